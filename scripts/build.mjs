@@ -1,0 +1,68 @@
+// Bundles the binary. The heavy libraries go into chunks of their own, so an offline render never parses them.
+import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const dist = join(root, 'dist');
+
+/** Chunk name to the packages that it holds. Packages that share state (protobuf roots, gRPC) share a chunk. */
+const chunks = {
+  temporal: ['@temporalio/client', '@temporalio/cloud', '@temporalio/envconfig', '@temporalio/proto', '@grpc/grpc-js'],
+  kubernetes: ['@kubernetes/client-node'],
+  metrics: ['prom-client'],
+};
+
+const common = {
+  absWorkingDir: root,
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  format: 'cjs',
+  minify: true,
+  write: false,
+  logLevel: 'error',
+};
+
+const fromChunks = {
+  name: 'from-chunks',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^.]/ }, ({ path }) => {
+      const chunk = Object.keys(chunks).find((name) => chunks[name].includes(path));
+      return chunk && { path, namespace: 'chunk', pluginData: chunk };
+    });
+    bundler.onResolve({ filter: /\.chunk\.cjs$/ }, ({ path }) => ({ path, external: true }));
+    bundler.onLoad({ filter: /./, namespace: 'chunk' }, ({ path, pluginData }) => ({
+      contents: `module.exports = require('./${pluginData}.chunk.cjs')[${JSON.stringify(path)}]();`,
+    }));
+  },
+};
+
+function buildChunk([name, packages]) {
+  const loaders = packages.map((id) => `${JSON.stringify(id)}: () => require(${JSON.stringify(id)})`);
+  return build({
+    ...common,
+    keepNames: true,
+    stdin: { contents: `module.exports = {${loaders.join(',')}};`, resolveDir: root },
+    outfile: join(dist, `${name}.chunk.cjs`),
+  });
+}
+
+const results = await Promise.all([
+  ...Object.entries(chunks).map(buildChunk),
+  build({
+    ...common,
+    entryPoints: ['src/cli/main.ts'],
+    outfile: join(dist, 'temporal-gitops.cjs'),
+    banner: { js: '#!/usr/bin/env node' },
+    plugins: [fromChunks],
+  }),
+]);
+
+// Renamed into place, so that a running test or Job never loads half a file.
+for (const { path, contents } of results.flatMap((result) => result.outputFiles)) {
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(`${path}.${process.pid}`, contents, { mode: 0o755 });
+  await rename(`${path}.${process.pid}`, path);
+}
