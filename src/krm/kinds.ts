@@ -1,0 +1,21 @@
+import type { ObjectRef } from '../model/problem.js';
+
+type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
+
+export const OWN_GROUP = 'temporal-gitops.dev';
+export const OWN_KINDS = ['TemporalSync', 'TemporalNamespace'] as const;
+
+/** Empty for the core group. */
+export function groupOf({ apiVersion }: Pick<Typed, 'apiVersion'>): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+/** Matches any version of the group: `isKind(resource, 'apps', 'Deployment')`, `isKind(resource, '', 'Secret')`. */
+export function isKind(resource: Typed, group: string, ...kinds: readonly string[]): boolean {
+  return kinds.includes(resource.kind) && groupOf(resource) === group;
+}
+
+/** Equal for two resources that are the same object to a cluster. */
+export function identityOf(resource: ObjectRef): string {
+  return [groupOf(resource), resource.kind, resource.namespace ?? '', resource.name].join('/');
+}

@@ -1,0 +1,114 @@
+import { isMap } from 'yaml';
+import { InputError } from '../model/problem.js';
+import { decode } from './decode.js';
+import { checkCount, checkSize, originOf, readResource, resourcesIn } from './document.js';
+import { scanHeader } from './header-scan.js';
+import { locate, parseTree, type Tree } from './parse.js';
+import { valueAt } from './path.js';
+import { detach, toYaml } from './print.js';
+import { headerOf, type Resource, resourceOf } from './resource.js';
+import type { Result } from './result.js';
+
+/** What a KRM function reads and writes. */
+export interface ResourceList {
+  readonly items: readonly Resource[];
+  readonly functionConfig?: Resource | undefined;
+  /** Earlier functions' results come first. */
+  readonly results: readonly Result[];
+}
+
+const RUN_IT = 'Run this command as a function of kpt or kustomize, or use `render PATH`.';
+
+/** Items exactly as they came, dash and indentation included. */
+const received = new WeakMap<Resource, string>();
+
+export function readResourceList(input: Uint8Array | string): ResourceList {
+  const text = decode(input, 'stdin');
+  if (text.trim() === '') throw new InputError({ file: 'stdin', message: 'is empty.', mend: RUN_IT });
+  const list = readByLines(text) ?? readWhole(text);
+  if (list.items.length === 0)
+    throw new InputError({ file: 'stdin', message: 'holds no items.', mend: 'Check the path.' });
+  return list;
+}
+
+/** Cuts kpt's and kustomize's layout into items without parsing them. */
+function readByLines(text: string): ResourceList | undefined {
+  const opening = /(?<=^|\n)items:\n(?=(?: *#.*\n|\n)*- )/.exec(text);
+  if (!opening) return undefined;
+  const start = opening.index + opening[0].length;
+  const length = text.slice(start).search(/\n(?![ #\n]|- )/) + 1;
+  const pieces: string[] = [];
+  let from = start;
+  for (const dash of text.slice(start, start + length).matchAll(/\n(?=(?:#.*\n\n*)*- )/g)) {
+    const piece = text.slice(from, start + dash.index + 1);
+    if (!/(^|\n)- /.test(piece)) continue;
+    pieces.push(piece);
+    from += piece.length;
+  }
+  pieces.push(text.slice(from, start + length));
+  checkCount(pieces.length, 'stdin');
+  try {
+    const envelope = parseTree(`${text.slice(0, opening.index)}items: []\n${text.slice(start + length)}`, {});
+    return { ...readEnvelope(envelope), items: pieces.flatMap(readItem) };
+  } catch (error) {
+    // Perhaps an alias into another item. If it is a real fault, the whole parse finds it again.
+    if (error instanceof InputError && text.length < 2 ** 23) return undefined;
+    throw error;
+  }
+}
+
+function readItem(piece: string): Resource[] {
+  const text = piece.replace(/(^|\n)[- ] /g, '$1');
+  checkSize(text, { file: 'stdin' });
+  const header = scanHeader(text);
+  const resources = header ? [resourceOf(header, text, originOf(header, {}))] : readResource(text, {});
+  if (resources.length === 1 && resources[0]) received.set(resources[0], piece);
+  return resources;
+}
+
+function readWhole(text: string): ResourceList {
+  const tree = parseTree(text, { file: 'stdin', line: 1 });
+  return { ...readEnvelope(tree), items: resourcesIn(text, tree, {}) };
+}
+
+function readEnvelope(tree: Tree): Omit<ResourceList, 'items'> {
+  const items = valueAt(tree.value, ['items']);
+  if (
+    headerOf(tree.value).kind !== 'ResourceList' ||
+    !Array.isArray(items) ||
+    tree.duplicates.some(({ length }) => length === 1)
+  ) {
+    throw new InputError({ file: 'stdin', message: 'is not a ResourceList with items.', mend: RUN_IT });
+  }
+  const results = valueAt(tree.value, ['results']);
+  const config = locate(tree, ['functionConfig'])[0]?.node;
+  const header = headerOf(valueAt(tree.value, ['functionConfig']));
+  return {
+    functionConfig:
+      isMap(config) && config.items.length > 0
+        ? resourceOf(header, detach(tree, config), originOf(header, {}))
+        : undefined,
+    results: Array.isArray(results) ? results : [],
+  };
+}
+
+/** With no items kpt would delete every file of the package, so that is refused. */
+export function writeResourceList({ items, functionConfig, results }: ResourceList): string {
+  if (items.length === 0)
+    throw new InputError({ message: 'There are no resources to write.', mend: 'Check the path.' });
+  return [
+    'apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n',
+    ...items.map((item) => received.get(item) ?? asItem(item.text)),
+    functionConfig ? `functionConfig:\n${indent(functionConfig.text)}` : '',
+    results.length > 0 ? toYaml({ results }) : '',
+  ].join('');
+}
+
+function indent(text: string): string {
+  return text.replace(/(^|\n)(?=[^\n])/g, '$1  ');
+}
+
+function asItem(text: string): string {
+  const comments = /^(?: *#.*\n|\n)*/.exec(text)?.[0] ?? '';
+  return `${comments}-${indent(text.slice(comments.length)).slice(1)}`;
+}

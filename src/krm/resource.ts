@@ -1,0 +1,91 @@
+import type { KubernetesObject } from 'kpt-functions';
+import { isScalar } from 'yaml';
+import type { ObjectRef, Problem } from '../model/problem.js';
+import { lineAt, locate, type Place, parseTree } from './parse.js';
+import { formatPath, isMapping, type Mapping, type Path, valueAt } from './path.js';
+import { toYaml } from './print.js';
+
+/** A resource's whole content, as kubectl reads it. An integer above 2^53 is a bigint. Never change it in place. */
+export type Manifest = KubernetesObject & Mapping;
+
+export interface Origin extends Place {
+  /** Among the resources of its file, from 0. */
+  readonly index?: number | undefined;
+}
+
+export interface Header extends ObjectRef {
+  readonly annotations: Readonly<Record<string, string>>;
+}
+
+/** One Kubernetes object. `name` is empty for one that has only `generateName`, or is local-config and has none. */
+export interface Resource extends Header {
+  readonly origin: Origin;
+  /** One YAML document, ending in a newline. This is what gets written. */
+  readonly text: string;
+  /** Parsed on first use, so look at the header first. */
+  readonly value: Manifest;
+  /** The text that `origin` points at. It differs from `text` after an edit. */
+  readonly sourceText: string;
+}
+
+export function resourceOf(
+  header: Header,
+  text: string,
+  origin: Origin,
+  known: Partial<Pick<Resource, 'value' | 'sourceText'>> = {},
+): Resource {
+  let value = known.value;
+  return {
+    ...header,
+    origin,
+    text,
+    sourceText: known.sourceText ?? text,
+    get value() {
+      value ??= parseTree(text, origin).value as Manifest;
+      return value;
+    },
+  };
+}
+
+export function headerOf(value: unknown): Header {
+  const text = (...path: Path) => {
+    const found = valueAt(value, path);
+    return typeof found === 'string' ? found : '';
+  };
+  const annotations = valueAt(value, ['metadata', 'annotations']);
+  return {
+    apiVersion: text('apiVersion'),
+    kind: text('kind'),
+    name: text('metadata', 'name'),
+    namespace: text('metadata', 'namespace') || undefined,
+    annotations: Object.fromEntries(
+      Object.entries(isMapping(annotations) ? annotations : {}).map(([key, field]) => [key, String(field ?? '')]),
+    ),
+  };
+}
+
+/** A new resource from plain values. Undefined fields are left out. */
+export function createResource(value: { readonly apiVersion: string; readonly kind: string } & Mapping): Resource {
+  return resourceOf(headerOf(value), toYaml(value), {});
+}
+
+export function refOf({ apiVersion, kind, name, namespace }: ObjectRef): ObjectRef {
+  return { apiVersion, kind, name, ...(namespace === undefined ? {} : { namespace }) };
+}
+
+/** A scalar as it was written, without quotes: `1.10` where the value is 1.1. */
+export function scalarText(resource: Resource, path: Path): string | undefined {
+  const node = locate(parseTree(resource.text, resource.origin), path)[path.length - 1]?.node;
+  return isScalar(node) ? node.source : undefined;
+}
+
+/** Points at the field's line, or at the nearest parent's when the field is missing. */
+export function problemAt(resource: Resource, path: Path, message: string, mend?: string): Problem {
+  const { origin, sourceText } = resource;
+  let line: number | undefined;
+  if (origin.line !== undefined) {
+    const tree = parseTree(sourceText, origin);
+    line = lineAt(sourceText, locate(tree, path).at(-1)?.offset ?? tree.root?.range[0] ?? 0, origin);
+  }
+  return { file: origin.file, line, object: refOf(resource), field: formatPath(path) || undefined, message, mend };
+}

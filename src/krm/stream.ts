@@ -1,0 +1,91 @@
+import { InputError, type Problem } from '../model/problem.js';
+import { decode } from './decode.js';
+import { checkCount, checkSize, isManifestLike, resourcesIn } from './document.js';
+import { countLines, type Place, parseTree } from './parse.js';
+import { type Resource, resourceOf } from './resource.js';
+
+export interface StreamOptions {
+  /** Named in errors and origins. */
+  readonly file?: string | undefined;
+  /** False for another program's output, whose line numbers mean nothing to the user. */
+  readonly lines?: boolean;
+  /** True where the file may be something else, such as a CI workflow. It then gives no resources. */
+  readonly mayBeOther?: boolean;
+}
+
+const MANIFEST_SIGN =
+  /(^|[\s{,])["']?apiVersion["']?\s*:|^["']?kind["']?\s*:|temporal-gitops\.dev\/v|kind["']?\s*:\s*["']?Temporal/m;
+
+/** The resources of a YAML or JSON stream, with Lists unwrapped. Throws every problem at once. */
+export function readStream(
+  input: Uint8Array | string,
+  { file, lines = true, mayBeOther = false }: StreamOptions = {},
+): Resource[] {
+  const text = decode(input, file);
+  const documents = splitDocuments(text);
+  checkCount(documents.length, file);
+  const resources: Resource[] = [];
+  const problems: Problem[] = [];
+  let isManifest = !mayBeOther || MANIFEST_SIGN.test(text);
+  let isBroken = false;
+  let hasManifestLike = false;
+  for (const document of documents) {
+    const place: Place = { file, line: lines ? document.line : undefined };
+    let parsed = false;
+    try {
+      checkSize(document.text, place);
+      const tree = parseTree(document.text, place);
+      parsed = true;
+      if (tree.value === null) continue;
+      hasManifestLike ||= isManifestLike(tree.value);
+      for (const resource of resourcesIn(document.text, tree, place))
+        resources.push(indexed(resource, resources.length));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      isBroken ||= !parsed;
+      problems.push(...error.problems);
+    }
+    checkCount(resources.length, file);
+  }
+  // A file that parses is judged by what it holds, and one that does not by how it looks.
+  if (mayBeOther) isManifest = hasManifestLike || (isBroken && isManifest);
+  if (isManifest && problems.length > 0) throw new InputError(...problems.slice(0, 100));
+  return resources;
+}
+
+function indexed(
+  { apiVersion, kind, name, namespace, annotations, text, origin, sourceText }: Resource,
+  index: number,
+): Resource {
+  return resourceOf({ apiVersion, kind, name, namespace, annotations }, text, { index, ...origin }, { sourceText });
+}
+
+/** Comments that stand alone, such as a licence, go with the document after them. */
+export function splitDocuments(text: string): { text: string; line: number }[] {
+  const documents: { text: string; line: number }[] = [];
+  let [start, line, comments, commentsLine] = [0, 1, '', 1];
+  function take(end: number) {
+    const piece = text.slice(start, end);
+    if (/^[ \t]*[^\s#%]/m.test(piece)) {
+      const whole = comments + piece;
+      const blank = /^\s*\n/.exec(whole)?.[0] ?? '';
+      documents.push({ text: whole.slice(blank.length), line: commentsLine + countLines(blank, 0, blank.length) });
+      comments = '';
+    } else comments += piece.replace(/^%.*/gm, '');
+    line += countLines(piece, 0, piece.length);
+    if (comments === '') commentsLine = line;
+  }
+  for (const marker of text.matchAll(/(?<=^|\n)(---|\.\.\.)(?=[ \t\n])[ \t]*/g)) {
+    take(marker.index);
+    start = marker.index + marker[0].length;
+  }
+  take(text.length);
+  return documents;
+}
+
+/** A multi-document stream. Empty output would make kpt or Argo CD delete everything, so it is refused. */
+export function writeStream(resources: readonly Resource[]): string {
+  if (resources.length === 0)
+    throw new InputError({ message: 'There are no resources to write.', mend: 'Check the path.' });
+  return resources.map(({ text }) => text).join('---\n');
+}
