@@ -1,0 +1,69 @@
+import { accessSync, constants, mkdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { toolsDir } from './paths.js';
+import { runOrThrow } from './process.js';
+import { download, sources } from './releases.js';
+
+export type Installable = keyof typeof sources;
+export const installable = Object.keys(sources) as Installable[];
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    // The Google Cloud SDK's kubectl is a dispatcher, which looks up that SDK's own settings and binaries.
+    return statSync(path).isFile() && !realpathSync(path).endsWith('google-cloud-sdk/bin/kubectl');
+  } catch {
+    return false;
+  }
+}
+
+/** A program's path: on PATH, else in .tools/. */
+export function findProgram(name: string): string | undefined {
+  const dirs = [...(process.env.PATH ?? '').split(delimiter).filter(Boolean), join(toolsDir, name, 'bin')];
+  return dirs.map((dir) => join(dir, name)).find(isProgram);
+}
+
+async function install(name: Installable, prefix: string): Promise<void> {
+  const { conda, release } = sources[name];
+  const micromamba = findProgram('micromamba');
+  if (micromamba) {
+    try {
+      await runOrThrow(micromamba, ['create', '-qy', '-p', prefix, '--override-channels', '-c', 'conda-forge', conda]);
+      return;
+    } catch (error) {
+      console.error(`conda-forge gave no ${name}, so trying its own release. ${error}`);
+    }
+  }
+  await download(release, join(prefix, 'bin', name));
+}
+
+/** A program's path, installing it into .tools/ first if need be. */
+export async function program(name: Installable): Promise<string> {
+  const found = findProgram(name);
+  if (found) return found;
+  console.error(`Installing ${name} into .tools/`);
+  mkdirSync(toolsDir, { recursive: true });
+  // Renamed into place, so that an interrupted install, or one running beside this, is never taken for a whole one.
+  const staging = join(toolsDir, `${name}.${crypto.randomUUID()}`);
+  try {
+    await install(name, staging);
+    if (!findProgram(name)) {
+      rmSync(join(toolsDir, name), { recursive: true, force: true });
+      renameSync(staging, join(toolsDir, name));
+    }
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
+  }
+  return join(toolsDir, name, 'bin', name);
+}
+
+/** For `describe.skipIf(missing('kpt'))`: says loudly what is skipped. In CI, lacking an installable program throws. */
+export function missing(...names: string[]): boolean {
+  const absent = names.filter((name) => !findProgram(name));
+  if (absent.length === 0) return false;
+  if (process.env.CI === 'true' && absent.some((name) => name in sources)) {
+    throw new Error(`Could not get ${absent.join(', ')}, and CI may not skip the tests that need it.`);
+  }
+  process.stderr.write(`\n*** SKIPPING the tests that need ${absent.join(', ')}: not on PATH ***\n\n`);
+  return true;
+}

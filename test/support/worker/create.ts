@@ -1,0 +1,53 @@
+import { readFileSync } from 'node:fs';
+import { loadClientConnectConfig } from '@temporalio/envconfig';
+import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import type { Env } from '../process.js';
+import type { Activities } from './workflows.js';
+
+Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [], workerHeartbeatInterval: null });
+
+/** Starts a real SDK worker, set up by the variables that the Temporal Worker Controller gives a Pod. */
+export async function createWorker(
+  env: Env,
+  bundlePath: string,
+): Promise<{ done: Promise<void>; stop(): Promise<void> }> {
+  const { TEMPORAL_DEPLOYMENT_NAME: deploymentName, TEMPORAL_WORKER_BUILD_ID: buildId } = env;
+  if (!env.TEMPORAL_ADDRESS) throw new Error('TEMPORAL_ADDRESS is not set');
+  const version = deploymentName && buildId ? { deploymentName, buildId } : undefined;
+  const { connectionOptions, namespace } = loadClientConnectConfig({
+    disableFile: true,
+    overrideEnvVars: env as Record<string, string>,
+  });
+  const connection = await NativeConnection.connect(connectionOptions);
+  const activities: Activities = {
+    served: async () => ({
+      buildId: version?.buildId ?? 'unversioned',
+      config: env.CONFIG_FILE ? readFileSync(env.CONFIG_FILE, 'utf8') : env.CONFIG_VALUE,
+    }),
+    env: async (name) => env[name],
+  };
+  const worker = await Worker.create({
+    connection,
+    namespace,
+    identity: `worker-${crypto.randomUUID()}`,
+    taskQueue: env.TASK_QUEUE ?? deploymentName ?? 'default',
+    workflowBundle: { code: `globalThis.VERSIONED=${Boolean(version)};${readFileSync(bundlePath, 'utf8')}` },
+    activities,
+    workerDeploymentOptions: version && { version, useWorkerVersioning: true, defaultVersioningBehavior: 'PINNED' },
+    // No extra thread, and no deadlock detector to trip on a busy machine.
+    debugMode: true,
+    // No sticky queue, so no task waits for a worker that has gone.
+    maxCachedWorkflows: 0,
+    maxConcurrentWorkflowTaskPolls: 2,
+    maxConcurrentActivityTaskPolls: 1,
+    shutdownGraceTime: '1s',
+  });
+  const done = worker.run().finally(() => connection.close());
+  return {
+    done,
+    stop() {
+      if (worker.getState() === 'RUNNING') worker.shutdown();
+      return done;
+    },
+  };
+}

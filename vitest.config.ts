@@ -1,0 +1,14 @@
+import { availableParallelism } from 'node:os';
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['{src,functions,test}/**/*.test.ts'],
+    globalSetup: 'test/support/global-setup.ts',
+    // Most tests wait on servers, so there can be more files at once than cores.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
+    expect: { poll: { timeout: 90_000, interval: 250 } },
+  },
+});
