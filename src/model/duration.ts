@@ -1,0 +1,38 @@
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+const UNITS = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY } as const;
+const TERM = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h|d)/gy;
+/** Go's own bound, which also keeps every sum of a time and a duration a valid date. */
+const LONGEST = 2 ** 63 / 1e6;
+
+/** A Go duration, with `d` for 24 hours, in whole milliseconds. Undefined if malformed, negative or too long. */
+export function parseDuration(text: string): number | undefined {
+  const body = text.replace(/^\+/, '');
+  if (body === '0') return 0;
+  let total = 0;
+  let length = 0;
+  for (const [term, amount, unit] of body.matchAll(TERM)) {
+    total += Number(amount) * UNITS[unit as keyof typeof UNITS];
+    length += term.length;
+  }
+  return length > 0 && length === body.length && total <= LONGEST ? Math.round(total) : undefined;
+}
+
+/** The one spelling of a duration, such as `1d2h30m`. */
+export function formatDuration(milliseconds: number): string {
+  let rest = Math.max(0, Math.round(milliseconds));
+  let text = '';
+  for (const unit of ['d', 'h', 'm', 's', 'ms'] as const) {
+    if (rest >= UNITS[unit]) text += `${Math.floor(rest / UNITS[unit])}${unit}`;
+    rest %= UNITS[unit];
+  }
+  return text || '0s';
+}
+
+/** RFC 3339, in UTC, to the second. */
+export function formatTime(time: number): string {
+  return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
+}

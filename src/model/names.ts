@@ -1,0 +1,51 @@
+import { createHash } from 'node:crypto';
+
+export const GROUP = 'temporal-gitops.dev';
+
+/** Stored on objects in users' clusters: these keys never change. */
+export const LABEL = {
+  /** The ownership label: the `TemporalSync`'s name. A Job touches no object without it. */
+  sync: `${GROUP}/sync`,
+  /** On the Jobs of `engine: plain`: the digest of the intent that they were rendered with. */
+  digest: `${GROUP}/digest`,
+} as const;
+
+/** On every per-version copy. Annotations, because a label cannot hold these values whole. */
+export const COPY_ANNOTATION = {
+  server: `${GROUP}/server`,
+  temporalNamespace: `${GROUP}/temporal-namespace`,
+  deploymentName: `${GROUP}/deployment-name`,
+  buildId: `${GROUP}/build-id`,
+  /** The name of the object that it was copied from. */
+  source: `${GROUP}/source`,
+} as const;
+
+/** Where a Job's Secrets are mounted, each as `<directory>/<Secret name>/<key>`. */
+export const CREDENTIALS_VARIABLE = 'TEMPORAL_GITOPS_CREDENTIALS';
+
+/** The key of the intent in its ConfigMap. */
+export const INTENT_KEY = 'intent.json';
+
+export function shortHash(text: string, length: number): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, length);
+}
+
+/** `stem` and `suffix` within `limit` characters. A stem that must be cut ends in its hash, so two never meet. */
+export function fitName(stem: string, suffix: string, limit: number): string {
+  if (stem.length + suffix.length <= limit) return stem + suffix;
+  const hash = shortHash(stem, 8);
+  const head = stem.slice(0, Math.max(0, limit - suffix.length - hash.length - 1)).replace(/[^a-z0-9]+$/i, '');
+  return `${head ? `${head}-` : ''}${hash}${suffix}`;
+}
+
+export type Part = 'intent' | 'ledger' | 'status' | 'lease' | 'jobs' | 'prepare' | 'sync' | 'sweep' | 'teardown';
+
+/** The name of an object that belongs to a `TemporalSync`. 52 is the limit for a CronJob, and leaves a Job room for a hash. */
+export function partName(sync: string, part: Part): string {
+  return fitName(sync, `-temporal-${part}`, 52);
+}
+
+/** Temporal's visibility queries, and its own drainage, go wrong on a name or build ID that holds one of these. */
+export function isQueryable(name: string): boolean {
+  return !/["'\\]/.test(name);
+}

@@ -1,0 +1,3 @@
+import * as z from 'zod';
+
+export const namespaceEntrySchema = z.object({ name: z.string() });

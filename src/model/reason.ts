@@ -1,0 +1,27 @@
+export type Level = 'info' | 'warning' | 'error';
+
+/**
+ * What an item is about. It decides the phases that act on it, and those in which its failure only warns.
+ * `setup` comes before the workers' pods, and `removal` is what leaving Git sets off for a namespace.
+ */
+export type Concern = 'setup' | 'rollout' | 'cleanup' | 'removal';
+
+/**
+ * What a pass may stay for.
+ * `settling`: seconds, and every pass stays. `target`: the new build's pods, and `sync` stays.
+ * `probe`: a gate or check, and `sync` stays briefly. `ramp`: a pause, and only `--wait` stays.
+ */
+export type Awaits = 'settling' | 'target' | 'probe' | 'ramp';
+
+export type Verdict = 'keep' | 'wait' | 'change' | 'delete' | 'fail';
+
+export interface Reason {
+  readonly verdict: Verdict;
+  /** `error` for the verdict `fail`, else `info`, unless set. */
+  readonly level?: Level;
+  readonly concern: Concern;
+  readonly awaits?: Awaits;
+  /** For the reference page: what it means, and what to do about it, if anything. */
+  readonly meaning: string;
+  readonly todo?: string;
+}
