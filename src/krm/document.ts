@@ -27,7 +27,9 @@ export function originOf({ annotations }: Header, fallback: Origin): Origin {
   const marked = (name: string) =>
     annotations[`internal.config.kubernetes.io/${name}`] ?? annotations[`config.kubernetes.io/${name}`];
   const file = marked('path');
-  return file === undefined ? fallback : { file, index: Number(marked('index')) || 0 };
+  return file === undefined || (fallback.file ?? 'stdin') !== 'stdin'
+    ? fallback
+    : { file, index: Number(marked('index')) || 0 };
 }
 
 /** Whether a value is meant as a resource, however broken. Anything that might be must never be skipped. */
@@ -94,7 +96,6 @@ export function resourcesIn(text: string, tree: Tree, place: Place): Resource[] 
   return at([], tree.root);
 }
 
-/** One document that has to be exactly one resource. */
 export function readResource(text: string, place: Place): Resource[] {
   checkSize(text, place);
   return resourcesIn(text, parseTree(text, place), place);

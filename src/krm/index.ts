@@ -1,10 +1,12 @@
 export { annotate, clone, isBookkeeping, isLocalConfig, LOCAL_CONFIG, replace, setLocalConfig } from './annotations.js';
-export { readAll } from './decode.js';
+export { decode, readAll, tooLarge } from './decode.js';
+export { checkCount } from './document.js';
 export { type Edit, edit, rewrite } from './edit.js';
-export { groupOf, identityOf, isKind } from './kinds.js';
+export { groupOf, identityOf, isKind, OWN_GROUP } from './kinds.js';
+export { LIMITS } from './limits.js';
 export { formatPath, isMapping, type Mapping, type Path, valueAt } from './path.js';
 export { toYaml } from './print.js';
-export { createResource, type Manifest, problemAt, type Resource, refOf, scalarText } from './resource.js';
+export { createResource, type Manifest, problemAt, type Resource, refOf, scalarText, withOrigin } from './resource.js';
 export { type ResourceList, readResourceList, writeResourceList } from './resource-list.js';
 export { type Result, resultOf } from './result.js';
-export { readStream, writeStream } from './stream.js';
+export { readStream, readValues, writeStream } from './stream.js';

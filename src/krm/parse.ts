@@ -133,7 +133,7 @@ function readScalar(node: Scalar.Parsed): unknown {
 }
 
 export function isMergeKey(key: ParsedNode): boolean {
-  return isScalar(key) && key.type === 'PLAIN' && key.source === '<<';
+  return isScalar(key) && key.source === '<<' && (key.tag?.endsWith(':merge') ?? key.type === 'PLAIN');
 }
 
 /** The key as it appears in the parsed value. */

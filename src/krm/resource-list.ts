@@ -98,7 +98,7 @@ export function writeResourceList({ items, functionConfig, results }: ResourceLi
     throw new InputError({ message: 'There are no resources to write.', mend: 'Check the path.' });
   return [
     'apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n',
-    ...items.map((item) => received.get(item) ?? asItem(item.text)),
+    ...items.map((item) => received.get(item) ?? `-${indent(item.text.replace(/^\n+/, '')).slice(1)}`),
     functionConfig ? `functionConfig:\n${indent(functionConfig.text)}` : '',
     results.length > 0 ? toYaml({ results }) : '',
   ].join('');
@@ -106,9 +106,4 @@ export function writeResourceList({ items, functionConfig, results }: ResourceLi
 
 function indent(text: string): string {
   return text.replace(/(^|\n)(?=[^\n])/g, '$1  ');
-}
-
-function asItem(text: string): string {
-  const comments = /^(?: *#.*\n|\n)*/.exec(text)?.[0] ?? '';
-  return `${comments}-${indent(text.slice(comments.length)).slice(1)}`;
 }

@@ -47,6 +47,11 @@ export function resourceOf(
   };
 }
 
+export function withOrigin(resource: Resource, origin: Origin): Resource {
+  const { apiVersion, kind, name, namespace, annotations, text, sourceText } = resource;
+  return resourceOf({ apiVersion, kind, name, namespace, annotations }, text, origin, { sourceText });
+}
+
 export function headerOf(value: unknown): Header {
   const text = (...path: Path) => {
     const found = valueAt(value, path);

@@ -2,7 +2,7 @@ import { InputError, type Problem } from '../model/problem.js';
 import { decode } from './decode.js';
 import { checkCount, checkSize, isManifestLike, resourcesIn } from './document.js';
 import { countLines, type Place, parseTree } from './parse.js';
-import { type Resource, resourceOf } from './resource.js';
+import { type Resource, withOrigin } from './resource.js';
 
 export interface StreamOptions {
   /** Named in errors and origins. */
@@ -22,11 +22,11 @@ export function readStream(
   { file, lines = true, mayBeOther = false }: StreamOptions = {},
 ): Resource[] {
   const text = decode(input, file);
+  if (mayBeOther && !/apiversion|kind|metadata/i.test(text)) return [];
   const documents = splitDocuments(text);
   checkCount(documents.length, file);
   const resources: Resource[] = [];
   const problems: Problem[] = [];
-  let isManifest = !mayBeOther || MANIFEST_SIGN.test(text);
   let isBroken = false;
   let hasManifestLike = false;
   for (const document of documents) {
@@ -37,9 +37,11 @@ export function readStream(
       const tree = parseTree(document.text, place);
       parsed = true;
       if (tree.value === null) continue;
+      // With no space after its colons, a whole manifest parses as one string.
+      isBroken ||= typeof tree.value === 'string';
       hasManifestLike ||= isManifestLike(tree.value);
       for (const resource of resourcesIn(document.text, tree, place))
-        resources.push(indexed(resource, resources.length));
+        resources.push(withOrigin(resource, { index: resources.length, ...resource.origin }));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       isBroken ||= !parsed;
@@ -48,20 +50,21 @@ export function readStream(
     checkCount(resources.length, file);
   }
   // A file that parses is judged by what it holds, and one that does not by how it looks.
-  if (mayBeOther) isManifest = hasManifestLike || (isBroken && isManifest);
+  const isManifest = !mayBeOther || hasManifestLike || (isBroken && MANIFEST_SIGN.test(text));
   if (isManifest && problems.length > 0) throw new InputError(...problems.slice(0, 100));
   return resources;
 }
 
-function indexed(
-  { apiVersion, kind, name, namespace, annotations, text, origin, sourceText }: Resource,
-  index: number,
-): Resource {
-  return resourceOf({ apiVersion, kind, name, namespace, annotations }, text, { index, ...origin }, { sourceText });
+/** The value of each document, for YAML that is not resources, such as a kustomization. */
+export function readValues(input: Uint8Array | string, file: string): unknown[] {
+  return splitDocuments(decode(input, file)).map(({ text, line }) => {
+    checkSize(text, { file, line });
+    return parseTree(text, { file, line }).value;
+  });
 }
 
 /** Comments that stand alone, such as a licence, go with the document after them. */
-export function splitDocuments(text: string): { text: string; line: number }[] {
+function splitDocuments(text: string): { text: string; line: number }[] {
   const documents: { text: string; line: number }[] = [];
   let [start, line, comments, commentsLine] = [0, 1, '', 1];
   function take(end: number) {
