@@ -1,0 +1,31 @@
+import type { ActionRecord, Report } from '../model/report.js';
+import { reportMarkdown } from './markdown.js';
+import { toJson } from './printable.js';
+import type { Style } from './terminal.js';
+import { reportText } from './text.js';
+
+export { describeOutcome } from './outcome.js';
+export { printable, toJson } from './printable.js';
+export { formatProblems } from './problems.js';
+export { toResults } from './results.js';
+export { type Style, styleOf } from './terminal.js';
+export { progressLine } from './text.js';
+
+export type Format = 'text' | 'json' | 'markdown';
+
+/** The whole report, ending in a newline. */
+export function formatReport(report: Report, format: Format, style: Style = {}): string {
+  switch (format) {
+    case 'text':
+      return reportText(report, style);
+    case 'json':
+      return `${toJson(report, 2)}\n`;
+    case 'markdown':
+      return reportMarkdown(report);
+  }
+}
+
+/** One write as one line of JSON, for a Job's log. No newline at the end. */
+export function logLine({ time, ...record }: ActionRecord): string {
+  return toJson({ time, level: record.error === undefined ? 'info' : 'error', ...record });
+}

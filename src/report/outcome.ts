@@ -1,0 +1,27 @@
+import type { Report } from '../model/report.js';
+import { itemsOf } from './subjects.js';
+import { count } from './wording.js';
+
+const LEAD = { failed: 'Failed', pending: 'Changes pending', waiting: 'Waiting', done: 'Up to date' } as const;
+
+/** The whole report in one line, such as `Changes pending: 2 to delete, 1 waiting, 3 kept.` It holds no user's text. */
+export function describeOutcome(report: Report): string {
+  const items = itemsOf(report);
+  const having = (verdict: string) => items.filter((item) => item.verdict === verdict).length;
+  const distinct = (level: string) => new Set(items.flatMap((item) => (item.level === level ? item.message : []))).size;
+  const made = report.actions.filter(({ error }) => error === undefined).length;
+  const kept = report.workers
+    .map((worker) => new Set(worker.items.flatMap((item) => (item.verdict === 'keep' ? (item.buildId ?? []) : []))))
+    .reduce((sum, builds) => sum + builds.size, 0);
+  const tally = [
+    count(distinct('error'), 'error'),
+    `${count(made, 'write')} made`,
+    `${having('delete')} to delete`,
+    `${having('change')} to change`,
+    `${having('wait')} waiting`,
+    `${count(kept, 'version')} kept`,
+    count(distinct('warning'), 'warning'),
+  ].filter((part) => !part.startsWith('0 '));
+  const lead = report.outcome === 'done' && made > 0 ? 'Done' : LEAD[report.outcome];
+  return tally.length > 0 ? `${lead}: ${tally.join(', ')}.` : `${lead}.`;
+}

@@ -1,0 +1,19 @@
+import { describeProblem, type Problem } from '../model/problem.js';
+import { printable } from './printable.js';
+import { paletteOf, type Style } from './terminal.js';
+
+/** Each problem once, as `error: file:line: Kind/name: field: message`, with its mend below. Every line ends in a newline. */
+export function formatProblems(
+  problems: readonly Problem[],
+  { level = 'error', ...style }: Style & { readonly level?: 'error' | 'warning' } = {},
+): string {
+  const { bold, dim, red, yellow, cyan } = paletteOf(style);
+  const label = bold((level === 'error' ? red : yellow)(`${level}:`));
+  const texts = problems.map(({ mend, ...problem }) => {
+    // Another program's output keeps its lines, behind a bar so that none can pass for one of ours.
+    const [first, ...rest] = describeProblem(problem).trimEnd().split(/\r?\n/).map(printable);
+    const lines = [`${label} ${first}`, ...rest.map((line) => `  ${dim('|')} ${line}`)];
+    return [...lines, ...(mend ? [`  ${cyan(printable(mend))}`] : [])].map((line) => `${line}\n`).join('');
+  });
+  return [...new Set(texts)].join('');
+}

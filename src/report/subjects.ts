@@ -1,0 +1,82 @@
+import type { Report, ReportItem } from '../model/report.js';
+import { namespaceFacts, namespaceTitle, workerFacts, workerTitle } from './wording.js';
+
+/** A worker or a namespace, as the text and Markdown reports both show it. */
+export interface Subject {
+  readonly type: 'Worker' | 'Namespace';
+  readonly name: string;
+  /** Where it lives. */
+  readonly title: string;
+  readonly facts: readonly string[];
+  readonly versions?: number | undefined;
+  readonly cap?: Report['workers'][number]['cap'];
+  readonly items: readonly ReportItem[];
+}
+
+/** One error, and the names of the subjects that have it. */
+export interface SharedError {
+  readonly item: ReportItem;
+  readonly names: readonly string[];
+}
+
+export function itemsOf({ workers, namespaces, notes }: Report): ReportItem[] {
+  return [...[...workers, ...namespaces].flatMap(({ items }) => items), ...notes];
+}
+
+export function subjectsOf({ workers, namespaces }: Report): Subject[] {
+  return [
+    ...workers.map((worker) => ({
+      type: 'Worker' as const,
+      name: worker.key,
+      title: workerTitle(worker),
+      facts: workerFacts(worker),
+      versions: worker.versions,
+      cap: worker.cap,
+      items: byVersion(worker.items),
+    })),
+    ...namespaces.map((namespace) => ({
+      type: 'Namespace' as const,
+      name: namespace.name,
+      title: namespaceTitle(namespace),
+      facts: namespaceFacts(namespace),
+      items: namespace.items,
+    })),
+  ];
+}
+
+/** A version's items side by side, with those about the whole worker last. */
+function byVersion(items: readonly ReportItem[]): ReportItem[] {
+  const builds = [...new Set(items.flatMap(({ buildId }) => buildId ?? [])), undefined];
+  return builds.flatMap((build) => items.filter(({ buildId }) => buildId === build));
+}
+
+/** Takes out the errors that several subjects share, such as a server that is down, and subjects that had no more. */
+export function shareErrors(subjects: readonly Subject[]): { subjects: Subject[]; shared: SharedError[] } {
+  const errors = new Map<string, { item: ReportItem; owners: Set<Subject> }>();
+  const keyOf = ({ verdict, message }: ReportItem) => `${verdict} ${message}`;
+  for (const subject of subjects) {
+    for (const item of subject.items.filter(({ verdict }) => verdict === 'fail')) {
+      const entry = errors.get(keyOf(item)) ?? { item, owners: new Set<Subject>() };
+      errors.set(keyOf(item), entry);
+      entry.owners.add(subject);
+      if (item.level === 'error') entry.item = item;
+    }
+  }
+  const isOwn = (item: ReportItem) => (errors.get(keyOf(item))?.owners.size ?? 0) < 2;
+  return {
+    subjects: subjects
+      .filter(({ items }) => items.length === 0 || items.some(isOwn))
+      .map((subject) => ({ ...subject, items: subject.items.filter(isOwn) })),
+    shared: [...errors.values()]
+      .filter(({ owners }) => owners.size > 1)
+      .map(({ item, owners }) => ({ item, names: [...owners].map(({ name }) => name) })),
+  };
+}
+
+/** The item's build and status, or blanks if the row above already has them. */
+export function versionCells(items: readonly ReportItem[], index: number): [build: string, status: string] {
+  const buildId = items[index]?.buildId;
+  if (buildId === undefined) return ['-', ''];
+  if (items[index - 1]?.buildId === buildId) return ['', ''];
+  return [buildId, items.find((item) => item.buildId === buildId && item.status)?.status ?? ''];
+}

@@ -1,0 +1,87 @@
+import type { ActionRecord, Report, ReportItem } from '../model/report.js';
+import { describeOutcome } from './outcome.js';
+import { printable } from './printable.js';
+import { type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';
+import { type Cell, page, paintOf, paletteOf, paragraph, type Style, table } from './terminal.js';
+import { actionMessage, actionSubject, describeDialled, describeVersions, listed, reportTitle } from './wording.js';
+
+const BAR = 20;
+
+export function reportText(report: Report, style: Style): string {
+  const { bold, dim, red, cyan, blue, green } = paletteOf(style);
+  const { subjects, shared } = shareErrors(subjectsOf(report));
+  const titled = (title: string, lines: string[]) => (lines.length > 0 ? [bold(title), ...lines] : []);
+  const paintOutcome = { failed: red, pending: cyan, waiting: blue, done: green }[report.outcome];
+  const notes = report.notes.map((item) => decision(item, style));
+  const actions = report.actions.map((record) => actionCells(record, style));
+  return page([
+    [
+      `${bold(printable(`${reportTitle(report)} for ${report.namespace}/${report.name}`))} ${dim(printable(`at ${report.time}`))}`,
+      ...report.connections.flatMap((dialled) => paragraph(describeDialled(dialled), 0, style, dim)),
+    ],
+    titled('Writes', table(actions, style)),
+    ...subjects.map((subject) => subjectLines(subject, style)),
+    ...shared.map(({ item, names }) => [
+      ...paragraph(`For ${listed(names)}`, 0, style, bold),
+      ...table([decision(item, style)], style),
+    ]),
+    titled('Notes', table(notes, style)),
+    paragraph(describeOutcome(report), 0, style, (line) => bold(paintOutcome(line))),
+  ]);
+}
+
+function subjectLines(subject: Subject, style: Style): string[] {
+  const { bold, dim } = paletteOf(style);
+  const { items } = subject;
+  const hasVersions = items.some(({ buildId }) => buildId !== undefined);
+  const rows = items.map((item, index) => [
+    ...(hasVersions ? versionCells(items, index).map((text) => ({ text })) : []),
+    ...decision(item, style),
+  ]);
+  return [
+    `${bold(printable(`${subject.type} ${subject.name}`))}  ${dim(printable(subject.title))}`.trimEnd(),
+    ...headroomBar(subject, style),
+    ...subject.facts.flatMap((fact) => paragraph(fact, 2, style)),
+    ...table(rows, style, hasVersions ? ['BUILD', 'STATUS', 'VERDICT', 'REASON', 'WHY'] : undefined),
+  ];
+}
+
+function decision(item: ReportItem, style: Style): Cell[] {
+  const palette = paletteOf(style);
+  const paint = paintOf(item, palette);
+  return [
+    // The mark tells a warning apart where there is no colour.
+    { text: item.level === 'warning' ? `${item.verdict} (!)` : item.verdict, paint },
+    { text: item.reason, paint: palette.dim },
+    { text: item.message, paint: item.level === 'info' ? undefined : paint },
+  ];
+}
+
+function headroomBar({ versions, cap }: Subject, style: Style): string[] {
+  if (versions === undefined) return [];
+  if (!cap) return [`  ${describeVersions(versions, cap)}`];
+  const { red, yellow, green, dim } = paletteOf(style);
+  const room = cap.maxVersions - versions;
+  // Only no versions look empty, and only no room looks full.
+  const filled = room <= 0 ? BAR : Math.min(BAR - 1, Math.ceil((BAR * versions) / cap.maxVersions));
+  const paint = room <= 0 ? red : room < cap.headroom ? yellow : green;
+  return [`  ${paint('█'.repeat(filled))}${dim('░'.repeat(BAR - filled))} ${describeVersions(versions, cap)}`];
+}
+
+function actionCells(record: ActionRecord, style: Style): Cell[] {
+  const palette = paletteOf(style);
+  const failed = record.error !== undefined;
+  const paint = paintOf({ verdict: record.verdict, level: failed ? 'error' : 'info' }, palette);
+  return [
+    { text: record.time.slice(11, 19), paint: palette.dim },
+    { text: record.action, paint },
+    { text: actionSubject(record) },
+    { text: actionMessage(record), paint: failed ? palette.red : undefined },
+  ];
+}
+
+/** A write as it happens, for someone watching a terminal. No newline at the end. */
+export function progressLine(record: ActionRecord, style: Style = {}): string {
+  const cells = actionCells(record, style).slice(0, record.error === undefined ? -1 : undefined);
+  return cells.map(({ text, paint = String }) => paint(printable(text))).join('  ');
+}

@@ -1,0 +1,66 @@
+import { formatDuration } from '../model/duration.js';
+import type { NamespaceSummary } from '../model/namespace.js';
+import type { Move, WorkerSummary } from '../model/plan.js';
+import type { ActionRecord, Dialled, Report } from '../model/report.js';
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+export function listed(names: readonly string[], most = 8): string {
+  const more = names.length - most;
+  return names.slice(0, most).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+export function reportTitle({ phase, dryRun }: Report): string {
+  const what = phase === 'plan' ? 'Plan' : `${phase.charAt(0).toUpperCase()}${phase.slice(1)}`;
+  return dryRun && phase !== 'plan' ? `${what} (dry run)` : what;
+}
+
+export function describeDialled({ name, address, credentials }: Dialled): string {
+  return `Dialled ${address} (${name}; credentials: ${credentials})`;
+}
+
+export function workerTitle({ deploymentName, temporalNamespace, origin }: WorkerSummary): string {
+  const why = { git: '', removed: ', removed from Git', orphan: ', an orphan' }[origin];
+  return `${deploymentName} in ${temporalNamespace}${why}`;
+}
+
+export function workerFacts({ current, ramp, target, manager, move }: WorkerSummary): string[] {
+  const routing = [
+    current !== undefined && `current ${current}`,
+    ramp && `ramping ${ramp.buildId ?? 'unversioned'} at ${ramp.percentage}%`,
+    target !== undefined && target !== current && `target ${target}`,
+    manager && `manager ${manager}`,
+  ].filter(Boolean);
+  return [routing.join(', '), move ? `${move.kind}: ${describeSteps(move)}` : ''].filter(Boolean);
+}
+
+/** Such as `gate Smoke → 10% for 5m → Current`. */
+export function describeSteps({ gate, steps, check }: Move): string {
+  const ramps = steps.map((step) => `${step.rampPercentage}% for ${formatDuration(step.pauseDuration)}`);
+  const way = [...(gate === undefined ? [] : [`gate ${gate}`]), ...ramps];
+  const checked = check !== undefined && steps.length > 0 ? `, with check ${check} after each step` : '';
+  return [...way, steps.length > 0 ? 'Current' : 'Current, all at once'].join(' → ') + checked;
+}
+
+export function describeVersions(versions: number, cap: WorkerSummary['cap']): string {
+  if (!cap) return count(versions, 'version');
+  return `${versions} of ${count(cap.maxVersions, 'version')}, room for ${Math.max(0, cap.maxVersions - versions)}`;
+}
+
+export function namespaceTitle(_namespace: NamespaceSummary): string {
+  return '';
+}
+
+export function namespaceFacts(_namespace: NamespaceSummary): string[] {
+  return [];
+}
+
+export function actionSubject({ worker, temporalNamespace, buildId }: ActionRecord): string {
+  return [worker ?? temporalNamespace, buildId].filter(Boolean).join(' ');
+}
+
+export function actionMessage({ message, error }: ActionRecord): string {
+  return error === undefined ? message : `${message} Failed: ${error}`;
+}
