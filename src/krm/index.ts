@@ -4,6 +4,7 @@ export { checkCount } from './document.js';
 export { type Edit, edit, rewrite } from './edit.js';
 export { groupOf, identityOf, isKind, OWN_GROUP } from './kinds.js';
 export { LIMITS } from './limits.js';
+export { isCloudNamespace, isOurNamespace } from './namespaces.js';
 export { formatPath, isMapping, type Mapping, type Path, valueAt } from './path.js';
 export { toYaml } from './print.js';
 export { createResource, type Manifest, problemAt, type Resource, refOf, scalarText, withOrigin } from './resource.js';

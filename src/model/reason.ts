@@ -25,3 +25,14 @@ export interface Reason {
   readonly meaning: string;
   readonly todo?: string;
 }
+
+type Row = readonly [Reason['verdict'], meaning: string, todo?: string | undefined, more?: Partial<Reason>];
+
+/** Reasons of one concern, from a table of rows. */
+export function about<K extends string>(concern: Reason['concern'], rows: Record<K, Row>): Record<K, Reason> {
+  const entries = Object.entries<Row>(rows).map(([code, [verdict, meaning, todo, more]]) => [
+    code,
+    { verdict, concern, meaning, ...(todo && { todo }), ...more },
+  ]);
+  return Object.fromEntries(entries);
+}

@@ -1,14 +1,4 @@
-import type { Reason } from './reason.js';
-
-type Row = readonly [Reason['verdict'], meaning: string, todo?: string | undefined, more?: Partial<Reason>];
-
-function about<K extends string>(concern: Reason['concern'], rows: Record<K, Row>): Record<K, Reason> {
-  const entries = Object.entries<Row>(rows).map(([code, [verdict, meaning, todo, more]]) => [
-    code,
-    { verdict, concern, meaning, ...(todo && { todo }), ...more },
-  ]);
-  return Object.fromEntries(entries);
-}
+import { about, type Reason } from './reason.js';
 
 const warning = { level: 'warning' } as const;
 

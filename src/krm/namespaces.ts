@@ -1,0 +1,13 @@
+import { NAMESPACE_ANNOTATION } from '../model/namespace.js';
+import { isKind, OWN_GROUP } from './kinds.js';
+import type { Header } from './resource.js';
+
+export function isCloudNamespace(resource: Header): boolean {
+  return isKind(resource, 'cloud.temporal.io', 'Namespace');
+}
+
+/** A Temporal namespace that we manage. It must not reach the cluster, where an operator could act on it too. */
+export function isOurNamespace(resource: Header): boolean {
+  if (isKind(resource, OWN_GROUP, 'TemporalNamespace')) return true;
+  return isCloudNamespace(resource) && resource.annotations[NAMESPACE_ANNOTATION.managed]?.toLowerCase() === 'true';
+}
