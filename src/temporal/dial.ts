@@ -1,0 +1,73 @@
+import { credentials as channelCredentials } from '@grpc/grpc-js';
+import { Connection } from '@temporalio/client';
+import type { CloudOperationsConnection } from '@temporalio/cloud';
+import type { Endpoint } from './endpoint.js';
+import { cleanError } from './errors.js';
+import { type Channel, Link, type RetryOptions } from './retry.js';
+
+const CLOUD_API_VERSION = 'v0.19.1';
+/** A shorter header value is no credential, and hiding it would garble messages. */
+const SHORTEST_SECRET = 6;
+
+const channelArgs = {
+  'grpc.initial_reconnect_backoff_ms': 100,
+  'grpc.max_reconnect_backoff_ms': 500,
+  'grpc.use_local_subchannel_pool': 1,
+  // Saves a DNS lookup, and DNS has no say in how we retry.
+  'grpc.service_config_disable_resolution': 1,
+};
+
+function settingsOf(endpoint: Endpoint, secrets: Set<string>) {
+  const { tls, apiKey, headers } = endpoint.load();
+  const secret = (value: string) => {
+    const token = value.replace(/^(Bearer|Basic) /i, '');
+    if (token.length >= SHORTEST_SECRET) secrets.add(token);
+    return value;
+  };
+  for (const value of Object.values(headers ?? {})) secret(value);
+  return {
+    address: endpoint.address,
+    tls,
+    apiKey: apiKey && (() => secret(apiKey())),
+    metadata: { ...headers },
+    channelArgs,
+    // None, in place of the SDK's own retries.
+    interceptors: [],
+  };
+}
+
+function link<C extends Channel>(
+  endpoint: Endpoint,
+  options: RetryOptions,
+  connect: (settings: ReturnType<typeof settingsOf>) => C,
+): Link<C> {
+  const secrets = new Set<string>();
+  const settings = settingsOf(endpoint, secrets);
+  try {
+    return new Link(connect(settings), { address: endpoint.address, secrets }, options);
+  } catch (error) {
+    const { message } = cleanError(error, secrets);
+    throw new Error(`Cannot dial ${endpoint.address} (credentials: ${endpoint.credentials}): ${message}`);
+  }
+}
+
+export async function dialServer(endpoint: Endpoint, options: RetryOptions): Promise<Link<Connection>> {
+  return link(endpoint, options, (settings) => Connection.lazy(settings));
+}
+
+export async function dialCloud(endpoint: Endpoint, options: RetryOptions): Promise<Link<CloudOperationsConnection>> {
+  const { CloudOperationsConnection } = await import('@temporalio/cloud');
+  return link(endpoint, options, ({ tls, apiKey, metadata, ...rest }) => {
+    if (!apiKey) throw new Error('Temporal Cloud needs an API key.');
+    const { serverNameOverride, serverRootCACertificate: ca } = typeof tls === 'object' ? tls : {};
+    const settings = {
+      ...rest,
+      apiKey,
+      metadata: { ...metadata, 'temporal-cloud-api-version': CLOUD_API_VERSION },
+      tls: { serverNameOverride },
+      // The client has no option for a CA, but lets this replace its own.
+      credentials: channelCredentials.createSsl(ca && Buffer.from(ca)),
+    };
+    return CloudOperationsConnection.lazy(settings);
+  });
+}

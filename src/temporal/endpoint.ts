@@ -1,0 +1,31 @@
+import type { TLSConfig } from '@temporalio/client';
+
+export type Env = Readonly<Record<string, string | undefined>>;
+
+/** An address, with the credentials that were configured for it. */
+export interface Endpoint {
+  readonly address: string;
+  /** Where the credentials came from, for reports. */
+  readonly credentials: string;
+  /** Reads them. Called once, when the address is first dialled. */
+  load(): Credentials;
+}
+
+export interface Credentials {
+  readonly tls: TLSConfig | boolean;
+  /** Called for each attempt, so that a rotated key is used at once. */
+  readonly apiKey?: (() => string) | undefined;
+  readonly headers?: Readonly<Record<string, string>> | undefined;
+}
+
+export function sameAddress(a: string | undefined, b: string): boolean {
+  const whole = (address: string) => (/:\d+$/.test(address) ? address : `${address}:7233`).toLowerCase();
+  return a !== undefined && whole(a) === whole(b);
+}
+
+/** gRPC would quote a value that it cannot send in its error. */
+export function headerValue(text: string, what: string): string {
+  const value = text.trim();
+  if (!/^[ -~]+$/.test(value)) throw new Error(`${what} is empty, or is not one line of printable ASCII.`);
+  return value;
+}
