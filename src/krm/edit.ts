@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../model/problem.js';
 import { parseTree } from './parse.js';
 import { isMapping, type Mapping, type Path } from './path.js';
-import { toYaml } from './print.js';
+import { detach, toYaml } from './print.js';
 import { headerOf, type Manifest, problemAt, type Resource, resourceOf } from './resource.js';
 import { spliceText } from './splice.js';
 
@@ -44,11 +44,11 @@ export function edit(resource: Resource, edits: readonly Edit[]): Resource {
 export function rewrite(resource: Resource, newValue: Mapping): Resource {
   const value = withoutUndefined(newValue) as Manifest;
   if (isDeepStrictEqual(resource.value, value)) return resource;
-  const text = textFor(resource.text, value);
+  const text = spliced(resource.text, value) ?? spliced(withoutAliases(resource.text), value) ?? toYaml(value);
   return resourceOf(headerOf(value), text, resource.origin, { value, sourceText: resource.sourceText });
 }
 
-function textFor(original: string, value: Manifest): string {
+function spliced(original: string, value: Manifest): string | undefined {
   let text = original;
   try {
     // Changing an anchored value changes its aliases too, which the next round puts back.
@@ -58,10 +58,15 @@ function textFor(original: string, value: Manifest): string {
       text = spliceText(text, tree, value);
     }
   } catch (error) {
-    // An anchor went with a deleted field. The meaning matters more than the layout.
+    // An anchor went with a deleted field.
     if (!(error instanceof InputError)) throw error;
   }
-  return toYaml(value);
+  return undefined;
+}
+
+function withoutAliases(text: string): string {
+  const tree = parseTree(text, {});
+  return detach(tree, tree.root);
 }
 
 function withoutUndefined(value: unknown): unknown {

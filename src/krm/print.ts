@@ -19,7 +19,7 @@ export function toYaml(value: unknown, style: Style = {}): string {
 }
 
 /** One node of a tree as a block-style document: aliases expanded, numbers as they were written. */
-export function detach(tree: Tree, root: ParsedNode): string {
+export function detach(tree: Tree, root: ParsedNode | null): string {
   function copy(node: ParsedNode | null): Node {
     if (node === null) return plain('null');
     if (isAlias(node)) return copy(tree.aliases.get(node) ?? null);

@@ -13,7 +13,7 @@ interface IgnoreFile {
 }
 
 const MANIFEST_NAME = /\.(ya?ml|json)$|^Kptfile$/i;
-const NEVER_ENTERED = ['.git', 'node_modules'];
+export const NEVER_ENTERED = ['.git', 'node_modules'];
 
 /** A plain directory or a kpt package, as it is stored. */
 export function loadDirectory(root: string, files: Files): Loaded {

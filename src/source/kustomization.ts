@@ -21,7 +21,7 @@ export interface Survey {
   readonly ownFunctions: readonly Resource[];
 }
 
-const BASE_FIELDS = ['resources', 'bases', 'components'];
+export const BASE_FIELDS = ['resources', 'bases', 'components'];
 const PLUGIN_FIELDS = ['generators', 'transformers', 'validators'];
 /** At any depth of a kustomization or of a built-in plugin's config, these may name a file or a URL. */
 const FILE_FIELDS = [
@@ -96,7 +96,8 @@ export function surveyKustomization(root: string, files: Files): Survey {
       }
       if (!found && !isInline(entry)) return;
       // kustomize falls back on reading such text as a path.
-      if (files.confined && !found && entry.includes('/..')) refuse(field, 'holds "/..".', 'Move the config to a file.');
+      if (files.confined && !found && entry.includes('/..'))
+        refuse(field, 'holds "/..".', 'Move the config to a file.');
       const name = found ? files.name(found.real) : file;
       for (const config of readStream(unambiguous(found ? files.read(found.real) : entry, name), { file: name })) {
         if (config.apiVersion === 'builtin') {
