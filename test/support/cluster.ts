@@ -1,0 +1,54 @@
+import type { KubeApi } from './cluster/api.js';
+import { startControlPlane } from './cluster/control-plane.js';
+import { startKubelet } from './cluster/kubelet.js';
+import { KubeNamespace } from './cluster/namespace.js';
+import { canUnshare, launchMounted, launchRewritten } from './cluster/sandbox.js';
+import { missing } from './programs.js';
+import { waitUntil } from './wait.js';
+
+export interface TestCluster {
+  api: KubeApi;
+  /** The administrator's. */
+  kubeconfig: string;
+  /** Creates a namespace, with a new name unless given one. `restricted` enforces that pod security standard. */
+  namespace(options?: { name?: string; restricted?: boolean }): Promise<KubeNamespace>;
+  /** Helpers for a namespace that something else created. */
+  existing(name: string): KubeNamespace;
+  stop(): Promise<void>;
+}
+
+export interface ClusterOptions {
+  /** Let CronJobs fire by the clock. Off by default, so that a sweep runs only when the test says. */
+  cron?: boolean;
+  /** Install the worker controller's kinds and KEDA's ScaledObject. On by default. */
+  crds?: boolean;
+  /** Mount volumes at their real paths. On by default where mount namespaces can be made. */
+  mounts?: boolean;
+}
+
+/** For `describe.skipIf(noCluster())`. In CI it throws instead. */
+export const noCluster = (): boolean => missing('etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl');
+
+/** Starts a real control plane, whose Pods run as local processes. */
+export async function startCluster(options: ClusterOptions = {}): Promise<TestCluster> {
+  const { cron = false, crds = true, mounts = canUnshare() } = options;
+  const { api, kubeconfig, stop } = await startControlPlane({ cron, crds });
+  const kubelet = startKubelet(api, mounts ? launchMounted : launchRewritten);
+  const existing = (name: string) => new KubeNamespace(name, api, kubelet.runs);
+  let count = 0;
+  return {
+    api,
+    kubeconfig,
+    existing,
+    async namespace({ name = `test-${++count}`, restricted = false } = {}) {
+      const labels = restricted ? { 'pod-security.kubernetes.io/enforce': 'restricted' } : {};
+      await api.create('Namespace', undefined, { metadata: { name, labels } });
+      await waitUntil(`namespace ${name}`, () => api.get('ServiceAccount', name, 'default'));
+      return existing(name);
+    },
+    async stop() {
+      await kubelet.stop();
+      await stop();
+    },
+  };
+}
