@@ -49,12 +49,28 @@ export function describeVersions(versions: number, cap: WorkerSummary['cap']): s
   return `${versions} of ${count(cap.maxVersions, 'version')}, room for ${Math.max(0, cap.maxVersions - versions)}`;
 }
 
-export function namespaceTitle(_namespace: NamespaceSummary): string {
-  return '';
+export function namespaceTitle({ backend, server, manager, origin }: NamespaceSummary): string {
+  const where = backend === 'cloud' ? 'in Temporal Cloud' : server ? `on ${server}` : 'self-hosted';
+  const why = { git: '', absent: ', marked absent', removed: ', removed from Git' }[origin];
+  return `${where}${manager === 'temporal-gitops' ? '' : `, managed by ${manager}`}${why}`;
 }
 
-export function namespaceFacts(_namespace: NamespaceSummary): string[] {
-  return [];
+export function namespaceFacts(namespace: NamespaceSummary): string[] {
+  const { state, acquired, policy, origin } = namespace;
+  const facts = [state ?? 'state not read', acquired, `policy ${policy ?? 'not known without the ledger'}`];
+  const line = facts.filter(Boolean).join(', ');
+  if (state === undefined || state === 'Missing' || state === 'Deleted') return [line];
+  if (policy === 'retain' && origin !== 'absent') return [line, `removal leaves it, with ${describeWork(namespace)}`];
+  const verb = policy === undefined && origin !== 'absent' ? 'may destroy' : 'destroys';
+  return [line, `removal ${verb} every workflow history in it; it has ${describeWork(namespace)}`];
+}
+
+export function describeWork({ runningWorkflows, schedules }: NamespaceSummary): string {
+  if (runningWorkflows === undefined) return 'an uncounted number of running workflows';
+  return (
+    count(runningWorkflows, 'running workflow') +
+    (schedules === undefined ? '' : ` and ${count(schedules, 'schedule')}`)
+  );
 }
 
 export function actionSubject({ worker, temporalNamespace, buildId }: ActionRecord): string {
