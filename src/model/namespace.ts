@@ -1,4 +1,5 @@
 import type { Scope } from './facts.js';
+import type { Intent } from './intent.js';
 import { GROUP } from './names.js';
 
 export const NAMESPACE_ANNOTATION = {
@@ -92,6 +93,12 @@ export type NamespaceIntent = OurNamespace | OperatorNamespace;
 /** Whether a worker's `temporalNamespace` means this namespace. In Cloud that is `<name>.<account>`. */
 export function isNamed(namespace: Pick<NamespaceIntent, 'name' | 'backend'>, temporalNamespace: string): boolean {
   return namespace.name === (namespace.backend === 'cloud' ? temporalNamespace.split('.')[0] : temporalNamespace);
+}
+
+/** The address at which it is managed. Empty for an operator's namespace that no connection leads to. */
+export function serverOf(namespace: NamespaceIntent, intent: Pick<Intent, 'connections' | 'cloud'>): string {
+  if (namespace.backend === 'cloud') return intent.cloud?.hostPort ?? '';
+  return intent.connections.find(({ name }) => name === namespace.connection)?.hostPort ?? '';
 }
 
 export type NamespaceState =

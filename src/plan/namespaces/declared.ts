@@ -1,0 +1,227 @@
+import { DAY, HOUR, SECOND } from '../../model/duration.js';
+import { type Fact, known } from '../../model/facts.js';
+import type { Item } from '../../model/item.js';
+import type { NamespaceState, NamespaceWork, OurNamespace, Strings } from '../../model/namespace.js';
+import type { NamespaceEntry } from '../../model/namespace-entry.js';
+import type { Context } from '../context.js';
+import { type Change, cloudChanges, selfHostedChanges } from './changes.js';
+import { type Decision, describeLoss, unreadable } from './decision.js';
+import { ownerMark, policyOf } from './entry.js';
+import { identify, isSomeoneElses } from './identity.js';
+import {
+  dispatch,
+  follow,
+  isLagging,
+  LAG,
+  newToken,
+  nextPoll,
+  nextPollOf,
+  type Progress,
+  recentFailure,
+} from './operation.js';
+import { countWork, errorOf, type Live, type Sight } from './sight.js';
+
+const DEFAULT_RETENTION = 72 * HOUR;
+/** For this long a self-hosted server's caches may still send a name to a deleted namesake, which loses workflows. */
+const CACHE_REFRESH = 5 * SECOND;
+const RETRY_MARK_AFTER = DAY;
+
+const IN_TRANSIT: readonly NamespaceState[] = ['Activating', 'Updating', 'Deleting'];
+const UNUSABLE: readonly NamespaceState[] = ['ActivationFailed', 'Suspended', 'Expired', 'Deleted'];
+
+function settling(name: string, why: string, until: number): Item {
+  return { reason: 'namespace-settling', message: `Namespace ${name} ${why}.`, until };
+}
+
+/** A namespace that Git wants to exist. */
+export function planDeclared(
+  context: Context,
+  namespace: OurNamespace,
+  stored: NamespaceEntry,
+  sight: Sight,
+): Decision {
+  const { entry, progress } = follow(context, { ...stored, leftAt: undefined, absent: undefined });
+  const { name } = entry;
+  // An entry that knows nothing yet is not worth storing: its address may be a typo.
+  const forget = !entry.identity && !entry.creation && !entry.operation;
+  const only = (item: Item): Decision => ({ entry, forget, sight, items: [item] });
+
+  if (sight.state === 'failed') return only(unreadable('namespace-unreadable', entry, sight.error));
+  if (sight.state === 'unconnected') return only(unreadable('namespace-unreadable', entry, 'it has no connection'));
+  if (progress.state === 'unreadable') return only(unreadable('namespace-unreadable', entry, progress.error));
+  if (progress.state === 'running') return only(settling(name, 'is being changed by Cloud', progress.until));
+  const failure = recentFailure(context, progress);
+  if (failure !== undefined && entry.operation?.type !== 'delete-cloud-namespace') {
+    return only({ reason: 'namespace-change-failed', message: `Cloud could not change namespace ${name}: ${failure}` });
+  }
+  if (sight.state === 'live') return { ...planLive(context, namespace, entry, sight.live, progress), sight };
+
+  if (namespace.backend === 'cloud' && isNew(context, entry) && entry.operation?.type !== 'delete-cloud-namespace') {
+    return only(settling(name, 'is new, and Cloud does not always show it yet', nextPoll(context)));
+  }
+  const created = entry.operation?.type === 'create-cloud-namespace' && progress.state === 'ended';
+  const deleted = entry.operation?.type === 'delete-cloud-namespace' && progress.state === 'ended';
+  if (created && isLagging(context, progress)) {
+    return only(settling(name, 'is created, but Cloud does not show it yet', nextPoll(context)));
+  }
+  const existed = created ? progress.result.state !== 'failed' : entry.identity && !deleted;
+  if (sight.state === 'hidden' && existed) return only(unreadable('namespace-unreadable', entry, sight.error));
+  const policy = entry.policy ?? 'delete';
+  return { ...planCreate(context, namespace, entry, progress), sight, summary: { policy, acquired: undefined } };
+}
+
+function isNew({ now }: Context, { activeAt }: NamespaceEntry): boolean {
+  return activeAt !== undefined && now < activeAt + LAG;
+}
+
+function planCreate(context: Context, namespace: OurNamespace, entry: NamespaceEntry, progress: Progress): Decision {
+  const { name } = namespace;
+  const fate = namespace.policy === 'retain' ? 'It stays' : 'It is deleted';
+  const item: Item = { reason: 'namespace-create', message: `Namespace ${name} is created. ${fate} if it leaves Git.` };
+  if (namespace.backend === 'cloud') {
+    const request = { type: 'create-cloud-namespace', namespace: name, spec: namespace.spec } as const;
+    return dispatch(context, entry, progress, request, item);
+  }
+  const creation = entry.creation ?? newToken(context, entry, 'create');
+  const action = {
+    type: 'create-namespace',
+    connection: namespace.connection,
+    namespace: name,
+    spec: { ...namespace.spec, retention: namespace.spec.retention ?? DEFAULT_RETENTION },
+    owner: ownerMark('self-hosted', context.intent.identity),
+    creation,
+  } as const;
+  return { entry: { ...entry, creation }, items: [{ ...item, action }] };
+}
+
+function planLive(
+  context: Context,
+  namespace: OurNamespace,
+  before: NamespaceEntry,
+  live: Live,
+  progress: Progress,
+): Decision {
+  const { name } = namespace;
+  if (live.id === undefined) {
+    const item = IN_TRANSIT.includes(live.state)
+      ? settling(name, `is ${live.state}`, nextPollOf(context, live))
+      : unreadable('namespace-unreadable', before, 'the server gives it no identity');
+    return { entry: before, items: [item] };
+  }
+  const ours = ownerMark(live.backend, context.intent.identity);
+  const entry = remember(context, namespace, identify(before, live, live.id, progress), live, ours);
+  if (IN_TRANSIT.includes(live.state)) {
+    return { entry, items: [settling(name, `is ${live.state}`, nextPollOf(context, live))] };
+  }
+  if (UNUSABLE.includes(live.state)) {
+    const message = `Namespace ${name} is ${live.state}, so workers cannot use it.`;
+    return { entry, items: [{ reason: 'namespace-unusable', message }] };
+  }
+  const work = countWork(context, entry, live);
+  if (entry.owner !== undefined && isSomeoneElses(entry, live, ours)) {
+    const message = `Namespace ${name} now belongs to ${live.owner}, so this package neither changes nor deletes it.`;
+    return { entry, work, summary: { policy: 'retain' }, items: [{ reason: 'namespace-shared', message }] };
+  }
+
+  // Our mark on a namespace that the ledger lacks: this may be a plan that was not given the ledger.
+  const unsure =
+    !before.identity && entry.identity?.acquired === 'adopted' && live.owner === ours && mayBeCreated(live);
+  const summary = unsure ? { acquired: undefined, policy: entry.policy } : {};
+  const fate = describeFate(entry, unsure, work);
+  const changes =
+    live.state === 'Unknown'
+      ? []
+      : [...marking(context, entry, live, ours, fate), ...fieldChanges(context, namespace, entry, live)];
+  const first = changes.find(({ request }) => request);
+  const rest = [
+    ...changes.filter((change) => change !== first).map(({ request: _, ...item }) => item),
+    ...readiness(context, entry, live, work),
+  ];
+  if (first?.request) {
+    const sent = dispatch(context, entry, progress, first.request, { reason: first.reason, message: first.message });
+    return { entry: sent.entry, work, summary, items: [...sent.items, ...rest] };
+  }
+  const inSync: Item = { reason: 'namespace-in-sync', message: `Namespace ${name} is as Git declares it. ${fate}` };
+  return { entry: { ...entry, operation: undefined }, work, summary, items: rest.length > 0 ? rest : [inSync] };
+}
+
+/** A self-hosted namespace that we created says so. A Cloud one cannot. */
+export function mayBeCreated(live: Live): boolean {
+  return live.backend === 'cloud' || live.creation !== undefined;
+}
+
+function remember(
+  { now }: Context,
+  namespace: OurNamespace,
+  entry: NamespaceEntry,
+  live: Live,
+  ours: string,
+): NamespaceEntry {
+  const marked = live.owner === ours;
+  const deniedAnew = live.markDenied && !isMarkDenied(entry, now);
+  const declaredTags = namespace.backend === 'cloud' ? Object.keys(namespace.spec.tags ?? {}) : [];
+  const lingering = entry.tags?.filter((key) => live.backend === 'cloud' && Object.hasOwn(live.spec.tags ?? {}, key));
+  const tags = [...new Set([...declaredTags, ...(lingering ?? [])])].sort();
+  const cameUp = entry.identity?.acquired === 'created' && live.state === 'Active';
+  return {
+    ...entry,
+    activeAt: entry.activeAt ?? (cameUp ? now : undefined),
+    owner: marked ? ours : entry.owner,
+    markDeniedAt: marked ? undefined : deniedAnew ? now : entry.markDeniedAt,
+    tags: tags.length > 0 ? tags : undefined,
+  };
+}
+
+function isMarkDenied({ markDeniedAt }: NamespaceEntry, now: number): boolean {
+  return markDeniedAt !== undefined && now < markDeniedAt + RETRY_MARK_AFTER;
+}
+
+function describeFate(entry: NamespaceEntry, unsure: boolean, work: Fact<NamespaceWork> | undefined): string {
+  if (unsure && !entry.policy) {
+    return `If the ledger has it as created here, taking it out of Git deletes it. ${describeLoss(work)}`;
+  }
+  return policyOf(entry) === 'delete'
+    ? `Taking it out of Git deletes it. ${describeLoss(work)}`
+    : 'It stays if it leaves Git.';
+}
+
+function marking({ now }: Context, entry: NamespaceEntry, live: Live, owner: string, fate: string): Change[] {
+  if (live.owner === owner || isMarkDenied(entry, now)) return [];
+  const from = live.owner === undefined ? '' : ` from ${live.owner}`;
+  const how = entry.identity?.acquired === 'created' || entry.owner ? 'is ours' : `exists, so it is adopted${from}`;
+  const item: Item = {
+    reason: 'namespace-adopt',
+    message: `Namespace ${entry.name} ${how}, and gets our owner mark if our credentials may write it. ${fate}`,
+  };
+  const namespace = live.fullName;
+  return live.backend === 'cloud'
+    ? [{ ...item, request: { type: 'mark-cloud-namespace', namespace, owner } }]
+    : [{ ...item, action: { type: 'mark-namespace', connection: live.connection, namespace, owner } }];
+}
+
+function fieldChanges(context: Context, namespace: OurNamespace, entry: NamespaceEntry, live: Live): Change[] {
+  if (namespace.backend === 'cloud') {
+    return live.backend === 'cloud' ? cloudChanges(entry.name, namespace.spec, live, entry.tags ?? []) : [];
+  }
+  if (live.backend === 'cloud') return [];
+  const scope = { connection: live.connection, namespace: entry.name };
+  const attributes: Fact<Strings> = namespace.spec.searchAttributes
+    ? context.look({ type: 'namespace-attributes', ...scope })
+    : known({});
+  if (attributes.state === 'known') return selfHostedChanges(scope, namespace.spec, live, attributes.value);
+  return attributes.state === 'absent' && isNew(context, entry)
+    ? [settling(entry.name, 'is new, and does not answer yet', nextPoll(context))]
+    : [unreadable('namespace-unreadable', entry, errorOf(attributes))];
+}
+
+function readiness(context: Context, entry: NamespaceEntry, live: Live, work: Fact<NamespaceWork> | undefined): Item[] {
+  const { name, activeAt } = entry;
+  if (live.state !== 'Active')
+    return [{ reason: 'namespace-degraded', message: `Namespace ${name} is ${live.state}.` }];
+  if (activeAt === undefined || !isNew(context, entry)) return [];
+  if (live.backend === 'self-hosted' && context.now < activeAt + CACHE_REFRESH) {
+    return [settling(name, 'is new, and the server’s caches need a moment to learn of it', activeAt + CACHE_REFRESH)];
+  }
+  const silent = work?.state === 'absent' || (live.backend === 'cloud' && work?.state === 'failed');
+  return silent ? [settling(name, 'is new, and does not answer yet', nextPoll(context))] : [];
+}

@@ -1,0 +1,81 @@
+import type { LedgerEdit } from '../../model/ledger.js';
+import type { NamespaceIntent, NamespaceSummary, OurNamespace } from '../../model/namespace.js';
+import type { NamespaceEntry } from '../../model/namespace-entry.js';
+import type { SubjectPlan } from '../../model/plan.js';
+import type { Context } from '../context.js';
+import { summarise } from './decision.js';
+import { planDeclared } from './declared.js';
+import { entryOf, keyOf } from './entry.js';
+import { isKnown } from './identity.js';
+import { previewOperators, previewRemoval } from './preview.js';
+import { type Assessed, limitDeletes, planRemoval } from './removal.js';
+import { see } from './sight.js';
+
+export { assumedNamespaceEntries } from './entry.js';
+
+interface Subject {
+  readonly origin: NamespaceSummary['origin'];
+  readonly decision: Assessed;
+  /** Entries under other keys that are about this same namespace, and give way to it. */
+  readonly replaces: readonly NamespaceEntry[];
+}
+
+/** One plan for each namespace in Git or in the ledger. */
+export function planNamespaces(context: Context): SubjectPlan[] {
+  const { intent, ledger } = context;
+  const inGit = new Set(intent.namespaces.map((namespace) => keyOf(entryOf(namespace, intent))));
+  const strays = Object.values(ledger.namespaces).filter((entry) => !inGit.has(keyOf(entry)));
+  const present = intent.namespaces.map((namespace) => planInGit(context, namespace, strays));
+  const replaced = new Set(present.flatMap(({ replaces }) => replaces));
+  const removed = strays
+    .filter((entry) => !replaced.has(entry))
+    .map((entry): Subject => ({ origin: 'removed', decision: planStray(context, entry), replaces: [] }));
+  const subjects = [...present, ...removed];
+  const assessed = subjects.map(({ decision }) => decision);
+  return subjects.map(({ origin, decision: unlimited, replaces }) => {
+    const decision = limitDeletes(context, unlimited, assessed);
+    const id = keyOf(decision.entry);
+    const edits: LedgerEdit[] = replaces.map((entry) => ({ table: 'namespaces', key: keyOf(entry) }));
+    if (!decision.forget) edits.push({ table: 'namespaces', key: id, entry: decision.entry });
+    else if (Object.hasOwn(ledger.namespaces, id)) edits.push({ table: 'namespaces', key: id });
+    return { type: 'namespace', id, items: decision.items, edits, summary: summarise(decision, origin) };
+  });
+}
+
+function planInGit(context: Context, namespace: NamespaceIntent, strays: readonly NamespaceEntry[]): Subject {
+  const namesakes = strays.filter(({ name, backend }) => name === namespace.name && backend === namespace.backend);
+  // We cannot always tell which server an operator uses. Forgetting a namesake at worst leaks it.
+  if (namespace.manager !== 'temporal-gitops') {
+    return { origin: 'git', decision: previewOperators(context, namespace), replaces: namesakes };
+  }
+  const bare = entryOf(namespace, context.intent);
+  const own = context.ledger.namespaces[keyOf(bare)];
+  const sight = see(context, entryOf(namespace, context.intent, own));
+  const replaces = namesakes.filter((entry) =>
+    entry.assumed
+      ? entry.connection?.name === namespace.connection
+      : sight.state === 'live' && isKnown(entry, sight.live),
+  );
+  const stored = [own, ...replaces].find((entry) => entry && !entry.assumed);
+  const entry = entryOf(namespace, context.intent, stored);
+  if (namespace.absentId === undefined && !context.teardown) {
+    return { origin: 'git', decision: planDeclared(context, namespace, entry, sight), replaces };
+  }
+  const origin = namespace.absentId === undefined ? 'removed' : 'absent';
+  return { origin, decision: planLeaving(context, namespace, entry), replaces };
+}
+
+/** In Git still, but marked `absent` or being torn down. */
+function planLeaving(context: Context, { absentId }: OurNamespace, entry: NamespaceEntry): Assessed {
+  const decision = planRemoval(context, { entry, absentId });
+  const { identity, creation, operation } = decision.entry;
+  const forget = decision.forget || (!identity && !creation && !operation);
+  return { ...decision, forget, summary: { ...(absentId && { policy: 'delete' }), ...decision.summary } };
+}
+
+function planStray(context: Context, entry: NamespaceEntry): Assessed {
+  if (entry.assumed) return previewRemoval(context, entry);
+  if (!entry.absent) return planRemoval(context, { entry });
+  const message = `Namespace ${entry.name} is no longer marked absent, so it is left alone.`;
+  return { entry, forget: true, summary: { policy: 'retain' }, items: [{ reason: 'namespace-retained', message }] };
+}

@@ -1,0 +1,185 @@
+import { formatTime, MINUTE } from '../../model/duration.js';
+import type { Item } from '../../model/item.js';
+import type { NamespaceEntry } from '../../model/namespace-entry.js';
+import type { Context } from '../context.js';
+import { type Decision, describeLoss, unreadable } from './decision.js';
+import { ownerMark, policyOf } from './entry.js';
+import { liveWork, stillNeeded } from './guards.js';
+import { identify, isKnown, isSomeoneElses } from './identity.js';
+import { dispatch, follow, isLagging, LAG, nextPoll, nextPollOf, type Progress, recentFailure } from './operation.js';
+import { countWork, type Live, see } from './sight.js';
+
+/** A namespace that left Git, or that Git marks `absent`. */
+export interface Removal {
+  readonly entry: NamespaceEntry;
+  readonly absentId?: string | undefined;
+}
+
+/** `dueAt` is set if the namespace is, or may be, still to be deleted, and so counts towards `maxDeletes`. */
+export type Assessed = Decision & { readonly dueAt?: number };
+
+export function planRemoval(context: Context, { entry: stored, absentId }: Removal): Assessed {
+  const { name } = stored;
+  if (!context.removals) {
+    const message = `Namespace ${name} is to be removed, but only a Job of the live intent may do that.`;
+    return { entry: stored, items: [{ reason: 'namespace-deferred', message }] };
+  }
+  const left = { ...stored, leftAt: stored.leftAt ?? context.now };
+  const dueAt = context.teardown ? context.now : left.leftAt + context.intent.namespaceDeletion.deleteAfter;
+  if (absentId === undefined && policyOf(left) === 'retain') return retain(context, left, dueAt);
+
+  const sight = see(context, left);
+  if (sight.state === 'unconnected') return { entry: left, dueAt, items: [connectionGone(left, left.server)] };
+  const { entry, progress } = follow(context, left);
+  const only = (item: Item): Decision => ({ entry, sight, items: [item] });
+  const deleting = entry.operation?.type === 'delete-cloud-namespace';
+  const failed = (error: string) => ({ ...only(unreadable('namespace-removal-unreadable', entry, error)), dueAt });
+
+  if (sight.state === 'failed') return failed(sight.error);
+  if (progress.state === 'unreadable') return failed(progress.error);
+  if (progress.state === 'running') {
+    const message = `Cloud is ${deleting ? 'deleting' : 'still changing'} namespace ${name}.`;
+    return { ...only({ reason: 'namespace-deleting', message, until: progress.until }), ...(!deleting && { dueAt }) };
+  }
+  if (sight.state === 'live') return { ...planLive(context, entry, absentId, sight.live, progress, dueAt), sight };
+
+  const created = entry.operation?.type === 'create-cloud-namespace' && progress.state === 'ended';
+  const isNew = created ? isLagging(context, progress) : !deleting && context.now < (entry.activeAt ?? -LAG) + LAG;
+  if (entry.backend === 'cloud' && isNew) {
+    const message = `Namespace ${name} is so new that Cloud may not show it yet.`;
+    return { ...only({ reason: 'namespace-deleting', message, until: nextPoll(context) }), dueAt };
+  }
+  const deleted = deleting && progress.state === 'ended' && progress.result.state === 'fulfilled';
+  const existed = entry.identity || absentId !== undefined || (created && progress.result.state !== 'failed');
+  if (sight.state === 'hidden' && existed && !deleted) return failed(sight.error);
+  const message = existed ? `Namespace ${name} is gone.` : `Namespace ${name} was never created.`;
+  // Where Cloud hides what is missing, the finished operation is the only proof, and `absent` asks again every pass.
+  const forget = sight.state === 'missing' || absentId === undefined;
+  return { ...only({ reason: 'namespace-gone', message }), forget };
+}
+
+export function connectionGone({ name }: NamespaceEntry, hostPort: string): Item {
+  return {
+    reason: 'namespace-connection-gone',
+    message: `Namespace ${name} is to be deleted, but the package has no connection to ${hostPort} any more.`,
+  };
+}
+
+/** The entry outlasts `deleteAfter`, so that a namespace which comes back in time is not taken for a stranger's. */
+function retain({ now }: Context, entry: NamespaceEntry, dueAt: number): Decision {
+  const why = entry.policy ? 'its policy is retain' : 'it was adopted, not created';
+  const item: Item = { reason: 'namespace-retained', message: `Namespace ${entry.name} stays, because ${why}.` };
+  return { entry, forget: now >= dueAt, items: [item] };
+}
+
+function planLive(
+  context: Context,
+  before: NamespaceEntry,
+  absentId: string | undefined,
+  live: Live,
+  progress: Progress,
+  dueAt: number,
+): Assessed {
+  const { name } = before;
+  const { id } = live;
+  if (id === undefined) {
+    const item = unreadable('namespace-removal-unreadable', before, 'the server gives it no identity');
+    return { entry: before, dueAt, items: [item] };
+  }
+  const leave = (why: string): Decision => ({
+    // `absent` stays in Git, so what the ledger knew stays too. Its clock starts anew once the manifest is right.
+    entry: { ...before, leftAt: undefined },
+    forget: absentId === undefined || !before.identity || before.absent === true,
+    summary: { policy: 'retain' },
+    items: [
+      {
+        reason: absentId === undefined ? 'namespace-not-ours' : 'namespace-absent-refused',
+        message: `Namespace ${name} is left alone, because ${why}.`,
+      },
+    ],
+  });
+  if (absentId !== undefined && absentId !== id) return leave(`its id is ${id}, and Git names ${absentId}`);
+  const isOurs = isKnown(before, live, progress);
+  if (absentId === undefined && !isOurs) {
+    return leave(
+      before.identity ? 'it is not the one that this package had' : 'this package never created or adopted it',
+    );
+  }
+  if (isSomeoneElses(before, live, ownerMark(live.backend, context.intent.identity))) {
+    return leave(`it now belongs to ${live.owner}`);
+  }
+  const entry = { ...identify(before, live, id, progress), ...(!isOurs && { absent: true as const }) };
+  if (live.state === 'Deleting') {
+    const message = `Cloud is deleting namespace ${name}.`;
+    return { entry, items: [{ reason: 'namespace-deleting', message, until: nextPollOf(context, live) }] };
+  }
+
+  const work = countWork(context, entry, live);
+  const hold =
+    stateHold(context, entry, live, progress) ??
+    delay(context, name, dueAt, describeLoss(work)) ??
+    stillNeeded(context, entry, live) ??
+    liveWork(entry, work) ??
+    (work || entry.deleteRunningWorkflows ? undefined : connectionGone(entry, entry.connection?.hostPort ?? name));
+  if (hold) return { entry, work, dueAt, items: [hold] };
+
+  const why = absentId !== undefined ? 'is marked absent' : context.teardown ? 'is torn down' : 'left Git';
+  const item: Item = {
+    reason: 'namespace-delete',
+    message: `Namespace ${name} ${why}, so it is deleted. ${describeLoss(work)}`,
+  };
+  const namespace = live.fullName;
+  if (live.backend === 'self-hosted') {
+    const action = { type: 'delete-namespace', connection: live.connection, namespace, id } as const;
+    return { entry, work, dueAt, items: [{ ...item, action }] };
+  }
+  const request = { type: 'delete-cloud-namespace', namespace, resourceVersion: live.resourceVersion } as const;
+  const sent = dispatch(context, entry, progress, request, item);
+  return { ...sent, work, ...(sent.items[0]?.action && { dueAt }) };
+}
+
+/** A suspended or broken namespace is not held back: that refusal is the server's to make. */
+function stateHold(
+  context: Context,
+  { name, operation }: NamespaceEntry,
+  live: Live,
+  progress: Progress,
+): Item | undefined {
+  const failure = operation?.type === 'delete-cloud-namespace' ? recentFailure(context, progress) : undefined;
+  if (failure !== undefined) {
+    return { reason: 'namespace-delete-failed', message: `Cloud could not delete namespace ${name}: ${failure}` };
+  }
+  if (live.state === 'Unknown') {
+    return { reason: 'namespace-state-unknown', message: `Namespace ${name} is in an unknown state, so it stays.` };
+  }
+  if (live.state !== 'Activating' && live.state !== 'Updating') return undefined;
+  const message = `Namespace ${name} is ${live.state}, and can be deleted only once it is Active.`;
+  return { reason: 'namespace-deleting', message, until: nextPollOf(context, live) };
+}
+
+function delay({ now }: Context, name: string, dueAt: number, loss: string): Item | undefined {
+  if (now >= dueAt) return undefined;
+  const message = `Namespace ${name} is deleted at ${formatTime(dueAt)}, unless Git declares it again. ${loss}`;
+  return { reason: 'namespace-delay', message, until: dueAt };
+}
+
+/**
+ * Namespaces go "at once" if they are due now, or will fall due together. Busy and unreadable ones count too: a
+ * commit that drops a whole folder by mistake must not get even its idle namespaces deleted.
+ */
+export function limitDeletes(context: Context, decision: Assessed, all: readonly Assessed[]): Decision {
+  const { dueAt } = decision;
+  if (context.teardown || dueAt === undefined) return decision;
+  const { maxDeletes } = context.intent.namespaceDeletion;
+  const when = (time: number) => Math.max(time, context.now);
+  const together = all.filter(
+    (other) => other.dueAt !== undefined && Math.abs(when(other.dueAt) - when(dueAt)) <= MINUTE,
+  );
+  if (together.length <= maxDeletes) return decision;
+  const names = together.map(({ entry }) => entry.name).join(', ');
+  const message = `More namespaces are to be deleted at once (${names}) than maxDeletes (${maxDeletes}) allows, so none is.`;
+  const others = decision.items.filter(
+    ({ reason }) => reason !== 'namespace-delete' && reason !== 'namespace-may-delete',
+  );
+  return { ...decision, items: [{ reason: 'namespace-too-many', message }, ...others] };
+}
