@@ -76,7 +76,7 @@ async function fromKubeconfig(paths: readonly string[]): Promise<Access> {
     // The library makes an agent for each request. Keeping one saves a handshake each time.
     if (String(fresh.cert) !== certificate) {
       certificate = String(fresh.cert);
-      agent = Object.assign(fresh.agent ?? {}, { keepAlive: true }) as Agent;
+      agent = fresh.agent && Object.assign(fresh.agent, { keepAlive: true });
     }
     return { ...fresh, agent };
   }

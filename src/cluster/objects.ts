@@ -59,12 +59,12 @@ export function changeOwned(
   });
 }
 
-/** Does not wait for pods, which may take their whole grace period. */
-export function deleteOwned(api: Api, sync: SyncRef, object: ObjectId): Promise<void> {
+/** Never waits. In the `foreground`, what the object owns is deleted while it still exists. */
+export function deleteOwned(api: Api, sync: SyncRef, object: ObjectId, foreground = false): Promise<void> {
   return changeOwned(api, sync, object, (path, preconditions) => ({
     method: 'DELETE',
     path,
-    body: { preconditions, propagationPolicy: 'Background' },
+    body: { preconditions, propagationPolicy: foreground ? 'Foreground' : 'Background' },
   }));
 }
 

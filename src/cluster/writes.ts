@@ -17,7 +17,7 @@ export function writeCluster(api: Api, sync: SyncRef, action: ClusterAction): Pr
     case 'pause-controller':
       return patch('', { rollout: { strategy: 'Manual' } });
     case 'delete-object':
-      return deleteOwned(api, sync, action.object);
+      return deleteOwned(api, sync, action.object, action.foreground);
   }
 }
 
