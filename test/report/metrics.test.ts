@@ -1,0 +1,71 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
+import { pushMetrics } from '../../src/report/metrics.js';
+import { deleted, item, sample, worker } from './fixtures.js';
+
+async function gateway(answer) {
+  const requests = [];
+  const server = createServer(async (request, response) => {
+    const { method, url, headers } = request;
+    requests.push({ method, url, headers, body: await text(request) });
+    answer(response);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const stop = () => server.close().closeAllConnections();
+  onTestFinished(stop);
+  const host = `127.0.0.1:${server.address().port}`;
+  return { requests, stop, host, url: `http://user:p%40ss@${host}/base/` };
+}
+
+test('replaces the sync’s group with the last pass', async () => {
+  const { requests, url } = await gateway((response) => response.end());
+  const troubled = worker('mail', [item('unreadable', 'Down.'), item('pollers-overdue', 'Late.', { buildId: 'v1' })]);
+  const actions = [deleted, { ...deleted, error: 'refused' }];
+  await pushMetrics(url, { ...sample, workers: [...sample.workers, troubled], actions });
+
+  const [{ body, ...request }] = requests;
+  expect(request).toMatchObject({
+    method: 'PUT',
+    url: '/base/metrics/job/temporal-gitops/namespace/apps/name/shop',
+    headers: { authorization: `Basic ${btoa('user:p@ss')}` },
+  });
+  const labels = 'worker="orders",server="temporal:7233",temporal_namespace="shop",deployment="shop/orders"';
+  expect(body.split('\n').map((line) => line.replace('temporal_gitops_', ''))).toEqual(
+    expect.arrayContaining([
+      `versions{${labels},state="Inactive"} 1`,
+      `versions{${labels},state="Draining"} 0`,
+      `headroom{${labels}} 7`,
+      'deletes 1',
+      'failures 1',
+      'overdue 1',
+      `last_pass_timestamp_seconds ${Date.parse(sample.time) / 1000}`,
+    ]),
+  );
+  expect(body).not.toContain('mail');
+});
+
+test('an error names the host and no credentials', async () => {
+  const { url, host, stop } = await gateway((response) => response.writeHead(401).end('bad p@ss'));
+  await expect(pushMetrics(url, sample)).rejects.toThrow(
+    new Error(`Could not push metrics to ${host}: it answered with status 401`),
+  );
+  stop();
+  const { message } = await pushMetrics(url, sample).catch((error) => error);
+  expect(message).toContain(host);
+  expect(message).not.toMatch(/user|p(@|%40)ss/);
+});
+
+test('follows no redirect', async () => {
+  const other = await gateway((response) => response.end());
+  const { url } = await gateway((response) => response.writeHead(307, { location: `http://${other.host}` }).end());
+  await expect(pushMetrics(url, sample)).rejects.toThrow('status 307');
+  expect(other.requests).toEqual([]);
+});
+
+test('stops waiting when told to', async () => {
+  const pass = new AbortController();
+  const { url } = await gateway(() => pass.abort(new Error('stopping')));
+  await expect(pushMetrics(url, sample, pass.signal)).rejects.toThrow('stopping');
+});
