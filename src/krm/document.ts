@@ -1,4 +1,4 @@
-import { isMap, isSeq, type ParsedNode } from 'yaml';
+import { isMap, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
 import { InputError, type Problem } from '../model/problem.js';
 import { groupOf, OWN_GROUP, OWN_KINDS } from './kinds.js';
 import { LIMITS, mebibytes } from './limits.js';
@@ -59,6 +59,12 @@ export function resourcesIn(text: string, tree: Tree, place: Place): Resource[] 
     return { file: place.file, line };
   }
 
+  /** A List item's own lines, so that problems can point into them. With aliases they may not stand alone. */
+  function ownText({ range: [from, to], flow }: YAMLMap.Parsed): string | undefined {
+    if (tree.aliases.size > 0) return undefined;
+    return ' '.repeat(flow ? 0 : from - text.lastIndexOf('\n', from) - 1) + text.slice(from, to);
+  }
+
   function at(path: Path, node: ParsedNode | null | undefined): Resource[] {
     const value = valueAt(tree.value, path);
     const header = headerOf(value);
@@ -83,12 +89,8 @@ export function resourcesIn(text: string, tree: Tree, place: Place): Resource[] 
     const whole = path.length === 0;
     const origin = originOf(header, whole ? place : placeOf(node));
     // kubectl takes a stream that starts with a bracket for JSON, so such documents are laid out afresh.
-    const resource = resourceOf(
-      header,
-      whole && !node.flow ? text : detach(tree, node),
-      origin,
-      whole ? { sourceText: text } : {},
-    );
+    const written = whole && !node.flow ? text : detach(tree, node);
+    const resource = resourceOf(header, written, origin, { sourceText: whole ? text : ownText(node) });
     const problems = problemsOf(resource, value, duplicates);
     if (problems.length > 0) throw new InputError(...problems);
     return [resource];

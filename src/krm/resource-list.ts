@@ -3,6 +3,7 @@ import { InputError } from '../model/problem.js';
 import { decode } from './decode.js';
 import { checkCount, checkSize, originOf, readResource, resourcesIn } from './document.js';
 import { scanHeader } from './header-scan.js';
+import { LIMITS } from './limits.js';
 import { locate, parseTree, type Tree } from './parse.js';
 import { valueAt } from './path.js';
 import { detach, toYaml } from './print.js';
@@ -52,7 +53,7 @@ function readByLines(text: string): ResourceList | undefined {
     return { ...readEnvelope(envelope), items: pieces.flatMap(readItem) };
   } catch (error) {
     // Perhaps an alias into another item. If it is a real fault, the whole parse finds it again.
-    if (error instanceof InputError && text.length < 2 ** 23) return undefined;
+    if (error instanceof InputError && text.length <= LIMITS.resourceBytes) return undefined;
     throw error;
   }
 }
@@ -67,6 +68,7 @@ function readItem(piece: string): Resource[] {
 }
 
 function readWhole(text: string): ResourceList {
+  checkSize(text, { file: 'stdin' });
   const tree = parseTree(text, { file: 'stdin', line: 1 });
   return { ...readEnvelope(tree), items: resourcesIn(text, tree, {}) };
 }

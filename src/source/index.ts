@@ -3,4 +3,4 @@ export { kindOfDirectory } from './kind.js';
 export { loadSource } from './load.js';
 export { addSourceOptions, SOURCE_OPTIONS, type SourceOptions } from './options.js';
 export { mentions } from './search.js';
-export type { Source } from './source.js';
+export type { LoadOptions, Source } from './source.js';

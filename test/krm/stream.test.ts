@@ -79,6 +79,16 @@ test.each([
   expect(() => read(input)).toThrow(message);
 });
 
+test.each([
+  [JSON.stringify({ apiVersion: 'v1', kind: 'List', items: VALUES }, null, 2), [11, 21]],
+  [
+    `apiVersion: v1\nkind: List\nitems:\n${['a', 'b'].map((name) => `- ${configMap(name).replaceAll('\n', '\n  ')}\n`).join('')}`,
+    [8, 15],
+  ],
+])('a problem in a List points at its own line', (text, lines) => {
+  expect(read(text).map((resource) => problemAt(resource, ['data'], '').line)).toEqual(lines);
+});
+
 test('every broken document is reported at once', () => {
   expect(() => read(`${configMap('1')}---\n${configMap('2')}`)).toThrow(/:4: .*\n.*:11: /);
 });

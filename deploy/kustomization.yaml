@@ -1,0 +1,9 @@
+# List this directory under `components` in the kustomization that installs Argo CD.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+configMapGenerator:
+  # Its name carries a hash, so a change restarts the sidecar.
+  - name: temporal-gitops-plugin
+    files: [plugin.yaml, allow.yaml]
+patches:
+  - path: repo-server-patch.yaml
