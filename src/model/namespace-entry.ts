@@ -24,7 +24,9 @@ export const namespaceEntrySchema = z.object({
   /** The Cloud tags that came from Git, so that one which leaves Git is removed. */
   tags: z.array(z.string()).readonly().optional(),
   /** The latest Cloud write, stored before it is sent. `endedAt` is when it was first seen not to be running. */
-  operation: z.object({ id: z.string(), type: z.string(), digest: z.string(), endedAt: time.optional() }).optional(),
+  operation: z
+    .object({ id: z.string(), type: z.string(), digest: z.string(), storedAt: time, endedAt: time.optional() })
+    .optional(),
   leftAt: time.optional(),
   /** Known only through an `absent` manifest, so taking that out of Git calls the delete off. */
   absent: z.literal(true).optional(),

@@ -32,6 +32,10 @@ async function count(connections: Connections, scope: Scope, query: () => string
   return Number(answer.count);
 }
 
+export function countOpen(connections: Connections, scope: Scope): Promise<number> {
+  return count(connections, scope, () => OPEN);
+}
+
 export function countUnpinned(connections: Connections, scope: Scope, queue: string): Promise<number> {
   // An unversioned run has no behaviour, and in SQL that is neither equal nor unequal to anything.
   const query = `TaskQueue = ${literal(queue)} AND (${BEHAVIOR} IS NULL OR ${BEHAVIOR} != 'Pinned') AND ${OPEN}`;

@@ -17,7 +17,7 @@ export function openTemporal(intent: Servers, options: ConnectionOptions): Tempo
   const connections = openConnections(intent, options);
   return {
     workers: { read: workerReader(connections), write: (action) => writeWorker(connections, action) },
-    namespaces: namespaceBackend(connections, { signal: options.signal }),
+    namespaces: namespaceBackend(connections),
     dialled: connections.dialled,
     close: connections.close,
   };

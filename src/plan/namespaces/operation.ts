@@ -34,8 +34,7 @@ export function nextPollOf(context: Context, live: Live): number {
 export function follow(context: Context, entry: NamespaceEntry): { entry: NamespaceEntry; progress: Progress } {
   const { operation } = entry;
   if (!operation) return { entry, progress: { state: 'idle' } };
-  const namespace = entry.identity?.fullName ?? entry.name;
-  const fact = context.look({ type: 'cloud-namespace-operation', namespace, operationId: operation.id });
+  const fact = context.look({ type: 'cloud-namespace-operation', namespace: entry.name, operationId: operation.id });
   if (fact.state === 'absent' && operation.endedAt === undefined) return { entry, progress: { state: 'idle' } };
   if (fact.state === 'failed' || fact.state === 'unread') {
     return { entry, progress: { state: 'unreadable', error: errorOf(fact) } };
@@ -80,11 +79,12 @@ export function dispatch(
     const message = `Cloud has taken the request for namespace ${entry.name}, but does not show the result yet.`;
     return { entry, items: [{ reason, message, until: nextPoll(context) }] };
   }
-  const id = stored && progress.state === 'idle' ? stored.id : newToken(context, entry, digest);
-  return {
-    entry: { ...entry, operation: { id, type: request.type, digest } },
-    items: [{ ...item, action: { ...request, operationId: id } }],
-  };
+  // In time even an unsent ID is replaced, in case Cloud remembers a refusal under it.
+  const operation =
+    stored && progress.state === 'idle' && context.now < stored.storedAt + LAG
+      ? stored
+      : { id: newToken(context, entry, digest), type: request.type, digest, storedAt: context.now };
+  return { entry: { ...entry, operation }, items: [{ ...item, action: { ...request, operationId: operation.id } }] };
 }
 
 /** Unique to this package, namespace, purpose and moment. Shaped as a UUID, which is what Cloud's own clients send. */
