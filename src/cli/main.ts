@@ -1,1 +1,27 @@
-export {};
+import { Command } from 'commander';
+import { description, version } from '../../package.json';
+import { registerArgocd } from '../argocd/command.js';
+import { InputError, messageOf } from '../model/problem.js';
+import { registerApply } from './apply.js';
+import { registerEmergency } from './emergency.js';
+import { examples } from './options.js';
+import { registerPlan } from './plan.js';
+import { registerStatus } from './status.js';
+
+const program = new Command('temporal-gitops')
+  .description(description)
+  .version(version)
+  .showHelpAfterError('(add --help for usage)')
+  .addHelpText('after', examples('init deploy/', 'plan deploy/', 'diff main HEAD --path deploy/ -o markdown'));
+
+for (const register of [registerPlan, registerApply, registerStatus, registerEmergency, registerArgocd])
+  register(program);
+
+// A reader that stops early, such as `head`, got partial output: that is no success, and no reason for a stack trace.
+process.stdout.on('error', () => process.exit(1));
+
+program.parseAsync().catch(async (error: unknown) => {
+  process.exitCode = 1;
+  const { printProblems } = await import('./print.js');
+  printProblems(error instanceof InputError ? error.problems : [{ message: messageOf(error) }], 'error');
+});

@@ -52,7 +52,8 @@ export interface ObjectId extends KindRef {
 
 export type ClusterAction =
   | { readonly type: 'scale'; readonly object: ObjectId; readonly replicas: number }
-  | { readonly type: 'delete-object'; readonly object: ObjectId }
+  /** `foreground`: its pods go first, even while a finalizer holds the object itself. */
+  | { readonly type: 'delete-object'; readonly object: ObjectId; readonly foreground?: true }
   /** Sets a controller resource's rollout strategy to `Manual`. */
   | { readonly type: 'pause-controller'; readonly object: ObjectId };
 

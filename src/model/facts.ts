@@ -148,7 +148,7 @@ export type Read<T extends keyof Reads = keyof Reads> = { [K in T]: { readonly t
 export type FactOf<T extends keyof Reads> = Fact<Reads[T]['gives']>;
 
 /** Everything read so far, by `readKey`. */
-export type Observed = ReadonlyMap<string, Fact<unknown>>;
+export type Observed = Pick<ReadonlyMap<string, Fact<unknown>>, 'get'>;
 
 export function readKey(read: Read): string {
   return JSON.stringify(read, Object.keys(read).sort());

@@ -34,6 +34,8 @@ export interface Connection {
   /** A Secret with `tls.crt`, `tls.key` and, if needed, `ca.crt`. */
   readonly mutualTLSSecretRef?: { readonly name: string } | undefined;
   readonly apiKeySecretRef?: KeyRef | undefined;
+  /** The controller's resource that declares it, if one does. While that is in Git it is never deleted. */
+  readonly resource?: KindRef | undefined;
 }
 
 export interface CloudConnection {

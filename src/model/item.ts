@@ -1,7 +1,7 @@
 import type { Action } from './action.js';
 import type { VersionStatus } from './facts.js';
 import { NAMESPACE_REASONS } from './namespace-reasons.js';
-import type { Reason } from './reason.js';
+import type { Concern, Reason } from './reason.js';
 import { WORKER_REASONS } from './worker-reasons.js';
 
 const PASS_REASONS = {
@@ -55,4 +55,10 @@ export interface Item {
   /** When the passing of time alone will change the decision. */
   readonly until?: number | undefined;
   readonly action?: Action | undefined;
+  /** Replaces the reason's own. A failed write keeps the concern of what it was meant to do. */
+  readonly concern?: Concern | undefined;
+}
+
+export function concernOf(item: Item): Concern {
+  return item.concern ?? REASONS[item.reason].concern;
 }

@@ -99,3 +99,9 @@ export function decodeLedger(text: string, where: string): Ledger {
   const field = parsed.error.issues[0]?.path.join('.');
   throw new InputError({ file: where, field, message: 'The ledger is damaged.', mend });
 }
+
+/** Whether a teardown has begun for this installation, which is the UID of the intent's ConfigMap where there is one. */
+export function isTearingDown({ teardown }: Ledger, installation: string | undefined): boolean {
+  if (!teardown) return false;
+  return installation === undefined || teardown.installation === undefined || teardown.installation === installation;
+}

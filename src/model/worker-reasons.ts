@@ -60,6 +60,7 @@ export const WORKER_REASONS = {
       'fail',
       'It left Git together with its connection.',
       'Declare a connection with that `hostPort` until it is retired.',
+      { concern: 'removal' },
     ],
     retained: ['keep', 'It left Git with `deletionPolicy: retain`, or now belongs to another package.'],
     'orphan-recent': ['wait', 'It matches `orphans`, but its routing changed within `after`.'],
@@ -149,7 +150,7 @@ export const WORKER_REASONS = {
     'no-fallback': [
       'fail',
       '`rollback` found no earlier version that can serve.',
-      'Start workers of an earlier build, or revert in Git.',
+      'Start workers of an earlier build, name one with `--to`, or revert in Git.',
     ],
     'not-held': ['keep', '`release` found no emergency hold.'],
   }),

@@ -1,0 +1,53 @@
+import { isDeepStrictEqual } from 'node:util';
+import { applyEdits, EMPTY_LEDGER, type Ledger, type LedgerEdit } from '../model/ledger.js';
+import type { LedgerStore } from '../model/ports.js';
+
+/** The pass's copy of the ledger. Loads and writes take turns, and edits that arrive together share one write. */
+export class Books {
+  ledger: Ledger = EMPTY_LEDGER;
+  private queue: Promise<unknown> = Promise.resolve();
+  private batch: { readonly edits: LedgerEdit[]; readonly stored: Promise<void> } | undefined;
+
+  constructor(private readonly store: LedgerStore | undefined) {}
+
+  reload(): Promise<void> {
+    return this.inTurn(async () => (await this.store?.load()) ?? this.ledger);
+  }
+
+  update(change: (ledger: Ledger) => Ledger): Promise<void> {
+    return this.inTurn(async () => (await this.store?.update(change)) ?? change(this.ledger));
+  }
+
+  /** The edits that would change something. */
+  changes(edits: readonly LedgerEdit[]): LedgerEdit[] {
+    return edits.filter(
+      ({ table, key, entry }) => !isDeepStrictEqual(asStored(entry), asStored(this.ledger[table][key])),
+    );
+  }
+
+  record(edits: readonly LedgerEdit[]): Promise<void> {
+    if (!this.batch) {
+      const gathered: LedgerEdit[] = [];
+      const stored = this.inTurn(async () => {
+        this.batch = undefined;
+        const change = (ledger: Ledger) => applyEdits(ledger, gathered);
+        return (await this.store?.update(change)) ?? change(this.ledger);
+      });
+      this.batch = { edits: gathered, stored };
+    }
+    this.batch.edits.push(...edits);
+    return this.batch.stored;
+  }
+
+  private inTurn(next: () => Promise<Ledger>): Promise<void> {
+    const done = this.queue.then(async () => {
+      this.ledger = await next();
+    });
+    this.queue = done.catch(() => {});
+    return done;
+  }
+}
+
+function asStored(entry: unknown): unknown {
+  return JSON.parse(JSON.stringify(entry ?? null));
+}

@@ -1,0 +1,131 @@
+import type { Action } from '../model/action.js';
+import { formatTime, SECOND } from '../model/duration.js';
+import type { Observed, Read } from '../model/facts.js';
+import { concernOf, type Item, REASONS } from '../model/item.js';
+import type { Plan, SubjectPlan } from '../model/plan.js';
+import { messageOf } from '../model/problem.js';
+import type { ActionRecord } from '../model/report.js';
+import { type Moment, moment, type Observer } from '../observe/observer.js';
+import type { Attempts } from './attempts.js';
+import type { Books } from './books.js';
+import type { PassOptions } from './options.js';
+import type { Turn } from './turn.js';
+import { write } from './write.js';
+
+/** How old the facts behind a lane's first write may be. Later ones are all read after the write before. */
+const FRESH = SECOND;
+/** The planner's ledger entries settle at once. This only bounds the damage if one did not. */
+const MOST_IDLE_EDITS = 4;
+
+/** What the lanes of a pass share. */
+export interface Tools {
+  readonly options: PassOptions;
+  readonly observer: Observer;
+  readonly books: Books;
+  readonly turn: Turn;
+  readonly attempts: Attempts;
+  record(action: ActionRecord): void;
+}
+
+/** One worker, or all the namespaces: a run of writes that must not overlap. */
+export interface Lane {
+  /** Nothing read before this is used. */
+  readonly since: Moment;
+  plan(observed: Observed): Plan;
+  allows(item: Item, subject: SubjectPlan): boolean;
+  /** Takes each settled plan, so that the report has the latest even if the pass is cut short. */
+  show(subjects: readonly SubjectPlan[]): void;
+}
+
+interface Step {
+  readonly subject: SubjectPlan;
+  readonly item: Item;
+  readonly action: Action;
+}
+
+/** Plans, makes one write, and reads again, until nothing is left that may be done now. */
+export async function runLane(tools: Tools, lane: Lane): Promise<void> {
+  const { options, observer, books, turn, attempts } = tools;
+  let fresh = lane.since;
+  let entered = false;
+  let idleEdits = 0;
+  const decide = (observed: Observed) => {
+    const plan = lane.plan(observed);
+    const subjects = plan.subjects.map((subject) => attempts.review(subject));
+    return { reads: plan.reads, subjects, step: nextStep(subjects, lane) };
+  };
+  try {
+    for (;;) {
+      const { subjects, step } = await observer.settle(
+        decide,
+        (plan) => (read) => (bearsOn(plan.step, read) ? fresh : lane.since),
+      );
+      options.signal.throwIfAborted();
+      lane.show(subjects);
+      const edits = options.intent.dryRun ? [] : books.changes(subjects.flatMap((subject) => subject.edits));
+      if (!step && (edits.length === 0 || idleEdits++ >= MOST_IDLE_EDITS)) return;
+      if (!entered) {
+        entered = true;
+        fresh = Math.max(fresh, await turn.enter(), moment() - FRESH);
+        continue;
+      }
+      if (edits.length > 0) {
+        await turn.confirm();
+        await books.record(edits);
+      }
+      if (step) {
+        await turn.confirm();
+        await perform(tools, step);
+        fresh = moment();
+        idleEdits = 0;
+      }
+    }
+  } finally {
+    if (entered) await turn.leave();
+  }
+}
+
+function nextStep(subjects: readonly SubjectPlan[], lane: Lane): Step | undefined {
+  for (const subject of subjects) {
+    const item = subject.items.find((item) => item.action && lane.allows(item, subject));
+    if (item?.action) return { subject, item, action: item.action };
+  }
+  return undefined;
+}
+
+/** Whether a read must be repeated before the step. Those about other versions cannot make it unsafe. */
+function bearsOn(step: Step | undefined, read: Read): boolean {
+  switch (read.type) {
+    case 'deployments':
+      return false;
+    case 'queue':
+    case 'unpinned':
+    case 'workflow':
+      return step !== undefined;
+    case 'version':
+    case 'pinned': {
+      if (step?.subject.type !== 'worker') return false;
+      const { buildId } = step.item;
+      if (concernOf(step.item) !== 'rollout') return buildId === undefined || buildId === read.buildId;
+      return [buildId, step.subject.summary.current].includes(read.buildId);
+    }
+    default:
+      return true;
+  }
+}
+
+async function perform({ options, attempts, record }: Tools, { subject, item, action }: Step): Promise<void> {
+  const failure = await write(options, action).catch((error: unknown) => error ?? 'unknown error');
+  attempts.note(action, failure);
+  record({
+    time: formatTime(options.clock.now()),
+    action: action.type,
+    reason: item.reason,
+    verdict: REASONS[item.reason].verdict,
+    worker: subject.type === 'worker' ? subject.summary.key : undefined,
+    temporalNamespace: subject.type === 'worker' ? subject.summary.temporalNamespace : subject.summary.name,
+    buildId: item.buildId,
+    message: item.message,
+    error: failure === undefined ? undefined : messageOf(failure),
+  });
+}

@@ -1,0 +1,58 @@
+import { formatDuration } from '../model/duration.js';
+import { type Moment, moment } from '../observe/observer.js';
+import type { Books } from './books.js';
+import type { PassOptions } from './options.js';
+
+/** The live intent is no longer the one that this pass began with. */
+export class Superseded extends Error {}
+
+/** The right to write, which a pass's workers share. The lock is held while any of them is writing, and no longer. */
+export class Turn {
+  private writers = 0;
+  private taken: Promise<Moment> | undefined;
+  private released: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly options: PassOptions,
+    private readonly books: Books,
+  ) {}
+
+  /** Gives the moment since which no other pass has written. Pair every call, even one that fails, with `leave`. */
+  enter(): Promise<Moment> {
+    this.writers++;
+    this.taken ??= this.take();
+    return this.taken;
+  }
+
+  async leave(): Promise<void> {
+    if (--this.writers > 0) return;
+    this.taken = undefined;
+    this.released = this.options.lock?.release() ?? Promise.resolve();
+    await this.released;
+  }
+
+  /** Throws unless a write may be made now. */
+  async confirm(): Promise<void> {
+    await this.checkIntent();
+    if (this.options.lock?.isHeld() === false) throw new Error('The Lease was lost.');
+  }
+
+  async checkIntent(): Promise<void> {
+    if ((await this.options.isLive?.()) === false) throw new Superseded();
+    this.options.signal.throwIfAborted();
+  }
+
+  private async take(): Promise<Moment> {
+    const { lock, signal, intent } = this.options;
+    if (!lock) return 0;
+    await this.released;
+    const patience = AbortSignal.timeout(Math.min(intent.hookTimeout, 2 ** 31 - 1));
+    await lock.acquire(AbortSignal.any([signal, patience])).catch((error: unknown) => {
+      throw patience.aborted
+        ? new Error(`Another pass held the Lease for ${formatDuration(intent.hookTimeout)}.`)
+        : error;
+    });
+    await this.books.reload();
+    return moment();
+  }
+}

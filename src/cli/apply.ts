@@ -1,0 +1,97 @@
+import { type Command, Option } from 'commander';
+import type { Phase } from '../model/plan.js';
+import { InputError, messageOf } from '../model/problem.js';
+import { addSourceOptions, type SourceOptions } from '../source/options.js';
+import {
+  addLedgerOptions,
+  durationArgument,
+  type ExitOptions,
+  examples,
+  exitCodeOption,
+  type LedgerOptions,
+  type OutputOptions,
+  outputOption,
+  PATH_HELP,
+  type ProfileOptions,
+  profileOption,
+  syncArgument,
+} from './options.js';
+import type { Session } from './session.js';
+
+interface Options extends SourceOptions, ProfileOptions, LedgerOptions, OutputOptions, ExitOptions {
+  readonly intent?: ReturnType<typeof syncArgument>;
+  readonly digest?: string;
+  readonly phase: Phase;
+  readonly wait?: boolean;
+  readonly timeout?: number;
+}
+
+export function registerApply(program: Command): void {
+  const command = program
+    .command('apply')
+    .description('run one pass: route, prune, retire and delete')
+    .argument('[path]', PATH_HELP);
+  addLedgerOptions(addSourceOptions(command))
+    .addOption(
+      new Option('--intent <namespace/name>', 'take the intent from the cluster, as a Job does')
+        .argParser(syncArgument)
+        .conflicts('ledger'),
+    )
+    .option('--digest <digest>', 'with --intent: act on removals only if the intent has this digest')
+    .addOption(
+      new Option('--phase <phase>', 'which pass to run')
+        .choices(['prepare', 'sync', 'sweep', 'teardown'])
+        .default('sweep'),
+    )
+    .option('--wait', 'stay until gates and ramps have ended')
+    .option('--timeout <duration>', 'start and wait for nothing more after this long', durationArgument)
+    .addOption(profileOption())
+    .addOption(outputOption())
+    .addOption(exitCodeOption())
+    .addHelpText(
+      'after',
+      examples(
+        'apply deploy/ --ledger ledger.json',
+        'apply deploy/ --cluster --wait',
+        'apply --intent shop/shop --profile prod',
+      ),
+    )
+    .action(apply);
+}
+
+async function apply(path: string | undefined, options: Options): Promise<void> {
+  const [{ runSession, untilStopped }, { printReport }] = await Promise.all([
+    import('./pass.js'),
+    import('./print.js'),
+  ]);
+  const { phase, wait, timeout, profile, digest } = options;
+  const signal = untilStopped();
+  const session = await open(path, options, signal);
+  const removals = digest === undefined || digest === session.live?.digest;
+  if (digest !== undefined && removals && phase !== 'prepare' && !session.intent.dryRun)
+    await clearStaleJobs(session, digest);
+  printReport(await runSession(session, { phase, wait, timeout, profile, removals, signal }), options);
+}
+
+async function open(path: string | undefined, options: Options, signal: AbortSignal): Promise<Session> {
+  const { clusterSession, localSession } = await import('./session.js');
+  if (path !== undefined && !options.intent && options.digest === undefined) {
+    const { loadPackage } = await import('./load.js');
+    return localSession((await loadPackage(path, options)).intent, options, signal);
+  }
+  if (path !== undefined || !options.intent) {
+    throw new InputError({
+      message: 'apply takes either a PATH, or --intent NAMESPACE/NAME with an optional --digest.',
+    });
+  }
+  const deploying = options.phase === 'prepare' || options.phase === 'sync';
+  return clusterSession(options.intent, deploying ? options.digest : undefined, signal);
+}
+
+/** `kubectl apply` never removes an earlier commit's Jobs, and a revert would find its own already finished. */
+async function clearStaleJobs({ cluster }: Session, digest: string): Promise<void> {
+  const { printProblems } = await import('./print.js');
+  await cluster?.deleteStaleJobs(digest).catch((error: unknown) => {
+    printProblems([{ message: `Earlier commits’ Jobs were not deleted: ${messageOf(error)}` }], 'warning');
+  });
+}

@@ -1,0 +1,65 @@
+import { setMaxListeners } from 'node:events';
+import { systemClock } from '../apply/clock.js';
+import type { PassOptions } from '../apply/options.js';
+import { runPass } from '../apply/pass.js';
+import type { InputRef } from '../model/intent.js';
+import type { Report } from '../model/report.js';
+import { logLine, printable, progressLine, styleOf, toJson } from '../report/index.js';
+import { openTemporal } from '../temporal/index.js';
+import type { ProfileOptions } from './options.js';
+import { Publisher } from './publish.js';
+import type { Session } from './session.js';
+
+type Request = Pick<PassOptions, 'phase' | 'wait' | 'timeout' | 'removals' | 'emergency' | 'signal'> & ProfileOptions;
+
+/** Aborts on the first SIGTERM or SIGINT. A second one ends the process as usual. */
+export function untilStopped(): AbortSignal {
+  const stop = new AbortController();
+  setMaxListeners(0);
+  for (const name of ['SIGTERM', 'SIGINT']) process.once(name, () => stop.abort(new Error(`It was sent ${name}.`)));
+  return stop.signal;
+}
+
+/** Runs a pass against the real servers. Standard error gets a line for each write: for people on a terminal, else JSON. */
+export async function runSession(
+  { intent, cluster, ledger, installation, live }: Session,
+  request: Request,
+): Promise<Report> {
+  const temporal = openTemporal(intent, { env: process.env, signal: request.signal, profile: request.profile });
+  const publisher = new Publisher(intent, cluster);
+  const human = process.stderr.isTTY;
+  const log = (line: string) => process.stderr.write(`${line}\n`);
+  try {
+    const report = await runPass({
+      ...request,
+      ...{ intent, ledger, installation, lock: cluster?.lock, isLive: live?.isLive, clock: systemClock },
+      world: { ...temporal, cluster: cluster?.backend },
+      dialled: temporal.dialled,
+      readInput: cluster?.backend.readInput ?? refuseInput,
+      onAction(record) {
+        log(human ? progressLine(record, styleOf(process.stderr, process.env)) : logLine(record));
+        publisher.action(record);
+      },
+      onWait(subject, { reason, message }) {
+        log(
+          human
+            ? printable(`waiting  ${subject}: ${message}`)
+            : toJson({ level: 'info', waiting: subject, reason, message }),
+        );
+      },
+    });
+    // What `prepare` or a superseded pass saw is only part of the picture, unless it failed.
+    const partial = request.phase === 'prepare' || report.notes.some(({ reason }) => reason === 'superseded');
+    await publisher.finish(
+      report,
+      !request.emergency && (!partial || report.outcome === 'failed') && cluster !== undefined,
+    );
+    return report;
+  } finally {
+    await temporal.close();
+  }
+}
+
+async function refuseInput({ kind, name }: InputRef): Promise<string> {
+  throw new Error(`The input is in ${kind} ${name}, which only a pass with --cluster can read.`);
+}

@@ -1,0 +1,65 @@
+import { systemClock } from '../apply/clock.js';
+import { fileLedger } from '../cluster/file-ledger.js';
+import { type Cluster, openCluster } from '../cluster/index.js';
+import { decodeIntent, digestOf } from '../intent/stored.js';
+import { SECOND } from '../model/duration.js';
+import type { Intent } from '../model/intent.js';
+import { partName } from '../model/names.js';
+import type { LedgerStore } from '../model/ports.js';
+import { InputError } from '../model/problem.js';
+import type { LedgerOptions } from './options.js';
+
+/** With `engine: plain` a Job can start before the intent that it came with has been applied. */
+const INTENT_PATIENCE = 30 * SECOND;
+
+/** An intent, with the places where its records are kept. */
+export interface Session {
+  readonly intent: Intent;
+  readonly cluster?: Cluster | undefined;
+  readonly ledger?: LedgerStore | undefined;
+  /** The UID of the intent's ConfigMap. */
+  readonly installation?: string | undefined;
+  /** Set when the intent came from the cluster. */
+  readonly live?: { readonly digest: string; isLive(): Promise<boolean> };
+}
+
+/** For an intent read from a `PATH`. The cluster is touched only if asked for. */
+export async function localSession(intent: Intent, options: LedgerOptions, signal?: AbortSignal): Promise<Session> {
+  const cluster = options.cluster ? await openCluster(intent, { env: process.env, signal }) : undefined;
+  const ledger = options.ledger === undefined ? cluster?.ledger : fileLedger(options.ledger);
+  return { intent, cluster, ledger, installation: (await cluster?.readIntent())?.uid };
+}
+
+/** For the intent in the cluster. With `awaited`, waits a little for the intent to have that digest. */
+export async function clusterSession(
+  sync: { readonly namespace: string; readonly name: string },
+  awaited: string | undefined,
+  signal: AbortSignal,
+): Promise<Session> {
+  const cluster = await openCluster(sync, { env: process.env, signal });
+  const where = `ConfigMap ${sync.namespace}/${partName(sync.name, 'intent')}`;
+  const deadline = Date.now() + INTENT_PATIENCE;
+  let stored = await cluster.readIntent();
+  while (awaited !== undefined && digestOf(stored?.text ?? '') !== awaited && Date.now() < deadline) {
+    await systemClock.sleep(SECOND / 2, signal);
+    stored = await cluster.readIntent();
+  }
+  if (!stored)
+    throw new InputError({
+      file: where,
+      message: 'It does not exist.',
+      mend: 'Sync the package first, or check the name.',
+    });
+  const { text, uid } = stored;
+  const intent = decodeIntent(text, where);
+  if (intent.name !== sync.name || intent.namespace !== sync.namespace) {
+    const message = `It holds the intent of ${intent.namespace}/${intent.name}, so it was moved or renamed after the render.`;
+    throw new InputError({
+      file: where,
+      message,
+      mend: 'Set the name and namespace before temporal-gitops renders the package.',
+    });
+  }
+  const isLive = async () => (await cluster.readIntent())?.text === text;
+  return { intent, cluster, ledger: cluster.ledger, installation: uid, live: { digest: digestOf(text), isLive } };
+}

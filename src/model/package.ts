@@ -1,0 +1,129 @@
+import type { Connection, Intent, Worker } from './intent.js';
+import { COPY_ANNOTATION, GROUP } from './names.js';
+import type { ObjectRef, Problem } from './problem.js';
+
+export const API_VERSION = `${GROUP}/v1alpha1`;
+
+/** Annotations in packages. An in-place render commits them, so they never change. */
+export const MARK = {
+  /** The user's: the worker that a Deployment or a controller's resource belongs to. */
+  worker: `${GROUP}/worker`,
+  /** We made it local-config, and undo that when the reason goes. */
+  template: `${GROUP}/template`,
+  /** On the Jobs and all that is emitted for them. */
+  emitted: `${GROUP}/emitted`,
+  /** The rollout strategy that a controller's resource had before we made it `Manual`. */
+  formerStrategy: `${GROUP}/former-strategy`,
+} as const;
+
+/** What every versioned pod is told. */
+export const WORKER_VARIABLES = [
+  'TEMPORAL_ADDRESS',
+  'TEMPORAL_NAMESPACE',
+  'TEMPORAL_DEPLOYMENT_NAME',
+  'TEMPORAL_WORKER_BUILD_ID',
+] as const;
+
+/** What a versioned pod is told besides, by what its connection has. */
+export function credentialVariables({ tls, mutualTLSSecretRef, apiKeySecretRef }: Connection) {
+  const needed = [
+    ['TEMPORAL_TLS', tls ?? mutualTLSSecretRef ?? apiKeySecretRef],
+    ['TEMPORAL_TLS_SERVER_NAME', tls?.serverName],
+    ['TEMPORAL_TLS_SERVER_CA_CERT_PATH', tls?.caSecretRef],
+    ['TEMPORAL_TLS_CLIENT_CERT_PATH', mutualTLSSecretRef],
+    ['TEMPORAL_TLS_CLIENT_KEY_PATH', mutualTLSSecretRef],
+    ['TEMPORAL_API_KEY', apiKeySecretRef],
+  ] as const;
+  return needed.filter(([, reason]) => reason !== undefined).map(([name]) => name);
+}
+
+interface Annotated extends ObjectRef {
+  readonly annotations: Readonly<Record<string, string>>;
+}
+
+/** A package as read: its intent, and all else that a render needs. `R` is krm's `Resource`. */
+export interface Package<R> {
+  readonly intent: Intent;
+  readonly warnings: readonly Problem[];
+  /** As given, with the output of any earlier render. */
+  readonly resources: readonly R[];
+  readonly sync: R;
+  /** The intent as its ConfigMap holds it. */
+  readonly stored: { readonly text: string; readonly digest: string };
+  readonly jobs: JobSettings;
+  readonly managed: readonly ManagedWorker<R>[];
+  readonly controllers: readonly ControllerWorker<R>[];
+  /** Templates that something else uses too, and that are therefore applied beside their copies. */
+  readonly shared: ReadonlySet<R>;
+  /** Other projects' kinds that declare something for us, and must not reach the cluster. */
+  readonly declarations: readonly R[];
+  readonly find: Find<R>;
+}
+
+/** The resource of a kind that a reference in the `TemporalSync`'s Kubernetes namespace means. */
+export type Find<R> = (kind: string, name: unknown) => R | undefined;
+
+export interface JobSettings {
+  readonly image?: string | undefined;
+  readonly engine: 'argocd' | 'plain';
+  readonly schedule: string;
+  readonly patches: readonly { readonly op: string; readonly path: string }[];
+}
+
+export interface ManagedWorker<R> {
+  readonly worker: Worker;
+  readonly buildId: string;
+  readonly connection: Connection;
+  readonly deployments: readonly Template<R>[];
+  readonly budgets: readonly R[];
+}
+
+export interface Template<R> {
+  readonly deployment: R;
+  readonly scalers: readonly R[];
+  /** Each place in the pod template that names a ConfigMap of the package. */
+  readonly configMaps: readonly { readonly path: readonly (string | number)[]; readonly configMap: R }[];
+  /** What its copy states. */
+  readonly replicas?: number | undefined;
+}
+
+export interface ControllerWorker<R> {
+  readonly worker: Worker;
+  readonly resource: R;
+  /** Unset if it is not in the package. */
+  readonly connection?: R | undefined;
+}
+
+export function isCopy({ annotations }: Annotated): boolean {
+  return COPY_ANNOTATION.source in annotations;
+}
+
+export function isEmitted({ annotations }: Annotated): boolean {
+  return MARK.emitted in annotations;
+}
+
+/** Its name, and those it had before kustomize's prefixes: a transformer runs before references follow a rename. */
+export function namesOf({ name, annotations }: Annotated): string[] {
+  return [name, ...(annotations['internal.config.kubernetes.io/previousNames']?.split(',') ?? [])];
+}
+
+/** Calls `visit` on every string in a value, with the keys that lead to it and the mapping or list that holds it. */
+export function eachString(
+  value: unknown,
+  visit: (text: string, path: readonly (string | number)[], parent: Readonly<Record<string, unknown>>) => void,
+  path: readonly (string | number)[] = [],
+): void {
+  if (typeof value !== 'object' || value === null) return;
+  for (const [key, field] of Object.entries(value)) {
+    const inner = [...path, Array.isArray(value) ? Number(key) : key];
+    if (typeof field === 'string') visit(field, inner, value as Record<string, unknown>);
+    else eachString(field, visit, inner);
+  }
+}
+
+/** Sets a field whose parent exists, in a value that the caller owns. */
+export function setAt(value: unknown, path: readonly (string | number)[], field: unknown): void {
+  type Node = Record<string | number, unknown>;
+  const parent = path.slice(0, -1).reduce((node, step) => node[step] as Node, value as Node);
+  parent[path.at(-1) ?? ''] = field;
+}

@@ -1,0 +1,80 @@
+import { type Fact, type Observed, type Read, readKey } from '../model/facts.js';
+import type { World } from '../model/ports.js';
+
+/** A point in this process's life, in milliseconds. No two are equal, so they order reads against writes. */
+export type Moment = number;
+
+let last = 0;
+
+export function moment(): Moment {
+  last = Math.max(performance.now(), last + 1e-4);
+  return last;
+}
+
+/** For each of a plan's reads, the moment before which it must not have been asked. */
+export type Freshness<P> = (plan: P) => (read: Read) => Moment;
+
+/** What other reads are chosen from. Fetching these first saves asking about a version that is already gone. */
+const LEADING: readonly Read['type'][] = ['deployment', 'copies', 'resource'];
+
+/** Fetches what the planner asks for, once, however many workers ask. */
+export class Observer {
+  private readonly facts = new Map<string, { readonly fact: Fact<unknown>; readonly askedAt: Moment }>();
+  private readonly underWay = new Map<string, Promise<void>>();
+  private readonly observed: Observed = { get: (key) => this.facts.get(key)?.fact };
+
+  constructor(private readonly world: World) {}
+
+  /** Plans and reads in turn, until the plan rests on nothing that is unread or too old. */
+  async settle<P extends { readonly reads: readonly Read[] }>(
+    plan: (observed: Observed) => P,
+    freshness: Freshness<P> = () => () => 0,
+  ): Promise<P> {
+    for (;;) {
+      const result = plan(this.observed);
+      const floorOf = freshness(result);
+      const wanted = result.reads.filter((read) => !this.has(readKey(read), floorOf(read)));
+      if (wanted.length === 0) return result;
+      const leading = wanted.filter(({ type }) => LEADING.includes(type));
+      await Promise.all((leading.length > 0 ? leading : wanted).map((read) => this.fetch(read, floorOf(read))));
+    }
+  }
+
+  private has(key: string, floor: Moment): boolean {
+    return (this.facts.get(key)?.askedAt ?? -1) >= floor;
+  }
+
+  private async fetch(read: Read, floor: Moment): Promise<void> {
+    const key = readKey(read);
+    while (!this.has(key, floor)) await (this.underWay.get(key) ?? this.ask(key, read));
+  }
+
+  private ask(key: string, read: Read): Promise<void> {
+    const askedAt = moment();
+    const answer = readFrom(this.world, read)
+      .then((fact) => void this.facts.set(key, { fact, askedAt }))
+      .finally(() => this.underWay.delete(key));
+    this.underWay.set(key, answer);
+    return answer;
+  }
+}
+
+async function readFrom({ workers, namespaces, cluster }: World, read: Read): Promise<Fact<unknown>> {
+  switch (read.type) {
+    case 'deployments':
+    case 'deployment':
+    case 'version':
+    case 'queue':
+    case 'pinned':
+    case 'unpinned':
+    case 'workflow':
+      return workers.read(read);
+    case 'copies':
+    case 'resource':
+    case 'replicas':
+    case 'claims':
+      return cluster ? cluster.read(read) : { state: 'failed', error: 'There is no cluster to ask.' };
+    default:
+      return namespaces.read(read);
+  }
+}

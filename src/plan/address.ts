@@ -1,0 +1,46 @@
+import type { Worker } from '../model/intent.js';
+import type { WorkerEntry } from '../model/ledger.js';
+import type { Context } from './context.js';
+import { need } from './needs.js';
+import { isSamePlace, refOf, type Subject } from './subjects.js';
+
+/**
+ * A changed `hostPort` makes a worker look removed from one server and added to another. Retiring the "removed" one
+ * would then retire the live one. The Worker Deployment's creation time tells whether the two are the same.
+ */
+function isSameDeployment(context: Context, entry: WorkerEntry, worker: Worker): boolean {
+  const createdAt = (connection: string) =>
+    need(
+      context.look({ type: 'deployment', ...refOf(worker), connection }),
+      `Worker Deployment ${worker.deploymentName}`,
+    )?.createdAt;
+  const here = createdAt(worker.connection);
+  if (here === undefined) return false;
+  if (here === entry.createdAt) return true;
+  const old = context.intent.connections.find(({ hostPort }) => hostPort === entry.server);
+  return old !== undefined && createdAt(old.name) === here;
+}
+
+/** For a worker in Git, its ledger entries under earlier addresses, by key. */
+export function formerEntries(context: Context, { id, worker }: Subject): [string, WorkerEntry][] {
+  return Object.entries(context.ledger.workers).filter(
+    ([key, entry]) =>
+      key !== id &&
+      isSamePlace(entry, worker) &&
+      !isDeclared(context, entry) &&
+      isSameDeployment(context, entry, worker),
+  );
+}
+
+/** For a ledger entry that is not in Git, whether it is there after all, under a new address. */
+export function hasMoved(context: Context, entry: WorkerEntry): boolean {
+  return (
+    !isDeclared(context, entry) &&
+    context.intent.workers.some((worker) => isSamePlace(entry, worker) && isSameDeployment(context, entry, worker))
+  );
+}
+
+function isDeclared({ intent }: Context, entry: WorkerEntry): boolean {
+  const names = intent.connections.filter(({ hostPort }) => hostPort === entry.server).map(({ name }) => name);
+  return intent.workers.some((worker) => isSamePlace(entry, worker) && names.includes(worker.connection));
+}

@@ -1,0 +1,63 @@
+import { matchesGlob } from '../model/glob.js';
+import type { Worker } from '../model/intent.js';
+import type { Item } from '../model/item.js';
+import { routingWrite, type View } from './view.js';
+
+/** Whether we may write to a deployment, and as whom. */
+export interface Authority {
+  readonly identity: string;
+  /** The manager to set before any other write. Empty to unset it. */
+  readonly claim?: string | undefined;
+  /** The manager that forbids every write. */
+  readonly heldBy?: string | undefined;
+  readonly emergency?: EmergencyHold | undefined;
+}
+
+/** Kept in the manager identity itself, so that it needs no ledger and binds the controller too. */
+export interface EmergencyHold {
+  readonly buildId: string;
+  /** The manager that `release` restores. */
+  readonly manager: string;
+}
+
+const EMERGENCY = 'temporal-gitops-emergency?';
+
+export function holdIdentity({ buildId, manager }: EmergencyHold): string {
+  return EMERGENCY + new URLSearchParams({ buildId, manager });
+}
+
+export function authorityOf(worker: Worker, identity: string, manager: string | undefined): Authority {
+  if (manager === identity) return { identity };
+  if (!manager) {
+    const routes = worker.routing !== undefined && worker.routing.rollout.strategy !== 'Manual';
+    return { identity, claim: routes && !worker.resource ? identity : undefined };
+  }
+  if (manager.startsWith(EMERGENCY)) {
+    const fields = new URLSearchParams(manager.slice(EMERGENCY.length));
+    const emergency = { buildId: fields.get('buildId') ?? '', manager: fields.get('manager') ?? '' };
+    return { identity, heldBy: manager, emergency };
+  }
+  if (worker.actAs.some((glob) => matchesGlob(glob, manager))) return { identity: manager };
+  // Our identity would lock a controller out, so its old manager is only unset.
+  if (worker.takeOverFrom.some((glob) => matchesGlob(glob, manager)))
+    return { identity, claim: worker.resource ? '' : identity };
+  return { identity, heldBy: manager };
+}
+
+export function planManager(view: View): Item[] {
+  const { claim, emergency } = view.authority;
+  if (view.worker.follower || view.found !== 'deployment') return [];
+  if (emergency) return [{ reason: 'cleanup-held', message: explainHold(view) }];
+  if (claim === undefined) return [];
+  const before = view.deployment.manager ? `, in place of ${view.deployment.manager}` : '';
+  const message = claim
+    ? `Sets the manager identity to ${claim}${before}.`
+    : `Unsets the manager identity ${view.deployment.manager}.`;
+  return [{ reason: 'claim-manager', message, action: { type: 'set-manager', ...routingWrite(view), manager: claim } }];
+}
+
+export function explainHold({ authority, worker }: View): string {
+  return authority.emergency
+    ? `An emergency rollback holds it at ${authority.emergency.buildId}. Once Git is right, run "temporal-gitops release ${worker.key} PATH".`
+    : `The manager identity is ${authority.heldBy}. If that manager is gone, list it in takeOverFrom; to act under it, in actAs.`;
+}

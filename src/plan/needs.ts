@@ -1,0 +1,41 @@
+import type { Fact } from '../model/facts.js';
+import type { Item } from '../model/item.js';
+
+/** A decision lacks a fact. With no `error` the fact is only unread, and the plan is provisional anyway. */
+class Lacking {
+  constructor(
+    readonly what: string,
+    readonly error?: string,
+  ) {}
+}
+
+/**
+ * A fact's value, or undefined where its absence is confirmed. Anything else abandons the decision that the nearest
+ * `deciding` holds, so no rule can go on past something unknown.
+ */
+export function need<T>(fact: Fact<T>, what: string): T | undefined {
+  switch (fact.state) {
+    case 'known':
+      return fact.value;
+    case 'absent':
+      return undefined;
+    case 'failed':
+      throw new Lacking(what, fact.error);
+    case 'unread':
+      throw new Lacking(what);
+  }
+}
+
+/** Runs a decision. If it lacks a fact, gives what `otherwise` makes of a sentence that says which. */
+export function deciding<T>(decide: () => T, otherwise: (message: string, unread: boolean) => T): T {
+  try {
+    return decide();
+  } catch (thrown) {
+    if (!(thrown instanceof Lacking)) throw thrown;
+    return otherwise(`Could not read ${thrown.what}: ${thrown.error ?? 'not read yet'}`, thrown.error === undefined);
+  }
+}
+
+export function unreadable(message: string): Item {
+  return { reason: 'unreadable', message };
+}

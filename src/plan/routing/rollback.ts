@@ -1,0 +1,45 @@
+import { HOUR } from '../../model/duration.js';
+import type { Version } from '../../model/facts.js';
+import type { Rollback } from '../../model/intent.js';
+import { count } from '../../model/words.js';
+import { PARKED, servingBuild, type View, versionOf } from '../view.js';
+
+/** With `maxVersionAge` unset, how long a version before the previous Current still counts. */
+const DEFAULT_AGE = HOUR;
+
+/** The versions that were Current before the present one first took traffic, most recently Current first. */
+export function earlierVersions(view: View): Version[] {
+  const since = versionOf(view, servingBuild(view))?.firstActivatedAt;
+  if (since === undefined) return [];
+  return formerCurrents(view).filter(
+    ({ firstActivatedAt }) => firstActivatedAt !== undefined && firstActivatedAt < since,
+  );
+}
+
+export function isRollback(view: View, target: string, { maxVersionAge }: Rollback): boolean {
+  const version = earlierVersions(view).find(({ buildId }) => buildId === target);
+  if (!version || maxVersionAge === 0) return false;
+  // The server forgets when a version stopped serving as soon as it ramps again.
+  if (view.entry?.rollback === target) return true;
+  if (maxVersionAge === undefined && formerCurrents(view)[0] === version) return true;
+  return (
+    version.deactivatedAt !== undefined && view.context.now - version.deactivatedAt <= (maxVersionAge ?? DEFAULT_AGE)
+  );
+}
+
+/** A sentence on what stays behind. A count that fails never holds a rollback up. */
+export function leftBehind(view: View, buildId: string | undefined): string {
+  if (buildId === undefined) return '';
+  const pinned = view.context.look({ type: 'pinned', ...view.ref, buildId });
+  if (pinned.state !== 'known') return ` The runs pinned to ${buildId} could not be counted; they stay there.`;
+  return ` ${count(pinned.value, 'run')} ${pinned.value === 1 ? 'stays' : 'stay'} pinned to ${buildId}.`;
+}
+
+function formerCurrents({ deployment }: View): Version[] {
+  return deployment.versions
+    .filter(
+      ({ buildId, lastCurrentAt }) =>
+        lastCurrentAt !== undefined && buildId !== deployment.current && buildId !== PARKED,
+    )
+    .sort((a, b) => (b.lastCurrentAt ?? 0) - (a.lastCurrentAt ?? 0));
+}

@@ -1,0 +1,64 @@
+import { MINUTE, SECOND } from '../../model/duration.js';
+import type { Item } from '../../model/item.js';
+import { anyRecent, describeQueues, nameQueues, pollersOf, queuesOf, routesElsewhere } from '../evidence.js';
+import { routingWrite, type View } from '../view.js';
+import { readinessOf } from './readiness.js';
+
+/** How long after a promotion its queues are looked at. It spans the default sweep's interval. */
+const WATCH = 15 * MINUTE;
+const RECLAIM_AFTER = 30 * SECOND;
+const STUCK_AFTER = MINUTE;
+
+/** Checks that the queues which Current polls really route to it. */
+export function verifyRouting(view: View, current: string): Item[] {
+  const age = view.context.now - (view.deployment.currentChangedAt ?? 0);
+  const leaving = leavingDeployments(view);
+  if (age > WATCH && leaving.size === 0) return [];
+  const [queues = []] = queuesOf(view, [current]);
+  const astray = describeQueues(view, queues).filter(
+    (queue) =>
+      (routesElsewhere(view, queue) || queue.current?.buildId !== current) &&
+      anyRecent(view, pollersOf(view, queue, current)),
+  );
+  if (astray.length === 0) return [];
+
+  // The deployment whose Current was set last wins a queue, so setting ours again takes it back.
+  const lost = astray.filter(({ current }) => (current ? leaving.has(current.deployment) : true));
+  if (lost.length > 0 && age > RECLAIM_AFTER && !view.authority.heldBy) {
+    const message = `Sets ${current} as Current again, because ${nameQueues(lost)} does not route to it.`;
+    const action = { type: 'reclaim-queues', ...routingWrite(view), buildId: current } as const;
+    return [
+      readinessOf(view, current, { goingBack: true, fullSize: false }).blocker ?? {
+        reason: 'reclaim-queues',
+        message,
+        action,
+      },
+    ];
+  }
+  const late = astray.filter((queue) => lost.includes(queue) || !routesElsewhere(view, queue));
+  if (late.length === 0) {
+    const others = [...new Set(astray.map(({ current }) => current?.deployment))].join(', ');
+    return [
+      {
+        reason: 'queue-shared',
+        message: `${current} polls ${nameQueues(astray)}, but new work there goes to ${others}.`,
+      },
+    ];
+  }
+  const message = `${current} is Current, but ${nameQueues(late)} does not route to it yet.`;
+  return [{ reason: age > STUCK_AFTER ? 'routing-stuck' : 'propagating', message }];
+}
+
+/** The deployments beside this one that have left Git. */
+function leavingDeployments({ context, server, ref }: View): Set<string> {
+  const names = Object.values(context.ledger.workers)
+    .filter(
+      (entry) =>
+        entry.server === server && entry.temporalNamespace === ref.namespace && entry.deletionPolicy === 'delete',
+    )
+    .map(({ deploymentName }) => deploymentName);
+  const leaving = new Set(names);
+  for (const worker of context.intent.workers)
+    if (worker.temporalNamespace === ref.namespace) leaving.delete(worker.deploymentName);
+  return leaving;
+}

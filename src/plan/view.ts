@@ -1,0 +1,44 @@
+import type { Deployment, DeploymentRef, Fact, LiveResource, OwnedObject, Version } from '../model/facts.js';
+import type { Item } from '../model/item.js';
+import type { WorkerEntry } from '../model/ledger.js';
+import type { Context } from './context.js';
+import type { Authority } from './manager.js';
+import type { Subject } from './subjects.js';
+
+/** One worker, with the facts that every decision about it starts from. */
+export interface View extends Subject {
+  readonly context: Context;
+  readonly ref: DeploymentRef;
+  /** With no versions, if Temporal has none by that name. */
+  readonly deployment: Deployment;
+  readonly found: 'deployment' | 'no-deployment' | 'no-namespace';
+  /** Its copies in the cluster. Empty if it has none, or there is no cluster to ask. */
+  readonly copies: readonly OwnedObject[];
+  /** Its controller resource. Unset if it has none, or there is no cluster to ask. */
+  readonly resource?: Fact<LiveResource> | undefined;
+  readonly target?: string | undefined;
+  readonly authority: Authority;
+}
+
+/** What one part of the planner decides, and what it wants remembered. */
+export interface Decision {
+  readonly items: readonly Item[];
+  readonly memory?: Partial<WorkerEntry> | undefined;
+}
+
+/** The Current of a retired deployment whose queues another deployment took over. Nothing polls it. */
+export const PARKED = 'temporal-gitops-retired';
+
+export function versionOf(view: View, buildId: string | undefined): Version | undefined {
+  return view.deployment.versions.find((version) => version.buildId === buildId);
+}
+
+/** The build that serves new work. */
+export function servingBuild({ deployment }: View): string | undefined {
+  return deployment.current === PARKED ? undefined : deployment.current;
+}
+
+/** What every routing write carries. */
+export function routingWrite({ ref, authority, deployment }: View) {
+  return { ...ref, identity: authority.identity, conflictToken: deployment.conflictToken };
+}
