@@ -62,7 +62,9 @@ function planInGit(context: Context, namespace: NamespaceIntent, strays: readonl
     return { origin: 'git', decision: planDeclared(context, namespace, entry, sight), replaces };
   }
   const origin = namespace.absentId === undefined ? 'removed' : 'absent';
-  return { origin, decision: planLeaving(context, namespace, entry), replaces };
+  const isPreview = own?.assumed && namespace.absentId === undefined;
+  const decision = isPreview ? previewRemoval(context, { ...own, ...bare }) : planLeaving(context, namespace, entry);
+  return { origin, decision, replaces };
 }
 
 /** In Git still, but marked `absent` or being torn down. */
