@@ -28,7 +28,8 @@ export interface TestTemporal {
   existing(name: string): TestNamespace;
   /** Ends the server. Its data stays, for `restart`. */
   stop(): Promise<void>;
-  restart(): Promise<void>;
+  /** Starts it again, with any changes to its dynamic config. */
+  restart(changes?: Record<string, unknown>): Promise<void>;
 }
 
 /** Starts a real Temporal dev server. A `dynamicConfig` value of `undefined` restores the server's own default. */
@@ -41,10 +42,11 @@ export async function startTemporal({ dynamicConfig = {} as Record<string, unkno
     ...['server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', `${port}`, '--log-level', 'error'],
     ...['--db-filename', join(home, 'temporal.db')],
     ...['--sqlite-pragma', 'journal_mode=WAL', '--sqlite-pragma', 'synchronous=OFF'],
-    ...Object.entries({ ...quickTimers, ...dynamicConfig })
-      .filter(([, value]) => value !== undefined)
-      .flatMap(([key, value]) => ['--dynamic-config-value', `${key}=${JSON.stringify(value)}`]),
   ];
+  const configArgs = (changes: object) =>
+    Object.entries({ ...quickTimers, ...dynamicConfig, ...changes })
+      .filter(([, value]) => value !== undefined)
+      .flatMap(([key, value]) => ['--dynamic-config-value', `${key}=${JSON.stringify(value)}`]);
   const connection = Connection.lazy({
     address,
     channelArgs: { 'grpc.initial_reconnect_backoff_ms': 100, 'grpc.max_reconnect_backoff_ms': 500 },
@@ -63,9 +65,9 @@ export async function startTemporal({ dynamicConfig = {} as Record<string, unkno
     await server?.kill('SIGKILL');
   }
 
-  async function restart() {
+  async function restart(changes = {}) {
     await stop();
-    server = start(temporal, args, { env: { HOME: home, GOGC: '400' } });
+    server = start(temporal, [...args, ...configArgs(changes)], { env: { HOME: home, GOGC: '400' } });
     await waitForServer('Temporal', server, () => usable('default'));
   }
 
