@@ -1,6 +1,6 @@
 import type { Report } from '../model/report.js';
+import { count } from '../model/words.js';
 import { itemsOf } from './subjects.js';
-import { count } from './wording.js';
 
 const LEAD = { failed: 'Failed', pending: 'Changes pending', waiting: 'Waiting', done: 'Up to date' } as const;
 

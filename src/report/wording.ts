@@ -2,10 +2,7 @@ import { formatDuration } from '../model/duration.js';
 import type { NamespaceSummary } from '../model/namespace.js';
 import type { Move, WorkerSummary } from '../model/plan.js';
 import type { ActionRecord, Dialled, Report } from '../model/report.js';
-
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
-}
+import { count } from '../model/words.js';
 
 export function listed(names: readonly string[], most = 8): string {
   const more = names.length - most;
