@@ -28,7 +28,7 @@ export const namespaceEntrySchema = z.object({
     .object({ id: z.string(), type: z.string(), digest: z.string(), storedAt: time, endedAt: time.optional() })
     .optional(),
   leftAt: time.optional(),
-  /** Known only through an `absent` manifest, so taking that out of Git calls the delete off. */
+  /** Its last manifest was marked `absent`, so taking that out of Git calls the delete off. */
   absent: z.literal(true).optional(),
   /** Who manages it, in an entry that `diff` made up from BASE. Never stored, and never acted on. */
   assumed: z.enum(['temporal-gitops', 'cloud-operator', 'temporal-operator']).optional(),

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { namespaceIntentSchema, readNamespaces } from '../../src/intent/namespaces.js';
 import { isOurNamespace, readStream } from '../../src/krm/index.js';
@@ -60,6 +61,13 @@ describe('what is read', () => {
     expect(problems).toEqual([]);
     expect(namespaces).toMatchObject([expected]);
     expect(namespaceIntentSchema.parse(JSON.parse(JSON.stringify(namespaces[0])))).toEqual(namespaces[0]);
+  });
+
+  test('the manual’s examples', () => {
+    const page = readFileSync(new URL('../../docs/namespaces.md', import.meta.url), 'utf8');
+    const examples = [...page.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text).join('---\n');
+    const { namespaces, problems } = readNamespaces(readStream(examples, { file: 'namespaces.md' }), servers);
+    expect([namespaces.length, problems]).toEqual([3, []]);
   });
 
   test('only ours are kept from the cluster, and a core Namespace is none of these', () => {

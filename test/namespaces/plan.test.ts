@@ -208,8 +208,8 @@ describe('a namespace that is to go', () => {
     expect(plan({ entries: [entry()], facts: there, removals: false }).entries).toEqual([entry()]);
   });
 
-  test('reverting absent calls the delete off', () => {
-    const { entries } = plan({ git: [declared({ absentId: 'id-1', policy: 'delete' })], facts: busy });
+  test.each([[[]], [[entry({ policy: 'retain' })]]])('taking absent out of Git calls the delete off', (known) => {
+    const { entries } = plan({ git: [declared({ absentId: 'id-1', policy: 'delete' })], entries: known, facts: busy });
     expect(plan({ entries, facts: there })).toMatchObject({ reasons: ['retained'], entries: [] });
   });
 

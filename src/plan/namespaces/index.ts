@@ -72,7 +72,9 @@ function planLeaving(context: Context, { absentId }: OurNamespace, entry: Namesp
   const decision = planRemoval(context, { entry, absentId });
   const { identity, creation, operation } = decision.entry;
   const forget = decision.forget || (!identity && !creation && !operation);
-  return { ...decision, forget, summary: { ...(absentId && { policy: 'delete' }), ...decision.summary } };
+  if (absentId === undefined) return { ...decision, forget };
+  const summary = { policy: 'delete', ...decision.summary } as const;
+  return { ...decision, forget, summary, entry: { ...decision.entry, absent: true } };
 }
 
 function planStray(context: Context, entry: NamespaceEntry): Assessed {

@@ -21,7 +21,7 @@ export type Assessed = Decision & { readonly dueAt?: number };
 export function planRemoval(context: Context, { entry: stored, absentId }: Removal): Assessed {
   const { name } = stored;
   if (!context.removals) {
-    const message = `Namespace ${name} is to be removed, but only a Job of the live intent may do that.`;
+    const message = `Namespace ${name} is to be removed by a later pass, once this commit has been applied.`;
     return { entry: stored, items: [{ reason: 'namespace-deferred', message }] };
   }
   const left = { ...stored, leftAt: stored.leftAt ?? context.now };
@@ -52,7 +52,7 @@ export function planRemoval(context: Context, { entry: stored, absentId }: Remov
   const deleted = deleting && progress.state === 'ended' && progress.result.state === 'fulfilled';
   const existed = entry.identity || absentId !== undefined || (created && progress.result.state !== 'failed');
   if (sight.state === 'hidden' && existed && !deleted) return failed(sight.error);
-  const message = existed ? `Namespace ${name} is gone.` : `Namespace ${name} was never created.`;
+  const message = existed ? `Namespace ${name} is gone.` : `Namespace ${name} does not exist.`;
   // Where Cloud hides what is missing, the finished operation is the only proof, and `absent` asks again every pass.
   const forget = sight.state === 'missing' || absentId === undefined;
   return { ...only({ reason: 'namespace-gone', message }), forget };
@@ -89,7 +89,7 @@ function planLive(
   const leave = (why: string): Decision => ({
     // `absent` stays in Git, so what the ledger knew stays too. Its clock starts anew once the manifest is right.
     entry: { ...before, leftAt: undefined },
-    forget: absentId === undefined || !before.identity || before.absent === true,
+    forget: absentId === undefined,
     summary: { policy: 'retain' },
     items: [
       {
@@ -99,16 +99,15 @@ function planLive(
     ],
   });
   if (absentId !== undefined && absentId !== id) return leave(`its id is ${id}, and Git names ${absentId}`);
-  const isOurs = isKnown(before, live, progress);
-  if (absentId === undefined && !isOurs) {
+  if (absentId === undefined && !isKnown(before, live, progress)) {
     return leave(
-      before.identity ? 'it is not the one that this package had' : 'this package never created or adopted it',
+      before.identity ? 'it is not the one that this package had' : 'the ledger does not have it as ours to delete',
     );
   }
   if (isSomeoneElses(before, live, ownerMark(live.backend, context.intent.identity))) {
     return leave(`it now belongs to ${live.owner}`);
   }
-  const entry = { ...identify(before, live, id, progress), ...(!isOurs && { absent: true as const }) };
+  const entry = identify(before, live, id, progress);
   if (live.state === 'Deleting') {
     const message = `Cloud is deleting namespace ${name}.`;
     return { entry, items: [{ reason: 'namespace-deleting', message, until: nextPollOf(context, live) }] };

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { status } from '@grpc/grpc-js';
 import proto, { type google } from '@temporalio/proto';
 import { SECOND } from '../../model/duration.js';
@@ -126,6 +127,8 @@ export function selfHostedNamespaces(connections: Connections) {
     }
     const after = await describe(action);
     if (after.state === 'known' && after.value.id === action.id) {
+      // Gives the other delete time to end, and keeps two passes from colliding again in step.
+      await sleep(Math.random() * SECOND);
       throw new ConflictError(`The server accepted the delete of namespace ${action.namespace}, but still has it.`);
     }
   }
