@@ -1,0 +1,98 @@
+import { expect, test } from 'vitest';
+import { DAY, HOUR, MINUTE } from '../../src/model/duration.js';
+import { ago, current, decide, drained, pods, sunset } from './state.js';
+
+const known = (value: unknown) => ({ state: 'known', value });
+const managed = { pods: pods() };
+const controlled = {
+  resource: { kind: 'WorkerDeployment', name: 'orders', connection: { kind: 'Connection', name: 'temporal' } },
+};
+const resource = (more = {}) => ({ resource: known({ ours: true, manual: true, ...more }) });
+const running = (more = {}) => ({ v1: current(DAY, { replicas: 1, ...more }) });
+const silent = { v1: current(DAY, { polled: undefined }) };
+const unversioned = { queue: known({ pollers: [{ lastSeenAt: ago(0) }] }) };
+const takenOver = { queue: known({ pollers: [], current: { deployment: 'shop/sales', buildId: 's1' } }) };
+
+test.each([
+  ['in mid-ramp', { versions: running(), ramp: { buildId: 'v2', percentage: 5 } }, 'retire-routing clear-ramp'],
+  ['with our own pod polling', { worker: managed, versions: running() }, 'retire-routing unset-current'],
+  ['with pinned work', { worker: managed, versions: running({ pinned: 1 }) }, 'retire-busy'],
+  ['with a backlog', { worker: managed, versions: running({ backlog: 1 }) }, 'retire-busy'],
+  ['with unpinned work', { worker: managed, versions: running(), facts: { unpinned: known(1) } }, 'retire-busy'],
+  [
+    'whose work unversioned workers take',
+    { worker: managed, versions: running({ pinned: 1 }), facts: { unpinned: known(1), ...unversioned } },
+    'retire-routing unset-current',
+  ],
+  [
+    'whose work another deployment takes',
+    { worker: managed, versions: running(), facts: { unpinned: known(1), ...takenOver } },
+    'retire-routing park-current',
+  ],
+  ['with someone else’s pod polling', { versions: running() }, 'retire-polled'],
+  ['unpolled for a minute', { versions: silent, entry: { pollerlessSince: ago(MINUTE) } }, 'retire-polled'],
+  [
+    'unpolled for two minutes',
+    { versions: silent, entry: { pollerlessSince: ago(2 * MINUTE) } },
+    'retire-routing unset-current',
+  ],
+  ['still draining', { versions: { v1: drained(HOUR) } }, 'retire-draining'],
+  ['with no versions', {}, 'retire-deployment delete-deployment'],
+  ['and is gone', { facts: { deployment: { state: 'absent' } } }, 'retired'],
+  ['under another manager', { manager: 'other', versions: silent }, 'cleanup-held'],
+  ['to be retained', { worker: { deletionPolicy: 'retain' }, versions: silent }, 'retained'],
+  ['with its connection', { intent: { connections: [] }, versions: silent }, 'connection-gone'],
+  ['in a sync that failed half-way', { options: { removals: false } }, 'removal-deferred'],
+  ['as a follower', { worker: { ...managed, follower: true }, versions: running() }, 'retire-draining'],
+  [
+    'while the controller routes',
+    { worker: controlled, versions: running(), facts: resource({ manual: false }) },
+    'retire-routing pause-controller',
+  ],
+  [
+    'with the controller’s pod polling',
+    { worker: controlled, versions: running(), facts: resource() },
+    'retire-routing unset-current',
+  ],
+  [
+    'with work under the controller',
+    { worker: controlled, versions: { v1: drained(2 * DAY, { pinned: 1 }) }, facts: resource() },
+    'retire-draining',
+  ],
+  [
+    'and drained under the controller',
+    { worker: controlled, versions: { v1: drained(2 * DAY, { polled: 0 }) }, facts: resource() },
+    'retire-resource delete-object',
+  ],
+  ['for another package', { worker: controlled, versions: silent, facts: resource({ ours: false }) }, 'retained'],
+])('a worker that left Git %s', (_, state, line) => {
+  expect(decide({ removed: true, ...state }).lines[0]).toBe(line);
+});
+
+test('a teardown waives the delays and keep, but not pinned work', () => {
+  const versions = { v1: drained(0), v2: drained(0, { pinned: 1 }) };
+  const { lines } = decide({ worker: { sunset: { keep: 5 } }, versions, options: { teardown: true } });
+  expect(lines).toEqual(['retire-draining', 'v1 delete-drained delete-version', 'v2 pinned-work']);
+});
+
+const rule = { connection: 'default', temporalNamespace: 'shop', match: 'shop/*', after: 7 * DAY, actAs: [], sunset };
+const old = { v1: current(8 * DAY, { polled: undefined }) };
+
+test.each([
+  ['was routed lately', { versions: silent }, ['orphan-recent']],
+  [
+    'the cluster names',
+    { versions: old, facts: { claims: known([{ deploymentName: 'shop/orders' }]) } },
+    ['orphan-claimed'],
+  ],
+  [
+    'the cluster cannot be asked about',
+    { versions: old, facts: { claims: { state: 'failed', error: 'forbidden' } } },
+    ['orphan-claimed'],
+  ],
+  ['has no cluster to ask', { versions: old, options: { cluster: false } }, ['orphan-claimed']],
+  ['is idle', { versions: old }, ['retire-polled', 'v1 current']],
+  ['matches no rule', { versions: old, intent: { orphans: [{ ...rule, match: 'shop/mail*' }] } }, []],
+])('an orphan that %s', (_, state, lines) => {
+  expect(decide({ worker: null, intent: { orphans: [rule] }, ...state }).lines).toEqual(lines);
+});
