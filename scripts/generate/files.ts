@@ -1,0 +1,113 @@
+import { cloudNamespaceSpecSchema } from '../../src/intent/namespaces/schema.js';
+import { workerSchema } from '../../src/intent/worker-schema.js';
+import { REASONS } from '../../src/model/item.js';
+import { NAMESPACE_ANNOTATION } from '../../src/model/namespace.js';
+import type { Concern } from '../../src/model/reason.js';
+import { tableHead, tableRow } from '../../src/report/gfm.js';
+import { itemSchema } from '../../src/report/schema.js';
+import { fieldTable } from './fields.js';
+import { jsonSchemaOf, SCHEMAS } from './schemas.js';
+
+const NOTICE = '<!-- Written by `npm run generate`. Edit its sources, not this page. -->';
+
+function reference(): string {
+  const items = { 'workers[].items': 'Item', 'namespaces[].items': 'Item', notes: 'Item' };
+  return `# Reference
+
+${NOTICE}
+
+Durations are Go's, plus \`d\` for 24 hours: \`30s\`, \`1h30m\`, \`7d\`. An unknown field is an error.
+
+The same is in [\`schemas/\`](../schemas) as JSON Schema, for editors and validators. A schema checks each field alone;
+\`temporal-gitops render --offline\` also checks how they fit together.
+
+\`\`\`yaml
+# yaml-language-server: $schema=path/to/schemas/temporalsync_v1alpha1.json
+\`\`\`
+
+## TemporalSync
+
+${SCHEMAS['temporalsync_v1alpha1.json'].description}
+
+${fieldTable(SCHEMAS['temporalsync_v1alpha1.json'], { 'spec.defaults': 'Worker', 'spec.workers': 'Worker' })}
+
+### Worker
+
+An entry under \`spec.workers\`, laid over \`spec.defaults\`.
+
+${fieldTable(jsonSchemaOf(workerSchema, 'Worker'))}
+
+## TemporalNamespace
+
+${SCHEMAS['temporalnamespace_v1alpha1.json'].description}
+
+${fieldTable(SCHEMAS['temporalnamespace_v1alpha1.json'])}
+
+## Cloud namespace
+
+The \`spec\` of a \`cloud.temporal.io/v1alpha1\` \`Namespace\` annotated \`${NAMESPACE_ANNOTATION.managed}: "true"\`. It takes the
+annotations above, \`${NAMESPACE_ANNOTATION.cloudPolicy}\` for its policy, and \`${NAMESPACE_ANNOTATION.connection}\` to say where
+its workflows are counted.
+
+${fieldTable(jsonSchemaOf(cloudNamespaceSpecSchema, 'Cloud namespace'))}
+
+## Report
+
+What \`plan\`, \`apply\` and \`status\` print with \`-o json\`. Ignore fields and [reason codes](reasons.md) that you do not know.
+
+${fieldTable(SCHEMAS['report.json'], items, false)}
+
+### Item
+
+${fieldTable(jsonSchemaOf(itemSchema, 'Item'), {}, false)}
+
+## Diff
+
+What [\`diff\`](diff.md) prints with \`-o json\`.
+
+${fieldTable(SCHEMAS['diff.json'], { plan: 'Report' }, false)}
+`;
+}
+
+const CONCERNS: Readonly<Record<Concern, string>> = {
+  cleanup: 'Old versions and removed workers',
+  rollout: 'Rollouts and rollbacks',
+  setup: 'Namespaces in Git, and the pass itself',
+  removal: 'Namespaces that left Git',
+};
+
+function reasons(): string {
+  const sections = Object.entries(CONCERNS).map(([concern, title]) => {
+    const rows = Object.entries(REASONS)
+      .filter(([, reason]) => reason.concern === concern)
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([code, { verdict, level, meaning, todo = '' }]) =>
+        tableRow([`\`${code}\``, level === 'warning' ? `${verdict} (!)` : verdict, meaning, todo]),
+      );
+    return `## ${title}\n\n${[tableHead(['Code', 'Verdict', 'Meaning', 'What to do']), ...rows].join('\n')}\n`;
+  });
+  return `# Reason codes
+
+${NOTICE}
+
+Every decision in a report has one of these codes. A code is never renamed or reused, so scripts and alerts can match on it.
+
+${tableHead(['Verdict', 'Means'])}
+| keep | Nothing is to be done. |
+| wait | A later pass acts, once time has passed or something else has ended. |
+| change | A write that can be undone is due. |
+| delete | A delete is due. |
+| fail | The command exits 1. In \`prepare\` and \`sync\`, a failure to clean up old versions only warns. |
+| (!) | It is a warning: someone may have to act. |
+
+${sections.join('\n')}`;
+}
+
+/** Every generated file's content, by its path in the repository. */
+export function generatedFiles(): Record<string, string> {
+  const schemas = Object.entries(SCHEMAS).map(([name, schema]) => [
+    `schemas/${name}`,
+    `${JSON.stringify(schema, null, 2)}\n`,
+  ]);
+  return { ...Object.fromEntries(schemas), 'docs/reference.md': reference(), 'docs/reasons.md': reasons() };
+}

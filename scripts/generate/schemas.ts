@@ -1,0 +1,49 @@
+import * as z from 'zod';
+import { diffSchema } from '../../src/diff/schema.js';
+import { selfHostedName, temporalNamespaceSpecSchema } from '../../src/intent/namespaces/schema.js';
+import { temporalSyncSchema } from '../../src/intent/schema.js';
+import { NAMESPACE_ANNOTATION } from '../../src/model/namespace.js';
+import { reportSchema } from '../../src/report/schema.js';
+
+const flag = z.enum(['true', 'false']).optional();
+
+const annotations = z.looseObject({
+  [NAMESPACE_ANNOTATION.policy]: z
+    .enum(['delete', 'retain'])
+    .optional()
+    .describe('What leaving Git does to it. Default: `delete` if we created it, `retain` if we adopted it.'),
+  [NAMESPACE_ANNOTATION.deleteRunningWorkflows]: flag.describe(
+    'Delete it even with running workflows or schedules. Default: `false`.',
+  ),
+  [NAMESPACE_ANNOTATION.absent]: flag.describe(
+    'Delete a namespace that the ledger never knew. It needs `id`. Default: `false`.',
+  ),
+  [NAMESPACE_ANNOTATION.id]: z.string().optional().describe('With `absent`: the UUID, or Cloud’s creation time.'),
+});
+
+const temporalNamespaceSchema = z
+  .strictObject({
+    apiVersion: temporalSyncSchema.shape.apiVersion,
+    kind: z.literal('TemporalNamespace').describe('The kind.'),
+    metadata: z
+      .looseObject({
+        name: selfHostedName.describe('The Temporal namespace’s name, unless `spec.name` is set.'),
+        annotations: annotations.optional().describe('How it is deleted.'),
+      })
+      .describe('Kubernetes metadata.'),
+    spec: temporalNamespaceSpecSchema.optional().describe('A field that is unset is left as the server has it.'),
+  })
+  .describe('A namespace on a self-hosted server. It never reaches the cluster.');
+
+/** As a user writes it: before defaults are filled in. Unknown fields pass unless the source refuses them. */
+export function jsonSchemaOf(schema: z.ZodType, title: string): z.core.JSONSchema.JSONSchema {
+  return { title, ...z.toJSONSchema(schema, { io: 'input', target: 'draft-7' }) };
+}
+
+/** By file name. The kinds' names are those that kubeconform looks for. */
+export const SCHEMAS = {
+  'temporalsync_v1alpha1.json': jsonSchemaOf(temporalSyncSchema, 'TemporalSync'),
+  'temporalnamespace_v1alpha1.json': jsonSchemaOf(temporalNamespaceSchema, 'TemporalNamespace'),
+  'report.json': jsonSchemaOf(reportSchema, 'Report'),
+  'diff.json': jsonSchemaOf(diffSchema, 'Diff'),
+};
