@@ -4,8 +4,10 @@ import { registerArgocd } from '../argocd/command.js';
 import { InputError, messageOf } from '../model/problem.js';
 import { registerApply } from './apply.js';
 import { registerEmergency } from './emergency.js';
+import { registerFn } from './fn.js';
 import { examples } from './options.js';
 import { registerPlan } from './plan.js';
+import { registerRender } from './render.js';
 import { registerStatus } from './status.js';
 
 const program = new Command('temporal-gitops')
@@ -14,7 +16,15 @@ const program = new Command('temporal-gitops')
   .showHelpAfterError('(add --help for usage)')
   .addHelpText('after', examples('init deploy/', 'plan deploy/', 'diff main HEAD --path deploy/ -o markdown'));
 
-for (const register of [registerPlan, registerApply, registerStatus, registerEmergency, registerArgocd])
+for (const register of [
+  registerRender,
+  registerPlan,
+  registerApply,
+  registerStatus,
+  registerEmergency,
+  registerFn,
+  registerArgocd,
+])
   register(program);
 
 // A reader that stops early, such as `head`, got partial output: that is no success, and no reason for a stack trace.

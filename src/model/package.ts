@@ -55,8 +55,6 @@ export interface Package<R> {
   readonly controllers: readonly ControllerWorker<R>[];
   /** Templates that something else uses too, and that are therefore applied beside their copies. */
   readonly shared: ReadonlySet<R>;
-  /** Other projects' kinds that declare something for us, and must not reach the cluster. */
-  readonly declarations: readonly R[];
   readonly find: Find<R>;
 }
 

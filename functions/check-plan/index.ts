@@ -1,0 +1,8 @@
+import { livePlan } from '../../src/cli/live-plan.js';
+import type { KrmFunction } from '../run.js';
+
+export const checkPlan: KrmFunction = async ({ intent }, options) => {
+  if (options.offline) return { warnings: [{ message: 'Offline: the plan was not checked against Temporal.' }] };
+  const report = await livePlan(intent, options);
+  return { report, failed: report.outcome === 'failed' };
+};

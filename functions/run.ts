@@ -1,0 +1,86 @@
+import * as z from 'zod';
+import { printProblems } from '../src/cli/print.js';
+import { dnsLabel, text } from '../src/intent/fields.js';
+import { readIntent } from '../src/intent/index.js';
+import { validate } from '../src/intent/validate.js';
+import {
+  isKind,
+  problemAt,
+  type Resource,
+  type ResourceList,
+  type Result,
+  readAll,
+  readResourceList,
+  resultOf,
+  writeResourceList,
+} from '../src/krm/index.js';
+import { GROUP } from '../src/model/names.js';
+import type { Package } from '../src/model/package.js';
+import { InputError, type Problem } from '../src/model/problem.js';
+import type { Report } from '../src/model/report.js';
+import { formatReport, styleOf, toResults } from '../src/report/index.js';
+
+/** From flags, or from a ConfigMap as the function's config. */
+export interface FunctionOptions {
+  readonly namespace?: string | undefined;
+  readonly profile?: string | undefined;
+  readonly offline?: boolean | undefined;
+}
+
+export interface Outcome {
+  /** Unset: the items are left as they came. */
+  readonly items?: readonly Resource[] | undefined;
+  readonly report?: Report | undefined;
+  readonly warnings?: readonly Problem[] | undefined;
+  readonly failed?: boolean | undefined;
+}
+
+export type KrmFunction = (pkg: Package<Resource>, options: FunctionOptions) => Outcome | Promise<Outcome>;
+
+const configSchema = z
+  .strictObject({
+    namespace: dnsLabel.optional(),
+    profile: text.optional(),
+    offline: z.union([z.boolean(), z.enum(['true', 'false']).transform((word) => word === 'true')]).optional(),
+  })
+  .nullish();
+
+/** Runs a function on standard input. kustomize shows no results, so they go to standard error too. */
+export async function runFunction(run: KrmFunction, flags: FunctionOptions): Promise<void> {
+  const list = readResourceList(await readAll(process.stdin));
+  const finish = (items: readonly Resource[], results: readonly Result[]) =>
+    process.stdout.write(writeResourceList({ ...list, items, results: [...list.results, ...results] }));
+  try {
+    const options = { ...optionsOf(list), ...flags };
+    const pkg = readIntent(list.items, { namespace: options.namespace, functionConfig: list.functionConfig });
+    const { items = list.items, report, warnings: more = [], failed } = await run(pkg, options);
+    const warnings = [...pkg.warnings, ...more];
+    printProblems(warnings, 'warning');
+    if (report) process.stderr.write(formatReport(report, 'text', styleOf(process.stderr, process.env)));
+    const planned = (report ? toResults(report) : []).map(
+      (result): Result => (result.severity === 'error' && !failed ? { ...result, severity: 'warning' } : result),
+    );
+    finish(items, [...warnings.map((warning) => resultOf(warning, 'warning')), ...planned]);
+    if (failed) process.exitCode = 1;
+  } catch (error) {
+    if (error instanceof InputError)
+      finish(
+        list.items,
+        error.problems.map((problem) => resultOf(problem, 'error')),
+      );
+    throw error;
+  }
+}
+
+function optionsOf({ functionConfig: config }: ResourceList): FunctionOptions {
+  if (!config || isKind(config, GROUP, config.kind) || config.kind === 'TemporalSync') return {};
+  if (!isKind(config, '', 'ConfigMap')) {
+    throw new InputError(
+      problemAt(config, ['kind'], 'cannot configure this function.', 'Use a TemporalSync or a ConfigMap.'),
+    );
+  }
+  const problems: Problem[] = [];
+  const options = validate(configSchema, config, ['data'], problems);
+  if (problems.length > 0) throw new InputError(...problems);
+  return options ?? {};
+}

@@ -1,0 +1,112 @@
+import * as z from 'zod';
+import { isQueryable } from '../model/names.js';
+import { says } from './validate.js';
+
+export const text = z.string().min(1);
+
+export const dnsLabel = z
+  .string()
+  .regex(
+    /^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/,
+    says('is not a valid name.', 'Use up to 63 lower-case letters, digits and inner dashes.'),
+  );
+
+const objectName = z
+  .string()
+  .regex(
+    /^[a-z\d]([-.a-z\d]{0,251}[a-z\d])?$/,
+    says('is not a Kubernetes name.', 'Use lower-case letters, digits, and inner dashes and dots.'),
+  );
+
+/** The key of a worker or a connection. */
+export const entryKey = z
+  .string()
+  .regex(
+    /^[a-zA-Z\d][-\w.]{0,252}$/,
+    says('is not a valid key.', 'Start with a letter or digit, and go on with those, dashes, dots and underscores.'),
+  );
+
+export const hostPort = z
+  .string()
+  .refine(
+    (address) => {
+      const port = Number(/^(?:[\w.-]+|\[[\da-f:.]+\]):(\d+)$/i.exec(address)?.[1]);
+      return port >= 1 && port <= 65535;
+    },
+    says('is not a host and a port.', 'Write it like temporal.example.com:7233, with no scheme.'),
+  )
+  .toLowerCase();
+
+export const nameRef = { name: objectName.describe('The name of the object, in the namespace of the Jobs.') };
+
+export const keyRef = {
+  ...nameRef,
+  key: z
+    .string()
+    .regex(/^(?!\.\.?$|\.\.)[-\w.]{1,253}$/, says('is not a valid key.', 'Use letters, digits, "-", "_" and ".".'))
+    .describe('The key within it.'),
+};
+
+/** A name that Temporal stores and that goes into its queries. */
+function serverName(base: z.ZodString) {
+  return base
+    .min(1)
+    .refine(isQueryable, says('holds a quote or a backslash, so Temporal would miscount its work.', 'Remove them.'))
+    .refine(
+      (name) => name === name.trim() && !/\p{Cc}/u.test(name),
+      says('holds a control character, or a space at one end.', 'Remove it.'),
+    )
+    .refine((name) => !name.startsWith('__'), says('starts with "__", which Temporal reserves.', 'Start it otherwise.'))
+    .refine((name) => Buffer.byteLength(name) <= 255, says('is too long.', 'Keep it to 255 bytes.'));
+}
+
+export const temporalNamespace = serverName(z.string());
+
+export const deploymentName = serverName(z.string()).refine(
+  (name) => !/[.:]/.test(name),
+  says('holds "." or ":", which Temporal refuses in a deployment name.', 'Use "-" or "/" instead.'),
+);
+
+/** A number is refused: tools before us may already have turned 1.10 into 1.1. */
+export const buildIdText = z.string(
+  says('is not text to YAML, which would read 1.10 as 1.1 and 0123 as 83.', 'Put the build ID in quotes.'),
+);
+
+export const buildId = serverName(buildIdText);
+
+/** Whether JSON carries the value unchanged. */
+export function isExactJson(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  if (typeof value === 'object' && value !== null) return Object.values(value).every(isExactJson);
+  return typeof value !== 'bigint';
+}
+
+const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
+const DAYS = 'sun mon tue wed thu fri sat'.split(' ');
+const CRON_FIELDS = [
+  [0, 59],
+  [0, 23],
+  [1, 31],
+  [1, 12, MONTHS],
+  [0, 6, DAYS],
+] as const;
+
+function isCron(schedule: string): boolean {
+  if (/^@(yearly|annually|monthly|weekly|daily|midnight|hourly|every (\d+[hms])+)$/.test(schedule)) return true;
+  const fields = schedule.trim().toLowerCase().split(/\s+/);
+  return (
+    fields.length === CRON_FIELDS.length &&
+    CRON_FIELDS.every(([least, most, names], index) =>
+      fields[index]?.split(',').every((term) => {
+        const match = /^(?:[*?]|(\w+)(?:-(\w+))?)(?:\/0*[1-9]\d*)?$/.exec(term);
+        const number = (word: string) => (names?.includes(word) ? names.indexOf(word) + least : Number(word));
+        const [from, to] = [number(match?.[1] ?? `${least}`), number(match?.[2] ?? `${most}`)];
+        return match !== null && least <= from && from <= to && to <= most;
+      }),
+    )
+  );
+}
+
+export const schedule = z
+  .string()
+  .refine(isCron, says('is not a schedule that a CronJob takes.', 'Write five fields, such as "*/5 * * * *".'));

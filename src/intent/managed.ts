@@ -1,0 +1,131 @@
+import * as z from 'zod';
+import { isKind, problemAt, type Resource, valueAt } from '../krm/index.js';
+import type { Connection, PodSet } from '../model/intent.js';
+import { GROUP } from '../model/names.js';
+import { credentialVariables, MARK, type Template, WORKER_VARIABLES } from '../model/package.js';
+import type { Problem } from '../model/problem.js';
+import { sortedBy } from './canonical.js';
+import { contentHash } from './content-hash.js';
+import type { Context } from './context.js';
+import { isControllerWorker } from './controller.js';
+import { entryKey, text } from './fields.js';
+import { imageLabel, mutableTags } from './image.js';
+import { configMapsOf, type Ties } from './ties.js';
+import { didYouMean, validate } from './validate.js';
+
+const count = z.int().min(0).nullish();
+const named = z.array(z.object({ name: z.string() })).nullish();
+const mapping = z.record(z.string(), z.unknown()).nullish();
+
+// Only what a render reads or changes. The API server judges the rest.
+const deploymentSpec = z.object({
+  replicas: count,
+  template: z.object({
+    metadata: z.object({ labels: mapping, annotations: mapping }).nullish(),
+    spec: z.object({
+      containers: z.array(z.object({ image: text, env: named, volumeMounts: named })).min(1),
+      volumes: named,
+    }),
+  }),
+});
+
+const scalerSpec = z.object({
+  minReplicas: count,
+  maxReplicas: count,
+  minReplicaCount: count,
+  maxReplicaCount: count,
+  triggers: z.array(z.object({ metadata: mapping })).nullish(),
+});
+
+const KEDA_DEFAULT_MAXIMUM = 100;
+
+export function isManaged(resource: Resource): boolean {
+  return isKind(resource, 'apps', 'Deployment') && MARK.worker in resource.annotations;
+}
+
+/** A worker whose annotation is misspelt or misplaced would look like one that left Git. */
+export function checkAnnotations({ written, problems }: Context): void {
+  for (const resource of written) {
+    const at = (key: string, message: string, mend?: string) =>
+      problems.push(problemAt(resource, ['metadata', 'annotations', key], message, mend));
+    if (MARK.worker in resource.annotations) {
+      if (isManaged(resource) || isControllerWorker(resource)) {
+        validate(entryKey, resource, ['metadata', 'annotations', MARK.worker], problems);
+      } else if (/^(StatefulSet|DaemonSet|ReplicaSet|Rollout|Deployment|Pod|Job|CronJob)$/.test(resource.kind)) {
+        at(MARK.worker, 'works only on an apps/v1 Deployment.', 'Remove it, and declare the worker as external.');
+      }
+    } else if (resource.kind === 'Deployment' || isControllerWorker(resource)) {
+      for (const key of Object.keys(resource.annotations)) {
+        const isNear =
+          key.length > GROUP.length && didYouMean(key.slice(-7), ['/worker']) && didYouMean(key, [MARK.worker]);
+        if (isNear) at(key, 'is not a known annotation.', `Did you mean "${MARK.worker}"?`);
+      }
+      if (resource.text.includes(MARK.worker)) problems.push(...misplaced(resource));
+    }
+  }
+}
+
+function misplaced(resource: Resource): Problem[] {
+  return [
+    ['metadata', 'labels'],
+    ['spec', 'template', 'metadata', 'annotations'],
+  ]
+    .map((path) => [...path, MARK.worker])
+    .filter((path) => valueAt(resource.value, path) !== undefined)
+    .map((path) =>
+      problemAt(resource, path, 'has no effect here.', `Move it to the ${resource.kind}’s own annotations.`),
+    );
+}
+
+export interface ManagedFacts {
+  readonly templates: readonly Template<Resource>[];
+  readonly podSets: readonly PodSet[];
+  readonly buildId: string;
+}
+
+/** The Deployments of one worker. `connection` is unset if that is at fault. */
+export function readManaged(
+  context: Context,
+  ties: Ties,
+  deployments: readonly Resource[],
+  connection: Connection | undefined,
+): ManagedFacts | undefined {
+  const read = sortedBy(deployments, ({ name }) => name).flatMap((deployment) => {
+    const spec = validate(deploymentSpec, deployment, ['spec'], context.problems);
+    if (!spec) return [];
+    const { containers } = spec.template.spec;
+    context.warnings.push(...mutableTags(deployment, containers), ...overridden(deployment, containers, connection));
+    const scalers = ties.scalers.get(deployment) ?? [];
+    const maxima = scalers.map((scaler) => {
+      const bounds = validate(scalerSpec, scaler, ['spec'], context.problems);
+      return Math.max(1, bounds?.maxReplicas ?? bounds?.maxReplicaCount ?? KEDA_DEFAULT_MAXIMUM);
+    });
+    // Stating a count beside an autoscaler would make the two fight, but zero means "stop".
+    const replicas = scalers.length > 0 && spec.replicas !== 0 ? undefined : (spec.replicas ?? undefined);
+    return {
+      image: containers[0]?.image ?? '',
+      template: { deployment, scalers, configMaps: configMapsOf(context, deployment), replicas },
+      podSet: { source: deployment.name, replicas, maxReplicas: maxima.length > 0 ? Math.max(...maxima) : undefined },
+    };
+  });
+  if (!read[0] || read.length < deployments.length) return undefined;
+  const templates = read.map(({ template }) => template);
+  const buildId = `${imageLabel(read[0].image)}-${contentHash(templates)}`;
+  return { templates, podSets: read.map(({ podSet }) => podSet), buildId };
+}
+
+function overridden(
+  deployment: Resource,
+  containers: readonly { env?: z.output<typeof named> }[],
+  connection: Connection | undefined,
+): Problem[] {
+  const injected: string[] = [...WORKER_VARIABLES, ...(connection ? credentialVariables(connection) : [])];
+  return containers.flatMap(({ env }, container) =>
+    (env ?? []).flatMap(({ name }, index) => {
+      if (!injected.includes(name)) return [];
+      const path = ['spec', 'template', 'spec', 'containers', container, 'env', index];
+      const message = `sets ${name}, which each version gets from the TemporalSync instead.`;
+      return [problemAt(deployment, path, message, 'Remove it once no unversioned pod needs it.')];
+    }),
+  );
+}

@@ -1,0 +1,133 @@
+import * as z from 'zod';
+import { buildId, deploymentName, isExactJson, keyRef, temporalNamespace, text } from './fields.js';
+import { duration, says } from './validate.js';
+
+// Every field is optional here, because an entry is laid over `defaults`. policy.ts fills in what both leave out.
+
+const stepSchema = z.strictObject({
+  rampPercentage: z.number().gt(0).max(100).describe('The share of new work that the build takes, in percent.'),
+  pauseDuration: duration.describe('The least time to stay at this share.'),
+});
+
+const steps = z.array(stepSchema).superRefine((list, context) => {
+  list.forEach(({ rampPercentage }, index) => {
+    if (rampPercentage > (list[index - 1]?.rampPercentage ?? -Infinity)) return;
+    const { error } = says('is not above the step before.', 'Make the percentages rise.');
+    context.addIssue({ code: 'custom', path: [index, 'rampPercentage'], message: error });
+  });
+});
+
+const probeSchema = z
+  .strictObject({
+    workflowType: text.describe('The workflow to run, pinned to the new build. It passes by completing.'),
+    taskQueue: text.optional().describe('Where to run it. Default: once on each workflow queue of the build.'),
+    input: z
+      .unknown()
+      .refine(isExactJson, says('holds a number too large for JSON.', 'Put that number in quotes.'))
+      .optional()
+      .describe('Its one argument, as JSON. It is stored in a ConfigMap, so it must not be secret.'),
+    inputFrom: z
+      .strictObject({
+        configMapKeyRef: z.strictObject(keyRef).optional().describe('A ConfigMap key that holds JSON.'),
+        secretKeyRef: z.strictObject(keyRef).optional().describe('A Secret key that holds JSON.'),
+      })
+      .refine(
+        (from) => (from.configMapKeyRef === undefined) !== (from.secretKeyRef === undefined),
+        says('needs exactly one source.', 'Set configMapKeyRef or secretKeyRef.'),
+      )
+      .optional()
+      .describe('Where to read its argument, instead of `input`.'),
+  })
+  .refine(
+    (probe) => probe.input === undefined || probe.inputFrom === undefined,
+    says('has both input and inputFrom.', 'Keep one.'),
+  );
+
+const rolloutSchema = z.strictObject({
+  strategy: z
+    .enum(['Manual', 'AllAtOnce', 'Progressive'])
+    .optional()
+    .describe('How traffic moves to a new build. Under `Manual` it is yours to move. Default: `AllAtOnce`.'),
+  steps: steps.optional().describe('The ramp of a `Progressive` rollout. Percentages must rise.'),
+  gate: probeSchema.nullish().describe('A workflow that must pass before any traffic. `null` undoes a default.'),
+  check: probeSchema.nullish().describe('A workflow that must pass at the end of each step. `null` undoes a default.'),
+  attempt: z.int().min(1).optional().describe('Raise it to try a rejected build again. Default: `1`.'),
+  retiredQueues: z.array(text).optional().describe('Task queues that the new build drops on purpose.'),
+});
+
+const rollbackSchema = z.strictObject({
+  strategy: z
+    .enum(['AllAtOnce', 'Progressive', 'SameAsRollout'])
+    .optional()
+    .describe('How traffic moves back to an earlier build. No gate or check runs. Default: `AllAtOnce`.'),
+  steps: steps.optional().describe('The ramp of a `Progressive` rollback. Percentages must rise.'),
+  maxVersionAge: duration
+    .optional()
+    .describe(
+      'How long after a build stopped serving a return to it is still a rollback. `0s` turns rollbacks off. ' +
+        'Default: any age for the previous Current, and an hour for others.',
+    ),
+});
+
+const sunsetSchema = z.strictObject({
+  scaledownDelay: duration
+    .optional()
+    .describe('From drained to no pods. Make it longer than your longest activity. Default: `1h`.'),
+  deleteDelay: duration.optional().describe('From the end of `scaledownDelay` to deletion. Default: `24h`.'),
+  inactiveDelay: duration
+    .optional()
+    .describe('From creation to deletion, for a version that never took traffic. Default: `24h`.'),
+  keep: z
+    .int()
+    .min(0)
+    .optional()
+    .describe('How many of the most recently Current drained versions stay. Default: `1`, or `0` under a controller.'),
+  maxVersions: z.int().min(1).optional().describe('The server’s cap on versions in a deployment. Default: `100`.'),
+  headroom: z
+    .int()
+    .min(0)
+    .optional()
+    .describe('Slots kept free under the cap, by deleting safe versions early. Default: `5`, or what the cap allows.'),
+});
+
+export const workerSchema = z.strictObject({
+  external: z.boolean().optional().describe('Its pods are not in this package. Default: `false`.'),
+  connection: text.optional().describe('The connection to its server. Default: `default`, or the only one.'),
+  temporalNamespace: temporalNamespace
+    .optional()
+    .describe('Its Temporal namespace. Default: the one that the package declares, if it declares just one.'),
+  deploymentName: deploymentName.optional().describe('Its Worker Deployment. Default: `<namespace>/<key>`.'),
+  buildId: buildId
+    .optional()
+    .describe(
+      'The build that should serve. Default: the image tag and a content hash for a managed worker; ' +
+        'none for an external one, which is then only pruned.',
+    ),
+  rollout: rolloutSchema
+    .optional()
+    .describe(
+      'How a new build gets traffic. On a controller worker’s own entry, it takes routing from the controller.',
+    ),
+  rollback: rollbackSchema.optional().describe('How an earlier build gets traffic back.'),
+  sunset: sunsetSchema.optional().describe('When old versions lose their pods and their records.'),
+  actAs: z
+    .array(text)
+    .optional()
+    .describe('Manager identities (globs) to act under. Default: `temporal-worker-controller*` under a controller.'),
+  takeOverFrom: z.array(text).optional().describe('Manager identities (globs) to replace with our own.'),
+  migrate: z
+    .boolean()
+    .optional()
+    .describe('Also emit the original, unversioned Deployment, while moving off it. Default: `false`.'),
+  follower: z
+    .boolean()
+    .optional()
+    .describe('Another installation owns Temporal’s side; only look after our pods. Default: `false`.'),
+  deletionPolicy: z
+    .enum(['delete', 'retain'])
+    .optional()
+    .describe('Whether it is retired or left alone once it leaves Git. Default: `delete`.'),
+});
+
+export type WorkerFields = z.output<typeof workerSchema>;
+export type ProbeFields = z.output<typeof probeSchema>;
