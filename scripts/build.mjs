@@ -1,8 +1,10 @@
-// Bundles the binary. The heavy libraries go into chunks of their own, so an offline render never parses them.
+// Bundles the binary and the library. The heavy libraries go into chunks of their own, so an offline render never parses them.
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { declarations } from './declarations.mjs';
+import { notices } from './notices.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
@@ -22,6 +24,7 @@ const common = {
   format: 'cjs',
   minify: true,
   write: false,
+  metafile: true,
   logLevel: 'error',
 };
 
@@ -58,11 +61,26 @@ const results = await Promise.all([
     banner: { js: '#!/usr/bin/env node' },
     plugins: [fromChunks],
   }),
+  build({
+    ...common,
+    entryPoints: ['src/index.ts'],
+    outfile: join(dist, 'library', 'index.js'),
+    format: 'esm',
+    minify: false,
+    external: ['zod'],
+  }),
 ]);
 
+const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const files = [
+  ...results.flatMap((result) => result.outputFiles),
+  ...declarations(root).map(([path, contents]) => ({ path: join(dist, 'library', path), contents })),
+  { path: join(dist, 'NOTICES.txt'), contents: notices(root, inputs) },
+];
+
 // Renamed into place, so that a running test or Job never loads half a file.
-for (const { path, contents } of results.flatMap((result) => result.outputFiles)) {
+for (const { path, contents } of files) {
   await mkdir(dirname(path), { recursive: true });
-  await writeFile(`${path}.${process.pid}`, contents, { mode: 0o755 });
+  await writeFile(`${path}.${process.pid}`, contents, { mode: path.endsWith('temporal-gitops.cjs') ? 0o755 : 0o644 });
   await rename(`${path}.${process.pid}`, path);
 }
