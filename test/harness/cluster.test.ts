@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ArgoApp } from '../support/argocd.js';
+import { cli } from '../support/cli.js';
 import { launchRewritten } from '../support/cluster/sandbox.js';
 import { noCluster, startCluster, type TestCluster } from '../support/cluster.js';
 import { startTemporal, waitUntil } from '../support/temporal.js';
@@ -72,7 +73,10 @@ describe.skipIf(noCluster())('the test cluster', () => {
       const [open, strict] = await Promise.all([cluster.namespace(), cluster.namespace({ restricted: true })]);
       const spec = jobSpec({ name: 'main', image: 'example.com/temporal-gitops:1', args: ['--version'] });
       await open.apply(object('batch/v1', 'Job', 'version', { spec }));
-      expect(await open.waitForJob('version')).toMatchObject({ succeeded: true, code: 0 });
+      expect(await open.waitForJob('version')).toMatchObject({
+        succeeded: true,
+        stdout: (await cli(['--version'])).stdout,
+      });
       await expect(strict.apply(object('v1', 'Pod', 'p', { spec: spec.template.spec }))).rejects.toThrow('PodSecurity');
       await open.apply(object('temporal.io/v1alpha1', 'WorkerDeployment', 'w', { spec: { replicas: 1 } }));
       await open.patch('WorkerDeployment', 'w/status', { status: { observedGeneration: 1 } });
