@@ -1,6 +1,6 @@
 import { printProblems } from '../cli/print.js';
 import { readIntent } from '../intent/index.js';
-import { annotate, isKind, isLocalConfig, type Resource, writeStream } from '../krm/index.js';
+import { annotate, isKind, type Resource, writeStream } from '../krm/index.js';
 import { GROUP, partName } from '../model/names.js';
 import { renderPackage } from '../render/index.js';
 import { loadSource } from '../source/index.js';
@@ -12,11 +12,10 @@ export async function generate(env: NodeJS.ProcessEnv): Promise<void> {
   const options = loadOptionsOf(env);
   const source = await loadSource('.', options);
   const read = readIntent(source.resources, { namespace: options.namespace });
-  const rendered = renderPackage(read);
+  const resources = renderPackage(read);
   const warnings = [...source.warnings, ...read.warnings];
   printProblems(warnings, 'warning');
 
-  const resources = rendered.resources.filter((resource) => !isLocalConfig(resource));
   const name = partName(read.intent.name, 'sync');
   const isSyncHook = (resource: Resource) =>
     isKind(resource, 'batch', 'Job') && resource.name === name && 'argocd.argoproj.io/hook' in resource.annotations;

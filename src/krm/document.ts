@@ -1,6 +1,7 @@
 import { isMap, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
+import { GROUP } from '../model/names.js';
 import { InputError, type Problem } from '../model/problem.js';
-import { groupOf, OWN_GROUP, OWN_KINDS } from './kinds.js';
+import { groupOf, OWN_KINDS } from './kinds.js';
 import { LIMITS, mebibytes } from './limits.js';
 import { countLines, locate, type Place, parseTree, type Tree } from './parse.js';
 import { isMapping, type Path, valueAt } from './path.js';
@@ -129,7 +130,7 @@ function problemsOf(resource: Resource, value: unknown, duplicates: readonly Pat
   // Charts often repeat a label, which kubectl allows. At the top, or in our kinds, a repeat hides something.
   for (const path of duplicates) {
     if (path.length === 1) report(path, 'is given twice.', 'Put --- between resources.');
-    else if (groupOf(resource) === OWN_GROUP) report(path, 'is given twice.', 'Keep one.');
+    else if (groupOf(resource) === GROUP) report(path, 'is given twice.', 'Keep one.');
   }
   return problems;
 }

@@ -2,7 +2,7 @@ export { annotate, clone, isBookkeeping, isLocalConfig, LOCAL_CONFIG, replace, s
 export { decode, readAll, tooLarge } from './decode.js';
 export { checkCount } from './document.js';
 export { type Edit, edit, rewrite } from './edit.js';
-export { groupOf, identityOf, isKind, OWN_GROUP } from './kinds.js';
+export { groupOf, identityOf, isKind } from './kinds.js';
 export { LIMITS } from './limits.js';
 export { isCloudNamespace, isOurNamespace } from './namespaces.js';
 export { formatPath, isMapping, type Mapping, type Path, valueAt } from './path.js';

@@ -2,7 +2,6 @@ import type { ObjectRef } from '../model/problem.js';
 
 type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
 
-export const OWN_GROUP = 'temporal-gitops.dev';
 export const OWN_KINDS = ['TemporalSync', 'TemporalNamespace'] as const;
 
 /** Empty for the core group. */

@@ -1,5 +1,6 @@
+import { GROUP } from '../model/names.js';
 import { NAMESPACE_ANNOTATION } from '../model/namespace.js';
-import { isKind, OWN_GROUP } from './kinds.js';
+import { isKind } from './kinds.js';
 import type { Header } from './resource.js';
 
 export function isCloudNamespace(resource: Header): boolean {
@@ -8,6 +9,6 @@ export function isCloudNamespace(resource: Header): boolean {
 
 /** A Temporal namespace that we manage. It must not reach the cluster, where an operator could act on it too. */
 export function isOurNamespace(resource: Header): boolean {
-  if (isKind(resource, OWN_GROUP, 'TemporalNamespace')) return true;
+  if (isKind(resource, GROUP, 'TemporalNamespace')) return true;
   return isCloudNamespace(resource) && resource.annotations[NAMESPACE_ANNOTATION.managed]?.toLowerCase() === 'true';
 }

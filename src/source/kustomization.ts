@@ -4,12 +4,12 @@ import {
   isKind,
   isMapping,
   type Mapping,
-  OWN_GROUP,
   type Resource,
   readStream,
   readValues,
   valueAt,
 } from '../krm/index.js';
+import { GROUP } from '../model/names.js';
 import { InputError, type Problem } from '../model/problem.js';
 import type { Files } from './files.js';
 import { KUSTOMIZATION_FILES } from './kind.js';
@@ -155,7 +155,5 @@ function isOwnFunction(config: Resource): boolean {
     config.origin.file ?? config.name,
   );
   const exec = valueAt(spec, ['exec']);
-  return (
-    isMapping(exec) && (isKind(config, OWN_GROUP, 'TemporalSync') || JSON.stringify(exec).includes('temporal-gitops'))
-  );
+  return isMapping(exec) && (isKind(config, GROUP, 'TemporalSync') || JSON.stringify(exec).includes('temporal-gitops'));
 }

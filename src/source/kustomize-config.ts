@@ -1,4 +1,5 @@
-import { isKind, isMapping, OWN_GROUP, type Resource, valueAt } from '../krm/index.js';
+import { isKind, isMapping, type Resource, valueAt } from '../krm/index.js';
+import { GROUP } from '../model/names.js';
 
 /** A field of a TemporalSync that holds the name of a resource of `kind`. */
 export interface Reference {
@@ -27,11 +28,11 @@ const FIXED_REFERENCES: readonly Reference[] = [
 /** The content of a kustomize `configurations` file for our kinds. */
 export function configurations(more: readonly Reference[] = []) {
   const references = [...FIXED_REFERENCES, ...more];
-  const fieldSpec = (path: string) => ({ group: OWN_GROUP, kind: 'TemporalSync', path });
+  const fieldSpec = (path: string) => ({ group: GROUP, kind: 'TemporalSync', path });
   return {
     images: [fieldSpec('spec/image')],
     nameReference: [...new Set(references.map(({ kind }) => kind))].map((kind) => ({
-      ...(kind === 'TemporalNamespace' ? { group: OWN_GROUP } : { version: 'v1' }),
+      ...(kind === 'TemporalNamespace' ? { group: GROUP } : { version: 'v1' }),
       kind,
       fieldSpecs: references.filter((reference) => reference.kind === kind).map(({ path }) => fieldSpec(path)),
     })),
@@ -43,7 +44,7 @@ export function configurations(more: readonly Reference[] = []) {
  * kustomize has no wildcard for the keys under `connections` and `workers`, so those are known only now.
  */
 export function staleReferences(resources: readonly Resource[]): Reference[] {
-  const namespaces = resources.filter((resource) => isKind(resource, OWN_GROUP, 'TemporalNamespace'));
+  const namespaces = resources.filter((resource) => isKind(resource, GROUP, 'TemporalNamespace'));
   const fixedName = (resource: Resource) => valueAt(resource.value, ['spec', 'name']);
 
   function isStale(kind: Reference['kind'], name: unknown): boolean {
@@ -58,7 +59,7 @@ export function staleReferences(resources: readonly Resource[]): Reference[] {
   }
 
   return resources
-    .filter((resource) => isKind(resource, OWN_GROUP, 'TemporalSync'))
+    .filter((resource) => isKind(resource, GROUP, 'TemporalSync'))
     .flatMap(({ value }) => {
       const entries = (field: string) => {
         const mapping = valueAt(value, ['spec', field]);

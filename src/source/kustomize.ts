@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { annotate, isKind, LOCAL_CONFIG, OWN_GROUP, type Resource, readStream, toYaml } from '../krm/index.js';
+import { annotate, isKind, LOCAL_CONFIG, type Resource, readStream, toYaml } from '../krm/index.js';
+import { GROUP } from '../model/names.js';
 import { InputError } from '../model/problem.js';
 import { type Files, withTempDirectory } from './files.js';
 import { surveyKustomization } from './kustomization.js';
@@ -9,7 +10,7 @@ import { run, scrubbedEnvironment } from './program.js';
 import type { Loaded, LoadOptions } from './source.js';
 
 /** Stands in for local-config during the build, which would otherwise drop those objects. */
-const WAS_LOCAL = `${OWN_GROUP}/was-local-config`;
+const WAS_LOCAL = `${GROUP}/was-local-config`;
 const ORIGIN = 'config.kubernetes.io/origin';
 
 /** Builds the user's kustomization as the only base of an overlay of ours, in a temporary directory. */
@@ -58,7 +59,7 @@ export function loadKustomize(directory: string, options: LoadOptions, files: Fi
         [ORIGIN]: origin && rebase(origin, overlay, root),
       });
     });
-    const isSync = (resource: Resource) => isKind(resource, OWN_GROUP, 'TemporalSync');
+    const isSync = (resource: Resource) => isKind(resource, GROUP, 'TemporalSync');
     const configured = built.some(isSync) ? [] : ownFunctions.filter(isSync).slice(-1);
     return { resources: [...built, ...configured], warnings: [], skipped: [] };
   });

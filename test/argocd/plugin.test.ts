@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { chmodSync, symlinkSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { cli, tempDir } from '../support/cli.js';
@@ -174,6 +174,17 @@ describe.concurrent('generate', () => {
     expect(hook?.metadata.name, stderr).toBe('shop-pr-1-temporal-sync');
     expect(hook.spec.template.spec.containers[0].image).toBe('example.com/temporal-gitops:2');
     expect(stdout).not.toContain('settings');
+  });
+
+  test.each([
+    ['helm', { 'Chart.yaml': CHART }],
+    ['kustomize', { 'kustomization.yaml': 'resources: []' }],
+  ])("hides the sidecar's environment from %s", async (program, files) => {
+    const bin = tempDir({ [program]: '#!/bin/sh\nexport -p >&2\nexit 1\n' });
+    chmodSync(`${bin}/${program}`, 0o755);
+    const { stderr } = await plugin('generate', files, { env: { PATH: bin, TEMPORAL_API_KEY: 'hunter2' } });
+    expect(stderr).toContain('no-programs');
+    expect(stderr).not.toMatch(/hunter2|ARGOCD_/);
   });
 
   const linkOut = (repository) => symlinkSync(tempDir({ 'a.yaml': CONFIG_MAP }), `${repository}/apps/shop/more`);
