@@ -3,8 +3,10 @@ import { description, version } from '../../package.json';
 import { registerArgocd } from '../argocd/command.js';
 import { InputError, messageOf } from '../model/problem.js';
 import { registerApply } from './apply.js';
+import { registerDiff } from './diff.js';
 import { registerEmergency } from './emergency.js';
 import { registerFn } from './fn.js';
+import { registerInit } from './init.js';
 import { examples } from './options.js';
 import { registerPlan } from './plan.js';
 import { registerRender } from './render.js';
@@ -17,8 +19,10 @@ const program = new Command('temporal-gitops')
   .addHelpText('after', examples('init deploy/', 'plan deploy/', 'diff main HEAD --path deploy/ -o markdown'));
 
 for (const register of [
+  registerInit,
   registerRender,
   registerPlan,
+  registerDiff,
   registerApply,
   registerStatus,
   registerEmergency,
