@@ -42,7 +42,7 @@ export class CloudAccount {
   /** Names that the key may not read, and names that a Nexus endpoint targets. */
   readonly unreadable = new Set<string>();
   readonly nexusTargets = new Set<string>();
-  /** While set, operations stay in progress. Else each ends on the second read after it began. */
+  /** While set, operations stay in progress. Else each ends on the third read after it began. */
   paused = false;
   /** How the next operation ends, if not fulfilled. */
   nextEnding?: { state: 'FAILED' | 'CANCELLED' | 'REJECTED'; reason: string };
@@ -205,6 +205,7 @@ export class CloudAccount {
     const operation = {
       id,
       state: 'STATE_PENDING',
+      reads: 0,
       checkDuration: { seconds: Math.floor(checkDuration / 1000), nanos: (checkDuration % 1000) * 1e6 },
       startedTime: this.tick(),
       end: () => {
@@ -223,8 +224,9 @@ export class CloudAccount {
 
   private advance() {
     for (const operation of this.operations.values()) {
-      if (operation.state === 'STATE_PENDING') operation.state = 'STATE_IN_PROGRESS';
-      else if (operation.state === 'STATE_IN_PROGRESS' && !this.paused) operation.end();
+      if (operation.finishedTime) continue;
+      if (++operation.reads > 1) operation.state = 'STATE_IN_PROGRESS';
+      if (operation.reads > 2 && !this.paused) operation.end();
     }
   }
 }

@@ -7,7 +7,7 @@ import type { Context } from '../context.js';
 import { type Change, cloudChanges, selfHostedChanges } from './changes.js';
 import { type Decision, describeLoss, unreadable } from './decision.js';
 import { ownerMark, policyOf } from './entry.js';
-import { identify, isSomeoneElses } from './identity.js';
+import { identify, isKnown, isSomeoneElses } from './identity.js';
 import {
   dispatch,
   follow,
@@ -49,7 +49,13 @@ export function planDeclared(
   if (sight.state === 'failed') return only(unreadable('namespace-unreadable', entry, sight.error));
   if (sight.state === 'unconnected') return only(unreadable('namespace-unreadable', entry, 'it has no connection'));
   if (progress.state === 'unreadable') return only(unreadable('namespace-unreadable', entry, progress.error));
-  if (progress.state === 'running') return only(settling(name, 'is being changed by Cloud', progress.until));
+  if (progress.state === 'running') {
+    const waiting = only(settling(name, 'is being changed by Cloud', progress.until));
+    const live = sight.state === 'live' ? sight.live : undefined;
+    if (live?.id === undefined || !isKnown(entry, live, progress)) return waiting;
+    // Recorded now, while the namespace names our operation: Cloud may not remember that once it has ended.
+    return { ...waiting, entry: { ...identify(entry, live, live.id, progress), operation: entry.operation } };
+  }
   const failure = recentFailure(context, progress);
   if (failure !== undefined && entry.operation?.type !== 'delete-cloud-namespace') {
     return only({ reason: 'namespace-change-failed', message: `Cloud could not change namespace ${name}: ${failure}` });
