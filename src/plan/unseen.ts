@@ -5,10 +5,10 @@ import type { Item } from '../model/item.js';
 export function unseen(intent: Intent, has: { readonly ledger: boolean; readonly cluster: boolean }): Item[] {
   const inCluster = intent.workers.some(({ pods, resource }) => pods ?? resource);
   const messages = [
-    !has.ledger && 'Removals are not shown: there is no ledger. Give --cluster or --ledger FILE.',
+    !has.ledger && 'Removals are not shown: only a Job, or a command with --cluster or --ledger, has the ledger.',
     !has.cluster &&
       inCluster &&
-      'Pods and the controller’s status are not shown: the cluster was not read. Give --cluster.',
+      'Pods and the controller’s status are not shown: only a Job, or a command with --cluster, reads the cluster.',
   ];
   return messages.filter((message) => message !== false).map((message) => ({ reason: 'not-seen', message }));
 }

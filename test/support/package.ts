@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cli, spawnCli, tempDir } from './cli.js';
 
@@ -23,6 +24,11 @@ export function temporalSync({ name, address }: Place, workers: Record<string, o
       ...spec,
     },
   };
+}
+
+/** A ledger as it would be once a pollerless reading has held for its two minutes. */
+export function withAgedReading(ledger: string) {
+  return ledger.replaceAll(/"pollerlessSince":\d+/g, '"pollerlessSince":1');
 }
 
 /** A package that changes commit by commit, and keeps one ledger file. */
@@ -69,6 +75,15 @@ export class Repo {
 
   spawn(...flags: string[]) {
     return spawnCli(this.args(['apply'], flags));
+  }
+
+  /** The ledger's workers. */
+  entries() {
+    return Object.values(JSON.parse(readFileSync(this.ledger, 'utf8')).workers);
+  }
+
+  ageReading() {
+    writeFileSync(this.ledger, withAgedReading(readFileSync(this.ledger, 'utf8')));
   }
 
   private args(command: string[], flags: string[]) {
