@@ -4,6 +4,7 @@ import { REASONS } from '../../src/model/item.js';
 import { NAMESPACE_ANNOTATION } from '../../src/model/namespace.js';
 import type { Concern } from '../../src/model/reason.js';
 import { tableHead, tableRow } from '../../src/report/gfm.js';
+import { measure } from '../../src/report/metrics.js';
 import { itemSchema } from '../../src/report/schema.js';
 import { fieldTable } from './fields.js';
 import { jsonSchemaOf, SCHEMAS } from './schemas.js';
@@ -66,7 +67,22 @@ ${fieldTable(jsonSchemaOf(itemSchema, 'Item'), {}, false)}
 What [\`diff\`](diff.md) prints with \`-o json\`.
 
 ${fieldTable(SCHEMAS['diff.json'], { plan: 'Report' }, false)}
+
+## Metrics
+
+With \`pushgateway\` set, each Job replaces the group \`job="temporal-gitops"\`, \`namespace\`, \`name\` with these gauges.
+The first two have a series for each worker.
+
+${metricTable()}
 `;
+}
+
+function metricTable(): string {
+  const nothing = { workers: [], namespaces: [], notes: [], actions: [], outcome: 'done', time: '' } as const;
+  const rows = measure(nothing)
+    .getMetricsAsArray()
+    .map(({ name, help }) => tableRow([`\`${name}\``, help]));
+  return [tableHead(['Metric', 'Meaning']), ...rows].join('\n');
 }
 
 const CONCERNS: Readonly<Record<Concern, string>> = {

@@ -4,8 +4,9 @@ import { addSourceOptions, SOURCE_OPTIONS } from '../source/options.js';
 import { examples } from './options.js';
 
 const EXAMPLES = `
-It reads the worker controller's resources, and the TEMPORAL_ variables of Deployments. It dials nothing and
-overwrites nothing: it adds temporal-sync.yaml, and lists it in a kustomization's resources.
+It reads the worker controller's resources, and the TEMPORAL_ variables of
+Deployments. It dials nothing and overwrites nothing: it adds
+temporal-sync.yaml, and lists that in a kustomization's resources.
 ${examples(
   'init deploy/',
   'init chart/ --values prod.yaml --namespace shop',

@@ -75,9 +75,7 @@ async function liveEffects(
     );
   }
   if (!access)
-    return without(
-      'Temporal: with --offline only resources are compared. The change may still delete versions or namespaces.',
-    );
+    return without('With --offline only resources are compared. The change may still delete versions or namespaces.');
 
   const [{ preview }, options] = await Promise.all([import('../observe/preview.js'), access(intent)]);
   const isRenamed = base.intent && (base.intent.name !== intent.name || base.intent.namespace !== intent.namespace);
@@ -93,7 +91,7 @@ async function liveEffects(
       'The TemporalSync is renamed or moved, so it starts a new ledger: what the change also takes out of Git is not cleaned up.',
     earlier &&
       !options.ledger &&
-      'The ledger: removals are taken from BASE. Earlier removals, rejected builds, and whether a namespace was created or adopted are unknown. Give --cluster or --ledger FILE.',
+      'The ledger was not read, so removals are taken from BASE. Earlier removals and rejected builds are unknown. Give --cluster or --ledger FILE.',
     before?.report.outcome === 'failed' &&
       plan.outcome !== 'failed' &&
       'The plan for BASE has errors, so an effect that is due anyway may show as caused by the change.',

@@ -1,6 +1,6 @@
 import { REASONS } from '../model/item.js';
 import { count } from '../model/words.js';
-import { describeVersions } from '../report/wording.js';
+import { causeOf, describeVersions } from '../report/wording.js';
 import type { Diff, Effect, ResourceChange } from './schema.js';
 
 /** Effects under one heading. The text and Markdown forms show the same groups, in this order. */
@@ -26,13 +26,20 @@ export function groupsOf({ effects }: Diff): Group[] {
 function errorsOnce(effects: readonly Effect[]): Effect[] {
   const errors = new Map<string, Effect[]>();
   for (const effect of effects.filter(({ level }) => level === 'error')) {
-    errors.set(effect.message, [...(errors.get(effect.message) ?? []), effect]);
+    const cause = causeOf(effect.message);
+    errors.set(cause, [...(errors.get(cause) ?? []), effect]);
   }
   return [...errors.values()].flatMap(([first, ...others]) => {
     if (!first) return [];
     const name = others.length > 0 ? `${first.name} and ${others.length} more` : first.name;
     const isOld = [first, ...others].every(({ cause }) => cause === 'due');
-    return { ...first, name, message: first.message + (isOld ? ' It fails without this change too.' : '') };
+    return {
+      ...first,
+      name,
+      message:
+        (others.length > 0 ? causeOf(first.message) : first.message) +
+        (isOld ? ' It fails without this change too.' : ''),
+    };
   });
 }
 
@@ -43,7 +50,7 @@ export function headline(diff: Diff): string {
   const tally = [
     count(irreversible, 'irreversible effect'),
     count(caused.length - irreversible, irreversible > 0 ? 'other effect' : 'effect'),
-    count(diff.resources.length + diff.folded, 'changed resource'),
+    count(diff.resources.length, 'changed resource'),
   ].filter((part) => !part.startsWith('0 '));
   const what = tally.length > 0 ? `Merging has ${tally.join(', ')}.` : 'Merging changes nothing.';
   if (diff.outcome === 'failed') return tally.length > 0 ? `${failure(diff)} ${what}` : failure(diff);

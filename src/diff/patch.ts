@@ -1,7 +1,6 @@
 import { structuredPatch } from 'diff';
 import { createPatch } from 'rfc6902';
 import { isMapping, toYaml } from '../krm/index.js';
-import { INTENT_KEY } from '../model/names.js';
 import type { ResourceChange } from './schema.js';
 
 type Operation = ResourceChange['patch'][number];
@@ -24,9 +23,9 @@ export function jsonPatch(before: unknown, after: unknown): Operation[] {
   return operations as Operation[];
 }
 
-/** A unified diff of the two as YAML. Each hunk is headed by the field that it starts in, as rendered output has no lines to count. */
+/** A unified diff of the two as YAML. A hunk is headed by the field that it starts in: there is no file to count lines in. */
 export function unifiedLines(before: unknown, after: unknown): string[] {
-  const [from = '', to = ''] = [before, after].map((value) => (value === undefined ? '' : toYaml(readable(value))));
+  const [from = '', to = ''] = [before, after].map((value) => (value === undefined ? '' : toYaml(sorted(value))));
   const linesOf = (text: string) => text.split('\n').slice(0, -1);
   const patch = from && to && structuredPatch('', '', from, to, '', '', { context: 3, maxEditLength: MOST_EDITS });
   if (!patch) return [...linesOf(from).map((line) => `-${line}`), ...linesOf(to).map((line) => `+${line}`)];
@@ -34,21 +33,13 @@ export function unifiedLines(before: unknown, after: unknown): string[] {
   return patch.hunks.flatMap(({ oldStart, lines }) => [`@@ ${parentsOf(all, oldStart - 1) || '.'} @@`, ...lines]);
 }
 
-/** With keys in order, and the stored intent unfolded from its one line of JSON. */
-function readable(value: unknown, key?: string): unknown {
-  if (Array.isArray(value)) return value.map((item) => readable(item));
-  if (key === INTENT_KEY && typeof value === 'string') {
-    try {
-      return JSON.parse(value);
-    } catch {
-      return value;
-    }
-  }
+function sorted(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(sorted);
   if (!isMapping(value)) return value;
   return Object.fromEntries(
     Object.keys(value)
       .sort()
-      .map((name) => [name, readable(value[name], name)]),
+      .map((name) => [name, sorted(value[name])]),
   );
 }
 

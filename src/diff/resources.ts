@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { identityOf, type Resource, refOf } from '../krm/index.js';
-import { COPY_ANNOTATION } from '../model/names.js';
+import { COPY_ANNOTATION, INTENT_KEY } from '../model/names.js';
 import { eachString, isCopy, isEmitted, MARK, setAt } from '../model/package.js';
 import { jsonPatch, unifiedLines } from './patch.js';
 import type { Diff, ResourceChange } from './schema.js';
@@ -72,10 +72,12 @@ function steadyName({ kind, name, annotations }: Resource): string {
   return isHashed ? name.slice(0, name.lastIndexOf('-')) : name;
 }
 
-/** One of our own objects without what changes whenever the intent does. */
+/** One of our own objects for reading: the intent unpacked, and without what changes whenever that does. */
 function steady(resource: Resource, side: Side): unknown {
   const { digest } = side;
   if (digest === undefined || !isEmitted(resource)) return resource.value;
+  if (resource.annotations[MARK.emitted] === 'intent')
+    return { ...resource.value, data: { [INTENT_KEY]: side.intent } };
   const value = structuredClone(resource.value);
   const name = steadyName(resource);
   eachString(resource.value, (text, path) =>

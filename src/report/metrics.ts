@@ -41,7 +41,9 @@ export async function pushMetrics(url: string, report: Report, signal?: AbortSig
 }
 
 /** All gauges: a Pushgateway holds only the last pass. */
-function measure(report: Report): Registry {
+export function measure(
+  report: Pick<Report, 'workers' | 'namespaces' | 'notes' | 'actions' | 'outcome' | 'time'>,
+): Registry {
   const registry = new Registry();
   const gauge = (name: string, help: string, labelNames: readonly string[] = []) =>
     new Gauge({ name: `temporal_gitops_${name}`, help, labelNames, registers: [registry] });

@@ -1,6 +1,7 @@
 import type { Report } from '../model/report.js';
 import { count } from '../model/words.js';
 import { itemsOf } from './subjects.js';
+import { causeOf } from './wording.js';
 
 const LEAD = { failed: 'Failed', pending: 'Changes pending', waiting: 'Waiting', done: 'Up to date' } as const;
 
@@ -8,7 +9,8 @@ const LEAD = { failed: 'Failed', pending: 'Changes pending', waiting: 'Waiting',
 export function describeOutcome(report: Report): string {
   const items = itemsOf(report);
   const having = (verdict: string) => items.filter((item) => item.verdict === verdict).length;
-  const distinct = (level: string) => new Set(items.flatMap((item) => (item.level === level ? item.message : []))).size;
+  const distinct = (level: string) =>
+    new Set(items.flatMap((item) => (item.level === level ? causeOf(item.message) : []))).size;
   const made = report.actions.filter(({ error }) => error === undefined).length;
   const kept = report.workers
     .map((worker) => new Set(worker.items.flatMap((item) => (item.verdict === 'keep' ? (item.buildId ?? []) : []))))

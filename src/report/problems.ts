@@ -1,6 +1,6 @@
 import { describeProblem, type Problem } from '../model/problem.js';
 import { printable } from './printable.js';
-import { paletteOf, type Style } from './terminal.js';
+import { paletteOf, paragraph, type Style, wrap } from './terminal.js';
 
 /** Each problem once, as `error: file:line: Kind/name: field: message`, with its mend below. Every line ends in a newline. */
 export function formatProblems(
@@ -11,9 +11,14 @@ export function formatProblems(
   const label = bold((level === 'error' ? red : yellow)(`${level}:`));
   const texts = problems.map(({ mend, ...problem }) => {
     // Another program's output keeps its lines, behind a bar so that none can pass for one of ours.
-    const [first, ...rest] = describeProblem(problem).trimEnd().split(/\r?\n/).map(printable);
-    const lines = [`${label} ${first}`, ...rest.map((line) => `  ${dim('|')} ${line}`)];
-    return [...lines, ...(mend ? [`  ${cyan(printable(mend))}`] : [])].map((line) => `${line}\n`).join('');
+    const [first = '', ...rest] = describeProblem(problem).trimEnd().split(/\r?\n/).map(printable);
+    const room = (style.width ?? Number.POSITIVE_INFINITY) - `${level}: `.length;
+    const lines = [
+      `${label} ${wrap(first, room).join('\n  ')}`,
+      ...rest.map((line) => `  ${dim('|')} ${line}`),
+      ...(mend ? paragraph(mend, 2, style, cyan) : []),
+    ];
+    return `${lines.join('\n')}\n`;
   });
   return [...new Set(texts)].join('');
 }

@@ -1,5 +1,5 @@
 import type { Report, ReportItem } from '../model/report.js';
-import { namespaceFacts, namespaceTitle, workerFacts, workerTitle } from './wording.js';
+import { causeOf, namespaceFacts, namespaceTitle, workerFacts, workerTitle } from './wording.js';
 
 /** A worker or a namespace, as the text and Markdown reports both show it. */
 export interface Subject {
@@ -19,7 +19,11 @@ export interface SharedError {
   readonly names: readonly string[];
 }
 
-export function itemsOf({ workers, namespaces, notes }: Report): ReportItem[] {
+export function itemsOf({
+  workers,
+  namespaces,
+  notes,
+}: Pick<Report, 'workers' | 'namespaces' | 'notes'>): ReportItem[] {
   return [...[...workers, ...namespaces].flatMap(({ items }) => items), ...notes];
 }
 
@@ -53,7 +57,7 @@ function byVersion(items: readonly ReportItem[]): ReportItem[] {
 /** Takes out the errors that several subjects share, such as a server that is down, and subjects that had no more. */
 export function shareErrors(subjects: readonly Subject[]): { subjects: Subject[]; shared: SharedError[] } {
   const errors = new Map<string, { item: ReportItem; owners: Set<Subject> }>();
-  const keyOf = ({ verdict, message }: ReportItem) => `${verdict} ${message}`;
+  const keyOf = ({ verdict, message }: ReportItem) => `${verdict} ${causeOf(message)}`;
   for (const subject of subjects) {
     for (const item of subject.items.filter(({ verdict }) => verdict === 'fail')) {
       const entry = errors.get(keyOf(item)) ?? { item, owners: new Set<Subject>() };
@@ -69,7 +73,10 @@ export function shareErrors(subjects: readonly Subject[]): { subjects: Subject[]
       .map((subject) => ({ ...subject, items: subject.items.filter(isOwn) })),
     shared: [...errors.values()]
       .filter(({ owners }) => owners.size > 1)
-      .map(({ item, owners }) => ({ item, names: [...owners].map(({ name }) => name) })),
+      .map(({ item, owners }) => ({
+        item: { ...item, message: causeOf(item.message) },
+        names: [...owners].map(({ name }) => name),
+      })),
   };
 }
 

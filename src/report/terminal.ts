@@ -34,7 +34,7 @@ export function paintOf({ verdict, level }: Pick<ReportItem, 'verdict' | 'level'
 }
 
 /** Breaks at spaces only, so that a name can still be copied whole. */
-function wrap(text: string, width: number): string[] {
+export function wrap(text: string, width: number): string[] {
   if (width === Number.POSITIVE_INFINITY) return [text];
   const lines: string[] = [];
   for (const word of text.split(' ')) {

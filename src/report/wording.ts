@@ -9,6 +9,14 @@ export function listed(names: readonly string[], most = 8): string {
   return names.slice(0, most).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }
 
+/** An error without the name of what could not be read, so that one server that is down is one error. */
+export function causeOf(message: string): string {
+  return message.replace(
+    /^(Could not (read|list|count)|Namespace .* could not be read at) .*?: /,
+    'Could not be read: ',
+  );
+}
+
 export function reportTitle({ phase, dryRun }: Report): string {
   const what = phase === 'plan' ? 'Plan' : `${phase.charAt(0).toUpperCase()}${phase.slice(1)}`;
   return dryRun && phase !== 'plan' ? `${what} (dry run)` : what;

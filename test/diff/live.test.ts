@@ -125,16 +125,17 @@ test.concurrent('puts a retired worker and a deleted namespace first, with the r
     'the workflow is counted',
     async () => (await ns.client.workflow.count('ExecutionStatus="Running"')).count > 0,
   );
-  const base = [orders(ns, {}), temporalNamespace(ns.name)];
+  const base = [orders(ns, {}), temporalNamespace(ns.name, 'delete')];
 
   const { json, effects } = await diff(base, [orders(ns), temporalNamespace(`${ns.name}-next`)]);
-  expect(json.effects.slice(0, 2)).toMatchObject([
+  expect(json.effects.slice(0, 3)).toMatchObject([
     {
       subject: 'namespace',
       irreversible: true,
       cause: 'change',
       message: expect.stringContaining('1 running workflow'),
     },
+    { subject: 'namespace', reason: 'namespace-busy' },
     { subject: 'worker', irreversible: true, cause: 'change', message: expect.stringContaining('It is retired') },
   ]);
   expect(effects).toContain(`change ${ns.name}-next namespace-create`);

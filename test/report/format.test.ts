@@ -84,7 +84,9 @@ const FORMS = {
 };
 
 test.each(Object.keys(FORMS))('%s has an error that workers share once', (form) => {
-  const workers = ['a', 'b', 'c'].map((key) => worker(key, [item('unreadable', 'Connection refused.')]));
+  const workers = ['a', 'b', 'c'].map((key) =>
+    worker(key, [item('unreadable', `Could not read ${key}: Connection refused.`)]),
+  );
   const shown = FORMS[form](report({ outcome: 'failed', workers }));
   expect(shown.match(/Connection refused/g)).toHaveLength(1);
   expect(shown).toContain('a, b, c');
