@@ -1,6 +1,6 @@
 import { type Path, problemAt, type Resource, valueAt } from '../krm/index.js';
 import type { Connection, Worker } from '../model/intent.js';
-import { type ControllerWorker, MARK, type ManagedWorker } from '../model/package.js';
+import { type ControllerWorker, MARK, type ManagedWorker, PREPARE_WAVE, WAVE } from '../model/package.js';
 import { type Context, checkNamespace } from './context.js';
 import { type Connections, controllerKey, isControllerWorker, readController } from './controller.js';
 import { deploymentName } from './fields.js';
@@ -39,6 +39,7 @@ export function readWorkers(context: Context, connections: Connections, scopes: 
     if (!resources.map((resource) => checkNamespace(context, resource)).every(Boolean)) return undefined;
     if (broken.has('defaults') || broken.has(`workers.${key}`)) return undefined;
     const entry = entryOf(context, ['workers', key], entries.get(key) ?? {});
+    for (const resource of resources) checkWave(context, resource);
     const [first, second] = resources;
     if (!first) {
       if (entry.fields.external) return readExternal(context, key, entry, scopes);
@@ -64,6 +65,12 @@ export function readWorkers(context: Context, connections: Connections, scopes: 
     managed: found.flatMap(({ managed }) => managed ?? []),
     controllers: found.flatMap(({ controller }) => controller ?? []),
   };
+}
+
+function checkWave({ spec, warnings }: Context, resource: Resource): void {
+  if (spec.engine !== 'argocd' || !(Number(resource.annotations[WAVE]) <= PREPARE_WAVE)) return;
+  const message = 'starts these pods before the prepare Job has made their namespace and room under the cap.';
+  warnings.push(problemAt(resource, ['metadata', 'annotations', WAVE], message, 'Use wave 0 or later.'));
 }
 
 function common({ fields }: Entry, actAs: readonly string[] = []) {

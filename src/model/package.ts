@@ -16,6 +16,9 @@ export const MARK = {
   formerStrategy: `${GROUP}/former-strategy`,
 } as const;
 
+export const WAVE = 'argocd.argoproj.io/sync-wave';
+export const PREPARE_WAVE = -1;
+
 /** What every versioned pod is told. */
 export const WORKER_VARIABLES = [
   'TEMPORAL_ADDRESS',

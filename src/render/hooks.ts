@@ -1,17 +1,16 @@
 import { createResource, isLocalConfig, type Mapping, type Resource, toYaml } from '../krm/index.js';
 import { formatDuration, HOUR, MINUTE, SECOND } from '../model/duration.js';
 import { INTENT_KEY, LABEL, type Part, partName, shortHash } from '../model/names.js';
-import { eachString, isCopy, isEmitted, MARK, type Package } from '../model/package.js';
+import { eachString, isCopy, isEmitted, MARK, type Package, PREPARE_WAVE, WAVE } from '../model/package.js';
 import type { Phase } from '../model/plan.js';
 import { configMapsOf } from './copies.js';
 import { podTemplate } from './job-pod.js';
-import { type Changes, neverPrune, type Strings, WAVE, waveOf } from './marks.js';
+import { type Changes, neverPrune, type Strings, waveOf } from './marks.js';
 import { mergeOutput } from './merge.js';
 import { needsFinder } from './needs.js';
 import { rbacOf } from './rbac.js';
 
 const SETUP_WAVE = -2;
-const PREPARE_WAVE = -1;
 const SWEEP_TIMEOUT = HOUR;
 /** For the image pull, and for a pass that timed out to say why. */
 const MARGIN = 2 * MINUTE;

@@ -1,8 +1,9 @@
 import { type Edit, edit, type Resource, valueAt } from '../krm/index.js';
+import { WAVE } from '../model/package.js';
 
 export type Strings = Readonly<Record<string, string>>;
 
-export const WAVE = 'argocd.argoproj.io/sync-wave';
+const ANNOTATIONS = ['metadata', 'annotations'];
 const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 
@@ -47,5 +48,3 @@ export class Changes {
     return valueAt(edited.value, ANNOTATIONS) ? edit(edited, [{ op: 'delete', path: ANNOTATIONS }]) : edited;
   }
 }
-
-const ANNOTATIONS = ['metadata', 'annotations'];

@@ -1,0 +1,14 @@
+apiVersion: temporal-gitops.dev/v1alpha1
+kind: TemporalSync
+metadata:
+  name: shop
+  namespace: shop
+spec:
+  image: registry.example.com/temporal-gitops:0.1.0
+  connections:
+    default:
+      hostPort: 127.0.0.1:7233
+  workers:
+    orders:
+      external: true
+      temporalNamespace: shop

@@ -1,0 +1,5 @@
+namespace: shop
+resources:
+  - orders.yaml
+transformers:
+  - temporal.yaml

@@ -1,0 +1,12 @@
+apiVersion: temporal-gitops.dev/v1alpha1
+kind: TemporalSync
+metadata:
+  name: shop
+  namespace: shop
+spec:
+  image: registry.example.com/temporal-gitops:0.1.0
+  workers:
+    orders:
+      rollout: {strategy: AllAtOnce}
+  orphans:
+  - {connection: temporal, temporalNamespace: shop, match: "shop/*"}
