@@ -1,5 +1,7 @@
 // Bundles the binary and the library. The heavy libraries go into chunks of their own, so an offline render never parses them.
-import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -23,6 +25,8 @@ const common = {
   target: 'node20',
   format: 'cjs',
   minify: true,
+  // A script from the code cache has no `import()`.
+  supported: { 'dynamic-import': false },
   write: false,
   metafile: true,
   logLevel: 'error',
@@ -42,6 +46,32 @@ const fromChunks = {
   },
 };
 
+/** Each of these takes Node milliseconds to load, and most commands call none of them. */
+const lazyBuiltins = {
+  name: 'lazy-builtins',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:(child_process|fs\/promises|os|zlib)$/ }, ({ path, namespace }) =>
+      namespace === 'lazy' ? { path, external: true } : { path, namespace: 'lazy' },
+    );
+    bundler.onLoad({ filter: /./, namespace: 'lazy' }, async ({ path }) => {
+      const getters = Object.keys((await import(path)).default).map(
+        (name) => `get ${name}() { return require(${JSON.stringify(path)}).${name}; }`,
+      );
+      return { contents: `module.exports = {${getters.join(',')}};` };
+    });
+  },
+};
+
+/** The binary matches a chunk to its code cache by this first line. */
+function stamped({ path, text }) {
+  const hash = createHash('sha256').update(text).digest('hex');
+  return { path, contents: path.endsWith('.chunk.cjs') ? `// ${hash}\n${text}` : text };
+}
+
+async function copied(name) {
+  return { path: join(dist, name), contents: await readFile(join(root, 'scripts', 'bundled', name)) };
+}
+
 function buildChunk([name, packages]) {
   const loaders = packages.map((id) => `${JSON.stringify(id)}: () => require(${JSON.stringify(id)})`);
   return build({
@@ -57,9 +87,8 @@ const results = await Promise.all([
   build({
     ...common,
     entryPoints: ['src/cli/main.ts'],
-    outfile: join(dist, 'temporal-gitops.cjs'),
-    banner: { js: '#!/usr/bin/env node' },
-    plugins: [fromChunks],
+    outfile: join(dist, 'cli.chunk.cjs'),
+    plugins: [fromChunks, lazyBuiltins],
   }),
   build({
     ...common,
@@ -73,7 +102,9 @@ const results = await Promise.all([
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const files = [
-  ...results.flatMap((result) => result.outputFiles),
+  ...results.flatMap((result) => result.outputFiles).map(stamped),
+  await copied('temporal-gitops.cjs'),
+  await copied('precompile.cjs'),
   ...declarations(root).map(([path, contents]) => ({ path: join(dist, 'library', path), contents })),
   { path: join(dist, 'NOTICES.txt'), contents: notices(root, inputs) },
 ];
@@ -84,3 +115,5 @@ for (const { path, contents } of files) {
   await writeFile(`${path}.${process.pid}`, contents, { mode: path.endsWith('temporal-gitops.cjs') ? 0o755 : 0o644 });
   await rename(`${path}.${process.pid}`, path);
 }
+
+execFileSync(process.execPath, [join(dist, 'precompile.cjs')], { stdio: 'inherit' });
