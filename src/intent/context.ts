@@ -1,4 +1,4 @@
-import { isLocalConfig, problemAt, type Resource } from '../krm/index.js';
+import { formatPath, isLocalConfig, type Path, problemAt, type Resource } from '../krm/index.js';
 import { type Find, isCopy, isEmitted, MARK, namesOf } from '../model/package.js';
 import type { Problem } from '../model/problem.js';
 import type { ReadSpec } from './sync.js';
@@ -14,6 +14,8 @@ export interface Context extends ReadSpec {
   readonly local: readonly Resource[];
   readonly namespaceOf: (resource: Resource) => string;
   readonly find: Find<Resource>;
+  /** A problem in the `TemporalSync`. */
+  readonly atSync: (path: Path, message: string, mend: string) => Problem;
   readonly problems: Problem[];
   readonly warnings: Problem[];
 }
@@ -40,7 +42,14 @@ export function openContext(
   // A present name outranks another object's former one.
   for (const resource of local) index.set(`${resource.kind}/${resource.name}`, resource);
   const find: Find<Resource> = (kind, name) => (typeof name === 'string' ? index.get(`${kind}/${name}`) : undefined);
-  return { ...read, sync, namespace, written, local, namespaceOf, find, problems, warnings: [] };
+  // Finding a line takes a parse, and every worker may meet the same fault in `defaults`.
+  const places = new Map<string, Problem>();
+  const atSync: Context['atSync'] = (path, message, mend) => {
+    const place = places.get(formatPath(path)) ?? problemAt(sync, path, message);
+    places.set(formatPath(path), place);
+    return { ...place, message, mend };
+  };
+  return { ...read, sync, atSync, namespace, written, local, namespaceOf, find, problems, warnings: [] };
 }
 
 function isWritten(resource: Resource): boolean {

@@ -51,8 +51,9 @@ export function checkAnnotations({ written, problems }: Context): void {
     if (MARK.worker in resource.annotations) {
       if (isManaged(resource) || isControllerWorker(resource)) {
         validate(entryKey, resource, ['metadata', 'annotations', MARK.worker], problems);
-      } else if (/^(StatefulSet|DaemonSet|ReplicaSet|Rollout|Deployment|Pod|Job|CronJob)$/.test(resource.kind)) {
-        at(MARK.worker, 'works only on an apps/v1 Deployment.', 'Remove it, and declare the worker as external.');
+      } else if (/\bcontainers["']?:/.test(resource.text)) {
+        // Common annotations put it on Services and the like too, where it does no harm.
+        at(MARK.worker, 'works only on an apps/v1 Deployment.', 'Correct the kind, or make the worker external.');
       }
     } else if (resource.kind === 'Deployment' || isControllerWorker(resource)) {
       for (const key of Object.keys(resource.annotations)) {

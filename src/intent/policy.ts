@@ -15,7 +15,7 @@ export interface Entry {
   readonly at: (path: Path, message: string, mend: string) => Problem;
 }
 
-export function entryOf({ spec, sync }: Context, base: Path, own: WorkerFields): Entry {
+export function entryOf({ spec, atSync }: Context, base: Path, own: WorkerFields): Entry {
   const defaults = spec.defaults ?? {};
   const fields = {
     ...defaults,
@@ -26,7 +26,7 @@ export function entryOf({ spec, sync }: Context, base: Path, own: WorkerFields):
   };
   const at: Entry['at'] = (path, message, mend) => {
     const isDefault = valueAt(own, path) === undefined && valueAt(defaults, path) !== undefined;
-    return problemAt(sync, ['spec', ...(isDefault ? ['defaults'] : base), ...path], message, mend);
+    return atSync(['spec', ...(isDefault ? ['defaults'] : base), ...path], message, mend);
   };
   return { own, fields, at };
 }

@@ -139,7 +139,7 @@ function readOurs(
   if (context.spec.dryRun && !migrate && found.worker.routing) {
     const message = `is true, so no traffic moves to the versioned pods of "${key}", though they replace its Deployment.`;
     const mend = 'If that Deployment is live and unversioned, set migrate: true.';
-    context.warnings.push(problemAt(context.sync, ['spec', 'dryRun'], message, mend));
+    context.warnings.push(context.atSync(['spec', 'dryRun'], message, mend));
   }
   const { connection } = found;
   const worker = { ...found.worker, buildId, pods: { deployments: facts.podSets, migrate } };
