@@ -8,7 +8,7 @@ import { sortedBy } from './canonical.js';
 import { contentHash } from './content-hash.js';
 import type { Context } from './context.js';
 import { isControllerWorker } from './controller.js';
-import { entryKey, text } from './fields.js';
+import { entryKey, nameRef, text } from './fields.js';
 import { imageLabel, mutableTags } from './image.js';
 import { configMapsOf, type Ties } from './ties.js';
 import { didYouMean, validate } from './validate.js';
@@ -51,7 +51,7 @@ export function checkAnnotations({ written, problems }: Context): void {
     if (MARK.worker in resource.annotations) {
       if (isManaged(resource) || isControllerWorker(resource)) {
         validate(entryKey, resource, ['metadata', 'annotations', MARK.worker], problems);
-      } else if (/\bcontainers["']?:/.test(resource.text)) {
+      } else if (resource.kind !== 'ConfigMap' && /\bcontainers["']?:/.test(resource.text)) {
         // Common annotations put it on Services and the like too, where it does no harm.
         at(MARK.worker, 'works only on an apps/v1 Deployment.', 'Correct the kind, or make the worker external.');
       }
@@ -92,6 +92,7 @@ export function readManaged(
   connection: Connection | undefined,
 ): ManagedFacts | undefined {
   const read = sortedBy(deployments, ({ name }) => name).flatMap((deployment) => {
+    validate(nameRef.name, deployment, ['metadata', 'name'], context.problems);
     const spec = validate(deploymentSpec, deployment, ['spec'], context.problems);
     if (!spec) return [];
     const { containers } = spec.template.spec;

@@ -96,6 +96,7 @@ test.each([
   [/unsafeCustomBuildID: is not text/, [sync(), connection(), controller({ options: { unsafeCustomBuildID: 1.1 } })]],
   [/temporalNamespace: is missing/, [sync({ defaults: {} }), deployment()]],
   [/image: is missing/, [sync(), deployment({ container: { image: undefined } })]],
+  [/metadata.name: is not a Kubernetes name/, [sync(), deployment({ name: 'Our Orders', key: 'orders' })]],
   [/only on an apps\/v1 Deployment/, [sync(), { ...deployment(), kind: 'DEPLOYMENT' }]],
   [/only on an apps\/v1 Deployment/, [sync(), { ...deployment(), kind: 'StatefulSet' }]],
   [
