@@ -134,7 +134,12 @@ function sharesQueues(view: View): boolean {
     view,
     view.deployment.versions.map(({ buildId }) => buildId),
   ).flatMap((queues) => queues ?? []);
-  return describeQueues(view, queues).some((queue) => routesElsewhere(view, queue));
+  // A deployment that only polls a queue may have an older Current, which takes the queue once ours lets go.
+  return describeQueues(view, queues).some(
+    (queue) =>
+      routesElsewhere(view, queue) ||
+      queue.pollers.some(({ build }) => build && build.deployment !== view.ref.deployment),
+  );
 }
 
 /**
