@@ -1,0 +1,210 @@
+import type { ClusterAction } from '../../src/model/action.js';
+import { SECOND } from '../../src/model/duration.js';
+import type { Build as BuildRef, OwnedObject, QueueRef } from '../../src/model/facts.js';
+import type { Sunset } from '../../src/model/intent.js';
+import { type Build, type Commit, HOME } from './git.js';
+import { isSame, type Namespace, versionIn } from './temporal.js';
+
+const CONTROLLER = 'temporal-worker-controller/system';
+const SHUTDOWN = 10 * SECOND;
+
+/** Workers of one build: a Deployment of ours or the controller's, or processes outside the cluster. */
+export interface Pods extends BuildRef {
+  readonly runBy: 'managed' | 'controller' | 'external';
+  readonly build: Build;
+  readonly queues: readonly QueueRef[];
+  replicas: number;
+  ready: number;
+  readyAt: number;
+  killed?: boolean;
+}
+
+export interface Copy extends BuildRef {
+  readonly uid: string;
+  readonly name: string;
+  readonly role: OwnedObject['role'];
+  readonly source: string;
+  server: string;
+  /** Its own pods or, for a scaler, those that it scales. */
+  pods?: Pods;
+  goneAt?: number;
+}
+
+export interface Resource {
+  readonly uid: string;
+  readonly name: string;
+  readonly deployment: string;
+  build: Build;
+  manual: boolean;
+  targetBuildId?: string;
+  reconciled: boolean;
+  terminating?: 'foreground' | 'background';
+}
+
+/** Kubernetes with its autoscalers and the worker controller, and the machines of external workers. */
+export class Cluster {
+  pods: Pods[] = [];
+  copies: Copy[] = [];
+  resources: Resource[] = [];
+  /** The UID of the controller's Connection. */
+  connection?: string;
+  private made = 0;
+
+  constructor(
+    private readonly time: { now: number },
+    private readonly delays: Pick<Sunset, 'scaledownDelay' | 'deleteDelay'>,
+  ) {}
+
+  /** Applies a commit's own resources. Nothing is ever pruned. */
+  deploy({ workers, intent }: Commit): void {
+    for (const { worker, setup, build } of workers) {
+      const ref = { deployment: worker.deploymentName, buildId: build.id };
+      if (setup.kind === 'external') this.run('external', ref.deployment, build);
+      if (worker.resource) {
+        this.connection ??= `uid-${++this.made}`;
+        const spec = { build, manual: worker.routing !== undefined };
+        const live = this.resources.find(({ name }) => name === worker.key);
+        if (!live) {
+          const { deployment } = ref;
+          this.resources.push({ uid: `uid-${++this.made}`, name: worker.key, deployment, reconciled: false, ...spec });
+        } else if (live.build !== build || live.manual !== spec.manual)
+          Object.assign(live, spec, { reconciled: false });
+      }
+      const copy = (role: Copy['role'], source: string): Copy => {
+        const name = `${worker.key}.${source}.${build.id}.${role}`;
+        const server = intent.connections[0].hostPort;
+        const live = this.copies.find((one) => one.name === name);
+        if (live) return Object.assign(live, { server });
+        this.copies.push({ uid: `uid-${++this.made}`, name, role, source, server, ...ref });
+        return this.copies.at(-1) as Copy;
+      };
+      for (const { source, replicas } of worker.pods?.deployments ?? []) {
+        const own = copy('pods', source);
+        const queues = build.queues.filter(({ queue }) => queue === source);
+        own.pods ??= this.start('managed', ref.deployment, build, queues);
+        if (replicas === undefined) copy('scaler', source).pods = own.pods;
+        else if (own.goneAt === undefined) this.scale(own.pods, replicas);
+      }
+      if (worker.pods && !setup.scaler) copy('attachment', 'settings');
+    }
+  }
+
+  scale(pods: Pods, replicas: number): void {
+    if (replicas > pods.replicas) pods.readyAt = this.time.now + startUp(pods.build);
+    pods.replicas = replicas;
+    pods.ready = Math.min(pods.ready, replicas);
+  }
+
+  apply(action: ClusterAction): void {
+    const { uid } = action.object;
+    const copy = this.copies.find((one) => one.uid === uid);
+    const resource = this.resources.find((one) => one.uid === uid);
+    if (action.type === 'scale') {
+      if (copy?.pods) this.scale(copy.pods, action.replicas);
+    } else if (action.type === 'pause-controller') {
+      if (resource) Object.assign(resource, { manual: true, reconciled: false });
+    } else if (resource) resource.terminating ??= action.foreground ? 'foreground' : 'background';
+    else if (copy?.role === 'pods') copy.goneAt ??= this.time.now + SHUTDOWN;
+    else if (copy) this.copies = this.copies.filter((one) => one !== copy);
+    else if (uid === this.connection) this.connection = undefined;
+  }
+
+  tick(temporal: Namespace | undefined): void {
+    const { now } = this.time;
+    for (const copy of this.copies) {
+      if (copy.role === 'scaler' && copy.pods?.replicas === 0) this.scale(copy.pods, 1);
+      if (copy.goneAt === undefined || now < copy.goneAt) continue;
+      this.copies = this.copies.filter((one) => one !== copy);
+      this.pods = this.pods.filter((one) => one !== copy.pods);
+    }
+    for (const resource of this.resources) {
+      if (resource.terminating) this.finalize(resource, temporal);
+      else if (this.connection) this.reconcile(resource, temporal);
+    }
+    for (const pods of this.pods) {
+      if (pods.killed) pods.ready = 0;
+      else if (now >= pods.readyAt) pods.ready = pods.replicas;
+      if (pods.ready === 0) continue;
+      for (const queue of pods.queues) temporal?.poll(queue, { deployment: pods.deployment, buildId: pods.buildId });
+    }
+  }
+
+  /** The cluster's answer to `copies`. */
+  owned(): OwnedObject[] {
+    return this.copies.map(({ uid, name, role, source, server, deployment, buildId, pods, goneAt }) => ({
+      apiVersion: 'v1',
+      kind: role,
+      name,
+      uid,
+      role,
+      server,
+      temporalNamespace: HOME,
+      deploymentName: deployment,
+      buildId,
+      source,
+      terminating: goneAt !== undefined,
+      replicas: role === 'pods' ? (pods as Pods).replicas : 0,
+      readyReplicas: role === 'pods' ? (pods as Pods).ready : 0,
+    }));
+  }
+
+  private start(runBy: Pods['runBy'], deployment: string, build: Build, queues = build.queues): Pods {
+    const readyAt = this.time.now + startUp(build);
+    const pods = { runBy, deployment, buildId: build.id, build, queues, replicas: 1, ready: 0, readyAt };
+    this.pods.push(pods);
+    return pods;
+  }
+
+  private run(runBy: Pods['runBy'], deployment: string, build: Build): Pods {
+    const pods = this.pods.find((one) => isSame(one, { deployment, buildId: build.id }));
+    if (!pods) return this.start(runBy, deployment, build);
+    this.scale(pods, 1);
+    return pods;
+  }
+
+  private reconcile(resource: Resource, temporal: Namespace | undefined): void {
+    const target = this.run('controller', resource.deployment, resource.build);
+    Object.assign(resource, { targetBuildId: target.buildId, reconciled: true });
+    const deployment = temporal?.deployments.get(resource.deployment);
+    if (!temporal || !deployment) return;
+    const mayRoute = !resource.manual && (deployment.manager ?? CONTROLLER) === CONTROLLER;
+    if (mayRoute && target.ready > 0 && versionIn(deployment, target.buildId)) {
+      if (!deployment.manager) temporal.setManager(deployment, CONTROLLER);
+      temporal.setCurrent(deployment, target.buildId);
+      if (deployment.ramp) temporal.setRamp(deployment, undefined);
+    }
+    const { scaledownDelay, deleteDelay } = this.delays;
+    for (const pods of this.pods) {
+      if (pods.deployment !== resource.deployment || pods === target) continue;
+      const version = versionIn(deployment, pods.buildId);
+      const drainedFor = this.time.now - (version?.drainedAt ?? Number.POSITIVE_INFINITY);
+      this.scale(pods, version?.status === 'Inactive' || drainedFor >= scaledownDelay ? 0 : 1);
+      if (!version || drainedFor >= scaledownDelay + deleteDelay) this.pods = this.pods.filter((one) => one !== pods);
+    }
+  }
+
+  /** Unsets Current and deletes every version, drained or not. Only pollers, a hold or a lost Connection stop it. */
+  private finalize(resource: Resource, temporal: Namespace | undefined): void {
+    const others = this.pods.filter(({ deployment }) => deployment !== resource.deployment);
+    if (resource.terminating === 'foreground') this.pods = others;
+    if (!this.connection) return;
+    const deployment = temporal?.deployments.get(resource.deployment);
+    if (temporal && deployment) {
+      if ((deployment.manager ?? CONTROLLER) !== CONTROLLER) return;
+      if (deployment.ramp) temporal.setRamp(deployment, undefined);
+      temporal.setCurrent(deployment, undefined);
+      deployment.versions = deployment.versions.filter(({ buildId }) =>
+        temporal.isPolled({ deployment: deployment.name, buildId }),
+      );
+      if (deployment.versions.length > 0) return;
+      temporal.deployments.delete(deployment.name);
+    }
+    this.pods = others;
+    this.resources = this.resources.filter((one) => one !== resource);
+  }
+}
+
+function startUp({ flaw }: Build): number {
+  if (flaw === 'never-ready') return Number.POSITIVE_INFINITY;
+  return flaw === 'slow' ? 200 * SECOND : 10 * SECOND;
+}

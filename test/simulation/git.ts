@@ -1,0 +1,184 @@
+import { MINUTE } from '../../src/model/duration.js';
+import type { QueueRef } from '../../src/model/facts.js';
+import type { Intent, Worker } from '../../src/model/intent.js';
+import type { Event, Setup, WorkerSetup } from './history.js';
+
+export const HOME = 'shop';
+export const IDENTITY = 'temporal-gitops/shop/shop';
+export const CONNECTION = { apiVersion: 'temporal.io/v1alpha1', kind: 'Connection', name: 'temporal' };
+/** Two addresses of the one simulated server. Nothing dials them. */
+const ADDRESSES = ['127.0.0.1:7233', 'localhost:7233'];
+
+export interface Build {
+  readonly id: string;
+  readonly queues: readonly QueueRef[];
+  readonly flaw?: Event['flaw'];
+}
+
+/** One worker through its renames, removals and returns. */
+export interface Slot {
+  readonly setup: WorkerSetup;
+  readonly queues: readonly QueueRef[];
+  readonly builds: Build[];
+  key: string;
+  build: Build;
+  attempt: number;
+  present: boolean;
+}
+
+export interface Commit {
+  readonly intent: Intent;
+  readonly workers: readonly { readonly worker: Worker; readonly setup: WorkerSetup; readonly build: Build }[];
+}
+
+export class Git {
+  readonly slots = new Map<string, Slot>();
+  readonly namespaces = new Map<string, Event['policy']>();
+  readonly delays: { scaledownDelay: number; deleteDelay: number; inactiveDelay: number };
+  maxDeletes = 1;
+  /** Declares the other address too, as `connection-gone` asks. */
+  bothAddresses = false;
+  readdressed = false;
+  /** Lists the dropped queues, as `awaiting-target` asks. */
+  retiresQueues = false;
+  private address = 0;
+
+  constructor(private readonly setup: Setup) {
+    const unit = setup.noDelays ? 0 : 10 * MINUTE;
+    this.delays = { scaledownDelay: unit, deleteDelay: 3 * unit, inactiveDelay: 2 * unit };
+    if (setup.ownsNamespace) this.namespaces.set(HOME, undefined);
+    for (const key of ['a', 'b'] as const) {
+      const worker = setup[key];
+      if (!worker) continue;
+      const queues: QueueRef[] = [
+        { queue: key, queueType: 'workflow' },
+        { queue: `${key}-side`, queueType: worker.side ?? 'workflow' },
+      ];
+      const slot = { setup: worker, queues, builds: [], key, attempt: 1, present: true } as unknown as Slot;
+      this.slots.set(key, slot);
+      this.newBuild(slot, {});
+    }
+  }
+
+  slotOf({ worker }: Pick<Event, 'worker'>): Slot {
+    return (this.slots.get(worker ?? 'a') ?? this.slots.get('a')) as Slot;
+  }
+
+  newBuild(slot: Slot, { side, flaw }: Pick<Event, 'side' | 'flaw'>): void {
+    slot.build = { id: `v${slot.builds.length + 1}-x`, queues: slot.queues.slice(0, side ? 2 : 1), flaw };
+    slot.builds.push(slot.build);
+  }
+
+  /** Says whether the event is a commit. */
+  edit(event: Event): boolean {
+    const slot = this.slotOf(event);
+    switch (event.do) {
+      case 'build':
+        this.newBuild(slot, event);
+        break;
+      case 'revert':
+        slot.build = slot.builds[Math.max(0, slot.builds.indexOf(slot.build) - (event.back ?? 1))];
+        break;
+      case 'remove':
+      case 'return':
+        slot.present = event.do === 'return';
+        break;
+      case 'rename':
+        slot.key = slot.key.length === 1 ? `${slot.key}2` : slot.key[0];
+        break;
+      case 'retry':
+        slot.attempt++;
+        break;
+      case 'readdress':
+        this.address = 1 - this.address;
+        this.readdressed = true;
+        break;
+      case 'declare':
+        this.namespaces.set(event.namespace ?? HOME, event.policy);
+        break;
+      case 'undeclare':
+        this.namespaces.delete(event.namespace ?? HOME);
+        break;
+      default:
+        return event.do === 'resync';
+    }
+    return true;
+  }
+
+  commit(): Commit {
+    const workers = [...this.slots.values()]
+      .filter(({ present }) => present)
+      .map((slot) => ({ worker: this.workerOf(slot), setup: slot.setup, build: slot.build }));
+    const resource = workers.some(({ worker }) => worker.resource) ? CONNECTION : undefined;
+    const orphans = { connection: 'default', temporalNamespace: HOME, match: 'shop/*', after: 30 * MINUTE };
+    const intent: Intent = {
+      name: 'shop',
+      namespace: 'shop',
+      identity: IDENTITY,
+      dryRun: false,
+      hookTimeout: MINUTE,
+      teardown: true,
+      connections: [
+        { name: 'default', hostPort: ADDRESSES[this.address], resource },
+        ...(this.bothAddresses ? [{ name: 'other', hostPort: ADDRESSES[1 - this.address] }] : []),
+      ],
+      workers: workers.map(({ worker }) => worker),
+      orphans: this.setup.orphans
+        ? [{ ...orphans, actAs: ['temporal-worker-controller*'], sunset: this.sunset(1) }]
+        : [],
+      namespaces: [...this.namespaces].map(([name, policy]) => ({
+        name,
+        policy,
+        connection: 'default',
+        manager: 'temporal-gitops',
+        backend: 'self-hosted',
+        deleteRunningWorkflows: false,
+        spec: { description: policy ?? 'default', searchAttributes: policy && { OrderId: 'Keyword' } },
+      })),
+      namespaceDeletion: { maxDeletes: this.maxDeletes, deleteAfter: (this.setup.deleteAfter ?? 0) * MINUTE },
+    };
+    return { intent, workers };
+  }
+
+  private sunset(keep: number) {
+    return { ...this.delays, keep, maxVersions: this.setup.cap ?? 100, headroom: 1 };
+  }
+
+  private workerOf({ key, setup, build, attempt, queues }: Slot): Worker {
+    const { kind, strategy = 'AllAtOnce' } = setup;
+    const controlled = kind === 'controller';
+    const steps = [10, 50].map((rampPercentage) => ({ rampPercentage, pauseDuration: 2 * MINUTE }));
+    const routing = {
+      rollout: {
+        strategy,
+        steps: strategy === 'Progressive' ? steps : [],
+        gate: setup.gate && { workflowType: 'gate' },
+        check: setup.check && { workflowType: 'check' },
+        attempt,
+        retiredQueues: (setup.retiresSide || this.retiresQueues) && build.queues.length === 1 ? [queues[1].queue] : [],
+      },
+      rollback: { strategy: setup.rollback ?? 'AllAtOnce', steps: steps.slice(1) },
+    } as const;
+    const size = setup.scaler ? { maxReplicas: 4 } : { replicas: 2 };
+    const resource = { ...CONNECTION, kind: 'WorkerDeployment', name: key, connection: CONNECTION };
+    return {
+      key,
+      connection: 'default',
+      temporalNamespace: HOME,
+      deploymentName: `shop/${key}`,
+      buildId: controlled ? undefined : build.id,
+      routing: controlled && !setup.strategy ? undefined : routing,
+      // One Deployment for each queue.
+      pods:
+        kind === 'managed'
+          ? { deployments: build.queues.map(({ queue }) => ({ source: queue, ...size })), migrate: false }
+          : undefined,
+      resource: controlled ? { ...resource, buildPrefix: build.id.slice(0, -1) } : undefined,
+      sunset: this.sunset(setup.keep ?? 0),
+      actAs: controlled ? ['temporal-worker-controller*'] : [],
+      takeOverFrom: [],
+      follower: false,
+      deletionPolicy: setup.retain ? 'retain' : 'delete',
+    };
+  }
+}

@@ -1,0 +1,185 @@
+import { type Random, randomOf } from './random.js';
+
+/** A worker's settings, fixed for a history. Every field but `kind` may be left out, which lets a history shrink. */
+export interface WorkerSetup {
+  kind: 'managed' | 'external' | 'controller';
+  /** For a controller, unset means that it routes by itself. Otherwise unset is `AllAtOnce`. */
+  strategy?: 'Manual' | 'AllAtOnce' | 'Progressive';
+  gate?: true;
+  check?: true;
+  rollback?: 'Progressive' | 'SameAsRollout';
+  keep?: number;
+  retain?: true;
+  /** Unset: Git states `replicas`. */
+  scaler?: true;
+  /** The type of the second queue, which only some builds poll. Unset: workflow. */
+  side?: 'activity';
+  /** Git lists the second queue in `retiredQueues` while its build does not poll it. */
+  retiresSide?: true;
+}
+
+export interface Setup {
+  a: WorkerSetup;
+  b?: WorkerSetup;
+  /** Every sunset delay is 0, in place of 10, 30 and 20 minutes. */
+  noDelays?: true;
+  cap?: number;
+  /** The server makes room at its cap. */
+  evicts?: true;
+  orphans?: true;
+  /** The first commit declares the workers' namespace, which does not exist yet. */
+  ownsNamespace?: true;
+  deleteAfter?: number;
+}
+
+/** What goes wrong in one pass. Writes, the ledger's too, count from 1. */
+export interface Fault {
+  type: 'crash' | 'fail' | 'lose-lease' | 'unreadable' | 'pin' | 'hold' | 'namesake';
+  /** The write at which it happens. With 0, `unreadable` holds from the start, and the others come with the Lease. */
+  at: number;
+  /** The write takes effect first. */
+  late?: true;
+  /** For `unreadable`, the type of read. Unset: all of Temporal. */
+  read?: string;
+}
+
+export interface Event {
+  do: keyof typeof WEIGHTS;
+  /** Unset: `a`. */
+  worker?: 'b';
+  /** Unset: the workers' namespace. */
+  namespace?: 'extra';
+  /** A version or build, counted back from the newest. */
+  back?: number;
+  minutes?: number;
+  /** A new build polls the second queue too; or work goes to that queue. */
+  side?: true;
+  flaw?: 'never-ready' | 'slow' | 'gate' | 'check';
+  policy?: 'delete' | 'retain';
+  /** Pinned work that only the backlog shows. */
+  queued?: true;
+  /** A namesake carries another package's mark. */
+  marked?: true;
+  /** An emergency command is run without `--cluster`. */
+  laptop?: true;
+  /** The last step of a sync that is reached. */
+  stopsAfter?: 'intent' | 'prepare' | 'resources';
+  /** A sweep is under way as the sync starts, or starts beside its hook. */
+  sweep?: 'before' | 'beside';
+  fault?: Fault;
+  prepareFault?: Fault;
+}
+
+export interface History {
+  setup: Setup;
+  /** They follow a first sync of `setup`. */
+  events: Event[];
+}
+
+const COMMITS = {
+  build: 16,
+  revert: 6,
+  remove: 6,
+  return: 4,
+  rename: 4,
+  retry: 1,
+  resync: 1,
+  readdress: 1,
+  declare: 3,
+  undeclare: 3,
+};
+
+const WEIGHTS = {
+  ...COMMITS,
+  sweep: 22,
+  wait: 3,
+  'start-pinned': 5,
+  'start-auto': 6,
+  override: 6,
+  finish: 3,
+  kill: 3,
+  load: 1,
+  'scale-to-zero': 1,
+  unversioned: 1,
+  'restart-server': 1,
+  'route-by-hand': 2,
+  'lose-ledger': 2,
+  hold: 2,
+  unhold: 1,
+  rollback: 3,
+  release: 1,
+  namesake: 2,
+  teardown: 2,
+};
+
+const READS = 'deployment deployments version queue pinned unpinned workflow copies resource claims namespace';
+
+function defined<T extends object>(fields: T): T {
+  for (const key in fields) if (fields[key] === undefined) delete fields[key];
+  return fields;
+}
+
+export function historyOf(seed: number): History {
+  const random = randomOf(seed);
+  const { chance, pick } = random;
+  const maybe = <T>(probability: number, value: T) => (chance(probability) ? value : undefined);
+  const flag = (probability: number) => maybe(probability, true as const);
+  const worker = (): WorkerSetup =>
+    defined({
+      kind: pick('managed', 'managed', 'external', 'controller'),
+      strategy: pick(undefined, undefined, 'AllAtOnce', 'Progressive', 'Progressive', maybe(0.3, 'Manual' as const)),
+      gate: flag(0.25),
+      check: flag(0.3),
+      rollback: maybe(0.3, pick('Progressive' as const, 'SameAsRollout' as const)),
+      keep: pick(undefined, 1, maybe(0.3, 2)),
+      retain: flag(0.08),
+      scaler: flag(0.5),
+      side: maybe(0.4, 'activity' as const),
+      retiresSide: flag(0.2),
+    });
+  const setup: Setup = defined({
+    a: worker(),
+    b: chance(0.12) ? worker() : undefined,
+    noDelays: flag(0.4),
+    cap: maybe(0.2, pick(3, 4)),
+    evicts: flag(0.5),
+    orphans: flag(0.2),
+    ownsNamespace: flag(0.2),
+    deleteAfter: maybe(0.3, 15),
+  });
+  return { setup, events: Array.from({ length: 3 + random.below(8) }, () => eventOf(random, setup)) };
+}
+
+function eventOf({ chance, pick, below, weighted }: Random, setup: Setup): Event {
+  const type = weighted(WEIGHTS);
+  const maybe = <T>(probability: number, value: T, ...only: Event['do'][]) =>
+    (only.length === 0 || only.includes(type)) && chance(probability) ? value : undefined;
+  const fault = (): Fault => {
+    const kind = weighted({ crash: 4, fail: 4, 'lose-lease': 1, unreadable: 4, pin: 3, hold: 1, namesake: 0.5 });
+    return defined({
+      type: kind,
+      at: kind === 'crash' || kind === 'fail' ? 1 + below(4) : pick(0, 0, 1, 2, 3),
+      late: kind === 'crash' || kind === 'fail' ? maybe(0.5, true as const) : undefined,
+      read: kind === 'unreadable' ? maybe(0.85, pick(...READS.split(' '), 'namespace-work')) : undefined,
+    });
+  };
+  const commits = type in COMMITS;
+  const passes = commits || ['sweep', 'rollback', 'release', 'teardown'].includes(type);
+  return defined({
+    do: type,
+    worker: setup.b && maybe(0.4, 'b' as const),
+    namespace: maybe(0.5, 'extra' as const, 'declare', 'undeclare', 'namesake'),
+    back: maybe(0.7, pick(1, 1, 2), 'revert', 'override', 'kill', 'scale-to-zero', 'route-by-hand', 'rollback'),
+    minutes: type === 'wait' || type === 'sweep' || (commits && chance(0.4)) ? pick(1, 2, 4, 6, 15, 60) : undefined,
+    side: maybe(0.3, true as const, 'build', 'start-auto', 'start-pinned'),
+    flaw: maybe(0.3, pick<Event['flaw']>('never-ready', 'slow', 'gate', 'check'), 'build'),
+    policy: maybe(0.5, pick<Event['policy']>('delete', 'delete', 'retain'), 'declare'),
+    queued: maybe(0.3, true as const, 'override'),
+    marked: maybe(0.3, true as const, 'namesake'),
+    laptop: maybe(0.4, true as const, 'rollback', 'release'),
+    stopsAfter: commits ? maybe(0.15, pick<Event['stopsAfter']>('intent', 'prepare', 'resources')) : undefined,
+    sweep: commits ? maybe(0.15, pick<Event['sweep']>('before', 'beside')) : undefined,
+    fault: passes && chance(0.3) ? fault() : undefined,
+    prepareFault: commits && chance(0.08) ? fault() : undefined,
+  });
+}

@@ -1,0 +1,217 @@
+import type { PassOptions } from '../../src/apply/options.js';
+import { runPass } from '../../src/apply/pass.js';
+import type { Action } from '../../src/model/action.js';
+import { SECOND } from '../../src/model/duration.js';
+import type { Fact, Read } from '../../src/model/facts.js';
+import { encodeLedger } from '../../src/model/ledger.js';
+import type { SelfHostedAction } from '../../src/model/namespace.js';
+import type { Report } from '../../src/model/report.js';
+import { type Commit, HOME } from './git.js';
+import type { Fault } from './history.js';
+import { checkWrite, watchRouting } from './safety.js';
+import { STRANGER, type World } from './world.js';
+
+/** A sleep may always last longer than was asked. Short ones would only make a history slow. */
+const SHORTEST_SLEEP = 15 * SECOND;
+const MOST_CALLS = 20_000;
+const IN_CLUSTER = ['copies', 'resource', 'replicas', 'claims'];
+
+/** One run of the program. */
+export interface Job extends Pick<PassOptions, 'phase' | 'emergency'> {
+  readonly commit: Commit;
+  readonly removals: boolean;
+  readonly fault?: Fault;
+  /** It has no cluster, and so no ledger and no Lease. */
+  readonly laptop?: boolean;
+}
+
+/** Runs passes, alone or side by side, on one clock and under one Lease. */
+export class Jobs {
+  /** Every write so far, the ledger's too. */
+  writes = 0;
+  private running = 0;
+  private sleepers: (() => void)[] = [];
+  private lease: Promise<void> = Promise.resolve();
+
+  constructor(private readonly world: World) {}
+
+  async run(job: Job): Promise<Report> {
+    const { world } = this;
+    const name = job.emergency?.type ?? job.phase;
+    if (++this.running > 1) world.count('passes side by side');
+    this.noteClaims(job, false);
+    const report = await runPass(this.optionsOf(job));
+    const items = [...report.workers, ...report.namespaces, { items: report.notes }].flatMap(({ items }) => items);
+    for (const { reason } of items) world.count(`reason ${reason}`);
+    const stopped = report.notes.find(({ reason }) => reason === 'interrupted' || reason === 'superseded');
+    if (stopped?.reason === 'interrupted' && !job.fault) world.violations.push(`a pass broke: ${stopped.message}`);
+    if (!stopped && !job.fault) this.noteClaims(job, true);
+    world.log(() => `  ${name} ${report.outcome}: ${items.map((one) => `${one.buildId ?? ''} ${one.reason}`.trim())}`);
+    world.count('passes');
+    this.running--;
+    this.wake();
+    return report;
+  }
+
+  /** What Git has told the program, as a pass starts; and what it has `surely` learnt, as a sound one ends. */
+  private noteClaims({ commit, emergency }: Job, surely: boolean): void {
+    const { world } = this;
+    if (emergency) return;
+    if (surely && world.home && !world.teardown)
+      for (const { deploymentName } of commit.intent.workers) world.recorded.add(deploymentName);
+    for (const { name, policy } of commit.intent.namespaces) {
+      const id = world.namespaces.get(name)?.id;
+      if (id === undefined) continue;
+      const claim = world.claims.get(id) ?? {};
+      const deletes = policy ? policy === 'delete' : claim.created === true;
+      // A teardown adopts nothing.
+      if (surely && (!world.teardown || !deletes)) claim.mayDelete = claim.mustDelete = deletes;
+      else [claim.mayDelete, claim.mustDelete] = [claim.mayDelete || deletes, claim.mustDelete && deletes];
+      world.claims.set(id, claim);
+    }
+  }
+
+  /** Time moves only while every pass sleeps. */
+  private wake(): void {
+    if (this.sleepers.length === 0 || this.sleepers.length < this.running) return;
+    this.world.advance(SHORTEST_SLEEP);
+    for (const resume of this.sleepers.splice(0)) resume();
+  }
+
+  private optionsOf(job: Job): PassOptions {
+    const { world } = this;
+    const { fault } = job;
+    const stop = new AbortController();
+    let [writes, calls, leased] = [0, 0, false];
+    let unlock = () => {};
+    const strikes = (type: Fault['type']) => fault?.type === type && fault.at === writes;
+    const violate = (wrong: string | false | undefined) => wrong && world.violations.push(wrong);
+
+    /** Others act where a pass must look again: while it waits for the Lease, and after each write. */
+    const meddle = (deployment: string | undefined) => {
+      const record = world.home?.deployments.get(deployment ?? '');
+      if (!record) return;
+      if (strikes('hold')) world.home?.setManager(record, STRANGER);
+      if (strikes('pin')) for (const { buildId } of record.versions) world.pin({ deployment: record.name, buildId });
+    };
+
+    const send = (label: () => string, effect: () => void) => {
+      stop.signal.throwIfAborted();
+      writes++;
+      this.writes++;
+      const cut = strikes('crash') || strikes('fail');
+      world.log(
+        () =>
+          `    ${job.emergency?.type ?? job.phase}: ${label()}${cut ? ` (${fault?.type} ${fault?.late ? 'after' : 'before'} it)` : ''}`,
+      );
+      if (strikes('crash')) stop.abort(new Error('It was killed.'));
+      if (!cut || fault?.late) effect();
+      if (!cut) return;
+      world.count(`${fault?.type} ${fault?.late ? 'after' : 'before'} a write`);
+      throw new Error('The call was cut.');
+    };
+
+    const write = async (action: Action) => {
+      const subject =
+        'object' in action ? action.object.name : 'deployment' in action ? action.deployment : action.namespace;
+      const details = ['buildId', 'percentage', 'replicas', 'manager'];
+      send(
+        () => [action.type, subject, ...details.flatMap((key) => action[key] ?? [])].join(' '),
+        () => {
+          violate(checkWrite(world, job, action));
+          violate(!job.laptop && !leased && 'a write is made without the Lease');
+          this.carryOut(job, action, violate);
+          world.count(`action ${action.type}`);
+          if ('deployment' in action) meddle(action.deployment);
+          else if ('object' in action) meddle(world.cluster.copies.find(({ name }) => name === subject)?.deployment);
+        },
+      );
+    };
+
+    const read = async (asked: Read): Promise<Fact<unknown>> => {
+      if (++calls > MOST_CALLS && !stop.signal.aborted) {
+        violate('a pass never ends');
+        stop.abort(new Error('It never ends.'));
+      }
+      // Uneven delays shuffle two passes into each other.
+      if (this.running > 1) for (let turns = world.random.below(12); turns > 0; turns--) await undefined;
+      const blind = fault?.type === 'unreadable' && writes >= fault.at;
+      if (!blind || (fault.read ? fault.read !== asked.type : IN_CLUSTER.includes(asked.type)))
+        return world.read(asked);
+      world.count('failed reads');
+      return { state: 'failed', error: 'It is unavailable.' };
+    };
+
+    const backend = { read, write, readInput: async () => 'null' };
+    const inCluster: Partial<PassOptions> = {
+      installation: `installation-${world.installation}`,
+      isLive: async () => job.emergency !== undefined || world.live === job.commit,
+      ledger: {
+        load: async () => world.ledger,
+        update: async (change) => {
+          const text = encodeLedger(change(world.ledger));
+          send(
+            () => 'ledger',
+            () => {
+              world.ledger = JSON.parse(text);
+            },
+          );
+          return world.ledger;
+        },
+      },
+      lock: {
+        acquire: async () => {
+          const before = this.lease;
+          this.lease = new Promise((release) => {
+            unlock = release;
+          });
+          await before;
+          leased = true;
+          if (writes > 0) return;
+          for (const name of world.home?.deployments.keys() ?? []) meddle(name);
+          if (strikes('namesake')) world.namesake({ namespace: world.namespaces.has('extra') ? 'extra' : undefined });
+        },
+        isHeld: () => leased && !(fault?.type === 'lose-lease' && writes >= fault.at),
+        release: async () => {
+          leased = false;
+          unlock();
+        },
+      },
+    };
+    return {
+      intent: job.commit.intent,
+      phase: job.phase,
+      removals: job.removals,
+      emergency: job.emergency,
+      signal: stop.signal,
+      world: { workers: backend, namespaces: backend, cluster: job.laptop ? undefined : backend },
+      clock: {
+        now: () => world.now,
+        sleep: () =>
+          new Promise((resume) => {
+            this.sleepers.push(resume);
+            this.wake();
+          }),
+      },
+      readInput: backend.readInput,
+      dialled: () => [],
+      ...(job.laptop ? {} : inCluster),
+    };
+  }
+
+  private carryOut(job: Job, action: Action, violate: (wrong: string | false | undefined) => void): void {
+    const { world } = this;
+    if ('object' in action) world.cluster.apply(action);
+    else if ('deployment' in action) {
+      const { home } = world;
+      if (!home) throw new Error(`Namespace ${HOME} is not found.`);
+      home.admit(action);
+      const check = watchRouting(world, home, job);
+      home.apply(action);
+      violate(check());
+    } else {
+      world.writeNamespace(action as SelfHostedAction);
+      this.noteClaims(job, false);
+    }
+  }
+}

@@ -1,0 +1,142 @@
+import { HOUR } from '../../src/model/duration.js';
+import { type Commit, HOME } from './git.js';
+import type { Player } from './play.js';
+import { isEmergencyHold } from './safety.js';
+import { isSame, versionIn } from './temporal.js';
+import { STRANGER, type World } from './world.js';
+
+/** Sweeps an hour apart. The longest way is a ramp, then a retirement's drainage, delays, pollers and finalizer. */
+const MOST_ROUNDS = 16;
+
+/** Ends every disturbance, and gives what is still wrong once the passes have had their time. */
+export async function settle(player: Player): Promise<string | undefined> {
+  const { world, jobs } = player;
+  world.log(() => 'things go quiet');
+  const mended = await calm(player);
+  let wrong: string | undefined;
+  for (let round = 0; round < MOST_ROUNDS && world.violations.length === 0; round++) {
+    actByHand(world);
+    world.advance(HOUR);
+    const before = jobs.writes;
+    const unsynced = (mended && round === 0) || world.cron !== world.live;
+    if (world.teardown) await player.tearDown();
+    else if (unsynced) await player.sync();
+    else await player.sweep();
+    if (world.teardown === 'finished') return leftOver(world, undefined);
+    if (world.teardown) wrong = 'the teardown never finishes';
+    else if (jobs.writes > before) wrong = 'passes never stop writing';
+    else wrong = world.cron === world.live ? leftOver(world, world.live) : 'the sync never succeeds';
+    if (!wrong) break;
+  }
+  return wrong;
+}
+
+/** Work ends, holds are lifted, and Git gets what the failures ask for. Says whether that needs a sync. */
+async function calm(player: Player): Promise<boolean> {
+  const { world } = player;
+  const { home, git, cluster } = world;
+  world.unversioned = [];
+  for (const pods of cluster.pods) pods.killed = false;
+  if (home) home.runs = [...home.probes.values()].filter(({ status }) => status === 'running').map(({ run }) => run);
+  for (const deployment of home?.deployments.values() ?? []) {
+    const worker = deployment.name.slice('shop/'.length);
+    if (isEmergencyHold(deployment.manager)) await player.emergency({ type: 'release', worker }, { laptop: true });
+    // `release` reaches only the workers in Git.
+    if (deployment.manager === STRANGER || isEmergencyHold(deployment.manager)) home?.setManager(deployment, undefined);
+  }
+  const flawed = [...git.slots.values()].filter(({ build }) => build.flaw && build.flaw !== 'slow');
+  for (const slot of flawed) git.newBuild(slot, {});
+  git.retiresQueues = true;
+  git.bothAddresses = git.readdressed;
+  const crowded = world.namespaces.size > 1;
+  if (crowded) git.maxDeletes = 2;
+  const homeless = !home && !git.namespaces.has(HOME);
+  if (homeless && (git.commit().workers.length > 0 || world.setup.orphans)) world.createNamespace(HOME);
+  if (world.teardown && world.live) world.live = withAddresses(world.live, git.commit());
+  const dropped = [...git.slots.values()].some(({ builds }) => builds.some(({ queues }) => queues.length > 1));
+  return flawed.length > 0 || dropped || git.readdressed || crowded;
+}
+
+function withAddresses(live: Commit, head: Commit): Commit {
+  const [, other] = head.intent.connections;
+  return other ? { ...live, intent: { ...live.intent, connections: [live.intent.connections[0], other] } } : live;
+}
+
+/** What is left to people: stopping external workers that are not needed, and `Manual` routing. */
+function actByHand(world: World): void {
+  const { home, cluster } = world;
+  const wanted = world.teardown ? [] : world.git.commit().workers;
+  cluster.pods = cluster.pods.filter(
+    (pods) =>
+      pods.runBy !== 'external' ||
+      wanted.some(({ worker, build }) => worker.deploymentName === pods.deployment && build === pods.build),
+  );
+  for (const { worker, build } of wanted) {
+    const deployment = home?.deployments.get(worker.deploymentName);
+    if (worker.routing?.rollout.strategy === 'Manual' && deployment && versionIn(deployment, build.id))
+      home?.setCurrent(deployment, build.id);
+  }
+  // A gate whose build has no workers any more runs into its timeout.
+  for (const probe of home?.probes.values() ?? []) {
+    if (!home || probe.status !== 'running' || world.now < probe.startedAt + 3 * HOUR) continue;
+    probe.status = 'failed';
+    home.runs = home.runs.filter((run) => run !== probe.run);
+    for (const slot of world.git.slots.values()) slot.attempt++;
+    world.cron = undefined;
+  }
+}
+
+/** The first thing that differs from what Git asks for. With no commit, everything was torn down. */
+function leftOver(world: World, commit: Commit | undefined): string | undefined {
+  const { home, cluster } = world;
+  const workers = commit?.workers ?? [];
+  const inGit = (name: string) => workers.some(({ worker }) => worker.deploymentName === name);
+  const holds = (name: string) => [...cluster.copies, ...cluster.resources].some((one) => one.deployment === name);
+  const abandoned = new Set<string>();
+  for (const [key, { setup }] of world.git.slots) {
+    for (const name of [`shop/${key}`, `shop/${key}2`]) {
+      const exists = home?.deployments.has(name);
+      if (inGit(name) || (!exists && !holds(name))) continue;
+      // Out of Git it may stay only if it is retained, or if neither the ledger nor an orphans rule leads to it.
+      const claimed = cluster.resources.some(({ deployment }) => deployment === name);
+      const orphan = commit && world.setup.orphans && exists && !claimed;
+      if (!setup.retain && (world.recorded.has(name) || orphan)) return `a removed worker leaks: ${name}`;
+      abandoned.add(name);
+    }
+  }
+
+  for (const { worker, build } of workers) {
+    const name = worker.deploymentName;
+    const deployment = home?.deployments.get(name);
+    if (!home || deployment?.current !== build.id || deployment.ramp) return `Current is not Git's target: ${name}`;
+    for (const { queue } of worker.routing && worker.routing.rollout.strategy !== 'Manual' ? build.queues : []) {
+      const { current, erratic } = home.routeOf(queue);
+      const taken = [...abandoned].some((other) => other[5] === name[5]);
+      if (!taken && (erratic || current?.deployment !== name)) return `a queue does not route to Current: ${queue}`;
+    }
+    const kept = deployment.versions.filter(({ buildId }) => buildId !== build.id);
+    if (kept.length > worker.sunset.keep || kept.some(({ lastCurrentAt }) => lastCurrentAt === undefined))
+      return `a version leaks: ${name} has ${kept.map(({ buildId }) => buildId)}`;
+    for (const copy of cluster.copies.filter((one) => one.deployment === name)) {
+      const running = (copy.pods?.replicas ?? 0) > 0;
+      if (isSame(copy, { deployment: name, buildId: build.id })) {
+        if (copy.role === 'pods' && !running) return `Current has no pods: ${copy.name}`;
+      } else if (running || copy.role === 'scaler' || !versionIn(deployment, copy.buildId)) {
+        return `a copy leaks: ${copy.name}`;
+      }
+    }
+  }
+
+  const declared = commit?.intent.namespaces.map(({ name }) => name) ?? [];
+  const missing = declared.find((name) => !world.namespaces.has(name));
+  if (missing) return `a declared namespace is missing: ${missing}`;
+  for (const [name, { id }] of world.namespaces) {
+    const used = declared.includes(name) || (name === HOME && workers.length > 0);
+    if (!used && world.claims.get(id)?.mustDelete) return `a namespace leaks: ${name}`;
+  }
+  const stale = Object.values(world.ledger.workers).find(
+    ({ deploymentName, deletionPolicy }) =>
+      !inGit(deploymentName) && !(deletionPolicy === 'retain' && world.setup.orphans),
+  );
+  return stale && `a ledger entry leaks: ${stale.deploymentName}`;
+}

@@ -1,0 +1,16 @@
+import { expect, it } from 'vitest';
+import type { History } from './history.js';
+import { check } from './simulate.js';
+
+/** Shrunk histories that once broke a rule. */
+const HISTORIES: Record<string, History> = {
+  'a queue falls back to a deployment whose Current is older': {
+    setup: { a: { kind: 'managed' } },
+    events: [{ do: 'hold' }, { do: 'rename' }, { do: 'rename' }],
+  },
+};
+
+it.each(Object.entries(HISTORIES))('%s', async (_, history) => {
+  const trace: string[] = [];
+  expect(await check(history, undefined, trace), trace.join('\n')).toBeUndefined();
+});

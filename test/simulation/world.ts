@@ -1,0 +1,194 @@
+import { MINUTE, SECOND } from '../../src/model/duration.js';
+import { type Build, type Fact, known, type QueueRef, type Read } from '../../src/model/facts.js';
+import { EMPTY_LEDGER, type Ledger } from '../../src/model/ledger.js';
+import type { SelfHostedAction } from '../../src/model/namespace.js';
+import { ConflictError } from '../../src/model/ports.js';
+import { Cluster } from './cluster.js';
+import { CONNECTION, type Commit, Git, HOME } from './git.js';
+import type { Event, Setup } from './history.js';
+import { randomOf } from './random.js';
+import { isSame, Namespace, versionIn } from './temporal.js';
+
+const START = Date.UTC(2030, 0, 1);
+/** A long wait is taken in these steps and then one more, so that each slow process sees the one before it end. */
+const STEPS = [15 * SECOND, 45 * SECOND, 3 * MINUTE, 6 * MINUTE];
+const ABSENT = { state: 'absent' } as const;
+export const STRANGER = 'someone-else';
+
+/** Everything that is true, whatever a pass believes. */
+export class World {
+  now = START;
+  readonly cap: number;
+  readonly evicts: boolean;
+  readonly git: Git;
+  readonly cluster: Cluster;
+  readonly namespaces = new Map<string, Namespace>();
+  readonly random = randomOf(1);
+  /** The queues that unversioned workers poll. */
+  unversioned: QueueRef[] = [];
+  ledger: Ledger = EMPTY_LEDGER;
+  /** The commits that the intent's ConfigMap and the CronJob were last applied from. */
+  live?: Commit;
+  cron?: Commit;
+  installation = 1;
+  teardown?: 'begun' | 'finished';
+
+  /** The deployments that a pass with no fault has seen in Git since the ledger was last lost. */
+  readonly recorded = new Set<string>();
+  /** By namespace ID: how Git has had it since the ledger was last lost. `sure` once a pass with no fault saw that. */
+  readonly claims = new Map<string, { created?: boolean; mayDelete?: boolean; mustDelete?: boolean }>();
+  readonly violations: string[] = [];
+  private made = 0;
+
+  constructor(
+    readonly setup: Setup,
+    readonly seen: Map<string, number>,
+    private readonly trace?: string[],
+  ) {
+    this.cap = setup.cap ?? 100;
+    this.evicts = setup.evicts ?? false;
+    this.git = new Git(setup);
+    this.cluster = new Cluster(this, this.git.delays);
+    if (!setup.ownsNamespace) this.createNamespace(HOME);
+  }
+
+  get home(): Namespace | undefined {
+    return this.namespaces.get(HOME);
+  }
+
+  log(line: () => string): void {
+    this.trace?.push(`${new Date(this.now - START).toISOString().slice(11, 19)} ${line()}`);
+  }
+
+  count(what: string): void {
+    this.seen.set(what, (this.seen.get(what) ?? 0) + 1);
+  }
+
+  advance(milliseconds: number): void {
+    let rest = milliseconds;
+    for (let index = 0; rest > 0; index++) {
+      const step = Math.min(rest, STEPS[index] ?? rest);
+      rest -= step;
+      this.now += step;
+      const { home } = this;
+      for (const poller of home?.pollers ?? []) poller.alive = false;
+      this.cluster.tick(home);
+      for (const queue of this.unversioned) home?.poll(queue);
+      home?.tick((probe, build) => this.cluster.pods.some((pods) => isSame(pods, build) && pods.build.flaw === probe));
+    }
+  }
+
+  createNamespace(name: string): Namespace {
+    const namespace = new Namespace(`id-${++this.made}`, this);
+    this.namespaces.set(name, namespace);
+    return namespace;
+  }
+
+  /** Someone deletes the namespace, if it exists, and makes their own. */
+  namesake({ namespace, marked }: Pick<Event, 'namespace' | 'marked'>): void {
+    this.createNamespace(namespace ?? HOME).owner = marked && STRANGER;
+  }
+
+  /** Pins a run to a version by override, which changes nothing about the version. */
+  pin(build: Build, queued = false): void {
+    const [queue] = versionIn(this.home?.deployments.get(build.deployment), build.buildId)?.queues ?? [];
+    if (queue) this.home?.runs.push({ ...queue, queued: true, pinned: build, counted: !queued });
+  }
+
+  writeNamespace(action: SelfHostedAction): void {
+    const live = this.namespaces.get(action.namespace);
+    if (action.type === 'create-namespace') {
+      if (live) throw new ConflictError('it already exists');
+      const { owner, creation, spec } = action;
+      const { id } = Object.assign(this.createNamespace(action.namespace), { owner, creation, spec });
+      this.claims.set(id, { created: true });
+    } else if (action.type === 'delete-namespace') {
+      if (live?.id === action.id) this.namespaces.delete(action.namespace);
+    } else if (!live) throw new Error('no such namespace');
+    else if (action.type === 'mark-namespace') live.owner = action.owner;
+    else if (action.type === 'update-namespace') live.spec = { ...live.spec, ...action.spec };
+    else live.attributes = { ...live.attributes, ...action.searchAttributes };
+  }
+
+  read(read: Read): Fact<unknown> {
+    const { cluster } = this;
+    switch (read.type) {
+      case 'copies':
+        return known(cluster.owned());
+      case 'replicas':
+        return ABSENT;
+      case 'claims':
+        return known(
+          cluster.resources.map(({ name, deployment }) => ({
+            kind: 'WorkerDeployment',
+            name,
+            deploymentName: deployment,
+            connection: CONNECTION,
+          })),
+        );
+      case 'resource': {
+        if (read.kind === CONNECTION.kind)
+          return cluster.connection ? known({ uid: cluster.connection, ours: true }) : ABSENT;
+        const live = cluster.resources.find(({ name }) => name === read.name);
+        if (!live) return ABSENT;
+        const { uid, manual, targetBuildId, reconciled, terminating } = live;
+        return known({
+          uid,
+          ours: true,
+          manual,
+          targetBuildId,
+          statusIsCurrent: reconciled,
+          terminating: !!terminating,
+        });
+      }
+      default: {
+        const namespace = this.namespaces.get(read.namespace);
+        if (!namespace) return { state: 'absent', namespace: true };
+        const value = this.answer(namespace, read);
+        return value === undefined ? ABSENT : known(value);
+      }
+    }
+  }
+
+  private answer(namespace: Namespace, read: Read): unknown {
+    const { runs, deployments } = namespace;
+    switch (read.type) {
+      case 'namespace': {
+        const { id, owner, creation, spec } = namespace;
+        return { fullName: read.namespace, id, state: 'Active', owner, creation, spec };
+      }
+      case 'namespace-attributes':
+        return namespace.attributes;
+      case 'namespace-work':
+        return { runningWorkflows: runs.filter(({ queueType }) => queueType === 'workflow').length, schedules: 0 };
+      case 'deployments':
+        return [...deployments.keys()];
+      case 'deployment': {
+        const one = deployments.get(read.deployment);
+        return one && { ...one, conflictToken: String(one.token), versions: one.versions.map((each) => ({ ...each })) };
+      }
+      case 'version':
+        return versionIn(deployments.get(read.deployment), read.buildId)?.queues.map(({ queue, queueType }) => {
+          const waiting = runs.filter(
+            (run) => run.queued && run.queue === queue && isSame(run.pinned ?? namespace.routeOf(queue).current, read),
+          );
+          return { queue, queueType, backlog: waiting.length, addRate: 0 };
+        });
+      case 'queue': {
+        const { current, erratic } = namespace.routeOf(read.queue);
+        const pollers = namespace.listed(read.queue).map(({ build, lastSeenAt }) => ({ build, lastSeenAt }));
+        return { pollers, current: erratic && this.random.chance(0.5) ? undefined : current };
+      }
+      case 'pinned':
+        return namespace.pinnedTo(read).filter(({ counted }) => counted).length;
+      case 'unpinned':
+        return runs.filter((run) => run.queue === read.queue && run.queueType === 'workflow' && !run.counted).length;
+      case 'workflow': {
+        const probe = namespace.probes.get(read.workflowId);
+        return probe && { status: probe.status, startedAt: probe.startedAt };
+      }
+      default:
+        throw new Error(`The simulation has no answer to ${read.type}.`);
+    }
+  }
+}
