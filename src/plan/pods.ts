@@ -75,19 +75,27 @@ export function podsBeforeTraffic(view: View, buildId: string, fullSize: boolean
 
 /** Git's own number stands, and so does the autoscaler's maximum: anything else would be fought over. */
 function sizeFor(view: View, { source, replicas, maxReplicas }: PodSet): number {
-  const serving = copiesOf(view, servingBuild(view), 'pods').find((pods) => pods.source === source);
-  return replicas ?? Math.max(1, Math.min(serving?.replicas ?? 1, maxReplicas ?? Number.POSITIVE_INFINITY));
+  return replicas ?? Math.max(1, Math.min(servingSize(view, source) ?? 1, maxReplicas ?? Number.POSITIVE_INFINITY));
+}
+
+/** How many pods do the work now: Current's or, before a first version, the unversioned Deployment's. */
+function servingSize(view: View, source: string): number | undefined {
+  const serving = servingBuild(view);
+  if (serving === undefined) return unversionedSize(view.context, source);
+  return copiesOf(view, serving, 'pods').find((pods) => pods.source === source)?.replicas;
+}
+
+function unversionedSize(context: View['context'], source: string): number | undefined {
+  return need(context.look({ type: 'replicas', name: source }), `Deployment ${source}`);
 }
 
 /** Applying a first version prunes the unversioned Deployment before anything serves in its place. */
-export function checkMigration(view: Pick<View, 'context' | 'worker' | 'copies' | 'origin'>): Item[] {
+export function checkMigration(view: Pick<View, 'context' | 'worker' | 'origin'>): Item[] {
   const { context, worker } = view;
-  if (!worker.pods || worker.pods.migrate || !context.cluster || view.origin !== 'git' || view.copies.length > 0)
-    return [];
+  if (!worker.pods || worker.pods.migrate || !context.cluster || view.origin !== 'git') return [];
   return worker.pods.deployments
-    .map(({ source }) => [source, context.look({ type: 'replicas', name: source })] as const)
-    .filter(([source, fact]) => (need(fact, `Deployment ${source}`) ?? 0) > 0)
-    .map(([source]) => ({
+    .filter(({ source }) => (unversionedSize(context, source) ?? 0) > 0)
+    .map(({ source }) => ({
       reason: 'needs-migrate',
       message: `Deployment ${source} runs unversioned, and would be removed before a version serves. Set spec.workers.${worker.key}.migrate: true until the first version is Current.`,
     }));

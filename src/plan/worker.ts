@@ -176,7 +176,7 @@ function copiesFor(context: Context, { worker, entry, origin, server }: Subject)
 function migrationAlone(context: Context, subject: Subject): Item[] {
   if (context.look({ type: 'deployment', ...refOf(subject.worker) }).state !== 'failed') return [];
   return deciding(
-    () => checkMigration({ ...subject, context, copies: copiesFor(context, subject) }),
+    () => (copiesFor(context, subject).length > 0 ? [] : checkMigration({ ...subject, context })),
     () => [],
   );
 }
