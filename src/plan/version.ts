@@ -162,7 +162,7 @@ function waitingItem(
   }
   return {
     reason: waiting,
-    message: `${state}; its record is deleted at ${formatTime(deleteAt)}.${pods}`,
+    message: `${state}; its record is deleted at ${formatTime(deleteAt)} at the earliest.${pods}`,
     until: until ?? deleteAt,
   };
 }

@@ -169,7 +169,8 @@ function copiesFor(context: Context, { worker, entry, origin, server }: Subject)
   if (!context.cluster || !(worker.pods || entry?.copies || origin === 'orphan')) return [];
   const servers = [server, ...(entry?.formerServers ?? [])];
   const all = need(context.look({ type: 'copies' }), 'the package’s Deployments') ?? [];
-  return all.filter((copy) => isSamePlace(copy, worker) && servers.includes(copy.server));
+  // Those of the present address first: a build can have a copy for each, and the newest is the one that must be Ready.
+  return [...new Set(servers)].flatMap((one) => all.filter((copy) => copy.server === one && isSamePlace(copy, worker)));
 }
 
 /** The guard for a first version needs only the cluster, so it holds while Temporal is down too. */

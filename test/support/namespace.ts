@@ -77,6 +77,9 @@ export class TestNamespace {
     for (const buildId of buildIds) {
       await this.register(deployment, buildId, options);
       await this.setCurrent(deployment, buildId);
+      // On a busy server, a version that is demoted before it has heard of its promotion may never drain.
+      const heard = async () => (await this.describeVersion(deployment, buildId))?.workerDeploymentVersionInfo?.status;
+      await waitUntil(`${buildId} to be Current`, async () => statuses[(await heard()) ?? 0] === 'Current');
     }
     for (const buildId of buildIds.slice(0, -1)) await this.waitForStatus(deployment, buildId, 'Drained');
   }
