@@ -8,7 +8,6 @@ import {
   valueAt,
 } from '../krm/index.js';
 import type { CloudConnection, Connection } from '../model/intent.js';
-import { GROUP } from '../model/names.js';
 import {
   type CloudSpec,
   NAMESPACE_ANNOTATION as KEY,
@@ -42,6 +41,7 @@ interface Servers {
   readonly cloud?: CloudConnection | undefined;
 }
 
+const CLOUD_VERSION = 'cloud.temporal.io/v1alpha1';
 const NAME = ['metadata', 'name'];
 const CONNECTION = ['metadata', 'annotations', KEY.connection];
 
@@ -70,19 +70,14 @@ export function readNamespaces(
 function readNamespace(resource: Resource, servers: Servers, problems: Problem[]): NamespaceIntent | undefined {
   const cloud = isCloudNamespace(resource);
   if (isOurNamespace(resource)) {
-    checkEnvelope(resource, cloud ? 'cloud.temporal.io/v1alpha1' : `${GROUP}/v1alpha1`, problems);
+    checkTopLevel(resource, problems);
     return cloud ? readCloud(resource, servers, problems) : readSelfHosted(resource, servers, problems);
   }
   if (!cloud && !isKind(resource, 'temporal.io', 'TemporalNamespace')) return undefined;
   return readOperators(resource, cloud ? 'cloud' : 'self-hosted', servers, problems);
 }
 
-function checkEnvelope(resource: Resource, apiVersion: string, problems: Problem[]): void {
-  if (resource.apiVersion !== apiVersion) {
-    problems.push(
-      problemAt(resource, ['apiVersion'], 'is not a version that this release reads.', `Use ${apiVersion}.`),
-    );
-  }
+function checkTopLevel(resource: Resource, problems: Problem[]): void {
   const fields = ['apiVersion', 'kind', 'metadata', 'spec', 'status'];
   for (const key of Object.keys(resource.value).filter((key) => !fields.includes(key))) {
     const mend = didYouMean(key, fields) ?? 'Move it under spec or metadata, or remove it.';
@@ -113,6 +108,11 @@ function readSelfHosted(resource: Resource, servers: Servers, problems: Problem[
 }
 
 function readCloud(resource: Resource, servers: Servers, problems: Problem[]): OurNamespace | undefined {
+  if (resource.apiVersion !== CLOUD_VERSION) {
+    problems.push(
+      problemAt(resource, ['apiVersion'], 'is not a version that this release knows.', `Use ${CLOUD_VERSION}.`),
+    );
+  }
   const before = problems.length;
   const deletion = readDeletion(resource, 'cloud', problems);
   const connection = resource.annotations[KEY.connection];

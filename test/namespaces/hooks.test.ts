@@ -48,7 +48,9 @@ describe.skipIf(noCluster())('through the hooks', () => {
   });
   afterAll(() => Promise.all([cluster.stop(), temporal.stop()]));
 
-  test.concurrent('a refused delete fails the sync, with an Event, and a sweep finishes it', async ({ expect }) => {
+  test.concurrent('a refused delete fails the sync, with an Event, and the next sync finishes it', async ({
+    expect,
+  }) => {
     const { idOf } = outsider(temporal);
     const { operatorService } = temporal.connection;
     const kube = await cluster.namespace({ restricted: true });
@@ -71,7 +73,7 @@ describe.skipIf(noCluster())('through the hooks', () => {
     expect(await idOf('billing')).toBeDefined();
 
     await operatorService.deleteNexusEndpoint({ id: endpoint.id, version: endpoint.version });
-    expect(await kube.runCronJob('shop-temporal-sweep')).toMatchObject({ code: 0 });
+    expect(await app.sync()).toMatchObject({ phase: 'Succeeded' });
     const ledger = JSON.parse((await kube.get('ConfigMap', 'shop-temporal-ledger')).data['ledger.json']);
     expect([await idOf('billing'), ledger.namespaces]).toEqual([undefined, {}]);
   });

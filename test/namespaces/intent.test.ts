@@ -104,7 +104,7 @@ describe('what is refused', () => {
     ['an unknown connection', selfHosted('shop', {}, { connection: 'defualt' }), /Did you mean "default"/],
     ['the system namespace', selfHosted('temporal-system'), /Temporal’s own/],
     ['a forged mark', selfHosted('shop', {}, { data: { 'temporal-gitops.dev/owner': 'x' } }), /reserved/],
-    ['another version', { ...selfHosted('shop'), apiVersion: 'temporal-gitops.dev/v2' }, /apiVersion/],
+    ['another version', { ...cloudNamespace('shop'), apiVersion: 'cloud.temporal.io/v2' }, /apiVersion/],
     [
       'a Cloud field we cannot apply',
       cloudNamespace('shop', {}, { codecServer: {} }),
