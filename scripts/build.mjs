@@ -62,6 +62,12 @@ const lazyBuiltins = {
   },
 };
 
+/** The library shares modules with the YAML reader, and calls none of it. */
+const withoutYaml = {
+  name: 'without-yaml',
+  setup: (bundler) => bundler.onResolve({ filter: /^yaml$/ }, () => ({ external: true, sideEffects: false })),
+};
+
 /** The binary matches a chunk to its code cache by this first line. */
 function stamped({ path, text }) {
   const hash = createHash('sha256').update(text).digest('hex');
@@ -97,6 +103,7 @@ const results = await Promise.all([
     format: 'esm',
     minify: false,
     external: ['zod'],
+    plugins: [withoutYaml],
   }),
 ]);
 

@@ -1,0 +1,23 @@
+// The gRPC baselines: node bare.cjs describe|delete ADDRESS NAMESPACE DEPLOYMENTS [BUILDS], the lists as JSON.
+// It loads the same client the same way as the product, so neither gains at start-up. It prints the calls' seconds.
+const { Connection } = require('../dist/temporal-gitops.cjs').load('./temporal.chunk.cjs')['@temporalio/client']();
+
+const [verb, address, namespace, deployments, builds] = process.argv.slice(2);
+const connection = Connection.lazy({ address });
+const service = connection.workflowService;
+
+const verbs = {
+  describe: (deploymentName) => service.describeWorkerDeployment({ namespace, deploymentName }),
+  async delete(deploymentName) {
+    for (const buildId of JSON.parse(builds)) {
+      const deploymentVersion = { deploymentName, buildId };
+      await service.deleteWorkerDeploymentVersion({ namespace, deploymentVersion, identity: 'bench' });
+    }
+  },
+};
+
+const start = performance.now();
+Promise.all(JSON.parse(deployments).map(verbs[verb])).then(() => {
+  console.log((performance.now() - start) / 1000);
+  return connection.close();
+});

@@ -1,0 +1,50 @@
+// npm run bench [-- NAME...]: prints the table of docs/performance.md, and exits 1 if a target is missed.
+import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
+import { findProgram, program } from '../test/support/programs.js';
+import { type Figure, HEADER, row } from './figures.js';
+import { job, plan } from './fleet.js';
+import { timed } from './measure.js';
+import { kpt, scale, startUp } from './offline.js';
+import { pruneLarge, pruneSmall } from './prune.js';
+import { rollback } from './rollback.js';
+
+const benchmarks: Record<string, () => Promise<Figure[]>> = {
+  'start-up': startUp,
+  kpt,
+  scale,
+  'prune-50': pruneSmall,
+  'prune-200': pruneLarge,
+  plan,
+  job,
+  rollback,
+};
+
+const asked = process.argv.slice(2);
+const unknown = asked.filter((name) => !Object.hasOwn(benchmarks, name));
+if (unknown.length > 0) {
+  console.error(`There is no benchmark ${unknown.join(', ')}. Choose from ${Object.keys(benchmarks).join(', ')}.`);
+  process.exit(1);
+}
+
+const versionOf = async (path: string, flag: string) => (await timed(path, [flag])).stdout.trim();
+const kptPath = findProgram('kpt');
+const setting = [
+  `${availableParallelism()} cores of ${cpus()[0]?.model}`,
+  `${Math.round(totalmem() / 1e9)} GB`,
+  `load ${loadavg()[0].toFixed(1)} at the start`,
+  `Node ${process.version}`,
+  await versionOf(await program('temporal'), '--version'),
+  kptPath ? `kpt ${await versionOf(kptPath, 'version')}` : 'no kpt',
+];
+
+console.log(`${setting.join('; ')}.\n\n${HEADER}`);
+let missed = false;
+for (const name of asked.length > 0 ? asked : Object.keys(benchmarks)) {
+  const figures = await benchmarks[name]().catch((error) => {
+    console.error(error);
+    return [{ what: 'failed to run', ours: '', baseline: '', result: '', holds: false }];
+  });
+  for (const figure of figures) console.log(row(name, figure));
+  missed ||= figures.some(({ holds }) => holds === false);
+}
+process.exit(missed ? 1 : 0);

@@ -1,0 +1,81 @@
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { root, tempDir } from '../test/support/paths.js';
+import { missing } from '../test/support/programs.js';
+import { type Figure, memory, within } from './figures.js';
+import { barePeak, medians, peakOf, product, REPORT_PEAK, timed } from './measure.js';
+import { packageOf, resourceListOf } from './packages.js';
+
+/** Fails unless the output has the sweep, and a versioned copy of each worker. */
+function checkRendered(output: string, workers: number): void {
+  assert.match(output, /kind: CronJob/);
+  assert.equal(output.match(/name: TEMPORAL_WORKER_BUILD_ID/g)?.length ?? 0, workers);
+}
+
+async function render(path: string, workers: number): Promise<number> {
+  const { seconds, stdout } = await product(['render', '--offline', path]);
+  checkRendered(stdout, workers);
+  return seconds;
+}
+
+export async function startUp(): Promise<Figure[]> {
+  const managed = tempDir(packageOf(5));
+  const seconds = await medians(31, {
+    bare: async () => (await timed(process.execPath, ['-e', '0'])).seconds,
+    example: () => render(join(root, 'examples', 'shop'), 0),
+    managed: () => render(managed, 1),
+  });
+  const bare = ['`node -e 0`', seconds.bare] as const;
+  return [
+    within('offline render of `examples/shop`', seconds.example, bare, 3),
+    within('offline render of one managed worker, 5 resources', seconds.managed, bare, 3),
+  ];
+}
+
+export async function kpt(): Promise<Figure[]> {
+  if (missing('kpt')) return [];
+  const files = packageOf(1000);
+  const pipeline = (mutators: string[], validators: string[]) => async () => {
+    const steps = (commands: string[]) => commands.map((exec) => ({ exec }));
+    const Kptfile = JSON.stringify({
+      apiVersion: 'kpt.dev/v1',
+      kind: 'Kptfile',
+      metadata: { name: 'shop' },
+      pipeline: { mutators: steps(mutators), validators: steps(validators) },
+    });
+    const dir = tempDir({ ...files, Kptfile });
+    const { seconds } = await timed('kpt', ['fn', 'render', '--allow-exec', dir]);
+    if (!mutators.includes('cat')) {
+      const written = readdirSync(dir, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.yaml'));
+      checkRendered(written.map((name) => readFileSync(join(dir, name), 'utf8')).join(''), 10);
+    }
+    return seconds;
+  };
+  const fn = (command: string) => `temporal-gitops fn ${command}`;
+  const seconds = await medians(5, {
+    one: pipeline([fn('render --offline')], []),
+    oneCat: pipeline(['cat'], []),
+    three: pipeline([fn('version-workers'), fn('emit-hooks')], [fn('check-plan --offline')]),
+    threeCats: pipeline(['cat', 'cat'], ['cat']),
+  });
+  return [
+    within('1,000 resources through `fn render`', seconds.one, ['`cat`', seconds.oneCat], 1.25),
+    within('1,000 resources through the three functions', seconds.three, ['three `cat`s', seconds.threeCats], 1.25),
+  ];
+}
+
+export async function scale(): Promise<Figure[]> {
+  const files = packageOf(10_000);
+  const [small, large] = [tempDir(packageOf(1000)), tempDir(files)];
+  const seconds = await medians(3, { small: () => render(small, 10), large: () => render(large, 100) });
+  const rendered = await product(['render', '--offline', large], { env: REPORT_PEAK });
+  const filtered = await product(['fn', 'render', '--offline'], { env: REPORT_PEAK, stdin: resourceListOf(files) });
+  checkRendered(filtered.stdout, 100);
+  const bare = await barePeak();
+  return [
+    within('offline render of 10,000 resources', seconds.large, ['1,000 resources', seconds.small], 12),
+    memory('its peak memory', peakOf(rendered), bare, 400),
+    memory('peak memory of `fn render` on the same', peakOf(filtered), bare, 400),
+  ];
+}
