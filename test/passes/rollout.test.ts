@@ -1,13 +1,29 @@
 import { rmSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
-import { ORDERS } from '../support/package.js';
-import { startTemporal } from '../support/temporal.js';
+import { ORDERS, Repo } from '../support/package.js';
+import { sleep, startTemporal } from '../support/temporal.js';
+import { spawnWorker } from '../support/worker.js';
 import { fleet, steps } from './fleet.js';
 
 const temporal = await startTemporal();
 afterAll(() => temporal.stop());
 
 describe.concurrent('rolling out', () => {
+  test('no traffic moves to a build whose workers are dead, though the server lists and would allow it', async (context) => {
+    const usual = await startTemporal({ dynamicConfig: { 'matching.PollerHistoryTTL': undefined } });
+    context.onTestFinished(() => usual.stop());
+    const ns = await usual.namespace();
+    await ns.history(ORDERS, ['v1']);
+    await (await spawnWorker(ns, { deployment: ORDERS, buildId: 'v2' })).kill('SIGKILL');
+    const repo = new Repo(ns).commit({ orders: { buildId: 'v2' } });
+    // A poller counts as recent for 90 s.
+    await sleep(95_000);
+    expect(await ns.isPolled(ORDERS, 'v2')).toBe(true);
+    expect(await repo.sweep()).toMatchObject({ actions: ['set-manager'], reasons: { v2: 'awaiting-target' } });
+    await ns.setCurrent(ORDERS, 'v2');
+    expect((await ns.routing(ORDERS)).current).toBe('v2');
+  });
+
   test('the first build skips the steps, and we claim the manager identity', async (context) => {
     const { ns, repo, start } = await fleet(temporal, context);
     await start('v1');
@@ -107,18 +123,6 @@ describe.concurrent('rolling out', () => {
     expect(
       (await repo.commit({ orders: { buildId: 'v2', rollout: { retiredQueues: ['mail'] } } }).sync()).actions,
     ).toEqual(['set-current v2']);
-  });
-
-  test('no traffic moves to a build whose workers are dead, though the server would allow it', async (context) => {
-    const { ns, repo, start } = await fleet(temporal, context, 'v1');
-    await (await start('v2')).stop();
-    await ns.waitUnpolled(ORDERS, 'v2');
-    expect(await repo.commit({ orders: { buildId: 'v2' } }).sweep()).toMatchObject({
-      actions: [],
-      reasons: { v2: 'awaiting-target' },
-    });
-    await ns.setCurrent(ORDERS, 'v2');
-    expect((await ns.routing(ORDERS)).current).toBe('v2');
   });
 
   test('an old cluster’s manager identity fails the sync and names takeOverFrom, which then replaces it', async (context) => {
