@@ -100,7 +100,9 @@ function* inLedger(context: Context): Iterable<Subject> {
 }
 
 function* orphans(context: Context): Iterable<Subject> {
-  if (context.teardown) return;
+  if (context.teardown || context.intent.orphans.length === 0) return;
+  const retained = Object.values(context.ledger.workers).filter(({ deletionPolicy }) => deletionPolicy === 'retain');
+  const spared: readonly Place[] = [...context.intent.workers, ...retained];
   for (const rule of context.intent.orphans) {
     const listed = context.look({
       type: 'deployments',
@@ -112,7 +114,7 @@ function* orphans(context: Context): Iterable<Subject> {
     for (const name of listed.value.filter((name) => matchesGlob(rule.match, name)).sort()) {
       const worker = orphan(context, rule, name);
       // On any server, because two addresses may be one server.
-      if (context.intent.workers.some((other) => isSamePlace(other, worker))) continue;
+      if (spared.some((other) => isSamePlace(other, worker))) continue;
       yield { id: ledgerKey(server, rule.temporalNamespace, name), origin: 'orphan', server, rule, worker };
     }
   }

@@ -96,8 +96,9 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
   if (origin === 'orphan' && !rule) return leave('No orphans rule matches it now, so it is left as it is.');
   if (entry && hasMoved(context, entry)) return leave(`It is still in Git, under a new address of ${server}.`, []);
   if (worker.deletionPolicy === 'retain') {
-    // The entry is what keeps an orphans rule off it.
-    const edits = orphanRuleFor(context.intent, server, worker) ? [] : undefined;
+    // The entry is what keeps an orphans rule off it, also one that reaches its server by another address.
+    const { intent } = context;
+    const edits = intent.connections.some(({ hostPort }) => orphanRuleFor(intent, hostPort, worker)) ? [] : undefined;
     return leave('It left Git with deletionPolicy: retain, so it is left as it is.', edits);
   }
   if (worker.connection === '') {

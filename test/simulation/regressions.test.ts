@@ -8,6 +8,10 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'managed' } },
     events: [{ do: 'hold' }, { do: 'rename' }, { do: 'rename' }],
   },
+  'an orphans rule spares a retained worker after the server’s address changes': {
+    setup: { a: { kind: 'managed', retain: true }, orphans: true },
+    events: [{ do: 'remove' }, { do: 'readdress' }],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {
