@@ -35,6 +35,7 @@ export class Git {
   readonly slots = new Map<string, Slot>();
   readonly namespaces = new Map<string, Event['policy']>();
   readonly delays: { scaledownDelay: number; deleteDelay: number; inactiveDelay: number };
+  maxVersions: number;
   maxDeletes = 1;
   /** Declares the other address too, as `connection-gone` asks. */
   bothAddresses = false;
@@ -44,6 +45,7 @@ export class Git {
   private address = 0;
 
   constructor(private readonly setup: Setup) {
+    this.maxVersions = setup.cap ?? 100;
     const unit = setup.noDelays ? 0 : 10 * MINUTE;
     this.delays = { scaledownDelay: unit, deleteDelay: 3 * unit, inactiveDelay: 2 * unit };
     if (setup.ownsNamespace) this.namespaces.set(HOME, undefined);
@@ -62,6 +64,10 @@ export class Git {
 
   slotOf({ worker }: Pick<Event, 'worker'>): Slot {
     return (this.slots.get(worker ?? 'a') ?? this.slots.get('a')) as Slot;
+  }
+
+  setupOf(deployment: string): WorkerSetup {
+    return this.slotOf({ worker: deployment.startsWith('shop/b') ? 'b' : undefined }).setup;
   }
 
   newBuild(slot: Slot, { side, flaw }: Pick<Event, 'side' | 'flaw'>): void {
@@ -141,7 +147,7 @@ export class Git {
   }
 
   private sunset(keep: number) {
-    return { ...this.delays, keep, maxVersions: this.setup.cap ?? 100, headroom: 1 };
+    return { ...this.delays, keep, maxVersions: this.maxVersions, headroom: 1 };
   }
 
   private workerOf({ key, setup, build, attempt, queues }: Slot): Worker {

@@ -37,7 +37,7 @@ export interface Fault {
   type: 'crash' | 'fail' | 'lose-lease' | 'unreadable' | 'pin' | 'hold' | 'namesake';
   /** The write at which it happens. With 0, `unreadable` holds from the start, and the others come with the Lease. */
   at: number;
-  /** The write takes effect first. */
+  /** The write takes effect first. For `pin`, the count lags, and only the backlog shows the work. */
   late?: true;
   /** For `unreadable`, the type of read. Unset: all of Temporal. */
   read?: string;
@@ -159,7 +159,7 @@ function eventOf({ chance, pick, below, weighted }: Random, setup: Setup): Event
     return defined({
       type: kind,
       at: kind === 'crash' || kind === 'fail' ? 1 + below(4) : pick(0, 0, 1, 2, 3),
-      late: kind === 'crash' || kind === 'fail' ? maybe(0.5, true as const) : undefined,
+      late: kind === 'crash' || kind === 'fail' || kind === 'pin' ? maybe(0.5, true as const) : undefined,
       read: kind === 'unreadable' ? maybe(0.85, pick(...READS.split(' '), 'namespace-work')) : undefined,
     });
   };
@@ -170,11 +170,11 @@ function eventOf({ chance, pick, below, weighted }: Random, setup: Setup): Event
     worker: setup.b && maybe(0.4, 'b' as const),
     namespace: maybe(0.5, 'extra' as const, 'declare', 'undeclare', 'namesake'),
     back: maybe(0.7, pick(1, 1, 2), 'revert', 'override', 'kill', 'scale-to-zero', 'route-by-hand', 'rollback'),
-    minutes: type === 'wait' || type === 'sweep' || (commits && chance(0.4)) ? pick(1, 2, 4, 6, 15, 60) : undefined,
+    minutes: type === 'wait' || type === 'sweep' || (commits && chance(0.5)) ? pick(1, 2, 4, 6, 15, 15, 60) : undefined,
     side: maybe(0.3, true as const, 'build', 'start-auto', 'start-pinned'),
     flaw: maybe(0.3, pick<Event['flaw']>('never-ready', 'slow', 'gate', 'check'), 'build'),
     policy: maybe(0.5, pick<Event['policy']>('delete', 'delete', 'retain'), 'declare'),
-    queued: maybe(0.3, true as const, 'override'),
+    queued: maybe(0.5, true as const, 'override'),
     marked: maybe(0.3, true as const, 'namesake'),
     laptop: maybe(0.4, true as const, 'rollback', 'release'),
     stopsAfter: commits ? maybe(0.15, pick<Event['stopsAfter']>('intent', 'prepare', 'resources')) : undefined,

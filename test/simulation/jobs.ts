@@ -57,8 +57,9 @@ export class Jobs {
   private noteClaims({ commit, emergency }: Job, surely: boolean): void {
     const { world } = this;
     if (emergency) return;
-    if (surely && world.home && !world.teardown)
-      for (const { deploymentName } of commit.intent.workers) world.recorded.add(deploymentName);
+    const { workers, connections } = commit.intent;
+    for (const { deploymentName: name } of surely && world.home && !world.teardown ? workers : [])
+      world.recorded.set(name, (world.recorded.get(name) ?? new Set<string>()).add(connections[0].hostPort));
     for (const { name, policy } of commit.intent.namespaces) {
       const id = world.namespaces.get(name)?.id;
       if (id === undefined) continue;
@@ -92,7 +93,8 @@ export class Jobs {
       const record = world.home?.deployments.get(deployment ?? '');
       if (!record) return;
       if (strikes('hold')) world.home?.setManager(record, STRANGER);
-      if (strikes('pin')) for (const { buildId } of record.versions) world.pin({ deployment: record.name, buildId });
+      if (strikes('pin'))
+        for (const { buildId } of record.versions) world.pin({ deployment: record.name, buildId }, fault?.late);
     };
 
     const send = (label: () => string, effect: () => void) => {
@@ -152,9 +154,7 @@ export class Jobs {
           const text = encodeLedger(change(world.ledger));
           send(
             () => 'ledger',
-            () => {
-              world.ledger = JSON.parse(text);
-            },
+            () => world.storeLedger(JSON.parse(text)),
           );
           return world.ledger;
         },

@@ -48,13 +48,16 @@ async function calm(player: Player): Promise<boolean> {
   for (const slot of flawed) git.newBuild(slot, {});
   git.retiresQueues = true;
   git.bothAddresses = git.readdressed;
+  // Current, a ramp and a controller's own target hold three slots for good, so `cap-full` asks for a fourth.
+  const cramped = world.cap === 3 && cluster.resources.some(({ manual }) => manual);
+  if (cramped) world.cap = git.maxVersions = 4;
   const crowded = world.namespaces.size > 1;
   if (crowded) git.maxDeletes = 2;
   const homeless = !home && !git.namespaces.has(HOME);
   if (homeless && (git.commit().workers.length > 0 || world.setup.orphans)) world.createNamespace(HOME);
   if (world.teardown && world.live) world.live = withAddresses(world.live, git.commit());
   const dropped = [...git.slots.values()].some(({ builds }) => builds.some(({ queues }) => queues.length > 1));
-  return flawed.length > 0 || dropped || git.readdressed || crowded;
+  return flawed.length > 0 || dropped || git.readdressed || cramped || crowded;
 }
 
 function withAddresses(live: Commit, head: Commit): Commit {
@@ -91,16 +94,20 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
   const { home, cluster } = world;
   const workers = commit?.workers ?? [];
   const inGit = (name: string) => workers.some(({ worker }) => worker.deploymentName === name);
-  const holds = (name: string) => [...cluster.copies, ...cluster.resources].some((one) => one.deployment === name);
+  // Only the ledger ties a copy to a server whose address has changed. Without that, its pods hold their version.
+  const isUntied = (name: string) =>
+    world.git.readdressed &&
+    cluster.copies.some(({ deployment, server }) => deployment === name && !world.recorded.get(name)?.has(server));
   const abandoned = new Set<string>();
   for (const [key, { setup }] of world.git.slots) {
     for (const name of [`shop/${key}`, `shop/${key}2`]) {
       const exists = home?.deployments.has(name);
-      if (inGit(name) || (!exists && !holds(name))) continue;
+      if (inGit(name) || !world.holds(name)) continue;
       // Out of Git it may stay only if it is retained, or if neither the ledger nor an orphans rule leads to it.
       const claimed = cluster.resources.some(({ deployment }) => deployment === name);
       const orphan = commit && world.setup.orphans && exists && !claimed;
-      if (!setup.retain && (world.recorded.has(name) || orphan)) return `a removed worker leaks: ${name}`;
+      if (!setup.retain && !isUntied(name) && (world.recorded.has(name) || orphan))
+        return `a removed worker leaks: ${name}`;
       abandoned.add(name);
     }
   }
@@ -114,6 +121,7 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
       const taken = [...abandoned].some((other) => other[5] === name[5]);
       if (!taken && (erratic || current?.deployment !== name)) return `a queue does not route to Current: ${queue}`;
     }
+    if (isUntied(name)) continue;
     const kept = deployment.versions.filter(({ buildId }) => buildId !== build.id);
     if (kept.length > worker.sunset.keep || kept.some(({ lastCurrentAt }) => lastCurrentAt === undefined))
       return `a version leaks: ${name} has ${kept.map(({ buildId }) => buildId)}`;
@@ -136,7 +144,7 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
   }
   const stale = Object.values(world.ledger.workers).find(
     ({ deploymentName, deletionPolicy }) =>
-      !inGit(deploymentName) && !(deletionPolicy === 'retain' && world.setup.orphans),
+      !inGit(deploymentName) && !isUntied(deploymentName) && !(deletionPolicy === 'retain' && world.setup.orphans),
   );
   return stale && `a ledger entry leaks: ${stale.deploymentName}`;
 }

@@ -30,7 +30,7 @@ function declared(world: World, { commit }: Job, deployment: string) {
 function checkRight(world: World, job: Job, deployment: string): Wrong {
   if (job.emergency || declared(world, job, deployment)) return undefined;
   if (!job.removals && !world.teardown) return 'a Job of a half-failed sync acts on a removal';
-  const { setup } = world.git.slotOf({ worker: deployment.startsWith('shop/b') ? 'b' : undefined });
+  const setup = world.git.setupOf(deployment);
   // An orphans rule takes what the ledger does not know to be retained.
   return setup.retain && (!world.setup.orphans || world.recorded.has(deployment)) && 'a retained worker is touched';
 }
@@ -50,7 +50,8 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
   const pods = world.cluster.pods.filter((one) => one.runBy === 'managed' && isSame(one, action));
   if (!job.laptop && pods.some(({ ready }) => ready === 0)) return 'traffic goes to a build with no Ready pod';
   if (job.emergency) return undefined;
-  const inGit = declared(world, job, action.deployment);
+  if (world.ledger.teardown?.installation === `installation-${world.installation}`) return 'a teardown is undone';
+  const inGit = job.commit.workers.find(({ worker }) => worker.deploymentName === action.deployment);
   if (inGit?.build.id !== action.buildId) return 'traffic goes to a build that Git does not name';
   if (versionIn(deployment, action.buildId)?.firstActivatedAt !== undefined || !inGit.setup.gate) return undefined;
   const gates = [...home.probes.values()].filter(({ type, run }) => type === 'gate' && isSame(run.pinned, action));

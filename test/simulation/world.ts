@@ -18,7 +18,7 @@ export const STRANGER = 'someone-else';
 /** Everything that is true, whatever a pass believes. */
 export class World {
   now = START;
-  readonly cap: number;
+  cap: number;
   readonly evicts: boolean;
   readonly git: Git;
   readonly cluster: Cluster;
@@ -33,9 +33,9 @@ export class World {
   installation = 1;
   teardown?: 'begun' | 'finished';
 
-  /** The deployments that a pass with no fault has seen in Git since the ledger was last lost. */
-  readonly recorded = new Set<string>();
-  /** By namespace ID: how Git has had it since the ledger was last lost. `sure` once a pass with no fault saw that. */
+  /** The deployments that a pass with no fault has seen in Git since the ledger was last lost, and at which addresses. */
+  readonly recorded = new Map<string, Set<string>>();
+  /** By namespace ID: how Git has had it since the ledger was last lost. */
   readonly claims = new Map<string, { created?: boolean; mayDelete?: boolean; mustDelete?: boolean }>();
   readonly violations: string[] = [];
   private made = 0;
@@ -45,9 +45,9 @@ export class World {
     readonly seen: Map<string, number>,
     private readonly trace?: string[],
   ) {
-    this.cap = setup.cap ?? 100;
     this.evicts = setup.evicts ?? false;
     this.git = new Git(setup);
+    this.cap = this.git.maxVersions;
     this.cluster = new Cluster(this, this.git.delays);
     if (!setup.ownsNamespace) this.createNamespace(HOME);
   }
@@ -75,6 +75,21 @@ export class World {
       this.cluster.tick(home);
       for (const queue of this.unversioned) home?.poll(queue);
       home?.tick((probe, build) => this.cluster.pods.some((pods) => isSame(pods, build) && pods.build.flaw === probe));
+    }
+  }
+
+  /** Whether Temporal or the cluster holds anything of a deployment. */
+  holds(name: string): boolean {
+    const objects = [...this.cluster.copies, ...this.cluster.resources];
+    return this.home?.deployments.has(name) || objects.some(({ deployment }) => deployment === name);
+  }
+
+  /** The ledger may forget a worker of which nothing is left, or a retained one that no orphans rule threatens. */
+  storeLedger(ledger: Ledger): void {
+    this.ledger = ledger;
+    for (const name of this.recorded.keys()) {
+      if (Object.values(ledger.workers).some(({ deploymentName }) => deploymentName === name)) continue;
+      if (!this.holds(name) || (this.git.setupOf(name).retain && !this.setup.orphans)) this.recorded.delete(name);
     }
   }
 
