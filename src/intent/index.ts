@@ -5,12 +5,12 @@ import { isCopy, type Package } from '../model/package.js';
 import { describeProblem, InputError, type Problem } from '../model/problem.js';
 import { type Context, openContext } from './context.js';
 import { readConnections } from './controller.js';
-import { checkAnnotations } from './managed.js';
 import { readNamespaces } from './namespaces.js';
 import { entryOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
 import { digestOf, encodeIntent } from './stored.js';
-import { checkKinds, findSync, readSpec } from './sync.js';
+import { findSync, readSpec } from './sync.js';
 import { sharedConfigMaps } from './ties.js';
+import { checkAnnotations, checkKinds, withheldControllers } from './typos.js';
 import { readWorkers } from './workers.js';
 
 export interface ReadOptions {
@@ -61,7 +61,12 @@ export function readIntent(resources: readonly Resource[], options: ReadOptions 
   const text = encodeIntent(intent);
   return {
     intent,
-    warnings: distinct([...context.warnings, ...teardownWarnings(context), ...copiesWithoutSource(context, resources)]),
+    warnings: distinct([
+      ...context.warnings,
+      ...teardownWarnings(context),
+      ...copiesWithoutSource(context, resources),
+      ...withheldControllers(resources),
+    ]),
     resources,
     sync,
     stored: { text, digest: digestOf(text) },

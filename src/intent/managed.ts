@@ -1,17 +1,15 @@
 import * as z from 'zod';
-import { isKind, problemAt, type Resource, valueAt } from '../krm/index.js';
+import { isKind, problemAt, type Resource } from '../krm/index.js';
 import type { Connection, PodSet } from '../model/intent.js';
-import { GROUP } from '../model/names.js';
 import { credentialVariables, MARK, type Template, WORKER_VARIABLES } from '../model/package.js';
 import type { Problem } from '../model/problem.js';
 import { sortedBy } from './canonical.js';
 import { contentHash } from './content-hash.js';
 import type { Context } from './context.js';
-import { isControllerWorker } from './controller.js';
-import { entryKey, nameRef, text } from './fields.js';
+import { nameRef, text } from './fields.js';
 import { imageLabel, mutableTags } from './image.js';
 import { configMapsOf, type Ties } from './ties.js';
-import { didYouMean, validate } from './validate.js';
+import { validate } from './validate.js';
 
 const count = z.int().min(0).nullish();
 const named = z.array(z.object({ name: z.string() })).nullish();
@@ -41,41 +39,6 @@ const KEDA_DEFAULT_MAXIMUM = 100;
 
 export function isManaged(resource: Resource): boolean {
   return isKind(resource, 'apps', 'Deployment') && MARK.worker in resource.annotations;
-}
-
-/** A worker whose annotation is misspelt or misplaced would look like one that left Git. */
-export function checkAnnotations({ written, problems }: Context): void {
-  for (const resource of written) {
-    const at = (key: string, message: string, mend?: string) =>
-      problems.push(problemAt(resource, ['metadata', 'annotations', key], message, mend));
-    if (MARK.worker in resource.annotations) {
-      if (isManaged(resource) || isControllerWorker(resource)) {
-        validate(entryKey, resource, ['metadata', 'annotations', MARK.worker], problems);
-      } else if (resource.kind !== 'ConfigMap' && /\bcontainers["']?:/.test(resource.text)) {
-        // Common annotations put it on Services and the like too, where it does no harm.
-        at(MARK.worker, 'works only on an apps/v1 Deployment.', 'Correct the kind, or make the worker external.');
-      }
-    } else if (resource.kind === 'Deployment' || isControllerWorker(resource)) {
-      for (const key of Object.keys(resource.annotations)) {
-        const isNear =
-          key.length > GROUP.length && didYouMean(key.slice(-7), ['/worker']) && didYouMean(key, [MARK.worker]);
-        if (isNear) at(key, 'is not a known annotation.', `Did you mean "${MARK.worker}"?`);
-      }
-      if (resource.text.includes(MARK.worker)) problems.push(...misplaced(resource));
-    }
-  }
-}
-
-function misplaced(resource: Resource): Problem[] {
-  return [
-    ['metadata', 'labels'],
-    ['spec', 'template', 'metadata', 'annotations'],
-  ]
-    .map((path) => [...path, MARK.worker])
-    .filter((path) => valueAt(resource.value, path) !== undefined)
-    .map((path) =>
-      problemAt(resource, path, 'has no effect here.', `Move it to the ${resource.kind}’s own annotations.`),
-    );
 }
 
 export interface ManagedFacts {

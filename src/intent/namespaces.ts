@@ -32,6 +32,7 @@ import {
   selfHostedName,
   temporalNamespaceSpecSchema,
 } from './namespaces/schema.js';
+import { checkLayout } from './typos.js';
 import { didYouMean, validate } from './validate.js';
 
 export { cloudNamespaceSpecSchema, namespaceIntentSchema, temporalNamespaceSpecSchema } from './namespaces/schema.js';
@@ -70,19 +71,11 @@ export function readNamespaces(
 function readNamespace(resource: Resource, servers: Servers, problems: Problem[]): NamespaceIntent | undefined {
   const cloud = isCloudNamespace(resource);
   if (isOurNamespace(resource)) {
-    checkTopLevel(resource, problems);
+    checkLayout(resource, problems);
     return cloud ? readCloud(resource, servers, problems) : readSelfHosted(resource, servers, problems);
   }
   if (!cloud && !isKind(resource, 'temporal.io', 'TemporalNamespace')) return undefined;
   return readOperators(resource, cloud ? 'cloud' : 'self-hosted', servers, problems);
-}
-
-function checkTopLevel(resource: Resource, problems: Problem[]): void {
-  const fields = ['apiVersion', 'kind', 'metadata', 'spec', 'status'];
-  for (const key of Object.keys(resource.value).filter((key) => !fields.includes(key))) {
-    const mend = didYouMean(key, fields) ?? 'Move it under spec or metadata, or remove it.';
-    problems.push(problemAt(resource, [key], 'is not a known field.', mend));
-  }
 }
 
 function readDeletion(resource: Resource, backend: NamespaceKind, problems: Problem[]) {

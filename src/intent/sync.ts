@@ -1,29 +1,10 @@
-import { groupOf, isKind, isMapping, problemAt, type Resource, valueAt } from '../krm/index.js';
+import { isKind, isMapping, problemAt, type Resource, valueAt } from '../krm/index.js';
 import { GROUP } from '../model/names.js';
-import { API_VERSION, namesOf } from '../model/package.js';
+import { namesOf } from '../model/package.js';
 import { InputError, type Problem } from '../model/problem.js';
 import { connectionSchema, type Spec, specSchema, temporalSyncSchema } from './schema.js';
 import { didYouMean, validate } from './validate.js';
 import { workerSchema } from './worker-schema.js';
-
-const KINDS = ['TemporalSync', 'TemporalNamespace'];
-
-/** A misspelt manifest of ours would otherwise look like one that left Git. */
-export function checkKinds(resources: readonly Resource[]): Problem[] {
-  return resources.flatMap((resource) => {
-    const group = groupOf(resource) || resource.apiVersion;
-    if (group === GROUP && !KINDS.includes(resource.kind)) {
-      const mend = didYouMean(resource.kind, KINDS) ?? `Use ${KINDS.join(' or ')}.`;
-      return [problemAt(resource, ['kind'], `is not a kind of ${GROUP}.`, mend)];
-    }
-    // readNamespaces checks the version of a TemporalNamespace in our group.
-    const isMeantForUs =
-      resource.kind === 'TemporalSync' ||
-      (resource.kind === 'TemporalNamespace' && groupOf(resource) !== GROUP && didYouMean(group, [GROUP]));
-    if (!isMeantForUs || resource.apiVersion === API_VERSION) return [];
-    return [problemAt(resource, ['apiVersion'], 'is not a version that this release knows.', `Use ${API_VERSION}.`)];
-  });
-}
 
 /** The package's one `TemporalSync`. If it is both the config and an item, the item wins: mutators have seen that. */
 export function findSync(resources: readonly Resource[], config: Resource | undefined, problems: Problem[]): Resource {

@@ -18,6 +18,11 @@ const progressive = (...steps) => ({ strategy: 'Progressive', steps });
 const entry = (orders) => sync({ workers: { orders } });
 const gateFrom = (key) =>
   external({ rollout: { gate: { workflowType: 'G', inputFrom: { configMapKeyRef: { name: 'in', key } } } } });
+const cloudMetadata = { name: 'a', annotations: { 'temporal-gitops.dev/managed': 'true' } };
+const retained = (field) =>
+  object('temporal-gitops.dev/v1alpha1', 'TemporalNamespace', 'a', {
+    metadata: { name: 'a', [field]: { 'temporal-gitops.dev/deletion-policy': 'retain' } },
+  });
 
 test('reports every fault at once, with file, line, field and mend', () => {
   const text = `apiVersion: temporal-gitops.dev/v1alpha1
@@ -103,6 +108,22 @@ test.each([
     /Did you mean "temporal-gitops.dev\/worker"/,
     [sync(), deployment({ metadata: { annotations: { [`${WORKER}s`]: 'a' } } })],
   ],
+  [/is not a known annotation/, [sync(), deployment({ metadata: { annotations: { [`${WORKER}-name`]: 'a' } } })]],
+  [/has no effect here/, [sync(), deployment({ metadata: { annotations: undefined, annotation: { [WORKER]: 'a' } } })]],
+  [/has no effect here/, [sync(), deployment({ metadata: { annotations: undefined, [WORKER]: 'a' } })]],
+  [/has no effect here/, [sync(), { ...deployment({ metadata: { annotations: {} } }), [`\u00a0${WORKER}`]: 'a' }]],
+  [/kind: .*Did you mean "WorkerDeployment"/, [sync(), { ...controller(), kind: 'WorkerDeploymnt' }]],
+  [/apiVersion: .*Use temporal.io\/v1alpha1/, [sync(), { ...controller(), apiVersion: 'temporal.io' }]],
+  [/apiVersion: .*Use temporal.io\/v1alpha1/, [sync(), { ...controller(), apiVersion: 'temporalio/v1alpha1' }]],
+  [/apiVersion: .*Use temporal.io\/v1alpha1/, [sync(), { ...controller(), apiVersion: 'apps/v1' }]],
+  [/apiVersion: .*Use temporal-gitops.dev/, [sync(), object('v1alpha1', 'TemporalNamespace', 'a')]],
+  [/apiVersion: .*Use temporal-gitops.dev/, [sync(), object('gitops.dev/v1alpha1', 'TemporalNamespace', 'a')]],
+  [/apiVersion: .*Use temporal-gitops.dev/, [sync(), object('temporal-gitops.io/v1alpha1', 'Namespace', 'a')]],
+  [/kind: .*Did you mean "Namespace"/, [sync(), object('cloud.temporal.io/v1alpha1', 'Namspace', 'a')]],
+  [/apiVersion: .*Use cloud.temporal.io/, [sync(), object('cloud.temporal.com/v1alpha1', 'Namespace', 'a')]],
+  [/apiVersion: .*Use cloud.temporal.io/, [sync(), object('v1', 'Namespace', 'a', { metadata: cloudMetadata })]],
+  [/metadata.annotation: .*Did you mean "annotations"/, [sync(), retained('annotation')]],
+  [/labels.*has no effect here/, [sync(), retained('labels')]],
   [/labels.*has no effect here/, [sync(), deployment({ metadata: { annotations: {}, labels: { [WORKER]: 'a' } } })]],
 ])('one error: %s', (pattern, manifests) => {
   expect(errorsOf(() => read(manifests))).toEqual([expect.stringMatching(pattern)]);
@@ -129,6 +150,13 @@ test.each([
   [/gate: no longer holds/, [entry({ rollout: {} }), connection(), gated]],
   [/dryRun: .*migrate: true/, [sync({ dryRun: true }), deployment()]],
   [/before the prepare Job/, [sync(), deployment({ metadata: early })]],
+  [
+    /is local-config, so its worker counts as having left Git/,
+    [
+      sync(),
+      { ...controller(), metadata: { name: 'a', annotations: { 'config.kubernetes.io/local-config': 'true' } } },
+    ],
+  ],
   [/teardown: emits no Job/, [sync({ engine: 'plain', teardown: true })]],
   [/matches every Worker Deployment/, [sync({ orphans: [{ match: '*' }] })]],
 ])('one warning: %s', (pattern, manifests) => {
@@ -143,6 +171,18 @@ test.each([
   [
     'a rollback like its rollout',
     [external({ rollout: progressive(step(5)), rollback: { strategy: 'SameAsRollout' } })],
+  ],
+  [
+    'other projects’ kinds that are named like ours',
+    [
+      sync(),
+      object('v1', 'Namespace', 'a'),
+      object('core.temporal.crossplane.io/v1alpha1', 'TemporalNamespace', 'a'),
+      object('example.com/v1', 'WorkerDeployment', 'a'),
+      ...['TemporalCluster', 'TemporalSchedule', 'WorkerResourceTemplate'].map((kind) =>
+        object('temporal.io/v1', kind, 'a'),
+      ),
+    ],
   ],
   ['latest with a digest', [sync(), deployment({ container: { image: `orders:latest@sha256:${'a'.repeat(64)}` } })]],
   ['an API key of the pod’s own', [sync(), deployment({ container: { env: [{ name: 'TEMPORAL_API_KEY' }] } })]],
