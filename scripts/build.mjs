@@ -94,6 +94,8 @@ const results = await Promise.all([
     ...common,
     entryPoints: ['src/cli/main.ts'],
     outfile: join(dist, 'cli.chunk.cjs'),
+    // The same parser, but its Node build reads process.env at every token, and prints them all if LOG_TOKENS is set.
+    alias: { yaml: './node_modules/yaml/browser/index.js' },
     plugins: [fromChunks, lazyBuiltins],
   }),
   build({

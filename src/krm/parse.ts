@@ -3,6 +3,7 @@ import { InputError } from '../model/problem.js';
 import { LIMITS } from './limits.js';
 import type { Path } from './path.js';
 import { resolvePlain } from './scalar.js';
+import { explain } from './syntax.js';
 
 /** Where a piece of text starts. */
 export interface Place {
@@ -20,18 +21,6 @@ export interface Tree {
   readonly duplicates: readonly Path[];
 }
 
-// The parser's own messages can quote the source, which may be a Secret.
-const SYNTAX: Readonly<Record<string, string>> = {
-  BAD_DQ_ESCAPE: 'a double-quoted string holds an unknown escape',
-  BAD_INDENT: 'the indentation is wrong, or a bracket is not closed',
-  BAD_SCALAR_START: 'a value that starts with this character needs quotes',
-  BLOCK_AS_IMPLICIT_KEY: 'the indentation is wrong, or a value that holds ": " needs quotes',
-  MISSING_CHAR: 'a quote, colon, comma, dash or space is missing',
-  MULTILINE_IMPLICIT_KEY: 'a key has no colon, or the indentation is wrong',
-  RESOURCE_EXHAUSTION: `it is nested more than ${LIMITS.depth} deep`,
-  TAB_AS_INDENT: 'it is indented with a tab',
-};
-
 export function lineAt(text: string, offset: number, { line }: Place): number | undefined {
   return line === undefined ? undefined : line + countLines(text, 0, offset);
 }
@@ -42,7 +31,20 @@ export function countLines(text: string, from: number, to: number): number {
   return count;
 }
 
+/** A resource is parsed when it is read, when its value is asked for, and twice for each edit. */
+const recent = new Map<string, Tree>();
+const RECENT = { trees: 64, length: 16_384 };
+
+/** The tree may be shared with other callers: never change it. */
 export function parseTree(text: string, place: Place): Tree {
+  if (text.length > RECENT.length) return parseAnew(text, place);
+  const tree = recent.get(text) ?? parseAnew(text, place);
+  if (recent.size >= RECENT.trees) recent.clear();
+  recent.set(text, tree);
+  return tree;
+}
+
+function parseAnew(text: string, place: Place): Tree {
   const fail = (offset: number, message: string, mend: string): never => {
     throw new InputError({ file: place.file, line: lineAt(text, offset, place), message, mend });
   };
@@ -52,7 +54,10 @@ export function parseTree(text: string, place: Place): Tree {
 
   const document = parseDocument(text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
   const [error] = document.errors;
-  if (error) fail(error.pos[0], `is not valid YAML: ${SYNTAX[error.code] ?? 'unexpected text'}.`, 'Mend the syntax.');
+  if (error) {
+    const { offset, cause, mend } = explain(text, error);
+    fail(offset, `is not valid YAML: ${cause}.`, mend);
+  }
 
   const anchors = new Map<string, { node: ParsedNode; value: unknown; size: number }>();
   const aliases = new Map<Alias, ParsedNode>();
