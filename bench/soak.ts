@@ -1,9 +1,9 @@
 // npm run soak [-- COUNT]: deletes COUNT versions through a proxy that breaks one call in ten. Exits 1 on a leak.
 import assert from 'node:assert/strict';
-import pLimit from 'p-limit';
 import { cli } from '../test/support/cli.js';
 import { startProxy, type TestProxy } from '../test/support/proxy.js';
 import type { TestTemporal } from '../test/support/temporal.js';
+import { seed } from './seed.js';
 import { checkPruned, deploymentOf, names, packageFor, withServer } from './server.js';
 
 const MOST = 100_000;
@@ -28,14 +28,10 @@ function breakCalls(proxy: TestProxy) {
   return FAULTS.map((fault, lot) => proxy.inject({ ...fault, on: (call) => lotOf(call) === lot, times: Infinity }));
 }
 
-/** Leaks a Drained version and some Inactive ones in each deployment, beside a Current. One has pinned work too. */
+/** Leaks a Drained version and some Inactive ones in each deployment, beside a Current. One more, with pinned work, must stay. */
 async function leak(temporal: TestTemporal, keys: readonly string[], doomed: readonly string[]) {
-  const ns = await temporal.namespace();
   const [drained, ...inactive] = doomed;
-  await pLimit(DEPLOYMENTS).map(keys.map(deploymentOf), async (deployment) => {
-    await ns.history(deployment, [drained, 'current']);
-    for (const buildId of inactive) await ns.register(deployment, buildId);
-  });
+  const ns = await seed(temporal, keys, [drained, 'current'], inactive);
   await ns.register(deploymentOf('busy'), 'pinned');
   await ns.startPinned(deploymentOf('busy'), 'pinned');
   await ns.waitUnpolled(deploymentOf('busy'));
