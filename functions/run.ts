@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import * as z from 'zod';
 import { printProblems } from '../src/cli/print.js';
 import { dnsLabel, text } from '../src/intent/fields.js';
@@ -37,6 +38,8 @@ export interface Outcome {
 
 export type KrmFunction = (pkg: Package<Resource>, options: FunctionOptions) => Outcome | Promise<Outcome>;
 
+const PIECES_A_WRITE = 100;
+
 const configSchema = z
   .strictObject({
     namespace: dnsLabel.optional(),
@@ -48,8 +51,12 @@ const configSchema = z
 /** Runs a function on standard input. kustomize shows no results, so they go to standard error too. */
 export async function runFunction(run: KrmFunction, flags: FunctionOptions): Promise<void> {
   const list = readResourceList(await readAll(process.stdin));
-  const finish = (items: readonly Resource[], results: readonly Result[]) =>
-    process.stdout.write(writeResourceList({ ...list, items, results: [...list.results, ...results] }));
+  async function finish(items: readonly Resource[], results: readonly Result[]): Promise<void> {
+    const pieces = writeResourceList({ ...list, items, results: [...list.results, ...results] });
+    for (let at = 0; at < pieces.length; at += PIECES_A_WRITE) {
+      if (!process.stdout.write(pieces.slice(at, at + PIECES_A_WRITE).join(''))) await once(process.stdout, 'drain');
+    }
+  }
   try {
     const options = { ...optionsOf(list), ...flags };
     const pkg = readIntent(list.items, { namespace: options.namespace, functionConfig: list.functionConfig });
@@ -60,11 +67,11 @@ export async function runFunction(run: KrmFunction, flags: FunctionOptions): Pro
     const planned = (report ? toResults(report) : []).map(
       (result): Result => (result.severity === 'error' && !failed ? { ...result, severity: 'warning' } : result),
     );
-    finish(items, [...warnings.map((warning) => resultOf(warning, 'warning')), ...planned]);
+    await finish(items, [...warnings.map((warning) => resultOf(warning, 'warning')), ...planned]);
     if (failed) process.exitCode = 1;
   } catch (error) {
     if (error instanceof InputError)
-      finish(
+      await finish(
         list.items,
         error.problems.map((problem) => resultOf(problem, 'error')),
       );

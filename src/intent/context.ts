@@ -1,4 +1,4 @@
-import { formatPath, isLocalConfig, type Path, problemAt, type Resource } from '../krm/index.js';
+import { isLocalConfig, type Path, problemAt, type Resource } from '../krm/index.js';
 import { type Find, isCopy, isEmitted, MARK, namesOf } from '../model/package.js';
 import type { Problem } from '../model/problem.js';
 import type { ReadSpec } from './sync.js';
@@ -42,13 +42,7 @@ export function openContext(
   // A present name outranks another object's former one.
   for (const resource of local) index.set(`${resource.kind}/${resource.name}`, resource);
   const find: Find<Resource> = (kind, name) => (typeof name === 'string' ? index.get(`${kind}/${name}`) : undefined);
-  // Finding a line takes a parse, and every worker may meet the same fault in `defaults`.
-  const places = new Map<string, Problem>();
-  const atSync: Context['atSync'] = (path, message, mend) => {
-    const place = places.get(formatPath(path)) ?? problemAt(sync, path, message);
-    places.set(formatPath(path), place);
-    return { ...place, message, mend };
-  };
+  const atSync: Context['atSync'] = (path, message, mend) => problemAt(sync, path, message, mend);
   return { ...read, sync, atSync, namespace, written, local, namespaceOf, find, problems, warnings: [] };
 }
 

@@ -49,6 +49,13 @@ function isOurs(header: Pick<Header, 'apiVersion' | 'kind'>): boolean {
   return ourKind || /^(temporal-gitops\.dev|(cloud\.)?temporal\.io)(\/|$)/.test(header.apiVersion);
 }
 
+/** A custom resource may be called `AllowList` and have `items`, but then it has a name too. */
+export function isList(value: unknown): value is { readonly items: readonly unknown[] | null } {
+  const { kind, name } = headerOf(value);
+  const items = valueAt(value, ['items']);
+  return (kind === 'List' || (kind.endsWith('List') && name === '')) && (Array.isArray(items) || items === null);
+}
+
 /** The resources in one parsed document: itself, or the items of a List. */
 export function resourcesIn(text: string, tree: Tree, place: Place): Resource[] {
   let [offset, line] = [0, place.line];
@@ -69,14 +76,13 @@ export function resourcesIn(text: string, tree: Tree, place: Place): Resource[] 
   function at(path: Path, node: ParsedNode | null | undefined): Resource[] {
     const value = valueAt(tree.value, path);
     const header = headerOf(value);
-    const items = valueAt(value, ['items']);
     const duplicates = tree.duplicates
       .filter((duplicate) => path.every((step, index) => duplicate[index] === step))
       .map((duplicate) => duplicate.slice(path.length));
-    const isList = header.kind.endsWith('List') && header.name === '' && (Array.isArray(items) || items === null);
-    if (isList && !duplicates.some(({ length }) => length === 1)) {
-      checkCount(items?.length ?? 0, place.file);
-      const paths = (items ?? []).map((_, index) => [...path, 'items', index]);
+    if (isList(value) && !duplicates.some(({ length }) => length === 1)) {
+      const items = value.items ?? [];
+      checkCount(items.length, place.file);
+      const paths = items.map((_, index) => [...path, 'items', index]);
       return paths.flatMap((item) => at(item, locate(tree, item).at(-1)?.node));
     }
     if (!isMap(node)) {

@@ -4,6 +4,7 @@ import { decode } from './decode.js';
 import { checkCount, checkSize, originOf, readResource, resourcesIn } from './document.js';
 import { scanHeader } from './header-scan.js';
 import { LIMITS } from './limits.js';
+import { type CutItem, cutList } from './list-cut.js';
 import { locate, parseTree, type Tree } from './parse.js';
 import { valueAt } from './path.js';
 import { detach, toYaml } from './print.js';
@@ -26,31 +27,19 @@ const received = new WeakMap<Resource, string>();
 export function readResourceList(input: Uint8Array | string): ResourceList {
   const text = decode(input, 'stdin');
   if (text.trim() === '') throw new InputError({ file: 'stdin', message: 'is empty.', mend: RUN_IT });
-  const list = readByLines(text) ?? readWhole(text);
+  const list = readByItems(text) ?? readWhole(text);
   if (list.items.length === 0)
     throw new InputError({ file: 'stdin', message: 'holds no items.', mend: 'Check the path.' });
   return list;
 }
 
-/** Cuts kpt's and kustomize's layout into items without parsing them. */
-function readByLines(text: string): ResourceList | undefined {
-  const opening = /(?<=^|\n)items:\n(?=(?: *#.*\n|\n)*- )/.exec(text);
-  if (!opening) return undefined;
-  const start = opening.index + opening[0].length;
-  const length = text.slice(start).search(/\n(?![ #\n]|- )/) + 1;
-  const pieces: string[] = [];
-  let from = start;
-  for (const dash of text.slice(start, start + length).matchAll(/\n(?=(?:#.*\n\n*)*- )/g)) {
-    const piece = text.slice(from, start + dash.index + 1);
-    if (!/(^|\n)- /.test(piece)) continue;
-    pieces.push(piece);
-    from += piece.length;
-  }
-  pieces.push(text.slice(from, start + length));
-  checkCount(pieces.length, 'stdin');
+/** Reads item by item, and parses none that is laid out as kpt and kustomize do. */
+function readByItems(text: string): ResourceList | undefined {
+  const cut = cutList(text);
+  if (!cut) return undefined;
+  checkCount(cut.items.length, 'stdin');
   try {
-    const envelope = parseTree(`${text.slice(0, opening.index)}items: []\n${text.slice(start + length)}`, {});
-    return { ...readEnvelope(envelope), items: pieces.flatMap(readItem) };
+    return { ...readEnvelope(parseTree(cut.envelope, {})), items: cut.items.flatMap(readItem) };
   } catch (error) {
     // Perhaps an alias into another item. If it is a real fault, the whole parse finds it again.
     if (error instanceof InputError && text.length <= LIMITS.resourceBytes) return undefined;
@@ -58,12 +47,11 @@ function readByLines(text: string): ResourceList | undefined {
   }
 }
 
-function readItem(piece: string): Resource[] {
-  const text = piece.replace(/(^|\n)[- ] /g, '$1');
+function readItem({ text, written }: CutItem): Resource[] {
   checkSize(text, { file: 'stdin' });
   const header = scanHeader(text);
   const resources = header ? [resourceOf(header, text, originOf(header, {}))] : readResource(text, {});
-  if (resources.length === 1 && resources[0]) received.set(resources[0], piece);
+  if (written && resources.length === 1 && resources[0]) received.set(resources[0], written);
   return resources;
 }
 
@@ -94,8 +82,8 @@ function readEnvelope(tree: Tree): Omit<ResourceList, 'items'> {
   };
 }
 
-/** With no items kpt would delete every file of the package, so that is refused. */
-export function writeResourceList({ items, functionConfig, results }: ResourceList): string {
+/** The text in pieces, which spares a large list two more copies. With no items kpt would delete every file: refused. */
+export function writeResourceList({ items, functionConfig, results }: ResourceList): string[] {
   if (items.length === 0)
     throw new InputError({ message: 'There are no resources to write.', mend: 'Check the path.' });
   return [
@@ -103,7 +91,7 @@ export function writeResourceList({ items, functionConfig, results }: ResourceLi
     ...items.map((item) => received.get(item) ?? `-${indent(item.text.replace(/^\n+/, '')).slice(1)}`),
     functionConfig ? `functionConfig:\n${indent(functionConfig.text)}` : '',
     results.length > 0 ? toYaml({ results }) : '',
-  ].join('');
+  ];
 }
 
 function indent(text: string): string {

@@ -1,7 +1,6 @@
 import type { KubernetesObject } from 'kpt-functions';
-import { isScalar } from 'yaml';
 import type { ObjectRef, Problem } from '../model/problem.js';
-import { lineAt, locate, type Place, parseTree } from './parse.js';
+import { lineAt, locate, type Place, parseTree, type Tree } from './parse.js';
 import { formatPath, isMapping, type Mapping, type Path, valueAt } from './path.js';
 import { toYaml } from './print.js';
 
@@ -78,18 +77,17 @@ export function refOf({ apiVersion, kind, name, namespace }: ObjectRef): ObjectR
   return { apiVersion, kind, name, ...(namespace === undefined ? {} : { namespace }) };
 }
 
-/** A scalar as it was written, without quotes: `1.10` where the value is 1.1. */
-export function scalarText(resource: Resource, path: Path): string | undefined {
-  const node = locate(parseTree(resource.text, resource.origin), path)[path.length - 1]?.node;
-  return isScalar(node) ? node.source : undefined;
-}
+/** A large resource may have hundreds of problems. A small one is cheaper to parse again than to keep. */
+const sourceTrees = new WeakMap<Resource, Tree>();
+const WORTH_KEEPING = 4096;
 
 /** Points at the field's line, or at the nearest parent's when the field is missing. */
 export function problemAt(resource: Resource, path: Path, message: string, mend?: string): Problem {
   const { origin, sourceText } = resource;
   let line: number | undefined;
   if (origin.line !== undefined) {
-    const tree = parseTree(sourceText, origin);
+    const tree = sourceTrees.get(resource) ?? parseTree(sourceText, origin);
+    if (sourceText.length > WORTH_KEEPING) sourceTrees.set(resource, tree);
     line = lineAt(sourceText, locate(tree, path).at(-1)?.offset ?? tree.root?.range[0] ?? 0, origin);
   }
   return { file: origin.file, line, object: refOf(resource), field: formatPath(path) || undefined, message, mend };

@@ -1,6 +1,8 @@
 import { InputError, type Problem } from '../model/problem.js';
 import { decode } from './decode.js';
-import { checkCount, checkSize, isManifestLike, resourcesIn } from './document.js';
+import { checkCount, checkSize, isList, isManifestLike, resourcesIn } from './document.js';
+import { LIMITS } from './limits.js';
+import { cutList } from './list-cut.js';
 import { countLines, type Place, parseTree } from './parse.js';
 import { type Resource, withOrigin } from './resource.js';
 
@@ -23,7 +25,7 @@ export function readStream(
 ): Resource[] {
   const text = decode(input, file);
   if (mayBeOther && !/apiversion|kind|metadata/i.test(text)) return [];
-  const documents = splitDocuments(text);
+  const documents = splitDocuments(text).flatMap(cutIfLarge);
   checkCount(documents.length, file);
   const resources: Resource[] = [];
   const problems: Problem[] = [];
@@ -63,9 +65,27 @@ export function readValues(input: Uint8Array | string, file: string): unknown[] 
   });
 }
 
+interface Document {
+  readonly text: string;
+  readonly line: number;
+}
+
+/** A List may be as large as the whole input, so the size limit is on its items. */
+function cutIfLarge(document: Document): Document[] {
+  const cut = document.text.length > LIMITS.resourceBytes ? cutList(document.text) : undefined;
+  if (!cut || cut.envelope.length > LIMITS.resourceBytes) return [document];
+  try {
+    if (!isList(parseTree(cut.envelope, {}).value)) return [document];
+  } catch {
+    return [document];
+  }
+  const { line } = document;
+  return [{ text: cut.envelope, line }, ...cut.items.map(({ text, skip }) => ({ text, line: line + skip }))];
+}
+
 /** Comments that stand alone, such as a licence, go with the document after them. */
-function splitDocuments(text: string): { text: string; line: number }[] {
-  const documents: { text: string; line: number }[] = [];
+function splitDocuments(text: string): Document[] {
+  const documents: Document[] = [];
   let [start, line, comments, commentsLine] = [0, 1, '', 1];
   function take(end: number) {
     const piece = text.slice(start, end);

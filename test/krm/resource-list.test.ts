@@ -7,14 +7,15 @@ import {
   clone,
   createResource,
   edit,
+  writeResourceList as piecesOf,
   readResourceList,
   resultOf,
-  writeResourceList,
 } from '../../src/krm/index.js';
 import { run, tempDir } from '../support/cli.js';
 import { missing } from '../support/programs.js';
 import { awkwardString, json, seeded } from './arbitraries.js';
 
+const writeResourceList = (list) => piecesOf(list).join('');
 const HEAD = 'apiVersion: config.kubernetes.io/v1\nkind: ResourceList\n';
 const LIST = `${HEAD}items:
 - # head
@@ -89,9 +90,18 @@ test.each([
   [HEAD, 'is not a ResourceList'],
   [item('a'), 'is not a ResourceList'],
   [`${HEAD}items:\n- ${item('a')}\nitems:\n- ${item('b')}\n`, 'is not a ResourceList'],
+  [`{"kind": "ResourceList", "items": ["a", ${item('a')}]}`, 'is not a resource'],
   [`${LIST}---\n${LIST}`, 'is not valid YAML'],
   [`${HEAD}items:\n- apiVersion: v1\n  kind: A\n`, 'metadata.name: is missing'],
 ])('%j is refused', (text, message) => expect(() => readResourceList(text)).toThrow(message));
+
+test('a JSON list may be larger than one resource may', () => {
+  const data = { text: `"items": [{ \\ ${'a'.repeat(1 << 20)}` };
+  const items = [...'abcdefghi'].map((name) => ({ apiVersion: 'v1', kind: 'A', metadata: { name }, items: [data] }));
+  const list = readResourceList(JSON.stringify({ items, kind: 'ResourceList', results: [{ message: 'a' }] }));
+  expect(list.items.map(({ value }) => value)).toEqual(items);
+  expect(list.results).toHaveLength(1);
+});
 
 test('no items are never written', () => {
   expect(() => writeResourceList({ items: [], results: [] })).toThrow('no resources');

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { isKind, problemAt, readStream, writeStream } from '../../src/krm/index.js';
+import { isKind, problemAt, readStream, toYaml, writeStream } from '../../src/krm/index.js';
 
 const configMap = (name) => `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\ndata:\n  clé: 世界 # é\n`;
 const CLEAN = `${configMap('a')}---\n${configMap('b')}`;
@@ -24,6 +24,12 @@ describe('files as people save them', () => {
       'empty and comment-only documents': `%YAML 1.1\n---\n---\n# only\n--- # here\n${configMap('a')}...\n---\nnull\n---\n${configMap('b')}---\n`,
       'JSON with tabs': VALUES.map((value) => JSON.stringify(value, null, '\t')).join('\n---\n'),
       'a JSON List': JSON.stringify({ apiVersion: 'v1', kind: 'List', items: VALUES }),
+      'a List with a name': JSON.stringify({
+        apiVersion: 'v1',
+        kind: 'List',
+        metadata: { name: 'all' },
+        items: VALUES,
+      }),
       'a List with anchors across items': `apiVersion: v1\nkind: List\nitems:\n- &a\n  ${configMap('a').replaceAll('\n', '\n  ')}\n- <<: *a\n  metadata: {name: b}\n`,
     }),
   )('%s', (_, input) => {
@@ -58,7 +64,17 @@ const OURS = 'apiVersion: temporal-gitops.dev/v1alpha1\n';
 
 test.each([
   [`${configMap('a')}\tb: c\n`, 'f.yaml:7: is not valid YAML'],
-  [`<<<<<<< HEAD\n${configMap('a')}=======\n`, 'is not valid YAML'],
+  [`<<<<<<< HEAD\n${configMap('a')}=======\n`, 'f.yaml:1: is not valid YAML: it holds a Git conflict marker'],
+  [`\`\`\`yaml\n${configMap('a')}\`\`\`\n`, 'f.yaml:1: is not valid YAML: it holds a Markdown fence'],
+  [configMap('a').replace('kind: ', 'kind:\u00a0'), 'f.yaml:2: is not valid YAML: it holds a no-break space'],
+  [
+    `${configMap('a')}{{- if .Values.a }}\nb: c\n{{- end }}\n`,
+    'f.yaml:7: is not valid YAML: it holds a {{ template }}',
+  ],
+  [
+    `${configMap('a')}  b: |\n    \`\`\`\n    a:\u00a0b\n  c: d\n  e: f\n\tg: h\n`,
+    'f.yaml:12: is not valid YAML: it is indented with a tab',
+  ],
   [configMap('a') + configMap('b'), 'kind: is given twice. Put ---'],
   [configMap('{{ .Values.name }}'), 'template'],
   [configMap('123'), 'f.yaml:4: metadata.name: is not a string'],
@@ -87,6 +103,27 @@ test.each([
   ],
 ])('a problem in a List points at its own line', (text, lines) => {
   expect(read(text).map((resource) => problemAt(resource, ['data'], '').line)).toEqual(lines);
+});
+
+describe('a List that is larger than one resource may be', () => {
+  const items = [...'abcdefghi'].map((name) => ({
+    ...VALUES[0],
+    metadata: { name },
+    data: { a: name.repeat(1 << 20) },
+  }));
+  const list = { apiVersion: 'v1', items, kind: 'List' };
+
+  test.each([
+    ['JSON', JSON.stringify(list, null, 2), 20],
+    ['YAML', toYaml(list), 13],
+    ['YAML with indented dashes', toYaml(list, { indentSeq: true }), 13],
+  ])('is read from %s', (_, text, line) => {
+    const resources = read(text);
+    expect(resources.map(({ value }) => value)).toEqual(items);
+    expect(problemAt(resources[1], ['data'], '').line).toBe(line);
+  });
+
+  test('must be a List', () => expect(() => read(toYaml({ ...list, kind: 'A' }))).toThrow('over 8 MiB'));
 });
 
 test('every broken document is reported at once', () => {
