@@ -18,12 +18,13 @@ export async function settle(player: Player): Promise<string | undefined> {
     actByHand(world);
     world.advance(HOUR);
     const before = jobs.writes;
-    const unsynced = (mended && round === 0) || world.cron !== world.live;
+    const unsynced = (mended && round === 0) || world.cron !== world.live || isOutOfSync(world);
     if (world.teardown) await player.tearDown();
     else if (unsynced) await player.sync();
     else await player.sweep();
     if (world.teardown === 'finished') return leftOver(world, undefined);
-    if (world.teardown) wrong = 'the teardown never finishes';
+    const untied = world.cluster.copies.some(({ deployment }) => isUntied(world, deployment));
+    if (world.teardown) wrong = untied ? leftOver(world, undefined) : 'the teardown never finishes';
     else if (jobs.writes > before) wrong = 'passes never stop writing';
     else wrong = world.cron === world.live ? leftOver(world, world.live) : 'the sync never succeeds';
     if (!wrong) break;
@@ -60,6 +61,16 @@ async function calm(player: Player): Promise<boolean> {
   return flawed.length > 0 || dropped || git.readdressed || cramped || crowded;
 }
 
+/** An object that was applied while it was being deleted is gone, and Argo CD applies it again. */
+function isOutOfSync({ live, cluster }: World): boolean {
+  return (live?.workers ?? []).some(({ worker, build }) => {
+    if (worker.resource) return !cluster.resources.some(({ name }) => name === worker.key);
+    const target = { deployment: worker.deploymentName, buildId: build.id };
+    const applied = cluster.copies.filter((copy) => copy.role === 'pods' && isSame(copy, target));
+    return applied.length < (worker.pods?.deployments.length ?? 0);
+  });
+}
+
 function withAddresses(live: Commit, head: Commit): Commit {
   const [, other] = head.intent.connections;
   return other ? { ...live, intent: { ...live.intent, connections: [live.intent.connections[0], other] } } : live;
@@ -89,15 +100,19 @@ function actByHand(world: World): void {
   }
 }
 
+/** Only the ledger ties a copy to a server whose address has changed. Without that, its pods hold their version. */
+function isUntied({ git, cluster, recorded }: World, name: string): boolean {
+  return (
+    git.readdressed &&
+    cluster.copies.some(({ deployment, server }) => deployment === name && !recorded.get(name)?.has(server))
+  );
+}
+
 /** The first thing that differs from what Git asks for. With no commit, everything was torn down. */
 function leftOver(world: World, commit: Commit | undefined): string | undefined {
   const { home, cluster } = world;
   const workers = commit?.workers ?? [];
   const inGit = (name: string) => workers.some(({ worker }) => worker.deploymentName === name);
-  // Only the ledger ties a copy to a server whose address has changed. Without that, its pods hold their version.
-  const isUntied = (name: string) =>
-    world.git.readdressed &&
-    cluster.copies.some(({ deployment, server }) => deployment === name && !world.recorded.get(name)?.has(server));
   const abandoned = new Set<string>();
   for (const [key, { setup }] of world.git.slots) {
     for (const name of [`shop/${key}`, `shop/${key}2`]) {
@@ -106,7 +121,7 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
       // Out of Git it may stay only if it is retained, or if neither the ledger nor an orphans rule leads to it.
       const claimed = cluster.resources.some(({ deployment }) => deployment === name);
       const orphan = commit && world.setup.orphans && exists && !claimed;
-      if (!setup.retain && !isUntied(name) && (world.recorded.has(name) || orphan))
+      if (!setup.retain && !isUntied(world, name) && (world.recorded.has(name) || orphan))
         return `a removed worker leaks: ${name}`;
       abandoned.add(name);
     }
@@ -121,7 +136,7 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
       const taken = [...abandoned].some((other) => other[5] === name[5]);
       if (!taken && (erratic || current?.deployment !== name)) return `a queue does not route to Current: ${queue}`;
     }
-    if (isUntied(name)) continue;
+    if (isUntied(world, name)) continue;
     const kept = deployment.versions.filter(({ buildId }) => buildId !== build.id);
     if (kept.length > worker.sunset.keep || kept.some(({ lastCurrentAt }) => lastCurrentAt === undefined))
       return `a version leaks: ${name} has ${kept.map(({ buildId }) => buildId)}`;
@@ -144,7 +159,9 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
   }
   const stale = Object.values(world.ledger.workers).find(
     ({ deploymentName, deletionPolicy }) =>
-      !inGit(deploymentName) && !isUntied(deploymentName) && !(deletionPolicy === 'retain' && world.setup.orphans),
+      !inGit(deploymentName) &&
+      !isUntied(world, deploymentName) &&
+      !(deletionPolicy === 'retain' && world.setup.orphans),
   );
   return stale && `a ledger entry leaks: ${stale.deploymentName}`;
 }

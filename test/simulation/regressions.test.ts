@@ -12,6 +12,10 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'managed', retain: true }, orphans: true },
     events: [{ do: 'remove' }, { do: 'readdress' }],
   },
+  'a teardown finds the copies that name an earlier address': {
+    setup: { a: { kind: 'managed' } },
+    events: [{ do: 'readdress', stopsAfter: 'intent' }, { do: 'teardown' }],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {
