@@ -44,7 +44,8 @@ export function planWorker(context: Context, subject: Subject, emergency?: Emerg
   return { type: 'worker', id, items, edits, nearCap, summary: { ...identity, ...summary } };
 }
 
-function planInGit(context: Context, subject: Subject, emergency: Emergency | undefined): Outcome {
+/** The view of a worker in Git, with what the ledger holds under earlier addresses, and the edits that drop those. */
+function viewWithFormer(context: Context, subject: Subject): [View, LedgerEdit[]] {
   const former = formerEntries(context, subject);
   const inherited = subject.entry ?? former[0]?.[1];
   const formerServers = former.flatMap(([, entry]) => [entry.server, ...(entry.formerServers ?? [])]);
@@ -52,7 +53,11 @@ function planInGit(context: Context, subject: Subject, emergency: Emergency | un
     ...inherited,
     formerServers: [...new Set([...(inherited.formerServers ?? []), ...formerServers])],
   };
-  const view = viewOf(context, { ...subject, entry });
+  return [viewOf(context, { ...subject, entry }), former.map(([key]) => forget(key))];
+}
+
+function planInGit(context: Context, subject: Subject, emergency: Emergency | undefined): Outcome {
+  const [view, merged] = viewWithFormer(context, subject);
   const { temporalNamespace } = subject.worker;
   if (view.found === 'no-namespace' && !isDeclaredNamespace(context.intent, temporalNamespace)) {
     return { items: [unknownNamespace(temporalNamespace, subject.server)] };
@@ -68,7 +73,7 @@ function planInGit(context: Context, subject: Subject, emergency: Emergency | un
           (message) => [unreadable(message)],
         )
       : [];
-  const edits = [remember(view, { ...versions.memory, ...routing.memory }), ...former.map(([key]) => forget(key))];
+  const edits = [remember(view, { ...versions.memory, ...routing.memory }), ...merged];
   return {
     items: [...migration, ...planManager(view), ...routing.items, ...versions.items],
     edits: view.found === 'no-namespace' ? [] : edits,
@@ -106,7 +111,11 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
     return { items: [{ reason: 'connection-gone', message }] };
   }
 
-  const view = viewOf(context, subject);
+  // In a teardown it may be in Git still, and then it answers for its earlier addresses too.
+  const declared = context.intent.workers.some(
+    (one) => isSamePlace(one, worker) && one.connection === worker.connection,
+  );
+  const [view, merged] = declared ? viewWithFormer(context, subject) : [viewOf(context, subject), []];
   const summary = summaryOf(view);
   if (view.resource?.state === 'known' && !view.resource.value.ours) {
     return leave(
@@ -134,7 +143,7 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
   const retiring = [item, ...versions.items].map(
     (one): Item => (one.reason === 'restore-replica' ? { ...one, concern: 'cleanup' } : one),
   );
-  return { items: [...claim, ...retiring], edits: [edit], summary };
+  return { items: [...claim, ...retiring], edits: [edit, ...merged], summary };
 }
 
 function viewOf(context: Context, subject: Subject): View {
