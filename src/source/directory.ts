@@ -13,13 +13,17 @@ interface IgnoreFile {
 }
 
 const MANIFEST_NAME = /\.(ya?ml|json)$|^Kptfile$/i;
+/** Such as `a`, `a.ymal` and `a.yaml.orig`. */
+const NEAR_MANIFEST_NAME = /^[^.]+$|\.(y[aml]+|json)(\W.*)?$/i;
+const DECLARATION =
+  /^[ \t-]*(kind: *(TemporalNamespace|(Temporal)?WorkerDeployment)\b|temporal-gitops\.dev\/(worker|managed):)/m;
 export const NEVER_ENTERED = ['.git', 'node_modules'];
 
 /** A plain directory or a kpt package, as it is stored. */
 export function loadDirectory(root: string, files: Files): Loaded {
   const isPackage = kindOfDirectory(root) === 'kpt';
   const resources: Resource[] = [];
-  const skipped: string[] = [];
+  const warnings: Problem[] = [];
   const problems: Problem[] = [];
   const seen = new Set<string>();
 
@@ -34,8 +38,14 @@ export function loadDirectory(root: string, files: Files): Loaded {
       });
     }
     const found = readStream(content, { file, mayBeOther: true });
-    if (found.length === 0) skipped.push(file);
+    if (found.length === 0) checkSkipped(content, file, 'Put apiVersion and kind at the start of a line');
     for (const resource of found) resources.push(resource);
+  }
+
+  function checkSkipped(content: Buffer, file: string, mend: string): void {
+    if (!DECLARATION.test(content.toString())) return;
+    const message = 'is not read as a manifest, so the worker or namespace in it counts as having left Git.';
+    warnings.push({ file, message, mend: `${mend}, or list it in .krmignore.` });
   }
 
   function visit(path: string, name: string, ignoreFiles: readonly IgnoreFile[]): void {
@@ -45,7 +55,14 @@ export function loadDirectory(root: string, files: Files): Loaded {
     if (isDirectory && isIgnored(path, '/', ignoreFiles)) return;
     // A broken link with no extension may have been a directory of manifests.
     if (!isDirectory && !MANIFEST_NAME.test(name) && (found || name.includes('.'))) {
-      skipped.push(files.name(path));
+      if (name.endsWith('.jsonnet')) {
+        // Argo CD would have evaluated it, and would prune what it made.
+        const mend = 'Commit its output, and list it in .krmignore.';
+        throw new InputError({ file: files.name(path), message: 'is Jsonnet, which is not evaluated.', mend });
+      }
+      if (NEAR_MANIFEST_NAME.test(name) && found?.stats.isFile() && found.stats.size < 1 << 20) {
+        checkSkipped(files.read(path), files.name(path), 'End its name in .yaml');
+      }
       return;
     }
     if (found && seen.has(found.real)) return;
@@ -87,7 +104,7 @@ export function loadDirectory(root: string, files: Files): Loaded {
   seen.add(files.find(root)?.real ?? root);
   walk(root, []);
   if (problems.length > 0) throw new InputError(...problems);
-  return { resources, skipped, warnings: resources.flatMap(pipelineWarnings) };
+  return { resources, warnings: [...warnings, ...resources.flatMap(pipelineWarnings)] };
 }
 
 function isIgnored(path: string, suffix: string, ignoreFiles: readonly IgnoreFile[]): boolean {

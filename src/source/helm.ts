@@ -33,9 +33,10 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
     ];
     const outcome = await run('helm', args, temp, files.confined ? scrubbedEnvironment(temp) : process.env);
     if (!outcome.ok) {
-      const said = outcome.stderr
-        .replace(/\s*Use --debug flag.*/s, '')
-        .replace(/values-(\d+)\.yaml/g, (whole, index) => values[Number(index)] ?? whole);
+      const said = withoutValues(outcome.stderr).replace(
+        /values-(\d+)\.yaml/g,
+        (whole, index) => values[Number(index)] ?? whole,
+      );
       const mend = said.includes('missing in charts/')
         ? 'Nothing is fetched: run `helm dependency build` and commit charts/.'
         : undefined;
@@ -45,8 +46,25 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
       const template = [...resource.text.matchAll(/^# Source: [^/\n]+\/(.+)/gm)].at(-1)?.[1];
       return template === undefined ? resource : withOrigin(resource, { file: files.name(join(chart, template)) });
     });
-    return { resources, warnings: [], skipped: [] };
+    return { resources, warnings: [] };
   });
+}
+
+/** The ways in which Helm, its templates, its YAML parser and its schema check quote a value, which may be a password. */
+const QUOTATIONS: readonly (readonly [RegExp, string])[] = [
+  [/\s*Use --debug flag.*/s, ''],
+  [/(failed parsing --set data).*/s, '$1. Write key=value, and \\, for a comma in a value.'],
+  [/(unknown anchor|!!\w+) ['`].*['`]/gs, '$1 (value left out)'],
+  [
+    /(invalid map key:|can't iterate over|unsupported map key|incompatible types for comparison|can't print).*/s,
+    '$1 (value left out)',
+  ],
+  [/(error calling (?!include|required|fail)\w+): .*/s, '$1.'],
+  [/^( *- at '.*?': )['"].*['"](?= (?:does not match|is not valid))(.*?)(: .*)?$/gm, '$1the value$2'],
+];
+
+function withoutValues(stderr: string): string {
+  return QUOTATIONS.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), stderr);
 }
 
 function readChartFile(chart: string, files: Files): unknown {

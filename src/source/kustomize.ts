@@ -61,7 +61,7 @@ export function loadKustomize(directory: string, options: LoadOptions, files: Fi
     });
     const isSync = (resource: Resource) => isKind(resource, GROUP, 'TemporalSync');
     const configured = built.some(isSync) ? [] : ownFunctions.filter(isSync).slice(-1);
-    return { resources: [...built, ...configured], warnings: [], skipped: [] };
+    return { resources: [...built, ...configured], warnings: [] };
   });
 }
 

@@ -19,12 +19,12 @@ export async function loadSource(path: string, options: LoadOptions = {}): Promi
   const target = standsForDirectory ? dirname(given) : given;
   const kind = path === '-' ? 'stdin' : kindOf(target, files);
   checkOptions(options, kind);
-  const { resources, warnings, skipped } = await load(kind, target, options, files);
+  const { resources, warnings } = await load(kind, target, options, files);
   if (resources.length === 0) {
     const file = kind === 'stdin' ? 'stdin' : files.name(target);
     throw new InputError({ file, message: 'holds no resources.', mend: 'Check the path.' });
   }
-  return { kind, resources, skipped, warnings: [...warnings, ...repeats(resources)] };
+  return { kind, resources, warnings: [...warnings, ...repeats(resources)] };
 }
 
 function kindOf(target: string, files: Files): SourceKind {
@@ -46,7 +46,6 @@ async function load(kind: SourceKind, target: string, options: LoadOptions, file
   const stream = (input: Buffer, file: string) => ({
     resources: readStream(input, { file }).map(clone),
     warnings: [],
-    skipped: [],
   });
   switch (kind) {
     case 'stdin':

@@ -8,8 +8,6 @@ export interface Loaded {
   /** Local-config objects are among them, still marked so. */
   readonly resources: readonly Resource[];
   readonly warnings: readonly Problem[];
-  /** Files that are not manifests. */
-  readonly skipped: readonly string[];
 }
 
 export interface Source extends Loaded {

@@ -3,12 +3,12 @@ import { Command } from 'commander';
 import { expect, test } from 'vitest';
 import { addSourceOptions, loadSource } from '../../src/source/index.js';
 import { tempDir } from '../support/cli.js';
-import { chart, configMap, LOCAL, manifest, names } from './support.js';
+import { chart, configMap, LOCAL, manifest, names, ours } from './support.js';
 
 const load = (files, path = '.', options = {}) => loadSource(path, { cwd: tempDir(files), ...options });
 const kptfile = (rest = '') => manifest('Kptfile', 'p', LOCAL + rest, 'kpt.dev/v1');
 
-test('a directory is read in order, to any depth, and says what it skipped', async () => {
+test('a directory is read in order, to any depth', async () => {
   const source = await load({
     'b.yml': configMap('b'),
     'a/deep/a.YAML': configMap('a'),
@@ -21,9 +21,23 @@ test('a directory is read in order, to any depth, and says what it skipped', asy
     'a/x.draft.yaml': 'kind: [',
     'kept.draft.yaml': configMap('kept'),
   });
-  expect(source).toMatchObject({ kind: 'directory', skipped: ['README.md', 'values.yaml'], warnings: [] });
+  expect(source).toMatchObject({ kind: 'directory', warnings: [] });
   expect(names(source)).toEqual(['a', 'b', 'c', 'kept']);
   expect(source.resources[0].origin).toEqual({ file: 'a/deep/a.YAML', index: 0, line: 1 });
+});
+
+test('a namespace in a file that is passed over is a warning', async () => {
+  const namespace = ours('TemporalNamespace', 'shop');
+  const { warnings } = await load({
+    'a.yaml': configMap('a'),
+    b: namespace,
+    'c.ymal': namespace,
+    'd.yaml': `shop:\n${namespace.replace(/^/gm, '  ')}`,
+    'e.yaml': namespace.replace(/^/gm, '# '),
+    'README.md': namespace,
+  });
+  expect(warnings.map(({ file }) => file)).toEqual(['b', 'c.ymal', 'd.yaml']);
+  expect(warnings[0].message).toContain('counts as having left Git');
 });
 
 test('every broken file is named at once', async () => {
@@ -36,6 +50,7 @@ test.each([
   [{}, 'absent', 'absent: does not exist'],
   [{ 'a.yaml': 'replicas: 1' }, 'a.yaml', 'apiVersion: is missing'],
   [{ 'a.yaml': configMap('a'), 'prod/kustomization.yaml': '' }, '.', 'prod: has to be built by kustomize'],
+  [{ 'a.yaml': configMap('a'), 'b.jsonnet': '{}' }, '.', 'b.jsonnet: is Jsonnet'],
   [{ 'a.yaml': 'version https://git-lfs.github.com/spec/v1\n' }, '.', 'Git LFS pointer'],
 ])('%j at %s is refused', (files, path, message) => expect(load(files, path)).rejects.toThrow(message));
 

@@ -54,6 +54,22 @@ describe.skipIf(missing('helm')).concurrent('Helm', () => {
   });
 
   test.each([
+    ['a: b', 'pw=ab,hunter2', 'failed parsing --set data'],
+    ['a: {{ .Values.pw }}', 'pw=*hunter2', 'unknown anchor'],
+    ['a: {{ .Values.pw }}', 'pw=!!int hunter2', 'as a !!int'],
+    ['a: {{ "{{" }}{{ .Values.pw }}}}', 'pw=hunter2', 'invalid map key'],
+    ['{{ range .Values.pw }}{{ end }}', 'pw=hunter2', 'bad.yaml:1'],
+    ['{{ tpl .Values.pw . }}', 'pw=hunter2{{', 'error calling tpl'],
+    ['a: b', 'token=hunter2', 'not match pattern'],
+  ])('the error for %s with --set %s quotes no value', async (template, set, cause) => {
+    const schema = '{"properties": {"token": {"pattern": "^x"}}}';
+    const cwd = tempDir({ ...CHART, 'shop/templates/bad.yaml': template, 'shop/values.schema.json': schema });
+    const { message } = await loadSource('shop', { cwd, set: [set] }).catch((error) => error);
+    expect(message).toContain(cause);
+    expect(message).not.toContain('hunter2');
+  });
+
+  test.each([
     [{ 'shop/templates/bad.yaml': '{{ required "give a tag" .Values.tag }}' }, {}, 'give a tag'],
     [{ 'shop/bad.yaml': 'a: [' }, { values: ['bad.yaml'] }, 'failed to parse bad.yaml'],
     [{}, { values: ['absent.yaml'] }, 'absent.yaml: does not exist'],
