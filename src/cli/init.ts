@@ -18,7 +18,7 @@ export function registerInit(program: Command): void {
     .command('init')
     .description('write a TemporalSync, in dry run, for the workers in a package')
     .argument('<path>', 'a directory: plain, kpt, kustomize or Helm')
-    .option('--name <name>', 'its name (default: the directory’s)')
+    .option('--name <name>', 'its name (default: from the directory’s)')
     .option('--address <host:port>', 'Temporal’s address, where the package does not say')
     .option('--temporal-namespace <name>', 'the Temporal namespace, where the package does not say')
     .option('--job-image <image>', 'the temporal-gitops image for the Jobs');

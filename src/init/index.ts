@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { dirname, join, resolve, sep } from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
 import { dnsLabel, hostPort, temporalNamespace, text } from '../intent/fields.js';
 import { isKind, problemAt, type Resource } from '../krm/index.js';
@@ -90,10 +90,14 @@ async function resourcesOf(directory: string, options: SourceOptions): Promise<r
   }
 }
 
+const GENERIC =
+  /^(\.?(k8s|kubernetes|kustomize|helm|kpt)|(deploy|deployment|manifest|chart|config|base|overlay|env|app|worker)s?|prod(uction)?|stag(e|ing)|dev|test|qa)$/i;
+
+/** Two packages of one name in a namespace share a ledger and retire each other's workers, so `prod` will not do. */
 function nameFor(directory: string): string {
-  const words = basename(resolve(directory))
-    .toLowerCase()
-    .match(/[a-z\d]+/g);
+  const [own = '', ...parents] = resolve(directory).split(sep).reverse();
+  const project = GENERIC.test(own) ? parents.find((parent) => !GENERIC.test(parent)) : undefined;
+  const words = `${project ?? ''} ${own}`.toLowerCase().match(/[a-z\d]+/g);
   return fitName(words?.join('-') ?? 'workers', '', 63);
 }
 
@@ -144,6 +148,8 @@ function laterSteps({ workers, others }: Survey, kind: Source['kind'], { jobImag
   return [
     plain.length > 0 &&
       `Listed as external, so only pruned: ${listed(plain)}. Drop any that is only a client. The file says how to have one versioned.`,
+    plain.length < workers.length &&
+      'dryRun holds back only the Jobs. A sync still starts the versioned pods, and moves any autoscaler from the unversioned ones to them.',
     others.length > 0 &&
       `Left out, with no TEMPORAL_ variable: ${listed(others)}. If one is a worker, annotate it with ${MARK.worker} and give it an entry.`,
     kind === 'helm' &&

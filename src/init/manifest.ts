@@ -60,7 +60,11 @@ function metadataLines(found: Survey, { name, kind, namespace: given }: Choices)
       ? '# namespace: where the Jobs run; unset, it is --namespace or Argo CD’s destination'
       : `namespace: ${scalar(namespace)}`;
   const isLocal = kind === 'kpt' || kind === 'kustomize';
-  return [`name: ${scalar(name)}`, place, ...(isLocal ? block('annotations', [`${LOCAL_CONFIG}: "true"`]) : [])];
+  return [
+    `name: ${scalar(name)} # no other package in the namespace may have this name`,
+    place,
+    ...(isLocal ? block('annotations', [`${LOCAL_CONFIG}: "true"`]) : []),
+  ];
 }
 
 /** One connection for each address that the workers use and no controller resource describes. */

@@ -80,10 +80,18 @@ test.concurrent('an empty package gets one that renders', async () => {
   expect((await cli(['plan', 'My Shop'], { cwd })).code).toBe(0);
 });
 
+test.concurrent('a directory that every project has does not name the package alone', async () => {
+  const cwd = tempDir({ 'orders/k8s/overlays/prod/all.yaml': plain });
+  await cli(['init', 'orders/k8s/overlays/prod'], { cwd });
+  const written = parse(readFileSync(`${cwd}/orders/k8s/overlays/prod/temporal-sync.yaml`, 'utf8'));
+  expect(written.metadata.name).toBe('orders-prod');
+});
+
 test.concurrent('says what to fill in, and nothing runs until it is', async () => {
   const { cwd, read, stdout } = await init({
     'all.yaml': stream(deployment('orders', 'orders:v2', { worker: 'orders' })),
   });
+  expect(stdout).toContain('dryRun holds back only the Jobs');
   const lineOf = (field) =>
     read()
       .split('\n')
