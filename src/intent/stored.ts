@@ -71,6 +71,7 @@ function storedSchema() {
     pods: z
       .array(z.object({ source: text.optional(), replicas: amount.optional(), maxReplicas: amount.optional() }))
       .optional(),
+    attached: texts.optional(),
     resource: text.optional(),
     buildPrefix: text.optional(),
   });
@@ -137,6 +138,7 @@ export function encodeIntent(intent: Intent): string {
     rollout: routing && rollouts.place(routing.rollout),
     rollback: routing && rollbacks.place(routing.rollback),
     pods: pods?.deployments.map((set) => ({ ...set, source: unless(set.source, key) })),
+    attached: pods?.attached,
     resource: unless(resource?.name, key),
     buildPrefix: resource?.buildPrefix,
   }));
@@ -185,7 +187,7 @@ export function decodeIntent(text: string, where: string): Intent {
       if (found === undefined) throw damaged(['workers', index, field]);
       return found;
     }
-    const { key, buildId, buildPrefix } = stored;
+    const { key, buildId, buildPrefix, attached } = stored;
     const { migrate = false, resource, ...policy } = row(policies, 'policy');
     if (!intent.connections.some(({ name }) => name === policy.connection)) throw damaged(['connections']);
     return {
@@ -198,7 +200,11 @@ export function decodeIntent(text: string, where: string): Intent {
         stored.rollout === undefined
           ? undefined
           : { rollout: row(rollouts, 'rollout'), rollback: row(rollbacks, 'rollback') },
-      pods: stored.pods && { migrate, deployments: stored.pods.map((set) => ({ ...set, source: set.source ?? key })) },
+      pods: stored.pods && {
+        migrate,
+        attached,
+        deployments: stored.pods.map((set) => ({ ...set, source: set.source ?? key })),
+      },
       resource: resource && { ...resource, name: stored.resource ?? key, buildPrefix },
     };
   });

@@ -142,8 +142,10 @@ function readOurs(
     context.warnings.push(context.atSync(['spec', 'dryRun'], message, mend));
   }
   const { connection } = found;
-  const worker = { ...found.worker, buildId, pods: { deployments: facts.podSets, migrate } };
   const budgets = ties.budgets.get(key) ?? [];
+  const attachments = [...facts.templates.flatMap(({ scalers }) => scalers), ...budgets];
+  const attached = attachments.map(({ kind, name }) => `${kind}/${name}`).sort();
+  const worker = { ...found.worker, buildId, pods: { deployments: facts.podSets, attached, migrate } };
   return { worker, connection, managed: { worker, buildId, connection, deployments: facts.templates, budgets } };
 }
 

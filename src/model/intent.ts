@@ -117,6 +117,8 @@ export interface InputRef extends KeyRef {
 
 export interface Pods {
   readonly deployments: readonly PodSet[];
+  /** Their autoscalers and budgets in Git, as `Kind/name`. If unset, none is taken to have left. */
+  readonly attached?: readonly string[] | undefined;
   readonly migrate: boolean;
 }
 

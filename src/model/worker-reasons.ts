@@ -29,6 +29,7 @@ export const WORKER_REASONS = {
     ],
     terminating: ['wait', 'Kubernetes is still deleting one of its objects.'],
     'remove-scaler': ['change', 'Its autoscaler is removed, so that it can go to zero.'],
+    'remove-attachment': ['change', 'An autoscaler or a budget left Git while its build stayed, so its copy goes.'],
     'scale-down': ['change', 'Its pods are no longer needed.'],
     'delete-drained': ['delete', 'It is drained, and its delays have passed.'],
     'delete-inactive': ['delete', 'It never took traffic, and `inactiveDelay` has passed.'],

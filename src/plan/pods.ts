@@ -9,6 +9,13 @@ export function copiesOf(view: View, buildId: string | undefined, role?: OwnedOb
   return view.copies.filter((copy) => copy.buildId === buildId && (role === undefined || copy.role === role));
 }
 
+/** The Deployments that a build is run on. One made for an earlier address gives way to its twin for the present one. */
+function podsOf(view: View, buildId: string): OwnedObject[] {
+  const all = copiesOf(view, buildId, 'pods');
+  const present = new Set(all.filter(({ server }) => server === view.server).map(({ source }) => source));
+  return all.filter(({ server, source }) => server === view.server || !present.has(source));
+}
+
 function idOf({ apiVersion, kind, name, uid }: OwnedObject): ObjectId {
   return { apiVersion, kind, name, uid };
 }
@@ -29,7 +36,7 @@ function remove(copy: OwnedObject, reason: Item['reason'], why: string): Item {
 
 /** Brings back a needed version's Deployment that is at zero, unless Git wants it there. */
 export function restorePods(view: View, buildId: string, why: string): Item | undefined {
-  for (const pods of copiesOf(view, buildId, 'pods')) {
+  for (const pods of podsOf(view, buildId)) {
     const inGit = view.worker.pods?.deployments.find(({ source }) => source === pods.source)?.replicas;
     if (pods.replicas > 0 || pods.terminating || inGit === 0) continue;
     return scale(pods, buildId === view.target ? (inGit ?? 1) : 1, 'restore-replica', why);
@@ -52,11 +59,21 @@ export function deleteCopies(view: View, buildId: string): Item | undefined {
   return next && remove(next, 'delete-copy', 'Temporal has no record of its version.');
 }
 
+/** Autoscalers and budgets are no part of a build ID, so one can leave Git while its build stays. No engine prunes a copy. */
+export function staleAttachments(view: View): Item[] {
+  const attached = view.worker.pods?.attached;
+  if (!attached || !view.context.removals) return [];
+  return copiesOf(view, view.target)
+    .filter(({ role, kind }) => role === 'scaler' || kind === 'PodDisruptionBudget')
+    .filter(({ kind, source }) => !attached.includes(`${kind}/${source}`))
+    .map((copy) => ({ ...remove(copy, 'remove-attachment', `${copy.source} left Git.`), buildId: copy.buildId }));
+}
+
 /** How a build's pods stand before it takes traffic: one to scale up, and what is not Ready. */
 export function podsBeforeTraffic(view: View, buildId: string, fullSize: boolean): { scaleUp?: Item; gaps: string[] } {
   const gaps: string[] = [];
   if (!view.context.cluster) return { gaps };
-  const copies = copiesOf(view, buildId, 'pods').filter(({ terminating }) => !terminating);
+  const copies = podsOf(view, buildId).filter(({ terminating }) => !terminating);
   const inGit = view.worker.pods?.deployments ?? [];
   // Git describes the target's Deployments only. Any other build is what the cluster holds of it.
   const sets: readonly PodSet[] = buildId === view.target ? inGit : copies.map(({ source }) => ({ source }));
@@ -82,7 +99,7 @@ function sizeFor(view: View, { source, replicas, maxReplicas }: PodSet): number 
 function servingSize(view: View, source: string): number | undefined {
   const serving = servingBuild(view);
   if (serving === undefined) return unversionedSize(view.context, source);
-  return copiesOf(view, serving, 'pods').find((pods) => pods.source === source)?.replicas;
+  return podsOf(view, serving).find((pods) => pods.source === source)?.replicas;
 }
 
 function unversionedSize(context: View['context'], source: string): number | undefined {

@@ -7,7 +7,7 @@ import type { Context } from './context.js';
 import { authorityOf, planManager } from './manager.js';
 import { deciding, need, unreadable } from './needs.js';
 import { whyNotOrphaned } from './orphan.js';
-import { checkMigration } from './pods.js';
+import { checkMigration, staleAttachments } from './pods.js';
 import { planRetirement, type Retirement } from './retire.js';
 import { type Emergency, planEmergency } from './routing/emergency.js';
 import { planRouting, rolloutUnreadable } from './routing/index.js';
@@ -75,7 +75,7 @@ function planInGit(context: Context, subject: Subject, emergency: Emergency | un
       : [];
   const edits = [remember(view, { ...versions.memory, ...routing.memory }), ...merged];
   return {
-    items: [...migration, ...planManager(view), ...routing.items, ...versions.items],
+    items: [...migration, ...planManager(view), ...routing.items, ...versions.items, ...staleAttachments(view)],
     edits: view.found === 'no-namespace' ? [] : edits,
     summary: { ...summaryOf(view), move: routing.move },
     nearCap: versions.nearCap,

@@ -133,6 +133,10 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions
     expect(Object.keys(after).sort()).toEqual(['unversioned', 'v2']);
     expect(after.unversioned.map(stamp)).toEqual(before);
     expect((await shop.inventory()).unversioned).toContain('Deployment unowned-orders x1');
+
+    // An autoscaler and a budget leave Git, and the build stays.
+    await shop.deploy({ tag: 'v2', address, autoscaler: 'none', exposed: false });
+    expect((await shop.inventory()).v2).toEqual(['Deployment orders x1', 'ConfigMap settings']);
   });
 
   test('of several Deployments are promoted, left alone and cleared away as one', async (context) => {

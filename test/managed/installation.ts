@@ -64,11 +64,11 @@ class Installation {
   }
 
   deploy(values) {
-    return this.app.deploy(this.files(values));
+    return this.app.deploy(this.files(values), PATIENT);
   }
 
   sync(values) {
-    return this.app.sync({ revision: this.app.commit(this.files(values)) });
+    return this.app.sync({ ...PATIENT, revision: this.app.commit(this.files(values)) });
   }
 
   sweep() {

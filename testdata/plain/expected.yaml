@@ -188,16 +188,16 @@ metadata:
   annotations:
     temporal-gitops.dev/emitted: intent
 data:
-  intent.json: "{\"connections\":[{\"apiKeySecretRef\":{\"key\":\"api-key\",\"name\":\"temporal\"},\"hostPort\":\"127.0.0.1:7233\",\"name\":\"default\"}],\"dryRun\":false,\"format\":1,\"hookTimeout\":600000,\"identity\":\"temporal-gitops/shop/shop\",\"name\":\"shop\",\"namespace\":\"shop\",\"namespaceDeletion\":{\"deleteAfter\":0,\"maxDeletes\":1},\"namespaces\":[],\"orphans\":[],\"policies\":[{\"actAs\":[],\"connection\":\"default\",\"deletionPolicy\":\"delete\",\"follower\":false,\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"},{\"actAs\":[],\"connection\":\"default\",\"deletionPolicy\":\"delete\",\"follower\":false,\"migrate\":false,\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"}],\"rollbacks\":[{\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"rollouts\":[{\"attempt\":1,\"retiredQueues\":[],\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"sunsets\":[{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":1,\"maxVersions\":100,\"scaledownDelay\":3600000}],\"teardown\":false,\"workers\":[{\"buildId\":\"1.10\",\"key\":\"billing\",\"policy\":0,\"rollback\":0,\"rollout\":0,\"sunset\":0},{\"buildId\":\"v1-d97f615cba\",\"key\":\"orders\",\"pods\":[{}],\"policy\":1,\"rollback\":0,\"rollout\":0,\"sunset\":0}]}"
+  intent.json: "{\"connections\":[{\"apiKeySecretRef\":{\"key\":\"api-key\",\"name\":\"temporal\"},\"hostPort\":\"127.0.0.1:7233\",\"name\":\"default\"}],\"dryRun\":false,\"format\":1,\"hookTimeout\":600000,\"identity\":\"temporal-gitops/shop/shop\",\"name\":\"shop\",\"namespace\":\"shop\",\"namespaceDeletion\":{\"deleteAfter\":0,\"maxDeletes\":1},\"namespaces\":[],\"orphans\":[],\"policies\":[{\"actAs\":[],\"connection\":\"default\",\"deletionPolicy\":\"delete\",\"follower\":false,\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"},{\"actAs\":[],\"connection\":\"default\",\"deletionPolicy\":\"delete\",\"follower\":false,\"migrate\":false,\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"}],\"rollbacks\":[{\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"rollouts\":[{\"attempt\":1,\"retiredQueues\":[],\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"sunsets\":[{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":1,\"maxVersions\":100,\"scaledownDelay\":3600000}],\"teardown\":false,\"workers\":[{\"buildId\":\"1.10\",\"key\":\"billing\",\"policy\":0,\"rollback\":0,\"rollout\":0,\"sunset\":0},{\"attached\":[],\"buildId\":\"v1-d97f615cba\",\"key\":\"orders\",\"pods\":[{}],\"policy\":1,\"rollback\":0,\"rollout\":0,\"sunset\":0}]}"
 ---
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: shop-temporal-prepare-6cd3a6963e
+  name: shop-temporal-prepare-13301f4c2a
   namespace: shop
   labels:
     temporal-gitops.dev/sync: shop
-    temporal-gitops.dev/digest: b924530404cb930309c2e51dbe308ad5
+    temporal-gitops.dev/digest: da5bc1ea963e5ab6dfb3decb70077a42
   annotations:
     temporal-gitops.dev/emitted: prepare
 spec:
@@ -227,7 +227,7 @@ spec:
         - "--phase"
         - prepare
         - "--digest"
-        - b924530404cb930309c2e51dbe308ad5
+        - da5bc1ea963e5ab6dfb3decb70077a42
         env:
         - name: TEMPORAL_GITOPS_CREDENTIALS
           value: /var/run/temporal-gitops
@@ -258,11 +258,11 @@ spec:
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: shop-temporal-sync-a0169148f8
+  name: shop-temporal-sync-9f393e4222
   namespace: shop
   labels:
     temporal-gitops.dev/sync: shop
-    temporal-gitops.dev/digest: b924530404cb930309c2e51dbe308ad5
+    temporal-gitops.dev/digest: da5bc1ea963e5ab6dfb3decb70077a42
   annotations:
     temporal-gitops.dev/emitted: sync
 spec:
@@ -292,7 +292,7 @@ spec:
         - "--phase"
         - sync
         - "--digest"
-        - b924530404cb930309c2e51dbe308ad5
+        - da5bc1ea963e5ab6dfb3decb70077a42
         env:
         - name: TEMPORAL_GITOPS_CREDENTIALS
           value: /var/run/temporal-gitops
@@ -365,7 +365,7 @@ spec:
             - "--phase"
             - sweep
             - "--digest"
-            - b924530404cb930309c2e51dbe308ad5
+            - da5bc1ea963e5ab6dfb3decb70077a42
             - "--wait"
             - "--timeout"
             - "1h"
