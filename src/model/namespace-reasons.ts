@@ -76,8 +76,8 @@ export const NAMESPACE_REASONS = {
     ],
     'namespace-in-use': [
       'wait',
-      'A worker in Git still uses it.',
-      'Remove the worker too, or declare the namespace again.',
+      'A worker in Git still uses it, or a controller’s resource that used it has not gone yet.',
+      'Remove the worker too, or declare the namespace again. A resource goes once its worker is retired.',
       warning,
     ],
     'namespace-state-unknown': [

@@ -1,11 +1,14 @@
+import type { Action, ObjectId } from '../model/action.js';
 import { formatTime, MINUTE } from '../model/duration.js';
-import type { LiveResource } from '../model/facts.js';
+import type { LiveResource, VersionQueue } from '../model/facts.js';
 import type { KindRef } from '../model/intent.js';
 import type { Item, ReasonCode } from '../model/item.js';
 import { count } from '../model/words.js';
 import {
   anyRecent,
   describeQueues,
+  isSameQueue,
+  type LiveQueue,
   nameQueues,
   pollersOf,
   queuesInUse,
@@ -16,6 +19,7 @@ import {
 import { explainHold } from './manager.js';
 import { need } from './needs.js';
 import { copiesOf } from './pods.js';
+import { refOf } from './subjects.js';
 import { PARKED, routingWrite, type View } from './view.js';
 
 /** A server that has just restarted lists no pollers, so one reading proves nothing. */
@@ -57,12 +61,10 @@ export function planRetirement(view: View, versions: readonly Item[]): Retiremen
   if (deployment.current !== undefined && deployment.current !== PARKED)
     return retireCurrent(view, deployment.current, live !== undefined);
 
-  // The controller's finalizer deletes every version, drained or not. It needs the pods gone first, hence `foreground`.
+  // The controller's finalizer deletes every version, drained or not.
   if (object && versions.every(({ buildId, reason }) => buildId === PARKED || SPENT.includes(reason))) {
     const message = `Deletes ${object.kind} ${object.name} and its pods: no version of it has work.`;
-    return {
-      item: { reason: 'retire-resource', message, action: { type: 'delete-object', object, foreground: true } },
-    };
+    return { item: { reason: 'retire-resource', message, action: deleteResource(object) } };
   }
   if (deployment.current === PARKED && deployment.versions.length === 1) return { item: unsetCurrent(view) };
   if (versions.length > 0) return { item: draining };
@@ -76,6 +78,11 @@ export function planRetirement(view: View, versions: readonly Item[]): Retiremen
 }
 
 const RETIRED: Item = { reason: 'retired', message: 'It is retired: nothing is left of it.' };
+
+/** In the foreground, because the controller's finalizer cannot delete a version until its pods have gone. */
+export function deleteResource(object: ObjectId): Action {
+  return { type: 'delete-object', object, foreground: true };
+}
 
 function idOf({ apiVersion, kind, name }: KindRef, { uid }: LiveResource) {
   return { apiVersion, kind, name, uid };
@@ -134,12 +141,27 @@ function sharesQueues(view: View): boolean {
     view,
     view.deployment.versions.map(({ buildId }) => buildId),
   ).flatMap((queues) => queues ?? []);
-  // A deployment that only polls a queue may have an older Current, which takes the queue once ours lets go.
-  return describeQueues(view, queues).some(
-    (queue) =>
-      routesElsewhere(view, queue) ||
-      queue.pollers.some(({ build }) => build && build.deployment !== view.ref.deployment),
+  // Another deployment may have an older Current, which takes a queue once ours lets go, even if nothing polls it now.
+  const isShared = (queue: LiveQueue) =>
+    routesElsewhere(view, queue) ||
+    queue.pollers.some(({ build }) => build && build.deployment !== view.ref.deployment);
+  return (
+    describeQueues(view, queues).some(isShared) ||
+    neighbourQueues(view).some((other) => queues.some((queue) => isSameQueue(queue, other)))
   );
+}
+
+/** The queues of the Current versions of the workers that stay in Git, in the same Temporal namespace. */
+function neighbourQueues({ context, ref }: View): VersionQueue[] {
+  return (context.teardown ? [] : context.intent.workers)
+    .filter(({ temporalNamespace }) => temporalNamespace === ref.namespace)
+    .map(refOf)
+    .map((other) => [other, context.look({ type: 'deployment', ...other })] as const)
+    .flatMap(([other, fact]) => {
+      const buildId = need(fact, `Worker Deployment ${other.deployment}`)?.current;
+      return buildId === undefined ? [] : [[buildId, context.look({ type: 'version', ...other, buildId })] as const];
+    })
+    .flatMap(([buildId, fact]) => need(fact, `version ${buildId}`) ?? []);
 }
 
 /**

@@ -128,7 +128,7 @@ describe('a namespace that is to go', () => {
     ],
   };
   const elsewhere = (fact) => ({ namespace: ({ connection }) => (connection === 'other' ? fact : live()) });
-  const worker = (connection) => [{ key: 'orders', connection, temporalNamespace: 'shop' }];
+  const worker = (connection) => [{ key: 'orders', connection, temporalNamespace: 'shop', sunset: {} }];
   const delayed = (deleteAfter) => ({ namespaceDeletion: { maxDeletes: 1, deleteAfter } });
   const absent = (absentId) => ({ git: [declared({ absentId })], entries: [] });
 
@@ -255,5 +255,51 @@ describe('a diff', () => {
     const entries = Object.values(assumedNamespaceEntries(intentOf({ namespaces: [before] })));
     const result = plan({ entries, ...given });
     expect(result).toMatchObject({ reasons, actions: [], summaries: [{ runningWorkflows: 3 }] });
+  });
+});
+
+describe('a namespace that goes with a controller’s resource, whose finalizer needs it', () => {
+  const ref = { apiVersion: 'temporal.io/v1alpha1', kind: 'WorkerDeployment', name: 'orders' };
+  const leaving = (fields = {}) => ({
+    orders: {
+      ...{ key: 'orders', server: SERVER, connection: 'default', temporalNamespace: 'shop', deploymentName: 'a/b' },
+      ...{ actAs: [], takeOverFrom: [], follower: false, deletionPolicy: 'delete' },
+      sunset: { scaledownDelay: 0, deleteDelay: 0, inactiveDelay: 0 },
+      resource: { ...ref, connection: { ...ref, kind: 'Connection' } },
+      ...fields,
+    },
+  });
+  const resource = (fields = {}) => ({ ...there, resource: { uid: 'u', ours: true, ...fields } });
+  const decide = (given) =>
+    plan({ entries: [entry()], workers: leaving(), facts: resource(), cluster: true, ...given });
+  const lifted = { entries: [entry({ deleteRunningWorkflows: true })], facts: { ...resource(), ...busy } };
+
+  test.each([
+    ['the worker is being retired', {}, 'in-use'],
+    ['it is being torn down', { git: [declared()], teardown: true }, 'in-use'],
+    ['the finalizer runs', { ...lifted, facts: resource({ terminating: true }) }, 'in-use'],
+    ['the resource is unreadable', { facts: { ...there, resource: FAILED } }, 'in-use'],
+    ['there is no cluster', { cluster: false }, 'in-use'],
+    [
+      'maxDeletes forbids it',
+      { ...lifted, intent: { namespaceDeletion: { maxDeletes: 0, deleteAfter: 0 } } },
+      'too-many',
+    ],
+  ])('deletes nothing while %s', (_, given, reason) => {
+    expect(decide(given)).toMatchObject({ reasons: [reason], actions: [] });
+  });
+
+  test('deletes the resource first if running workflows may be lost', () => {
+    expect(decide(lifted).actions).toEqual([{ type: 'delete-object', object: { ...ref, uid: 'u' }, foreground: true }]);
+  });
+
+  test.each([
+    ['has gone', { facts: there }],
+    ['is not ours', { facts: resource({ ours: false }) }],
+    ['is retained', { workers: leaving({ deletionPolicy: 'retain' }) }],
+    ['uses another namespace', { workers: leaving({ temporalNamespace: 'bank' }) }],
+    ['uses another server', { workers: leaving({ server: 'other.test:7233' }) }],
+  ])('does not wait for one that %s', (_, given) => {
+    expect(decide(given).actions).toMatchObject([{ type: 'delete-namespace' }]);
   });
 });

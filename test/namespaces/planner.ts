@@ -14,6 +14,7 @@ export function intentOf(fields = {}) {
     connections: [{ name: 'default', hostPort: SERVER }],
     cloud: { hostPort: CLOUD },
     workers: [],
+    orphans: [],
     namespaces: [],
     namespaceDeletion: { maxDeletes: 1, deleteAfter: 0 },
     ...fields,
@@ -24,9 +25,9 @@ export function intentOf(fields = {}) {
  * Plans once. `facts` is keyed by a read's type, and holds a value, a fact, or a function of the read that gives either.
  * `entries` in the result have been through the ledger's stored format.
  */
-export function plan({ git = [], entries = [], facts = {}, intent = {}, ...circumstances }) {
+export function plan({ git = [], entries = [], workers = {}, facts = {}, intent = {}, ...circumstances }) {
   const namespaces = Object.fromEntries(entries.map((entry) => [ledgerKey(entry.server, entry.name), entry]));
-  const ledger = { ...EMPTY_LEDGER, namespaces };
+  const ledger = { ...EMPTY_LEDGER, namespaces, workers };
   const all = { 'namespace-work': { runningWorkflows: 0, schedules: 0 }, ...facts };
   const subjects = planNamespaces({
     intent: intentOf({ namespaces: git, ...intent }),

@@ -2,6 +2,7 @@ import { formatTime, MINUTE } from '../../model/duration.js';
 import type { Item } from '../../model/item.js';
 import type { NamespaceEntry } from '../../model/namespace-entry.js';
 import type { Context } from '../context.js';
+import { clearControllers } from './controllers.js';
 import { type Decision, describeLoss, unreadable } from './decision.js';
 import { ownerMark, policyOf } from './entry.js';
 import { liveWork, stillNeeded } from './guards.js';
@@ -119,7 +120,8 @@ function planLive(
     delay(context, name, dueAt, describeLoss(work)) ??
     stillNeeded(context, entry, live) ??
     liveWork(entry, work) ??
-    (work || entry.deleteRunningWorkflows ? undefined : connectionGone(entry, entry.connection?.hostPort ?? name));
+    (work || entry.deleteRunningWorkflows ? undefined : connectionGone(entry, entry.connection?.hostPort ?? name)) ??
+    clearControllers(context, entry, live);
   if (hold) return { entry, work, dueAt, items: [hold] };
 
   const why = absentId !== undefined ? 'is marked absent' : context.teardown ? 'is torn down' : 'left Git';

@@ -1,0 +1,43 @@
+import type { Item } from '../../model/item.js';
+import { isNamed } from '../../model/namespace.js';
+import type { NamespaceEntry } from '../../model/namespace-entry.js';
+import type { Context } from '../context.js';
+import { deleteResource } from '../retire.js';
+import { type Subject, subjectsOf } from '../subjects.js';
+import { errorOf, type Live, see } from './sight.js';
+
+/**
+ * The step before a namespace's delete, while a controller's resource that is leaving with it still exists. The
+ * controller's finalizer never ends once the namespace has gone, so the resource must go first.
+ */
+export function clearControllers(context: Context, entry: NamespaceEntry, live: Live): Item | undefined {
+  const steps = subjectsOf(context).flatMap((subject): Item[] => {
+    const { resource, follower, deletionPolicy } = subject.worker;
+    if (!resource || subject.origin !== 'removed' || follower || deletionPolicy === 'retain') return [];
+    if (!isIn(context, subject, entry, live)) return [];
+    const { apiVersion, kind, name } = resource;
+    const wait = (until: string): Item[] => [
+      { reason: 'namespace-in-use', message: `Namespace ${entry.name} is not deleted until ${until}` },
+    ];
+    if (!context.cluster) return wait(`a pass with --cluster has deleted ${kind} ${name}.`);
+    const fact = context.look({ type: 'resource', apiVersion, kind, name });
+    if (fact.state === 'absent') return [];
+    if (fact.state !== 'known') return wait(`${kind} ${name} can be read: ${errorOf(fact)}`);
+    if (!fact.value.ours) return [];
+    if (fact.value.terminating) return wait(`the controller has finished deleting ${kind} ${name}.`);
+    // Its retirement deletes it, but would wait for ever for workflows that are to die with the namespace.
+    if (!entry.deleteRunningWorkflows) return wait(`${kind} ${name} has been retired.`);
+    const message = `Deletes ${kind} ${name} and its pods: namespace ${entry.name} is deleted next, and the controller needs it to clean up.`;
+    return [
+      { reason: 'namespace-delete', message, action: deleteResource({ apiVersion, kind, name, uid: fact.value.uid }) },
+    ];
+  });
+  return steps.find(({ action }) => action) ?? steps[0];
+}
+
+function isIn(context: Context, { worker, server }: Subject, entry: NamespaceEntry, live: Live): boolean {
+  if (!isNamed(entry, worker.temporalNamespace)) return false;
+  if (entry.backend === 'cloud' || server === entry.server) return true;
+  const sight = see(context, { ...entry, connection: { name: worker.connection, hostPort: server } });
+  return sight.state === 'live' && sight.live.id === live.id;
+}
