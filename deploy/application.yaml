@@ -21,4 +21,10 @@ spec:
     automated:
       prune: true
       selfHeal: true
+    # Without `refresh`, a revert waits while Argo CD tries the failed commit five more times.
+    retry:
+      limit: 5
+      refresh: true
+      backoff:
+        maxDuration: 30s
     syncOptions: [CreateNamespace=true]

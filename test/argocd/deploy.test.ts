@@ -26,6 +26,11 @@ test("the Application's parameters are ones that the plugin takes", () => {
   expect(readParameters(JSON.stringify(parameters))).toEqual({ values: ['values-prod.yaml'] });
 });
 
+test('the Application retries the newest commit, so that a revert is not queued behind a rejected build', () => {
+  const { retry } = parse(readFileSync(`${deploy}/application.yaml`, 'utf8')).spec.syncPolicy;
+  expect(retry).toMatchObject({ refresh: true });
+});
+
 describe.skipIf(missing('kustomize'))('installing', () => {
   test('the component adds a sidecar whose every mount has a volume', async () => {
     const volumes = ['var-files', 'plugins', 'tmp'].map((name) => ({ name, emptyDir: {} }));
