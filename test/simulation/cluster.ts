@@ -183,13 +183,13 @@ export class Cluster {
     }
   }
 
-  /** Unsets Current and deletes every version, drained or not. Only pollers, a hold or a lost Connection stop it. */
+  /** Unsets Current and deletes every version, drained or not. Pollers, a hold, or a lost Connection or namespace stop it. */
   private finalize(resource: Resource, temporal: Namespace | undefined): void {
     const others = this.pods.filter(({ deployment }) => deployment !== resource.deployment);
     if (resource.terminating === 'foreground') this.pods = others;
-    if (!this.connection) return;
-    const deployment = temporal?.deployments.get(resource.deployment);
-    if (temporal && deployment) {
+    if (!this.connection || !temporal) return;
+    const deployment = temporal.deployments.get(resource.deployment);
+    if (deployment) {
       if ((deployment.manager ?? CONTROLLER) !== CONTROLLER) return;
       if (deployment.ramp) temporal.setRamp(deployment, undefined);
       temporal.setCurrent(deployment, undefined);

@@ -16,6 +16,16 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'managed' } },
     events: [{ do: 'readdress', stopsAfter: 'intent' }, { do: 'teardown' }],
   },
+  'a queue falls back to an older Current that nothing polls just now': {
+    setup: { a: { kind: 'controller', strategy: 'AllAtOnce' } },
+    events: [
+      { do: 'kill' },
+      { do: 'rename', stopsAfter: 'intent' },
+      { do: 'sweep', minutes: 60 },
+      { do: 'readdress' },
+      { do: 'rename' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {
