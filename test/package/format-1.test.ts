@@ -1,0 +1,89 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, test } from 'vitest';
+import { readStatus } from '../../src/cluster/status.js';
+import { decodeIntent, decodeLedger, plan, readKey } from '../../src/index.js';
+import { encodeIntent } from '../../src/intent/stored.js';
+import { isTearingDown } from '../../src/model/ledger.js';
+import { formatReport } from '../../src/report/index.js';
+import { reportSchema } from '../../src/report/schema.js';
+import { Repo } from '../support/package.js';
+import { root } from '../support/paths.js';
+
+const fixture = (name: string) => readFileSync(join(root, 'testdata', 'format-1', name), 'utf8');
+const newer = (name: string) => JSON.stringify({ ...JSON.parse(fixture(name)), format: 2 });
+const intent = decodeIntent(fixture('intent.json'), 'intent.json');
+
+/** As `status` reads it from its ConfigMap. */
+function openReport(text: string) {
+  const get = async () => ({ binaryData: { 'report.json.gz': gzipSync(text).toString('base64') } });
+  return readStatus({ get }, intent);
+}
+
+describe('format 1', () => {
+  test('the intent opens whole', () => {
+    expect(JSON.parse(encodeIntent(intent))).toEqual(JSON.parse(fixture('intent.json')));
+    const worker = (key: string) => intent.workers.find((each) => each.key === key);
+    expect(worker('orders').routing.rollback).toMatchObject({ strategy: 'Progressive', maxVersionAge: 7_200_000 });
+    expect(worker('search').pods).toMatchObject({ migrate: true, deployments: [{ source: 'search-indexer' }] });
+    expect(worker('audit').resource).toMatchObject({ kind: 'WorkerDeployment', buildPrefix: 'v7-' });
+  });
+
+  test.for(['ledger.json', 'ledger-teardown.json'])('%s opens whole', (name) => {
+    expect(decodeLedger(fixture(name), name)).toEqual(JSON.parse(fixture(name)));
+  });
+
+  test('a teardown is still one, for its own installation alone', () => {
+    const ledger = decodeLedger(fixture('ledger-teardown.json'), 'ledger.json');
+    expect(isTearingDown(ledger, ledger.teardown.installation)).toBe(true);
+    expect(isTearingDown(ledger, 'another')).toBe(false);
+  });
+
+  test('the planner finds each ledger entry under its key, and what left Git', () => {
+    const ledger = decodeLedger(fixture('ledger.json'), 'ledger.json');
+    const observed = new Map();
+    const decide = () =>
+      plan(intent, observed, ledger, Date.parse(JSON.parse(fixture('report.json')).time), { cluster: true });
+    const unread = () => decide().reads.filter((read) => !observed.has(readKey(read)));
+    while (unread().length > 0) for (const read of unread()) observed.set(readKey(read), { state: 'absent' });
+
+    const { subjects } = decide();
+    const origins = subjects
+      .filter(({ type }) => type === 'worker')
+      .map(({ summary }) => [summary.key, summary.origin]);
+    expect(Object.fromEntries(origins)).toMatchObject({ orders: 'git', search: 'git', billing: 'git', old: 'removed' });
+    expect(subjects.map(({ summary }) => summary.name)).toContain('scratch');
+    expect(subjects.map(({ id }) => id)).toEqual(expect.arrayContaining(Object.keys(ledger.workers)));
+  });
+
+  test('the report opens whole, fits the schema, and prints', async () => {
+    const report = await openReport(fixture('report.json'));
+    expect(reportSchema.parse(report)).toEqual(JSON.parse(fixture('report.json')));
+    expect(JSON.parse(formatReport(report, 'json', { colour: false }))).toEqual(report);
+    for (const format of ['text', 'markdown']) {
+      const printed = formatReport(report, format, { colour: false });
+      for (const word of ['orders', 'billing', 'preview', 'rejected']) expect(printed).toContain(word);
+    }
+  });
+});
+
+describe('a newer format', () => {
+  test('is refused, with what to do', async () => {
+    expect(() => decodeIntent(newer('intent.json'), 'intent.json')).toThrow(
+      /has format 2, and this release reads only 1/,
+    );
+    await expect(openReport(newer('report.json'))).rejects.toThrow(/reads only reports of format 1/);
+  });
+
+  test('stops a pass, which leaves the ledger as it is', async () => {
+    const repo = new Repo({ name: 'shop', address: '127.0.0.1:1' }).commit({ orders: {} });
+    writeFileSync(repo.ledger, newer('ledger.json'));
+    const { code, stderr } = await repo.spawn().done;
+    expect({ code, stderr }).toEqual({
+      code: 1,
+      stderr: expect.stringMatching(/has format 2.*Use the release that wrote it/s),
+    });
+    expect(readFileSync(repo.ledger, 'utf8')).toBe(newer('ledger.json'));
+  });
+});
