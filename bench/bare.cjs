@@ -1,23 +1,31 @@
-// The gRPC baselines: node bare.cjs describe|delete ADDRESS NAMESPACE DEPLOYMENTS [BUILDS], the lists as JSON.
-// It loads the same client the same way as the product, so neither gains at start-up. It prints the calls' seconds.
+// The gRPC baselines: node bare.cjs VERB ADDRESS NAMESPACE DEPLOYMENTS [BUILDS], the lists as JSON.
+// It loads the same client the same way as the product, so neither gains at start-up.
 const { Connection } = require('../dist/temporal-gitops.cjs').load('./temporal.chunk.cjs')['@temporalio/client']();
 
 const [verb, address, namespace, deployments, builds] = process.argv.slice(2);
 const connection = Connection.lazy({ address });
 const service = connection.workflowService;
 
-const verbs = {
-  describe: (deploymentName) => service.describeWorkerDeployment({ namespace, deploymentName }),
-  async delete(deploymentName) {
-    for (const buildId of JSON.parse(builds)) {
-      const deploymentVersion = { deploymentName, buildId };
-      await service.deleteWorkerDeploymentVersion({ namespace, deploymentVersion, identity: 'bench' });
-    }
-  },
-};
+const describe = (deploymentName) => service.describeWorkerDeployment({ namespace, deploymentName });
 
-const start = performance.now();
-Promise.all(JSON.parse(deployments).map(verbs[verb])).then(() => {
-  console.log((performance.now() - start) / 1000);
-  return connection.close();
-});
+async function deleteAll(deploymentName, before = () => {}) {
+  for (const buildId of JSON.parse(builds)) {
+    const deploymentVersion = { deploymentName, buildId };
+    await before(deploymentVersion);
+    await service.deleteWorkerDeploymentVersion({ namespace, deploymentVersion, identity: 'bench' });
+  }
+}
+
+/** Three of the four reads that a safe delete needs. Unbatched, the fourth would only measure the limit on counts. */
+function look(deploymentVersion) {
+  const { deploymentName } = deploymentVersion;
+  return Promise.all([
+    describe(deploymentName),
+    service.describeWorkerDeploymentVersion({ namespace, deploymentVersion, reportTaskQueueStats: true }),
+    service.describeTaskQueue({ namespace, taskQueue: { name: deploymentName }, taskQueueType: 1 }),
+  ]);
+}
+
+const verbs = { describe, delete: (name) => deleteAll(name), 'look-and-delete': (name) => deleteAll(name, look) };
+
+Promise.all(JSON.parse(deployments).map(verbs[verb])).then(() => connection.close());

@@ -25,12 +25,14 @@ export function cliDescribes(ns: TestNamespace, keys: readonly string[]): Promis
   });
 }
 
-/** As a clean-up script would: list, describe each, and delete what is drained. It counts no pinned work. */
+/** As a clean-up script would: list, describe each, and delete all but Current. It counts no pinned work. */
 export function cliPrune(ns: TestNamespace): Promise<number> {
   return cliLoop(ns, async (temporal) => {
     for (const { name } of JSON.parse(await temporal('list', '-o', 'json'))) {
-      const { versionSummaries } = JSON.parse(await temporal('describe', '--name', name, '-o', 'json'));
-      for (const { BuildID } of versionSummaries.filter(({ drainageStatus }) => drainageStatus === 'drained')) {
+      const { versionSummaries, routingConfig } = JSON.parse(await temporal('describe', '--name', name, '-o', 'json'));
+      for (const { BuildID } of versionSummaries.filter(
+        ({ BuildID }) => BuildID !== routingConfig.currentVersionBuildID,
+      )) {
         await temporal('delete-version', '--deployment-name', name, '--build-id', BuildID);
       }
     }
@@ -38,7 +40,7 @@ export function cliPrune(ns: TestNamespace): Promise<number> {
 }
 
 export function bare(
-  verb: 'describe' | 'delete',
+  verb: 'describe' | 'delete' | 'look-and-delete',
   ns: TestNamespace,
   keys: readonly string[],
   builds: readonly string[] = [],

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { noCluster, startCluster } from '../test/support/cluster.js';
 import { temporalSync } from '../test/support/package.js';
-import { sleep } from '../test/support/temporal.js';
+import { sleep, type TestNamespace } from '../test/support/temporal.js';
 import { bare, cliDescribes } from './baselines.js';
 import { type Figure, faster, memory, within } from './figures.js';
 import { barePeak, medians, peakOf, product, REPORT_PEAK } from './measure.js';
@@ -9,55 +9,50 @@ import { seed } from './seed.js';
 import { checkPruned, names, packageFor, REFILL, withServer } from './server.js';
 
 const KEYS = names('w', 100);
-const BUILDS = ['v1', 'v2'];
 
-export function plan(): Promise<Figure[]> {
+export function fleet(): Promise<Figure[]> {
   return withServer(async (temporal) => {
-    const ns = await seed(temporal, KEYS, BUILDS);
-    const path = packageFor(ns, KEYS, { sunset: { keep: 1 } });
-    const rested = (run: () => Promise<number>) => () => sleep(REFILL).then(run);
-    const seconds = await medians(5, {
-      ours: rested(async () => {
-        const { seconds, stdout } = await product(['plan', path, '-o', 'json']);
-        const reasons = JSON.parse(stdout).workers.map(({ items }) => items.map(({ reason }) => reason));
-        assert.deepEqual(reasons, Array(KEYS.length).fill(['kept-recent', 'current']));
-        return seconds;
-      }),
-      grpc: rested(async () => (await bare('describe', ns, KEYS)).seconds),
-    });
-    return [
-      within('a plan for 100 deployments', seconds.ours, ['bare gRPC describes', seconds.grpc], 1.5),
-      faster('the same', seconds.ours, ['CLI describes', await cliDescribes(ns, KEYS)], 3),
-    ];
+    const ns = await seed(temporal, KEYS, ['current'], ['leaked']);
+    return [...(await plan(ns)), ...(await job(ns))];
   });
 }
 
-/** The sweep's own Pod, under its ServiceAccount, deletes a version in each deployment. */
-export async function job(): Promise<Figure[]> {
-  if (noCluster()) return [];
-  const peak = await withServer(async (temporal) => {
-    const ns = await seed(temporal, KEYS, BUILDS);
-    const cluster = await startCluster();
-    try {
-      const kube = await cluster.namespace({ name: 'shop', restricted: true });
-      const value = { name: 'NODE_OPTIONS', value: REPORT_PEAK.NODE_OPTIONS };
-      const jobPatches = [{ op: 'add', path: '/spec/containers/0/env/-', value }];
-      const sync = temporalSync(ns, Object.fromEntries(KEYS.map((key) => [key, {}])), { jobPatches });
-      const { stdout } = await product(['render', '--offline', '-'], { stdin: JSON.stringify(sync) });
-      // The hooks are Argo CD's to run, and would leave the sweep nothing to do.
-      await kube.apply(
-        stdout
-          .split(/^---\n/m)
-          .filter((text) => !/^kind: Job$/m.test(text))
-          .join('---\n'),
-      );
-      const sweep = await kube.runCronJob('shop-temporal-sweep');
-      assert.ok(sweep.succeeded, sweep.logs);
-      await checkPruned(ns, KEYS, ['v2'], ['v1']);
-      return peakOf(sweep);
-    } finally {
-      await cluster.stop();
-    }
+async function plan(ns: TestNamespace): Promise<Figure[]> {
+  const path = packageFor(ns, KEYS, { sunset: { inactiveDelay: '24h' } });
+  const rested = (run: () => Promise<number>) => () => sleep(REFILL).then(run);
+  const seconds = await medians(5, {
+    ours: rested(async () => {
+      const { seconds, stdout } = await product(['plan', path, '-o', 'json']);
+      const reasons = JSON.parse(stdout).workers.map(({ items }) => items.map(({ reason }) => reason).sort());
+      assert.deepEqual(reasons, Array(KEYS.length).fill(['current', 'inactive-delay']));
+      return seconds;
+    }),
+    grpc: rested(async () => (await bare('describe', ns, KEYS)).seconds),
   });
-  return [memory('peak memory of a Job that prunes 100 deployments', peak, await barePeak(), 150)];
+  return [
+    within('a plan for 100 deployments', seconds.ours, ['bare gRPC describes', seconds.grpc], 1.5),
+    faster('the same', seconds.ours, ['CLI describes', await cliDescribes(ns, KEYS)], 3),
+  ];
+}
+
+/** The sweep's own Pod, under its ServiceAccount, deletes a version in each deployment. */
+async function job(ns: TestNamespace): Promise<Figure[]> {
+  if (noCluster()) return [];
+  const cluster = await startCluster();
+  try {
+    const kube = await cluster.namespace({ name: 'shop', restricted: true });
+    const value = { name: 'NODE_OPTIONS', value: REPORT_PEAK.NODE_OPTIONS };
+    const jobPatches = [{ op: 'add', path: '/spec/containers/0/env/-', value }];
+    const sync = temporalSync(ns, Object.fromEntries(KEYS.map((key) => [key, {}])), { jobPatches });
+    const { stdout } = await product(['render', '--offline', '-'], { stdin: JSON.stringify(sync) });
+    // The hooks are Argo CD's to run, and would leave the sweep nothing to do.
+    const ordinary = stdout.split(/^---\n/m).filter((text) => !/^kind: Job$/m.test(text));
+    await kube.apply(ordinary.join('---\n'));
+    const sweep = await kube.runCronJob('shop-temporal-sweep');
+    assert.ok(sweep.succeeded, sweep.logs);
+    await checkPruned(ns, KEYS, ['current'], ['leaked']);
+    return [memory('peak memory of a Job that prunes 100 deployments', peakOf(sweep), await barePeak(), 150)];
+  } finally {
+    await cluster.stop();
+  }
 }

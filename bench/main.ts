@@ -2,7 +2,7 @@
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { findProgram, program } from '../test/support/programs.js';
 import { type Figure, HEADER, row } from './figures.js';
-import { job, plan } from './fleet.js';
+import { fleet } from './fleet.js';
 import { timed } from './measure.js';
 import { kpt, scale, startUp } from './offline.js';
 import { pruneLarge, pruneSmall } from './prune.js';
@@ -14,8 +14,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   scale,
   'prune-50': pruneSmall,
   'prune-200': pruneLarge,
-  plan,
-  job,
+  fleet,
   rollback,
 };
 

@@ -5,19 +5,20 @@ import { product } from './measure.js';
 import { seed } from './seed.js';
 import { checkPruned, names, packageFor, REFILL, withServer } from './server.js';
 
-type Prune = (ns: TestNamespace, keys: string[], drained: string[]) => Promise<number>;
+type Prune = (ns: TestNamespace, keys: string[], leaked: string[]) => Promise<number>;
 
 const ours: Prune = async (ns, keys) => (await product(['apply', packageFor(ns, keys)])).seconds;
-const grpc: Prune = async (ns, keys, drained) => (await bare('delete', ns, keys, drained)).seconds;
+const grpc: Prune = async (ns, keys, leaked) => (await bare('delete', ns, keys, leaked)).seconds;
+const careful: Prune = async (ns, keys, leaked) => (await bare('look-and-delete', ns, keys, leaked)).seconds;
 
-/** Each contender gets a new server, with the same Drained versions and one Current in each deployment. */
+/** Each contender gets a new server, where each deployment has a Current, and one Drained version among Inactive ones. */
 function race(deployments: number, versions: number, prune: Prune): Promise<number> {
-  const [keys, drained] = [names('w', deployments), names('v', versions)];
+  const [keys, leaked] = [names('w', deployments), names('v', versions)];
   return withServer(async (temporal) => {
-    const ns = await seed(temporal, keys, [...drained, 'current']);
+    const ns = await seed(temporal, keys, [leaked[0], 'current'], leaked.slice(1));
     await sleep(REFILL);
-    const seconds = await prune(ns, keys, drained);
-    await checkPruned(ns, keys, ['current'], drained);
+    const seconds = await prune(ns, keys, leaked);
+    await checkPruned(ns, keys, ['current'], leaked);
     return seconds;
   });
 }
@@ -32,5 +33,6 @@ export async function pruneLarge(): Promise<Figure[]> {
   return [
     faster('pruning 20 deployments of 10 versions', seconds, ['CLI loop', cli], 4),
     within('the same', seconds, ['bare gRPC deletes', deletes], 1.3),
+    within('the same', seconds, ['bare gRPC reads and deletes', await race(20, 10, careful)]),
   ];
 }

@@ -15,12 +15,13 @@ async function register(ns: TestNamespace, deployments: readonly string[], build
     waitUntil(
       `${deploymentName}:${buildId} to register`,
       async () => {
-        await ns.service.pollWorkflowTaskQueue({
+        const request = {
           namespace: ns.name,
           identity: buildId,
           taskQueue: { name: deploymentName, kind: 1 },
           deploymentOptions: { deploymentName, buildId, workerVersioningMode: VERSIONED },
-        });
+        };
+        await ns.client.withDeadline(Date.now() + 70_000, () => ns.service.pollWorkflowTaskQueue(request));
         return (await ns.describeVersion(deploymentName, buildId))?.versionTaskQueues.length;
       },
       PATIENTLY,
