@@ -60,8 +60,14 @@ export const WORKER_REASONS = {
     'connection-gone': [
       'fail',
       'It left Git together with its connection.',
-      'Declare a connection with that `hostPort` until it is retired.',
+      'Declare a connection with that `hostPort` until it is retired. If that server is gone for good, remove the worker’s entry from the ledger.',
       { concern: 'removal' },
+    ],
+    'resource-left-behind': [
+      'wait',
+      'The worker is still in Git, but the controller resource that used to run it is not.',
+      'Once its versions have drained, remove its finalizer and then delete it. The finalizer would delete every version.',
+      warning,
     ],
     retained: ['keep', 'It left Git with `deletionPolicy: retain`, or now belongs to another package.'],
     'orphan-recent': ['wait', 'It matches `orphans`, but its routing changed within `after`.'],

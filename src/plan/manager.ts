@@ -1,6 +1,7 @@
 import { matchesGlob } from '../model/glob.js';
 import type { Worker } from '../model/intent.js';
 import type { Item } from '../model/item.js';
+import { routes } from './subjects.js';
 import { routingWrite, type View } from './view.js';
 
 /** Whether we may write to a deployment, and as whom. */
@@ -28,10 +29,7 @@ export function holdIdentity({ buildId, manager }: EmergencyHold): string {
 
 export function authorityOf(worker: Worker, identity: string, manager: string | undefined): Authority {
   if (manager === identity) return { identity };
-  if (!manager) {
-    const routes = worker.routing !== undefined && worker.routing.rollout.strategy !== 'Manual';
-    return { identity, claim: routes && !worker.resource ? identity : undefined };
-  }
+  if (!manager) return { identity, claim: routes(worker) && !worker.resource ? identity : undefined };
   if (manager.startsWith(EMERGENCY)) {
     const fields = new URLSearchParams(manager.slice(EMERGENCY.length));
     const emergency = { buildId: fields.get('buildId') ?? '', manager: fields.get('manager') ?? '' };
@@ -56,8 +54,9 @@ export function planManager(view: View): Item[] {
   return [{ reason: 'claim-manager', message, action: { type: 'set-manager', ...routingWrite(view), manager: claim } }];
 }
 
-export function explainHold({ authority, worker }: View): string {
+export function explainHold({ authority, worker, origin }: View): string {
+  const when = origin === 'git' ? 'Once Git is right' : 'On a commit that still has it';
   return authority.emergency
-    ? `An emergency rollback holds it at ${authority.emergency.buildId}. Once Git is right, run "temporal-gitops release ${worker.key} PATH".`
+    ? `An emergency rollback holds it at ${authority.emergency.buildId}. ${when}, run "temporal-gitops release ${worker.key} PATH".`
     : `The manager identity is ${authority.heldBy}. If that manager is gone, list it in takeOverFrom; to act under it, in actAs.`;
 }

@@ -19,7 +19,7 @@ import {
 import { explainHold } from './manager.js';
 import { need } from './needs.js';
 import { copiesOf } from './pods.js';
-import { refOf } from './subjects.js';
+import { refOf, routes, serverOf } from './subjects.js';
 import { PARKED, routingWrite, type View } from './view.js';
 
 /** A server that has just restarted lists no pollers, so one reading proves nothing. */
@@ -93,6 +93,24 @@ function unsetCurrent(view: View): Item {
   return { reason: 'retire-routing', message, action: { type: 'unset-current', ...routingWrite(view) } };
 }
 
+/** A worker beside it whose first build is not serving yet. After a rename, the old name must serve until that one does. */
+function possibleHeir({ context, server, ref }: View): string | undefined {
+  if (context.teardown) return undefined;
+  return context.intent.workers
+    .filter(
+      ({ connection, temporalNamespace }) =>
+        temporalNamespace === ref.namespace && serverOf(context.intent, connection) === server,
+    )
+    .filter(
+      (worker) =>
+        (routes(worker) || worker.resource) && !worker.pods?.deployments.every(({ replicas }) => replicas === 0),
+    )
+    .map((worker) => [worker, context.look({ type: 'deployment', ...refOf(worker) })] as const)
+    .find(
+      ([{ deploymentName }, fact]) => (need(fact, `Worker Deployment ${deploymentName}`)?.current ?? PARKED) === PARKED,
+    )?.[0].key;
+}
+
 function retireCurrent(view: View, current: string, controlled: boolean): Retirement {
   const { now } = view.context;
   const work = workOf(view, current);
@@ -104,7 +122,11 @@ function retireCurrent(view: View, current: string, controlled: boolean): Retire
   const ours = queues.filter(
     (queue) => !routesElsewhere(view, queue) && !anyRecent(view, pollersOf(view, queue, undefined)),
   );
-  const inUse = queuesInUse(view, ours);
+  // No count of workflows covers a queue that serves only other queues' workflows, so recent tasks stand for them.
+  const served = ours.filter(
+    ({ queue, addRate }) => addRate > 0 && !queues.some((one) => one.queue === queue && one.queueType === 'workflow'),
+  );
+  const inUse = [...queuesInUse(view, ours), ...served];
   if (inUse.length > 0 || (ours.length > 0 && work.pinned > 0)) {
     const what = inUse.length > 0 ? `work on ${nameQueues(inUse)}` : count(work.pinned, 'running workflow');
     return {
@@ -116,7 +138,13 @@ function retireCurrent(view: View, current: string, controlled: boolean): Retire
   }
 
   let pollerlessSince: number | undefined;
-  if (!controlled && copiesOf(view, current, 'pods').length === 0) {
+  if (controlled || copiesOf(view, current, 'pods').length > 0) {
+    const heir = ours.length > 0 ? possibleHeir(view) : undefined;
+    if (heir !== undefined) {
+      const message = `${current} stays Current until worker ${heir}, which may be taking over its queues, has a Current.`;
+      return { item: { reason: 'retire-busy', message } };
+    }
+  } else {
     const polled = queues.filter((queue) => pollersOf(view, queue, current).length > 0);
     if (polled.length > 0) {
       return {

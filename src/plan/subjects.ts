@@ -21,6 +21,11 @@ export function serverOf(intent: Intent, connection: string): string {
   return intent.connections.find(({ name }) => name === connection)?.hostPort ?? connection;
 }
 
+/** Whether we move a worker's traffic. */
+export function routes({ routing }: Worker): boolean {
+  return routing !== undefined && routing.rollout.strategy !== 'Manual';
+}
+
 export function refOf({ connection, temporalNamespace, deploymentName }: Worker): DeploymentRef {
   return { connection, namespace: temporalNamespace, deployment: deploymentName };
 }

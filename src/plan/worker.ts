@@ -4,6 +4,7 @@ import type { LedgerEdit, WorkerEntry } from '../model/ledger.js';
 import type { SubjectPlan, WorkerSummary } from '../model/plan.js';
 import { formerEntries, hasMoved } from './address.js';
 import type { Context } from './context.js';
+import { planFormerResource } from './former-resource.js';
 import { authorityOf, planManager } from './manager.js';
 import { deciding, need, unreadable } from './needs.js';
 import { whyNotOrphaned } from './orphan.js';
@@ -11,7 +12,7 @@ import { checkMigration, staleAttachments } from './pods.js';
 import { planRetirement, type Retirement } from './retire.js';
 import { type Emergency, planEmergency } from './routing/emergency.js';
 import { planRouting, rolloutUnreadable } from './routing/index.js';
-import { entryOf, isSamePlace, orphanRuleFor, refOf, type Subject } from './subjects.js';
+import { entryOf, isSamePlace, orphanRuleFor, refOf, routes, type Subject } from './subjects.js';
 import { isDeclaredNamespace, unknownNamespace } from './unknown-namespace.js';
 import { planVersions } from './versions.js';
 import { servingBuild, type View } from './view.js';
@@ -28,8 +29,7 @@ const NO_DEPLOYMENT: Deployment = { conflictToken: '', versions: [] };
 export function planWorker(context: Context, subject: Subject, emergency?: Emergency): SubjectPlan {
   const { id, origin, server, worker } = subject;
   const { key, temporalNamespace, deploymentName, sunset } = worker;
-  const lacking =
-    emergency || (worker.routing && worker.routing.rollout.strategy !== 'Manual') ? rolloutUnreadable : unreadable;
+  const lacking = emergency || routes(worker) ? rolloutUnreadable : unreadable;
   const {
     items,
     edits = [],
@@ -73,9 +73,17 @@ function planInGit(context: Context, subject: Subject, emergency: Emergency | un
           (message) => [unreadable(message)],
         )
       : [];
-  const edits = [remember(view, { ...versions.memory, ...routing.memory }), ...merged];
+  const former = planFormerResource(view);
+  const edits = [remember(view, { ...versions.memory, ...routing.memory, ...former.memory }), ...merged];
   return {
-    items: [...migration, ...planManager(view), ...routing.items, ...versions.items, ...staleAttachments(view)],
+    items: [
+      ...migration,
+      ...planManager(view),
+      ...routing.items,
+      ...versions.items,
+      ...staleAttachments(view),
+      ...former.items,
+    ],
     edits: view.found === 'no-namespace' ? [] : edits,
     summary: { ...summaryOf(view), move: routing.move },
     nearCap: versions.nearCap,

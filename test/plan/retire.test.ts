@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../src/model/duration.js';
-import { ago, current, decide, drained, pods, sunset } from './state.js';
+import { ago, current, decide, drained, pods, routing, sunset } from './state.js';
 
 const known = (value: unknown) => ({ state: 'known', value });
 const managed = { pods: pods() };
@@ -67,6 +67,26 @@ test.each([
   ['for another package', { worker: controlled, versions: silent, facts: resource({ ours: false }) }, 'retained'],
 ])('a worker that left Git %s', (_, state, line) => {
   expect(decide({ removed: true, ...state }).lines[0]).toBe(line);
+});
+
+test('an activity-only worker keeps its Current while tasks reach it', () => {
+  const version = known([{ queue: 'mail', queueType: 'activity', backlog: 0, addRate: 0.1 }]);
+  expect(decide({ removed: true, worker: managed, versions: running(), facts: { version } }).lines[0]).toBe(
+    'retire-busy',
+  );
+});
+
+test('an idle worker keeps its Current until the worker that may replace it has one', () => {
+  const sales = { key: 'sales', connection: 'default', temporalNamespace: 'shop', deploymentName: 'shop/sales' };
+  const workers = [{ ...sales, sunset, actAs: [], takeOverFrom: [], buildId: 'v1', routing: routing() }];
+  const { lines } = decide({ removed: true, worker: managed, versions: running(), intent: { workers } });
+  expect(lines).toEqual(['v1 awaiting-target', 'v1 target', 'retire-busy', 'v1 current']);
+});
+
+test('a controller resource that left Git while its worker stayed is reported until it is gone', () => {
+  const state = { worker: managed, entry: controlled };
+  expect(decide({ ...state, facts: resource() }).lines).toEqual(['resource-left-behind']);
+  expect(decide(state).subjects[0].edits[0].entry.resource).toBeUndefined();
 });
 
 test('a teardown waives the delays and keep, but not pinned work', () => {

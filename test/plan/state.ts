@@ -80,6 +80,7 @@ function intentOf(worker: object | null, more = {}) {
  */
 function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }, read) {
   if (read.type in facts) return facts[read.type];
+  if (read.deployment && read.deployment !== place.deploymentName) return { state: 'absent' };
   const builds = Object.entries(versions).map(([buildId, version]) => ({ buildId, ...version }));
   const records = builds.filter(({ status }) => status);
   const serving = records.find(({ status }) => status === 'Current');
