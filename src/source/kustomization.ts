@@ -19,6 +19,8 @@ export interface Survey {
   readonly top: Mapping;
   /** Configs under `transformers` and the like that call this program. */
   readonly ownFunctions: readonly Resource[];
+  /** The files that it and its bases list as resources. */
+  readonly manifests: readonly string[];
 }
 
 export const BASE_FIELDS = ['resources', 'bases', 'components'];
@@ -44,6 +46,7 @@ const REMOTE = /[:@]|^github\.com\//i;
 export function surveyKustomization(root: string, files: Files): Survey {
   const problems: Problem[] = [];
   const ownFunctions: Resource[] = [];
+  const manifests = new Set<string>();
   const visited = new Map<string, Mapping>();
 
   /** What is checked here has to be what kustomize will read. */
@@ -116,7 +119,10 @@ export function surveyKustomization(root: string, files: Files): Survey {
       const name = fold(field);
       if (BASE_FIELDS.includes(name)) {
         const found = strings(value).map((entry) => find(field, entry));
-        for (const base of found) if (base?.stats.isDirectory()) visit(base.real);
+        for (const base of found) {
+          if (base?.stats.isDirectory()) visit(base.real);
+          else if (base) manifests.add(base.real);
+        }
       } else if (PLUGIN_FIELDS.includes(name)) {
         for (const entry of strings(value)) checkPlugins(field, entry);
       } else if (name.startsWith('helmchart')) {
@@ -132,7 +138,7 @@ export function surveyKustomization(root: string, files: Files): Survey {
 
   const top = visit(root);
   if (problems.length > 0) throw new InputError(...problems);
-  return { top, ownFunctions };
+  return { top, ownFunctions, manifests: [...manifests] };
 }
 
 /** kustomize matches field names in any case, by Unicode's rules. */

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { annotate, isKind, LOCAL_CONFIG, type Resource, readStream, toYaml } from '../krm/index.js';
 import { GROUP } from '../model/names.js';
-import { InputError } from '../model/problem.js';
+import { InputError, type Problem } from '../model/problem.js';
 import { type Files, withTempDirectory } from './files.js';
 import { surveyKustomization } from './kustomization.js';
 import { configurations, type Reference, staleReferences } from './kustomize-config.js';
@@ -16,7 +16,7 @@ const ORIGIN = 'config.kubernetes.io/origin';
 /** Builds the user's kustomization as the only base of an overlay of ours, in a temporary directory. */
 export function loadKustomize(directory: string, options: LoadOptions, files: Files): Promise<Loaded> {
   const root = files.find(directory)?.real ?? directory;
-  const { top, ownFunctions } = surveyKustomization(root, files);
+  const { top, ownFunctions, manifests } = surveyKustomization(root, files);
   return withTempDirectory(async (temp) => {
     const overlay = join(temp, 'overlay');
     const base = relative(overlay, root);
@@ -46,7 +46,8 @@ export function loadKustomize(directory: string, options: LoadOptions, files: Fi
       const outcome = await run('kustomize', args, overlay, files.confined ? scrubbedEnvironment(temp) : process.env);
       const file = files.name(directory);
       if (outcome.ok) return readStream(outcome.stdout, { file, lines: false });
-      throw new InputError({ file, message: `kustomize build failed: ${explain(outcome.stderr, root, file)}` });
+      const message = `kustomize build failed: ${explain(outcome.stderr, root, file)}`;
+      throw new InputError({ file, message }, ...manifests.flatMap((manifest) => faultsOf(manifest, files)));
     }
 
     const first = await build([]);
@@ -63,6 +64,17 @@ export function loadKustomize(directory: string, options: LoadOptions, files: Fi
     const configured = built.some(isSync) ? [] : ownFunctions.filter(isSync).slice(-1);
     return { resources: [...built, ...configured], warnings: [] };
   });
+}
+
+/** kustomize often names neither the file nor the line. */
+function faultsOf(manifest: string, files: Files): readonly Problem[] {
+  try {
+    readStream(files.read(manifest), { file: files.name(manifest) });
+    return [];
+  } catch (error) {
+    if (error instanceof InputError) return error.problems;
+    throw error;
+  }
 }
 
 function imageOverride(text: string) {
@@ -83,6 +95,8 @@ function explain(stderr: string, root: string, name: string): string {
   return stderr
     .replace(/^# Warning.*\n/gm, '')
     .replace(/^accumulating resources: accumulation err=.*?': recursed accumulation of path '[^']*': /, '')
+    .replace('map[string]interface {}(nil): ', '')
+    .replace(/(unknown anchor) '.*?'/g, '$1')
     .replace(/with config: `.*`:/s, 'with its config:')
     .replace(/\[patch: ".*"\]/s, 'an inline patch')
     .replace(/(literal sources|invalid literal source|invalid utf8 bytes|is not a valid key name).*/s, '$1')

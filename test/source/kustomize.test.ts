@@ -130,12 +130,16 @@ describe.skipIf(missing('kustomize')).concurrent('kustomize', () => {
     ['resources: [s.yaml, s.yaml]', 'already registered'],
     ['resources: [nameless.yaml]', 'metadata.name'],
     ['resources: [kindless.yaml]', 'kind'],
+    ['resources: [star.yaml]', 'star.yaml:5: has an alias with no anchor'],
+    ['resources: [joined.yaml]', 'joined.yaml:7: Secret/s: kind: is given twice'],
     [`patches: [{patch: ${JSON.stringify(SECRET)}}]`, 'no matches'],
     [`patches: [{patch: "stringData: {k: hunter2"}]`, 'kustomize build failed'],
   ])('the failure of %j is explained without the Secret', async (kustomization, message) => {
     const cwd = tempDir({
       'kustomization.yaml': kustomization,
       's.yaml': SECRET,
+      'star.yaml': SECRET.replace('hunter2', '*hunter2'),
+      'joined.yaml': SECRET + SECRET,
       'nameless.yaml': SECRET.replace('name: s', 'x: s'),
       'kindless.yaml': SECRET.replace('kind: Secret', ''),
     });
