@@ -10,7 +10,7 @@ import { entryOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
 import { digestOf, encodeIntent } from './stored.js';
 import { findSync, readSpec } from './sync.js';
 import { sharedConfigMaps } from './ties.js';
-import { checkAnnotations, checkKinds, withheldControllers } from './typos.js';
+import { checkAnnotations, checkDerived, checkKinds, withheldControllers } from './typos.js';
 import { readWorkers } from './workers.js';
 
 export interface ReadOptions {
@@ -28,6 +28,7 @@ export function readIntent(resources: readonly Resource[], options: ReadOptions 
   const context = openContext(resources, sync, readSpec(sync, problems), options.namespace, problems);
   const { spec, namespace } = context;
   checkAnnotations(context);
+  problems.push(...checkDerived(resources));
 
   const connections = readConnections(context);
   const { namespaces, problems: faults } = readNamespaces(resources, {

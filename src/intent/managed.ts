@@ -54,7 +54,12 @@ export function readManaged(
   deployments: readonly Resource[],
   connection: Connection | undefined,
 ): ManagedFacts | undefined {
-  const read = sortedBy(deployments, ({ name }) => name).flatMap((deployment) => {
+  const read = sortedBy(deployments, ({ name }) => name).flatMap((deployment, index, all) => {
+    const twin = all[index - 1];
+    if (twin?.name === deployment.name) {
+      const message = 'is given twice, and a version can have only one Deployment of that name.';
+      context.problems.push(problemAt(deployment, ['metadata', 'name'], message, 'Keep one, or rename it.'));
+    }
     validate(nameRef.name, deployment, ['metadata', 'name'], context.problems);
     const spec = validate(deploymentSpec, deployment, ['spec'], context.problems);
     if (!spec) return [];

@@ -13,7 +13,7 @@ export function findSync(resources: readonly Resource[], config: Resource | unde
   if (config && isSync(config) && !found.some((item) => namesOf(item).includes(config.name))) found.unshift(config);
   const [sync, ...others] = found;
   if (!sync) {
-    const mend = 'Add one; `temporal-gitops init` writes it.';
+    const mend = 'Add one, and list it in the kustomization if there is one; `temporal-gitops init` does both.';
     throw new InputError(...(problems.length > 0 ? problems : [{ message: 'The package has no TemporalSync.', mend }]));
   }
   const first = `${sync.name}${sync.origin.file ? ` in ${sync.origin.file}` : ''}`;

@@ -1,7 +1,7 @@
 import { groupOf, isLocalConfig, isMapping, LOCAL_CONFIG, problemAt, type Resource } from '../krm/index.js';
 import { COPY_ANNOTATION, GROUP } from '../model/names.js';
 import { NAMESPACE_ANNOTATION } from '../model/namespace.js';
-import { API_VERSION, eachString, MARK } from '../model/package.js';
+import { API_VERSION, eachString, isCopy, isEmitted, MARK } from '../model/package.js';
 import type { Problem } from '../model/problem.js';
 import type { Context } from './context.js';
 import { isControllerWorker } from './controller.js';
@@ -115,4 +115,17 @@ export function withheldControllers(resources: readonly Resource[]): Problem[] {
   return resources
     .filter((resource) => isControllerWorker(resource) && isLocalConfig(resource))
     .map((resource) => problemAt(resource, [], message, `If that is not meant, remove ${LOCAL_CONFIG}.`));
+}
+
+/** A render drops its earlier output, and would take with it an object that the user made from a piece of that. */
+export function checkDerived(resources: readonly Resource[]): Problem[] {
+  return resources.flatMap((resource) => {
+    const { name, annotations } = resource;
+    const isRenamedCopy = isCopy(resource) && !/-[\da-f]{8}/.test(name);
+    const isRenamedPart = isEmitted(resource) && !name.includes(`-temporal-${annotations[MARK.emitted]}`);
+    if (!isRenamedCopy && !isRenamedPart) return [];
+    const path = ['metadata', 'annotations', isRenamedCopy ? COPY_ANNOTATION.source : MARK.emitted];
+    const mend = `To keep it as your own, remove its ${GROUP} annotations and labels.`;
+    return problemAt(resource, path, 'marks it as output of temporal-gitops, which a render would drop.', mend);
+  });
 }

@@ -19,6 +19,7 @@ const entry = (orders) => sync({ workers: { orders } });
 const gateFrom = (key) =>
   external({ rollout: { gate: { workflowType: 'G', inputFrom: { configMapKeyRef: { name: 'in', key } } } } });
 const cloudMetadata = { name: 'a', annotations: { 'temporal-gitops.dev/managed': 'true' } };
+const annotated = (apiVersion, kind, annotations) => ({ apiVersion, kind, metadata: { name: 'mine', annotations } });
 const retained = (field) =>
   object('temporal-gitops.dev/v1alpha1', 'TemporalNamespace', 'a', {
     metadata: { name: 'a', [field]: { 'temporal-gitops.dev/deletion-policy': 'retain' } },
@@ -108,6 +109,9 @@ test.each([
     /Did you mean "temporal-gitops.dev\/worker"/,
     [sync(), deployment({ metadata: { annotations: { [`${WORKER}s`]: 'a' } } })],
   ],
+  [/metadata.name: is given twice/, [sync(), deployment(), deployment({ container: { image: 'orders:v2' } })]],
+  [/which a render would drop/, [sync(), annotated('batch/v1', 'Job', { 'temporal-gitops.dev/emitted': 'sync' })]],
+  [/which a render would drop/, [sync(), annotated('v1', 'ConfigMap', { 'temporal-gitops.dev/source': 'a' })]],
   [/is not a known annotation/, [sync(), deployment({ metadata: { annotations: { [`${WORKER}-name`]: 'a' } } })]],
   [/has no effect here/, [sync(), deployment({ metadata: { annotations: undefined, annotation: { [WORKER]: 'a' } } })]],
   [/has no effect here/, [sync(), deployment({ metadata: { annotations: undefined, [WORKER]: 'a' } })]],
@@ -182,6 +186,15 @@ test.each([
       ...['TemporalCluster', 'TemporalSchedule', 'WorkerResourceTemplate'].map((kind) =>
         object('temporal.io/v1', kind, 'a'),
       ),
+    ],
+  ],
+  [
+    'the worker annotation that commonAnnotations puts on namespaces too',
+    [
+      sync(),
+      deployment(),
+      annotated('temporal-gitops.dev/v1alpha1', 'TemporalNamespace', { [WORKER]: 'orders' }),
+      annotated('cloud.temporal.io/v1alpha1', 'Namespace', { [WORKER]: 'orders' }),
     ],
   ],
   ['latest with a digest', [sync(), deployment({ container: { image: `orders:latest@sha256:${'a'.repeat(64)}` } })]],

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { renderPackage } from '../../src/render/index.js';
+import { writeStream } from '../../src/krm/index.js';
+import { renderPackage, transformPackage } from '../../src/render/index.js';
 import { errorsOf, external, object, read, sync } from '../intent/package.js';
 
 const render = (...manifests) => renderPackage(read(manifests));
@@ -71,6 +72,11 @@ test('a Cloud namespace of ours is dropped, and an operator’s passes through',
   const cloud = { hostPort: '127.0.0.1:1', apiKeySecretRef: ref('cloud') };
   const rendered = render(sync({ cloud }), namespace('ours', ours), namespace('theirs', undefined));
   expect(rendered.filter(({ kind }) => kind === 'Namespace').map(({ name }) => name)).toEqual(['theirs']);
+
+  const inPlace = transformPackage(read([sync({ cloud }), namespace('ours', ours)]), ['workers', 'hooks']);
+  const again = read(inPlace.map(({ text }) => text));
+  expect(again.intent.namespaces).toMatchObject([{ name: 'ours', manager: 'temporal-gitops' }]);
+  expect(writeStream(transformPackage(again, ['workers', 'hooks']))).toBe(writeStream(inPlace));
 });
 
 test.each([

@@ -2,10 +2,13 @@ import { problemAt, type Resource } from '../../krm/index.js';
 import { formatTime } from '../../model/duration.js';
 import { GROUP } from '../../model/names.js';
 import { type DeletionPolicy, NAMESPACE_ANNOTATION as KEY, type NamespaceKind } from '../../model/namespace.js';
+import { MARK } from '../../model/package.js';
 import type { Problem } from '../../model/problem.js';
 import { didYouMean } from '../validate.js';
 
 const CLOUD_GROUP = 'cloud.temporal.io';
+/** From kustomize's `commonAnnotations`, and from an in-place render. */
+const HARMLESS: readonly string[] = [MARK.worker, MARK.template];
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 
@@ -48,7 +51,7 @@ export function checkOurKeys(resource: Resource, backend: NamespaceKind, problem
     (key) => backend === 'cloud' || (key !== KEY.managed && key !== KEY.connection),
   );
   for (const key of Object.keys(resource.annotations)) {
-    if (known.includes(key) || isPolicyKey(key)) continue;
+    if (known.includes(key) || isPolicyKey(key) || HARMLESS.includes(key)) continue;
     const [group, name = group] = key.toLowerCase().split('/');
     const nearPolicy = /^deletion-?policy$/.test(name ?? '') && (group === name || group?.includes('temporal'));
     if (group !== GROUP && group !== CLOUD_GROUP && !nearPolicy) continue;
@@ -64,7 +67,7 @@ export function checkOperatorKeys(resource: Resource, backend: NamespaceKind, pr
   const known: string[] = backend === 'cloud' ? [KEY.connection, KEY.managed] : [KEY.connection];
   const takeOver = backend === 'cloud' ? `set ${KEY.managed}: "true"` : `use a ${GROUP} TemporalNamespace`;
   for (const key of Object.keys(resource.annotations)) {
-    if (!key.toLowerCase().startsWith(`${GROUP}/`) || known.includes(key)) continue;
+    if (!key.toLowerCase().startsWith(`${GROUP}/`) || known.includes(key) || HARMLESS.includes(key)) continue;
     const message = 'has no effect on a namespace that an operator manages.';
     problems.push(annotationProblem(resource, key, message, `Remove it, or ${takeOver}.`));
   }
