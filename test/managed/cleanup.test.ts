@@ -132,7 +132,8 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions
     const after = await shop.objects();
     expect(Object.keys(after).sort()).toEqual(['unversioned', 'v2']);
     expect(after.unversioned.map(stamp)).toEqual(before);
-    expect((await shop.inventory()).unversioned).toContain('Deployment unowned-orders x1');
+    for (const { kind, metadata, spec } of strangers)
+      expect(await kube.get(kind, metadata.name)).toMatchObject(spec ? { spec: { replicas: 1 } } : { kind });
 
     // An autoscaler and a budget leave Git, and the build stays.
     await shop.deploy({ tag: 'v2', address, autoscaler: 'none', exposed: false });

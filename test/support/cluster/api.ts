@@ -42,7 +42,8 @@ export class KubeApi {
   private readonly kinds = new Map<string, KindInfo>();
 
   constructor(readonly access: Access) {
-    this.agent = new Agent({ ca: access.ca, keepAlive: true });
+    // Idle sockets are dropped well before the server drops them, so that no request meets one as it closes.
+    this.agent = new Agent({ ca: access.ca, keepAlive: true, timeout: 30_000 });
   }
 
   async request<T = KubeObject>(method: string, path: string, body?: unknown): Promise<T> {
