@@ -31,6 +31,8 @@ export interface PassOptions {
   readonly lock?: Lock | undefined;
   /** The UID of the intent's ConfigMap. */
   readonly installation?: string | undefined;
+  /** What applied the intent's ConfigMap, where that can be told. */
+  readonly application?: string | undefined;
   /** Whether `intent` is still the live one. Asked before each write. */
   isLive?(): Promise<boolean>;
   readInput(ref: InputRef): Promise<string>;

@@ -12,6 +12,7 @@ import { unseen } from '../plan/unseen.js';
 import { Attempts, nameOf } from './attempts.js';
 import { Books } from './books.js';
 import { type Lane, runLane, type Tools } from './lane.js';
+import { openLedger } from './open-ledger.js';
 import type { PassOptions } from './options.js';
 import { Superseded, Turn } from './turn.js';
 import { SLOWEST_POLL, Waiting } from './waiting.js';
@@ -76,9 +77,8 @@ class Pass {
   }
 
   private async rounds(): Promise<void> {
-    const { clock, signal, phase, intent } = this.options;
-    await this.tools.books.reload();
-    if (phase === 'teardown' && !intent.dryRun) await this.beginTeardown();
+    const { clock, signal } = this.options;
+    await openLedger(this.tools);
     let fullAt = clock.now();
     await this.round();
     while (this.wakes.size > 0) {
@@ -168,19 +168,6 @@ class Pass {
       removals: removals && phase !== 'prepare',
       teardown: teardown && !emergency,
     };
-  }
-
-  private async beginTeardown(): Promise<void> {
-    const { books, turn } = this.tools;
-    const { installation, clock } = this.options;
-    if (isTearingDown(books.ledger, installation)) return;
-    try {
-      await turn.enter();
-      await turn.confirm();
-      await books.update((ledger) => ({ ...ledger, teardown: { since: clock.now(), installation } }));
-    } finally {
-      await turn.leave();
-    }
   }
 }
 

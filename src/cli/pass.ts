@@ -32,7 +32,15 @@ export async function runSession(
   try {
     const report = await runPass({
       ...request,
-      ...{ intent, ledger, installation, lock: cluster?.lock, isLive: live?.isLive, clock: systemClock },
+      ...{
+        intent,
+        ledger,
+        installation,
+        lock: cluster?.lock,
+        isLive: live?.isLive,
+        application: live?.application,
+        clock: systemClock,
+      },
       world: { ...temporal, cluster: cluster?.backend },
       dialled: temporal.dialled,
       readInput: cluster?.backend.readInput ?? refuseInput,

@@ -20,7 +20,7 @@ export interface Session {
   /** The UID of the intent's ConfigMap. */
   readonly installation?: string | undefined;
   /** Set when the intent came from the cluster. */
-  readonly live?: { readonly digest: string; isLive(): Promise<boolean> };
+  readonly live?: { readonly digest: string; readonly application?: string | undefined; isLive(): Promise<boolean> };
 }
 
 /** For an intent read from a `PATH`. The cluster is touched only if asked for. */
@@ -50,7 +50,7 @@ export async function clusterSession(
       message: 'It does not exist.',
       mend: 'Sync the package first, or check the name.',
     });
-  const { text, uid } = stored;
+  const { text, uid, application } = stored;
   const intent = decodeIntent(text, where);
   if (intent.name !== sync.name || intent.namespace !== sync.namespace) {
     const message = `It holds the intent of ${intent.namespace}/${intent.name}, so it was moved or renamed after the render.`;
@@ -61,5 +61,11 @@ export async function clusterSession(
     });
   }
   const isLive = async () => (await cluster.readIntent())?.text === text;
-  return { intent, cluster, ledger: cluster.ledger, installation: uid, live: { digest: digestOf(text), isLive } };
+  return {
+    intent,
+    cluster,
+    ledger: cluster.ledger,
+    installation: uid,
+    live: { digest: digestOf(text), application, isLive },
+  };
 }

@@ -18,11 +18,18 @@ import { deleteStaleJobs, writeCluster } from './writes.js';
 /** How long a pass that was stopped may go on recording what it did. */
 const GRACE = 3 * SECOND;
 
+interface StoredIntent {
+  readonly text: string;
+  readonly uid: string;
+  /** The Argo CD Application or Flux Kustomization that applied it. */
+  readonly application?: string | undefined;
+}
+
 export interface Cluster {
   readonly backend: ClusterBackend;
   readonly lock: Lock;
   readonly ledger: LedgerStore;
-  readIntent(): Promise<{ readonly text: string; readonly uid: string } | undefined>;
+  readIntent(): Promise<StoredIntent | undefined>;
   writeStatus(report: Report): Promise<void>;
   readStatus(): Promise<StoredReport | undefined>;
   /** The same warning is recorded once an hour. */
@@ -39,6 +46,11 @@ function following(signal: AbortSignal | undefined, delay: number): AbortSignal 
   if (signal?.aborted) follow();
   else signal?.addEventListener('abort', follow, { once: true });
   return follower.signal;
+}
+
+function applicationOf({ metadata: { annotations = {}, labels = {} } }: ConfigMap): string | undefined {
+  const tracked = annotations['argocd.argoproj.io/tracking-id']?.split(':')[0];
+  return tracked ?? labels['kustomize.toolkit.fluxcd.io/name'] ?? labels['app.kubernetes.io/instance'];
 }
 
 export async function openCluster(
@@ -64,7 +76,7 @@ export async function openCluster(
       if (!live) return undefined;
       intentUid = live.metadata.uid;
       const text = live.data?.[INTENT_KEY];
-      if (text !== undefined) return { text, uid: intentUid };
+      if (text !== undefined) return { text, uid: intentUid, application: applicationOf(live) };
       const file = `ConfigMap ${sync.namespace}/${intentName}`;
       throw new InputError({
         file,

@@ -46,6 +46,8 @@ const workerEntrySchema = z.object({
 
 const ledgerSchema = z.object({
   format: z.literal(LEDGER_FORMAT),
+  /** The Argo CD Application or Flux Kustomization whose Jobs wrote the entries. */
+  application: z.string().optional(),
   /** `installation` is the UID of the intent's ConfigMap: an Application made anew is not torn down. */
   teardown: z.object({ since: time, installation: z.string().optional() }).optional(),
   workers: z.record(z.string(), workerEntrySchema),

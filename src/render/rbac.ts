@@ -9,7 +9,7 @@ const RULES = [
   rule('', ['configmaps'], ['get', 'list', 'create', 'update', 'delete']),
   rule('', ['events'], ['create']),
   rule('coordination.k8s.io', ['leases'], ['get', 'create', 'update']),
-  rule('apps', ['deployments'], ['get', 'list', 'patch', 'delete']),
+  rule('apps', ['deployments'], ['get', 'list', 'delete']),
   rule('apps', ['deployments/scale'], ['get', 'patch']),
   rule('autoscaling', ['horizontalpodautoscalers'], ['list', 'delete']),
   rule('keda.sh', ['scaledobjects'], ['list', 'delete']),

@@ -88,6 +88,18 @@ describe.skipIf(noCluster()).concurrent('workers that leave Git', () => {
     expect((await ledger()).workers).toEqual({});
   });
 
+  test('another Application with the same TemporalSync name is refused, and retires nothing', async (context) => {
+    const { ns, app, otherApp, files, deployment } = await shop(context);
+    await ns.register(deployment(), 'v1');
+    await app.deploy(files({ orders: { buildId: 'v1', rollout: { strategy: 'Manual' } } }));
+    const other = otherApp();
+    other.commit(files({}));
+    const { phase, hooks } = await other.sync();
+    expect(phase).toBe('Failed');
+    expect(hooks['shop-temporal-prepare'].stderr).toMatch(/ledger belongs to .*different names/s);
+    expect(await ns.versions(deployment())).toEqual({ v1: 'Inactive' });
+  });
+
   test('a controller’s target comes from its live status', async (context) => {
     const made = await shop(context);
     const { kube, ns, app, files, sweep, deployment } = made;

@@ -31,6 +31,8 @@ export function useShops() {
     const temporalGitops = (...args: string[]) => cli(args, { env: { KUBECONFIG: kube.kubeconfig } });
     return {
       ...{ kube, ns, proxy, app, temporalGitops },
+      /** A second Application with the same destination. */
+      otherApp: () => new ArgoApp(servers.cluster, { name: `${kube.name}-other`, namespace: kube.name }),
       /** The Worker Deployment of a worker's key. */
       deployment: (key = 'orders') => `${kube.name}/${key}`,
       /** A commit's files: a TemporalSync that takes its namespace from the Application, and any other objects. */

@@ -133,7 +133,6 @@ rules:
   verbs:
   - get
   - list
-  - patch
   - delete
 - apiGroups:
   - apps

@@ -388,7 +388,6 @@ rules:
   verbs:
   - get
   - list
-  - patch
   - delete
 - apiGroups:
   - apps

@@ -183,7 +183,6 @@ rules:
   verbs:
   - get
   - list
-  - patch
   - delete
 - apiGroups:
   - apps

@@ -104,7 +104,6 @@ rules:
   verbs:
   - get
   - list
-  - patch
   - delete
 - apiGroups:
   - apps

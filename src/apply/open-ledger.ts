@@ -1,0 +1,38 @@
+import { isTearingDown, type Ledger } from '../model/ledger.js';
+import { partName } from '../model/names.js';
+import { InputError } from '../model/problem.js';
+import type { Tools } from './lane.js';
+import type { PassOptions } from './options.js';
+
+/** Loads the ledger, makes sure that it is this package's, and records in it a teardown that begins. */
+export async function openLedger({ options, books, turn }: Tools): Promise<void> {
+  const { phase, intent, installation, clock, application } = options;
+  const opened = (ledger: Ledger): Ledger => {
+    checkOwner(ledger, options);
+    const begins = phase === 'teardown' && !isTearingDown(ledger, installation);
+    const teardown = begins ? { since: clock.now(), installation } : ledger.teardown;
+    const owner = application ?? ledger.application;
+    return begins || owner !== ledger.application ? { ...ledger, application: owner, teardown } : ledger;
+  };
+  await books.reload();
+  if (opened(books.ledger) === books.ledger || intent.dryRun) return;
+  try {
+    await turn.enter();
+    await turn.confirm();
+    await books.update(opened);
+  } finally {
+    await turn.leave();
+  }
+}
+
+/** Two packages that shared a ledger would each delete what the other declares. */
+function checkOwner(ledger: Ledger, { application, intent }: PassOptions): void {
+  const isEmpty = Object.keys({ ...ledger.workers, ...ledger.namespaces }).length === 0;
+  if (isEmpty || application === undefined || (ledger.application ?? application) === application) return;
+  throw new InputError({
+    file: `ConfigMap ${intent.namespace}/${partName(intent.name, 'ledger')}`,
+    field: 'application',
+    message: `The ledger belongs to ${ledger.application}, but the intent was applied by ${application}.`,
+    mend: 'Give the two packages’ TemporalSyncs different names. If the Application was only renamed, remove this field from the ledger.',
+  });
+}
