@@ -3,7 +3,7 @@ import { cli, run, tempDir, writeFiles } from '../support/cli.js';
 import { noCluster } from '../support/cluster.js';
 import { missing } from '../support/programs.js';
 import { startStream } from '../support/worker.js';
-import { finish, served, useInstallations } from './installation.js';
+import { finish, PATIENT, served, useInstallations } from './installation.js';
 
 const running = (replicas: number) => [
   `Deployment orders x${replicas}`,
@@ -143,7 +143,10 @@ describe
           if (tool === 'kubectl') await call('kubectl', 'apply', '-f', out);
           else await call('kpt', 'live', 'apply', out, '--install-resource-group', '--inventory-policy=adopt');
           const jobs = stdout.match(/shop-temporal-(prepare|sync)-\w+/g);
-          for (const job of jobs) expect(await kube.waitForJob(job)).toMatchObject({ succeeded: true });
+          for (const job of jobs) {
+            const { succeeded, logs } = await kube.waitForJob(job, PATIENT);
+            expect(succeeded, `${job}: ${logs}`).toBe(true);
+          }
           expect((await shop.versions())[tag]).toBe('Current');
           expect((await kube.names('Job')).filter((name) => !name.includes('sweep'))).toEqual(jobs);
         }
