@@ -40,7 +40,7 @@ export function cliPrune(ns: TestNamespace): Promise<number> {
 }
 
 export function bare(
-  verb: 'describe' | 'delete' | 'look-and-delete',
+  verb: 'describe' | 'delete',
   ns: TestNamespace,
   keys: readonly string[],
   builds: readonly string[] = [],

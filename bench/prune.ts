@@ -9,7 +9,6 @@ type Prune = (ns: TestNamespace, keys: string[], leaked: string[]) => Promise<nu
 
 const ours: Prune = async (ns, keys) => (await product(['apply', packageFor(ns, keys)])).seconds;
 const grpc: Prune = async (ns, keys, leaked) => (await bare('delete', ns, keys, leaked)).seconds;
-const careful: Prune = async (ns, keys, leaked) => (await bare('look-and-delete', ns, keys, leaked)).seconds;
 
 /** Each contender gets a new server, where each deployment has a Current, and one Drained version among Inactive ones. */
 function race(deployments: number, versions: number, prune: Prune): Promise<number> {
@@ -33,6 +32,5 @@ export async function pruneLarge(): Promise<Figure[]> {
   return [
     faster('pruning 20 deployments of 10 versions', seconds, ['CLI loop', cli], 4),
     within('the same', seconds, ['bare gRPC deletes', deletes], 1.3),
-    within('the same', seconds, ['bare gRPC reads and deletes', await race(20, 10, careful)]),
   ];
 }
