@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import { systemClock } from '../apply/clock.js';
 import type { PassOptions } from '../apply/options.js';
 import { runPass } from '../apply/pass.js';
@@ -25,6 +26,8 @@ export async function runSession(
   { intent, cluster, ledger, installation, live }: Session,
   request: Request,
 ): Promise<Report> {
+  // A Job mostly waits, so a larger young heap would only cost memory. Any earlier, this would void the code caches.
+  if (live) setFlagsFromString('--semi-space-growth-factor=1');
   const temporal = openTemporal(intent, { env: process.env, signal: request.signal, profile: request.profile });
   const publisher = new Publisher(intent, cluster);
   const human = process.stderr.isTTY;
