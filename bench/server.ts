@@ -10,7 +10,11 @@ export const deploymentOf = (key: string) => `shop/${key}`;
 
 /** A server of its own, so that no benchmark pays for what another left. Only its timers differ from the defaults. */
 export async function withServer<T>(use: (temporal: TestTemporal) => Promise<T>, dynamicConfig = {}): Promise<T> {
-  const temporal = await startTemporal({ dynamicConfig });
+  const partitions = {
+    'matching.numTaskqueueReadPartitions': undefined,
+    'matching.numTaskqueueWritePartitions': undefined,
+  };
+  const temporal = await startTemporal({ dynamicConfig: { ...partitions, ...dynamicConfig } });
   return use(temporal).finally(() => temporal.stop());
 }
 

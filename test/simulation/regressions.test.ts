@@ -16,6 +16,10 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'managed' } },
     events: [{ do: 'readdress', stopsAfter: 'intent' }, { do: 'teardown' }],
   },
+  'a namespace waits for a controller’s resource that is known under an earlier address': {
+    setup: { a: { kind: 'controller' }, ownsNamespace: true },
+    events: [{ do: 'remove' }, { do: 'readdress' }, { do: 'undeclare' }],
+  },
   'a queue falls back to an older Current that nothing polls just now': {
     setup: { a: { kind: 'controller', strategy: 'AllAtOnce' } },
     events: [

@@ -16,6 +16,9 @@ const quickTimers = {
   'matching.wv.VersionDrainageStatusVisibilityGracePeriod': '1s',
   'matching.wv.VersionDrainageStatusRefreshInterval': '1s',
   'system.namespaceCacheRefreshInterval': '500ms',
+  // Each partition costs the server timers and polls, and the tests have hundreds of queues.
+  'matching.numTaskqueueReadPartitions': 1,
+  'matching.numTaskqueueWritePartitions': 1,
 };
 
 export interface TestTemporal {

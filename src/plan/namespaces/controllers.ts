@@ -39,5 +39,6 @@ function isIn(context: Context, { worker, server }: Subject, entry: NamespaceEnt
   if (!isNamed(entry, worker.temporalNamespace)) return false;
   if (entry.backend === 'cloud' || server === entry.server) return true;
   const sight = see(context, { ...entry, connection: { name: worker.connection, hostPort: server } });
-  return sight.state === 'live' && sight.live.id === live.id;
+  // An address that cannot be asked may be this same server's.
+  return sight.state === 'live' ? sight.live.id === live.id : sight.state !== 'missing';
 }
