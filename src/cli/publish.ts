@@ -2,6 +2,7 @@ import type { Cluster } from '../cluster/index.js';
 import type { Intent } from '../model/intent.js';
 import { messageOf } from '../model/problem.js';
 import type { ActionRecord, Report, ReportItem } from '../model/report.js';
+import { actionSubject } from '../report/wording.js';
 import { printProblems } from './print.js';
 
 /** Tells the cluster and the Pushgateway what a pass did. A failure here is a warning: the work itself is done. */
@@ -13,10 +14,10 @@ export class Publisher {
     private readonly cluster: Cluster | undefined,
   ) {}
 
-  action({ reason, error, worker, temporalNamespace, buildId, message, action }: ActionRecord): void {
+  action(record: ActionRecord): void {
+    const { reason, error, message, action } = record;
     if (error !== undefined) return;
-    const subject = [worker ?? temporalNamespace, buildId].filter(Boolean).join(' ');
-    this.event('Normal', reason, `${subject}: ${action}. ${message}`);
+    this.event('Normal', reason, `${actionSubject(record)}: ${action}. ${message}`);
   }
 
   /** `standing`: the report is that of an ordinary pass, and replaces the last one. */

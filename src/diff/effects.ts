@@ -8,7 +8,7 @@ import { describeSteps, describeWork } from '../report/wording.js';
 import type { Effect } from './schema.js';
 
 /** One side of the comparison. */
-export interface Planned {
+interface Planned {
   readonly intent: Intent;
   readonly report: Report;
 }

@@ -9,7 +9,7 @@ import type { Diff } from './schema.js';
 import { readSide, type Side, type SideOptions } from './side.js';
 import { diffText } from './text.js';
 
-export interface Sides {
+interface Sides {
   readonly names: { readonly base: string; readonly head: string };
   readonly base: Side;
   readonly head: Side;

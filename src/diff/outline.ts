@@ -4,7 +4,7 @@ import { causeOf, describeVersions } from '../report/wording.js';
 import type { Diff, Effect, ResourceChange } from './schema.js';
 
 /** Effects under one heading. The text and Markdown forms show the same groups, in this order. */
-export interface Group {
+interface Group {
   readonly title: string;
   readonly cause: Effect['cause'];
   readonly effects: readonly Effect[];

@@ -23,7 +23,7 @@ export interface InitOptions extends SourceOptions {
   readonly jobImage?: string | undefined;
 }
 
-export interface Initialised {
+interface Initialised {
   /** What was found and done, a sentence each. */
   readonly done: readonly string[];
   /** What must be done before it plans. */

@@ -6,7 +6,7 @@ import type { FoundConnection, FoundWorker, Survey } from './survey.js';
 /** Ends a line whose value could not be found. The value is empty, so that nothing runs until it is filled in. */
 export const BLANK = '"" # FILL IN: ';
 
-export interface Choices {
+interface Choices {
   readonly name: string;
   readonly kind: Source['kind'];
   readonly jobImage: string;

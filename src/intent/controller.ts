@@ -72,7 +72,7 @@ export function readConnections({ spec, local, problems }: Context): Connections
   return { all: sortedBy(byName.values(), ({ name }) => name), of };
 }
 
-export interface ControllerFacts {
+interface ControllerFacts {
   readonly fields: Pick<Worker, 'temporalNamespace' | 'deploymentName' | 'buildId' | 'resource'>;
   readonly connection: Connection;
   readonly connectionResource: Resource | undefined;

@@ -13,7 +13,7 @@ import { sharedConfigMaps } from './ties.js';
 import { checkAnnotations, checkDerived, checkKinds, withheldControllers } from './typos.js';
 import { readWorkers } from './workers.js';
 
-export interface ReadOptions {
+interface ReadOptions {
   /** Where resources that name no Kubernetes namespace go. */
   readonly namespace?: string | undefined;
   /** A KRM function's config, which may be the `TemporalSync`. */

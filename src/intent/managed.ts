@@ -41,7 +41,7 @@ export function isManaged(resource: Resource): boolean {
   return isKind(resource, 'apps', 'Deployment') && MARK.worker in resource.annotations;
 }
 
-export interface ManagedFacts {
+interface ManagedFacts {
   readonly templates: readonly Template<Resource>[];
   readonly podSets: readonly PodSet[];
   readonly buildId: string;

@@ -18,6 +18,7 @@ import {
   serverOf,
 } from '../model/namespace.js';
 import type { Problem } from '../model/problem.js';
+import { sortedBy } from './canonical.js';
 import {
   annotationProblem,
   checkOperatorKeys,
@@ -65,7 +66,7 @@ export function readNamespaces(
     }
   }
   // Sorted, so that moving a manifest between files leaves the stored intent as it was.
-  return { namespaces: [...found].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, namespace]) => namespace), problems };
+  return { namespaces: sortedBy(found, ([key]) => key).map(([, namespace]) => namespace), problems };
 }
 
 function readNamespace(resource: Resource, servers: Servers, problems: Problem[]): NamespaceIntent | undefined {

@@ -51,7 +51,3 @@ export function isLocalConfig(resource: Header): boolean {
     isKind(resource, 'kpt.dev', 'Kptfile', 'ResourceGroup')
   );
 }
-
-export function setLocalConfig(resource: Resource, local: boolean): Resource {
-  return annotate(resource, { [LOCAL_CONFIG]: local ? 'true' : undefined });
-}

@@ -1,4 +1,4 @@
-export { annotate, clone, isBookkeeping, isLocalConfig, LOCAL_CONFIG, replace, setLocalConfig } from './annotations.js';
+export { annotate, clone, isBookkeeping, isLocalConfig, LOCAL_CONFIG, replace } from './annotations.js';
 export { decode, readAll, tooLarge } from './decode.js';
 export { checkCount } from './document.js';
 export { type Edit, edit, rewrite } from './edit.js';

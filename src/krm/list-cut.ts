@@ -9,7 +9,7 @@ export interface CutItem {
   readonly skip: number;
 }
 
-export interface CutList {
+interface CutList {
   /** The list with no items. */
   readonly envelope: string;
   readonly items: readonly CutItem[];

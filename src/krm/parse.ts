@@ -146,7 +146,7 @@ export function keyOf(key: ParsedNode): string | undefined {
   return isScalar(key) ? String(readScalar(key)) : undefined;
 }
 
-export interface Located {
+interface Located {
   readonly node: ParsedNode | null;
   /** Of its key, where it has one. */
   readonly offset: number;

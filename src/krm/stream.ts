@@ -6,7 +6,7 @@ import { cutList } from './list-cut.js';
 import { countLines, type Place, parseTree } from './parse.js';
 import { type Resource, withOrigin } from './resource.js';
 
-export interface StreamOptions {
+interface StreamOptions {
   /** Named in errors and origins. */
   readonly file?: string | undefined;
   /** False for another program's output, whose line numbers mean nothing to the user. */

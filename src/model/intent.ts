@@ -138,7 +138,7 @@ export interface KindRef {
   readonly name: string;
 }
 
-export interface ControllerResource extends KindRef {
+interface ControllerResource extends KindRef {
   /** Its `Connection` or `TemporalConnection`. */
   readonly connection: KindRef;
   /** What every build ID of the image in Git starts with, such as `v7-`. Unset if that cannot be told. */

@@ -20,10 +20,10 @@ export const MARK = {
 } as const;
 
 export const ATTRIBUTE_TYPES = ['Text', 'Keyword', 'Int', 'Double', 'Bool', 'Datetime', 'KeywordList'] as const;
-export type AttributeType = (typeof ATTRIBUTE_TYPES)[number];
+type AttributeType = (typeof ATTRIBUTE_TYPES)[number];
 
 export type NamespaceKind = 'self-hosted' | 'cloud';
-export type Operator = 'cloud-operator' | 'temporal-operator';
+type Operator = 'cloud-operator' | 'temporal-operator';
 export type DeletionPolicy = 'delete' | 'retain';
 export type Strings = Readonly<Record<string, string>>;
 export type SearchAttributes = Readonly<Record<string, AttributeType>>;
@@ -37,7 +37,7 @@ export interface SelfHostedSpec {
   readonly searchAttributes?: SearchAttributes | undefined;
 }
 
-export interface CertificateFilter {
+interface CertificateFilter {
   readonly commonName?: string | undefined;
   readonly organization?: string | undefined;
   readonly organizationalUnit?: string | undefined;

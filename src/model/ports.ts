@@ -5,7 +5,7 @@ import type { Ledger } from './ledger.js';
 import type { NamespaceAction, NamespaceReads } from './namespace.js';
 
 /** A read never throws: it gives a `failed` fact. A write throws, in the server's words, once its retries are spent. */
-export interface Backend<R, A> {
+interface Backend<R, A> {
   read(read: R): Promise<Fact<unknown>>;
   write(action: A): Promise<void>;
 }

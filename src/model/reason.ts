@@ -11,7 +11,7 @@ export type Concern = 'setup' | 'rollout' | 'cleanup' | 'removal';
  * `settling`: seconds, and every pass stays. `target`: the new build's pods, and `sync` stays.
  * `probe`: a gate or check, and `sync` stays briefly. `ramp`: a pause, and only `--wait` stays.
  */
-export type Awaits = 'settling' | 'target' | 'probe' | 'ramp';
+type Awaits = 'settling' | 'target' | 'probe' | 'ramp';
 
 export type Verdict = 'keep' | 'wait' | 'change' | 'delete' | 'fail';
 

@@ -12,7 +12,7 @@ export function moment(): Moment {
 }
 
 /** For each of a plan's reads, the moment before which it must not have been asked. */
-export type Freshness<P> = (plan: P) => (read: Read) => Moment;
+type Freshness<P> = (plan: P) => (read: Read) => Moment;
 
 /** What other reads are chosen from. Fetching these first saves asking about a version that is already gone. */
 const LEADING: readonly Read['type'][] = ['deployment', 'copies', 'resource'];

@@ -33,7 +33,7 @@ export function plan(intent: Intent, observed: Observed, ledger: Ledger, now: nu
   return { subjects: [...workers, ...namespaces], notes, reads: [...reads.values()] };
 }
 
-export interface Roster extends Pick<Plan, 'notes' | 'reads'> {
+interface Roster extends Pick<Plan, 'notes' | 'reads'> {
   readonly workers: readonly Subject[];
 }
 

@@ -15,7 +15,7 @@ export interface Authority {
 }
 
 /** Kept in the manager identity itself, so that it needs no ledger and binds the controller too. */
-export interface EmergencyHold {
+interface EmergencyHold {
   readonly buildId: string;
   /** The manager that `release` restores. */
   readonly manager: string;

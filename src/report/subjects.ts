@@ -14,7 +14,7 @@ export interface Subject {
 }
 
 /** One error, and the names of the subjects that have it. */
-export interface SharedError {
+interface SharedError {
   readonly item: ReportItem;
   readonly names: readonly string[];
 }

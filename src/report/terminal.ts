@@ -9,8 +9,8 @@ export interface Style {
   readonly width?: number | undefined;
 }
 
-export type Palette = ReturnType<typeof picocolors.createColors>;
-export type Paint = (text: string) => string;
+type Palette = ReturnType<typeof picocolors.createColors>;
+type Paint = (text: string) => string;
 
 /** Colour and wrapping on a terminal only. NO_COLOR, then FORCE_COLOR, have the last word on colour. */
 export function styleOf(

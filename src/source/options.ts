@@ -12,7 +12,7 @@ export interface SourceOptions {
   readonly nameSuffix?: string | undefined;
 }
 
-export interface SourceOption {
+interface SourceOption {
   readonly key: keyof SourceOptions;
   /** The flag without its dashes, and the plugin's parameter. */
   readonly name: string;

@@ -25,7 +25,7 @@ export interface LoadOptions extends SourceOptions {
   readonly destination?: Destination | undefined;
 }
 
-export interface Destination {
+interface Destination {
   /** Used where `releaseName` is not given. Without either, the release is named after the chart. */
   readonly releaseName?: string | undefined;
   readonly kubeVersion?: string | undefined;

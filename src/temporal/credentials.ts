@@ -22,7 +22,7 @@ export interface CredentialOptions {
 }
 
 /** Says what to dial, and with what. Credentials go only to the address that they were configured for. */
-export interface Resolver {
+interface Resolver {
   server(connection: Connection, temporalNamespace: string): Endpoint;
   cloud(cloud: CloudConnection, temporalNamespace: string): Endpoint;
 }

@@ -34,7 +34,7 @@ export function hasCode(error: unknown, ...codes: readonly status[]): error is R
   return error instanceof RpcError && codes.includes(error.code);
 }
 
-export function isNamespaceMissing(error: unknown): boolean {
+function isNamespaceMissing(error: unknown): boolean {
   return hasCode(error, status.NOT_FOUND) && error.details.has('NamespaceNotFoundFailure');
 }
 

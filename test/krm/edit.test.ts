@@ -6,11 +6,11 @@ import {
   createResource,
   edit,
   isLocalConfig,
+  LOCAL_CONFIG,
   problemAt,
   readStream,
   replace,
   rewrite,
-  setLocalConfig,
   toYaml,
 } from '../../src/krm/index.js';
 import { json, seeded } from './arbitraries.js';
@@ -138,7 +138,7 @@ test('fresh output takes the place of earlier output', () => {
 });
 
 test('local-config can be set and taken off again', () => {
-  const local = setLocalConfig(orders, true);
+  const local = annotate(orders, { [LOCAL_CONFIG]: 'true' });
   expect([isLocalConfig(orders), isLocalConfig(local)]).toEqual([false, true]);
-  expect(setLocalConfig(local, false).text).toBe(SOURCE);
+  expect(annotate(local, { [LOCAL_CONFIG]: undefined }).text).toBe(SOURCE);
 });

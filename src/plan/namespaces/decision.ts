@@ -2,6 +2,7 @@ import type { Fact } from '../../model/facts.js';
 import type { Item } from '../../model/item.js';
 import type { NamespaceSummary, NamespaceWork } from '../../model/namespace.js';
 import type { NamespaceEntry } from '../../model/namespace-entry.js';
+import { count } from '../../model/words.js';
 import { policyOf } from './entry.js';
 import type { Sight } from './sight.js';
 
@@ -33,10 +34,6 @@ export function summarise(decision: Decision, origin: NamespaceSummary['origin']
     ...(work?.state === 'known' && work.value),
     ...decision.summary,
   };
-}
-
-function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 export function describeWork({ runningWorkflows, schedules }: NamespaceWork): string {

@@ -11,7 +11,7 @@ import { dispatch, follow, isLagging, LAG, nextPoll, nextPollOf, type Progress, 
 import { countWork, type Live, see } from './sight.js';
 
 /** A namespace that left Git, or that Git marks `absent`. */
-export interface Removal {
+interface Removal {
   readonly entry: NamespaceEntry;
   readonly absentId?: string | undefined;
 }

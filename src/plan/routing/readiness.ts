@@ -13,7 +13,7 @@ import {
 import { podsBeforeTraffic } from '../pods.js';
 import { servingBuild, type View, versionOf } from '../view.js';
 
-export interface Readiness {
+interface Readiness {
   /** Set while the build must take no traffic: what it waits for, or the step that gets it there. */
   readonly blocker?: Item | undefined;
   /** A queue of Current's that the build does not poll was excused. */
@@ -22,7 +22,7 @@ export interface Readiness {
   readonly unversioned: boolean;
 }
 
-export interface Demand {
+interface Demand {
   /** An earlier build is known not to poll what was added since, so that others still poll such a queue does not matter. */
   readonly goingBack: boolean;
   /** Whether its pods must have reached Current's size. */
