@@ -1,7 +1,7 @@
 # One image for the KRM functions, the Argo CD sidecar and the Jobs. It takes the bundle from dist/:
 #   npm ci && docker build -t temporal-gitops .
 
-# Any image with Node 20 or later, a shell, tar, gzip, grep and coreutils.
+# Any image with Node 20.19 or later, a shell, tar, gzip, grep and coreutils.
 ARG BASE_IMAGE=docker.io/library/node:22-bookworm-slim
 
 FROM ${BASE_IMAGE} AS tools
