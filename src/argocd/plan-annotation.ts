@@ -1,7 +1,7 @@
 import { printProblems } from '../cli/print.js';
 import { SECOND } from '../model/duration.js';
 import type { Intent } from '../model/intent.js';
-import { InputError, messageOf, type Problem } from '../model/problem.js';
+import { asProblems, type Problem } from '../model/problem.js';
 import { describeOutcome, formatProblems, formatReport } from '../report/index.js';
 import { readGrant } from './allow.js';
 
@@ -18,7 +18,7 @@ export async function planAnnotation(
 ): Promise<string> {
   const plan = await livePlan(intent, env).catch((error: unknown) => {
     // A preview never blocks a deploy, and the operator's files are not every project's business.
-    printProblems(error instanceof InputError ? error.problems : [{ message: messageOf(error) }], 'warning');
+    printProblems(asProblems(error), 'warning');
     return "No live plan: the plugin could not make one. The sidecar's log says why.\n";
   });
   return cut(plan, MAX_PLAN_BYTES) + cut(formatProblems(warnings, { level: 'warning' }), MAX_WARNING_BYTES);

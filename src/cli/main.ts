@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { description, version } from '../../package.json';
 import { registerArgocd } from '../argocd/command.js';
-import { InputError, messageOf } from '../model/problem.js';
+import { asProblems } from '../model/problem.js';
 import { registerApply } from './apply.js';
 import { registerDiff } from './diff.js';
 import { registerEmergency } from './emergency.js';
@@ -37,5 +37,5 @@ process.stdout.on('error', () => process.exit(1));
 program.parseAsync().catch(async (error: unknown) => {
   process.exitCode = 1;
   const { printProblems } = await import('./print.js');
-  printProblems(error instanceof InputError ? error.problems : [{ message: messageOf(error) }], 'error');
+  printProblems(asProblems(error), 'error');
 });

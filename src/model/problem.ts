@@ -38,3 +38,8 @@ export class InputError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Any error, as what to print. */
+export function asProblems(error: unknown): readonly Problem[] {
+  return error instanceof InputError ? error.problems : [{ message: messageOf(error) }];
+}

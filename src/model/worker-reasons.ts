@@ -74,8 +74,8 @@ export const WORKER_REASONS = {
     'orphan-claimed': ['keep', 'It matches `orphans`, but the cluster names it or could not be asked.'],
     'retire-busy': [
       'wait',
-      'It left Git, but work still needs its Current version.',
-      'Let the work end, or start workers that take over its queues.',
+      'It left Git, but work still needs its Current version, or a worker that may replace it has no Current yet.',
+      'Let the work end, or start workers that take over its queues, or get the worker that it names a Current.',
     ],
     'retire-polled': ['wait', 'It left Git, but workers that we do not run still poll.', 'Stop those workers.'],
     'retire-routing': ['change', 'It left Git, so traffic is taken off it.'],
