@@ -50,7 +50,8 @@ function following(signal: AbortSignal | undefined, delay: number): AbortSignal 
 
 function applicationOf({ metadata: { annotations = {}, labels = {} } }: ConfigMap): string | undefined {
   const tracked = annotations['argocd.argoproj.io/tracking-id']?.split(':')[0];
-  return tracked ?? labels['kustomize.toolkit.fluxcd.io/name'] ?? labels['app.kubernetes.io/instance'];
+  const flux = ['namespace', 'name'].flatMap((part) => labels[`kustomize.toolkit.fluxcd.io/${part}`] ?? []).join('/');
+  return tracked ?? (flux || labels['app.kubernetes.io/instance']);
 }
 
 export async function openCluster(

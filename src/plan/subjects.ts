@@ -83,7 +83,13 @@ function* inGit(context: Context): Iterable<Subject> {
     const entry = context.ledger.workers[id];
     if (!context.teardown) yield { id, origin: 'git', server, worker, entry };
     else {
-      const leaving = retiring(context, entryOf(worker, server), worker.connection);
+      // The ledger may also know a controller resource that the worker has moved off.
+      const declared = entryOf(worker, server);
+      const leaving = retiring(
+        context,
+        { ...declared, resource: declared.resource ?? entry?.resource },
+        worker.connection,
+      );
       yield { id, origin: 'removed', server, worker: { ...leaving, pods: worker.pods }, entry };
     }
   }

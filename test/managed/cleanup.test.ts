@@ -91,7 +91,7 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions
     });
     await kube.apply(strangers);
 
-    // TWC#439: the autoscaler's minimum is 1.
+    // temporal-worker-controller#439: the autoscaler's minimum is 1.
     await shop.deploy({ tag: 'v2', address });
     const before = (await shop.objects()).unversioned.map(stamp);
     await shop.drained('v1');
@@ -102,7 +102,7 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions
     expect(shop.history('v1')).toEqual(['promote', 'remove-scaler', 'scale-down']);
     expect((await shop.copy('v1')).metadata.generation).toBe(metadata.generation + 1);
 
-    // TWC#332: work is pinned to it just before its delete falls due.
+    // temporal-worker-controller#332: work is pinned to it just before its delete falls due.
     const late = await shop.pin('v1');
     await shop.deploy({ tag: 'v2', address, worker: { sunset: { keep: 0 } } });
     expect(shop.history('v1').slice(3)).toEqual(['restore-replica']);
@@ -163,7 +163,7 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions
     const onV1 = await shop.pin('v1');
     const before = (await shop.objects()).v1;
 
-    // TWC#330: all of v2's Pods are Ready, but one never polls.
+    // temporal-worker-controller#330: all of v2's Pods are Ready, but one never polls.
     await abandon({ tag: 'v2', images: { billing: 'pause' } }, async () => {
       await waitUntil('v2 to register', async () => (await shop.versions()).v2, PATIENT);
       const pass = () => cli(['apply', '--intent', `${kube.name}/shop`], { env: { KUBECONFIG: kube.kubeconfig } });
@@ -176,7 +176,7 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions
     );
     expect(await shop.versions()).toEqual({ v1: 'Current', v2: 'Inactive' });
 
-    // TWC#280, TWC#493: the commit changes the ConfigMap and the server's address.
+    // temporal-worker-controller#280, temporal-worker-controller#493: the commit changes the ConfigMap and the server's address.
     const starts = () =>
       kube.runs({ 'temporal.io/build-id': before[0].metadata.labels['temporal.io/build-id'] }).length;
     await shop.deploy({ ...values, tag: 'v4', worker: { sunset: { keep: 0 } } });

@@ -86,6 +86,9 @@ test('an idle worker keeps its Current until the worker that may replace it has 
 test('a controller resource that left Git while its worker stayed is reported until it is gone', () => {
   const state = { worker: managed, entry: controlled };
   expect(decide({ ...state, facts: resource() }).lines).toEqual(['resource-left-behind']);
+  expect(decide({ ...state, facts: resource(), options: { teardown: true } }).lines).toEqual([
+    'retire-resource delete-object',
+  ]);
   expect(decide(state).subjects[0].edits[0].entry.resource).toBeUndefined();
 });
 
