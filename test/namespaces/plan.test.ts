@@ -280,6 +280,7 @@ describe('a namespace that goes with a controller’s resource, whose finalizer 
     ['the finalizer runs', { ...lifted, facts: resource({ terminating: true }) }, 'in-use'],
     ['the resource is unreadable', { facts: { ...there, resource: FAILED } }, 'in-use'],
     ['there is no cluster', { cluster: false }, 'in-use'],
+    ['its address cannot be asked', { ...lifted, workers: leaving({ server: 'other.test:7233' }) }, 'in-use'],
     [
       'maxDeletes forbids it',
       { ...lifted, intent: { namespaceDeletion: { maxDeletes: 0, deleteAfter: 0 } } },
@@ -298,7 +299,19 @@ describe('a namespace that goes with a controller’s resource, whose finalizer 
     ['is not ours', { facts: resource({ ours: false }) }],
     ['is retained', { workers: leaving({ deletionPolicy: 'retain' }) }],
     ['uses another namespace', { workers: leaving({ temporalNamespace: 'bank' }) }],
-    ['uses another server', { workers: leaving({ server: 'other.test:7233' }) }],
+    [
+      'uses another server',
+      {
+        workers: leaving({ server: 'other.test:7233' }),
+        intent: {
+          connections: [SERVER, 'other.test:7233'].map((hostPort, at) => ({
+            name: at ? 'other' : 'default',
+            hostPort,
+          })),
+        },
+        facts: { ...resource(), namespace: ({ connection }) => live(connection === 'other' ? { id: 'id-2' } : {}) },
+      },
+    ],
   ])('does not wait for one that %s', (_, given) => {
     expect(decide(given).actions).toMatchObject([{ type: 'delete-namespace' }]);
   });

@@ -14,7 +14,8 @@ export function clearControllers(context: Context, entry: NamespaceEntry, live: 
   const steps = subjectsOf(context).flatMap((subject): Item[] => {
     const { resource, follower, deletionPolicy } = subject.worker;
     if (!resource || subject.origin !== 'removed' || follower || deletionPolicy === 'retain') return [];
-    if (!isIn(context, subject, entry, live)) return [];
+    const inside = isIn(context, subject, entry, live);
+    if (inside === false) return [];
     const { apiVersion, kind, name } = resource;
     const wait = (until: string): Item[] => [
       { reason: 'namespace-in-use', message: `Namespace ${entry.name} is not deleted until ${until}` },
@@ -26,7 +27,7 @@ export function clearControllers(context: Context, entry: NamespaceEntry, live: 
     if (!fact.value.ours) return [];
     if (fact.value.terminating) return wait(`the controller has finished deleting ${kind} ${name}.`);
     // Its retirement deletes it, but would wait for ever for workflows that are to die with the namespace.
-    if (!entry.deleteRunningWorkflows) return wait(`${kind} ${name} has been retired.`);
+    if (!entry.deleteRunningWorkflows || inside === undefined) return wait(`${kind} ${name} has been retired.`);
     const message = `Deletes ${kind} ${name} and its pods: namespace ${entry.name} is deleted next, and the controller needs it to clean up.`;
     return [
       { reason: 'namespace-delete', message, action: deleteResource({ apiVersion, kind, name, uid: fact.value.uid }) },
@@ -35,10 +36,11 @@ export function clearControllers(context: Context, entry: NamespaceEntry, live: 
   return steps.find(({ action }) => action) ?? steps[0];
 }
 
-function isIn(context: Context, { worker, server }: Subject, entry: NamespaceEntry, live: Live): boolean {
+/** Undefined if the worker's address cannot be asked, and so may be another of this same server's. */
+function isIn(context: Context, { worker, server }: Subject, entry: NamespaceEntry, live: Live): boolean | undefined {
   if (!isNamed(entry, worker.temporalNamespace)) return false;
   if (entry.backend === 'cloud' || server === entry.server) return true;
   const sight = see(context, { ...entry, connection: { name: worker.connection, hostPort: server } });
-  // An address that cannot be asked may be this same server's.
-  return sight.state === 'live' ? sight.live.id === live.id : sight.state !== 'missing';
+  if (sight.state === 'live') return sight.live.id === live.id;
+  return sight.state === 'missing' ? false : undefined;
 }
