@@ -8,7 +8,7 @@ export function unseen(intent: Intent, has: { readonly ledger: boolean; readonly
     !has.ledger && 'Removals are not shown: only a Job, or a command with --cluster or --ledger, has the ledger.',
     !has.cluster &&
       inCluster &&
-      'Pods and the controller’s status are not shown: only a Job, or a command with --cluster, reads the cluster.',
+      'Pods and the controller’s status are not shown: the cluster was not read. Only a Job, or a command with --cluster, reads it.',
   ];
   return messages.filter((message) => message !== false).map((message) => ({ reason: 'not-seen', message }));
 }
