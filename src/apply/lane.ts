@@ -49,6 +49,7 @@ export async function runLane(tools: Tools, lane: Lane): Promise<void> {
   let fresh = lane.since;
   let entered = false;
   let idleEdits = 0;
+  let deleted = false;
   const decide = (observed: Observed) => {
     const plan = lane.plan(observed);
     const subjects = plan.subjects.map((subject) => attempts.review(subject));
@@ -56,10 +57,11 @@ export async function runLane(tools: Tools, lane: Lane): Promise<void> {
   };
   try {
     for (;;) {
-      const { subjects, step } = await observer.settle(
-        decide,
-        (plan) => (read) => (bearsOn(plan.step, read) ? fresh : lane.since),
-      );
+      const { subjects, step } = await observer.settle(decide, (plan) => {
+        // The server can put off a describe that follows a write for a second, and only another write needs one.
+        const done = deleted && !plan.step && !plan.reads.some(({ type }) => type === 'copies');
+        return (read) => (!done && bearsOn(plan.step, read) ? fresh : lane.since);
+      });
       options.signal.throwIfAborted();
       lane.show(subjects);
       const edits = options.intent.dryRun ? [] : books.changes(subjects.flatMap((subject) => subject.edits));
@@ -75,7 +77,9 @@ export async function runLane(tools: Tools, lane: Lane): Promise<void> {
       }
       if (step) {
         await turn.confirm();
-        await perform(tools, step);
+        const { action } = step;
+        deleted = (await perform(tools, step)) && action.type === 'delete-version';
+        if (deleted && action.type === 'delete-version') observer.dropVersion(action);
         fresh = moment();
         idleEdits = 0;
       }
@@ -114,7 +118,8 @@ function bearsOn(step: Step | undefined, read: Read): boolean {
   }
 }
 
-async function perform({ options, attempts, record }: Tools, { subject, item, action }: Step): Promise<void> {
+/** Says whether the write went through. */
+async function perform({ options, attempts, record }: Tools, { subject, item, action }: Step): Promise<boolean> {
   const failure = await write(options, action).catch((error: unknown) => error ?? 'unknown error');
   attempts.note(action, failure);
   record({
@@ -128,4 +133,5 @@ async function perform({ options, attempts, record }: Tools, { subject, item, ac
     message: item.message,
     error: failure === undefined ? undefined : messageOf(failure),
   });
+  return failure === undefined;
 }

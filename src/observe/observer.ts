@@ -1,4 +1,12 @@
-import { type Fact, type Observed, type Read, readKey } from '../model/facts.js';
+import {
+  type Deployment,
+  type Fact,
+  known,
+  type Observed,
+  type Read,
+  readKey,
+  type VersionRef,
+} from '../model/facts.js';
 import type { World } from '../model/ports.js';
 
 /** A point in this process's life, in milliseconds. No two are equal, so they order reads against writes. */
@@ -38,6 +46,16 @@ export class Observer {
       const leading = wanted.filter(({ type }) => LEADING.includes(type));
       await Promise.all((leading.length > 0 ? leading : wanted).map((read) => this.fetch(read, floorOf(read))));
     }
+  }
+
+  /** Takes the server's word that a version is deleted. The description is no fresher for it, so no write rests on this. */
+  dropVersion({ connection, namespace, deployment, buildId }: VersionRef): void {
+    const key = readKey({ type: 'deployment', connection, namespace, deployment });
+    const seen = this.facts.get(key);
+    if (seen?.fact.state !== 'known') return;
+    const value = seen.fact.value as Deployment;
+    const versions = value.versions.filter((version) => version.buildId !== buildId);
+    this.facts.set(key, { ...seen, fact: known({ ...value, versions }) });
   }
 
   private has(key: string, floor: Moment): boolean {
