@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { tempDir } from '../test/support/paths.js';
+import { sleep } from '../test/support/wait.js';
 import { spawnWorker } from '../test/support/worker.js';
 import { type Figure, longerBy } from './figures.js';
 import { medians, product } from './measure.js';
-import { deploymentOf, packageFor, withServer } from './server.js';
+import { deploymentOf, packageFor, REFILL, withServer } from './server.js';
 
 const deployment = deploymentOf('orders');
 
@@ -16,6 +17,8 @@ export function rollback(): Promise<Figure[]> {
 
     async function sync(buildId: string, expected?: string[]): Promise<number> {
       const path = packageFor(ns, ['orders'], { buildId, sunset: { deleteDelay: '24h', inactiveDelay: '24h' } });
+      // The server spaces a deployment's changes a second apart, and one pass must not wait for the one before.
+      await sleep(REFILL);
       const { seconds, stdout } = await product(['apply', path, '--phase', 'sync', '--ledger', ledger, '-o', 'json']);
       if (expected)
         assert.deepEqual(
