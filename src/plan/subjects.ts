@@ -76,6 +76,14 @@ export function isSamePlace(a: Place, b: Place): boolean {
   return a.temporalNamespace === b.temporalNamespace && a.deploymentName === b.deploymentName;
 }
 
+/** An entry's controller resource, unless a worker in Git has it now: one that moved to another server or namespace. */
+function abandonedResource({ workers }: Intent, entry: WorkerEntry | undefined): WorkerEntry['resource'] {
+  const held = entry?.resource;
+  return held && !workers.some(({ resource }) => resource?.kind === held.kind && resource.name === held.name)
+    ? held
+    : undefined;
+}
+
 function* inGit(context: Context): Iterable<Subject> {
   for (const worker of context.intent.workers) {
     const server = serverOf(context.intent, worker.connection);
@@ -87,7 +95,7 @@ function* inGit(context: Context): Iterable<Subject> {
       const declared = entryOf(worker, server);
       const leaving = retiring(
         context,
-        { ...declared, resource: declared.resource ?? entry?.resource },
+        { ...declared, resource: declared.resource ?? abandonedResource(context.intent, entry) },
         worker.connection,
       );
       yield { id, origin: 'removed', server, worker: { ...leaving, pods: worker.pods }, entry };
@@ -101,7 +109,8 @@ function* inLedger(context: Context): Iterable<Subject> {
     if (entry.orphanSince === undefined) {
       const same = context.intent.connections.filter(({ hostPort }) => hostPort === server);
       const connection = same.find(({ name }) => name === entry.connection) ?? same[0];
-      yield { id, origin: 'removed', server, entry, worker: retiring(context, entry, connection?.name ?? '') };
+      const left = { ...entry, resource: abandonedResource(context.intent, entry) };
+      yield { id, origin: 'removed', server, entry, worker: retiring(context, left, connection?.name ?? '') };
       continue;
     }
     const rule = context.teardown ? undefined : orphanRuleFor(context.intent, server, entry);

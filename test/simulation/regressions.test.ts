@@ -20,6 +20,15 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'controller' }, ownsNamespace: true },
     events: [{ do: 'remove' }, { do: 'readdress' }, { do: 'undeclare' }],
   },
+  'a controller’s resource that is still in Git is not retired with its earlier deployment': {
+    setup: { a: { kind: 'managed' }, b: { kind: 'controller' } },
+    events: [
+      { do: 'build', worker: 'b', flaw: 'never-ready' },
+      { do: 'wait', minutes: 6 },
+      { do: 'namesake' },
+      { do: 'readdress' },
+    ],
+  },
   'a queue falls back to an older Current that nothing polls just now': {
     setup: { a: { kind: 'controller', strategy: 'AllAtOnce' } },
     events: [
