@@ -15,7 +15,7 @@ export class Books {
   }
 
   update(change: (ledger: Ledger) => Ledger): Promise<void> {
-    return this.inTurn(async () => (await this.store?.update(change)) ?? change(this.ledger));
+    return this.inTurn(() => this.write(change));
   }
 
   /** The edits that would change something. */
@@ -28,15 +28,18 @@ export class Books {
   record(edits: readonly LedgerEdit[]): Promise<void> {
     if (!this.batch) {
       const gathered: LedgerEdit[] = [];
-      const stored = this.inTurn(async () => {
+      const stored = this.inTurn(() => {
         this.batch = undefined;
-        const change = (ledger: Ledger) => applyEdits(ledger, gathered);
-        return (await this.store?.update(change)) ?? change(this.ledger);
+        return this.write((ledger) => applyEdits(ledger, gathered));
       });
       this.batch = { edits: gathered, stored };
     }
     this.batch.edits.push(...edits);
     return this.batch.stored;
+  }
+
+  private async write(change: (ledger: Ledger) => Ledger): Promise<Ledger> {
+    return (await this.store?.update(change)) ?? change(this.ledger);
   }
 
   private inTurn(next: () => Promise<Ledger>): Promise<void> {

@@ -78,8 +78,9 @@ export async function runLane(tools: Tools, lane: Lane): Promise<void> {
       if (step) {
         await turn.confirm();
         const { action } = step;
-        deleted = (await perform(tools, step)) && action.type === 'delete-version';
-        if (deleted && action.type === 'delete-version') observer.dropVersion(action);
+        const gone = (await perform(tools, step)) && action.type === 'delete-version';
+        if (gone) observer.dropVersion(action);
+        deleted = gone;
         fresh = moment();
         idleEdits = 0;
       }

@@ -50,18 +50,7 @@ async function run(base: string, head: string, options: Options): Promise<void> 
     import('./print.js'),
     import('../report/index.js'),
   ]);
-  async function access(intent: Intent) {
-    const { localSession } = await import('./session.js');
-    const { cluster, ledger, installation } = await localSession(intent, options);
-    return {
-      env: process.env,
-      profile: options.profile,
-      ledger: await ledger?.load(),
-      cluster: cluster?.backend,
-      installation,
-    };
-  }
-
+  const access = async (intent: Intent) => (await import('./session.js')).previewOptions(intent, options);
   const sides = await readSides(base, head, options);
   printProblems(sides.head.warnings, 'warning');
   printProblems(sides.head.errors, 'error');

@@ -35,15 +35,13 @@ export async function runSession(
   try {
     const report = await runPass({
       ...request,
-      ...{
-        intent,
-        ledger,
-        installation,
-        lock: cluster?.lock,
-        isLive: live?.isLive,
-        application: live?.application,
-        clock: systemClock,
-      },
+      intent,
+      ledger,
+      installation,
+      lock: cluster?.lock,
+      isLive: live?.isLive,
+      application: live?.application,
+      clock: systemClock,
       world: { ...temporal, cluster: cluster?.backend },
       dialled: temporal.dialled,
       readInput: cluster?.backend.readInput ?? refuseInput,

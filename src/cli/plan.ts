@@ -29,17 +29,13 @@ export function registerPlan(program: Command): void {
       examples('plan deploy/', 'plan deploy/ --cluster --profile prod', 'plan chart/ --values prod.yaml -o json'),
     )
     .action(async (path: string, options: Options) => {
-      const [{ loadPackage }, { localSession }, { preview }, { printReport }] = await Promise.all([
+      const [{ loadPackage }, { previewOptions }, { preview }, { printReport }] = await Promise.all([
         import('./load.js'),
         import('./session.js'),
         import('../observe/preview.js'),
         import('./print.js'),
       ]);
-      const { intent, cluster, ledger, installation } = await localSession(
-        (await loadPackage(path, options)).intent,
-        options,
-      );
-      const seen = { ledger: await ledger?.load(), cluster: cluster?.backend, installation };
-      printReport(await preview(intent, { env: process.env, profile: options.profile, ...seen }), options);
+      const { intent } = await loadPackage(path, options);
+      printReport(await preview(intent, await previewOptions(intent, options)), options);
     });
 }

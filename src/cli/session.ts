@@ -7,7 +7,8 @@ import type { Intent } from '../model/intent.js';
 import { partName } from '../model/names.js';
 import type { LedgerStore } from '../model/ports.js';
 import { InputError } from '../model/problem.js';
-import type { LedgerOptions } from './options.js';
+import type { PreviewOptions } from '../observe/preview.js';
+import type { LedgerOptions, ProfileOptions } from './options.js';
 
 /** With `engine: plain` a Job can start before the intent that it came with has been applied. */
 const INTENT_PATIENCE = 30 * SECOND;
@@ -28,6 +29,13 @@ export async function localSession(intent: Intent, options: LedgerOptions, signa
   const cluster = options.cluster ? await openCluster(intent, { env: process.env, signal }) : undefined;
   const ledger = options.ledger === undefined ? cluster?.ledger : fileLedger(options.ledger);
   return { intent, cluster, ledger, installation: (await cluster?.readIntent())?.uid };
+}
+
+/** What a plan of an intent read from a `PATH` may look at. */
+export async function previewOptions(intent: Intent, options: LedgerOptions & ProfileOptions): Promise<PreviewOptions> {
+  const { cluster, ledger, installation } = await localSession(intent, options);
+  const seen = { ledger: await ledger?.load(), cluster: cluster?.backend, installation };
+  return { env: process.env, profile: options.profile, ...seen };
 }
 
 /** For the intent in the cluster. With `awaited`, waits a little for the intent to have that digest. */

@@ -17,7 +17,7 @@ const PAGE = '250';
 const TRANSIENT = new Set([408, 429, 500, 502, 503, 504]);
 
 /** The API server's refusal, in its own words. */
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(
     readonly status: number,
     message: string,

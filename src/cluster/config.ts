@@ -2,9 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { Agent, type RequestOptions } from 'node:https';
 import { isIPv6 } from 'node:net';
 import { delimiter, join } from 'node:path';
+import type { Env } from '../model/ports.js';
 import { InputError } from '../model/problem.js';
-
-export type Env = Readonly<Record<string, string | undefined>>;
 
 /** Where the API server is, and how to be known to it. */
 export interface Access {

@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { SECOND } from '../model/duration.js';
 import { INTENT_KEY, partName } from '../model/names.js';
-import type { ClusterBackend, LedgerStore, Lock } from '../model/ports.js';
+import type { ClusterBackend, Env, LedgerStore, Lock } from '../model/ports.js';
 import { InputError } from '../model/problem.js';
 import type { Report } from '../model/report.js';
 import { Api } from './api.js';
-import { type Env, findAccess } from './config.js';
+import { findAccess } from './config.js';
 import { type ClusterEvent, recordEvent } from './events.js';
 import { readInput } from './input.js';
 import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';

@@ -2,8 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { InputRef } from '../model/intent.js';
 import { CREDENTIALS_VARIABLE } from '../model/names.js';
+import type { Env } from '../model/ports.js';
 import type { Api } from './api.js';
-import type { Env } from './config.js';
 import { type ConfigMap, pathOf } from './kinds.js';
 
 async function lookUp(

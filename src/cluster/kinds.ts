@@ -7,7 +7,7 @@ export interface SyncRef {
   readonly name: string;
 }
 
-export interface Metadata {
+interface Metadata {
   readonly name: string;
   readonly uid: string;
   readonly resourceVersion: string;

@@ -4,7 +4,8 @@ import type { Intent, Worker } from '../model/intent.js';
 import type { ReasonCode } from '../model/item.js';
 import { ledgerKey } from '../model/ledger.js';
 import type { Report, ReportItem } from '../model/report.js';
-import { describeSteps, describeWork } from '../report/wording.js';
+import { describeWork } from '../model/words.js';
+import { describeSteps } from '../report/wording.js';
 import type { Effect } from './schema.js';
 
 /** One side of the comparison. */

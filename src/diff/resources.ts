@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { identityOf, type Resource, refOf } from '../krm/index.js';
+import { eachString, identityOf, type Resource, refOf, setAt } from '../krm/index.js';
 import { COPY_ANNOTATION, INTENT_KEY } from '../model/names.js';
-import { eachString, isCopy, isEmitted, MARK, setAt } from '../model/package.js';
+import { isCopy, isEmitted, MARK } from '../model/package.js';
 import { jsonPatch, unifiedLines } from './patch.js';
 import type { Diff, ResourceChange } from './schema.js';
 import { concealer } from './secrets.js';

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readIntent } from '../intent/index.js';
-import { isKind, isLocalConfig, isOurNamespace, type Resource } from '../krm/index.js';
+import { isLocalConfig, isOurNamespace, isSync, type Resource } from '../krm/index.js';
 import type { Intent } from '../model/intent.js';
-import { GROUP } from '../model/names.js';
 import type { JobSettings } from '../model/package.js';
 import { InputError, type Problem } from '../model/problem.js';
 import { renderPackage } from '../render/index.js';
@@ -35,7 +34,7 @@ export async function readSide(where: string, role: 'base' | 'head', options: Si
     if (!source) return { exists: false, written: [], rendered: [], warnings: [], errors: [] };
     const { resources: written, warnings } = source;
     // The change that adopts this tool has a BASE that was applied as it stood.
-    if (role === 'base' && !written.some((resource) => isKind(resource, GROUP, 'TemporalSync'))) {
+    if (role === 'base' && !written.some(isSync)) {
       const rendered = written.filter((resource) => !isLocalConfig(resource) && !isOurNamespace(resource));
       return { exists: true, written, rendered, warnings, errors: [] };
     }

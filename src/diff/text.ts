@@ -1,5 +1,5 @@
 import { printable } from '../report/printable.js';
-import { page, paintOf, paletteOf, paragraph, type Style, table } from '../report/terminal.js';
+import { page, paletteOf, paragraph, type Style, table, titled, verdictCell } from '../report/terminal.js';
 import { describeDialled } from '../report/wording.js';
 import { circumstances, foldedNote, groupsOf, headline, headroomOf, resourceFate, resourceName } from './outline.js';
 import type { Diff, Effect, ResourceChange } from './schema.js';
@@ -7,7 +7,6 @@ import type { Diff, Effect, ResourceChange } from './schema.js';
 /** Problems with the files are left to stderr. */
 export function diffText(diff: Diff, style: Style): string {
   const { bold, dim, red } = paletteOf(style);
-  const titled = (title: string, lines: string[]) => (lines.length > 0 ? [bold(title), ...lines] : []);
   const headroom = headroomOf(diff).map(({ name, text }) => [{ text: name }, { text }]);
   return page([
     [
@@ -15,11 +14,12 @@ export function diffText(diff: Diff, style: Style): string {
       ...(diff.plan?.connections ?? []).flatMap((dialled) => paragraph(describeDialled(dialled), 0, style, dim)),
       ...circumstances(diff).flatMap((line) => paragraph(line, 0, style)),
     ],
-    ...groupsOf(diff).map(({ title, effects }) => titled(title, effectLines(effects, style))),
-    titled('Headroom', table(headroom, style)),
+    ...groupsOf(diff).map(({ title, effects }) => titled(title, effectLines(effects, style), style)),
+    titled('Headroom', table(headroom, style), style),
     titled(
       'Not seen',
       diff.unseen.flatMap((line) => paragraph(line, 2, style)),
+      style,
     ),
     ...diff.resources.map((resource) => resourceLines(resource, style)),
     foldedNote(diff).flatMap((line) => paragraph(line, 0, style, dim)),
@@ -28,11 +28,10 @@ export function diffText(diff: Diff, style: Style): string {
 }
 
 function effectLines(effects: readonly Effect[], style: Style): string[] {
-  const palette = paletteOf(style);
   const rows = effects.map((effect) => [
     { text: `${effect.subject} ${effect.name}` },
     { text: effect.buildId ?? '' },
-    { text: effect.level === 'warning' ? `${effect.verdict} (!)` : effect.verdict, paint: paintOf(effect, palette) },
+    verdictCell(effect, style),
     { text: effect.reason ? `${effect.message} (${effect.reason})` : effect.message },
   ]);
   return table(rows, style);

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'no
 import { dirname, join, resolve, sep } from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
 import { dnsLabel, hostPort, temporalNamespace, text } from '../intent/fields.js';
-import { isKind, problemAt, type Resource } from '../krm/index.js';
-import { fitName, GROUP } from '../model/names.js';
+import { isSync, problemAt, type Resource } from '../krm/index.js';
+import { fitName } from '../model/names.js';
 import { MARK } from '../model/package.js';
 import { InputError, messageOf, type Problem } from '../model/problem.js';
 import { count } from '../model/words.js';
@@ -39,7 +39,7 @@ export async function initialise(directory: string, options: InitOptions): Promi
   checkOptions(directory, options);
   const kind = kindOfDirectory(directory);
   const resources = await resourcesOf(directory, options);
-  const existing = resources.find((resource) => isKind(resource, GROUP, 'TemporalSync'));
+  const existing = resources.find(isSync);
   if (existing)
     throw new InputError(problemAt(existing, [], 'is here already, so nothing was written.', 'Edit that one.'));
 

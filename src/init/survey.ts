@@ -1,9 +1,10 @@
 import type * as z from 'zod';
-import { controllerKey, isControllerWorker } from '../intent/controller.js';
+import { controllerKey, isControllerConnection, isControllerWorker } from '../intent/controller.js';
 import { deploymentName, hostPort, temporalNamespace } from '../intent/fields.js';
 import { isManaged } from '../intent/managed.js';
 import { isKind, isLocalConfig, isMapping, type Resource, valueAt } from '../krm/index.js';
 import type { KeyRef } from '../model/intent.js';
+import { GROUP } from '../model/names.js';
 import { MARK } from '../model/package.js';
 
 export interface FoundConnection {
@@ -48,7 +49,7 @@ export function survey(all: readonly Resource[]): Survey {
     return worker ? { deployment, worker } : [];
   });
   const connections = resources
-    .filter((resource) => isKind(resource, 'temporal.io', 'Connection', 'TemporalConnection'))
+    .filter(isControllerConnection)
     .map(({ name, value }) => ({ name, hostPort: valueAt(value, ['spec', 'hostPort']) }));
   const wanted = controllers.map(({ value }) => valueAt(value, ['spec', 'workerOptions', 'connectionRef', 'name']));
   const taken = new Set(controllers.map(controllerKey));
@@ -71,7 +72,7 @@ export function survey(all: readonly Resource[]): Survey {
     connections,
     workers,
     others: deployments.filter((each) => !found.some(({ deployment }) => deployment === each)).map(({ name }) => name),
-    temporalNamespaces: all.filter((resource) => isKind(resource, 'temporal-gitops.dev', 'TemporalNamespace')).length,
+    temporalNamespaces: all.filter((resource) => isKind(resource, GROUP, 'TemporalNamespace')).length,
   };
 }
 

@@ -1,6 +1,6 @@
-import { isMapping, type Mapping, type Resource, valueAt } from '../krm/index.js';
+import { isMapping, type Mapping, type Resource, setAt, valueAt } from '../krm/index.js';
 import { shortHash } from '../model/names.js';
-import { setAt, type Template, WORKER_VARIABLES } from '../model/package.js';
+import { type Template, WORKER_VARIABLES } from '../model/package.js';
 import { canonicalJson } from './canonical.js';
 
 // A stored format: any change here would give every user's every worker a new version.

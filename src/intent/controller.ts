@@ -16,8 +16,14 @@ const CONNECTION_KIND: Readonly<Record<string, string>> = {
   TemporalWorkerDeployment: 'TemporalConnection',
 };
 
+export const WORKER_KINDS = Object.keys(CONNECTION_KIND);
+
 export function isControllerWorker(resource: Resource): boolean {
-  return isKind(resource, CONTROLLER_GROUP, ...Object.keys(CONNECTION_KIND));
+  return isKind(resource, CONTROLLER_GROUP, ...WORKER_KINDS);
+}
+
+export function isControllerConnection(resource: Resource): boolean {
+  return isKind(resource, CONTROLLER_GROUP, ...Object.values(CONNECTION_KIND));
 }
 
 // The controller's own schemas judge the rest of its resources.
@@ -54,7 +60,7 @@ export function readConnections({ spec, local, problems }: Context): Connections
   const byName = new Map<string, Connection>();
   for (const [name, fields] of Object.entries(spec.connections ?? {})) byName.set(name, { name, ...fields });
   const of = new Map<Resource, Connection>();
-  const resources = local.filter((resource) => isKind(resource, CONTROLLER_GROUP, ...Object.values(CONNECTION_KIND)));
+  const resources = local.filter(isControllerConnection);
   for (const resource of sortedBy(resources, ({ kind }) => kind)) {
     const fields = validate(connectionSpec, resource, ['spec'], problems);
     const name = byName.has(resource.name) ? `${resource.kind}/${resource.name}` : resource.name;

@@ -5,7 +5,7 @@ import { isCopy, type Package } from '../model/package.js';
 import { describeProblem, InputError, type Problem } from '../model/problem.js';
 import { type Context, openContext } from './context.js';
 import { readConnections } from './controller.js';
-import { readNamespaces } from './namespaces.js';
+import { readNamespaces } from './namespaces/index.js';
 import { entryOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
 import { digestOf, encodeIntent } from './stored.js';
 import { findSync, readSpec } from './sync.js';

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { CLOUD_ADDRESS } from '../model/names.js';
 import { API_VERSION } from '../model/package.js';
 import { dnsLabel, entryKey, hostPort, keyRef, nameRef, schedule, temporalNamespace, text } from './fields.js';
 import { duration, says } from './validate.js';
@@ -23,7 +24,7 @@ export const connectionSchema = z.strictObject({
 });
 
 const cloudSchema = z.strictObject({
-  hostPort: hostPort.default('saas-api.tmprl.cloud:443').describe('The address of the Cloud Ops API.'),
+  hostPort: hostPort.default(CLOUD_ADDRESS).describe('The address of the Cloud Ops API.'),
   apiKeySecretRef: z.strictObject(keyRef).describe('A Secret key with a Cloud API key.'),
 });
 

@@ -4,7 +4,7 @@ import type { Intent, Worker } from '../model/intent.js';
 import { shortHash } from '../model/names.js';
 import { InputError } from '../model/problem.js';
 import { canonicalJson } from './canonical.js';
-import { namespaceIntentSchema } from './namespaces.js';
+import { namespaceIntentSchema } from './namespaces/schema.js';
 
 const FORMAT = 1;
 const LIMIT = 200 * 1024;

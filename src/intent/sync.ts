@@ -1,5 +1,4 @@
-import { isKind, isMapping, problemAt, type Resource, valueAt } from '../krm/index.js';
-import { GROUP } from '../model/names.js';
+import { isMapping, isSync, problemAt, type Resource, valueAt } from '../krm/index.js';
 import { namesOf } from '../model/package.js';
 import { InputError, type Problem } from '../model/problem.js';
 import { connectionSchema, type Spec, specSchema, temporalSyncSchema } from './schema.js';
@@ -8,7 +7,6 @@ import { workerSchema } from './worker-schema.js';
 
 /** The package's one `TemporalSync`. If it is both the config and an item, the item wins: mutators have seen that. */
 export function findSync(resources: readonly Resource[], config: Resource | undefined, problems: Problem[]): Resource {
-  const isSync = (resource: Resource) => isKind(resource, GROUP, 'TemporalSync');
   const found = resources.filter(isSync);
   if (config && isSync(config) && !found.some((item) => namesOf(item).includes(config.name))) found.unshift(config);
   const [sync, ...others] = found;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { isKind, isMapping, type Mapping, problemAt, type Resource, valueAt } from '../krm/index.js';
-import { eachString, MARK, namesOf, type Template } from '../model/package.js';
+import { eachString, isKind, isMapping, type Mapping, problemAt, type Resource, valueAt } from '../krm/index.js';
+import { MARK, namesOf, type Template } from '../model/package.js';
 import type { Context } from './context.js';
 import { validate } from './validate.js';
 

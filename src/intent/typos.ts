@@ -1,18 +1,25 @@
-import { groupOf, isLocalConfig, isMapping, LOCAL_CONFIG, problemAt, type Resource } from '../krm/index.js';
+import {
+  eachString,
+  groupOf,
+  isLocalConfig,
+  isMapping,
+  LOCAL_CONFIG,
+  OWN_KINDS,
+  problemAt,
+  type Resource,
+} from '../krm/index.js';
 import { COPY_ANNOTATION, GROUP } from '../model/names.js';
 import { NAMESPACE_ANNOTATION } from '../model/namespace.js';
-import { API_VERSION, eachString, isCopy, isEmitted, MARK } from '../model/package.js';
+import { API_VERSION, isCopy, isEmitted, MARK } from '../model/package.js';
 import type { Problem } from '../model/problem.js';
 import type { Context } from './context.js';
-import { isControllerWorker } from './controller.js';
+import { isControllerWorker, WORKER_KINDS } from './controller.js';
 import { entryKey } from './fields.js';
 import { isManaged } from './managed.js';
 import { didYouMean, validate } from './validate.js';
 
 // A worker or namespace that a slip of the keyboard hides would look like one that left Git, and be deleted.
 
-const OUR_KINDS = ['TemporalSync', 'TemporalNamespace'];
-const WORKER_KINDS = ['WorkerDeployment', 'TemporalWorkerDeployment'];
 const CLOUD = 'cloud.temporal.io';
 
 /** The kinds of other groups that declare a worker or a namespace. */
@@ -25,7 +32,7 @@ export function checkKinds(resources: readonly Resource[]): Problem[] {
   return resources.flatMap((resource) => {
     const { kind } = resource;
     const group = groupOf(resource);
-    const kinds = group === GROUP ? OUR_KINDS : DECLARING.get(group);
+    const kinds = group === GROUP ? OWN_KINDS : DECLARING.get(group);
     if (kinds && !kinds.includes(kind)) {
       const mend = didYouMean(kind, kinds) ?? (group === GROUP ? `Use ${kinds.join(' or ')}.` : undefined);
       if (mend) return problemAt(resource, ['kind'], `is not a kind of ${group}.`, mend);

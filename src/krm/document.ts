@@ -17,6 +17,12 @@ export function checkCount(count: number, file: string | undefined): void {
   });
 }
 
+/** Empty output would make kpt or Argo CD delete everything. */
+export function checkNotEmpty(resources: readonly Resource[]): void {
+  if (resources.length === 0)
+    throw new InputError({ message: 'There are no resources to write.', mend: 'Check the path.' });
+}
+
 export function checkSize(text: string, place: Place): void {
   if (text.length <= LIMITS.resourceBytes) return;
   const message = `holds a document of over ${mebibytes(LIMITS.resourceBytes)}.`;
@@ -45,7 +51,7 @@ export function isManifestLike(value: unknown): boolean {
 }
 
 function isOurs(header: Pick<Header, 'apiVersion' | 'kind'>): boolean {
-  const ourKind = OWN_KINDS.some((kind) => kind === header.kind);
+  const ourKind = OWN_KINDS.includes(header.kind);
   return ourKind || /^(temporal-gitops\.dev|(cloud\.)?temporal\.io)(\/|$)/.test(header.apiVersion);
 }
 

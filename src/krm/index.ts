@@ -1,11 +1,11 @@
 export { annotate, clone, isBookkeeping, isLocalConfig, LOCAL_CONFIG, replace } from './annotations.js';
 export { decode, readAll, tooLarge } from './decode.js';
 export { checkCount } from './document.js';
-export { type Edit, edit, rewrite } from './edit.js';
-export { groupOf, identityOf, isKind } from './kinds.js';
+export { type Edit, edit } from './edit.js';
+export { groupOf, identityOf, isKind, isSync, OWN_KINDS } from './kinds.js';
 export { LIMITS } from './limits.js';
 export { isCloudNamespace, isOurNamespace } from './namespaces.js';
-export { formatPath, isMapping, type Mapping, type Path, valueAt } from './path.js';
+export { eachString, formatPath, isMapping, type Mapping, type Path, setAt, valueAt } from './path.js';
 export { toYaml } from './print.js';
 export { createResource, type Manifest, problemAt, type Resource, refOf, withOrigin } from './resource.js';
 export { type ResourceList, readResourceList, writeResourceList } from './resource-list.js';

@@ -1,8 +1,9 @@
+import { GROUP } from '../model/names.js';
 import type { ObjectRef } from '../model/problem.js';
 
 type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
 
-export const OWN_KINDS = ['TemporalSync', 'TemporalNamespace'] as const;
+export const OWN_KINDS: readonly string[] = ['TemporalSync', 'TemporalNamespace'];
 
 /** Empty for the core group. */
 export function groupOf({ apiVersion }: Pick<Typed, 'apiVersion'>): string {
@@ -12,6 +13,10 @@ export function groupOf({ apiVersion }: Pick<Typed, 'apiVersion'>): string {
 /** Matches any version of the group: `isKind(resource, 'apps', 'Deployment')`, `isKind(resource, '', 'Secret')`. */
 export function isKind(resource: Typed, group: string, ...kinds: readonly string[]): boolean {
   return kinds.includes(resource.kind) && groupOf(resource) === group;
+}
+
+export function isSync(resource: Typed): boolean {
+  return isKind(resource, GROUP, 'TemporalSync');
 }
 
 /** Equal for two resources that are the same object to a cluster. */

@@ -16,6 +16,27 @@ export function valueAt(value: unknown, path: Path): unknown {
   return found;
 }
 
+/** Calls `visit` on every string in a value, with the keys that lead to it and the mapping or list that holds it. */
+export function eachString(
+  value: unknown,
+  visit: (text: string, path: Path, parent: Mapping) => void,
+  path: Path = [],
+): void {
+  if (typeof value !== 'object' || value === null) return;
+  for (const [key, field] of Object.entries(value)) {
+    const inner = [...path, Array.isArray(value) ? Number(key) : key];
+    if (typeof field === 'string') visit(field, inner, value as Mapping);
+    else eachString(field, visit, inner);
+  }
+}
+
+/** Sets a field whose parent exists, in a value that the caller owns. */
+export function setAt(value: unknown, path: Path, field: unknown): void {
+  type Node = Record<string | number, unknown>;
+  const parent = path.slice(0, -1).reduce((node, step) => node[step] as Node, value as Node);
+  parent[path.at(-1) ?? ''] = field;
+}
+
 /** Such as `spec.containers[0].image` or `metadata.annotations["example.com/a"]`. */
 export function formatPath(path: Path): string {
   return path

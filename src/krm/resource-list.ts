@@ -1,7 +1,7 @@
 import { isMap } from 'yaml';
 import { InputError } from '../model/problem.js';
 import { decode } from './decode.js';
-import { checkCount, checkSize, originOf, readResource, resourcesIn } from './document.js';
+import { checkCount, checkNotEmpty, checkSize, originOf, readResource, resourcesIn } from './document.js';
 import { scanHeader } from './header-scan.js';
 import { LIMITS } from './limits.js';
 import { type CutItem, cutList } from './list-cut.js';
@@ -82,10 +82,9 @@ function readEnvelope(tree: Tree): Omit<ResourceList, 'items'> {
   };
 }
 
-/** The text in pieces, which spares a large list two more copies. With no items kpt would delete every file: refused. */
+/** The text in pieces, which spares a large list two more copies. */
 export function writeResourceList({ items, functionConfig, results }: ResourceList): string[] {
-  if (items.length === 0)
-    throw new InputError({ message: 'There are no resources to write.', mend: 'Check the path.' });
+  checkNotEmpty(items);
   return [
     'apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n',
     ...items.map((item) => received.get(item) ?? `-${indent(item.text.replace(/^\n+/, '')).slice(1)}`),

@@ -1,6 +1,6 @@
 import { InputError, type Problem } from '../model/problem.js';
 import { decode } from './decode.js';
-import { checkCount, checkSize, isList, isManifestLike, resourcesIn } from './document.js';
+import { checkCount, checkNotEmpty, checkSize, isList, isManifestLike, resourcesIn } from './document.js';
 import { LIMITS } from './limits.js';
 import { cutList } from './list-cut.js';
 import { countLines, type Place, parseTree } from './parse.js';
@@ -106,9 +106,8 @@ function splitDocuments(text: string): Document[] {
   return documents;
 }
 
-/** A multi-document stream. Empty output would make kpt or Argo CD delete everything, so it is refused. */
+/** A multi-document stream. */
 export function writeStream(resources: readonly Resource[]): string {
-  if (resources.length === 0)
-    throw new InputError({ message: 'There are no resources to write.', mend: 'Check the path.' });
+  checkNotEmpty(resources);
   return resources.map(({ text }) => text).join('---\n');
 }

@@ -2,6 +2,9 @@ import { createHash } from 'node:crypto';
 
 export const GROUP = 'temporal-gitops.dev';
 
+/** Labels, annotations, tags and the like. */
+export type Strings = Readonly<Record<string, string>>;
+
 /** Stored on objects in users' clusters: these keys never change. */
 export const LABEL = {
   /** The ownership label: the `TemporalSync`'s name. A Job touches no object without it. */
@@ -22,6 +25,9 @@ export const COPY_ANNOTATION = {
 
 /** Where a Job's Secrets are mounted, each as `<directory>/<Secret name>/<key>`. */
 export const CREDENTIALS_VARIABLE = 'TEMPORAL_GITOPS_CREDENTIALS';
+
+/** The Cloud Ops API. */
+export const CLOUD_ADDRESS = 'saas-api.tmprl.cloud:443';
 
 /** The key of the intent in its ConfigMap. */
 export const INTENT_KEY = 'intent.json';

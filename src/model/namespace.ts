@@ -1,6 +1,6 @@
 import type { Scope } from './facts.js';
 import type { Intent } from './intent.js';
-import { GROUP } from './names.js';
+import { GROUP, type Strings } from './names.js';
 
 export const NAMESPACE_ANNOTATION = {
   policy: `${GROUP}/deletion-policy`,
@@ -13,7 +13,7 @@ export const NAMESPACE_ANNOTATION = {
 } as const;
 
 /** Stored on the server, in a self-hosted namespace's `data` or a Cloud one's tags: these keys never change. */
-export const MARK = {
+export const SERVER_MARK = {
   owner: `${GROUP}/owner`,
   creation: `${GROUP}/creation`,
   cloudOwner: 'temporal-gitops.owner',
@@ -25,7 +25,6 @@ type AttributeType = (typeof ATTRIBUTE_TYPES)[number];
 export type NamespaceKind = 'self-hosted' | 'cloud';
 type Operator = 'cloud-operator' | 'temporal-operator';
 export type DeletionPolicy = 'delete' | 'retain';
-export type Strings = Readonly<Record<string, string>>;
 export type SearchAttributes = Readonly<Record<string, AttributeType>>;
 
 /** In both kinds of spec, a field that is unset is left as the server has it. */

@@ -107,24 +107,3 @@ export function isEmitted({ annotations }: Annotated): boolean {
 export function namesOf({ name, annotations }: Annotated): string[] {
   return [name, ...(annotations['internal.config.kubernetes.io/previousNames']?.split(',') ?? [])];
 }
-
-/** Calls `visit` on every string in a value, with the keys that lead to it and the mapping or list that holds it. */
-export function eachString(
-  value: unknown,
-  visit: (text: string, path: readonly (string | number)[], parent: Readonly<Record<string, unknown>>) => void,
-  path: readonly (string | number)[] = [],
-): void {
-  if (typeof value !== 'object' || value === null) return;
-  for (const [key, field] of Object.entries(value)) {
-    const inner = [...path, Array.isArray(value) ? Number(key) : key];
-    if (typeof field === 'string') visit(field, inner, value as Record<string, unknown>);
-    else eachString(field, visit, inner);
-  }
-}
-
-/** Sets a field whose parent exists, in a value that the caller owns. */
-export function setAt(value: unknown, path: readonly (string | number)[], field: unknown): void {
-  type Node = Record<string | number, unknown>;
-  const parent = path.slice(0, -1).reduce((node, step) => node[step] as Node, value as Node);
-  parent[path.at(-1) ?? ''] = field;
-}

@@ -4,6 +4,9 @@ import type { InputRef } from './intent.js';
 import type { Ledger } from './ledger.js';
 import type { NamespaceAction, NamespaceReads } from './namespace.js';
 
+/** A process's environment variables. */
+export type Env = Readonly<Record<string, string | undefined>>;
+
 /** A read never throws: it gives a `failed` fact. A write throws, in the server's words, once its retries are spent. */
 interface Backend<R, A> {
   read(read: R): Promise<Fact<unknown>>;

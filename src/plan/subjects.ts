@@ -50,7 +50,15 @@ export function entryOf(
   const { scaledownDelay, deleteDelay, inactiveDelay } = worker.sunset;
   const { actAs, takeOverFrom, follower, deletionPolicy, resource } = worker;
   return {
-    ...{ key, server, connection, temporalNamespace, deploymentName, actAs, takeOverFrom, follower, deletionPolicy },
+    key,
+    server,
+    connection,
+    temporalNamespace,
+    deploymentName,
+    actAs,
+    takeOverFrom,
+    follower,
+    deletionPolicy,
     sunset: { scaledownDelay, deleteDelay, inactiveDelay },
     resource: resource && {
       apiVersion: resource.apiVersion,

@@ -1,6 +1,6 @@
-import { createResource, isMapping, type Mapping, type Resource, valueAt } from '../krm/index.js';
+import { createResource, isMapping, type Mapping, type Resource, setAt, valueAt } from '../krm/index.js';
 import { COPY_ANNOTATION } from '../model/names.js';
-import { setAt, type Template } from '../model/package.js';
+import type { Template } from '../model/package.js';
 import { BUILD_LABEL, labelValue, type Version } from './version.js';
 import { type PodSpec, versionPod } from './worker-pod.js';
 

@@ -1,11 +1,12 @@
-import { createResource, isLocalConfig, type Mapping, type Resource, toYaml } from '../krm/index.js';
+import { createResource, eachString, isLocalConfig, type Mapping, type Resource, toYaml } from '../krm/index.js';
 import { formatDuration, HOUR, MINUTE, SECOND } from '../model/duration.js';
+import type { Strings } from '../model/names.js';
 import { INTENT_KEY, LABEL, type Part, partName, shortHash } from '../model/names.js';
-import { eachString, isCopy, isEmitted, MARK, type Package, PREPARE_WAVE, WAVE } from '../model/package.js';
+import { isCopy, isEmitted, MARK, type Package, PREPARE_WAVE, WAVE } from '../model/package.js';
 import type { Phase } from '../model/plan.js';
 import { configMapsOf } from './copies.js';
 import { podTemplate } from './job-pod.js';
-import { type Changes, neverPrune, type Strings, waveOf } from './marks.js';
+import { type Changes, neverPrune, waveOf } from './marks.js';
 import { mergeOutput } from './merge.js';
 import { needsFinder } from './needs.js';
 import { rbacOf } from './rbac.js';

@@ -1,7 +1,6 @@
 import { type Edit, edit, type Resource, valueAt } from '../krm/index.js';
+import type { Strings } from '../model/names.js';
 import { WAVE } from '../model/package.js';
-
-export type Strings = Readonly<Record<string, string>>;
 
 const ANNOTATIONS = ['metadata', 'annotations'];
 const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';

@@ -1,5 +1,5 @@
-import { type Resource, valueAt } from '../krm/index.js';
-import { eachString, type Package } from '../model/package.js';
+import { eachString, type Resource, valueAt } from '../krm/index.js';
+import type { Package } from '../model/package.js';
 
 /** Kinds that make a Secret, and where they name it. Unnamed, it takes the resource's own name. */
 const PRODUCERS: Readonly<Record<string, readonly string[]>> = {

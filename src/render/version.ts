@@ -1,8 +1,9 @@
 import { isBookkeeping, LOCAL_CONFIG, type Mapping, type Resource } from '../krm/index.js';
 import type { Intent } from '../model/intent.js';
+import type { Strings } from '../model/names.js';
 import { COPY_ANNOTATION, GROUP, LABEL, shortHash } from '../model/names.js';
 import { MARK, type ManagedWorker } from '../model/package.js';
-import { neverPrune, type Strings } from './marks.js';
+import { neverPrune } from './marks.js';
 
 // Names and selectors are a stored format: a change would leave two Deployments for one version.
 

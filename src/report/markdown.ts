@@ -1,8 +1,8 @@
 import type { Report, ReportItem } from '../model/report.js';
 import { code, comment, prose, type Section, tableHead, tableRow } from './gfm.js';
 import { describeOutcome } from './outcome.js';
-import { type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';
-import { actionMessage, actionSubject, describeDialled, describeVersions, listed, reportTitle } from './wording.js';
+import { aboutOf, type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';
+import { actionMessage, actionSubject, describeDialled, listed, reportTitle } from './wording.js';
 
 const RANK = { title: 0, error: 1, writes: 2, delete: 3, change: 4, quiet: 5 } as const;
 
@@ -51,10 +51,10 @@ function rankOf(items: readonly ReportItem[]): number {
   return items.some(({ verdict, level }) => verdict === 'change' || level === 'warning') ? RANK.change : RANK.quiet;
 }
 
-function subjectSection({ type, name, title, facts, versions, cap, items }: Subject): Section {
+function subjectSection(subject: Subject): Section {
+  const { type, name, items } = subject;
   const rank = rankOf(items);
-  const about = [title, versions === undefined ? '' : describeVersions(versions, cap), ...facts].filter(Boolean);
-  const head = `### ${type} ${code(name)}\n\n<sub>${about.map(prose).join(' · ')}</sub>\n`;
+  const head = `### ${type} ${code(name)}\n\n<sub>${aboutOf(subject).map(prose).join(' · ')}</sub>\n`;
   if (items.length === 0) return { rank, head, parts: ['Nothing to do.'] };
   if (items.every(({ buildId }) => buildId === undefined)) return { rank, head, parts: items.map(bullet) };
   return {

@@ -8,35 +8,26 @@ const DEADLINE = 10 * SECOND;
 const STATES = ['Current', 'Ramping', 'Draining', 'Drained', 'Inactive'];
 
 /** Replaces this sync's group on a Prometheus Pushgateway. An error names the host, and nothing else of the URL. */
-export async function pushMetrics(url: string, report: Report, signal?: AbortSignal): Promise<void> {
+export async function pushMetrics(url: string, report: Report): Promise<void> {
   if (!URL.canParse(url)) throw new Error('Could not push metrics: `pushgateway` is not a URL.');
-  const { protocol, host, pathname, search, username, password } = new URL(url);
+  const { protocol, host, pathname, search } = new URL(url);
   const group = `namespace/${encodeURIComponent(report.namespace)}/name/${encodeURIComponent(report.name)}`;
   const target = `${protocol}//${host}${pathname.replace(/\/+$/, '')}/metrics/job/temporal-gitops/${group}${search}`;
   const registry = measure(report);
-  // A timer of our own: Node 20 can collect an `AbortSignal.timeout` that only `AbortSignal.any` holds.
-  const deadline = new AbortController();
-  const timer = setTimeout(() => deadline.abort(new Error('it did not answer in time')), DEADLINE);
   try {
-    const login = Buffer.from(`${decodeURIComponent(username)}:${decodeURIComponent(password)}`).toString('base64');
-    // prom-client's own Pushgateway can't be cancelled, and quotes the server's answer.
+    // prom-client's own Pushgateway quotes the server's answer.
     const response = await fetch(target, {
       method: 'PUT',
-      headers: {
-        'content-type': registry.contentType,
-        ...((username || password) && { authorization: `Basic ${login}` }),
-      },
+      headers: { 'content-type': registry.contentType },
       body: await registry.metrics(),
       redirect: 'manual',
-      signal: AbortSignal.any(signal ? [signal, deadline.signal] : [deadline.signal]),
+      signal: AbortSignal.timeout(DEADLINE),
     });
     await response.body?.cancel();
     if (!response.ok) throw new Error(`it answered with status ${response.status}`);
   } catch (error) {
     const cause = error instanceof Error && error.cause !== undefined ? error.cause : error;
     throw new Error(`Could not push metrics to ${host}: ${messageOf(cause) || messageOf(error)}`);
-  } finally {
-    clearTimeout(timer);
   }
 }
 

@@ -1,19 +1,19 @@
 import type { Result } from '../krm/index.js';
 import type { Report, ReportItem } from '../model/report.js';
 import { printable } from './printable.js';
-import { shareErrors, subjectsOf } from './subjects.js';
-import { describeDialled, describeVersions, listed } from './wording.js';
+import { aboutOf, shareErrors, subjectsOf } from './subjects.js';
+import { describeDialled, listed } from './wording.js';
 
 /** The report as KRM results. kpt may commit these to the Kptfile, so the time of the run is left out. */
 export function toResults(report: Report): Result[] {
   const { subjects, shared } = shareErrors(subjectsOf(report));
   return [
     ...report.connections.map((dialled) => info(describeDialled(dialled))),
-    ...subjects.flatMap(({ type, name, title, facts, versions, cap, items }) => {
+    ...subjects.flatMap((subject) => {
+      const { type, name, items } = subject;
       const tags = { [type.toLowerCase()]: printable(name) };
-      const about = [title, versions === undefined ? '' : describeVersions(versions, cap), ...facts].filter(Boolean);
       return [
-        { ...info(`${type} ${name}: ${about.join('; ')}`), tags },
+        { ...info(`${type} ${name}: ${aboutOf(subject).join('; ')}`), tags },
         ...items.map((item) => resultOf(item, [type, name, item.buildId].filter(Boolean).join(' '), tags)),
       ];
     }),

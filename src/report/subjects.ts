@@ -1,5 +1,5 @@
 import type { Report, ReportItem } from '../model/report.js';
-import { causeOf, namespaceFacts, namespaceTitle, workerFacts, workerTitle } from './wording.js';
+import { causeOf, describeVersions, namespaceFacts, namespaceTitle, workerFacts, workerTitle } from './wording.js';
 
 /** A worker or a namespace, as the text and Markdown reports both show it. */
 export interface Subject {
@@ -46,6 +46,11 @@ export function subjectsOf({ workers, namespaces }: Report): Subject[] {
       items: namespace.items,
     })),
   ];
+}
+
+/** Where it lives and how it stands, a phrase each. */
+export function aboutOf({ title, versions, cap, facts }: Subject): string[] {
+  return [title, versions === undefined ? '' : describeVersions(versions, cap), ...facts].filter(Boolean);
 }
 
 /** A version's items side by side, with those about the whole worker last. */

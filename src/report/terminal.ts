@@ -1,5 +1,6 @@
 import picocolors from 'picocolors';
 import stringWidth from 'string-width';
+import type { Env } from '../model/ports.js';
 import type { ReportItem } from '../model/report.js';
 import { printable } from './printable.js';
 
@@ -13,10 +14,7 @@ type Palette = ReturnType<typeof picocolors.createColors>;
 type Paint = (text: string) => string;
 
 /** Colour and wrapping on a terminal only. NO_COLOR, then FORCE_COLOR, have the last word on colour. */
-export function styleOf(
-  stream: { readonly isTTY?: boolean; readonly columns?: number },
-  env: Readonly<Record<string, string | undefined>>,
-): Style {
+export function styleOf(stream: { readonly isTTY?: boolean; readonly columns?: number }, env: Env): Style {
   const natural = stream.isTTY === true && env.TERM !== 'dumb';
   const colour = !env.NO_COLOR && (env.FORCE_COLOR ? env.FORCE_COLOR !== '0' : natural);
   return { colour, width: (stream.isTTY && stream.columns) || undefined };
@@ -86,6 +84,17 @@ export function table(rows: readonly (readonly Cell[])[], style: Style, heading?
     const [first = '', ...rest] = paragraph(text, start, style, paint);
     return [lead + first.slice(start), ...rest];
   });
+}
+
+/** Lines under a title, or nothing if there are none. */
+export function titled(title: string, lines: readonly string[], style: Style): string[] {
+  return lines.length > 0 ? [paletteOf(style).bold(title), ...lines] : [];
+}
+
+/** The mark tells a warning apart where there is no colour. */
+export function verdictCell(item: Pick<ReportItem, 'verdict' | 'level'>, style: Style): Cell {
+  const text = item.level === 'warning' ? `${item.verdict} (!)` : item.verdict;
+  return { text, paint: paintOf(item, paletteOf(style)) };
 }
 
 /** Groups of lines, with an empty line between them. */

@@ -2,7 +2,7 @@ import type { ActionRecord, Report, ReportItem } from '../model/report.js';
 import { describeOutcome } from './outcome.js';
 import { printable } from './printable.js';
 import { type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';
-import { type Cell, page, paintOf, paletteOf, paragraph, type Style, table } from './terminal.js';
+import { type Cell, page, paintOf, paletteOf, paragraph, type Style, table, titled, verdictCell } from './terminal.js';
 import { actionMessage, actionSubject, describeDialled, describeVersions, listed, reportTitle } from './wording.js';
 
 const BAR = 20;
@@ -10,7 +10,6 @@ const BAR = 20;
 export function reportText(report: Report, style: Style): string {
   const { bold, dim, red, cyan, blue, green } = paletteOf(style);
   const { subjects, shared } = shareErrors(subjectsOf(report));
-  const titled = (title: string, lines: string[]) => (lines.length > 0 ? [bold(title), ...lines] : []);
   const paintOutcome = { failed: red, pending: cyan, waiting: blue, done: green }[report.outcome];
   const notes = report.notes.map((item) => decision(item, style));
   const actions = report.actions.map((record) => actionCells(record, style));
@@ -19,13 +18,13 @@ export function reportText(report: Report, style: Style): string {
       `${bold(printable(`${reportTitle(report)} for ${report.namespace}/${report.name}`))} ${dim(printable(`at ${report.time}`))}`,
       ...report.connections.flatMap((dialled) => paragraph(describeDialled(dialled), 0, style, dim)),
     ],
-    titled('Writes', table(actions, style)),
+    titled('Writes', table(actions, style), style),
     ...subjects.map((subject) => subjectLines(subject, style)),
     ...shared.map(({ item, names }) => [
       ...paragraph(`For ${listed(names)}`, 0, style, bold),
       ...table([decision(item, style)], style),
     ]),
-    titled('Notes', table(notes, style)),
+    titled('Notes', table(notes, style), style),
     paragraph(describeOutcome(report), 0, style, (line) => bold(paintOutcome(line))),
   ]);
 }
@@ -47,13 +46,11 @@ function subjectLines(subject: Subject, style: Style): string[] {
 }
 
 function decision(item: ReportItem, style: Style): Cell[] {
-  const palette = paletteOf(style);
-  const paint = paintOf(item, palette);
+  const verdict = verdictCell(item, style);
   return [
-    // The mark tells a warning apart where there is no colour.
-    { text: item.level === 'warning' ? `${item.verdict} (!)` : item.verdict, paint },
-    { text: item.reason, paint: palette.dim },
-    { text: item.message, paint: item.level === 'info' ? undefined : paint },
+    verdict,
+    { text: item.reason, paint: paletteOf(style).dim },
+    { text: item.message, paint: item.level === 'info' ? undefined : verdict.paint },
   ];
 }
 

@@ -2,7 +2,7 @@ import { formatDuration } from '../model/duration.js';
 import type { NamespaceSummary } from '../model/namespace.js';
 import type { Move, WorkerSummary } from '../model/plan.js';
 import type { ActionRecord, Dialled, Report } from '../model/report.js';
-import { count } from '../model/words.js';
+import { count, describeWork } from '../model/words.js';
 
 export function listed(names: readonly string[], most = 8): string {
   const more = names.length - most;
@@ -68,14 +68,6 @@ export function namespaceFacts(namespace: NamespaceSummary): string[] {
   if (policy === 'retain' && origin !== 'absent') return [line, `removal leaves it, with ${describeWork(namespace)}`];
   const verb = policy === undefined && origin !== 'absent' ? 'may destroy' : 'destroys';
   return [line, `removal ${verb} every workflow history in it; it has ${describeWork(namespace)}`];
-}
-
-export function describeWork({ runningWorkflows, schedules }: NamespaceSummary): string {
-  if (runningWorkflows === undefined) return 'an uncounted number of running workflows';
-  return (
-    count(runningWorkflows, 'running workflow') +
-    (schedules === undefined ? '' : ` and ${count(schedules, 'schedule')}`)
-  );
 }
 
 export function actionSubject({ worker, temporalNamespace, buildId }: ActionRecord): string {

@@ -1,15 +1,14 @@
 import { isAbsolute, join } from 'node:path';
 import {
   decode,
-  isKind,
   isMapping,
+  isSync,
   type Mapping,
   type Resource,
   readStream,
   readValues,
   valueAt,
 } from '../krm/index.js';
-import { GROUP } from '../model/names.js';
 import { InputError, type Problem } from '../model/problem.js';
 import type { Files } from './files.js';
 import { KUSTOMIZATION_FILES } from './kind.js';
@@ -161,5 +160,5 @@ function isOwnFunction(config: Resource): boolean {
     config.origin.file ?? config.name,
   );
   const exec = valueAt(spec, ['exec']);
-  return isMapping(exec) && (isKind(config, GROUP, 'TemporalSync') || JSON.stringify(exec).includes('temporal-gitops'));
+  return isMapping(exec) && (isSync(config) || JSON.stringify(exec).includes('temporal-gitops'));
 }

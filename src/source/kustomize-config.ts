@@ -1,4 +1,4 @@
-import { isKind, isMapping, type Resource, valueAt } from '../krm/index.js';
+import { isKind, isMapping, isSync, type Resource, valueAt } from '../krm/index.js';
 import { GROUP } from '../model/names.js';
 
 /** A field of a TemporalSync that holds the name of a resource of `kind`. */
@@ -58,24 +58,20 @@ export function staleReferences(resources: readonly Resource[]): Reference[] {
     return candidates.some((resource) => resource.name !== name && resource.name.includes(name));
   }
 
-  return resources
-    .filter((resource) => isKind(resource, GROUP, 'TemporalSync'))
-    .flatMap(({ value }) => {
-      const entries = (field: string) => {
-        const mapping = valueAt(value, ['spec', field]);
-        return Object.keys(isMapping(mapping) ? mapping : {}).map((key) => `spec/${field}/${key}`);
-      };
-      const references: Reference[] = [
-        ...entries('connections').flatMap(connectionReferences),
-        ...entries('workers').flatMap(workerReferences),
-        ...['spec/defaults', 'spec/orphans', ...entries('workers')].map(
-          (path): Reference => ({ kind: 'TemporalNamespace', path: `${path}/temporalNamespace` }),
-        ),
-      ];
-      return references.filter(({ kind, path }) =>
-        valuesAt(value, path.split('/')).some((name) => isStale(kind, name)),
-      );
-    });
+  return resources.filter(isSync).flatMap(({ value }) => {
+    const entries = (field: string) => {
+      const mapping = valueAt(value, ['spec', field]);
+      return Object.keys(isMapping(mapping) ? mapping : {}).map((key) => `spec/${field}/${key}`);
+    };
+    const references: Reference[] = [
+      ...entries('connections').flatMap(connectionReferences),
+      ...entries('workers').flatMap(workerReferences),
+      ...['spec/defaults', 'spec/orphans', ...entries('workers')].map(
+        (path): Reference => ({ kind: 'TemporalNamespace', path: `${path}/temporalNamespace` }),
+      ),
+    ];
+    return references.filter(({ kind, path }) => valuesAt(value, path.split('/')).some((name) => isStale(kind, name)));
+  });
 }
 
 /** As kustomize reads a path: into every item of a list. */

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { annotate, isKind, LOCAL_CONFIG, type Resource, readStream, toYaml } from '../krm/index.js';
+import { annotate, isSync, LOCAL_CONFIG, type Resource, readStream, toYaml } from '../krm/index.js';
 import { GROUP } from '../model/names.js';
 import { InputError, type Problem } from '../model/problem.js';
 import { type Files, withTempDirectory } from './files.js';
@@ -60,7 +60,6 @@ export function loadKustomize(directory: string, options: LoadOptions, files: Fi
         [ORIGIN]: origin && rebase(origin, overlay, root),
       });
     });
-    const isSync = (resource: Resource) => isKind(resource, GROUP, 'TemporalSync');
     const configured = built.some(isSync) ? [] : ownFunctions.filter(isSync).slice(-1);
     return { resources: [...built, ...configured], warnings: [] };
   });

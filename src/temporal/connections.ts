@@ -2,11 +2,12 @@ import type { Connection } from '@temporalio/client';
 import type { CloudOperationsConnection } from '@temporalio/cloud';
 import { HOUR, parseDuration, SECOND } from '../model/duration.js';
 import type { Scope } from '../model/facts.js';
+import type { Env } from '../model/ports.js';
 import { InputError } from '../model/problem.js';
 import type { Dialled } from '../model/report.js';
 import { type CredentialOptions, createResolver, type Servers } from './credentials.js';
 import { dialCloud, dialServer } from './dial.js';
-import type { Endpoint, Env } from './endpoint.js';
+import type { Endpoint } from './endpoint.js';
 import { type Limit, Pace } from './pace.js';
 import type { Channel, Link, RetryOptions } from './retry.js';
 

@@ -1,11 +1,10 @@
 import type { CloudConnection, Connection, Intent } from '../model/intent.js';
-import { CREDENTIALS_VARIABLE } from '../model/names.js';
+import { CLOUD_ADDRESS, CREDENTIALS_VARIABLE } from '../model/names.js';
+import type { Env } from '../model/ports.js';
 import { InputError } from '../model/problem.js';
-import { type Endpoint, type Env, headerValue, sameAddress } from './endpoint.js';
+import { type Endpoint, headerValue, sameAddress } from './endpoint.js';
 import { bareEndpoint, mountedEndpoint } from './mounted.js';
 import { environmentEndpoint, loadProfiles, type Profiles, profileEndpoint } from './profiles.js';
-
-const CLOUD_ADDRESS = 'saas-api.tmprl.cloud:443';
 
 /** What the Argo CD plugin's allow file says of an address and a Temporal namespace. Undefined: not allowed. */
 export type Grant = (

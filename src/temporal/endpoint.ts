@@ -1,7 +1,5 @@
 import type { TLSConfig } from '@temporalio/client';
 
-export type Env = Readonly<Record<string, string | undefined>>;
-
 /** An address, with the credentials that were configured for it. */
 export interface Endpoint {
   readonly address: string;

@@ -4,8 +4,9 @@ import {
   loadClientConfigProfile,
   toClientOptions,
 } from '@temporalio/envconfig';
+import type { Env } from '../model/ports.js';
 import { InputError, messageOf } from '../model/problem.js';
-import { type Credentials, type Endpoint, type Env, headerValue } from './endpoint.js';
+import { type Credentials, type Endpoint, headerValue } from './endpoint.js';
 
 export type Profiles = ReadonlyMap<string, ClientConfigProfile>;
 

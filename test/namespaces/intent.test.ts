@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { namespaceIntentSchema, readNamespaces } from '../../src/intent/namespaces.js';
+import { readNamespaces } from '../../src/intent/namespaces/index.js';
+import { namespaceIntentSchema } from '../../src/intent/namespaces/schema.js';
 import { isOurNamespace, readStream } from '../../src/krm/index.js';
 import { describeProblem } from '../../src/model/problem.js';
 import { cloudNamespace, selfHosted, yaml } from './manifests.js';

@@ -16,7 +16,7 @@ async function gateway(answer) {
   const stop = () => server.close().closeAllConnections();
   onTestFinished(stop);
   const host = `127.0.0.1:${server.address().port}`;
-  return { requests, stop, host, url: `http://user:p%40ss@${host}/base/` };
+  return { requests, stop, host, url: `http://${host}/base/?token=p4ss` };
 }
 
 test('replaces the sync’s group with the last pass', async () => {
@@ -28,8 +28,7 @@ test('replaces the sync’s group with the last pass', async () => {
   const [{ body, ...request }] = requests;
   expect(request).toMatchObject({
     method: 'PUT',
-    url: '/base/metrics/job/temporal-gitops/namespace/apps/name/shop',
-    headers: { authorization: `Basic ${btoa('user:p@ss')}` },
+    url: '/base/metrics/job/temporal-gitops/namespace/apps/name/shop?token=p4ss',
   });
   const labels = 'worker="orders",server="temporal:7233",temporal_namespace="shop",deployment="shop/orders"';
   expect(body.split('\n').map((line) => line.replace('temporal_gitops_', ''))).toEqual(
@@ -46,15 +45,15 @@ test('replaces the sync’s group with the last pass', async () => {
   expect(body).not.toContain('mail');
 });
 
-test('an error names the host and no credentials', async () => {
-  const { url, host, stop } = await gateway((response) => response.writeHead(401).end('bad p@ss'));
+test('an error names the host and no more of the URL', async () => {
+  const { url, host, stop } = await gateway((response) => response.writeHead(401).end('bad p4ss'));
   await expect(pushMetrics(url, sample)).rejects.toThrow(
     new Error(`Could not push metrics to ${host}: it answered with status 401`),
   );
   stop();
   const { message } = await pushMetrics(url, sample).catch((error) => error);
   expect(message).toContain(host);
-  expect(message).not.toMatch(/user|p(@|%40)ss/);
+  expect(message).not.toContain('p4ss');
 });
 
 test('follows no redirect', async () => {
@@ -62,10 +61,4 @@ test('follows no redirect', async () => {
   const { url } = await gateway((response) => response.writeHead(307, { location: `http://${other.host}` }).end());
   await expect(pushMetrics(url, sample)).rejects.toThrow('status 307');
   expect(other.requests).toEqual([]);
-});
-
-test('stops waiting when told to', async () => {
-  const pass = new AbortController();
-  const { url } = await gateway(() => pass.abort(new Error('stopping')));
-  await expect(pushMetrics(url, sample, pass.signal)).rejects.toThrow('stopping');
 });

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { HOUR } from '../../model/duration.js';
 import { GROUP } from '../../model/names.js';
-import { ATTRIBUTE_TYPES, MARK, type NamespaceIntent } from '../../model/namespace.js';
+import { ATTRIBUTE_TYPES, type NamespaceIntent, SERVER_MARK } from '../../model/namespace.js';
 import { duration, says } from '../validate.js';
 
 const text = z.string().min(1);
@@ -93,7 +93,10 @@ export const cloudNamespaceSpecSchema = z.strictObject({
   searchAttributes: searchAttributes.optional().describe(ATTRIBUTES),
   tags: z
     .record(
-      tagText.refine((key) => key !== MARK.cloudOwner, says('is reserved for the owner mark.', 'Use another key.')),
+      tagText.refine(
+        (key) => key !== SERVER_MARK.cloudOwner,
+        says('is reserved for the owner mark.', 'Use another key.'),
+      ),
       tagText,
     )
     .refine((tags) => Object.keys(tags).length <= 10, says('has too many entries.', 'Cloud allows 10 tags.'))

@@ -1,6 +1,7 @@
 import { formatDuration } from '../../model/duration.js';
 import type { Scope } from '../../model/facts.js';
 import type { Item } from '../../model/item.js';
+import type { Strings } from '../../model/names.js';
 import type {
   CloudRequest,
   CloudSpec,
@@ -9,7 +10,6 @@ import type {
   MtlsAuth,
   SearchAttributes,
   SelfHostedSpec,
-  Strings,
 } from '../../model/namespace.js';
 
 /** An item and, for Cloud, the request that it stands for, which has no operation ID yet. */

@@ -2,7 +2,7 @@ import type { Fact } from '../../model/facts.js';
 import type { Item } from '../../model/item.js';
 import type { NamespaceSummary, NamespaceWork } from '../../model/namespace.js';
 import type { NamespaceEntry } from '../../model/namespace-entry.js';
-import { count } from '../../model/words.js';
+import { describeWork } from '../../model/words.js';
 import { policyOf } from './entry.js';
 import type { Sight } from './sight.js';
 
@@ -34,10 +34,6 @@ export function summarise(decision: Decision, origin: NamespaceSummary['origin']
     ...(work?.state === 'known' && work.value),
     ...decision.summary,
   };
-}
-
-export function describeWork({ runningWorkflows, schedules }: NamespaceWork): string {
-  return `${count(runningWorkflows, 'running workflow')} and ${count(schedules, 'schedule')}`;
 }
 
 /** What a delete takes with it, as a sentence. */

@@ -1,7 +1,8 @@
 import { DAY, HOUR, SECOND } from '../../model/duration.js';
 import { type Fact, known } from '../../model/facts.js';
 import type { Item } from '../../model/item.js';
-import type { NamespaceState, NamespaceWork, OurNamespace, Strings } from '../../model/namespace.js';
+import type { Strings } from '../../model/names.js';
+import type { NamespaceState, NamespaceWork, OurNamespace } from '../../model/namespace.js';
 import type { NamespaceEntry } from '../../model/namespace-entry.js';
 import type { Context } from '../context.js';
 import { type Change, cloudChanges, selfHostedChanges } from './changes.js';

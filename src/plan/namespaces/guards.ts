@@ -2,8 +2,8 @@ import type { Fact } from '../../model/facts.js';
 import type { Item } from '../../model/item.js';
 import { isNamed, type NamespaceWork } from '../../model/namespace.js';
 import type { NamespaceEntry } from '../../model/namespace-entry.js';
+import { describeWork } from '../../model/words.js';
 import type { Context } from '../context.js';
-import { describeWork } from './decision.js';
 import { entryOf } from './entry.js';
 import { errorOf, type Live, see } from './sight.js';
 

@@ -1,4 +1,5 @@
-import { ATTRIBUTE_TYPES, type SearchAttributes, type Strings } from '../../model/namespace.js';
+import type { Strings } from '../../model/names.js';
+import { ATTRIBUTE_TYPES, type SearchAttributes } from '../../model/namespace.js';
 
 // Both APIs number the types from 1, in the order of ATTRIBUTE_TYPES.
 

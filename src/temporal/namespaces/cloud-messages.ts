@@ -4,8 +4,8 @@ import {
   type CloudOperation,
   type CloudSpec,
   type LiveCloud,
-  MARK,
   type NamespaceState,
+  SERVER_MARK,
 } from '../../model/namespace.js';
 import { millis } from '../time.js';
 import { decodeAttributes, encodeAttributes } from './attributes.js';
@@ -48,7 +48,7 @@ export function decodeNamespace(namespace: CloudNamespace): LiveCloud {
     fullName: namespace.namespace ?? '',
     id: createdAt === undefined ? undefined : formatTime(createdAt),
     state: stateOf(namespace),
-    owner: tags[MARK.cloudOwner],
+    owner: tags[SERVER_MARK.cloudOwner],
     resourceVersion: namespace.resourceVersion ?? '',
     operationId: namespace.asyncOperationId || undefined,
     searchAttributes: decodeAttributes(spec?.searchAttributes),

@@ -1,6 +1,12 @@
 import { status } from '@grpc/grpc-js';
 import { type Fact, known } from '../../model/facts.js';
-import { type CloudAction, type CloudOperation, type Hidden, type LiveCloud, MARK } from '../../model/namespace.js';
+import {
+  type CloudAction,
+  type CloudOperation,
+  type Hidden,
+  type LiveCloud,
+  SERVER_MARK,
+} from '../../model/namespace.js';
 import { ConflictError } from '../../model/ports.js';
 import { messageOf } from '../../model/problem.js';
 import type { CloudService, Connections } from '../connections.js';
@@ -83,7 +89,7 @@ export function cloudNamespaces(connections: Connections) {
         return call(namespace, (cloud) => cloud.createNamespace(request));
       }
       case 'mark-cloud-namespace':
-        return tag({ [MARK.cloudOwner]: action.owner }, []);
+        return tag({ [SERVER_MARK.cloudOwner]: action.owner }, []);
       case 'tag-cloud-namespace':
         return tag({ ...action.set }, [...action.remove]);
       case 'update-cloud-namespace': {

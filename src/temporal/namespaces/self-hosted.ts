@@ -3,13 +3,8 @@ import { status } from '@grpc/grpc-js';
 import proto, { type google } from '@temporalio/proto';
 import { SECOND } from '../../model/duration.js';
 import type { Fact, Scope } from '../../model/facts.js';
-import {
-  type LiveSelfHosted,
-  MARK,
-  type NamespaceState,
-  type SelfHostedAction,
-  type Strings,
-} from '../../model/namespace.js';
+import type { Strings } from '../../model/names.js';
+import { type LiveSelfHosted, type NamespaceState, SERVER_MARK, type SelfHostedAction } from '../../model/namespace.js';
 import { ConflictError } from '../../model/ports.js';
 import type { Connections } from '../connections.js';
 import { factOf, hasCode } from '../errors.js';
@@ -46,8 +41,8 @@ export function selfHostedNamespaces(connections: Connections) {
         fullName: namespace,
         id: info?.id?.toLowerCase() || undefined,
         state: STATES[info?.state ?? 0] ?? 'Unknown',
-        owner: data[MARK.owner] || undefined,
-        creation: data[MARK.creation] || undefined,
+        owner: data[SERVER_MARK.owner] || undefined,
+        creation: data[SERVER_MARK.creation] || undefined,
         markDenied: markDenied.has(keyOf(scope)),
         spec: {
           retention: millis(config?.workflowExecutionRetentionTtl),
@@ -73,7 +68,7 @@ export function selfHostedNamespaces(connections: Connections) {
       description: spec.description ?? null,
       ownerEmail: spec.ownerEmail ?? null,
       workflowExecutionRetentionPeriod: durationOf(spec.retention),
-      data: { ...spec.data, [MARK.owner]: owner, [MARK.creation]: creation },
+      data: { ...spec.data, [SERVER_MARK.owner]: owner, [SERVER_MARK.creation]: creation },
     };
     try {
       await connections.call(action, ({ workflowService }) => workflowService.registerNamespace(request));
@@ -100,7 +95,7 @@ export function selfHostedNamespaces(connections: Connections) {
 
   async function mark(action: Action<'mark-namespace'>): Promise<void> {
     try {
-      await update(action, { data: { [MARK.owner]: action.owner } });
+      await update(action, { data: { [SERVER_MARK.owner]: action.owner } });
     } catch (error) {
       if (!hasCode(error, status.PERMISSION_DENIED)) throw error;
       markDenied.add(keyOf(action));

@@ -6,8 +6,8 @@ import {
   problemAt,
   type Resource,
   valueAt,
-} from '../krm/index.js';
-import type { CloudConnection, Connection } from '../model/intent.js';
+} from '../../krm/index.js';
+import type { CloudConnection, Connection } from '../../model/intent.js';
 import {
   type CloudSpec,
   NAMESPACE_ANNOTATION as KEY,
@@ -16,9 +16,11 @@ import {
   type OperatorNamespace,
   type OurNamespace,
   serverOf,
-} from '../model/namespace.js';
-import type { Problem } from '../model/problem.js';
-import { sortedBy } from './canonical.js';
+} from '../../model/namespace.js';
+import type { Problem } from '../../model/problem.js';
+import { sortedBy } from '../canonical.js';
+import { checkLayout } from '../typos.js';
+import { didYouMean, validate } from '../validate.js';
 import {
   annotationProblem,
   checkOperatorKeys,
@@ -26,17 +28,8 @@ import {
   readAbsentId,
   readFlag,
   readPolicy,
-} from './namespaces/annotations.js';
-import {
-  cloudName,
-  cloudNamespaceSpecSchema,
-  selfHostedName,
-  temporalNamespaceSpecSchema,
-} from './namespaces/schema.js';
-import { checkLayout } from './typos.js';
-import { didYouMean, validate } from './validate.js';
-
-export { cloudNamespaceSpecSchema, namespaceIntentSchema, temporalNamespaceSpecSchema } from './namespaces/schema.js';
+} from './annotations.js';
+import { cloudName, cloudNamespaceSpecSchema, selfHostedName, temporalNamespaceSpecSchema } from './schema.js';
 
 interface Servers {
   readonly connections: readonly Connection[];
