@@ -1,15 +1,16 @@
-import type { Deployment, OwnedObject } from '../model/facts.js';
 import type { Item } from '../model/item.js';
 import type { LedgerEdit, WorkerEntry } from '../model/ledger.js';
 import type { SubjectPlan, WorkerSummary } from '../model/plan.js';
-import { formerEntries, hasMoved } from './address.js';
+import { hasMoved } from './address.js';
 import type { Context } from './context.js';
 import { planFormerResource } from './former-resource.js';
-import { authorityOf, planManager } from './manager.js';
-import { deciding, need, unreadable } from './needs.js';
+import { planManager } from './manager.js';
+import { deciding, unreadable } from './needs.js';
 import { whyNotOrphaned } from './orphan.js';
 import { checkMigration, staleAttachments } from './pods.js';
-import { planRetirement, type Retirement } from './retire.js';
+import { copiesFor, viewOf, viewWithFormer } from './read-view.js';
+import { planRetirement } from './retire.js';
+import type { Retirement } from './retire-current.js';
 import { type Emergency, planEmergency } from './routing/emergency.js';
 import { planRouting, rolloutUnreadable } from './routing/index.js';
 import { entryOf, isSamePlace, orphanRuleFor, refOf, routes, type Subject } from './subjects.js';
@@ -23,8 +24,6 @@ interface Outcome {
   readonly summary?: Partial<WorkerSummary>;
   readonly nearCap?: boolean;
 }
-
-const NO_DEPLOYMENT: Deployment = { conflictToken: '', versions: [] };
 
 export function planWorker(context: Context, subject: Subject, emergency?: Emergency): SubjectPlan {
   const { id, origin, server, worker } = subject;
@@ -42,18 +41,6 @@ export function planWorker(context: Context, subject: Subject, emergency?: Emerg
   const cap = origin === 'git' ? { maxVersions: sunset.maxVersions, headroom: sunset.headroom } : undefined;
   const identity = { key, server, temporalNamespace, deploymentName, origin, target: worker.buildId, cap };
   return { type: 'worker', id, items, edits, nearCap, summary: { ...identity, ...summary } };
-}
-
-/** The view of a worker in Git, with what the ledger holds under earlier addresses, and the edits that drop those. */
-function viewWithFormer(context: Context, subject: Subject): [View, LedgerEdit[]] {
-  const former = formerEntries(context, subject);
-  const inherited = subject.entry ?? former[0]?.[1];
-  const formerServers = former.flatMap(([, entry]) => [entry.server, ...(entry.formerServers ?? [])]);
-  const entry = inherited && {
-    ...inherited,
-    formerServers: [...new Set([...(inherited.formerServers ?? []), ...formerServers])],
-  };
-  return [viewOf(context, { ...subject, entry }), former.map(([key]) => forget(key))];
 }
 
 function planInGit(context: Context, subject: Subject, emergency: Emergency | undefined): Outcome {
@@ -152,43 +139,6 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
     (one): Item => (one.reason === 'restore-replica' ? { ...one, concern: 'cleanup' } : one),
   );
   return { items: [...claim, ...retiring], edits: [edit, ...merged], summary };
-}
-
-function viewOf(context: Context, subject: Subject): View {
-  const { worker } = subject;
-  const ref = refOf(worker);
-  const fact = context.look({ type: 'deployment', ...ref });
-  const named = context.cluster ? worker.resource : undefined;
-  const resource =
-    named && context.look({ type: 'resource', apiVersion: named.apiVersion, kind: named.kind, name: named.name });
-  const copies = copiesFor(context, subject);
-  const deployment = need(fact, `Worker Deployment ${ref.deployment}`) ?? NO_DEPLOYMENT;
-  const found = fact.state !== 'absent' ? 'deployment' : fact.namespace ? 'no-namespace' : 'no-deployment';
-
-  const live = resource?.state === 'known' && resource.value.statusIsCurrent ? resource.value.targetBuildId : undefined;
-  // Until the sync has applied the resource, its status is current but describes the commit before.
-  const fromStatus =
-    subject.origin === 'git' && live?.startsWith(worker.resource?.buildPrefix ?? '') ? live : undefined;
-  const authority = authorityOf(worker, context.intent.identity, deployment.manager);
-  return {
-    ...subject,
-    context,
-    ref,
-    deployment,
-    found,
-    copies,
-    resource,
-    authority,
-    target: worker.buildId ?? fromStatus,
-  };
-}
-
-function copiesFor(context: Context, { worker, entry, origin, server }: Subject): OwnedObject[] {
-  if (!context.cluster || !(worker.pods || entry?.copies || origin === 'orphan')) return [];
-  const servers = [server, ...(entry?.formerServers ?? [])];
-  const all = need(context.look({ type: 'copies' }), 'the package’s Deployments') ?? [];
-  // Those of the present address first: a build can have a copy for each, and the newest is the one that must be Ready.
-  return [...new Set(servers)].flatMap((one) => all.filter((copy) => copy.server === one && isSamePlace(copy, worker)));
 }
 
 /** The guard for a first version needs only the cluster, so it holds while Temporal is down too. */

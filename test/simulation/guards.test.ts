@@ -45,7 +45,7 @@ const GUARDS = [
   },
   {
     guard: 'the wait for unpinned work before a retirement',
-    file: 'plan/retire.ts',
+    file: 'plan/retire-current.ts',
     from: 'queuesInUse(view, ours)',
     to: '[]',
     broken: /where nothing polls/,

@@ -1,0 +1,59 @@
+import type { Deployment, OwnedObject } from '../model/facts.js';
+import type { LedgerEdit } from '../model/ledger.js';
+import { formerEntries } from './address.js';
+import type { Context } from './context.js';
+import { authorityOf } from './manager.js';
+import { need } from './needs.js';
+import { isSamePlace, refOf, type Subject } from './subjects.js';
+import type { View } from './view.js';
+
+const NO_DEPLOYMENT: Deployment = { conflictToken: '', versions: [] };
+
+/** The view of a worker in Git, with what the ledger holds under earlier addresses, and the edits that drop those. */
+export function viewWithFormer(context: Context, subject: Subject): [View, LedgerEdit[]] {
+  const former = formerEntries(context, subject);
+  const inherited = subject.entry ?? former[0]?.[1];
+  const formerServers = former.flatMap(([, entry]) => [entry.server, ...(entry.formerServers ?? [])]);
+  const entry = inherited && {
+    ...inherited,
+    formerServers: [...new Set([...(inherited.formerServers ?? []), ...formerServers])],
+  };
+  return [viewOf(context, { ...subject, entry }), former.map(([key]) => ({ table: 'workers', key }))];
+}
+
+export function viewOf(context: Context, subject: Subject): View {
+  const { worker } = subject;
+  const ref = refOf(worker);
+  const fact = context.look({ type: 'deployment', ...ref });
+  const named = context.cluster ? worker.resource : undefined;
+  const resource =
+    named && context.look({ type: 'resource', apiVersion: named.apiVersion, kind: named.kind, name: named.name });
+  const copies = copiesFor(context, subject);
+  const deployment = need(fact, `Worker Deployment ${ref.deployment}`) ?? NO_DEPLOYMENT;
+  const found = fact.state !== 'absent' ? 'deployment' : fact.namespace ? 'no-namespace' : 'no-deployment';
+
+  const live = resource?.state === 'known' && resource.value.statusIsCurrent ? resource.value.targetBuildId : undefined;
+  // Until the sync has applied the resource, its status is current but describes the commit before.
+  const fromStatus =
+    subject.origin === 'git' && live?.startsWith(worker.resource?.buildPrefix ?? '') ? live : undefined;
+  const authority = authorityOf(worker, context.intent.identity, deployment.manager);
+  return {
+    ...subject,
+    context,
+    ref,
+    deployment,
+    found,
+    copies,
+    resource,
+    authority,
+    target: worker.buildId ?? fromStatus,
+  };
+}
+
+export function copiesFor(context: Context, { worker, entry, origin, server }: Subject): OwnedObject[] {
+  if (!context.cluster || !(worker.pods || entry?.copies || origin === 'orphan')) return [];
+  const servers = [server, ...(entry?.formerServers ?? [])];
+  const all = need(context.look({ type: 'copies' }), 'the package’s Deployments') ?? [];
+  // Those of the present address first: a build can have a copy for each, and the newest is the one that must be Ready.
+  return [...new Set(servers)].flatMap((one) => all.filter((copy) => copy.server === one && isSamePlace(copy, worker)));
+}
