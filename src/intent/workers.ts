@@ -141,10 +141,15 @@ function readOurs(
     const mend = 'If that Deployment is live and unversioned, set migrate: true.';
     context.warnings.push(context.atSync(['spec', 'dryRun'], message, mend));
   }
+  const scalers = facts.templates.flatMap((template) => template.scalers);
+  for (const scaler of migrate ? scalers : []) {
+    const message =
+      'scales only the versioned pods, so the unversioned Deployment keeps its size while migrate is true.';
+    context.warnings.push(problemAt(scaler, [], message, 'Remove migrate once the first version is Current.'));
+  }
   const { connection } = found;
   const budgets = ties.budgets.get(key) ?? [];
-  const attachments = [...facts.templates.flatMap(({ scalers }) => scalers), ...budgets];
-  const attached = attachments.map(({ kind, name }) => `${kind}/${name}`).sort();
+  const attached = [...scalers, ...budgets].map(({ kind, name }) => `${kind}/${name}`).sort();
   const worker = { ...found.worker, buildId, pods: { deployments: facts.podSets, attached, migrate } };
   return { worker, connection, managed: { worker, buildId, connection, deployments: facts.templates, budgets } };
 }

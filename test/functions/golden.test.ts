@@ -17,10 +17,12 @@ describe.each(packages)('%s', (name) => {
   const golden = join(root, 'testdata', name, 'expected.yaml');
   const expected = () => applied(readFileSync(golden, 'utf8'));
   const files = filesIn(input);
+  const warned =
+    name === 'migrate' ? expect.stringMatching(/^(warning: .*scales only the versioned pods.*\n.*\n)+$/) : '';
 
   test('render PATH', async () => {
     const { code, stdout, stderr } = await cli(['render', input, '--offline']);
-    expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+    expect({ code, stderr }).toEqual({ code: 0, stderr: warned });
     await expect(stdout).toMatchFileSnapshot(golden);
   });
 
@@ -48,7 +50,7 @@ describe.each(packages)('%s', (name) => {
     });
     for (const directory of [cwd, outer]) {
       const { code, stdout, stderr } = await run('kustomize', KUSTOMIZE, { cwd: directory });
-      expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+      expect({ code, stderr }).toEqual({ code: 0, stderr: warned });
       expect(applied(stdout)).toEqual(expected());
     }
   });
