@@ -52,6 +52,22 @@ describe.concurrent('a process that is killed at every write', () => {
     await proxy.stop();
   });
 
+  test('sets Current again at once, with no gate, if it died while taking a queue back', async (context) => {
+    const { ns, start } = await fleet(temporal, context, 'v1');
+    await start('v2', { deployment: 'shop/sales', taskQueue: ORDERS });
+    const proxy = await startProxy(ns.address);
+    const repo = new Repo({ ...ns, address: proxy.address });
+    await repo.commit({ sales: { buildId: 'v2' } }).sync();
+    repo.commit({ orders: { buildId: 'v1', rollout: { gate: { workflowType: 'gate' } } } });
+    const pass = repo.spawn();
+    const fault = () => pass.kill('SIGKILL').then(() => 'cut');
+    proxy.inject({ on: 'SetWorkerDeploymentCurrentVersion', skip: 1, fault });
+    await pass.done;
+    expect((await ns.routing(ORDERS)).current).toBeUndefined();
+    expect(await repo.sweep()).toMatchObject({ code: 0, actions: ['set-current v1'] });
+    await proxy.stop();
+  });
+
   test('still finishes a retirement', async () => {
     const ns = await temporal.namespace();
     await ns.history(ORDERS, ['v1']);

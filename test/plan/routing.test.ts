@@ -83,6 +83,8 @@ function back(buildId: string, since: number, rollback = {}, state = {}) {
   return { worker: { buildId, routing: routing({ ...steps(10), gate }, rollback) }, versions, ...state };
 }
 
+const withoutCurrent = ({ versions: { v1, v2 }, ...state }) => ({ ...state, versions: { v1, v2 } });
+
 test.each([
   [
     'after five minutes, to a week-old Current',
@@ -106,6 +108,8 @@ test.each([
     back('v2', 0, {}, { facts: { pinned: { state: 'failed', error: 'down' } } }),
     'v2 rollback set-current',
   ],
+  ['to the last Current, while there is none', withoutCurrent(back('v2', 0)), 'v2 rollback set-current'],
+  ['to another, while there is none', withoutCurrent(back('v1', 0)), 'v1 start-probe start-workflow'],
   ['in mid-ramp', back('v3', DAY, {}, ramping(20, 0, 'v4')), 'v4 clear-ramp clear-ramp'],
 ])('a revert %s', (_, state, line) => {
   expect(decide(state).lines[0]).toBe(line);

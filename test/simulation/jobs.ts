@@ -97,7 +97,8 @@ export class Jobs {
         for (const { buildId } of record.versions) world.pin({ deployment: record.name, buildId }, fault?.late);
     };
 
-    const send = (label: () => string, effect: () => void) => {
+    /** `half` is what a write of two calls leaves when it is cut between them. */
+    const send = (label: () => string, effect: () => void, half?: () => void) => {
       stop.signal.throwIfAborted();
       writes++;
       this.writes++;
@@ -108,6 +109,7 @@ export class Jobs {
       );
       if (strikes('crash')) stop.abort(new Error('It was killed.'));
       if (!cut || fault?.late) effect();
+      else half?.();
       if (!cut) return;
       world.count(`${fault?.type} ${fault?.late ? 'after' : 'before'} a write`);
       throw new Error('The call was cut.');
@@ -126,6 +128,11 @@ export class Jobs {
           world.count(`action ${action.type}`);
           if ('deployment' in action) meddle(action.deployment);
           else if ('object' in action) meddle(world.cluster.copies.find(({ name }) => name === subject)?.deployment);
+        },
+        () => {
+          if (action.type !== 'reclaim-queues') return;
+          world.home?.apply({ ...action, type: 'unset-current' });
+          world.count('a write cut in half');
         },
       );
     };

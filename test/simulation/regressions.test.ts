@@ -29,6 +29,15 @@ const HISTORIES: Record<string, History> = {
       { do: 'readdress' },
     ],
   },
+  'a pass dies between the two calls that take a queue back': {
+    setup: { a: { kind: 'external', gate: true } },
+    events: [
+      { do: 'start-auto' },
+      { do: 'rename' },
+      { do: 'sweep', minutes: 1 },
+      { do: 'rename', fault: { type: 'crash', at: 1 } },
+    ],
+  },
   'a queue falls back to an older Current that nothing polls just now': {
     setup: { a: { kind: 'controller', strategy: 'AllAtOnce' } },
     events: [

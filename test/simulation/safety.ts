@@ -23,13 +23,20 @@ export function checkWrite(world: World, job: Job, action: Action): Wrong {
   return checkNamespace(world, job, action as SelfHostedAction);
 }
 
-function declared(world: World, { commit }: Job, deployment: string) {
-  return world.teardown ? undefined : commit.workers.find(({ worker }) => worker.deploymentName === deployment);
+/** A teardown that died before it stored its flag has not begun for any other pass. */
+function isTearingDown({ ledger, installation }: World, { phase }: Job): boolean {
+  return phase === 'teardown' || ledger.teardown?.installation === `installation-${installation}`;
+}
+
+function declared(world: World, job: Job, deployment: string) {
+  return isTearingDown(world, job)
+    ? undefined
+    : job.commit.workers.find(({ worker }) => worker.deploymentName === deployment);
 }
 
 function checkRight(world: World, job: Job, deployment: string): Wrong {
   if (job.emergency || declared(world, job, deployment)) return undefined;
-  if (!job.removals && !world.teardown) return 'a Job of a half-failed sync acts on a removal';
+  if (!job.removals && !isTearingDown(world, job)) return 'a Job of a half-failed sync acts on a removal';
   const setup = world.git.setupOf(deployment);
   // An orphans rule takes what the ledger does not know to be retained.
   return setup.retain && (!world.setup.orphans || world.recorded.has(deployment)) && 'a retained worker is touched';
@@ -50,7 +57,7 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
   const pods = world.cluster.pods.filter((one) => one.runBy === 'managed' && isSame(one, action));
   if (!job.laptop && pods.some(({ ready }) => ready === 0)) return 'traffic goes to a build with no Ready pod';
   if (job.emergency) return undefined;
-  if (world.ledger.teardown?.installation === `installation-${world.installation}`) return 'a teardown is undone';
+  if (isTearingDown(world, job)) return 'a teardown is undone';
   const inGit = job.commit.workers.find(({ worker }) => worker.deploymentName === action.deployment);
   if (inGit?.build.id !== action.buildId) return 'traffic goes to a build that Git does not name';
   if (versionIn(deployment, action.buildId)?.firstActivatedAt !== undefined || !inGit.setup.gate) return undefined;
@@ -70,7 +77,7 @@ function checkSpent(world: World, job: Job, build: Build, fate: string): Wrong {
   if (!version || version.queues.length === 0) return undefined;
   if (!isIdle(version)) return `a ${version.status} version is ${fate}`;
   const early = version.drainedAt !== undefined && world.now < version.drainedAt + world.git.delays.scaledownDelay;
-  return early && !world.teardown && `a version is ${fate} before scaledownDelay`;
+  return early && !isTearingDown(world, job) && `a version is ${fate} before scaledownDelay`;
 }
 
 function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
@@ -103,7 +110,7 @@ function checkNamespace(world: World, job: Job, action: SelfHostedAction): Wrong
   if (!world.claims.get(live.id)?.mayDelete || (live.owner ?? IDENTITY) !== IDENTITY)
     return 'a namespace that is not ours is deleted';
   if (live.runs.some(({ queueType }) => queueType === 'workflow')) return 'a namespace with live work is deleted';
-  if (world.teardown) return undefined;
+  if (isTearingDown(world, job)) return undefined;
   if (!job.removals) return 'a Job of a half-failed sync acts on a removal';
   const { namespaces, workers } = job.commit.intent;
   const names = [...namespaces.map(({ name }) => name), ...workers.map((worker) => worker.temporalNamespace)];

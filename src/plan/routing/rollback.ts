@@ -7,9 +7,12 @@ import { PARKED, servingBuild, type View, versionOf } from '../view.js';
 /** With `maxVersionAge` unset, how long a version before the previous Current still counts. */
 const DEFAULT_AGE = HOUR;
 
-/** The versions that were Current before the present one first took traffic, most recently Current first. */
+/** The versions that were Current before the present one first took traffic, latest first. With none, the last. */
 export function earlierVersions(view: View): Version[] {
-  const since = versionOf(view, servingBuild(view))?.firstActivatedAt;
+  const serving = servingBuild(view);
+  // Current was unset by a retirement that is now reverted, or by a pass that died in the middle of `reclaim-queues`.
+  if (serving === undefined) return formerCurrents(view).slice(0, 1);
+  const since = versionOf(view, serving)?.firstActivatedAt;
   if (since === undefined) return [];
   return formerCurrents(view).filter(
     ({ firstActivatedAt }) => firstActivatedAt !== undefined && firstActivatedAt < since,
