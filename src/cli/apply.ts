@@ -60,24 +60,32 @@ export function registerApply(program: Command): void {
 }
 
 async function apply(path: string | undefined, options: Options): Promise<void> {
-  const [{ runSession, untilStopped }, { printReport }] = await Promise.all([
+  const [{ runSession, untilStopped }, { printProblems, printReport }] = await Promise.all([
     import('./pass.js'),
     import('./print.js'),
   ]);
   const { phase, wait, timeout, profile, digest } = options;
   const signal = untilStopped();
-  const session = await open(path, options, signal);
-  const removals = digest === undefined || digest === session.live?.digest;
+  const { session, rendered } = await open(path, options, signal);
+  // A checkout that is behind the cluster lacks what was added since, and must not take that for removed.
+  const removals = rendered === undefined || rendered === (session.applied ?? rendered);
+  if (path !== undefined && !removals) {
+    const message =
+      'differs from the intent in the cluster, so nothing that it lacks is removed, and the next sweep may undo the rest.';
+    printProblems([{ file: path, message, mend: 'Sync it first, or use --intent.' }], 'warning');
+  }
   if (digest !== undefined && removals && phase !== 'prepare' && !session.intent.dryRun)
     await clearStaleJobs(session, digest);
   printReport(await runSession(session, { phase, wait, timeout, profile, removals, signal }), options);
 }
 
-async function open(path: string | undefined, options: Options, signal: AbortSignal): Promise<Session> {
+/** `rendered` is the digest of the intent that this pass was made for, where that is known. */
+async function open(path: string | undefined, options: Options, signal: AbortSignal) {
   const { clusterSession, localSession } = await import('./session.js');
   if (path !== undefined && !options.intent && options.digest === undefined) {
     const { loadPackage } = await import('./load.js');
-    return localSession((await loadPackage(path, options)).intent, options, signal);
+    const { intent, stored } = await loadPackage(path, options);
+    return { session: await localSession(intent, options, signal), rendered: stored.digest };
   }
   if (path !== undefined || !options.intent) {
     throw new InputError({
@@ -85,7 +93,8 @@ async function open(path: string | undefined, options: Options, signal: AbortSig
     });
   }
   const deploying = options.phase === 'prepare' || options.phase === 'sync';
-  return clusterSession(options.intent, deploying ? options.digest : undefined, signal);
+  const session = await clusterSession(options.intent, deploying ? options.digest : undefined, signal);
+  return { session, rendered: options.digest };
 }
 
 /** `kubectl apply` never removes an earlier commit's Jobs, and a revert would find its own already finished. */

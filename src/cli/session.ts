@@ -20,15 +20,18 @@ export interface Session {
   readonly ledger?: LedgerStore | undefined;
   /** The UID of the intent's ConfigMap. */
   readonly installation?: string | undefined;
+  /** The digest of the intent in the cluster, if there is one. */
+  readonly applied?: string | undefined;
   /** Set when the intent came from the cluster. */
-  readonly live?: { readonly digest: string; readonly application?: string | undefined; isLive(): Promise<boolean> };
+  readonly live?: { readonly application?: string | undefined; isLive(): Promise<boolean> };
 }
 
 /** For an intent read from a `PATH`. The cluster is touched only if asked for. */
 export async function localSession(intent: Intent, options: LedgerOptions, signal?: AbortSignal): Promise<Session> {
   const cluster = options.cluster ? await openCluster(intent, { env: process.env, signal }) : undefined;
   const ledger = options.ledger === undefined ? cluster?.ledger : fileLedger(options.ledger);
-  return { intent, cluster, ledger, installation: (await cluster?.readIntent())?.uid };
+  const stored = await cluster?.readIntent();
+  return { intent, cluster, ledger, installation: stored?.uid, applied: stored && digestOf(stored.text) };
 }
 
 /** What a plan of an intent read from a `PATH` may look at. */
@@ -74,6 +77,7 @@ export async function clusterSession(
     cluster,
     ledger: cluster.ledger,
     installation: uid,
-    live: { digest: digestOf(text), application, isLive },
+    applied: digestOf(text),
+    live: { application, isLive },
   };
 }

@@ -65,7 +65,7 @@ export const NAMESPACE_REASONS = {
     'namespace-delay': ['wait', 'It left Git, and `deleteAfter` has not passed.'],
     'namespace-deferred': [
       'wait',
-      'It is to go, but this pass is `prepare`, or was rendered from another commit than the live intent.',
+      'It is to go, but this pass is `prepare`, or comes from another commit than the live intent.',
       'Let the sync finish.',
     ],
     'namespace-busy': [

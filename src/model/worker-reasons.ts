@@ -54,7 +54,7 @@ export const WORKER_REASONS = {
     ],
     'removal-deferred': [
       'wait',
-      'It left Git, but this Job was rendered from another commit than the live intent.',
+      'It left Git, but this pass is `prepare`, or comes from another commit than the live intent.',
       'Let the sync finish.',
     ],
     'connection-gone': [

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { noCluster } from '../support/cluster.js';
 import { NO_DELAYS } from '../support/package.js';
+import { tempDir } from '../support/paths.js';
 import { waitUntil } from '../support/temporal.js';
 import { startWorker } from '../support/worker.js';
 import { useShops } from './shop.js';
@@ -58,6 +59,33 @@ describe.skipIf(noCluster()).concurrent('workers that leave Git', () => {
     await app.deploy(files({}));
     expect(await ns.versions(deployment('mail'))).toEqual({ v1: 'Inactive' });
     expect(await ns.versions(deployment('kept'))).toEqual({ v1: 'Inactive' });
+  });
+
+  test('--cluster shows what a checkout lacks as removed, but applies that only once it is synced', async (context) => {
+    const { kube, ns, app, files, deployment, temporalGitops } = await shop(context);
+    await ns.register(deployment(), 'v1');
+    await app.deploy(files({ orders: { buildId: 'v1', rollout: { strategy: 'Manual' } } }));
+    await ns.waitUnpolled(deployment());
+    const path = tempDir(files({}));
+    const run = (...args: string[]) => temporalGitops(...args, '--cluster', '--namespace', kube.name, '-o', 'json');
+
+    expect(JSON.parse((await run('plan', path)).stdout).workers).toMatchObject([{ key: 'orders', origin: 'removed' }]);
+    const { effects } = JSON.parse((await run('diff', path, path)).stdout);
+    expect(effects[0]).toMatchObject({ name: 'orders', irreversible: true });
+    const behind = await run('apply', path);
+    expect(behind).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('differs from the intent in the cluster'),
+    });
+    expect(JSON.parse(behind.stdout)).toMatchObject({
+      actions: [],
+      workers: [{ items: [{ reason: 'removal-deferred' }] }],
+    });
+
+    app.commit(files({}));
+    await app.sync({ hooks: false });
+    expect(await run('apply', path)).toMatchObject({ code: 0, stderr: expect.not.stringContaining('warning') });
+    expect(await ns.describe(deployment())).toBeUndefined();
   });
 
   test('a controller’s resource outlives Git until its work ends, and then goes before its versions', async (context) => {
