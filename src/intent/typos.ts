@@ -1,6 +1,7 @@
 import {
   eachString,
   groupOf,
+  isBookkeeping,
   isLocalConfig,
   isMapping,
   LOCAL_CONFIG,
@@ -85,6 +86,7 @@ export function checkAnnotations({ written, problems }: Context): void {
 
 function isMeantForWorker(key: string): boolean {
   if (key.startsWith(`${GROUP}/`)) return !KNOWN_ANNOTATIONS.includes(key);
+  if (isBookkeeping(key)) return false;
   return key.length > GROUP.length && Boolean(didYouMean(key.slice(-7), ['/worker']) && didYouMean(key, [MARK.worker]));
 }
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../model/problem.js';
 import { parseTree } from './parse.js';
-import { isMapping, type Mapping, type Path } from './path.js';
+import { isMapping, type Mapping, type Path, withoutUndefined } from './path.js';
 import { detach, toYaml } from './print.js';
 import { headerOf, type Manifest, problemAt, type Resource, resourceOf } from './resource.js';
 import { spliceText } from './splice.js';
@@ -44,7 +44,7 @@ export function edit(resource: Resource, edits: readonly Edit[]): Resource {
 export function rewrite(resource: Resource, newValue: Mapping): Resource {
   const value = withoutUndefined(newValue) as Manifest;
   if (isDeepStrictEqual(resource.value, value)) return resource;
-  const text = spliced(resource.text, value) ?? spliced(withoutAliases(resource.text), value) ?? toYaml(value);
+  const text = () => spliced(resource.text, value) ?? spliced(withoutAliases(resource.text), value) ?? toYaml(value);
   return resourceOf(headerOf(value), text, resource.origin, { value, sourceText: resource.sourceText });
 }
 
@@ -67,11 +67,4 @@ function spliced(original: string, value: Manifest): string | undefined {
 function withoutAliases(text: string): string {
   const tree = parseTree(text, {});
   return detach(tree, tree.root);
-}
-
-function withoutUndefined(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map((item) => withoutUndefined(item ?? null));
-  if (!isMapping(value)) return value;
-  const entries = Object.entries(value).filter(([, field]) => field !== undefined);
-  return Object.fromEntries(entries.map(([key, field]) => [key, withoutUndefined(field)]));
 }

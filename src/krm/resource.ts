@@ -1,7 +1,7 @@
 import type { KubernetesObject } from 'kpt-functions';
 import type { ObjectRef, Problem } from '../model/problem.js';
 import { lineAt, locate, type Place, parseTree, type Tree } from './parse.js';
-import { formatPath, isMapping, type Mapping, type Path, valueAt } from './path.js';
+import { formatPath, isMapping, type Mapping, type Path, valueAt, withoutUndefined } from './path.js';
 import { toYaml } from './print.js';
 
 /** A resource's whole content, as kubectl reads it. An integer above 2^53 is a bigint. Never change it in place. */
@@ -27,28 +27,56 @@ export interface Resource extends Header {
   readonly sourceText: string;
 }
 
-export function resourceOf(
-  header: Header,
-  text: string,
-  origin: Origin,
-  known: Partial<Pick<Resource, 'value' | 'sourceText'>> = {},
-): Resource {
-  let value = known.value;
-  return {
-    ...header,
-    origin,
-    text,
-    sourceText: known.sourceText ?? text,
-    get value() {
-      value ??= parseTree(text, origin).value as Manifest;
-      return value;
-    },
-  };
+type Known = Partial<Pick<Resource, 'value' | 'sourceText'>>;
+
+class LazyResource implements Resource {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace: string | undefined;
+  readonly annotations: Header['annotations'];
+  #text: string | (() => string);
+  #value: Manifest | undefined;
+  readonly #sourceText: string | undefined;
+
+  constructor(
+    header: Header,
+    text: string | (() => string),
+    readonly origin: Origin,
+    known: Known,
+  ) {
+    this.apiVersion = header.apiVersion;
+    this.kind = header.kind;
+    this.name = header.name;
+    this.namespace = header.namespace;
+    this.annotations = header.annotations;
+    this.#text = text;
+    this.#value = known.value;
+    this.#sourceText = known.sourceText;
+  }
+
+  get text(): string {
+    if (typeof this.#text === 'function') this.#text = this.#text();
+    return this.#text;
+  }
+
+  get value(): Manifest {
+    this.#value ??= parseTree(this.text, this.origin).value as Manifest;
+    return this.#value;
+  }
+
+  get sourceText(): string {
+    return this.#sourceText ?? this.text;
+  }
+}
+
+/** A function for `text` runs on first use: a template that is never printed is never written out. */
+export function resourceOf(header: Header, text: string | (() => string), origin: Origin, known: Known = {}): Resource {
+  return new LazyResource(header, text, origin, known);
 }
 
 export function withOrigin(resource: Resource, origin: Origin): Resource {
-  const { apiVersion, kind, name, namespace, annotations, text, sourceText } = resource;
-  return resourceOf({ apiVersion, kind, name, namespace, annotations }, text, origin, { sourceText });
+  return resourceOf(resource, resource.text, origin, { sourceText: resource.sourceText });
 }
 
 export function headerOf(value: unknown): Header {
@@ -69,8 +97,9 @@ export function headerOf(value: unknown): Header {
 }
 
 /** A new resource from plain values. Undefined fields are left out. */
-export function createResource(value: { readonly apiVersion: string; readonly kind: string } & Mapping): Resource {
-  return resourceOf(headerOf(value), toYaml(value), {});
+export function createResource(fields: { readonly apiVersion: string; readonly kind: string } & Mapping): Resource {
+  const value = withoutUndefined(fields) as Manifest;
+  return resourceOf(headerOf(value), () => toYaml(value), {}, { value });
 }
 
 export function refOf({ apiVersion, kind, name, namespace }: ObjectRef): ObjectRef {

@@ -9,7 +9,7 @@ export { tempDir, writeFiles } from './paths.js';
 let links: string | undefined;
 
 /** A PATH that starts with `temporal-gitops`, this Node and the programs. */
-export function testPath(): string {
+function testPath(): string {
   if (!links) {
     links = tempDir();
     symlinkSync(binary, join(links, 'temporal-gitops'));

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { status } from '@grpc/grpc-js';
 
-export const ACCOUNT = 'a1b2c';
+const ACCOUNT = 'a1b2c';
 
 /** What Temporal does not document. Tests try each both ways. */
 const DEFAULTS = {

@@ -7,7 +7,7 @@ const kinds = {
 };
 
 /** Installs a namespaced kind with a status subresource and no schema. Nothing reconciles it. */
-export async function installCrd(api: KubeApi, group: string, kind: string, version = 'v1alpha1'): Promise<void> {
+async function installCrd(api: KubeApi, group: string, kind: string, version = 'v1alpha1'): Promise<void> {
   const plural = `${kind.toLowerCase()}s`;
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
   await api.create('CustomResourceDefinition', undefined, {
