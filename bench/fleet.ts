@@ -20,7 +20,7 @@ export function fleet(): Promise<Figure[]> {
 async function plan(ns: TestNamespace): Promise<Figure[]> {
   const path = packageFor(ns, KEYS, { sunset: { inactiveDelay: '24h' } });
   const rested = (run: () => Promise<number>) => () => sleep(REFILL).then(run);
-  const seconds = await medians(5, {
+  const seconds = await medians(11, {
     ours: rested(async () => {
       const { seconds, stdout } = await product(['plan', path, '-o', 'json']);
       const reasons = JSON.parse(stdout).workers.map(({ items }) => items.map(({ reason }) => reason).sort());

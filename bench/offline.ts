@@ -53,7 +53,7 @@ export async function kpt(): Promise<Figure[]> {
     return seconds;
   };
   const fn = (command: string) => `temporal-gitops fn ${command}`;
-  const seconds = await medians(5, {
+  const seconds = await medians(15, {
     one: pipeline([fn('render --offline')], []),
     oneCat: pipeline(['cat'], []),
     three: pipeline([fn('version-workers'), fn('emit-hooks')], [fn('check-plan --offline')]),

@@ -27,8 +27,22 @@ spec:
     metadata:
       labels: {app: worker}
     spec:
+      serviceAccountName: worker
       containers:
-      - {name: worker, image: "example.com/worker:1"}
+      - name: worker
+        image: "example.com/worker:1"
+        envFrom: [{configMapRef: {name: worker}}]
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: worker
+data: {QUEUE: sample}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: worker
 `;
 
 const dir = mkdtempSync(join(tmpdir(), 'temporal-gitops-'));

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { eachString, identityOf, type Resource, refOf, setAt } from '../krm/index.js';
+import { deepCopy, eachString, identityOf, type Resource, refOf, setAt } from '../krm/index.js';
 import { COPY_ANNOTATION, INTENT_KEY } from '../model/names.js';
 import { isCopy, isEmitted, MARK } from '../model/package.js';
 import { jsonPatch, unifiedLines } from './patch.js';
@@ -78,7 +78,7 @@ function steady(resource: Resource, side: Side): unknown {
   if (digest === undefined || !isEmitted(resource)) return resource.value;
   if (resource.annotations[MARK.emitted] === 'intent')
     return { ...resource.value, data: { [INTENT_KEY]: side.intent } };
-  const value = structuredClone(resource.value);
+  const value = deepCopy(resource.value);
   const name = steadyName(resource);
   eachString(resource.value, (text, path) =>
     setAt(value, path, text.replaceAll(resource.name, name).replaceAll(digest, '(digest)')),

@@ -1,4 +1,4 @@
-import { isMapping, type Mapping, type Resource, setAt, valueAt } from '../krm/index.js';
+import { deepCopy, isMapping, type Mapping, type Resource, setAt, valueAt } from '../krm/index.js';
 import { shortHash } from '../model/names.js';
 import { type Template, WORKER_VARIABLES } from '../model/package.js';
 import { canonicalJson } from './canonical.js';
@@ -11,7 +11,7 @@ export function contentHash(templates: readonly Template<Resource>[]): string {
 }
 
 function contentOf({ deployment, configMaps }: Template<Resource>): string {
-  const template = structuredClone(valueAt(deployment.value, ['spec', 'template'])) as Mapping;
+  const template = deepCopy(valueAt(deployment.value, ['spec', 'template'])) as Mapping;
   for (const { path, configMap } of configMaps) {
     setAt(template, path, { data: configMap.value.data ?? {}, binaryData: configMap.value.binaryData ?? {} });
   }

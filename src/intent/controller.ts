@@ -27,27 +27,31 @@ export function isControllerConnection(resource: Resource): boolean {
 }
 
 // The controller's own schemas judge the rest of its resources.
-const connectionSpec = z.object({
-  hostPort,
-  tls: z.object({ serverName: z.string().optional() }).nullish(),
-  mutualTLSSecretRef: z.object(nameRef).nullish(),
-  apiKeySecretRef: z.object(keyRef).nullish(),
-});
-
-const workerSpec = z.object({
-  workerOptions: z.object({
-    connectionRef: z.object({ name: text }),
-    temporalNamespace,
-    unsafeCustomBuildID: buildIdText.nullish(),
+const connectionSpec = z.lazy(() =>
+  z.object({
+    hostPort,
+    tls: z.object({ serverName: z.string().optional() }).nullish(),
+    mutualTLSSecretRef: z.object(nameRef).nullish(),
+    apiKeySecretRef: z.object(keyRef).nullish(),
   }),
-  rollout: z.object({ gate: z.unknown().optional() }).nullish(),
-  sunset: z.object({ scaledownDelay: duration.nullish(), deleteDelay: duration.nullish() }).nullish(),
-  template: z
-    .object({
-      spec: z.object({ containers: z.array(z.object({ image: z.string().optional() })).optional() }).optional(),
-    })
-    .optional(),
-});
+);
+
+const workerSpec = z.lazy(() =>
+  z.object({
+    workerOptions: z.object({
+      connectionRef: z.object({ name: text }),
+      temporalNamespace,
+      unsafeCustomBuildID: buildIdText.nullish(),
+    }),
+    rollout: z.object({ gate: z.unknown().optional() }).nullish(),
+    sunset: z.object({ scaledownDelay: duration.nullish(), deleteDelay: duration.nullish() }).nullish(),
+    template: z
+      .object({
+        spec: z.object({ containers: z.array(z.object({ image: z.string().optional() })).optional() }).optional(),
+      })
+      .optional(),
+  }),
+);
 
 export interface Connections {
   readonly all: readonly Connection[];

@@ -4,7 +4,7 @@ import type { Intent, Worker } from '../model/intent.js';
 import { shortHash } from '../model/names.js';
 import { InputError } from '../model/problem.js';
 import { canonicalJson } from './canonical.js';
-import { namespaceIntentSchema } from './namespaces/schema.js';
+import { storedNamespaceSchema } from './namespaces/stored.js';
 
 const FORMAT = 1;
 const LIMIT = 200 * 1024;
@@ -102,7 +102,7 @@ function storedSchema() {
     orphans: z.array(
       z.object({ connection: text, temporalNamespace: text, match: text, after: amount, actAs: texts, sunset }),
     ),
-    namespaces: z.array(namespaceIntentSchema),
+    namespaces: z.array(storedNamespaceSchema()),
     namespaceDeletion: z.object({ maxDeletes: amount, deleteAfter: amount }),
     pushgateway: text.optional(),
   });

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { InputError } from '../model/problem.js';
 import { parseTree } from './parse.js';
-import { isMapping, type Mapping, type Path, withoutUndefined } from './path.js';
+import { deepCopy, isMapping, type Mapping, type Path } from './path.js';
 import { detach, toYaml } from './print.js';
 import { headerOf, type Manifest, problemAt, type Resource, resourceOf } from './resource.js';
 import { spliceText } from './splice.js';
@@ -42,7 +42,7 @@ export function edit(resource: Resource, edits: readonly Edit[]): Resource {
 
 /** Gives the resource a whole new value, keeping the comments, order and quoting of all that stays. */
 export function rewrite(resource: Resource, newValue: Mapping): Resource {
-  const value = withoutUndefined(newValue) as Manifest;
+  const value = deepCopy(newValue) as Manifest;
   if (isDeepStrictEqual(resource.value, value)) return resource;
   const text = () => spliced(resource.text, value) ?? spliced(withoutAliases(resource.text), value) ?? toYaml(value);
   return resourceOf(headerOf(value), text, resource.origin, { value, sourceText: resource.sourceText });

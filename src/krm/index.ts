@@ -5,7 +5,7 @@ export { type Edit, edit } from './edit.js';
 export { groupOf, identityOf, isKind, isSync, OWN_KINDS } from './kinds.js';
 export { LIMITS } from './limits.js';
 export { isCloudNamespace, isOurNamespace } from './namespaces.js';
-export { eachString, formatPath, isMapping, type Mapping, type Path, setAt, valueAt } from './path.js';
+export { deepCopy, eachString, formatPath, isMapping, type Mapping, type Path, setAt, valueAt } from './path.js';
 export { toYaml } from './print.js';
 export { createResource, type Manifest, problemAt, type Resource, refOf, withOrigin } from './resource.js';
 export { type ResourceList, readResourceList, writeResourceList } from './resource-list.js';

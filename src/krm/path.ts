@@ -47,9 +47,10 @@ export function formatPath(path: Path): string {
     .join('');
 }
 
-export function withoutUndefined(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map((item) => withoutUndefined(item ?? null));
+/** Without undefined fields. Unlike `structuredClone`, it parts what YAML aliases share, so one place can change alone. */
+export function deepCopy(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map((item) => deepCopy(item ?? null));
   if (!isMapping(value)) return value;
   const entries = Object.entries(value).filter(([, field]) => field !== undefined);
-  return Object.fromEntries(entries.map(([key, field]) => [key, withoutUndefined(field)]));
+  return Object.fromEntries(entries.map(([key, field]) => [key, deepCopy(field)]));
 }

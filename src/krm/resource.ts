@@ -1,7 +1,7 @@
 import type { KubernetesObject } from 'kpt-functions';
 import type { ObjectRef, Problem } from '../model/problem.js';
 import { lineAt, locate, type Place, parseTree, type Tree } from './parse.js';
-import { formatPath, isMapping, type Mapping, type Path, valueAt, withoutUndefined } from './path.js';
+import { deepCopy, formatPath, isMapping, type Mapping, type Path, valueAt } from './path.js';
 import { toYaml } from './print.js';
 
 /** A resource's whole content, as kubectl reads it. An integer above 2^53 is a bigint. Never change it in place. */
@@ -98,7 +98,7 @@ export function headerOf(value: unknown): Header {
 
 /** A new resource from plain values. Undefined fields are left out. */
 export function createResource(fields: { readonly apiVersion: string; readonly kind: string } & Mapping): Resource {
-  const value = withoutUndefined(fields) as Manifest;
+  const value = deepCopy(fields) as Manifest;
   return resourceOf(headerOf(value), () => toYaml(value), {}, { value });
 }
 

@@ -4,7 +4,7 @@ export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
 const UNITS = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY } as const;
-const TERM = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h|d)/gy;
+const TERM = new RegExp(`(\\d+(?:\\.\\d*)?|\\.\\d+)(${Object.keys(UNITS).join('|')})`, 'gy');
 /** Go's own bound, which also keeps every sum of a time and a duration a valid date. */
 const LONGEST = 2 ** 63 / 1e6;
 

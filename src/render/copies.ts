@@ -1,4 +1,4 @@
-import { createResource, isMapping, type Mapping, type Resource, setAt, valueAt } from '../krm/index.js';
+import { createResource, deepCopy, isMapping, type Mapping, type Resource, setAt, valueAt } from '../krm/index.js';
 import { COPY_ANNOTATION } from '../model/names.js';
 import type { Template } from '../model/package.js';
 import { BUILD_LABEL, labelValue, type Version } from './version.js';
@@ -34,7 +34,7 @@ function mappingAt(value: unknown, ...path: string[]): Mapping {
 
 function deploymentSpec(version: Version, { deployment, configMaps, replicas }: Template<Resource>): Mapping {
   const spec = mappingAt(deployment.value, 'spec');
-  const template = structuredClone(spec.template) as { metadata?: Mapping; spec: PodSpec };
+  const template = deepCopy(spec.template) as { metadata?: Mapping; spec: PodSpec };
   for (const { path, configMap } of configMaps) setAt(template, path, version.nameOf(configMap));
   // A selector cannot be changed, so it holds nothing but what the name already depends on.
   const matchLabels = { ...version.labels, [COPY_ANNOTATION.source]: labelValue(deployment.name) };
@@ -66,7 +66,7 @@ function budgetSpec(version: Version, budget: Resource): Mapping {
 
 /** Its minimum is at least 1: a version with no pod never registers, and never wakes. */
 function copyScaler(version: Version, { deployment, replicas }: Template<Resource>, scaler: Resource): Resource {
-  const spec = structuredClone(mappingAt(scaler.value, 'spec')) as Record<string, unknown>;
+  const spec = deepCopy(mappingAt(scaler.value, 'spec')) as Record<string, unknown>;
   spec.scaleTargetRef = { ...mappingAt(spec, 'scaleTargetRef'), name: version.nameOf(deployment) };
   const atLeastOne = (field: string) => Math.max(1, Number(spec[field] ?? 1));
   if (scaler.kind === 'HorizontalPodAutoscaler') {

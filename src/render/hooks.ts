@@ -34,10 +34,11 @@ export function emitHooks(pkg: Package<Resource>, changes: Changes): (resources:
   function job(phase: Phase, forArgo: Strings) {
     const spec = jobSpec(podTemplate(pkg, phase), intent.hookTimeout);
     const own = metadata(phase, forArgo);
+    if (isArgo) return { apiVersion: 'batch/v1', kind: 'Job', metadata: own, spec };
     // A Job cannot be changed, and runs only when it is created.
     const name = `${own.name}-${shortHash(toYaml(spec), 10)}`;
-    const plain = { ...own, name, labels: { ...own.labels, [LABEL.digest]: stored.digest } };
-    return { apiVersion: 'batch/v1', kind: 'Job', metadata: isArgo ? own : plain, spec };
+    const labels = { ...own.labels, [LABEL.digest]: stored.digest };
+    return { apiVersion: 'batch/v1', kind: 'Job', metadata: { ...own, name, labels }, spec };
   }
 
   const sweep = podTemplate(pkg, 'sweep', ['--wait', '--timeout', formatDuration(SWEEP_TIMEOUT)]);

@@ -1,5 +1,5 @@
 import jsonPatch, { type Operation } from 'fast-json-patch';
-import { type Mapping, problemAt, type Resource } from '../krm/index.js';
+import { deepCopy, type Mapping, problemAt, type Resource } from '../krm/index.js';
 import type { Intent } from '../model/intent.js';
 import { CREDENTIALS_VARIABLE, LABEL, partName, shortHash } from '../model/names.js';
 import type { Package } from '../model/package.js';
@@ -82,11 +82,11 @@ function secretsOf({ connections, cloud, workers, orphans, namespaces }: Intent)
 }
 
 function patched({ jobs, sync }: Package<Resource>, template: Mapping): Mapping {
-  // Through JSON, so that an undefined field is absent to a patch as it is in the output.
-  const result: Mapping = JSON.parse(JSON.stringify(template));
+  // An undefined field must be absent to a patch, as it is in the output.
+  const result = deepCopy(template) as Mapping;
   const problems = jobs.patches.flatMap((patch, index) => {
     try {
-      jsonPatch.applyOperation(result, structuredClone(patch) as Operation, true);
+      jsonPatch.applyOperation(result, deepCopy(patch) as Operation, true);
       return [];
     } catch (error) {
       // The library's message goes on to quote the patch, whose value may be a secret.

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { rewrite } from '../../src/krm/edit.js';
 import {
   annotate,
   clone,
@@ -10,7 +11,6 @@ import {
   problemAt,
   readStream,
   replace,
-  rewrite,
   toYaml,
 } from '../../src/krm/index.js';
 import { json, seeded } from './arbitraries.js';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { readNamespaces } from '../../src/intent/namespaces/index.js';
-import { namespaceIntentSchema } from '../../src/intent/namespaces/schema.js';
+import { storedNamespaceSchema } from '../../src/intent/namespaces/stored.js';
 import { isOurNamespace, readStream } from '../../src/krm/index.js';
 import { describeProblem } from '../../src/model/problem.js';
 import { cloudNamespace, selfHosted, yaml } from './manifests.js';
@@ -61,7 +61,7 @@ describe('what is read', () => {
     const { namespaces, problems } = read(manifest);
     expect(problems).toEqual([]);
     expect(namespaces).toMatchObject([expected]);
-    expect(namespaceIntentSchema.parse(JSON.parse(JSON.stringify(namespaces[0])))).toEqual(namespaces[0]);
+    expect(storedNamespaceSchema().parse(JSON.parse(JSON.stringify(namespaces[0])))).toEqual(namespaces[0]);
   });
 
   test('the manual’s examples', () => {

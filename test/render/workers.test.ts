@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readIntent } from '../../src/intent/index.js';
-import { annotate, edit, isLocalConfig, writeStream } from '../../src/krm/index.js';
+import { annotate, edit, isLocalConfig, toYaml, writeStream } from '../../src/krm/index.js';
 import { isCopy, isEmitted } from '../../src/model/package.js';
 import { renderPackage, transformPackage } from '../../src/render/index.js';
 import {
@@ -50,6 +50,19 @@ test('two versions never share a name or a selector, and both are valid', () => 
     ),
     { seed: 1, numRuns: 15 },
   );
+});
+
+test('an alias gives the same copy as what it stands for, though only one of its places names a ConfigMap', () => {
+  const envFrom = (first, second) =>
+    toYaml(deployment({ container: { envFrom: 'HERE' } })).replace(
+      'HERE',
+      `[{configMapRef: ${first}}, {secretRef: ${second}}]`,
+    );
+  const [aliased, plain] = [envFrom('&env {name: env}', '*env'), envFrom('{name: env}', '{name: env}')].map((text) =>
+    copy('Deployment', sync(), text, configMap('env', { A: 'a' })),
+  );
+  expect(aliased.spec.template.spec.containers[0].envFrom[1]).toEqual({ secretRef: { name: 'env' } });
+  expect(aliased).toEqual(plain);
 });
 
 test('the same build under another deployment, namespace or server has other copies', () => {

@@ -1,11 +1,10 @@
 import * as z from 'zod';
 import { HOUR } from '../../model/duration.js';
 import { GROUP } from '../../model/names.js';
-import { ATTRIBUTE_TYPES, type NamespaceIntent, SERVER_MARK } from '../../model/namespace.js';
+import { ATTRIBUTE_TYPES, SERVER_MARK } from '../../model/namespace.js';
+import { text } from '../fields.js';
 import { duration, says } from '../validate.js';
 
-const text = z.string().min(1);
-const strings = z.record(z.string(), z.string());
 const searchAttributes = z.record(text, z.enum(ATTRIBUTE_TYPES));
 const ATTRIBUTES = `Custom search attributes, name to type (${ATTRIBUTE_TYPES.join(', ')}). They are never removed or retyped.`;
 
@@ -26,140 +25,100 @@ export const cloudName = z
     ),
   );
 
-export const temporalNamespaceSpecSchema = z.strictObject({
-  name: selfHostedName.optional().describe('The Temporal namespace’s name. Default: `metadata.name`.'),
-  connection: text.optional().describe('The connection to its server. Default: `default`, or the only one.'),
-  retention: duration
-    .refine((value) => value >= HOUR, says('is too short.', 'Make it at least 1h.'))
-    .refine((value) => value % 1000 === 0, says('is not a whole number of seconds.', 'Round it.'))
-    .optional()
-    .describe('How long closed workflows are kept. Unset: 72h for a new namespace, and an existing one keeps its own.'),
-  description: text.optional().describe('The namespace’s description.'),
-  ownerEmail: text.optional().describe('The owner’s email address.'),
-  data: z
-    .record(
-      text.refine((key) => !key.startsWith(`${GROUP}/`), says('is reserved for the owner mark.', 'Use another key.')),
-      z.string(),
-    )
-    .optional()
-    .describe('Custom data. Temporal can change a key, but never remove one.'),
-  searchAttributes: searchAttributes.optional().describe(ATTRIBUTES),
-});
-
-const tagText = z
-  .string()
-  .regex(/^[a-z0-9._@-]{1,63}$/, says('is not allowed in a Cloud tag.', 'Use 1 to 63 of a-z, 0-9 and . _ - @'));
-
-const certificateFilter = z.strictObject({
-  commonName: text.optional().describe('The certificate’s common name.'),
-  organization: text.optional().describe('Its organization.'),
-  organizationalUnit: text.optional().describe('Its organizational unit.'),
-  subjectAlternativeName: text.optional().describe('One of its subject alternative names.'),
-});
-
-const mtlsAuth = z.strictObject({
-  enabled: z.boolean().describe('Whether clients may use certificates.'),
-  acceptedClientCA: text
-    .refine((pem) => !pem.includes('PRIVATE KEY'), says('holds a private key.', 'Give only the CA’s certificate.'))
-    .refine((pem) => pem.includes('-----BEGIN CERTIFICATE-----'), says('is not PEM.', 'Give the PEM text itself.'))
-    .optional()
-    .describe('The CA certificates, as PEM text.'),
-  certificateFilters: z.array(certificateFilter).optional().describe('A client certificate must match one of these.'),
-});
-
-const operatorOnly = z
-  .never(
-    says('cannot be applied by temporal-gitops.', 'Remove it and set it in Temporal Cloud, where it is left alone.'),
-  )
-  .optional()
-  .describe('Only the cloud-operator can apply this. It is an error on a managed namespace.');
+export const temporalNamespaceSpecSchema = z.lazy(() =>
+  z.strictObject({
+    name: selfHostedName.optional().describe('The Temporal namespace’s name. Default: `metadata.name`.'),
+    connection: text.optional().describe('The connection to its server. Default: `default`, or the only one.'),
+    retention: duration
+      .refine((value) => value >= HOUR, says('is too short.', 'Make it at least 1h.'))
+      .refine((value) => value % 1000 === 0, says('is not a whole number of seconds.', 'Round it.'))
+      .optional()
+      .describe(
+        'How long closed workflows are kept. Unset: 72h for a new namespace, and an existing one keeps its own.',
+      ),
+    description: text.optional().describe('The namespace’s description.'),
+    ownerEmail: text.optional().describe('The owner’s email address.'),
+    data: z
+      .record(
+        text.refine((key) => !key.startsWith(`${GROUP}/`), says('is reserved for the owner mark.', 'Use another key.')),
+        z.string(),
+      )
+      .optional()
+      .describe('Custom data. Temporal can change a key, but never remove one.'),
+    searchAttributes: searchAttributes.optional().describe(ATTRIBUTES),
+  }),
+);
 
 /** The part of the cloud-operator's `Namespace` spec that we can honour. */
-export const cloudNamespaceSpecSchema = z.strictObject({
-  replicas: z
-    .array(z.strictObject({ region: text.describe('Such as `aws-eu-west-1`.') }))
-    .min(1)
-    .refine(
-      (replicas) => new Set(replicas.map(({ region }) => region)).size === replicas.length,
-      says('names a region twice.', 'List each region once.'),
+export const cloudNamespaceSpecSchema = z.lazy(() => {
+  const tagText = z
+    .string()
+    .regex(/^[a-z0-9._@-]{1,63}$/, says('is not allowed in a Cloud tag.', 'Use 1 to 63 of a-z, 0-9 and . _ - @'));
+
+  const certificateFilter = z.strictObject({
+    commonName: text.optional().describe('The certificate’s common name.'),
+    organization: text.optional().describe('Its organization.'),
+    organizationalUnit: text.optional().describe('Its organizational unit.'),
+    subjectAlternativeName: text.optional().describe('One of its subject alternative names.'),
+  });
+
+  const mtlsAuth = z.strictObject({
+    enabled: z.boolean().describe('Whether clients may use certificates.'),
+    acceptedClientCA: text
+      .refine((pem) => !pem.includes('PRIVATE KEY'), says('holds a private key.', 'Give only the CA’s certificate.'))
+      .refine((pem) => pem.includes('-----BEGIN CERTIFICATE-----'), says('is not PEM.', 'Give the PEM text itself.'))
+      .optional()
+      .describe('The CA certificates, as PEM text.'),
+    certificateFilters: z.array(certificateFilter).optional().describe('A client certificate must match one of these.'),
+  });
+
+  const operatorOnly = z
+    .never(
+      says('cannot be applied by temporal-gitops.', 'Remove it and set it in Temporal Cloud, where it is left alone.'),
     )
-    .describe('Where the namespace runs.'),
-  retentionDays: z.int().min(1).max(90).describe('How long closed workflows are kept.'),
-  apiKeyAuth: z
-    .strictObject({ enabled: z.boolean().describe('Whether clients may use API keys.') })
     .optional()
-    .describe('Authentication by API key.'),
-  mtlsAuth: mtlsAuth.optional().describe('Authentication by client certificate.'),
-  searchAttributes: searchAttributes.optional().describe(ATTRIBUTES),
-  tags: z
-    .record(
-      tagText.refine(
-        (key) => key !== SERVER_MARK.cloudOwner,
-        says('is reserved for the owner mark.', 'Use another key.'),
-      ),
-      tagText,
-    )
-    .refine((tags) => Object.keys(tags).length <= 10, says('has too many entries.', 'Cloud allows 10 tags.'))
-    .optional()
-    .describe('Tags. Writing them takes a Global Admin’s key. Tags that Git never declared are left alone.'),
-  lifecycle: z
-    .strictObject({
-      enableDeleteProtection: z.boolean().optional().describe('Turned on from Git, but never off.'),
-    })
-    .optional()
-    .describe('Delete protection.'),
-  project: operatorOnly,
-  description: operatorOnly,
-  codecServer: operatorOnly,
-  highAvailability: operatorOnly,
-  connectivityRuleIDs: operatorOnly,
-  capacity: operatorOnly,
-  fairness: operatorOnly,
-  encryptionValidation: operatorOnly,
+    .describe('Only the cloud-operator can apply this. It is an error on a managed namespace.');
+
+  return z.strictObject({
+    replicas: z
+      .array(z.strictObject({ region: text.describe('Such as `aws-eu-west-1`.') }))
+      .min(1)
+      .refine(
+        (replicas) => new Set(replicas.map(({ region }) => region)).size === replicas.length,
+        says('names a region twice.', 'List each region once.'),
+      )
+      .describe('Where the namespace runs.'),
+    retentionDays: z.int().min(1).max(90).describe('How long closed workflows are kept.'),
+    apiKeyAuth: z
+      .strictObject({ enabled: z.boolean().describe('Whether clients may use API keys.') })
+      .optional()
+      .describe('Authentication by API key.'),
+    mtlsAuth: mtlsAuth.optional().describe('Authentication by client certificate.'),
+    searchAttributes: searchAttributes.optional().describe(ATTRIBUTES),
+    tags: z
+      .record(
+        tagText.refine(
+          (key) => key !== SERVER_MARK.cloudOwner,
+          says('is reserved for the owner mark.', 'Use another key.'),
+        ),
+        tagText,
+      )
+      .refine((tags) => Object.keys(tags).length <= 10, says('has too many entries.', 'Cloud allows 10 tags.'))
+      .optional()
+      .describe('Tags. Writing them takes a Global Admin’s key. Tags that Git never declared are left alone.'),
+    lifecycle: z
+      .strictObject({
+        enableDeleteProtection: z.boolean().optional().describe('Turned on from Git, but never off.'),
+      })
+      .optional()
+      .describe('Delete protection.'),
+    project: operatorOnly,
+    description: operatorOnly,
+    codecServer: operatorOnly,
+    highAvailability: operatorOnly,
+    connectivityRuleIDs: operatorOnly,
+    capacity: operatorOnly,
+    fairness: operatorOnly,
+    encryptionValidation: operatorOnly,
+  });
 });
-
-const policy = z.enum(['delete', 'retain']);
-const ours = {
-  name: text,
-  manager: z.literal('temporal-gitops'),
-  policy: policy.optional(),
-  deleteRunningWorkflows: z.boolean(),
-  absentId: text.optional(),
-};
-
-/** A namespace in a stored intent. */
-export const namespaceIntentSchema: z.ZodType<NamespaceIntent> = z.union([
-  z.object({
-    ...ours,
-    backend: z.literal('self-hosted'),
-    connection: text,
-    spec: z.object({
-      retention: z.number().optional(),
-      description: text.optional(),
-      ownerEmail: text.optional(),
-      data: strings.optional(),
-      searchAttributes: searchAttributes.optional(),
-    }),
-  }),
-  z.object({
-    ...ours,
-    backend: z.literal('cloud'),
-    connection: text.optional(),
-    spec: z.object({
-      regions: z.array(text).optional(),
-      retentionDays: z.number().optional(),
-      apiKeyAuth: z.boolean().optional(),
-      mtlsAuth: mtlsAuth.optional(),
-      searchAttributes: searchAttributes.optional(),
-      tags: strings.optional(),
-      deleteProtection: z.boolean().optional(),
-    }),
-  }),
-  z.object({
-    name: text,
-    manager: z.enum(['cloud-operator', 'temporal-operator']),
-    backend: z.enum(['self-hosted', 'cloud']),
-    connection: text.optional(),
-    policy,
-  }),
-]);
