@@ -1,12 +1,12 @@
 import { isMap, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
 import { GROUP } from '../model/names.js';
 import { InputError, type Problem } from '../model/problem.js';
-import { groupOf, OWN_KINDS } from './kinds.js';
+import { groupOf, isSync, OWN_KINDS } from './kinds.js';
 import { LIMITS, mebibytes } from './limits.js';
 import { countLines, locate, type Place, parseTree, type Tree } from './parse.js';
 import { isMapping, type Path, valueAt } from './path.js';
 import { detach } from './print.js';
-import { type Header, headerOf, type Origin, problemAt, type Resource, resourceOf } from './resource.js';
+import { type Header, headerOf, type Manifest, type Origin, problemAt, type Resource, resourceOf } from './resource.js';
 
 export function checkCount(count: number, file: string | undefined): void {
   if (count <= LIMITS.resources) return;
@@ -102,8 +102,12 @@ export function resourcesIn(text: string, tree: Tree, place: Place): Resource[] 
     const whole = path.length === 0;
     const origin = originOf(header, whole ? place : placeOf(node));
     // kubectl takes a stream that starts with a bracket for JSON, so such documents are laid out afresh.
-    const written = whole && !node.flow ? text : detach(tree, node);
-    const resource = resourceOf(header, written, origin, { sourceText: whole ? text : ownText(node) });
+    const write = () => (whole && !node.flow ? text : detach(tree, node));
+    const sourceText = whole ? text : ownText(node);
+    // Keeping every tree would cost a hundred times the input, but one TemporalSync is always read, and may be large.
+    const resource = isSync(header)
+      ? resourceOf(header, write, origin, { sourceText, value: value as Manifest })
+      : resourceOf(header, write(), origin, { sourceText });
     const problems = problemsOf(resource, value, duplicates);
     if (problems.length > 0) throw new InputError(...problems);
     return [resource];

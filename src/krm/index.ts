@@ -7,7 +7,7 @@ export { LIMITS } from './limits.js';
 export { isCloudNamespace, isOurNamespace } from './namespaces.js';
 export { deepCopy, eachString, formatPath, isMapping, type Mapping, type Path, setAt, valueAt } from './path.js';
 export { toYaml } from './print.js';
-export { createResource, type Manifest, problemAt, type Resource, refOf, withOrigin } from './resource.js';
+export { createResource, type Manifest, problemAt, type Resource, refOf } from './resource.js';
 export { type ResourceList, readResourceList, writeResourceList } from './resource-list.js';
 export { type Result, resultOf } from './result.js';
 export { readStream, readValues, writeStream } from './stream.js';

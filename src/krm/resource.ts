@@ -25,6 +25,7 @@ export interface Resource extends Header {
   readonly value: Manifest;
   /** The text that `origin` points at. It differs from `text` after an edit. */
   readonly sourceText: string;
+  withOrigin(origin: Origin): Resource;
 }
 
 type Known = Partial<Pick<Resource, 'value' | 'sourceText'>>;
@@ -68,15 +69,15 @@ class LazyResource implements Resource {
   get sourceText(): string {
     return this.#sourceText ?? this.text;
   }
+
+  withOrigin(origin: Origin): Resource {
+    return resourceOf(this, this.#text, origin, { value: this.#value, sourceText: this.#sourceText });
+  }
 }
 
 /** A function for `text` runs on first use: a template that is never printed is never written out. */
 export function resourceOf(header: Header, text: string | (() => string), origin: Origin, known: Known = {}): Resource {
   return new LazyResource(header, text, origin, known);
-}
-
-export function withOrigin(resource: Resource, origin: Origin): Resource {
-  return resourceOf(resource, resource.text, origin, { sourceText: resource.sourceText });
 }
 
 export function headerOf(value: unknown): Header {

@@ -4,7 +4,7 @@ import { checkCount, checkNotEmpty, checkSize, isList, isManifestLike, resources
 import { LIMITS } from './limits.js';
 import { cutList } from './list-cut.js';
 import { countLines, type Place, parseTree } from './parse.js';
-import { type Resource, withOrigin } from './resource.js';
+import type { Resource } from './resource.js';
 
 interface StreamOptions {
   /** Named in errors and origins. */
@@ -43,7 +43,7 @@ export function readStream(
       isBroken ||= typeof tree.value === 'string';
       hasManifestLike ||= isManifestLike(tree.value);
       for (const resource of resourcesIn(document.text, tree, place))
-        resources.push(withOrigin(resource, { index: resources.length, ...resource.origin }));
+        resources.push(resource.withOrigin({ index: resources.length, ...resource.origin }));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       isBroken ||= !parsed;

@@ -1,6 +1,6 @@
 import { cpSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { readStream, readValues, valueAt, withOrigin } from '../krm/index.js';
+import { readStream, readValues, valueAt } from '../krm/index.js';
 import { InputError } from '../model/problem.js';
 import { type Files, withTempDirectory } from './files.js';
 import { run, scrubbedEnvironment } from './program.js';
@@ -44,7 +44,7 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
     }
     const resources = readStream(outcome.stdout, { file: files.name(chart), lines: false }).map((resource) => {
       const template = [...resource.text.matchAll(/^# Source: [^/\n]+\/(.+)/gm)].at(-1)?.[1];
-      return template === undefined ? resource : withOrigin(resource, { file: files.name(join(chart, template)) });
+      return template === undefined ? resource : resource.withOrigin({ file: files.name(join(chart, template)) });
     });
     return { resources, warnings: [] };
   });
