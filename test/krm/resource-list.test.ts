@@ -1,7 +1,9 @@
 import { cpSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parse } from 'yaml';
+import { parse, parseDocument } from 'yaml';
+import { readResource } from '../../src/krm/document.js';
+import { scanHeader } from '../../src/krm/header-scan.js';
 import {
   annotate,
   clone,
@@ -127,6 +129,52 @@ test('headers read from the lines agree with a full parse', () => {
     }),
     seeded,
   );
+});
+
+test('lines that only look plain are left to the parser, or read as it reads them', () => {
+  const lines = [
+    'apiVersion: v1',
+    'kind: A',
+    'metadata:',
+    '  name: a',
+    '  annotations:',
+    "    x: '1'",
+    '    z: b',
+    'spec: {}',
+  ];
+  const odd = fc.tuple(
+    fc.nat(lines.length),
+    fc.constantFrom('', ' ', '  ', '   ', '    ', '      '),
+    fc.constantFrom(
+      '',
+      '# c',
+      'more',
+      'name: b',
+      'namespace: d e',
+      'x: "2" # c',
+      'k:',
+      'k: |',
+      'k: a#b',
+      "k: 'a''b'",
+      'k: on',
+      'k: a  ',
+      'k: &a b',
+    ),
+  );
+  let scanned = 0;
+  fc.assert(
+    fc.property(fc.array(odd, { maxLength: 2 }), (insertions) => {
+      const text = `${insertions.reduce((all, [at, indent, line]) => all.toSpliced(at, 0, indent + line), lines).join('\n')}\n`;
+      const header = scanHeader(text);
+      // kpt and kustomize never send what is not YAML.
+      if (!header || parseDocument(text).errors.length > 0) return;
+      scanned++;
+      const [{ apiVersion, kind, name, namespace, annotations }] = readResource(text, {});
+      expect(header).toEqual({ apiVersion, kind, name, namespace, annotations });
+    }),
+    { ...seeded, numRuns: 2000 },
+  );
+  expect(scanned).toBeGreaterThan(500);
 });
 
 describe.skipIf(missing('kpt'))('with kpt', () => {
