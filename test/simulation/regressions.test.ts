@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import type { History } from './history.js';
 import { check } from './simulate.js';
 
-/** Shrunk histories that once broke a rule. */
+/** Shrunk histories that once broke a rule, or that chance seldom finds. */
 const HISTORIES: Record<string, History> = {
   'a queue falls back to a deployment whose Current is older': {
     setup: { a: { kind: 'managed' } },
