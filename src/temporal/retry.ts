@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { backoff } from '../model/backoff.js';
 import { formatDuration, SECOND } from '../model/duration.js';
+import { messageOf } from '../model/problem.js';
 import { cleanError, isLost, isThrottled, RpcError } from './errors.js';
 import type { Pace } from './pace.js';
 
@@ -12,7 +13,6 @@ const IN_FLIGHT = 64;
 /** A server that has said nothing for this long, with a call open, is asked whether it is there. */
 const SILENCE = SECOND;
 const PROBE_TIMEOUT = 2.5 * SECOND;
-const PROBE_WINDOW = 4.5 * SECOND;
 /** How long an outage is believed, so that reads queued further up fail with it instead of each finding it anew. */
 const OUTAGE = SECOND;
 
@@ -131,22 +131,33 @@ export class Link<C extends Channel> {
 
   /** Tells one failing call from a server that is gone. Any answer will do, even a refusal. With none, all calls fail. */
   private probe(): Promise<void> {
-    this.probing ??= this.abortable(async (signal) => {
-      const since = performance.now();
-      for (let failures = 1; ; failures++) {
-        const check = this.attempt(signal, PROBE_TIMEOUT, ({ healthService }) => healthService.check({}));
-        const error = await check.then(undefined, (thrown: unknown) => thrown);
-        if (signal.aborted || this.heardAt >= since || !(error instanceof RpcError)) return;
-        if (failures >= LOST_ATTEMPTS || (failures > 1 && performance.now() - since > PROBE_WINDOW)) {
-          return this.refuse(new Error(`Cannot reach Temporal at ${this.server.address}: ${error.message}`), OUTAGE);
-        }
-        await sleep(backoff(failures), undefined, { signal });
-      }
-    })
+    this.probing ??= this.abortable((signal) => this.checkHealth(signal))
       .catch(() => {})
       .finally(() => {
         this.probing = undefined;
       });
     return this.probing;
+  }
+
+  /** The checks overlap, so that stalled ones get as many attempts as cut ones, in about the same time. */
+  private async checkHealth(signal: AbortSignal): Promise<void> {
+    const since = performance.now();
+    const checks: Promise<true>[] = [];
+    let failure: unknown;
+    const check = async (): Promise<true> => {
+      await this.attempt(signal, PROBE_TIMEOUT, ({ healthService }) => healthService.check({})).catch((error) => {
+        failure = error;
+        if (isLost(error)) throw error;
+      });
+      return true;
+    };
+    for (let sent = 1; sent <= LOST_ATTEMPTS; sent++) {
+      checks.push(check());
+      const pause = sent < LOST_ATTEMPTS ? sleep(backoff(sent), false, { signal }) : undefined;
+      const outcome = Promise.any(checks).catch(() => pause);
+      const answered = await (pause ? Promise.race([outcome, pause]) : outcome);
+      if (answered || signal.aborted || this.heardAt >= since) return;
+    }
+    this.refuse(new Error(`Cannot reach Temporal at ${this.server.address}: ${messageOf(failure)}`), OUTAGE);
   }
 }

@@ -36,6 +36,14 @@ describe.concurrent('retries', () => {
     for (const { headers } of proxy.calls) expect(headers['grpc-timeout']).toBeDefined();
   });
 
+  test('do not take a server for gone because some health checks stall too', async (context) => {
+    const { proxy, read } = await setUp(context);
+    proxy.inject({ on: 'DescribeTaskQueue', fault: 'cut' });
+    const stalls = proxy.inject({ on: 'Check', fault: 'hang', times: 4 });
+    expect(await read('queue', queue)).toMatchObject({ state: 'known' });
+    expect(stalls.hits).toBe(4);
+  });
+
   test('get ten deployments read at one read a second', async (context) => {
     const { proxy, read } = await setUp(context);
     expect(await many(10, read)).toEqual(Array(10).fill({ state: 'absent' }));
