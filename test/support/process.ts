@@ -1,7 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { constants } from 'node:os';
 import { waitUntil } from './wait.js';
 
@@ -79,11 +80,16 @@ export async function waitForServer<T>(name: string, server: Running, probe: () 
   if (ended) throw new Error(`${name} exited:\n${(server.output.stdout + server.output.stderr).slice(-4000)}`);
 }
 
-/** A loopback port that nothing listens on. */
+/** A loopback port that nothing listens on. It is below the ephemeral range, where any connection could take it first. */
 export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
+  const port = randomInt(12_000, 32_000);
+  const server = createServer().listen(port, '127.0.0.1');
+  try {
+    await once(server, 'listening');
+  } catch (error) {
+    if (error.code === 'EADDRINUSE') return freePort();
+    throw error;
+  }
   await new Promise((resolve) => server.close(resolve));
   return port;
 }

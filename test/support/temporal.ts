@@ -83,6 +83,7 @@ export async function startTemporal({ dynamicConfig = {} as Record<string, unkno
     return existing(name);
   }
 
-  await restart();
+  // The server picks its inner ports itself, and exits if one is taken before it binds.
+  await restart().catch(() => restart());
   return { address, connection, namespace, existing, stop, restart };
 }

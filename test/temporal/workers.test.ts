@@ -12,7 +12,9 @@ async function setUp(context) {
   const ns = await temporal.namespace();
   const proxy = await startProxy(temporal.address);
   context.onTestFinished(() => proxy.stop());
-  return { ns, proxy, ...open(context, proxy.address, ns.name) };
+  // Some tests act on the server while the proxy holds a call, which must not time out meanwhile.
+  const env = { TEMPORAL_GITOPS_CALL_TIMEOUT: '2m' };
+  return { ns, proxy, ...open(context, proxy.address, ns.name, { env }) };
 }
 
 const d = { deployment: 'd' };
