@@ -88,7 +88,9 @@ describe.concurrent('on one server', () => {
     await expect(read('d')).rejects.toMatchObject({ code: 14 });
     proxy.reset();
     await waitUntil('the proxy to come back', () => read('d'));
-    await proxy.stop();
+    proxy.inject({ on: /^Describe/, fault: () => Promise.reject(new Error('the test’s own failure')) });
+    await expect(read('d')).rejects.toMatchObject({ code: 1 });
+    await expect(proxy.stop()).rejects.toThrow('the test’s own failure');
   });
 
   test('the proxy demands a client certificate and an API key', async () => {

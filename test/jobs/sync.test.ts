@@ -10,6 +10,9 @@ import { startWorker } from '../support/worker.js';
 import { SWEEP, secret, useShops } from './shop.js';
 
 const DELETE = 'DeleteWorkerDeploymentVersion';
+/** For a call that a test holds open: at its usual deadline, the Job would send it again and go on. */
+const timeout = { name: 'TEMPORAL_GITOPS_CALL_TIMEOUT', value: '5m' };
+const PATIENT_CALLS = { jobPatches: [{ op: 'add', path: '/spec/containers/0/env/-', value: timeout }] };
 
 /** Lets the plugin read Temporal, through the proxy. */
 function allowed({ ns, proxy }) {
@@ -88,21 +91,23 @@ describe.skipIf(noCluster()).concurrent('hooks and sweeps in a cluster', () => {
 
   test('a hook and a sweep at once take turns, and delete each version once', async (context) => {
     const { kube, ns, proxy, app, files, orders } = await withHistory(context, ['v1', 'v2', 'v3', 'v4']);
-    await app.deploy(files({ orders: {} }), { hooks: false });
-    const hookIsRunning = () => kube.runs().some(({ pod }) => pod.metadata.name.startsWith('shop-temporal-sync'));
+    await app.deploy(files({ orders: {} }, PATIENT_CALLS), { hooks: false });
     const reads = () => proxy.calls.filter(({ method }) => method === 'DescribeWorkerDeploymentVersion').length;
     // The sweep's first delete stays open until the hook has planned the same deletes.
-    const held = proxy.inject({
-      on: DELETE,
-      async fault() {
-        await waitUntil('the hook', hookIsRunning);
-        const before = reads();
-        await waitUntil('its plan', () => reads() >= before + 3);
-      },
-    });
+    const hook = new EventTarget();
+    const held = proxy.inject({ on: DELETE, fault: () => once(hook, 'planned') });
     const job = await kube.triggerCronJob(SWEEP);
     await waitUntil('the first delete', () => held.hits);
-    const [synced, swept] = await Promise.all([app.sync(), kube.waitForJob(job)]);
+    let afterPrepare = Number.POSITIVE_INFINITY;
+    const syncing = app.sync({
+      beforeWave(wave) {
+        if (wave >= 0) afterPrepare = Math.min(afterPrepare, reads());
+      },
+    });
+    await waitUntil('the hook’s plan', () => reads() >= afterPrepare + 3);
+    expect(proxy.writes()).toHaveLength(1);
+    hook.dispatchEvent(new Event('planned'));
+    const [synced, swept] = await Promise.all([syncing, kube.waitForJob(job)]);
     expect([synced.phase, swept.code]).toEqual(['Succeeded', 0]);
     expect(await ns.versions(orders)).toEqual({ v4: 'Current' });
     expect(`${swept.stderr}${synced.hooks['shop-temporal-sync'].stderr}`.match(/"delete-version"/g)).toHaveLength(3);
@@ -136,7 +141,7 @@ describe.skipIf(noCluster()).concurrent('hooks and sweeps in a cluster', () => {
     expect(await ns.routing(orders)).toMatchObject({ ramping: 'v2' });
 
     // The pause is over, and the sweep is about to promote v2 when the revert lands.
-    await app.deploy(files({ orders: { buildId: 'v2', rollout: ramp('0s') } }), { hooks: false });
+    await app.deploy(files({ orders: { buildId: 'v2', rollout: ramp('0s') } }, PATIENT_CALLS), { hooks: false });
     const git = new EventTarget();
     const stalled = proxy.inject({
       on: 'DescribeTaskQueue',

@@ -43,6 +43,7 @@ export interface TestProxy {
   reset(): void;
   /** While down, it drops every connection. */
   setDown(down: boolean): void;
+  /** Throws what a fault's function threw, so that it fails its own test and not the whole run. */
   stop(): Promise<void>;
 }
 
@@ -104,6 +105,7 @@ export async function startProxy(
   const sockets = new Set<Socket>();
   let upstream: ClientHttp2Session | undefined;
   let down = false;
+  let thrown: unknown;
 
   async function faultFor(call: Call, moment: Rule['when']): Promise<Fault | undefined> {
     for (const rule of [...rules]) {
@@ -158,7 +160,12 @@ export async function startProxy(
     const chunks: Buffer[] = [];
     stream.on('error', () => {});
     stream.on('data', (chunk: Buffer) => chunks.push(chunk));
-    stream.on('end', () => handle(stream, headers, Buffer.concat(chunks)));
+    stream.on('end', () =>
+      handle(stream, headers, Buffer.concat(chunks)).catch((error) => {
+        thrown ??= error;
+        fail(stream, 'cut');
+      }),
+    );
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
@@ -187,6 +194,7 @@ export async function startProxy(
       setDown(true);
       upstream?.destroy();
       await new Promise((resolve) => server.close(resolve));
+      if (thrown) throw thrown;
     },
   };
 }
