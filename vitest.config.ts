@@ -1,16 +1,29 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
+const BINARY = 'test/**/*.binary.test.ts';
+const SERVER = 'test/**/*.server.test.ts';
+const common = { testTimeout: 300_000, hookTimeout: 300_000, expect: { poll: { timeout: 90_000, interval: 250 } } };
+const built = { ...common, globalSetup: 'test/support/setup/build.ts' };
+
 export default defineConfig({
   test: {
-    include: ['{src,functions,test}/**/*.test.ts'],
-    globalSetup: 'test/support/global-setup.ts',
+    globalSetup: 'test/support/setup/scratch.ts',
     // Most tests wait on servers, so there can be more files at once than cores.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
-    // A loaded Temporal server now and then never drains a version, or never ends a routing change.
-    retry: process.env.CI ? 2 : 1,
-    testTimeout: 300_000,
-    hookTimeout: 300_000,
-    expect: { poll: { timeout: 90_000, interval: 250 } },
+    projects: [
+      { test: { ...common, name: 'unit', isolate: false, include: ['test/**/*.test.ts'], exclude: [BINARY, SERVER] } },
+      { test: { ...built, name: 'binary', include: [BINARY] } },
+      // On a busy machine a real server can miss a deadline. Nothing else may be tried again.
+      {
+        test: {
+          ...built,
+          name: 'server',
+          include: [SERVER],
+          retry: process.env.CI ? 2 : 1,
+          setupFiles: 'test/support/setup/retries.ts',
+        },
+      },
+    ],
   },
 });

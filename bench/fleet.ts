@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
-import { noCluster, startCluster } from '../test/support/cluster.js';
+import { startCluster } from '../test/support/cluster.js';
 import { temporalSync } from '../test/support/package.js';
 import { sleep, type TestNamespace } from '../test/support/temporal.js';
 import { bare, cliDescribes } from './baselines.js';
+import { applyWithoutHooks } from './cluster.js';
 import { type Figure, faster, memory, within } from './figures.js';
 import { barePeak, medians, peakOf, product, REPORT_PEAK } from './measure.js';
 import { seed } from './seed.js';
@@ -37,17 +38,13 @@ async function plan(ns: TestNamespace): Promise<Figure[]> {
 
 /** The sweep's own Pod, under its ServiceAccount, deletes a version in each deployment. */
 async function job(ns: TestNamespace): Promise<Figure[]> {
-  if (noCluster()) return [];
   const cluster = await startCluster();
   try {
     const kube = await cluster.namespace({ name: 'shop', restricted: true });
     const value = { name: 'NODE_OPTIONS', value: REPORT_PEAK.NODE_OPTIONS };
     const jobPatches = [{ op: 'add', path: '/spec/containers/0/env/-', value }];
     const sync = temporalSync(ns, Object.fromEntries(KEYS.map((key) => [key, {}])), { jobPatches });
-    const { stdout } = await product(['render', '--offline', '-'], { stdin: JSON.stringify(sync) });
-    // The hooks are Argo CD's to run, and would leave the sweep nothing to do.
-    const ordinary = stdout.split(/^---\n/m).filter((text) => !/^kind: Job$/m.test(text));
-    await kube.apply(ordinary.join('---\n'));
+    await applyWithoutHooks(kube, sync);
     const sweep = await kube.runCronJob('shop-temporal-sweep');
     assert.ok(sweep.succeeded, sweep.logs);
     await checkPruned(ns, KEYS, ['current'], ['leaked']);

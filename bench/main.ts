@@ -1,6 +1,7 @@
 // npm run bench [-- NAME...]: prints the table of docs/performance.md, and exits 1 if a target is missed.
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
-import { findProgram, program } from '../test/support/programs.js';
+import { findProgram, installAll, installable, program } from '../test/support/programs.js';
+import { emergency } from './emergency.js';
 import { type Figure, HEADER, row } from './figures.js';
 import { fleet } from './fleet.js';
 import { timed } from './measure.js';
@@ -16,6 +17,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   'prune-200': pruneLarge,
   fleet,
   rollback,
+  emergency,
 };
 
 const asked = process.argv.slice(2);
@@ -25,6 +27,7 @@ if (unknown.length > 0) {
   process.exit(1);
 }
 
+await installAll(installable);
 const versionOf = async (path: string, flag: string) => (await timed(path, [flag])).stdout.trim();
 const kptPath = findProgram('kpt');
 const setting = [

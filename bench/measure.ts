@@ -35,6 +35,10 @@ export function product(args: readonly string[], options?: Parameters<typeof tim
   return timed(process.execPath, [binary, ...args], options);
 }
 
+export function median(results: readonly number[]): number {
+  return results.toSorted((a, b) => a - b)[Math.floor(results.length / 2)];
+}
+
 /** Runs the contenders in turn, `rounds` times, each round starting with the next one. Gives each one's median. */
 export async function medians<K extends string>(
   rounds: number,
@@ -47,7 +51,6 @@ export async function medians<K extends string>(
       results.push(await run());
     }
   }
-  const median = (results: number[]) => results.toSorted((a, b) => a - b)[Math.floor(results.length / 2)];
   return Object.fromEntries(runs.map(({ name, results }) => [name, median(results)])) as Record<K, number>;
 }
 

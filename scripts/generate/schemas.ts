@@ -15,6 +15,10 @@ const annotations = z.looseObject({
   [NAMESPACE_ANNOTATION.deleteRunningWorkflows]: flag.describe(
     'Delete it even with running workflows or schedules. Default: `false`.',
   ),
+  [NAMESPACE_ANNOTATION.takeOverFrom]: z
+    .string()
+    .optional()
+    .describe('The identity (a glob) of a package to take the namespace from. Without it, theirs is only borrowed.'),
   [NAMESPACE_ANNOTATION.absent]: flag.describe(
     'Delete a namespace that the ledger never knew. It needs `id`. Default: `false`.',
   ),

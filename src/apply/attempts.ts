@@ -22,6 +22,10 @@ export class Attempts {
     } else if (!(error instanceof ConflictError) || tries >= MOST_CONFLICTS) this.errors.set(key, messageOf(error));
   }
 
+  hasFailed(action: Action): boolean {
+    return this.errors.size > 0 && this.errors.has(keyOf(action));
+  }
+
   /** The plan, with each action that was given up turned into its failure. */
   review(subject: SubjectPlan): SubjectPlan {
     if (this.errors.size === 0) return subject;

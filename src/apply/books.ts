@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { applyEdits, EMPTY_LEDGER, type Ledger, type LedgerEdit } from '../model/ledger.js';
+import { applyEdits, EMPTY_LEDGER, entryAfter, type Ledger, type LedgerEdit } from '../model/ledger.js';
 import type { LedgerStore } from '../model/ports.js';
 
 /** The pass's copy of the ledger. Loads and writes take turns, and edits that arrive together share one write. */
@@ -21,7 +21,8 @@ export class Books {
   /** The edits that would change something. */
   changes(edits: readonly LedgerEdit[]): LedgerEdit[] {
     return edits.filter(
-      ({ table, key, entry }) => !isDeepStrictEqual(asStored(entry), asStored(this.ledger[table][key])),
+      (edit) =>
+        !isDeepStrictEqual(asStored(entryAfter(this.ledger, edit)), asStored(this.ledger[edit.table][edit.key])),
     );
   }
 

@@ -1,9 +1,10 @@
 import type { Action } from '../model/action.js';
 import { formatTime, SECOND } from '../model/duration.js';
-import type { Observed, Read } from '../model/facts.js';
+import { type Observed, type Read, readKey } from '../model/facts.js';
 import { concernOf, type Item, REASONS } from '../model/item.js';
 import type { Plan, SubjectPlan } from '../model/plan.js';
 import { messageOf } from '../model/problem.js';
+import { checkProof, type Doubt, isDestructive, type Proof } from '../model/proof.js';
 import type { ActionRecord } from '../model/report.js';
 import { type Moment, moment, type Observer } from '../observe/observer.js';
 import type { Attempts } from './attempts.js';
@@ -55,12 +56,23 @@ export async function runLane(tools: Tools, lane: Lane): Promise<void> {
     const subjects = plan.subjects.map((subject) => attempts.review(subject));
     return { reads: plan.reads, subjects, step: nextStep(subjects, lane) };
   };
+  /** Whether nobody else has written since the plan's facts were read. */
+  const mayWrite = async () => {
+    const since = await turn.confirm();
+    const isFresh = since <= fresh;
+    fresh = Math.max(fresh, since);
+    return isFresh;
+  };
   try {
     for (;;) {
       const { subjects, step } = await observer.settle(decide, (plan) => {
         // The server can put off a describe that follows a write for a second, and only another write needs one.
         const done = deleted && !plan.step && !plan.reads.some(({ type }) => type === 'copies');
-        return (read) => (!done && bearsOn(plan.step, read) ? fresh : lane.since);
+        const proofs = [plan.step?.item, ...plan.subjects.flatMap(({ edits }) => edits)].flatMap(
+          (one) => one?.proof ?? [],
+        );
+        const proving = new Set(proofs.map(({ read }) => readKey(read)));
+        return (read) => (proving.has(readKey(read)) || (!done && bearsOn(plan.step, read)) ? fresh : lane.since);
       });
       options.signal.throwIfAborted();
       lane.show(subjects);
@@ -72,13 +84,13 @@ export async function runLane(tools: Tools, lane: Lane): Promise<void> {
         continue;
       }
       if (edits.length > 0) {
-        await turn.confirm();
-        await books.record(edits);
+        if (!(await mayWrite())) continue;
+        await books.record(edits.filter(({ proof }) => !proof || !doubtAbout(tools, proof, fresh)));
       }
       if (step) {
-        await turn.confirm();
+        if (!(await mayWrite())) continue;
         const { action } = step;
-        const gone = (await perform(tools, step)) && action.type === 'delete-version';
+        const gone = (await perform(tools, step, fresh)) && action.type === 'delete-version';
         if (gone) observer.dropVersion(action);
         deleted = gone;
         fresh = moment();
@@ -90,6 +102,11 @@ export async function runLane(tools: Tools, lane: Lane): Promise<void> {
   }
 }
 
+/** Checks a proof against the reads made since `fresh`, and no others. */
+function doubtAbout({ observer, options }: Tools, proof: Proof, fresh: Moment): Doubt | undefined {
+  return checkProof(proof, (read) => observer.factSince(read, fresh), options.clock.now());
+}
+
 function nextStep(subjects: readonly SubjectPlan[], lane: Lane): Step | undefined {
   for (const subject of subjects) {
     const item = subject.items.find((item) => item.action && lane.allows(item, subject));
@@ -98,10 +115,15 @@ function nextStep(subjects: readonly SubjectPlan[], lane: Lane): Step | undefine
   return undefined;
 }
 
-/** Whether a read must be repeated before the step. Those about other versions cannot make it unsafe. */
+/** Whether a read outside the step's proof must be repeated before it. Those about other versions cannot make it unsafe. */
 function bearsOn(step: Step | undefined, read: Read): boolean {
   switch (read.type) {
     case 'deployments':
+    case 'drainage':
+    case 'clock':
+    case 'server-version':
+    case 'schedules':
+    case 'nexus-endpoints':
       return false;
     case 'queue':
     case 'unpinned':
@@ -120,8 +142,13 @@ function bearsOn(step: Step | undefined, read: Read): boolean {
 }
 
 /** Says whether the write went through. */
-async function perform({ options, attempts, record }: Tools, { subject, item, action }: Step): Promise<boolean> {
-  const failure = await write(options, action).catch((error: unknown) => error ?? 'unknown error');
+async function perform(tools: Tools, { subject, item, action }: Step, fresh: Moment): Promise<boolean> {
+  const { options, attempts, observer, record } = tools;
+  const failure =
+    isDestructive(action) && doubtAbout(tools, item.proof ?? [], fresh)
+      ? new Error('It was not sent, because the latest reads do not show that it is safe.')
+      : await write(options, action).catch((error: unknown) => error ?? 'unknown error');
+  if (failure === undefined && item.removes) observer.noteDeleted(item.removes);
   attempts.note(action, failure);
   record({
     time: formatTime(options.clock.now()),

@@ -15,7 +15,8 @@ export async function openLedger({ options, books, turn }: Tools): Promise<void>
     return begins || owner !== ledger.application ? { ...ledger, application: owner, teardown } : ledger;
   };
   await books.reload();
-  if (opened(books.ledger) === books.ledger || intent.dryRun) return;
+  // An emergency stores nothing, so it does not matter whose ledger this is.
+  if (options.emergency || opened(books.ledger) === books.ledger || intent.dryRun) return;
   try {
     await turn.enter();
     await turn.confirm();
@@ -27,7 +28,9 @@ export async function openLedger({ options, books, turn }: Tools): Promise<void>
 
 /** Two packages that shared a ledger would each delete what the other declares. */
 function checkOwner(ledger: Ledger, { application, intent }: PassOptions): void {
-  const isEmpty = Object.keys({ ...ledger.workers, ...ledger.namespaces }).length === 0;
+  // A teardown leaves entries for the workers whose namespace it deleted. They are no reason to refuse.
+  const workers = Object.values(ledger.workers).filter((entry) => !(ledger.teardown && entry.namespaceDeleted));
+  const isEmpty = workers.length + Object.keys(ledger.namespaces).length === 0;
   if (isEmpty || application === undefined || (ledger.application ?? application) === application) return;
   throw new InputError({
     file: `ConfigMap ${intent.namespace}/${partName(intent.name, 'ledger')}`,

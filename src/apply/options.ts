@@ -6,6 +6,8 @@ import type { ActionRecord, Dialled } from '../model/report.js';
 import type { Emergency } from '../plan/routing/emergency.js';
 
 export interface Clock {
+  /** How far it is ahead of this machine's own clock. */
+  readonly lead?: number;
   now(): number;
   /** Ends early, without throwing, when the signal aborts. */
   sleep(milliseconds: number, signal: AbortSignal): Promise<void>;
@@ -39,5 +41,5 @@ export interface PassOptions {
   dialled(): readonly Dialled[];
   onAction?(record: ActionRecord): void;
   /** Called when the pass starts to wait for something new. */
-  onWait?(subject: string, item: Item): void;
+  onWait?(subject: string, item: Pick<Item, 'message'> & { readonly reason: string }): void;
 }

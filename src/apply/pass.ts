@@ -8,6 +8,7 @@ import type { ActionRecord, Report } from '../model/report.js';
 import { type Moment, moment, Observer } from '../observe/observer.js';
 import { NAMESPACES, type PlanOptions, plan, roster } from '../plan/index.js';
 import { toReport } from '../plan/outcome.js';
+import { clusterSkew } from '../plan/server-warnings.js';
 import { unseen } from '../plan/unseen.js';
 import { Attempts, nameOf } from './attempts.js';
 import { Books } from './books.js';
@@ -60,9 +61,12 @@ class Pass {
     const { intent, phase, emergency, clock, ledger, world } = this.options;
     const ending = await this.rounds().then(() => undefined, endingOf);
     const left = [...this.shown.values()].flat();
-    const subjects = ending ? left : left.map((subject) => this.waiting.conclude(subject));
+    const subjects = ending
+      ? left
+      : left.map((subject) => this.waiting.conclude(subject, (item) => this.mayRun(item, subject)));
     const notes = [
       ...this.notes,
+      ...clusterSkew(clock.lead),
       ...(emergency ? [] : unseen(intent, { ledger: ledger !== undefined, cluster: world.cluster !== undefined })),
       ...(ending ? [ending] : []),
       ...(phase === 'teardown' && !intent.dryRun ? unfinishedTeardown(subjects, ending !== undefined) : []),
@@ -78,9 +82,8 @@ class Pass {
 
   private async rounds(): Promise<void> {
     const { clock, signal } = this.options;
-    await openLedger(this.tools);
     let fullAt = clock.now();
-    await this.round();
+    await this.firstRound();
     while (this.wakes.size > 0) {
       // In short sleeps, so that a changed intent ends the pass soon.
       await clock.sleep(Math.max(0, Math.min(SLOWEST_POLL, Math.min(...this.wakes.values()) - clock.now())), signal);
@@ -95,13 +98,34 @@ class Pass {
     }
   }
 
+  /** An emergency takes the lock before it reads, because another pass's writes would slow its reads down too. */
+  private async firstRound(): Promise<void> {
+    const { turn } = this.tools;
+    const isUrgent = this.options.emergency !== undefined && !this.options.intent.dryRun;
+    try {
+      if (isUrgent) await turn.enter();
+      await openLedger(this.tools);
+      await this.round();
+    } finally {
+      if (isUrgent) await turn.leave();
+    }
+  }
+
   /** Namespaces come before the workers that need them, and a queue's new owner is promoted before its old one is retired. */
   private async round(due?: ReadonlySet<string>): Promise<void> {
     const isDue = (lane: string) => due?.has(lane) ?? true;
     const { phase, emergency, intent, clock } = this.options;
     const since = moment();
     const listed = await this.tools.observer.settle(
-      (observed) => roster(intent, observed, this.tools.books.ledger, clock.now(), this.planOptions()),
+      // An emergency is about one worker in Git, and does not wait for the list of orphans.
+      (observed) =>
+        roster(
+          emergency ? { ...intent, orphans: [] } : intent,
+          observed,
+          this.tools.books.ledger,
+          clock.now(),
+          this.planOptions(),
+        ),
       () => () => (due ? 0 : since),
     );
     const inGit = listed.workers.filter(
@@ -142,13 +166,12 @@ class Pass {
   }
 
   private laneOf(only: string, since: Moment, filter: (item: Item) => boolean): Lane {
-    const { intent, clock, phase, emergency } = this.options;
+    const { intent, clock, emergency } = this.options;
     return {
       since,
       plan: (observed) =>
         plan(intent, observed, this.tools.books.ledger, clock.now(), { ...this.planOptions(), only, emergency }),
-      allows: (item, subject) =>
-        !intent.dryRun && !this.waiting.isOver() && filter(item) && (phase !== 'prepare' || prepares(item, subject)),
+      allows: (item, subject) => !this.waiting.isOver() && filter(item) && this.mayRun(item, subject),
       show: (subjects) => {
         // A subject whose ledger entry has just gone is planned no more. Its last words stand, unless they were a wait.
         const earlier = (this.shown.get(only) ?? []).filter(
@@ -159,6 +182,11 @@ class Pass {
     };
   }
 
+  private mayRun(item: Item, subject: SubjectPlan): boolean {
+    const { intent, phase } = this.options;
+    return !intent.dryRun && (phase !== 'prepare' || prepares(item, subject));
+  }
+
   private planOptions(): PlanOptions {
     const { phase, world, removals = true, installation, emergency } = this.options;
     const teardown = phase === 'teardown' || isTearingDown(this.tools.books.ledger, installation);
@@ -167,6 +195,7 @@ class Pass {
       cluster: world.cluster !== undefined,
       removals: removals && phase !== 'prepare',
       teardown: teardown && !emergency,
+      hasFailed: (action) => this.tools.attempts.hasFailed(action),
     };
   }
 }
@@ -186,7 +215,11 @@ function isSettled({ reason, action }: Item): boolean {
 }
 
 function unfinishedTeardown(subjects: readonly SubjectPlan[], cutShort: boolean): Item[] {
-  const left = subjects.filter(({ items }) => !items.every(isSettled)).map(nameOf);
+  // A worker that is only kept, such as one in an unknown state, has not been torn down either.
+  const isKept = ({ reason }: Item) => REASONS[reason].level === 'warning';
+  const left = subjects
+    .filter(({ type, items }) => !items.every(isSettled) || (type === 'worker' && items.some(isKept)))
+    .map(nameOf);
   if (left.length === 0 && !cutShort) return [];
   return [
     {

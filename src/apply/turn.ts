@@ -31,10 +31,18 @@ export class Turn {
     await this.released;
   }
 
-  /** Throws unless a write may be made now. */
-  async confirm(): Promise<void> {
-    await this.checkIntent();
-    if (this.options.lock?.isHeld() === false) throw new Error('The Lease was lost.');
+  /**
+   * Called before each write. Gives the moment since which no other pass has written: a write that rests on older reads
+   * must be planned again. If the lock was lost, as it is to an emergency, this waits to get it back.
+   */
+  async confirm(): Promise<Moment> {
+    const { taken } = this;
+    await taken;
+    const [isHeld = true] = await Promise.all([this.options.lock?.isHeld(), this.checkIntent()]);
+    if (!isHeld && this.taken === taken) this.taken = this.take();
+    const since = await this.taken;
+    this.options.signal.throwIfAborted();
+    return since ?? 0;
   }
 
   async checkIntent(): Promise<void> {
@@ -43,11 +51,15 @@ export class Turn {
   }
 
   private async take(): Promise<Moment> {
-    const { lock, signal, intent } = this.options;
+    const { lock, signal, intent, emergency, onWait } = this.options;
     if (!lock) return 0;
     await this.released;
     const patience = AbortSignal.timeout(Math.min(intent.hookTimeout, 2 ** 31 - 1));
-    await lock.acquire(AbortSignal.any([signal, patience])).catch((error: unknown) => {
+    const waiting = {
+      emergency: emergency !== undefined,
+      onWait: (holder: string) => onWait?.(intent.name, { reason: 'lease', message: `${holder} holds the Lease.` }),
+    };
+    await lock.acquire(AbortSignal.any([signal, patience]), waiting).catch((error: unknown) => {
       throw patience.aborted
         ? new Error(`Another pass held the Lease for ${formatDuration(intent.hookTimeout)}.`)
         : error;

@@ -21,9 +21,13 @@ export class Waiting {
 
   /** Whether it is too late to start a write. A hook's work must end within `hookTimeout`. */
   isOver(): boolean {
-    const { phase, wait, timeout = Number.POSITIVE_INFINITY, intent, clock } = this.options;
-    const elapsed = clock.now() - this.start;
-    return elapsed > timeout || (phase !== 'sweep' && !wait && elapsed > intent.hookTimeout);
+    const { timeout = Number.POSITIVE_INFINITY, clock } = this.options;
+    return clock.now() - this.start > timeout || this.isHookOver();
+  }
+
+  private isHookOver(): boolean {
+    const { phase, wait, intent, clock } = this.options;
+    return phase !== 'sweep' && !wait && clock.now() - this.start > intent.hookTimeout;
   }
 
   /** When to plan a subject again, if the pass stays for it. */
@@ -40,23 +44,31 @@ export class Waiting {
       if (now >= end) return [];
       if (!before?.has(item.reason)) onWait?.(nameOf(subject), item);
       const poll = Math.min(SLOWEST_POLL, Math.max(QUICKEST_POLL, (now - since) / 4));
-      return [Math.min(end, Math.max(item.until ?? now + poll, now + QUICKEST_POLL))];
+      // `until` may be on Temporal's clock, and so may have passed here while the wait goes on.
+      const due = item.until !== undefined && item.until > now ? item.until : now + poll;
+      return [Math.min(end, Math.max(due, now + QUICKEST_POLL))];
     });
     return wakes.length > 0 ? Math.min(...wakes) : undefined;
   }
 
-  /** The subject as the pass leaves it: what had to end within `hookTimeout`, and did not, has failed. */
-  conclude(subject: SubjectPlan): SubjectPlan {
+  /** The subject as the pass leaves it: what had to end within `hookTimeout`, and did not, has failed. `isOurs` says whether this pass should have made an item's write. */
+  conclude(subject: SubjectPlan, isOurs: (item: Item) => boolean): SubjectPlan {
     const { phase, intent, clock } = this.options;
     const limit = formatDuration(intent.hookTimeout);
     const items = subject.items.map((item): Item => {
+      const gaveUp = (reason: Item['reason']): Item => ({
+        ...item,
+        reason,
+        concern: concernOf(item),
+        message: `Gave up after ${limit}. ${item.message}`,
+      });
+      if (item.action && isOurs(item) && this.isHookOver()) return gaveUp('out-of-time');
       const end = this.stayUntil(item, this.began.get(subject.id)?.get(item.reason) ?? clock.now());
       const { awaits } = REASONS[item.reason];
       if (end === 0 || clock.now() < end) return item;
-      if (awaits === 'target')
-        return { ...item, reason: 'target-timeout', message: `Gave up after ${limit}. ${item.message}` };
-      const needed = awaits === 'settling' && phase === 'prepare' && concernOf(item) === 'setup';
-      return needed ? { ...item, reason: 'interrupted', message: `Gave up after ${limit}. ${item.message}` } : item;
+      if (awaits === 'target') return gaveUp('target-timeout');
+      const needed = awaits === 'settling' && (phase === 'prepare' || phase === 'sync') && concernOf(item) === 'setup';
+      return needed ? gaveUp('interrupted') : item;
     });
     return { ...subject, items };
   }

@@ -8,18 +8,18 @@ import {
   type ExitOptions,
   examples,
   exitCodeOption,
+  type IntentOptions,
+  intentOption,
   type LedgerOptions,
   type OutputOptions,
   outputOption,
   PATH_HELP,
   type ProfileOptions,
   profileOption,
-  syncArgument,
 } from './options.js';
 import type { Session } from './session.js';
 
-interface Options extends SourceOptions, ProfileOptions, LedgerOptions, OutputOptions, ExitOptions {
-  readonly intent?: ReturnType<typeof syncArgument>;
+interface Options extends SourceOptions, ProfileOptions, LedgerOptions, IntentOptions, OutputOptions, ExitOptions {
   readonly digest?: string;
   readonly phase: Phase;
   readonly wait?: boolean;
@@ -32,11 +32,7 @@ export function registerApply(program: Command): void {
     .description('run one pass: route, prune, retire and delete')
     .argument('[path]', PATH_HELP);
   addLedgerOptions(addSourceOptions(command))
-    .addOption(
-      new Option('--intent <namespace/name>', 'take the intent from the cluster, as a Job does')
-        .argParser(syncArgument)
-        .conflicts('ledger'),
-    )
+    .addOption(intentOption())
     .option('--digest <digest>', 'with --intent: act on removals only if the intent has this digest')
     .addOption(
       new Option('--phase <phase>', 'which pass to run')
@@ -60,15 +56,16 @@ export function registerApply(program: Command): void {
 }
 
 async function apply(path: string | undefined, options: Options): Promise<void> {
-  const [{ runSession, untilStopped }, { printProblems, printReport }] = await Promise.all([
+  const [{ runSession, untilStopped }, { printProblems, printReport }, { digestOf }] = await Promise.all([
     import('./pass.js'),
     import('./print.js'),
+    import('../intent/stored.js'),
   ]);
   const { phase, wait, timeout, profile, digest } = options;
   const signal = untilStopped();
   const { session, rendered } = await open(path, options, signal);
   // A checkout that is behind the cluster lacks what was added since, and must not take that for removed.
-  const removals = rendered === undefined || rendered === (session.applied ?? rendered);
+  const removals = rendered === undefined || session.applied === undefined || rendered === digestOf(session.applied);
   if (path !== undefined && !removals) {
     const message =
       'differs from the intent in the cluster, so nothing that it lacks is removed, and the next sweep may undo the rest.';

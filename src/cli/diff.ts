@@ -50,7 +50,10 @@ async function run(base: string, head: string, options: Options): Promise<void> 
     import('./print.js'),
     import('../report/index.js'),
   ]);
-  const access = async (intent: Intent) => (await import('./session.js')).previewOptions(intent, options);
+  const access = async (intent: Intent) => {
+    const { localSession, previewOptions } = await import('./session.js');
+    return previewOptions(await localSession(intent, options), options);
+  };
   const sides = await readSides(base, head, options);
   printProblems(sides.head.warnings, 'warning');
   printProblems(sides.head.errors, 'error');

@@ -1,10 +1,14 @@
+import { hostname } from 'node:os';
 import type { Command } from 'commander';
+import { formatTime } from '../model/duration.js';
 import { InputError } from '../model/problem.js';
 import type { Emergency } from '../plan/routing/emergency.js';
 import { addSourceOptions, type SourceOptions } from '../source/options.js';
 import {
   addLedgerOptions,
   examples,
+  type IntentOptions,
+  intentOption,
   type LedgerOptions,
   type OutputOptions,
   outputOption,
@@ -12,45 +16,65 @@ import {
   type ProfileOptions,
   profileOption,
 } from './options.js';
+import type { Session } from './session.js';
 
-type Options = SourceOptions & ProfileOptions & LedgerOptions & OutputOptions;
+type Options = SourceOptions &
+  ProfileOptions &
+  LedgerOptions &
+  IntentOptions &
+  OutputOptions & {
+    readonly to?: string;
+    readonly force?: boolean;
+  };
 
 export function registerEmergency(program: Command): void {
-  const add = (name: string, description: string) =>
-    addLedgerOptions(addSourceOptions(program.command(name).description(description)))
+  const add = (type: Emergency['type'], description: string) =>
+    addLedgerOptions(addSourceOptions(program.command(type).description(description)))
       .argument('<worker>', 'the worker’s key')
-      .argument('<path>', PATH_HELP)
+      .argument('[path]', PATH_HELP)
+      .addOption(intentOption())
       .addOption(profileOption())
-      .addOption(outputOption());
+      .addOption(outputOption())
+      .action((worker: string, path: string | undefined, options: Options) => run(type, worker, path, options));
 
   add('rollback', 'in an emergency, route to the newest earlier version that can serve, and hold it there')
     .option('--to <build>', 'roll back to this build, and wait for its workers')
     .addHelpText(
       'after',
-      examples('rollback orders deploy/ --profile prod', 'rollback orders deploy/ --cluster --to v6'),
-    )
-    .action((worker: string, path: string, options: Options & { readonly to?: string }) =>
-      run(worker, path, options, { type: 'rollback', to: options.to }),
+      examples('rollback orders --intent shop/shop --profile prod', 'rollback orders deploy/ --cluster --to v6'),
     );
   add('release', 'end an emergency rollback’s hold, and hand routing back to Git')
-    .addHelpText('after', examples('release orders deploy/ --profile prod'))
-    .action((worker: string, path: string, options: Options) => run(worker, path, options, { type: 'release' }));
+    .option('--force', 'release although the cluster still names the build that was rolled back from')
+    .addHelpText('after', examples('release orders --intent shop/shop --profile prod', 'release orders deploy/'));
 }
 
-async function run(worker: string, path: string, options: Options, emergency: Emergency): Promise<void> {
-  const [{ loadPackage }, { localSession }, { runSession, untilStopped }, { printReport }] = await Promise.all([
-    import('./load.js'),
+async function run(type: Emergency['type'], worker: string, path: string | undefined, options: Options): Promise<void> {
+  const [{ openSession }, { runSession, untilStopped }, { printReport }] = await Promise.all([
     import('./session.js'),
     import('./pass.js'),
     import('./print.js'),
   ]);
-  const { intent } = await loadPackage(path, options);
-  const keys = intent.workers.map(({ key }) => key);
+  const signal = untilStopped();
+  const session = await openSession(type, path, options, signal);
+  const keys = session.intent.workers.map(({ key }) => key);
   if (!keys.includes(worker)) {
-    const mend = keys.length > 0 ? `Name one of ${keys.join(', ')}.` : 'Give the path of the package that declares it.';
+    const mend = keys.length > 0 ? `Name one of ${keys.join(', ')}.` : 'Name the package that declares it.';
     throw new InputError({ file: path, message: `The package has no worker "${worker}".`, mend });
   }
-  const signal = untilStopped();
+  const emergency = type === 'rollback' ? rollbackOf(session, options) : await releaseOf(session, worker, options);
   const request = { phase: 'sync', profile: options.profile, emergency: { ...emergency, worker }, signal } as const;
-  printReport(await runSession(await localSession(intent, options, signal), request), options);
+  printReport(await runSession(session, request), options);
+}
+
+function rollbackOf({ cluster }: Session, { to }: Options): Emergency {
+  const user = process.env.USER ?? process.env.USERNAME;
+  const by = user ? `${user}@${hostname()}` : hostname();
+  return { type: 'rollback', to, by, since: formatTime(Date.now() + (cluster?.clockLead() ?? 0)) };
+}
+
+async function releaseOf({ applied, live }: Session, worker: string, { force }: Options): Promise<Emergency> {
+  if (force || live || applied === undefined) return { type: 'release', force, live: live !== undefined };
+  const { decodeIntent } = await import('../intent/stored.js');
+  const { workers } = decodeIntent(applied, 'the intent in the cluster');
+  return { type: 'release', applied: workers.find(({ key }) => key === worker) };
 }

@@ -19,6 +19,10 @@ export interface LedgerOptions {
   readonly ledger?: string | undefined;
 }
 
+export interface IntentOptions {
+  readonly intent?: ReturnType<typeof syncArgument> | undefined;
+}
+
 export const PATH_HELP = 'a directory (plain, kpt, kustomize or Helm), a file, or - for standard input';
 
 export function profileOption(): Option {
@@ -43,6 +47,12 @@ export function addLedgerOptions(command: Command): Command {
   return command
     .option('--cluster', 'use the cluster of the kubeconfig: its pods, its ledger and its Lease')
     .option('--ledger <file>', 'keep the ledger in this file');
+}
+
+export function intentOption(): Option {
+  return new Option('--intent <namespace/name>', 'take the intent from the cluster, in place of a PATH')
+    .argParser(syncArgument)
+    .conflicts('ledger');
 }
 
 export function durationArgument(text: string): number {

@@ -28,7 +28,9 @@ export async function runSession(
 ): Promise<Report> {
   // A Job mostly waits, so a larger young heap would only cost memory. Any earlier, this would void the code caches.
   if (live) setFlagsFromString('--semi-space-growth-factor=1');
-  const temporal = openTemporal(intent, { env: process.env, signal: request.signal, profile: request.profile });
+  const clock = systemClock(cluster?.clockLead());
+  const { signal, profile } = request;
+  const temporal = openTemporal(intent, { env: process.env, signal, profile, now: clock.now });
   const publisher = new Publisher(intent, cluster);
   const human = process.stderr.isTTY;
   const log = (line: string) => process.stderr.write(`${line}\n`);
@@ -39,9 +41,10 @@ export async function runSession(
       ledger,
       installation,
       lock: cluster?.lock,
-      isLive: live?.isLive,
+      // A sync that starts in mid-emergency must not cut the rollback short.
+      isLive: request.emergency ? undefined : live?.isLive,
       application: live?.application,
-      clock: systemClock,
+      clock,
       world: { ...temporal, cluster: cluster?.backend },
       dialled: temporal.dialled,
       readInput: cluster?.backend.readInput ?? refuseInput,

@@ -5,6 +5,8 @@ import {
   type ExitOptions,
   examples,
   exitCodeOption,
+  type IntentOptions,
+  intentOption,
   type LedgerOptions,
   type OutputOptions,
   outputOption,
@@ -13,29 +15,34 @@ import {
   profileOption,
 } from './options.js';
 
-type Options = SourceOptions & ProfileOptions & LedgerOptions & OutputOptions & ExitOptions;
+type Options = SourceOptions & ProfileOptions & LedgerOptions & IntentOptions & OutputOptions & ExitOptions;
 
 export function registerPlan(program: Command): void {
   const command = program
     .command('plan')
     .description('print what a pass would do now; never writes')
-    .argument('<path>', PATH_HELP);
+    .argument('[path]', PATH_HELP);
   addLedgerOptions(addSourceOptions(command))
+    .addOption(intentOption())
     .addOption(profileOption())
     .addOption(outputOption())
     .addOption(exitCodeOption())
     .addHelpText(
       'after',
-      examples('plan deploy/', 'plan deploy/ --cluster --profile prod', 'plan chart/ --values prod.yaml -o json'),
+      examples(
+        'plan deploy/',
+        'plan deploy/ --cluster --profile prod',
+        'plan --intent shop/shop',
+        'plan chart/ --values prod.yaml -o json',
+      ),
     )
-    .action(async (path: string, options: Options) => {
-      const [{ loadPackage }, { previewOptions }, { preview }, { printReport }] = await Promise.all([
-        import('./load.js'),
+    .action(async (path: string | undefined, options: Options) => {
+      const [{ openSession, previewOptions }, { preview }, { printReport }] = await Promise.all([
         import('./session.js'),
         import('../observe/preview.js'),
         import('./print.js'),
       ]);
-      const { intent } = await loadPackage(path, options);
-      printReport(await preview(intent, await previewOptions(intent, options)), options);
+      const session = await openSession('plan', path, options);
+      printReport(await preview(session.intent, await previewOptions(session, options)), options);
     });
 }

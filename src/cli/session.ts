@@ -8,7 +8,8 @@ import { partName } from '../model/names.js';
 import type { LedgerStore } from '../model/ports.js';
 import { InputError } from '../model/problem.js';
 import type { PreviewOptions } from '../observe/preview.js';
-import type { LedgerOptions, ProfileOptions } from './options.js';
+import type { SourceOptions } from '../source/options.js';
+import type { IntentOptions, LedgerOptions, ProfileOptions } from './options.js';
 
 /** With `engine: plain` a Job can start before the intent that it came with has been applied. */
 const INTENT_PATIENCE = 30 * SECOND;
@@ -20,7 +21,7 @@ export interface Session {
   readonly ledger?: LedgerStore | undefined;
   /** The UID of the intent's ConfigMap. */
   readonly installation?: string | undefined;
-  /** The digest of the intent in the cluster, if there is one. */
+  /** The text of the intent in the cluster, if there is one. */
   readonly applied?: string | undefined;
   /** Set when the intent came from the cluster. */
   readonly live?: { readonly application?: string | undefined; isLive(): Promise<boolean> };
@@ -31,14 +32,31 @@ export async function localSession(intent: Intent, options: LedgerOptions, signa
   const cluster = options.cluster ? await openCluster(intent, { env: process.env, signal }) : undefined;
   const ledger = options.ledger === undefined ? cluster?.ledger : fileLedger(options.ledger);
   const stored = await cluster?.readIntent();
-  return { intent, cluster, ledger, installation: stored?.uid, applied: stored && digestOf(stored.text) };
+  return { intent, cluster, ledger, installation: stored?.uid, applied: stored?.text };
 }
 
-/** What a plan of an intent read from a `PATH` may look at. */
-export async function previewOptions(intent: Intent, options: LedgerOptions & ProfileOptions): Promise<PreviewOptions> {
-  const { cluster, ledger, installation } = await localSession(intent, options);
+/** What a plan of a session's intent may look at. */
+export async function previewOptions(
+  { cluster, ledger, installation }: Session,
+  { profile }: ProfileOptions,
+): Promise<PreviewOptions> {
   const seen = { ledger: await ledger?.load(), cluster: cluster?.backend, installation };
-  return { env: process.env, profile: options.profile, ...seen };
+  return { env: process.env, profile, clockLead: cluster?.clockLead(), ...seen };
+}
+
+/** For a command that takes either a `PATH` or `--intent`. */
+export async function openSession(
+  command: string,
+  path: string | undefined,
+  options: SourceOptions & LedgerOptions & IntentOptions,
+  signal: AbortSignal = new AbortController().signal,
+): Promise<Session> {
+  if (options.intent && path === undefined) return clusterSession(options.intent, undefined, signal);
+  if (options.intent || path === undefined) {
+    throw new InputError({ message: `${command} takes either a PATH or --intent NAMESPACE/NAME.` });
+  }
+  const { loadPackage } = await import('./load.js');
+  return localSession((await loadPackage(path, options)).intent, options, signal);
 }
 
 /** For the intent in the cluster. With `awaited`, waits a little for the intent to have that digest. */
@@ -52,7 +70,7 @@ export async function clusterSession(
   const deadline = Date.now() + INTENT_PATIENCE;
   let stored = await cluster.readIntent();
   while (awaited !== undefined && digestOf(stored?.text ?? '') !== awaited && Date.now() < deadline) {
-    await systemClock.sleep(SECOND / 2, signal);
+    await systemClock().sleep(SECOND / 2, signal);
     stored = await cluster.readIntent();
   }
   if (!stored)
@@ -77,7 +95,7 @@ export async function clusterSession(
     cluster,
     ledger: cluster.ledger,
     installation: uid,
-    applied: digestOf(text),
+    applied: text,
     live: { application, isLive },
   };
 }

@@ -60,6 +60,9 @@ function refusal(response: IncomingMessage, body: string): ApiError {
 
 /** JSON over HTTP, with a deadline and bounded retries. Callers make each write safe to repeat. */
 export class Api {
+  /** How far the API server's clock was ahead of ours at the last answer, to within a second. */
+  clockLead = 0;
+
   constructor(
     private readonly access: Access,
     private readonly signal: AbortSignal | undefined,
@@ -159,9 +162,12 @@ export class Api {
       // Once the response has begun, an error surfaces in reading it.
       request.on('error', () => {});
       const [response] = (await once(request.end(payload), 'response')) as [IncomingMessage];
+      const serverTime = Date.parse(response.headers.date ?? '');
+      // The header leaves out the fraction of a second.
+      this.clockLead = serverTime + SECOND / 2 - Date.now() || 0;
       const answer = await text(response);
       if ((response.statusCode ?? 0) >= 300) throw refusal(response, answer);
-      return { body: parse(answer), serverTime: Date.parse(response.headers.date ?? '') };
+      return { body: parse(answer), serverTime };
     } finally {
       clearTimeout(timer);
     }

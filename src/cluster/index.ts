@@ -15,8 +15,10 @@ import { readCluster } from './reads.js';
 import { readStatus, type StoredReport, writeStatus } from './status.js';
 import { deleteStaleJobs, writeCluster } from './writes.js';
 
-/** How long a pass that was stopped may go on recording what it did. */
+/** How long a pass that was stopped may go on finishing its writes and recording what it did. */
 const GRACE = 3 * SECOND;
+/** A smaller difference between two clocks may be only rounding, or the time that an answer took. */
+const SKEW = 2 * SECOND;
 
 interface StoredIntent {
   readonly text: string;
@@ -30,6 +32,8 @@ export interface Cluster {
   readonly lock: Lock;
   readonly ledger: LedgerStore;
   readIntent(): Promise<StoredIntent | undefined>;
+  /** How far the API server's clock was ahead of this machine's at the last read, or 0 if they agree. */
+  clockLead(): number;
   writeStatus(report: Report): Promise<void>;
   readStatus(): Promise<StoredReport | undefined>;
   /** The same warning is recorded once an hour. */
@@ -67,7 +71,7 @@ export async function openCluster(
   return {
     backend: {
       read: (read) => readCluster(api, sync, read),
-      write: (action) => writeCluster(api, sync, action),
+      write: (action) => writeCluster(records, sync, action),
       readInput: (ref) => readInput(api, sync.namespace, env, ref),
     },
     lock: leaseLock(api, sync),
@@ -86,6 +90,7 @@ export async function openCluster(
         mend: 'Sync the package again.',
       });
     },
+    clockLead: () => (Math.abs(api.clockLead) > SKEW ? api.clockLead : 0),
     writeStatus: (report) => writeStatus(records, sync, report),
     readStatus: () => readStatus(api, sync),
     async recordEvent(event) {

@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../model/duration.js';
 import { partName } from '../model/names.js';
-import type { Lock } from '../model/ports.js';
+import type { Lock, LockOptions } from '../model/ports.js';
 import { type Api, hasStatus } from './api.js';
 import { type KubeObject, pathOf, type SyncRef } from './kinds.js';
 import { store } from './objects.js';
@@ -14,6 +14,8 @@ const TRUSTED = 10 * SECOND;
 const RENEWAL = 2 * SECOND;
 const CALL_TIMEOUT = 3 * SECOND;
 const POLL = 200;
+/** Ends the holder identity of an emergency, which no other pass takes the Lease from. */
+const EMERGENCY = '_emergency';
 /** The API server tells the time in whole seconds. */
 const ROUNDING = 2 * SECOND;
 
@@ -40,12 +42,13 @@ function hasExpired({ metadata, spec }: Lease, unchangedFor: number, serverTime:
 
 export function leaseLock(server: Api, sync: SyncRef): Lock {
   const name = partName(sync.name, 'lease');
-  const holder = `${hostname()}_${randomUUID()}`;
+  const self = `${hostname()}_${randomUUID()}`;
+  let holder = self;
   let trustedUntil = 0;
   let renewals: AbortController | undefined;
   let mayHold = false;
 
-  const isHeld = () => performance.now() < trustedUntil;
+  const isTrusted = () => performance.now() < trustedUntil;
 
   async function read(api: Api): Promise<{ body?: Lease; serverTime: number }> {
     const path = pathOf('Lease', sync.namespace, name);
@@ -70,13 +73,13 @@ export function leaseLock(server: Api, sync: SyncRef): Lock {
   }
 
   async function keepRenewing(signal: AbortSignal): Promise<void> {
-    while (isHeld()) {
+    while (isTrusted()) {
       await sleep(RENEWAL, undefined, { signal, ref: false });
       const sentAt = performance.now();
       const ours = await changeIfOurs(server.until(signal), { renewTime: microTime() }).catch(() => undefined);
       signal.throwIfAborted();
       // A renewal that comes after a lapse does not undo it.
-      if (ours !== undefined && isHeld()) trustedUntil = ours ? sentAt + TRUSTED : 0;
+      if (ours !== undefined && isTrusted()) trustedUntil = ours ? sentAt + TRUSTED : 0;
     }
   }
 
@@ -94,19 +97,24 @@ export function leaseLock(server: Api, sync: SyncRef): Lock {
     trustedUntil = sentAt + TRUSTED;
   }
 
-  async function waitAndTake(signal: AbortSignal): Promise<void> {
+  async function waitAndTake(signal: AbortSignal, { emergency, onWait }: LockOptions): Promise<void> {
     const api = server.until(signal);
     let seen = { version: '', at: 0 };
+    let announced = false;
     for (;;) {
       const { body: live, serverTime } = await read(api);
       const version = live?.metadata.resourceVersion ?? '';
       if (version !== seen.version) seen = { version, at: performance.now() };
-      const other = live?.spec?.holderIdentity && live.spec.holderIdentity !== holder;
-      if (!other || hasExpired(live, performance.now() - seen.at, serverTime)) {
+      const other = live?.spec?.holderIdentity;
+      const isFree = !other || other === holder || (emergency && !other.endsWith(EMERGENCY));
+      if (isFree || hasExpired(live, performance.now() - seen.at, serverTime)) {
         await take(api, live).catch((error) => {
           if (!hasStatus(error, 409)) throw error;
         });
-        if (isHeld()) return;
+        if (isTrusted()) return;
+      } else if (!announced) {
+        announced = true;
+        onWait?.(other);
       }
       await sleep(POLL * (0.5 + Math.random()), undefined, { signal });
     }
@@ -125,10 +133,11 @@ export function leaseLock(server: Api, sync: SyncRef): Lock {
     await changeIfOurs(server.until(AbortSignal.timeout(CALL_TIMEOUT)), { holderIdentity: undefined }).catch(() => {});
   }
 
-  async function acquire(signal: AbortSignal): Promise<void> {
+  async function acquire(signal: AbortSignal, options: LockOptions = {}): Promise<void> {
     letGo();
+    holder = options.emergency ? self + EMERGENCY : self;
     try {
-      await waitAndTake(signal);
+      await waitAndTake(signal, options);
     } catch (error) {
       // A write whose answer we did not wait for may have taken it.
       await release();
@@ -136,6 +145,10 @@ export function leaseLock(server: Api, sync: SyncRef): Lock {
     }
     renewals = new AbortController();
     keepRenewing(renewals.signal).catch(() => {});
+  }
+
+  async function isHeld(): Promise<boolean> {
+    return isTrusted() && (await read(server)).body?.spec?.holderIdentity === holder && isTrusted();
   }
 
   return { acquire, isHeld, release };

@@ -49,8 +49,9 @@ export function changeOwned(
     const kind = kindOf(object);
     const live = await find(api, kind, sync.namespace, object.name);
     if (!live || live.metadata.uid !== object.uid) return;
-    if (!isOurs(live, sync)) {
-      throw new Error(`${kind} ${object.name} lacks the label ${LABEL.sync}=${sync.name}, so it is left alone.`);
+    const owner = { ...sync, name: object.formerSync ?? sync.name };
+    if (!isOurs(live, owner)) {
+      throw new Error(`${kind} ${object.name} lacks the label ${LABEL.sync}=${owner.name}, so it is left alone.`);
     }
     const { uid, resourceVersion } = live.metadata;
     await api.send(write(pathOf(kind, sync.namespace, object.name), { uid, resourceVersion })).catch((error) => {

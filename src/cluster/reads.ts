@@ -7,7 +7,7 @@ import {
   type OwnedObject,
   type Read,
 } from '../model/facts.js';
-import { COPY_ANNOTATION, LABEL } from '../model/names.js';
+import { COPY_ANNOTATION, LABEL, partName } from '../model/names.js';
 import { messageOf } from '../model/problem.js';
 import type { Api } from './api.js';
 import { isOurs, KINDS, type Kind, type KubeObject, kindOf, pathOf, type SyncRef } from './kinds.js';
@@ -58,10 +58,10 @@ const CONTROLLED = [
 /** The controller also stamps the generation when it is blocked, with a stale target. Then none of these is true. */
 const RECONCILED = new Set(['Ready', 'Progressing', 'RolloutComplete']);
 
-/** What an object is a copy of, if it is one of ours. KEDA hands a copy's marks on to the HPA that it owns. */
-function copyMarks(object: KubeObject, sync: SyncRef) {
+/** What an object is a copy of, if it is a copy. KEDA hands a copy's marks on to the HPA that it owns. */
+function copyMarks(object: KubeObject) {
   const { annotations = {}, ownerReferences } = object.metadata;
-  if (!isOurs(object, sync) || ownerReferences?.length) return undefined;
+  if (ownerReferences?.length) return undefined;
   const marks = Object.entries(COPY_ANNOTATION).map(([field, key]) => [field, annotations[key]]);
   if (!marks.every(([, value]) => value)) return undefined;
   return Object.fromEntries(marks) as Record<keyof typeof COPY_ANNOTATION, string>;
@@ -69,18 +69,28 @@ function copyMarks(object: KubeObject, sync: SyncRef) {
 
 function listCopies(api: Api, sync: SyncRef, kind: Kind, role: OwnedObject['role']): Promise<OwnedObject[]> {
   const pods = role === 'pods';
-  const query = { labelSelector: `${LABEL.sync}=${sync.name}` };
+  const query = { labelSelector: LABEL.sync };
   return listKind(api, { kind, namespace: sync.namespace, query, metadataOnly: !pods }, (item: Deployment) => {
-    const marks = copyMarks(item, sync);
+    const marks = copyMarks(item);
     if (!marks) return [];
     const { name, uid, deletionTimestamp } = item.metadata;
     const replicas = pods ? (item.spec?.replicas ?? 1) : 0;
     const readyReplicas = pods ? (item.status?.readyReplicas ?? 0) : 0;
     const terminating = deletionTimestamp !== undefined;
-    return [
-      { apiVersion: KINDS[kind].apiVersion, kind, name, uid, role, ...marks, terminating, replicas, readyReplicas },
-    ];
+    const object = { apiVersion: KINDS[kind].apiVersion, kind, name, uid, role };
+    const other = !isOurs(item, sync) && { formerSync: item.metadata.labels?.[LABEL.sync] };
+    return [{ ...object, ...marks, ...other, terminating, replicas, readyReplicas }];
   });
+}
+
+/** Our copies, and those of any `TemporalSync` that is gone from the cluster, as one is after a rename. */
+async function readCopies(api: Api, sync: SyncRef): Promise<OwnedObject[]> {
+  const all = (await Promise.all(COPIED.map(([kind, role]) => listCopies(api, sync, kind, role)))).flat();
+  const others = [...new Set(all.flatMap(({ formerSync }) => formerSync ?? []))];
+  const intents = await Promise.all(
+    others.map((name) => api.get(pathOf('ConfigMap', sync.namespace, partName(name, 'intent'))).then(Boolean)),
+  );
+  return all.filter(({ formerSync }) => formerSync === undefined || !intents[others.indexOf(formerSync)]);
 }
 
 async function listClaims(api: Api, sync: SyncRef, namespace: string): Promise<Claim[]> {
@@ -92,7 +102,7 @@ async function listClaims(api: Api, sync: SyncRef, namespace: string): Promise<C
     }),
   );
   const plain = listKind(api, { kind: 'Deployment', namespace }, (item: Deployment): Claim[] => {
-    if (namespace === sync.namespace && copyMarks(item, sync)) return [];
+    if (namespace === sync.namespace && isOurs(item, sync) && copyMarks(item)) return [];
     const { containers = [], initContainers = [] } = item.spec?.template?.spec ?? {};
     const names = [...containers, ...initContainers]
       .flatMap(({ env = [] }) => env)
@@ -123,7 +133,7 @@ function liveResource(object: ControllerObject, sync: SyncRef): LiveResource {
 async function answer(api: Api, sync: SyncRef, read: Read<keyof ClusterReads>): Promise<Fact<unknown>> {
   switch (read.type) {
     case 'copies':
-      return known((await Promise.all(COPIED.map(([kind, role]) => listCopies(api, sync, kind, role)))).flat());
+      return known(await readCopies(api, sync));
     case 'resource': {
       const object = await api.get<ControllerObject>(pathOf(kindOf(read), sync.namespace, read.name));
       return object ? known(liveResource(object, sync)) : { state: 'absent' };

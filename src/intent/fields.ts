@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { isQueryable } from '../model/names.js';
 import { says } from './validate.js';
 
 export const text = z.string().min(1);
@@ -51,7 +50,10 @@ export const keyRef = {
 function serverName(base: z.ZodString) {
   return base
     .min(1)
-    .refine(isQueryable, says('holds a quote or a backslash, so Temporal would miscount its work.', 'Remove them.'))
+    .refine(
+      (name) => !/["'\\]/.test(name),
+      says('holds a quote or a backslash, so Temporal would miscount its work.', 'Remove them.'),
+    )
     .refine(
       (name) => name === name.trim() && !/\p{Cc}/u.test(name),
       says('holds a control character, or a space at one end.', 'Remove it.'),

@@ -6,7 +6,12 @@ import { InputError } from '../model/problem.js';
 import { canonicalJson } from './canonical.js';
 import { storedNamespaceSchema } from './namespaces/stored.js';
 
-const FORMAT = 1;
+/** Format 2 adds `requires`: the guards that a reader must know. An intent that needs none is written as format 1. */
+const NEWEST_FORMAT = 2;
+const FEATURES: Readonly<Record<string, (intent: Intent) => boolean>> = {
+  'take-over-from': ({ namespaces }) =>
+    namespaces.some((namespace) => 'takeOverFrom' in namespace && namespace.takeOverFrom),
+};
 const LIMIT = 200 * 1024;
 /** Client-side apply keeps an escaped copy in an annotation, which may have 256 KiB. */
 const ESCAPED_LIMIT = 254 * 1024;
@@ -76,7 +81,7 @@ function storedSchema() {
     buildPrefix: text.optional(),
   });
   return z.object({
-    format: z.literal(FORMAT),
+    format: z.literal([1, NEWEST_FORMAT]),
     name: text,
     namespace: text,
     identity: text,
@@ -143,13 +148,29 @@ export function encodeIntent(intent: Intent): string {
     buildPrefix: resource?.buildPrefix,
   }));
   const tables = { policies: policies.rows, sunsets: sunsets.rows, rollouts: rollouts.rows, rollbacks: rollbacks.rows };
-  const text = canonicalJson({ ...intent, format: FORMAT, workers, ...tables });
+  const requires = Object.keys(FEATURES).filter((feature) => FEATURES[feature]?.(intent));
+  const format = requires.length > 0 ? { format: NEWEST_FORMAT, requires } : { format: 1 };
+  const text = canonicalJson({ ...intent, ...format, workers, ...tables });
   const size = Buffer.byteLength(text);
   if (size <= LIMIT && Buffer.byteLength(JSON.stringify(text)) <= ESCAPED_LIMIT) return text;
   throw new InputError({
     message: `The intent of ${intent.name} takes ${Math.ceil(size / 1024)} KiB, too much for its ConfigMap (200 KiB at most).`,
     mend: 'Split the package, or move large gate inputs to a ConfigMap outside it.',
   });
+}
+
+function refuseNewer(stored: unknown, file: string): void {
+  const mend = 'Set spec.image to the release that renders.';
+  const format = valueAt(stored, ['format']);
+  if (typeof format === 'number' && format > NEWEST_FORMAT) {
+    const message = `The stored intent has format ${format}, and this release reads only up to ${NEWEST_FORMAT}.`;
+    throw new InputError({ file, field: 'format', message, mend });
+  }
+  const unknown = [valueAt(stored, ['requires']) ?? []].flat().filter((name) => !Object.hasOwn(FEATURES, String(name)));
+  if (unknown.length > 0) {
+    const message = `The stored intent requires ${unknown.join(', ')}, which this release does not have.`;
+    throw new InputError({ file, field: 'requires', message, mend });
+  }
 }
 
 /** `where` names the ConfigMap in an error. */
@@ -167,16 +188,7 @@ export function decodeIntent(text: string, where: string): Intent {
   } catch {
     throw damaged([]);
   }
-  const written = valueAt(value, ['format']);
-  if (typeof written === 'number' && written > FORMAT) {
-    const message = `The stored intent has format ${written}, and this release reads only ${FORMAT}.`;
-    throw new InputError({
-      file: where,
-      field: 'format',
-      message,
-      mend: 'Set spec.image to the release that renders.',
-    });
-  }
+  refuseNewer(value, where);
   const parsed = storedSchema().safeParse(value);
   if (!parsed.success) throw damaged((parsed.error.issues[0]?.path ?? []) as Path);
 

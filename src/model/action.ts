@@ -48,6 +48,8 @@ export interface StartWorkflow extends VersionRef {
 /** The `uid` is a precondition: a namesake made since the read is left alone. */
 export interface ObjectId extends KindRef {
   readonly uid: string;
+  /** The `TemporalSync` that its ownership label must name, if that is not ours. */
+  readonly formerSync?: string | undefined;
 }
 
 export type ClusterAction =

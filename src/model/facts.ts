@@ -4,8 +4,8 @@ import type { NamespaceReads } from './namespace.js';
 /** Only `known` and `absent` can authorise a change. Times here are milliseconds since the epoch. */
 export type Fact<T> =
   | { readonly state: 'known'; readonly value: T }
-  /** `namespace` is set when what is missing is the whole Temporal namespace. */
-  | { readonly state: 'absent'; readonly namespace?: true }
+  /** `namespace`: what is missing is the whole Temporal namespace. `deleted`: this process deleted it. */
+  | { readonly state: 'absent'; readonly namespace?: true; readonly deleted?: true }
   | { readonly state: 'failed'; readonly error: string }
   | { readonly state: 'unread' };
 
@@ -43,6 +43,10 @@ export interface Deployment {
   /** Base64. */
   readonly conflictToken: string;
   readonly manager?: string | undefined;
+  /** The identity under which it was last changed. */
+  readonly changedBy?: string | undefined;
+  /** The server is still telling the task queues about a routing change. */
+  readonly propagating?: boolean | undefined;
   readonly current?: string | undefined;
   readonly currentChangedAt?: number | undefined;
   /** With no `buildId`, the ramp goes to unversioned workers. */
@@ -74,6 +78,14 @@ export interface Queue {
   readonly pollers: readonly { readonly build?: Build | undefined; readonly lastSeenAt: number }[];
   /** Where new work goes. Unset: to unversioned workers. */
   readonly current?: Build | undefined;
+  /** Where a share of new work goes. */
+  readonly ramp?: Build | undefined;
+}
+
+/** An unpaused Schedule or a Nexus endpoint, and the queue that it sends work to. */
+export interface Feed {
+  readonly name: string;
+  readonly queue: string;
 }
 
 export interface WorkflowRun {
@@ -92,6 +104,8 @@ export interface OwnedObject extends KindRef {
   readonly deploymentName: string;
   readonly buildId: string;
   readonly source: string;
+  /** Set if its ownership label names another `TemporalSync`, which no longer exists in the cluster. */
+  readonly formerSync?: string | undefined;
   readonly terminating: boolean;
   /** For the role `pods`: `spec.replicas` and `status.readyReplicas`. Else 0. */
   readonly replicas: number;
@@ -124,11 +138,25 @@ export interface WorkerReads {
   deployments: { ask: Scope; gives: readonly string[] };
   deployment: { ask: DeploymentRef; gives: Deployment };
   version: { ask: VersionRef; gives: readonly VersionQueue[] };
+  /** When the version's own record says that it drained. Unset if it does not say so. */
+  drainage: { ask: VersionRef; gives: Pick<Version, 'drainedAt'> };
   queue: { ask: Scope & QueueRef; gives: Queue };
   /** Running workflows pinned to a version. */
   pinned: { ask: VersionRef; gives: number };
   /** Running workflows on a queue that are not pinned, and so need whatever is Current. */
   unpinned: { ask: Scope & { readonly queue: string }; gives: number };
+  /** Running workflows on any version of a Worker Deployment. It is counted without describing the deployment. */
+  running: { ask: DeploymentRef & { readonly pinnedOnly: boolean }; gives: number };
+  /** When a workflow on a queue last closed, or 0 if the server remembers none. */
+  'last-closed': { ask: Scope & { readonly queue: string }; gives: number };
+  /** The tasks that wait on a queue, for any version or for none. */
+  backlog: { ask: Scope & QueueRef; gives: number };
+  schedules: { ask: Scope; gives: readonly Feed[] };
+  'nexus-endpoints': { ask: Scope; gives: readonly Feed[] };
+  /** The server's clock reads at least ours plus this many milliseconds. Absent if the server does not show its time. */
+  clock: { ask: Scope; gives: number };
+  /** The server's release, such as `1.31.0`. */
+  'server-version': { ask: Scope; gives: string };
   /** The latest run of a workflow ID. */
   workflow: { ask: Scope & { readonly workflowId: string }; gives: WorkflowRun };
 }
@@ -150,6 +178,7 @@ export type FactOf<T extends keyof Reads> = Fact<Reads[T]['gives']>;
 /** Everything read so far, by `readKey`. */
 export type Observed = Pick<ReadonlyMap<string, Fact<unknown>>, 'get'>;
 
+/** JSON with its keys in order. Every read is flat. */
 export function readKey(read: Read): string {
   return JSON.stringify(read, Object.keys(read).sort());
 }

@@ -1,6 +1,7 @@
 import type { Action } from './action.js';
-import type { VersionStatus } from './facts.js';
+import type { Read, VersionStatus } from './facts.js';
 import { NAMESPACE_REASONS } from './namespace-reasons.js';
+import type { Proof } from './proof.js';
 import type { Concern, Reason } from './reason.js';
 import { WORKER_REASONS } from './worker-reasons.js';
 
@@ -19,6 +20,19 @@ const PASS_REASONS = {
     verdict: 'fail',
     concern: 'setup',
     meaning: 'The pass was stopped, or lost its Lease or its ledger. The next pass carries on.',
+  },
+  'out-of-time': {
+    verdict: 'fail',
+    concern: 'setup',
+    meaning: 'A hook reached `hookTimeout` with a write still to make.',
+    todo: 'Sync again, which carries on from there, or raise `hookTimeout`.',
+  },
+  'clock-skew': {
+    verdict: 'keep',
+    level: 'warning',
+    concern: 'setup',
+    meaning: 'Two clocks disagree. Each interval is measured on one clock, so none is cut short.',
+    todo: 'Set the clock that is wrong.',
   },
   'write-failed': {
     verdict: 'fail',
@@ -55,6 +69,10 @@ export interface Item {
   /** When the passing of time alone will change the decision. */
   readonly until?: number | undefined;
   readonly action?: Action | undefined;
+  /** The reads that a destructive action rests on. Without them it is never run. */
+  readonly proof?: Proof | undefined;
+  /** The read that finds nothing once the action has succeeded. */
+  readonly removes?: Read | undefined;
   /** Replaces the reason's own. A failed write keeps the concern of what it was meant to do. */
   readonly concern?: Concern | undefined;
 }

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { namespaceEntrySchema } from './namespace-entry.js';
 import { InputError } from './problem.js';
+import type { Proof } from './proof.js';
 
-const LEDGER_FORMAT = 1;
+const NEWEST_FORMAT = 2;
 
 const kindRef = { apiVersion: z.string(), kind: z.string(), name: z.string() };
 const time = z.number();
@@ -13,12 +14,16 @@ const workerEntrySchema = z.object({
   server: z.string(),
   /** Earlier addresses of the same server, which older copies still name. */
   formerServers: z.array(z.string()).readonly().optional(),
+  /** `TemporalSync`s that are gone from the cluster, and whose copies of this worker we took over. */
+  formerSyncs: z.array(z.string()).readonly().optional(),
   connection: z.string(),
   temporalNamespace: z.string(),
   deploymentName: z.string(),
   /** The Worker Deployment's creation time. It tells a new address of one server from another server. */
   createdAt: time.optional(),
   sunset: z.object({ scaledownDelay: z.number(), deleteDelay: z.number(), inactiveDelay: z.number() }),
+  keep: z.number().optional(),
+  retiredQueues: z.array(z.string()).readonly().optional(),
   actAs: z.array(z.string()).readonly(),
   takeOverFrom: z.array(z.string()).readonly(),
   follower: z.boolean(),
@@ -28,16 +33,37 @@ const workerEntrySchema = z.object({
   resource: z.object({ ...kindRef, connection: z.object(kindRef) }).optional(),
   /** Found by an `orphans` rule, and retired only while one still matches. */
   orphanSince: time.optional(),
+  /** When a pass first found that it had left Git. */
+  leftAt: time.optional(),
+  /** Since when every pass has found the queues of a removed worker's Current idle. */
+  quietSince: time.optional(),
   pollerlessSince: time.optional(),
+  /** The Current that we unset with no other workers to take its queues. New work makes it Current again. */
+  formerCurrent: z.string().optional(),
+  /** The builds of a removed worker that Temporal has listed, so that one which drops out of the list is noticed. */
+  builds: z.array(z.string()).readonly().optional(),
+  /** When Temporal first answered NOT_FOUND for the Worker Deployment. */
+  missingSince: time.optional(),
+  /** We deleted its Temporal namespace, after which its server may no longer answer for it at all. */
+  namespaceDeleted: z.literal(true).optional(),
+  /** Current and the Ramping build as last seen. Unset while a change of ours is due. */
+  routing: z.object({ current: z.string().optional(), ramping: z.string().optional() }).optional(),
+  /** When routing was last found changed under our identity by someone else. */
+  identitySharedAt: time.optional(),
+  /** Builds that were rolled back from, or rejected. A record lapses when its build becomes Current again. */
+  abandoned: z
+    .array(z.object({ buildId: z.string(), lastCurrentAt: time.optional() }))
+    .readonly()
+    .optional(),
   /** The build that traffic is being rolled back to. */
   rollback: z.string().optional(),
   rejected: z
     .array(z.object({ buildId: z.string(), attempt: z.number(), why: z.string() }))
     .readonly()
     .optional(),
-  /** Builds with copies whose record we are deleting, so that the copies follow it at once. */
+  /** Builds with copies whose record we are deleting, so that the copies need not wait for `inactiveDelay`. */
   condemned: z.array(z.string()).readonly().optional(),
-  /** Builds with copies but no record, and when that was first seen. */
+  /** Builds that we know of but Temporal does not list, and when that was first seen. */
   unregistered: z
     .array(z.object({ buildId: z.string(), since: time }))
     .readonly()
@@ -45,7 +71,7 @@ const workerEntrySchema = z.object({
 });
 
 const ledgerSchema = z.object({
-  format: z.literal(LEDGER_FORMAT),
+  format: z.literal([1, NEWEST_FORMAT]),
   /** The Argo CD Application or Flux Kustomization whose Jobs wrote the entries. */
   application: z.string().optional(),
   /** `installation` is the UID of the intent's ConfigMap: an Application made anew is not torn down. */
@@ -57,11 +83,16 @@ const ledgerSchema = z.object({
 export type WorkerEntry = z.infer<typeof workerEntrySchema>;
 export type Ledger = z.infer<typeof ledgerSchema>;
 
-export const EMPTY_LEDGER: Ledger = { format: LEDGER_FORMAT, workers: {}, namespaces: {} };
+export const EMPTY_LEDGER: Ledger = { format: 1, workers: {}, namespaces: {} };
 
-/** Sets one entry or, with no `entry`, removes it. */
+/** Sets one entry or, with no `entry`, removes it. One that is removed because its subject is gone has a `proof`. */
 export type LedgerEdit = {
-  [T in 'workers' | 'namespaces']: { readonly table: T; readonly key: string; readonly entry?: Ledger[T][string] };
+  [T in 'workers' | 'namespaces']: {
+    readonly table: T;
+    readonly key: string;
+    readonly entry?: Ledger[T][string];
+    readonly proof?: Proof | undefined;
+  };
 }['workers' | 'namespaces'];
 
 export function ledgerKey(server: string, temporalNamespace: string, name = ''): string {
@@ -70,16 +101,43 @@ export function ledgerKey(server: string, temporalNamespace: string, name = ''):
 
 export function applyEdits(ledger: Ledger, edits: readonly LedgerEdit[]): Ledger {
   const next = { ...ledger, workers: { ...ledger.workers }, namespaces: { ...ledger.namespaces } };
-  for (const { table, key, entry } of edits) {
-    const entries: Record<string, unknown> = next[table];
-    if (entry === undefined) delete entries[key];
-    else entries[key] = entry;
+  for (const edit of edits) {
+    const entries: Record<string, unknown> = next[edit.table];
+    if (edit.entry === undefined) delete entries[edit.key];
+    else entries[edit.key] = entryAfter(ledger, edit);
   }
   return next;
 }
 
+/** The entry as an edit leaves it, with the fields that a later release stored and this one does not know. */
+export function entryAfter(ledger: Ledger, { table, key, entry }: LedgerEdit): unknown {
+  return withUnknownFields(ledgerSchema.shape[table].valueType, ledger[table][key], entry);
+}
+
+function withUnknownFields(schema: z.core.$ZodType, stored: unknown, next: unknown): unknown {
+  if (schema instanceof z.ZodOptional) return withUnknownFields(schema.unwrap(), stored, next);
+  if (!(schema instanceof z.ZodObject) || !stored || !next) return next;
+  const merged: Record<string, unknown> = { ...next };
+  for (const [field, value] of Object.entries(stored)) {
+    const isKnown = Object.hasOwn(schema.shape, field);
+    merged[field] = isKnown ? withUnknownFields(schema.shape[field], value, merged[field]) : value;
+  }
+  return merged;
+}
+
+/**
+ * Format 2 is written only while the ledger holds a guard that a reader of format 1 would drop in silence, so that
+ * such a reader stops. At all other times, Jobs on an earlier image can share the ledger.
+ */
+function formatOf({ workers, namespaces }: Ledger): Ledger['format'] {
+  const isGuarded =
+    Object.values(workers).some((entry) => entry.leftAt !== undefined && (entry.quietSince ?? entry.missingSince)) ||
+    Object.values(namespaces).some((entry) => entry.borrowedFrom ?? entry.missingSince);
+  return isGuarded ? 2 : 1;
+}
+
 export function encodeLedger(ledger: Ledger): string {
-  return `${JSON.stringify(ledger)}\n`;
+  return `${JSON.stringify({ ...ledger, format: formatOf(ledger) })}\n`;
 }
 
 /** `where` names the file or ConfigMap in an error. */
@@ -92,10 +150,11 @@ export function decodeLedger(text: string, where: string): Ledger {
     throw new InputError({ file: where, message: 'The ledger is not JSON.', mend });
   }
   const parsed = ledgerSchema.safeParse(value);
-  if (parsed.success) return parsed.data;
+  // The parsed copy lacks the fields that the schema does not know, and those must be kept.
+  if (parsed.success) return value as Ledger;
   const format = z.object({ format: z.number() }).safeParse(value).data?.format;
-  if (format !== undefined && format > LEDGER_FORMAT) {
-    const message = `The ledger has format ${format}, and this release reads only ${LEDGER_FORMAT}.`;
+  if (format !== undefined && format > NEWEST_FORMAT) {
+    const message = `The ledger has format ${format}, and this release reads only up to ${NEWEST_FORMAT}.`;
     throw new InputError({ file: where, field: 'format', message, mend: 'Use the release that wrote it.' });
   }
   const field = parsed.error.issues[0]?.path.join('.');

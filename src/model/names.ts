@@ -51,7 +51,13 @@ export function partName(sync: string, part: Part): string {
   return fitName(sync, `-temporal-${part}`, 52);
 }
 
-/** Temporal's visibility queries, and its own drainage, go wrong on a name or build ID that holds one of these. */
-export function isQueryable(name: string): boolean {
-  return !/["'\\]/.test(name);
+/** Letters, marks, numbers, punctuation, symbols and spaces, but no quote, backslash or replacement character. */
+const COUNTABLE = /^(?:(?!["'\\\ufffd])[\p{L}\p{M}\p{N}\p{P}\p{S}\p{Zs}]){1,255}$/u;
+
+/**
+ * Whether a visibility query carries the name whole. With any other name, such as one that holds a line feed, a count
+ * can be 0 while workflows run, and so can the server's own drainage check. SQL stores hold 255 characters.
+ */
+export function isCountable(name: string): boolean {
+  return COUNTABLE.test(name);
 }

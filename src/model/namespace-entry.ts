@@ -20,6 +20,8 @@ export const namespaceEntrySchema = z.object({
   activeAt: time.optional(),
   /** The owner mark, once it was seen to be ours. */
   owner: z.string().optional(),
+  /** The owner mark of the package that it is borrowed from, which goes back when the namespace leaves Git. */
+  borrowedFrom: z.string().optional(),
   markDeniedAt: time.optional(),
   /** The Cloud tags that came from Git, so that one which leaves Git is removed. */
   tags: z.array(z.string()).readonly().optional(),
@@ -28,6 +30,8 @@ export const namespaceEntrySchema = z.object({
     .object({ id: z.string(), type: z.string(), digest: z.string(), storedAt: time, endedAt: time.optional() })
     .optional(),
   leftAt: time.optional(),
+  /** When a namespace that is to be deleted was first found missing. */
+  missingSince: time.optional(),
   /** Its last manifest was marked `absent`, so taking that out of Git calls the delete off. */
   absent: z.literal(true).optional(),
   /** Who manages it, in an entry that `diff` made up from BASE. Never stored, and never acted on. */

@@ -17,6 +17,12 @@ export const NAMESPACE_REASONS = {
       'Declare it in one package only.',
       warning,
     ],
+    'namespace-borrowed': [
+      'keep',
+      'The namespace had another package’s owner mark. This package never deletes it, and only adds to its settings.',
+      'Correct the name if it is a mistake. To own the namespace, annotate it with `take-over-from`.',
+      warning,
+    ],
     'namespace-protected': [
       'keep',
       'Git turns delete protection off, and Cloud has it on. It is never turned off from Git.',
@@ -50,6 +56,11 @@ export const NAMESPACE_REASONS = {
     'namespace-delete': ['delete', 'The namespace left Git with the policy `delete`, or is marked `absent`.'],
     'namespace-may-delete': ['delete', 'The change takes the namespace out of Git, and its policy may be `delete`.'],
     'namespace-deleting': ['wait', 'Cloud is deleting it, or must finish a change first.', undefined, settling],
+    'namespace-return': ['change', 'A borrowed namespace left Git, so it gets its owner’s mark back.'],
+    'namespace-missing': [
+      'wait',
+      'The server does not show it, and we did not delete it. It is gone after two readings two minutes apart.',
+    ],
     'namespace-gone': ['keep', 'The namespace does not exist, so it leaves the ledger.'],
     'namespace-retained': ['keep', 'It left Git with the policy `retain`.'],
     'namespace-not-ours': [
@@ -70,13 +81,13 @@ export const NAMESPACE_REASONS = {
     ],
     'namespace-busy': [
       'wait',
-      'It has running workflows or schedules, or they could not be counted.',
+      'It has running workflows, running standalone activities, schedules or another package’s workers, or those could not be read.',
       'End them, or declare it again with `delete-running-workflows`.',
       warning,
     ],
     'namespace-in-use': [
       'wait',
-      'A worker in Git still uses it, or a controller’s resource that used it has not gone yet.',
+      'A worker in Git still uses it, a worker that left Git within `scaledownDelay` still serves in it, or a controller’s resource that used it has not gone yet.',
       'Remove the worker too, or declare the namespace again. A resource goes once its worker is retired.',
       warning,
     ],

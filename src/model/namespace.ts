@@ -8,6 +8,7 @@ export const NAMESPACE_ANNOTATION = {
   managed: `${GROUP}/managed`,
   connection: `${GROUP}/connection`,
   deleteRunningWorkflows: `${GROUP}/delete-running-workflows`,
+  takeOverFrom: `${GROUP}/take-over-from`,
   absent: `${GROUP}/absent`,
   id: `${GROUP}/id`,
 } as const;
@@ -16,7 +17,9 @@ export const NAMESPACE_ANNOTATION = {
 export const SERVER_MARK = {
   owner: `${GROUP}/owner`,
   creation: `${GROUP}/creation`,
+  borrowedFrom: `${GROUP}/borrowed-from`,
   cloudOwner: 'temporal-gitops.owner',
+  cloudBorrowedFrom: 'temporal-gitops.borrowed-from',
 } as const;
 
 export const ATTRIBUTE_TYPES = ['Text', 'Keyword', 'Int', 'Double', 'Bool', 'Datetime', 'KeywordList'] as const;
@@ -72,6 +75,8 @@ interface Ours extends Declared {
   /** Unset: `delete` if we created it, else `retain`. */
   readonly policy?: DeletionPolicy | undefined;
   readonly deleteRunningWorkflows: boolean;
+  /** A glob over the identities of packages that the namespace may be taken from. */
+  readonly takeOverFrom?: string | undefined;
   /** Set when Git asks for the namespace with this identity not to exist. */
   readonly absentId?: string | undefined;
 }
@@ -129,6 +134,8 @@ export interface NamespaceSummary {
   readonly id?: string | undefined;
   /** The owner mark. */
   readonly owner?: string | undefined;
+  /** The owner mark of the package that it is borrowed from. */
+  readonly borrowedFrom?: string | undefined;
   readonly acquired?: 'created' | 'adopted' | undefined;
   /** What leaving Git does to it. Unset if that depends on a ledger that was not seen. */
   readonly policy?: DeletionPolicy | undefined;
@@ -144,6 +151,8 @@ export interface LiveNamespace {
   readonly id?: string | undefined;
   readonly state: NamespaceState;
   readonly owner?: string | undefined;
+  /** The mark that `owner` replaced when it borrowed the namespace. */
+  readonly borrowedFrom?: string | undefined;
   /** This process tried to write the owner mark, and its credentials may not. */
   readonly markDenied?: boolean | undefined;
 }
@@ -188,12 +197,20 @@ export interface NamespaceReads {
   /** Search attributes, name to type. */
   'namespace-attributes': { ask: Scope; gives: Strings };
   'namespace-work': { ask: Scope; gives: NamespaceWork };
+  /** Running standalone activities, which no count of workflows includes. */
+  'namespace-activities': { ask: Scope; gives: number };
   /** By name, or by `<name>.<account>`. */
   'cloud-namespace': { ask: { readonly namespace: string }; gives: LiveCloud | Hidden };
   'cloud-namespace-operation': {
     ask: { readonly namespace: string; readonly operationId: string };
     gives: CloudOperation;
   };
+}
+
+/** `borrowedFrom` is left as it is when unset, and cleared when empty. */
+export interface OwnerMarks {
+  readonly owner: string;
+  readonly borrowedFrom?: string | undefined;
 }
 
 export type SelfHostedAction = Scope &
@@ -204,7 +221,7 @@ export type SelfHostedAction = Scope &
         readonly owner: string;
         readonly creation: string;
       }
-    | { readonly type: 'mark-namespace'; readonly owner: string }
+    | ({ readonly type: 'mark-namespace' } & OwnerMarks)
     | { readonly type: 'update-namespace'; readonly spec: LiveSelfHosted['spec'] }
     | { readonly type: 'add-namespace-attributes'; readonly searchAttributes: SearchAttributes }
     | { readonly type: 'delete-namespace'; readonly id: string }
@@ -213,7 +230,7 @@ export type SelfHostedAction = Scope &
 /** `namespace` is the name in a create, else `<name>.<account>`. */
 export type CloudRequest = { readonly namespace: string } & (
   | { readonly type: 'create-cloud-namespace'; readonly spec: CloudSpec }
-  | { readonly type: 'mark-cloud-namespace'; readonly owner: string }
+  | ({ readonly type: 'mark-cloud-namespace' } & OwnerMarks)
   /** `spec` holds only what changes. */
   | { readonly type: 'update-cloud-namespace'; readonly resourceVersion: string; readonly spec: CloudSpec }
   | { readonly type: 'tag-cloud-namespace'; readonly set: Strings; readonly remove: readonly string[] }

@@ -17,12 +17,20 @@ export interface WorkerSummary {
   readonly current?: string | undefined;
   readonly ramp?: { readonly buildId?: string | undefined; readonly percentage: number } | undefined;
   readonly manager?: string | undefined;
+  readonly hold?: Hold | undefined;
   /** How many records Temporal holds. Unset if that could not be read. */
   readonly versions?: number | undefined;
   /** Unset for a worker that is being retired. */
   readonly cap?: { readonly maxVersions: number; readonly headroom: number } | undefined;
   /** The way from Current to the target, while we have one to go. */
   readonly move?: Move | undefined;
+}
+
+/** An emergency rollback that is in force. `since` is in RFC 3339. */
+export interface Hold {
+  readonly buildId: string;
+  readonly by?: string | undefined;
+  readonly since?: string | undefined;
 }
 
 export interface Move {

@@ -40,10 +40,17 @@ export interface LedgerStore {
 
 /** Lets one pass at a time write. */
 export interface Lock {
-  /** Waits for its turn, and keeps it until `release`. Rejects when `signal` aborts. */
-  acquire(signal: AbortSignal): Promise<void>;
-  /** False once it could not be renewed in time, or someone else took it. */
-  isHeld(): boolean;
+  /** Waits until it is free, and keeps it until `release`. Rejects when `signal` aborts. */
+  acquire(signal: AbortSignal, options?: LockOptions): Promise<void>;
+  /** False once it could not be renewed in time, or someone else took it. It asks the server, so it is never late. */
+  isHeld(): Promise<boolean>;
   /** Never throws. */
   release(): Promise<void>;
+}
+
+export interface LockOptions {
+  /** Takes it from any holder but another emergency. */
+  readonly emergency?: boolean;
+  /** Called once, if it has to wait. */
+  onWait?(holder: string): void;
 }

@@ -1,4 +1,5 @@
 import type { NamespaceSummary } from './namespace.js';
+import type { Hold } from './plan.js';
 
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
@@ -13,4 +14,8 @@ export function describeWork({
     count(runningWorkflows, 'running workflow') +
     (schedules === undefined ? '' : ` and ${count(schedules, 'schedule')}`)
   );
+}
+
+export function describeHold({ buildId, by, since }: Hold): string {
+  return `An emergency rollback${by ? ` by ${by}` : ''} ${since ? 'has held' : 'holds'} it at ${buildId}${since ? ` since ${since}` : ''}.`;
 }

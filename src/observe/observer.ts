@@ -29,6 +29,7 @@ const LEADING: readonly Read['type'][] = ['deployment', 'copies', 'resource'];
 export class Observer {
   private readonly facts = new Map<string, { readonly fact: Fact<unknown>; readonly askedAt: Moment }>();
   private readonly underWay = new Map<string, Promise<void>>();
+  private readonly deleted = new Set<string>();
   private readonly observed: Observed = { get: (key) => this.facts.get(key)?.fact };
 
   constructor(private readonly world: World) {}
@@ -46,6 +47,17 @@ export class Observer {
       const leading = wanted.filter(({ type }) => LEADING.includes(type));
       await Promise.all((leading.length > 0 ? leading : wanted).map((read) => this.fetch(read, floorOf(read))));
     }
+  }
+
+  /** The latest answer to a read, if it was asked at or after `floor`. */
+  factSince(read: Read, floor: Moment): Fact<unknown> {
+    const key = readKey(read);
+    return (this.has(key, floor) && this.observed.get(key)) || { state: 'unread' };
+  }
+
+  /** Records that we deleted what the read asks about, so that its absence needs no second reading. */
+  noteDeleted(read: Read): void {
+    this.deleted.add(readKey(read));
   }
 
   /** Takes the server's word that a version is deleted. The description is no fresher for it, so no write rests on this. */
@@ -70,7 +82,10 @@ export class Observer {
   private ask(key: string, read: Read): Promise<void> {
     const askedAt = moment();
     const answer = readFrom(this.world, read)
-      .then((fact) => void this.facts.set(key, { fact, askedAt }))
+      .then((fact) => {
+        const isOurDoing = fact.state === 'absent' && this.deleted.has(key);
+        this.facts.set(key, { fact: isOurDoing ? { ...fact, deleted: true } : fact, askedAt });
+      })
       .finally(() => this.underWay.delete(key));
     this.underWay.set(key, answer);
     return answer;
@@ -85,6 +100,14 @@ async function readFrom({ workers, namespaces, cluster }: World, read: Read): Pr
     case 'queue':
     case 'pinned':
     case 'unpinned':
+    case 'drainage':
+    case 'running':
+    case 'last-closed':
+    case 'backlog':
+    case 'schedules':
+    case 'nexus-endpoints':
+    case 'clock':
+    case 'server-version':
     case 'workflow':
       return workers.read(read);
     case 'copies':

@@ -5,16 +5,19 @@ import type { Report } from '../model/report.js';
 import { assumedLedger } from '../plan/assumed.js';
 import { plan } from '../plan/index.js';
 import { toReport } from '../plan/outcome.js';
+import { clusterSkew } from '../plan/server-warnings.js';
 import { unseen } from '../plan/unseen.js';
-import type { ConnectionOptions } from '../temporal/connections.js';
-import { openTemporal } from '../temporal/index.js';
+
+import { openTemporal, type TemporalOptions } from '../temporal/index.js';
 import { Observer } from './observer.js';
 
-export interface PreviewOptions extends ConnectionOptions {
+export interface PreviewOptions extends TemporalOptions {
   readonly ledger?: Ledger | undefined;
   readonly cluster?: ClusterBackend | undefined;
   /** The UID of the intent's ConfigMap, if the cluster has one. */
   readonly installation?: string | undefined;
+  /** How far the cluster's clock is ahead of this machine's. */
+  readonly clockLead?: number | undefined;
   /** With no ledger, removals are taken from this earlier intent. */
   readonly base?: Intent | undefined;
   /** Plans as the teardown hook would. */
@@ -23,7 +26,8 @@ export interface PreviewOptions extends ConnectionOptions {
 
 /** The live plan for an intent. It writes nothing, and a server that cannot be reached is an error in the report. */
 export async function preview(intent: Intent, options: PreviewOptions): Promise<Report> {
-  const temporal = openTemporal(intent, options);
+  const now = () => Date.now() + (options.clockLead ?? 0);
+  const temporal = openTemporal(intent, { ...options, now });
   try {
     const known = options.ledger ?? (options.base && assumedLedger(options.base));
     const ledger = known ?? EMPTY_LEDGER;
@@ -31,13 +35,17 @@ export async function preview(intent: Intent, options: PreviewOptions): Promise<
     const teardown = options.teardown || isTearingDown(ledger, options.installation);
     const observer = new Observer({ ...temporal, cluster: options.cluster });
     const { subjects, notes } = await observer.settle((observed) =>
-      plan(intent, observed, ledger, Date.now(), { cluster, teardown }),
+      plan(intent, observed, ledger, now(), { cluster, teardown }),
     );
-    const all = [...notes, ...unseen(intent, { ledger: known !== undefined, cluster })];
+    const all = [
+      ...notes,
+      ...clusterSkew(options.clockLead),
+      ...unseen(intent, { ledger: known !== undefined, cluster }),
+    ];
     return toReport(
       intent,
       { subjects, notes: all },
-      { phase: 'plan', now: Date.now(), connections: temporal.dialled(), actions: [] },
+      { phase: 'plan', now: now(), connections: temporal.dialled(), actions: [] },
     );
   } finally {
     await temporal.close();

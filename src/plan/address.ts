@@ -1,8 +1,9 @@
 import type { Worker } from '../model/intent.js';
-import type { WorkerEntry } from '../model/ledger.js';
+import { ledgerKey, type WorkerEntry } from '../model/ledger.js';
+import { GONE_AFTER } from '../model/proof.js';
 import type { Context } from './context.js';
 import { need } from './needs.js';
-import { isSamePlace, refOf, type Subject } from './subjects.js';
+import { isSamePlace, refOf, type Subject, serverOf } from './subjects.js';
 
 /**
  * A changed `hostPort` makes a worker look removed from one server and added to another. Retiring the "removed" one
@@ -38,6 +39,20 @@ export function hasMoved(context: Context, entry: WorkerEntry): boolean {
     !isDeclared(context, entry) &&
     context.intent.workers.some((worker) => isSamePlace(entry, worker) && isSameDeployment(context, entry, worker))
   );
+}
+
+/**
+ * A worker in Git at another address that has the entry's names, and that Temporal has only just begun to lack there.
+ * One NOT_FOUND does not show that the two addresses are different servers.
+ */
+export function missingNamesake(context: Context, entry: WorkerEntry): Worker | undefined {
+  if (context.teardown || isDeclared(context, entry)) return undefined;
+  return context.intent.workers.find((worker) => {
+    if (!isSamePlace(entry, worker) || context.look({ type: 'deployment', ...refOf(worker) }).state !== 'absent')
+      return false;
+    const key = ledgerKey(serverOf(context.intent, worker.connection), worker.temporalNamespace, worker.deploymentName);
+    return context.now < (context.ledger.workers[key]?.missingSince ?? context.now) + GONE_AFTER;
+  });
 }
 
 function isDeclared({ intent }: Context, entry: WorkerEntry): boolean {

@@ -1,3 +1,4 @@
+import type { Action } from '../model/action.js';
 import type { FactOf, Read, Reads } from '../model/facts.js';
 import type { Intent } from '../model/intent.js';
 import type { Ledger } from '../model/ledger.js';
@@ -10,6 +11,8 @@ export interface Circumstances {
   readonly removals: boolean;
   /** Everything counts as having left Git, with no delays. */
   readonly teardown: boolean;
+  /** Whether this pass has tried a write and given it up. */
+  hasFailed(action: Action): boolean;
 }
 
 export interface Context extends Circumstances {

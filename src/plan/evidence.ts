@@ -1,31 +1,17 @@
-import { SECOND } from '../model/duration.js';
 import type { Queue, QueueRef, VersionQueue } from '../model/facts.js';
-import { need } from './needs.js';
+import { need, needPresent } from './needs.js';
 import type { View } from './view.js';
-
-/** An idle worker refreshes its poller about once a minute. */
-const RECENT = 90 * SECOND;
-
-/** The work that only one version can do. */
-export interface Work {
-  readonly pinned: number;
-  readonly backlog: number;
-  /** Unset if a direct read finds no record. */
-  readonly queues: readonly VersionQueue[] | undefined;
-}
-
-export function workOf(view: View, buildId: string): Work {
-  const count = view.context.look({ type: 'pinned', ...view.ref, buildId });
-  const [queues] = queuesOf(view, [buildId]);
-  const pinned = need(count, `the workflows pinned to ${buildId}`) ?? 0;
-  return { pinned, queues, backlog: (queues ?? []).reduce((sum, { backlog }) => sum + backlog, 0) };
-}
 
 /** Each build's queues; undefined for one with no record. */
 export function queuesOf(view: View, buildIds: readonly string[]): (readonly VersionQueue[] | undefined)[] {
   return buildIds
     .map((buildId) => [buildId, view.context.look({ type: 'version', ...view.ref, buildId })] as const)
     .map(([buildId, fact]) => need(fact, `version ${buildId}`));
+}
+
+/** The queues of a build that the deployment names, and that must therefore have a record. */
+export function queuesOfListed({ context, ref }: View, buildId: string): readonly VersionQueue[] {
+  return needPresent(context.look({ type: 'version', ...ref, buildId }), `version ${buildId}`);
 }
 
 export type LiveQueue<Q extends QueueRef = VersionQueue> = Q & Queue;
@@ -35,7 +21,7 @@ export function describeQueues<Q extends QueueRef>({ context, ref }: View, queue
   const scope = { connection: ref.connection, namespace: ref.namespace };
   return queues
     .map((one) => [one, context.look({ type: 'queue', ...scope, queue: one.queue, queueType: one.queueType })] as const)
-    .map(([one, fact]) => ({ ...one, ...(need(fact, `task queue ${one.queue}`) ?? { pollers: [] }) }));
+    .map(([one, fact]) => ({ ...one, ...needPresent(fact, `task queue ${one.queue}`) }));
 }
 
 /** The queues that work depends on for whatever is Current: tasks are waiting, or unpinned workflows are running. */
@@ -46,7 +32,7 @@ export function queuesInUse<Q extends VersionQueue>({ context, ref }: View, queu
       const counted = one.backlog === 0 && one.queueType === 'workflow';
       return [one, counted ? context.look({ type: 'unpinned', ...scope, queue: one.queue }) : undefined] as const;
     })
-    .filter(([one, count]) => one.backlog > 0 || (count && (need(count, `the workflows on ${one.queue}`) ?? 0) > 0))
+    .filter(([one, count]) => one.backlog > 0 || (count && needPresent(count, `the workflows on ${one.queue}`) > 0))
     .map(([one]) => one);
 }
 
@@ -55,10 +41,6 @@ export function pollersOf(view: View, { pollers }: Queue, buildId: string | unde
   return pollers.filter(({ build }) =>
     build ? build.deployment === view.ref.deployment && build.buildId === buildId : buildId === undefined,
   );
-}
-
-export function anyRecent(view: View, pollers: Queue['pollers']): boolean {
-  return pollers.some(({ lastSeenAt }) => view.context.now - lastSeenAt <= RECENT);
 }
 
 /** Whether new work on the queue goes to another deployment's Current. */

@@ -44,7 +44,7 @@ export function roster(intent: Intent, observed: Observed, ledger: Ledger, now: 
 }
 
 function contextOf(intent: Intent, observed: Observed, ledger: Ledger, now: number, options: PlanOptions) {
-  const { cluster = false, teardown = false, removals = true } = options;
+  const { cluster = false, teardown = false, removals = true, hasFailed = () => false } = options;
   const reads = new Map<string, Read>();
   const look = (read: Read): Fact<unknown> => {
     const key = readKey(read);
@@ -57,6 +57,7 @@ function contextOf(intent: Intent, observed: Observed, ledger: Ledger, now: numb
     now,
     cluster,
     teardown,
+    hasFailed,
     removals: removals || teardown,
     look: look as Context['look'],
   };

@@ -1,6 +1,8 @@
 import { matchesGlob } from '../model/glob.js';
 import type { Worker } from '../model/intent.js';
 import type { Item } from '../model/item.js';
+import type { Hold } from '../model/plan.js';
+import { describeHold } from '../model/words.js';
 import { routes } from './subjects.js';
 import { routingWrite, type View } from './view.js';
 
@@ -15,16 +17,15 @@ export interface Authority {
 }
 
 /** Kept in the manager identity itself, so that it needs no ledger and binds the controller too. */
-interface EmergencyHold {
-  readonly buildId: string;
+interface EmergencyHold extends Hold {
   /** The manager that `release` restores. */
   readonly manager: string;
 }
 
 const EMERGENCY = 'temporal-gitops-emergency?';
 
-export function holdIdentity({ buildId, manager }: EmergencyHold): string {
-  return EMERGENCY + new URLSearchParams({ buildId, manager });
+export function holdIdentity({ buildId, manager, by, since }: EmergencyHold): string {
+  return EMERGENCY + new URLSearchParams({ buildId, manager, ...(by && { by }), ...(since && { since }) });
 }
 
 export function authorityOf(worker: Worker, identity: string, manager: string | undefined): Authority {
@@ -32,7 +33,8 @@ export function authorityOf(worker: Worker, identity: string, manager: string | 
   if (!manager) return { identity, claim: routes(worker) && !worker.resource ? identity : undefined };
   if (manager.startsWith(EMERGENCY)) {
     const fields = new URLSearchParams(manager.slice(EMERGENCY.length));
-    const emergency = { buildId: fields.get('buildId') ?? '', manager: fields.get('manager') ?? '' };
+    const { buildId = '', manager: before = '', by, since } = Object.fromEntries(fields);
+    const emergency = { buildId, manager: before, by, since };
     return { identity, heldBy: manager, emergency };
   }
   if (worker.actAs.some((glob) => matchesGlob(glob, manager))) return { identity: manager };
@@ -54,9 +56,11 @@ export function planManager(view: View): Item[] {
   return [{ reason: 'claim-manager', message, action: { type: 'set-manager', ...routingWrite(view), manager: claim } }];
 }
 
-export function explainHold({ authority, worker, origin }: View): string {
+export function explainHold({ authority, worker, origin, context }: View): string {
+  const { intent } = context;
+  const place = origin === 'git' && context.cluster ? `--intent ${intent.namespace}/${intent.name}` : 'PATH';
   const when = origin === 'git' ? 'Once Git is right' : 'On a commit that still has it';
   return authority.emergency
-    ? `An emergency rollback holds it at ${authority.emergency.buildId}. ${when}, run "temporal-gitops release ${worker.key} PATH".`
+    ? `${describeHold(authority.emergency)} ${when}, run "temporal-gitops release ${worker.key} ${place}".`
     : `The manager identity is ${authority.heldBy}. If that manager is gone, list it in takeOverFrom; to act under it, in actAs.`;
 }

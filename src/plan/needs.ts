@@ -1,5 +1,7 @@
 import type { Fact } from '../model/facts.js';
 import type { Item } from '../model/item.js';
+import { checkProof, type Doubt, type Proof } from '../model/proof.js';
+import type { Context } from './context.js';
 
 /** A decision lacks a fact. With no `error` the fact is only unread, and the plan is provisional anyway. */
 class Lacking {
@@ -24,6 +26,20 @@ export function need<T>(fact: Fact<T>, what: string): T | undefined {
     case 'unread':
       throw new Lacking(what);
   }
+}
+
+/** The value of a fact about something that must exist. NOT_FOUND is then no answer, and abandons the decision too. */
+export function needPresent<T>(fact: Fact<T>, what: string): T {
+  const value = need(fact, what);
+  if (value === undefined) throw new Lacking(what, 'Temporal answered NOT_FOUND');
+  return value;
+}
+
+/** What stands against a proof, if anything does. A fact that could not be read abandons the decision. */
+export function doubtAbout({ look, now }: Context, proof: Proof): Exclude<Doubt, { kind: 'unreadable' }> | undefined {
+  const doubt = checkProof(proof, look, now);
+  if (doubt?.kind === 'unreadable') throw new Lacking(doubt.what, doubt.error);
+  return doubt;
 }
 
 /** Runs a decision. If it lacks a fact, gives what `otherwise` makes of a sentence that says which. */

@@ -1,12 +1,13 @@
 import { formatTime } from '../model/duration.js';
 import type { OrphanRule } from '../model/intent.js';
 import type { Item } from '../model/item.js';
+import { hasPassed, serverNow } from './server-time.js';
 import { PARKED, servingBuild, type View } from './view.js';
 
 /** Why a deployment that matches `orphans` is left alone, if it is. */
 export function whyNotOrphaned(view: View, rule: OrphanRule): Item | undefined {
   const until = lastChange(view) + rule.after;
-  if (view.context.now < until) {
+  if (!hasPassed(view, until)) {
     const message = `It is not in Git, and is retired if its routing and versions stay as they are until ${formatTime(until)}.`;
     return { reason: 'orphan-recent', message, until };
   }
@@ -27,7 +28,7 @@ function lastChange(view: View): number {
     ...versions.filter(({ buildId }) => buildId !== PARKED).map(({ createdAt }) => createdAt),
   ].filter((time) => time !== undefined);
   if (times.length > 0) return Math.max(...times);
-  return view.found === 'deployment' ? view.context.now : 0;
+  return view.found === 'deployment' ? serverNow(view.context, view.ref) : 0;
 }
 
 function claimOn({ context, ref }: View): string | undefined {

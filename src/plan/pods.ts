@@ -2,6 +2,7 @@ import type { ObjectId } from '../model/action.js';
 import type { OwnedObject } from '../model/facts.js';
 import type { PodSet } from '../model/intent.js';
 import type { Item } from '../model/item.js';
+import { showsIdle } from '../model/proof.js';
 import { need } from './needs.js';
 import { servingBuild, type View } from './view.js';
 
@@ -16,8 +17,8 @@ function podsOf(view: View, buildId: string): OwnedObject[] {
   return all.filter(({ server, source }) => server === view.server || !present.has(source));
 }
 
-function idOf({ apiVersion, kind, name, uid }: OwnedObject): ObjectId {
-  return { apiVersion, kind, name, uid };
+function idOf({ apiVersion, kind, name, uid, formerSync }: OwnedObject): ObjectId {
+  return { apiVersion, kind, name, uid, ...(formerSync && { formerSync }) };
 }
 
 function scale(pods: OwnedObject, replicas: number, reason: Item['reason'], why: string): Item {
@@ -63,10 +64,16 @@ export function deleteCopies(view: View, buildId: string): Item | undefined {
 export function staleAttachments(view: View): Item[] {
   const attached = view.worker.pods?.attached;
   if (!attached || !view.context.removals) return [];
+  // Git alone decides this. The list only has to show which object is meant.
+  const proof = [showsIdle({ type: 'copies' }, 'the package’s copies')];
   return copiesOf(view, view.target)
     .filter(({ role, kind }) => role === 'scaler' || kind === 'PodDisruptionBudget')
     .filter(({ kind, source }) => !attached.includes(`${kind}/${source}`))
-    .map((copy) => ({ ...remove(copy, 'remove-attachment', `${copy.source} left Git.`), buildId: copy.buildId }));
+    .map((copy) => ({
+      ...remove(copy, 'remove-attachment', `${copy.source} left Git.`),
+      buildId: copy.buildId,
+      proof,
+    }));
 }
 
 /** How a build's pods stand before it takes traffic: one to scale up, and what is not Ready. */

@@ -2,8 +2,10 @@ import type { Deployment, OwnedObject } from '../model/facts.js';
 import type { LedgerEdit } from '../model/ledger.js';
 import { formerEntries } from './address.js';
 import type { Context } from './context.js';
-import { authorityOf } from './manager.js';
+import { historyOf } from './history.js';
+import { type Authority, authorityOf } from './manager.js';
 import { need } from './needs.js';
+import { newestTimeIn } from './server-time.js';
 import { isSamePlace, refOf, type Subject } from './subjects.js';
 import type { View } from './view.js';
 
@@ -24,7 +26,10 @@ export function viewWithFormer(context: Context, subject: Subject): [View, Ledge
 export function viewOf(context: Context, subject: Subject): View {
   const { worker } = subject;
   const ref = refOf(worker);
-  const fact = context.look({ type: 'deployment', ...ref });
+  const answer = context.look({ type: 'deployment', ...ref });
+  // Temporal Cloud may refuse calls to a deleted namespace, or stop resolving its host name.
+  const isDeleted = answer.state === 'failed' && subject.origin !== 'git' && subject.entry?.namespaceDeleted;
+  const fact: typeof answer = isDeleted ? { state: 'absent', namespace: true } : answer;
   const named = context.cluster ? worker.resource : undefined;
   const resource =
     named && context.look({ type: 'resource', apiVersion: named.apiVersion, kind: named.kind, name: named.name });
@@ -43,11 +48,19 @@ export function viewOf(context: Context, subject: Subject): View {
     ref,
     deployment,
     found,
-    copies,
+    copies: copies.filter(({ formerSync }) => formerSync === undefined || takesOver(subject, authority, formerSync)),
+    history: historyOf(deployment, subject.entry),
+    newestTime: newestTimeIn(deployment),
     resource,
     authority,
     target: worker.buildId ?? fromStatus,
   };
+}
+
+/** After a `TemporalSync` is renamed, `takeOverFrom` makes the old one's copies ours. They stay ours once it is removed. */
+function takesOver({ worker, entry }: Subject, { heldBy, emergency }: Authority, formerSync: string): boolean {
+  if (entry?.formerSyncs?.includes(formerSync)) return true;
+  return worker.takeOverFrom.length > 0 && !worker.follower && (heldBy === undefined || emergency !== undefined);
 }
 
 export function copiesFor(context: Context, { worker, entry, origin, server }: Subject): OwnedObject[] {

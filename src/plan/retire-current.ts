@@ -1,21 +1,13 @@
 import { formatTime, MINUTE } from '../model/duration.js';
-import type { VersionQueue } from '../model/facts.js';
+import type { QueueRef, VersionQueue } from '../model/facts.js';
 import type { Item } from '../model/item.js';
-import { count } from '../model/words.js';
-import {
-  anyRecent,
-  describeQueues,
-  isSameQueue,
-  type LiveQueue,
-  nameQueues,
-  pollersOf,
-  queuesInUse,
-  queuesOf,
-  routesElsewhere,
-  workOf,
-} from './evidence.js';
-import { need } from './needs.js';
+import { ledgerKey, type WorkerEntry } from '../model/ledger.js';
+import type { Proof } from '../model/proof.js';
+import { describeQueues, isSameQueue, type LiveQueue, nameQueues, queuesOf, routesElsewhere } from './evidence.js';
+import { doubtAbout, need } from './needs.js';
 import { copiesOf } from './pods.js';
+import { sameRouting, unpolled } from './proofs.js';
+import { awaitQuiet, handedOver, isHandedOver, noOpenWork } from './quiet-queues.js';
 import { refOf, routes, serverOf } from './subjects.js';
 import { PARKED, routingWrite, type View } from './view.js';
 
@@ -24,66 +16,64 @@ const POLLERLESS = 2 * MINUTE;
 
 export interface Retirement {
   readonly item: Item;
-  readonly pollerlessSince?: number | undefined;
+  readonly memory?: Pick<WorkerEntry, 'quietSince' | 'pollerlessSince' | 'formerCurrent'>;
+  /** Set once nothing is left of the worker. It is empty if nothing was known of it that needs proving gone. */
+  readonly finished?: Proof;
 }
 
-export function unsetCurrent(view: View): Item {
+export function unsetCurrent(view: View, proof: Proof): Item {
   const message = `Unsets Current, so that ${view.deployment.current} drains.`;
-  return { reason: 'retire-routing', message, action: { type: 'unset-current', ...routingWrite(view) } };
+  return { reason: 'retire-routing', message, action: { type: 'unset-current', ...routingWrite(view) }, proof };
 }
 
 /** Whether the Current of a worker that left Git may stop serving yet, and how. `controlled`: a controller runs its pods. */
 export function retireCurrent(view: View, current: string, controlled: boolean): Retirement {
-  const { now } = view.context;
-  const work = workOf(view, current);
-  if (!work.queues)
-    return {
-      item: { reason: 'unknown-state', message: `Temporal cannot describe its Current, ${current}, so it is kept.` },
-    };
-  const queues = describeQueues(view, work.queues);
-  const ours = queues.filter(
-    (queue) => !routesElsewhere(view, queue) && !anyRecent(view, pollersOf(view, queue, undefined)),
-  );
-  // No count of workflows covers a queue that serves only other queues' workflows, so recent tasks stand for them.
-  const served = ours.filter(
-    ({ queue, addRate }) => addRate > 0 && !queues.some((one) => one.queue === queue && one.queueType === 'workflow'),
-  );
-  const inUse = [...queuesInUse(view, ours), ...served];
-  if (inUse.length > 0 || (ours.length > 0 && work.pinned > 0)) {
-    const what = inUse.length > 0 ? `work on ${nameQueues(inUse)}` : count(work.pinned, 'running workflow');
-    return {
-      item: {
-        reason: 'retire-busy',
-        message: `${current} stays Current for ${what}, until that ends or other workers take its queues.`,
-      },
-    };
+  const { context } = view;
+  const [own] = queuesOf(view, [current]);
+  if (!own) {
+    const message = `Temporal cannot describe its Current, ${current}, so it is kept.`;
+    return { item: { reason: 'missing', message } };
   }
+  const queues = describeQueues(view, own);
+  const taken = queues.filter((queue) => isHandedOver(view, queue));
+  const ours = queues.filter((queue) => !taken.includes(queue));
+  const proof = [
+    sameRouting(view),
+    ...taken.map((queue) => handedOver(view, queue)),
+    ...noOpenWork(view, current, ours),
+  ];
+  const busy = doubtAbout(context, proof);
+  if (busy) return { item: busy.item };
 
-  let pollerlessSince: number | undefined;
+  const quiet = awaitQuiet(view, current, ours);
+  const memory: Retirement['memory'] = { quietSince: quiet.since };
+  if (quiet.wait) return { item: quiet.wait, memory };
+  proof.push(...quiet.proof);
+
   if (controlled || copiesOf(view, current, 'pods').length > 0) {
     const heir = ours.length > 0 ? possibleHeir(view) : undefined;
     if (heir !== undefined) {
       const message = `${current} stays Current until worker ${heir}, which may be taking over its queues, has a Current.`;
-      return { item: { reason: 'retire-busy', message } };
+      return { item: { reason: 'retire-busy', message }, memory };
     }
   } else {
-    const polled = queues.filter((queue) => pollersOf(view, queue, current).length > 0);
-    if (polled.length > 0) {
-      return {
-        item: {
-          reason: 'retire-polled',
-          message: `${current} stays Current while its workers poll ${nameQueues(polled)}.`,
-        },
-      };
-    }
-    pollerlessSince = view.entry?.pollerlessSince ?? now;
-    const until = pollerlessSince + POLLERLESS;
-    if (now < until) {
+    const polled = (queue: QueueRef): Item => ({
+      reason: 'retire-polled',
+      message: `${current} stays Current while its workers poll ${nameQueues([queue])}.`,
+    });
+    proof.push(...unpolled(view, current, polled));
+    const pollers = doubtAbout(context, proof);
+    if (pollers) return { item: pollers.item, memory };
+    memory.pollerlessSince = view.entry?.pollerlessSince ?? context.now;
+    const until = memory.pollerlessSince + POLLERLESS;
+    if (context.now < until) {
       const message = `Nothing polls ${current}. Current is unset if that still holds at ${formatTime(until)}.`;
-      return { item: { reason: 'retire-polled', message, until }, pollerlessSince };
+      return { item: { reason: 'retire-polled', message, until }, memory };
     }
   }
-  return { item: sharesQueues(view) ? park(view) : unsetCurrent(view), pollerlessSince };
+  // Once other workers have one of its queues, making it Current again would take that queue back from them.
+  if (taken.length === 0) memory.formerCurrent = current;
+  return { item: sharesQueues(view) ? park(view, proof) : unsetCurrent(view, proof), memory };
 }
 
 /** A worker beside it whose first build is not serving yet. After a rename, the old name must serve until that one does. */
@@ -104,43 +94,52 @@ function possibleHeir({ context, server, ref }: View): string | undefined {
     )?.[0].key;
 }
 
+/** Where a record is missing, the queues count as shared: parking Current is safe either way. */
 function sharesQueues(view: View): boolean {
-  const queues = queuesOf(
-    view,
-    view.deployment.versions.map(({ buildId }) => buildId),
-  ).flatMap((queues) => queues ?? []);
+  const builds = new Set([...view.deployment.versions.map(({ buildId }) => buildId), view.deployment.current ?? '']);
+  const own = queuesOf(view, [...builds]);
+  const neighbours = neighbourQueues(view);
+  if ([...own, ...neighbours].includes(undefined)) return true;
+  const queues = own.flatMap((list) => list ?? []);
   // Another deployment may have an older Current, which takes a queue once ours lets go, even if nothing polls it now.
   const isShared = (queue: LiveQueue) =>
     routesElsewhere(view, queue) ||
     queue.pollers.some(({ build }) => build && build.deployment !== view.ref.deployment);
   return (
     describeQueues(view, queues).some(isShared) ||
-    neighbourQueues(view).some((other) => queues.some((queue) => isSameQueue(queue, other)))
+    neighbours.some((list) => list?.some((other) => queues.some((queue) => isSameQueue(queue, other))))
   );
 }
 
-/** The queues of the Current versions of the workers that stay in Git. On any server: two addresses may be one. */
-function neighbourQueues({ context, ref }: View): VersionQueue[] {
-  return (context.teardown ? [] : context.intent.workers)
+/**
+ * The queues of the Current of each worker that stays in Git, or undefined where Temporal lacks a record that it had.
+ * On any server: two addresses may be one.
+ */
+function neighbourQueues({ context, ref }: View): (readonly VersionQueue[] | undefined)[] {
+  const { intent, ledger, look } = context;
+  return (context.teardown ? [] : intent.workers)
     .filter(({ temporalNamespace }) => temporalNamespace === ref.namespace)
     .map(refOf)
-    .map((other) => [other, context.look({ type: 'deployment', ...other })] as const)
-    .flatMap(([other, fact]) => {
-      const buildId = need(fact, `Worker Deployment ${other.deployment}`)?.current;
-      return buildId === undefined ? [] : [[buildId, context.look({ type: 'version', ...other, buildId })] as const];
-    })
-    .flatMap(([buildId, fact]) => need(fact, `version ${buildId}`) ?? []);
+    .map((other) => [other, look({ type: 'deployment', ...other })] as const)
+    .map(([other, fact]) => {
+      const deployment = need(fact, `Worker Deployment ${other.deployment}`);
+      const entry = ledger.workers[ledgerKey(serverOf(intent, other.connection), other.namespace, other.deployment)];
+      if (!deployment) return entry?.createdAt === undefined ? [] : undefined;
+      const buildId = deployment.current;
+      return buildId === undefined ? [] : need(look({ type: 'version', ...other, buildId }), `version ${buildId}`);
+    });
 }
 
 /**
  * Unsetting Current after another deployment took a queue makes the server route that queue to unversioned workers at
  * random, until our versions are gone. A Current with no queues drains the old one just as well, and disturbs nothing.
  */
-function park(view: View): Item {
+function park(view: View, proof: Proof): Item {
   const message = `Replaces Current with the empty version ${PARKED}, so that ${view.deployment.current} drains while another deployment serves its queues.`;
   return {
     reason: 'retire-routing',
     message,
     action: { type: 'park-current', ...routingWrite(view), buildId: PARKED },
+    proof,
   };
 }

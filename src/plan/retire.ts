@@ -1,61 +1,111 @@
 import type { Action, ObjectId } from '../model/action.js';
 import type { LiveResource } from '../model/facts.js';
 import type { KindRef } from '../model/intent.js';
-import type { Item, ReasonCode } from '../model/item.js';
+import type { Item } from '../model/item.js';
+import { isCountable } from '../model/names.js';
+import { type Proof, showsIdle } from '../model/proof.js';
 import { count } from '../model/words.js';
 import { explainHold } from './manager.js';
-import { need } from './needs.js';
+import { doubtAbout, need } from './needs.js';
+import { deploymentGone, nothingRunning, sameRouting } from './proofs.js';
 import { type Retirement, retireCurrent, unsetCurrent } from './retire-current.js';
+import type { VersionsPlan } from './versions.js';
 import { PARKED, routingWrite, type View } from './view.js';
 
-/** A version with one of these has no work and is past its delays. */
-const SPENT: readonly ReasonCode[] = ['pollers', 'pollers-overdue', 'delete-drained', 'delete-inactive'];
+const RETIRED: Item = { reason: 'retired', message: 'It is retired: nothing is left of it.' };
 
-/** The next step for a worker that left Git. `versions` are the items of its versions, which drain and go by the usual rules. */
-export function planRetirement(view: View, versions: readonly Item[]): Retirement {
-  const { worker, deployment, authority } = view;
-  const left = count(versions.length, 'version');
-  const draining: Item = { reason: 'retire-draining', message: `It is being retired, and goes once its ${left} can.` };
-  if (worker.follower) return { item: view.copies.length > 0 ? draining : RETIRED };
+/** The next step for a worker that left Git. Its versions drain and go by the usual rules. */
+export function planRetirement(view: View, versions: VersionsPlan): Retirement {
+  const { worker, authority } = view;
+  if (worker.follower) return view.copies.length > 0 ? draining(versions) : { item: RETIRED, finished: [] };
   if (authority.heldBy)
     return { item: { reason: 'cleanup-held', message: `It left Git, but is not retired. ${explainHold(view)}` } };
 
   const live =
     worker.resource && view.resource && need(view.resource, `${worker.resource.kind} ${worker.resource.name}`);
   const object = worker.resource && live && !live.terminating ? idOf(worker.resource, live) : undefined;
-  if (object && !live?.manual) {
-    const message = `Sets ${object.kind} ${object.name} to Manual, so that the controller does not undo its retirement.`;
-    return { item: { reason: 'retire-routing', message, action: { type: 'pause-controller', object } } };
+  if (view.found !== 'deployment') return retireMissing(view, versions, live, object);
+  if (!isCountable(view.ref.deployment)) {
+    const message =
+      'It left Git, but Temporal may miscount the workflows of a deployment with this name, so it is kept.';
+    return { item: { reason: 'unknown-state', message } };
   }
+  const step = retireDeployment(view, versions, live, object);
+  // While its Current only waits, the resource is left as Git had it, so that a revert has nothing to undo.
+  const isWaiting = !step.item.action && (view.deployment.current ?? PARKED) !== PARKED;
+  if (!object || live?.manual || isWaiting) return step;
+  const message = `Sets ${object.kind} ${object.name} to Manual, so that the controller does not undo its retirement.`;
+  return { ...step, item: { reason: 'retire-routing', message, action: { type: 'pause-controller', object } } };
+}
+
+function draining({ items }: VersionsPlan): Retirement {
+  const message = `It is being retired, and goes once its ${count(items.length, 'version')} can.`;
+  return { item: { reason: 'retire-draining', message } };
+}
+
+/** Gives the step if its proof holds, and otherwise what stands against it. */
+function proven({ context }: View, item: Item, proof: Proof): Retirement {
+  return { item: doubtAbout(context, proof)?.item ?? { ...item, proof } };
+}
+
+function retireDeployment(
+  view: View,
+  versions: VersionsPlan,
+  live: LiveResource | undefined,
+  object: ObjectId | undefined,
+): Retirement {
+  const { deployment, ref } = view;
   if (deployment.ramp) {
-    return {
-      item: {
-        reason: 'retire-routing',
-        message: 'Clears its ramp.',
-        action: { type: 'clear-ramp', ...routingWrite(view) },
-      },
-    };
+    const action = { type: 'clear-ramp', ...routingWrite(view) } as const;
+    return { item: { reason: 'retire-routing', message: 'Clears its ramp.', action } };
   }
   if (deployment.current !== undefined && deployment.current !== PARKED)
     return retireCurrent(view, deployment.current, live !== undefined);
 
+  // The list can leave a version out, so the deployment's workflows are counted apart from it.
+  const idle = [sameRouting(view), nothingRunning(view, true)];
   // The controller's finalizer deletes every version, drained or not.
-  if (object && versions.every(({ buildId, reason }) => buildId === PARKED || SPENT.includes(reason))) {
-    const message = `Deletes ${object.kind} ${object.name} and its pods: no version of it has work.`;
-    return { item: { reason: 'retire-resource', message, action: deleteResource(object) } };
-  }
-  if (deployment.current === PARKED && deployment.versions.length === 1) return { item: unsetCurrent(view) };
-  if (versions.length > 0) return { item: draining };
-  if (view.found === 'deployment') {
-    const action = { type: 'delete-deployment', ...view.ref, identity: authority.identity } as const;
-    return {
-      item: { reason: 'retire-deployment', message: 'Deletes the Worker Deployment: it has no versions left.', action },
-    };
-  }
-  return { item: clearResource(view, live) };
+  if (object && versions.allSpent) return proven(view, resourceDeletion(object), [...idle, ...versions.allSpent]);
+  const others = versions.items.filter(({ buildId }) => buildId !== PARKED);
+  if (deployment.current === PARKED && others.length === 0) return proven(view, unsetCurrent(view, idle), idle);
+  if (versions.items.length > 0) return draining(versions);
+  const deletion: Item = {
+    reason: 'retire-deployment',
+    message: 'Deletes the Worker Deployment: it has no versions left.',
+    action: { type: 'delete-deployment', ...ref, identity: view.authority.identity },
+    removes: { type: 'deployment', ...ref },
+  };
+  return proven(view, deletion, idle);
 }
 
-const RETIRED: Item = { reason: 'retired', message: 'It is retired: nothing is left of it.' };
+/** Temporal does not show the deployment. What is left of it goes once it is proven gone. */
+function retireMissing(
+  view: View,
+  versions: VersionsPlan,
+  live: LiveResource | undefined,
+  object: ObjectId | undefined,
+): Retirement {
+  if (object) return proven(view, resourceDeletion(object), deploymentGone(view, false));
+  if (versions.items.length > 0) return draining(versions);
+  if (live) {
+    const { kind, name } = view.worker.resource ?? {};
+    return { item: { reason: 'terminating', message: `${kind} ${name} is being deleted.` } };
+  }
+  const finished = view.entry ? deploymentGone(view, true) : [];
+  const doubt = view.entry && doubtAbout(view.context, finished);
+  const item = doubt?.item ?? clearConnection(view);
+  return item ? { item } : { item: RETIRED, finished };
+}
+
+function resourceDeletion(object: ObjectId): Item {
+  const { apiVersion, kind, name } = object;
+  return {
+    reason: 'retire-resource',
+    message: `Deletes ${kind} ${name} and its pods: no version of it has work.`,
+    action: deleteResource(object),
+    removes: { type: 'resource', apiVersion, kind, name },
+  };
+}
 
 /** In the foreground, because the controller's finalizer cannot delete a version until its pods have gone. */
 export function deleteResource(object: ObjectId): Action {
@@ -66,24 +116,23 @@ function idOf({ apiVersion, kind, name }: KindRef, { uid }: LiveResource) {
   return { apiVersion, kind, name, uid };
 }
 
-/** Once Temporal holds nothing: waits for the controller resource to go, then deletes its connection if nothing needs it. */
-function clearResource({ worker, context, resource }: View, live: LiveResource | undefined): Item {
-  if (!worker.resource) return RETIRED;
-  const name = `${worker.resource.kind} ${worker.resource.name}`;
-  if (!resource) return { reason: 'retire-draining', message: `Only a pass with --cluster can delete ${name}.` };
-  if (live) return { reason: 'terminating', message: `${name} is being deleted.` };
-  const { connection } = worker.resource;
+/** Once the controller's resource has gone, deletes its connection if nothing needs that. */
+function clearConnection({ worker, context, resource }: View): Item | undefined {
+  if (!worker.resource) return undefined;
+  const { kind, name, connection } = worker.resource;
+  if (!resource)
+    return { reason: 'retire-draining', message: `Only a pass with --cluster can delete ${kind} ${name}.` };
   const isIt = (other?: { kind: string; name: string }) =>
     other?.kind === connection.kind && other.name === connection.name;
-  if (context.intent.connections.some(({ resource }) => isIt(resource))) return RETIRED;
-  const claims = context.look({ type: 'claims', kubernetesNamespace: context.intent.namespace });
+  if (context.intent.connections.some(({ resource }) => isIt(resource))) return undefined;
+  const unused = showsIdle(
+    { type: 'claims', kubernetesNamespace: context.intent.namespace },
+    'the controller’s resources',
+    (claims) => (claims.some((claim) => isIt(claim.connection)) ? RETIRED : undefined),
+  );
   const found = need(context.look({ type: 'resource', ...connection }), `${connection.kind} ${connection.name}`);
-  if (
-    !found?.ours ||
-    found.terminating ||
-    need(claims, 'the controller’s resources')?.some((claim) => isIt(claim.connection))
-  )
-    return RETIRED;
+  if (!found?.ours || found.terminating || doubtAbout(context, [unused])) return undefined;
   const message = `Deletes ${connection.kind} ${connection.name}: it left Git, and no worker uses it.`;
-  return { reason: 'retire-resource', message, action: { type: 'delete-object', object: idOf(connection, found) } };
+  const action = { type: 'delete-object', object: idOf(connection, found) } as const;
+  return { reason: 'retire-resource', message, action, proof: [unused] };
 }

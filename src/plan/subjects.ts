@@ -49,6 +49,7 @@ export function entryOf(
 ): WorkerEntry {
   const { scaledownDelay, deleteDelay, inactiveDelay } = worker.sunset;
   const { actAs, takeOverFrom, follower, deletionPolicy, resource } = worker;
+  const retiredQueues = worker.routing?.rollout.retiredQueues;
   return {
     key,
     server,
@@ -60,6 +61,8 @@ export function entryOf(
     follower,
     deletionPolicy,
     sunset: { scaledownDelay, deleteDelay, inactiveDelay },
+    keep: worker.sunset.keep || undefined,
+    retiredQueues: retiredQueues?.length ? retiredQueues : undefined,
     resource: resource && {
       apiVersion: resource.apiVersion,
       kind: resource.kind,
@@ -156,7 +159,8 @@ function orphan(context: Context, { connection, temporalNamespace, actAs, sunset
 function retiring(context: Context, entry: Omit<WorkerEntry, 'server' | 'connection'>, connection: string): Worker {
   const { key, temporalNamespace, deploymentName, resource, actAs, takeOverFrom, follower, deletionPolicy } = entry;
   const delays = context.teardown ? { scaledownDelay: 0, deleteDelay: 0, inactiveDelay: 0 } : entry.sunset;
-  const sunset: Sunset = { ...delays, keep: 0, maxVersions: Number.POSITIVE_INFINITY, headroom: 0 };
+  const keep = context.teardown ? 0 : (entry.keep ?? 0);
+  const sunset: Sunset = { ...delays, keep, maxVersions: Number.POSITIVE_INFINITY, headroom: 0 };
   return {
     key,
     connection,

@@ -1,11 +1,14 @@
 import { formatTime, HOUR } from '../model/duration.js';
 import type { Version } from '../model/facts.js';
 import type { Item } from '../model/item.js';
-import { isQueryable } from '../model/names.js';
-import { count } from '../model/words.js';
-import { describeQueues, nameQueues, pollersOf, type Work, workOf } from './evidence.js';
+import { isCountable } from '../model/names.js';
+import type { Proof } from '../model/proof.js';
+import { nameQueues } from './evidence.js';
 import { explainHold } from './manager.js';
+import { doubtAbout } from './needs.js';
 import { copiesOf, deleteCopies, restorePods, stopPods } from './pods.js';
+import { unpolled, unusedVersion, versionGone } from './proofs.js';
+import { hasPassed } from './server-time.js';
 import { PARKED, type View } from './view.js';
 
 /** When a version that no longer serves may lose its pods, and when its record. */
@@ -22,51 +25,62 @@ export type Urgency = 'normal' | 'kept' | 'early';
 
 const OVERDUE = HOUR;
 
-/** The fate of one record. */
-export function judgeVersion(view: View, version: Version, urgency: Urgency): Item {
+export interface Judgement {
+  readonly item: Item;
+  /** Set if only time or `keep` holds it, so that the cap may judge it again. */
+  readonly heldBy?: 'delay' | 'keep';
+  /** Set if nothing needs it and its delays have passed. Only pollers or another manager can still hold it. */
+  readonly spent?: Proof;
+}
+
+/** The fate of one record. `drained` is evidence that its own record says Drained, where the list does not. */
+export function judgeVersion(view: View, version: Version, urgency: Urgency, drained: Proof): Judgement {
   const { buildId } = version;
-  const { now } = view.context;
   const needed = whyNeeded(view, buildId, version);
   const schedule = needed ? undefined : scheduleOf(view, version);
-  if (!schedule)
-    return protect(
-      view,
-      buildId,
-      needed ?? unknown(`Its state (${version.status}) lacks the times that it should have`),
-    );
+  if (!schedule) {
+    const why = needed ?? unknown(`Its state (${version.status}) lacks the times that it should have`);
+    return { item: protect(view, buildId, why) };
+  }
 
-  const idle = now >= schedule.scaleAt;
-  const due = urgency === 'early' ? idle : urgency === 'normal' && now >= schedule.deleteAt;
+  const idle = hasPassed(view, schedule.scaleAt);
+  const due = urgency === 'early' ? idle : urgency === 'normal' && hasPassed(view, schedule.deleteAt);
   const deleting = due && !view.worker.follower;
-  const waiting = waitingItem(view, buildId, schedule, urgency);
+  const heldBy = urgency === 'kept' ? 'keep' : 'delay';
+  const waiting: Judgement = { item: waitingItem(view, buildId, schedule, urgency), heldBy };
   // A version with pods is checked on every pass, because work can be pinned to it at any time.
   if (!deleting && copiesOf(view, buildId).length === 0) return waiting;
 
-  const work = workOf(view, buildId);
-  const busy = whyBusy(work);
-  if (busy) return protect(view, buildId, busy);
+  const proof = [...drained, ...unusedVersion(view, buildId)];
+  const doubt = doubtAbout(view.context, proof);
+  if (doubt) return { item: doubt.kind === 'busy' ? protect(view, buildId, doubt.item) : doubt.item };
   const stop = idle ? stopPods(view, buildId, `${schedule.state}, with no pinned work.`) : undefined;
-  return stop ?? (deleting ? deleteRecord(view, buildId, work, schedule) : waiting);
+  if (stop) return { item: { ...stop, proof } };
+  return deleting ? { item: deleteRecord(view, buildId, proof, schedule), spent: proof } : waiting;
 }
 
-/** The fate of a build that has copies, or is the target, but has no record. `since` is when that was first seen. */
-export function judgeUnregistered(view: View, buildId: string, since: number): Item {
-  const needed = whyNeeded(view, buildId);
+/**
+ * The fate of a build that we know of, but that Temporal does not list. `since` is when that was first seen.
+ * Undefined once it is gone and has no copies left.
+ */
+export function judgeUnregistered(view: View, buildId: string, since: number): Item | undefined {
+  const { context, entry } = view;
+  const copies = copiesOf(view, buildId);
+  const needed = whyWanted(view, buildId) || copies.length > 0 ? whyNeeded(view, buildId) : undefined;
   if (needed) return protect(view, buildId, needed);
-  const work = workOf(view, buildId);
-  const busy = work.queues ? unknown('Temporal describes it but does not list it') : whyBusy(work);
-  if (busy) return protect(view, buildId, busy);
-  const atOnce = view.entry?.condemned?.includes(buildId) || (view.found === 'no-namespace' && view.origin !== 'git');
+  if (copies.length > 0 && copies.every(({ terminating }) => terminating)) return deleteCopies(view, buildId);
+
+  const proof = versionGone(view, buildId, since, copies.length > 0);
+  const doubt = doubtAbout(context, proof);
+  if (doubt) return doubt.kind === 'busy' ? protect(view, buildId, doubt.item) : doubt.item;
+  if (copies.length === 0) return undefined;
+  const atOnce = entry?.condemned?.includes(buildId) || (view.found === 'no-namespace' && view.origin !== 'git');
   const deleteAt = atOnce ? 0 : since + view.worker.sunset.inactiveDelay;
-  const message = `It has no record in Temporal; its objects are deleted at ${formatTime(deleteAt)}.`;
-  return (
+  const step =
     stopPods(view, buildId, 'its build has no record in Temporal.') ??
-    (view.context.now >= deleteAt ? deleteCopies(view, buildId) : undefined) ?? {
-      reason: 'inactive-delay',
-      message,
-      until: deleteAt,
-    }
-  );
+    (context.now >= deleteAt ? deleteCopies(view, buildId) : undefined);
+  const message = `It has no record in Temporal; its objects are deleted at ${formatTime(deleteAt)}.`;
+  return step ? { ...step, proof } : { reason: 'inactive-delay', message, until: deleteAt };
 }
 
 function protect(view: View, buildId: string, why: Item): Item {
@@ -85,8 +99,10 @@ function whyNeeded(view: View, buildId: string, version?: Version): Item | undef
     return { reason: 'ramping', message: `It takes ${ramp.percentage}% of new work.` };
   const wanted = whyWanted(view, buildId);
   if (wanted) return { reason: 'target', message: version ? wanted : `${wanted} No worker of it has polled yet.` };
-  if (!isQueryable(buildId) || !isQueryable(view.ref.deployment)) {
-    return unknown('Its name holds a quote or a backslash, which makes Temporal miscount its workflows');
+  if (!isCountable(`${view.ref.deployment}:${buildId}`)) {
+    return unknown(
+      'Its name is too long, or holds a quote, a backslash or an invisible character, so Temporal may miscount its workflows',
+    );
   }
   switch (version?.status) {
     case 'Draining':
@@ -104,7 +120,11 @@ function whyNeeded(view: View, buildId: string, version?: Version): Item | undef
   }
 }
 
-function whyWanted({ worker, target, resource, authority, origin }: View, buildId: string): string | undefined {
+function whyWanted(
+  { worker, target, resource, authority, origin, recalled }: View,
+  buildId: string,
+): string | undefined {
+  if (buildId === recalled) return 'New work waits for it.';
   if (buildId === target) return 'It is the build in Git.';
   if (buildId === authority.emergency?.buildId) return 'An emergency rollback holds it.';
   if (!worker.resource || origin !== 'git') return undefined;
@@ -112,17 +132,6 @@ function whyWanted({ worker, target, resource, authority, origin }: View, buildI
   if (resource?.state === 'known' && resource.value.targetBuildId === buildId) return 'It is the controller’s target.';
   if (prefix !== undefined) return buildId.startsWith(prefix) ? 'It is a build of the image in Git.' : undefined;
   return target === undefined ? 'The controller’s target is not known, and may be this build.' : undefined;
-}
-
-function whyBusy({ pinned, backlog }: Work): Item | undefined {
-  if (pinned > 0)
-    return {
-      reason: 'pinned-work',
-      message: `It stays until its ${count(pinned, 'pinned workflow')} ${pinned > 1 ? 'end' : 'ends'}.`,
-    };
-  if (backlog > 0)
-    return { reason: 'backlog', message: `It stays until its backlog of ${count(backlog, 'task')} is done.` };
-  return undefined;
 }
 
 function scheduleOf({ worker }: View, version: Version): Schedule | undefined {
@@ -151,7 +160,7 @@ function waitingItem(
   { scaleAt, deleteAt, state, waiting }: Schedule,
   urgency: Urgency,
 ): Item {
-  const stopping = view.context.now < scaleAt && copiesOf(view, buildId, 'pods').length > 0;
+  const stopping = copiesOf(view, buildId, 'pods').length > 0 && !hasPassed(view, scaleAt);
   const pods = stopping ? ` Its pods stop at ${formatTime(scaleAt)}.` : '';
   const until = stopping ? scaleAt : undefined;
   if (view.worker.follower)
@@ -167,17 +176,22 @@ function waitingItem(
   };
 }
 
-function deleteRecord(view: View, buildId: string, work: Work, schedule: Schedule): Item {
-  const { now } = view.context;
+function deleteRecord(view: View, buildId: string, unused: Proof, schedule: Schedule): Item {
   if (view.authority.heldBy) return { reason: 'cleanup-held', message: `Its delete is due. ${explainHold(view)}` };
-  const polled = describeQueues(view, work.queues ?? []).filter((queue) => pollersOf(view, queue, buildId).length > 0);
-  if (polled.length > 0) {
-    const message = `${schedule.state}; it is deleted once Temporal lists no poller of it on ${nameQueues(polled)}.`;
-    return { reason: now > schedule.deleteAt + OVERDUE ? 'pollers-overdue' : 'pollers', message };
-  }
-  const action = { type: 'delete-version', ...view.ref, buildId, identity: view.authority.identity } as const;
+  const noPollers = unpolled(view, buildId, (queue) => ({
+    reason: hasPassed(view, schedule.deleteAt + OVERDUE) ? 'pollers-overdue' : 'pollers',
+    message: `${schedule.state}; it is deleted once Temporal lists no poller of it on ${nameQueues([queue])}.`,
+  }));
+  const proof = [...unused, ...noPollers];
+  const doubt = doubtAbout(view.context, proof);
+  if (doubt) return doubt.item;
+  const write = {
+    action: { type: 'delete-version', ...view.ref, buildId, identity: view.authority.identity },
+    removes: { type: 'version', ...view.ref, buildId },
+    proof,
+  } as const;
   const message = `${schedule.state}, with no pinned work and no pollers.`;
-  if (now < schedule.deleteAt)
-    return { reason: 'delete-for-headroom', message: `${message} It goes early to make room under the cap.`, action };
-  return { reason: schedule.waiting === 'sunset-delay' ? 'delete-drained' : 'delete-inactive', message, action };
+  if (!hasPassed(view, schedule.deleteAt))
+    return { reason: 'delete-for-headroom', message: `${message} It goes early to make room under the cap.`, ...write };
+  return { reason: schedule.waiting === 'sunset-delay' ? 'delete-drained' : 'delete-inactive', message, ...write };
 }

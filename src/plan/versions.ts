@@ -1,68 +1,115 @@
 import type { Version } from '../model/facts.js';
 import type { Item } from '../model/item.js';
+import { type Proof, showsIdle } from '../model/proof.js';
 import { count } from '../model/words.js';
+import { goodBuilds } from './history.js';
 import { deciding, unreadable } from './needs.js';
 import { copiesOf } from './pods.js';
-import { judgeUnregistered, judgeVersion, type Urgency } from './version.js';
-import { type Decision, PARKED, type View, versionOf } from './view.js';
+import { type Judgement, judgeUnregistered, judgeVersion, type Urgency } from './version.js';
+import { type Decision, PARKED, servingBuild, type View, versionOf } from './view.js';
 
-interface Row {
+/** A listed version, with the drainage that its own record gives. */
+interface Listed {
   readonly version: Version;
-  readonly item: Item;
+  /** Empty unless its own record says more than the list does. */
+  readonly drained: Proof;
+}
+
+interface Row extends Listed, Judgement {
   /** Its record is deleted now or, in a provisional plan, may be. */
   readonly going: boolean;
 }
 
+export interface VersionsPlan extends Decision {
+  readonly nearCap: boolean;
+  /** Set if every build is listed, unused and past its delays. */
+  readonly allSpent: Proof | undefined;
+}
+
 /** One item for each of a worker's builds, oldest first, then the cap's. */
-export function planVersions(view: View): Decision & { readonly nearCap: boolean } {
-  const kept = keptVersions(view);
-  const byAge = view.deployment.versions.toSorted((a, b) => (a.createdAt ?? 0) - (b.createdAt ?? 0));
-  const normal = byAge.map((version) => judge(view, version, kept.has(version) ? 'kept' : 'normal'));
+export function planVersions(view: View): VersionsPlan {
+  const byAge = view.deployment.versions
+    .toSorted((a, b) => (a.createdAt ?? 0) - (b.createdAt ?? 0))
+    .map((version) => withOwnDrainage(view, version));
+  const kept = keptBuilds(view, byAge);
+  const normal = byAge.map((one) => judge(view, one, kept.has(one.version.buildId) ? 'kept' : 'normal'));
   const { maxVersions, headroom } = view.worker.sunset;
   const excess = view.worker.follower ? 0 : byAge.length + Number(isIncoming(view)) - (maxVersions - headroom);
   const rows = makeRoom(view, normal, excess);
-  const unregistered = unregisteredBuilds(view);
-  const strays = unregistered.map(({ buildId, since }): Item => {
+  const strays = unregisteredBuilds(view).flatMap(({ buildId, since }) => {
     const item = deciding(() => judgeUnregistered(view, buildId, since), unreadable);
-    return { ...item, buildId, status: 'Unregistered' };
+    return item ? [{ buildId, since, item: { ...item, buildId, status: 'Unregistered' } satisfies Item }] : [];
   });
   const hasCopies = (buildId: string) => buildId !== view.target && copiesOf(view, buildId).length > 0;
   const condemned = [
     ...(view.entry?.condemned ?? []).filter((buildId) => !versionOf(view, buildId)),
-    ...rows.filter(({ going }) => going).map(({ version }) => version.buildId),
+    ...rows.filter(({ spent }) => spent).map(({ version }) => version.buildId),
   ];
   const seen = {
     condemned: condemned.filter(hasCopies),
-    unregistered: unregistered.filter(({ buildId }) => hasCopies(buildId)),
+    unregistered: strays
+      .filter(({ buildId }) => buildId !== view.target)
+      .map(({ buildId, since }) => ({ buildId, since })),
+    builds: tracksBuilds(view)
+      ? [...rows.map(({ version }) => version), ...strays].map(({ buildId }) => buildId)
+      : undefined,
   };
+  const { condemned: stored, unregistered, builds } = view.entry ?? {};
+  const proofs = rows.filter(({ version }) => version.buildId !== PARKED).map(({ spent }) => spent);
   return {
-    items: [...rows.map(({ item }) => item), ...strays, ...capItems(view, rows, excess)],
+    items: [...[...rows, ...strays].map(({ item }) => item), ...capItems(view, rows, excess)],
     // With no cluster to look at, what an earlier pass saw there stands.
-    memory: view.context.cluster ? seen : { condemned: view.entry?.condemned, unregistered: view.entry?.unregistered },
+    memory: view.context.cluster || !view.entry?.copies ? seen : { condemned: stored, unregistered, builds },
     nearCap: excess > 0,
+    allSpent: strays.length === 0 && proofs.every((proof) => proof !== undefined) ? proofs.flat() : undefined,
   };
 }
 
-function judge(view: View, version: Version, urgency: Urgency): Row {
-  const { item, going } = deciding(
+/**
+ * Two steps of a retirement rest on the list being whole: deleting a controller's resource, and unsetting a parked
+ * Current. For those workers the ledger remembers the list.
+ */
+function tracksBuilds({ origin, worker, deployment, entry }: View): boolean {
+  return (
+    origin !== 'git' && (worker.resource !== undefined || deployment.current === PARKED || entry?.builds !== undefined)
+  );
+}
+
+/** Temporal can lose the message in which a version tells its deployment that it drained. The list then says Draining for good. */
+function withOwnDrainage({ context, ref }: View, version: Version): Listed {
+  if (version.status !== 'Draining') return { version, drained: [] };
+  const read = { type: 'drainage', ...ref, buildId: version.buildId } as const;
+  const own = context.look(read);
+  const drainedAt = own.state === 'known' ? own.value.drainedAt : undefined;
+  if (drainedAt === undefined || drainedAt < (version.deactivatedAt ?? 0)) return { version, drained: [] };
+  const evidence = showsIdle(read, `version ${version.buildId}`, (latest) =>
+    latest.drainedAt === drainedAt ? undefined : { reason: 'draining', message: 'It is draining again.' },
+  );
+  return { version: { ...version, status: 'Drained', drainedAt }, drained: [evidence] };
+}
+
+function judge(view: View, { version, drained }: Listed, urgency: Urgency): Row {
+  const judged = deciding(
     () => {
-      const item = judgeVersion(view, version, urgency);
-      return { item, going: item.action?.type === 'delete-version' };
+      const judgement = judgeVersion(view, version, urgency, drained);
+      const { action } = judgement.item;
+      // A delete that has failed frees no slot.
+      return { ...judgement, going: action?.type === 'delete-version' && !view.context.hasFailed(action) };
     },
     (message, unread) => ({ item: unreadable(message), going: unread }),
   );
-  return { version, going, item: { ...item, buildId: version.buildId, status: version.status } };
+  return { ...judged, version, drained, item: { ...judged.item, buildId: version.buildId, status: version.status } };
 }
 
-/** Only drained versions use up `keep`, so the last one that could be rolled back to never goes while a newer one drains. */
-function keptVersions({ deployment, worker, target }: View): ReadonlySet<Version> {
-  const candidates = deployment.versions.filter(
-    ({ status, lastCurrentAt, buildId }) =>
-      status === 'Drained' && lastCurrentAt !== undefined && buildId !== target && buildId !== PARKED,
-  );
-  return new Set(
-    candidates.sort((a, b) => (b.lastCurrentAt ?? 0) - (a.lastCurrentAt ?? 0)).slice(0, worker.sunset.keep),
-  );
+/**
+ * Only drained versions use up `keep`, so the last one that could be rolled back to never goes while a newer one drains.
+ * A removed worker keeps them for as long as it serves, in case its removal is reverted.
+ */
+function keptBuilds(view: View, listed: readonly Listed[]): ReadonlySet<string> {
+  const drained = new Set(listed.flatMap(({ version }) => (version.status === 'Drained' ? [version.buildId] : [])));
+  const builds = goodBuilds(view.history).map(({ buildId }) => buildId);
+  const keep = view.origin !== 'git' && servingBuild(view) === undefined ? 0 : view.worker.sunset.keep;
+  return new Set(builds.filter((buildId) => drained.has(buildId) && buildId !== view.target).slice(0, keep));
 }
 
 /** Whether Git's build still needs a slot. */
@@ -74,13 +121,13 @@ function isIncoming(view: View): boolean {
 
 /** Judges the oldest waiting versions again, with their delays waived, until enough go. Those held by `keep` yield last. */
 function makeRoom(view: View, rows: readonly Row[], excess: number): Row[] {
-  const waitingFor = (...reasons: Item['reason'][]) => rows.filter(({ item }) => reasons.includes(item.reason));
+  const heldBy = (what: Row['heldBy']) => rows.filter((row) => row.heldBy === what);
   const hurried = new Map<Row, Row>();
   let short = excess - rows.filter(({ going }) => going).length;
-  for (const row of [...waitingFor('sunset-delay', 'inactive-delay'), ...waitingFor('kept-recent')]) {
+  for (const row of [...heldBy('delay'), ...heldBy('keep')]) {
     if (short <= 0) break;
-    const early = judge(view, row.version, 'early');
-    if (early.item.reason !== 'sunset-delay') hurried.set(row, early);
+    const early = judge(view, row, 'early');
+    if (!early.heldBy) hurried.set(row, early);
     if (early.going) short--;
   }
   return rows.map((row) => hurried.get(row) ?? row);
@@ -94,7 +141,12 @@ function capItems(view: View, rows: readonly Row[], excess: number): Item[] {
     const message = `${count(staying.length, 'version')} must stay, against a cap of ${maxVersions}.`;
     return [{ reason: 'low-headroom', message }];
   }
-  const slots = staying.map(({ version, item }) => `${version.buildId} (${item.reason})`).join(', ');
+  const slots = staying
+    .map(
+      ({ version, item }) =>
+        `${version.buildId} (${item.action?.type === 'delete-version' ? 'write-failed' : item.reason})`,
+    )
+    .join(', ');
   const build = view.target === undefined ? 'The new build' : `Build ${view.target}`;
   return [
     {
@@ -107,6 +159,7 @@ function capItems(view: View, rows: readonly Row[], excess: number): Item[] {
 function unregisteredBuilds(view: View): { buildId: string; since: number }[] {
   const builds = new Set([
     ...view.copies.map(({ buildId }) => buildId).sort(),
+    ...(view.origin !== 'git' && view.found === 'deployment' ? (view.entry?.builds ?? []) : []),
     ...(view.target === undefined ? [] : [view.target]),
   ]);
   return [...builds]

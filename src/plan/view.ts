@@ -2,6 +2,7 @@ import type { Deployment, DeploymentRef, Fact, LiveResource, OwnedObject, Versio
 import type { Item } from '../model/item.js';
 import type { WorkerEntry } from '../model/ledger.js';
 import type { Context } from './context.js';
+import type { History } from './history.js';
 import type { Authority } from './manager.js';
 import type { Subject } from './subjects.js';
 
@@ -18,6 +19,11 @@ export interface View extends Subject {
   readonly resource?: Fact<LiveResource> | undefined;
   readonly target?: string | undefined;
   readonly authority: Authority;
+  readonly history: History;
+  /** The latest time in `deployment`, which Temporal's clock has therefore reached. */
+  readonly newestTime: number;
+  /** The last Current of a removed worker, while work waits for it. */
+  readonly recalled?: string | undefined;
 }
 
 /** What one part of the planner decides, and what it wants remembered. */

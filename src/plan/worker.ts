@@ -1,9 +1,12 @@
 import type { Item } from '../model/item.js';
 import type { LedgerEdit, WorkerEntry } from '../model/ledger.js';
 import type { SubjectPlan, WorkerSummary } from '../model/plan.js';
-import { hasMoved } from './address.js';
+import type { Proof } from '../model/proof.js';
+import { hasMoved, missingNamesake } from './address.js';
 import type { Context } from './context.js';
 import { planFormerResource } from './former-resource.js';
+import { abandonedRecords } from './history.js';
+import { planLateWork } from './late-work.js';
 import { planManager } from './manager.js';
 import { deciding, unreadable } from './needs.js';
 import { whyNotOrphaned } from './orphan.js';
@@ -13,6 +16,8 @@ import { planRetirement } from './retire.js';
 import type { Retirement } from './retire-current.js';
 import { type Emergency, planEmergency } from './routing/emergency.js';
 import { planRouting, rolloutUnreadable } from './routing/index.js';
+import { watchIdentity } from './routing/shared-identity.js';
+import { serverWarnings } from './server-warnings.js';
 import { entryOf, isSamePlace, orphanRuleFor, refOf, routes, type Subject } from './subjects.js';
 import { isDeclaredNamespace, unknownNamespace } from './unknown-namespace.js';
 import { planVersions } from './versions.js';
@@ -40,7 +45,8 @@ export function planWorker(context: Context, subject: Subject, emergency?: Emerg
   );
   const cap = origin === 'git' ? { maxVersions: sunset.maxVersions, headroom: sunset.headroom } : undefined;
   const identity = { key, server, temporalNamespace, deploymentName, origin, target: worker.buildId, cap };
-  return { type: 'worker', id, items, edits, nearCap, summary: { ...identity, ...summary } };
+  const warnings = emergency ? [] : serverWarnings(context, subject);
+  return { type: 'worker', id, items: [...items, ...warnings], edits, nearCap, summary: { ...identity, ...summary } };
 }
 
 function planInGit(context: Context, subject: Subject, emergency: Emergency | undefined): Outcome {
@@ -61,7 +67,9 @@ function planInGit(context: Context, subject: Subject, emergency: Emergency | un
         )
       : [];
   const former = planFormerResource(view);
-  const edits = [remember(view, { ...versions.memory, ...routing.memory, ...former.memory }), ...merged];
+  const identity = watchIdentity(view, routing.items);
+  const memory = { ...versions.memory, ...routing.memory, ...former.memory, ...identity.memory };
+  const edits = [remember(view, memory), ...merged];
   return {
     items: [
       ...migration,
@@ -70,8 +78,9 @@ function planInGit(context: Context, subject: Subject, emergency: Emergency | un
       ...versions.items,
       ...staleAttachments(view),
       ...former.items,
+      ...identity.items,
     ],
-    edits: view.found === 'no-namespace' ? [] : edits,
+    edits: view.found === 'no-namespace' && view.copies.every(({ buildId }) => buildId === view.target) ? [] : edits,
     summary: { ...summaryOf(view), move: routing.move },
     nearCap: versions.nearCap,
   };
@@ -95,6 +104,11 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
   }
   if (origin === 'orphan' && !rule) return leave('No orphans rule matches it now, so it is left as it is.');
   if (entry && hasMoved(context, entry)) return leave(`It is still in Git, under a new address of ${server}.`, []);
+  const namesake = entry && missingNamesake(context, entry);
+  if (namesake) {
+    const message = `Temporal does not show worker ${namesake.key} at its new address yet, which may be the same server as ${server}.`;
+    return { items: [{ reason: 'missing', message }] };
+  }
   if (worker.deletionPolicy === 'retain') {
     // The entry is what keeps an orphans rule off it, also one that reaches its server by another address.
     const { intent } = context;
@@ -120,20 +134,27 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
   const spared = rule && whyNotOrphaned(view, rule);
   if (spared) return { items: [spared], summary, edits: spared.reason === 'orphan-recent' ? [forget(id)] : [] };
 
-  const versions = planVersions(view);
-  const { item, pollerlessSince } = deciding<Retirement>(
-    () => planRetirement(view, versions.items),
+  const late = planLateWork(view);
+  const versions = planVersions({ ...view, recalled: late?.buildId });
+  const { item, memory, finished } = deciding<Retirement>(
+    () => (late ? { item: late } : planRetirement(view, versions)),
     (message) => ({ item: unreadable(message) }),
   );
-  if (item.reason === 'retired' && !context.cluster && entry?.copies) {
+  if (finished && !context.cluster && entry?.copies) {
     return {
       items: [{ reason: 'retire-draining', message: 'Only a pass with --cluster can delete its Deployments.' }],
       summary,
     };
   }
-  const orphanSince = rule && (entry?.orphanSince ?? context.now);
-  const edit =
-    item.reason === 'retired' ? forget(id) : remember(view, { ...versions.memory, pollerlessSince, orphanSince });
+  const lasting = {
+    orphanSince: rule && (entry?.orphanSince ?? context.now),
+    leftAt: entry?.leftAt ?? context.now,
+    formerCurrent: servingBuild(view) === undefined ? entry?.formerCurrent : undefined,
+    retiredQueues: entry?.retiredQueues,
+  };
+  // In a teardown it is planned again for as long as Git has it, and only the entry says why its server does not answer.
+  const isForgotten = finished && !(declared && entry?.namespaceDeleted);
+  const edit = isForgotten ? forget(id, finished) : remember(view, { ...lasting, ...versions.memory, ...memory });
   const claim = view.authority.heldBy ? [] : planManager(view).map((one): Item => ({ ...one, concern: 'cleanup' }));
   const retiring = [item, ...versions.items].map(
     (one): Item => (one.reason === 'restore-replica' ? { ...one, concern: 'cleanup' } : one),
@@ -150,8 +171,10 @@ function migrationAlone(context: Context, subject: Subject): Item[] {
   );
 }
 
-function summaryOf({ deployment: { current, ramp, manager, versions }, target }: View): Partial<WorkerSummary> {
-  return { target, current, ramp, manager, versions: versions.length };
+function summaryOf({ deployment, target, authority: { emergency } }: View): Partial<WorkerSummary> {
+  const { current, ramp, manager, versions } = deployment;
+  const hold = emergency && { buildId: emergency.buildId, by: emergency.by, since: emergency.since };
+  return { target, current, ramp, manager, hold, versions: versions.length };
 }
 
 function remember(view: View, memory: Partial<WorkerEntry>): LedgerEdit {
@@ -159,9 +182,14 @@ function remember(view: View, memory: Partial<WorkerEntry>): LedgerEdit {
   const hasCopies = worker.pods !== undefined || view.copies.length > 0 || (!context.cluster && entry?.copies);
   const fields: Partial<WorkerEntry> = {
     formerServers: entry?.formerServers,
+    formerSyncs: context.cluster
+      ? [...new Set(view.copies.flatMap((copy) => copy.formerSync ?? []))]
+      : entry?.formerSyncs,
     createdAt: view.deployment.createdAt,
     copies: hasCopies ? true : undefined,
+    abandoned: abandonedRecords(view.history),
     ...memory,
+    ...(view.found !== 'deployment' && whileMissing(view)),
   };
   const said = Object.entries(fields).filter(
     ([, value]) => value !== undefined && !(Array.isArray(value) && value.length === 0),
@@ -169,11 +197,19 @@ function remember(view: View, memory: Partial<WorkerEntry>): LedgerEdit {
   // A teardown waives the delays for as long as it lasts, not for good.
   const policy =
     context.teardown && entry
-      ? { ...entryOf(worker, view.server), sunset: entry.sunset }
+      ? { ...entryOf(worker, view.server), sunset: entry.sunset, keep: entry.keep }
       : entryOf(worker, view.server);
   return { table: 'workers', key: view.id, entry: { ...policy, ...Object.fromEntries(said) } };
 }
 
-function forget(key: string): LedgerEdit {
-  return { table: 'workers', key };
+/** What was known of a deployment stays known while Temporal does not show it. */
+function whileMissing({ context, entry, origin }: View): Partial<WorkerEntry> {
+  const { createdAt, abandoned, rejected, rollback, builds, namespaceDeleted } = entry ?? {};
+  const known = { createdAt, abandoned, rejected, rollback, missingSince: entry?.missingSince ?? context.now };
+  return origin === 'git' ? known : { ...known, builds, namespaceDeleted };
+}
+
+/** With no `proof`, it is Git that lets the worker go, and nothing is taken to be gone. */
+function forget(key: string, proof?: Proof): LedgerEdit {
+  return { table: 'workers', key, ...(proof?.length && { proof }) };
 }

@@ -44,6 +44,14 @@ const worker = z.object({
     .optional()
     .describe('The ramp in force.'),
   manager: text('The manager identity.').optional(),
+  hold: z
+    .object({
+      buildId: text('The build that it holds.'),
+      by: text('Who ran `rollback`, as user@host.').optional(),
+      since: text('When, in RFC 3339.').optional(),
+    })
+    .optional()
+    .describe('The emergency rollback in force.'),
   versions: count('How many records Temporal holds. Unset if that could not be read.').optional(),
   cap: z
     .object({ maxVersions: count('The cap.'), headroom: count('The slots to keep free.') })
@@ -82,6 +90,7 @@ const namespace = z.object({
     .describe('Unset if it was not read.'),
   id: text('The UUID, or Cloud’s creation time.').optional(),
   owner: text('The owner mark.').optional(),
+  borrowedFrom: text('The owner mark of the package that it is borrowed from.').optional(),
   acquired: z.enum(['created', 'adopted']).optional().describe('How it came into the ledger.'),
   policy: z.enum(['delete', 'retain']).optional().describe('What leaving Git does. Unset if the ledger would tell.'),
   runningWorkflows: count('Unset if they were not counted.').optional(),

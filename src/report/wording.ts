@@ -2,7 +2,7 @@ import { formatDuration } from '../model/duration.js';
 import type { NamespaceSummary } from '../model/namespace.js';
 import type { Move, WorkerSummary } from '../model/plan.js';
 import type { ActionRecord, Dialled, Report } from '../model/report.js';
-import { count, describeWork } from '../model/words.js';
+import { count, describeHold, describeWork } from '../model/words.js';
 
 export function listed(names: readonly string[], most = 8): string {
   const more = names.length - most;
@@ -31,14 +31,18 @@ export function workerTitle({ deploymentName, temporalNamespace, origin }: Worke
   return `${deploymentName} in ${temporalNamespace}${why}`;
 }
 
-export function workerFacts({ current, ramp, target, manager, move }: WorkerSummary): string[] {
+export function workerFacts({ current, ramp, target, manager, hold, move }: WorkerSummary): string[] {
   const routing = [
     current !== undefined && `current ${current}`,
     ramp && `ramping ${ramp.buildId ?? 'unversioned'} at ${ramp.percentage}%`,
     target !== undefined && target !== current && `target ${target}`,
-    manager && `manager ${manager}`,
+    manager && !hold && `manager ${manager}`,
   ].filter(Boolean);
-  return [routing.join(', '), move ? `${move.kind}: ${describeSteps(move)}` : ''].filter(Boolean);
+  return [
+    routing.join(', '),
+    hold ? describeHold(hold) : '',
+    move ? `${move.kind}: ${describeSteps(move)}` : '',
+  ].filter(Boolean);
 }
 
 /** Such as `gate Smoke → 10% for 5m → Current`. */
@@ -61,8 +65,9 @@ export function namespaceTitle({ backend, server, manager, origin }: NamespaceSu
 }
 
 export function namespaceFacts(namespace: NamespaceSummary): string[] {
-  const { state, acquired, policy, origin } = namespace;
-  const facts = [state ?? 'state not read', acquired, `policy ${policy ?? 'not known without the ledger'}`];
+  const { state, acquired, borrowedFrom, policy, origin } = namespace;
+  const how = borrowedFrom === undefined ? acquired : `borrowed from ${borrowedFrom}`;
+  const facts = [state ?? 'state not read', how, `policy ${policy ?? 'not known without the ledger'}`];
   const line = facts.filter(Boolean).join(', ');
   if (state === undefined || state === 'Missing' || state === 'Deleted') return [line];
   if (policy === 'retain' && origin !== 'absent') return [line, `removal leaves it, with ${describeWork(namespace)}`];

@@ -25,8 +25,6 @@ export type Services = Pick<Connection, 'workflowService' | 'operatorService'>;
 export type CloudService = CloudOperationsConnection['cloudService'];
 
 export interface ConnectionOptions extends CredentialOptions {
-  /** Ends every call and every wait at once. */
-  readonly signal?: AbortSignal | undefined;
   /** The longest that one call may take, in milliseconds, with its queueing and retries. */
   readonly patience?: number | undefined;
 }
@@ -49,7 +47,7 @@ function callTimeout(env: Env): number {
 
 /** Dials each connection when it is first used. */
 export function openConnections(servers: Servers, options: ConnectionOptions): Connections {
-  const { env, signal, patience } = options;
+  const { env, patience } = options;
   const retry = { timeout: callTimeout(env), patience };
   const resolver = createResolver(servers, options);
   const paces = new Map<string, Pace>();
@@ -87,14 +85,11 @@ export function openConnections(servers: Servers, options: ConnectionOptions): C
   const cloudLink = pool(dialCloud);
 
   async function close(): Promise<void> {
-    signal?.removeEventListener('abort', close);
     closed ??= new Error('Stopped before Temporal answered.');
     for (const link of await Promise.allSettled(links.splice(0))) {
       if (link.status === 'fulfilled') link.value.close(closed);
     }
   }
-  signal?.addEventListener('abort', close);
-  if (signal?.aborted) void close();
 
   return {
     async call({ connection: name, namespace }, send, lane = 'other') {

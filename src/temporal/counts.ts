@@ -1,9 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { status } from '@grpc/grpc-js';
-import type { Scope, VersionRef } from '../model/facts.js';
-import { isQueryable } from '../model/names.js';
+import type { Read, Scope, VersionRef } from '../model/facts.js';
+import { isCountable } from '../model/names.js';
 import type { Connections } from './connections.js';
 import { hasCode } from './errors.js';
+import { millis } from './time.js';
 
 /** Not `= 'Running'`, which misses a paused run, and older servers do not know the word `Paused`. */
 const OPEN = "ExecutionStatus NOT IN ('Completed', 'Failed', 'Canceled', 'Terminated', 'ContinuedAsNew', 'TimedOut')";
@@ -19,8 +20,10 @@ interface Question {
 }
 
 function literal(name: string): string {
-  if (isQueryable(name)) return `'${name}'`;
-  throw new Error(`Temporal cannot count the workflows of ${name}, which holds a quote or a backslash.`);
+  if (isCountable(name)) return `'${name}'`;
+  throw new Error(
+    `Temporal cannot count the workflows of ${JSON.stringify(name)}, because a query does not carry that name whole.`,
+  );
 }
 
 async function count(connections: Connections, scope: Scope, query: () => string): Promise<number> {
@@ -40,6 +43,36 @@ export function countUnpinned(connections: Connections, scope: Scope, queue: str
   // An unversioned run has no behaviour, and in SQL that is neither equal nor unequal to anything.
   const query = `TaskQueue = ${literal(queue)} AND (${BEHAVIOR} IS NULL OR ${BEHAVIOR} != 'Pinned') AND ${OPEN}`;
   return count(connections, scope, () => query);
+}
+
+export function countRunning(connections: Connections, read: Read<'running'>): Promise<number> {
+  const pinned = read.pinnedOnly ? ` AND ${BEHAVIOR} = 'Pinned'` : '';
+  const query = `TemporalWorkerDeployment = ${literal(read.deployment)}${pinned} AND ${OPEN}`;
+  return count(connections, read, () => query);
+}
+
+/** A server that does not have the call has no standalone activities either. */
+export async function countActivities(connections: Connections, scope: Scope): Promise<number> {
+  const request = { namespace: scope.namespace, query: "ExecutionStatus = 'Running'" };
+  try {
+    const answer = await connections.call(
+      scope,
+      (to) => to.workflowService.countActivityExecutions(request),
+      'visibility',
+    );
+    return Number(answer.count);
+  } catch (error) {
+    if (hasCode(error, status.UNIMPLEMENTED)) return 0;
+    throw error;
+  }
+}
+
+/** Every visibility store lists closed workflows by their close time, latest first. */
+export async function lastClosed(connections: Connections, read: Read<'last-closed'>): Promise<number> {
+  const query = `TaskQueue = ${literal(read.queue)} AND ExecutionStatus != 'Running'`;
+  const request = { namespace: read.namespace, query, pageSize: 1 };
+  const page = await connections.call(read, (to) => to.workflowService.listWorkflowExecutions(request), 'visibility');
+  return millis(page.executions[0]?.closeTime) ?? 0;
 }
 
 /** Counts pinned workflows. Most versions have none, so one query for many of them usually settles all. */

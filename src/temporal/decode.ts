@@ -11,7 +11,7 @@ import type {
 } from '../model/facts.js';
 import { millis } from './time.js';
 
-const { VersionDrainageStatus, WorkerVersioningMode } = proto.temporal.api.enums.v1;
+const { RoutingConfigUpdateState, VersionDrainageStatus, WorkerVersioningMode } = proto.temporal.api.enums.v1;
 
 // Each list is indexed by the value of its protobuf enum.
 const STATUSES: readonly VersionStatus[] = [
@@ -53,14 +53,17 @@ function buildOf(
   return { deployment: required(deployment, 'a deployment name'), buildId: required(buildId, 'a build ID') };
 }
 
-function versionOf(summary: temporal.api.deployment.v1.WorkerDeploymentInfo.IWorkerDeploymentVersionSummary): Version {
-  const drainage = summary.drainageInfo;
+export function drainedAtOf(drainage: temporal.api.deployment.v1.IVersionDrainageInfo | null | undefined) {
   const drained = drainage?.status === VersionDrainageStatus.VERSION_DRAINAGE_STATUS_DRAINED;
+  return drained ? millis(drainage.lastChangedTime) : undefined;
+}
+
+function versionOf(summary: temporal.api.deployment.v1.WorkerDeploymentInfo.IWorkerDeploymentVersionSummary): Version {
   return {
     buildId: required(buildOf(summary.deploymentVersion, summary.version), 'a build ID').buildId,
     status: STATUSES[summary.status ?? 0] ?? 'Unknown',
     createdAt: millis(summary.createTime),
-    drainedAt: drained ? millis(drainage.lastChangedTime) : undefined,
+    drainedAt: drainedAtOf(summary.drainageInfo),
     firstActivatedAt: millis(summary.firstActivationTime),
     lastCurrentAt: millis(summary.lastCurrentTime) ?? millis(summary.currentSinceTime),
     deactivatedAt: millis(summary.lastDeactivationTime),
@@ -78,6 +81,8 @@ export function deploymentOf(answer: temporal.api.workflowservice.v1.IDescribeWo
     createdAt: millis(info.createTime),
     conflictToken: Buffer.from(answer.conflictToken ?? []).toString('base64'),
     manager: info.managerIdentity || undefined,
+    changedBy: info.lastModifierIdentity || undefined,
+    propagating: info.routingConfigUpdateState === RoutingConfigUpdateState.ROUTING_CONFIG_UPDATE_STATE_IN_PROGRESS,
     current: buildOf(routing.currentDeploymentVersion, routing.currentVersion)?.buildId,
     currentChangedAt: millis(routing.currentVersionChangedTime),
     ramp: ramping !== undefined || percentage > 0 ? { buildId: ramping, percentage } : undefined,
@@ -91,7 +96,8 @@ export function versionQueuesOf(
 ): VersionQueue[] {
   const queues = answer.versionTaskQueues ?? [];
   const { taskQueueInfos } = required(answer.workerDeploymentVersionInfo, 'the version');
-  if (queues.length < (taskQueueInfos?.length ?? 0)) throw new Error("Temporal's answer lacks the version's backlog.");
+  if (queues.length < (taskQueueInfos?.length ?? 0))
+    throw new Error("Temporal's answer lacks the version's backlog, which needs Temporal 1.29 or later.");
   return queues.map(({ name, type, stats }) => {
     const { approximateBacklogCount, tasksAddRate } = required(stats, `the backlog of task queue ${name}`);
     return {
@@ -119,7 +125,14 @@ export function queueOf({
       };
     }),
     current: buildOf(versioningInfo?.currentDeploymentVersion, versioningInfo?.currentVersion),
+    ramp: versioningInfo?.rampingVersionPercentage
+      ? buildOf(versioningInfo.rampingDeploymentVersion, versioningInfo.rampingVersion)
+      : undefined,
   };
+}
+
+export function backlogOf({ stats }: temporal.api.workflowservice.v1.IDescribeTaskQueueResponse): number {
+  return Number(required(stats, 'the backlog of the task queue').approximateBacklogCount ?? 0);
 }
 
 export function runOf(answer: temporal.api.workflowservice.v1.IDescribeWorkflowExecutionResponse): WorkflowRun {

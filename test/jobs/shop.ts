@@ -2,7 +2,7 @@ import { afterAll, beforeAll } from 'vitest';
 import { ArgoApp } from '../support/argocd.js';
 import { cli } from '../support/cli.js';
 import { startCluster } from '../support/cluster.js';
-import { temporalSync, withAgedReading } from '../support/package.js';
+import { ageLedger, NO_DELAYS, temporalSync } from '../support/package.js';
 import { startProxy } from '../support/proxy.js';
 import { startTemporal } from '../support/temporal.js';
 
@@ -48,15 +48,26 @@ export function useShops() {
       ledger: async () => JSON.parse((await kube.get('ConfigMap', 'shop-temporal-ledger')).data['ledger.json']),
       events: async () =>
         (await kube.list('Event')).filter(({ involvedObject }) => involvedObject.name === 'shop-temporal-intent'),
-      async ageReading() {
-        const { data } = await kube.get('ConfigMap', 'shop-temporal-ledger');
-        const aged = withAgedReading(data['ledger.json']);
-        await kube.patch('ConfigMap', 'shop-temporal-ledger', { data: { 'ledger.json': aged } });
-      },
+      ageReading: () => ageLedger(kube),
     };
   };
 }
 
 export function secret(name: string, stringData: Record<string, string>) {
   return { apiVersion: 'v1', kind: 'Secret', metadata: { name }, stringData };
+}
+
+export function controllerWorker({ ns, proxy }) {
+  const apiVersion = 'temporal.io/v1alpha1';
+  const { scaledownDelay, deleteDelay } = NO_DELAYS;
+  const spec = {
+    template: { spec: { containers: [{ name: 'worker', image: 'example.com/worker:v1' }] } },
+    workerOptions: { connectionRef: { name: 'temporal' }, temporalNamespace: ns.name },
+    rollout: { strategy: 'AllAtOnce' },
+    sunset: { scaledownDelay, deleteDelay },
+  };
+  return [
+    { apiVersion, kind: 'Connection', metadata: { name: 'temporal' }, spec: { hostPort: proxy.address } },
+    { apiVersion, kind: 'WorkerDeployment', metadata: { name: 'orders' }, spec },
+  ];
 }

@@ -39,13 +39,19 @@ export function useInstallations() {
     const [kube, ns] = await Promise.all([servers.cluster.namespace(), servers.temporal.namespace()]);
     // Workers that were left polling would slow the other tests.
     onTestFinished(() => servers.cluster.api.delete('Namespace', undefined, kube.name));
-    return new Installation(kube, ns, new ArgoApp(servers.cluster, { name: kube.name, namespace: kube.name }));
+    return new Installation(
+      servers.temporal,
+      kube,
+      ns,
+      new ArgoApp(servers.cluster, { name: kube.name, namespace: kube.name }),
+    );
   };
 }
 
 /** The chart in ./chart, in one Kubernetes namespace and one Temporal namespace. */
 class Installation {
   constructor(
+    readonly temporal,
     readonly kube,
     readonly ns,
     readonly app: ArgoApp,
@@ -61,6 +67,12 @@ class Installation {
     const workers = values.versioned === false ? {} : { orders: entry };
     const { spec } = temporalSync({ name: this.ns.name, address }, {}, { engine, workers });
     return { ...chart, 'values.yaml': JSON.stringify({ ...parse(read('values.yaml')), ...values, sync: spec }) };
+  }
+
+  /** A commit with the same connection and nothing else. */
+  withoutWorkers({ address = this.ns.address }) {
+    const sync = { ...temporalSync({ name: this.ns.name, address }, {}), metadata: { name: 'shop' } };
+    return { 'sync.yaml': JSON.stringify(sync) };
   }
 
   deploy(values) {

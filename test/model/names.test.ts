@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fitName, isQueryable, partName } from '../../src/model/names.js';
+import { fitName, isCountable, partName } from '../../src/model/names.js';
 
 fc.configureGlobal({ seed: 8, numRuns: 500 });
 
@@ -47,11 +47,16 @@ test('names stay as they are in clusters', () => {
   expect(partName('a'.repeat(64), 'sweep')).toBe(`${'a'.repeat(28)}-ffe054fe-temporal-sweep`);
 });
 
-test('a quote or a backslash, anywhere, makes a name unqueryable', () => {
-  const clean = fc.string({ unit: 'grapheme' }).map((text) => text.replace(/["'\\]/g, ''));
-  fc.assert(
-    fc.property(clean, fc.constantFrom('"', "'", '\\'), clean, (before, mark, after) => {
-      return isQueryable(before + after) && !isQueryable(before + mark + after);
-    }),
-  );
-});
+test.for(['v1', '1.2.3+build_7', 'shop/orders:v 1', 'é日本😀', 'e\u0301', '%_`;?', 'x'.repeat(255)])(
+  '%j can be counted',
+  (name) => {
+    expect(isCountable(name)).toBe(true);
+  },
+);
+
+test.for([...'"\'\\\n\r\t\b\0\u200b\ufffd\ue000', 'x'.repeat(254)])(
+  '%j, anywhere in a name, makes it uncountable',
+  (mark) => {
+    expect([`${mark}v1`, `v${mark}1`, `v1${mark}`].filter(isCountable)).toEqual([]);
+  },
+);

@@ -6,12 +6,12 @@ import { temporalSync, yaml } from './manifests.js';
 let count = 0;
 
 /** A package in a directory, with a ledger file, run through the built binary. */
-export function createPackage(spec: object, env = {}) {
+export function createPackage(spec: object, env = {}, binary?: string) {
   const name = `package-${++count}`;
   const directory = tempDir();
   const ledger = join(tempDir(), 'ledger.json');
   const start = (command: string, ...flags: string[]) =>
-    spawnCli([command, directory, '--ledger', ledger, '-o', 'json', ...flags], { env });
+    spawnCli([command, directory, '--ledger', ledger, '-o', 'json', ...flags], { env, binary });
 
   async function run(command: string, ...flags: string[]) {
     const result = await start(command, ...flags).done;
@@ -33,6 +33,7 @@ export function createPackage(spec: object, env = {}) {
   return {
     identity: `temporal-gitops/apps/${name}`,
     directory,
+    ledger,
     commit,
     start,
     run,

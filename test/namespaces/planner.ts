@@ -28,7 +28,12 @@ export function intentOf(fields = {}) {
 export function plan({ git = [], entries = [], workers = {}, facts = {}, intent = {}, ...circumstances }) {
   const namespaces = Object.fromEntries(entries.map((entry) => [ledgerKey(entry.server, entry.name), entry]));
   const ledger = { ...EMPTY_LEDGER, namespaces, workers };
-  const all = { 'namespace-work': { runningWorkflows: 0, schedules: 0 }, ...facts };
+  const all = {
+    'namespace-work': { runningWorkflows: 0, schedules: 0 },
+    'namespace-activities': 0,
+    deployments: [],
+    ...facts,
+  };
   const subjects = planNamespaces({
     intent: intentOf({ namespaces: git, ...intent }),
     ledger,

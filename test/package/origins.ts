@@ -26,11 +26,26 @@ export async function packed(): Promise<string> {
   return join(copy, name);
 }
 
+const RELEASED = 'ca53b67';
+
+/** The binary of the released commit. A shallow clone lacks that commit, and must fetch it first. */
+export async function releasedBinary(): Promise<string> {
+  const copy = await extracted(RELEASED);
+  symlinkSync(join(root, 'node_modules'), join(copy, 'node_modules'));
+  await runOrThrow(process.execPath, [join(copy, 'scripts', 'build.mjs')]);
+  return join(copy, 'dist', 'temporal-gitops.cjs');
+}
+
+async function extracted(revision: string): Promise<string> {
+  const [copy, archive] = [tempDir(), join(tempDir(), 'files.tar')];
+  await git(root, 'archive', '--output', archive, revision);
+  await runOrThrow('tar', ['-xf', archive, '-C', copy]);
+  return copy;
+}
+
 /** The URL of a new repository that holds HEAD's files, since this one may be shallow or have no branch. */
 export async function gitUrl(): Promise<string> {
-  const [repository, archive] = [tempDir(), join(tempDir(), 'head.tar')];
-  await git(root, 'archive', '--output', archive, 'HEAD');
-  await runOrThrow('tar', ['-xf', archive, '-C', repository]);
+  const repository = await extracted('HEAD');
   await git(repository, 'init', '--quiet');
   await git(repository, 'add', '--all', '--force');
   const settings = ['user.name=test', 'user.email=test@example.com', 'commit.gpgsign=false'];

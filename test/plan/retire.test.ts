@@ -3,6 +3,7 @@ import { DAY, HOUR, MINUTE } from '../../src/model/duration.js';
 import { ago, current, decide, drained, pods, routing, sunset } from './state.js';
 
 const known = (value: unknown) => ({ state: 'known', value });
+const absent = { state: 'absent' };
 const managed = { pods: pods() };
 const controlled = {
   resource: { kind: 'WorkerDeployment', name: 'orders', connection: { kind: 'Connection', name: 'temporal' } },
@@ -38,7 +39,57 @@ test.each([
   ],
   ['still draining', { versions: { v1: drained(HOUR) } }, 'retire-draining'],
   ['with no versions', {}, 'retire-deployment delete-deployment'],
-  ['and is gone', { facts: { deployment: { state: 'absent' } } }, 'retired'],
+  ['and is missing', { facts: { deployment: absent } }, 'missing'],
+  ['and is gone', { facts: { deployment: absent }, entry: { missingSince: ago(2 * MINUTE) } }, 'retired'],
+  ['and that we deleted', { facts: { deployment: { ...absent, deleted: true } } }, 'retired'],
+  [
+    'and is missing under its work',
+    { facts: { deployment: absent, running: known(1) }, entry: { missingSince: 1 } },
+    'missing',
+  ],
+  ['with no versions listed, but work counted', { facts: { running: known(1) } }, 'missing'],
+  ['just now', { worker: managed, versions: running(), entry: { quietSince: undefined } }, 'retire-quiet'],
+  [
+    'whose last workflow closed lately',
+    { worker: managed, versions: running(), facts: { 'last-closed': known(ago(MINUTE)) } },
+    'retire-quiet',
+  ],
+  [
+    'fed by a Schedule',
+    { worker: managed, versions: running(), facts: { schedules: known([{ queue: 'orders' }]) } },
+    'retire-fed',
+  ],
+  [
+    'whose Schedules cannot be listed',
+    { worker: managed, versions: running(), facts: { schedules: { state: 'failed' } } },
+    'retire-fed',
+  ],
+  ['whose count answers NOT_FOUND', { worker: managed, versions: running(), facts: { unpinned: absent } }, 'missing'],
+  [
+    'and then got work',
+    {
+      worker: managed,
+      versions: { v1: drained(0, { replicas: 1, polled: 0 }) },
+      entry: { formerCurrent: 'v1' },
+      facts: { unpinned: known(1) },
+    },
+    'v1 retire-undone set-current',
+  ],
+  [
+    'and then got an activity task',
+    {
+      worker: managed,
+      versions: { v1: drained(0, { replicas: 1, polled: 0 }) },
+      entry: { formerCurrent: 'v1' },
+      facts: { version: known([{ queue: 'mail', queueType: 'activity', backlog: 0 }]), backlog: known(1) },
+    },
+    'v1 retire-undone set-current',
+  ],
+  [
+    'under the controller, with a version that dropped out of the list',
+    { worker: controlled, entry: { builds: ['v1'] }, facts: resource() },
+    'retire-draining',
+  ],
   ['under another manager', { manager: 'other', versions: silent }, 'cleanup-held'],
   ['to be retained', { worker: { deletionPolicy: 'retain' }, versions: silent }, 'retained'],
   ['with its connection', { intent: { connections: [] }, versions: silent }, 'connection-gone'],
@@ -66,7 +117,7 @@ test.each([
   ],
   ['for another package', { worker: controlled, versions: silent, facts: resource({ ours: false }) }, 'retained'],
 ])('a worker that left Git %s', (_, state, line) => {
-  expect(decide({ removed: true, ...state }).lines[0]).toBe(line);
+  expect(decide({ removed: true, ...state, entry: { quietSince: ago(HOUR), ...state.entry } }).lines[0]).toBe(line);
 });
 
 test('an activity-only worker keeps its Current while tasks reach it', () => {
@@ -79,7 +130,13 @@ test('an activity-only worker keeps its Current while tasks reach it', () => {
 test('an idle worker keeps its Current until the worker that may replace it has one', () => {
   const sales = { key: 'sales', connection: 'default', temporalNamespace: 'shop', deploymentName: 'shop/sales' };
   const workers = [{ ...sales, sunset, actAs: [], takeOverFrom: [], buildId: 'v1', routing: routing() }];
-  const { lines } = decide({ removed: true, worker: managed, versions: running(), intent: { workers } });
+  const { lines } = decide({
+    removed: true,
+    worker: managed,
+    versions: running(),
+    intent: { workers },
+    entry: { quietSince: 1 },
+  });
   expect(lines).toEqual(['v1 awaiting-target', 'v1 target', 'retire-busy', 'v1 current']);
 });
 
@@ -114,7 +171,7 @@ test.each([
     ['orphan-claimed'],
   ],
   ['has no cluster to ask', { versions: old, options: { cluster: false } }, ['orphan-claimed']],
-  ['is idle', { versions: old }, ['retire-polled', 'v1 current']],
+  ['is idle', { versions: old }, ['retire-quiet', 'v1 current']],
   ['matches no rule', { versions: old, intent: { orphans: [{ ...rule, match: 'shop/mail*' }] } }, []],
 ])('an orphan that %s', (_, state, lines) => {
   expect(decide({ worker: null, intent: { orphans: [rule] }, ...state }).lines).toEqual(lines);

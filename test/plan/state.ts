@@ -113,6 +113,9 @@ function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }
       ],
     pinned: () => versions[read.buildId]?.pinned ?? 0,
     unpinned: () => 0,
+    running: () => builds.reduce((sum, { pinned = 0 }) => sum + pinned, 0),
+    'last-closed': () => 0,
+    schedules: () => [],
     queue: () => ({
       current: serving && build(serving.buildId),
       pollers: builds

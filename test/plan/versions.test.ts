@@ -4,6 +4,9 @@ import { ago, current, decide, drained, inactive, pods } from './state.js';
 
 const OLD = 2 * DAY;
 const managed = { pods: pods() };
+const known = (value: unknown) => ({ state: 'known', value });
+const absent = { state: 'absent' };
+const gone = { unregistered: [{ buildId: 'v1', since: ago(2 * MINUTE) }] };
 const failed = { state: 'failed', error: 'down' };
 
 test.each([
@@ -68,8 +71,42 @@ test.each([
     { worker: { pods: pods({ replicas: 0 }) }, versions: { v1: current(HOUR, { replicas: 0 }) } },
     'v1 current',
   ],
-  ['running with no record', { worker: managed, versions: { v1: { replicas: 1 } } }, 'v1 scale-down scale 0'],
-  ['newly seen with no record', { worker: managed, versions: { v1: { replicas: 0 } } }, 'v1 inactive-delay'],
+  ['newly seen with no record', { worker: managed, versions: { v1: { replicas: 1 } } }, 'v1 missing'],
+  [
+    'running with no record',
+    { worker: managed, entry: gone, versions: { v1: { replicas: 1 } } },
+    'v1 scale-down scale 0',
+  ],
+  ['stopped with no record', { worker: managed, entry: gone, versions: { v1: { replicas: 0 } } }, 'v1 inactive-delay'],
+  [
+    'in a missing deployment that has running workflows',
+    {
+      worker: managed,
+      entry: { missingSince: 1 },
+      versions: { v1: { replicas: 1 } },
+      facts: { deployment: absent, running: known(1) },
+    },
+    'v1 missing',
+  ],
+  [
+    'listed, with no record of its own',
+    { versions: { v1: drained(OLD) }, facts: { version: absent } },
+    'v1 ghost-version',
+  ],
+  ['counted as NOT_FOUND', { versions: { v1: drained(OLD) }, facts: { pinned: absent } }, 'v1 missing'],
+  [
+    'still ramped to by a queue',
+    {
+      versions: { v1: drained(OLD) },
+      facts: { queue: known({ pollers: [], ramp: { deployment: 'shop/orders', buildId: 'v1' } }) },
+    },
+    'v1 still-routed',
+  ],
+  [
+    'past its delays only by our clock',
+    { versions: { v1: drained(DAY + HOUR) }, facts: { clock: known(-MINUTE) } },
+    'v1 sunset-delay',
+  ],
   [
     'long seen with no record',
     {
@@ -81,7 +118,7 @@ test.each([
   ],
   [
     'whose record we deleted',
-    { worker: managed, entry: { condemned: ['v1'] }, versions: { v1: { replicas: 0 } } },
+    { worker: managed, entry: { ...gone, condemned: ['v1'] }, versions: { v1: { replicas: 0 } } },
     'v1 delete-copy delete-object',
   ],
   [
@@ -125,9 +162,11 @@ test('costly facts are read only for candidates', () => {
   const { reads } = decide({ versions: { v1: drained(OLD), v2: drained(HOUR), v3: current() } });
   expect(reads.map(({ type, buildId }) => [type, buildId].join(' ').trim())).toEqual([
     'deployment',
-    'pinned v1',
     'version v1',
+    'pinned v1',
     'queue',
+    'clock',
+    'server-version',
   ]);
 });
 

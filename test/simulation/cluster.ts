@@ -28,6 +28,8 @@ export interface Copy extends BuildRef {
   /** Its own pods or, for a scaler, those that it scales. */
   pods?: Pods;
   goneAt?: number;
+  /** The `TemporalSync` that made it, if that has been renamed since. */
+  formerSync?: string;
 }
 
 export interface Resource {
@@ -74,7 +76,7 @@ export class Cluster {
         const name = `${worker.key}.${source}.${build.id}.${role}`;
         const server = intent.connections[0].hostPort;
         const live = this.copies.find((one) => one.name === name);
-        if (live) return Object.assign(live, { server });
+        if (live) return Object.assign(live, { server, formerSync: undefined });
         this.copies.push({ uid: `uid-${++this.made}`, name, role, source, server, ...ref });
         return this.copies.at(-1) as Copy;
       };
@@ -131,7 +133,7 @@ export class Cluster {
 
   /** The cluster's answer to `copies`. */
   owned(): OwnedObject[] {
-    return this.copies.map(({ uid, name, role, source, server, deployment, buildId, pods, goneAt }) => ({
+    return this.copies.map(({ uid, name, role, source, server, deployment, buildId, pods, goneAt, formerSync }) => ({
       apiVersion: 'v1',
       kind: role,
       name,
@@ -142,6 +144,7 @@ export class Cluster {
       deploymentName: deployment,
       buildId,
       source,
+      formerSync,
       terminating: goneAt !== undefined,
       replicas: role === 'pods' ? (pods as Pods).replicas : 0,
       readyReplicas: role === 'pods' ? (pods as Pods).ready : 0,

@@ -1,4 +1,4 @@
-import { MINUTE } from '../../src/model/duration.js';
+import { DAY, MINUTE } from '../../src/model/duration.js';
 import type { QueueRef } from '../../src/model/facts.js';
 import type { Intent, Worker } from '../../src/model/intent.js';
 import type { Event, Setup, WorkerSetup } from './history.js';
@@ -139,7 +139,7 @@ export class Git {
         manager: 'temporal-gitops',
         backend: 'self-hosted',
         deleteRunningWorkflows: false,
-        spec: { description: policy ?? 'default', searchAttributes: policy && { OrderId: 'Keyword' } },
+        spec: { retention: DAY, description: policy ?? 'default', searchAttributes: policy && { OrderId: 'Keyword' } },
       })),
       namespaceDeletion: { maxDeletes: this.maxDeletes, deleteAfter: (this.setup.deleteAfter ?? 0) * MINUTE },
     };
@@ -182,7 +182,7 @@ export class Git {
       resource: controlled ? { ...resource, buildPrefix: build.id.slice(0, -1) } : undefined,
       sunset: this.sunset(setup.keep ?? 0),
       actAs: controlled ? ['temporal-worker-controller*'] : [],
-      takeOverFrom: [],
+      takeOverFrom: this.setup.takesOver ? ['temporal-gitops/shop/old'] : [],
       follower: false,
       deletionPolicy: setup.retain ? 'retain' : 'delete',
     };

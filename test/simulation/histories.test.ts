@@ -2,14 +2,15 @@ import { describe, expect, it } from 'vitest';
 import { loadSimulation } from './bundle.js';
 
 const { simulate, explain } = await loadSimulation();
-const { failures, seen } = await simulate(1, 600);
+const { failures, seen } = await simulate(1, 250);
 
 const ACTIONS = `delete-version delete-deployment set-manager set-current set-ramp clear-ramp unset-current park-current
   reclaim-queues start-workflow scale delete-object pause-controller create-namespace mark-namespace update-namespace
   add-namespace-attributes delete-namespace`;
 const REASONS = `pinned-work kept-recent pollers cap-full low-headroom cleanup-held rollout-held rejected pausing
   target-timeout retire-busy retire-polled retired retained removal-deferred orphan-recent superseded interrupted
-  write-failed unreadable namespace-busy namespace-in-use namespace-not-ours teardown-unfinished`;
+  write-failed unreadable namespace-busy namespace-in-use namespace-not-ours teardown-unfinished missing
+  ghost-version still-routed retire-quiet retire-fed identity-shared clock-skew namespace-borrowed`;
 
 describe('random histories', () => {
   it('break no rule, converge and leak nothing', async () => {
@@ -21,7 +22,7 @@ describe('random histories', () => {
       ...ACTIONS.split(/\s+/).map((type) => `action ${type}`),
       ...REASONS.split(/\s+/).map((reason) => `reason ${reason}`),
       ...['crash', 'fail'].flatMap((fault) => [`${fault} before a write`, `${fault} after a write`]),
-      'failed reads',
+      ...['unreadable', 'not-found', 'omit'].map((fault) => `${fault} answers`),
       'passes side by side',
     ];
     expect(expected.filter((what) => !seen.has(what))).toEqual([]);

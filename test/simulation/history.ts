@@ -30,16 +30,29 @@ export interface Setup {
   /** The first commit declares the workers' namespace, which does not exist yet. */
   ownsNamespace?: true;
   deleteAfter?: number;
+  /** Minutes that the Jobs' clock is ahead of Temporal's. */
+  skew?: number;
+  /** Like Temporal 1.29, the server forgets when a version was Current. */
+  oldServer?: true;
+  /** The list of versions never learns that one has drained. */
+  losesDrained?: true;
+  /** Like Temporal Cloud, the server refuses calls to a namespace that was deleted. */
+  refusesDeleted?: true;
+  /** Workers have `takeOverFrom`, so that the `TemporalSync` can be renamed. */
+  takesOver?: true;
 }
 
 /** What goes wrong in one pass. Writes, the ledger's too, count from 1. */
 export interface Fault {
-  type: 'crash' | 'fail' | 'lose-lease' | 'unreadable' | 'pin' | 'hold' | 'namesake';
-  /** The write at which it happens. With 0, `unreadable` holds from the start, and the others come with the Lease. */
+  type: 'crash' | 'fail' | 'lose-lease' | 'unreadable' | 'not-found' | 'omit' | 'slow' | 'pin' | 'hold' | 'namesake';
+  /** The write at which it happens. With 0, wrong answers come from the start, and the others come with the Lease. */
   at: number;
-  /** The write takes effect first. For `pin`, the count lags, and only the backlog shows the work. */
+  /**
+   * The write takes effect first. For `pin`, the count lags, and only the backlog shows the work. For `not-found`, the
+   * namespace is what is not found. For `omit`, the version cannot be described either.
+   */
   late?: true;
-  /** For `unreadable`, the type of read. Unset: all of Temporal. */
+  /** For `unreadable` and `not-found`, the type of read. Unset: all of Temporal. */
   read?: string;
 }
 
@@ -52,19 +65,21 @@ export interface Event {
   /** A version or build, counted back from the newest. */
   back?: number;
   minutes?: number;
-  /** A new build polls the second queue too; or work goes to that queue. */
+  /** A new build polls the second queue too; or work goes to that queue; or a workflow comes and goes during a slip. */
   side?: true;
   flaw?: 'never-ready' | 'slow' | 'gate' | 'check';
   policy?: 'delete' | 'retain';
-  /** Pinned work that only the backlog shows. */
+  /** Work that only the backlog shows, because the counts lag. */
   queued?: true;
   /** A namesake carries another package's mark. */
   marked?: true;
   /** An emergency command is run without `--cluster`. */
   laptop?: true;
+  /** Git is mended before a `release`, but not yet synced. */
+  mended?: true;
   /** The last step of a sync that is reached. */
   stopsAfter?: 'intent' | 'prepare' | 'resources';
-  /** A sweep is under way as the sync starts, or starts beside its hook. */
+  /** A sweep is under way as the sync or the rollback starts, or starts beside its hook. */
   sweep?: 'before' | 'beside';
   fault?: Fault;
   prepareFault?: Fault;
@@ -110,9 +125,35 @@ const WEIGHTS = {
   release: 1,
   namesake: 2,
   teardown: 2,
+  slip: 3,
+  'lost-description': 2,
+  'ramp-by-hand': 2,
+  'second-cluster': 1,
+  'other-package': 2,
+  'other-workers': 1,
+  'standalone-activity': 1,
+  schedule: 2,
+  ghost: 2,
+  'stick-routing': 1,
+  'odd-build': 1,
+  'rename-sync': 1,
 };
 
-const READS = 'deployment deployments version queue pinned unpinned workflow copies resource claims namespace';
+const TEMPORAL_READS =
+  `deployment deployments version drainage queue pinned unpinned running last-closed schedules workflow
+  namespace namespace-work namespace-activities`.split(/\s+/);
+const FAULTS = {
+  crash: 4,
+  fail: 4,
+  'lose-lease': 1,
+  unreadable: 4,
+  'not-found': 6,
+  omit: 3,
+  slow: 1,
+  pin: 3,
+  hold: 1,
+  namesake: 0.5,
+};
 
 function defined<T extends object>(fields: T): T {
   for (const key in fields) if (fields[key] === undefined) delete fields[key];
@@ -146,6 +187,11 @@ export function historyOf(seed: number): History {
     orphans: flag(0.2),
     ownsNamespace: flag(0.2),
     deleteAfter: maybe(0.3, 15),
+    skew: maybe(0.2, pick(2, 2, 15, -5)),
+    oldServer: flag(0.1),
+    losesDrained: flag(0.1),
+    refusesDeleted: flag(0.5),
+    takesOver: flag(0.3),
   });
   return { setup, events: Array.from({ length: 3 + random.below(8) }, () => eventOf(random, setup)) };
 }
@@ -155,12 +201,16 @@ function eventOf({ chance, pick, below, weighted }: Random, setup: Setup): Event
   const maybe = <T>(probability: number, value: T, ...only: Event['do'][]) =>
     (only.length === 0 || only.includes(type)) && chance(probability) ? value : undefined;
   const fault = (): Fault => {
-    const kind = weighted({ crash: 4, fail: 4, 'lose-lease': 1, unreadable: 4, pin: 3, hold: 1, namesake: 0.5 });
+    const kind = weighted(FAULTS);
+    const reads = {
+      unreadable: maybe(0.85, pick(...TEMPORAL_READS, 'copies', 'resource', 'claims')),
+      'not-found': maybe(0.7, chance(0.6) ? pick('deployment', 'deployment', 'pinned') : pick(...TEMPORAL_READS)),
+    };
     return defined({
       type: kind,
       at: kind === 'crash' || kind === 'fail' ? 1 + below(4) : pick(0, 0, 1, 2, 3),
-      late: kind === 'crash' || kind === 'fail' || kind === 'pin' ? maybe(0.5, true as const) : undefined,
-      read: kind === 'unreadable' ? maybe(0.85, pick(...READS.split(' '), 'namespace-work')) : undefined,
+      late: ['crash', 'fail', 'pin', 'not-found', 'omit'].includes(kind) ? maybe(0.5, true as const) : undefined,
+      read: reads[kind],
     });
   };
   const commits = type in COMMITS;
@@ -168,18 +218,31 @@ function eventOf({ chance, pick, below, weighted }: Random, setup: Setup): Event
   return defined({
     do: type,
     worker: setup.b && maybe(0.4, 'b' as const),
-    namespace: maybe(0.5, 'extra' as const, 'declare', 'undeclare', 'namesake'),
+    namespace: maybe(
+      0.5,
+      'extra' as const,
+      'declare',
+      'undeclare',
+      'namesake',
+      'other-package',
+      'other-workers',
+      'standalone-activity',
+    ),
     back: maybe(0.7, pick(1, 1, 2), 'revert', 'override', 'kill', 'scale-to-zero', 'route-by-hand', 'rollback'),
-    minutes: type === 'wait' || type === 'sweep' || (commits && chance(0.5)) ? pick(1, 2, 4, 6, 15, 15, 60) : undefined,
-    side: maybe(0.3, true as const, 'build', 'start-auto', 'start-pinned'),
+    minutes:
+      type === 'wait' || type === 'sweep' || type === 'slip' || (commits && chance(0.5))
+        ? pick(1, 2, 4, 6, 15, 15, 60)
+        : undefined,
+    side: maybe(0.3, true as const, 'build', 'start-auto', 'start-pinned', 'slip'),
     flaw: maybe(0.3, pick<Event['flaw']>('never-ready', 'slow', 'gate', 'check'), 'build'),
     policy: maybe(0.5, pick<Event['policy']>('delete', 'delete', 'retain'), 'declare'),
-    queued: maybe(0.5, true as const, 'override'),
+    queued: maybe(0.5, true as const, 'override', 'start-auto'),
+    mended: maybe(0.5, true as const, 'release'),
     marked: maybe(0.3, true as const, 'namesake'),
     laptop: maybe(0.4, true as const, 'rollback', 'release'),
     stopsAfter: commits ? maybe(0.15, pick<Event['stopsAfter']>('intent', 'prepare', 'resources')) : undefined,
-    sweep: commits ? maybe(0.15, pick<Event['sweep']>('before', 'beside')) : undefined,
-    fault: passes && chance(0.3) ? fault() : undefined,
+    sweep: commits ? maybe(0.15, pick<Event['sweep']>('before', 'beside')) : maybe(0.4, 'before' as const, 'rollback'),
+    fault: passes && chance(0.4) ? fault() : undefined,
     prepareFault: commits && chance(0.08) ? fault() : undefined,
   });
 }

@@ -1,20 +1,22 @@
 import type { PassOptions } from '../../src/apply/options.js';
 import { runPass } from '../../src/apply/pass.js';
 import type { Action } from '../../src/model/action.js';
-import { SECOND } from '../../src/model/duration.js';
+import { MINUTE, SECOND } from '../../src/model/duration.js';
 import type { Fact, Read } from '../../src/model/facts.js';
 import { encodeLedger } from '../../src/model/ledger.js';
 import type { SelfHostedAction } from '../../src/model/namespace.js';
 import type { Report } from '../../src/model/report.js';
+import { answer } from './answers.js';
 import { type Commit, HOME } from './git.js';
 import type { Fault } from './history.js';
+import { Lease } from './lease.js';
+import { checkOutcome } from './outcomes.js';
 import { checkWrite, watchRouting } from './safety.js';
 import { STRANGER, type World } from './world.js';
 
 /** A sleep may always last longer than was asked. Short ones would only make a history slow. */
 const SHORTEST_SLEEP = 15 * SECOND;
 const MOST_CALLS = 20_000;
-const IN_CLUSTER = ['copies', 'resource', 'replicas', 'claims'];
 
 /** One run of the program. */
 export interface Job extends Pick<PassOptions, 'phase' | 'emergency'> {
@@ -31,7 +33,7 @@ export class Jobs {
   writes = 0;
   private running = 0;
   private sleepers: (() => void)[] = [];
-  private lease: Promise<void> = Promise.resolve();
+  private readonly lease = new Lease();
 
   constructor(private readonly world: World) {}
 
@@ -40,7 +42,10 @@ export class Jobs {
     const name = job.emergency?.type ?? job.phase;
     if (++this.running > 1) world.count('passes side by side');
     this.noteClaims(job, false);
+    const [alone, began] = [this.running === 1, world.now];
     const report = await runPass(this.optionsOf(job));
+    const wrong = checkOutcome(world, job, report, alone && this.running === 1 && world.now < began + SECOND);
+    if (wrong) world.violations.push(wrong);
     const items = [...report.workers, ...report.namespaces, { items: report.notes }].flatMap(({ items }) => items);
     for (const { reason } of items) world.count(`reason ${reason}`);
     const stopped = report.notes.find(({ reason }) => reason === 'interrupted' || reason === 'superseded');
@@ -83,8 +88,7 @@ export class Jobs {
     const { world } = this;
     const { fault } = job;
     const stop = new AbortController();
-    let [writes, calls, leased] = [0, 0, false];
-    let unlock = () => {};
+    let [writes, calls, lostLease, mayWrite] = [0, 0, false, false];
     const strikes = (type: Fault['type']) => fault?.type === type && fault.at === writes;
     const violate = (wrong: string | false | undefined) => wrong && world.violations.push(wrong);
 
@@ -93,7 +97,7 @@ export class Jobs {
       const record = world.home?.deployments.get(deployment ?? '');
       if (!record) return;
       if (strikes('hold')) world.home?.setManager(record, STRANGER);
-      if (strikes('pin'))
+      if (strikes('pin') || (lostLease && strikes('lose-lease')))
         for (const { buildId } of record.versions) world.pin({ deployment: record.name, buildId }, fault?.late);
     };
 
@@ -123,9 +127,10 @@ export class Jobs {
         () => [action.type, subject, ...details.flatMap((key) => action[key] ?? [])].join(' '),
         () => {
           violate(checkWrite(world, job, action));
-          violate(!job.laptop && !leased && 'a write is made without the Lease');
+          violate(!job.laptop && !mayWrite && 'a write is made without the Lease');
           this.carryOut(job, action, violate);
           world.count(`action ${action.type}`);
+          if (fault?.type === 'slow' && !('deployment' in action || 'object' in action)) world.advance(2 * MINUTE);
           if ('deployment' in action) meddle(action.deployment);
           else if ('object' in action) meddle(world.cluster.copies.find(({ name }) => name === subject)?.deployment);
         },
@@ -144,11 +149,27 @@ export class Jobs {
       }
       // Uneven delays shuffle two passes into each other.
       if (this.running > 1) for (let turns = world.random.below(12); turns > 0; turns--) await undefined;
-      const blind = fault?.type === 'unreadable' && writes >= fault.at;
-      if (!blind || (fault.read ? fault.read !== asked.type : IN_CLUSTER.includes(asked.type)))
-        return world.read(asked);
-      world.count('failed reads');
-      return { state: 'failed', error: 'It is unavailable.' };
+      return answer(world, asked, fault && writes >= fault.at ? fault : undefined);
+    };
+
+    const lock = this.lease.lock(
+      () => violate(job.emergency && 'an emergency waits for another pass'),
+      () => {
+        if (writes > 0 && !lostLease) return;
+        for (const name of world.home?.deployments.keys() ?? []) meddle(name);
+        if (strikes('namesake')) world.namesake({ namespace: world.namespaces.has('extra') ? 'extra' : undefined });
+        lostLease = false;
+      },
+    );
+    let toLose = fault?.type === 'lose-lease';
+    const isHeld = async () => {
+      if (toLose && strikes('lose-lease')) {
+        [toLose, lostLease] = [false, true];
+        await lock.release();
+      }
+      const held = await lock.isHeld();
+      mayWrite ||= held;
+      return held;
     };
 
     const backend = { read, write, readInput: async () => 'null' };
@@ -167,21 +188,11 @@ export class Jobs {
         },
       },
       lock: {
-        acquire: async () => {
-          const before = this.lease;
-          this.lease = new Promise((release) => {
-            unlock = release;
-          });
-          await before;
-          leased = true;
-          if (writes > 0) return;
-          for (const name of world.home?.deployments.keys() ?? []) meddle(name);
-          if (strikes('namesake')) world.namesake({ namespace: world.namespaces.has('extra') ? 'extra' : undefined });
-        },
-        isHeld: () => leased && !(fault?.type === 'lose-lease' && writes >= fault.at),
-        release: async () => {
-          leased = false;
-          unlock();
+        ...lock,
+        isHeld,
+        release: () => {
+          mayWrite = false;
+          return lock.release();
         },
       },
     };
@@ -193,7 +204,7 @@ export class Jobs {
       signal: stop.signal,
       world: { workers: backend, namespaces: backend, cluster: job.laptop ? undefined : backend },
       clock: {
-        now: () => world.now,
+        now: () => world.now + (world.setup.skew ?? 0) * MINUTE,
         sleep: () =>
           new Promise((resume) => {
             this.sleepers.push(resume);
@@ -218,6 +229,15 @@ export class Jobs {
       violate(check());
     } else {
       world.writeNamespace(action as SelfHostedAction);
+      // Only Cloud refuses, and there the stored operation would carry the proof through a fault.
+      if (
+        action.type === 'delete-namespace' &&
+        world.setup.refusesDeleted &&
+        !job.fault &&
+        !world.git.readdressed &&
+        this.running === 1
+      )
+        world.refused.add(action.namespace);
       this.noteClaims(job, false);
     }
   }

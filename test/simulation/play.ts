@@ -1,9 +1,9 @@
 import { MINUTE } from '../../src/model/duration.js';
 import { EMPTY_LEDGER } from '../../src/model/ledger.js';
-import type { Commit } from './git.js';
+import { type Commit, HOME, IDENTITY } from './git.js';
 import type { Event, Fault } from './history.js';
 import { Jobs } from './jobs.js';
-import { isSame } from './temporal.js';
+import { isSame, versionIn } from './temporal.js';
 import { STRANGER, type World } from './world.js';
 
 /** Plays the parts of Git, Argo CD, the application's clients and its operators. */
@@ -21,14 +21,37 @@ export class Player {
     const slot = world.git.slotOf(event);
     switch (event.do) {
       case 'sweep':
-        return this.sweep(event.fault);
+        return void (await this.sweep(event.fault));
       case 'teardown':
         return this.tearDown(event.fault);
-      case 'rollback':
-      case 'release': {
+      case 'rollback': {
+        const sweep = event.sweep && this.sweep();
+        if (sweep) await this.someTurns();
         const to = event.back === 2 ? slot.builds[0].id : undefined;
-        return this.emergency({ type: event.do, to, worker: slot.key }, event);
+        return void (await Promise.all([sweep, this.emergency({ type: 'rollback', to, worker: slot.key }, event)]));
       }
+      case 'release': {
+        const isMended = event.mended && !world.teardown && world.git.edit({ ...event, do: 'revert' });
+        const applied = event.laptop ? undefined : world.live?.intent.workers.find(({ key }) => key === slot.key);
+        await this.emergency({ type: 'release', applied, worker: slot.key }, event);
+        return isMended ? this.sync() : undefined;
+      }
+      case 'slip':
+        return this.slip(event);
+      case 'lost-description':
+        // Temporal answers NOT_FOUND for a deployment with pinned work, in two sweeps that are minutes apart.
+        this.disturb({ ...event, do: 'start-pinned' });
+        for (const minutes of [1, 6])
+          await this.play({ do: 'sweep', minutes, fault: { type: 'not-found', at: 0, read: 'deployment' } });
+        return;
+      case 'second-cluster':
+        return this.secondCluster(event);
+      case 'other-package':
+        // Git names, by mistake, a namespace that another package has.
+        if (world.teardown) return;
+        world.namesake({ namespace: 'extra', marked: true });
+        await this.play({ do: 'declare', namespace: 'extra', policy: 'delete' });
+        return event.namespace && this.play({ do: 'undeclare', namespace: 'extra' });
       default:
         // Nothing syncs an Application that is being deleted.
         if (world.teardown !== 'begun' && world.git.edit(event)) return this.sync(event);
@@ -41,8 +64,9 @@ export class Player {
     const { world, jobs } = this;
     const commit = world.git.commit();
     const sweeps = [sweep === 'before' && this.sweep()];
-    if (sweep === 'before') for (let turns = world.random.below(120); turns > 0; turns--) await undefined;
+    if (sweep === 'before') await this.someTurns();
     if (world.teardown) [world.teardown, world.installation] = [undefined, world.installation + 1];
+    for (const { worker } of world.live?.workers ?? []) world.leftAt.set(worker.deploymentName, world.now);
     world.live = commit;
     const passes = async (phase: 'prepare' | 'sync', fault?: Fault) =>
       (await jobs.run({ phase, commit, removals: true, fault })).outcome !== 'failed';
@@ -54,9 +78,52 @@ export class Player {
     await Promise.all(sweeps);
   }
 
-  async sweep(fault?: Fault): Promise<void> {
+  async sweep(fault?: Fault) {
     const { live, cron } = this.world;
-    if (live && cron) await this.jobs.run({ phase: 'sweep', commit: live, removals: isSameIntent(live, cron), fault });
+    return live && cron && this.jobs.run({ phase: 'sweep', commit: live, removals: isSameIntent(live, cron), fault });
+  }
+
+  /** Lets a pass that has just started get some of the way. */
+  private async someTurns(): Promise<void> {
+    for (let turns = this.world.random.below(300); turns > 0; turns--) await undefined;
+  }
+
+  /** A commit that drops every worker and namespace, some work, and its revert. */
+  private async slip(event: Event): Promise<void> {
+    const { git, teardown } = this.world;
+    if (teardown) return;
+    const [present, namespaces] = [[...git.slots.values()].filter((slot) => slot.present), [...git.namespaces]];
+    for (const slot of present) slot.present = false;
+    git.namespaces.clear();
+    await this.sync();
+    this.world.advance((event.minutes ?? 0) * MINUTE);
+    if (event.side) this.world.home?.closedAt.set(git.slotOf(event).queues[0].queue, this.world.now);
+    await this.sweep();
+    this.disturb({ do: 'start-auto' });
+    await this.sweep();
+    for (const slot of present) slot.present = true;
+    for (const [name, policy] of namespaces) git.namespaces.set(name, policy);
+    await this.sync();
+  }
+
+  /** Another cluster runs the package at its first commit, and makes that build Current under the same identity. */
+  private async secondCluster(event: Event): Promise<void> {
+    const { world } = this;
+    const { key, builds } = world.git.slotOf(event);
+    const itemsOf = async () =>
+      (await this.sweep())?.workers.find((one) => one.key === key && one.origin === 'git')?.items;
+    const settled = (await itemsOf())?.some(({ reason }) => reason === 'current');
+    const deployment = world.home?.deployments.get(`shop/${key}`);
+    const first = versionIn(deployment, builds[0].id);
+    const routes = world.live?.workers.some(
+      ({ worker }) => worker.key === key && worker.routing && worker.routing.rollout.strategy !== 'Manual',
+    );
+    if (!settled || !routes || deployment?.manager !== IDENTITY || !first || first.ghost || first.status === 'Current')
+      return;
+    world.home?.setCurrent(deployment, first.buildId);
+    [deployment.changedBy, world.sharedIdentity] = [IDENTITY, true];
+    if (!(await itemsOf())?.some(({ reason }) => reason === 'identity-shared'))
+      world.violations.push('a second cluster goes unnoticed');
   }
 
   async tearDown(fault?: Fault): Promise<void> {
@@ -79,17 +146,24 @@ export class Player {
     const version = deployment?.versions.at(-1 - (event.back ?? 0)) ?? deployment?.versions[0];
     const build = deployment && version && { deployment: deployment.name, buildId: version.buildId };
     const pods = cluster.pods.filter((one) => build && isSame(one, build));
+    const isUsable = version?.queues.length && !version.ghost && !version.buildId.includes('\n');
+    const named = world.namespaces.get(event.namespace ?? HOME);
     switch (event.do) {
       case 'start-pinned':
       case 'start-auto':
-        home?.runs.push({ ...slot.queues[event.side ? 1 : 0], queued: true, pins: event.do === 'start-pinned' });
+        home?.runs.push({
+          ...slot.queues[event.side ? 1 : 0],
+          queued: true,
+          pins: event.do === 'start-pinned',
+          lagging: event.queued,
+        });
         world.advance(1000);
         break;
       case 'override':
         if (build) world.pin(build, event.queued);
         break;
       case 'finish':
-        if (home) home.runs = home.runs.filter(({ queued }) => queued);
+        home?.end(({ queued }) => !queued);
         break;
       case 'kill':
         for (const one of pods) [one.killed, one.ready] = [true, 0];
@@ -107,12 +181,52 @@ export class Player {
         if (home) home.pollers = [];
         break;
       case 'route-by-hand':
-        if (deployment && version?.queues.length) home?.setCurrent(deployment, version.buildId);
+        if (deployment && isUsable) home?.setCurrent(deployment, version.buildId);
+        break;
+      case 'ramp-by-hand':
+        if (deployment && isUsable && version.status !== 'Current')
+          home?.setRamp(deployment, { buildId: version.buildId, percentage: 50 });
+        break;
+      case 'ghost':
+        // A build that polled once, long ago.
+        if (home && deployment && deployment.versions.length < world.cap && !versionIn(deployment, 'ghost'))
+          deployment.versions.unshift({ buildId: 'ghost', status: 'Inactive', createdAt: 1, queues: [], ghost: true });
+        break;
+      case 'stick-routing': {
+        const { queue } = slot.queues[0];
+        const current = home?.routeOf(queue).current;
+        if (current) home?.stuck.set(queue, current);
+        break;
+      }
+      case 'odd-build': {
+        if (!home || !deployment || world.setup.cap) break;
+        const pinned = { deployment: deployment.name, buildId: 'odd\n' };
+        home.poll({ queue: 'odd', queueType: 'workflow' }, pinned);
+        home.runs.push({ queue: 'odd', queueType: 'workflow', queued: false, pinned, counted: true });
+        break;
+      }
+      case 'schedule':
+        home?.scheduled.push(slot.queues[0].queue);
+        break;
+      case 'standalone-activity':
+        if (named) named.standaloneActivities++;
+        break;
+      case 'other-workers':
+        if (named) named.hasOtherWorkers = true;
+        world.advance(1000);
+        break;
+      case 'rename-sync':
+        // A rename comes with a sync, which gives the new name to the copies that are in Git.
+        if (!world.setup.takesOver || world.setup.orphans || !world.live || world.cron !== world.live || world.teardown)
+          break;
+        for (const copy of cluster.copies) copy.formerSync = 'old';
+        cluster.deploy(world.live);
         break;
       case 'lose-ledger':
         world.ledger = EMPTY_LEDGER;
         world.recorded.clear();
         world.claims.clear();
+        world.unset.clear();
         break;
       case 'hold':
         if (deployment) home?.setManager(deployment, STRANGER);

@@ -2,7 +2,7 @@ import { HOUR } from '../../src/model/duration.js';
 import { type Commit, HOME } from './git.js';
 import type { Player } from './play.js';
 import { isEmergencyHold } from './safety.js';
-import { isSame, versionIn } from './temporal.js';
+import { isSame, versionIn, wasRolledBackFrom } from './temporal.js';
 import { STRANGER, type World } from './world.js';
 
 /** Sweeps an hour apart. The longest way is a ramp, then a retirement's drainage, delays, pollers and finalizer. */
@@ -38,6 +38,13 @@ async function calm(player: Player): Promise<boolean> {
   const { home, git, cluster } = world;
   world.unversioned = [];
   for (const pods of cluster.pods) pods.killed = false;
+  for (const namespace of world.namespaces.values()) {
+    Object.assign(namespace, { scheduled: [], standaloneActivities: 0, hasOtherWorkers: false });
+    namespace.stuck.clear();
+    // A person deletes what we may not, as the warnings ask.
+    for (const deployment of namespace.deployments.values())
+      deployment.versions = deployment.versions.filter(({ ghost, buildId }) => !ghost && !buildId.includes('\n'));
+  }
   if (home) home.runs = [...home.probes.values()].filter(({ status }) => status === 'running').map(({ run }) => run);
   for (const deployment of home?.deployments.values() ?? []) {
     const worker = deployment.name.slice('shop/'.length);
@@ -87,8 +94,9 @@ function actByHand(world: World): void {
   );
   for (const { worker, build } of wanted) {
     const deployment = home?.deployments.get(worker.deploymentName);
-    if (worker.routing?.rollout.strategy === 'Manual' && deployment && versionIn(deployment, build.id))
-      home?.setCurrent(deployment, build.id);
+    if (worker.routing?.rollout.strategy !== 'Manual' || !deployment || !versionIn(deployment, build.id)) continue;
+    home?.setCurrent(deployment, build.id);
+    if (deployment.ramp) home?.setRamp(deployment, undefined);
   }
   // A gate whose build has no workers any more runs into its timeout.
   for (const probe of home?.probes.values() ?? []) {
@@ -138,8 +146,13 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
     }
     if (isUntied(world, name)) continue;
     const kept = deployment.versions.filter(({ buildId }) => buildId !== build.id);
-    if (kept.length > worker.sunset.keep || kept.some(({ lastCurrentAt }) => lastCurrentAt === undefined))
+    if (
+      kept.length > worker.sunset.keep ||
+      kept.some(({ lastCurrentAt }) => lastCurrentAt === undefined && !world.setup.oldServer)
+    )
       return `a version leaks: ${name} has ${kept.map(({ buildId }) => buildId)}`;
+    if (!world.setup.oldServer && kept.some((version) => wasRolledBackFrom(deployment, version)))
+      return `an abandoned build is kept: ${name}`;
     for (const copy of cluster.copies.filter((one) => one.deployment === name)) {
       const running = (copy.pods?.replicas ?? 0) > 0;
       if (isSame(copy, { deployment: name, buildId: build.id })) {
@@ -153,13 +166,16 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
   const declared = commit?.intent.namespaces.map(({ name }) => name) ?? [];
   const missing = declared.find((name) => !world.namespaces.has(name));
   if (missing) return `a declared namespace is missing: ${missing}`;
-  for (const [name, { id }] of world.namespaces) {
+  for (const [name, { id, owner, belongsTo }] of world.namespaces) {
     const used = declared.includes(name) || (name === HOME && workers.length > 0);
-    if (!used && world.claims.get(id)?.mustDelete) return `a namespace leaks: ${name}`;
+    if (belongsTo && !declared.includes(name) && world.claims.get(id)?.borrowed && owner !== belongsTo)
+      return `a borrowed namespace keeps our mark: ${name}`;
+    if (!used && !belongsTo && world.claims.get(id)?.mustDelete) return `a namespace leaks: ${name}`;
   }
   const stale = Object.values(world.ledger.workers).find(
-    ({ deploymentName, deletionPolicy }) =>
+    ({ deploymentName, deletionPolicy, namespaceDeleted }) =>
       !inGit(deploymentName) &&
+      !(namespaceDeleted && !commit) &&
       !isUntied(world, deploymentName) &&
       !(deletionPolicy === 'retain' && world.setup.orphans),
   );

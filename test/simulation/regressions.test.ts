@@ -29,6 +29,14 @@ const HISTORIES: Record<string, History> = {
       { do: 'readdress' },
     ],
   },
+  'a teardown is not done while Current cannot be described': {
+    setup: { a: { kind: 'managed' } },
+    events: [{ do: 'teardown', fault: { type: 'not-found', at: 0, read: 'version' } }],
+  },
+  'a teardown finishes in a namespace that refuses calls once it is deleted': {
+    setup: { a: { kind: 'controller' }, ownsNamespace: true, refusesDeleted: true },
+    events: [{ do: 'build', flaw: 'never-ready' }, { do: 'teardown' }],
+  },
   'a pass dies between the two calls that take a queue back': {
     setup: { a: { kind: 'external', gate: true } },
     events: [

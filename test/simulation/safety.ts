@@ -1,19 +1,39 @@
 import type { Action, ClusterAction, WorkerAction } from '../../src/model/action.js';
-import { SECOND } from '../../src/model/duration.js';
+import { MINUTE, SECOND } from '../../src/model/duration.js';
 import type { Build } from '../../src/model/facts.js';
 import type { SelfHostedAction } from '../../src/model/namespace.js';
-import { IDENTITY } from './git.js';
+import { HOME, IDENTITY } from './git.js';
 import type { Job } from './jobs.js';
-import { isIdle, isSame, type Namespace, versionIn } from './temporal.js';
-import { STRANGER, type World } from './world.js';
+import {
+  type DeploymentRecord,
+  isIdle,
+  isSame,
+  type Namespace,
+  successorOf,
+  versionIn,
+  wasRolledBackFrom,
+} from './temporal.js';
+import { OTHER_WORKER, STRANGER, type World } from './world.js';
 
 const RECENT = 90 * SECOND;
 
 /** Each rule gives what is wrong with a write, judged by the world's truth and never by what the pass read. */
-type Wrong = string | false | undefined;
+export type Wrong = string | false | undefined;
 
 export function isEmergencyHold(manager: string | undefined): boolean {
   return manager?.startsWith('temporal-gitops-emergency') ?? false;
+}
+
+export function isHeld({ manager }: DeploymentRecord): boolean {
+  return manager === STRANGER || isEmergencyHold(manager);
+}
+
+/** Whether another deployment or unversioned workers take a queue's new work. */
+export function isHandedOver(world: World, deployment: string, queue: string): boolean {
+  const home = world.home as Namespace;
+  return (
+    (home.routeOf(queue).current?.deployment ?? deployment) !== deployment || isRecent(world, home, undefined, queue)
+  );
 }
 
 /** Before a write is sent. */
@@ -24,7 +44,7 @@ export function checkWrite(world: World, job: Job, action: Action): Wrong {
 }
 
 /** A teardown that died before it stored its flag has not begun for any other pass. */
-function isTearingDown({ ledger, installation }: World, { phase }: Job): boolean {
+export function isTearingDown({ ledger, installation }: World, { phase }: Job): boolean {
   return phase === 'teardown' || ledger.teardown?.installation === `installation-${installation}`;
 }
 
@@ -46,11 +66,13 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
   const { home } = world;
   const deployment = home?.deployments.get(action.deployment);
   if (!home || !deployment) return undefined;
-  if (!job.emergency && (deployment.manager === STRANGER || isEmergencyHold(deployment.manager)))
-    return 'a write is made under a hold';
+  if (!job.emergency && isHeld(deployment)) return 'a write is made under a hold';
   const wrong = checkRight(world, job, action.deployment);
   if (wrong) return wrong;
-  if (action.type === 'delete-version') return checkSpent(world, job, action, 'deleted');
+  if (action.type === 'delete-version')
+    return checkSpent(world, job, action, 'deleted') || checkKeep(world, job, deployment, action);
+  if (action.type === 'unset-current' || action.type === 'park-current') return checkRetirement(world, job, deployment);
+  if (action.type === 'set-manager') return job.emergency && checkEmergency(world, job, deployment, action.manager);
   if (action.type !== 'set-current' && action.type !== 'set-ramp' && action.type !== 'reclaim-queues') return undefined;
 
   if (!isRecent(world, home, action)) return 'traffic goes to an unpolled build';
@@ -59,13 +81,26 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
   if (job.emergency) return undefined;
   if (isTearingDown(world, job)) return 'a teardown is undone';
   const inGit = job.commit.workers.find(({ worker }) => worker.deploymentName === action.deployment);
+  if (!inGit && world.unset.get(action.deployment) === action.buildId) return undefined;
   if (inGit?.build.id !== action.buildId) return 'traffic goes to a build that Git does not name';
-  if (versionIn(deployment, action.buildId)?.firstActivatedAt !== undefined || !inGit.setup.gate) return undefined;
-  const gates = [...home.probes.values()].filter(({ type, run }) => type === 'gate' && isSame(run.pinned, action));
-  return !gates.some(({ status }) => status === 'completed') && 'traffic goes to a build that has not passed its gate';
+  if (action.type === 'reclaim-queues') return undefined;
+  // A ramp lasts its pause, on Temporal's clock. Only a rollback that is all at once may end one sooner.
+  const wasCurrent = versionIn(deployment, action.buildId)?.lastCurrentAt !== undefined;
+  const isProgressive = inGit.setup.strategy === 'Progressive';
+  const isRamping = deployment.ramp?.buildId === action.buildId;
+  if (!wasCurrent && isProgressive && isRamping && world.now < (deployment.rampChangedAt ?? 0) + 2 * MINUTE)
+    return 'a pause is cut short';
+  // An old server's times cannot tell a former Current from a build that ramped until a newer one took over.
+  if (wasCurrent || (world.setup.oldServer && versionIn(deployment, action.buildId)?.firstActivatedAt))
+    return undefined;
+  const hasPassed = (stage: string) =>
+    [...home.passed].some((id) => id.includes(`:${action.deployment}:${action.buildId}:${stage}:`));
+  if (inGit.setup.gate && !hasPassed('gate')) return 'traffic goes to a build that has not passed its gate';
+  const isChecked = !isProgressive || !inGit.setup.check || !isRamping || hasPassed('check-10');
+  return !isChecked && 'traffic passes a step that was not checked';
 }
 
-function isRecent({ now }: World, home: Namespace, build: Build | undefined, queue?: string): boolean {
+export function isRecent({ now }: World, home: Namespace, build: Build | undefined, queue?: string): boolean {
   return home.listed(queue).some((poller) => isSame(poller.build, build) && now - poller.lastSeenAt <= RECENT);
 }
 
@@ -75,9 +110,74 @@ function checkSpent(world: World, job: Job, build: Build, fate: string): Wrong {
   if (world.home?.pinnedTo(build).length) return `a version with live work is ${fate}`;
   if (declared(world, job, build.deployment)?.build.id === build.buildId) return `Git's target is ${fate}`;
   if (!version || version.queues.length === 0) return undefined;
+  const routed = version.queues.filter(({ queue }) => isSame(world.home?.stuck.get(queue), build));
+  if (routed.some(({ queue }) => !isRetired(world, job, build.deployment, queue)))
+    return `a version that a queue routes to is ${fate}`;
   if (!isIdle(version)) return `a ${version.status} version is ${fate}`;
   const early = version.drainedAt !== undefined && world.now < version.drainedAt + world.git.delays.scaledownDelay;
   return early && !isTearingDown(world, job) && `a version is ${fate} before scaledownDelay`;
+}
+
+function isRetired({ ledger }: World, { commit }: Job, deployment: string, queue: string): boolean {
+  const stored = Object.values(ledger.workers).filter(({ deploymentName }) => deploymentName === deployment);
+  const lists = [...commit.intent.workers.map(({ routing }) => routing?.rollout), ...stored];
+  return lists.some((one) => one?.retiredQueues?.includes(queue));
+}
+
+/** `keep` spares the build that Current replaced going forward. The cap may override that. */
+function checkKeep(world: World, job: Job, deployment: DeploymentRecord, { buildId }: Build): Wrong {
+  const version = versionIn(deployment, buildId);
+  const next = version && successorOf(deployment, version);
+  if (!next || !declared(world, job, deployment.name)?.setup.keep || world.setup.cap || job.fault) return undefined;
+  const isFirstTime = next.status === 'Current' && next.firstActivatedAt > version.firstActivatedAt;
+  const rejected = [...(world.home?.probes.values() ?? [])].some(
+    ({ status, run }) => status === 'failed' && run.pinned?.buildId === buildId,
+  );
+  return isFirstTime && version.queues.length > 0 && !rejected && 'the build to roll back to is deleted';
+}
+
+/** Rule 7: a removed worker serves for as long as there is time to revert, and while a Schedule feeds it. */
+function checkRetirement(world: World, job: Job, deployment: DeploymentRecord): Wrong {
+  const { name, current } = deployment;
+  const home = world.home as Namespace;
+  const all = (versionIn(deployment, current)?.queues ?? []).map(({ queue }) => queue);
+  const own = all.filter((queue) => !isHandedOver(world, name, queue));
+  if (all.length > 0) world.unset.set(name, current as string);
+  if (own.length < all.length || job.fault?.type === 'unreadable') world.unset.delete(name);
+  const watched = isTearingDown(world, job) ? [] : own.filter((queue) => !isRetired(world, job, name, queue));
+  if (watched.some((queue) => home.scheduled.includes(queue))) return 'a worker that a Schedule feeds stops serving';
+  const lastUse = Math.max(
+    ...watched.map((queue) => Math.max(world.leftAt.get(name) ?? 0, home.closedAt.get(queue) ?? 0)),
+  );
+  return (
+    world.now < lastUse + world.git.delays.scaledownDelay &&
+    'a removed worker stops serving while there is time to revert'
+  );
+}
+
+function checkEmergency(
+  world: World,
+  { emergency, laptop, commit }: Job,
+  deployment: DeploymentRecord,
+  manager: string,
+): Wrong {
+  const buildOf = (hold: string | undefined) => new URLSearchParams(hold?.split('?')[1]).get('buildId') ?? undefined;
+  if (emergency?.type === 'rollback') {
+    const version = versionIn(deployment, buildOf(manager));
+    const isChosen = emergency.to === undefined && deployment.current !== undefined && version !== undefined;
+    return (
+      isChosen &&
+      !world.setup.oldServer &&
+      wasRolledBackFrom(deployment, version) &&
+      'a rollback picks an abandoned build'
+    );
+  }
+  const [applied, checkout] = [world.live, commit].map((one) =>
+    one?.workers.find(({ worker }) => worker.deploymentName === deployment.name),
+  );
+  const next = applied?.setup.strategy === 'Manual' ? undefined : applied?.worker.buildId;
+  const isStale = next !== undefined && next !== checkout?.build.id && next !== buildOf(deployment.manager);
+  return !laptop && isStale && 'a release hands routing to a build that Git has left';
 }
 
 function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
@@ -98,6 +198,8 @@ function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
   }
   if (declared(world, job, name)) return 'the controller resource of a worker in Git is touched';
   if (action.type !== 'delete-object') return undefined;
+  if (deployment?.current && versionIn(deployment, deployment.current)?.queues.length)
+    return 'Current is left to the finalizer';
   if (home?.runs.some(({ pinned }) => pinned?.deployment === name)) return 'live work is left to the finalizer';
   return deployment?.versions
     .map(({ buildId }) => checkSpent(world, job, { deployment: name, buildId }, 'left to the finalizer'))
@@ -106,12 +208,26 @@ function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
 
 function checkNamespace(world: World, job: Job, action: SelfHostedAction): Wrong {
   const live = world.namespaces.get(action.namespace);
+  if (action.type === 'update-namespace' && live?.belongsTo && action.spec.retention !== undefined)
+    return 'another package’s retention is shortened';
   if (action.type !== 'delete-namespace' || live?.id !== action.id) return undefined;
+  if (live.belongsTo) return 'another package’s namespace is deleted';
+  if (live.standaloneActivities > 0) return 'a namespace with a running activity is deleted';
+  if (isRecent(world, live, OTHER_WORKER)) return 'a namespace that another team’s workers poll is deleted';
   if (!world.claims.get(live.id)?.mayDelete || (live.owner ?? IDENTITY) !== IDENTITY)
     return 'a namespace that is not ours is deleted';
   if (live.runs.some(({ queueType }) => queueType === 'workflow')) return 'a namespace with live work is deleted';
   if (isTearingDown(world, job)) return undefined;
   if (!job.removals) return 'a Job of a half-failed sync acts on a removal';
+  const isServing = ({ name, current }: DeploymentRecord) =>
+    current !== undefined &&
+    Object.values(world.ledger.workers).some(
+      (one) => one.deploymentName === name && one.createdAt && one.deletionPolicy === 'delete' && !one.orphanSince,
+    ) &&
+    versionIn(live.deployments.get(name), current)?.queues.length &&
+    world.now < (world.leftAt.get(name) ?? 0) + world.git.delays.scaledownDelay;
+  if (action.namespace === HOME && !world.git.readdressed && [...live.deployments.values()].some(isServing))
+    return 'a namespace is deleted while there is time to revert';
   const { namespaces, workers } = job.commit.intent;
   const names = [...namespaces.map(({ name }) => name), ...workers.map((worker) => worker.temporalNamespace)];
   return names.includes(action.namespace) && 'a namespace that Git uses is deleted';

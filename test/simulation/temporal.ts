@@ -6,13 +6,20 @@ import { ConflictError } from '../../src/model/ports.js';
 const POLLER_MEMORY = 5 * MINUTE;
 const DRAINAGE_GRACE = 3 * MINUTE;
 
-export type VersionRecord = { -readonly [K in keyof Version]: Version[K] } & { queues: QueueRef[] };
+export type VersionRecord = { -readonly [K in keyof Version]: Version[K] } & {
+  queues: QueueRef[];
+  /** It is listed, but its own record is gone. */
+  ghost?: boolean;
+  /** The build that took over from it as Current, and when. */
+  replacedBy?: { buildId: string; at: number };
+};
 
 export interface DeploymentRecord {
   name: string;
   createdAt: number;
   token: number;
   manager?: string;
+  changedBy?: string;
   current?: string;
   currentChangedAt?: number;
   ramp?: { buildId: string; percentage: number };
@@ -27,8 +34,11 @@ export interface Run extends QueueRef {
   /** It pins itself to the build that takes that task. */
   pins?: boolean;
   pinned?: Build;
+  takenBy?: Build;
   /** The pinned count sees it. */
   counted?: boolean;
+  /** No count sees it until a worker has taken its first task. */
+  lagging?: boolean;
 }
 
 interface Probe {
@@ -64,6 +74,20 @@ export class Namespace {
   readonly probes = new Map<string, Probe>();
   runs: Run[] = [];
   pollers: Poller[] = [];
+  /** When a workflow last closed, by queue. */
+  readonly closedAt = new Map<string, number>();
+  /** The gates and checks that have ever passed, by workflow ID. */
+  readonly passed = new Set<string>();
+  /** The queues that go on routing to a build, whatever its deployment says. */
+  readonly stuck = new Map<string, Build>();
+  /** The queues that an unpaused Schedule feeds. */
+  scheduled: string[] = [];
+  standaloneActivities = 0;
+  /** Another team's worker polls. */
+  hasOtherWorkers = false;
+  /** The package that it really belongs to, if that is not ours. */
+  belongsTo?: string;
+  borrowedFrom?: string;
   owner?: string;
   creation?: string;
   spec = {};
@@ -76,6 +100,7 @@ export class Namespace {
 
   /** Where a queue's new work goes. With `erratic`, some of it goes to unversioned workers all the same. */
   routeOf(queue: string): { current?: Build; ramp?: Build; erratic: boolean } {
+    if (this.stuck.has(queue)) return { current: this.stuck.get(queue), erratic: false };
     let winner: DeploymentRecord | undefined;
     let ramp: Build | undefined;
     let unsetAt = 0;
@@ -109,6 +134,7 @@ export class Namespace {
     if (build) {
       const version = this.register(build);
       if (!version) return;
+      version.ghost = false;
       if (!polls(version, queue.queue)) version.queues.push(queue);
     }
     const poller = this.pollers.find((one) => one.queue === queue.queue && isSame(one.build, build));
@@ -126,15 +152,16 @@ export class Namespace {
       const { current, ramp } = this.routeOf(run.queue);
       const build = run.pinned ?? (ramp && serves(run.queue, ramp) ? ramp : current);
       if (!serves(run.queue, build)) continue;
-      run.queued = false;
+      [run.queued, run.takenBy] = [false, build];
       if (run.pins) run.pinned = build;
       run.counted = run.pinned !== undefined;
     }
     this.runs = this.runs.filter(({ queued, queueType }) => queued || queueType === 'workflow');
-    for (const probe of this.probes.values()) {
+    for (const [id, probe] of this.probes) {
       if (probe.status !== 'running' || probe.run.queued) continue;
       probe.status = fails(probe.type, probe.run.pinned as Build) ? 'failed' : 'completed';
-      this.runs = this.runs.filter((run) => run !== probe.run);
+      if (probe.status === 'completed') this.passed.add(id);
+      this.end((run) => run === probe.run);
     }
     for (const { name, versions } of this.deployments.values()) {
       for (const version of versions) {
@@ -143,6 +170,11 @@ export class Namespace {
         [version.status, version.drainedAt] = ['Drained', now];
       }
     }
+  }
+
+  end(isOver: (run: Run) => boolean): void {
+    for (const { queue } of this.runs.filter(isOver)) this.closedAt.set(queue, this.server.now);
+    this.runs = this.runs.filter((run) => !isOver(run));
   }
 
   /** Throws the server's refusal, if there is one. */
@@ -159,6 +191,7 @@ export class Namespace {
     if (action.type === 'delete-deployment' && deployment.versions.length > 0) throw new Error('it has versions');
     if (!('buildId' in action)) return;
     const version = versionIn(deployment, action.buildId);
+    if (version?.ghost) throw new Error('something went wrong');
     if (action.type === 'delete-version') {
       if (version && (!isIdle(version) || this.isPolled(action))) throw new Error('it is in use or has pollers');
     } else if (!version && !(action.type === 'park-current' && this.register(action))) {
@@ -204,8 +237,10 @@ export class Namespace {
         this.runs.push(run);
         const startedAt = ++this.server.now;
         this.probes.set(action.workflowId, { run, type: action.workflowType, status: 'running', startedAt });
+        return;
       }
     }
+    deployment.changedBy = action.identity;
   }
 
   setManager(deployment: DeploymentRecord, manager: string | undefined): void {
@@ -217,6 +252,8 @@ export class Namespace {
     if (deployment.current === buildId) return;
     if (buildId !== undefined && deployment.ramp?.buildId === buildId) this.setRamp(deployment, undefined);
     this.shift(deployment, deployment.current, buildId, 'Current');
+    const old = versionIn(deployment, deployment.current);
+    if (old) old.replacedBy = buildId === undefined ? undefined : { buildId, at: this.server.now };
     [deployment.current, deployment.currentChangedAt] = [buildId, this.server.now];
   }
 
@@ -227,7 +264,7 @@ export class Namespace {
 
   private shift(deployment: DeploymentRecord, from?: string, to?: string, status?: 'Current' | 'Ramping'): void {
     const now = ++this.server.now;
-    deployment.token = now;
+    [deployment.token, deployment.changedBy] = [now, undefined];
     const [old, next] = [versionIn(deployment, from), versionIn(deployment, to)];
     if (old) [old.status, old.deactivatedAt] = ['Draining', now];
     if (!next) return;
@@ -246,7 +283,8 @@ export class Namespace {
     if (known) return known;
     if (deployment.versions.length >= this.server.cap) {
       const oldest = deployment.versions.findIndex(
-        (version) => isIdle(version) && !this.isPolled({ deployment: name, buildId: version.buildId }),
+        (version) =>
+          isIdle(version) && !version.ghost && !this.isPolled({ deployment: name, buildId: version.buildId }),
       );
       if (!this.server.evicts || oldest < 0) return undefined;
       deployment.versions.splice(oldest, 1);
@@ -259,4 +297,17 @@ export class Namespace {
 
 export function isIdle({ status }: VersionRecord): boolean {
   return status === 'Drained' || status === 'Inactive';
+}
+
+/** The version that took over from this one as Current, for as long as Temporal's times still show that it did. */
+export function successorOf(deployment: DeploymentRecord, { status, replacedBy, deactivatedAt }: VersionRecord) {
+  const next = versionIn(deployment, replacedBy?.buildId);
+  return status !== 'Current' && deactivatedAt === replacedBy?.at && next?.lastCurrentAt === deactivatedAt
+    ? next
+    : undefined;
+}
+
+export function wasRolledBackFrom(deployment: DeploymentRecord, version: VersionRecord): boolean {
+  const next = successorOf(deployment, version);
+  return next !== undefined && next.queues.length > 0 && next.firstActivatedAt < version.firstActivatedAt;
 }

@@ -1,10 +1,10 @@
-import { MINUTE, SECOND } from '../../src/model/duration.js';
-import { type Build, type Fact, known, type QueueRef, type Read } from '../../src/model/facts.js';
+import { DAY, MINUTE, SECOND } from '../../src/model/duration.js';
+import type { Build, QueueRef } from '../../src/model/facts.js';
 import { EMPTY_LEDGER, type Ledger } from '../../src/model/ledger.js';
 import type { SelfHostedAction } from '../../src/model/namespace.js';
 import { ConflictError } from '../../src/model/ports.js';
 import { Cluster } from './cluster.js';
-import { CONNECTION, type Commit, Git, HOME } from './git.js';
+import { type Commit, Git, HOME } from './git.js';
 import type { Event, Setup } from './history.js';
 import { randomOf } from './random.js';
 import { isSame, Namespace, versionIn } from './temporal.js';
@@ -12,8 +12,8 @@ import { isSame, Namespace, versionIn } from './temporal.js';
 const START = Date.UTC(2030, 0, 1);
 /** A long wait is taken in these steps and then one more, so that each slow process sees the one before it end. */
 const STEPS = [15 * SECOND, 45 * SECOND, 3 * MINUTE, 6 * MINUTE];
-const ABSENT = { state: 'absent' } as const;
 export const STRANGER = 'someone-else';
+export const OTHER_WORKER = { deployment: 'team/theirs', buildId: 'theirs' };
 
 /** Everything that is true, whatever a pass believes. */
 export class World {
@@ -36,7 +36,18 @@ export class World {
   /** The deployments that a pass with no fault has seen in Git since the ledger was last lost, and at which addresses. */
   readonly recorded = new Map<string, Set<string>>();
   /** By namespace ID: how Git has had it since the ledger was last lost. */
-  readonly claims = new Map<string, { created?: boolean; mayDelete?: boolean; mustDelete?: boolean }>();
+  readonly claims = new Map<
+    string,
+    { created?: boolean; mayDelete?: boolean; mustDelete?: boolean; borrowed?: boolean }
+  >();
+  /** When each deployment was last taken out of the live intent. */
+  readonly leftAt = new Map<string, number>();
+  /** By deployment: the Current that we unset with nobody to take its queues, since the ledger was last lost. */
+  readonly unset = new Map<string, string>();
+  /** The namespaces that we deleted, and for which the server now refuses calls. */
+  readonly refused = new Set<string>();
+  /** A second cluster has changed routing under our identity. */
+  sharedIdentity = false;
   readonly violations: string[] = [];
   private made = 0;
 
@@ -74,6 +85,8 @@ export class World {
       for (const poller of home?.pollers ?? []) poller.alive = false;
       this.cluster.tick(home);
       for (const queue of this.unversioned) home?.poll(queue);
+      for (const one of this.namespaces.values())
+        if (one.hasOtherWorkers) one.poll({ queue: 'theirs', queueType: 'workflow' }, OTHER_WORKER);
       home?.tick((probe, build) => this.cluster.pods.some((pods) => isSame(pods, build) && pods.build.flaw === probe));
     }
   }
@@ -96,17 +109,20 @@ export class World {
   createNamespace(name: string): Namespace {
     const namespace = new Namespace(`id-${++this.made}`, this);
     this.namespaces.set(name, namespace);
+    this.refused.delete(name);
     return namespace;
   }
 
   /** Someone deletes the namespace, if it exists, and makes their own. */
   namesake({ namespace, marked }: Pick<Event, 'namespace' | 'marked'>): void {
-    this.createNamespace(namespace ?? HOME).owner = marked && STRANGER;
+    const made = this.createNamespace(namespace ?? HOME);
+    if (marked) Object.assign(made, { owner: STRANGER, belongsTo: STRANGER, spec: { retention: 30 * DAY } });
   }
 
   /** Pins a run to a version by override, which changes nothing about the version. */
   pin(build: Build, queued = false): void {
-    const [queue] = versionIn(this.home?.deployments.get(build.deployment), build.buildId)?.queues ?? [];
+    const version = versionIn(this.home?.deployments.get(build.deployment), build.buildId);
+    const [queue] = version && !version.ghost ? version.queues : [];
     if (queue) this.home?.runs.push({ ...queue, queued: true, pinned: build, counted: !queued });
   }
 
@@ -120,90 +136,11 @@ export class World {
     } else if (action.type === 'delete-namespace') {
       if (live?.id === action.id) this.namespaces.delete(action.namespace);
     } else if (!live) throw new Error('no such namespace');
-    else if (action.type === 'mark-namespace') live.owner = action.owner;
-    else if (action.type === 'update-namespace') live.spec = { ...live.spec, ...action.spec };
+    else if (action.type === 'mark-namespace') {
+      this.claims.set(live.id, { ...this.claims.get(live.id), borrowed: true });
+      [live.owner, live.borrowedFrom] = [action.owner, (action.borrowedFrom ?? live.borrowedFrom) || undefined];
+    } else if (action.type === 'update-namespace')
+      live.spec = { ...live.spec, ...JSON.parse(JSON.stringify(action.spec)) };
     else live.attributes = { ...live.attributes, ...action.searchAttributes };
-  }
-
-  read(read: Read): Fact<unknown> {
-    const { cluster } = this;
-    switch (read.type) {
-      case 'copies':
-        return known(cluster.owned());
-      case 'replicas':
-        return ABSENT;
-      case 'claims':
-        return known(
-          cluster.resources.map(({ name, deployment }) => ({
-            kind: 'WorkerDeployment',
-            name,
-            deploymentName: deployment,
-            connection: CONNECTION,
-          })),
-        );
-      case 'resource': {
-        if (read.kind === CONNECTION.kind)
-          return cluster.connection ? known({ uid: cluster.connection, ours: true }) : ABSENT;
-        const live = cluster.resources.find(({ name }) => name === read.name);
-        if (!live) return ABSENT;
-        const { uid, manual, targetBuildId, reconciled, terminating } = live;
-        return known({
-          uid,
-          ours: true,
-          manual,
-          targetBuildId,
-          statusIsCurrent: reconciled,
-          terminating: !!terminating,
-        });
-      }
-      default: {
-        const namespace = this.namespaces.get(read.namespace);
-        if (!namespace) return { state: 'absent', namespace: true };
-        const value = this.answer(namespace, read);
-        return value === undefined ? ABSENT : known(value);
-      }
-    }
-  }
-
-  private answer(namespace: Namespace, read: Read): unknown {
-    const { runs, deployments } = namespace;
-    switch (read.type) {
-      case 'namespace': {
-        const { id, owner, creation, spec } = namespace;
-        return { fullName: read.namespace, id, state: 'Active', owner, creation, spec };
-      }
-      case 'namespace-attributes':
-        return namespace.attributes;
-      case 'namespace-work':
-        return { runningWorkflows: runs.filter(({ queueType }) => queueType === 'workflow').length, schedules: 0 };
-      case 'deployments':
-        return [...deployments.keys()];
-      case 'deployment': {
-        const one = deployments.get(read.deployment);
-        return one && { ...one, conflictToken: String(one.token), versions: one.versions.map((each) => ({ ...each })) };
-      }
-      case 'version':
-        return versionIn(deployments.get(read.deployment), read.buildId)?.queues.map(({ queue, queueType }) => {
-          const waiting = runs.filter(
-            (run) => run.queued && run.queue === queue && isSame(run.pinned ?? namespace.routeOf(queue).current, read),
-          );
-          return { queue, queueType, backlog: waiting.length, addRate: 0 };
-        });
-      case 'queue': {
-        const { current, erratic } = namespace.routeOf(read.queue);
-        const pollers = namespace.listed(read.queue).map(({ build, lastSeenAt }) => ({ build, lastSeenAt }));
-        return { pollers, current: erratic && this.random.chance(0.5) ? undefined : current };
-      }
-      case 'pinned':
-        return namespace.pinnedTo(read).filter(({ counted }) => counted).length;
-      case 'unpinned':
-        return runs.filter((run) => run.queue === read.queue && run.queueType === 'workflow' && !run.counted).length;
-      case 'workflow': {
-        const probe = namespace.probes.get(read.workflowId);
-        return probe && { status: probe.status, startedAt: probe.startedAt };
-      }
-      default:
-        throw new Error(`The simulation has no answer to ${read.type}.`);
-    }
   }
 }

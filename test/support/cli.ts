@@ -1,6 +1,6 @@
 import { symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { binary, tempDir } from './paths.js';
+import { binary, root, tempDir } from './paths.js';
 import { type Env, type Options, type Result, type Running, start } from './process.js';
 import { findProgram, installable } from './programs.js';
 
@@ -28,6 +28,11 @@ export function cleanEnv(extra: Env = {}): Env {
   return { PATH: testPath(), HOME: home, TMPDIR: tempDir(), KUBECONFIG: join(home, 'no-kubeconfig'), ...extra };
 }
 
+/** The variables that make the binary's clock run ahead by this many milliseconds. */
+export function skewed(milliseconds: number): Env {
+  return { NODE_OPTIONS: `--require "${join(root, 'test/support/skewed-clock.cjs')}"`, CLOCK_SKEW: `${milliseconds}` };
+}
+
 function startClean(command: string, args: readonly string[], options: Options = {}): Running {
   return start(command, args, { ...options, env: cleanEnv(options.env) });
 }
@@ -37,12 +42,14 @@ export function run(command: string, args: readonly string[], options?: Options)
   return startClean(command, args, options).done;
 }
 
-/** Starts the built binary, for tests that watch or kill it. */
-export function spawnCli(args: readonly string[], options?: Options): Running {
-  return startClean(process.execPath, [binary, ...args], options);
+type CliOptions = Options & { binary?: string };
+
+/** Starts the built binary, or another release's, for tests that watch or kill it. */
+export function spawnCli(args: readonly string[], options?: CliOptions): Running {
+  return startClean(process.execPath, [options?.binary ?? binary, ...args], options);
 }
 
 /** Runs the built binary to its end. */
-export function cli(args: readonly string[], options?: Options): Promise<Result> {
+export function cli(args: readonly string[], options?: CliOptions): Promise<Result> {
   return spawnCli(args, options).done;
 }

@@ -77,9 +77,6 @@ export class TestNamespace {
     for (const buildId of buildIds) {
       await this.register(deployment, buildId, options);
       await this.setCurrent(deployment, buildId);
-      // On a busy server, a version that is demoted before it has heard of its promotion may never drain.
-      const heard = async () => (await this.describeVersion(deployment, buildId))?.workerDeploymentVersionInfo?.status;
-      await waitUntil(`${buildId} to be Current`, async () => statuses[(await heard()) ?? 0] === 'Current');
     }
     for (const buildId of buildIds.slice(0, -1)) await this.waitForStatus(deployment, buildId, 'Drained');
   }
@@ -110,11 +107,15 @@ export class TestNamespace {
   }
 
   /** Starts a workflow pinned by override, and waits until counts see it. With no worker it stays open until terminated. */
-  async startPinned(deployment: string, buildId: string, { taskQueue = deployment, workflowType = 'pinnedWait' } = {}) {
+  async startPinned(
+    deployment: string,
+    buildId: string,
+    { taskQueue = deployment, workflowType = 'pinnedWait', ...options } = {},
+  ) {
     const workflowId = `pinned-${crypto.randomUUID()}`;
     const versioningOverride = { pinnedTo: { deploymentName: deployment, buildId } };
     const handle = await waitUntil(`${buildId} to accept a pinned workflow`, () =>
-      this.client.workflow.start(workflowType, { workflowId, taskQueue, versioningOverride }),
+      this.client.workflow.start(workflowType, { workflowId, taskQueue, versioningOverride, ...options }),
     );
     const query = `WorkflowId = '${workflowId}'`;
     await waitUntil(`${workflowId} to be visible`, async () => (await this.client.workflow.count(query)).count);
@@ -133,10 +134,17 @@ export class TestNamespace {
     return this.service.describeWorkerDeploymentVersion(request).catch(undefinedIfNotFound);
   }
 
-  /** Such as `{ v1: 'Drained', v2: 'Current' }`. */
+  /** Such as `{ v1: 'Drained', v2: 'Current' }`. A version that the list has as Draining is asked itself: see test/README.md. */
   async versions(deployment: string): Promise<Record<string, Status>> {
     const summaries = (await this.describe(deployment))?.versionSummaries ?? [];
-    return Object.fromEntries(summaries.map((each) => [each.deploymentVersion?.buildId, statuses[each.status ?? 0]]));
+    const entries = summaries.map(async ({ deploymentVersion: { buildId }, status }) => {
+      const own = statuses[status] === 'Draining' ? await this.describeVersion(deployment, buildId) : undefined;
+      return [
+        buildId,
+        statuses[own?.workerDeploymentVersionInfo.status] === 'Drained' ? 'Drained' : statuses[status ?? 0],
+      ];
+    });
+    return Object.fromEntries(await Promise.all(entries));
   }
 
   async status(deployment: string, buildId: string): Promise<Status | undefined> {

@@ -26,15 +26,25 @@ export function temporalSync({ name, address }: Place, workers: Record<string, o
   };
 }
 
-/** A ledger as it would be once a pollerless reading has held for its two minutes. */
+/** A ledger as it would be once each first reading of no pollers, or of NOT_FOUND, has held for its two minutes. */
 export function withAgedReading(ledger: string) {
-  return ledger.replaceAll(/"pollerlessSince":\d+/g, '"pollerlessSince":1');
+  return ledger.replaceAll(
+    /"(pollerlessSince|missingSince|since)":(\d+)(?!,"installation)/g,
+    (_, field, time) => `"${field}":${time - 120_000}`,
+  );
+}
+
+export async function ageLedger(kube, name = 'shop-temporal-ledger') {
+  const { data } = await kube.get('ConfigMap', name);
+  await kube.patch('ConfigMap', name, { data: { 'ledger.json': withAgedReading(data['ledger.json']) } });
 }
 
 /** A package that changes commit by commit, and keeps one ledger file. */
 export class Repo {
   readonly ledger = join(tempDir(), 'ledger.json');
   path = '';
+  /** Another release's binary to run, in place of the built one. */
+  binary?: string;
 
   constructor(private readonly place: Place) {}
 
@@ -45,7 +55,7 @@ export class Repo {
 
   /** Runs a command on the package. `reasons` has each item's code, by build ID or else by worker. */
   async run(command: string[], flags: string[] = [], env = {}) {
-    const result = await cli(this.args(command, flags), { env });
+    const result = await cli(this.args(command, flags), { env, binary: this.binary });
     if (!result.stdout) throw new Error(`No report, exit ${result.code}: ${result.stderr}`);
     const report = JSON.parse(result.stdout);
     const items = [
@@ -74,12 +84,31 @@ export class Repo {
   }
 
   spawn(...flags: string[]) {
-    return spawnCli(this.args(['apply'], flags));
+    return spawnCli(this.args(['apply'], flags), { binary: this.binary });
   }
 
   /** The ledger's workers. */
   entries() {
     return Object.values(JSON.parse(readFileSync(this.ledger, 'utf8')).workers);
+  }
+
+  /** Writes a ledger in which these Worker Deployments were once in Git. */
+  rememberRemoved(deployments: string[]) {
+    const { name: temporalNamespace, address: server } = this.place;
+    const sunset = { scaledownDelay: 0, deleteDelay: 0, inactiveDelay: 0 };
+    const policy = {
+      connection: 'default',
+      sunset,
+      actAs: [],
+      takeOverFrom: [],
+      follower: false,
+      deletionPolicy: 'delete',
+    };
+    const entries = deployments.map((key) => [
+      `${server}|${temporalNamespace}|${key}`,
+      { key, deploymentName: key, server, temporalNamespace, ...policy },
+    ]);
+    writeFileSync(this.ledger, JSON.stringify({ format: 1, workers: Object.fromEntries(entries), namespaces: {} }));
   }
 
   ageReading() {

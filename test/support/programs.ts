@@ -57,6 +57,11 @@ export async function program(name: Installable): Promise<string> {
   return join(toolsDir, name, 'bin', name);
 }
 
+/** Installs what it can. The tests that need the rest say so. */
+export async function installAll(names: readonly Installable[]): Promise<void> {
+  for (const name of names) await program(name).catch((error) => console.error(`Could not get ${name}. ${error}`));
+}
+
 /** For `describe.skipIf(missing('kpt'))`: says loudly what is skipped. In CI, lacking an installable program throws. */
 export function missing(...names: string[]): boolean {
   const absent = names.filter((name) => !findProgram(name));

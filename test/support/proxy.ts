@@ -39,6 +39,8 @@ export interface TestProxy {
   /** The recorded calls that change something. */
   writes(): Call[];
   inject(rule: Rule): { readonly hits: number; remove(): void };
+  /** From now on, lets `edit` change each decoded answer to a method of the workflow service. */
+  rewrite(method: string, edit: (answer, call: Call) => void): { remove(): void };
   /** Forgets the rules and the recorded calls, and comes back up. */
   reset(): void;
   /** While down, it drops every connection. */
@@ -59,7 +61,11 @@ function decode(method: string, frame: Buffer): Call['request'] {
   const { workflowservice, operatorservice } = proto.temporal.api;
   const type =
     Reflect.get(workflowservice.v1, `${method}Request`) ?? Reflect.get(operatorservice.v1, `${method}Request`);
-  return type?.decode(frame[0] ? gunzipSync(frame.subarray(5)) : frame.subarray(5));
+  return type?.decode(unframe(frame));
+}
+
+function unframe(frame: Buffer): Buffer {
+  return frame[0] ? gunzipSync(frame.subarray(5)) : frame.subarray(5);
 }
 
 function matches({ on }: Rule, call: Call): boolean {
@@ -102,6 +108,7 @@ export async function startProxy(
     : http2.createServer();
   const calls: Call[] = [];
   const rules = new Set<Rule & { seen: number; hits: number }>();
+  const edits = new Set<{ method: string; edit(answer: unknown, call: Call): void }>();
   const sockets = new Set<Socket>();
   let upstream: ClientHttp2Session | undefined;
   let down = false;
@@ -149,7 +156,18 @@ export async function startProxy(
     const reply = await forward(stream, headers, body).catch((error: Error) => error);
     if (reply instanceof Error) return fail(stream, { code: status.UNAVAILABLE, message: reply.message });
     const late = await faultFor(call, 'after');
-    return late ? fail(stream, late) : answer(stream, reply);
+    return late ? fail(stream, late) : answer(stream, edited(call, reply));
+  }
+
+  function edited(call: Call, reply: Reply): Reply {
+    const own = [...edits].filter(({ method }) => method === call.method);
+    if (own.length === 0 || reply.body.length === 0) return reply;
+    const type = Reflect.get(proto.temporal.api.workflowservice.v1, `${call.method}Response`);
+    const message = type.decode(unframe(reply.body));
+    for (const { edit } of own) edit(message, call);
+    const body = Buffer.concat([Buffer.alloc(5), type.encode(message).finish()]);
+    body.writeUInt32BE(body.length - 5, 1);
+    return { ...reply, body };
   }
 
   server.on('connection', (socket: Socket) => {
@@ -184,7 +202,13 @@ export async function startProxy(
       rules.add(active);
       return active;
     },
+    rewrite(method, edit) {
+      const active = { method, edit };
+      edits.add(active);
+      return { remove: () => void edits.delete(active) };
+    },
     reset() {
+      edits.clear();
       rules.clear();
       calls.length = 0;
       setDown(false);
@@ -198,3 +222,12 @@ export async function startProxy(
     },
   };
 }
+
+/** A proxy that stops with the test. */
+export async function proxyFor({ onTestFinished }, target: string): Promise<TestProxy> {
+  const proxy = await startProxy(target);
+  onTestFinished(() => proxy.stop());
+  return proxy;
+}
+
+export const NOT_FOUND = { code: status.NOT_FOUND, message: 'not found' };

@@ -45,6 +45,14 @@ export function readFlag(resource: Resource, key: string, problems: Problem[]): 
   return value === 'true';
 }
 
+export function readTakeOver(resource: Resource, problems: Problem[]): string | undefined {
+  const glob = resource.annotations[KEY.takeOverFrom]?.trim();
+  if (glob !== '') return glob;
+  const mend = 'Give the identity of the package that owns the namespace, such as temporal-gitops/shop/shop.';
+  problems.push(annotationProblem(resource, KEY.takeOverFrom, 'is empty.', mend));
+  return undefined;
+}
+
 /** A mistyped key must not pass: a lost `retain` is a delete. */
 export function checkOurKeys(resource: Resource, backend: NamespaceKind, problems: Problem[]): void {
   const known: string[] = Object.values(KEY).filter(

@@ -28,6 +28,7 @@ import {
   readAbsentId,
   readFlag,
   readPolicy,
+  readTakeOver,
 } from './annotations.js';
 import { cloudName, cloudNamespaceSpecSchema, selfHostedName, temporalNamespaceSpecSchema } from './schema.js';
 
@@ -80,7 +81,8 @@ function readDeletion(resource: Resource, backend: NamespaceKind, problems: Prob
     problems.push(annotationProblem(resource, KEY.absent, 'contradicts the policy retain.', 'Remove one of the two.'));
   }
   const deleteRunningWorkflows = readFlag(resource, KEY.deleteRunningWorkflows, problems);
-  return { manager: 'temporal-gitops', policy, deleteRunningWorkflows, absentId } as const;
+  const takeOverFrom = readTakeOver(resource, problems);
+  return { manager: 'temporal-gitops', policy, deleteRunningWorkflows, takeOverFrom, absentId } as const;
 }
 
 function readSelfHosted(resource: Resource, servers: Servers, problems: Problem[]): OurNamespace | undefined {

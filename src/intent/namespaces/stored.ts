@@ -15,6 +15,7 @@ export function storedNamespaceSchema(): z.ZodType<NamespaceIntent> {
     manager: z.literal('temporal-gitops'),
     policy: policy.optional(),
     deleteRunningWorkflows: z.boolean(),
+    takeOverFrom: text.optional(),
     absentId: text.optional(),
   };
 

@@ -1,6 +1,7 @@
 import type { Item } from '../../model/item.js';
 import { isNamed } from '../../model/namespace.js';
 import type { NamespaceEntry } from '../../model/namespace-entry.js';
+import type { Proof } from '../../model/proof.js';
 import type { Context } from '../context.js';
 import { deleteResource } from '../retire.js';
 import { type Subject, subjectsOf } from '../subjects.js';
@@ -10,7 +11,7 @@ import { errorOf, type Live, see } from './sight.js';
  * The step before a namespace's delete, while a controller's resource that is leaving with it still exists. The
  * controller's finalizer never ends once the namespace has gone, so the resource must go first.
  */
-export function clearControllers(context: Context, entry: NamespaceEntry, live: Live): Item | undefined {
+export function clearControllers(context: Context, entry: NamespaceEntry, live: Live, proof: Proof): Item | undefined {
   const steps = subjectsOf(context).flatMap((subject): Item[] => {
     const { resource, follower, deletionPolicy } = subject.worker;
     if (!resource || subject.origin !== 'removed' || follower || deletionPolicy === 'retain') return [];
@@ -29,8 +30,9 @@ export function clearControllers(context: Context, entry: NamespaceEntry, live: 
     // Its retirement deletes it, but would wait for ever for workflows that are to die with the namespace.
     if (!entry.deleteRunningWorkflows || inside === undefined) return wait(`${kind} ${name} has been retired.`);
     const message = `Deletes ${kind} ${name} and its pods: namespace ${entry.name} is deleted next, and the controller needs it to clean up.`;
+    const action = deleteResource({ apiVersion, kind, name, uid: fact.value.uid });
     return [
-      { reason: 'namespace-delete', message, action: deleteResource({ apiVersion, kind, name, uid: fact.value.uid }) },
+      { reason: 'namespace-delete', message, action, proof, removes: { type: 'resource', apiVersion, kind, name } },
     ];
   });
   return steps.find(({ action }) => action) ?? steps[0];

@@ -1,7 +1,9 @@
 import type { Fact } from '../../model/facts.js';
 import type { Item } from '../../model/item.js';
+import type { LedgerEdit } from '../../model/ledger.js';
 import type { NamespaceSummary, NamespaceWork } from '../../model/namespace.js';
 import type { NamespaceEntry } from '../../model/namespace-entry.js';
+import type { Proof } from '../../model/proof.js';
 import { describeWork } from '../../model/words.js';
 import { policyOf } from './entry.js';
 import type { Sight } from './sight.js';
@@ -11,6 +13,10 @@ export interface Decision {
   /** The namespace as the ledger should now have it, unless `forget` is set. */
   readonly entry: NamespaceEntry;
   readonly forget?: boolean;
+  /** Set if it is forgotten because it is gone. */
+  readonly gone?: Proof | undefined;
+  /** Changes to other entries. */
+  readonly edits?: readonly LedgerEdit[] | undefined;
   readonly sight?: Sight;
   readonly work?: Fact<NamespaceWork> | undefined;
   /** Where the entry would mislead. */
@@ -29,6 +35,7 @@ export function summarise(decision: Decision, origin: NamespaceSummary['origin']
     state: sight?.state === 'missing' ? 'Missing' : live?.state,
     id: live?.id,
     owner: live?.owner,
+    borrowedFrom: entry.borrowedFrom,
     acquired: entry.identity?.acquired,
     policy: policyOf(entry),
     ...(work?.state === 'known' && work.value),

@@ -2,9 +2,15 @@ import { DAY, HOUR, SECOND } from '../../model/duration.js';
 import { type Fact, known } from '../../model/facts.js';
 import type { Item } from '../../model/item.js';
 import type { Strings } from '../../model/names.js';
-import type { NamespaceState, NamespaceWork, OurNamespace } from '../../model/namespace.js';
+import {
+  NAMESPACE_ANNOTATION,
+  type NamespaceState,
+  type NamespaceWork,
+  type OurNamespace,
+} from '../../model/namespace.js';
 import type { NamespaceEntry } from '../../model/namespace-entry.js';
 import type { Context } from '../context.js';
+import { lenderOf, markChange, mayTakeFrom, onlyAdditions } from './borrowing.js';
 import { type Change, cloudChanges, selfHostedChanges } from './changes.js';
 import { type Decision, describeLoss, unreadable } from './decision.js';
 import { ownerMark, policyOf } from './entry.js';
@@ -41,7 +47,12 @@ export function planDeclared(
   stored: NamespaceEntry,
   sight: Sight,
 ): Decision {
-  const { entry, progress } = follow(context, { ...stored, leftAt: undefined, absent: undefined });
+  const { entry, progress } = follow(context, {
+    ...stored,
+    leftAt: undefined,
+    missingSince: undefined,
+    absent: undefined,
+  });
   const { name } = entry;
   // An entry that knows nothing yet is not worth storing: its address may be a typo.
   const forget = !entry.identity && !entry.creation && !entry.operation;
@@ -116,7 +127,9 @@ function planLive(
     return { entry: before, items: [item] };
   }
   const ours = ownerMark(live.backend, context.intent.identity);
-  const entry = remember(context, namespace, identify(before, live, live.id, progress), live, ours);
+  const identified = identify(before, live, live.id, progress);
+  const borrowedFrom = lenderOf(identified, live, ours, namespace.takeOverFrom);
+  const entry = { ...remember(context, namespace, identified, live, ours), borrowedFrom };
   if (IN_TRANSIT.includes(live.state)) {
     return { entry, items: [settling(name, `is ${live.state}`, nextPollOf(context, live))] };
   }
@@ -125,24 +138,28 @@ function planLive(
     return { entry, items: [{ reason: 'namespace-unusable', message }] };
   }
   const work = countWork(context, entry, live);
-  if (entry.owner !== undefined && isSomeoneElses(entry, live, ours)) {
-    const message = `Namespace ${name} now belongs to ${live.owner}, so this package neither changes nor deletes it.`;
+  const isTaken = isSomeoneElses(entry, live, ours) && !mayTakeFrom(live.backend, namespace.takeOverFrom, live.owner);
+  if (entry.owner !== undefined && isTaken) {
+    const how = live.borrowedFrom === ours ? 'is borrowed by' : 'now belongs to';
+    const message = `Namespace ${name} ${how} ${live.owner}, so this package neither changes nor deletes it.`;
     return { entry, work, summary: { policy: 'retain' }, items: [{ reason: 'namespace-shared', message }] };
   }
 
   // Our mark on a namespace that the ledger lacks: this may be a plan that was not given the ledger.
   const unsure =
     !before.identity && entry.identity?.acquired === 'adopted' && live.owner === ours && mayBeCreated(live);
-  const summary = unsure ? { acquired: undefined, policy: entry.policy } : {};
+  const summary = unsure && borrowedFrom === undefined ? { acquired: undefined, policy: entry.policy } : {};
   const fate = describeFate(entry, unsure, work);
+  const allowed = borrowedFrom === undefined ? namespace : onlyAdditions(namespace, live);
   const changes =
     live.state === 'Unknown'
       ? []
-      : [...marking(context, entry, live, ours, fate), ...fieldChanges(context, namespace, entry, live)];
+      : [...marking(context, entry, live, ours, fate), ...fieldChanges(context, allowed, entry, live)];
   const first = changes.find(({ request }) => request);
   const rest = [
     ...changes.filter((change) => change !== first).map(({ request: _, ...item }) => item),
     ...readiness(context, entry, live, work),
+    ...(borrowedFrom === undefined ? [] : [borrowed(name, borrowedFrom)]),
   ];
   if (first?.request) {
     const sent = dispatch(context, entry, progress, first.request, { reason: first.reason, message: first.message });
@@ -150,6 +167,11 @@ function planLive(
   }
   const inSync: Item = { reason: 'namespace-in-sync', message: `Namespace ${name} is as Git declares it. ${fate}` };
   return { entry: { ...entry, operation: undefined }, work, summary, items: rest.length > 0 ? rest : [inSync] };
+}
+
+function borrowed(name: string, lender: string): Item {
+  const message = `Namespace ${name} belongs to ${lender}, so this package only borrows it: it never deletes it, shortens its retention or replaces a setting. If the name is a mistake, correct it. To own it, annotate it ${NAMESPACE_ANNOTATION.takeOverFrom}: "${lender}".`;
+  return { reason: 'namespace-borrowed', message };
 }
 
 /** A self-hosted namespace that we created says so. A Cloud one cannot. */
@@ -184,6 +206,7 @@ function isMarkDenied({ markDeniedAt }: NamespaceEntry, now: number): boolean {
 }
 
 function describeFate(entry: NamespaceEntry, unsure: boolean, work: Fact<NamespaceWork> | undefined): string {
+  if (entry.borrowedFrom !== undefined) return `Its mark goes back to ${entry.borrowedFrom} if it leaves Git.`;
   if (unsure && !entry.policy) {
     return `If the ledger has it as created here, taking it out of Git deletes it. ${describeLoss(work)}`;
   }
@@ -193,22 +216,21 @@ function describeFate(entry: NamespaceEntry, unsure: boolean, work: Fact<Namespa
 }
 
 function marking({ now }: Context, entry: NamespaceEntry, live: Live, owner: string, fate: string): Change[] {
-  if (live.owner === owner || isMarkDenied(entry, now)) return [];
-  const from = live.owner === undefined ? '' : ` from ${live.owner}`;
-  const how = entry.identity?.acquired === 'created' || entry.owner ? 'is ours' : `exists, so it is adopted${from}`;
-  const item: Item = {
-    reason: 'namespace-adopt',
-    message: `Namespace ${entry.name} ${how}, and gets our owner mark if our credentials may write it. ${fate}`,
-  };
-  const namespace = live.fullName;
-  return live.backend === 'cloud'
-    ? [{ ...item, request: { type: 'mark-cloud-namespace', namespace, owner } }]
-    : [{ ...item, action: { type: 'mark-namespace', connection: live.connection, namespace, owner } }];
+  const { name, borrowedFrom } = entry;
+  if ((live.owner === owner && live.borrowedFrom === borrowedFrom) || isMarkDenied(entry, now)) return [];
+  const previous = live.borrowedFrom ?? live.owner;
+  const adopted = `exists, so it is ${borrowedFrom === undefined ? 'adopted' : 'borrowed'}${previous === undefined ? '' : ` from ${previous}`}`;
+  const how =
+    borrowedFrom === undefined && (entry.identity?.acquired === 'created' || entry.owner) ? 'is ours' : adopted;
+  const message = `Namespace ${name} ${how}, and gets our owner mark if our credentials may write it. ${fate}`;
+  const marks = live.borrowedFrom === borrowedFrom ? { owner } : { owner, borrowedFrom: borrowedFrom ?? '' };
+  return [markChange(live, marks, { reason: 'namespace-adopt', message })];
 }
 
 function fieldChanges(context: Context, namespace: OurNamespace, entry: NamespaceEntry, live: Live): Change[] {
   if (namespace.backend === 'cloud') {
-    return live.backend === 'cloud' ? cloudChanges(entry.name, namespace.spec, live, entry.tags ?? []) : [];
+    const ourTags = entry.borrowedFrom === undefined ? (entry.tags ?? []) : [];
+    return live.backend === 'cloud' ? cloudChanges(entry.name, namespace.spec, live, ourTags) : [];
   }
   if (live.backend === 'cloud') return [];
   const scope = { connection: live.connection, namespace: entry.name };

@@ -23,7 +23,8 @@ export function entryOf(namespace: NamespaceIntent, intent: Intent, stored?: Nam
 }
 
 /** Unset while it is not known whether we created it. */
-export function policyOf({ policy, identity }: NamespaceEntry): DeletionPolicy | undefined {
+export function policyOf({ policy, identity, borrowedFrom }: NamespaceEntry): DeletionPolicy | undefined {
+  if (borrowedFrom !== undefined) return 'retain';
   return policy ?? (identity && (identity.acquired === 'created' ? 'delete' : 'retain'));
 }
 

@@ -1,11 +1,12 @@
-import type { Fact } from '../../model/facts.js';
+import { formatTime } from '../../model/duration.js';
 import type { Item } from '../../model/item.js';
-import { isNamed, type NamespaceWork } from '../../model/namespace.js';
+import { isNamed } from '../../model/namespace.js';
 import type { NamespaceEntry } from '../../model/namespace-entry.js';
-import { describeWork } from '../../model/words.js';
 import type { Context } from '../context.js';
+import { refOf, subjectsOf } from '../subjects.js';
+import { PARKED } from '../view.js';
 import { entryOf } from './entry.js';
-import { errorOf, type Live, see } from './sight.js';
+import { type Live, see } from './sight.js';
 
 /** Holds a delete while anything in Git may mean the same namespace, even through another address of its server. */
 export function stillNeeded(context: Context, entry: NamespaceEntry, live: Live): Item | undefined {
@@ -33,15 +34,19 @@ export function stillNeeded(context: Context, entry: NamespaceEntry, live: Live)
   return { reason: 'namespace-in-use', message: `Namespace ${entry.name} is not deleted while ${why}.` };
 }
 
-export function liveWork(entry: NamespaceEntry, work: Fact<NamespaceWork> | undefined): Item | undefined {
-  if (entry.deleteRunningWorkflows || !work) return undefined;
-  if (work.state !== 'known') {
-    const message = `Namespace ${entry.name} is not deleted until its running workflows can be counted: ${errorOf(work)}`;
-    return { reason: 'namespace-busy', message };
+/** Holds a delete while a worker that has just left Git still serves in the namespace, so that a slip can be reverted. */
+export function stillServing(context: Context, entry: NamespaceEntry, live: Live): Item | undefined {
+  if (entry.deleteRunningWorkflows) return undefined;
+  for (const { origin, worker, entry: known } of subjectsOf(context)) {
+    const isInside = worker.temporalNamespace === live.fullName && worker.connection !== '';
+    if (origin !== 'removed' || !isInside || known?.createdAt === undefined || worker.deletionPolicy === 'retain')
+      continue;
+    const until = (known.leftAt ?? context.now) + worker.sunset.scaledownDelay;
+    if (context.now >= until) continue;
+    const fact = context.look({ type: 'deployment', ...refOf(worker) });
+    if (fact.state === 'known' && (fact.value.current ?? PARKED) === PARKED) continue;
+    const message = `Namespace ${entry.name} is not deleted before ${formatTime(until)}, because worker ${worker.key} has only just left Git and still serves in it.`;
+    return { reason: 'namespace-in-use', message, until };
   }
-  if (work.value.runningWorkflows === 0 && work.value.schedules === 0) return undefined;
-  return {
-    reason: 'namespace-busy',
-    message: `Namespace ${entry.name} is not deleted while it has ${describeWork(work.value)}.`,
-  };
+  return undefined;
 }

@@ -37,7 +37,8 @@ export function planNamespaces(context: Context): SubjectPlan[] {
     const id = keyOf(decision.entry);
     const edits: LedgerEdit[] = replaces.map((entry) => ({ table: 'namespaces', key: keyOf(entry) }));
     if (!decision.forget) edits.push({ table: 'namespaces', key: id, entry: decision.entry });
-    else if (Object.hasOwn(ledger.namespaces, id)) edits.push({ table: 'namespaces', key: id });
+    else if (Object.hasOwn(ledger.namespaces, id)) edits.push({ table: 'namespaces', key: id, proof: decision.gone });
+    edits.push(...(decision.edits ?? []));
     return { type: 'namespace', id, items: decision.items, edits, summary: summarise(decision, origin) };
   });
 }
@@ -68,8 +69,8 @@ function planInGit(context: Context, namespace: NamespaceIntent, strays: readonl
 }
 
 /** In Git still, but marked `absent` or being torn down. */
-function planLeaving(context: Context, { absentId }: OurNamespace, entry: NamespaceEntry): Assessed {
-  const decision = planRemoval(context, { entry, absentId });
+function planLeaving(context: Context, { absentId, takeOverFrom }: OurNamespace, entry: NamespaceEntry): Assessed {
+  const decision = planRemoval(context, { entry, absentId, takeOverFrom });
   const { identity, creation, operation } = decision.entry;
   const forget = decision.forget || (!identity && !creation && !operation);
   if (absentId === undefined) return { ...decision, forget };
@@ -79,7 +80,7 @@ function planLeaving(context: Context, { absentId }: OurNamespace, entry: Namesp
 
 function planStray(context: Context, entry: NamespaceEntry): Assessed {
   if (entry.assumed) return previewRemoval(context, entry);
-  if (!entry.absent) return planRemoval(context, { entry });
+  if (!entry.absent || entry.borrowedFrom !== undefined) return planRemoval(context, { entry });
   const message = `Namespace ${entry.name} is no longer marked absent, so it is left alone.`;
   return { entry, forget: true, summary: { policy: 'retain' }, items: [{ reason: 'namespace-retained', message }] };
 }

@@ -6,8 +6,9 @@ import type { Context } from '../context.js';
 import { type Decision, describeLoss, unreadable } from './decision.js';
 import { mayBeCreated } from './declared.js';
 import { entryOf, ownerMark } from './entry.js';
-import { liveWork, stillNeeded } from './guards.js';
+import { stillNeeded } from './guards.js';
 import { isSomeoneElses } from './identity.js';
+import { idleNamespace, whyBusy } from './proofs.js';
 import { type Assessed, connectionGone } from './removal.js';
 import { countWork, type Sight, see } from './sight.js';
 
@@ -67,12 +68,16 @@ export function previewRemoval(context: Context, entry: NamespaceEntry): Assesse
   if (live && isSomeoneElses(entry, live, ownerMark(live.backend, context.intent.identity))) {
     return stays(`it belongs to ${live.owner}`);
   }
+  if (live?.borrowedFrom !== undefined) return stays(`it is borrowed from ${live.borrowedFrom}`);
   if (live && !policy && !mayBeCreated(live)) return stays('it was adopted, not created');
   const { deleteAfter } = context.intent.namespaceDeletion;
   const when = deleteAfter > 0 ? `a pass may delete it after ${formatDuration(deleteAfter)}` : 'the sync may delete it';
   const item = mayDelete(policy ? when : `${when}, if this package created it`);
   return {
-    ...say(item, (live && stillNeeded(context, entry, live)) ?? liveWork(entry, work)),
+    ...say(
+      item,
+      live && (stillNeeded(context, entry, live) ?? whyBusy(context, entry, idleNamespace(context, entry, live))),
+    ),
     dueAt: context.now + deleteAfter,
   };
 }

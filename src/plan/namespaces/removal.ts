@@ -2,24 +2,29 @@ import { formatTime, MINUTE } from '../../model/duration.js';
 import type { Item } from '../../model/item.js';
 import type { NamespaceEntry } from '../../model/namespace-entry.js';
 import type { Context } from '../context.js';
+import { lenderOf, markChange, mayTakeFrom } from './borrowing.js';
 import { clearControllers } from './controllers.js';
 import { type Decision, describeLoss, unreadable } from './decision.js';
 import { ownerMark, policyOf } from './entry.js';
-import { liveWork, stillNeeded } from './guards.js';
+import { planGone } from './gone.js';
+import { stillNeeded, stillServing } from './guards.js';
 import { identify, isKnown, isSomeoneElses } from './identity.js';
 import { dispatch, follow, isLagging, LAG, nextPoll, nextPollOf, type Progress, recentFailure } from './operation.js';
-import { countWork, type Live, see } from './sight.js';
+import { idleNamespace, sameNamespace, whyBusy } from './proofs.js';
+import { countWork, type Live, readOf, see } from './sight.js';
 
 /** A namespace that left Git, or that Git marks `absent`. */
 interface Removal {
   readonly entry: NamespaceEntry;
   readonly absentId?: string | undefined;
+  readonly takeOverFrom?: string | undefined;
 }
 
 /** `dueAt` is set if the namespace is, or may be, still to be deleted, and so counts towards `maxDeletes`. */
 export type Assessed = Decision & { readonly dueAt?: number };
 
-export function planRemoval(context: Context, { entry: stored, absentId }: Removal): Assessed {
+export function planRemoval(context: Context, removal: Removal): Assessed {
+  const { entry: stored, absentId } = removal;
   const { name } = stored;
   if (!context.removals) {
     const message = `Namespace ${name} is to be removed by a later pass, once this commit has been applied.`;
@@ -27,6 +32,7 @@ export function planRemoval(context: Context, { entry: stored, absentId }: Remov
   }
   const left = { ...stored, leftAt: stored.leftAt ?? context.now };
   const dueAt = context.teardown ? context.now : left.leftAt + context.intent.namespaceDeletion.deleteAfter;
+  if (absentId === undefined && left.borrowedFrom !== undefined) return giveBack(context, left, left.borrowedFrom);
   if (absentId === undefined && policyOf(left) === 'retain') return retain(context, left, dueAt);
 
   const sight = see(context, left);
@@ -42,7 +48,10 @@ export function planRemoval(context: Context, { entry: stored, absentId }: Remov
     const message = `Cloud is ${deleting ? 'deleting' : 'still changing'} namespace ${name}.`;
     return { ...only({ reason: 'namespace-deleting', message, until: progress.until }), ...(!deleting && { dueAt }) };
   }
-  if (sight.state === 'live') return { ...planLive(context, entry, absentId, sight.live, progress, dueAt), sight };
+  if (sight.state === 'live') {
+    const found = { ...removal, entry: { ...entry, missingSince: undefined } };
+    return { ...planLive(context, found, sight.live, progress, dueAt), sight };
+  }
 
   const created = entry.operation?.type === 'create-cloud-namespace' && progress.state === 'ended';
   const isNew = created ? isLagging(context, progress) : !deleting && context.now < (entry.activeAt ?? -LAG) + LAG;
@@ -53,10 +62,13 @@ export function planRemoval(context: Context, { entry: stored, absentId }: Remov
   const deleted = deleting && progress.state === 'ended' && progress.result.state === 'fulfilled';
   const existed = entry.identity || absentId !== undefined || (created && progress.result.state !== 'failed');
   if (sight.state === 'hidden' && existed && !deleted) return failed(sight.error);
-  const message = existed ? `Namespace ${name} is gone.` : `Namespace ${name} does not exist.`;
+  if (!existed && entry.creation === undefined) {
+    return { ...only({ reason: 'namespace-gone', message: `Namespace ${name} does not exist.` }), forget: true };
+  }
+  const gone = planGone(context, entry, deleted);
   // Where Cloud hides what is missing, the finished operation is the only proof, and `absent` asks again every pass.
-  const forget = sight.state === 'missing' || absentId === undefined;
-  return { ...only({ reason: 'namespace-gone', message }), forget };
+  const forget = gone.forget && (sight.state === 'missing' || absentId === undefined);
+  return { ...gone, sight, forget, ...(!gone.forget && { dueAt }) };
 }
 
 export function connectionGone({ name }: NamespaceEntry, hostPort: string): Item {
@@ -73,10 +85,42 @@ function retain({ now }: Context, entry: NamespaceEntry, dueAt: number): Decisio
   return { entry, forget: now >= dueAt, items: [item] };
 }
 
+/** A borrowed namespace that left Git gets its owner's mark back, whatever its policy here. */
+function giveBack(context: Context, stored: NamespaceEntry, lender: string): Decision {
+  const { name } = stored;
+  const sight = see(context, stored);
+  const { entry, progress } = follow(context, stored);
+  if (sight.state === 'missing') return { ...planGone(context, entry, false), sight };
+  const stuck = (why: string): Decision => {
+    const message = `Namespace ${name} stays, but cannot get the mark of ${lender} back: ${why}.`;
+    return { entry, sight, items: [{ reason: 'namespace-borrowed', message }] };
+  };
+  if (sight.state !== 'live')
+    return stuck('error' in sight ? sight.error : `the package has no connection to ${entry.server}`);
+  const { live } = sight;
+  const ours = ownerMark(live.backend, context.intent.identity);
+  if (!isKnown(entry, live) || live.owner === undefined || isSomeoneElses(entry, live, ours)) {
+    const message = `Namespace ${name} stays, because it was borrowed from ${lender}.`;
+    return { entry, sight, forget: true, items: [{ reason: 'namespace-retained', message }] };
+  }
+  if (live.markDenied) return stuck('our credentials may not write it');
+  const found = { ...entry, missingSince: undefined };
+  if (progress.state === 'running') {
+    const message = `Cloud is still changing namespace ${name}.`;
+    return { entry: found, sight, items: [{ reason: 'namespace-deleting', message, until: progress.until }] };
+  }
+  const message = `Namespace ${name} was borrowed and left Git, so it gets the mark of ${lender} back.`;
+  const { request, ...item } = markChange(
+    live,
+    { owner: lender, borrowedFrom: '' },
+    { reason: 'namespace-return', message },
+  );
+  return { sight, ...(request ? dispatch(context, found, progress, request, item) : { entry: found, items: [item] }) };
+}
+
 function planLive(
   context: Context,
-  before: NamespaceEntry,
-  absentId: string | undefined,
+  { entry: before, absentId, takeOverFrom }: Removal,
   live: Live,
   progress: Progress,
   dueAt: number,
@@ -105,9 +149,12 @@ function planLive(
       before.identity ? 'it is not the one that this package had' : 'the ledger does not have it as ours to delete',
     );
   }
-  if (isSomeoneElses(before, live, ownerMark(live.backend, context.intent.identity))) {
+  const ours = ownerMark(live.backend, context.intent.identity);
+  if (isSomeoneElses(before, live, ours) && !mayTakeFrom(live.backend, takeOverFrom, live.owner)) {
     return leave(`it now belongs to ${live.owner}`);
   }
+  const lender = lenderOf(before, live, ours, takeOverFrom);
+  if (lender !== undefined) return leave(`it is borrowed from ${lender}`);
   const entry = identify(before, live, id, progress);
   if (live.state === 'Deleting') {
     const message = `Cloud is deleting namespace ${name}.`;
@@ -115,19 +162,24 @@ function planLive(
   }
 
   const work = countWork(context, entry, live);
+  const idle = idleNamespace(context, entry, live);
+  const proof = [...sameNamespace(context, entry, live), ...idle];
   const hold =
     stateHold(context, entry, live, progress) ??
     delay(context, name, dueAt, describeLoss(work)) ??
     stillNeeded(context, entry, live) ??
-    liveWork(entry, work) ??
+    whyBusy(context, entry, proof) ??
+    stillServing(context, entry, live) ??
     (work || entry.deleteRunningWorkflows ? undefined : connectionGone(entry, entry.connection?.hostPort ?? name)) ??
-    clearControllers(context, entry, live);
+    clearControllers(context, entry, live, proof);
   if (hold) return { entry, work, dueAt, items: [hold] };
 
   const why = absentId !== undefined ? 'is marked absent' : context.teardown ? 'is torn down' : 'left Git';
   const item: Item = {
     reason: 'namespace-delete',
     message: `Namespace ${name} ${why}, so it is deleted. ${describeLoss(work)}`,
+    proof,
+    removes: readOf(context, entry),
   };
   const namespace = live.fullName;
   if (live.backend === 'self-hosted') {

@@ -1,4 +1,4 @@
-import type { Fact } from '../../model/facts.js';
+import type { Fact, Read } from '../../model/facts.js';
 import type { LiveCloud, LiveNamespace, LiveSelfHosted, NamespaceWork } from '../../model/namespace.js';
 import type { NamespaceEntry } from '../../model/namespace-entry.js';
 import type { Context } from '../context.js';
@@ -19,25 +19,34 @@ export function errorOf(fact: Fact<unknown>): string {
 }
 
 /** The connection that now has the entry's address: it may have been renamed. */
-function connectionOf({ intent }: Context, { connection }: NamespaceEntry): string | undefined {
+export function connectionOf({ intent }: Context, { connection }: NamespaceEntry): string | undefined {
   const there = intent.connections.filter(({ hostPort }) => hostPort === connection?.hostPort);
   return (there.find(({ name }) => name === connection?.name) ?? there[0])?.name;
 }
 
-export function see(context: Context, entry: NamespaceEntry): Sight {
+/** The read that describes the namespace. Undefined if no connection leads to it. */
+export function readOf(context: Context, entry: NamespaceEntry): Read<'namespace' | 'cloud-namespace'> | undefined {
   if (entry.backend === 'cloud') {
-    if (context.intent.cloud?.hostPort !== entry.server) return { state: 'unconnected' };
     // By its full name once that is known, so that another account's key cannot report it missing by mistake.
-    const fact = context.look({ type: 'cloud-namespace', namespace: entry.identity?.fullName ?? entry.name });
+    const namespace = entry.identity?.fullName ?? entry.name;
+    return context.intent.cloud?.hostPort === entry.server ? { type: 'cloud-namespace', namespace } : undefined;
+  }
+  const connection = connectionOf(context, entry);
+  return connection === undefined ? undefined : { type: 'namespace', connection, namespace: entry.name };
+}
+
+export function see(context: Context, entry: NamespaceEntry): Sight {
+  const read = readOf(context, entry);
+  if (!read) return { state: 'unconnected' };
+  if (read.type === 'cloud-namespace') {
+    const fact = context.look<'cloud-namespace'>(read);
     if (fact.state !== 'known') return unseen(fact);
     if ('denied' in fact.value) return { state: 'hidden', error: fact.value.denied };
     return { state: 'live', live: { ...fact.value, backend: 'cloud' } };
   }
-  const connection = connectionOf(context, entry);
-  if (connection === undefined) return { state: 'unconnected' };
-  const fact = context.look({ type: 'namespace', connection, namespace: entry.name });
+  const fact = context.look<'namespace'>(read);
   if (fact.state !== 'known') return unseen(fact);
-  return { state: 'live', live: { ...fact.value, backend: 'self-hosted', connection } };
+  return { state: 'live', live: { ...fact.value, backend: 'self-hosted', connection: read.connection } };
 }
 
 function unseen(fact: Fact<unknown>): Sight {

@@ -2,6 +2,7 @@ import { formatTime } from '../../model/duration.js';
 import type { Rollout } from '../../model/intent.js';
 import type { Item } from '../../model/item.js';
 import type { Move } from '../../model/plan.js';
+import { hasPassed, serverNow } from '../server-time.js';
 import { routingWrite, servingBuild, type View, versionOf } from '../view.js';
 import { advanceStage, checkOf, failureAmong, gateOf, runsOf, type Stage } from './probes.js';
 import { readinessOf } from './readiness.js';
@@ -17,7 +18,6 @@ export function advance(
   move: Move,
   rollout: Rollout,
 ): Item | { readonly rejected: string } {
-  const { now } = view.context;
   const { ramp, rampChangedAt } = view.deployment;
   const goingBack = move.kind === 'rollback';
   const gate = goingBack ? undefined : gateOf(rollout);
@@ -40,21 +40,20 @@ export function advance(
   const reached = ramp
     ? move.steps.findLastIndex(({ rampPercentage }) => rampPercentage <= ramp.percentage + EPSILON)
     : -1;
+  // A ramp shows where the rollout stands, but not that it got there properly: someone may have set it by hand.
+  const version = versionOf(view, target);
+  const begun = Math.max(version?.createdAt ?? 0, version?.deactivatedAt ?? 0);
+  for (const stage of [gate, ...checks.slice(0, Math.max(0, reached))]) {
+    const pending = pass(stage, begun);
+    if (pending) return pending;
+  }
   const step = move.steps[reached];
   if (step && ramp) {
-    const until = (rampChangedAt ?? now) + step.pauseDuration;
-    if (now < until)
-      return {
-        reason: 'pausing',
-        message: `${target} takes ${ramp.percentage}% until at least ${formatTime(until)}.`,
-        until,
-      };
+    const until = (rampChangedAt ?? serverNow(view.context, view.ref)) + step.pauseDuration;
+    const message = `${target} takes ${ramp.percentage}% until at least ${formatTime(until)}.`;
+    if (!hasPassed(view, until)) return { reason: 'pausing', message, until };
   }
-  const version = versionOf(view, target);
-  const pending = step
-    ? pass(checks[reached], rampChangedAt ?? 0)
-    : pass(gate, Math.max(version?.createdAt ?? 0, version?.deactivatedAt ?? 0));
-  return pending ?? shift(view, target, move, reached + 1);
+  return pass(checks[reached], rampChangedAt ?? 0) ?? shift(view, target, move, reached + 1);
 }
 
 /** Moves traffic to the given step or, past the last, all of it. */

@@ -1,30 +1,65 @@
+import type { Worker } from '../../model/intent.js';
 import type { Item } from '../../model/item.js';
+import type { Hold } from '../../model/plan.js';
+import { goodBuilds } from '../history.js';
 import { holdIdentity } from '../manager.js';
+import { copiesOf } from '../pods.js';
+import { routes } from '../subjects.js';
 import { routingWrite, servingBuild, type View, versionOf } from '../view.js';
 import { clearRamp } from './index.js';
 import { readinessOf } from './readiness.js';
 import { earlierVersions, leftBehind } from './rollback.js';
 
-/** What a person asked for in place of Git's routing. `to` names the version to roll back to. */
-export type Emergency = { readonly type: 'rollback'; readonly to?: string | undefined } | { readonly type: 'release' };
+/** What a person asked for in place of Git's routing. */
+export type Emergency = Rollback | Release;
 
-export function planEmergency(view: View, emergency: Emergency): Item {
-  return emergency.type === 'release' ? release(view) : rollBack(view, emergency.to);
+interface Rollback extends Pick<Hold, 'by' | 'since'> {
+  readonly type: 'rollback';
+  /** The version to roll back to. */
+  readonly to?: string | undefined;
 }
 
-function release(view: View): Item {
-  const hold = view.authority.emergency;
+interface Release {
+  readonly type: 'release';
+  readonly force?: boolean | undefined;
+  /** The worker as the cluster's intent has it, where the intent that is planned came from a checkout. */
+  readonly applied?: Worker | undefined;
+  /** The intent that is planned is the cluster's own. */
+  readonly live?: boolean | undefined;
+}
+
+export function planEmergency(view: View, emergency: Emergency): Item {
+  return emergency.type === 'release' ? release(view, emergency) : rollBack(view, emergency);
+}
+
+function release(view: View, { force, applied, live }: Release): Item {
+  const { emergency: hold, heldBy = '' } = view.authority;
   if (!hold) return { reason: 'not-held', message: 'No emergency rollback holds it: routing follows Git.' };
-  const message = 'Releases the hold. The next pass routes as Git says.';
-  return {
-    reason: 'emergency-hold',
-    message,
-    action: { type: 'set-manager', ...routingWrite(view), manager: hold.manager },
-  };
+  const next = buildThatWouldServe(view, applied ?? view.worker);
+  const moves = next !== undefined && next !== hold.buildId;
+  if (moves && !force && (next !== view.target || (live && wasLeft(view, next)))) {
+    const message = `The cluster still names ${next}, which would serve again as soon as the hold ends. Let it sync the mended commit first, or give --force.`;
+    return { reason: 'release-refused', message, buildId: next };
+  }
+  const message = `Releases the hold. The next pass routes as Git says${moves ? `, to ${next}` : ''}.`;
+  // Under the hold's identity, so that the rollback is not later taken for another installation's doing.
+  const action = { type: 'set-manager', ...routingWrite(view), identity: heldBy, manager: hold.manager } as const;
+  return { reason: 'emergency-hold', message, action };
+}
+
+function buildThatWouldServe({ resource }: View, worker: Worker): string | undefined {
+  if (worker.routing && !routes(worker)) return undefined;
+  return worker.buildId ?? (resource?.state === 'known' ? resource.value.targetBuildId : undefined);
+}
+
+/** Whether a build has taken traffic, and is not one that is fit to go back to. */
+function wasLeft(view: View, buildId: string): boolean {
+  const version = versionOf(view, buildId);
+  return version?.firstActivatedAt !== undefined && !goodBuilds(view.history).includes(version);
 }
 
 /** The hold comes first and names its version, so no pass can interfere, and running the command again finishes the same rollback. */
-function rollBack(view: View, to: string | undefined): Item {
+function rollBack(view: View, { to, by, since }: Rollback): Item {
   const { authority, deployment } = view;
   if (view.worker.follower)
     return { reason: 'no-fallback', message: 'It is a follower. Roll back with the package that owns its routing.' };
@@ -34,7 +69,12 @@ function rollBack(view: View, to: string | undefined): Item {
   if (typeof buildId !== 'string') return buildId;
 
   if (authority.emergency?.buildId !== buildId) {
-    const manager = holdIdentity({ buildId, manager: authority.emergency?.manager ?? deployment.manager ?? '' });
+    const manager = holdIdentity({
+      buildId,
+      by,
+      since,
+      manager: authority.emergency?.manager ?? deployment.manager ?? '',
+    });
     const action = { type: 'set-manager', ...routingWrite(view), manager } as const;
     return { reason: 'emergency-hold', message: `Holds the deployment at ${buildId}.`, buildId, action };
   }
@@ -49,18 +89,22 @@ function rollBack(view: View, to: string | undefined): Item {
   return { ...(blocker ?? { reason: 'rollback', message, action }), buildId };
 }
 
-/** The newest earlier version that can serve. In mid-ramp, Current itself comes first. */
+/** The newest earlier version that can serve or, failing that, whose pods we can start. In mid-ramp, Current itself comes first. */
 function fallback(view: View): string | Item {
   const serving = servingBuild(view);
   const builds = [
     ...(view.deployment.ramp && serving !== undefined ? [serving] : []),
     ...earlierVersions(view).map(({ buildId }) => buildId),
   ];
-  const found = builds.find((buildId) => !readinessOf(view, buildId, { goingBack: true, fullSize: false }).blocker);
+  const found =
+    builds.find((buildId) => !readinessOf(view, buildId, { goingBack: true, fullSize: false }).blocker) ??
+    builds.find((buildId) =>
+      copiesOf(view, buildId, 'pods').some(({ replicas, terminating }) => replicas === 0 && !terminating),
+    );
   if (found !== undefined) return found;
   const message =
     builds.length > 0
-      ? `No earlier version has workers that can serve (tried ${builds.join(', ')}). Name one with --to to wait for its workers, or revert in Git.`
-      : 'Temporal has no version of it that was Current before this one. Revert in Git.';
+      ? `No earlier version has workers that can serve (tried ${builds.join(', ')}). Run it again with --to ${builds[0]}, which waits for that build's workers and, with --cluster or --intent, starts its pods. Or revert in Git.`
+      : 'Temporal has no version of it that was Current before this one and was not rolled back from. Name one with --to, or revert in Git.';
   return { reason: 'no-fallback', message };
 }

@@ -2,6 +2,7 @@ import type { Routing } from '../../model/intent.js';
 import type { Item } from '../../model/item.js';
 import type { WorkerEntry } from '../../model/ledger.js';
 import type { Move } from '../../model/plan.js';
+import { abandonedRecords } from '../history.js';
 import { explainHold } from '../manager.js';
 import { deciding, need } from '../needs.js';
 import { type Decision, routingWrite, type View, versionOf } from '../view.js';
@@ -33,6 +34,7 @@ export function planRouting(view: View): Decision & { readonly move?: Move | und
   const rollback = target === undefined ? entry?.rollback : move?.kind === 'rollback' ? target : undefined;
   const memory = {
     rollback,
+    abandoned: abandonedRecords(view.history, rejection?.buildId),
     rejected: rejection && !rejected.includes(rejection) ? [...rejected, rejection] : rejected,
   };
   return { items: items.map((item) => ({ buildId: target, ...item })), memory, move };

@@ -1,16 +1,17 @@
 import type { VersionQueue } from '../../model/facts.js';
 import type { Item } from '../../model/item.js';
 import {
-  anyRecent,
   describeQueues,
   isSameQueue,
   nameQueues,
   pollersOf,
   queuesInUse,
   queuesOf,
+  queuesOfListed,
   routesElsewhere,
 } from '../evidence.js';
 import { podsBeforeTraffic } from '../pods.js';
+import { anyRecent } from '../server-time.js';
 import { servingBuild, type View, versionOf } from '../view.js';
 
 interface Readiness {
@@ -32,9 +33,9 @@ interface Demand {
 /** Whether a build can serve. The server would route to one whose workers died minutes ago. */
 export function readinessOf(view: View, buildId: string, { goingBack, fullSize }: Demand): Readiness {
   const serving = servingBuild(view);
-  const registered = [buildId, serving].filter((build): build is string => versionOf(view, build) !== undefined);
-  const queues = queuesOf(view, registered);
-  const [own = [], inherited = []] = [buildId, serving].map((build) => queues[registered.indexOf(build ?? '')]);
+  const [own = []] = queuesOf(view, versionOf(view, buildId) ? [buildId] : []);
+  // Without Current's queues, nothing shows what the build has to poll.
+  const inherited = serving === undefined ? [] : queuesOfListed(view, serving);
   const isOwn = (queue: VersionQueue) => own.some((other) => isSameQueue(queue, other));
   const all = describeQueues(view, [
     ...inherited,
@@ -46,7 +47,7 @@ export function readinessOf(view: View, buildId: string, { goingBack, fullSize }
   const wanted = unpolled.filter(
     (queue) => !retired.includes(queue.queue) && (isOwn(queue) || !routesElsewhere(view, queue)),
   );
-  const alive = unpolled.length < all.length;
+  const alive = own.length > 0 && unpolled.length < all.length;
   // A queue is idle only if nothing polls it either: else its new worker may just be slower to start than the others.
   const quiet = wanted.filter(
     (queue) => alive && ((goingBack && !isOwn(queue)) || (queue.addRate === 0 && !anyRecent(view, queue.pollers))),

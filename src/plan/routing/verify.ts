@@ -1,6 +1,7 @@
 import { MINUTE, SECOND } from '../../model/duration.js';
 import type { Item } from '../../model/item.js';
-import { anyRecent, describeQueues, nameQueues, pollersOf, queuesOf, routesElsewhere } from '../evidence.js';
+import { describeQueues, nameQueues, pollersOf, queuesOf, routesElsewhere } from '../evidence.js';
+import { anyRecent, hasPassed } from '../server-time.js';
 import { routingWrite, type View } from '../view.js';
 import { readinessOf } from './readiness.js';
 
@@ -11,9 +12,10 @@ const STUCK_AFTER = MINUTE;
 
 /** Checks that the queues which Current polls really route to it. */
 export function verifyRouting(view: View, current: string): Item[] {
-  const age = view.context.now - (view.deployment.currentChangedAt ?? 0);
+  const isOlderThan = (age: number) => hasPassed(view, (view.deployment.currentChangedAt ?? 0) + age);
   const leaving = leavingDeployments(view);
-  if (age > WATCH && leaving.size === 0) return [];
+  const isWatched = leaving.size > 0 || !isOlderThan(WATCH);
+  if (!isWatched && !view.deployment.propagating) return [];
   const [queues = []] = queuesOf(view, [current]);
   const astray = describeQueues(view, queues).filter(
     (queue) =>
@@ -21,10 +23,14 @@ export function verifyRouting(view: View, current: string): Item[] {
       anyRecent(view, pollersOf(view, queue, current)),
   );
   if (astray.length === 0) return [];
+  if (!isWatched) {
+    const message = `${current} is Current, but Temporal has still not routed ${nameQueues(astray)} to it.`;
+    return [{ reason: 'still-routed', message }];
+  }
 
   // The deployment whose Current was set last wins a queue, so setting ours again takes it back.
   const lost = astray.filter(({ current }) => (current ? leaving.has(current.deployment) : true));
-  if (lost.length > 0 && age > RECLAIM_AFTER && !view.authority.heldBy) {
+  if (lost.length > 0 && isOlderThan(RECLAIM_AFTER) && !view.authority.heldBy) {
     const message = `Sets ${current} as Current again, because ${nameQueues(lost)} does not route to it.`;
     const action = { type: 'reclaim-queues', ...routingWrite(view), buildId: current } as const;
     return [
@@ -46,7 +52,7 @@ export function verifyRouting(view: View, current: string): Item[] {
     ];
   }
   const message = `${current} is Current, but ${nameQueues(late)} does not route to it yet.`;
-  return [{ reason: age > STUCK_AFTER ? 'routing-stuck' : 'propagating', message }];
+  return [{ reason: isOlderThan(STUCK_AFTER) ? 'routing-stuck' : 'propagating', message }];
 }
 
 /** The deployments beside this one that have left Git. */

@@ -49,6 +49,7 @@ export function decodeNamespace(namespace: CloudNamespace): LiveCloud {
     id: createdAt === undefined ? undefined : formatTime(createdAt),
     state: stateOf(namespace),
     owner: tags[SERVER_MARK.cloudOwner],
+    borrowedFrom: tags[SERVER_MARK.cloudBorrowedFrom],
     resourceVersion: namespace.resourceVersion ?? '',
     operationId: namespace.asyncOperationId || undefined,
     searchAttributes: decodeAttributes(spec?.searchAttributes),

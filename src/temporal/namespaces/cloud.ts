@@ -88,8 +88,12 @@ export function cloudNamespaces(connections: Connections) {
         };
         return call(namespace, (cloud) => cloud.createNamespace(request));
       }
-      case 'mark-cloud-namespace':
-        return tag({ [SERVER_MARK.cloudOwner]: action.owner }, []);
+      case 'mark-cloud-namespace': {
+        const { cloudOwner, cloudBorrowedFrom } = SERVER_MARK;
+        const { owner, borrowedFrom } = action;
+        const tags = { [cloudOwner]: owner, ...(borrowedFrom && { [cloudBorrowedFrom]: borrowedFrom }) };
+        return tag(tags, borrowedFrom === '' ? [cloudBorrowedFrom] : []);
+      }
       case 'tag-cloud-namespace':
         return tag({ ...action.set }, [...action.remove]);
       case 'update-cloud-namespace': {

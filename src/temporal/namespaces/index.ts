@@ -1,5 +1,6 @@
 import type { NamespaceBackend } from '../../model/ports.js';
 import type { Connections } from '../connections.js';
+import { countActivities } from '../counts.js';
 import { factOf } from '../errors.js';
 import { cloudNamespaces } from './cloud.js';
 import { selfHostedNamespaces } from './self-hosted.js';
@@ -17,6 +18,8 @@ export function namespaceBackend(connections: Connections): NamespaceBackend {
           return factOf(() => selfHosted.attributes(read));
         case 'namespace-work':
           return factOf(() => countWork(connections, read));
+        case 'namespace-activities':
+          return factOf(() => countActivities(connections, read));
         case 'cloud-namespace':
           return cloud.describe(read.namespace);
         case 'cloud-namespace-operation':

@@ -42,6 +42,7 @@ export function selfHostedNamespaces(connections: Connections) {
         id: info?.id?.toLowerCase() || undefined,
         state: STATES[info?.state ?? 0] ?? 'Unknown',
         owner: data[SERVER_MARK.owner] || undefined,
+        borrowedFrom: data[SERVER_MARK.borrowedFrom] || undefined,
         creation: data[SERVER_MARK.creation] || undefined,
         markDenied: markDenied.has(keyOf(scope)),
         spec: {
@@ -94,8 +95,10 @@ export function selfHostedNamespaces(connections: Connections) {
   }
 
   async function mark(action: Action<'mark-namespace'>): Promise<void> {
+    const { owner, borrowedFrom } = action;
+    const lender: Strings = borrowedFrom === undefined ? {} : { [SERVER_MARK.borrowedFrom]: borrowedFrom };
     try {
-      await update(action, { data: { [SERVER_MARK.owner]: action.owner } });
+      await update(action, { data: { [SERVER_MARK.owner]: owner, ...lender } });
     } catch (error) {
       if (!hasCode(error, status.PERMISSION_DENIED)) throw error;
       markDenied.add(keyOf(action));

@@ -1,8 +1,9 @@
 import { describe, test } from 'vitest';
 import { cli } from '../support/cli.js';
 import { noCluster } from '../support/cluster.js';
+import { ageLedger } from '../support/package.js';
 import { missing } from '../support/programs.js';
-import { startProxy } from '../support/proxy.js';
+import { proxyFor } from '../support/proxy.js';
 import { waitUntil } from '../support/wait.js';
 import { CAP, finish, OURS, PATIENT, tagOf, useInstallations } from './installation.js';
 
@@ -12,12 +13,6 @@ const PERMISSION_DENIED = 7;
 const stamp = ({ kind, metadata: { uid, generation, annotations }, data }) => ({
   ...{ kind, uid, generation, annotations, data },
 });
-
-async function proxyOf({ ns }, { onTestFinished }) {
-  const proxy = await startProxy(ns.address);
-  onTestFinished(() => proxy.stop());
-  return proxy;
-}
 
 /** Takes away the Jobs' right to delete Deployments, and gives what restores it. */
 async function forbidDeletes({ kube }) {
@@ -72,7 +67,7 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions
     const { expect } = context;
     const shop = await install(context);
     const { kube, ns } = shop;
-    const proxy = await proxyOf(shop, context);
+    const proxy = await proxyFor(context, shop.ns.address);
     const { address } = proxy;
     await shop.deploy({ tag: 'v1', address });
     const [v1, { metadata }] = [await shop.buildId('v1'), await shop.copy('v1')];
@@ -144,7 +139,7 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions
     const { expect } = context;
     const shop = await install(context);
     const { kube, app } = shop;
-    const proxy = await proxyOf(shop, context);
+    const proxy = await proxyFor(context, shop.ns.address);
     const values = { queues: ['orders', 'billing'], autoscaler: 'keda', web: true, exposed: false };
     const first = { ...values, address: proxy.address };
     const running = [
@@ -180,6 +175,7 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions
     const starts = () =>
       kube.runs({ 'temporal.io/build-id': before[0].metadata.labels['temporal.io/build-id'] }).length;
     await shop.deploy({ ...values, tag: 'v4', worker: { sunset: { keep: 0 } } });
+    await ageLedger(kube);
     await shop.sweepUntil('v2 to go', async () => !(await shop.copy('v2')));
     expect(await shop.versions()).toEqual({ v1: 'Draining', v4: 'Current' });
     expect(await shop.inventory()).toEqual({ unversioned: shared, v1: running, v4: running });

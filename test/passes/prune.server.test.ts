@@ -93,10 +93,10 @@ describe.concurrent('pruning', () => {
     expect((await new Repo(ns).commit({ orders: {} }).sweep()).actions).toEqual(['delete-version made']);
   });
 
-  test('keep spares the most recently Current', async () => {
+  test('keep spares the most recently Current, but not a build that was rolled back from', async () => {
     const ns = await withHistory('v1', 'v2', 'v3', 'v4', 'v5', 'v1', 'v6');
     await new Repo(ns).commit({ orders: { sunset: { keep: 3 } } }).sweep();
-    expect(Object.keys(await ns.versions(ORDERS)).sort()).toEqual(['v1', 'v4', 'v5', 'v6']);
+    expect(Object.keys(await ns.versions(ORDERS)).sort()).toEqual(['v1', 'v3', 'v4', 'v6']);
   });
 
   test('at the cap, prepare makes room for the new build, or names what holds each slot', async ({ expect }) => {

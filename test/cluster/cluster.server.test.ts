@@ -212,7 +212,7 @@ describe.skipIf(noCluster())('the cluster back end', () => {
         await kube.get('Lease', 'shop-temporal-lease');
         inside--;
         await each.release();
-        return [others, each.isHeld()];
+        return [others, await each.isHeld()];
       });
       expect(await Promise.all(turns)).toEqual(Array(4).fill([0, false]));
 
@@ -241,10 +241,10 @@ describe.skipIf(noCluster())('the cluster back end', () => {
       await expect(lock.acquire(AbortSignal.timeout(1000))).rejects.toThrow();
       await kube.patch('Lease', name, held(2099, 1));
       await lock.acquire(never);
-      expect(lock.isHeld()).toBe(true);
+      expect(await lock.isHeld()).toBe(true);
 
       await kube.patch('Lease', name, held(2001, 600));
-      await waitUntil('the loss to be noticed', () => !lock.isHeld());
+      await waitUntil('the loss to be noticed', async () => !(await lock.isHeld()));
       await lock.release();
       expect((await kube.get('Lease', name)).spec.holderIdentity).toBe('other');
     });
@@ -258,7 +258,7 @@ describe.skipIf(noCluster())('the cluster back end', () => {
       const aged = managedFields.map((entry) => ({ ...entry, manager: 'dead', time: '2001-01-01T00:00:00Z' }));
       await kube.patch('Lease', name, { metadata: { managedFields: aged } });
       await lock.acquire(never);
-      expect(lock.isHeld()).toBe(true);
+      expect(await lock.isHeld()).toBe(true);
       await lock.release();
     });
 

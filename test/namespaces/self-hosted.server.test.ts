@@ -1,6 +1,6 @@
 import { afterAll, describe, test } from 'vitest';
 import { cli, writeFiles } from '../support/cli.js';
-import { startProxy } from '../support/proxy.js';
+import { proxyFor } from '../support/proxy.js';
 import { startTemporal, waitUntil } from '../support/temporal.js';
 import { selfHosted, temporalSync, yaml } from './manifests.js';
 import { createPackage } from './package.js';
@@ -22,11 +22,7 @@ async function adopted(name: string, address = temporal.address) {
   return { namespace, shop };
 }
 
-async function proxied({ onTestFinished }) {
-  const proxy = await startProxy(temporal.address);
-  onTestFinished(() => proxy.stop());
-  return proxy;
-}
+const proxied = (context) => proxyFor(context, temporal.address);
 
 describe.concurrent('a self-hosted namespace', () => {
   test('is created, usable at once, kept up to date, and deleted when it leaves Git', async ({ expect }) => {
@@ -153,7 +149,8 @@ describe.concurrent('a self-hosted namespace', () => {
     });
     expect(await shop.sync([])).toMatchObject({ code: 1, text: expect.stringContaining('Nexus endpoint billing') });
     await operatorService.deleteNexusEndpoint({ id: endpoint.id, version: endpoint.version });
-    expect(await shop.run('apply')).toMatchObject({ code: 0, reasons: ['gone'] });
+    // The server's check reads a cache of the endpoints.
+    await expect.poll(() => shop.run('apply')).toMatchObject({ code: 0, reasons: ['gone'] });
   });
 
   test('is not deleted with two others, until maxDeletes allows it', async ({ expect }) => {

@@ -1,18 +1,17 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { readStatus } from '../../src/cluster/status.js';
 import { decodeIntent, decodeLedger, plan, readKey } from '../../src/index.js';
 import { encodeIntent } from '../../src/intent/stored.js';
-import { isTearingDown } from '../../src/model/ledger.js';
+import { applyEdits, encodeLedger, isTearingDown } from '../../src/model/ledger.js';
 import { formatReport } from '../../src/report/index.js';
 import { reportSchema } from '../../src/report/schema.js';
-import { Repo } from '../support/package.js';
 import { root } from '../support/paths.js';
 
-const fixture = (name: string) => readFileSync(join(root, 'testdata', 'format-1', name), 'utf8');
-const newer = (name: string) => JSON.stringify({ ...JSON.parse(fixture(name)), format: 2 });
+const fixture = (name: string, format = 1) => readFileSync(join(root, 'testdata', `format-${format}`, name), 'utf8');
+const newer = (name: string) => JSON.stringify({ ...JSON.parse(fixture(name)), format: 3 });
 const intent = decodeIntent(fixture('intent.json'), 'intent.json');
 
 /** As `status` reads it from its ConfigMap. */
@@ -68,22 +67,43 @@ describe('format 1', () => {
   });
 });
 
+describe('format 2', () => {
+  test('the intent opens whole', () => {
+    const text = fixture('intent.json', 2);
+    expect(JSON.parse(encodeIntent(decodeIntent(text, 'intent.json')))).toEqual(JSON.parse(text));
+  });
+
+  test('the ledger opens whole, and is format 1 again once its guards have gone', () => {
+    const ledger = decodeLedger(fixture('ledger.json', 2), 'ledger.json');
+    expect(JSON.parse(encodeLedger(ledger))).toEqual(JSON.parse(fixture('ledger.json', 2)));
+    const formatWithOnly = (table: string, name: string) => {
+      const entries = Object.entries(ledger[table]).filter(([key]) => key.includes(`|${name}`));
+      return JSON.parse(encodeLedger({ ...ledger, workers: {}, namespaces: {}, [table]: Object.fromEntries(entries) }))
+        .format;
+    };
+    expect(['shop/orders', 'shop/quiet', 'shop/missing'].map((name) => formatWithOnly('workers', name))).toEqual([
+      1, 2, 2,
+    ]);
+    expect(['borrowed', 'missing'].map((name) => formatWithOnly('namespaces', name))).toEqual([2, 2]);
+  });
+
+  test('an edit keeps the fields that this release does not know, and drops those that it does', () => {
+    const stored = JSON.parse(fixture('ledger.json', 2));
+    const [key, { routing: _, ...entry }] = structuredClone(Object.entries(stored.workers)[0]);
+    Object.assign(stored.workers[key], { later: [1] }).sunset.later = 2;
+    const edited = applyEdits(decodeLedger(JSON.stringify(stored), 'ledger.json'), [{ table: 'workers', key, entry }]);
+    expect(edited.workers[key]).toEqual({ ...entry, later: [1], sunset: { ...entry.sunset, later: 2 } });
+  });
+});
+
 describe('a newer format', () => {
   test('is refused, with what to do', async () => {
     expect(() => decodeIntent(newer('intent.json'), 'intent.json')).toThrow(
-      /has format 2, and this release reads only 1/,
+      /has format 3, and this release reads only up to 2/,
+    );
+    expect(() => decodeLedger(newer('ledger.json'), 'ledger.json')).toThrow(
+      /has format 3.*Use the release that wrote it/,
     );
     await expect(openReport(newer('report.json'))).rejects.toThrow(/reads only reports of format 1/);
-  });
-
-  test('stops a pass, which leaves the ledger as it is', async () => {
-    const repo = new Repo({ name: 'shop', address: '127.0.0.1:1' }).commit({ orders: {} });
-    writeFileSync(repo.ledger, newer('ledger.json'));
-    const { code, stderr } = await repo.spawn().done;
-    expect({ code, stderr }).toEqual({
-      code: 1,
-      stderr: expect.stringMatching(/has format 2.*Use the release that wrote it/s),
-    });
-    expect(readFileSync(repo.ledger, 'utf8')).toBe(newer('ledger.json'));
   });
 });

@@ -1,26 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { noCluster } from '../support/cluster.js';
-import { NO_DELAYS } from '../support/package.js';
 import { tempDir } from '../support/paths.js';
 import { waitUntil } from '../support/temporal.js';
 import { startWorker } from '../support/worker.js';
-import { useShops } from './shop.js';
-
-const apiVersion = 'temporal.io/v1alpha1';
-
-function controllerWorker({ ns, proxy }) {
-  const { scaledownDelay, deleteDelay } = NO_DELAYS;
-  const spec = {
-    template: { spec: { containers: [{ name: 'worker', image: 'example.com/worker:v1' }] } },
-    workerOptions: { connectionRef: { name: 'temporal' }, temporalNamespace: ns.name },
-    rollout: { strategy: 'AllAtOnce' },
-    sunset: { scaledownDelay, deleteDelay },
-  };
-  return [
-    { apiVersion, kind: 'Connection', metadata: { name: 'temporal' }, spec: { hostPort: proxy.address } },
-    { apiVersion, kind: 'WorkerDeployment', metadata: { name: 'orders' }, spec },
-  ];
-}
+import { controllerWorker, useShops } from './shop.js';
 
 describe.skipIf(noCluster()).concurrent('workers that leave Git', () => {
   const shop = useShops();
@@ -99,7 +82,7 @@ describe.skipIf(noCluster()).concurrent('workers that leave Git', () => {
 
     const { hooks } = await app.deploy(files({}));
     expect(hooks['shop-temporal-sync'].stdout).toContain('stays Current');
-    expect((await kube.get('WorkerDeployment', 'orders')).spec.rollout.strategy).toBe('Manual');
+    expect((await kube.get('WorkerDeployment', 'orders')).spec.rollout.strategy).toBe('AllAtOnce');
     expect(await app.status()).toMatchObject({ sync: 'Synced' });
 
     await workflow.signal('finish');

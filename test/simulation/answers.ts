@@ -1,0 +1,163 @@
+import { MINUTE } from '../../src/model/duration.js';
+import { type Fact, known, type Read } from '../../src/model/facts.js';
+import { CONNECTION } from './git.js';
+import type { Fault } from './history.js';
+import { type DeploymentRecord, isSame, type Namespace, type Run, versionIn } from './temporal.js';
+import type { World } from './world.js';
+
+const ABSENT = { state: 'absent' } as const;
+const FAILED = { state: 'failed', error: 'It is unavailable.' } as const;
+const IN_CLUSTER = ['copies', 'resource', 'replicas', 'claims'];
+
+/** The answer to a read, as the fault that is in force makes it. */
+export function answer(world: World, read: Read, fault?: Fault): Fact<unknown> {
+  const truth = trueAnswer(world, read);
+  const isAsked = fault?.read ? fault.read === read.type : !IN_CLUSTER.includes(read.type) && read.type !== 'clock';
+  let given = truth;
+  if (fault?.type === 'unreadable' && isAsked) given = FAILED;
+  if (fault?.type === 'not-found' && isAsked && truth.state === 'known' && mayHide(world, read, fault)) {
+    given = fault.late ? { state: 'absent', namespace: true } : ABSENT;
+  }
+  if (fault?.type === 'omit' && truth.state === 'known') given = omitting(world, read, truth, fault);
+  if (given !== truth) world.count(`${fault?.type} answers`);
+  return given;
+}
+
+/**
+ * A wrong NOT_FOUND passes: it does not last for two readings two minutes apart, which would mean gone. The exception is
+ * a describe, while the counts show work that must keep the deployment safe for any length of time.
+ */
+function mayHide(world: World, read: Read, fault: Fault, buildId?: string): boolean {
+  const now = world.now + (world.setup.skew ?? 0) * MINUTE;
+  const entries = [...Object.values(world.ledger.workers), ...Object.values(world.ledger.namespaces)];
+  const firstReadings = entries.flatMap((entry) =>
+    [entry.missingSince ?? [], (entry.unregistered ?? []).map(({ since }) => since)].flat(),
+  );
+  if (firstReadings.every((since) => now - since < MINUTE)) return true;
+  const hasWork = ({ pinned, counted, queued }: Run) =>
+    counted && !queued && pinned?.deployment === read.deployment && (buildId ?? pinned.buildId) === pinned.buildId;
+  return (fault.type === 'omit' || fault.read === 'deployment') && (world.home?.runs.some(hasWork) ?? false);
+}
+
+/** A description leaves out its oldest version, and the list leaves out one of our deployments and repeats the others. */
+function omitting(world: World, read: Read, truth, fault: Fault): Fact<unknown> {
+  if (read.type === 'deployments') {
+    const dropped = truth.value.find((name) => name.startsWith('shop/'));
+    return known(truth.value.filter((name) => name !== dropped).flatMap((name) => [name, name]));
+  }
+  const buildId = world.home?.deployments.get(read.deployment)?.versions[0]?.buildId;
+  if (buildId === undefined || !mayHide(world, read, fault, buildId)) return truth;
+  if (read.type === 'deployment') return known({ ...truth.value, versions: truth.value.versions.slice(1) });
+  return read.type === 'version' && read.buildId === buildId && fault.late ? ABSENT : truth;
+}
+
+function trueAnswer(world: World, read: Read): Fact<unknown> {
+  const { cluster } = world;
+  switch (read.type) {
+    case 'copies':
+      return known(cluster.owned());
+    case 'replicas':
+      return ABSENT;
+    case 'claims':
+      return known(
+        cluster.resources.map(({ name, deployment }) => ({
+          kind: 'WorkerDeployment',
+          name,
+          deploymentName: deployment,
+          connection: CONNECTION,
+        })),
+      );
+    case 'resource': {
+      if (read.kind === CONNECTION.kind)
+        return cluster.connection ? known({ uid: cluster.connection, ours: true }) : ABSENT;
+      const live = cluster.resources.find(({ name }) => name === read.name);
+      if (!live) return ABSENT;
+      const { uid, manual, targetBuildId, reconciled, terminating } = live;
+      return known({ uid, ours: true, manual, targetBuildId, statusIsCurrent: reconciled, terminating: !!terminating });
+    }
+    default: {
+      const namespace = world.namespaces.get(read.namespace);
+      if (world.refused.has(read.namespace) && 'deployment' in read) return FAILED;
+      if (!namespace) return { state: 'absent', namespace: true };
+      const value = fromTemporal(world, namespace, read);
+      return value === undefined ? ABSENT : known(value);
+    }
+  }
+}
+
+function describe({ setup }: World, { stuck }: Namespace, deployment: DeploymentRecord) {
+  const versions = deployment.versions.map((version) => ({
+    ...version,
+    ...(setup.oldServer && version.status !== 'Current' && { lastCurrentAt: undefined }),
+    ...(setup.losesDrained &&
+      version.status === 'Drained' &&
+      !version.ghost && { status: 'Draining', drainedAt: undefined }),
+  }));
+  return { ...deployment, conflictToken: String(deployment.token), propagating: stuck.size > 0, versions };
+}
+
+function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
+  const { runs, deployments } = namespace;
+  const listed = versionIn(deployments.get(read.deployment), read.buildId);
+  const version = listed?.ghost ? undefined : listed;
+  const isVisible = ({ queueType, lagging, queued }: Run) => queueType === 'workflow' && !(lagging && queued);
+  switch (read.type) {
+    case 'namespace': {
+      const { id, owner, borrowedFrom, creation, spec } = namespace;
+      return { fullName: read.namespace, id, state: 'Active', owner, borrowedFrom, creation, spec };
+    }
+    case 'namespace-attributes':
+      return namespace.attributes;
+    case 'namespace-work':
+      return {
+        runningWorkflows: runs.filter(({ queueType }) => queueType === 'workflow').length,
+        schedules: namespace.scheduled.length,
+      };
+    case 'namespace-activities':
+      return namespace.standaloneActivities;
+    case 'deployments':
+      return [...deployments.keys()];
+    case 'deployment':
+      return deployments.has(read.deployment)
+        ? describe(world, namespace, deployments.get(read.deployment))
+        : undefined;
+    case 'version':
+      return version?.queues.map(({ queue, queueType }) => {
+        const waiting = runs.filter(
+          (run) => run.queued && run.queue === queue && isSame(run.pinned ?? namespace.routeOf(queue).current, read),
+        );
+        return { queue, queueType, backlog: waiting.length, addRate: 0 };
+      });
+    case 'drainage':
+      return version && { drainedAt: version.drainedAt };
+    case 'queue': {
+      const { current, ramp, erratic } = namespace.routeOf(read.queue);
+      const pollers = namespace.listed(read.queue).map(({ build, lastSeenAt }) => ({ build, lastSeenAt }));
+      return { pollers, ramp, current: erratic && world.random.chance(0.5) ? undefined : current };
+    }
+    case 'backlog':
+      return runs.filter(({ queue, queued }) => queued && queue === read.queue).length;
+    case 'pinned':
+      return read.buildId.includes('\n') ? 0 : namespace.pinnedTo(read).filter(({ counted }) => counted).length;
+    case 'unpinned':
+      return runs.filter((run) => run.queue === read.queue && isVisible(run) && !run.counted).length;
+    case 'running':
+      return runs.filter(
+        (run) => (run.counted ? run.pinned : read.pinnedOnly ? undefined : run.takenBy)?.deployment === read.deployment,
+      ).length;
+    case 'last-closed':
+      return namespace.closedAt.get(read.queue) ?? 0;
+    case 'schedules':
+      return namespace.scheduled.map((queue) => ({ name: 'nightly', queue }));
+    case 'clock':
+      return -(world.setup.skew ?? 0) * MINUTE;
+    case 'server-version':
+      return world.setup.oldServer ? '1.29.1' : '1.31.0';
+    case 'workflow': {
+      const probe = namespace.probes.get(read.workflowId);
+      return probe && { status: probe.status, startedAt: probe.startedAt };
+    }
+    default:
+      throw new Error(`The simulation has no answer to ${read.type}.`);
+  }
+}

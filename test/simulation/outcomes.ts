@@ -1,0 +1,59 @@
+import type { Report } from '../../src/model/report.js';
+import type { Job } from './jobs.js';
+import { isHandedOver, isHeld, isRecent, isTearingDown, type Wrong } from './safety.js';
+import { isSame, versionIn } from './temporal.js';
+import type { World } from './world.js';
+
+/** What is wrong with how a pass ended. `undisturbed`: nothing else happened while it ran. */
+export function checkOutcome(world: World, job: Job, report: Report, undisturbed: boolean): Wrong {
+  const items = report.workers.flatMap(({ items }) => items);
+  if (!world.sharedIdentity && items.some(({ reason }) => reason === 'identity-shared'))
+    return 'a lone installation is warned of another';
+  if (report.notes.length > 0 && report.outcome !== 'pending') return undefined;
+  const unmade = report.namespaces.some(({ items }) => items.some(({ action }) => action !== undefined));
+  if (job.phase === 'sync' && unmade && report.outcome !== 'failed' && report.notes.length === 0)
+    return 'a sync passes with a write still to make';
+  if (job.fault || job.emergency || !undisturbed || report.notes.length > 0 || isTearingDown(world, job))
+    return undefined;
+  return job.phase === 'prepare'
+    ? report.outcome !== 'failed' && checkRoom(world, job)
+    : job.removals && checkLateWork(world, job);
+}
+
+function checkRoom({ home, cap }: World, { commit }: Job): Wrong {
+  const isShutOut = ({ worker, build }) => {
+    const deployment = home?.deployments.get(worker.deploymentName);
+    return deployment && !versionIn(deployment, build.id) && deployment.versions.length >= cap;
+  };
+  return commit.workers.some(isShutOut) && 'prepare passes though the new build does not fit';
+}
+
+/** Work that arrives after we unset a removed worker's Current must not be left waiting while its workers poll. */
+function checkLateWork(world: World, { commit }: Job): Wrong {
+  const { home } = world;
+  for (const [name, buildId] of world.unset) {
+    const deployment = home?.deployments.get(name);
+    const queues = versionIn(deployment, buildId)?.queues ?? [];
+    const entry = Object.values(world.ledger.workers).find(({ deploymentName }) => deploymentName === name);
+    const build = { deployment: name, buildId };
+    if (
+      !entry ||
+      entry.orphanSince ||
+      world.git.readdressed ||
+      commit.workers.some(({ worker }) => worker.deploymentName === name)
+    )
+      continue;
+    if (!home || !deployment || isHeld(deployment) || versionIn(deployment, deployment.current)?.queues.length)
+      continue;
+    if (queues.some(({ queue }) => isHandedOver(world, name, queue) || !isRecent(world, home, build, queue))) continue;
+    if (world.cluster.pods.some((pods) => isSame(pods, build) && pods.ready === 0)) continue;
+    const watched = queues.filter(({ queue }) => !entry.retiredQueues?.includes(queue));
+    if (
+      home.runs.some(
+        (run) => run.queued && !run.pinned && !run.lagging && watched.some(({ queue }) => queue === run.queue),
+      )
+    )
+      return 'work that arrived after a removal is stranded';
+  }
+  return undefined;
+}
