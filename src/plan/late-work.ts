@@ -14,6 +14,7 @@ export function planLateWork(view: View): Item | undefined {
   const buildId = entry?.formerCurrent;
   if (buildId === undefined || context.teardown || authority.heldBy || servingBuild(view) !== undefined)
     return undefined;
+  if (view.found !== 'deployment') return undefined;
   const [own = []] = queuesOf(view, [buildId]);
   const queues = describeQueues(view, own);
   if (queues.some((queue) => isHandedOver(view, queue))) return undefined;

@@ -1,9 +1,10 @@
 import type { Action, ObjectId } from '../model/action.js';
+import { formatTime } from '../model/duration.js';
 import type { LiveResource } from '../model/facts.js';
 import type { KindRef } from '../model/intent.js';
 import type { Item } from '../model/item.js';
 import { isCountable } from '../model/names.js';
-import { type Proof, showsIdle } from '../model/proof.js';
+import { GONE_AFTER, type Proof, showsIdle } from '../model/proof.js';
 import { count } from '../model/words.js';
 import { explainHold } from './manager.js';
 import { doubtAbout, need } from './needs.js';
@@ -65,9 +66,11 @@ function retireDeployment(
   // The list can leave a version out, so the deployment's workflows are counted apart from it.
   const idle = [sameRouting(view), nothingRunning(view, true)];
   // The controller's finalizer deletes every version, drained or not.
-  if (object && versions.allSpent) return proven(view, resourceDeletion(object), [...idle, ...versions.allSpent]);
+  if (object && versions.allSpent)
+    return awaitSecondList(view) ?? proven(view, resourceDeletion(object), [...idle, ...versions.allSpent]);
   const others = versions.items.filter(({ buildId }) => buildId !== PARKED);
-  if (deployment.current === PARKED && others.length === 0) return proven(view, unsetCurrent(view, idle), idle);
+  if (deployment.current === PARKED && others.length === 0)
+    return awaitSecondList(view) ?? proven(view, unsetCurrent(view, idle), idle);
   if (versions.items.length > 0) return draining(versions);
   const deletion: Item = {
     reason: 'retire-deployment',
@@ -76,6 +79,13 @@ function retireDeployment(
     removes: { type: 'deployment', ...ref },
   };
   return proven(view, deletion, idle);
+}
+
+/** A step that rests on the list of versions being whole waits until that has been read twice, two minutes apart. */
+function awaitSecondList({ context, entry }: View): Retirement | undefined {
+  const until = (entry?.leftAt ?? context.now) + GONE_AFTER;
+  const message = `It is being retired. Temporal can leave a version out of its list, so that is read again at ${formatTime(until)}.`;
+  return context.now < until ? { item: { reason: 'retire-draining', message, until } } : undefined;
 }
 
 /** Temporal does not show the deployment. What is left of it goes once it is proven gone. */

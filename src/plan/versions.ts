@@ -40,6 +40,7 @@ export function planVersions(view: View): VersionsPlan {
     const item = deciding(() => judgeUnregistered(view, buildId, since), unreadable);
     return item ? [{ buildId, since, item: { ...item, buildId, status: 'Unregistered' } satisfies Item }] : [];
   });
+  const routed = [view.deployment.current, view.deployment.ramp?.buildId].filter((buildId) => buildId !== undefined);
   const hasCopies = (buildId: string) => buildId !== view.target && copiesOf(view, buildId).length > 0;
   const condemned = [
     ...(view.entry?.condemned ?? []).filter((buildId) => !versionOf(view, buildId)),
@@ -51,7 +52,13 @@ export function planVersions(view: View): VersionsPlan {
       .filter(({ buildId }) => buildId !== view.target)
       .map(({ buildId, since }) => ({ buildId, since })),
     builds: tracksBuilds(view)
-      ? [...rows.map(({ version }) => version), ...strays].map(({ buildId }) => buildId)
+      ? [
+          ...new Set([
+            ...rows.map(({ version }) => version.buildId),
+            ...strays.map(({ buildId }) => buildId),
+            ...routed,
+          ]),
+        ]
       : undefined,
   };
   const { condemned: stored, unregistered, builds } = view.entry ?? {};

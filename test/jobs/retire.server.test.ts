@@ -87,6 +87,7 @@ describe.skipIf(noCluster()).concurrent('workers that leave Git', () => {
 
     await workflow.signal('finish');
     await workflow.result();
+    await made.ageReading();
     await waitUntil(
       'the resource to be deleted',
       async () => (await sweep()) && !(await kube.get('WorkerDeployment', 'orders')),

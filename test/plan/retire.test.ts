@@ -115,9 +115,16 @@ test.each([
     { worker: controlled, versions: { v1: drained(2 * DAY, { polled: 0 }) }, facts: resource() },
     'retire-resource delete-object',
   ],
+  [
+    'under the controller, a moment ago',
+    { worker: controlled, entry: { leftAt: ago(MINUTE) }, facts: resource() },
+    'retire-draining',
+  ],
   ['for another package', { worker: controlled, versions: silent, facts: resource({ ours: false }) }, 'retained'],
 ])('a worker that left Git %s', (_, state, line) => {
-  expect(decide({ removed: true, ...state, entry: { quietSince: ago(HOUR), ...state.entry } }).lines[0]).toBe(line);
+  expect(
+    decide({ removed: true, ...state, entry: { leftAt: ago(HOUR), quietSince: ago(HOUR), ...state.entry } }).lines[0],
+  ).toBe(line);
 });
 
 test('an activity-only worker keeps its Current while tasks reach it', () => {
@@ -141,7 +148,7 @@ test('an idle worker keeps its Current until the worker that may replace it has 
 });
 
 test('a controller resource that left Git while its worker stayed is reported until it is gone', () => {
-  const state = { worker: managed, entry: controlled };
+  const state = { worker: managed, entry: { ...controlled, leftAt: ago(HOUR) } };
   expect(decide({ ...state, facts: resource() }).lines).toEqual(['resource-left-behind']);
   expect(decide({ ...state, facts: resource(), options: { teardown: true } }).lines).toEqual([
     'retire-resource delete-object',

@@ -39,14 +39,15 @@ function mayHide(world: World, read: Read, fault: Fault, buildId?: string): bool
   return (fault.type === 'omit' || fault.read === 'deployment') && (world.home?.runs.some(hasWork) ?? false);
 }
 
-/** A description leaves out its oldest version, and the list leaves out one of our deployments and repeats the others. */
+/** A description leaves out its oldest version, and the list leaves out one of our deployments and repeats the others. Only one pass of a history meets an incomplete description. */
 function omitting(world: World, read: Read, truth, fault: Fault): Fact<unknown> {
   if (read.type === 'deployments') {
     const dropped = truth.value.find((name) => name.startsWith('shop/'));
     return known(truth.value.filter((name) => name !== dropped).flatMap((name) => [name, name]));
   }
   const buildId = world.home?.deployments.get(read.deployment)?.versions[0]?.buildId;
-  if (buildId === undefined || !mayHide(world, read, fault, buildId)) return truth;
+  world.omission ??= fault;
+  if (buildId === undefined || world.omission !== fault || !mayHide(world, read, fault, buildId)) return truth;
   if (read.type === 'deployment') return known({ ...truth.value, versions: truth.value.versions.slice(1) });
   return read.type === 'version' && read.buildId === buildId && fault.late ? ABSENT : truth;
 }

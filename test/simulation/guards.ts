@@ -143,7 +143,7 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     'emergency: emergency !== undefined',
     'emergency: false',
     /an emergency waits/,
-    1,
+    132,
   ],
   [
     'the refusal of an early release',
@@ -161,10 +161,17 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     /second cluster/,
     75,
   ],
-  ['the failure at hookTimeout', 'apply/waiting.ts', 'item.action && isOurs(item)', 'false', /still to make/, 1],
+  ['the failure at hookTimeout', 'apply/waiting.ts', 'item.action && isOurs(item)', 'false', /still to make/, 7444],
   ['the take-over of old copies', 'plan/read-view.ts', 'worker.takeOverFrom.length > 0', 'false', /leaks|never/, 385],
   ['borrowing', 'plan/namespaces/borrowing.ts', 'return isOurs ||', 'return true ||', /another package’s/, 16],
-  ['giving a mark back', 'plan/namespaces/removal.ts', 'left.borrowedFrom !== undefined', 'false', /keeps our mark/, 39],
+  [
+    'giving a mark back',
+    'plan/namespaces/removal.ts',
+    'left.borrowedFrom !== undefined',
+    'false',
+    /keeps our mark/,
+    39,
+  ],
   [
     'the count of standalone activities',
     'plan/namespaces/proofs.ts',

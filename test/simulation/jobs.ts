@@ -33,7 +33,7 @@ export class Jobs {
   writes = 0;
   private running = 0;
   private sleepers: (() => void)[] = [];
-  private readonly lease = new Lease();
+  readonly lease = new Lease();
 
   constructor(private readonly world: World) {}
 

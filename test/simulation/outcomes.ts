@@ -11,8 +11,8 @@ export function checkOutcome(world: World, job: Job, report: Report, undisturbed
     return 'a lone installation is warned of another';
   if (report.notes.length > 0 && report.outcome !== 'pending') return undefined;
   const unmade = report.namespaces.some(({ items }) => items.some(({ action }) => action !== undefined));
-  if (job.phase === 'sync' && unmade && report.outcome !== 'failed' && report.notes.length === 0)
-    return 'a sync passes with a write still to make';
+  if (job.phase !== 'sweep' && unmade && report.outcome !== 'failed' && report.notes.length === 0)
+    return 'a hook passes with a write still to make';
   if (job.fault || job.emergency || !undisturbed || report.notes.length > 0 || isTearingDown(world, job))
     return undefined;
   return job.phase === 'prepare'

@@ -25,8 +25,9 @@ export class Player {
       case 'teardown':
         return this.tearDown(event.fault);
       case 'rollback': {
+        if (event.sweep) world.advance(60 * MINUTE);
         const sweep = event.sweep && this.sweep();
-        if (sweep) await this.someTurns();
+        for (let turns = 0; sweep && turns < 2000 && !this.jobs.lease.holder; turns++) await undefined;
         const to = event.back === 2 ? slot.builds[0].id : undefined;
         return void (await Promise.all([sweep, this.emergency({ type: 'rollback', to, worker: slot.key }, event)]));
       }

@@ -37,6 +37,13 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'controller' }, ownsNamespace: true, refusesDeleted: true },
     events: [{ do: 'build', flaw: 'never-ready' }, { do: 'teardown' }],
   },
+  'a controller’s resource stays though the list omits the Current that was just unset': {
+    setup: { a: { kind: 'controller' }, noDelays: true },
+    events: [
+      { do: 'sweep', minutes: 4 },
+      { do: 'remove', fault: { type: 'omit', at: 0 } },
+    ],
+  },
   'a pass dies between the two calls that take a queue back': {
     setup: { a: { kind: 'external', gate: true } },
     events: [

@@ -143,7 +143,7 @@ function checkRetirement(world: World, job: Job, deployment: DeploymentRecord): 
   const all = (versionIn(deployment, current)?.queues ?? []).map(({ queue }) => queue);
   const own = all.filter((queue) => !isHandedOver(world, name, queue));
   if (all.length > 0) world.unset.set(name, current as string);
-  if (own.length < all.length || job.fault?.type === 'unreadable') world.unset.delete(name);
+  if (own.length < all.length) world.unset.delete(name);
   const watched = isTearingDown(world, job) ? [] : own.filter((queue) => !isRetired(world, job, name, queue));
   if (watched.some((queue) => home.scheduled.includes(queue))) return 'a worker that a Schedule feeds stops serving';
   const lastUse = Math.max(

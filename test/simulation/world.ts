@@ -5,7 +5,7 @@ import type { SelfHostedAction } from '../../src/model/namespace.js';
 import { ConflictError } from '../../src/model/ports.js';
 import { Cluster } from './cluster.js';
 import { type Commit, Git, HOME } from './git.js';
-import type { Event, Setup } from './history.js';
+import type { Event, Fault, Setup } from './history.js';
 import { randomOf } from './random.js';
 import { isSame, Namespace, versionIn } from './temporal.js';
 
@@ -48,6 +48,8 @@ export class World {
   readonly refused = new Set<string>();
   /** A second cluster has changed routing under our identity. */
   sharedIdentity = false;
+  /** The fault under which descriptions were incomplete. */
+  omission?: Fault;
   readonly violations: string[] = [];
   private made = 0;
 

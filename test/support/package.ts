@@ -29,7 +29,7 @@ export function temporalSync({ name, address }: Place, workers: Record<string, o
 /** A ledger as it would be once each first reading of no pollers, or of NOT_FOUND, has held for its two minutes. */
 export function withAgedReading(ledger: string) {
   return ledger.replaceAll(
-    /"(pollerlessSince|missingSince|since)":(\d+)(?!,"installation)/g,
+    /"(pollerlessSince|missingSince|leftAt|since)":(\d+)(?!,"installation)/g,
     (_, field, time) => `"${field}":${time - 120_000}`,
   );
 }
