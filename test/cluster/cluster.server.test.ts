@@ -103,7 +103,10 @@ describe.skipIf(noCluster())('the cluster back end', () => {
       await create('ConfigMap', { metadata: copy('partial', { annotations: { [COPY_ANNOTATION.buildId]: 'v1' } }) });
 
       await waitUntil('a Ready pod', async () => (await value({ type: 'copies' }))[0].readyReplicas === 1);
-      const copies = await value({ type: 'copies' });
+      const all = await value({ type: 'copies' });
+      const [theirs] = all.filter(({ formerSync }) => formerSync);
+      expect(theirs).toMatchObject({ name: 'theirs', formerSync: 'bank' });
+      const copies = all.filter((one) => one !== theirs);
       expect(copies.map(({ name, role }) => `${name} ${role}`)).toEqual([
         'pods pods',
         'hpa scaler',
@@ -117,7 +120,7 @@ describe.skipIf(noCluster())('the cluster back end', () => {
       expect(await value({ type: 'replicas', name: 'pods' })).toBe(0);
       for (const object of [...copies, ...copies]) await backend.write({ type: 'delete-object', object });
       await backend.write({ type: 'scale', object: copies[0], replicas: 1 });
-      expect(await value({ type: 'copies' })).toEqual([]);
+      expect(await value({ type: 'copies' })).toEqual([theirs]);
       expect(await backend.read({ type: 'replicas', name: 'pods' })).toEqual({ state: 'absent' });
       expect(await kube.names('ConfigMap')).toEqual(expect.arrayContaining(['partial', 'theirs']));
     });

@@ -123,6 +123,7 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions
     expect((await shop.inventory()).v1).toEqual(stopped);
     await allowDeletes();
 
+    await ageLedger(kube);
     expect((await shop.sweep()).succeeded).toBe(true);
     const after = await shop.objects();
     expect(Object.keys(after).sort()).toEqual(['unversioned', 'v2']);

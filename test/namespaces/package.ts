@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { spawnCli, tempDir, writeFiles } from '../support/cli.js';
+import { withAgedReading } from '../support/package.js';
 import { temporalSync, yaml } from './manifests.js';
 
 let count = 0;
@@ -42,6 +43,7 @@ export function createPackage(spec: object, env = {}, binary?: string) {
       commit(manifests, more);
       return run('apply', '--phase', 'sync');
     },
+    ageReading: () => writeFileSync(ledger, withAgedReading(readFileSync(ledger, 'utf8'))),
     entries: () => (existsSync(ledger) ? Object.values(JSON.parse(readFileSync(ledger, 'utf8')).namespaces) : []),
   };
 }

@@ -1,6 +1,6 @@
 import { afterAll, describe, test } from 'vitest';
 import { cli, writeFiles } from '../support/cli.js';
-import { proxyFor } from '../support/proxy.js';
+import { proxyFor, startProxy } from '../support/proxy.js';
 import { startTemporal, waitUntil } from '../support/temporal.js';
 import { selfHosted, temporalSync, yaml } from './manifests.js';
 import { createPackage } from './package.js';
@@ -88,7 +88,9 @@ describe.concurrent('a self-hosted namespace', () => {
     const refused = await shop.sync([selfHosted('never', DELETE), selfHosted('theirs', DELETE)]);
     expect(refused).toMatchObject({ code: 1, text: expect.stringContaining('not for you') });
     const theirs = await replace('theirs');
-    expect(await shop.sync([])).toMatchObject({ code: 0, reasons: ['gone', 'not-ours'], writes: [] });
+    expect(await shop.sync([])).toMatchObject({ code: 0, reasons: ['missing', 'not-ours'], writes: [] });
+    shop.ageReading();
+    expect(await shop.sync([])).toMatchObject({ code: 0, reasons: ['gone'], writes: [] });
     expect([await idOf('theirs'), shop.entries()]).toEqual([theirs, []]);
   });
 
@@ -130,7 +132,8 @@ describe.concurrent('a self-hosted namespace', () => {
     await namespace.client.workflow.start('pinnedWait', { taskQueue: 'q', workflowId: 'w' });
     const forced = [selfHosted('forced', { ...DELETE, 'delete-running-workflows': 'true' })];
     await waitUntil('it to show', async () => (await shop.sync(forced)).text.includes('1 running workflow'));
-    expect(await shop.sync([])).toMatchObject({ code: 0, writes: ['delete-namespace'] });
+    const deleted = await shop.sync([]);
+    expect(deleted, deleted.stdout).toMatchObject({ code: 0, writes: ['delete-namespace'] });
   });
 
   test('that is protected fails the pass in the server’s words, and holds up no other', async ({ expect }) => {
@@ -304,6 +307,11 @@ describe.concurrent.for(['before', 'after'])('a pass that is killed %s', (when) 
           items: [{ reason: 'namespace-in-sync' }],
         };
         expect([code, report.namespaces]).toMatchObject([0, [summary]]);
+      } else if (when === 'after') {
+        // The pass that saw its own delete succeed is dead, so this one has only a NOT_FOUND to go by.
+        await waitUntil('the delete', async () => (await idOf(name)) === undefined);
+        expect(await shop.sync([])).toMatchObject({ code: 0, reasons: ['missing'] });
+        shop.ageReading();
       }
       expect(await shop.sync([])).toMatchObject({ code: 0, reasons: ['gone'] });
       expect([await idOf(name), shop.entries()]).toEqual([undefined, []]);

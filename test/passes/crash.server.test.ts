@@ -83,6 +83,10 @@ describe.concurrent('a process that is killed at every write', () => {
     });
     expect(made.sort()).toEqual(['Delete', 'DeleteVersion', 'DeleteVersion', 'SetCurrentVersion', 'SetRampingVersion']);
     await repo.sweep();
+    repo.ageReading();
+    await repo.sweep();
+    repo.ageReading();
+    await repo.sweep();
     expect(repo.entries()).toEqual([]);
     await proxy.stop();
   });

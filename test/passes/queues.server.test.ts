@@ -41,6 +41,8 @@ describe.concurrent('queues that change hands', () => {
     expect((await repo.sweep()).actions[0]).toBe('park-current');
     await waitUntil('the old deployment to go', async () => {
       expect(await routesOf(ns, ORDERS)).toEqual(['shop/sales']);
+      repo.ageReading();
+      repo.ageReading();
       await repo.sweep();
       return (await ns.describe(ORDERS)) === undefined;
     });

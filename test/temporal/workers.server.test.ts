@@ -35,6 +35,8 @@ describe.concurrent('reads', () => {
       createdAt: time,
       conflictToken: expect.stringMatching(/^[\w+/]+=*$/),
       manager: 'boss',
+      changedBy: expect.any(String),
+      propagating: expect.any(Boolean),
       current: 'v2',
       currentChangedAt: time,
       ramp: { buildId: 'v3', percentage: 0.1 },
