@@ -85,8 +85,6 @@ describe.concurrent('a process that is killed at every write', () => {
     await repo.sweep();
     repo.ageReading();
     await repo.sweep();
-    repo.ageReading();
-    await repo.sweep();
     expect(repo.entries()).toEqual([]);
     await proxy.stop();
   });

@@ -42,7 +42,6 @@ describe.concurrent('queues that change hands', () => {
     await waitUntil('the old deployment to go', async () => {
       expect(await routesOf(ns, ORDERS)).toEqual(['shop/sales']);
       repo.ageReading();
-      repo.ageReading();
       await repo.sweep();
       return (await ns.describe(ORDERS)) === undefined;
     });

@@ -29,7 +29,10 @@ export class Player {
         const sweep = event.sweep && this.sweep();
         for (let turns = 0; sweep && turns < 2000 && !this.jobs.lease.holder; turns++) await undefined;
         const to = event.back === 2 ? slot.builds[0].id : undefined;
-        return void (await Promise.all([sweep, this.emergency({ type: 'rollback', to, worker: slot.key }, event)]));
+        world.laptopRaces = Boolean(event.laptop);
+        await Promise.all([sweep, this.emergency({ type: 'rollback', to, worker: slot.key }, event)]);
+        world.laptopRaces = false;
+        return;
       }
       case 'release': {
         const isMended = event.mended && !world.teardown && world.git.edit({ ...event, do: 'revert' });

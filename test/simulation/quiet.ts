@@ -170,7 +170,9 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
     const used = declared.includes(name) || (name === HOME && workers.length > 0);
     if (belongsTo && !declared.includes(name) && world.claims.get(id)?.borrowed && owner !== belongsTo)
       return `a borrowed namespace keeps our mark: ${name}`;
-    if (!used && !belongsTo && world.claims.get(id)?.mustDelete) return `a namespace leaks: ${name}`;
+    // Pods that were retained, or that a lost ledger left behind, count as another package's and keep their namespace.
+    const isPolled = name === HOME && cluster.pods.some((pods) => pods.ready > 0);
+    if (!used && !belongsTo && !isPolled && world.claims.get(id)?.mustDelete) return `a namespace leaks: ${name}`;
   }
   const stale = Object.values(world.ledger.workers).find(
     ({ deploymentName, deletionPolicy, namespaceDeleted }) =>

@@ -44,6 +44,10 @@ const HISTORIES: Record<string, History> = {
       { do: 'remove', fault: { type: 'omit', at: 0 } },
     ],
   },
+  'the first reading at a new address is a NOT_FOUND': {
+    setup: { a: { kind: 'managed' }, ownsNamespace: true },
+    events: [{ do: 'readdress', prepareFault: { type: 'not-found', at: 0 } }, { do: 'teardown' }],
+  },
   'a pass dies between the two calls that take a queue back': {
     setup: { a: { kind: 'external', gate: true } },
     events: [

@@ -66,7 +66,7 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
   const { home } = world;
   const deployment = home?.deployments.get(action.deployment);
   if (!home || !deployment) return undefined;
-  if (!job.emergency && isHeld(deployment)) return 'a write is made under a hold';
+  if (!job.emergency && isHeld(deployment)) return !world.laptopRaces && 'a write is made under a hold';
   const wrong = checkRight(world, job, action.deployment);
   if (wrong) return wrong;
   if (action.type === 'delete-version')

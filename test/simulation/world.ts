@@ -48,6 +48,8 @@ export class World {
   readonly refused = new Set<string>();
   /** A second cluster has changed routing under our identity. */
   sharedIdentity = false;
+  /** A laptop has no Lease, so its hold can land between a sweep's read and the write, which the server then refuses. */
+  laptopRaces = false;
   /** The fault under which descriptions were incomplete. */
   omission?: Fault;
   readonly violations: string[] = [];

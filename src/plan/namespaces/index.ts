@@ -57,7 +57,9 @@ function planInGit(context: Context, namespace: NamespaceIntent, strays: readonl
       ? entry.connection?.name === namespace.connection
       : sight.state === 'live' && isKnown(entry, sight.live),
   );
-  const stored = [own, ...replaces].find((entry) => entry && !entry.assumed);
+  // One NOT_FOUND at a new address leaves an entry that knows nothing. It must not hide the one that knows the namespace.
+  const knowsIt = own && sight.state === 'live' && isKnown(own, sight.live);
+  const stored = (knowsIt ? [own, ...replaces] : [...replaces, own]).find((entry) => entry && !entry.assumed);
   const entry = entryOf(namespace, context.intent, stored);
   if (namespace.absentId === undefined && !context.teardown) {
     return { origin: 'git', decision: planDeclared(context, namespace, entry, sight), replaces };
