@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import * as z from 'zod';
-import { printProblems } from '../src/cli/print.js';
-import { dnsLabel, text } from '../src/intent/fields.js';
-import { readIntent } from '../src/intent/index.js';
-import { validate } from '../src/intent/validate.js';
+import { printProblems } from '../src/commands/shared/print.js';
+import { GROUP } from '../src/core/names.js';
+import type { Package } from '../src/core/package.js';
+import { InputError, type Problem } from '../src/core/problem.js';
+import type { Report } from '../src/core/report.js';
 import {
   isKind,
   problemAt,
@@ -14,11 +15,10 @@ import {
   readResourceList,
   resultOf,
   writeResourceList,
-} from '../src/krm/index.js';
-import { GROUP } from '../src/model/names.js';
-import type { Package } from '../src/model/package.js';
-import { InputError, type Problem } from '../src/model/problem.js';
-import type { Report } from '../src/model/report.js';
+} from '../src/manifests/krm/index.js';
+import { readIntent } from '../src/manifests/package/read.js';
+import { dnsLabel, text } from '../src/manifests/sync/fields.js';
+import { validate } from '../src/manifests/sync/validate.js';
 import { formatReport, styleOf, toResults } from '../src/report/index.js';
 import { tunedFor } from './optimiser.js';
 

@@ -92,7 +92,7 @@ const results = await Promise.all([
   ...Object.entries(chunks).map(buildChunk),
   build({
     ...common,
-    entryPoints: ['src/cli/main.ts'],
+    entryPoints: ['src/commands/cli/main.ts'],
     outfile: join(dist, 'cli.chunk.cjs'),
     // The same parser, but its Node build reads process.env at every token, and prints them all if LOG_TOKENS is set.
     alias: { yaml: './node_modules/yaml/browser/index.js' },

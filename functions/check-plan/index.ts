@@ -1,4 +1,4 @@
-import { livePlan } from '../../src/cli/live-plan.js';
+import { livePlan } from '../../src/commands/shared/live-plan.js';
 import type { KrmFunction } from '../run.js';
 
 export const checkPlan: KrmFunction = async ({ intent }, options) => {

@@ -1,5 +1,5 @@
-import { advisoryPlan } from '../../src/cli/live-plan.js';
-import { transformPackage } from '../../src/render/index.js';
+import { advisoryPlan } from '../../src/commands/shared/live-plan.js';
+import { transformPackage } from '../../src/manifests/package/render.js';
 import type { KrmFunction } from '../run.js';
 
 export const render: KrmFunction = async (pkg, options) => ({

@@ -1,8 +1,8 @@
-import { cloudNamespaceSpecSchema } from '../../src/intent/namespaces/schema.js';
-import { workerSchema } from '../../src/intent/worker-schema.js';
-import { REASONS } from '../../src/model/item.js';
-import { NAMESPACE_ANNOTATION } from '../../src/model/namespace.js';
-import type { Concern } from '../../src/model/reason.js';
+import { REASONS } from '../../src/core/item.js';
+import type { Concern } from '../../src/core/reason.js';
+import { cloudNamespaceSpecSchema } from '../../src/kinds/namespace/manifest/schema.js';
+import { NAMESPACE_ANNOTATION } from '../../src/kinds/namespace/types.js';
+import { workerSchema } from '../../src/manifests/sync/worker-schema.js';
 import { tableHead, tableRow } from '../../src/report/gfm.js';
 import { measure } from '../../src/report/metrics.js';
 import { itemSchema } from '../../src/report/schema.js';

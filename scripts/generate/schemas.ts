@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { diffSchema } from '../../src/diff/schema.js';
-import { selfHostedName, temporalNamespaceSpecSchema } from '../../src/intent/namespaces/schema.js';
-import { temporalSyncSchema } from '../../src/intent/schema.js';
-import { NAMESPACE_ANNOTATION } from '../../src/model/namespace.js';
+import { diffSchema } from '../../src/commands/diff/schema.js';
+import { selfHostedName, temporalNamespaceSpecSchema } from '../../src/kinds/namespace/manifest/schema.js';
+import { NAMESPACE_ANNOTATION } from '../../src/kinds/namespace/types.js';
+import { temporalSyncSchema } from '../../src/manifests/sync/schema.js';
 import { reportSchema } from '../../src/report/schema.js';
 
 const flag = z.enum(['true', 'false']).optional();

@@ -1,4 +1,4 @@
-import type { Report, ReportItem } from '../model/report.js';
+import type { Report, ReportItem } from '../core/report.js';
 import { code, comment, prose, type Section, tableHead, tableRow } from './gfm.js';
 import { describeOutcome } from './outcome.js';
 import { aboutOf, type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';

@@ -1,7 +1,7 @@
 import { Gauge, Registry } from 'prom-client';
-import { SECOND } from '../model/duration.js';
-import { messageOf } from '../model/problem.js';
-import type { Report } from '../model/report.js';
+import { SECOND } from '../core/duration.js';
+import { messageOf } from '../core/problem.js';
+import type { Report } from '../core/report.js';
 import { itemsOf } from './subjects.js';
 
 const DEADLINE = 10 * SECOND;

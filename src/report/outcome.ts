@@ -1,5 +1,5 @@
-import type { Report } from '../model/report.js';
-import { count } from '../model/words.js';
+import type { Report } from '../core/report.js';
+import { count } from '../core/words.js';
 import { itemsOf } from './subjects.js';
 import { causeOf } from './wording.js';
 

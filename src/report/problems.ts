@@ -1,4 +1,4 @@
-import { describeProblem, type Problem } from '../model/problem.js';
+import { describeProblem, type Problem } from '../core/problem.js';
 import { printable } from './printable.js';
 import { paletteOf, paragraph, type Style, wrap } from './terminal.js';
 

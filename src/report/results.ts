@@ -1,5 +1,5 @@
-import type { Result } from '../krm/index.js';
-import type { Report, ReportItem } from '../model/report.js';
+import type { Report, ReportItem } from '../core/report.js';
+import type { Result } from '../manifests/krm/index.js';
 import { printable } from './printable.js';
 import { aboutOf, shareErrors, subjectsOf } from './subjects.js';
 import { describeDialled, listed } from './wording.js';

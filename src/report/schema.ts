@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import type { Action } from '../model/action.js';
-import type { ReasonCode } from '../model/item.js';
-import type { Report } from '../model/report.js';
+import type { Action } from '../core/action.js';
+import type { ReasonCode } from '../core/item.js';
+import type { Report } from '../core/report.js';
 
 /** Later releases add reasons and actions, so the schema lists neither. */
 const open = <T extends string>(description: string) => z.string().describe(description) as unknown as z.ZodType<T>;

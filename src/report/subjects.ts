@@ -1,4 +1,4 @@
-import type { Report, ReportItem } from '../model/report.js';
+import type { Report, ReportItem } from '../core/report.js';
 import { causeOf, describeVersions, namespaceFacts, namespaceTitle, workerFacts, workerTitle } from './wording.js';
 
 /** A worker or a namespace, as the text and Markdown reports both show it. */

@@ -1,7 +1,7 @@
 import picocolors from 'picocolors';
 import stringWidth from 'string-width';
-import type { Env } from '../model/ports.js';
-import type { ReportItem } from '../model/report.js';
+import type { Env } from '../core/ports.js';
+import type { ReportItem } from '../core/report.js';
 import { printable } from './printable.js';
 
 export interface Style {

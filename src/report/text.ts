@@ -1,4 +1,4 @@
-import type { ActionRecord, Report, ReportItem } from '../model/report.js';
+import type { ActionRecord, Report, ReportItem } from '../core/report.js';
 import { describeOutcome } from './outcome.js';
 import { printable } from './printable.js';
 import { type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';

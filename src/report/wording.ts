@@ -1,8 +1,8 @@
-import { formatDuration } from '../model/duration.js';
-import type { NamespaceSummary } from '../model/namespace.js';
-import type { Move, WorkerSummary } from '../model/plan.js';
-import type { ActionRecord, Dialled, Report } from '../model/report.js';
-import { count, describeHold, describeWork } from '../model/words.js';
+import { formatDuration } from '../core/duration.js';
+import type { Move, WorkerSummary } from '../core/plan.js';
+import type { ActionRecord, Dialled, Report } from '../core/report.js';
+import { count, describeHold, describeWork } from '../core/words.js';
+import type { NamespaceSummary } from '../kinds/namespace/types.js';
 
 export function listed(names: readonly string[], most = 8): string {
   const more = names.length - most;

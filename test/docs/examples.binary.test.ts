@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { toYaml } from '../../src/krm/index.js';
+import { toYaml } from '../../src/manifests/krm/index.js';
 import { violations } from '../report/schema.js';
 import { cli } from '../support/cli.js';
 import { root } from '../support/paths.js';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { readResourceList, toYaml } from '../../src/krm/index.js';
-import { configMap, deployment, external, object, sync, usesConfig } from '../intent/package.js';
+import { readResourceList, toYaml } from '../../src/manifests/krm/index.js';
+import { configMap, deployment, external, object, sync, usesConfig } from '../manifests/package/package.js';
 import { cli, run, tempDir } from '../support/cli.js';
 import { root } from '../support/paths.js';
 import { missing } from '../support/programs.js';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { toYaml } from '../../src/krm/index.js';
+import { toYaml } from '../../src/manifests/krm/index.js';
 import { cli, run, tempDir } from '../support/cli.js';
 import { root } from '../support/paths.js';
 import { missing } from '../support/programs.js';

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { identityOf, isLocalConfig, readStream, toYaml } from '../../src/krm/index.js';
+import { identityOf, isLocalConfig, readStream, toYaml } from '../../src/manifests/krm/index.js';
 
 /** Every file under a directory, by its path. */
 export function filesIn(directory) {

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { selfHosted } from '../namespaces/manifests.js';
-import { createPackage } from '../namespaces/package.js';
-import { outsider } from '../namespaces/server.js';
-import { fleet } from '../passes/fleet.js';
+import { fleet } from '../engine/fleet.js';
+import { selfHosted } from '../kinds/namespace/manifests.js';
+import { createPackage } from '../kinds/namespace/package.js';
+import { outsider } from '../kinds/namespace/server.js';
 import { cli } from '../support/cli.js';
 import { ORDERS } from '../support/package.js';
 import { root } from '../support/paths.js';

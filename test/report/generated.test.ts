@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { generatedFiles } from '../../scripts/generate/files.js';
-import { sync, temporalNamespace } from '../diff/packages.js';
+import { sync, temporalNamespace } from '../commands/diff/packages.js';
 import { deleted, sample } from './fixtures.js';
 import { violations } from './schema.js';
 

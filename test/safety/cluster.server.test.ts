@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { controllerWorker, useShops } from '../jobs/shop.js';
+import { controllerWorker, useShops } from '../manifests/jobs/shop.js';
 import { cli, skewed, spawnCli, tempDir } from '../support/cli.js';
 import { noCluster } from '../support/cluster.js';
 import { NOT_FOUND } from '../support/proxy.js';

@@ -1,6 +1,6 @@
 import { describe, test } from 'vitest';
-import { finish, tagOf, useInstallations } from '../managed/installation.js';
-import { cloudNamespace } from '../namespaces/manifests.js';
+import { cloudNamespace } from '../kinds/namespace/manifests.js';
+import { finish, tagOf, useInstallations } from '../kinds/worker/managed/installation.js';
 import { cli, tempDir } from '../support/cli.js';
 import { startCloud } from '../support/cloud.js';
 import { noCluster } from '../support/cluster.js';

@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
-import { cloudNamespace, selfHosted } from '../namespaces/manifests.js';
-import { createPackage } from '../namespaces/package.js';
-import { outsider } from '../namespaces/server.js';
+import { cloudNamespace, selfHosted } from '../kinds/namespace/manifests.js';
+import { createPackage } from '../kinds/namespace/package.js';
+import { outsider } from '../kinds/namespace/server.js';
 import { startCloud } from '../support/cloud.js';
 import { NOT_FOUND, proxyFor } from '../support/proxy.js';
 import { sleep, startTemporal, waitUntil } from '../support/temporal.js';

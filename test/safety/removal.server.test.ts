@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
-import { fleet } from '../passes/fleet.js';
+import { fleet } from '../engine/fleet.js';
 import { ORDERS, Repo } from '../support/package.js';
 import { NOT_FOUND, proxyFor } from '../support/proxy.js';
 import { startTemporal, waitUntil } from '../support/temporal.js';

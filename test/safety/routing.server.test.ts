@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from 'vitest';
-import { fleet, steps } from '../passes/fleet.js';
+import { fleet, steps } from '../engine/fleet.js';
 import { cli, skewed } from '../support/cli.js';
 import { ORDERS, Repo } from '../support/package.js';
 import { proxyFor } from '../support/proxy.js';

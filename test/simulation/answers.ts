@@ -1,5 +1,5 @@
-import { MINUTE } from '../../src/model/duration.js';
-import { type Fact, known, type Read } from '../../src/model/facts.js';
+import { MINUTE } from '../../src/core/duration.js';
+import { type Fact, known, type Read } from '../../src/core/facts.js';
 import { CONNECTION } from './git.js';
 import type { Fault } from './history.js';
 import { type DeploymentRecord, isSame, type Namespace, type Run, versionIn } from './temporal.js';

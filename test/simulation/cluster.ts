@@ -1,7 +1,7 @@
-import type { ClusterAction } from '../../src/model/action.js';
-import { SECOND } from '../../src/model/duration.js';
-import type { Build as BuildRef, OwnedObject, QueueRef } from '../../src/model/facts.js';
-import type { Sunset } from '../../src/model/intent.js';
+import type { ClusterAction } from '../../src/core/action.js';
+import { SECOND } from '../../src/core/duration.js';
+import type { Build as BuildRef, OwnedObject, QueueRef } from '../../src/core/facts.js';
+import type { Sunset } from '../../src/core/intent.js';
 import { type Build, type Commit, HOME } from './git.js';
 import { isSame, type Namespace, versionIn } from './temporal.js';
 

@@ -1,6 +1,6 @@
-import { DAY, MINUTE } from '../../src/model/duration.js';
-import type { QueueRef } from '../../src/model/facts.js';
-import type { Intent, Worker } from '../../src/model/intent.js';
+import { DAY, MINUTE } from '../../src/core/duration.js';
+import type { QueueRef } from '../../src/core/facts.js';
+import type { Intent, Worker } from '../../src/core/intent.js';
 import type { Event, Setup, WorkerSetup } from './history.js';
 
 export const HOME = 'shop';

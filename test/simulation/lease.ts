@@ -1,4 +1,4 @@
-import type { Lock } from '../../src/model/ports.js';
+import type { Lock } from '../../src/core/ports.js';
 
 /** The one Lease. An emergency takes it from any holder but another emergency. */
 export class Lease {

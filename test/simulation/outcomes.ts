@@ -1,4 +1,4 @@
-import type { Report } from '../../src/model/report.js';
+import type { Report } from '../../src/core/report.js';
 import type { Job } from './jobs.js';
 import { isHandedOver, isHeld, isRecent, isTearingDown, type Wrong } from './safety.js';
 import { isSame, versionIn } from './temporal.js';

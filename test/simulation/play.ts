@@ -1,5 +1,5 @@
-import { MINUTE } from '../../src/model/duration.js';
-import { EMPTY_LEDGER } from '../../src/model/ledger.js';
+import { MINUTE } from '../../src/core/duration.js';
+import { EMPTY_LEDGER } from '../../src/core/ledger.js';
 import { type Commit, HOME, IDENTITY } from './git.js';
 import type { Event, Fault } from './history.js';
 import { Jobs } from './jobs.js';

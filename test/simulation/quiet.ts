@@ -1,4 +1,4 @@
-import { HOUR } from '../../src/model/duration.js';
+import { HOUR } from '../../src/core/duration.js';
 import { type Commit, HOME } from './git.js';
 import type { Player } from './play.js';
 import { isEmergencyHold } from './safety.js';

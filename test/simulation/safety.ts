@@ -1,7 +1,7 @@
-import type { Action, ClusterAction, WorkerAction } from '../../src/model/action.js';
-import { MINUTE, SECOND } from '../../src/model/duration.js';
-import type { Build } from '../../src/model/facts.js';
-import type { SelfHostedAction } from '../../src/model/namespace.js';
+import type { Action, ClusterAction, WorkerAction } from '../../src/core/action.js';
+import { MINUTE, SECOND } from '../../src/core/duration.js';
+import type { Build } from '../../src/core/facts.js';
+import type { SelfHostedAction } from '../../src/kinds/namespace/types.js';
 import { HOME, IDENTITY } from './git.js';
 import type { Job } from './jobs.js';
 import {

@@ -1,7 +1,7 @@
-import type { WorkerAction } from '../../src/model/action.js';
-import { MINUTE } from '../../src/model/duration.js';
-import type { Build, QueueRef, Version } from '../../src/model/facts.js';
-import { ConflictError } from '../../src/model/ports.js';
+import type { WorkerAction } from '../../src/core/action.js';
+import { MINUTE } from '../../src/core/duration.js';
+import type { Build, QueueRef, Version } from '../../src/core/facts.js';
+import { ConflictError } from '../../src/core/ports.js';
 
 const POLLER_MEMORY = 5 * MINUTE;
 const DRAINAGE_GRACE = 3 * MINUTE;

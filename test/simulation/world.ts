@@ -1,8 +1,8 @@
-import { DAY, MINUTE, SECOND } from '../../src/model/duration.js';
-import type { Build, QueueRef } from '../../src/model/facts.js';
-import { EMPTY_LEDGER, type Ledger } from '../../src/model/ledger.js';
-import type { SelfHostedAction } from '../../src/model/namespace.js';
-import { ConflictError } from '../../src/model/ports.js';
+import { DAY, MINUTE, SECOND } from '../../src/core/duration.js';
+import type { Build, QueueRef } from '../../src/core/facts.js';
+import { EMPTY_LEDGER, type Ledger } from '../../src/core/ledger.js';
+import { ConflictError } from '../../src/core/ports.js';
+import type { SelfHostedAction } from '../../src/kinds/namespace/types.js';
 import { Cluster } from './cluster.js';
 import { type Commit, Git, HOME } from './git.js';
 import type { Event, Fault, Setup } from './history.js';

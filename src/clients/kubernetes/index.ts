@@ -1,0 +1,102 @@
+import { setMaxListeners } from 'node:events';
+import { SECOND } from '../../core/duration.js';
+import { INTENT_KEY, partName } from '../../core/names.js';
+import type { ClusterBackend, Env, LedgerStore, Lock } from '../../core/ports.js';
+import { InputError } from '../../core/problem.js';
+import type { Report } from '../../core/report.js';
+import { Api } from './api.js';
+import { findAccess } from './config.js';
+import { type ClusterEvent, recordEvent } from './events.js';
+import { readInput } from './input.js';
+import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';
+import { leaseLock } from './lease.js';
+import { configMapLedger } from './ledger.js';
+import { readCluster } from './reads.js';
+import { readStatus, type StoredReport, writeStatus } from './status.js';
+import { deleteStaleJobs, writeCluster } from './writes.js';
+
+/** How long a pass that was stopped may go on finishing its writes and recording what it did. */
+const GRACE = 3 * SECOND;
+/** A smaller difference between two clocks may be only rounding, or the time that an answer took. */
+const SKEW = 2 * SECOND;
+
+interface StoredIntent {
+  readonly text: string;
+  readonly uid: string;
+  /** The Argo CD Application or Flux Kustomization that applied it. */
+  readonly application?: string | undefined;
+}
+
+export interface Cluster {
+  readonly backend: ClusterBackend;
+  readonly lock: Lock;
+  readonly ledger: LedgerStore;
+  readIntent(): Promise<StoredIntent | undefined>;
+  /** How far the API server's clock was ahead of this machine's at the last read, or 0 if they agree. */
+  clockLead(): number;
+  writeStatus(report: Report): Promise<void>;
+  readStatus(): Promise<StoredReport | undefined>;
+  /** The same warning is recorded once an hour. */
+  recordEvent(event: ClusterEvent): Promise<void>;
+  /** Deletes our Jobs that were rendered with another digest. */
+  deleteStaleJobs(digest: string): Promise<void>;
+}
+
+/** Aborts `delay` after `signal` does, and may have any number of calls listening. */
+function following(signal: AbortSignal | undefined, delay: number): AbortSignal {
+  const follower = new AbortController();
+  setMaxListeners(0, follower.signal);
+  const follow = () => (delay > 0 ? setTimeout(() => follower.abort(), delay).unref() : follower.abort());
+  if (signal?.aborted) follow();
+  else signal?.addEventListener('abort', follow, { once: true });
+  return follower.signal;
+}
+
+function applicationOf({ metadata: { annotations = {}, labels = {} } }: ConfigMap): string | undefined {
+  const tracked = annotations['argocd.argoproj.io/tracking-id']?.split(':')[0];
+  const flux = ['namespace', 'name'].flatMap((part) => labels[`kustomize.toolkit.fluxcd.io/${part}`] ?? []).join('/');
+  return tracked ?? (flux || labels['app.kubernetes.io/instance']);
+}
+
+export async function openCluster(
+  sync: SyncRef,
+  { env, signal }: { readonly env: Env; readonly signal?: AbortSignal | undefined },
+): Promise<Cluster> {
+  const api = new Api(await findAccess(env), following(signal, 0));
+  const records = api.until(following(signal, GRACE));
+  const intentName = partName(sync.name, 'intent');
+  const intentPath = pathOf('ConfigMap', sync.namespace, intentName);
+  let intentUid: string | undefined;
+
+  return {
+    backend: {
+      read: (read) => readCluster(api, sync, read),
+      write: (action) => writeCluster(records, sync, action),
+      readInput: (ref) => readInput(api, sync.namespace, env, ref),
+    },
+    lock: leaseLock(api, sync),
+    ledger: configMapLedger(records, sync),
+    async readIntent() {
+      const live = await api.get<ConfigMap>(intentPath);
+      if (!live) return undefined;
+      intentUid = live.metadata.uid;
+      const text = live.data?.[INTENT_KEY];
+      if (text !== undefined) return { text, uid: intentUid, application: applicationOf(live) };
+      const file = `ConfigMap ${sync.namespace}/${intentName}`;
+      throw new InputError({
+        file,
+        field: INTENT_KEY,
+        message: 'The key is missing.',
+        mend: 'Sync the package again.',
+      });
+    },
+    clockLead: () => (Math.abs(api.clockLead) > SKEW ? api.clockLead : 0),
+    writeStatus: (report) => writeStatus(records, sync, report),
+    readStatus: () => readStatus(api, sync),
+    async recordEvent(event) {
+      intentUid ??= (await records.get<ConfigMap>(intentPath))?.metadata.uid;
+      await recordEvent(records, sync, intentUid, event);
+    },
+    deleteStaleJobs: (digest) => deleteStaleJobs(api, sync, digest),
+  };
+}

@@ -1,0 +1,152 @@
+import {
+  type Claim,
+  type ClusterReads,
+  type Fact,
+  known,
+  type LiveResource,
+  type OwnedObject,
+  type Read,
+} from '../../core/facts.js';
+import { COPY_ANNOTATION, LABEL, partName } from '../../core/names.js';
+import { messageOf } from '../../core/problem.js';
+import type { Api } from './api.js';
+import { isOurs, KINDS, type Kind, type KubeObject, kindOf, pathOf, type SyncRef } from './kinds.js';
+import { listKind } from './objects.js';
+
+interface Container {
+  readonly env?: readonly { readonly name: string; readonly value?: string }[];
+}
+
+interface Deployment extends KubeObject {
+  readonly spec?: {
+    readonly replicas?: number;
+    readonly template?: {
+      readonly spec?: { readonly containers?: Container[]; readonly initContainers?: Container[] };
+    };
+  };
+  readonly status?: { readonly readyReplicas?: number };
+}
+
+interface ControllerObject extends KubeObject {
+  readonly spec?: {
+    readonly rollout?: { readonly strategy?: string };
+    readonly workerOptions?: { readonly connectionRef?: { readonly name?: string } };
+  };
+  readonly status?: {
+    readonly targetVersion?: { readonly buildID?: string };
+    readonly conditions?: readonly {
+      readonly type: string;
+      readonly status: string;
+      readonly observedGeneration?: number;
+    }[];
+  };
+}
+
+const COPIED = [
+  ['Deployment', 'pods'],
+  ['HorizontalPodAutoscaler', 'scaler'],
+  ['ScaledObject', 'scaler'],
+  ['PodDisruptionBudget', 'attachment'],
+  ['ConfigMap', 'attachment'],
+] as const;
+
+const CONTROLLED = [
+  ['WorkerDeployment', 'Connection'],
+  ['TemporalWorkerDeployment', 'TemporalConnection'],
+] as const;
+
+/** The controller also stamps the generation when it is blocked, with a stale target. Then none of these is true. */
+const RECONCILED = new Set(['Ready', 'Progressing', 'RolloutComplete']);
+
+/** What an object is a copy of, if it is a copy. KEDA hands a copy's marks on to the HPA that it owns. */
+function copyMarks(object: KubeObject) {
+  const { annotations = {}, ownerReferences } = object.metadata;
+  if (ownerReferences?.length) return undefined;
+  const marks = Object.entries(COPY_ANNOTATION).map(([field, key]) => [field, annotations[key]]);
+  if (!marks.every(([, value]) => value)) return undefined;
+  return Object.fromEntries(marks) as Record<keyof typeof COPY_ANNOTATION, string>;
+}
+
+function listCopies(api: Api, sync: SyncRef, kind: Kind, role: OwnedObject['role']): Promise<OwnedObject[]> {
+  const pods = role === 'pods';
+  const query = { labelSelector: LABEL.sync };
+  return listKind(api, { kind, namespace: sync.namespace, query, metadataOnly: !pods }, (item: Deployment) => {
+    const marks = copyMarks(item);
+    if (!marks) return [];
+    const { name, uid, deletionTimestamp } = item.metadata;
+    const replicas = pods ? (item.spec?.replicas ?? 1) : 0;
+    const readyReplicas = pods ? (item.status?.readyReplicas ?? 0) : 0;
+    const terminating = deletionTimestamp !== undefined;
+    const object = { apiVersion: KINDS[kind].apiVersion, kind, name, uid, role };
+    const other = !isOurs(item, sync) && { formerSync: item.metadata.labels?.[LABEL.sync] };
+    return [{ ...object, ...marks, ...other, terminating, replicas, readyReplicas }];
+  });
+}
+
+/** Our copies, and those of any `TemporalSync` that is gone from the cluster, as one is after a rename. */
+async function readCopies(api: Api, sync: SyncRef): Promise<OwnedObject[]> {
+  const all = (await Promise.all(COPIED.map(([kind, role]) => listCopies(api, sync, kind, role)))).flat();
+  const others = [...new Set(all.flatMap(({ formerSync }) => formerSync ?? []))];
+  const intents = await Promise.all(
+    others.map((name) => api.get(pathOf('ConfigMap', sync.namespace, partName(name, 'intent'))).then(Boolean)),
+  );
+  return all.filter(({ formerSync }) => formerSync === undefined || !intents[others.indexOf(formerSync)]);
+}
+
+async function listClaims(api: Api, sync: SyncRef, namespace: string): Promise<Claim[]> {
+  const controlled = CONTROLLED.map(([kind, connectionKind]) =>
+    listKind(api, { kind, namespace }, ({ metadata: { name }, spec }: ControllerObject): Claim[] => {
+      const reference = spec?.workerOptions?.connectionRef?.name;
+      const connection = reference ? { kind: connectionKind, name: reference } : undefined;
+      return [{ kind, name, deploymentName: `${namespace}/${name}`, connection }];
+    }),
+  );
+  const plain = listKind(api, { kind: 'Deployment', namespace }, (item: Deployment): Claim[] => {
+    if (namespace === sync.namespace && isOurs(item, sync) && copyMarks(item)) return [];
+    const { containers = [], initContainers = [] } = item.spec?.template?.spec ?? {};
+    const names = [...containers, ...initContainers]
+      .flatMap(({ env = [] }) => env)
+      .flatMap(({ name, value }) => (name === 'TEMPORAL_DEPLOYMENT_NAME' && value ? [value] : []));
+    return [...new Set(names)].map((deploymentName) => ({
+      kind: 'Deployment',
+      name: item.metadata.name,
+      deploymentName,
+    }));
+  });
+  return (await Promise.all([...controlled, plain])).flat();
+}
+
+function liveResource(object: ControllerObject, sync: SyncRef): LiveResource {
+  const { metadata, spec, status } = object;
+  return {
+    uid: metadata.uid,
+    ours: isOurs(object, sync),
+    terminating: metadata.deletionTimestamp !== undefined,
+    manual: spec?.rollout?.strategy === 'Manual',
+    targetBuildId: status?.targetVersion?.buildID || undefined,
+    statusIsCurrent: (status?.conditions ?? []).some(
+      (each) => RECONCILED.has(each.type) && each.status === 'True' && each.observedGeneration === metadata.generation,
+    ),
+  };
+}
+
+async function answer(api: Api, sync: SyncRef, read: Read<keyof ClusterReads>): Promise<Fact<unknown>> {
+  switch (read.type) {
+    case 'copies':
+      return known(await readCopies(api, sync));
+    case 'resource': {
+      const object = await api.get<ControllerObject>(pathOf(kindOf(read), sync.namespace, read.name));
+      return object ? known(liveResource(object, sync)) : { state: 'absent' };
+    }
+    case 'replicas': {
+      const object = await api.get<Deployment>(pathOf('Deployment', sync.namespace, read.name));
+      return object ? known(object.spec?.replicas ?? 1) : { state: 'absent' };
+    }
+    case 'claims':
+      return known(await listClaims(api, sync, read.kubernetesNamespace));
+  }
+}
+
+export function readCluster(api: Api, sync: SyncRef, read: Read<keyof ClusterReads>): Promise<Fact<unknown>> {
+  return answer(api, sync, read).catch((error: unknown) => ({ state: 'failed', error: messageOf(error) }));
+}

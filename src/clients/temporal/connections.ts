@@ -1,0 +1,115 @@
+import type { Connection } from '@temporalio/client';
+import type { CloudOperationsConnection } from '@temporalio/cloud';
+import { HOUR, parseDuration, SECOND } from '../../core/duration.js';
+import type { Scope } from '../../core/facts.js';
+import type { Env } from '../../core/ports.js';
+import { InputError } from '../../core/problem.js';
+import type { Dialled } from '../../core/report.js';
+import { type CredentialOptions, createResolver, type Servers } from './credentials.js';
+import { dialCloud, dialServer } from './dial.js';
+import type { Endpoint } from './endpoint.js';
+import { type Limit, Pace } from './pace.js';
+import type { Channel, Link, RetryOptions } from './retry.js';
+
+const TIMEOUT_VARIABLE = 'TEMPORAL_GITOPS_CALL_TIMEOUT';
+
+/** The server's default limits for one namespace, by the kind of call. */
+const RATE_CLASSES = {
+  deployments: { rate: 50, burst: 100 },
+  visibility: { rate: 10, burst: 10 },
+  other: { rate: 2400, burst: 2400 },
+} as const satisfies Record<string, Limit>;
+
+export type RateClass = keyof typeof RATE_CLASSES;
+export type Services = Pick<Connection, 'workflowService' | 'operatorService'>;
+export type CloudService = CloudOperationsConnection['cloudService'];
+
+export interface ConnectionOptions extends CredentialOptions {
+  /** The longest that one call may take, in milliseconds, with its queueing and retries. */
+  readonly patience?: number | undefined;
+}
+
+/** `send` makes one RPC and may be run again. A gRPC status is thrown as an `RpcError`, once retries are spent. */
+export interface Connections {
+  call<T>(scope: Scope, send: (services: Services) => Promise<T>, rateClass?: RateClass): Promise<T>;
+  callCloud<T>(temporalNamespace: string, send: (cloud: CloudService) => Promise<T>): Promise<T>;
+  dialled(): Dialled[];
+  close(): Promise<void>;
+}
+
+function callTimeout(env: Env): number {
+  const text = env[TIMEOUT_VARIABLE];
+  const timeout = text ? parseDuration(text) : 10 * SECOND;
+  if (timeout && timeout <= HOUR) return timeout;
+  const message = `${JSON.stringify(text)} is not a duration between 1ms and 1h.`;
+  throw new InputError({ field: TIMEOUT_VARIABLE, message, mend: 'Write one such as 30s.' });
+}
+
+/** Dials each connection when it is first used. */
+export function openConnections(servers: Servers, options: ConnectionOptions): Connections {
+  const { env, patience } = options;
+  const retry = { timeout: callTimeout(env), patience };
+  const resolver = createResolver(servers, options);
+  const paces = new Map<string, Pace>();
+  const dialled = new Map<string, Dialled>();
+  const links: Promise<Link<Channel>>[] = [];
+  let closed: Error | undefined;
+
+  function paceOf(address: string, namespace: string, rateClass: RateClass): Pace {
+    const key = JSON.stringify([address, namespace, rateClass]);
+    const pace = paces.get(key) ?? new Pace(RATE_CLASSES[rateClass]);
+    paces.set(key, pace);
+    return pace;
+  }
+
+  function pool<C extends Channel>(dial: (endpoint: Endpoint, retry: RetryOptions) => Promise<Link<C>>) {
+    const open = new Map<string, Promise<Link<C>>>();
+    return (name: string, endpoint: Endpoint): Promise<Link<C>> => {
+      if (closed) throw closed;
+      const { address, credentials } = endpoint;
+      const key = JSON.stringify([name, address, credentials]);
+      const known = open.get(key);
+      if (known) return known;
+      const link = dial(endpoint, retry);
+      open.set(key, link);
+      links.push(link);
+      // A Secret that is missing now may be mounted by the next call.
+      link.then(
+        () => dialled.set(key, { name, address, credentials }),
+        () => open.delete(key),
+      );
+      return link;
+    };
+  }
+  const serverLink = pool(dialServer);
+  const cloudLink = pool(dialCloud);
+
+  async function close(): Promise<void> {
+    closed ??= new Error('Stopped before Temporal answered.');
+    for (const link of await Promise.allSettled(links.splice(0))) {
+      if (link.status === 'fulfilled') link.value.close(closed);
+    }
+  }
+
+  return {
+    async call({ connection: name, namespace }, send, rateClass = 'other') {
+      const connection = servers.connections.find((each) => each.name === name);
+      if (!connection) throw new Error(`The package has no connection named ${name}.`);
+      const endpoint = resolver.server(connection, namespace);
+      const link = await serverLink(name, endpoint);
+      // The SDK sets this header for the workflow service alone, and Cloud routes every call by it.
+      const routed = (channel: Connection) =>
+        channel.withMetadata({ 'temporal-namespace': namespace }, () => send(channel));
+      return link.call(paceOf(endpoint.address, namespace, rateClass), routed);
+    },
+    async callCloud(temporalNamespace, send) {
+      if (!servers.cloud)
+        throw new Error('The TemporalSync has no spec.cloud, which says how to reach Temporal Cloud.');
+      const endpoint = resolver.cloud(servers.cloud, temporalNamespace);
+      const link = await cloudLink('Temporal Cloud', endpoint);
+      return link.call(paceOf(endpoint.address, '', 'other'), ({ cloudService }) => send(cloudService));
+    },
+    dialled: () => [...dialled.values()].sort((a, b) => a.name.localeCompare(b.name)),
+    close,
+  };
+}

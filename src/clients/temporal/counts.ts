@@ -1,0 +1,119 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { status } from '@grpc/grpc-js';
+import type { Read, Scope, VersionRef } from '../../core/facts.js';
+import { isCountable } from '../../core/names.js';
+import type { Connections } from './connections.js';
+import { hasCode } from './errors.js';
+import { millis } from './time.js';
+
+/** Not `= 'Running'`, which misses a paused run, and older servers do not know the word `Paused`. */
+const OPEN = "ExecutionStatus NOT IN ('Completed', 'Failed', 'Canceled', 'Terminated', 'ContinuedAsNew', 'TimedOut')";
+const BEHAVIOR = 'TemporalWorkflowVersioningBehavior';
+const BATCH = 200;
+/** Four parts find one busy version as fast as two do, and cost less when most are busy. */
+const PARTS = 4;
+
+interface Question {
+  readonly literal: string;
+  answer(count: number): void;
+  fail(error: unknown): void;
+}
+
+function literal(name: string): string {
+  if (isCountable(name)) return `'${name}'`;
+  throw new Error(
+    `Temporal cannot count the workflows of ${JSON.stringify(name)}, because a query does not carry that name whole.`,
+  );
+}
+
+async function count(connections: Connections, scope: Scope, query: () => string): Promise<number> {
+  const answer = await connections.call(
+    scope,
+    ({ workflowService }) => workflowService.countWorkflowExecutions({ namespace: scope.namespace, query: query() }),
+    'visibility',
+  );
+  return Number(answer.count);
+}
+
+export function countOpen(connections: Connections, scope: Scope): Promise<number> {
+  return count(connections, scope, () => OPEN);
+}
+
+export function countUnpinned(connections: Connections, scope: Scope, queue: string): Promise<number> {
+  // An unversioned run has no behaviour, and in SQL that is neither equal nor unequal to anything.
+  const query = `TaskQueue = ${literal(queue)} AND (${BEHAVIOR} IS NULL OR ${BEHAVIOR} != 'Pinned') AND ${OPEN}`;
+  return count(connections, scope, () => query);
+}
+
+export function countRunning(connections: Connections, read: Read<'running'>): Promise<number> {
+  const pinned = read.pinnedOnly ? ` AND ${BEHAVIOR} = 'Pinned'` : '';
+  const query = `TemporalWorkerDeployment = ${literal(read.deployment)}${pinned} AND ${OPEN}`;
+  return count(connections, read, () => query);
+}
+
+/** A server that does not have the call has no standalone activities either. */
+export async function countActivities(connections: Connections, scope: Scope): Promise<number> {
+  const request = { namespace: scope.namespace, query: "ExecutionStatus = 'Running'" };
+  try {
+    const answer = await connections.call(
+      scope,
+      (to) => to.workflowService.countActivityExecutions(request),
+      'visibility',
+    );
+    return Number(answer.count);
+  } catch (error) {
+    if (hasCode(error, status.UNIMPLEMENTED)) return 0;
+    throw error;
+  }
+}
+
+/** Every visibility store lists closed workflows by their close time, latest first. */
+export async function lastClosed(connections: Connections, read: Read<'last-closed'>): Promise<number> {
+  const query = `TaskQueue = ${literal(read.queue)} AND ExecutionStatus != 'Running'`;
+  const request = { namespace: read.namespace, query, pageSize: 1 };
+  const page = await connections.call(read, (to) => to.workflowService.listWorkflowExecutions(request), 'visibility');
+  return millis(page.executions[0]?.closeTime) ?? 0;
+}
+
+/** Counts pinned workflows. Most versions have none, so one query for many of them usually settles all. */
+export function pinnedCounter(connections: Connections): (version: VersionRef) => Promise<number> {
+  const boarding = new Map<string, Question[]>();
+
+  /** A batch takes questions until its query is sent, and none after: no answer is older than its question. */
+  async function settle(scope: Scope, batch: readonly Question[], depart = () => {}): Promise<void> {
+    const literals = () => [...new Set(batch.map((question) => question.literal))];
+    try {
+      const total = await count(connections, scope, () => {
+        depart();
+        return `TemporalWorkerDeploymentVersion IN (${literals().join(', ')}) AND ${BEHAVIOR} = 'Pinned' AND ${OPEN}`;
+      });
+      if (total === 0 || literals().length === 1) return void batch.map((question) => question.answer(total));
+    } catch (error) {
+      depart();
+      // One name that the server refuses must not fail the others.
+      const divisible = hasCode(error, status.INVALID_ARGUMENT) && literals().length > 1;
+      if (!divisible) return void batch.map((question) => question.fail(error));
+    }
+    const all = literals();
+    const size = Math.ceil(all.length / PARTS);
+    for (let start = 0; start < all.length; start += size) {
+      const part = new Set(all.slice(start, start + size));
+      void settle(
+        scope,
+        batch.filter((question) => part.has(question.literal)),
+      );
+    }
+  }
+
+  return ({ connection, namespace, deployment, buildId }) =>
+    new Promise((answer, fail) => {
+      const question = { literal: literal(`${deployment}:${buildId}`), answer, fail };
+      const key = JSON.stringify([connection, namespace]);
+      const waiting = boarding.get(key);
+      if (waiting && waiting.length < BATCH) return void waiting.push(question);
+      const batch = [question];
+      boarding.set(key, batch);
+      const depart = () => void (boarding.get(key) === batch && boarding.delete(key));
+      void nextTurn().then(() => settle({ connection, namespace }, batch, depart));
+    });
+}

@@ -1,0 +1,26 @@
+import { GROUP, partName } from '../../core/names.js';
+import { annotate, isKind, type Resource, writeStream } from '../../manifests/krm/index.js';
+import { readIntent } from '../../manifests/package/read.js';
+import { renderPackage } from '../../manifests/package/render.js';
+import { loadSource } from '../../manifests/source/index.js';
+import { printProblems } from '../shared/print.js';
+import { loadOptionsOf } from './application.js';
+import { planAnnotation } from './plan-annotation.js';
+
+/** Prints everything or nothing: Argo CD would prune whatever was left out. */
+export async function generate(env: NodeJS.ProcessEnv): Promise<void> {
+  const options = loadOptionsOf(env);
+  const source = await loadSource('.', options);
+  const read = readIntent(source.resources, { namespace: options.namespace });
+  const resources = renderPackage(read);
+  const warnings = [...source.warnings, ...read.warnings];
+  printProblems(warnings, 'warning');
+
+  const name = partName(read.intent.name, 'sync');
+  const isSyncHook = (resource: Resource) =>
+    isKind(resource, 'batch', 'Job') && resource.name === name && 'argocd.argoproj.io/hook' in resource.annotations;
+  const plan = resources.some(isSyncHook) ? await planAnnotation(read.intent, warnings, env) : undefined;
+  const withPlan = (resource: Resource) =>
+    isSyncHook(resource) ? annotate(resource, { [`${GROUP}/plan`]: plan }) : resource;
+  process.stdout.write(writeStream(resources.map(withPlan)));
+}

@@ -1,0 +1,64 @@
+import type { Command } from 'commander';
+import type { Intent } from '../../core/intent.js';
+import { addSourceOptions } from '../../manifests/source/options.js';
+import type { SideOptions } from '../diff/side.js';
+import {
+  addLedgerOptions,
+  type ExitOptions,
+  examples,
+  exitCodeOption,
+  type LedgerOptions,
+  type OutputOptions,
+  offlineOption,
+  outputOption,
+  type ProfileOptions,
+  profileOption,
+} from './options.js';
+
+type Options = SideOptions &
+  ProfileOptions &
+  LedgerOptions &
+  OutputOptions &
+  ExitOptions & { readonly offline?: boolean };
+
+export function registerDiff(program: Command): void {
+  const command = program
+    .command('diff')
+    .description('print what merging a change would do; never writes')
+    .argument('<base>', 'the package before the change: a path, or with --path a Git revision')
+    .argument('<head>', 'the package after it')
+    .option('--path <path>', 'the package’s path at both Git revisions');
+  addLedgerOptions(addSourceOptions(command))
+    .addOption(profileOption())
+    .addOption(offlineOption().conflicts(['cluster', 'ledger']))
+    .addOption(outputOption())
+    .addOption(exitCodeOption())
+    .addHelpText(
+      'after',
+      examples(
+        'diff origin/main HEAD --path deploy/',
+        'diff origin/main HEAD --path chart/ --values prod.yaml -o markdown',
+        'diff old/ new/ --offline',
+      ),
+    )
+    .action(run);
+}
+
+async function run(base: string, head: string, options: Options): Promise<void> {
+  const [{ diff, formatDiff, readSides }, { printProblems }, { styleOf }] = await Promise.all([
+    import('../diff/index.js'),
+    import('../shared/print.js'),
+    import('../../report/index.js'),
+  ]);
+  const access = async (intent: Intent) => {
+    const { localSession, previewOptions } = await import('./session.js');
+    return previewOptions(await localSession(intent, options), options);
+  };
+  const sides = await readSides(base, head, options);
+  printProblems(sides.head.warnings, 'warning');
+  printProblems(sides.head.errors, 'error');
+  const result = await diff(sides, options.offline ? undefined : access);
+  process.stdout.write(formatDiff(result, options.output, styleOf(process.stdout, process.env)));
+  if (result.outcome === 'failed') process.exitCode = 1;
+  else if (result.outcome === 'changed' && options.detailedExitcode) process.exitCode = 2;
+}

@@ -1,0 +1,54 @@
+import type { Command } from 'commander';
+import { addSourceOptions, SOURCE_OPTIONS } from '../../manifests/source/options.js';
+import type { InitOptions } from '../init/index.js';
+import { examples } from './options.js';
+
+const EXAMPLES = `
+It reads the worker controller's resources, and the TEMPORAL_ variables of
+Deployments. It dials nothing and overwrites nothing: it adds
+temporal-sync.yaml, and lists that in a kustomization's resources.
+${examples(
+  'init deploy/',
+  'init chart/ --values prod.yaml --namespace shop',
+  'init new/ --namespace shop --address temporal.example.com:7233',
+)}`;
+
+export function registerInit(program: Command): void {
+  const command = program
+    .command('init')
+    .description('write a TemporalSync, in dry run, for the workers in a package')
+    .argument('<path>', 'a directory: plain, kpt, kustomize or Helm')
+    .option('--name <name>', 'its name (default: from the directory’s)')
+    .option('--address <host:port>', 'Temporal’s address, where the package does not say')
+    .option('--temporal-namespace <name>', 'the Temporal namespace, where the package does not say')
+    .option('--job-image <image>', 'the temporal-gitops image for the Jobs');
+  addSourceOptions(command).addHelpText('after', EXAMPLES).action(run);
+}
+
+async function run(path: string, options: InitOptions): Promise<void> {
+  const { initialise } = await import('../init/index.js');
+  const { page, paragraph, styleOf } = await import('../../report/terminal.js');
+  const { printable } = await import('../../report/printable.js');
+  const { done, blanks, later, needsNamespace } = await initialise(path, options);
+  const style = styleOf(process.stdout, process.env);
+  const section = (title: string, lines: readonly string[]) =>
+    lines.length > 0 ? [title, ...lines.flatMap((line) => paragraph(line, 2, style))] : [];
+
+  // The values of --set are left out: they often hold a password.
+  const flags = SOURCE_OPTIONS.flatMap(({ key, name }) =>
+    [options[key] ?? []].flat().map((value) => `--${name} ${key === 'set' ? '…' : quoted(value)}`),
+  );
+  const plan = ['temporal-gitops plan', quoted(path), ...flags, ...(needsNamespace ? ['--namespace NAME'] : [])];
+  process.stdout.write(
+    page([
+      done.flatMap((line) => paragraph(line, 0, style)),
+      section('First:', blanks),
+      [`${blanks.length > 0 ? 'Then' : 'Now'} see what it would do:`, `  ${printable(plan.join(' '))}`],
+      section('Also:', later),
+    ]),
+  );
+}
+
+function quoted(word: string): string {
+  return /^[\w./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

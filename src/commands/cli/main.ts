@@ -1,0 +1,41 @@
+import { Command } from 'commander';
+import { description, version } from '../../../package.json';
+import { asProblems } from '../../core/problem.js';
+import { registerArgocd } from '../argocd/command.js';
+import { registerApply } from './apply.js';
+import { registerDiff } from './diff.js';
+import { registerEmergency } from './emergency.js';
+import { registerFn } from './fn.js';
+import { registerInit } from './init.js';
+import { examples } from './options.js';
+import { registerPlan } from './plan.js';
+import { registerRender } from './render.js';
+import { registerStatus } from './status.js';
+
+const program = new Command('temporal-gitops')
+  .description(description)
+  .version(version)
+  .showHelpAfterError('(add --help for usage)')
+  .addHelpText('after', examples('init deploy/', 'plan deploy/', 'diff main HEAD --path deploy/ -o markdown'));
+
+for (const register of [
+  registerInit,
+  registerRender,
+  registerPlan,
+  registerDiff,
+  registerApply,
+  registerStatus,
+  registerEmergency,
+  registerFn,
+  registerArgocd,
+])
+  register(program);
+
+// A reader that stops early, such as `head`, got partial output: that is no success, and no reason for a stack trace.
+process.stdout.on('error', () => process.exit(1));
+
+program.parseAsync().catch(async (error: unknown) => {
+  process.exitCode = 1;
+  const { printProblems } = await import('../shared/print.js');
+  printProblems(asProblems(error), 'error');
+});

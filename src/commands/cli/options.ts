@@ -1,0 +1,73 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { parseDuration } from '../../core/duration.js';
+import type { Format } from '../../report/index.js';
+
+export interface ProfileOptions {
+  readonly profile?: string | undefined;
+}
+
+export interface OutputOptions {
+  readonly output: Format;
+}
+
+export interface ExitOptions {
+  readonly detailedExitcode?: boolean | undefined;
+}
+
+export interface LedgerOptions {
+  readonly cluster?: boolean | undefined;
+  readonly ledger?: string | undefined;
+}
+
+export interface IntentOptions {
+  readonly intent?: ReturnType<typeof syncArgument> | undefined;
+}
+
+export const PATH_HELP = 'a directory (plain, kpt, kustomize or Helm), a file, or - for standard input';
+
+export function profileOption(): Option {
+  return new Option('--profile <name>', 'Temporal client profile to dial with');
+}
+
+export function offlineOption(): Option {
+  return new Option('--offline', 'never dial Temporal');
+}
+
+export function outputOption(): Option {
+  return new Option('-o, --output <format>', 'format of the report')
+    .choices(['text', 'json', 'markdown'])
+    .default('text');
+}
+
+export function exitCodeOption(): Option {
+  return new Option('--detailed-exitcode', 'exit 2 if changes are pending');
+}
+
+export function addLedgerOptions(command: Command): Command {
+  return command
+    .option('--cluster', 'use the cluster of the kubeconfig: its pods, its ledger and its Lease')
+    .option('--ledger <file>', 'keep the ledger in this file');
+}
+
+export function intentOption(): Option {
+  return new Option('--intent <namespace/name>', 'take the intent from the cluster, in place of a PATH')
+    .argParser(syncArgument)
+    .conflicts('ledger');
+}
+
+export function durationArgument(text: string): number {
+  const duration = parseDuration(text);
+  if (duration === undefined) throw new InvalidArgumentError('Write a duration such as 90s, 10m or 1h30m.');
+  return duration;
+}
+
+/** `NAMESPACE/NAME` of a `TemporalSync`. */
+export function syncArgument(text: string): { namespace: string; name: string } {
+  const [, namespace, name] = /^([a-z\d][-a-z\d]*)\/([a-z\d][-.a-z\d]*)$/.exec(text) ?? [];
+  if (namespace && name) return { namespace, name };
+  throw new InvalidArgumentError('Write the TemporalSync’s namespace and name, such as shop/shop.');
+}
+
+export function examples(...lines: readonly string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  temporal-gitops ${line}`).join('\n')}`;
+}

@@ -1,0 +1,77 @@
+import { setMaxListeners } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
+import type { InputRef } from '../../core/intent.js';
+import type { Report } from '../../core/report.js';
+import { openTemporal } from '../../engine/backends.js';
+import { systemClock } from '../../engine/clock.js';
+import type { PassOptions } from '../../engine/options.js';
+import { runPass } from '../../engine/pass.js';
+import { logLine, printable, progressLine, styleOf, toJson } from '../../report/index.js';
+import type { ProfileOptions } from './options.js';
+import { Publisher } from './publish.js';
+import type { Session } from './session.js';
+
+type Request = Pick<PassOptions, 'phase' | 'wait' | 'timeout' | 'removals' | 'emergency' | 'signal'> & ProfileOptions;
+
+/** Aborts on the first SIGTERM or SIGINT. A second one ends the process as usual. */
+export function untilStopped(): AbortSignal {
+  const stop = new AbortController();
+  setMaxListeners(0);
+  for (const name of ['SIGTERM', 'SIGINT']) process.once(name, () => stop.abort(new Error(`It was sent ${name}.`)));
+  return stop.signal;
+}
+
+/** Runs a pass against the real servers. Standard error gets a line for each write: for people on a terminal, else JSON. */
+export async function runSession(
+  { intent, cluster, ledger, installation, live }: Session,
+  request: Request,
+): Promise<Report> {
+  // A Job mostly waits, so a larger young heap would only cost memory. Any earlier, this would void the code caches.
+  if (live) setFlagsFromString('--semi-space-growth-factor=1');
+  const clock = systemClock(cluster?.clockLead());
+  const { signal, profile } = request;
+  const temporal = openTemporal(intent, { env: process.env, signal, profile, now: clock.now });
+  const publisher = new Publisher(intent, cluster);
+  const human = process.stderr.isTTY;
+  const log = (line: string) => process.stderr.write(`${line}\n`);
+  try {
+    const report = await runPass({
+      ...request,
+      intent,
+      ledger,
+      installation,
+      lock: cluster?.lock,
+      // A sync that starts in mid-emergency must not cut the rollback short.
+      isLive: request.emergency ? undefined : live?.isLive,
+      application: live?.application,
+      clock,
+      world: { ...temporal, cluster: cluster?.backend },
+      dialled: temporal.dialled,
+      readInput: cluster?.backend.readInput ?? refuseInput,
+      onAction(record) {
+        log(human ? progressLine(record, styleOf(process.stderr, process.env)) : logLine(record));
+        publisher.action(record);
+      },
+      onWait(subject, { reason, message }) {
+        log(
+          human
+            ? printable(`waiting  ${subject}: ${message}`)
+            : toJson({ level: 'info', waiting: subject, reason, message }),
+        );
+      },
+    });
+    // What `prepare` or a superseded pass saw is only part of the picture, unless it failed.
+    const partial = request.phase === 'prepare' || report.notes.some(({ reason }) => reason === 'superseded');
+    await publisher.finish(
+      report,
+      !request.emergency && (!partial || report.outcome === 'failed') && cluster !== undefined,
+    );
+    return report;
+  } finally {
+    await temporal.close();
+  }
+}
+
+async function refuseInput({ kind, name }: InputRef): Promise<string> {
+  throw new Error(`The input is in ${kind} ${name}, which only a pass with --cluster can read.`);
+}

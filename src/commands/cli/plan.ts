@@ -1,0 +1,48 @@
+import type { Command } from 'commander';
+import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
+import {
+  addLedgerOptions,
+  type ExitOptions,
+  examples,
+  exitCodeOption,
+  type IntentOptions,
+  intentOption,
+  type LedgerOptions,
+  type OutputOptions,
+  outputOption,
+  PATH_HELP,
+  type ProfileOptions,
+  profileOption,
+} from './options.js';
+
+type Options = SourceOptions & ProfileOptions & LedgerOptions & IntentOptions & OutputOptions & ExitOptions;
+
+export function registerPlan(program: Command): void {
+  const command = program
+    .command('plan')
+    .description('print what a pass would do now; never writes')
+    .argument('[path]', PATH_HELP);
+  addLedgerOptions(addSourceOptions(command))
+    .addOption(intentOption())
+    .addOption(profileOption())
+    .addOption(outputOption())
+    .addOption(exitCodeOption())
+    .addHelpText(
+      'after',
+      examples(
+        'plan deploy/',
+        'plan deploy/ --cluster --profile prod',
+        'plan --intent shop/shop',
+        'plan chart/ --values prod.yaml -o json',
+      ),
+    )
+    .action(async (path: string | undefined, options: Options) => {
+      const [{ openSession, previewOptions }, { preview }, { printReport }] = await Promise.all([
+        import('./session.js'),
+        import('../../engine/preview.js'),
+        import('../shared/print.js'),
+      ]);
+      const session = await openSession('plan', path, options);
+      printReport(await preview(session.intent, await previewOptions(session, options)), options);
+    });
+}

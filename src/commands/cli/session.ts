@@ -1,0 +1,101 @@
+import { fileLedger } from '../../clients/kubernetes/file-ledger.js';
+import { type Cluster, openCluster } from '../../clients/kubernetes/index.js';
+import { SECOND } from '../../core/duration.js';
+import type { Intent } from '../../core/intent.js';
+import { partName } from '../../core/names.js';
+import type { LedgerStore } from '../../core/ports.js';
+import { InputError } from '../../core/problem.js';
+import { systemClock } from '../../engine/clock.js';
+import type { PreviewOptions } from '../../engine/preview.js';
+import type { SourceOptions } from '../../manifests/source/options.js';
+import { decodeIntent, digestOf } from '../../stored/intent.js';
+import type { IntentOptions, LedgerOptions, ProfileOptions } from './options.js';
+
+/** With `engine: plain` a Job can start before the intent that it came with has been applied. */
+const INTENT_PATIENCE = 30 * SECOND;
+
+/** An intent, with the places where its records are kept. */
+export interface Session {
+  readonly intent: Intent;
+  readonly cluster?: Cluster | undefined;
+  readonly ledger?: LedgerStore | undefined;
+  /** The UID of the intent's ConfigMap. */
+  readonly installation?: string | undefined;
+  /** The text of the intent in the cluster, if there is one. */
+  readonly applied?: string | undefined;
+  /** Set when the intent came from the cluster. */
+  readonly live?: { readonly application?: string | undefined; isLive(): Promise<boolean> };
+}
+
+/** For an intent read from a `PATH`. The cluster is touched only if asked for. */
+export async function localSession(intent: Intent, options: LedgerOptions, signal?: AbortSignal): Promise<Session> {
+  const cluster = options.cluster ? await openCluster(intent, { env: process.env, signal }) : undefined;
+  const ledger = options.ledger === undefined ? cluster?.ledger : fileLedger(options.ledger);
+  const stored = await cluster?.readIntent();
+  return { intent, cluster, ledger, installation: stored?.uid, applied: stored?.text };
+}
+
+/** What a plan of a session's intent may look at. */
+export async function previewOptions(
+  { cluster, ledger, installation }: Session,
+  { profile }: ProfileOptions,
+): Promise<PreviewOptions> {
+  const seen = { ledger: await ledger?.load(), cluster: cluster?.backend, installation };
+  return { env: process.env, profile, clockLead: cluster?.clockLead(), ...seen };
+}
+
+/** For a command that takes either a `PATH` or `--intent`. */
+export async function openSession(
+  command: string,
+  path: string | undefined,
+  options: SourceOptions & LedgerOptions & IntentOptions,
+  signal: AbortSignal = new AbortController().signal,
+): Promise<Session> {
+  if (options.intent && path === undefined) return clusterSession(options.intent, undefined, signal);
+  if (options.intent || path === undefined) {
+    throw new InputError({ message: `${command} takes either a PATH or --intent NAMESPACE/NAME.` });
+  }
+  const { loadPackage } = await import('./load.js');
+  return localSession((await loadPackage(path, options)).intent, options, signal);
+}
+
+/** For the intent in the cluster. With `awaited`, waits a little for the intent to have that digest. */
+export async function clusterSession(
+  sync: { readonly namespace: string; readonly name: string },
+  awaited: string | undefined,
+  signal: AbortSignal,
+): Promise<Session> {
+  const cluster = await openCluster(sync, { env: process.env, signal });
+  const where = `ConfigMap ${sync.namespace}/${partName(sync.name, 'intent')}`;
+  const deadline = Date.now() + INTENT_PATIENCE;
+  let stored = await cluster.readIntent();
+  while (awaited !== undefined && digestOf(stored?.text ?? '') !== awaited && Date.now() < deadline) {
+    await systemClock().sleep(SECOND / 2, signal);
+    stored = await cluster.readIntent();
+  }
+  if (!stored)
+    throw new InputError({
+      file: where,
+      message: 'It does not exist.',
+      mend: 'Sync the package first, or check the name.',
+    });
+  const { text, uid, application } = stored;
+  const intent = decodeIntent(text, where);
+  if (intent.name !== sync.name || intent.namespace !== sync.namespace) {
+    const message = `It holds the intent of ${intent.namespace}/${intent.name}, so it was moved or renamed after the render.`;
+    throw new InputError({
+      file: where,
+      message,
+      mend: 'Set the name and namespace before temporal-gitops renders the package.',
+    });
+  }
+  const isLive = async () => (await cluster.readIntent())?.text === text;
+  return {
+    intent,
+    cluster,
+    ledger: cluster.ledger,
+    installation: uid,
+    applied: text,
+    live: { application, isLive },
+  };
+}

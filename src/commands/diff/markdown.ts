@@ -1,0 +1,94 @@
+import { count } from '../../core/words.js';
+import { code, comment, fence, folded, prose, type Section, tableHead, tableRow } from '../../report/gfm.js';
+import { describeDialled } from '../../report/wording.js';
+import { circumstances, foldedNote, groupsOf, headline, headroomOf, resourceFate, resourceName } from './outline.js';
+import type { Diff, Effect, ResourceChange } from './schema.js';
+
+const RANK = { frame: 0, caused: 1, aside: 2, names: 3, due: 4, lines: 5 } as const;
+/** So that one huge object does not crowd out the rest. */
+const MOST_LINES = 150;
+const LONGEST_LINE = 200;
+
+export function diffMarkdown(diff: Diff): string {
+  const { plan, resources } = diff;
+  const groups = groupsOf(diff);
+  const bullets = (rank: number, title: string, lines: readonly string[]): Section => ({
+    rank,
+    head: `### ${title}\n`,
+    parts: lines.map((line) => `- ${line}`),
+  });
+  const problems = (level: string) =>
+    diff.problems.flatMap((each) => (each.level === level ? prose(each.message) : []));
+  const footer = [`From ${diff.base} to ${diff.head}`, ...(plan?.connections.map(describeDialled) ?? [])];
+
+  return comment([
+    {
+      rank: RANK.frame,
+      head: `## Temporal${plan ? `: ${code(`${plan.namespace}/${plan.name}`)}` : ''}\n\n**${headline(diff)}**`,
+      parts: [
+        circumstances(diff)
+          .map((line) => `\n> ${prose(line)}`)
+          .join('\n'),
+      ],
+    },
+    bullets(RANK.caused, 'Errors', problems('error')),
+    ...groups
+      .filter(({ cause }) => cause === 'change')
+      .map(({ title, effects }) => effectTable(RANK.caused, `### ${title}\n\n`, effects)),
+    bullets(
+      RANK.aside,
+      'Headroom',
+      headroomOf(diff).map(({ name, text }) => `${code(name)}: ${text}`),
+    ),
+    bullets(RANK.aside, 'Warnings', problems('warning')),
+    bullets(RANK.frame, 'Not seen', diff.unseen.map(prose)),
+    ...groups
+      .filter(({ cause }) => cause === 'due')
+      .map(({ title, effects }) => {
+        const deletes = effects.filter(({ irreversible }) => irreversible).length;
+        return folded(
+          `${title}: ${count(effects.length, 'effect')}, ${deletes} irreversible`,
+          effectTable(RANK.due, '', effects),
+        );
+      }),
+    folded(count(resources.length, 'changed resource'), {
+      rank: RANK.names,
+      parts: resources.map(
+        (each, index) => `${index ? '' : '\n'}- ${code(resourceName(each))}: ${prose(resourceFate(each))}`,
+      ),
+    }),
+    folded('Their diffs', {
+      rank: RANK.lines,
+      parts: resources.filter(({ lines }) => lines.length > 0).map(resourcePart),
+    }),
+    {
+      rank: RANK.frame,
+      parts: [
+        `<sub>${prose([...foldedNote(diff), `${footer.join('. ')}.`, ...(plan ? [`As of ${plan.time}.`] : [])].join(' '))}</sub>`,
+      ],
+    },
+  ]);
+}
+
+function effectTable(rank: number, heading: string, effects: readonly Effect[]): Section {
+  return {
+    rank,
+    head: heading + tableHead(['What', 'Verdict', 'Effect']),
+    parts: effects.map(({ subject, name, buildId, verdict, level, message, reason }) =>
+      tableRow([
+        `${subject} ${code(name)}${buildId === undefined ? '' : `, build ${code(buildId)}`}`,
+        (verdict === 'delete' || level === 'error' ? `**${verdict}**` : verdict) +
+          (level === 'warning' ? ' (warning)' : ''),
+        prose(message) + (reason ? ` ${code(reason)}` : ''),
+      ]),
+    ),
+  };
+}
+
+function resourcePart(resource: ResourceChange): string {
+  const more = resource.lines.length - MOST_LINES;
+  const lines = resource.lines
+    .slice(0, MOST_LINES)
+    .map((line) => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line));
+  return `\n${code(resourceName(resource))}\n\n${fence(more > 0 ? [...lines, `… and ${count(more, 'more line')}`] : lines, 'diff')}`;
+}

@@ -1,0 +1,100 @@
+import { isDeepStrictEqual } from 'node:util';
+import { COPY_ANNOTATION, INTENT_KEY } from '../../core/names.js';
+import { isCopy, isEmitted, MARK } from '../../core/package.js';
+import { deepCopy, eachString, identityOf, type Resource, refOf, setAt } from '../../manifests/krm/index.js';
+import { jsonPatch, unifiedLines } from './patch.js';
+import type { Diff, ResourceChange } from './schema.js';
+import { concealer } from './secrets.js';
+import type { Side } from './side.js';
+
+interface Pair {
+  readonly before?: Resource | undefined;
+  readonly after?: Resource | undefined;
+}
+
+/** The rendered objects that differ: what goes first, then the user's, then ours. */
+export function compareResources(base: Side, head: Side): Pick<Diff, 'resources' | 'folded'> {
+  if (!head.rendered) return { resources: [], folded: 0 };
+  const [earlier, later] = [byRole(base), byRole(head)];
+  const differing = [...new Set([...earlier.keys(), ...later.keys()])]
+    .sort()
+    .map((role): Pair => ({ before: earlier.get(role), after: later.get(role) }))
+    .filter(({ before, after }) => before?.text !== after?.text && !isDeepStrictEqual(before?.value, after?.value));
+  if (differing.length === 0) return { resources: [], folded: 0 };
+
+  const conceal = concealer([...(base.written ?? []), ...(head.written ?? [])]);
+  const resources = differing.flatMap(({ before, after }): ResourceChange[] => {
+    const subject = after ?? before;
+    if (!subject) return [];
+    if (!after && staysBehind(subject, base, head))
+      return [{ change: 'left', ...refOf(subject), patch: [], lines: [] }];
+    const shown = [before && steady(before, base), after && steady(after, head)];
+    if (isDeepStrictEqual(shown[0], shown[1])) return [];
+    const predecessor = before && after && isCopy(after) && before.name !== after.name ? before.name : undefined;
+    return [
+      {
+        change: !after ? 'removed' : before && !predecessor ? 'changed' : 'added',
+        ...refOf(subject),
+        ...(predecessor && { predecessor }),
+        patch: jsonPatch(conceal(before?.value), conceal(after?.value)),
+        lines: unifiedLines(conceal(shown[0]), conceal(shown[1])),
+      },
+    ];
+  });
+  const ours = new Set(
+    differing.flatMap(({ before, after }) =>
+      [before, after].flatMap((each) => (each && isEmitted(each) ? identityOf(each) : [])),
+    ),
+  );
+  const rank = (each: ResourceChange) => (ours.has(identityOf(each)) ? 2 : each.change === 'removed' ? 0 : 1);
+  return { resources: resources.toSorted((a, b) => rank(a) - rank(b)), folded: differing.length - resources.length };
+}
+
+/** Keyed so that an object meets the one that it succeeds, though a build or a hash is in its name. */
+function byRole(side: Side): Map<string, Resource> {
+  const roles = new Map<string, Resource>();
+  for (const resource of side.rendered ?? []) {
+    const { annotations } = resource;
+    const name = isCopy(resource)
+      ? `${annotations[COPY_ANNOTATION.source]} of ${annotations[COPY_ANNOTATION.deploymentName]}`
+      : steadyName(resource);
+    // Objects with only a `generateName`, and namesakes, meet in order.
+    let role = identityOf({ ...refOf(resource), name });
+    while (roles.has(role)) role += '+';
+    roles.set(role, resource);
+  }
+  return roles;
+}
+
+/** Without the hash that `engine: plain` puts in a Job's name. */
+function steadyName({ kind, name, annotations }: Resource): string {
+  const isHashed = kind === 'Job' && MARK.emitted in annotations && !name.endsWith(`-${annotations[MARK.emitted]}`);
+  return isHashed ? name.slice(0, name.lastIndexOf('-')) : name;
+}
+
+/** One of our own objects for reading: the intent unpacked, and without what changes whenever that does. */
+function steady(resource: Resource, side: Side): unknown {
+  const { digest } = side;
+  if (digest === undefined || !isEmitted(resource)) return resource.value;
+  if (resource.annotations[MARK.emitted] === 'intent')
+    return { ...resource.value, data: { [INTENT_KEY]: side.intent } };
+  const value = deepCopy(resource.value);
+  const name = steadyName(resource);
+  eachString(resource.value, (text, path) =>
+    setAt(value, path, text.replaceAll(resource.name, name).replaceAll(digest, '(digest)')),
+  );
+  return value;
+}
+
+/** Whether the engine leaves an object that is no longer rendered. Deleting an Application ignores `Prune=false`. */
+function staysBehind({ annotations }: Resource, base: Side, head: Side): boolean {
+  if ((head.engine ?? base.engine) === 'argocd') {
+    const options = annotations['argocd.argoproj.io/sync-options']?.split(',') ?? [];
+    return options.some((option) => option.trim() === (head.exists ? 'Prune=false' : 'Delete=false'));
+  }
+  return (
+    annotations['cli-utils.sigs.k8s.io/on-remove'] === 'keep' ||
+    annotations['client.lifecycle.config.k8s.io/deletion'] === 'detach' ||
+    annotations['kustomize.toolkit.fluxcd.io/prune'] === 'disabled'
+  );
+}

@@ -1,0 +1,59 @@
+import * as z from 'zod';
+import type { Report } from '../../core/report.js';
+import { itemSchema, reportSchema } from '../../report/schema.js';
+
+const text = (description: string) => z.string().describe(description);
+
+const effect = z.object({
+  subject: z.enum(['worker', 'namespace', 'package']).describe('What it happens to.'),
+  name: text('The worker’s key, the namespace’s name or the `TemporalSync`’s name.'),
+  cause: z.enum(['change', 'due']).describe('Caused by this change, or due at BASE too.'),
+  irreversible: z.boolean().describe('It deletes something in Temporal, at once or once it has waited.'),
+  reason: itemSchema.shape.reason.optional().describe('A reason code. Unset where it sums up several decisions.'),
+  ...itemSchema.omit({ reason: true }).shape,
+});
+
+const operation = z.object({
+  op: z.enum(['add', 'remove', 'replace']).describe('As in RFC 6902.'),
+  path: text('A JSON Pointer.'),
+  value: z.unknown().optional().describe('A Secret’s value is replaced by `(secret N)`.'),
+});
+
+const resource = z.object({
+  change: z
+    .enum(['added', 'changed', 'removed', 'left'])
+    .describe('`left`: no longer rendered, but marked so that the sync leaves it in the cluster.'),
+  apiVersion: text('Of the object.'),
+  kind: text('Of the object.'),
+  name: text('Of the object.'),
+  namespace: text('Of the object.').optional(),
+  predecessor: text('For a new per-version copy, the copy at BASE that it is compared with, which stays.').optional(),
+  patch: z.array(operation).describe('RFC 6902, from BASE to HEAD. An added object is one `add` at the root.'),
+  lines: z.array(z.string()).describe('The same as a unified diff of YAML.'),
+});
+
+const problem = z.object({
+  level: z.enum(['warning', 'error']).describe('An error fails the command.'),
+  message: text('With the file, line, field and mend.'),
+});
+
+export const diffSchema = z.object({
+  format: z.literal(1).describe('Within a format, fields are only ever added.'),
+  base: text('BASE, as given.'),
+  head: text('HEAD, as given.'),
+  package: z.enum(['added', 'kept', 'removed']).describe('`added` and `removed`: absent at BASE, or at HEAD.'),
+  outcome: z
+    .enum(['failed', 'changed', 'unchanged'])
+    .describe('`failed`: the sync would fail. What is due anyway does not count as changed.'),
+  dryRun: z.boolean().describe('HEAD sets `dryRun`, so the effects will be reported and not made.'),
+  problems: z.array(problem).describe('What is wrong with HEAD’s files.'),
+  effects: z.array(effect).describe('What will happen in Temporal, irreversible effects first.'),
+  unseen: z.array(z.string()).describe('What the diff could not see.'),
+  resources: z.array(resource).describe('The rendered resources that differ.'),
+  folded: z.int().min(0).describe('How many of our own Jobs differ only in the intent’s digest, and are not listed.'),
+  plan: reportSchema.optional().describe('HEAD’s whole plan, as a report. Unset if Temporal was not asked.'),
+});
+
+export type Effect = z.infer<typeof effect>;
+export type ResourceChange = z.infer<typeof resource>;
+export type Diff = Omit<z.infer<typeof diffSchema>, 'plan'> & { readonly plan?: Report | undefined };

@@ -1,0 +1,64 @@
+import { existsSync } from 'node:fs';
+import type { Intent } from '../../core/intent.js';
+import type { JobSettings } from '../../core/package.js';
+import { InputError, type Problem } from '../../core/problem.js';
+import { isLocalConfig, isOurNamespace, isSync, type Resource } from '../../manifests/krm/index.js';
+import { readIntent } from '../../manifests/package/read.js';
+import { renderPackage } from '../../manifests/package/render.js';
+import { loadRevision, loadSource, type Source, type SourceOptions } from '../../manifests/source/index.js';
+
+export interface SideOptions extends SourceOptions {
+  /** With it, a side is a Git revision, and this is the package's path. */
+  readonly path?: string | undefined;
+}
+
+/** The package at BASE or at HEAD. */
+export interface Side {
+  readonly exists: boolean;
+  /** As written. Unset if it does not load. */
+  readonly written?: readonly Resource[];
+  /** What a sync applies. Unset if it does not render. */
+  readonly rendered?: readonly Resource[];
+  readonly intent?: Intent;
+  readonly digest?: string;
+  readonly engine?: JobSettings['engine'];
+  readonly warnings: readonly Problem[];
+  readonly errors: readonly Problem[];
+}
+
+/** Faults in the package are returned, since a change may be what mends them. A revision that does not exist throws. */
+export async function readSide(where: string, role: 'base' | 'head', options: SideOptions): Promise<Side> {
+  let source: Source | undefined;
+  try {
+    source = await load(where, options);
+    if (!source) return { exists: false, written: [], rendered: [], warnings: [], errors: [] };
+    const { resources: written, warnings } = source;
+    // The change that adopts this tool has a BASE that was applied as it stood.
+    if (role === 'base' && !written.some(isSync)) {
+      const rendered = written.filter((resource) => !isLocalConfig(resource) && !isOurNamespace(resource));
+      return { exists: true, written, rendered, warnings, errors: [] };
+    }
+    const read = readIntent(written, { namespace: options.namespace });
+    const rendered = renderPackage(read);
+    return {
+      exists: true,
+      written,
+      rendered,
+      intent: read.intent,
+      digest: read.stored.digest,
+      engine: read.jobs.engine,
+      warnings: [...warnings, ...read.warnings],
+      errors: [],
+    };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const isInPackage = options.path === undefined || error.problems.some(({ file }) => file?.startsWith(`${where}:`));
+    if (!source && !isInPackage) throw error;
+    return { exists: true, ...(source && { written: source.resources }), warnings: [], errors: error.problems };
+  }
+}
+
+function load(where: string, options: SideOptions): Promise<Source | undefined> | undefined {
+  if (options.path !== undefined) return loadRevision(where, options.path, options);
+  return where === '-' || existsSync(where) ? loadSource(where, options) : undefined;
+}

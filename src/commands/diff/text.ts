@@ -1,0 +1,47 @@
+import { printable } from '../../report/printable.js';
+import { page, paletteOf, paragraph, type Style, table, titled, verdictCell } from '../../report/terminal.js';
+import { describeDialled } from '../../report/wording.js';
+import { circumstances, foldedNote, groupsOf, headline, headroomOf, resourceFate, resourceName } from './outline.js';
+import type { Diff, Effect, ResourceChange } from './schema.js';
+
+/** Problems with the files are left to stderr. */
+export function diffText(diff: Diff, style: Style): string {
+  const { bold, dim, red } = paletteOf(style);
+  const headroom = headroomOf(diff).map(({ name, text }) => [{ text: name }, { text }]);
+  return page([
+    [
+      ...paragraph(`Diff from ${diff.base} to ${diff.head}`, 0, style, bold),
+      ...(diff.plan?.connections ?? []).flatMap((dialled) => paragraph(describeDialled(dialled), 0, style, dim)),
+      ...circumstances(diff).flatMap((line) => paragraph(line, 0, style)),
+    ],
+    ...groupsOf(diff).map(({ title, effects }) => titled(title, effectLines(effects, style), style)),
+    titled('Headroom', table(headroom, style), style),
+    titled(
+      'Not seen',
+      diff.unseen.flatMap((line) => paragraph(line, 2, style)),
+      style,
+    ),
+    ...diff.resources.map((resource) => resourceLines(resource, style)),
+    foldedNote(diff).flatMap((line) => paragraph(line, 0, style, dim)),
+    paragraph(headline(diff), 0, style, (line) => bold(diff.outcome === 'failed' ? red(line) : line)),
+  ]);
+}
+
+function effectLines(effects: readonly Effect[], style: Style): string[] {
+  const rows = effects.map((effect) => [
+    { text: `${effect.subject} ${effect.name}` },
+    { text: effect.buildId ?? '' },
+    verdictCell(effect, style),
+    { text: effect.reason ? `${effect.message} (${effect.reason})` : effect.message },
+  ]);
+  return table(rows, style);
+}
+
+function resourceLines(resource: ResourceChange, style: Style): string[] {
+  const { bold, dim, red, green } = paletteOf(style);
+  const paints: Readonly<Record<string, (text: string) => string>> = { '+': green, '-': red, '@': dim };
+  return [
+    `${bold(printable(resourceName(resource)))}  ${printable(resourceFate(resource))}`,
+    ...resource.lines.map((line) => `  ${(paints[line.charAt(0)] ?? String)(printable(line))}`),
+  ];
+}

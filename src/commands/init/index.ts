@@ -1,0 +1,162 @@
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve, sep } from 'node:path';
+import manifest from '../../../package.json' with { type: 'json' };
+import { fitName } from '../../core/names.js';
+import { MARK } from '../../core/package.js';
+import { InputError, messageOf, type Problem } from '../../core/problem.js';
+import { count } from '../../core/words.js';
+import { isSync, problemAt, type Resource } from '../../manifests/krm/index.js';
+import { loadSource, type Source, type SourceOptions } from '../../manifests/source/index.js';
+import { KUSTOMIZATION_FILES, kindOfDirectory } from '../../manifests/source/kind.js';
+import { dnsLabel, hostPort, temporalNamespace, text } from '../../manifests/sync/fields.js';
+import { listed } from '../../report/wording.js';
+import { withResource } from './kustomization.js';
+import { BLANK, manifestFor } from './manifest.js';
+import { type Survey, survey } from './survey.js';
+
+const FILE = 'temporal-sync.yaml';
+
+export interface InitOptions extends SourceOptions {
+  readonly name?: string | undefined;
+  readonly address?: string | undefined;
+  readonly temporalNamespace?: string | undefined;
+  readonly jobImage?: string | undefined;
+}
+
+interface Initialised {
+  /** What was found and done, a sentence each. */
+  readonly done: readonly string[];
+  /** What must be done before it plans. */
+  readonly blanks: readonly string[];
+  /** What can wait. */
+  readonly later: readonly string[];
+  /** Whether `plan` has to be given `--namespace`. */
+  readonly needsNamespace: boolean;
+}
+
+/** Adds a `TemporalSync` to the package in `directory`. It overwrites nothing; a kustomization gains one entry. */
+export async function initialise(directory: string, options: InitOptions): Promise<Initialised> {
+  checkOptions(directory, options);
+  const kind = kindOfDirectory(directory);
+  const resources = await resourcesOf(directory, options);
+  const existing = resources.find(isSync);
+  if (existing)
+    throw new InputError(problemAt(existing, [], 'is here already, so nothing was written.', 'Edit that one.'));
+
+  const found = survey(resources);
+  const { name = nameFor(directory), jobImage = `${manifest.name}:${manifest.version}` } = options;
+  const content = manifestFor(found, { ...options, name, kind, jobImage });
+  const file = join(directory, kind === 'helm' ? 'templates' : '', FILE);
+  create(file, content);
+  const included = kind === 'kustomize' ? include(directory) : {};
+
+  const blanks = content.split('\n').flatMap((line, index) => {
+    const [field = '', hint] = line.split(BLANK);
+    return hint === undefined ? [] : `${file}:${index + 1}: fill in ${field.trim()} ${hint}.`;
+  });
+  return {
+    done: [describeFound(found), `Wrote ${file}, in dry run.`, included.done ?? []].flat(),
+    blanks: [blanks, included.todo ?? []].flat(),
+    later: laterSteps(found, kind, options),
+    needsNamespace: kind !== 'helm' && (found.namespace ?? options.namespace) === undefined,
+  };
+}
+
+function checkOptions(directory: string, options: InitOptions): void {
+  const flags = [
+    ['--name', options.name, dnsLabel],
+    ['--address', options.address, hostPort],
+    ['--temporal-namespace', options.temporalNamespace, temporalNamespace],
+    ['--job-image', options.jobImage, text.regex(/^[\w.:/@-]+$/, 'is not an image.')],
+    ['--namespace', options.namespace, dnsLabel],
+  ] as const;
+  const problems: Problem[] = flags.flatMap(([field, value, schema]) => {
+    const [message, mend] = schema.optional().safeParse(value).error?.issues[0]?.message.split('\n') ?? [];
+    return message === undefined ? [] : { field, message, mend };
+  });
+  if (directory === '-' || (existsSync(directory) && !statSync(directory).isDirectory())) {
+    problems.push({ file: directory, message: 'is not a directory.', mend: 'Give the directory of the package.' });
+  }
+  if (problems.length > 0) throw new InputError(...problems);
+}
+
+async function resourcesOf(directory: string, options: SourceOptions): Promise<readonly Resource[]> {
+  if (!existsSync(directory)) return [];
+  try {
+    return (await loadSource(directory, options)).resources;
+  } catch (error) {
+    if (error instanceof InputError && /holds no resources|kustomization\.yaml is empty/.test(error.message)) return [];
+    throw error;
+  }
+}
+
+const GENERIC =
+  /^(\.?(k8s|kubernetes|kustomize|helm|kpt)|(deploy|deployment|manifest|chart|config|base|overlay|env|app|worker)s?|prod(uction)?|stag(e|ing)|dev|test|qa)$/i;
+
+/** Two packages of one name in a namespace share a ledger and retire each other's workers, so `prod` will not do. */
+function nameFor(directory: string): string {
+  const [own = '', ...parents] = resolve(directory).split(sep).reverse();
+  const project = GENERIC.test(own) ? parents.find((parent) => !GENERIC.test(parent)) : undefined;
+  const words = `${project ?? ''} ${own}`.toLowerCase().match(/[a-z\d]+/g);
+  return fitName(words?.join('-') ?? 'workers', '', 63);
+}
+
+function create(file: string, content: string): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, content, { flag: 'wx' });
+  } catch (error) {
+    if (!existsSync(file)) throw new InputError({ file, message: `cannot be written: ${messageOf(error)}` });
+    throw new InputError({
+      file,
+      message: 'exists, so nothing was written.',
+      mend: 'Add it to the package, or move it away.',
+    });
+  }
+}
+
+function include(directory: string): { done?: string; todo?: string } {
+  const path = KUSTOMIZATION_FILES.map((name) => join(directory, name)).find(existsSync) ?? directory;
+  const todo = { todo: `${path}: add ${FILE} to resources.` };
+  try {
+    const bytes = readFileSync(path);
+    // Anything but UTF-8 would not be written back as it was.
+    const edited = Buffer.from(bytes.toString()).equals(bytes) ? withResource(bytes.toString(), FILE) : undefined;
+    if (edited === undefined) return todo;
+    writeFileSync(path, edited);
+    return { done: `Added it to the resources of ${path}.` };
+  } catch {
+    return todo;
+  }
+}
+
+function describeFound({ controllers, workers }: Survey): string {
+  const keys = (annotated: boolean) => workers.flatMap((worker) => (worker.annotated === annotated ? worker.key : []));
+  const groups = [
+    [controllers, 'controller worker'],
+    [keys(true), 'annotated worker'],
+    [keys(false), 'plain Deployment'],
+  ] as const;
+  const parts = groups.flatMap(([names, noun]) =>
+    names.length > 0 ? `${count(names.length, noun)} (${listed(names)})` : [],
+  );
+  return `Found ${parts.join(' and ') || 'no workers'}.`;
+}
+
+function laterSteps({ workers, others }: Survey, kind: Source['kind'], { jobImage }: InitOptions): string[] {
+  const plain = workers.filter(({ annotated }) => !annotated).map(({ key }) => key);
+  return [
+    plain.length > 0 &&
+      `Listed as external, so only pruned: ${listed(plain)}. Drop any that is only a client. The file says how to have one versioned.`,
+    plain.length < workers.length &&
+      'dryRun holds back only the Jobs. A sync still starts the versioned pods, and moves any autoscaler from the unversioned ones to them.',
+    others.length > 0 &&
+      `Left out, with no TEMPORAL_ variable: ${listed(others)}. If one is a worker, annotate it with ${MARK.worker} and give it an entry.`,
+    kind === 'helm' &&
+      workers.length > 0 &&
+      'The entries hold what this release rendered. Template whatever differs between releases.',
+    kind === 'kpt' && 'To render it with kpt, add the temporal-gitops functions to the Kptfile’s pipeline.',
+    jobImage === undefined &&
+      'Before the first sync, set spec.image to a temporal-gitops image that the cluster can pull.',
+  ].filter((step) => step !== false);
+}

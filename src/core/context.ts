@@ -1,0 +1,24 @@
+import type { Action } from './action.js';
+import type { FactOf, Read, Reads } from './facts.js';
+import type { Intent } from './intent.js';
+import type { Ledger } from './ledger.js';
+
+/** What the planner knows about the pass itself. */
+export interface Circumstances {
+  /** Whether the cluster can be read. */
+  readonly cluster: boolean;
+  /** False for a Job rendered from another intent than the live one: it acts on nothing that left Git. */
+  readonly removals: boolean;
+  /** Everything counts as having left Git, with no delays. */
+  readonly teardown: boolean;
+  /** Whether this pass has tried a write and given it up. */
+  hasFailed(action: Action): boolean;
+}
+
+export interface Context extends Circumstances {
+  readonly intent: Intent;
+  readonly ledger: Ledger;
+  readonly now: number;
+  /** Gives a fact. One that is `unread` is fetched before the next plan, so ask for all that is needed at once. */
+  look<T extends keyof Reads>(read: { readonly type: T } & Read<T>): FactOf<T>;
+}

@@ -1,0 +1,56 @@
+import type { NamespaceAction, NamespaceReads } from '../kinds/namespace/types.js';
+import type { ClusterAction, WorkerAction } from './action.js';
+import type { ClusterReads, Fact, Read, WorkerReads } from './facts.js';
+import type { InputRef } from './intent.js';
+import type { Ledger } from './ledger.js';
+
+/** A process's environment variables. */
+export type Env = Readonly<Record<string, string | undefined>>;
+
+/** A read never throws: it gives a `failed` fact. A write throws, in the server's words, once its retries are spent. */
+interface Backend<R, A> {
+  read(read: R): Promise<Fact<unknown>>;
+  write(action: A): Promise<void>;
+}
+
+export type WorkerBackend = Backend<Read<keyof WorkerReads>, WorkerAction>;
+export type NamespaceBackend = Backend<Read<keyof NamespaceReads>, NamespaceAction>;
+
+export interface ClusterBackend extends Backend<Read<keyof ClusterReads>, ClusterAction> {
+  /** The text of one key of a ConfigMap or Secret. */
+  readInput(ref: InputRef): Promise<string>;
+}
+
+/** Everything that a pass reads and writes, apart from its own records. */
+export interface World {
+  readonly workers: WorkerBackend;
+  readonly namespaces: NamespaceBackend;
+  readonly cluster?: ClusterBackend | undefined;
+}
+
+/** The write was made on a view that has since changed. It is worth reading and planning again. */
+export class ConflictError extends Error {}
+
+export interface LedgerStore {
+  /** Empty if there is none yet. Throws if there is one that cannot be read. */
+  load(): Promise<Ledger>;
+  /** Reads, changes and writes atomically, again if someone else wrote between. Gives what was stored. */
+  update(change: (ledger: Ledger) => Ledger): Promise<Ledger>;
+}
+
+/** Lets one pass at a time write. */
+export interface Lock {
+  /** Waits until it is free, and keeps it until `release`. Rejects when `signal` aborts. */
+  acquire(signal: AbortSignal, options?: LockOptions): Promise<void>;
+  /** False once it could not be renewed in time, or someone else took it. It asks the server, so it is never late. */
+  isHeld(): Promise<boolean>;
+  /** Never throws. */
+  release(): Promise<void>;
+}
+
+export interface LockOptions {
+  /** Takes it from any holder but another emergency. */
+  readonly emergency?: boolean;
+  /** Called once, if it has to wait. */
+  onWait?(holder: string): void;
+}

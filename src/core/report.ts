@@ -1,0 +1,57 @@
+import type { NamespaceSummary } from '../kinds/namespace/types.js';
+import type { Action } from './action.js';
+import type { Item, ReasonCode } from './item.js';
+import type { Phase, WorkerSummary } from './plan.js';
+import type { Level, Verdict } from './reason.js';
+
+/** What `-o json` prints. Public: fields are only ever added. Times are RFC 3339, and durations milliseconds. */
+export interface Report {
+  readonly format: 1;
+  readonly name: string;
+  readonly namespace: string;
+  readonly phase: Phase | 'plan' | 'rollback' | 'release';
+  readonly dryRun: boolean;
+  readonly time: string;
+  /** The first that holds: an error; an action that was not run; something waits; none of those. */
+  readonly outcome: 'failed' | 'pending' | 'waiting' | 'done';
+  /** The addresses dialled. */
+  readonly connections: readonly Dialled[];
+  readonly workers: readonly (WorkerSummary & { readonly items: readonly ReportItem[] })[];
+  readonly namespaces: readonly (NamespaceSummary & { readonly items: readonly ReportItem[] })[];
+  readonly notes: readonly ReportItem[];
+  /** The writes that the pass made, in order. The items above are the state that it left. */
+  readonly actions: readonly ActionRecord[];
+}
+
+export interface Dialled {
+  readonly name: string;
+  readonly address: string;
+  /** Where the credentials came from, such as `profile prod`, `mounted Secrets` or `none`. */
+  readonly credentials: string;
+}
+
+export interface ReportItem {
+  readonly reason: ReasonCode;
+  readonly verdict: Verdict;
+  readonly level: Level;
+  readonly message: string;
+  readonly buildId?: string | undefined;
+  readonly status?: Item['status'];
+  readonly until?: string | undefined;
+  /** The write that is due. */
+  readonly action?: Action['type'] | undefined;
+}
+
+export interface ActionRecord {
+  readonly time: string;
+  readonly action: Action['type'];
+  readonly reason: ReasonCode;
+  readonly verdict: Verdict;
+  /** The worker's key, unless the action is on a namespace. */
+  readonly worker?: string | undefined;
+  readonly temporalNamespace: string;
+  readonly buildId?: string | undefined;
+  readonly message: string;
+  /** Set if the write failed. A later record may show that it was made after all. */
+  readonly error?: string | undefined;
+}

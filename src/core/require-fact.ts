@@ -1,0 +1,57 @@
+import type { Context } from './context.js';
+import type { Fact } from './facts.js';
+import type { Item } from './item.js';
+import { checkProof, type Doubt, type Proof } from './proof.js';
+
+/** A decision lacks a fact. With no `error` the fact is only unread, and the plan is provisional anyway. */
+class MissingFact {
+  constructor(
+    readonly what: string,
+    readonly error?: string,
+  ) {}
+}
+
+/**
+ * A fact's value, or undefined where its absence is confirmed. Anything else abandons the decision that the nearest
+ * `catchMissingFact` holds, so no rule can go on past something unknown.
+ */
+export function requireFact<T>(fact: Fact<T>, what: string): T | undefined {
+  switch (fact.state) {
+    case 'known':
+      return fact.value;
+    case 'absent':
+      return undefined;
+    case 'failed':
+      throw new MissingFact(what, fact.error);
+    case 'unread':
+      throw new MissingFact(what);
+  }
+}
+
+/** The value of a fact about something that must exist. NOT_FOUND is then no answer, and abandons the decision too. */
+export function requirePresent<T>(fact: Fact<T>, what: string): T {
+  const value = requireFact(fact, what);
+  if (value === undefined) throw new MissingFact(what, 'Temporal answered NOT_FOUND');
+  return value;
+}
+
+/** What stands against a proof, if anything does. A fact that could not be read abandons the decision. */
+export function doubtAbout({ look, now }: Context, proof: Proof): Exclude<Doubt, { kind: 'unreadable' }> | undefined {
+  const doubt = checkProof(proof, look, now);
+  if (doubt?.kind === 'unreadable') throw new MissingFact(doubt.what, doubt.error);
+  return doubt;
+}
+
+/** Runs a decision. If it lacks a fact, gives what `otherwise` makes of a sentence that says which. */
+export function catchMissingFact<T>(decide: () => T, otherwise: (message: string, unread: boolean) => T): T {
+  try {
+    return decide();
+  } catch (thrown) {
+    if (!(thrown instanceof MissingFact)) throw thrown;
+    return otherwise(`Could not read ${thrown.what}: ${thrown.error ?? 'not read yet'}`, thrown.error === undefined);
+  }
+}
+
+export function unreadable(message: string): Item {
+  return { reason: 'unreadable', message };
+}

@@ -1,0 +1,48 @@
+import type { Action } from '../core/action.js';
+import { concernOf, type Item } from '../core/item.js';
+import type { SubjectPlan } from '../core/plan.js';
+import { ConflictError } from '../core/ports.js';
+import { messageOf } from '../core/problem.js';
+
+const MOST_CONFLICTS = 8;
+const MOST_REPEATS = 3;
+
+/** What became of the writes tried so far. A failure counts only while a fresh plan still asks for that same write. */
+export class Attempts {
+  private readonly tries = new Map<string, number>();
+  private readonly errors = new Map<string, string>();
+
+  /** `error` is unset if the write went through. */
+  note(action: Action, error?: unknown): void {
+    const key = keyOf(action);
+    const tries = (this.tries.get(key) ?? 0) + 1;
+    this.tries.set(key, tries);
+    if (error === undefined) {
+      if (tries >= MOST_REPEATS) this.errors.set(key, 'The server accepted the write, but nothing changed.');
+    } else if (!(error instanceof ConflictError) || tries >= MOST_CONFLICTS) this.errors.set(key, messageOf(error));
+  }
+
+  hasFailed(action: Action): boolean {
+    return this.errors.size > 0 && this.errors.has(keyOf(action));
+  }
+
+  /** The plan, with each action that was given up turned into its failure. */
+  review(subject: SubjectPlan): SubjectPlan {
+    if (this.errors.size === 0) return subject;
+    const items = subject.items.map((item): Item => {
+      const error = item.action && this.errors.get(keyOf(item.action));
+      if (!item.action || error === undefined) return item;
+      const message = `${item.action.type} failed for ${item.buildId ?? nameOf(subject)}: ${error}`;
+      return { ...item, reason: 'write-failed', message, concern: concernOf(item), action: undefined };
+    });
+    return { ...subject, items };
+  }
+}
+
+export function nameOf(subject: SubjectPlan): string {
+  return subject.type === 'worker' ? subject.summary.key : subject.summary.name;
+}
+
+function keyOf(action: Action): string {
+  return JSON.stringify({ ...action, conflictToken: undefined, resourceVersion: undefined, operationId: undefined });
+}

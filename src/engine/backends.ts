@@ -1,0 +1,54 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type ConnectionOptions, type Connections, openConnections } from '../clients/temporal/connections.js';
+import type { Servers } from '../clients/temporal/credentials.js';
+import { SECOND } from '../core/duration.js';
+import type { NamespaceBackend, WorkerBackend } from '../core/ports.js';
+import { namespaceBackend } from '../kinds/namespace/backend/index.js';
+import { workerReader } from '../kinds/worker/backend/reads.js';
+import { writeWorker } from '../kinds/worker/backend/writes.js';
+
+export type { Grant } from '../clients/temporal/credentials.js';
+
+/** Kubernetes kills a Pod 30 seconds after SIGTERM, and the pass still has to record what it did. */
+const WRITE_GRACE = 20 * SECOND;
+
+export interface Temporal extends Pick<Connections, 'dialled' | 'close'> {
+  readonly workers: WorkerBackend;
+  readonly namespaces: NamespaceBackend;
+}
+
+export interface TemporalOptions extends ConnectionOptions {
+  /** Ends every call and every wait. */
+  readonly signal?: AbortSignal | undefined;
+  /** The clock that the planner is given. */
+  readonly now?: (() => number) | undefined;
+}
+
+/**
+ * Dials nothing until it is asked something. Throws an `InputError` for a bad `profile`. When `signal` aborts, the
+ * writes under way finish first: one that is cut between its two calls can leave a deployment with no Current.
+ */
+export function openTemporal(intent: Servers, { signal, now = Date.now, ...options }: TemporalOptions): Temporal {
+  const connections = openConnections(intent, options);
+  const namespaces = namespaceBackend(connections);
+  const writes = new Set<Promise<void>>();
+
+  function track(write: Promise<void>): Promise<void> {
+    writes.add(write);
+    return write.finally(() => writes.delete(write));
+  }
+
+  async function closeAfterWrites(): Promise<void> {
+    await Promise.race([Promise.allSettled(writes), sleep(WRITE_GRACE, undefined, { ref: false })]);
+    await connections.close();
+  }
+  signal?.addEventListener('abort', closeAfterWrites, { once: true });
+  if (signal?.aborted) void connections.close();
+
+  return {
+    workers: { read: workerReader(connections, now), write: (action) => track(writeWorker(connections, action)) },
+    namespaces: { read: namespaces.read, write: (action) => track(namespaces.write(action)) },
+    dialled: connections.dialled,
+    close: connections.close,
+  };
+}

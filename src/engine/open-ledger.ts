@@ -1,0 +1,41 @@
+import { isTearingDown, type Ledger } from '../core/ledger.js';
+import { partName } from '../core/names.js';
+import { InputError } from '../core/problem.js';
+import type { PassOptions } from './options.js';
+import type { Tools } from './reconcile-loop.js';
+
+/** Loads the ledger, makes sure that it is this package's, and records in it a teardown that begins. */
+export async function openLedger({ options, books, turn }: Tools): Promise<void> {
+  const { phase, intent, installation, clock, application } = options;
+  const opened = (ledger: Ledger): Ledger => {
+    checkOwner(ledger, options);
+    const begins = phase === 'teardown' && !isTearingDown(ledger, installation);
+    const teardown = begins ? { since: clock.now(), installation } : ledger.teardown;
+    const owner = application ?? ledger.application;
+    return begins || owner !== ledger.application ? { ...ledger, application: owner, teardown } : ledger;
+  };
+  await books.reload();
+  // An emergency stores nothing, so it does not matter whose ledger this is.
+  if (options.emergency || opened(books.ledger) === books.ledger || intent.dryRun) return;
+  try {
+    await turn.enter();
+    await turn.confirm();
+    await books.update(opened);
+  } finally {
+    await turn.leave();
+  }
+}
+
+/** Two packages that shared a ledger would each delete what the other declares. */
+function checkOwner(ledger: Ledger, { application, intent }: PassOptions): void {
+  // A teardown leaves entries for the workers whose namespace it deleted. They are no reason to refuse.
+  const workers = Object.values(ledger.workers).filter((entry) => !(ledger.teardown && entry.namespaceDeleted));
+  const isEmpty = workers.length + Object.keys(ledger.namespaces).length === 0;
+  if (isEmpty || application === undefined || (ledger.application ?? application) === application) return;
+  throw new InputError({
+    file: `ConfigMap ${intent.namespace}/${partName(intent.name, 'ledger')}`,
+    field: 'application',
+    message: `The ledger belongs to ${ledger.application}, but the intent was applied by ${application}.`,
+    mend: 'Give the two packages’ TemporalSyncs different names. If the Application was only renamed, remove this field from the ledger.',
+  });
+}

@@ -1,0 +1,45 @@
+import type { InputRef, Intent } from '../core/intent.js';
+import type { Item } from '../core/item.js';
+import type { Phase } from '../core/plan.js';
+import type { LedgerStore, Lock, World } from '../core/ports.js';
+import type { ActionRecord, Dialled } from '../core/report.js';
+import type { Emergency } from '../kinds/worker/plan/rollout/emergency.js';
+
+export interface Clock {
+  /** How far it is ahead of this machine's own clock. */
+  readonly lead?: number;
+  now(): number;
+  /** Ends early, without throwing, when the signal aborts. */
+  sleep(milliseconds: number, signal: AbortSignal): Promise<void>;
+}
+
+export interface PassOptions {
+  readonly intent: Intent;
+  readonly phase: Phase;
+  readonly world: World;
+  readonly clock: Clock;
+  /** Stops the pass after the writes that are under way. */
+  readonly signal: AbortSignal;
+  /** Stay until gates and ramps end. */
+  readonly wait?: boolean | undefined;
+  /** After this many milliseconds nothing more is started or waited for. */
+  readonly timeout?: number | undefined;
+  /** False for a Job that was rendered from another intent than the live one. */
+  readonly removals?: boolean | undefined;
+  /** Runs only this, for the worker with this key, in place of the phase. */
+  readonly emergency?: (Emergency & { readonly worker: string }) | undefined;
+  /** Without one, nothing is remembered past the pass. */
+  readonly ledger?: LedgerStore | undefined;
+  readonly lock?: Lock | undefined;
+  /** The UID of the intent's ConfigMap. */
+  readonly installation?: string | undefined;
+  /** What applied the intent's ConfigMap, where that can be told. */
+  readonly application?: string | undefined;
+  /** Whether `intent` is still the live one. Asked before each write. */
+  isLive?(): Promise<boolean>;
+  readInput(ref: InputRef): Promise<string>;
+  dialled(): readonly Dialled[];
+  onAction?(record: ActionRecord): void;
+  /** Called when the pass starts to wait for something new. */
+  onWait?(subject: string, item: Pick<Item, 'message'> & { readonly reason: string }): void;
+}

@@ -1,0 +1,52 @@
+import type { Intent } from '../core/intent.js';
+import { EMPTY_LEDGER, isTearingDown, type Ledger } from '../core/ledger.js';
+import type { ClusterBackend } from '../core/ports.js';
+import type { Report } from '../core/report.js';
+import { clusterSkew } from '../kinds/worker/plan/server-warnings.js';
+import { openTemporal, type TemporalOptions } from './backends.js';
+import { Observer } from './observer.js';
+import { plan } from './plan/index.js';
+import { ledgerFromBase } from './plan/ledger-from-base.js';
+import { unseen } from './plan/notes.js';
+import { toReport } from './plan/outcome.js';
+
+export interface PreviewOptions extends TemporalOptions {
+  readonly ledger?: Ledger | undefined;
+  readonly cluster?: ClusterBackend | undefined;
+  /** The UID of the intent's ConfigMap, if the cluster has one. */
+  readonly installation?: string | undefined;
+  /** How far the cluster's clock is ahead of this machine's. */
+  readonly clockLead?: number | undefined;
+  /** With no ledger, removals are taken from this earlier intent. */
+  readonly base?: Intent | undefined;
+  /** Plans as the teardown hook would. */
+  readonly teardown?: boolean | undefined;
+}
+
+/** The live plan for an intent. It writes nothing, and a server that cannot be reached is an error in the report. */
+export async function preview(intent: Intent, options: PreviewOptions): Promise<Report> {
+  const now = () => Date.now() + (options.clockLead ?? 0);
+  const temporal = openTemporal(intent, { ...options, now });
+  try {
+    const known = options.ledger ?? (options.base && ledgerFromBase(options.base));
+    const ledger = known ?? EMPTY_LEDGER;
+    const cluster = options.cluster !== undefined;
+    const teardown = options.teardown || isTearingDown(ledger, options.installation);
+    const observer = new Observer({ ...temporal, cluster: options.cluster });
+    const { subjects, notes } = await observer.settle((observed) =>
+      plan(intent, observed, ledger, now(), { cluster, teardown }),
+    );
+    const all = [
+      ...notes,
+      ...clusterSkew(options.clockLead),
+      ...unseen(intent, { ledger: known !== undefined, cluster }),
+    ];
+    return toReport(
+      intent,
+      { subjects, notes: all },
+      { phase: 'plan', now: now(), connections: temporal.dialled(), actions: [] },
+    );
+  } finally {
+    await temporal.close();
+  }
+}

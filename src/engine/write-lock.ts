@@ -1,0 +1,70 @@
+import { formatDuration } from '../core/duration.js';
+import type { LedgerCache } from './ledger-cache.js';
+import { type Moment, moment } from './observer.js';
+import type { PassOptions } from './options.js';
+
+/** The live intent is no longer the one that this pass began with. */
+export class Superseded extends Error {}
+
+/** The right to write, which a pass's workers share. The lock is held while any of them is writing, and no longer. */
+export class WriteLock {
+  private writers = 0;
+  private taken: Promise<Moment> | undefined;
+  private released: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly options: PassOptions,
+    private readonly books: LedgerCache,
+  ) {}
+
+  /** Gives the moment since which no other pass has written. Pair every call, even one that fails, with `leave`. */
+  enter(): Promise<Moment> {
+    this.writers++;
+    this.taken ??= this.take();
+    return this.taken;
+  }
+
+  async leave(): Promise<void> {
+    if (--this.writers > 0) return;
+    this.taken = undefined;
+    this.released = this.options.lock?.release() ?? Promise.resolve();
+    await this.released;
+  }
+
+  /**
+   * Called before each write. Gives the moment since which no other pass has written: a write that rests on older reads
+   * must be planned again. If the lock was lost, as it is to an emergency, this waits to get it back.
+   */
+  async confirm(): Promise<Moment> {
+    const { taken } = this;
+    await taken;
+    const [isHeld = true] = await Promise.all([this.options.lock?.isHeld(), this.checkIntent()]);
+    if (!isHeld && this.taken === taken) this.taken = this.take();
+    const since = await this.taken;
+    this.options.signal.throwIfAborted();
+    return since ?? 0;
+  }
+
+  async checkIntent(): Promise<void> {
+    if ((await this.options.isLive?.()) === false) throw new Superseded();
+    this.options.signal.throwIfAborted();
+  }
+
+  private async take(): Promise<Moment> {
+    const { lock, signal, intent, emergency, onWait } = this.options;
+    if (!lock) return 0;
+    await this.released;
+    const patience = AbortSignal.timeout(Math.min(intent.hookTimeout, 2 ** 31 - 1));
+    const waiting = {
+      emergency: emergency !== undefined,
+      onWait: (holder: string) => onWait?.(intent.name, { reason: 'lease', message: `${holder} holds the Lease.` }),
+    };
+    await lock.acquire(AbortSignal.any([signal, patience]), waiting).catch((error: unknown) => {
+      throw patience.aborted
+        ? new Error(`Another pass held the Lease for ${formatDuration(intent.hookTimeout)}.`)
+        : error;
+    });
+    await this.books.reload();
+    return moment();
+  }
+}

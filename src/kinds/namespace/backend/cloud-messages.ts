@@ -1,0 +1,102 @@
+import proto, { type temporal } from '@temporalio/proto';
+import { millis } from '../../../clients/temporal/time.js';
+import { formatTime } from '../../../core/duration.js';
+import { type CloudOperation, type CloudSpec, type LiveCloud, type NamespaceState, SERVER_MARK } from '../types.js';
+import { decodeAttributes, encodeAttributes } from './attributes.js';
+
+export type CloudNamespace = temporal.api.cloud.namespace.v1.INamespace;
+type Spec = temporal.api.cloud.namespace.v1.INamespaceSpec;
+
+const { ResourceState } = proto.temporal.api.cloud.resource.v1;
+const { State } = proto.temporal.api.cloud.operation.v1.AsyncOperation;
+
+const STATES: Readonly<Record<number, NamespaceState>> = {
+  [ResourceState.RESOURCE_STATE_ACTIVATING]: 'Activating',
+  [ResourceState.RESOURCE_STATE_ACTIVATION_FAILED]: 'ActivationFailed',
+  [ResourceState.RESOURCE_STATE_ACTIVE]: 'Active',
+  [ResourceState.RESOURCE_STATE_UPDATING]: 'Updating',
+  [ResourceState.RESOURCE_STATE_UPDATE_FAILED]: 'UpdateFailed',
+  [ResourceState.RESOURCE_STATE_DELETING]: 'Deleting',
+  [ResourceState.RESOURCE_STATE_DELETE_FAILED]: 'DeleteFailed',
+  [ResourceState.RESOURCE_STATE_DELETED]: 'Deleted',
+  [ResourceState.RESOURCE_STATE_SUSPENDED]: 'Suspended',
+  [ResourceState.RESOURCE_STATE_EXPIRED]: 'Expired',
+};
+
+const FAILURES: Readonly<Record<number, string>> = {
+  [State.STATE_FAILED]: 'FAILED',
+  [State.STATE_CANCELLED]: 'CANCELLED',
+  [State.STATE_REJECTED]: 'REJECTED',
+};
+
+export function stateOf({ state }: CloudNamespace): NamespaceState {
+  return STATES[state ?? 0] ?? 'Unknown';
+}
+
+export function decodeNamespace(namespace: CloudNamespace): LiveCloud {
+  const { spec } = namespace;
+  const mtls = spec?.mtlsAuth;
+  const createdAt = millis(namespace.createdTime);
+  const tags = { ...namespace.tags };
+  return {
+    fullName: namespace.namespace ?? '',
+    id: createdAt === undefined ? undefined : formatTime(createdAt),
+    state: stateOf(namespace),
+    owner: tags[SERVER_MARK.cloudOwner],
+    borrowedFrom: tags[SERVER_MARK.cloudBorrowedFrom],
+    resourceVersion: namespace.resourceVersion ?? '',
+    operationId: namespace.asyncOperationId || undefined,
+    searchAttributes: decodeAttributes(spec?.searchAttributes),
+    spec: {
+      regions: spec?.replicas?.length ? spec.replicas.map(({ region }) => region ?? '') : (spec?.regions ?? []),
+      retentionDays: spec?.retentionDays ?? 0,
+      apiKeyAuth: spec?.apiKeyAuth?.enabled ?? false,
+      mtlsAuth: {
+        enabled: mtls?.enabled ?? false,
+        acceptedClientCA: Buffer.from(mtls?.acceptedClientCa ?? []).toString(),
+        certificateFilters: (mtls?.certificateFilters ?? []).map((filter) => ({
+          commonName: filter.commonName || undefined,
+          organization: filter.organization || undefined,
+          organizationalUnit: filter.organizationalUnit || undefined,
+          subjectAlternativeName: filter.subjectAlternativeName || undefined,
+        })),
+      },
+      deleteProtection: spec?.lifecycle?.enableDeleteProtection ?? false,
+      tags,
+    },
+  };
+}
+
+/** An update replaces the whole spec, so everything that `changes` does not set is sent back as it came. */
+export function overlay(spec: Spec, changes: CloudSpec): Spec {
+  const { regions, retentionDays, apiKeyAuth, mtlsAuth, searchAttributes, deleteProtection } = changes;
+  const next = { ...spec };
+  if (regions) Object.assign(next, { regions: [], replicas: regions.map((region) => ({ region })) });
+  if (retentionDays !== undefined) next.retentionDays = retentionDays;
+  if (apiKeyAuth !== undefined) next.apiKeyAuth = { ...spec.apiKeyAuth, enabled: apiKeyAuth };
+  if (searchAttributes) next.searchAttributes = { ...spec.searchAttributes, ...encodeAttributes(searchAttributes) };
+  if (deleteProtection) next.lifecycle = { ...spec.lifecycle, enableDeleteProtection: true };
+  if (mtlsAuth) {
+    const { enabled, acceptedClientCA: pem, certificateFilters: filters } = mtlsAuth;
+    const { CertificateFilterSpec } = proto.temporal.api.cloud.namespace.v1;
+    next.mtlsAuth = {
+      ...spec.mtlsAuth,
+      enabled,
+      ...(pem !== undefined && { acceptedClientCa: Buffer.from(pem), acceptedClientCaDeprecated: null }),
+      ...(filters && { certificateFilters: filters.map((filter) => CertificateFilterSpec.fromObject(filter)) }),
+    };
+  }
+  return next;
+}
+
+/** A state that is not known to be final counts as running. */
+export function decodeOperation(operation: temporal.api.cloud.operation.v1.IAsyncOperation): CloudOperation {
+  const ending = FAILURES[operation.state ?? 0];
+  return {
+    state: ending ? 'failed' : operation.state === State.STATE_FULFILLED ? 'fulfilled' : 'running',
+    failure: ending && `${operation.failureReason || 'The operation did not finish'} (${ending})`,
+    checkAfter: millis(operation.checkDuration),
+    startedAt: millis(operation.startedTime),
+    finishedAt: millis(operation.finishedTime),
+  };
+}

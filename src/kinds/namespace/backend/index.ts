@@ -1,0 +1,31 @@
+import type { Connections } from '../../../clients/temporal/connections.js';
+import { countActivities } from '../../../clients/temporal/counts.js';
+import { factOf } from '../../../clients/temporal/errors.js';
+import type { NamespaceBackend } from '../../../core/ports.js';
+import { cloudNamespaces } from './cloud.js';
+import { selfHostedNamespaces } from './self-hosted.js';
+import { countWork } from './work.js';
+
+export function namespaceBackend(connections: Connections): NamespaceBackend {
+  const selfHosted = selfHostedNamespaces(connections);
+  const cloud = cloudNamespaces(connections);
+  return {
+    read(read) {
+      switch (read.type) {
+        case 'namespace':
+          return selfHosted.describe(read);
+        case 'namespace-attributes':
+          return factOf(() => selfHosted.attributes(read));
+        case 'namespace-work':
+          return factOf(() => countWork(connections, read));
+        case 'namespace-activities':
+          return factOf(() => countActivities(connections, read));
+        case 'cloud-namespace':
+          return cloud.describe(read.namespace);
+        case 'cloud-namespace-operation':
+          return cloud.operation(read.namespace, read.operationId);
+      }
+    },
+    write: (action) => ('operationId' in action ? cloud.write(action) : selfHosted.write(action)),
+  };
+}

@@ -1,0 +1,170 @@
+import { sortedBy } from '../../../core/canonical.js';
+import type { CloudConnection, Connection } from '../../../core/intent.js';
+import type { Problem } from '../../../core/problem.js';
+import {
+  isCloudNamespace,
+  isKind,
+  isOurNamespace,
+  type Path,
+  problemAt,
+  type Resource,
+  valueAt,
+} from '../../../manifests/krm/index.js';
+import { checkLayout } from '../../../manifests/package/typos.js';
+import { didYouMean, validate } from '../../../manifests/sync/validate.js';
+import {
+  type CloudSpec,
+  NAMESPACE_ANNOTATION as KEY,
+  type NamespaceIntent,
+  type NamespaceKind,
+  type OperatorNamespace,
+  type OurNamespace,
+  serverOf,
+} from '../types.js';
+import {
+  annotationProblem,
+  checkOperatorKeys,
+  checkOurKeys,
+  readAbsentId,
+  readFlag,
+  readPolicy,
+  readTakeOver,
+} from './annotations.js';
+import { cloudName, cloudNamespaceSpecSchema, selfHostedName, temporalNamespaceSpecSchema } from './schema.js';
+
+interface Servers {
+  readonly connections: readonly Connection[];
+  readonly cloud?: CloudConnection | undefined;
+}
+
+const CLOUD_VERSION = 'cloud.temporal.io/v1alpha1';
+const NAME = ['metadata', 'name'];
+const CONNECTION = ['metadata', 'annotations', KEY.connection];
+
+/** Every Temporal namespace among the resources, ours and operators', whether or not it is marked local-config. */
+export function readNamespaces(
+  resources: readonly Resource[],
+  servers: Servers,
+): { namespaces: NamespaceIntent[]; problems: Problem[] } {
+  const problems: Problem[] = [];
+  const found = new Map<string, NamespaceIntent>();
+  for (const resource of resources) {
+    const namespace = readNamespace(resource, servers, problems);
+    if (!namespace) continue;
+    const key = JSON.stringify([serverOf(namespace, servers), namespace.name]);
+    const first = found.get(key);
+    if (!first) found.set(key, namespace);
+    else if (first.manager === 'temporal-gitops' || namespace.manager === 'temporal-gitops') {
+      const message = `declares the Temporal namespace "${namespace.name}" a second time.`;
+      problems.push(problemAt(resource, NAME, message, 'Keep one of the two manifests.'));
+    }
+  }
+  // Sorted, so that moving a manifest between files leaves the stored intent as it was.
+  return { namespaces: sortedBy(found, ([key]) => key).map(([, namespace]) => namespace), problems };
+}
+
+function readNamespace(resource: Resource, servers: Servers, problems: Problem[]): NamespaceIntent | undefined {
+  const cloud = isCloudNamespace(resource);
+  if (isOurNamespace(resource)) {
+    checkLayout(resource, problems);
+    return cloud ? readCloud(resource, servers, problems) : readSelfHosted(resource, servers, problems);
+  }
+  if (!cloud && !isKind(resource, 'temporal.io', 'TemporalNamespace')) return undefined;
+  return readOperators(resource, cloud ? 'cloud' : 'self-hosted', servers, problems);
+}
+
+function readDeletion(resource: Resource, backend: NamespaceKind, problems: Problem[]) {
+  checkOurKeys(resource, backend, problems);
+  const policy = readPolicy(resource, problems);
+  const absentId = readAbsentId(resource, backend, problems);
+  if (absentId !== undefined && policy === 'retain') {
+    problems.push(annotationProblem(resource, KEY.absent, 'contradicts the policy retain.', 'Remove one of the two.'));
+  }
+  const deleteRunningWorkflows = readFlag(resource, KEY.deleteRunningWorkflows, problems);
+  const takeOverFrom = readTakeOver(resource, problems);
+  return { manager: 'temporal-gitops', policy, deleteRunningWorkflows, takeOverFrom, absentId } as const;
+}
+
+function readSelfHosted(resource: Resource, servers: Servers, problems: Problem[]): OurNamespace | undefined {
+  const deletion = readDeletion(resource, 'self-hosted', problems);
+  const written = validate(temporalNamespaceSpecSchema.prefault({}), resource, ['spec'], problems);
+  if (!written) return undefined;
+  const { name: given, connection: named, ...spec } = written;
+  const name = given ?? validate(selfHostedName, resource, NAME, problems);
+  const connection = named ?? defaultConnection(servers) ?? 'default';
+  checkConnection(resource, ['spec', 'connection'], connection, servers, problems);
+  return name === undefined ? undefined : { name, backend: 'self-hosted', connection, ...deletion, spec };
+}
+
+function readCloud(resource: Resource, servers: Servers, problems: Problem[]): OurNamespace | undefined {
+  if (resource.apiVersion !== CLOUD_VERSION) {
+    problems.push(
+      problemAt(resource, ['apiVersion'], 'is not a version that this release knows.', `Use ${CLOUD_VERSION}.`),
+    );
+  }
+  const before = problems.length;
+  const deletion = readDeletion(resource, 'cloud', problems);
+  const connection = resource.annotations[KEY.connection];
+  if (connection !== undefined) checkConnection(resource, CONNECTION, connection, servers, problems);
+  else if (deletion.policy !== 'retain' && !deletion.deleteRunningWorkflows && problems.length === before) {
+    const message = 'is missing, so running workflows could not be counted before a delete.';
+    const mend = `Name a connection to the namespace, or set ${KEY.deleteRunningWorkflows}: "true", or ${KEY.cloudPolicy}: retain.`;
+    problems.push(annotationProblem(resource, KEY.connection, message, mend));
+  }
+  if (!servers.cloud) {
+    const mend = 'Give the TemporalSync a spec.cloud.apiKeySecretRef.';
+    problems.push(annotationProblem(resource, KEY.managed, 'needs a Temporal Cloud API key.', mend));
+  }
+  const name = validate(cloudName, resource, NAME, problems);
+  const bare = deletion.absentId !== undefined && valueAt(resource.value, ['spec']) === undefined;
+  const spec = bare ? {} : readCloudSpec(resource, problems);
+  return name === undefined || !spec ? undefined : { name, backend: 'cloud', connection, ...deletion, spec };
+}
+
+function readCloudSpec(resource: Resource, problems: Problem[]): CloudSpec | undefined {
+  const spec = validate(cloudNamespaceSpecSchema, resource, ['spec'], problems);
+  return (
+    spec && {
+      regions: spec.replicas.map(({ region }) => region),
+      retentionDays: spec.retentionDays,
+      apiKeyAuth: spec.apiKeyAuth?.enabled,
+      mtlsAuth: spec.mtlsAuth,
+      searchAttributes: spec.searchAttributes,
+      tags: spec.tags,
+      deleteProtection: spec.lifecycle?.enableDeleteProtection,
+    }
+  );
+}
+
+/** Its spec is the operator's to judge. */
+function readOperators(
+  resource: Resource,
+  backend: NamespaceKind,
+  servers: Servers,
+  problems: Problem[],
+): OperatorNamespace | undefined {
+  checkOperatorKeys(resource, backend, problems);
+  const named = resource.annotations[KEY.connection];
+  if (named !== undefined) checkConnection(resource, CONNECTION, named, servers, problems);
+  const { name } = resource;
+  if (name === '') return undefined;
+  if (backend === 'self-hosted') {
+    const policy = valueAt(resource.value, ['spec', 'allowDeletion']) === true ? 'delete' : 'retain';
+    return { name, backend, manager: 'temporal-operator', connection: named ?? defaultConnection(servers), policy };
+  }
+  readFlag(resource, KEY.managed, problems);
+  const adopted = 'cloud.temporal.io/adoption-policy' in resource.annotations;
+  const policy = readPolicy(resource, problems) ?? (adopted ? 'retain' : 'delete');
+  return { name, backend, manager: 'cloud-operator', connection: named, policy };
+}
+
+function defaultConnection({ connections }: Servers): string | undefined {
+  return connections.find(({ name }) => name === 'default' || connections.length === 1)?.name;
+}
+
+function checkConnection(resource: Resource, path: Path, name: string, servers: Servers, problems: Problem[]): void {
+  const names = servers.connections.map((connection) => connection.name);
+  if (names.includes(name)) return;
+  const mend = didYouMean(name, names) ?? 'Declare it under the TemporalSync’s spec.connections.';
+  problems.push(problemAt(resource, path, `names the connection "${name}", which the package does not have.`, mend));
+}

@@ -1,0 +1,121 @@
+import { about, type Reason } from '../../core/reason.js';
+
+const warning = { level: 'warning' } as const;
+const settling = { awaits: 'settling' } as const;
+
+export const NAMESPACE_REASONS = {
+  ...about('setup', {
+    'namespace-in-sync': ['keep', 'The namespace is as Git declares it.'],
+    'namespace-operator': ['keep', 'An operator manages the namespace, so it is only previewed.'],
+    'namespace-create': ['change', 'The namespace is declared and missing, so it is created.'],
+    'namespace-adopt': ['change', 'The namespace is declared and exists, so it gets our owner mark.'],
+    'namespace-update': ['change', 'A declared field differs from the server’s.'],
+    'namespace-settling': ['wait', 'The namespace is not usable yet, or is being changed.', undefined, settling],
+    'namespace-shared': [
+      'keep',
+      'Another package has adopted the namespace since, so this one neither changes nor deletes it.',
+      'Declare it in one package only.',
+      warning,
+    ],
+    'namespace-borrowed': [
+      'keep',
+      'The namespace had another package’s owner mark. This package never deletes it, and only adds to its settings.',
+      'Correct the name if it is a mistake. To own the namespace, annotate it with `take-over-from`.',
+      warning,
+    ],
+    'namespace-protected': [
+      'keep',
+      'Git turns delete protection off, and Cloud has it on. It is never turned off from Git.',
+      'WriteLock it off in Temporal Cloud.',
+      warning,
+    ],
+    'namespace-degraded': [
+      'keep',
+      'The namespace is deprecated, or a change to it failed, or its state is unrecognised.',
+      'Look at it on the server. In Cloud, ask Temporal’s support.',
+      warning,
+    ],
+    'namespace-unusable': [
+      'fail',
+      'The namespace exists in a state in which workers cannot use it.',
+      'Look at it on the server. In Cloud, ask Temporal’s support.',
+    ],
+    'namespace-conflict': [
+      'fail',
+      'A search attribute exists with another type, and cannot be retyped.',
+      'Declare the type that it has, or use another name.',
+    ],
+    'namespace-change-failed': [
+      'fail',
+      'Cloud accepted a change, which then failed. The message has its words.',
+      'Mend what Cloud names. It is tried again after a minute.',
+    ],
+    'namespace-unreadable': ['fail', 'The namespace could not be read.', 'See the error in the message.'],
+  }),
+  ...about('removal', {
+    'namespace-delete': ['delete', 'The namespace left Git with the policy `delete`, or is marked `absent`.'],
+    'namespace-may-delete': ['delete', 'The change takes the namespace out of Git, and its policy may be `delete`.'],
+    'namespace-deleting': ['wait', 'Cloud is deleting it, or must finish a change first.', undefined, settling],
+    'namespace-return': ['change', 'A borrowed namespace left Git, so it gets its owner’s mark back.'],
+    'namespace-missing': [
+      'wait',
+      'The server does not show it, and we did not delete it. It is gone after two readings two minutes apart.',
+    ],
+    'namespace-gone': ['keep', 'The namespace does not exist, so it leaves the ledger.'],
+    'namespace-retained': ['keep', 'It left Git with the policy `retain`.'],
+    'namespace-not-ours': [
+      'keep',
+      'The namespace of that name is not the one that we knew, or is now someone else’s, so it is left alone.',
+    ],
+    'namespace-absent-refused': [
+      'keep',
+      'It is marked `absent`, but has another `id`, or another package’s owner mark.',
+      'Correct the `id`, or remove it through the package that owns it.',
+      warning,
+    ],
+    'namespace-delay': ['wait', 'It left Git, and `deleteAfter` has not passed.'],
+    'namespace-deferred': [
+      'wait',
+      'It is to go, but this pass is `prepare`, or comes from another commit than the live intent.',
+      'Let the sync finish.',
+    ],
+    'namespace-busy': [
+      'wait',
+      'It has running workflows, running standalone activities, schedules or another package’s workers, or those could not be read.',
+      'End them, or declare it again with `delete-running-workflows`.',
+      warning,
+    ],
+    'namespace-in-use': [
+      'wait',
+      'A worker in Git still uses it, a worker that left Git within `scaledownDelay` still serves in it, or a controller’s resource that used it has not gone yet.',
+      'Remove the worker too, or declare the namespace again. A resource goes once its worker is retired.',
+      warning,
+    ],
+    'namespace-state-unknown': [
+      'wait',
+      'Its state is unrecognised, so it is not deleted.',
+      'Look at it on the server.',
+      warning,
+    ],
+    'namespace-too-many': [
+      'fail',
+      'More than `maxDeletes` namespaces are to go at once, so none does.',
+      'Restore the manifests, or raise `namespaces.maxDeletes`.',
+    ],
+    'namespace-connection-gone': [
+      'fail',
+      'It left Git together with its connection.',
+      'Declare a connection with that `hostPort` until it is deleted.',
+    ],
+    'namespace-delete-failed': [
+      'fail',
+      'Cloud accepted the delete, which then failed. The message has its words.',
+      'Mend what Cloud names. It is tried again after a minute.',
+    ],
+    'namespace-removal-unreadable': [
+      'fail',
+      'It is to go, but could not be read. The ledger keeps it.',
+      'See the error in the message.',
+    ],
+  }),
+} satisfies Record<string, Reason>;

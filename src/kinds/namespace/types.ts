@@ -1,0 +1,242 @@
+import type { Scope } from '../../core/facts.js';
+import type { Intent } from '../../core/intent.js';
+import { GROUP, type Strings } from '../../core/names.js';
+
+export const NAMESPACE_ANNOTATION = {
+  policy: `${GROUP}/deletion-policy`,
+  cloudPolicy: 'cloud.temporal.io/deletion-policy',
+  managed: `${GROUP}/managed`,
+  connection: `${GROUP}/connection`,
+  deleteRunningWorkflows: `${GROUP}/delete-running-workflows`,
+  takeOverFrom: `${GROUP}/take-over-from`,
+  absent: `${GROUP}/absent`,
+  id: `${GROUP}/id`,
+} as const;
+
+/** Stored on the server, in a self-hosted namespace's `data` or a Cloud one's tags: these keys never change. */
+export const SERVER_MARK = {
+  owner: `${GROUP}/owner`,
+  creation: `${GROUP}/creation`,
+  borrowedFrom: `${GROUP}/borrowed-from`,
+  cloudOwner: 'temporal-gitops.owner',
+  cloudBorrowedFrom: 'temporal-gitops.borrowed-from',
+} as const;
+
+export const ATTRIBUTE_TYPES = ['Text', 'Keyword', 'Int', 'Double', 'Bool', 'Datetime', 'KeywordList'] as const;
+type AttributeType = (typeof ATTRIBUTE_TYPES)[number];
+
+export type NamespaceKind = 'self-hosted' | 'cloud';
+type Operator = 'cloud-operator' | 'temporal-operator';
+export type DeletionPolicy = 'delete' | 'retain';
+export type SearchAttributes = Readonly<Record<string, AttributeType>>;
+
+/** In both kinds of spec, a field that is unset is left as the server has it. */
+export interface SelfHostedSpec {
+  readonly retention?: number | undefined;
+  readonly description?: string | undefined;
+  readonly ownerEmail?: string | undefined;
+  readonly data?: Strings | undefined;
+  readonly searchAttributes?: SearchAttributes | undefined;
+}
+
+interface CertificateFilter {
+  readonly commonName?: string | undefined;
+  readonly organization?: string | undefined;
+  readonly organizationalUnit?: string | undefined;
+  readonly subjectAlternativeName?: string | undefined;
+}
+
+export interface MtlsAuth {
+  readonly enabled: boolean;
+  /** PEM. */
+  readonly acceptedClientCA?: string | undefined;
+  readonly certificateFilters?: readonly CertificateFilter[] | undefined;
+}
+
+export interface CloudSpec {
+  readonly regions?: readonly string[] | undefined;
+  readonly retentionDays?: number | undefined;
+  readonly apiKeyAuth?: boolean | undefined;
+  readonly mtlsAuth?: MtlsAuth | undefined;
+  readonly searchAttributes?: SearchAttributes | undefined;
+  readonly tags?: Strings | undefined;
+  readonly deleteProtection?: boolean | undefined;
+}
+
+interface Declared {
+  /** For Cloud, without the `.account` that workers add. */
+  readonly name: string;
+  /** For a self-hosted namespace, where it lives. For a Cloud one, where its workflows are counted. */
+  readonly connection?: string | undefined;
+}
+
+interface Ours extends Declared {
+  readonly manager: 'temporal-gitops';
+  /** Unset: `delete` if we created it, else `retain`. */
+  readonly policy?: DeletionPolicy | undefined;
+  readonly deleteRunningWorkflows: boolean;
+  /** A glob over the identities of packages that the namespace may be taken from. */
+  readonly takeOverFrom?: string | undefined;
+  /** Set when Git asks for the namespace with this identity not to exist. */
+  readonly absentId?: string | undefined;
+}
+
+export type OurNamespace =
+  | (Ours & { readonly backend: 'self-hosted'; readonly connection: string; readonly spec: SelfHostedSpec })
+  | (Ours & { readonly backend: 'cloud'; readonly spec: CloudSpec });
+
+/** Only previewed. `policy` is what the operator would do. */
+export interface OperatorNamespace extends Declared {
+  readonly manager: Operator;
+  readonly backend: NamespaceKind;
+  readonly policy: DeletionPolicy;
+}
+
+export type NamespaceIntent = OurNamespace | OperatorNamespace;
+
+/** Whether a worker's `temporalNamespace` means this namespace. In Cloud that is `<name>.<account>`. */
+export function isNamed(namespace: Pick<NamespaceIntent, 'name' | 'backend'>, temporalNamespace: string): boolean {
+  return namespace.name === (namespace.backend === 'cloud' ? temporalNamespace.split('.')[0] : temporalNamespace);
+}
+
+/** The address at which it is managed. Empty for an operator's namespace that no connection leads to. */
+export function serverOf(namespace: NamespaceIntent, intent: Pick<Intent, 'connections' | 'cloud'>): string {
+  if (namespace.backend === 'cloud') return intent.cloud?.hostPort ?? '';
+  return intent.connections.find(({ name }) => name === namespace.connection)?.hostPort ?? '';
+}
+
+export type NamespaceState =
+  | 'Active'
+  | 'Activating'
+  | 'ActivationFailed'
+  | 'Updating'
+  | 'UpdateFailed'
+  | 'Deleting'
+  | 'DeleteFailed'
+  | 'Deleted'
+  | 'Deprecated'
+  | 'Suspended'
+  | 'Expired'
+  | 'Unknown';
+
+/** Public: part of the JSON report. */
+export interface NamespaceSummary {
+  readonly name: string;
+  /** Empty for an operator's namespace that no connection leads to. */
+  readonly server: string;
+  readonly backend: NamespaceKind;
+  readonly manager: 'temporal-gitops' | Operator;
+  /** In Git, in Git as `absent`, or removed from it. */
+  readonly origin: 'git' | 'absent' | 'removed';
+  /** Unset if it was not, or could not be, read. */
+  readonly state?: NamespaceState | 'Missing' | undefined;
+  /** The UUID, or Cloud's creation time. */
+  readonly id?: string | undefined;
+  /** The owner mark. */
+  readonly owner?: string | undefined;
+  /** The owner mark of the package that it is borrowed from. */
+  readonly borrowedFrom?: string | undefined;
+  readonly acquired?: 'created' | 'adopted' | undefined;
+  /** What leaving Git does to it. Unset if that depends on a ledger that was not seen. */
+  readonly policy?: DeletionPolicy | undefined;
+  /** Unset if they were not counted. */
+  readonly runningWorkflows?: number | undefined;
+  readonly schedules?: number | undefined;
+}
+
+export interface LiveNamespace {
+  /** What clients call it: in Cloud, `<name>.<account>`. */
+  readonly fullName: string;
+  /** The UUID, or Cloud's creation time to the second. */
+  readonly id?: string | undefined;
+  readonly state: NamespaceState;
+  readonly owner?: string | undefined;
+  /** The mark that `owner` replaced when it borrowed the namespace. */
+  readonly borrowedFrom?: string | undefined;
+  /** This process tried to write the owner mark, and its credentials may not. */
+  readonly markDenied?: boolean | undefined;
+}
+
+export interface LiveSelfHosted extends LiveNamespace {
+  /** The token of the `create-namespace` that made it. */
+  readonly creation?: string | undefined;
+  readonly spec: Omit<SelfHostedSpec, 'searchAttributes'>;
+}
+
+export interface LiveCloud extends LiveNamespace {
+  readonly resourceVersion: string;
+  readonly operationId?: string | undefined;
+  readonly spec: Omit<CloudSpec, 'searchAttributes'>;
+  /** Name to type. */
+  readonly searchAttributes: Strings;
+}
+
+/** Cloud answered PERMISSION_DENIED, which it may do whether or not the namespace exists. */
+export interface Hidden {
+  readonly denied: string;
+}
+
+export interface NamespaceWork {
+  readonly runningWorkflows: number;
+  readonly schedules: number;
+}
+
+export interface CloudOperation {
+  /** `untraced`: Cloud accepted it from this process, but does not report on it. */
+  readonly state: 'running' | 'fulfilled' | 'failed' | 'untraced';
+  /** In Cloud's words. */
+  readonly failure?: string | undefined;
+  /** The gap that Cloud asks for between polls. */
+  readonly checkAfter?: number | undefined;
+  readonly startedAt?: number | undefined;
+  readonly finishedAt?: number | undefined;
+}
+
+export interface NamespaceReads {
+  namespace: { ask: Scope; gives: LiveSelfHosted };
+  /** Search attributes, name to type. */
+  'namespace-attributes': { ask: Scope; gives: Strings };
+  'namespace-work': { ask: Scope; gives: NamespaceWork };
+  /** Running standalone activities, which no count of workflows includes. */
+  'namespace-activities': { ask: Scope; gives: number };
+  /** By name, or by `<name>.<account>`. */
+  'cloud-namespace': { ask: { readonly namespace: string }; gives: LiveCloud | Hidden };
+  'cloud-namespace-operation': {
+    ask: { readonly namespace: string; readonly operationId: string };
+    gives: CloudOperation;
+  };
+}
+
+/** `borrowedFrom` is left as it is when unset, and cleared when empty. */
+export interface OwnerMarks {
+  readonly owner: string;
+  readonly borrowedFrom?: string | undefined;
+}
+
+export type SelfHostedAction = Scope &
+  (
+    | {
+        readonly type: 'create-namespace';
+        readonly spec: SelfHostedSpec;
+        readonly owner: string;
+        readonly creation: string;
+      }
+    | ({ readonly type: 'mark-namespace' } & OwnerMarks)
+    | { readonly type: 'update-namespace'; readonly spec: LiveSelfHosted['spec'] }
+    | { readonly type: 'add-namespace-attributes'; readonly searchAttributes: SearchAttributes }
+    | { readonly type: 'delete-namespace'; readonly id: string }
+  );
+
+/** `namespace` is the name in a create, else `<name>.<account>`. */
+export type CloudRequest = { readonly namespace: string } & (
+  | { readonly type: 'create-cloud-namespace'; readonly spec: CloudSpec }
+  | ({ readonly type: 'mark-cloud-namespace' } & OwnerMarks)
+  /** `spec` holds only what changes. */
+  | { readonly type: 'update-cloud-namespace'; readonly resourceVersion: string; readonly spec: CloudSpec }
+  | { readonly type: 'tag-cloud-namespace'; readonly set: Strings; readonly remove: readonly string[] }
+  | { readonly type: 'delete-cloud-namespace'; readonly resourceVersion: string }
+);
+
+export type CloudAction = CloudRequest & { readonly operationId: string };
+
+export type NamespaceAction = SelfHostedAction | CloudAction;

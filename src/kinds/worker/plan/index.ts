@@ -1,0 +1,215 @@
+import type { Context } from '../../../core/context.js';
+import type { Item } from '../../../core/item.js';
+import type { LedgerEdit, WorkerEntry } from '../../../core/ledger.js';
+import type { SubjectPlan, WorkerSummary } from '../../../core/plan.js';
+import type { Proof } from '../../../core/proof.js';
+import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
+import { hasMoved, missingNamesake } from './address.js';
+import { abandonedRecords } from './history.js';
+import { planManager } from './manager.js';
+import { checkMigration, staleAttachments } from './pods.js';
+import { copiesFor, readState, readStateWithFormer } from './read-state.js';
+import type { Retirement } from './retirement/current.js';
+import { planFormerResource } from './retirement/former-resource.js';
+import { planRetirement } from './retirement/index.js';
+import { planLateWork } from './retirement/late-work.js';
+import { whyNotOrphaned } from './retirement/orphan.js';
+import { type Emergency, planEmergency } from './rollout/emergency.js';
+import { planRouting, rolloutUnreadable } from './rollout/index.js';
+import { watchIdentity } from './rollout/shared-identity.js';
+import { serverWarnings } from './server-warnings.js';
+import { servingBuild, type WorkerState } from './state.js';
+import { entryOf, isSamePlace, orphanRuleFor, refOf, routes, type Subject } from './subjects.js';
+import { isDeclaredNamespace, unknownNamespace } from './unknown-namespace.js';
+import { planVersions } from './versions/version-cap.js';
+
+interface Outcome {
+  readonly items: readonly Item[];
+  readonly edits?: readonly LedgerEdit[];
+  readonly summary?: Partial<WorkerSummary>;
+  readonly nearCap?: boolean;
+}
+
+export function planWorker(context: Context, subject: Subject, emergency?: Emergency): SubjectPlan {
+  const { id, origin, server, worker } = subject;
+  const { key, temporalNamespace, deploymentName, sunset } = worker;
+  const lacking = emergency || routes(worker) ? rolloutUnreadable : unreadable;
+  const {
+    items,
+    edits = [],
+    summary,
+    nearCap,
+  } = catchMissingFact<Outcome>(
+    () => (origin === 'git' ? planInGit(context, subject, emergency) : planOutOfGit(context, subject)),
+    (message) => ({ items: [lacking(message), ...migrationAlone(context, subject)] }),
+  );
+  const cap = origin === 'git' ? { maxVersions: sunset.maxVersions, headroom: sunset.headroom } : undefined;
+  const identity = { key, server, temporalNamespace, deploymentName, origin, target: worker.buildId, cap };
+  const warnings = emergency ? [] : serverWarnings(context, subject);
+  return { type: 'worker', id, items: [...items, ...warnings], edits, nearCap, summary: { ...identity, ...summary } };
+}
+
+function planInGit(context: Context, subject: Subject, emergency: Emergency | undefined): Outcome {
+  const [state, merged] = readStateWithFormer(context, subject);
+  const { temporalNamespace } = subject.worker;
+  if (state.found === 'no-namespace' && !isDeclaredNamespace(context.intent, temporalNamespace)) {
+    return { items: [unknownNamespace(temporalNamespace, subject.server)] };
+  }
+  if (emergency) return { items: [planEmergency(state, emergency)], summary: summaryOf(state) };
+
+  const versions = planVersions(state);
+  const routing = planRouting(state);
+  const migration =
+    servingBuild(state) === undefined
+      ? catchMissingFact(
+          () => checkMigration(state),
+          (message) => [unreadable(message)],
+        )
+      : [];
+  const former = planFormerResource(state);
+  const identity = watchIdentity(state, routing.items);
+  const memory = { ...versions.memory, ...routing.memory, ...former.memory, ...identity.memory };
+  const edits = [remember(state, memory), ...merged];
+  return {
+    items: [
+      ...migration,
+      ...planManager(state),
+      ...routing.items,
+      ...versions.items,
+      ...staleAttachments(state),
+      ...former.items,
+      ...identity.items,
+    ],
+    edits: state.found === 'no-namespace' && state.copies.every(({ buildId }) => buildId === state.target) ? [] : edits,
+    summary: { ...summaryOf(state), move: routing.move },
+    nearCap: versions.nearCap,
+  };
+}
+
+function planOutOfGit(context: Context, subject: Subject): Outcome {
+  const { id, origin, server, worker, entry, rule } = subject;
+  const leave = (message: string, edits = [forget(id)]): Outcome => ({
+    items: [{ reason: 'retained', message }],
+    edits,
+  });
+  if (!context.removals) {
+    return {
+      items: [
+        {
+          reason: 'removal-deferred',
+          message: 'It is not in Git. Its retirement waits for a sync of this commit to finish.',
+        },
+      ],
+    };
+  }
+  if (origin === 'orphan' && !rule) return leave('No orphans rule matches it now, so it is left as it is.');
+  if (entry && hasMoved(context, entry)) return leave(`It is still in Git, under a new address of ${server}.`, []);
+  const namesake = entry && missingNamesake(context, entry);
+  if (namesake) {
+    const message = `Temporal does not show worker ${namesake.key} at its new address yet, which may be the same server as ${server}.`;
+    return { items: [{ reason: 'missing', message }] };
+  }
+  if (worker.deletionPolicy === 'retain') {
+    // The entry is what keeps an orphans rule off it, also one that reaches its server by another address.
+    const { intent } = context;
+    const edits = intent.connections.some(({ hostPort }) => orphanRuleFor(intent, hostPort, worker)) ? [] : undefined;
+    return leave('It left Git with deletionPolicy: retain, so it is left as it is.', edits);
+  }
+  if (worker.connection === '') {
+    const message = `Worker ${worker.key} left Git, and so did its connection "${entry?.connection}". Declare a connection with hostPort ${server} until it is retired.`;
+    return { items: [{ reason: 'connection-gone', message }] };
+  }
+
+  // In a teardown it may be in Git still, and then it answers for its earlier addresses too.
+  const declared = context.intent.workers.some(
+    (one) => isSamePlace(one, worker) && one.connection === worker.connection,
+  );
+  const [state, merged] = declared ? readStateWithFormer(context, subject) : [readState(context, subject), []];
+  const summary = summaryOf(state);
+  if (state.resource?.state === 'known' && !state.resource.value.ours) {
+    return leave(
+      `${worker.resource?.kind} ${worker.resource?.name} no longer carries this package’s label, so it is left as it is.`,
+    );
+  }
+  const spared = rule && whyNotOrphaned(state, rule);
+  if (spared) return { items: [spared], summary, edits: spared.reason === 'orphan-recent' ? [forget(id)] : [] };
+
+  const late = planLateWork(state);
+  const versions = planVersions({ ...state, recalled: late?.buildId });
+  const { item, memory, finished } = catchMissingFact<Retirement>(
+    () => (late ? { item: late } : planRetirement(state, versions)),
+    (message) => ({ item: unreadable(message) }),
+  );
+  if (finished && !context.cluster && entry?.copies) {
+    return {
+      items: [{ reason: 'retire-draining', message: 'Only a pass with --cluster can delete its Deployments.' }],
+      summary,
+    };
+  }
+  const lasting = {
+    orphanSince: rule && (entry?.orphanSince ?? context.now),
+    leftAt: entry?.leftAt ?? context.now,
+    formerCurrent: servingBuild(state) === undefined ? entry?.formerCurrent : undefined,
+    retiredQueues: entry?.retiredQueues,
+  };
+  // In a teardown it is planned again for as long as Git has it, and only the entry says why its server does not answer.
+  const isForgotten = finished && !(declared && entry?.namespaceDeleted);
+  const edit = isForgotten ? forget(id, finished) : remember(state, { ...lasting, ...versions.memory, ...memory });
+  const claim = state.authority.heldBy ? [] : planManager(state).map((one): Item => ({ ...one, concern: 'cleanup' }));
+  const retiring = [item, ...versions.items].map(
+    (one): Item => (one.reason === 'restore-replica' ? { ...one, concern: 'cleanup' } : one),
+  );
+  return { items: [...claim, ...retiring], edits: [edit, ...merged], summary };
+}
+
+/** The guard for a first version needs only the cluster, so it holds while Temporal is down too. */
+function migrationAlone(context: Context, subject: Subject): Item[] {
+  if (context.look({ type: 'deployment', ...refOf(subject.worker) }).state !== 'failed') return [];
+  return catchMissingFact(
+    () => (copiesFor(context, subject).length > 0 ? [] : checkMigration({ ...subject, context })),
+    () => [],
+  );
+}
+
+function summaryOf({ deployment, target, authority: { emergency } }: WorkerState): Partial<WorkerSummary> {
+  const { current, ramp, manager, versions } = deployment;
+  const hold = emergency && { buildId: emergency.buildId, by: emergency.by, since: emergency.since };
+  return { target, current, ramp, manager, hold, versions: versions.length };
+}
+
+function remember(state: WorkerState, memory: Partial<WorkerEntry>): LedgerEdit {
+  const { worker, entry, context } = state;
+  const hasCopies = worker.pods !== undefined || state.copies.length > 0 || (!context.cluster && entry?.copies);
+  const fields: Partial<WorkerEntry> = {
+    formerServers: entry?.formerServers,
+    formerSyncs: context.cluster
+      ? [...new Set(state.copies.flatMap((copy) => copy.formerSync ?? []))]
+      : entry?.formerSyncs,
+    createdAt: state.deployment.createdAt,
+    copies: hasCopies ? true : undefined,
+    abandoned: abandonedRecords(state.history),
+    ...memory,
+    ...(state.found !== 'deployment' && whileMissing(state)),
+  };
+  const said = Object.entries(fields).filter(
+    ([, value]) => value !== undefined && !(Array.isArray(value) && value.length === 0),
+  );
+  // A teardown waives the delays for as long as it lasts, not for good.
+  const policy =
+    context.teardown && entry
+      ? { ...entryOf(worker, state.server), sunset: entry.sunset, keep: entry.keep }
+      : entryOf(worker, state.server);
+  return { table: 'workers', key: state.id, entry: { ...policy, ...Object.fromEntries(said) } };
+}
+
+/** What was known of a deployment stays known while Temporal does not show it. */
+function whileMissing({ context, entry, origin }: WorkerState): Partial<WorkerEntry> {
+  const { createdAt, abandoned, rejected, rollback, builds, namespaceDeleted } = entry ?? {};
+  const known = { createdAt, abandoned, rejected, rollback, missingSince: entry?.missingSince ?? context.now };
+  return origin === 'git' ? known : { ...known, builds, namespaceDeleted };
+}
+
+/** With no `proof`, it is Git that lets the worker go, and nothing is taken to be gone. */
+function forget(key: string, proof?: Proof): LedgerEdit {
+  return { table: 'workers', key, ...(proof?.length && { proof }) };
+}

@@ -1,0 +1,68 @@
+import { matchesGlob } from '../../../core/glob.js';
+import type { Worker } from '../../../core/intent.js';
+import type { Item } from '../../../core/item.js';
+import type { Hold } from '../../../core/plan.js';
+import { describeHold } from '../../../core/words.js';
+import { routingWrite, type WorkerState } from './state.js';
+import { routes } from './subjects.js';
+
+/** Whether we may write to a deployment, and as whom. */
+export interface Authority {
+  readonly identity: string;
+  /** The manager to set before any other write. Empty to unset it. */
+  readonly claim?: string | undefined;
+  /** The manager that forbids every write. */
+  readonly heldBy?: string | undefined;
+  readonly emergency?: EmergencyHold | undefined;
+}
+
+/** Kept in the manager identity itself, so that it needs no ledger and binds the controller too. */
+interface EmergencyHold extends Hold {
+  /** The manager that `release` restores. */
+  readonly manager: string;
+}
+
+const EMERGENCY = 'temporal-gitops-emergency?';
+
+export function holdIdentity({ buildId, manager, by, since }: EmergencyHold): string {
+  return EMERGENCY + new URLSearchParams({ buildId, manager, ...(by && { by }), ...(since && { since }) });
+}
+
+export function authorityOf(worker: Worker, identity: string, manager: string | undefined): Authority {
+  if (manager === identity) return { identity };
+  if (!manager) return { identity, claim: routes(worker) && !worker.resource ? identity : undefined };
+  if (manager.startsWith(EMERGENCY)) {
+    const fields = new URLSearchParams(manager.slice(EMERGENCY.length));
+    const { buildId = '', manager: before = '', by, since } = Object.fromEntries(fields);
+    const emergency = { buildId, manager: before, by, since };
+    return { identity, heldBy: manager, emergency };
+  }
+  if (worker.actAs.some((glob) => matchesGlob(glob, manager))) return { identity: manager };
+  // Our identity would lock a controller out, so its old manager is only unset.
+  if (worker.takeOverFrom.some((glob) => matchesGlob(glob, manager)))
+    return { identity, claim: worker.resource ? '' : identity };
+  return { identity, heldBy: manager };
+}
+
+export function planManager(state: WorkerState): Item[] {
+  const { claim, emergency } = state.authority;
+  if (state.worker.follower || state.found !== 'deployment') return [];
+  if (emergency) return [{ reason: 'cleanup-held', message: explainHold(state) }];
+  if (claim === undefined) return [];
+  const before = state.deployment.manager ? `, in place of ${state.deployment.manager}` : '';
+  const message = claim
+    ? `Sets the manager identity to ${claim}${before}.`
+    : `Unsets the manager identity ${state.deployment.manager}.`;
+  return [
+    { reason: 'claim-manager', message, action: { type: 'set-manager', ...routingWrite(state), manager: claim } },
+  ];
+}
+
+export function explainHold({ authority, worker, origin, context }: WorkerState): string {
+  const { intent } = context;
+  const place = origin === 'git' && context.cluster ? `--intent ${intent.namespace}/${intent.name}` : 'PATH';
+  const when = origin === 'git' ? 'Once Git is right' : 'On a commit that still has it';
+  return authority.emergency
+    ? `${describeHold(authority.emergency)} ${when}, run "temporal-gitops release ${worker.key} ${place}".`
+    : `The manager identity is ${authority.heldBy}. If that manager is gone, list it in takeOverFrom; to act under it, in actAs.`;
+}

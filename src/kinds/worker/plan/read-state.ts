@@ -1,0 +1,72 @@
+import type { Context } from '../../../core/context.js';
+import type { Deployment, OwnedObject } from '../../../core/facts.js';
+import type { LedgerEdit } from '../../../core/ledger.js';
+import { requireFact } from '../../../core/require-fact.js';
+import { formerEntries } from './address.js';
+import { historyOf } from './history.js';
+import { type Authority, authorityOf } from './manager.js';
+import { newestTimeIn } from './server-time.js';
+import type { WorkerState } from './state.js';
+import { isSamePlace, refOf, type Subject } from './subjects.js';
+
+const NO_DEPLOYMENT: Deployment = { conflictToken: '', versions: [] };
+
+/** The state of a worker in Git, with what the ledger holds under earlier addresses, and the edits that drop those. */
+export function readStateWithFormer(context: Context, subject: Subject): [WorkerState, LedgerEdit[]] {
+  const former = formerEntries(context, subject);
+  const inherited = subject.entry ?? former[0]?.[1];
+  const formerServers = former.flatMap(([, entry]) => [entry.server, ...(entry.formerServers ?? [])]);
+  const entry = inherited && {
+    ...inherited,
+    formerServers: [...new Set([...(inherited.formerServers ?? []), ...formerServers])],
+  };
+  return [readState(context, { ...subject, entry }), former.map(([key]) => ({ table: 'workers', key }))];
+}
+
+export function readState(context: Context, subject: Subject): WorkerState {
+  const { worker } = subject;
+  const ref = refOf(worker);
+  const answer = context.look({ type: 'deployment', ...ref });
+  // Temporal Cloud may refuse calls to a deleted namespace, or stop resolving its host name.
+  const isDeleted = answer.state === 'failed' && subject.origin !== 'git' && subject.entry?.namespaceDeleted;
+  const fact: typeof answer = isDeleted ? { state: 'absent', namespace: true } : answer;
+  const named = context.cluster ? worker.resource : undefined;
+  const resource =
+    named && context.look({ type: 'resource', apiVersion: named.apiVersion, kind: named.kind, name: named.name });
+  const copies = copiesFor(context, subject);
+  const deployment = requireFact(fact, `Worker Deployment ${ref.deployment}`) ?? NO_DEPLOYMENT;
+  const found = fact.state !== 'absent' ? 'deployment' : fact.namespace ? 'no-namespace' : 'no-deployment';
+
+  const live = resource?.state === 'known' && resource.value.statusIsCurrent ? resource.value.targetBuildId : undefined;
+  // Until the sync has applied the resource, its status is current but describes the commit before.
+  const fromStatus =
+    subject.origin === 'git' && live?.startsWith(worker.resource?.buildPrefix ?? '') ? live : undefined;
+  const authority = authorityOf(worker, context.intent.identity, deployment.manager);
+  return {
+    ...subject,
+    context,
+    ref,
+    deployment,
+    found,
+    copies: copies.filter(({ formerSync }) => formerSync === undefined || takesOver(subject, authority, formerSync)),
+    history: historyOf(deployment, subject.entry),
+    newestTime: newestTimeIn(deployment),
+    resource,
+    authority,
+    target: worker.buildId ?? fromStatus,
+  };
+}
+
+/** After a `TemporalSync` is renamed, `takeOverFrom` makes the old one's copies ours. They stay ours once it is removed. */
+function takesOver({ worker, entry }: Subject, { heldBy, emergency }: Authority, formerSync: string): boolean {
+  if (entry?.formerSyncs?.includes(formerSync)) return true;
+  return worker.takeOverFrom.length > 0 && !worker.follower && (heldBy === undefined || emergency !== undefined);
+}
+
+export function copiesFor(context: Context, { worker, entry, origin, server }: Subject): OwnedObject[] {
+  if (!context.cluster || !(worker.pods || entry?.copies || origin === 'orphan')) return [];
+  const servers = [server, ...(entry?.formerServers ?? [])];
+  const all = requireFact(context.look({ type: 'copies' }), 'the package’s Deployments') ?? [];
+  // Those of the present address first: a build can have a copy for each, and the newest is the one that must be Ready.
+  return [...new Set(servers)].flatMap((one) => all.filter((copy) => copy.server === one && isSamePlace(copy, worker)));
+}

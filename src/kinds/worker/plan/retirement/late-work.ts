@@ -1,0 +1,54 @@
+import type { Item } from '../../../../core/item.js';
+import { requirePresent } from '../../../../core/require-fact.js';
+import { copiesOf } from '../pods.js';
+import { isRetiredQueue } from '../proofs.js';
+import { readinessOf } from '../rollout/readiness.js';
+import { anyRecent } from '../server-time.js';
+import { routingWrite, servingBuild, type WorkerState } from '../state.js';
+import { describeQueues, type LiveQueue, nameQueues, pollersOf, queuesOf } from '../versions/evidence.js';
+import { isHandedOver } from './quiet-queues.js';
+
+/** Makes a removed worker's last Current serve again, if work has arrived that nothing else takes and its pods still exist. */
+export function planLateWork(state: WorkerState): Item | undefined {
+  const { context, entry, authority } = state;
+  const buildId = entry?.formerCurrent;
+  if (buildId === undefined || context.teardown || authority.heldBy || servingBuild(state) !== undefined)
+    return undefined;
+  if (state.found !== 'deployment') return undefined;
+  const [own = []] = queuesOf(state, [buildId]);
+  const queues = describeQueues(state, own);
+  if (queues.some((queue) => isHandedOver(state, queue))) return undefined;
+  const hasPods =
+    copiesOf(state, buildId, 'pods').some(({ terminating }) => !terminating) ||
+    queues.some((queue) => anyRecent(state, pollersOf(state, queue, buildId)));
+  const waiting = hasPods
+    ? queuesWithWork(
+        state,
+        queues.filter((queue) => !isRetiredQueue(state, queue)),
+      )
+    : [];
+  if (waiting.length === 0) return undefined;
+
+  const why = `It left Git, but new work waits on ${nameQueues(waiting)}`;
+  const { blocker, excused } = readinessOf(state, buildId, { goingBack: true, fullSize: false });
+  if (blocker?.action) return { ...blocker, buildId, concern: 'cleanup' };
+  if (blocker) return { reason: 'retire-busy', message: `${why}. ${blocker.message}`, buildId };
+  const action = { type: 'set-current', ...routingWrite(state), buildId, ignoreMissingQueues: excused } as const;
+  return { reason: 'retire-undone', message: `${why}, so ${buildId} becomes Current again.`, buildId, action };
+}
+
+/** With no Current, new tasks wait for unversioned workers, so they are in the queue's backlog and not in the version's. */
+function queuesWithWork(
+  { context, ref: { connection, namespace } }: WorkerState,
+  queues: readonly LiveQueue[],
+): LiveQueue[] {
+  return queues
+    .map((one) => {
+      const { queue, queueType, backlog } = one;
+      return queueType === 'workflow'
+        ? { one, own: 0, fact: context.look({ type: 'unpinned', connection, namespace, queue }) }
+        : { one, own: backlog, fact: context.look({ type: 'backlog', connection, namespace, queue, queueType }) };
+    })
+    .filter(({ one, own, fact }) => requirePresent(fact, `the work on ${one.queue}`) > own)
+    .map(({ one }) => one);
+}

@@ -1,0 +1,50 @@
+import { formatTime } from '../../../../core/duration.js';
+import type { OrphanRule } from '../../../../core/intent.js';
+import type { Item } from '../../../../core/item.js';
+import { hasPassed, serverNow } from '../server-time.js';
+import { PARKED, servingBuild, type WorkerState } from '../state.js';
+
+/** Why a deployment that matches `orphans` is left alone, if it is. */
+export function whyNotOrphaned(state: WorkerState, rule: OrphanRule): Item | undefined {
+  const until = lastChange(state) + rule.after;
+  if (!hasPassed(state, until)) {
+    const message = `It is not in Git, and is retired if its routing and versions stay as they are until ${formatTime(until)}.`;
+    return { reason: 'orphan-recent', message, until };
+  }
+  const claim = claimOn(state);
+  return claim === undefined
+    ? undefined
+    : { reason: 'orphan-claimed', message: `It is not in Git, but is kept: ${claim}` };
+}
+
+/** Once its retirement has begun, a routing that is empty is our own doing, and does not start the wait again. */
+function lastChange(state: WorkerState): number {
+  const { createdAt, currentChangedAt, rampChangedAt, ramp, versions } = state.deployment;
+  const begun = state.entry?.orphanSince !== undefined;
+  const times = [
+    createdAt,
+    begun && servingBuild(state) === undefined ? undefined : currentChangedAt,
+    begun && !ramp ? undefined : rampChangedAt,
+    ...versions.filter(({ buildId }) => buildId !== PARKED).map(({ createdAt }) => createdAt),
+  ].filter((time) => time !== undefined);
+  if (times.length > 0) return Math.max(...times);
+  return state.found === 'deployment' ? serverNow(state.context, state.ref) : 0;
+}
+
+function claimOn({ context, ref }: WorkerState): string | undefined {
+  if (!context.cluster) return 'only a pass with --cluster can tell that no resource names it.';
+  // The controller names a deployment after its resource's Kubernetes namespace.
+  const prefix = /^([a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)\//.exec(ref.deployment)?.[1];
+  const places = [...new Set([context.intent.namespace, prefix ?? context.intent.namespace])];
+  const facts = places.map((place) => [place, context.look({ type: 'claims', kubernetesNamespace: place })] as const);
+  for (const [place, fact] of facts) {
+    if (fact.state === 'failed' || fact.state === 'unread') {
+      const error = fact.state === 'failed' ? fact.error : 'not read yet';
+      return `the Deployments and controller resources in Kubernetes namespace ${place} could not be listed (${error}).`;
+    }
+    const claim =
+      fact.state === 'known' ? fact.value.find(({ deploymentName }) => deploymentName === ref.deployment) : undefined;
+    if (claim) return `${claim.kind} ${place}/${claim.name} names it.`;
+  }
+  return undefined;
+}

@@ -1,0 +1,110 @@
+import type { Worker } from '../../../../core/intent.js';
+import type { Item } from '../../../../core/item.js';
+import type { Hold } from '../../../../core/plan.js';
+import { goodBuilds } from '../history.js';
+import { holdIdentity } from '../manager.js';
+import { copiesOf } from '../pods.js';
+import { routingWrite, servingBuild, versionOf, type WorkerState } from '../state.js';
+import { routes } from '../subjects.js';
+import { clearRamp } from './index.js';
+import { readinessOf } from './readiness.js';
+import { earlierVersions, leftBehind } from './rollback.js';
+
+/** What a person asked for in place of Git's routing. */
+export type Emergency = Rollback | Release;
+
+interface Rollback extends Pick<Hold, 'by' | 'since'> {
+  readonly type: 'rollback';
+  /** The version to roll back to. */
+  readonly to?: string | undefined;
+}
+
+interface Release {
+  readonly type: 'release';
+  readonly force?: boolean | undefined;
+  /** The worker as the cluster's intent has it, where the intent that is planned came from a checkout. */
+  readonly applied?: Worker | undefined;
+  /** The intent that is planned is the cluster's own. */
+  readonly live?: boolean | undefined;
+}
+
+export function planEmergency(state: WorkerState, emergency: Emergency): Item {
+  return emergency.type === 'release' ? release(state, emergency) : rollBack(state, emergency);
+}
+
+function release(state: WorkerState, { force, applied, live }: Release): Item {
+  const { emergency: hold, heldBy = '' } = state.authority;
+  if (!hold) return { reason: 'not-held', message: 'No emergency rollback holds it: routing follows Git.' };
+  const next = buildThatWouldServe(state, applied ?? state.worker);
+  const moves = next !== undefined && next !== hold.buildId;
+  if (moves && !force && (next !== state.target || (live && wasLeft(state, next)))) {
+    const message = `The cluster still names ${next}, which would serve again as soon as the hold ends. Let it sync the mended commit first, or give --force.`;
+    return { reason: 'release-refused', message, buildId: next };
+  }
+  const message = `Releases the hold. The next pass routes as Git says${moves ? `, to ${next}` : ''}.`;
+  // Under the hold's identity, so that the rollback is not later taken for another installation's doing.
+  const action = { type: 'set-manager', ...routingWrite(state), identity: heldBy, manager: hold.manager } as const;
+  return { reason: 'emergency-hold', message, action };
+}
+
+function buildThatWouldServe({ resource }: WorkerState, worker: Worker): string | undefined {
+  if (worker.routing && !routes(worker)) return undefined;
+  return worker.buildId ?? (resource?.state === 'known' ? resource.value.targetBuildId : undefined);
+}
+
+/** Whether a build has taken traffic, and is not one that is fit to go back to. */
+function wasLeft(state: WorkerState, buildId: string): boolean {
+  const version = versionOf(state, buildId);
+  return version?.firstActivatedAt !== undefined && !goodBuilds(state.history).includes(version);
+}
+
+/** The hold comes first and names its version, so no pass can interfere, and running the command again finishes the same rollback. */
+function rollBack(state: WorkerState, { to, by, since }: Rollback): Item {
+  const { authority, deployment } = state;
+  if (state.worker.follower)
+    return { reason: 'no-fallback', message: 'It is a follower. Roll back with the package that owns its routing.' };
+  if (to !== undefined && !versionOf(state, to))
+    return { reason: 'no-fallback', message: `Temporal has no version ${to} of it.` };
+  const buildId = to ?? authority.emergency?.buildId ?? fallback(state);
+  if (typeof buildId !== 'string') return buildId;
+
+  if (authority.emergency?.buildId !== buildId) {
+    const manager = holdIdentity({
+      buildId,
+      by,
+      since,
+      manager: authority.emergency?.manager ?? deployment.manager ?? '',
+    });
+    const action = { type: 'set-manager', ...routingWrite(state), manager } as const;
+    return { reason: 'emergency-hold', message: `Holds the deployment at ${buildId}.`, buildId, action };
+  }
+  const held = { ...state, authority: { ...authority, identity: authority.heldBy ?? authority.identity } };
+  if (deployment.ramp) return clearRamp(held, 'this is an emergency rollback');
+  if (deployment.current === buildId) {
+    return { reason: 'current', message: `${buildId} is Current, and held there until "release".`, buildId };
+  }
+  const message = `Rolls back: ${buildId} becomes Current.${leftBehind(state, servingBuild(state))}`;
+  const { blocker, excused } = readinessOf(state, buildId, { goingBack: true, fullSize: true });
+  const action = { type: 'set-current', ...routingWrite(held), buildId, ignoreMissingQueues: excused } as const;
+  return { ...(blocker ?? { reason: 'rollback', message, action }), buildId };
+}
+
+/** The newest earlier version that can serve or, failing that, whose pods we can start. In mid-ramp, Current itself comes first. */
+function fallback(state: WorkerState): string | Item {
+  const serving = servingBuild(state);
+  const builds = [
+    ...(state.deployment.ramp && serving !== undefined ? [serving] : []),
+    ...earlierVersions(state).map(({ buildId }) => buildId),
+  ];
+  const found =
+    builds.find((buildId) => !readinessOf(state, buildId, { goingBack: true, fullSize: false }).blocker) ??
+    builds.find((buildId) =>
+      copiesOf(state, buildId, 'pods').some(({ replicas, terminating }) => replicas === 0 && !terminating),
+    );
+  if (found !== undefined) return found;
+  const message =
+    builds.length > 0
+      ? `No earlier version has workers that can serve (tried ${builds.join(', ')}). Run it again with --to ${builds[0]}, which waits for that build's workers and, with --cluster or --intent, starts its pods. Or revert in Git.`
+      : 'Temporal has no version of it that was Current before this one and was not rolled back from. Name one with --to, or revert in Git.';
+  return { reason: 'no-fallback', message };
+}

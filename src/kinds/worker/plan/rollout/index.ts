@@ -1,0 +1,126 @@
+import type { Routing } from '../../../../core/intent.js';
+import type { Item } from '../../../../core/item.js';
+import type { WorkerEntry } from '../../../../core/ledger.js';
+import type { Move } from '../../../../core/plan.js';
+import { catchMissingFact, requireFact } from '../../../../core/require-fact.js';
+import { abandonedRecords } from '../history.js';
+import { explainHold } from '../manager.js';
+import { type Decision, routingWrite, versionOf, type WorkerState } from '../state.js';
+import { advance } from './advance.js';
+import { isRollback, leftBehind } from './rollback.js';
+import { verifyRouting } from './verify.js';
+
+type Rejection = NonNullable<WorkerEntry['rejected']>[number];
+
+export function rolloutUnreadable(message: string): Item {
+  return { reason: 'rollout-unreadable', message };
+}
+
+/** What brings routing nearer to Git: at most one action, since each depends on the one before. */
+export function planRouting(state: WorkerState): Decision & { readonly move?: Move | undefined } {
+  const { target, deployment, worker, entry } = state;
+  const rejected = entry?.rejected?.filter(({ buildId }) => buildId === target || versionOf(state, buildId)) ?? [];
+  if (!worker.routing || worker.follower) return { items: [] };
+  const { rollout } = worker.routing;
+  if (rollout.strategy === 'Manual')
+    return { items: target === deployment.current ? [] : [manual(target)], memory: { rejected } };
+
+  const move =
+    target === undefined || target === deployment.current ? undefined : moveTo(state, target, worker.routing);
+  const routing = worker.routing;
+  const { items, rejection } = catchMissingFact<Routed>(
+    () => route(state, routing, move, rejected),
+    (message) => ({ items: [rolloutUnreadable(message)] }),
+  );
+  const rollback = target === undefined ? entry?.rollback : move?.kind === 'rollback' ? target : undefined;
+  const memory = {
+    rollback,
+    abandoned: abandonedRecords(state.history, rejection?.buildId),
+    rejected: rejection && !rejected.includes(rejection) ? [...rejected, rejection] : rejected,
+  };
+  return { items: items.map((item) => ({ buildId: target, ...item })), memory, move };
+}
+
+interface Routed {
+  readonly items: readonly Item[];
+  readonly rejection?: Rejection;
+}
+
+function route(
+  state: WorkerState,
+  { rollout, rollback }: Routing,
+  move: Move | undefined,
+  rejected: readonly Rejection[],
+): Routed {
+  const { target, deployment, authority, worker } = state;
+  const { ramp } = deployment;
+  const controller = awaitController(state);
+  if (controller || target === undefined) return { items: controller ? [controller] : [] };
+  if (!move && !ramp) return { items: verifyRouting(state, target) };
+  if (authority.heldBy)
+    return { items: [{ reason: 'rollout-held', message: `Traffic cannot move to ${target}. ${explainHold(state)}` }] };
+  if (!move || (ramp && ramp.buildId !== target)) return { items: [clearRamp(state, `Git asks for ${target}`)] };
+  if (move.kind === 'rollback' && rollback.strategy === 'Manual') return { items: [manual(target)] };
+  if (worker.pods?.deployments.every(({ replicas }) => replicas === 0)) {
+    return {
+      items: [{ reason: 'target-paused', message: `Git sets the replicas of ${target} to 0, so it takes no traffic.` }],
+    };
+  }
+  if (versionOf(state, target)?.status === 'Unknown') {
+    return { items: [rolloutUnreadable(`The status of ${target} is not one that this release knows.`)] };
+  }
+
+  const { attempt } = rollout;
+  const earlier =
+    move.kind === 'rollout' ? rejected.find((one) => one.buildId === target && one.attempt === attempt) : undefined;
+  const next = earlier ? { rejected: earlier.why } : advance(state, target, move, rollout);
+  if (!('rejected' in next)) return { items: [next] };
+  const message = `${target} is rejected: ${next.rejected}. Commit another build, or raise rollout.attempt to ${attempt + 1} to try it again.`;
+  return {
+    items: [...(ramp ? [clearRamp(state, 'the build is rejected')] : []), { reason: 'rejected', message }],
+    rejection: earlier ?? { buildId: target, attempt, why: next.rejected },
+  };
+}
+
+function moveTo(state: WorkerState, target: string, { rollout, rollback }: Routing): Move {
+  const forward = rollout.strategy === 'Progressive' ? rollout.steps : [];
+  if (!isRollback(state, target, rollback)) {
+    const check = forward.length > 0 ? rollout.check?.workflowType : undefined;
+    return { kind: 'rollout', steps: forward, gate: rollout.gate?.workflowType, check };
+  }
+  const steps = { Manual: [], AllAtOnce: [], Progressive: rollback.steps, SameAsRollout: forward }[rollback.strategy];
+  return { kind: 'rollback', steps };
+}
+
+/** We route for a controller only once it has stopped routing itself, and has named the build. */
+function awaitController({ worker, resource, target }: WorkerState): Item | undefined {
+  if (!worker.resource || !resource) return undefined;
+  const name = `${worker.resource.kind} ${worker.resource.name}`;
+  const live = requireFact(resource, name);
+  if (live?.manual && target !== undefined) return undefined;
+  const gap = !live
+    ? 'is not in the cluster'
+    : live.manual
+      ? 'has no status for the build in Git'
+      : 'is not yet patched to Manual';
+  return { reason: 'awaiting-target', message: `Traffic waits for the controller: ${name} ${gap}.` };
+}
+
+function manual(target: string | undefined): Item {
+  return {
+    reason: 'manual',
+    message: `The strategy is Manual, so no traffic is moved${target ? ` to ${target}` : ''}.`,
+    buildId: target,
+  };
+}
+
+export function clearRamp(state: WorkerState, why: string): Item {
+  const { ramp } = state.deployment;
+  const message = `Clears the ${ramp?.percentage}% ramp to ${ramp?.buildId ?? 'unversioned workers'}: ${why}.${leftBehind(state, ramp?.buildId)}`;
+  return {
+    reason: 'clear-ramp',
+    message,
+    buildId: ramp?.buildId,
+    action: { type: 'clear-ramp', ...routingWrite(state) },
+  };
+}

@@ -1,0 +1,77 @@
+import type { VersionQueue } from '../../../../core/facts.js';
+import type { Item } from '../../../../core/item.js';
+import { podsBeforeTraffic } from '../pods.js';
+import { anyRecent } from '../server-time.js';
+import { servingBuild, versionOf, type WorkerState } from '../state.js';
+import {
+  describeQueues,
+  isSameQueue,
+  nameQueues,
+  pollersOf,
+  queuesInUse,
+  queuesOf,
+  queuesOfListed,
+  routesElsewhere,
+} from '../versions/evidence.js';
+
+interface Readiness {
+  /** Set while the build must take no traffic: what it waits for, or the step that gets it there. */
+  readonly blocker?: Item | undefined;
+  /** A queue of Current's that the build does not poll was excused. */
+  readonly excused: boolean;
+  /** Unversioned workers poll one of its queues. */
+  readonly unversioned: boolean;
+}
+
+interface Demand {
+  /** An earlier build is known not to poll what was added since, so that others still poll such a queue does not matter. */
+  readonly goingBack: boolean;
+  /** Whether its pods must have reached Current's size. */
+  readonly fullSize: boolean;
+}
+
+/** Whether a build can serve. The server would route to one whose workers died minutes ago. */
+export function readinessOf(state: WorkerState, buildId: string, { goingBack, fullSize }: Demand): Readiness {
+  const serving = servingBuild(state);
+  const [own = []] = queuesOf(state, versionOf(state, buildId) ? [buildId] : []);
+  // Without Current's queues, nothing shows what the build has to poll.
+  const inherited = serving === undefined ? [] : queuesOfListed(state, serving);
+  const isOwn = (queue: VersionQueue) => own.some((other) => isSameQueue(queue, other));
+  const all = describeQueues(state, [
+    ...inherited,
+    ...own.filter((queue) => !inherited.some((other) => isSameQueue(queue, other))),
+  ]);
+
+  const unpolled = all.filter((queue) => !anyRecent(state, pollersOf(state, queue, buildId)));
+  const retired = state.worker.routing?.rollout.retiredQueues ?? [];
+  const wanted = unpolled.filter(
+    (queue) => !retired.includes(queue.queue) && (isOwn(queue) || !routesElsewhere(state, queue)),
+  );
+  const alive = own.length > 0 && unpolled.length < all.length;
+  // A queue is idle only if nothing polls it either: else its new worker may just be slower to start than the others.
+  const quiet = wanted.filter(
+    (queue) => alive && ((goingBack && !isOwn(queue)) || (queue.addRate === 0 && !anyRecent(state, queue.pollers))),
+  );
+  const inUse = queuesInUse(state, quiet);
+  const missing = wanted.filter((queue) => !quiet.includes(queue) || inUse.includes(queue));
+
+  const pods = podsBeforeTraffic(state, buildId, fullSize);
+  const silent =
+    missing.length > 0
+      ? `it has no recent poller on ${nameQueues(missing)}`
+      : 'it has no recent poller on any task queue';
+  const gaps = [...pods.gaps, ...(missing.length > 0 || !alive ? [silent] : [])];
+  const hint =
+    alive && missing.some((queue) => !isOwn(queue))
+      ? ' List a queue that it drops on purpose in rollout.retiredQueues.'
+      : '';
+  const waiting: Item = {
+    reason: 'awaiting-target',
+    message: `Traffic waits for ${buildId}: ${gaps.join('; ')}.${hint}`,
+  };
+  return {
+    blocker: pods.scaleUp ?? (gaps.length > 0 ? waiting : undefined),
+    excused: unpolled.length > 0,
+    unversioned: all.some((queue) => isOwn(queue) && anyRecent(state, pollersOf(state, queue, undefined))),
+  };
+}

@@ -1,0 +1,27 @@
+import { HOUR } from '../../../../core/duration.js';
+import type { Item } from '../../../../core/item.js';
+import type { Decision, WorkerState } from '../state.js';
+import { routes } from '../subjects.js';
+
+/** How long the warning outlasts the last such change, so that it shows on both sides of a tug of war. */
+const REMEMBERED = HOUR;
+
+/** Notices routing that was changed under our identity while no change of ours was due. `planned` are the routing items. */
+export function watchIdentity(
+  { context, worker, deployment, entry, found }: WorkerState,
+  planned: readonly Item[],
+): Decision {
+  if (!routes(worker) || found !== 'deployment') return { items: [] };
+  const { now, intent } = context;
+  const routing = { current: deployment.current, ramping: deployment.ramp?.buildId };
+  const before = entry?.routing ?? routing;
+  const changed = before.current !== routing.current || before.ramping !== routing.ramping;
+  const seenAt = changed && deployment.changedBy === intent.identity ? now : entry?.identitySharedAt;
+  const identitySharedAt = seenAt !== undefined && now < seenAt + REMEMBERED ? seenAt : undefined;
+  const isDue = planned.some(({ action }) => action && 'conflictToken' in action);
+  const message = `Another installation, or a person, changes its routing under our identity ${intent.identity}. If a second cluster runs this package, make the worker a follower there.`;
+  return {
+    items: identitySharedAt === undefined ? [] : [{ reason: 'identity-shared', message }],
+    memory: { routing: isDue ? undefined : routing, identitySharedAt },
+  };
+}

@@ -1,0 +1,37 @@
+import type { Context } from '../../../core/context.js';
+import { formatDuration, SECOND } from '../../../core/duration.js';
+import type { Item } from '../../../core/item.js';
+import type { Subject } from './subjects.js';
+
+/** Earlier servers give no backlog for a version, and have no manager identity. */
+const OLDEST_MINOR = 29;
+/** What we see of the server's clock is never ahead of it, and is at most one long poll behind it. */
+const USUAL_LEAD = { most: 5 * SECOND, least: -63 * SECOND };
+
+function describeLead(lead: number): string {
+  return `${formatDuration(Math.round(Math.abs(lead) / SECOND) * SECOND)} ${lead > 0 ? 'behind' : 'ahead of'}`;
+}
+
+/** What is wrong with a server as a whole. It is said once, on the first worker of each connection. */
+export function serverWarnings({ intent, look }: Context, { worker, server }: Subject): Item[] {
+  if (intent.workers.find(({ connection }) => connection === worker.connection) !== worker) return [];
+  const scope = { connection: worker.connection, namespace: worker.temporalNamespace };
+  const [version, lead] = [look({ type: 'server-version', ...scope }), look({ type: 'clock', ...scope })];
+  const items: Item[] = [];
+  if (version.state === 'known' && Number(/^1\.(\d+)\./.exec(version.value)?.[1]) < OLDEST_MINOR) {
+    const message = `${server} runs Temporal ${version.value}, which is too old: pruning and routing need 1.${OLDEST_MINOR} or later.`;
+    items.push({ reason: 'server-too-old', message });
+  }
+  if (lead.state === 'known' && (lead.value > USUAL_LEAD.most || lead.value < USUAL_LEAD.least)) {
+    const message = `Our clock is about ${describeLead(lead.value)} that of Temporal at ${server}. Pauses, delays and pollers are timed by Temporal's.`;
+    items.push({ reason: 'clock-skew', message });
+  }
+  return items;
+}
+
+/** `lead` is how far the cluster's clock is ahead of this machine's. */
+export function clusterSkew(lead: number | undefined): Item[] {
+  if (!lead) return [];
+  const message = `This machine's clock is about ${describeLead(lead)} the Kubernetes API server's, so the API server's is used.`;
+  return [{ reason: 'clock-skew', message }];
+}

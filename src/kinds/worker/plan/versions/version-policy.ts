@@ -1,0 +1,197 @@
+import { formatTime, HOUR } from '../../../../core/duration.js';
+import type { Version } from '../../../../core/facts.js';
+import type { Item } from '../../../../core/item.js';
+import { isCountable } from '../../../../core/names.js';
+import type { Proof } from '../../../../core/proof.js';
+import { doubtAbout } from '../../../../core/require-fact.js';
+import { explainHold } from '../manager.js';
+import { copiesOf, deleteCopies, restorePods, stopPods } from '../pods.js';
+import { unpolled, unusedVersion, versionGone } from '../proofs.js';
+import { hasPassed } from '../server-time.js';
+import { PARKED, type WorkerState } from '../state.js';
+import { nameQueues } from './evidence.js';
+
+/** When a version that no longer serves may lose its pods, and when its record. */
+interface SunsetTimes {
+  readonly scaleAt: number;
+  readonly deleteAt: number;
+  /** Such as `Drained since …`. */
+  readonly description: string;
+  readonly waiting: 'sunset-delay' | 'inactive-delay';
+}
+
+/** `kept`: it is among the `keep` most recently Current. `early`: the cap makes `keep` and the delete delays yield. */
+export type Urgency = 'normal' | 'kept' | 'early';
+
+const OVERDUE = HOUR;
+
+export interface Judgement {
+  readonly item: Item;
+  /** Set if only time or `keep` holds it, so that the cap may judge it again. */
+  readonly heldBy?: 'delay' | 'keep';
+  /** Set if nothing needs it and its delays have passed. Only pollers or another manager can still hold it. */
+  readonly spent?: Proof;
+}
+
+/** The fate of one record. `drained` is evidence that its own record says Drained, where the list does not. */
+export function judgeVersion(state: WorkerState, version: Version, urgency: Urgency, drained: Proof): Judgement {
+  const { buildId } = version;
+  const needed = whyNeeded(state, buildId, version);
+  const times = needed ? undefined : sunsetTimesOf(state, version);
+  if (!times) {
+    const why = needed ?? unknown(`Its state (${version.status}) lacks the times that it should have`);
+    return { item: protect(state, buildId, why) };
+  }
+
+  const idle = hasPassed(state, times.scaleAt);
+  const due = urgency === 'early' ? idle : urgency === 'normal' && hasPassed(state, times.deleteAt);
+  const deleting = due && !state.worker.follower;
+  const heldBy = urgency === 'kept' ? 'keep' : 'delay';
+  const waiting: Judgement = { item: waitingItem(state, buildId, times, urgency), heldBy };
+  // A version with pods is checked on every pass, because work can be pinned to it at any time.
+  if (!deleting && copiesOf(state, buildId).length === 0) return waiting;
+
+  const proof = [...drained, ...unusedVersion(state, buildId)];
+  const doubt = doubtAbout(state.context, proof);
+  if (doubt) return { item: doubt.kind === 'busy' ? protect(state, buildId, doubt.item) : doubt.item };
+  const stop = idle ? stopPods(state, buildId, `${times.description}, with no pinned work.`) : undefined;
+  if (stop) return { item: { ...stop, proof } };
+  return deleting ? { item: deleteRecord(state, buildId, proof, times), spent: proof } : waiting;
+}
+
+/**
+ * The fate of a build that we know of, but that Temporal does not list. `since` is when that was first seen.
+ * Undefined once it is gone and has no copies left.
+ */
+export function judgeUnregistered(state: WorkerState, buildId: string, since: number): Item | undefined {
+  const { context, entry } = state;
+  const copies = copiesOf(state, buildId);
+  const needed = whyWanted(state, buildId) || copies.length > 0 ? whyNeeded(state, buildId) : undefined;
+  if (needed) return protect(state, buildId, needed);
+  if (copies.length > 0 && copies.every(({ terminating }) => terminating)) return deleteCopies(state, buildId);
+
+  const proof = versionGone(state, buildId, since, copies.length > 0);
+  const doubt = doubtAbout(context, proof);
+  if (doubt) return doubt.kind === 'busy' ? protect(state, buildId, doubt.item) : doubt.item;
+  if (copies.length === 0) return undefined;
+  const atOnce = entry?.condemned?.includes(buildId) || (state.found === 'no-namespace' && state.origin !== 'git');
+  const deleteAt = atOnce ? 0 : since + state.worker.sunset.inactiveDelay;
+  const step =
+    stopPods(state, buildId, 'its build has no record in Temporal.') ??
+    (context.now >= deleteAt ? deleteCopies(state, buildId) : undefined);
+  const message = `It has no record in Temporal; its objects are deleted at ${formatTime(deleteAt)}.`;
+  return step ? { ...step, proof } : { reason: 'inactive-delay', message, until: deleteAt };
+}
+
+function protect(state: WorkerState, buildId: string, why: Item): Item {
+  return restorePods(state, buildId, why.message) ?? why;
+}
+
+function unknown(why: string): Item {
+  return { reason: 'unknown-state', message: `${why}, so it is kept.` };
+}
+
+/** The reasons to keep a version that need no further read. */
+function whyNeeded(state: WorkerState, buildId: string, version?: Version): Item | undefined {
+  const { current, ramp } = state.deployment;
+  if (buildId === current) return { reason: 'current', message: 'It is Current.' };
+  if (ramp && buildId === ramp.buildId)
+    return { reason: 'ramping', message: `It takes ${ramp.percentage}% of new work.` };
+  const wanted = whyWanted(state, buildId);
+  if (wanted) return { reason: 'target', message: version ? wanted : `${wanted} No worker of it has polled yet.` };
+  if (!isCountable(`${state.ref.deployment}:${buildId}`)) {
+    return unknown(
+      'Its name is too long, or holds a quote, a backslash or an invisible character, so Temporal may miscount its workflows',
+    );
+  }
+  switch (version?.status) {
+    case 'Draining':
+      return {
+        reason: 'draining',
+        message: 'It is draining; its delays start when Temporal finds no pinned workflow open.',
+      };
+    case 'Current':
+    case 'Ramping':
+      return unknown(`Its status is ${version.status} but the routing does not name it`);
+    case 'Unknown':
+      return unknown('Its status is not one that this release knows');
+    default:
+      return undefined;
+  }
+}
+
+function whyWanted(
+  { worker, target, resource, authority, origin, recalled }: WorkerState,
+  buildId: string,
+): string | undefined {
+  if (buildId === recalled) return 'New work waits for it.';
+  if (buildId === target) return 'It is the build in Git.';
+  if (buildId === authority.emergency?.buildId) return 'An emergency rollback holds it.';
+  if (!worker.resource || origin !== 'git') return undefined;
+  const prefix = worker.resource.buildPrefix;
+  if (resource?.state === 'known' && resource.value.targetBuildId === buildId) return 'It is the controller’s target.';
+  if (prefix !== undefined) return buildId.startsWith(prefix) ? 'It is a build of the image in Git.' : undefined;
+  return target === undefined ? 'The controller’s target is not known, and may be this build.' : undefined;
+}
+
+function sunsetTimesOf({ worker }: WorkerState, version: Version): SunsetTimes | undefined {
+  const { scaledownDelay, deleteDelay, inactiveDelay } = worker.sunset;
+  const { status, drainedAt, createdAt, firstActivatedAt, lastCurrentAt } = version;
+  if (status === 'Drained' && drainedAt !== undefined) {
+    const description = `Drained since ${formatTime(drainedAt)}`;
+    if (version.buildId === PARKED) return { scaleAt: 0, deleteAt: 0, description, waiting: 'sunset-delay' };
+    return {
+      scaleAt: drainedAt + scaledownDelay,
+      deleteAt: drainedAt + scaledownDelay + deleteDelay,
+      description,
+      waiting: 'sunset-delay',
+    };
+  }
+  const neverServed =
+    (status === 'Inactive' || status === 'Created') && (firstActivatedAt ?? lastCurrentAt) === undefined;
+  if (!neverServed || createdAt === undefined) return undefined;
+  const description = `Never took traffic since it appeared at ${formatTime(createdAt)}`;
+  return { scaleAt: 0, deleteAt: createdAt + inactiveDelay, description, waiting: 'inactive-delay' };
+}
+
+function waitingItem(
+  state: WorkerState,
+  buildId: string,
+  { scaleAt, deleteAt, description, waiting }: SunsetTimes,
+  urgency: Urgency,
+): Item {
+  const stopping = copiesOf(state, buildId, 'pods').length > 0 && !hasPassed(state, scaleAt);
+  const pods = stopping ? ` Its pods stop at ${formatTime(scaleAt)}.` : '';
+  const until = stopping ? scaleAt : undefined;
+  if (state.worker.follower)
+    return { reason: 'follower', message: `${description}; another installation deletes its record.${pods}`, until };
+  if (urgency === 'kept') {
+    const message = `${description}, and kept for a rollback (keep: ${state.worker.sunset.keep}) until a later version drains.${pods}`;
+    return { reason: 'kept-recent', message, until };
+  }
+  return {
+    reason: waiting,
+    message: `${description}; its record is deleted at ${formatTime(deleteAt)} at the earliest.${pods}`,
+    until: until ?? deleteAt,
+  };
+}
+
+function deleteRecord(state: WorkerState, buildId: string, unused: Proof, times: SunsetTimes): Item {
+  if (state.authority.heldBy) return { reason: 'cleanup-held', message: `Its delete is due. ${explainHold(state)}` };
+  const noPollers = unpolled(state, buildId, (queue) => ({
+    reason: hasPassed(state, times.deleteAt + OVERDUE) ? 'pollers-overdue' : 'pollers',
+    message: `${times.description}; it is deleted once Temporal lists no poller of it on ${nameQueues([queue])}.`,
+  }));
+  const proof = [...unused, ...noPollers];
+  const doubt = doubtAbout(state.context, proof);
+  if (doubt) return doubt.item;
+  const write = {
+    action: { type: 'delete-version', ...state.ref, buildId, identity: state.authority.identity },
+    removes: { type: 'version', ...state.ref, buildId },
+    proof,
+  } as const;
+  const message = `${times.description}, with no pinned work and no pollers.`;
+  if (!hasPassed(state, times.deleteAt))
+    return { reason: 'delete-for-headroom', message: `${message} It goes early to make room under the cap.`, ...write };
+  return { reason: times.waiting === 'sunset-delay' ? 'delete-drained' : 'delete-inactive', message, ...write };
+}

@@ -1,0 +1,81 @@
+import type { Intent } from '../../../core/intent.js';
+import type { Strings } from '../../../core/names.js';
+import { COPY_ANNOTATION, GROUP, LABEL, shortHash } from '../../../core/names.js';
+import { MARK, type ManagedWorker } from '../../../core/package.js';
+import { neverPrune } from '../../../manifests/edits/marks.js';
+import { isBookkeeping, LOCAL_CONFIG, type Mapping, type Resource } from '../../../manifests/krm/index.js';
+
+// Names and selectors are a stored format: a change would leave two Deployments for one version.
+
+export const BUILD_LABEL = 'temporal.io/build-id';
+
+/** What KEDA leaves of 63 characters, after the prefix of the HPA that it makes. */
+const NAME_LIMIT = 54;
+
+const NOT_COPIED = new Set<string>([
+  LOCAL_CONFIG,
+  MARK.template,
+  MARK.worker,
+  'argocd.argoproj.io/tracking-id',
+  'deployment.kubernetes.io/revision',
+  'internal.kpt.dev/upstream-identifier',
+  'kubectl.kubernetes.io/last-applied-configuration',
+]);
+
+/** How the copies of one version are named and marked. */
+export interface Version extends ManagedWorker<Resource> {
+  /** They select this version's pods, and no other's. */
+  readonly labels: Strings;
+  nameOf(source: Resource): string;
+  metadataOf(source: Resource): Mapping & { readonly annotations: Strings };
+}
+
+export function versionOf(intent: Intent, managed: ManagedWorker<Resource>): Version {
+  const { worker, buildId, connection } = managed;
+  const { temporalNamespace, deploymentName } = worker;
+  // The same build under another deployment, namespace or server is another version, with pinned work of its own.
+  const id = JSON.stringify([connection.hostPort, temporalNamespace, deploymentName, buildId]);
+  const prefix = `${intent.namespace}/`;
+  const labels = {
+    'temporal.io/deployment-name': labelValue(
+      deploymentName.slice(deploymentName.startsWith(prefix) ? prefix.length : 0),
+    ),
+    [BUILD_LABEL]: labelValue(buildId),
+    [`${GROUP}/version`]: shortHash(id, 16),
+  };
+  function nameOf({ name }: Resource): string {
+    const hash = shortHash(`${id}${name}`, 8);
+    const readable = `${name}-${buildId}`.toLowerCase().replace(/[^a-z\d]+/g, '-');
+    return `${readable.slice(0, NAME_LIMIT - hash.length - 1).replace(/-$/, '')}-${hash}`;
+  }
+  function metadataOf(source: Resource) {
+    const kept = Object.entries(source.annotations).filter(
+      ([key]) => !NOT_COPIED.has(key) && !isBookkeeping(key) && !key.startsWith('kustomize.config.k8s.io/'),
+    );
+    return {
+      name: nameOf(source),
+      namespace: source.namespace,
+      labels: { ...source.value.metadata.labels, ...labels, [LABEL.sync]: intent.name },
+      annotations: {
+        ...Object.fromEntries(kept),
+        ...neverPrune(source.annotations),
+        [COPY_ANNOTATION.server]: connection.hostPort,
+        [COPY_ANNOTATION.temporalNamespace]: temporalNamespace,
+        [COPY_ANNOTATION.deploymentName]: deploymentName,
+        [COPY_ANNOTATION.buildId]: buildId,
+        [COPY_ANNOTATION.source]: source.name,
+      },
+    };
+  }
+  return { ...managed, labels, nameOf, metadataOf };
+}
+
+/** The text itself if a label can hold it, else something like it that ends in its hash. */
+export function labelValue(text: string): string {
+  if (/^[a-z\d]([\w.-]{0,61}[a-z\d])?$/i.test(text)) return text;
+  const readable = text
+    .replace(/[^\w.-]+/g, '-')
+    .replace(/^[-._]+/, '')
+    .slice(0, 54);
+  return `${readable}${readable && '-'}${shortHash(text, 8)}`;
+}

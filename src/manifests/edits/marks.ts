@@ -1,0 +1,49 @@
+import type { Strings } from '../../core/names.js';
+import { WAVE } from '../../core/package.js';
+import { type Edit, edit, type Resource, valueAt } from '../krm/index.js';
+
+const ANNOTATIONS = ['metadata', 'annotations'];
+const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
+
+/** For Argo CD, kpt and Flux alike, whatever the `engine`: a wrong `engine` must not cost a draining version its pods. */
+export function neverPrune(annotations: Strings): Strings {
+  const including = (key: string, option: string, replaced: RegExp) => {
+    const options = (annotations[key] ?? '').split(',').map((written) => written.trim());
+    if (options.includes(option)) return annotations[key] ?? option;
+    return [...options.filter((written) => written !== '' && !replaced.test(written)), option].join(',');
+  };
+  return {
+    [SYNC_OPTIONS]: including(SYNC_OPTIONS, 'Prune=false', /^Prune=/),
+    [COMPARE_OPTIONS]: including(COMPARE_OPTIONS, 'IgnoreExtraneous', /^IgnoreExtraneous$/),
+    'cli-utils.sigs.k8s.io/on-remove': 'keep',
+    'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+  };
+}
+
+/** As Argo CD reads it. */
+export function waveOf({ annotations }: Resource): number {
+  const written = [annotations[WAVE], annotations['helm.sh/hook-weight']].find((text) => /^[-+]?\d+$/.test(text ?? ''));
+  return Number(written ?? 0);
+}
+
+/** Edits to the user's resources, gathered so that each is rewritten once. */
+export class Changes {
+  readonly #edits = new Map<Resource, Edit[]>();
+
+  add(resource: Resource, ...edits: readonly Edit[]): void {
+    if (edits.length > 0) this.#edits.set(resource, [...(this.#edits.get(resource) ?? []), ...edits]);
+  }
+
+  /** Sets annotations, and removes those given as undefined. */
+  annotate(resource: Resource, annotations: Readonly<Record<string, string | undefined>>): void {
+    const changed = Object.entries(annotations).filter(([key, value]) => resource.annotations[key] !== value);
+    this.add(resource, ...changed.map(([key, value]): Edit => ({ op: 'set', path: [...ANNOTATIONS, key], value })));
+  }
+
+  apply(resource: Resource): Resource {
+    const edited = edit(resource, this.#edits.get(resource) ?? []);
+    if (edited === resource || Object.keys(edited.annotations).length > 0) return edited;
+    return valueAt(edited.value, ANNOTATIONS) ? edit(edited, [{ op: 'delete', path: ANNOTATIONS }]) : edited;
+  }
+}

@@ -1,0 +1,109 @@
+import { formatDuration, HOUR, MINUTE, SECOND } from '../../core/duration.js';
+import type { Strings } from '../../core/names.js';
+import { INTENT_KEY, LABEL, type Part, partName, shortHash } from '../../core/names.js';
+import { isCopy, isEmitted, MARK, type Package, PREPARE_WAVE, WAVE } from '../../core/package.js';
+import type { Phase } from '../../core/plan.js';
+import { configMapsOf } from '../../kinds/worker/render/copies.js';
+import { type Changes, neverPrune, waveOf } from '../edits/marks.js';
+import { mergeOutput } from '../edits/merge.js';
+import { needsFinder } from '../edits/needs.js';
+import { createResource, eachString, isLocalConfig, type Mapping, type Resource, toYaml } from '../krm/index.js';
+import { podTemplate } from './job-pod.js';
+import { rbacOf } from './rbac.js';
+
+const SETUP_WAVE = -2;
+const SWEEP_TIMEOUT = HOUR;
+/** For the image pull, and for a pass that timed out to say why. */
+const MARGIN = 2 * MINUTE;
+
+/** Adds the edits that the Jobs need to `changes`, and gives what turns the edited resources into the output. */
+export function emitHooks(pkg: Package<Resource>, changes: Changes): (resources: readonly Resource[]) => Resource[] {
+  const { intent, jobs, stored } = pkg;
+  const isArgo = jobs.engine === 'argocd';
+  const { sync: syncWave, sweep: sweepWave } = wavesOf(pkg);
+
+  function metadata(part: Part, forArgo: Strings) {
+    return {
+      name: partName(intent.name, part),
+      namespace: intent.namespace,
+      labels: { [LABEL.sync]: intent.name },
+      annotations: { [MARK.emitted]: part, ...(isArgo && forArgo) },
+    };
+  }
+
+  function job(phase: Phase, forArgo: Strings) {
+    const spec = jobSpec(podTemplate(pkg, phase), intent.hookTimeout);
+    const own = metadata(phase, forArgo);
+    if (isArgo) return { apiVersion: 'batch/v1', kind: 'Job', metadata: own, spec };
+    // A Job cannot be changed, and runs only when it is created.
+    const name = `${own.name}-${shortHash(toYaml(spec), 10)}`;
+    const labels = { ...own.labels, [LABEL.digest]: stored.digest };
+    return { apiVersion: 'batch/v1', kind: 'Job', metadata: { ...own, name, labels }, spec };
+  }
+
+  const sweep = podTemplate(pkg, 'sweep', ['--wait', '--timeout', formatDuration(SWEEP_TIMEOUT)]);
+  const emitted = [
+    ...rbacOf(metadata('jobs', wave(SETUP_WAVE))),
+    {
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: metadata('intent', wave(SETUP_WAVE)),
+      data: { [INTENT_KEY]: stored.text },
+    },
+    job('prepare', { ...hook('Sync', 'BeforeHookCreation'), ...wave(PREPARE_WAVE) }),
+    job('sync', { ...hook('Sync', 'BeforeHookCreation'), ...wave(syncWave) }),
+    {
+      apiVersion: 'batch/v1',
+      kind: 'CronJob',
+      metadata: metadata('sweep', wave(sweepWave)),
+      spec: {
+        schedule: jobs.schedule,
+        concurrencyPolicy: 'Forbid',
+        successfulJobsHistoryLimit: 1,
+        failedJobsHistoryLimit: 1,
+        jobTemplate: { metadata: { labels: { [LABEL.sync]: intent.name } }, spec: jobSpec(sweep, SWEEP_TIMEOUT) },
+      },
+    },
+    // Argo CD would take a teardown Job that an earlier Application left for this one's result.
+    ...(isArgo && intent.teardown ? [job('teardown', hook('PreDelete', 'BeforeHookCreation,HookSucceeded'))] : []),
+  ];
+
+  const early = (resource: Resource) => (isArgo && waveOf(resource) > SETUP_WAVE ? wave(SETUP_WAVE) : {});
+  for (const needed of needsFinder(pkg)(sweep.spec)) {
+    changes.annotate(needed, { ...neverPrune(needed.annotations), ...early(needed) });
+  }
+  eachString(sweep.spec, (name, path) => {
+    const configMap = /^configMap/.test(String(path.at(-2))) && path.at(-1) === 'name' && pkg.find('ConfigMap', name);
+    if (configMap) changes.annotate(configMap, early(configMap));
+  });
+  return (resources) => mergeOutput(resources, isEmitted, emitted.map(createResource));
+}
+
+function jobSpec(template: Mapping, timeout: number): Mapping {
+  return { backoffLimit: 0, activeDeadlineSeconds: Math.ceil((timeout + MARGIN) / SECOND), template };
+}
+
+function wave(number: number): Strings {
+  return { [WAVE]: String(number) };
+}
+
+function hook(type: string, deletePolicy: string): Strings {
+  return { 'argocd.argoproj.io/hook': type, 'argocd.argoproj.io/hook-delete-policy': deletePolicy };
+}
+
+/** The sweep is alone in the last wave: anywhere else, Argo CD would fail a sync because the last sweep did. */
+function wavesOf({ resources, managed, controllers }: Package<Resource>) {
+  const workers = [
+    ...controllers.flatMap(({ resource, connection }) => [resource, connection ?? resource]),
+    ...managed.flatMap((version) => [
+      ...version.deployments.flatMap(({ deployment, scalers }) => [deployment, ...scalers]),
+      ...configMapsOf(version),
+      ...version.budgets,
+    ]),
+  ];
+  const after = (list: readonly Resource[], least: number) =>
+    list.reduce((last, resource) => Math.max(last, waveOf(resource)), least) + 1;
+  const sync = after(workers, 0);
+  const others = resources.filter((resource) => !isEmitted(resource) && !isCopy(resource) && !isLocalConfig(resource));
+  return { sync, sweep: after(others, sync) };
+}

@@ -1,0 +1,100 @@
+import jsonPatch, { type Operation } from 'fast-json-patch';
+import type { Intent } from '../../core/intent.js';
+import { CREDENTIALS_VARIABLE, LABEL, partName, shortHash } from '../../core/names.js';
+import type { Package } from '../../core/package.js';
+import type { Phase } from '../../core/plan.js';
+import { InputError } from '../../core/problem.js';
+import { deepCopy, type Mapping, problemAt, type Resource } from '../krm/index.js';
+
+const CREDENTIALS = '/var/run/temporal-gitops';
+
+/** The pod template of one phase's Job, within the restricted pod security standard. */
+export function podTemplate(pkg: Package<Resource>, phase: Phase, moreArgs: readonly string[] = []): Mapping {
+  const { intent, stored, jobs, sync } = pkg;
+  if (jobs.image === undefined) {
+    const mend = 'Set it to the temporal-gitops image in your registry.';
+    throw new InputError(problemAt(sync, ['spec', 'image'], 'is missing, so the Jobs have nothing to run.', mend));
+  }
+  const secrets = secretsOf(intent).map((secret) => ({ ...secret, volume: `secret-${shortHash(secret.name, 10)}` }));
+  const unlessEmpty = <T>(list: T[]) => (list.length > 0 ? list : undefined);
+  const container = {
+    name: 'temporal-gitops',
+    image: jobs.image,
+    args: [
+      'apply',
+      '--intent',
+      `${intent.namespace}/${intent.name}`,
+      '--phase',
+      phase,
+      '--digest',
+      stored.digest,
+      ...moreArgs,
+    ],
+    env: [{ name: CREDENTIALS_VARIABLE, value: CREDENTIALS }],
+    volumeMounts: unlessEmpty(
+      secrets.map(({ name, volume }) => ({ name: volume, mountPath: `${CREDENTIALS}/${name}`, readOnly: true })),
+    ),
+    resources: { requests: { cpu: '50m', memory: '128Mi' }, limits: { memory: '512Mi' } },
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+  };
+  return patched(pkg, {
+    metadata: {
+      labels: {
+        'app.kubernetes.io/name': 'temporal-gitops',
+        'app.kubernetes.io/component': phase,
+        [LABEL.sync]: intent.name,
+      },
+    },
+    spec: {
+      serviceAccountName: partName(intent.name, 'jobs'),
+      restartPolicy: 'Never',
+      // A Service named "temporal" would otherwise set TEMPORAL_ variables.
+      enableServiceLinks: false,
+      securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
+      containers: [container],
+      volumes: unlessEmpty(
+        secrets.map(({ name, volume, optional }) => ({ name: volume, secret: { secretName: name, optional } })),
+      ),
+    },
+  });
+}
+
+/** A pod waits for the Secrets that every pass needs. One that only some step needs must not hold up the rest. */
+function secretsOf({ connections, cloud, workers, orphans, namespaces }: Intent) {
+  const used = new Set([...workers, ...orphans, ...namespaces].map(({ connection }) => connection));
+  const required = new Set<string | undefined>();
+  const names: (string | undefined)[] = [cloud?.apiKeySecretRef.name];
+  if (namespaces.some(({ backend, manager }) => backend === 'cloud' && manager === 'temporal-gitops'))
+    required.add(names[0]);
+  for (const { name, tls, mutualTLSSecretRef, apiKeySecretRef } of connections) {
+    for (const secret of [tls?.caSecretRef, mutualTLSSecretRef, apiKeySecretRef]) {
+      names.push(secret?.name);
+      if (used.has(name)) required.add(secret?.name);
+    }
+  }
+  for (const probe of workers.flatMap(({ routing }) => [routing?.rollout.gate, routing?.rollout.check])) {
+    if (probe?.inputFrom?.kind === 'Secret') names.push(probe.inputFrom.name);
+  }
+  return [...new Set(names.filter((name) => name !== undefined))]
+    .sort()
+    .map((name) => ({ name, optional: required.has(name) ? undefined : true }));
+}
+
+function patched({ jobs, sync }: Package<Resource>, template: Mapping): Mapping {
+  // An undefined field must be absent to a patch, as it is in the output.
+  const result = deepCopy(template) as Mapping;
+  const problems = jobs.patches.flatMap((patch, index) => {
+    try {
+      jsonPatch.applyOperation(result, deepCopy(patch) as Operation, true);
+      return [];
+    } catch (error) {
+      // The library's message goes on to quote the patch, whose value may be a secret.
+      const [why] = (error as Error).message.split('\n');
+      const mend = 'Paths start at the pod template, such as /spec/containers/0/resources; add a missing parent first.';
+      return [problemAt(sync, ['spec', 'jobPatches', index], `does not apply to the Jobs: ${why}.`, mend)];
+    }
+  });
+  if (problems.length > 0) throw new InputError(...problems);
+  return result;
+}

@@ -1,0 +1,43 @@
+import { InputError } from '../../core/problem.js';
+import { LIMITS, mebibytes } from './limits.js';
+
+export function tooLarge(file: string | undefined): InputError {
+  return new InputError({
+    file,
+    message: `takes the input over ${mebibytes(LIMITS.bytes)}.`,
+    mend: 'Split the package.',
+  });
+}
+
+/** Text with LF line ends and no byte order mark, from UTF-8 or UTF-16. */
+export function decode(input: Uint8Array | string, file: string | undefined): string {
+  if (input.length > LIMITS.bytes) throw tooLarge(file);
+  let text: string;
+  try {
+    text = typeof input === 'string' ? input : new TextDecoder(encodingOf(input), { fatal: true }).decode(input);
+  } catch {
+    throw new InputError({ file, message: 'is neither UTF-8 nor UTF-16 text.', mend: 'Save it as UTF-8.' });
+  }
+  if (text.includes('\0')) throw new InputError({ file, message: 'holds NUL bytes.', mend: 'Save it as UTF-8.' });
+  // Files joined with cat have a mark at the start of each.
+  text = text.replace(/\r\n?/g, '\n').replace(/^\ufeff/gm, '');
+  return text.endsWith('\n') ? text : `${text}\n`;
+}
+
+function encodingOf([first, second]: Uint8Array): string {
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return 'utf-16be';
+  return 'utf-8';
+}
+
+/** All of a stream such as stdin, stopping as soon as it is over the limit. */
+export async function readAll(stream: AsyncIterable<Uint8Array>, file = 'stdin'): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of stream) {
+    bytes += chunk.length;
+    if (bytes > LIMITS.bytes) throw tooLarge(file);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,25 @@
+import { GROUP } from '../../core/names.js';
+import type { ObjectRef } from '../../core/problem.js';
+
+type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
+
+export const OWN_KINDS: readonly string[] = ['TemporalSync', 'TemporalNamespace'];
+
+/** Empty for the core group. */
+export function groupOf({ apiVersion }: Pick<Typed, 'apiVersion'>): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+/** Matches any version of the group: `isKind(resource, 'apps', 'Deployment')`, `isKind(resource, '', 'Secret')`. */
+export function isKind(resource: Typed, group: string, ...kinds: readonly string[]): boolean {
+  return kinds.includes(resource.kind) && groupOf(resource) === group;
+}
+
+export function isSync(resource: Typed): boolean {
+  return isKind(resource, GROUP, 'TemporalSync');
+}
+
+/** Equal for two resources that are the same object to a cluster. */
+export function identityOf(resource: ObjectRef): string {
+  return [groupOf(resource), resource.kind, resource.namespace ?? '', resource.name].join('/');
+}

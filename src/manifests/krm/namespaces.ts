@@ -1,0 +1,14 @@
+import { GROUP } from '../../core/names.js';
+import { NAMESPACE_ANNOTATION } from '../../kinds/namespace/types.js';
+import { isKind } from './kinds.js';
+import type { Header } from './resource.js';
+
+export function isCloudNamespace(resource: Header): boolean {
+  return isKind(resource, 'cloud.temporal.io', 'Namespace');
+}
+
+/** A Temporal namespace that we manage. It must not reach the cluster, where an operator could act on it too. */
+export function isOurNamespace(resource: Header): boolean {
+  if (isKind(resource, GROUP, 'TemporalNamespace')) return true;
+  return isCloudNamespace(resource) && resource.annotations[NAMESPACE_ANNOTATION.managed]?.toLowerCase() === 'true';
+}

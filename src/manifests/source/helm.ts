@@ -1,0 +1,127 @@
+import { cpSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { InputError } from '../../core/problem.js';
+import { readStream, readValues, valueAt } from '../krm/index.js';
+import { type Files, withTempDirectory } from './files.js';
+import { run, scrubbedEnvironment } from './program.js';
+import type { Loaded, LoadOptions } from './source.js';
+
+export function loadHelm(chart: string, options: LoadOptions, files: Files): Promise<Loaded> {
+  return withTempDirectory(async (temp) => {
+    const { namespace = 'default', values = [], set = [], destination = {} } = options;
+    const name = String(valueAt(readChartFile(chart, files), ['name']))
+      .toLowerCase()
+      .replace(/[^a-z\d]+/g, '-');
+    const args = [
+      'template',
+      '--include-crds',
+      '--skip-tests',
+      `--namespace=${namespace}`,
+      ...values.map((file, index) => {
+        // Helm would split the path at commas, and take `-` for its input.
+        writeFileSync(join(temp, `values-${index}.yaml`), files.read(findValues(file, chart, files)));
+        return `--values=values-${index}.yaml`;
+      }),
+      ...set.map((assignment) => `--set=${assignment}`),
+      ...(destination.kubeVersion ? [`--kube-version=${destination.kubeVersion}`] : []),
+      ...(destination.apiVersions ?? []).map((version) => `--api-versions=${version}`),
+      // A schema's $ref can name any URL or file, and Helm would fetch it.
+      ...(files.confined ? ['--skip-schema-validation'] : []),
+      '--',
+      options.releaseName ?? destination.releaseName ?? name,
+      withLocalDependencies(chart, join(temp, 'chart'), files, []),
+    ];
+    const outcome = await run('helm', args, temp, files.confined ? scrubbedEnvironment(temp) : process.env);
+    if (!outcome.ok) {
+      const said = withoutValues(outcome.stderr).replace(
+        /values-(\d+)\.yaml/g,
+        (whole, index) => values[Number(index)] ?? whole,
+      );
+      const mend = said.includes('missing in charts/')
+        ? 'Nothing is fetched: run `helm dependency build` and commit charts/.'
+        : undefined;
+      throw new InputError({ file: files.name(chart), message: `helm template failed: ${said}`, mend });
+    }
+    const resources = readStream(outcome.stdout, { file: files.name(chart), lines: false }).map((resource) => {
+      const template = [...resource.text.matchAll(/^# Source: [^/\n]+\/(.+)/gm)].at(-1)?.[1];
+      return template === undefined ? resource : resource.withOrigin({ file: files.name(join(chart, template)) });
+    });
+    return { resources, warnings: [] };
+  });
+}
+
+/** The ways in which Helm, its templates, its YAML parser and its schema check quote a value, which may be a password. */
+const QUOTATIONS: readonly (readonly [RegExp, string])[] = [
+  [/\s*Use --debug flag.*/s, ''],
+  [/(failed parsing --set data).*/s, '$1. Write key=value, and \\, for a comma in a value.'],
+  [/(unknown anchor|!!\w+) ['`].*['`]/gs, '$1 (value left out)'],
+  [
+    /(invalid map key:|can't iterate over|unsupported map key|incompatible types for comparison|can't print).*/s,
+    '$1 (value left out)',
+  ],
+  [/(error calling (?!include|required|fail)\w+): .*/s, '$1.'],
+  [/^( *- at '.*?': )['"].*['"](?= (?:does not match|is not valid))(.*?)(: .*)?$/gm, '$1the value$2'],
+];
+
+function withoutValues(stderr: string): string {
+  return QUOTATIONS.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), stderr);
+}
+
+function readChartFile(chart: string, files: Files): unknown {
+  const path = join(chart, 'Chart.yaml');
+  return readValues(files.read(path), files.name(path))[0];
+}
+
+/** Beside the chart, as Argo CD has it, or from the working directory, as Helm has it. */
+function findValues(file: string, chart: string, files: Files): string {
+  const besideChart = resolve(chart, file);
+  const fromCwd = resolve(files.cwd, file);
+  if (files.confined) return besideChart;
+  const [first, second] = [files.find(besideChart), files.find(fromCwd)];
+  if (first && second && first.real !== second.real) {
+    const message = `could be ${files.name(besideChart)} or ${files.name(fromCwd)}.`;
+    throw new InputError({ field: '--values', message, mend: 'Give a path that fits only one.' });
+  }
+  return first ? besideChart : fromCwd;
+}
+
+/** The chart itself, or a copy at `stage` that also holds its `file://` dependencies. */
+function withLocalDependencies(chart: string, stage: string, files: Files, parents: readonly string[]): string {
+  const real = files.find(chart)?.real ?? chart;
+  if (parents.includes(real))
+    throw new InputError({ file: files.name(chart), message: 'depends on itself.', mend: 'Break the cycle.' });
+  checkLinks(chart, files, []);
+  const vendored = files.find(join(chart, 'charts')) ? readdirSync(join(chart, 'charts')) : [];
+  const dependencies = valueAt(readChartFile(chart, files), ['dependencies']);
+  const missing = new Set<string>();
+  for (const dependency of Array.isArray(dependencies) ? dependencies : []) {
+    const name = String(valueAt(dependency, ['name']));
+    const repository = String(valueAt(dependency, ['repository']));
+    const isVendored = vendored.some((entry) => entry === name || entry.replace(/-v?\d+\.\d.*\.tgz$/, '') === name);
+    if (repository.startsWith('file://') && !isVendored)
+      missing.add(resolve(chart, repository.slice('file://'.length)));
+  }
+  if (missing.size === 0 && parents.length === 0) return chart;
+  cpSync(real, stage, { recursive: true, dereference: true });
+  mkdirSync(join(stage, 'charts'), { recursive: true });
+  for (const [index, dependency] of [...missing].entries()) {
+    withLocalDependencies(dependency, join(stage, 'charts', `local-dependency-${index}`), files, [...parents, real]);
+  }
+  return stage;
+}
+
+/** Helm follows links wherever they lead, and a template can print any file of its chart. */
+function checkLinks(directory: string, files: Files, parents: readonly string[]): void {
+  const found = files.confined ? files.find(directory) : undefined;
+  if (!found?.stats.isDirectory()) return;
+  if (parents.includes(found.real)) {
+    throw new InputError({
+      file: files.name(directory),
+      message: 'links to a directory that holds it.',
+      mend: 'Remove the link.',
+    });
+  }
+  for (const entry of readdirSync(directory, { withFileTypes: true })) {
+    if (!entry.isFile()) checkLinks(join(directory, entry.name), files, [...parents, found.real]);
+  }
+}

@@ -1,0 +1,33 @@
+import type { Problem } from '../../core/problem.js';
+import type { Resource } from '../krm/index.js';
+import type { SourceOptions } from './options.js';
+
+export type SourceKind = 'directory' | 'kpt' | 'kustomize' | 'helm' | 'file' | 'stdin';
+
+export interface Loaded {
+  /** Local-config objects are among them, still marked so. */
+  readonly resources: readonly Resource[];
+  readonly warnings: readonly Problem[];
+}
+
+export interface Source extends Loaded {
+  readonly kind: SourceKind;
+}
+
+export interface LoadOptions extends SourceOptions {
+  /** For untrusted input: nothing outside this directory is read, and nothing is fetched. */
+  readonly confineTo?: string | undefined;
+  /** What relative paths start from. */
+  readonly cwd?: string | undefined;
+  /** Put before file names in messages, such as `main:`. */
+  readonly label?: string | undefined;
+  /** What a chart is told about its destination. */
+  readonly destination?: Destination | undefined;
+}
+
+interface Destination {
+  /** Used where `releaseName` is not given. Without either, the release is named after the chart. */
+  readonly releaseName?: string | undefined;
+  readonly kubeVersion?: string | undefined;
+  readonly apiVersions?: readonly string[] | undefined;
+}

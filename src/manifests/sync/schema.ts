@@ -1,0 +1,114 @@
+import * as z from 'zod';
+import { CLOUD_ADDRESS } from '../../core/names.js';
+import { API_VERSION } from '../../core/package.js';
+import { dnsLabel, entryKey, hostPort, keyRef, nameRef, schedule, temporalNamespace, text } from './fields.js';
+import { duration, says } from './validate.js';
+import { workerSchema } from './worker-schema.js';
+
+export const CONTROLLER_IDENTITIES = ['temporal-worker-controller*'];
+
+export const connectionSchema = z.strictObject({
+  hostPort: hostPort.describe('The address of the Temporal frontend, as the Jobs and the workers reach it.'),
+  tls: z
+    .strictObject({
+      serverName: text.optional().describe('The name to expect on the server’s certificate, if not the host.'),
+      caSecretRef: z.strictObject(keyRef).optional().describe('A Secret key with the server’s CA certificate.'),
+    })
+    .optional()
+    .describe('Turns TLS on, even if empty. Either credential does so too.'),
+  mutualTLSSecretRef: z
+    .strictObject(nameRef)
+    .optional()
+    .describe('A Secret with `tls.crt`, `tls.key` and, if needed, `ca.crt`.'),
+  apiKeySecretRef: z.strictObject(keyRef).optional().describe('A Secret key with an API key.'),
+});
+
+const cloudSchema = z.strictObject({
+  hostPort: hostPort.default(CLOUD_ADDRESS).describe('The address of the Cloud Ops API.'),
+  apiKeySecretRef: z.strictObject(keyRef).describe('A Secret key with a Cloud API key.'),
+});
+
+const orphanSchema = z.strictObject({
+  connection: text.optional().describe('The connection to look on. Default: as for a worker.'),
+  temporalNamespace: temporalNamespace.optional().describe('The namespace to look in. Default: as for a worker.'),
+  match: text.describe('A glob over the names of Worker Deployments.'),
+  after: duration.prefault('168h').describe('How long its routing must have stood unchanged.'),
+  actAs: z.array(text).default(CONTROLLER_IDENTITIES).describe('Manager identities (globs) to act under.'),
+});
+
+const pointer = z.string().regex(/^\//, says('is not a JSON pointer.', 'Write it like /spec/nodeSelector.'));
+
+const patchSchema = z.strictObject({
+  op: z.enum(['add', 'remove', 'replace', 'move', 'copy', 'test']).describe('The operation.'),
+  path: pointer.describe('Where, from the top of the pod template.'),
+  from: pointer.optional().describe('The source, for `move` and `copy`.'),
+  value: z.unknown().optional().describe('The value, for `add`, `replace` and `test`.'),
+});
+
+function isPlainUrl(address: string): boolean {
+  if (!URL.canParse(address)) return false;
+  const { protocol, username, password } = new URL(address);
+  return /^https?:$/.test(protocol) && username + password === '';
+}
+
+export const specSchema = z.strictObject({
+  image: z
+    .string()
+    .regex(/^\S+$/, says('is not an image.', 'Write it like registry.example.com/temporal-gitops:0.1.0.'))
+    .optional()
+    .describe('The temporal-gitops image that the Jobs run. Needed to emit them.'),
+  engine: z
+    .enum(['argocd', 'plain'])
+    .default('argocd')
+    .describe('What applies the output: Argo CD, or `plain` for kpt live, kubectl and Flux.'),
+  dryRun: z.boolean().default(false).describe('Every pass reports, and changes nothing.'),
+  schedule: schedule.default('*/5 * * * *').describe('When the sweep runs, as a CronJob schedule.'),
+  hookTimeout: duration
+    .refine((time) => time >= 1000, says('is too short.', 'Make it at least 1s.'))
+    .prefault('10m')
+    .describe('The longest that a hook Job may take.'),
+  teardown: z.boolean().default(false).describe('Also clean up when the whole Argo CD Application is deleted.'),
+  identity: text
+    .max(255)
+    .optional()
+    .describe('Our manager identity in Temporal. Default: `temporal-gitops/<namespace>/<name>`.'),
+  connections: z.record(entryKey, connectionSchema).nullish().describe('Temporal servers, by name.'),
+  cloud: cloudSchema.optional().describe('Access to Temporal Cloud, for the namespaces that we manage there.'),
+  defaults: workerSchema.nullish().describe('Worker fields, merged under every worker.'),
+  workers: z
+    .record(entryKey, workerSchema.nullable())
+    .nullish()
+    .describe('Workers, by key. A key must match a Deployment or a controller’s resource, unless it is external.'),
+  orphans: z.array(orphanSchema).nullish().describe('Worker Deployments to retire if Git does not declare them.'),
+  namespaces: z
+    .strictObject({
+      maxDeletes: z.int().min(0).default(1).describe('If more are due at once, none is deleted and the pass fails.'),
+      deleteAfter: duration.prefault('0s').describe('How long one must have been out of Git.'),
+    })
+    .prefault({})
+    .describe('Limits on deleting Temporal namespaces.'),
+  pushgateway: z
+    .string()
+    .refine(isPlainUrl, says('is not an HTTP URL without credentials.', 'Write it like http://pushgateway:9091.'))
+    .nullish()
+    .describe('The Prometheus Pushgateway that gets the Jobs’ metrics.'),
+  jobPatches: z.array(patchSchema).nullish().describe('RFC 6902 patches, applied last to the Jobs’ pod template.'),
+});
+
+export const temporalSyncSchema = z
+  .strictObject({
+    apiVersion: z.literal(API_VERSION).describe('The group and version of this kind.'),
+    kind: z.literal('TemporalSync').describe('The kind.'),
+    metadata: z
+      .looseObject({
+        name: dnsLabel.describe('Names everything that is emitted.'),
+        namespace: dnsLabel
+          .nullish()
+          .describe('Where the Jobs run. Default: `--namespace`, Argo CD’s destination, or the package’s only one.'),
+      })
+      .describe('Kubernetes metadata.'),
+    spec: specSchema.describe('What to look after, and how.'),
+  })
+  .describe('The Temporal workers and namespaces of one package. It never reaches the cluster.');
+
+export type Spec = z.output<typeof specSchema>;

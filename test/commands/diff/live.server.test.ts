@@ -1,0 +1,158 @@
+import { afterAll, expect, test } from 'vitest';
+import { violations } from '../../report/schema.js';
+import { cli, tempDir } from '../../support/cli.js';
+import { startProxy } from '../../support/proxy.js';
+import { startTemporal } from '../../support/temporal.js';
+import { waitUntil } from '../../support/wait.js';
+import { controllerWorker, stream, sync, temporalNamespace } from './packages.js';
+
+const temporal = await startTemporal();
+const proxy = await startProxy(temporal.address);
+afterAll(async () => {
+  await proxy.stop();
+  await temporal.stop();
+  expect(proxy.writes()).toEqual([]);
+});
+
+const NOW = { scaledownDelay: '0s', deleteDelay: '0s', keep: 0 };
+const D = 'shop/orders';
+
+function orders(ns, fields, spec = {}) {
+  const workers = fields && { orders: { external: true, temporalNamespace: ns.name, ...fields } };
+  return sync({ workers, ...spec }, proxy.address);
+}
+
+/** A side that is undefined does not exist. */
+async function diff(base, head, ...flags) {
+  const sides = Object.entries({ base, head }).filter(([, objects]) => objects);
+  const cwd = tempDir(Object.fromEntries(sides.map(([side, objects]) => [`${side}/all.yaml`, stream(...objects)])));
+  const run = (format) => cli(['diff', 'base', 'head', '--detailed-exitcode', '-o', format, ...flags], { cwd });
+  const { code, stdout, stderr } = await run('json');
+  expect(stdout, stderr).not.toBe('');
+  const json = JSON.parse(stdout);
+  expect(violations('diff.json', json)).toEqual([]);
+  const effects = json.effects.map((effect) =>
+    [effect.cause, effect.buildId ?? effect.name, effect.reason ?? effect.message].join(' '),
+  );
+  return { code, json, effects, as: async (format) => (await run(format)).stdout };
+}
+
+async function drained() {
+  const ns = await temporal.namespace();
+  await ns.history(D, ['v1', 'v2']);
+  await ns.waitUnpolled(D);
+  return ns;
+}
+
+test.concurrent('tells what the change causes from what is due anyway', async () => {
+  const ns = await drained();
+  const [patient, eager] = [[orders(ns, {})], [orders(ns, { sunset: NOW })]];
+
+  const caused = await diff(patient, eager);
+  expect(caused).toMatchObject({ code: 2, effects: ['change v1 delete-drained'] });
+  expect(caused.json.effects[0].irreversible).toBe(true);
+  expect(violations('report.json', caused.json.plan)).toEqual([]);
+  expect(await caused.as('markdown')).toMatch(
+    /1 irreversible effect.*### Cannot be undone.*`v1`.*### Headroom.*2 of 100 versions/s,
+  );
+
+  expect(await diff(eager, eager)).toMatchObject({ code: 0, effects: ['due v1 delete-drained'] });
+  expect((await diff(eager, patient)).effects).toEqual(['change v1 kept-recent']);
+  expect((await diff([orders(ns, { sunset: NOW }, { dryRun: true })], eager)).effects).toEqual([
+    'change v1 delete-drained',
+  ]);
+  expect((await diff(undefined, eager)).json).toMatchObject({
+    package: 'added',
+    effects: [{ cause: 'change' }],
+    unseen: [],
+  });
+});
+
+test.concurrent('a delay that moves is caused by the change, and says when', async () => {
+  const ns = await drained();
+  const { json } = await diff(
+    ...['48h', '2h'].map((deleteDelay) => [orders(ns, { sunset: { keep: 0, deleteDelay } })]),
+  );
+  expect(json.effects).toMatchObject([{ cause: 'change', reason: 'sunset-delay', irreversible: true }]);
+  expect((Date.parse(json.effects[0].until) - Date.now()) / 3_600_000).toBeCloseTo(3, 0);
+});
+
+test.concurrent('shows a rollout with its steps, and a rollback', async () => {
+  const ns = await drained();
+  const rollout = {
+    strategy: 'Progressive',
+    steps: [{ rampPercentage: 10, pauseDuration: '5m' }],
+    gate: { workflowType: 'Smoke' },
+  };
+  const at = (buildId) => [orders(ns, { buildId, rollout })];
+  expect((await diff(at('v2'), at('v3'))).effects).toContainEqual(
+    expect.stringMatching(/^change orders Rollout from v2 to v3: gate Smoke → 10% for 5m → Current\. v2 then drains/),
+  );
+  expect((await diff(at('v2'), at('v1'))).effects).toContainEqual(
+    expect.stringMatching(/^change orders Rollback from v2 to v1: Current, all at once/),
+  );
+});
+
+test.concurrent('says that the controller will roll out a new image', async () => {
+  const ns = await drained();
+  const at = (image) => [orders(ns), controllerWorker('orders', image, ns.name)];
+  const { effects, json } = await diff(at('orders:v2'), at('orders:v3'));
+  expect(effects).toContainEqual(expect.stringContaining('change orders The controller starts build v3-'));
+  expect(json.unseen.join()).toContain('cluster was not read');
+});
+
+test.concurrent('fails where the sync would', async () => {
+  const ns = await drained();
+  await ns.setManager(D, 'someone-else');
+  const held = await diff([orders(ns, { buildId: 'v2' })], [orders(ns, { buildId: 'v3' })]);
+  expect(held.code).toBe(1);
+  expect(held.effects).toContainEqual(expect.stringMatching(/^change .* rollout-held$/));
+  expect(await held.as('text')).toMatch(/Would fail.*someone-else.*The sync would fail/s);
+});
+
+test.concurrent('fails, once, where Temporal cannot be read', async () => {
+  const workers = Object.fromEntries(['a', 'b'].map((key) => [key, { external: true, temporalNamespace: 'shop' }]));
+  const { code, json } = await diff(undefined, [sync({ workers })]);
+  const { formatDiff } = await import('../../../src/commands/diff/index.js');
+  expect(code).toBe(1);
+  expect(formatDiff(json, 'text')).toMatch(/Would fail\n {2}worker a and 1 more .*Temporal could not be read/s);
+});
+
+test.concurrent('puts a retired worker and a deleted namespace first, with the running workflows', async () => {
+  const ns = await drained();
+  await ns.startPinned(D, 'v2');
+  await waitUntil(
+    'the workflow is counted',
+    async () => (await ns.client.workflow.count('ExecutionStatus="Running"')).count > 0,
+  );
+  const base = [orders(ns, {}), temporalNamespace(ns.name, 'delete')];
+
+  const { json, effects } = await diff(base, [orders(ns), temporalNamespace(`${ns.name}-next`)]);
+  expect(json.effects.slice(0, 3)).toMatchObject([
+    {
+      subject: 'namespace',
+      irreversible: true,
+      cause: 'change',
+      message: expect.stringContaining('1 running workflow'),
+    },
+    { subject: 'namespace', reason: 'namespace-busy' },
+    { subject: 'worker', irreversible: true, cause: 'change', message: expect.stringContaining('It is retired') },
+  ]);
+  expect(effects).toContain(`change ${ns.name}-next namespace-create`);
+  expect(json.unseen.join()).toContain('removals are taken from BASE');
+
+  const retained = await diff(
+    [orders(ns, { deletionPolicy: 'retain' }), temporalNamespace(ns.name, 'retain')],
+    [orders(ns)],
+  );
+  expect(retained.effects).toEqual([`change ${ns.name} namespace-retained`, 'change orders retained']);
+});
+
+test.concurrent('a package that goes is torn down only if it asked to be', async () => {
+  const ns = await drained();
+  const left = await diff([orders(ns, {})], undefined);
+  expect(left).toMatchObject({ code: 2, effects: [], json: { package: 'removed' } });
+  expect(left.json.unseen.join()).toContain('cleans up nothing');
+  const torn = await diff([orders(ns, {}, { teardown: true })], undefined);
+  expect(torn.effects[0]).toContain('change orders It is retired');
+});

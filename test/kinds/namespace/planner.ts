@@ -1,0 +1,64 @@
+import { applyEdits, decodeLedger, EMPTY_LEDGER, encodeLedger, ledgerKey } from '../../../src/core/ledger.js';
+import { planNamespaces } from '../../../src/kinds/namespace/plan/index.js';
+
+export const NOW = Date.parse('2026-06-01T00:00:00Z');
+export const US = 'temporal-gitops/apps/shop';
+export const SERVER = 'temporal.test:7233';
+export const CLOUD = 'cloud.test:443';
+export const ABSENT = { state: 'absent' };
+export const FAILED = { state: 'failed', error: 'no route' };
+
+export function intentOf(fields = {}) {
+  return {
+    identity: US,
+    connections: [{ name: 'default', hostPort: SERVER }],
+    cloud: { hostPort: CLOUD },
+    workers: [],
+    orphans: [],
+    namespaces: [],
+    namespaceDeletion: { maxDeletes: 1, deleteAfter: 0 },
+    ...fields,
+  };
+}
+
+/**
+ * Plans once. `facts` is keyed by a read's type, and holds a value, a fact, or a function of the read that gives either.
+ * `entries` in the result have been through the ledger's stored format.
+ */
+export function plan({ git = [], entries = [], workers = {}, facts = {}, intent = {}, ...circumstances }) {
+  const namespaces = Object.fromEntries(entries.map((entry) => [ledgerKey(entry.server, entry.name), entry]));
+  const ledger = { ...EMPTY_LEDGER, namespaces, workers };
+  const all = {
+    'namespace-work': { runningWorkflows: 0, schedules: 0 },
+    'namespace-activities': 0,
+    deployments: [],
+    ...facts,
+  };
+  const subjects = planNamespaces({
+    intent: intentOf({ namespaces: git, ...intent }),
+    ledger,
+    now: NOW,
+    cluster: false,
+    removals: true,
+    teardown: false,
+    look(read) {
+      const given = typeof all[read.type] === 'function' ? all[read.type](read) : (all[read.type] ?? ABSENT);
+      return ['absent', 'failed', 'unread'].includes(given.state) && !given.failure
+        ? given
+        : { state: 'known', value: given };
+    },
+    ...circumstances,
+  });
+  const items = subjects.flatMap((subject) => subject.items);
+  const edited = applyEdits(
+    ledger,
+    subjects.flatMap((subject) => subject.edits),
+  );
+  return {
+    items,
+    reasons: items.map(({ reason }) => reason.replace('namespace-', '')),
+    actions: items.flatMap(({ action }) => action ?? []),
+    summaries: subjects.map(({ summary }) => summary),
+    entries: Object.values(decodeLedger(encodeLedger(edited), 'ledger').namespaces),
+  };
+}

@@ -1,0 +1,95 @@
+import { expect, test } from 'vitest';
+import { writeStream } from '../../../src/manifests/krm/index.js';
+import { renderPackage, transformPackage } from '../../../src/manifests/package/render.js';
+import { errorsOf, external, object, read, sync } from '../package/package.js';
+
+const render = (...manifests) => renderPackage(read(manifests));
+const jobs = (...manifests) => render(...manifests).filter(({ kind }) => kind === 'Job');
+const ref = (name) => ({ name, key: 'k' });
+
+test('everything is emitted with no worker left, under names that fit', () => {
+  const emitted = render(sync({ engine: 'plain' }, { name: 'n'.repeat(63) }));
+  expect(emitted.map(({ kind }) => kind).join()).toBe('ServiceAccount,Role,RoleBinding,ConfigMap,Job,Job,CronJob');
+  for (const { kind, name } of emitted) expect(name.length).toBeLessThanOrEqual(kind === 'Job' ? 63 : 52);
+});
+
+test('a plain Job is renamed by any change to it or to the intent', () => {
+  const changes = [{}, { image: 'other:1' }, { dryRun: true }];
+  expect(new Set(changes.map((spec) => jobs(sync({ engine: 'plain', ...spec }))[1].name)).size).toBe(3);
+});
+
+test('a change of cleanup policy alone changes an ordinary resource', () => {
+  const stored = (keep) => render(external({ sunset: { keep } })).find(({ kind }) => kind === 'ConfigMap').text;
+  expect(stored(1)).not.toBe(stored(2));
+});
+
+test('Jobs mount every Secret, but wait only for those that each pass needs', () => {
+  const connections = {
+    default: { hostPort: '127.0.0.1:1', apiKeySecretRef: ref('used'), tls: { caSecretRef: ref('used') } },
+    old: { hostPort: '127.0.0.1:2', mutualTLSSecretRef: { name: 'unused' } },
+  };
+  const gate = { workflowType: 'G', inputFrom: { secretKeyRef: ref('gate') } };
+  const workers = { orders: { external: true, buildId: 'v1', rollout: { gate } } };
+  const { volumes, containers } = jobs(sync({ connections, workers }))[0].value.spec.template.spec;
+  expect(volumes.map(({ secret }) => secret)).toEqual([
+    { secretName: 'gate', optional: true },
+    { secretName: 'unused', optional: true },
+    { secretName: 'used' },
+  ]);
+  expect(containers[0].volumeMounts[2].mountPath).toBe(`${containers[0].env[0].value}/used`);
+});
+
+test('what produces a connection’s Secret moves ahead of the first Job, with what that needs', () => {
+  const group = 'external-secrets.io/v1';
+  const rendered = render(
+    sync({ connections: { default: { hostPort: '127.0.0.1:1', apiKeySecretRef: ref('key') } } }),
+    object(group, 'ExternalSecret', 'producer', {
+      spec: { target: { name: 'key' }, secretStoreRef: { name: 'store' } },
+    }),
+    object(group, 'SecretStore', 'store', {
+      spec: { provider: { vault: { auth: { tokenSecretRef: ref('token') } } } },
+    }),
+    object('v1', 'Secret', 'token'),
+    object('v1', 'Secret', 'unrelated'),
+  );
+  expect(rendered.slice(0, 4).map(({ annotations }) => annotations['argocd.argoproj.io/sync-wave'])).toEqual([
+    '-2',
+    '-2',
+    '-2',
+    undefined,
+  ]);
+});
+
+test('a Cloud namespace of ours is dropped, and an operator’s passes through', () => {
+  const spec = { replicas: [{ region: 'aws-us-east-1' }], retentionDays: 7, apiKeyAuth: { enabled: true } };
+  const namespace = (name, annotations) => ({
+    apiVersion: 'cloud.temporal.io/v1alpha1',
+    kind: 'Namespace',
+    metadata: { name, annotations },
+    spec,
+  });
+  const ours = { 'temporal-gitops.dev/managed': 'true', 'cloud.temporal.io/deletion-policy': 'retain' };
+  const cloud = { hostPort: '127.0.0.1:1', apiKeySecretRef: ref('cloud') };
+  const rendered = render(sync({ cloud }), namespace('ours', ours), namespace('theirs', undefined));
+  expect(rendered.filter(({ kind }) => kind === 'Namespace').map(({ name }) => name)).toEqual(['theirs']);
+
+  const inPlace = transformPackage(read([sync({ cloud }), namespace('ours', ours)]), ['workers', 'hooks']);
+  const again = read(inPlace.map(({ text }) => text));
+  expect(again.intent.namespaces).toMatchObject([{ name: 'ours', manager: 'temporal-gitops' }]);
+  expect(writeStream(transformPackage(again, ['workers', 'hooks']))).toBe(writeStream(inPlace));
+});
+
+test.each([
+  [/spec.image: is missing/, [sync({ image: undefined })]],
+  [
+    /^(?!.*hunter2).*jobPatches\[0\]: does not apply/s,
+    [sync({ jobPatches: [{ op: 'add', path: '/a/b', value: 'hunter2' }] })],
+  ],
+  [/jobPatches\[0\]: does not apply/, [sync({ jobPatches: [{ op: 'add', path: '/__proto__/a', value: 1 }] })]],
+  [
+    /is a name that temporal-gitops emits/,
+    [sync(), { ...object('v1', 'ConfigMap'), metadata: { name: 'shop-temporal-intent', namespace: 'shop' } }],
+  ],
+])('refuses: %s', (pattern, manifests) => {
+  expect(errorsOf(() => render(...manifests))).toEqual([expect.stringMatching(pattern)]);
+});
