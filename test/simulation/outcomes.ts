@@ -36,6 +36,8 @@ function checkLateWork(world: World, { commit }: Job): Wrong {
     const queues = versionIn(deployment, buildId)?.queues ?? [];
     const entry = Object.values(world.ledger.workers).find(({ deploymentName }) => deploymentName === name);
     const build = { deployment: name, buildId };
+    // Once it has been back in Git, what takes its Current away next need not be us.
+    if (commit.workers.some(({ worker }) => worker.deploymentName === name)) world.unset.delete(name);
     if (
       !entry ||
       entry.orphanSince ||

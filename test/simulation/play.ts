@@ -29,8 +29,9 @@ export class Player {
         const sweep = event.sweep && this.sweep();
         for (let turns = 0; sweep && turns < 2000 && !this.jobs.lease.holder; turns++) await undefined;
         const to = event.back === 2 ? slot.builds[0].id : undefined;
-        world.laptopRaces = Boolean(event.laptop);
-        await Promise.all([sweep, this.emergency({ type: 'rollback', to, worker: slot.key }, event)]);
+        world.laptopRaces = Boolean(event.laptop && sweep);
+        const how = world.laptopRaces ? { laptop: event.laptop } : event;
+        await Promise.all([sweep, this.emergency({ type: 'rollback', to, worker: slot.key }, how)]);
         world.laptopRaces = false;
         return;
       }
@@ -223,10 +224,14 @@ export class Player {
         // A rename comes with a sync, which gives the new name to the copies that are in Git.
         if (!world.setup.takesOver || world.setup.orphans || !world.live || world.cron !== world.live || world.teardown)
           break;
+        // It also starts a new ledger, so what had left Git before it is not cleaned up.
+        if (cluster.copies.some((copy) => !isDeclared(world.live, copy.deployment))) break;
         for (const copy of cluster.copies) copy.formerSync = 'old';
         cluster.deploy(world.live);
         break;
       case 'lose-ledger':
+        // Once such a server has deleted the namespace, nothing but the ledger can tell why it does not answer.
+        if (world.setup.refusesDeleted && world.teardown && !home) break;
         world.ledger = EMPTY_LEDGER;
         world.recorded.clear();
         world.claims.clear();
@@ -246,4 +251,8 @@ export class Player {
 
 function isSameIntent(a: Commit, b: Commit): boolean {
   return a === b || JSON.stringify(a.intent) === JSON.stringify(b.intent);
+}
+
+function isDeclared(commit: World['live'], name: string): boolean {
+  return commit?.workers.some(({ worker }) => worker.deploymentName === name) ?? false;
 }

@@ -24,7 +24,11 @@ export async function settle(player: Player): Promise<string | undefined> {
     else await player.sweep();
     if (world.teardown === 'finished') return leftOver(world, undefined);
     const untied = world.cluster.copies.some(({ deployment }) => isUntied(world, deployment));
-    if (world.teardown) wrong = untied ? leftOver(world, undefined) : 'the teardown never finishes';
+    // Pods that are retained, or that a lost ledger left behind, keep their namespace.
+    const isPolled = world.cluster.pods.some(
+      ({ deployment }) => isRetained(world, deployment) || !world.recorded.has(deployment),
+    );
+    if (world.teardown) wrong = untied || isPolled ? leftOver(world, undefined) : 'the teardown never finishes';
     else if (jobs.writes > before) wrong = 'passes never stop writing';
     else wrong = world.cron === world.live ? leftOver(world, world.live) : 'the sync never succeeds';
     if (!wrong) break;
@@ -109,11 +113,19 @@ function actByHand(world: World): void {
 }
 
 /** Only the ledger ties a copy to a server whose address has changed. Without that, its pods hold their version. */
-function isUntied({ git, cluster, recorded }: World, name: string): boolean {
-  return (
-    git.readdressed &&
-    cluster.copies.some(({ deployment, server }) => deployment === name && !recorded.get(name)?.has(server))
+function isUntied(world: World, name: string): boolean {
+  const { git, cluster, recorded, ledger } = world;
+  const servers = Object.values(ledger.workers).flatMap((entry) =>
+    entry.deploymentName === name ? [entry.server, ...(entry.formerServers ?? [])] : [],
   );
+  // A retained worker's entry for the old address is dropped if nothing shows that the two addresses are one server.
+  const isTied = (server: string) =>
+    isRetained(world, name) ? servers.includes(server) : recorded.get(name)?.has(server);
+  return git.readdressed && cluster.copies.some(({ deployment, server }) => deployment === name && !isTied(server));
+}
+
+function isRetained({ git }: World, name: string): boolean {
+  return [...git.slots].some(([key, { setup }]) => setup.retain && name.startsWith(`shop/${key}`));
 }
 
 /** The first thing that differs from what Git asks for. With no commit, everything was torn down. */
@@ -146,10 +158,12 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
     }
     if (isUntied(world, name)) continue;
     const kept = deployment.versions.filter(({ buildId }) => buildId !== build.id);
-    if (
-      kept.length > worker.sunset.keep ||
-      kept.some(({ lastCurrentAt }) => lastCurrentAt === undefined && !world.setup.oldServer)
-    )
+    // A ramp that a person ends by promoting a newer build looks as a former Current does on an old server.
+    const mayHaveServed = ({ lastCurrentAt, firstActivatedAt }) =>
+      lastCurrentAt !== undefined ||
+      world.setup.oldServer ||
+      (firstActivatedAt !== undefined && worker.routing?.rollout.strategy === 'Manual');
+    if (kept.length > worker.sunset.keep || !kept.every(mayHaveServed))
       return `a version leaks: ${name} has ${kept.map(({ buildId }) => buildId)}`;
     if (!world.setup.oldServer && kept.some((version) => wasRolledBackFrom(deployment, version)))
       return `an abandoned build is kept: ${name}`;

@@ -48,6 +48,19 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'managed' }, ownsNamespace: true },
     events: [{ do: 'readdress', prepareFault: { type: 'not-found', at: 0 } }, { do: 'teardown' }],
   },
+  'a renamed worker has no slot left to park its Current in': {
+    setup: { a: { kind: 'external', keep: 2 }, cap: 3 },
+    events: [{ do: 'build' }, { do: 'build' }, { do: 'rename' }],
+  },
+  'an emergency that is cut short follows a ramp set by hand': {
+    setup: { a: { kind: 'external' } },
+    events: [
+      { do: 'build', fault: { type: 'fail', at: 1 } },
+      { do: 'ramp-by-hand' },
+      { do: 'rollback', fault: { type: 'fail', at: 2 } },
+      { do: 'sweep' },
+    ],
+  },
   'a pass dies between the two calls that take a queue back': {
     setup: { a: { kind: 'external', gate: true } },
     events: [

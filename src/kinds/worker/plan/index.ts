@@ -156,7 +156,10 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
   const isForgotten = finished && !(declared && entry?.namespaceDeleted);
   const edit = isForgotten ? forget(id, finished) : remember(state, { ...lasting, ...versions.memory, ...memory });
   const claim = state.authority.heldBy ? [] : planManager(state).map((one): Item => ({ ...one, concern: 'cleanup' }));
-  const retiring = [item, ...versions.items].map(
+  // Parking Current takes a slot under the cap, so `keep` yields if that is refused.
+  const isCramped = item.action?.type === 'park-current' && context.hasFailed(item.action);
+  const unkept = { ...worker, sunset: { ...worker.sunset, keep: 0 } };
+  const retiring = [item, ...(isCramped ? planVersions({ ...state, worker: unkept }) : versions).items].map(
     (one): Item => (one.reason === 'restore-replica' ? { ...one, concern: 'cleanup' } : one),
   );
   return { items: [...claim, ...retiring], edits: [edit, ...merged], summary };

@@ -8,7 +8,7 @@ const REMEMBERED = HOUR;
 
 /** Notices routing that was changed under our identity while no change of ours was due. `planned` are the routing items. */
 export function watchIdentity(
-  { context, worker, deployment, entry, found }: WorkerState,
+  { context, worker, deployment, entry, found, authority }: WorkerState,
   planned: readonly Item[],
 ): Decision {
   if (!routes(worker) || found !== 'deployment') return { items: [] };
@@ -16,7 +16,9 @@ export function watchIdentity(
   const routing = { current: deployment.current, ramping: deployment.ramp?.buildId };
   const before = entry?.routing ?? routing;
   const changed = before.current !== routing.current || before.ramping !== routing.ramping;
-  const seenAt = changed && deployment.changedBy === intent.identity ? now : entry?.identitySharedAt;
+  // An emergency's hold is written under our identity too, and hides who changed the routing before it.
+  const isUnderOurName = deployment.changedBy === intent.identity && !authority.emergency;
+  const seenAt = changed && isUnderOurName ? now : entry?.identitySharedAt;
   const identitySharedAt = seenAt !== undefined && now < seenAt + REMEMBERED ? seenAt : undefined;
   const isDue = planned.some(({ action }) => action && 'conflictToken' in action);
   const message = `Another installation, or a person, changes its routing under our identity ${intent.identity}. If a second cluster runs this package, make the worker a follower there.`;
