@@ -62,10 +62,10 @@ const lazyBuiltins = {
   },
 };
 
-/** The library shares modules with the YAML reader, and calls none of it. */
-const withoutYaml = {
-  name: 'without-yaml',
-  setup: (bundler) => bundler.onResolve({ filter: /^yaml$/ }, () => ({ external: true, sideEffects: false })),
+/** The library only plans, so it leaves out the backends that the kinds import on demand. */
+const withoutBackends = {
+  name: 'without-backends',
+  setup: (bundler) => bundler.onLoad({ filter: /[\\/]backend[\\/]index\.ts$/ }, () => ({ contents: '' })),
 };
 
 /** The binary matches a chunk to its code cache by this first line. */
@@ -105,7 +105,8 @@ const results = await Promise.all([
     format: 'esm',
     minify: false,
     external: ['zod'],
-    plugins: [withoutYaml],
+    alias: { yaml: './node_modules/yaml/browser/index.js' },
+    plugins: [withoutBackends],
   }),
 ]);
 

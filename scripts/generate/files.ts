@@ -1,7 +1,7 @@
-import { REASONS } from '../../src/core/item.js';
+import { NAMESPACE_ANNOTATION } from '../../src/core/names.js';
 import type { Concern } from '../../src/core/reason.js';
 import { cloudNamespaceSpecSchema } from '../../src/kinds/namespace/manifest/schema.js';
-import { NAMESPACE_ANNOTATION } from '../../src/kinds/namespace/types.js';
+import { REASONS } from '../../src/kinds/reasons.js';
 import { workerSchema } from '../../src/manifests/sync/worker-schema.js';
 import { tableHead, tableRow } from '../../src/report/gfm.js';
 import { measure } from '../../src/report/metrics.js';

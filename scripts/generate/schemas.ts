@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { diffSchema } from '../../src/commands/diff/schema.js';
+import { NAMESPACE_ANNOTATION } from '../../src/core/names.js';
 import { selfHostedName, temporalNamespaceSpecSchema } from '../../src/kinds/namespace/manifest/schema.js';
-import { NAMESPACE_ANNOTATION } from '../../src/kinds/namespace/types.js';
 import { temporalSyncSchema } from '../../src/manifests/sync/schema.js';
 import { reportSchema } from '../../src/report/schema.js';
 

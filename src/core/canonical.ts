@@ -1,9 +1,8 @@
-import { isMapping } from '../manifests/krm/index.js';
-
 /** JSON with sorted keys and no spaces. Build IDs are hashes of it, so it never changes. */
 export function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
-  if (!isMapping(value)) return typeof value === 'bigint' ? String(value) : JSON.stringify(value ?? null);
+  if (!typeof value === 'object' && value !== null && !Array.isArray(value))
+    return typeof value === 'bigint' ? String(value) : JSON.stringify(value ?? null);
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);
   return `{${keys
     .sort()

@@ -1,6 +1,7 @@
 import type { Action } from './action.js';
 import type { FactOf, Read, Reads } from './facts.js';
 import type { Intent } from './intent.js';
+import type { Leaver } from './kind.js';
 import type { Ledger } from './ledger.js';
 
 /** What the planner knows about the pass itself. */
@@ -11,6 +12,8 @@ export interface Circumstances {
   readonly removals: boolean;
   /** Everything counts as having left Git, with no delays. */
   readonly teardown: boolean;
+  /** The row's loop is writing, and repeats its reads after each write. So it asks for no more than it needs. */
+  readonly writing: boolean;
   /** Whether this pass has tried a write and given it up. */
   hasFailed(action: Action): boolean;
 }
@@ -19,6 +22,12 @@ export interface Context extends Circumstances {
   readonly intent: Intent;
   readonly ledger: Ledger;
   readonly now: number;
+  /** What is leaving Git, of every kind. */
+  leavers(): Leaver[];
   /** Gives a fact. One that is `unread` is fetched before the next plan, so ask for all that is needed at once. */
   look<T extends keyof Reads>(read: { readonly type: T } & Read<T>): FactOf<T>;
+}
+
+export function addressOf(intent: Intent, connection: string): string {
+  return intent.connections.find(({ name }) => name === connection)?.hostPort ?? connection;
 }

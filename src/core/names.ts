@@ -61,3 +61,40 @@ const COUNTABLE = /^(?:(?!["'\\\ufffd])[\p{L}\p{M}\p{N}\p{P}\p{S}\p{Zs}]){1,255}
 export function isCountable(name: string): boolean {
   return COUNTABLE.test(name);
 }
+
+export const NAMESPACE_ANNOTATION = {
+  policy: `${GROUP}/deletion-policy`,
+  cloudPolicy: 'cloud.temporal.io/deletion-policy',
+  managed: `${GROUP}/managed`,
+  connection: `${GROUP}/connection`,
+  deleteRunningWorkflows: `${GROUP}/delete-running-workflows`,
+  takeOverFrom: `${GROUP}/take-over-from`,
+  absent: `${GROUP}/absent`,
+  id: `${GROUP}/id`,
+} as const;
+
+/** Whether a worker's `temporalNamespace` means this namespace. In Cloud that is `<name>.<account>`. */
+export function isNamed(
+  namespace: { readonly name: string; readonly backend: string },
+  temporalNamespace: string,
+): boolean {
+  return namespace.name === (namespace.backend === 'cloud' ? temporalNamespace.split('.')[0] : temporalNamespace);
+}
+
+/** The text itself if a label can hold it, else something like it that ends in its hash. */
+export function labelValue(text: string): string {
+  if (/^[a-z\d]([\w.-]{0,61}[a-z\d])?$/i.test(text)) return text;
+  const readable = text
+    .replace(/[^\w.-]+/g, '-')
+    .replace(/^[-._]+/, '')
+    .slice(0, 54);
+  return `${readable}${readable && '-'}${shortHash(text, 8)}`;
+}
+
+export const DEPLOYMENT_LABEL = 'temporal.io/deployment-name';
+
+/** The value of `DEPLOYMENT_LABEL` on a deployment's copies. It is part of their selectors, so it never changes. */
+export function deploymentLabel(kubernetesNamespace: string, deploymentName: string): string {
+  const prefix = `${kubernetesNamespace}/`;
+  return labelValue(deploymentName.slice(deploymentName.startsWith(prefix) ? prefix.length : 0));
+}

@@ -1,20 +1,17 @@
-import type { NamespaceAction, NamespaceReads } from '../kinds/namespace/types.js';
-import type { ClusterAction, WorkerAction } from './action.js';
-import type { ClusterReads, Fact, Read, WorkerReads } from './facts.js';
+import type { Action, ClusterAction } from './action.js';
+import type { ClusterReads, Fact, Read } from './facts.js';
 import type { InputRef } from './intent.js';
+import type { KindName } from './kind.js';
 import type { Ledger } from './ledger.js';
 
 /** A process's environment variables. */
 export type Env = Readonly<Record<string, string | undefined>>;
 
 /** A read never throws: it gives a `failed` fact. A write throws, in the server's words, once its retries are spent. */
-interface Backend<R, A> {
+export interface Backend<R = Read, A = Action> {
   read(read: R): Promise<Fact<unknown>>;
   write(action: A): Promise<void>;
 }
-
-export type WorkerBackend = Backend<Read<keyof WorkerReads>, WorkerAction>;
-export type NamespaceBackend = Backend<Read<keyof NamespaceReads>, NamespaceAction>;
 
 export interface ClusterBackend extends Backend<Read<keyof ClusterReads>, ClusterAction> {
   /** The text of one key of a ConfigMap or Secret. */
@@ -22,9 +19,7 @@ export interface ClusterBackend extends Backend<Read<keyof ClusterReads>, Cluste
 }
 
 /** Everything that a pass reads and writes, apart from its own records. */
-export interface World {
-  readonly workers: WorkerBackend;
-  readonly namespaces: NamespaceBackend;
+export interface World extends Readonly<Record<KindName, Backend>> {
   readonly cluster?: ClusterBackend | undefined;
 }
 

@@ -21,6 +21,22 @@ export interface Reason {
   readonly level?: Level;
   readonly concern: Concern;
   readonly awaits?: Awaits;
+  /** A read failed. `prepare` only warns of that, because the sync's own hook reads again. */
+  readonly unread?: true;
+  /** Cleanup cannot be done without it, so `prepare` runs it whenever it cleans up. */
+  readonly allowsCleanup?: true;
+  /** Whether it loses something for good, now or after a wait. By default a `delete` does. */
+  readonly irreversible?: boolean;
+  /** It stays behind after leaving Git. */
+  readonly leftBehind?: true;
+  /** Although it is not in Git, no retirement is under way. */
+  readonly notRetiring?: true;
+  /** The message says what work a delete would take with it. */
+  readonly statesLoss?: true;
+  /** It says what the plan was not given, and is no decision. */
+  readonly aboutInputs?: true;
+  /** The pass saw only part of the picture, so its report does not replace the stored one. */
+  readonly partial?: true;
   /** For the reference page: what it means, and what to do about it, if anything. */
   readonly meaning: string;
   readonly todo?: string;

@@ -1,11 +1,16 @@
-import type { NamespaceSummary } from '../kinds/namespace/types.js';
 import type { Action } from './action.js';
 import type { Item, ReasonCode } from './item.js';
-import type { Phase, WorkerSummary } from './plan.js';
+import type { KindName, SummaryOf } from './kind.js';
+import type { Phase } from './plan.js';
 import type { Level, Verdict } from './reason.js';
 
+/** How one row stands, and the decisions about it. */
+export type Reported<N extends KindName = KindName> = SummaryOf<N> & { readonly items: readonly ReportItem[] };
+
+type Sections = { readonly [N in KindName]: readonly Reported<N>[] };
+
 /** What `-o json` prints. Public: fields are only ever added. Times are RFC 3339, and durations milliseconds. */
-export interface Report {
+export interface Report extends Sections {
   readonly format: 1;
   readonly name: string;
   readonly namespace: string;
@@ -16,8 +21,6 @@ export interface Report {
   readonly outcome: 'failed' | 'pending' | 'waiting' | 'done';
   /** The addresses dialled. */
   readonly connections: readonly Dialled[];
-  readonly workers: readonly (WorkerSummary & { readonly items: readonly ReportItem[] })[];
-  readonly namespaces: readonly (NamespaceSummary & { readonly items: readonly ReportItem[] })[];
   readonly notes: readonly ReportItem[];
   /** The writes that the pass made, in order. The items above are the state that it left. */
   readonly actions: readonly ActionRecord[];

@@ -1,8 +1,10 @@
 import type { Action } from '../core/action.js';
-import { concernOf, type Item } from '../core/item.js';
+import type { Item } from '../core/item.js';
 import type { SubjectPlan } from '../core/plan.js';
 import { ConflictError } from '../core/ports.js';
 import { messageOf } from '../core/problem.js';
+import { concernOf } from '../kinds/reasons.js';
+import { nameOf } from './plan/phases.js';
 
 const MOST_CONFLICTS = 8;
 const MOST_REPEATS = 3;
@@ -37,10 +39,6 @@ export class Attempts {
     });
     return { ...subject, items };
   }
-}
-
-export function nameOf(subject: SubjectPlan): string {
-  return subject.type === 'worker' ? subject.summary.key : subject.summary.name;
 }
 
 function keyOf(action: Action): string {

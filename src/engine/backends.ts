@@ -2,20 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type ConnectionOptions, type Connections, openConnections } from '../clients/temporal/connections.js';
 import type { Servers } from '../clients/temporal/credentials.js';
 import { SECOND } from '../core/duration.js';
-import type { NamespaceBackend, WorkerBackend } from '../core/ports.js';
-import { namespaceBackend } from '../kinds/namespace/backend/index.js';
-import { workerReader } from '../kinds/worker/backend/reads.js';
-import { writeWorker } from '../kinds/worker/backend/writes.js';
+import type { Backend, World } from '../core/ports.js';
+import { perKind } from '../kinds/registry.js';
 
 export type { Grant } from '../clients/temporal/credentials.js';
 
 /** Kubernetes kills a Pod 30 seconds after SIGTERM, and the pass still has to record what it did. */
 const WRITE_GRACE = 20 * SECOND;
 
-export interface Temporal extends Pick<Connections, 'dialled' | 'close'> {
-  readonly workers: WorkerBackend;
-  readonly namespaces: NamespaceBackend;
-}
+export interface Temporal extends Pick<Connections, 'dialled' | 'close'>, Omit<World, 'cluster'> {}
 
 export interface TemporalOptions extends ConnectionOptions {
   /** Ends every call and every wait. */
@@ -30,7 +25,6 @@ export interface TemporalOptions extends ConnectionOptions {
  */
 export function openTemporal(intent: Servers, { signal, now = Date.now, ...options }: TemporalOptions): Temporal {
   const connections = openConnections(intent, options);
-  const namespaces = namespaceBackend(connections);
   const writes = new Set<Promise<void>>();
 
   function track(write: Promise<void>): Promise<void> {
@@ -45,10 +39,12 @@ export function openTemporal(intent: Servers, { signal, now = Date.now, ...optio
   signal?.addEventListener('abort', closeAfterWrites, { once: true });
   if (signal?.aborted) void connections.close();
 
-  return {
-    workers: { read: workerReader(connections, now), write: (action) => track(writeWorker(connections, action)) },
-    namespaces: { read: namespaces.read, write: (action) => track(namespaces.write(action)) },
-    dialled: connections.dialled,
-    close: connections.close,
-  };
+  const backends = perKind((kind): Backend => {
+    const opened = kind.backend({ temporal: connections, now });
+    return {
+      read: async (read) => (await opened).read(read),
+      write: (action) => track(opened.then((backend) => backend.write(action))),
+    };
+  });
+  return { ...backends, dialled: connections.dialled, close: connections.close };
 }

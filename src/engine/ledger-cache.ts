@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { applyEdits, EMPTY_LEDGER, entryAfter, type Ledger, type LedgerEdit } from '../core/ledger.js';
+import type { Ledger, LedgerEdit } from '../core/ledger.js';
 import type { LedgerStore } from '../core/ports.js';
+import { applyEdits, EMPTY_LEDGER, entryAfter } from '../stored/ledger.js';
 
 /** The pass's copy of the ledger. Loads and writes take turns, and edits that arrive together share one write. */
 export class LedgerCache {

@@ -1,11 +1,12 @@
 import { isTearingDown, type Ledger } from '../core/ledger.js';
 import { partName } from '../core/names.js';
 import { InputError } from '../core/problem.js';
+import { KINDS } from '../kinds/registry.js';
 import type { PassOptions } from './options.js';
 import type { Tools } from './reconcile-loop.js';
 
 /** Loads the ledger, makes sure that it is this package's, and records in it a teardown that begins. */
-export async function openLedger({ options, books, turn }: Tools): Promise<void> {
+export async function openLedger({ options, ledgerCache, writeLock }: Tools): Promise<void> {
   const { phase, intent, installation, clock, application } = options;
   const opened = (ledger: Ledger): Ledger => {
     checkOwner(ledger, options);
@@ -14,23 +15,23 @@ export async function openLedger({ options, books, turn }: Tools): Promise<void>
     const owner = application ?? ledger.application;
     return begins || owner !== ledger.application ? { ...ledger, application: owner, teardown } : ledger;
   };
-  await books.reload();
+  await ledgerCache.reload();
   // An emergency stores nothing, so it does not matter whose ledger this is.
-  if (options.emergency || opened(books.ledger) === books.ledger || intent.dryRun) return;
+  if (options.emergency || opened(ledgerCache.ledger) === ledgerCache.ledger || intent.dryRun) return;
   try {
-    await turn.enter();
-    await turn.confirm();
-    await books.update(opened);
+    await writeLock.enter();
+    await writeLock.confirm();
+    await ledgerCache.update(opened);
   } finally {
-    await turn.leave();
+    await writeLock.leave();
   }
 }
 
 /** Two packages that shared a ledger would each delete what the other declares. */
 function checkOwner(ledger: Ledger, { application, intent }: PassOptions): void {
-  // A teardown leaves entries for the workers whose namespace it deleted. They are no reason to refuse.
-  const workers = Object.values(ledger.workers).filter((entry) => !(ledger.teardown && entry.namespaceDeleted));
-  const isEmpty = workers.length + Object.keys(ledger.namespaces).length === 0;
+  const isEmpty = KINDS.every(({ name, stored }) =>
+    Object.values(ledger[name]).every((entry) => ledger.teardown && stored.outlastsTeardown?.(entry) === false),
+  );
   if (isEmpty || application === undefined || (ledger.application ?? application) === application) return;
   throw new InputError({
     file: `ConfigMap ${intent.namespace}/${partName(intent.name, 'ledger')}`,

@@ -1,9 +1,9 @@
-import type { InputRef, Intent } from '../core/intent.js';
+import type { Circumstances } from '../core/context.js';
+import type { InputRef } from '../core/intent.js';
 import type { Item } from '../core/item.js';
-import type { Phase } from '../core/plan.js';
 import type { LedgerStore, Lock, World } from '../core/ports.js';
 import type { ActionRecord, Dialled } from '../core/report.js';
-import type { Emergency } from '../kinds/worker/plan/rollout/emergency.js';
+import type { PhaseSettings } from './plan/phases.js';
 
 export interface Clock {
   /** How far it is ahead of this machine's own clock. */
@@ -13,21 +13,17 @@ export interface Clock {
   sleep(milliseconds: number, signal: AbortSignal): Promise<void>;
 }
 
-export interface PassOptions {
-  readonly intent: Intent;
-  readonly phase: Phase;
+export interface PassOptions extends PhaseSettings {
   readonly world: World;
   readonly clock: Clock;
   /** Stops the pass after the writes that are under way. */
   readonly signal: AbortSignal;
-  /** Stay until gates and ramps end. */
-  readonly wait?: boolean | undefined;
   /** After this many milliseconds nothing more is started or waited for. */
   readonly timeout?: number | undefined;
   /** False for a Job that was rendered from another intent than the live one. */
   readonly removals?: boolean | undefined;
-  /** Runs only this, for the worker with this key, in place of the phase. */
-  readonly emergency?: (Emergency & { readonly worker: string }) | undefined;
+  /** Runs only this, in place of the phase. */
+  readonly emergency?: Circumstances['emergency'];
   /** Without one, nothing is remembered past the pass. */
   readonly ledger?: LedgerStore | undefined;
   readonly lock?: Lock | undefined;

@@ -1,20 +1,25 @@
 import pLimit from 'p-limit';
 import { MINUTE } from '../core/duration.js';
-import { concernOf, type Item, REASONS } from '../core/item.js';
+import type { Observed } from '../core/facts.js';
+import type { Item } from '../core/item.js';
 import { isTearingDown } from '../core/ledger.js';
 import type { SubjectPlan } from '../core/plan.js';
+import { withoutProofs } from '../core/plan.js';
 import { InputError, messageOf } from '../core/problem.js';
 import type { ActionRecord, Report } from '../core/report.js';
-import { clusterSkew } from '../kinds/worker/plan/server-warnings.js';
-import { Attempts, nameOf } from './attempts.js';
+import { Attempts } from './attempts.js';
 import { LedgerCache } from './ledger-cache.js';
 import { type Moment, moment, Observer } from './observer.js';
 import { openLedger } from './open-ledger.js';
 import type { PassOptions } from './options.js';
-import { NAMESPACES, type PlanOptions, plan, roster } from './plan/index.js';
-import { unseen } from './plan/notes.js';
+import type { Inputs } from './plan/index.js';
+import { listRows, type PlanOptions, planRow } from './plan/index.js';
+import { clusterSkew, missingInputNotes } from './plan/notes.js';
 import { toReport } from './plan/outcome.js';
-import { type Lane, reconcile, type Tools } from './reconcile-loop.js';
+import { isSettled, nextStep, unfinishedTeardown } from './plan/phases.js';
+import type { KindRow } from './plan/rows.js';
+import type { Stage } from './plan/stages.js';
+import { reconcile, type Tools } from './reconcile-loop.js';
 import { SLOWEST_POLL, Waiting } from './waiting.js';
 import { Superseded, WriteLock } from './write-lock.js';
 
@@ -33,14 +38,14 @@ class Pass {
   private readonly waiting: Waiting;
   private tools: Tools;
   private readonly actions: ActionRecord[] = [];
-  /** By lane, in the report's order. */
-  private readonly shown = new Map<string, readonly SubjectPlan[]>();
+  /** The latest plan of each row, in the report's order, and when to plan a row again. Both go by `idOf`. */
+  private readonly shown = new Map<string, SubjectPlan | undefined>();
   private readonly wakes = new Map<string, number>();
   private notes: readonly Item[] = [];
 
   constructor(given: PassOptions) {
     const options = { ...given, signal: AbortSignal.any([given.signal, this.stop.signal]) };
-    const books = new LedgerCache(options.ledger);
+    const ledgerCache = new LedgerCache(options.ledger);
     const record = (action: ActionRecord) => {
       this.actions.push(action);
       options.onAction?.(action);
@@ -49,10 +54,10 @@ class Pass {
     this.waiting = new Waiting(options);
     this.tools = {
       options,
-      books,
+      ledgerCache,
       record,
       observer: new Observer(options.world),
-      turn: new WriteLock(options, books),
+      writeLock: new WriteLock(options, ledgerCache),
       attempts: new Attempts(),
     };
   }
@@ -60,14 +65,14 @@ class Pass {
   async run(): Promise<Report> {
     const { intent, phase, emergency, clock, ledger, world } = this.options;
     const ending = await this.rounds().then(() => undefined, endingOf);
-    const left = [...this.shown.values()].flat();
-    const subjects = ending
-      ? left
-      : left.map((subject) => this.waiting.conclude(subject, (item) => this.mayRun(item, subject)));
+    const left = [...this.shown.values()].filter((subject) => subject !== undefined);
+    const subjects = ending ? left : left.map((subject) => this.waiting.conclude(subject));
     const notes = [
       ...this.notes,
       ...clusterSkew(clock.lead),
-      ...(emergency ? [] : unseen(intent, { ledger: ledger !== undefined, cluster: world.cluster !== undefined })),
+      ...(emergency
+        ? []
+        : missingInputNotes(intent, { ledger: ledger !== undefined, cluster: world.cluster !== undefined })),
       ...(ending ? [ending] : []),
       ...(phase === 'teardown' && !intent.dryRun ? unfinishedTeardown(subjects, ending !== undefined) : []),
     ];
@@ -87,146 +92,101 @@ class Pass {
     while (this.wakes.size > 0) {
       // In short sleeps, so that a changed intent ends the pass soon.
       await clock.sleep(Math.max(0, Math.min(SLOWEST_POLL, Math.min(...this.wakes.values()) - clock.now())), signal);
-      await this.tools.turn.checkIntent();
+      await this.tools.writeLock.checkIntent();
       const now = clock.now();
       const full = now - fullAt >= FULL_ROUND;
-      const due = new Set([...this.wakes].filter(([, wake]) => wake <= now).map(([lane]) => lane));
+      const due = new Set([...this.wakes].filter(([, wake]) => wake <= now).map(([id]) => id));
       if (!full && due.size === 0) continue;
       if (full) [fullAt, this.tools] = [now, { ...this.tools, attempts: new Attempts() }];
-      await this.tools.books.reload();
+      await this.tools.ledgerCache.reload();
       await this.round(full ? undefined : due);
     }
   }
 
   /** An emergency takes the lock before it reads, because another pass's writes would slow its reads down too. */
   private async firstRound(): Promise<void> {
-    const { turn } = this.tools;
+    const { writeLock } = this.tools;
     const isUrgent = this.options.emergency !== undefined && !this.options.intent.dryRun;
     try {
-      if (isUrgent) await turn.enter();
+      if (isUrgent) await writeLock.enter();
       await openLedger(this.tools);
       await this.round();
     } finally {
-      if (isUrgent) await turn.leave();
+      if (isUrgent) await writeLock.leave();
     }
   }
 
-  /** Namespaces come before the workers that need them, and a queue's new owner is promoted before its old one is retired. */
+  /** Runs every row or, with `due`, those rows and the ones that a write may have affected. */
   private async round(due?: ReadonlySet<string>): Promise<void> {
-    const isDue = (lane: string) => due?.has(lane) ?? true;
-    const { phase, emergency, intent, clock } = this.options;
-    const since = moment();
-    const listed = await this.tools.observer.settle(
-      // An emergency is about one worker in Git, and does not wait for the list of orphans.
-      (observed) =>
-        roster(
-          emergency ? { ...intent, orphans: [] } : intent,
-          observed,
-          this.tools.books.ledger,
-          clock.now(),
-          this.planOptions(),
-        ),
+    let since = moment();
+    const { rows, stages, notes } = await this.tools.observer.settle(
+      (observed) => listRows(this.inputs(observed)),
       () => () => (due ? 0 : since),
     );
-    const inGit = listed.workers.filter(
-      ({ origin, worker }) => origin === 'git' && (emergency?.worker ?? worker.key) === worker.key,
-    );
-    const leaving = listed.workers.filter(({ origin }) => origin !== 'git').map(({ id }) => id);
-    const ids = new Set(listed.workers.map(({ id }) => id));
-    for (const lane of this.wakes.keys()) if (lane !== NAMESPACES && !ids.has(lane)) this.wakes.delete(lane);
-    for (const { id } of inGit) if (!this.shown.has(id)) this.shown.set(id, []);
-    // Those that route go first, so that a revert never waits for other workers' cleanup.
-    const workers = inGit.toSorted((a, b) => Number(!a.worker.routing) - Number(!b.worker.routing)).map(({ id }) => id);
-    if (emergency) return void (await this.stage(workers));
-
-    this.notes = listed.notes;
-    const created = isDue(NAMESPACES) && (await this.stage([NAMESPACES], (item) => concernOf(item) === 'setup'));
-    const routed = await this.stage(workers.filter((id) => created || isDue(id)));
-    if (phase === 'prepare') return;
-    const retired = await this.stage(leaving.filter((id) => routed || isDue(id)));
-    const removed = (isDue(NAMESPACES) || retired) && (await this.stage([NAMESPACES]));
-    // A worker whose namespace has gone has nothing left to wait for.
-    if (removed) await this.stage(leaving);
+    this.notes = notes;
+    const ids = new Set(rows.map(idOf));
+    for (const id of this.shown.keys()) if (!ids.has(id)) this.show(id, undefined);
+    for (const id of this.wakes.keys()) if (!ids.has(id)) this.wakes.delete(id);
+    for (const id of ids) if (!this.shown.has(id)) this.shown.set(id, undefined);
+    let wrote = false;
+    for (const stage of stages) {
+      if (stage.removes && this.options.phase === 'prepare') return;
+      const isDue = (row: KindRow) => wrote || (!stage.afterWrites && (due?.has(idOf(row)) ?? true));
+      wrote = await this.runStage({ ...stage, rows: stage.rows.filter(isDue) }, since);
+      if (wrote) since = moment();
+    }
   }
 
-  /** Runs lanes side by side, and says whether any wrote. What stops one stops all, after the writes under way. */
-  private async stage(lanes: readonly string[], filter: (item: Item) => boolean = () => true): Promise<boolean> {
+  /** Runs loops side by side, and says whether any wrote. What stops one stops all, after the writes under way. */
+  private async runStage(stage: Stage, since: Moment): Promise<boolean> {
     const { signal } = this.options;
     const before = this.actions.length;
-    const since = moment();
-    await pLimit(SIDE_BY_SIDE).map(lanes, async (id) => {
+    const oneAtATime = pLimit(1);
+    await pLimit(SIDE_BY_SIDE).map(stage.rows, async (row) => {
       if (signal.aborted) return;
-      await reconcile(this.tools, this.laneOf(id, since, filter)).catch((error: unknown) => this.stop.abort(error));
-      const wakes = (this.shown.get(id) ?? []).flatMap((subject) => this.waiting.wakeOf(subject) ?? []);
-      if (wakes.length > 0) this.wakes.set(id, Math.min(...wakes));
-      else this.wakes.delete(id);
+      const id = idOf(row);
+      await reconcile(this.tools, {
+        kind: row.kind,
+        since,
+        plan: (observed, writing) => planRow(this.inputs(observed, writing), row),
+        nextStep: (subject) => (this.waiting.isOver() ? undefined : nextStep(this.options, stage, subject)),
+        inTurn: (write) => (row.kind.writesInTurn ? oneAtATime(write) : write()),
+        show: (subject) => this.show(id, subject),
+      }).catch((error: unknown) => this.stop.abort(error));
+      const subject = this.shown.get(id);
+      const wake = subject && this.waiting.wakeOf(subject);
+      if (wake === undefined) this.wakes.delete(id);
+      else this.wakes.set(id, wake);
     });
     signal.throwIfAborted();
     return this.actions.length > before;
   }
 
-  private laneOf(only: string, since: Moment, filter: (item: Item) => boolean): Lane {
-    const { intent, clock, emergency } = this.options;
-    return {
-      since,
-      plan: (observed) =>
-        plan(intent, observed, this.tools.books.ledger, clock.now(), { ...this.planOptions(), only, emergency }),
-      allows: (item, subject) => !this.waiting.isOver() && filter(item) && this.mayRun(item, subject),
-      show: (subjects) => {
-        // A subject whose ledger entry has just gone is planned no more. Its last words stand, unless they were a wait.
-        const earlier = (this.shown.get(only) ?? []).filter(
-          ({ id, items }) => !subjects.some((one) => one.id === id) && items.every(isSettled),
-        );
-        this.shown.set(only, [...subjects, ...earlier]);
-      },
-    };
+  /** Keeps the final result of a row that is no longer planned, unless it was still waiting. */
+  private show(id: string, subject: SubjectPlan | undefined): void {
+    // A proof holds on to everything that its plan read.
+    if (subject) this.shown.set(id, withoutProofs(subject));
+    else if (!this.shown.get(id)?.items.every(isSettled)) this.shown.set(id, undefined);
   }
 
-  private mayRun(item: Item, subject: SubjectPlan): boolean {
-    const { intent, phase } = this.options;
-    return !intent.dryRun && (phase !== 'prepare' || prepares(item, subject));
-  }
-
-  private planOptions(): PlanOptions {
-    const { phase, world, removals = true, installation, emergency } = this.options;
-    const teardown = phase === 'teardown' || isTearingDown(this.tools.books.ledger, installation);
-    // `prepare` runs before the commit's resources are applied, so the sync may yet fail half-way.
-    return {
+  private inputs(observed: Observed, writing = false): Inputs {
+    const { intent, clock, phase, world, removals = true, installation, emergency } = this.options;
+    const { ledger } = this.tools.ledgerCache;
+    const options: PlanOptions = {
       cluster: world.cluster !== undefined,
+      // `prepare` runs before the commit's resources are applied, so the sync may yet fail half-way.
       removals: removals && phase !== 'prepare',
-      teardown: teardown && !emergency,
+      teardown: (phase === 'teardown' || isTearingDown(ledger, installation)) && !emergency,
       hasFailed: (action) => this.tools.attempts.hasFailed(action),
+      emergency,
+      writing,
     };
+    return { intent, observed, ledger, now: clock.now(), options };
   }
 }
 
-/** `prepare` creates namespaces and makes room under the cap. It moves no traffic. */
-function prepares(item: Item, subject: SubjectPlan): boolean {
-  if (concernOf(item) === 'setup') return true;
-  return (
-    subject.type === 'worker' &&
-    subject.nearCap === true &&
-    (concernOf(item) === 'cleanup' || item.reason === 'claim-manager')
-  );
-}
-
-function isSettled({ reason, action }: Item): boolean {
-  return action === undefined && !['wait', 'fail'].includes(REASONS[reason].verdict);
-}
-
-function unfinishedTeardown(subjects: readonly SubjectPlan[], cutShort: boolean): Item[] {
-  // A worker that is only kept, such as one in an unknown state, has not been torn down either.
-  const isKept = ({ reason }: Item) => REASONS[reason].level === 'warning';
-  const left = subjects
-    .filter(({ type, items }) => !items.every(isSettled) || (type === 'worker' && items.some(isKept)))
-    .map(nameOf);
-  if (left.length === 0 && !cutShort) return [];
-  return [
-    {
-      reason: 'teardown-unfinished',
-      message: `The teardown has not finished${left.length > 0 ? ` with ${left.join(', ')}` : ''}.`,
-    },
-  ];
+function idOf({ kind, key }: KindRow): string {
+  return `${kind.name} ${key}`;
 }
 
 function endingOf(error: unknown): Item {

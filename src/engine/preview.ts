@@ -1,13 +1,13 @@
 import type { Intent } from '../core/intent.js';
-import { EMPTY_LEDGER, isTearingDown, type Ledger } from '../core/ledger.js';
+import { isTearingDown, type Ledger } from '../core/ledger.js';
 import type { ClusterBackend } from '../core/ports.js';
 import type { Report } from '../core/report.js';
-import { clusterSkew } from '../kinds/worker/plan/server-warnings.js';
+import { EMPTY_LEDGER } from '../stored/ledger.js';
 import { openTemporal, type TemporalOptions } from './backends.js';
 import { Observer } from './observer.js';
 import { plan } from './plan/index.js';
 import { ledgerFromBase } from './plan/ledger-from-base.js';
-import { unseen } from './plan/notes.js';
+import { clusterSkew, missingInputNotes } from './plan/notes.js';
 import { toReport } from './plan/outcome.js';
 
 export interface PreviewOptions extends TemporalOptions {
@@ -39,7 +39,7 @@ export async function preview(intent: Intent, options: PreviewOptions): Promise<
     const all = [
       ...notes,
       ...clusterSkew(options.clockLead),
-      ...unseen(intent, { ledger: known !== undefined, cluster }),
+      ...missingInputNotes(intent, { ledger: known !== undefined, cluster }),
     ];
     return toReport(
       intent,

@@ -6,7 +6,7 @@ import type { PassOptions } from './options.js';
 /** The live intent is no longer the one that this pass began with. */
 export class Superseded extends Error {}
 
-/** The right to write, which a pass's workers share. The lock is held while any of them is writing, and no longer. */
+/** The right to write, which a pass's loops share. The lock is held while any of them is writing, and no longer. */
 export class WriteLock {
   private writers = 0;
   private taken: Promise<Moment> | undefined;
@@ -14,7 +14,7 @@ export class WriteLock {
 
   constructor(
     private readonly options: PassOptions,
-    private readonly books: LedgerCache,
+    private readonly ledgerCache: LedgerCache,
   ) {}
 
   /** Gives the moment since which no other pass has written. Pair every call, even one that fails, with `leave`. */
@@ -64,7 +64,7 @@ export class WriteLock {
         ? new Error(`Another pass held the Lease for ${formatDuration(intent.hookTimeout)}.`)
         : error;
     });
-    await this.books.reload();
+    await this.ledgerCache.reload();
     return moment();
   }
 }

@@ -1,5 +1,6 @@
 import { Gauge, Registry } from 'prom-client';
 import { SECOND } from '../core/duration.js';
+import type { KindName } from '../core/kind.js';
 import { messageOf } from '../core/problem.js';
 import type { Report } from '../core/report.js';
 import { itemsOf } from './subjects.js';
@@ -32,9 +33,7 @@ export async function pushMetrics(url: string, report: Report): Promise<void> {
 }
 
 /** All gauges: a Pushgateway holds only the last pass. */
-export function measure(
-  report: Pick<Report, 'workers' | 'namespaces' | 'notes' | 'actions' | 'outcome' | 'time'>,
-): Registry {
+export function measure(report: Pick<Report, KindName | 'notes' | 'actions' | 'outcome' | 'time'>): Registry {
   const registry = new Registry();
   const gauge = (name: string, help: string, labelNames: readonly string[] = []) =>
     new Gauge({ name: `temporal_gitops_${name}`, help, labelNames, registers: [registry] });

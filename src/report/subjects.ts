@@ -1,15 +1,15 @@
+import type { KindName } from '../core/kind.js';
 import type { Report, ReportItem } from '../core/report.js';
-import { causeOf, describeVersions, namespaceFacts, namespaceTitle, workerFacts, workerTitle } from './wording.js';
+import { describeVersions } from '../core/words.js';
+import type { Description } from '../kinds/kind.js';
+import { reportedRows } from '../kinds/registry.js';
+import { causeOf } from './wording.js';
 
-/** A worker or a namespace, as the text and Markdown reports both show it. */
-export interface Subject {
-  readonly type: 'Worker' | 'Namespace';
+/** A row, as the text and Markdown reports both show it. */
+export interface Subject extends Description {
+  /** Such as `Worker`. */
+  readonly type: string;
   readonly name: string;
-  /** Where it lives. */
-  readonly title: string;
-  readonly facts: readonly string[];
-  readonly versions?: number | undefined;
-  readonly cap?: Report['workers'][number]['cap'];
   readonly items: readonly ReportItem[];
 }
 
@@ -19,33 +19,17 @@ interface SharedError {
   readonly names: readonly string[];
 }
 
-export function itemsOf({
-  workers,
-  namespaces,
-  notes,
-}: Pick<Report, 'workers' | 'namespaces' | 'notes'>): ReportItem[] {
-  return [...[...workers, ...namespaces].flatMap(({ items }) => items), ...notes];
+export function itemsOf(report: Pick<Report, KindName | 'notes'>): ReportItem[] {
+  return [...reportedRows(report).flatMap(({ row }) => row.items), ...report.notes];
 }
 
-export function subjectsOf({ workers, namespaces }: Report): Subject[] {
-  return [
-    ...workers.map((worker) => ({
-      type: 'Worker' as const,
-      name: worker.key,
-      title: workerTitle(worker),
-      facts: workerFacts(worker),
-      versions: worker.versions,
-      cap: worker.cap,
-      items: byVersion(worker.items),
-    })),
-    ...namespaces.map((namespace) => ({
-      type: 'Namespace' as const,
-      name: namespace.name,
-      title: namespaceTitle(namespace),
-      facts: namespaceFacts(namespace),
-      items: namespace.items,
-    })),
-  ];
+export function subjectsOf(report: Report): Subject[] {
+  return reportedRows(report).map(({ kind, name, row }) => ({
+    type: kind.type.replace(/^./, (first) => first.toUpperCase()),
+    name,
+    ...kind.report.describe(row),
+    items: byVersion(row.items),
+  }));
 }
 
 /** Where it lives and how it stands, a phrase each. */

@@ -1,9 +1,10 @@
 import type { ActionRecord, Report, ReportItem } from '../core/report.js';
+import { describeVersions } from '../core/words.js';
 import { describeOutcome } from './outcome.js';
 import { printable } from './printable.js';
 import { type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';
 import { type Cell, page, paintOf, paletteOf, paragraph, type Style, table, titled, verdictCell } from './terminal.js';
-import { actionMessage, actionSubject, describeDialled, describeVersions, listed, reportTitle } from './wording.js';
+import { actionMessage, actionSubject, describeDialled, listed, reportTitle } from './wording.js';
 
 const BAR = 20;
 

@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { readStatus } from '../../src/clients/kubernetes/status.js';
-import { applyEdits, encodeLedger, isTearingDown } from '../../src/core/ledger.js';
+import { isTearingDown } from '../../src/core/ledger.js';
 import { decodeIntent, decodeLedger, plan, readKey } from '../../src/index.js';
 import { formatReport } from '../../src/report/index.js';
 import { reportSchema } from '../../src/report/schema.js';
 import { encodeIntent } from '../../src/stored/intent.js';
+import { applyEdits, encodeLedger } from '../../src/stored/ledger.js';
 import { root } from '../support/paths.js';
 
 const fixture = (name: string, format = 1) => readFileSync(join(root, 'testdata', `format-${format}`, name), 'utf8');

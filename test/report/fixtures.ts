@@ -1,4 +1,4 @@
-import { REASONS } from '../../src/core/item.js';
+import { REASONS } from '../../src/kinds/reasons.js';
 
 export function item(reason, message, more = {}) {
   const { verdict, level = verdict === 'fail' ? 'error' : 'info' } = REASONS[reason];

@@ -35,6 +35,8 @@ export async function loadSimulation(mutation?: Mutation): Promise<typeof import
       entryPoints: [fileURLToPath(new URL('simulate.ts', import.meta.url))],
       bundle: true,
       platform: 'node',
+      // Only the real backends load these, and the simulation has its own.
+      external: ['@temporalio/*', '@grpc/*'],
       logLevel: 'silent',
       outfile,
       plugins: mutation ? [mutate(mutation)] : [],

@@ -1,6 +1,7 @@
 import { DAY, MINUTE } from '../../src/core/duration.js';
-import type { QueueRef } from '../../src/core/facts.js';
-import type { Intent, Worker } from '../../src/core/intent.js';
+import type { Intent } from '../../src/core/intent.js';
+import type { QueueRef } from '../../src/kinds/worker/facts.js';
+import type { Worker } from '../../src/kinds/worker/types.js';
 import type { Event, Setup, WorkerSetup } from './history.js';
 
 export const HOME = 'shop';

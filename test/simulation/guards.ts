@@ -145,7 +145,7 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
   ],
   [
     'the server’s clock',
-    'kinds/worker/plan/server-time.ts',
+    'core/server-time.ts',
     'now + lead.value',
     'now',
     /cut short|scaledownDelay|never|unpolled|Current is not/,
@@ -170,12 +170,19 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
   [
     'the watch on our identity',
     'kinds/worker/plan/rollout/shared-identity.ts',
-    'changed && deployment',
-    'false && deployment',
+    'changed && isUnderOurName',
+    'false',
     /second cluster/,
     75,
   ],
-  ['the failure at hookTimeout', 'engine/waiting.ts', 'item.action && isOurs(item)', 'false', /still to make/, 7444],
+  [
+    'the failure at hookTimeout',
+    'engine/plan/phases.ts',
+    'isUnmade && isHookOver',
+    'false && isHookOver',
+    /still to make/,
+    7444,
+  ],
   [
     'the take-over of old copies',
     'kinds/worker/plan/read-state.ts',
@@ -184,7 +191,7 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     /leaks|never/,
     385,
   ],
-  ['borrowing', 'kinds/namespace/plan/borrowing.ts', 'return isOurs ||', 'return true ||', /another package’s/, 16],
+  ['borrowing', 'core/ownership.ts', 'return isOurs ||', 'return true ||', /another package’s/, 16],
   [
     'giving a mark back',
     'kinds/namespace/plan/removal.ts',
@@ -212,14 +219,14 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
   [
     'a namespace’s wait for its removed workers',
     'kinds/namespace/plan/guards.ts',
-    'if (context.now >= until) continue;',
+    'if (until === undefined) continue;',
     'continue;',
     /namespace is deleted while/,
     20,
   ],
   [
     'the proof of our own namespace delete',
-    'kinds/namespace/plan/gone.ts',
+    'kinds/worker/plan/planner.ts',
     'namespaceDeleted: true',
     'namespaceDeleted: undefined',
     /leaks|never finishes/,

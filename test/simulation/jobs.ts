@@ -1,11 +1,11 @@
 import type { Action } from '../../src/core/action.js';
 import { MINUTE, SECOND } from '../../src/core/duration.js';
 import type { Fact, Read } from '../../src/core/facts.js';
-import { encodeLedger } from '../../src/core/ledger.js';
 import type { Report } from '../../src/core/report.js';
 import type { PassOptions } from '../../src/engine/options.js';
 import { runPass } from '../../src/engine/pass.js';
 import type { SelfHostedAction } from '../../src/kinds/namespace/types.js';
+import { encodeLedger } from '../../src/stored/ledger.js';
 import { answer } from './answers.js';
 import { type Commit, HOME } from './git.js';
 import type { Fault } from './history.js';

@@ -1,5 +1,5 @@
 import { MINUTE } from '../../src/core/duration.js';
-import { EMPTY_LEDGER } from '../../src/core/ledger.js';
+import { EMPTY_LEDGER } from '../../src/stored/ledger.js';
 import { type Commit, HOME, IDENTITY } from './git.js';
 import type { Event, Fault } from './history.js';
 import { Jobs } from './jobs.js';

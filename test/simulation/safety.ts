@@ -1,7 +1,8 @@
-import type { Action, ClusterAction, WorkerAction } from '../../src/core/action.js';
+import type { Action, ClusterAction } from '../../src/core/action.js';
 import { MINUTE, SECOND } from '../../src/core/duration.js';
-import type { Build } from '../../src/core/facts.js';
 import type { SelfHostedAction } from '../../src/kinds/namespace/types.js';
+import type { WorkerAction } from '../../src/kinds/worker/actions.js';
+import type { Build } from '../../src/kinds/worker/facts.js';
 import { HOME, IDENTITY } from './git.js';
 import type { Job } from './jobs.js';
 import {

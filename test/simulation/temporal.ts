@@ -1,7 +1,7 @@
-import type { WorkerAction } from '../../src/core/action.js';
 import { MINUTE } from '../../src/core/duration.js';
-import type { Build, QueueRef, Version } from '../../src/core/facts.js';
 import { ConflictError } from '../../src/core/ports.js';
+import type { WorkerAction } from '../../src/kinds/worker/actions.js';
+import type { Build, QueueRef, Version } from '../../src/kinds/worker/facts.js';
 
 const POLLER_MEMORY = 5 * MINUTE;
 const DRAINAGE_GRACE = 3 * MINUTE;

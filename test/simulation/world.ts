@@ -1,8 +1,9 @@
 import { DAY, MINUTE, SECOND } from '../../src/core/duration.js';
-import type { Build, QueueRef } from '../../src/core/facts.js';
-import { EMPTY_LEDGER, type Ledger } from '../../src/core/ledger.js';
+import type { Ledger } from '../../src/core/ledger.js';
 import { ConflictError } from '../../src/core/ports.js';
 import type { SelfHostedAction } from '../../src/kinds/namespace/types.js';
+import type { Build, QueueRef } from '../../src/kinds/worker/facts.js';
+import { EMPTY_LEDGER } from '../../src/stored/ledger.js';
 import { Cluster } from './cluster.js';
 import { type Commit, Git, HOME } from './git.js';
 import type { Event, Fault, Setup } from './history.js';

@@ -1,7 +1,8 @@
 import pLimit from 'p-limit';
-import { decodeLedger, EMPTY_LEDGER, encodeLedger, type Ledger } from '../../core/ledger.js';
+import type { Ledger } from '../../core/ledger.js';
 import { partName } from '../../core/names.js';
 import type { LedgerStore } from '../../core/ports.js';
+import { decodeLedger, EMPTY_LEDGER, encodeLedger } from '../../stored/ledger.js';
 import type { Api } from './api.js';
 import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';
 import { store } from './objects.js';

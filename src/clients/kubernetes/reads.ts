@@ -7,7 +7,7 @@ import {
   type OwnedObject,
   type Read,
 } from '../../core/facts.js';
-import { COPY_ANNOTATION, LABEL, partName } from '../../core/names.js';
+import { COPY_ANNOTATION, DEPLOYMENT_LABEL, deploymentLabel, LABEL, partName } from '../../core/names.js';
 import { messageOf } from '../../core/problem.js';
 import type { Api } from './api.js';
 import { isOurs, KINDS, type Kind, type KubeObject, kindOf, pathOf, type SyncRef } from './kinds.js';
@@ -67,9 +67,15 @@ function copyMarks(object: KubeObject) {
   return Object.fromEntries(marks) as Record<keyof typeof COPY_ANNOTATION, string>;
 }
 
-function listCopies(api: Api, sync: SyncRef, kind: Kind, role: OwnedObject['role']): Promise<OwnedObject[]> {
+function listCopies(
+  api: Api,
+  sync: SyncRef,
+  kind: Kind,
+  role: OwnedObject['role'],
+  label?: string,
+): Promise<OwnedObject[]> {
   const pods = role === 'pods';
-  const query = { labelSelector: LABEL.sync };
+  const query = { labelSelector: label === undefined ? LABEL.sync : `${LABEL.sync},${DEPLOYMENT_LABEL}=${label}` };
   return listKind(api, { kind, namespace: sync.namespace, query, metadataOnly: !pods }, (item: Deployment) => {
     const marks = copyMarks(item);
     if (!marks) return [];
@@ -79,13 +85,25 @@ function listCopies(api: Api, sync: SyncRef, kind: Kind, role: OwnedObject['role
     const terminating = deletionTimestamp !== undefined;
     const object = { apiVersion: KINDS[kind].apiVersion, kind, name, uid, role };
     const other = !isOurs(item, sync) && { formerSync: item.metadata.labels?.[LABEL.sync] };
-    return [{ ...object, ...marks, ...other, terminating, replicas, readyReplicas }];
+    const isLabelled =
+      item.metadata.labels?.[DEPLOYMENT_LABEL] === deploymentLabel(sync.namespace, marks.deploymentName);
+    return [
+      {
+        ...object,
+        ...marks,
+        ...other,
+        ...(!isLabelled && { relabelled: true as const }),
+        terminating,
+        replicas,
+        readyReplicas,
+      },
+    ];
   });
 }
 
 /** Our copies, and those of any `TemporalSync` that is gone from the cluster, as one is after a rename. */
-async function readCopies(api: Api, sync: SyncRef): Promise<OwnedObject[]> {
-  const all = (await Promise.all(COPIED.map(([kind, role]) => listCopies(api, sync, kind, role)))).flat();
+async function readCopies(api: Api, sync: SyncRef, label?: string): Promise<OwnedObject[]> {
+  const all = (await Promise.all(COPIED.map(([kind, role]) => listCopies(api, sync, kind, role, label)))).flat();
   const others = [...new Set(all.flatMap(({ formerSync }) => formerSync ?? []))];
   const intents = await Promise.all(
     others.map((name) => api.get(pathOf('ConfigMap', sync.namespace, partName(name, 'intent'))).then(Boolean)),
@@ -133,7 +151,7 @@ function liveResource(object: ControllerObject, sync: SyncRef): LiveResource {
 async function answer(api: Api, sync: SyncRef, read: Read<keyof ClusterReads>): Promise<Fact<unknown>> {
   switch (read.type) {
     case 'copies':
-      return known(await readCopies(api, sync));
+      return known(await readCopies(api, sync, read.label));
     case 'resource': {
       const object = await api.get<ControllerObject>(pathOf(kindOf(read), sync.namespace, read.name));
       return object ? known(liveResource(object, sync)) : { state: 'absent' };

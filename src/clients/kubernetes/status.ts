@@ -1,7 +1,9 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import type { KindName } from '../../core/kind.js';
 import { LABEL, partName } from '../../core/names.js';
 import { InputError } from '../../core/problem.js';
-import type { Report, ReportItem } from '../../core/report.js';
+import type { Report, Reported, ReportItem } from '../../core/report.js';
+import { perKind } from '../../kinds/registry.js';
 import type { Api } from './api.js';
 import { type ConfigMap, isOurs, pathOf, type SyncRef } from './kinds.js';
 import { store } from './objects.js';
@@ -26,8 +28,7 @@ function trim(report: Report, limit: number): StoredReport {
   return {
     ...report,
     trimmed: true,
-    workers: groups(report.workers),
-    namespaces: groups(report.namespaces),
+    ...(perKind(({ name }) => groups<Reported>(report[name])) as unknown as Pick<Report, KindName>),
     notes: gravest(report.notes),
     actions: report.actions.slice(Math.max(0, report.actions.length - wide)),
   };

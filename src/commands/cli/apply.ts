@@ -2,19 +2,17 @@ import { type Command, Option } from 'commander';
 import type { Phase } from '../../core/plan.js';
 import { InputError, messageOf } from '../../core/problem.js';
 import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
+import type { ExitOptions, OutputOptions, ProfileOptions } from '../shared/options.js';
 import {
   addLedgerOptions,
   durationArgument,
-  type ExitOptions,
   examples,
   exitCodeOption,
   type IntentOptions,
   intentOption,
   type LedgerOptions,
-  type OutputOptions,
   outputOption,
   PATH_HELP,
-  type ProfileOptions,
   profileOption,
 } from './options.js';
 import type { Session } from './session.js';

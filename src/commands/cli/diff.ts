@@ -2,16 +2,14 @@ import type { Command } from 'commander';
 import type { Intent } from '../../core/intent.js';
 import { addSourceOptions } from '../../manifests/source/options.js';
 import type { SideOptions } from '../diff/side.js';
+import type { ExitOptions, OutputOptions, ProfileOptions } from '../shared/options.js';
 import {
   addLedgerOptions,
-  type ExitOptions,
   examples,
   exitCodeOption,
   type LedgerOptions,
-  type OutputOptions,
   offlineOption,
   outputOption,
-  type ProfileOptions,
   profileOption,
 } from './options.js';
 

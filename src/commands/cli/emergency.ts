@@ -2,18 +2,17 @@ import { hostname } from 'node:os';
 import type { Command } from 'commander';
 import { formatTime } from '../../core/duration.js';
 import { InputError } from '../../core/problem.js';
-import type { Emergency } from '../../kinds/worker/plan/rollout/emergency.js';
+import type { Emergency } from '../../kinds/worker/types.js';
 import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
+import type { OutputOptions, ProfileOptions } from '../shared/options.js';
 import {
   addLedgerOptions,
   examples,
   type IntentOptions,
   intentOption,
   type LedgerOptions,
-  type OutputOptions,
   outputOption,
   PATH_HELP,
-  type ProfileOptions,
   profileOption,
 } from './options.js';
 import type { Session } from './session.js';

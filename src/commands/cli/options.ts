@@ -1,18 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../../core/duration.js';
-import type { Format } from '../../report/index.js';
-
-export interface ProfileOptions {
-  readonly profile?: string | undefined;
-}
-
-export interface OutputOptions {
-  readonly output: Format;
-}
-
-export interface ExitOptions {
-  readonly detailedExitcode?: boolean | undefined;
-}
 
 export interface LedgerOptions {
   readonly cluster?: boolean | undefined;

@@ -6,8 +6,9 @@ import { openTemporal } from '../../engine/backends.js';
 import { systemClock } from '../../engine/clock.js';
 import type { PassOptions } from '../../engine/options.js';
 import { runPass } from '../../engine/pass.js';
+import { REASONS } from '../../kinds/reasons.js';
 import { logLine, printable, progressLine, styleOf, toJson } from '../../report/index.js';
-import type { ProfileOptions } from './options.js';
+import type { ProfileOptions } from '../shared/options.js';
 import { Publisher } from './publish.js';
 import type { Session } from './session.js';
 
@@ -61,7 +62,7 @@ export async function runSession(
       },
     });
     // What `prepare` or a superseded pass saw is only part of the picture, unless it failed.
-    const partial = request.phase === 'prepare' || report.notes.some(({ reason }) => reason === 'superseded');
+    const partial = request.phase === 'prepare' || report.notes.some(({ reason }) => REASONS[reason].partial);
     await publisher.finish(
       report,
       !request.emergency && (!partial || report.outcome === 'failed') && cluster !== undefined,

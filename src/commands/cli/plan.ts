@@ -1,17 +1,15 @@
 import type { Command } from 'commander';
 import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
+import type { ExitOptions, OutputOptions, ProfileOptions } from '../shared/options.js';
 import {
   addLedgerOptions,
-  type ExitOptions,
   examples,
   exitCodeOption,
   type IntentOptions,
   intentOption,
   type LedgerOptions,
-  type OutputOptions,
   outputOption,
   PATH_HELP,
-  type ProfileOptions,
   profileOption,
 } from './options.js';
 

@@ -2,6 +2,7 @@ import type { Cluster } from '../../clients/kubernetes/index.js';
 import type { Intent } from '../../core/intent.js';
 import { messageOf } from '../../core/problem.js';
 import type { ActionRecord, Report, ReportItem } from '../../core/report.js';
+import { reportedRows } from '../../kinds/registry.js';
 import { actionSubject } from '../../report/wording.js';
 import { printProblems } from '../shared/print.js';
 
@@ -23,8 +24,7 @@ export class Publisher {
   /** `standing`: the report is that of an ordinary pass, and replaces the last one. */
   async finish(report: Report, standing: boolean): Promise<void> {
     const subjects = [
-      ...report.workers.map(({ key, items }) => ({ name: key, items })),
-      ...report.namespaces,
+      ...reportedRows(report).map(({ name, row }) => ({ name, items: row.items })),
       { name: report.name, items: report.notes },
     ];
     for (const { name, items } of subjects) {

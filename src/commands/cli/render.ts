@@ -1,14 +1,7 @@
 import type { Command } from 'commander';
 import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
-import {
-  examples,
-  type OutputOptions,
-  offlineOption,
-  outputOption,
-  PATH_HELP,
-  type ProfileOptions,
-  profileOption,
-} from './options.js';
+import type { OutputOptions, ProfileOptions } from '../shared/options.js';
+import { examples, offlineOption, outputOption, PATH_HELP, profileOption } from './options.js';
 
 type RenderOptions = SourceOptions & ProfileOptions & OutputOptions & { readonly offline?: boolean };
 

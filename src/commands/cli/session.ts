@@ -9,7 +9,8 @@ import { systemClock } from '../../engine/clock.js';
 import type { PreviewOptions } from '../../engine/preview.js';
 import type { SourceOptions } from '../../manifests/source/options.js';
 import { decodeIntent, digestOf } from '../../stored/intent.js';
-import type { IntentOptions, LedgerOptions, ProfileOptions } from './options.js';
+import type { ProfileOptions } from '../shared/options.js';
+import type { IntentOptions, LedgerOptions } from './options.js';
 
 /** With `engine: plain` a Job can start before the intent that it came with has been applied. */
 const INTENT_PATIENCE = 30 * SECOND;

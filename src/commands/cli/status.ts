@@ -1,13 +1,7 @@
 import type { Command } from 'commander';
 import { InputError } from '../../core/problem.js';
-import {
-  type ExitOptions,
-  examples,
-  exitCodeOption,
-  type OutputOptions,
-  outputOption,
-  syncArgument,
-} from './options.js';
+import type { ExitOptions, OutputOptions } from '../shared/options.js';
+import { examples, exitCodeOption, outputOption, syncArgument } from './options.js';
 
 export function registerStatus(program: Command): void {
   program

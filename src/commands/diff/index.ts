@@ -1,6 +1,8 @@
 import type { Intent } from '../../core/intent.js';
 import { describeProblem, InputError } from '../../core/problem.js';
 import type { PreviewOptions } from '../../engine/preview.js';
+import { REASONS } from '../../kinds/reasons.js';
+import { perKind } from '../../kinds/registry.js';
 import { type Format, type Style, toJson } from '../../report/index.js';
 import { effectsOf } from './effects.js';
 import { diffMarkdown } from './markdown.js';
@@ -81,7 +83,7 @@ async function liveEffects(
   const isRenamed = base.intent && (base.intent.name !== intent.name || base.intent.namespace !== intent.namespace);
   const earlier = isRenamed ? undefined : base.intent;
   // What had no TemporalSync of this name has no ledger, so nothing can leave it.
-  const assumed = earlier ?? (base.errors.length > 0 ? undefined : { ...intent, workers: [], namespaces: [] });
+  const assumed = earlier ?? (base.errors.length > 0 ? undefined : { ...intent, ...perKind(() => []) });
   const [plan, before] = await Promise.all([
     preview(intent, { ...options, base: assumed, teardown }),
     earlier && preview(earlier, { ...options, base: earlier }).then((report) => ({ intent: earlier, report })),
@@ -95,7 +97,7 @@ async function liveEffects(
     before?.report.outcome === 'failed' &&
       plan.outcome !== 'failed' &&
       'The plan for BASE has errors, so an effect that is due anyway may show as caused by the change.',
-    ...plan.notes.map(({ reason, message }) => reason === 'not-seen' && message),
+    ...plan.notes.map(({ reason, message }) => REASONS[reason].aboutInputs && message),
   ];
   return {
     plan,

@@ -1,6 +1,6 @@
-import { REASONS } from '../../core/item.js';
-import { count } from '../../core/words.js';
-import { causeOf, describeVersions } from '../../report/wording.js';
+import { count, describeVersions } from '../../core/words.js';
+import { REASONS } from '../../kinds/reasons.js';
+import { causeOf } from '../../report/wording.js';
 import type { Diff, Effect, ResourceChange } from './schema.js';
 
 /** Effects under one heading. The text and Markdown forms show the same groups, in this order. */
@@ -61,8 +61,7 @@ export function headline(diff: Diff): string {
 function failure({ effects }: Diff): string {
   const reasons = effects.flatMap(({ level, reason }) => (level === 'error' && reason ? [reason] : []));
   if (reasons.length === 0) return 'The sync would fail.';
-  if (reasons.every((reason) => reason.endsWith('unreadable')))
-    return 'Temporal could not be read, so effects are missing.';
+  if (reasons.every((reason) => REASONS[reason].unread)) return 'Temporal could not be read, so effects are missing.';
   return reasons.every((reason) => REASONS[reason].concern === 'cleanup')
     ? 'The sweeps would fail.'
     : 'The sync would fail.';

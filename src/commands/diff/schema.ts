@@ -1,11 +1,12 @@
 import * as z from 'zod';
 import type { Report } from '../../core/report.js';
+import { KINDS } from '../../kinds/registry.js';
 import { itemSchema, reportSchema } from '../../report/schema.js';
 
 const text = (description: string) => z.string().describe(description);
 
 const effect = z.object({
-  subject: z.enum(['worker', 'namespace', 'package']).describe('What it happens to.'),
+  subject: z.enum([...KINDS.map(({ type }) => type), 'package']).describe('What it happens to.'),
   name: text('The worker’s key, the namespace’s name or the `TemporalSync`’s name.'),
   cause: z.enum(['change', 'due']).describe('Caused by this change, or due at BASE too.'),
   irreversible: z.boolean().describe('It deletes something in Temporal, at once or once it has waited.'),

@@ -2,9 +2,10 @@ import type * as z from 'zod';
 import type { KeyRef } from '../../core/intent.js';
 import { GROUP } from '../../core/names.js';
 import { MARK } from '../../core/package.js';
-import { controllerKey, isControllerConnection, isControllerWorker } from '../../kinds/worker/manifest/controller.js';
+import { controllerKey, isControllerWorker } from '../../kinds/worker/manifest/controller.js';
 import { isManaged } from '../../kinds/worker/manifest/managed.js';
 import { isKind, isLocalConfig, isMapping, type Resource, valueAt } from '../../manifests/krm/index.js';
+import { isControllerConnection } from '../../manifests/sync/connections.js';
 import { deploymentName, hostPort, temporalNamespace } from '../../manifests/sync/fields.js';
 
 export interface FoundConnection {

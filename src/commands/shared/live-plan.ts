@@ -2,7 +2,7 @@ import { SECOND } from '../../core/duration.js';
 import type { Intent } from '../../core/intent.js';
 import { messageOf, type Problem } from '../../core/problem.js';
 import type { Report } from '../../core/report.js';
-import type { ProfileOptions } from '../cli/options.js';
+import type { ProfileOptions } from './options.js';
 
 /** A render has all it needs without Temporal, so it does not wait long for it. */
 const RENDER_PATIENCE = 5 * SECOND;

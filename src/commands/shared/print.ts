@@ -1,7 +1,7 @@
 import type { Problem } from '../../core/problem.js';
 import type { Report } from '../../core/report.js';
 import { formatProblems, formatReport, styleOf } from '../../report/index.js';
-import type { ExitOptions, OutputOptions } from '../cli/options.js';
+import type { ExitOptions, OutputOptions } from './options.js';
 
 export function printProblems(problems: readonly Problem[], level: 'error' | 'warning'): void {
   if (problems.length > 0)

@@ -1,14 +1,12 @@
 import type { Intent } from '../../core/intent.js';
-import { EMPTY_LEDGER, type Ledger, ledgerKey } from '../../core/ledger.js';
-import { assumedNamespaceEntries } from '../../kinds/namespace/plan/index.js';
-import { entryOf, serverOf } from '../../kinds/worker/plan/subjects.js';
+import type { Ledger } from '../../core/ledger.js';
+import { perKind } from '../../kinds/registry.js';
 
 /** What the ledger would hold had an intent been synced. It lets a diff show removals, and is never acted on. */
 export function ledgerFromBase(base: Intent): Ledger {
-  const workers = base.workers.map((worker) => {
-    const server = serverOf(base, worker.connection);
-    const entry = { ...entryOf(worker, server), ...(worker.pods && { copies: true as const }) };
-    return [ledgerKey(server, worker.temporalNamespace, worker.deploymentName), entry] as const;
+  const tables = perKind((kind) => {
+    const entries = base[kind.name].map((spec) => [kind.key(spec, base), kind.entryFromBase(spec, base)]);
+    return Object.fromEntries(entries.filter(([, entry]) => entry !== undefined));
   });
-  return { ...EMPTY_LEDGER, workers: Object.fromEntries(workers), namespaces: assumedNamespaceEntries(base) };
+  return { format: 1, ...tables };
 }

@@ -1,14 +1,24 @@
 import type { Intent } from '../../core/intent.js';
 import type { Item } from '../../core/item.js';
+import { describeLead } from '../../core/server-time.js';
+import { KINDS } from '../../kinds/registry.js';
 
 /** Says what a plan lacks for want of a ledger or a cluster. */
-export function unseen(intent: Intent, has: { readonly ledger: boolean; readonly cluster: boolean }): Item[] {
-  const inCluster = intent.workers.some(({ pods, resource }) => pods ?? resource);
+export function missingInputNotes(
+  intent: Intent,
+  has: { readonly ledger: boolean; readonly cluster: boolean },
+): Item[] {
+  const noLedger = 'Removals are not shown: only a Job, or a command with --cluster or --ledger, has the ledger.';
   const messages = [
-    !has.ledger && 'Removals are not shown: only a Job, or a command with --cluster or --ledger, has the ledger.',
-    !has.cluster &&
-      inCluster &&
-      'Pods and the controller’s status are not shown: the cluster was not read. Only a Job, or a command with --cluster, reads it.',
+    ...(has.ledger ? [] : [noLedger]),
+    ...(has.cluster ? [] : KINDS.flatMap(({ report }) => report.withoutCluster?.(intent) ?? [])),
   ];
-  return messages.filter((message) => message !== false).map((message) => ({ reason: 'not-seen', message }));
+  return messages.map((message) => ({ reason: 'not-seen', message }));
+}
+
+/** `lead` is how far the cluster's clock is ahead of this machine's. */
+export function clusterSkew(lead: number | undefined): Item[] {
+  if (!lead) return [];
+  const message = `This machine's clock is about ${describeLead(lead)} the Kubernetes API server's, so the API server's is used.`;
+  return [{ reason: 'clock-skew', message }];
 }

@@ -1,9 +1,12 @@
 import { formatTime } from '../../core/duration.js';
 import type { Intent } from '../../core/intent.js';
-import { concernOf, type Item, REASONS } from '../../core/item.js';
+import type { Item } from '../../core/item.js';
+import type { KindName } from '../../core/kind.js';
 import type { Plan } from '../../core/plan.js';
-import type { Level } from '../../core/reason.js';
 import type { Report, ReportItem } from '../../core/report.js';
+import { REASONS } from '../../kinds/reasons.js';
+import { perKind } from '../../kinds/registry.js';
+import { levelOf } from './phases.js';
 
 export type Run = Pick<Report, 'phase' | 'connections' | 'actions'> & { readonly now: number };
 
@@ -14,14 +17,11 @@ export function toReport(
   { phase, now, connections, actions }: Run,
 ): Report {
   const shown = (items: readonly Item[]) => items.map((item) => toReportItem(item, phase));
-  const workers = plan.subjects.flatMap((one) =>
-    one.type === 'worker' ? [{ ...one.summary, items: shown(one.items) }] : [],
-  );
-  const namespaces = plan.subjects.flatMap((one) =>
-    one.type === 'namespace' ? [{ ...one.summary, items: shown(one.items) }] : [],
+  const sections = perKind(({ type }) =>
+    plan.subjects.filter((one) => one.type === type).map((one) => ({ ...one.summary, items: shown(one.items) })),
   );
   const notes = shown(plan.notes);
-  const outcome = outcomeOf([...workers, ...namespaces, { items: notes }].flatMap(({ items }) => items));
+  const outcome = outcomeOf([...Object.values(sections).flat(), { items: notes }].flatMap(({ items }) => items));
   const { name, namespace, dryRun } = intent;
   return {
     format: 1,
@@ -32,8 +32,7 @@ export function toReport(
     time: formatTime(now),
     outcome,
     connections,
-    workers,
-    namespaces,
+    ...(sections as unknown as Pick<Report, KindName>),
     notes,
     actions,
   };
@@ -44,15 +43,6 @@ function toReportItem(item: Item, phase: Report['phase']): ReportItem {
   const { verdict } = REASONS[reason];
   const when = until === undefined ? undefined : formatTime(until);
   return { reason, verdict, level: levelOf(item, phase), message, buildId, status, until: when, action: action?.type };
-}
-
-/** Cleanup never blocks a deploy, and `prepare` fails only for what must stop the new pods from being applied. */
-function levelOf(item: Item, phase: Report['phase']): Level {
-  const { verdict, level = verdict === 'fail' ? 'error' : 'info' } = REASONS[item.reason];
-  if (level !== 'error') return level;
-  if (phase === 'prepare')
-    return concernOf(item) === 'setup' && !item.reason.endsWith('unreadable') ? 'error' : 'warning';
-  return phase === 'sync' && concernOf(item) === 'cleanup' ? 'warning' : 'error';
 }
 
 function outcomeOf(items: readonly ReportItem[]): Report['outcome'] {

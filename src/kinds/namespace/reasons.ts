@@ -50,19 +50,39 @@ export const NAMESPACE_REASONS = {
       'Cloud accepted a change, which then failed. The message has its words.',
       'Mend what Cloud names. It is tried again after a minute.',
     ],
-    'namespace-unreadable': ['fail', 'The namespace could not be read.', 'See the error in the message.'],
+    'namespace-unreadable': [
+      'fail',
+      'The namespace could not be read.',
+      'See the error in the message.',
+      { unread: true },
+    ],
   }),
   ...about('removal', {
-    'namespace-delete': ['delete', 'The namespace left Git with the policy `delete`, or is marked `absent`.'],
-    'namespace-may-delete': ['delete', 'The change takes the namespace out of Git, and its policy may be `delete`.'],
-    'namespace-deleting': ['wait', 'Cloud is deleting it, or must finish a change first.', undefined, settling],
+    'namespace-delete': [
+      'delete',
+      'The namespace left Git with the policy `delete`, or is marked `absent`.',
+      undefined,
+      { statesLoss: true },
+    ],
+    'namespace-may-delete': [
+      'delete',
+      'The change takes the namespace out of Git, and its policy may be `delete`.',
+      undefined,
+      { statesLoss: true },
+    ],
+    'namespace-deleting': [
+      'wait',
+      'Cloud is deleting it, or must finish a change first.',
+      undefined,
+      { ...settling, irreversible: true },
+    ],
     'namespace-return': ['change', 'A borrowed namespace left Git, so it gets its owner’s mark back.'],
     'namespace-missing': [
       'wait',
       'The server does not show it, and we did not delete it. It is gone after two readings two minutes apart.',
     ],
     'namespace-gone': ['keep', 'The namespace does not exist, so it leaves the ledger.'],
-    'namespace-retained': ['keep', 'It left Git with the policy `retain`.'],
+    'namespace-retained': ['keep', 'It left Git with the policy `retain`.', undefined, { leftBehind: true }],
     'namespace-not-ours': [
       'keep',
       'The namespace of that name is not the one that we knew, or is now someone else’s, so it is left alone.',
@@ -73,7 +93,12 @@ export const NAMESPACE_REASONS = {
       'Correct the `id`, or remove it through the package that owns it.',
       warning,
     ],
-    'namespace-delay': ['wait', 'It left Git, and `deleteAfter` has not passed.'],
+    'namespace-delay': [
+      'wait',
+      'It left Git, and `deleteAfter` has not passed.',
+      undefined,
+      { irreversible: true, statesLoss: true },
+    ],
     'namespace-deferred': [
       'wait',
       'It is to go, but this pass is `prepare`, or comes from another commit than the live intent.',
@@ -83,7 +108,7 @@ export const NAMESPACE_REASONS = {
       'wait',
       'It has running workflows, running standalone activities, schedules or another package’s workers, or those could not be read.',
       'End them, or declare it again with `delete-running-workflows`.',
-      warning,
+      { ...warning, irreversible: true, statesLoss: true },
     ],
     'namespace-in-use': [
       'wait',
@@ -116,6 +141,11 @@ export const NAMESPACE_REASONS = {
       'fail',
       'It is to go, but could not be read. The ledger keeps it.',
       'See the error in the message.',
+      { unread: true },
     ],
   }),
 } satisfies Record<string, Reason>;
+
+export function namespaceReason({ reason = '' }: { readonly reason?: string | undefined }): Reason | undefined {
+  return (NAMESPACE_REASONS as Partial<Record<string, Reason>>)[reason];
+}

@@ -1,8 +1,10 @@
 import * as z from 'zod';
+import type { KindStorage } from '../kind.js';
+import { namespaceEntrySchema } from './entry.js';
 import { ATTRIBUTE_TYPES, type NamespaceIntent } from './types.js';
 
 /** A namespace in a stored intent. It shares nothing with the manifests' schemas, which may grow stricter. */
-export function storedNamespaceSchema(): z.ZodType<NamespaceIntent> {
+function storedNamespaceSchema(): z.ZodType<NamespaceIntent> {
   const text = z.string().min(1);
   const strings = z.record(z.string(), z.string());
   const searchAttributes = z.record(text, z.enum(ATTRIBUTE_TYPES));
@@ -61,3 +63,16 @@ export function storedNamespaceSchema(): z.ZodType<NamespaceIntent> {
     }),
   ]);
 }
+
+export const stored: KindStorage<'namespaces'> = {
+  entry: namespaceEntrySchema,
+  inEveryLedger: true,
+  isGuard: (entry) => (entry.borrowedFrom ?? entry.missingSince) !== undefined,
+  features: {
+    'take-over-from': ({ namespaces }) => namespaces.some((one) => 'takeOverFrom' in one && one.takeOverFrom),
+  },
+  decode({ parse }) {
+    const namespaceDeletion = z.object({ maxDeletes: z.number().min(0), deleteAfter: z.number().min(0) });
+    return parse(z.object({ namespaces: z.array(storedNamespaceSchema()), namespaceDeletion }));
+  },
+};

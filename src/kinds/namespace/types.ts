@@ -1,17 +1,33 @@
 import type { Scope } from '../../core/facts.js';
 import type { Intent } from '../../core/intent.js';
 import { GROUP, type Strings } from '../../core/names.js';
+import type { OperationResult } from '../../core/operation.js';
+import type { DeletionPolicy } from '../../core/ownership.js';
+import type { NamespaceEntry } from './entry.js';
+import type { NAMESPACE_REASONS } from './reasons.js';
 
-export const NAMESPACE_ANNOTATION = {
-  policy: `${GROUP}/deletion-policy`,
-  cloudPolicy: 'cloud.temporal.io/deletion-policy',
-  managed: `${GROUP}/managed`,
-  connection: `${GROUP}/connection`,
-  deleteRunningWorkflows: `${GROUP}/delete-running-workflows`,
-  takeOverFrom: `${GROUP}/take-over-from`,
-  absent: `${GROUP}/absent`,
-  id: `${GROUP}/id`,
-} as const;
+declare module '../../core/kind.js' {
+  interface KindTypes {
+    namespaces: {
+      type: 'namespace';
+      entry: NamespaceEntry;
+      summary: NamespaceSummary;
+      action: NamespaceAction;
+      reason: keyof typeof NAMESPACE_REASONS;
+    };
+  }
+}
+
+declare module '../../core/intent.js' {
+  interface Intent {
+    readonly namespaces: readonly NamespaceIntent[];
+    readonly namespaceDeletion: { readonly maxDeletes: number; readonly deleteAfter: number };
+  }
+}
+
+declare module '../../core/facts.js' {
+  interface Reads extends NamespaceReads {}
+}
 
 /** Stored on the server, in a self-hosted namespace's `data` or a Cloud one's tags: these keys never change. */
 export const SERVER_MARK = {
@@ -27,7 +43,6 @@ type AttributeType = (typeof ATTRIBUTE_TYPES)[number];
 
 export type NamespaceKind = 'self-hosted' | 'cloud';
 type Operator = 'cloud-operator' | 'temporal-operator';
-export type DeletionPolicy = 'delete' | 'retain';
 export type SearchAttributes = Readonly<Record<string, AttributeType>>;
 
 /** In both kinds of spec, a field that is unset is left as the server has it. */
@@ -93,11 +108,6 @@ export interface OperatorNamespace extends Declared {
 }
 
 export type NamespaceIntent = OurNamespace | OperatorNamespace;
-
-/** Whether a worker's `temporalNamespace` means this namespace. In Cloud that is `<name>.<account>`. */
-export function isNamed(namespace: Pick<NamespaceIntent, 'name' | 'backend'>, temporalNamespace: string): boolean {
-  return namespace.name === (namespace.backend === 'cloud' ? temporalNamespace.split('.')[0] : temporalNamespace);
-}
 
 /** The address at which it is managed. Empty for an operator's namespace that no connection leads to. */
 export function serverOf(namespace: NamespaceIntent, intent: Pick<Intent, 'connections' | 'cloud'>): string {
@@ -181,17 +191,6 @@ export interface NamespaceWork {
   readonly schedules: number;
 }
 
-export interface CloudOperation {
-  /** `untraced`: Cloud accepted it from this process, but does not report on it. */
-  readonly state: 'running' | 'fulfilled' | 'failed' | 'untraced';
-  /** In Cloud's words. */
-  readonly failure?: string | undefined;
-  /** The gap that Cloud asks for between polls. */
-  readonly checkAfter?: number | undefined;
-  readonly startedAt?: number | undefined;
-  readonly finishedAt?: number | undefined;
-}
-
 export interface NamespaceReads {
   namespace: { ask: Scope; gives: LiveSelfHosted };
   /** Search attributes, name to type. */
@@ -203,7 +202,7 @@ export interface NamespaceReads {
   'cloud-namespace': { ask: { readonly namespace: string }; gives: LiveCloud | Hidden };
   'cloud-namespace-operation': {
     ask: { readonly namespace: string; readonly operationId: string };
-    gives: CloudOperation;
+    gives: OperationResult;
   };
 }
 

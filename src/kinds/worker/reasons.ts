@@ -35,15 +35,25 @@ export const WORKER_REASONS = {
     'pinned-work': ['keep', 'Running workflows are pinned to it.', 'Let them end, or move them to another version.'],
     backlog: ['keep', 'Tasks are waiting for it.', 'Run a worker of that build until they are done.'],
     'kept-recent': ['keep', 'It is among the `keep` most recently Current.'],
-    follower: ['keep', 'Another installation deletes this worker’s records.'],
-    'sunset-delay': ['wait', 'It is drained, and its delays have not passed.'],
-    'inactive-delay': ['wait', 'It never took traffic, and `inactiveDelay` has not passed.'],
-    pollers: ['wait', 'Temporal still lists pollers for it. It remembers them for five minutes.'],
+    follower: ['keep', 'Another installation deletes this worker’s records.', undefined, { notRetiring: true }],
+    'sunset-delay': ['wait', 'It is drained, and its delays have not passed.', undefined, { irreversible: true }],
+    'inactive-delay': [
+      'wait',
+      'It never took traffic, and `inactiveDelay` has not passed.',
+      undefined,
+      { irreversible: true },
+    ],
+    pollers: [
+      'wait',
+      'Temporal still lists pollers for it. It remembers them for five minutes.',
+      undefined,
+      { irreversible: true },
+    ],
     'pollers-overdue': [
       'wait',
       'Pollers have held up its delete for over an hour.',
       'Stop the workers of that build.',
-      warning,
+      { ...warning, irreversible: true },
     ],
     terminating: ['wait', 'Kubernetes is still deleting one of its objects.'],
     'remove-scaler': ['change', 'Its autoscaler is removed, so that it can go to zero.'],
@@ -52,7 +62,12 @@ export const WORKER_REASONS = {
     'delete-drained': ['delete', 'It is drained, and its delays have passed.'],
     'delete-inactive': ['delete', 'It never took traffic, and `inactiveDelay` has passed.'],
     'delete-for-headroom': ['delete', 'It is safe, and goes early because the deployment is near its cap.'],
-    'delete-copy': ['delete', 'Its record is gone, so its Kubernetes objects follow.'],
+    'delete-copy': [
+      'delete',
+      'Its record is gone, so its Kubernetes objects follow.',
+      undefined,
+      { irreversible: false },
+    ],
     'low-headroom': [
       'wait',
       'The deployment is near its cap, and too few versions are safe to delete.',
@@ -69,6 +84,7 @@ export const WORKER_REASONS = {
       'fail',
       'Something that the decision needs could not be read, so nothing is changed.',
       'See the error in the message.',
+      { unread: true },
     ],
     'removal-deferred': [
       'wait',
@@ -87,9 +103,19 @@ export const WORKER_REASONS = {
       'Once its versions have drained, remove its finalizer and then delete it. The finalizer would delete every version.',
       warning,
     ],
-    retained: ['keep', 'It left Git with `deletionPolicy: retain`, or now belongs to another package.'],
+    retained: [
+      'keep',
+      'It left Git with `deletionPolicy: retain`, or now belongs to another package.',
+      undefined,
+      { leftBehind: true, notRetiring: true },
+    ],
     'orphan-recent': ['wait', 'It matches `orphans`, but its routing changed within `after`.'],
-    'orphan-claimed': ['keep', 'It matches `orphans`, but the cluster names it or could not be asked.'],
+    'orphan-claimed': [
+      'keep',
+      'It matches `orphans`, but the cluster names it or could not be asked.',
+      undefined,
+      { notRetiring: true },
+    ],
     'retire-busy': [
       'wait',
       'It left Git, but work still needs its Current version, or a worker that may replace it has no Current yet.',
@@ -119,7 +145,7 @@ export const WORKER_REASONS = {
     'retire-draining': ['wait', 'It left Git, and goes once its versions have.'],
     'retire-resource': ['delete', 'It left Git and is drained, so its controller resource is deleted.'],
     'retire-deployment': ['delete', 'It left Git and has no versions, so the Worker Deployment is deleted.'],
-    retired: ['keep', 'Nothing is left of it.'],
+    retired: ['keep', 'Nothing is left of it.', undefined, { notRetiring: true }],
   }),
   ...about('setup', {
     'unknown-namespace': [
@@ -149,13 +175,14 @@ export const WORKER_REASONS = {
       'fail',
       'Something that the rollout needs could not be read, so no traffic moves.',
       'See the error in the message.',
+      { unread: true },
     ],
     'rollout-held': [
       'fail',
       'Another manager identity holds the deployment, and Git asks for other routing.',
       'Add it to `actAs` or `takeOverFrom`, or run `release`.',
     ],
-    'claim-manager': ['change', 'We become the deployment’s manager.'],
+    'claim-manager': ['change', 'We become the deployment’s manager.', undefined, { allowsCleanup: true }],
     manual: ['keep', 'The strategy is `Manual`, so traffic is yours to move.'],
     'restore-replica': ['change', 'The version is needed, and has no pods.'],
     'scale-up': ['change', 'The target grows to Current’s size before it takes traffic.'],
@@ -216,3 +243,7 @@ export const WORKER_REASONS = {
     'not-held': ['keep', '`release` found no emergency hold.'],
   }),
 } satisfies Record<string, Reason>;
+
+export function workerReason({ reason }: { readonly reason: string }): Reason | undefined {
+  return (WORKER_REASONS as Partial<Record<string, Reason>>)[reason];
+}

@@ -3,7 +3,7 @@ import type { Strings } from '../../core/names.js';
 import { INTENT_KEY, LABEL, type Part, partName, shortHash } from '../../core/names.js';
 import { isCopy, isEmitted, MARK, type Package, PREPARE_WAVE, WAVE } from '../../core/package.js';
 import type { Phase } from '../../core/plan.js';
-import { configMapsOf } from '../../kinds/worker/render/copies.js';
+import { KINDS } from '../../kinds/registry.js';
 import { type Changes, neverPrune, waveOf } from '../edits/marks.js';
 import { mergeOutput } from '../edits/merge.js';
 import { needsFinder } from '../edits/needs.js';
@@ -92,18 +92,13 @@ function hook(type: string, deletePolicy: string): Strings {
 }
 
 /** The sweep is alone in the last wave: anywhere else, Argo CD would fail a sync because the last sweep did. */
-function wavesOf({ resources, managed, controllers }: Package<Resource>) {
-  const workers = [
-    ...controllers.flatMap(({ resource, connection }) => [resource, connection ?? resource]),
-    ...managed.flatMap((version) => [
-      ...version.deployments.flatMap(({ deployment, scalers }) => [deployment, ...scalers]),
-      ...configMapsOf(version),
-      ...version.budgets,
-    ]),
-  ];
+function wavesOf(pkg: Package<Resource>) {
+  const workloads = KINDS.flatMap(({ manifest }) => manifest.workloads?.(pkg) ?? []);
   const after = (list: readonly Resource[], least: number) =>
     list.reduce((last, resource) => Math.max(last, waveOf(resource)), least) + 1;
-  const sync = after(workers, 0);
-  const others = resources.filter((resource) => !isEmitted(resource) && !isCopy(resource) && !isLocalConfig(resource));
+  const sync = after(workloads, 0);
+  const others = pkg.resources.filter(
+    (resource) => !isEmitted(resource) && !isCopy(resource) && !isLocalConfig(resource),
+  );
   return { sync, sweep: after(others, sync) };
 }

@@ -4,6 +4,7 @@ import { CREDENTIALS_VARIABLE, LABEL, partName, shortHash } from '../../core/nam
 import type { Package } from '../../core/package.js';
 import type { Phase } from '../../core/plan.js';
 import { InputError } from '../../core/problem.js';
+import { KINDS } from '../../kinds/registry.js';
 import { deepCopy, type Mapping, problemAt, type Resource } from '../krm/index.js';
 
 const CREDENTIALS = '/var/run/temporal-gitops';
@@ -61,22 +62,19 @@ export function podTemplate(pkg: Package<Resource>, phase: Phase, moreArgs: read
 }
 
 /** A pod waits for the Secrets that every pass needs. One that only some step needs must not hold up the rest. */
-function secretsOf({ connections, cloud, workers, orphans, namespaces }: Intent) {
-  const used = new Set([...workers, ...orphans, ...namespaces].map(({ connection }) => connection));
-  const required = new Set<string | undefined>();
-  const names: (string | undefined)[] = [cloud?.apiKeySecretRef.name];
-  if (namespaces.some(({ backend, manager }) => backend === 'cloud' && manager === 'temporal-gitops'))
-    required.add(names[0]);
-  for (const { name, tls, mutualTLSSecretRef, apiKeySecretRef } of connections) {
-    for (const secret of [tls?.caSecretRef, mutualTLSSecretRef, apiKeySecretRef]) {
-      names.push(secret?.name);
-      if (used.has(name)) required.add(secret?.name);
-    }
-  }
-  for (const probe of workers.flatMap(({ routing }) => [routing?.rollout.gate, routing?.rollout.check])) {
-    if (probe?.inputFrom?.kind === 'Secret') names.push(probe.inputFrom.name);
-  }
-  return [...new Set(names.filter((name) => name !== undefined))]
+function secretsOf(intent: Intent) {
+  const needs = KINDS.map(({ manifest }) => manifest.credentials(intent));
+  const used = new Set(needs.flatMap(({ connections }) => connections));
+  const secrets = [
+    ...needs.flatMap((need) => need.secrets ?? []),
+    ...intent.connections.flatMap(({ name, tls, mutualTLSSecretRef, apiKeySecretRef }) =>
+      [tls?.caSecretRef, mutualTLSSecretRef, apiKeySecretRef].flatMap((secret) =>
+        secret ? { name: secret.name, required: used.has(name) } : [],
+      ),
+    ),
+  ];
+  const required = new Set(secrets.filter((secret) => secret.required).map(({ name }) => name));
+  return [...new Set(secrets.map(({ name }) => name))]
     .sort()
     .map((name) => ({ name, optional: required.has(name) ? undefined : true }));
 }

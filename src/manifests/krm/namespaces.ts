@@ -1,5 +1,4 @@
-import { GROUP } from '../../core/names.js';
-import { NAMESPACE_ANNOTATION } from '../../kinds/namespace/types.js';
+import { GROUP, NAMESPACE_ANNOTATION } from '../../core/names.js';
 import { isKind } from './kinds.js';
 import type { Header } from './resource.js';
 

@@ -1,10 +1,12 @@
+import { GROUP } from '../../core/names.js';
 import type { Package } from '../../core/package.js';
-import { patchWorkers, withholdDeclarations } from '../../kinds/worker/render/index.js';
+import { MARK } from '../../core/package.js';
+import { KINDS } from '../../kinds/registry.js';
 import { Changes } from '../edits/marks.js';
 import { emitHooks } from '../jobs/hooks.js';
-import { isLocalConfig, type Resource } from '../krm/index.js';
+import { isKind, isLocalConfig, isOurNamespace, LOCAL_CONFIG, type Resource } from '../krm/index.js';
 
-const STAGES = { workers: patchWorkers, hooks: emitHooks };
+const STAGES = { workers: KINDS.flatMap(({ manifest }) => manifest.render ?? []), hooks: [emitHooks] };
 
 export type Stage = keyof typeof STAGES;
 
@@ -12,7 +14,7 @@ export type Stage = keyof typeof STAGES;
 export function transformPackage(pkg: Package<Resource>, stages: readonly Stage[]): Resource[] {
   const changes = new Changes();
   withholdDeclarations(pkg, changes);
-  const merges = stages.map((stage) => STAGES[stage](pkg, changes));
+  const merges = stages.flatMap((stage) => STAGES[stage]).map((render) => render(pkg, changes));
   const edited = pkg.resources.map((resource) => changes.apply(resource));
   return merges.reduce((resources, merge) => merge(resources), edited);
 }
@@ -20,4 +22,13 @@ export function transformPackage(pkg: Package<Resource>, stages: readonly Stage[
 /** The manifests to apply. A function of Git alone. */
 export function renderPackage(pkg: Package<Resource>): Resource[] {
   return transformPackage(pkg, ['workers', 'hooks']).filter((resource) => !isLocalConfig(resource));
+}
+
+/** Our own kinds never reach the cluster, and nor does a Cloud `Namespace` that is ours to manage. */
+function withholdDeclarations({ resources }: Package<Resource>, changes: Changes): void {
+  for (const resource of resources) {
+    if (isLocalConfig(resource)) continue;
+    if (isKind(resource, GROUP, resource.kind)) changes.annotate(resource, { [LOCAL_CONFIG]: 'true' });
+    else if (isOurNamespace(resource)) changes.annotate(resource, { [LOCAL_CONFIG]: 'true', [MARK.template]: 'true' });
+  }
 }

@@ -1,26 +1,14 @@
-import { COPY_ANNOTATION, GROUP } from '../../core/names.js';
+import { COPY_ANNOTATION, GROUP, NAMESPACE_ANNOTATION } from '../../core/names.js';
 import { API_VERSION, isCopy, isEmitted, MARK } from '../../core/package.js';
 import type { Problem } from '../../core/problem.js';
-import { NAMESPACE_ANNOTATION } from '../../kinds/namespace/types.js';
-import { isControllerWorker, WORKER_KINDS } from '../../kinds/worker/manifest/controller.js';
-import { isManaged } from '../../kinds/worker/manifest/managed.js';
-import {
-  eachString,
-  groupOf,
-  isBookkeeping,
-  isLocalConfig,
-  isMapping,
-  LOCAL_CONFIG,
-  OWN_KINDS,
-  problemAt,
-  type Resource,
-} from '../krm/index.js';
-import type { Context } from '../sync/context.js';
-import { entryKey } from '../sync/fields.js';
-import { didYouMean, validate } from '../sync/validate.js';
+import { KINDS } from '../../kinds/registry.js';
+import { groupOf, problemAt, type Resource } from '../krm/index.js';
+import { WORKER_KINDS } from '../sync/connections.js';
+import { didYouMean } from '../sync/validate.js';
 
 // A worker or namespace that a slip of the keyboard hides would look like one that left Git, and be deleted.
 
+const OWN_KINDS = ['TemporalSync', ...KINDS.flatMap(({ manifest }) => manifest.resourceKinds ?? [])];
 const CLOUD = 'cloud.temporal.io';
 
 /** The kinds of other groups that declare a worker or a namespace. */
@@ -60,70 +48,6 @@ function meantVersion(resource: Resource): string | undefined {
   if (kind === 'Namespace' && (isNear(CLOUD) || NAMESPACE_ANNOTATION.managed in annotations))
     return `${CLOUD}/v1alpha1`;
   return undefined;
-}
-
-const KNOWN_ANNOTATIONS: readonly string[] = [MARK, COPY_ANNOTATION, NAMESPACE_ANNOTATION].flatMap(Object.values);
-
-export function checkAnnotations({ written, problems }: Context): void {
-  for (const resource of written) {
-    const at = (key: string, message: string, mend?: string) =>
-      problems.push(problemAt(resource, ['metadata', 'annotations', key], message, mend));
-    if (MARK.worker in resource.annotations) {
-      if (isManaged(resource) || isControllerWorker(resource)) {
-        validate(entryKey, resource, ['metadata', 'annotations', MARK.worker], problems);
-      } else if (resource.kind !== 'ConfigMap' && /\bcontainers["']?:/.test(resource.text)) {
-        // Common annotations put it on Services and the like too, where it does no harm.
-        at(MARK.worker, 'works only on an apps/v1 Deployment.', 'Correct the kind, or make the worker external.');
-      }
-    } else if (resource.kind === 'Deployment' || isControllerWorker(resource)) {
-      for (const key of Object.keys(resource.annotations).filter(isMeantForWorker)) {
-        at(key, 'is not a known annotation.', `Did you mean "${MARK.worker}"?`);
-      }
-      if (resource.text.includes(MARK.worker)) checkPlace(resource, [MARK.worker], problems);
-    }
-  }
-}
-
-function isMeantForWorker(key: string): boolean {
-  if (key.startsWith(`${GROUP}/`)) return !KNOWN_ANNOTATIONS.includes(key);
-  if (isBookkeeping(key)) return false;
-  return key.length > GROUP.length && Boolean(didYouMean(key.slice(-7), ['/worker']) && didYouMean(key, [MARK.worker]));
-}
-
-/** Finds these annotations anywhere else: among labels, wrongly indented, or indented with no-break spaces. */
-function checkPlace(resource: Resource, keys: readonly string[], problems: Problem[]): void {
-  eachString(resource.value, (_, path) => {
-    const isInPlace = path.length === 3 && path[0] === 'metadata' && path[1] === 'annotations';
-    if (isInPlace || !keys.includes(String(path.at(-1)).trim())) return;
-    const mend = `Move it to the ${resource.kind}’s own metadata.annotations, indented with plain spaces.`;
-    problems.push(problemAt(resource, path, 'has no effect here.', mend));
-  });
-}
-
-const TOP_FIELDS = ['apiVersion', 'kind', 'metadata', 'spec', 'status'];
-const METADATA_FIELDS = `name namespace labels annotations finalizers ownerReferences uid resourceVersion generation
-  creationTimestamp managedFields`.split(/\s+/);
-
-/** No API server ever sees a namespace of ours, to refuse a stray field. And a lost `retain` is a delete. */
-export function checkLayout(resource: Resource, problems: Problem[]): void {
-  const before = problems.length;
-  const levels = [
-    [[], resource.value, TOP_FIELDS, 'Move it under spec or metadata, or remove it.'],
-    [['metadata'], resource.value.metadata, METADATA_FIELDS, 'Move it under annotations, or remove it.'],
-  ] as const;
-  for (const [path, value, fields, otherwise] of levels) {
-    for (const key of Object.keys(isMapping(value) ? value : {}).filter((key) => !fields.includes(key))) {
-      problems.push(problemAt(resource, [...path, key], 'is not a known field.', didYouMean(key, fields) ?? otherwise));
-    }
-  }
-  if (problems.length === before) checkPlace(resource, Object.values(NAMESPACE_ANNOTATION), problems);
-}
-
-export function withheldControllers(resources: readonly Resource[]): Problem[] {
-  const message = 'is local-config, so its worker counts as having left Git.';
-  return resources
-    .filter((resource) => isControllerWorker(resource) && isLocalConfig(resource))
-    .map((resource) => problemAt(resource, [], message, `If that is not meant, remove ${LOCAL_CONFIG}.`));
 }
 
 /** A render drops its earlier output, and would take with it an object that the user made from a piece of that. */

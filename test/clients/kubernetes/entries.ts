@@ -1,4 +1,5 @@
-import { applyEdits, type Ledger } from '../../../src/core/ledger.js';
+import type { Ledger } from '../../../src/core/ledger.js';
+import { applyEdits } from '../../../src/stored/ledger.js';
 
 /** A change that adds one worker to a ledger. */
 export const withWorker = (key: string) => (ledger: Ledger) => {

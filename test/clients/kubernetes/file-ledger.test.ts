@@ -2,7 +2,7 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, symlinkSync, utimesSyn
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fileLedger } from '../../../src/clients/kubernetes/file-ledger.js';
-import { EMPTY_LEDGER } from '../../../src/core/ledger.js';
+import { EMPTY_LEDGER } from '../../../src/stored/ledger.js';
 import { tempDir } from '../../support/cli.js';
 import { withWorker } from './entries.js';
 

@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { describeProblem } from '../../../src/core/problem.js';
 import { readNamespaces } from '../../../src/kinds/namespace/manifest/index.js';
-import { storedNamespaceSchema } from '../../../src/kinds/namespace/stored.js';
 import { isOurNamespace, readStream } from '../../../src/manifests/krm/index.js';
 import { cloudNamespace, selfHosted, yaml } from './manifests.js';
 

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR } from '../../../src/core/duration.js';
-import { assumedNamespaceEntries } from '../../../src/kinds/namespace/plan/index.js';
 import { ABSENT, FAILED, intentOf, NOW, plan, SERVER, US } from './planner.js';
 
 const declared = (fields = {}) => ({

@@ -1,5 +1,5 @@
-import { applyEdits, decodeLedger, EMPTY_LEDGER, encodeLedger, ledgerKey } from '../../../src/core/ledger.js';
-import { planNamespaces } from '../../../src/kinds/namespace/plan/index.js';
+import { ledgerKey } from '../../../src/core/ledger.js';
+import { applyEdits, decodeLedger, EMPTY_LEDGER, encodeLedger } from '../../../src/stored/ledger.js';
 
 export const NOW = Date.parse('2026-06-01T00:00:00Z');
 export const US = 'temporal-gitops/apps/shop';

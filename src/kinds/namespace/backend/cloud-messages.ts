@@ -1,7 +1,8 @@
 import proto, { type temporal } from '@temporalio/proto';
 import { millis } from '../../../clients/temporal/time.js';
 import { formatTime } from '../../../core/duration.js';
-import { type CloudOperation, type CloudSpec, type LiveCloud, type NamespaceState, SERVER_MARK } from '../types.js';
+import type { OperationResult } from '../../../core/operation.js';
+import { type CloudSpec, type LiveCloud, type NamespaceState, SERVER_MARK } from '../types.js';
 import { decodeAttributes, encodeAttributes } from './attributes.js';
 
 export type CloudNamespace = temporal.api.cloud.namespace.v1.INamespace;
@@ -90,7 +91,7 @@ export function overlay(spec: Spec, changes: CloudSpec): Spec {
 }
 
 /** A state that is not known to be final counts as running. */
-export function decodeOperation(operation: temporal.api.cloud.operation.v1.IAsyncOperation): CloudOperation {
+export function decodeOperation(operation: temporal.api.cloud.operation.v1.IAsyncOperation): OperationResult {
   const ending = FAILURES[operation.state ?? 0];
   return {
     state: ending ? 'failed' : operation.state === State.STATE_FULFILLED ? 'fulfilled' : 'running',

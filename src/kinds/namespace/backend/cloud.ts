@@ -2,9 +2,10 @@ import { status } from '@grpc/grpc-js';
 import type { CloudService, Connections } from '../../../clients/temporal/connections.js';
 import { hasCode } from '../../../clients/temporal/errors.js';
 import { type Fact, known } from '../../../core/facts.js';
+import type { OperationResult } from '../../../core/operation.js';
 import { ConflictError } from '../../../core/ports.js';
 import { messageOf } from '../../../core/problem.js';
-import { type CloudAction, type CloudOperation, type Hidden, type LiveCloud, SERVER_MARK } from '../types.js';
+import { type CloudAction, type Hidden, type LiveCloud, SERVER_MARK } from '../types.js';
 import { type CloudNamespace, decodeNamespace, decodeOperation, overlay, stateOf } from './cloud-messages.js';
 
 export function cloudNamespaces(connections: Connections) {
@@ -55,7 +56,7 @@ export function cloudNamespaces(connections: Connections) {
     }
   }
 
-  async function operation(namespace: string, asyncOperationId: string): Promise<Fact<CloudOperation>> {
+  async function operation(namespace: string, asyncOperationId: string): Promise<Fact<OperationResult>> {
     try {
       const { asyncOperation } = await call(namespace, (cloud) => cloud.getAsyncOperation({ asyncOperationId }));
       if (asyncOperation) return known(decodeOperation(asyncOperation));

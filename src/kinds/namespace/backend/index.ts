@@ -1,12 +1,16 @@
-import type { Connections } from '../../../clients/temporal/connections.js';
 import { countActivities } from '../../../clients/temporal/counts.js';
 import { factOf } from '../../../clients/temporal/errors.js';
-import type { NamespaceBackend } from '../../../core/ports.js';
+import type { Read } from '../../../core/facts.js';
+import type { Backend } from '../../../core/ports.js';
+import type { Clients } from '../../kind.js';
+import type { NamespaceAction, NamespaceReads } from '../types.js';
 import { cloudNamespaces } from './cloud.js';
 import { selfHostedNamespaces } from './self-hosted.js';
 import { countWork } from './work.js';
 
-export function namespaceBackend(connections: Connections): NamespaceBackend {
+export function namespaceBackend({
+  temporal: connections,
+}: Clients): Backend<Read<keyof NamespaceReads>, NamespaceAction> {
   const selfHosted = selfHostedNamespaces(connections);
   const cloud = cloudNamespaces(connections);
   return {

@@ -1,10 +1,11 @@
 import { formatTime } from '../../../core/duration.js';
-import { GROUP } from '../../../core/names.js';
+import { GROUP, NAMESPACE_ANNOTATION as KEY } from '../../../core/names.js';
+import type { DeletionPolicy } from '../../../core/ownership.js';
 import { MARK } from '../../../core/package.js';
 import type { Problem } from '../../../core/problem.js';
 import { problemAt, type Resource } from '../../../manifests/krm/index.js';
 import { didYouMean } from '../../../manifests/sync/validate.js';
-import { type DeletionPolicy, NAMESPACE_ANNOTATION as KEY, type NamespaceKind } from '../types.js';
+import type { NamespaceKind } from '../types.js';
 
 const CLOUD_GROUP = 'cloud.temporal.io';
 /** From kustomize's `commonAnnotations`, and from an in-place render. */

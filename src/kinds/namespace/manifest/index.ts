@@ -1,5 +1,6 @@
 import { sortedBy } from '../../../core/canonical.js';
 import type { CloudConnection, Connection } from '../../../core/intent.js';
+import { NAMESPACE_ANNOTATION as KEY } from '../../../core/names.js';
 import type { Problem } from '../../../core/problem.js';
 import {
   isCloudNamespace,
@@ -10,11 +11,11 @@ import {
   type Resource,
   valueAt,
 } from '../../../manifests/krm/index.js';
-import { checkLayout } from '../../../manifests/package/typos.js';
+import { checkLayout } from '../../../manifests/sync/layout.js';
 import { didYouMean, validate } from '../../../manifests/sync/validate.js';
+import type { KindManifest } from '../../kind.js';
 import {
   type CloudSpec,
-  NAMESPACE_ANNOTATION as KEY,
   type NamespaceIntent,
   type NamespaceKind,
   type OperatorNamespace,
@@ -168,3 +169,19 @@ function checkConnection(resource: Resource, path: Path, name: string, servers: 
   const mend = didYouMean(name, names) ?? 'Declare it under the TemporalSync’s spec.connections.';
   problems.push(problemAt(resource, path, `names the connection "${name}", which the package does not have.`, mend));
 }
+
+export const manifest: KindManifest = {
+  resourceKinds: ['TemporalNamespace'],
+  fromGit({ resources, connections, spec, problems }) {
+    const read = readNamespaces(resources, { connections: connections.all, cloud: spec.cloud });
+    problems.push(...read.problems);
+    return { intent: { namespaces: read.namespaces, namespaceDeletion: spec.namespaces } };
+  },
+  credentials({ namespaces, cloud }) {
+    const required = namespaces.some(({ backend, manager }) => backend === 'cloud' && manager === 'temporal-gitops');
+    return {
+      connections: namespaces.map(({ connection }) => connection),
+      secrets: cloud ? [{ name: cloud.apiKeySecretRef.name, required }] : [],
+    };
+  },
+};

@@ -1,21 +1,14 @@
 import { matchesGlob } from '../../../core/glob.js';
 import type { Item } from '../../../core/item.js';
+import { lenderOf } from '../../../core/ownership.js';
 import type { NamespaceEntry } from '../entry.js';
 import type { CloudSpec, NamespaceKind, OurNamespace, OwnerMarks, SelfHostedSpec } from '../types.js';
 import type { Change } from './changes.js';
 import { ownerMark } from './entry.js';
-import { isSomeoneElses } from './identity.js';
 import type { Live } from './lookup.js';
 
-// A package that declares a namespace with another package's mark borrows it. It writes its own mark, because that is
-// what stops the other package, on any release, from deleting the namespace after a move. It writes the mark that it
-// replaced beside that, so that a lost ledger cannot turn a loan into ownership.
-
-/** The mark of the package that the namespace really belongs to, if that is not this one. */
-export function lenderOf(entry: NamespaceEntry, live: Live, ours: string, takeOverFrom?: string): string | undefined {
-  const lender = live.borrowedFrom ?? (isSomeoneElses(entry, live, ours) ? live.owner : entry.borrowedFrom);
-  const isOurs = lender === ours || lender === entry.owner;
-  return isOurs || mayTakeFrom(live.backend, takeOverFrom, lender) ? undefined : lender;
+export function namespaceLender(entry: NamespaceEntry, live: Live, ours: string, takeOverFrom?: string) {
+  return lenderOf(entry, live, ours, (mark) => mayTakeFrom(live.backend, takeOverFrom, mark));
 }
 
 /** A Cloud mark is the identity made to fit a tag, so there the glob is made to fit in the same way. */

@@ -1,21 +1,27 @@
+import { deleteResource } from '../../../core/action.js';
 import type { Context } from '../../../core/context.js';
 import type { Item } from '../../../core/item.js';
+import type { Leaver } from '../../../core/kind.js';
+import { isNamed } from '../../../core/names.js';
 import type { Proof } from '../../../core/proof.js';
-import { deleteResource } from '../../worker/plan/retirement/index.js';
-import { type Subject, subjectsOf } from '../../worker/plan/subjects.js';
 import type { NamespaceEntry } from '../entry.js';
-import { isNamed } from '../types.js';
 import { errorOf, type Live, lookUp } from './lookup.js';
 
 /**
  * The step before a namespace's delete, while a controller's resource that is leaving with it still exists. The
  * controller's finalizer never ends once the namespace has gone, so the resource must go first.
  */
-export function clearControllers(context: Context, entry: NamespaceEntry, live: Live, proof: Proof): Item | undefined {
-  const steps = subjectsOf(context).flatMap((subject): Item[] => {
-    const { resource, follower, deletionPolicy } = subject.worker;
-    if (!resource || subject.origin !== 'removed' || follower || deletionPolicy === 'retain') return [];
-    const inside = isIn(context, subject, entry, live);
+export function clearControllers(
+  context: Context,
+  entry: NamespaceEntry,
+  live: Live,
+  proof: Proof,
+  loss: string,
+): Item | undefined {
+  const steps = context.leavers().flatMap((leaver): Item[] => {
+    const { resource } = leaver;
+    if (!resource) return [];
+    const inside = isIn(context, leaver, entry, live);
     if (inside === false) return [];
     const { apiVersion, kind, name } = resource;
     const wait = (until: string): Item[] => [
@@ -29,7 +35,7 @@ export function clearControllers(context: Context, entry: NamespaceEntry, live: 
     if (fact.value.terminating) return wait(`the controller has finished deleting ${kind} ${name}.`);
     // Its retirement deletes it, but would wait for ever for workflows that are to die with the namespace.
     if (!entry.deleteRunningWorkflows || inside === undefined) return wait(`${kind} ${name} has been retired.`);
-    const message = `Deletes ${kind} ${name} and its pods: namespace ${entry.name} is deleted next, and the controller needs it to clean up.`;
+    const message = `Deletes ${kind} ${name} and its pods: namespace ${entry.name} is deleted next, and the controller needs it to clean up. ${loss}`;
     const action = deleteResource({ apiVersion, kind, name, uid: fact.value.uid });
     return [
       { reason: 'namespace-delete', message, action, proof, removes: { type: 'resource', apiVersion, kind, name } },
@@ -39,10 +45,15 @@ export function clearControllers(context: Context, entry: NamespaceEntry, live: 
 }
 
 /** Undefined if the worker's address cannot be asked, and so may be another of this same server's. */
-function isIn(context: Context, { worker, server }: Subject, entry: NamespaceEntry, live: Live): boolean | undefined {
-  if (!isNamed(entry, worker.temporalNamespace)) return false;
+function isIn(
+  context: Context,
+  { temporalNamespace, connection, server }: Leaver,
+  entry: NamespaceEntry,
+  live: Live,
+): boolean | undefined {
+  if (!isNamed(entry, temporalNamespace)) return false;
   if (entry.backend === 'cloud' || server === entry.server) return true;
-  const lookup = lookUp(context, { ...entry, connection: { name: worker.connection, hostPort: server } });
+  const lookup = lookUp(context, { ...entry, connection: { name: connection, hostPort: server } });
   if (lookup.state === 'live') return lookup.live.id === live.id;
   return lookup.state === 'missing' ? false : undefined;
 }

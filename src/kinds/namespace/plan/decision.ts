@@ -1,11 +1,11 @@
 import type { Fact } from '../../../core/facts.js';
 import type { Item } from '../../../core/item.js';
 import type { LedgerEdit } from '../../../core/ledger.js';
+import { policyOf } from '../../../core/ownership.js';
 import type { Proof } from '../../../core/proof.js';
-import { describeWork } from '../../../core/words.js';
 import type { NamespaceEntry } from '../entry.js';
 import type { NamespaceSummary, NamespaceWork } from '../types.js';
-import { policyOf } from './entry.js';
+import { describeWork } from '../words.js';
 import type { NamespaceLookup } from './lookup.js';
 
 export interface Decision {

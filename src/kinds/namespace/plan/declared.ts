@@ -3,25 +3,19 @@ import { DAY, HOUR, SECOND } from '../../../core/duration.js';
 import { type Fact, known } from '../../../core/facts.js';
 import type { Item } from '../../../core/item.js';
 import type { Strings } from '../../../core/names.js';
+import { NAMESPACE_ANNOTATION } from '../../../core/names.js';
+import type { Progress } from '../../../core/operation.js';
+import { isLagging, LAG, newToken, nextPoll, recentFailure } from '../../../core/operation.js';
+import { isSomeoneElses, policyOf } from '../../../core/ownership.js';
 import type { NamespaceEntry } from '../entry.js';
-import { NAMESPACE_ANNOTATION, type NamespaceState, type NamespaceWork, type OurNamespace } from '../types.js';
-import { lenderOf, markChange, mayTakeFrom, onlyAdditions } from './borrowing.js';
+import type { NamespaceState, NamespaceWork, OurNamespace } from '../types.js';
+import { markChange, mayTakeFrom, namespaceLender, onlyAdditions } from './borrowing.js';
 import { type Change, cloudChanges, selfHostedChanges } from './changes.js';
 import { type Decision, describeLoss, unreadable } from './decision.js';
-import { ownerMark, policyOf } from './entry.js';
-import { identify, isKnown, isSomeoneElses } from './identity.js';
+import { keyOf, ownerMark } from './entry.js';
+import { identify, isKnown } from './identity.js';
 import { countWork, errorOf, type Live, type NamespaceLookup } from './lookup.js';
-import {
-  dispatch,
-  follow,
-  isLagging,
-  LAG,
-  newToken,
-  nextPoll,
-  nextPollOf,
-  type Progress,
-  recentFailure,
-} from './operation.js';
+import { dispatch, follow, nextPollOf } from './operation.js';
 
 const DEFAULT_RETENTION = 72 * HOUR;
 /** For this long a self-hosted server's caches may still send a name to a deleted namesake, which loses workflows. */
@@ -95,7 +89,7 @@ function planCreate(context: Context, namespace: OurNamespace, entry: NamespaceE
     const request = { type: 'create-cloud-namespace', namespace: name, spec: namespace.spec } as const;
     return dispatch(context, entry, progress, request, item);
   }
-  const creation = entry.creation ?? newToken(context, entry, 'create');
+  const creation = entry.creation ?? newToken(context, keyOf(entry), 'create');
   const action = {
     type: 'create-namespace',
     connection: namespace.connection,
@@ -123,7 +117,7 @@ function planLive(
   }
   const ours = ownerMark(live.backend, context.intent.identity);
   const identified = identify(before, live, live.id, progress);
-  const borrowedFrom = lenderOf(identified, live, ours, namespace.takeOverFrom);
+  const borrowedFrom = namespaceLender(identified, live, ours, namespace.takeOverFrom);
   const entry = { ...remember(context, namespace, identified, live, ours), borrowedFrom };
   if (IN_TRANSIT.includes(live.state)) {
     return { entry, items: [settling(name, `is ${live.state}`, nextPollOf(context, live))] };

@@ -1,8 +1,8 @@
 import type { Intent } from '../../../core/intent.js';
-import { type Ledger, ledgerKey } from '../../../core/ledger.js';
+import { ledgerKey } from '../../../core/ledger.js';
 import { shortHash } from '../../../core/names.js';
 import type { NamespaceEntry } from '../entry.js';
-import { type DeletionPolicy, type NamespaceIntent, type NamespaceKind, serverOf } from '../types.js';
+import { type NamespaceIntent, type NamespaceKind, serverOf } from '../types.js';
 
 export function keyOf({ server, name }: NamespaceEntry): string {
   return ledgerKey(server, name);
@@ -22,23 +22,9 @@ export function entryOf(namespace: NamespaceIntent, intent: Intent, stored?: Nam
   };
 }
 
-/** Unset while it is not known whether we created it. */
-export function policyOf({ policy, identity, borrowedFrom }: NamespaceEntry): DeletionPolicy | undefined {
-  if (borrowedFrom !== undefined) return 'retain';
-  return policy ?? (identity && (identity.acquired === 'created' ? 'delete' : 'retain'));
-}
-
 /** A stored format. A Cloud tag is 63 of `a-z 0-9 . _ - @`, so there the identity is made to fit. */
 export function ownerMark(backend: NamespaceKind, identity: string): string {
   if (backend === 'self-hosted') return identity;
   const legible = identity.toLowerCase().replace(/[^a-z0-9_-]+/g, '.');
   return `${legible.slice(0, 54)}-${shortHash(identity, 8)}`;
-}
-
-/** For `diff`: a stand-in for what the ledger would hold had `base` been synced. Planning it gives no action. */
-export function assumedNamespaceEntries(base: Intent): Ledger['namespaces'] {
-  const entries = base.namespaces
-    .filter((namespace) => namespace.manager !== 'temporal-gitops' || namespace.absentId === undefined)
-    .map((namespace) => ({ ...entryOf(namespace, base), assumed: namespace.manager }));
-  return Object.fromEntries(entries.map((entry) => [keyOf(entry), entry]));
 }

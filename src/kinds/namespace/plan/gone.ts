@@ -2,7 +2,6 @@ import type { Context } from '../../../core/context.js';
 import { formatTime } from '../../../core/duration.js';
 import type { LedgerEdit } from '../../../core/ledger.js';
 import { checkProof, GONE_AFTER, showsGone } from '../../../core/proof.js';
-import { entryOf, subjectsOf } from '../../worker/plan/subjects.js';
 import type { NamespaceEntry } from '../entry.js';
 import type { Decision } from './decision.js';
 import { readOf } from './lookup.js';
@@ -32,12 +31,8 @@ export function planGone(context: Context, entry: NamespaceEntry, fulfilled: boo
 
 /** Our own delete is proof for the workers that were in the namespace, whose server may never answer for them again. */
 function noteDeletion(context: Context, { identity, backend, server }: NamespaceEntry): LedgerEdit[] {
-  return subjectsOf(context)
-    .filter(({ origin, worker }) => origin === 'removed' && worker.temporalNamespace === identity?.fullName)
-    .filter((subject) => backend === 'cloud' || subject.server === server)
-    .map(({ id, entry, worker, server }) => ({
-      table: 'workers',
-      key: id,
-      entry: { ...(entry ?? entryOf(worker, server)), namespaceDeleted: true },
-    }));
+  return context
+    .leavers()
+    .filter((one) => one.temporalNamespace === identity?.fullName && (backend === 'cloud' || one.server === server))
+    .map(({ namespaceDeleted }) => namespaceDeleted);
 }

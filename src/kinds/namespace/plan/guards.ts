@@ -1,10 +1,8 @@
 import type { Context } from '../../../core/context.js';
 import { formatTime } from '../../../core/duration.js';
 import type { Item } from '../../../core/item.js';
-import { PARKED } from '../../worker/plan/state.js';
-import { refOf, subjectsOf } from '../../worker/plan/subjects.js';
+import { isNamed } from '../../../core/names.js';
 import type { NamespaceEntry } from '../entry.js';
-import { isNamed } from '../types.js';
 import { entryOf } from './entry.js';
 import { type Live, lookUp } from './lookup.js';
 
@@ -37,15 +35,10 @@ export function stillNeeded(context: Context, entry: NamespaceEntry, live: Live)
 /** Holds a delete while a worker that has just left Git still serves in the namespace, so that a slip can be reverted. */
 export function stillServing(context: Context, entry: NamespaceEntry, live: Live): Item | undefined {
   if (entry.deleteRunningWorkflows) return undefined;
-  for (const { origin, worker, entry: known } of subjectsOf(context)) {
-    const isInside = worker.temporalNamespace === live.fullName && worker.connection !== '';
-    if (origin !== 'removed' || !isInside || known?.createdAt === undefined || worker.deletionPolicy === 'retain')
-      continue;
-    const until = (known.leftAt ?? context.now) + worker.sunset.scaledownDelay;
-    if (context.now >= until) continue;
-    const fact = context.look({ type: 'deployment', ...refOf(worker) });
-    if (fact.state === 'known' && (fact.value.current ?? PARKED) === PARKED) continue;
-    const message = `Namespace ${entry.name} is not deleted before ${formatTime(until)}, because worker ${worker.key} has only just left Git and still serves in it.`;
+  for (const leaver of context.leavers()) {
+    const until = leaver.temporalNamespace === live.fullName ? leaver.inUseUntil() : undefined;
+    if (until === undefined) continue;
+    const message = `Namespace ${entry.name} is not deleted before ${formatTime(until)}, because ${leaver.label} has only just left Git and still serves in it.`;
     return { reason: 'namespace-in-use', message, until };
   }
   return undefined;

@@ -1,7 +1,7 @@
 import { MINUTE } from '../../../core/duration.js';
+import type { Progress } from '../../../core/operation.js';
 import type { NamespaceEntry } from '../entry.js';
 import type { Live } from './lookup.js';
-import type { Progress } from './operation.js';
 
 /** Whether the create that the entry stored ahead of time made this very namespace. Without proof, it did not. */
 function isOurCreation(entry: NamespaceEntry, live: Live, progress: Progress): boolean {
@@ -27,9 +27,4 @@ export function identify(entry: NamespaceEntry, live: Live, id: string, progress
   const acquired = isOurCreation(entry, live, progress) ? 'created' : 'adopted';
   const identity = { id, fullName: live.fullName, acquired } as const;
   return { name, server, backend, connection, policy, deleteRunningWorkflows, leftAt, identity };
-}
-
-/** A mark that this package wrote under an earlier `identity` is still its own. */
-export function isSomeoneElses(entry: NamespaceEntry, { owner }: Live, ours: string): boolean {
-  return owner !== undefined && owner !== ours && owner !== entry.owner;
 }

@@ -1,7 +1,8 @@
 import type { Context } from '../../../core/context.js';
+import type { KindPlanner } from '../../../core/kind.js';
 import type { LedgerEdit } from '../../../core/ledger.js';
-import type { SubjectPlan } from '../../../core/plan.js';
 import type { NamespaceEntry } from '../entry.js';
+import { NAMESPACE_REASONS } from '../reasons.js';
 import type { NamespaceIntent, NamespaceSummary, OurNamespace } from '../types.js';
 import { summarise } from './decision.js';
 import { planDeclared } from './declared.js';
@@ -11,8 +12,6 @@ import { lookUp } from './lookup.js';
 import { previewOperators, previewRemoval } from './preview.js';
 import { type Assessed, limitDeletes, planRemoval } from './removal.js';
 
-export { assumedNamespaceEntries } from './entry.js';
-
 interface Subject {
   readonly origin: NamespaceSummary['origin'];
   readonly decision: Assessed;
@@ -20,43 +19,66 @@ interface Subject {
   readonly replaces: readonly NamespaceEntry[];
 }
 
-/** One plan for each namespace in Git or in the ledger. */
-export function planNamespaces(context: Context): SubjectPlan[] {
-  const { intent, ledger } = context;
-  const inGit = new Set(intent.namespaces.map((namespace) => keyOf(entryOf(namespace, intent))));
-  const strays = Object.values(ledger.namespaces).filter((entry) => !inGit.has(keyOf(entry)));
-  const present = intent.namespaces.map((namespace) => planInGit(context, namespace, strays));
-  const replaced = new Set(present.flatMap(({ replaces }) => replaces));
-  const removed = strays
-    .filter((entry) => !replaced.has(entry))
-    .map((entry): Subject => ({ origin: 'removed', decision: planStray(context, entry), replaces: [] }));
-  const subjects = [...present, ...removed];
-  const assessed = subjects.map(({ decision }) => decision);
-  return subjects.map(({ origin, decision: unlimited, replaces }) => {
-    const decision = limitDeletes(context, unlimited, assessed);
-    const id = keyOf(decision.entry);
-    const edits: LedgerEdit[] = replaces.map((entry) => ({ table: 'namespaces', key: keyOf(entry) }));
+export const planner: KindPlanner<'namespaces'> = {
+  name: 'namespaces',
+  dependsOn: [],
+  reasons: NAMESPACE_REASONS,
+  key: (namespace, intent) => keyOf(entryOf(namespace, intent)),
+  entryFromBase: (namespace, base) =>
+    namespace.manager === 'temporal-gitops' && namespace.absentId !== undefined
+      ? undefined
+      : { ...entryOf(namespace, base), assumed: namespace.manager },
+  plan(context, { key: id, spec, entry }) {
+    const subject = spec ? planInGit(context, spec) : entry && planOutOfGit(context, entry);
+    if (!subject) return undefined;
+    const { origin, decision, replaces } = subject;
+    const edits: LedgerEdit[] = replaces.map((other) => ({ table: 'namespaces', key: keyOf(other) }));
     if (!decision.forget) edits.push({ table: 'namespaces', key: id, entry: decision.entry });
-    else if (Object.hasOwn(ledger.namespaces, id)) edits.push({ table: 'namespaces', key: id, proof: decision.gone });
+    else if (entry) edits.push({ table: 'namespaces', key: id, proof: decision.gone });
     edits.push(...(decision.edits ?? []));
-    return { type: 'namespace', id, items: decision.items, edits, summary: summarise(decision, origin) };
-  });
+    const { items, dueAt: deleteAt } = decision;
+    return { type: 'namespace', id, items, edits, deleteAt, summary: summarise(decision, origin) };
+  },
+  limit: limitDeletes,
+};
+
+function isNamesake(a: NamespaceIntent | NamespaceEntry, b: NamespaceIntent | NamespaceEntry): boolean {
+  return a.name === b.name && a.backend === b.backend;
 }
 
-function planInGit(context: Context, namespace: NamespaceIntent, strays: readonly NamespaceEntry[]): Subject {
-  const namesakes = strays.filter(({ name, backend }) => name === namespace.name && backend === namespace.backend);
+/** The entries under other keys, such as those of an earlier address, that are about this same namespace. */
+function replacedBy(context: Context, namespace: NamespaceIntent): NamespaceEntry[] {
+  const { intent, ledger } = context;
+  const inGit = intent.namespaces
+    .filter(({ name }) => name === namespace.name)
+    .map((one) => keyOf(entryOf(one, intent)));
+  const namesakes = Object.values(ledger.namespaces).filter(
+    (entry) => isNamesake(entry, namespace) && !inGit.includes(keyOf(entry)),
+  );
   // We cannot always tell which server an operator uses. Forgetting a namesake at worst leaks it.
-  if (namespace.manager !== 'temporal-gitops') {
-    return { origin: 'git', decision: previewOperators(context, namespace), replaces: namesakes };
-  }
-  const bare = entryOf(namespace, context.intent);
-  const own = context.ledger.namespaces[keyOf(bare)];
-  const lookup = lookUp(context, entryOf(namespace, context.intent, own));
-  const replaces = namesakes.filter((entry) =>
+  if (namespace.manager !== 'temporal-gitops') return namesakes;
+  const lookup = lookUp(context, entryOf(namespace, intent, ledger.namespaces[keyOf(entryOf(namespace, intent))]));
+  return namesakes.filter((entry) =>
     entry.assumed
       ? entry.connection?.name === namespace.connection
       : lookup.state === 'live' && isKnown(entry, lookup.live),
   );
+}
+
+function planOutOfGit(context: Context, entry: NamespaceEntry): Subject | undefined {
+  const isReplaced = context.intent.namespaces.some(
+    (one) => isNamesake(one, entry) && replacedBy(context, one).includes(entry),
+  );
+  return isReplaced ? undefined : { origin: 'removed', decision: planStray(context, entry), replaces: [] };
+}
+
+function planInGit(context: Context, namespace: NamespaceIntent): Subject {
+  const replaces = replacedBy(context, namespace);
+  if (namespace.manager !== 'temporal-gitops')
+    return { origin: 'git', decision: previewOperators(context, namespace), replaces };
+  const bare = entryOf(namespace, context.intent);
+  const own = context.ledger.namespaces[keyOf(bare)];
+  const lookup = lookUp(context, entryOf(namespace, context.intent, own));
   // One NOT_FOUND at a new address leaves an entry that knows nothing. It must not hide the one that knows the namespace.
   const knowsIt = own && lookup.state === 'live' && isKnown(own, lookup.live);
   const stored = (knowsIt ? [own, ...replaces] : [...replaces, own]).find((entry) => entry && !entry.assumed);

@@ -1,13 +1,13 @@
 import type { Context } from '../../../core/context.js';
 import { formatDuration } from '../../../core/duration.js';
 import type { Item } from '../../../core/item.js';
+import { isSomeoneElses } from '../../../core/ownership.js';
 import type { NamespaceEntry } from '../entry.js';
 import type { OperatorNamespace } from '../types.js';
 import { type Decision, describeLoss, unreadable } from './decision.js';
 import { mayBeCreated } from './declared.js';
 import { entryOf, ownerMark } from './entry.js';
 import { stillNeeded } from './guards.js';
-import { isSomeoneElses } from './identity.js';
 import { countWork, lookUp, type NamespaceLookup } from './lookup.js';
 import { idleNamespace, whyBusy } from './proofs.js';
 import { type Assessed, connectionGone } from './removal.js';

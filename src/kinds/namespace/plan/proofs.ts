@@ -2,9 +2,10 @@ import type { Context } from '../../../core/context.js';
 import type { DeploymentRef, Scope } from '../../../core/facts.js';
 import type { Item } from '../../../core/item.js';
 import { checkProof, type Evidence, type Proof, showsIdle } from '../../../core/proof.js';
-import { count, describeWork } from '../../../core/words.js';
-import { anyRecent } from '../../worker/plan/server-time.js';
+import { anyRecent } from '../../../core/server-time.js';
+import { count } from '../../../core/words.js';
 import type { NamespaceEntry } from '../entry.js';
+import { describeWork } from '../words.js';
 import { connectionOf, type Live, readOf } from './lookup.js';
 
 // The reads that the delete of a namespace rests on.

@@ -1,16 +1,21 @@
 import type { Context } from '../../../core/context.js';
 import { formatTime, MINUTE } from '../../../core/duration.js';
 import type { Item } from '../../../core/item.js';
+import type { Progress } from '../../../core/operation.js';
+import { isLagging, LAG, nextPoll, recentFailure } from '../../../core/operation.js';
+import { isSomeoneElses, policyOf } from '../../../core/ownership.js';
+import type { SubjectPlan } from '../../../core/plan.js';
 import type { NamespaceEntry } from '../entry.js';
-import { lenderOf, markChange, mayTakeFrom } from './borrowing.js';
+import { namespaceReason } from '../reasons.js';
+import { markChange, mayTakeFrom, namespaceLender } from './borrowing.js';
 import { clearControllers } from './controllers.js';
 import { type Decision, describeLoss, unreadable } from './decision.js';
-import { ownerMark, policyOf } from './entry.js';
+import { ownerMark } from './entry.js';
 import { planGone } from './gone.js';
 import { stillNeeded, stillServing } from './guards.js';
-import { identify, isKnown, isSomeoneElses } from './identity.js';
+import { identify, isKnown } from './identity.js';
 import { countWork, type Live, lookUp, readOf } from './lookup.js';
-import { dispatch, follow, isLagging, LAG, nextPoll, nextPollOf, type Progress, recentFailure } from './operation.js';
+import { dispatch, follow, nextPollOf } from './operation.js';
 import { idleNamespace, sameNamespace, whyBusy } from './proofs.js';
 
 /** A namespace that left Git, or that Git marks `absent`. */
@@ -153,7 +158,7 @@ function planLive(
   if (isSomeoneElses(before, live, ours) && !mayTakeFrom(live.backend, takeOverFrom, live.owner)) {
     return leave(`it now belongs to ${live.owner}`);
   }
-  const lender = lenderOf(before, live, ours, takeOverFrom);
+  const lender = namespaceLender(before, live, ours, takeOverFrom);
   if (lender !== undefined) return leave(`it is borrowed from ${lender}`);
   const entry = identify(before, live, id, progress);
   if (live.state === 'Deleting') {
@@ -171,7 +176,7 @@ function planLive(
     whyBusy(context, entry, proof) ??
     stillServing(context, entry, live) ??
     (work || entry.deleteRunningWorkflows ? undefined : connectionGone(entry, entry.connection?.hostPort ?? name)) ??
-    clearControllers(context, entry, live, proof);
+    clearControllers(context, entry, live, proof, describeLoss(work));
   if (hold) return { entry, work, dueAt, items: [hold] };
 
   const why = absentId !== undefined ? 'is marked absent' : context.teardown ? 'is torn down' : 'left Git';
@@ -220,19 +225,18 @@ function delay({ now }: Context, name: string, dueAt: number, loss: string): Ite
  * Namespaces go "at once" if they are due now, or will fall due together. Busy and unreadable ones count too: a
  * commit that drops a whole folder by mistake must not get even its idle namespaces deleted.
  */
-export function limitDeletes(context: Context, decision: Assessed, all: readonly Assessed[]): Decision {
-  const { dueAt } = decision;
-  if (context.teardown || dueAt === undefined) return decision;
+export function limitDeletes(
+  context: Context,
+  plan: SubjectPlan<'namespaces'>,
+  all: readonly SubjectPlan<'namespaces'>[],
+): SubjectPlan<'namespaces'> {
+  if (context.teardown) return plan;
   const { maxDeletes } = context.intent.namespaceDeletion;
-  const when = (time: number) => Math.max(time, context.now);
-  const together = all.filter(
-    (other) => other.dueAt !== undefined && Math.abs(when(other.dueAt) - when(dueAt)) <= MINUTE,
-  );
-  if (together.length <= maxDeletes) return decision;
-  const names = together.map(({ entry }) => entry.name).join(', ');
+  const when = ({ deleteAt = Number.POSITIVE_INFINITY }: SubjectPlan) => Math.max(deleteAt, context.now);
+  const together = all.filter((other) => Math.abs(when(other) - when(plan)) <= MINUTE);
+  if (together.length <= maxDeletes) return plan;
+  const names = together.map(({ summary }) => summary.name).join(', ');
   const message = `More namespaces are to be deleted at once (${names}) than maxDeletes (${maxDeletes}) allows, so none is.`;
-  const others = decision.items.filter(
-    ({ reason }) => reason !== 'namespace-delete' && reason !== 'namespace-may-delete',
-  );
-  return { ...decision, items: [{ reason: 'namespace-too-many', message }, ...others] };
+  const others = plan.items.filter((item) => namespaceReason(item)?.verdict !== 'delete');
+  return { ...plan, items: [{ reason: 'namespace-too-many', message }, ...others] };
 }

@@ -4,8 +4,9 @@ import { factOf } from '../../../clients/temporal/errors.js';
 import { endpointFeeds, scheduleFeeds } from '../../../clients/temporal/feeds.js';
 import { pagesOf } from '../../../clients/temporal/pages.js';
 import { ServerClock, SYSTEM_QUEUE } from '../../../clients/temporal/server-clock.js';
-import type { Fact, Queue, QueueRef, Read, Scope, WorkerReads } from '../../../core/facts.js';
-import type { WorkerBackend } from '../../../core/ports.js';
+import type { Fact, Read, Scope } from '../../../core/facts.js';
+import type { Backend } from '../../../core/ports.js';
+import type { Queue, QueueRef, WorkerReads } from '../facts.js';
 import { backlogOf, deploymentOf, drainedAtOf, QUEUE_TYPES, queueOf, runOf, versionQueuesOf } from './decode.js';
 
 type Answered = Exclude<keyof WorkerReads, 'clock'>;
@@ -26,7 +27,7 @@ function pollTimes({ pollers }: Queue): number[] {
 }
 
 /** `now` is the clock that the planner is given. */
-export function workerReader(connections: Connections, now: () => number): WorkerBackend['read'] {
+export function workerReader(connections: Connections, now: () => number): Backend<Read<keyof WorkerReads>>['read'] {
   const countPinned = pinnedCounter(connections);
   const clock = new ServerClock(now);
 

@@ -4,9 +4,9 @@ import { defaultPayloadConverter } from '@temporalio/client';
 import proto from '@temporalio/proto';
 import type { Connections, Services } from '../../../clients/temporal/connections.js';
 import { hasCode, isRecordMissing } from '../../../clients/temporal/errors.js';
-import type { StartWorkflow, WorkerAction } from '../../../core/action.js';
 import { ConflictError } from '../../../core/ports.js';
 import { messageOf } from '../../../core/problem.js';
+import type { StartWorkflow, WorkerAction } from '../actions.js';
 import { deploymentOf } from './decode.js';
 
 type Call = <T>(send: (service: Services['workflowService']) => Promise<T>) => Promise<T>;

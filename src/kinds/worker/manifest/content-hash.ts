@@ -1,7 +1,8 @@
 import { canonicalJson } from '../../../core/canonical.js';
 import { shortHash } from '../../../core/names.js';
-import { type Template, WORKER_VARIABLES } from '../../../core/package.js';
 import { deepCopy, isMapping, type Mapping, type Resource, setAt, valueAt } from '../../../manifests/krm/index.js';
+import type { Template } from '../types.js';
+import { WORKER_VARIABLES } from '../variables.js';
 
 // A stored format: any change here would give every user's every worker a new version.
 

@@ -1,48 +1,20 @@
 import * as z from 'zod';
-import { sortedBy } from '../../../core/canonical.js';
-import type { Connection, Worker } from '../../../core/intent.js';
+import type { Connection } from '../../../core/intent.js';
 import { MARK } from '../../../core/package.js';
 import { isKind, problemAt, type Resource } from '../../../manifests/krm/index.js';
+import type { PackageConnections } from '../../../manifests/sync/connections.js';
+import { CONNECTION_KIND, CONTROLLER_GROUP, WORKER_KINDS } from '../../../manifests/sync/connections.js';
 import type { Context } from '../../../manifests/sync/context.js';
-import {
-  buildIdText,
-  deploymentName,
-  hostPort,
-  keyRef,
-  nameRef,
-  temporalNamespace,
-  text,
-} from '../../../manifests/sync/fields.js';
+import { buildIdText, deploymentName, temporalNamespace, text } from '../../../manifests/sync/fields.js';
 import { didYouMean, duration, validate } from '../../../manifests/sync/validate.js';
+import type { Worker } from '../types.js';
 import { cleanBuildId, controllerPrefix, mutableTags } from './image.js';
-
-const CONTROLLER_GROUP = 'temporal.io';
-
-/** Each generation's worker kind, and the kind of connection that it names. */
-const CONNECTION_KIND: Readonly<Record<string, string>> = {
-  WorkerDeployment: 'Connection',
-  TemporalWorkerDeployment: 'TemporalConnection',
-};
-
-export const WORKER_KINDS = Object.keys(CONNECTION_KIND);
 
 export function isControllerWorker(resource: Resource): boolean {
   return isKind(resource, CONTROLLER_GROUP, ...WORKER_KINDS);
 }
 
-export function isControllerConnection(resource: Resource): boolean {
-  return isKind(resource, CONTROLLER_GROUP, ...Object.values(CONNECTION_KIND));
-}
-
 // The controller's own schemas judge the rest of its resources.
-const connectionSpec = z.lazy(() =>
-  z.object({
-    hostPort,
-    tls: z.object({ serverName: z.string().optional() }).nullish(),
-    mutualTLSSecretRef: z.object(nameRef).nullish(),
-    apiKeySecretRef: z.object(keyRef).nullish(),
-  }),
-);
 
 const workerSpec = z.lazy(() =>
   z.object({
@@ -61,35 +33,6 @@ const workerSpec = z.lazy(() =>
   }),
 );
 
-export interface Connections {
-  readonly all: readonly Connection[];
-  /** What each of the controller's connection resources became. */
-  readonly of: ReadonlyMap<Resource, Connection>;
-}
-
-/** Those of the `TemporalSync`, and the controller's. One of those goes by `Kind/name` only if its name is taken. */
-export function readConnections({ spec, local, problems }: Context): Connections {
-  const byName = new Map<string, Connection>();
-  for (const [name, fields] of Object.entries(spec.connections ?? {})) byName.set(name, { name, ...fields });
-  const of = new Map<Resource, Connection>();
-  const resources = local.filter(isControllerConnection);
-  for (const resource of sortedBy(resources, ({ kind }) => kind)) {
-    const fields = validate(connectionSpec, resource, ['spec'], problems);
-    const name = byName.has(resource.name) ? `${resource.kind}/${resource.name}` : resource.name;
-    const connection = {
-      name,
-      hostPort: fields?.hostPort ?? `${name}:1`,
-      tls: fields?.tls?.serverName ? fields.tls : undefined,
-      mutualTLSSecretRef: fields?.mutualTLSSecretRef ?? undefined,
-      apiKeySecretRef: fields?.apiKeySecretRef ?? undefined,
-      resource: { apiVersion: resource.apiVersion, kind: resource.kind, name: resource.name },
-    };
-    byName.set(name, connection);
-    of.set(resource, connection);
-  }
-  return { all: sortedBy(byName.values(), ({ name }) => name), of };
-}
-
 interface ControllerFacts {
   readonly fields: Pick<Worker, 'temporalNamespace' | 'deploymentName' | 'buildId' | 'resource'>;
   readonly connection: Connection;
@@ -101,7 +44,7 @@ interface ControllerFacts {
 /** What a controller's worker resource says for itself. */
 export function readController(
   context: Context,
-  connections: Connections,
+  connections: PackageConnections,
   resource: Resource,
 ): ControllerFacts | undefined {
   const { problems, warnings } = context;

@@ -1,218 +1,80 @@
-import type { Connection, Worker } from '../../../core/intent.js';
-import { type ControllerWorker, MARK, type ManagedWorker, PREPARE_WAVE, WAVE } from '../../../core/package.js';
-import { type Path, problemAt, type Resource, valueAt } from '../../../manifests/krm/index.js';
-import { type Context, checkNamespace } from '../../../manifests/sync/context.js';
-import { deploymentName } from '../../../manifests/sync/fields.js';
-import { CONTROLLER_IDENTITIES } from '../../../manifests/sync/schema.js';
-import { didYouMean } from '../../../manifests/sync/validate.js';
-import { type Connections, controllerKey, isControllerWorker, readController } from './controller.js';
-import { isManaged, readManaged } from './managed.js';
-import { type Entry, entryOf, routingOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
-import { append, findTies, type Ties } from './ties.js';
+import { COPY_ANNOTATION } from '../../../core/names.js';
+import { isCopy } from '../../../core/package.js';
+import type { Problem } from '../../../core/problem.js';
+import type { Resource } from '../../../manifests/krm/index.js';
+import { problemAt } from '../../../manifests/krm/index.js';
+import type { Context } from '../../../manifests/sync/context.js';
+import type { KindManifest } from '../../kind.js';
+import { configMapsOf } from '../render/copies.js';
+import { patchWorkers } from '../render/index.js';
+import type { OrphanRule } from '../types.js';
+import { entryOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
+import { sharedConfigMaps } from './ties.js';
+import { checkAnnotations, withheldControllers } from './typos.js';
+import { readWorkers } from './workers.js';
 
-export interface Workers {
-  readonly workers: Worker[];
-  readonly managed: ManagedWorker<Resource>[];
-  readonly controllers: ControllerWorker<Resource>[];
-}
+export const manifest: KindManifest = {
+  fromGit(reading, { namespaces = [] }) {
+    checkAnnotations(reading);
+    const declared = namespaces.filter((one) => !('absentId' in one && one.absentId));
+    // Workers know a Cloud namespace by a longer name than Git has.
+    const only = declared.length === 1 && declared[0]?.backend === 'self-hosted' ? declared[0].name : undefined;
+    const scopes = { connections: reading.connections.all, defaultNamespace: only };
+    const { workers, managed, controllers } = readWorkers(reading, reading.connections, scopes);
+    const orphans = readOrphans(reading, scopes);
+    reading.warnings.push(
+      ...copiesWithoutSource(reading, reading.resources),
+      ...withheldControllers(reading.resources),
+    );
+    const shared = sharedConfigMaps(
+      reading,
+      managed.flatMap(({ deployments }) => deployments),
+    );
+    return { intent: { workers, orphans }, managed, controllers, shared };
+  },
+  render: patchWorkers,
+  workloads: ({ controllers, managed }) => [
+    ...controllers.flatMap(({ resource, connection }) => [resource, connection ?? resource]),
+    ...managed.flatMap((version) => [
+      ...version.deployments.flatMap(({ deployment, scalers }) => [deployment, ...scalers]),
+      ...configMapsOf(version),
+      ...version.budgets,
+    ]),
+  ],
+  credentials: ({ workers, orphans }) => ({
+    connections: [...workers, ...orphans].map(({ connection }) => connection),
+    // Only a gate or check needs its input, so that must not hold up every pass.
+    secrets: workers
+      .flatMap(({ routing }) => [routing?.rollout.gate?.inputFrom, routing?.rollout.check?.inputFrom])
+      .flatMap((input) => (input?.kind === 'Secret' ? { name: input.name, required: false } : [])),
+  }),
+};
 
-interface Found {
-  readonly worker: Worker;
-  readonly connection: Connection;
-  readonly managed?: ManagedWorker<Resource>;
-  readonly controller?: ControllerWorker<Resource>;
-}
-
-/** Reduces the three kinds of worker to what we may do for each, in the order of their keys. */
-export function readWorkers(context: Context, connections: Connections, scopes: Scopes): Workers {
-  const { spec, broken, problems } = context;
-  const declared = new Map<string, Resource[]>();
-  for (const resource of context.written) {
-    if (isManaged(resource)) append(declared, resource.annotations[MARK.worker] ?? '', resource);
-    else if (isControllerWorker(resource)) append(declared, controllerKey(resource), resource);
-  }
-  const ties = findTies(context, new Set([...declared.values()].flat().filter(isManaged)));
-  const entries = new Map(Object.entries(spec.workers ?? {}));
-
-  function read(key: string): Found | undefined {
-    const resources = declared.get(key) ?? [];
-    if (!resources.map((resource) => checkNamespace(context, resource)).every(Boolean)) return undefined;
-    if (broken.has('defaults') || broken.has(`workers.${key}`)) return undefined;
-    const entry = entryOf(context, ['workers', key], entries.get(key) ?? {});
-    for (const resource of resources) checkWave(context, resource);
-    const [first, second] = resources;
-    if (!first) {
-      if (entry.fields.external) return readExternal(context, key, entry, scopes);
-      const mend =
-        didYouMean(key, declared.keys()) ??
-        `Annotate its Deployment with ${MARK.worker}: ${key}, or set external: true.`;
-      problems.push(entry.at([], 'matches no Deployment and no controller resource.', mend));
-    } else if (entry.own.external) {
-      const message = `is true, but ${first.kind} ${first.name} belongs to this worker.`;
-      problems.push(entry.at(['external'], message, 'Remove one of the two.'));
-    } else if (resources.every(isManaged)) return readOurs(context, key, entry, scopes, ties, resources);
-    else if (second) {
-      const mend = `Keep one, or give each its own ${MARK.worker} annotation.`;
-      problems.push(problemAt(second, [], `is the worker "${key}", and so is ${first.kind} ${first.name}.`, mend));
-    } else return readTheirs(context, key, entry, connections, first);
-    return undefined;
-  }
-
-  const found = [...new Set([...declared.keys(), ...entries.keys()])].sort().flatMap((key) => read(key) ?? []);
-  checkDistinct(context, found);
-  return {
-    workers: found.map(({ worker }) => worker),
-    managed: found.flatMap(({ managed }) => managed ?? []),
-    controllers: found.flatMap(({ controller }) => controller ?? []),
-  };
-}
-
-function checkWave({ spec, warnings }: Context, resource: Resource): void {
-  if (spec.engine !== 'argocd' || !(Number(resource.annotations[WAVE]) <= PREPARE_WAVE)) return;
-  const message = 'starts these pods before the prepare Job has made their namespace and room under the cap.';
-  warnings.push(problemAt(resource, ['metadata', 'annotations', WAVE], message, 'Use wave 0 or later.'));
-}
-
-function common({ fields }: Entry, actAs: readonly string[] = []) {
-  return {
-    actAs: fields.actAs ?? actAs,
-    takeOverFrom: fields.takeOverFrom ?? [],
-    follower: fields.follower ?? false,
-    deletionPolicy: fields.deletionPolicy ?? 'delete',
-  };
-}
-
-/** All but the build of a worker that its entry describes. */
-function fromEntry(context: Context, key: string, entry: Entry, scopes: Scopes, routes: boolean): Found | undefined {
-  const scope = scopeOf(context, entry, scopes);
-  const name = entry.fields.deploymentName ?? `${context.namespace}/${key}`;
-  if (!deploymentName.safeParse(name).success) {
-    const message = 'is needed, because Temporal would refuse the default, <namespace>/<key>.';
-    context.problems.push(entry.at(['deploymentName'], message, 'Set it to a short name without "." or ":".'));
-  }
-  const policy = {
-    ...common(entry),
-    sunset: sunsetOf(context, entry, 1),
-    routing: routes && !entry.fields.follower ? routingOf(context, entry) : undefined,
-  };
-  if (!scope) return undefined;
-  const { connection, temporalNamespace } = scope;
-  return {
-    connection,
-    worker: { key, connection: connection.name, temporalNamespace, deploymentName: name, ...policy },
-  };
-}
-
-function refuse({ problems }: Context, { own, at }: Entry, paths: readonly Path[], why: string): void {
-  for (const path of paths) {
-    if ((valueAt(own, path) ?? false) !== false) problems.push(at(path, why, 'Remove it here.'));
-  }
-}
-
-function warnUnrouted({ warnings }: Context, { own, fields, at }: Entry, why: string, mend: string): void {
-  if (fields.follower) return;
-  for (const field of ['rollout', 'rollback'] as const) {
-    if (own[field]) warnings.push(at([field], `has no effect, because ${why}.`, mend));
-  }
-}
-
-function readExternal(context: Context, key: string, entry: Entry, scopes: Scopes): Found | undefined {
-  const { buildId } = entry.fields;
-  refuse(context, entry, [['migrate']], 'is only for annotated Deployments.');
-  if (buildId === undefined) warnUnrouted(context, entry, 'no build is named to route to', 'Set buildId.');
-  const found = fromEntry(context, key, entry, scopes, buildId !== undefined);
-  return found && { ...found, worker: { ...found.worker, buildId } };
-}
-
-function readOurs(
-  context: Context,
-  key: string,
-  entry: Entry,
-  scopes: Scopes,
-  ties: Ties,
-  deployments: readonly Resource[],
-): Found | undefined {
-  const found = fromEntry(context, key, entry, scopes, true);
-  const facts = readManaged(context, ties, deployments, found?.connection);
-  if (!found || !facts) return undefined;
-  const { buildId = facts.buildId, migrate = false } = entry.fields;
-  if (context.spec.dryRun && !migrate && found.worker.routing) {
-    const message = `is true, so no traffic moves to the versioned pods of "${key}", though they replace its Deployment.`;
-    const mend = 'If that Deployment is live and unversioned, set migrate: true.';
-    context.warnings.push(context.atSync(['spec', 'dryRun'], message, mend));
-  }
-  const scalers = facts.templates.flatMap((template) => template.scalers);
-  for (const scaler of migrate ? scalers : []) {
-    const message =
-      'scales only the versioned pods, so the unversioned Deployment keeps its size while migrate is true.';
-    context.warnings.push(problemAt(scaler, [], message, 'Remove migrate once the first version is Current.'));
-  }
-  const { connection } = found;
-  const budgets = ties.budgets.get(key) ?? [];
-  const attached = [...scalers, ...budgets].map(({ kind, name }) => `${kind}/${name}`).sort();
-  const worker = { ...found.worker, buildId, pods: { deployments: facts.podSets, attached, migrate } };
-  return { worker, connection, managed: { worker, buildId, connection, deployments: facts.templates, budgets } };
-}
-
-const FROM_RESOURCE: readonly Path[] = [
-  ['connection'],
-  ['temporalNamespace'],
-  ['deploymentName'],
-  ['buildId'],
-  ['sunset', 'scaledownDelay'],
-  ['sunset', 'deleteDelay'],
-];
-
-function readTheirs(
-  context: Context,
-  key: string,
-  entry: Entry,
-  connections: Connections,
-  resource: Resource,
-): Found | undefined {
-  const { kind, name } = resource;
-  refuse(context, entry, FROM_RESOURCE, `comes from ${kind} ${name}.`);
-  refuse(context, entry, [['migrate']], 'is only for annotated Deployments.');
-  const routes = entry.own.rollout !== undefined && !entry.fields.follower;
-  if (!routes) warnUnrouted(context, entry, 'the controller routes this worker', 'Set rollout here to take that over.');
-  const routing = routes ? routingOf(context, entry) : undefined;
-  const facts = readController(context, connections, resource);
-  if (!facts) return undefined;
-  if (routing && routing.rollout.strategy !== 'Manual') {
-    if (facts.hasGate && !routing.rollout.gate) {
-      const message = 'no longer holds traffic back, because the TemporalSync routes this worker.';
-      context.warnings.push(
-        problemAt(resource, ['spec', 'rollout', 'gate'], message, 'Move it to the worker’s entry.'),
-      );
+function readOrphans(context: Context, scopes: Scopes): OrphanRule[] {
+  if (context.broken.has('defaults')) return [];
+  return (context.spec.orphans ?? []).flatMap(({ match, after, actAs, ...place }, index) => {
+    const entry = entryOf(context, ['orphans', index], place);
+    if (/^\*+$/.test(match)) {
+      const message = 'matches every Worker Deployment in the namespace, other teams’ too.';
+      context.warnings.push(entry.at(['match'], message, `Narrow it, such as to ${context.namespace}/*.`));
     }
-    if (context.spec.dryRun) {
-      const message = `makes ${kind} ${name} Manual, so nobody moves its traffic while dryRun is true.`;
-      context.warnings.push(entry.at(['rollout'], message, 'WriteLock dryRun off before its next build.'));
-    }
-  }
-  const { connection } = facts;
-  const sunset = { ...entry.fields.sunset, ...facts.delays };
-  const worker: Worker = {
-    key,
-    connection: connection.name,
-    ...facts.fields,
-    ...common(entry, CONTROLLER_IDENTITIES),
-    routing,
-    sunset: sunsetOf(context, { ...entry, fields: { sunset } }, 0),
-  };
-  return { worker, connection, controller: { worker, resource, connection: facts.connectionResource } };
+    const scope = scopeOf(context, entry, scopes);
+    const sunset = sunsetOf(context, entry, 0);
+    return scope ? { ...scope, connection: scope.connection.name, match, after, actAs, sunset } : [];
+  });
 }
 
-function checkDistinct({ sync, problems }: Context, found: readonly Found[]): void {
-  const owners = new Map<string, string>();
-  for (const { worker, connection } of found) {
-    const id = JSON.stringify([connection.hostPort, worker.temporalNamespace, worker.deploymentName]);
-    const owner = owners.get(id);
-    if (owner === undefined) owners.set(id, worker.key);
-    else {
-      const message = `has the Worker Deployment "${worker.deploymentName}", and so has the worker "${owner}".`;
-      const mend = 'Give each its own deploymentName, or make them one worker.';
-      problems.push(problemAt(sync, ['spec', 'workers', worker.key], message, mend));
-    }
-  }
+/** Output that lost its templates on the way, as after `kustomize build`, reads as workers that left Git. */
+function copiesWithoutSource({ find }: Context, resources: readonly Resource[]): Problem[] {
+  return resources
+    .filter((resource) => resource.kind === 'Deployment' && isCopy(resource))
+    .filter((copy) => !find('Deployment', copy.annotations[COPY_ANNOTATION.source]))
+    .map((copy) =>
+      problemAt(
+        copy,
+        [],
+        'was copied from a Deployment that is not in the package, so it counts as having left Git.',
+        'If that is not meant, render from the source and not from applied output.',
+      ),
+    );
 }

@@ -1,12 +1,14 @@
 import * as z from 'zod';
 import { sortedBy } from '../../../core/canonical.js';
-import type { Connection, PodSet } from '../../../core/intent.js';
-import { credentialVariables, MARK, type Template, WORKER_VARIABLES } from '../../../core/package.js';
+import type { Connection } from '../../../core/intent.js';
+import { MARK } from '../../../core/package.js';
 import type { Problem } from '../../../core/problem.js';
 import { isKind, problemAt, type Resource } from '../../../manifests/krm/index.js';
 import type { Context } from '../../../manifests/sync/context.js';
 import { nameRef, text } from '../../../manifests/sync/fields.js';
 import { validate } from '../../../manifests/sync/validate.js';
+import type { PodSet, Template } from '../types.js';
+import { credentialVariables, WORKER_VARIABLES } from '../variables.js';
 import { contentHash } from './content-hash.js';
 import { imageLabel, mutableTags } from './image.js';
 import { configMapsOf, type Ties } from './ties.js';

@@ -1,11 +1,12 @@
 import { DAY, formatDuration, HOUR } from '../../../core/duration.js';
-import type { Connection, Probe, Routing, Step, Sunset } from '../../../core/intent.js';
+import type { Connection } from '../../../core/intent.js';
 import type { Problem } from '../../../core/problem.js';
 import { type Path, problemAt, valueAt } from '../../../manifests/krm/index.js';
 import type { Context } from '../../../manifests/sync/context.js';
 import { isExactJson } from '../../../manifests/sync/fields.js';
 import { didYouMean } from '../../../manifests/sync/validate.js';
 import type { ProbeFields, WorkerFields } from '../../../manifests/sync/worker-schema.js';
+import type { Probe, Routing, Step, Sunset } from '../types.js';
 
 /** One entry laid over `defaults`. */
 export interface Entry {

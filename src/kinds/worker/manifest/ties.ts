@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { MARK, namesOf, type Template } from '../../../core/package.js';
+import { MARK, namesOf } from '../../../core/package.js';
 import {
   eachString,
   isKind,
@@ -11,6 +11,7 @@ import {
 } from '../../../manifests/krm/index.js';
 import type { Context } from '../../../manifests/sync/context.js';
 import { validate } from '../../../manifests/sync/validate.js';
+import type { Template } from '../types.js';
 
 /** What belongs to the managed Deployments, and so is copied with them. */
 export interface Ties {

@@ -1,9 +1,11 @@
 import type { Context } from '../../../core/context.js';
-import type { Worker } from '../../../core/intent.js';
-import { ledgerKey, type WorkerEntry } from '../../../core/ledger.js';
+import { addressOf } from '../../../core/context.js';
+import { ledgerKey } from '../../../core/ledger.js';
 import { GONE_AFTER } from '../../../core/proof.js';
 import { requireFact } from '../../../core/require-fact.js';
-import { isSamePlace, refOf, type Subject, serverOf } from './subjects.js';
+import type { WorkerEntry } from '../entry.js';
+import type { Worker } from '../types.js';
+import { isSamePlace, refOf, type Subject } from './subjects.js';
 
 /**
  * A changed `hostPort` makes a worker look removed from one server and added to another. Retiring the "removed" one
@@ -50,7 +52,11 @@ export function missingNamesake(context: Context, entry: WorkerEntry): Worker | 
   return context.intent.workers.find((worker) => {
     if (!isSamePlace(entry, worker) || context.look({ type: 'deployment', ...refOf(worker) }).state !== 'absent')
       return false;
-    const key = ledgerKey(serverOf(context.intent, worker.connection), worker.temporalNamespace, worker.deploymentName);
+    const key = ledgerKey(
+      addressOf(context.intent, worker.connection),
+      worker.temporalNamespace,
+      worker.deploymentName,
+    );
     return context.now < (context.ledger.workers[key]?.missingSince ?? context.now) + GONE_AFTER;
   });
 }

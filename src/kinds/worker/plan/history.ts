@@ -1,5 +1,5 @@
-import type { Deployment, Version } from '../../../core/facts.js';
-import type { WorkerEntry } from '../../../core/ledger.js';
+import type { WorkerEntry } from '../entry.js';
+import type { Deployment, Version } from '../facts.js';
 import { PARKED } from './state.js';
 
 /** What a deployment's versions have been through. */

@@ -1,9 +1,11 @@
 import type { Context } from '../../../core/context.js';
 import type { Item } from '../../../core/item.js';
-import type { LedgerEdit, WorkerEntry } from '../../../core/ledger.js';
-import type { SubjectPlan, WorkerSummary } from '../../../core/plan.js';
+import type { LedgerEdit } from '../../../core/ledger.js';
+import type { SubjectPlan } from '../../../core/plan.js';
 import type { Proof } from '../../../core/proof.js';
 import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
+import type { WorkerEntry } from '../entry.js';
+import type { WorkerSummary } from '../types.js';
 import { hasMoved, missingNamesake } from './address.js';
 import { abandonedRecords } from './history.js';
 import { planManager } from './manager.js';
@@ -14,7 +16,7 @@ import { planFormerResource } from './retirement/former-resource.js';
 import { planRetirement } from './retirement/index.js';
 import { planLateWork } from './retirement/late-work.js';
 import { whyNotOrphaned } from './retirement/orphan.js';
-import { type Emergency, planEmergency } from './rollout/emergency.js';
+import { planEmergency } from './rollout/emergency.js';
 import { planRouting, rolloutUnreadable } from './rollout/index.js';
 import { watchIdentity } from './rollout/shared-identity.js';
 import { serverWarnings } from './server-warnings.js';
@@ -30,7 +32,8 @@ interface Outcome {
   readonly nearCap?: boolean;
 }
 
-export function planWorker(context: Context, subject: Subject, emergency?: Emergency): SubjectPlan {
+export function planWorker(context: Context, subject: Subject): SubjectPlan<'workers'> {
+  const { emergency } = context;
   const { id, origin, server, worker } = subject;
   const { key, temporalNamespace, deploymentName, sunset } = worker;
   const lacking = emergency || routes(worker) ? rolloutUnreadable : unreadable;
@@ -40,7 +43,7 @@ export function planWorker(context: Context, subject: Subject, emergency?: Emerg
     summary,
     nearCap,
   } = catchMissingFact<Outcome>(
-    () => (origin === 'git' ? planInGit(context, subject, emergency) : planOutOfGit(context, subject)),
+    () => (origin === 'git' ? planInGit(context, subject) : planOutOfGit(context, subject)),
     (message) => ({ items: [lacking(message), ...migrationAlone(context, subject)] }),
   );
   const cap = origin === 'git' ? { maxVersions: sunset.maxVersions, headroom: sunset.headroom } : undefined;
@@ -49,7 +52,8 @@ export function planWorker(context: Context, subject: Subject, emergency?: Emerg
   return { type: 'worker', id, items: [...items, ...warnings], edits, nearCap, summary: { ...identity, ...summary } };
 }
 
-function planInGit(context: Context, subject: Subject, emergency: Emergency | undefined): Outcome {
+function planInGit(context: Context, subject: Subject): Outcome {
+  const { emergency } = context;
   const [state, merged] = readStateWithFormer(context, subject);
   const { temporalNamespace } = subject.worker;
   if (state.found === 'no-namespace' && !isDeclaredNamespace(context.intent, temporalNamespace)) {
@@ -132,7 +136,7 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
     );
   }
   const spared = rule && whyNotOrphaned(state, rule);
-  if (spared) return { items: [spared], summary, edits: spared.reason === 'orphan-recent' ? [forget(id)] : [] };
+  if (spared) return { items: [spared.item], summary, edits: spared.startsAnew ? [forget(id)] : [] };
 
   const late = planLateWork(state);
   const versions = planVersions({ ...state, recalled: late?.buildId });
@@ -159,9 +163,7 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
   // Parking Current takes a slot under the cap, so `keep` yields if that is refused.
   const isCramped = item.action?.type === 'park-current' && context.hasFailed(item.action);
   const unkept = { ...worker, sunset: { ...worker.sunset, keep: 0 } };
-  const retiring = [item, ...(isCramped ? planVersions({ ...state, worker: unkept }) : versions).items].map(
-    (one): Item => (one.reason === 'restore-replica' ? { ...one, concern: 'cleanup' } : one),
-  );
+  const retiring = [item, ...(isCramped ? planVersions({ ...state, worker: unkept }) : versions).items];
   return { items: [...claim, ...retiring], edits: [edit, ...merged], summary };
 }
 

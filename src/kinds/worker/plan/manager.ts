@@ -1,8 +1,7 @@
 import { matchesGlob } from '../../../core/glob.js';
-import type { Worker } from '../../../core/intent.js';
 import type { Item } from '../../../core/item.js';
-import type { Hold } from '../../../core/plan.js';
-import { describeHold } from '../../../core/words.js';
+import type { Hold, Worker } from '../types.js';
+import { describeHold } from '../words.js';
 import { routingWrite, type WorkerState } from './state.js';
 import { routes } from './subjects.js';
 

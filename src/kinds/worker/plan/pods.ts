@@ -1,9 +1,9 @@
 import type { ObjectId } from '../../../core/action.js';
 import type { OwnedObject } from '../../../core/facts.js';
-import type { PodSet } from '../../../core/intent.js';
 import type { Item } from '../../../core/item.js';
 import { showsIdle } from '../../../core/proof.js';
 import { requireFact } from '../../../core/require-fact.js';
+import type { PodSet } from '../types.js';
 import { servingBuild, type WorkerState } from './state.js';
 
 export function copiesOf(state: WorkerState, buildId: string | undefined, role?: OwnedObject['role']): OwnedObject[] {
@@ -40,7 +40,8 @@ export function restorePods(state: WorkerState, buildId: string, why: string): I
   for (const pods of podsOf(state, buildId)) {
     const inGit = state.worker.pods?.deployments.find(({ source }) => source === pods.source)?.replicas;
     if (pods.replicas > 0 || pods.terminating || inGit === 0) continue;
-    return scale(pods, buildId === state.target ? (inGit ?? 1) : 1, 'restore-replica', why);
+    const item = scale(pods, buildId === state.target ? (inGit ?? 1) : 1, 'restore-replica', why);
+    return state.origin === 'git' ? item : { ...item, concern: 'cleanup' };
   }
   return undefined;
 }

@@ -1,8 +1,9 @@
-import type { Build, Queue, QueueRef, Read, VersionQueue } from '../../../core/facts.js';
+import type { Read } from '../../../core/facts.js';
 import type { Item } from '../../../core/item.js';
 import { isCountable } from '../../../core/names.js';
 import { type Evidence, type Proof, showsGone, showsIdle } from '../../../core/proof.js';
 import { count } from '../../../core/words.js';
+import type { Build, Queue, QueueRef, VersionQueue } from '../facts.js';
 import type { WorkerState } from './state.js';
 import { nameQueues, pollersOf } from './versions/evidence.js';
 

@@ -1,19 +1,6 @@
-import type { Context } from '../../../core/context.js';
-import { SECOND } from '../../../core/duration.js';
-import type { Deployment, Queue, Scope } from '../../../core/facts.js';
+import { serverNow } from '../../../core/server-time.js';
+import type { Deployment } from '../facts.js';
 import type { WorkerState } from './state.js';
-
-/** An idle worker refreshes its poller about once a minute. */
-const RECENT = 90 * SECOND;
-
-/**
- * The least that Temporal's clock reads now. Every time that Temporal gave is measured against this, and never against
- * our own clock, unless the server does not show its time.
- */
-export function serverNow({ look, now }: Context, { connection, namespace }: Scope): number {
-  const lead = look({ type: 'clock', connection, namespace });
-  return lead.state === 'known' ? now + lead.value : now;
-}
 
 /** Whether a time on Temporal's clock has come. One that the deployment's own record has reached needs no read. */
 export function hasPassed({ context, ref, newestTime }: WorkerState, time: number): boolean {
@@ -22,8 +9,4 @@ export function hasPassed({ context, ref, newestTime }: WorkerState, time: numbe
 
 export function newestTimeIn({ versions, currentChangedAt = 0, rampChangedAt = 0 }: Deployment): number {
   return Math.max(currentChangedAt, rampChangedAt, ...versions.map((one) => one.drainedAt ?? one.createdAt ?? 0));
-}
-
-export function anyRecent({ context, ref }: { context: Context; ref: Scope }, pollers: Queue['pollers']): boolean {
-  return pollers.some(({ lastSeenAt }) => serverNow(context, ref) - lastSeenAt <= RECENT);
 }

@@ -1,16 +1,13 @@
 import type { Context } from '../../../core/context.js';
-import { formatDuration, SECOND } from '../../../core/duration.js';
+import { SECOND } from '../../../core/duration.js';
 import type { Item } from '../../../core/item.js';
+import { describeLead } from '../../../core/server-time.js';
 import type { Subject } from './subjects.js';
 
 /** Earlier servers give no backlog for a version, and have no manager identity. */
 const OLDEST_MINOR = 29;
 /** What we see of the server's clock is never ahead of it, and is at most one long poll behind it. */
 const USUAL_LEAD = { most: 5 * SECOND, least: -63 * SECOND };
-
-function describeLead(lead: number): string {
-  return `${formatDuration(Math.round(Math.abs(lead) / SECOND) * SECOND)} ${lead > 0 ? 'behind' : 'ahead of'}`;
-}
 
 /** What is wrong with a server as a whole. It is said once, on the first worker of each connection. */
 export function serverWarnings({ intent, look }: Context, { worker, server }: Subject): Item[] {
@@ -27,11 +24,4 @@ export function serverWarnings({ intent, look }: Context, { worker, server }: Su
     items.push({ reason: 'clock-skew', message });
   }
   return items;
-}
-
-/** `lead` is how far the cluster's clock is ahead of this machine's. */
-export function clusterSkew(lead: number | undefined): Item[] {
-  if (!lead) return [];
-  const message = `This machine's clock is about ${describeLead(lead)} the Kubernetes API server's, so the API server's is used.`;
-  return [{ reason: 'clock-skew', message }];
 }

@@ -1,7 +1,8 @@
 import type { Context } from '../../../core/context.js';
-import type { Deployment, DeploymentRef, Fact, LiveResource, OwnedObject, Version } from '../../../core/facts.js';
+import type { DeploymentRef, Fact, LiveResource, OwnedObject } from '../../../core/facts.js';
 import type { Item } from '../../../core/item.js';
-import type { WorkerEntry } from '../../../core/ledger.js';
+import type { WorkerEntry } from '../entry.js';
+import type { Deployment, Version } from '../facts.js';
 import type { History } from './history.js';
 import type { Authority } from './manager.js';
 import type { Subject } from './subjects.js';

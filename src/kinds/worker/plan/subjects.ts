@@ -1,9 +1,12 @@
 import type { Context } from '../../../core/context.js';
+import { addressOf } from '../../../core/context.js';
 import type { DeploymentRef } from '../../../core/facts.js';
 import { matchesGlob } from '../../../core/glob.js';
-import type { Intent, OrphanRule, Sunset, Worker } from '../../../core/intent.js';
-import { ledgerKey, type WorkerEntry } from '../../../core/ledger.js';
-import type { WorkerSummary } from '../../../core/plan.js';
+import type { Intent } from '../../../core/intent.js';
+import type { Row } from '../../../core/kind.js';
+import { ledgerKey } from '../../../core/ledger.js';
+import type { WorkerEntry } from '../entry.js';
+import type { OrphanRule, Sunset, Worker, WorkerSummary } from '../types.js';
 
 /** A Worker Deployment that a pass looks after. One that is not in Git has a `worker` with no target and no routing. */
 export interface Subject {
@@ -17,10 +20,6 @@ export interface Subject {
   readonly rule?: OrphanRule | undefined;
 }
 
-export function serverOf(intent: Intent, connection: string): string {
-  return intent.connections.find(({ name }) => name === connection)?.hostPort ?? connection;
-}
-
 /** Whether we move a worker's traffic. */
 export function routes({ routing }: Worker): boolean {
   return routing !== undefined && routing.rollout.strategy !== 'Manual';
@@ -28,18 +27,6 @@ export function routes({ routing }: Worker): boolean {
 
 export function refOf({ connection, temporalNamespace, deploymentName }: Worker): DeploymentRef {
   return { connection, namespace: temporalNamespace, deployment: deploymentName };
-}
-
-/** The workers in Git, those that left it, and orphans; or only the one with the given id. */
-export function subjectsOf(context: Context, only?: string): Subject[] {
-  const subjects = new Map<string, Subject>();
-  for (const find of [inGit, inLedger, orphans]) {
-    for (const subject of find(context)) {
-      if (subject.id === only) return [subject];
-      if (!subjects.has(subject.id)) subjects.set(subject.id, subject);
-    }
-  }
-  return only === undefined ? [...subjects.values()] : [];
 }
 
 /** What the ledger holds for a worker, apart from the decisions made about it. */
@@ -75,7 +62,7 @@ export function entryOf(
 export function orphanRuleFor(intent: Intent, server: string, place: Place): OrphanRule | undefined {
   return intent.orphans.find(
     (rule) =>
-      serverOf(intent, rule.connection) === server &&
+      addressOf(intent, rule.connection) === server &&
       rule.temporalNamespace === place.temporalNamespace &&
       matchesGlob(rule.match, place.deploymentName),
   );
@@ -95,42 +82,39 @@ function abandonedResource({ workers }: Intent, entry: WorkerEntry | undefined):
     : undefined;
 }
 
-function* inGit(context: Context): Iterable<Subject> {
-  for (const worker of context.intent.workers) {
-    const server = serverOf(context.intent, worker.connection);
-    const id = ledgerKey(server, worker.temporalNamespace, worker.deploymentName);
-    const entry = context.ledger.workers[id];
-    if (!context.teardown) yield { id, origin: 'git', server, worker, entry };
-    else {
-      // The ledger may also know a controller resource that the worker has moved off.
-      const declared = entryOf(worker, server);
-      const leaving = retiring(
-        context,
-        { ...declared, resource: declared.resource ?? abandonedResource(context.intent, entry) },
-        worker.connection,
-      );
-      yield { id, origin: 'removed', server, worker: { ...leaving, pods: worker.pods }, entry };
-    }
-  }
+export function keyOf({ connection, temporalNamespace, deploymentName }: Worker, intent: Intent): string {
+  return ledgerKey(addressOf(intent, connection), temporalNamespace, deploymentName);
 }
 
-function* inLedger(context: Context): Iterable<Subject> {
-  for (const [id, entry] of Object.entries(context.ledger.workers)) {
-    const { server } = entry;
-    if (entry.orphanSince === undefined) {
-      const same = context.intent.connections.filter(({ hostPort }) => hostPort === server);
-      const connection = same.find(({ name }) => name === entry.connection) ?? same[0];
-      const left = { ...entry, resource: abandonedResource(context.intent, entry) };
-      yield { id, origin: 'removed', server, entry, worker: retiring(context, left, connection?.name ?? '') };
-      continue;
-    }
-    const rule = context.teardown ? undefined : orphanRuleFor(context.intent, server, entry);
-    const worker = rule ? orphan(context, rule, entry.deploymentName) : retiring(context, entry, '');
-    yield { id, origin: 'orphan', server, entry, rule, worker };
-  }
+export function subjectOf(context: Context, { key, spec, entry }: Row<'workers'>): Subject | undefined {
+  if (spec) return inGit(context, key, spec, entry);
+  return entry ? inLedger(context, key, entry) : [...orphans(context)].find(({ id }) => id === key);
 }
 
-function* orphans(context: Context): Iterable<Subject> {
+function inGit(context: Context, id: string, worker: Worker, entry: WorkerEntry | undefined): Subject {
+  const server = addressOf(context.intent, worker.connection);
+  if (!context.teardown) return { id, origin: 'git', server, worker, entry };
+  // The ledger may also know a controller resource that the worker has moved off.
+  const declared = entryOf(worker, server);
+  const resource = declared.resource ?? abandonedResource(context.intent, entry);
+  const leaving = retiring(context, { ...declared, resource }, worker.connection);
+  return { id, origin: 'removed', server, worker: { ...leaving, pods: worker.pods }, entry };
+}
+
+function inLedger(context: Context, id: string, entry: WorkerEntry): Subject {
+  const { server } = entry;
+  if (entry.orphanSince === undefined) {
+    const same = context.intent.connections.filter(({ hostPort }) => hostPort === server);
+    const connection = same.find(({ name }) => name === entry.connection) ?? same[0];
+    const left = { ...entry, resource: abandonedResource(context.intent, entry) };
+    return { id, origin: 'removed', server, entry, worker: retiring(context, left, connection?.name ?? '') };
+  }
+  const rule = context.teardown ? undefined : orphanRuleFor(context.intent, server, entry);
+  const worker = rule ? orphan(context, rule, entry.deploymentName) : retiring(context, entry, '');
+  return { id, origin: 'orphan', server, entry, rule, worker };
+}
+
+export function* orphans(context: Context): Iterable<Subject> {
   if (context.teardown || context.intent.orphans.length === 0) return;
   const retained = Object.values(context.ledger.workers).filter(({ deletionPolicy }) => deletionPolicy === 'retain');
   const spared: readonly Place[] = [...context.intent.workers, ...retained];
@@ -141,7 +125,7 @@ function* orphans(context: Context): Iterable<Subject> {
       namespace: rule.temporalNamespace,
     });
     if (listed.state !== 'known') continue;
-    const server = serverOf(context.intent, rule.connection);
+    const server = addressOf(context.intent, rule.connection);
     for (const name of listed.value.filter((name) => matchesGlob(rule.match, name)).sort()) {
       const worker = orphan(context, rule, name);
       // On any server, because two addresses may be one server.

@@ -1,6 +1,6 @@
 import type { Intent } from '../../../core/intent.js';
 import type { Item } from '../../../core/item.js';
-import { isNamed } from '../../namespace/types.js';
+import { isNamed } from '../../../core/names.js';
 
 /** Whether the package declares a namespace, so that its absence is no mistake. */
 export function isDeclaredNamespace(intent: Intent, namespace: string): boolean {

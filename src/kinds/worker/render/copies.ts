@@ -1,5 +1,4 @@
-import { COPY_ANNOTATION } from '../../../core/names.js';
-import type { Template } from '../../../core/package.js';
+import { COPY_ANNOTATION, labelValue } from '../../../core/names.js';
 import {
   createResource,
   deepCopy,
@@ -9,7 +8,8 @@ import {
   setAt,
   valueAt,
 } from '../../../manifests/krm/index.js';
-import { BUILD_LABEL, labelValue, type Version } from './version.js';
+import type { Template } from '../types.js';
+import { BUILD_LABEL, type Version } from './version.js';
 import { type PodSpec, versionPod } from './worker-pod.js';
 
 /** Keeps the original's budget off the versioned pods: the API server refuses to evict a pod that two budgets cover. */

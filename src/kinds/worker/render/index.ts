@@ -1,11 +1,10 @@
-import { GROUP, LABEL } from '../../../core/names.js';
+import { LABEL } from '../../../core/names.js';
 import { isCopy, MARK, type Package } from '../../../core/package.js';
 import { type Changes, neverPrune } from '../../../manifests/edits/marks.js';
 import { mergeOutput } from '../../../manifests/edits/merge.js';
 import { needsFinder } from '../../../manifests/edits/needs.js';
 import {
   type Edit,
-  isKind,
   isLocalConfig,
   isOurNamespace,
   LOCAL_CONFIG,
@@ -31,15 +30,6 @@ export function patchWorkers(pkg: Package<Resource>, changes: Changes): (resourc
     changes.annotate(needed, neverPrune(needed.annotations));
   }
   return (resources) => mergeOutput(resources, isCopy, copies);
-}
-
-/** Our own kinds never reach the cluster, and nor does a Cloud `Namespace` that is ours to manage. */
-export function withholdDeclarations({ resources }: Package<Resource>, changes: Changes): void {
-  for (const resource of resources) {
-    if (isLocalConfig(resource)) continue;
-    if (isKind(resource, GROUP, resource.kind)) changes.annotate(resource, { [LOCAL_CONFIG]: 'true' });
-    else if (isOurNamespace(resource)) changes.annotate(resource, { [LOCAL_CONFIG]: 'true', [MARK.template]: 'true' });
-  }
 }
 
 function withholdTemplates({ resources, managed, shared }: Package<Resource>, changes: Changes): void {

@@ -1,9 +1,18 @@
 import type { Intent } from '../../../core/intent.js';
 import type { Strings } from '../../../core/names.js';
-import { COPY_ANNOTATION, GROUP, LABEL, shortHash } from '../../../core/names.js';
-import { MARK, type ManagedWorker } from '../../../core/package.js';
+import {
+  COPY_ANNOTATION,
+  DEPLOYMENT_LABEL,
+  deploymentLabel,
+  GROUP,
+  LABEL,
+  labelValue,
+  shortHash,
+} from '../../../core/names.js';
+import { MARK } from '../../../core/package.js';
 import { neverPrune } from '../../../manifests/edits/marks.js';
 import { isBookkeeping, LOCAL_CONFIG, type Mapping, type Resource } from '../../../manifests/krm/index.js';
+import type { ManagedWorker } from '../types.js';
 
 // Names and selectors are a stored format: a change would leave two Deployments for one version.
 
@@ -35,11 +44,8 @@ export function versionOf(intent: Intent, managed: ManagedWorker<Resource>): Ver
   const { temporalNamespace, deploymentName } = worker;
   // The same build under another deployment, namespace or server is another version, with pinned work of its own.
   const id = JSON.stringify([connection.hostPort, temporalNamespace, deploymentName, buildId]);
-  const prefix = `${intent.namespace}/`;
   const labels = {
-    'temporal.io/deployment-name': labelValue(
-      deploymentName.slice(deploymentName.startsWith(prefix) ? prefix.length : 0),
-    ),
+    [DEPLOYMENT_LABEL]: deploymentLabel(intent.namespace, deploymentName),
     [BUILD_LABEL]: labelValue(buildId),
     [`${GROUP}/version`]: shortHash(id, 16),
   };
@@ -68,14 +74,4 @@ export function versionOf(intent: Intent, managed: ManagedWorker<Resource>): Ver
     };
   }
   return { ...managed, labels, nameOf, metadataOf };
-}
-
-/** The text itself if a label can hold it, else something like it that ends in its hash. */
-export function labelValue(text: string): string {
-  if (/^[a-z\d]([\w.-]{0,61}[a-z\d])?$/i.test(text)) return text;
-  const readable = text
-    .replace(/[^\w.-]+/g, '-')
-    .replace(/^[-._]+/, '')
-    .slice(0, 54);
-  return `${readable}${readable && '-'}${shortHash(text, 8)}`;
 }

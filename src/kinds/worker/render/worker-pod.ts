@@ -1,5 +1,5 @@
-import { credentialVariables, WORKER_VARIABLES } from '../../../core/package.js';
 import type { Mapping } from '../../../manifests/krm/index.js';
+import { credentialVariables, WORKER_VARIABLES } from '../variables.js';
 import type { Version } from './version.js';
 
 type Named = Mapping & { readonly name: string };

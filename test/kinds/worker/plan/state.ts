@@ -1,6 +1,6 @@
 import { DAY, HOUR } from '../../../../src/core/duration.js';
-import { applyEdits, EMPTY_LEDGER } from '../../../../src/core/ledger.js';
 import { plan } from '../../../../src/engine/plan/index.js';
+import { applyEdits, EMPTY_LEDGER } from '../../../../src/stored/ledger.js';
 
 export const NOW = Date.UTC(2026, 0, 15);
 export const ago = (milliseconds: number) => NOW - milliseconds;

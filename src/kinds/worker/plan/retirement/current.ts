@@ -1,13 +1,15 @@
+import { addressOf } from '../../../../core/context.js';
 import { formatTime, MINUTE } from '../../../../core/duration.js';
-import type { QueueRef, VersionQueue } from '../../../../core/facts.js';
 import type { Item } from '../../../../core/item.js';
-import { ledgerKey, type WorkerEntry } from '../../../../core/ledger.js';
+import { ledgerKey } from '../../../../core/ledger.js';
 import type { Proof } from '../../../../core/proof.js';
 import { doubtAbout, requireFact } from '../../../../core/require-fact.js';
+import type { WorkerEntry } from '../../entry.js';
+import type { QueueRef, VersionQueue } from '../../facts.js';
 import { copiesOf } from '../pods.js';
 import { sameRouting, unpolled } from '../proofs.js';
 import { PARKED, routingWrite, type WorkerState } from '../state.js';
-import { refOf, routes, serverOf } from '../subjects.js';
+import { refOf, routes } from '../subjects.js';
 import {
   describeQueues,
   isSameQueue,
@@ -89,7 +91,7 @@ function pendingSuccessor({ context, server, ref }: WorkerState): string | undef
   return context.intent.workers
     .filter(
       ({ connection, temporalNamespace }) =>
-        temporalNamespace === ref.namespace && serverOf(context.intent, connection) === server,
+        temporalNamespace === ref.namespace && addressOf(context.intent, connection) === server,
     )
     .filter(
       (worker) =>
@@ -131,7 +133,7 @@ function neighbourQueues({ context, ref }: WorkerState): (readonly VersionQueue[
     .map((other) => [other, look({ type: 'deployment', ...other })] as const)
     .map(([other, fact]) => {
       const deployment = requireFact(fact, `Worker Deployment ${other.deployment}`);
-      const entry = ledger.workers[ledgerKey(serverOf(intent, other.connection), other.namespace, other.deployment)];
+      const entry = ledger.workers[ledgerKey(addressOf(intent, other.connection), other.namespace, other.deployment)];
       if (!deployment) return entry?.createdAt === undefined ? [] : undefined;
       const buildId = deployment.current;
       return buildId === undefined

@@ -1,4 +1,5 @@
-import type { Action, ObjectId } from '../../../../core/action.js';
+import type { ObjectId } from '../../../../core/action.js';
+import { deleteResource } from '../../../../core/action.js';
 import { formatTime } from '../../../../core/duration.js';
 import type { LiveResource } from '../../../../core/facts.js';
 import type { KindRef } from '../../../../core/intent.js';
@@ -115,11 +116,6 @@ function resourceDeletion(object: ObjectId): Item {
     action: deleteResource(object),
     removes: { type: 'resource', apiVersion, kind, name },
   };
-}
-
-/** In the foreground, because the controller's finalizer cannot delete a version until its pods have gone. */
-export function deleteResource(object: ObjectId): Action {
-  return { type: 'delete-object', object, foreground: true };
 }
 
 function idOf({ apiVersion, kind, name }: KindRef, { uid }: LiveResource) {

@@ -1,20 +1,21 @@
 import { formatTime } from '../../../../core/duration.js';
-import type { OrphanRule } from '../../../../core/intent.js';
 import type { Item } from '../../../../core/item.js';
-import { hasPassed, serverNow } from '../server-time.js';
+import { serverNow } from '../../../../core/server-time.js';
+import type { OrphanRule } from '../../types.js';
+import { hasPassed } from '../server-time.js';
 import { PARKED, servingBuild, type WorkerState } from '../state.js';
 
-/** Why a deployment that matches `orphans` is left alone, if it is. */
-export function whyNotOrphaned(state: WorkerState, rule: OrphanRule): Item | undefined {
+/** Why a deployment that matches `orphans` is left alone, if it is. `startsAnew`: any retirement that had begun is called off. */
+export function whyNotOrphaned(state: WorkerState, rule: OrphanRule): { item: Item; startsAnew?: true } | undefined {
   const until = lastChange(state) + rule.after;
   if (!hasPassed(state, until)) {
     const message = `It is not in Git, and is retired if its routing and versions stay as they are until ${formatTime(until)}.`;
-    return { reason: 'orphan-recent', message, until };
+    return { item: { reason: 'orphan-recent', message, until }, startsAnew: true };
   }
   const claim = claimOn(state);
   return claim === undefined
     ? undefined
-    : { reason: 'orphan-claimed', message: `It is not in Git, but is kept: ${claim}` };
+    : { item: { reason: 'orphan-claimed', message: `It is not in Git, but is kept: ${claim}` } };
 }
 
 /** Once its retirement has begun, a routing that is empty is our own doing, and does not start the wait again. */

@@ -1,11 +1,13 @@
 import { formatDuration, formatTime } from '../../../../core/duration.js';
-import type { Feed, Queue, QueueRef, Read, VersionQueue } from '../../../../core/facts.js';
+import type { Feed, Read } from '../../../../core/facts.js';
 import type { Item } from '../../../../core/item.js';
 import { checkProof, type Evidence, type Proof, showsIdle } from '../../../../core/proof.js';
 import { doubtAbout, requirePresent } from '../../../../core/require-fact.js';
+import { anyRecent } from '../../../../core/server-time.js';
 import { count } from '../../../../core/words.js';
+import type { Queue, QueueRef, VersionQueue } from '../../facts.js';
 import { isRetiredQueue, queueRead } from '../proofs.js';
-import { anyRecent, hasPassed } from '../server-time.js';
+import { hasPassed } from '../server-time.js';
 import type { WorkerState } from '../state.js';
 import { isSameQueue, nameQueues, pollersOf, routesElsewhere } from '../versions/evidence.js';
 

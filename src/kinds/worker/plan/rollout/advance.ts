@@ -1,8 +1,9 @@
 import { formatTime } from '../../../../core/duration.js';
-import type { Rollout } from '../../../../core/intent.js';
 import type { Item } from '../../../../core/item.js';
-import type { Move } from '../../../../core/plan.js';
-import { hasPassed, serverNow } from '../server-time.js';
+import { serverNow } from '../../../../core/server-time.js';
+import { workerReason } from '../../reasons.js';
+import type { Move, Rollout } from '../../types.js';
+import { hasPassed } from '../server-time.js';
 import { routingWrite, servingBuild, versionOf, type WorkerState } from '../state.js';
 import { advanceStage, checkOf, failureAmong, gateOf, runsOf, type Stage } from './probes.js';
 import { readinessOf } from './readiness.js';
@@ -34,7 +35,7 @@ export function advance(
 
   const pass = (stage: Stage | undefined, since: number): Item | undefined => {
     const item = stage && advanceStage(state, target, stage, runs, since);
-    if (!item || item.reason === 'probe-running') return item;
+    if (!item || workerReason(item)?.awaits === 'probe') return item;
     return readinessOf(state, target, { goingBack, fullSize: false }).blocker ?? item;
   };
   const reached = ramp

@@ -1,6 +1,5 @@
-import type { Worker } from '../../../../core/intent.js';
 import type { Item } from '../../../../core/item.js';
-import type { Hold } from '../../../../core/plan.js';
+import type { Emergency, EmergencyRelease, EmergencyRollback, Worker } from '../../types.js';
 import { goodBuilds } from '../history.js';
 import { holdIdentity } from '../manager.js';
 import { copiesOf } from '../pods.js';
@@ -10,29 +9,11 @@ import { clearRamp } from './index.js';
 import { readinessOf } from './readiness.js';
 import { earlierVersions, leftBehind } from './rollback.js';
 
-/** What a person asked for in place of Git's routing. */
-export type Emergency = Rollback | Release;
-
-interface Rollback extends Pick<Hold, 'by' | 'since'> {
-  readonly type: 'rollback';
-  /** The version to roll back to. */
-  readonly to?: string | undefined;
-}
-
-interface Release {
-  readonly type: 'release';
-  readonly force?: boolean | undefined;
-  /** The worker as the cluster's intent has it, where the intent that is planned came from a checkout. */
-  readonly applied?: Worker | undefined;
-  /** The intent that is planned is the cluster's own. */
-  readonly live?: boolean | undefined;
-}
-
 export function planEmergency(state: WorkerState, emergency: Emergency): Item {
   return emergency.type === 'release' ? release(state, emergency) : rollBack(state, emergency);
 }
 
-function release(state: WorkerState, { force, applied, live }: Release): Item {
+function release(state: WorkerState, { force, applied, live }: EmergencyRelease): Item {
   const { emergency: hold, heldBy = '' } = state.authority;
   if (!hold) return { reason: 'not-held', message: 'No emergency rollback holds it: routing follows Git.' };
   const next = buildThatWouldServe(state, applied ?? state.worker);
@@ -59,7 +40,7 @@ function wasLeft(state: WorkerState, buildId: string): boolean {
 }
 
 /** The hold comes first and names its version, so no pass can interfere, and running the command again finishes the same rollback. */
-function rollBack(state: WorkerState, { to, by, since }: Rollback): Item {
+function rollBack(state: WorkerState, { to, by, since }: EmergencyRollback): Item {
   const { authority, deployment } = state;
   if (state.worker.follower)
     return { reason: 'no-fallback', message: 'It is a follower. Roll back with the package that owns its routing.' };

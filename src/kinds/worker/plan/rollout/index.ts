@@ -1,8 +1,7 @@
-import type { Routing } from '../../../../core/intent.js';
 import type { Item } from '../../../../core/item.js';
-import type { WorkerEntry } from '../../../../core/ledger.js';
-import type { Move } from '../../../../core/plan.js';
 import { catchMissingFact, requireFact } from '../../../../core/require-fact.js';
+import type { WorkerEntry } from '../../entry.js';
+import type { Move, Routing } from '../../types.js';
 import { abandonedRecords } from '../history.js';
 import { explainHold } from '../manager.js';
 import { type Decision, routingWrite, versionOf, type WorkerState } from '../state.js';

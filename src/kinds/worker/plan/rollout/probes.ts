@@ -1,8 +1,8 @@
 import { DAY } from '../../../../core/duration.js';
-import type { WorkflowRun } from '../../../../core/facts.js';
-import type { Probe, Rollout } from '../../../../core/intent.js';
 import type { Item } from '../../../../core/item.js';
 import { requireFact } from '../../../../core/require-fact.js';
+import type { WorkflowRun } from '../../facts.js';
+import type { Probe, Rollout } from '../../types.js';
 import { versionOf, type WorkerState } from '../state.js';
 import { queuesOf } from '../versions/evidence.js';
 

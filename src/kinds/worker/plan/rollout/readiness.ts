@@ -1,7 +1,7 @@
-import type { VersionQueue } from '../../../../core/facts.js';
 import type { Item } from '../../../../core/item.js';
+import { anyRecent } from '../../../../core/server-time.js';
+import type { VersionQueue } from '../../facts.js';
 import { podsBeforeTraffic } from '../pods.js';
-import { anyRecent } from '../server-time.js';
 import { servingBuild, versionOf, type WorkerState } from '../state.js';
 import {
   describeQueues,

@@ -1,6 +1,7 @@
 import { MINUTE, SECOND } from '../../../../core/duration.js';
 import type { Item } from '../../../../core/item.js';
-import { anyRecent, hasPassed } from '../server-time.js';
+import { anyRecent } from '../../../../core/server-time.js';
+import { hasPassed } from '../server-time.js';
 import { routingWrite, type WorkerState } from '../state.js';
 import { describeQueues, nameQueues, pollersOf, queuesOf, routesElsewhere } from '../versions/evidence.js';
 import { readinessOf } from './readiness.js';

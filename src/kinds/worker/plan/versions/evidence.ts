@@ -1,5 +1,5 @@
-import type { Queue, QueueRef, VersionQueue } from '../../../../core/facts.js';
 import { requireFact, requirePresent } from '../../../../core/require-fact.js';
+import type { Queue, QueueRef, VersionQueue } from '../../facts.js';
 import type { WorkerState } from '../state.js';
 
 /** Each build's queues; undefined for one with no record. */

@@ -1,8 +1,8 @@
-import type { Version } from '../../../../core/facts.js';
 import type { Item } from '../../../../core/item.js';
 import { type Proof, showsIdle } from '../../../../core/proof.js';
 import { catchMissingFact, unreadable } from '../../../../core/require-fact.js';
 import { count } from '../../../../core/words.js';
+import type { Version } from '../../facts.js';
 import { goodBuilds } from '../history.js';
 import { copiesOf } from '../pods.js';
 import { type Decision, PARKED, servingBuild, versionOf, type WorkerState } from '../state.js';

@@ -1,9 +1,9 @@
 import { formatTime, HOUR } from '../../../../core/duration.js';
-import type { Version } from '../../../../core/facts.js';
 import type { Item } from '../../../../core/item.js';
 import { isCountable } from '../../../../core/names.js';
 import type { Proof } from '../../../../core/proof.js';
 import { doubtAbout } from '../../../../core/require-fact.js';
+import type { Version } from '../../facts.js';
 import { explainHold } from '../manager.js';
 import { copiesOf, deleteCopies, restorePods, stopPods } from '../pods.js';
 import { unpolled, unusedVersion, versionGone } from '../proofs.js';

@@ -1,0 +1,109 @@
+// Holds every import in src/ and functions/ to one allow-list, and refuses import circles.
+import { readdirSync, readFileSync } from 'node:fs';
+import { posix } from 'node:path';
+
+const NODE = 'node:*';
+const PLAIN = ['core', 'zod'];
+const TEMPORAL = ['@temporalio/*', '@grpc/*'];
+const KINDS = ['kinds/registry.ts', 'kinds/reasons.ts', 'kinds/kind.ts'];
+const READING = [...PLAIN, 'manifests/krm', 'manifests/sync', 'manifests/edits'];
+const PRODUCT = [
+  ...PLAIN,
+  ...KINDS,
+  'kinds/*/types.ts',
+  'engine',
+  'stored',
+  'clients',
+  'manifests',
+  'report',
+  'commands/shared',
+  NODE,
+];
+
+/**
+ * What each folder may import besides itself. The longest match applies, and a folder that has none is refused. A `*`
+ * stands for one name, and `$` for the importer's own kind.
+ */
+const ALLOWED = {
+  core: ['zod', 'node:crypto'],
+  'kinds/index.ts': ['kinds/*/index.ts'],
+  'kinds/kind.ts': [...READING, 'clients/temporal'],
+  'kinds/registry.ts': ['core', 'kinds/index.ts', 'kinds/kind.ts'],
+  'kinds/reasons.ts': ['core', 'kinds/registry.ts'],
+  'kinds/*': [...READING, 'kinds/kind.ts', 'node:util'],
+  'kinds/*/plan': [
+    'core',
+    ...['types', 'entry', 'facts', 'actions', 'reasons', 'words'].map((name) => `kinds/$/${name}.ts`),
+  ],
+  'kinds/*/backend': ['core', 'kinds/$', 'kinds/kind.ts', 'clients/temporal', ...TEMPORAL, NODE],
+  engine: ['core', ...KINDS, 'stored', 'clients/temporal', 'p-limit', NODE],
+  'engine/plan': ['core', ...KINDS],
+  stored: [...PLAIN, ...KINDS, 'manifests/krm'],
+  'clients/temporal': ['core', ...TEMPORAL, 'p-limit', NODE],
+  'clients/kubernetes': ['core', ...KINDS, 'stored', '@kubernetes/client-node', 'p-limit', NODE],
+  'manifests/krm': ['core', 'yaml', 'kpt-functions', NODE],
+  'manifests/source': [...PLAIN, 'manifests/krm', 'commander', 'ignore', NODE],
+  'manifests/sync': [...PLAIN, 'manifests/krm'],
+  'manifests/edits': ['core', 'manifests/krm'],
+  'manifests/jobs': [...READING, ...KINDS, 'fast-json-patch'],
+  'manifests/package': [...READING, ...KINDS, 'manifests/jobs', 'stored'],
+  report: [...PLAIN, ...KINDS, 'manifests/krm', 'prom-client', 'picocolors', 'string-width', NODE],
+  'commands/shared': PRODUCT,
+  'commands/diff': [...PRODUCT, 'diff', 'rfc6902'],
+  'commands/init': [...PRODUCT, 'kinds/worker', 'yaml', 'package.json'],
+  'commands/argocd': [...PRODUCT, 'commander'],
+  'commands/cli': [...PRODUCT, 'commands', 'functions', 'commander', 'package.json'],
+  functions: PRODUCT,
+  'index.ts': ['core', ...KINDS, 'kinds/*/types.ts', 'engine/plan', 'stored'],
+};
+
+function isUnder(pattern, path) {
+  const expression = pattern.replaceAll('.', '\\.').replace('node:*', 'node:.+').replaceAll('*', '[^/]+');
+  return new RegExp(`^${expression}(/|$)`).test(path);
+}
+
+/** Paths are written without `src/`. `isType`: it leaves nothing behind at run time. */
+function importsOf(file) {
+  const found = readFileSync(file, 'utf8').matchAll(
+    /^(?:import|export)( type)? (?:[^;']*? from )?'([^']+)'|import\('([^']+)'\)/gm,
+  );
+  return [...found].map(([, type, plain, dynamic]) => {
+    const name = plain ?? dynamic;
+    const path = name.startsWith('.') ? posix.join(posix.dirname(file), name).replace(/\.js$/, '.ts') : name;
+    return { path: path.replace(/^src\//, ''), isType: type !== undefined };
+  });
+}
+
+function refusals(file, imports) {
+  const [folder] = Object.keys(ALLOWED)
+    .filter((one) => isUnder(one, file))
+    .sort((a, b) => b.length - a.length);
+  if (folder === undefined) return [`${file}: its folder is not in the allow-list.`];
+  const kind = file.split('/')[1];
+  const allowed = [folder.replace('*', kind), ...ALLOWED[folder].map((one) => one.replace('$', kind))];
+  return imports
+    .filter(({ path }) => !allowed.some((one) => isUnder(one, path)))
+    .map(({ path }) => `${file}: ${folder} may not import ${path}.`);
+}
+
+/** The allow-list keeps folders out of circles. This keeps files out of them. */
+function circles(graph) {
+  const done = new Set();
+  function visit(file, trail) {
+    if (trail.includes(file)) return [`These import each other: ${trail.slice(trail.indexOf(file)).join(', ')}.`];
+    if (done.has(file)) return [];
+    done.add(file);
+    return (graph.get(file) ?? []).flatMap(({ path, isType }) => (isType ? [] : visit(path, [...trail, file])));
+  }
+  return [...graph.keys()].flatMap((file) => visit(file, []));
+}
+
+const files = ['src', 'functions'].flatMap((root) =>
+  readdirSync(root, { recursive: true }).map((name) => `${root}/${name}`),
+);
+const graph = new Map(
+  files.filter((file) => file.endsWith('.ts')).map((file) => [file.replace(/^src\//, ''), importsOf(file)]),
+);
+const problems = [...[...graph].flatMap(([file, imports]) => refusals(file, imports)), ...circles(graph)];
+for (const problem of problems) console.error(problem);
+process.exitCode = problems.length > 0 ? 1 : 0;

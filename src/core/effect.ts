@@ -1,0 +1,13 @@
+import type { ReportItem } from './report.js';
+
+/** Something that a diff shows will happen. It has no `reason` where it sums up several decisions. */
+export interface Effect extends Omit<ReportItem, 'reason'> {
+  readonly reason?: ReportItem['reason'] | undefined;
+  /** Caused by this change, or due at BASE too. */
+  readonly cause: 'change' | 'due';
+  readonly irreversible: boolean;
+}
+
+export function summaryEffect(cause: Effect['cause'], message: string): Effect {
+  return { cause, irreversible: false, verdict: 'change', level: 'info', message };
+}

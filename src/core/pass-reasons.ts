@@ -1,0 +1,46 @@
+import type { Reason } from './reason.js';
+
+export const PASS_REASONS = {
+  'not-seen': {
+    aboutInputs: true,
+    verdict: 'keep',
+    concern: 'setup',
+    meaning: 'The plan had no ledger or no cluster, and says what it could not see.',
+  },
+  superseded: {
+    partial: true,
+    verdict: 'wait',
+    concern: 'setup',
+    meaning: 'The intent changed during the pass, which stopped. The next pass follows the new one.',
+  },
+  interrupted: {
+    verdict: 'fail',
+    concern: 'setup',
+    meaning: 'The pass was stopped, or lost its Lease or its ledger. The next pass carries on.',
+  },
+  'out-of-time': {
+    verdict: 'fail',
+    concern: 'setup',
+    meaning: 'A hook reached `hookTimeout` with a write still to make.',
+    todo: 'Sync again, which carries on from there, or raise `hookTimeout`.',
+  },
+  'clock-skew': {
+    verdict: 'keep',
+    level: 'warning',
+    concern: 'setup',
+    meaning: 'Two clocks disagree. Each interval is measured on one clock, so none is cut short.',
+    todo: 'Set the clock that is wrong.',
+  },
+  'write-failed': {
+    verdict: 'fail',
+    concern: 'setup',
+    meaning: 'A write failed or was refused. The message has the server’s words.',
+    todo: 'Mend what the server names. Every pass tries again.',
+  },
+  'teardown-unfinished': {
+    verdict: 'fail',
+    concern: 'setup',
+    meaning: 'Something was still left at `hookTimeout`.',
+    todo: 'See the other items. The teardown can be run again.',
+  },
+} satisfies Record<string, Reason>;

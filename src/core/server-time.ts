@@ -1,0 +1,26 @@
+import type { Context } from './context.js';
+import { formatDuration, SECOND } from './duration.js';
+import type { Scope } from './facts.js';
+
+/** An idle worker refreshes its poller about once a minute. */
+const RECENT = 90 * SECOND;
+
+/**
+ * The least that Temporal's clock reads now. Every time that Temporal gave is measured against this, and never against
+ * our own clock, unless the server does not show its time.
+ */
+export function serverNow({ look, now }: Context, { connection, namespace }: Scope): number {
+  const lead = look({ type: 'clock', connection, namespace });
+  return lead.state === 'known' ? now + lead.value : now;
+}
+
+export function anyRecent(
+  { context, ref }: { context: Context; ref: Scope },
+  pollers: readonly { readonly lastSeenAt: number }[],
+): boolean {
+  return pollers.some(({ lastSeenAt }) => serverNow(context, ref) - lastSeenAt <= RECENT);
+}
+
+export function describeLead(lead: number): string {
+  return `${formatDuration(Math.round(Math.abs(lead) / SECOND) * SECOND)} ${lead > 0 ? 'behind' : 'ahead of'}`;
+}

@@ -1,0 +1,116 @@
+import { formatDuration, SECOND } from '../../core/duration.js';
+import type { Intent } from '../../core/intent.js';
+import type { Item } from '../../core/item.js';
+import type { NextStep, Phase, SubjectPlan } from '../../core/plan.js';
+import type { Level } from '../../core/reason.js';
+import type { Report } from '../../core/report.js';
+import { concernOf, REASONS } from '../../kinds/reasons.js';
+import { kindOfPlan } from '../../kinds/registry.js';
+import type { Stage } from './stages.js';
+
+// Each phase allows only some actions, waits only for some results, and fails only for some.
+
+/** How long a sync hook stays for a gate or check. A quick one ends in the sync; a revert never waits longer. */
+const PROBE_GRACE = 10 * SECOND;
+
+/** What the policy goes by. */
+export interface PhaseSettings {
+  readonly intent: Intent;
+  readonly phase: Phase;
+  /** Stay until gates and ramps end. */
+  readonly wait?: boolean | undefined;
+}
+
+/** `prepare` sets up what the commit's resources need, and makes room for them under a cap. It moves no traffic. */
+export function mayRun({ intent, phase }: PhaseSettings, item: Item, subject: SubjectPlan): boolean {
+  if (intent.dryRun) return false;
+  if (phase !== 'prepare' || concernOf(item) === 'setup') return true;
+  return subject.nearCap === true && (concernOf(item) === 'cleanup' || REASONS[item.reason].allowsCleanup === true);
+}
+
+/** The first write of a plan that the phase and the stage allow. */
+export function nextStep(settings: PhaseSettings, { setupOnly }: Stage, subject: SubjectPlan): NextStep | undefined {
+  const item = subject.items.find(
+    (one) => one.action && mayRun(settings, one, subject) && (!setupOnly || concernOf(one) === 'setup'),
+  );
+  return item?.action && { subject, item, action: item.action };
+}
+
+/** A hook's work must end within `hookTimeout`. */
+export function isHookOver({ phase, wait, intent }: PhaseSettings, elapsed: number): boolean {
+  return phase !== 'sweep' && !wait && elapsed > intent.hookTimeout;
+}
+
+/** When the pass began, when the wait for an item began, and the time now. */
+interface Times {
+  readonly start: number;
+  readonly since: number;
+  readonly now: number;
+}
+
+/** Until when the pass stays for an item, or 0 if it does not stay for it at all. */
+export function stayUntil({ phase, wait, intent }: PhaseSettings, item: Item, { start, since }: Times): number {
+  const { awaits, verdict } = REASONS[item.reason];
+  const limit = (wait ? since : start) + intent.hookTimeout;
+  if (intent.dryRun) return 0;
+  if (phase === 'teardown') return verdict === 'wait' ? start + intent.hookTimeout : 0;
+  if (phase === 'prepare') return awaits === 'settling' && concernOf(item) === 'setup' ? limit : 0;
+  switch (awaits) {
+    case 'settling':
+      return limit;
+    case 'target':
+      return wait || phase === 'sync' ? limit : 0;
+    case 'probe':
+      return wait ? Number.POSITIVE_INFINITY : phase === 'sync' ? Math.min(limit, since + PROBE_GRACE) : 0;
+    case 'ramp':
+      return wait ? Number.POSITIVE_INFINITY : 0;
+    case undefined:
+      return 0;
+  }
+}
+
+/** The item as the pass leaves it: what had to end within `hookTimeout`, and did not, has failed. */
+export function finalItem(settings: PhaseSettings, item: Item, subject: SubjectPlan, times: Times): Item {
+  const { phase, intent } = settings;
+  const gaveUp = (reason: Item['reason']): Item => ({
+    ...item,
+    reason,
+    concern: concernOf(item),
+    message: `Gave up after ${formatDuration(intent.hookTimeout)}. ${item.message}`,
+  });
+  const isUnmade = item.action && mayRun(settings, item, subject);
+  if (isUnmade && isHookOver(settings, times.now - times.start)) return gaveUp('out-of-time');
+  const end = stayUntil(settings, item, times);
+  const { awaits } = REASONS[item.reason];
+  if (end === 0 || times.now < end) return item;
+  if (awaits === 'target') return gaveUp('target-timeout');
+  const needed = awaits === 'settling' && (phase === 'prepare' || phase === 'sync') && concernOf(item) === 'setup';
+  return needed ? gaveUp('interrupted') : item;
+}
+
+/** Cleanup never blocks a deploy, and `prepare` fails only for what must stop the new pods from being applied. */
+export function levelOf(item: Item, phase: Report['phase']): Level {
+  const { verdict, level = verdict === 'fail' ? 'error' : 'info' } = REASONS[item.reason];
+  if (level !== 'error') return level;
+  if (phase === 'prepare') return concernOf(item) === 'setup' && !REASONS[item.reason].unread ? 'error' : 'warning';
+  return phase === 'sync' && concernOf(item) === 'cleanup' ? 'warning' : 'error';
+}
+
+/** Whether nothing more is to be done or waited for. */
+export function isSettled({ reason, action }: Item): boolean {
+  return action === undefined && !['wait', 'fail'].includes(REASONS[reason].verdict);
+}
+
+export function unfinishedTeardown(subjects: readonly SubjectPlan[], cutShort: boolean): Item[] {
+  const isKept = (item: Item) => REASONS[item.reason].level === 'warning';
+  const left = subjects
+    .filter((one) => !one.items.every(isSettled) || (kindOfPlan(one).warningsHoldTeardown && one.items.some(isKept)))
+    .map(nameOf);
+  if (left.length === 0 && !cutShort) return [];
+  const message = `The teardown has not finished${left.length > 0 ? ` with ${left.join(', ')}` : ''}.`;
+  return [{ reason: 'teardown-unfinished', message }];
+}
+
+export function nameOf(subject: SubjectPlan): string {
+  return kindOfPlan(subject).report.nameOf(subject.summary);
+}

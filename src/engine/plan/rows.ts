@@ -1,0 +1,39 @@
+import type { Context } from '../../core/context.js';
+import type { Intent } from '../../core/intent.js';
+import type { KindName, Row, SpecOf } from '../../core/kind.js';
+import type { Kind } from '../../kinds/kind.js';
+import { perKind } from '../../kinds/registry.js';
+
+/** A row with its kind. */
+export interface KindRow extends Row {
+  readonly kind: Kind;
+}
+
+/** Each loop looks up its own row again and again, so an intent's specs are keyed once. */
+const keyed = new WeakMap<Intent, Record<KindName, Map<string, SpecOf<KindName>>>>();
+
+function specsOf(intent: Intent, { name }: Kind): Map<string, SpecOf<KindName>> {
+  const specs =
+    keyed.get(intent) ?? perKind((kind) => new Map(intent[kind.name].map((spec) => [kind.key(spec, intent), spec])));
+  keyed.set(intent, specs);
+  return specs[name];
+}
+
+function rowAt({ intent, ledger }: Context, kind: Kind, key: string): KindRow {
+  return { kind, key, spec: specsOf(intent, kind).get(key), entry: ledger[kind.name][key] };
+}
+
+/** Pairs Git with the ledger: the rows in Git, then those that left it, then the `discovered` keys. */
+export function pairRows(context: Context, kind: Kind, discovered: readonly string[] = []): KindRow[] {
+  const keys = [...specsOf(context.intent, kind).keys(), ...Object.keys(context.ledger[kind.name]), ...discovered];
+  return [...new Set(keys)].map((key) => rowAt(context, kind, key));
+}
+
+export function findRow(context: Context, kind: Kind, key: string): KindRow | undefined {
+  const row = rowAt(context, kind, key);
+  return row.spec || row.entry || kind.discover?.(context).keys.includes(key) ? row : undefined;
+}
+
+export function isLeaving({ teardown }: Context, { spec }: Row): boolean {
+  return teardown || spec === undefined;
+}

@@ -1,0 +1,37 @@
+import type { Context } from '../../core/context.js';
+import type { Kind } from '../../kinds/kind.js';
+import { CREATION_ORDER, KINDS } from '../../kinds/registry.js';
+import type { KindRow } from './rows.js';
+import { isLeaving } from './rows.js';
+
+/** Rows that are reconciled side by side. */
+export interface Stage {
+  readonly rows: readonly KindRow[];
+  /** It belongs to the second half of a pass, which `prepare` leaves out. */
+  readonly removes?: true;
+  /** Only what others need is done now. The same rows come again once those others are done. */
+  readonly setupOnly?: boolean;
+  /** It runs only if the stage before it wrote something. */
+  readonly afterWrites?: true;
+}
+
+/**
+ * What is in Git goes in the order of creation, and then what is leaving in the order of deletion. So a namespace comes
+ * before the workers that need it, and a queue's new owner is promoted before its old one is retired.
+ */
+export function stagesOf(context: Context, all: readonly KindRow[]): Stage[] {
+  const rowsOf = (kind: Kind) => all.filter((row) => row.kind === kind);
+  const leaving = (kind: Kind) => rowsOf(kind).filter((row) => isLeaving(context, row));
+  const isNeeded = (kind: Kind) => KINDS.some(({ dependsOn }) => dependsOn.includes(kind.name));
+  function inGit(kind: Kind): KindRow[] {
+    const rows = rowsOf(kind).filter((row) => !isLeaving(context, row));
+    return kind.choose?.(rows, context).map((row) => ({ ...row, kind })) ?? (context.emergency ? [] : rows);
+  }
+  if (context.emergency) return CREATION_ORDER.map((kind) => ({ rows: inGit(kind) }));
+  return [
+    ...CREATION_ORDER.map((kind) => ({ rows: isNeeded(kind) ? rowsOf(kind) : inGit(kind), setupOnly: isNeeded(kind) })),
+    ...KINDS.map((kind): Stage => ({ rows: isNeeded(kind) ? rowsOf(kind) : leaving(kind), removes: true })),
+    // Whatever was inside something that has now gone has nothing left to wait for.
+    { rows: KINDS.filter(({ dependsOn }) => dependsOn.length > 0).flatMap(leaving), removes: true, afterWrites: true },
+  ];
+}

@@ -1,0 +1,51 @@
+import type { Action } from '../core/action.js';
+import type { ClusterReads, Fact, Read } from '../core/facts.js';
+import type { InputRef } from '../core/intent.js';
+import type { ReadRules } from '../core/kind.js';
+import type { Backend, World } from '../core/ports.js';
+import type { Kind } from '../kinds/kind.js';
+import { KINDS } from '../kinds/registry.js';
+import type { PassOptions } from './options.js';
+
+// Sends each read and write to the backend that it is for.
+
+const CLUSTER_READS: Readonly<Record<keyof ClusterReads, ReadRules>> = {
+  copies: { leading: true },
+  resource: { leading: true },
+  replicas: {},
+  claims: { shared: true },
+};
+/** The list of all the package's copies is too large to repeat. A row that writes asks for its own. */
+const ALL_COPIES: ReadRules = { leading: true, shared: true, isRepeated: () => false };
+
+function answerer({ type }: Read): Kind | undefined {
+  return KINDS.find(({ reads }) => type in reads);
+}
+
+export function rulesOf(read: Read): ReadRules {
+  if (read.type === 'copies' && read.deploymentName === undefined) return ALL_COPIES;
+  return answerer(read)?.reads[read.type] ?? CLUSTER_READS[read.type as keyof ClusterReads];
+}
+
+export async function readFrom(world: World, read: Read): Promise<Fact<unknown>> {
+  const backend: Backend | undefined = world[answerer(read)?.name ?? 'cluster'];
+  return backend?.read(read) ?? { state: 'failed', error: 'There is no cluster to ask.' };
+}
+
+export async function writeTo({ world, readInput }: PassOptions, kind: Kind, action: Action): Promise<void> {
+  if ('object' in action) {
+    if (!world.cluster) throw new Error('There is no cluster to write to.');
+    return world.cluster.write(action);
+  }
+  if (!('inputFrom' in action && action.inputFrom)) return world[kind.name].write(action);
+  return world[kind.name].write({ ...action, input: parseInput(await readInput(action.inputFrom), action.inputFrom) });
+}
+
+function parseInput(text: string, { key, kind, name }: InputRef): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The parser's own message would quote the text, which may be a secret.
+    throw new Error(`Key ${key} of ${kind} ${name} is not JSON.`);
+  }
+}

@@ -1,0 +1,3 @@
+// The only list of kinds. A new kind is a folder beside this file, and a line here.
+export { namespaces } from './namespace/index.js';
+export { workers } from './worker/index.js';

@@ -1,0 +1,115 @@
+import type * as z from 'zod';
+import type { Connections } from '../clients/temporal/connections.js';
+import type { Effect } from '../core/effect.js';
+import type { Read } from '../core/facts.js';
+import type { Intent } from '../core/intent.js';
+import type { EntryOf, KindName, KindPlanner, KindTypes, ReadRules, SummaryOf } from '../core/kind.js';
+import type { Package } from '../core/package.js';
+import type { Backend } from '../core/ports.js';
+import type { ActionRecord, Reported } from '../core/report.js';
+import type { Changes } from '../manifests/edits/marks.js';
+import type { Path, Resource } from '../manifests/krm/index.js';
+import type { PackageConnections } from '../manifests/sync/connections.js';
+import type { Context } from '../manifests/sync/context.js';
+
+/** Everything that the rest of the product knows of one kind of thing in Temporal. */
+export interface Kind<N extends KindName = KindName> extends KindPlanner<N> {
+  /** The singular of its name. */
+  readonly type: KindTypes[N]['type'];
+  readonly manifest: KindManifest;
+  readonly stored: KindStorage<N>;
+  readonly report: KindReport<N>;
+  /** The reads that its backend answers. */
+  readonly reads: { readonly [T in Read['type']]?: ReadRules };
+  /** Its rows write one at a time, and not side by side. */
+  readonly writesInTurn?: true;
+  /** Imports the backend on demand, so that an offline render never loads gRPC. */
+  backend(clients: Clients): Promise<Backend>;
+}
+
+export interface Clients {
+  readonly temporal: Connections;
+  /** The clock that the planner is given. */
+  now(): number;
+}
+
+export interface PackageReading extends Context {
+  /** Every resource, with those that are local-config. */
+  readonly resources: readonly Resource[];
+  readonly connections: PackageConnections;
+}
+
+export interface KindManifest {
+  /** The resource kinds that it adds to our own API group. */
+  readonly resourceKinds?: readonly string[];
+  /** Gives its fields of the intent and of the package. `earlier` has those of the kinds that it depends on. */
+  fromGit(
+    reading: PackageReading,
+    earlier: Partial<Intent>,
+  ): { readonly intent: Partial<Intent> } & Partial<Omit<Package<Resource>, 'intent'>>;
+  /** Adds its edits to `changes`, and gives what turns the edited resources into the output. */
+  render?(pkg: Package<Resource>, changes: Changes): (resources: readonly Resource[]) => Resource[];
+  /** The resources that must be applied before the sync hook runs. */
+  workloads?(pkg: Package<Resource>): Resource[];
+  /** What the Jobs need for it. A pod waits for the Secrets of these connections, and for those that are `required`. */
+  credentials(intent: Intent): {
+    readonly connections: readonly (string | undefined)[];
+    readonly secrets?: readonly { readonly name: string; readonly required: boolean }[];
+  };
+}
+
+export interface StoredIntent {
+  /** Throws if what is stored does not fit the schema. */
+  parse<T>(schema: z.ZodType<T>): T;
+  damaged(path: Path): Error;
+  /** The fields that belong to no kind. */
+  readonly common: Pick<Intent, 'namespace' | 'connections'>;
+}
+
+export interface KindStorage<N extends KindName> {
+  readonly entry: z.ZodType<EntryOf<N>>;
+  /** Its table is as old as the ledger, so a ledger without it is damaged. */
+  readonly inEveryLedger?: true;
+  /** Whether an entry holds a guard that a reader of format 1 would drop in silence. */
+  isGuard?(entry: EntryOf<N>): boolean;
+  /** Whether an entry still stands for something once a teardown has run. By default every one does. */
+  outlastsTeardown?(entry: EntryOf<N>): boolean;
+  /** The guards that a reader of the intent must know, and whether an intent uses each. */
+  readonly features?: Readonly<Record<string, (intent: Intent) => boolean>>;
+  /** Replaces its fields of the intent with their stored form, where that differs. */
+  encode?(intent: Intent): object;
+  decode(stored: StoredIntent): Partial<Intent>;
+}
+
+/** How a row stands, for the text and Markdown reports. */
+export interface Description {
+  /** Where it lives. */
+  readonly title: string;
+  readonly facts: readonly string[];
+  /** For a row that has versions under a cap. */
+  readonly versions?: number | undefined;
+  readonly cap?: { readonly maxVersions: number; readonly headroom: number } | undefined;
+}
+
+/** One row on both sides of a diff. */
+export interface Comparison<N extends KindName> {
+  readonly row: Reported<N>;
+  readonly earlier: Reported<N> | undefined;
+  readonly head: Intent;
+  readonly base: Intent | undefined;
+}
+
+export interface KindReport<N extends KindName> {
+  /** What its section holds, and the schema of a row's summary. */
+  readonly section: string;
+  schema(): z.ZodObject;
+  keyOf(summary: SummaryOf<N>): string;
+  nameOf(summary: SummaryOf<N>): string;
+  /** How the record of a write names the row. */
+  placeOf(summary: SummaryOf<N>): Pick<ActionRecord, 'worker' | 'temporalNamespace'>;
+  describe(summary: SummaryOf<N>): Description;
+  /** Adds to the effects of a row's items whatever else a reviewer needs. */
+  effects?(comparison: Comparison<N>, ofItems: Effect[]): Effect[];
+  /** What a plan cannot show of it without the cluster, if anything. */
+  withoutCluster?(intent: Intent): string | undefined;
+}

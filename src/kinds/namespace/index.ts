@@ -1,0 +1,29 @@
+import type { ReadRules } from '../../core/kind.js';
+import type { Kind } from '../kind.js';
+import { manifest } from './manifest/index.js';
+import { planner } from './plan/index.js';
+import { report } from './report.js';
+import { stored } from './stored.js';
+import type { NamespaceReads } from './types.js';
+
+/** The limit on deletes looks at every namespace from each one's loop. */
+const SHARED: ReadRules = { shared: true };
+
+export const namespaces: Kind<'namespaces'> = {
+  ...planner,
+  type: 'namespace',
+  manifest,
+  stored,
+  report,
+  reads: {
+    namespace: SHARED,
+    'namespace-attributes': SHARED,
+    'namespace-work': SHARED,
+    'namespace-activities': SHARED,
+    'cloud-namespace': SHARED,
+    'cloud-namespace-operation': SHARED,
+  } satisfies Record<keyof NamespaceReads, ReadRules>,
+  // A server that is sent overlapping deletes says OK to all of them, and carries out one.
+  writesInTurn: true,
+  backend: async (clients) => (await import('./backend/index.js')).namespaceBackend(clients),
+};

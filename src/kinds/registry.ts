@@ -1,0 +1,37 @@
+import type { KindName } from '../core/kind.js';
+import type { SubjectPlan } from '../core/plan.js';
+import type { Report, Reported } from '../core/report.js';
+import * as listed from './index.js';
+import type { Kind } from './kind.js';
+
+const ALL = Object.values(listed) as unknown as readonly Kind[];
+
+export function kindNamed(name: KindName): Kind {
+  return ALL.find((kind) => kind.name === name) as Kind;
+}
+
+export function kindOfPlan({ type }: SubjectPlan): Kind {
+  return ALL.find((kind) => kind.type === type) as Kind;
+}
+
+function withDependencies(kind: Kind): Kind[] {
+  return [...kind.dependsOn.map(kindNamed).flatMap(withDependencies), kind];
+}
+
+/** Each kind after those that it depends on. */
+export const CREATION_ORDER: readonly Kind[] = [...new Set(ALL.flatMap(withDependencies))];
+
+/** In the order of deletion, which is also that of a report. */
+export const KINDS: readonly Kind[] = CREATION_ORDER.toReversed();
+
+/** An object with a field for each kind. */
+export function perKind<T>(make: (kind: Kind) => T): Record<KindName, T> {
+  return Object.fromEntries(KINDS.map((kind) => [kind.name, make(kind)])) as Record<KindName, T>;
+}
+
+/** Every row of a report. One that an earlier release stored may lack a section. */
+export function reportedRows(report: Partial<Pick<Report, KindName>>): { kind: Kind; name: string; row: Reported }[] {
+  return KINDS.flatMap((kind) =>
+    (report[kind.name] ?? []).map((row) => ({ kind, name: kind.report.nameOf(row), row })),
+  );
+}

@@ -1,0 +1,11 @@
+import type { Read } from '../../../core/facts.js';
+import type { Backend } from '../../../core/ports.js';
+import type { Clients } from '../../kind.js';
+import type { WorkerAction } from '../actions.js';
+import type { WorkerReads } from '../facts.js';
+import { workerReader } from './reads.js';
+import { writeWorker } from './writes.js';
+
+export function workerBackend({ temporal, now }: Clients): Backend<Read<keyof WorkerReads>, WorkerAction> {
+  return { read: workerReader(temporal, now), write: (action) => writeWorker(temporal, action) };
+}

@@ -1,0 +1,68 @@
+import * as z from 'zod';
+
+const kindRef = { apiVersion: z.string(), kind: z.string(), name: z.string() };
+const time = z.number();
+
+/** What is needed to retire a worker once Git no longer describes it, and the decisions that outlive a pass. */
+export const workerEntrySchema = z.object({
+  key: z.string(),
+  server: z.string(),
+  /** Earlier addresses of the same server, which older copies still name. */
+  formerServers: z.array(z.string()).readonly().optional(),
+  /** `TemporalSync`s that are gone from the cluster, and whose copies of this worker we took over. */
+  formerSyncs: z.array(z.string()).readonly().optional(),
+  connection: z.string(),
+  temporalNamespace: z.string(),
+  deploymentName: z.string(),
+  /** The Worker Deployment's creation time. It tells a new address of one server from another server. */
+  createdAt: time.optional(),
+  sunset: z.object({ scaledownDelay: z.number(), deleteDelay: z.number(), inactiveDelay: z.number() }),
+  keep: z.number().optional(),
+  retiredQueues: z.array(z.string()).readonly().optional(),
+  actAs: z.array(z.string()).readonly(),
+  takeOverFrom: z.array(z.string()).readonly(),
+  follower: z.boolean(),
+  deletionPolicy: z.enum(['delete', 'retain']),
+  /** It has, or may have, copies in the cluster. */
+  copies: z.literal(true).optional(),
+  resource: z.object({ ...kindRef, connection: z.object(kindRef) }).optional(),
+  /** Found by an `orphans` rule, and retired only while one still matches. */
+  orphanSince: time.optional(),
+  /** When a pass first found that it had left Git. */
+  leftAt: time.optional(),
+  /** Since when every pass has found the queues of a removed worker's Current idle. */
+  quietSince: time.optional(),
+  pollerlessSince: time.optional(),
+  /** The Current that we unset with no other workers to take its queues. New work makes it Current again. */
+  formerCurrent: z.string().optional(),
+  /** The builds of a removed worker that Temporal has listed, so that one which drops out of the list is noticed. */
+  builds: z.array(z.string()).readonly().optional(),
+  /** When Temporal first answered NOT_FOUND for the Worker Deployment. */
+  missingSince: time.optional(),
+  /** We deleted its Temporal namespace, after which its server may no longer answer for it at all. */
+  namespaceDeleted: z.literal(true).optional(),
+  /** Current and the Ramping build as last seen. Unset while a change of ours is due. */
+  routing: z.object({ current: z.string().optional(), ramping: z.string().optional() }).optional(),
+  /** When routing was last found changed under our identity by someone else. */
+  identitySharedAt: time.optional(),
+  /** Builds that were rolled back from, or rejected. A record lapses when its build becomes Current again. */
+  abandoned: z
+    .array(z.object({ buildId: z.string(), lastCurrentAt: time.optional() }))
+    .readonly()
+    .optional(),
+  /** The build that traffic is being rolled back to. */
+  rollback: z.string().optional(),
+  rejected: z
+    .array(z.object({ buildId: z.string(), attempt: z.number(), why: z.string() }))
+    .readonly()
+    .optional(),
+  /** Builds with copies whose record we are deleting, so that the copies need not wait for `inactiveDelay`. */
+  condemned: z.array(z.string()).readonly().optional(),
+  /** Builds that we know of but Temporal does not list, and when that was first seen. */
+  unregistered: z
+    .array(z.object({ buildId: z.string(), since: time }))
+    .readonly()
+    .optional(),
+});
+
+export type WorkerEntry = z.infer<typeof workerEntrySchema>;

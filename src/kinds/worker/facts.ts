@@ -1,0 +1,92 @@
+import type { DeploymentRef, Feed, Scope, VersionRef, VersionStatus } from '../../core/facts.js';
+
+export interface Version {
+  readonly buildId: string;
+  readonly status: VersionStatus;
+  readonly createdAt?: number | undefined;
+  /** Set only while the drainage itself says Drained. */
+  readonly drainedAt?: number | undefined;
+  readonly firstActivatedAt?: number | undefined;
+  /** When it last became Current. */
+  readonly lastCurrentAt?: number | undefined;
+  /** When it stopped serving. The server clears it once the version ramps again. */
+  readonly deactivatedAt?: number | undefined;
+}
+
+export interface Deployment {
+  readonly createdAt?: number | undefined;
+  /** Base64. */
+  readonly conflictToken: string;
+  readonly manager?: string | undefined;
+  /** The identity under which it was last changed. */
+  readonly changedBy?: string | undefined;
+  /** The server is still telling the task queues about a routing change. */
+  readonly propagating?: boolean | undefined;
+  readonly current?: string | undefined;
+  readonly currentChangedAt?: number | undefined;
+  /** With no `buildId`, the ramp goes to unversioned workers. */
+  readonly ramp?: { readonly buildId?: string | undefined; readonly percentage: number } | undefined;
+  /** The last change of the ramp's build or percentage. */
+  readonly rampChangedAt?: number | undefined;
+  readonly versions: readonly Version[];
+}
+
+export interface QueueRef {
+  readonly queue: string;
+  readonly queueType: 'workflow' | 'activity' | 'nexus';
+}
+
+/** A queue as one version sees it. */
+export interface VersionQueue extends QueueRef {
+  readonly backlog: number;
+  /** Tasks a second, lately. */
+  readonly addRate: number;
+}
+
+export interface Build {
+  readonly deployment: string;
+  readonly buildId: string;
+}
+
+export interface Queue {
+  /** A poller with no `build` is unversioned. */
+  readonly pollers: readonly { readonly build?: Build | undefined; readonly lastSeenAt: number }[];
+  /** Where new work goes. Unset: to unversioned workers. */
+  readonly current?: Build | undefined;
+  /** Where a share of new work goes. */
+  readonly ramp?: Build | undefined;
+}
+
+export interface WorkflowRun {
+  readonly status: 'running' | 'completed' | 'failed';
+  readonly startedAt: number;
+  /** How a failed run ended, such as `timed out`. Never its payloads. */
+  readonly ending?: string | undefined;
+}
+
+export interface WorkerReads {
+  deployments: { ask: Scope; gives: readonly string[] };
+  deployment: { ask: DeploymentRef; gives: Deployment };
+  version: { ask: VersionRef; gives: readonly VersionQueue[] };
+  /** When the version's own record says that it drained. Unset if it does not say so. */
+  drainage: { ask: VersionRef; gives: Pick<Version, 'drainedAt'> };
+  queue: { ask: Scope & QueueRef; gives: Queue };
+  /** Running workflows pinned to a version. */
+  pinned: { ask: VersionRef; gives: number };
+  /** Running workflows on a queue that are not pinned, and so need whatever is Current. */
+  unpinned: { ask: Scope & { readonly queue: string }; gives: number };
+  /** Running workflows on any version of a Worker Deployment. It is counted without describing the deployment. */
+  running: { ask: DeploymentRef & { readonly pinnedOnly: boolean }; gives: number };
+  /** When a workflow on a queue last closed, or 0 if the server remembers none. */
+  'last-closed': { ask: Scope & { readonly queue: string }; gives: number };
+  /** The tasks that wait on a queue, for any version or for none. */
+  backlog: { ask: Scope & QueueRef; gives: number };
+  schedules: { ask: Scope; gives: readonly Feed[] };
+  'nexus-endpoints': { ask: Scope; gives: readonly Feed[] };
+  /** The server's clock reads at least ours plus this many milliseconds. Absent if the server does not show its time. */
+  clock: { ask: Scope; gives: number };
+  /** The server's release, such as `1.31.0`. */
+  'server-version': { ask: Scope; gives: string };
+  /** The latest run of a workflow ID. */
+  workflow: { ask: Scope & { readonly workflowId: string }; gives: WorkflowRun };
+}

@@ -1,0 +1,48 @@
+import type { Read } from '../../core/facts.js';
+import type { ReadRules } from '../../core/kind.js';
+import type { Kind } from '../kind.js';
+import type { WorkerReads } from './facts.js';
+import { manifest } from './manifest/index.js';
+import { planner } from './plan/planner.js';
+import { workerReason } from './reasons.js';
+import { report } from './report.js';
+import { stored } from './stored.js';
+
+const ONCE_FOR_ALL: ReadRules = { shared: true, isRepeated: () => false };
+const BEFORE_A_WRITE: ReadRules = { isRepeated: (next) => next !== undefined };
+
+/** What is read about other versions cannot make a write unsafe. */
+const FOR_ITS_VERSION: ReadRules = {
+  isRepeated(next, { buildId: asked }: Read<'version' | 'pinned'>) {
+    if (next?.subject.type !== 'worker') return false;
+    const { buildId, concern = workerReason(next.item)?.concern } = next.item;
+    if (concern !== 'rollout') return buildId === undefined || buildId === asked;
+    return [buildId, next.subject.summary.current].includes(asked);
+  },
+};
+
+export const workers: Kind<'workers'> = {
+  ...planner,
+  type: 'worker',
+  manifest,
+  stored,
+  report,
+  reads: {
+    deployments: ONCE_FOR_ALL,
+    deployment: { leading: true },
+    version: FOR_ITS_VERSION,
+    drainage: { isRepeated: () => false },
+    queue: BEFORE_A_WRITE,
+    pinned: FOR_ITS_VERSION,
+    unpinned: BEFORE_A_WRITE,
+    running: {},
+    'last-closed': {},
+    backlog: {},
+    schedules: ONCE_FOR_ALL,
+    'nexus-endpoints': ONCE_FOR_ALL,
+    clock: ONCE_FOR_ALL,
+    'server-version': ONCE_FOR_ALL,
+    workflow: BEFORE_A_WRITE,
+  } satisfies Record<keyof WorkerReads, ReadRules>,
+  backend: async (clients) => (await import('./backend/index.js')).workerBackend(clients),
+};

@@ -1,0 +1,70 @@
+import type { Context } from '../../../core/context.js';
+import { addressOf } from '../../../core/context.js';
+import type { Item } from '../../../core/item.js';
+import type { KindPlanner, Leaver, Row } from '../../../core/kind.js';
+import { WORKER_REASONS } from '../reasons.js';
+import { planWorker } from './index.js';
+import { PARKED } from './state.js';
+import { entryOf, keyOf, orphans, refOf, subjectOf } from './subjects.js';
+import { isDeclaredNamespace, unknownNamespace } from './unknown-namespace.js';
+
+export const planner: KindPlanner<'workers'> = {
+  name: 'workers',
+  dependsOn: ['namespaces'],
+  reasons: WORKER_REASONS,
+  warningsHoldTeardown: true,
+  key: keyOf,
+  entryFromBase: (worker, base) => ({
+    ...entryOf(worker, addressOf(base, worker.connection)),
+    ...(worker.pods && { copies: true }),
+  }),
+  discover: (context) => ({ keys: [...orphans(context)].map(({ id }) => id), notes: orphanListFailures(context) }),
+  // Those that route go first, so that a revert never waits for other workers' cleanup.
+  choose: (rows, { emergency }) =>
+    rows
+      .filter(({ spec }) => !emergency || emergency.worker === spec?.key)
+      .toSorted((a, b) => Number(!a.spec?.routing) - Number(!b.spec?.routing)),
+  plan(context, row) {
+    const subject = subjectOf(context, row);
+    return subject && planWorker(context, subject);
+  },
+  asLeaver,
+};
+
+function orphanListFailures({ intent, teardown, look }: Context): Item[] {
+  return (teardown ? [] : intent.orphans).flatMap(({ connection, temporalNamespace: namespace }): Item[] => {
+    const listed = look({ type: 'deployments', connection, namespace });
+    if (listed.state === 'failed')
+      return [
+        { reason: 'unreadable', message: `Could not list the Worker Deployments of ${namespace}: ${listed.error}` },
+      ];
+    if (listed.state !== 'absent' || isDeclaredNamespace(intent, namespace)) return [];
+    return [unknownNamespace(namespace, addressOf(intent, connection))];
+  });
+}
+
+function asLeaver(context: Context, row: Row<'workers'>): Leaver | undefined {
+  const subject = subjectOf(context, row);
+  if (subject?.origin !== 'removed') return undefined;
+  const { id, server, worker, entry } = subject;
+  const isRetained = worker.deletionPolicy === 'retain';
+  return {
+    label: `worker ${worker.key}`,
+    server,
+    connection: worker.connection,
+    temporalNamespace: worker.temporalNamespace,
+    resource: worker.follower || isRetained ? undefined : worker.resource,
+    namespaceDeleted: {
+      table: 'workers',
+      key: id,
+      entry: { ...(entry ?? entryOf(worker, server)), namespaceDeleted: true },
+    },
+    inUseUntil() {
+      if (worker.connection === '' || entry?.createdAt === undefined || isRetained) return undefined;
+      const until = (entry.leftAt ?? context.now) + worker.sunset.scaledownDelay;
+      if (context.now >= until) return undefined;
+      const fact = context.look({ type: 'deployment', ...refOf(worker) });
+      return fact.state === 'known' && (fact.value.current ?? PARKED) === PARKED ? undefined : until;
+    },
+  };
+}

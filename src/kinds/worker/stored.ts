@@ -1,0 +1,164 @@
+import * as z from 'zod';
+import { canonicalJson } from '../../core/canonical.js';
+import type { Intent } from '../../core/intent.js';
+import type { KindStorage, StoredIntent } from '../kind.js';
+import { workerEntrySchema } from './entry.js';
+import type { Worker } from './types.js';
+
+function storedSchema() {
+  const text = z.string();
+  const texts = z.array(text);
+  const amount = z.number().min(0);
+  const keyRef = { name: text, key: text };
+  const kindRef = { apiVersion: text, kind: text };
+  const steps = z
+    .array(z.object({ rampPercentage: z.number().gt(0).max(100), pauseDuration: amount }))
+    .refine((list) => list.every((step, index) => step.rampPercentage > (list[index - 1]?.rampPercentage ?? 0)));
+  const probe = z.object({
+    workflowType: text,
+    taskQueue: text.optional(),
+    input: z.unknown().optional(),
+    inputFrom: z.object({ kind: z.enum(['ConfigMap', 'Secret']), ...keyRef }).optional(),
+  });
+  const sunset = z.object({
+    scaledownDelay: amount,
+    deleteDelay: amount,
+    inactiveDelay: amount,
+    keep: amount,
+    maxVersions: amount,
+    headroom: amount,
+  });
+  // A strategy from a later release moves no traffic.
+  const rollout = z.object({
+    strategy: z.enum(['Manual', 'AllAtOnce', 'Progressive']).catch('Manual'),
+    steps,
+    gate: probe.optional(),
+    check: probe.optional(),
+    attempt: amount,
+    retiredQueues: texts,
+  });
+  const rollback = z.object({
+    strategy: z.enum(['Manual', 'AllAtOnce', 'Progressive', 'SameAsRollout']).catch('Manual'),
+    steps,
+    maxVersionAge: amount.optional(),
+  });
+  const policy = z.object({
+    connection: text,
+    temporalNamespace: text,
+    actAs: texts,
+    takeOverFrom: texts,
+    follower: z.boolean(),
+    deletionPolicy: z.enum(['delete', 'retain']).catch('retain'),
+    migrate: z.boolean().optional(),
+    resource: z.object({ ...kindRef, connection: z.object({ ...kindRef, name: text }) }).optional(),
+  });
+  // `policy`, `sunset`, `rollout` and `rollback` are places in the tables. A name that is the default is left out.
+  const worker = z.object({
+    key: text,
+    deploymentName: text.optional(),
+    buildId: text.optional(),
+    policy: z.int(),
+    sunset: z.int(),
+    rollout: z.int().optional(),
+    rollback: z.int().optional(),
+    pods: z
+      .array(z.object({ source: text.optional(), replicas: amount.optional(), maxReplicas: amount.optional() }))
+      .optional(),
+    attached: texts.optional(),
+    resource: text.optional(),
+    buildPrefix: text.optional(),
+  });
+  return z.object({
+    policies: z.array(policy),
+    sunsets: z.array(sunset),
+    rollouts: z.array(rollout),
+    rollbacks: z.array(rollback),
+    workers: z.array(worker),
+    orphans: z.array(
+      z.object({ connection: text, temporalNamespace: text, match: text, after: amount, actAs: texts, sunset }),
+    ),
+  });
+}
+
+/** Values that many workers share, each stored once. */
+function table() {
+  const places = new Map<string, number>();
+  const rows: unknown[] = [];
+  function place(row: unknown): number {
+    const id = canonicalJson(row);
+    const found = places.get(id) ?? rows.push(row) - 1;
+    places.set(id, found);
+    return found;
+  }
+  return { rows, place };
+}
+
+function encode(intent: Intent): object {
+  const [policies, sunsets, rollouts, rollbacks] = [table(), table(), table(), table()];
+  const unless = (value: string | undefined, usual: string) => (value === usual ? undefined : value);
+  const workers = intent.workers.map(({ key, deploymentName, buildId, routing, pods, resource, sunset, ...rest }) => ({
+    key,
+    deploymentName: unless(deploymentName, `${intent.namespace}/${key}`),
+    buildId,
+    policy: policies.place({
+      ...rest,
+      migrate: pods?.migrate,
+      resource: resource && { ...resource, name: undefined, buildPrefix: undefined },
+    }),
+    sunset: sunsets.place(sunset),
+    rollout: routing && rollouts.place(routing.rollout),
+    rollback: routing && rollbacks.place(routing.rollback),
+    pods: pods?.deployments.map((set) => ({ ...set, source: unless(set.source, key) })),
+    attached: pods?.attached,
+    resource: unless(resource?.name, key),
+    buildPrefix: resource?.buildPrefix,
+  }));
+  return {
+    workers,
+    policies: policies.rows,
+    sunsets: sunsets.rows,
+    rollouts: rollouts.rows,
+    rollbacks: rollbacks.rows,
+  };
+}
+
+function decode({ parse, damaged, common }: StoredIntent): Partial<Intent> {
+  const { policies, sunsets, rollouts, rollbacks, orphans, workers: compact } = parse(storedSchema());
+  const workers = compact.map((stored, index): Worker => {
+    function row<T>(rows: readonly T[], field: 'policy' | 'sunset' | 'rollout' | 'rollback'): T {
+      const found = rows[stored[field] ?? -1];
+      if (found === undefined) throw damaged(['workers', index, field]);
+      return found;
+    }
+    const { key, buildId, buildPrefix, attached } = stored;
+    const { migrate = false, resource, ...policy } = row(policies, 'policy');
+    if (!common.connections.some(({ name }) => name === policy.connection)) throw damaged(['connections']);
+    return {
+      ...policy,
+      key,
+      buildId,
+      deploymentName: stored.deploymentName ?? `${common.namespace}/${key}`,
+      sunset: row(sunsets, 'sunset'),
+      routing:
+        stored.rollout === undefined
+          ? undefined
+          : { rollout: row(rollouts, 'rollout'), rollback: row(rollbacks, 'rollback') },
+      pods: stored.pods && {
+        migrate,
+        attached,
+        deployments: stored.pods.map((set) => ({ ...set, source: set.source ?? key })),
+      },
+      resource: resource && { ...resource, name: stored.resource ?? key, buildPrefix },
+    };
+  });
+  return { workers, orphans };
+}
+
+export const stored: KindStorage<'workers'> = {
+  entry: workerEntrySchema,
+  inEveryLedger: true,
+  isGuard: (entry) => entry.leftAt !== undefined && (entry.quietSince ?? entry.missingSince) !== undefined,
+  outlastsTeardown: (entry) => !entry.namespaceDeleted,
+  encode,
+  decode,
+};

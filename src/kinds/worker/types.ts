@@ -1,0 +1,229 @@
+import type { Connection, InputRef, KindRef } from '../../core/intent.js';
+import type { WorkerAction } from './actions.js';
+import type { WorkerEntry } from './entry.js';
+import type { WorkerReads } from './facts.js';
+import type { WORKER_REASONS } from './reasons.js';
+
+declare module '../../core/kind.js' {
+  interface KindTypes {
+    workers: {
+      type: 'worker';
+      entry: WorkerEntry;
+      summary: WorkerSummary;
+      action: WorkerAction;
+      reason: keyof typeof WORKER_REASONS;
+    };
+  }
+}
+
+declare module '../../core/intent.js' {
+  interface Intent {
+    readonly workers: readonly Worker[];
+    readonly orphans: readonly OrphanRule[];
+  }
+}
+
+declare module '../../core/facts.js' {
+  interface Reads extends WorkerReads {}
+}
+
+declare module '../../core/context.js' {
+  interface Circumstances {
+    /** Takes the place of Git's routing for the workers that are planned. */
+    readonly emergency?: Emergency | undefined;
+  }
+}
+
+declare module '../../core/package.js' {
+  interface Package<R> {
+    readonly managed: readonly ManagedWorker<R>[];
+    readonly controllers: readonly ControllerWorker<R>[];
+    /** Templates that something else uses too, and that are therefore applied beside their copies. */
+    readonly shared: ReadonlySet<R>;
+  }
+}
+
+/** A worker of any of the three kinds, reduced to what we may do for it. */
+export interface Worker {
+  readonly key: string;
+  readonly connection: string;
+  readonly temporalNamespace: string;
+  readonly deploymentName: string;
+  /** The target build, where Git names it. Else it is in `resource`'s live status, or there is none. */
+  readonly buildId?: string | undefined;
+  /** Present when we route traffic. */
+  readonly routing?: Routing | undefined;
+  /** Present when the pods are ours. */
+  readonly pods?: Pods | undefined;
+  /** Present when a controller runs the pods. We then never claim the manager identity. */
+  readonly resource?: ControllerResource | undefined;
+  readonly sunset: Sunset;
+  readonly actAs: readonly string[];
+  readonly takeOverFrom: readonly string[];
+  readonly follower: boolean;
+  readonly deletionPolicy: 'delete' | 'retain';
+}
+
+export interface Sunset {
+  readonly scaledownDelay: number;
+  readonly deleteDelay: number;
+  readonly inactiveDelay: number;
+  readonly keep: number;
+  readonly maxVersions: number;
+  readonly headroom: number;
+}
+
+export interface Routing {
+  readonly rollout: Rollout;
+  readonly rollback: Rollback;
+}
+
+/** Percentages rise strictly, from above 0 to at most 100. */
+export interface Step {
+  readonly rampPercentage: number;
+  readonly pauseDuration: number;
+}
+
+export interface Rollout {
+  readonly strategy: 'Manual' | 'AllAtOnce' | 'Progressive';
+  readonly steps: readonly Step[];
+  readonly gate?: Probe | undefined;
+  readonly check?: Probe | undefined;
+  readonly attempt: number;
+  readonly retiredQueues: readonly string[];
+}
+
+export interface Rollback {
+  /** `Manual` cannot be written in Git: it stands for a stored strategy that this release does not know. */
+  readonly strategy: 'Manual' | 'AllAtOnce' | 'Progressive' | 'SameAsRollout';
+  readonly steps: readonly Step[];
+  readonly maxVersionAge?: number | undefined;
+}
+
+/** A gate or a check: a workflow, pinned to the new build, that must complete. */
+export interface Probe {
+  readonly workflowType: string;
+  /** Unset: one run on each of the build's workflow queues. */
+  readonly taskQueue?: string | undefined;
+  /** JSON. */
+  readonly input?: unknown;
+  /** A key, holding JSON, of an object that is read when the workflow starts. */
+  readonly inputFrom?: InputRef | undefined;
+}
+
+export interface Pods {
+  readonly deployments: readonly PodSet[];
+  /** Their autoscalers and budgets in Git, as `Kind/name`. If unset, none is taken to have left. */
+  readonly attached?: readonly string[] | undefined;
+  readonly migrate: boolean;
+}
+
+/** One of the Deployments that make up a version. */
+export interface PodSet {
+  /** Its name in Git. */
+  readonly source: string;
+  /** Set only where the rendered copy states `replicas`. */
+  readonly replicas?: number | undefined;
+  /** Its autoscaler's maximum, if it has one. */
+  readonly maxReplicas?: number | undefined;
+}
+
+export interface ControllerResource extends KindRef {
+  /** Its `Connection` or `TemporalConnection`. */
+  readonly connection: KindRef;
+  /** What every build ID of the image in Git starts with, such as `v7-`. Unset if that cannot be told. */
+  readonly buildPrefix?: string | undefined;
+}
+
+export interface OrphanRule {
+  readonly connection: string;
+  readonly temporalNamespace: string;
+  /** A glob over deployment names. */
+  readonly match: string;
+  readonly after: number;
+  readonly actAs: readonly string[];
+  /** From `defaults`. */
+  readonly sunset: Sunset;
+}
+
+export interface WorkerSummary {
+  readonly key: string;
+  readonly server: string;
+  readonly temporalNamespace: string;
+  readonly deploymentName: string;
+  /** In Git, removed from it, or found by `orphans`. */
+  readonly origin: 'git' | 'removed' | 'orphan';
+  readonly target?: string | undefined;
+  readonly current?: string | undefined;
+  readonly ramp?: { readonly buildId?: string | undefined; readonly percentage: number } | undefined;
+  readonly manager?: string | undefined;
+  readonly hold?: Hold | undefined;
+  /** How many records Temporal holds. Unset if that could not be read. */
+  readonly versions?: number | undefined;
+  /** Unset for a worker that is being retired. */
+  readonly cap?: { readonly maxVersions: number; readonly headroom: number } | undefined;
+  /** The way from Current to the target, while we have one to go. */
+  readonly move?: Move | undefined;
+}
+
+/** An emergency rollback that is in force. `since` is in RFC 3339. */
+export interface Hold {
+  readonly buildId: string;
+  readonly by?: string | undefined;
+  readonly since?: string | undefined;
+}
+
+export interface Move {
+  readonly kind: 'rollout' | 'rollback';
+  readonly steps: readonly Step[];
+  /** Workflow types. */
+  readonly gate?: string | undefined;
+  readonly check?: string | undefined;
+}
+
+/** What a person asked for in place of Git's routing. */
+export type Emergency = EmergencyRollback | EmergencyRelease;
+
+export interface EmergencyRollback extends Pick<Hold, 'by' | 'since'>, ForWorker {
+  readonly type: 'rollback';
+  /** The version to roll back to. */
+  readonly to?: string | undefined;
+}
+
+export interface EmergencyRelease extends ForWorker {
+  readonly type: 'release';
+  readonly force?: boolean | undefined;
+  /** The worker as the cluster's intent has it, where the intent that is planned came from a checkout. */
+  readonly applied?: Worker | undefined;
+  /** The intent that is planned is the cluster's own. */
+  readonly live?: boolean | undefined;
+}
+
+interface ForWorker {
+  /** The key of the one worker that a pass runs it for. */
+  readonly worker?: string;
+}
+
+export interface ManagedWorker<R> {
+  readonly worker: Worker;
+  readonly buildId: string;
+  readonly connection: Connection;
+  readonly deployments: readonly Template<R>[];
+  readonly budgets: readonly R[];
+}
+
+export interface Template<R> {
+  readonly deployment: R;
+  readonly scalers: readonly R[];
+  /** Each place in the pod template that names a ConfigMap of the package. */
+  readonly configMaps: readonly { readonly path: readonly (string | number)[]; readonly configMap: R }[];
+  /** What its copy states. */
+  readonly replicas?: number | undefined;
+}
+
+export interface ControllerWorker<R> {
+  readonly worker: Worker;
+  readonly resource: R;
+  /** Unset if it is not in the package. */
+  readonly connection?: R | undefined;
+}
