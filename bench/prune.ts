@@ -1,36 +1,52 @@
 import { sleep, type TestNamespace } from '../test/support/temporal.js';
 import { bare, cliPrune } from './baselines.js';
 import { type Figure, faster, within } from './figures.js';
-import { product } from './measure.js';
+import { median, product } from './measure.js';
 import { seed } from './seed.js';
-import { checkPruned, names, packageFor, REFILL, withServer } from './server.js';
+import { checkPruned, names, packageFor, REFILL, withServers } from './server.js';
 
 type Prune = (ns: TestNamespace, keys: string[], leaked: string[]) => Promise<number>;
 
 const ours: Prune = async (ns, keys) => (await product(['apply', packageFor(ns, keys)])).seconds;
 const grpc: Prune = async (ns, keys, leaked) => (await bare('delete', ns, keys, leaked)).seconds;
 
-/** Each contender gets a new server, where each deployment has a Current, and one Drained version among Inactive ones. */
-function race(deployments: number, versions: number, prune: Prune): Promise<number> {
+/**
+ * Gives each contender's time. Each gets a new server, where each deployment has a Current, and one Drained version
+ * among Inactive ones. Seeding is largely waiting, so the servers are seeded side by side. The contenders then run one
+ * at a time, and no server stops before the last has run, so that each has the same idle neighbours.
+ */
+function race(deployments: number, versions: number, contenders: readonly Prune[]): Promise<Map<Prune, number>> {
   const [keys, leaked] = [names('w', deployments), names('v', versions)];
-  return withServer(async (temporal) => {
-    const ns = await seed(temporal, keys, [leaked[0], 'current'], leaked.slice(1));
+  return withServers(contenders.length, async (servers) => {
+    const seeded = await Promise.all(servers.map((each) => seed(each, keys, [leaked[0], 'current'], leaked.slice(1))));
     await sleep(REFILL);
-    const seconds = await prune(ns, keys, leaked);
-    await checkPruned(ns, keys, ['current'], leaked);
+    const seconds = new Map<Prune, number>();
+    for (const [index, prune] of contenders.entries()) {
+      seconds.set(prune, await prune(seeded[index], keys, leaked));
+      await checkPruned(seeded[index], keys, ['current'], leaked);
+    }
     return seconds;
   });
 }
 
+async function alone(deployments: number, versions: number, prune: Prune): Promise<number> {
+  return (await race(deployments, versions, [prune])).get(prune);
+}
+
 export async function pruneSmall(): Promise<Figure[]> {
-  const [seconds, cli] = [await race(10, 5, ours), await race(10, 5, cliPrune)];
+  const [seconds, cli] = [await alone(10, 5, ours), await alone(10, 5, cliPrune)];
   return [faster('pruning 10 deployments of 5 versions', seconds, ['CLI loop', cli], 3)];
 }
 
-export async function pruneLarge(): Promise<Figure[]> {
-  const [seconds, deletes, cli] = [await race(20, 10, ours), await race(20, 10, grpc), await race(20, 10, cliPrune)];
+export async function pruneLarge(deployments = 20, versions = 10): Promise<Figure[]> {
+  const rounds: Map<Prune, number>[] = [];
+  for (let round = 0; round < 3; round++) {
+    rounds.push(await race(deployments, versions, round % 2 === 0 ? [ours, grpc] : [grpc, ours]));
+  }
+  const [seconds, deletes] = [ours, grpc].map((prune) => median(rounds.map((round) => round.get(prune))));
+  const cli = await alone(deployments, versions, cliPrune);
   return [
-    faster('pruning 20 deployments of 10 versions', seconds, ['CLI loop', cli], 4),
+    faster(`pruning ${deployments} deployments of ${versions} versions`, seconds, ['CLI loop', cli], 4),
     within('the same', seconds, ['bare gRPC deletes', deletes], 1.3),
   ];
 }

@@ -18,6 +18,12 @@ export async function withServer<T>(use: (temporal: TestTemporal) => Promise<T>,
   return use(temporal).finally(() => temporal.stop());
 }
 
+/** Several such servers at once. */
+export function withServers<T>(count: number, use: (servers: TestTemporal[]) => Promise<T>): Promise<T> {
+  if (count === 0) return use([]);
+  return withServer((first) => withServers(count - 1, (others) => use([first, ...others])));
+}
+
 /** A package whose workers are external and keep nothing, unless `worker` says otherwise. */
 export function packageFor(place: { name: string; address: string }, keys: readonly string[], worker = {}): string {
   const sync = temporalSync(place, Object.fromEntries(keys.map((key) => [key, worker])));
