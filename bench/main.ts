@@ -4,7 +4,9 @@ import { findProgram, installAll, installable, program } from '../test/support/p
 import { emergency } from './emergency.js';
 import { type Figure, HEADER, row } from './figures.js';
 import { fleet } from './fleet.js';
+import { growthExternal, growthIdle, growthManaged } from './growth.js';
 import { timed } from './measure.js';
+import { namespaces } from './namespaces.js';
 import { kpt, scale, startUp } from './offline.js';
 import { pruneLarge, pruneSmall } from './prune.js';
 import { rollback } from './rollback.js';
@@ -18,10 +20,17 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   fleet,
   rollback,
   emergency,
+  namespaces,
+  'growth-idle': growthIdle,
+  'growth-external': growthExternal,
+  'growth-managed': growthManaged,
 };
 
+/** A name stands for itself, and for the benchmarks that extend it: `growth` is all of `growth-*`. */
+const named = (name: string) => Object.keys(benchmarks).filter((each) => `${each}-`.startsWith(`${name}-`));
+
 const asked = process.argv.slice(2);
-const unknown = asked.filter((name) => !Object.hasOwn(benchmarks, name));
+const unknown = asked.filter((name) => named(name).length === 0);
 if (unknown.length > 0) {
   console.error(`There is no benchmark ${unknown.join(', ')}. Choose from ${Object.keys(benchmarks).join(', ')}.`);
   process.exit(1);
@@ -41,7 +50,7 @@ const setting = [
 
 console.log(`${setting.join('; ')}.\n\n${HEADER}`);
 let missed = false;
-for (const name of asked.length > 0 ? asked : Object.keys(benchmarks)) {
+for (const name of asked.length > 0 ? asked.flatMap(named) : Object.keys(benchmarks)) {
   const figures = await benchmarks[name]().catch((error) => {
     console.error(error);
     return [{ what: 'failed to run', ours: '', baseline: '', result: '', holds: false }];

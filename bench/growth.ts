@@ -1,0 +1,67 @@
+import assert from 'node:assert/strict';
+import { type Figure, memory } from './figures.js';
+import { barePeak } from './measure.js';
+import { type MockFleet, withMockFleet } from './mock-fleet.js';
+import type { Listing } from './mock-kubernetes.js';
+
+function countFrom(variable: string, usual: number): number {
+  const count = Number(process.env[variable] ?? usual);
+  assert.ok(Number.isInteger(count) && count > 0, `${variable} must be a whole number above 0.`);
+  return count;
+}
+
+/** The product paces its calls for each Temporal namespace, so spreading the workers over several shortens a run. */
+const fleetSize = () => ({
+  workers: countFrom('GROWTH_WORKERS', 500),
+  temporalNamespaces: countFrom('GROWTH_NAMESPACES', 1),
+});
+
+/** Every object of the package has the sync label, so selecting by that alone narrows nothing. */
+function isNarrowed({ name, requirements }: Listing): boolean {
+  const picksSome = requirements.some(
+    ({ key, values, negated }) => values && !negated && key !== 'temporal-gitops.dev/sync',
+  );
+  return name !== undefined || picksSome;
+}
+
+/** How often a sweep listed the kind that it listed most, and how many lists it made in all. */
+async function listsOfSweep({ kubernetes, sweep }: MockFleet) {
+  const before = kubernetes.listings.length;
+  await sweep();
+  const listings = kubernetes.listings.slice(before);
+  const whole = listings.filter((listing) => !isNarrowed(listing));
+  const counts = new Map<string, number>();
+  for (const { plural } of whole) counts.set(plural, (counts.get(plural) ?? 0) + 1);
+  const most = Math.max(0, ...counts.values());
+  const columns = {
+    ours: `${most} of any one kind`,
+    baseline: '',
+    result: `${whole.length} whole lists in all, and ${listings.length - whole.length} narrowed`,
+  };
+  return { most, columns };
+}
+
+export function growthIdle(): Promise<Figure[]> {
+  const shape = { ...fleetSize(), managed: true, versions: 10, prunable: 0 };
+  return withMockFleet(shape, async (fleet) => {
+    const first = await listsOfSweep(fleet);
+    const idle = await listsOfSweep(fleet);
+    return [
+      {
+        what: `Kubernetes lists in the first sweep of ${shape.workers} managed workers of 10 versions`,
+        ...first.columns,
+      },
+      { what: 'the same in the next sweep, which is idle', ...idle.columns, target: '≤ 1', holds: idle.most <= 1 },
+    ];
+  });
+}
+
+async function pruningSweep(kind: 'external' | 'managed'): Promise<Figure> {
+  const shape = { ...fleetSize(), managed: kind === 'managed', versions: 100, prunable: 5 };
+  const peak = await withMockFleet(shape, ({ sweep }) => sweep());
+  const what = `peak memory of a Job that prunes 5 of 100 versions from each of ${shape.workers} ${kind} workers`;
+  return memory(what, peak, await barePeak(), 256);
+}
+
+export const growthExternal = async () => [await pruningSweep('external')];
+export const growthManaged = async () => [await pruningSweep('managed')];

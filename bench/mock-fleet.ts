@@ -1,0 +1,145 @@
+import assert from 'node:assert/strict';
+import { createHash } from 'node:crypto';
+import { parseAllDocuments } from 'yaml';
+import { canUnshare, launchMounted, launchRewritten } from '../test/support/cluster/sandbox.js';
+import { temporalSync } from '../test/support/package.js';
+import { binary, tempDir } from '../test/support/paths.js';
+import { peakOf, product, REPORT_PEAK } from './measure.js';
+import { type MockKubernetes, startMockKubernetes } from './mock-kubernetes.js';
+import type { KubeObject } from './mock-objects.js';
+import { type MockTemporal, type MockVersion, startMockTemporal } from './mock-temporal.js';
+import { deploymentOf, names } from './server.js';
+
+export interface Shape {
+  workers: number;
+  /** Managed workers have a Deployment and a ConfigMap in the cluster for each version. */
+  managed: boolean;
+  /** For each worker. The newest is Current, and the rest are Drained and have no pods. */
+  versions: number;
+  /** How many of each worker's oldest versions are past their delays. */
+  prunable: number;
+  /** How many Temporal namespaces the workers are spread over. */
+  temporalNamespaces: number;
+}
+
+export interface MockFleet {
+  temporal: MockTemporal;
+  kubernetes: MockKubernetes;
+  /** Runs the sweep's Job, checks that exactly the prunable versions are gone, and gives its peak memory in MB. */
+  sweep(): Promise<number>;
+}
+
+const GROUP = 'temporal-gitops.dev';
+const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
+
+/** The default delays stop a version's pods an hour after it drains, and delete it a day later. */
+function historyOf({ versions, prunable }: Shape): MockVersion[] {
+  return names('v', versions).map((buildId, index) => {
+    const createdAt = Date.now() - (index < prunable ? 72 : 6) * HOUR + index * MINUTE;
+    return { buildId, createdAt, drainedAt: index < versions - 1 ? createdAt + MINUTE : undefined };
+  });
+}
+
+function templatesOf(name: string): object[] {
+  const metadata = { name, namespace: 'shop', labels: { app: name } };
+  const container = {
+    name: 'main',
+    image: `registry.example.com/${name}:1.4.2`,
+    envFrom: [{ configMapRef: { name } }],
+    resources: { requests: { cpu: '100m', memory: '128Mi' } },
+  };
+  const template = { metadata: { labels: { app: name } }, spec: { containers: [container] } };
+  return [
+    {
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata: { ...metadata, annotations: { [`${GROUP}/worker`]: name } },
+      spec: { replicas: 1, selector: { matchLabels: { app: name } }, template },
+    },
+    { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { LOG_LEVEL: 'info', QUEUE: name } },
+  ];
+}
+
+async function render(address: string, keys: string[], shape: Shape): Promise<KubeObject[]> {
+  const own = shape.managed ? { external: undefined, buildId: `v${shape.versions}` } : {};
+  const workers = keys.map((key, index) => {
+    const temporalNamespace = `shop-${index % shape.temporalNamespaces}`;
+    return [key, { ...own, temporalNamespace }];
+  });
+  const sync = temporalSync({ name: 'shop', address }, Object.fromEntries(workers), { defaults: undefined });
+  const resources = [sync, ...(shape.managed ? keys.flatMap(templatesOf) : [])];
+  const path = tempDir({ 'package.yaml': resources.map((resource) => JSON.stringify(resource)).join('\n---\n') });
+  const { stdout } = await product(['render', '--offline', path]);
+  return parseAllDocuments(stdout).map((document) => document.toJS());
+}
+
+const markOf = ({ metadata }: KubeObject, mark: string): string => metadata.annotations?.[`${GROUP}/${mark}`];
+const isCopy = (object: KubeObject) => markOf(object, 'build-id') !== undefined;
+
+/** What a render of an earlier build would have left in the cluster, made from the Current build's copy. */
+function copyFor(current: KubeObject, { buildId, drainedAt }: MockVersion): KubeObject {
+  const place = ['server', 'temporal-namespace', 'deployment-name'].map((mark) => markOf(current, mark));
+  const hash = createHash('sha256').update(JSON.stringify([...place, buildId]));
+  const text = JSON.stringify(current)
+    .replaceAll(new RegExp(`(?<=["-])${markOf(current, 'build-id')}(?=["-])`, 'g'), buildId)
+    .replaceAll(current.metadata.labels[`${GROUP}/version`], hash.digest('hex').slice(0, 16));
+  const copy = JSON.parse(text);
+  if (copy.kind !== 'Deployment') return copy;
+  const replicas = drainedAt === undefined ? 1 : 0;
+  return { ...copy, spec: { ...copy.spec, replicas }, status: { replicas, readyReplicas: replicas } };
+}
+
+/** Runs the CronJob's own arguments. Where the system allows, it has in-cluster credentials, as a Pod does. */
+async function runJob(cronJob: KubeObject, { access }: MockKubernetes): Promise<number> {
+  const [{ args, env }] = cronJob.spec.jobTemplate.spec.template.spec.containers;
+  const launch = {
+    argv: [process.execPath, binary, ...args],
+    env: { ...Object.fromEntries(env.map(({ name, value }) => [name, value])), ...REPORT_PEAK },
+    files: { [`${SERVICE_ACCOUNT}/token`]: access.token, [`${SERVICE_ACCOUNT}/ca.crt`]: access.ca },
+    mountPaths: [SERVICE_ACCOUNT],
+  };
+  const result = await (canUnshare() ? launchMounted : launchRewritten)(launch, access).done;
+  assert.equal(result.code, 0, `The sweep failed:\n${result.stderr.slice(-2000)}\n${result.stdout.slice(-2000)}`);
+  return peakOf(result);
+}
+
+function checkLeft({ temporal, kubernetes }: Omit<MockFleet, 'sweep'>, keys: string[], shape: Shape): void {
+  const kept = names('v', shape.versions).slice(shape.prunable);
+  for (const name of keys.map(deploymentOf)) {
+    const builds = temporal.deployments.get(name).map(({ buildId }) => buildId);
+    assert.deepEqual(builds, kept, `${name} has the wrong versions`);
+  }
+  for (const plural of shape.managed ? ['deployments', 'configmaps'] : []) {
+    const builds = new Map(keys.map((key) => [deploymentOf(key), []]));
+    for (const copy of kubernetes.objects(plural).filter(isCopy)) {
+      builds.get(markOf(copy, 'deployment-name')).push(markOf(copy, 'build-id'));
+    }
+    for (const [name, left] of builds) assert.deepEqual(left, kept, `${name} has the wrong ${plural}`);
+  }
+}
+
+/** Starts both mocks, and fills them as if a package of this shape had been synced once for each version. */
+export async function withMockFleet<T>(shape: Shape, use: (fleet: MockFleet) => Promise<T>): Promise<T> {
+  const [temporal, kubernetes] = await Promise.all([startMockTemporal(), startMockKubernetes()]);
+  try {
+    const keys = names('w', shape.workers);
+    const history = historyOf(shape);
+    const rendered = await render(temporal.address, keys, shape);
+    for (const key of keys) temporal.deployments.set(deploymentOf(key), [...history]);
+    for (const object of rendered.filter(({ kind }) => kind !== 'Job')) {
+      const objects = isCopy(object) ? history.map((version) => copyFor(object, version)) : [object];
+      for (const each of objects) kubernetes.add(each);
+    }
+    async function sweep() {
+      const peak = await runJob(kubernetes.objects('cronjobs')[0], kubernetes);
+      checkLeft({ temporal, kubernetes }, keys, shape);
+      return peak;
+    }
+    return await use({ temporal, kubernetes, sweep });
+  } finally {
+    temporal.stop();
+    kubernetes.stop();
+  }
+}
