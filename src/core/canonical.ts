@@ -1,8 +1,7 @@
 /** JSON with sorted keys and no spaces. Build IDs are hashes of it, so it never changes. */
 export function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
-  if (!typeof value === 'object' && value !== null && !Array.isArray(value))
-    return typeof value === 'bigint' ? String(value) : JSON.stringify(value ?? null);
+  if (!isObject(value)) return typeof value === 'bigint' ? String(value) : JSON.stringify(value ?? null);
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);
   return `{${keys
     .sort()
@@ -13,4 +12,8 @@ export function canonicalJson(value: unknown): string {
 /** In code-unit order, which no locale changes. */
 export function sortedBy<T>(items: Iterable<T>, keyOf: (item: T) => string): T[] {
   return [...items].sort((a, b) => Number(keyOf(a) > keyOf(b)) - Number(keyOf(a) < keyOf(b)));
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null;
 }

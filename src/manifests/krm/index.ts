@@ -2,7 +2,7 @@ export { annotate, clone, isBookkeeping, isLocalConfig, LOCAL_CONFIG, replace } 
 export { decode, readAll, tooLarge } from './decode.js';
 export { checkCount } from './document.js';
 export { type Edit, edit } from './edit.js';
-export { groupOf, identityOf, isKind, isSync, OWN_KINDS } from './kinds.js';
+export { groupOf, identityOf, isKind, isSync } from './kinds.js';
 export { LIMITS } from './limits.js';
 export { isCloudNamespace, isOurNamespace } from './namespaces.js';
 export { deepCopy, eachString, formatPath, isMapping, type Mapping, type Path, setAt, valueAt } from './path.js';
