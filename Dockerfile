@@ -26,9 +26,6 @@ FROM ${BASE_IMAGE}
 LABEL org.opencontainers.image.title=temporal-gitops org.opencontainers.image.licenses=Apache-2.0
 COPY --chmod=755 dist/*.cjs dist/NOTICES.txt LICENSE /opt/temporal-gitops/
 COPY --from=tools /out/ /usr/local/bin/
-USER 0
-# A code cache fits only the Node that made it.
-RUN node /opt/temporal-gitops/precompile.cjs
 # Argo CD runs its sidecars as 999. A number, so that Kubernetes can check runAsNonRoot.
 USER 999:999
 ENV HOME=/tmp

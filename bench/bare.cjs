@@ -1,6 +1,6 @@
 // The gRPC baselines: node bare.cjs describe|delete ADDRESS NAMESPACE DEPLOYMENTS [BUILDS], the lists as JSON.
 // It loads the same client the same way as the product, so neither gains at start-up.
-const { Connection } = require('../dist/temporal-gitops.cjs').load('./temporal.chunk.cjs')['@temporalio/client']();
+const { Connection } = require('../dist/temporal.chunk.cjs')['@temporalio/client']();
 
 const [verb, address, namespace, deployments, builds] = process.argv.slice(2);
 const connection = Connection.lazy({ address });

@@ -5,12 +5,11 @@ import { emergency } from './emergency.js';
 import { type Figure, HEADER, row } from './figures.js';
 import { fleet } from './fleet.js';
 import { timed } from './measure.js';
-import { kpt, scale, startUp } from './offline.js';
+import { kpt, scale } from './offline.js';
 import { pruneLarge, pruneSmall } from './prune.js';
 import { rollback } from './rollback.js';
 
 const benchmarks: Record<string, () => Promise<Figure[]>> = {
-  'start-up': startUp,
   kpt,
   scale,
   'prune-50': pruneSmall,

@@ -20,7 +20,6 @@ import { readIntent } from '../src/manifests/package/read.js';
 import { dnsLabel, text } from '../src/manifests/sync/fields.js';
 import { validate } from '../src/manifests/sync/validate.js';
 import { formatReport, styleOf, toResults } from '../src/report/index.js';
-import { tunedFor } from './optimiser.js';
 
 /** From flags, or from a ConfigMap as the function's config. */
 export interface FunctionOptions {
@@ -51,21 +50,17 @@ const configSchema = z
 
 /** Runs a function on standard input. kustomize shows no results, so they go to standard error too. */
 export async function runFunction(run: KrmFunction, flags: FunctionOptions): Promise<void> {
-  const input = await readAll(process.stdin);
-  const tuned = <T>(work: () => T) => tunedFor(input.length, work);
-  const list = tuned(() => readResourceList(input));
+  const list = readResourceList(await readAll(process.stdin));
   async function finish(items: readonly Resource[], results: readonly Result[]): Promise<void> {
-    const pieces = tuned(() => writeResourceList({ ...list, items, results: [...list.results, ...results] }));
+    const pieces = writeResourceList({ ...list, items, results: [...list.results, ...results] });
     for (let at = 0; at < pieces.length; at += PIECES_A_WRITE) {
       if (!process.stdout.write(pieces.slice(at, at + PIECES_A_WRITE).join(''))) await once(process.stdout, 'drain');
     }
   }
   try {
     const options = { ...optionsOf(list), ...flags };
-    const pkg = tuned(() =>
-      readIntent(list.items, { namespace: options.namespace, functionConfig: list.functionConfig }),
-    );
-    const { items = list.items, report, warnings: more = [], failed } = await tuned(() => run(pkg, options));
+    const pkg = readIntent(list.items, { namespace: options.namespace, functionConfig: list.functionConfig });
+    const { items = list.items, report, warnings: more = [], failed } = await run(pkg, options);
     const warnings = [...pkg.warnings, ...more];
     printProblems(warnings, 'warning');
     if (report) process.stderr.write(formatReport(report, 'text', styleOf(process.stderr, process.env)));

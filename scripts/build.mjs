@@ -1,7 +1,5 @@
 // Bundles the binary and the library. The heavy libraries go into chunks of their own, so an offline render never parses them.
-import { execFileSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -25,8 +23,6 @@ const common = {
   target: 'node20',
   format: 'cjs',
   minify: true,
-  // A script from the code cache has no `import()`.
-  supported: { 'dynamic-import': false },
   write: false,
   metafile: true,
   logLevel: 'error',
@@ -46,37 +42,11 @@ const fromChunks = {
   },
 };
 
-/** Each of these takes Node milliseconds to load, and most commands call none of them. */
-const lazyBuiltins = {
-  name: 'lazy-builtins',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^node:(child_process|fs\/promises|os|zlib)$/ }, ({ path, namespace }) =>
-      namespace === 'lazy' ? { path, external: true } : { path, namespace: 'lazy' },
-    );
-    bundler.onLoad({ filter: /./, namespace: 'lazy' }, async ({ path }) => {
-      const getters = Object.keys((await import(path)).default).map(
-        (name) => `get ${name}() { return require(${JSON.stringify(path)}).${name}; }`,
-      );
-      return { contents: `module.exports = {${getters.join(',')}};` };
-    });
-  },
-};
-
 /** The library shares modules with the YAML reader, and calls none of it. */
 const withoutYaml = {
   name: 'without-yaml',
   setup: (bundler) => bundler.onResolve({ filter: /^yaml$/ }, () => ({ external: true, sideEffects: false })),
 };
-
-/** The binary matches a chunk to its code cache by this first line. */
-function stamped({ path, text }) {
-  const hash = createHash('sha256').update(text).digest('hex');
-  return { path, contents: path.endsWith('.chunk.cjs') ? `// ${hash}\n${text}` : text };
-}
-
-async function copied(name) {
-  return { path: join(dist, name), contents: await readFile(join(root, 'scripts', 'bundled', name)) };
-}
 
 function buildChunk([name, packages]) {
   const loaders = packages.map((id) => `${JSON.stringify(id)}: () => require(${JSON.stringify(id)})`);
@@ -93,10 +63,11 @@ const results = await Promise.all([
   build({
     ...common,
     entryPoints: ['src/commands/cli/main.ts'],
-    outfile: join(dist, 'cli.chunk.cjs'),
+    outfile: join(dist, 'temporal-gitops.cjs'),
+    banner: { js: '#!/usr/bin/env node' },
     // The same parser, but its Node build reads process.env at every token, and prints them all if LOG_TOKENS is set.
     alias: { yaml: './node_modules/yaml/browser/index.js' },
-    plugins: [fromChunks, lazyBuiltins],
+    plugins: [fromChunks],
   }),
   build({
     ...common,
@@ -111,9 +82,9 @@ const results = await Promise.all([
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const files = [
-  ...results.flatMap((result) => result.outputFiles).map(stamped),
-  await copied('temporal-gitops.cjs'),
-  await copied('precompile.cjs'),
+  ...results.flatMap((result) => result.outputFiles),
+  // Users' install scripts may still run this file.
+  { path: join(dist, 'precompile.cjs'), contents: '// There is nothing to precompile.\n' },
   ...declarations(root).map(([path, contents]) => ({ path: join(dist, 'library', path), contents })),
   { path: join(dist, 'NOTICES.txt'), contents: notices(root, inputs) },
 ];
@@ -124,5 +95,3 @@ for (const { path, contents } of files) {
   await writeFile(`${path}.${process.pid}`, contents, { mode: path.endsWith('temporal-gitops.cjs') ? 0o755 : 0o644 });
   await rename(`${path}.${process.pid}`, path);
 }
-
-execFileSync(process.execPath, [join(dist, 'precompile.cjs')], { stdio: 'inherit' });

@@ -13,7 +13,7 @@ afterAll(() => temporal.stop());
 
 const NEEDED = [
   /^(package\.json|LICENSE|README\.md)$/,
-  /^dist\/(NOTICES\.txt|temporal-gitops\.cjs|precompile\.cjs|\w+\.chunk\.(cjs|cache))$/,
+  /^dist\/(NOTICES\.txt|temporal-gitops\.cjs|precompile\.cjs|\w+\.chunk\.cjs)$/,
   /^dist\/library\/(index\.js|[\w/-]+\.d\.ts)$/,
   /^schemas\/\w+\.json$/,
 ];
@@ -91,19 +91,8 @@ describe.for([
     });
   });
 
-  test('a code cache that is cut short, or belongs to another chunk, is ignored', async () => {
-    const { version } = JSON.parse(read('package.json'));
-    const cache = join(installed, 'dist', 'cli.chunk.cache');
-    writeFileSync(cache, readFileSync(cache).subarray(0, 4096));
-    expect(await binary('--version')).toMatchObject({ code: 0, stdout: `${version}\n` });
-
-    // V8 alone would take the cache of any source of the same length.
-    await run('node', [join(installed, 'dist', 'precompile.cjs')]);
-    const other = version.replace(/\d/g, '9');
-    const changed = read('dist/cli.chunk.cjs')
-      .replace(/\w{64}/, '0'.repeat(64))
-      .replaceAll(`"${version}"`, `"${other}"`);
-    writeFileSync(join(installed, 'dist', 'cli.chunk.cjs'), changed);
-    expect(await binary('--version')).toMatchObject({ code: 0, stdout: `${other}\n` });
+  test('precompile.cjs still runs, and does nothing', async () => {
+    const outcome = await run('node', [join(installed, 'dist', 'precompile.cjs')]);
+    expect(outcome).toMatchObject({ code: 0, stdout: '', stderr: '' });
   });
 });
