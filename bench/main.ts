@@ -1,6 +1,7 @@
 // npm run bench [-- NAME...]: prints the table of docs/performance.md, and exits 1 if a target is missed.
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { findProgram, installAll, installable, program } from '../test/support/programs.js';
+import { diff } from './diff.js';
 import { emergency } from './emergency.js';
 import { type Figure, HEADER, row } from './figures.js';
 import { fleet } from './fleet.js';
@@ -12,6 +13,7 @@ import { rollback } from './rollback.js';
 const benchmarks: Record<string, () => Promise<Figure[]>> = {
   kpt,
   scale,
+  diff,
   'prune-50': pruneSmall,
   'prune-200': pruneLarge,
   fleet,

@@ -50,6 +50,7 @@ export function openFiles({ confineTo, label = '', ...options }: LoadOptions): F
   function find(path: string): ReturnType<Files['find']> {
     // Checked before looking too, so that an error never tells what exists outside.
     confine(path, resolve(path));
+    options.provide?.(path);
     let real: string;
     try {
       real = realpathSync.native(path);

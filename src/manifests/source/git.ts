@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { InputError, type Problem } from '../../core/problem.js';
 import { isInside, withTempDirectory } from './files.js';
 import { loadSource } from './load.js';
-import { run } from './program.js';
+import { findProgram } from './program.js';
 import type { LoadOptions, Source } from './source.js';
 
 /** Settings under which a second index would be partial, or leave something in the repository. */
@@ -11,7 +12,7 @@ const SETTINGS = ['core.sparseCheckout', 'core.splitIndex', 'core.fsmonitor'].fl
 
 /**
  * `loadSource` on `path` as it is at a Git revision; undefined if that revision has no such path.
- * The whole tree is written to a temporary directory, since bases and values files may lie anywhere in it.
+ * Only the package, and the bases, charts and values files that it reaches, are written to a temporary directory.
  */
 export function loadRevision(revision: string, path: string, options: LoadOptions = {}): Promise<Source | undefined> {
   return withTempDirectory(async (temp) => {
@@ -20,33 +21,41 @@ export function loadRevision(revision: string, path: string, options: LoadOption
     let near = wanted;
     while (!existsSync(near) || !statSync(near).isDirectory()) near = dirname(near);
 
-    async function git(directory: string, args: readonly string[], failure: Problem): Promise<string> {
+    function git(directory: string, args: readonly string[], failure: Problem, input?: Buffer): Buffer {
       const env = { ...process.env, GIT_INDEX_FILE: join(temp, 'index') };
-      const outcome = await run('git', [...SETTINGS, '-c', `core.hooksPath=${temp}`, ...args], directory, env);
-      if (outcome.ok) return outcome.stdout.toString().replace(/\n$/, '');
-      throw new InputError({ ...failure, message: `${failure.message} (${outcome.stderr.split('\n')[0]}).` });
+      const options = { cwd: directory, env, input, maxBuffer: Number.POSITIVE_INFINITY };
+      const outcome = spawnSync(findProgram('git'), [...SETTINGS, '-c', `core.hooksPath=${temp}`, ...args], options);
+      if (outcome.status === 0) return outcome.stdout;
+      const cause =
+        outcome.stderr?.toString().trim().split('\n')[0] || `it ended with ${outcome.signal ?? outcome.status}`;
+      throw new InputError({ ...failure, message: `${failure.message} (${cause}).` });
     }
+    const revParse = (directory: string, args: readonly string[], failure: Problem) =>
+      git(directory, ['rev-parse', ...args], failure)
+        .toString()
+        .replace(/\n$/, '');
 
-    const top = await git(near, ['rev-parse', '--show-toplevel'], {
+    const top = revParse(near, ['--show-toplevel'], {
       file: path,
       message: 'is not in a Git work tree',
       mend: 'Check the path.',
     });
-    const commit = await git(top, ['rev-parse', '--verify', '--end-of-options', `${revision}^{commit}`], {
+    const commit = revParse(top, ['--verify', '--end-of-options', `${revision}^{commit}`], {
       message: `${JSON.stringify(revision)} is not a commit here`,
       mend: 'Check the name; in a shallow clone, fetch it first.',
     });
     const tree = join(temp, 'tree');
     mkdirSync(tree);
     const failure = { message: `${JSON.stringify(revision)} cannot be read` };
-    await git(top, ['read-tree', '--no-recurse-submodules', '--end-of-options', commit], failure);
-    await git(top, [`--work-tree=${tree}`, 'checkout-index', '--all'], failure);
+    git(top, ['read-tree', '--no-recurse-submodules', '--end-of-options', commit], failure);
+    // Latin-1 keeps the bytes of a file name that is not UTF-8.
+    const entries = git(top, ['ls-files', '--stage', '-z'], failure).toString('latin1').split('\0').slice(0, -1);
+    const provide = lazyCheckout(tree, entries, (names) => {
+      git(top, [`--work-tree=${tree}`, 'checkout-index', '--force', '-z', '--stdin'], failure, names);
+    });
 
     const target = join(tree, relative(top, join(realpathSync(near), relative(near, wanted))));
-    const entries = (await git(top, ['ls-files', '--stage', '-z'], failure)).split('\0');
-    const submodules = entries
-      .filter((entry) => entry.startsWith('160000 '))
-      .map((entry) => entry.slice(entry.indexOf('\t') + 1));
+    const submodules = entries.filter((entry) => entry.startsWith('160000 ')).map(pathOf);
     const around = submodules.find((submodule) => isInside(join(tree, submodule), target));
     const unread = (submodule: string): Problem => ({
       file: `${revision}:${submodule}`,
@@ -54,16 +63,49 @@ export function loadRevision(revision: string, path: string, options: LoadOption
       mend: 'Compare two checkouts by their paths.',
     });
     if (around !== undefined) throw new InputError(unread(around));
+    provide(target);
     if (!existsSync(target)) return undefined;
 
     const treeCwd = isInside(top, cwd) ? join(tree, relative(top, cwd)) : tree;
     mkdirSync(treeCwd, { recursive: true });
-    const source = await loadSource(`.${sep}${relative(treeCwd, target)}`, {
-      ...options,
-      cwd: treeCwd,
-      label: `${revision}:`,
+    const load = () =>
+      loadSource(`.${sep}${relative(treeCwd, target)}`, { ...options, cwd: treeCwd, label: `${revision}:`, provide });
+    const source = await load().catch(() => {
+      // kustomize and Helm can reach files that are not known beforehand, so only a failure on the whole tree counts.
+      provide(tree);
+      return load();
     });
     const within = submodules.filter((submodule) => isInside(target, join(tree, submodule)));
     return { ...source, warnings: [...source.warnings, ...within.map(unread)] };
   });
+}
+
+const nameOf = (entry: string) => entry.slice(entry.indexOf('\t') + 1);
+const pathOf = (entry: string) => Buffer.from(nameOf(entry), 'latin1').toString();
+
+/** Gives a function that writes the index entries at or under a path, and whatever their links lead to, once each. */
+function lazyCheckout(tree: string, entries: readonly string[], write: (names: Buffer) => void) {
+  const provided: string[] = [];
+  const unwritten = new Map(entries.map((entry) => [`/${nameOf(entry)}/`, entry]));
+  return function provide(path: string): void {
+    if (!isInside(tree, path)) return;
+    const prefix = Buffer.from(join('/', relative(tree, path), '/').replaceAll(sep, '/')).toString('latin1');
+    if (provided.some((earlier) => prefix.startsWith(earlier))) return;
+    provided.push(prefix);
+    const needed: string[] = [];
+    for (const [name, entry] of unwritten) {
+      // An entry above the path is a link that the path goes through.
+      if (!name.startsWith(prefix) && !prefix.startsWith(name)) continue;
+      unwritten.delete(name);
+      needed.push(entry);
+    }
+    if (needed.length > 0) write(Buffer.from(needed.map(nameOf).join('\0'), 'latin1'));
+    for (const entry of needed.filter((candidate) => candidate.startsWith('120000 '))) {
+      const link = join(tree, pathOf(entry));
+      if (!lstatSync(link, { throwIfNoEntry: false })?.isSymbolicLink()) continue;
+      const destination = readlinkSync(link);
+      // Where `name/..` leads depends on what `name` is, so it may be anywhere.
+      provide(/\/\.\.(\/|$)/.test(destination.replace(/^(\.\.?\/)+/, '')) ? tree : resolve(dirname(link), destination));
+    }
+  };
 }

@@ -26,7 +26,7 @@ export function scrubbedEnvironment(home: string): NodeJS.ProcessEnv {
   return { HOME: home, TMPDIR: home, PATH: join(home, 'no-programs') };
 }
 
-function findProgram(name: string): string {
+export function findProgram(name: string): string {
   // A relative entry would find a program in the repository.
   for (const directory of (process.env.PATH ?? '').split(delimiter).filter(isAbsolute)) {
     const program = join(directory, process.platform === 'win32' ? `${name}.exe` : name);

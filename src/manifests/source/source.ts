@@ -21,6 +21,8 @@ export interface LoadOptions extends SourceOptions {
   readonly cwd?: string | undefined;
   /** Put before file names in messages, such as `main:`. */
   readonly label?: string | undefined;
+  /** Called before a path is looked at, for a source whose files are written only when they are needed. */
+  readonly provide?: ((path: string) => void) | undefined;
   /** What a chart is told about its destination. */
   readonly destination?: Destination | undefined;
 }
