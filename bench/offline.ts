@@ -5,7 +5,7 @@ import { tempDir } from '../test/support/paths.js';
 import { missing } from '../test/support/programs.js';
 import { type Figure, memory, within } from './figures.js';
 import { barePeak, medians, peakOf, product, REPORT_PEAK, timed } from './measure.js';
-import { packageOf, resourceListOf } from './packages.js';
+import { largestResourceList, packageOf, resourceListOf } from './packages.js';
 
 /** Fails unless the output has the sweep, and a versioned copy of each worker. */
 function checkRendered(output: string, workers: number): void {
@@ -58,10 +58,21 @@ export async function scale(): Promise<Figure[]> {
   const rendered = await product(['render', '--offline', large], { env: REPORT_PEAK });
   const filtered = await product(['fn', 'render', '--offline'], { env: REPORT_PEAK, stdin: resourceListOf(files) });
   checkRendered(filtered.stdout, 100);
+  // If the heap is too small, this run throws.
+  const largest = await product(['fn', 'render', '--offline'], {
+    env: { NODE_OPTIONS: `${REPORT_PEAK.NODE_OPTIONS} --max-old-space-size=512` },
+    stdin: largestResourceList(),
+  });
+  checkRendered(largest.stdout, 0);
   const bare = await barePeak();
   return [
     within('offline render of 10,000 resources', seconds.large, ['1,000 resources', seconds.small], 12),
     memory('its peak memory', peakOf(rendered), bare, 400),
     memory('peak memory of `fn render` on the same', peakOf(filtered), bare, 400),
+    {
+      ...memory('peak memory of `fn render` near the limits', peakOf(largest), bare, 512),
+      target: 'fits a 512 MB heap',
+      holds: true,
+    },
   ];
 }

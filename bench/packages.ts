@@ -1,3 +1,4 @@
+import { parse } from 'yaml';
 import type { Files } from '../test/support/paths.js';
 
 const SYNC = `apiVersion: temporal-gitops.dev/v1alpha1
@@ -98,4 +99,17 @@ export function resourceListOf(files: Files): string {
   const documents = Object.values(files).flatMap((text) => String(text).split('---\n'));
   const items = documents.map((text) => `- ${text.trimEnd().replaceAll('\n', '\n  ')}\n`);
   return `apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n${items.join('')}`;
+}
+
+/** A JSON ResourceList of almost 32 MiB, in text that takes two bytes a character, and with a list of almost 500,000 tokens. */
+export function largestResourceList(): string {
+  const item = (name: string, data: unknown) => ({
+    apiVersion: 'example.com/v1',
+    kind: 'Data',
+    metadata: { name },
+    data,
+  });
+  const texts = Array.from({ length: 31 }, (_, index) => item(`text-${index}`, `€${'a'.repeat(1 << 20)}`));
+  const items = [parse(SYNC), ...texts, item('numbers', Array(249_000).fill(1))];
+  return JSON.stringify({ apiVersion: 'config.kubernetes.io/v1', kind: 'ResourceList', items });
 }

@@ -1,13 +1,5 @@
 import { InputError } from '../../core/problem.js';
-import { LIMITS, mebibytes } from './limits.js';
-
-export function tooLarge(file: string | undefined): InputError {
-  return new InputError({
-    file,
-    message: `takes the input over ${mebibytes(LIMITS.bytes)}.`,
-    mend: 'Split the package.',
-  });
-}
+import { LIMITS, tooLarge } from './limits.js';
 
 /** Text with LF line ends and no byte order mark, from UTF-8 or UTF-16. */
 export function decode(input: Uint8Array | string, file: string | undefined): string {
@@ -19,11 +11,15 @@ export function decode(input: Uint8Array | string, file: string | undefined): st
     throw new InputError({ file, message: 'is neither UTF-8 nor UTF-16 text.', mend: 'Save it as UTF-8.' });
   }
   if (text.includes('\0')) throw new InputError({ file, message: 'holds NUL bytes.', mend: 'Save it as UTF-8.' });
+  const lineEnd = /\r\n?|\n/g;
+  for (let lines = 1; lineEnd.test(text); lines++)
+    if (lines > LIMITS.lines) throw tooLarge(file, `${LIMITS.lines} lines`);
   // Files joined with cat have a mark at the start of each.
   text = text.replace(/\r\n?/g, '\n').replace(/^\ufeff/gm, '');
   return text.endsWith('\n') ? text : `${text}\n`;
 }
 
+/** YAML 1.2, section 5.2: a byte order mark tells the encoding, or else the zero byte of the first character does. */
 function encodingOf([first, second]: Uint8Array): string {
   if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
   if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return 'utf-16be';

@@ -2,31 +2,16 @@ import { isMap, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
 import { GROUP } from '../../core/names.js';
 import { InputError, type Problem } from '../../core/problem.js';
 import { groupOf, isSync, OWN_KINDS } from './kinds.js';
-import { LIMITS, mebibytes } from './limits.js';
+import { checkCount, checkSize, Totals } from './limits.js';
 import { countLines, locate, type Place, parseTree, type Tree } from './parse.js';
 import { isMapping, type Path, valueAt } from './path.js';
 import { detach } from './print.js';
 import { type Header, headerOf, type Manifest, type Origin, problemAt, type Resource, resourceOf } from './resource.js';
 
-export function checkCount(count: number, file: string | undefined): void {
-  if (count <= LIMITS.resources) return;
-  throw new InputError({
-    file,
-    message: `takes the input over ${LIMITS.resources} resources.`,
-    mend: 'Split the package.',
-  });
-}
-
 /** Empty output would make kpt or Argo CD delete everything. */
 export function checkNotEmpty(resources: readonly Resource[]): void {
   if (resources.length === 0)
     throw new InputError({ message: 'There are no resources to write.', mend: 'Check the path.' });
-}
-
-export function checkSize(text: string, place: Place): void {
-  if (text.length <= LIMITS.resourceBytes) return;
-  const message = `holds a document of over ${mebibytes(LIMITS.resourceBytes)}.`;
-  throw new InputError({ ...place, message, mend: 'Split it into several documents.' });
 }
 
 /** Where a resource says it came from, if kpt has marked it. */
@@ -63,7 +48,7 @@ export function isList(value: unknown): value is { readonly items: readonly unkn
 }
 
 /** The resources in one parsed document: itself, or the items of a List. */
-export function resourcesIn(text: string, tree: Tree, place: Place): Resource[] {
+export function resourcesIn(text: string, tree: Tree, place: Place, totals: Totals): Resource[] {
   let [offset, line] = [0, place.line];
   function placeOf(node: ParsedNode): Place {
     if (line !== undefined && node.range[0] > offset) {
@@ -112,12 +97,14 @@ export function resourcesIn(text: string, tree: Tree, place: Place): Resource[] 
     if (problems.length > 0) throw new InputError(...problems);
     return [resource];
   }
-  return at([], tree.root);
+  const resources = at([], tree.root);
+  for (const resource of resources) totals.add(resource, tree.values / resources.length, place.file);
+  return resources;
 }
 
-export function readResource(text: string, place: Place): Resource[] {
+export function readResource(text: string, place: Place, totals = new Totals()): Resource[] {
   checkSize(text, place);
-  return resourcesIn(text, parseTree(text, place), place);
+  return resourcesIn(text, parseTree(text, place), place, totals);
 }
 
 function problemsOf(resource: Resource, value: unknown, duplicates: readonly Path[]): Problem[] {
@@ -145,6 +132,7 @@ function problemsOf(resource: Resource, value: unknown, duplicates: readonly Pat
   }
   // Charts often repeat a label, which kubectl allows. At the top, or in our kinds, a repeat hides something.
   for (const path of duplicates) {
+    if (problems.length >= 100) break;
     if (path.length === 1) report(path, 'is given twice.', 'Put --- between resources.');
     else if (groupOf(resource) === GROUP) report(path, 'is given twice.', 'Keep one.');
   }

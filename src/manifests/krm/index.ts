@@ -1,9 +1,8 @@
 export { annotate, clone, isBookkeeping, isLocalConfig, LOCAL_CONFIG, replace } from './annotations.js';
-export { decode, readAll, tooLarge } from './decode.js';
-export { checkCount } from './document.js';
+export { decode, readAll } from './decode.js';
 export { type Edit, edit } from './edit.js';
 export { groupOf, identityOf, isKind, isSync, OWN_KINDS } from './kinds.js';
-export { LIMITS } from './limits.js';
+export { checkCount, InputTooLarge, LIMITS, Totals, tooLarge } from './limits.js';
 export { isCloudNamespace, isOurNamespace } from './namespaces.js';
 export { deepCopy, eachString, formatPath, isMapping, type Mapping, type Path, setAt, valueAt } from './path.js';
 export { toYaml } from './print.js';

@@ -1,3 +1,4 @@
+import { LIMITS } from './limits.js';
 import { countLines } from './parse.js';
 
 export interface CutItem {
@@ -12,6 +13,7 @@ export interface CutItem {
 interface CutList {
   /** The list with no items. */
   readonly envelope: string;
+  /** Stops one past the limit on resources, which is enough to refuse the list. */
   readonly items: readonly CutItem[];
 }
 
@@ -35,6 +37,7 @@ function cutBlock(text: string): CutList | undefined {
   const items: CutItem[] = [];
   let [from, skip] = [0, countLines(text, 0, start)];
   function take(written: string): void {
+    if (items.length > LIMITS.resources) return;
     items.push({ text: written.replace(/(^|\n)[- ] /g, '$1'), written, skip });
     from += written.length;
     skip += countLines(written, 0, written.length);
@@ -62,7 +65,7 @@ function cutJson(text: string): CutList | undefined {
       from = index;
     } else if (opening !== -1 && depth === 3 && !opens) {
       to = index + 1;
-      items.push({ text: `${text.slice(from, to)}\n`, skip });
+      if (items.length <= LIMITS.resources) items.push({ text: `${text.slice(from, to)}\n`, skip });
     }
     depth += opens ? 1 : -1;
   }

@@ -16,6 +16,8 @@ export interface Place {
 export interface Tree {
   readonly root: ParsedNode | null;
   readonly value: unknown;
+  /** How many keys and values it holds, with aliases expanded. */
+  readonly values: number;
   readonly aliases: ReadonlyMap<Alias, ParsedNode>;
   /** Keys given twice in one mapping. The last wins, as in kubectl. */
   readonly duplicates: readonly Path[];
@@ -44,6 +46,17 @@ export function parseTree(text: string, place: Place): Tree {
   return tree;
 }
 
+/** The parser makes an Error for every fault, and with a stack trace each they could fill the heap. */
+function parseWithoutStackTraces(text: string) {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return parseDocument(text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
 function parseAnew(text: string, place: Place): Tree {
   const fail = (offset: number, message: string, mend: string): never => {
     throw new InputError({ file: place.file, line: lineAt(text, offset, place), message, mend });
@@ -52,40 +65,45 @@ function parseAnew(text: string, place: Place): Tree {
   const brackets = text.search(/[[{]{1000}/);
   if (brackets !== -1) tooDeep(brackets);
 
-  const document = parseDocument(text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
+  const document = parseWithoutStackTraces(text);
   const [error] = document.errors;
   if (error) {
     const { offset, cause, mend } = explain(text, error);
     fail(offset, `is not valid YAML: ${cause}.`, mend);
   }
 
-  const anchors = new Map<string, { node: ParsedNode; value: unknown; size: number }>();
+  const anchors = new Map<string, { node: ParsedNode; value: unknown; size: number; lines: number }>();
   const aliases = new Map<Alias, ParsedNode>();
   const duplicates: Path[] = [];
   const path: (string | number)[] = [];
   let size = 0;
   let aliased = 0;
+  let lines = 0;
+  let deepest = 0;
 
   function read(node: ParsedNode | null): unknown {
     if (node === null) return null;
     if (path.length > LIMITS.depth) tooDeep(node.range[0]);
+    deepest = Math.max(deepest, path.length);
     if (isAlias(node)) {
       const anchor = anchors.get(node.source);
       if (!anchor)
         return fail(node.range[0], 'has an alias with no anchor before it.', 'Quote a value that starts with *.');
       size += anchor.size;
       aliased += anchor.size;
+      lines += anchor.lines;
       if (aliased > LIMITS.aliasedValues) {
         fail(node.range[0], `has aliases that expand to over ${LIMITS.aliasedValues} values.`, 'Use fewer aliases.');
       }
       aliases.set(node, anchor.node);
       return anchor.value;
     }
-    const before = size;
+    const before = { size, lines };
+    lines += isScalar(node) ? 1 + countLines(node.source, 0, node.source.length) : 1;
     // A long string counts as many values, or a few aliases of it could still fill the memory.
     size += isScalar(node) ? 1 + (node.source.length >> 7) : 1;
     const value = isScalar(node) ? readScalar(node) : isSeq(node) ? node.items.map(readAt) : readMap(node);
-    if (node.anchor) anchors.set(node.anchor, { node, value, size: size - before });
+    if (node.anchor) anchors.set(node.anchor, { node, value, size: size - before.size, lines: lines - before.lines });
     return value;
   }
 
@@ -127,7 +145,11 @@ function parseAnew(text: string, place: Place): Tree {
     return Object.fromEntries(entries);
   }
 
-  return { root: document.contents, value: read(document.contents), aliases, duplicates };
+  const value = read(document.contents);
+  if (lines > LIMITS.lines) fail(0, `holds a document of over ${LIMITS.lines} lines.`, 'Split it.');
+  // Written in block style, every line is indented by its depth, which a compact document does not show.
+  if (lines * deepest > LIMITS.resourceBytes) fail(0, 'is nested too deep for its length.', 'Flatten it, or split it.');
+  return { root: document.contents, value, values: size, aliases, duplicates };
 }
 
 function readScalar(node: Scalar.Parsed): unknown {

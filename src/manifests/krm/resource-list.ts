@@ -1,9 +1,9 @@
 import { isMap } from 'yaml';
 import { InputError } from '../../core/problem.js';
 import { decode } from './decode.js';
-import { checkCount, checkNotEmpty, checkSize, originOf, readResource, resourcesIn } from './document.js';
+import { checkNotEmpty, originOf, readResource, resourcesIn } from './document.js';
 import { scanHeader } from './header-scan.js';
-import { LIMITS } from './limits.js';
+import { checkCount, checkSize, limitPassedBy, Totals } from './limits.js';
 import { type CutItem, cutList } from './list-cut.js';
 import { locate, parseTree, type Tree } from './parse.js';
 import { valueAt } from './path.js';
@@ -38,19 +38,23 @@ function readByItems(text: string): ResourceList | undefined {
   const cut = cutList(text);
   if (!cut) return undefined;
   checkCount(cut.items.length, 'stdin');
+  checkSize(cut.envelope, { file: 'stdin' });
+  const totals = new Totals();
   try {
-    return { ...readEnvelope(parseTree(cut.envelope, {})), items: cut.items.flatMap(readItem) };
+    return { ...readEnvelope(parseTree(cut.envelope, {})), items: cut.items.flatMap((item) => readItem(item, totals)) };
   } catch (error) {
     // Perhaps an alias into another item. If it is a real fault, the whole parse finds it again.
-    if (error instanceof InputError && text.length <= LIMITS.resourceBytes) return undefined;
+    if (error instanceof InputError && !limitPassedBy(text)) return undefined;
     throw error;
   }
 }
 
-function readItem({ text, written }: CutItem): Resource[] {
+function readItem({ text, written }: CutItem, totals: Totals): Resource[] {
   checkSize(text, { file: 'stdin' });
   const header = scanHeader(text);
-  const resources = header ? [resourceOf(header, text, originOf(header, {}))] : readResource(text, {});
+  const resources = header ? [resourceOf(header, text, originOf(header, {}))] : readResource(text, {}, totals);
+  // An item that is not parsed has its values estimated from the marks that can start one.
+  if (header) totals.add({ text }, text.match(/: |- |[,[{]/g)?.length ?? 0, 'stdin');
   if (written && resources.length === 1 && resources[0]) received.set(resources[0], written);
   return resources;
 }
@@ -58,7 +62,7 @@ function readItem({ text, written }: CutItem): Resource[] {
 function readWhole(text: string): ResourceList {
   checkSize(text, { file: 'stdin' });
   const tree = parseTree(text, { file: 'stdin', line: 1 });
-  return { ...readEnvelope(tree), items: resourcesIn(text, tree, {}) };
+  return { ...readEnvelope(tree), items: resourcesIn(text, tree, {}, new Totals()) };
 }
 
 function readEnvelope(tree: Tree): Omit<ResourceList, 'items'> {

@@ -1,7 +1,7 @@
 import { InputError, type Problem } from '../../core/problem.js';
 import { decode } from './decode.js';
-import { checkCount, checkNotEmpty, checkSize, isList, isManifestLike, resourcesIn } from './document.js';
-import { LIMITS } from './limits.js';
+import { checkNotEmpty, isList, isManifestLike, resourcesIn } from './document.js';
+import { checkCount, checkSize, InputTooLarge, limitPassedBy, Totals } from './limits.js';
 import { cutList } from './list-cut.js';
 import { countLines, type Place, parseTree } from './parse.js';
 import type { Resource } from './resource.js';
@@ -13,6 +13,8 @@ interface StreamOptions {
   readonly lines?: boolean;
   /** True where the file may be something else, such as a CI workflow. It then gives no resources. */
   readonly mayBeOther?: boolean;
+  /** Shared by the files of one input. */
+  readonly totals?: Totals;
 }
 
 const MANIFEST_SIGN =
@@ -21,12 +23,15 @@ const MANIFEST_SIGN =
 /** The resources of a YAML or JSON stream, with Lists unwrapped. Throws every problem at once. */
 export function readStream(
   input: Uint8Array | string,
-  { file, lines = true, mayBeOther = false }: StreamOptions = {},
+  { file, lines = true, mayBeOther = false, totals = new Totals() }: StreamOptions = {},
 ): Resource[] {
   const text = decode(input, file);
   if (mayBeOther && !/apiversion|kind|metadata/i.test(text)) return [];
-  const documents = splitDocuments(text).flatMap(cutIfLarge);
-  checkCount(documents.length, file);
+  const documents: Document[] = [];
+  for (const document of splitDocuments(text, file)) {
+    for (const piece of cutIfLarge(document)) documents.push(piece);
+    checkCount(documents.length, file);
+  }
   const resources: Resource[] = [];
   const problems: Problem[] = [];
   let isBroken = false;
@@ -42,14 +47,13 @@ export function readStream(
       // With no space after its colons, a whole manifest parses as one string.
       isBroken ||= typeof tree.value === 'string';
       hasManifestLike ||= isManifestLike(tree.value);
-      for (const resource of resourcesIn(document.text, tree, place))
+      for (const resource of resourcesIn(document.text, tree, place, totals))
         resources.push(resource.withOrigin({ index: resources.length, ...resource.origin }));
     } catch (error) {
-      if (!(error instanceof InputError)) throw error;
+      if (!(error instanceof InputError) || error instanceof InputTooLarge) throw error;
       isBroken ||= !parsed;
-      problems.push(...error.problems);
+      if (problems.length < 100) problems.push(...error.problems);
     }
-    checkCount(resources.length, file);
   }
   // A file that parses is judged by what it holds, and one that does not by how it looks.
   const isManifest = !mayBeOther || hasManifestLike || (isBroken && MANIFEST_SIGN.test(text));
@@ -59,9 +63,12 @@ export function readStream(
 
 /** The value of each document, for YAML that is not resources, such as a kustomization. */
 export function readValues(input: Uint8Array | string, file: string): unknown[] {
-  return splitDocuments(decode(input, file)).map(({ text, line }) => {
+  const totals = new Totals();
+  return splitDocuments(decode(input, file), file).map(({ text, line }) => {
     checkSize(text, { file, line });
-    return parseTree(text, { file, line }).value;
+    const tree = parseTree(text, { file, line });
+    totals.add({ text }, tree.values, file);
+    return tree.value;
   });
 }
 
@@ -72,8 +79,8 @@ interface Document {
 
 /** A List may be as large as the whole input, so the size limit is on its items. */
 function cutIfLarge(document: Document): Document[] {
-  const cut = document.text.length > LIMITS.resourceBytes ? cutList(document.text) : undefined;
-  if (!cut || cut.envelope.length > LIMITS.resourceBytes) return [document];
+  const cut = limitPassedBy(document.text) ? cutList(document.text) : undefined;
+  if (!cut || limitPassedBy(cut.envelope)) return [document];
   try {
     if (!isList(parseTree(cut.envelope, {}).value)) return [document];
   } catch {
@@ -84,7 +91,7 @@ function cutIfLarge(document: Document): Document[] {
 }
 
 /** Comments that stand alone, such as a licence, go with the document after them. */
-function splitDocuments(text: string): Document[] {
+function splitDocuments(text: string, file: string | undefined): Document[] {
   const documents: Document[] = [];
   let [start, line, comments, commentsLine] = [0, 1, '', 1];
   function take(end: number) {
@@ -93,6 +100,7 @@ function splitDocuments(text: string): Document[] {
       const whole = comments + piece;
       const blank = /^\s*\n/.exec(whole)?.[0] ?? '';
       documents.push({ text: whole.slice(blank.length), line: commentsLine + countLines(blank, 0, blank.length) });
+      checkCount(documents.length, file);
       comments = '';
     } else comments += piece.replace(/^%.*/gm, '');
     line += countLines(piece, 0, piece.length);

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { InputError, type Problem } from '../../core/problem.js';
-import { checkCount, isKind, problemAt, type Resource, readStream, valueAt } from '../krm/index.js';
+import { InputTooLarge, isKind, problemAt, type Resource, readStream, Totals, valueAt } from '../krm/index.js';
 import type { Files } from './files.js';
 import { kindOfDirectory } from './kind.js';
 import type { Loaded } from './source.js';
@@ -26,6 +26,8 @@ export function loadDirectory(root: string, files: Files): Loaded {
   const warnings: Problem[] = [];
   const problems: Problem[] = [];
   const seen = new Set<string>();
+  const totals = new Totals();
+  let isTooLarge = false;
 
   function readFile(path: string): void {
     const file = files.name(path);
@@ -37,7 +39,7 @@ export function loadDirectory(root: string, files: Files): Loaded {
         mend: 'Fetch its content, or list it in .krmignore.',
       });
     }
-    const found = readStream(content, { file, mayBeOther: true });
+    const found = readStream(content, { file, mayBeOther: true, totals });
     if (found.length === 0) checkSkipped(content, file, 'Put apiVersion and kind at the start of a line');
     for (const resource of found) resources.push(resource);
   }
@@ -89,15 +91,14 @@ export function loadDirectory(root: string, files: Files): Loaded {
       ignoreFiles.push({ directory, rules: ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns) });
     }
     for (const name of names) {
-      if (problems.length >= 100) return;
+      if (isTooLarge || problems.length >= 100) return;
       const path = join(directory, name);
       try {
         visit(path, name, ignoreFiles);
-        checkCount(resources.length, files.name(path));
       } catch (error) {
+        isTooLarge ||= error instanceof InputTooLarge;
         problems.push(...problemsOf(error, files.name(path)));
       }
-      if (problems.at(-1)?.message.startsWith('takes the input over')) return;
     }
   }
 

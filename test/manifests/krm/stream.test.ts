@@ -154,7 +154,18 @@ test.each([
   ['an alias inside its own anchor', `${configMap('a')}x: &x [*x]\n`, 'no anchor before it'],
   ['resource count', 'kind: A\n---\n'.repeat(50_001), 'over 50000 resources'],
   ['document size', `${configMap('a')}x: ${'a'.repeat(9 << 20)}\n`, 'over 8 MiB'],
-  ['input size', Buffer.alloc(129 << 20), 'over 128 MiB'],
+  ['input size', Buffer.alloc(33 << 20), 'over 32 MiB'],
+  ['tokens', `${configMap('a')}x: [${'1,'.repeat(260_000)}]\n`, 'over 500000 YAML tokens'],
+  [
+    'indentation',
+    `${configMap('a')}x: ${'['.repeat(150)}"${'a\\n'.repeat(100_000)}"${']'.repeat(150)}\n`,
+    'too deep for its length',
+  ],
+  [
+    'values in the whole input',
+    `${configMap('a')}x: &x [${'1,'.repeat(300)}]\ny: [${'*x,'.repeat(300)}]\n---\n`.repeat(25),
+    'over 2000000 keys and values',
+  ],
 ])('the limit on %s', (_, input, message) => expect(() => read(input)).toThrow(message));
 
 test('nothing is never written', () => expect(() => writeStream([])).toThrow('no resources'));

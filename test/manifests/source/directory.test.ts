@@ -100,3 +100,11 @@ test('flags become options, and one for another kind of source is an error', asy
     /--namespace: is not valid.*\n--set: is for a Helm chart, and this source is a plain directory.*\n--name-suffix: is for a kustomization/,
   );
 });
+
+test('the limits hold for all files together, and reading stops at the first file over them', async () => {
+  const large = configMap('a', `x: &x [${'1,'.repeat(300)}]\ny: [${'*x,'.repeat(300)}]\n---\n`).repeat(15);
+  const cwd = tempDir({ 'a.yaml': large, 'b/a.yaml': large, 'c.yaml': large });
+  await expect(loadSource('.', { cwd })).rejects.toMatchObject({
+    problems: [{ file: 'b/a.yaml', message: 'takes the input over 2000000 keys and values.' }],
+  });
+});
