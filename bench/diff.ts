@@ -21,7 +21,7 @@ async function repositoryWith(unrelated: number): Promise<string> {
 
 export async function diff(): Promise<Figure[]> {
   const compare = (path: string) => async () => {
-    const { seconds, stdout } = await product(['diff', 'main~1', 'main', '--path', path]);
+    const { seconds, stdout } = await product(['diff', '--offline', 'main~1', 'main', '--path', path]);
     assert.match(stdout, /1\.4\.3/);
     return seconds;
   };
