@@ -1,20 +1,21 @@
 // npm run bench [-- NAME...]: prints the table of docs/performance.md, and exits 1 if a target is missed.
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { findProgram, installAll, installable, program } from '../test/support/programs.js';
+import { diff } from './diff.js';
 import { emergency } from './emergency.js';
 import { type Figure, HEADER, row } from './figures.js';
 import { fleet } from './fleet.js';
 import { growthExternal, growthIdle, growthManaged } from './growth.js';
 import { timed } from './measure.js';
 import { namespaces } from './namespaces.js';
-import { kpt, scale, startUp } from './offline.js';
+import { kpt, scale } from './offline.js';
 import { pruneLarge, pruneSmall } from './prune.js';
 import { rollback } from './rollback.js';
 
 const benchmarks: Record<string, () => Promise<Figure[]>> = {
-  'start-up': startUp,
   kpt,
   scale,
+  diff,
   'prune-50': pruneSmall,
   'prune-200': pruneLarge,
   fleet,

@@ -27,7 +27,7 @@ export async function runSession(
   { intent, cluster, ledger, installation, live }: Session,
   request: Request,
 ): Promise<Report> {
-  // A Job mostly waits, so a larger young heap would only cost memory. Any earlier, this would void the code caches.
+  // A Job mostly waits, so a larger young heap would only cost memory.
   if (live) setFlagsFromString('--semi-space-growth-factor=1');
   const clock = systemClock(cluster?.clockLead());
   const { signal, profile } = request;

@@ -26,7 +26,7 @@ export const NAMESPACE_REASONS = {
     'namespace-protected': [
       'keep',
       'Git turns delete protection off, and Cloud has it on. It is never turned off from Git.',
-      'WriteLock it off in Temporal Cloud.',
+      'Turn it off in Temporal Cloud.',
       warning,
     ],
     'namespace-degraded': [

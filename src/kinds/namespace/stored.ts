@@ -4,7 +4,7 @@ import { namespaceEntrySchema } from './entry.js';
 import { ATTRIBUTE_TYPES, type NamespaceIntent } from './types.js';
 
 /** A namespace in a stored intent. It shares nothing with the manifests' schemas, which may grow stricter. */
-function storedNamespaceSchema(): z.ZodType<NamespaceIntent> {
+export function storedNamespaceSchema(): z.ZodType<NamespaceIntent> {
   const text = z.string().min(1);
   const strings = z.record(z.string(), z.string());
   const searchAttributes = z.record(text, z.enum(ATTRIBUTE_TYPES));

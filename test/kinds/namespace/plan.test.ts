@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR } from '../../../src/core/duration.js';
+import { ledgerFromBase } from '../../../src/engine/plan/ledger-from-base.js';
 import { ABSENT, FAILED, intentOf, NOW, plan, SERVER, US } from './planner.js';
 
 const declared = (fields = {}) => ({
@@ -294,7 +295,7 @@ describe('a diff', () => {
     ['at a new address', declared(), { git: [declared()], intent: moved, facts: ours }, ['in-sync']],
     ['the whole package', declared(), { git: [declared()], teardown: true, facts: ours }, ['may-delete', 'busy']],
   ])('%s', (_, before, given, reasons) => {
-    const entries = Object.values(assumedNamespaceEntries(intentOf({ namespaces: [before] })));
+    const entries = Object.values(ledgerFromBase(intentOf({ namespaces: [before] })).namespaces);
     const result = plan({ entries, ...given });
     expect(result).toMatchObject({ reasons, actions: [], summaries: [{ runningWorkflows: 3 }] });
   });

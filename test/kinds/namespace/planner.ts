@@ -1,4 +1,5 @@
 import { ledgerKey } from '../../../src/core/ledger.js';
+import { plan as planAll } from '../../../src/engine/plan/index.js';
 import { applyEdits, decodeLedger, EMPTY_LEDGER, encodeLedger } from '../../../src/stored/ledger.js';
 
 export const NOW = Date.parse('2026-06-01T00:00:00Z');
@@ -25,7 +26,7 @@ export function intentOf(fields = {}) {
  * Plans once. `facts` is keyed by a read's type, and holds a value, a fact, or a function of the read that gives either.
  * `entries` in the result have been through the ledger's stored format.
  */
-export function plan({ git = [], entries = [], workers = {}, facts = {}, intent = {}, ...circumstances }) {
+export function plan({ git = [], entries = [], workers = {}, facts = {}, intent = {}, now = NOW, ...circumstances }) {
   const namespaces = Object.fromEntries(entries.map((entry) => [ledgerKey(entry.server, entry.name), entry]));
   const ledger = { ...EMPTY_LEDGER, namespaces, workers };
   const all = {
@@ -34,21 +35,15 @@ export function plan({ git = [], entries = [], workers = {}, facts = {}, intent 
     deployments: [],
     ...facts,
   };
-  const subjects = planNamespaces({
-    intent: intentOf({ namespaces: git, ...intent }),
-    ledger,
-    now: NOW,
-    cluster: false,
-    removals: true,
-    teardown: false,
-    look(read) {
-      const given = typeof all[read.type] === 'function' ? all[read.type](read) : (all[read.type] ?? ABSENT);
-      return ['absent', 'failed', 'unread'].includes(given.state) && !given.failure
-        ? given
-        : { state: 'known', value: given };
-    },
-    ...circumstances,
-  });
+  function get(key: string) {
+    const read = JSON.parse(key);
+    const given = typeof all[read.type] === 'function' ? all[read.type](read) : (all[read.type] ?? ABSENT);
+    return ['absent', 'failed', 'unread'].includes(given.state) && !given.failure
+      ? given
+      : { state: 'known', value: given };
+  }
+  const options = { ...circumstances, only: 'namespaces' };
+  const { subjects } = planAll(intentOf({ namespaces: git, ...intent }), { get }, ledger, now, options);
   const items = subjects.flatMap((subject) => subject.items);
   const edited = applyEdits(
     ledger,

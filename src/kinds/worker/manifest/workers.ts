@@ -189,7 +189,7 @@ function readTheirs(
     }
     if (context.spec.dryRun) {
       const message = `makes ${kind} ${name} Manual, so nobody moves its traffic while dryRun is true.`;
-      context.warnings.push(entry.at(['rollout'], message, 'WriteLock dryRun off before its next build.'));
+      context.warnings.push(entry.at(['rollout'], message, 'Turn dryRun off before its next build.'));
     }
   }
   const { connection } = facts;
