@@ -10,7 +10,7 @@ export type { Ledger, LedgerEdit } from './core/ledger.js';
 export type { Plan, SubjectPlan } from './core/plan.js';
 export { InputError, type Problem } from './core/problem.js';
 export type { Report } from './core/report.js';
-export type { PlanOptions } from './engine/plan/index.js';
+export type { PlanOptions } from './engine/plan/inputs.js';
 export { REASONS } from './kinds/reasons.js';
 export type { Worker } from './kinds/worker/types.js';
 export { decodeIntent } from './stored/intent.js';

@@ -13,7 +13,7 @@ import type { LedgerCache } from './ledger-cache.js';
 import type { Moment } from './observer.js';
 import { moment, type Observer } from './observer.js';
 import type { PassOptions } from './options.js';
-import type { planRow } from './plan/index.js';
+import type { planRow } from './plan/by-row.js';
 import { rulesOf, writeTo } from './world.js';
 import type { WriteLock } from './write-lock.js';
 

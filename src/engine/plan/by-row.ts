@@ -1,0 +1,64 @@
+import type { Context } from '../../core/context.js';
+import type { Fact, Read } from '../../core/facts.js';
+import { readKey } from '../../core/facts.js';
+import type { SubjectPlan } from '../../core/plan.js';
+import type { Kind } from '../../kinds/kind.js';
+import { KINDS } from '../../kinds/registry.js';
+import type { Inputs } from './inputs.js';
+import type { KindRow } from './rows.js';
+import { findRow, isLeaving, pairRows } from './rows.js';
+import { stagesOf } from './stages.js';
+
+/** Plans one row. `ownReads` are those that its own decisions rest on; the others only count towards its kind's limit. */
+export function planRow(inputs: Inputs, { kind, key }: KindRow) {
+  const [own, others] = [openContext(inputs), openContext(inputs)];
+  const subject = planKey(own.context, others.context, kind, key);
+  const ownReads = own.reads();
+  return { subject, ownReads, reads: [...ownReads, ...others.reads()] };
+}
+
+/** The rows that `plan` would decide on, in the stages of a pass, so that each is planned without waiting for the others. */
+export function listRows(inputs: Inputs) {
+  const { context, reads } = openContext(inputs);
+  // An emergency is about one row in Git, and does not wait for a server's lists.
+  const found = KINDS.map((kind) => (context.emergency ? undefined : kind.discover?.(context)));
+  const rows = KINDS.flatMap((kind, index) => pairRows(context, kind, found[index]?.keys));
+  return { rows, stages: stagesOf(context, rows), notes: found.flatMap((one) => one?.notes ?? []), reads: reads() };
+}
+
+export function planKind(context: Context, kind: Kind): SubjectPlan[] {
+  return pairRows(context, kind, kind.discover?.(context).keys).flatMap((row) => kind.plan(context, row) ?? []);
+}
+
+export function planKey(context: Context, forLimit: Context, kind: Kind, key: string): SubjectPlan | undefined {
+  const row = findRow(context, kind, key);
+  const subject = row && kind.plan(context, row);
+  if (subject?.deleteAt === undefined || !kind.limit) return subject;
+  return kind.limit(forLimit, subject, planKind(forLimit, kind));
+}
+
+export function openContext({ intent, observed, ledger, now, options }: Inputs) {
+  const { cluster = false, teardown = false, removals = true, writing = false, hasFailed = () => false } = options;
+  const reads = new Map<string, Read>();
+  const look = (read: Read): Fact<unknown> => {
+    const key = readKey(read);
+    reads.set(key, read);
+    return observed.get(key) ?? { state: 'unread' };
+  };
+  const leavers = (kind: Kind) =>
+    pairRows(context, kind).flatMap((row) => (isLeaving(context, row) && kind.asLeaver?.(context, row)) || []);
+  const context: Context = {
+    intent,
+    ledger,
+    now,
+    cluster,
+    teardown,
+    writing,
+    hasFailed,
+    emergency: options.emergency,
+    removals: removals || teardown,
+    look: look as Context['look'],
+    leavers: () => KINDS.filter((kind) => kind.asLeaver).flatMap(leavers),
+  };
+  return { context, reads: () => [...reads.values()] };
+}
