@@ -189,7 +189,7 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     'worker.takeOverFrom.length > 0',
     'false',
     /leaks|never/,
-    385,
+    1767,
   ],
   ['borrowing', 'core/ownership.ts', 'return isOurs ||', 'return true ||', /another package’s/, 16],
   [

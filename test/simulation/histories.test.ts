@@ -2,7 +2,12 @@ import { describe, expect, it } from 'vitest';
 import { loadSimulation } from './bundle.js';
 
 const { simulate, explain } = await loadSimulation();
-const { failures, seen } = await simulate(1, 250);
+/** These meet the troubles that chance seldom finds. */
+const RARE_SEEDS = [303, 552, 604, 615];
+const runs = [await simulate(1, 150)];
+for (const seed of RARE_SEEDS) runs.push(await simulate(seed, 1));
+const failures = runs.flatMap((run) => run.failures);
+const seen = new Set(runs.flatMap((run) => [...run.seen.keys()]));
 
 const ACTIONS = `delete-version delete-deployment set-manager set-current set-ramp clear-ramp unset-current park-current
   reclaim-queues start-workflow scale delete-object pause-controller create-namespace mark-namespace update-namespace

@@ -116,6 +116,11 @@ describe.skipIf(noCluster())('the cluster back end', () => {
       ]);
       expect(copies[0]).toMatchObject({ ...marks, uid: owner.uid, replicas: 1, terminating: false });
 
+      const narrowed = () => value({ type: 'copies', deploymentName: marks.deploymentName, label: 'orders' });
+      expect([copies[0].relabelled, await narrowed()]).toEqual([true, []]);
+      await kube.patch('Deployment', 'pods', { metadata: { labels: { 'temporal.io/deployment-name': 'orders' } } });
+      expect((await narrowed()).map(({ name }) => name)).toEqual(['pods']);
+
       await backend.write({ type: 'scale', object: copies[0], replicas: 0 });
       expect(await value({ type: 'replicas', name: 'pods' })).toBe(0);
       for (const object of [...copies, ...copies]) await backend.write({ type: 'delete-object', object });

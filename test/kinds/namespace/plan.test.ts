@@ -280,7 +280,21 @@ describe('a namespace that is to go', () => {
       const { actions, reasons } = plan({ entries: three(), facts: there, ...given });
       expect([actions.length, reasons.filter((reason) => reason === 'too-many').length]).toEqual([deletes, failures]);
     });
+
+    test('the loop of one counts the others, and starts their clocks with its own', () => {
+      const entries = three();
+      const planned = plan({ entries, facts: there, only: `${SERVER}|${entries[0].name}|` });
+      expect([planned.reasons, planned.entries.map(({ leftAt }) => leftAt)]).toEqual([['too-many'], [NOW, NOW, NOW]]);
+    });
   });
+});
+
+test('the loop of a namespace in Git reads no other', () => {
+  const asked = new Set();
+  const namespace = (read) => asked.add(read.namespace) && ABSENT;
+  const git = ['a', 'b', 'c'].map((name) => declared({ name }));
+  expect(plan({ git, facts: { namespace }, only: `${SERVER}|b|` }).reasons).toEqual(['create']);
+  expect([...asked]).toEqual(['b']);
 });
 
 describe('a diff', () => {

@@ -42,7 +42,7 @@ export function plan({ git = [], entries = [], workers = {}, facts = {}, intent 
       ? given
       : { state: 'known', value: given };
   }
-  const options = { ...circumstances, only: 'namespaces' };
+  const options = { only: 'namespaces', ...circumstances };
   const { subjects } = planAll(intentOf({ namespaces: git, ...intent }), { get }, ledger, now, options);
   const items = subjects.flatMap((subject) => subject.items);
   const edited = applyEdits(

@@ -8,9 +8,10 @@ import { summarise } from './decision.js';
 import { planDeclared } from './declared.js';
 import { entryOf, keyOf } from './entry.js';
 import { isKnown } from './identity.js';
+import { limitDeletes } from './limit.js';
 import { lookUp } from './lookup.js';
 import { previewOperators, previewRemoval } from './preview.js';
-import { type Assessed, limitDeletes, planRemoval } from './removal.js';
+import { type Assessed, planRemoval } from './removal.js';
 
 interface Subject {
   readonly origin: NamespaceSummary['origin'];

@@ -1,12 +1,10 @@
 import type { Context } from '../../../core/context.js';
-import { formatTime, MINUTE } from '../../../core/duration.js';
+import { formatTime } from '../../../core/duration.js';
 import type { Item } from '../../../core/item.js';
 import type { Progress } from '../../../core/operation.js';
 import { isLagging, LAG, nextPoll, recentFailure } from '../../../core/operation.js';
 import { isSomeoneElses, policyOf } from '../../../core/ownership.js';
-import type { SubjectPlan } from '../../../core/plan.js';
 import type { NamespaceEntry } from '../entry.js';
-import { namespaceReason } from '../reasons.js';
 import { markChange, mayTakeFrom, namespaceLender } from './borrowing.js';
 import { clearControllers } from './controllers.js';
 import { type Decision, describeLoss, unreadable } from './decision.js';
@@ -219,24 +217,4 @@ function delay({ now }: Context, name: string, dueAt: number, loss: string): Ite
   if (now >= dueAt) return undefined;
   const message = `Namespace ${name} is deleted at ${formatTime(dueAt)}, unless Git declares it again. ${loss}`;
   return { reason: 'namespace-delay', message, until: dueAt };
-}
-
-/**
- * Namespaces go "at once" if they are due now, or will fall due together. Busy and unreadable ones count too: a
- * commit that drops a whole folder by mistake must not get even its idle namespaces deleted.
- */
-export function limitDeletes(
-  context: Context,
-  plan: SubjectPlan<'namespaces'>,
-  all: readonly SubjectPlan<'namespaces'>[],
-): SubjectPlan<'namespaces'> {
-  if (context.teardown) return plan;
-  const { maxDeletes } = context.intent.namespaceDeletion;
-  const when = ({ deleteAt = Number.POSITIVE_INFINITY }: SubjectPlan) => Math.max(deleteAt, context.now);
-  const together = all.filter((other) => Math.abs(when(other) - when(plan)) <= MINUTE);
-  if (together.length <= maxDeletes) return plan;
-  const names = together.map(({ summary }) => summary.name).join(', ');
-  const message = `More namespaces are to be deleted at once (${names}) than maxDeletes (${maxDeletes}) allows, so none is.`;
-  const others = plan.items.filter((item) => namespaceReason(item)?.verdict !== 'delete');
-  return { ...plan, items: [{ reason: 'namespace-too-many', message }, ...others] };
 }

@@ -49,3 +49,17 @@ test('a revert does not wait for the copy that dials an earlier address', () => 
   });
   expect(lines).toEqual(['v1 rollback set-current', 'v1 target', 'v2 current']);
 });
+
+test.each([
+  ['by their label', {}, 'orders'],
+  ['with no label, if something has changed that', { relabelled: true }, undefined],
+])('a worker that is writing asks for its own copies %s', (_, more, label) => {
+  const place = { server: 'temporal.test:7233', temporalNamespace: 'shop', deploymentName: 'shop/orders' };
+  const facts = { copies: known([{ ...place, buildId: 'v1', role: 'attachment', ...more }]) };
+  const asked = (writing) =>
+    decide({ worker: worker(), versions: first, facts, options: { writing } }).reads.filter(
+      ({ type }) => type === 'copies',
+    );
+  expect(asked(false)).toEqual([{ type: 'copies' }]);
+  expect(asked(true)).toEqual([{ type: 'copies' }, { type: 'copies', deploymentName: 'shop/orders', label }]);
+});
