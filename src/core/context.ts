@@ -12,8 +12,6 @@ export interface Circumstances {
   readonly removals: boolean;
   /** Everything counts as having left Git, with no delays. */
   readonly teardown: boolean;
-  /** The row's loop is writing, and repeats its reads after each write. So it asks for no more than it needs. */
-  readonly writing: boolean;
   /** Whether this pass has tried a write and given it up. */
   hasFailed(action: Action): boolean;
 }
@@ -22,6 +20,8 @@ export interface Context extends Circumstances {
   readonly intent: Intent;
   readonly ledger: Ledger;
   readonly now: number;
+  /** The row's loop is writing, and repeats its reads after each write. So it asks for no more than it needs. */
+  readonly writing: boolean;
   /** What is leaving Git, of every kind. */
   leavers(): Leaver[];
   /** Gives a fact. One that is `unread` is fetched before the next plan, so ask for all that is needed at once. */

@@ -179,9 +179,8 @@ class Pass {
       teardown: (phase === 'teardown' || isTearingDown(ledger, installation)) && !emergency,
       hasFailed: (action) => this.tools.attempts.hasFailed(action),
       emergency,
-      writing,
     };
-    return { intent, observed, ledger, now: clock.now(), options };
+    return { intent, observed, ledger, now: clock.now(), options, writing };
   }
 }
 

@@ -68,12 +68,14 @@ async function decide({ options, observer, ledgerCache, attempts }: Tools, loop:
       const subject = planned.subject && attempts.review(planned.subject);
       return { ...planned, subject, step: subject && loop.nextStep(subject) };
     },
-    ({ subject, step, ownReads }) => {
+    ({ subject, step, reads, ownReads }) => {
       if (fresh === undefined) return () => loop.since;
       const proving = [step?.item, ...(subject?.edits ?? [])]
         .flatMap((one) => one?.proof ?? [])
         .map(({ read }) => read);
-      const repeated = ownReads.filter((read) => rulesOf(read).isRepeated?.(step, read) ?? true);
+      // A delete also rests on how many of the kind's other rows count towards its limit.
+      const relevant = step && isDestructive(step.action) ? reads : ownReads;
+      const repeated = relevant.filter((read) => rulesOf(read).isRepeated?.(step, read) ?? true);
       const keys = new Set([...proving, ...repeated].map(readKey));
       return (read) => (keys.has(readKey(read)) ? fresh : loop.since);
     },

@@ -8,6 +8,7 @@ import { count } from '../../core/words.js';
 import { isSync, problemAt, type Resource } from '../../manifests/krm/index.js';
 import { loadSource, type Source, type SourceOptions } from '../../manifests/source/index.js';
 import { KUSTOMIZATION_FILES, kindOfDirectory } from '../../manifests/source/kind.js';
+import { EmptySource } from '../../manifests/source/source.js';
 import { dnsLabel, hostPort, temporalNamespace, text } from '../../manifests/sync/fields.js';
 import { listed } from '../../report/wording.js';
 import { withResource } from './kustomization.js';
@@ -85,7 +86,7 @@ async function resourcesOf(directory: string, options: SourceOptions): Promise<r
   try {
     return (await loadSource(directory, options)).resources;
   } catch (error) {
-    if (error instanceof InputError && /holds no resources|kustomization\.yaml is empty/.test(error.message)) return [];
+    if (error instanceof EmptySource) return [];
     throw error;
   }
 }

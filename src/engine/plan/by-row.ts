@@ -34,11 +34,11 @@ export function planKey(context: Context, forLimit: Context, kind: Kind, key: st
   const row = findRow(context, kind, key);
   const subject = row && kind.plan(context, row);
   if (subject?.deleteAt === undefined || !kind.limit) return subject;
-  return kind.limit(forLimit, subject, planKind(forLimit, kind));
+  return kind.limit(forLimit, subject, () => planKind(forLimit, kind));
 }
 
-export function openContext({ intent, observed, ledger, now, options }: Inputs) {
-  const { cluster = false, teardown = false, removals = true, writing = false, hasFailed = () => false } = options;
+export function openContext({ intent, observed, ledger, now, options, writing = false }: Inputs) {
+  const { cluster = false, teardown = false, removals = true, hasFailed = () => false } = options;
   const reads = new Map<string, Read>();
   const look = (read: Read): Fact<unknown> => {
     const key = readKey(read);

@@ -17,7 +17,7 @@ export function plan(intent: Intent, observed: Observed, ledger: Ledger, now: nu
     if (only !== undefined && !KINDS.some(({ name }) => name === only))
       return planKey(context, context, kind, only) ?? [];
     const all = (only ?? kind.name) === kind.name ? planKind(context, kind) : [];
-    return all.map((one) => (one.deleteAt !== undefined && kind.limit?.(context, one, all)) || one);
+    return all.map((one) => (one.deleteAt !== undefined && kind.limit?.(context, one, () => all)) || one);
   });
   const notes = only === undefined ? KINDS.flatMap((kind) => kind.discover?.(context).notes ?? []) : [];
   return { subjects, notes, reads: reads() };

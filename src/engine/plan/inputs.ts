@@ -15,4 +15,5 @@ export interface Inputs {
   readonly ledger: Ledger;
   readonly now: number;
   readonly options: PlanOptions;
+  readonly writing?: boolean;
 }

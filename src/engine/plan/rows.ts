@@ -25,7 +25,11 @@ function rowAt({ intent, ledger }: Context, kind: Kind, key: string): KindRow {
 
 /** Pairs Git with the ledger: the rows in Git, then those that left it, then the `discovered` keys. */
 export function pairRows(context: Context, kind: Kind, discovered: readonly string[] = []): KindRow[] {
-  const keys = [...specsOf(context.intent, kind).keys(), ...Object.keys(context.ledger[kind.name]), ...discovered];
+  const keys = [
+    ...specsOf(context.intent, kind).keys(),
+    ...Object.keys(context.ledger[kind.name]).sort(),
+    ...discovered,
+  ];
   return [...new Set(keys)].map((key) => rowAt(context, kind, key));
 }
 

@@ -64,6 +64,12 @@ export function loadRevision(revision: string, path: string, options: LoadOption
     });
     if (around !== undefined) throw new InputError(unread(around));
     provide(target);
+    // A file system that ignores case may find the path under another spelling.
+    if (
+      !existsSync(target) &&
+      entries.some((entry) => isInside(target.toLowerCase(), join(tree, pathOf(entry)).toLowerCase()))
+    )
+      provide(tree);
     if (!existsSync(target)) return undefined;
 
     const treeCwd = isInside(top, cwd) ? join(tree, relative(top, cwd)) : tree;
@@ -106,6 +112,7 @@ function lazyCheckout(tree: string, entries: readonly string[], write: (names: B
       const destination = readlinkSync(link);
       // Where `name/..` leads depends on what `name` is, so it may be anywhere.
       provide(/\/\.\.(\/|$)/.test(destination.replace(/^(\.\.?\/)+/, '')) ? tree : resolve(dirname(link), destination));
+      if (!existsSync(link)) provide(tree);
     }
   };
 }

@@ -8,6 +8,7 @@ import { surveyKustomization } from './kustomization.js';
 import { configurations, type Reference, staleReferences } from './kustomize-config.js';
 import { run, scrubbedEnvironment } from './program.js';
 import type { Loaded, LoadOptions } from './source.js';
+import { EmptySource } from './source.js';
 
 /** Stands in for local-config during the build, which would otherwise drop those objects. */
 const WAS_LOCAL = `${GROUP}/was-local-config`;
@@ -47,6 +48,7 @@ export function loadKustomize(directory: string, options: LoadOptions, files: Fi
       const file = files.name(directory);
       if (outcome.ok) return readStream(outcome.stdout, { file, lines: false });
       const message = `kustomize build failed: ${explain(outcome.stderr, root, file)}`;
+      if (outcome.stderr.includes('kustomization.yaml is empty')) throw new EmptySource({ file, message });
       throw new InputError({ file, message }, ...manifests.flatMap((manifest) => faultsOf(manifest, files)));
     }
 

@@ -9,6 +9,7 @@ import { KUSTOMIZATION_FILES, kindOfDirectory } from './kind.js';
 import { loadKustomize } from './kustomize.js';
 import { checkOptions } from './options.js';
 import type { Loaded, LoadOptions, Source, SourceKind } from './source.js';
+import { EmptySource } from './source.js';
 
 /** Reads a directory (plain, kpt, kustomize or Helm), a file, or `-`. Never writes there, and never gives nothing. */
 export async function loadSource(path: string, options: LoadOptions = {}): Promise<Source> {
@@ -22,7 +23,7 @@ export async function loadSource(path: string, options: LoadOptions = {}): Promi
   const { resources, warnings } = await load(kind, target, options, files);
   if (resources.length === 0) {
     const file = kind === 'stdin' ? 'stdin' : files.name(target);
-    throw new InputError({ file, message: 'holds no resources.', mend: 'Check the path.' });
+    throw new EmptySource({ file, message: 'holds no resources.', mend: 'Check the path.' });
   }
   return { kind, resources, warnings: [...warnings, ...repeats(resources)] };
 }

@@ -1,4 +1,5 @@
 import type { Problem } from '../../core/problem.js';
+import { InputError } from '../../core/problem.js';
 import type { Resource } from '../krm/index.js';
 import type { SourceOptions } from './options.js';
 
@@ -33,3 +34,6 @@ interface Destination {
   readonly kubeVersion?: string | undefined;
   readonly apiVersions?: readonly string[] | undefined;
 }
+
+/** The path holds nothing yet, which is a fault to every command but `init`. */
+export class EmptySource extends InputError {}

@@ -10,15 +10,16 @@ import { namespaceReason } from '../reasons.js';
 export function limitDeletes(
   context: Context,
   plan: SubjectPlan<'namespaces'>,
-  all: readonly SubjectPlan<'namespaces'>[],
+  planAll: () => readonly SubjectPlan<'namespaces'>[],
 ): SubjectPlan<'namespaces'> {
-  if (context.teardown) return plan;
-  const { maxDeletes } = context.intent.namespaceDeletion;
+  const { intent, ledger, teardown } = context;
+  const { maxDeletes } = intent.namespaceDeletion;
+  if (teardown || Object.keys(ledger.namespaces).length + intent.namespaces.length <= maxDeletes) return plan;
   const when = ({ deleteAt = Number.POSITIVE_INFINITY }: SubjectPlan) => Math.max(deleteAt, context.now);
-  const together = all.filter((other) => Math.abs(when(other) - when(plan)) <= MINUTE);
+  const together = planAll().filter((other) => Math.abs(when(other) - when(plan)) <= MINUTE);
   // Their clocks start in one write. A pass that died half-way would otherwise let the first fall due alone.
   const starts = together
-    .filter(({ id }) => id !== plan.id && context.ledger.namespaces[id]?.leftAt === undefined)
+    .filter(({ id }) => id !== plan.id && ledger.namespaces[id]?.leftAt === undefined)
     .flatMap(({ id, edits }) => edits.filter(({ table, key, entry }) => table === 'namespaces' && key === id && entry));
   const timed = { ...plan, edits: [...plan.edits, ...starts] };
   if (together.length <= maxDeletes) return timed;

@@ -4,6 +4,7 @@ import type { Item } from '../../../core/item.js';
 import { showsIdle } from '../../../core/proof.js';
 import { requireFact } from '../../../core/require-fact.js';
 import type { PodSet } from '../types.js';
+import { copiesRead } from './copies.js';
 import { servingBuild, type WorkerState } from './state.js';
 
 export function copiesOf(state: WorkerState, buildId: string | undefined, role?: OwnedObject['role']): OwnedObject[] {
@@ -64,9 +65,9 @@ export function deleteCopies(state: WorkerState, buildId: string): Item | undefi
 /** Autoscalers and budgets are no part of a build ID, so one can leave Git while its build stays. No engine prunes a copy. */
 export function staleAttachments(state: WorkerState): Item[] {
   const attached = state.worker.pods?.attached;
-  if (!attached || !state.context.removals) return [];
+  if (!attached || !state.context.removals || state.copies.length === 0) return [];
   // Git alone decides this. The list only has to show which object is meant.
-  const proof = [showsIdle({ type: 'copies' }, 'the package’s copies')];
+  const proof = [showsIdle<'copies'>(copiesRead(state.context, state.ref.deployment), 'the package’s copies')];
   return copiesOf(state, state.target)
     .filter(({ role, kind }) => role === 'scaler' || kind === 'PodDisruptionBudget')
     .filter(({ kind, source }) => !attached.includes(`${kind}/${source}`))

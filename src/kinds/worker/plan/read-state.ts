@@ -1,10 +1,10 @@
 import type { Context } from '../../../core/context.js';
 import type { OwnedObject } from '../../../core/facts.js';
 import type { LedgerEdit } from '../../../core/ledger.js';
-import { deploymentLabel } from '../../../core/names.js';
 import { requireFact } from '../../../core/require-fact.js';
 import type { Deployment } from '../facts.js';
 import { formerEntries } from './address.js';
+import { copiesOfDeployment } from './copies.js';
 import { historyOf } from './history.js';
 import { type Authority, authorityOf } from './manager.js';
 import { newestTimeIn } from './server-time.js';
@@ -71,25 +71,4 @@ export function copiesFor(context: Context, { worker, entry, origin, server }: S
   const all = copiesOfDeployment(context, worker.deploymentName);
   // Those of the present address first: a build can have a copy for each, and the newest is the one that must be Ready.
   return [...new Set(servers)].flatMap((one) => all.filter((copy) => copy.server === one && isSamePlace(copy, worker)));
-}
-
-/** Every worker's plan looks through the same list, so it is sorted by deployment once. */
-const sortedLists = new WeakMap<object, Map<string, OwnedObject[]>>();
-
-/** The package's copies are listed once for all workers. A worker that writes asks again for its own alone. */
-function copiesOfDeployment({ look, writing, intent }: Context, deploymentName: string): readonly OwnedObject[] {
-  const what = 'the package’s Deployments';
-  const all = requireFact(look({ type: 'copies' }), what) ?? [];
-  let sorted = sortedLists.get(all);
-  if (!sorted) {
-    sorted = new Map(all.map((copy) => [copy.deploymentName, []]));
-    for (const copy of all) sorted.get(copy.deploymentName)?.push(copy);
-    sortedLists.set(all, sorted);
-  }
-  const own = sorted.get(deploymentName) ?? [];
-  if (!writing) return own;
-  const label = own.some(({ relabelled }) => relabelled)
-    ? undefined
-    : deploymentLabel(intent.namespace, deploymentName);
-  return requireFact(look({ type: 'copies', deploymentName, label }), what) ?? [];
 }

@@ -57,9 +57,7 @@ test.each([
   const place = { server: 'temporal.test:7233', temporalNamespace: 'shop', deploymentName: 'shop/orders' };
   const facts = { copies: known([{ ...place, buildId: 'v1', role: 'attachment', ...more }]) };
   const asked = (writing) =>
-    decide({ worker: worker(), versions: first, facts, options: { writing } }).reads.filter(
-      ({ type }) => type === 'copies',
-    );
+    decide({ worker: worker(), versions: first, facts, writing }).reads.filter(({ type }) => type === 'copies');
   expect(asked(false)).toEqual([{ type: 'copies' }]);
   expect(asked(true)).toEqual([{ type: 'copies' }, { type: 'copies', deploymentName: 'shop/orders', label }]);
 });

@@ -1,4 +1,5 @@
 import { DAY, HOUR } from '../../../../src/core/duration.js';
+import { listRows, planRow } from '../../../../src/engine/plan/by-row.js';
 import { plan } from '../../../../src/engine/plan/index.js';
 import { applyEdits, EMPTY_LEDGER } from '../../../../src/stored/ledger.js';
 
@@ -134,14 +135,27 @@ function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }
 }
 
 /** Plans `worker` against `state`. With `removed`, it is in the ledger and no longer in Git. */
-export function decide({ worker = {}, removed = false, entry = {}, intent = {}, options = {}, ...state }) {
+export function decide({
+  worker = {},
+  removed = false,
+  entry = {},
+  intent = {},
+  options = {},
+  writing = false,
+  ...state
+}) {
   const observed = { get: (key) => answer(state, JSON.parse(key)) };
   const first = worker && plan(intentOf(worker), observed, EMPTY_LEDGER, NOW, { cluster: true });
   const edits = first ? first.subjects[0].edits.map((edit) => ({ ...edit, entry: { ...edit.entry, ...entry } })) : [];
-  const result = plan(intentOf(removed ? null : worker, intent), observed, applyEdits(EMPTY_LEDGER, edits), NOW, {
-    cluster: true,
-    ...options,
-  });
+  const inputs = {
+    intent: intentOf(removed ? null : worker, intent),
+    observed,
+    ledger: applyEdits(EMPTY_LEDGER, edits),
+    now: NOW,
+    options: { cluster: true, ...options },
+  };
+  if (writing) return planRow({ ...inputs, writing }, listRows(inputs).rows[0]);
+  const result = plan(inputs.intent, observed, inputs.ledger, NOW, inputs.options);
   const items = result.subjects.flatMap((subject) => subject.items);
   const line = ({ buildId, reason, action }) =>
     [buildId, reason, action?.type, action?.replicas ?? action?.percentage]

@@ -1,0 +1,33 @@
+import type { Context } from '../../../core/context.js';
+import type { OwnedObject, Read } from '../../../core/facts.js';
+import { deploymentLabel } from '../../../core/names.js';
+import { requireFact } from '../../../core/require-fact.js';
+
+/** Every worker's plan looks through the same list, so it is sorted by deployment once. */
+const sortedLists = new WeakMap<object, Map<string, OwnedObject[]>>();
+
+const WHAT = 'the package’s Deployments';
+
+function inWholeList({ look }: Context, deploymentName: string): readonly OwnedObject[] {
+  const all = requireFact(look({ type: 'copies' }), WHAT) ?? [];
+  let sorted = sortedLists.get(all);
+  if (!sorted) {
+    sorted = new Map(all.map((copy) => [copy.deploymentName, []]));
+    for (const copy of all) sorted.get(copy.deploymentName)?.push(copy);
+    sortedLists.set(all, sorted);
+  }
+  return sorted.get(deploymentName) ?? [];
+}
+
+/** The package's copies are listed once for all workers. A worker that writes asks again for its own alone. */
+export function copiesRead(context: Context, deploymentName: string): Read<'copies'> {
+  if (!context.writing) return { type: 'copies' };
+  const isLabelled = !inWholeList(context, deploymentName).some(({ relabelled }) => relabelled);
+  const label = isLabelled ? deploymentLabel(context.intent.namespace, deploymentName) : undefined;
+  return { type: 'copies', deploymentName, label };
+}
+
+export function copiesOfDeployment(context: Context, deploymentName: string): readonly OwnedObject[] {
+  if (!context.writing) return inWholeList(context, deploymentName);
+  return requireFact(context.look<'copies'>(copiesRead(context, deploymentName)), WHAT) ?? [];
+}
