@@ -55,6 +55,11 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions
 
     const left = ['v1', ...tags.slice(1 - CAP)].sort();
     expect(Object.keys(await shop.versions()).sort()).toEqual(left);
+    // A pass that did not itself delete a record needs two readings before the version's objects follow.
+    await shop.sweepUntil('the last objects to go', async () => {
+      await ageLedger(shop.kube);
+      return Object.keys(await shop.inventory()).length === left.length;
+    });
     expect(Object.keys(await shop.inventory()).sort()).toEqual(left);
     const deletes = shop.writes().filter(({ action }) => action === 'delete-version');
     expect(deletes.map(({ phase, reason, buildId }) => [phase, reason, tagOf(buildId)])).toEqual(
