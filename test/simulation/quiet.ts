@@ -158,11 +158,11 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
     }
     if (isUntied(world, name)) continue;
     const kept = deployment.versions.filter(({ buildId }) => buildId !== build.id);
-    // A ramp that a person ends by promoting a newer build looks as a former Current does on an old server.
+    // A ramp that a person or a controller ends by promoting a newer build looks as a former Current does on an old server.
     const mayHaveServed = ({ lastCurrentAt, firstActivatedAt }) =>
       lastCurrentAt !== undefined ||
       world.setup.oldServer ||
-      (firstActivatedAt !== undefined && worker.routing?.rollout.strategy === 'Manual');
+      (firstActivatedAt !== undefined && (worker.routing?.rollout.strategy ?? 'Manual') === 'Manual');
     if (kept.length > worker.sunset.keep || !kept.every(mayHaveServed))
       return `a version leaks: ${name} has ${kept.map(({ buildId }) => buildId)}`;
     if (!world.setup.oldServer && kept.some((version) => wasRolledBackFrom(deployment, version)))
