@@ -71,7 +71,11 @@ export class Player {
     const sweeps = [sweep === 'before' && this.sweep()];
     if (sweep === 'before') await this.someTurns();
     if (world.teardown) [world.teardown, world.installation] = [undefined, world.installation + 1];
-    for (const { worker } of world.live?.workers ?? []) world.leftAt.set(worker.deploymentName, world.now);
+    // A worker that came back in a commit whose hooks never ran cannot be known to have left a second time.
+    for (const { worker } of world.live?.workers ?? [])
+      if (world.ranHooks || !world.leftAt.has(worker.deploymentName))
+        world.leftAt.set(worker.deploymentName, world.now);
+    world.ranHooks = stopsAfter !== 'intent';
     world.live = commit;
     const passes = async (phase: 'prepare' | 'sync', fault?: Fault) =>
       (await jobs.run({ phase, commit, removals: true, fault })).outcome !== 'failed';

@@ -28,7 +28,13 @@ export async function settle(player: Player): Promise<string | undefined> {
     const isPolled = world.cluster.pods.some(
       ({ deployment }) => isRetained(world, deployment) || !world.recorded.has(deployment),
     );
-    if (world.teardown) wrong = untied || isPolled ? leftOver(world, undefined) : 'the teardown never finishes';
+    // Such a server never answers for a worker that came into Git only after its namespace was deleted.
+    const isUnknowable =
+      world.setup.refusesDeleted &&
+      !world.home &&
+      world.live?.workers.some(({ worker }) => !world.recorded.has(worker.deploymentName));
+    if (world.teardown)
+      wrong = untied || isPolled || isUnknowable ? leftOver(world, undefined) : 'the teardown never finishes';
     else if (jobs.writes > before) wrong = 'passes never stop writing';
     else wrong = world.cron === world.live ? leftOver(world, world.live) : 'the sync never succeeds';
     if (!wrong) break;

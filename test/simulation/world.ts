@@ -49,6 +49,8 @@ export class World {
   readonly refused = new Set<string>();
   /** A second cluster has changed routing under our identity. */
   sharedIdentity = false;
+  /** Whether the sync of the live commit got as far as its hooks. */
+  ranHooks = true;
   /** A laptop has no Lease, so its hold can land between a sweep's read and the write, which the server then refuses. */
   laptopRaces = false;
   /** The fault under which descriptions were incomplete. */
