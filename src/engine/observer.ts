@@ -1,5 +1,5 @@
 import type { Fact, Observed, Read } from '../core/facts.js';
-import { readKey } from '../core/facts.js';
+import { known, readKey } from '../core/facts.js';
 import type { World } from '../core/ports.js';
 import { readFrom, rulesOf } from './world.js';
 
@@ -67,6 +67,13 @@ export class Observer {
   /** Records that we deleted what the read asks about, so that its absence needs no second reading. */
   noteDeleted(read: Read): void {
     this.shared.deleted.add(readKey(read));
+  }
+
+  /** Changes an answer of its own, which is no fresher for that. */
+  revise(read: Read, change: (value: unknown) => unknown): void {
+    const key = readKey(read);
+    const answer = this.answers.get(key);
+    if (answer?.fact.state === 'known') this.answers.set(key, { ...answer, fact: known(change(answer.fact.value)) });
   }
 
   private answerTo(key: string): Answer | undefined {

@@ -60,8 +60,16 @@ export async function reconcile(shared: Tools, loop: ReconcileLoop): Promise<voi
   }
 }
 
-/** What to write next. With `fresh`, all that the write rests on is read at or after that moment. */
-async function decide({ options, observer, ledgerCache, attempts }: Tools, loop: ReconcileLoop, fresh?: Moment) {
+/**
+ * What to write next. With `fresh`, all that the write rests on is read at or after that moment.
+ * `isRevised`: the answers already show the last write, so they are read again only for another.
+ */
+async function decide(
+  { options, observer, ledgerCache, attempts }: Tools,
+  loop: ReconcileLoop,
+  fresh?: Moment,
+  isRevised = false,
+) {
   const { subject, step } = await observer.settle(
     (observed) => {
       const planned = loop.plan(observed, fresh !== undefined);
@@ -75,7 +83,8 @@ async function decide({ options, observer, ledgerCache, attempts }: Tools, loop:
         .map(({ read }) => read);
       // A delete also rests on how many of the kind's other rows count towards its limit.
       const relevant = step && isDestructive(step.action) ? reads : ownReads;
-      const repeated = relevant.filter((read) => rulesOf(read).isRepeated?.(step, read) ?? true);
+      const isDone = isRevised && !step && !reads.some(({ type }) => type === 'copies');
+      const repeated = isDone ? [] : relevant.filter((read) => rulesOf(read).isRepeated?.(step, read) ?? true);
       const keys = new Set([...proving, ...repeated].map(readKey));
       return (read) => (keys.has(readKey(read)) ? fresh : loop.since);
     },
@@ -88,6 +97,7 @@ async function decide({ options, observer, ledgerCache, attempts }: Tools, loop:
 async function writeAll(tools: Tools, loop: ReconcileLoop, start: Moment): Promise<void> {
   let fresh = start;
   let idleEdits = 0;
+  let isRevised = false;
   /** Whether nobody else has written since the plan's facts were read. */
   const mayWrite = async () => {
     const since = await tools.writeLock.confirm();
@@ -96,14 +106,16 @@ async function writeAll(tools: Tools, loop: ReconcileLoop, start: Moment): Promi
     return isFresh;
   };
   for (;;) {
-    const { step, edits } = await decide(tools, loop, fresh);
+    const { step, edits } = await decide(tools, loop, fresh, isRevised);
     if (!step && (edits.length === 0 || idleEdits++ >= MOST_IDLE_EDITS)) return;
     if (edits.length > 0) {
       if (!(await mayWrite())) continue;
       await tools.ledgerCache.record(edits.filter(({ proof }) => !proof || !freshDoubt(tools, proof, fresh)));
     }
     if (step && (await mayWrite())) {
-      await perform(tools, loop.kind, step, fresh);
+      const after = (await perform(tools, loop.kind, step, fresh)) ? loop.kind.afterWrite?.(step.action) : undefined;
+      if (after) tools.observer.revise(after.read, after.revise);
+      isRevised = after !== undefined;
       fresh = moment();
       idleEdits = 0;
     }
@@ -115,7 +127,8 @@ function freshDoubt({ observer, options }: Tools, proof: Proof, fresh: Moment): 
   return checkProof(proof, (read) => observer.factSince(read, fresh), options.clock.now());
 }
 
-async function perform(tools: Tools, kind: Kind, { subject, item, action }: NextStep, fresh: Moment): Promise<void> {
+/** Says whether the write went through. */
+async function perform(tools: Tools, kind: Kind, { subject, item, action }: NextStep, fresh: Moment): Promise<boolean> {
   const { options, attempts, observer, record } = tools;
   const failure =
     isDestructive(action) && freshDoubt(tools, item.proof ?? [], fresh)
@@ -133,4 +146,5 @@ async function perform(tools: Tools, kind: Kind, { subject, item, action }: Next
     message: item.message,
     error: failure === undefined ? undefined : messageOf(failure),
   });
+  return failure === undefined;
 }

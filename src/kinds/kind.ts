@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import type { Connections } from '../clients/temporal/connections.js';
+import type { Action } from '../core/action.js';
 import type { Effect } from '../core/effect.js';
 import type { Read } from '../core/facts.js';
 import type { Intent } from '../core/intent.js';
@@ -21,6 +22,11 @@ export interface Kind<N extends KindName = KindName> extends KindPlanner<N> {
   readonly report: KindReport<N>;
   /** The reads that its backend answers. */
   readonly reads: { readonly [T in Read['type']]?: ReadRules };
+  /**
+   * How an earlier answer would read after a write that succeeded. If nothing is then left to write, the loop ends
+   * without reading again. No write rests on such an answer.
+   */
+  afterWrite?(action: Action): { readonly read: Read; revise(value: unknown): unknown } | undefined;
   /** Its rows write one at a time, and not side by side. */
   readonly writesInTurn?: true;
   /** Imports the backend on demand, so that an offline render never loads gRPC. */

@@ -1,7 +1,7 @@
 import type { Read } from '../../core/facts.js';
 import type { ReadRules } from '../../core/kind.js';
 import type { Kind } from '../kind.js';
-import type { WorkerReads } from './facts.js';
+import type { Deployment, WorkerReads } from './facts.js';
 import { manifest } from './manifest/index.js';
 import { planner } from './plan/planner.js';
 import { workerReason } from './reasons.js';
@@ -44,5 +44,17 @@ export const workers: Kind<'workers'> = {
     'server-version': ONCE_FOR_ALL,
     workflow: BEFORE_A_WRITE,
   } satisfies Record<keyof WorkerReads, ReadRules>,
+  // The server can put off a describe that follows a write for a second, which is a tenth of a small prune.
+  afterWrite(action) {
+    if (action.type !== 'delete-version') return undefined;
+    const { connection, namespace, deployment, buildId } = action;
+    return {
+      read: { type: 'deployment', connection, namespace, deployment },
+      revise: (before: Deployment) => ({
+        ...before,
+        versions: before.versions.filter((one) => one.buildId !== buildId),
+      }),
+    };
+  },
   backend: async (clients) => (await import('./backend/index.js')).workerBackend(clients),
 };
