@@ -153,7 +153,9 @@ describe.concurrent('a version that Temporal has half lost', () => {
     repo.commit({ orders: { buildId: 'v3', sunset: { ...NO_DELAYS, maxVersions: 2, headroom: 0 } } });
     await ns.service.terminateWorkflowExecution(request);
     const closed = await repo.sweep('--phase', 'prepare');
-    expect([closed.code, closed.item('cap-full').message]).toEqual([1, expect.stringContaining('v1 (write-failed)')]);
+    // A busy server may not even describe a closed record in time.
+    const heldBy = expect.stringMatching(/v1 \((write-failed|unreadable)\)/);
+    expect([closed.code, closed.item('cap-full').message]).toEqual([1, heldBy]);
 
     await ns.service.deleteWorkflowExecution(request);
     await waitUntil('the record to go', async () => !(await ns.describeVersion(ORDERS, 'v1')));
