@@ -61,6 +61,15 @@ const HISTORIES: Record<string, History> = {
       { do: 'sweep' },
     ],
   },
+  'the list leaves out the Current that is being parked': {
+    setup: { a: { kind: 'external' } },
+    events: [
+      { do: 'kill' },
+      { do: 'rename' },
+      { do: 'lost-description' },
+      { do: 'sweep', minutes: 2, fault: { type: 'omit', at: 0 } },
+    ],
+  },
   'a pass dies between the two calls that take a queue back': {
     setup: { a: { kind: 'external', gate: true } },
     events: [

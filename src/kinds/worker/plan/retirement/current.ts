@@ -25,7 +25,7 @@ const POLLERLESS = 2 * MINUTE;
 
 export interface Retirement {
   readonly item: Item;
-  readonly memory?: Pick<WorkerEntry, 'quietSince' | 'pollerlessSince' | 'formerCurrent'>;
+  readonly memory?: Pick<WorkerEntry, 'quietSince' | 'pollerlessSince' | 'formerCurrent' | 'builds'>;
   /** Set once nothing is left of the worker. It is empty if nothing was known of it that needs proving gone. */
   readonly finished?: Proof;
 }
@@ -82,7 +82,11 @@ export function retireCurrent(state: WorkerState, current: string, controlled: b
   }
   // Once other workers have one of its queues, making it Current again would take that queue back from them.
   if (taken.length === 0) memory.formerCurrent = current;
-  return { item: sharesQueues(state) ? park(state, proof) : unsetCurrent(state, proof), memory };
+  if (!sharesQueues(state)) return { item: unsetCurrent(state, proof), memory };
+  // A parked Current is unset once no other version is left, so the ledger must know them all before it is parked.
+  const listed = state.deployment.versions.map(({ buildId }) => buildId);
+  memory.builds = [...new Set([...(state.entry?.builds ?? []), ...listed, current])];
+  return { item: park(state, proof), memory };
 }
 
 /** A worker beside it whose first build is not serving yet. After a rename, the old name must serve until that one does. */
