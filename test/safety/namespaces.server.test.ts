@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { cloudNamespace, selfHosted } from '../kinds/namespace/manifests.js';
@@ -141,9 +142,13 @@ describe.concurrent('a namespace that left Git', () => {
 test('a sync that reaches hookTimeout with namespaces still to make fails', async (context) => {
   const proxy = await proxyFor(context, temporal.address);
   proxy.inject({ on: 'RegisterNamespace', fault: () => sleep(1500), times: Number.POSITIVE_INFINITY });
-  const names = ['slow-1', 'slow-2', 'slow-3', 'slow-4', 'slow-5'];
+  const names = Array.from({ length: 5 }, () => `slow-${randomUUID()}`);
   const { code, reasons } = await createPackage({ ...at(proxy.address), hookTimeout: '2s' }).sync(
     names.map((name) => selfHosted(name)),
   );
-  expect([code, reasons.at(-1), await idOf('slow-5')]).toEqual([1, 'out-of-time', undefined]);
+  // Namespaces are made one at a time, in the order in which their reads were answered.
+  const unmade = (await Promise.all(names.map(idOf))).filter((id) => id === undefined);
+  expect(code).toBe(1);
+  expect(unmade.length).toBeGreaterThanOrEqual(3);
+  expect(reasons.filter((reason) => reason === 'out-of-time').length).toBeGreaterThanOrEqual(unmade.length);
 });
