@@ -33,7 +33,9 @@ const ALLOWED = {
   'kinds/*': [...READING, 'kinds/kind.ts', 'node:util'],
   'kinds/*/plan': [
     'core',
-    ...['types', 'entry', 'facts', 'actions', 'reasons', 'words'].map((name) => `kinds/$/${name}.ts`),
+    ...['types', 'summary', 'policies', 'entry', 'facts', 'actions', 'reasons', 'words'].map(
+      (name) => `kinds/$/${name}.ts`,
+    ),
   ],
   'kinds/*/backend': ['core', 'kinds/$', 'kinds/kind.ts', 'clients/temporal', ...TEMPORAL, NODE],
   engine: ['core', ...KINDS, 'stored', 'clients/temporal', 'p-limit', NODE],

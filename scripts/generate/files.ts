@@ -1,11 +1,11 @@
 import { NAMESPACE_ANNOTATION } from '../../src/core/names.js';
 import type { Concern } from '../../src/core/reason.js';
+import { itemSchema } from '../../src/core/report.js';
 import { cloudNamespaceSpecSchema } from '../../src/kinds/namespace/manifest/schema.js';
 import { REASONS } from '../../src/kinds/reasons.js';
 import { workerSchema } from '../../src/manifests/sync/worker-schema.js';
 import { tableHead, tableRow } from '../../src/report/gfm.js';
 import { measure } from '../../src/report/metrics.js';
-import { itemSchema } from '../../src/report/schema.js';
 import { fieldTable } from './fields.js';
 import { jsonSchemaOf, SCHEMAS } from './schemas.js';
 
@@ -60,7 +60,7 @@ ${fieldTable(SCHEMAS['report.json'], items, false)}
 
 ### Item
 
-${fieldTable(jsonSchemaOf(itemSchema, 'Item'), {}, false)}
+${fieldTable(jsonSchemaOf(itemSchema(), 'Item'), {}, false)}
 
 ## Diff
 

@@ -1,60 +1,77 @@
+import * as z from 'zod';
 import type { Action } from './action.js';
-import type { Item, ReasonCode } from './item.js';
+import type { ReasonCode } from './item.js';
 import type { KindName, SummaryOf } from './kind.js';
-import type { Phase } from './plan.js';
-import type { Level, Verdict } from './reason.js';
+import type { Parsed } from './schema-fields.js';
+import { listField, textField } from './schema-fields.js';
+
+// What `-o json` prints. It is public, so fields are only ever added. The schemas are built on demand.
+
+/** Later releases add reasons and actions, so the schema lists neither. */
+const open = <T extends string>(description: string) => z.string().describe(description) as unknown as z.ZodType<T>;
+
+const reason = () => open<ReasonCode>('A reason code.');
+const verdict = () => z.enum(['keep', 'wait', 'change', 'delete', 'fail']).describe('What the reason amounts to.');
+
+export const itemSchema = () =>
+  z.object({
+    reason: reason(),
+    verdict: verdict(),
+    level: z.enum(['info', 'warning', 'error']).describe('An error fails the command.'),
+    message: textField('What happens, why, and when that will change. The wording may change.'),
+    buildId: textField('The version that it is about.').optional(),
+    status: z
+      .enum(['Current', 'Ramping', 'Draining', 'Drained', 'Inactive', 'Created', 'Unknown', 'Unregistered'])
+      .optional()
+      .describe('The version’s state. `Unregistered` is a build with no record.'),
+    until: textField('When time alone will change the decision, in RFC 3339.').optional(),
+    action: open<Action['type']>('The write that is due.').optional(),
+  });
+
+const actionSchema = () =>
+  z.object({
+    time: textField('In RFC 3339.'),
+    action: open<Action['type']>('The kind of write.'),
+    reason: reason(),
+    verdict: verdict(),
+    worker: textField('The worker’s key, unless the write was to a namespace.').optional(),
+    temporalNamespace: textField('The Temporal namespace.'),
+    buildId: textField('The version.').optional(),
+    message: textField('Why it was made.'),
+    error: textField('Set if it failed. A later record may show that it was made after all.').optional(),
+  });
+
+/** The fields that belong to no kind. */
+export const commonReportSchema = () =>
+  z.object({
+    format: z.literal(1).describe('Within a format, fields are only ever added.'),
+    name: textField('The `TemporalSync`’s name.'),
+    namespace: textField('Its Kubernetes namespace.'),
+    phase: z.enum(['plan', 'prepare', 'sync', 'sweep', 'teardown', 'rollback', 'release']).describe('What ran.'),
+    dryRun: z.boolean().describe('Whether writes were held back.'),
+    time: textField('When it ran, in RFC 3339.'),
+    outcome: z
+      .enum(['failed', 'pending', 'waiting', 'done'])
+      .describe('The first that holds: an error; a write that was not made; something waits; none of those.'),
+    connections: listField(
+      z.object({
+        name: textField('The connection’s name.'),
+        address: textField('The address dialled.'),
+        credentials: textField('Where the credentials came from.'),
+      }),
+      'What was dialled.',
+    ),
+    notes: listField(itemSchema(), 'Decisions about the package as a whole.'),
+    actions: listField(actionSchema(), 'The writes that were made, in order. The items are the state that they left.'),
+  });
+
+export type ReportItem = Parsed<typeof itemSchema>;
+export type ActionRecord = Parsed<typeof actionSchema>;
+export type Dialled = Report['connections'][number];
 
 /** How one row stands, and the decisions about it. */
 export type Reported<N extends KindName = KindName> = SummaryOf<N> & { readonly items: readonly ReportItem[] };
 
 type Sections = { readonly [N in KindName]: readonly Reported<N>[] };
 
-/** What `-o json` prints. Public: fields are only ever added. Times are RFC 3339, and durations milliseconds. */
-export interface Report extends Sections {
-  readonly format: 1;
-  readonly name: string;
-  readonly namespace: string;
-  readonly phase: Phase | 'plan' | 'rollback' | 'release';
-  readonly dryRun: boolean;
-  readonly time: string;
-  /** The first that holds: an error; an action that was not run; something waits; none of those. */
-  readonly outcome: 'failed' | 'pending' | 'waiting' | 'done';
-  /** The addresses dialled. */
-  readonly connections: readonly Dialled[];
-  readonly notes: readonly ReportItem[];
-  /** The writes that the pass made, in order. The items above are the state that it left. */
-  readonly actions: readonly ActionRecord[];
-}
-
-export interface Dialled {
-  readonly name: string;
-  readonly address: string;
-  /** Where the credentials came from, such as `profile prod`, `mounted Secrets` or `none`. */
-  readonly credentials: string;
-}
-
-export interface ReportItem {
-  readonly reason: ReasonCode;
-  readonly verdict: Verdict;
-  readonly level: Level;
-  readonly message: string;
-  readonly buildId?: string | undefined;
-  readonly status?: Item['status'];
-  readonly until?: string | undefined;
-  /** The write that is due. */
-  readonly action?: Action['type'] | undefined;
-}
-
-export interface ActionRecord {
-  readonly time: string;
-  readonly action: Action['type'];
-  readonly reason: ReasonCode;
-  readonly verdict: Verdict;
-  /** The worker's key, unless the action is on a namespace. */
-  readonly worker?: string | undefined;
-  readonly temporalNamespace: string;
-  readonly buildId?: string | undefined;
-  readonly message: string;
-  /** Set if the write failed. A later record may show that it was made after all. */
-  readonly error?: string | undefined;
-}
+export interface Report extends Parsed<typeof commonReportSchema>, Sections {}

@@ -21,6 +21,9 @@ interface Answer {
   readonly askedAt: Moment;
 }
 
+/** A call that waits for its turn holds several kilobytes, and a row with 100 versions can want hundreds of them. */
+const READS_AT_ONCE = 50;
+
 /** What all the observers of a pass have in common. */
 interface Shared {
   readonly answers: Map<string, Answer>;
@@ -36,11 +39,12 @@ export class Observer {
   constructor(
     private readonly world: World,
     private readonly shared: Shared = { answers: new Map(), underWay: new Map(), deleted: new Set() },
+    private readonly readsAtOnce = Number.POSITIVE_INFINITY,
   ) {}
 
   /** An observer for one row. Its own answers go with it, so memory does not grow with the number of rows. */
   forRow(): Observer {
-    return new Observer(this.world, this.shared);
+    return new Observer(this.world, this.shared, READS_AT_ONCE);
   }
 
   /** Plans and reads in turn, until the plan rests on nothing that is unread or too old. */
@@ -54,7 +58,8 @@ export class Observer {
       const wanted = result.reads.filter((read) => !this.has(readKey(read), floorOf(read)));
       if (wanted.length === 0) return result;
       const leading = wanted.filter((read) => rulesOf(read).leading);
-      await Promise.all((leading.length > 0 ? leading : wanted).map((read) => this.fetch(read, floorOf(read))));
+      const next = (leading.length > 0 ? leading : wanted).slice(0, this.readsAtOnce);
+      await Promise.all(next.map((read) => this.fetch(read, floorOf(read))));
     }
   }
 

@@ -128,12 +128,12 @@ class Pass {
     for (const id of this.shown.keys()) if (!ids.has(id)) this.show(id, undefined);
     for (const id of this.wakes.keys()) if (!ids.has(id)) this.wakes.delete(id);
     for (const id of ids) if (!this.shown.has(id)) this.shown.set(id, undefined);
-    let wrote = false;
+    let [anyWrote, lastWrote] = [false, false];
     for (const stage of stages) {
       if (stage.removes && this.options.phase === 'prepare') return;
-      const isDue = (row: KindRow) => wrote || (!stage.afterWrites && (due?.has(idOf(row)) ?? true));
-      wrote = await this.runStage({ ...stage, rows: stage.rows.filter(isDue) }, since);
-      if (wrote) since = moment();
+      const isDue = (row: KindRow) => (stage.afterWrites ? lastWrote : anyWrote || (due?.has(idOf(row)) ?? true));
+      lastWrote = await this.runStage({ ...stage, rows: stage.rows.filter(isDue) }, since);
+      if (lastWrote) [anyWrote, since] = [true, moment()];
     }
   }
 

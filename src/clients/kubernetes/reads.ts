@@ -79,20 +79,27 @@ function listCopies(
   return listKind(api, { kind, namespace: sync.namespace, query, metadataOnly: !pods }, (item: Deployment) => {
     const marks = copyMarks(item);
     if (!marks) return [];
-    const { name, uid, deletionTimestamp } = item.metadata;
+    const { name, uid, deletionTimestamp, labels = {} } = item.metadata;
     const replicas = pods ? (item.spec?.replicas ?? 1) : 0;
     const readyReplicas = pods ? (item.status?.readyReplicas ?? 0) : 0;
     const terminating = deletionTimestamp !== undefined;
-    const object = { apiVersion: KINDS[kind].apiVersion, kind, name, uid, role };
-    const other = !isOurs(item, sync) && { formerSync: item.metadata.labels?.[LABEL.sync] };
-    const isLabelled =
-      item.metadata.labels?.[DEPLOYMENT_LABEL] === deploymentLabel(sync.namespace, marks.deploymentName);
+    const { server, temporalNamespace, deploymentName, buildId, source } = marks;
+    const isLabelled = labels[DEPLOYMENT_LABEL] === deploymentLabel(sync.namespace, deploymentName);
+    // One literal, because an object made by spreading takes twice the memory, and a package can have 100,000 copies.
     return [
       {
-        ...object,
-        ...marks,
-        ...other,
-        ...(!isLabelled && { relabelled: true as const }),
+        apiVersion: KINDS[kind].apiVersion,
+        kind,
+        name,
+        uid,
+        role,
+        server,
+        temporalNamespace,
+        deploymentName,
+        buildId,
+        source,
+        formerSync: isOurs(item, sync) ? undefined : labels[LABEL.sync],
+        relabelled: isLabelled ? undefined : true,
         terminating,
         replicas,
         readyReplicas,

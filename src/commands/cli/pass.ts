@@ -27,8 +27,8 @@ export async function runSession(
   { intent, cluster, ledger, installation, live }: Session,
   request: Request,
 ): Promise<Report> {
-  // A Job mostly waits, so a larger young heap would only cost memory.
-  if (live) setFlagsFromString('--semi-space-growth-factor=1');
+  // By default V8 lets the heap grow to several times what is in use, which a Job's memory limit has no room for.
+  if (live) setFlagsFromString('--heap-growing-percent=20 --semi-space-growth-factor=1');
   const clock = systemClock(cluster?.clockLead());
   const { signal, profile } = request;
   const temporal = openTemporal(intent, { env: process.env, signal, profile, now: clock.now });

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import type { Report } from '../../core/report.js';
+import { itemSchema } from '../../core/report.js';
 import { KINDS } from '../../kinds/registry.js';
-import { itemSchema, reportSchema } from '../../report/schema.js';
+import { reportSchema } from '../../report/schema.js';
 
 const text = (description: string) => z.string().describe(description);
 
@@ -10,8 +11,8 @@ const effect = z.object({
   name: text('The worker’s key, the namespace’s name or the `TemporalSync`’s name.'),
   cause: z.enum(['change', 'due']).describe('Caused by this change, or due at BASE too.'),
   irreversible: z.boolean().describe('It deletes something in Temporal, at once or once it has waited.'),
-  reason: itemSchema.shape.reason.optional().describe('A reason code. Unset where it sums up several decisions.'),
-  ...itemSchema.omit({ reason: true }).shape,
+  reason: itemSchema().shape.reason.optional().describe('A reason code. Unset where it sums up several decisions.'),
+  ...itemSchema().omit({ reason: true }).shape,
 });
 
 const operation = z.object({

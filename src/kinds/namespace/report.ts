@@ -1,41 +1,11 @@
-import * as z from 'zod';
 import type { Effect } from '../../core/effect.js';
 import { summaryEffect } from '../../core/effect.js';
 import { ledgerKey } from '../../core/ledger.js';
-import type { Shape } from '../../core/schema-fields.js';
-import { countField, textField } from '../../core/schema-fields.js';
 import type { Comparison, KindReport } from '../kind.js';
 import { namespaceReason } from './reasons.js';
-import type { NamespaceSummary } from './types.js';
+import type { NamespaceSummary } from './summary.js';
+import { summarySchema } from './summary.js';
 import { describeWork } from './words.js';
-
-const schema = () =>
-  z.object({
-    name: textField('Its name.'),
-    server: textField('Empty for an operator’s namespace that no connection leads to.'),
-    backend: z.enum(['self-hosted', 'cloud']).describe('Where it lives.'),
-    manager: z.enum(['temporal-gitops', 'cloud-operator', 'temporal-operator']).describe('Who creates and deletes it.'),
-    origin: z.enum(['git', 'absent', 'removed']).describe('In Git, in Git as `absent`, or removed from it.'),
-    state: z
-      .enum([
-        ...(['Active', 'Activating', 'ActivationFailed', 'Updating', 'UpdateFailed', 'Deleting'] as const),
-        ...(['DeleteFailed', 'Deleted', 'Deprecated', 'Suspended', 'Expired', 'Unknown', 'Missing'] as const),
-      ])
-      .optional()
-      .describe('Unset if it was not read.'),
-    id: textField('The UUID, or Cloud’s creation time.').optional(),
-    owner: textField('The owner mark.').optional(),
-    borrowedFrom: textField('The owner mark of the package that it is borrowed from.').optional(),
-    acquired: z.enum(['created', 'adopted']).optional().describe('How it came into the ledger.'),
-    policy: z.enum(['delete', 'retain']).optional().describe('What leaving Git does. Unset if the ledger would tell.'),
-    runningWorkflows: countField('Unset if they were not counted.').optional(),
-    schedules: countField('Unset if they were not counted.').optional(),
-  });
-
-// These stop compiling when the schema and the type drift apart.
-type Parsed = z.infer<ReturnType<typeof schema>>;
-({}) as Shape<NamespaceSummary> satisfies Shape<Parsed>;
-({}) as Shape<Parsed> satisfies Shape<NamespaceSummary>;
 
 function namespaceTitle({ backend, server, manager, origin }: NamespaceSummary): string {
   const where = backend === 'cloud' ? 'in Temporal Cloud' : server ? `on ${server}` : 'self-hosted';
@@ -67,7 +37,7 @@ function effects({ row, earlier }: Comparison<'namespaces'>, ofItems: Effect[]):
 
 export const report: KindReport<'namespaces'> = {
   section: 'Every namespace, with removed ones.',
-  schema,
+  schema: summarySchema,
   keyOf: ({ server, name }) => ledgerKey(server, name),
   nameOf: ({ name }) => name,
   placeOf: ({ name }) => ({ temporalNamespace: name }),

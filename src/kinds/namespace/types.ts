@@ -5,6 +5,7 @@ import type { OperationResult } from '../../core/operation.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
 import type { NamespaceEntry } from './entry.js';
 import type { NAMESPACE_REASONS } from './reasons.js';
+import type { NamespaceState, NamespaceSummary } from './summary.js';
 
 declare module '../../core/kind.js' {
   interface KindTypes {
@@ -113,45 +114,6 @@ export type NamespaceIntent = OurNamespace | OperatorNamespace;
 export function serverOf(namespace: NamespaceIntent, intent: Pick<Intent, 'connections' | 'cloud'>): string {
   if (namespace.backend === 'cloud') return intent.cloud?.hostPort ?? '';
   return intent.connections.find(({ name }) => name === namespace.connection)?.hostPort ?? '';
-}
-
-export type NamespaceState =
-  | 'Active'
-  | 'Activating'
-  | 'ActivationFailed'
-  | 'Updating'
-  | 'UpdateFailed'
-  | 'Deleting'
-  | 'DeleteFailed'
-  | 'Deleted'
-  | 'Deprecated'
-  | 'Suspended'
-  | 'Expired'
-  | 'Unknown';
-
-/** Public: part of the JSON report. */
-export interface NamespaceSummary {
-  readonly name: string;
-  /** Empty for an operator's namespace that no connection leads to. */
-  readonly server: string;
-  readonly backend: NamespaceKind;
-  readonly manager: 'temporal-gitops' | Operator;
-  /** In Git, in Git as `absent`, or removed from it. */
-  readonly origin: 'git' | 'absent' | 'removed';
-  /** Unset if it was not, or could not be, read. */
-  readonly state?: NamespaceState | 'Missing' | undefined;
-  /** The UUID, or Cloud's creation time. */
-  readonly id?: string | undefined;
-  /** The owner mark. */
-  readonly owner?: string | undefined;
-  /** The owner mark of the package that it is borrowed from. */
-  readonly borrowedFrom?: string | undefined;
-  readonly acquired?: 'created' | 'adopted' | undefined;
-  /** What leaving Git does to it. Unset if that depends on a ledger that was not seen. */
-  readonly policy?: DeletionPolicy | undefined;
-  /** Unset if they were not counted. */
-  readonly runningWorkflows?: number | undefined;
-  readonly schedules?: number | undefined;
 }
 
 export interface LiveNamespace {

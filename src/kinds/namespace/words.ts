@@ -1,5 +1,5 @@
 import { count } from '../../core/words.js';
-import type { NamespaceSummary } from './types.js';
+import type { NamespaceSummary } from './summary.js';
 
 export function describeWork({
   runningWorkflows,

@@ -3,45 +3,14 @@ import { canonicalJson } from '../../core/canonical.js';
 import type { Intent } from '../../core/intent.js';
 import type { KindStorage, StoredIntent } from '../kind.js';
 import { workerEntrySchema } from './entry.js';
+import { rollbackSchema, rolloutSchema, sunsetSchema } from './policies.js';
 import type { Worker } from './types.js';
 
 function storedSchema() {
   const text = z.string();
   const texts = z.array(text);
   const amount = z.number().min(0);
-  const keyRef = { name: text, key: text };
   const kindRef = { apiVersion: text, kind: text };
-  const steps = z
-    .array(z.object({ rampPercentage: z.number().gt(0).max(100), pauseDuration: amount }))
-    .refine((list) => list.every((step, index) => step.rampPercentage > (list[index - 1]?.rampPercentage ?? 0)));
-  const probe = z.object({
-    workflowType: text,
-    taskQueue: text.optional(),
-    input: z.unknown().optional(),
-    inputFrom: z.object({ kind: z.enum(['ConfigMap', 'Secret']), ...keyRef }).optional(),
-  });
-  const sunset = z.object({
-    scaledownDelay: amount,
-    deleteDelay: amount,
-    inactiveDelay: amount,
-    keep: amount,
-    maxVersions: amount,
-    headroom: amount,
-  });
-  // A strategy from a later release moves no traffic.
-  const rollout = z.object({
-    strategy: z.enum(['Manual', 'AllAtOnce', 'Progressive']).catch('Manual'),
-    steps,
-    gate: probe.optional(),
-    check: probe.optional(),
-    attempt: amount,
-    retiredQueues: texts,
-  });
-  const rollback = z.object({
-    strategy: z.enum(['Manual', 'AllAtOnce', 'Progressive', 'SameAsRollout']).catch('Manual'),
-    steps,
-    maxVersionAge: amount.optional(),
-  });
   const policy = z.object({
     connection: text,
     temporalNamespace: text,
@@ -70,12 +39,19 @@ function storedSchema() {
   });
   return z.object({
     policies: z.array(policy),
-    sunsets: z.array(sunset),
-    rollouts: z.array(rollout),
-    rollbacks: z.array(rollback),
+    sunsets: z.array(sunsetSchema()),
+    rollouts: z.array(rolloutSchema()),
+    rollbacks: z.array(rollbackSchema()),
     workers: z.array(worker),
     orphans: z.array(
-      z.object({ connection: text, temporalNamespace: text, match: text, after: amount, actAs: texts, sunset }),
+      z.object({
+        connection: text,
+        temporalNamespace: text,
+        match: text,
+        after: amount,
+        actAs: texts,
+        sunset: sunsetSchema(),
+      }),
     ),
   });
 }

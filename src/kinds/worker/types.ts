@@ -1,8 +1,10 @@
-import type { Connection, InputRef, KindRef } from '../../core/intent.js';
+import type { Connection, KindRef } from '../../core/intent.js';
 import type { WorkerAction } from './actions.js';
 import type { WorkerEntry } from './entry.js';
 import type { WorkerReads } from './facts.js';
+import type { Rollback, Rollout, Sunset } from './policies.js';
 import type { WORKER_REASONS } from './reasons.js';
+import type { Hold, WorkerSummary } from './summary.js';
 
 declare module '../../core/kind.js' {
   interface KindTypes {
@@ -64,51 +66,9 @@ export interface Worker {
   readonly deletionPolicy: 'delete' | 'retain';
 }
 
-export interface Sunset {
-  readonly scaledownDelay: number;
-  readonly deleteDelay: number;
-  readonly inactiveDelay: number;
-  readonly keep: number;
-  readonly maxVersions: number;
-  readonly headroom: number;
-}
-
 export interface Routing {
   readonly rollout: Rollout;
   readonly rollback: Rollback;
-}
-
-/** Percentages rise strictly, from above 0 to at most 100. */
-export interface Step {
-  readonly rampPercentage: number;
-  readonly pauseDuration: number;
-}
-
-export interface Rollout {
-  readonly strategy: 'Manual' | 'AllAtOnce' | 'Progressive';
-  readonly steps: readonly Step[];
-  readonly gate?: Probe | undefined;
-  readonly check?: Probe | undefined;
-  readonly attempt: number;
-  readonly retiredQueues: readonly string[];
-}
-
-export interface Rollback {
-  /** `Manual` cannot be written in Git: it stands for a stored strategy that this release does not know. */
-  readonly strategy: 'Manual' | 'AllAtOnce' | 'Progressive' | 'SameAsRollout';
-  readonly steps: readonly Step[];
-  readonly maxVersionAge?: number | undefined;
-}
-
-/** A gate or a check: a workflow, pinned to the new build, that must complete. */
-export interface Probe {
-  readonly workflowType: string;
-  /** Unset: one run on each of the build's workflow queues. */
-  readonly taskQueue?: string | undefined;
-  /** JSON. */
-  readonly input?: unknown;
-  /** A key, holding JSON, of an object that is read when the workflow starts. */
-  readonly inputFrom?: InputRef | undefined;
 }
 
 export interface Pods {
@@ -144,41 +104,6 @@ export interface OrphanRule {
   readonly actAs: readonly string[];
   /** From `defaults`. */
   readonly sunset: Sunset;
-}
-
-export interface WorkerSummary {
-  readonly key: string;
-  readonly server: string;
-  readonly temporalNamespace: string;
-  readonly deploymentName: string;
-  /** In Git, removed from it, or found by `orphans`. */
-  readonly origin: 'git' | 'removed' | 'orphan';
-  readonly target?: string | undefined;
-  readonly current?: string | undefined;
-  readonly ramp?: { readonly buildId?: string | undefined; readonly percentage: number } | undefined;
-  readonly manager?: string | undefined;
-  readonly hold?: Hold | undefined;
-  /** How many records Temporal holds. Unset if that could not be read. */
-  readonly versions?: number | undefined;
-  /** Unset for a worker that is being retired. */
-  readonly cap?: { readonly maxVersions: number; readonly headroom: number } | undefined;
-  /** The way from Current to the target, while we have one to go. */
-  readonly move?: Move | undefined;
-}
-
-/** An emergency rollback that is in force. `since` is in RFC 3339. */
-export interface Hold {
-  readonly buildId: string;
-  readonly by?: string | undefined;
-  readonly since?: string | undefined;
-}
-
-export interface Move {
-  readonly kind: 'rollout' | 'rollback';
-  readonly steps: readonly Step[];
-  /** Workflow types. */
-  readonly gate?: string | undefined;
-  readonly check?: string | undefined;
 }
 
 /** What a person asked for in place of Git's routing. */

@@ -1,5 +1,5 @@
 import { formatDuration } from '../../core/duration.js';
-import type { Hold, Move } from './types.js';
+import type { Hold, Move } from './summary.js';
 
 export function describeHold({ buildId, by, since }: Hold): string {
   return `An emergency rollback${by ? ` by ${by}` : ''} ${since ? 'has held' : 'holds'} it at ${buildId}${since ? ` since ${since}` : ''}.`;

@@ -2,7 +2,8 @@ import proto, { type temporal } from '@temporalio/proto';
 import { millis } from '../../../clients/temporal/time.js';
 import { formatTime } from '../../../core/duration.js';
 import type { OperationResult } from '../../../core/operation.js';
-import { type CloudSpec, type LiveCloud, type NamespaceState, SERVER_MARK } from '../types.js';
+import type { NamespaceState } from '../summary.js';
+import { type CloudSpec, type LiveCloud, SERVER_MARK } from '../types.js';
 import { decodeAttributes, encodeAttributes } from './attributes.js';
 
 export type CloudNamespace = temporal.api.cloud.namespace.v1.INamespace;

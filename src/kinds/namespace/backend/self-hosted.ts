@@ -8,7 +8,8 @@ import { SECOND } from '../../../core/duration.js';
 import type { Fact, Scope } from '../../../core/facts.js';
 import type { Strings } from '../../../core/names.js';
 import { ConflictError } from '../../../core/ports.js';
-import { type LiveSelfHosted, type NamespaceState, SERVER_MARK, type SelfHostedAction } from '../types.js';
+import type { NamespaceState } from '../summary.js';
+import { type LiveSelfHosted, SERVER_MARK, type SelfHostedAction } from '../types.js';
 import { decodeAttributes, encodeAttributes } from './attributes.js';
 
 type Action<T> = Extract<SelfHostedAction, { type: T }>;

@@ -4,7 +4,8 @@ import type { LedgerEdit } from '../../../core/ledger.js';
 import { policyOf } from '../../../core/ownership.js';
 import type { Proof } from '../../../core/proof.js';
 import type { NamespaceEntry } from '../entry.js';
-import type { NamespaceSummary, NamespaceWork } from '../types.js';
+import type { NamespaceSummary } from '../summary.js';
+import type { NamespaceWork } from '../types.js';
 import { describeWork } from '../words.js';
 import type { NamespaceLookup } from './lookup.js';
 

@@ -6,7 +6,8 @@ import type { Context } from '../../../manifests/sync/context.js';
 import { isExactJson } from '../../../manifests/sync/fields.js';
 import { didYouMean } from '../../../manifests/sync/validate.js';
 import type { ProbeFields, WorkerFields } from '../../../manifests/sync/worker-schema.js';
-import type { Probe, Routing, Step, Sunset } from '../types.js';
+import type { Probe, Step, Sunset } from '../policies.js';
+import type { Routing } from '../types.js';
 
 /** One entry laid over `defaults`. */
 export interface Entry {

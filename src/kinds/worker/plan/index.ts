@@ -5,7 +5,7 @@ import type { SubjectPlan } from '../../../core/plan.js';
 import type { Proof } from '../../../core/proof.js';
 import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
 import type { WorkerEntry } from '../entry.js';
-import type { WorkerSummary } from '../types.js';
+import type { WorkerSummary } from '../summary.js';
 import { hasMoved, missingNamesake } from './address.js';
 import { abandonedRecords } from './history.js';
 import { planManager } from './manager.js';

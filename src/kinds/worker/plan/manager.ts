@@ -1,6 +1,7 @@
 import { matchesGlob } from '../../../core/glob.js';
 import type { Item } from '../../../core/item.js';
-import type { Hold, Worker } from '../types.js';
+import type { Hold } from '../summary.js';
+import type { Worker } from '../types.js';
 import { describeHold } from '../words.js';
 import { routingWrite, type WorkerState } from './state.js';
 import { routes } from './subjects.js';

@@ -6,7 +6,9 @@ import type { Intent } from '../../../core/intent.js';
 import type { Row } from '../../../core/kind.js';
 import { ledgerKey } from '../../../core/ledger.js';
 import type { WorkerEntry } from '../entry.js';
-import type { OrphanRule, Sunset, Worker, WorkerSummary } from '../types.js';
+import type { Sunset } from '../policies.js';
+import type { WorkerSummary } from '../summary.js';
+import type { OrphanRule, Worker } from '../types.js';
 
 /** A Worker Deployment that a pass looks after. One that is not in Git has a `worker` with no target and no routing. */
 export interface Subject {

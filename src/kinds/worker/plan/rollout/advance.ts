@@ -1,8 +1,9 @@
 import { formatTime } from '../../../../core/duration.js';
 import type { Item } from '../../../../core/item.js';
 import { serverNow } from '../../../../core/server-time.js';
+import type { Rollout } from '../../policies.js';
 import { workerReason } from '../../reasons.js';
-import type { Move, Rollout } from '../../types.js';
+import type { Move } from '../../summary.js';
 import { hasPassed } from '../server-time.js';
 import { routingWrite, servingBuild, versionOf, type WorkerState } from '../state.js';
 import { advanceStage, checkOf, failureAmong, gateOf, runsOf, type Stage } from './probes.js';

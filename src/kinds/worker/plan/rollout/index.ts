@@ -1,7 +1,8 @@
 import type { Item } from '../../../../core/item.js';
 import { catchMissingFact, requireFact } from '../../../../core/require-fact.js';
 import type { WorkerEntry } from '../../entry.js';
-import type { Move, Routing } from '../../types.js';
+import type { Move } from '../../summary.js';
+import type { Routing } from '../../types.js';
 import { abandonedRecords } from '../history.js';
 import { explainHold } from '../manager.js';
 import { type Decision, routingWrite, versionOf, type WorkerState } from '../state.js';

@@ -2,7 +2,7 @@ import { DAY } from '../../../../core/duration.js';
 import type { Item } from '../../../../core/item.js';
 import { requireFact } from '../../../../core/require-fact.js';
 import type { WorkflowRun } from '../../facts.js';
-import type { Probe, Rollout } from '../../types.js';
+import type { Probe, Rollout } from '../../policies.js';
 import { versionOf, type WorkerState } from '../state.js';
 import { queuesOf } from '../versions/evidence.js';
 

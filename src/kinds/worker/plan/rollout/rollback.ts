@@ -1,7 +1,7 @@
 import { HOUR } from '../../../../core/duration.js';
 import { count } from '../../../../core/words.js';
 import type { Version } from '../../facts.js';
-import type { Rollback } from '../../types.js';
+import type { Rollback } from '../../policies.js';
 import { goodBuilds } from '../history.js';
 import { hasPassed } from '../server-time.js';
 import { servingBuild, versionOf, type WorkerState } from '../state.js';
