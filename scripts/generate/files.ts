@@ -62,6 +62,12 @@ ${fieldTable(SCHEMAS['report.json'], items, false)}
 
 ${fieldTable(jsonSchemaOf(itemSchema(), 'Item'), {}, false)}
 
+## History
+
+What \`history\` prints with \`-o json\`.
+
+${fieldTable(SCHEMAS['history.json'], {}, false)}
+
 ## Diff
 
 What [\`diff\`](diff.md) prints with \`-o json\`.

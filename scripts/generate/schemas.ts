@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { diffSchema } from '../../src/commands/diff/schema.js';
+import { historySchema } from '../../src/core/history.js';
 import { NAMESPACE_ANNOTATION } from '../../src/core/names.js';
 import { selfHostedName, temporalNamespaceSpecSchema } from '../../src/kinds/namespace/manifest/schema.js';
 import { temporalSyncSchema } from '../../src/manifests/sync/schema.js';
@@ -49,5 +50,6 @@ export const SCHEMAS = {
   'temporalsync_v1alpha1.json': jsonSchemaOf(temporalSyncSchema, 'TemporalSync'),
   'temporalnamespace_v1alpha1.json': jsonSchemaOf(temporalNamespaceSchema, 'TemporalNamespace'),
   'report.json': jsonSchemaOf(reportSchema, 'Report'),
+  'history.json': jsonSchemaOf(historySchema(), 'History'),
   'diff.json': jsonSchemaOf(diffSchema, 'Diff'),
 };

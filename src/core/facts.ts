@@ -92,7 +92,7 @@ export type FactOf<T extends keyof Reads> = Fact<Reads[T]['gives']>;
 /** Everything read so far, by `readKey`. */
 export type Observed = Pick<ReadonlyMap<string, Fact<unknown>>, 'get'>;
 
-/** JSON with its keys in order. Every read is flat. */
+/** JSON with its keys in order. No read holds an object. */
 export function readKey(read: Read): string {
   return JSON.stringify(read, Object.keys(read).sort());
 }

@@ -3,7 +3,7 @@ import type { Read, VersionStatus } from './facts.js';
 import type { KindName, KindTypes } from './kind.js';
 import type { PASS_REASONS } from './pass-reasons.js';
 import type { Proof } from './proof.js';
-import type { Concern } from './reason.js';
+import type { Concern, HealthStatus } from './reason.js';
 
 export type ReasonCode = KindTypes[KindName]['reason'] | keyof typeof PASS_REASONS;
 
@@ -18,6 +18,8 @@ export interface Item {
   readonly status?: VersionStatus | 'Unregistered' | undefined;
   /** When the passing of time alone will change the decision. */
   readonly until?: number | undefined;
+  /** A pass that stays for it looks again after this long, since more than time can change the decision. */
+  readonly recheckAfter?: number | undefined;
   readonly action?: Action | undefined;
   /** The reads that a destructive action rests on. Without them it is never run. */
   readonly proof?: Proof | undefined;
@@ -25,4 +27,6 @@ export interface Item {
   readonly removes?: Read | undefined;
   /** Replaces the reason's own. A failed write keeps the concern of what it was meant to do. */
   readonly concern?: Concern | undefined;
+  /** Replaces the reason's own. */
+  readonly health?: HealthStatus | undefined;
 }

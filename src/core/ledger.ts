@@ -6,6 +6,8 @@ export type Ledger = {
   format: 1 | 2;
   /** The Argo CD Application or Flux Kustomization whose Jobs wrote the entries. */
   application?: string | undefined;
+  /** When a person last ran a command. A pass that is waiting looks at everything again when it changes. */
+  commandAt?: number | undefined;
   /** `installation` is the UID of the intent's ConfigMap: an Application made anew is not torn down. */
   teardown?: { since: number; installation?: string | undefined } | undefined;
 } & { [N in KindName]: Record<string, EntryOf<N>> };

@@ -26,6 +26,12 @@ export const COPY_ANNOTATION = {
 /** Where a Job's Secrets are mounted, each as `<directory>/<Secret name>/<key>`. */
 export const CREDENTIALS_VARIABLE = 'TEMPORAL_GITOPS_CREDENTIALS';
 
+/** The commit that a hook Job was rendered from. It is set on no ordinary resource, which would change with every commit. */
+export const COMMIT_VARIABLE = 'TEMPORAL_GITOPS_COMMIT';
+
+/** On the status ConfigMap, where Argo CD's health check reads them. */
+export const HEALTH_ANNOTATION = { status: `${GROUP}/health`, message: `${GROUP}/health-message` } as const;
+
 /** The Cloud Ops API. */
 export const CLOUD_ADDRESS = 'saas-api.tmprl.cloud:443';
 
@@ -44,7 +50,8 @@ export function fitName(stem: string, suffix: string, limit: number): string {
   return `${head ? `${head}-` : ''}${hash}${suffix}`;
 }
 
-export type Part = 'intent' | 'ledger' | 'status' | 'lease' | 'jobs' | 'prepare' | 'sync' | 'sweep' | 'teardown';
+export type Part =
+  'intent' | 'ledger' | 'status' | 'history' | 'lease' | 'jobs' | 'prepare' | 'sync' | 'sweep' | 'teardown';
 
 /** The name of an object that belongs to a `TemporalSync`. 52 is the limit for a CronJob, and leaves a Job room for a hash. */
 export function partName(sync: string, part: Part): string {

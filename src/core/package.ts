@@ -43,6 +43,7 @@ export interface JobSettings {
   readonly image?: string | undefined;
   readonly engine: 'argocd' | 'plain';
   readonly schedule: string;
+  readonly commit?: string | undefined;
   readonly patches: readonly { readonly op: string; readonly path: string }[];
 }
 

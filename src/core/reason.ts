@@ -15,12 +15,20 @@ type Awaits = 'settling' | 'target' | 'probe' | 'ramp';
 
 export type Verdict = 'keep' | 'wait' | 'change' | 'delete' | 'fail';
 
+/** From best to worst, as Argo CD ranks them. */
+export const HEALTH = ['Healthy', 'Suspended', 'Progressing', 'Degraded'] as const;
+export type HealthStatus = (typeof HEALTH)[number];
+
 export interface Reason {
   readonly verdict: Verdict;
   /** `error` for the verdict `fail`, else `info`, unless set. */
   readonly level?: Level;
   readonly concern: Concern;
   readonly awaits?: Awaits;
+  /** The health that it gives the package, where that does not follow from its verdict and concern. */
+  readonly health?: HealthStatus;
+  /** It says that a build is rejected, which the history records once. */
+  readonly rejection?: true;
   /** A read failed. `prepare` only warns of that, because the sync's own hook reads again. */
   readonly unread?: true;
   /** Cleanup cannot be done without it, so `prepare` runs it whenever it cleans up. */

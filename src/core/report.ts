@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Action } from './action.js';
 import type { ReasonCode } from './item.js';
 import type { KindName, SummaryOf } from './kind.js';
+import { HEALTH } from './reason.js';
 import type { Parsed } from './schema-fields.js';
 import { listField, textField } from './schema-fields.js';
 
@@ -26,6 +27,7 @@ export const itemSchema = () =>
       .describe('The version’s state. `Unregistered` is a build with no record.'),
     until: textField('When time alone will change the decision, in RFC 3339.').optional(),
     action: open<Action['type']>('The write that is due.').optional(),
+    health: z.enum(HEALTH).optional().describe('The health that it gives the package, unless that is `Healthy`.'),
   });
 
 const actionSchema = () =>
@@ -47,12 +49,29 @@ export const commonReportSchema = () =>
     format: z.literal(1).describe('Within a format, fields are only ever added.'),
     name: textField('The `TemporalSync`’s name.'),
     namespace: textField('Its Kubernetes namespace.'),
-    phase: z.enum(['plan', 'prepare', 'sync', 'sweep', 'teardown', 'rollback', 'release']).describe('What ran.'),
+    phase: z
+      .enum([
+        'plan',
+        'prepare',
+        'sync',
+        'sweep',
+        'teardown',
+        'rollback',
+        'release',
+        'promote',
+        'pause',
+        'resume',
+        'abort',
+      ])
+      .describe('What ran.'),
     dryRun: z.boolean().describe('Whether writes were held back.'),
     time: textField('When it ran, in RFC 3339.'),
     outcome: z
       .enum(['failed', 'pending', 'waiting', 'done'])
       .describe('The first that holds: an error; a write that was not made; something waits; none of those.'),
+    health: z
+      .object({ status: z.enum(HEALTH).describe('The worst that any item gives.'), message: textField('Why.') })
+      .describe('How the package stands, in the words of Argo CD.'),
     connections: listField(
       z.object({
         name: textField('The connection’s name.'),
@@ -67,6 +86,7 @@ export const commonReportSchema = () =>
 
 export type ReportItem = Parsed<typeof itemSchema>;
 export type ActionRecord = Parsed<typeof actionSchema>;
+export type Health = Report['health'];
 export type Dialled = Report['connections'][number];
 
 /** How one row stands, and the decisions about it. */

@@ -3,11 +3,14 @@ import type { Ledger, LedgerEdit } from '../core/ledger.js';
 import type { LedgerStore } from '../core/ports.js';
 import { applyEdits, EMPTY_LEDGER, entryAfter } from '../stored/ledger.js';
 
+/** An edit, with the entry that its plan saw. */
+type Change = LedgerEdit & { readonly seen: object | undefined };
+
 /** The pass's copy of the ledger. Loads and writes take turns, and edits that arrive together share one write. */
 export class LedgerCache {
   ledger: Ledger = EMPTY_LEDGER;
   private queue: Promise<unknown> = Promise.resolve();
-  private batch: { readonly edits: LedgerEdit[]; readonly stored: Promise<void> } | undefined;
+  private batch: { readonly edits: Change[]; readonly stored: Promise<void> } | undefined;
 
   constructor(private readonly store: LedgerStore | undefined) {}
 
@@ -20,19 +23,26 @@ export class LedgerCache {
   }
 
   /** The edits that would change something. */
-  changes(edits: readonly LedgerEdit[]): LedgerEdit[] {
-    return edits.filter(
-      (edit) =>
-        !isDeepStrictEqual(asStored(entryAfter(this.ledger, edit)), asStored(this.ledger[edit.table][edit.key])),
-    );
+  changes(edits: readonly LedgerEdit[]): Change[] {
+    return edits
+      .map((edit) => ({ ...edit, seen: this.ledger[edit.table][edit.key] }))
+      .filter(
+        (edit) =>
+          !isDeepStrictEqual(asStored(entryAfter(this.ledger, edit)), asStored(this.ledger[edit.table][edit.key])),
+      );
   }
 
-  record(edits: readonly LedgerEdit[]): Promise<void> {
+  record(edits: readonly Change[]): Promise<void> {
     if (!this.batch) {
-      const gathered: LedgerEdit[] = [];
+      const gathered: Change[] = [];
       const stored = this.inTurn(() => {
         this.batch = undefined;
-        return this.write((ledger) => applyEdits(ledger, gathered));
+        return this.write((ledger) =>
+          applyEdits(
+            ledger,
+            gathered.map((edit) => rebased(edit, ledger)),
+          ),
+        );
       });
       this.batch = { edits: gathered, stored };
     }
@@ -51,6 +61,22 @@ export class LedgerCache {
     this.queue = done.catch(() => {});
     return done;
   }
+}
+
+/** A person's command can change an entry after a plan has read it. The fields that the plan left alone keep that change. */
+function rebased({ seen, ...edit }: Change, ledger: Ledger): LedgerEdit {
+  const [before, planned, stored] = [seen, edit.entry, ledger[edit.table][edit.key]] as (
+    | Record<string, unknown>
+    | undefined
+  )[];
+  if (!before || !planned || !stored) return edit;
+  const untouched = Object.keys({ ...before, ...stored }).filter((field) =>
+    isDeepStrictEqual(asStored(before[field]), asStored(planned[field])),
+  );
+  return {
+    ...edit,
+    entry: { ...planned, ...Object.fromEntries(untouched.map((field) => [field, stored[field]])) },
+  } as LedgerEdit;
 }
 
 function asStored(entry: unknown): unknown {

@@ -2,7 +2,7 @@ import type { Circumstances } from '../core/context.js';
 import type { InputRef } from '../core/intent.js';
 import type { Item } from '../core/item.js';
 import type { LedgerStore, Lock, World } from '../core/ports.js';
-import type { ActionRecord, Dialled } from '../core/report.js';
+import type { ActionRecord, Dialled, Report } from '../core/report.js';
 import type { PhaseSettings } from './plan/phases.js';
 
 export interface Clock {
@@ -35,6 +35,8 @@ export interface PassOptions extends PhaseSettings {
   isLive?(): Promise<boolean>;
   readInput(ref: InputRef): Promise<string>;
   dialled(): readonly Dialled[];
+  /** Called with how things stand each time that the pass is about to wait. */
+  readonly onProgress?: ((report: Report) => Promise<void>) | undefined;
   onAction?(record: ActionRecord): void;
   /** Called when the pass starts to wait for something new. */
   onWait?(subject: string, item: Pick<Item, 'message'> & { readonly reason: string }): void;

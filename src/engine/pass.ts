@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { MINUTE } from '../core/duration.js';
 import type { Observed } from '../core/facts.js';
 import type { Item } from '../core/item.js';
+import type { Ledger } from '../core/ledger.js';
 import { isTearingDown } from '../core/ledger.js';
 import type { SubjectPlan } from '../core/plan.js';
 import { withoutProofs } from '../core/plan.js';
@@ -63,18 +64,26 @@ class Pass {
   }
 
   async run(): Promise<Report> {
-    const { intent, phase, emergency, clock, ledger, world } = this.options;
     const ending = await this.rounds().then(() => undefined, endingOf);
-    const left = [...this.shown.values()].filter((subject) => subject !== undefined);
-    const subjects = ending ? left : left.map((subject) => this.waiting.conclude(subject));
+    const subjects = ending ? this.subjects() : this.subjects().map((subject) => this.waiting.conclude(subject));
+    const { phase, intent } = this.options;
+    const unfinished = phase === 'teardown' && !intent.dryRun ? unfinishedTeardown(subjects, ending !== undefined) : [];
+    return this.report(subjects, [...(ending ? [ending] : []), ...unfinished]);
+  }
+
+  private subjects(): SubjectPlan[] {
+    return [...this.shown.values()].filter((subject) => subject !== undefined);
+  }
+
+  private report(subjects: readonly SubjectPlan[], endings: readonly Item[]): Report {
+    const { intent, phase, emergency, clock, ledger, world } = this.options;
     const notes = [
       ...this.notes,
       ...clusterSkew(clock.lead),
       ...(emergency
         ? []
         : missingInputNotes(intent, { ledger: ledger !== undefined, cluster: world.cluster !== undefined })),
-      ...(ending ? [ending] : []),
-      ...(phase === 'teardown' && !intent.dryRun ? unfinishedTeardown(subjects, ending !== undefined) : []),
+      ...endings,
     ];
     const run = {
       phase: emergency?.type ?? phase,
@@ -86,31 +95,46 @@ class Pass {
   }
 
   private async rounds(): Promise<void> {
-    const { clock, signal } = this.options;
+    const { clock, onProgress } = this.options;
+    const { ledgerCache } = this.tools;
     let fullAt = clock.now();
-    await this.firstRound();
+    let { commandAt } = await this.firstRound();
     while (this.wakes.size > 0) {
-      // In short sleeps, so that a changed intent ends the pass soon.
-      await clock.sleep(Math.max(0, Math.min(SLOWEST_POLL, Math.min(...this.wakes.values()) - clock.now())), signal);
-      await this.tools.writeLock.checkIntent();
-      const now = clock.now();
-      const full = now - fullAt >= FULL_ROUND;
-      const due = new Set([...this.wakes].filter(([, wake]) => wake <= now).map(([id]) => id));
-      if (!full && due.size === 0) continue;
-      if (full) [fullAt, this.tools] = [now, { ...this.tools, attempts: new Attempts() }];
-      await this.tools.ledgerCache.reload();
+      await onProgress?.(this.report(this.subjects(), []));
+      let [full, due] = [false, new Set<string>()];
+      while (!full && due.size === 0) {
+        const now = await this.nap();
+        full = now - fullAt >= FULL_ROUND || ledgerCache.ledger.commandAt !== commandAt;
+        due = new Set([...this.wakes].filter(([, wake]) => wake <= now).map(([id]) => id));
+        if (full) [fullAt, this.tools] = [now, { ...this.tools, attempts: new Attempts() }];
+      }
+      commandAt = ledgerCache.ledger.commandAt;
       await this.round(full ? undefined : due);
     }
   }
 
-  /** An emergency takes the lock before it reads, because another pass's writes would slow its reads down too. */
-  private async firstRound(): Promise<void> {
+  /** Sleeps only briefly, so that a changed intent or a person's command is noticed soon. Gives the time. */
+  private async nap(): Promise<number> {
+    const { clock, signal } = this.options;
+    await clock.sleep(Math.max(0, Math.min(SLOWEST_POLL, Math.min(...this.wakes.values()) - clock.now())), signal);
+    await this.tools.writeLock.checkIntent();
+    await this.tools.ledgerCache.reload();
+    return clock.now();
+  }
+
+  /**
+   * Gives the ledger that it began with. An emergency takes the lock before it reads, because another pass's writes
+   * would slow its reads down too.
+   */
+  private async firstRound(): Promise<Ledger> {
     const { writeLock } = this.tools;
     const isUrgent = this.options.emergency !== undefined && !this.options.intent.dryRun;
     try {
       if (isUrgent) await writeLock.enter();
       await openLedger(this.tools);
+      const { ledger } = this.tools.ledgerCache;
       await this.round();
+      return ledger;
     } finally {
       if (isUrgent) await writeLock.leave();
     }
@@ -164,8 +188,8 @@ class Pass {
 
   /** Keeps the final result of a row that is no longer planned, unless it was still waiting. */
   private show(id: string, subject: SubjectPlan | undefined): void {
-    // A proof holds on to everything that its plan read.
-    if (subject) this.shown.set(id, withoutProofs(subject));
+    // A proof holds on to everything that its plan read, and a message to the pieces that it was joined from.
+    if (subject) this.shown.set(id, structuredClone(withoutProofs(subject)));
     else if (!this.shown.get(id)?.items.every(isSettled)) this.shown.set(id, undefined);
   }
 

@@ -1,3 +1,4 @@
+import type { Circumstances } from '../core/context.js';
 import type { Intent } from '../core/intent.js';
 import { isTearingDown, type Ledger } from '../core/ledger.js';
 import type { ClusterBackend } from '../core/ports.js';
@@ -21,6 +22,9 @@ export interface PreviewOptions extends TemporalOptions {
   readonly base?: Intent | undefined;
   /** Plans as the teardown hook would. */
   readonly teardown?: boolean | undefined;
+  /** Plans only the rows with these keys. */
+  readonly only?: readonly string[] | undefined;
+  readonly emergency?: Circumstances['emergency'];
 }
 
 /** The live plan for an intent. It writes nothing, and a server that cannot be reached is an error in the report. */
@@ -33,9 +37,16 @@ export async function preview(intent: Intent, options: PreviewOptions): Promise<
     const cluster = options.cluster !== undefined;
     const teardown = options.teardown || isTearingDown(ledger, options.installation);
     const observer = new Observer({ ...temporal, cluster: options.cluster });
-    const { subjects, notes } = await observer.settle((observed) =>
-      plan(intent, observed, ledger, now(), { cluster, teardown }),
-    );
+    const { subjects, notes } = await observer.settle((observed) => {
+      const plans = (options.only ?? [undefined]).map((only) =>
+        plan(intent, observed, ledger, now(), { cluster, teardown, only, emergency: options.emergency }),
+      );
+      return {
+        subjects: plans.flatMap((one) => one.subjects),
+        notes: plans.flatMap((one) => one.notes),
+        reads: plans.flatMap((one) => one.reads),
+      };
+    });
     const all = [
       ...notes,
       ...clusterSkew(options.clockLead),

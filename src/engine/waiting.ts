@@ -38,8 +38,9 @@ export class Waiting {
       if (!before?.has(item.reason)) onWait?.(nameOf(subject), item);
       const poll = Math.min(SLOWEST_POLL, Math.max(QUICKEST_POLL, (now - since) / 4));
       // `until` may be on Temporal's clock, and so may have passed here while the wait goes on.
-      const due = item.until !== undefined && item.until > now ? item.until : now + poll;
-      return [Math.min(end, Math.max(due, now + QUICKEST_POLL))];
+      const { until, recheckAfter } = item;
+      const due = until === undefined ? now + (recheckAfter ?? poll) : until > now ? until : now + poll;
+      return [Math.min(end, now + (recheckAfter ?? Number.POSITIVE_INFINITY), Math.max(due, now + QUICKEST_POLL))];
     });
     return wakes.length > 0 ? Math.min(...wakes) : undefined;
   }

@@ -1,7 +1,7 @@
 import picocolors from 'picocolors';
 import stringWidth from 'string-width';
 import type { Env } from '../core/ports.js';
-import type { ReportItem } from '../core/report.js';
+import type { Health, ReportItem } from '../core/report.js';
 import { printable } from './printable.js';
 
 export interface Style {
@@ -29,6 +29,11 @@ export function paintOf({ verdict, level }: Pick<ReportItem, 'verdict' | 'level'
   if (verdict === 'delete') return palette.red;
   if (level === 'warning') return palette.yellow;
   return { keep: palette.green, wait: palette.blue, change: palette.cyan, fail: palette.red }[verdict];
+}
+
+export function healthPaint({ status }: Health, style: Style): Paint {
+  const { green, yellow, blue, red } = paletteOf(style);
+  return { Healthy: green, Suspended: yellow, Progressing: blue, Degraded: red }[status];
 }
 
 /** Breaks at spaces only, so that a name can still be copied whole. */

@@ -3,8 +3,19 @@ import { describeVersions } from '../core/words.js';
 import { describeOutcome } from './outcome.js';
 import { printable } from './printable.js';
 import { type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';
-import { type Cell, page, paintOf, paletteOf, paragraph, type Style, table, titled, verdictCell } from './terminal.js';
-import { actionMessage, actionSubject, describeDialled, listed, reportTitle } from './wording.js';
+import {
+  type Cell,
+  healthPaint,
+  page,
+  paintOf,
+  paletteOf,
+  paragraph,
+  type Style,
+  table,
+  titled,
+  verdictCell,
+} from './terminal.js';
+import { actionMessage, actionSubject, describeDialled, describeHealth, listed, reportTitle } from './wording.js';
 
 const BAR = 20;
 
@@ -26,7 +37,12 @@ export function reportText(report: Report, style: Style): string {
       ...table([decision(item, style)], style),
     ]),
     titled('Notes', table(notes, style), style),
-    paragraph(describeOutcome(report), 0, style, (line) => bold(paintOutcome(line))),
+    [
+      ...(report.health.status === 'Healthy'
+        ? []
+        : paragraph(describeHealth(report.health), 0, style, healthPaint(report.health, style))),
+      ...paragraph(describeOutcome(report), 0, style, (line) => bold(paintOutcome(line))),
+    ],
   ]);
 }
 

@@ -1,4 +1,4 @@
-import type { ActionRecord, Dialled, Report } from '../core/report.js';
+import type { ActionRecord, Dialled, Health, Report } from '../core/report.js';
 
 export function listed(names: readonly string[], most = 8): string {
   const more = names.length - most;
@@ -26,6 +26,10 @@ export function actionSubject({ worker, temporalNamespace, buildId }: ActionReco
   return [worker ?? temporalNamespace, buildId].filter(Boolean).join(' ');
 }
 
-export function actionMessage({ message, error }: ActionRecord): string {
+export function actionMessage({ message, error }: Pick<ActionRecord, 'message' | 'error'>): string {
   return error === undefined ? message : `${message} Failed: ${error}`;
+}
+
+export function describeHealth({ status, message }: Health): string {
+  return `Health: ${status}. ${message}`;
 }

@@ -8,6 +8,7 @@ const NEWEST_FORMAT = 2;
 const ledgerSchema = z.object({
   format: z.literal([1, NEWEST_FORMAT]),
   application: z.string().optional(),
+  commandAt: z.number().optional(),
   teardown: z.object({ since: z.number(), installation: z.string().optional() }).optional(),
   ...perKind(({ stored }) => {
     const table = z.record(z.string(), stored.entry);

@@ -3,6 +3,7 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { backoff } from '../../core/backoff.js';
 import { SECOND } from '../../core/duration.js';
 import { messageOf } from '../../core/problem.js';
@@ -14,6 +15,7 @@ const TIMEOUT = 10 * SECOND;
 const RETRY_WINDOW = 25 * SECOND;
 const CONFLICT_ATTEMPTS = 12;
 const PAGE = '250';
+const LISTS_AT_ONCE = 5;
 const TRANSIENT = new Set([408, 429, 500, 502, 503, 504]);
 
 /** The API server's refusal, in its own words. */
@@ -41,6 +43,8 @@ export interface Request {
   readonly timeout?: number;
 }
 
+type ListRequest = Pick<Request, 'path' | 'query' | 'accept'>;
+
 interface Answer<T> {
   readonly body: T;
   /** The API server's clock, to the second. NaN if it did not say. */
@@ -62,6 +66,7 @@ function refusal(response: IncomingMessage, body: string): ApiError {
 export class Api {
   /** How far the API server's clock was ahead of ours at the last answer, to within a second. */
   clockLead = 0;
+  private readonly listing = pLimit(LISTS_AT_ONCE);
 
   constructor(
     private readonly access: Access,
@@ -103,7 +108,11 @@ export class Api {
   }
 
   /** Only what `pick` gives of each item is kept, so a long list costs one page of memory. */
-  async list<T, U>(request: Pick<Request, 'path' | 'query' | 'accept'>, pick: (item: T) => U[]): Promise<U[]> {
+  list<T, U>(request: ListRequest, pick: (item: T) => U[]): Promise<U[]> {
+    return this.listing(() => this.readPages(request, pick));
+  }
+
+  private async readPages<T, U>(request: ListRequest, pick: (item: T) => U[]): Promise<U[]> {
     const picked: U[] = [];
     let next: string | undefined;
     do {

@@ -1,18 +1,21 @@
 import { setMaxListeners } from 'node:events';
+import pLimit from 'p-limit';
 import { SECOND } from '../../core/duration.js';
+import type { HistoryEntry } from '../../core/history.js';
 import { INTENT_KEY, partName } from '../../core/names.js';
 import type { ClusterBackend, Env, LedgerStore, Lock } from '../../core/ports.js';
-import { InputError } from '../../core/problem.js';
-import type { Report } from '../../core/report.js';
-import { Api } from './api.js';
+import { InputError, messageOf } from '../../core/problem.js';
+import { Api, hasStatus } from './api.js';
 import { findAccess } from './config.js';
 import { type ClusterEvent, recordEvent } from './events.js';
+import { appendHistory, readHistory } from './history.js';
 import { readInput } from './input.js';
 import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';
 import { leaseLock } from './lease.js';
 import { configMapLedger } from './ledger.js';
 import { readCluster } from './reads.js';
-import { readStatus, type StoredReport, writeStatus } from './status.js';
+import type { Status } from './status.js';
+import { listPackages, readStatus, reviseStatus } from './status.js';
 import { deleteStaleJobs, writeCluster } from './writes.js';
 
 /** How long a pass that was stopped may go on finishing its writes and recording what it did. */
@@ -34,8 +37,10 @@ export interface Cluster {
   readIntent(): Promise<StoredIntent | undefined>;
   /** How far the API server's clock was ahead of this machine's at the last read, or 0 if they agree. */
   clockLead(): number;
-  writeStatus(report: Report): Promise<void>;
-  readStatus(): Promise<StoredReport | undefined>;
+  reviseStatus(revise: Parameters<typeof reviseStatus>[2]): Promise<void>;
+  readStatus(): Promise<Status | undefined>;
+  appendHistory(entries: readonly HistoryEntry[], pass: Parameters<typeof appendHistory>[3]): Promise<void>;
+  readHistory(): Promise<readonly HistoryEntry[] | undefined>;
   /** The same warning is recorded once an hour. */
   recordEvent(event: ClusterEvent): Promise<void>;
   /** Deletes our Jobs that were rendered with another digest. */
@@ -91,7 +96,9 @@ export async function openCluster(
       });
     },
     clockLead: () => (Math.abs(api.clockLead) > SKEW ? api.clockLead : 0),
-    writeStatus: (report) => writeStatus(records, sync, report),
+    reviseStatus: (revise) => reviseStatus(records, sync, revise),
+    appendHistory: (entries, pass) => appendHistory(records, sync, entries, pass),
+    readHistory: () => readHistory(api, sync),
     readStatus: () => readStatus(api, sync),
     async recordEvent(event) {
       intentUid ??= (await records.get<ConfigMap>(intentPath))?.metadata.uid;
@@ -99,4 +106,19 @@ export async function openCluster(
     },
     deleteStaleJobs: (digest) => deleteStaleJobs(api, sync, digest),
   };
+}
+
+/** The status of every package in one Kubernetes namespace, or in all. */
+export async function listStatuses(env: Env, namespace: string | undefined): Promise<(SyncRef & Status)[]> {
+  const api = new Api(await findAccess(env), undefined);
+  const packages = await listPackages(api, namespace).catch((error: unknown) => {
+    if (namespace !== undefined || !hasStatus(error, 403)) throw error;
+    throw new InputError({ message: 'You may not list the ConfigMaps of every namespace.', mend: 'Give --namespace.' });
+  });
+  const found = await pLimit(8).map(packages, async (sync) => {
+    const unreadable = (error: unknown): Status => ({ health: { status: 'Degraded', message: messageOf(error) } });
+    const status = await readStatus(api, sync).catch(unreadable);
+    return status ? [{ ...sync, ...status }] : [];
+  });
+  return found.flat();
 }

@@ -9,6 +9,7 @@ export interface SyncRef {
 
 interface Metadata {
   readonly name: string;
+  readonly namespace: string;
   readonly uid: string;
   readonly resourceVersion: string;
   readonly generation?: number;

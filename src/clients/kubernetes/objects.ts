@@ -3,7 +3,7 @@ import { LABEL } from '../../core/names.js';
 import { type Api, hasStatus, type Request } from './api.js';
 import { isOurs, KINDS, type Kind, type KubeObject, kindOf, newObject, pathOf, type SyncRef } from './kinds.js';
 
-const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
+export const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 
 interface Listing {
   readonly kind: Kind;

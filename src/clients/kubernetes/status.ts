@@ -1,24 +1,30 @@
-import { gunzipSync, gzipSync } from 'node:zlib';
 import type { KindName } from '../../core/kind.js';
-import { LABEL, partName } from '../../core/names.js';
-import { InputError } from '../../core/problem.js';
-import type { Report, Reported, ReportItem } from '../../core/report.js';
+import { HEALTH_ANNOTATION, INTENT_KEY, LABEL, partName } from '../../core/names.js';
+import { WAVE } from '../../core/package.js';
+import type { Health, Report, Reported, ReportItem } from '../../core/report.js';
 import { perKind } from '../../kinds/registry.js';
+import { digestOf } from '../../stored/intent.js';
 import type { Api } from './api.js';
-import { type ConfigMap, isOurs, pathOf, type SyncRef } from './kinds.js';
-import { store } from './objects.js';
+import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';
+import { METADATA_ONLY } from './objects.js';
+import { pack, ROOM, readPart, revisePart, unpack } from './records.js';
 
 const KEY = 'report.json.gz';
-/** A ConfigMap holds 1 MiB. */
-const ROOM = 900 * 1024;
+const ARGO = 'argocd.argoproj.io';
+const LONGEST_MESSAGE = 1024;
 
-/** `trimmed`: some of the report was left out so that it would fit. */
-export type StoredReport = Report & { readonly trimmed?: true };
+export interface StoredReport extends Report {
+  /** The digest of the intent that the pass ran. The first release stored neither this nor `health`. */
+  readonly digest?: string | undefined;
+  /** Some of the report was left out so that it would fit. */
+  readonly trimmed?: true;
+}
 
 /** Keeps the `limit` gravest items of each list, and the latest actions. */
-function trim(report: Report, limit: number): StoredReport {
+function trim(report: StoredReport, limit: number): StoredReport {
   const gravest = (items: readonly ReportItem[]) => {
-    const ranked = ['error', 'warning', 'info'].flatMap((level) => items.filter((item) => item.level === level));
+    const byLevel = ['error', 'warning', 'info'].flatMap((level) => items.filter((item) => item.level === level));
+    const ranked = [...new Set([...items.filter(({ health }) => health), ...byLevel])];
     const kept = new Set(ranked.slice(0, limit));
     return items.filter((item) => kept.has(item));
   };
@@ -34,43 +40,98 @@ function trim(report: Report, limit: number): StoredReport {
   };
 }
 
-function pack(report: Report): Buffer {
-  let packed = gzipSync(JSON.stringify(report));
-  for (const limit of [64, 16, 4, 1, 0]) {
-    if (packed.length > ROOM) packed = gzipSync(JSON.stringify(trim(report, limit)));
-  }
-  return packed;
+function fitted(report: StoredReport): string {
+  let packed = pack(report);
+  for (const limit of [64, 16, 4, 1, 0]) if (packed.length > ROOM) packed = pack(trim(report, limit));
+  return packed.toString('base64');
 }
 
-export async function writeStatus(api: Api, sync: SyncRef, report: Report): Promise<void> {
-  const name = partName(sync.name, 'status');
-  const binaryData = { [KEY]: pack(report).toString('base64') };
-  await api.optimistically(async () => {
-    const live = await api.get<ConfigMap>(pathOf('ConfigMap', sync.namespace, name));
-    if (live && !isOurs(live, sync)) {
-      throw new Error(`ConfigMap ${name} lacks the label ${LABEL.sync}=${sync.name}, so it is left alone.`);
-    }
-    await store(api, sync, { kind: 'ConfigMap', name, live }, { binaryData });
+/** Makes the ConfigMap a part of the Application that applied the intent, which Argo CD neither diffs nor prunes. */
+function trackingOf(sync: SyncRef, { metadata: { annotations = {}, labels = {} } }: ConfigMap) {
+  const [application] = annotations[`${ARGO}/tracking-id`]?.split(':') ?? [];
+  const instance = labels['app.kubernetes.io/instance'];
+  if (application === undefined && (instance === undefined || !(WAVE in annotations))) return {};
+  const installation = annotations[`${ARGO}/installation-id`];
+  return {
+    labels: instance === undefined ? undefined : { 'app.kubernetes.io/instance': instance },
+    annotations: {
+      ...(application && {
+        [`${ARGO}/tracking-id`]: `${application}:/ConfigMap:${sync.namespace}/${partName(sync.name, 'status')}`,
+      }),
+      ...(installation && { [`${ARGO}/installation-id`]: installation }),
+      [`${ARGO}/compare-options`]: 'IgnoreExtraneous',
+      [`${ARGO}/sync-options`]: 'Prune=false',
+    },
+  };
+}
+
+/** The health that a report gives the intent with this digest, which is the live one. */
+function healthFor(report: StoredReport | undefined, digest: string | undefined): Health {
+  if (report?.digest !== undefined && (digest === undefined || report.digest === digest)) return report.health;
+  const hint = report && report.digest === undefined ? ' The last report is from a release that gives no health.' : '';
+  return { status: 'Progressing', message: `No pass has reported on this intent yet.${hint}` };
+}
+
+function digestIn(intent: ConfigMap | undefined): string | undefined {
+  const text = intent?.data?.[INTENT_KEY];
+  return text === undefined ? undefined : digestOf(text);
+}
+
+function reportIn(sync: SyncRef, live: ConfigMap | undefined): StoredReport | undefined {
+  return unpack<StoredReport>(sync, live, KEY, 'The next pass writes it anew.');
+}
+
+/**
+ * Stores what `revise` makes of the last report, which it reads only if it must. If it gives nothing, the report stays.
+ * Either way the health annotations are brought up to date with the live intent.
+ */
+export function reviseStatus(
+  api: Api,
+  sync: SyncRef,
+  revise: (last: () => StoredReport | undefined) => StoredReport | undefined,
+): Promise<void> {
+  return revisePart(api, sync, 'status', async (live) => {
+    const last = () => reportIn(sync, live);
+    const intent = await readPart(api, sync, 'intent');
+    const digest = digestIn(intent);
+    const next = revise(last);
+    // A pass of another intent, such as one that is about to find itself superseded, must not hide the live one's report.
+    const isStale = next && digest !== undefined && next.digest !== digest && last()?.digest === digest;
+    const report = isStale ? undefined : next;
+    const { status, message } = healthFor(report ?? last(), digest);
+    const tracking = intent ? trackingOf(sync, intent) : {};
+    const health = {
+      [HEALTH_ANNOTATION.status]: status,
+      [HEALTH_ANNOTATION.message]: message.slice(0, LONGEST_MESSAGE),
+    };
+    return {
+      ...tracking,
+      annotations: { ...tracking.annotations, ...health },
+      binaryData: report && { [KEY]: fitted(report) },
+    };
   });
 }
 
-export async function readStatus(api: Api, sync: SyncRef): Promise<StoredReport | undefined> {
-  const name = partName(sync.name, 'status');
-  const live = await api.get<ConfigMap>(pathOf('ConfigMap', sync.namespace, name));
-  if (!live) return undefined;
-  const file = `ConfigMap ${sync.namespace}/${name}`;
-  let report: StoredReport | null;
-  try {
-    report = JSON.parse(gunzipSync(Buffer.from(live.binaryData?.[KEY] ?? '', 'base64')).toString());
-  } catch {
-    throw new InputError({
-      file,
-      field: KEY,
-      message: 'The report is damaged.',
-      mend: 'The next pass writes it anew.',
-    });
-  }
-  if (report?.format === 1) return report;
-  const message = 'This release reads only reports of format 1.';
-  throw new InputError({ file, field: 'format', message, mend: 'Use the release that the Jobs run.' });
+export interface Status {
+  readonly health: Health;
+  /** Unset until a pass has reported. */
+  readonly report?: StoredReport | undefined;
+}
+
+/** Undefined if the cluster has neither the package's intent nor a report. */
+export async function readStatus(api: Api, sync: SyncRef): Promise<Status | undefined> {
+  const report = reportIn(sync, await readPart(api, sync, 'status'));
+  const intent = await readPart(api, sync, 'intent');
+  if (!report && !intent) return undefined;
+  const health = healthFor(report, digestIn(intent));
+  return { health, report: report && { ...report, health } };
+}
+
+/** The packages that have an intent, in one Kubernetes namespace or in all. */
+export function listPackages(api: Api, namespace: string | undefined): Promise<SyncRef[]> {
+  const path = namespace === undefined ? '/api/v1/configmaps' : pathOf('ConfigMap', namespace);
+  return api.list({ path, query: { labelSelector: LABEL.sync }, accept: METADATA_ONLY }, ({ metadata }: ConfigMap) => {
+    const name = metadata.labels?.[LABEL.sync] ?? '';
+    return metadata.name === partName(name, 'intent') ? [{ namespace: metadata.namespace, name }] : [];
+  });
 }

@@ -7,8 +7,9 @@ import { hasCode } from './errors.js';
 import { millis } from './time.js';
 
 /** Not `= 'Running'`, which misses a paused run, and older servers do not know the word `Paused`. */
-const OPEN = "ExecutionStatus NOT IN ('Completed', 'Failed', 'Canceled', 'Terminated', 'ContinuedAsNew', 'TimedOut')";
-const BEHAVIOR = 'TemporalWorkflowVersioningBehavior';
+export const OPEN =
+  "ExecutionStatus NOT IN ('Completed', 'Failed', 'Canceled', 'Terminated', 'ContinuedAsNew', 'TimedOut')";
+export const BEHAVIOR = 'TemporalWorkflowVersioningBehavior';
 const BATCH = 200;
 /** Four parts find one busy version as fast as two do, and cost less when most are busy. */
 const PARTS = 4;
@@ -19,7 +20,7 @@ interface Question {
   fail(error: unknown): void;
 }
 
-function literal(name: string): string {
+export function literal(name: string): string {
   if (isCountable(name)) return `'${name}'`;
   throw new Error(
     `Temporal cannot count the workflows of ${JSON.stringify(name)}, because a query does not carry that name whole.`,

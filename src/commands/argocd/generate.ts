@@ -11,7 +11,7 @@ import { planAnnotation } from './plan-annotation.js';
 export async function generate(env: NodeJS.ProcessEnv): Promise<void> {
   const options = loadOptionsOf(env);
   const source = await loadSource('.', options);
-  const read = readIntent(source.resources, { namespace: options.namespace });
+  const read = readIntent(source.resources, { namespace: options.namespace, commit: env.ARGOCD_APP_REVISION });
   const resources = renderPackage(read);
   const warnings = [...source.warnings, ...read.warnings];
   printProblems(warnings, 'warning');

@@ -4,13 +4,13 @@ import { asProblems } from '../../core/problem.js';
 import { registerArgocd } from '../argocd/command.js';
 import { registerApply } from './apply.js';
 import { registerDiff } from './diff.js';
-import { registerEmergency } from './emergency.js';
 import { registerFn } from './fn.js';
 import { registerInit } from './init.js';
 import { examples } from './options.js';
 import { registerPlan } from './plan.js';
 import { registerRender } from './render.js';
-import { registerStatus } from './status.js';
+import { registerHistory, registerStatus } from './status.js';
+import { registerWorkerCommands } from './worker-commands.js';
 
 const program = new Command('temporal-gitops')
   .description(description)
@@ -25,7 +25,8 @@ for (const register of [
   registerDiff,
   registerApply,
   registerStatus,
-  registerEmergency,
+  registerHistory,
+  registerWorkerCommands,
   registerFn,
   registerArgocd,
 ])

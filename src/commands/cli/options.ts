@@ -48,6 +48,17 @@ export function durationArgument(text: string): number {
   return duration;
 }
 
+/** A time, or how long before now. */
+export function timeArgument(text: string): number {
+  const ago = parseDuration(text);
+  const time = /^\d{4}-\d\d-\d\d(T.*(Z|[+-]\d\d:\d\d))?$/.test(text) ? Date.parse(text) : Number.NaN;
+  if (ago === undefined && Number.isNaN(time))
+    throw new InvalidArgumentError(
+      'Write a duration such as 2h, or a time with its zone, such as 2026-01-15T09:00:00Z.',
+    );
+  return ago === undefined ? time : Date.now() - ago;
+}
+
 /** `NAMESPACE/NAME` of a `TemporalSync`. */
 export function syncArgument(text: string): { namespace: string; name: string } {
   const [, namespace, name] = /^([a-z\d][-a-z\d]*)\/([a-z\d][-.a-z\d]*)$/.exec(text) ?? [];

@@ -24,18 +24,22 @@ export function untilStopped(): AbortSignal {
 
 /** Runs a pass against the real servers. Standard error gets a line for each write: for people on a terminal, else JSON. */
 export async function runSession(
-  { intent, cluster, ledger, installation, live }: Session,
+  session: Session,
   request: Request,
+  publisher = new Publisher(session),
 ): Promise<Report> {
+  const { intent, cluster, ledger, installation, live } = session;
+  const { emergency, phase } = request;
   // By default V8 lets the heap grow to several times what is in use, which a Job's memory limit has no room for.
   if (live) setFlagsFromString('--heap-growing-percent=20 --semi-space-growth-factor=1');
   const clock = systemClock(cluster?.clockLead());
   const { signal, profile } = request;
   const temporal = openTemporal(intent, { env: process.env, signal, profile, now: clock.now });
-  const publisher = new Publisher(intent, cluster);
   const human = process.stderr.isTTY;
   const log = (line: string) => process.stderr.write(`${line}\n`);
+  const isWhole = !emergency && phase !== 'prepare';
   try {
+    if (!emergency && phase !== 'sweep') await publisher.begin();
     const report = await runPass({
       ...request,
       intent,
@@ -43,12 +47,13 @@ export async function runSession(
       installation,
       lock: cluster?.lock,
       // A sync that starts in mid-emergency must not cut the rollback short.
-      isLive: request.emergency ? undefined : live?.isLive,
+      isLive: emergency?.type === 'rollback' || emergency?.type === 'release' ? undefined : live?.isLive,
       application: live?.application,
       clock,
       world: { ...temporal, cluster: cluster?.backend },
       dialled: temporal.dialled,
       readInput: cluster?.backend.readInput ?? refuseInput,
+      onProgress: isWhole && cluster ? (report) => publisher.progress(report) : undefined,
       onAction(record) {
         log(human ? progressLine(record, styleOf(process.stderr, process.env)) : logLine(record));
         publisher.action(record);
@@ -62,11 +67,8 @@ export async function runSession(
       },
     });
     // What `prepare` or a superseded pass saw is only part of the picture, unless it failed.
-    const partial = request.phase === 'prepare' || report.notes.some(({ reason }) => REASONS[reason].partial);
-    await publisher.finish(
-      report,
-      !request.emergency && (!partial || report.outcome === 'failed') && cluster !== undefined,
-    );
+    const partial = !isWhole || report.notes.some(({ reason }) => REASONS[reason].partial);
+    await publisher.finish(report, !emergency && (!partial || report.outcome === 'failed'));
     return report;
   } finally {
     await temporal.close();

@@ -1,24 +1,59 @@
 import type { Cluster } from '../../clients/kubernetes/index.js';
+import type { StoredReport } from '../../clients/kubernetes/status.js';
+import type { HistoryEntry } from '../../core/history.js';
 import type { Intent } from '../../core/intent.js';
+import type { KindName } from '../../core/kind.js';
+import { COMMIT_VARIABLE, shortHash } from '../../core/names.js';
 import { messageOf } from '../../core/problem.js';
 import type { ActionRecord, Report, ReportItem } from '../../core/report.js';
-import { reportedRows } from '../../kinds/registry.js';
+import { conclusionsOf } from '../../engine/plan/outcome.js';
+import { REASONS } from '../../kinds/reasons.js';
+import { perKind, reportedRows } from '../../kinds/registry.js';
 import { actionSubject } from '../../report/wording.js';
 import { printProblems } from '../shared/print.js';
+import type { Session } from './session.js';
 
-/** Tells the cluster and the Pushgateway what a pass did. A failure here is a warning: the work itself is done. */
+/** Tells the cluster and the Pushgateway what a pass does. A failure here is a warning: the work itself is done. */
 export class Publisher {
-  private queue: Promise<void> = Promise.resolve();
+  private queue: Promise<unknown> = Promise.resolve();
+  /** Entries that arrive while the history is being written share the next write. */
+  private unrecorded: HistoryEntry[] | undefined;
+  private recording: Promise<unknown> = Promise.resolve();
+  /** The hash of the last report that was published in mid-pass, without its time. */
+  private published = '';
+  private readonly intent: Intent;
+  private readonly cluster: Cluster | undefined;
+  private readonly digest: string;
 
-  constructor(
-    private readonly intent: Intent,
-    private readonly cluster: Cluster | undefined,
-  ) {}
+  constructor({ intent, cluster, digest }: Session) {
+    [this.intent, this.cluster, this.digest] = [intent, cluster, digest];
+  }
+
+  /** For a hook: shows at once that a new intent is on its way, and keeps its commit for the sweeps. */
+  async begin(): Promise<void> {
+    if (process.env[COMMIT_VARIABLE]) this.record();
+    await this.cluster?.reviseStatus(() => undefined).catch(warn('The status was not stored'));
+  }
 
   action(record: ActionRecord): void {
-    const { reason, error, message, action } = record;
-    if (error !== undefined) return;
-    this.event('Normal', reason, `${actionSubject(record)}: ${action}. ${message}`);
+    const { verdict: _, ...entry } = record;
+    this.record({ type: 'write', ...entry });
+    if (record.error === undefined)
+      this.event('Normal', record.reason, `${actionSubject(record)}: ${record.action}. ${record.message}`);
+  }
+
+  command(entry: Omit<HistoryEntry, 'type'> & { readonly action: string }): void {
+    this.record({ type: 'command', ...entry });
+    this.event('Normal', entry.action, `${entry.worker}: ${entry.message}`);
+  }
+
+  /** Publishes how things stand while the pass waits, if that has changed. */
+  async progress(report: Report): Promise<void> {
+    const hash = shortHash(JSON.stringify({ ...report, time: undefined }), 32);
+    if (hash === this.published) return;
+    this.published = hash;
+    this.recordRejections(report);
+    await this.replace(report);
   }
 
   /** `standing`: the report is that of an ordinary pass, and replaces the last one. */
@@ -32,12 +67,52 @@ export class Publisher {
         this.event('Warning', reason, `${[name, buildId].filter(Boolean).join(' ')}: ${message}`);
       }
     }
+    this.recordRejections(report);
+    await Promise.all([this.queue, this.recording, standing && this.replace(report)]);
+  }
+
+  /** Puts the rows of a plan in place of those that the last report has for them. */
+  async amend(plan: Report): Promise<void> {
+    const revise = (last: StoredReport | undefined) => {
+      if (last?.digest !== this.digest) return undefined;
+      const sections = perKind(({ name, report }) => {
+        const fresh = new Map(plan[name].map((row) => [report.keyOf(row), row]));
+        return (last[name] ?? []).map((row) => fresh.get(report.keyOf(row)) ?? row);
+      }) as unknown as Pick<Report, KindName>;
+      const merged = { ...last, ...sections };
+      return { ...merged, ...conclusionsOf(merged) };
+    };
+    await this.cluster?.reviseStatus((last) => revise(last())).catch(warn('The status was not stored'));
+  }
+
+  private async replace(report: Report): Promise<void> {
     const { pushgateway } = this.intent;
+    if (!this.cluster) return;
     await Promise.all([
-      this.queue,
-      standing && this.cluster?.writeStatus(report).catch(warn('The status was not stored')),
-      standing && pushgateway && push(pushgateway, report).catch(warn('The metrics were not pushed')),
+      this.cluster.reviseStatus(() => ({ ...report, digest: this.digest })).catch(warn('The status was not stored')),
+      pushgateway && push(pushgateway, report).catch(warn('The metrics were not pushed')),
     ]);
+  }
+
+  private recordRejections(report: Report): void {
+    for (const { kind, row } of reportedRows(report)) {
+      for (const { reason, buildId, message } of row.items.filter((item) => REASONS[item.reason].rejection)) {
+        this.record({ time: report.time, type: 'rejection', reason, ...kind.report.placeOf(row), buildId, message });
+      }
+    }
+  }
+
+  private record(...entries: readonly HistoryEntry[]): void {
+    if (!this.unrecorded) {
+      const batch: HistoryEntry[] = [];
+      const pass = { digest: this.digest, commit: process.env[COMMIT_VARIABLE] || undefined };
+      this.unrecorded = batch;
+      this.recording = this.recording.then(() => {
+        this.unrecorded = undefined;
+        return this.cluster?.appendHistory(batch, pass).catch(warn('The history was not stored'));
+      });
+    }
+    this.unrecorded.push(...entries);
   }
 
   private event(type: 'Normal' | 'Warning', code: string, message: string): void {

@@ -8,7 +8,7 @@ import { InputError } from '../../core/problem.js';
 import { systemClock } from '../../engine/clock.js';
 import type { PreviewOptions } from '../../engine/preview.js';
 import type { SourceOptions } from '../../manifests/source/options.js';
-import { decodeIntent, digestOf } from '../../stored/intent.js';
+import { decodeIntent, digestOf, encodeIntent } from '../../stored/intent.js';
 import type { ProfileOptions } from '../shared/options.js';
 import type { IntentOptions, LedgerOptions } from './options.js';
 
@@ -18,6 +18,7 @@ const INTENT_PATIENCE = 30 * SECOND;
 /** An intent, with the places where its records are kept. */
 export interface Session {
   readonly intent: Intent;
+  readonly digest: string;
   readonly cluster?: Cluster | undefined;
   readonly ledger?: LedgerStore | undefined;
   /** The UID of the intent's ConfigMap. */
@@ -33,7 +34,14 @@ export async function localSession(intent: Intent, options: LedgerOptions, signa
   const cluster = options.cluster ? await openCluster(intent, { env: process.env, signal }) : undefined;
   const ledger = options.ledger === undefined ? cluster?.ledger : fileLedger(options.ledger);
   const stored = await cluster?.readIntent();
-  return { intent, cluster, ledger, installation: stored?.uid, applied: stored?.text };
+  return {
+    intent,
+    digest: digestOf(encodeIntent(intent)),
+    cluster,
+    ledger,
+    installation: stored?.uid,
+    applied: stored?.text,
+  };
 }
 
 /** What a plan of a session's intent may look at. */
@@ -93,6 +101,7 @@ export async function clusterSession(
   const isLive = async () => (await cluster.readIntent())?.text === text;
   return {
     intent,
+    digest: digestOf(text),
     cluster,
     ledger: cluster.ledger,
     installation: uid,

@@ -1,26 +1,29 @@
-import type { Command } from 'commander';
-import { InputError } from '../../core/problem.js';
-import type { ExitOptions, OutputOptions } from '../shared/options.js';
-import { examples, exitCodeOption, outputOption, syncArgument } from './options.js';
+import { type Command, Option } from 'commander';
+import { durationArgument, examples, exitCodeOption, outputOption, syncArgument, timeArgument } from './options.js';
 
 export function registerStatus(program: Command): void {
   program
     .command('status')
-    .description('print the last pass’s report, from the cluster')
-    .argument('<namespace/name>', 'the TemporalSync', syncArgument)
+    .description('print how a package stands, from the cluster; with no name, list the packages')
+    .argument('[namespace/name]', 'the TemporalSync', syncArgument)
+    .option('--namespace <name>', 'list only the packages in this Kubernetes namespace')
+    .option('--watch', 'print it again whenever it changes')
+    .addOption(new Option('--wait', 'end with 0 once the live intent is Healthy, and with 1 once it is Degraded'))
+    .option('--timeout <duration>', 'with --wait, end with 1 after this long', durationArgument)
     .addOption(outputOption())
     .addOption(exitCodeOption())
-    .addHelpText('after', examples('status shop/shop', 'status shop/shop -o json'))
-    .action(async (sync: ReturnType<typeof syncArgument>, options: OutputOptions & ExitOptions) => {
-      const [{ openCluster }, { printReport }] = await Promise.all([
-        import('../../clients/kubernetes/index.js'),
-        import('../shared/print.js'),
-      ]);
-      const report = await (await openCluster(sync, { env: process.env })).readStatus();
-      if (!report) {
-        const message = `No pass of ${sync.namespace}/${sync.name} has reported to this cluster.`;
-        throw new InputError({ message, mend: 'Check the name and the kubeconfig’s context, or sync the package.' });
-      }
-      printReport(report, options);
-    });
+    .addHelpText('after', examples('status', 'status shop/shop --watch', 'status shop/shop --wait --timeout 1h'))
+    .action(async (sync, options) => (await import('../status/index.js')).showStatus(sync, options));
+}
+
+export function registerHistory(program: Command): void {
+  program
+    .command('history')
+    .description('print a package’s writes, rejected builds and commands, from the cluster')
+    .argument('<namespace/name>', 'the TemporalSync', syncArgument)
+    .option('--since <duration or time>', 'only what came after this, such as 2h or 2026-01-15T09:00:00Z', timeArgument)
+    .option('--worker <key>', 'only what is about this worker')
+    .addOption(outputOption())
+    .addHelpText('after', examples('history shop/shop', 'history shop/shop --since 24h --worker orders -o json'))
+    .action(async (sync, options) => (await import('../status/history.js')).showHistory(sync, options));
 }

@@ -109,7 +109,11 @@ function workerLines(worker: FoundWorker, connection: string | undefined, found:
     worker.deploymentName ?? (worker.key.includes('.') ? worker.key.replaceAll('.', '-') : undefined);
   return [
     ...(worker.annotated
-      ? ['migrate: true # keeps the unversioned Deployment running; remove it once the first version is Current']
+      ? [
+          'migrate: true # keeps the unversioned Deployment running; remove it once the first version is Current',
+          '# A new build takes all traffic at once. To ramp it instead, and back it out if it fails more than Current:',
+          '# rollout: {strategy: Progressive, steps: [{rampPercentage: 10, pauseDuration: 10m}], analysis: {}}',
+        ]
       : [
           '# Its pods are left alone, and its old versions are pruned. To run one Deployment per version instead,',
           `# annotate it with "${MARK.worker}: <this key>" and replace the next line with "migrate: true".`,

@@ -5,7 +5,8 @@ import type { KindName } from '../../core/kind.js';
 import type { Plan } from '../../core/plan.js';
 import type { Report, ReportItem } from '../../core/report.js';
 import { REASONS } from '../../kinds/reasons.js';
-import { perKind } from '../../kinds/registry.js';
+import { perKind, reportedRows } from '../../kinds/registry.js';
+import { healthOf, itemHealth } from './health.js';
 import { levelOf } from './phases.js';
 
 export type Run = Pick<Report, 'phase' | 'connections' | 'actions'> & { readonly now: number };
@@ -16,33 +17,36 @@ export function toReport(
   plan: Pick<Plan, 'subjects' | 'notes'>,
   { phase, now, connections, actions }: Run,
 ): Report {
-  const shown = (items: readonly Item[]) => items.map((item) => toReportItem(item, phase));
+  const { name, namespace, dryRun } = intent;
+  const shown = (items: readonly Item[]) => items.map((item) => toReportItem(item, phase, dryRun));
   const sections = perKind(({ type }) =>
     plan.subjects.filter((one) => one.type === type).map((one) => ({ ...one.summary, items: shown(one.items) })),
-  );
-  const notes = shown(plan.notes);
-  const outcome = outcomeOf([...Object.values(sections).flat(), { items: notes }].flatMap(({ items }) => items));
-  const { name, namespace, dryRun } = intent;
-  return {
-    format: 1,
-    name,
-    namespace,
-    phase,
-    dryRun,
-    time: formatTime(now),
-    outcome,
-    connections,
-    ...(sections as unknown as Pick<Report, KindName>),
-    notes,
-    actions,
-  };
+  ) as unknown as Pick<Report, KindName>;
+  const head = { format: 1, name, namespace, phase, dryRun, time: formatTime(now) } as const;
+  const body = { connections, ...sections, notes: shown(plan.notes), actions };
+  return { ...head, ...conclusionsOf({ ...head, ...body }), ...body };
 }
 
-function toReportItem(item: Item, phase: Report['phase']): ReportItem {
+/** What a report's items add up to. */
+export function conclusionsOf(report: Omit<Report, 'outcome' | 'health'>): Pick<Report, 'outcome' | 'health'> {
+  const items = [...reportedRows(report).flatMap(({ row }) => row.items), ...report.notes];
+  return { outcome: outcomeOf(items), health: healthOf(report) };
+}
+
+function toReportItem(item: Item, phase: Report['phase'], dryRun: boolean): ReportItem {
   const { reason, message, buildId, status, until, action } = item;
-  const { verdict } = REASONS[reason];
-  const when = until === undefined ? undefined : formatTime(until);
-  return { reason, verdict, level: levelOf(item, phase), message, buildId, status, until: when, action: action?.type };
+  const health = itemHealth(item, dryRun);
+  return {
+    reason,
+    verdict: REASONS[reason].verdict,
+    level: levelOf(item, phase),
+    message,
+    buildId,
+    status,
+    until: until === undefined ? undefined : formatTime(until),
+    action: action?.type,
+    health: health === 'Healthy' ? undefined : health,
+  };
 }
 
 function outcomeOf(items: readonly ReportItem[]): Report['outcome'] {

@@ -92,6 +92,7 @@ export function finalItem(settings: PhaseSettings, item: Item, subject: SubjectP
 export function levelOf(item: Item, phase: Report['phase']): Level {
   const { verdict, level = verdict === 'fail' ? 'error' : 'info' } = REASONS[item.reason];
   if (level !== 'error') return level;
+  if (phase === 'abort' && REASONS[item.reason].rejection) return 'warning';
   if (phase === 'prepare') return concernOf(item) === 'setup' && !REASONS[item.reason].unread ? 'error' : 'warning';
   return phase === 'sync' && concernOf(item) === 'cleanup' ? 'warning' : 'error';
 }

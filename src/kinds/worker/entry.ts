@@ -2,6 +2,7 @@ import * as z from 'zod';
 
 const kindRef = { apiVersion: z.string(), kind: z.string(), name: z.string() };
 const time = z.number();
+const ofAttempt = { buildId: z.string(), attempt: z.number() };
 
 /** What is needed to retire a worker once Git no longer describes it, and the decisions that outlive a pass. */
 export const workerEntrySchema = z.object({
@@ -55,6 +56,19 @@ export const workerEntrySchema = z.object({
   rejected: z
     .array(z.object({ buildId: z.string(), attempt: z.number(), why: z.string() }))
     .readonly()
+    .optional(),
+  /** The percentage of the highest step whose analysis and approval this attempt has behind it. */
+  passed: z.object({ ...ofAttempt, percentage: z.number() }).optional(),
+  /** What people have asked of this attempt. */
+  steering: z
+    .object({
+      ...ofAttempt,
+      /** `promote` ended the waits of the steps up to this percentage. */
+      promoted: z.number().optional(),
+      /** `promote --full` skips the steps that are left. */
+      full: z.literal(true).optional(),
+      pausedBy: z.string().optional(),
+    })
     .optional(),
   /** Builds with copies whose record we are deleting, so that the copies need not wait for `inactiveDelay`. */
   condemned: z.array(z.string()).readonly().optional(),

@@ -9,7 +9,13 @@ const amount = () => z.number().min(0);
 /** Percentages rise strictly. */
 const stepsSchema = () =>
   z
-    .array(z.object({ rampPercentage: z.number().gt(0).max(100), pauseDuration: amount() }))
+    .array(
+      z.object({
+        rampPercentage: z.number().gt(0).max(100),
+        pauseDuration: amount(),
+        approval: z.literal(true).optional(),
+      }),
+    )
     .refine((list) => list.every((step, index) => step.rampPercentage > (list[index - 1]?.rampPercentage ?? 0)));
 
 /** A gate or a check: a workflow, pinned to the new build, that must complete. */
@@ -21,6 +27,15 @@ const probeSchema = () =>
     input: z.unknown().optional(),
     /** A key, holding JSON, of an object that is read when the workflow starts. */
     inputFrom: z.object({ kind: z.enum(['ConfigMap', 'Secret']), name: z.string(), key: z.string() }).optional(),
+  });
+
+const analysisSchema = () =>
+  z.object({
+    minSamples: amount(),
+    /** In percentage points. */
+    maxFailureIncrease: amount(),
+    inconclusive: z.enum(['wait', 'proceed']).catch('wait'),
+    ignoreWorkflowTypes: z.array(z.string()),
   });
 
 export const sunsetSchema = () =>
@@ -40,6 +55,9 @@ export const rolloutSchema = () =>
     steps: stepsSchema(),
     gate: probeSchema().optional(),
     check: probeSchema().optional(),
+    analysis: analysisSchema().optional(),
+    /** The build whose approvals Git gives. */
+    approved: z.string().optional(),
     attempt: amount(),
     retiredQueues: z.array(z.string()),
   });
@@ -54,6 +72,7 @@ export const rollbackSchema = () =>
 
 export type Step = Parsed<typeof stepsSchema>[number];
 export type Probe = Parsed<typeof probeSchema>;
+export type Analysis = Parsed<typeof analysisSchema>;
 export type Sunset = Parsed<typeof sunsetSchema>;
 export type Rollout = Parsed<typeof rolloutSchema>;
 export type Rollback = Parsed<typeof rollbackSchema>;

@@ -1,6 +1,7 @@
 import { about, type Reason } from '../../core/reason.js';
 
 const warning = { level: 'warning' } as const;
+const suspended = { health: 'Suspended' } as const;
 
 export const WORKER_REASONS = {
   ...about('cleanup', {
@@ -31,6 +32,12 @@ export const WORKER_REASONS = {
       'A task queue still sends new work to a version that is no longer Current or Ramping.',
       'Describe the queue with the `temporal` CLI. If the queue is no longer used, list it in `rollout.retiredQueues`.',
       warning,
+    ],
+    'current-unpolled': [
+      'fail',
+      'Work waits for the Current version, and none of its workers polls.',
+      'Start its workers, or roll back. A sync only warns of it, because the sync may bring the fix.',
+      { health: 'Degraded' },
     ],
     'pinned-work': ['keep', 'Running workflows are pinned to it.', 'Let them end, or move them to another version.'],
     backlog: ['keep', 'Tasks are waiting for it.', 'Run a worker of that build until they are done.'],
@@ -183,10 +190,10 @@ export const WORKER_REASONS = {
       'Add it to `actAs` or `takeOverFrom`, or run `release`.',
     ],
     'claim-manager': ['change', 'We become the deployment’s manager.', undefined, { allowsCleanup: true }],
-    manual: ['keep', 'The strategy is `Manual`, so traffic is yours to move.'],
+    manual: ['keep', 'The strategy is `Manual`, so traffic is yours to move.', undefined, suspended],
     'restore-replica': ['change', 'The version is needed, and has no pods.'],
     'scale-up': ['change', 'The target grows to Current’s size before it takes traffic.'],
-    'target-paused': ['wait', 'Git sets the target’s replicas to 0, so it takes no traffic.'],
+    'target-paused': ['wait', 'Git sets the target’s replicas to 0, so it takes no traffic.', undefined, suspended],
     'awaiting-target': [
       'wait',
       'The target’s pods are not Ready, or it does not poll every queue yet.',
@@ -203,11 +210,30 @@ export const WORKER_REASONS = {
     'probe-running': ['wait', 'A gate or check is running.', undefined, { awaits: 'probe' }],
     rejected: [
       'fail',
-      'A gate or check failed, so the build takes no traffic.',
+      'A gate, a check or the analysis failed, or someone ran `abort`, so the build takes no traffic.',
       'Commit another build, revert, or raise `rollout.attempt`.',
+      { rejection: true, health: 'Degraded' },
     ],
     ramp: ['change', 'The target takes the next step’s share of new work.'],
     pausing: ['wait', 'A step’s pause has not passed.', undefined, { awaits: 'ramp' }],
+    'lower-ramp': [
+      'change',
+      'The ramp is above Git’s highest step, or above a step that has no record of having passed.',
+    ],
+    analysis: ['keep', 'The figures of the present step’s analysis.'],
+    'analysis-inconclusive': [
+      'wait',
+      'A step’s pause has passed, and the analysis has neither passed nor rejected the build.',
+      'Wait for more traffic, or run `promote`. For a worker with little traffic, set `inconclusive: proceed`.',
+      { ...warning, awaits: 'ramp' },
+    ],
+    'awaiting-approval': [
+      'wait',
+      'A step waits for a person.',
+      'Run `promote` or `abort`, or set `rollout.approved`.',
+      { ...suspended, awaits: 'ramp' },
+    ],
+    paused: ['wait', 'Someone ran `pause`.', 'Run `resume`, `promote` or `abort`.', { ...suspended, awaits: 'ramp' }],
     promote: ['change', 'The target becomes Current.'],
     rollback: ['change', 'Traffic goes back to an earlier version.'],
     propagating: ['wait', 'A queue has not yet followed the routing change.', undefined, { awaits: 'settling' }],

@@ -133,7 +133,13 @@ function decode({ parse, damaged, common }: StoredIntent): Partial<Intent> {
 export const stored: KindStorage<'workers'> = {
   entry: workerEntrySchema,
   inEveryLedger: true,
-  isGuard: (entry) => entry.leftAt !== undefined && (entry.quietSince ?? entry.missingSince) !== undefined,
+  isGuard: (entry) =>
+    entry.steering?.pausedBy !== undefined ||
+    (entry.leftAt !== undefined && (entry.quietSince ?? entry.missingSince) !== undefined),
+  features: {
+    analysis: ({ workers }) => workers.some(({ routing }) => routing?.rollout.analysis),
+    approval: ({ workers }) => workers.some(({ routing }) => routing?.rollout.steps.some(({ approval }) => approval)),
+  },
   outlastsTeardown: (entry) => !entry.namespaceDeleted,
   encode,
   decode,

@@ -2,6 +2,16 @@ import * as z from 'zod';
 import type { Parsed } from '../../core/schema-fields.js';
 import { countField, listField, textField } from '../../core/schema-fields.js';
 
+const figures = (description: string) =>
+  z
+    .object({
+      runs: countField('The runs that met the build during the step.'),
+      failedWorkflows: countField('Those that failed or timed out.'),
+      failingTasks: countField('Those whose workflow task is being retried.'),
+      failingActivities: countField('Those with an activity that is being retried.'),
+    })
+    .describe(description);
+
 /** Public: part of the JSON report. It is built on demand, because only `npm run generate` needs more than its type. */
 export const summarySchema = () =>
   z.object({
@@ -40,14 +50,26 @@ export const summarySchema = () =>
           z.object({
             rampPercentage: z.number().describe('The share of new work.'),
             pauseDuration: z.number().describe('In milliseconds.'),
+            approval: z.literal(true).optional().describe('Set if it needs an approval.'),
           }),
           'Empty for all at once.',
         ),
         gate: textField('The gate’s workflow type.').optional(),
         check: textField('The check’s workflow type.').optional(),
+        analysis: z.literal(true).optional().describe('Set if each step is analysed.'),
       })
       .optional()
       .describe('The way from Current to the target.'),
+    analysis: z
+      .object({
+        verdict: z.enum(['passing', 'inconclusive', 'rejected']).describe('What the figures amount to so far.'),
+        candidate: figures('The new build’s figures.'),
+        current: figures('Current’s figures.'),
+        workflowIds: listField(z.string(), 'A few of the new build’s runs that failed or are failing.'),
+        unseen: listField(z.string(), 'The signals that the server does not give.'),
+      })
+      .optional()
+      .describe('The analysis of the present step.'),
   });
 
 export type WorkerSummary = Parsed<typeof summarySchema>;
@@ -55,3 +77,4 @@ export type WorkerSummary = Parsed<typeof summarySchema>;
 export type Hold = NonNullable<WorkerSummary['hold']>;
 /** The way from Current to the target. */
 export type Move = NonNullable<WorkerSummary['move']>;
+export type AnalysisSummary = NonNullable<WorkerSummary['analysis']>;

@@ -107,7 +107,12 @@ export interface OrphanRule {
 }
 
 /** What a person asked for in place of Git's routing. */
-export type Emergency = EmergencyRollback | EmergencyRelease;
+export type Emergency = EmergencyRollback | EmergencyRelease | Steering;
+
+/** The command is in the ledger by now. The pass moves the traffic at once, and does nothing else. */
+export interface Steering extends ForWorker {
+  readonly type: 'promote' | 'pause' | 'resume' | 'abort';
+}
 
 export interface EmergencyRollback extends Pick<Hold, 'by' | 'since'>, ForWorker {
   readonly type: 'rollback';
@@ -125,8 +130,8 @@ export interface EmergencyRelease extends ForWorker {
 }
 
 interface ForWorker {
-  /** The key of the one worker that a pass runs it for. */
-  readonly worker?: string;
+  /** The keys of the workers that a pass runs it for. */
+  readonly workers?: readonly string[];
 }
 
 export interface ManagedWorker<R> {

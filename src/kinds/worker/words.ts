@@ -6,9 +6,15 @@ export function describeHold({ buildId, by, since }: Hold): string {
 }
 
 /** Such as `gate Smoke → 10% for 5m → Current`. */
-export function describeSteps({ gate, steps, check }: Move): string {
-  const ramps = steps.map((step) => `${step.rampPercentage}% for ${formatDuration(step.pauseDuration)}`);
+export function describeSteps({ gate, steps, check, analysis }: Move): string {
+  const ramps = steps.map(
+    (step) => `${step.rampPercentage}% for ${formatDuration(step.pauseDuration)}${step.approval ? ' → approval' : ''}`,
+  );
   const way = [...(gate === undefined ? [] : [`gate ${gate}`]), ...ramps];
   const checked = check !== undefined && steps.length > 0 ? `, with check ${check} after each step` : '';
-  return [...way, steps.length > 0 ? 'Current' : 'Current, all at once'].join(' → ') + checked;
+  return (
+    [...way, steps.length > 0 ? 'Current' : 'Current, all at once'].join(' → ') +
+    checked +
+    (analysis ? ', with analysis' : '')
+  );
 }

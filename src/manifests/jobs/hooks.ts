@@ -16,6 +16,9 @@ const SWEEP_TIMEOUT = HOUR;
 /** For the image pull, and for a pass that timed out to say why. */
 const MARGIN = 2 * MINUTE;
 
+/** The status ConfigMap gives the Application its health. A CronJob's would hide that, and flaps while a sweep runs. */
+const IGNORE_HEALTH = { 'argocd.argoproj.io/ignore-healthcheck': 'true' };
+
 /** Adds the edits that the Jobs need to `changes`, and gives what turns the edited resources into the output. */
 export function emitHooks(pkg: Package<Resource>, changes: Changes): (resources: readonly Resource[]) => Resource[] {
   const { intent, jobs, stored } = pkg;
@@ -55,7 +58,7 @@ export function emitHooks(pkg: Package<Resource>, changes: Changes): (resources:
     {
       apiVersion: 'batch/v1',
       kind: 'CronJob',
-      metadata: metadata('sweep', wave(sweepWave)),
+      metadata: metadata('sweep', { ...wave(sweepWave), ...IGNORE_HEALTH }),
       spec: {
         schedule: jobs.schedule,
         concurrencyPolicy: 'Forbid',

@@ -1,11 +1,11 @@
 import jsonPatch, { type Operation } from 'fast-json-patch';
 import type { Intent } from '../../core/intent.js';
-import { CREDENTIALS_VARIABLE, LABEL, partName, shortHash } from '../../core/names.js';
+import { COMMIT_VARIABLE, CREDENTIALS_VARIABLE, LABEL, partName, shortHash } from '../../core/names.js';
 import type { Package } from '../../core/package.js';
 import type { Phase } from '../../core/plan.js';
 import { InputError } from '../../core/problem.js';
 import { KINDS } from '../../kinds/registry.js';
-import { deepCopy, type Mapping, problemAt, type Resource } from '../krm/index.js';
+import { deepCopy, type Mapping, problemAt, type Resource, valueAt } from '../krm/index.js';
 
 const CREDENTIALS = '/var/run/temporal-gitops';
 
@@ -39,7 +39,7 @@ export function podTemplate(pkg: Package<Resource>, phase: Phase, moreArgs: read
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
     terminationMessagePolicy: 'FallbackToLogsOnError',
   };
-  return patched(pkg, {
+  const template = patched(pkg, {
     metadata: {
       labels: {
         'app.kubernetes.io/name': 'temporal-gitops',
@@ -59,6 +59,16 @@ export function podTemplate(pkg: Package<Resource>, phase: Phase, moreArgs: read
       ),
     },
   });
+  const isHook = jobs.engine === 'argocd' && phase !== 'sweep';
+  return isHook && jobs.commit ? withVariable(template, COMMIT_VARIABLE, jobs.commit) : template;
+}
+
+/** Added after the user's patches, whose paths count the variables. */
+function withVariable(template: Mapping, name: string, value: string): Mapping {
+  const containers = valueAt(template, ['spec', 'containers']);
+  const ours = (Array.isArray(containers) ? containers : []).find((one) => one.name === 'temporal-gitops');
+  ours?.env?.push({ name, value });
+  return template;
 }
 
 /** A pod waits for the Secrets that every pass needs. One that only some step needs must not hold up the rest. */

@@ -12,6 +12,8 @@ import { checkDerived, checkKinds } from './typos.js';
 interface ReadOptions {
   /** Where resources that name no Kubernetes namespace go. */
   readonly namespace?: string | undefined;
+  /** The commit that is rendered, where the engine tells it. */
+  readonly commit?: string | undefined;
   /** A KRM function's config, which may be the `TemporalSync`. */
   readonly functionConfig?: Resource | undefined;
 }
@@ -54,7 +56,13 @@ export function readIntent(resources: readonly Resource[], options: ReadOptions 
     resources,
     sync,
     stored: { text, digest: digestOf(text) },
-    jobs: { image: spec.image, engine: spec.engine, schedule: spec.schedule, patches: spec.jobPatches ?? [] },
+    jobs: {
+      image: spec.image,
+      engine: spec.engine,
+      schedule: spec.schedule,
+      patches: spec.jobPatches ?? [],
+      commit: options.commit,
+    },
     find: context.find,
   };
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { isCountable } from '../../core/names.js';
 import { says } from './validate.js';
 
 export const text = z.string().min(1);
@@ -63,6 +64,17 @@ function serverName(base: z.ZodString) {
 }
 
 export const temporalNamespace = serverName(z.string());
+
+/** It goes into queries. */
+export const workflowType = z
+  .string()
+  .refine(
+    isCountable,
+    says(
+      'is empty, too long, or holds a quote, a backslash or an invisible character.',
+      'Write the workflow type as Temporal shows it.',
+    ),
+  );
 
 export const deploymentName = serverName(z.string()).refine(
   (name) => !/[.:]/.test(name),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { buildId, deploymentName, isExactJson, keyRef, temporalNamespace, text } from './fields.js';
+import { buildId, deploymentName, isExactJson, keyRef, temporalNamespace, text, workflowType } from './fields.js';
 import { duration, says } from './validate.js';
 
 // Every field is optional here, because an entry is laid over `defaults`. policy.ts fills in what both leave out.
@@ -9,12 +9,31 @@ const stepSchema = z.strictObject({
   pauseDuration: duration.describe('The least time to stay at this share.'),
 });
 
-const steps = z.array(stepSchema).superRefine((list, context) => {
+const rolloutStepSchema = stepSchema.extend({
+  approval: z.boolean().optional().describe('After its pause, it waits for `promote` or `approved`. Default: `false`.'),
+});
+
+function checkRising(list: readonly { readonly rampPercentage: number }[], context: z.RefinementCtx): void {
   list.forEach(({ rampPercentage }, index) => {
     if (rampPercentage > (list[index - 1]?.rampPercentage ?? -Infinity)) return;
     const { error } = says('is not above the step before.', 'Make the percentages rise.');
     context.addIssue({ code: 'custom', path: [index, 'rampPercentage'], message: error });
   });
+}
+
+const analysisSchema = z.strictObject({
+  minSamples: z.int().min(1).default(20).describe('How many runs the new build needs in each step to pass it.'),
+  maxFailureIncrease: z
+    .number()
+    .min(0)
+    .lt(100)
+    .default(5)
+    .describe('By how many percentage points its failure rate may exceed Current’s.'),
+  inconclusive: z
+    .enum(['wait', 'proceed'])
+    .default('wait')
+    .describe('What a step does if its pause ends with the build neither passed nor rejected.'),
+  ignoreWorkflowTypes: z.array(workflowType).default([]).describe('Workflow types that are left out for both builds.'),
 });
 
 const probeSchema = z
@@ -48,11 +67,21 @@ const rolloutSchema = z.strictObject({
     .enum(['Manual', 'AllAtOnce', 'Progressive'])
     .optional()
     .describe('How traffic moves to a new build. Under `Manual` it is yours to move. Default: `AllAtOnce`.'),
-  steps: steps.optional().describe('The ramp of a `Progressive` rollout. Percentages must rise.'),
+  steps: z
+    .array(rolloutStepSchema)
+    .superRefine(checkRising)
+    .optional()
+    .describe('The ramp of a `Progressive` rollout. Percentages must rise.'),
+  approved: buildId.optional().describe('The build that needs no `promote` at the steps with `approval`.'),
+  analysis: analysisSchema
+    .nullish()
+    .describe(
+      'Compares the new build’s failures with Current’s all through each step. `{}` takes the defaults, and `null` undoes a default.',
+    ),
   gate: probeSchema.nullish().describe('A workflow that must pass before any traffic. `null` undoes a default.'),
   check: probeSchema.nullish().describe('A workflow that must pass at the end of each step. `null` undoes a default.'),
   attempt: z.int().min(1).optional().describe('Raise it to try a rejected build again. Default: `1`.'),
-  retiredQueues: z.array(text).optional().describe('Task queues that the new build drops on purpose.'),
+  retiredQueues: z.array(text).optional().describe('Task queues (globs) that the new build drops on purpose.'),
 });
 
 const rollbackSchema = z.strictObject({
@@ -60,7 +89,11 @@ const rollbackSchema = z.strictObject({
     .enum(['AllAtOnce', 'Progressive', 'SameAsRollout'])
     .optional()
     .describe('How traffic moves back to an earlier build. No gate or check runs. Default: `AllAtOnce`.'),
-  steps: steps.optional().describe('The ramp of a `Progressive` rollback. Percentages must rise.'),
+  steps: z
+    .array(stepSchema)
+    .superRefine(checkRising)
+    .optional()
+    .describe('The ramp of a `Progressive` rollback. Percentages must rise.'),
   maxVersionAge: duration
     .optional()
     .describe(

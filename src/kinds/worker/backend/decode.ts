@@ -34,7 +34,7 @@ function required<T>(value: T | null | undefined, what: string): T {
 }
 
 /** Older servers send only the text form, `<deployment>.<build>`. */
-function buildOf(
+export function buildOf(
   version: temporal.api.deployment.v1.IWorkerDeploymentVersion | null | undefined,
   text: string | null | undefined,
 ): Build | undefined {

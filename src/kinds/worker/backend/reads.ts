@@ -8,6 +8,7 @@ import type { Fact, Read, Scope } from '../../../core/facts.js';
 import type { Backend } from '../../../core/ports.js';
 import type { Queue, QueueRef, WorkerReads } from '../facts.js';
 import { backlogOf, deploymentOf, drainedAtOf, QUEUE_TYPES, queueOf, runOf, versionQueuesOf } from './decode.js';
+import { sampler } from './samples.js';
 
 type Answered = Exclude<keyof WorkerReads, 'clock'>;
 
@@ -29,6 +30,7 @@ function pollTimes({ pollers }: Queue): number[] {
 /** `now` is the clock that the planner is given. */
 export function workerReader(connections: Connections, now: () => number): Backend<Read<keyof WorkerReads>>['read'] {
   const countPinned = pinnedCounter(connections);
+  const sample = sampler(connections);
   const clock = new ServerClock(now);
 
   function describeQueue(read: Scope & QueueRef, reportStats = false) {
@@ -77,6 +79,8 @@ export function workerReader(connections: Connections, now: () => number): Backe
         return describeQueue(read, true).then(backlogOf);
       case 'pinned':
         return countPinned(read);
+      case 'samples':
+        return sample(read);
       case 'unpinned':
         return countUnpinned(connections, read, read.queue);
       case 'running':

@@ -74,10 +74,13 @@ export function sunsetOf({ problems }: Context, { fields: { sunset = {} }, at }:
 
 export function routingOf(context: Context, entry: Entry): Routing {
   const { rollout = {}, rollback = {} } = entry.fields;
+  const steps = stepsOf(context, entry, 'rollout');
   const routing: Routing = {
     rollout: {
       strategy: rollout.strategy ?? 'AllAtOnce',
-      steps: stepsOf(context, entry, 'rollout'),
+      steps,
+      analysis: (steps.length > 0 && rollout.analysis) || undefined,
+      approved: steps.some(({ approval }) => approval) ? rollout.approved : undefined,
       gate: probeOf(context, entry, 'gate'),
       check: probeOf(context, entry, 'check'),
       attempt: rollout.attempt ?? 1,
@@ -93,6 +96,14 @@ export function routingOf(context: Context, entry: Entry): Routing {
   if (routing.rollout.strategy === 'AllAtOnce' && entry.own.rollout?.check) {
     const mend = 'Set strategy: Progressive, or make it the gate.';
     context.warnings.push(entry.at(['rollout', 'check'], 'never runs, because the rollout has no steps.', mend));
+  }
+  if (steps.length === 0 && entry.own.rollout?.analysis) {
+    const mend = 'Set strategy: Progressive, and add steps.';
+    context.warnings.push(entry.at(['rollout', 'analysis'], 'never runs, because the rollout has no steps.', mend));
+  }
+  if (entry.own.rollout?.approved !== undefined && routing.rollout.approved === undefined) {
+    const mend = 'Set approval: true on a step, or remove it.';
+    context.warnings.push(entry.at(['rollout', 'approved'], 'has no effect, because no step needs an approval.', mend));
   }
   const [forth, back] = [lengthOf(routing.rollout.steps), lengthOf(routing.rollback.steps)];
   if (back > forth && rollback.maxVersionAge !== 0) {
@@ -111,7 +122,7 @@ function stepsOf({ problems, warnings }: Context, { own, fields, at }: Entry, mo
   if (strategy === 'Progressive') {
     const mend = 'Add steps, such as [{rampPercentage: 10, pauseDuration: 5m}].';
     if (steps.length === 0) problems.push(at([move, 'strategy'], 'is Progressive, but there are no steps.', mend));
-    return steps;
+    return steps.map((step) => ({ ...step, approval: ('approval' in step && step.approval === true) || undefined }));
   }
   // Inherited steps are no surprise to an entry that picks another strategy.
   const isInherited = own[move]?.steps === undefined && strategy !== undefined;

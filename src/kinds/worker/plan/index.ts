@@ -5,6 +5,7 @@ import type { SubjectPlan } from '../../../core/plan.js';
 import type { Proof } from '../../../core/proof.js';
 import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
 import type { WorkerEntry } from '../entry.js';
+import { workerReason } from '../reasons.js';
 import type { WorkerSummary } from '../summary.js';
 import { hasMoved, missingNamesake } from './address.js';
 import { abandonedRecords } from './history.js';
@@ -20,6 +21,7 @@ import { planEmergency } from './rollout/emergency.js';
 import { planRouting, rolloutUnreadable } from './rollout/index.js';
 import { watchIdentity } from './rollout/shared-identity.js';
 import { serverWarnings } from './server-warnings.js';
+import { checkServing } from './serving.js';
 import { servingBuild, type WorkerState } from './state.js';
 import { entryOf, isSamePlace, orphanRuleFor, refOf, routes, type Subject } from './subjects.js';
 import { isDeclaredNamespace, unknownNamespace } from './unknown-namespace.js';
@@ -59,7 +61,9 @@ function planInGit(context: Context, subject: Subject): Outcome {
   if (state.found === 'no-namespace' && !isDeclaredNamespace(context.intent, temporalNamespace)) {
     return { items: [unknownNamespace(temporalNamespace, subject.server)] };
   }
-  if (emergency) return { items: [planEmergency(state, emergency)], summary: summaryOf(state) };
+  if (emergency?.type === 'rollback' || emergency?.type === 'release')
+    return { items: [planEmergency(state, emergency)], summary: summaryOf(state) };
+  if (emergency) return planRoutingAlone(state);
 
   const versions = planVersions(state);
   const routing = planRouting(state);
@@ -70,6 +74,10 @@ function planInGit(context: Context, subject: Subject): Outcome {
           (message) => [unreadable(message)],
         )
       : [];
+  const serving = catchMissingFact(
+    () => checkServing(state),
+    (message) => (routing.items.some((item) => workerReason(item)?.unread) ? [] : [unreadable(message)]),
+  );
   const former = planFormerResource(state);
   const identity = watchIdentity(state, routing.items);
   const memory = { ...versions.memory, ...routing.memory, ...former.memory, ...identity.memory };
@@ -79,14 +87,26 @@ function planInGit(context: Context, subject: Subject): Outcome {
       ...migration,
       ...planManager(state),
       ...routing.items,
+      ...serving,
       ...versions.items,
       ...staleAttachments(state),
       ...former.items,
       ...identity.items,
     ],
     edits: state.found === 'no-namespace' && state.copies.every(({ buildId }) => buildId === state.target) ? [] : edits,
-    summary: { ...summaryOf(state), move: routing.move },
+    summary: { ...summaryOf(state), move: routing.move, analysis: routing.analysis },
     nearCap: versions.nearCap,
+  };
+}
+
+/** For a person who steers a rollout, and should not wait for cleanup. */
+function planRoutingAlone(state: WorkerState): Outcome {
+  const { items, memory, move, analysis } = planRouting(state);
+  const entry = state.entry && { ...state.entry, ...memory, ...watchIdentity(state, items).memory };
+  return {
+    items: [...planManager(state), ...items],
+    edits: entry && state.found === 'deployment' ? [{ table: 'workers', key: state.id, entry }] : [],
+    summary: { ...summaryOf(state), move, analysis },
   };
 }
 
@@ -209,8 +229,16 @@ function remember(state: WorkerState, memory: Partial<WorkerEntry>): LedgerEdit 
 
 /** What was known of a deployment stays known while Temporal does not show it. */
 function whileMissing({ context, entry, origin }: WorkerState): Partial<WorkerEntry> {
-  const { createdAt, abandoned, rejected, rollback, builds, namespaceDeleted } = entry ?? {};
-  const known = { createdAt, abandoned, rejected, rollback, missingSince: entry?.missingSince ?? context.now };
+  const { createdAt, abandoned, rejected, rollback, passed, steering, builds, namespaceDeleted } = entry ?? {};
+  const known = {
+    createdAt,
+    abandoned,
+    rejected,
+    rollback,
+    passed,
+    steering,
+    missingSince: entry?.missingSince ?? context.now,
+  };
   return origin === 'git' ? known : { ...known, builds, namespaceDeleted };
 }
 

@@ -3,7 +3,7 @@ import type { Item } from '../../../core/item.js';
 import type { Hold } from '../summary.js';
 import type { Worker } from '../types.js';
 import { describeHold } from '../words.js';
-import { routingWrite, type WorkerState } from './state.js';
+import { commandFor, routingWrite, type WorkerState } from './state.js';
 import { routes } from './subjects.js';
 
 /** Whether we may write to a deployment, and as whom. */
@@ -47,7 +47,7 @@ export function authorityOf(worker: Worker, identity: string, manager: string | 
 export function planManager(state: WorkerState): Item[] {
   const { claim, emergency } = state.authority;
   if (state.worker.follower || state.found !== 'deployment') return [];
-  if (emergency) return [{ reason: 'cleanup-held', message: explainHold(state) }];
+  if (emergency) return [{ reason: 'cleanup-held', message: explainHold(state), health: 'Suspended' }];
   if (claim === undefined) return [];
   const before = state.deployment.manager ? `, in place of ${state.deployment.manager}` : '';
   const message = claim
@@ -58,11 +58,10 @@ export function planManager(state: WorkerState): Item[] {
   ];
 }
 
-export function explainHold({ authority, worker, origin, context }: WorkerState): string {
-  const { intent } = context;
-  const place = origin === 'git' && context.cluster ? `--intent ${intent.namespace}/${intent.name}` : 'PATH';
+export function explainHold(state: WorkerState): string {
+  const { authority, origin } = state;
   const when = origin === 'git' ? 'Once Git is right' : 'On a commit that still has it';
   return authority.emergency
-    ? `${describeHold(authority.emergency)} ${when}, run "temporal-gitops release ${worker.key} ${place}".`
+    ? `${describeHold(authority.emergency)} ${when}, run ${commandFor(state, 'release')}.`
     : `The manager identity is ${authority.heldBy}. If that manager is gone, list it in takeOverFrom; to act under it, in actAs.`;
 }

@@ -22,7 +22,7 @@ export const planner: KindPlanner<'workers'> = {
   // Those that route go first, so that a revert never waits for other workers' cleanup.
   choose: (rows, { emergency }) =>
     rows
-      .filter(({ spec }) => !emergency || emergency.worker === spec?.key)
+      .filter(({ spec }) => !emergency || emergency.workers?.includes(spec?.key ?? ''))
       .toSorted((a, b) => Number(!a.spec?.routing) - Number(!b.spec?.routing)),
   plan(context, row) {
     const subject = subjectOf(context, row);

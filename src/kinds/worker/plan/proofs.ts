@@ -1,4 +1,5 @@
 import type { Read } from '../../../core/facts.js';
+import { matchesGlob } from '../../../core/glob.js';
 import type { Item } from '../../../core/item.js';
 import { isCountable } from '../../../core/names.js';
 import { type Evidence, type Proof, showsGone, showsIdle } from '../../../core/proof.js';
@@ -54,7 +55,10 @@ export function routesTo({ ref }: WorkerState, { current, ramp }: Queue, buildId
 }
 
 export function isRetiredQueue({ worker, entry, origin }: WorkerState, { queue }: QueueRef): boolean {
-  return (origin === 'git' ? worker.routing?.rollout : entry)?.retiredQueues?.includes(queue) ?? false;
+  return (
+    (origin === 'git' ? worker.routing?.rollout : entry)?.retiredQueues?.some((glob) => matchesGlob(glob, queue)) ??
+    false
+  );
 }
 
 function notRouted(state: WorkerState, buildId: string, queue: QueueRef): Evidence {

@@ -49,3 +49,9 @@ export function servingBuild({ deployment }: WorkerState): string | undefined {
 export function routingWrite({ ref, authority, deployment }: WorkerState) {
   return { ...ref, identity: authority.identity, conflictToken: deployment.conflictToken };
 }
+
+/** The command line that runs a command on this worker, in quotes. */
+export function commandFor({ worker, origin, context: { cluster, intent } }: WorkerState, command: string): string {
+  const place = origin === 'git' && cluster ? `--intent ${intent.namespace}/${intent.name}` : 'PATH';
+  return `"temporal-gitops ${command} ${worker.key} ${place}"`;
+}

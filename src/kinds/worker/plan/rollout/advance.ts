@@ -1,61 +1,167 @@
-import { formatTime } from '../../../../core/duration.js';
+import { formatTime, MINUTE, SECOND } from '../../../../core/duration.js';
 import type { Item } from '../../../../core/item.js';
+import { catchMissingFact } from '../../../../core/require-fact.js';
 import { serverNow } from '../../../../core/server-time.js';
-import type { Rollout } from '../../policies.js';
+import type { WorkerEntry } from '../../entry.js';
+import type { Rollout, Step } from '../../policies.js';
 import { workerReason } from '../../reasons.js';
-import type { Move } from '../../summary.js';
+import type { AnalysisSummary, Move } from '../../summary.js';
 import { hasPassed } from '../server-time.js';
-import { routingWrite, servingBuild, versionOf, type WorkerState } from '../state.js';
+import { commandFor, routingWrite, servingBuild, versionOf, type WorkerState } from '../state.js';
+import type { Analysed } from './analysis.js';
+import { analyse } from './analysis.js';
 import { advanceStage, checkOf, failureAmong, gateOf, runsOf, type Stage } from './probes.js';
 import { readinessOf } from './readiness.js';
 import { leftBehind } from './rollback.js';
+import { recordsOf } from './steering.js';
 
 /** The server stores a percentage as a 32-bit float. */
 const EPSILON = 1e-4;
+/** How often a pass that waits in a step looks again, with an analysis and without one. */
+const RECHECK = { analysis: 10 * SECOND, person: MINUTE };
 
-/** The next step from Current to the target, derived from live state alone; or why the target is rejected. */
-export function advance(
-  state: WorkerState,
-  target: string,
-  move: Move,
-  rollout: Rollout,
-): Item | { readonly rejected: string } {
+export interface Advance {
+  readonly items: readonly Item[];
+  /** Why the target is rejected, if it is. */
+  readonly rejected?: string | undefined;
+  /** The percentage of a step that now has its analysis and its approval behind it. */
+  readonly passed?: number | undefined;
+  readonly analysis?: AnalysisSummary | undefined;
+}
+
+/** Where a move to the target stands. */
+interface Position {
+  readonly state: WorkerState;
+  readonly target: string;
+  readonly move: Move;
+  readonly rollout: Rollout;
+  readonly steering: WorkerEntry['steering'];
+  /** The percentage up to which steps have passed, by their own record or by `promote`. */
+  readonly cleared: number;
+  /** The index of the highest step that the ramp has reached, or -1. */
+  readonly reached: number;
+}
+
+/** The next step from Current to the target. The live ramp says where it stands, and each proof has a record of its own. */
+export function advance(state: WorkerState, target: string, move: Move, rollout: Rollout): Advance {
   const { ramp, rampChangedAt } = state.deployment;
   const goingBack = move.kind === 'rollback';
   const gate = goingBack ? undefined : gateOf(rollout);
   const checks = move.steps.map(({ rampPercentage }) => (goingBack ? undefined : checkOf(rollout, rampPercentage)));
   // Every stage is read, so that a build rejected at a later step is not ramped again after the ledger is lost.
-  const runs = runsOf(
-    state,
-    target,
-    rollout.attempt,
-    [gate, ...checks].filter((stage) => stage !== undefined),
-  );
+  const stages = [gate, ...checks].filter((stage) => stage !== undefined);
+  const runs = runsOf(state, target, rollout.attempt, stages);
   const rejected = failureAmong(runs);
-  if (rejected) return { rejected };
+  if (rejected) return { items: [], rejected };
+
+  const { passed, steering } = recordsOf(state.entry, target, rollout.attempt, ramp !== undefined);
+  const cleared = steering?.full ? 100 : Math.max(passed?.percentage ?? 0, steering?.promoted ?? 0);
+  const reached = move.steps.findLastIndex(({ rampPercentage }) => rampPercentage <= (ramp?.percentage ?? 0) + EPSILON);
+  const position = { state, target, move, rollout, steering, cleared, reached: ramp ? reached : -1 };
+  const lowering = goingBack || steering?.full ? undefined : lowerRamp(position);
+  if (lowering) return { items: [lowering] };
+
+  const step = move.steps[position.reached];
+  const analysed = step && analysisOf(position, step);
+  const analysis = analysed?.summary;
+  if (analysed?.summary.verdict === 'rejected') {
+    const why = `at ${ramp?.percentage}% it failed more often than Current, by over ${rollout.analysis?.maxFailureIncrease} points. There were ${analysed.figures}`;
+    return { items: [], rejected: why, analysis };
+  }
+  const notes: Item[] = analysed
+    ? [{ reason: 'analysis', message: `In this step there have been ${analysed.figures}.` }]
+    : [];
+  const waitFor = (item: Item): Advance => {
+    const recheckAfter = analysed ? RECHECK.analysis : item.until === undefined ? RECHECK.person : undefined;
+    return { items: [{ ...item, recheckAfter }, ...notes], analysis };
+  };
+  if (steering?.pausedBy !== undefined) {
+    const message = `${steering.pausedBy} paused it with ${target} at ${ramp?.percentage ?? 0}%. To go on, run ${commandFor(state, 'resume')}.`;
+    return waitFor({ reason: 'paused', message });
+  }
 
   const pass = (stage: Stage | undefined, since: number): Item | undefined => {
     const item = stage && advanceStage(state, target, stage, runs, since);
     if (!item || workerReason(item)?.awaits === 'probe') return item;
     return readinessOf(state, target, { goingBack, fullSize: false }).blocker ?? item;
   };
-  const reached = ramp
-    ? move.steps.findLastIndex(({ rampPercentage }) => rampPercentage <= ramp.percentage + EPSILON)
-    : -1;
   // A ramp shows where the rollout stands, but not that it got there properly: someone may have set it by hand.
   const version = versionOf(state, target);
   const begun = Math.max(version?.createdAt ?? 0, version?.deactivatedAt ?? 0);
-  for (const stage of [gate, ...checks.slice(0, Math.max(0, reached))]) {
+  for (const stage of [gate, ...checks.slice(0, Math.max(0, position.reached))]) {
     const pending = pass(stage, begun);
-    if (pending) return pending;
+    if (pending) return { items: [pending, ...notes], analysis };
   }
-  const step = move.steps[reached];
-  if (step && ramp) {
-    const until = (rampChangedAt ?? serverNow(state.context, state.ref)) + step.pauseDuration;
-    const message = `${target} takes ${ramp.percentage}% until at least ${formatTime(until)}.`;
-    if (!hasPassed(state, until)) return { reason: 'pausing', message, until };
+  const wait = step && waitOf(position, step, analysed);
+  if (wait) return waitFor(wait);
+  const next =
+    pass(checks[position.reached], rampChangedAt ?? 0) ??
+    shift(state, target, move, steering?.full ? move.steps.length : position.reached + 1);
+  const doubt = analysed?.doubt === undefined ? '' : ` The analysis was inconclusive, because ${analysed.doubt}.`;
+  return {
+    items: [{ ...next, message: next.message + doubt }, ...notes],
+    passed: step && needsRecord(move, step) ? step.rampPercentage : undefined,
+    analysis,
+  };
+}
+
+function needsRecord(move: Move, step: Step): boolean {
+  return move.analysis === true || step.approval === true;
+}
+
+function isPromoted({ steering }: Position, step: Step): boolean {
+  return steering?.full === true || step.rampPercentage <= (steering?.promoted ?? 0) + EPSILON;
+}
+
+/** The ramp stays at or below Git's highest step, and at or below the first step that lacks its analysis or approval. */
+function lowerRamp({ state, target, move, cleared }: Position): Item | undefined {
+  const { ramp } = state.deployment;
+  const unproven = move.steps.find((step) => needsRecord(move, step) && step.rampPercentage > cleared + EPSILON);
+  const percentage = (unproven ?? move.steps.at(-1))?.rampPercentage;
+  if (!ramp || percentage === undefined || ramp.percentage <= percentage + EPSILON) return undefined;
+  const isLast = unproven === undefined || unproven === move.steps.at(-1);
+  // A pass stores the entry before it writes, so only a plan that was given no ledger stops here.
+  if (!isLast && state.entry?.createdAt === undefined) {
+    return {
+      reason: 'pausing',
+      message: `${target} takes ${ramp.percentage}%. Only the ledger says which steps it has passed.`,
+    };
   }
-  return pass(checks[reached], rampChangedAt ?? 0) ?? shift(state, target, move, reached + 1);
+  const why = isLast ? 'that is the highest step in Git' : 'there is no record that it passed that step';
+  return {
+    reason: 'lower-ramp',
+    message: `Lowers the ramp to ${target} from ${ramp.percentage}% to ${percentage}%, because ${why}.`,
+    action: { type: 'set-ramp', ...routingWrite(state), buildId: target, percentage, ignoreMissingQueues: true },
+  };
+}
+
+function analysisOf(position: Position, step: Step): Analysed | undefined {
+  const { state, target, move, rollout, reached } = position;
+  const { analysis } = rollout;
+  if (!move.analysis || !analysis) return undefined;
+  const run = () => analyse(state, target, analysis, reached === 0);
+  if (!isPromoted(position, step)) return run();
+  // A person may promote past an analysis that cannot be read, but not past one that has not been read yet.
+  return catchMissingFact(run, (_, unread) => (unread ? run() : undefined));
+}
+
+/** What the present step still waits for: its pause, then a conclusive analysis, then its approval. */
+function waitOf(position: Position, step: Step, analysed: Analysed | undefined): Item | undefined {
+  const { state, target, rollout, cleared } = position;
+  if (isPromoted(position, step)) return undefined;
+  const { ramp, rampChangedAt } = state.deployment;
+  const takes = `${target} takes ${ramp?.percentage}%`;
+  const until = (rampChangedAt ?? serverNow(state.context, state.ref)) + step.pauseDuration;
+  if (!hasPassed(state, until))
+    return { reason: 'pausing', message: `${takes} until at least ${formatTime(until)}.`, until };
+  if (step.rampPercentage <= cleared + EPSILON) return undefined;
+  if (analysed?.doubt !== undefined && rollout.analysis?.inconclusive === 'wait') {
+    const message = `${takes}, and the analysis is inconclusive, because ${analysed.doubt}. It goes on looking. To go on without it, run ${commandFor(state, 'promote')}.`;
+    return { reason: 'analysis-inconclusive', message };
+  }
+  if (!step.approval || rollout.approved === target) return undefined;
+  const message = `${takes}, and waits for an approval. Run ${commandFor(state, 'promote')}, or set rollout.approved to ${target} in Git.`;
+  return { reason: 'awaiting-approval', message };
 }
 
 /** Moves traffic to the given step or, past the last, all of it. */

@@ -1,5 +1,5 @@
 import type { Item } from '../../../../core/item.js';
-import type { Emergency, EmergencyRelease, EmergencyRollback, Worker } from '../../types.js';
+import type { EmergencyRelease, EmergencyRollback, Worker } from '../../types.js';
 import { goodBuilds } from '../history.js';
 import { holdIdentity } from '../manager.js';
 import { copiesOf } from '../pods.js';
@@ -9,7 +9,7 @@ import { clearRamp } from './index.js';
 import { readinessOf } from './readiness.js';
 import { earlierVersions, leftBehind } from './rollback.js';
 
-export function planEmergency(state: WorkerState, emergency: Emergency): Item {
+export function planEmergency(state: WorkerState, emergency: EmergencyRollback | EmergencyRelease): Item {
   return emergency.type === 'release' ? release(state, emergency) : rollBack(state, emergency);
 }
 
@@ -62,7 +62,12 @@ function rollBack(state: WorkerState, { to, by, since }: EmergencyRollback): Ite
   const held = { ...state, authority: { ...authority, identity: authority.heldBy ?? authority.identity } };
   if (deployment.ramp) return clearRamp(held, 'this is an emergency rollback');
   if (deployment.current === buildId) {
-    return { reason: 'current', message: `${buildId} is Current, and held there until "release".`, buildId };
+    return {
+      reason: 'current',
+      message: `${buildId} is Current, and held there until "release".`,
+      buildId,
+      health: 'Suspended',
+    };
   }
   const message = `Rolls back: ${buildId} becomes Current.${leftBehind(state, servingBuild(state))}`;
   const { blocker, excused } = readinessOf(state, buildId, { goingBack: true, fullSize: true });

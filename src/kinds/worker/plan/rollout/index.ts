@@ -1,13 +1,16 @@
 import type { Item } from '../../../../core/item.js';
 import { catchMissingFact, requireFact } from '../../../../core/require-fact.js';
 import type { WorkerEntry } from '../../entry.js';
-import type { Move } from '../../summary.js';
+import type { Step } from '../../policies.js';
+import type { Move, WorkerSummary } from '../../summary.js';
 import type { Routing } from '../../types.js';
 import { abandonedRecords } from '../history.js';
 import { explainHold } from '../manager.js';
 import { type Decision, routingWrite, versionOf, type WorkerState } from '../state.js';
+import type { Advance } from './advance.js';
 import { advance } from './advance.js';
 import { isRollback, leftBehind } from './rollback.js';
+import { recordsOf } from './steering.js';
 import { verifyRouting } from './verify.js';
 
 type Rejection = NonNullable<WorkerEntry['rejected']>[number];
@@ -17,7 +20,7 @@ export function rolloutUnreadable(message: string): Item {
 }
 
 /** What brings routing nearer to Git: at most one action, since each depends on the one before. */
-export function planRouting(state: WorkerState): Decision & { readonly move?: Move | undefined } {
+export function planRouting(state: WorkerState): Decision & Pick<WorkerSummary, 'move' | 'analysis'> {
   const { target, deployment, worker, entry } = state;
   const rejected = entry?.rejected?.filter(({ buildId }) => buildId === target || versionOf(state, buildId)) ?? [];
   if (!worker.routing || worker.follower) return { items: [] };
@@ -28,21 +31,28 @@ export function planRouting(state: WorkerState): Decision & { readonly move?: Mo
   const move =
     target === undefined || target === deployment.current ? undefined : moveTo(state, target, worker.routing);
   const routing = worker.routing;
-  const { items, rejection } = catchMissingFact<Routed>(
+  const { items, rejection, passed, analysis } = catchMissingFact<Routed>(
     () => route(state, routing, move, rejected),
     (message) => ({ items: [rolloutUnreadable(message)] }),
   );
   const rollback = target === undefined ? entry?.rollback : move?.kind === 'rollback' ? target : undefined;
+  const { attempt } = rollout;
+  const records =
+    target === undefined
+      ? { passed: entry?.passed, steering: entry?.steering }
+      : move && recordsOf(entry, target, attempt, deployment.ramp?.buildId === target);
+  const isNews = target !== undefined && passed !== undefined && passed > (records?.passed?.percentage ?? 0);
   const memory = {
+    passed: isNews ? { buildId: target, attempt, percentage: passed } : records?.passed,
+    steering: records?.steering,
     rollback,
     abandoned: abandonedRecords(state.history, rejection?.buildId),
     rejected: rejection && !rejected.includes(rejection) ? [...rejected, rejection] : rejected,
   };
-  return { items: items.map((item) => ({ buildId: target, ...item })), memory, move };
+  return { items: items.map((item) => ({ buildId: target, ...item })), memory, move, analysis };
 }
 
-interface Routed {
-  readonly items: readonly Item[];
+interface Routed extends Advance {
   readonly rejection?: Rejection;
 }
 
@@ -57,8 +67,10 @@ function route(
   const controller = awaitController(state);
   if (controller || target === undefined) return { items: controller ? [controller] : [] };
   if (!move && !ramp) return { items: verifyRouting(state, target) };
-  if (authority.heldBy)
-    return { items: [{ reason: 'rollout-held', message: `Traffic cannot move to ${target}. ${explainHold(state)}` }] };
+  if (authority.heldBy) {
+    const message = `Traffic cannot move to ${target}. ${explainHold(state)}`;
+    return { items: [{ reason: 'rollout-held', message, health: authority.emergency && 'Suspended' }] };
+  }
   if (!move || (ramp && ramp.buildId !== target)) return { items: [clearRamp(state, `Git asks for ${target}`)] };
   if (move.kind === 'rollback' && rollback.strategy === 'Manual') return { items: [manual(target)] };
   if (worker.pods?.deployments.every(({ replicas }) => replicas === 0)) {
@@ -73,12 +85,13 @@ function route(
   const { attempt } = rollout;
   const earlier =
     move.kind === 'rollout' ? rejected.find((one) => one.buildId === target && one.attempt === attempt) : undefined;
-  const next = earlier ? { rejected: earlier.why } : advance(state, target, move, rollout);
-  if (!('rejected' in next)) return { items: [next] };
+  const next: Advance = earlier ? { items: [], rejected: earlier.why } : advance(state, target, move, rollout);
+  if (next.rejected === undefined) return next;
   const message = `${target} is rejected: ${next.rejected}. Commit another build, or raise rollout.attempt to ${attempt + 1} to try it again.`;
   return {
     items: [...(ramp ? [clearRamp(state, 'the build is rejected')] : []), { reason: 'rejected', message }],
     rejection: earlier ?? { buildId: target, attempt, why: next.rejected },
+    analysis: next.analysis,
   };
 }
 
@@ -86,10 +99,16 @@ function moveTo(state: WorkerState, target: string, { rollout, rollback }: Routi
   const forward = rollout.strategy === 'Progressive' ? rollout.steps : [];
   if (!isRollback(state, target, rollback)) {
     const check = forward.length > 0 ? rollout.check?.workflowType : undefined;
-    return { kind: 'rollout', steps: forward, gate: rollout.gate?.workflowType, check };
+    return {
+      kind: 'rollout',
+      steps: forward,
+      gate: rollout.gate?.workflowType,
+      check,
+      analysis: rollout.analysis && true,
+    };
   }
   const steps = { Manual: [], AllAtOnce: [], Progressive: rollback.steps, SameAsRollout: forward }[rollback.strategy];
-  return { kind: 'rollback', steps };
+  return { kind: 'rollback', steps: steps.map(({ approval: _, ...step }: Step) => step) };
 }
 
 /** We route for a controller only once it has stopped routing itself, and has named the build. */

@@ -1,0 +1,65 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { History, HistoryEntry } from '../../core/history.js';
+import type { ReasonCode } from '../../core/item.js';
+import { GROUP } from '../../core/names.js';
+import { REASONS } from '../../kinds/reasons.js';
+import type { Api } from './api.js';
+import type { ConfigMap, SyncRef } from './kinds.js';
+import { pack, ROOM, readPart, revisePart, unpack } from './records.js';
+
+const KEY = 'history.json.gz';
+/** Cleanup has a quota of its own, so that a large prune does not push the rollouts out. */
+const MOST_OF_EACH = 1000;
+/** A pipeline may set this on the intent's ConfigMap, where the engine does not tell the commit. */
+const COMMIT_ANNOTATION = `${GROUP}/commit`;
+
+interface StoredHistory extends History {
+  /** The last commit that a hook Job named, and the digest of its intent. */
+  readonly synced?: { readonly commit: string; readonly digest: string } | undefined;
+}
+
+function historyIn(sync: SyncRef, live: ConfigMap | undefined): StoredHistory | undefined {
+  return unpack<StoredHistory>(sync, live, KEY, 'Delete the ConfigMap, and a new history begins.');
+}
+
+function latest(entries: readonly HistoryEntry[], most: number): HistoryEntry[] {
+  const isCleanup = ({ reason }: HistoryEntry) => REASONS[reason as ReasonCode]?.concern === 'cleanup';
+  const kept = new Set([
+    ...entries.filter(isCleanup).slice(-most),
+    ...entries.filter((one) => !isCleanup(one)).slice(-most),
+  ]);
+  return entries.filter((entry) => kept.has(entry));
+}
+
+/** Every pass reports a rejection for as long as it stands, and may meet the same failure. Each is recorded once. */
+function isRepeat(entries: readonly HistoryEntry[], entry: HistoryEntry): boolean {
+  if (entry.type !== 'rejection' && entry.error === undefined) return false;
+  const fields = ['type', 'worker', 'temporalNamespace', 'buildId', 'message', 'error'] as const;
+  return entries.some((other) => fields.every((field) => other[field] === entry[field]));
+}
+
+/** Adds entries for a pass of the intent with this digest. `commit` is known to hook Jobs, and is kept for the sweeps. */
+export function appendHistory(
+  api: Api,
+  sync: SyncRef,
+  added: readonly HistoryEntry[],
+  pass: { readonly digest: string; readonly commit?: string | undefined },
+): Promise<void> {
+  return revisePart(api, sync, 'history', async (live) => {
+    const stored = historyIn(sync, live) ?? { format: 1, entries: [] };
+    const synced = pass.commit === undefined ? stored.synced : { commit: pass.commit, digest: pass.digest };
+    const intent = synced?.digest === pass.digest ? undefined : await readPart(api, sync, 'intent');
+    const commit = synced?.digest === pass.digest ? synced.commit : intent?.metadata.annotations?.[COMMIT_ANNOTATION];
+    const entries = [...stored.entries];
+    for (const entry of added) if (!isRepeat(entries, entry)) entries.push({ ...entry, commit });
+    if (entries.length === stored.entries.length && isDeepStrictEqual(synced, stored.synced)) return undefined;
+    for (let most = MOST_OF_EACH; ; most = Math.ceil(most / 2)) {
+      const packed = pack({ ...stored, synced, entries: latest(entries, most) });
+      if (packed.length <= ROOM || most === 1) return { binaryData: { [KEY]: packed.toString('base64') } };
+    }
+  });
+}
+
+export async function readHistory(api: Api, sync: SyncRef): Promise<readonly HistoryEntry[] | undefined> {
+  return historyIn(sync, await readPart(api, sync, 'history'))?.entries;
+}

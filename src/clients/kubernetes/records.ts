@@ -1,0 +1,74 @@
+import { gunzipSync, gzipSync } from 'node:zlib';
+import type { Part, Strings } from '../../core/names.js';
+import { LABEL, partName } from '../../core/names.js';
+import { InputError } from '../../core/problem.js';
+import type { Api } from './api.js';
+import type { ConfigMap, SyncRef } from './kinds.js';
+import { isOurs, newObject, pathOf } from './kinds.js';
+import { store } from './objects.js';
+
+// The status and the history are each gzipped JSON under one key of a ConfigMap that the Jobs make.
+
+/** A ConfigMap holds 1 MiB. */
+export const ROOM = 900 * 1024;
+
+export function pack(value: unknown): Buffer {
+  return gzipSync(JSON.stringify(value));
+}
+
+/** The record in a ConfigMap, or undefined if it has none. `mend` says what to do about a damaged one. */
+export function unpack<T extends { readonly format: 1 }>(
+  sync: SyncRef,
+  live: ConfigMap | undefined,
+  key: string,
+  mend: string,
+): T | undefined {
+  const packed = live?.binaryData?.[key];
+  if (!live || packed === undefined) return undefined;
+  const file = `ConfigMap ${sync.namespace}/${live.metadata.name}`;
+  let record: T | null;
+  try {
+    record = JSON.parse(gunzipSync(Buffer.from(packed, 'base64')).toString());
+  } catch {
+    throw new InputError({ file, field: key, message: 'It is damaged.', mend });
+  }
+  if (record?.format === 1) return record;
+  const message = 'This release reads only format 1.';
+  throw new InputError({ file, field: 'format', message, mend: 'Use the release that the Jobs run.' });
+}
+
+export function readPart(api: Api, sync: SyncRef, part: Part): Promise<ConfigMap | undefined> {
+  return api.get<ConfigMap>(pathOf('ConfigMap', sync.namespace, partName(sync.name, part)));
+}
+
+interface Revision {
+  readonly binaryData?: Strings | undefined;
+  readonly labels?: Strings | undefined;
+  readonly annotations?: Strings | undefined;
+}
+
+/** Reads the ConfigMap, and stores what `revise` makes of it, again if someone else wrote between the two. */
+export function revisePart(
+  api: Api,
+  sync: SyncRef,
+  part: Part,
+  revise: (live: ConfigMap | undefined) => Promise<Revision | undefined>,
+): Promise<void> {
+  const name = partName(sync.name, part);
+  return api.optimistically(async () => {
+    const live = await readPart(api, sync, part);
+    if (live && !isOurs(live, sync)) {
+      throw new Error(`ConfigMap ${name} lacks the label ${LABEL.sync}=${sync.name}, so it is left alone.`);
+    }
+    const revision = await revise(live);
+    if (!revision) return;
+    const { metadata } = live ?? newObject('ConfigMap', sync, name);
+    const labels = { ...metadata.labels, ...revision.labels };
+    const annotations = { ...live?.metadata.annotations, ...revision.annotations };
+    const fields = {
+      metadata: { ...metadata, labels, annotations },
+      binaryData: revision.binaryData ?? live?.binaryData,
+    };
+    await store(api, sync, { kind: 'ConfigMap', name, live }, fields);
+  });
+}

@@ -1,0 +1,73 @@
+import { hostname } from 'node:os';
+import { matchesGlob } from '../../core/glob.js';
+import { InputError, messageOf } from '../../core/problem.js';
+import type { Report } from '../../core/report.js';
+import { preview } from '../../engine/preview.js';
+import { kindNamed } from '../../kinds/registry.js';
+import type { Emergency, Worker } from '../../kinds/worker/types.js';
+import type { SourceOptions } from '../../manifests/source/options.js';
+import type { OutputOptions, ProfileOptions } from '../shared/options.js';
+import { printProblems, printReport } from '../shared/print.js';
+import type { IntentOptions, LedgerOptions } from './options.js';
+import { runSession } from './pass.js';
+import type { Publisher } from './publish.js';
+import type { Session } from './session.js';
+import { previewOptions } from './session.js';
+
+// What the commands that a person runs on a worker have in common.
+
+export type ByHandOptions = SourceOptions & ProfileOptions & LedgerOptions & IntentOptions & OutputOptions;
+
+/** Such as `ann@laptop`. */
+export function whoAmI(): string {
+  const user = process.env.USER ?? process.env.USERNAME;
+  return user ? `${user}@${hostname()}` : hostname();
+}
+
+export function timeOf({ cluster }: Session): number {
+  return Date.now() + (cluster?.clockLead() ?? 0);
+}
+
+/** The workers whose keys a glob matches. A key itself matches only that worker. */
+export function workersNamed({ intent }: Session, glob: string, path: string | undefined): Worker[] {
+  const workers = intent.workers.filter(({ key }) => matchesGlob(glob, key));
+  if (workers.length > 0) return workers;
+  const keys = intent.workers.map(({ key }) => key);
+  const mend = keys.length > 0 ? `Name one of ${keys.join(', ')}.` : 'Name the package that declares it.';
+  throw new InputError({ file: path, message: `The package has no worker "${glob}".`, mend });
+}
+
+/** How some workers stand now. With `emergency`, their versions are left out. */
+export async function previewWorkers(
+  session: Session,
+  workers: readonly Worker[],
+  options: ProfileOptions,
+  emergency?: Emergency,
+): Promise<Report> {
+  const only = workers.map((worker) => kindNamed('workers').key(worker, session.intent));
+  return preview(session.intent, { ...(await previewOptions(session, options)), only, emergency });
+}
+
+/** Runs the pass for a command, and prints its report. The status, and a sweep that is waiting, then catch up with it. */
+export async function runByHand(
+  session: Session,
+  workers: readonly Worker[],
+  request: { readonly emergency: Emergency; readonly signal: AbortSignal; readonly timeout?: number },
+  options: ByHandOptions,
+  publisher: Publisher,
+): Promise<void> {
+  const emergency = { ...request.emergency, workers: workers.map(({ key }) => key) };
+  const report = await runSession(
+    session,
+    { ...request, phase: 'sync', profile: options.profile, emergency },
+    publisher,
+  );
+  printReport(report, options);
+  if (session.intent.dryRun || request.signal.aborted) return;
+  try {
+    await session.ledger?.update((ledger) => ({ ...ledger, commandAt: Date.now() }));
+    if (session.cluster) await publisher.amend(await previewWorkers(session, workers, options));
+  } catch (error) {
+    printProblems([{ message: `The status stays as it was until the next sweep: ${messageOf(error)}` }], 'warning');
+  }
+}

@@ -1,0 +1,89 @@
+import { formatTime, SECOND } from '../../core/duration.js';
+import type { LedgerStore } from '../../core/ports.js';
+import { InputError } from '../../core/problem.js';
+import { kindNamed } from '../../kinds/registry.js';
+import { steer } from '../../kinds/worker/plan/rollout/steering.js';
+import type { Steering, Worker } from '../../kinds/worker/types.js';
+import { digestOf } from '../../stored/intent.js';
+import type { ByHandOptions } from './by-hand.js';
+import { previewWorkers, runByHand, timeOf, whoAmI, workersNamed } from './by-hand.js';
+import { untilStopped } from './pass.js';
+import { Publisher } from './publish.js';
+import type { Session } from './session.js';
+import { openSession } from './session.js';
+
+/** The command's pass stays this long for pods or a check. The sweep does the rest. */
+const PATIENCE = 30 * SECOND;
+
+export interface SteerOptions extends ByHandOptions {
+  readonly full?: boolean;
+}
+
+/** Stores a command in the ledger, for each matching worker that it applies to, and moves the traffic at once. */
+export async function runSteering(
+  type: Steering['type'],
+  glob: string,
+  path: string | undefined,
+  options: SteerOptions,
+): Promise<void> {
+  const signal = untilStopped();
+  const session = await openSession(type, path, options, signal);
+  const named = workersNamed(session, glob, path);
+  const ledger = ledgerFor(type, session, path);
+  const plan = await previewWorkers(session, named, options, { type });
+  const command = { type, full: options.full, by: whoAmI() };
+
+  let results: { worker: Worker; target: string | undefined; result: ReturnType<typeof steer> }[] = [];
+  await ledger.update((stored) => {
+    const entries = { ...stored.workers };
+    results = named.map((worker) => {
+      const key = kindNamed('workers').key(worker, session.intent);
+      const row = plan.workers.find((one) => one.key === worker.key);
+      const result =
+        row?.versions === undefined
+          ? { refusal: row?.items[0]?.message ?? 'It could not be read.' }
+          : steer(command, row, worker.routing?.rollout.attempt ?? 1, entries[key]);
+      if ('entry' in result) entries[key] = result.entry;
+      return { worker, target: row?.target, result };
+    });
+    return { ...stored, workers: entries };
+  });
+
+  const publisher = new Publisher(session);
+  const steered = results.flatMap(({ worker, target, result }) => {
+    if ('refusal' in result) return [];
+    const place = { worker: worker.key, temporalNamespace: worker.temporalNamespace, buildId: target };
+    publisher.command({
+      time: formatTime(timeOf(session)),
+      action: type,
+      ...place,
+      by: command.by,
+      message: result.message,
+    });
+    return worker;
+  });
+  if (steered.length === 0) {
+    const refusals = results.map(
+      ({ worker, result }) => `Cannot ${type} ${worker.key}. ${'refusal' in result && result.refusal}`,
+    );
+    throw new InputError(...refusals.map((message) => ({ message })));
+  }
+  await runByHand(session, steered, { emergency: { type }, signal, timeout: PATIENCE }, options, publisher);
+}
+
+function ledgerFor(type: string, { ledger, intent, applied, digest }: Session, path: string | undefined): LedgerStore {
+  const refuse = (message: string, mend: string) => new InputError({ file: path, message, mend });
+  if (!ledger)
+    throw refuse(
+      `${type} is stored in the ledger, and none was given.`,
+      'Give --cluster or --ledger FILE, or use --intent.',
+    );
+  if (intent.dryRun) throw refuse(`dryRun is on, so there is no rollout to ${type}.`, 'Turn it off first.');
+  if (applied !== undefined && digestOf(applied) !== digest) {
+    throw refuse(
+      'differs from the intent in the cluster, which may be rolling out another build.',
+      'Use --intent, or sync it first.',
+    );
+  }
+  return ledger;
+}

@@ -1,0 +1,42 @@
+import type { Command } from 'commander';
+import type { Steering } from '../../kinds/worker/types.js';
+import { addSourceOptions } from '../../manifests/source/options.js';
+import { addLedgerOptions, examples, intentOption, outputOption, PATH_HELP, profileOption } from './options.js';
+
+/** The commands that a person runs on one worker's traffic. */
+export function registerWorkerCommands(program: Command): void {
+  const add = (name: string, description: string, ...lines: readonly string[]) =>
+    addLedgerOptions(addSourceOptions(program.command(name).description(description)))
+      .argument('<worker>', 'the worker’s key, or a glob over keys')
+      .argument('[path]', PATH_HELP)
+      .addOption(intentOption())
+      .addOption(profileOption())
+      .addOption(outputOption())
+      .addHelpText('after', examples(`${name} orders --intent shop/shop --profile prod`, ...lines));
+  const steering = (type: Steering['type'], description: string, ...lines: readonly string[]) =>
+    add(type, description, ...lines).action(async (worker, path, options) =>
+      (await import('./steer.js')).runSteering(type, worker, path, options),
+    );
+  const emergency = (type: 'rollback' | 'release', description: string, line: string) =>
+    add(type, description, line).action(async (worker, path, options) =>
+      (await import('./emergency.js')).runEmergency(type, worker, path, options),
+    );
+
+  steering('promote', 'end the wait of a rollout’s present step', 'promote orders deploy/ --cluster --full').option(
+    '--full',
+    'skip the remaining steps too',
+  );
+  steering('pause', 'keep a rollout’s ramp where it is', "pause '*' --intent shop/shop");
+  steering('resume', 'let a paused rollout go on');
+  steering('abort', 'reject the build that is rolling out, and take its traffic away');
+  emergency(
+    'rollback',
+    'in an emergency, route to the newest earlier version that can serve, and hold it there',
+    'rollback orders deploy/ --cluster --to v6',
+  ).option('--to <build>', 'roll back to this build, and wait for its workers');
+  emergency(
+    'release',
+    'end an emergency rollback’s hold, and hand routing back to Git',
+    'release orders deploy/',
+  ).option('--force', 'release although the cluster still names the build that was rolled back from');
+}

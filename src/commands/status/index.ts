@@ -1,0 +1,77 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Cluster } from '../../clients/kubernetes/index.js';
+import { listStatuses, openCluster } from '../../clients/kubernetes/index.js';
+import type { SyncRef } from '../../clients/kubernetes/kinds.js';
+import type { Status } from '../../clients/kubernetes/status.js';
+import { formatDuration, SECOND } from '../../core/duration.js';
+import { InputError } from '../../core/problem.js';
+import { formatReport } from '../../report/index.js';
+import { printable } from '../../report/printable.js';
+import { styleOf } from '../../report/terminal.js';
+import { describeHealth } from '../../report/wording.js';
+import type { ExitOptions, OutputOptions } from '../shared/options.js';
+import { printProblems, printReport } from '../shared/print.js';
+import { formatList } from './list.js';
+
+const POLL = SECOND;
+/** Moves the cursor home and clears the screen. */
+const CLEAR = '\x1b[H\x1b[2J';
+
+interface StatusOptions extends OutputOptions, ExitOptions {
+  readonly namespace?: string;
+  readonly watch?: boolean;
+  readonly wait?: boolean;
+  readonly timeout?: number;
+}
+
+export async function showStatus(sync: SyncRef | undefined, options: StatusOptions): Promise<void> {
+  const { watch, wait, timeout, output } = options;
+  if (timeout !== undefined && !wait) throw new InputError({ field: '--timeout', message: 'needs --wait.' });
+  if (!sync) {
+    if (watch || wait)
+      throw new InputError({ message: '--watch and --wait follow one package.', mend: 'Give its NAMESPACE/NAME.' });
+    const statuses = await listStatuses(process.env, options.namespace);
+    return void process.stdout.write(formatList(statuses, output, styleOf(process.stdout, process.env)));
+  }
+  const cluster = await openCluster(sync, { env: process.env });
+  const status = await cluster.readStatus();
+  if (status && (watch || wait)) return follow(cluster, status, options);
+  if (status?.report) return printReport(status.report, options);
+  throw new InputError({
+    message: `No pass of ${sync.namespace}/${sync.name} has reported to this cluster.`,
+    mend: status ? 'Give --wait to wait for one.' : 'Check the name and the kubeconfig’s context, or sync the package.',
+  });
+}
+
+/** `--watch` shows each new report. `--wait` alone shows each new health on standard error, and the last report. */
+async function follow(cluster: Cluster, first: Status, { watch, wait, timeout, output }: StatusOptions): Promise<void> {
+  const deadline = Date.now() + (timeout ?? Number.POSITIVE_INFINITY);
+  const formatted = ({ report, health }: Status) =>
+    report
+      ? formatReport(report, output, styleOf(process.stdout, process.env))
+      : output === 'json'
+        ? ''
+        : `${describeHealth(health)}\n`;
+  let [status, shown] = [first, ''];
+  for (;;) {
+    const text = watch ? formatted(status) : `${printable(describeHealth(status.health))}\n`;
+    if (text !== shown && watch) process.stdout.write((process.stdout.isTTY && output === 'text' ? CLEAR : '') + text);
+    else if (text !== shown) process.stderr.write(text);
+    shown = text;
+    const isSettled = status.health.status === 'Healthy' || status.health.status === 'Degraded';
+    if (wait && (isSettled || Date.now() >= deadline)) {
+      if (!watch) process.stdout.write(formatted(status));
+      if (!isSettled)
+        printProblems(
+          [{ message: `It is still ${status.health.status} after ${formatDuration(timeout ?? 0)}.` }],
+          'error',
+        );
+      process.exitCode = status.health.status === 'Healthy' ? 0 : 1;
+      return;
+    }
+    await sleep(POLL);
+    const next = await cluster.readStatus();
+    if (!next) throw new InputError({ message: 'The package has been removed from the cluster.' });
+    status = next;
+  }
+}

@@ -1,0 +1,26 @@
+import type { Item } from '../../../core/item.js';
+import { anyRecent } from '../../../core/server-time.js';
+import { count } from '../../../core/words.js';
+import { isRetiredQueue } from './proofs.js';
+import type { WorkerState } from './state.js';
+import { servingBuild } from './state.js';
+import { describeQueues, nameQueues, pollersOf, queuesOf, routesElsewhere } from './versions/evidence.js';
+
+/** Says so if Current has no pollers on a queue where its work waits. A worker that is only pruned is not ours to judge. */
+export function checkServing(state: WorkerState): Item[] {
+  const { worker } = state;
+  const buildId = servingBuild(state);
+  if (buildId === undefined || (worker.buildId === undefined && !worker.resource)) return [];
+  const [queues = []] = queuesOf(state, [buildId]);
+  const waiting = queues.filter((queue) => queue.backlog > 0 && !isRetiredQueue(state, queue));
+  const unserved = describeQueues(state, waiting).filter(
+    (queue) => !routesElsewhere(state, queue) && !anyRecent(state, pollersOf(state, queue, buildId)),
+  );
+  if (unserved.length === 0) return [];
+  const tasks = count(
+    unserved.reduce((sum, { backlog }) => sum + backlog, 0),
+    'task',
+  );
+  const message = `${buildId} is Current, but none of its workers polls ${nameQueues(unserved)}, where the backlog is ${tasks}.`;
+  return [{ reason: 'current-unpolled', message, buildId }];
+}
