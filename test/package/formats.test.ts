@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { readHistory } from '../../src/clients/kubernetes/history.js';
 import { readStatus } from '../../src/clients/kubernetes/status.js';
 import { isTearingDown } from '../../src/core/ledger.js';
 import { decodeIntent, decodeLedger, plan, readKey } from '../../src/index.js';
@@ -16,9 +17,9 @@ const newer = (name: string) => JSON.stringify({ ...JSON.parse(fixture(name)), f
 const intent = decodeIntent(fixture('intent.json'), 'intent.json');
 
 /** As `status` reads it from its ConfigMap. */
-function openReport(text: string) {
-  const get = async () => ({ binaryData: { 'report.json.gz': gzipSync(text).toString('base64') } });
-  return readStatus({ get }, intent);
+async function openReport(text: string) {
+  const status = { metadata: { name: 'status' }, binaryData: { 'report.json.gz': gzipSync(text).toString('base64') } };
+  return (await readStatus({ get: async (path) => (path.endsWith('status') ? status : undefined) }, intent)).report;
 }
 
 describe('format 1', () => {
@@ -57,9 +58,17 @@ describe('format 1', () => {
     expect(subjects.map(({ id }) => id)).toEqual(expect.arrayContaining(Object.keys(ledger.workers)));
   });
 
+  test('the history opens whole', async () => {
+    const live = {
+      metadata: {},
+      binaryData: { 'history.json.gz': gzipSync(fixture('history.json')).toString('base64') },
+    };
+    expect(await readHistory({ get: async () => live }, intent)).toEqual(JSON.parse(fixture('history.json')).entries);
+  });
+
   test('the report opens whole, fits the schema, and prints', async () => {
     const report = await openReport(fixture('report.json'));
-    expect(reportSchema.parse(report)).toEqual(JSON.parse(fixture('report.json')));
+    expect(reportSchema.parse(report)).toEqual({ ...JSON.parse(fixture('report.json')), health: report.health });
     expect(JSON.parse(formatReport(report, 'json', { colour: false }))).toEqual(report);
     for (const format of ['text', 'markdown']) {
       const printed = formatReport(report, format, { colour: false });
@@ -69,9 +78,14 @@ describe('format 1', () => {
 });
 
 describe('format 2', () => {
-  test('the intent opens whole', () => {
-    const text = fixture('intent.json', 2);
-    expect(JSON.parse(encodeIntent(decodeIntent(text, 'intent.json')))).toEqual(JSON.parse(text));
+  test.for(['intent.json', 'intent-rollouts.json'])('%s opens whole', (name) => {
+    const text = fixture(name, 2);
+    expect(JSON.parse(encodeIntent(decodeIntent(text, name)))).toEqual(JSON.parse(text));
+  });
+
+  test.for(['ledger-rollouts.json'])('%s opens whole, and stops a reader of format 1', (name) => {
+    const stored = JSON.parse(fixture(name, 2));
+    expect(JSON.parse(encodeLedger(decodeLedger(fixture(name, 2), name)))).toEqual({ ...stored, format: 2 });
   });
 
   test('the ledger opens whole, and is format 1 again once its guards have gone', () => {
@@ -105,6 +119,6 @@ describe('a newer format', () => {
     expect(() => decodeLedger(newer('ledger.json'), 'ledger.json')).toThrow(
       /has format 3.*Use the release that wrote it/,
     );
-    await expect(openReport(newer('report.json'))).rejects.toThrow(/reads only reports of format 1/);
+    await expect(openReport(newer('report.json'))).rejects.toThrow(/reads only format 1/);
   });
 });

@@ -24,6 +24,7 @@ export function report(more = {}) {
     dryRun: false,
     time: '2026-03-01T10:00:00Z',
     outcome: 'pending',
+    health: { status: 'Healthy', message: 'Temporal is as Git says.' },
     connections: [{ name: 'default', address: 'temporal:7233', credentials: 'profile prod' }],
     workers: [],
     namespaces: [],

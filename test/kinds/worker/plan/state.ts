@@ -47,6 +47,15 @@ export function inactive(age: number, more = {}) {
   return { status: 'Inactive', createdAt: ago(age), ...more };
 }
 
+export function figures(runs: number, failedWorkflows = 0, more = {}) {
+  return { runs, failedWorkflows, failingTasks: 0, failingActivities: 0, sampled: 1, ...more };
+}
+
+export function samples(given = {}) {
+  const none = { candidate: figures(0), current: figures(0) };
+  return { started: none, older: none, workflowIds: [], unseen: [], ...given };
+}
+
 function intentOf(worker: object | null, more = {}) {
   const policy = { actAs: [], takeOverFrom: [], follower: false, deletionPolicy: 'delete' };
   const workers = worker
