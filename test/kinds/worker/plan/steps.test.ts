@@ -130,6 +130,12 @@ test('a rejection gives both builds’ figures', () => {
   );
 });
 
+test('an abort clears the ramp of a build whose replicas Git sets to 0', () => {
+  const state = at(10, MINUTE, plain, {}, { rejected: [{ ...attempt, why: 'ann aborted it' }] });
+  const pods = { deployments: [{ source: 'orders', replicas: 0 }], migrate: false };
+  expect(decide({ ...state, worker: { ...state.worker, pods } }).lines[0]).toBe('v2 clear-ramp clear-ramp');
+});
+
 test('a revert waits for no pause, approval or analysis', () => {
   const worker = {
     buildId: 'v1',

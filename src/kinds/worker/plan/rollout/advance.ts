@@ -58,7 +58,7 @@ export function advance(state: WorkerState, target: string, move: Move, rollout:
   const cleared = steering?.full ? 100 : Math.max(passed?.percentage ?? 0, steering?.promoted ?? 0);
   const reached = move.steps.findLastIndex(({ rampPercentage }) => rampPercentage <= (ramp?.percentage ?? 0) + EPSILON);
   const position = { state, target, move, rollout, steering, cleared, reached: ramp ? reached : -1 };
-  const lowering = goingBack || steering?.full ? undefined : lowerRamp(position);
+  const lowering = goingBack ? undefined : lowerRamp(position);
   if (lowering) return { items: [lowering] };
 
   const step = move.steps[position.reached];
@@ -145,16 +145,18 @@ function analysisOf(position: Position, step: Step): Analysed | undefined {
   return catchMissingFact(run, (_, unread) => (unread ? run() : undefined));
 }
 
-/** What the present step still waits for: its pause, then a conclusive analysis, then its approval. */
+/**
+ * What the present step still waits for: its pause, then a conclusive analysis, then its approval. The record of having
+ * passed it does not count, because Git may have asked for more since.
+ */
 function waitOf(position: Position, step: Step, analysed: Analysed | undefined): Item | undefined {
-  const { state, target, rollout, cleared } = position;
+  const { state, target, rollout } = position;
   if (isPromoted(position, step)) return undefined;
   const { ramp, rampChangedAt } = state.deployment;
   const takes = `${target} takes ${ramp?.percentage}%`;
   const until = (rampChangedAt ?? serverNow(state.context, state.ref)) + step.pauseDuration;
   if (!hasPassed(state, until))
     return { reason: 'pausing', message: `${takes} until at least ${formatTime(until)}.`, until };
-  if (step.rampPercentage <= cleared + EPSILON) return undefined;
   if (analysed?.doubt !== undefined && rollout.analysis?.inconclusive === 'wait') {
     const message = `${takes}, and the analysis is inconclusive, because ${analysed.doubt}. It goes on looking. To go on without it, run ${commandFor(state, 'promote')}.`;
     return { reason: 'analysis-inconclusive', message };

@@ -62,7 +62,7 @@ function route(
   move: Move | undefined,
   rejected: readonly Rejection[],
 ): Routed {
-  const { target, deployment, authority, worker } = state;
+  const { target, deployment, authority } = state;
   const { ramp } = deployment;
   const controller = awaitController(state);
   if (controller || target === undefined) return { items: controller ? [controller] : [] };
@@ -73,19 +73,14 @@ function route(
   }
   if (!move || (ramp && ramp.buildId !== target)) return { items: [clearRamp(state, `Git asks for ${target}`)] };
   if (move.kind === 'rollback' && rollback.strategy === 'Manual') return { items: [manual(target)] };
-  if (worker.pods?.deployments.every(({ replicas }) => replicas === 0)) {
-    return {
-      items: [{ reason: 'target-paused', message: `Git sets the replicas of ${target} to 0, so it takes no traffic.` }],
-    };
-  }
-  if (versionOf(state, target)?.status === 'Unknown') {
-    return { items: [rolloutUnreadable(`The status of ${target} is not one that this release knows.`)] };
-  }
 
   const { attempt } = rollout;
   const earlier =
     move.kind === 'rollout' ? rejected.find((one) => one.buildId === target && one.attempt === attempt) : undefined;
-  const next: Advance = earlier ? { items: [], rejected: earlier.why } : advance(state, target, move, rollout);
+  // A rejection comes first, so that `abort` always clears the ramp.
+  const next: Advance = earlier
+    ? { items: [], rejected: earlier.why }
+    : (standStill(state, target) ?? advance(state, target, move, rollout));
   if (next.rejected === undefined) return next;
   const message = `${target} is rejected: ${next.rejected}. Commit another build, or raise rollout.attempt to ${attempt + 1} to try it again.`;
   return {
@@ -93,6 +88,16 @@ function route(
     rejection: earlier ?? { buildId: target, attempt, why: next.rejected },
     analysis: next.analysis,
   };
+}
+
+/** Why the rollout cannot go on at all, if it cannot. */
+function standStill(state: WorkerState, target: string): Advance | undefined {
+  if (state.worker.pods?.deployments.every(({ replicas }) => replicas === 0)) {
+    const message = `Git sets the replicas of ${target} to 0, so it takes no traffic.`;
+    return { items: [{ reason: 'target-paused', message }] };
+  }
+  if (versionOf(state, target)?.status !== 'Unknown') return undefined;
+  return { items: [rolloutUnreadable(`The status of ${target} is not one that this release knows.`)] };
 }
 
 function moveTo(state: WorkerState, target: string, { rollout, rollback }: Routing): Move {
