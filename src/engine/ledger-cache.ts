@@ -63,19 +63,19 @@ export class LedgerCache {
   }
 }
 
-/** A person's command can change an entry after a plan has read it. The fields that the plan left alone keep that change. */
+/** A person's command can change an entry after a plan has read it. Its change stands, and the next plan sees it. */
 function rebased({ seen, ...edit }: Change, ledger: Ledger): LedgerEdit {
   const [before, planned, stored] = [seen, edit.entry, ledger[edit.table][edit.key]] as (
     | Record<string, unknown>
     | undefined
   )[];
   if (!before || !planned || !stored) return edit;
-  const untouched = Object.keys({ ...before, ...stored }).filter((field) =>
-    isDeepStrictEqual(asStored(before[field]), asStored(planned[field])),
+  const changed = Object.keys({ ...before, ...stored }).filter(
+    (field) => !isDeepStrictEqual(asStored(before[field]), asStored(stored[field])),
   );
   return {
     ...edit,
-    entry: { ...planned, ...Object.fromEntries(untouched.map((field) => [field, stored[field]])) },
+    entry: { ...planned, ...Object.fromEntries(changed.map((field) => [field, stored[field]])) },
   } as LedgerEdit;
 }
 
