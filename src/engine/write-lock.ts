@@ -1,10 +1,17 @@
 import { formatDuration } from '../core/duration.js';
+import type { Lock } from '../core/ports.js';
 import type { LedgerCache } from './ledger-cache.js';
 import { type Moment, moment } from './observer.js';
 import type { PassOptions } from './options.js';
 
 /** The live intent is no longer the one that this pass began with. */
 export class Superseded extends Error {}
+
+/** Takes the lock from any pass that holds it. That pass reads everything again before its next write. */
+export async function aheadOfPasses(lock: Lock | undefined, signal: AbortSignal, work: () => Promise<void>) {
+  await lock?.acquire(signal, { emergency: true });
+  await work().finally(() => lock?.release());
+}
 
 /** The right to write, which a pass's loops share. The lock is held while any of them is writing, and no longer. */
 export class WriteLock {

@@ -1,6 +1,7 @@
 import { formatTime, SECOND } from '../../core/duration.js';
 import type { LedgerStore } from '../../core/ports.js';
 import { InputError } from '../../core/problem.js';
+import { aheadOfPasses } from '../../engine/write-lock.js';
 import { kindNamed } from '../../kinds/registry.js';
 import { steer } from '../../kinds/worker/plan/rollout/steering.js';
 import type { Steering, Worker } from '../../kinds/worker/types.js';
@@ -30,23 +31,26 @@ export async function runSteering(
   const session = await openSession(type, path, options, signal);
   const named = workersNamed(session, glob, path);
   const ledger = ledgerFor(type, session, path);
-  const plan = await previewWorkers(session, named, options, { type });
   const command = { type, full: options.full, by: whoAmI() };
 
   let results: { worker: Worker; target: string | undefined; result: ReturnType<typeof steer> }[] = [];
-  await ledger.update((stored) => {
-    const entries = { ...stored.workers };
-    results = named.map((worker) => {
-      const key = kindNamed('workers').key(worker, session.intent);
-      const row = plan.workers.find((one) => one.key === worker.key);
-      const result =
-        row?.versions === undefined
-          ? { refusal: row?.items[0]?.message ?? 'It could not be read.' }
-          : steer(command, row, worker.routing?.rollout.attempt ?? 1, entries[key]);
-      if ('entry' in result) entries[key] = result.entry;
-      return { worker, target: row?.target, result };
+  // Without the Lease, a sweep could raise the ramp between this plan and the command's own pass.
+  await aheadOfPasses(session.cluster?.lock, signal, async () => {
+    const plan = await previewWorkers(session, named, options, { type });
+    await ledger.update((stored) => {
+      const entries = { ...stored.workers };
+      results = named.map((worker) => {
+        const key = kindNamed('workers').key(worker, session.intent);
+        const row = plan.workers.find((one) => one.key === worker.key);
+        const result =
+          row?.versions === undefined
+            ? { refusal: row?.items[0]?.message ?? 'It could not be read.' }
+            : steer(command, row, worker.routing?.rollout.attempt ?? 1, entries[key]);
+        if ('entry' in result) entries[key] = result.entry;
+        return { worker, target: row?.target, result };
+      });
+      return { ...stored, workers: entries };
     });
-    return { ...stored, workers: entries };
   });
 
   const publisher = new Publisher(session);
