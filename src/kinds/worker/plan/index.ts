@@ -175,6 +175,9 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
     leftAt: entry?.leftAt ?? context.now,
     formerCurrent: servingBuild(state) === undefined ? entry?.formerCurrent : undefined,
     retiredQueues: entry?.retiredQueues,
+    // The removal may be reverted, which must not undo a rejection or a pause.
+    rejected: entry?.rejected,
+    steering: entry?.steering,
   };
   // In a teardown it is planned again for as long as Git has it, and only the entry says why its server does not answer.
   const isForgotten = finished && !(declared && entry?.namespaceDeleted);
