@@ -15,7 +15,11 @@ export function planEmergency(state: WorkerState, emergency: EmergencyRollback |
 
 function release(state: WorkerState, { force, applied, live }: EmergencyRelease): Item {
   const { emergency: hold, heldBy = '' } = state.authority;
-  if (!hold) return { reason: 'not-held', message: 'No emergency rollback holds it: routing follows Git.' };
+  if (!hold) {
+    const { current, ramp } = state.deployment;
+    const health = current === state.target && !ramp ? undefined : 'Progressing';
+    return { reason: 'not-held', message: 'No emergency rollback holds it: routing follows Git.', health };
+  }
   const next = buildThatWouldServe(state, applied ?? state.worker);
   const moves = next !== undefined && next !== hold.buildId;
   if (moves && !force && (next !== state.target || (live && wasLeft(state, next)))) {
