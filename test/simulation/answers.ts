@@ -20,6 +20,7 @@ export function answer(world: World, read: Read, fault?: Fault): Fact<unknown> {
   }
   if (fault?.type === 'omit' && truth.state === 'known') given = omitting(world, read, truth, fault);
   if (given !== truth) world.count(`${fault?.type} answers`);
+  else if (read.type === 'samples' && truth.state === 'known') world.rollouts.noteLook(read.deployment, read.buildId);
   return given;
 }
 
@@ -150,6 +151,8 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
       return namespace.closedAt.get(read.queue) ?? 0;
     case 'schedules':
       return namespace.scheduled.map((queue) => ({ name: 'nightly', queue }));
+    case 'samples':
+      return world.rollouts.samples(read);
     case 'clock':
       return -(world.setup.skew ?? 0) * MINUTE;
     case 'server-version':

@@ -3,10 +3,12 @@ import type { Intent } from '../../src/core/intent.js';
 import type { QueueRef } from '../../src/kinds/worker/facts.js';
 import type { Worker } from '../../src/kinds/worker/types.js';
 import type { Event, Setup, WorkerSetup } from './history.js';
+import type { Policy } from './rollout-history.js';
 
 export const HOME = 'shop';
 export const IDENTITY = 'temporal-gitops/shop/shop';
 export const CONNECTION = { apiVersion: 'temporal.io/v1alpha1', kind: 'Connection', name: 'temporal' };
+export const MIN_SAMPLES = 20;
 /** Two addresses of the one simulated server. Nothing dials them. */
 const ADDRESSES = ['127.0.0.1:7233', 'localhost:7233'];
 
@@ -18,7 +20,9 @@ export interface Build {
 
 /** One worker through its renames, removals and returns. */
 export interface Slot {
-  readonly setup: WorkerSetup;
+  setup: WorkerSetup;
+  policy?: Policy;
+  approved?: string;
   readonly queues: readonly QueueRef[];
   readonly builds: Build[];
   key: string;
@@ -96,6 +100,13 @@ export class Git {
       case 'retry':
         slot.attempt++;
         break;
+      case 'policy':
+        [slot.setup, slot.policy] = [{ ...slot.setup, strategy: 'Progressive' }, event.rollout ?? {}];
+        break;
+      case 'approve':
+      case 'unapprove':
+        slot.approved = event.do === 'approve' ? slot.build.id : undefined;
+        break;
       case 'readdress':
         this.address = 1 - this.address;
         this.readdressed = true;
@@ -151,20 +162,27 @@ export class Git {
     return { ...this.delays, keep, maxVersions: this.maxVersions, headroom: 1 };
   }
 
-  private workerOf({ key, setup, build, attempt, queues }: Slot): Worker {
+  private workerOf({ key, setup, build, attempt, queues, policy = {}, approved }: Slot): Worker {
     const { kind, strategy = 'AllAtOnce' } = setup;
     const controlled = kind === 'controller';
-    const steps = [10, 50].map((rampPercentage) => ({ rampPercentage, pauseDuration: 2 * MINUTE }));
+    const stepAt = (rampPercentage: number) => ({ rampPercentage, pauseDuration: 2 * MINUTE });
+    const steps = (policy.steps?.length ? policy.steps : [10, 50]).map((percentage, index) => ({
+      ...stepAt(percentage),
+      approval: index === policy.approvalAt || undefined,
+    }));
+    const limits = { minSamples: MIN_SAMPLES, maxFailureIncrease: 5, ignoreWorkflowTypes: [] };
     const routing = {
       rollout: {
         strategy,
         steps: strategy === 'Progressive' ? steps : [],
         gate: setup.gate && { workflowType: 'gate' },
         check: setup.check && { workflowType: 'check' },
+        analysis: policy.analysis && { ...limits, inconclusive: policy.analysis },
+        approved,
         attempt,
         retiredQueues: (setup.retiresSide || this.retiresQueues) && build.queues.length === 1 ? [queues[1].queue] : [],
       },
-      rollback: { strategy: setup.rollback ?? 'AllAtOnce', steps: steps.slice(1) },
+      rollback: { strategy: setup.rollback ?? 'AllAtOnce', steps: [stepAt(50)] },
     } as const;
     const size = setup.scaler ? { maxReplicas: 4 } : { replicas: 2 };
     const resource = { ...CONNECTION, kind: 'WorkerDeployment', name: key, connection: CONNECTION };

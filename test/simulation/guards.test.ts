@@ -4,17 +4,17 @@ import { GUARDS } from './guards.js';
 import { historyOf } from './history.js';
 import { check } from './simulate.js';
 
-it.each(GUARDS)('a history notices when %s is taken out', async (_, file, from, to, broken, seed) => {
+it.each(GUARDS)('a history notices when %s is taken out', async (guard, file, from, to, broken, seed) => {
   const { simulate } = await loadSimulation({ file, from, to });
-  // After a change to the histories, the search goes on from the seed. Put the one that it finds in its place.
-  const [failure] = (await simulate(seed, 20_000)).failures;
-  expect(failure?.wrong).toMatch(broken);
-  expect(await check(historyOf(failure.seed))).toBeUndefined();
+  const [failure] = (await simulate(seed, 1)).failures;
+  const advice = `Seed ${seed} no longer shows this. For one to put in guards.ts, run: npm run find-seed -- '${guard}'`;
+  expect(failure?.wrong ?? 'no rule was broken', advice).toMatch(broken);
+  expect(await check(historyOf(seed))).toBeUndefined();
 });
 
 it('a failure is shrunk, and explained', async () => {
   const [, file, from, to, , seed] = GUARDS[0];
   const { simulate, explain } = await loadSimulation({ file, from, to });
-  const [failure] = (await simulate(seed, 20_000)).failures;
+  const [failure] = (await simulate(seed, 1)).failures;
   expect(await explain(failure)).toMatch(new RegExp(`^Seed ${failure.seed}: .*live work`));
 });

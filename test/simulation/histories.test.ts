@@ -15,7 +15,8 @@ const ACTIONS = `delete-version delete-deployment set-manager set-current set-ra
 const REASONS = `pinned-work kept-recent pollers cap-full low-headroom cleanup-held rollout-held rejected pausing
   target-timeout retire-busy retire-polled retired retained removal-deferred orphan-recent superseded interrupted
   write-failed unreadable namespace-busy namespace-in-use namespace-not-ours teardown-unfinished missing
-  ghost-version still-routed retire-quiet retire-fed identity-shared clock-skew namespace-borrowed`;
+  ghost-version still-routed retire-quiet retire-fed identity-shared clock-skew namespace-borrowed
+  lower-ramp paused awaiting-approval analysis-inconclusive`;
 
 describe('random histories', () => {
   it('break no rule, converge and leak nothing', async () => {
@@ -28,7 +29,10 @@ describe('random histories', () => {
       ...REASONS.split(/\s+/).map((reason) => `reason ${reason}`),
       ...['crash', 'fail'].flatMap((fault) => [`${fault} before a write`, `${fault} after a write`]),
       ...['unreadable', 'not-found', 'omit'].map((fault) => `${fault} answers`),
+      ...['promote', 'promote --full', 'pause', 'resume', 'abort'].map((command) => `command ${command}`),
+      ...['good', 'bad', 'good (outage)', 'too little (none)'].map((shown) => `analysis ${shown}`),
       'passes side by side',
+      'a command beside a sweep',
     ];
     expect(expected.filter((what) => !seen.has(what))).toEqual([]);
   });

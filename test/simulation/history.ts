@@ -1,4 +1,5 @@
 import { type Random, randomOf } from './random.js';
+import { type RolloutEventType, type RolloutFields, rolloutEvents } from './rollout-history.js';
 
 /** A worker's settings, fixed for a history. Every field but `kind` may be left out, which lets a history shrink. */
 export interface WorkerSetup {
@@ -56,8 +57,8 @@ export interface Fault {
   read?: string;
 }
 
-export interface Event {
-  do: keyof typeof WEIGHTS;
+export interface Event extends RolloutFields {
+  do: keyof typeof WEIGHTS | RolloutEventType;
   /** Unset: `a`. */
   worker?: 'b';
   /** Unset: the workers' namespace. */
@@ -67,7 +68,7 @@ export interface Event {
   minutes?: number;
   /** A new build polls the second queue too; or work goes to that queue; or a workflow comes and goes during a slip. */
   side?: true;
-  flaw?: 'never-ready' | 'slow' | 'gate' | 'check';
+  flaw?: 'never-ready' | 'slow' | 'gate' | 'check' | 'fails-work';
   policy?: 'delete' | 'retain';
   /** Work that only the backlog shows, because the counts lag. */
   queued?: true;
@@ -139,6 +140,12 @@ const WEIGHTS = {
   'rename-sync': 1,
 };
 
+/**
+ * Each of these may add events to the end of a history. It draws from a random stream of its own, so a change to one
+ * leaves the rest of every seed's history as it was. Add new ones at the end.
+ */
+const EPISODES = [rolloutEvents];
+
 const TEMPORAL_READS =
   `deployment deployments version drainage queue pinned unpinned running last-closed schedules workflow
   namespace namespace-work namespace-activities`.split(/\s+/);
@@ -193,7 +200,12 @@ export function historyOf(seed: number): History {
     refusesDeleted: flag(0.5),
     takesOver: flag(0.3),
   });
-  return { setup, events: Array.from({ length: 3 + random.below(8) }, () => eventOf(random, setup)) };
+  const events = Array.from({ length: 3 + random.below(8) }, () => eventOf(random, setup));
+  const episodes = EPISODES.flatMap((episode, index) => {
+    const own = randomOf(seed, index + 1);
+    return episode(own, setup, () => eventOf(own, setup));
+  });
+  return { setup, events: [...events, ...episodes] };
 }
 
 function eventOf({ chance, pick, below, weighted }: Random, setup: Setup): Event {

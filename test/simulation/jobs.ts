@@ -1,17 +1,23 @@
 import type { Action } from '../../src/core/action.js';
 import { MINUTE, SECOND } from '../../src/core/duration.js';
 import type { Fact, Read } from '../../src/core/facts.js';
+import type { Ledger } from '../../src/core/ledger.js';
 import type { Report } from '../../src/core/report.js';
+import { Observer } from '../../src/engine/observer.js';
 import type { PassOptions } from '../../src/engine/options.js';
 import { runPass } from '../../src/engine/pass.js';
+import { plan } from '../../src/engine/plan/index.js';
+import { aheadOfPasses } from '../../src/engine/write-lock.js';
 import type { SelfHostedAction } from '../../src/kinds/namespace/types.js';
+import { kindNamed } from '../../src/kinds/registry.js';
+import { type SteeringCommand, steer } from '../../src/kinds/worker/plan/rollout/steering.js';
 import { encodeLedger } from '../../src/stored/ledger.js';
 import { answer } from './answers.js';
 import { type Commit, HOME } from './git.js';
 import type { Fault } from './history.js';
 import { Lease } from './lease.js';
 import { checkOutcome } from './outcomes.js';
-import { checkWrite, watchRouting } from './safety.js';
+import { checkWrite, isTearingDown, watchRouting } from './safety.js';
 import { STRANGER, type World } from './world.js';
 
 /** A sleep may always last longer than was asked. Short ones would only make a history slow. */
@@ -25,6 +31,8 @@ export interface Job extends Pick<PassOptions, 'phase' | 'emergency'> {
   readonly fault?: Fault;
   /** It has no cluster, and so no ledger and no Lease. */
   readonly laptop?: boolean;
+  /** It waits in a ramp for up to this long. */
+  readonly staysFor?: number;
 }
 
 /** Runs passes, alone or side by side, on one clock and under one Lease. */
@@ -33,6 +41,9 @@ export class Jobs {
   writes = 0;
   private running = 0;
   private sleepers: (() => void)[] = [];
+  private onWaking?: () => void;
+  /** How many jobs have begun. */
+  private begun = 0;
   readonly lease = new Lease();
 
   constructor(private readonly world: World) {}
@@ -43,9 +54,12 @@ export class Jobs {
     if (++this.running > 1) world.count('passes side by side');
     this.noteClaims(job, false);
     const [alone, began] = [this.running === 1, world.now];
+    const number = ++this.begun;
     const report = await runPass(this.optionsOf(job));
     const wrong = checkOutcome(world, job, report, alone && this.running === 1 && world.now < began + SECOND);
     if (wrong) world.violations.push(wrong);
+    const astray = alone && this.begun === number && !isTearingDown(world, job) && world.rollouts.checkEnd(job, report);
+    if (astray) world.violations.push(astray);
     const items = [...report.workers, ...report.namespaces, { items: report.notes }].flatMap(({ items }) => items);
     for (const { reason } of items) world.count(`reason ${reason}`);
     const stopped = report.notes.find(({ reason }) => reason === 'interrupted' || reason === 'superseded');
@@ -56,6 +70,51 @@ export class Jobs {
     this.running--;
     this.wake();
     return report;
+  }
+
+  /** Does what `runSteering` does: it plans, stores what `steer` makes of the command, and runs a pass. */
+  async steer(commit: Commit, inGit: Commit['workers'][number], command: SteeringCommand, fault?: Fault) {
+    const { world } = this;
+    const { intent } = commit;
+    const { worker } = inGit;
+    const job: Job = {
+      phase: 'sync',
+      commit,
+      removals: true,
+      emergency: { type: command.type, workers: [worker.key] },
+    };
+    const { world: backends, clock, lock, signal } = this.optionsOf(job);
+    const key = kindNamed('workers').key(worker, intent);
+    if (++this.running > 1) world.count('a command beside a sweep');
+    this.begun++;
+    const store = (change: Partial<Ledger>) =>
+      world.storeLedger(JSON.parse(encodeLedger({ ...world.ledger, ...change })));
+    let isStored = false;
+    await aheadOfPasses(lock, signal, async () => {
+      const { ledger } = world;
+      const { subjects } = await new Observer(backends).settle((observed) =>
+        plan(intent, observed, ledger, clock.now(), { cluster: true, only: key, emergency: job.emergency }),
+      );
+      const row = subjects.find(({ type }) => type === 'worker')?.summary;
+      if (row?.versions === undefined) return;
+      const result = steer(command, row, worker.routing?.rollout.attempt ?? 1, world.ledger.workers[key]);
+      world.log(() => `  ${'refusal' in result ? result.refusal : result.message}`);
+      if ('refusal' in result) return;
+      store({ workers: { ...world.ledger.workers, [key]: result.entry } });
+      world.rollouts.noteCommand(inGit, command.type, command.full);
+      isStored = true;
+    });
+    this.running--;
+    if (!isStored) return this.wake();
+    await this.run({ ...job, fault });
+    store({ commandAt: world.now });
+  }
+
+  /** Resolves when a sleep next ends. */
+  nextWaking(): Promise<void> {
+    return new Promise((resolve) => {
+      this.onWaking = resolve;
+    });
   }
 
   /** What Git has told the program, as a pass starts; and what it has `surely` learnt, as a sound one ends. */
@@ -82,6 +141,7 @@ export class Jobs {
     if (this.sleepers.length === 0 || this.sleepers.length < this.running) return;
     this.world.advance(SHORTEST_SLEEP);
     for (const resume of this.sleepers.splice(0)) resume();
+    this.onWaking?.();
   }
 
   private optionsOf(job: Job): PassOptions {
@@ -104,6 +164,7 @@ export class Jobs {
     /** `half` is what a write of two calls leaves when it is cut between them. */
     const send = (label: () => string, effect: () => void, half?: () => void) => {
       stop.signal.throwIfAborted();
+      world.rollouts.noteProofs(job.commit);
       writes++;
       this.writes++;
       const cut = strikes('crash') || strikes('fail');
@@ -201,6 +262,8 @@ export class Jobs {
       phase: job.phase,
       removals: job.removals,
       emergency: job.emergency,
+      wait: job.staysFor !== undefined,
+      timeout: job.staysFor,
       signal: stop.signal,
       world: { workers: backend, namespaces: backend, cluster: job.laptop ? undefined : backend },
       clock: {

@@ -1,8 +1,9 @@
-import { MINUTE } from '../../src/core/duration.js';
+import { MINUTE, SECOND } from '../../src/core/duration.js';
 import { EMPTY_LEDGER } from '../../src/stored/ledger.js';
 import { type Commit, HOME, IDENTITY } from './git.js';
 import type { Event, Fault } from './history.js';
 import { Jobs } from './jobs.js';
+import type { Command } from './rollout-history.js';
 import { isSame, versionIn } from './temporal.js';
 import { STRANGER, type World } from './world.js';
 
@@ -31,16 +32,21 @@ export class Player {
         const to = event.back === 2 ? slot.builds[0].id : undefined;
         world.laptopRaces = Boolean(event.laptop && sweep);
         const how = world.laptopRaces ? { laptop: event.laptop } : event;
-        await Promise.all([sweep, this.emergency({ type: 'rollback', to, worker: slot.key }, how)]);
+        await Promise.all([sweep, this.emergency({ type: 'rollback', to, workers: [slot.key] }, how)]);
         world.laptopRaces = false;
         return;
       }
       case 'release': {
         const isMended = event.mended && !world.teardown && world.git.edit({ ...event, do: 'revert' });
         const applied = event.laptop ? undefined : world.live?.intent.workers.find(({ key }) => key === slot.key);
-        await this.emergency({ type: 'release', applied, worker: slot.key }, event);
+        await this.emergency({ type: 'release', applied, workers: [slot.key] }, event);
         return isMended ? this.sync() : undefined;
       }
+      case 'promote':
+      case 'pause':
+      case 'resume':
+      case 'abort':
+        return this.steer(event.do, event);
       case 'slip':
         return this.slip(event);
       case 'lost-description':
@@ -77,6 +83,7 @@ export class Player {
         world.leftAt.set(worker.deploymentName, world.now);
     world.ranHooks = stopsAfter !== 'intent';
     world.live = commit;
+    world.rollouts.noteCommit(commit);
     const passes = async (phase: 'prepare' | 'sync', fault?: Fault) =>
       (await jobs.run({ phase, commit, removals: true, fault })).outcome !== 'failed';
     if (stopsAfter !== 'intent' && (await passes('prepare', prepareFault)) && stopsAfter !== 'prepare') {
@@ -87,9 +94,27 @@ export class Player {
     await Promise.all(sweeps);
   }
 
-  async sweep(fault?: Fault) {
+  async sweep(fault?: Fault, staysFor?: number) {
     const { live, cron } = this.world;
-    return live && cron && this.jobs.run({ phase: 'sweep', commit: live, removals: isSameIntent(live, cron), fault });
+    if (!live || !cron) return undefined;
+    return this.jobs.run({ phase: 'sweep', commit: live, removals: isSameIntent(live, cron), fault, staysFor });
+  }
+
+  /** A person runs a command on the live intent, perhaps just as the pause ends for a sweep that waits in the ramp. */
+  private async steer(type: Command, { full, fault, whileWaiting, ...event }: Event): Promise<void> {
+    const { world, jobs } = this;
+    const { key } = world.git.slotOf(event);
+    const inGit = world.live?.workers.find(({ worker }) => worker.key === key);
+    if (!world.live || !inGit || world.teardown) return;
+    let sweep: Promise<unknown> | undefined;
+    if (whileWaiting !== undefined) {
+      const ramp = world.home?.deployments.get(inGit.worker.deploymentName);
+      world.advance(Math.max(0, (ramp?.rampChangedAt ?? 0) + 110 * SECOND - world.now));
+      sweep = this.sweep(undefined, MINUTE);
+      await Promise.race([sweep, jobs.nextWaking()]);
+      for (let turns = whileWaiting; turns > 0; turns--) await undefined;
+    }
+    await Promise.all([sweep, jobs.steer(world.live, inGit, { type, full, by: 'ann@laptop' }, fault)]);
   }
 
   /** Lets a pass that has just started get some of the way. */
@@ -139,6 +164,7 @@ export class Player {
     const { world } = this;
     if (!world.live) return;
     world.teardown = 'begun';
+    world.rollouts.noteLostLedger();
     const { outcome } = await this.jobs.run({ phase: 'teardown', commit: world.live, removals: true, fault });
     if (outcome !== 'failed') [world.teardown, world.live, world.cron] = ['finished', undefined, undefined];
   }
@@ -194,7 +220,10 @@ export class Player {
         break;
       case 'ramp-by-hand':
         if (deployment && isUsable && version.status !== 'Current')
-          home?.setRamp(deployment, { buildId: version.buildId, percentage: 50 });
+          home?.setRamp(deployment, { buildId: version.buildId, percentage: event.percentage ?? 50 });
+        break;
+      case 'traffic':
+        world.rollouts.traffic = event.traffic;
         break;
       case 'ghost':
         // A build that polled once, long ago.
@@ -237,6 +266,7 @@ export class Player {
         // Once such a server has deleted the namespace, nothing but the ledger can tell why it does not answer.
         if (world.setup.refusesDeleted && world.teardown && !home) break;
         world.ledger = EMPTY_LEDGER;
+        world.rollouts.noteLostLedger();
         world.recorded.clear();
         world.claims.clear();
         world.unset.clear();

@@ -47,6 +47,7 @@ async function calm(player: Player): Promise<boolean> {
   const { world } = player;
   const { home, git, cluster } = world;
   world.unversioned = [];
+  world.rollouts.traffic = undefined;
   for (const pods of cluster.pods) pods.killed = false;
   for (const namespace of world.namespaces.values()) {
     Object.assign(namespace, { scheduled: [], standaloneActivities: 0, hasOtherWorkers: false });
@@ -58,12 +59,16 @@ async function calm(player: Player): Promise<boolean> {
   if (home) home.runs = [...home.probes.values()].filter(({ status }) => status === 'running').map(({ run }) => run);
   for (const deployment of home?.deployments.values() ?? []) {
     const worker = deployment.name.slice('shop/'.length);
-    if (isEmergencyHold(deployment.manager)) await player.emergency({ type: 'release', worker }, { laptop: true });
+    if (isEmergencyHold(deployment.manager))
+      await player.emergency({ type: 'release', workers: [worker] }, { laptop: true });
     // `release` reaches only the workers in Git.
     if (deployment.manager === STRANGER || isEmergencyHold(deployment.manager)) home?.setManager(deployment, undefined);
   }
   const flawed = [...git.slots.values()].filter(({ build }) => build.flaw && build.flaw !== 'slow');
   for (const slot of flawed) git.newBuild(slot, {});
+  // A new attempt leaves pauses and aborts behind.
+  const steered = [...git.slots.values()].filter(({ policy }) => policy);
+  for (const slot of steered) [slot.attempt, slot.approved] = [slot.attempt + 1, slot.build.id];
   git.retiresQueues = true;
   git.bothAddresses = git.readdressed;
   // Current, a ramp and a controller's own target hold three slots for good, so `cap-full` asks for a fourth.
@@ -75,7 +80,7 @@ async function calm(player: Player): Promise<boolean> {
   if (homeless && (git.commit().workers.length > 0 || world.setup.orphans)) world.createNamespace(HOME);
   if (world.teardown && world.live) world.live = withAddresses(world.live, git.commit());
   const dropped = [...git.slots.values()].some(({ builds }) => builds.some(({ queues }) => queues.length > 1));
-  return flawed.length > 0 || dropped || git.readdressed || cramped || crowded;
+  return flawed.length > 0 || steered.length > 0 || dropped || git.readdressed || cramped || crowded;
 }
 
 /** An object that was applied while it was being deleted is gone, and Argo CD applies it again. */

@@ -1,6 +1,6 @@
-/** Seeded choices (mulberry32). */
-export function randomOf(seed: number) {
-  let state = Math.imul(seed, 0x9e3779b1);
+/** Seeded choices (mulberry32). Each `stream` of one seed makes choices of its own. */
+export function randomOf(seed: number, stream = 0) {
+  let state = Math.imul(seed, 0x9e3779b1) ^ Math.imul(stream, 0x85ebca6b);
   const next = () => {
     state = (state + 0x6d2b79f5) | 0;
     let mixed = Math.imul(state ^ (state >>> 15), state | 1);

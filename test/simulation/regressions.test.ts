@@ -89,6 +89,26 @@ const HISTORIES: Record<string, History> = {
       { do: 'rename' },
     ],
   },
+  'Git asks for an approval while the step’s check is running': {
+    setup: { a: { kind: 'external', check: true } },
+    events: [
+      { do: 'policy', rollout: { analysis: 'wait' } },
+      { do: 'build' },
+      { do: 'sweep', minutes: 3 },
+      { do: 'policy', rollout: { analysis: 'wait', approvalAt: 0 } },
+    ],
+  },
+  'a ramp is set by hand above Git’s steps, while it is promoted in full but paused': {
+    setup: { a: { kind: 'external', gate: true } },
+    events: [
+      { do: 'policy' },
+      { do: 'build' },
+      { do: 'promote', full: true, fault: { type: 'crash', at: 1 } },
+      { do: 'pause' },
+      { do: 'ramp-by-hand', percentage: 90 },
+      { do: 'sweep' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -1,10 +1,11 @@
 import type { Action, ClusterAction } from '../../src/core/action.js';
-import { MINUTE, SECOND } from '../../src/core/duration.js';
+import { SECOND } from '../../src/core/duration.js';
 import type { SelfHostedAction } from '../../src/kinds/namespace/types.js';
 import type { WorkerAction } from '../../src/kinds/worker/actions.js';
 import type { Build } from '../../src/kinds/worker/facts.js';
 import { HOME, IDENTITY } from './git.js';
 import type { Job } from './jobs.js';
+import { isCommand } from './rollout-history.js';
 import {
   type DeploymentRecord,
   isIdle,
@@ -67,38 +68,29 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
   const { home } = world;
   const deployment = home?.deployments.get(action.deployment);
   if (!home || !deployment) return undefined;
-  if (!job.emergency && isHeld(deployment)) return !world.laptopRaces && 'a write is made under a hold';
+  // A command that steers a rollout is bound by every rule that binds a sweep.
+  const overridesGit = job.emergency && !isCommand(job.emergency.type);
+  if (!overridesGit && isHeld(deployment)) return !world.laptopRaces && 'a write is made under a hold';
   const wrong = checkRight(world, job, action.deployment);
   if (wrong) return wrong;
   if (action.type === 'delete-version')
     return checkSpent(world, job, action, 'deleted') || checkKeep(world, job, deployment, action);
   if (action.type === 'unset-current' || action.type === 'park-current') return checkRetirement(world, job, deployment);
-  if (action.type === 'set-manager') return job.emergency && checkEmergency(world, job, deployment, action.manager);
+  if (action.type === 'set-manager') return overridesGit && checkEmergency(world, job, deployment, action.manager);
   if (action.type !== 'set-current' && action.type !== 'set-ramp' && action.type !== 'reclaim-queues') return undefined;
 
+  const { ramp } = deployment;
+  if (action.type === 'set-ramp' && ramp?.buildId === action.buildId && action.percentage < ramp.percentage)
+    return undefined;
   if (!isRecent(world, home, action)) return 'traffic goes to an unpolled build';
   const pods = world.cluster.pods.filter((one) => one.runBy === 'managed' && isSame(one, action));
   if (!job.laptop && pods.some(({ ready }) => ready === 0)) return 'traffic goes to a build with no Ready pod';
-  if (job.emergency) return undefined;
+  if (overridesGit) return undefined;
   if (isTearingDown(world, job)) return 'a teardown is undone';
   const inGit = job.commit.workers.find(({ worker }) => worker.deploymentName === action.deployment);
   if (!inGit && world.unset.get(action.deployment) === action.buildId) return undefined;
   if (inGit?.build.id !== action.buildId) return 'traffic goes to a build that Git does not name';
-  if (action.type === 'reclaim-queues') return undefined;
-  // A ramp lasts its pause, on Temporal's clock. Only a rollback that is all at once may end one sooner.
-  const wasCurrent = versionIn(deployment, action.buildId)?.lastCurrentAt !== undefined;
-  const isProgressive = inGit.setup.strategy === 'Progressive';
-  const isRamping = deployment.ramp?.buildId === action.buildId;
-  if (!wasCurrent && isProgressive && isRamping && world.now < (deployment.rampChangedAt ?? 0) + 2 * MINUTE)
-    return 'a pause is cut short';
-  // An old server's times cannot tell a former Current from a build that ramped until a newer one took over.
-  if (wasCurrent || (world.setup.oldServer && versionIn(deployment, action.buildId)?.firstActivatedAt))
-    return undefined;
-  const hasPassed = (stage: string) =>
-    [...home.passed].some((id) => id.includes(`:${action.deployment}:${action.buildId}:${stage}:`));
-  if (inGit.setup.gate && !hasPassed('gate')) return 'traffic goes to a build that has not passed its gate';
-  const isChecked = !isProgressive || !inGit.setup.check || !isRamping || hasPassed('check-10');
-  return !isChecked && 'traffic passes a step that was not checked';
+  return action.type !== 'reclaim-queues' && world.rollouts.checkRise(inGit, deployment, action);
 }
 
 export function isRecent({ now }: World, home: Namespace, build: Build | undefined, queue?: string): boolean {

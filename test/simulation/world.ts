@@ -8,6 +8,7 @@ import { Cluster } from './cluster.js';
 import { type Commit, Git, HOME } from './git.js';
 import type { Event, Fault, Setup } from './history.js';
 import { randomOf } from './random.js';
+import { Rollouts } from './rollouts.js';
 import { isSame, Namespace, versionIn } from './temporal.js';
 
 const START = Date.UTC(2030, 0, 1);
@@ -24,6 +25,7 @@ export class World {
   readonly git: Git;
   readonly cluster: Cluster;
   readonly namespaces = new Map<string, Namespace>();
+  readonly rollouts = new Rollouts(this);
   readonly random = randomOf(1);
   /** The queues that unversioned workers poll. */
   unversioned: QueueRef[] = [];

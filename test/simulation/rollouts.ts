@@ -1,0 +1,239 @@
+import { SECOND } from '../../src/core/duration.js';
+import type { Report } from '../../src/core/report.js';
+import type { WorkerAction } from '../../src/kinds/worker/actions.js';
+import type { Figures, Samples } from '../../src/kinds/worker/facts.js';
+import type { Step } from '../../src/kinds/worker/policies.js';
+import { type Commit, MIN_SAMPLES } from './git.js';
+import type { Event } from './history.js';
+import type { Job } from './jobs.js';
+import { type Command, isCommand } from './rollout-history.js';
+import { isHeld, type Wrong } from './safety.js';
+import { type DeploymentRecord, type VersionRecord, versionIn } from './temporal.js';
+import type { World } from './world.js';
+
+const RUNS_PER_SECOND = 2;
+
+type InGit = Commit['workers'][number];
+
+/** What has really happened to one attempt at one build. */
+interface Attempt {
+  /** The percentage up to which a person has promoted it. */
+  promoted: number;
+  /** The percentage up to which steps had their analysis and approval, as Git asked for them at the time. */
+  proven: number;
+  /** The version that was paused or rejected. Both end with that version, and with the ledger. */
+  paused?: VersionRecord;
+  rejected?: VersionRecord;
+  /** When it had last been Current, as it was paused. */
+  lastCurrentAt?: number;
+}
+
+/** What the runs showed when a pass last asked about the present step. */
+interface Look {
+  readonly at: number;
+  readonly rampChangedAt: number | undefined;
+  readonly shows: 'good' | 'bad' | 'too little';
+}
+
+/** The truth about rollouts, kept apart from the ledger, and the rules that go by it. */
+export class Rollouts {
+  traffic: Event['traffic'];
+  private readonly attempts = new Map<string, Attempt>();
+  private readonly looks = new Map<string, Look>();
+
+  constructor(private readonly world: World) {}
+
+  /** Work comes at a steady rate. An outage fails 30% of it, and a build that fails work another 60%. */
+  samples(read: { deployment: string; buildId: string; current?: string; since: number }): Samples {
+    const deployment = this.world.home?.deployments.get(read.deployment);
+    const share = deployment?.ramp?.buildId === read.buildId ? deployment.ramp.percentage / 100 : 0;
+    const total = this.traffic === 'none' ? 0 : ((this.world.now - read.since) / SECOND) * RUNS_PER_SECOND;
+    const figures = (amount: number, buildId?: string): Figures => {
+      const rate = (this.traffic === 'outage' ? 0.3 : 0) + (this.failsWork(read.deployment, buildId) ? 0.6 : 0);
+      const runs = Math.floor(amount);
+      return { runs, failedWorkflows: Math.floor(runs * rate), failingTasks: 0, failingActivities: 0, sampled: 1 };
+    };
+    return {
+      started: { candidate: figures(total * share, read.buildId), current: figures(total * (1 - share), read.current) },
+      older: { candidate: figures(0), current: figures(0) },
+      workflowIds: [],
+      unseen: this.traffic === 'unseen' ? ['failing activities'] : [],
+    };
+  }
+
+  /** A pass got a true answer to `samples`. */
+  noteLook(name: string, buildId: string): void {
+    const { current, rampChangedAt } = this.world.home?.deployments.get(name) ?? {};
+    const { started, unseen } = this.samples({ deployment: name, buildId, current, since: rampChangedAt ?? 0 });
+    const isEnough = Math.min(started.candidate.runs, started.current.runs) >= MIN_SAMPLES;
+    const isWorse = this.failsWork(name, buildId) && !this.failsWork(name, current);
+    const isGood = started.candidate.runs >= MIN_SAMPLES && !isWorse && unseen.length === 0;
+    const shows = isGood ? 'good' : isWorse && isEnough ? 'bad' : 'too little';
+    this.looks.set(`${name} ${buildId}`, { at: this.world.now, rampChangedAt, shows });
+    this.world.count(`analysis ${shows}${this.traffic ? ` (${this.traffic})` : ''}`);
+  }
+
+  /** A command was accepted and stored. */
+  noteCommand(inGit: InGit, type: Command, full: boolean | undefined): void {
+    const deployment = this.deploymentOf(inGit);
+    const version = versionIn(deployment, inGit.build.id);
+    const attempt = this.attemptOf(inGit);
+    if (version?.status === 'Current') this.world.violations.push('a command is accepted after its rollout has ended');
+    if (type === 'abort') attempt.rejected = version;
+    else [attempt.paused, attempt.lastCurrentAt] = [type === 'pause' ? version : undefined, version?.lastCurrentAt];
+    if (type === 'promote') attempt.promoted = Math.max(attempt.promoted, full ? 100 : shareOf(inGit, deployment));
+    this.world.count(`command ${type}${full ? ' --full' : ''}`);
+  }
+
+  /** A pass is about to write, and may take note of the steps that have their proofs now. */
+  noteProofs({ workers }: Commit): void {
+    for (const inGit of workers) {
+      const step = presentStep(inGit, this.deploymentOf(inGit));
+      if (!step || this.lackOf(inGit, step)) continue;
+      const attempt = this.attemptOf(inGit);
+      if (this.skipsProof(inGit, step)) continue;
+      attempt.proven = Math.max(attempt.proven, step.rampPercentage);
+    }
+  }
+
+  /** A pause ends when Git asks for something else. The ledger keeps nothing of a retained worker that has left Git. */
+  noteCommit({ workers }: Commit): void {
+    for (const [id, attempt] of this.attempts) {
+      const [name] = id.split(' ');
+      const inGit = workers.find(({ worker }) => worker.deploymentName === name);
+      if (inGit && idOf(inGit) !== id) attempt.paused = undefined;
+      if (!inGit && this.world.git.setupOf(name).retain) attempt.paused = attempt.rejected = undefined;
+    }
+  }
+
+  /** Pauses, aborts and the verdicts of analyses are stored nowhere else. */
+  noteLostLedger(): void {
+    for (const attempt of this.attempts.values()) attempt.paused = attempt.rejected = undefined;
+  }
+
+  /** What is wrong with a write that gives Git's build more traffic. */
+  checkRise(inGit: InGit, deployment: DeploymentRecord, action: WorkerAction): Wrong {
+    const version = versionIn(deployment, inGit.build.id);
+    const attempt = this.attemptOf(inGit);
+    if (version && attempt.paused === version && attempt.lastCurrentAt === version.lastCurrentAt)
+      return 'a paused ramp rises';
+    if (version && attempt.rejected === version && !this.mayBeRollback(version))
+      return 'a rejected build gets more traffic';
+    if (this.mayBeRollback(version)) return undefined;
+
+    const hasPassed = (stage: string) => {
+      const part = `:${deployment.name}:${inGit.build.id}:${stage}:attempt-${rolloutOf(inGit)?.attempt}:`;
+      return [...(this.world.home?.passed ?? [])].some((id) => id.includes(part));
+    };
+    if (inGit.setup.gate && !hasPassed('gate')) return 'traffic goes to a build that has not passed its gate';
+    if (this.lookAt(inGit) === 'bad') return 'a build that is seen to fail gets more traffic';
+    const [from, present] = [shareOf(inGit, deployment), presentStep(inGit, deployment)];
+    const to = action.type === 'set-ramp' ? action.percentage : Number.POSITIVE_INFINITY;
+    const isServed = versionIn(deployment, deployment.current)?.queues.length;
+    for (const step of stepsOf(inGit).filter(({ rampPercentage }) => rampPercentage < to)) {
+      const percentage = step.rampPercentage;
+      if (percentage > from) return Boolean(isServed) && attempt.promoted < 100 && 'a step is skipped';
+      if (inGit.setup.check && !hasPassed(`check-${percentage}`)) return 'traffic passes a step that was not checked';
+      if (step !== present || percentage <= attempt.promoted) continue;
+      // A pause is measured on Temporal's clock.
+      if (this.world.now < (deployment.rampChangedAt ?? 0) + step.pauseDuration) return 'a pause is cut short';
+      if (this.skipsProof(inGit, step)) return 'traffic goes on from a ramp that skipped a proof';
+      const lack = this.lackOf(inGit, step);
+      if (lack) return `traffic passes a step without its ${lack}`;
+    }
+    return undefined;
+  }
+
+  /** What is wrong with routing, or with what the report says of it, after a pass that ran alone. */
+  checkEnd(job: Job, report: Report): Wrong {
+    const isSound = !job.fault && report.notes.length === 0 && job.phase !== 'prepare';
+    const routes = isSound && (!job.emergency || isCommand(job.emergency.type));
+    for (const inGit of job.commit.workers) {
+      const row = report.workers.find(({ key, origin }) => key === inGit.worker.key && origin === 'git');
+      const rollout = rolloutOf(inGit);
+      if (!row || !rollout) continue;
+      const deployment = this.deploymentOf(inGit);
+      const isAsInGit = deployment?.current === inGit.build.id && (!deployment.ramp || rollout.strategy === 'Manual');
+      if (report.health.status === 'Healthy' && !isAsInGit) return 'Healthy is reported while routing differs from Git';
+      if (row.analysis?.verdict === 'rejected' && inGit.build.flaw !== 'fails-work') return 'a good build is rejected';
+      const version = versionIn(deployment, inGit.build.id);
+      const has = (reason: string) => row.items.some((item) => item.reason === reason);
+      if (routes && has('rejected')) this.attemptOf(inGit).rejected = version;
+      const share = shareOf(inGit, deployment);
+      if (!routes || !deployment || share === 0 || isHeld(deployment) || this.mayBeRollback(version)) continue;
+      // We route for a controller only once it has named Git's build.
+      if (row.target === undefined) continue;
+      if (this.attemptOf(inGit).rejected === version || this.lookAt(inGit) === 'bad')
+        return 'a rejected build keeps its ramp';
+      if (share > (stepsOf(inGit).at(-1)?.rampPercentage ?? 100)) return 'the ramp stays above Git’s highest step';
+    }
+    return undefined;
+  }
+
+  /** Whether a step below the present one never had the analysis or the approval that it needs. */
+  private skipsProof(inGit: InGit, present: Step): boolean {
+    const { proven, promoted } = this.attemptOf(inGit);
+    return stepsOf(inGit)
+      .filter(
+        ({ rampPercentage }) => rampPercentage > Math.max(proven, promoted) && rampPercentage < present.rampPercentage,
+      )
+      .some(({ approval }) => approval || rolloutOf(inGit)?.analysis);
+  }
+
+  /** The proof that the present step lacks just now, apart from its pause and its check. */
+  private lackOf(inGit: InGit, step: Step): 'analysis' | 'approval' | undefined {
+    if (step.rampPercentage <= this.attemptOf(inGit).promoted) return undefined;
+    const { analysis, approved } = rolloutOf(inGit) ?? {};
+    const shows = this.lookAt(inGit);
+    if (analysis && shows !== 'good' && !(shows === 'too little' && analysis.inconclusive === 'proceed'))
+      return 'analysis';
+    return step.approval && approved !== inGit.build.id ? 'approval' : undefined;
+  }
+
+  /** What a look at the present ramp has just shown. */
+  private lookAt(inGit: InGit): Look['shows'] | undefined {
+    const look = this.looks.get(`${inGit.worker.deploymentName} ${inGit.build.id}`);
+    const isFresh = look && this.world.now < look.at + SECOND && rolloutOf(inGit)?.analysis;
+    return isFresh && look.rampChangedAt === this.deploymentOf(inGit)?.rampChangedAt ? look.shows : undefined;
+  }
+
+  /** An old server's times cannot tell a former Current from a build that ramped until a newer one took over. */
+  private mayBeRollback(version: VersionRecord | undefined): boolean {
+    return version?.lastCurrentAt !== undefined || Boolean(this.world.setup.oldServer && version?.firstActivatedAt);
+  }
+
+  private failsWork(deployment: string, buildId: string | undefined): boolean {
+    const { builds } = this.world.git.slotOf({ worker: deployment.startsWith('shop/b') ? 'b' : undefined });
+    return builds.some(({ id, flaw }) => id === buildId && flaw === 'fails-work');
+  }
+
+  private deploymentOf({ worker }: InGit): DeploymentRecord | undefined {
+    return this.world.home?.deployments.get(worker.deploymentName);
+  }
+
+  private attemptOf(inGit: InGit): Attempt {
+    const attempt = this.attempts.get(idOf(inGit)) ?? { promoted: 0, proven: 0 };
+    this.attempts.set(idOf(inGit), attempt);
+    return attempt;
+  }
+}
+
+function rolloutOf({ worker }: InGit) {
+  return worker.routing?.rollout;
+}
+
+function stepsOf(inGit: InGit): readonly Step[] {
+  return rolloutOf(inGit)?.steps ?? [];
+}
+
+function idOf(inGit: InGit): string {
+  return `${inGit.worker.deploymentName} ${inGit.build.id} ${rolloutOf(inGit)?.attempt}`;
+}
+
+function shareOf({ build }: InGit, deployment: DeploymentRecord | undefined): number {
+  return deployment?.ramp?.buildId === build.id ? deployment.ramp.percentage : 0;
+}
+
+function presentStep(inGit: InGit, deployment: DeploymentRecord | undefined): Step | undefined {
+  return stepsOf(inGit).findLast(({ rampPercentage }) => rampPercentage <= shareOf(inGit, deployment));
+}
