@@ -2,6 +2,15 @@ import { expect, it } from 'vitest';
 import type { History } from './history.js';
 import { check } from './simulate.js';
 
+/** A bad build ramps, a newer one becomes Current, and Git goes back to the bad one. */
+const RAMPED_AGAIN: History['events'] = [
+  { do: 'policy', rollout: { analysis: 'wait' } },
+  { do: 'build', flaw: 'fails-work' },
+  { do: 'build' },
+  { do: 'promote', full: true },
+  { do: 'revert' },
+];
+
 /** Shrunk histories that once broke a rule, or that chance seldom finds. */
 const HISTORIES: Record<string, History> = {
   'a queue falls back to a deployment whose Current is older': {
@@ -87,6 +96,24 @@ const HISTORIES: Record<string, History> = {
       { do: 'sweep', minutes: 60 },
       { do: 'readdress' },
       { do: 'rename' },
+    ],
+  },
+  'a build ramps again after a newer one became Current, and is rejected': {
+    setup: { a: { kind: 'external' } },
+    events: [...RAMPED_AGAIN, { do: 'sweep', minutes: 3 }],
+  },
+  'Git leaves that build in mid-ramp, and returns to it': {
+    setup: { a: { kind: 'external' } },
+    events: [...RAMPED_AGAIN, { do: 'build' }, { do: 'revert', back: 2 }],
+  },
+  'Git returns to that build on an old server, after another has become Current': {
+    setup: { a: { kind: 'external' }, oldServer: true },
+    events: [
+      ...RAMPED_AGAIN,
+      { do: 'abort' },
+      { do: 'build' },
+      { do: 'promote', full: true },
+      { do: 'revert', back: 2 },
     ],
   },
   'Git asks for an approval while the step’s check is running': {

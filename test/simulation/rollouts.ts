@@ -117,7 +117,7 @@ export class Rollouts {
     const attempt = this.attemptOf(inGit);
     if (version && attempt.paused === version && attempt.lastCurrentAt === version.lastCurrentAt)
       return 'a paused ramp rises';
-    if (version && attempt.rejected === version && !this.mayBeRollback(version))
+    if (version && attempt.rejected === version && version.lastCurrentAt === undefined)
       return 'a rejected build gets more traffic';
     if (this.mayBeRollback(version)) return undefined;
 

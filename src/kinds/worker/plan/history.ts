@@ -1,3 +1,4 @@
+import { SECOND } from '../../../core/duration.js';
 import type { WorkerEntry } from '../entry.js';
 import type { Deployment, Version } from '../facts.js';
 import { PARKED } from './state.js';
@@ -42,7 +43,9 @@ export function historyOf(deployment: Deployment, entry: WorkerEntry | undefined
  */
 function guessLastCurrent(deployment: Deployment, { firstActivatedAt, deactivatedAt }: Version): number | undefined {
   if (firstActivatedAt === undefined || deactivatedAt === undefined) return undefined;
+  // A build that was Current well before the demotion shows that only a ramp ended then.
   const tookOver = (other: Version) =>
+    (other.lastCurrentAt ?? deactivatedAt) > deactivatedAt - SECOND &&
     other.firstActivatedAt !== undefined &&
     other.firstActivatedAt > firstActivatedAt &&
     other.firstActivatedAt <= deactivatedAt &&

@@ -102,7 +102,11 @@ function standStill(state: WorkerState, target: string): Advance | undefined {
 
 function moveTo(state: WorkerState, target: string, { rollout, rollback }: Routing): Move {
   const forward = rollout.strategy === 'Progressive' ? rollout.steps : [];
-  if (!isRollback(state, target, rollback)) {
+  // An old server's times can make a build that only ramped look like a former Current.
+  const neverServed =
+    versionOf(state, target)?.lastCurrentAt === undefined &&
+    state.entry?.rejected?.some(({ buildId, attempt }) => buildId === target && attempt === rollout.attempt);
+  if (neverServed || !isRollback(state, target, rollback)) {
     const check = forward.length > 0 ? rollout.check?.workflowType : undefined;
     return {
       kind: 'rollout',
