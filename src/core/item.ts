@@ -16,6 +16,8 @@ export interface Item {
   readonly buildId?: string | undefined;
   /** `Unregistered` is a build with no record. */
   readonly status?: VersionStatus | 'Unregistered' | undefined;
+  /** For an old version, where they were counted. */
+  readonly pinnedWorkflows?: number | undefined;
   /** When the passing of time alone will change the decision. */
   readonly until?: number | undefined;
   /** A pass that stays for it looks again after this long, since more than time can change the decision. */

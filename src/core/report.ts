@@ -4,7 +4,7 @@ import type { ReasonCode } from './item.js';
 import type { KindName, SummaryOf } from './kind.js';
 import { HEALTH } from './reason.js';
 import type { Parsed } from './schema-fields.js';
-import { listField, textField } from './schema-fields.js';
+import { countField, listField, textField } from './schema-fields.js';
 
 // What `-o json` prints. It is public, so fields are only ever added. The schemas are built on demand.
 
@@ -25,6 +25,9 @@ export const itemSchema = () =>
       .enum(['Current', 'Ramping', 'Draining', 'Drained', 'Inactive', 'Created', 'Unknown', 'Unregistered'])
       .optional()
       .describe('The version’s state. `Unregistered` is a build with no record.'),
+    pinnedWorkflows: countField(
+      'The running workflows that are pinned to an old version, where they were counted.',
+    ).optional(),
     until: textField('When time alone will change the decision, in RFC 3339.').optional(),
     action: open<Action['type']>('The write that is due.').optional(),
     health: z.enum(HEALTH).optional().describe('The health that it gives the package, unless that is `Healthy`.'),

@@ -27,7 +27,7 @@ export function literal(name: string): string {
   );
 }
 
-async function count(connections: Connections, scope: Scope, query: () => string): Promise<number> {
+export async function countMatching(connections: Connections, scope: Scope, query: () => string): Promise<number> {
   const answer = await connections.call(
     scope,
     ({ workflowService }) => workflowService.countWorkflowExecutions({ namespace: scope.namespace, query: query() }),
@@ -37,19 +37,19 @@ async function count(connections: Connections, scope: Scope, query: () => string
 }
 
 export function countOpen(connections: Connections, scope: Scope): Promise<number> {
-  return count(connections, scope, () => OPEN);
+  return countMatching(connections, scope, () => OPEN);
 }
 
 export function countUnpinned(connections: Connections, scope: Scope, queue: string): Promise<number> {
   // An unversioned run has no behaviour, and in SQL that is neither equal nor unequal to anything.
   const query = `TaskQueue = ${literal(queue)} AND (${BEHAVIOR} IS NULL OR ${BEHAVIOR} != 'Pinned') AND ${OPEN}`;
-  return count(connections, scope, () => query);
+  return countMatching(connections, scope, () => query);
 }
 
 export function countRunning(connections: Connections, read: Read<'running'>): Promise<number> {
   const pinned = read.pinnedOnly ? ` AND ${BEHAVIOR} = 'Pinned'` : '';
   const query = `TemporalWorkerDeployment = ${literal(read.deployment)}${pinned} AND ${OPEN}`;
-  return count(connections, read, () => query);
+  return countMatching(connections, read, () => query);
 }
 
 /** A server that does not have the call has no standalone activities either. */
@@ -84,7 +84,7 @@ export function pinnedCounter(connections: Connections): (version: VersionRef) =
   async function settle(scope: Scope, batch: readonly Question[], depart = () => {}): Promise<void> {
     const literals = () => [...new Set(batch.map((question) => question.literal))];
     try {
-      const total = await count(connections, scope, () => {
+      const total = await countMatching(connections, scope, () => {
         depart();
         return `TemporalWorkerDeploymentVersion IN (${literals().join(', ')}) AND ${BEHAVIOR} = 'Pinned' AND ${OPEN}`;
       });

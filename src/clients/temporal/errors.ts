@@ -43,6 +43,11 @@ export function isRecordMissing(error: unknown): boolean {
   return hasCode(error, status.NOT_FOUND) && !isNamespaceMissing(error);
 }
 
+/** For a `catch`: something that is no longer there is no error. */
+export function unlessGone(error: unknown): undefined {
+  if (!isRecordMissing(error)) throw error;
+}
+
 /** Runs a read. Only NOT_FOUND is `absent`. */
 export async function factOf<T>(read: () => Promise<T>): Promise<Fact<T>> {
   try {

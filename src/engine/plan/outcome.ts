@@ -34,7 +34,7 @@ export function conclusionsOf(report: Omit<Report, 'outcome' | 'health'>): Pick<
 }
 
 function toReportItem(item: Item, phase: Report['phase'], dryRun: boolean): ReportItem {
-  const { reason, message, buildId, status, until, action } = item;
+  const { reason, message, buildId, status, pinnedWorkflows, until, action } = item;
   const health = itemHealth(item, dryRun);
   return {
     reason,
@@ -43,6 +43,7 @@ function toReportItem(item: Item, phase: Report['phase'], dryRun: boolean): Repo
     message,
     buildId,
     status,
+    pinnedWorkflows,
     until: until === undefined ? undefined : formatTime(until),
     action: action?.type,
     health: health === 'Healthy' ? undefined : health,

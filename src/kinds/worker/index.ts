@@ -8,7 +8,8 @@ import { workerReason } from './reasons.js';
 import { report } from './report.js';
 import { stored } from './stored.js';
 
-const ONCE_FOR_ALL: ReadRules = { shared: true, isRepeated: () => false };
+const ONCE: ReadRules = { isRepeated: () => false };
+const ONCE_FOR_ALL: ReadRules = { ...ONCE, shared: true };
 const BEFORE_A_WRITE: ReadRules = { isRepeated: (next) => next !== undefined };
 
 /** What is read about other versions cannot make a write unsafe. */
@@ -31,7 +32,7 @@ export const workers: Kind<'workers'> = {
     deployments: ONCE_FOR_ALL,
     deployment: { leading: true },
     version: FOR_ITS_VERSION,
-    drainage: { isRepeated: () => false },
+    drainage: ONCE,
     queue: BEFORE_A_WRITE,
     pinned: FOR_ITS_VERSION,
     unpinned: BEFORE_A_WRITE,
@@ -43,6 +44,11 @@ export const workers: Kind<'workers'> = {
     clock: ONCE_FOR_ALL,
     'server-version': ONCE_FOR_ALL,
     workflow: BEFORE_A_WRITE,
+    movable: ONCE,
+    moved: ONCE,
+    'move-results': {},
+    oldest: ONCE,
+    'busy-slots': ONCE,
     // Taking traffic off a build does not wait for a second look.
     samples: { isRepeated: (next) => next?.action.type === 'set-ramp' || next?.action.type === 'set-current' },
   } satisfies Record<keyof WorkerReads, ReadRules>,

@@ -46,6 +46,18 @@ export const sunsetSchema = () =>
     keep: amount(),
     maxVersions: amount(),
     headroom: amount(),
+    warnDrainingAfter: amount().optional(),
+  });
+
+export const moveRuleSchema = () =>
+  z.object({
+    /** A glob. */
+    from: z.string(),
+    /** A build ID, or `current`. */
+    to: z.string(),
+    workflowTypes: z.array(z.string()),
+    perPass: amount(),
+    proof: z.enum(['task', 'replay']).catch('task'),
   });
 
 export const rolloutSchema = () =>
@@ -73,6 +85,7 @@ export const rollbackSchema = () =>
 export type Step = Parsed<typeof stepsSchema>[number];
 export type Probe = Parsed<typeof probeSchema>;
 export type Analysis = Parsed<typeof analysisSchema>;
+export type MoveRule = Parsed<typeof moveRuleSchema>;
 export type Sunset = Parsed<typeof sunsetSchema>;
 export type Rollout = Parsed<typeof rolloutSchema>;
 export type Rollback = Parsed<typeof rollbackSchema>;

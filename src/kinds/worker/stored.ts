@@ -3,7 +3,7 @@ import { canonicalJson } from '../../core/canonical.js';
 import type { Intent } from '../../core/intent.js';
 import type { KindStorage, StoredIntent } from '../kind.js';
 import { workerEntrySchema } from './entry.js';
-import { rollbackSchema, rolloutSchema, sunsetSchema } from './policies.js';
+import { moveRuleSchema, rollbackSchema, rolloutSchema, sunsetSchema } from './policies.js';
 import type { Worker } from './types.js';
 
 function storedSchema() {
@@ -19,6 +19,8 @@ function storedSchema() {
     follower: z.boolean(),
     deletionPolicy: z.enum(['delete', 'retain']).catch('retain'),
     migrate: z.boolean().optional(),
+    moves: z.array(moveRuleSchema()).optional(),
+    suspend: texts.optional(),
     resource: z.object({ ...kindRef, connection: z.object({ ...kindRef, name: text }) }).optional(),
   });
   // `policy`, `sunset`, `rollout` and `rollback` are places in the tables. A name that is the default is left out.
@@ -134,9 +136,11 @@ export const stored: KindStorage<'workers'> = {
   entry: workerEntrySchema,
   inEveryLedger: true,
   isGuard: (entry) =>
-    entry.steering?.pausedBy !== undefined ||
+    (entry.steering?.pausedBy ?? entry.suspend ?? entry.moves?.find(({ pins }) => pins)) !== undefined ||
     (entry.leftAt !== undefined && (entry.quietSince ?? entry.missingSince) !== undefined),
   features: {
+    moves: ({ workers }) => workers.some(({ moves }) => moves),
+    suspend: ({ workers }) => workers.some(({ suspend }) => suspend),
     analysis: ({ workers }) => workers.some(({ routing }) => routing?.rollout.analysis),
     approval: ({ workers }) => workers.some(({ routing }) => routing?.rollout.steps.some(({ approval }) => approval)),
   },

@@ -2,7 +2,7 @@ import type { Connection, KindRef } from '../../core/intent.js';
 import type { WorkerAction } from './actions.js';
 import type { WorkerEntry } from './entry.js';
 import type { WorkerReads } from './facts.js';
-import type { Rollback, Rollout, Sunset } from './policies.js';
+import type { MoveRule, Rollback, Rollout, Sunset } from './policies.js';
 import type { WORKER_REASONS } from './reasons.js';
 import type { Hold, WorkerSummary } from './summary.js';
 
@@ -60,6 +60,9 @@ export interface Worker {
   /** Present when a controller runs the pods. We then never claim the manager identity. */
   readonly resource?: ControllerResource | undefined;
   readonly sunset: Sunset;
+  readonly moves?: readonly MoveRule[] | undefined;
+  /** Builds whose pods stay at zero. */
+  readonly suspend?: readonly string[] | undefined;
   readonly actAs: readonly string[];
   readonly takeOverFrom: readonly string[];
   readonly follower: boolean;

@@ -105,7 +105,9 @@ const rollbackSchema = z.strictObject({
 const sunsetSchema = z.strictObject({
   scaledownDelay: duration
     .optional()
-    .describe('From drained to no pods. Make it longer than your longest activity. Default: `1h`.'),
+    .describe(
+      'From drained to no pods. Without worker heartbeats, make it longer than your longest activity. Default: `1h`.',
+    ),
   deleteDelay: duration.optional().describe('From the end of `scaledownDelay` to deletion. Default: `24h`.'),
   inactiveDelay: duration
     .optional()
@@ -121,6 +123,22 @@ const sunsetSchema = z.strictObject({
     .min(0)
     .optional()
     .describe('Slots kept free under the cap, by deleting safe versions early. Default: `5`, or what the cap allows.'),
+  warnDrainingAfter: duration
+    .optional()
+    .describe('How long a version may drain before that is a warning. `0s` turns the warning off. Default: `14d`.'),
+});
+
+const moveSchema = z.strictObject({
+  from: buildId.describe('A build ID, or a glob. It never matches the build in Git, Current or Ramping.'),
+  to: buildId.default('current').describe('A build ID, or `current`.'),
+  workflowTypes: z.array(workflowType).default([]).describe('Only these workflow types. All, if empty.'),
+  perPass: z.int().min(1).max(10_000).default(100).describe('The most runs that one pass tries.'),
+  proof: z
+    .enum(['task', 'replay'])
+    .default('task')
+    .describe(
+      'With `task`, the old version stays until each run has completed a task on the new one. With `replay`, it need not.',
+    ),
 });
 
 export const workerSchema = z.strictObject({
@@ -143,6 +161,11 @@ export const workerSchema = z.strictObject({
     ),
   rollback: rollbackSchema.optional().describe('How an earlier build gets traffic back.'),
   sunset: sunsetSchema.optional().describe('When old versions lose their pods and their records.'),
+  moves: z
+    .array(moveSchema)
+    .optional()
+    .describe('Running workflows to take from the build that they are pinned to, to another.'),
+  suspend: z.array(buildId).optional().describe('Builds whose pods stay at zero, although work is pinned to them.'),
   actAs: z
     .array(text)
     .optional()

@@ -3,9 +3,14 @@ import type { Backend } from '../../../core/ports.js';
 import type { Clients } from '../../kind.js';
 import type { WorkerAction } from '../actions.js';
 import type { WorkerReads } from '../facts.js';
+import { Mover } from './moves.js';
 import { workerReader } from './reads.js';
 import { writeWorker } from './writes.js';
 
 export function workerBackend({ temporal, now }: Clients): Backend<Read<keyof WorkerReads>, WorkerAction> {
-  return { read: workerReader(temporal, now), write: (action) => writeWorker(temporal, action) };
+  const mover = new Mover(temporal, now);
+  return {
+    read: workerReader(temporal, now, mover),
+    write: (action) => ('runs' in action ? mover.write(action) : writeWorker(temporal, action)),
+  };
 }

@@ -8,6 +8,8 @@ import type { Fact, Read, Scope } from '../../../core/facts.js';
 import type { Backend } from '../../../core/ports.js';
 import type { Queue, QueueRef, WorkerReads } from '../facts.js';
 import { backlogOf, deploymentOf, drainedAtOf, QUEUE_TYPES, queueOf, runOf, versionQueuesOf } from './decode.js';
+import type { Mover } from './moves.js';
+import { busySlots, movableRuns, oldestStart } from './pinned-runs.js';
 import { sampler } from './samples.js';
 
 type Answered = Exclude<keyof WorkerReads, 'clock'>;
@@ -28,7 +30,11 @@ function pollTimes({ pollers }: Queue): number[] {
 }
 
 /** `now` is the clock that the planner is given. */
-export function workerReader(connections: Connections, now: () => number): Backend<Read<keyof WorkerReads>>['read'] {
+export function workerReader(
+  connections: Connections,
+  now: () => number,
+  mover: Mover,
+): Backend<Read<keyof WorkerReads>>['read'] {
   const countPinned = pinnedCounter(connections);
   const sample = sampler(connections);
   const clock = new ServerClock(now);
@@ -81,6 +87,16 @@ export function workerReader(connections: Connections, now: () => number): Backe
         return countPinned(read);
       case 'samples':
         return sample(read);
+      case 'movable':
+        return movableRuns(connections, read);
+      case 'moved':
+        return mover.moved(read);
+      case 'move-results':
+        return [...mover.resultsFor(read)];
+      case 'oldest':
+        return oldestStart(connections, read);
+      case 'busy-slots':
+        return busySlots(connections, read);
       case 'unpinned':
         return countUnpinned(connections, read, read.queue);
       case 'running':

@@ -3,18 +3,14 @@ import { status } from '@grpc/grpc-js';
 import { defaultPayloadConverter } from '@temporalio/client';
 import proto from '@temporalio/proto';
 import type { Connections, Services } from '../../../clients/temporal/connections.js';
-import { hasCode, isRecordMissing } from '../../../clients/temporal/errors.js';
+import { hasCode, unlessGone } from '../../../clients/temporal/errors.js';
 import { ConflictError } from '../../../core/ports.js';
 import { messageOf } from '../../../core/problem.js';
-import type { StartWorkflow, WorkerAction } from '../actions.js';
+import type { MoveAction, StartWorkflow, WorkerAction } from '../actions.js';
 import { deploymentOf } from './decode.js';
 
 type Call = <T>(send: (service: Services['workflowService']) => Promise<T>) => Promise<T>;
 type RoutingAction = Extract<WorkerAction, { conflictToken: string }>;
-
-function unlessGone(error: unknown): void {
-  if (!isRecordMissing(error)) throw error;
-}
 
 function routingRequest({ namespace, deployment, identity, conflictToken }: RoutingAction) {
   // The server takes an empty token as leave to skip its check.
@@ -69,7 +65,7 @@ async function reclaimQueues(call: Call, action: Extract<WorkerAction, { type: '
   await call((service) => service.setWorkerDeploymentCurrentVersion(again));
 }
 
-function send(call: Call, action: WorkerAction): Promise<unknown> {
+function send(call: Call, action: Exclude<WorkerAction, MoveAction>): Promise<unknown> {
   const { namespace, identity, deployment: deploymentName } = action;
   const setCurrent = (
     routing: RoutingAction,
@@ -119,7 +115,7 @@ function send(call: Call, action: WorkerAction): Promise<unknown> {
   }
 }
 
-export async function writeWorker(connections: Connections, action: WorkerAction): Promise<void> {
+export async function writeWorker(connections: Connections, action: Exclude<WorkerAction, MoveAction>): Promise<void> {
   try {
     await send((rpc) => connections.call(action, ({ workflowService }) => rpc(workflowService)), action);
   } catch (error) {

@@ -69,6 +69,7 @@ export function sunsetOf({ problems }: Context, { fields: { sunset = {} }, at }:
     keep: sunset.keep ?? keep,
     maxVersions,
     headroom,
+    warnDrainingAfter: sunset.warnDrainingAfter,
   };
 }
 

@@ -9,6 +9,7 @@ import { didYouMean } from '../../../manifests/sync/validate.js';
 import type { ControllerWorker, ManagedWorker, Worker } from '../types.js';
 import { controllerKey, isControllerWorker, readController } from './controller.js';
 import { isManaged, readManaged } from './managed.js';
+import { checkMoves } from './moves.js';
 import { type Entry, entryOf, routingOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
 import { append, findTies, type Ties } from './ties.js';
 
@@ -62,6 +63,8 @@ export function readWorkers(context: Context, connections: PackageConnections, s
 
   const found = [...new Set([...declared.keys(), ...entries.keys()])].sort().flatMap((key) => read(key) ?? []);
   checkDistinct(context, found);
+  for (const { worker } of found)
+    checkMoves(context, entryOf(context, ['workers', worker.key], entries.get(worker.key) ?? {}), worker);
   return {
     workers: found.map(({ worker }) => worker),
     managed: found.flatMap(({ managed }) => managed ?? []),
@@ -81,6 +84,8 @@ function common({ fields }: Entry, actAs: readonly string[] = []) {
     takeOverFrom: fields.takeOverFrom ?? [],
     follower: fields.follower ?? false,
     deletionPolicy: fields.deletionPolicy ?? 'delete',
+    moves: fields.moves?.length ? fields.moves : undefined,
+    suspend: fields.suspend?.length ? fields.suspend : undefined,
   };
 }
 

@@ -10,6 +10,7 @@ import type { WorkerSummary } from '../summary.js';
 import { hasMoved, missingNamesake } from './address.js';
 import { abandonedRecords } from './history.js';
 import { planManager } from './manager.js';
+import { planMoves } from './moves/index.js';
 import { checkMigration, staleAttachments } from './pods.js';
 import { copiesFor, readState, readStateWithFormer } from './read-state.js';
 import type { Retirement } from './retirement/current.js';
@@ -78,9 +79,10 @@ function planInGit(context: Context, subject: Subject): Outcome {
     () => checkServing(state),
     (message) => (routing.items.some((item) => workerReason(item)?.unread) ? [] : [unreadable(message)]),
   );
+  const moves = planMoves(state);
   const former = planFormerResource(state);
   const identity = watchIdentity(state, routing.items);
-  const memory = { ...versions.memory, ...routing.memory, ...former.memory, ...identity.memory };
+  const memory = { ...versions.memory, ...routing.memory, ...moves.memory, ...former.memory, ...identity.memory };
   const edits = [remember(state, memory), ...merged];
   return {
     items: [
@@ -89,6 +91,7 @@ function planInGit(context: Context, subject: Subject): Outcome {
       ...routing.items,
       ...serving,
       ...versions.items,
+      ...moves.items,
       ...staleAttachments(state),
       ...former.items,
       ...identity.items,
@@ -133,6 +136,11 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
     const message = `Temporal does not show worker ${namesake.key} at its new address yet, which may be the same server as ${server}.`;
     return { items: [{ reason: 'missing', message }] };
   }
+  if (worker.deletionPolicy === 'retain' && worker.connection !== '' && entry?.moves?.some(({ pins }) => pins)) {
+    const state = readState(context, subject);
+    const { items, memory } = planMoves(state);
+    if (items.length > 0) return { items, edits: [remember(state, { ...memory })], summary: summaryOf(state) };
+  }
   if (worker.deletionPolicy === 'retain') {
     // The entry is what keeps an orphans rule off it, also one that reaches its server by another address.
     const { intent } = context;
@@ -158,6 +166,7 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
   const spared = rule && whyNotOrphaned(state, rule);
   if (spared) return { items: [spared.item], summary, edits: spared.startsAnew ? [forget(id)] : [] };
 
+  const moves = planMoves(state);
   const late = planLateWork(state);
   const versions = planVersions({ ...state, recalled: late?.buildId });
   const { item, memory, finished } = catchMissingFact<Retirement>(
@@ -181,13 +190,15 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
   };
   // In a teardown it is planned again for as long as Git has it, and only the entry says why its server does not answer.
   const isForgotten = finished && !(declared && entry?.namespaceDeleted);
-  const edit = isForgotten ? forget(id, finished) : remember(state, { ...lasting, ...versions.memory, ...memory });
+  const edit = isForgotten
+    ? forget(id, finished)
+    : remember(state, { ...lasting, ...versions.memory, ...moves.memory, ...memory });
   const claim = state.authority.heldBy ? [] : planManager(state).map((one): Item => ({ ...one, concern: 'cleanup' }));
   // Parking Current takes a slot under the cap, so `keep` yields if that is refused.
   const isCramped = item.action?.type === 'park-current' && context.hasFailed(item.action);
   const unkept = { ...worker, sunset: { ...worker.sunset, keep: 0 } };
   const retiring = [item, ...(isCramped ? planVersions({ ...state, worker: unkept }) : versions).items];
-  return { items: [...claim, ...retiring], edits: [edit, ...merged], summary };
+  return { items: [...claim, ...moves.items, ...retiring], edits: [edit, ...merged], summary };
 }
 
 /** The guard for a first version needs only the cluster, so it holds while Temporal is down too. */

@@ -32,7 +32,7 @@ export function sameRouting({ ref, deployment }: WorkerState): Evidence {
 export function noPinnedWork({ ref }: WorkerState, buildId: string): Evidence {
   return showsIdle({ type: 'pinned', ...ref, buildId }, `the workflows pinned to ${buildId}`, (pinned) => {
     const message = `It stays until its ${count(pinned, 'pinned workflow')} ${pinned > 1 ? 'end' : 'ends'}.`;
-    return pinned > 0 ? { reason: 'pinned-work', message } : undefined;
+    return pinned > 0 ? { reason: 'pinned-work', message, pinnedWorkflows: pinned } : undefined;
   });
 }
 
@@ -49,6 +49,14 @@ function noBacklog({ ref }: WorkerState, buildId: string): Evidence {
   return showsIdle({ type: 'version', ...ref, buildId }, `version ${buildId}`, objection, ghost);
 }
 
+/** Temporal counts no activities, but a worker's heartbeat shows how many it runs. With no heartbeat, nothing is known against it. */
+export function noBusyActivities({ ref }: WorkerState, buildId: string): Evidence {
+  return showsIdle({ type: 'busy-slots', ...ref, buildId }, `the heartbeats of ${buildId}`, (busy) => {
+    const message = `Its pods stay, because its workers were running ${busy} ${busy === 1 ? 'activity' : 'activities'} at their last heartbeat.`;
+    return busy > 0 ? { reason: 'activities-running', message } : undefined;
+  });
+}
+
 export function routesTo({ ref }: WorkerState, { current, ramp }: Queue, buildId: string): boolean {
   const isIt = (build: Build | undefined) => build?.deployment === ref.deployment && build.buildId === buildId;
   return isIt(current) || isIt(ramp);
@@ -61,7 +69,7 @@ export function isRetiredQueue({ worker, entry, origin }: WorkerState, { queue }
   );
 }
 
-function notRouted(state: WorkerState, buildId: string, queue: QueueRef): Evidence {
+export function notRouted(state: WorkerState, buildId: string, queue: QueueRef): Evidence {
   const message = `New work on ${nameQueues([queue])} still goes to it, so it is kept.`;
   return showsIdle(queueRead(state, queue), `task queue ${queue.queue}`, (live) =>
     routesTo(state, live, buildId) ? { reason: 'still-routed', message } : undefined,

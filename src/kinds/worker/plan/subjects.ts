@@ -51,6 +51,7 @@ export function entryOf(
     deletionPolicy,
     sunset: { scaledownDelay, deleteDelay, inactiveDelay },
     keep: worker.sunset.keep || undefined,
+    suspend: worker.suspend,
     retiredQueues: retiredQueues?.length ? retiredQueues : undefined,
     resource: resource && {
       apiVersion: resource.apiVersion,
@@ -154,6 +155,7 @@ function retiring(context: Context, entry: Omit<WorkerEntry, 'server' | 'connect
     deploymentName,
     resource,
     sunset,
+    suspend: entry.suspend,
     actAs,
     takeOverFrom,
     follower,

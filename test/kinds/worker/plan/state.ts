@@ -123,6 +123,7 @@ function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }
       ],
     pinned: () => versions[read.buildId]?.pinned ?? 0,
     unpinned: () => 0,
+    'busy-slots': () => versions[read.buildId]?.busy ?? 0,
     running: () => builds.reduce((sum, { pinned = 0 }) => sum + pinned, 0),
     'last-closed': () => 0,
     schedules: () => [],

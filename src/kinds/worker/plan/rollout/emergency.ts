@@ -2,6 +2,7 @@ import type { Item } from '../../../../core/item.js';
 import type { EmergencyRelease, EmergencyRollback, Worker } from '../../types.js';
 import { goodBuilds } from '../history.js';
 import { holdIdentity } from '../manager.js';
+import { isSuspended } from '../moves/rules.js';
 import { copiesOf } from '../pods.js';
 import { routingWrite, servingBuild, versionOf, type WorkerState } from '../state.js';
 import { routes } from '../subjects.js';
@@ -84,7 +85,7 @@ function fallback(state: WorkerState): string | Item {
   const serving = servingBuild(state);
   const builds = [
     ...(state.deployment.ramp && serving !== undefined ? [serving] : []),
-    ...earlierVersions(state).map(({ buildId }) => buildId),
+    ...earlierVersions(state).flatMap(({ buildId }) => (isSuspended(state, buildId) ? [] : buildId)),
   ];
   const found =
     builds.find((buildId) => !readinessOf(state, buildId, { goingBack: true, fullSize: false }).blocker) ??

@@ -5,6 +5,7 @@ import type { Rollback } from '../../policies.js';
 import { goodBuilds } from '../history.js';
 import { hasPassed } from '../server-time.js';
 import { servingBuild, versionOf, type WorkerState } from '../state.js';
+import { moveHint } from '../versions/pinned-work.js';
 
 /** With `maxVersionAge` unset, how long a version before the previous Current still counts. */
 const DEFAULT_AGE = HOUR;
@@ -43,5 +44,5 @@ export function leftBehind(state: WorkerState, buildId: string | undefined): str
   if (buildId === undefined) return '';
   const pinned = state.context.look({ type: 'pinned', ...state.ref, buildId });
   if (pinned.state !== 'known') return ` The runs pinned to ${buildId} could not be counted; they stay there.`;
-  return ` ${count(pinned.value, 'run')} ${pinned.value === 1 ? 'stays' : 'stay'} pinned to ${buildId}.`;
+  return ` ${count(pinned.value, 'run')} ${pinned.value === 1 ? 'stays' : 'stay'} pinned to ${buildId}.${pinned.value > 0 ? moveHint(state, buildId) : ''}`;
 }

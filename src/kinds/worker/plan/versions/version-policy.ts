@@ -3,13 +3,17 @@ import type { Item } from '../../../../core/item.js';
 import { isCountable } from '../../../../core/names.js';
 import type { Proof } from '../../../../core/proof.js';
 import { doubtAbout } from '../../../../core/require-fact.js';
+import type { MoveRecord } from '../../entry.js';
 import type { Version } from '../../facts.js';
 import { explainHold } from '../manager.js';
+import { isDestination, isSuspended, moveAwayFrom } from '../moves/rules.js';
 import { copiesOf, deleteCopies, restorePods, stopPods } from '../pods.js';
-import { unpolled, unusedVersion, versionGone } from '../proofs.js';
+import { noBusyActivities, unpolled, unusedVersion, versionGone } from '../proofs.js';
 import { hasPassed } from '../server-time.js';
 import { PARKED, type WorkerState } from '../state.js';
 import { nameQueues } from './evidence.js';
+import { drainingItem } from './pinned-work.js';
+import { suspensionOf } from './suspension.js';
 
 /** When a version that no longer serves may lose its pods, and when its record. */
 interface SunsetTimes {
@@ -45,16 +49,27 @@ export function judgeVersion(state: WorkerState, version: Version, urgency: Urge
 
   const idle = hasPassed(state, times.scaleAt);
   const due = urgency === 'early' ? idle : urgency === 'normal' && hasPassed(state, times.deleteAt);
-  const deleting = due && !state.worker.follower;
+  const move = moveAwayFrom(state, buildId);
+  const deleting = due && !state.worker.follower && !move;
   const heldBy = urgency === 'kept' ? 'keep' : 'delay';
-  const waiting: Judgement = { item: waitingItem(state, buildId, times, urgency), heldBy };
+  const waiting: Judgement = move
+    ? { item: keptForMove(move) }
+    : { item: waitingItem(state, buildId, times, urgency), heldBy };
   // A version with pods is checked on every pass, because work can be pinned to it at any time.
   if (!deleting && copiesOf(state, buildId).length === 0) return waiting;
 
   const proof = [...drained, ...unusedVersion(state, buildId)];
   const doubt = doubtAbout(state.context, proof);
   if (doubt) return { item: doubt.kind === 'busy' ? protect(state, buildId, doubt.item) : doubt.item };
+  if (isSuspended(state, buildId) && stopPods(state, buildId, ''))
+    return { item: protect(state, buildId, waiting.item) };
   const stop = idle ? stopPods(state, buildId, `${times.description}, with no pinned work.`) : undefined;
+  // Under a controller, it is deleting a removed worker's resource that stops the pods.
+  if (stop || (deleting && state.worker.resource && state.origin !== 'git')) {
+    proof.push(noBusyActivities(state, buildId));
+    const busy = doubtAbout(state.context, proof);
+    if (busy) return { item: busy.item };
+  }
   if (stop) return { item: { ...stop, proof } };
   return deleting ? { item: deleteRecord(state, buildId, proof, times), spent: proof } : waiting;
 }
@@ -74,6 +89,10 @@ export function judgeUnregistered(state: WorkerState, buildId: string, since: nu
   const doubt = doubtAbout(context, proof);
   if (doubt) return doubt.kind === 'busy' ? protect(state, buildId, doubt.item) : doubt.item;
   if (copies.length === 0) return undefined;
+  if (stopPods(state, buildId, '')) {
+    const busy = doubtAbout(context, [noBusyActivities(state, buildId)]);
+    if (busy?.kind === 'busy') return busy.item;
+  }
   const atOnce = entry?.condemned?.includes(buildId) || (state.found === 'no-namespace' && state.origin !== 'git');
   const deleteAt = atOnce ? 0 : since + state.worker.sunset.inactiveDelay;
   const step =
@@ -84,7 +103,25 @@ export function judgeUnregistered(state: WorkerState, buildId: string, since: nu
 }
 
 function protect(state: WorkerState, buildId: string, why: Item): Item {
+  if (isSuspended(state, buildId)) {
+    const { current, ramp } = state.deployment;
+    const isServing = [
+      current,
+      ramp?.buildId,
+      state.target,
+      state.recalled,
+      state.authority.emergency?.buildId,
+    ].includes(buildId);
+    const item = suspensionOf(state, buildId, why, isServing);
+    if (!isServing) return item;
+    return restorePods(state, buildId, why.message) ?? item;
+  }
   return restorePods(state, buildId, why.message) ?? why;
+}
+
+function keptForMove({ to }: MoveRecord): Item {
+  const message = `It stays, so that a run which was moved to ${to} can come back until it has completed a task there.`;
+  return { reason: 'kept-for-move', message };
 }
 
 function unknown(why: string): Item {
@@ -98,7 +135,11 @@ function whyNeeded(state: WorkerState, buildId: string, version?: Version): Item
   if (ramp && buildId === ramp.buildId)
     return { reason: 'ramping', message: `It takes ${ramp.percentage}% of new work.` };
   const wanted = whyWanted(state, buildId);
-  if (wanted) return { reason: 'target', message: version ? wanted : `${wanted} No worker of it has polled yet.` };
+  if (wanted && !version) return { reason: 'target', message: `${wanted} No worker of it has polled yet.` };
+  if (wanted) {
+    const draining = version?.status === 'Draining' ? drainingItem(state, version, true) : undefined;
+    return { ...draining, reason: 'target', message: draining ? `${wanted} ${draining.message}` : wanted };
+  }
   if (!isCountable(`${state.ref.deployment}:${buildId}`)) {
     return unknown(
       'Its name is too long, or holds a quote, a backslash or an invisible character, so Temporal may miscount its workflows',
@@ -106,10 +147,7 @@ function whyNeeded(state: WorkerState, buildId: string, version?: Version): Item
   }
   switch (version?.status) {
     case 'Draining':
-      return {
-        reason: 'draining',
-        message: 'It is draining; its delays start when Temporal finds no pinned workflow open.',
-      };
+      return drainingItem(state, version, false);
     case 'Current':
     case 'Ramping':
       return unknown(`Its status is ${version.status} but the routing does not name it`);
@@ -120,13 +158,12 @@ function whyNeeded(state: WorkerState, buildId: string, version?: Version): Item
   }
 }
 
-function whyWanted(
-  { worker, target, resource, authority, origin, recalled }: WorkerState,
-  buildId: string,
-): string | undefined {
+function whyWanted(state: WorkerState, buildId: string): string | undefined {
+  const { worker, target, resource, authority, origin, recalled } = state;
   if (buildId === recalled) return 'New work waits for it.';
   if (buildId === target) return 'It is the build in Git.';
   if (buildId === authority.emergency?.buildId) return 'An emergency rollback holds it.';
+  if (isDestination(state, buildId)) return 'Runs are moved to it.';
   if (!worker.resource || origin !== 'git') return undefined;
   const prefix = worker.resource.buildPrefix;
   if (resource?.state === 'known' && resource.value.targetBuildId === buildId) return 'It is the controller’s target.';
