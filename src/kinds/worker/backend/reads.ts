@@ -14,7 +14,7 @@ import { sampler } from './samples.js';
 
 type Answered = Exclude<keyof WorkerReads, 'clock'>;
 
-async function listDeployments(connections: Connections, scope: Scope): Promise<string[]> {
+export async function listDeployments(connections: Connections, scope: Scope): Promise<string[]> {
   const pages = pagesOf((nextPageToken) => {
     const request = { namespace: scope.namespace, nextPageToken };
     return connections.call(scope, (to) => to.workflowService.listWorkerDeployments(request), 'visibility');
