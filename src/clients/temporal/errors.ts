@@ -34,7 +34,12 @@ export function hasCode(error: unknown, ...codes: readonly status[]): error is R
   return error instanceof RpcError && codes.includes(error.code);
 }
 
-function isNamespaceMissing(error: unknown): boolean {
+/** Whether the credentials, or the lack of any, do not allow the call. */
+export function isDenied(error: unknown): boolean {
+  return hasCode(error, status.PERMISSION_DENIED, status.UNAUTHENTICATED);
+}
+
+export function isNamespaceMissing(error: unknown): boolean {
   return hasCode(error, status.NOT_FOUND) && error.details.has('NamespaceNotFoundFailure');
 }
 
