@@ -53,7 +53,9 @@ const ALLOWED = {
   'commands/shared': PRODUCT,
   'commands/status': PRODUCT,
   'commands/diff': [...PRODUCT, 'diff', 'rfc6902'],
-  'commands/init': [...PRODUCT, 'kinds/worker', 'yaml', 'package.json'],
+  'commands/scan': [...PRODUCT, 'kinds/worker', 'p-limit'],
+  'commands/workflows': [...PRODUCT, 'kinds/worker', 'p-limit'],
+  'commands/init': [...PRODUCT, 'kinds/worker', 'commands/scan', 'yaml', 'package.json'],
   'commands/argocd': [...PRODUCT, 'commander'],
   'commands/cli': [
     ...PRODUCT,

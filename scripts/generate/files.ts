@@ -74,6 +74,18 @@ What [\`diff\`](diff.md) prints with \`-o json\`.
 
 ${fieldTable(SCHEMAS['diff.json'], { plan: 'Report' }, false)}
 
+## Scan
+
+What [\`scan\`](scan.md) prints with \`-o json\`.
+
+${fieldTable(SCHEMAS['scan.json'], { 'namespaces[].deployments[].items': 'Item' }, false)}
+
+## Workflows
+
+What [\`workflows\`](moves.md) prints with \`-o json\`.
+
+${fieldTable(SCHEMAS['workflows.json'], {}, false)}
+
 ## Metrics
 
 With \`pushgateway\` set, each Job replaces the group \`job="temporal-gitops"\`, \`namespace\`, \`name\` with these gauges.

@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { diffSchema } from '../../src/commands/diff/schema.js';
+import { scanSchema } from '../../src/commands/scan/schema.js';
+import { workflowsSchema } from '../../src/commands/workflows/schema.js';
 import { historySchema } from '../../src/core/history.js';
 import { NAMESPACE_ANNOTATION } from '../../src/core/names.js';
 import { selfHostedName, temporalNamespaceSpecSchema } from '../../src/kinds/namespace/manifest/schema.js';
@@ -52,4 +54,6 @@ export const SCHEMAS = {
   'report.json': jsonSchemaOf(reportSchema, 'Report'),
   'history.json': jsonSchemaOf(historySchema(), 'History'),
   'diff.json': jsonSchemaOf(diffSchema, 'Diff'),
+  'scan.json': jsonSchemaOf(scanSchema(), 'Scan'),
+  'workflows.json': jsonSchemaOf(workflowsSchema(), 'Workflows'),
 };

@@ -1,16 +1,19 @@
 import type { Command } from 'commander';
 import { addSourceOptions, SOURCE_OPTIONS } from '../../manifests/source/options.js';
 import type { InitOptions } from '../init/index.js';
-import { examples } from './options.js';
+import { examples, profileOption } from './options.js';
 
 const EXAMPLES = `
 It reads the worker controller's resources, and the TEMPORAL_ variables of
-Deployments. It dials nothing and overwrites nothing: it adds
-temporal-sync.yaml, and lists that in a kustomization's resources.
+Deployments. It overwrites nothing: it adds temporal-sync.yaml, and lists that
+in a kustomization's resources. It dials nothing, unless --from-server has it
+scan the server of --address, --profile or TEMPORAL_ADDRESS. Then
+--temporal-namespace chooses what is scanned, and may be a glob.
 ${examples(
   'init deploy/',
   'init chart/ --values prod.yaml --namespace shop',
   'init new/ --namespace shop --address temporal.example.com:7233',
+  'init new/ --namespace shop --from-server --profile prod',
 )}`;
 
 export function registerInit(program: Command): void {
@@ -21,7 +24,9 @@ export function registerInit(program: Command): void {
     .option('--name <name>', 'its name (default: from the directory’s)')
     .option('--address <host:port>', 'Temporal’s address, where the package does not say')
     .option('--temporal-namespace <name>', 'the Temporal namespace, where the package does not say')
-    .option('--job-image <image>', 'the temporal-gitops image for the Jobs');
+    .option('--job-image <image>', 'the temporal-gitops image for the Jobs')
+    .option('--from-server', 'declare the Worker Deployments that a scan finds, as external workers')
+    .addOption(profileOption());
   addSourceOptions(command).addHelpText('after', EXAMPLES).action(run);
 }
 
@@ -38,6 +43,7 @@ async function run(path: string, options: InitOptions): Promise<void> {
   const flags = SOURCE_OPTIONS.flatMap(({ key, name }) =>
     [options[key] ?? []].flat().map((value) => `--${name} ${key === 'set' ? '…' : quoted(value)}`),
   );
+  if (options.profile !== undefined) flags.push(`--profile ${quoted(options.profile)}`);
   const plan = ['temporal-gitops plan', quoted(path), ...flags, ...(needsNamespace ? ['--namespace NAME'] : [])];
   process.stdout.write(
     page([

@@ -9,16 +9,22 @@ import { registerInit } from './init.js';
 import { examples } from './options.js';
 import { registerPlan } from './plan.js';
 import { registerRender } from './render.js';
+import { registerScan } from './scan.js';
 import { registerHistory, registerStatus } from './status.js';
 import { registerWorkerCommands } from './worker-commands.js';
+import { registerWorkflows } from './workflows.js';
 
 const program = new Command('temporal-gitops')
   .description(description)
   .version(version)
   .showHelpAfterError('(add --help for usage)')
-  .addHelpText('after', examples('init deploy/', 'plan deploy/', 'diff main HEAD --path deploy/ -o markdown'));
+  .addHelpText(
+    'after',
+    examples('scan --profile prod', 'init deploy/', 'plan deploy/', 'diff main HEAD --path deploy/ -o markdown'),
+  );
 
 for (const register of [
+  registerScan,
   registerInit,
   registerRender,
   registerPlan,
@@ -26,6 +32,7 @@ for (const register of [
   registerApply,
   registerStatus,
   registerHistory,
+  registerWorkflows,
   registerWorkerCommands,
   registerFn,
   registerArgocd,

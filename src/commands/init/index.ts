@@ -11,6 +11,7 @@ import { KUSTOMIZATION_FILES, kindOfDirectory } from '../../manifests/source/kin
 import { EmptySource } from '../../manifests/source/source.js';
 import { dnsLabel, hostPort, temporalNamespace, text } from '../../manifests/sync/fields.js';
 import { listed } from '../../report/wording.js';
+import { type FromServer, withScan } from './from-server.js';
 import { withResource } from './kustomization.js';
 import { BLANK, manifestFor } from './manifest.js';
 import { type Survey, survey } from './survey.js';
@@ -22,6 +23,8 @@ export interface InitOptions extends SourceOptions {
   readonly address?: string | undefined;
   readonly temporalNamespace?: string | undefined;
   readonly jobImage?: string | undefined;
+  readonly fromServer?: boolean | undefined;
+  readonly profile?: string | undefined;
 }
 
 interface Initialised {
@@ -44,9 +47,15 @@ export async function initialise(directory: string, options: InitOptions): Promi
   if (existing)
     throw new InputError(problemAt(existing, [], 'is here already, so nothing was written.', 'Edit that one.'));
 
-  const found = survey(resources);
+  const inPackage = survey(resources);
+  const server = options.fromServer ? await askServer(inPackage, options) : undefined;
+  const found = server?.found ?? inPackage;
   const { name = nameFor(directory), jobImage = `${manifest.name}:${manifest.version}` } = options;
-  const content = manifestFor(found, { ...options, name, kind, jobImage });
+  // A glob chooses what is scanned, and is no namespace for a worker of the package.
+  const temporalNamespace =
+    server && /[*?]/.test(options.temporalNamespace ?? '') ? undefined : options.temporalNamespace;
+  const address = server?.address ?? options.address;
+  const content = manifestFor(found, { ...options, name, kind, jobImage, address, temporalNamespace });
   const file = join(directory, kind === 'helm' ? 'templates' : '', FILE);
   create(file, content);
   const included = kind === 'kustomize' ? include(directory) : {};
@@ -56,11 +65,22 @@ export async function initialise(directory: string, options: InitOptions): Promi
     return hint === undefined ? [] : `${file}:${index + 1}: fill in ${field.trim()} ${hint}.`;
   });
   return {
-    done: [describeFound(found), `Wrote ${file}, in dry run.`, included.done ?? []].flat(),
+    done: [server?.done ?? describeFound(found), `Wrote ${file}, in dry run.`, included.done ?? []].flat(),
     blanks: [blanks, included.todo ?? []].flat(),
-    later: laterSteps(found, kind, options),
+    later: [...(server?.later ?? []), ...laterSteps(found, kind, options)],
     needsNamespace: kind !== 'helm' && (found.namespace ?? options.namespace) === undefined,
   };
+}
+
+/** The scan is loaded on demand, so that a plain `init` never pays for gRPC. */
+async function askServer(inPackage: Survey, options: InitOptions): Promise<FromServer> {
+  const { scan } = await import('../scan/index.js');
+  const { address, profile, temporalNamespace: glob } = options;
+  const result = await scan(
+    { address, profile, temporalNamespace: glob === undefined ? undefined : [glob] },
+    process.env,
+  );
+  return withScan(inPackage, result, options.namespace);
 }
 
 function checkOptions(directory: string, options: InitOptions): void {
@@ -75,6 +95,13 @@ function checkOptions(directory: string, options: InitOptions): void {
     const [message, mend] = schema.optional().safeParse(value).error?.issues[0]?.message.split('\n') ?? [];
     return message === undefined ? [] : { field, message, mend };
   });
+  if (options.profile !== undefined && !options.fromServer) {
+    problems.push({
+      field: '--profile',
+      message: 'has no use without --from-server.',
+      mend: 'Add that, or remove it.',
+    });
+  }
   if (directory === '-' || (existsSync(directory) && !statSync(directory).isDirectory())) {
     problems.push({ file: directory, message: 'is not a directory.', mend: 'Give the directory of the package.' });
   }
@@ -144,7 +171,8 @@ function describeFound({ controllers, workers }: Survey): string {
   return `Found ${parts.join(' and ') || 'no workers'}.`;
 }
 
-function laterSteps({ workers, others }: Survey, kind: Source['kind'], { jobImage }: InitOptions): string[] {
+function laterSteps({ workers: all, others }: Survey, kind: Source['kind'], { jobImage }: InitOptions): string[] {
+  const workers = all.filter(({ onServer }) => !onServer);
   const plain = workers.filter(({ annotated }) => !annotated).map(({ key }) => key);
   return [
     plain.length > 0 &&

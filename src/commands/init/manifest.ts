@@ -17,6 +17,11 @@ interface Choices {
 }
 
 const scalar = (value: unknown) => toYaml(value, { flow: typeof value !== 'string' || value.includes('\n') }).trimEnd();
+/** Helm would run `{{` and drop `<no value>`, so a name that holds either is written with YAML's escapes. */
+const nameScalar = (name: string) =>
+  /\{\{|<no value>/.test(name)
+    ? toYaml(name, { flow: true }).trimEnd().replaceAll('{', '\\u007b').replaceAll('<', '\\u003c')
+    : scalar(name);
 const indent = (lines: readonly string[]) => lines.map((line) => `  ${line}`);
 const block = (key: string, lines: readonly string[]) => (lines.length > 0 ? [`${key}:`, ...indent(lines)] : []);
 
@@ -36,6 +41,12 @@ export function manifestFor(found: Survey, choices: Choices): string {
       : []),
     ...(found.controllers.length > 0
       ? ['# The controller’s workers need no entry: their old versions are pruned as they stand.']
+      : []),
+    ...(found.workers.some(({ onServer }) => onServer)
+      ? [
+          '# An external worker’s pods and traffic are left alone, and its old versions are pruned. With retain, taking its',
+          '# entry out changes nothing in Temporal. Without retain, that retires the whole Worker Deployment.',
+        ]
       : []),
     ...block('workers', workers),
     ...(isEmpty
@@ -108,23 +119,30 @@ function workerLines(worker: FoundWorker, connection: string | undefined, found:
   const deploymentName =
     worker.deploymentName ?? (worker.key.includes('.') ? worker.key.replaceAll('.', '-') : undefined);
   return [
-    ...(worker.annotated
-      ? [
-          'migrate: true # keeps the unversioned Deployment running; remove it once the first version is Current',
-          '# A new build takes all traffic at once. To ramp it instead, and back it out if it fails more than Current:',
-          '# rollout: {strategy: Progressive, steps: [{rampPercentage: 10, pauseDuration: 10m}], analysis: {}}',
-        ]
-      : [
-          '# Its pods are left alone, and its old versions are pruned. To run one Deployment per version instead,',
-          `# annotate it with "${MARK.worker}: <this key>" and replace the next line with "migrate: true".`,
-          'external: true',
-        ]),
+    ...sortLines(worker),
     ...(connection === undefined ? [] : [`connection: ${scalar(connection)}`]),
     ...(temporalNamespace === undefined && found.temporalNamespaces === 1
       ? []
       : [
-          `temporalNamespace: ${temporalNamespace === undefined ? `${BLANK}the Temporal namespace that it polls` : scalar(temporalNamespace)}`,
+          `temporalNamespace: ${temporalNamespace === undefined ? `${BLANK}the Temporal namespace that it polls` : nameScalar(temporalNamespace)}`,
         ]),
-    ...(deploymentName === undefined ? [] : [`deploymentName: ${scalar(deploymentName)}`]),
+    ...(deploymentName === undefined ? [] : [`deploymentName: ${nameScalar(deploymentName)}`]),
+  ];
+}
+
+/** The lines that say which sort of worker it is. */
+function sortLines({ annotated, onServer }: FoundWorker): string[] {
+  if (onServer) return ['external: true', 'deletionPolicy: retain'];
+  if (annotated) {
+    return [
+      'migrate: true # keeps the unversioned Deployment running; remove it once the first version is Current',
+      '# A new build takes all traffic at once. To ramp it instead, and back it out if it fails more than Current:',
+      '# rollout: {strategy: Progressive, steps: [{rampPercentage: 10, pauseDuration: 10m}], analysis: {}}',
+    ];
+  }
+  return [
+    '# Its pods are left alone, and its old versions are pruned. To run one Deployment per version instead,',
+    `# annotate it with "${MARK.worker}: <this key>" and replace the next line with "migrate: true".`,
+    'external: true',
   ];
 }

@@ -20,6 +20,8 @@ export interface FoundConnection {
 export interface FoundWorker {
   readonly key: string;
   readonly annotated: boolean;
+  /** Set for a Worker Deployment that a scan found, with no Deployment behind it. */
+  readonly onServer?: true;
   readonly connection: FoundConnection;
   readonly temporalNamespace?: string | undefined;
   readonly deploymentName?: string | undefined;
@@ -29,6 +31,8 @@ export interface Survey {
   /** The Kubernetes namespace of the workers, or the package's only one. */
   readonly namespace?: string | undefined;
   readonly controllers: readonly string[];
+  /** The controller's resources again, each under the name that its Worker Deployment ends in. */
+  readonly controlled: readonly Pick<FoundWorker, 'key' | 'temporalNamespace' | 'deploymentName'>[];
   /** Connections that controller resources name and the package lacks. */
   readonly missingConnections: readonly string[];
   /** The controller's connection resources. */
@@ -67,6 +71,11 @@ export function survey(all: readonly Resource[]): Survey {
     namespace:
       onlyNamespace([...controllers, ...found.map(({ deployment }) => deployment)]) ?? onlyNamespace(resources),
     controllers: controllers.map(controllerKey),
+    controlled: controllers.map(({ name, value }) => ({
+      key: name,
+      temporalNamespace: temporalNamespace.safeParse(valueAt(value, ['spec', 'workerOptions', 'temporalNamespace']))
+        .data,
+    })),
     missingConnections: [...new Set(wanted)]
       .filter((name) => typeof name === 'string')
       .filter((name) => !connections.some((connection) => connection.name === name)),

@@ -1,0 +1,40 @@
+import type { Command } from 'commander';
+import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
+import type { OutputOptions, ProfileOptions } from '../shared/options.js';
+import { examples, type IntentOptions, intentOption, outputOption, PATH_HELP, profileOption } from './options.js';
+
+type Options = SourceOptions & ProfileOptions & IntentOptions & OutputOptions & { readonly build?: string };
+
+export function registerWorkflows(program: Command): void {
+  const command = program
+    .command('workflows')
+    .description('print the running workflows that hold a worker’s old versions; never writes')
+    .argument('<worker>', 'the worker’s key, or a glob over keys')
+    .argument('[path]', PATH_HELP)
+    .option('--build <build>', 'only this version, which may be Current or Ramping');
+  addSourceOptions(command)
+    .addOption(intentOption())
+    .addOption(profileOption())
+    .addOption(outputOption())
+    .addHelpText(
+      'after',
+      examples('workflows orders deploy/', 'workflows orders --intent shop/shop --profile prod --build v3 -o json'),
+    )
+    .action(run);
+}
+
+async function run(glob: string, path: string | undefined, options: Options): Promise<void> {
+  const [{ openSession }, { workersNamed }, { pinnedWorkflows }, { formatWorkflows }, { styleOf }] = await Promise.all([
+    import('./session.js'),
+    import('./by-hand.js'),
+    import('../workflows/index.js'),
+    import('../workflows/format.js'),
+    import('../../report/terminal.js'),
+  ]);
+  const session = await openSession('workflows', path, options);
+  const { profile, build, output } = options;
+  const workers = workersNamed(session, glob, path);
+  const result = await pinnedWorkflows(session.intent, workers, { env: process.env, profile, build });
+  process.stdout.write(formatWorkflows(result, output, styleOf(process.stdout, process.env)));
+  if (result.outcome === 'failed') process.exitCode = 1;
+}

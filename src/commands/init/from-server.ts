@@ -1,0 +1,104 @@
+import { InputError } from '../../core/problem.js';
+import { count } from '../../core/words.js';
+import { deploymentName, temporalNamespace } from '../../manifests/sync/fields.js';
+import { listed } from '../../report/wording.js';
+import { encodeIntent } from '../../stored/intent.js';
+import { intentFor, type Place, sunsetFor, withKeys } from '../scan/intent.js';
+import type { Scan } from '../scan/schema.js';
+import type { FoundWorker, Survey } from './survey.js';
+
+export interface FromServer {
+  /** The package's survey, with the server's deployments in place of its plain Deployments. */
+  readonly found: Survey;
+  readonly address: string;
+  /** What was found, as a sentence. */
+  readonly done: string;
+  readonly later: readonly string[];
+}
+
+/** Adds each Worker Deployment of a scan that the package does not run itself, and that Git can name. */
+export function withScan(survey: Survey, scan: Scan, kubernetesNamespace: string | undefined): FromServer {
+  checkRead(scan);
+  const all = scan.namespaces.flatMap(({ name, deployments }) =>
+    deployments.map((one) => ({ temporalNamespace: name, deploymentName: one.name, manager: one.manager })),
+  );
+  const refused = all.filter((place) => refusalOf(place) !== undefined);
+  const ours = all.filter((place) => isInPackage(survey, place, kubernetesNamespace));
+  const annotated = survey.workers.filter((worker) => worker.annotated);
+  const declared = withKeys(
+    all.filter((place) => !refused.includes(place) && !ours.includes(place)),
+    [...survey.controllers, ...annotated.map(({ key }) => key)],
+  );
+  checkSize(scan, declared);
+
+  const external = declared.map(
+    (place): FoundWorker => ({ ...place, annotated: false, onServer: true, connection: { hostPort: scan.address } }),
+  );
+  const managed = declared.flatMap(({ key, manager }) => (manager === undefined ? [] : [key]));
+  const denied = scan.namespaces.flatMap(({ name, access }) => (access === 'denied' ? [name] : []));
+  const later = [
+    ...refused.map((place) => `Left out: ${describePlace(place)}, because ${refusalOf(place)}`),
+    denied.length > 0 && `Left out, because these credentials may not read them: the namespaces ${listed(denied)}.`,
+    ours.length > 0 && `Not declared as external, because the package runs them: ${listed(ours.map(describePlace))}.`,
+    declared.length > 0 && 'Remove the entries of any workers that are not yours to prune.',
+    managed.length > 0 &&
+      `These have a manager identity, and are pruned only once it is listed in actAs or takeOverFrom: ${listed(managed)}.`,
+    scan.connections.some(({ credentials }) => credentials !== 'none') &&
+      'If the server needs TLS or credentials, give the connection tls, apiKeySecretRef or mutualTLSSecretRef for the Jobs.',
+    `The Jobs dial ${scan.address}. If pods reach the server at another address, change hostPort.`,
+  ].filter((step) => step !== false);
+  return {
+    found: { ...survey, workers: [...annotated, ...external], others: [] },
+    address: scan.address,
+    done: `Found ${count(all.length, 'Worker Deployment')} at ${scan.address}, and declared ${declared.length} as external.`,
+    later,
+  };
+}
+
+/** A file that silently lacked a namespace's workers would look complete. */
+function checkRead({ namespaces }: Scan): void {
+  const anyRead = namespaces.some(({ access }) => access === 'read');
+  const unread = namespaces.filter(({ access }) => access !== 'read' && !(access === 'denied' && anyRead));
+  const problems = unread.map(({ name, error }) => ({
+    message: `Namespace ${name} could not be read, so nothing was written: ${error}`,
+  }));
+  if (problems.length > 0) throw new InputError(...problems);
+}
+
+function checkSize({ address }: Scan, places: readonly Place[]): void {
+  try {
+    encodeIntent(intentFor({ name: 'default', hostPort: address }, places, sunsetFor({})));
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw new InputError({
+      message: `${count(places.length, 'Worker Deployment')} are too many for one package, so nothing was written.`,
+      mend: 'Make several packages, each with its own --temporal-namespace.',
+    });
+  }
+}
+
+function describePlace(place: Place): string {
+  return `${place.deploymentName} in ${place.temporalNamespace}`;
+}
+
+function refusalOf(place: Place): string | undefined {
+  const issue = (result: ReturnType<typeof deploymentName.safeParse>) =>
+    result.error?.issues[0]?.message.split('\n')[0];
+  const own = issue(deploymentName.safeParse(place.deploymentName));
+  const ofNamespace = issue(temporalNamespace.safeParse(place.temporalNamespace));
+  return own ? `its name ${own}` : ofNamespace && `its namespace’s name ${ofNamespace}`;
+}
+
+/** What the package leaves unsaid matches anything, since declaring one deployment twice would not render. */
+function isInPackage({ workers, controlled, namespace }: Survey, place: Place, given: string | undefined): boolean {
+  const home = namespace ?? given;
+  const annotated = workers.filter((worker) => worker.annotated);
+  return [...controlled, ...annotated].some((one) => {
+    const name = one.deploymentName;
+    const byDefault = home
+      ? place.deploymentName === `${home}/${one.key}`
+      : place.deploymentName.endsWith(`/${one.key}`);
+    const isNamesake = name === undefined ? byDefault : name === place.deploymentName;
+    return isNamesake && (one.temporalNamespace ?? place.temporalNamespace) === place.temporalNamespace;
+  });
+}

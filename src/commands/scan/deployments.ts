@@ -1,0 +1,83 @@
+import type { Intent } from '../../core/intent.js';
+import type { World } from '../../core/ports.js';
+import type { Reported, ReportItem } from '../../core/report.js';
+import { count } from '../../core/words.js';
+import { Observer } from '../../engine/observer.js';
+import { openContext, planKind } from '../../engine/plan/by-row.js';
+import { toReport } from '../../engine/plan/outcome.js';
+import { kindNamed } from '../../kinds/registry.js';
+import { refOf } from '../../kinds/worker/plan/subjects.js';
+import { listed } from '../../report/wording.js';
+import { EMPTY_LEDGER } from '../../stored/ledger.js';
+import { type Activity, activityOf } from './activity.js';
+import { type ScannedDeployment, STATES, type State } from './schema.js';
+
+const ABOUT_THE_SERVER: readonly ReportItem['reason'][] = ['server-too-old', 'clock-skew'];
+
+/** Plans the intent's workers and judges their activity. Both share their reads, which go out in the same few rounds. */
+export async function scanDeployments(world: World, intent: Intent) {
+  const { subjects, activities } = await new Observer(world).settle((observed) => {
+    const { context, reads } = openContext({ intent, observed, ledger: EMPTY_LEDGER, now: Date.now(), options: {} });
+    // The list lags, so it can name a deployment that has been deleted.
+    const present = intent.workers.filter(
+      (one) => context.look({ type: 'deployment', ...refOf(one) }).state !== 'absent',
+    );
+    return {
+      subjects: planKind(context, kindNamed('workers')),
+      activities: new Map(present.map((worker) => [worker.key, activityOf(context, worker)])),
+      reads: reads(),
+    };
+  });
+  const run = { phase: 'plan', now: Date.now(), connections: [], actions: [] } as const;
+  const { workers } = toReport(intent, { subjects, notes: [] }, run);
+  return {
+    deployments: workers.flatMap((worker) => {
+      const activity = activities.get(worker.key);
+      return activity ? [describeDeployment(worker, activity)] : [];
+    }),
+    warnings: workers.flatMap(({ items }) => items.filter(({ reason }) => ABOUT_THE_SERVER.includes(reason))),
+  };
+}
+
+function describeDeployment(worker: Reported<'workers'>, activity: Activity): ScannedDeployment {
+  const { deploymentName: name, current, manager, versions, cap } = worker;
+  const items = worker.items.filter(({ reason }) => !ABOUT_THE_SERVER.includes(reason));
+  const builds = (test: (item: ReportItem) => unknown) => items.filter(test).flatMap(({ buildId }) => buildId ?? []);
+  const deletable = builds(({ action }) => action === 'delete-version');
+  const stuck = builds(({ reason }) => reason === 'draining-long');
+  const polled = builds(({ reason }) => reason === 'pollers-overdue');
+  const waiting = builds(({ reason }) => reason === 'sunset-delay' || reason === 'inactive-delay');
+  const pinned = items.reduce((sum, { pinnedWorkflows = 0 }) => sum + pinnedWorkflows, 0);
+  const failure = items.find(({ reason }) => reason === 'unreadable');
+  const room = cap && versions !== undefined ? cap.maxVersions - versions : Number.POSITIVE_INFINITY;
+  const isNearCap = room < Math.max(1, cap?.headroom ?? 0);
+
+  const holds: Partial<Record<State, boolean>> = {
+    unreadable: failure !== undefined,
+    'near-cap': isNearCap,
+    leaking: deletable.length + stuck.length + polled.length > 0,
+    [activity.state]: true,
+  };
+  const sentences = [
+    activity.message,
+    activity.state !== 'unreadable' && failure?.message,
+    isNearCap && `It has room for ${count(Math.max(0, room), 'more version')}.`,
+    deletable.length > 0 && `A pass would delete ${listed(deletable)}.`,
+    stuck.length > 0 && `Draining has not ended for ${listed(stuck)}.`,
+    polled.length > 0 && `Workers still poll for ${listed(polled)}, which nothing needs.`,
+    pinned > 0 &&
+      `${count(pinned, 'workflow')} ${pinned === 1 ? 'is' : 'are'} pinned to ${listed(builds((item) => item.pinnedWorkflows))}.`,
+    waiting.length > 0 && `The delay has not passed for ${listed(waiting)}.`,
+  ];
+  const message = sentences.filter(Boolean).join(' ');
+  return {
+    name,
+    states: STATES.filter((state) => holds[state]),
+    message,
+    current,
+    manager,
+    versions,
+    deletable,
+    items,
+  };
+}

@@ -1,0 +1,141 @@
+import { count } from '../../core/words.js';
+import { code, comment, prose, type Section, tableHead, tableRow } from '../../report/gfm.js';
+import type { Format } from '../../report/index.js';
+import { printable, toJson } from '../../report/printable.js';
+import { page, paletteOf, paragraph, type Style, table } from '../../report/terminal.js';
+import { describeDialled, listed } from '../../report/wording.js';
+import { isFinding, type Scan, type ScannedDeployment, type ScannedNamespace, STATES, type State } from './schema.js';
+
+const TITLES = ['Deployment', 'State', 'Current', 'Versions', 'Why'];
+
+const WORDS: Readonly<Record<State, string>> = {
+  unreadable: 'unreadable',
+  'current-unpolled': 'no pollers',
+  'near-cap': 'near its cap',
+  abandoned: 'abandoned',
+  leaking: 'leaking',
+  'no-current': 'no Current',
+  serving: 'serving',
+};
+
+/** The whole scan, ending in a newline. */
+export function formatScan(scan: Scan, format: Format, style: Style): string {
+  switch (format) {
+    case 'text':
+      return scanText(scan, style);
+    case 'json':
+      return `${toJson(scan, 2)}\n`;
+    case 'markdown':
+      return scanMarkdown(scan);
+  }
+}
+
+function scanText(scan: Scan, style: Style): string {
+  const { bold, dim, red, yellow, green } = paletteOf(style);
+  const paintOf = ({ states: [state = 'serving'] }: ScannedDeployment) =>
+    state === 'unreadable' || state === 'current-unpolled' ? red : isFinding(state) ? yellow : green;
+  const namespaceLines = (namespace: ScannedNamespace) => {
+    const rows = byUrgency(namespace).map((one) =>
+      cellsOf(one).map((text, column) => ({ text, paint: column === 1 ? paintOf(one) : undefined })),
+    );
+    const heading = TITLES.map((title) => title.toUpperCase());
+    return [
+      `${bold(printable(`Namespace ${namespace.name}`))}  ${dim(printable(describeMark(namespace)))}`.trimEnd(),
+      ...(rows.length > 0
+        ? table(rows, style, heading)
+        : paragraph(whyEmpty(namespace), 2, style, namespace.access === 'read' ? dim : red)),
+    ];
+  };
+  const paintOutcome = { failed: red, findings: yellow, clean: green }[scan.outcome];
+  return page([
+    [
+      `${bold(printable(`Scan of ${scan.address}`))} ${dim(`at ${scan.time}`)}`,
+      ...scan.connections.flatMap((dialled) => paragraph(describeDialled(dialled), 0, style, dim)),
+    ],
+    ...scan.namespaces.map(namespaceLines),
+    scan.warnings.flatMap((warning) => paragraph(warning, 0, style, yellow)),
+    [
+      ...paragraph(summaryOf(scan), 0, style, (line) => bold(paintOutcome(line))),
+      ...(deletableIn(scan) > 0
+        ? paragraph('To prune them from Git, start with: temporal-gitops init PATH --from-server', 0, style)
+        : []),
+    ],
+  ]);
+}
+
+function scanMarkdown(scan: Scan): string {
+  const section = (namespace: ScannedNamespace): Section => {
+    const mark = describeMark(namespace);
+    const head = `### Namespace ${code(namespace.name)}\n${mark && `\n<sub>${prose(mark)}</sub>\n`}`;
+    if (namespace.deployments.length === 0)
+      return { rank: namespace.access === 'read' ? 3 : 1, head, parts: [prose(whyEmpty(namespace))] };
+    return {
+      rank: namespace.deployments.some(({ states }) => states.some(isFinding)) ? 1 : 2,
+      head: `${head}\n${tableHead(TITLES)}`,
+      parts: byUrgency(namespace).map((one) => {
+        const [name, state, current, versions, why] = cellsOf(one);
+        const shown = one.states.some(isFinding) ? `**${state}**` : state;
+        return tableRow([code(name), shown, one.current === undefined ? '' : code(current), versions, prose(why)]);
+      }),
+    };
+  };
+  const footer = [...scan.connections.map(describeDialled), `As of ${scan.time}.`].join('. ');
+  return comment([
+    { rank: 0, head: `## Scan of ${code(scan.address)}\n`, parts: [`**${prose(summaryOf(scan))}**`] },
+    { rank: 0, parts: scan.warnings.map((warning) => `- ${prose(warning)}`) },
+    ...scan.namespaces.map(section),
+    { rank: 0, parts: [`<sub>${prose(footer)}</sub>`] },
+  ]);
+}
+
+function byUrgency({ deployments }: ScannedNamespace): ScannedDeployment[] {
+  const urgency = ({ states: [state = 'serving'] }: ScannedDeployment) => STATES.indexOf(state);
+  return deployments.toSorted((a, b) => urgency(a) - urgency(b));
+}
+
+function cellsOf({ name, states, current = '-', versions, message, manager }: ScannedDeployment) {
+  // A deployment with a finding is taken to be serving unless its state says otherwise.
+  const shown = states.length > 1 ? states.filter((state) => state !== 'serving') : states;
+  const why = [message, manager && `Its manager is ${manager}.`].filter(Boolean).join(' ');
+  return [name, shown.map((state) => WORDS[state]).join(', '), current, `${versions ?? '-'}`, why] as const;
+}
+
+function describeMark({ mark, access }: ScannedNamespace): string {
+  if (!mark) return access === 'read' ? 'its owner mark could not be read' : '';
+  if (mark.owner === undefined) return 'no owner mark';
+  return mark.borrowedFrom ? `borrowed by ${mark.owner} from ${mark.borrowedFrom}` : `owned by ${mark.owner}`;
+}
+
+function whyEmpty({ access, error }: ScannedNamespace): string {
+  switch (access) {
+    case 'read':
+      return 'It has no Worker Deployments.';
+    case 'denied':
+      return `These credentials may not read it: ${error}`;
+    case 'missing':
+      return 'It does not exist.';
+    case 'failed':
+      return `It could not be read: ${error}`;
+  }
+}
+
+function deletableIn({ namespaces }: Scan): number {
+  return namespaces.flatMap(({ deployments }) => deployments.flatMap(({ deletable }) => deletable)).length;
+}
+
+function summaryOf(scan: Scan): string {
+  const deployments = scan.namespaces.flatMap((namespace) => namespace.deployments);
+  const unread = scan.namespaces.flatMap(({ name, access }) => (access === 'read' ? [] : [name]));
+  const findings = STATES.filter(isFinding).flatMap((state) => {
+    const amount = deployments.filter(({ states }) => states.includes(state)).length;
+    return amount > 0 ? [`${amount} ${state === 'current-unpolled' ? 'Current with no pollers' : WORDS[state]}`] : [];
+  });
+  const read = count(scan.namespaces.length - unread.length, 'namespace');
+  return [
+    `Found ${count(deployments.length, 'Worker Deployment')} in ${read}${findings.length > 0 ? `: ${findings.join(', ')}` : ''}.`,
+    deployments.length > 0 && `A pass would delete ${count(deletableIn(scan), 'version')}.`,
+    unread.length > 0 && `Could not read ${listed(unread)}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}

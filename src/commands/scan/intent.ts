@@ -1,0 +1,72 @@
+import { DAY, HOUR } from '../../core/duration.js';
+import type { Connection, Intent } from '../../core/intent.js';
+import { fitName } from '../../core/names.js';
+import type { Sunset } from '../../kinds/worker/policies.js';
+import type { Worker } from '../../kinds/worker/types.js';
+
+export interface PolicyOptions {
+  /** In milliseconds. It replaces every delay. */
+  readonly delay?: number | undefined;
+  readonly keep?: number | undefined;
+  readonly maxVersions?: number | undefined;
+}
+
+/** A Worker Deployment on the server. */
+export interface Place {
+  readonly temporalNamespace: string;
+  readonly deploymentName: string;
+}
+
+/** With no options, this is what a package gives an external worker by default. */
+export function sunsetFor({ delay, keep = 1, maxVersions = 100 }: PolicyOptions): Sunset {
+  const delays =
+    delay === undefined
+      ? { scaledownDelay: HOUR, deleteDelay: DAY, inactiveDelay: DAY }
+      : { scaledownDelay: 0, deleteDelay: delay, inactiveDelay: delay };
+  return { ...delays, keep, maxVersions, headroom: Math.min(5, maxVersions - 1) };
+}
+
+/** Gives each deployment the shortest of a few readable keys that is valid in Git, and that nothing else has. */
+export function withKeys<P extends Place>(places: readonly P[], reserved: readonly string[] = []) {
+  const taken = new Set(reserved);
+  const keyOf = (text: string) => fitName(text.match(/[a-z\d]+/gi)?.join('-') ?? 'worker', '', 63);
+  return places.map((place) => {
+    const { temporalNamespace, deploymentName } = place;
+    const longest = keyOf(`${temporalNamespace}/${deploymentName}`);
+    const short = keyOf(deploymentName.slice(deploymentName.lastIndexOf('/') + 1));
+    let key = [short, keyOf(deploymentName)].find((one) => !taken.has(one)) ?? longest;
+    for (let number = 2; taken.has(key); number++) key = `${longest}-${number}`;
+    taken.add(key);
+    return { ...place, key };
+  });
+}
+
+/** The intent of a package that declares these deployments as external workers, and may act under any manager. */
+export function intentFor(connection: Connection, places: readonly Place[], sunset: Sunset): Intent {
+  const workers = withKeys(places).map(
+    ({ key, temporalNamespace, deploymentName }): Worker => ({
+      key,
+      connection: connection.name,
+      temporalNamespace,
+      deploymentName,
+      sunset,
+      actAs: ['*'],
+      takeOverFrom: [],
+      follower: false,
+      deletionPolicy: 'retain',
+    }),
+  );
+  return {
+    name: 'scan',
+    namespace: 'scan',
+    identity: 'temporal-gitops/scan',
+    dryRun: true,
+    hookTimeout: 0,
+    teardown: false,
+    connections: [connection],
+    workers,
+    orphans: [],
+    namespaces: [],
+    namespaceDeletion: { maxDeletes: 0, deleteAfter: 0 },
+  };
+}

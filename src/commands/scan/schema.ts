@@ -1,0 +1,69 @@
+import * as z from 'zod';
+import { commonReportSchema, itemSchema } from '../../core/report.js';
+import { countField, listField, type Parsed, textField } from '../../core/schema-fields.js';
+
+// What `scan -o json` prints. It is public, so fields are only ever added. The schemas are built on demand.
+
+/** The most pressing first. */
+export const STATES = [
+  'unreadable',
+  'current-unpolled',
+  'near-cap',
+  'abandoned',
+  'leaking',
+  'no-current',
+  'serving',
+] as const;
+
+const deploymentSchema = () =>
+  z.object({
+    name: textField('The Worker Deployment’s name.'),
+    states: listField(z.enum(STATES), 'Every state that it is in, the most pressing first.'),
+    message: textField('Why. The wording may change.'),
+    current: textField('The Current build.').optional(),
+    manager: textField('The manager identity.').optional(),
+    versions: countField('How many versions Temporal holds. Unset if that could not be read.').optional(),
+    deletable: listField(z.string(), 'The builds that a pass would delete now.'),
+    items: listField(itemSchema(), 'The planner’s decisions about it.'),
+  });
+
+const namespaceSchema = () =>
+  z.object({
+    name: textField('The Temporal namespace.'),
+    access: z
+      .enum(['read', 'denied', 'missing', 'failed'])
+      .describe('Whether its Worker Deployments were listed, or why they were not.'),
+    error: textField('What the server said, unless it was read.').optional(),
+    mark: z
+      .object({
+        owner: textField('The identity of the package that has marked it.').optional(),
+        borrowedFrom: textField('The identity of the package that it was borrowed from.').optional(),
+      })
+      .optional()
+      .describe('Its owner mark: empty if it has none, and unset if the namespace could not be described.'),
+    deployments: listField(deploymentSchema(), 'Its Worker Deployments, by name.'),
+  });
+
+export const scanSchema = () =>
+  z.object({
+    format: z.literal(1).describe('Within a format, fields are only ever added.'),
+    time: textField('When it ran, in RFC 3339.'),
+    address: textField('The server that was scanned.'),
+    connections: commonReportSchema().shape.connections,
+    outcome: z
+      .enum(['failed', 'findings', 'clean'])
+      .describe('The first that holds: a read failed, or no namespace was read; a deployment needs a look; neither.'),
+    maxVersions: countField('The cap on a deployment’s versions that was assumed.'),
+    warnings: listField(z.string(), 'What is wrong with the server as a whole.'),
+    namespaces: listField(namespaceSchema(), 'The namespaces, by name.'),
+  });
+
+export type State = (typeof STATES)[number];
+export type ScannedDeployment = Parsed<typeof deploymentSchema>;
+export type ScannedNamespace = Parsed<typeof namespaceSchema>;
+export type Scan = Parsed<typeof scanSchema>;
+
+/** Whether someone should look at a deployment in this state. */
+export function isFinding(state: State): boolean {
+  return state !== 'serving' && state !== 'no-current';
+}

@@ -1,0 +1,51 @@
+import type { CredentialOptions } from '../../clients/temporal/credentials.js';
+import { sameAddress } from '../../clients/temporal/endpoint.js';
+import { loadProfiles } from '../../clients/temporal/profiles.js';
+import type { Connection } from '../../core/intent.js';
+import type { Env } from '../../core/ports.js';
+import { InputError } from '../../core/problem.js';
+import { hostPort } from '../../manifests/sync/fields.js';
+import type { ProfileOptions } from '../shared/options.js';
+
+export const CONNECTION = 'default';
+
+export interface ServerOptions extends ProfileOptions {
+  readonly address?: string | undefined;
+}
+
+/** The server to scan: that of `--address`, else of `--profile`, else of TEMPORAL_ADDRESS. There is no default. */
+export function chooseServer(
+  { address, profile }: ServerOptions,
+  env: Env,
+): { readonly connection: Connection; readonly credentials: CredentialOptions } {
+  const ofProfile = profile === undefined ? undefined : addressOfProfile(profile, env);
+  if (address !== undefined && ofProfile !== undefined && !sameAddress(address, ofProfile)) {
+    const message = `Profile ${profile} is for ${ofProfile}, so its credentials do not go to --address.`;
+    throw new InputError({ field: '--profile', message, mend: 'Give only one of the two.' });
+  }
+  const chosen = address ?? ofProfile ?? (env.TEMPORAL_ADDRESS || undefined);
+  if (chosen === undefined) {
+    const mend = 'Give --address or --profile, or set TEMPORAL_ADDRESS.';
+    throw new InputError({ message: 'There is no server to scan.', mend });
+  }
+  const parsed = hostPort.safeParse(/:\d+$/.test(chosen) ? chosen : `${chosen}:7233`);
+  if (!parsed.success) {
+    const [message = '', mend] = parsed.error.issues[0]?.message.split('\n') ?? [];
+    const field = address !== undefined ? '--address' : ofProfile ? `The address of ${profile}` : 'TEMPORAL_ADDRESS';
+    throw new InputError({ field, message, mend });
+  }
+  // TEMPORAL_ADDRESS may stand in for a package's server, but not for one that the command names.
+  const own = sameAddress(env.TEMPORAL_ADDRESS, chosen) ? env : { ...env, TEMPORAL_ADDRESS: undefined };
+  return { connection: { name: CONNECTION, hostPort: parsed.data }, credentials: { env: own, profile } };
+}
+
+function addressOfProfile(name: string, env: Env): string {
+  const profiles = loadProfiles(env);
+  const address = profiles.get(name)?.address;
+  if (address) return address;
+  const known = profiles.size > 0 ? `Use one of: ${[...profiles.keys()].join(', ')}.` : 'Set TEMPORAL_CONFIG_FILE.';
+  const [message, mend] = profiles.has(name)
+    ? [`Profile ${name} has no address.`, 'Give it the one that its credentials are for.']
+    : [`Temporal's client configuration has no profile ${name}.`, known];
+  throw new InputError({ field: '--profile', message, mend });
+}
