@@ -1,4 +1,4 @@
-// Starts a real Temporal server, gives it leaked versions, and prunes them with the example package.
+// Starts a real Temporal server, gives it leaked versions, finds them with a scan, and prunes them with the example package.
 import { cli, run } from '../test/support/cli.js';
 import { root } from '../test/support/paths.js';
 import { findProgram } from '../test/support/programs.js';
@@ -31,10 +31,16 @@ try {
   console.log(`Deploying v1 to v5 of ${ORDERS} on ${temporal.address}, and pinning a workflow to v2.`);
   await shop.history(ORDERS, ['v1', 'v2', 'v3', 'v4', 'v5']);
   await shop.startPinned(ORDERS, 'v2');
-  await shop.waitUnpolled(ORDERS);
+  await shop.poll(ORDERS, 'v5');
+  await shop.waitUnpolled(ORDERS, 'v1', 'v2', 'v3', 'v4');
 
   heading('Before');
   await showVersions();
+
+  // These versions are seconds old, so the scan is told not to wait the usual day.
+  const scan = ['scan', '--delay', '0s'];
+  heading(`temporal-gitops ${scan.join(' ')}`);
+  process.stdout.write((await succeed(cli(scan, options))).stdout);
 
   const command = findProgram('kpt')
     ? ['kpt', 'fn', 'render', '--allow-exec', '-o', 'unwrap']
