@@ -11,6 +11,7 @@ import { namespaces } from './namespaces.js';
 import { kpt, scale } from './offline.js';
 import { pruneLarge, pruneSmall } from './prune.js';
 import { rollback } from './rollback.js';
+import { scan } from './scan.js';
 
 const benchmarks: Record<string, () => Promise<Figure[]>> = {
   kpt,
@@ -19,6 +20,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   'prune-50': pruneSmall,
   'prune-200': pruneLarge,
   fleet,
+  scan,
   rollback,
   emergency,
   namespaces,
