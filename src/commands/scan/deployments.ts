@@ -45,7 +45,8 @@ function describeDeployment(worker: Reported<'workers'>, activity: Activity): Sc
   const builds = (test: (item: ReportItem) => unknown) => items.filter(test).flatMap(({ buildId }) => buildId ?? []);
   const deletable = builds(({ action }) => action === 'delete-version');
   const stuck = builds(({ reason }) => reason === 'draining-long');
-  const polled = builds(({ reason }) => reason === 'pollers-overdue');
+  const overdue = builds(({ reason }) => reason === 'pollers-overdue');
+  const polled = builds(({ reason }) => reason === 'pollers' || reason === 'pollers-overdue');
   const waiting = builds(({ reason }) => reason === 'sunset-delay' || reason === 'inactive-delay');
   const pinned = items.reduce((sum, { pinnedWorkflows = 0 }) => sum + pinnedWorkflows, 0);
   const failure = items.find(({ reason }) => reason === 'unreadable');
@@ -55,7 +56,7 @@ function describeDeployment(worker: Reported<'workers'>, activity: Activity): Sc
   const holds: Partial<Record<State, boolean>> = {
     unreadable: failure !== undefined,
     'near-cap': isNearCap,
-    leaking: deletable.length + stuck.length + polled.length > 0,
+    leaking: deletable.length + stuck.length + overdue.length > 0,
     [activity.state]: true,
   };
   const sentences = [

@@ -7,6 +7,7 @@ import { describeDialled, listed } from '../../report/wording.js';
 import { isFinding, type Scan, type ScannedDeployment, type ScannedNamespace, STATES, type State } from './schema.js';
 
 const TITLES = ['Deployment', 'State', 'Current', 'Versions', 'Why'];
+const NEXT_STEP = 'To prune them from Git, run "temporal-gitops init PATH --from-server" on the same server.';
 
 const WORDS: Readonly<Record<State, string>> = {
   unreadable: 'unreadable',
@@ -56,9 +57,7 @@ function scanText(scan: Scan, style: Style): string {
     scan.warnings.flatMap((warning) => paragraph(warning, 0, style, yellow)),
     [
       ...paragraph(summaryOf(scan), 0, style, (line) => bold(paintOutcome(line))),
-      ...(deletableIn(scan) > 0
-        ? paragraph('To prune them from Git, start with: temporal-gitops init PATH --from-server', 0, style)
-        : []),
+      ...(deletableIn(scan) > 0 ? paragraph(NEXT_STEP, 0, style) : []),
     ],
   ]);
 }
@@ -130,10 +129,11 @@ function summaryOf(scan: Scan): string {
     const amount = deployments.filter(({ states }) => states.includes(state)).length;
     return amount > 0 ? [`${amount} ${state === 'current-unpolled' ? 'Current with no pollers' : WORDS[state]}`] : [];
   });
+  const deletable = deletableIn(scan);
   const read = count(scan.namespaces.length - unread.length, 'namespace');
   return [
     `Found ${count(deployments.length, 'Worker Deployment')} in ${read}${findings.length > 0 ? `: ${findings.join(', ')}` : ''}.`,
-    deployments.length > 0 && `A pass would delete ${count(deletableIn(scan), 'version')}.`,
+    deployments.length > 0 && `A pass would delete ${deletable > 0 ? count(deletable, 'version') : 'nothing'}.`,
     unread.length > 0 && `Could not read ${listed(unread)}.`,
   ]
     .filter(Boolean)

@@ -1,0 +1,63 @@
+// The states that take days to reach on a real server.
+import { expect, test } from 'vitest';
+import { scanDeployments } from '../../../src/commands/scan/deployments.js';
+import { intentFor, sunsetFor } from '../../../src/commands/scan/intent.js';
+import { DAY, HOUR } from '../../../src/core/duration.js';
+import { known } from '../../../src/core/facts.js';
+
+const ago = (time) => Date.now() - time;
+const CURRENT = { buildId: 'v2', status: 'Current', createdAt: ago(30 * DAY), lastCurrentAt: ago(30 * DAY) };
+const old = (fields) => ({ buildId: 'v1', createdAt: ago(40 * DAY), lastCurrentAt: ago(40 * DAY), ...fields });
+const deployment = (...versions) => ({ conflictToken: '', current: 'v2', versions: [...versions, CURRENT] });
+const polledBy = (...builds) => ({
+  pollers: builds.map((buildId) => ({ build: { deployment: 'orders', buildId }, lastSeenAt: Date.now() })),
+});
+
+/** A deployment that has not changed for a month, and that nothing polls or runs on. */
+const QUIET = {
+  deployment: deployment(),
+  version: [{ queue: 'orders', queueType: 'workflow', backlog: 0, addRate: 0 }],
+  queue: polledBy(),
+  drainage: {},
+  running: 0,
+  pinned: 0,
+  'last-closed': ago(2 * DAY),
+};
+
+test.each([
+  ['quiet for a month', {}, ['abandoned']],
+  ['scaled to zero an hour after its last workflow', { 'last-closed': ago(HOUR) }, ['current-unpolled']],
+  ['with a sleeping workflow and no workers', { running: 1 }, ['current-unpolled']],
+  [
+    'with no Current, whose workers poll',
+    { deployment: { ...deployment(), current: undefined }, queue: polledBy('v2') },
+    ['no-current'],
+  ],
+  [
+    'with a version that has drained for a month',
+    {
+      deployment: deployment(old({ status: 'Draining', deactivatedAt: ago(30 * DAY) })),
+      pinned: 3,
+      queue: polledBy('v2'),
+    },
+    ['leaking', 'serving'],
+  ],
+  [
+    'with a version that has drained for a day',
+    { deployment: deployment(old({ status: 'Draining', deactivatedAt: ago(DAY) })), pinned: 3, queue: polledBy('v2') },
+    ['serving'],
+  ],
+  [
+    'whose old workers were never stopped',
+    { deployment: deployment(old({ status: 'Drained', drainedAt: ago(9 * DAY) })), queue: polledBy('v1', 'v2') },
+    ['leaking', 'serving'],
+  ],
+  ['that was deleted after it was listed', { deployment: undefined }, undefined],
+])('a deployment %s', async (_, changes, states) => {
+  const facts = { ...QUIET, ...changes };
+  const read = async ({ type }) => (facts[type] === undefined ? { state: 'absent' } : known(facts[type]));
+  const place = { temporalNamespace: 'shop', deploymentName: 'orders' };
+  const intent = intentFor({ name: 'default', hostPort: '127.0.0.1:1' }, [place], sunsetFor({ keep: 0 }));
+  const { deployments } = await scanDeployments({ workers: { read } }, intent);
+  expect(deployments[0]?.states).toEqual(states);
+});
