@@ -1,3 +1,4 @@
+import { defaultPayloadConverter } from '@temporalio/client';
 import proto, { type temporal } from '@temporalio/proto';
 import type { Connections } from '../../../clients/temporal/connections.js';
 import { isRecordMissing } from '../../../clients/temporal/errors.js';
@@ -19,6 +20,25 @@ export interface RunState {
   /** The version that has its next task. Temporal's search attributes follow only once that task has completed. */
   readonly build?: Build | undefined;
   readonly failure?: 'failedWorkflows' | 'failingTasks' | 'failingActivities' | undefined;
+}
+
+/** A run as a list gives it. Its `build` is the last one that completed a task of it. */
+export interface ListedRun extends RunState {
+  readonly execution: Execution;
+  readonly timedOut: boolean;
+}
+
+export function listedRunOf(info: temporal.api.workflow.v1.IWorkflowExecutionInfo): ListedRun {
+  const payload = info.searchAttributes?.indexedFields?.[VERSION];
+  const version = payload && defaultPayloadConverter.fromPayload<string | null>(payload);
+  // A deployment's name holds no colon, and a build ID may.
+  const [, deployment, buildId] = /^([^:]+):(.+)$/s.exec(version ?? '') ?? [];
+  return {
+    workflowId: info.execution?.workflowId ?? '',
+    build: deployment && buildId ? { deployment, buildId } : undefined,
+    execution: info.execution ?? {},
+    timedOut: info.status === Status.WORKFLOW_EXECUTION_STATUS_TIMED_OUT,
+  };
 }
 
 export function runStateOf(answer: temporal.api.workflowservice.v1.IDescribeWorkflowExecutionResponse): RunState {

@@ -1,38 +1,46 @@
-import { defaultPayloadConverter } from '@temporalio/client';
 import type { Connections, Services } from '../../../clients/temporal/connections.js';
 import { BEHAVIOR, literal, OPEN } from '../../../clients/temporal/counts.js';
 import { Pace } from '../../../clients/temporal/pace.js';
 import { millis } from '../../../clients/temporal/time.js';
 import type { Read } from '../../../core/facts.js';
 import type { Cohort, Figures, Samples } from '../facts.js';
-import type { Execution, RunState } from './runs.js';
-import { describeRun, PROBLEMS, runStateOf, VERSION } from './runs.js';
+import type { ListedRun, RunState } from './runs.js';
+import { describeRun, listedRunOf, PROBLEMS, runStateOf, VERSION } from './runs.js';
 
-// Gathers what an analysis goes by. Counts give the runs that have closed. A failing task or activity shows only in a
-// run's own description, so the open runs are described, or an even sample of them.
+// Gathers what an analysis goes by. Completed runs are counted, and failed ones are listed. A failing task or activity
+// shows only in a run's own description, so the open runs are described, or an even sample of them.
 
-/** The most runs of one group that are described. */
+/** The most runs of one build that are described, from one list. */
 const SAMPLE = 200;
-/** A list gives the newest runs first, so a sample is drawn from this many slices of the step. */
-const SLICES = 4;
+/** How many runs of one build are described at a time. */
+const AT_ONCE = 10;
+/** Temporal's largest page, and the most pages that are read for one list. */
+const PAGE = { size: 1000, most: 4 };
 const EXAMPLES = 3;
 /** Temporal allows a namespace 10 visibility calls a second. The analyses leave most of them to everyone else. */
-const SHARE = { rate: 4, burst: 12 };
+const SHARE = { rate: 4, burst: 5 };
 const FAILED = "ExecutionStatus IN ('Failed', 'TimedOut')";
+const SIDES = ['candidate', 'current'] as const;
 
+type Side = (typeof SIDES)[number];
 type Tally = { -readonly [Field in keyof Figures]: number };
-type Tallies = Record<keyof Cohort, Tally>;
+type Tallies = Record<Side, Tally>;
 
-/** How many runs a query matches, by how they stand. Canceled and terminated ones say nothing about a build. */
-interface Counted {
-  readonly open: number;
-  readonly succeeded: number;
-  readonly failed: number;
+/** Runs of which each stands for `weight` runs. */
+interface Weighted<Run> {
+  readonly runs: readonly Run[];
+  readonly weight: number;
 }
 
 const iso = (time: number) => `'${new Date(time).toISOString()}'`;
 const none = (): Tally => ({ runs: 0, failedWorkflows: 0, failingTasks: 0, failingActivities: 0, sampled: 1 });
 const newCohort = (): Tallies => ({ candidate: none(), current: none() });
+
+/** At most `SAMPLE` of the runs, at even distances through the list. */
+function evenSample<Run>(runs: readonly Run[]): Run[] {
+  const share = Math.min(1, SAMPLE / runs.length);
+  return runs.filter((_, index) => Math.floor((index + 1) * share) > Math.floor(index * share));
+}
 
 export function sampler(connections: Connections): (read: Read<'samples'>) => Promise<Samples> {
   const paces = new Map<string, Pace>();
@@ -55,140 +63,153 @@ class Sampling {
   ) {}
 
   async run(): Promise<Samples> {
-    const { deployment, buildId, current, queues, since } = this.read;
+    const { buildId, queues, since } = this.read;
     if (queues.length === 0) {
       const unseen = [`any workflow, since ${buildId} polls no workflow queue`];
       return { started: newCohort(), older: newCohort(), workflowIds: [], unseen };
     }
-    const unversioned = `${VERSION} IS NULL AND TaskQueue IN (${queues.map(literal).join(', ')})`;
-    const onBuild = (build: string) => `${VERSION} = ${literal(`${deployment}:${build}`)}`;
-    const on = { candidate: onBuild(buildId), current: current === undefined ? unversioned : onBuild(current) };
     const during = `StartTime >= ${iso(since)}`;
-    const before = `StartTime < ${iso(since)} AND (${BEHAVIOR} IS NULL OR ${BEHAVIOR} != 'Pinned') AND (${OPEN} OR CloseTime >= ${iso(since)})`;
-    const [started, older] = [newCohort(), newCohort()];
-    const [, , ofCandidate, ofCurrent] = await Promise.all([
-      this.tally(started, 'candidate', `${on.candidate} AND ${during}`),
-      this.tally(started, 'current', `${on.current} AND ${during}`),
-      this.tally(older, 'candidate', `${on.candidate} AND ${before}`),
-      this.tally(older, 'current', `${on.current} AND ${before}`),
-      current !== undefined && this.firstTasks(started, `${unversioned} AND ${during}`),
+    const before = `StartTime < ${iso(since)} AND (${BEHAVIOR} IS NULL OR ${BEHAVIOR} != 'Pinned')`;
+    const [started, older] = await Promise.all([this.cohort(during), this.cohort(before)]);
+    const reported = older.isSampled ? await this.reported(older.tallies, before) : undefined;
+    const workflowIds = [...this.workflowIds].slice(0, EXAMPLES);
+    return { started: started.tallies, older: older.tallies, reported, workflowIds, unseen: this.unseen };
+  }
+
+  /** Tallies the runs that match `which`, and are open or closed during the step. */
+  private async cohort(which: string): Promise<{ tallies: Tallies; isSampled: boolean }> {
+    const closed = `${which} AND CloseTime >= ${iso(this.read.since)}`;
+    // A workflow that continues as new counts once, by its last run. A canceled or terminated one says nothing.
+    const completed = (side: Side) => this.count(`${this.on(side)} AND ${closed} AND ExecutionStatus = 'Completed'`);
+    const [ofCandidate, ofCurrent, failed, open] = await Promise.all([
+      completed('candidate'),
+      completed('current'),
+      this.list(`${this.anyBuild()} AND ${closed} AND ${FAILED}`).then((listed) => this.failures(listed)),
+      this.list(`${this.anyBuild()} AND ${which} AND ${OPEN}`).then((listed) => this.describe(listed)),
     ]);
-    const reported =
-      ofCurrent.open > SAMPLE
-        ? await this.reported(
-            { candidate: ofCandidate, current: ofCurrent },
-            `(${on.candidate} OR (${on.current})) AND ${before}`,
-          )
-        : undefined;
-    if (started.candidate.failedWorkflows + older.candidate.failedWorkflows > 0 && this.workflowIds.size < EXAMPLES) {
-      const failed = await this.list(`${on.candidate} AND ${FAILED} AND CloseTime >= ${iso(since)}`, EXAMPLES);
-      for (const { workflowId } of failed) this.workflowIds.add(workflowId ?? '');
-    }
-    return { started, older, reported, workflowIds: [...this.workflowIds].slice(0, EXAMPLES), unseen: this.unseen };
-  }
-
-  /** Adds the runs that Temporal lists under one build. */
-  private async tally(cohort: Tallies, side: keyof Cohort, query: string): Promise<Counted> {
-    const counted = await this.count(query);
-    cohort[side].runs += counted.succeeded + counted.failed;
-    cohort[side].failedWorkflows += counted.failed;
-    const { runs, weight } = await this.sample(`${query} AND ${OPEN}`, counted.open);
-    cohort[side].sampled = Math.min(cohort[side].sampled, 1 / weight);
-    for (const run of runs) this.add(cohort, run, weight);
-    return counted;
-  }
-
-  /** A run has no version until its first task completes, so one whose first task fails is listed under neither build. */
-  private async firstTasks(cohort: Tallies, unversioned: string): Promise<void> {
-    const query = `${unversioned} AND (${OPEN} OR ExecutionStatus = 'TimedOut')`;
-    const { open, failed } = await this.count(query);
-    const { runs, weight } = await this.sample(query, open + failed);
-    for (const run of runs) if (run.failure) this.add(cohort, run, weight);
+    const tallies = { candidate: { ...none(), runs: ofCandidate }, current: { ...none(), runs: ofCurrent } };
+    for (const { runs, weight } of [...failed, ...open]) for (const run of runs) this.add(tallies, run, weight);
+    return { tallies, isSampled: open.some(({ weight }) => weight > 1) };
   }
 
   /** Finds failing tasks among very many runs, by what Temporal reports after five failures in a row. */
-  private async reported(counted: Record<keyof Cohort, Counted>, older: string): Promise<Cohort | undefined> {
+  private async reported(older: Cohort, which: string): Promise<Cohort | undefined> {
     const { namespace } = this.read;
     const { namespaceInfo } = await this.connections.call(this.read, (to) =>
       to.workflowService.describeNamespace({ namespace }),
     );
     if (!namespaceInfo?.capabilities?.reportedProblemsSearchAttribute) {
       this.unseen.push(
-        `replay errors among ${counted.current.open} earlier runs, since the server does not set ${PROBLEMS}`,
+        `replay errors among more than ${SAMPLE} earlier runs, since the server does not set ${PROBLEMS}`,
       );
       return undefined;
     }
-    const query = `${older} AND ${OPEN} AND ${PROBLEMS} IS NOT NULL`;
-    const { runs, weight } = await this.sample(query, (await this.count(query)).open);
-    const cohort = newCohort();
-    for (const run of runs) if (run.failure === 'failingTasks') this.add(cohort, run, weight);
-    for (const side of ['candidate', 'current'] as const) {
-      cohort[side].runs += counted[side].open + counted[side].succeeded + counted[side].failed;
-      cohort[side].sampled = 1 / weight;
+    const listed = await this.list(`${this.anyBuild()} AND ${which} AND ${OPEN} AND ${PROBLEMS} IS NOT NULL`);
+    const tallies = newCohort();
+    for (const side of SIDES) tallies[side].runs = older[side].runs - older[side].failingTasks;
+    for (const { runs, weight } of await this.describe(listed)) {
+      for (const run of runs) if (run.failure === 'failingTasks') this.add(tallies, run, weight);
     }
-    return cohort;
+    return tallies;
+  }
+
+  /** A workflow that fails again and again, by a retry policy or a cron schedule, keeps its build, so it counts once. */
+  private async failures({ runs, weight }: Weighted<ListedRun>): Promise<Weighted<RunState>[]> {
+    const distinct = [...new Map(runs.map((run) => [run.workflowId, run])).values()];
+    // A run may have timed out because its task kept failing, on another build than the one that it is listed under.
+    const timedOut = await this.describe({ runs: distinct.filter((run) => run.timedOut), weight });
+    const failed = distinct.filter((run) => !run.timedOut);
+    return [{ runs: failed.map((run) => ({ ...run, failure: 'failedWorkflows' })), weight }, ...timedOut];
+  }
+
+  /** Samples each build's runs apart, so that a small ramp is not lost among Current's runs. */
+  private describe(listed: Weighted<ListedRun>): Promise<Weighted<RunState>[]> {
+    const described = [...SIDES, undefined].map(async (side) => {
+      const group = listed.runs.filter((run) => this.sideOf(run) === side);
+      const sample = evenSample(group);
+      const runs: RunState[] = [];
+      for (let start = 0; start < sample.length; start += AT_ONCE) {
+        const batch = sample.slice(start, start + AT_ONCE);
+        const answers = await Promise.all(batch.map((run) => describeRun(this.connections, this.read, run.execution)));
+        runs.push(...answers.flatMap((answer) => (answer ? runStateOf(answer) : [])));
+      }
+      return { runs, weight: sample.length > 0 ? (listed.weight * group.length) / sample.length : 1 };
+    });
+    return Promise.all(described);
   }
 
   /** Counts a run for the build that has its next task. It stands for `weight` runs. */
-  private add(cohort: Tallies, { workflowId, build, failure }: RunState, weight: number): void {
-    const { deployment, buildId, current } = this.read;
-    if (build && build.deployment !== deployment) return;
-    const tally =
-      build?.buildId === buildId ? cohort.candidate : build?.buildId === current ? cohort.current : undefined;
-    if (!tally) return;
+  private add(tallies: Tallies, run: RunState, weight: number): void {
+    const side = this.sideOf(run);
+    if (!side) return;
+    const tally = tallies[side];
     tally.runs += weight;
     tally.sampled = Math.min(tally.sampled, 1 / weight);
-    if (failure) tally[failure] += weight;
-    if (failure && tally === cohort.candidate) this.workflowIds.add(workflowId);
+    if (run.failure) tally[run.failure] += weight;
+    if (run.failure && side === 'candidate') this.workflowIds.add(run.workflowId);
   }
 
-  /** Describes the `total` runs that a query matches, or a sample in which each stands for `weight` of them. */
-  private async sample(query: string, total: number): Promise<{ runs: RunState[]; weight: number }> {
-    const listed = total === 0 ? [] : total <= SAMPLE ? await this.list(query, SAMPLE) : await this.listAcross(query);
-    const answers = await Promise.all(listed.map((execution) => describeRun(this.connections, this.read, execution)));
-    const runs = answers.flatMap((answer) => (answer ? runStateOf(answer) : []));
-    return { runs, weight: total > SAMPLE && runs.length > 0 ? Math.max(1, total / runs.length) : 1 };
+  private sideOf({ build }: RunState): Side | undefined {
+    const { deployment, buildId, current } = this.read;
+    if (build && build.deployment !== deployment) return undefined;
+    return build?.buildId === buildId ? 'candidate' : build?.buildId === current ? 'current' : undefined;
   }
 
-  /** The newest runs, and as many from before each of some earlier moments of the step. */
-  private async listAcross(query: string): Promise<Execution[]> {
+  /** The query for the runs that Temporal lists under one side's build. */
+  private on(side: Side): string {
+    const { deployment, buildId, current } = this.read;
+    const build = side === 'candidate' ? buildId : current;
+    return build === undefined ? this.unversioned() : `${VERSION} = ${literal(`${deployment}:${build}`)}`;
+  }
+
+  private unversioned(): string {
+    return `(${VERSION} IS NULL AND TaskQueue IN (${this.read.queues.map(literal).join(', ')}))`;
+  }
+
+  /**
+   * A run is listed under the build that last completed a task of it. So one whose task fails on the candidate may be
+   * listed under no build, under Current, or under a build from long ago.
+   */
+  private anyBuild(): string {
+    return `(TemporalWorkerDeployment = ${literal(this.read.deployment)} OR ${this.unversioned()})`;
+  }
+
+  /**
+   * Lists the runs that a query matches or, if they are too many, a part. Both builds come in one list, so that the
+   * part covers the same moments for each, and an outage cannot show on one alone.
+   */
+  private async list(query: string): Promise<Weighted<ListedRun>> {
+    let page = await this.page(query);
+    const runs = [...page.runs];
+    const total = page.next ? await this.count(query) : 0;
     const { since } = this.read;
-    const newest = await this.page(query, SAMPLE);
-    const latest = millis(newest[0]?.startTime) ?? since;
-    if (latest <= since) return newest.map(({ execution }) => execution ?? {});
-    const ends = Array.from({ length: SLICES - 1 }, (_, index) => since + ((latest - since) * (index + 1)) / SLICES);
-    const earlier = await Promise.all(
-      ends.map((end) => this.page(`${query} AND StartTime < ${iso(end)}`, SAMPLE / SLICES)),
-    );
-    const distinct = new Map(
-      [...earlier.flat(), ...newest].map(({ execution }) => [execution?.runId, execution ?? {}]),
-    );
-    return [...distinct.values()].slice(0, SAMPLE);
+    const { latest = since } = page;
+    const isPart = total > PAGE.size * PAGE.most;
+    for (let index = 1; index < PAGE.most && page.next; index++) {
+      // A list gives the newest runs first, and those have had no time to fail. So a part is spread over the step.
+      const end = latest - ((latest - since) * index) / PAGE.most;
+      page = await (isPart && latest > since
+        ? this.page(`${query} AND StartTime < ${iso(end)}`)
+        : this.page(query, page.next));
+      runs.push(...page.runs);
+    }
+    const distinct = [...new Map(runs.map((run) => [run.execution.runId, run])).values()];
+    return { runs: distinct, weight: isPart ? total / Math.max(1, distinct.length) : 1 };
   }
 
-  private async list(query: string, most: number): Promise<Execution[]> {
-    return (await this.page(query, most)).map(({ execution }) => execution ?? {});
-  }
-
-  private async page(query: string, pageSize: number) {
-    const request = { namespace: this.read.namespace, query: this.narrowed(query), pageSize };
-    return (await this.ask((service) => service.listWorkflowExecutions(request))).executions;
-  }
-
-  private async count(query: string): Promise<Counted> {
-    const request = { namespace: this.read.namespace, query: `${this.narrowed(query)} GROUP BY ExecutionStatus` };
-    const { groups } = await this.ask((service) => service.countWorkflowExecutions(request));
-    const having = (...statuses: string[]) =>
-      groups
-        .filter(({ groupValues }) =>
-          groupValues?.some((value) => statuses.includes(defaultPayloadConverter.fromPayload(value))),
-        )
-        .reduce((sum, group) => sum + Number(group.count), 0);
+  private async page(query: string, nextPageToken: Uint8Array | null = null) {
+    const request = { namespace: this.read.namespace, query: this.narrowed(query), pageSize: PAGE.size, nextPageToken };
+    const answer = await this.ask((service) => service.listWorkflowExecutions(request));
     return {
-      open: having('Running', 'Paused'),
-      succeeded: having('Completed', 'ContinuedAsNew'),
-      failed: having('Failed', 'TimedOut'),
+      runs: answer.executions.map(listedRunOf),
+      latest: millis(answer.executions[0]?.startTime),
+      next: answer.nextPageToken.length > 0 ? answer.nextPageToken : undefined,
     };
+  }
+
+  private async count(query: string): Promise<number> {
+    const request = { namespace: this.read.namespace, query: this.narrowed(query) };
+    return Number((await this.ask((service) => service.countWorkflowExecutions(request))).count);
   }
 
   /** Leaves out our own gates and checks, and the ignored types. */
