@@ -10,7 +10,7 @@ export interface WorkerOptions {
   buildId?: string;
   /** By default, the deployment's name. */
   taskQueue?: string;
-  /** GATE, CHECK, CONFIG_VALUE, CONFIG_FILE, or any TEMPORAL_ variable. */
+  /** GATE, CHECK, FAULT, CONFIG_VALUE, CONFIG_FILE, or any TEMPORAL_ variable. */
   env?: Env;
 }
 

@@ -4,7 +4,13 @@ import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/wo
 import type { Env } from '../process.js';
 import type { Activities } from './workflows.js';
 
-Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [], workerHeartbeatInterval: null });
+Runtime.install({
+  logger: new DefaultLogger('ERROR'),
+  // Some builds fail their tasks on purpose, and each failure would print a warning.
+  telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' } } },
+  shutdownSignals: [],
+  workerHeartbeatInterval: null,
+});
 
 /** Starts a real SDK worker, set up by the variables that the Temporal Worker Controller gives a Pod. */
 export async function createWorker(
@@ -25,13 +31,17 @@ export async function createWorker(
       config: env.CONFIG_FILE ? readFileSync(env.CONFIG_FILE, 'utf8') : env.CONFIG_VALUE,
     }),
     env: async (name) => env[name],
+    charge: async (outage) => {
+      if (outage || env.FAULT === 'activity') throw new Error('The charge failed.');
+    },
   };
+  const globals = `globalThis.VERSIONED=${Boolean(version)};globalThis.FAULT=${JSON.stringify(env.FAULT)};`;
   const worker = await Worker.create({
     connection,
     namespace,
     identity: `worker-${crypto.randomUUID()}`,
     taskQueue: env.TASK_QUEUE ?? deploymentName ?? 'default',
-    workflowBundle: { code: `globalThis.VERSIONED=${Boolean(version)};${readFileSync(bundlePath, 'utf8')}` },
+    workflowBundle: { code: globals + readFileSync(bundlePath, 'utf8') },
     activities,
     workerDeploymentOptions: version && { version, useWorkerVersioning: true, defaultVersioningBehavior: 'PINNED' },
     // No extra thread, and no deadlock detector to trip on a busy machine.

@@ -6,6 +6,7 @@ import {
   setHandler,
   setWorkflowOptions,
   sleep,
+  workflowInfo,
 } from '@temporalio/workflow';
 
 export interface Served {
@@ -17,10 +18,21 @@ export interface Served {
 export interface Activities {
   served(): Promise<Served>;
   env(name: string): Promise<string | undefined>;
+  charge(outage: boolean): Promise<void>;
+}
+
+/** What is wrong with a build's order workflows. `changed` cannot replay other builds' runs, and `unrepeatable` its own. */
+export type Fault = 'workflow' | 'first-task' | 'later-task' | 'changed' | 'unrepeatable' | 'activity';
+
+export interface Order {
+  /** What a broken dependency does to this run, on any build. */
+  outage?: 'workflow' | 'activity';
 }
 
 /** Put ahead of the bundle by the worker. The server refuses a versioning behaviour from an unversioned one. */
 declare const VERSIONED: boolean;
+/** The worker's variable of that name, put ahead of the bundle too. */
+declare const FAULT: Fault | undefined;
 
 const { served, env } = proxyActivities<Activities>({
   startToCloseTimeout: '10s',
@@ -37,9 +49,28 @@ export async function pinnedShort(milliseconds = 300): Promise<Served> {
   return served();
 }
 
+const { charge } = proxyActivities<Activities>({ startToCloseTimeout: '1m', retry: { initialInterval: '30s' } });
+
+export async function pinnedOrder({ outage }: Order = {}): Promise<void> {
+  if (FAULT === 'first-task') throw new Error('The first task has a bug.');
+  if (FAULT === 'changed' || (FAULT === 'unrepeatable' && !workflowInfo().unsafe.isReplaying)) await sleep(1);
+  await charge(outage === 'activity');
+  if (FAULT === 'later-task') throw new Error('A later task has a bug.');
+  if (FAULT === 'workflow' || outage === 'workflow') throw ApplicationFailure.create({ message: 'The order failed.' });
+}
+
+/** Waits for good, at the cost of one task. */
+export async function autoUpgradeIdle(): Promise<void> {
+  if (FAULT === 'changed') await charge(false);
+  await sleep('1 day');
+}
+
+export const autoUpgradeOrder = (order?: Order) => pinnedOrder(order);
 export const autoUpgradeWait = () => pinnedWait();
 export const autoUpgradeShort = (milliseconds?: number) => pinnedShort(milliseconds);
 if (VERSIONED) {
+  setWorkflowOptions({ versioningBehavior: 'AUTO_UPGRADE' }, autoUpgradeOrder);
+  setWorkflowOptions({ versioningBehavior: 'AUTO_UPGRADE' }, autoUpgradeIdle);
   setWorkflowOptions({ versioningBehavior: 'AUTO_UPGRADE' }, autoUpgradeWait);
   setWorkflowOptions({ versioningBehavior: 'AUTO_UPGRADE' }, autoUpgradeShort);
 }
