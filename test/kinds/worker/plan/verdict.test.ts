@@ -27,6 +27,15 @@ test.each([
     'rejected',
   ],
   [
+    'replay errors that Temporal has not reported yet',
+    {
+      started: cohort(figures(500), figures(4500)),
+      older: cohort(tasks(2, 2), figures(900)),
+      reported: cohort(figures(0), figures(900)),
+    },
+    'replay-errors',
+  ],
+  [
     'two replay errors',
     { started: cohort(figures(500), figures(4500)), older: cohort(tasks(2, 2), figures(150)) },
     'replay-errors',

@@ -87,7 +87,9 @@ export function judgeSamples(
     unseen: unseen.length > 0,
     'few-runs': samples < minSamples,
     // They may be too few to reject it, but more traffic would only hide them.
-    'replay-errors': reported.candidate.failingTasks > 0 && reported.current.failingTasks === 0,
+    'replay-errors':
+      [older, reported].some((one) => one.candidate.failingTasks > 0) &&
+      [older, reported].every((one) => one.current.failingTasks === 0),
     'looks-worse': rateOf(candidate) - rateOf(current) > margin,
   };
   const why = (Object.keys(doubts) as (keyof typeof doubts)[]).find((doubt) => doubts[doubt]);
