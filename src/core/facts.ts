@@ -79,6 +79,8 @@ export interface ClusterReads {
   resource: { ask: KindRef; gives: LiveResource };
   /** A Deployment by name: its `spec.replicas`. */
   replicas: { ask: { readonly name: string }; gives: number };
+  /** Why a Deployment's pods are not Ready, as a clause. Absent if nothing shows a cause. */
+  'pod-trouble': { ask: { readonly name: string }; gives: string };
   /** Controller resources, and Deployments that set `TEMPORAL_DEPLOYMENT_NAME`, in a Kubernetes namespace. */
   claims: { ask: { readonly kubernetesNamespace: string }; gives: readonly Claim[] };
 }

@@ -6,3 +6,16 @@ export function describeVersions(versions: number, cap: { readonly maxVersions: 
   if (!cap) return count(versions, 'version');
   return `${versions} of ${count(cap.maxVersions, 'version')}, room for ${Math.max(0, cap.maxVersions - versions)}`;
 }
+
+const LONGEST_QUOTE = 200;
+
+/** The start of another program's message, on one line and short enough to quote. */
+export function clip(text: string): string {
+  const characters = [
+    ...text
+      .trim()
+      .slice(0, 4 * LONGEST_QUOTE)
+      .replace(/\s+/g, ' '),
+  ];
+  return characters.length > LONGEST_QUOTE ? `${characters.slice(0, LONGEST_QUOTE).join('')}...` : characters.join('');
+}

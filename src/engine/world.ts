@@ -13,6 +13,7 @@ const CLUSTER_READS: Readonly<Record<keyof ClusterReads, ReadRules>> = {
   copies: { leading: true },
   resource: { leading: true },
   replicas: {},
+  'pod-trouble': { isRepeated: () => false },
   claims: { shared: true },
 };
 /** The list of all the package's copies is too large to repeat. A row that writes asks for its own. */

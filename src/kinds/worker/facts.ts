@@ -64,6 +64,13 @@ export interface WorkflowRun {
   readonly ending?: string | undefined;
 }
 
+export interface RunFailure {
+  /** The start of its innermost failure's message. Unset if that is encoded. */
+  readonly message?: string | undefined;
+  /** A hash of the text of the run's input, if it had one. */
+  readonly inputHash?: string | undefined;
+}
+
 /** How the runs that met one build have fared. A run is counted under at most one kind of failure. */
 export interface Figures {
   readonly runs: number;
@@ -129,4 +136,6 @@ export interface WorkerReads {
   'server-version': { ask: Scope; gives: string };
   /** The latest run of a workflow ID. */
   workflow: { ask: Scope & { readonly workflowId: string }; gives: WorkflowRun };
+  /** Why that run failed. */
+  failure: { ask: Scope & { readonly workflowId: string }; gives: RunFailure };
 }

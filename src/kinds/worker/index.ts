@@ -43,6 +43,7 @@ export const workers: Kind<'workers'> = {
     clock: ONCE_FOR_ALL,
     'server-version': ONCE_FOR_ALL,
     workflow: BEFORE_A_WRITE,
+    failure: { isRepeated: () => false },
     // Taking traffic off a build does not wait for a second look.
     samples: { isRepeated: (next) => next?.action.type === 'set-ramp' || next?.action.type === 'set-current' },
   } satisfies Record<keyof WorkerReads, ReadRules>,
