@@ -44,6 +44,7 @@ const TABLE = {
   ConfigMap: { apiVersion: 'v1', plural: 'configmaps' },
   Secret: { apiVersion: 'v1', plural: 'secrets' },
   Event: { apiVersion: 'v1', plural: 'events' },
+  Pod: { apiVersion: 'v1', plural: 'pods', listOnly: true },
   Deployment: { apiVersion: 'apps/v1', plural: 'deployments' },
   Lease: { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' },
   Job: { apiVersion: 'batch/v1', plural: 'jobs', listOnly: true },

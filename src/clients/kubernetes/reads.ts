@@ -12,6 +12,7 @@ import { messageOf } from '../../core/problem.js';
 import type { Api } from './api.js';
 import { isOurs, KINDS, type Kind, type KubeObject, kindOf, pathOf, type SyncRef } from './kinds.js';
 import { listKind } from './objects.js';
+import { podTrouble } from './pod-trouble.js';
 
 interface Container {
   readonly env?: readonly { readonly name: string; readonly value?: string }[];
@@ -166,6 +167,10 @@ async function answer(api: Api, sync: SyncRef, read: Read<keyof ClusterReads>): 
     case 'replicas': {
       const object = await api.get<Deployment>(pathOf('Deployment', sync.namespace, read.name));
       return object ? known(object.spec?.replicas ?? 1) : { state: 'absent' };
+    }
+    case 'pod-trouble': {
+      const cause = await podTrouble(api, sync.namespace, read.name);
+      return cause === undefined ? { state: 'absent' } : known(cause);
     }
     case 'claims':
       return known(await listClaims(api, sync, read.kubernetesNamespace));

@@ -8,6 +8,7 @@ const rule = (apiGroup: string, resources: string[], verbs: string[]) => ({ apiG
 const RULES = [
   rule('', ['configmaps'], ['get', 'list', 'create', 'update', 'delete']),
   rule('', ['events'], ['create']),
+  rule('', ['pods'], ['list']),
   rule('coordination.k8s.io', ['leases'], ['get', 'create', 'update']),
   rule('apps', ['deployments'], ['get', 'list', 'delete']),
   rule('apps', ['deployments/scale'], ['get', 'patch']),

@@ -8,6 +8,7 @@ import type { Fact, Read, Scope } from '../../../core/facts.js';
 import type { Backend } from '../../../core/ports.js';
 import type { Queue, QueueRef, WorkerReads } from '../facts.js';
 import { backlogOf, deploymentOf, drainedAtOf, QUEUE_TYPES, queueOf, runOf, versionQueuesOf } from './decode.js';
+import { readFailure } from './failure.js';
 import { sampler } from './samples.js';
 
 type Answered = Exclude<keyof WorkerReads, 'clock'>;
@@ -93,6 +94,8 @@ export function workerReader(connections: Connections, now: () => number): Backe
         return endpointFeeds(connections, read);
       case 'server-version':
         return (await call((service) => service.getSystemInfo({}))).serverVersion;
+      case 'failure':
+        return readFailure(connections, read);
       case 'workflow': {
         const request = { namespace, execution: { workflowId: read.workflowId } };
         return call((service) => service.describeWorkflowExecution(request)).then(runOf);

@@ -97,7 +97,10 @@ export function podsBeforeTraffic(
     else if (pods.replicas < size && set.replicas === undefined) {
       return { gaps, scaleUp: scale(pods, size, 'scale-up', `${buildId} is about to take traffic.`) };
     } else if (pods.readyReplicas < Math.max(1, Math.min(size, pods.replicas))) {
-      gaps.push(`Deployment ${pods.name} has ${pods.readyReplicas} of ${size} pods Ready`);
+      // The cause only explains the wait, so a pass that may not list pods goes without it.
+      const trouble = state.context.look({ type: 'pod-trouble', name: pods.name });
+      const cause = trouble.state === 'known' ? `, because ${trouble.value}` : '';
+      gaps.push(`Deployment ${pods.name} has ${pods.readyReplicas} of ${size} pods Ready${cause}`);
     }
   }
   return { gaps };

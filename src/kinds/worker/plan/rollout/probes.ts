@@ -1,5 +1,6 @@
 import { DAY } from '../../../../core/duration.js';
 import type { Item } from '../../../../core/item.js';
+import { shortHash } from '../../../../core/names.js';
 import { requireFact } from '../../../../core/require-fact.js';
 import type { WorkflowRun } from '../../facts.js';
 import type { Probe, Rollout } from '../../policies.js';
@@ -22,14 +23,16 @@ interface Run {
   readonly queue: string;
   readonly workflowId: string;
   readonly latest: WorkflowRun | undefined;
+  /** The message that it failed with, if that may be shown. */
+  readonly cause: string | undefined;
 }
 
 export function gateOf({ gate }: Rollout): Stage | undefined {
-  return gate && { probe: gate, id: 'gate', title: `gate ${gate.workflowType}` };
+  return gate && { probe: gate, id: 'gate', title: `gate "${gate.workflowType}"` };
 }
 
 export function checkOf({ check }: Rollout, percentage: number): Stage | undefined {
-  return check && { probe: check, id: `check-${percentage}`, title: `check ${check.workflowType} at ${percentage}%` };
+  return check && { probe: check, id: `check-${percentage}`, title: `check "${check.workflowType}" at ${percentage}%` };
 }
 
 /** The runs of some stages for a build: one on each of its workflow queues, unless the probe names a queue. */
@@ -54,13 +57,33 @@ export function runsOf(state: WorkerState, buildId: string, attempt: number, sta
         fact: state.context.look({ type: 'workflow', connection, namespace, workflowId }),
       };
     })
-    .map(({ fact, ...run }) => ({ ...run, latest: requireFact(fact, `workflow ${run.workflowId}`) }));
+    .map(({ fact, ...run }) => {
+      const latest = requireFact(fact, `workflow ${run.workflowId}`);
+      const cause = latest?.ending === 'failed' ? causeOf(state, run.stage.probe, run.workflowId) : undefined;
+      return { ...run, latest, cause };
+    });
+}
+
+/** A failure's message may repeat the run's input, so it is shown only where that input is no secret. */
+function causeOf({ context, ref }: WorkerState, { input, inputFrom }: Probe, workflowId: string): string | undefined {
+  if (inputFrom?.kind === 'Secret') return undefined;
+  const fact = context.look({ type: 'failure', connection: ref.connection, namespace: ref.namespace, workflowId });
+  if (fact.state !== 'known') return undefined;
+  // Git may have named a Secret when the run started.
+  const isAsInGit =
+    inputFrom !== undefined ||
+    fact.value.inputHash === (input === undefined ? undefined : shortHash(JSON.stringify(input), 32));
+  return isAsInGit ? fact.value.message : undefined;
 }
 
 /** Why a build is rejected, if a run failed. A failure stands however old it is: only `attempt` clears it. */
 export function failureAmong(runs: readonly Run[]): string | undefined {
   const failed = runs.find(({ latest }) => latest?.status === 'failed');
-  return failed && `its ${failed.stage.title} ${failed.latest?.ending ?? 'failed'} (workflow ${failed.workflowId})`;
+  if (!failed) return undefined;
+  const { stage, latest, cause, workflowId } = failed;
+  const { ending = 'failed' } = latest ?? {};
+  const ended = ending === 'canceled' || ending === 'terminated' ? `was ${ending}` : ending;
+  return `its ${stage.title} ${ended}${cause === undefined ? '' : ` with the message "${cause}"`} (workflow ${workflowId})`;
 }
 
 /** The next step of a stage, or undefined once it has passed. A run that started before `since` vouches for an earlier rollout. */

@@ -15,6 +15,9 @@ import {
   routesElsewhere,
 } from '../versions/evidence.js';
 
+/** The default of the server's `matching.maxDeployments`. No API reports the value in force. */
+const DEFAULT_DEPLOYMENT_CAP = 100;
+
 interface Readiness {
   /** Set while the build must take no traffic: what it waits for, or the step that gets it there. */
   readonly blocker?: Item | undefined;
@@ -69,11 +72,19 @@ export function readinessOf(state: WorkerState, buildId: string, { goingBack, fu
       : '';
   const waiting: Item = {
     reason: 'awaiting-target',
-    message: `Traffic waits for ${buildId}: ${gaps.join('; ')}.${hint}`,
+    message: `Traffic waits for ${buildId}: ${gaps.join('; ')}.${hint}${deploymentCapHint(state)}`,
   };
   return {
     blocker: pods.scaleUp ?? (gaps.length > 0 ? waiting : undefined),
     excused: unpolled.length > 0,
     unversioned: all.some((queue) => isOwn(queue) && anyRecent(state, pollersOf(state, queue, undefined))),
   };
+}
+
+/** At its cap, the server refuses the polls that would make a new Worker Deployment, and tells only the worker. */
+function deploymentCapHint({ found, context, ref: { connection, namespace, deployment } }: WorkerState): string {
+  if (found !== 'no-deployment') return '';
+  const listed = context.look({ type: 'deployments', connection, namespace });
+  if (listed.state !== 'known' || listed.value.length < DEFAULT_DEPLOYMENT_CAP) return '';
+  return ` Namespace ${namespace} has ${listed.value.length} Worker Deployments, and Temporal's default cap is ${DEFAULT_DEPLOYMENT_CAP}, so it may be refusing to create ${deployment}. Delete those that are unused, or raise matching.maxDeployments on the server.`;
 }

@@ -1,0 +1,38 @@
+import { expect, test } from 'vitest';
+import { DAY, HOUR } from '../../../../src/core/duration.js';
+import { known } from '../../../../src/core/facts.js';
+import { ago, current, decide, inactive, pods, routing } from './state.js';
+
+const worker = { buildId: 'v2', routing: routing() };
+const listOf = (length: number) => known(Array.from({ length }, (_, index) => `other/${index}`));
+const DOWN = { state: 'failed', error: 'It is unavailable.' };
+
+test.each([
+  ['is named at 100 deployments', listOf(100), true],
+  ['is not named at 99', listOf(99), false],
+  ['is not named if the list cannot be read', DOWN, false],
+])('for a new worker that does not appear, the server’s cap %s', (_, deployments, isNamed) => {
+  const { items, lines } = decide({ worker, facts: { deployment: { state: 'absent' }, deployments } });
+  expect(lines).toEqual(['v2 awaiting-target']);
+  expect(items[0].message.includes('matching.maxDeployments')).toBe(isNamed);
+});
+
+test('an idle worker reads nothing about causes', () => {
+  const { reads } = decide({ worker: { ...worker, pods: pods() }, versions: { v2: current(DAY, { replicas: 1 }) } });
+  expect(reads.map(({ type }) => type)).toContain('deployment');
+  expect(reads.filter(({ type }) => ['deployments', 'pod-trouble', 'failure'].includes(type))).toEqual([]);
+});
+
+test.each([
+  ['failed', DOWN, 'failed'],
+  ['failed', known({ message: 'No stock' }), 'failed with the message "No stock"'],
+  ['terminated', known({ message: 'No stock' }), 'was terminated'],
+  ['timed out', DOWN, 'timed out'],
+])('a gate that has %s rejects the build, whether or not its cause can be read', (ending, failure, words) => {
+  const { items } = decide({
+    worker: { ...worker, routing: routing({ gate: { workflowType: 'Smoke' } }) },
+    versions: { v1: current(DAY), v2: inactive(HOUR, { polled: 0 }) },
+    facts: { workflow: known({ status: 'failed', startedAt: ago(0), ending }), failure },
+  });
+  expect(items[0].message).toContain(`v2 is rejected: its gate "Smoke" ${words} (workflow `);
+});
