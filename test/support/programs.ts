@@ -1,8 +1,18 @@
-import { accessSync, constants, mkdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { toolsDir } from './paths.js';
+import { tempDir, toolsDir } from './paths.js';
 import { runOrThrow } from './process.js';
-import { download, sources } from './releases.js';
+import { download, type Release, sources } from './releases.js';
 
 export type Installable = keyof typeof sources;
 export const installable = Object.keys(sources) as Installable[];
@@ -23,10 +33,27 @@ export function findProgram(name: string): string | undefined {
   return dirs.map((dir) => join(dir, name)).find(isProgram);
 }
 
+/** Takes one program out of a Debian package. It keeps package lists of its own, so it needs no root. */
+async function unpackDebian(debian: string, name: string, target: string): Promise<void> {
+  const cwd = tempDir({ 'lists/partial/.keep': '' });
+  const own = ['-qq', '-o', `Dir::State::lists=${join(cwd, 'lists')}`, '-o', `Dir::Cache=${cwd}`];
+  await runOrThrow('apt-get', [...own, 'update'], { cwd, env: process.env });
+  await runOrThrow('apt-get', [...own, 'download', debian], { cwd, env: process.env });
+  await runOrThrow('dpkg-deb', ['-x', ...readdirSync(cwd).filter((file) => file.endsWith('.deb')), 'root'], { cwd });
+  cpSync(join(cwd, 'root/usr/bin', name), target);
+}
+
 async function install(name: Installable, prefix: string): Promise<void> {
-  const { conda, release } = sources[name];
+  const { conda, debian, release }: { conda?: string; debian?: string; release: Release } = sources[name];
   const micromamba = findProgram('micromamba');
-  if (micromamba) {
+  if (debian && findProgram('apt-get')) {
+    try {
+      return await unpackDebian(debian, name, join(prefix, 'bin', name));
+    } catch (error) {
+      console.error(`apt gave no ${name}, so trying its own release. ${error}`);
+    }
+  }
+  if (conda && micromamba) {
     try {
       await runOrThrow(micromamba, ['create', '-qy', '-p', prefix, '--override-channels', '-c', 'conda-forge', conda]);
       return;

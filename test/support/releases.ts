@@ -26,9 +26,10 @@ function kubernetes(name: string): Release {
 }
 
 const etcd = `etcd-v3.6.4-${os}-${arch}`;
+const prometheus = `prometheus-2.34.0.${os}-${arch}`;
 const helm = `https://get.helm.sh/helm-v4.2.0-${os}-${arch}.tar.gz`;
 
-/** Where each program comes from: its conda-forge package, and its makers' own release. */
+/** Where each program comes from: its conda-forge or Debian package, and its makers' own release. */
 export const sources = {
   temporal: {
     conda: 'temporalio-cli=1.7.0',
@@ -55,6 +56,17 @@ export const sources = {
       `kustomize_v5.8.1_${os}_${arch}.tar.gz`,
       'checksums.txt',
       'kustomize',
+    ),
+  },
+  promtool: {
+    // conda-forge's prometheus leaves it out.
+    debian: 'prometheus',
+    release: github(
+      'prometheus/prometheus',
+      'v2.34.0',
+      `${prometheus}.tar.gz`,
+      'sha256sums.txt',
+      `${prometheus}/promtool`,
     ),
   },
   helm: {
