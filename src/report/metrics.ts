@@ -2,25 +2,55 @@ import { Gauge, Registry } from 'prom-client';
 import { SECOND } from '../core/duration.js';
 import type { KindName } from '../core/kind.js';
 import { messageOf } from '../core/problem.js';
+import { HEALTH } from '../core/reason.js';
 import type { Report } from '../core/report.js';
 import { itemsOf } from './subjects.js';
 
 const DEADLINE = 10 * SECOND;
 const STATES = ['Current', 'Ramping', 'Draining', 'Drained', 'Inactive'];
+const VERDICTS = ['passing', 'inconclusive', 'rejected'];
+const SIGNALS = { workflow: 'failedWorkflows', task: 'failingTasks', activity: 'failingActivities' } as const;
 
-/** Replaces this sync's group on a Prometheus Pushgateway. An error names the host, and nothing else of the URL. */
-export async function pushMetrics(url: string, report: Report): Promise<void> {
+type Group = Pick<Report, 'namespace' | 'name'>;
+type Standing = Pick<Report, 'workers'> & Partial<Pick<Report, 'health'>>;
+
+/** Replaces this sync's group on a Prometheus Pushgateway. */
+export function pushMetrics(url: string, report: Report): Promise<void> {
+  return send(url, 'PUT', report, measure(report));
+}
+
+/** For a command that changed a report. The gauges about the last pass stay as that pass left them. */
+export async function amendMetrics(url: string, before: Report, after: Report): Promise<void> {
+  const registry = measureStanding(after);
+  // A POST replaces only the gauges that have a series in it, so one that has lost them all is sent as zeros.
+  for (const { name, values } of await measureStanding(before).getMetricsAsJSON()) {
+    const gauge = registry.getSingleMetric(name) as Gauge;
+    if ((await gauge.get()).values.length === 0) for (const { labels } of values) gauge.set(labels, 0);
+  }
+  await send(url, 'POST', after, registry);
+}
+
+/** A Pushgateway never forgets a group by itself. */
+export function deleteMetrics(url: string, group: Group): Promise<void> {
+  return send(url, 'DELETE', group);
+}
+
+/** An error names the host, and nothing else of the URL. */
+async function send(
+  url: string,
+  method: 'PUT' | 'POST' | 'DELETE',
+  { namespace, name }: Group,
+  registry?: Registry,
+): Promise<void> {
   if (!URL.canParse(url)) throw new Error('Could not push metrics: `pushgateway` is not a URL.');
   const { protocol, host, pathname, search } = new URL(url);
-  const group = `namespace/${encodeURIComponent(report.namespace)}/name/${encodeURIComponent(report.name)}`;
+  const group = `namespace/${encodeURIComponent(namespace)}/name/${encodeURIComponent(name)}`;
   const target = `${protocol}//${host}${pathname.replace(/\/+$/, '')}/metrics/job/temporal-gitops/${group}${search}`;
-  const registry = measure(report);
   try {
     // prom-client's own Pushgateway quotes the server's answer.
     const response = await fetch(target, {
-      method: 'PUT',
-      headers: { 'content-type': registry.contentType },
-      body: await registry.metrics(),
+      method,
+      ...(registry && { headers: { 'content-type': registry.contentType }, body: await registry.metrics() }),
       redirect: 'manual',
       signal: AbortSignal.timeout(DEADLINE),
     });
@@ -28,32 +58,73 @@ export async function pushMetrics(url: string, report: Report): Promise<void> {
     if (!response.ok) throw new Error(`it answered with status ${response.status}`);
   } catch (error) {
     const cause = error instanceof Error && error.cause !== undefined ? error.cause : error;
-    throw new Error(`Could not push metrics to ${host}: ${messageOf(cause) || messageOf(error)}`);
+    throw new Error(
+      `Could not ${registry ? 'push metrics to' : 'delete metrics from'} ${host}: ${messageOf(cause) || messageOf(error)}`,
+    );
   }
 }
 
-/** All gauges: a Pushgateway holds only the last pass. */
-export function measure(report: Pick<Report, KindName | 'notes' | 'actions' | 'outcome' | 'time'>): Registry {
-  const registry = new Registry();
-  const gauge = (name: string, help: string, labelNames: readonly string[] = []) =>
+function gaugesOf(registry: Registry) {
+  return (name: string, help: string, labelNames: readonly string[] = []) =>
     new Gauge({ name: `temporal_gitops_${name}`, help, labelNames, registers: [registry] });
+}
 
-  const perWorker = ['worker', 'server', 'temporal_namespace', 'deployment'];
-  const versions = gauge('versions', 'Version records, by state.', [...perWorker, 'state']);
-  const headroom = gauge('headroom', 'Versions that still fit under maxVersions.', perWorker);
-  for (const worker of report.workers) {
-    // An unread deployment has no series, which is not the same as having no versions.
-    if (worker.versions === undefined) continue;
-    const { key, server, temporalNamespace, deploymentName } = worker;
+/** The gauges that say how things stand, whether a pass or a command brought that about. */
+function measureStanding({ workers, health }: Standing): Registry {
+  const registry = new Registry();
+  const gauge = gaugesOf(registry);
+  const perWorker = (name: string, help: string, ...more: readonly string[]) =>
+    gauge(name, help, ['worker', 'server', 'temporal_namespace', 'deployment', ...more]);
+
+  const healths = gauge('health', '1 for the status that the package has, and 0 for the others.', ['status']);
+  for (const status of HEALTH) healths.set({ status }, Number(status === health?.status));
+  const versions = perWorker('versions', 'Version records, by state.', 'state');
+  const headroom = perWorker('headroom', 'Versions that still fit under maxVersions.');
+  const ramp = perWorker('ramp_percentage', 'The share of new work that the ramp takes, or 0 if there is no ramp.');
+  const failures = perWorker('worker_failures', 'A worker’s items that fail, by reason code.', 'reason');
+  const verdicts = perWorker(
+    'analysis_verdict',
+    '1 for the verdict of the present step’s analysis, and 0 for the others.',
+    'verdict',
+  );
+  const runs = perWorker('analysis_runs', 'Runs in the present step, by build: candidate or current.', 'build');
+  const failing = perWorker(
+    'analysis_failures',
+    'Those of them that fail, by build and by signal: workflow, task or activity.',
+    'build',
+    'signal',
+  );
+
+  for (const worker of workers) {
+    const { key, server, temporalNamespace, deploymentName, items, analysis } = worker;
     const labels = { worker: key, server, temporal_namespace: temporalNamespace, deployment: deploymentName };
+    for (const { verdict, reason } of items) if (verdict === 'fail') failures.inc({ ...labels, reason });
+    // An unread deployment has no other series, which is not the same as having no versions.
+    if (worker.versions === undefined) continue;
     const states = new Map(
-      worker.items.flatMap(({ buildId, status }) => (status && status !== 'Unregistered' ? [[buildId, status]] : [])),
+      items.flatMap(({ buildId, status }) => (status && status !== 'Unregistered' ? [[buildId, status]] : [])),
     );
     for (const state of STATES) versions.set({ ...labels, state }, 0);
     for (const state of states.values()) versions.inc({ ...labels, state });
     if (worker.cap) headroom.set(labels, worker.cap.maxVersions - worker.versions);
+    ramp.set(labels, worker.ramp?.percentage ?? 0);
+    if (!analysis) continue;
+    for (const verdict of VERDICTS) verdicts.set({ ...labels, verdict }, Number(verdict === analysis.verdict));
+    for (const build of ['candidate', 'current'] as const) {
+      runs.set({ ...labels, build }, analysis[build].runs);
+      for (const [signal, field] of Object.entries(SIGNALS))
+        failing.set({ ...labels, build, signal }, analysis[build][field]);
+    }
   }
+  return registry;
+}
 
+/** All gauges: a Pushgateway holds only the last push. */
+export function measure(
+  report: Standing & Pick<Report, KindName | 'notes' | 'actions' | 'outcome' | 'time'>,
+): Registry {
+  const registry = measureStanding(report);
+  const gauge = gaugesOf(registry);
   const items = itemsOf(report);
   const deletes = report.actions.filter(({ verdict, error }) => verdict === 'delete' && error === undefined);
   gauge('deletes', 'Deletes that the last pass made.').set(deletes.length);

@@ -54,11 +54,12 @@ function subjectLines(subject: Subject, style: Style): string[] {
     ...(hasVersions ? versionCells(items, index).map((text) => ({ text })) : []),
     ...decision(item, style),
   ]);
+  const heading = ['BUILD', items.some(({ status }) => status) ? 'STATUS' : '', 'VERDICT', 'REASON', 'WHY'];
   return [
     `${bold(printable(`${subject.type} ${subject.name}`))}  ${dim(printable(subject.title))}`.trimEnd(),
     ...headroomBar(subject, style),
     ...subject.facts.flatMap((fact) => paragraph(fact, 2, style)),
-    ...table(rows, style, hasVersions ? ['BUILD', 'STATUS', 'VERDICT', 'REASON', 'WHY'] : undefined),
+    ...table(rows, style, hasVersions ? heading : undefined),
   ];
 }
 

@@ -19,7 +19,10 @@ interface StoredHistory extends History {
 }
 
 function historyIn(sync: SyncRef, live: ConfigMap | undefined): StoredHistory | undefined {
-  return unpack<StoredHistory>(sync, live, KEY, 'Delete the ConfigMap, and a new history begins.');
+  const isWhole = ({ entries }: StoredHistory) =>
+    Array.isArray(entries) &&
+    entries.every((entry) => typeof entry?.time === 'string' && typeof entry.message === 'string');
+  return unpack(sync, live, KEY, 'Delete the ConfigMap, and a new history begins.', isWhole);
 }
 
 function latest(entries: readonly HistoryEntry[], most: number): HistoryEntry[] {

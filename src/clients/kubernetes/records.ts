@@ -16,23 +16,28 @@ export function pack(value: unknown): Buffer {
   return gzipSync(JSON.stringify(value));
 }
 
+export class DamagedRecord extends InputError {}
+
 /** The record in a ConfigMap, or undefined if it has none. `mend` says what to do about a damaged one. */
 export function unpack<T extends { readonly format: 1 }>(
   sync: SyncRef,
   live: ConfigMap | undefined,
   key: string,
   mend: string,
+  isWhole: (record: T) => boolean = () => true,
 ): T | undefined {
   const packed = live?.binaryData?.[key];
   if (!live || packed === undefined) return undefined;
   const file = `ConfigMap ${sync.namespace}/${live.metadata.name}`;
+  const damaged = () => new DamagedRecord({ file, field: key, message: 'It is damaged.', mend });
   let record: T | null;
   try {
     record = JSON.parse(gunzipSync(Buffer.from(packed, 'base64')).toString());
   } catch {
-    throw new InputError({ file, field: key, message: 'It is damaged.', mend });
+    throw damaged();
   }
-  if (record?.format === 1) return record;
+  if (typeof record?.format !== 'number' || (record.format === 1 && !isWhole(record))) throw damaged();
+  if (record.format === 1) return record;
   const message = 'This release reads only format 1.';
   throw new InputError({ file, field: 'format', message, mend: 'Use the release that the Jobs run.' });
 }
@@ -68,6 +73,8 @@ export function revisePart(
     const fields = {
       metadata: { ...metadata, labels, annotations },
       binaryData: revision.binaryData ?? live?.binaryData,
+      // The API server refuses a key that is under both, as it would be if someone had put text in the record's place.
+      data: Object.fromEntries(Object.entries(live?.data ?? {}).filter(([key]) => !revision.binaryData?.[key])),
     };
     await store(api, sync, { kind: 'ConfigMap', name, live }, fields);
   });

@@ -3,6 +3,7 @@ import type { StoredReport } from '../../clients/kubernetes/status.js';
 import type { HistoryEntry } from '../../core/history.js';
 import type { Intent } from '../../core/intent.js';
 import type { KindName } from '../../core/kind.js';
+import { isTearingDown } from '../../core/ledger.js';
 import { COMMIT_VARIABLE, shortHash } from '../../core/names.js';
 import { messageOf } from '../../core/problem.js';
 import type { ActionRecord, Report, ReportItem } from '../../core/report.js';
@@ -25,7 +26,8 @@ export class Publisher {
   private readonly cluster: Cluster | undefined;
   private readonly digest: string;
 
-  constructor({ intent, cluster, digest }: Session) {
+  constructor(private readonly session: Session) {
+    const { intent, cluster, digest } = session;
     [this.intent, this.cluster, this.digest] = [intent, cluster, digest];
   }
 
@@ -71,18 +73,27 @@ export class Publisher {
     await Promise.all([this.queue, this.recording, standing && this.replace(report)]);
   }
 
-  /** Puts the rows of a plan in place of those that the last report has for them. */
-  async amend(plan: Report): Promise<void> {
+  /** After a command, puts the rows of a plan in place of those that the last report has, with the command's writes. */
+  async amend(plan: Report, { phase, time, actions }: Report): Promise<void> {
+    let change: [before: Report, after: Report] | undefined;
     const revise = (last: StoredReport | undefined) => {
+      change = undefined;
       if (last?.digest !== this.digest) return undefined;
       const sections = perKind(({ name, report }) => {
         const fresh = new Map(plan[name].map((row) => [report.keyOf(row), row]));
         return (last[name] ?? []).map((row) => fresh.get(report.keyOf(row)) ?? row);
       }) as unknown as Pick<Report, KindName>;
-      const merged = { ...last, ...sections };
-      return { ...merged, ...conclusionsOf(merged) };
+      const merged = { ...last, ...sections, phase, time, actions };
+      const next = { ...merged, ...conclusionsOf(merged) };
+      // A trimmed report lacks items, so it would give wrong counts.
+      if (!last.trimmed) change = [last, next];
+      return next;
     };
     await this.cluster?.reviseStatus((last) => revise(last())).catch(warn('The status was not stored'));
+    const { pushgateway } = this.intent;
+    if (!pushgateway || !change) return;
+    const { amendMetrics } = await import('../../report/metrics.js');
+    await amendMetrics(pushgateway, ...change).catch(warn('The metrics stay as they were until the next sweep'));
   }
 
   private async replace(report: Report): Promise<void> {
@@ -90,8 +101,20 @@ export class Publisher {
     if (!this.cluster) return;
     await Promise.all([
       this.cluster.reviseStatus(() => ({ ...report, digest: this.digest })).catch(warn('The status was not stored')),
-      pushgateway && push(pushgateway, report).catch(warn('The metrics were not pushed')),
+      pushgateway && this.push(pushgateway, report).catch(warn('The metrics were not pushed')),
     ]);
+  }
+
+  /** The metrics of a package that has been torn down are deleted, or its alerts would fire for good. */
+  private async push(url: string, report: Report): Promise<void> {
+    const { deleteMetrics, pushMetrics } = await import('../../report/metrics.js');
+    const { ledger, installation } = this.session;
+    const stored = await ledger?.load().catch(() => undefined);
+    const isTeardown = report.phase === 'teardown';
+    if (!isTeardown && !(stored && isTearingDown(stored, installation))) return pushMetrics(url, report);
+    if (report.outcome === 'done' || report.dryRun) return deleteMetrics(url, report);
+    // A sweep is stopped when its CronJob is deleted, which is after the teardown has deleted the group.
+    if (isTeardown || !report.notes.some(({ reason }) => reason === 'interrupted')) return pushMetrics(url, report);
   }
 
   private recordRejections(report: Report): void {
@@ -124,11 +147,6 @@ export class Publisher {
 
 function needsAttention({ level }: ReportItem): boolean {
   return level !== 'info';
-}
-
-async function push(url: string, report: Report): Promise<void> {
-  const { pushMetrics } = await import('../../report/metrics.js');
-  await pushMetrics(url, report);
 }
 
 function warn(what: string): (error: unknown) => void {

@@ -2,12 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster } from '../../clients/kubernetes/index.js';
 import { listStatuses, openCluster } from '../../clients/kubernetes/index.js';
 import type { SyncRef } from '../../clients/kubernetes/kinds.js';
+import { DamagedRecord } from '../../clients/kubernetes/records.js';
 import type { Status } from '../../clients/kubernetes/status.js';
 import { formatDuration, SECOND } from '../../core/duration.js';
 import { InputError } from '../../core/problem.js';
+import type { Health } from '../../core/report.js';
+import { prose } from '../../report/gfm.js';
 import { formatReport } from '../../report/index.js';
-import { printable } from '../../report/printable.js';
-import { styleOf } from '../../report/terminal.js';
+import { healthPaint, page, paragraph, styleOf } from '../../report/terminal.js';
 import { describeHealth } from '../../report/wording.js';
 import type { ExitOptions, OutputOptions } from '../shared/options.js';
 import { printProblems, printReport } from '../shared/print.js';
@@ -34,7 +36,7 @@ export async function showStatus(sync: SyncRef | undefined, options: StatusOptio
     return void process.stdout.write(formatList(statuses, output, styleOf(process.stdout, process.env)));
   }
   const cluster = await openCluster(sync, { env: process.env });
-  const status = await cluster.readStatus();
+  const status = await (watch || wait ? readToFollow(cluster) : cluster.readStatus());
   if (status && (watch || wait)) return follow(cluster, status, options);
   if (status?.report) return printReport(status.report, options);
   throw new InputError({
@@ -43,18 +45,30 @@ export async function showStatus(sync: SyncRef | undefined, options: StatusOptio
   });
 }
 
+/** The next pass replaces a damaged report, so it is worth waiting for. */
+function readToFollow(cluster: Cluster): Promise<Status | undefined> {
+  return cluster.readStatus().catch((error: unknown): Status => {
+    if (!(error instanceof DamagedRecord)) throw error;
+    return { health: { status: 'Progressing', message: error.message } };
+  });
+}
+
+function healthLines(health: Health, stream: NodeJS.WriteStream): string {
+  const style = styleOf(stream, process.env);
+  return page([paragraph(describeHealth(health), 0, style, healthPaint(health, style))]);
+}
+
 /** `--watch` shows each new report. `--wait` alone shows each new health on standard error, and the last report. */
 async function follow(cluster: Cluster, first: Status, { watch, wait, timeout, output }: StatusOptions): Promise<void> {
   const deadline = Date.now() + (timeout ?? Number.POSITIVE_INFINITY);
-  const formatted = ({ report, health }: Status) =>
-    report
-      ? formatReport(report, output, styleOf(process.stdout, process.env))
-      : output === 'json'
-        ? ''
-        : `${describeHealth(health)}\n`;
+  const formatted = ({ report, health }: Status) => {
+    if (report) return formatReport(report, output, styleOf(process.stdout, process.env));
+    if (output === 'json') return '';
+    return output === 'text' ? healthLines(health, process.stdout) : `${prose(describeHealth(health))}\n`;
+  };
   let [status, shown] = [first, ''];
   for (;;) {
-    const text = watch ? formatted(status) : `${printable(describeHealth(status.health))}\n`;
+    const text = watch ? formatted(status) : healthLines(status.health, process.stderr);
     if (text !== shown && watch) process.stdout.write((process.stdout.isTTY && output === 'text' ? CLEAR : '') + text);
     else if (text !== shown) process.stderr.write(text);
     shown = text;
@@ -70,7 +84,7 @@ async function follow(cluster: Cluster, first: Status, { watch, wait, timeout, o
       return;
     }
     await sleep(POLL);
-    const next = await cluster.readStatus();
+    const next = await readToFollow(cluster);
     if (!next) throw new InputError({ message: 'The package has been removed from the cluster.' });
     status = next;
   }
