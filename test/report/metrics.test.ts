@@ -42,7 +42,7 @@ test('replaces the sync’s group with the last pass', async () => {
       `last_pass_timestamp_seconds ${Date.parse(sample.time) / 1000}`,
     ]),
   );
-  expect(body).not.toContain('mail');
+  expect(body.match(/^\w+(?={worker="mail")/gm)).toEqual(['temporal_gitops_worker_failures']);
 });
 
 test('an error names the host and no more of the URL', async () => {
