@@ -14,7 +14,9 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
   test('steers a rollout that a sweep is waiting in, and watches it', async (context) => {
     const { name, intent, json, spawn, commit, serving, routing, untilHealth, gateway } = await operator(context);
     await serving();
-    const path = await commit({ orders: progressive(pause(10), approval(50), { rampPercentage: 75, pauseDuration: '5s' }) });
+    const path = await commit({
+      orders: progressive(pause(10), approval(50), { rampPercentage: 75, pauseDuration: '5s' }),
+    });
     const waiter = spawn('status', name, '--wait', '--watch');
     const sweep = spawn('apply', ...intent, '--wait');
     await untilHealth('Progressing', 'v2 takes 10%');
@@ -275,7 +277,10 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
     await Promise.all([Promise.all(failed).finally(() => (isOver = true)), sweeps]);
 
     // With no ledger the runs are read again, and Git no longer says that this one's input was a Secret's.
-    await Promise.all([kube.delete('ConfigMap', 'shop-temporal-ledger'), commit({ ...workers, 'once-secret': gated({}) })]);
+    await Promise.all([
+      kube.delete('ConfigMap', 'shop-temporal-ledger'),
+      commit({ ...workers, 'once-secret': gated({}) }),
+    ]);
     const report = await json('apply', ...intent);
     const causes = report.workers.map(({ key, items }) => [
       key,
