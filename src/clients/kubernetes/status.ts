@@ -78,7 +78,7 @@ function digestIn(intent: ConfigMap | undefined): string | undefined {
 }
 
 function reportIn(sync: SyncRef, live: ConfigMap | undefined): StoredReport | undefined {
-  return unpack<StoredReport>(sync, live, KEY, 'The next pass writes it anew.');
+  return unpack<StoredReport>(sync, live, KEY, 'The next pass writes it anew.', ({ notes }) => Array.isArray(notes));
 }
 
 /**
