@@ -30,7 +30,7 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
     expect((await json('promote', 'orders', ...intent)).code).toBe(0);
     await untilHealth('Suspended', 'v2 takes 50%, and waits for an approval');
     expect((await routing()).percentage).toBe(50);
-    await expect
+    await context.expect
       .poll(gateway.series)
       .toEqual(expect.arrayContaining(['ramp_percentage 50', 'health{status="Suspended"} 1']));
     await waitUntil('the watch to show it', () => waiter.output.stdout.includes('ramping v2 at 50%'));
@@ -208,7 +208,7 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
     const env = { KUBECONFIG: await kube.kubeconfigOf('shop-temporal-jobs') };
     const sweep = () => cli(['apply', ...intent], { env });
     const untilSaid = (words: string) =>
-      expect.poll(async () => (await sweep()).stdout, { interval: 1000 }).toContain(words);
+      context.expect.poll(async () => (await sweep()).stdout, { interval: 1000 }).toContain(words);
     await untilSaid(
       '0 of 1 pods Ready, because the image of container main cannot be pulled (ErrImagePull: no program',
     );
@@ -226,7 +226,7 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
 
     const { rules } = await kube.get('Role', 'shop-temporal-jobs');
     await kube.patch('Role', 'shop-temporal-jobs', { rules: rules.filter(({ resources }) => resources[0] !== 'pods') });
-    await expect
+    await context.expect
       .poll(sweep)
       .toMatchObject({ code: 0, stderr: '', stdout: expect.stringContaining('has 0 of 1 pods Ready; it has no') });
   });
@@ -234,7 +234,7 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
   test('is told that the cluster refuses the new pods', async (context) => {
     const { intent, run, commit } = await operator(context, { restricted: true });
     await commit({ orders: managed }, deploymentOf({ image: 'pause' }));
-    await expect
+    await context.expect
       .poll(async () => (await run('apply', ...intent)).stdout, { interval: 1000 })
       .toMatch(/because a pod cannot be created \(.*violates PodSecurity/);
   });
