@@ -61,6 +61,7 @@ async function install(name: Installable, prefix: string): Promise<void> {
       console.error(`conda-forge gave no ${name}, so trying its own release. ${error}`);
     }
   }
+  if (!release) throw new Error(`Install ${name}, or micromamba.`);
   await download(release, join(prefix, 'bin', name));
 }
 

@@ -69,6 +69,8 @@ export const sources = {
       `${prometheus}/promtool`,
     ),
   },
+  // Argo CD's scripts are Lua 5.1, and ours use nothing that later versions changed. Its makers release no binary.
+  lua: { conda: 'lua', release: undefined },
   helm: {
     conda: 'kubernetes-helm=4',
     release: { url: helm, checksums: `${helm}.sha256sum`, member: `${os}-${arch}/helm` },
