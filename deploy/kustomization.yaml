@@ -7,3 +7,5 @@ configMapGenerator:
     files: [plugin.yaml, allow.yaml]
 patches:
   - path: repo-server-patch.yaml
+# Remove this if your argocd-cm has the key `resource.customizations`, and see docs/argocd.md.
+components: [argocd-cm]

@@ -6,6 +6,7 @@ import { REASONS } from '../../src/kinds/reasons.js';
 import { workerSchema } from '../../src/manifests/sync/worker-schema.js';
 import { tableHead, tableRow } from '../../src/report/gfm.js';
 import { measure } from '../../src/report/metrics.js';
+import { argoCustomizations } from './argocd.js';
 import { fieldTable } from './fields.js';
 import { jsonSchemaOf, SCHEMAS } from './schemas.js';
 
@@ -131,5 +132,10 @@ export function generatedFiles(): Record<string, string> {
     `schemas/${name}`,
     `${JSON.stringify(schema, null, 2)}\n`,
   ]);
-  return { ...Object.fromEntries(schemas), 'docs/reference.md': reference(), 'docs/reasons.md': reasons() };
+  return {
+    ...Object.fromEntries(schemas),
+    'docs/reference.md': reference(),
+    'docs/reasons.md': reasons(),
+    'deploy/argocd-cm/customizations.yaml': argoCustomizations(),
+  };
 }

@@ -1,0 +1,311 @@
+# Written by `npm run generate`, from scripts/generate/argocd.ts.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: argocd-cm
+data:
+  temporal-gitops: |
+    ConfigMap:
+      health.lua: |
+        local annotations = obj.metadata.annotations or {}
+        if annotations["temporal-gitops.dev/health"] ~= nil then
+          return {status = annotations["temporal-gitops.dev/health"], message = annotations["temporal-gitops.dev/health-message"]}
+        end
+        return {status = "Healthy"}
+    batch/CronJob:
+      actions: |
+        mergeBuiltinActions: true
+        discovery.lua: |
+          local actions = {}
+          if (obj.metadata.annotations or {})["temporal-gitops.dev/emitted"] == "sweep" then
+            actions["temporal-promote"] = {displayName = "Promote the rollout", iconClass = "fa fa-fw fa-forward-step", params = {{name = "worker"}}}
+            actions["temporal-promote-full"] = {displayName = "Promote it fully", iconClass = "fa fa-fw fa-forward-fast", params = {{name = "worker"}}}
+            actions["temporal-pause"] = {displayName = "Pause the rollout", iconClass = "fa fa-fw fa-pause", params = {{name = "worker"}}}
+            actions["temporal-resume"] = {displayName = "Resume the rollout", iconClass = "fa fa-fw fa-play", params = {{name = "worker"}}}
+            actions["temporal-abort"] = {displayName = "Abort the rollout", iconClass = "fa fa-fw fa-stop", params = {{name = "worker"}}}
+            actions["temporal-rollback"] = {displayName = "Roll back and hold", iconClass = "fa fa-fw fa-backward", params = {{name = "worker"}, {name = "to"}}}
+            actions["temporal-release"] = {displayName = "Release the hold", iconClass = "fa fa-fw fa-lock-open", params = {{name = "worker"}}}
+          end
+          return actions
+        definitions:
+          - name: temporal-promote
+            action.lua: |
+              assert((obj.metadata.annotations or {})["temporal-gitops.dev/emitted"] == "sweep", "This is not a sweep of temporal-gitops.")
+              -- Argo CD would turn an empty map into a list, which Kubernetes refuses.
+              local function withoutEmpty(value)
+                if type(value) ~= "table" then return value end
+                local copy = {}
+                for key, each in pairs(value) do copy[key] = withoutEmpty(each) end
+                return next(copy) and copy or nil
+              end
+              local spec = withoutEmpty(obj.spec.jobTemplate.spec)
+              local pod, container = spec.template, nil
+              for _, each in ipairs(pod.spec.containers) do
+                if each.name == "temporal-gitops" then container = each end
+              end
+              pod.metadata.annotations = pod.metadata.annotations or {}
+              pod.metadata.labels["app.kubernetes.io/component"] = "promote"
+              -- Kubernetes expands $(NAME) in arguments, but not in an annotation that it reads for one.
+              local function asText(name, text)
+                local key, variable = "temporal-gitops.dev/" .. name, "TEMPORAL_GITOPS_ACTION_" .. name
+                pod.metadata.annotations[key] = text
+                table.insert(container.env, {name = variable, valueFrom = {fieldRef = {fieldPath = "metadata.annotations['" .. key .. "']"}}})
+                return "$(" .. variable .. ")"
+              end
+              local args = {"promote"}
+              for index, arg in ipairs(container.args) do
+                if arg == "--intent" then table.insert(args, "--intent=" .. container.args[index + 1]) end
+              end
+              table.insert(args, "--")
+              table.insert(args, asText("worker", (actionParams.worker or "") ~= "" and actionParams.worker or "*"))
+              container.args = args
+              table.insert(container.env, {name = "USER", value = "argocd"})
+              spec.ttlSecondsAfterFinished = 86400
+              local metadata = {
+                generateName = obj.metadata.name .. "-promote-",
+                namespace = obj.metadata.namespace,
+                labels = obj.spec.jobTemplate.metadata.labels,
+                ownerReferences = {{apiVersion = obj.apiVersion, kind = obj.kind, name = obj.metadata.name, uid = obj.metadata.uid}},
+              }
+              return {{operation = "create", resource = {apiVersion = "batch/v1", kind = "Job", metadata = metadata, spec = spec}}}
+          - name: temporal-promote-full
+            action.lua: |
+              assert((obj.metadata.annotations or {})["temporal-gitops.dev/emitted"] == "sweep", "This is not a sweep of temporal-gitops.")
+              -- Argo CD would turn an empty map into a list, which Kubernetes refuses.
+              local function withoutEmpty(value)
+                if type(value) ~= "table" then return value end
+                local copy = {}
+                for key, each in pairs(value) do copy[key] = withoutEmpty(each) end
+                return next(copy) and copy or nil
+              end
+              local spec = withoutEmpty(obj.spec.jobTemplate.spec)
+              local pod, container = spec.template, nil
+              for _, each in ipairs(pod.spec.containers) do
+                if each.name == "temporal-gitops" then container = each end
+              end
+              pod.metadata.annotations = pod.metadata.annotations or {}
+              pod.metadata.labels["app.kubernetes.io/component"] = "promote"
+              -- Kubernetes expands $(NAME) in arguments, but not in an annotation that it reads for one.
+              local function asText(name, text)
+                local key, variable = "temporal-gitops.dev/" .. name, "TEMPORAL_GITOPS_ACTION_" .. name
+                pod.metadata.annotations[key] = text
+                table.insert(container.env, {name = variable, valueFrom = {fieldRef = {fieldPath = "metadata.annotations['" .. key .. "']"}}})
+                return "$(" .. variable .. ")"
+              end
+              local args = {"promote", "--full"}
+              for index, arg in ipairs(container.args) do
+                if arg == "--intent" then table.insert(args, "--intent=" .. container.args[index + 1]) end
+              end
+              table.insert(args, "--")
+              table.insert(args, asText("worker", (actionParams.worker or "") ~= "" and actionParams.worker or "*"))
+              container.args = args
+              table.insert(container.env, {name = "USER", value = "argocd"})
+              spec.ttlSecondsAfterFinished = 86400
+              local metadata = {
+                generateName = obj.metadata.name .. "-promote-",
+                namespace = obj.metadata.namespace,
+                labels = obj.spec.jobTemplate.metadata.labels,
+                ownerReferences = {{apiVersion = obj.apiVersion, kind = obj.kind, name = obj.metadata.name, uid = obj.metadata.uid}},
+              }
+              return {{operation = "create", resource = {apiVersion = "batch/v1", kind = "Job", metadata = metadata, spec = spec}}}
+          - name: temporal-pause
+            action.lua: |
+              assert((obj.metadata.annotations or {})["temporal-gitops.dev/emitted"] == "sweep", "This is not a sweep of temporal-gitops.")
+              -- Argo CD would turn an empty map into a list, which Kubernetes refuses.
+              local function withoutEmpty(value)
+                if type(value) ~= "table" then return value end
+                local copy = {}
+                for key, each in pairs(value) do copy[key] = withoutEmpty(each) end
+                return next(copy) and copy or nil
+              end
+              local spec = withoutEmpty(obj.spec.jobTemplate.spec)
+              local pod, container = spec.template, nil
+              for _, each in ipairs(pod.spec.containers) do
+                if each.name == "temporal-gitops" then container = each end
+              end
+              pod.metadata.annotations = pod.metadata.annotations or {}
+              pod.metadata.labels["app.kubernetes.io/component"] = "pause"
+              -- Kubernetes expands $(NAME) in arguments, but not in an annotation that it reads for one.
+              local function asText(name, text)
+                local key, variable = "temporal-gitops.dev/" .. name, "TEMPORAL_GITOPS_ACTION_" .. name
+                pod.metadata.annotations[key] = text
+                table.insert(container.env, {name = variable, valueFrom = {fieldRef = {fieldPath = "metadata.annotations['" .. key .. "']"}}})
+                return "$(" .. variable .. ")"
+              end
+              local args = {"pause"}
+              for index, arg in ipairs(container.args) do
+                if arg == "--intent" then table.insert(args, "--intent=" .. container.args[index + 1]) end
+              end
+              table.insert(args, "--")
+              table.insert(args, asText("worker", (actionParams.worker or "") ~= "" and actionParams.worker or "*"))
+              container.args = args
+              table.insert(container.env, {name = "USER", value = "argocd"})
+              spec.ttlSecondsAfterFinished = 86400
+              local metadata = {
+                generateName = obj.metadata.name .. "-pause-",
+                namespace = obj.metadata.namespace,
+                labels = obj.spec.jobTemplate.metadata.labels,
+                ownerReferences = {{apiVersion = obj.apiVersion, kind = obj.kind, name = obj.metadata.name, uid = obj.metadata.uid}},
+              }
+              return {{operation = "create", resource = {apiVersion = "batch/v1", kind = "Job", metadata = metadata, spec = spec}}}
+          - name: temporal-resume
+            action.lua: |
+              assert((obj.metadata.annotations or {})["temporal-gitops.dev/emitted"] == "sweep", "This is not a sweep of temporal-gitops.")
+              -- Argo CD would turn an empty map into a list, which Kubernetes refuses.
+              local function withoutEmpty(value)
+                if type(value) ~= "table" then return value end
+                local copy = {}
+                for key, each in pairs(value) do copy[key] = withoutEmpty(each) end
+                return next(copy) and copy or nil
+              end
+              local spec = withoutEmpty(obj.spec.jobTemplate.spec)
+              local pod, container = spec.template, nil
+              for _, each in ipairs(pod.spec.containers) do
+                if each.name == "temporal-gitops" then container = each end
+              end
+              pod.metadata.annotations = pod.metadata.annotations or {}
+              pod.metadata.labels["app.kubernetes.io/component"] = "resume"
+              -- Kubernetes expands $(NAME) in arguments, but not in an annotation that it reads for one.
+              local function asText(name, text)
+                local key, variable = "temporal-gitops.dev/" .. name, "TEMPORAL_GITOPS_ACTION_" .. name
+                pod.metadata.annotations[key] = text
+                table.insert(container.env, {name = variable, valueFrom = {fieldRef = {fieldPath = "metadata.annotations['" .. key .. "']"}}})
+                return "$(" .. variable .. ")"
+              end
+              local args = {"resume"}
+              for index, arg in ipairs(container.args) do
+                if arg == "--intent" then table.insert(args, "--intent=" .. container.args[index + 1]) end
+              end
+              table.insert(args, "--")
+              table.insert(args, asText("worker", (actionParams.worker or "") ~= "" and actionParams.worker or "*"))
+              container.args = args
+              table.insert(container.env, {name = "USER", value = "argocd"})
+              spec.ttlSecondsAfterFinished = 86400
+              local metadata = {
+                generateName = obj.metadata.name .. "-resume-",
+                namespace = obj.metadata.namespace,
+                labels = obj.spec.jobTemplate.metadata.labels,
+                ownerReferences = {{apiVersion = obj.apiVersion, kind = obj.kind, name = obj.metadata.name, uid = obj.metadata.uid}},
+              }
+              return {{operation = "create", resource = {apiVersion = "batch/v1", kind = "Job", metadata = metadata, spec = spec}}}
+          - name: temporal-abort
+            action.lua: |
+              assert((obj.metadata.annotations or {})["temporal-gitops.dev/emitted"] == "sweep", "This is not a sweep of temporal-gitops.")
+              -- Argo CD would turn an empty map into a list, which Kubernetes refuses.
+              local function withoutEmpty(value)
+                if type(value) ~= "table" then return value end
+                local copy = {}
+                for key, each in pairs(value) do copy[key] = withoutEmpty(each) end
+                return next(copy) and copy or nil
+              end
+              local spec = withoutEmpty(obj.spec.jobTemplate.spec)
+              local pod, container = spec.template, nil
+              for _, each in ipairs(pod.spec.containers) do
+                if each.name == "temporal-gitops" then container = each end
+              end
+              pod.metadata.annotations = pod.metadata.annotations or {}
+              pod.metadata.labels["app.kubernetes.io/component"] = "abort"
+              -- Kubernetes expands $(NAME) in arguments, but not in an annotation that it reads for one.
+              local function asText(name, text)
+                local key, variable = "temporal-gitops.dev/" .. name, "TEMPORAL_GITOPS_ACTION_" .. name
+                pod.metadata.annotations[key] = text
+                table.insert(container.env, {name = variable, valueFrom = {fieldRef = {fieldPath = "metadata.annotations['" .. key .. "']"}}})
+                return "$(" .. variable .. ")"
+              end
+              local args = {"abort"}
+              for index, arg in ipairs(container.args) do
+                if arg == "--intent" then table.insert(args, "--intent=" .. container.args[index + 1]) end
+              end
+              table.insert(args, "--")
+              table.insert(args, asText("worker", (actionParams.worker or "") ~= "" and actionParams.worker or "*"))
+              container.args = args
+              table.insert(container.env, {name = "USER", value = "argocd"})
+              spec.ttlSecondsAfterFinished = 86400
+              local metadata = {
+                generateName = obj.metadata.name .. "-abort-",
+                namespace = obj.metadata.namespace,
+                labels = obj.spec.jobTemplate.metadata.labels,
+                ownerReferences = {{apiVersion = obj.apiVersion, kind = obj.kind, name = obj.metadata.name, uid = obj.metadata.uid}},
+              }
+              return {{operation = "create", resource = {apiVersion = "batch/v1", kind = "Job", metadata = metadata, spec = spec}}}
+          - name: temporal-rollback
+            action.lua: |
+              assert((obj.metadata.annotations or {})["temporal-gitops.dev/emitted"] == "sweep", "This is not a sweep of temporal-gitops.")
+              -- Argo CD would turn an empty map into a list, which Kubernetes refuses.
+              local function withoutEmpty(value)
+                if type(value) ~= "table" then return value end
+                local copy = {}
+                for key, each in pairs(value) do copy[key] = withoutEmpty(each) end
+                return next(copy) and copy or nil
+              end
+              local spec = withoutEmpty(obj.spec.jobTemplate.spec)
+              local pod, container = spec.template, nil
+              for _, each in ipairs(pod.spec.containers) do
+                if each.name == "temporal-gitops" then container = each end
+              end
+              pod.metadata.annotations = pod.metadata.annotations or {}
+              pod.metadata.labels["app.kubernetes.io/component"] = "rollback"
+              -- Kubernetes expands $(NAME) in arguments, but not in an annotation that it reads for one.
+              local function asText(name, text)
+                local key, variable = "temporal-gitops.dev/" .. name, "TEMPORAL_GITOPS_ACTION_" .. name
+                pod.metadata.annotations[key] = text
+                table.insert(container.env, {name = variable, valueFrom = {fieldRef = {fieldPath = "metadata.annotations['" .. key .. "']"}}})
+                return "$(" .. variable .. ")"
+              end
+              local args = {"rollback"}
+              for index, arg in ipairs(container.args) do
+                if arg == "--intent" then table.insert(args, "--intent=" .. container.args[index + 1]) end
+              end
+              if (actionParams.to or "") ~= "" then table.insert(args, "--to=" .. asText("to", actionParams.to)) end
+              table.insert(args, "--")
+              table.insert(args, asText("worker", (actionParams.worker or "") ~= "" and actionParams.worker or "*"))
+              container.args = args
+              table.insert(container.env, {name = "USER", value = "argocd"})
+              spec.ttlSecondsAfterFinished = 86400
+              local metadata = {
+                generateName = obj.metadata.name .. "-rollback-",
+                namespace = obj.metadata.namespace,
+                labels = obj.spec.jobTemplate.metadata.labels,
+                ownerReferences = {{apiVersion = obj.apiVersion, kind = obj.kind, name = obj.metadata.name, uid = obj.metadata.uid}},
+              }
+              return {{operation = "create", resource = {apiVersion = "batch/v1", kind = "Job", metadata = metadata, spec = spec}}}
+          - name: temporal-release
+            action.lua: |
+              assert((obj.metadata.annotations or {})["temporal-gitops.dev/emitted"] == "sweep", "This is not a sweep of temporal-gitops.")
+              -- Argo CD would turn an empty map into a list, which Kubernetes refuses.
+              local function withoutEmpty(value)
+                if type(value) ~= "table" then return value end
+                local copy = {}
+                for key, each in pairs(value) do copy[key] = withoutEmpty(each) end
+                return next(copy) and copy or nil
+              end
+              local spec = withoutEmpty(obj.spec.jobTemplate.spec)
+              local pod, container = spec.template, nil
+              for _, each in ipairs(pod.spec.containers) do
+                if each.name == "temporal-gitops" then container = each end
+              end
+              pod.metadata.annotations = pod.metadata.annotations or {}
+              pod.metadata.labels["app.kubernetes.io/component"] = "release"
+              -- Kubernetes expands $(NAME) in arguments, but not in an annotation that it reads for one.
+              local function asText(name, text)
+                local key, variable = "temporal-gitops.dev/" .. name, "TEMPORAL_GITOPS_ACTION_" .. name
+                pod.metadata.annotations[key] = text
+                table.insert(container.env, {name = variable, valueFrom = {fieldRef = {fieldPath = "metadata.annotations['" .. key .. "']"}}})
+                return "$(" .. variable .. ")"
+              end
+              local args = {"release"}
+              for index, arg in ipairs(container.args) do
+                if arg == "--intent" then table.insert(args, "--intent=" .. container.args[index + 1]) end
+              end
+              table.insert(args, "--")
+              table.insert(args, asText("worker", (actionParams.worker or "") ~= "" and actionParams.worker or "*"))
+              container.args = args
+              table.insert(container.env, {name = "USER", value = "argocd"})
+              spec.ttlSecondsAfterFinished = 86400
+              local metadata = {
+                generateName = obj.metadata.name .. "-release-",
+                namespace = obj.metadata.namespace,
+                labels = obj.spec.jobTemplate.metadata.labels,
+                ownerReferences = {{apiVersion = obj.apiVersion, kind = obj.kind, name = obj.metadata.name, uid = obj.metadata.uid}},
+              }
+              return {{operation = "create", resource = {apiVersion = "batch/v1", kind = "Job", metadata = metadata, spec = spec}}}
