@@ -29,6 +29,9 @@ export const CREDENTIALS_VARIABLE = 'TEMPORAL_GITOPS_CREDENTIALS';
 /** The commit that a hook Job was rendered from. It is set on no ordinary resource, which would change with every commit. */
 export const COMMIT_VARIABLE = 'TEMPORAL_GITOPS_COMMIT';
 
+/** Set on a sweep's Job under Argo CD. A pass that fails then says so in its report, and not with its exit code. */
+export const REPORT_ONLY_VARIABLE = 'TEMPORAL_GITOPS_REPORT_FAILURE_ONLY';
+
 /** On the status ConfigMap, where Argo CD's health check reads them. */
 export const HEALTH_ANNOTATION = { status: `${GROUP}/health`, message: `${GROUP}/health-message` } as const;
 
@@ -51,7 +54,7 @@ export function fitName(stem: string, suffix: string, limit: number): string {
 }
 
 export type Part =
-  'intent' | 'ledger' | 'status' | 'history' | 'lease' | 'jobs' | 'prepare' | 'sync' | 'sweep' | 'teardown';
+  'intent' | 'ledger' | 'status' | 'history' | 'lease' | 'jobs' | 'prepare' | 'sync' | 'sweep' | 'teardown' | 'guard';
 
 /** The name of an object that belongs to a `TemporalSync`. 52 is the limit for a CronJob, and leaves a Job room for a hash. */
 export function partName(sync: string, part: Part): string {

@@ -16,6 +16,7 @@ import { configMapLedger } from './ledger.js';
 import { readCluster } from './reads.js';
 import type { Status } from './status.js';
 import { listPackages, readStatus, reviseStatus } from './status.js';
+import { type TeardownGuard, teardownGuard } from './teardown-guard.js';
 import { deleteStaleJobs, writeCluster } from './writes.js';
 
 /** How long a pass that was stopped may go on finishing its writes and recording what it did. */
@@ -34,6 +35,7 @@ export interface Cluster {
   readonly backend: ClusterBackend;
   readonly lock: Lock;
   readonly ledger: LedgerStore;
+  readonly teardownGuard: TeardownGuard;
   readIntent(): Promise<StoredIntent | undefined>;
   /** How far the API server's clock was ahead of this machine's at the last read, or 0 if they agree. */
   clockLead(): number;
@@ -81,6 +83,7 @@ export async function openCluster(
     },
     lock: leaseLock(api, sync),
     ledger: configMapLedger(records, sync),
+    teardownGuard: teardownGuard(records, sync),
     async readIntent() {
       const live = await api.get<ConfigMap>(intentPath);
       if (!live) return undefined;

@@ -13,7 +13,9 @@ interface Metadata {
   readonly uid: string;
   readonly resourceVersion: string;
   readonly generation?: number;
+  readonly creationTimestamp: string;
   readonly deletionTimestamp?: string;
+  readonly finalizers?: readonly string[];
   readonly labels?: Readonly<Record<string, string>>;
   readonly annotations?: Readonly<Record<string, string>>;
   readonly ownerReferences?: readonly unknown[];

@@ -1,5 +1,5 @@
 import type { KindName } from '../../core/kind.js';
-import { HEALTH_ANNOTATION, INTENT_KEY, LABEL, partName } from '../../core/names.js';
+import { HEALTH_ANNOTATION, INTENT_KEY, LABEL, type Part, partName } from '../../core/names.js';
 import { WAVE } from '../../core/package.js';
 import type { Health, Report, Reported, ReportItem } from '../../core/report.js';
 import { perKind } from '../../kinds/registry.js';
@@ -46,19 +46,20 @@ function fitted(report: StoredReport): string {
   return packed.toString('base64');
 }
 
-/** Makes the ConfigMap a part of the Application that applied the intent, which Argo CD neither diffs nor prunes. */
-function trackingOf(sync: SyncRef, { metadata: { annotations = {}, labels = {} } }: ConfigMap) {
+/** What makes a Job's own ConfigMap a part of the Application that applied the intent. Undefined if Argo CD did not. */
+export function argoTracking(sync: SyncRef, part: Part, { metadata: { annotations = {}, labels = {} } }: ConfigMap) {
   const [application] = annotations[`${ARGO}/tracking-id`]?.split(':') ?? [];
   const instance = labels['app.kubernetes.io/instance'];
-  if (application === undefined && (instance === undefined || !(WAVE in annotations))) return {};
+  if (application === undefined && (instance === undefined || !(WAVE in annotations))) return undefined;
   const installation = annotations[`${ARGO}/installation-id`];
   return {
     labels: instance === undefined ? undefined : { 'app.kubernetes.io/instance': instance },
     annotations: {
       ...(application && {
-        [`${ARGO}/tracking-id`]: `${application}:/ConfigMap:${sync.namespace}/${partName(sync.name, 'status')}`,
+        [`${ARGO}/tracking-id`]: `${application}:/ConfigMap:${sync.namespace}/${partName(sync.name, part)}`,
       }),
       ...(installation && { [`${ARGO}/installation-id`]: installation }),
+      // It is in no render, and must be neither diffed nor pruned for that.
       [`${ARGO}/compare-options`]: 'IgnoreExtraneous',
       [`${ARGO}/sync-options`]: 'Prune=false',
     },
@@ -99,14 +100,14 @@ export function reviseStatus(
     const isStale = next && digest !== undefined && next.digest !== digest && last()?.digest === digest;
     const report = isStale ? undefined : next;
     const { status, message } = healthFor(report ?? last(), digest);
-    const tracking = intent ? trackingOf(sync, intent) : {};
+    const tracking = intent && argoTracking(sync, 'status', intent);
     const health = {
       [HEALTH_ANNOTATION.status]: status,
       [HEALTH_ANNOTATION.message]: message.slice(0, LONGEST_MESSAGE),
     };
     return {
       ...tracking,
-      annotations: { ...tracking.annotations, ...health },
+      annotations: { ...tracking?.annotations, ...health },
       binaryData: report && { [KEY]: fitted(report) },
     };
   });
