@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { REPORT_ONLY_VARIABLE } from '../../core/names.js';
 import type { Phase } from '../../core/plan.js';
 import { InputError, messageOf } from '../../core/problem.js';
 import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
@@ -59,7 +60,7 @@ async function apply(path: string | undefined, options: Options): Promise<void> 
     import('../shared/print.js'),
     import('../../stored/intent.js'),
   ]);
-  const { phase, wait, timeout, profile, digest } = options;
+  const { wait, timeout, profile, digest } = options;
   const signal = untilStopped();
   const { session, rendered } = await open(path, options, signal);
   // A checkout that is behind the cluster lacks what was added since, and must not take that for removed.
@@ -69,9 +70,29 @@ async function apply(path: string | undefined, options: Options): Promise<void> 
       'differs from the intent in the cluster, so nothing that it lacks is removed, and the next sweep may undo the rest.';
     printProblems([{ file: path, message, mend: 'Sync it first, or use --intent.' }], 'warning');
   }
+  const phase = digest === undefined ? options.phase : await guardTeardown(session, options.phase);
   if (digest !== undefined && removals && phase !== 'prepare' && !session.intent.dryRun)
     await clearStaleJobs(session, digest);
-  printReport(await runSession(session, { phase, wait, timeout, profile, removals, signal }), options);
+  const report = await runSession(session, { phase, wait, timeout, profile, removals, signal });
+  printReport(report, options);
+  if (phase === 'teardown' && report.outcome !== 'failed') await session.cluster?.teardownGuard.remove();
+  if (options.phase === 'sweep' && process.env[REPORT_ONLY_VARIABLE] === 'true') process.exitCode = 0;
+}
+
+/**
+ * For a Job: keeps the guard that makes Argo CD wait for a teardown, and gives the phase to run.
+ * Argo CD does not try a hook again once it has taken it for finished, so a sweep then takes the teardown over.
+ */
+async function guardTeardown({ cluster, intent }: Session, phase: Phase): Promise<Phase> {
+  if (!cluster || phase === 'teardown') return phase;
+  const guard = cluster.teardownGuard;
+  const isWanted = intent.teardown && !intent.dryRun;
+  const state = await guard.state();
+  if (isWanted && state === 'holding') return phase === 'sweep' ? 'teardown' : phase;
+  if (state === 'abandoned' || (state !== 'absent' && !isWanted)) await guard.remove();
+  // Only a sync proves that the Application is not being deleted.
+  if (isWanted && state !== 'standing' && phase !== 'sweep') await guard.place();
+  return phase;
 }
 
 /** `rendered` is the digest of the intent that this pass was made for, where that is known. */

@@ -7,10 +7,22 @@ import { KINDS } from '../../kinds/registry.js';
 import { type Changes, neverPrune, waveOf } from '../edits/marks.js';
 import { mergeOutput } from '../edits/merge.js';
 import { needsFinder } from '../edits/needs.js';
-import { createResource, eachString, isLocalConfig, type Mapping, type Resource, toYaml } from '../krm/index.js';
+import {
+  createResource,
+  eachString,
+  isKind,
+  isLocalConfig,
+  type Mapping,
+  type Resource,
+  toYaml,
+  valueAt,
+} from '../krm/index.js';
+import { CONTROLLER_GROUP } from '../sync/connections.js';
 import { podTemplate } from './job-pod.js';
 import { rbacOf } from './rbac.js';
 
+const HOOK = 'argocd.argoproj.io/hook';
+const WORKER_REFS = ['workerDeploymentRef', 'temporalWorkerDeploymentRef'];
 const SETUP_WAVE = -2;
 const SWEEP_TIMEOUT = HOUR;
 /** For the image pull, and for a pass that timed out to say why. */
@@ -23,7 +35,7 @@ const IGNORE_HEALTH = { 'argocd.argoproj.io/ignore-healthcheck': 'true' };
 export function emitHooks(pkg: Package<Resource>, changes: Changes): (resources: readonly Resource[]) => Resource[] {
   const { intent, jobs, stored } = pkg;
   const isArgo = jobs.engine === 'argocd';
-  const { sync: syncWave, sweep: sweepWave } = wavesOf(pkg);
+  const { sync: syncWave, sweep: sweepWave, unawaited } = wavesOf(pkg);
 
   function metadata(part: Part, forArgo: Strings) {
     return {
@@ -71,6 +83,7 @@ export function emitHooks(pkg: Package<Resource>, changes: Changes): (resources:
     ...(isArgo && intent.teardown ? [job('teardown', hook('PreDelete', 'BeforeHookCreation,HookSucceeded'))] : []),
   ];
 
+  if (isArgo) for (const resource of unawaited) changes.annotate(resource, wave(sweepWave));
   const early = (resource: Resource) => (isArgo && waveOf(resource) > SETUP_WAVE ? wave(SETUP_WAVE) : {});
   for (const needed of needsFinder(pkg)(sweep.spec)) {
     changes.annotate(needed, { ...neverPrune(needed.annotations), ...early(needed) });
@@ -91,17 +104,40 @@ function wave(number: number): Strings {
 }
 
 function hook(type: string, deletePolicy: string): Strings {
-  return { 'argocd.argoproj.io/hook': type, 'argocd.argoproj.io/hook-delete-policy': deletePolicy };
+  return { [HOOK]: type, 'argocd.argoproj.io/hook-delete-policy': deletePolicy };
 }
 
-/** The sweep is alone in the last wave: anywhere else, Argo CD would fail a sync because the last sweep did. */
+/** The sweep goes in the last wave, whose health Argo CD does not wait for, and so do the `unawaited` resources. */
 function wavesOf(pkg: Package<Resource>) {
-  const workloads = KINDS.flatMap(({ manifest }) => manifest.workloads?.(pkg) ?? []);
-  const after = (list: readonly Resource[], least: number) =>
-    list.reduce((last, resource) => Math.max(last, waveOf(resource)), least) + 1;
-  const sync = after(workloads, 0);
-  const others = pkg.resources.filter(
+  const applied = pkg.resources.filter(
     (resource) => !isEmitted(resource) && !isCopy(resource) && !isLocalConfig(resource),
   );
-  return { sync, sweep: after(others, sync) };
+  const unawaited = lastRollouts(pkg, applied);
+  const after = (list: readonly Resource[], least: number) =>
+    list.reduce((last, resource) => (unawaited.has(resource) ? last : Math.max(last, waveOf(resource))), least) + 1;
+  const workloads = KINDS.flatMap(({ manifest }) => manifest.workloads?.(pkg) ?? []);
+  const sync = after(workloads, 0);
+  return { sync, sweep: Math.max(after(applied, sync), ...[...unawaited].map(waveOf)), unawaited };
+}
+
+/**
+ * The resources in the package's last wave that the controller rolls out. Without us, Argo CD would not wait for them.
+ * It must not wait because of our waves either: a build that fails the controller's gate is Progressing for good.
+ */
+function lastRollouts({ controllers }: Package<Resource>, applied: readonly Resource[]): Set<Resource> {
+  const inSyncPhase = applied.filter(({ annotations }) => {
+    const hooks = annotations[HOOK] ?? annotations['helm.sh/hook'];
+    return hooks === undefined || hooks.split(',').some((type) => type.trim() === 'Sync');
+  });
+  const last = inSyncPhase.reduce((most, resource) => Math.max(most, waveOf(resource)), Number.NEGATIVE_INFINITY);
+  const isLast = (resource: Resource) => waveOf(resource) === last;
+  const rollouts = controllers.flatMap(({ worker, resource }) => (!worker.routing && isLast(resource) ? resource : []));
+  // A template cannot become healthy before its worker exists, so it must not be left in an earlier wave.
+  const templates = applied.filter(
+    (resource) =>
+      isKind(resource, CONTROLLER_GROUP, 'WorkerResourceTemplate') &&
+      isLast(resource) &&
+      rollouts.some(({ name }) => WORKER_REFS.some((ref) => valueAt(resource.value, ['spec', ref, 'name']) === name)),
+  );
+  return new Set([...rollouts, ...templates]);
 }

@@ -1,6 +1,13 @@
 import jsonPatch, { type Operation } from 'fast-json-patch';
 import type { Intent } from '../../core/intent.js';
-import { COMMIT_VARIABLE, CREDENTIALS_VARIABLE, LABEL, partName, shortHash } from '../../core/names.js';
+import {
+  COMMIT_VARIABLE,
+  CREDENTIALS_VARIABLE,
+  LABEL,
+  partName,
+  REPORT_ONLY_VARIABLE,
+  shortHash,
+} from '../../core/names.js';
 import type { Package } from '../../core/package.js';
 import type { Phase } from '../../core/plan.js';
 import { InputError } from '../../core/problem.js';
@@ -59,8 +66,12 @@ export function podTemplate(pkg: Package<Resource>, phase: Phase, moreArgs: read
       ),
     },
   });
-  const isHook = jobs.engine === 'argocd' && phase !== 'sweep';
-  return isHook && jobs.commit ? withVariable(template, COMMIT_VARIABLE, jobs.commit) : template;
+  if (jobs.engine !== 'argocd') return template;
+  // After a failed Job the CronJob is Degraded, which fails any sync that waits for it: the revert too.
+  // This is a variable because an earlier release's image would refuse a flag.
+  if (phase === 'sweep') return withVariable(template, REPORT_ONLY_VARIABLE, 'true');
+  // Only hooks name the commit, so that a commit which changes nothing of ours changes no ordinary resource.
+  return jobs.commit ? withVariable(template, COMMIT_VARIABLE, jobs.commit) : template;
 }
 
 /** Added after the user's patches, whose paths count the variables. */
