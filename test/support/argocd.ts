@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { type Health, healthOf, healths } from './argocd/health.js';
+import { type Health, type HealthScripts, healthOf, healths } from './argocd/health.js';
 import { Live } from './argocd/live.js';
 import { isHook, labelOf, setting } from './argocd/objects.js';
 import { emptyOutcome, Operation, type OperationOptions, type Outcome } from './argocd/operation.js';
@@ -11,6 +11,13 @@ import { type Files, tempDir } from './paths.js';
 export interface AppOptions extends PluginOptions {
   /** Renders a checkout, in place of the plugin. */
   render?: (checkout: string) => string | Promise<string>;
+  health?: HealthScripts;
+}
+
+interface DeleteOptions extends OperationOptions {
+  cascade?: boolean;
+  /** Takes the PreDelete hooks for finished as soon as they are created, as Argo CD does when its cache is behind. */
+  staleCache?: boolean;
 }
 
 /** Stands in for one Argo CD Application and its Git repository. Nothing happens until the test asks. */
@@ -26,7 +33,7 @@ export class ArgoApp {
     cluster: TestCluster,
     private readonly options: AppOptions,
   ) {
-    this.live = new Live(cluster, options.name, options.namespace);
+    this.live = new Live(cluster, options.name, options.namespace, options.health);
   }
 
   /** Makes these files the whole of the repository's head, and returns the revision. */
@@ -73,8 +80,8 @@ export class ArgoApp {
   }
 
   /** Deletes the Application: PreDelete hooks, the cascade, PostDelete hooks. */
-  delete({ cascade = true, ...options }: OperationOptions & { cascade?: boolean } = {}): Promise<Outcome> {
-    return this.operate(this.head, options, (operation) => operation.deleteApplication(cascade));
+  delete({ cascade = true, staleCache = false, ...options }: DeleteOptions = {}): Promise<Outcome> {
+    return this.operate(this.head, options, (operation) => operation.deleteApplication(cascade, staleCache));
   }
 
   async status(): Promise<{ sync: 'Synced' | 'OutOfSync'; outOfSync: string[]; health: Health }> {
@@ -84,7 +91,9 @@ export class ArgoApp {
     const counted = extraneous.filter((object) => !setting(object, 'compare-options').includes('IgnoreExtraneous'));
     const outOfSync = [...(await this.live.differing(wanted)), ...counted].map(labelOf);
     const live = [...(await Promise.all(wanted.map((object) => this.live.get(object)))), ...extraneous];
-    const all = live.filter((each) => !each || setting(each, 'ignore-healthcheck')[0] !== 'true').map(healthOf);
+    const all = live
+      .filter((each) => !each || setting(each, 'ignore-healthcheck')[0] !== 'true')
+      .map((each) => healthOf(each, this.options.health));
     const health = healths.findLast((each) => all.includes(each)) ?? 'Healthy';
     return { sync: outOfSync.length > 0 ? 'OutOfSync' : 'Synced', outOfSync, health };
   }

@@ -67,6 +67,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     cli-utils.sigs.k8s.io/on-remove: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-wave: "2"
 spec:
   workerOptions:
     connectionRef: {name: temporal}
@@ -344,6 +345,7 @@ metadata:
   annotations:
     temporal-gitops.dev/emitted: sweep
     argocd.argoproj.io/sync-wave: "2"
+    argocd.argoproj.io/ignore-healthcheck: "true"
 spec:
   schedule: "*/5 * * * *"
   concurrencyPolicy: Forbid
@@ -387,6 +389,8 @@ spec:
             env:
             - name: TEMPORAL_GITOPS_CREDENTIALS
               value: /var/run/temporal-gitops
+            - name: TEMPORAL_GITOPS_REPORT_FAILURE_ONLY
+              value: "true"
             resources:
               requests:
                 cpu: "50m"

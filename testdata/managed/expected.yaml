@@ -615,6 +615,7 @@ metadata:
   annotations:
     temporal-gitops.dev/emitted: sweep
     argocd.argoproj.io/sync-wave: "8"
+    argocd.argoproj.io/ignore-healthcheck: "true"
 spec:
   schedule: "*/5 * * * *"
   concurrencyPolicy: Forbid
@@ -658,6 +659,8 @@ spec:
             env:
             - name: TEMPORAL_GITOPS_CREDENTIALS
               value: /var/run/temporal-gitops
+            - name: TEMPORAL_GITOPS_REPORT_FAILURE_ONLY
+              value: "true"
             volumeMounts:
             - name: secret-b73328ee36
               mountPath: /var/run/temporal-gitops/temporal-client

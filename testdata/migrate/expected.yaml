@@ -394,6 +394,7 @@ metadata:
   annotations:
     temporal-gitops.dev/emitted: sweep
     argocd.argoproj.io/sync-wave: "2"
+    argocd.argoproj.io/ignore-healthcheck: "true"
 spec:
   schedule: "*/5 * * * *"
   concurrencyPolicy: Forbid
@@ -437,6 +438,8 @@ spec:
             env:
             - name: TEMPORAL_GITOPS_CREDENTIALS
               value: /var/run/temporal-gitops
+            - name: TEMPORAL_GITOPS_REPORT_FAILURE_ONLY
+              value: "true"
             resources:
               requests:
                 cpu: "50m"

@@ -4,12 +4,16 @@ import { describe, expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { readGrant } from '../../../src/commands/argocd/allow.js';
 import { readParameters } from '../../../src/commands/argocd/parameters.js';
+import { renderPackage } from '../../../src/manifests/package/render.js';
+import { read, sync } from '../../manifests/package/package.js';
+import { runAction, runLua, shipped } from '../../support/argocd/lua.js';
 import { run, tempDir } from '../../support/cli.js';
 import { missing } from '../../support/programs.js';
 
 const deploy = fileURLToPath(new URL('../../../deploy', import.meta.url));
 const docs = readFileSync(new URL('../../../docs/argocd.md', import.meta.url), 'utf8');
-const [install, allow] = [...docs.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text);
+const blocks = [...docs.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text);
+const [install, allow] = [blocks[0], blocks.find((text) => text.startsWith('connections:'))];
 
 test('the allow file, as shipped and as documented, grants one project its namespaces', () => {
   for (const file of [`${deploy}/allow.yaml`, `${tempDir({ 'allow.yaml': allow })}/allow.yaml`]) {
@@ -54,5 +58,61 @@ describe.skipIf(missing('kustomize'))('installing', () => {
       configMap: { name: configMap.metadata.name },
     });
     expect(Object.keys(configMap.data)).toEqual(['allow.yaml', 'plugin.yaml']);
+  });
+
+  function installOver(data: object | undefined) {
+    const spec = { template: { spec: { containers: [] } } };
+    const objects = [
+      { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'argocd-cm' }, data },
+      { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'argocd-repo-server' }, spec },
+    ];
+    const text = objects.map((object) => JSON.stringify(object)).join('\n---\n');
+    const cwd = tempDir({ 'kustomization.yaml': install, 'install.yaml': text });
+    cpSync(deploy, `${cwd}/deploy`, { recursive: true });
+    return run('kustomize', ['build'], { cwd });
+  }
+
+  const own = {
+    'resource.customizations.health.ConfigMap': 'return {status = "Healthy"}',
+    'resource.customizations.actions.batch_CronJob': 'definitions: []',
+  };
+
+  test.each([undefined, own])('the component adds our scripts, and keeps the settings %j', async (data) => {
+    const built = parseAllDocuments((await installOver(data)).stdout).map((document) => document.toJS());
+    const settings = built.find(({ metadata }) => metadata.name === 'argocd-cm').data;
+    expect(settings).toEqual({ ...data, 'resource.customizations': expect.any(String) });
+    expect(parse(settings['resource.customizations']).ConfigMap['health.lua']).toBe(shipped().health);
+  });
+
+  test('the build stops rather than replace a user’s own resource.customizations', async () => {
+    const { code, stderr } = await installOver({ 'resource.customizations': 'Service: {}' });
+    expect([code, stderr]).toEqual([1, expect.stringContaining('/data/resource.customizations')]);
+  });
+});
+
+describe.skipIf(missing('lua'))('the scripts', () => {
+  const sweep = renderPackage(read([sync()])).find(({ kind }) => kind === 'CronJob').value;
+  const other = { ...sweep, metadata: { name: 'backup' } };
+
+  test('a ConfigMap that is not ours is Healthy', () => {
+    expect(runLua(shipped().health, { metadata: { name: 'settings' } })).toEqual({ status: 'Healthy' });
+  });
+
+  test('every action is offered on a sweep, and none is offered or runs on another CronJob', () => {
+    const { discovery, actions } = shipped();
+    expect(Object.keys(runLua(discovery, sweep)).sort()).toEqual(Object.keys(actions).sort());
+    expect(runLua(discovery, other)).toEqual([]);
+    for (const name of Object.keys(actions)) expect(() => runAction(name, other)).toThrow(/not a sweep/);
+  });
+
+  test.each([
+    ['temporal-promote', {}, ['promote'], []],
+    ['temporal-promote-full', {}, ['promote', '--full'], []],
+    ['temporal-rollback', { to: '' }, ['rollback'], []],
+    ['temporal-rollback', { to: 'v1' }, ['rollback'], ['--to=$(TEMPORAL_GITOPS_ACTION_to)']],
+    ['temporal-release', {}, ['release'], []],
+  ])('%s with %j runs its command', (name, parameters, command, flags) => {
+    const [{ args }] = runAction(name, sweep, parameters).spec.template.spec.containers;
+    expect(args).toEqual([...command, '--intent=shop/shop', ...flags, '--', '$(TEMPORAL_GITOPS_ACTION_worker)']);
   });
 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { writeStream } from '../../../src/manifests/krm/index.js';
 import { renderPackage, transformPackage } from '../../../src/manifests/package/render.js';
-import { errorsOf, external, object, read, sync } from '../package/package.js';
+import { connection, controller, errorsOf, external, object, read, sync } from '../package/package.js';
 
 const render = (...manifests) => renderPackage(read(manifests));
 const jobs = (...manifests) => render(...manifests).filter(({ kind }) => kind === 'Job');
@@ -21,6 +21,42 @@ test('a plain Job is renamed by any change to it or to the intent', () => {
 test('a change of cleanup policy alone changes an ordinary resource', () => {
   const stored = (keep) => render(external({ sunset: { keep } })).find(({ kind }) => kind === 'ConfigMap').text;
   expect(stored(1)).not.toBe(stored(2));
+});
+
+test('a commit that changes nothing of ours changes only hooks', () => {
+  const at = (commit) => renderPackage(read([sync({ teardown: true }), connection(), controller()], { commit }));
+  const before = new Set(at('a'.repeat(40)).map(({ text }) => text));
+  const changed = at('b'.repeat(40)).filter(({ text }) => !before.has(text));
+  expect(changed.map(({ annotations }) => annotations['argocd.argoproj.io/hook'])).toEqual([
+    'Sync',
+    'Sync',
+    'PreDelete',
+  ]);
+});
+
+const annotated = (annotations) => ({ ...object('v1', 'Service'), metadata: { name: 'api', annotations } });
+const routed = sync({ workers: { orders: { rollout: { strategy: 'AllAtOnce' } } } });
+const template = object('temporal.io/v1alpha1', 'WorkerResourceTemplate', 'hpa', {
+  spec: { workerDeploymentRef: { name: 'orders' } },
+});
+
+test.each([
+  ['joins the sweep in the last wave', [sync()], ['2']],
+  ['takes its templates along', [sync(), template], ['2', '2']],
+  [
+    'is last whatever wave a PreSync hook has',
+    [sync(), annotated({ 'helm.sh/hook': 'pre-install', 'helm.sh/hook-weight': '5' })],
+    ['6'],
+  ],
+  ['stays where a later wave waits for it', [sync(), annotated({ 'argocd.argoproj.io/sync-wave': '1' })], [undefined]],
+  ['stays ahead of the hook that routes it', [routed], [undefined]],
+  ['gets no wave under another engine', [sync({ engine: 'plain' })], [undefined]],
+])('a controller’s worker %s', (_, manifests, waves) => {
+  const once = transformPackage(read([...manifests, connection(), controller()]), ['workers', 'hooks']);
+  const workers = once.filter(({ kind }) => kind.startsWith('Worker'));
+  expect(workers.map(({ annotations }) => annotations['argocd.argoproj.io/sync-wave'])).toEqual(waves);
+  const twice = transformPackage(read(once.map(({ text }) => text)), ['workers', 'hooks']);
+  expect(writeStream(twice)).toBe(writeStream(once));
 });
 
 test('Jobs mount every Secret, but wait only for those that each pass needs', () => {

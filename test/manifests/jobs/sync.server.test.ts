@@ -114,7 +114,9 @@ describe.skipIf(noCluster()).concurrent('hooks and sweeps in a cluster', () => {
   });
 
   test('with Temporal down at render and at prepare the deploy goes on, and the next pass converges', async (context) => {
-    const { ns, proxy, app, files, sweep, events, orders } = await withHistory(context, ['v1', 'v2'], { app: allowed });
+    const { ns, proxy, app, files, sweep, status, events, orders } = await withHistory(context, ['v1', 'v2'], {
+      app: allowed,
+    });
     proxy.setDown(true);
     const { hooks } = await app.deploy(files({ orders: {} }));
     expect(hooks['shop-temporal-prepare']).toMatchObject({
@@ -122,7 +124,8 @@ describe.skipIf(noCluster()).concurrent('hooks and sweeps in a cluster', () => {
       stdout: expect.stringContaining('Could not read'),
     });
     expect(await events()).toContainEqual(expect.objectContaining({ type: 'Warning', reason: 'Unreadable' }));
-    expect((await sweep()).code).toBe(1);
+    expect((await sweep()).stdout).toContain('Could not read');
+    expect(await status()).toMatchObject({ outcome: 'failed', health: { status: 'Degraded' } });
     proxy.setDown(false);
     expect((await sweep()).code).toBe(0);
     expect(await ns.versions(orders)).toEqual({ v2: 'Current' });

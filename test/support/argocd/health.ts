@@ -1,6 +1,7 @@
 import type { V1CronJob, V1Deployment, V1Job, V2HorizontalPodAutoscaler } from '@kubernetes/client-node';
 import type { KubeObject } from '../cluster/api.js';
 import { jobCondition } from '../cluster/namespace.js';
+import { runLua } from './lua.js';
 
 /** Best first. */
 export const healths = ['Healthy', 'Suspended', 'Progressing', 'Missing', 'Degraded'] as const;
@@ -44,7 +45,12 @@ const checks: Record<string, (object: never) => Health> = {
   HorizontalPodAutoscaler: autoscaler,
 };
 
-export function healthOf(live: KubeObject | undefined): Health {
+/** Lua health checks by kind, as in `argocd-cm`. */
+export type HealthScripts = Readonly<Record<string, string>>;
+
+export function healthOf(live: KubeObject | undefined, scripts: HealthScripts = {}): Health {
   if (!live) return 'Missing';
+  const script = scripts[live.kind ?? ''];
+  if (script) return runLua<{ status: Health }>(script, live).status;
   return checks[live.kind ?? '']?.(live as never) ?? 'Healthy';
 }

@@ -4,6 +4,7 @@ import type { KubeObject } from '../cluster/api.js';
 import type { JobResult, KubeNamespace } from '../cluster/namespace.js';
 import type { TestCluster } from '../cluster.js';
 import { waitUntil } from '../wait.js';
+import type { HealthScripts } from './health.js';
 import { isHook, keyOf, kindOf, labelOf, nameOf, PREFIX } from './objects.js';
 
 const TRACKING = `${PREFIX}tracking-id`;
@@ -23,6 +24,7 @@ export class Live {
     private readonly cluster: TestCluster,
     private readonly app: string,
     namespace: string,
+    readonly healthScripts: HealthScripts = {},
   ) {
     this.destination = cluster.existing(namespace);
   }
@@ -41,16 +43,16 @@ export class Live {
     return this.cluster.api.get(kindOf(object), object.metadata?.namespace, nameOf(object));
   }
 
-  /** The application's live objects, without hooks. */
+  /** The application's live objects, hooks included. */
   async tracked(): Promise<KubeObject[]> {
     const all = (await Promise.all([...this.kinds].map((kind) => this.cluster.api.list(kind)))).flat();
     const isOurs = (object: KubeObject) => object.metadata?.annotations?.[TRACKING] === `${this.app}:${keyOf(object)}`;
-    return all.filter((object) => isOurs(object) && !object.metadata?.ownerReferences && !isHook(object));
+    return all.filter((object) => isOurs(object) && !object.metadata?.ownerReferences);
   }
 
   async extraneous(rendered: readonly KubeObject[]): Promise<KubeObject[]> {
     const keys = new Set(rendered.map(keyOf));
-    return (await this.tracked()).filter((object) => !keys.has(keyOf(object)));
+    return (await this.tracked()).filter((object) => !isHook(object) && !keys.has(keyOf(object)));
   }
 
   /** Those of `objects` that applying would change. */

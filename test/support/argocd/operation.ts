@@ -86,9 +86,9 @@ export class Operation {
   }
 
   /** A failed delete hook ends it, with nothing more deleted. Argo CD would try again: so call it again. */
-  async deleteApplication(cascade: boolean): Promise<Outcome> {
+  async deleteApplication(cascade: boolean, staleCache: boolean): Promise<Outcome> {
     await this.attempt(async () => {
-      await this.runHooks('PreDelete');
+      await (staleCache ? this.live.apply(this.hooks('PreDelete')) : this.runHooks('PreDelete'));
       const doomed = cascade ? (await this.live.tracked()).filter((each) => !hasOption(each, 'Delete=false')) : [];
       for (const objects of inGroups(doomed, (object) => -waveOf(object))) await this.prune(objects);
       await this.runHooks('PostDelete');
@@ -177,7 +177,7 @@ export class Operation {
       const givingUp = this.terminated || Date.now() > deadline;
       for (const object of running) {
         const live = await this.live.get(object);
-        const health = healthOf(live);
+        const health = healthOf(live, this.live.healthScripts);
         const unfinished = health === 'Progressing' || health === 'Suspended';
         if (unfinished && !givingUp) continue;
         running.delete(object);
