@@ -188,7 +188,7 @@ describe.skipIf(noCluster())('the test cluster', () => {
       await app.deploy(files(...objects, job('teardown', 'false', { hook: 'PreDelete' })));
       expect(await app.delete()).toMatchObject({ phase: 'Failed', pruned: [] });
       app.commit(files(...objects, job('teardown', 'true', { hook: 'PreDelete' })));
-      expect(await app.delete()).toMatchObject({ phase: 'Succeeded', pruned: ['ConfigMap/plain'] });
+      expect(await app.delete()).toMatchObject({ phase: 'Succeeded', pruned: ['ConfigMap/plain', 'Job/teardown'] });
       expect(await kube.names('ConfigMap')).toContain('spared');
     });
   });
