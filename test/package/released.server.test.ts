@@ -29,7 +29,7 @@ describe.concurrent('beside the released binary', () => {
           .split(/^---\n/m)
           .filter((object) => !/^kind: (CronJob|Role)$/m.test(object))
           .map((object) =>
-            /^kind: WorkerDeployment$/m.test(object) ? object.replace(/.*\/sync-wave.*\n/, '') : object,
+            /^kind: \w*WorkerDeployment$/m.test(object) ? object.replace(/.*\/sync-wave.*\n/, '') : object,
           );
       expect([before.code, workloads(now.stdout)]).toEqual([0, workloads(before.stdout)]);
     },
