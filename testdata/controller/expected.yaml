@@ -120,6 +120,12 @@ rules:
   verbs:
   - create
 - apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases

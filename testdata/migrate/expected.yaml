@@ -169,6 +169,12 @@ rules:
   verbs:
   - create
 - apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases
