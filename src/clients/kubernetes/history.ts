@@ -57,7 +57,7 @@ export function appendHistory(
     for (const entry of added) if (!isRepeat(entries, entry)) entries.push({ ...entry, commit });
     if (entries.length === stored.entries.length && isDeepStrictEqual(synced, stored.synced)) return undefined;
     for (let most = MOST_OF_EACH; ; most = Math.ceil(most / 2)) {
-      const packed = pack({ ...stored, synced, entries: latest(entries, most) });
+      const packed = await pack({ ...stored, synced, entries: latest(entries, most) });
       if (packed.length <= ROOM || most === 1) return { binaryData: { [KEY]: packed.toString('base64') } };
     }
   });

@@ -1,4 +1,6 @@
-import { gunzipSync, gzipSync } from 'node:zlib';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { createGzip, gunzipSync } from 'node:zlib';
 import type { Part, Strings } from '../../core/names.js';
 import { LABEL, partName } from '../../core/names.js';
 import { InputError } from '../../core/problem.js';
@@ -12,8 +14,22 @@ import { store } from './objects.js';
 /** A ConfigMap holds 1 MiB. */
 export const ROOM = 900 * 1024;
 
-export function pack(value: unknown): Buffer {
-  return gzipSync(JSON.stringify(value));
+/** A large package's report is tens of megabytes of JSON, which is never held whole. */
+export function pack(record: object): Promise<Buffer> {
+  return buffer(Readable.from(jsonInPieces(record)).pipe(createGzip()));
+}
+
+/** A record's JSON, with each element of its lists as a piece of its own. */
+function* jsonInPieces(record: object): Iterable<string> {
+  yield '{';
+  const fields = Object.entries(record).filter(([, value]) => value !== undefined);
+  for (const [place, [key, value]] of fields.entries()) {
+    yield `${place > 0 ? ',' : ''}${JSON.stringify(key)}:${Array.isArray(value) ? '[' : JSON.stringify(value)}`;
+    if (!Array.isArray(value)) continue;
+    for (const [index, element] of value.entries()) yield `${index > 0 ? ',' : ''}${JSON.stringify(element)}`;
+    yield ']';
+  }
+  yield '}';
 }
 
 export class DamagedRecord extends InputError {}

@@ -40,9 +40,9 @@ function trim(report: StoredReport, limit: number): StoredReport {
   };
 }
 
-function fitted(report: StoredReport): string {
-  let packed = pack(report);
-  for (const limit of [64, 16, 4, 1, 0]) if (packed.length > ROOM) packed = pack(trim(report, limit));
+async function fitted(report: StoredReport): Promise<string> {
+  let packed = await pack(report);
+  for (const limit of [64, 16, 4, 1, 0]) if (packed.length > ROOM) packed = await pack(trim(report, limit));
   return packed.toString('base64');
 }
 
@@ -108,7 +108,7 @@ export function reviseStatus(
     return {
       ...tracking,
       annotations: { ...tracking?.annotations, ...health },
-      binaryData: report && { [KEY]: fitted(report) },
+      binaryData: report && { [KEY]: await fitted(report) },
     };
   });
 }

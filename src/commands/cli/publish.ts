@@ -1,4 +1,5 @@
 import type { Cluster } from '../../clients/kubernetes/index.js';
+import { pack } from '../../clients/kubernetes/records.js';
 import type { StoredReport } from '../../clients/kubernetes/status.js';
 import type { HistoryEntry } from '../../core/history.js';
 import type { Intent } from '../../core/intent.js';
@@ -51,7 +52,7 @@ export class Publisher {
 
   /** Publishes how things stand while the pass waits, if that has changed. */
   async progress(report: Report): Promise<void> {
-    const hash = shortHash(JSON.stringify({ ...report, time: undefined }), 32);
+    const hash = shortHash((await pack({ ...report, time: undefined })).toString('base64'), 32);
     if (hash === this.published) return;
     this.published = hash;
     this.recordRejections(report);

@@ -8,7 +8,8 @@ export function describeHold({ buildId, by, since }: Hold): string {
 /** Such as `gate Smoke → 10% for 5m → Current`. */
 export function describeSteps({ gate, steps, check, analysis }: Move): string {
   const ramps = steps.map(
-    (step) => `${step.rampPercentage}% for ${formatDuration(step.pauseDuration)}${step.approval ? ' → approval' : ''}`,
+    (step) =>
+      `${step.rampPercentage}% for ${formatDuration(step.pauseDuration)}${step.approval ? ' and until approved' : ''}`,
   );
   const way = [...(gate === undefined ? [] : [`gate ${gate}`]), ...ramps];
   const checked = check !== undefined && steps.length > 0 ? `, with check ${check} after each step` : '';
