@@ -1,4 +1,6 @@
-import { gunzipSync, gzipSync } from 'node:zlib';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { createGzip, gunzipSync } from 'node:zlib';
 import type { Part, Strings } from '../../core/names.js';
 import { LABEL, partName } from '../../core/names.js';
 import { InputError } from '../../core/problem.js';
@@ -12,9 +14,25 @@ import { store } from './objects.js';
 /** A ConfigMap holds 1 MiB. */
 export const ROOM = 900 * 1024;
 
-export function pack(value: unknown): Buffer {
-  return gzipSync(JSON.stringify(value));
+/** A large package's report is tens of megabytes of JSON, which is never held whole. */
+export function pack(record: object): Promise<Buffer> {
+  return buffer(Readable.from(jsonInPieces(record)).pipe(createGzip()));
 }
+
+/** A record's JSON, with each element of its lists as a piece of its own. */
+function* jsonInPieces(record: object): Iterable<string> {
+  yield '{';
+  const fields = Object.entries(record).filter(([, value]) => value !== undefined);
+  for (const [place, [key, value]] of fields.entries()) {
+    yield `${place > 0 ? ',' : ''}${JSON.stringify(key)}:${Array.isArray(value) ? '[' : JSON.stringify(value)}`;
+    if (!Array.isArray(value)) continue;
+    for (const [index, element] of value.entries()) yield `${index > 0 ? ',' : ''}${JSON.stringify(element)}`;
+    yield ']';
+  }
+  yield '}';
+}
+
+export class DamagedRecord extends InputError {}
 
 /** The record in a ConfigMap, or undefined if it has none. `mend` says what to do about a damaged one. */
 export function unpack<T extends { readonly format: 1 }>(
@@ -22,17 +40,20 @@ export function unpack<T extends { readonly format: 1 }>(
   live: ConfigMap | undefined,
   key: string,
   mend: string,
+  isWhole: (record: T) => boolean = () => true,
 ): T | undefined {
   const packed = live?.binaryData?.[key];
   if (!live || packed === undefined) return undefined;
   const file = `ConfigMap ${sync.namespace}/${live.metadata.name}`;
+  const damaged = () => new DamagedRecord({ file, field: key, message: 'It is damaged.', mend });
   let record: T | null;
   try {
     record = JSON.parse(gunzipSync(Buffer.from(packed, 'base64')).toString());
   } catch {
-    throw new InputError({ file, field: key, message: 'It is damaged.', mend });
+    throw damaged();
   }
-  if (record?.format === 1) return record;
+  if (typeof record?.format !== 'number' || (record.format === 1 && !isWhole(record))) throw damaged();
+  if (record.format === 1) return record;
   const message = 'This release reads only format 1.';
   throw new InputError({ file, field: 'format', message, mend: 'Use the release that the Jobs run.' });
 }
@@ -68,6 +89,8 @@ export function revisePart(
     const fields = {
       metadata: { ...metadata, labels, annotations },
       binaryData: revision.binaryData ?? live?.binaryData,
+      // The API server refuses a key that is under both, as it would be if someone had put text in the record's place.
+      data: Object.fromEntries(Object.entries(live?.data ?? {}).filter(([key]) => !revision.binaryData?.[key])),
     };
     await store(api, sync, { kind: 'ConfigMap', name, live }, fields);
   });

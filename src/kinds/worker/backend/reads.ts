@@ -10,6 +10,7 @@ import type { Queue, QueueRef, WorkerReads } from '../facts.js';
 import { backlogOf, deploymentOf, drainedAtOf, QUEUE_TYPES, queueOf, runOf, versionQueuesOf } from './decode.js';
 import type { Mover } from './moves.js';
 import { busySlots, movableRuns, oldestStart } from './pinned-runs.js';
+import { readFailure } from './failure.js';
 import { sampler } from './samples.js';
 
 type Answered = Exclude<keyof WorkerReads, 'clock'>;
@@ -109,6 +110,8 @@ export function workerReader(
         return endpointFeeds(connections, read);
       case 'server-version':
         return (await call((service) => service.getSystemInfo({}))).serverVersion;
+      case 'failure':
+        return readFailure(connections, read);
       case 'workflow': {
         const request = { namespace, execution: { workflowId: read.workflowId } };
         return call((service) => service.describeWorkflowExecution(request)).then(runOf);
