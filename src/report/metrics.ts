@@ -80,6 +80,7 @@ function measureStanding({ workers, health }: Standing): Registry {
   for (const status of HEALTH) healths.set({ status }, Number(status === health?.status));
   const versions = perWorker('versions', 'Version records, by state.', 'state');
   const headroom = perWorker('headroom', 'Versions that still fit under maxVersions.');
+  const pinned = perWorker('pinned_workflows', 'Running workflows that are pinned to an old version.', 'build_id');
   const ramp = perWorker('ramp_percentage', 'The share of new work that the ramp takes, or 0 if there is no ramp.');
   const failures = perWorker('worker_failures', 'A worker’s items that fail, by reason code.', 'reason');
   const verdicts = perWorker(
@@ -107,6 +108,8 @@ function measureStanding({ workers, health }: Standing): Registry {
     for (const state of STATES) versions.set({ ...labels, state }, 0);
     for (const state of states.values()) versions.inc({ ...labels, state });
     if (worker.cap) headroom.set(labels, worker.cap.maxVersions - worker.versions);
+    for (const { buildId = '', pinnedWorkflows } of items)
+      if (pinnedWorkflows !== undefined) pinned.set({ ...labels, build_id: buildId }, pinnedWorkflows);
     ramp.set(labels, worker.ramp?.percentage ?? 0);
     if (!analysis) continue;
     for (const verdict of VERDICTS) verdicts.set({ ...labels, verdict }, Number(verdict === analysis.verdict));

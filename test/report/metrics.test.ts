@@ -62,3 +62,9 @@ test('follows no redirect', async () => {
   await expect(pushMetrics(url, sample)).rejects.toThrow('status 307');
   expect(other.requests).toEqual([]);
 });
+
+test('an old version’s pinned workflows have a gauge', async () => {
+  const items = [item('draining', 'It is draining.', { buildId: 'v1', status: 'Draining', pinnedWorkflows: 12 })];
+  const text = await measure(report({ workers: [worker('orders', items, { versions: 1 })] })).metrics();
+  expect(text).toMatch(/^temporal_gitops_pinned_workflows\{worker="orders".*build_id="v1"\} 12$/m);
+});
