@@ -42,7 +42,7 @@ test('replaces the sync’s group with the last pass', async () => {
       `last_pass_timestamp_seconds ${Date.parse(sample.time) / 1000}`,
     ]),
   );
-  expect(body).not.toContain('mail');
+  expect(body.match(/^\w+(?={worker="mail")/gm)).toEqual(['temporal_gitops_worker_failures']);
 });
 
 test('an error names the host and no more of the URL', async () => {
@@ -61,4 +61,10 @@ test('follows no redirect', async () => {
   const { url } = await gateway((response) => response.writeHead(307, { location: `http://${other.host}` }).end());
   await expect(pushMetrics(url, sample)).rejects.toThrow('status 307');
   expect(other.requests).toEqual([]);
+});
+
+test('an old version’s pinned workflows have a gauge', async () => {
+  const items = [item('draining', 'It is draining.', { buildId: 'v1', status: 'Draining', pinnedWorkflows: 12 })];
+  const text = await measure(report({ workers: [worker('orders', items, { versions: 1 })] })).metrics();
+  expect(text).toMatch(/^temporal_gitops_pinned_workflows\{worker="orders".*build_id="v1"\} 12$/m);
 });

@@ -49,6 +49,7 @@ export const workers: Kind<'workers'> = {
     'move-results': {},
     oldest: ONCE,
     'busy-slots': ONCE,
+    failure: ONCE,
     // Taking traffic off a build does not wait for a second look.
     samples: { isRepeated: (next) => next?.action.type === 'set-ramp' || next?.action.type === 'set-current' },
   } satisfies Record<keyof WorkerReads, ReadRules>,
