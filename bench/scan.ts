@@ -1,18 +1,25 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { root } from '../test/support/paths.js';
-import { sleep, type TestNamespace, type TestTemporal, waitUntil } from '../test/support/temporal.js';
+import { sleep, type TestTemporal, waitUntil } from '../test/support/temporal.js';
 import { type Figure, faster, within } from './figures.js';
 import { medians, product, timed } from './measure.js';
-import { seed } from './seed.js';
 import { deploymentOf, names, withServer } from './server.js';
 
 const NAMESPACES = 10;
 const KEYS = names('w', 10);
 const DEPLOYMENTS = NAMESPACES * KEYS.length;
-const VERSIONED = 2;
+/** With many more, a busy server times registrations out faster than it ends them. */
+const SEEDED_AT_ONCE = 10;
 /** A scan makes 30 deployment reads in each namespace, which the server has forgotten after this long. */
 const REST = 1000;
+
+/** Seeding is cheaper with one partition a queue. The contenders get the server's default. */
+const partitions = (count: number | undefined) => ({
+  'matching.numTaskqueueReadPartitions': count,
+  'matching.numTaskqueueWritePartitions': count,
+});
 
 export function scan(): Promise<Figure[]> {
   return withServer(async (temporal) => {
@@ -27,26 +34,22 @@ export function scan(): Promise<Figure[]> {
       within(what, seconds.ours, ['bare gRPC calls', seconds.grpc], 1.3),
       faster('the same', seconds.ours, ['CLI loop', await cliScan(address)], 10),
     ];
-  });
+  }, partitions(1));
 }
 
 /** Each deployment gets a Current that has a poller, and a leaked version that has none. */
 async function seedServing(temporal: TestTemporal): Promise<void> {
-  const namespaces = await Promise.all(
-    Array.from({ length: NAMESPACES }, () => seed(temporal, KEYS, ['current'], ['leaked'])),
-  );
-  // From here on one poll is remembered to the end, so no worker has to run beside the contenders.
-  await temporal.restart({ 'matching.PollerHistoryTTL': '1h' });
-  await Promise.all(namespaces.flatMap((ns) => KEYS.map((key) => pollOnce(ns, deploymentOf(key)))));
-}
-
-function pollOnce(ns: TestNamespace, deploymentName: string): Promise<unknown> {
-  const deploymentOptions = { deploymentName, buildId: 'current', workerVersioningMode: VERSIONED };
-  const request = { namespace: ns.name, identity: 'bench', taskQueue: { name: deploymentName, kind: 1 } };
-  return waitUntil(`${deploymentName} to be polled`, async () => {
-    const poll = () => ns.service.pollWorkflowTaskQueue({ ...request, deploymentOptions });
-    await ns.client.withDeadline(Date.now() + 70_000, poll);
-    return ns.isPolled(deploymentName, 'current');
+  const namespaces = await Promise.all(Array.from({ length: NAMESPACES }, () => temporal.namespace()));
+  const deployments = KEYS.flatMap((key) => namespaces.map((ns) => ({ ns, name: deploymentOf(key) })));
+  await pLimit(SEEDED_AT_ONCE).map(deployments, async ({ ns, name }) => {
+    await ns.history(name, ['current']);
+    await ns.register(name, 'leaked');
+  });
+  // A restart forgets every poller. After it one poll is remembered to the end, so no worker runs beside the contenders.
+  await temporal.restart({ ...partitions(undefined), 'matching.PollerHistoryTTL': '1h' });
+  await pLimit(SEEDED_AT_ONCE).map(deployments, async ({ ns, name }) => {
+    const poller = await ns.poll(name, 'current');
+    await waitUntil(`${name} to be polled`, () => ns.isPolled(name, 'current')).finally(poller.stop);
   });
 }
 
