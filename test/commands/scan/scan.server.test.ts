@@ -1,6 +1,7 @@
 // `scan`, `init --from-server` and `workflows`, which share one server because they only read it.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { sunsetFor } from '../../../src/commands/scan/intent.js';
@@ -27,7 +28,7 @@ const [, , , , , , runs] = await Promise.all([
   shop.history('shop/down', ['v1']).then(() => shop.waitUnpolled('shop/down')),
   shop.history('shop/old', ['v1']).then(() => shop.setManager('shop/old', 'someone')),
   shop.service.updateNamespace({ namespace: 'shop', updateInfo: { data: { 'temporal-gitops.dev/owner': 'a/b' } } }),
-  Promise.all([...AWKWARD, HOSTILE, "it's"].map((name, index) => odd.register(name, 'v1', { taskQueue: `q${index}` }))),
+  pLimit(3).map([...AWKWARD, HOSTILE, "it's"], (name, index) => odd.register(name, 'v1', { taskQueue: `q${index}` })),
   seedRuns(),
 ]);
 await Promise.all([
