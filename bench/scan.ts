@@ -42,8 +42,8 @@ async function seedServing(temporal: TestTemporal): Promise<void> {
   const namespaces = await Promise.all(Array.from({ length: NAMESPACES }, () => temporal.namespace()));
   const deployments = KEYS.flatMap((key) => namespaces.map((ns) => ({ ns, name: deploymentOf(key) })));
   await pLimit(SEEDED_AT_ONCE).map(deployments, async ({ ns, name }) => {
-    await ns.history(name, ['current']);
-    await ns.register(name, 'leaked');
+    await patiently(`${name} to have a Current`, () => ns.history(name, ['current']));
+    await patiently(`${name} to have a leaked version`, () => ns.register(name, 'leaked'));
   });
   // A restart forgets every poller. After it one poll is remembered to the end, so no worker runs beside the contenders.
   await temporal.restart({ ...partitions(undefined), 'matching.PollerHistoryTTL': '1h' });
@@ -51,6 +51,11 @@ async function seedServing(temporal: TestTemporal): Promise<void> {
     const poller = await ns.poll(name, 'current');
     await waitUntil(`${name} to be polled`, () => ns.isPolled(name, 'current')).finally(poller.stop);
   });
+}
+
+/** A busy server can take longer over a registration than the harness waits, and the steps are safe to repeat. */
+function patiently(what: string, step: () => Promise<void>): Promise<unknown> {
+  return waitUntil(what, () => step().then(() => true), { timeout: 600_000 });
 }
 
 async function ourScan(address: string): Promise<number> {
