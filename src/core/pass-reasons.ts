@@ -18,6 +18,13 @@ export const PASS_REASONS = {
     concern: 'setup',
     meaning: 'The pass was stopped, or lost its Lease or its ledger. The next pass carries on.',
   },
+  'not-started': {
+    verdict: 'fail',
+    concern: 'setup',
+    meaning:
+      'A Job could not run its pass, for example because the ledger is damaged or its image is too old for the intent.',
+    todo: 'Do what the message says.',
+  },
   'out-of-time': {
     verdict: 'fail',
     concern: 'setup',

@@ -27,6 +27,8 @@ export interface Reason {
   readonly awaits?: Awaits;
   /** The health that it gives the package, where that does not follow from its verdict and concern. */
   readonly health?: HealthStatus;
+  /** The pass gave up waiting for the target. */
+  readonly timedOut?: true;
   /** It says that a build is rejected, which the history records once. */
   readonly rejection?: true;
   /** A read failed. `prepare` only warns of that, because the sync's own hook reads again. */

@@ -65,7 +65,7 @@ class Pass {
 
   async run(): Promise<Report> {
     const ending = await this.rounds().then(() => undefined, endingOf);
-    const subjects = ending ? this.subjects() : this.subjects().map((subject) => this.waiting.conclude(subject));
+    const subjects = ending ? this.subjects() : this.concluded();
     const { phase, intent } = this.options;
     const unfinished = phase === 'teardown' && !intent.dryRun ? unfinishedTeardown(subjects, ending !== undefined) : [];
     return this.report(subjects, [...(ending ? [ending] : []), ...unfinished]);
@@ -73,6 +73,10 @@ class Pass {
 
   private subjects(): SubjectPlan[] {
     return [...this.shown.values()].filter((subject) => subject !== undefined);
+  }
+
+  private concluded(): SubjectPlan[] {
+    return this.subjects().map((subject) => this.waiting.conclude(subject));
   }
 
   private report(subjects: readonly SubjectPlan[], endings: readonly Item[]): Report {
@@ -100,7 +104,7 @@ class Pass {
     let fullAt = clock.now();
     let { commandAt } = await this.firstRound();
     while (this.wakes.size > 0) {
-      await onProgress?.(this.report(this.subjects(), []));
+      await onProgress?.(this.report(this.concluded(), []));
       let [full, due] = [false, new Set<string>()];
       while (!full && due.size === 0) {
         const now = await this.nap();

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { REPORT_ONLY_VARIABLE } from '../../core/names.js';
 import type { Phase } from '../../core/plan.js';
-import { InputError, messageOf } from '../../core/problem.js';
+import { asProblems, InputError, messageOf } from '../../core/problem.js';
 import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
 import type { ExitOptions, OutputOptions, ProfileOptions } from '../shared/options.js';
 import {
@@ -51,7 +51,22 @@ export function registerApply(program: Command): void {
         'apply --intent shop/shop --profile prod',
       ),
     )
-    .action(apply);
+    .action((path, options) => apply(path, options).catch((error) => failJob(error, options)));
+}
+
+function mustSucceed({ phase }: Options): boolean {
+  return phase === 'sweep' && process.env[REPORT_ONLY_VARIABLE] === 'true';
+}
+
+/** A Job that stops before it has a report must not leave the package looking as it last did. */
+async function failJob(error: unknown, options: Options): Promise<void> {
+  if (!options.intent || options.digest === undefined) throw error;
+  const [{ reportFailure }, { printProblems }] = await Promise.all([
+    import('./report-failure.js'),
+    import('../shared/print.js'),
+  ]);
+  if (!((await reportFailure(options.intent, options.phase, error)) && mustSucceed(options))) throw error;
+  printProblems(asProblems(error), 'error');
 }
 
 async function apply(path: string | undefined, options: Options): Promise<void> {
@@ -76,7 +91,7 @@ async function apply(path: string | undefined, options: Options): Promise<void> 
   const report = await runSession(session, { phase, wait, timeout, profile, removals, signal });
   printReport(report, options);
   if (phase === 'teardown' && report.outcome !== 'failed') await session.cluster?.teardownGuard.remove();
-  if (options.phase === 'sweep' && process.env[REPORT_ONLY_VARIABLE] === 'true') process.exitCode = 0;
+  if (mustSucceed(options)) process.exitCode = 0;
 }
 
 /**

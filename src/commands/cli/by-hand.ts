@@ -66,7 +66,7 @@ export async function runByHand(
   if (session.intent.dryRun || request.signal.aborted) return;
   try {
     await session.ledger?.update((ledger) => ({ ...ledger, commandAt: Date.now() }));
-    if (session.cluster) await publisher.amend(await previewWorkers(session, workers, options), report);
+    if (session.cluster) await publisher.amend(() => previewWorkers(session, workers, options), report);
   } catch (error) {
     printProblems([{ message: `The status stays as it was until the next sweep: ${messageOf(error)}` }], 'warning');
   }

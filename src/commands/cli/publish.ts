@@ -1,16 +1,16 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Cluster } from '../../clients/kubernetes/index.js';
 import { pack } from '../../clients/kubernetes/records.js';
 import type { StoredReport } from '../../clients/kubernetes/status.js';
 import type { HistoryEntry } from '../../core/history.js';
 import type { Intent } from '../../core/intent.js';
-import type { KindName } from '../../core/kind.js';
 import { isTearingDown } from '../../core/ledger.js';
 import { COMMIT_VARIABLE, shortHash } from '../../core/names.js';
 import { messageOf } from '../../core/problem.js';
 import type { ActionRecord, Report, ReportItem } from '../../core/report.js';
-import { conclusionsOf } from '../../engine/plan/outcome.js';
+import { withLastingTimeouts, withNewerRows } from '../../engine/plan/merge-reports.js';
 import { REASONS } from '../../kinds/reasons.js';
-import { perKind, reportedRows } from '../../kinds/registry.js';
+import { reportedRows } from '../../kinds/registry.js';
 import { actionSubject } from '../../report/wording.js';
 import { printProblems } from '../shared/print.js';
 import type { Session } from './session.js';
@@ -54,9 +54,11 @@ export class Publisher {
   async progress(report: Report): Promise<void> {
     const hash = shortHash((await pack({ ...report, time: undefined })).toString('base64'), 32);
     if (hash === this.published) return;
-    this.published = hash;
     this.recordRejections(report);
-    await this.replace(report);
+    const isStored = await this.replace(report, (last) =>
+      last?.digest === this.digest ? withLastingTimeouts(report, last) : report,
+    );
+    this.published = isStored ? hash : '';
   }
 
   /** `standing`: the report is that of an ordinary pass, and replaces the last one. */
@@ -75,17 +77,16 @@ export class Publisher {
   }
 
   /** After a command, puts the rows of a plan in place of those that the last report has, with the command's writes. */
-  async amend(plan: Report, { phase, time, actions }: Report): Promise<void> {
+  async amend(makePlan: () => Promise<Report>, { phase, time, actions }: Report): Promise<void> {
+    const before = (await this.cluster?.readStatus())?.report;
+    const plan = await makePlan();
     let change: [before: Report, after: Report] | undefined;
     const revise = (last: StoredReport | undefined) => {
       change = undefined;
-      if (last?.digest !== this.digest) return undefined;
-      const sections = perKind(({ name, report }) => {
-        const fresh = new Map(plan[name].map((row) => [report.keyOf(row), row]));
-        return (last[name] ?? []).map((row) => fresh.get(report.keyOf(row)) ?? row);
-      }) as unknown as Pick<Report, KindName>;
-      const merged = { ...last, ...sections, phase, time, actions };
-      const next = { ...merged, ...conclusionsOf(merged) };
+      // A pass that has reported since then knows at least as much, or will once it notices the command.
+      if (last?.digest !== this.digest || !isDeepStrictEqual({ ...last, health: before?.health }, before))
+        return undefined;
+      const next = withNewerRows({ ...last, phase, time, actions }, plan);
       // A trimmed report lacks items, so it would give wrong counts.
       if (!last.trimmed) change = [last, next];
       return next;
@@ -97,13 +98,18 @@ export class Publisher {
     await amendMetrics(pushgateway, ...change).catch(warn('The metrics stay as they were until the next sweep'));
   }
 
-  private async replace(report: Report): Promise<void> {
+  /** Stores a report, or what `adapt` makes of the last one, and pushes its metrics. Says whether it was stored. */
+  private async replace(report: Report, adapt?: (last: StoredReport | undefined) => Report): Promise<boolean> {
     const { pushgateway } = this.intent;
-    if (!this.cluster) return;
-    await Promise.all([
-      this.cluster.reviseStatus(() => ({ ...report, digest: this.digest })).catch(warn('The status was not stored')),
-      pushgateway && this.push(pushgateway, report).catch(warn('The metrics were not pushed')),
-    ]);
+    if (!this.cluster) return true;
+    let stored = report;
+    const revise = (last: () => StoredReport | undefined) => {
+      stored = adapt?.(readable(last)) ?? report;
+      return { ...stored, digest: this.digest };
+    };
+    const isStored = await this.cluster.reviseStatus(revise).then(() => true, warn('The status was not stored'));
+    if (pushgateway) await this.push(pushgateway, stored).catch(warn('The metrics were not pushed'));
+    return isStored === true;
   }
 
   /** The metrics of a package that has been torn down are deleted, or its alerts would fire for good. */
@@ -143,6 +149,15 @@ export class Publisher {
     const reason = code.replace(/(?:^|-)(\w)/g, (_, letter: string) => letter.toUpperCase());
     const send = () => this.cluster?.recordEvent({ type, reason, message }).catch(warn('An Event was not recorded'));
     this.queue = this.queue.then(send);
+  }
+}
+
+/** A damaged report is no obstacle to writing a new one. */
+function readable(last: () => StoredReport | undefined): StoredReport | undefined {
+  try {
+    return last();
+  } catch {
+    return undefined;
   }
 }
 

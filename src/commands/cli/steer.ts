@@ -31,6 +31,7 @@ export async function runSteering(
   const session = await openSession(type, path, options, signal);
   const named = workersNamed(session, glob, path);
   const ledger = ledgerFor(type, session, path);
+  if (type === 'pause') await checkJobsCanPause(session);
   const command = { type, full: options.full, by: whoAmI() };
 
   let results: { worker: Worker; target: string | undefined; result: ReturnType<typeof steer> }[] = [];
@@ -66,13 +67,22 @@ export async function runSteering(
     });
     return worker;
   });
-  if (steered.length === 0) {
-    const refusals = results.map(
-      ({ worker, result }) => `Cannot ${type} ${worker.key}. ${'refusal' in result && result.refusal}`,
-    );
-    throw new InputError(...refusals.map((message) => ({ message })));
-  }
-  await runByHand(session, steered, { emergency: { type }, signal, timeout: PATIENCE }, options, publisher);
+  // A glob is meant for the workers that are rolling out, so the others are named only if there is no such worker.
+  const refusals = results.flatMap(({ worker, result }) =>
+    'refusal' in result && (steered.length === 0 || !result.isIdle)
+      ? { message: `Cannot ${type} ${worker.key}. ${result.refusal}` }
+      : [],
+  );
+  if (steered.length > 0)
+    await runByHand(session, steered, { emergency: { type }, signal, timeout: PATIENCE }, options, publisher);
+  if (refusals.length > 0) throw new InputError(...refusals);
+}
+
+async function checkJobsCanPause({ cluster }: Session): Promise<void> {
+  const report = (await cluster?.readStatus().catch(() => undefined))?.report;
+  if (!report || report.digest !== undefined) return;
+  const message = 'The Jobs run a release that cannot be paused, and a pause would stop them altogether.';
+  throw new InputError({ message, mend: 'Set spec.image to this release, or use abort.' });
 }
 
 function ledgerFor(type: string, { ledger, intent, applied, digest }: Session, path: string | undefined): LedgerStore {

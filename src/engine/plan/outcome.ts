@@ -13,7 +13,7 @@ export type Run = Pick<Report, 'phase' | 'connections' | 'actions'> & { readonly
 
 /** A plan as its readers get it: each item with the weight that it has in this phase, and the outcome of them all. */
 export function toReport(
-  intent: Intent,
+  intent: Pick<Intent, 'name' | 'namespace' | 'dryRun'>,
   plan: Pick<Plan, 'subjects' | 'notes'>,
   { phase, now, connections, actions }: Run,
 ): Report {

@@ -204,6 +204,7 @@ export const WORKER_REASONS = {
       'fail',
       'The target did not poll within `hookTimeout`.',
       'Read the new pods’ logs. The sweep carries on if they come up.',
+      { timedOut: true },
     ],
     'clear-ramp': ['change', 'A ramp that Git no longer asks for is cleared.'],
     'start-probe': ['change', 'A gate or check is started.'],

@@ -21,7 +21,7 @@ import { planEmergency } from './rollout/emergency.js';
 import { planRouting, rolloutUnreadable } from './rollout/index.js';
 import { watchIdentity } from './rollout/shared-identity.js';
 import { serverWarnings } from './server-warnings.js';
-import { checkServing } from './serving.js';
+import { checkServing, whileOthersRoute } from './serving.js';
 import { servingBuild, type WorkerState } from './state.js';
 import { entryOf, isSamePlace, orphanRuleFor, refOf, routes, type Subject } from './subjects.js';
 import { isDeclaredNamespace, unknownNamespace } from './unknown-namespace.js';
@@ -88,7 +88,7 @@ function planInGit(context: Context, subject: Subject): Outcome {
       ...planManager(state),
       ...routing.items,
       ...serving,
-      ...versions.items,
+      ...versions.items.map((item) => whileOthersRoute(state, item)),
       ...staleAttachments(state),
       ...former.items,
       ...identity.items,

@@ -24,3 +24,10 @@ export function checkServing(state: WorkerState): Item[] {
   const message = `${buildId} is Current, but none of its workers polls ${nameQueues(unserved)}, where the backlog is ${tasks}.`;
   return [{ reason: 'current-unpolled', message, buildId }];
 }
+
+/** Where a controller or another installation moves the traffic, Git's build is still on its way until it is Current. */
+export function whileOthersRoute({ worker, target, deployment }: WorkerState, item: Item): Item {
+  if (worker.routing || target === undefined || target === deployment.current || item.buildId !== target) return item;
+  const router = worker.follower ? 'another installation' : 'the controller';
+  return { ...item, health: 'Progressing', message: `${item.message} It waits for ${router} to make it Current.` };
+}

@@ -64,15 +64,13 @@ export function runsOf(state: WorkerState, buildId: string, attempt: number, sta
     });
 }
 
-/** A failure's message may repeat the run's input, so it is shown only where that input is no secret. */
+/** A failure's message may repeat the run's input, so it is shown only where that input stands in Git. */
 function causeOf({ context, ref }: WorkerState, { input, inputFrom }: Probe, workflowId: string): string | undefined {
-  if (inputFrom?.kind === 'Secret') return undefined;
+  if (inputFrom) return undefined;
   const fact = context.look({ type: 'failure', connection: ref.connection, namespace: ref.namespace, workflowId });
   if (fact.state !== 'known') return undefined;
   // Git may have named a Secret when the run started.
-  const isAsInGit =
-    inputFrom !== undefined ||
-    fact.value.inputHash === (input === undefined ? undefined : shortHash(JSON.stringify(input), 32));
+  const isAsInGit = fact.value.inputHash === (input === undefined ? undefined : shortHash(JSON.stringify(input), 32));
   return isAsInGit ? fact.value.message : undefined;
 }
 

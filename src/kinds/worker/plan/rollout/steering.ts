@@ -28,8 +28,11 @@ export function steer(
   { target, move, ramp, hold }: WorkerSummary,
   attempt: number,
   entry: WorkerEntry | undefined,
-): { readonly entry: WorkerEntry; readonly message: string } | { readonly refusal: string } {
-  if (!move || target === undefined) return { refusal: 'No rollout of it is under way.' };
+): { readonly entry: WorkerEntry; readonly message: string } | { readonly refusal: string; readonly isIdle?: true } {
+  // A pause that is left in the ledger stops Jobs on the first release's image, even once Git has moved on.
+  if (type === 'resume' && entry?.steering?.pausedBy !== undefined && (!move || entry.steering.buildId !== target))
+    return { entry: { ...entry, steering: undefined }, message: `${by} ended the pause of ${entry.steering.buildId}.` };
+  if (!move || target === undefined) return { refusal: 'No rollout of it is under way.', isIdle: true };
   if (!entry) return { refusal: 'No pass has run for it with this ledger yet.' };
   const percentage = ramp?.buildId === target ? ramp.percentage : undefined;
   const { steering = { buildId: target, attempt } } = recordsOf(entry, target, attempt, percentage !== undefined);
