@@ -167,6 +167,17 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
     await untilHealth('Degraded', 'v1 is Current, but none of its workers polls');
   });
 
+  test('learns that the sweeps cannot run at all', async (context) => {
+    const { kube, intent, run, commit, serving, untilHealth } = await operator(context);
+    await serving();
+    await commit({ orders: { buildId: 'v1' } });
+    expect((await run('apply', ...intent)).code).toBe(0);
+    await untilHealth('Healthy', '');
+    await kube.patch('ConfigMap', 'shop-temporal-ledger', { data: { 'ledger.json': '{' } });
+    expect((await run('apply', ...intent, '--digest', 'any')).code).toBe(1);
+    await untilHealth('Degraded', 'The ledger is not JSON');
+  });
+
   test('finds the history bounded, with the rollouts kept through a large prune', async (context) => {
     const { kube, name, intent, json, commit, serving } = await operator(context);
     await serving();
