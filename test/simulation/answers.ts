@@ -153,6 +153,16 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
       return namespace.scheduled.map((queue) => ({ name: 'nightly', queue }));
     case 'samples':
       return world.rollouts.samples(read);
+    case 'movable':
+      return { total: 0, runs: [] };
+    case 'moved':
+      return { readAt: world.now, totals: [], runs: [] };
+    case 'move-results':
+      return [];
+    case 'oldest':
+      return undefined;
+    case 'busy-slots':
+      return 0;
     case 'clock':
       return -(world.setup.skew ?? 0) * MINUTE;
     case 'server-version':
