@@ -24,6 +24,10 @@ const moveRecordSchema = z.object({
       checkedUntil: time.optional(),
       /** When a pin was last set or removed, by our clock. */
       changedAt: time,
+      /** When runs were last taken back, by our clock. */
+      backAt: time.optional(),
+      /** They were found after the ledger was lost, so any of them may lack its replay. */
+      unproven: z.literal(true).optional(),
       /** Since when none has been found. */
       noneSince: time.optional(),
     })
@@ -50,6 +54,8 @@ export const workerEntrySchema = z.object({
   retiredQueues: z.array(z.string()).readonly().optional(),
   suspend: z.array(z.string()).readonly().optional(),
   moves: z.array(moveRecordSchema).readonly().optional(),
+  /** The entry was made while Git had moves, so an earlier one may have been lost. Set until a pass has looked for pins. */
+  pinsUnknown: z.literal(true).optional(),
   actAs: z.array(z.string()).readonly(),
   takeOverFrom: z.array(z.string()).readonly(),
   follower: z.boolean(),

@@ -136,7 +136,8 @@ export const stored: KindStorage<'workers'> = {
   entry: workerEntrySchema,
   inEveryLedger: true,
   isGuard: (entry) =>
-    (entry.steering?.pausedBy ?? entry.suspend ?? entry.moves?.find(({ pins }) => pins)) !== undefined ||
+    (entry.steering?.pausedBy ?? entry.suspend ?? entry.pinsUnknown ?? entry.moves?.find(({ pins }) => pins)) !==
+      undefined ||
     (entry.leftAt !== undefined && (entry.quietSince ?? entry.missingSince) !== undefined),
   features: {
     moves: ({ workers }) => workers.some(({ moves }) => moves),

@@ -11,6 +11,7 @@ import { hasMoved, missingNamesake } from './address.js';
 import { abandonedRecords } from './history.js';
 import { planManager } from './manager.js';
 import { planMoves } from './moves/index.js';
+import { planRetainedMoves } from './moves/retained.js';
 import { checkMigration, staleAttachments } from './pods.js';
 import { copiesFor, readState, readStateWithFormer } from './read-state.js';
 import type { Retirement } from './retirement/current.js';
@@ -66,7 +67,8 @@ function planInGit(context: Context, subject: Subject): Outcome {
     return { items: [planEmergency(state, emergency)], summary: summaryOf(state) };
   if (emergency) return planRoutingAlone(state);
 
-  const versions = planVersions(state);
+  const moves = planMoves(state);
+  const versions = planVersions({ ...state, moving: moves.memory });
   const routing = planRouting(state);
   const migration =
     servingBuild(state) === undefined
@@ -79,7 +81,6 @@ function planInGit(context: Context, subject: Subject): Outcome {
     () => checkServing(state),
     (message) => (routing.items.some((item) => workerReason(item)?.unread) ? [] : [unreadable(message)]),
   );
-  const moves = planMoves(state);
   const former = planFormerResource(state);
   const identity = watchIdentity(state, routing.items);
   const memory = { ...versions.memory, ...routing.memory, ...moves.memory, ...former.memory, ...identity.memory };
@@ -136,17 +137,7 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
     const message = `Temporal does not show worker ${namesake.key} at its new address yet, which may be the same server as ${server}.`;
     return { items: [{ reason: 'missing', message }] };
   }
-  if (worker.deletionPolicy === 'retain' && worker.connection !== '' && entry?.moves?.some(({ pins }) => pins)) {
-    const state = readState(context, subject);
-    const { items, memory } = planMoves(state);
-    if (items.length > 0) return { items, edits: [remember(state, { ...memory })], summary: summaryOf(state) };
-  }
-  if (worker.deletionPolicy === 'retain') {
-    // The entry is what keeps an orphans rule off it, also one that reaches its server by another address.
-    const { intent } = context;
-    const edits = intent.connections.some(({ hostPort }) => orphanRuleFor(intent, hostPort, worker)) ? [] : undefined;
-    return leave('It left Git with deletionPolicy: retain, so it is left as it is.', edits);
-  }
+  if (worker.deletionPolicy === 'retain') return planRetained(context, subject);
   if (worker.connection === '') {
     const message = `Worker ${worker.key} left Git, and so did its connection "${entry?.connection}". Declare a connection with hostPort ${server} until it is retired.`;
     return { items: [{ reason: 'connection-gone', message }] };
@@ -168,7 +159,7 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
 
   const moves = planMoves(state);
   const late = planLateWork(state);
-  const versions = planVersions({ ...state, recalled: late?.buildId });
+  const versions = planVersions({ ...state, moving: moves.memory, recalled: late?.buildId });
   const { item, memory, finished } = catchMissingFact<Retirement>(
     () => (late ? { item: late } : planRetirement(state, versions)),
     (message) => ({ item: unreadable(message) }),
@@ -197,8 +188,29 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
   // Parking Current takes a slot under the cap, so `keep` yields if that is refused.
   const isCramped = item.action?.type === 'park-current' && context.hasFailed(item.action);
   const unkept = { ...worker, sunset: { ...worker.sunset, keep: 0 } };
-  const retiring = [item, ...(isCramped ? planVersions({ ...state, worker: unkept }) : versions).items];
+  const retiring = [
+    item,
+    ...(isCramped ? planVersions({ ...state, moving: moves.memory, worker: unkept }) : versions).items,
+  ];
   return { items: [...claim, ...moves.items, ...retiring], edits: [edit, ...merged], summary };
+}
+
+function planRetained(context: Context, subject: Subject): Outcome {
+  const { intent } = context;
+  const { id, worker, entry } = subject;
+  const edits: LedgerEdit[] = [];
+  if (worker.connection !== '' && (entry?.moves || entry?.pinsUnknown)) {
+    const state = readState(context, subject);
+    const { items, memory, isOver } = planRetainedMoves(state);
+    edits.push(remember(state, { rejected: entry.rejected, steering: entry.steering, ...memory }));
+    if (!isOver) return { items, edits, summary: summaryOf(state) };
+  }
+  // The entry is what keeps an orphans rule off it, also one that reaches its server by another address.
+  const isThreatened = intent.connections.some(({ hostPort }) => orphanRuleFor(intent, hostPort, worker));
+  return {
+    items: [{ reason: 'retained', message: 'It left Git with deletionPolicy: retain, so it is left as it is.' }],
+    edits: isThreatened ? edits : [forget(id)],
+  };
 }
 
 /** The guard for a first version needs only the cluster, so it holds while Temporal is down too. */

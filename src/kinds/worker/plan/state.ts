@@ -25,6 +25,8 @@ export interface WorkerState extends Subject {
   readonly newestTime: number;
   /** The last Current of a removed worker, while work waits for it. */
   readonly recalled?: string | undefined;
+  /** Its moves, once they have been planned. */
+  readonly moving?: Pick<WorkerEntry, 'moves' | 'pinsUnknown'> | undefined;
 }
 
 /** What one part of the planner decides, and what it wants remembered. */

@@ -1,18 +1,43 @@
+import { MINUTE } from '../../../../core/duration.js';
+import type { Item } from '../../../../core/item.js';
+import { shortHash } from '../../../../core/names.js';
 import { requireFact } from '../../../../core/require-fact.js';
 import type { MoveRecord } from '../../entry.js';
 import type { MoveResult, RunRef } from '../../facts.js';
-import type { WorkerState } from '../state.js';
-import { hashOf } from './rules.js';
+import { versionOf, type WorkerState } from '../state.js';
+import { destinationOf, rulesFor } from './rules.js';
 
-/** The ledger names no more of a move's refused runs than this, and the move stops there. */
+/** The ledger names about this many refused runs for a worker at most, and its moves stop there. */
 export const MOST_REFUSED = 1000;
 /** How many runs one write takes. The ledger is written once for them all. */
 export const BATCH = 20;
+/** Temporal's lists and counts may take this long to show that a pin has changed. */
+export const LIST_LAG = MINUTE;
+
+/** What one part of a move decides, and its record as the ledger should have it before the write. */
+export interface MoveStep {
+  readonly items: readonly Item[];
+  readonly record: MoveRecord;
+}
+
+/** Stands for a run in the ledger. */
+export function hashOf({ runId }: Pick<RunRef, 'runId'>): string {
+  return shortHash(runId, 10);
+}
 
 /** What this process has done for a move. */
 export function resultsOf({ context, ref }: WorkerState, { from, to }: MoveRecord): MoveResult[] {
   const all = requireFact(context.look({ type: 'move-results', ...ref }), 'what was moved') ?? [];
   return all.filter((result) => result.from === from && result.to === to);
+}
+
+/** The record, with what this process has learnt of the runs that it was trying. */
+export function withResults(state: WorkerState, record: MoveRecord): MoveRecord {
+  const results = resultsOf(state, record);
+  const tried = new Set(results.map(({ runId }) => runId));
+  const trying = record.trying?.filter(({ runId }) => !tried.has(runId));
+  const refused = results.filter(({ outcome }) => outcome === 'refused');
+  return { ...withRefused(record, refused), trying: trying?.length ? trying : undefined };
 }
 
 export function withRefused(record: MoveRecord, runs: readonly Pick<RunRef, 'runId'>[]): MoveRecord {
@@ -21,14 +46,30 @@ export function withRefused(record: MoveRecord, runs: readonly Pick<RunRef, 'run
 }
 
 /** The record as it must stand before a write that sets or removes pins, on runs that had started by `startedBy`. */
-export function beforeWrite({ context }: WorkerState, record: MoveRecord, startedBy = 0): MoveRecord {
+export function beforeWrite(
+  { context }: WorkerState,
+  record: MoveRecord,
+  { startedBy = 0, back = false } = {},
+): MoveRecord {
   const { pins } = record;
   return {
     ...record,
     pins: {
+      ...pins,
       startedBy: Math.max(pins?.startedBy ?? 0, startedBy),
-      checkedUntil: pins?.checkedUntil,
       changedAt: context.now,
+      backAt: back ? context.now : pins?.backAt,
+      noneSince: undefined,
     },
   };
+}
+
+/** A record stays while it may have pins, and its refusals stay while Git asks for the move. */
+export function isWorthKeeping(state: WorkerState, { from, to, pins, refused }: MoveRecord): boolean {
+  if (pins) return true;
+  if (!refused || !rulesFor(state, from).some((rule) => destinationOf(state, rule) === to)) return false;
+  if (versionOf(state, from)) return true;
+  // The list can leave a version out, so it counts as gone only if no run is on it.
+  const pinned = state.context.look({ type: 'pinned', ...state.ref, buildId: from });
+  return pinned.state !== 'known' || pinned.value > 0;
 }

@@ -1,12 +1,10 @@
 import { matchesGlob } from '../../../../core/glob.js';
-import { shortHash } from '../../../../core/names.js';
 import type { MoveRecord } from '../../entry.js';
-import type { RunRef } from '../../facts.js';
 import type { MoveRule } from '../../policies.js';
 import type { WorkerState } from '../state.js';
 import { servingBuild, versionOf } from '../state.js';
 
-// Which moves Git asks for, and what they need of the versions at each end.
+// What Git asks for: which builds are suspended, and which runs are to move where.
 
 export function isSuspended({ worker }: WorkerState, buildId: string): boolean {
   return worker.suspend?.includes(buildId) ?? false;
@@ -33,29 +31,8 @@ export function rulesBehind(state: WorkerState, { from, to }: MoveRecord): MoveR
   return rulesFor(state, from).filter((rule) => rule.to === to || (rule.to === 'current' && !isBad));
 }
 
-/** The move whose runs may have to come back to a build, which must therefore keep its record and its Deployment. */
-export function moveAwayFrom(state: WorkerState, buildId: string): MoveRecord | undefined {
-  return state.entry?.moves?.find((record) => {
-    if (record.from !== buildId || !record.pins) return false;
-    const rules = rulesBehind(state, record);
-    return record.trying !== undefined || rules.length === 0 || rules.some(({ proof }) => proof === 'task');
-  });
-}
-
-/** Whether runs are being moved to a build, which must therefore keep its pods. */
-export function isDestination({ worker, entry }: WorkerState, buildId: string): boolean {
-  return (
-    (worker.moves?.some(({ to }) => to === buildId) ?? false) ||
-    (entry?.moves?.some(({ to, pins }) => to === buildId && pins) ?? false)
-  );
-}
-
-/** Stands for a run in the ledger. */
-export function hashOf({ runId }: Pick<RunRef, 'runId'>): string {
-  return shortHash(runId, 10);
-}
-
-export function nameRuns(runs: readonly RunRef[], total = runs.length): string {
-  const named = runs.slice(0, 10).map(({ workflowId }) => workflowId);
-  return named.join(', ') + (total > named.length ? ` and ${total - named.length} more` : '');
+/** Whether a replay is all the proof that a move needs, so that none of its runs comes back. */
+export function trustsReplay(state: WorkerState, record: MoveRecord): boolean {
+  const rules = rulesBehind(state, record);
+  return rules.length > 0 && rules.every(({ proof }) => proof === 'replay') && !record.pins?.unproven;
 }

@@ -4,6 +4,7 @@ import type { Item } from '../../../../core/item.js';
 import { serverNow } from '../../../../core/server-time.js';
 import { count } from '../../../../core/words.js';
 import type { Version } from '../../facts.js';
+import { goodBuilds } from '../history.js';
 import type { WorkerState } from '../state.js';
 
 const WARN_DRAINING_AFTER = 14 * DAY;
@@ -24,7 +25,7 @@ function describeAge(age: number): string {
 /** What holds a draining version. A count that cannot be read only leaves the item without it. */
 export function drainingItem(state: WorkerState, version: Version, isWanted: boolean): Item | undefined {
   const { context, ref, worker, history } = state;
-  const { buildId, createdAt = 0, deactivatedAt, lastCurrentAt } = version;
+  const { buildId, createdAt = 0, deactivatedAt } = version;
   const counted = context.look({ type: 'pinned', ...ref, buildId });
   if (counted.state !== 'known' || counted.value === 0) {
     if (isWanted) return undefined;
@@ -42,7 +43,7 @@ export function drainingItem(state: WorkerState, version: Version, isWanted: boo
   const { warnDrainingAfter = WARN_DRAINING_AFTER } = worker.sunset;
   const draining = now - (deactivatedAt ?? now);
   const isLong = warnDrainingAfter > 0 && draining > warnDrainingAfter;
-  const wasBad = lastCurrentAt === undefined || history.abandoned.has(version);
+  const wasBad = !goodBuilds(history).includes(version);
   const lead = isLong ? `It has been draining for ${describeAge(draining)}.` : 'It is draining.';
   const message = `${lead} ${count(pinnedWorkflows, 'running workflow')} ${pinnedWorkflows === 1 ? 'is' : 'are'} pinned to it${age}.${isLong || wasBad ? moveHint(state, buildId) : ''}`;
   return { reason: isLong ? 'draining-long' : 'draining', message, pinnedWorkflows };

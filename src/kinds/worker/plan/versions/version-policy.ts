@@ -3,17 +3,17 @@ import type { Item } from '../../../../core/item.js';
 import { isCountable } from '../../../../core/names.js';
 import type { Proof } from '../../../../core/proof.js';
 import { doubtAbout } from '../../../../core/require-fact.js';
-import type { MoveRecord } from '../../entry.js';
 import type { Version } from '../../facts.js';
 import { explainHold } from '../manager.js';
-import { isDestination, isSuspended, moveAwayFrom } from '../moves/rules.js';
+import { keptForMove, whyMovesNeedPods } from '../moves/needed-versions.js';
+import { isSuspended } from '../moves/rules.js';
 import { copiesOf, deleteCopies, restorePods, stopPods } from '../pods.js';
 import { noBusyActivities, unpolled, unusedVersion, versionGone } from '../proofs.js';
 import { hasPassed } from '../server-time.js';
 import { PARKED, type WorkerState } from '../state.js';
 import { nameQueues } from './evidence.js';
 import { drainingItem } from './pinned-work.js';
-import { suspensionOf } from './suspension.js';
+import { isServing, refuseSuspension, suspensionOf } from './suspension.js';
 
 /** When a version that no longer serves may lose its pods, and when its record. */
 interface SunsetTimes {
@@ -49,12 +49,10 @@ export function judgeVersion(state: WorkerState, version: Version, urgency: Urge
 
   const idle = hasPassed(state, times.scaleAt);
   const due = urgency === 'early' ? idle : urgency === 'normal' && hasPassed(state, times.deleteAt);
-  const move = moveAwayFrom(state, buildId);
+  const move = keptForMove(state, buildId);
   const deleting = due && !state.worker.follower && !move;
   const heldBy = urgency === 'kept' ? 'keep' : 'delay';
-  const waiting: Judgement = move
-    ? { item: keptForMove(move) }
-    : { item: waitingItem(state, buildId, times, urgency), heldBy };
+  const waiting: Judgement = move ? { item: move } : { item: waitingItem(state, buildId, times, urgency), heldBy };
   // A version with pods is checked on every pass, because work can be pinned to it at any time.
   if (!deleting && copiesOf(state, buildId).length === 0) return waiting;
 
@@ -85,14 +83,14 @@ export function judgeUnregistered(state: WorkerState, buildId: string, since: nu
   if (needed) return protect(state, buildId, needed);
   if (copies.length > 0 && copies.every(({ terminating }) => terminating)) return deleteCopies(state, buildId);
 
-  const proof = versionGone(state, buildId, since, copies.length > 0);
+  const hasWorkers = stopPods(state, buildId, '') !== undefined && state.found !== 'no-namespace';
+  const proof = [
+    ...versionGone(state, buildId, since, copies.length > 0),
+    ...(hasWorkers ? [noBusyActivities(state, buildId)] : []),
+  ];
   const doubt = doubtAbout(context, proof);
   if (doubt) return doubt.kind === 'busy' ? protect(state, buildId, doubt.item) : doubt.item;
   if (copies.length === 0) return undefined;
-  if (stopPods(state, buildId, '')) {
-    const busy = doubtAbout(context, [noBusyActivities(state, buildId)]);
-    if (busy?.kind === 'busy') return busy.item;
-  }
   const atOnce = entry?.condemned?.includes(buildId) || (state.found === 'no-namespace' && state.origin !== 'git');
   const deleteAt = atOnce ? 0 : since + state.worker.sunset.inactiveDelay;
   const step =
@@ -102,26 +100,11 @@ export function judgeUnregistered(state: WorkerState, buildId: string, since: nu
   return step ? { ...step, proof } : { reason: 'inactive-delay', message, until: deleteAt };
 }
 
+/** Keeps a version, with pods for its work unless Git has suspended it. */
 function protect(state: WorkerState, buildId: string, why: Item): Item {
-  if (isSuspended(state, buildId)) {
-    const { current, ramp } = state.deployment;
-    const isServing = [
-      current,
-      ramp?.buildId,
-      state.target,
-      state.recalled,
-      state.authority.emergency?.buildId,
-    ].includes(buildId);
-    const item = suspensionOf(state, buildId, why, isServing);
-    if (!isServing) return item;
-    return restorePods(state, buildId, why.message) ?? item;
-  }
-  return restorePods(state, buildId, why.message) ?? why;
-}
-
-function keptForMove({ to }: MoveRecord): Item {
-  const message = `It stays, so that a run which was moved to ${to} can come back until it has completed a task there.`;
-  return { reason: 'kept-for-move', message };
+  const restore = restorePods(state, buildId, why.message);
+  if (!isSuspended(state, buildId)) return restore ?? why;
+  return isServing(state, buildId) ? (restore ?? refuseSuspension(why)) : suspensionOf(state, buildId, why);
 }
 
 function unknown(why: string): Item {
@@ -163,7 +146,8 @@ function whyWanted(state: WorkerState, buildId: string): string | undefined {
   if (buildId === recalled) return 'New work waits for it.';
   if (buildId === target) return 'It is the build in Git.';
   if (buildId === authority.emergency?.buildId) return 'An emergency rollback holds it.';
-  if (isDestination(state, buildId)) return 'Runs are moved to it.';
+  const forMoves = whyMovesNeedPods(state, buildId);
+  if (forMoves) return forMoves;
   if (!worker.resource || origin !== 'git') return undefined;
   const prefix = worker.resource.buildPrefix;
   if (resource?.state === 'known' && resource.value.targetBuildId === buildId) return 'It is the controller’s target.';

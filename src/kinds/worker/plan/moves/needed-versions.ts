@@ -1,0 +1,36 @@
+import type { Item } from '../../../../core/item.js';
+import type { MoveRecord } from '../../entry.js';
+import type { WorkerState } from '../state.js';
+import { LIST_LAG } from './records.js';
+import { trustsReplay } from './rules.js';
+
+// What moves need of the versions at each end.
+
+/** Why a build must keep its pods for a move, if it must. */
+export function whyMovesNeedPods({ context, worker, moving }: WorkerState, buildId: string): string | undefined {
+  const records = moving?.moves ?? [];
+  if (worker.moves?.some(({ to }) => to === buildId) || records.some(({ to, pins }) => to === buildId && pins))
+    return 'Runs are moved to it.';
+  const isReturning = ({ from, pins }: MoveRecord) =>
+    from === buildId && pins?.backAt !== undefined && context.now < pins.backAt + LIST_LAG;
+  return records.some(isReturning) ? 'Moved runs have just come back to it.' : undefined;
+}
+
+/** Set if runs may have to come back to a build, which must therefore keep its record and its Deployment. */
+export function keptForMove(state: WorkerState, buildId: string): Item | undefined {
+  const { context, moving } = state;
+  if (moving?.pinsUnknown) {
+    const message = 'It stays until a pass has looked for the runs that were moved from it.';
+    return { reason: 'kept-for-move', message };
+  }
+  const move = moving?.moves?.find((record) => {
+    const { from, pins, trying, refused } = record;
+    if (from !== buildId || !pins) return false;
+    // The count may not yet show a run that was refused a moment ago.
+    const isUnsettled = trying !== undefined || (refused !== undefined && context.now < pins.changedAt + LIST_LAG);
+    return isUnsettled || !trustsReplay(state, record);
+  });
+  if (!move) return undefined;
+  const message = `It stays, so that a run which was moved to ${move.to} can come back until it has completed a task there.`;
+  return { reason: 'kept-for-move', message };
+}
