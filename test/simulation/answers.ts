@@ -140,7 +140,9 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
     case 'backlog':
       return runs.filter(({ queue, queued }) => queued && queue === read.queue).length;
     case 'pinned':
-      return read.buildId.includes('\n') ? 0 : namespace.pinnedTo(read).filter(({ counted }) => counted).length;
+      return read.buildId.includes('\n')
+        ? 0
+        : runs.filter((run) => run.counted && isSame(run.shownOn ?? run.pinned, read)).length;
     case 'unpinned':
       return runs.filter((run) => run.queue === read.queue && isVisible(run) && !run.counted).length;
     case 'running':
@@ -154,15 +156,13 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
     case 'samples':
       return world.rollouts.samples(read);
     case 'movable':
-      return { total: 0, runs: [] };
+      return world.moves.movable(read);
     case 'moved':
-      return { readAt: world.now, totals: [], runs: [] };
-    case 'move-results':
-      return [];
+      return world.moves.moved(read);
     case 'oldest':
-      return undefined;
+      return world.moves.open.find(({ run }) => isSame(run.pinned, read))?.startedAt;
     case 'busy-slots':
-      return 0;
+      return world.moves.busySlots(read);
     case 'clock':
       return -(world.setup.skew ?? 0) * MINUTE;
     case 'server-version':

@@ -1,6 +1,7 @@
 import { DAY, MINUTE } from '../../src/core/duration.js';
 import type { Intent } from '../../src/core/intent.js';
 import type { QueueRef } from '../../src/kinds/worker/facts.js';
+import type { MoveRule } from '../../src/kinds/worker/policies.js';
 import type { Worker } from '../../src/kinds/worker/types.js';
 import type { Event, Setup, WorkerSetup } from './history.js';
 import type { Policy } from './rollout-history.js';
@@ -23,6 +24,11 @@ export interface Slot {
   setup: WorkerSetup;
   policy?: Policy;
   approved?: string;
+  moves?: MoveRule[];
+  suspend?: string;
+  /** Every build that it has ever suspended, and whether it has ever had `proof: replay`. */
+  suspended?: string[];
+  trustedReplay?: boolean;
   readonly queues: readonly QueueRef[];
   readonly builds: Build[];
   key: string;
@@ -71,8 +77,20 @@ export class Git {
     return (this.slots.get(worker ?? 'a') ?? this.slots.get('a')) as Slot;
   }
 
+  private slotFor(deployment: string): Slot {
+    return this.slotOf({ worker: deployment.startsWith('shop/b') ? 'b' : undefined });
+  }
+
   setupOf(deployment: string): WorkerSetup {
-    return this.slotOf({ worker: deployment.startsWith('shop/b') ? 'b' : undefined }).setup;
+    return this.slotFor(deployment).setup;
+  }
+
+  wasSuspended(deployment: string, buildId: string): boolean {
+    return this.slotFor(deployment).suspended?.includes(buildId) ?? false;
+  }
+
+  trustedReplay(deployment: string): boolean {
+    return this.slotFor(deployment).trustedReplay ?? false;
   }
 
   newBuild(slot: Slot, { side, flaw }: Pick<Event, 'side' | 'flaw'>): void {
@@ -83,6 +101,7 @@ export class Git {
   /** Says whether the event is a commit. */
   edit(event: Event): boolean {
     const slot = this.slotOf(event);
+    const previous = slot.builds[Math.max(0, slot.builds.indexOf(slot.build) - 1)].id;
     switch (event.do) {
       case 'build':
         this.newBuild(slot, event);
@@ -106,6 +125,22 @@ export class Git {
       case 'approve':
       case 'unapprove':
         slot.approved = event.do === 'approve' ? slot.build.id : undefined;
+        break;
+      case 'move': {
+        const { fromAll, toNamed, perPass = 100, replay } = event.rule ?? {};
+        const ends = { from: fromAll ? '*' : previous, to: toNamed ? slot.build.id : 'current' };
+        slot.moves = [{ ...ends, workflowTypes: [], perPass, proof: replay ? 'replay' : 'task' }];
+        slot.trustedReplay ||= replay;
+        break;
+      }
+      case 'unmove':
+        slot.moves = undefined;
+        break;
+      case 'suspend':
+        [slot.suspend, slot.suspended] = [previous, [...(slot.suspended ?? []), previous]];
+        break;
+      case 'unsuspend':
+        slot.suspend = undefined;
         break;
       case 'readdress':
         this.address = 1 - this.address;
@@ -162,7 +197,7 @@ export class Git {
     return { ...this.delays, keep, maxVersions: this.maxVersions, headroom: 1 };
   }
 
-  private workerOf({ key, setup, build, attempt, queues, policy = {}, approved }: Slot): Worker {
+  private workerOf({ key, setup, build, attempt, queues, policy = {}, approved, moves, suspend }: Slot): Worker {
     const { kind, strategy = 'AllAtOnce' } = setup;
     const controlled = kind === 'controller';
     const stepAt = (rampPercentage: number) => ({ rampPercentage, pauseDuration: 2 * MINUTE });
@@ -200,6 +235,9 @@ export class Git {
           : undefined,
       resource: controlled ? { ...resource, buildPrefix: build.id.slice(0, -1) } : undefined,
       sunset: this.sunset(setup.keep ?? 0),
+      moves,
+      // A package may not suspend its own build.
+      suspend: suspend === undefined || suspend === build.id ? undefined : [suspend],
       actAs: controlled ? ['temporal-worker-controller*'] : [],
       takeOverFrom: this.setup.takesOver ? ['temporal-gitops/shop/old'] : [],
       follower: false,

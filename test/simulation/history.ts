@@ -1,3 +1,4 @@
+import { type MoveEventType, type MoveFields, moveEvents } from './move-history.js';
 import { type Random, randomOf } from './random.js';
 import { type RolloutEventType, type RolloutFields, rolloutEvents } from './rollout-history.js';
 
@@ -57,8 +58,8 @@ export interface Fault {
   read?: string;
 }
 
-export interface Event extends RolloutFields {
-  do: keyof typeof WEIGHTS | RolloutEventType;
+export interface Event extends RolloutFields, MoveFields {
+  do: keyof typeof WEIGHTS | RolloutEventType | MoveEventType;
   /** Unset: `a`. */
   worker?: 'b';
   /** Unset: the workers' namespace. */
@@ -144,7 +145,7 @@ const WEIGHTS = {
  * Each of these may add events to the end of a history. It draws from a random stream of its own, so a change to one
  * leaves the rest of every seed's history as it was. Add new ones at the end.
  */
-const EPISODES = [rolloutEvents];
+const EPISODES = [rolloutEvents, moveEvents];
 
 const TEMPORAL_READS =
   `deployment deployments version drainage queue pinned unpinned running last-closed schedules workflow

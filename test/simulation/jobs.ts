@@ -1,6 +1,6 @@
 import type { Action } from '../../src/core/action.js';
 import { MINUTE, SECOND } from '../../src/core/duration.js';
-import type { Fact, Read } from '../../src/core/facts.js';
+import { type Fact, known, type Read } from '../../src/core/facts.js';
 import type { Ledger } from '../../src/core/ledger.js';
 import type { Report } from '../../src/core/report.js';
 import { Observer } from '../../src/engine/observer.js';
@@ -10,6 +10,8 @@ import { plan } from '../../src/engine/plan/index.js';
 import { aheadOfPasses } from '../../src/engine/write-lock.js';
 import type { SelfHostedAction } from '../../src/kinds/namespace/types.js';
 import { kindNamed } from '../../src/kinds/registry.js';
+import type { MoveAction } from '../../src/kinds/worker/actions.js';
+import type { MoveResult } from '../../src/kinds/worker/facts.js';
 import { type SteeringCommand, steer } from '../../src/kinds/worker/plan/rollout/steering.js';
 import { encodeLedger } from '../../src/stored/ledger.js';
 import { answer } from './answers.js';
@@ -55,7 +57,12 @@ export class Jobs {
     this.noteClaims(job, false);
     const [alone, began] = [this.running === 1, world.now];
     const number = ++this.begun;
-    const report = await runPass(this.optionsOf(job));
+    const results = new Map<string, MoveResult[]>();
+    world.moveRules.noteStart(job);
+    const report = await runPass(this.optionsOf(job, results));
+    world.moveRules.noteEnd(job, results, !job.fault && report.notes.length === 0);
+    const misplaced = world.moveRules.checkPlaces();
+    if (misplaced) world.violations.push(misplaced);
     const wrong = checkOutcome(world, job, report, alone && this.running === 1 && world.now < began + SECOND);
     if (wrong) world.violations.push(wrong);
     const astray = alone && this.begun === number && !isTearingDown(world, job) && world.rollouts.checkEnd(job, report);
@@ -144,7 +151,8 @@ export class Jobs {
     this.onWaking?.();
   }
 
-  private optionsOf(job: Job): PassOptions {
+  /** `results` has what the process did with each run that it moved, by deployment. */
+  private optionsOf(job: Job, results = new Map<string, MoveResult[]>()): PassOptions {
     const { world } = this;
     const { fault } = job;
     const stop = new AbortController();
@@ -180,7 +188,18 @@ export class Jobs {
       throw new Error('The call was cut.');
     };
 
+    const moveRuns = (action: MoveAction) => {
+      const own = results.get(action.deployment) ?? [];
+      results.set(action.deployment, own);
+      stop.signal.throwIfAborted();
+      violate(world.moveRules.checkWrite(job, action, own));
+      violate(!job.laptop && !mayWrite && 'a write is made without the Lease');
+      world.count(`action ${action.type}`);
+      world.moves.write(action, (label, effect) => send(() => label, effect), own);
+    };
+
     const write = async (action: Action) => {
+      if ('runs' in action) return moveRuns(action);
       const subject =
         'object' in action ? action.object.name : 'deployment' in action ? action.deployment : action.namespace;
       const details = ['buildId', 'percentage', 'replicas', 'manager'];
@@ -210,6 +229,7 @@ export class Jobs {
       }
       // Uneven delays shuffle two passes into each other.
       if (this.running > 1) for (let turns = world.random.below(12); turns > 0; turns--) await undefined;
+      if (asked.type === 'move-results') return known([...(results.get(asked.deployment) ?? [])]);
       return answer(world, asked, fault && writes >= fault.at ? fault : undefined);
     };
 
@@ -290,6 +310,7 @@ export class Jobs {
       const check = watchRouting(world, home, job);
       home.apply(action);
       violate(check());
+      world.moveRules.dropRefusals(job);
     } else {
       world.writeNamespace(action as SelfHostedAction);
       // Only Cloud refuses, and there the stored operation would carry the proof through a fault.

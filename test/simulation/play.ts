@@ -194,6 +194,20 @@ export class Player {
         });
         world.advance(1000);
         break;
+      case 'long-runs': {
+        const pinned = deployment?.current && { deployment: deployment.name, buildId: deployment.current };
+        if (pinned && world.moves.isServed(pinned))
+          for (const run of event.runs ?? []) world.moves.start(pinned, slot.queues[0].queue, run);
+        break;
+      }
+      case 'wake':
+        world.moves.wake(event.starts);
+        world.advance(1000);
+        break;
+      case 'activity':
+        for (const { buildId } of deployment?.versions ?? [])
+          world.moves.startActivity({ deployment: `shop/${slot.key}`, buildId });
+        break;
       case 'override':
         if (build) world.pin(build, event.queued);
         break;
@@ -267,6 +281,7 @@ export class Player {
         if (world.setup.refusesDeleted && world.teardown && !home) break;
         world.ledger = EMPTY_LEDGER;
         world.rollouts.noteLostLedger();
+        world.moveRules.noteLostLedger();
         world.recorded.clear();
         world.claims.clear();
         world.unset.clear();

@@ -1,19 +1,22 @@
 import { HOUR } from '../../src/core/duration.js';
 import { type Commit, HOME } from './git.js';
 import type { Player } from './play.js';
-import { isEmergencyHold } from './safety.js';
-import { isSame, versionIn, wasRolledBackFrom } from './temporal.js';
+import { isEmergencyHold, type Wrong } from './safety.js';
+import { isSame, type Namespace, type Run, versionIn, wasRolledBackFrom } from './temporal.js';
 import { STRANGER, type World } from './world.js';
 
 /** Sweeps an hour apart. The longest way is a ramp, then a retirement's drainage, delays, pollers and finalizer. */
 const MOST_ROUNDS = 16;
+const MOST_MOVE_ROUNDS = 8;
 
 /** Ends every disturbance, and gives what is still wrong once the passes have had their time. */
 export async function settle(player: Player): Promise<string | undefined> {
   const { world, jobs } = player;
   world.log(() => 'things go quiet');
-  const mended = await calm(player);
-  let wrong: string | undefined;
+  let mended = await calm(player);
+  let wrong = await settleMoves(player, mended);
+  if (wrong) return wrong;
+  mended = endWork(world) || mended;
   for (let round = 0; round < MOST_ROUNDS && world.violations.length === 0; round++) {
     actByHand(world);
     world.advance(HOUR);
@@ -42,7 +45,41 @@ export async function settle(player: Player): Promise<string | undefined> {
   return wrong;
 }
 
-/** Work ends, holds are lifted, and Git gets what the failures ask for. Says whether that needs a sync. */
+/** The long-lived runs stay open for some passes: first as they are, and then with a task each. */
+async function settleMoves(player: Player, mended: boolean): Promise<string | undefined> {
+  const { world } = player;
+  if (!world.moves.open.some(({ wasPinned }) => wasPinned)) return undefined;
+  let unsynced = mended;
+  for (const hasTasks of [false, true]) {
+    if (hasTasks) world.moves.wake();
+    let wrong: Wrong = 'not looked at yet';
+    for (let round = 0; wrong && round < MOST_MOVE_ROUNDS; round++) {
+      world.advance(HOUR);
+      if (world.teardown) await player.tearDown();
+      else if (unsynced || world.cron !== world.live) await player.sync();
+      else await player.sweep();
+      unsynced = false;
+      wrong = world.moveRules.unsettled();
+    }
+    // Open runs can fill the version cap, and no run is moved until a sync has succeeded.
+    if (wrong && (world.teardown || world.cron === world.live)) return wrong;
+  }
+  return undefined;
+}
+
+/** The last runs end, and Git drops its moves and suspensions. Says whether that needs a sync. */
+function endWork({ home, git }: World): boolean {
+  if (home) home.runs = runningProbes(home);
+  const slots = [...git.slots.values()].filter(({ moves, suspend }) => moves || suspend);
+  for (const slot of slots) [slot.moves, slot.suspend] = [undefined, undefined];
+  return slots.length > 0;
+}
+
+function runningProbes({ probes }: Namespace): Run[] {
+  return [...probes.values()].filter(({ status }) => status === 'running').map(({ run }) => run);
+}
+
+/** All work but the long-lived runs ends, holds are lifted, and Git gets what the failures ask for. Says whether that needs a sync. */
 async function calm(player: Player): Promise<boolean> {
   const { world } = player;
   const { home, git, cluster } = world;
@@ -56,7 +93,8 @@ async function calm(player: Player): Promise<boolean> {
     for (const deployment of namespace.deployments.values())
       deployment.versions = deployment.versions.filter(({ ghost, buildId }) => !ghost && !buildId.includes('\n'));
   }
-  if (home) home.runs = [...home.probes.values()].filter(({ status }) => status === 'running').map(({ run }) => run);
+  if (home) home.runs = [...runningProbes(home), ...world.moves.open.map(({ run }) => run)];
+  world.moves.endActivities();
   for (const deployment of home?.deployments.values() ?? []) {
     const worker = deployment.name.slice('shop/'.length);
     if (isEmergencyHold(deployment.manager))

@@ -173,6 +173,12 @@ function checkEmergency(
   return !laptop && isStale && 'a release hands routing to a build that Git has left';
 }
 
+/** A worker that has left Git keeps the list that it last had. */
+function isSuspended(world: World, job: Job, { deployment, buildId }: Build): boolean {
+  const inGit = declared(world, job, deployment);
+  return inGit ? (inGit.worker.suspend?.includes(buildId) ?? false) : world.git.wasSuspended(deployment, buildId);
+}
+
 function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
   const { cluster, home } = world;
   const { uid } = action.object;
@@ -181,10 +187,18 @@ function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
   const resource = cluster.resources.find((one) => one.uid === uid);
   const name = (copy ?? resource)?.deployment;
   if (name === undefined) return undefined;
+  const isRestart = copy && action.type === 'scale' && action.replicas > 0;
+  // Even a retained worker gets pods for the runs that we took back.
+  if (isRestart && world.moves.open.some(({ run, wasPinned }) => wasPinned && isSame(run.pinned, copy)))
+    return undefined;
   const wrong = checkRight(world, job, name);
   if (wrong) return wrong;
   const deployment = home?.deployments.get(name);
   if (copy) {
+    const stopsPods = action.type === 'scale' ? action.replicas === 0 : copy.role === 'scaler';
+    if (stopsPods && isSuspended(world, job, copy))
+      return [deployment?.current, deployment?.ramp?.buildId].includes(copy.buildId) && 'a serving build is suspended';
+    if (stopsPods && world.moves.busySlots(copy) > 0) return 'pods are stopped while they run an activity';
     if (action.type === 'scale') return action.replicas === 0 && checkSpent(world, job, copy, 'scaled to zero');
     if (copy.role !== 'scaler' && versionIn(deployment, copy.buildId)) return 'a copy is deleted before its record';
     return checkSpent(world, job, copy, 'stripped of its objects');

@@ -35,6 +35,8 @@ export interface Run extends QueueRef {
   pins?: boolean;
   pinned?: Build;
   takenBy?: Build;
+  /** Where lists and counts still show it, just after its pin changed. */
+  shownOn?: Build;
   /** The pinned count sees it. */
   counted?: boolean;
   /** No count sees it until a worker has taken its first task. */

@@ -7,6 +7,8 @@ import { EMPTY_LEDGER } from '../../src/stored/ledger.js';
 import { Cluster } from './cluster.js';
 import { type Commit, Git, HOME } from './git.js';
 import type { Event, Fault, Setup } from './history.js';
+import { MoveRules } from './move-rules.js';
+import { Moves } from './moves.js';
 import { randomOf } from './random.js';
 import { Rollouts } from './rollouts.js';
 import { isSame, Namespace, versionIn } from './temporal.js';
@@ -26,6 +28,8 @@ export class World {
   readonly cluster: Cluster;
   readonly namespaces = new Map<string, Namespace>();
   readonly rollouts = new Rollouts(this);
+  readonly moves = new Moves(this);
+  readonly moveRules = new MoveRules(this);
   readonly random = randomOf(1);
   /** The queues that unversioned workers poll. */
   unversioned: QueueRef[] = [];
@@ -97,6 +101,7 @@ export class World {
       for (const one of this.namespaces.values())
         if (one.hasOtherWorkers) one.poll({ queue: 'theirs', queueType: 'workflow' }, OTHER_WORKER);
       home?.tick((probe, build) => this.cluster.pods.some((pods) => isSame(pods, build) && pods.build.flaw === probe));
+      this.moves.tick();
     }
   }
 
