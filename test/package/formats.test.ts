@@ -78,14 +78,24 @@ describe('format 1', () => {
 });
 
 describe('format 2', () => {
-  test.for(['intent.json', 'intent-rollouts.json'])('%s opens whole', (name) => {
+  test.for(['intent.json', 'intent-rollouts.json', 'intent-moves.json'])('%s opens whole', (name) => {
     const text = fixture(name, 2);
     expect(JSON.parse(encodeIntent(decodeIntent(text, name)))).toEqual(JSON.parse(text));
   });
 
-  test.for(['ledger-rollouts.json'])('%s opens whole, and stops a reader of format 1', (name) => {
+  test.for(['ledger-rollouts.json', 'ledger-moves.json'])('%s opens whole, and stops a reader of format 1', (name) => {
     const stored = JSON.parse(fixture(name, 2));
     expect(JSON.parse(encodeLedger(decodeLedger(fixture(name, 2), name)))).toEqual({ ...stored, format: 2 });
+  });
+
+  test('an intent with no moves and no suspensions is format 1', () => {
+    const moving = decodeIntent(fixture('intent-moves.json', 2), 'intent-moves.json');
+    const formatWithout = (...fields: string[]) => {
+      const none = Object.fromEntries(fields.map((field) => [field, undefined]));
+      return JSON.parse(encodeIntent({ ...moving, workers: moving.workers.map((one) => ({ ...one, ...none })) }))
+        .format;
+    };
+    expect([formatWithout('moves'), formatWithout('suspend'), formatWithout('moves', 'suspend')]).toEqual([2, 2, 1]);
   });
 
   test('the ledger opens whole, and is format 1 again once its guards have gone', () => {
