@@ -129,6 +129,9 @@ test.each([
   [/metadata.annotation: .*Did you mean "annotations"/, [sync(), retained('annotation')]],
   [/labels.*has no effect here/, [sync(), retained('labels')]],
   [/labels.*has no effect here/, [sync(), deployment({ metadata: { annotations: {}, labels: { [WORKER]: 'a' } } })]],
+  [/suspend.*is the build in Git/, [sync({ workers: { orders: { buildId: 'v1', suspend: ['v1'] } } }), deployment()]],
+  [/moves.*to: is the same as from/, [external({ moves: [{ from: 'v0', to: 'v0' }] })]],
+  [/moves.*to: is a suspended build/, [external({ suspend: ['v0'], moves: [{ from: 'old-*', to: 'v0' }] })]],
 ])('one error: %s', (pattern, manifests) => {
   expect(errorsOf(() => read(manifests))).toEqual([expect.stringMatching(pattern)]);
 });
@@ -163,6 +166,9 @@ test.each([
   ],
   [/teardown: emits no Job/, [sync({ engine: 'plain', teardown: true })]],
   [/matches every Worker Deployment/, [sync({ orphans: [{ match: '*' }] })]],
+  [/suspend: stops no pods/, [external({ suspend: ['v0'] })]],
+  [/moves: has no effect on a follower/, [external({ follower: true, moves: [{ from: 'v0' }] })]],
+  [/moves.*from: is the build in Git/, [external({ moves: [{ from: 'v1' }] })]],
 ])('one warning: %s', (pattern, manifests) => {
   expect(warningsOf(manifests)).toEqual([expect.stringMatching(pattern)]);
 });
@@ -199,6 +205,7 @@ test.each([
   ],
   ['latest with a digest', [sync(), deployment({ container: { image: `orders:latest@sha256:${'a'.repeat(64)}` } })]],
   ['an API key of the pod’s own', [sync(), deployment({ container: { env: [{ name: 'TEMPORAL_API_KEY' }] } })]],
+  ['a move from a suspended build', [entry({ suspend: ['v0'], moves: [{ from: 'v0' }] }), deployment()]],
 ])('no warning for %s', (_, manifests) => {
   expect(warningsOf(manifests)).toEqual([]);
 });

@@ -89,7 +89,7 @@ function intentOf(worker: object | null, more = {}) {
  * ago), `replicas`, `ready` and `scaler`; with no `status` it has no record. `facts` overrides a kind of read.
  */
 function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }, read) {
-  if (read.type in facts) return facts[read.type];
+  if (read.type in facts) return typeof facts[read.type] === 'function' ? facts[read.type](read) : facts[read.type];
   if (read.deployment && read.deployment !== place.deploymentName) return { state: 'absent' };
   const builds = Object.entries(versions).map(([buildId, version]) => ({ buildId, ...version }));
   const records = builds.filter(({ status }) => status);
