@@ -25,8 +25,10 @@ export function planRouting(state: WorkerState): Decision & Pick<WorkerSummary, 
   const rejected = entry?.rejected?.filter(({ buildId }) => buildId === target || versionOf(state, buildId)) ?? [];
   if (!worker.routing || worker.follower) return { items: [] };
   const { rollout } = worker.routing;
-  if (rollout.strategy === 'Manual')
-    return { items: target === deployment.current ? [] : [manual(target)], memory: { rejected } };
+  if (rollout.strategy === 'Manual') {
+    const isAsInGit = target !== undefined && target === deployment.current;
+    return { items: isAsInGit ? [] : [manual(target)], memory: { rejected } };
+  }
 
   const move =
     target === undefined || target === deployment.current ? undefined : moveTo(state, target, worker.routing);
