@@ -382,7 +382,7 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     ' && !move;',
     ';',
     /lost its way back/,
-    0,
+    18636,
   ],
   [
     'the ledger’s note of the runs to try',
@@ -390,16 +390,16 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     ', trying: runs }',
     ' }',
     /before the ledger names it/,
-    0,
+    52,
   ],
-  ['the memory of refused runs', 'kinds/worker/plan/moves/move-more.ts', ' && !isRefused(run)', '', /tried again/, 0],
+  ['the memory of refused runs', 'kinds/worker/plan/moves/move-more.ts', ' && !isRefused(run)', '', /tried again/, 52],
   [
     'the limit of runs in a pass',
     'kinds/worker/plan/moves/move-more.ts',
     'perPass - moved - refused',
     'BATCH',
     /more runs than perPass/,
-    0,
+    147,
   ],
   [
     'the undoing of a withdrawn move',
@@ -407,7 +407,7 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     'waiting.length > 0 &&',
     'false &&',
     /after its move left Git/,
-    0,
+    2770,
   ],
   [
     'the search for pins after a lost ledger',
@@ -415,7 +415,7 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     'pinsUnknown ? findLostPins(state) : stored',
     'stored',
     /pin is left|lost its way back|not taken back/,
-    0,
+    1501,
   ],
   [
     'the heartbeat check',
@@ -423,6 +423,6 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     'return busy > 0 ?',
     'return false ?',
     /while they run an activity/,
-    0,
+    2355,
   ],
 ];

@@ -60,6 +60,9 @@ async function settleMoves(player: Player, mended: boolean): Promise<string | un
       else await player.sweep();
       unsynced = false;
       wrong = world.moveRules.unsettled();
+      // An old version loses its pods in one pass and its record in the next, so idle runs wait for both.
+      if (!hasTasks && round === 0)
+        wrong ||= world.moves.open.some(({ pins }) => pins.length > 0) && 'too early to say';
     }
     // Open runs can fill the version cap, and no run is moved until a sync has succeeded.
     if (wrong && (world.teardown || world.cron === world.live)) return wrong;
