@@ -140,7 +140,9 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
     case 'backlog':
       return runs.filter(({ queue, queued }) => queued && queue === read.queue).length;
     case 'pinned':
-      return read.buildId.includes('\n') ? 0 : namespace.pinnedTo(read).filter(({ counted }) => counted).length;
+      return read.buildId.includes('\n')
+        ? 0
+        : runs.filter((run) => run.counted && isSame(run.shownOn ?? run.pinned, read)).length;
     case 'unpinned':
       return runs.filter((run) => run.queue === read.queue && isVisible(run) && !run.counted).length;
     case 'running':
@@ -153,6 +155,14 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
       return namespace.scheduled.map((queue) => ({ name: 'nightly', queue }));
     case 'samples':
       return world.rollouts.samples(read);
+    case 'movable':
+      return world.moves.movable(read);
+    case 'moved':
+      return world.moves.moved(read);
+    case 'oldest':
+      return world.moves.open.find(({ run }) => isSame(run.pinned, read))?.startedAt;
+    case 'busy-slots':
+      return world.moves.busySlots(read);
     case 'clock':
       return -(world.setup.skew ?? 0) * MINUTE;
     case 'server-version':
