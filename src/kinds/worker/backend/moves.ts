@@ -1,167 +1,162 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { status } from '@grpc/grpc-js';
 import proto from '@temporalio/proto';
 import type { Connections } from '../../../clients/temporal/connections.js';
-import { hasCode, isRecordMissing, unlessGone } from '../../../clients/temporal/errors.js';
-import { millis } from '../../../clients/temporal/time.js';
-import { sortedBy } from '../../../core/canonical.js';
-import { MINUTE, SECOND } from '../../../core/duration.js';
+import { isRecordMissing, unlessGone } from '../../../clients/temporal/errors.js';
 import type { DeploymentRef, Read } from '../../../core/facts.js';
 import type { MoveAction } from '../actions.js';
-import type { MovedRun, MovedRuns, MoveResult, RunRef } from '../facts.js';
-import type { buildOf } from './decode.js';
-import { listRuns, pinnedQuery, timeLiteral } from './pinned-runs.js';
+import type { MovedRuns, MoveResult, RunRef } from '../facts.js';
+import { afterTask, tryRun } from './move-trial.js';
+import { movedRuns } from './moved-runs.js';
 import type { Pin } from './pins.js';
-import { findPin, pinIdentity, UNPIN } from './pins.js';
-import { describeRun } from './runs.js';
+import { originOf, pinIdentity, UNPIN } from './pins.js';
+import type { Place } from './places.js';
+import { placeOf } from './places.js';
 
-/** Every SDK answers this query, and a worker must replay the run to do so. */
-const REPLAY_QUERY = '__temporal_workflow_metadata';
-/** A run whose task is failing cannot be queried. It gets this long to complete that task on the new build. */
-const TASK_PATIENCE = 10 * SECOND;
-/** One failure may be that of a task which the old build had already begun. */
-const FAILING_ATTEMPT = 3;
-const MOST_LISTED = 1000;
-/** Visibility may show a new run this late. */
-const LAG = MINUTE;
 const PINNED = proto.temporal.api.workflow.v1.VersioningOverride.PinnedOverrideBehavior.PINNED_OVERRIDE_BEHAVIOR_PINNED;
+/** One run with no answer must not hold up the others. This many in a row mean that the build does not answer. */
+const MOST_UNANSWERED = 3;
 
-/** Where an open run is, by build. */
-interface Place {
-  /** The build that its override pins it to. */
-  readonly override?: string | undefined;
-  /** The build that completed its last task. */
-  readonly served?: string | undefined;
-  /** The build that it is pinned to, by either. */
-  readonly pinned?: string | undefined;
-  readonly attempt: number;
-}
+type Outcome = MoveResult['outcome'];
 
 /** Moves runs between the builds of a deployment, and remembers what became of each. */
 export class Mover {
   private readonly results = new Map<string, MoveResult[]>();
-  private isPinRecorded = false;
+  /** For each build, the workflows that it has not answered for since it last did. */
+  private readonly unanswered = new Map<string, Set<string>>();
+  /** The connections whose server was seen to record who set a pin. */
+  private readonly recording = new Set<string>();
 
   constructor(
     private readonly connections: Connections,
     private readonly now: () => number,
   ) {}
 
-  resultsFor({ connection, namespace, deployment }: DeploymentRef): MoveResult[] {
-    const key = JSON.stringify([connection, namespace, deployment]);
-    const results = this.results.get(key) ?? [];
-    this.results.set(key, results);
+  resultsFor(ref: DeploymentRef): MoveResult[] {
+    const results = this.results.get(keyOf(ref)) ?? [];
+    this.results.set(keyOf(ref), results);
     return results;
   }
 
-  async write(action: MoveAction): Promise<void> {
+  moved(read: Read<'moved'>): Promise<MovedRuns> {
+    return movedRuns(this.connections, read, this.now());
+  }
+
+  /** A run gets no result if a call fails. The ledger then goes on naming it, so it is looked at again. */
+  write(action: MoveAction): Promise<void> {
+    return action.type === 'move-runs' ? this.moveAll(action) : this.unpinAll(action, action.back);
+  }
+
+  private async moveAll(action: MoveAction): Promise<void> {
+    const { from, to } = action;
+    const inARow = this.unanswered.get(keyOf(action, to)) ?? new Set();
+    this.unanswered.set(keyOf(action, to), inARow);
+    const passedOver: string[] = [];
+    for (const run of action.runs) {
+      const outcome = await this.move(action, run);
+      if (outcome === 'unanswered') {
+        if (inARow.add(run.workflowId).size >= MOST_UNANSWERED) throw noAnswer(action, [...inARow]);
+        passedOver.push(run.workflowId);
+      } else if (outcome !== 'skipped') inARow.clear();
+      const result = { runId: run.runId, from, to, outcome: outcome === 'unanswered' ? 'skipped' : outcome } as const;
+      this.resultsFor(action).push(result);
+    }
+    if (passedOver.length > 0) throw noAnswer(action, passedOver);
+  }
+
+  private async unpinAll(action: MoveAction, back: boolean): Promise<void> {
     const { from, to, namespace, deployment: deploymentName } = action;
-    if (action.type === 'unpin-runs' && action.back) {
+    if (back) {
       // This throws if the version has gone, since a run that went back to it would be stranded.
       const request = { namespace, deploymentVersion: { deploymentName, buildId: from } };
       await this.connections.call(
         action,
-        (to) => to.workflowService.describeWorkerDeploymentVersion(request),
+        ({ workflowService }) => workflowService.describeWorkerDeploymentVersion(request),
         'deployments',
       );
     }
-    for (const run of action.runs) {
-      const outcome =
-        action.type === 'move-runs' ? await this.move(action, run) : await this.unpin(action, run, action.back);
-      this.resultsFor(action).push({ runId: run.runId, from, to, outcome });
-    }
+    for (const run of action.runs)
+      this.resultsFor(action).push({ runId: run.runId, from, to, outcome: await this.unpin(action, run, back) });
   }
 
-  /** Finds our pins among the runs on a version. */
-  async moved(read: Read<'moved'>): Promise<MovedRuns> {
-    const { skipAfter, skipUntil, buildId } = read;
-    const readAt = this.now();
-    const outside =
-      skipAfter && skipUntil
-        ? ` AND (StartTime <= ${timeLiteral(skipAfter + 1)} OR StartTime > ${timeLiteral(skipUntil)})`
-        : '';
-    const totals = new Map<string, number>();
-    const groups = new Map<string, MovedRun[]>();
-    let [newest, firstInherited] = [0, Number.POSITIVE_INFINITY];
-    for await (const page of listRuns(this.connections, read, pinnedQuery(read) + outside, 200)) {
-      const look = async ({ workflowId, runId, startedAt }: (typeof page)[number]) => {
-        newest = Math.max(newest, startedAt);
-        const place = await this.placeOf(read, { workflowId, runId });
-        const pin =
-          place?.override === buildId
-            ? await findPin(this.connections, read, { workflowId, runId }).catch(unlessGone)
-            : undefined;
-        if (!place || !pin) return;
-        if (pin.inherited) firstInherited = Math.min(firstInherited, startedAt);
-        const state = stateOf(place, pin);
-        const group = groups.get(`${state} ${pin.from}`) ?? [];
-        if (group.length < MOST_LISTED) group.push({ workflowId, runId, from: pin.from, state });
-        groups.set(`${state} ${pin.from}`, group);
-        totals.set(pin.from, (totals.get(pin.from) ?? 0) + 1);
-      };
-      await Promise.all(page.map(look));
-    }
-    return {
-      readAt,
-      totals: [...totals].map(([from, runs]) => ({ from, runs })),
-      runs: sortedBy([...groups.values()].flat(), ({ runId }) => runId),
-      checkedUntil: Math.min(newest, firstInherited) - LAG,
-    };
+  private async move(action: MoveAction, run: RunRef): Promise<Outcome | 'unanswered'> {
+    const place = await placeOf(this.connections, action, run);
+    if (place?.override === action.to) return this.resume(action, run);
+    if (place?.pinned !== action.from) return 'skipped';
+    const pin = { from: action.from, hadOverride: place.override !== undefined };
+    return this.prove(action, run, place, pin, () => this.override(action, run, action.to, pinIdentity(pin)));
   }
 
-  private async move(action: MoveAction, run: RunRef): Promise<MoveResult['outcome']> {
-    const { from, to } = action;
-    const place = await this.placeOf(action, run);
-    // A pass that was killed may have left our pin on it, with the replay still to make.
-    const isOurs = place?.override === to && (await findPin(this.connections, action, run))?.from === from;
-    if (!isOurs && place?.pinned !== from) return 'skipped';
+  /** A pass that was killed may have left our pin on a run that it had not tried. */
+  private async resume(action: MoveAction, run: RunRef): Promise<Outcome | 'unanswered'> {
+    const place = await afterTask(this.connections, action, run);
+    if (place?.override !== action.to) return 'skipped';
+    const origin = await originOf(this.connections, action, run, action.to);
+    if (origin.by === 'unknown') {
+      // Its task keeps failing on the old build, so its next attempt is its trial.
+      if (place.attempt > 1) return 'moved';
+      throw new Error(`A worker is busy with ${run.workflowId}, so its history does not show yet who pinned it.`);
+    }
+    return origin.by === 'us' && origin.from === action.from ? this.prove(action, run, place, origin) : 'skipped';
+  }
+
+  /** Leaves the pin on only if the new build can run the workflow, or if the old one cannot either. */
+  private async prove(
+    action: MoveAction,
+    run: RunRef,
+    place: Place,
+    pin: Pin,
+    setPin?: () => Promise<void>,
+  ): Promise<Outcome | 'unanswered'> {
+    let outcome: 'refused' | 'unanswered';
     try {
-      if (!isOurs)
-        await this.override(action, run, to, pinIdentity({ from, hadOverride: place?.override !== undefined }));
-      if (await this.replays(action, run)) return await this.checkRecorded(action, run, place?.override);
+      await setPin?.();
+      const trial = await tryRun(this.connections, action, run, place);
+      if (trial === 'passed') await this.checkRecorded(action, run);
+      if (trial === 'passed' || trial === 'stuck') return 'moved';
+      outcome = trial === 'failed' ? 'refused' : trial;
     } catch (error) {
-      if (isRecordMissing(error) && !(await this.placeOf(action, run))) return 'skipped';
-      await this.unpin(action, run, true);
+      // A call that failed may still have set the pin.
+      const undone = await this.undo(action, run, pin);
+      if (undone === 'elsewhere' && isRecordMissing(error)) return 'skipped';
       throw error;
     }
-    await this.unpin(action, run, true);
-    return 'refused';
+    return (await this.undo(action, run, pin)) === 'arrived' ? 'moved' : outcome;
   }
 
   /** A server that leaves the identity out of the event would make our pins impossible to find again. */
-  private async checkRecorded(action: MoveAction, run: RunRef, former: string | undefined): Promise<'moved'> {
-    this.isPinRecorded ||= (await findPin(this.connections, action, run)) !== undefined;
-    if (this.isPinRecorded) return 'moved';
-    await this.override(action, run, former, UNPIN);
-    throw new Error('This server does not record who pinned a workflow, so no run is moved. Upgrade it.');
+  private async checkRecorded(action: MoveAction, run: RunRef): Promise<void> {
+    if (this.recording.has(action.connection)) return;
+    const { by } = await originOf(this.connections, action, run, action.to);
+    if (by === 'us') this.recording.add(action.connection);
+    if (by === 'others')
+      throw new Error('This server does not record who pinned a workflow, so no run is moved. Upgrade it.');
   }
 
-  private async replays(action: MoveAction, execution: RunRef): Promise<boolean> {
-    const request = { namespace: action.namespace, execution, query: { queryType: REPLAY_QUERY } };
-    try {
-      await this.connections.call(action, (to) => to.workflowService.queryWorkflow(request));
-      return true;
-    } catch (error) {
-      if (hasCode(error, status.INVALID_ARGUMENT)) return false;
-      if (!hasCode(error, status.FAILED_PRECONDITION)) throw error;
-      for (const end = performance.now() + TASK_PATIENCE; performance.now() < end; await sleep(250)) {
-        const place = await this.placeOf(action, execution);
-        if (!place || place.served === action.to) return true;
-        if (place.attempt < FAILING_ATTEMPT) continue;
-        if ((await findPin(this.connections, action, execution))?.failedSince) return false;
-      }
-      throw error;
-    }
-  }
-
-  private async unpin(action: MoveAction, run: RunRef, back: boolean): Promise<MoveResult['outcome']> {
-    const place = await this.placeOf(action, run);
-    const pin = place?.override === action.to ? await findPin(this.connections, action, run) : undefined;
-    if (!place || pin?.from !== action.from) return 'skipped';
-    const hasArrived = place.served === action.to;
-    if (!hasArrived && (!back || pin.inherited)) return 'skipped';
-    await this.override(action, run, !hasArrived && pin.hadOverride ? pin.from : undefined, UNPIN).catch(unlessGone);
+  private async unpin(action: MoveAction, run: RunRef, back: boolean): Promise<Outcome> {
+    const place = await placeOf(this.connections, action, run);
+    if (place?.override !== action.to) return 'skipped';
+    const origin = await originOf(this.connections, action, run, action.to);
+    if (origin.by !== 'us' || origin.from !== action.from) return 'skipped';
+    if (place.served === action.to) await this.override(action, run, undefined, UNPIN).catch(unlessGone);
+    else if (back && !origin.inherited) await this.undo(action, run, origin);
+    else return 'skipped';
     return 'unpinned';
+  }
+
+  /**
+   * Removes a pin that is known to be ours, without asking the history, which may not show it yet. A run that has
+   * completed a task on the new build stays there, since the old one may not be able to replay that task.
+   */
+  private async undo(action: MoveAction, run: RunRef, pin: Pin): Promise<'back' | 'arrived' | 'elsewhere'> {
+    const place = await (pin.hadOverride ? afterTask : placeOf)(this.connections, action, run);
+    if (place?.override !== action.to) return 'elsewhere';
+    let hasArrived = place.served === action.to;
+    if (pin.hadOverride && !hasArrived) {
+      await this.override(action, run, pin.from, UNPIN).catch(unlessGone);
+      hasArrived = (await afterTask(this.connections, action, run))?.served === action.to;
+      if (!hasArrived) return 'back';
+    }
+    await this.override(action, run, undefined, UNPIN).catch(unlessGone);
+    return hasArrived ? 'arrived' : 'back';
   }
 
   private async override(
@@ -180,30 +175,14 @@ export class Mover {
     };
     await this.connections.call(ref, (to) => to.workflowService.updateWorkflowExecutionOptions(request));
   }
-
-  /** Undefined once it has closed. */
-  private async placeOf(ref: DeploymentRef, run: RunRef): Promise<Place | undefined> {
-    const answer = await describeRun(this.connections, ref, run);
-    if (!answer || millis(answer.workflowExecutionInfo?.closeTime) !== undefined) return undefined;
-    const info = answer.workflowExecutionInfo?.versioningInfo;
-    const own = (version: Parameters<typeof buildOf>[0]) =>
-      (version?.deploymentName === ref.deployment && version.buildId) || undefined;
-    const [override, served] = [own(info?.versioningOverride?.pinned?.version), own(info?.deploymentVersion)];
-    const isPinned = info?.behavior === proto.temporal.api.enums.v1.VersioningBehavior.VERSIONING_BEHAVIOR_PINNED;
-    // An override has no effect while a run is on its way to another version.
-    const pinned = info?.versionTransition
-      ? undefined
-      : info?.versioningOverride
-        ? override
-        : isPinned
-          ? served
-          : undefined;
-    return { override, served, pinned, attempt: answer.pendingWorkflowTask?.attempt ?? 0 };
-  }
 }
 
-function stateOf({ override, served, attempt }: Place, { inherited, failedSince }: Pin): MovedRun['state'] {
-  if (served === override) return 'arrived';
-  if (inherited) return 'starting';
-  return attempt >= FAILING_ATTEMPT && failedSince ? 'failing' : 'waiting';
+function keyOf({ connection, namespace, deployment }: DeploymentRef, buildId = ''): string {
+  return JSON.stringify([connection, namespace, deployment, buildId]);
+}
+
+function noAnswer({ from, to }: MoveAction, workflowIds: readonly string[]): Error {
+  return new Error(
+    `No worker of ${to} replayed ${workflowIds.join(', ')} in time. Each stays on ${from}, and the next pass tries it again. Check the workers of ${to}, and that the workflows are not paused.`,
+  );
 }

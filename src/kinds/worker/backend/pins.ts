@@ -1,8 +1,11 @@
-import proto from '@temporalio/proto';
+import proto, { type temporal } from '@temporalio/proto';
 import type { Connections } from '../../../clients/temporal/connections.js';
+import { unlessGone } from '../../../clients/temporal/errors.js';
 import { pagesOf } from '../../../clients/temporal/pages.js';
-import type { Scope } from '../../../core/facts.js';
+import { millis } from '../../../clients/temporal/time.js';
+import type { DeploymentRef, Scope } from '../../../core/facts.js';
 import type { RunRef } from '../facts.js';
+import { ownBuild } from './places.js';
 
 // A move's pin is known by the identity on the event that set it, in the run's own history. So the ledger need not list
 // the runs. These identities are a stored format.
@@ -13,15 +16,31 @@ export const UNPIN = 'temporal-gitops-unpin';
 /** How many parents and earlier runs are followed to find where an inherited pin came from. */
 const MOST_ANCESTORS = 200;
 const { EventType } = proto.temporal.api.enums.v1;
+const FAILURES = [EventType.EVENT_TYPE_WORKFLOW_TASK_FAILED, EventType.EVENT_TYPE_WORKFLOW_TASK_TIMED_OUT];
 
 export interface Pin {
   readonly from: string;
   /** The run was on `from` by an override, which it gets back if the move is undone. */
   readonly hadOverride: boolean;
-  /** It came from a parent, or from an earlier run of the workflow. */
-  readonly inherited?: boolean;
-  /** A workflow task has failed since it was set. */
-  readonly failedSince?: boolean;
+}
+
+/** Who set the override that a run has. */
+export type Origin =
+  | (Pin & {
+      readonly by: 'us';
+      /** It came from a parent, or from an earlier run of the workflow. */
+      readonly inherited: boolean;
+      /** A workflow task has failed or timed out since it was set. */
+      readonly failedSince: boolean;
+    })
+  | { readonly by: 'others' }
+  /** Temporal holds the event back while a worker has the run's task. `former` is the override that the history shows. */
+  | { readonly by: 'unknown'; readonly former: string | undefined };
+
+/** A run that passed its override on. A parent did so at some time between its event `after` and the child's start. */
+interface Ancestor {
+  readonly run: RunRef;
+  readonly child?: { readonly after: number; readonly startedAt: number };
 }
 
 export function pinIdentity({ from, hadOverride }: Pin): string {
@@ -42,37 +61,65 @@ async function* eventsFromLast(connections: Connections, scope: Scope, execution
   for await (const { history } of pages) yield* history?.events ?? [];
 }
 
-/** Our pin behind the override that a run has, if it is ours. Each of our unpins cancels the pin before it. */
-export async function findPin(connections: Connections, scope: Scope, run: RunRef): Promise<Pin | undefined> {
-  let [next, until]: [RunRef | undefined, number] = [run, Number.POSITIVE_INFINITY];
-  for (let hops = 0; next && hops <= MOST_ANCESTORS; hops++) {
-    const events = eventsFromLast(connections, scope, next);
-    let [unpins, failedSince] = [0, false];
-    next = undefined;
-    for await (const event of events) {
-      // An ancestor counts as it stood when it started the next run, and its own pin may have been removed since.
-      if (Number(event.eventId) > until) continue;
-      failedSince ||= event.eventType === EventType.EVENT_TYPE_WORKFLOW_TASK_FAILED;
-      const [update, start] = [
-        event.workflowExecutionOptionsUpdatedEventAttributes,
-        event.workflowExecutionStartedEventAttributes,
-      ];
-      if (update?.versioningOverride || update?.unsetVersioningOverride) {
-        const pin = pinOf(update.identity ?? '');
-        if (update.identity === UNPIN) unpins++;
-        else if (!pin) return undefined;
-        else if (unpins-- === 0) return { ...pin, inherited: hops > 0, failedSince };
-      } else if (start?.versioningOverride) {
-        const { continuedExecutionRunId: runId, parentWorkflowExecution: parent } = start;
-        const workflowId: string = start.workflowId || run.workflowId;
-        if (runId) [next, until] = [{ workflowId, runId }, Number.POSITIVE_INFINITY];
-        else if (parent)
-          [next, until] = [
-            { workflowId: parent.workflowId ?? '', runId: parent.runId ?? '' },
-            Number(start.parentInitiatedEventId),
-          ];
-      }
+/** Finds who pinned a run to `buildId`, which its description shows as its override. */
+export async function originOf(
+  connections: Connections,
+  ref: DeploymentRef,
+  run: RunRef,
+  buildId: string,
+): Promise<Origin> {
+  let next: Ancestor = { run };
+  for (let hops = 0; hops <= MOST_ANCESTORS; hops++) {
+    const found = await searchHistory(connections, ref, next, buildId).catch(unlessGone);
+    if (!found) break;
+    if ('run' in found) next = found;
+    else if (hops === 0) return found;
+    else return found.by === 'us' ? { ...found, inherited: true, failedSince: false } : { by: 'others' };
+  }
+  return { by: 'others' };
+}
+
+/** Reads one history backwards, to the event that set the override or else to the run that it came from. */
+async function searchHistory(
+  connections: Connections,
+  ref: DeploymentRef,
+  { run, child }: Ancestor,
+  buildId: string,
+): Promise<Origin | Ancestor | undefined> {
+  let failedSince = false;
+  /** What the later events say: nothing, that we put the override back, or that they may only have repeated it. */
+  let later: 'nothing' | 'restored' | 'repeated' = 'nothing';
+  for await (const event of eventsFromLast(connections, ref, run)) {
+    const isLate = child !== undefined && Number(event.eventId) > child.after;
+    if (isLate && (millis(event.eventTime) ?? 0) > child.startedAt) continue;
+    failedSince ||= FAILURES.some((type) => type === event.eventType);
+    const update = event.workflowExecutionOptionsUpdatedEventAttributes;
+    const start = event.workflowExecutionStartedEventAttributes;
+    if (!start && !update?.versioningOverride && !update?.unsetVersioningOverride) continue;
+
+    const build = ownBuild(ref, (start ?? update)?.versioningOverride?.pinned?.version);
+    if (build !== buildId) {
+      if (later === 'restored' || isLate) continue;
+      return later === 'nothing' ? { by: 'unknown', former: build } : undefined;
     }
+    if (start) return ancestorOf(run, event);
+    const pin = pinOf(update?.identity ?? '');
+    if (pin) return { ...pin, by: 'us', inherited: false, failedSince };
+    if (update?.identity === UNPIN) later = 'restored';
+    // The event for a change of priority repeats the override, under the identity of whoever changed the priority.
+    else if (update?.priority) later = 'repeated';
+    else return undefined;
   }
   return undefined;
+}
+
+function ancestorOf(run: RunRef, started: temporal.api.history.v1.IHistoryEvent): Ancestor | undefined {
+  const { continuedExecutionRunId, parentWorkflowExecution, parentInitiatedEventId } =
+    started.workflowExecutionStartedEventAttributes ?? {};
+  if (continuedExecutionRunId) return { run: { workflowId: run.workflowId, runId: continuedExecutionRunId } };
+  if (!parentWorkflowExecution) return undefined;
+  return {
+    run: { workflowId: parentWorkflowExecution.workflowId ?? '', runId: parentWorkflowExecution.runId ?? '' },
+    child: { after: Number(parentInitiatedEventId), startedAt: millis(started.eventTime) ?? 0 },
+  };
 }

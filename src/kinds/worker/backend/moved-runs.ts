@@ -1,0 +1,67 @@
+import type { Connections } from '../../../clients/temporal/connections.js';
+import { sortedBy } from '../../../core/canonical.js';
+import { MINUTE } from '../../../core/duration.js';
+import type { Read } from '../../../core/facts.js';
+import type { MovedRun, MovedRuns, RunRef } from '../facts.js';
+import { listRuns, pinnedQuery, timeLiteral } from './pinned-runs.js';
+import { originOf } from './pins.js';
+import { placeOf } from './places.js';
+
+/** A task that has reached this attempt keeps failing. */
+const FAILING_ATTEMPT = 3;
+const MOST_LISTED = 1000;
+const PAGE = 200;
+/** Visibility may show a new run this late. */
+const LAG = MINUTE;
+
+/** Finds our pins among the runs on a version. */
+export async function movedRuns(connections: Connections, read: Read<'moved'>, readAt: number): Promise<MovedRuns> {
+  const { skipAfter, skipUntil } = read;
+  const outside =
+    skipAfter && skipUntil
+      ? ` AND (StartTime <= ${timeLiteral(skipAfter + 1)} OR StartTime > ${timeLiteral(skipUntil)})`
+      : '';
+  const totals = new Map<string, number>();
+  const groups = new Map<string, MovedRun[]>();
+  let [newest, firstInherited] = [0, Number.POSITIVE_INFINITY];
+  for await (const page of listRuns(connections, read, pinnedQuery(read) + outside, PAGE)) {
+    const look = async ({ workflowId, runId, startedAt }: (typeof page)[number]) => {
+      newest = Math.max(newest, startedAt);
+      const found = await pinOn(connections, read, { workflowId, runId });
+      if (!found) return;
+      const { from, state, inherited } = found;
+      if (inherited) firstInherited = Math.min(firstInherited, startedAt);
+      const group = groups.get(`${state} ${from}`) ?? [];
+      if (group.length < MOST_LISTED) group.push({ workflowId, runId, from, state });
+      groups.set(`${state} ${from}`, group);
+      totals.set(from, (totals.get(from) ?? 0) + 1);
+    };
+    await Promise.all(page.map(look));
+  }
+  return {
+    readAt,
+    totals: [...totals].map(([from, runs]) => ({ from, runs })),
+    runs: sortedBy([...groups.values()].flat(), ({ runId }) => runId),
+    checkedUntil: Math.min(newest, firstInherited) - LAG,
+  };
+}
+
+async function pinOn(
+  connections: Connections,
+  read: Read<'moved'>,
+  run: RunRef,
+): Promise<(Pick<MovedRun, 'from' | 'state'> & { readonly inherited?: boolean }) | undefined> {
+  const place = await placeOf(connections, read, run);
+  if (place?.override !== read.buildId) return undefined;
+  const origin = await originOf(connections, read, run, read.buildId);
+  if (origin.by === 'others') return undefined;
+  if (origin.by === 'unknown') {
+    // It may be ours, so it keeps the move open. Nothing is done with it until its history says.
+    const from = origin.former ?? place.served;
+    return from === undefined ? undefined : { from, state: 'starting' };
+  }
+  const { from, inherited, failedSince } = origin;
+  if (place.served === read.buildId) return { from, inherited, state: 'arrived' };
+  if (inherited) return { from, inherited, state: 'starting' };
+  return { from, state: place.attempt >= FAILING_ATTEMPT && failedSince ? 'failing' : 'waiting' };
+}
