@@ -7,6 +7,7 @@ import { type Figure, HEADER, row } from './figures.js';
 import { fleet } from './fleet.js';
 import { growthExternal, growthIdle, growthManaged } from './growth.js';
 import { timed } from './measure.js';
+import { move } from './move.js';
 import { namespaces } from './namespaces.js';
 import { kpt, scale } from './offline.js';
 import { pruneLarge, pruneSmall } from './prune.js';
@@ -21,6 +22,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   fleet,
   rollback,
   emergency,
+  move,
   namespaces,
   'growth-idle': growthIdle,
   'growth-external': growthExternal,

@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import type { Env } from '../process.js';
@@ -9,7 +10,7 @@ Runtime.install({
   // Some builds fail their tasks on purpose, and each failure would print a warning.
   telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' } } },
   shutdownSignals: [],
-  workerHeartbeatInterval: null,
+  workerHeartbeatInterval: process.env.HEARTBEATS ? '1s' : null,
 });
 
 /** Starts a real SDK worker, set up by the variables that the Temporal Worker Controller gives a Pod. */
@@ -31,6 +32,9 @@ export async function createWorker(
       config: env.CONFIG_FILE ? readFileSync(env.CONFIG_FILE, 'utf8') : env.CONFIG_VALUE,
     }),
     env: async (name) => env[name],
+    holdUntil: async (file) => {
+      while (!existsSync(file)) await sleep(200);
+    },
     charge: async (outage) => {
       if (outage || env.FAULT === 'activity') throw new Error('The charge failed.');
     },

@@ -9,6 +9,8 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 
+export * from './move-workflows.js';
+
 export interface Served {
   /** The build of the worker that ran the workflow's last activity, or `unversioned`. */
   buildId: string;
@@ -19,6 +21,7 @@ export interface Activities {
   served(): Promise<Served>;
   env(name: string): Promise<string | undefined>;
   charge(outage: boolean): Promise<void>;
+  holdUntil(file: string): Promise<void>;
 }
 
 /** What is wrong with a build's order workflows. `changed` cannot replay other builds' runs, and `unrepeatable` its own. */

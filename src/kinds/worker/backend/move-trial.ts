@@ -35,7 +35,8 @@ export async function tryRun(connections: Connections, action: MoveAction, run: 
     const isOver = performance.now() >= end;
     if (place.attempt > 1) {
       const origin = await originOf(connections, action, run, action.to);
-      if (origin.by === 'us' && origin.failedSince) return 'failed';
+      // A refusal lasts, so a task that only timed out, as on a busy worker, is not enough for one.
+      if (origin.by === 'us' && origin.trouble === 'failed') return 'failed';
       if (origin.by === 'unknown' && (isOver || place.attempt > LAST_SHORT_ATTEMPT)) return 'stuck';
     }
     if (isOver) return 'unanswered';

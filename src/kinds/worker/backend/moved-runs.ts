@@ -60,8 +60,8 @@ async function pinOn(
     const from = origin.former ?? place.served;
     return from === undefined ? undefined : { from, state: 'starting' };
   }
-  const { from, inherited, failedSince } = origin;
+  const { from, inherited, trouble } = origin;
   if (place.served === read.buildId) return { from, inherited, state: 'arrived' };
   if (inherited) return { from, inherited, state: 'starting' };
-  return { from, state: place.attempt >= FAILING_ATTEMPT && failedSince ? 'failing' : 'waiting' };
+  return { from, state: place.attempt >= FAILING_ATTEMPT && trouble ? 'failing' : 'waiting' };
 }

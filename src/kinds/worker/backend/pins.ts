@@ -16,7 +16,6 @@ export const UNPIN = 'temporal-gitops-unpin';
 /** How many parents and earlier runs are followed to find where an inherited pin came from. */
 const MOST_ANCESTORS = 200;
 const { EventType } = proto.temporal.api.enums.v1;
-const FAILURES = [EventType.EVENT_TYPE_WORKFLOW_TASK_FAILED, EventType.EVENT_TYPE_WORKFLOW_TASK_TIMED_OUT];
 
 export interface Pin {
   readonly from: string;
@@ -30,8 +29,8 @@ export type Origin =
       readonly by: 'us';
       /** It came from a parent, or from an earlier run of the workflow. */
       readonly inherited: boolean;
-      /** A workflow task has failed or timed out since it was set. */
-      readonly failedSince: boolean;
+      /** The worst that has happened to a workflow task of the run since it was set. */
+      readonly trouble: 'failed' | 'timed-out' | undefined;
     })
   | { readonly by: 'others' }
   /** Temporal holds the event back while a worker has the run's task. `former` is the override that the history shows. */
@@ -74,7 +73,7 @@ export async function originOf(
     if (!found) break;
     if ('run' in found) next = found;
     else if (hops === 0) return found;
-    else return found.by === 'us' ? { ...found, inherited: true, failedSince: false } : { by: 'others' };
+    else return found.by === 'us' ? { ...found, inherited: true, trouble: undefined } : { by: 'others' };
   }
   return { by: 'others' };
 }
@@ -86,13 +85,14 @@ async function searchHistory(
   { run, child }: Ancestor,
   buildId: string,
 ): Promise<Origin | Ancestor | undefined> {
-  let failedSince = false;
+  let trouble: 'failed' | 'timed-out' | undefined;
   /** What the later events say: nothing, that we put the override back, or that they may only have repeated it. */
   let later: 'nothing' | 'restored' | 'repeated' = 'nothing';
   for await (const event of eventsFromLast(connections, ref, run)) {
     const isLate = child !== undefined && Number(event.eventId) > child.after;
     if (isLate && (millis(event.eventTime) ?? 0) > child.startedAt) continue;
-    failedSince ||= FAILURES.some((type) => type === event.eventType);
+    if (event.eventType === EventType.EVENT_TYPE_WORKFLOW_TASK_FAILED) trouble = 'failed';
+    if (event.eventType === EventType.EVENT_TYPE_WORKFLOW_TASK_TIMED_OUT) trouble ??= 'timed-out';
     const update = event.workflowExecutionOptionsUpdatedEventAttributes;
     const start = event.workflowExecutionStartedEventAttributes;
     if (!start && !update?.versioningOverride && !update?.unsetVersioningOverride) continue;
@@ -104,7 +104,7 @@ async function searchHistory(
     }
     if (start) return ancestorOf(run, event);
     const pin = pinOf(update?.identity ?? '');
-    if (pin) return { ...pin, by: 'us', inherited: false, failedSince };
+    if (pin) return { ...pin, by: 'us', inherited: false, trouble };
     if (update?.identity === UNPIN) later = 'restored';
     // The event for a change of priority repeats the override, under the identity of whoever changed the priority.
     else if (update?.priority) later = 'repeated';

@@ -1,0 +1,43 @@
+import {
+  condition,
+  continueAsNew,
+  defineSignal,
+  proxyActivities,
+  setHandler,
+  sleep,
+  startChild,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { Activities, Fault, Served } from './workflows.js';
+
+declare const FAULT: Fault | undefined;
+
+const { served, charge, holdUntil } = proxyActivities<Activities>({
+  startToCloseTimeout: '1h',
+  retry: { initialInterval: '1s', backoffCoefficient: 1 },
+});
+
+export type Step = 'nothing' | 'work' | 'child' | 'continue' | 'finish';
+
+/** Takes one step for each signal `step`. A build with the fault `changed` cannot replay a `fragile` run of another. */
+export async function journey({ fragile = false } = {}): Promise<Served> {
+  const steps: Step[] = [];
+  setHandler(defineSignal<[Step]>('step'), (step) => void steps.push(step));
+  if (fragile) await (FAULT === 'changed' ? sleep(1) : served());
+  for (;;) {
+    await condition(() => steps.length > 0);
+    const step = steps.shift();
+    if (step === 'finish') return served();
+    if (step === 'continue') await continueAsNew();
+    if (step === 'child')
+      await startChild(journey, { workflowId: `${workflowInfo().workflowId}-child`, parentClosePolicy: 'ABANDON' });
+    if (step === 'work' && FAULT === 'later-task') throw new Error('This step has a bug.');
+    if (step === 'work') await charge(false);
+  }
+}
+
+/** Ends on the signal `finish`, and leaves behind an activity that runs until the file exists. */
+export async function leaveActivity(file: string): Promise<void> {
+  void holdUntil(file);
+  await new Promise<void>((resolve) => setHandler(defineSignal('finish'), resolve));
+}
