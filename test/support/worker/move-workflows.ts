@@ -13,7 +13,7 @@ import type { Activities, Fault, Served } from './workflows.js';
 declare const FAULT: Fault | undefined;
 
 const { served, charge, holdUntil } = proxyActivities<Activities>({
-  startToCloseTimeout: '1h',
+  startToCloseTimeout: '10s',
   retry: { initialInterval: '1s', backoffCoefficient: 1 },
 });
 

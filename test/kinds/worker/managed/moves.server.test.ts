@@ -92,35 +92,39 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('a managed version', 
     expect(await finish(run)).toEqual({ tag: 'v1', config: 'settings of v1' });
   });
 
-  for (const ending of ['the activity ends', 'the server has no heartbeats']) {
-    test(`keeps its pods for an activity that outlived its workflow, until ${ending}`, async (context) => {
-      const { expect } = context;
-      const shop = await install(context);
-      const { ns, deployment } = shop;
-      const proxy = await proxyFor(context, ns.address);
-      const values = { ...PLAIN, address: proxy.address };
-      await shop.deploy({ ...values, tag: 'v1' });
-      const [buildId, taskQueue, folder] = [await shop.buildId('v1'), 'slow', tempDir()];
-      const worker = await spawnWorker(ns, { deployment, buildId, taskQueue, env: { HEARTBEATS: 'on' } });
-      context.onTestFinished(() => worker.kill('SIGKILL'));
-      const options = { taskQueue, workflowType: 'leaveActivity', args: [join(folder, 'done')] };
-      const run = await ns.startPinned(deployment, buildId, options);
-      async function isBusy() {
-        const { workersInfo } = await ns.service.listWorkers({ namespace: ns.name });
-        return workersInfo.some(({ workerHeartbeat }) => workerHeartbeat.activityTaskSlotsInfo?.currentUsedSlots > 0);
-      }
-      await waitUntil('a heartbeat with a busy slot', isBusy, PATIENT);
-      await run.signal('finish');
-      await run.result();
+  test('keeps its pods while a heartbeat shows an activity that outlived its workflow', async (context) => {
+    const { expect } = context;
+    const shop = await install(context);
+    const { ns, deployment } = shop;
+    const proxy = await proxyFor(context, ns.address);
+    const values = { ...PLAIN, address: proxy.address };
+    await shop.deploy({ ...values, tag: 'v1' });
+    const [buildId, taskQueue, folder] = [await shop.buildId('v1'), 'slow', tempDir()];
+    const worker = await spawnWorker(ns, { deployment, buildId, taskQueue, env: { HEARTBEATS: 'on' } });
+    context.onTestFinished(() => worker.kill('SIGKILL'));
+    const options = { taskQueue, workflowType: 'leaveActivity', args: [join(folder, 'done')] };
+    const run = await ns.startPinned(deployment, buildId, options);
+    async function isBusy() {
+      const { workersInfo } = await ns.service.listWorkers({ namespace: ns.name });
+      return workersInfo.some(({ workerHeartbeat }) => workerHeartbeat.activityTaskSlotsInfo?.currentUsedSlots > 0);
+    }
+    await waitUntil('a heartbeat with a busy slot', isBusy, PATIENT);
+    await run.signal('finish');
+    await run.result();
 
-      await shop.deploy({ ...values, tag: 'v2', worker: { rollout: { retiredQueues: [taskQueue] } } });
-      await shop.drained('v1');
-      expect(await itemsOf(shop, 'v1')).toMatchObject([{ reason: 'activities-running' }]);
-      expect(await shop.isAtZero('v1')).toBe(false);
+    await shop.deploy({ ...values, tag: 'v2', worker: { rollout: { retiredQueues: [taskQueue] } } });
+    await shop.drained('v1');
+    expect(await itemsOf(shop, 'v1')).toMatchObject([{ reason: 'activities-running' }]);
+    expect(await shop.isAtZero('v1')).toBe(false);
 
-      if (ending === 'the activity ends') writeFiles(folder, { done: '' });
-      else proxy.inject({ on: 'ListWorkers', fault: { code: UNIMPLEMENTED }, times: Infinity });
-      await shop.sweepUntil('v1 to stop', () => shop.isAtZero('v1'));
-    });
-  }
+    // A server with no heartbeats holds nothing back.
+    const rule = proxy.inject({ on: 'ListWorkers', fault: { code: UNIMPLEMENTED }, times: Infinity });
+    const env = { KUBECONFIG: shop.kube.kubeconfig };
+    const { stdout } = await cli(['plan', '--intent', `${shop.kube.name}/shop`, '-o', 'json'], { env });
+    expect(JSON.parse(stdout).workers[0].items).toContainEqual(expect.objectContaining({ reason: 'scale-down' }));
+    rule.remove();
+
+    writeFiles(folder, { done: '' });
+    await shop.sweepUntil('v1 to stop', () => shop.isAtZero('v1'));
+  });
 });

@@ -6,7 +6,13 @@ import { startTemporal } from '../../../support/temporal.js';
 import { waitUntil } from '../../../support/wait.js';
 import { openShop, overrideOf, SET_OVERRIDE } from './shop.js';
 
-const temporal = await startTemporal();
+// No version has to drain here, and with this many workers the harness's short timers would keep the server busy.
+const dynamicConfig = {
+  'matching.PollerHistoryTTL': undefined,
+  'matching.longPollExpirationInterval': undefined,
+  'matching.wv.VersionDrainageStatusVisibilityGracePeriod': '1h',
+};
+const temporal = await startTemporal({ dynamicConfig });
 afterAll(() => temporal.stop());
 
 const PERMISSION_DENIED = 7;

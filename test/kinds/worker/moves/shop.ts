@@ -24,8 +24,9 @@ export async function openShop(temporal, context, faults: { v1?: string; v2?: st
   const proxy = await proxyFor(context, ns.address);
   const repo = new Repo({ name: ns.name, address: proxy.address });
   const start = (buildId: string) => startWorker(ns, { deployment: ORDERS, buildId, env: { FAULT: faults[buildId] } });
-  const workers = { v1: await start('v1'), v2: await start('v2') };
+  const workers = {};
   context.onTestFinished(() => Promise.all(Object.values(workers).map((worker) => worker.stop())));
+  for (const buildId of ['v1', 'v2']) workers[buildId] = await start(buildId);
   await ns.setCurrent(ORDERS, 'v1');
 
   const pendingTask = async (handle) => (await handle.describe()).raw.pendingWorkflowTask;
