@@ -11,6 +11,8 @@ import { deploymentOf, names, packageFor, REFILL, withServer } from './server.js
 const RUNS = Number(process.env.BENCH_MOVE_RUNS ?? 1000);
 /** So many runs are moved first, unmeasured, so that neither contender warms up the workers for the other. */
 const WARM_UP = Math.ceil(RUNS / 10);
+/** A query that is handed to a poll as it expires is lost, so polls keep their usual length. */
+const USUAL_POLLS = { 'matching.longPollExpirationInterval': undefined, 'matching.PollerHistoryTTL': undefined };
 
 /** Both contenders move the same idle runs, which are put back in between. */
 export function move(): Promise<Figure[]> {
@@ -63,5 +65,5 @@ export function move(): Promise<Figure[]> {
     } finally {
       await Promise.all(workers.map((worker) => worker.kill('SIGKILL')));
     }
-  });
+  }, USUAL_POLLS);
 }
