@@ -35,6 +35,9 @@ export const REPORT_ONLY_VARIABLE = 'TEMPORAL_GITOPS_REPORT_FAILURE_ONLY';
 /** On the status ConfigMap, where Argo CD's health check reads them. */
 export const HEALTH_ANNOTATION = { status: `${GROUP}/health`, message: `${GROUP}/health-message` } as const;
 
+/** The exit code with which the teardown hook asks Kubernetes for another try, when Argo CD will not make one. */
+export const TRY_AGAIN_CODE = 75;
+
 /** The Cloud Ops API. */
 export const CLOUD_ADDRESS = 'saas-api.tmprl.cloud:443';
 
