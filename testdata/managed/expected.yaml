@@ -701,8 +701,8 @@ metadata:
     argocd.argoproj.io/hook: PreDelete
     argocd.argoproj.io/hook-delete-policy: BeforeHookCreation,HookSucceeded
 spec:
-  backoffLimit: 0
-  activeDeadlineSeconds: 720
+  backoffLimit: 5
+  activeDeadlineSeconds: 4320
   template:
     metadata:
       labels:
@@ -752,3 +752,10 @@ spec:
       - name: secret-b73328ee36
         secret:
           secretName: temporal-client
+  podFailurePolicy:
+    rules:
+    - action: FailJob
+      onExitCodes:
+        operator: In
+        values:
+        - 1

@@ -16,6 +16,7 @@ import { configMapLedger } from './ledger.js';
 import { readCluster } from './reads.js';
 import type { Status } from './status.js';
 import { listPackages, readStatus, reviseStatus } from './status.js';
+import { removeStranded } from './stranded.js';
 import { type TeardownGuard, teardownGuard } from './teardown-guard.js';
 import { deleteStaleJobs, writeCluster } from './writes.js';
 
@@ -47,6 +48,8 @@ export interface Cluster {
   recordEvent(event: ClusterEvent): Promise<void>;
   /** Deletes our Jobs that were rendered with another digest. */
   deleteStaleJobs(digest: string): Promise<void>;
+  /** Removes the guard and the status of a `TemporalSync` that has left the same Argo CD Application. */
+  removeStranded(): Promise<void>;
 }
 
 /** Aborts `delay` after `signal` does, and may have any number of calls listening. */
@@ -108,6 +111,7 @@ export async function openCluster(
       await recordEvent(records, sync, intentUid, event);
     },
     deleteStaleJobs: (digest) => deleteStaleJobs(api, sync, digest),
+    removeStranded: () => removeStranded(api, sync),
   };
 }
 

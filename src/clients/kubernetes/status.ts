@@ -1,5 +1,5 @@
 import type { KindName } from '../../core/kind.js';
-import { HEALTH_ANNOTATION, INTENT_KEY, LABEL, type Part, partName } from '../../core/names.js';
+import { GROUP, HEALTH_ANNOTATION, INTENT_KEY, LABEL, type Part, partName } from '../../core/names.js';
 import { WAVE } from '../../core/package.js';
 import type { Health, Report, Reported, ReportItem } from '../../core/report.js';
 import { perKind } from '../../kinds/registry.js';
@@ -12,6 +12,10 @@ import { pack, ROOM, readPart, revisePart, unpack } from './records.js';
 const KEY = 'report.json.gz';
 const ARGO = 'argocd.argoproj.io';
 const LONGEST_MESSAGE = 1024;
+export const TRACKING_ID = `${ARGO}/tracking-id`;
+export const INSTALLATION_ID = `${ARGO}/installation-id`;
+/** The label of the ConfigMaps that a Job has made a part of an Application, so that they can be listed alone. */
+export const TRACKED = `${GROUP}/tracked`;
 
 export interface StoredReport extends Report {
   /** The digest of the intent that the pass ran. The first release stored neither this nor `health`. */
@@ -48,17 +52,17 @@ async function fitted(report: StoredReport): Promise<string> {
 
 /** What makes a Job's own ConfigMap a part of the Application that applied the intent. Undefined if Argo CD did not. */
 export function argoTracking(sync: SyncRef, part: Part, { metadata: { annotations = {}, labels = {} } }: ConfigMap) {
-  const [application] = annotations[`${ARGO}/tracking-id`]?.split(':') ?? [];
+  const [application] = annotations[TRACKING_ID]?.split(':') ?? [];
   const instance = labels['app.kubernetes.io/instance'];
   if (application === undefined && (instance === undefined || !(WAVE in annotations))) return undefined;
-  const installation = annotations[`${ARGO}/installation-id`];
+  const installation = annotations[INSTALLATION_ID];
   return {
-    labels: instance === undefined ? undefined : { 'app.kubernetes.io/instance': instance },
+    labels: { [TRACKED]: 'true', ...(instance !== undefined && { 'app.kubernetes.io/instance': instance }) },
     annotations: {
       ...(application && {
-        [`${ARGO}/tracking-id`]: `${application}:/ConfigMap:${sync.namespace}/${partName(sync.name, part)}`,
+        [TRACKING_ID]: `${application}:/ConfigMap:${sync.namespace}/${partName(sync.name, part)}`,
       }),
-      ...(installation && { [`${ARGO}/installation-id`]: installation }),
+      ...(installation && { [INSTALLATION_ID]: installation }),
       // It is in no render, and must be neither diffed nor pruned for that.
       [`${ARGO}/compare-options`]: 'IgnoreExtraneous',
       [`${ARGO}/sync-options`]: 'Prune=false',

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
-import { REPORT_ONLY_VARIABLE } from '../../core/names.js';
+import { isTearingDown } from '../../core/ledger.js';
+import { REPORT_ONLY_VARIABLE, TRY_AGAIN_CODE } from '../../core/names.js';
 import type { Phase } from '../../core/plan.js';
 import { asProblems, InputError, messageOf } from '../../core/problem.js';
 import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
@@ -58,6 +59,17 @@ function mustSucceed({ phase }: Options): boolean {
   return phase === 'sweep' && process.env[REPORT_ONLY_VARIABLE] === 'true';
 }
 
+/**
+ * Argo CD does not try a hook again once it has taken it for finished, and a first sync may not have made the sweep yet.
+ * So a teardown hook that fails while the guard holds, or that cannot tell, is left to its own Job to try again.
+ */
+async function mustTryAgain({ intent, digest, phase }: Options): Promise<boolean> {
+  if (!intent || digest === undefined || phase !== 'teardown') return false;
+  const { openCluster } = await import('../../clients/kubernetes/index.js');
+  const { teardownGuard } = await openCluster(intent, { env: process.env });
+  return (await teardownGuard.state().catch(() => 'holding')) === 'holding';
+}
+
 /** A Job that stops before it has a report must not leave the package looking as it last did. */
 async function failJob(error: unknown, options: Options): Promise<void> {
   if (!options.intent || options.digest === undefined) throw error;
@@ -65,7 +77,9 @@ async function failJob(error: unknown, options: Options): Promise<void> {
     import('./report-failure.js'),
     import('../shared/print.js'),
   ]);
-  if (!((await reportFailure(options.intent, options.phase, error)) && mustSucceed(options))) throw error;
+  const isReported = await reportFailure(options.intent, options.phase, error);
+  if (await mustTryAgain(options)) process.exitCode = TRY_AGAIN_CODE;
+  else if (!(isReported && mustSucceed(options))) throw error;
   printProblems(asProblems(error), 'error');
 }
 
@@ -85,12 +99,14 @@ async function apply(path: string | undefined, options: Options): Promise<void> 
       'differs from the intent in the cluster, so nothing that it lacks is removed, and the next sweep may undo the rest.';
     printProblems([{ file: path, message, mend: 'Sync it first, or use --intent.' }], 'warning');
   }
+  if (digest !== undefined) await clearStranded(session);
   const phase = digest === undefined ? options.phase : await guardTeardown(session, options.phase);
   if (digest !== undefined && removals && phase !== 'prepare' && !session.intent.dryRun)
     await clearStaleJobs(session, digest);
   const report = await runSession(session, { phase, wait, timeout, profile, removals, signal });
   printReport(report, options);
   if (phase === 'teardown' && report.outcome !== 'failed') await session.cluster?.teardownGuard.remove();
+  if (report.outcome === 'failed' && (await mustTryAgain(options))) process.exitCode = TRY_AGAIN_CODE;
   if (mustSucceed(options)) process.exitCode = 0;
 }
 
@@ -98,15 +114,16 @@ async function apply(path: string | undefined, options: Options): Promise<void> 
  * For a Job: keeps the guard that makes Argo CD wait for a teardown, and gives the phase to run.
  * Argo CD does not try a hook again once it has taken it for finished, so a sweep then takes the teardown over.
  */
-async function guardTeardown({ cluster, intent }: Session, phase: Phase): Promise<Phase> {
+async function guardTeardown({ cluster, intent, installation }: Session, phase: Phase): Promise<Phase> {
   if (!cluster || phase === 'teardown') return phase;
   const guard = cluster.teardownGuard;
   const isWanted = intent.teardown && !intent.dryRun;
   const state = await guard.state();
   if (isWanted && state === 'holding') return phase === 'sweep' ? 'teardown' : phase;
   if (state === 'abandoned' || (state !== 'absent' && !isWanted)) await guard.remove();
-  // Only a sync proves that the Application is not being deleted.
-  if (isWanted && state !== 'standing' && phase !== 'sweep') await guard.place();
+  // A sweep also runs while the Application is being deleted, and so can a hook whose pod started late.
+  if (!isWanted || state === 'standing' || phase === 'sweep') return phase;
+  if (!isTearingDown(await cluster.ledger.load(), installation)) await guard.place();
   return phase;
 }
 
@@ -133,5 +150,13 @@ async function clearStaleJobs({ cluster }: Session, digest: string): Promise<voi
   const { printProblems } = await import('../shared/print.js');
   await cluster?.deleteStaleJobs(digest).catch((error: unknown) => {
     printProblems([{ message: `Earlier commits’ Jobs were not deleted: ${messageOf(error)}` }], 'warning');
+  });
+}
+
+async function clearStranded({ cluster }: Session): Promise<void> {
+  const { printProblems } = await import('../shared/print.js');
+  await cluster?.removeStranded().catch((error: unknown) => {
+    const message = `The guard and status of a renamed or removed TemporalSync may be left: ${messageOf(error)}`;
+    printProblems([{ message }], 'warning');
   });
 }

@@ -27,6 +27,7 @@ const SETUP_WAVE = -2;
 const SWEEP_TIMEOUT = HOUR;
 /** For the image pull, and for a pass that timed out to say why. */
 const MARGIN = 2 * MINUTE;
+const TEARDOWN_TRIES = 6;
 
 /** The status ConfigMap gives the Application its health. A CronJob's would hide that, and flaps while a sweep runs. */
 const IGNORE_HEALTH = { 'argocd.argoproj.io/ignore-healthcheck': 'true' };
@@ -47,7 +48,7 @@ export function emitHooks(pkg: Package<Resource>, changes: Changes): (resources:
   }
 
   function job(phase: Phase, forArgo: Strings) {
-    const spec = jobSpec(podTemplate(pkg, phase), intent.hookTimeout);
+    const spec = (phase === 'teardown' ? teardownSpec : jobSpec)(podTemplate(pkg, phase), intent.hookTimeout);
     const own = metadata(phase, forArgo);
     if (isArgo) return { apiVersion: 'batch/v1', kind: 'Job', metadata: own, spec };
     // A Job cannot be changed, and runs only when it is created.
@@ -97,6 +98,15 @@ export function emitHooks(pkg: Package<Resource>, changes: Changes): (resources:
 
 function jobSpec(template: Mapping, timeout: number): Mapping {
   return { backoffLimit: 0, activeDeadlineSeconds: Math.ceil((timeout + MARGIN) / SECOND), template };
+}
+
+/** An ordinary failure ends the Job, for Argo CD to show and retry. Kubernetes retries a pod that asks for it, or is killed. */
+function teardownSpec(template: Mapping, timeout: number): Mapping {
+  return {
+    ...jobSpec(template, TEARDOWN_TRIES * (timeout + MARGIN) - MARGIN),
+    backoffLimit: TEARDOWN_TRIES - 1,
+    podFailurePolicy: { rules: [{ action: 'FailJob', onExitCodes: { operator: 'In', values: [1] } }] },
+  };
 }
 
 function wave(number: number): Strings {

@@ -3,6 +3,7 @@ import { runAction, shipped } from '../../support/argocd/lua.js';
 import { noCluster } from '../../support/cluster.js';
 import { missing } from '../../support/programs.js';
 import { waitUntil } from '../../support/temporal.js';
+import { startWorker } from '../../support/worker.js';
 import { controllerWorker, SWEEP, useShops } from './shop.js';
 
 const GUARD = 'shop-temporal-guard';
@@ -12,6 +13,22 @@ const postSync = {
   kind: 'ConfigMap',
   metadata: { name: 'notify', annotations: { 'argocd.argoproj.io/hook': 'PostSync' } },
 };
+
+const actionsIn =
+  (kube) =>
+  async (name: string, parameters = {}) => {
+    const job = runAction(name, await kube.get('CronJob', SWEEP), parameters);
+    const { stdout, stderr } = await kube.kubectl(['create', '-f', '-', '-o', 'json'], JSON.stringify(job));
+    expect(stderr).toBe('');
+    return kube.waitForJob(JSON.parse(stdout).metadata.name);
+  };
+
+/** What the CronJob controller records of a sweep, after an earlier one that passed. */
+function recordSweep(kube, { succeeded }) {
+  const [earlier, now] = ['2026-01-01T00:00:00Z', '2026-01-01T00:05:00Z'];
+  const status = { lastScheduleTime: now, lastSuccessfulTime: succeeded ? now : earlier };
+  return kube.patch('CronJob', `${SWEEP}/status`, { status });
+}
 
 describe.skipIf(noCluster() || missing('lua')).concurrent('what Argo CD sees and does', () => {
   const shop = useShops();
@@ -23,12 +40,7 @@ describe.skipIf(noCluster() || missing('lua')).concurrent('what Argo CD sees and
     const commit = (buildId: string) =>
       app.commit(files({ orders: { buildId, rollout } }, { jobPatches: [scratch] }, postSync));
     const health = async () => (await app.status()).health;
-    async function act(name: string, parameters = {}) {
-      const job = runAction(name, await kube.get('CronJob', SWEEP), parameters);
-      const { stdout, stderr } = await kube.kubectl(['create', '-f', '-', '-o', 'json'], JSON.stringify(job));
-      expect(stderr).toBe('');
-      return kube.waitForJob(JSON.parse(stdout).metadata.name);
-    }
+    const act = actionsIn(kube);
     await Promise.all([ns.poll(deployment(), 'v1'), ns.poll(deployment(), 'v2')]);
     await ns.setCurrent(deployment(), 'v1');
 
@@ -46,10 +58,7 @@ describe.skipIf(noCluster() || missing('lua')).concurrent('what Argo CD sees and
     expect(await health()).toBe('Degraded');
     expect((await temporalGitops('apply', '--intent', `${kube.name}/shop`)).code).toBe(1);
 
-    // What the CronJob controller records of that sweep, after an earlier one that passed.
-    const [earlier, now] = ['2026-01-01T00:00:00Z', '2026-01-01T00:05:00Z'];
-    const status = { lastScheduleTime: now, lastSuccessfulTime: swept.succeeded ? now : earlier };
-    await kube.patch('CronJob', `${SWEEP}/status`, { status });
+    await recordSweep(kube, swept);
     commit('v1');
     expect(await app.sync()).toMatchObject({ phase: 'Succeeded', message: '' });
     expect(await health()).toBe('Healthy');
@@ -57,6 +66,53 @@ describe.skipIf(noCluster() || missing('lua')).concurrent('what Argo CD sees and
     const { entries } = JSON.parse((await temporalGitops('history', `${kube.name}/shop`, '-o', 'json')).stdout);
     expect(entries).toContainEqual(expect.objectContaining({ type: 'write', buildId: 'v2', commit: bad }));
     expect(entries).toContainEqual(expect.objectContaining({ action: 'abort', by: expect.stringMatching(/^argocd@/) }));
+  });
+
+  test('a failed check is Degraded, and its revert syncs without our health check', async (context) => {
+    const health = { ConfigMap: shipped().health };
+    const { kube, ns, app, files, sweep, deployment } = await shop(context, { app: () => ({ health }) });
+    const worker = await startWorker(ns, { deployment: deployment(), buildId: 'v2', env: { CHECK: 'fail' } });
+    context.onTestFinished(() => worker.stop());
+    await ns.poll(deployment(), 'v1');
+    await ns.setCurrent(deployment(), 'v1');
+    const checked = {
+      ...rollout,
+      steps: [{ rampPercentage: 25, pauseDuration: '1s' }],
+      check: { workflowType: 'check' },
+    };
+    const commit = (buildId: string) => app.commit(files({ orders: { buildId, rollout: checked } }, {}, postSync));
+
+    // On a slow machine the sync hook sees the check fail, and otherwise the sweep does.
+    commit('v2');
+    await app.sync();
+    expect((await app.status()).health).not.toBe('Healthy');
+    await app.selfHeal();
+    await recordSweep(kube, await sweep());
+    expect((await app.status()).health).toBe('Degraded');
+
+    delete health.ConfigMap;
+    commit('v1');
+    expect(await app.sync()).toMatchObject({ phase: 'Succeeded', message: '' });
+  });
+
+  test('actions promote a build in full, roll it back and release the hold', async (context) => {
+    const made = await shop(context, { app: () => ({ health: { ConfigMap: shipped().health } }) });
+    const { kube, ns, app, files, deployment } = made;
+    const act = async (name: string) => {
+      const { code, logs } = await actionsIn(kube)(name);
+      expect(code, logs).toBe(0);
+      return [(await ns.versions(deployment())).v2 === 'Current', (await app.status()).health];
+    };
+    await Promise.all([ns.poll(deployment(), 'v1'), ns.poll(deployment(), 'v2')]);
+    await ns.setCurrent(deployment(), 'v1');
+    const steps = [...rollout.steps, { rampPercentage: 50, pauseDuration: '1h' }];
+    await app.deploy(files({ orders: { buildId: 'v2', rollout: { ...rollout, steps } } }));
+    expect(await act('temporal-promote-full')).toEqual([true, 'Healthy']);
+    expect(await act('temporal-rollback')).toEqual([false, 'Suspended']);
+    // A release is refused while the cluster names the build that was rolled back from.
+    await app.deploy(files({ orders: { buildId: 'v1', rollout } }));
+    expect((await app.status()).health).toBe('Suspended');
+    expect(await act('temporal-release')).toEqual([false, 'Healthy']);
   });
 
   test('a sweep’s write has the commit that was last synced', async (context) => {
@@ -81,7 +137,7 @@ describe.skipIf(noCluster() || missing('lua')).concurrent('what Argo CD sees and
     expect(await made.kube.names('WorkerDeployment')).toEqual(['orders']);
   });
 
-  async function preview(context) {
+  async function preview(context, syncOptions = {}) {
     const made = await shop(context);
     const name = `${made.ns.name}-preview`;
     const namespace = {
@@ -90,7 +146,8 @@ describe.skipIf(noCluster() || missing('lua')).concurrent('what Argo CD sees and
       metadata: { name, annotations: { 'temporal-gitops.dev/deletion-policy': 'delete' } },
       spec: { retention: '24h' },
     };
-    await made.app.deploy(made.files({}, { teardown: true }, namespace));
+    made.app.commit(made.files({}, { teardown: true }, namespace));
+    await made.app.sync(syncOptions);
     const exists = async () => {
       const { namespaces } = await made.ns.service.listNamespaces({ pageSize: 1000 });
       return namespaces.some(({ namespaceInfo }) => namespaceInfo.name === name);
@@ -99,21 +156,59 @@ describe.skipIf(noCluster() || missing('lua')).concurrent('what Argo CD sees and
     return { ...made, exists };
   }
 
-  test('a teardown finishes although Argo CD takes its hook for finished', async (context) => {
-    const { kube, app, exists } = await preview(context);
-    expect(await app.delete({ staleCache: true })).toMatchObject({ phase: 'Succeeded' });
+  test('a teardown that Argo CD takes for finished is tried again, in a first sync that made no sweep', async (context) => {
+    const { kube, app, proxy, exists } = await preview(context, { failAt: 'Job/shop-temporal-sync' });
+    expect(await kube.names('CronJob')).toEqual([]);
+    const isHolding = async () => (await kube.get('ConfigMap', GUARD)).metadata.deletionTimestamp;
+    const denial = proxy.inject({
+      on: 'DeleteNamespace',
+      times: Infinity,
+      fault: () => waitUntil('the guard to hold', isHolding).then(() => ({ code: 7, message: 'denied' })),
+    });
+    const deletion = app.delete({ staleCache: true });
+    const first = await waitUntil(
+      'the hook to start',
+      () => kube.runs({ 'app.kubernetes.io/component': 'teardown' })[0],
+    );
+    expect((await first.done).code).toBe(75);
+    denial.remove();
+    expect(await deletion).toMatchObject({ phase: 'Succeeded' });
     expect(await exists()).toBe(false);
     expect(await kube.names('ConfigMap')).not.toContain(GUARD);
   });
 
-  test('a sweep finishes the teardown of a hook that Argo CD will not try again', async (context) => {
-    const { kube, app, sweep, exists } = await preview(context);
+  test('a sweep finishes a teardown whose hook does not, and a late hook brings nothing back', async (context) => {
+    const { kube, app, sweep, exists, temporalGitops } = await preview(context);
     const hook = (await app.refresh()).find(({ metadata }) => metadata.name === 'shop-temporal-teardown');
     await kube.apply({ ...hook, spec: { ...hook.spec, suspend: true } });
     await kube.kubectl(['delete', 'configmap', GUARD, '--wait=false']);
     await sweep();
     expect(await exists()).toBe(false);
     await waitUntil('the guard to go', async () => !(await kube.get('ConfigMap', GUARD)));
+
+    const late = await kube.get('Job', 'shop-temporal-prepare');
+    expect((await temporalGitops(...late.spec.template.spec.containers[0].args)).code).toBe(0);
+    expect([await exists(), await kube.get('ConfigMap', GUARD)]).toEqual([false, undefined]);
+  });
+
+  test('a renamed TemporalSync’s guard and status go once its intent has, and no other Application’s', async (context) => {
+    const { kube, app, files } = await shop(context);
+    const before = files({}, { teardown: true });
+    await app.deploy(before);
+    const { labels } = (await kube.get('ConfigMap', GUARD)).metadata;
+    const name = 'other-temporal-status';
+    const annotations = { 'argocd.argoproj.io/tracking-id': `${kube.name}-other:/ConfigMap:${kube.name}/${name}` };
+    const metadata = { name, annotations, labels: { ...labels, 'temporal-gitops.dev/sync': 'other' } };
+    await kube.apply({ apiVersion: 'v1', kind: 'ConfigMap', metadata });
+    const left = async () => (await kube.names('ConfigMap')).filter((each) => /-(guard|status)$/.test(each));
+    const kept = [name, 'store-temporal-guard', 'store-temporal-status'];
+
+    const renamed = { ...JSON.parse(before['0.json']), metadata: { name: 'store' } };
+    await app.deploy({ '0.json': JSON.stringify(renamed) }, { prune: false });
+    expect((await left()).sort()).toEqual([...kept, GUARD, 'shop-temporal-status'].sort());
+    await kube.delete('ConfigMap', 'shop-temporal-intent');
+    await kube.runCronJob('store-temporal-sweep');
+    expect((await left()).sort()).toEqual(kept);
   });
 
   test('the guard goes with no teardown when it is deleted by hand, or when teardown is turned off', async (context) => {
