@@ -7,6 +7,7 @@ import { generate, type PluginOptions, parseManifests } from './argocd/plugin.js
 import type { KubeObject } from './cluster/api.js';
 import type { TestCluster } from './cluster.js';
 import { type Files, tempDir } from './paths.js';
+import { sleep } from './wait.js';
 
 export interface AppOptions extends PluginOptions {
   /** Renders a checkout, in place of the plugin. */
@@ -79,8 +80,9 @@ export class ArgoApp {
     this.operation?.terminate();
   }
 
-  /** Deletes the Application: PreDelete hooks, the cascade, PostDelete hooks. */
-  delete({ cascade = true, staleCache = false, ...options }: DeleteOptions = {}): Promise<Outcome> {
+  /** Deletes the Application once a running sync has ended: PreDelete hooks, the cascade, PostDelete hooks. */
+  async delete({ cascade = true, staleCache = false, ...options }: DeleteOptions = {}): Promise<Outcome> {
+    while (this.busy) await sleep(100);
     return this.operate(this.head, options, (operation) => operation.deleteApplication(cascade, staleCache));
   }
 

@@ -137,7 +137,7 @@ describe.skipIf(noCluster() || missing('lua')).concurrent('what Argo CD sees and
     expect(await made.kube.names('WorkerDeployment')).toEqual(['orders']);
   });
 
-  async function preview(context, syncOptions = {}) {
+  async function unsyncedPreview(context) {
     const made = await shop(context);
     const name = `${made.ns.name}-preview`;
     const namespace = {
@@ -147,14 +147,27 @@ describe.skipIf(noCluster() || missing('lua')).concurrent('what Argo CD sees and
       spec: { retention: '24h' },
     };
     made.app.commit(made.files({}, { teardown: true }, namespace));
-    await made.app.sync(syncOptions);
     const exists = async () => {
       const { namespaces } = await made.ns.service.listNamespaces({ pageSize: 1000 });
       return namespaces.some(({ namespaceInfo }) => namespaceInfo.name === name);
     };
-    expect(await exists()).toBe(true);
     return { ...made, exists };
   }
+
+  async function preview(context, syncOptions = {}) {
+    const made = await unsyncedPreview(context);
+    await made.app.sync(syncOptions);
+    expect(await made.exists()).toBe(true);
+    return made;
+  }
+
+  test('a preview that is removed during its first sync leaves no namespace', async (context) => {
+    const { kube, app, proxy, exists } = await unsyncedPreview(context);
+    const ended = await Promise.all([app.sync(), app.delete({ staleCache: true })]);
+    expect(ended).toMatchObject([{ phase: 'Succeeded' }, { phase: 'Succeeded' }]);
+    expect(proxy.writes().map(({ method }) => method)).toContain('RegisterNamespace');
+    expect([await exists(), await kube.get('ConfigMap', GUARD)]).toEqual([false, undefined]);
+  });
 
   test('a teardown that Argo CD takes for finished is tried again, in a first sync that made no sweep', async (context) => {
     const { kube, app, proxy, exists } = await preview(context, { failAt: 'Job/shop-temporal-sync' });
