@@ -96,6 +96,6 @@ function wayBack(state: WorkerState, record: MoveRecord): string {
   if (!versionOf(state, from)) return `It cannot go back, because Temporal no longer has ${from}.`;
   if (rulesBehind(state, record).length > 0) return 'Taking the move out of Git before then takes it back.';
   return canServe(state, from)
-    ? `It inherited the pin, and has never run on ${from}.`
+    ? 'Its first task there is under way or still to come.'
     : `Git no longer asks for the move, but it goes back only if a worker of ${from} polls.`;
 }
