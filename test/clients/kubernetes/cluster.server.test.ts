@@ -287,8 +287,11 @@ describe.skipIf(noCluster())('the cluster back end', () => {
     });
 
     test('stores the report, trimmed to its gravest items if it must be', async () => {
-      const { writeStatus, readStatus } = await setUp();
-      const report = (items) => ({ format: 1, workers: [{ key: 'w', items }], namespaces: [], notes: [], actions: [] });
+      const cluster = await setUp();
+      const writeStatus = (report) => cluster.reviseStatus(() => report);
+      const readStatus = async () => (await cluster.readStatus())?.report;
+      const common = { format: 1, digest: 'any', health: { status: 'Degraded', message: 'ü' } };
+      const report = (items) => ({ ...common, workers: [{ key: 'w', items }], namespaces: [], notes: [], actions: [] });
       const grave = { level: 'error', message: 'ü' };
       expect(await readStatus()).toBeUndefined();
       await writeStatus(report([grave]));
