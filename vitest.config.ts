@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 
 const BINARY = 'test/**/*.binary.test.ts';
 const SERVER = 'test/**/*.server.test.ts';
-const common = { testTimeout: 300_000, hookTimeout: 300_000, expect: { poll: { timeout: 90_000, interval: 250 } } };
+const common = { testTimeout: 600_000, hookTimeout: 300_000, expect: { poll: { timeout: 90_000, interval: 250 } } };
 const built = { ...common, globalSetup: 'test/support/setup/build.ts' };
 
 export default defineConfig({

@@ -181,7 +181,9 @@ class Pass {
         inTurn: (write) => (row.kind.writesInTurn ? oneAtATime(write) : write()),
         show: (subject) => this.show(id, subject),
       }).catch((error: unknown) => this.stop.abort(error));
-      const subject = this.shown.get(id);
+      // A copy is smaller, because its messages no longer hold the pieces that they were joined from.
+      const subject = structuredClone(this.shown.get(id));
+      this.shown.set(id, subject);
       const wake = subject && this.waiting.wakeOf(subject);
       if (wake === undefined) this.wakes.delete(id);
       else this.wakes.set(id, wake);
@@ -192,8 +194,8 @@ class Pass {
 
   /** Keeps the final result of a row that is no longer planned, unless it was still waiting. */
   private show(id: string, subject: SubjectPlan | undefined): void {
-    // A proof holds on to everything that its plan read, and a message to the pieces that it was joined from.
-    if (subject) this.shown.set(id, structuredClone(withoutProofs(subject)));
+    // A proof holds on to everything that its plan read.
+    if (subject) this.shown.set(id, withoutProofs(subject));
     else if (!this.shown.get(id)?.items.every(isSettled)) this.shown.set(id, undefined);
   }
 

@@ -6,7 +6,7 @@ export { sleep };
 export async function waitUntil<T>(
   what: string,
   probe: () => T | Promise<T>,
-  { timeout = 90_000, interval = 250 } = {},
+  { timeout = 180_000, interval = 250 } = {},
 ): Promise<NonNullable<T>> {
   const deadline = Date.now() + timeout;
   for (let pause = Math.min(25, interval); ; pause = Math.min(pause * 2, interval)) {

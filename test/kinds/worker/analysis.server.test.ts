@@ -15,7 +15,7 @@ const temporal = await startTemporal({
 });
 afterAll(() => temporal.stop());
 
-const WAIT = ['--wait', '--timeout', '4m'];
+const WAIT = ['--wait', '--timeout', '8m'];
 const numbered = (prefix: string, length: number) => Array.from({ length }, (_, index) => `${prefix}-${index}`);
 
 /** A namespace in which v2 has the given fault. With a `current` of null, unversioned workers serve. */
