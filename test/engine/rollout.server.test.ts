@@ -71,7 +71,7 @@ describe.concurrent('rolling out', () => {
     });
     const failed = await repo.commit({ orders: { buildId: 'v2', rollout: rollout('fail', 1) } }).sync('--wait');
     expect(failed).toMatchObject({ code: 1, actions: ['set-ramp v2', 'start-workflow v2', 'clear-ramp v2'] });
-    expect(failed.item('rejected').message).toMatch(/check at 20% failed.*attempt to 2/);
+    expect(failed.item('rejected').message).toMatch(/check "check" at 20% failed.*attempt to 2/);
     expect(await repo.sync()).toMatchObject({ code: 1, actions: [] });
     rmSync(repo.ledger);
     expect(await repo.sync()).toMatchObject({ code: 1, actions: [] });
