@@ -9,7 +9,7 @@ export { printable, toJson } from './printable.js';
 export { formatProblems } from './problems.js';
 export { toResults } from './results.js';
 export { type Style, styleOf } from './terminal.js';
-export { progressLine } from './text.js';
+export { progressLine, reportText } from './text.js';
 
 export type Format = 'text' | 'json' | 'markdown';
 
@@ -17,7 +17,7 @@ export type Format = 'text' | 'json' | 'markdown';
 export function formatReport(report: Report, format: Format, style: Style = {}): string {
   switch (format) {
     case 'text':
-      return reportText(report, style);
+      return [...reportText(report, style)].join('');
     case 'json':
       return `${toJson(report, 2)}\n`;
     case 'markdown':

@@ -19,19 +19,23 @@ import { actionMessage, actionSubject, describeDialled, describeHealth, listed, 
 
 const BAR = 20;
 
-export function reportText(report: Report, style: Style): string {
+/** The text, a block at a time. A large package's is tens of megabytes, which a Job has no room to hold whole. */
+export function* reportText(report: Report, style: Style): Iterable<string> {
   const { bold, dim, red, cyan, blue, green } = paletteOf(style);
   const { subjects, shared } = shareErrors(subjectsOf(report));
   const paintOutcome = { failed: red, pending: cyan, waiting: blue, done: green }[report.outcome];
   const notes = report.notes.map((item) => decision(item, style));
   const actions = report.actions.map((record) => actionCells(record, style));
-  return page([
+  yield page([
     [
       `${bold(printable(`${reportTitle(report)} for ${report.namespace}/${report.name}`))} ${dim(printable(`at ${report.time}`))}`,
       ...report.connections.flatMap((dialled) => paragraph(describeDialled(dialled), 0, style, dim)),
     ],
     titled('Writes', table(actions, style), style),
-    ...subjects.map((subject) => subjectLines(subject, style)),
+  ]);
+  for (const subject of subjects) yield `\n${page([subjectLines(subject, style)])}`;
+  yield '\n';
+  yield page([
     ...shared.map(({ item, names }) => [
       ...paragraph(`For ${listed(names)}`, 0, style, bold),
       ...table([decision(item, style)], style),

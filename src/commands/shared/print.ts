@@ -1,6 +1,6 @@
 import type { Problem } from '../../core/problem.js';
 import type { Report } from '../../core/report.js';
-import { formatProblems, formatReport, styleOf } from '../../report/index.js';
+import { formatProblems, formatReport, reportText, styleOf } from '../../report/index.js';
 import type { ExitOptions, OutputOptions } from './options.js';
 
 export function printProblems(problems: readonly Problem[], level: 'error' | 'warning'): void {
@@ -10,7 +10,9 @@ export function printProblems(problems: readonly Problem[], level: 'error' | 'wa
 
 /** Prints a report and sets the exit code that goes with it. */
 export function printReport(report: Report, { output, detailedExitcode }: OutputOptions & ExitOptions): void {
-  process.stdout.write(formatReport(report, output, styleOf(process.stdout, process.env)));
+  const style = styleOf(process.stdout, process.env);
+  for (const piece of output === 'text' ? reportText(report, style) : [formatReport(report, output, style)])
+    process.stdout.write(piece);
   if (report.outcome === 'failed') process.exitCode = 1;
   else if (report.outcome === 'pending' && detailedExitcode) process.exitCode = 2;
 }
