@@ -2,7 +2,7 @@ import type { Report, ReportItem } from '../core/report.js';
 import { code, comment, prose, type Section, tableHead, tableRow } from './gfm.js';
 import { describeOutcome } from './outcome.js';
 import { aboutOf, type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';
-import { actionMessage, actionSubject, describeDialled, describeHealth, listed, reportTitle } from './wording.js';
+import { actionMessage, actionSubject, describeDialled, healthLines, listed, reportTitle } from './wording.js';
 
 const RANK = { title: 0, error: 1, writes: 2, delete: 3, change: 4, quiet: 5 } as const;
 
@@ -12,10 +12,7 @@ export function reportMarkdown(report: Report): string {
     {
       rank: RANK.title,
       head: `## ${reportTitle(report)} for ${code(`${report.namespace}/${report.name}`)}\n`,
-      parts: [
-        `**${describeOutcome(report)}**`,
-        ...(report.health.status === 'Healthy' ? [] : [`\n${prose(describeHealth(report.health))}`]),
-      ],
+      parts: [`**${describeOutcome(report)}**`, ...healthLines(report).map((line) => `\n${prose(line)}`)],
     },
     {
       rank: RANK.error,

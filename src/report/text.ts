@@ -15,7 +15,7 @@ import {
   titled,
   verdictCell,
 } from './terminal.js';
-import { actionMessage, actionSubject, describeDialled, describeHealth, listed, reportTitle } from './wording.js';
+import { actionMessage, actionSubject, describeDialled, healthLines, listed, reportTitle } from './wording.js';
 
 const BAR = 20;
 
@@ -42,9 +42,7 @@ export function* reportText(report: Report, style: Style): Iterable<string> {
     ]),
     titled('Notes', table(notes, style), style),
     [
-      ...(report.health.status === 'Healthy'
-        ? []
-        : paragraph(describeHealth(report.health), 0, style, healthPaint(report.health, style))),
+      ...healthLines(report).flatMap((line) => paragraph(line, 0, style, healthPaint(report.health, style))),
       ...paragraph(describeOutcome(report), 0, style, (line) => bold(paintOutcome(line))),
     ],
   ]);

@@ -33,3 +33,9 @@ export function actionMessage({ message, error }: Pick<ActionRecord, 'message' |
 export function describeHealth({ status, message }: Health): string {
   return `Health: ${status}. ${message}`;
 }
+
+/** For the end of a report. One that failed has already shown its errors, and a Healthy one needs no such line. */
+export function healthLines({ health, outcome }: Report): string[] {
+  if (health.status === 'Healthy') return [];
+  return [health.status === 'Degraded' && outcome === 'failed' ? 'Health: Degraded.' : describeHealth(health)];
+}
