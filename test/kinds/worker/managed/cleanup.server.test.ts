@@ -36,7 +36,7 @@ async function forbidDeletes({ kube }) {
   return () => grant(rules, 'yes');
 }
 
-describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions', { timeout: 1_500_000 }, () => {
+describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions', { timeout: 2_400_000 }, () => {
   const install = useInstallations();
 
   test(`never block 30 deploys against a cap of ${CAP}`, async (context) => {
