@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { pushMetrics } from '../../src/report/metrics.js';
-import { deleted, item, sample, worker } from './fixtures.js';
+import { measure, pushMetrics } from '../../src/report/metrics.js';
+import { deleted, item, report, sample, worker } from './fixtures.js';
 
 async function gateway(answer) {
   const requests = [];

@@ -118,7 +118,10 @@ export class Moves {
     const heirs = pinned.filter((one) => pinOf(one).inherited).map(({ startedAt }) => startedAt);
     return {
       readAt: this.world.now + (this.world.setup.skew ?? 0) * MINUTE,
-      totals: [...Map.groupBy(runs, ({ from }) => from)].map(([from, { length }]) => ({ from, runs: length })),
+      totals: [...new Set(runs.map(({ from }) => from))].map((from) => ({
+        from,
+        runs: runs.filter((run) => run.from === from).length,
+      })),
       runs,
       checkedUntil: Math.min(newest, ...heirs) - MINUTE,
     };
