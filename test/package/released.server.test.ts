@@ -23,11 +23,11 @@ describe.concurrent('beside the released binary', () => {
     async (name) => {
       const args = ['render', join(root, 'testdata', name, 'input'), '--offline'];
       const [before, now] = await Promise.all([cli(args, { binary: released }), cli(args)]);
-      // The sweep, the Jobs' rights and the wave of a controller's worker may differ: none of them restarts a pod.
+      // The sweep, the teardown hook, the Jobs' rights and a controller worker's wave may differ: none restarts a pod.
       const workloads = (text: string) =>
         text
           .split(/^---\n/m)
-          .filter((object) => !/^kind: (CronJob|Role)$/m.test(object))
+          .filter((object) => !/^kind: (CronJob|Role)$|hook: PreDelete$/m.test(object))
           .map((object) =>
             /^kind: \w*WorkerDeployment$/m.test(object) ? object.replace(/.*\/sync-wave.*\n/, '') : object,
           );
