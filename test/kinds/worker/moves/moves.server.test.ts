@@ -28,7 +28,9 @@ describe.concurrent('a move', { timeout: 600_000 }, () => {
     const { repo, proxy } = shop;
     const runs = await Promise.all([1, 2, 3, 4, 5, 6].map((index) => shop.begin(`run-${index}`)));
     const base = repo.commit({ orders: { buildId: 'v2' } }).path;
-    await shop.commitMove(6, { perPass: 4 });
+    await shop.commitMove(6, { workflowTypes: ['anotherType'] });
+    expect((await repo.plan()).item('move-runs')).toBeUndefined();
+    await shop.commitMove(6, { perPass: 4, workflowTypes: [(await runs[0].describe()).type] });
 
     const plan = await repo.plan();
     expect(plan.item('move-runs').message).toContain('6 runs are still to move from v1 to v2');
