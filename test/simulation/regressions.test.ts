@@ -13,6 +13,19 @@ const RAMPED_AGAIN: History['events'] = [
 
 /** Shrunk histories that once broke a rule, or that chance seldom finds. */
 const HISTORIES: Record<string, History> = {
+  'release does not call a worker Healthy whose build is not known': {
+    setup: { a: { kind: 'controller', strategy: 'Manual' } },
+    events: [{ do: 'release' }],
+  },
+  'a run is tried once although our pins cannot be read': {
+    setup: { a: { kind: 'external' } },
+    events: [
+      { do: 'long-runs', runs: [{}] },
+      { do: 'build' },
+      { do: 'move', rule: { perPass: 2 } },
+      { do: 'sweep', fault: { type: 'not-found', at: 0, read: 'moved' } },
+    ],
+  },
   'a queue falls back to a deployment whose Current is older': {
     setup: { a: { kind: 'managed' } },
     events: [{ do: 'hold' }, { do: 'rename' }, { do: 'rename' }],

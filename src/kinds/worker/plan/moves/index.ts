@@ -49,7 +49,11 @@ function planRecords(state: WorkerState, begun: readonly MoveRecord[]): MovesPla
     items.push(...step.items.map((item) => ({ ...item, buildId: move.from })));
   }
 
-  for (const move of begun) decide(move, (record) => settlePins(state, withResults(state, record), begun));
+  for (const move of begun) {
+    // In two steps, so that what this pass has tried is recorded even if our pins cannot be read.
+    decide(move, (record) => ({ items: [], record: withResults(state, record) }));
+    decide(move, (record) => settlePins(state, record, begun));
+  }
   const refusals = [...records.values()].reduce((sum, { refused = [] }) => sum + refused.length, 0);
   for (const { buildId: from } of state.deployment.versions) {
     for (const rule of rulesFor(state, from))

@@ -18,7 +18,8 @@ function release(state: WorkerState, { force, applied, live }: EmergencyRelease)
   const { emergency: hold, heldBy = '' } = state.authority;
   if (!hold) {
     const { current, ramp } = state.deployment;
-    const health = current === state.target && !ramp ? undefined : 'Progressing';
+    const isUnknown = state.target === undefined && state.worker.routing !== undefined;
+    const health = current === state.target && !ramp && !isUnknown ? undefined : 'Progressing';
     return { reason: 'not-held', message: 'No emergency rollback holds it: routing follows Git.', health };
   }
   const next = buildThatWouldServe(state, applied ?? state.worker);
