@@ -6,7 +6,7 @@ import { pagesOf } from '../../../clients/temporal/pages.js';
 import { millis } from '../../../clients/temporal/time.js';
 import type { Read, Scope, VersionRef } from '../../../core/facts.js';
 import type { WorkerReads } from '../facts.js';
-import { VERSION } from './runs.js';
+import { NO_PROBES, VERSION } from './runs.js';
 
 const PAGE = 1000;
 /** So few runs are listed to find the oldest. More are first narrowed down by their start time. */
@@ -44,7 +44,7 @@ export async function movableRuns(
 ): Promise<WorkerReads['movable']['gives']> {
   const among = (field: string, names: readonly string[]) =>
     names.length > 0 ? ` AND ${field} IN (${names.map(literal).join(', ')})` : '';
-  const query = `${pinnedQuery(read)} AND WorkflowId NOT STARTS_WITH 'temporal-gitops:'${among('TaskQueue', read.queues)}${among('WorkflowType', read.types)}`;
+  const query = `${pinnedQuery(read)} AND ${NO_PROBES}${among('TaskQueue', read.queues)}${among('WorkflowType', read.types)}`;
   const runs = [];
   for await (const page of listRuns(connections, read, query)) {
     runs.push(...page);

@@ -1,7 +1,7 @@
 import { defaultPayloadConverter } from '@temporalio/client';
 import proto, { type temporal } from '@temporalio/proto';
 import type { Connections } from '../../../clients/temporal/connections.js';
-import { isRecordMissing } from '../../../clients/temporal/errors.js';
+import { unlessGone } from '../../../clients/temporal/errors.js';
 import type { Scope } from '../../../core/facts.js';
 import type { Build } from '../facts.js';
 import { buildOf } from './decode.js';
@@ -11,6 +11,8 @@ const { WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;
 /** The search attributes that say which version a run is on, and that its workflow task keeps failing. */
 export const VERSION = 'TemporalWorkerDeploymentVersion';
 export const PROBLEMS = 'TemporalReportedProblems';
+/** Leaves our own gates and checks out of a query. */
+export const NO_PROBES = "WorkflowId NOT STARTS_WITH 'temporal-gitops:'";
 
 export type Execution = temporal.api.common.v1.IWorkflowExecution;
 
@@ -62,7 +64,5 @@ export async function describeRun(connections: Connections, scope: Scope, execut
   const request = { namespace: scope.namespace, execution };
   return connections
     .call(scope, ({ workflowService }) => workflowService.describeWorkflowExecution(request))
-    .catch((error: unknown) => {
-      if (!isRecordMissing(error)) throw error;
-    });
+    .catch(unlessGone);
 }

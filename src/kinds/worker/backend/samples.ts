@@ -4,8 +4,9 @@ import { Pace } from '../../../clients/temporal/pace.js';
 import { millis } from '../../../clients/temporal/time.js';
 import type { Read } from '../../../core/facts.js';
 import type { Cohort, Figures, Samples } from '../facts.js';
+import { timeLiteral } from './pinned-runs.js';
 import type { ListedRun, RunState } from './runs.js';
-import { describeRun, listedRunOf, PROBLEMS, runStateOf, VERSION } from './runs.js';
+import { describeRun, listedRunOf, NO_PROBES, PROBLEMS, runStateOf, VERSION } from './runs.js';
 
 // Gathers what an analysis goes by. Completed runs are counted, and failed ones are listed. A failing task or activity
 // shows only in a run's own description, so the open runs are described, or an even sample of them.
@@ -32,7 +33,6 @@ interface Weighted<Run> {
   readonly weight: number;
 }
 
-const iso = (time: number) => `'${new Date(time).toISOString()}'`;
 const none = (): Tally => ({ runs: 0, failedWorkflows: 0, failingTasks: 0, failingActivities: 0, sampled: 1 });
 const newCohort = (): Tallies => ({ candidate: none(), current: none() });
 
@@ -68,8 +68,8 @@ class Sampling {
       const unseen = [`any workflow, since ${buildId} polls no workflow queue`];
       return { started: newCohort(), older: newCohort(), workflowIds: [], unseen };
     }
-    const during = `StartTime >= ${iso(since)}`;
-    const before = `StartTime < ${iso(since)} AND (${BEHAVIOR} IS NULL OR ${BEHAVIOR} != 'Pinned')`;
+    const during = `StartTime >= ${timeLiteral(since)}`;
+    const before = `StartTime < ${timeLiteral(since)} AND (${BEHAVIOR} IS NULL OR ${BEHAVIOR} != 'Pinned')`;
     const [started, older] = await Promise.all([this.cohort(during), this.cohort(before)]);
     const reported = older.isSampled ? await this.reported(older.tallies, before) : undefined;
     const workflowIds = [...this.workflowIds].slice(0, EXAMPLES);
@@ -78,7 +78,7 @@ class Sampling {
 
   /** Tallies the runs that match `which`, and are open or closed during the step. */
   private async cohort(which: string): Promise<{ tallies: Tallies; isSampled: boolean }> {
-    const closed = `${which} AND CloseTime >= ${iso(this.read.since)}`;
+    const closed = `${which} AND CloseTime >= ${timeLiteral(this.read.since)}`;
     // A workflow that continues as new counts once, by its last run. A canceled or terminated one says nothing.
     const completed = (side: Side) => this.count(`${this.on(side)} AND ${closed} AND ExecutionStatus = 'Completed'`);
     const [ofCandidate, ofCurrent, failed, open] = await Promise.all([
@@ -189,7 +189,7 @@ class Sampling {
       // A list gives the newest runs first, and those have had no time to fail. So a part is spread over the step.
       const end = latest - ((latest - since) * index) / PAGE.most;
       page = await (isPart && latest > since
-        ? this.page(`${query} AND StartTime < ${iso(end)}`)
+        ? this.page(`${query} AND StartTime < ${timeLiteral(end)}`)
         : this.page(query, page.next));
       runs.push(...page.runs);
     }
@@ -216,7 +216,7 @@ class Sampling {
   private narrowed(query: string): string {
     const { ignoredTypes } = this.read;
     const types = ignoredTypes.length > 0 ? ` AND WorkflowType NOT IN (${ignoredTypes.map(literal).join(', ')})` : '';
-    return `${query} AND WorkflowId NOT STARTS_WITH 'temporal-gitops:'${types}`;
+    return `${query} AND ${NO_PROBES}${types}`;
   }
 
   private async ask<T>(send: (service: Services['workflowService']) => Promise<T>): Promise<T> {
