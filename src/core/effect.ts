@@ -6,6 +6,8 @@ export interface Effect extends Omit<ReportItem, 'reason'> {
   /** Caused by this change, or due at BASE too. */
   readonly cause: 'change' | 'due';
   readonly irreversible: boolean;
+  /** Set on what a reviewer must not miss: a short sentence for the diff's first lines, which names its subject. */
+  readonly headline?: string | undefined;
 }
 
 export function summaryEffect(cause: Effect['cause'], message: string): Effect {

@@ -3,8 +3,9 @@ import type { Connections } from '../clients/temporal/connections.js';
 import type { Action } from '../core/action.js';
 import type { Effect } from '../core/effect.js';
 import type { Read } from '../core/facts.js';
+import type { Weakening } from '../core/guard.js';
 import type { Intent } from '../core/intent.js';
-import type { EntryOf, KindName, KindPlanner, KindTypes, ReadRules, SummaryOf } from '../core/kind.js';
+import type { EntryOf, KindName, KindPlanner, KindTypes, ReadRules, SpecOf, SummaryOf } from '../core/kind.js';
 import type { Package } from '../core/package.js';
 import type { Backend } from '../core/ports.js';
 import type { ActionRecord, Reported } from '../core/report.js';
@@ -105,6 +106,25 @@ export interface Comparison<N extends KindName> {
   readonly base: Intent | undefined;
 }
 
+/** One thing that Git declares under the same key on both sides of a diff. */
+export interface SpecChange<N extends KindName> {
+  readonly before: SpecOf<N>;
+  readonly after: SpecOf<N>;
+  readonly base: Intent;
+  readonly head: Intent;
+}
+
+/** One thing as Git declares it, with no server asked. The first three fields agree with those of its row. */
+export interface Declaration {
+  readonly name: string;
+  readonly server: string;
+  readonly temporalNamespace?: string | undefined;
+  /** What taking it out of Git does, as a whole sentence such as `It is deleted, with every workflow history in it.` */
+  readonly removal: string;
+  /** Whether that may delete something. */
+  readonly removalDeletes: boolean;
+}
+
 export interface KindReport<N extends KindName> {
   /** What its section holds, and the schema of a row's summary. */
   readonly section: string;
@@ -116,6 +136,16 @@ export interface KindReport<N extends KindName> {
   describe(summary: SummaryOf<N>): Description;
   /** Adds to the effects of a row's items whatever else a reviewer needs. */
   effects?(comparison: Comparison<N>, ofItems: Effect[]): Effect[];
+  /** Lets `diff --offline` and Argo CD's own diff show what leaves Git. */
+  declaration(spec: SpecOf<N>, intent: Intent): Declaration;
+  /** The guards of one thing that a change weakens. Each becomes an effect and a warning. */
+  weakened?(change: SpecChange<N>): Weakening[];
+  /** The same for its settings that apply to the whole package, such as a limit on deletes. */
+  weakenedInPackage?(base: Intent, head: Intent): Weakening[];
+  /** What a change is expected to do, for a diff that has no plan to show. */
+  offlineEffects?(change: SpecChange<N>): Effect[];
+  /** Its room under a cap of the server's. A diff shows that if it is low, or if the change touches the row. */
+  headroom?(row: Reported<N>): { readonly text: string; readonly isLow: boolean } | undefined;
   /** What a plan cannot show of it without the cluster, if anything. */
   withoutCluster?(intent: Intent): string | undefined;
 }

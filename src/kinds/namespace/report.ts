@@ -1,10 +1,12 @@
 import type { Effect } from '../../core/effect.js';
 import { summaryEffect } from '../../core/effect.js';
+import type { Intent } from '../../core/intent.js';
 import { ledgerKey } from '../../core/ledger.js';
-import type { Comparison, KindReport } from '../kind.js';
+import type { Comparison, Declaration, KindReport } from '../kind.js';
 import { namespaceReason } from './reasons.js';
 import type { NamespaceSummary } from './summary.js';
 import { summarySchema } from './summary.js';
+import { type NamespaceIntent, serverOf } from './types.js';
 import { describeWork } from './words.js';
 
 function namespaceTitle({ backend, server, manager, origin }: NamespaceSummary): string {
@@ -35,6 +37,21 @@ function effects({ row, earlier }: Comparison<'namespaces'>, ofItems: Effect[]):
   return becomesDelete ? [...withLoss, summaryEffect('change', message)] : withLoss;
 }
 
+function removalOf(namespace: NamespaceIntent): Pick<Declaration, 'removal' | 'removalDeletes'> {
+  const stays = (removal: string) => ({ removal, removalDeletes: false });
+  const goes = (how: string) => ({ removal: `${how}, with every workflow history in it.`, removalDeletes: true });
+  const isOurs = namespace.manager === 'temporal-gitops';
+  if (isOurs && namespace.absentId !== undefined) return stays('Nothing more happens, because it is marked absent.');
+  if (namespace.policy === 'retain') return stays('It stays in Temporal, because its deletion policy is retain.');
+  if (!isOurs) return goes(`The ${namespace.manager} deletes it`);
+  return goes(namespace.policy === 'delete' ? 'It is deleted' : 'If this package created it, it is deleted');
+}
+
+function declaration(namespace: NamespaceIntent, intent: Intent): Declaration {
+  const { name } = namespace;
+  return { name, server: serverOf(namespace, intent), temporalNamespace: name, ...removalOf(namespace) };
+}
+
 export const report: KindReport<'namespaces'> = {
   section: 'Every namespace, with removed ones.',
   schema: summarySchema,
@@ -43,4 +60,5 @@ export const report: KindReport<'namespaces'> = {
   placeOf: ({ name }) => ({ temporalNamespace: name }),
   describe: (namespace) => ({ title: namespaceTitle(namespace), facts: namespaceFacts(namespace) }),
   effects,
+  declaration,
 };

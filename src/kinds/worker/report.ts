@@ -1,8 +1,12 @@
+import type { Intent } from '../../core/intent.js';
 import { ledgerKey } from '../../core/ledger.js';
-import type { KindReport } from '../kind.js';
+import type { Reported } from '../../core/report.js';
+import { describeVersions } from '../../core/words.js';
+import type { Declaration, KindReport } from '../kind.js';
 import { workerEffects } from './effects.js';
 import type { WorkerSummary } from './summary.js';
 import { summarySchema } from './summary.js';
+import type { Worker } from './types.js';
 import { describeHold, describeSteps } from './words.js';
 
 function workerTitle({ deploymentName, temporalNamespace, origin }: WorkerSummary): string {
@@ -24,6 +28,28 @@ function workerFacts({ current, ramp, target, manager, hold, move }: WorkerSumma
   ].filter(Boolean);
 }
 
+function removalOf({ follower, deletionPolicy }: Worker): Pick<Declaration, 'removal' | 'removalDeletes'> {
+  const stays = (why: string) => ({ removal: `It stays in Temporal, because ${why}.`, removalDeletes: false });
+  if (deletionPolicy === 'retain') return stays('its deletion policy is retain');
+  if (follower) return stays('this package only follows another installation');
+  const removal = 'It is retired, and its versions are deleted once their work has ended.';
+  return { removal, removalDeletes: true };
+}
+
+function declaration(worker: Worker, { connections }: Intent): Declaration {
+  const server = connections.find(({ name }) => name === worker.connection)?.hostPort ?? '';
+  return { name: worker.key, server, temporalNamespace: worker.temporalNamespace, ...removalOf(worker) };
+}
+
+function headroom({ versions, cap, items }: Reported<'workers'>) {
+  if (versions === undefined || !cap) return undefined;
+  const going = items.filter(({ action }) => action === 'delete-version').length;
+  return {
+    text: describeVersions(versions, cap) + (going > 0 ? `; ${going} to be deleted now` : ''),
+    isLow: cap.maxVersions - versions < cap.headroom,
+  };
+}
+
 export const report: KindReport<'workers'> = {
   section: 'Every worker, with removed ones and orphans.',
   schema: summarySchema,
@@ -37,6 +63,8 @@ export const report: KindReport<'workers'> = {
     cap: worker.cap,
   }),
   effects: workerEffects,
+  declaration,
+  headroom,
   withoutCluster: ({ workers }) =>
     workers.some(({ pods, resource }) => pods ?? resource)
       ? 'Pods and the controller’s status are not shown: the cluster was not read. Only a Job, or a command with --cluster, reads it.'
