@@ -19,7 +19,7 @@ export function reportTitle({ phase, dryRun }: Report): string {
 }
 
 export function describeDialled({ name, address, credentials }: Dialled): string {
-  return `Dialled ${address} (${name}; credentials: ${credentials})`;
+  return `Temporal at ${address} (connection ${name}; credentials: ${credentials})`;
 }
 
 export function actionSubject({ worker, temporalNamespace, buildId }: ActionRecord): string {

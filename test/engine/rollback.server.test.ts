@@ -45,7 +45,7 @@ describe.concurrent('rolling back', () => {
     repo.commit({ orders: { buildId: 'v1', rollout: slow } });
     await context.expect
       .poll(async () => (await repo.plan()).item('rollback').message)
-      .toMatch(/1 run stays pinned to v2/);
+      .toMatch(/1 workflow stays pinned to v2/);
     expect((await repo.sync()).actions).toEqual(['set-current v1']);
     expect((await forward()).actions).toEqual(['start-workflow v2', 'set-current v2']);
   });

@@ -44,7 +44,7 @@ describe.concurrent('beside the released binary', () => {
       repo.binary = holder;
       expect((await repo.run(['rollback', 'orders'])).code).toBe(0);
       repo.binary = releaser;
-      expect((await repo.sweep()).item('rollout-held').message).toContain('it at v1');
+      expect((await repo.sweep()).item('rollout-held').message).toMatch(/An emergency rollback.* v1\b/);
       await repo.run(['release', 'orders']);
       expect((await repo.sync()).actions).toEqual(['set-current v2']);
     }

@@ -16,7 +16,7 @@ import { deleted, item, namespace, report, sample, worker } from './fixtures.js'
 describe('text', () => {
   test('has a row a version, a headroom bar and what a removal destroys', () => {
     expect(formatReport(sample, 'text')).toBe(`Plan for apps/shop at 2026-03-01T10:00:00Z
-Dialled temporal:7233 (default; credentials: profile prod)
+Temporal at temporal:7233 (connection default; credentials: profile prod)
 
 Worker orders  shop/orders in shop
   ██████░░░░░░░░░░░░░░ 3 of 10 versions, room for 7

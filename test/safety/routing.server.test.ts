@@ -51,7 +51,7 @@ describe.concurrent('routing', () => {
     const held = await repo.run(['rollback', 'orders'], [], { USER: 'oncall' });
     expect(held.report.workers[0].hold).toMatchObject({ buildId: 'v1', by: expect.stringMatching(/^oncall@/) });
     const text = (await cli(['plan', repo.path])).stdout.replace(/\s+/g, ' ');
-    expect(text).toMatch(/An emergency rollback by oncall@\S+ has held it at v1 since 20\S+Z\./);
+    expect(text).toMatch(/An emergency rollback by oncall@\S+ has kept traffic on v1 since 20\S+Z\./);
     expect(text).not.toContain('temporal-gitops-emergency');
     await repo.run(['release', 'orders']);
     expect((await repo.sweep()).item('identity-shared')).toBeUndefined();

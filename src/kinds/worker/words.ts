@@ -2,7 +2,7 @@ import { formatDuration } from '../../core/duration.js';
 import type { Hold, Move } from './summary.js';
 
 export function describeHold({ buildId, by, since }: Hold): string {
-  return `An emergency rollback${by ? ` by ${by}` : ''} ${since ? 'has held' : 'holds'} it at ${buildId}${since ? ` since ${since}` : ''}.`;
+  return `An emergency rollback${by ? ` by ${by}` : ''} ${since ? 'has kept' : 'keeps'} traffic on ${buildId}${since ? ` since ${since}` : ''}.`;
 }
 
 /** Such as `gate Smoke → 10% for 5m → Current`. */

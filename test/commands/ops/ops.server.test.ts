@@ -23,7 +23,7 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
     expect((await json('status', name)).workers[0].ramp).toEqual({ buildId: 'v2', percentage: 10 });
 
     expect(await json('pause', 'orders', ...intent)).toMatchObject({ code: 0, health: { status: 'Suspended' } });
-    await untilHealth('Suspended', 'paused it with v2 at 10%');
+    await untilHealth('Suspended', 'paused the rollout with v2 at 10%');
     expect((await json('resume', 'orders', path, '--cluster')).code).toBe(0);
     await untilHealth('Progressing', 'v2 takes 10%');
 

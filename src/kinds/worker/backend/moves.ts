@@ -93,7 +93,9 @@ export class Mover {
     if (origin.by === 'unknown') {
       // Its task keeps failing on the old build, so its next attempt is its trial.
       if (place.attempt > 1) return 'moved';
-      throw new Error(`A worker is busy with ${run.workflowId}, so its history does not show yet who pinned it.`);
+      throw new Error(
+        `A worker is busy with ${run.workflowId}, so its history does not show yet who pinned it. The next sweep checks it again.`,
+      );
     }
     return origin.by === 'us' && origin.from === action.from ? this.prove(action, run, place, origin) : 'skipped';
   }
@@ -128,7 +130,9 @@ export class Mover {
     const { by } = await originOf(this.connections, action, run, action.to);
     if (by === 'us') this.recording.add(action.connection);
     if (by === 'others')
-      throw new Error('This server does not record who pinned a workflow, so no run is moved. Upgrade it.');
+      throw new Error(
+        'This server does not record who pinned a workflow, so no workflow is moved. Upgrade the server.',
+      );
   }
 
   private async unpin(action: MoveAction, run: RunRef, back: boolean): Promise<Outcome> {
@@ -183,6 +187,6 @@ function keyOf({ connection, namespace, deployment }: DeploymentRef, buildId = '
 
 function noAnswer({ from, to }: MoveAction, workflowIds: readonly string[]): Error {
   return new Error(
-    `No worker of ${to} replayed ${workflowIds.join(', ')} in time. Each stays on ${from}, and the next pass tries it again. Check the workers of ${to}, and that the workflows are not paused.`,
+    `No worker of ${to} replayed ${workflowIds.join(', ')} in time. Each stays on ${from}, and the next sweep tries it again. Check the workers of ${to}, and that the workflows are not paused.`,
   );
 }

@@ -125,21 +125,26 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
       items: [
         {
           reason: 'removal-deferred',
-          message: 'It is not in Git. Its retirement waits for a sync of this commit to finish.',
+          message: 'This worker is not in Git. Nothing of it is removed until this commit has been synced.',
         },
       ],
     };
   }
-  if (origin === 'orphan' && !rule) return leave('No orphans rule matches it now, so it is left as it is.');
-  if (entry && hasMoved(context, entry)) return leave(`It is still in Git, under a new address of ${server}.`, []);
+  if (origin === 'orphan' && !rule)
+    return leave('No rule under orphans matches this Worker Deployment any more, so it is left as it is.');
+  if (entry && hasMoved(context, entry))
+    return leave(
+      `Nothing is removed, because this worker is still in Git. Only the address of ${server} has changed.`,
+      [],
+    );
   const namesake = entry && missingNamesake(context, entry);
   if (namesake) {
-    const message = `Temporal does not show worker ${namesake.key} at its new address yet, which may be the same server as ${server}.`;
+    const message = `Nothing is removed from ${server} yet. The new address of worker ${namesake.key} may be the same server, and Temporal does not show the worker there so far.`;
     return { items: [{ reason: 'missing', message }] };
   }
   if (worker.deletionPolicy === 'retain') return planRetained(context, subject);
   if (worker.connection === '') {
-    const message = `Worker ${worker.key} left Git, and so did its connection "${entry?.connection}". Declare a connection with hostPort ${server} until it is retired.`;
+    const message = `Worker ${worker.key} cannot be retired, because its connection "${entry?.connection}" left Git with it. Declare a connection with hostPort ${server} until it is retired.`;
     return { items: [{ reason: 'connection-gone', message }] };
   }
 
@@ -151,7 +156,7 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
   const summary = summaryOf(state);
   if (state.resource?.state === 'known' && !state.resource.value.ours) {
     return leave(
-      `${worker.resource?.kind} ${worker.resource?.name} no longer carries this package’s label, so it is left as it is.`,
+      `${worker.resource?.kind} ${worker.resource?.name} is left as it is, because it no longer carries this package’s label.`,
     );
   }
   const spared = rule && whyNotOrphaned(state, rule);
@@ -166,7 +171,12 @@ function planOutOfGit(context: Context, subject: Subject): Outcome {
   );
   if (finished && !context.cluster && entry?.copies) {
     return {
-      items: [{ reason: 'retire-draining', message: 'Only a pass with --cluster can delete its Deployments.' }],
+      items: [
+        {
+          reason: 'retire-draining',
+          message: 'Only its Kubernetes Deployments are left. To delete them, run apply with --cluster.',
+        },
+      ],
       summary,
     };
   }
@@ -208,7 +218,9 @@ function planRetained(context: Context, subject: Subject): Outcome {
   // The entry is what keeps an orphans rule off it, also one that reaches its server by another address.
   const isThreatened = intent.connections.some(({ hostPort }) => orphanRuleFor(intent, hostPort, worker));
   return {
-    items: [{ reason: 'retained', message: 'It left Git with deletionPolicy: retain, so it is left as it is.' }],
+    items: [
+      { reason: 'retained', message: 'This worker left Git with deletionPolicy: retain, so nothing of it is removed.' },
+    ],
     edits: isThreatened ? edits : [forget(id)],
   };
 }

@@ -51,8 +51,8 @@ export function planManager(state: WorkerState): Item[] {
   if (claim === undefined) return [];
   const before = state.deployment.manager ? `, in place of ${state.deployment.manager}` : '';
   const message = claim
-    ? `Sets the manager identity to ${claim}${before}.`
-    : `Unsets the manager identity ${state.deployment.manager}.`;
+    ? `Sets the manager identity to ${claim}${before}, so that no other client changes the routing.`
+    : `Unsets the manager identity ${state.deployment.manager}, because takeOverFrom lists it.`;
   return [
     { reason: 'claim-manager', message, action: { type: 'set-manager', ...routingWrite(state), manager: claim } },
   ];
@@ -60,8 +60,8 @@ export function planManager(state: WorkerState): Item[] {
 
 export function explainHold(state: WorkerState): string {
   const { authority, origin } = state;
-  const when = origin === 'git' ? 'Once Git is right' : 'On a commit that still has it';
+  const when = origin === 'git' ? 'Once the fix is in Git and synced' : 'From a commit that still has this worker';
   return authority.emergency
     ? `${describeHold(authority.emergency)} ${when}, run ${commandFor(state, 'release')}.`
-    : `The manager identity is ${authority.heldBy}. If that manager is gone, list it in takeOverFrom; to act under it, in actAs.`;
+    : `Temporal accepts changes only from the manager identity ${authority.heldBy}. List it in takeOverFrom to replace it, or in actAs to act under its name.`;
 }

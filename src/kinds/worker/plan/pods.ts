@@ -22,16 +22,24 @@ function idOf({ apiVersion, kind, name, uid, formerSync }: OwnedObject): ObjectI
   return { apiVersion, kind, name, uid, ...(formerSync && { formerSync }) };
 }
 
+function describeScaling({ buildId, replicas: before }: OwnedObject, replicas: number): string {
+  if (replicas === 0) return `Stops the pods of ${buildId}`;
+  if (before > 0) return `Scales ${buildId} up from ${before} to ${replicas} pods`;
+  return `Starts ${replicas === 1 ? 'one pod' : `${replicas} pods`} of ${buildId}`;
+}
+
+/** Here and below, `why` is a clause that follows "because". */
 function scale(pods: OwnedObject, replicas: number, reason: Item['reason'], why: string): Item {
-  const message = `Scales Deployment ${pods.name} from ${pods.replicas} to ${replicas}: ${why}`;
+  const message = `${describeScaling(pods, replicas)} (Deployment ${pods.name}), because ${why}.`;
   return { reason, message, action: { type: 'scale', object: idOf(pods), replicas } };
 }
 
 function remove(copy: OwnedObject, reason: Item['reason'], why: string): Item {
-  if (copy.terminating) return { reason: 'terminating', message: `${copy.kind} ${copy.name} is being deleted.` };
+  if (copy.terminating)
+    return { reason: 'terminating', message: `Kubernetes is still deleting ${copy.kind} ${copy.name}.` };
   return {
     reason,
-    message: `Deletes ${copy.kind} ${copy.name}: ${why}`,
+    message: `Deletes ${copy.kind} ${copy.name}, because ${why}.`,
     action: { type: 'delete-object', object: idOf(copy) },
   };
 }
@@ -50,7 +58,8 @@ export function restorePods(state: WorkerState, buildId: string, why: string): I
 /** The next step towards zero pods. The autoscaler goes first, or it would bring them back. */
 export function stopPods(state: WorkerState, buildId: string, why: string): Item | undefined {
   const [scaler] = copiesOf(state, buildId, 'scaler');
-  if (scaler) return remove(scaler, 'remove-scaler', why);
+  if (scaler)
+    return remove(scaler, 'remove-scaler', `it would restart the pods of ${buildId}. They stop next, because ${why}`);
   const running = copiesOf(state, buildId, 'pods').find(({ replicas, terminating }) => replicas > 0 && !terminating);
   return running && scale(running, 0, 'scale-down', why);
 }
@@ -59,7 +68,7 @@ export function stopPods(state: WorkerState, buildId: string, why: string): Item
 export function deleteCopies(state: WorkerState, buildId: string): Item | undefined {
   const copies = [...copiesOf(state, buildId, 'pods'), ...copiesOf(state, buildId, 'attachment')];
   const next = copies.find(({ terminating }) => !terminating) ?? copies[0];
-  return next && remove(next, 'delete-copy', 'Temporal has no record of its version.');
+  return next && remove(next, 'delete-copy', `Temporal has no version ${buildId}`);
 }
 
 /** Autoscalers and budgets are no part of a build ID, so one can leave Git while its build stays. No engine prunes a copy. */
@@ -67,12 +76,14 @@ export function staleAttachments(state: WorkerState): Item[] {
   const attached = state.worker.pods?.attached;
   if (!attached || !state.context.removals || state.copies.length === 0) return [];
   // Git alone decides this. The list only has to show which object is meant.
-  const proof = [showsIdle<'copies'>(copiesRead(state.context, state.ref.deployment), 'the package’s copies')];
+  const proof = [
+    showsIdle<'copies'>(copiesRead(state.context, state.ref.deployment), 'the package’s per-version objects'),
+  ];
   return copiesOf(state, state.target)
     .filter(({ role, kind }) => role === 'scaler' || kind === 'PodDisruptionBudget')
     .filter(({ kind, source }) => !attached.includes(`${kind}/${source}`))
     .map((copy) => ({
-      ...remove(copy, 'remove-attachment', `${copy.source} left Git.`),
+      ...remove(copy, 'remove-attachment', `${copy.source}, from which it was made, left Git`),
       buildId: copy.buildId,
       proof,
     }));
@@ -93,9 +104,9 @@ export function podsBeforeTraffic(
   for (const set of sets.filter(({ replicas }) => replicas !== 0)) {
     const pods = copies.find(({ source }) => source === set.source);
     const size = fullSize ? sizeFor(state, set) : 1;
-    if (!pods) gaps.push(`its copy of Deployment ${set.source} is not in the cluster`);
+    if (!pods) gaps.push(`its version of Deployment ${set.source} is not in the cluster`);
     else if (pods.replicas < size && set.replicas === undefined) {
-      return { gaps, scaleUp: scale(pods, size, 'scale-up', `${buildId} is about to take traffic.`) };
+      return { gaps, scaleUp: scale(pods, size, 'scale-up', 'it is about to take traffic') };
     } else if (pods.readyReplicas < Math.max(1, Math.min(size, pods.replicas))) {
       // The cause only explains the wait, so a pass that may not list pods goes without it.
       const trouble = state.context.look({ type: 'pod-trouble', name: pods.name });
@@ -130,6 +141,6 @@ export function checkMigration(state: Pick<WorkerState, 'context' | 'worker' | '
     .filter(({ source }) => (unversionedSize(context, source) ?? 0) > 0)
     .map(({ source }) => ({
       reason: 'needs-migrate',
-      message: `Deployment ${source} runs unversioned, and would be removed before a version serves. Set spec.workers.${worker.key}.migrate: true until the first version is Current.`,
+      message: `This sync would remove the unversioned Deployment ${source} before any version can do its work. Set spec.workers.${worker.key}.migrate: true until the first version is Current.`,
     }));
 }

@@ -25,13 +25,16 @@ export function sameRouting({ ref, deployment }: WorkerState): Evidence {
   return showsIdle({ type: 'deployment', ...ref }, `Worker Deployment ${ref.deployment}`, ({ current, ramp }) =>
     current === deployment.current && ramp?.buildId === deployment.ramp?.buildId
       ? undefined
-      : { reason: 'unknown-state', message: 'Its routing changed while it was read, so it is kept.' },
+      : {
+          reason: 'unknown-state',
+          message: 'It is kept for now, because the routing changed while it was being read.',
+        },
   );
 }
 
 export function noPinnedWork({ ref }: WorkerState, buildId: string): Evidence {
   return showsIdle({ type: 'pinned', ...ref, buildId }, `the workflows pinned to ${buildId}`, (pinned) => {
-    const message = `It stays until its ${count(pinned, 'pinned workflow')} ${pinned > 1 ? 'end' : 'ends'}.`;
+    const message = `${buildId} is kept until its ${count(pinned, 'pinned workflow')} ${pinned > 1 ? 'end' : 'ends'}.`;
     return pinned > 0 ? { reason: 'pinned-work', message, pinnedWorkflows: pinned } : undefined;
   });
 }
@@ -39,11 +42,11 @@ export function noPinnedWork({ ref }: WorkerState, buildId: string): Evidence {
 function noBacklog({ ref }: WorkerState, buildId: string): Evidence {
   const ghost: Item = {
     reason: 'ghost-version',
-    message: `The Worker Deployment lists it, but Temporal has no record of the version itself, so it is kept. If that lasts, upgrade the server past 1.31 and delete ${buildId} with "temporal worker deployment delete-version".`,
+    message: `${buildId} is kept, because the Worker Deployment lists it but Temporal cannot describe it. If that lasts, upgrade the server past 1.31 and delete ${buildId} with "temporal worker deployment delete-version".`,
   };
   const objection = (queues: readonly VersionQueue[]): Item | undefined => {
     const backlog = queues.reduce((sum, queue) => sum + queue.backlog, 0);
-    const message = `It stays until its backlog of ${count(backlog, 'task')} is done.`;
+    const message = `${buildId} is kept until its workers have done its backlog of ${count(backlog, 'task')}.`;
     return backlog > 0 ? { reason: 'backlog', message } : undefined;
   };
   return showsIdle({ type: 'version', ...ref, buildId }, `version ${buildId}`, objection, ghost);
@@ -52,7 +55,7 @@ function noBacklog({ ref }: WorkerState, buildId: string): Evidence {
 /** Temporal counts no activities, but a worker's heartbeat shows how many it runs. With no heartbeat, nothing is known against it. */
 export function noBusyActivities({ ref }: WorkerState, buildId: string): Evidence {
   return showsIdle({ type: 'busy-slots', ...ref, buildId }, `the heartbeats of ${buildId}`, (busy) => {
-    const message = `Its pods stay, because its workers were running ${busy} ${busy === 1 ? 'activity' : 'activities'} at their last heartbeat.`;
+    const message = `The pods of ${buildId} keep running, because its workers reported ${busy} ${busy === 1 ? 'activity' : 'activities'} in progress at their last heartbeat.`;
     return busy > 0 ? { reason: 'activities-running', message } : undefined;
   });
 }
@@ -70,7 +73,7 @@ export function isRetiredQueue({ worker, entry, origin }: WorkerState, { queue }
 }
 
 export function notRouted(state: WorkerState, buildId: string, queue: QueueRef): Evidence {
-  const message = `New work on ${nameQueues([queue])} still goes to it, so it is kept.`;
+  const message = `${buildId} is kept, because task queue ${nameQueues([queue])} still sends new work to it.`;
   return showsIdle(queueRead(state, queue), `task queue ${queue.queue}`, (live) =>
     routesTo(state, live, buildId) ? { reason: 'still-routed', message } : undefined,
   );
@@ -98,7 +101,7 @@ export function unpolled(state: WorkerState, buildId: string, objection: (queue:
 /** No workflow runs on any version of the deployment, whether or not its description lists that version. */
 export function nothingRunning({ ref }: WorkerState, pinnedOnly: boolean): Evidence {
   return showsIdle({ type: 'running', ...ref, pinnedOnly }, `the workflows of ${ref.deployment}`, (running) => {
-    const message = `Temporal counts ${count(running, 'running workflow')} on ${ref.deployment}, on a version that it does not show.`;
+    const message = `Temporal counts ${count(running, 'running workflow')} on a version of ${ref.deployment} that it does not list, so nothing is removed.`;
     return running > 0 ? { reason: 'missing', message } : undefined;
   });
 }

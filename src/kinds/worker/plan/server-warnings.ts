@@ -16,11 +16,11 @@ export function serverWarnings({ intent, look }: Context, { worker, server }: Su
   const [version, lead] = [look({ type: 'server-version', ...scope }), look({ type: 'clock', ...scope })];
   const items: Item[] = [];
   if (version.state === 'known' && Number(/^1\.(\d+)\./.exec(version.value)?.[1]) < OLDEST_MINOR) {
-    const message = `${server} runs Temporal ${version.value}, which is too old: pruning and routing need 1.${OLDEST_MINOR} or later.`;
+    const message = `${server} runs Temporal ${version.value}, which is too old: pruning and routing need 1.${OLDEST_MINOR} or later. Upgrade the server.`;
     items.push({ reason: 'server-too-old', message });
   }
   if (lead.state === 'known' && (lead.value > USUAL_LEAD.most || lead.value < USUAL_LEAD.least)) {
-    const message = `Our clock is about ${describeLead(lead.value)} that of Temporal at ${server}. Pauses, delays and pollers are timed by Temporal's.`;
+    const message = `This machine’s clock is about ${describeLead(lead.value)} that of Temporal at ${server}. Pauses, delays and pollers are timed by Temporal’s clock. Correct the one that is wrong.`;
     items.push({ reason: 'clock-skew', message });
   }
   return items;

@@ -21,7 +21,7 @@ export function checkServing(state: WorkerState): Item[] {
     unserved.reduce((sum, { backlog }) => sum + backlog, 0),
     'task',
   );
-  const message = `${buildId} is Current, but none of its workers polls ${nameQueues(unserved)}, where the backlog is ${tasks}.`;
+  const message = `${buildId} is Current, but none of its workers polls ${nameQueues(unserved)}, where the backlog is ${tasks}. Start its workers, or roll back.`;
   return [{ reason: 'current-unpolled', message, buildId }];
 }
 

@@ -33,15 +33,15 @@ describe.concurrent('a move', { timeout: 600_000 }, () => {
     await shop.commitMove(6, { perPass: 4, workflowTypes: [(await runs[0].describe()).type] });
 
     const plan = await repo.plan();
-    expect(plan.item('move-runs').message).toContain('6 runs are still to move from v1 to v2');
+    expect(plan.item('move-runs').message).toContain('6 workflows are still to move from v1 to v2');
     expect(plan.item('draining')).toMatchObject({ buildId: 'v1', pinnedWorkflows: 6 });
     expect(plan.item('draining').message).toMatch(/6 running workflows are pinned to it, and the oldest is .* old/);
-    expect((await cli(['diff', base, repo.path])).stdout).toContain('6 runs are still to move from v1 to v2');
+    expect((await cli(['diff', base, repo.path])).stdout).toContain('6 workflows are still to move from v1 to v2');
     expect(proxy.writes()).toEqual([]);
     expect(proxy.calls.map(({ method }) => method)).not.toContain('QueryWorkflow');
     expect(existsSync(repo.ledger)).toBe(false);
 
-    expect((await repo.sweep()).item('moving').message).toContain('2 runs are still to move');
+    expect((await repo.sweep()).item('moving').message).toContain('2 workflows are still to move');
     expect((await overrides(runs)).filter((build) => build === 'v2')).toHaveLength(4);
     await shop.listed('v1', 2);
     await repo.sweep();
@@ -83,7 +83,9 @@ describe.concurrent('a move', { timeout: 600_000 }, () => {
 
     expect((await shop.repo.sweep()).item('move-stopped').message).toContain('could not take 3');
     await shop.listed('v1', 5);
-    const pass = await shop.sweepUntil('all to be named', ({ item }) => /^5 runs/.test(item('move-refused').message));
+    const pass = await shop.sweepUntil('all to be named', ({ item }) =>
+      /^5 workflows/.test(item('move-refused').message),
+    );
     for (const id of ids) expect(pass.item('move-refused').message).toContain(id);
     await shop.repo.sweep();
     expect(await Promise.all(runs.map(shop.timesPinned))).toEqual([1, 1, 1, 1, 1]);
@@ -100,7 +102,7 @@ describe.concurrent('a move', { timeout: 600_000 }, () => {
     await shop.commitMove(1);
 
     const pass = await shop.sweepUntil('it to be refused', ({ item }) => item('move-refused'));
-    expect(pass.item('move-refused').message).toBe('1 run cannot run on v2, and stays on v1: stuck.');
+    expect(pass.item('move-refused').message).toBe('1 workflow cannot run on v2, and stays on v1: stuck.');
     expect(await overrideOf(run)).toBeUndefined();
     await shop.workers.v1.stop();
     faults.v1 = undefined;

@@ -228,7 +228,7 @@ test('a suspended Current keeps its pods', () => {
 test('a draining version says how many runs hold it, and how old the oldest is', () => {
   expect(itemOf(quiet(draining(2 * DAY), {}, { oldest: known(ago(3 * DAY)) }), 'draining')).toMatchObject({
     pinnedWorkflows: 2,
-    message: 'It is draining. 2 running workflows are pinned to it, and the oldest is 3 days old.',
+    message: 'It is kept, because 2 running workflows are pinned to it, and the oldest is 3 days old.',
   });
 });
 

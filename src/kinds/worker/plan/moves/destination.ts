@@ -20,11 +20,12 @@ export function obstacleOf(state: WorkerState, rule: MoveRule): string | undefin
   const to = destinationOf(state, rule);
   if (to === undefined) return 'there is no Current version';
   if (!versionOf(state, to)) return `Temporal has no version ${to}`;
-  if (isSuspended(state, to)) return `${to} is suspended`;
+  if (isSuspended(state, to)) return `${to} is listed under suspend`;
   const isChanging = deployment.ramp !== undefined || (routes(worker) && target !== deployment.current);
-  if (rule.to === 'current' && isChanging) return `Current may be about to change from ${to}`;
+  if (rule.to === 'current' && isChanging) return `a rollout may be about to replace ${to} as Current`;
   // Rules that form a ring would pass the same runs round for ever.
-  if (rulesFor(state, to).some((onward) => shareTypes(rule, onward))) return `another move takes such runs off ${to}`;
+  if (rulesFor(state, to).some((onward) => shareTypes(rule, onward)))
+    return `another move takes the same workflow types off ${to}`;
   return polledQueues(state, to).length === 0 ? `no worker of ${to} polls a workflow queue` : undefined;
 }
 

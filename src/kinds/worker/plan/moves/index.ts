@@ -34,7 +34,7 @@ function planRecords(state: WorkerState, begun: readonly MoveRecord[]): MovesPla
   // `prepare`, and a Job of an earlier commit, cannot tell whether Git still asks for a move.
   if (!state.context.removals) return only();
   if (state.authority.heldBy)
-    return only({ reason: 'cleanup-held', message: `No run is moved. ${explainHold(state)}` });
+    return only({ reason: 'cleanup-held', message: `No workflow is moved. ${explainHold(state)}` });
 
   const keyOf = ({ from, to }: MoveRecord) => JSON.stringify([from, to]);
   const records = new Map(begun.map((record) => [keyOf(record), record]));

@@ -11,7 +11,7 @@ export function findLostPins(state: WorkerState): MoveRecord[] {
     fact: context.look({ type: 'moved', ...ref, buildId }),
   }));
   return readings.flatMap(({ to, fact }) =>
-    requirePresent(fact, `the runs that were moved to ${to}`).totals.map(({ from }) => ({
+    requirePresent(fact, `the workflows that were moved to ${to}`).totals.map(({ from }) => ({
       from,
       to,
       pins: { startedBy: serverNow(context, ref), changedAt: context.now, unproven: true },

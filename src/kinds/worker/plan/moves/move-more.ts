@@ -41,10 +41,10 @@ export function moveMore(state: WorkerState, rule: MoveRule, record: MoveRecord,
   const runs = record.trying ?? batch.map(({ workflowId, runId }) => ({ workflowId, runId }));
   const toMove = Math.max(left, runs.length);
   if (toMove === 0) return say(...notes);
-  const progress = `${count(toMove, 'run')} ${toMove === 1 ? 'is' : 'are'} still to move from ${from} to ${to}`;
+  const progress = `${count(toMove, 'workflow')} ${toMove === 1 ? 'is' : 'are'} still to move from ${from} to ${to}`;
   if (runs.length === 0) return say({ reason, message: `${progress}. ${why}` }, ...notes);
 
-  const message = `${progress}, at most ${rule.perPass} in each pass. ${to} replays each one first, beginning with ${nameRuns(runs, 1)}.`;
+  const message = `${progress}, at most ${rule.perPass} in each sync or sweep. ${to} replays each one first, beginning with ${nameRuns(runs, 1)}.`;
   const startedBy = Math.max(0, ...batch.map(({ startedAt }) => startedAt));
   return {
     items: [{ reason: 'move-runs', message, action: { type: 'move-runs', ...ref, from, to, runs } }, ...notes],
@@ -59,23 +59,23 @@ function allowance({ perPass }: MoveRule, { to }: MoveRecord, results: readonly 
   const stopped = (why: string) => ({ room: 0, reason: 'move-stopped' as const, why });
   if (refusals >= MOST_REFUSED)
     return stopped(
-      `The worker’s moves have stopped, because ${MOST_REFUSED} others were refused. Move those to another build.`,
+      `All moves of this worker have stopped, because ${MOST_REFUSED} other workflows could not run on their new build. Move those to a compatible build.`,
     );
   if (refused >= FIRST_TRIES && refused > moved)
     return stopped(
-      `This pass moved ${moved}, and stopped because ${to} could not take ${refused}. The next pass goes on.`,
+      `The move stopped after ${moved} had moved, because ${to} could not take ${refused}. The next sweep tries the rest.`,
     );
   const room = Math.max(0, Math.min(moved > 0 ? BATCH : FIRST_TRIES, perPass - moved - refused));
-  return { room, reason: 'moving' as const, why: `This pass moved ${moved}. The next pass goes on.` };
+  return { room, reason: 'moving' as const, why: `${moved} moved this time, and the next sweep continues.` };
 }
 
 function waiting(runs: number, why: string): Item {
-  return { reason: 'move-waiting', message: `The move of its ${count(runs, 'run')} waits, because ${why}.` };
+  return { reason: 'move-waiting', message: `The move of its ${count(runs, 'workflow')} waits, because ${why}.` };
 }
 
 function refusedItems({ from, to }: MoveRecord, runs: readonly RunRef[]): Item[] {
   if (runs.length === 0) return [];
   const stay = runs.length === 1 ? 'stays' : 'stay';
-  const message = `${count(runs.length, 'run')} cannot run on ${to}, and ${stay} on ${from}: ${nameRuns(runs)}.`;
+  const message = `${count(runs.length, 'workflow')} cannot run on ${to}, and ${stay} on ${from}: ${nameRuns(runs)}.`;
   return [{ reason: 'move-refused', message }];
 }

@@ -10,17 +10,17 @@ import { trustsReplay } from './rules.js';
 export function whyMovesNeedPods({ context, worker, moving }: WorkerState, buildId: string): string | undefined {
   const records = moving?.moves ?? [];
   if (worker.moves?.some(({ to }) => to === buildId) || records.some(({ to, pins }) => to === buildId && pins))
-    return 'Runs are moved to it.';
+    return 'It is kept, because workflows are being moved to it.';
   const isReturning = ({ from, pins }: MoveRecord) =>
     from === buildId && pins?.backAt !== undefined && context.now < pins.backAt + LIST_LAG;
-  return records.some(isReturning) ? 'Moved runs have just come back to it.' : undefined;
+  return records.some(isReturning) ? 'It is kept, because moved workflows have just come back to it.' : undefined;
 }
 
 /** Set if runs may have to come back to a build, which must therefore keep its record and its Deployment. */
 export function keptForMove(state: WorkerState, buildId: string): Item | undefined {
   const { context, moving } = state;
   if (moving?.pinsUnknown) {
-    const message = 'It stays until a pass has looked for the runs that were moved from it.';
+    const message = `${buildId} is kept until a sync or sweep has checked whether workflows that were moved off it may need to come back.`;
     return { reason: 'kept-for-move', message };
   }
   const move = moving?.moves?.find((record) => {
@@ -31,6 +31,6 @@ export function keptForMove(state: WorkerState, buildId: string): Item | undefin
     return isUnsettled || !trustsReplay(state, record);
   });
   if (!move) return undefined;
-  const message = `It stays, so that a run which was moved to ${move.to} can come back until it has completed a task there.`;
+  const message = `${buildId} is kept as a way back, until each workflow that was moved to ${move.to} has completed a task there.`;
   return { reason: 'kept-for-move', message };
 }

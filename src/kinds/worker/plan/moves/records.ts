@@ -27,7 +27,7 @@ export function hashOf({ runId }: Pick<RunRef, 'runId'>): string {
 
 /** What this process has done for a move. */
 export function resultsOf({ context, ref }: WorkerState, { from, to }: MoveRecord): MoveResult[] {
-  const all = requireFact(context.look({ type: 'move-results', ...ref }), 'what was moved') ?? [];
+  const all = requireFact(context.look({ type: 'move-results', ...ref }), 'the results of the moves') ?? [];
   return all.filter((result) => result.from === from && result.to === to);
 }
 

@@ -22,7 +22,7 @@ export function planRetainedMoves(state: WorkerState): MovesPlan & { readonly is
 
 function restart(state: WorkerState, buildId: string): Item[] {
   const { context, ref } = state;
-  const start = restorePods(state, buildId, 'moved runs have come back to it.');
+  const start = restorePods(state, buildId, 'moved workflows have come back to it');
   if (!start || isSuspended(state, buildId)) return [];
   const pinned = context.look({ type: 'pinned', ...ref, buildId });
   return requirePresent(pinned, `the workflows pinned to ${buildId}`) > 0 ? [{ ...start, buildId }] : [];

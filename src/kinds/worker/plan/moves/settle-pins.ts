@@ -23,7 +23,7 @@ export function settlePins(state: WorkerState, record: MoveRecord, all: readonly
   const skipped = checkedUntil > startedBy ? { skipAfter: startedBy, skipUntil: checkedUntil } : {};
   const found = requirePresent(
     context.look({ type: 'moved', ...ref, buildId: to, ...skipped }),
-    `the runs that were moved to ${to}`,
+    `the workflows that were moved to ${to}`,
   );
   // The list is read once in a pass, so what the pass has done since is set against it.
   const results = resultsOf(state, record);
@@ -39,7 +39,7 @@ export function settlePins(state: WorkerState, record: MoveRecord, all: readonly
   const left = total - (listed.length - runs.length) + movedSince;
   const next = afterReading(state, { ...record, pins }, found, all);
   if (left > 0) return { items: pinnedItems(state, record, left, having(runs, 'failing')), record: next };
-  const message = `No run has a pin of its move to ${to} now. The move ends once two later readings, a minute apart, agree.`;
+  const message = `No workflow has a versioning override from the move to ${to} any more. The move ends once two more checks, a minute apart, confirm that.`;
   return { items: next.pins && !next.trying ? [{ reason: 'move-pinned', message }] : [], record: next };
 }
 
@@ -59,7 +59,7 @@ function nextUnpin(state: WorkerState, record: MoveRecord, runs: readonly MovedR
     };
   }
   const takeBack = (some: readonly RunRef[], why: string, next = record) =>
-    unpin(some, true, `Takes ${count(some.length, 'run')} back to ${from}, because ${why}`, next);
+    unpin(some, true, `Moves ${count(some.length, 'workflow')} back to ${from}, because ${why}`, next);
 
   if (versionOf(state, from)) {
     const rules = rulesBehind(state, record);
@@ -67,14 +67,18 @@ function nextUnpin(state: WorkerState, record: MoveRecord, runs: readonly MovedR
     if (failing.length > 0 && !trustsReplay(state, record))
       return takeBack(failing, `tasks keep failing on ${to}`, withRefused(record, failing.slice(0, BATCH)));
     if (trying && !rules.some((rule) => destinationOf(state, rule) === to && !obstacleOf(state, rule)))
-      return takeBack(trying, `a replay on ${to} was cut short, and cannot be made now`);
+      return takeBack(trying, `the test replay on ${to} was interrupted and cannot be repeated now`);
     const waiting = having(runs, 'waiting');
     if (waiting.length > 0 && rules.length === 0 && canServe(state, from))
       return takeBack(waiting, `Git no longer asks for the move to ${to}`);
   }
   const arrived = having(runs, 'arrived');
   if (arrived.length === 0) return undefined;
-  return unpin(arrived, false, `Removes our pin from ${count(arrived.length, 'run')} that completed a task on ${to}`);
+  return unpin(
+    arrived,
+    false,
+    `Removes the move’s versioning override from ${count(arrived.length, 'workflow')} that completed a task on ${to}`,
+  );
 }
 
 /** A run that is well where it is goes back only to a build that has workers, or whose pods we can start. */
@@ -84,18 +88,18 @@ function canServe(state: WorkerState, buildId: string): boolean {
 
 function pinnedItems(state: WorkerState, record: MoveRecord, runs: number, failing: readonly RunRef[]): Item[] {
   const { to } = record;
-  const pinned = `${count(runs, 'run')} moved to ${to}. Each keeps our pin until it completes a task there.`;
+  const pinned = `${count(runs, 'workflow')} moved to ${to}. Each keeps a versioning override until it completes a task there.`;
   const items: Item[] = [{ reason: 'move-pinned', message: `${pinned} ${wayBack(state, record)}` }];
   if (failing.length === 0) return items;
-  const message = `Tasks keep failing on ${to} for ${count(failing.length, 'moved run')}: ${nameRuns(failing)}.`;
+  const message = `Tasks keep failing on ${to} for ${count(failing.length, 'moved workflow')}: ${nameRuns(failing)}. Move them to a build that can run them.`;
   return [...items, { reason: 'move-failing', message }];
 }
 
 function wayBack(state: WorkerState, record: MoveRecord): string {
   const { from } = record;
-  if (!versionOf(state, from)) return `It cannot go back, because Temporal no longer has ${from}.`;
-  if (rulesBehind(state, record).length > 0) return 'Taking the move out of Git before then takes it back.';
+  if (!versionOf(state, from)) return `None can go back, because Temporal no longer has ${from}.`;
+  if (rulesBehind(state, record).length > 0) return `Until then, removing the move from Git sends it back to ${from}.`;
   return canServe(state, from)
     ? 'Its first task there is under way or still to come.'
-    : `Git no longer asks for the move, but it goes back only if a worker of ${from} polls.`;
+    : `Git no longer asks for the move. To send them back, start a worker of ${from}.`;
 }

@@ -31,7 +31,7 @@ export interface Retirement {
 }
 
 export function unsetCurrent(state: WorkerState, proof: Proof): Item {
-  const message = `Unsets Current, so that ${state.deployment.current} drains.`;
+  const message = `Unsets the Current version, because this worker is being retired. ${state.deployment.current} then gets no new work, and drains.`;
   return { reason: 'retire-routing', message, action: { type: 'unset-current', ...routingWrite(state) }, proof };
 }
 
@@ -40,7 +40,7 @@ export function retireCurrent(state: WorkerState, current: string, controlled: b
   const { context } = state;
   const [own] = queuesOf(state, [current]);
   if (!own) {
-    const message = `Temporal cannot describe its Current, ${current}, so it is kept.`;
+    const message = `${current} stays Current, because Temporal cannot describe it, so nothing shows that it is idle.`;
     return { item: { reason: 'missing', message } };
   }
   const queues = describeQueues(state, own);
@@ -62,13 +62,13 @@ export function retireCurrent(state: WorkerState, current: string, controlled: b
   if (controlled || copiesOf(state, current, 'pods').length > 0) {
     const heir = ours.length > 0 ? pendingSuccessor(state) : undefined;
     if (heir !== undefined) {
-      const message = `${current} stays Current until worker ${heir}, which may be taking over its queues, has a Current.`;
+      const message = `${current} stays Current until worker ${heir}, which may be taking over its task queues, has a Current version.`;
       return { item: { reason: 'retire-busy', message }, memory };
     }
   } else {
     const polled = (queue: QueueRef): Item => ({
       reason: 'retire-polled',
-      message: `${current} stays Current while its workers poll ${nameQueues([queue])}.`,
+      message: `${current} stays Current while its workers poll ${nameQueues([queue])}. To finish the retirement, stop them.`,
     });
     proof.push(...unpolled(state, current, polled));
     const pollers = doubtAbout(context, proof);
@@ -76,7 +76,7 @@ export function retireCurrent(state: WorkerState, current: string, controlled: b
     memory.pollerlessSince = state.entry?.pollerlessSince ?? context.now;
     const until = memory.pollerlessSince + POLLERLESS;
     if (context.now < until) {
-      const message = `Nothing polls ${current}. Current is unset if that still holds at ${formatTime(until)}.`;
+      const message = `No worker of ${current} polls. It stops being Current if that is still so at ${formatTime(until)}.`;
       return { item: { reason: 'retire-polled', message, until }, memory };
     }
   }
@@ -151,7 +151,7 @@ function neighbourQueues({ context, ref }: WorkerState): (readonly VersionQueue[
  * random, until our versions are gone. A Current with no queues drains the old one just as well, and disturbs nothing.
  */
 function park(state: WorkerState, proof: Proof): Item {
-  const message = `Replaces Current with the empty version ${PARKED}, so that ${state.deployment.current} drains while another deployment serves its queues.`;
+  const message = `Makes the empty placeholder version ${PARKED} Current, so that ${state.deployment.current} drains without disturbing the Worker Deployment that shares its task queues.`;
   return {
     reason: 'retire-routing',
     message,

@@ -14,14 +14,19 @@ import { PARKED, routingWrite, type WorkerState } from '../state.js';
 import type { VersionsPlan } from '../versions/version-cap.js';
 import { type Retirement, retireCurrent, unsetCurrent } from './current.js';
 
-const RETIRED: Item = { reason: 'retired', message: 'It is retired: nothing is left of it.' };
+const RETIRED: Item = { reason: 'retired', message: 'This worker is retired, and nothing is left of it.' };
 
 /** The next step for a worker that left Git. Its versions drain and go by the usual rules. */
 export function planRetirement(state: WorkerState, versions: VersionsPlan): Retirement {
   const { worker, authority } = state;
   if (worker.follower) return state.copies.length > 0 ? draining(versions) : { item: RETIRED, finished: [] };
   if (authority.heldBy)
-    return { item: { reason: 'cleanup-held', message: `It left Git, but is not retired. ${explainHold(state)}` } };
+    return {
+      item: {
+        reason: 'cleanup-held',
+        message: `This worker left Git, but cannot be retired yet. ${explainHold(state)}`,
+      },
+    };
 
   const live =
     worker.resource && state.resource && requireFact(state.resource, `${worker.resource.kind} ${worker.resource.name}`);
@@ -29,19 +34,19 @@ export function planRetirement(state: WorkerState, versions: VersionsPlan): Reti
   if (state.found !== 'deployment') return retireMissing(state, versions, live, object);
   if (!isCountable(state.ref.deployment)) {
     const message =
-      'It left Git, but Temporal may miscount the workflows of a deployment with this name, so it is kept.';
+      'This worker left Git, but is kept, because Temporal may miscount the workflows of a Worker Deployment with such a name. Check them, and delete it with the temporal CLI.';
     return { item: { reason: 'unknown-state', message } };
   }
   const step = retireDeployment(state, versions, live, object);
   // While its Current only waits, the resource is left as Git had it, so that a revert has nothing to undo.
   const isWaiting = !step.item.action && (state.deployment.current ?? PARKED) !== PARKED;
   if (!object || live?.manual || isWaiting) return step;
-  const message = `Sets ${object.kind} ${object.name} to Manual, so that the controller does not undo its retirement.`;
+  const message = `Sets the strategy of ${object.kind} ${object.name} to Manual, so that the controller does not route traffic back to a worker that left Git.`;
   return { ...step, item: { reason: 'retire-routing', message, action: { type: 'pause-controller', object } } };
 }
 
 function draining({ items }: VersionsPlan): Retirement {
-  const message = `It is being retired, and goes once its ${count(items.length, 'version')} can.`;
+  const message = `This worker is being retired. That ends once its ${count(items.length, 'version')} can be deleted.`;
   return { item: { reason: 'retire-draining', message } };
 }
 
@@ -59,7 +64,9 @@ function retireDeployment(
   const { deployment, ref } = state;
   if (deployment.ramp) {
     const action = { type: 'clear-ramp', ...routingWrite(state) } as const;
-    return { item: { reason: 'retire-routing', message: 'Clears its ramp.', action } };
+    return {
+      item: { reason: 'retire-routing', message: 'Clears the ramp, because this worker is being retired.', action },
+    };
   }
   if (deployment.current !== undefined && deployment.current !== PARKED)
     return retireCurrent(state, deployment.current, live !== undefined);
@@ -75,7 +82,7 @@ function retireDeployment(
   if (versions.items.length > 0) return draining(versions);
   const deletion: Item = {
     reason: 'retire-deployment',
-    message: 'Deletes the Worker Deployment: it has no versions left.',
+    message: 'Deletes the Worker Deployment, because it is not in Git and has no versions left.',
     action: { type: 'delete-deployment', ...ref, identity: state.authority.identity },
     removes: { type: 'deployment', ...ref },
   };
@@ -85,7 +92,7 @@ function retireDeployment(
 /** A step that rests on the list of versions being whole waits until that has been read twice, two minutes apart. */
 function awaitSecondList({ context, entry }: WorkerState): Retirement | undefined {
   const until = (entry?.leftAt ?? context.now) + GONE_AFTER;
-  const message = `It is being retired. Temporal can leave a version out of its list, so that is read again at ${formatTime(until)}.`;
+  const message = `This worker is being retired. Its versions are listed once more at ${formatTime(until)}, because Temporal sometimes leaves one out.`;
   return context.now < until ? { item: { reason: 'retire-draining', message, until } } : undefined;
 }
 
@@ -100,7 +107,7 @@ function retireMissing(
   if (versions.items.length > 0) return draining(versions);
   if (live) {
     const { kind, name } = state.worker.resource ?? {};
-    return { item: { reason: 'terminating', message: `${kind} ${name} is being deleted.` } };
+    return { item: { reason: 'terminating', message: `Kubernetes is still deleting ${kind} ${name}.` } };
   }
   const finished = state.entry ? deploymentGone(state, true) : [];
   const doubt = state.entry && doubtAbout(state.context, finished);
@@ -112,7 +119,7 @@ function resourceDeletion(object: ObjectId): Item {
   const { apiVersion, kind, name } = object;
   return {
     reason: 'retire-resource',
-    message: `Deletes ${kind} ${name} and its pods: no version of it has work.`,
+    message: `Deletes ${kind} ${name} and its pods, because it left Git and none of its versions has work.`,
     action: deleteResource(object),
     removes: { type: 'resource', apiVersion, kind, name },
   };
@@ -127,7 +134,7 @@ function clearConnection({ worker, context, resource }: WorkerState): Item | und
   if (!worker.resource) return undefined;
   const { kind, name, connection } = worker.resource;
   if (!resource)
-    return { reason: 'retire-draining', message: `Only a pass with --cluster can delete ${kind} ${name}.` };
+    return { reason: 'retire-draining', message: `To delete ${kind} ${name} too, run apply with --cluster.` };
   const isIt = (other?: { kind: string; name: string }) =>
     other?.kind === connection.kind && other.name === connection.name;
   if (context.intent.connections.some(({ resource }) => isIt(resource))) return undefined;
@@ -138,7 +145,7 @@ function clearConnection({ worker, context, resource }: WorkerState): Item | und
   );
   const found = requireFact(context.look({ type: 'resource', ...connection }), `${connection.kind} ${connection.name}`);
   if (!found?.ours || found.terminating || doubtAbout(context, [unused])) return undefined;
-  const message = `Deletes ${connection.kind} ${connection.name}: it left Git, and no worker uses it.`;
+  const message = `Deletes ${connection.kind} ${connection.name}, because it left Git and no worker uses it.`;
   const action = { type: 'delete-object', object: idOf(connection, found) } as const;
   return { reason: 'retire-resource', message, action, proof: [unused] };
 }

@@ -9,13 +9,18 @@ import { PARKED, servingBuild, type WorkerState } from '../state.js';
 export function whyNotOrphaned(state: WorkerState, rule: OrphanRule): { item: Item; startsAnew?: true } | undefined {
   const until = lastChange(state) + rule.after;
   if (!hasPassed(state, until)) {
-    const message = `It is not in Git, and is retired if its routing and versions stay as they are until ${formatTime(until)}.`;
+    const message = `This Worker Deployment is not in Git and matches a rule under orphans. It is retired if its routing and versions do not change before ${formatTime(until)}.`;
     return { item: { reason: 'orphan-recent', message, until }, startsAnew: true };
   }
   const claim = claimOn(state);
   return claim === undefined
     ? undefined
-    : { item: { reason: 'orphan-claimed', message: `It is not in Git, but is kept: ${claim}` } };
+    : {
+        item: {
+          reason: 'orphan-claimed',
+          message: `This Worker Deployment is not in Git, but is kept, because ${claim}`,
+        },
+      };
 }
 
 /** Once its retirement has begun, a routing that is empty is our own doing, and does not start the wait again. */
@@ -33,7 +38,7 @@ function lastChange(state: WorkerState): number {
 }
 
 function claimOn({ context, ref }: WorkerState): string | undefined {
-  if (!context.cluster) return 'only a pass with --cluster can tell that no resource names it.';
+  if (!context.cluster) return 'a resource in the cluster may still use it. To check that, give --cluster.';
   // The controller names a deployment after its resource's Kubernetes namespace.
   const prefix = /^([a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?)\//.exec(ref.deployment)?.[1];
   const places = [...new Set([context.intent.namespace, prefix ?? context.intent.namespace])];
@@ -45,7 +50,7 @@ function claimOn({ context, ref }: WorkerState): string | undefined {
     }
     const claim =
       fact.state === 'known' ? fact.value.find(({ deploymentName }) => deploymentName === ref.deployment) : undefined;
-    if (claim) return `${claim.kind} ${place}/${claim.name} names it.`;
+    if (claim) return `${claim.kind} ${place}/${claim.name} still uses it.`;
   }
   return undefined;
 }

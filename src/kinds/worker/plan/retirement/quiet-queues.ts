@@ -19,7 +19,7 @@ export function isHandedOver(state: WorkerState, queue: Queue): boolean {
 }
 
 export function handedOver(state: WorkerState, queue: QueueRef): Evidence {
-  const message = `Other workers no longer serve ${nameQueues([queue])}.`;
+  const message = `The retirement waits, because the workers that had taken over ${nameQueues([queue])} no longer serve it.`;
   return showsIdle(queueRead(state, queue), `task queue ${queue.queue}`, (live) =>
     isHandedOver(state, live) ? undefined : { reason: 'retire-busy', message },
   );
@@ -31,7 +31,7 @@ export function noOpenWork(state: WorkerState, current: string, queues: readonly
   const { connection, namespace } = state.ref;
   const busy = (what: string): Item => ({
     reason: 'retire-busy',
-    message: `${current} stays Current for ${what}, until that ends or other workers take its queues.`,
+    message: `${current} stays Current because of ${what}, until that ends or other workers take over its task queues.`,
   });
   const hasTasks = (all: readonly VersionQueue[]) => {
     // No count of workflows covers a queue that serves only other queues' workflows, so recent tasks stand for them.
@@ -73,7 +73,7 @@ export function awaitQuiet(state: WorkerState, current: string, idle: readonly Q
   const { connection, namespace } = state.ref;
   const waitUntil = (until: number): Item => ({
     reason: 'retire-quiet',
-    message: `It left Git, but ${current} stays Current until its queues have had no new work for ${formatDuration(delay)}, which is at ${formatTime(until)} at the earliest. Until then a revert loses nothing.`,
+    message: `This worker left Git, but ${current} stays Current until its task queues have been idle for ${formatDuration(delay)} (${formatTime(until)} at the earliest). If the removal was a mistake, revert it before then.`,
     until,
   });
 
@@ -100,8 +100,13 @@ function workflowQueues(queues: readonly QueueRef[]): QueueRef[] {
 }
 
 const FEEDS = [
-  { type: 'schedules', queueType: 'workflow', noun: 'Schedule' },
-  { type: 'nexus-endpoints', queueType: 'nexus', noun: 'Nexus endpoint' },
+  { type: 'schedules', queueType: 'workflow', noun: 'Schedule', remedy: 'pause or delete the Schedule' },
+  {
+    type: 'nexus-endpoints',
+    queueType: 'nexus',
+    noun: 'Nexus endpoint',
+    remedy: 'delete the endpoint or change its target',
+  },
 ] as const;
 
 function nothingFeeds(
@@ -110,11 +115,11 @@ function nothingFeeds(
   queues: readonly QueueRef[],
 ): Proof {
   return FEEDS.filter((kind) => queues.some(({ queueType }) => queueType === kind.queueType)).map(
-    ({ type, queueType, noun }) => {
+    ({ type, queueType, noun, remedy }) => {
       const read: Read<typeof type> = { type, connection, namespace };
       return showsIdle(read, `the ${noun}s of ${namespace}`, (feeds: readonly Feed[]) => {
         const feed = feeds.find(({ queue }) => queues.some((one) => isSameQueue(one, { queue, queueType })));
-        const message = `It left Git, but ${current} stays Current while ${noun} ${feed?.name} sends work to ${feed?.queue}.`;
+        const message = `This worker left Git, but ${current} stays Current while ${noun} ${feed?.name} sends work to ${feed?.queue}. To finish the retirement, ${remedy}.`;
         return feed && { reason: 'retire-fed', message };
       });
     },
@@ -125,6 +130,6 @@ function nothingFeeds(
 function whyFed({ context }: WorkerState, current: string, proof: Proof): Item | undefined {
   const doubt = proof.length > 0 ? checkProof(proof, context.look, context.now) : undefined;
   if (doubt?.kind !== 'unreadable') return doubt?.item;
-  const message = `It left Git, but ${current} stays Current until ${doubt.what} can be listed: ${doubt.error ?? 'not read yet'}`;
+  const message = `This worker left Git, but ${current} stays Current until ${doubt.what} can be listed: ${doubt.error ?? 'not read yet'}`;
   return { reason: 'retire-fed', message };
 }

@@ -65,7 +65,7 @@ export function advance(state: WorkerState, target: string, move: Move, rollout:
   const analysed = step && analysisOf(position, step);
   const analysis = analysed?.summary;
   if (analysed?.summary.verdict === 'rejected') {
-    const why = `at ${ramp?.percentage}% it failed more often than Current, by over ${rollout.analysis?.maxFailureIncrease} points. There were ${analysed.figures}`;
+    const why = `at ${ramp?.percentage}% it failed more often than Current, by over ${rollout.analysis?.maxFailureIncrease} percentage points. There were ${analysed.figures}`;
     return { items: [], rejected: why, analysis };
   }
   const notes: Item[] = analysed
@@ -76,7 +76,7 @@ export function advance(state: WorkerState, target: string, move: Move, rollout:
     return { items: [{ ...item, recheckAfter }, ...notes], analysis };
   };
   if (steering?.pausedBy !== undefined) {
-    const message = `${steering.pausedBy} paused it with ${target} at ${ramp?.percentage ?? 0}%. To go on, run ${commandFor(state, 'resume')}.`;
+    const message = `${steering.pausedBy} paused the ${move.kind} with ${target} at ${ramp?.percentage ?? 0}%. To continue, run ${commandFor(state, 'resume')}.`;
     return waitFor({ reason: 'paused', message });
   }
 
@@ -124,7 +124,7 @@ function lowerRamp({ state, target, move, cleared }: Position): Item | undefined
   if (!isLast && state.entry?.createdAt === undefined) {
     return {
       reason: 'pausing',
-      message: `${target} takes ${ramp.percentage}%. Only the ledger says which steps it has passed.`,
+      message: `${target} takes ${ramp.percentage}% of new work. To see which steps it has passed, give --cluster or --ledger.`,
     };
   }
   const why = isLast ? 'that is the highest step in Git' : 'there is no record that it passed that step';
@@ -156,9 +156,13 @@ function waitOf(position: Position, step: Step, analysed: Analysed | undefined):
   const takes = `${target} takes ${ramp?.percentage}%`;
   const until = (rampChangedAt ?? serverNow(state.context, state.ref)) + step.pauseDuration;
   if (!hasPassed(state, until))
-    return { reason: 'pausing', message: `${takes} until at least ${formatTime(until)}.`, until };
+    return {
+      reason: 'pausing',
+      message: `${takes} of new work. This step’s pause ends at ${formatTime(until)}.`,
+      until,
+    };
   if (analysed?.doubt !== undefined && rollout.analysis?.inconclusive === 'wait') {
-    const message = `${takes}, and the analysis is inconclusive, because ${analysed.doubt}. It goes on looking. To go on without it, run ${commandFor(state, 'promote')}.`;
+    const message = `${takes}, and the analysis is inconclusive, because ${analysed.doubt}. The rollout waits for more evidence. To continue without it, run ${commandFor(state, 'promote')}.`;
     return { reason: 'analysis-inconclusive', message };
   }
   if (!step.approval || rollout.approved === target) return undefined;

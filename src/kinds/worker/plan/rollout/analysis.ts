@@ -31,8 +31,8 @@ export function analyse(state: WorkerState, buildId: string, analysis: Analysis,
   const doubts = {
     unseen: `it cannot see ${summary.unseen.join(', or ')}`,
     'few-runs': `${buildId} has had ${samples} of the ${count(analysis.minSamples, 'run')} that a step needs`,
-    'replay-errors': `the workflow tasks of earlier runs fail on ${buildId} alone`,
-    'looks-worse': `${buildId} fails more often than the margin allows, but that may still be chance`,
+    'replay-errors': `workflows that started before this step have failing tasks only on ${buildId}, which suggests replay errors`,
+    'looks-worse': `${buildId} fails more often than maxFailureIncrease allows, but that may still be chance`,
   };
   return { summary, figures, doubt: why && doubts[why] };
 }

@@ -4,7 +4,7 @@ import { goodBuilds } from '../history.js';
 import { holdIdentity } from '../manager.js';
 import { isSuspended } from '../moves/rules.js';
 import { copiesOf } from '../pods.js';
-import { routingWrite, servingBuild, versionOf, type WorkerState } from '../state.js';
+import { commandFor, routingWrite, servingBuild, versionOf, type WorkerState } from '../state.js';
 import { routes } from '../subjects.js';
 import { clearRamp } from './index.js';
 import { readinessOf } from './readiness.js';
@@ -20,15 +20,19 @@ function release(state: WorkerState, { force, applied, live }: EmergencyRelease)
     const { current, ramp } = state.deployment;
     const isUnknown = state.target === undefined && state.worker.routing !== undefined;
     const health = current === state.target && !ramp && !isUnknown ? undefined : 'Progressing';
-    return { reason: 'not-held', message: 'No emergency rollback holds it: routing follows Git.', health };
+    return {
+      reason: 'not-held',
+      message: 'There is no emergency rollback to release. Routing already follows Git.',
+      health,
+    };
   }
   const next = buildThatWouldServe(state, applied ?? state.worker);
   const moves = next !== undefined && next !== hold.buildId;
   if (moves && !force && (next !== state.target || (live && wasLeft(state, next)))) {
-    const message = `The cluster still names ${next}, which would serve again as soon as the hold ends. Let it sync the mended commit first, or give --force.`;
+    const message = `The cluster still names ${next}, which would take the traffic back as soon as the rollback is released. Sync the commit with the fix first, or give --force.`;
     return { reason: 'release-refused', message, buildId: next };
   }
-  const message = `Releases the hold. The next pass routes as Git says${moves ? `, to ${next}` : ''}.`;
+  const message = `Ends the emergency rollback. The next sync or sweep routes as Git says${moves ? `, to ${next}` : ''}.`;
   // Under the hold's identity, so that the rollback is not later taken for another installation's doing.
   const action = { type: 'set-manager', ...routingWrite(state), identity: heldBy, manager: hold.manager } as const;
   return { reason: 'emergency-hold', message, action };
@@ -49,9 +53,15 @@ function wasLeft(state: WorkerState, buildId: string): boolean {
 function rollBack(state: WorkerState, { to, by, since }: EmergencyRollback): Item {
   const { authority, deployment } = state;
   if (state.worker.follower)
-    return { reason: 'no-fallback', message: 'It is a follower. Roll back with the package that owns its routing.' };
+    return {
+      reason: 'no-fallback',
+      message: 'This worker has follower: true, so another installation routes its traffic. Run rollback there.',
+    };
   if (to !== undefined && !versionOf(state, to))
-    return { reason: 'no-fallback', message: `Temporal has no version ${to} of it.` };
+    return {
+      reason: 'no-fallback',
+      message: `Temporal has no version ${to} of this worker. Check the build ID after --to.`,
+    };
   const buildId = to ?? authority.emergency?.buildId ?? fallback(state);
   if (typeof buildId !== 'string') return buildId;
 
@@ -63,14 +73,19 @@ function rollBack(state: WorkerState, { to, by, since }: EmergencyRollback): Ite
       manager: authority.emergency?.manager ?? deployment.manager ?? '',
     });
     const action = { type: 'set-manager', ...routingWrite(state), manager } as const;
-    return { reason: 'emergency-hold', message: `Holds the deployment at ${buildId}.`, buildId, action };
+    return {
+      reason: 'emergency-hold',
+      message: `Starts an emergency rollback to ${buildId}. Git cannot change the routing until someone runs release.`,
+      buildId,
+      action,
+    };
   }
   const held = { ...state, authority: { ...authority, identity: authority.heldBy ?? authority.identity } };
   if (deployment.ramp) return clearRamp(held, 'this is an emergency rollback');
   if (deployment.current === buildId) {
     return {
       reason: 'current',
-      message: `${buildId} is Current, and held there until "release".`,
+      message: `${buildId} is Current, and stays so until someone runs ${commandFor(state, 'release')}.`,
       buildId,
       health: 'Suspended',
     };
@@ -97,6 +112,6 @@ function fallback(state: WorkerState): string | Item {
   const message =
     builds.length > 0
       ? `No earlier version has workers that can serve (tried ${builds.join(', ')}). Run it again with --to ${builds[0]}, which waits for that build's workers and, with --cluster or --intent, starts its pods. Or revert in Git.`
-      : 'Temporal has no version of it that was Current before this one and was not rolled back from. Name one with --to, or revert in Git.';
+      : 'There is no version to go back to: every earlier Current version was deleted, rejected or rolled back from, if there was one. Name a build with --to, or revert in Git.';
   return { reason: 'no-fallback', message };
 }

@@ -99,7 +99,13 @@ function standStill(state: WorkerState, target: string): Advance | undefined {
     return { items: [{ reason: 'target-paused', message }] };
   }
   if (versionOf(state, target)?.status !== 'Unknown') return undefined;
-  return { items: [rolloutUnreadable(`The status of ${target} is not one that this release knows.`)] };
+  return {
+    items: [
+      rolloutUnreadable(
+        `No traffic moves, because Temporal gives ${target} a status that this release of temporal-gitops does not know.`,
+      ),
+    ],
+  };
 }
 
 function moveTo(state: WorkerState, target: string, { rollout, rollback }: Routing): Move {
@@ -131,22 +137,22 @@ function awaitController({ worker, resource, target }: WorkerState): Item | unde
   const gap = !live
     ? 'is not in the cluster'
     : live.manual
-      ? 'has no status for the build in Git'
-      : 'is not yet patched to Manual';
+      ? 'does not show the build from Git in its status yet'
+      : 'does not have the strategy Manual yet, which the sync sets';
   return { reason: 'awaiting-target', message: `Traffic waits for the controller: ${name} ${gap}.` };
 }
 
 function manual(target: string | undefined): Item {
   return {
     reason: 'manual',
-    message: `The strategy is Manual, so no traffic is moved${target ? ` to ${target}` : ''}.`,
+    message: `The strategy is Manual, so no traffic is moved${target ? ` to ${target}` : ''}. Move it with the temporal CLI, or choose another strategy.`,
     buildId: target,
   };
 }
 
 export function clearRamp(state: WorkerState, why: string): Item {
   const { ramp } = state.deployment;
-  const message = `Clears the ${ramp?.percentage}% ramp to ${ramp?.buildId ?? 'unversioned workers'}: ${why}.${leftBehind(state, ramp?.buildId)}`;
+  const message = `Clears the ${ramp?.percentage}% ramp to ${ramp?.buildId ?? 'unversioned workers'}, because ${why}.${leftBehind(state, ramp?.buildId)}`;
   return {
     reason: 'clear-ramp',
     message,

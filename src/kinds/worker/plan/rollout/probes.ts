@@ -104,7 +104,11 @@ export function advanceStage(
     const { workflowId, queue } = due;
     const run = { buildId, workflowId, workflowType, queue, input, inputFrom, timeout: PROBE_TIMEOUT };
     const action = { type: 'start-workflow', ...state.ref, identity: state.context.intent.identity, ...run } as const;
-    return { reason: 'start-probe', message: `Starts the ${stage.title} on ${buildId}, queue ${queue}.`, action };
+    return {
+      reason: 'start-probe',
+      message: `Starts the ${stage.title} on ${buildId}, in task queue ${queue}. The rollout continues once it completes.`,
+      action,
+    };
   }
   const open = own.find(({ latest }) => latest?.status === 'running');
   return (

@@ -68,7 +68,7 @@ export function readinessOf(state: WorkerState, buildId: string, { goingBack, fu
   const gaps = [...pods.gaps, ...(missing.length > 0 || !alive ? [silent] : [])];
   const hint =
     alive && missing.some((queue) => !isOwn(queue))
-      ? ' List a queue that it drops on purpose in rollout.retiredQueues.'
+      ? ' If this build drops a task queue on purpose, list the queue in rollout.retiredQueues.'
       : '';
   const waiting: Item = {
     reason: 'awaiting-target',

@@ -43,6 +43,7 @@ export function isRollback(state: WorkerState, target: string, { maxVersionAge }
 export function leftBehind(state: WorkerState, buildId: string | undefined): string {
   if (buildId === undefined) return '';
   const pinned = state.context.look({ type: 'pinned', ...state.ref, buildId });
-  if (pinned.state !== 'known') return ` The runs pinned to ${buildId} could not be counted; they stay there.`;
-  return ` ${count(pinned.value, 'run')} ${pinned.value === 1 ? 'stays' : 'stay'} pinned to ${buildId}.${pinned.value > 0 ? moveHint(state, buildId) : ''}`;
+  if (pinned.state !== 'known')
+    return ` Any workflows that are pinned to ${buildId} stay there. They could not be counted.`;
+  return ` ${count(pinned.value, 'workflow')} ${pinned.value === 1 ? 'stays' : 'stay'} pinned to ${buildId}.${pinned.value > 0 ? moveHint(state, buildId) : ''}`;
 }

@@ -21,7 +21,7 @@ export function watchIdentity(
   const seenAt = changed && isUnderOurName ? now : entry?.identitySharedAt;
   const identitySharedAt = seenAt !== undefined && now < seenAt + REMEMBERED ? seenAt : undefined;
   const isDue = planned.some(({ action }) => action && 'conflictToken' in action);
-  const message = `Another installation, or a person, changes its routing under our identity ${intent.identity}. If a second cluster runs this package, make the worker a follower there.`;
+  const message = `Another installation, or a person, changes this worker’s routing under this package’s identity, ${intent.identity}. If a second cluster runs this package, set follower: true for the worker there.`;
   return {
     items: identitySharedAt === undefined ? [] : [{ reason: 'identity-shared', message }],
     memory: { routing: isDue ? undefined : routing, identitySharedAt },

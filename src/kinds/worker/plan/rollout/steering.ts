@@ -33,7 +33,7 @@ export function steer(
   if (type === 'resume' && entry?.steering?.pausedBy !== undefined && (!move || entry.steering.buildId !== target))
     return { entry: { ...entry, steering: undefined }, message: `${by} ended the pause of ${entry.steering.buildId}.` };
   if (!move || target === undefined) return { refusal: 'No rollout of it is under way.', isIdle: true };
-  if (!entry) return { refusal: 'No pass has run for it with this ledger yet.' };
+  if (!entry) return { refusal: 'The ledger has no record of this worker yet. Sync the package, or run apply, first.' };
   const percentage = ramp?.buildId === target ? ramp.percentage : undefined;
   const { steering = { buildId: target, attempt } } = recordsOf(entry, target, attempt, percentage !== undefined);
   const steered = (change: Partial<typeof steering>, message: string) => ({

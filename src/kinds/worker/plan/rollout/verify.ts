@@ -25,7 +25,7 @@ export function verifyRouting(state: WorkerState, current: string): Item[] {
   );
   if (astray.length === 0) return [];
   if (!isWatched) {
-    const message = `${current} is Current, but Temporal has still not routed ${nameQueues(astray)} to it.`;
+    const message = `${current} is Current, but Temporal has still not routed ${nameQueues(astray)} to it. Check the queue with "temporal task-queue describe".`;
     return [{ reason: 'still-routed', message }];
   }
 
@@ -48,7 +48,7 @@ export function verifyRouting(state: WorkerState, current: string): Item[] {
     return [
       {
         reason: 'queue-shared',
-        message: `${current} polls ${nameQueues(astray)}, but new work there goes to ${others}.`,
+        message: `${current} polls ${nameQueues(astray)}, but new work there goes to Worker Deployment ${others}. Poll each task queue from one Worker Deployment only.`,
       },
     ];
   }

@@ -30,7 +30,8 @@ export function drainingItem(state: WorkerState, version: Version, isWanted: boo
   if (counted.state !== 'known' || counted.value === 0) {
     if (isWanted) return undefined;
     const pinnedWorkflows = counted.state === 'known' ? 0 : undefined;
-    const message = `It is draining. Its delays start once Temporal has seen that no running workflow is pinned to it.`;
+    const message =
+      'It gets no new work. The countdown to its deletion starts once Temporal confirms that no running workflow is pinned to it.';
     return { reason: 'draining', message, pinnedWorkflows };
   }
   const pinnedWorkflows = counted.value;
@@ -44,7 +45,7 @@ export function drainingItem(state: WorkerState, version: Version, isWanted: boo
   const draining = now - (deactivatedAt ?? now);
   const isLong = warnDrainingAfter > 0 && draining > warnDrainingAfter;
   const wasBad = !goodBuilds(history).includes(version);
-  const lead = isLong ? `It has been draining for ${describeAge(draining)}.` : 'It is draining.';
-  const message = `${lead} ${count(pinnedWorkflows, 'running workflow')} ${pinnedWorkflows === 1 ? 'is' : 'are'} pinned to it${age}.${isLong || wasBad ? moveHint(state, buildId) : ''}`;
+  const lead = isLong ? `It has been draining for ${describeAge(draining)}` : 'It is kept';
+  const message = `${lead}, because ${count(pinnedWorkflows, 'running workflow')} ${pinnedWorkflows === 1 ? 'is' : 'are'} pinned to it${age}.${isLong || wasBad ? moveHint(state, buildId) : ''}`;
   return { reason: isLong ? 'draining-long' : 'draining', message, pinnedWorkflows };
 }

@@ -13,15 +13,22 @@ export function isServing({ deployment, target, recalled, authority }: WorkerSta
 }
 
 export function refuseSuspension(kept: Item): Item {
-  return { reason: 'suspend-refused', message: `It is listed in suspend, but its pods stay. ${kept.message}` };
+  return {
+    reason: 'suspend-refused',
+    message: `It is listed under suspend, but its pods keep running until traffic goes to another build. ${kept.message}`,
+  };
 }
 
 /** For a build in `suspend` that is being kept: the next step to stop its pods, or how it stands. `kept` says why it is. */
 export function suspensionOf(state: WorkerState, buildId: string, kept: Item): Item {
   const { pinnedWorkflows } = kept;
-  const stop = stopPods(state, buildId, 'it is listed in suspend.');
+  const stop = stopPods(state, buildId, 'it is listed under suspend');
   if (!stop)
-    return { reason: 'suspended', message: `It is suspended, so its work waits. ${kept.message}`, pinnedWorkflows };
+    return {
+      reason: 'suspended',
+      message: `It is listed under suspend, so its pods stay stopped and its work waits. ${kept.message}`,
+      pinnedWorkflows,
+    };
   // Git has decided about its pinned work. The proof is only that no new work goes to it.
   const known = versionOf(state, buildId) ? queuesOfListed(state, buildId) : [];
   const queues = known.filter((queue) => !isRetiredQueue(state, queue));

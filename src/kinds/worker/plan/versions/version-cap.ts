@@ -90,7 +90,9 @@ function withOwnDrainage({ context, ref }: WorkerState, version: Version): Liste
   const drainedAt = own.state === 'known' ? own.value.drainedAt : undefined;
   if (drainedAt === undefined || drainedAt < (version.deactivatedAt ?? 0)) return { version, drained: [] };
   const evidence = showsIdle(read, `version ${version.buildId}`, (latest) =>
-    latest.drainedAt === drainedAt ? undefined : { reason: 'draining', message: 'It is draining again.' },
+    latest.drainedAt === drainedAt
+      ? undefined
+      : { reason: 'draining', message: 'It is kept, because Temporal reports it as draining again.' },
   );
   return { version: { ...version, status: 'Drained', drainedAt }, drained: [evidence] };
 }
@@ -145,7 +147,7 @@ function capItems(state: WorkerState, rows: readonly Row[], excess: number): Ite
   if (excess <= rows.length - staying.length) return [];
   const { maxVersions } = state.worker.sunset;
   if (!isIncoming(state) || staying.length < maxVersions) {
-    const message = `${count(staying.length, 'version')} must stay, against a cap of ${maxVersions}.`;
+    const message = `${count(staying.length, 'version')} cannot be deleted yet, and the cap is ${maxVersions}. End or move the workflows on old versions, or raise sunset.maxVersions and the server’s limit.`;
     return [{ reason: 'low-headroom', message }];
   }
   const slots = staying
@@ -155,12 +157,12 @@ function capItems(state: WorkerState, rows: readonly Row[], excess: number): Ite
     )
     .join(', ');
   const build = state.target === undefined ? 'The new build' : `Build ${state.target}`;
-  return [
-    {
-      reason: 'cap-full',
-      message: `${build} does not fit under the cap of ${maxVersions} versions. The slots are held by ${slots}.`,
-    },
-  ];
+  // `prepare` fails on this item, so the sync never reaches the hook that moves workflows.
+  const remedy = state.worker.moves
+    ? 'The sync stops before it moves any workflow, so commit the move first, without the new build.'
+    : 'End the work on one of them, or raise sunset.maxVersions and the server’s limit. To free one with a move, commit the move first, without the new build.';
+  const message = `${build} does not fit under the cap of ${maxVersions} versions, and none can be deleted yet: ${slots}. ${remedy}`;
+  return [{ reason: 'cap-full', message }];
 }
 
 function unregisteredBuilds(state: WorkerState): { buildId: string; since: number }[] {

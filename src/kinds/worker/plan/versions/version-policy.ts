@@ -3,6 +3,7 @@ import type { Item } from '../../../../core/item.js';
 import { isCountable } from '../../../../core/names.js';
 import type { Proof } from '../../../../core/proof.js';
 import { doubtAbout } from '../../../../core/require-fact.js';
+import { count } from '../../../../core/words.js';
 import type { Version } from '../../facts.js';
 import { explainHold } from '../manager.js';
 import { keptForMove, whyMovesNeedPods } from '../moves/needed-versions.js';
@@ -19,7 +20,7 @@ import { isServing, refuseSuspension, suspensionOf } from './suspension.js';
 interface SunsetTimes {
   readonly scaleAt: number;
   readonly deleteAt: number;
-  /** Such as `Drained since …`. */
+  /** The start of a sentence, such as `has been drained since …`. */
   readonly description: string;
   readonly waiting: 'sunset-delay' | 'inactive-delay';
 }
@@ -43,7 +44,7 @@ export function judgeVersion(state: WorkerState, version: Version, urgency: Urge
   const needed = whyNeeded(state, buildId, version);
   const times = needed ? undefined : sunsetTimesOf(state, version);
   if (!times) {
-    const why = needed ?? unknown(`Its state (${version.status}) lacks the times that it should have`);
+    const why = needed ?? unknown(`Temporal reports it as ${version.status} but does not say since when`);
     return { item: protect(state, buildId, why) };
   }
 
@@ -61,7 +62,7 @@ export function judgeVersion(state: WorkerState, version: Version, urgency: Urge
   if (doubt) return { item: doubt.kind === 'busy' ? protect(state, buildId, doubt.item) : doubt.item };
   if (isSuspended(state, buildId) && stopPods(state, buildId, ''))
     return { item: protect(state, buildId, waiting.item) };
-  const stop = idle ? stopPods(state, buildId, `${times.description}, with no pinned work.`) : undefined;
+  const stop = idle ? stopPods(state, buildId, `it ${times.description} and has no pinned work`) : undefined;
   // Under a controller, it is deleting a removed worker's resource that stops the pods.
   if (stop || (deleting && state.worker.resource && state.origin !== 'git')) {
     proof.push(noBusyActivities(state, buildId));
@@ -94,38 +95,50 @@ export function judgeUnregistered(state: WorkerState, buildId: string, since: nu
   const atOnce = entry?.condemned?.includes(buildId) || (state.found === 'no-namespace' && state.origin !== 'git');
   const deleteAt = atOnce ? 0 : since + state.worker.sunset.inactiveDelay;
   const step =
-    stopPods(state, buildId, 'its build has no record in Temporal.') ??
+    stopPods(state, buildId, 'Temporal has no such version') ??
     (context.now >= deleteAt ? deleteCopies(state, buildId) : undefined);
-  const message = `It has no record in Temporal; its objects are deleted at ${formatTime(deleteAt)}.`;
+  const message = `Temporal has no version ${buildId}, so its Kubernetes objects are deleted at ${formatTime(deleteAt)}.`;
   return step ? { ...step, proof } : { reason: 'inactive-delay', message, until: deleteAt };
 }
 
 /** Keeps a version, with pods for its work unless Git has suspended it. */
 function protect(state: WorkerState, buildId: string, why: Item): Item {
-  const restore = restorePods(state, buildId, why.message);
+  const restore = restorePods(state, buildId, whyPodsAreNeeded(why));
   if (!isSuspended(state, buildId)) return restore ?? why;
   return isServing(state, buildId) ? (restore ?? refuseSuspension(why)) : suspensionOf(state, buildId, why);
 }
 
+/** Turns the reason to keep a version into a clause that follows "because". */
+function whyPodsAreNeeded({ reason, message, pinnedWorkflows = 0 }: Item): string {
+  if (pinnedWorkflows > 0)
+    return `${count(pinnedWorkflows, 'workflow')} ${pinnedWorkflows === 1 ? 'is' : 'are'} still pinned to it`;
+  if (reason === 'draining') return 'Temporal has not yet confirmed that its last pinned workflow has ended';
+  return `the version is still needed. ${message.replace(/\.$/, '')}`;
+}
+
 function unknown(why: string): Item {
-  return { reason: 'unknown-state', message: `${why}, so it is kept.` };
+  return { reason: 'unknown-state', message: `It is kept to be safe, because ${why}.` };
 }
 
 /** The reasons to keep a version that need no further read. */
 function whyNeeded(state: WorkerState, buildId: string, version?: Version): Item | undefined {
   const { current, ramp } = state.deployment;
-  if (buildId === current) return { reason: 'current', message: 'It is Current.' };
+  if (buildId === current) return { reason: 'current', message: 'It is the Current version.' };
   if (ramp && buildId === ramp.buildId)
     return { reason: 'ramping', message: `It takes ${ramp.percentage}% of new work.` };
   const wanted = whyWanted(state, buildId);
-  if (wanted && !version) return { reason: 'target', message: `${wanted} No worker of it has polled yet.` };
+  if (wanted && !version)
+    return {
+      reason: 'target',
+      message: `${wanted} Temporal does not list it yet, which it does once one of its workers polls.`,
+    };
   if (wanted) {
     const draining = version?.status === 'Draining' ? drainingItem(state, version, true) : undefined;
     return { ...draining, reason: 'target', message: draining ? `${wanted} ${draining.message}` : wanted };
   }
   if (!isCountable(`${state.ref.deployment}:${buildId}`)) {
     return unknown(
-      'Its name is too long, or holds a quote, a backslash or an invisible character, so Temporal may miscount its workflows',
+      'Temporal may miscount the workflows of a version whose name is very long, or has a quote, a backslash or an invisible character',
     );
   }
   switch (version?.status) {
@@ -133,9 +146,9 @@ function whyNeeded(state: WorkerState, buildId: string, version?: Version): Item
       return drainingItem(state, version, false);
     case 'Current':
     case 'Ramping':
-      return unknown(`Its status is ${version.status} but the routing does not name it`);
+      return unknown(`Temporal reports it as ${version.status} but routes no traffic to it`);
     case 'Unknown':
-      return unknown('Its status is not one that this release knows');
+      return unknown('Temporal gives it a status that this release of temporal-gitops does not know');
     default:
       return undefined;
   }
@@ -145,21 +158,24 @@ function whyWanted(state: WorkerState, buildId: string): string | undefined {
   const { worker, target, resource, authority, origin, recalled } = state;
   if (buildId === recalled) return 'New work waits for it.';
   if (buildId === target) return 'It is the build in Git.';
-  if (buildId === authority.emergency?.buildId) return 'An emergency rollback holds it.';
+  if (buildId === authority.emergency?.buildId) return 'An emergency rollback routes traffic to it.';
   const forMoves = whyMovesNeedPods(state, buildId);
   if (forMoves) return forMoves;
   if (!worker.resource || origin !== 'git') return undefined;
   const prefix = worker.resource.buildPrefix;
-  if (resource?.state === 'known' && resource.value.targetBuildId === buildId) return 'It is the controller’s target.';
+  if (resource?.state === 'known' && resource.value.targetBuildId === buildId)
+    return 'It is the controller’s target version.';
   if (prefix !== undefined) return buildId.startsWith(prefix) ? 'It is a build of the image in Git.' : undefined;
-  return target === undefined ? 'The controller’s target is not known, and may be this build.' : undefined;
+  return target === undefined
+    ? 'It is kept, because it may be the controller’s target version, which is not known.'
+    : undefined;
 }
 
 function sunsetTimesOf({ worker }: WorkerState, version: Version): SunsetTimes | undefined {
   const { scaledownDelay, deleteDelay, inactiveDelay } = worker.sunset;
   const { status, drainedAt, createdAt, firstActivatedAt, lastCurrentAt } = version;
   if (status === 'Drained' && drainedAt !== undefined) {
-    const description = `Drained since ${formatTime(drainedAt)}`;
+    const description = `has been drained since ${formatTime(drainedAt)}`;
     if (version.buildId === PARKED) return { scaleAt: 0, deleteAt: 0, description, waiting: 'sunset-delay' };
     return {
       scaleAt: drainedAt + scaledownDelay,
@@ -171,7 +187,7 @@ function sunsetTimesOf({ worker }: WorkerState, version: Version): SunsetTimes |
   const neverServed =
     (status === 'Inactive' || status === 'Created') && (firstActivatedAt ?? lastCurrentAt) === undefined;
   if (!neverServed || createdAt === undefined) return undefined;
-  const description = `Never took traffic since it appeared at ${formatTime(createdAt)}`;
+  const description = `has taken no traffic since it appeared at ${formatTime(createdAt)}`;
   return { scaleAt: 0, deleteAt: createdAt + inactiveDelay, description, waiting: 'inactive-delay' };
 }
 
@@ -185,23 +201,28 @@ function waitingItem(
   const pods = stopping ? ` Its pods stop at ${formatTime(scaleAt)}.` : '';
   const until = stopping ? scaleAt : undefined;
   if (state.worker.follower)
-    return { reason: 'follower', message: `${description}; another installation deletes its record.${pods}`, until };
+    return {
+      reason: 'follower',
+      message: `It ${description}. This worker has follower: true, so another installation deletes the version.${pods}`,
+      until,
+    };
   if (urgency === 'kept') {
-    const message = `${description}, and kept for a rollback (keep: ${state.worker.sunset.keep}) until a later version drains.${pods}`;
+    const message = `It ${description}, and is kept for a rollback (keep: ${state.worker.sunset.keep}) until a later version drains.${pods}`;
     return { reason: 'kept-recent', message, until };
   }
   return {
     reason: waiting,
-    message: `${description}; its record is deleted at ${formatTime(deleteAt)} at the earliest.${pods}`,
+    message: `It ${description}, and can be deleted at ${formatTime(deleteAt)}, when its sunset delays end.${pods}`,
     until: until ?? deleteAt,
   };
 }
 
 function deleteRecord(state: WorkerState, buildId: string, unused: Proof, times: SunsetTimes): Item {
-  if (state.authority.heldBy) return { reason: 'cleanup-held', message: `Its delete is due. ${explainHold(state)}` };
+  if (state.authority.heldBy)
+    return { reason: 'cleanup-held', message: `It is due to be deleted, but cannot be yet. ${explainHold(state)}` };
   const noPollers = unpolled(state, buildId, (queue) => ({
     reason: hasPassed(state, times.deleteAt + OVERDUE) ? 'pollers-overdue' : 'pollers',
-    message: `${times.description}; it is deleted once Temporal lists no poller of it on ${nameQueues([queue])}.`,
+    message: `It is due to be deleted, but Temporal still lists a worker of it on ${nameQueues([queue])}. Temporal forgets a worker about five minutes after it stops.`,
   }));
   const proof = [...unused, ...noPollers];
   const doubt = doubtAbout(state.context, proof);
@@ -211,8 +232,12 @@ function deleteRecord(state: WorkerState, buildId: string, unused: Proof, times:
     removes: { type: 'version', ...state.ref, buildId },
     proof,
   } as const;
-  const message = `${times.description}, with no pinned work and no pollers.`;
+  const message = `Deletes ${buildId} from Temporal, because it ${times.description}, with no pinned work and no pollers.`;
   if (!hasPassed(state, times.deleteAt))
-    return { reason: 'delete-for-headroom', message: `${message} It goes early to make room under the cap.`, ...write };
+    return {
+      reason: 'delete-for-headroom',
+      message: `${message} Its delays are cut short to make room under the version cap.`,
+      ...write,
+    };
   return { reason: times.waiting === 'sunset-delay' ? 'delete-drained' : 'delete-inactive', message, ...write };
 }
