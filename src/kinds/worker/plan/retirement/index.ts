@@ -135,6 +135,8 @@ function clearConnection({ worker, context, resource }: WorkerState): Item | und
   const { kind, name, connection } = worker.resource;
   if (!resource)
     return { reason: 'retire-draining', message: `To delete ${kind} ${name} too, run apply with --cluster.` };
+  // Workers in other Kubernetes namespaces may use a ClusterConnection, and the Jobs cannot see those.
+  if (connection.kind === 'ClusterConnection') return undefined;
   const isIt = (other?: { kind: string; name: string }) =>
     other?.kind === connection.kind && other.name === connection.name;
   if (context.intent.connections.some(({ resource }) => isIt(resource))) return undefined;
