@@ -2,36 +2,49 @@ import * as z from 'zod';
 import type { Connection } from '../../../core/intent.js';
 import { MARK } from '../../../core/package.js';
 import { isKind, problemAt, type Resource } from '../../../manifests/krm/index.js';
-import type { PackageConnections } from '../../../manifests/sync/connections.js';
-import { CONNECTION_KIND, CONTROLLER_GROUP, WORKER_KINDS } from '../../../manifests/sync/connections.js';
+import { CONTROLLER_GROUP, type PackageConnections, WORKER_KINDS } from '../../../manifests/sync/connections.js';
 import type { Context } from '../../../manifests/sync/context.js';
-import { buildIdText, deploymentName, temporalNamespace, text } from '../../../manifests/sync/fields.js';
-import { didYouMean, duration, validate } from '../../../manifests/sync/validate.js';
+import { buildIdText, deploymentName, temporalNamespace } from '../../../manifests/sync/fields.js';
+import { unknownFields } from '../../../manifests/sync/unknown-fields.js';
+import { duration, validate } from '../../../manifests/sync/validate.js';
 import type { Worker } from '../types.js';
+import { connectionRefSchema, resolveConnectionRef } from './connection-ref.js';
 import { cleanBuildId, controllerPrefix, mutableTags } from './image.js';
+import { podTemplatesOf } from './pod-templates.js';
 
 export function isControllerWorker(resource: Resource): boolean {
   return isKind(resource, CONTROLLER_GROUP, ...WORKER_KINDS);
 }
 
-// The controller's own schemas judge the rest of its resources.
+// The controller's own schemas judge the rest of its resources. A field that is not listed here gets a warning.
 
-const workerSpec = z.lazy(() =>
-  z.object({
+const workerSpec = z.lazy(() => {
+  const judgedElsewhere = z.unknown().optional();
+  return z.object({
     workerOptions: z.object({
-      connectionRef: z.object({ name: text }),
+      connectionRef: connectionRefSchema,
       temporalNamespace,
       unsafeCustomBuildID: buildIdText.nullish(),
     }),
-    rollout: z.object({ gate: z.unknown().optional() }).nullish(),
+    rollout: z.looseObject({ gate: judgedElsewhere }).nullish(),
     sunset: z.object({ scaledownDelay: duration.nullish(), deleteDelay: duration.nullish() }).nullish(),
-    template: z
-      .object({
-        spec: z.object({ containers: z.array(z.object({ image: z.string().optional() })).optional() }).optional(),
-      })
-      .optional(),
+    template: judgedElsewhere,
+    deployment: judgedElsewhere,
+    workerGroups: z.array(z.looseObject({ deployment: z.looseObject({ template: z.looseObject({}) }) })).nullish(),
+    replicas: judgedElsewhere,
+    minReadySeconds: judgedElsewhere,
+    progressDeadlineSeconds: judgedElsewhere,
+  });
+});
+
+const podTemplate = z.lazy(() =>
+  z.object({
+    spec: z.object({ containers: z.array(z.object({ image: z.string().optional() })).optional() }).optional(),
   }),
 );
+
+/** How many characters the hash at the end of the controller's build IDs has. */
+const HASH_LENGTH = { oneTemplate: 4, workerGroups: 10 };
 
 interface ControllerFacts {
   readonly fields: Pick<Worker, 'temporalNamespace' | 'deploymentName' | 'buildId' | 'resource'>;
@@ -57,33 +70,23 @@ export function readController(
   validate(deploymentName, resource, ['metadata', 'name'], problems);
   const spec = validate(workerSpec, resource, ['spec'], problems);
   if (!spec) return undefined;
+  for (const path of unknownFields(workerSpec, resource.value.spec, ['spec'])) {
+    const message = 'is not a field that this release knows, so the Jobs look after the worker as if it were not set.';
+    warnings.push(problemAt(resource, path, message, 'Check its spelling, or use a newer temporal-gitops.'));
+  }
 
   const { connectionRef, unsafeCustomBuildID } = spec.workerOptions;
-  const connectionKind = CONNECTION_KIND[kind] ?? '';
-  const connectionResource = context.find(connectionKind, connectionRef.name);
-  const connection = connectionResource
-    ? connections.of.get(connectionResource)
-    : connections.all.find((candidate) => candidate.name === connectionRef.name);
-  if (!connection) {
-    const mend =
-      didYouMean(
-        connectionRef.name,
-        connections.all.map((candidate) => candidate.name),
-      ) ?? 'Add it, or describe it under that name in the TemporalSync’s spec.connections.';
-    const path = ['spec', 'workerOptions', 'connectionRef', 'name'];
-    problems.push(problemAt(resource, path, `names no ${connectionKind} in the package.`, mend));
-    return undefined;
-  }
+  const named = resolveConnectionRef(context, connections, resource, connectionRef);
+  if (!named) return undefined;
 
   const buildId = cleanBuildId(unsafeCustomBuildID ?? '').slice(0, 63) || undefined;
   if (unsafeCustomBuildID && buildId !== unsafeCustomBuildID) {
-    const message = `is ${buildId ? `changed to "${buildId}"` : 'ignored'} by the controller.`;
+    const message = `is ${buildId ? `changed to "${buildId}"` : 'ignored'} by the controller, because it must fit in a label.`;
     const mend = 'Use up to 63 letters, digits, and inner dashes, dots and underscores.';
     warnings.push(problemAt(resource, ['spec', 'workerOptions', 'unsafeCustomBuildID'], message, mend));
   }
-  const containers = spec.template?.spec?.containers ?? [];
-  warnings.push(...mutableTags(resource, containers));
-  const image = containers[0]?.image;
+  const image = readFirstImage(context, resource);
+  const hashLength = spec.workerGroups?.length ? HASH_LENGTH.workerGroups : HASH_LENGTH.oneTemplate;
   return {
     fields: {
       temporalNamespace: spec.workerOptions.temporalNamespace,
@@ -93,18 +96,34 @@ export function readController(
         apiVersion,
         kind,
         name,
-        connection: { apiVersion, kind: connectionKind, name: connectionResource?.name ?? connectionRef.name },
-        buildPrefix: image ? controllerPrefix(image) : undefined,
+        connection: named.ref,
+        buildPrefix: image ? controllerPrefix(image, hashLength) : undefined,
       },
     },
-    connection,
-    connectionResource,
+    connection: named.connection,
+    connectionResource: named.resource,
     delays: {
       scaledownDelay: spec.sunset?.scaledownDelay ?? undefined,
       deleteDelay: spec.sunset?.deleteDelay ?? undefined,
     },
     hasGate: spec.rollout?.gate != null,
   };
+}
+
+/** Checks every pod template, and gives the image that the controller names its builds after. */
+function readFirstImage({ problems, warnings }: Context, resource: Resource): string | undefined {
+  const templates = podTemplatesOf(resource).map((path) => {
+    const containers = validate(podTemplate, resource, path, problems)?.spec?.containers ?? [];
+    warnings.push(...mutableTags(resource, path, containers));
+    return containers;
+  });
+  if (templates.length === 0) {
+    const message =
+      'has no pod template that this release can find, so the ServiceAccount and Secrets of its pods are not protected from pruning.';
+    const mend = 'Put it in spec.template, spec.deployment.template or spec.workerGroups.';
+    warnings.push(problemAt(resource, ['spec'], message, mend));
+  }
+  return templates[0]?.[0]?.image;
 }
 
 export function controllerKey({ annotations, name }: Resource): string {

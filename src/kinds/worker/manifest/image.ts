@@ -13,11 +13,11 @@ export function cleanBuildId(text: string): string {
   return text.replace(/[^\w.-]+/g, '-').replace(/^[-._]+|[-._]+$/g, '');
 }
 
-/** What the controller's build IDs for an image start with. Its hash adds a dash and four characters, within 63. */
-export function controllerPrefix(image: string): string | undefined {
+/** What the controller's build IDs for an image start with. A dash and its hash must fit too, within 63 characters. */
+export function controllerPrefix(image: string, hashLength: number): string | undefined {
   const { name, tag, digest } = parseImage(image);
   const stem = tag ?? digest ?? name?.replace(/^[^/]+\//, '') ?? image;
-  const prefix = cleanBuildId(`${stem.slice(0, 58)}-x`).slice(0, -1);
+  const prefix = cleanBuildId(`${stem.slice(0, 62 - hashLength)}-x`).slice(0, -1);
   return prefix || undefined;
 }
 
@@ -27,12 +27,16 @@ export function imageLabel(image: string): string {
   return cleanBuildId((tag ?? digest?.slice(0, 12) ?? 'latest').slice(0, 52)) || 'build';
 }
 
-export function mutableTags(resource: Resource, containers: readonly { image?: string | undefined }[]): Problem[] {
+export function mutableTags(
+  resource: Resource,
+  template: Path,
+  containers: readonly { image?: string | undefined }[],
+): Problem[] {
   return containers.flatMap(({ image = '' }, index) => {
     const { name, tag = 'latest', digest } = parseImage(image);
     if (!name || digest || !MUTABLE_TAG.test(tag)) return [];
-    const path: Path = ['spec', 'template', 'spec', 'containers', index, 'image'];
-    const message = `has the mutable tag "${tag}", so the build ID cannot follow the code.`;
+    const path: Path = [...template, 'spec', 'containers', index, 'image'];
+    const message = `has the mutable tag "${tag}", so new code can arrive without a new build ID and run under pinned workflows.`;
     return [problemAt(resource, path, message, 'Use a tag that is never reused, or a digest.')];
   });
 }

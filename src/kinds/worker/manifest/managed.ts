@@ -70,7 +70,10 @@ export function readManaged(
     const spec = validate(deploymentSpec, deployment, ['spec'], context.problems);
     if (!spec) return [];
     const { containers } = spec.template.spec;
-    context.warnings.push(...mutableTags(deployment, containers), ...overridden(deployment, containers, connection));
+    context.warnings.push(
+      ...mutableTags(deployment, ['spec', 'template'], containers),
+      ...overridden(deployment, containers, connection),
+    );
     const scalers = ties.scalers.get(deployment) ?? [];
     const maxima = scalers.map((scaler) => {
       const bounds = validate(scalerSpec, scaler, ['spec'], context.problems);

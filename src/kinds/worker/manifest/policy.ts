@@ -2,6 +2,7 @@ import { DAY, formatDuration, HOUR } from '../../../core/duration.js';
 import type { Connection } from '../../../core/intent.js';
 import type { Problem } from '../../../core/problem.js';
 import { type Path, problemAt, valueAt } from '../../../manifests/krm/index.js';
+import { CLUSTER_CONNECTION } from '../../../manifests/sync/connections.js';
 import type { Context } from '../../../manifests/sync/context.js';
 import { isExactJson } from '../../../manifests/sync/fields.js';
 import { didYouMean } from '../../../manifests/sync/validate.js';
@@ -41,7 +42,10 @@ export interface Scopes {
 /** The connection and Temporal namespace of an entry. */
 export function scopeOf({ problems }: Context, { fields, at }: Entry, { connections, defaultNamespace }: Scopes) {
   const names = connections.map(({ name }) => name);
-  const wanted = fields.connection ?? (names.length === 1 ? names[0] : undefined) ?? 'default';
+  // A package may hold a ClusterConnection only for others to use, so that does not count beside one of its own.
+  const own = connections.filter(({ resource }) => resource?.kind !== CLUSTER_CONNECTION);
+  const [only, another] = own.length > 0 ? own : connections;
+  const wanted = fields.connection ?? (another ? undefined : only?.name) ?? 'default';
   const connection = connections.find(({ name }) => name === wanted);
   if (!connection) {
     const choice = names.length > 0 ? `, or use one of ${names.join(', ')}` : '';

@@ -12,6 +12,7 @@ import {
 import type { Context } from '../../../manifests/sync/context.js';
 import { validate } from '../../../manifests/sync/validate.js';
 import type { Template } from '../types.js';
+import { podTemplatesOf } from './pod-templates.js';
 
 /** What belongs to the managed Deployments, and so is copied with them. */
 export interface Ties {
@@ -79,16 +80,17 @@ function findBudgets(context: Context, deployments: ReadonlySet<Resource>): Map<
   const candidates = context.local.filter((resource) => isKind(resource, 'policy', 'PodDisruptionBudget'));
   if (candidates.length === 0) return budgets;
 
-  const labelsOf = (resource: Resource) => {
-    const labels = valueAt(resource.value, ['spec', 'template', 'metadata', 'labels']);
-    return isMapping(labels) ? labels : {};
-  };
-  const workloads = context.local.filter(({ kind }) =>
-    /^(\w*Deployment|(Stateful|Daemon|Replica)Set|Rollout)$/.test(kind),
-  );
-  const byLabel = new Map<string, Resource[]>();
-  for (const workload of workloads) {
-    for (const [key, value] of Object.entries(labelsOf(workload))) append(byLabel, `${key}=${value}`, workload);
+  const pods = context.local
+    .filter(({ kind }) => /^(\w*Deployment|(Stateful|Daemon|Replica)Set|Rollout)$/.test(kind))
+    .flatMap((workload) =>
+      podTemplatesOf(workload).map((path) => {
+        const labels = valueAt(workload.value, [...path, 'metadata', 'labels']);
+        return { workload, labels: isMapping(labels) ? labels : {} };
+      }),
+    );
+  const byLabel = new Map<string, typeof pods>();
+  for (const pod of pods) {
+    for (const [key, value] of Object.entries(pod.labels)) append(byLabel, `${key}=${value}`, pod);
   }
   for (const budget of candidates) {
     const selector = validate(selectorSchema, budget, ['spec', 'selector'], context.problems);
@@ -96,10 +98,10 @@ function findBudgets(context: Context, deployments: ReadonlySet<Resource>): Map<
     if (!selector || labels.length + (selector.matchExpressions?.length ?? 0) === 0) continue;
     const narrowest = labels
       .map(([key, value]) => byLabel.get(`${key}=${value}`) ?? [])
-      .reduce((best, list) => (list.length < best.length ? list : best), workloads);
-    const covered = narrowest.filter((workload) => selects(selector, labelsOf(workload)));
+      .reduce((best, list) => (list.length < best.length ? list : best), pods);
+    const covered = narrowest.filter((pod) => selects(selector, pod.labels));
     const keys = new Set(
-      covered.map((workload) => (deployments.has(workload) ? workload.annotations[MARK.worker] : '')),
+      covered.map(({ workload }) => (deployments.has(workload) ? workload.annotations[MARK.worker] : '')),
     );
     const [key] = keys;
     if (key && keys.size === 1) append(budgets, key, budget);

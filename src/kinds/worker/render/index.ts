@@ -11,11 +11,12 @@ import {
   type Resource,
   valueAt,
 } from '../../../manifests/krm/index.js';
+import { CLUSTER_CONNECTION } from '../../../manifests/sync/connections.js';
+import { podTemplatesOf } from '../manifest/pod-templates.js';
 import { configMapsOf, copiesOf, expressionsOf, isUnversioned, UNVERSIONED } from './copies.js';
 import { versionOf } from './version.js';
 
 const STRATEGY = ['spec', 'rollout', 'strategy'];
-const POD_SPEC = ['spec', 'template', 'spec'];
 
 /** Adds the edits that workers need to `changes`, and gives what turns the edited resources into the output. */
 export function patchWorkers(pkg: Package<Resource>, changes: Changes): (resources: readonly Resource[]) => Resource[] {
@@ -25,8 +26,15 @@ export function patchWorkers(pkg: Package<Resource>, changes: Changes): (resourc
 
   // Old versions still need these after Git has stopped naming them.
   const needsOf = needsFinder(pkg);
-  const pods = [...copies, ...pkg.controllers.map(({ resource }) => resource)];
-  for (const needed of new Set(pods.flatMap(({ value }) => [...needsOf(valueAt(value, POD_SPEC))]))) {
+  const podSpecs = [...copies, ...pkg.controllers.map(({ resource }) => resource)].flatMap((workload) =>
+    podTemplatesOf(workload).map((path) => valueAt(workload.value, [...path, 'spec'])),
+  );
+  // The controller gives every pod the Secrets of its connection.
+  const connections = pkg.controllers.map(
+    ({ worker, connection }) =>
+      connection?.value.spec ?? pkg.intent.connections.find(({ name }) => name === worker.connection),
+  );
+  for (const needed of new Set([...podSpecs, ...connections].flatMap((user) => [...needsOf(user)]))) {
     changes.annotate(needed, neverPrune(needed.annotations));
   }
   return (resources) => mergeOutput(resources, isCopy, copies);
@@ -63,7 +71,8 @@ function patchControllers({ intent, controllers }: Package<Resource>, changes: C
   for (const resource of new Set(
     controllers.flatMap(({ resource, connection }) => [resource, connection ?? resource]),
   )) {
-    changes.add(resource, own);
+    // The label lets the Jobs delete an object, and a ClusterConnection may serve other packages too.
+    if (resource.kind !== CLUSTER_CONNECTION) changes.add(resource, own);
     changes.annotate(resource, neverPrune(resource.annotations));
   }
   for (const { worker, resource } of controllers) {
