@@ -35,11 +35,12 @@ export function mountedEndpoint(target: Target, directory: string): Endpoint {
     const bundled = pair && existsSync(join(directory, pair.name, 'ca.crt')) ? { ...pair, key: 'ca.crt' } : undefined;
     const caRef = tls?.caSecretRef ?? bundled;
     const ca = caRef && read(caRef);
+    // A Secret's `ca.crt` often signs only the client's certificate, and the controller adds any CA to the public ones.
+    const keepsPublicRoots = caRef === bundled || target.resource !== undefined;
     return {
       tls: {
         serverNameOverride: tls?.serverName,
-        // A Secret's `ca.crt` often signs only the client's certificate, so the public roots stay trusted beside it.
-        serverRootCACertificate: ca && (caRef === bundled ? Buffer.from([...rootCertificates, ca].join('\n')) : ca),
+        serverRootCACertificate: ca && (keepsPublicRoots ? Buffer.from([...rootCertificates, ca].join('\n')) : ca),
         clientCertPair: pair && { crt: read({ ...pair, key: 'tls.crt' }), key: read({ ...pair, key: 'tls.key' }) },
       },
       apiKey: keyRef && (() => headerValue(read(keyRef).toString(), `Key ${keyRef.key} of Secret ${keyRef.name}`)),
