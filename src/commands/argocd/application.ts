@@ -4,7 +4,7 @@ import { readParameters } from './parameters.js';
 
 /** How to load the Application whose directory Argo CD has started us in. */
 export function loadOptionsOf(env: NodeJS.ProcessEnv): LoadOptions {
-  const parameters = readParameters(env.ARGOCD_APP_PARAMETERS);
+  const parameters = readParameters(env);
   return {
     ...parameters,
     namespace: parameters.namespace ?? (env.ARGOCD_APP_NAMESPACE || undefined),

@@ -124,8 +124,7 @@ function problemsOf(resource: Resource, value: unknown, duplicates: readonly Pat
   for (const [path, required] of fields) {
     const found = valueAt(value, path) ?? '';
     if (typeof found !== 'string') report(path, 'is not a string.', 'Put it in quotes.');
-    else if (required && found === '')
-      report(path, 'is missing.', 'Add it, or list the file in .krmignore if it is not a manifest.');
+    else if (required && found === '') report(path, 'is missing.', 'Add it.');
   }
   if (!isMapping(valueAt(value, ['metadata', 'annotations']) ?? {})) {
     report(['metadata', 'annotations'], 'is not a mapping.', 'Write it as key: value lines.');

@@ -10,6 +10,8 @@ export type Manifest = KubernetesObject & Mapping;
 export interface Origin extends Place {
   /** Among the resources of its file, from 0. */
   readonly index?: number | undefined;
+  /** The fields that its template gave differently when it was rendered a second time. */
+  readonly unstable?: readonly Path[] | undefined;
 }
 
 export interface Header extends ObjectRef {

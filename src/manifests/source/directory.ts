@@ -3,6 +3,7 @@ import { join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { InputError, type Problem } from '../../core/problem.js';
 import { InputTooLarge, isKind, problemAt, type Resource, readStream, Totals, valueAt } from '../krm/index.js';
+import { advising } from './advice.js';
 import type { Files } from './files.js';
 import { kindOfDirectory } from './kind.js';
 import type { Loaded } from './source.js';
@@ -116,7 +117,8 @@ function isIgnored(path: string, suffix: string, ignoreFiles: readonly IgnoreFil
 }
 
 function problemsOf(error: unknown, file: string): readonly Problem[] {
-  if (error instanceof InputError) return error.problems;
+  if (error instanceof InputError)
+    return advising(error.problems, 'If the file is not a manifest, list it in .krmignore.');
   const { code, syscall } = error as NodeJS.ErrnoException;
   if (syscall === undefined) throw error;
   return [{ file, message: `cannot be read (${code}).`, mend: 'Check its permissions.' }];

@@ -1,9 +1,13 @@
-import { cpSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { cpSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { isAbsolute, join, resolve } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { API_VERSION, MARK } from '../../core/package.js';
 import { InputError } from '../../core/problem.js';
-import { readStream, readValues, valueAt } from '../krm/index.js';
+import { isSync, type Resource, readValues, valueAt } from '../krm/index.js';
 import { type Files, withTempDirectory } from './files.js';
+import { markUnstable, readHelmOutput } from './helm-output.js';
 import { run, scrubbedEnvironment } from './program.js';
+import { mentions } from './search.js';
 import type { Loaded, LoadOptions } from './source.js';
 
 export function loadHelm(chart: string, options: LoadOptions, files: Files): Promise<Loaded> {
@@ -17,22 +21,27 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
       '--include-crds',
       '--skip-tests',
       `--namespace=${namespace}`,
-      ...values.map((file, index) => {
+      ...values.flatMap((file, index) => {
+        const path = findValues(file, chart, options, files);
+        if (path === undefined) return [];
         // Helm would split the path at commas, and take `-` for its input.
-        writeFileSync(join(temp, `values-${index}.yaml`), files.read(findValues(file, chart, files)));
+        writeFileSync(join(temp, `values-${index}.yaml`), files.read(path));
         return `--values=values-${index}.yaml`;
       }),
       ...set.map((assignment) => `--set=${assignment}`),
       ...(destination.kubeVersion ? [`--kube-version=${destination.kubeVersion}`] : []),
-      ...(destination.apiVersions ?? []).map((version) => `--api-versions=${version}`),
+      // A chart can ask for our version, to leave its TemporalSync out of a plain `helm install`.
+      ...[API_VERSION, ...(destination.apiVersions ?? [])].map((version) => `--api-versions=${version}`),
       // A schema's $ref can name any URL or file, and Helm would fetch it.
       ...(files.confined ? ['--skip-schema-validation'] : []),
       '--',
       options.releaseName ?? destination.releaseName ?? name,
       withLocalDependencies(chart, join(temp, 'chart'), files, []),
     ];
-    const outcome = await run('helm', args, temp, files.confined ? scrubbedEnvironment(temp) : process.env);
-    if (!outcome.ok) {
+
+    async function render(): Promise<Resource[]> {
+      const outcome = await run('helm', args, temp, files.confined ? scrubbedEnvironment(temp) : process.env);
+      if (outcome.ok) return readHelmOutput(outcome.stdout, chart, files);
       const said = withoutValues(outcome.stderr).replace(
         /values-(\d+)\.yaml/g,
         (whole, index) => values[Number(index)] ?? whole,
@@ -42,12 +51,18 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
         : undefined;
       throw new InputError({ file: files.name(chart), message: `helm template failed: ${said}`, mend });
     }
-    const resources = readStream(outcome.stdout, { file: files.name(chart), lines: false }).map((resource) => {
-      const template = [...resource.text.matchAll(/^# Source: [^/\n]+\/(.+)/gm)].at(-1)?.[1];
-      return template === undefined ? resource : resource.withOrigin({ file: files.name(join(chart, template)) });
-    });
-    return { resources, warnings: [] };
+
+    const resources = await render();
+    if (!resources.some(givesBuildId)) return { resources, warnings: [] };
+    // A second render shows which values the chart makes up. A timestamp shows only in another second.
+    if (mentions(chart, /\{\{[^}]{0,200}\bnow\b/, options)) await setTimeout(1010 - (Date.now() % 1000));
+    return { resources: markUnstable(resources, await render()), warnings: [] };
   });
+}
+
+function givesBuildId(resource: Resource): boolean {
+  const { annotations, kind, text } = resource;
+  return MARK.worker in annotations || kind.endsWith('WorkerDeployment') || (isSync(resource) && /buildId/.test(text));
 }
 
 /** The ways in which Helm, its templates, its YAML parser and its schema check quote a value, which may be a password. */
@@ -72,11 +87,27 @@ function readChartFile(chart: string, files: Files): unknown {
   return readValues(files.read(path), files.name(path))[0];
 }
 
+/** The path of a values file. Undefined if it is missing and that is allowed. */
+function findValues(file: string, chart: string, options: LoadOptions, files: Files): string | undefined {
+  const { confineTo, ignoreMissingValueFiles } = options;
+  // To Argo CD, an absolute path starts at the top of the repository.
+  const inRepository = (root: string) => (isAbsolute(file) ? join(realpathSync(root), file) : resolve(chart, file));
+  const path = confineTo === undefined ? besideChartOrCwd(file, chart, files) : inRepository(confineTo);
+  if (files.find(path)) return path;
+  // These mean something to Argo CD's own Helm source. To skip them as missing would drop their values in silence.
+  if (/[*?[]|^\$/.test(file)) {
+    const message = 'does not exist. Patterns are not expanded, and the files of another source cannot be read.';
+    throw new InputError({ file: files.name(path), message, mend: 'Name each file, in this repository.' });
+  }
+  if (ignoreMissingValueFiles === 'true') return undefined;
+  const mend = 'Check the path. If the file is optional, set ignore-missing-value-files to true.';
+  throw new InputError({ file: files.name(path), message: 'does not exist.', mend });
+}
+
 /** Beside the chart, as Argo CD has it, or from the working directory, as Helm has it. */
-function findValues(file: string, chart: string, files: Files): string {
+function besideChartOrCwd(file: string, chart: string, files: Files): string {
   const besideChart = resolve(chart, file);
   const fromCwd = resolve(files.cwd, file);
-  if (files.confined) return besideChart;
   const [first, second] = [files.find(besideChart), files.find(fromCwd)];
   if (first && second && first.real !== second.real) {
     const message = `could be ${files.name(besideChart)} or ${files.name(fromCwd)}.`;

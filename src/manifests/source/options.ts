@@ -6,6 +6,8 @@ import type { SourceKind } from './source.js';
 export interface SourceOptions {
   readonly namespace?: string | undefined;
   readonly values?: readonly string[] | undefined;
+  /** `true` or `false`. It is text, as every plugin parameter is. */
+  readonly ignoreMissingValueFiles?: string | undefined;
   readonly set?: readonly string[] | undefined;
   readonly releaseName?: string | undefined;
   readonly image?: readonly string[] | undefined;
@@ -44,6 +46,16 @@ export const SOURCE_OPTIONS: readonly SourceOption[] = [
     only: 'helm',
     pattern: /^(?!\w+:\/\/)[^\0]+$/,
     mend: 'Give the path of a file; URLs are not fetched.',
+  },
+  {
+    key: 'ignoreMissingValueFiles',
+    name: 'ignore-missing-value-files',
+    placeholder: 'true|false',
+    description: 'Skip the Helm values files that do not exist',
+    repeats: false,
+    only: 'helm',
+    pattern: /^(true|false)$/,
+    mend: 'Write true or false.',
   },
   {
     key: 'set',

@@ -227,7 +227,16 @@ test.concurrent.each([
 });
 
 test.concurrent.each([
-  ['Chart.yaml', { namespace: 'string', values: 'array', set: 'array', 'release-name': 'string' }],
+  [
+    'Chart.yaml',
+    {
+      namespace: 'string',
+      values: 'array',
+      'ignore-missing-value-files': 'string',
+      set: 'array',
+      'release-name': 'string',
+    },
+  ],
   ['kustomization.yaml', { namespace: 'string', image: 'array', 'name-suffix': 'string' }],
   ['sync.yaml', { namespace: 'string' }],
 ])('parameters beside %s', async (file, expected) => {

@@ -115,7 +115,7 @@ describe.skipIf(missing('helm')).concurrent('Helm', () => {
   test.each([
     [{}, { values: [url] }, 'URLs are not fetched'],
     [{}, { values: ['../../other/a.yaml'] }, OUTSIDE],
-    [{}, { values: ['/absent.yaml'] }, OUTSIDE],
+    [{}, { values: ['/../absent.yaml'] }, OUTSIDE],
     [{}, { links: { 'templates/b.yaml': 'other/a.yaml' } }, OUTSIDE],
     [{}, { links: { files: 'repo/app' } }, 'links to a directory that holds it'],
     [needs('file://../../other'), {}, OUTSIDE],

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { loadSource } from '../../../src/manifests/source/index.js';
 import { tempDir } from '../../support/cli.js';
 import { missing } from '../../support/programs.js';
-import { chart, configMap, names, valueOfKind } from './support.js';
+import { chart, configMap, manifest, names, valueOfKind } from './support.js';
 
 const CHART = {
   'shop/Chart.yaml': chart('shop'),
@@ -37,6 +37,24 @@ describe.skipIf(missing('helm')).concurrent('Helm', () => {
       metadata: { name: 'mine' },
       data: { a: 'chart', b: 'prod', c: '$(id) `id`', '--debug': 'x', ns: 'eu', kube: '31', keda: true },
     });
+  });
+
+  test('a fault in the output names its template, with advice that fits a chart', async () => {
+    const cwd = tempDir({
+      ...CHART,
+      'shop/templates/account.yaml': manifest('ServiceAccount', '{{ .Values.account }}'),
+      'shop/templates/more/twice.yaml': `${configMap('a')}---\n${configMap('b')}${configMap('c')}`,
+    });
+    const { message } = await loadSource('shop', { cwd }).catch((error) => error);
+    expect(message).toMatch(/^shop\/templates\/account.yaml: metadata.name: is missing.*check that value\.$/m);
+    expect(message).toMatch(/^shop\/templates\/more\/twice.yaml: .*is given twice/m);
+    expect(message).not.toContain('.krmignore');
+  });
+
+  test('a chart can tell that temporal-gitops renders it', async () => {
+    const guarded = `{{ if .Capabilities.APIVersions.Has "temporal-gitops.dev/v1alpha1" }}\n${configMap('ours')}{{ end }}`;
+    const cwd = tempDir({ ...CHART, 'shop/templates/ours.yaml': guarded });
+    expect(names(await loadSource('shop', { cwd }))).toContain('ours');
   });
 
   test('file:// dependencies are brought in without writing to the chart', async () => {
