@@ -154,6 +154,13 @@ export const workerSchema = z.strictObject({
       'The build that should serve. Default: the image tag and a content hash for a managed worker; ' +
         'none for an external one, which is then only pruned.',
     ),
+  buildIdIgnores: z
+    .array(text)
+    .optional()
+    .describe(
+      'The fields (globs) that a managed worker’s build ID leaves out of its hash, such as `metadata.annotations.rollme`. ' +
+        'A change to one of them updates the version in place and makes no new one.',
+    ),
   rollout: rolloutSchema
     .optional()
     .describe(

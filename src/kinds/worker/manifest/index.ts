@@ -9,6 +9,7 @@ import { configMapsOf } from '../render/copies.js';
 import { patchWorkers } from '../render/index.js';
 import type { OrphanRule } from '../types.js';
 import { entryOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
+import { checkReferences } from './references.js';
 import { sharedConfigMaps } from './ties.js';
 import { checkAnnotations, withheldControllers } from './typos.js';
 import { readWorkers } from './workers.js';
@@ -21,6 +22,7 @@ export const manifest: KindManifest = {
     const only = declared.length === 1 && declared[0]?.backend === 'self-hosted' ? declared[0].name : undefined;
     const scopes = { connections: reading.connections.all, defaultNamespace: only };
     const { workers, managed, controllers } = readWorkers(reading, reading.connections, scopes);
+    checkReferences(reading, managed);
     const orphans = readOrphans(reading, scopes);
     reading.warnings.push(
       ...copiesWithoutSource(reading, reading.resources),

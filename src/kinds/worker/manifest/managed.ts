@@ -11,7 +11,9 @@ import type { PodSet, Template } from '../types.js';
 import { credentialVariables, WORKER_VARIABLES } from '../variables.js';
 import { contentHash } from './content-hash.js';
 import { imageLabel, mutableTags } from './image.js';
+import type { Entry } from './policy.js';
 import { configMapsOf, type Ties } from './ties.js';
+import { checkHashedFields, checkIgnores } from './unstable.js';
 
 const count = z.int().min(0).nullish();
 const named = z.array(z.object({ name: z.string() })).nullish();
@@ -56,6 +58,8 @@ interface ManagedFacts {
 /** The Deployments of one worker. `connection` is unset if that is at fault. */
 export function readManaged(
   context: Context,
+  key: string,
+  entry: Entry,
   ties: Ties,
   deployments: readonly Resource[],
   connection: Connection | undefined,
@@ -89,7 +93,10 @@ export function readManaged(
   });
   if (!read[0] || read.length < deployments.length) return undefined;
   const templates = read.map(({ template }) => template);
-  const buildId = `${imageLabel(read[0].image)}-${contentHash(templates)}`;
+  if (!checkIgnores(context, entry, templates)) return undefined;
+  const { buildId: stated, buildIdIgnores = [] } = entry.fields;
+  if (stated === undefined) for (const template of templates) checkHashedFields(context, key, entry, template);
+  const buildId = stated ?? `${imageLabel(read[0].image)}-${contentHash(templates, buildIdIgnores)}`;
   return { templates, podSets: read.map(({ podSet }) => podSet), buildId };
 }
 

@@ -1,14 +1,6 @@
 import * as z from 'zod';
 import { MARK, namesOf } from '../../../core/package.js';
-import {
-  eachString,
-  isKind,
-  isMapping,
-  type Mapping,
-  problemAt,
-  type Resource,
-  valueAt,
-} from '../../../manifests/krm/index.js';
+import { eachString, isKind, isMapping, type Mapping, type Resource, valueAt } from '../../../manifests/krm/index.js';
 import type { Context } from '../../../manifests/sync/context.js';
 import { validate } from '../../../manifests/sync/validate.js';
 import type { Template } from '../types.js';
@@ -30,18 +22,11 @@ export function append<K, V>(map: Map<K, V[]>, key: K, value: V): void {
 export function findTies(context: Context, deployments: ReadonlySet<Resource>): Ties {
   const scalers = new Map<Resource, Resource[]>();
   if (deployments.size === 0) return { scalers, budgets: new Map() };
-  const targetOf = (resource: Resource, field: string) => {
-    const { kind = 'Deployment', name } = (valueAt(resource.value, ['spec', field]) ?? {}) as Mapping;
-    const target = kind === 'Deployment' ? context.find('Deployment', name) : undefined;
-    return target && deployments.has(target) ? target : undefined;
-  };
   for (const resource of context.local) {
     if (isKind(resource, 'autoscaling', 'HorizontalPodAutoscaler') || isKind(resource, 'keda.sh', 'ScaledObject')) {
-      const target = targetOf(resource, 'scaleTargetRef');
-      if (target) append(scalers, target, resource);
-    } else if (resource.kind === 'VerticalPodAutoscaler' && targetOf(resource, 'targetRef')) {
-      const message = 'names a Deployment that is applied only as per-version copies, so it has no effect on them.';
-      context.warnings.push(problemAt(resource, ['spec', 'targetRef'], message, 'Set the pods’ requests in Git.'));
+      const { kind = 'Deployment', name } = (valueAt(resource.value, ['spec', 'scaleTargetRef']) ?? {}) as Mapping;
+      const target = kind === 'Deployment' ? context.find('Deployment', name) : undefined;
+      if (target && deployments.has(target)) append(scalers, target, resource);
     }
   }
   return { scalers, budgets: findBudgets(context, deployments) };

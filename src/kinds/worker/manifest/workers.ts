@@ -12,6 +12,7 @@ import { isManaged, readManaged } from './managed.js';
 import { checkMoves } from './moves.js';
 import { type Entry, entryOf, routingOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
 import { append, findTies, type Ties } from './ties.js';
+import { checkControllerFields, checkStatedBuildIds } from './unstable.js';
 
 export interface Workers {
   readonly workers: Worker[];
@@ -63,6 +64,7 @@ export function readWorkers(context: Context, connections: PackageConnections, s
 
   const found = [...new Set([...declared.keys(), ...entries.keys()])].sort().flatMap((key) => read(key) ?? []);
   checkDistinct(context, found);
+  checkStatedBuildIds(context);
   for (const { worker } of found)
     checkMoves(context, entryOf(context, ['workers', worker.key], entries.get(worker.key) ?? {}), worker);
   return {
@@ -116,6 +118,11 @@ function refuse({ problems }: Context, { own, at }: Entry, paths: readonly Path[
   }
 }
 
+function refuseManagedFields(context: Context, entry: Entry): void {
+  const why = 'is only for a managed worker, whose annotated Deployment is in this package.';
+  refuse(context, entry, [['migrate'], ['buildIdIgnores']], why);
+}
+
 function warnUnrouted({ warnings }: Context, { own, fields, at }: Entry, why: string, mend: string): void {
   if (fields.follower) return;
   for (const field of ['rollout', 'rollback'] as const) {
@@ -125,7 +132,7 @@ function warnUnrouted({ warnings }: Context, { own, fields, at }: Entry, why: st
 
 function readExternal(context: Context, key: string, entry: Entry, scopes: Scopes): Found | undefined {
   const { buildId } = entry.fields;
-  refuse(context, entry, [['migrate']], 'is only for annotated Deployments.');
+  refuseManagedFields(context, entry);
   if (buildId === undefined) warnUnrouted(context, entry, 'no build is named to route to', 'Set buildId.');
   const found = fromEntry(context, key, entry, scopes, buildId !== undefined);
   return found && { ...found, worker: { ...found.worker, buildId } };
@@ -140,9 +147,10 @@ function readOurs(
   deployments: readonly Resource[],
 ): Found | undefined {
   const found = fromEntry(context, key, entry, scopes, true);
-  const facts = readManaged(context, ties, deployments, found?.connection);
+  const facts = readManaged(context, key, entry, ties, deployments, found?.connection);
   if (!found || !facts) return undefined;
-  const { buildId = facts.buildId, migrate = false } = entry.fields;
+  const { buildId } = facts;
+  const { migrate = false } = entry.fields;
   if (context.spec.dryRun && !migrate && found.worker.routing) {
     const message = `is true, so no traffic moves to the versioned pods of "${key}", though they replace its Deployment.`;
     const mend = 'If that Deployment is live and unversioned, set migrate: true.';
@@ -179,12 +187,13 @@ function readTheirs(
 ): Found | undefined {
   const { kind, name } = resource;
   refuse(context, entry, FROM_RESOURCE, `comes from ${kind} ${name}.`);
-  refuse(context, entry, [['migrate']], 'is only for annotated Deployments.');
+  refuseManagedFields(context, entry);
   const routes = entry.own.rollout !== undefined && !entry.fields.follower;
   if (!routes) warnUnrouted(context, entry, 'the controller routes this worker', 'Set rollout here to take that over.');
   const routing = routes ? routingOf(context, entry) : undefined;
   const facts = readController(context, connections, resource);
   if (!facts) return undefined;
+  checkControllerFields(context, resource);
   if (routing && routing.rollout.strategy !== 'Manual') {
     if (facts.hasGate && !routing.rollout.gate) {
       const message = 'no longer holds traffic back, because the TemporalSync routes this worker.';
