@@ -69,6 +69,16 @@ export const sources = {
       `${prometheus}/promtool`,
     ),
   },
+  actionlint: {
+    conda: 'actionlint',
+    release: github(
+      'rhysd/actionlint',
+      'v1.7.12',
+      `actionlint_1.7.12_${os}_${arch}.tar.gz`,
+      'actionlint_1.7.12_checksums.txt',
+      'actionlint',
+    ),
+  },
   // Argo CD's scripts are Lua 5.1, and ours use nothing that later versions changed. Its makers release no binary.
   lua: { conda: 'lua', release: undefined },
   helm: {

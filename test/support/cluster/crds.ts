@@ -2,11 +2,17 @@ import { waitUntil } from '../wait.js';
 import type { KubeApi } from './api.js';
 
 const kinds = {
-  'temporal.io': ['WorkerDeployment', 'Connection', 'TemporalWorkerDeployment', 'TemporalConnection'],
+  'temporal.io': [
+    'WorkerDeployment',
+    'Connection',
+    'ClusterConnection',
+    'TemporalWorkerDeployment',
+    'TemporalConnection',
+  ],
   'keda.sh': ['ScaledObject'],
 };
 
-/** Installs a namespaced kind with a status subresource and no schema. Nothing reconciles it. */
+/** Installs a kind with a status subresource and no schema. Nothing reconciles it. */
 async function installCrd(api: KubeApi, group: string, kind: string, version = 'v1alpha1'): Promise<void> {
   const plural = `${kind.toLowerCase()}s`;
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
@@ -14,7 +20,7 @@ async function installCrd(api: KubeApi, group: string, kind: string, version = '
     metadata: { name: `${plural}.${group}` },
     spec: {
       group,
-      scope: 'Namespaced',
+      scope: kind.startsWith('Cluster') ? 'Cluster' : 'Namespaced',
       names: { kind, plural },
       versions: [{ name: version, served: true, storage: true, schema, subresources: { status: {} } }],
     },
