@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
@@ -88,9 +87,9 @@ export class Api {
         if (refused && !TRANSIENT.has(error.status)) throw error;
         const wait = Math.max(backoff(failures), refused ? error.retryAfter : 0);
         if (!this.signal?.aborted && (failures >= ATTEMPTS || performance.now() + wait > lastStart)) {
-          throw refused
-            ? error
-            : new Error(`Cannot reach Kubernetes at ${this.access.server.host}: ${messageOf(error)}`);
+          const { server, proxy } = this.access;
+          const route = proxy === undefined ? server.host : `${server.host} through the proxy at ${proxy}`;
+          throw refused ? error : new Error(`Cannot reach Kubernetes at ${route}: ${messageOf(error)}`);
         }
         await this.pause(wait);
       }
@@ -166,11 +165,18 @@ export class Api {
         }),
       },
     });
-    const timer = setTimeout(() => request.destroy(new Error('no answer in time')), timeout);
+    let timer: NodeJS.Timeout | undefined;
     try {
       // Once the response has begun, an error surfaces in reading it.
-      request.on('error', () => {});
-      const [response] = (await once(request.end(payload), 'response')) as [IncomingMessage];
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        timer = setTimeout(() => {
+          const late = new Error('no answer in time');
+          request.destroy(late);
+          // A request that still waits for a proxy's tunnel does not report that it was destroyed.
+          reject(late);
+        }, timeout);
+        request.on('response', resolve).on('error', reject).end(payload);
+      });
       const serverTime = Date.parse(response.headers.date ?? '');
       // The header leaves out the fraction of a second.
       this.clockLead = serverTime + SECOND / 2 - Date.now() || 0;

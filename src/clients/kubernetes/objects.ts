@@ -25,8 +25,19 @@ export async function listKind<T extends KubeObject, U>(
     );
   } catch (error) {
     if (KINDS[kind].custom && hasStatus(error, 404)) return [];
+    // The API server checks rights first, so it also forbids a kind that does not exist.
+    if (KINDS[kind].custom && hasStatus(error, 403) && !(await isInstalled(api, kind))) return [];
     throw error;
   }
+}
+
+/** Every account may ask which kinds an API group has. If that fails too, the kind may be there. */
+async function isInstalled(api: Api, kind: Kind): Promise<boolean> {
+  const { apiVersion, plural } = KINDS[kind];
+  return api.get<{ resources: readonly { name: string }[] }>(`/apis/${apiVersion}`).then(
+    (group) => group?.resources.some(({ name }) => name === plural) ?? false,
+    () => true,
+  );
 }
 
 async function find(api: Api, kind: Kind, namespace: string, name: string): Promise<KubeObject | undefined> {

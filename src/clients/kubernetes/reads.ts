@@ -9,7 +9,7 @@ import {
 } from '../../core/facts.js';
 import { COPY_ANNOTATION, DEPLOYMENT_LABEL, deploymentLabel, LABEL, partName } from '../../core/names.js';
 import { messageOf } from '../../core/problem.js';
-import type { Api } from './api.js';
+import { type Api, hasStatus } from './api.js';
 import { isOurs, KINDS, type Kind, type KubeObject, kindOf, pathOf, type SyncRef } from './kinds.js';
 import { listKind } from './objects.js';
 import { podTrouble } from './pod-trouble.js';
@@ -77,7 +77,8 @@ function listCopies(
 ): Promise<OwnedObject[]> {
   const pods = role === 'pods';
   const query = { labelSelector: label === undefined ? LABEL.sync : `${LABEL.sync},${DEPLOYMENT_LABEL}=${label}` };
-  return listKind(api, { kind, namespace: sync.namespace, query, metadataOnly: !pods }, (item: Deployment) => {
+  const listing = { kind, namespace: sync.namespace, query, metadataOnly: !pods };
+  const pick = (item: Deployment): OwnedObject[] => {
     const marks = copyMarks(item);
     if (!marks) return [];
     const { name, uid, deletionTimestamp, labels = {} } = item.metadata;
@@ -106,7 +107,19 @@ function listCopies(
         readyReplicas,
       },
     ];
+  };
+  return listKind(api, listing, pick).catch((error: unknown) => {
+    if (kind !== 'ScaledObject' || !hasStatus(error, 403)) throw error;
+    // A package without KEDA needs no rights to it. A ScaledObject that is ours all the same still shows through its HPA.
+    return listKind(api, { ...listing, kind: 'HorizontalPodAutoscaler' }, (hpa) => scaledObjectOf(hpa).flatMap(pick));
   });
+}
+
+/** The ScaledObject that KEDA made an HPA for, with the labels and annotations that it handed on. */
+function scaledObjectOf({ metadata: { ownerReferences = [], ...metadata } }: KubeObject): KubeObject[] {
+  return ownerReferences
+    .filter(({ kind }) => kind === 'ScaledObject')
+    .map(({ name, uid }) => ({ metadata: { ...metadata, name, uid } }));
 }
 
 /** Our copies, and those of any `TemporalSync` that is gone from the cluster, as one is after a rename. */

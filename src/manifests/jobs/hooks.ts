@@ -59,7 +59,7 @@ export function emitHooks(pkg: Package<Resource>, changes: Changes): (resources:
 
   const sweep = podTemplate(pkg, 'sweep', ['--wait', '--timeout', formatDuration(SWEEP_TIMEOUT)]);
   const emitted = [
-    ...rbacOf(metadata('jobs', wave(SETUP_WAVE))),
+    ...rbacOf(pkg, metadata('jobs', wave(SETUP_WAVE))),
     {
       apiVersion: 'v1',
       kind: 'ConfigMap',

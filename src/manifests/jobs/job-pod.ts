@@ -1,18 +1,13 @@
 import jsonPatch, { type Operation } from 'fast-json-patch';
 import type { Intent } from '../../core/intent.js';
-import {
-  COMMIT_VARIABLE,
-  CREDENTIALS_VARIABLE,
-  LABEL,
-  partName,
-  REPORT_ONLY_VARIABLE,
-  shortHash,
-} from '../../core/names.js';
+import { COMMIT_VARIABLE, CREDENTIALS_VARIABLE, LABEL, REPORT_ONLY_VARIABLE, shortHash } from '../../core/names.js';
 import type { Package } from '../../core/package.js';
 import type { Phase } from '../../core/plan.js';
 import { InputError } from '../../core/problem.js';
 import { KINDS } from '../../kinds/registry.js';
 import { deepCopy, type Mapping, problemAt, type Resource, valueAt } from '../krm/index.js';
+import { MESH_MARKS } from './mesh.js';
+import { jobOptions } from './options.js';
 
 const CREDENTIALS = '/var/run/temporal-gitops';
 
@@ -46,16 +41,23 @@ export function podTemplate(pkg: Package<Resource>, phase: Phase, moreArgs: read
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
     terminationMessagePolicy: 'FallbackToLogsOnError',
   };
+  const { account, serviceAccountName, imagePullSecrets, mesh } = jobOptions(pkg);
+  const marks = mesh && MESH_MARKS[mesh];
   const template = patched(pkg, {
     metadata: {
       labels: {
         'app.kubernetes.io/name': 'temporal-gitops',
         'app.kubernetes.io/component': phase,
         [LABEL.sync]: intent.name,
+        ...marks?.labels,
       },
+      annotations: marks?.annotations,
     },
     spec: {
-      serviceAccountName: partName(intent.name, 'jobs'),
+      serviceAccountName: account,
+      // A given account may turn its token off, and the Jobs cannot work without one.
+      automountServiceAccountToken: serviceAccountName === undefined ? undefined : true,
+      imagePullSecrets,
       restartPolicy: 'Never',
       // A Service named "temporal" would otherwise set TEMPORAL_ variables.
       enableServiceLinks: false,

@@ -1,4 +1,8 @@
-import type { Mapping } from '../krm/index.js';
+import { fitName, type Strings } from '../../core/names.js';
+import type { Package } from '../../core/package.js';
+import { neverPrune } from '../edits/marks.js';
+import type { Mapping, Resource } from '../krm/index.js';
+import { jobOptions } from './options.js';
 
 const GROUP = 'rbac.authorization.k8s.io';
 
@@ -20,17 +24,54 @@ const RULES = [
   rule('temporal.io', ['connections', 'temporalconnections'], ['get', 'delete']),
 ];
 
-export function rbacOf(metadata: Mapping & { readonly name: string; readonly namespace: string }) {
-  const { name, namespace } = metadata;
-  return [
-    { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
-    { apiVersion: `${GROUP}/v1`, kind: 'Role', metadata, rules: RULES },
+/** The API groups that a namespace admin has no rights in, and so cannot grant, unless the cluster has added them. */
+const ADD_ONS = [
+  {
+    apiGroup: 'keda.sh',
+    suffix: '-keda',
+    isUsed: ({ managed }: Package<Resource>) =>
+      managed
+        .flatMap(({ deployments }) => deployments)
+        .some(({ scalers }) => scalers.some(({ kind }) => kind === 'ScaledObject')),
+  },
+  {
+    apiGroup: 'temporal.io',
+    suffix: '-controller',
+    isUsed: ({ controllers }: Package<Resource>) => controllers.length > 0,
+  },
+];
+
+interface Metadata extends Mapping {
+  readonly name: string;
+  readonly namespace: string;
+  readonly annotations: Strings;
+}
+
+/** The Jobs' ServiceAccount, Roles and RoleBindings, as far as `spec.jobs` asks for them. */
+export function rbacOf(pkg: Package<Resource>, metadata: Metadata) {
+  const { role, serviceAccountName, account } = jobOptions(pkg);
+  const grant = (own: Metadata, rules: typeof RULES) => [
+    { apiVersion: `${GROUP}/v1`, kind: 'Role', metadata: own, rules },
     {
       apiVersion: `${GROUP}/v1`,
       kind: 'RoleBinding',
-      metadata,
-      roleRef: { apiGroup: GROUP, kind: 'Role', name },
-      subjects: [{ kind: 'ServiceAccount', name, namespace }],
+      metadata: own,
+      roleRef: { apiGroup: GROUP, kind: 'Role', name: own.name },
+      subjects: [{ kind: 'ServiceAccount', name: account, namespace: own.namespace }],
     },
   ];
+  const accounts = serviceAccountName === undefined ? [{ apiVersion: 'v1', kind: 'ServiceAccount', metadata }] : [];
+  if (role === 'none') return accounts;
+  if (role === 'full') return [...accounts, ...grant(metadata, RULES)];
+
+  const builtIn = RULES.filter(({ apiGroups }) => !ADD_ONS.some(({ apiGroup }) => apiGroups.includes(apiGroup)));
+  // These leave the render with the last resource that needs them, which is just when the Jobs must clean that one up.
+  const annotations = { ...metadata.annotations, ...neverPrune({}) };
+  const addOns = ADD_ONS.filter(({ isUsed }) => isUsed(pkg)).flatMap(({ apiGroup, suffix }) =>
+    grant(
+      { ...metadata, name: fitName(metadata.name, suffix, 63), annotations },
+      RULES.filter(({ apiGroups }) => apiGroups.includes(apiGroup)),
+    ),
+  );
+  return [...accounts, ...grant(metadata, builtIn), ...addOns];
 }

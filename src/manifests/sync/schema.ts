@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { CLOUD_ADDRESS } from '../../core/names.js';
 import { API_VERSION } from '../../core/package.js';
 import { dnsLabel, entryKey, hostPort, keyRef, nameRef, schedule, temporalNamespace, text } from './fields.js';
+import { jobsSchema } from './jobs-schema.js';
 import { duration, says } from './validate.js';
 import { workerSchema } from './worker-schema.js';
 
@@ -92,6 +93,7 @@ export const specSchema = z.strictObject({
     .refine(isPlainUrl, says('is not an HTTP URL without credentials.', 'Write it like http://pushgateway:9091.'))
     .nullish()
     .describe('The Prometheus Pushgateway that gets the Jobs’ metrics.'),
+  jobs: jobsSchema.nullish().describe('How the Jobs fit into a cluster that restricts them.'),
   jobPatches: z.array(patchSchema).nullish().describe('RFC 6902 patches, applied last to the Jobs’ pod template.'),
 });
 

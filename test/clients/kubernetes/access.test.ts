@@ -1,9 +1,14 @@
 import { once } from 'node:events';
+import { rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import { connect, createServer as createTcpServer } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Api } from '../../../src/clients/kubernetes/api.js';
 import { findAccess } from '../../../src/clients/kubernetes/config.js';
+import { proxyFor } from '../../../src/clients/kubernetes/proxy.js';
+import { makeCerts } from '../../support/certs.js';
 import { tempDir } from '../../support/cli.js';
 import { waitUntil } from '../../support/wait.js';
 
@@ -73,4 +78,126 @@ describe.concurrent('a call', () => {
     stop.abort();
     expect(await call).toBe('Stopped before Kubernetes answered.');
   });
+});
+
+describe('a kubeconfig', async () => {
+  const { ca, serverCert, serverKey } = await makeCerts();
+
+  async function listen({ onTestFinished }, server): Promise<number> {
+    const sockets = [];
+    server.on('connection', (socket) => sockets.push(socket.on('error', () => {})));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => {
+      server.close();
+      for (const socket of sockets) socket.destroy();
+    });
+    return server.address().port;
+  }
+
+  /** A server over TLS that answers with the credentials that it was sent. */
+  const echo = (context) =>
+    listen(
+      context,
+      createTlsServer({ cert: serverCert.text, key: serverKey.text }, ({ headers }, response) =>
+        response.end(JSON.stringify(headers.authorization)),
+      ),
+    );
+
+  function written(cluster: object, user: object, files = {}) {
+    const trust = { 'certificate-authority': ca.path, 'tls-server-name': 'localhost' };
+    const config = {
+      'current-context': 'c',
+      contexts: [{ name: 'c', context: { cluster: 'c', user: 'u' } }],
+      clusters: [{ name: 'c', cluster: { ...trust, ...cluster } }],
+      users: [
+        { name: 'other', user: { tokenFile: 'missing' } },
+        { name: 'u', user },
+      ],
+    };
+    const directory = tempDir({ config: JSON.stringify(config), ...files });
+    return { directory, KUBECONFIG: join(directory, 'config') };
+  }
+
+  test('with tokenFile sends what the file beside it holds now, or last held', async (context) => {
+    const server = `https://127.0.0.1:${await echo(context)}`;
+    const { directory, KUBECONFIG } = written({ server }, { token: 'inline', tokenFile: 'token' }, { token: 'one\n' });
+    const api = new Api(await findAccess({ KUBECONFIG }), undefined);
+    expect(await api.get('/x')).toBe('Bearer one');
+    writeFileSync(join(directory, 'token'), 'two');
+    expect(await api.get('/x')).toBe('Bearer two');
+    rmSync(join(directory, 'token'));
+    expect(await api.get('/x')).toBe('Bearer two');
+  });
+
+  test.each([
+    [{}, { tokenFile: 'missing' }, /config: tokenFile: names a file that is empty or cannot be read/],
+    [{ 'proxy-url': 'ftp://me:hunter2@127.0.0.1:1' }, {}, /^(?!.*hunter2)proxy-url: is not the address of a proxy/],
+  ])('is refused with %j and %j', async (cluster, user, error) => {
+    await expect(findAccess(written({ server: 'https://127.0.0.1:1', ...cluster }, user))).rejects.toThrow(error);
+  });
+
+  test.for(['proxy-url', 'HTTPS_PROXY'])('goes through the proxy of %s, on one tunnel', async (source, context) => {
+    const port = await echo(context);
+    const tunnels = [];
+    const proxy = createServer().on('connect', ({ url, headers }, socket) => {
+      tunnels.push([url, headers['proxy-authorization'], headers.authorization]);
+      socket.write('HTTP/1.1 200 OK\r\n\r\n');
+      socket.pipe(connect(port, '127.0.0.1').on('error', () => {})).pipe(socket);
+    });
+    const setting = { [source]: `http://me:pw@127.0.0.1:${await listen(context, proxy)}` };
+    const { KUBECONFIG } = written({ server: 'https://kube.localhost:1', ...setting }, { token: 'secret' });
+    const api = new Api(await findAccess({ KUBECONFIG, ...setting }), undefined);
+    expect([await api.get('/x'), await api.get('/y')]).toEqual(['Bearer secret', 'Bearer secret']);
+    expect(tunnels).toEqual([['kube.localhost:1', `Basic ${btoa('me:pw')}`, undefined]]);
+  });
+
+  test('leaves the server’s name for a SOCKS proxy to resolve', async (context) => {
+    const port = await echo(context);
+    const asked = [];
+    const proxy = createTcpServer(async (socket) => {
+      await once(socket, 'data');
+      socket.write(Buffer.from([5, 0]));
+      const [request] = await once(socket, 'data');
+      asked.push(request.subarray(5, -2).toString());
+      socket.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+      socket.pipe(connect(port, '127.0.0.1').on('error', () => {})).pipe(socket);
+    });
+    const cluster = {
+      server: 'https://kube.localhost:1',
+      'proxy-url': `socks5://127.0.0.1:${await listen(context, proxy)}`,
+    };
+    const api = new Api(await findAccess(written(cluster, { token: 'secret' })), undefined);
+    expect(await api.get('/x')).toBe('Bearer secret');
+    expect(asked).toEqual(['kube.localhost']);
+  });
+
+  test('whose proxy hangs keeps its deadline, and names the proxy without its password', async (context) => {
+    const address = `127.0.0.1:${await listen(context, createTcpServer())}`;
+    const cluster = { server: 'https://127.0.0.1:1', 'proxy-url': `http://me:hunter2@${address}` };
+    const api = new Api(await findAccess(written(cluster, {})), undefined);
+    await expect(api.send({ method: 'GET', path: '/x', timeout: 50 })).rejects.toThrow(
+      `Cannot reach Kubernetes at 127.0.0.1:1 through the proxy at ${address}: no answer in time`,
+    );
+  });
+});
+
+test.each([
+  ['https://api.example.com', {}, 'secure:1'],
+  ['http://api.example.com', {}, 'plain:1'],
+  ['https://api.example.com', { HTTPS_PROXY: '', https_proxy: 'lower:1' }, 'lower:1'],
+  ['https://api.example.com', { HTTPS_PROXY: '' }, undefined],
+  ['https://localhost:6443', {}, undefined],
+  ['https://127.0.0.2', {}, undefined],
+  ['https://[::1]', {}, undefined],
+  ['https://api.example.com', { no_proxy: '*' }, undefined],
+  ['https://api.example.com', { NO_PROXY: 'other, Example.com' }, undefined],
+  ['https://api.example.com', { NO_PROXY: '*.example.com:443' }, undefined],
+  ['https://api.example.com', { NO_PROXY: 'example.com:6443,ample.com,.api.example.com,,' }, 'secure:1'],
+  ['https://192.0.2.7', { NO_PROXY: '192.0.2.0/24' }, undefined],
+  ['https://192.0.2.7', { NO_PROXY: '192.0.2.8,192.0.2.0/99,2.7,::/0' }, 'secure:1'],
+  ['https://[2001:db8::1]:6443', { NO_PROXY: '[2001:db8:0::1]:6443' }, undefined],
+])('the proxy for %s with %j is %s, unless the kubeconfig names one', (server, variables, proxy) => {
+  const env = { HTTPS_PROXY: 'http://secure:1', HTTP_PROXY: 'http://plain:1', ...variables };
+  expect(proxyFor(new URL(server), undefined, env)?.host).toBe(proxy);
+  expect(proxyFor(new URL(server), 'http://named:1', env)?.host).toBe('named:1');
 });

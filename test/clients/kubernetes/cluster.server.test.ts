@@ -85,6 +85,21 @@ describe.skipIf(noCluster())('the cluster back end', () => {
     expect(await backend.read(resource)).toEqual({ state: 'absent' });
   });
 
+  /** Leaves the Job only the rights that a namespace admin can grant. */
+  async function dropAddOnRights(kube) {
+    const builtIn = rules.filter(({ apiGroups }) => !['keda.sh', 'temporal.io'].includes(apiGroups[0]));
+    await kube.patch('Role', 'job', { rules: builtIn });
+    const ask = ['auth', 'can-i', 'list', 'scaledobjects.keda.sh', `--as=system:serviceaccount:${kube.name}:default`];
+    await waitUntil('the Role to count', async () => (await kube.kubectl(ask)).stdout.startsWith('no'));
+  }
+
+  test('needs no rights to a kind whose CRD is not installed', async () => {
+    const { kube, value } = await setUp();
+    await dropAddOnRights(kube);
+    expect(await value({ type: 'copies' })).toEqual([]);
+    expect(await value({ type: 'claims', kubernetesNamespace: kube.name })).toEqual([]);
+  });
+
   describe('with the CRDs', { concurrent: true }, () => {
     beforeAll(() => installCrds(cluster.api));
 
@@ -146,15 +161,31 @@ describe.skipIf(noCluster())('the cluster back end', () => {
       expect(await value({ type: 'replicas', name: 'pods' })).toBe(1);
     });
 
+    test('without rights to them, sees a ScaledObject through its HPA, and never takes claims for none', async () => {
+      const { kube, create, value, backend } = await setUp();
+      await dropAddOnRights(kube);
+      expect(await value({ type: 'copies' })).toEqual([]);
+      const claims = await backend.read({ type: 'claims', kubernetesNamespace: kube.name });
+      expect(claims).toEqual({ state: 'failed', error: expect.stringContaining('forbidden') });
+
+      const { apiVersion, kind, metadata } = await create('ScaledObject', { metadata: copy('keda') });
+      const ownerReferences = [{ apiVersion, kind, name: 'keda', uid: metadata.uid }];
+      const spec = { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'pods' }, maxReplicas: 2 };
+      await create('HorizontalPodAutoscaler', { metadata: copy('keda-hpa-keda', { ownerReferences }), spec });
+      const copies = await value({ type: 'copies' });
+      expect(copies).toMatchObject([{ kind, name: 'keda', uid: metadata.uid, role: 'scaler', buildId: 'v1' }]);
+      await expect(backend.write({ type: 'delete-object', object: copies[0] })).rejects.toThrow('forbidden');
+    });
+
     test('reads every page, and fails if any list does', async () => {
       const { kube, create, value, backend } = await setUp();
       for (let n = 0; n < 260; n++) await create('ConfigMap', { metadata: copy(`config-${n}`) });
       expect(await value({ type: 'copies' })).toHaveLength(260);
-      await kube.patch('Role', 'job', { rules: rules.filter(({ apiGroups }) => apiGroups[0] !== 'keda.sh') });
+      await kube.patch('Role', 'job', { rules: rules.filter(({ apiGroups }) => apiGroups[0] !== 'policy') });
       const { error } = await waitUntil('a refusal', () =>
         backend.read({ type: 'copies' }).then((fact) => fact.error && fact),
       );
-      expect(error).toMatch(/scaledobjects.* is forbidden.*HTTP 403/);
+      expect(error).toMatch(/poddisruptionbudgets.* is forbidden.*HTTP 403/);
     });
 
     test("trusts a controller's status only at its generation, and pauses and deletes its resource", async () => {

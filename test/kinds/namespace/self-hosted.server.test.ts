@@ -232,6 +232,58 @@ describe.concurrent('a self-hosted namespace', () => {
   });
 });
 
+describe.concurrent('with the token of a namespace admin, a delete', () => {
+  const byName = ({ method, request }) => method === 'DeleteNamespace' && request.namespace !== '';
+
+  /** Applies the rule of Temporal's default authorizer: only health checks, and requests that name the namespace, pass. */
+  async function asAdminOf(context, name: string) {
+    const proxy = await proxied(context);
+    const isDenied = ({ method, request }) =>
+      !['Check', 'GetSystemInfo'].includes(method) && request?.namespace !== name;
+    proxy.inject({ on: isDenied, fault: { code: 7, message: 'Request unauthorized.' }, times: Infinity });
+    return { proxy, ...(await adopted(name, proxy.address)) };
+  }
+
+  test('succeeds', async (context) => {
+    const { shop } = await asAdminOf(context, 'own');
+    context.expect(await shop.sync([])).toMatchObject({ code: 0, reasons: ['gone'], writes: ['delete-namespace'] });
+    context.expect(await idOf('own')).toBeUndefined();
+  });
+
+  test.for([
+    ['before-delete', { on: 'DescribeNamespace' }],
+    ['before-retry', { on: byName, when: 'after' }],
+  ] as const)('spares a namesake that was made %s', async ([name, moment], context) => {
+    const { proxy, shop } = await asAdminOf(context, name);
+    let theirs: string | undefined;
+    const overtake = async () => {
+      theirs = await replace(name);
+      return 'cut';
+    };
+    // Only once the plan has been proven, and the delete by ID has been denied.
+    const hasBegun = () => proxy.calls.some(({ method }) => method === 'DeleteNamespace');
+    const isMoment = (call) => (typeof moment.on === 'string' ? call.method === moment.on : moment.on(call));
+    proxy.inject({ ...moment, on: (call) => hasBegun() && isMoment(call), fault: overtake });
+    context.expect(await shop.sync([])).toMatchObject({ code: 0, reasons: ['not-ours'] });
+    context.expect([await idOf(name)]).toEqual([theirs ?? 'a namesake']);
+  });
+
+  test('succeeds if someone else deletes the namespace first', async (context) => {
+    const { proxy, shop } = await asAdminOf(context, 'beaten');
+    proxy.inject({ on: byName, fault: () => operatorService.deleteNamespace({ namespace: 'beaten' }) });
+    context.expect(await shop.sync([])).toMatchObject({ code: 0, reasons: ['gone'] });
+  });
+
+  test('fails, and keeps its entry, if the name is denied too', async (context) => {
+    const { proxy, shop } = await asAdminOf(context, 'writer');
+    proxy.inject({ on: byName, fault: { code: 7, message: 'Request unauthorized.' }, times: Infinity });
+    context
+      .expect(await shop.sync([]))
+      .toMatchObject({ code: 1, text: context.expect.stringContaining('unauthorized') });
+    context.expect(shop.entries()).toHaveLength(1);
+  });
+});
+
 describe.concurrent('a delete', () => {
   test('that arrives after the name was taken again leaves the namesake alone', async (context) => {
     const proxy = await proxied(context);

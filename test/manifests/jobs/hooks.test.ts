@@ -115,7 +115,51 @@ test('a Cloud namespace of ours is dropped, and an operator’s passes through',
   expect(writeStream(transformPackage(again, ['workers', 'hooks']))).toBe(writeStream(inPlace));
 });
 
+const granted = (rendered) =>
+  Object.fromEntries(
+    rendered
+      .filter(({ kind }) => kind === 'Role')
+      .map(({ name, value }) => [name, [...new Set(value.rules.flatMap(({ apiGroups }) => apiGroups))].join()]),
+  );
+
+test('a minimal Role leaves out the add-ons, and one that is used gets a Role that is never pruned', () => {
+  const minimal = sync({ jobs: { role: 'minimal' } });
+  const builtIn = { 'shop-temporal-jobs': ',coordination.k8s.io,apps,autoscaling,policy,batch' };
+  expect(granted(render(minimal))).toEqual(builtIn);
+  const rendered = render(minimal, connection(), controller());
+  expect(granted(rendered)).toEqual({ ...builtIn, 'shop-temporal-jobs-controller': 'temporal.io' });
+  expect(
+    rendered
+      .filter(({ name }) => name === 'shop-temporal-jobs-controller')
+      .map(({ annotations }) => annotations['argocd.argoproj.io/sync-options']),
+  ).toEqual(['Prune=false', 'Prune=false']);
+});
+
+test('with no role, only the intent and the Jobs are emitted, and what their pods need comes first', () => {
+  const options = { role: 'none', serviceAccountName: 'given', imagePullSecrets: [{ name: 'pull' }] };
+  const rendered = render(
+    sync({ jobs: options }),
+    object('v1', 'ServiceAccount', 'given'),
+    object('v1', 'Secret', 'pull'),
+  );
+  expect(rendered.map(({ kind, annotations }) => `${kind} ${annotations['argocd.argoproj.io/sync-wave']}`)).toEqual([
+    ...['ServiceAccount -2', 'Secret -2', 'ConfigMap -2'],
+    ...['Job -1', 'Job 1', 'CronJob 2'],
+  ]);
+});
+
+test('every pod asks a mesh for a native sidecar, and a patch still has the last word', () => {
+  const jobPatches = [{ op: 'add', path: '/metadata/annotations/linkerd.io~1inject', value: 'enabled' }];
+  const pods = render(sync({ teardown: true, jobs: { mesh: 'native-sidecar' }, jobPatches })).flatMap(
+    ({ value: { spec } }) => (spec?.jobTemplate?.spec ?? spec)?.template ?? [],
+  );
+  const annotations = { 'sidecar.istio.io/nativeSidecar': 'true', 'linkerd.io/inject': 'enabled' };
+  expect(pods).toMatchObject(Array(4).fill({ metadata: { annotations } }));
+});
+
 test.each([
+  [/spec.jobs.role: is none, so .* Set serviceAccountName/, [sync({ jobs: { role: 'none' } })]],
+  [/spec.jobs.serviceAcountName: is not a known field/, [sync({ jobs: { serviceAcountName: 'a' } })]],
   [/spec.image: is missing/, [sync({ image: undefined })]],
   [
     /^(?!.*hunter2).*jobPatches\[0\]: does not apply/s,

@@ -115,14 +115,32 @@ export function selfHostedNamespaces(connections: Connections) {
     }
   }
 
-  /** By ID, so that a namesake is never hit. The server answers OK to deletes by ID that overlap, and runs only one. */
+  /**
+   * Deletes by ID where it may, so that a namesake is never hit. Temporal's default authorizer looks only at the name in
+   * a request, and so allows that to a system admin alone. The server refuses a request with both the name and the ID.
+   */
+  async function sendDelete(action: Action<'delete-namespace'>): Promise<void> {
+    const { namespace, id } = action;
+    try {
+      await connections.call(action, ({ operatorService }) => operatorService.deleteNamespace({ namespaceId: id }));
+    } catch (error) {
+      if (!hasCode(error, status.PERMISSION_DENIED)) throw error;
+      // Both are in one attempt, so that a delete which is sent again first checks again who has the name.
+      await connections.call(action, async ({ workflowService, operatorService }) => {
+        const { namespaceInfo } = await workflowService.describeNamespace({ namespace });
+        if (namespaceInfo?.id?.toLowerCase() === id) await operatorService.deleteNamespace({ namespace });
+      });
+    }
+  }
+
+  /** The result is read back, because the server answers OK to deletes by ID that overlap, and runs only one. */
   async function remove(action: Action<'delete-namespace'>): Promise<void> {
     try {
-      await connections.call(action, ({ operatorService }) =>
-        operatorService.deleteNamespace({ namespaceId: action.id }),
-      );
+      await sendDelete(action);
     } catch (error) {
-      if (!hasCode(error, status.NOT_FOUND)) throw error;
+      // A name that was deleted a moment ago is called invalid, until the server's cache has caught up.
+      const wasJustDeleted = hasCode(error, status.INVALID_ARGUMENT) && (await describe(action)).state === 'absent';
+      if (!wasJustDeleted && !hasCode(error, status.NOT_FOUND)) throw error;
     }
     const after = await describe(action);
     if (after.state === 'known' && after.value.id === action.id) {

@@ -1,0 +1,24 @@
+import type { Strings } from '../../core/names.js';
+import type { JobOptions } from '../sync/jobs-schema.js';
+
+interface PodMarks {
+  readonly labels?: Strings;
+  readonly annotations?: Strings;
+}
+
+/** What each value of `spec.jobs.mesh` puts on a pod. A mesh ignores the keys of the others. */
+export const MESH_MARKS: Readonly<Record<NonNullable<JobOptions['mesh']>, PodMarks>> = {
+  'no-sidecar': {
+    labels: { 'sidecar.istio.io/inject': 'false', 'kuma.io/sidecar-injection': 'disabled' },
+    annotations: { 'linkerd.io/inject': 'disabled', 'consul.hashicorp.com/connect-inject': 'false' },
+  },
+  'native-sidecar': {
+    annotations: {
+      'sidecar.istio.io/nativeSidecar': 'true',
+      // Linkerd renamed this annotation as the feature matured.
+      'config.alpha.linkerd.io/proxy-enable-native-sidecar': 'true',
+      'config.beta.linkerd.io/proxy-enable-native-sidecar': 'true',
+      'config.linkerd.io/proxy-enable-native-sidecar': 'true',
+    },
+  },
+};
