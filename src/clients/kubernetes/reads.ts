@@ -31,7 +31,12 @@ interface Deployment extends KubeObject {
 interface ControllerObject extends KubeObject {
   readonly spec?: {
     readonly rollout?: { readonly strategy?: string };
-    readonly workerOptions?: { readonly connectionRef?: { readonly name?: string } };
+    readonly workerOptions?: {
+      readonly connectionRef?: {
+        readonly name?: string;
+        readonly objectRef?: { readonly kind: string; readonly name: string };
+      };
+    };
   };
   readonly status?: {
     readonly targetVersion?: { readonly buildID?: string };
@@ -135,8 +140,9 @@ async function readCopies(api: Api, sync: SyncRef, label?: string): Promise<Owne
 async function listClaims(api: Api, sync: SyncRef, namespace: string): Promise<Claim[]> {
   const controlled = CONTROLLED.map(([kind, connectionKind]) =>
     listKind(api, { kind, namespace }, ({ metadata: { name }, spec }: ControllerObject): Claim[] => {
-      const reference = spec?.workerOptions?.connectionRef?.name;
-      const connection = reference ? { kind: connectionKind, name: reference } : undefined;
+      const { name: shorthand, objectRef } = spec?.workerOptions?.connectionRef ?? {};
+      const named = objectRef ?? (shorthand ? { kind: connectionKind, name: shorthand } : undefined);
+      const connection = named && { kind: named.kind, name: named.name };
       return [{ kind, name, deploymentName: `${namespace}/${name}`, connection }];
     }),
   );

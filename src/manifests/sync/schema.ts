@@ -14,6 +14,12 @@ export const connectionSchema = z.strictObject({
     .strictObject({
       serverName: text.optional().describe('The name to expect on the server’s certificate, if not the host.'),
       caSecretRef: z.strictObject(keyRef).optional().describe('A Secret key with the server’s CA certificate.'),
+      publicCA: z
+        .boolean()
+        .optional()
+        .describe(
+          'States that a public CA signed the server’s certificate. It only turns off the warning that the pods of managed workers have no CA.',
+        ),
     })
     .optional()
     .describe('Turns TLS on, even if empty. Either credential does so too.'),
