@@ -92,6 +92,8 @@ export interface KindStorage<N extends KindName> {
 export interface Description {
   /** Where it lives. */
   readonly title: string;
+  /** What Temporal calls it, where that is not its name in Git. */
+  readonly temporalName?: string | undefined;
   readonly facts: readonly string[];
   /** For a row that has versions under a cap. */
   readonly versions?: number | undefined;
@@ -104,21 +106,29 @@ export interface Comparison<N extends KindName> {
   readonly earlier: Reported<N> | undefined;
   readonly head: Intent;
   readonly base: Intent | undefined;
+  /** The whole packages, for what a manifest has and the intent does not. */
+  readonly headPackage: Package<Resource>;
+  readonly basePackage: Package<Resource> | undefined;
 }
 
-/** One thing that Git declares under the same key on both sides of a diff. */
+/** One thing that Git declares on both sides of a diff. */
 export interface SpecChange<N extends KindName> {
   readonly before: SpecOf<N>;
   readonly after: SpecOf<N>;
   readonly base: Intent;
   readonly head: Intent;
+  /** The whole packages, for what a manifest has and the intent does not. */
+  readonly basePackage: Package<Resource>;
+  readonly headPackage: Package<Resource>;
 }
 
-/** One thing as Git declares it, with no server asked. The first three fields agree with those of its row. */
+/** One thing as Git declares it, with no server asked. Its names and places agree with those of its row. */
 export interface Declaration {
   readonly name: string;
   readonly server: string;
   readonly temporalNamespace?: string | undefined;
+  /** What Temporal calls it, where that is not `name`. */
+  readonly temporalName?: string | undefined;
   /** What taking it out of Git does, as a whole sentence such as `It is deleted, with every workflow history in it.` */
   readonly removal: string;
   /** Whether that may delete something. */
@@ -133,14 +143,16 @@ export interface KindReport<N extends KindName> {
   nameOf(summary: SummaryOf<N>): string;
   /** How the record of a write names the row. */
   placeOf(summary: SummaryOf<N>): Pick<ActionRecord, 'worker' | 'temporalNamespace'>;
-  describe(summary: SummaryOf<N>): Description;
+  describe(row: Reported<N>): Description;
   /** Adds to the effects of a row's items whatever else a reviewer needs. */
   effects?(comparison: Comparison<N>, ofItems: Effect[]): Effect[];
   /** Lets `diff --offline` and Argo CD's own diff show what leaves Git. */
   declaration(spec: SpecOf<N>, intent: Intent): Declaration;
   /** The guards of one thing that a change weakens. Each becomes an effect and a warning. */
   weakened?(change: SpecChange<N>): Weakening[];
-  /** The same for its settings that apply to the whole package, such as a limit on deletes. */
+  /** What something new in Git is compared with: itself, without the permissions that reach what exists already. */
+  withoutPermissions?(spec: SpecOf<N>): SpecOf<N>;
+  /** The weakened guards among its settings that apply to the whole package, such as a limit on deletes. */
   weakenedInPackage?(base: Intent, head: Intent): Weakening[];
   /** What a change is expected to do, for a diff that has no plan to show. */
   offlineEffects?(change: SpecChange<N>): Effect[];

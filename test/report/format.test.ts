@@ -14,7 +14,7 @@ import {
 import { deleted, item, namespace, report, sample, worker } from './fixtures.js';
 
 describe('text', () => {
-  test('has a row a version, a headroom bar and what a removal destroys', () => {
+  test('has a row a version, a headroom bar and the work in a namespace', () => {
     expect(formatReport(sample, 'text')).toBe(`Plan for apps/shop at 2026-03-01T10:00:00Z
 Temporal at temporal:7233 (connection default; credentials: profile prod)
 
@@ -30,7 +30,7 @@ Worker orders  shop/orders in shop
 
 Namespace shop  on temporal:7233
   Active, created, policy delete
-  removal destroys every workflow history in it; it has 4 running workflows and 1 schedule
+  it has 4 running workflows and 1 schedule
   keep  namespace-in-sync  It is as declared.
 
 Changes pending: 1 to delete, 1 to change, 2 versions kept.

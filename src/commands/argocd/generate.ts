@@ -1,4 +1,5 @@
 import { GROUP, partName } from '../../core/names.js';
+import { MARK } from '../../core/package.js';
 import { annotate, isKind, type Resource, writeStream } from '../../manifests/krm/index.js';
 import { readIntent } from '../../manifests/package/read.js';
 import { renderPackage } from '../../manifests/package/render.js';
@@ -6,6 +7,7 @@ import { loadSource } from '../../manifests/source/index.js';
 import { printProblems } from '../shared/print.js';
 import { loadOptionsOf } from './application.js';
 import { planAnnotation } from './plan-annotation.js';
+import { withSummary } from './summary.js';
 
 /** Prints everything or nothing: Argo CD would prune whatever was left out. */
 export async function generate(env: NodeJS.ProcessEnv): Promise<void> {
@@ -20,7 +22,9 @@ export async function generate(env: NodeJS.ProcessEnv): Promise<void> {
   const isSyncHook = (resource: Resource) =>
     isKind(resource, 'batch', 'Job') && resource.name === name && 'argocd.argoproj.io/hook' in resource.annotations;
   const plan = resources.some(isSyncHook) ? await planAnnotation(read.intent, warnings, env) : undefined;
-  const withPlan = (resource: Resource) =>
-    isSyncHook(resource) ? annotate(resource, { [`${GROUP}/plan`]: plan }) : resource;
-  process.stdout.write(writeStream(resources.map(withPlan)));
+  function explained(resource: Resource): Resource {
+    if (isSyncHook(resource)) return annotate(resource, { [`${GROUP}/plan`]: plan });
+    return resource.annotations[MARK.emitted] === 'intent' ? withSummary(resource, read.intent, resources) : resource;
+  }
+  process.stdout.write(writeStream(resources.map(explained)));
 }

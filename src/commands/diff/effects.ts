@@ -1,40 +1,55 @@
 import { SECOND } from '../../core/duration.js';
 import type { Effect } from '../../core/effect.js';
-import type { Intent } from '../../core/intent.js';
-import type { Report, ReportItem } from '../../core/report.js';
+import type { Package } from '../../core/package.js';
+import type { Report, Reported, ReportItem } from '../../core/report.js';
+import type { Kind } from '../../kinds/kind.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { CREATION_ORDER } from '../../kinds/registry.js';
+import type { Resource } from '../../manifests/krm/index.js';
+import type { Subject } from './rows.js';
 import type { Effect as NamedEffect } from './schema.js';
 
 /** One side of the comparison. */
 interface Planned {
-  readonly intent: Intent;
+  readonly pkg: Package<Resource>;
   readonly report: Report;
 }
 
 /** What HEAD's plan does, each marked as caused by the change or as due at BASE too. */
 export function effectsOf(head: Planned, base: Planned | undefined): NamedEffect[] {
   // Under a dry run nothing is ever due, so the commit that ends it causes everything.
-  const before = base?.intent.dryRun && !head.intent.dryRun ? undefined : base;
+  const before = base?.pkg.intent.dryRun && !head.pkg.intent.dryRun ? undefined : base;
   // A wait that starts "now" ends later in the later plan.
   const slack = before ? Math.abs(Date.parse(head.report.time) - Date.parse(before.report.time)) + 2 * SECOND : 0;
   const compare = (items: readonly ReportItem[], earlier: readonly ReportItem[] = []) =>
     items.flatMap((item) => itemEffect(item, earlier, slack));
 
-  const ofRows = CREATION_ORDER.flatMap(({ name, type, report }) => {
+  const sides = { head: head.pkg.intent, base: base?.pkg.intent, headPackage: head.pkg, basePackage: base?.pkg };
+  const ofRows = CREATION_ORDER.flatMap((kind) => {
+    const { name, report } = kind;
     const earlierRows = new Map(before?.report[name].map((row) => [report.keyOf(row), row]));
     return head.report[name].flatMap((row) => {
       const earlier = earlierRows.get(report.keyOf(row));
       const ofItems = compare(row.items, earlier?.items);
-      const effects = report.effects?.({ row, earlier, head: head.intent, base: base?.intent }, ofItems) ?? ofItems;
-      return effects.map((effect): NamedEffect => ({ subject: type, name: report.nameOf(row), ...effect }));
+      const effects = report.effects?.({ row, earlier, ...sides }, ofItems) ?? ofItems;
+      return effects.map((effect): NamedEffect => ({ ...subjectOfRow(kind, row), ...effect }));
     });
   });
   const notes = head.report.notes.filter(({ reason }) => !REASONS[reason].aboutInputs);
   const ofPackage = compare(notes, before?.report.notes).map(
     (effect): NamedEffect => ({ subject: 'package', name: head.report.name, ...effect }),
   );
-  return [...ofRows, ...ofPackage].toSorted((a, b) => Number(b.irreversible) - Number(a.irreversible));
+  return [...ofRows, ...ofPackage];
+}
+
+export function subjectOfRow({ type, report }: Kind, row: Reported): Subject {
+  return {
+    subject: type,
+    name: report.nameOf(row),
+    server: row.server,
+    temporalNamespace: report.placeOf(row).temporalNamespace,
+    temporalName: report.describe(row).temporalName,
+  };
 }
 
 function isIrreversible({ reason, verdict }: ReportItem): boolean {

@@ -3,9 +3,11 @@ import { describeProblem, InputError } from '../../core/problem.js';
 import type { PreviewOptions } from '../../engine/preview.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { perKind } from '../../kinds/registry.js';
-import { type Format, type Style, toJson } from '../../report/index.js';
+import { type Format, formatAs, type Style } from '../../report/index.js';
 import { effectsOf } from './effects.js';
+import { guardEffects, offlineEffects } from './from-git.js';
 import { diffMarkdown } from './markdown.js';
+import { isRenamed } from './package-guards.js';
 import { compareResources } from './resources.js';
 import type { Diff } from './schema.js';
 import { readSide, type Side, type SideOptions } from './side.js';
@@ -16,6 +18,17 @@ interface Sides {
   readonly base: Side;
   readonly head: Side;
 }
+
+const UNSEEN = {
+  noTeardown:
+    'Without teardown: true, deleting the Application cleans up nothing in Temporal: its versions and namespaces stay, with no Job to look after them.',
+  renamed:
+    'The TemporalSync is renamed or moved, so it forgets what it managed. Whatever the change also takes out of Git is not cleaned up.',
+  offline: 'With --offline, effects are judged from Git alone. Live versions, traffic and workflows are unknown.',
+  noLedger:
+    'The ledger was not read, so earlier removals and rejected builds are unknown. Add --cluster or --ledger FILE to read it.',
+  baseFailed: 'The plan for BASE has errors, so an effect that is due anyway may show as caused by the change.',
+};
 
 /** What a plan of that intent may look at. */
 export type Access = (intent: Intent) => Promise<PreviewOptions>;
@@ -31,10 +44,13 @@ export async function readSides(base: string, head: string, options: SideOptions
   );
 }
 
-/** What going from BASE to HEAD would do. With no `access`, only to the resources. */
+/** What going from BASE to HEAD would do. With no `access`, it is judged from Git alone. */
 export async function diff(sides: Sides, access: Access | undefined): Promise<Diff> {
   const { names, base, head } = sides;
-  const { effects, unseen, plan } = await liveEffects(sides, access);
+  const { effects: expected, unseen, plan } = await expectedEffects(sides, access);
+  // What a BASE that does not render had is unknown, so nothing can be said to be weaker.
+  const guards = head.pkg && base.errors.length === 0 ? guardEffects(base.pkg, head.pkg) : [];
+  const effects = [...expected, ...guards].toSorted((a, b) => Number(b.irreversible) - Number(a.irreversible));
   const { resources, folded } = compareResources(base, head);
   const failed = head.errors.length > 0 || plan?.outcome === 'failed';
   const changed = resources.length + folded > 0 || effects.some(({ cause }) => cause === 'change');
@@ -43,7 +59,7 @@ export async function diff(sides: Sides, access: Access | undefined): Promise<Di
     ...names,
     package: !base.exists ? 'added' : head.exists ? 'kept' : 'removed',
     outcome: failed ? 'failed' : changed ? 'changed' : 'unchanged',
-    dryRun: (head.exists ? head : base).intent?.dryRun ?? false,
+    dryRun: (head.exists ? head : base).pkg?.intent.dryRun ?? false,
     problems: [
       ...head.errors.map((problem) => ({ level: 'error' as const, message: describeProblem(problem) })),
       ...head.warnings.map((problem) => ({ level: 'warning' as const, message: describeProblem(problem) })),
@@ -63,57 +79,41 @@ function unrendered({ names, base: { errors } }: Sides): string[] {
   });
 }
 
-async function liveEffects(
+async function expectedEffects(
   { base, head }: Sides,
   access: Access | undefined,
 ): Promise<Pick<Diff, 'effects' | 'unseen' | 'plan'>> {
-  const without = (...unseen: string[]) => ({ effects: [], unseen });
-  const intent = head.exists ? head.intent : base.intent;
-  if (!intent) return without();
+  const pkg = head.exists ? head.pkg : base.pkg;
+  if (!pkg) return { effects: [], unseen: [] };
+  const { intent } = pkg;
   const teardown = !head.exists;
-  if (teardown && !intent.teardown) {
-    return without(
-      'Without teardown: true, deleting the Application cleans up nothing in Temporal: its versions and namespaces stay, with no Job to look after them.',
-    );
-  }
-  if (!access)
-    return without('With --offline only resources are compared. The change may still delete versions or namespaces.');
+  if (teardown && !intent.teardown) return { effects: [], unseen: [UNSEEN.noTeardown] };
+  const renamed = base.pkg && isRenamed(base.pkg.intent, intent) ? [UNSEEN.renamed] : [];
+  const earlier = renamed.length > 0 ? undefined : base.pkg;
+  if (!access) return { effects: offlineEffects(earlier, head.pkg), unseen: [...renamed, UNSEEN.offline] };
 
   const [{ preview }, options] = await Promise.all([import('../../engine/preview.js'), access(intent)]);
-  const isRenamed = base.intent && (base.intent.name !== intent.name || base.intent.namespace !== intent.namespace);
-  const earlier = isRenamed ? undefined : base.intent;
   // What had no TemporalSync of this name has no ledger, so nothing can leave it.
-  const assumed = earlier ?? (base.errors.length > 0 ? undefined : { ...intent, ...perKind(() => []) });
+  const assumed = earlier?.intent ?? (base.errors.length > 0 ? undefined : { ...intent, ...perKind(() => []) });
   const [plan, before] = await Promise.all([
     preview(intent, { ...options, base: assumed, teardown }),
-    earlier && preview(earlier, { ...options, base: earlier }).then((report) => ({ intent: earlier, report })),
+    earlier &&
+      preview(earlier.intent, { ...options, base: earlier.intent }).then((report) => ({ pkg: earlier, report })),
   ]);
   const unseen = [
-    isRenamed &&
-      'The TemporalSync is renamed or moved, so it starts a new ledger: what the change also takes out of Git is not cleaned up.',
-    earlier &&
-      !options.ledger &&
-      'The ledger was not read, so removals are taken from BASE. Earlier removals and rejected builds are unknown. Give --cluster or --ledger FILE.',
-    before?.report.outcome === 'failed' &&
-      plan.outcome !== 'failed' &&
-      'The plan for BASE has errors, so an effect that is due anyway may show as caused by the change.',
+    ...renamed,
+    earlier && !options.ledger && UNSEEN.noLedger,
+    before?.report.outcome === 'failed' && plan.outcome !== 'failed' && UNSEEN.baseFailed,
     ...plan.notes.map(({ reason, message }) => REASONS[reason].aboutInputs && message),
   ];
   return {
     plan,
-    effects: effectsOf({ intent, report: plan }, before),
+    effects: effectsOf({ pkg, report: plan }, before),
     unseen: unseen.filter((line) => typeof line === 'string'),
   };
 }
 
 /** The whole diff, ending in a newline. */
 export function formatDiff(result: Diff, format: Format, style: Style = {}): string {
-  switch (format) {
-    case 'text':
-      return diffText(result, style);
-    case 'json':
-      return `${toJson(result, 2)}\n`;
-    case 'markdown':
-      return diffMarkdown(result);
-  }
+  return formatAs(format, result, { text: () => diffText(result, style), markdown: diffMarkdown });
 }

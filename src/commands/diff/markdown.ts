@@ -1,8 +1,10 @@
 import { count } from '../../core/words.js';
 import { code, comment, fence, folded, prose, type Section, tableHead, tableRow } from '../../report/gfm.js';
 import { describeDialled } from '../../report/wording.js';
-import { circumstances, foldedNote, groupsOf, headline, headroomOf, resourceFate, resourceName } from './outline.js';
-import type { Diff, Effect, ResourceChange } from './schema.js';
+import { headline } from './headline.js';
+import { circumstances, foldedNote, groupsOf, headroomOf, resourceFate, resourceName } from './outline.js';
+import { labelOf, type Namer, namerFor, type Row } from './rows.js';
+import type { Diff, ResourceChange } from './schema.js';
 
 const RANK = { frame: 0, caused: 1, aside: 2, names: 3, due: 4, lines: 5 } as const;
 /** So that one huge object does not crowd out the rest. */
@@ -12,6 +14,7 @@ const LONGEST_LINE = 200;
 export function diffMarkdown(diff: Diff): string {
   const { plan, resources } = diff;
   const groups = groupsOf(diff);
+  const name = namerFor(diff.effects);
   const bullets = (rank: number, title: string, lines: readonly string[]): Section => ({
     rank,
     head: `### ${title}\n`,
@@ -24,7 +27,7 @@ export function diffMarkdown(diff: Diff): string {
   return comment([
     {
       rank: RANK.frame,
-      head: `## Temporal${plan ? `: ${code(`${plan.namespace}/${plan.name}`)}` : ''}\n\n**${headline(diff)}**`,
+      head: `## Temporal${plan ? `: ${code(`${plan.namespace}/${plan.name}`)}` : ''}\n\n**${prose(headline(diff))}**`,
       parts: [
         circumstances(diff)
           .map((line) => `\n> ${prose(line)}`)
@@ -34,21 +37,21 @@ export function diffMarkdown(diff: Diff): string {
     bullets(RANK.caused, 'Errors', problems('error')),
     ...groups
       .filter(({ cause }) => cause === 'change')
-      .map(({ title, effects }) => effectTable(RANK.caused, `### ${title}\n\n`, effects)),
+      .map(({ title, rows }) => effectTable(RANK.caused, `### ${title}\n\n`, rows, name)),
     bullets(
       RANK.aside,
       'Headroom',
-      headroomOf(diff).map(({ name, text }) => `${code(name)}: ${text}`),
+      headroomOf(diff).map((room) => `${name(room, code)}: ${prose(room.text)}`),
     ),
     bullets(RANK.aside, 'Warnings', problems('warning')),
     bullets(RANK.frame, 'Not seen', diff.unseen.map(prose)),
     ...groups
       .filter(({ cause }) => cause === 'due')
-      .map(({ title, effects }) => {
-        const deletes = effects.filter(({ irreversible }) => irreversible).length;
+      .map(({ title, rows }) => {
+        const deletes = rows.filter(({ irreversible }) => irreversible).length;
         return folded(
-          `${title}: ${count(effects.length, 'effect')}, ${deletes} irreversible`,
-          effectTable(RANK.due, '', effects),
+          `${title}: ${count(rows.length, 'effect')}, ${deletes} irreversible`,
+          effectTable(RANK.due, '', rows, name),
         );
       }),
     folded(count(resources.length, 'changed resource'), {
@@ -70,18 +73,19 @@ export function diffMarkdown(diff: Diff): string {
   ]);
 }
 
-function effectTable(rank: number, heading: string, effects: readonly Effect[]): Section {
+function effectTable(rank: number, heading: string, rows: readonly Row[], name: Namer): Section {
   return {
     rank,
     head: heading + tableHead(['What', 'Verdict', 'Effect']),
-    parts: effects.map(({ subject, name, buildId, verdict, level, message, reason }) =>
-      tableRow([
-        `${subject} ${code(name)}${buildId === undefined ? '' : `, build ${code(buildId)}`}`,
+    parts: rows.map((row) => {
+      const { buildId, verdict, level, message, reason } = row;
+      return tableRow([
+        `${labelOf(row, name, code)}${buildId === undefined ? '' : `, build ${code(buildId)}`}`,
         (verdict === 'delete' || level === 'error' ? `**${verdict}**` : verdict) +
           (level === 'warning' ? ' (warning)' : ''),
         prose(message) + (reason ? ` ${code(reason)}` : ''),
-      ]),
-    ),
+      ]);
+    }),
   };
 }
 

@@ -8,6 +8,8 @@ type Operation = ResourceChange['patch'][number];
 /** Both libraries take quadratic time. Past these sizes a whole is replaced, which is longer but as true. */
 const MOST_EDITS = 2000;
 const MOST_PAIRS = 2500;
+/** Each hunk is headed by its place in the object, so it needs little context. */
+const CONTEXT_LINES = 1;
 
 /** RFC 6902. Undefined stands for an object that is not there. */
 export function jsonPatch(before: unknown, after: unknown): Operation[] {
@@ -27,7 +29,8 @@ export function jsonPatch(before: unknown, after: unknown): Operation[] {
 export function unifiedLines(before: unknown, after: unknown): string[] {
   const [from = '', to = ''] = [before, after].map((value) => (value === undefined ? '' : toYaml(sorted(value))));
   const linesOf = (text: string) => text.split('\n').slice(0, -1);
-  const patch = from && to && structuredPatch('', '', from, to, '', '', { context: 3, maxEditLength: MOST_EDITS });
+  const patch =
+    from && to && structuredPatch('', '', from, to, '', '', { context: CONTEXT_LINES, maxEditLength: MOST_EDITS });
   if (!patch) return [...linesOf(from).map((line) => `-${line}`), ...linesOf(to).map((line) => `+${line}`)];
   const all = linesOf(from);
   return patch.hunks.flatMap(({ oldStart, lines }) => [`@@ ${parentsOf(all, oldStart - 1) || '.'} @@`, ...lines]);

@@ -6,6 +6,7 @@ import { jsonPatch, unifiedLines } from './patch.js';
 import type { Diff, ResourceChange } from './schema.js';
 import { concealer } from './secrets.js';
 import type { Side } from './side.js';
+import { buildAligner, type Succession } from './successor.js';
 
 interface Pair {
   readonly before?: Resource | undefined;
@@ -23,21 +24,23 @@ export function compareResources(base: Side, head: Side): Pick<Diff, 'resources'
   if (differing.length === 0) return { resources: [], folded: 0 };
 
   const conceal = concealer([...(base.written ?? []), ...(head.written ?? [])]);
-  const resources = differing.flatMap(({ before, after }): ResourceChange[] => {
+  const align = buildAligner(differing.filter(isSuccession));
+  const resources = differing.flatMap((pair): ResourceChange[] => {
+    const { before, after } = pair;
     const subject = after ?? before;
     if (!subject) return [];
     if (!after && staysBehind(subject, base, head))
       return [{ change: 'left', ...refOf(subject), patch: [], lines: [] }];
     const shown = [before && steady(before, base), after && steady(after, head)];
     if (isDeepStrictEqual(shown[0], shown[1])) return [];
-    const predecessor = before && after && isCopy(after) && before.name !== after.name ? before.name : undefined;
+    const predecessor = isSuccession(pair) ? pair.before.name : undefined;
     return [
       {
         change: !after ? 'removed' : before && !predecessor ? 'changed' : 'added',
         ...refOf(subject),
         ...(predecessor && { predecessor }),
         patch: jsonPatch(conceal(before?.value), conceal(after?.value)),
-        lines: unifiedLines(conceal(shown[0]), conceal(shown[1])),
+        lines: unifiedLines(conceal(predecessor ? align(shown[0], shown[1]) : shown[0]), conceal(shown[1])),
       },
     ];
   });
@@ -48,6 +51,11 @@ export function compareResources(base: Side, head: Side): Pick<Diff, 'resources'
   );
   const rank = (each: ResourceChange) => (ours.has(identityOf(each)) ? 2 : each.change === 'removed' ? 0 : 1);
   return { resources: resources.toSorted((a, b) => rank(a) - rank(b)), folded: differing.length - resources.length };
+}
+
+function isSuccession(pair: Pair): pair is Succession {
+  const { before, after } = pair;
+  return before !== undefined && after !== undefined && isCopy(after) && before.name !== after.name;
 }
 
 /** Keyed so that an object meets the one that it succeeds, though a build or a hash is in its name. */
@@ -73,22 +81,20 @@ function steadyName({ kind, name, annotations }: Resource): string {
 }
 
 /** One of our own objects for reading: the intent unpacked, and without what changes whenever that does. */
-function steady(resource: Resource, side: Side): unknown {
-  const { digest } = side;
-  if (digest === undefined || !isEmitted(resource)) return resource.value;
-  if (resource.annotations[MARK.emitted] === 'intent')
-    return { ...resource.value, data: { [INTENT_KEY]: side.intent } };
+function steady(resource: Resource, { pkg }: Side): unknown {
+  if (!pkg || !isEmitted(resource)) return resource.value;
+  if (resource.annotations[MARK.emitted] === 'intent') return { ...resource.value, data: { [INTENT_KEY]: pkg.intent } };
   const value = deepCopy(resource.value);
   const name = steadyName(resource);
   eachString(resource.value, (text, path) =>
-    setAt(value, path, text.replaceAll(resource.name, name).replaceAll(digest, '(digest)')),
+    setAt(value, path, text.replaceAll(resource.name, name).replaceAll(pkg.stored.digest, '(digest)')),
   );
   return value;
 }
 
 /** Whether the engine leaves an object that is no longer rendered. Deleting an Application ignores `Prune=false`. */
 function staysBehind({ annotations }: Resource, base: Side, head: Side): boolean {
-  if ((head.engine ?? base.engine) === 'argocd') {
+  if ((head.pkg ?? base.pkg)?.jobs.engine === 'argocd') {
     const options = annotations['argocd.argoproj.io/sync-options']?.split(',') ?? [];
     return options.some((option) => option.trim() === (head.exists ? 'Prune=false' : 'Delete=false'));
   }

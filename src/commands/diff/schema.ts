@@ -8,7 +8,19 @@ const text = (description: string) => z.string().describe(description);
 
 const effect = z.object({
   subject: z.enum([...KINDS.map(({ type }) => type), 'package']).describe('What it happens to.'),
-  name: text('The worker’s key, the namespace’s name or the `TemporalSync`’s name.'),
+  name: text('Its name in Git, such as a worker’s key. For the package, the `TemporalSync`’s name.'),
+  server: text('The address of the server that has it.').optional(),
+  temporalNamespace: text('The Temporal namespace that it is in.').optional(),
+  temporalName: text('What Temporal calls it, where that is not `name`: a worker’s Worker Deployment.').optional(),
+  headline: text('On a main effect, such as a rollout: one short sentence that names its subject.').optional(),
+  guard: z
+    .object({
+      field: text('The field or annotation, such as `sunset.keep`.'),
+      before: text('Its value at BASE, in words.'),
+      after: text('Its value at HEAD, in words.'),
+    })
+    .optional()
+    .describe('Set if the change weakens a guard, such as a gate, a delay or a limit. The effect is then a warning.'),
   cause: z.enum(['change', 'due']).describe('Caused by this change, or due at BASE too.'),
   irreversible: z.boolean().describe('It deletes something in Temporal, at once or once it has waited.'),
   reason: itemSchema().shape.reason.optional().describe('A reason code. Unset where it sums up several decisions.'),
@@ -29,14 +41,16 @@ const resource = z.object({
   kind: text('Of the object.'),
   name: text('Of the object.'),
   namespace: text('Of the object.').optional(),
-  predecessor: text('For a new per-version copy, the copy at BASE that it is compared with, which stays.').optional(),
+  predecessor: text('For a new per-version object, the one at BASE that it is compared with, which stays.').optional(),
   patch: z.array(operation).describe('RFC 6902, from BASE to HEAD. An added object is one `add` at the root.'),
-  lines: z.array(z.string()).describe('The same as a unified diff of YAML.'),
+  lines: z
+    .array(z.string())
+    .describe('The same as a unified diff of YAML, without digests and values that only repeat a new build ID.'),
 });
 
 const problem = z.object({
   level: z.enum(['warning', 'error']).describe('An error fails the command.'),
-  message: text('With the file, line, field and mend.'),
+  message: text('With the file, line, field and fix.'),
 });
 
 export const diffSchema = z.object({
@@ -49,7 +63,9 @@ export const diffSchema = z.object({
     .describe('`failed`: the sync would fail. What is due anyway does not count as changed.'),
   dryRun: z.boolean().describe('HEAD sets `dryRun`, so the effects will be reported and not made.'),
   problems: z.array(problem).describe('What is wrong with HEAD’s files.'),
-  effects: z.array(effect).describe('What will happen in Temporal, irreversible effects first.'),
+  effects: z
+    .array(effect)
+    .describe('What will happen in Temporal, and which guards are weakened. Irreversible effects come first.'),
   unseen: z.array(z.string()).describe('What the diff could not see.'),
   resources: z.array(resource).describe('The rendered resources that differ.'),
   folded: z.int().min(0).describe('How many of our own Jobs differ only in the intent’s digest, and are not listed.'),

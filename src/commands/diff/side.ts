@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { Intent } from '../../core/intent.js';
-import type { JobSettings } from '../../core/package.js';
+import type { Package } from '../../core/package.js';
 import { InputError, type Problem } from '../../core/problem.js';
 import { isLocalConfig, isOurNamespace, isSync, type Resource } from '../../manifests/krm/index.js';
 import { readIntent } from '../../manifests/package/read.js';
@@ -19,14 +18,13 @@ export interface Side {
   readonly written?: readonly Resource[];
   /** What a sync applies. Unset if it does not render. */
   readonly rendered?: readonly Resource[];
-  readonly intent?: Intent;
-  readonly digest?: string;
-  readonly engine?: JobSettings['engine'];
+  /** Unset if it does not render, or has no `TemporalSync`. */
+  readonly pkg?: Package<Resource>;
   readonly warnings: readonly Problem[];
   readonly errors: readonly Problem[];
 }
 
-/** Faults in the package are returned, since a change may be what mends them. A revision that does not exist throws. */
+/** Faults in the package are returned, since a change may be what fixes them. A revision that does not exist throws. */
 export async function readSide(where: string, role: 'base' | 'head', options: SideOptions): Promise<Side> {
   let source: Source | undefined;
   try {
@@ -44,9 +42,7 @@ export async function readSide(where: string, role: 'base' | 'head', options: Si
       exists: true,
       written,
       rendered,
-      intent: read.intent,
-      digest: read.stored.digest,
-      engine: read.jobs.engine,
+      pkg: read,
       warnings: [...warnings, ...read.warnings],
       errors: [],
     };

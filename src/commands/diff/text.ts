@@ -1,35 +1,40 @@
 import { printable } from '../../report/printable.js';
 import { page, paletteOf, paragraph, type Style, table, titled, verdictCell } from '../../report/terminal.js';
 import { describeDialled } from '../../report/wording.js';
-import { circumstances, foldedNote, groupsOf, headline, headroomOf, resourceFate, resourceName } from './outline.js';
-import type { Diff, Effect, ResourceChange } from './schema.js';
+import { headline } from './headline.js';
+import { circumstances, foldedNote, groupsOf, headroomOf, resourceFate, resourceName } from './outline.js';
+import { labelOf, type Namer, namerFor, type Row } from './rows.js';
+import type { Diff, ResourceChange } from './schema.js';
 
 /** Problems with the files are left to stderr. */
 export function diffText(diff: Diff, style: Style): string {
   const { bold, dim, red } = paletteOf(style);
-  const headroom = headroomOf(diff).map(({ name, text }) => [{ text: name }, { text }]);
+  const name = namerFor(diff.effects);
+  const headroom = headroomOf(diff).map((room) => [{ text: name(room) }, { text: room.text }]);
   return page([
     [
       ...paragraph(`Diff from ${diff.base} to ${diff.head}`, 0, style, bold),
       ...(diff.plan?.connections ?? []).flatMap((dialled) => paragraph(describeDialled(dialled), 0, style, dim)),
       ...circumstances(diff).flatMap((line) => paragraph(line, 0, style)),
     ],
-    ...groupsOf(diff).map(({ title, effects }) => titled(title, effectLines(effects, style), style)),
+    ...groupsOf(diff).map(({ title, rows }) => titled(title, effectLines(rows, name, style), style)),
     titled('Headroom', table(headroom, style), style),
     titled(
       'Not seen',
       diff.unseen.flatMap((line) => paragraph(line, 2, style)),
       style,
     ),
-    ...diff.resources.map((resource) => resourceLines(resource, style)),
-    foldedNote(diff).flatMap((line) => paragraph(line, 0, style, dim)),
+    [
+      ...diff.resources.flatMap((resource) => resourceLines(resource, style)),
+      ...foldedNote(diff).flatMap((line) => paragraph(line, 0, style, dim)),
+    ],
     paragraph(headline(diff), 0, style, (line) => bold(diff.outcome === 'failed' ? red(line) : line)),
   ]);
 }
 
-function effectLines(effects: readonly Effect[], style: Style): string[] {
+function effectLines(effects: readonly Row[], name: Namer, style: Style): string[] {
   const rows = effects.map((effect) => [
-    { text: `${effect.subject} ${effect.name}` },
+    { text: labelOf(effect, name) },
     { text: effect.buildId ?? '' },
     verdictCell(effect, style),
     { text: effect.reason ? `${effect.message} (${effect.reason})` : effect.message },

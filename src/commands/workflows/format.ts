@@ -1,7 +1,7 @@
 import { count } from '../../core/words.js';
 import { code, comment, fence, prose, type Section, tableHead, tableRow } from '../../report/gfm.js';
-import type { Format } from '../../report/index.js';
-import { printable, toJson } from '../../report/printable.js';
+import { type Format, formatAs } from '../../report/index.js';
+import { printable } from '../../report/printable.js';
 import { page, paletteOf, paragraph, type Style, table } from '../../report/terminal.js';
 import { describeDialled, listed } from '../../report/wording.js';
 import type { HeldVersion, HeldWorker, Workflows } from './schema.js';
@@ -12,14 +12,7 @@ const RUNS_SHOWN = 10;
 
 /** The whole answer, ending in a newline. */
 export function formatWorkflows(result: Workflows, format: Format, style: Style): string {
-  switch (format) {
-    case 'text':
-      return workflowsText(result, style);
-    case 'json':
-      return `${toJson(result, 2)}\n`;
-    case 'markdown':
-      return workflowsMarkdown(result);
-  }
+  return formatAs(format, result, { text: () => workflowsText(result, style), markdown: workflowsMarkdown });
 }
 
 function workflowsText({ workers, connections }: Workflows, style: Style): string {

@@ -1,5 +1,4 @@
 import type { Effect } from '../../core/effect.js';
-import { summaryEffect } from '../../core/effect.js';
 import type { Intent } from '../../core/intent.js';
 import { ledgerKey } from '../../core/ledger.js';
 import type { Comparison, Declaration, KindReport } from '../kind.js';
@@ -7,6 +6,7 @@ import { namespaceReason } from './reasons.js';
 import type { NamespaceSummary } from './summary.js';
 import { summarySchema } from './summary.js';
 import { type NamespaceIntent, serverOf } from './types.js';
+import { weakened, weakenedLimits, withoutPermissions } from './weakened.js';
 import { describeWork } from './words.js';
 
 function namespaceTitle({ backend, server, manager, origin }: NamespaceSummary): string {
@@ -21,20 +21,19 @@ function namespaceFacts(namespace: NamespaceSummary): string[] {
   const facts = [state ?? 'state not read', how, `policy ${policy ?? 'not known without the ledger'}`];
   const line = facts.filter(Boolean).join(', ');
   if (state === undefined || state === 'Missing' || state === 'Deleted') return [line];
+  // What a removal would destroy is a warning only once there is a removal.
+  if (origin === 'git') return [line, `it has ${describeWork(namespace)}`];
   if (policy === 'retain' && origin !== 'absent') return [line, `removal leaves it, with ${describeWork(namespace)}`];
   const verb = policy === undefined && origin !== 'absent' ? 'may destroy' : 'destroys';
   return [line, `removal ${verb} every workflow history in it; it has ${describeWork(namespace)}`];
 }
 
-function effects({ row, earlier }: Comparison<'namespaces'>, ofItems: Effect[]): Effect[] {
-  const withLoss = ofItems.map((effect) =>
+function effects({ row }: Comparison<'namespaces'>, ofItems: Effect[]): Effect[] {
+  return ofItems.map((effect) =>
     effect.irreversible && !namespaceReason(effect)?.statesLoss
       ? { ...effect, message: `${effect.message} It has ${describeWork(row)}.` }
       : effect,
   );
-  const becomesDelete = row.origin === 'git' && row.policy === 'delete' && earlier && earlier.policy !== 'delete';
-  const message = 'Its policy becomes delete: taking it out of Git will then delete it.';
-  return becomesDelete ? [...withLoss, summaryEffect('change', message)] : withLoss;
 }
 
 function removalOf(namespace: NamespaceIntent): Pick<Declaration, 'removal' | 'removalDeletes'> {
@@ -44,7 +43,8 @@ function removalOf(namespace: NamespaceIntent): Pick<Declaration, 'removal' | 'r
   if (isOurs && namespace.absentId !== undefined) return stays('Nothing more happens, because it is marked absent.');
   if (namespace.policy === 'retain') return stays('It stays in Temporal, because its deletion policy is retain.');
   if (!isOurs) return goes(`The ${namespace.manager} deletes it`);
-  return goes(namespace.policy === 'delete' ? 'It is deleted' : 'If this package created it, it is deleted');
+  const when = namespace.deleteRunningWorkflows ? ' even while workflows run' : '';
+  return goes(`It is deleted${when}${namespace.policy ? '' : ' if this package created it'}`);
 }
 
 function declaration(namespace: NamespaceIntent, intent: Intent): Declaration {
@@ -61,4 +61,7 @@ export const report: KindReport<'namespaces'> = {
   describe: (namespace) => ({ title: namespaceTitle(namespace), facts: namespaceFacts(namespace) }),
   effects,
   declaration,
+  weakened,
+  withoutPermissions,
+  weakenedInPackage: weakenedLimits,
 };

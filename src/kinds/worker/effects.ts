@@ -3,61 +3,125 @@ import { formatDuration } from '../../core/duration.js';
 import type { Effect } from '../../core/effect.js';
 import { summaryEffect } from '../../core/effect.js';
 import type { Intent } from '../../core/intent.js';
+import type { Package } from '../../core/package.js';
 import type { Reported } from '../../core/report.js';
-import type { Comparison } from '../kind.js';
+import { type Resource, valueAt } from '../../manifests/krm/index.js';
+import type { Comparison, SpecChange } from '../kind.js';
 import { workerReason } from './reasons.js';
+import { controllerResourceOf, expectedWay, moveOf, rolloutInGit, servingBuildOf } from './strategy.js';
+import type { Move } from './summary.js';
 import type { Worker } from './types.js';
-import { describeSteps } from './words.js';
 
 type WorkerReport = Reported<'workers'>;
 
-export function workerEffects({ row, earlier, head, base }: Comparison<'workers'>, ofItems: Effect[]): Effect[] {
-  const declared = (intent?: Intent) => intent?.workers.find(({ key }) => key === row.key);
-  const moves = row.origin === 'git' ? move(row, earlier, declared(head), declared(base)) : [];
-  return [...retirement(row, earlier), ...moves, ...ofItems];
+/** With one of these no traffic moves, and its own message says why. */
+const STANDSTILL: readonly string[] = ['rejected', 'rollout-held', 'target-paused'];
+const TEMPLATE_PATHS = [
+  ['spec', 'template'],
+  ['spec', 'deployment', 'template'],
+];
+
+export function workerEffects(comparison: Comparison<'workers'>, ofItems: Effect[]): Effect[] {
+  const { row, earlier, head } = comparison;
+  const worker = declaredIn(head, row);
+  if (row.origin !== 'git' || !worker) return [...retirement(row, earlier), ...ofItems];
+  if (row.items.some(({ reason }) => STANDSTILL.includes(reason))) return ofItems;
+  const moves = row.move ? [plannedMove(comparison, row.move, worker)] : unplannedMove(comparison, worker);
+  // That a build has no pollers is no news before the merge that starts it. It is news of one that already runs.
+  const isRunning = row.items.some(({ buildId, status }) => buildId === row.target && status === 'Inactive');
+  const isYetToStart = moves.some(({ cause }) => cause === 'change') && !isRunning;
+  return [...moves, ...ofItems.filter(({ reason }) => !(isYetToStart && reason === 'awaiting-target'))];
+}
+
+/** A new build in Git, where nothing is known of what serves now. */
+export function offlineEffects({ before, after, basePackage, headPackage }: SpecChange<'workers'>): Effect[] {
+  if (!isNewBuild(before, basePackage, after, headPackage)) return [];
+  const { way } = wayInGit(after, headPackage, undefined);
+  const from = buildOf(before);
+  const change = `${from === undefined ? '' : `from ${from} `}to ${buildOf(after) ?? 'a new one'}: ${way}.`;
+  const proviso = 'A first build skips the steps, and a return to an earlier build follows the rollback settings.';
+  const message = `The build in Git changes ${change}${after.routing ? ` ${proviso}` : ''}`;
+  return [{ ...summaryEffect('change', message), headline: `Worker ${after.key} changes its build ${change}` }];
+}
+
+function declaredIn(intent: Intent | undefined, row: WorkerReport): Worker | undefined {
+  return intent?.workers.find(
+    ({ temporalNamespace, deploymentName, key }) =>
+      key === row.key && temporalNamespace === row.temporalNamespace && deploymentName === row.deploymentName,
+  );
 }
 
 /** The planner gives a retirement's next step. A reviewer needs its end. */
-function retirement(worker: WorkerReport, earlier: WorkerReport | undefined): Effect[] {
+function retirement(row: WorkerReport, earlier: WorkerReport | undefined): Effect[] {
   const isRetiring = ({ origin, items }: WorkerReport) =>
     origin !== 'git' && !items.some((item) => workerReason(item)?.notRetiring);
-  if (!isRetiring(worker)) return [];
-  const { deploymentName, temporalNamespace } = worker;
-  const message = `It is retired: traffic is taken off ${deploymentName} in ${temporalNamespace} and, once their work has ended, its versions and the Worker Deployment are deleted.`;
+  if (!isRetiring(row)) return [];
+  const message = `It is retired: traffic is taken off ${row.deploymentName}. Its versions and the Worker Deployment are deleted once their work has ended.`;
+  const headline = `Worker ${row.key} is retired from namespace ${row.temporalNamespace}.`;
   const cause = earlier && isRetiring(earlier) ? 'due' : 'change';
-  return [{ ...summaryEffect(cause, message), verdict: 'delete', irreversible: true }];
+  return [{ ...summaryEffect(cause, message), headline, verdict: 'delete', irreversible: true }];
 }
 
-function move(
-  worker: WorkerReport,
-  earlier: WorkerReport | undefined,
-  declared: Worker | undefined,
-  declaredBefore: Worker | undefined,
-): Effect[] {
-  const { current, target } = worker;
-  const afterwards = current === undefined || !declared ? '' : ` ${sunsetOf(current, declared)}`;
-  if (worker.move) {
-    const isDue = earlier?.target === target && isDeepStrictEqual(earlier?.move, worker.move);
-    const way = `${current === undefined ? '' : `from ${current} `}to ${target ?? 'the controller’s next build'}`;
-    const message = `${worker.move.kind === 'rollout' ? 'Rollout' : 'Rollback'} ${way}: ${describeSteps(worker.move)}.`;
-    return [summaryEffect(isDue ? 'due' : 'change', message + afterwards)];
-  }
-  const build = ({ buildId, resource }: Worker) => buildId ?? (resource?.buildPrefix && `${resource.buildPrefix}…`);
-  if (!declared?.resource || (declaredBefore && build(declaredBefore) === build(declared))) return [];
-  if (!declaredBefore && current !== undefined) return [];
-  const router = declared.routing ? 'our rollout then moves traffic to it' : 'routes to it by its own strategy';
-  return [
-    summaryEffect(
-      'change',
-      `The controller starts build ${build(declared) ?? 'of the new image'}, and ${router}.${afterwards}`,
-    ),
-  ];
+function plannedMove({ row, earlier }: Comparison<'workers'>, move: Move, worker: Worker): Effect {
+  const isDue = earlier?.target === row.target && isDeepStrictEqual(earlier?.move, move);
+  const { way, caveat } = expectedWay(move, row, worker);
+  const from = servingBuildOf(row);
+  const to = row.target ?? 'the controller’s next build';
+  const [noun, verb] = move.kind === 'rollout' ? ['Rollout', 'rolls out'] : ['Rollback', 'rolls back'];
+  const lead = from === undefined ? `${to} is the first build to serve` : `${noun} from ${from} to ${to}`;
+  const route = from === undefined ? `gets its first build, ${to}` : `${verb} from ${from} to ${to}`;
+  return {
+    ...summaryEffect(isDue ? 'due' : 'change', sentences(`${lead}: ${way}.`, caveat, sunsetOf(from, worker))),
+    headline: `Worker ${row.key} ${route}: ${way}.`,
+  };
 }
 
-function sunsetOf(build: string, { sunset, follower }: Worker): string {
+/** A new build for which our plan has no move: someone else routes to it, or the controller has not named it yet. */
+function unplannedMove({ row, base, basePackage, headPackage }: Comparison<'workers'>, worker: Worker): Effect[] {
+  const before = declaredIn(base, row);
+  const from = servingBuildOf(row);
+  const isNew =
+    before && basePackage
+      ? isNewBuild(before, basePackage, worker, headPackage)
+      : from === undefined && (worker.resource ?? worker.pods) !== undefined;
+  if (!isNew || row.versions === undefined || (from !== undefined && from === worker.buildId)) return [];
+  const to = buildOf(worker) ?? 'of the new template';
+  const { way, caveat, movesTraffic } = wayInGit(worker, headPackage, row);
+  const lead = worker.resource ? `The controller starts build ${to}` : `Git names build ${to}`;
+  const message = sentences(`${lead}: ${way}.`, caveat, movesTraffic ? sunsetOf(from, worker) : '');
+  const headline = `Worker ${row.key} gets build ${to}${from === undefined ? '' : `, after ${from}`}: ${way}.`;
+  return [{ ...summaryEffect('change', message), headline }];
+}
+
+function wayInGit(worker: Worker, pkg: Package<Resource>, row: WorkerReport | undefined) {
+  const rollout = rolloutInGit(worker, pkg);
+  const only = (way: string, movesTraffic: boolean) => ({ way, caveat: '', movesTraffic });
+  if (!rollout) return only(`${worker.resource ? 'the controller' : 'another installation'} moves its traffic`, true);
+  if (rollout.strategy === 'Manual') return only('no traffic moves, because the strategy is Manual', false);
+  return { ...expectedWay(moveOf(rollout), row, worker), movesTraffic: true };
+}
+
+function buildOf({ buildId, resource }: Worker): string | undefined {
+  return buildId ?? (resource?.buildPrefix && `${resource.buildPrefix}…`);
+}
+
+function isNewBuild(before: Worker, base: Package<Resource>, after: Worker, head: Package<Resource>): boolean {
+  if (after.buildId !== undefined) return after.buildId !== before.buildId;
+  // The controller makes its build IDs from the pod template.
+  const templates = (worker: Worker, pkg: Package<Resource>) =>
+    TEMPLATE_PATHS.flatMap((path) => valueAt(controllerResourceOf(worker, pkg)?.value, path) ?? []);
+  return after.resource !== undefined && !isDeepStrictEqual(templates(before, base), templates(after, head));
+}
+
+function sunsetOf(build: string | undefined, { sunset, follower }: Worker): string {
+  if (build === undefined) return '';
   if (follower) return `${build} then drains.`;
   const delay = sunset.scaledownDelay + sunset.deleteDelay;
   const when = delay > 0 ? `${formatDuration(delay)} after` : 'once';
   const kept = sunset.keep > 0 ? `, unless it is kept for a rollback (keep: ${sunset.keep})` : '';
   return `${build} then drains, and is deleted ${when} its last pinned workflow ends${kept}.`;
+}
+
+function sentences(...parts: readonly string[]): string {
+  return parts.filter(Boolean).join(' ');
 }

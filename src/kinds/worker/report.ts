@@ -3,29 +3,31 @@ import { ledgerKey } from '../../core/ledger.js';
 import type { Reported } from '../../core/report.js';
 import { describeVersions } from '../../core/words.js';
 import type { Declaration, KindReport } from '../kind.js';
-import { workerEffects } from './effects.js';
+import { offlineEffects, workerEffects } from './effects.js';
+import { expectedWay } from './strategy.js';
 import type { WorkerSummary } from './summary.js';
 import { summarySchema } from './summary.js';
 import type { Worker } from './types.js';
-import { describeHold, describeSteps } from './words.js';
+import { weakened, weakenedOrphans, withoutPermissions } from './weakened.js';
+import { describeHold } from './words.js';
 
 function workerTitle({ deploymentName, temporalNamespace, origin }: WorkerSummary): string {
   const why = { git: '', removed: ', removed from Git', orphan: ', an orphan' }[origin];
   return `${deploymentName} in ${temporalNamespace}${why}`;
 }
 
-function workerFacts({ current, ramp, target, manager, hold, move }: WorkerSummary): string[] {
+function workerFacts(row: Reported<'workers'>): string[] {
+  const { current, ramp, target, manager, hold, move } = row;
+  const { way = '', caveat = '' } = move ? expectedWay(move, row) : {};
   const routing = [
     current !== undefined && `current ${current}`,
     ramp && `ramping ${ramp.buildId ?? 'unversioned'} at ${ramp.percentage}%`,
     target !== undefined && target !== current && `target ${target}`,
     manager && !hold && `manager ${manager}`,
   ].filter(Boolean);
-  return [
-    routing.join(', '),
-    hold ? describeHold(hold) : '',
-    move ? `${move.kind}: ${describeSteps(move)}` : '',
-  ].filter(Boolean);
+  return [routing.join(', '), hold ? describeHold(hold) : '', move ? `${move.kind}: ${way}` : '', caveat].filter(
+    Boolean,
+  );
 }
 
 function removalOf({ follower, deletionPolicy }: Worker): Pick<Declaration, 'removal' | 'removalDeletes'> {
@@ -38,7 +40,8 @@ function removalOf({ follower, deletionPolicy }: Worker): Pick<Declaration, 'rem
 
 function declaration(worker: Worker, { connections }: Intent): Declaration {
   const server = connections.find(({ name }) => name === worker.connection)?.hostPort ?? '';
-  return { name: worker.key, server, temporalNamespace: worker.temporalNamespace, ...removalOf(worker) };
+  const { key, temporalNamespace, deploymentName } = worker;
+  return { name: key, server, temporalNamespace, temporalName: deploymentName, ...removalOf(worker) };
 }
 
 function headroom({ versions, cap, items }: Reported<'workers'>) {
@@ -58,15 +61,20 @@ export const report: KindReport<'workers'> = {
   placeOf: ({ key, temporalNamespace }) => ({ worker: key, temporalNamespace }),
   describe: (worker) => ({
     title: workerTitle(worker),
+    temporalName: worker.deploymentName,
     facts: workerFacts(worker),
     versions: worker.versions,
     cap: worker.cap,
   }),
   effects: workerEffects,
   declaration,
+  weakened,
+  withoutPermissions,
+  weakenedInPackage: weakenedOrphans,
+  offlineEffects,
   headroom,
   withoutCluster: ({ workers }) =>
     workers.some(({ pods, resource }) => pods ?? resource)
-      ? 'Pods and the controller’s status are not shown: the cluster was not read. Only a Job, or a command with --cluster, reads it.'
+      ? 'The cluster was not read, so pods and the controller’s status are unknown. Commands read it with --cluster.'
       : undefined,
 };

@@ -4,7 +4,7 @@ import { cli, tempDir } from '../../support/cli.js';
 import { startProxy } from '../../support/proxy.js';
 import { startTemporal } from '../../support/temporal.js';
 import { waitUntil } from '../../support/wait.js';
-import { controllerWorker, stream, sync, temporalNamespace } from './packages.js';
+import { controllerWorker, deployment, stream, sync, temporalNamespace } from './packages.js';
 
 const temporal = await startTemporal();
 const proxy = await startProxy(temporal.address);
@@ -31,9 +31,9 @@ async function diff(base, head, ...flags) {
   expect(stdout, stderr).not.toBe('');
   const json = JSON.parse(stdout);
   expect(violations('diff.json', json)).toEqual([]);
-  const effects = json.effects.map((effect) =>
-    [effect.cause, effect.buildId ?? effect.name, effect.reason ?? effect.message].join(' '),
-  );
+  const effects = json.effects
+    .filter(({ guard }) => !guard)
+    .map((effect) => [effect.cause, effect.buildId ?? effect.name, effect.reason ?? effect.message].join(' '));
   return { code, json, effects, as: async (format) => (await run(format)).stdout };
 }
 
@@ -53,7 +53,7 @@ test.concurrent('tells what the change causes from what is due anyway', async ()
   expect(caused.json.effects[0].irreversible).toBe(true);
   expect(violations('report.json', caused.json.plan)).toEqual([]);
   expect(await caused.as('markdown')).toMatch(
-    /1 irreversible effect.*### Cannot be undone.*`v1`.*### Headroom.*2 of 100 versions/s,
+    /1 irreversible effect, 3 weakened guards.*### Cannot be undone.*`v1`.*### Weakened guards.*### Headroom.*2 of 100 versions/s,
   );
 
   expect(await diff(eager, eager)).toMatchObject({ code: 0, effects: ['due v1 delete-drained'] });
@@ -73,7 +73,10 @@ test.concurrent('a delay that moves is caused by the change, and says when', asy
   const { json } = await diff(
     ...['48h', '2h'].map((deleteDelay) => [orders(ns, { sunset: { keep: 0, deleteDelay } })]),
   );
-  expect(json.effects).toMatchObject([{ cause: 'change', reason: 'sunset-delay', irreversible: true }]);
+  expect(json.effects).toMatchObject([
+    { cause: 'change', reason: 'sunset-delay', irreversible: true },
+    { guard: { field: 'sunset.deleteDelay', before: '2d', after: '2h' } },
+  ]);
   expect((Date.parse(json.effects[0].until) - Date.now()) / 3_600_000).toBeCloseTo(3, 0);
 });
 
@@ -91,6 +94,65 @@ test.concurrent('shows a rollout with its steps, and a rollback', async () => {
   expect((await diff(at('v2'), at('v1'))).effects).toContainEqual(
     expect.stringMatching(/^change orders Rollback from v2 to v1: Current, all at once/),
   );
+});
+
+const CANARY = { strategy: 'Progressive', steps: [{ rampPercentage: 10, pauseDuration: '1h' }] };
+
+test.concurrent('a first build, or a renamed worker, is promised no steps, and apply takes none', async () => {
+  const ns = await drained();
+  const at = (deploymentName) => [orders(ns, { buildId: 'v2', deploymentName, rollout: CANARY })];
+  const renamed = await diff(at(D), at('next'));
+  expect(renamed.effects).toContainEqual(expect.stringMatching(/first build to serve: Current, all at once.*unless/));
+  expect(JSON.stringify(renamed.json.effects)).not.toContain('10%');
+  expect(await renamed.as('text')).toMatch(/orders \(shop\/orders\) in .* delete .*orders \(next\) in /s);
+
+  const poller = await ns.poll('next', 'v2');
+  await ns.waitForStatus('next', 'v2', 'Inactive');
+  const cwd = tempDir({ 'all.yaml': stream(sync(at('next')[0].spec)).replace(proxy.address, temporal.address) });
+  const { stdout } = await cli(['plan', '.'], { cwd });
+  expect(stdout).toContain('rollout: Current, all at once');
+  await cli(['apply', '.'], { cwd });
+  await poller.stop();
+  expect(await ns.versions('next')).toEqual({ v2: 'Current' });
+});
+
+test.concurrent('a new image is one effect, named in the headline, and the whole fits a screen', async () => {
+  const ns = await drained();
+  const at = (image, fields) => [
+    orders(ns, { external: undefined, rollout: CANARY, ...fields }),
+    deployment('orders', image, { worker: 'orders' }),
+  ];
+  const result = await diff(at('orders:v2', { buildId: 'v2' }), at('orders:v3'));
+  expect(result.effects.filter((effect) => effect.startsWith('change'))).toHaveLength(1);
+  const lines = (await result.as('text')).trim().split('\n');
+  expect(lines.at(-1)).toMatch(
+    /^Worker orders rolls out from v2 to v3-\w+: 10% for 1h → Current\. Merging has 1 effect/,
+  );
+  expect(lines.length).toBeLessThanOrEqual(32);
+});
+
+test.concurrent('in a renamed namespace, each row says which namespace it is in', async () => {
+  const ns = await drained();
+  const at = (name) => [orders({ name }, { buildId: 'v2' }), temporalNamespace(name, 'retain')];
+  const result = await diff(at(ns.name), at(`${ns.name}-next`));
+  const ofWorker = result.json.effects.filter(({ subject, headline }) => subject === 'worker' && headline);
+  expect(ofWorker).toMatchObject([
+    { temporalNamespace: ns.name, verdict: 'delete' },
+    { temporalNamespace: `${ns.name}-next`, verdict: 'change' },
+  ]);
+  expect(await result.as('text')).toMatch(new RegExp(`orders in ${ns.name} .*orders in ${ns.name}-next `, 's'));
+  expect(await result.as('markdown')).toContain(`worker \`orders\` in \`${ns.name}-next\``);
+});
+
+test.concurrent('neither a healthy plan nor an empty diff warns of what a removal would destroy', async () => {
+  const ns = await temporal.namespace();
+  const objects = [sync({}, temporal.address), temporalNamespace(ns.name, 'delete')];
+  const cwd = tempDir({ 'all.yaml': stream(...objects) });
+  expect(await cli(['apply', '.'], { cwd })).toMatchObject({ code: 0 });
+  const [plan, empty] = [(await cli(['plan', '.'], { cwd })).stdout, await diff(objects, objects)];
+  expect(plan).toContain('namespace-in-sync');
+  expect(empty).toMatchObject({ code: 0, effects: [] });
+  expect(plan + (await empty.as('text'))).not.toMatch(/destroy|history|deletes/);
 });
 
 test.concurrent('says that the controller will roll out a new image', async () => {
@@ -115,7 +177,7 @@ test.concurrent('fails, once, where Temporal cannot be read', async () => {
   const { code, json } = await diff(undefined, [sync({ workers })]);
   const { formatDiff } = await import('../../../src/commands/diff/index.js');
   expect(code).toBe(1);
-  expect(formatDiff(json, 'text')).toMatch(/Would fail\n {2}worker a and 1 more .*Temporal could not be read/s);
+  expect(formatDiff(json, 'text')).toMatch(/Would fail\n {2}worker a in shop and 1 more .*Temporal could not be read/s);
 });
 
 test.concurrent('puts a retired worker and a deleted namespace first, with the running workflows', async () => {
@@ -139,7 +201,7 @@ test.concurrent('puts a retired worker and a deleted namespace first, with the r
     { subject: 'worker', irreversible: true, cause: 'change', message: expect.stringContaining('It is retired') },
   ]);
   expect(effects).toContain(`change ${ns.name}-next namespace-create`);
-  expect(json.unseen.join()).toContain('removals are taken from BASE');
+  expect(json.unseen.join()).toContain('The ledger was not read');
 
   const retained = await diff(
     [orders(ns, { deletionPolicy: 'retain' }), temporalNamespace(ns.name, 'retain')],

@@ -1,8 +1,15 @@
 import { stringify } from 'yaml';
+import { diff, readSides } from '../../../src/commands/diff/index.js';
+import { tempDir } from '../../support/cli.js';
 
 const API = 'temporal-gitops.dev/v1alpha1';
 
 export const stream = (...objects) => objects.map((object) => stringify(object, { version: '1.1' })).join('---\n');
+
+export async function offline(base, head) {
+  const directory = tempDir({ 'base/all.yaml': stream(...base), 'head/all.yaml': stream(...head) });
+  return diff(await readSides(`${directory}/base`, `${directory}/head`, {}), undefined);
+}
 
 export function sync(spec = {}, hostPort = '127.0.0.1:1') {
   return {

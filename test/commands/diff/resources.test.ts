@@ -1,13 +1,7 @@
 import jsonPatch from 'fast-json-patch';
 import { describe, expect, test } from 'vitest';
-import { diff, formatDiff, readSides } from '../../../src/commands/diff/index.js';
-import { tempDir } from '../../support/cli.js';
-import { controllerWorker, deployment, object, stream, sync } from './packages.js';
-
-async function offline(base, head) {
-  const directory = tempDir({ 'base/all.yaml': stream(...base), 'head/all.yaml': stream(...head) });
-  return diff(await readSides(`${directory}/base`, `${directory}/head`, {}), undefined);
-}
+import { formatDiff } from '../../../src/commands/diff/index.js';
+import { controllerWorker, deployment, object, offline, sync, temporalNamespace } from './packages.js';
 
 const changes = ({ resources }) => resources.map(({ change, kind, name }) => `${change} ${kind} ${name}`);
 const settings = (data) => object('ConfigMap', 'settings', { data });
@@ -40,7 +34,7 @@ describe.each(['argocd', 'plain'])('with engine %s', (engine) => {
       'changed ConfigMap shop-temporal-intent',
     ]);
     expect(result.resources[0].predecessor).toMatch(/^orders-v1/);
-    expect(result.resources[0].lines.filter((line) => line.includes('image:'))).toEqual([
+    expect(result.resources[0].lines.filter((line) => /^[-+]/.test(line))).toEqual([
       expect.stringMatching(/^- +image: orders:v1$/),
       expect.stringMatching(/^\+ +image: orders:v2$/),
     ]);
@@ -63,6 +57,48 @@ describe.each(['argocd', 'plain'])('with engine %s', (engine) => {
       'left WorkerDeployment mail',
     ]);
   });
+});
+
+test('a value that only happens to equal a build ID is shown as it is', async () => {
+  const at = (buildId, env) => [
+    sync({ workers: { orders: { temporalNamespace: 'shop', buildId } } }),
+    deployment('orders', `orders:${buildId}`, { worker: 'orders', env }),
+  ];
+  const api = { name: 'API', value: 'v1' };
+  const { resources } = await offline(at('v1', [api]), at('v2', [{ name: 'NEW', value: 'v2' }, api]));
+  expect(resources[0].lines.filter((line) => /^[-+]/.test(line)).map((line) => line.replace(/ +/, ''))).toEqual([
+    '+- name: NEW',
+    '+value: v2',
+    '-image: orders:v1',
+    '+image: orders:v2',
+  ]);
+});
+
+test('offline, a renamed namespace shows what leaves and what comes, each in its namespace', async () => {
+  const at = (name) => [sync({ workers: { orders: { external: true } } }), temporalNamespace(name, 'delete')];
+  expect(formatDiff(await offline(at('old'), at('new')), 'text')).toMatch(
+    /Cannot be undone\n +namespace old +delete .*\n +worker orders in old +delete .*\n\nCaused by this change\n +namespace new .*\n +worker orders in new /,
+  );
+});
+
+test('offline, the headline has a new build and the strategy of whoever routes to it', async () => {
+  const rollout = { strategy: 'Progressive', steps: [{ rampPercentage: 10, pauseDuration: '1h' }] };
+  const ours = (buildId, rollout) => [
+    sync({ workers: { orders: { external: true, temporalNamespace: 'shop', buildId, rollout } } }),
+  ];
+  const theirs = (image) => {
+    const resource = controllerWorker('orders', image, 'shop');
+    return [sync(), { ...resource, spec: { ...resource.spec, rollout } }];
+  };
+  const headline = async (base, head) =>
+    formatDiff(await offline(base, head), 'text')
+      .trim()
+      .split('\n')
+      .at(-1);
+  expect(await headline(ours('v1', rollout), ours('v2', rollout))).toMatch(/^Worker orders .* v1 to v2: 10% for 1h/);
+  expect(await headline(theirs('orders:v1'), theirs('orders:v2'))).toMatch(/v1-… to v2-…: 10% for 1h/);
+  const manual = { strategy: 'Manual' };
+  expect(await headline(ours('v1', manual), ours('v2', manual))).toContain('no traffic moves');
 });
 
 test('no form has a Secret’s value', async () => {
@@ -117,10 +153,10 @@ test('adopting the tool shows only what it adds', async () => {
   expect(changes(result)).not.toContain('added ConfigMap settings');
 });
 
-test('a broken BASE can be mended, and a broken HEAD fails', async () => {
-  const mended = await offline([sync({ dryrun: true })], [sync()]);
-  expect(mended.outcome).toBe('changed');
-  expect(mended.unseen[0]).toContain('does not render');
+test('a broken BASE can be fixed, and a broken HEAD fails', async () => {
+  const fixed = await offline([sync({ dryrun: true })], [sync()]);
+  expect(fixed.outcome).toBe('changed');
+  expect(fixed.unseen[0]).toContain('does not render');
   const broken = await offline([sync()], [sync({ dryrun: true })]);
   expect(broken).toMatchObject({ outcome: 'failed', resources: [] });
   expect(formatDiff(broken, 'markdown')).toMatch(/The sync would fail.*all\.yaml:\d+.*spec\.dryrun.*dryRun/s);

@@ -62,6 +62,7 @@ export const toys = {
     keyOf: ({ name }) => name,
     nameOf: ({ name }) => name,
     placeOf: () => ({ temporalNamespace: 'shelf' }),
+    declaration: ({ name }) => ({ name, server: '', removal: 'It is thrown away.', removalDeletes: true }),
     describe: ({ colour }) => ({ title: 'on the shelf', facts: colour ? [colour] : [] }),
   },
   reads: { toy: {} },

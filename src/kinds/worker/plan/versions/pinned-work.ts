@@ -7,7 +7,7 @@ import type { Version } from '../../facts.js';
 import { goodBuilds } from '../history.js';
 import type { WorkerState } from '../state.js';
 
-const WARN_DRAINING_AFTER = 14 * DAY;
+export const WARN_DRAINING_AFTER = 14 * DAY;
 
 /** The lines for Git that would move a build's runs, unless Git has them. */
 export function moveHint(state: WorkerState, buildId: string): string {

@@ -1,0 +1,68 @@
+import { causeOf } from '../../report/wording.js';
+import type { Effect } from './schema.js';
+
+export type Subject = Pick<Effect, 'subject' | 'name' | 'server' | 'temporalNamespace' | 'temporalName'>;
+
+/** Names a subject. `show` formats each piece of the user's text. */
+export type Namer = (subject: Subject, show?: (text: string) => string) => string;
+
+/** One effect, which may stand for the same effect on other subjects. */
+export interface Row extends Effect {
+  readonly others: number;
+}
+
+/** Names each subject with its Temporal namespace, and with whatever else tells it from a namesake among `all`. */
+export function namerFor(all: readonly Subject[]): Namer {
+  const byName = new Map<string, Subject[]>();
+  const nameOf = ({ subject, name }: Subject) => `${subject} ${name}`;
+  for (const one of all) byName.set(nameOf(one), [...(byName.get(nameOf(one)) ?? []), one]);
+  return (one, show = String) => {
+    const { subject, name, server, temporalNamespace, temporalName } = one;
+    const namesakes = byName.get(nameOf(one)) ?? [];
+    const neighbours = namesakes.filter((other) => other.temporalNamespace === temporalNamespace);
+    const differs = (field: keyof Subject) => neighbours.some((other) => other[field] !== one[field]);
+    const needsNamespace = temporalNamespace !== name || neighbours.length < namesakes.length;
+    return [
+      `${subject} ${show(name)}`,
+      temporalName && differs('temporalName') && `(${show(temporalName)})`,
+      temporalNamespace && needsNamespace && `in ${show(temporalNamespace)}`,
+      server && differs('server') && `on ${show(server)}`,
+    ]
+      .filter(Boolean)
+      .join(' ');
+  };
+}
+
+export function labelOf(row: Row, name: Namer, show?: (text: string) => string): string {
+  return name(row, show) + (row.others > 0 ? ` and ${row.others} more` : '');
+}
+
+export function eachOnItsOwn(effects: readonly Effect[]): Row[] {
+  return effects.map((effect) => ({ ...effect, others: 0 }));
+}
+
+/** One edit to `defaults` is one row, however many workers inherit it. A few are still named one by one. */
+export function guardsOnce(guards: readonly Effect[]): Row[] {
+  return alike(guards, ({ subject, message }) => `${subject} ${message}`).flatMap(([first, ...others]) =>
+    others.length < 3 ? eachOnItsOwn([first, ...others]) : { ...first, others: others.length },
+  );
+}
+
+/** One server that is down is one error, however many workers it has. */
+export function errorsOnce(errors: readonly Effect[]): Row[] {
+  return alike(errors, ({ message }) => causeOf(message)).map(([first, ...others]) => {
+    const isOld = [first, ...others].every(({ cause }) => cause === 'due');
+    const message = others.length > 0 ? causeOf(first.message) : first.message;
+    return { ...first, others: others.length, message: message + (isOld ? ' It fails without this change too.' : '') };
+  });
+}
+
+function alike(effects: readonly Effect[], keyOf: (effect: Effect) => string): [Effect, ...Effect[]][] {
+  const groups = new Map<string, [Effect, ...Effect[]]>();
+  for (const effect of effects) {
+    const group = groups.get(keyOf(effect));
+    if (group) group.push(effect);
+    else groups.set(keyOf(effect), [effect]);
+  }
+  return [...groups.values()];
+}
