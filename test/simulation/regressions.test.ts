@@ -13,6 +13,10 @@ const RAMPED_AGAIN: History['events'] = [
 
 /** Shrunk histories that once broke a rule, or that chance seldom finds. */
 const HISTORIES: Record<string, History> = {
+  'a controller’s worker comes back to Git while its resource is being deleted': {
+    setup: { a: { kind: 'controller', strategy: 'Progressive' }, b: { kind: 'managed' }, noDelays: true },
+    events: [{ do: 'slip', minutes: 15 }],
+  },
   'release does not call a worker Healthy whose build is not known': {
     setup: { a: { kind: 'controller', strategy: 'Manual' } },
     events: [{ do: 'release' }],

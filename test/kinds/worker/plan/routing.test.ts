@@ -69,6 +69,11 @@ test.each([
   ],
   ['with pods that are not Ready', forward({}, {}, { replicas: 5, ready: 4 }, { pods: pods() }), 'v2 awaiting-target'],
   ['with no replicas in Git', forward({}, {}, { replicas: 0 }, { pods: pods({ replicas: 0 }) }), 'v2 target-paused'],
+  [
+    'whose replicas Git sets to 0 in mid-ramp',
+    forward(steps(10, 50), ramping(10, MINUTE), { replicas: 0 }, { pods: pods({ replicas: 0 }) }),
+    'v2 clear-ramp clear-ramp',
+  ],
 ])('a rollout %s', (_, state, line) => {
   expect(decide(state).lines[0]).toBe(line);
 });

@@ -23,11 +23,11 @@ export function rolloutUnreadable(message: string): Item {
 export function planRouting(state: WorkerState): Decision & Pick<WorkerSummary, 'move' | 'analysis'> {
   const { target, deployment, worker, entry } = state;
   const rejected = entry?.rejected?.filter(({ buildId }) => buildId === target || versionOf(state, buildId)) ?? [];
-  if (!worker.routing || worker.follower) return { items: [] };
+  if (!worker.routing || worker.follower) return { items: whileTerminating(state) };
   const { rollout } = worker.routing;
   if (rollout.strategy === 'Manual') {
     const isAsInGit = target !== undefined && target === deployment.current;
-    return { items: isAsInGit ? [] : [manual(target)], memory: { rejected } };
+    return { items: isAsInGit ? whileTerminating(state) : [manual(target)], memory: { rejected } };
   }
 
   const move =
@@ -96,7 +96,9 @@ function route(
 function standStill(state: WorkerState, target: string): Advance | undefined {
   if (state.worker.pods?.deployments.every(({ replicas }) => replicas === 0)) {
     const message = `Git sets the replicas of ${target} to 0, so it takes no traffic.`;
-    return { items: [{ reason: 'target-paused', message }] };
+    // Work that a ramp sent to a build with no pods would only wait.
+    const clearing = state.deployment.ramp ? [clearRamp(state, 'Git sets its replicas to 0')] : [];
+    return { items: [...clearing, { reason: 'target-paused', message }] };
   }
   if (versionOf(state, target)?.status !== 'Unknown') return undefined;
   return {
@@ -129,10 +131,13 @@ function moveTo(state: WorkerState, target: string, { rollout, rollback }: Routi
 }
 
 /** We route for a controller only once it has stopped routing itself, and has named the build. */
-function awaitController({ worker, resource, target }: WorkerState): Item | undefined {
+function awaitController(state: WorkerState): Item | undefined {
+  const { worker, resource, target } = state;
   if (!worker.resource || !resource) return undefined;
   const name = `${worker.resource.kind} ${worker.resource.name}`;
   const live = requireFact(resource, name);
+  const [terminating] = whileTerminating(state);
+  if (terminating) return { ...terminating, reason: 'awaiting-target' };
   if (live?.manual && target !== undefined) return undefined;
   const gap = !live
     ? 'is not in the cluster'
@@ -140,6 +145,13 @@ function awaitController({ worker, resource, target }: WorkerState): Item | unde
       ? 'does not show the build from Git in its status yet'
       : 'does not have the strategy Manual yet, which the sync sets';
   return { reason: 'awaiting-target', message: `Traffic waits for the controller: ${name} ${gap}.` };
+}
+
+/** A worker can come back to Git before its resource has gone. Whatever is Current then does not stay so. */
+function whileTerminating({ worker, resource }: WorkerState): Item[] {
+  if (!worker.resource || resource?.state !== 'known' || !resource.value.terminating) return [];
+  const message = `Kubernetes is still deleting ${worker.resource.kind} ${worker.resource.name}, and the controller will remove its pods and versions. Once it has gone, sync again to create it anew.`;
+  return [{ reason: 'terminating', message, health: 'Progressing' }];
 }
 
 function manual(target: string | undefined): Item {
