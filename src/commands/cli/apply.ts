@@ -29,18 +29,24 @@ interface Options extends SourceOptions, ProfileOptions, LedgerOptions, IntentOp
 export function registerApply(program: Command): void {
   const command = program
     .command('apply')
-    .description('run one pass: route, prune, retire and delete')
+    .description('bring Temporal in line with a package once: route traffic, prune versions, and remove what left Git')
     .argument('[path]', PATH_HELP);
   addLedgerOptions(addSourceOptions(command))
     .addOption(intentOption())
-    .option('--digest <digest>', 'with --intent: act on removals only if the intent has this digest')
+    .option(
+      '--digest <digest>',
+      'with --intent: remove things only if the intent in the cluster has this digest; the Jobs set it',
+    )
     .addOption(
-      new Option('--phase <phase>', 'which pass to run')
+      new Option(
+        '--phase <phase>',
+        'which Job to act as: prepare runs before the workers are applied, sync after them, sweep on a schedule, and teardown removes everything',
+      )
         .choices(['prepare', 'sync', 'sweep', 'teardown'])
         .default('sweep'),
     )
-    .option('--wait', 'stay until gates and ramps have ended')
-    .option('--timeout <duration>', 'start and wait for nothing more after this long', durationArgument)
+    .option('--wait', 'keep running until gates and ramps have ended')
+    .option('--timeout <duration>', 'after this long, stop waiting and start no more writes', durationArgument)
     .addOption(profileOption())
     .addOption(outputOption())
     .addOption(exitCodeOption())
@@ -52,7 +58,7 @@ export function registerApply(program: Command): void {
         'apply --intent shop/shop --profile prod',
       ),
     )
-    .action((path, options) => apply(path, options).catch((error) => failJob(error, options)));
+    .action(apply);
 }
 
 function mustSucceed({ phase }: Options): boolean {
@@ -71,27 +77,44 @@ async function mustTryAgain({ intent, digest, phase }: Options): Promise<boolean
 }
 
 /** A Job that stops before it has a report must not leave the package looking as it last did. */
-async function failJob(error: unknown, options: Options): Promise<void> {
+async function failJob(error: unknown, options: Options, session: Session | undefined): Promise<void> {
   if (!options.intent || options.digest === undefined) throw error;
-  const [{ reportFailure }, { printProblems }] = await Promise.all([
+  const [{ reportFailure }, { isDryHook }, { printProblems }] = await Promise.all([
     import('./report-failure.js'),
+    import('../../engine/plan/phases.js'),
     import('../shared/print.js'),
   ]);
   const isReported = await reportFailure(options.intent, options.phase, error);
-  if (await mustTryAgain(options)) process.exitCode = TRY_AGAIN_CODE;
+  if (session && isDryHook({ intent: session.intent, phase: options.phase })) process.exitCode = 0;
+  else if (await mustTryAgain(options)) process.exitCode = TRY_AGAIN_CODE;
   else if (!(isReported && mustSucceed(options))) throw error;
   printProblems(asProblems(error), 'error');
 }
 
 async function apply(path: string | undefined, options: Options): Promise<void> {
-  const [{ runSession, untilStopped }, { printProblems, printReport }, { digestOf }] = await Promise.all([
+  const signal = (await import('./pass.js')).untilStopped();
+  let opened: Opened | undefined;
+  try {
+    opened = await open(path, options, signal);
+    await runPhase(opened, path, options, signal);
+  } catch (error) {
+    await failJob(error, options, opened?.session);
+  }
+}
+
+async function runPhase(
+  { session, rendered }: Opened,
+  path: string | undefined,
+  options: Options,
+  signal: AbortSignal,
+): Promise<void> {
+  const [{ runSession }, { hasFailed }, { printProblems, printReport }, { digestOf }] = await Promise.all([
     import('./pass.js'),
+    import('../../engine/plan/phases.js'),
     import('../shared/print.js'),
     import('../../stored/intent.js'),
   ]);
   const { wait, timeout, profile, digest } = options;
-  const signal = untilStopped();
-  const { session, rendered } = await open(path, options, signal);
   // A checkout that is behind the cluster lacks what was added since, and must not take that for removed.
   const removals = rendered === undefined || session.applied === undefined || rendered === digestOf(session.applied);
   if (path !== undefined && !removals) {
@@ -105,8 +128,10 @@ async function apply(path: string | undefined, options: Options): Promise<void> 
     await clearStaleJobs(session, digest);
   const report = await runSession(session, { phase, wait, timeout, profile, removals, signal });
   printReport(report, options);
-  if (phase === 'teardown' && report.outcome !== 'failed') await session.cluster?.teardownGuard.remove();
-  if (report.outcome === 'failed' && (await mustTryAgain(options))) process.exitCode = TRY_AGAIN_CODE;
+  const isFailed = hasFailed({ intent: session.intent, phase }, report);
+  if (report.outcome === 'failed' && !isFailed) process.exitCode = 0;
+  if (phase === 'teardown' && !isFailed) await session.cluster?.teardownGuard.remove();
+  if (isFailed && (await mustTryAgain(options))) process.exitCode = TRY_AGAIN_CODE;
   if (mustSucceed(options)) process.exitCode = 0;
 }
 
@@ -127,8 +152,13 @@ async function guardTeardown({ cluster, intent, installation }: Session, phase: 
   return phase;
 }
 
-/** `rendered` is the digest of the intent that this pass was made for, where that is known. */
-async function open(path: string | undefined, options: Options, signal: AbortSignal) {
+interface Opened {
+  readonly session: Session;
+  /** The digest of the intent that this pass was made for, where that is known. */
+  readonly rendered: string | undefined;
+}
+
+async function open(path: string | undefined, options: Options, signal: AbortSignal): Promise<Opened> {
   const { clusterSession, localSession } = await import('./session.js');
   if (path !== undefined && !options.intent && options.digest === undefined) {
     const { loadPackage } = await import('./load.js');

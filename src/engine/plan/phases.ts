@@ -5,7 +5,7 @@ import type { NextStep, Phase, SubjectPlan } from '../../core/plan.js';
 import type { Level } from '../../core/reason.js';
 import type { Report } from '../../core/report.js';
 import { concernOf, REASONS } from '../../kinds/reasons.js';
-import { kindOfPlan } from '../../kinds/registry.js';
+import { kindOfPlan, reportedRows } from '../../kinds/registry.js';
 import type { Stage } from './stages.js';
 
 // Each phase allows only some actions, waits only for some results, and fails only for some.
@@ -95,6 +95,19 @@ export function levelOf(item: Item, phase: Report['phase']): Level {
   if (phase === 'abort' && REASONS[item.reason].rejection) return 'warning';
   if (phase === 'prepare') return concernOf(item) === 'setup' && !REASONS[item.reason].unread ? 'error' : 'warning';
   return phase === 'sync' && concernOf(item) === 'cleanup' ? 'warning' : 'error';
+}
+
+/** A hook under `dryRun` reports what it finds, but does not stand in the way of a sync or of the Application's deletion. */
+export function isDryHook({ phase, intent }: PhaseSettings): boolean {
+  return intent.dryRun && phase !== 'sweep';
+}
+
+/** Whether a pass must end as failed, which for a hook stops the sync. */
+export function hasFailed(settings: PhaseSettings, report: Report): boolean {
+  if (!isDryHook(settings)) return report.outcome === 'failed';
+  return reportedRows(report).some(({ row }) =>
+    row.items.some(({ reason, level }) => level === 'error' && REASONS[reason].stopsDryRun),
+  );
 }
 
 /** Whether nothing more is to be done or waited for. */

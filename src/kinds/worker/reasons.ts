@@ -1,5 +1,12 @@
 import { about, type Reason } from '../../core/reason.js';
 
+declare module '../../core/reason.js' {
+  interface Reason {
+    /** The harm would come from the manifests that the sync applies, so it stops the sync under `dryRun` too. */
+    readonly stopsDryRun?: true;
+  }
+}
+
 const warning = { level: 'warning' } as const;
 const suspended = { health: 'Suspended' } as const;
 
@@ -25,6 +32,12 @@ export const WORKER_REASONS = {
       'wait',
       'Temporal answered NOT_FOUND, which it sometimes does for things that exist. Unless temporal-gitops deleted it, something counts as gone only after two such answers two minutes apart, and once no workflow runs on it.',
       'If it lasts, describe it with the `temporal` CLI, and end any workflows that the message counts.',
+      warning,
+    ],
+    'unknown-deployment': [
+      'wait',
+      'Temporal shows no Worker Deployment with an external worker’s `deploymentName`. The message lists the nearest names.',
+      'Correct `deploymentName`. If the name is right, start the workers: Temporal creates the Worker Deployment when one first polls.',
       warning,
     ],
     'ghost-version': [
@@ -282,7 +295,7 @@ export const WORKER_REASONS = {
   ...about('setup', {
     'unknown-namespace': [
       'fail',
-      'The worker’s Temporal namespace does not exist.',
+      'The worker’s Temporal namespace does not exist. The `prepare` hook only warns of this, because a Job in the same sync may create the namespace, unless the worker already runs in another namespace.',
       'Correct `temporalNamespace`, or declare the namespace.',
     ],
     'server-too-old': [
@@ -299,7 +312,8 @@ export const WORKER_REASONS = {
     'needs-migrate': [
       'fail',
       'The sync would remove a running unversioned Deployment before the first version can do its work.',
-      'Set `migrate: true` for the worker until its first version is Current.',
+      'Set `migrate: true` for the worker until its first version is Current. This stops a sync even with `dryRun`.',
+      { stopsDryRun: true },
     ],
   }),
   ...about('rollout', {
@@ -326,7 +340,12 @@ export const WORKER_REASONS = {
       'change',
       'The new build is scaled up to as many pods as the Current version has, before it takes traffic.',
     ],
-    'target-paused': ['wait', 'Git sets the new build’s replicas to 0, so it takes no traffic.', undefined, suspended],
+    'target-paused': [
+      'wait',
+      'Git sets the new build’s replicas to 0, so it takes no traffic, and any ramp to it is cleared.',
+      undefined,
+      suspended,
+    ],
     'awaiting-target': [
       'wait',
       'Traffic waits, because the new build’s pods are not Ready, or its workers do not poll every task queue yet.',

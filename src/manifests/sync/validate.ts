@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { parseDuration } from '../../core/duration.js';
+import { distance } from '../../core/nearest.js';
 import type { Problem } from '../../core/problem.js';
 import { isMapping, type Path, problemAt, type Resource, valueAt } from '../krm/index.js';
 
@@ -94,20 +95,4 @@ export function didYouMean(written: string, choices: Iterable<string>): string |
     if (found < least) [best, least] = [choice, found];
   }
   return best === undefined ? undefined : `Did you mean "${best}"?`;
-}
-
-/** Edits from one to the other, a swap of neighbours counting as one. */
-function distance(from: string, to: string): number {
-  let before: number[] = [];
-  let last = Array.from({ length: to.length + 1 }, (_, index) => index);
-  for (let i = 0; i < from.length; i++) {
-    const row = [i + 1];
-    for (let j = 0; j < to.length; j++) {
-      const swap = from[i] === to[j - 1] && from[i - 1] === to[j] ? before[j - 1] : undefined;
-      const keep = (last[j] ?? 0) - Number(from[i] === to[j]);
-      row.push(1 + Math.min(keep, last[j + 1] ?? 0, row[j] ?? 0, swap ?? Infinity));
-    }
-    [before, last] = [last, row];
-  }
-  return last[to.length] ?? 0;
 }

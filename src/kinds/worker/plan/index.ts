@@ -26,7 +26,8 @@ import { serverWarnings } from './server-warnings.js';
 import { checkServing, whileOthersRoute } from './serving.js';
 import { servingBuild, type WorkerState } from './state.js';
 import { entryOf, isSamePlace, orphanRuleFor, refOf, routes, type Subject } from './subjects.js';
-import { isDeclaredNamespace, unknownNamespace } from './unknown-namespace.js';
+import { checkDeploymentName } from './unknown-deployment.js';
+import { isDeclaredNamespace, unknownNamespaceOf } from './unknown-namespace.js';
 import { planVersions } from './versions/version-cap.js';
 
 interface Outcome {
@@ -61,7 +62,7 @@ function planInGit(context: Context, subject: Subject): Outcome {
   const [state, merged] = readStateWithFormer(context, subject);
   const { temporalNamespace } = subject.worker;
   if (state.found === 'no-namespace' && !isDeclaredNamespace(context.intent, temporalNamespace)) {
-    return { items: [unknownNamespace(temporalNamespace, subject.server)] };
+    return { items: [unknownNamespaceOf(state), ...(emergency ? [] : migrationOf(state))] };
   }
   if (emergency?.type === 'rollback' || emergency?.type === 'release')
     return { items: [planEmergency(state, emergency)], summary: summaryOf(state) };
@@ -70,13 +71,6 @@ function planInGit(context: Context, subject: Subject): Outcome {
   const moves = planMoves(state);
   const versions = planVersions({ ...state, moving: moves.memory });
   const routing = planRouting(state);
-  const migration =
-    servingBuild(state) === undefined
-      ? catchMissingFact(
-          () => checkMigration(state),
-          (message) => [unreadable(message)],
-        )
-      : [];
   const serving = catchMissingFact(
     () => checkServing(state),
     (message) => (routing.items.some((item) => workerReason(item)?.unread) ? [] : [unreadable(message)]),
@@ -87,13 +81,14 @@ function planInGit(context: Context, subject: Subject): Outcome {
   const edits = [remember(state, memory), ...merged];
   return {
     items: [
-      ...migration,
+      ...migrationOf(state),
       ...planManager(state),
       ...routing.items,
       ...serving,
       ...versions.items.map((item) => whileOthersRoute(state, item)),
       ...moves.items,
       ...staleAttachments(state),
+      ...checkDeploymentName(state),
       ...former.items,
       ...identity.items,
     ],
@@ -223,6 +218,14 @@ function planRetained(context: Context, subject: Subject): Outcome {
     ],
     edits: isThreatened ? edits : [forget(id)],
   };
+}
+
+function migrationOf(state: WorkerState): Item[] {
+  if (servingBuild(state) !== undefined) return [];
+  return catchMissingFact(
+    () => checkMigration(state),
+    (message) => [unreadable(message)],
+  );
 }
 
 /** The guard for a first version needs only the cluster, so it holds while Temporal is down too. */

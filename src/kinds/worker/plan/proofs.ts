@@ -15,7 +15,7 @@ export function queueRead({ ref }: WorkerState, { queue, queueType }: QueueRef):
 }
 
 /** The queues that a version is known to have. Until it has been read there are none, and its own evidence fails. */
-export function knownQueues({ context, ref }: WorkerState, buildId: string): readonly VersionQueue[] {
+function knownQueues({ context, ref }: WorkerState, buildId: string): readonly VersionQueue[] {
   const fact = context.look({ type: 'version', ...ref, buildId });
   return fact.state === 'known' ? fact.value : [];
 }
@@ -32,7 +32,7 @@ export function sameRouting({ ref, deployment }: WorkerState): Evidence {
   );
 }
 
-export function noPinnedWork({ ref }: WorkerState, buildId: string): Evidence {
+function noPinnedWork({ ref }: WorkerState, buildId: string): Evidence {
   return showsIdle({ type: 'pinned', ...ref, buildId }, `the workflows pinned to ${buildId}`, (pinned) => {
     const message = `${buildId} is kept until its ${count(pinned, 'pinned workflow')} ${pinned > 1 ? 'end' : 'ends'}.`;
     return pinned > 0 ? { reason: 'pinned-work', message, pinnedWorkflows: pinned } : undefined;

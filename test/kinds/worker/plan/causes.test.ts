@@ -13,7 +13,7 @@ test.each([
   ['is not named if the list cannot be read', DOWN, false],
 ])('for a new worker that does not appear, the server’s cap %s', (_, deployments, isNamed) => {
   const { items, lines } = decide({ worker, facts: { deployment: { state: 'absent' }, deployments } });
-  expect(lines).toEqual(['v2 awaiting-target', 'v2 target']);
+  expect(lines).toEqual(['v2 awaiting-target', 'v2 target', 'unknown-deployment']);
   expect(items[0].message.includes('matching.maxDeployments')).toBe(isNamed);
 });
 

@@ -144,7 +144,7 @@ test('an idle worker keeps its Current until the worker that may replace it has 
     intent: { workers },
     entry: { quietSince: 1 },
   });
-  expect(lines).toEqual(['v1 awaiting-target', 'v1 target', 'retire-busy', 'v1 current']);
+  expect(lines).toEqual(['v1 awaiting-target', 'v1 target', 'unknown-deployment', 'retire-busy', 'v1 current']);
 });
 
 test('a controller resource that left Git while its worker stayed is reported until it is gone', () => {

@@ -2,7 +2,7 @@ import type { Cohort, Figures, Samples } from '../../facts.js';
 import type { Analysis } from '../../policies.js';
 import type { AnalysisSummary } from '../../summary.js';
 
-// The statistical rule of an analysis, which docs/rollouts.md states in words.
+// The statistical rule of an analysis, which docs/analysis.md states in words.
 
 /** The chance that a build which is as good as Current ever looks worse, however often it is looked at. */
 const FALSE_ALARM = 0.01;
@@ -20,7 +20,7 @@ export interface Verdict extends AnalysisSummary {
   readonly samples: number;
 }
 
-export function failuresOf({ failedWorkflows, failingTasks, failingActivities }: Totals): number {
+function failuresOf({ failedWorkflows, failingTasks, failingActivities }: Totals): number {
   return failedWorkflows + failingTasks + failingActivities;
 }
 
