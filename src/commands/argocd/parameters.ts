@@ -57,7 +57,7 @@ export function readParameters(env: NodeJS.ProcessEnv): SourceOptions {
     if (!option) {
       problems.push({
         field,
-        message: 'is not known.',
+        message: 'is not known to this plugin.',
         mend: `Use ${SOURCE_OPTIONS.map((known) => known.name).join(', ')}.`,
       });
       continue;

@@ -47,7 +47,7 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
         (whole, index) => values[Number(index)] ?? whole,
       );
       const mend = said.includes('missing in charts/')
-        ? 'Nothing is fetched: run `helm dependency build` and commit charts/.'
+        ? 'Dependencies are not downloaded. Run `helm dependency build` and commit charts/.'
         : undefined;
       throw new InputError({ file: files.name(chart), message: `helm template failed: ${said}`, mend });
     }

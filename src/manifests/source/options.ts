@@ -127,7 +127,7 @@ export function checkOptions(options: SourceOptions, kind: SourceKind): void {
         {
           field,
           message: `is for ${KIND_NAMES[only]}, and this source is ${KIND_NAMES[kind]}.`,
-          mend: 'Leave it out.',
+          mend: 'Remove it, or check the path.',
         },
       ];
     }

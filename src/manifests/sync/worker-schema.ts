@@ -6,11 +6,16 @@ import { duration, says } from './validate.js';
 
 const stepSchema = z.strictObject({
   rampPercentage: z.number().gt(0).max(100).describe('The share of new work that the build takes, in percent.'),
-  pauseDuration: duration.describe('The least time to stay at this share.'),
+  pauseDuration: duration.describe('The shortest time for which the build stays at this share.'),
 });
 
 const rolloutStepSchema = stepSchema.extend({
-  approval: z.boolean().optional().describe('After its pause, it waits for `promote` or `approved`. Default: `false`.'),
+  approval: z
+    .boolean()
+    .optional()
+    .describe(
+      'After its pause, the step waits until someone runs `promote` or names the build in `approved`. Default: `false`.',
+    ),
 });
 
 function checkRising(list: readonly { readonly rampPercentage: number }[], context: z.RefinementCtx): void {
@@ -22,29 +27,40 @@ function checkRising(list: readonly { readonly rampPercentage: number }[], conte
 }
 
 const analysisSchema = z.strictObject({
-  minSamples: z.int().min(1).default(20).describe('How many runs the new build needs in each step to pass it.'),
+  minSamples: z
+    .int()
+    .min(1)
+    .default(20)
+    .describe('How many workflow runs the new build needs in each step before it can pass that step.'),
   maxFailureIncrease: z
     .number()
     .min(0)
     .lt(100)
     .default(5)
-    .describe('By how many percentage points its failure rate may exceed Current’s.'),
+    .describe('By how many percentage points the new build’s failure rate may exceed the Current version’s.'),
   inconclusive: z
     .enum(['wait', 'proceed'])
     .default('wait')
     .describe('What a step does if its pause ends with the build neither passed nor rejected.'),
-  ignoreWorkflowTypes: z.array(workflowType).default([]).describe('Workflow types that are left out for both builds.'),
+  ignoreWorkflowTypes: z
+    .array(workflowType)
+    .default([])
+    .describe('The workflow types that the comparison leaves out, for both builds.'),
 });
 
 const probeSchema = z
   .strictObject({
     workflowType: text.describe('The workflow to run, pinned to the new build. It passes by completing.'),
-    taskQueue: text.optional().describe('Where to run it. Default: once on each workflow queue of the build.'),
+    taskQueue: text
+      .optional()
+      .describe(
+        'The task queue to run the workflow on. Default: it runs once on each workflow task queue of the build.',
+      ),
     input: z
       .unknown()
       .refine(isExactJson, says('holds a number too large for JSON.', 'Put that number in quotes.'))
       .optional()
-      .describe('Its one argument, as JSON. It is stored in a ConfigMap, so it must not be secret.'),
+      .describe('The workflow’s one argument, as JSON. It is stored in a ConfigMap, so it must not be secret.'),
     inputFrom: z
       .strictObject({
         configMapKeyRef: z.strictObject(keyRef).optional().describe('A ConfigMap key that holds JSON.'),
@@ -52,36 +68,55 @@ const probeSchema = z
       })
       .refine(
         (from) => (from.configMapKeyRef === undefined) !== (from.secretKeyRef === undefined),
-        says('needs exactly one source.', 'Set configMapKeyRef or secretKeyRef.'),
+        says('must name exactly one source.', 'Set configMapKeyRef or secretKeyRef.'),
       )
       .optional()
-      .describe('Where to read its argument, instead of `input`.'),
+      .describe('Where the workflow’s argument is read from, in place of `input`.'),
   })
   .refine(
     (probe) => probe.input === undefined || probe.inputFrom === undefined,
-    says('has both input and inputFrom.', 'Keep one.'),
+    says('has both input and inputFrom, but the workflow takes only one argument.', 'Keep one of them.'),
   );
 
 const rolloutSchema = z.strictObject({
   strategy: z
     .enum(['Manual', 'AllAtOnce', 'Progressive'])
     .optional()
-    .describe('How traffic moves to a new build. Under `Manual` it is yours to move. Default: `AllAtOnce`.'),
+    .describe('How traffic moves to a new build. Under `Manual`, the Jobs leave that to you. Default: `AllAtOnce`.'),
   steps: z
     .array(rolloutStepSchema)
     .superRefine(checkRising)
     .optional()
-    .describe('The ramp of a `Progressive` rollout. Percentages must rise.'),
-  approved: buildId.optional().describe('The build that needs no `promote` at the steps with `approval`.'),
+    .describe(
+      'The steps by which a `Progressive` rollout ramps traffic up. Each percentage must be above the one before.',
+    ),
+  approved: buildId
+    .optional()
+    .describe(
+      'The build that is approved in Git. It passes the steps that have `approval` without waiting for `promote`.',
+    ),
   analysis: analysisSchema
     .nullish()
     .describe(
-      'Compares the new build’s failures with Current’s all through each step. `{}` takes the defaults, and `null` undoes a default.',
+      'Compares the new build’s failure rate with the Current version’s during each step, and rejects a worse build. `{}` takes the default settings, and `null` turns off an analysis from `defaults`.',
     ),
-  gate: probeSchema.nullish().describe('A workflow that must pass before any traffic. `null` undoes a default.'),
-  check: probeSchema.nullish().describe('A workflow that must pass at the end of each step. `null` undoes a default.'),
-  attempt: z.int().min(1).optional().describe('Raise it to try a rejected build again. Default: `1`.'),
-  retiredQueues: z.array(text).optional().describe('Task queues (globs) that the new build drops on purpose.'),
+  gate: probeSchema
+    .nullish()
+    .describe(
+      'A workflow that must complete on the new build before that gets any traffic. `null` turns off a gate from `defaults`.',
+    ),
+  check: probeSchema
+    .nullish()
+    .describe(
+      'A workflow that must complete on the new build at the end of each step. `null` turns off a check from `defaults`.',
+    ),
+  attempt: z.int().min(1).optional().describe('Raise this number to try a rejected build again. Default: `1`.'),
+  retiredQueues: z
+    .array(text)
+    .optional()
+    .describe(
+      'The task queues (globs) that the new build is meant to stop polling, so that the rollout does not wait for them.',
+    ),
 });
 
 const rollbackSchema = z.strictObject({
@@ -93,7 +128,9 @@ const rollbackSchema = z.strictObject({
     .array(stepSchema)
     .superRefine(checkRising)
     .optional()
-    .describe('The ramp of a `Progressive` rollback. Percentages must rise.'),
+    .describe(
+      'The steps by which a `Progressive` rollback ramps traffic back. Each percentage must be above the one before.',
+    ),
   maxVersionAge: duration
     .optional()
     .describe(
@@ -106,48 +143,76 @@ const sunsetSchema = z.strictObject({
   scaledownDelay: duration
     .optional()
     .describe(
-      'From drained to no pods. Without worker heartbeats, make it longer than your longest activity. Default: `1h`.',
+      'How long a version keeps its pods after it has drained. Without worker heartbeats, make it longer than your longest activity. Default: `1h`.',
     ),
-  deleteDelay: duration.optional().describe('From the end of `scaledownDelay` to deletion. Default: `24h`.'),
+  deleteDelay: duration
+    .optional()
+    .describe('How long after the end of `scaledownDelay` a version is deleted. Default: `24h`.'),
   inactiveDelay: duration
     .optional()
-    .describe('From creation to deletion, for a version that never took traffic. Default: `24h`.'),
+    .describe('How long after its creation a version that never took traffic is deleted. Default: `24h`.'),
   keep: z
     .int()
     .min(0)
     .optional()
-    .describe('How many of the most recently Current drained versions stay. Default: `1`, or `0` under a controller.'),
-  maxVersions: z.int().min(1).optional().describe('The server’s cap on versions in a deployment. Default: `100`.'),
+    .describe(
+      'How many drained versions are kept for a rollback. Those that were Current most recently are chosen. Default: `1`, or `0` under a controller.',
+    ),
+  maxVersions: z
+    .int()
+    .min(1)
+    .optional()
+    .describe('The most versions that the server allows in one Worker Deployment. Default: `100`.'),
   headroom: z
     .int()
     .min(0)
     .optional()
-    .describe('Slots kept free under the cap, by deleting safe versions early. Default: `5`, or what the cap allows.'),
+    .describe(
+      'How much room to keep free under `maxVersions`. To make it, versions that are safe to delete go before their delays end. Default: `5`, or what `maxVersions` allows.',
+    ),
   warnDrainingAfter: duration
     .optional()
-    .describe('How long a version may drain before that is a warning. `0s` turns the warning off. Default: `14d`.'),
+    .describe(
+      'How long a version may drain before the Jobs warn about it. `0s` turns the warning off. Default: `14d`.',
+    ),
 });
 
 const moveSchema = z.strictObject({
-  from: buildId.describe('A build ID, or a glob. It never matches the build in Git, Current or Ramping.'),
-  to: buildId.default('current').describe('A build ID, or `current`.'),
-  workflowTypes: z.array(workflowType).default([]).describe('Only these workflow types. All, if empty.'),
-  perPass: z.int().min(1).max(10_000).default(100).describe('The most runs that one pass tries.'),
+  from: buildId.describe(
+    'The build ID, or a glob, that workflows are moved from. It never matches the build in Git, or the Current or Ramping version.',
+  ),
+  to: buildId
+    .default('current')
+    .describe('The build ID that workflows are moved to, or `current` for the Current version.'),
+  workflowTypes: z
+    .array(workflowType)
+    .default([])
+    .describe('The workflow types to move. An empty list means all of them.'),
+  perPass: z.int().min(1).max(10_000).default(100).describe('The most workflows that one run of a Job tries to move.'),
   proof: z
     .enum(['task', 'replay'])
     .default('task')
     .describe(
-      'With `task`, the old version stays until each run has completed a task on the new one. With `replay`, it need not.',
+      'With `task`, the old version stays until each run has completed a task on the new one. With `replay`, a successful replay is enough.',
     ),
 });
 
 export const workerSchema = z.strictObject({
-  external: z.boolean().optional().describe('Its pods are not in this package. Default: `false`.'),
-  connection: text.optional().describe('The connection to its server. Default: `default`, or the only one.'),
+  external: z
+    .boolean()
+    .optional()
+    .describe(
+      'Set this if the worker’s pods are run by something other than a managed Deployment or a controller’s resource in this package. Default: `false`.',
+    ),
+  connection: text
+    .optional()
+    .describe('The name of the connection to the worker’s server. Default: `default`, or the only one.'),
   temporalNamespace: temporalNamespace
     .optional()
-    .describe('Its Temporal namespace. Default: the one that the package declares, if it declares just one.'),
-  deploymentName: deploymentName.optional().describe('Its Worker Deployment. Default: `<namespace>/<key>`.'),
+    .describe('The worker’s Temporal namespace. Default: the one that the package declares, if it declares just one.'),
+  deploymentName: deploymentName
+    .optional()
+    .describe('The name of the worker’s Worker Deployment in Temporal. Default: `<namespace>/<key>`.'),
   buildId: buildId
     .optional()
     .describe(
@@ -171,25 +236,39 @@ export const workerSchema = z.strictObject({
   moves: z
     .array(moveSchema)
     .optional()
-    .describe('Running workflows to take from the build that they are pinned to, to another.'),
-  suspend: z.array(buildId).optional().describe('Builds whose pods stay at zero, although work is pinned to them.'),
+    .describe('Rules that move running workflows from the build that they are pinned to onto another build.'),
+  suspend: z
+    .array(buildId)
+    .optional()
+    .describe('The builds whose pods stay stopped, even though workflows are pinned to them.'),
   actAs: z
     .array(text)
     .optional()
-    .describe('Manager identities (globs) to act under. Default: `temporal-worker-controller*` under a controller.'),
-  takeOverFrom: z.array(text).optional().describe('Manager identities (globs) to replace with our own.'),
+    .describe(
+      'The manager identities (globs) that the Jobs may write under when one of them holds the Worker Deployment. Default: `temporal-worker-controller*` under a controller.',
+    ),
+  takeOverFrom: z
+    .array(text)
+    .optional()
+    .describe('The manager identities (globs) that the Jobs may replace with this package’s own.'),
   migrate: z
     .boolean()
     .optional()
-    .describe('Also emit the original, unversioned Deployment, while moving off it. Default: `false`.'),
+    .describe(
+      'Keeps the original, unversioned Deployment running while the first version takes over from it. Default: `false`.',
+    ),
   follower: z
     .boolean()
     .optional()
-    .describe('Another installation owns Temporal’s side; only look after our pods. Default: `false`.'),
+    .describe(
+      'Set this if another installation routes and prunes this worker in Temporal. The Jobs then look after only this cluster’s pods. Default: `false`.',
+    ),
   deletionPolicy: z
     .enum(['delete', 'retain'])
     .optional()
-    .describe('Whether it is retired or left alone once it leaves Git. Default: `delete`.'),
+    .describe(
+      'Whether the worker is retired (`delete`) or left alone (`retain`) once it leaves Git. Default: `delete`.',
+    ),
 });
 
 export type WorkerFields = z.output<typeof workerSchema>;

@@ -57,7 +57,7 @@ function readOrphans(context: Context, scopes: Scopes): OrphanRule[] {
   return (context.spec.orphans ?? []).flatMap(({ match, after, actAs, ...place }, index) => {
     const entry = entryOf(context, ['orphans', index], place);
     if (/^\*+$/.test(match)) {
-      const message = 'matches every Worker Deployment in the namespace, other teams’ too.';
+      const message = 'matches every Worker Deployment in the namespace, so those of other teams could be retired too.';
       context.warnings.push(entry.at(['match'], message, `Narrow it, such as to ${context.namespace}/*.`));
     }
     const scope = scopeOf(context, entry, scopes);
@@ -75,7 +75,7 @@ function copiesWithoutSource({ find }: Context, resources: readonly Resource[]):
       problemAt(
         copy,
         [],
-        'was copied from a Deployment that is not in the package, so it counts as having left Git.',
+        'is a per-version Deployment whose original is not in the package, so its worker counts as having left Git.',
         'If that is not meant, render from the source and not from applied output.',
       ),
     );

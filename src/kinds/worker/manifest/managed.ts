@@ -110,7 +110,7 @@ function overridden(
     (env ?? []).flatMap(({ name }, index) => {
       if (!injected.includes(name)) return [];
       const path = ['spec', 'template', 'spec', 'containers', container, 'env', index];
-      const message = `sets ${name}, which each version gets from the TemporalSync instead.`;
+      const message = `sets ${name}, which is overridden, because each version gets it from the TemporalSync.`;
       return [problemAt(deployment, path, message, 'Remove it once no unversioned pod needs it.')];
     }),
   );

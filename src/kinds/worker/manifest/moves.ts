@@ -8,7 +8,11 @@ export function checkMoves({ problems, warnings }: Context, { own, at }: Entry, 
   if (buildId !== undefined && suspend.includes(buildId)) {
     const path = ['suspend', suspend.indexOf(buildId)];
     problems.push(
-      at(path, 'is the build in Git, which must be able to serve.', 'Commit another build with it, or remove it here.'),
+      at(
+        path,
+        'is the build in Git, which must be able to serve.',
+        'Deploy another build in the same commit, or take this one off the list.',
+      ),
     );
   }
   if (own.suspend?.length && !pods) {
@@ -17,16 +21,30 @@ export function checkMoves({ problems, warnings }: Context, { own, at }: Entry, 
     );
   }
   if (own.moves?.length && follower) {
-    warnings.push(at(['moves'], 'has no effect on a follower.', 'Put it in the package that owns the worker.'));
+    warnings.push(
+      at(
+        ['moves'],
+        'has no effect on a follower, because a follower never writes to Temporal.',
+        'Put it in the package that owns the worker.',
+      ),
+    );
   }
   moves.forEach(({ from, to }, index) => {
     if (from === to)
-      problems.push(at(['moves', index, 'to'], 'is the same as from.', 'Name another build, or current.'));
+      problems.push(
+        at(['moves', index, 'to'], 'is the same as from, so nothing would move.', 'Name another build, or current.'),
+      );
     else if (suspend.includes(to))
-      problems.push(at(['moves', index, 'to'], 'is a suspended build.', 'Name a build that may run.'));
+      problems.push(
+        at(
+          ['moves', index, 'to'],
+          'is a suspended build, so it has no pods to run the moved workflows.',
+          'Name a build that may run.',
+        ),
+      );
     else if (from === buildId) {
       const message = 'is the build in Git, so nothing moves.';
-      warnings.push(at(['moves', index, 'from'], message, 'Commit another build too.'));
+      warnings.push(at(['moves', index, 'from'], message, 'Deploy another build in the same commit.'));
     }
   });
 }

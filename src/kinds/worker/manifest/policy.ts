@@ -64,7 +64,13 @@ export function sunsetOf({ problems }: Context, { fields: { sunset = {} }, at }:
   const maxVersions = sunset.maxVersions ?? 100;
   const headroom = sunset.headroom ?? Math.min(5, maxVersions - 1);
   if (headroom >= maxVersions) {
-    problems.push(at(['sunset', 'headroom'], 'leaves no room for any version.', `Make it less than ${maxVersions}.`));
+    problems.push(
+      at(
+        ['sunset', 'headroom'],
+        'leaves no room for any version under maxVersions.',
+        `Make it less than ${maxVersions}.`,
+      ),
+    );
   }
   return {
     scaledownDelay: sunset.scaledownDelay ?? HOUR,
@@ -159,7 +165,14 @@ function probeOf(context: Context, entry: Entry, which: 'gate' | 'check'): Probe
   const input = parseJson(text);
   if (input === undefined || !isExactJson(input)) {
     const mend = 'Make it JSON, with very large numbers in quotes.';
-    context.problems.push(problemAt(configMap, ['data', key], `cannot be the input of a ${which}.`, mend));
+    context.problems.push(
+      problemAt(
+        configMap,
+        ['data', key],
+        `cannot be the input of a ${which}, because it is not JSON or holds a number too large for JSON.`,
+        mend,
+      ),
+    );
   }
   return { ...probe, input };
 }

@@ -21,7 +21,11 @@ export function checkAnnotations({ written, problems }: Context): void {
         validate(entryKey, resource, ['metadata', 'annotations', MARK.worker], problems);
       } else if (resource.kind !== 'ConfigMap' && /\bcontainers["']?:/.test(resource.text)) {
         // Common annotations put it on Services and the like too, where it does no harm.
-        at(MARK.worker, 'works only on an apps/v1 Deployment.', 'Correct the kind, or make the worker external.');
+        at(
+          MARK.worker,
+          'works only on an apps/v1 Deployment, because no other kind can be run as one workload for each version.',
+          'Correct the kind, or remove the annotation and set external: true on the worker.',
+        );
       }
     } else if (resource.kind === 'Deployment' || isControllerWorker(resource)) {
       for (const key of Object.keys(resource.annotations).filter(isMeantForWorker)) {

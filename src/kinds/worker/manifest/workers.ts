@@ -50,10 +50,16 @@ export function readWorkers(context: Context, connections: PackageConnections, s
       const mend =
         didYouMean(key, declared.keys()) ??
         `Annotate its Deployment with ${MARK.worker}: ${key}, or set external: true.`;
-      problems.push(entry.at([], 'matches no Deployment and no controller resource.', mend));
+      problems.push(
+        entry.at(
+          [],
+          'matches no Deployment and no controller resource, so nothing in the package runs this worker.',
+          mend,
+        ),
+      );
     } else if (entry.own.external) {
       const message = `is true, but ${first.kind} ${first.name} belongs to this worker.`;
-      problems.push(entry.at(['external'], message, 'Remove one of the two.'));
+      problems.push(entry.at(['external'], message, 'Remove external, or take that resource out of the worker.'));
     } else if (resources.every(isManaged)) return readOurs(context, key, entry, scopes, ties, resources);
     else if (second) {
       const mend = `Keep one, or give each its own ${MARK.worker} annotation.`;
@@ -76,7 +82,8 @@ export function readWorkers(context: Context, connections: PackageConnections, s
 
 function checkWave({ spec, warnings }: Context, resource: Resource): void {
   if (spec.engine !== 'argocd' || !(Number(resource.annotations[WAVE]) <= PREPARE_WAVE)) return;
-  const message = 'starts these pods before the prepare Job has made their namespace and room under the cap.';
+  const message =
+    'starts these pods before the prepare Job has created their Temporal namespace and made room for their version.';
   warnings.push(problemAt(resource, ['metadata', 'annotations', WAVE], message, 'Use wave 0 or later.'));
 }
 
@@ -186,7 +193,7 @@ function readTheirs(
   resource: Resource,
 ): Found | undefined {
   const { kind, name } = resource;
-  refuse(context, entry, FROM_RESOURCE, `comes from ${kind} ${name}.`);
+  refuse(context, entry, FROM_RESOURCE, `comes from ${kind} ${name}, so the worker’s entry cannot set it.`);
   refuseManagedFields(context, entry);
   const routes = entry.own.rollout !== undefined && !entry.fields.follower;
   if (!routes) warnUnrouted(context, entry, 'the controller routes this worker', 'Set rollout here to take that over.');
@@ -198,7 +205,12 @@ function readTheirs(
     if (facts.hasGate && !routing.rollout.gate) {
       const message = 'no longer holds traffic back, because the TemporalSync routes this worker.';
       context.warnings.push(
-        problemAt(resource, ['spec', 'rollout', 'gate'], message, 'Move it to the worker’s entry.'),
+        problemAt(
+          resource,
+          ['spec', 'rollout', 'gate'],
+          message,
+          'Move it to rollout.gate in the worker’s entry in the TemporalSync.',
+        ),
       );
     }
     if (context.spec.dryRun) {
