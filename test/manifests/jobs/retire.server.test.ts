@@ -3,7 +3,7 @@ import { noCluster } from '../../support/cluster.js';
 import { tempDir } from '../../support/paths.js';
 import { waitUntil } from '../../support/temporal.js';
 import { startWorker } from '../../support/worker.js';
-import { controllerWorker, useShops } from './shop.js';
+import { controllerWorker, secret, useShops } from './shop.js';
 
 describe.skipIf(noCluster()).concurrent('workers that leave Git', () => {
   const shop = useShops();
@@ -175,5 +175,40 @@ describe.skipIf(noCluster()).concurrent('workers that leave Git', () => {
     await app.deploy(commit);
     expect(await ledger()).toHaveProperty('teardown');
     expect(await ns.versions(deployment())).toEqual({ v2: 'Inactive' });
+  });
+
+  test('a worker on a ClusterConnection with a private CA is retired, and the connection outlives it', async (context) => {
+    const made = await shop(context, { proxy: { tls: 'tls' } });
+    const { kube, ns, proxy, app, files, deployment, ledger } = made;
+    const [connection, worker] = controllerWorker(made);
+    const shared = {
+      ...connection,
+      kind: 'ClusterConnection',
+      metadata: { name: kube.name },
+      spec: {
+        hostPort: `dns:///${proxy.address}`,
+        tls: { serverName: 'temporal.test', caCertSecretRef: { name: 'ca' } },
+      },
+    };
+    const { template, workerOptions, ...rest } = worker.spec;
+    const objectRef = { apiGroup: 'temporal.io', kind: shared.kind, name: kube.name };
+    const spec = {
+      ...rest,
+      deployment: { template },
+      workerOptions: { ...workerOptions, connectionRef: { objectRef } },
+    };
+    const ca = secret('ca', { 'ca.crt': proxy.certs.ca.text });
+    await Promise.all(['v0-abcd', 'v1-abcd'].map((buildId) => ns.register(deployment(), buildId)));
+    await ns.waitUnpolled(deployment());
+    const defaults = { sunset: { inactiveDelay: '0s' } };
+    await app.deploy(files({}, { connections: {}, defaults }, shared, { ...worker, spec }, ca));
+    expect(await ns.versions(deployment())).toEqual({ 'v1-abcd': 'Inactive' });
+
+    const tls = { serverName: 'temporal.test', caSecretRef: { name: 'ca', key: 'ca.crt' } };
+    await app.deploy(files({}, { connections: { default: { hostPort: proxy.address, tls } } }));
+    await sweepUntilGone(made, deployment());
+    expect((await ledger()).workers).toEqual({});
+    expect([await kube.names('WorkerDeployment'), await kube.names('Secret')]).toEqual([[], ['ca']]);
+    expect(await kube.get('ClusterConnection', kube.name)).toBeDefined();
   });
 });
