@@ -7,6 +7,7 @@ import { tempDir } from '../../support/cli.js';
 import { noCluster } from '../../support/cluster.js';
 import { waitUntil } from '../../support/temporal.js';
 import { startWorker } from '../../support/worker.js';
+import { deployment as managedDeployment } from '../package/package.js';
 import { SWEEP, secret, useShops } from './shop.js';
 
 const DELETE = 'DeleteWorkerDeploymentVersion';
@@ -182,5 +183,22 @@ describe.skipIf(noCluster()).concurrent('hooks and sweeps in a cluster', () => {
     expect(await ns.routing(orders)).toMatchObject({ current: 'v1', ramping: undefined });
     expect((await kube.waitForJob(job)).code).toBe(0);
     await Promise.all(workers.map((worker) => worker.stop()));
+  });
+
+  test('managed pods reach a server with a private CA once the field that the warning names is set', async (context) => {
+    const { ns, proxy, app, files, deployment } = await shop(context, { proxy: { tls: 'mtls' } });
+    const { ca, clientCert, clientKey } = proxy.certs;
+    const pair = secret('pair', { 'ca.crt': ca.text, 'tls.crt': clientCert.text, 'tls.key': clientKey.text });
+    const securityContext = {
+      allowPrivilegeEscalation: false,
+      runAsNonRoot: true,
+      capabilities: { drop: ['ALL'] },
+      seccompProfile: { type: 'RuntimeDefault' },
+    };
+    const tls = { serverName: 'temporal.test', caSecretRef: { name: 'pair', key: 'ca.crt' } };
+    const connections = { default: { hostPort: proxy.address, mutualTLSSecretRef: { name: 'pair' }, tls } };
+    const orders = managedDeployment({ container: { image: 'example.com/worker:v1', securityContext } });
+    await app.deploy(files({}, { connections, workers: { orders: { buildId: 'v1' } } }, pair, orders));
+    expect(await ns.versions(deployment())).toEqual({ v1: 'Current' });
   });
 });

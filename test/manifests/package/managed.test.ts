@@ -41,6 +41,44 @@ describe('buildIdIgnores', () => {
   });
 });
 
+describe('an mTLS Secret, whose ca.crt only the Jobs read', () => {
+  const pair = { hostPort: '127.0.0.1:1', mutualTLSSecretRef: { name: 'pair' } };
+  const over = (fields = {}, spec = {}) => sync({ connections: { default: { ...pair, ...fields } }, ...spec });
+  const secret = (...keys) =>
+    object('v1', 'Secret', 'pair', { data: Object.fromEntries(keys.map((key) => [key, 'eA=='])) });
+
+  test.each([
+    ['is not in the package', []],
+    ['has a ca.crt', [secret('tls.crt', 'ca.crt')]],
+  ])('gets one warning that names the field to set, if it %s', (_, secrets) => {
+    expect(warningsOf(over(), deployment(), deployment({ name: 'mail' }), ...secrets)).toEqual([
+      expect.stringMatching(/connections.default.mutualTLSSecretRef: .*tls.caSecretRef: {name: pair, key: ca.crt}/),
+    ]);
+  });
+
+  test('is warned about in a controller’s Connection that a managed worker uses', () => {
+    const connection = object('temporal.io/v1alpha1', 'Connection', 'main', { spec: pair });
+    expect(warningsOf(sync({ connections: {} }), connection, deployment())).toEqual([
+      expect.stringMatching(/Connection\/main: spec.mutualTLSSecretRef: .*an entry in the TemporalSync/),
+    ]);
+  });
+
+  test.each([
+    ['the CA is named', [over({ tls: { caSecretRef: { name: 'pair', key: 'ca.crt' } } }), deployment()]],
+    ['the CA is said to be public', [over({ tls: { publicCA: true } }), deployment()]],
+    ['the server is Temporal Cloud', [over({ hostPort: 'shop.a1b2c.tmprl.cloud:7233' }), deployment()]],
+    ['the Secret has no ca.crt', [over(), deployment(), secret('tls.crt')]],
+    ['the pods bring a CA', [over(), deployment({ container: { env: [{ name: 'SSL_CERT_FILE', value: '/ca' }] } })]],
+    ['no pods are ours', [over({}, { workers: { orders: { external: true } } })]],
+  ])('gets no warning if %s', (_, manifests) => {
+    expect(warningsOf(...manifests)).toEqual([]);
+  });
+
+  test('publicCA is not stored, since it changes no connection', () => {
+    expect(read([over({ tls: { publicCA: true } })]).stored).toEqual(read([over({ tls: {} })]).stored);
+  });
+});
+
 describe('an object that names a managed Deployment', () => {
   const ref = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'orders' };
   const rollout = (workloadRef) => object('argoproj.io/v1alpha1', 'Rollout', 'canary', { spec: { workloadRef } });

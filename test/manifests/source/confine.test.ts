@@ -119,7 +119,7 @@ describe.skipIf(missing('helm')).concurrent('Helm', () => {
     [{}, { links: { 'templates/b.yaml': 'other/a.yaml' } }, OUTSIDE],
     [{}, { links: { files: 'repo/app' } }, 'links to a directory that holds it'],
     [needs('file://../../other'), {}, OUTSIDE],
-    [needs(url), {}, 'Nothing is fetched'],
+    [needs(url), {}, 'Dependencies are not downloaded'],
   ])('%j with %j is refused', (files, options, message) =>
     expect(load({ ...app, ...files }, options)).rejects.toThrow(message),
   );

@@ -10,6 +10,7 @@ import { patchWorkers } from '../render/index.js';
 import type { OrphanRule } from '../types.js';
 import { entryOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
 import { checkReferences } from './references.js';
+import { untrustedServer } from './server-ca.js';
 import { sharedConfigMaps } from './ties.js';
 import { checkAnnotations, withheldControllers } from './typos.js';
 import { readWorkers } from './workers.js';
@@ -23,6 +24,7 @@ export const manifest: KindManifest = {
     const scopes = { connections: reading.connections.all, defaultNamespace: only };
     const { workers, managed, controllers } = readWorkers(reading, reading.connections, scopes);
     checkReferences(reading, managed);
+    reading.warnings.push(...managed.flatMap((version) => untrustedServer(reading, version)));
     const orphans = readOrphans(reading, scopes);
     reading.warnings.push(
       ...copiesWithoutSource(reading, reading.resources),
