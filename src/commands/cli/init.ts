@@ -5,10 +5,11 @@ import { examples, profileOption } from './options.js';
 
 const EXAMPLES = `
 It reads the worker controller's resources, and the TEMPORAL_ variables of
-Deployments. It overwrites nothing: it adds temporal-sync.yaml, and lists that
-in a kustomization's resources. It dials nothing, unless --from-server has it
-scan the server of --address, --profile or TEMPORAL_ADDRESS. Then
---temporal-namespace chooses what is scanned, and may be a glob.
+every workload. It marks each blank and guess with FILL IN, and copies no
+value from a Secret. It overwrites nothing: it adds temporal-sync.yaml, and
+lists that in a kustomization's resources. It dials nothing, unless
+--from-server has it scan the server of --address, --profile or TEMPORAL_ADDRESS.
+Then --temporal-namespace chooses what is scanned, and may be a glob.
 ${examples(
   'init deploy/',
   'init chart/ --values prod.yaml --namespace shop',
@@ -34,7 +35,7 @@ async function run(path: string, options: InitOptions): Promise<void> {
   const { initialise } = await import('../init/index.js');
   const { page, paragraph, styleOf } = await import('../../report/terminal.js');
   const { printable } = await import('../../report/printable.js');
-  const { done, blanks, later, needsNamespace } = await initialise(path, options);
+  const { done, blanks, guesses, later, needsNamespace } = await initialise(path, options);
   const style = styleOf(process.stdout, process.env);
   const section = (title: string, lines: readonly string[]) =>
     lines.length > 0 ? [title, ...lines.flatMap((line) => paragraph(line, 2, style))] : [];
@@ -50,6 +51,7 @@ async function run(path: string, options: InitOptions): Promise<void> {
       done.flatMap((line) => paragraph(line, 0, style)),
       section('First:', blanks),
       [`${blanks.length > 0 ? 'Then' : 'Now'} see what it would do:`, `  ${printable(plan.join(' '))}`],
+      section('Before the first sync, check these guesses, which the file marks with FILL IN:', guesses),
       section('Also:', later),
     ]),
   );

@@ -1,19 +1,19 @@
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
-import manifest from '../../../package.json' with { type: 'json' };
 import { fitName } from '../../core/names.js';
-import { MARK } from '../../core/package.js';
 import { InputError, messageOf, type Problem } from '../../core/problem.js';
 import { count } from '../../core/words.js';
 import { isSync, problemAt, type Resource } from '../../manifests/krm/index.js';
 import { loadSource, type Source, type SourceOptions } from '../../manifests/source/index.js';
-import { KUSTOMIZATION_FILES, kindOfDirectory } from '../../manifests/source/kind.js';
+import { kindOfDirectory } from '../../manifests/source/kind.js';
 import { EmptySource } from '../../manifests/source/source.js';
 import { dnsLabel, hostPort, temporalNamespace, text } from '../../manifests/sync/fields.js';
 import { listed } from '../../report/wording.js';
 import { type FromServer, withScan } from './from-server.js';
 import { withResource } from './kustomization.js';
-import { BLANK, manifestFor } from './manifest.js';
+import { FILL_IN } from './lines.js';
+import { manifestFor } from './manifest.js';
+import { kustomizationIn, renderingOf } from './rendering.js';
 import { type Survey, survey } from './survey.js';
 
 const FILE = 'temporal-sync.yaml';
@@ -32,6 +32,8 @@ interface Initialised {
   readonly done: readonly string[];
   /** What must be done before it plans. */
   readonly blanks: readonly string[];
+  /** Values that let it plan, but may be wrong. */
+  readonly guesses: readonly string[];
   /** What can wait. */
   readonly later: readonly string[];
   /** Whether `plan` has to be given `--namespace`. */
@@ -47,29 +49,41 @@ export async function initialise(directory: string, options: InitOptions): Promi
   if (existing)
     throw new InputError(problemAt(existing, [], 'is here already, so nothing was written.', 'Edit that one.'));
 
-  const inPackage = survey(resources);
+  const rendering = renderingOf(directory, kind, resources);
+  const inPackage = survey(resources, rendering.sourceName);
   const server = options.fromServer ? await askServer(inPackage, options) : undefined;
   const found = server?.found ?? inPackage;
-  const { name = nameFor(directory), jobImage = `${manifest.name}:${manifest.version}` } = options;
+  const { name = nameFor(directory) } = options;
   // A glob chooses what is scanned, and is no namespace for a worker of the package.
   const temporalNamespace =
     server && /[*?]/.test(options.temporalNamespace ?? '') ? undefined : options.temporalNamespace;
   const address = server?.address ?? options.address;
-  const content = manifestFor(found, { ...options, name, kind, jobImage, address, temporalNamespace });
+  const content = manifestFor(found, { ...options, name, kind, rendering, address, temporalNamespace });
   const file = join(directory, kind === 'helm' ? 'templates' : '', FILE);
   create(file, content);
   const included = kind === 'kustomize' ? include(directory) : {};
 
-  const blanks = content.split('\n').flatMap((line, index) => {
-    const [field = '', hint] = line.split(BLANK);
-    return hint === undefined ? [] : `${file}:${index + 1}: fill in ${field.trim()} ${hint}.`;
-  });
+  const { blanks, guesses } = marksIn(content, file);
   return {
     done: [server?.done ?? describeFound(found), `Wrote ${file}, in dry run.`, included.done ?? []].flat(),
     blanks: [blanks, included.todo ?? []].flat(),
-    later: [...(server?.later ?? []), ...laterSteps(found, kind, options)],
+    guesses,
+    later: [...(server?.later ?? []), ...laterSteps(found, kind)],
     needsNamespace: kind !== 'helm' && (found.namespace ?? options.namespace) === undefined,
   };
+}
+
+/** The lines of the written file that say FILL IN, as sentences. */
+function marksIn(content: string, file: string): Pick<Initialised, 'blanks' | 'guesses'> {
+  const [blanks, guesses]: [string[], string[]] = [[], []];
+  for (const [index, line] of content.split('\n').entries()) {
+    const at = line.lastIndexOf(FILL_IN);
+    if (at < 0) continue;
+    const [place, field, hint] = [`${file}:${index + 1}`, line.slice(0, at).trim(), line.slice(at + FILL_IN.length)];
+    if (field.endsWith(': ""')) blanks.push(`${place}: fill in ${field.slice(0, -3)} ${hint}.`);
+    else guesses.push(field ? `${place}: check ${field.split(':')[0]}: ${hint}.` : `${place}: add ${hint}.`);
+  }
+  return { blanks, guesses };
 }
 
 /** The scan is loaded on demand, so that a plain `init` never pays for gRPC. */
@@ -144,7 +158,7 @@ function create(file: string, content: string): void {
 }
 
 function include(directory: string): { done?: string; todo?: string } {
-  const path = KUSTOMIZATION_FILES.map((name) => join(directory, name)).find(existsSync) ?? directory;
+  const path = kustomizationIn(directory);
   const todo = { todo: `${path}: add ${FILE} to resources.` };
   try {
     const bytes = readFileSync(path);
@@ -163,7 +177,7 @@ function describeFound({ controllers, workers }: Survey): string {
   const groups = [
     [controllers, 'controller worker'],
     [keys(true), 'annotated worker'],
-    [keys(false), 'plain Deployment'],
+    [keys(false), 'other worker'],
   ] as const;
   const parts = groups.flatMap(([names, noun]) =>
     names.length > 0 ? `${count(names.length, noun)} (${listed(names)})` : [],
@@ -171,21 +185,23 @@ function describeFound({ controllers, workers }: Survey): string {
   return `Found ${parts.join(' and ') || 'no workers'}.`;
 }
 
-function laterSteps({ workers: all, others }: Survey, kind: Source['kind'], { jobImage }: InitOptions): string[] {
+function laterSteps({ workers: all, others }: Survey, kind: Source['kind']): string[] {
   const workers = all.filter(({ onServer }) => !onServer);
   const plain = workers.filter(({ annotated }) => !annotated).map(({ key }) => key);
+  const leftOut = [...new Set(others.map(({ why }) => why))].map((why) => {
+    const labels = others.filter((other) => other.why === why).map(({ label }) => label);
+    return `Left out, because ${why}: ${listed(labels)}.`;
+  });
   return [
     plain.length > 0 &&
-      `Listed as external, so only pruned: ${listed(plain)}. Drop any that is only a client. The file says how to have one versioned.`,
+      `These are declared as external, so their old versions are pruned and their pods are left alone: ${listed(plain)}. Remove the entry of any that is only a client.`,
     plain.length < workers.length &&
       'dryRun holds back only the Jobs. A sync still starts the versioned pods, and moves any autoscaler from the unversioned ones to them.',
-    others.length > 0 &&
-      `Left out, with no TEMPORAL_ variable: ${listed(others)}. If one is a worker, annotate it with ${MARK.worker} and give it an entry.`,
+    ...leftOut,
+    leftOut.length > 0 && 'If something that was left out is a worker, give it an entry with external: true.',
     kind === 'helm' &&
-      workers.length > 0 &&
-      'The entries hold what this release rendered. Template whatever differs between releases.',
+      'Plain helm install leaves the TemporalSync out. If two releases share a Kubernetes namespace, template its name, or each would retire the other’s workers.',
     kind === 'kpt' && 'To render it with kpt, add the temporal-gitops functions to the Kptfile’s pipeline.',
-    jobImage === undefined &&
-      'Before the first sync, set spec.image to a temporal-gitops image that the cluster can pull.',
+    'In Argo CD, set spec.source.plugin.name to temporal-gitops in the Application. If you rely on discovery and the plugin is down, Argo CD renders without it and prunes the Jobs.',
   ].filter((step) => step !== false);
 }

@@ -1,40 +1,49 @@
+import manifest from '../../../package.json' with { type: 'json' };
 import { API_VERSION, MARK } from '../../core/package.js';
-import { LOCAL_CONFIG, toYaml } from '../../manifests/krm/index.js';
+import { LOCAL_CONFIG } from '../../manifests/krm/index.js';
 import type { Source } from '../../manifests/source/index.js';
-import type { FoundConnection, FoundWorker, Survey } from './survey.js';
+import { connectionsFor } from './connections.js';
+import { blank, block, filled, fillIn, scalar } from './lines.js';
+import type { Rendering } from './rendering.js';
+import type { FoundWorker, Survey } from './survey.js';
 
-/** Ends a line whose value could not be found. The value is empty, so that nothing runs until it is filled in. */
-export const BLANK = '"" # FILL IN: ';
+/** No cluster knows our kind, so a chart leaves it out unless we run Helm, or a value says that we get its output. */
+const CHART_CONDITION = [
+  `{{- if or (.Capabilities.APIVersions.Has "${API_VERSION}") (.Values.temporalGitops).enabled }}`,
+  '# Plain `helm install` leaves this out. To pass Helm’s output to temporal-gitops, set temporalGitops.enabled=true.',
+];
 
 interface Choices {
   readonly name: string;
   readonly kind: Source['kind'];
-  readonly jobImage: string;
+  readonly rendering: Rendering;
+  readonly jobImage?: string | undefined;
   readonly namespace?: string | undefined;
   /** These two stand in where the package does not say. */
   readonly address?: string | undefined;
   readonly temporalNamespace?: string | undefined;
 }
 
-const scalar = (value: unknown) => toYaml(value, { flow: typeof value !== 'string' || value.includes('\n') }).trimEnd();
-/** Helm would run `{{` and drop `<no value>`, so a name that holds either is written with YAML's escapes. */
-const nameScalar = (name: string) =>
-  /\{\{|<no value>/.test(name)
-    ? toYaml(name, { flow: true }).trimEnd().replaceAll('{', '\\u007b').replaceAll('<', '\\u003c')
-    : scalar(name);
-const indent = (lines: readonly string[]) => lines.map((line) => `  ${line}`);
-const block = (key: string, lines: readonly string[]) => (lines.length > 0 ? [`${key}:`, ...indent(lines)] : []);
-
 /** A `TemporalSync` in dry run, with comments for a first reader. */
 export function manifestFor(found: Survey, choices: Choices): string {
-  const { connections, nameOf } = connectionsFor(found, choices);
-  const workers = found.workers.flatMap((worker) =>
-    block(scalar(worker.key), workerLines(worker, nameOf(worker), found, choices)),
-  );
+  const { lines: connections, lineFor } = connectionsFor(found, choices.address, choices.rendering);
+  const workers = found.workers.flatMap((worker) => {
+    const entry = [...sortLines(worker), ...lineFor(worker), ...nameLines(worker, found, choices)];
+    const [key = '', ...rest] = block(scalar(worker.key), entry);
+    const doubt = choices.kind === 'helm' && !worker.onServer ? choices.rendering.doubt : undefined;
+    return [doubt ? `${key} ${fillIn(doubt)}` : key, ...rest];
+  });
   const isEmpty = workers.length + found.controllers.length === 0;
   const spec = [
-    `image: ${scalar(choices.jobImage)} # what the Jobs run; the cluster must be able to pull it`,
-    'dryRun: true # every pass reports and changes nothing; remove it once the plan looks right',
+    choices.jobImage === undefined
+      ? filled(
+          'image',
+          `${manifest.name}:${manifest.version}`,
+          'the Jobs run this image, so name the one in your registry',
+        )
+      : filled('image', choices.jobImage),
+    'dryRun: true # the Jobs only report what they would do; remove this once the plan looks right',
+    'jobs: {role: minimal} # the Jobs get rights to KEDA and the worker controller only if the package uses those',
     ...block('connections', connections),
     ...(isEmpty && connections.length + found.connections.length === 0
       ? ['# connections:', '#   default: {hostPort: "temporal.example.com:7233"}']
@@ -54,12 +63,13 @@ export function manifestFor(found: Survey, choices: Choices): string {
       : []),
   ];
   const lines = [
+    '# In Argo CD, name the plugin in the Application: spec.source.plugin.name: temporal-gitops',
     `apiVersion: ${API_VERSION}`,
     'kind: TemporalSync',
     ...block('metadata', metadataLines(found, choices)),
     ...block('spec', spec),
   ];
-  return `${lines.join('\n')}\n`;
+  return `${(choices.kind === 'helm' ? [...CHART_CONDITION, ...lines, '{{- end }}'] : lines).join('\n')}\n`;
 }
 
 function metadataLines(found: Survey, { name, kind, namespace: given }: Choices): string[] {
@@ -78,60 +88,34 @@ function metadataLines(found: Survey, { name, kind, namespace: given }: Choices)
   ];
 }
 
-/** One connection for each address that the workers use and no controller resource describes. */
-function connectionsFor(found: Survey, { address }: Choices) {
-  const names = new Map<unknown, string>(found.connections.map(({ name, hostPort }) => [hostPort, name]));
-  const used = new Set([...found.connections.map(({ name }) => name), ...found.missingConnections]);
-  const addresses = new Set(found.workers.flatMap(({ connection }) => connection.hostPort ?? []));
-  const known = [...new Set([...addresses, ...names.keys()])];
-  const fallback = address ?? (known.length === 1 ? String(known[0]) : undefined);
-  const addressOf = ({ connection }: FoundWorker) => connection.hostPort ?? fallback;
+/** The lines that say where the worker is in Temporal. */
+function nameLines(worker: FoundWorker, found: Survey, choices: Choices): string[] {
+  const { key, doubts = {} } = worker;
+  const renderDoubt = worker.onServer ? undefined : choices.rendering.doubt;
 
-  const connections = found.missingConnections.flatMap((name) =>
-    block(scalar(name), connectionLines({ hostPort: address })),
-  );
-  const add = (connection: FoundConnection) => {
-    if (names.has(connection.hostPort)) return;
-    let name = 'default';
-    for (let number = 2; used.has(name); number++) name = `server-${number}`;
-    used.add(name);
-    names.set(connection.hostPort, name);
-    connections.push(...block(name, connectionLines(connection)));
-  };
-  for (const worker of found.workers) add({ ...worker.connection, hostPort: addressOf(worker) });
-  if (used.size === 0 && (address !== undefined || found.temporalNamespaces > 0)) add({ hostPort: address });
-  return { connections, nameOf: (worker: FoundWorker) => (used.size > 1 ? names.get(addressOf(worker)) : undefined) };
-}
+  function namespaceLine(): string {
+    const { temporalNamespace: value } = worker;
+    if (value !== undefined) return filled('temporalNamespace', value, doubts.temporalNamespace ?? renderDoubt);
+    if (choices.temporalNamespace !== undefined) return filled('temporalNamespace', choices.temporalNamespace);
+    if (found.temporalNamespaces === 1 && !doubts.temporalNamespace)
+      return fillIn('temporalNamespace, unless it polls the package’s one TemporalNamespace');
+    return blank('temporalNamespace', 'the Temporal namespace that it polls', doubts.temporalNamespace);
+  }
 
-function connectionLines({ hostPort, tls, apiKeySecretRef, mutualTls }: FoundConnection): string[] {
-  return [
-    `hostPort: ${hostPort === undefined ? `${BLANK}Temporal’s address as pods reach it, such as temporal.example.com:7233` : scalar(hostPort)}`,
-    ...(apiKeySecretRef ? [`apiKeySecretRef: ${scalar(apiKeySecretRef)}`] : []),
-    ...(mutualTls
-      ? block('mutualTLSSecretRef', [`name: ${BLANK}the Secret with the client’s tls.crt and tls.key`])
-      : []),
-    ...(tls && !apiKeySecretRef && !mutualTls ? ['tls: {}'] : []),
-  ];
-}
-
-function workerLines(worker: FoundWorker, connection: string | undefined, found: Survey, choices: Choices): string[] {
-  const temporalNamespace = worker.temporalNamespace ?? choices.temporalNamespace;
-  const deploymentName =
-    worker.deploymentName ?? (worker.key.includes('.') ? worker.key.replaceAll('.', '-') : undefined);
-  return [
-    ...sortLines(worker),
-    ...(connection === undefined ? [] : [`connection: ${scalar(connection)}`]),
-    ...(temporalNamespace === undefined && found.temporalNamespaces === 1
-      ? []
-      : [
-          `temporalNamespace: ${temporalNamespace === undefined ? `${BLANK}the Temporal namespace that it polls` : nameScalar(temporalNamespace)}`,
-        ]),
-    ...(deploymentName === undefined ? [] : [`deploymentName: ${nameScalar(deploymentName)}`]),
-  ];
+  function deploymentLines(): string[] {
+    const { deploymentName: value } = worker;
+    if (value !== undefined) return [filled('deploymentName', value, doubts.deploymentName ?? renderDoubt)];
+    if (doubts.deploymentName) return [blank('deploymentName', 'its Worker Deployment’s name', doubts.deploymentName)];
+    // We tell an annotated worker its name, but the code of any other has chosen one.
+    const doubt = worker.annotated ? undefined : 'the package does not say under which name it registers';
+    if (key.includes('.')) return [filled('deploymentName', key.replaceAll('.', '-'), doubt)];
+    return doubt ? [fillIn(`deploymentName, unless it is <Kubernetes namespace>/${key}: ${doubt}`)] : [];
+  }
+  return [namespaceLine(), ...deploymentLines()];
 }
 
 /** The lines that say which sort of worker it is. */
-function sortLines({ annotated, onServer }: FoundWorker): string[] {
+function sortLines({ annotated, onServer, kind }: FoundWorker): string[] {
   if (onServer) return ['external: true', 'deletionPolicy: retain'];
   if (annotated) {
     return [
@@ -139,6 +123,9 @@ function sortLines({ annotated, onServer }: FoundWorker): string[] {
       '# A new build takes all traffic at once. To ramp it instead, and back it out if it fails more than Current:',
       '# rollout: {strategy: Progressive, steps: [{rampPercentage: 10, pauseDuration: 10m}], analysis: {}}',
     ];
+  }
+  if (kind !== 'Deployment') {
+    return ['# Its old versions are pruned. Its pods are left alone, since no Deployment runs them.', 'external: true'];
   }
   return [
     '# Its pods are left alone, and its old versions are pruned. To run one Deployment per version instead,',

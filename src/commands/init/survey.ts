@@ -1,30 +1,29 @@
-import type * as z from 'zod';
-import type { KeyRef } from '../../core/intent.js';
 import { GROUP } from '../../core/names.js';
 import { MARK } from '../../core/package.js';
 import { controllerKey, isControllerWorker } from '../../kinds/worker/manifest/controller.js';
 import { isManaged } from '../../kinds/worker/manifest/managed.js';
-import { isKind, isLocalConfig, isMapping, type Resource, valueAt } from '../../manifests/krm/index.js';
-import { isControllerConnection } from '../../manifests/sync/connections.js';
-import { deploymentName, hostPort, temporalNamespace } from '../../manifests/sync/fields.js';
+import { groupOf, isKind, isLocalConfig, type Resource, valueAt } from '../../manifests/krm/index.js';
+import { CONTROLLER_GROUP, isControllerConnection } from '../../manifests/sync/connections.js';
+import { temporalNamespace } from '../../manifests/sync/fields.js';
+import { type Settings, settingsOf } from './settings.js';
+import { environmentReader } from './variables.js';
+import { containersOf, isTemporalItself, runsToCompletion } from './workloads.js';
 
-export interface FoundConnection {
-  readonly hostPort?: string | undefined;
-  readonly apiKeySecretRef?: KeyRef | undefined;
-  readonly tls?: boolean | undefined;
-  /** Its pods present a client certificate, from a Secret that cannot be told. */
-  readonly mutualTls?: boolean | undefined;
-}
-
-/** A Deployment that is annotated as a worker, or whose environment mentions Temporal. */
-export interface FoundWorker {
+/** A workload that is annotated as a worker, or whose environment mentions Temporal. */
+export interface FoundWorker extends Settings {
   readonly key: string;
   readonly annotated: boolean;
-  /** Set for a Worker Deployment that a scan found, with no Deployment behind it. */
+  /** Set for a Worker Deployment that a scan found, with no workload behind it. */
   readonly onServer?: true;
-  readonly connection: FoundConnection;
-  readonly temporalNamespace?: string | undefined;
-  readonly deploymentName?: string | undefined;
+  /** The kind of resource that runs its pods. */
+  readonly kind?: string;
+}
+
+export interface LeftOut {
+  /** Its kind and name. */
+  readonly label: string;
+  /** A clause that follows "because". */
+  readonly why: string;
 }
 
 export interface Survey {
@@ -38,38 +37,25 @@ export interface Survey {
   /** The controller's connection resources. */
   readonly connections: readonly { readonly name: string; readonly hostPort: unknown }[];
   readonly workers: readonly FoundWorker[];
-  /** Deployments that show no sign of Temporal. */
-  readonly others: readonly string[];
+  /** Workloads that were not taken for workers. */
+  readonly others: readonly LeftOut[];
   readonly temporalNamespaces: number;
 }
 
-const ADDRESS_VARIABLES = ['ADDRESS', 'HOST_PORT', 'HOSTPORT', 'GRPC_ENDPOINT', 'HOST', 'URL'];
-
-export function survey(all: readonly Resource[]): Survey {
+/** `sourceName` gives the name that a resource had before kustomize renamed it. */
+export function survey(all: readonly Resource[], sourceName = (name: string) => name): Survey {
   const resources = all.filter((resource) => !isLocalConfig(resource) || isManaged(resource));
   const controllers = resources.filter(isControllerWorker);
-  const deployments = resources.filter((resource) => isKind(resource, 'apps', 'Deployment'));
-  const found = deployments.flatMap((deployment) => {
-    const worker = workerOf(deployment, resources);
-    return worker ? { deployment, worker } : [];
-  });
+  const { found, others } = findWorkers(resources, sourceName);
   const connections = resources
     .filter(isControllerConnection)
     .map(({ name, value }) => ({ name, hostPort: valueAt(value, ['spec', 'hostPort']) }));
-  const wanted = controllers.map(({ value }) => valueAt(value, ['spec', 'workerOptions', 'connectionRef', 'name']));
-  const taken = new Set(controllers.map(controllerKey));
-  // Several Deployments may be one worker; an annotated one speaks for it.
-  const workers = found
-    .map(({ worker }) => worker)
-    .sort((a, b) => Number(b.annotated) - Number(a.annotated))
-    .filter(({ key, annotated, deploymentName }) => {
-      const isNew = !taken.has(key) && (annotated || deploymentName === undefined || !taken.has(`=${deploymentName}`));
-      taken.add(key).add(`=${deploymentName}`);
-      return isNew;
-    });
+  const wanted = controllers.map(({ value }) => {
+    const reference = valueAt(value, ['spec', 'workerOptions', 'connectionRef']);
+    return valueAt(reference, ['objectRef', 'name']) ?? valueAt(reference, ['name']);
+  });
   return {
-    namespace:
-      onlyNamespace([...controllers, ...found.map(({ deployment }) => deployment)]) ?? onlyNamespace(resources),
+    namespace: onlyNamespace([...controllers, ...found.map(({ resource }) => resource)]) ?? onlyNamespace(resources),
     controllers: controllers.map(controllerKey),
     controlled: controllers.map(({ name, value }) => ({
       key: name,
@@ -80,8 +66,11 @@ export function survey(all: readonly Resource[]): Survey {
       .filter((name) => typeof name === 'string')
       .filter((name) => !connections.some((connection) => connection.name === name)),
     connections,
-    workers,
-    others: deployments.filter((each) => !found.some(({ deployment }) => deployment === each)).map(({ name }) => name),
+    workers: distinct(
+      found.map(({ worker }) => worker),
+      controllers.map(controllerKey),
+    ),
+    others,
     temporalNamespaces: all.filter((resource) => isKind(resource, GROUP, 'TemporalNamespace')).length,
   };
 }
@@ -91,56 +80,62 @@ function onlyNamespace(resources: readonly Resource[]): string | undefined {
   return others.length === 0 ? only : undefined;
 }
 
-function workerOf(deployment: Resource, resources: readonly Resource[]): FoundWorker | undefined {
-  const variables = temporalVariables(deployment, resources);
-  const annotated = isManaged(deployment);
-  if (!annotated && variables.size === 0) return undefined;
-  // A value that Kubernetes would expand, or Helm would run, is not copied.
-  const read = (schema: z.ZodType<string>, name: string) => {
-    const value = schema.safeParse(variables.get(name)).data;
-    return value === undefined || /\$\(|\{\{/.test(value) ? undefined : value;
-  };
-  const secret = variables.get('API_KEY');
-  const [name, key] = [valueAt(secret, ['name']), valueAt(secret, ['key'])];
-  return {
-    key: deployment.annotations[MARK.worker] ?? deployment.name,
-    annotated,
-    connection: {
-      hostPort: ADDRESS_VARIABLES.map((variable) => read(hostPort, variable)).find(Boolean),
-      apiKeySecretRef: typeof name === 'string' && typeof key === 'string' ? { name, key } : undefined,
-      tls: variables.get('TLS') === 'true',
-      mutualTls: [...variables.keys()].some((variable) => /CLIENT_CERT|TLS_CERT/.test(variable)),
-    },
-    temporalNamespace: read(temporalNamespace, 'NAMESPACE'),
-    deploymentName: read(deploymentName, 'DEPLOYMENT_NAME'),
-  };
+function findWorkers(resources: readonly Resource[], sourceName: (name: string) => string) {
+  const environmentOf = environmentReader(resources);
+  const borrowed = resources
+    .filter(({ kind }) => kind === 'Rollout')
+    .map(({ value }) => valueAt(value, ['spec', 'workloadRef', 'name']));
+  const found: { resource: Resource; worker: FoundWorker }[] = [];
+  const others: LeftOut[] = [];
+
+  for (const resource of resources.filter((one) => groupOf(one) !== CONTROLLER_GROUP)) {
+    const name = sourceName(resource.name) || resource.kind.toLowerCase();
+    const leaveOut = (why: string) => others.push({ label: `${resource.kind} ${name}`, why });
+    const containers = containersOf(resource).map((container) => {
+      const environment = environmentOf(container);
+      return { container, unseen: environment.unseen, settings: settingsOf(container, environment) };
+    });
+    const clients = containers.filter(({ container, settings }) => settings && !isTemporalItself(container));
+    // Each container that names a Worker Deployment is a worker. If none does, the first client stands for the pod.
+    const named = clients.filter(({ settings }) => settings?.deploymentName ?? settings?.doubts?.deploymentName);
+    const chosen =
+      named.length > 0 ? named : clients.filter(({ container }) => !runsToCompletion(container)).slice(0, 1);
+    const unseen = containers.flatMap((one) => one.unseen);
+    const kind = resource.kind === 'Deployment' && borrowed.includes(resource.name) ? 'Rollout' : resource.kind;
+
+    if (isManaged(resource)) {
+      const key = resource.annotations[MARK.worker] ?? name;
+      found.push({ resource, worker: { connection: {}, ...chosen[0]?.settings, key, kind, annotated: true } });
+    } else if (chosen.length > 0) {
+      for (const { container, settings } of chosen) {
+        const key = chosen.length > 1 ? `${name}-${container.fields.name}` : name;
+        found.push({ resource, worker: { connection: {}, ...settings, key, kind, annotated: false } });
+      }
+    } else if (clients.length > 0) leaveOut('the pods run to completion and name no Worker Deployment');
+    else if (containers.some(({ container }) => isTemporalItself(container))) leaveOut('the image is Temporal’s own');
+    else if (unseen.length > 0) leaveOut(`the package does not show which variables are in ${unseen.join(' or ')}`);
+    else if (containers.length > 0) leaveOut('no variable mentions Temporal');
+    else if (!/ConfigMap|Secret/.test(resource.kind) && resource.text.includes('TEMPORAL_'))
+      leaveOut('the pod template is not in the package');
+  }
+  return { found, others };
 }
 
-/** The `TEMPORAL_` variables without that prefix: each as its text or, if a Secret holds it, as the reference. */
-function temporalVariables(deployment: Resource, resources: readonly Resource[]): Map<string, unknown> {
-  const listAt = (value: unknown, ...path: string[]): unknown[] => [valueAt(value, path) ?? []].flat();
-  const dataOf = (reference: unknown) => {
-    const name = valueAt(reference, ['name']);
-    const data = resources.find((each) => isKind(each, '', 'ConfigMap') && each.name === name)?.value.data;
-    return isMapping(data) ? data : {};
-  };
-  const entries = listAt(deployment.value, 'spec', 'template', 'spec', 'containers').flatMap((container) => [
-    ...listAt(container, 'envFrom').flatMap((source) =>
-      Object.entries(dataOf(valueAt(source, ['configMapRef']))).map(
-        ([name, value]) => [`${valueAt(source, ['prefix']) ?? ''}${name}`, value] as const,
-      ),
-    ),
-    ...listAt(container, 'env').map((variable) => {
-      const reference = valueAt(variable, ['valueFrom', 'configMapKeyRef']);
-      const value =
-        valueAt(variable, ['value']) ??
-        valueAt(variable, ['valueFrom', 'secretKeyRef']) ??
-        dataOf(reference)[String(valueAt(reference, ['key']))];
-      return [String(valueAt(variable, ['name'])), value] as const;
-    }),
-  ]);
-  const prefix = 'TEMPORAL_';
-  return new Map(
-    entries.filter(([name]) => name.startsWith(prefix)).map(([name, value]) => [name.slice(prefix.length), value]),
-  );
+/** Several workloads may be one worker, and then an annotated one speaks for it. Two workers never share a key. */
+function distinct(workers: readonly FoundWorker[], controllerKeys: readonly string[]): FoundWorker[] {
+  const keys = new Set(controllerKeys);
+  const places = new Set<string>();
+  return [...workers]
+    .sort((a, b) => Number(b.annotated) - Number(a.annotated))
+    .flatMap((worker) => {
+      const { annotated, connection, temporalNamespace, deploymentName } = worker;
+      const place = JSON.stringify([connection.hostPort, temporalNamespace, deploymentName]);
+      const isRepeat = annotated || deploymentName === undefined ? keys.has(worker.key) : places.has(place);
+      if (isRepeat) return [];
+      let key = worker.key;
+      for (let number = 2; keys.has(key); number++) key = `${worker.key}-${number}`;
+      keys.add(key);
+      places.add(place);
+      return { ...worker, key };
+    });
 }

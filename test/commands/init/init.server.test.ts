@@ -74,6 +74,7 @@ test.concurrent('an empty package gets one that renders', async () => {
   expect(parse(read()).spec).toEqual({
     image: 'example.com/tg:1',
     dryRun: true,
+    jobs: { role: 'minimal' },
     connections: { default: { hostPort: ns.address } },
   });
   expect(violations('temporalsync_v1alpha1.json', parse(read()))).toEqual([]);
