@@ -30,7 +30,7 @@ export function useShops() {
     });
     const temporalGitops = (...args: string[]) => cli(args, { env: { KUBECONFIG: kube.kubeconfig } });
     return {
-      ...{ kube, ns, proxy, app, temporalGitops },
+      ...{ kube, ns, proxy, app, temporalGitops, cluster: servers.cluster },
       /** A second Application with the same destination. */
       otherApp: () => new ArgoApp(servers.cluster, { name: `${kube.name}-other`, namespace: kube.name }),
       /** The Worker Deployment of a worker's key. */
