@@ -5,7 +5,8 @@ import { hasCode } from '../../../clients/temporal/errors.js';
 import type { VersionRef } from '../../../core/facts.js';
 import { isCountable } from '../../../core/names.js';
 import type { RunRef } from '../facts.js';
-import { listRuns, oldestStart, pinnedQuery, timeLiteral } from './pinned-runs.js';
+import { listRuns, timeLiteral } from './list-runs.js';
+import { oldestStart, pinnedQuery } from './pinned-runs.js';
 import { describeRun, PROBLEMS, runStateOf } from './runs.js';
 
 // A description of the runs that are pinned to a version, from a number of calls that does not grow with theirs.
@@ -73,7 +74,7 @@ export async function holdingRuns(
   }
 
   async function check(run: HoldingRun): Promise<HoldingRun> {
-    const answer = await describeRun(connections, ref, { workflowId: run.workflowId, runId: run.runId });
+    const answer = await describeRun(connections, ref, run);
     const failure = answer ? runStateOf(answer).failure : undefined;
     const failing = failure === 'failingTasks' ? 'task' : failure === 'failingActivities' ? 'activity' : undefined;
     return { ...run, failing };

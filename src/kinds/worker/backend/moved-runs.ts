@@ -3,7 +3,8 @@ import { sortedBy } from '../../../core/canonical.js';
 import { MINUTE } from '../../../core/duration.js';
 import type { Read } from '../../../core/facts.js';
 import type { MovedRun, MovedRuns, RunRef } from '../facts.js';
-import { listRuns, pinnedQuery, timeLiteral } from './pinned-runs.js';
+import { listRuns, timeLiteral } from './list-runs.js';
+import { pinnedQuery } from './pinned-runs.js';
 import { originOf } from './pins.js';
 import { placeOf } from './places.js';
 

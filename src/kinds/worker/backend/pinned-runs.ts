@@ -1,14 +1,10 @@
-import { status } from '@grpc/grpc-js';
 import type { Connections } from '../../../clients/temporal/connections.js';
 import { BEHAVIOR, countMatching, literal, OPEN } from '../../../clients/temporal/counts.js';
-import { hasCode, unlessGone } from '../../../clients/temporal/errors.js';
-import { pagesOf } from '../../../clients/temporal/pages.js';
-import { millis } from '../../../clients/temporal/time.js';
-import type { Read, Scope, VersionRef } from '../../../core/facts.js';
+import type { Read, VersionRef } from '../../../core/facts.js';
 import type { WorkerReads } from '../facts.js';
+import { listRuns, timeLiteral } from './list-runs.js';
 import { NO_PROBES, VERSION } from './runs.js';
 
-const PAGE = 1000;
 /** So few runs are listed to find the oldest. More are first narrowed down by their start time. */
 const FEW = 200;
 const MOST_COUNTS = 12;
@@ -16,26 +12,6 @@ const MOST_COUNTS = 12;
 /** The visibility query for the running workflows that are pinned to a version. */
 export function pinnedQuery({ deployment, buildId }: VersionRef): string {
   return `${VERSION} = ${literal(`${deployment}:${buildId}`)} AND ${BEHAVIOR} = 'Pinned' AND ${OPEN}`;
-}
-
-export function timeLiteral(time: number): string {
-  return `'${new Date(time).toISOString()}'`;
-}
-
-/** The runs that a query matches, a page at a time. */
-export async function* listRuns(connections: Connections, scope: Scope, query: string, pageSize = PAGE) {
-  const pages = pagesOf((nextPageToken) => {
-    const request = { namespace: scope.namespace, query, pageSize, nextPageToken };
-    return connections.call(scope, (to) => to.workflowService.listWorkflowExecutions(request), 'visibility');
-  });
-  for await (const { executions } of pages) {
-    yield executions.map(({ execution, startTime, type }) => ({
-      workflowId: execution?.workflowId ?? '',
-      runId: execution?.runId ?? '',
-      type: type?.name ?? '',
-      startedAt: millis(startTime) ?? 0,
-    }));
-  }
 }
 
 export async function movableRuns(
@@ -47,7 +23,7 @@ export async function movableRuns(
   const query = `${pinnedQuery(read)} AND ${NO_PROBES}${among('TaskQueue', read.queues)}${among('WorkflowType', read.types)}`;
   const runs = [];
   for await (const page of listRuns(connections, read, query)) {
-    runs.push(...page);
+    runs.push(...page.map(({ workflowId, runId, type, startedAt }) => ({ workflowId, runId, type, startedAt })));
     if (runs.length >= read.most) return { total: await countMatching(connections, read, () => query), runs };
   }
   return { total: runs.length, runs };
@@ -70,33 +46,4 @@ export async function oldestStart(connections: Connections, read: Read<'oldest'>
   }
   page = await firstPage(before(late));
   return Math.min(known, oldest());
-}
-
-/** A server that has no heartbeats, or credentials that may not list them, give none. */
-export async function busySlots(
-  connections: Connections,
-  { connection, namespace, deployment, buildId }: VersionRef,
-): Promise<number> {
-  const scope = { connection, namespace };
-  const query = `DeploymentName = ${literal(deployment)} AND BuildId = ${literal(buildId)}`;
-  const pages = pagesOf((nextPageToken) =>
-    connections.call(scope, (to) => to.workflowService.listWorkers({ namespace, query, nextPageToken })),
-  );
-  async function describe(workerInstanceKey: string | null | undefined) {
-    const request = { namespace, workerInstanceKey: workerInstanceKey ?? '' };
-    const answer = await connections.call(scope, (to) => to.workflowService.describeWorker(request)).catch(unlessGone);
-    return answer?.workerInfo ?? {};
-  }
-  let busy = 0;
-  try {
-    for await (const { workersInfo, workers } of pages) {
-      // Later servers leave the slots out of the list.
-      const infos =
-        workersInfo.length > 0 ? workersInfo : await Promise.all(workers.map((one) => describe(one.workerInstanceKey)));
-      for (const { workerHeartbeat } of infos) busy += workerHeartbeat?.activityTaskSlotsInfo?.currentUsedSlots ?? 0;
-    }
-  } catch (error) {
-    if (!hasCode(error, status.UNIMPLEMENTED, status.PERMISSION_DENIED)) throw error;
-  }
-  return busy;
 }

@@ -9,8 +9,9 @@ import type { Backend } from '../../../core/ports.js';
 import type { Queue, QueueRef, WorkerReads } from '../facts.js';
 import { backlogOf, deploymentOf, drainedAtOf, QUEUE_TYPES, queueOf, runOf, versionQueuesOf } from './decode.js';
 import { readFailure } from './failure.js';
+import { busySlots } from './heartbeats.js';
 import type { Mover } from './moves.js';
-import { busySlots, movableRuns, oldestStart } from './pinned-runs.js';
+import { movableRuns, oldestStart } from './pinned-runs.js';
 import { sampler } from './samples.js';
 
 type Answered = Exclude<keyof WorkerReads, 'clock'>;

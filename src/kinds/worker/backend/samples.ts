@@ -1,12 +1,11 @@
-import type { Connections, Services } from '../../../clients/temporal/connections.js';
-import { BEHAVIOR, literal, OPEN } from '../../../clients/temporal/counts.js';
+import type { Connections } from '../../../clients/temporal/connections.js';
+import { BEHAVIOR, countMatching, literal, OPEN } from '../../../clients/temporal/counts.js';
 import { Pace } from '../../../clients/temporal/pace.js';
-import { millis } from '../../../clients/temporal/time.js';
 import type { Read } from '../../../core/facts.js';
 import type { Cohort, Figures, Samples } from '../facts.js';
-import { timeLiteral } from './pinned-runs.js';
-import type { ListedRun, RunState } from './runs.js';
-import { describeRun, listedRunOf, NO_PROBES, PROBLEMS, runStateOf, VERSION } from './runs.js';
+import { FULL_PAGE, type ListedRun, pageOfRuns, timeLiteral } from './list-runs.js';
+import type { RunState } from './runs.js';
+import { describeRun, NO_PROBES, PROBLEMS, runStateOf, VERSION } from './runs.js';
 
 // Gathers what an analysis goes by. Completed runs are counted, and failed ones are listed. A failing task or activity
 // shows only in a run's own description, so the open runs are described, or an even sample of them.
@@ -15,8 +14,8 @@ import { describeRun, listedRunOf, NO_PROBES, PROBLEMS, runStateOf, VERSION } fr
 const SAMPLE = 200;
 /** How many runs of one build are described at a time. */
 const AT_ONCE = 10;
-/** Temporal's largest page, and the most pages that are read for one list. */
-const PAGE = { size: 1000, most: 4 };
+/** The size of a page, and the most pages that are read for one list. */
+const PAGE = { size: FULL_PAGE, most: 4 };
 const EXAMPLES = 3;
 /** Temporal allows a namespace 10 visibility calls a second. The analyses leave most of them to everyone else. */
 const SHARE = { rate: 4, burst: 5 };
@@ -130,7 +129,7 @@ class Sampling {
       const runs: RunState[] = [];
       for (let start = 0; start < sample.length; start += AT_ONCE) {
         const batch = sample.slice(start, start + AT_ONCE);
-        const answers = await Promise.all(batch.map((run) => describeRun(this.connections, this.read, run.execution)));
+        const answers = await Promise.all(batch.map((run) => describeRun(this.connections, this.read, run)));
         runs.push(...answers.flatMap((answer) => (answer ? runStateOf(answer) : [])));
       }
       return { runs, weight: sample.length > 0 ? (listed.weight * group.length) / sample.length : 1 };
@@ -193,23 +192,20 @@ class Sampling {
         : this.page(query, page.next));
       runs.push(...page.runs);
     }
-    const distinct = [...new Map(runs.map((run) => [run.execution.runId, run])).values()];
+    const distinct = [...new Map(runs.map((run) => [run.runId, run])).values()];
     return { runs: distinct, weight: isPart ? total / Math.max(1, distinct.length) : 1 };
   }
 
-  private async page(query: string, nextPageToken: Uint8Array | null = null) {
-    const request = { namespace: this.read.namespace, query: this.narrowed(query), pageSize: PAGE.size, nextPageToken };
-    const answer = await this.ask((service) => service.listWorkflowExecutions(request));
-    return {
-      runs: answer.executions.map(listedRunOf),
-      latest: millis(answer.executions[0]?.startTime),
-      next: answer.nextPageToken.length > 0 ? answer.nextPageToken : undefined,
-    };
+  private async page(query: string, token: Uint8Array | null = null) {
+    await this.awaitTurn();
+    const page = { query: this.narrowed(query), pageSize: PAGE.size, nextPageToken: token };
+    const { runs, nextPageToken } = await pageOfRuns(this.connections, this.read, page);
+    return { runs, latest: runs[0]?.startedAt, next: nextPageToken.length > 0 ? nextPageToken : undefined };
   }
 
   private async count(query: string): Promise<number> {
-    const request = { namespace: this.read.namespace, query: this.narrowed(query) };
-    return Number((await this.ask((service) => service.countWorkflowExecutions(request))).count);
+    await this.awaitTurn();
+    return countMatching(this.connections, this.read, () => this.narrowed(query));
   }
 
   /** Leaves out our own gates and checks, and the ignored types. */
@@ -219,8 +215,7 @@ class Sampling {
     return `${query} AND ${NO_PROBES}${types}`;
   }
 
-  private async ask<T>(send: (service: Services['workflowService']) => Promise<T>): Promise<T> {
-    await this.pace.turn(new AbortController().signal);
-    return this.connections.call(this.read, ({ workflowService }) => send(workflowService), 'visibility');
+  private awaitTurn(): Promise<void> {
+    return this.pace.turn(new AbortController().signal);
   }
 }
