@@ -22,8 +22,11 @@ export function describeDialled({ name, address, credentials }: Dialled): string
   return `Temporal at ${address} (connection ${name}; credentials: ${credentials})`;
 }
 
-export function actionSubject({ worker, temporalNamespace, buildId }: ActionRecord): string {
-  return [worker ?? temporalNamespace, buildId].filter(Boolean).join(' ');
+type Target = { readonly [Field in 'worker' | 'name' | 'temporalNamespace' | 'buildId']?: string | undefined };
+
+/** What a write or a history entry is about. */
+export function actionSubject({ worker, name, temporalNamespace, buildId }: Target): string {
+  return [worker ?? name ?? temporalNamespace, buildId].filter(Boolean).join(' ');
 }
 
 export function actionMessage({ message, error }: Pick<ActionRecord, 'message' | 'error'>): string {

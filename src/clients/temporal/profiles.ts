@@ -26,7 +26,7 @@ export function loadProfiles(env: Env): Profiles {
       file: env.TEMPORAL_CONFIG_FILE || 'temporalio/temporal.toml',
       line,
       message: `Temporal's client configuration ${code ? `cannot be read (${code})` : 'is not valid'}.`,
-      mend: 'Mend it, or name another file in TEMPORAL_CONFIG_FILE.',
+      mend: 'Fix it, or name another file in TEMPORAL_CONFIG_FILE.',
     });
   }
 }

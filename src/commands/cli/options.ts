@@ -13,11 +13,11 @@ export interface IntentOptions {
 export const PATH_HELP = 'a directory (plain, kpt, kustomize or Helm), a file, or - for standard input';
 
 export function profileOption(): Option {
-  return new Option('--profile <name>', 'Temporal client profile to dial with');
+  return new Option('--profile <name>', 'connect with this profile of the Temporal CLI’s configuration');
 }
 
 export function offlineOption(): Option {
-  return new Option('--offline', 'never dial Temporal');
+  return new Option('--offline', 'do not connect to Temporal');
 }
 
 export function outputOption(): Option {
@@ -32,12 +32,15 @@ export function exitCodeOption(): Option {
 
 export function addLedgerOptions(command: Command): Command {
   return command
-    .option('--cluster', 'use the cluster of the kubeconfig: its pods, its ledger and its Lease')
-    .option('--ledger <file>', 'keep the ledger in this file');
+    .option('--cluster', 'also use the kubeconfig’s cluster, as the Jobs do: its pods, its ledger and its Lease')
+    .option('--ledger <file>', 'keep the ledger (the record of what the package manages) in this file');
 }
 
 export function intentOption(): Option {
-  return new Option('--intent <namespace/name>', 'take the intent from the cluster, in place of a PATH')
+  return new Option(
+    '--intent <namespace/name>',
+    'in place of a PATH, use this TemporalSync as it was last synced to the cluster',
+  )
     .argParser(syncArgument)
     .conflicts('ledger');
 }

@@ -76,5 +76,5 @@ export async function runSession(
 }
 
 async function refuseInput({ kind, name }: InputRef): Promise<string> {
-  throw new Error(`The input is in ${kind} ${name}, which only a pass with --cluster can read.`);
+  throw new Error(`The input is in ${kind} ${name}. To read it, give --cluster.`);
 }

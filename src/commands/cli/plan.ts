@@ -18,7 +18,7 @@ type Options = SourceOptions & ProfileOptions & LedgerOptions & IntentOptions & 
 export function registerPlan(program: Command): void {
   const command = program
     .command('plan')
-    .description('print what a pass would do now; never writes')
+    .description('show what a sync or sweep would do now, and change nothing')
     .argument('[path]', PATH_HELP);
   addLedgerOptions(addSourceOptions(command))
     .addOption(intentOption())

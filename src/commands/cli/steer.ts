@@ -89,7 +89,7 @@ function ledgerFor(type: string, { ledger, intent, applied, digest }: Session, p
   const refuse = (message: string, mend: string) => new InputError({ file: path, message, mend });
   if (!ledger)
     throw refuse(
-      `${type} is stored in the ledger, and none was given.`,
+      `${type} must be recorded in the package’s ledger, where the Jobs read it, and no ledger was given.`,
       'Give --cluster or --ledger FILE, or use --intent.',
     );
   if (intent.dryRun) throw refuse(`dryRun is on, so there is no rollout to ${type}.`, 'Turn it off first.');

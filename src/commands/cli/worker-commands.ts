@@ -7,7 +7,7 @@ import { addLedgerOptions, examples, intentOption, outputOption, PATH_HELP, prof
 export function registerWorkerCommands(program: Command): void {
   const add = (name: string, description: string, ...lines: readonly string[]) =>
     addLedgerOptions(addSourceOptions(program.command(name).description(description)))
-      .argument('<worker>', 'the worker’s key, or a glob over keys')
+      .argument('<worker>', 'the worker’s key under spec.workers, or a glob over keys')
       .argument('[path]', PATH_HELP)
       .addOption(intentOption())
       .addOption(profileOption())
@@ -22,21 +22,21 @@ export function registerWorkerCommands(program: Command): void {
       (await import('./emergency.js')).runEmergency(type, worker, path, options),
     );
 
-  steering('promote', 'end the wait of a rollout’s present step', 'promote orders deploy/ --cluster --full').option(
-    '--full',
-    'skip the remaining steps too',
-  );
+  steering(
+    'promote',
+    'approve a rollout’s present step, and end its pause',
+    'promote orders deploy/ --cluster --full',
+  ).option('--full', 'skip the remaining steps too');
   steering('pause', 'keep a rollout’s ramp where it is', "pause '*' --intent shop/shop");
   steering('resume', 'let a paused rollout go on');
   steering('abort', 'reject the build that is rolling out, and take its traffic away');
   emergency(
     'rollback',
-    'in an emergency, route to the newest earlier version that can serve, and hold it there',
+    'in an emergency, route to the newest earlier version that can serve, and ignore Git until release',
     'rollback orders deploy/ --cluster --to v6',
   ).option('--to <build>', 'roll back to this build, and wait for its workers');
-  emergency(
-    'release',
-    'end an emergency rollback’s hold, and hand routing back to Git',
-    'release orders deploy/',
-  ).option('--force', 'release although the cluster still names the build that was rolled back from');
+  emergency('release', 'end an emergency rollback, so that routing follows Git again', 'release orders deploy/').option(
+    '--force',
+    'release although the cluster still names the build that was rolled back from',
+  );
 }

@@ -8,8 +8,8 @@ type Options = SourceOptions & ProfileOptions & IntentOptions & OutputOptions & 
 export function registerWorkflows(program: Command): void {
   const command = program
     .command('workflows')
-    .description('print the running workflows that hold a worker’s old versions; never writes')
-    .argument('<worker>', 'the worker’s key, or a glob over keys')
+    .description('show the running workflows that are pinned to a worker’s old versions, and change nothing')
+    .argument('<worker>', 'the worker’s key under spec.workers, or a glob over keys')
     .argument('[path]', PATH_HELP)
     .option('--build <build>', 'only this version, which may be Current or Ramping');
   addSourceOptions(command)

@@ -7,7 +7,7 @@ import { toJson } from '../../report/printable.js';
 import { formatRows } from '../../report/rows.js';
 import type { Style } from '../../report/terminal.js';
 import { paletteOf, styleOf } from '../../report/terminal.js';
-import { actionMessage } from '../../report/wording.js';
+import { actionMessage, actionSubject } from '../../report/wording.js';
 import type { OutputOptions } from '../shared/options.js';
 
 interface HistoryOptions extends OutputOptions {
@@ -32,17 +32,15 @@ function formatHistory(entries: readonly HistoryEntry[], format: Format, style: 
   if (format === 'json') return `${toJson({ format: 1, entries } satisfies History, 2)}\n`;
   if (entries.length === 0) return 'Nothing is recorded.\n';
   const { dim, red, cyan } = paletteOf(style);
-  const rows = entries.map(
-    ({ time, commit = '-', type, action = type, worker, temporalNamespace, buildId, message, error }) => [
-      { text: time, paint: dim },
-      { text: /^[\da-f]{40,}$/.test(commit) ? commit.slice(0, 7) : commit, paint: dim },
-      {
-        text: action,
-        paint: error !== undefined || type === 'rejection' ? red : type === 'command' ? cyan : undefined,
-      },
-      { text: [worker ?? temporalNamespace, buildId].filter(Boolean).join(' ') },
-      { text: actionMessage({ message, error }) },
-    ],
-  );
+  const rows = entries.map(({ time, commit = '-', type, action = type, message, error, ...target }) => [
+    { text: time, paint: dim },
+    { text: /^[\da-f]{40,}$/.test(commit) ? commit.slice(0, 7) : commit, paint: dim },
+    {
+      text: action,
+      paint: error !== undefined || type === 'rejection' ? red : type === 'command' ? cyan : undefined,
+    },
+    { text: actionSubject(target) },
+    { text: actionMessage({ message, error }) },
+  ]);
   return formatRows(['Time', 'Commit', 'What', 'On', 'Why'], rows, format, style);
 }

@@ -40,7 +40,7 @@ export async function showStatus(sync: SyncRef | undefined, options: StatusOptio
   if (status && (watch || wait)) return follow(cluster, status, options);
   if (status?.report) return printReport(status.report, options);
   throw new InputError({
-    message: `No pass of ${sync.namespace}/${sync.name} has reported to this cluster.`,
+    message: `No sync or sweep of ${sync.namespace}/${sync.name} has reported to this cluster.`,
     mend: status ? 'Give --wait to wait for one.' : 'Check the name and the kubeconfig’s context, or sync the package.',
   });
 }
@@ -77,7 +77,7 @@ async function follow(cluster: Cluster, first: Status, { watch, wait, timeout, o
       if (!watch) process.stdout.write(formatted(status));
       if (!isSettled)
         printProblems(
-          [{ message: `It is still ${status.health.status} after ${formatDuration(timeout ?? 0)}.` }],
+          [{ message: `The package is still ${status.health.status} after ${formatDuration(timeout ?? 0)}.` }],
           'error',
         );
       process.exitCode = status.health.status === 'Healthy' ? 0 : 1;

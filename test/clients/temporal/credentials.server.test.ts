@@ -151,7 +151,7 @@ describe('elsewhere', () => {
   test.for([
     [plainProfile('other', a), 'has no profile p. Use one of: other.'],
     [`[profile.p]\napi_key = "${KEY}"`, 'Profile p has no address'],
-    [`[profile.p]\napi_key = ${KEY}`, /c\.toml:2: Temporal's client configuration is not valid\. Mend it[^\n]*$/],
+    [`[profile.p]\napi_key = ${KEY}`, /c\.toml:2: Temporal's client configuration is not valid\. Fix it[^\n]*$/],
   ])('a bad --profile is refused: %#', ([toml, message]) => {
     expect(() => open([a], { env: configured(toml), profile: 'p' })).toThrow(message);
   });
