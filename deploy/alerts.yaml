@@ -1,5 +1,5 @@
 # Prometheus alert rules for the metrics that the Jobs push. Scrape the Pushgateway with `honor_labels: true`.
-# For the Prometheus Operator, put `groups` under the `spec` of a PrometheusRule.
+# For the Prometheus Operator, put `groups` under the `spec` of a PrometheusRule. docs/on-call.md says what to do about each.
 groups:
   - name: temporal-gitops
     rules:

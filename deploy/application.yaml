@@ -9,6 +9,8 @@ spec:
     repoURL: https://git.example.com/shop/deploy.git
     targetRevision: main
     path: charts/shop
+    # Always name the plugin. With discovery alone, Argo CD renders without it whenever the sidecar is down, and can then
+    # prune the CronJob and the Jobs' ConfigMap and rights. With the name, that outage is an error and nothing is synced.
     plugin:
       name: temporal-gitops
       parameters:
