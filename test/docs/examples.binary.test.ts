@@ -1,26 +1,12 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { toYaml } from '../../src/manifests/krm/index.js';
 import { violations } from '../report/schema.js';
 import { cli } from '../support/cli.js';
-import { root } from '../support/paths.js';
+import { blocksOf, filesMatching, prose, read } from './markdown.js';
 
-const inside = (folder) => readdirSync(join(root, folder)).map((name) => `${folder}/${name}`);
-const pages = ['README.md', ...inside('docs'), ...inside('functions').map((folder) => `${folder}/README.md`)]
-  .filter((page) => page.endsWith('.md') && existsSync(join(root, page)))
-  .map((page) => ({ page, text: readFileSync(join(root, page), 'utf8') }));
-
-const FENCED = /^( *)```(\w*)\n(.*?)^\1```$/gms;
-const prose = (text) => text.replace(FENCED, '');
-const blocks = pages.flatMap(({ page, text }) =>
-  [...text.matchAll(FENCED)].map(({ 1: margin, 2: language, 3: body, index }) => ({
-    where: `${page}:${text.slice(0, index).split('\n').length}`,
-    language,
-    body: body.replace(new RegExp(`^${margin}`, 'gm'), ''),
-  })),
-);
+const pages = filesMatching('README.md', 'docs/*.md', 'functions/*.md');
+const blocks = pages.flatMap(blocksOf);
 
 describe.concurrent('YAML', () => {
   const SYNC = {
@@ -101,7 +87,7 @@ describe.concurrent('command lines', () => {
 
   const code = [
     ...blocks.filter(({ language }) => language !== 'text').map(({ body }) => body.replaceAll('\\\n', ' ')),
-    ...pages.flatMap(({ text }) => [...prose(text).matchAll(/`([^`]+)`/g)].map(([, span]) => span)),
+    ...pages.flatMap((page) => [...prose(read(page)).matchAll(/`([^`]+)`/g)].map(([, span]) => span)),
   ];
   const lines = code.flatMap((text) => [...text.matchAll(/(?<![\w/.-])temporal-gitops +([a-z-][^\n|>#;&']*)/g)]);
 
@@ -113,31 +99,5 @@ describe.concurrent('command lines', () => {
 
   test.each([...new Set(lines.map(([, line]) => line.trim()))])('temporal-gitops %s', async (line) => {
     expect(await unknownIn(line)).toEqual([]);
-  });
-});
-
-describe('links', () => {
-  /** As GitHub makes them. */
-  function anchorsOf(path) {
-    const seen = new Map();
-    return [...prose(readFileSync(path, 'utf8')).matchAll(/^#+ (.*)/gm)].map(([, title]) => {
-      const anchor = title
-        .toLowerCase()
-        .replace(/\]\(.*?\)|[^\p{L}\p{N} _-]/gu, '')
-        .replaceAll(' ', '-');
-      const earlier = seen.get(anchor) ?? 0;
-      seen.set(anchor, earlier + 1);
-      return earlier === 0 ? anchor : `${anchor}-${earlier}`;
-    });
-  }
-
-  test.each(pages)('in $page lead somewhere', ({ page, text }) => {
-    const targets = [...prose(text).matchAll(/\]\((?!\w+:)([^)\s]+)\)/g)].map(([, target]) => target);
-    const broken = targets.filter((target) => {
-      const [file, anchor] = target.split('#');
-      const path = file === '' ? join(root, page) : join(root, dirname(page), file);
-      return !existsSync(path) || (anchor !== undefined && !anchorsOf(path).includes(anchor));
-    });
-    expect(broken).toEqual([]);
   });
 });
