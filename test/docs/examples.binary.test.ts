@@ -26,7 +26,9 @@ describe.concurrent('YAML', () => {
       const errors = documents.flatMap((document) => document.errors);
       return { ...block, errors, values: errors.length > 0 ? [] : documents.map((document) => document.toJS()) };
     });
-  const isWhole = ({ values }) => values.some((value) => value?.kind === 'TemporalSync' && value.metadata);
+  // A block that starts with a file's name needs the files beside it, and guides.server.test.ts renders those together.
+  const isWhole = ({ body, values }) =>
+    !/^# \S+\.yaml\n/.test(body) && values.some((value) => value?.kind === 'TemporalSync' && value.metadata);
   const isNamespace = (value) => /temporal/.test(value?.apiVersion) && value.kind?.endsWith('Namespace');
   const packages = examples.filter(isWhole);
   const namespaces = examples.filter((example) => !isWhole(example) && example.values.some(isNamespace));
