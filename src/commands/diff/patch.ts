@@ -25,15 +25,19 @@ export function jsonPatch(before: unknown, after: unknown): Operation[] {
   return operations as Operation[];
 }
 
-/** A unified diff of the two as YAML. A hunk is headed by the field that it starts in: there is no file to count lines in. */
+/** A unified diff of the two as YAML. A hunk is headed by the field of its first change: there is no file to count lines in. */
 export function unifiedLines(before: unknown, after: unknown): string[] {
   const [from = '', to = ''] = [before, after].map((value) => (value === undefined ? '' : toYaml(sorted(value))));
   const linesOf = (text: string) => text.split('\n').slice(0, -1);
   const patch =
     from && to && structuredPatch('', '', from, to, '', '', { context: CONTEXT_LINES, maxEditLength: MOST_EDITS });
   if (!patch) return [...linesOf(from).map((line) => `-${line}`), ...linesOf(to).map((line) => `+${line}`)];
-  const all = linesOf(from);
-  return patch.hunks.flatMap(({ oldStart, lines }) => [`@@ ${parentsOf(all, oldStart - 1) || '.'} @@`, ...lines]);
+  const [oldLines, newLines] = [linesOf(from), linesOf(to)];
+  return patch.hunks.flatMap(({ oldStart, newStart, lines }) => {
+    const first = lines.findIndex((line) => !line.startsWith(' '));
+    const [all, start] = lines[first]?.startsWith('-') ? [oldLines, oldStart] : [newLines, newStart];
+    return [`@@ ${parentsOf(all, start - 1 + first) || '.'} @@`, ...lines];
+  });
 }
 
 function sorted(value: unknown): unknown {

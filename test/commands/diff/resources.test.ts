@@ -38,6 +38,8 @@ describe.each(['argocd', 'plain'])('with engine %s', (engine) => {
       expect.stringMatching(/^- +image: orders:v1$/),
       expect.stringMatching(/^\+ +image: orders:v2$/),
     ]);
+    expect(result.resources[0].lines[0]).toBe('@@ spec.template.spec.containers @@');
+    expect(result.resources[1].lines[0]).toBe('@@ data.intent.json.workers @@');
     expect(result.resources[1].lines).toContainEqual(expect.stringMatching(/^\+ +(- )?buildId: v2-/));
   });
 
