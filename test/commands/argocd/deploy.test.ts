@@ -27,7 +27,9 @@ test('the allow file, as shipped and as documented, grants one project its names
 
 test("the Application's parameters are ones that the plugin takes", () => {
   const { parameters } = parse(readFileSync(`${deploy}/application.yaml`, 'utf8')).spec.source.plugin;
-  expect(readParameters(JSON.stringify(parameters))).toEqual({ values: ['values-prod.yaml'] });
+  expect(readParameters({ ARGOCD_APP_PARAMETERS: JSON.stringify(parameters) })).toEqual({
+    values: ['values-prod.yaml'],
+  });
 });
 
 test('the Application retries the newest commit, so that a revert is not queued behind a rejected build', () => {
