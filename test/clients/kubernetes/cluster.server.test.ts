@@ -224,6 +224,10 @@ describe.skipIf(noCluster())('the cluster back end', () => {
       const name = 'TEMPORAL_DEPLOYMENT_NAME';
       await create('WorkerDeployment', { metadata: { name: 'new' }, spec });
       await create('TemporalWorkerDeployment', { metadata: { name: 'old' }, spec });
+      for (const kind of ['ClusterConnection', 'Connection']) {
+        const workerOptions = { connectionRef: { objectRef: { apiGroup: 'temporal.io', kind, name: 'main' } } };
+        await create('WorkerDeployment', { metadata: { name: `on-${kind.toLowerCase()}` }, spec: { workerOptions } });
+      }
       await create('Deployment', deployment({ name: 'by-hand' }, [{ name, value: 'hand/made' }]));
       await create('Deployment', deployment(copy('ours'), [{ name, value: 'shop/d' }]));
       await create('Deployment', deployment({ name: 'web' }));
@@ -235,6 +239,8 @@ describe.skipIf(noCluster())('the cluster back end', () => {
       });
       expect(await value({ type: 'claims', kubernetesNamespace: kube.name })).toEqual([
         claim('WorkerDeployment', 'new', 'Connection'),
+        claim('WorkerDeployment', 'on-clusterconnection', 'ClusterConnection'),
+        claim('WorkerDeployment', 'on-connection', 'Connection'),
         claim('TemporalWorkerDeployment', 'old', 'TemporalConnection'),
         { kind: 'Deployment', name: 'by-hand', deploymentName: 'hand/made' },
       ]);
