@@ -3,8 +3,10 @@ import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { bundledPackages } from './bundled-packages.mjs';
 import { declarations } from './declarations.mjs';
 import { notices } from './notices.mjs';
+import { sbom } from './sbom.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
@@ -81,13 +83,18 @@ const results = await Promise.all([
   }),
 ]);
 
-const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const bundled = bundledPackages(
+  root,
+  results.map(({ metafile }) => metafile),
+);
 const files = [
   ...results.flatMap((result) => result.outputFiles),
   // Users' install scripts may still run this file.
   { path: join(dist, 'precompile.cjs'), contents: '// There is nothing to precompile.\n' },
   ...declarations(root).map(([path, contents]) => ({ path: join(dist, 'library', path), contents })),
-  { path: join(dist, 'NOTICES.txt'), contents: notices(root, inputs) },
+  { path: join(dist, 'NOTICES.txt'), contents: notices(bundled) },
+  // Scanners find an SBOM by this suffix.
+  { path: join(dist, 'temporal-gitops.cdx.json'), contents: sbom(root, bundled) },
 ];
 
 // Renamed into place, so that a running test or Job never loads half a file.
