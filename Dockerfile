@@ -24,9 +24,10 @@ RUN grep -F "${KUSTOMIZE}" checksums.txt | sha256sum -c - \
 
 FROM ${BASE_IMAGE}
 LABEL org.opencontainers.image.title=temporal-gitops org.opencontainers.image.licenses=Apache-2.0
-COPY --chmod=755 dist/*.cjs dist/NOTICES.txt LICENSE /opt/temporal-gitops/
+COPY --chmod=755 dist/*.cjs dist/NOTICES.txt dist/temporal-gitops.cdx.json LICENSE /opt/temporal-gitops/
 COPY --from=tools /out/ /usr/local/bin/
 # Argo CD runs its sidecars as 999. A number, so that Kubernetes can check runAsNonRoot.
 USER 999:999
 ENV HOME=/tmp
+# No CMD: kpt gives no arguments, and the binary then runs as a KRM function on its standard input.
 ENTRYPOINT ["temporal-gitops"]

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { networkInterfaces } from 'node:os';
 import * as z from 'zod';
 import { printProblems } from '../src/commands/shared/print.js';
 import { GROUP } from '../src/core/names.js';
@@ -11,7 +12,6 @@ import {
   type Resource,
   type ResourceList,
   type Result,
-  readAll,
   readResourceList,
   resultOf,
   writeResourceList,
@@ -20,9 +20,11 @@ import { readIntent } from '../src/manifests/package/read.js';
 import { dnsLabel, text } from '../src/manifests/sync/fields.js';
 import { validate } from '../src/manifests/sync/validate.js';
 import { formatReport, styleOf, toResults } from '../src/report/index.js';
+import { DEFAULT_FUNCTION, FUNCTION_NAMES, FUNCTIONS, type FunctionName } from './index.js';
 
 /** From flags, or from a ConfigMap as the function's config. */
 export interface FunctionOptions {
+  readonly function?: FunctionName | undefined;
   readonly namespace?: string | undefined;
   readonly profile?: string | undefined;
   readonly offline?: boolean | undefined;
@@ -42,15 +44,21 @@ const PIECES_A_WRITE = 100;
 
 const configSchema = z
   .strictObject({
+    function: z.enum(FUNCTION_NAMES).optional(),
     namespace: dnsLabel.optional(),
     profile: text.optional(),
     offline: z.union([z.boolean(), z.enum(['true', 'false']).transform((word) => word === 'true')]).optional(),
   })
   .nullish();
 
-/** Runs a function on standard input. kustomize shows no results, so they go to standard error too. */
-export async function runFunction(run: KrmFunction, flags: FunctionOptions): Promise<void> {
-  const list = readResourceList(await readAll(process.stdin));
+const NO_NETWORK: Problem = {
+  message: 'The function has no network, which is how kpt runs a container unless told otherwise.',
+  mend: 'Give `kpt fn render --allow-network` or `kpt fn eval --network`, or set offline to "true" in the function’s config.',
+};
+
+/** Runs a function on a ResourceList. kustomize shows no results, so they go to standard error too. */
+export async function runFunction(input: Uint8Array, flags: FunctionOptions): Promise<void> {
+  const list = readResourceList(input);
   async function finish(items: readonly Resource[], results: readonly Result[]): Promise<void> {
     const pieces = writeResourceList({ ...list, items, results: [...list.results, ...results] });
     for (let at = 0; at < pieces.length; at += PIECES_A_WRITE) {
@@ -58,10 +66,11 @@ export async function runFunction(run: KrmFunction, flags: FunctionOptions): Pro
     }
   }
   try {
-    const options = { ...optionsOf(list), ...flags };
+    const options = { ...optionsOf(list, flags.function), ...flags };
+    const run = await FUNCTIONS[options.function ?? DEFAULT_FUNCTION].load();
     const pkg = readIntent(list.items, { namespace: options.namespace, functionConfig: list.functionConfig });
     const { items = list.items, report, warnings: more = [], failed } = await run(pkg, options);
-    const warnings = [...pkg.warnings, ...more];
+    const warnings = [...pkg.warnings, ...more, ...(report?.outcome === 'failed' && !hasNetwork() ? [NO_NETWORK] : [])];
     printProblems(warnings, 'warning');
     if (report) process.stderr.write(formatReport(report, 'text', styleOf(process.stderr, process.env)));
     const planned = (report ? toResults(report) : []).map(
@@ -79,7 +88,17 @@ export async function runFunction(run: KrmFunction, flags: FunctionOptions): Pro
   }
 }
 
-function optionsOf({ functionConfig: config }: ResourceList): FunctionOptions {
+function hasNetwork(): boolean {
+  try {
+    return Object.values(networkInterfaces()).some((addresses) => addresses?.some(({ internal }) => !internal));
+  } catch {
+    // Some sandboxes refuse to list the interfaces, which says nothing about the network.
+    return true;
+  }
+}
+
+/** `commanded` is the function that the command line names, if it names one. */
+function optionsOf({ functionConfig: config }: ResourceList, commanded: FunctionName | undefined): FunctionOptions {
   if (!config || isKind(config, GROUP, config.kind) || config.kind === 'TemporalSync') return {};
   if (!isKind(config, '', 'ConfigMap')) {
     throw new InputError(
@@ -88,6 +107,10 @@ function optionsOf({ functionConfig: config }: ResourceList): FunctionOptions {
   }
   const problems: Problem[] = [];
   const options = validate(configSchema, config, ['data'], problems);
+  if (commanded && options?.function && options.function !== commanded) {
+    const message = `is ${options.function}, but the command runs ${commanded}.`;
+    problems.push(problemAt(config, ['data', 'function'], message, 'Name the function in only one of the two.'));
+  }
   if (problems.length > 0) throw new InputError(...problems);
   return options ?? {};
 }

@@ -8,7 +8,8 @@ import { root } from '../support/paths.js';
 import { missing } from '../support/programs.js';
 import { startProxy } from '../support/proxy.js';
 import { startTemporal } from '../support/temporal.js';
-import { applied, filesIn, KPT, KUSTOMIZE } from './package.js';
+import { IMAGE, noContainers, withDocker } from './container.js';
+import { applied, filesIn, KPT, KUSTOMIZE, kptfile } from './package.js';
 
 const temporal = await startTemporal();
 const shop = await temporal.namespace('shop');
@@ -24,6 +25,12 @@ const CLOSED = '127.0.0.1:1';
 const sunset = { scaledownDelay: '0s', deleteDelay: '0s', keep: 0 };
 const pruning = external({ buildId: undefined, sunset });
 const example = (name, file) => readFileSync(join(root, 'functions', name, 'example', file), 'utf8');
+
+/** The Kptfile in the docs that runs its functions in this way. */
+const documented = (way) =>
+  readFileSync(join(root, 'docs/kpt.md'), 'utf8')
+    .match(/(?<=```yaml\n)apiVersion: kpt.*?(?=```)/gs)
+    .find((text) => text.includes(way));
 
 async function fn(args, items, { address = temporal.address, ...more } = {}) {
   const stdin = toYaml({ apiVersion: 'config.kubernetes.io/v1', kind: 'ResourceList', items, ...more });
@@ -105,12 +112,55 @@ describe.skipIf(missing('kpt'))('kpt', () => {
   });
 
   test.concurrent('the pipeline in the docs runs, and a failure leaves the files alone', async () => {
-    const [, Kptfile] = /```yaml\n(apiVersion: kpt.*?)```/s.exec(readFileSync(join(root, 'docs/kpt.md'), 'utf8'));
-    const files = { Kptfile, 'temporal.yaml': example('check-plan', 'temporal.yaml') };
+    const files = { Kptfile: documented('exec:'), 'temporal.yaml': example('check-plan', 'temporal.yaml') };
     const [good, bad] = [tempDir(files), tempDir(files)];
     expect(await run('kpt', KPT, { cwd: good, env })).toMatchObject({ code: 0 });
     expect(await run('kpt', KPT, { cwd: bad, env: { TEMPORAL_ADDRESS: CLOSED } })).toMatchObject({ code: 1 });
     expect(filesIn(bad)).toEqual(files);
+  });
+});
+
+describe.skipIf(noContainers())('kpt, with the function in a container', () => {
+  const env = { ...withDocker(), TEMPORAL_ADDRESS: temporal.address };
+  const kpt = (cwd, verb, ...args) => run('kpt', ['fn', verb, '--truncate-output=false', ...args], { cwd, env });
+  const at = (hostPort) => toYaml({ ...pruning, spec: { ...pruning.spec, connections: { default: { hostPort } } } });
+
+  test.concurrent('the pipeline in the docs renders with no network, and again changes nothing', async () => {
+    const files = { 'sync.yaml': at(CLOSED), 'billing.yaml': toYaml(deployment({ name: 'billing' })) };
+    const cwd = tempDir({ ...files, Kptfile: documented('image:') });
+    expect(await kpt(cwd, 'render')).toMatchObject({ code: 0, stderr: expect.not.stringContaining('warning') });
+    const first = filesIn(cwd);
+    const expected = await cli(['render', tempDir(files), '--offline']);
+    expect(applied(Object.values(first).join('---\n'))).toEqual(applied(expected.stdout));
+    expect(await kpt(cwd, 'render')).toMatchObject({ code: 0 });
+    expect(filesIn(cwd)).toEqual(first);
+  });
+
+  test.concurrent('with no config it renders, and has the live plan only with a network', async () => {
+    const cwd = tempDir({ 'sync.yaml': at(temporal.address), Kptfile: kptfile({ mutators: [{ image: IMAGE }] }) });
+    const cutOff = await kpt(cwd, 'render', '-o', 'unwrap');
+    const connected = await kpt(cwd, 'render', '-o', 'unwrap', '--allow-network');
+    expect(cutOff).toMatchObject({
+      code: 0,
+      stdout: connected.stdout,
+      stderr: expect.stringContaining('--allow-network'),
+    });
+    expect(connected.stdout).toContain('kind: CronJob');
+    expect(connected.stderr).toContain('(delete-drained)');
+    expect(connected.stderr).not.toContain('no network');
+  });
+
+  test.concurrent('eval checks the plan at the address in the variable that it is given', async () => {
+    const flags = ['--image', IMAGE, '--network', '--env', 'TEMPORAL_ADDRESS', '-o', 'unwrap'];
+    const { code, stdout, stderr } = await kpt(
+      tempDir({ 'sync.yaml': at(CLOSED) }),
+      'eval',
+      ...flags,
+      '--',
+      'function=check-plan',
+    );
+    expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining('(delete-drained)') });
+    expect(stdout).not.toContain('kind: CronJob');
   });
 });
 

@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { cleanEnv, cli } from '../support/cli.js';
+import { IMAGE, noContainers, withDocker } from '../functions/container.js';
+import { applied, filesIn, kptfile } from '../functions/package.js';
+import { cleanEnv, cli, run } from '../support/cli.js';
 import { root, tempDir } from '../support/paths.js';
 import { runOrThrow } from '../support/process.js';
 import { missing } from '../support/programs.js';
@@ -59,5 +61,23 @@ describe.skipIf(missing('buildah', 'kustomize', 'helm'))('the image', () => {
     const rendered = await inImage(['temporal-gitops', ...args], { flags: ['--user', '65534'], stdin: sync });
     expect(rendered).toContain('shop-temporal-sweep');
     expect(rendered).toBe((await cli(args, { stdin: sync })).stdout);
+  });
+
+  test('holds the SBOM beside the bundle', async () => {
+    const path = '/opt/temporal-gitops/temporal-gitops.cdx.json';
+    expect(await inImage(['grep', '', path])).toBe(readFileSync(join(root, 'dist/temporal-gitops.cdx.json'), 'utf8'));
+  });
+
+  test.skipIf(noContainers())('is a function that kpt renders with, and describes', async () => {
+    const { config } = JSON.parse(await buildah(['inspect', '--type', 'image', 'localhost/product'])).OCIv1;
+    expect(config.Cmd ?? []).toEqual([]);
+    const docker = withDocker({ entrypoint: config.Entrypoint, buildah: { storage, container: 'running' } });
+    const Kptfile = kptfile({ mutators: [{ image: IMAGE, configMap: { offline: 'true' } }] });
+    const options = { cwd: tempDir({ Kptfile, 'sync.yaml': sync }), env: { ...docker, BUILDAH_ISOLATION: 'chroot' } };
+
+    expect(await run('kpt', ['fn', 'render'], options)).toMatchObject({ code: 0 });
+    const expected = await cli(['render', '--offline', '-'], { stdin: sync });
+    expect(applied(Object.values(filesIn(options.cwd)).join('---\n'))).toEqual(applied(expected.stdout));
+    expect((await run('kpt', ['fn', 'doc', '--image', IMAGE], options)).stdout).toContain('As a kpt function:');
   });
 });

@@ -15,7 +15,11 @@ function copy(from, to) {
 
 /** A build context for a base image, made of this machine's Node and shell tools. */
 export async function baseContext() {
-  const context = tempDir({ Dockerfile: 'FROM scratch\nCOPY root/ /\nENV PATH=/usr/local/bin:/usr/bin:/bin\n' });
+  const context = tempDir({
+    Dockerfile: 'FROM scratch\nCOPY root/ /\nENV PATH=/usr/local/bin:/usr/bin:/bin\n',
+    // kpt names this user, and the default base image has it.
+    'root/etc/passwd': 'nobody:x:65534:65534::/nonexistent:/bin/false\n',
+  });
   const root = join(context, 'root');
   const tools = ['env', 'tar', 'gzip', 'grep', 'sha256sum', 'mkdir', 'ln', 'id'];
   const programs = {

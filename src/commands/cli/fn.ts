@@ -1,5 +1,7 @@
+import { isatty } from 'node:tty';
 import type { Command } from 'commander';
-import type { FunctionOptions, KrmFunction } from '../../../functions/run.js';
+import { DEFAULT_FUNCTION, FUNCTION_NAMES, FUNCTIONS } from '../../../functions/index.js';
+import type { FunctionOptions } from '../../../functions/run.js';
 import { examples, offlineOption, profileOption } from './options.js';
 
 export function registerFn(program: Command): void {
@@ -8,30 +10,51 @@ export function registerFn(program: Command): void {
     .description('run as a KRM function, for kpt and kustomize')
     .addHelpText('after', examples('fn render --offline < resource-list.yaml'));
 
-  function add(name: string, description: string, load: () => Promise<KrmFunction>): Command {
-    return fn
+  for (const name of FUNCTION_NAMES) {
+    const command = fn
       .command(name)
-      .description(description)
+      .description(FUNCTIONS[name].description)
       .option('--namespace <name>', 'Kubernetes namespace for resources that name none')
-      .action(async (flags: FunctionOptions) => {
-        const { runFunction } = await import('../../../functions/run.js');
-        await runFunction(await load(), flags);
-      });
+      .action(async (flags: FunctionOptions) => run(await readInput(), { ...flags, function: name }));
+    if (FUNCTIONS[name].dials) command.addOption(profileOption()).addOption(offlineOption());
   }
-
-  add('version-workers', 'patch the workers; never dials', async () => {
-    return (await import('../../../functions/version-workers/index.js')).versionWorkers;
-  });
-  add('emit-hooks', 'emit the Jobs, their rights and the intent; never dials', async () => {
-    return (await import('../../../functions/emit-hooks/index.js')).emitHooks;
-  });
-  const live = [
-    add('check-plan', 'show the live plan as results, and fail on what would fail the sync', async () => {
-      return (await import('../../../functions/check-plan/index.js')).checkPlan;
-    }),
-    add('render', 'all three in one, but the plan only warns', async () => {
-      return (await import('../../../functions/render/index.js')).render;
-    }),
-  ];
-  for (const command of live) command.addOption(profileOption()).addOption(offlineOption());
 }
+
+/** kpt starts a container with no arguments and pipes a ResourceList to it. Says whether anything was piped. */
+export async function runPipedFunction(): Promise<boolean> {
+  if (isatty(0)) return false;
+  const input = await readInput();
+  if (input.length === 0) return false;
+  await run(input, {});
+  return true;
+}
+
+async function readInput(): Promise<Buffer> {
+  return (await import('../../manifests/krm/index.js')).readAll(process.stdin);
+}
+
+async function run(input: Buffer, flags: FunctionOptions): Promise<void> {
+  await (await import('../../../functions/run.js')).runFunction(input, flags);
+}
+
+/** It ends the program's own help, because that is what `kpt fn doc` shows. */
+export const functionHelp = `
+As a kpt function:
+  With no arguments, it reads a ResourceList on standard input. The package
+  needs one TemporalSync. A ConfigMap as the function's config takes these keys:
+
+  function   which one to run (default: ${DEFAULT_FUNCTION})
+${FUNCTION_NAMES.map((name) => `    ${name.padEnd(16)} ${FUNCTIONS[name].description}`).join('\n')}
+  namespace  Kubernetes namespace for resources that name none
+  offline    "true" leaves out the live plan, which is read from Temporal
+  profile    Temporal client profile to dial with
+
+  In a Kptfile:
+    pipeline:
+      mutators:
+        - image: IMAGE
+          configMap: {offline: "true"}
+
+  The live plan needs a network, and perhaps credentials:
+    kpt fn eval --image IMAGE --network --env TEMPORAL_ADDRESS \\
+      --env TEMPORAL_API_KEY -- function=check-plan`;
