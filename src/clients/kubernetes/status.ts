@@ -12,6 +12,8 @@ import { pack, ROOM, readPart, revisePart, unpack } from './records.js';
 const KEY = 'report.json.gz';
 const ARGO = 'argocd.argoproj.io';
 const LONGEST_MESSAGE = 1024;
+/** The digest of the intent that the health is about. Flux's health check compares it with the one that it applied. */
+const HEALTH_DIGEST = `${GROUP}/health-digest`;
 export const TRACKING_ID = `${ARGO}/tracking-id`;
 export const INSTALLATION_ID = `${ARGO}/installation-id`;
 /** The label of the ConfigMaps that a Job has made a part of an Application, so that they can be listed alone. */
@@ -108,6 +110,7 @@ export function reviseStatus(
     const health = {
       [HEALTH_ANNOTATION.status]: status,
       [HEALTH_ANNOTATION.message]: message.slice(0, LONGEST_MESSAGE),
+      ...(digest !== undefined && { [HEALTH_DIGEST]: digest }),
     };
     return {
       ...tracking,

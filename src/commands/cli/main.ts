@@ -4,10 +4,11 @@ import { asProblems } from '../../core/problem.js';
 import { registerArgocd } from '../argocd/command.js';
 import { registerApply } from './apply.js';
 import { registerDiff } from './diff.js';
-import { registerFn } from './fn.js';
+import { functionHelp, registerFn, runPipedFunction } from './fn.js';
 import { registerInit } from './init.js';
 import { examples } from './options.js';
 import { registerPlan } from './plan.js';
+import { registerPostRender } from './post-render.js';
 import { registerRender } from './render.js';
 import { registerScan } from './scan.js';
 import { registerHistory, registerStatus } from './status.js';
@@ -21,7 +22,8 @@ const program = new Command('temporal-gitops')
   .addHelpText(
     'after',
     examples('scan --profile prod', 'init deploy/', 'plan deploy/', 'diff main HEAD --path deploy/ -o markdown'),
-  );
+  )
+  .addHelpText('after', functionHelp);
 
 for (const register of [
   registerScan,
@@ -35,6 +37,7 @@ for (const register of [
   registerWorkflows,
   registerWorkerCommands,
   registerFn,
+  registerPostRender,
   registerArgocd,
 ])
   register(program);
@@ -42,7 +45,12 @@ for (const register of [
 // A reader that stops early, such as `head`, got partial output: that is no success, and no reason for a stack trace.
 process.stdout.on('error', () => process.exit(1));
 
-program.parseAsync().catch(async (error: unknown) => {
+async function main(): Promise<void> {
+  const hasArguments = process.argv.length > 2;
+  if (hasArguments || !(await runPipedFunction())) await program.parseAsync();
+}
+
+main().catch(async (error: unknown) => {
   process.exitCode = 1;
   const { printProblems } = await import('../shared/print.js');
   printProblems(asProblems(error), 'error');
