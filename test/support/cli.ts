@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { binary, root, tempDir } from './paths.js';
-import { type Env, type Options, type Result, type Running, start } from './process.js';
+import { type Env, type Options, quickStart, type Result, type Running, start } from './process.js';
 import { findProgram, installable } from './programs.js';
 
 export { tempDir, writeFiles } from './paths.js';
@@ -25,7 +25,14 @@ function testPath(): string {
 /** Inherits nothing but PATH, so no test can reach the developer's Temporal, cluster or profiles. */
 export function cleanEnv(extra: Env = {}): Env {
   const home = tempDir();
-  return { PATH: testPath(), HOME: home, TMPDIR: tempDir(), KUBECONFIG: join(home, 'no-kubeconfig'), ...extra };
+  return {
+    PATH: testPath(),
+    HOME: home,
+    TMPDIR: tempDir(),
+    KUBECONFIG: join(home, 'no-kubeconfig'),
+    ...quickStart,
+    ...extra,
+  };
 }
 
 /** The variables that make the binary's clock run ahead by this many milliseconds. */

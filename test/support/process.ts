@@ -4,6 +4,8 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { constants } from 'node:os';
+import { join } from 'node:path';
+import { root } from './paths.js';
 import { waitUntil } from './wait.js';
 
 export type Env = Record<string, string | undefined>;
@@ -29,6 +31,12 @@ export interface Running {
   /** Sends the signal, then SIGKILL after `grace` ms, and waits for the end. */
   kill(signal?: NodeJS.Signals, grace?: number): Promise<Result>;
 }
+
+const { CODE_CACHE } = process.env;
+/** Variables that make our Node programs start faster. Only the suite has them: a benchmark must time a real start. */
+export const quickStart: Env = CODE_CACHE
+  ? { CODE_CACHE, NODE_OPTIONS: `--require "${join(root, 'test/support/code-cache.cjs')}"` }
+  : {};
 
 // A test runner that is itself killed runs no exit handler; with setpriv the kernel ends its children.
 const dieWithParent = existsSync('/usr/bin/setpriv') ? ['/usr/bin/setpriv', '--pdeathsig', 'KILL'] : [];

@@ -1,5 +1,5 @@
 import type { TestNamespace } from './namespace.js';
-import { type Env, type Running, start, waitForServer } from './process.js';
+import { type Env, quickStart, type Running, start, waitForServer } from './process.js';
 import { sleep, waitUntil } from './wait.js';
 import { workerFiles } from './worker/build.js';
 import type { Served } from './worker/workflows.js';
@@ -47,7 +47,8 @@ export async function startWorker(
 
 /** The same worker as a child process, for tests that kill it. */
 export async function spawnWorker(namespace: TestNamespace, options: WorkerOptions): Promise<Running> {
-  const worker = start(process.execPath, [(await workerFiles()).script], { env: workerEnv(namespace, options) });
+  const env = { ...quickStart, ...workerEnv(namespace, options) };
+  const worker = start(process.execPath, [(await workerFiles()).script], { env });
   await waitForServer('the worker', worker, () => worker.output.stdout !== '' && registered(namespace, options));
   return worker;
 }

@@ -1,0 +1,31 @@
+// Preloaded into the Node programs that tests start. It keeps V8's compiled code for our large bundles from one start to the next, which
+// saves about a third of a short run. Node does this itself only from version 22.
+const { existsSync, readFileSync, renameSync, statSync, writeFileSync } = require('node:fs');
+const Module = require('node:module');
+const { basename, dirname, join, sep } = require('node:path');
+const { Script } = require('node:vm');
+
+const dist = join(__dirname, '..', '..', 'dist') + sep;
+const isBundle = (file) => file.startsWith(dist) || /worker-\w+.main\.cjs$/.test(file);
+
+function save(script, path) {
+  try {
+    writeFileSync(`${path}.${process.pid}`, script.createCachedData());
+    renameSync(`${path}.${process.pid}`, path);
+  } catch {
+    // The program's exit code must not depend on the cache.
+  }
+}
+
+const compile = Module.prototype._compile;
+Module.prototype._compile = function (source, file, ...rest) {
+  if (!isBundle(file)) return compile.call(this, source, file, ...rest);
+  // V8 keeps only the functions that have run, so each subcommand has a cache of its own.
+  const subcommand = process.argv[2]?.replace(/\W/g, '').slice(0, 20);
+  const path = join(process.env.CODE_CACHE, [basename(file), statSync(file).mtimeMs, subcommand].join('-'));
+  const cachedData = existsSync(path) ? readFileSync(path) : undefined;
+  const script = new Script(Module.wrap(source.replace(/^#!/, '//')), { filename: file, cachedData });
+  if (!cachedData) process.once('exit', (code) => code === 0 && save(script, path));
+  const run = script.runInThisContext();
+  return run.call(this.exports, this.exports, Module.createRequire(file), this, file, dirname(file));
+};
