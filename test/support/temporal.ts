@@ -21,6 +21,16 @@ const quickTimers = {
   'matching.numTaskqueueWritePartitions': 1,
 };
 
+/** Spares the suite work that no test looks at. The benchmarks and the demo go without these. */
+const lessWork = process.env.VITEST && {
+  // These system workers would keep 40 polls open, and renew each every two seconds.
+  'worker.taskQueueScannerEnabled': false,
+  'worker.historyScannerEnabled': false,
+  'system.enableParentClosePolicyWorker': false,
+  // Each check of a version that is still draining makes two system workflows continue as new. The first comes after the grace period.
+  'matching.wv.VersionDrainageStatusRefreshInterval': '3s',
+};
+
 export interface TestTemporal {
   /** `127.0.0.1:<port>`; it stays the same across restarts. */
   address: string;
@@ -47,7 +57,7 @@ export async function startTemporal({ dynamicConfig = {} as Record<string, unkno
     ...['--sqlite-pragma', 'journal_mode=WAL', '--sqlite-pragma', 'synchronous=OFF'],
   ];
   const configArgs = (changes: object) =>
-    Object.entries({ ...quickTimers, ...dynamicConfig, ...changes })
+    Object.entries({ ...quickTimers, ...lessWork, ...dynamicConfig, ...changes })
       .filter(([, value]) => value !== undefined)
       .flatMap(([key, value]) => ['--dynamic-config-value', `${key}=${JSON.stringify(value)}`]);
   const connection = Connection.lazy({
