@@ -6,11 +6,12 @@ import type { TestCluster } from '../cluster.js';
 import { waitUntil } from '../wait.js';
 import type { HealthScripts } from './health.js';
 import { isHook, keyOf, kindOf, labelOf, nameOf, PREFIX } from './objects.js';
+import { applyWithoutKubectl, LAST_APPLIED } from './shortcut.js';
 
 const TRACKING = `${PREFIX}tracking-id`;
 
 function comparable({ metadata, status: _status, ...rest }: KubeObject) {
-  const { 'kubectl.kubernetes.io/last-applied-configuration': _applied, ...annotations } = metadata?.annotations ?? {};
+  const { [LAST_APPLIED]: _applied, ...annotations } = metadata?.annotations ?? {};
   return { ...rest, labels: metadata?.labels, annotations };
 }
 
@@ -74,7 +75,10 @@ export class Live {
   }
 
   async apply(objects: readonly KubeObject[]): Promise<void> {
-    const { code, stderr } = await this.kubectlApply(objects);
+    const left: KubeObject[] = [];
+    for (const object of objects) if (!(await applyWithoutKubectl(this.cluster.api, object))) left.push(object);
+    if (left.length === 0) return;
+    const { code, stderr } = await this.kubectlApply(left);
     if (code !== 0) throw new Error(stderr);
   }
 
