@@ -1,18 +1,26 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { SlowestFirst } from './test/support/setup/sequencer.js';
 
 const BINARY = 'test/**/*.binary.test.ts';
 const SERVER = 'test/**/*.server.test.ts';
 const common = { testTimeout: 600_000, hookTimeout: 300_000, expect: { poll: { timeout: 90_000, interval: 250 } } };
-const built = { ...common, globalSetup: 'test/support/setup/build.ts' };
+// The unit tests only compute, so they run first, one file on each core.
+const unit = { ...common, maxWorkers: Math.min(availableParallelism(), 8), sequence: { groupOrder: 1 } };
+// The others often wait on servers, so there can be more files at once than cores.
+const built = {
+  ...common,
+  maxWorkers: Math.min(availableParallelism() + 2, 8),
+  sequence: { groupOrder: 2 },
+  globalSetup: 'test/support/setup/build.ts',
+};
 
 export default defineConfig({
   test: {
     globalSetup: 'test/support/setup/scratch.ts',
-    // Most tests wait on servers, so there can be more files at once than cores.
-    maxWorkers: Math.min(availableParallelism() + 1, 8),
+    sequence: { sequencer: SlowestFirst },
     projects: [
-      { test: { ...common, name: 'unit', isolate: false, include: ['test/**/*.test.ts'], exclude: [BINARY, SERVER] } },
+      { test: { ...unit, name: 'unit', isolate: false, include: ['test/**/*.test.ts'], exclude: [BINARY, SERVER] } },
       { test: { ...built, name: 'binary', include: [BINARY] } },
       // On a busy machine a real server can miss a deadline. Nothing else may be tried again.
       {
