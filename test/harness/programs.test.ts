@@ -54,6 +54,8 @@ test('a missing program is announced', () => {
 
 test("programs inherit none of the developer's settings", async () => {
   vi.stubEnv('TEMPORAL_API_KEY', 'mine');
+  vi.stubEnv('NODE_OPTIONS', '--title=mine');
   const { stdout } = await run('env', []);
-  expect(stdout.match(/^\w+/gm).sort()).toEqual(['HOME', 'KUBECONFIG', 'PATH', 'TMPDIR']);
+  expect(stdout).not.toContain('=mine');
+  expect(stdout.match(/^\w+/gm).sort()).toEqual(['CODE_CACHE', 'HOME', 'KUBECONFIG', 'NODE_OPTIONS', 'PATH', 'TMPDIR']);
 });
