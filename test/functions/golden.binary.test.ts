@@ -12,13 +12,18 @@ const packages = readdirSync(join(root, 'testdata')).filter((name) =>
   readdirSync(join(root, 'testdata', name)).includes('input'),
 );
 
+// The released binary renders these inputs too, so they cannot take the newer fields that would end a warning.
+const WARNINGS = {
+  managed: /^(warning: .*no CA to check the server with.*\n.*\n)+$/,
+  migrate: /^(warning: .*scales only the versioned pods.*\n.*\n)+$/,
+};
+
 describe.each(packages)('%s', (name) => {
   const input = join(root, 'testdata', name, 'input');
   const golden = join(root, 'testdata', name, 'expected.yaml');
   const expected = () => applied(readFileSync(golden, 'utf8'));
   const files = filesIn(input);
-  const warned =
-    name === 'migrate' ? expect.stringMatching(/^(warning: .*scales only the versioned pods.*\n.*\n)+$/) : '';
+  const warned = WARNINGS[name] ? expect.stringMatching(WARNINGS[name]) : '';
 
   test('render PATH', async () => {
     const { code, stdout, stderr } = await cli(['render', input, '--offline']);
