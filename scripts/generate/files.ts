@@ -3,17 +3,18 @@ import type { Concern } from '../../src/core/reason.js';
 import { itemSchema } from '../../src/core/report.js';
 import { cloudNamespaceSpecSchema } from '../../src/kinds/namespace/manifest/schema.js';
 import { REASONS } from '../../src/kinds/reasons.js';
+import { KINDS } from '../../src/kinds/registry.js';
 import { workerSchema } from '../../src/manifests/sync/worker-schema.js';
 import { tableHead, tableRow } from '../../src/report/gfm.js';
 import { measure } from '../../src/report/metrics.js';
 import { argoCustomizations } from './argocd.js';
 import { fieldTable } from './fields.js';
-import { jsonSchemaOf, SCHEMAS } from './schemas.js';
+import { jsonSchemaOf, KIND_SCHEMAS, SCHEMAS } from './schemas.js';
 
 const NOTICE = '<!-- Written by `npm run generate`. Edit its sources, not this page. -->';
 
 function reference(): string {
-  const items = { 'workers[].items': 'Item', 'namespaces[].items': 'Item', notes: 'Item' };
+  const items = { ...Object.fromEntries(KINDS.map(({ name }) => [`${name}[].items`, 'Item'])), notes: 'Item' };
   return `# Reference
 
 ${NOTICE}
@@ -52,6 +53,8 @@ annotations above, \`${NAMESPACE_ANNOTATION.cloudPolicy}\` for its policy, and \
 its workflows are counted.
 
 ${fieldTable(jsonSchemaOf(cloudNamespaceSpecSchema, 'Cloud namespace'))}
+
+${KIND_SCHEMAS.map((schema) => `## ${schema.title}\n\n${schema.description}\n\n${fieldTable(schema)}`).join('\n\n')}
 
 ## Report
 
@@ -97,7 +100,16 @@ ${metricTable()}
 }
 
 function metricTable(): string {
-  const nothing = { workers: [], namespaces: [], notes: [], actions: [], outcome: 'done', time: '' } as const;
+  const nothing = {
+    workers: [],
+    namespaces: [],
+    schedules: [],
+    nexusEndpoints: [],
+    notes: [],
+    actions: [],
+    outcome: 'done',
+    time: '',
+  } as const;
   const rows = measure(nothing)
     .getMetricsAsArray()
     .map(({ name, help }) => tableRow([`\`${name}\``, help]));
@@ -106,9 +118,9 @@ function metricTable(): string {
 
 const CONCERNS: Readonly<Record<Concern, string>> = {
   cleanup: 'Old versions and removed workers',
-  rollout: 'Rollouts and rollbacks',
+  rollout: 'Rollouts, rollbacks, and the Schedules and Nexus endpoints in Git',
   setup: 'Namespaces in Git, and the pass itself',
-  removal: 'Namespaces that left Git',
+  removal: 'Namespaces, Schedules and Nexus endpoints that left Git',
 };
 
 function reasons(): string {

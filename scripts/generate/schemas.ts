@@ -5,6 +5,8 @@ import { workflowsSchema } from '../../src/commands/workflows/schema.js';
 import { historySchema } from '../../src/core/history.js';
 import { NAMESPACE_ANNOTATION } from '../../src/core/names.js';
 import { selfHostedName, temporalNamespaceSpecSchema } from '../../src/kinds/namespace/manifest/schema.js';
+import { KINDS } from '../../src/kinds/registry.js';
+import { SYNC_SCHEMA } from '../../src/manifests/package/read.js';
 import { temporalSyncSchema } from '../../src/manifests/sync/schema.js';
 import { reportSchema } from '../../src/report/schema.js';
 
@@ -47,10 +49,16 @@ export function jsonSchemaOf(schema: z.ZodType, title: string): z.core.JSONSchem
   return { title, ...z.toJSONSchema(schema, { io: 'input', target: 'draft-7' }) };
 }
 
+/** Those of the kinds that bring their own. */
+export const KIND_SCHEMAS = KINDS.flatMap(({ manifest }) => Object.entries(manifest.schemas?.() ?? {})).map(
+  ([kind, schema]) => jsonSchemaOf(schema, kind),
+);
+
 /** By file name. The kinds' names are those that kubeconform looks for. */
 export const SCHEMAS = {
-  'temporalsync_v1alpha1.json': jsonSchemaOf(temporalSyncSchema, 'TemporalSync'),
+  'temporalsync_v1alpha1.json': jsonSchemaOf(SYNC_SCHEMA, 'TemporalSync'),
   'temporalnamespace_v1alpha1.json': jsonSchemaOf(temporalNamespaceSchema, 'TemporalNamespace'),
+  ...Object.fromEntries(KIND_SCHEMAS.map((schema) => [`${schema.title?.toLowerCase()}_v1alpha1.json`, schema])),
   'report.json': jsonSchemaOf(reportSchema, 'Report'),
   'history.json': jsonSchemaOf(historySchema(), 'History'),
   'diff.json': jsonSchemaOf(diffSchema, 'Diff'),

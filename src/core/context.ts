@@ -1,8 +1,8 @@
 import type { Action } from './action.js';
 import type { FactOf, Read, Reads } from './facts.js';
 import type { Intent } from './intent.js';
-import type { Leaver } from './kind.js';
 import type { Ledger } from './ledger.js';
+import type { Blocker, Destination, Home, Leaver, Obstacle, Resident } from './neighbours.js';
 
 /** What the planner knows about the pass itself. */
 export interface Circumstances {
@@ -24,6 +24,11 @@ export interface Context extends Circumstances {
   readonly writing: boolean;
   /** What is leaving Git, of every kind. */
   leavers(): Leaver[];
+  /** What is in Git and needs a namespace, of every kind. */
+  residents(): Resident[];
+  /** The first thing that any kind has against sending work to a destination. */
+  obstacleTo(destination: Destination, isNew: boolean): Obstacle | undefined;
+  blockersOf(namespace: Home & { readonly isCloud: boolean }): Blocker[];
   /** Gives a fact. One that is `unread` is fetched before the next plan, so ask for all that is needed at once. */
   look<T extends keyof Reads>(read: { readonly type: T } & Read<T>): FactOf<T>;
 }

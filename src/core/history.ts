@@ -15,6 +15,7 @@ export const historySchema = () =>
         action: textField('The kind of write, or the command.').optional(),
         reason: textField('A reason code. A command has none.').optional(),
         worker: textField('The worker’s key, if it is about one.').optional(),
+        name: textField('The name of what it is about, unless that is a worker or a namespace.').optional(),
         temporalNamespace: textField('The Temporal namespace.').optional(),
         buildId: textField('The version.').optional(),
         message: textField('What happened, and why.'),

@@ -1,8 +1,8 @@
 import type { Context } from './context.js';
 import type { Read } from './facts.js';
-import type { Intent, KindRef } from './intent.js';
+import type { Intent } from './intent.js';
 import type { Item } from './item.js';
-import type { LedgerEdit } from './ledger.js';
+import type { Blocker, Destination, Home, Leaver, Obstacle, Resident } from './neighbours.js';
 import type { NextStep, SubjectPlan } from './plan.js';
 import type { Reason } from './reason.js';
 
@@ -11,7 +11,7 @@ import type { Reason } from './reason.js';
 export interface KindTypes {}
 
 export type KindName = keyof KindTypes;
-export type SpecOf<N extends KindName> = Intent[N][number];
+export type SpecOf<N extends KindName> = NonNullable<Intent[N]>[number];
 export type EntryOf<N extends KindName> = KindTypes[N]['entry'];
 export type SummaryOf<N extends KindName> = KindTypes[N]['summary'];
 
@@ -32,27 +32,14 @@ export interface ReadRules {
   isRepeated?(next: NextStep | undefined, read: Read): boolean;
 }
 
-/** Something that is leaving Git, and that the delete of its Temporal namespace must allow for. */
-export interface Leaver {
-  /** Such as `worker orders`. */
-  readonly label: string;
-  readonly server: string;
-  readonly connection: string;
-  readonly temporalNamespace: string;
-  /** A Kubernetes resource whose finalizer needs the namespace. */
-  readonly resource?: KindRef | undefined;
-  /** Records that we deleted its namespace. */
-  readonly namespaceDeleted: LedgerEdit;
-  /** Until when a revert would still find it in use. Undefined once that has passed. */
-  inUseUntil(): number | undefined;
-}
-
 /** The pure half of a kind, which makes every decision about it. `kinds/kind.ts` has the whole contract. */
 export interface KindPlanner<N extends KindName = KindName> {
   /** Its list in the intent, its table in the ledger, and its section of a report. */
   readonly name: N;
   /** These are created before it, and deleted after it. */
   readonly dependsOn: readonly KindName[];
+  /** Other kinds live inside it. So a pass sets it up before them, and comes back to it once they are done. */
+  readonly isContainer?: true;
   readonly reasons: Readonly<Record<KindTypes[N]['reason'], Reason>>;
   /** A row that is kept with a warning has not been torn down. Without this, it counts as left behind on purpose. */
   readonly warningsHoldTeardown?: true;
@@ -68,4 +55,9 @@ export interface KindPlanner<N extends KindName = KindName> {
   /** Revises a plan that has a `deleteAt`, in view of all the kind's plans. Planning those costs their reads. */
   limit?(context: Context, plan: SubjectPlan<N>, planAll: () => readonly SubjectPlan<N>[]): SubjectPlan<N>;
   asLeaver?(context: Context, row: Row<N>): Leaver | undefined;
+  asResident?(spec: SpecOf<N>): Resident;
+  /** Why its rows in Git cannot take work at a destination yet. `isNew`: the sender is still to be created. */
+  obstacleTo?(context: Context, destination: Destination, isNew: boolean): Obstacle | undefined;
+  /** What the server has of this kind that would stop a namespace's delete, as far as that can be read. */
+  blockersOf?(context: Context, namespace: Home & { readonly isCloud: boolean }): Blocker[];
 }

@@ -1,3 +1,4 @@
+import type { Intent } from './intent.js';
 import type { EntryOf, KindName } from './kind.js';
 import type { Proof } from './proof.js';
 
@@ -10,7 +11,17 @@ export type Ledger = {
   commandAt?: number | undefined;
   /** `installation` is the UID of the intent's ConfigMap: an Application made anew is not torn down. */
   teardown?: { since: number; installation?: string | undefined } | undefined;
-} & { [N in KindName]: Record<string, EntryOf<N>> };
+} & Partial<Tables<KindName>> &
+  Tables<AlwaysListed>;
+
+type Tables<Names extends KindName> = { [N in Names]: Record<string, EntryOf<N>> };
+
+/** A kind that came after the first release is left out of an intent, and of a ledger, that does not use it. */
+type AlwaysListed = { [N in KindName]: undefined extends Intent[N] ? never : N }[KindName];
+
+export function tableOf<N extends KindName>(ledger: Ledger, name: N): Readonly<Record<string, EntryOf<N>>> {
+  return (ledger[name] ?? {}) as Record<string, EntryOf<N>>;
+}
 
 /** Sets one entry or, with no `entry`, removes it. One that is removed because its subject is gone has a `proof`. */
 export type LedgerEdit = {

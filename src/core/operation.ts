@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import type { Context } from './context.js';
 import { MINUTE, SECOND } from './duration.js';
 import type { Fact } from './facts.js';
@@ -20,13 +21,15 @@ export interface OperationResult {
 }
 
 /** The latest slow write, stored before it is sent. `endedAt` is when it was first seen not to be running. */
-export interface StoredOperation {
-  readonly id: string;
-  readonly type: string;
-  readonly digest: string;
-  readonly storedAt: number;
-  readonly endedAt?: number | undefined;
-}
+export const storedOperationSchema = z.object({
+  id: z.string(),
+  type: z.string(),
+  digest: z.string(),
+  storedAt: z.number(),
+  endedAt: z.number().optional(),
+});
+
+export type StoredOperation = z.infer<typeof storedOperationSchema>;
 
 /** Where a stored operation stands. `idle`: there is none, or it was never sent. */
 export type Progress =

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Ledger, LedgerEdit } from '../core/ledger.js';
+import { tableOf } from '../core/ledger.js';
 import type { LedgerStore } from '../core/ports.js';
 import { applyEdits, EMPTY_LEDGER, entryAfter } from '../stored/ledger.js';
 
@@ -25,11 +26,8 @@ export class LedgerCache {
   /** The edits that would change something. */
   changes(edits: readonly LedgerEdit[]): Change[] {
     return edits
-      .map((edit) => ({ ...edit, seen: this.ledger[edit.table][edit.key] }))
-      .filter(
-        (edit) =>
-          !isDeepStrictEqual(asStored(entryAfter(this.ledger, edit)), asStored(this.ledger[edit.table][edit.key])),
-      );
+      .map((edit) => ({ ...edit, seen: tableOf(this.ledger, edit.table)[edit.key] }))
+      .filter((edit) => !isDeepStrictEqual(asStored(entryAfter(this.ledger, edit)), asStored(edit.seen)));
   }
 
   record(edits: readonly Change[]): Promise<void> {
@@ -65,7 +63,7 @@ export class LedgerCache {
 
 /** A person's command can change an entry after a plan has read it. Its change stands, and the next plan sees it. */
 function rebased({ seen, ...edit }: Change, ledger: Ledger): LedgerEdit {
-  const [before, planned, stored] = [seen, edit.entry, ledger[edit.table][edit.key]] as (
+  const [before, planned, stored] = [seen, edit.entry, tableOf(ledger, edit.table)[edit.key]] as (
     | Record<string, unknown>
     | undefined
   )[];

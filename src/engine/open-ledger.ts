@@ -1,4 +1,4 @@
-import { isTearingDown, type Ledger } from '../core/ledger.js';
+import { isTearingDown, type Ledger, tableOf } from '../core/ledger.js';
 import { partName } from '../core/names.js';
 import { InputError } from '../core/problem.js';
 import { KINDS } from '../kinds/registry.js';
@@ -30,7 +30,9 @@ export async function openLedger({ options, ledgerCache, writeLock }: Tools): Pr
 /** Two packages that shared a ledger would each delete what the other declares. */
 function checkOwner(ledger: Ledger, { application, intent }: PassOptions): void {
   const isEmpty = KINDS.every(({ name, stored }) =>
-    Object.values(ledger[name]).every((entry) => ledger.teardown && stored.outlastsTeardown?.(entry) === false),
+    Object.values(tableOf(ledger, name)).every(
+      (entry) => ledger.teardown && stored.outlastsTeardown?.(entry) === false,
+    ),
   );
   if (isEmpty || application === undefined || (ledger.application ?? application) === application) return;
   throw new InputError({

@@ -49,6 +49,10 @@ export interface PackageReading extends Context {
 export interface KindManifest {
   /** The resource kinds that it adds to our own API group. */
   readonly resourceKinds?: readonly string[];
+  /** The schemas of those resources, by kind, for the JSON Schemas and the reference page. */
+  schemas?(): Readonly<Record<string, z.ZodType>>;
+  /** The fields that it adds to the `TemporalSync`'s spec. Their types go in `KindFields`. */
+  readonly syncFields?: z.ZodRawShape;
   /** Gives its fields of the intent and of the package. `earlier` has those of the kinds that it depends on. */
   fromGit(
     reading: PackageReading,
@@ -142,7 +146,7 @@ export interface KindReport<N extends KindName> {
   keyOf(summary: SummaryOf<N>): string;
   nameOf(summary: SummaryOf<N>): string;
   /** How the record of a write names the row. */
-  placeOf(summary: SummaryOf<N>): Pick<ActionRecord, 'worker' | 'temporalNamespace'>;
+  placeOf(summary: SummaryOf<N>): Pick<ActionRecord, 'worker' | 'name' | 'temporalNamespace'>;
   describe(row: Reported<N>): Description;
   /** Adds to the effects of a row's items whatever else a reviewer needs. */
   effects?(comparison: Comparison<N>, ofItems: Effect[]): Effect[];

@@ -21,8 +21,10 @@ function withDependencies(kind: Kind): Kind[] {
 /** Each kind after those that it depends on. */
 export const CREATION_ORDER: readonly Kind[] = [...new Set(ALL.flatMap(withDependencies))];
 
-/** In the order of deletion, which is also that of a report. */
-export const KINDS: readonly Kind[] = CREATION_ORDER.toReversed();
+/** In the order of a report, which has the containers last. */
+export const KINDS: readonly Kind[] = CREATION_ORDER.toSorted(
+  (a, b) => Number(!!a.isContainer) - Number(!!b.isContainer),
+);
 
 /** An object with a field for each kind. */
 export function perKind<T>(make: (kind: Kind) => T): Record<KindName, T> {

@@ -1,8 +1,9 @@
 import type { Report, ReportItem } from '../core/report.js';
+import { listed } from '../core/words.js';
 import { code, comment, prose, type Section, tableHead, tableRow } from './gfm.js';
 import { describeOutcome } from './outcome.js';
 import { aboutOf, type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';
-import { actionMessage, actionSubject, describeDialled, healthLines, listed, reportTitle } from './wording.js';
+import { actionMessage, actionSubject, describeDialled, healthLines, reportTitle } from './wording.js';
 
 const RANK = { title: 0, error: 1, writes: 2, delete: 3, change: 4, quiet: 5 } as const;
 

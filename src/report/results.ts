@@ -1,8 +1,9 @@
 import type { Report, ReportItem } from '../core/report.js';
+import { listed } from '../core/words.js';
 import type { Result } from '../manifests/krm/index.js';
 import { printable } from './printable.js';
 import { aboutOf, shareErrors, subjectsOf } from './subjects.js';
-import { describeDialled, listed } from './wording.js';
+import { describeDialled } from './wording.js';
 
 /** The report as KRM results. kpt may commit these to the Kptfile, so the time of the run is left out. */
 export function toResults(report: Report): Result[] {
@@ -11,7 +12,7 @@ export function toResults(report: Report): Result[] {
     ...report.connections.map((dialled) => info(describeDialled(dialled))),
     ...subjects.flatMap((subject) => {
       const { type, name, items } = subject;
-      const tags = { [type.toLowerCase()]: printable(name) };
+      const tags = { [type.toLowerCase().replaceAll(' ', '-')]: printable(name) };
       return [
         { ...info(`${type} ${name}: ${aboutOf(subject).join('; ')}`), tags },
         ...items.map((item) => resultOf(item, [type, name, item.buildId].filter(Boolean).join(' '), tags)),

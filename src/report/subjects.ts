@@ -25,7 +25,7 @@ export function itemsOf(report: Pick<Report, KindName | 'notes'>): ReportItem[] 
 
 export function subjectsOf(report: Report): Subject[] {
   return reportedRows(report).map(({ kind, name, row }) => ({
-    type: kind.type.replace(/^./, (first) => first.toUpperCase()),
+    type: kind.type.replace(/^./, (first) => first.toUpperCase()).replaceAll('-', ' '),
     name,
     ...kind.report.describe(row),
     items: byVersion(row.items),

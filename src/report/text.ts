@@ -1,5 +1,5 @@
 import type { ActionRecord, Report, ReportItem } from '../core/report.js';
-import { describeVersions } from '../core/words.js';
+import { describeVersions, listed } from '../core/words.js';
 import { describeOutcome } from './outcome.js';
 import { printable } from './printable.js';
 import { type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';
@@ -15,7 +15,7 @@ import {
   titled,
   verdictCell,
 } from './terminal.js';
-import { actionMessage, actionSubject, describeDialled, healthLines, listed, reportTitle } from './wording.js';
+import { actionMessage, actionSubject, describeDialled, healthLines, reportTitle } from './wording.js';
 
 const BAR = 20;
 

@@ -1,10 +1,5 @@
 import type { ActionRecord, Dialled, Health, Report } from '../core/report.js';
 
-export function listed(names: readonly string[], most = 8): string {
-  const more = names.length - most;
-  return names.slice(0, most).join(', ') + (more > 0 ? ` and ${more} more` : '');
-}
-
 /** An error without the name of what could not be read, so that one server that is down is one error. */
 export function causeOf(message: string): string {
   return message.replace(

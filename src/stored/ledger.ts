@@ -1,5 +1,7 @@
 import * as z from 'zod';
+import type { KindName } from '../core/kind.js';
 import type { Ledger, LedgerEdit } from '../core/ledger.js';
+import { tableOf } from '../core/ledger.js';
 import { InputError } from '../core/problem.js';
 import { KINDS, kindNamed, perKind } from '../kinds/registry.js';
 
@@ -16,21 +18,31 @@ const ledgerSchema = z.object({
   }),
 });
 
-export const EMPTY_LEDGER: Ledger = { format: 1, ...perKind(() => ({})) };
+export const EMPTY_LEDGER = withTables({ format: 1 }, () => ({}));
+
+/** Leaves out an empty table that the first release did not have, so that its ledgers are stored as they were. */
+function withTables(ledger: Partial<Ledger>, tableFor: (name: KindName) => object): Ledger {
+  const next: Record<string, unknown> = { ...ledger };
+  for (const { name, stored } of KINDS) {
+    const table = tableFor(name);
+    if (stored.inEveryLedger || Object.keys(table).length > 0) next[name] = table;
+    else delete next[name];
+  }
+  return next as Ledger;
+}
 
 export function applyEdits(ledger: Ledger, edits: readonly LedgerEdit[]): Ledger {
-  const next = { ...ledger, ...perKind(({ name }) => ({ ...ledger[name] })) } as Ledger;
+  const tables = perKind(({ name }): Record<string, unknown> => ({ ...ledger[name] }));
   for (const edit of edits) {
-    const entries: Record<string, unknown> = next[edit.table];
-    if (edit.entry === undefined) delete entries[edit.key];
-    else entries[edit.key] = entryAfter(ledger, edit);
+    if (edit.entry === undefined) delete tables[edit.table][edit.key];
+    else tables[edit.table][edit.key] = entryAfter(ledger, edit);
   }
-  return next;
+  return withTables(ledger, (name) => tables[name]);
 }
 
 /** The entry as an edit leaves it, with the fields that a later release stored and this one does not know. */
 export function entryAfter(ledger: Ledger, { table, key, entry }: LedgerEdit): unknown {
-  return withUnknownFields(kindNamed(table).stored.entry, ledger[table][key], entry);
+  return withUnknownFields(kindNamed(table).stored.entry, tableOf(ledger, table)[key], entry);
 }
 
 function withUnknownFields(schema: z.core.$ZodType, stored: unknown, next: unknown): unknown {
@@ -50,7 +62,7 @@ function withUnknownFields(schema: z.core.$ZodType, stored: unknown, next: unkno
  */
 function formatOf(ledger: Ledger): Ledger['format'] {
   const isGuarded = KINDS.some(({ name, stored }) =>
-    Object.values(ledger[name]).some((entry) => stored.isGuard?.(entry)),
+    Object.values(tableOf(ledger, name)).some((entry) => stored.isGuard?.(entry)),
   );
   return isGuarded ? 2 : 1;
 }

@@ -40,7 +40,7 @@ function trim(report: StoredReport, limit: number): StoredReport {
   return {
     ...report,
     trimmed: true,
-    ...(perKind(({ name }) => groups<Reported>(report[name])) as unknown as Pick<Report, KindName>),
+    ...(perKind(({ name }) => groups<Reported>(report[name] ?? [])) as unknown as Pick<Report, KindName>),
     notes: gravest(report.notes),
     actions: report.actions.slice(Math.max(0, report.actions.length - wide)),
   };
@@ -132,7 +132,10 @@ export async function readStatus(api: Api, sync: SyncRef): Promise<Status | unde
   const intent = await readPart(api, sync, 'intent');
   if (!report && !intent) return undefined;
   const health = healthFor(report, digestIn(intent));
-  return { health, report: report && { ...report, health } };
+  return {
+    health,
+    report: report && ({ ...report, ...perKind(({ name }) => report[name] ?? []), health } as StoredReport),
+  };
 }
 
 /** The packages that have an intent, in one Kubernetes namespace or in all. */

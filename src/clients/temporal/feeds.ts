@@ -25,16 +25,18 @@ export async function scheduleFeeds(connections: Connections, scope: Scope): Pro
 }
 
 /** The Nexus endpoints that target the namespace. */
-export async function endpointFeeds(connections: Connections, scope: Scope): Promise<Feed[]> {
+export async function endpointsTo(connections: Connections, scope: Scope) {
   const pages = pagesOf((nextPageToken) =>
     connections.call(scope, (to) => to.operatorService.listNexusEndpoints({ pageSize: 100, nextPageToken })),
   );
-  const feeds: Feed[] = [];
+  const found = [];
   for await (const { endpoints } of pages) {
-    for (const { spec } of endpoints) {
-      const target = spec?.target?.worker;
-      if (target?.namespace === scope.namespace) feeds.push({ name: spec?.name ?? '', queue: target.taskQueue ?? '' });
-    }
+    found.push(...endpoints.filter(({ spec }) => spec?.target?.worker?.namespace === scope.namespace));
   }
-  return feeds;
+  return found;
+}
+
+export async function endpointFeeds(connections: Connections, scope: Scope): Promise<Feed[]> {
+  const endpoints = await endpointsTo(connections, scope);
+  return endpoints.map(({ spec }) => ({ name: spec?.name ?? '', queue: spec?.target?.worker?.taskQueue ?? '' }));
 }

@@ -1,7 +1,6 @@
 import { InputError } from '../../core/problem.js';
-import { count } from '../../core/words.js';
+import { count, listed } from '../../core/words.js';
 import { deploymentName, temporalNamespace } from '../../manifests/sync/fields.js';
-import { listed } from '../../report/wording.js';
 import { encodeIntent } from '../../stored/intent.js';
 import { intentFor, type Place, sunsetFor, withKeys } from '../scan/intent.js';
 import type { Scan } from '../scan/schema.js';

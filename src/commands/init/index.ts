@@ -2,13 +2,12 @@ import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'no
 import { dirname, join, resolve, sep } from 'node:path';
 import { fitName } from '../../core/names.js';
 import { InputError, messageOf, type Problem } from '../../core/problem.js';
-import { count } from '../../core/words.js';
+import { count, listed } from '../../core/words.js';
 import { isSync, problemAt, type Resource } from '../../manifests/krm/index.js';
 import { loadSource, type Source, type SourceOptions } from '../../manifests/source/index.js';
 import { kindOfDirectory } from '../../manifests/source/kind.js';
 import { EmptySource } from '../../manifests/source/source.js';
 import { dnsLabel, hostPort, temporalNamespace, text } from '../../manifests/sync/fields.js';
-import { listed } from '../../report/wording.js';
 import { type FromServer, withScan } from './from-server.js';
 import { withResource } from './kustomization.js';
 import { FILL_IN } from './lines.js';

@@ -1,13 +1,12 @@
 import type { Intent } from '../../core/intent.js';
 import type { World } from '../../core/ports.js';
 import type { Reported, ReportItem } from '../../core/report.js';
-import { count } from '../../core/words.js';
+import { count, listed } from '../../core/words.js';
 import { Observer } from '../../engine/observer.js';
 import { openContext, planKind } from '../../engine/plan/by-row.js';
 import { toReport } from '../../engine/plan/outcome.js';
 import { kindNamed } from '../../kinds/registry.js';
 import { refOf } from '../../kinds/worker/plan/subjects.js';
-import { listed } from '../../report/wording.js';
 import { EMPTY_LEDGER } from '../../stored/ledger.js';
 import { type Activity, activityOf } from './activity.js';
 import { type ScannedDeployment, STATES, type State } from './schema.js';

@@ -1,9 +1,9 @@
-import { count } from '../../core/words.js';
+import { count, listed } from '../../core/words.js';
 import { code, comment, prose, type Section, tableHead, tableRow } from '../../report/gfm.js';
 import type { Format } from '../../report/index.js';
 import { printable, toJson } from '../../report/printable.js';
 import { page, paletteOf, paragraph, type Style, table } from '../../report/terminal.js';
-import { describeDialled, listed } from '../../report/wording.js';
+import { describeDialled } from '../../report/wording.js';
 import { isFinding, type Scan, type ScannedDeployment, type ScannedNamespace, STATES, type State } from './schema.js';
 
 const TITLES = ['Deployment', 'State', 'Current', 'Versions', 'Why'];

@@ -1,9 +1,9 @@
-import { count } from '../../core/words.js';
+import { count, listed } from '../../core/words.js';
 import { code, comment, fence, prose, type Section, tableHead, tableRow } from '../../report/gfm.js';
 import { type Format, formatAs } from '../../report/index.js';
 import { printable } from '../../report/printable.js';
 import { page, paletteOf, paragraph, type Style, table } from '../../report/terminal.js';
-import { describeDialled, listed } from '../../report/wording.js';
+import { describeDialled } from '../../report/wording.js';
 import type { HeldVersion, HeldWorker, Workflows } from './schema.js';
 
 const TITLES = ['Started', 'Type', 'Failing', 'Workflow ID'];

@@ -5,13 +5,13 @@ import type { CredentialOptions } from '../../clients/temporal/credentials.js';
 import { formatTime } from '../../core/duration.js';
 import type { Intent } from '../../core/intent.js';
 import { messageOf } from '../../core/problem.js';
+import { listed } from '../../core/words.js';
 import { deploymentOf } from '../../kinds/worker/backend/decode.js';
 import { type HoldingRun, holdingRuns } from '../../kinds/worker/backend/holding-runs.js';
 import { pinnedQuery } from '../../kinds/worker/backend/pinned-runs.js';
 import type { Deployment, Version } from '../../kinds/worker/facts.js';
 import { refOf } from '../../kinds/worker/plan/subjects.js';
 import type { Worker } from '../../kinds/worker/types.js';
-import { listed } from '../../report/wording.js';
 import type { HeldVersion, HeldWorker, Run, Workflows } from './schema.js';
 
 /** Each version in hand holds a page of runs and a hundred calls. */

@@ -1,9 +1,10 @@
 import type { Context } from '../../core/context.js';
 import type { Fact, Read } from '../../core/facts.js';
 import { readKey } from '../../core/facts.js';
+import type { Obstacle } from '../../core/neighbours.js';
 import type { SubjectPlan } from '../../core/plan.js';
 import type { Kind } from '../../kinds/kind.js';
-import { KINDS } from '../../kinds/registry.js';
+import { CREATION_ORDER, KINDS } from '../../kinds/registry.js';
 import type { Inputs } from './inputs.js';
 import type { KindRow } from './rows.js';
 import { findRow, isLeaving, pairRows } from './rows.js';
@@ -59,6 +60,14 @@ export function openContext({ intent, observed, ledger, now, options, writing = 
     removals: removals || teardown,
     look: look as Context['look'],
     leavers: () => KINDS.filter((kind) => kind.asLeaver).flatMap(leavers),
+    residents: () =>
+      KINDS.flatMap((kind) => (intent[kind.name] ?? []).flatMap((spec) => kind.asResident?.(spec) ?? [])),
+    obstacleTo: (destination, isNew) =>
+      CREATION_ORDER.reduce<Obstacle | undefined>(
+        (found, kind) => found ?? kind.obstacleTo?.(context, destination, isNew),
+        undefined,
+      ),
+    blockersOf: (namespace) => KINDS.flatMap((kind) => kind.blockersOf?.(context, namespace) ?? []),
   };
   return { context, reads: () => [...reads.values()] };
 }

@@ -1,6 +1,7 @@
 import type { Context } from '../../core/context.js';
 import type { Intent } from '../../core/intent.js';
 import type { KindName, Row, SpecOf } from '../../core/kind.js';
+import { tableOf } from '../../core/ledger.js';
 import type { Kind } from '../../kinds/kind.js';
 import { perKind } from '../../kinds/registry.js';
 
@@ -14,20 +15,20 @@ const keyed = new WeakMap<Intent, Record<KindName, Map<string, SpecOf<KindName>>
 
 function specsOf(intent: Intent, { name }: Kind): Map<string, SpecOf<KindName>> {
   const specs =
-    keyed.get(intent) ?? perKind((kind) => new Map(intent[kind.name].map((spec) => [kind.key(spec, intent), spec])));
+    keyed.get(intent) ?? perKind((kind) => new Map(intent[kind.name]?.map((spec) => [kind.key(spec, intent), spec])));
   keyed.set(intent, specs);
   return specs[name];
 }
 
 function rowAt({ intent, ledger }: Context, kind: Kind, key: string): KindRow {
-  return { kind, key, spec: specsOf(intent, kind).get(key), entry: ledger[kind.name][key] };
+  return { kind, key, spec: specsOf(intent, kind).get(key), entry: tableOf(ledger, kind.name)[key] };
 }
 
 /** Pairs Git with the ledger: the rows in Git, then those that left it, then the `discovered` keys. */
 export function pairRows(context: Context, kind: Kind, discovered: readonly string[] = []): KindRow[] {
   const keys = [
     ...specsOf(context.intent, kind).keys(),
-    ...Object.keys(context.ledger[kind.name]).sort(),
+    ...Object.keys(tableOf(context.ledger, kind.name)).sort(),
     ...discovered,
   ];
   return [...new Set(keys)].map((key) => rowAt(context, kind, key));

@@ -22,16 +22,19 @@ export interface Stage {
 export function stagesOf(context: Context, all: readonly KindRow[]): Stage[] {
   const rowsOf = (kind: Kind) => all.filter((row) => row.kind === kind);
   const leaving = (kind: Kind) => rowsOf(kind).filter((row) => isLeaving(context, row));
-  const isNeeded = (kind: Kind) => KINDS.some(({ dependsOn }) => dependsOn.includes(kind.name));
   function inGit(kind: Kind): KindRow[] {
     const rows = rowsOf(kind).filter((row) => !isLeaving(context, row));
     return kind.choose?.(rows, context).map((row) => ({ ...row, kind })) ?? (context.emergency ? [] : rows);
   }
   if (context.emergency) return CREATION_ORDER.map((kind) => ({ rows: inGit(kind) }));
   return [
-    ...CREATION_ORDER.map((kind) => ({ rows: isNeeded(kind) ? rowsOf(kind) : inGit(kind), setupOnly: isNeeded(kind) })),
-    ...KINDS.map((kind): Stage => ({ rows: isNeeded(kind) ? rowsOf(kind) : leaving(kind), removes: true })),
+    ...CREATION_ORDER.map((kind) =>
+      kind.isContainer ? { rows: rowsOf(kind), setupOnly: true } : { rows: inGit(kind) },
+    ),
+    ...CREATION_ORDER.toReversed().map(
+      (kind): Stage => ({ rows: kind.isContainer ? rowsOf(kind) : leaving(kind), removes: true }),
+    ),
     // Whatever was inside something that has now gone has nothing left to wait for.
-    { rows: KINDS.filter(({ dependsOn }) => dependsOn.length > 0).flatMap(leaving), removes: true, afterWrites: true },
+    { rows: KINDS.filter(({ isContainer }) => !isContainer).flatMap(leaving), removes: true, afterWrites: true },
   ];
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { storedOperationSchema } from '../../core/operation.js';
 
 const time = z.number();
 
@@ -25,10 +26,7 @@ export const namespaceEntrySchema = z.object({
   markDeniedAt: time.optional(),
   /** The Cloud tags that came from Git, so that one which leaves Git is removed. */
   tags: z.array(z.string()).readonly().optional(),
-  /** The latest Cloud write, stored before it is sent. `endedAt` is when it was first seen not to be running. */
-  operation: z
-    .object({ id: z.string(), type: z.string(), digest: z.string(), storedAt: time, endedAt: time.optional() })
-    .optional(),
+  operation: storedOperationSchema.optional(),
   leftAt: time.optional(),
   /** When a namespace that is to be deleted was first found missing. */
   missingSince: time.optional(),

@@ -95,7 +95,7 @@ export const NAMESPACE_REASONS = {
     ],
     'namespace-delay': [
       'wait',
-      'It left Git, and `deleteAfter` has not passed.',
+      'It left Git, and is deleted once `deleteAfter` has passed and nothing blocks the delete.',
       undefined,
       { irreversible: true, statesLoss: true },
     ],
@@ -110,10 +110,20 @@ export const NAMESPACE_REASONS = {
       'End them, or declare it again with `delete-running-workflows`.',
       { ...warning, irreversible: true, statesLoss: true },
     ],
+    'namespace-blocked': [
+      'wait',
+      'Schedules in it, or Nexus endpoints that target it, block its delete, and this package will not delete them.',
+      'Delete the ones that the message names, or point the endpoints at another namespace.',
+      warning,
+    ],
+    'namespace-emptying': [
+      'wait',
+      'This package deletes its own Schedules and Nexus endpoints before their namespace.',
+    ],
     'namespace-in-use': [
       'wait',
-      'A worker in Git still uses it, a worker that left Git within `scaledownDelay` still serves in it, or a controller’s resource that used it has not gone yet.',
-      'Remove the worker too, or declare the namespace again. A resource goes once its worker is retired.',
+      'Something in Git still uses it, a worker that left Git within `scaledownDelay` still serves in it, or a controller’s resource that used it has not gone yet.',
+      'Remove that too, or declare the namespace again. A resource goes once its worker is retired.',
       warning,
     ],
     'namespace-state-unknown': [

@@ -1,6 +1,7 @@
 import type { Effect } from '../../core/effect.js';
 import type { Intent } from '../../core/intent.js';
 import { ledgerKey } from '../../core/ledger.js';
+import { listed } from '../../core/words.js';
 import type { Comparison, Declaration, KindReport } from '../kind.js';
 import { namespaceReason } from './reasons.js';
 import type { NamespaceSummary } from './summary.js';
@@ -26,6 +27,13 @@ function namespaceFacts(namespace: NamespaceSummary): string[] {
   if (policy === 'retain' && origin !== 'absent') return [line, `removal leaves it, with ${describeWork(namespace)}`];
   const verb = policy === undefined && origin !== 'absent' ? 'may destroy' : 'destroys';
   return [line, `removal ${verb} every workflow history in it; it has ${describeWork(namespace)}`];
+}
+
+/** Once it has left Git, its items name them. */
+function blockerFacts({ origin, blockers }: NamespaceSummary): string[] {
+  if (origin !== 'git' || !blockers) return [];
+  const named = blockers.map(({ type, name, ours }) => `${type} ${name}${ours ? '' : ' (not this package’s)'}`);
+  return [`it can be deleted only after ${listed(named)}`];
 }
 
 function effects({ row }: Comparison<'namespaces'>, ofItems: Effect[]): Effect[] {
@@ -58,7 +66,10 @@ export const report: KindReport<'namespaces'> = {
   keyOf: ({ server, name }) => ledgerKey(server, name),
   nameOf: ({ name }) => name,
   placeOf: ({ name }) => ({ temporalNamespace: name }),
-  describe: (namespace) => ({ title: namespaceTitle(namespace), facts: namespaceFacts(namespace) }),
+  describe: (namespace) => ({
+    title: namespaceTitle(namespace),
+    facts: [...namespaceFacts(namespace), ...blockerFacts(namespace)],
+  }),
   effects,
   declaration,
   weakened,

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Parsed } from '../../core/schema-fields.js';
-import { countField, textField } from '../../core/schema-fields.js';
+import { countField, listField, textField } from '../../core/schema-fields.js';
 
 /** Public: part of the JSON report. It is built on demand, because only `npm run generate` needs more than its type. */
 export const summarySchema = () =>
@@ -24,6 +24,14 @@ export const summarySchema = () =>
     policy: z.enum(['delete', 'retain']).optional().describe('What leaving Git does. Unset if the ledger would tell.'),
     runningWorkflows: countField('Unset if they were not counted.').optional(),
     schedules: countField('Unset if they were not counted.').optional(),
+    blockers: listField(
+      z.object({
+        type: textField('`schedule` or `nexus-endpoint`.'),
+        name: textField('Its name.'),
+        ours: z.boolean().describe('Whether this package manages it.'),
+      }),
+      'Up to 50 things that would block its delete. Unset if there are none, or its policy is `retain`.',
+    ).optional(),
   });
 
 export type NamespaceSummary = Parsed<typeof summarySchema>;

@@ -3,6 +3,7 @@ import type { ReadRules } from '../../core/kind.js';
 import type { Kind } from '../kind.js';
 import type { Deployment, WorkerReads } from './facts.js';
 import { manifest } from './manifest/index.js';
+import { unreadyWorker } from './plan/obstacle.js';
 import { planner } from './plan/planner.js';
 import { workerReason } from './reasons.js';
 import { report } from './report.js';
@@ -25,6 +26,12 @@ const FOR_ITS_VERSION: ReadRules = {
 export const workers: Kind<'workers'> = {
   ...planner,
   type: 'worker',
+  asResident: ({ key, connection, temporalNamespace }) => ({
+    label: `worker ${key}`,
+    connection,
+    namespace: temporalNamespace,
+  }),
+  obstacleTo: unreadyWorker,
   manifest,
   stored,
   report,

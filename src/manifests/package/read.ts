@@ -1,13 +1,16 @@
 import type { Intent } from '../../core/intent.js';
 import type { Package } from '../../core/package.js';
 import { describeProblem, InputError, type Problem } from '../../core/problem.js';
-import { CREATION_ORDER } from '../../kinds/registry.js';
+import { CREATION_ORDER, KINDS } from '../../kinds/registry.js';
 import { digestOf, encodeIntent } from '../../stored/intent.js';
 import { problemAt, type Resource } from '../krm/index.js';
 import { readConnections } from '../sync/connections.js';
 import { type Context, openContext } from '../sync/context.js';
+import { withKindFields } from '../sync/schema.js';
 import { findSync, readSpec } from '../sync/sync.js';
 import { checkDerived, checkKinds } from './typos.js';
+
+export const SYNC_SCHEMA = withKindFields(KINDS.map(({ manifest }) => manifest.syncFields));
 
 interface ReadOptions {
   /** Where resources that name no Kubernetes namespace go. */
@@ -23,7 +26,7 @@ export function readIntent(resources: readonly Resource[], options: ReadOptions 
   const { functionConfig } = options;
   const problems = checkKinds(functionConfig ? [functionConfig, ...resources] : resources);
   const sync = findSync(resources, functionConfig, problems);
-  const context = openContext(resources, sync, readSpec(sync, problems), options.namespace, problems);
+  const context = openContext(resources, sync, readSpec(SYNC_SCHEMA, sync, problems), options.namespace, problems);
   const { spec, namespace } = context;
   problems.push(...checkDerived(resources));
 

@@ -41,7 +41,9 @@ function meantVersion(resource: Resource): string | undefined {
   const isNear = (wanted: string) => /temp|gitops/i.test(apiVersion) && didYouMean(group || apiVersion, [wanted]);
   // A custom resource's group has a dot in it.
   const isNobodys = !group.includes('.');
-  if (isNear(GROUP) || (kind === 'TemporalNamespace' && (isNobodys || /gitops|temporal\.\w+$/.test(group)))) {
+  // The temporal-operator has kinds of the same names as ours.
+  const isStray = isNobodys || (group !== 'temporal.io' && /gitops|temporal\.\w+$/.test(group));
+  if (isNear(GROUP) || (OWN_KINDS.includes(kind) && isStray)) {
     return API_VERSION;
   }
   if (WORKER_KINDS.includes(kind) && (isNobodys || isNear('temporal.io'))) return 'temporal.io/v1alpha1';

@@ -1,9 +1,11 @@
 import { GROUP } from '../../core/names.js';
-import { isKind, isMapping, isSync, type Resource, valueAt } from '../krm/index.js';
+import { groupOf, isKind, isMapping, isSync, type Resource, valueAt } from '../krm/index.js';
 
-/** A field of a TemporalSync that holds the name of a resource of `kind`. */
+/** A field of one of our resources that holds the name of a resource of `kind`. */
 export interface Reference {
-  readonly kind: 'Secret' | 'ConfigMap' | 'TemporalNamespace';
+  readonly kind: 'Secret' | 'ConfigMap' | 'ServiceAccount' | 'TemporalNamespace';
+  /** The kind that has the field, if that is not `TemporalSync`. */
+  readonly holder?: string;
   readonly path: string;
 }
 
@@ -23,18 +25,25 @@ const FIXED_REFERENCES: readonly Reference[] = [
   ...connectionReferences('spec/connections/default'),
   { kind: 'Secret', path: 'spec/cloud/apiKeySecretRef/name' },
   ...workerReferences('spec/defaults'),
+  { kind: 'Secret', path: 'spec/jobs/imagePullSecrets/name' },
+  { kind: 'ServiceAccount', path: 'spec/jobs/serviceAccountName' },
 ];
+
+/** Where our other kinds name a Temporal namespace. */
+const NAMESPACE_PATHS = ['spec/temporalNamespace', 'spec/target/temporalNamespace'];
 
 /** The content of a kustomize `configurations` file for our kinds. */
 export function configurations(more: readonly Reference[] = []) {
   const references = [...FIXED_REFERENCES, ...more];
-  const fieldSpec = (path: string) => ({ group: GROUP, kind: 'TemporalSync', path });
+  const fieldSpec = (path: string, kind = 'TemporalSync') => ({ group: GROUP, kind, path });
   return {
     images: [fieldSpec('spec/image')],
     nameReference: [...new Set(references.map(({ kind }) => kind))].map((kind) => ({
       ...(kind === 'TemporalNamespace' ? { group: GROUP } : { version: 'v1' }),
       kind,
-      fieldSpecs: references.filter((reference) => reference.kind === kind).map(({ path }) => fieldSpec(path)),
+      fieldSpecs: references
+        .filter((reference) => reference.kind === kind)
+        .map(({ path, holder }) => fieldSpec(path, holder)),
     })),
   };
 }
@@ -58,7 +67,14 @@ export function staleReferences(resources: readonly Resource[]): Reference[] {
     return candidates.some((resource) => resource.name !== name && resource.name.includes(name));
   }
 
-  return resources.filter(isSync).flatMap(({ value }) => {
+  const ofOthers = resources
+    .filter((resource) => groupOf(resource) === GROUP && !isSync(resource))
+    .flatMap(({ kind: holder, value }) =>
+      NAMESPACE_PATHS.filter((path) => isStale('TemporalNamespace', valueAt(value, path.split('/')))).map(
+        (path): Reference => ({ kind: 'TemporalNamespace', holder, path }),
+      ),
+    );
+  const ofSync = resources.filter(isSync).flatMap(({ value }) => {
     const entries = (field: string) => {
       const mapping = valueAt(value, ['spec', field]);
       return Object.keys(isMapping(mapping) ? mapping : {}).map((key) => `spec/${field}/${key}`);
@@ -72,6 +88,7 @@ export function staleReferences(resources: readonly Resource[]): Reference[] {
     ];
     return references.filter(({ kind, path }) => valuesAt(value, path.split('/')).some((name) => isStale(kind, name)));
   });
+  return [...ofSync, ...new Map(ofOthers.map((one) => [`${one.holder} ${one.path}`, one])).values()];
 }
 
 /** As kustomize reads a path: into every item of a list. */

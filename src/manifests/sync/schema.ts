@@ -119,4 +119,17 @@ export const temporalSyncSchema = z
   })
   .describe('The Temporal workers and namespaces of one package. It never reaches the cluster.');
 
-export type Spec = z.output<typeof specSchema>;
+/** The fields that kinds add to the spec. Each adds their types here. */
+// biome-ignore lint/suspicious/noEmptyInterface: the kinds fill it.
+export interface KindFields {}
+
+export type Spec = z.output<typeof specSchema> & KindFields;
+
+/** The `TemporalSync`, with the fields that the kinds add. */
+export function withKindFields(kindFields: readonly (z.ZodRawShape | undefined)[]) {
+  const spec = specSchema
+    .extend(Object.assign({}, ...kindFields))
+    .describe(temporalSyncSchema.shape.spec.description ?? '');
+  const whole = temporalSyncSchema.extend({ spec }).describe(temporalSyncSchema.description ?? '');
+  return whole as unknown as typeof temporalSyncSchema;
+}

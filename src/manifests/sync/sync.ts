@@ -1,7 +1,7 @@
 import { namesOf } from '../../core/package.js';
 import { InputError, type Problem } from '../../core/problem.js';
 import { isMapping, isSync, problemAt, type Resource, valueAt } from '../krm/index.js';
-import { connectionSchema, type Spec, specSchema, temporalSyncSchema } from './schema.js';
+import { connectionSchema, type Spec, specSchema, type temporalSyncSchema } from './schema.js';
 import { didYouMean, validate } from './validate.js';
 import { workerSchema } from './worker-schema.js';
 
@@ -28,10 +28,10 @@ export interface ReadSpec {
 }
 
 /** Keeps what is sound in a faulty spec, so that the faults elsewhere are found in the same run. */
-export function readSpec(sync: Resource, problems: Problem[]): ReadSpec {
+export function readSpec(syncSchema: typeof temporalSyncSchema, sync: Resource, problems: Problem[]): ReadSpec {
   const broken = new Set<string>();
   const faults: Problem[] = [];
-  const whole = validate(temporalSyncSchema, sync, [], faults);
+  const whole = validate(syncSchema, sync, [], faults);
   problems.push(...faults.filter(({ field }) => field !== 'apiVersion'));
   if (whole) return { spec: whole.spec, broken };
 

@@ -1,7 +1,6 @@
 import proto, { type temporal } from '@temporalio/proto';
 import { millis } from '../../../clients/temporal/time.js';
 import { formatTime } from '../../../core/duration.js';
-import type { OperationResult } from '../../../core/operation.js';
 import type { NamespaceState } from '../summary.js';
 import { type CloudSpec, type LiveCloud, SERVER_MARK } from '../types.js';
 import { decodeAttributes, encodeAttributes } from './attributes.js';
@@ -10,7 +9,6 @@ export type CloudNamespace = temporal.api.cloud.namespace.v1.INamespace;
 type Spec = temporal.api.cloud.namespace.v1.INamespaceSpec;
 
 const { ResourceState } = proto.temporal.api.cloud.resource.v1;
-const { State } = proto.temporal.api.cloud.operation.v1.AsyncOperation;
 
 const STATES: Readonly<Record<number, NamespaceState>> = {
   [ResourceState.RESOURCE_STATE_ACTIVATING]: 'Activating',
@@ -23,12 +21,6 @@ const STATES: Readonly<Record<number, NamespaceState>> = {
   [ResourceState.RESOURCE_STATE_DELETED]: 'Deleted',
   [ResourceState.RESOURCE_STATE_SUSPENDED]: 'Suspended',
   [ResourceState.RESOURCE_STATE_EXPIRED]: 'Expired',
-};
-
-const FAILURES: Readonly<Record<number, string>> = {
-  [State.STATE_FAILED]: 'FAILED',
-  [State.STATE_CANCELLED]: 'CANCELLED',
-  [State.STATE_REJECTED]: 'REJECTED',
 };
 
 export function stateOf({ state }: CloudNamespace): NamespaceState {
@@ -89,16 +81,4 @@ export function overlay(spec: Spec, changes: CloudSpec): Spec {
     };
   }
   return next;
-}
-
-/** A state that is not known to be final counts as running. */
-export function decodeOperation(operation: temporal.api.cloud.operation.v1.IAsyncOperation): OperationResult {
-  const ending = FAILURES[operation.state ?? 0];
-  return {
-    state: ending ? 'failed' : operation.state === State.STATE_FULFILLED ? 'fulfilled' : 'running',
-    failure: ending && `${operation.failureReason || 'The operation did not finish'} (${ending})`,
-    checkAfter: millis(operation.checkDuration),
-    startedAt: millis(operation.startedTime),
-    finishedAt: millis(operation.finishedTime),
-  };
 }

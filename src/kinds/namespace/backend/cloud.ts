@@ -1,21 +1,18 @@
 import { status } from '@grpc/grpc-js';
-import type { CloudService, Connections } from '../../../clients/temporal/connections.js';
+import { cloudOperations } from '../../../clients/temporal/cloud-operations.js';
+import type { Connections } from '../../../clients/temporal/connections.js';
 import { hasCode } from '../../../clients/temporal/errors.js';
 import { type Fact, known } from '../../../core/facts.js';
-import type { OperationResult } from '../../../core/operation.js';
 import { ConflictError } from '../../../core/ports.js';
 import { messageOf } from '../../../core/problem.js';
 import { type CloudAction, type Hidden, type LiveCloud, SERVER_MARK } from '../types.js';
-import { type CloudNamespace, decodeNamespace, decodeOperation, overlay, stateOf } from './cloud-messages.js';
+import { type CloudNamespace, decodeNamespace, overlay, stateOf } from './cloud-messages.js';
 
 export function cloudNamespaces(connections: Connections) {
   const markDenied = new Set<string>();
-  const accepted = new Set<string>();
+  const operations = cloudOperations(connections);
 
-  /** Credentials and grants go by the name without its account. */
-  function call<T>(namespace: string, send: (cloud: CloudService) => Promise<T>): Promise<T> {
-    return connections.callCloud(namespace.replace(/\..*/, ''), send);
-  }
+  const { call } = operations;
 
   /** Undefined if it is gone. */
   async function get(namespace: string): Promise<CloudNamespace | undefined> {
@@ -54,18 +51,6 @@ export function cloudNamespaces(connections: Connections) {
       if (fullName !== undefined && hasCode(error, status.PERMISSION_DENIED)) return known({ denied: error.message });
       return { state: 'failed', error: messageOf(error) };
     }
-  }
-
-  async function operation(namespace: string, asyncOperationId: string): Promise<Fact<OperationResult>> {
-    try {
-      const { asyncOperation } = await call(namespace, (cloud) => cloud.getAsyncOperation({ asyncOperationId }));
-      if (asyncOperation) return known(decodeOperation(asyncOperation));
-    } catch (error) {
-      // An operation that cannot be found authorises no more than sending its request again.
-      if (!hasCode(error, status.NOT_FOUND, status.PERMISSION_DENIED))
-        return { state: 'failed', error: messageOf(error) };
-    }
-    return accepted.has(asyncOperationId) ? known({ state: 'untraced' }) : { state: 'absent' };
   }
 
   async function send(action: CloudAction): Promise<unknown> {
@@ -138,8 +123,8 @@ export function cloudNamespaces(connections: Connections) {
         throw (await isStale(action, error)) ? new ConflictError(messageOf(error)) : error;
       }
     }
-    accepted.add(action.operationId);
+    operations.noteAccepted(action.operationId);
   }
 
-  return { describe, operation, write };
+  return { describe, operation: operations.read, write };
 }

@@ -6,13 +6,14 @@ import {
   isCloudNamespace,
   isKind,
   isOurNamespace,
-  type Path,
   problemAt,
   type Resource,
   valueAt,
 } from '../../../manifests/krm/index.js';
+import { annotationProblem, readPolicy, readTakeOver } from '../../../manifests/sync/annotations.js';
 import { checkLayout } from '../../../manifests/sync/layout.js';
-import { didYouMean, validate } from '../../../manifests/sync/validate.js';
+import { checkConnection } from '../../../manifests/sync/owned.js';
+import { validate } from '../../../manifests/sync/validate.js';
 import type { KindManifest } from '../../kind.js';
 import {
   type CloudSpec,
@@ -22,15 +23,7 @@ import {
   type OurNamespace,
   serverOf,
 } from '../types.js';
-import {
-  annotationProblem,
-  checkOperatorKeys,
-  checkOurKeys,
-  readAbsentId,
-  readFlag,
-  readPolicy,
-  readTakeOver,
-} from './annotations.js';
+import { checkOperatorKeys, checkOurKeys, readAbsentId, readFlag } from './annotations.js';
 import { cloudName, cloudNamespaceSpecSchema, selfHostedName, temporalNamespaceSpecSchema } from './schema.js';
 
 interface Servers {
@@ -93,7 +86,7 @@ function readSelfHosted(resource: Resource, servers: Servers, problems: Problem[
   const { name: given, connection: named, ...spec } = written;
   const name = given ?? validate(selfHostedName, resource, NAME, problems);
   const connection = named ?? defaultConnection(servers) ?? 'default';
-  checkConnection(resource, ['spec', 'connection'], connection, servers, problems);
+  checkConnection(resource, ['spec', 'connection'], connection, servers.connections, problems);
   return name === undefined ? undefined : { name, backend: 'self-hosted', connection, ...deletion, spec };
 }
 
@@ -106,7 +99,7 @@ function readCloud(resource: Resource, servers: Servers, problems: Problem[]): O
   const before = problems.length;
   const deletion = readDeletion(resource, 'cloud', problems);
   const connection = resource.annotations[KEY.connection];
-  if (connection !== undefined) checkConnection(resource, CONNECTION, connection, servers, problems);
+  if (connection !== undefined) checkConnection(resource, CONNECTION, connection, servers.connections, problems);
   else if (deletion.policy !== 'retain' && !deletion.deleteRunningWorkflows && problems.length === before) {
     const message = 'is missing, so running workflows could not be counted before a delete.';
     const mend = `Name a connection to the namespace, or set ${KEY.deleteRunningWorkflows}: "true", or ${KEY.cloudPolicy}: retain.`;
@@ -146,7 +139,7 @@ function readOperators(
 ): OperatorNamespace | undefined {
   checkOperatorKeys(resource, backend, problems);
   const named = resource.annotations[KEY.connection];
-  if (named !== undefined) checkConnection(resource, CONNECTION, named, servers, problems);
+  if (named !== undefined) checkConnection(resource, CONNECTION, named, servers.connections, problems);
   const { name } = resource;
   if (name === '') return undefined;
   if (backend === 'self-hosted') {
@@ -161,13 +154,6 @@ function readOperators(
 
 function defaultConnection({ connections }: Servers): string | undefined {
   return connections.find(({ name }) => name === 'default' || connections.length === 1)?.name;
-}
-
-function checkConnection(resource: Resource, path: Path, name: string, servers: Servers, problems: Problem[]): void {
-  const names = servers.connections.map((connection) => connection.name);
-  if (names.includes(name)) return;
-  const mend = didYouMean(name, names) ?? 'Declare it under the TemporalSync’s spec.connections.';
-  problems.push(problemAt(resource, path, `names the connection "${name}", which the package does not have.`, mend));
 }
 
 export const manifest: KindManifest = {

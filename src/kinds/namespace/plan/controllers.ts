@@ -1,8 +1,8 @@
 import { deleteResource } from '../../../core/action.js';
 import type { Context } from '../../../core/context.js';
 import type { Item } from '../../../core/item.js';
-import type { Leaver } from '../../../core/kind.js';
 import { isNamed } from '../../../core/names.js';
+import type { Leaver } from '../../../core/neighbours.js';
 import type { Proof } from '../../../core/proof.js';
 import type { NamespaceEntry } from '../entry.js';
 import { errorOf, type Live, lookUp } from './lookup.js';

@@ -12,7 +12,7 @@ import type { NamespaceState } from '../summary.js';
 import type { NamespaceWork, OurNamespace } from '../types.js';
 import { markChange, mayTakeFrom, namespaceLender, onlyAdditions } from './borrowing.js';
 import { type Change, cloudChanges, selfHostedChanges } from './changes.js';
-import { type Decision, describeLoss, unreadable } from './decision.js';
+import { type Decision, unreadable } from './decision.js';
 import { keyOf, ownerMark } from './entry.js';
 import { identify, isKnown } from './identity.js';
 import { countWork, errorOf, type Live, type NamespaceLookup } from './lookup.js';
@@ -139,7 +139,7 @@ function planLive(
   const unsure =
     !before.identity && entry.identity?.acquired === 'adopted' && live.owner === ours && mayBeCreated(live);
   const summary = unsure && borrowedFrom === undefined ? { acquired: undefined, policy: entry.policy } : {};
-  const fate = describeFate(entry, unsure, work);
+  const fate = describeFate(entry, unsure);
   const allowed = borrowedFrom === undefined ? namespace : onlyAdditions(namespace, live);
   const changes =
     live.state === 'Unknown'
@@ -155,7 +155,7 @@ function planLive(
     const sent = dispatch(context, entry, progress, first.request, { reason: first.reason, message: first.message });
     return { entry: sent.entry, work, summary, items: [...sent.items, ...rest] };
   }
-  const inSync: Item = { reason: 'namespace-in-sync', message: `Namespace ${name} is as Git declares it. ${fate}` };
+  const inSync: Item = { reason: 'namespace-in-sync', message: `Namespace ${name} is as Git declares it.` };
   return { entry: { ...entry, operation: undefined }, work, summary, items: rest.length > 0 ? rest : [inSync] };
 }
 
@@ -195,14 +195,12 @@ function isMarkDenied({ markDeniedAt }: NamespaceEntry, now: number): boolean {
   return markDeniedAt !== undefined && now < markDeniedAt + RETRY_MARK_AFTER;
 }
 
-function describeFate(entry: NamespaceEntry, unsure: boolean, work: Fact<NamespaceWork> | undefined): string {
+function describeFate(entry: NamespaceEntry, unsure: boolean): string {
   if (entry.borrowedFrom !== undefined) return `Its mark goes back to ${entry.borrowedFrom} if it leaves Git.`;
   if (unsure && !entry.policy) {
-    return `If the ledger has it as created here, taking it out of Git deletes it. ${describeLoss(work)}`;
+    return 'If the ledger has it as created here, taking it out of Git deletes it.';
   }
-  return policyOf(entry) === 'delete'
-    ? `Taking it out of Git deletes it. ${describeLoss(work)}`
-    : 'It stays if it leaves Git.';
+  return policyOf(entry) === 'delete' ? 'Taking it out of Git deletes it.' : 'It stays if it leaves Git.';
 }
 
 function marking({ now }: Context, entry: NamespaceEntry, live: Live, owner: string, fate: string): Change[] {

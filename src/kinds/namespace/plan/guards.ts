@@ -3,6 +3,7 @@ import { formatTime } from '../../../core/duration.js';
 import type { Item } from '../../../core/item.js';
 import { isNamed } from '../../../core/names.js';
 import type { NamespaceEntry } from '../entry.js';
+import { blockersIn } from './blockers.js';
 import { entryOf } from './entry.js';
 import { type Live, lookUp } from './lookup.js';
 
@@ -14,8 +15,8 @@ export function stillNeeded(context: Context, entry: NamespaceEntry, live: Live)
     const lookup = lookUp(context, other);
     return lookup.state === 'live' ? lookup.live.id === live.id : lookup.state !== 'missing';
   };
-  const worker = intent.workers.find(({ connection, temporalNamespace }) => {
-    if (!isNamed(entry, temporalNamespace)) return false;
+  const resident = context.residents().find(({ connection, namespace }) => {
+    if (!isNamed(entry, namespace)) return false;
     const through = intent.connections.find(({ name }) => name === connection);
     return entry.backend === 'cloud' || mayBeSame({ ...entry, connection: through });
   });
@@ -27,8 +28,8 @@ export function stillNeeded(context: Context, entry: NamespaceEntry, live: Live)
       other.name === entry.name &&
       mayBeSame(entryOf(other, intent)),
   );
-  if (!worker && !twin) return undefined;
-  const why = worker ? `worker ${worker.key} still uses it` : 'Git may still declare it, at another address';
+  if (!resident && !twin) return undefined;
+  const why = resident ? `${resident.label} still uses it` : 'Git may still declare it, at another address';
   return { reason: 'namespace-in-use', message: `Namespace ${entry.name} is not deleted while ${why}.` };
 }
 
@@ -42,4 +43,10 @@ export function stillServing(context: Context, entry: NamespaceEntry, live: Live
     return { reason: 'namespace-in-use', message, until };
   }
   return undefined;
+}
+
+/** Holds a delete that the server would refuse. Other items name what is in its way. */
+export function stillBlocked(context: Context, entry: NamespaceEntry, live: Live, loss: string): Item | undefined {
+  if (blockersIn(context, entry, { state: 'live', live }).length === 0) return undefined;
+  return { reason: 'namespace-delay', message: `Namespace ${entry.name} is deleted once nothing blocks that. ${loss}` };
 }

@@ -5,12 +5,14 @@ import type { NamespaceEntry } from '../entry.js';
 import { NAMESPACE_REASONS } from '../reasons.js';
 import type { NamespaceSummary } from '../summary.js';
 import type { NamespaceIntent, OurNamespace } from '../types.js';
+import { blockedItems, blockersIn, summariseBlockers } from './blockers.js';
 import { summarise } from './decision.js';
 import { planDeclared } from './declared.js';
 import { entryOf, keyOf } from './entry.js';
 import { isKnown } from './identity.js';
 import { limitDeletes } from './limit.js';
 import { lookUp } from './lookup.js';
+import { missingNamespace } from './obstacle.js';
 import { previewOperators, previewRemoval } from './preview.js';
 import { type Assessed, planRemoval } from './removal.js';
 
@@ -24,6 +26,7 @@ interface Subject {
 export const planner: KindPlanner<'namespaces'> = {
   name: 'namespaces',
   dependsOn: [],
+  isContainer: true,
   reasons: NAMESPACE_REASONS,
   key: (namespace, intent) => keyOf(entryOf(namespace, intent)),
   entryFromBase: (namespace, base) =>
@@ -38,10 +41,20 @@ export const planner: KindPlanner<'namespaces'> = {
     if (!decision.forget) edits.push({ table: 'namespaces', key: id, entry: decision.entry });
     else if (entry) edits.push({ table: 'namespaces', key: id, proof: decision.gone });
     edits.push(...(decision.edits ?? []));
-    const { items, dueAt: deleteAt } = decision;
-    return { type: 'namespace', id, items, edits, deleteAt, summary: summarise(decision, origin) };
+    const summary = summarise(decision, origin);
+    const blockers = summary.policy === 'retain' ? [] : blockersIn(context, decision.entry, decision.lookup);
+    const blocked = origin === 'git' ? [] : blockedItems(decision.entry, blockers);
+    return {
+      type: 'namespace',
+      id,
+      items: [...decision.items, ...blocked],
+      edits,
+      deleteAt: decision.dueAt,
+      summary: { ...summary, blockers: summariseBlockers(blockers) },
+    };
   },
   limit: limitDeletes,
+  obstacleTo: missingNamespace,
 };
 
 function isNamesake(a: NamespaceIntent | NamespaceEntry, b: NamespaceIntent | NamespaceEntry): boolean {

@@ -32,8 +32,7 @@ export function previewOperators(context: Context, namespace: OperatorNamespace)
   const entry = entryOf(namespace, context.intent);
   const lookup = lookUp(context, entry);
   const work = lookup.state === 'live' ? countWork(context, entry, lookup.live) : undefined;
-  const loss = lookup.state === 'missing' ? '' : ` ${describeLoss(work)}`;
-  const fate = policy === 'delete' ? `The operator deletes it if it leaves Git.${loss}` : 'It stays if it leaves Git.';
+  const fate = policy === 'delete' ? 'The operator deletes it if it leaves Git.' : 'It stays if it leaves Git.';
   const message = `Namespace ${name} is managed by the ${manager}. ${describeLookup(lookup)} ${fate}`;
   return {
     entry,

@@ -10,7 +10,7 @@ import { clearControllers } from './controllers.js';
 import { type Decision, describeLoss, unreadable } from './decision.js';
 import { ownerMark } from './entry.js';
 import { planGone } from './gone.js';
-import { stillNeeded, stillServing } from './guards.js';
+import { stillBlocked, stillNeeded, stillServing } from './guards.js';
 import { identify, isKnown } from './identity.js';
 import { countWork, type Live, lookUp, readOf } from './lookup.js';
 import { dispatch, follow, nextPollOf } from './operation.js';
@@ -174,6 +174,7 @@ function planLive(
     whyBusy(context, entry, proof) ??
     stillServing(context, entry, live) ??
     (work || entry.deleteRunningWorkflows ? undefined : connectionGone(entry, entry.connection?.hostPort ?? name)) ??
+    stillBlocked(context, entry, live, describeLoss(work)) ??
     clearControllers(context, entry, live, proof, describeLoss(work));
   if (hold) return { entry, work, dueAt, items: [hold] };
 

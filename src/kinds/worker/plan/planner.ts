@@ -1,7 +1,8 @@
 import type { Context } from '../../../core/context.js';
 import { addressOf } from '../../../core/context.js';
 import type { Item } from '../../../core/item.js';
-import type { KindPlanner, Leaver, Row } from '../../../core/kind.js';
+import type { KindPlanner, Row } from '../../../core/kind.js';
+import type { Leaver } from '../../../core/neighbours.js';
 import { WORKER_REASONS } from '../reasons.js';
 import { planWorker } from './index.js';
 import { PARKED } from './state.js';

@@ -1,0 +1,60 @@
+// What the kinds ask of each other. Each asks through its `Context`, so that none needs to know another's name.
+import type { Scope } from './facts.js';
+import type { KindRef } from './intent.js';
+import type { LedgerEdit } from './ledger.js';
+
+/** A Temporal namespace. One in Temporal Cloud may be known without a connection to it. */
+export interface Home {
+  readonly connection?: Scope['connection'] | undefined;
+  readonly namespace: string;
+}
+
+/** Something in Git that needs its Temporal namespace to stay. */
+export interface Resident extends Home {
+  /** Such as `worker orders`. */
+  readonly label: string;
+}
+
+/** Something that is leaving Git, and that the delete of its Temporal namespace must allow for. */
+export interface Leaver {
+  /** Such as `worker orders`. */
+  readonly label: string;
+  readonly server: string;
+  readonly connection: string;
+  readonly temporalNamespace: string;
+  /** A Kubernetes resource whose finalizer needs the namespace. */
+  readonly resource?: KindRef | undefined;
+  /** Records that we deleted its namespace. */
+  readonly namespaceDeleted: LedgerEdit;
+  /** Until when a revert would still find it in use. Undefined once that has passed. */
+  inUseUntil(): number | undefined;
+}
+
+/** A task queue to which something is about to send work. */
+export interface Destination extends Home {
+  readonly queue: string;
+  readonly queueType: 'workflow' | 'nexus';
+}
+
+/** Why work must not be sent to a destination yet. */
+export interface Obstacle {
+  /**
+   * `unknown-namespace`: nothing will create the namespace. `namespace`: it is still to be created.
+   * `rollout`: a build is on its way. `routing`: Temporal is still spreading a promotion. `worker`: it cannot serve.
+   */
+  readonly type: 'unknown-namespace' | 'namespace' | 'rollout' | 'routing' | 'worker';
+  /** What must come true, as a clause that can follow "once". */
+  readonly condition: string;
+}
+
+/** Something on the server that stands in the way of a namespace's delete. */
+export interface Blocker {
+  /** Its kind's `type`, and what a message calls that. */
+  readonly type: string;
+  readonly noun: string;
+  readonly name: string;
+  /** `goes`: this package is about to delete it. `stays`: it is this package's, but in Git or retained. */
+  readonly fate: 'goes' | 'stays' | 'not-ours';
+  /** The server would delete it along with the namespace, so `delete-running-workflows` lets the delete go on. */
+  readonly isWaivable: boolean;
+}

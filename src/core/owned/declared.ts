@@ -1,0 +1,140 @@
+import type { Context } from '../context.js';
+import type { Fact } from '../facts.js';
+import { matchesGlob } from '../glob.js';
+import type { Item } from '../item.js';
+import { NAMESPACE_ANNOTATION } from '../names.js';
+import type { Obstacle } from '../neighbours.js';
+import { newToken } from '../operation.js';
+import { isSomeoneElses, policyOf } from '../ownership.js';
+import {
+  identify,
+  isKnown,
+  nameKeyOf,
+  type OwnedDecision,
+  type OwnedEntry,
+  type OwnedKind,
+  type OwnedLive,
+  type OwnedSpec,
+  ownedItem,
+  whyUnread,
+} from './types.js';
+
+type Named = { readonly type: string; readonly noun: string };
+
+/** Something that Git wants to exist. `entry` has what Git says now, over what the ledger remembers. */
+export function planDeclared<Spec extends OwnedSpec, Live extends OwnedLive, Entry extends OwnedEntry>(
+  kind: OwnedKind<Spec, Live, Entry>,
+  context: Context,
+  spec: Spec,
+  entry: Entry,
+): OwnedDecision<Live, Entry> {
+  const read = kind.readOf(context, entry);
+  const fact = (read ? context.look(read) : { state: 'failed', error: 'it has no connection' }) as Fact<Live>;
+  if (fact.state === 'known') return { ...planLive(kind, context, spec, entry, fact.value), fact };
+
+  const label = `${kind.noun} ${spec.name}`;
+  // An entry that knows nothing yet is not worth storing: its address may be a typo.
+  const only = (item: Item) => ({ entry, fact, forget: !entry.identity && !entry.creation, items: [item] });
+  const obstacle = () => context.obstacleTo(kind.destinationOf(spec), true);
+  if (fact.state !== 'absent') {
+    // Temporal Cloud does not answer at all for a namespace that is still to be created.
+    const early = fact.state === 'failed' && !entry.identity ? obstacle() : undefined;
+    if (early?.type === 'namespace') return only(waiting(kind, spec, 'created', early));
+    return only(ownedItem(kind, 'unreadable', `Could not read ${label}: ${whyUnread(fact)}`));
+  }
+  const refusal = kind.whyNotCreated?.(context, spec, entry);
+  if (refusal) return only(refusal);
+  const found = obstacle();
+  if (found) return only(waiting(kind, spec, 'created', found));
+
+  const creation = entry.creation ?? newToken(context, kind.keyOf(entry), 'create');
+  const message = `Creates ${label}. It ${spec.policy === 'retain' ? 'stays' : 'is deleted'} if it leaves Git.`;
+  const action = kind.create(spec, { owner: context.intent.identity, creation });
+  return { entry: { ...entry, creation }, fact, items: [{ ...ownedItem(kind, 'create', message), action }] };
+}
+
+function waiting(kind: Named, spec: OwnedSpec, what: string, { type, condition }: Obstacle): Item {
+  const label = `${kind.noun} ${spec.name}`;
+  if (type === 'unknown-namespace') {
+    const message = `${label} needs the Temporal namespace "${spec.temporalNamespace}", which does not exist. Correct temporalNamespace, or declare the namespace.`;
+    return ownedItem(kind, 'unknown-namespace', message);
+  }
+  const item = ownedItem(kind, type === 'routing' ? 'settling' : 'waiting', `${label} is ${what} once ${condition}.`);
+  // The worker's own items say how its rollout stands. Progressing would hide that it waits for a person.
+  return type === 'rollout' ? { ...item, health: 'Suspended' } : item;
+}
+
+function planLive<Spec extends OwnedSpec, Live extends OwnedLive, Entry extends OwnedEntry>(
+  kind: OwnedKind<Spec, Live, Entry>,
+  context: Context,
+  spec: Spec,
+  own: Entry,
+  live: Live,
+): OwnedDecision<Live, Entry> {
+  const label = `${kind.noun} ${spec.name}`;
+  const ours = context.intent.identity;
+  const known = isKnown(own, live) ? own : atFormerAddress(kind, context, own, live);
+  const identified = identify(known ?? own, live);
+  const { differences, redirects } = kind.compare(spec, live);
+
+  const takesOver = spec.takeOverFrom !== undefined && matchesGlob(spec.takeOverFrom, live.owner ?? '');
+  if (isSomeoneElses(identified, live, ours) && !takesOver) {
+    const wasOurs = identified.owner !== undefined;
+    return { entry: identified, forget: !wasOurs, items: [someoneElses(kind, label, live, wasOurs, differences)] };
+  }
+  const objection = !known && live.owner === undefined && !takesOver && kind.whyNotAdopted?.(spec, live);
+  if (objection) {
+    const message = `${label} already exists and ${objection}, so it may be another team’s and is left alone. Use another name, or annotate it ${NAMESPACE_ANNOTATION.takeOverFrom}: "*" to adopt it.`;
+    return { entry: identified, forget: true, items: [ownedItem(kind, 'taken', message)] };
+  }
+
+  const entry = { ...identified, owner: live.owner === ours ? ours : identified.owner };
+  const busy = kind.whyNotWritten?.(context, live, false);
+  if (busy) return { entry, items: [busy] };
+  const obstacle = redirects ? context.obstacleTo(kind.destinationOf(spec), false) : undefined;
+  const changes = differences.join('; ');
+  const held = obstacle ? [waiting(kind, spec, `changed (${changes})`, obstacle)] : [];
+  const action = kind.update(spec, live, ours, obstacle !== undefined);
+  if (!action) {
+    return { entry, items: obstacle ? held : [ownedItem(kind, 'in-sync', `${label} is as Git declares it.`)] };
+  }
+  const now = obstacle ? 'what need not wait' : changes;
+  if (live.owner === ours || entry.owner !== undefined || entry.identity?.acquired === 'created') {
+    const message = `Brings ${label} in line with Git: ${now || 'its owner mark'}.`;
+    return { entry, items: [{ ...ownedItem(kind, 'update', message), action }, ...held] };
+  }
+  const message = [
+    `Adopts ${label}${live.owner === undefined ? ', which already exists' : ` from ${live.owner}`}.`,
+    now && `It gets what Git declares: ${now}.`,
+    `It ${policyOf(entry) === 'delete' ? 'is deleted' : 'stays'} if it leaves Git.`,
+  ];
+  return { entry, items: [{ ...ownedItem(kind, 'adopt', message.filter(Boolean).join(' ')), action }, ...held] };
+}
+
+/** After a change of `hostPort`, what the ledger knows of this same object is under the old address. */
+function atFormerAddress<Spec extends OwnedSpec, Live extends OwnedLive, Entry extends OwnedEntry>(
+  kind: OwnedKind<Spec, Live, Entry>,
+  context: Context,
+  own: Entry,
+  live: Live,
+): Entry | undefined {
+  const former = Object.values(kind.entries(context)).find(
+    (other) => isKnown(other, live) && nameKeyOf(kind, other) === nameKeyOf(kind, own),
+  );
+  return former && { ...own, identity: former.identity, creation: former.creation, owner: former.owner };
+}
+
+function someoneElses(
+  kind: Named,
+  label: string,
+  { owner }: OwnedLive,
+  wasOurs: boolean,
+  differences: readonly string[],
+): Item {
+  const whose = `${label} ${wasOurs ? 'now belongs' : 'belongs'} to ${owner}, so this package neither changes nor deletes it.`;
+  if (wasOurs) return ownedItem(kind, 'borrowed', `${whose} Take it out of this package.`);
+  const advice = `If the name is a mistake, correct it. To own it, annotate it ${NAMESPACE_ANNOTATION.takeOverFrom}: "${owner}".`;
+  return differences.length === 0
+    ? ownedItem(kind, 'borrowed', `${whose} ${advice}`)
+    : ownedItem(kind, 'taken', `${whose} It is not as Git declares it (${differences.join('; ')}). ${advice}`);
+}

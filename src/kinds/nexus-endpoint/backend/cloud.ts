@@ -1,0 +1,102 @@
+import { status } from '@grpc/grpc-js';
+import proto, { type temporal } from '@temporalio/proto';
+import { cloudOperations } from '../../../clients/temporal/cloud-operations.js';
+import type { Connections } from '../../../clients/temporal/connections.js';
+import { hasCode } from '../../../clients/temporal/errors.js';
+import { ConflictError } from '../../../core/ports.js';
+import type { EndpointAction, EndpointChange, LiveEndpoint } from '../types.js';
+import { readDescription, withMarks } from './description.js';
+
+type Endpoint = temporal.api.cloud.nexus.v1.IEndpoint;
+type Spec = temporal.api.cloud.nexus.v1.IEndpointSpec;
+
+const { ResourceState: State } = proto.temporal.api.cloud.resource.v1;
+const TROUBLES: Readonly<Record<number, LiveEndpoint['trouble']>> = {
+  [State.RESOURCE_STATE_ACTIVATING]: 'changing',
+  [State.RESOURCE_STATE_UPDATING]: 'changing',
+  [State.RESOURCE_STATE_DELETING]: 'changing',
+  [State.RESOURCE_STATE_ACTIVATION_FAILED]: 'broken',
+  [State.RESOURCE_STATE_SUSPENDED]: 'broken',
+  [State.RESOURCE_STATE_EXPIRED]: 'broken',
+};
+
+function decode({ id, resourceVersion, spec, state }: Endpoint): LiveEndpoint {
+  const worker = spec?.targetSpec?.workerTargetSpec;
+  return {
+    id: id ?? '',
+    name: spec?.name ?? '',
+    version: resourceVersion ?? '',
+    target: worker ? { namespace: worker.namespaceId ?? '', taskQueue: worker.taskQueue ?? '' } : undefined,
+    allowedCallers: (spec?.policySpecs ?? []).flatMap(
+      (policy) => policy.allowedCloudNamespacePolicySpec?.namespaceId ?? [],
+    ),
+    trouble: TROUBLES[state ?? 0],
+    ...readDescription(spec?.description, spec?.descriptionDeprecated ?? ''),
+  };
+}
+
+function change(spec: Spec, { target, description, allowedCallers }: EndpointChange): Spec {
+  const otherPolicies = (spec.policySpecs ?? []).filter((policy) => !policy.allowedCloudNamespacePolicySpec);
+  const callers = allowedCallers?.map((namespaceId) => ({ allowedCloudNamespacePolicySpec: { namespaceId } }));
+  return Object.assign(
+    spec,
+    target && { targetSpec: { workerTargetSpec: { namespaceId: target.namespace, taskQueue: target.taskQueue } } },
+    description && { description: withMarks(description), descriptionDeprecated: null },
+    callers && { policySpecs: [...otherPolicies, ...callers] },
+  );
+}
+
+export function cloudEndpoints(connections: Connections) {
+  const { call, read: operation, noteAccepted } = cloudOperations(connections);
+
+  async function list(
+    namespace: string,
+    filter: { name: string } | { targetNamespaceId: string },
+  ): Promise<LiveEndpoint[]> {
+    const found: Endpoint[] = [];
+    let pageToken = '';
+    do {
+      const request = { ...filter, pageToken, pageSize: 1000 };
+      const page = await call(namespace, (cloud) => cloud.getNexusEndpoints(request));
+      found.push(...page.endpoints);
+      pageToken = page.nextPageToken;
+    } while (pageToken);
+    return found.filter(({ state }) => state !== State.RESOURCE_STATE_DELETED).map(decode);
+  }
+
+  async function send(action: EndpointAction): Promise<unknown> {
+    const { namespace, name, operationId: asyncOperationId = '' } = action;
+    if (action.type === 'create-nexus-endpoint') {
+      return call(namespace, (cloud) =>
+        cloud.createNexusEndpoint({ spec: change({ name }, action.change), asyncOperationId }),
+      );
+    }
+    const request = { endpointId: action.id, resourceVersion: action.resourceVersion, asyncOperationId };
+    const { endpoint } = await call(namespace, (cloud) => cloud.getNexusEndpoint({ endpointId: action.id }));
+    if (!endpoint?.spec || endpoint.resourceVersion !== action.resourceVersion) {
+      throw new ConflictError(`Nexus endpoint ${name} changed after it was read.`);
+    }
+    if (action.type === 'delete-nexus-endpoint') return call(namespace, (cloud) => cloud.deleteNexusEndpoint(request));
+    const spec = change(endpoint.spec, action.change);
+    return call(namespace, (cloud) => cloud.updateNexusEndpoint({ ...request, spec }));
+  }
+
+  return {
+    operation,
+    // Cloud does not document whether its filters match exactly.
+    named: async (namespace: string, name: string) =>
+      (await list(namespace, { name })).find((one) => one.name === name),
+    targeting: async (namespace: string) =>
+      (await list(namespace, { targetNamespaceId: namespace })).filter(({ target }) => target?.namespace === namespace),
+    async write(action: EndpointAction): Promise<void> {
+      try {
+        await send(action);
+      } catch (error) {
+        if (hasCode(error, status.ALREADY_EXISTS, status.ABORTED, status.FAILED_PRECONDITION))
+          throw new ConflictError(error.message);
+        if (action.type !== 'delete-nexus-endpoint' || !hasCode(error, status.NOT_FOUND)) throw error;
+      }
+      noteAccepted(action.operationId ?? '');
+    },
+  };
+}

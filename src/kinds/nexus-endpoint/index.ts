@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import type { ReadRules } from '../../core/kind.js';
+import { deleteLimitSchema, ownedSpecFields } from '../../core/owned/types.js';
+import type { Kind } from '../kind.js';
+import { manifest } from './manifest.js';
+import { planner } from './plan/index.js';
+import { report } from './report.js';
+import { type EndpointReads, endpointEntrySchema } from './types.js';
+
+export const nexusEndpoints: Kind<'nexusEndpoints'> = {
+  ...planner,
+  type: 'nexus-endpoint',
+  manifest,
+  report,
+  stored: {
+    entry: endpointEntrySchema,
+    // A reader that does not know endpoints would drop their entries, and never delete them.
+    isGuard: () => true,
+    features: { 'nexus-endpoints': (intent) => intent.nexusEndpoints !== undefined },
+    decode({ parse }) {
+      const endpoint = z.object({
+        ...ownedSpecFields(),
+        taskQueue: z.string(),
+        description: z.string().optional(),
+        allowedCallers: z.array(z.string()).optional(),
+        cloud: z.literal(true).optional(),
+      });
+      return parse(
+        z.object({ nexusEndpoints: z.array(endpoint).optional(), nexusEndpointDeletion: deleteLimitSchema() }),
+      );
+    },
+  },
+  reads: {
+    'nexus-endpoint': {},
+    'nexus-endpoints-to': { shared: true, isRepeated: () => false },
+    'nexus-endpoint-operation': {},
+  } satisfies Record<keyof EndpointReads, ReadRules>,
+  backend: async (clients) => (await import('./backend/index.js')).endpointBackend(clients),
+};

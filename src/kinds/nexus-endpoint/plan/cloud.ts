@@ -1,0 +1,71 @@
+import type { Context } from '../../../core/context.js';
+import type { Item } from '../../../core/item.js';
+import type { Progress, StoredOperation } from '../../../core/operation.js';
+import { followOperation, isLagging, nextPoll, operationFor, recentFailure } from '../../../core/operation.js';
+import { planOwned } from '../../../core/owned/index.js';
+import type { OwnedDecision } from '../../../core/owned/types.js';
+import { ownedItem } from '../../../core/owned/types.js';
+import type { EndpointAction, EndpointEntry, LiveEndpoint, NexusEndpoint } from '../types.js';
+import { owned, settling } from './rules.js';
+
+/** Cloud carries a write out later, so each is stored as an operation, and followed to its end before the next. */
+export function planInCloud(
+  context: Context,
+  spec: NexusEndpoint | undefined,
+  stored: EndpointEntry,
+): OwnedDecision<LiveEndpoint, EndpointEntry> {
+  const label = `Nexus endpoint ${stored.name}`;
+  const { operation, progress } = follow(context, stored);
+  const entry = { ...stored, operation };
+  if (progress.state === 'running') return { entry, items: [settling(`Cloud is changing ${label}.`, progress.until)] };
+  if (progress.state === 'unreadable') {
+    return {
+      entry,
+      items: [ownedItem(owned, 'unreadable', `Could not read the last write to ${label}: ${progress.error}`)],
+    };
+  }
+  const isDeleted =
+    progress.state === 'ended' && progress.type === 'delete-nexus-endpoint' && progress.result.state === 'fulfilled';
+  const decision = planOwned(owned, context, spec, entry, isDeleted);
+  const write = decision.items.find(({ action }) => action);
+  if (!write)
+    return isLagging(context, progress)
+      ? decision
+      : { ...decision, entry: { ...decision.entry, operation: undefined } };
+
+  const replace = (item: Item) => decision.items.map((one) => (one === write ? item : one));
+  const request = write.action as EndpointAction;
+  const failure = operation?.type === request.type ? recentFailure(context, progress) : undefined;
+  if (failure !== undefined) {
+    return {
+      ...decision,
+      items: replace({ reason: 'nexus-endpoint-failed', message: `Cloud could not change ${label}: ${failure}` }),
+    };
+  }
+  const next = operationFor(context, owned.keyOf(entry), operation, progress, request);
+  if (!next) {
+    return {
+      ...decision,
+      items: replace(
+        settling(`Cloud has taken the request for ${label}, but does not show the result yet.`, nextPoll(context)),
+      ),
+    };
+  }
+  return {
+    ...decision,
+    entry: { ...decision.entry, operation: next },
+    items: replace({ ...write, action: { ...request, operationId: next.id } }),
+  };
+}
+
+function follow(
+  context: Context,
+  { operation, temporalNamespace: namespace }: EndpointEntry,
+): { operation?: StoredOperation; progress: Progress } {
+  if (!operation) return { progress: { state: 'idle' } };
+  return followOperation(
+    context,
+    operation,
+    context.look({ type: 'nexus-endpoint-operation', namespace, operationId: operation.id }),
+  );
+}

@@ -1,0 +1,51 @@
+import { addressOf } from '../../../core/context.js';
+import type { KindPlanner } from '../../../core/kind.js';
+import { ledgerKey } from '../../../core/ledger.js';
+import { currentEntry, editsOf, fatesOf, planOwned } from '../../../core/owned/index.js';
+import { summariseOwned } from '../../../core/owned/summary.js';
+import { NEXUS_ENDPOINT_REASONS } from '../reasons.js';
+import { planInCloud } from './cloud.js';
+import { owned } from './rules.js';
+
+export const planner: KindPlanner<'nexusEndpoints'> = {
+  name: 'nexusEndpoints',
+  dependsOn: ['namespaces', 'workers'],
+  reasons: NEXUS_ENDPOINT_REASONS,
+  key: (endpoint, intent) => owned.keyOf(owned.entryOf(endpoint, intent)),
+  entryFromBase: (endpoint, base) => ({ ...owned.entryOf(endpoint, base), assumed: true }),
+  plan(context, row) {
+    const entry = currentEntry(owned, context, row);
+    const decision = entry.cloud ? planInCloud(context, row.spec, entry) : planOwned(owned, context, row.spec, entry);
+    const live = decision.fact?.state === 'known' ? decision.fact.value : undefined;
+    return {
+      type: 'nexus-endpoint',
+      id: row.key,
+      items: decision.items,
+      edits: editsOf('nexusEndpoints', row, decision),
+      summary: {
+        ...summariseOwned(context, row, decision),
+        backend: entry.cloud ? 'cloud' : 'self-hosted',
+        taskQueue: row.spec?.taskQueue ?? live?.target?.taskQueue,
+      },
+    };
+  },
+  asResident: ({ name, connection, temporalNamespace }) => ({
+    label: `Nexus endpoint ${name}`,
+    connection,
+    namespace: temporalNamespace,
+  }),
+  blockersOf(context, { connection, namespace, isCloud }) {
+    const { intent } = context;
+    const server = isCloud ? intent.cloud?.hostPort : connection && addressOf(intent, connection);
+    if (server === undefined) return [];
+    const fact = context.look({ type: 'nexus-endpoints-to', namespace, ...(!isCloud && { connection }) });
+    const fateOf = fatesOf(owned, context);
+    return (fact.state === 'known' ? fact.value : []).map((live) => ({
+      type: owned.type,
+      noun: owned.noun,
+      name: live.name,
+      fate: fateOf(ledgerKey(server, '', live.name), live),
+      isWaivable: false,
+    }));
+  },
+};

@@ -1,0 +1,14 @@
+import { ownedReasons } from '../../core/owned/reasons.js';
+import type { Reason } from '../../core/reason.js';
+import { about } from '../../core/reason.js';
+
+export const NEXUS_ENDPOINT_REASONS = {
+  ...ownedReasons('nexus-endpoint', 'Nexus endpoint', 'nexusEndpoints.maxDeletes'),
+  ...about('rollout', {
+    'nexus-endpoint-failed': [
+      'fail',
+      'Cloud accepted a write to the Nexus endpoint, which then failed, or has the endpoint in a state in which it cannot be used.',
+      'Fix what Cloud names. A failed write is tried again after a minute.',
+    ],
+  }),
+} satisfies Record<string, Reason>;

@@ -1,0 +1,47 @@
+import type { Effect } from '../../core/effect.js';
+import { summaryEffect } from '../../core/effect.js';
+import { raised, widened } from '../../core/guard.js';
+import { declareOwned, describeOwned, weakenedOwnership, withoutTakeOver } from '../../core/owned/summary.js';
+import type { KindReport, SpecChange } from '../kind.js';
+import { owned, serverOf } from './plan/rules.js';
+import { summarySchema } from './summary.js';
+
+function offlineEffects({ before, after }: SpecChange<'nexusEndpoints'>): Effect[] {
+  const { name, temporalNamespace: namespace, taskQueue, description, allowedCallers = [] } = before;
+  const { differences } = owned.compare(after, {
+    id: '',
+    version: '',
+    name,
+    target: { namespace, taskQueue },
+    description,
+    allowedCallers,
+  });
+  return differences.length > 0 ? [summaryEffect('change', `Changes ${differences.join('; ')}.`)] : [];
+}
+
+export const report: KindReport<'nexusEndpoints'> = {
+  section: 'Every Nexus endpoint, with removed ones.',
+  schema: summarySchema,
+  keyOf: (summary) => owned.keyOf(summary),
+  nameOf: ({ name }) => name,
+  placeOf: ({ name, temporalNamespace }) => ({ name, temporalNamespace }),
+  describe: (row) =>
+    describeOwned(row, `to ${row.taskQueue === undefined ? '' : `${row.taskQueue} in `}${row.temporalNamespace}`),
+  offlineEffects,
+  declaration: (endpoint, intent) => declareOwned(endpoint, serverOf(endpoint, intent)),
+  weakened: (change) => [
+    ...weakenedOwnership(change),
+    ...widened(
+      'allowedCallers',
+      [change.before.allowedCallers ?? [], change.after.allowedCallers ?? []],
+      'More namespaces can call it.',
+    ),
+  ],
+  withoutPermissions: withoutTakeOver,
+  weakenedInPackage: (base, head) =>
+    raised(
+      owned.limitField,
+      [owned.maxDeletes(base), owned.maxDeletes(head)],
+      'One commit can delete more Nexus endpoints at once.',
+    ),
+};

@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import type { OperationResult } from '../../core/operation.js';
+import { storedOperationSchema } from '../../core/operation.js';
+import type { OwnedLive, OwnedSpec } from '../../core/owned/types.js';
+import { ownedEntrySchema } from '../../core/owned/types.js';
+import type { NEXUS_ENDPOINT_REASONS } from './reasons.js';
+import type { EndpointSummary } from './summary.js';
+
+declare module '../../core/kind.js' {
+  interface KindTypes {
+    nexusEndpoints: {
+      type: 'nexus-endpoint';
+      entry: EndpointEntry;
+      summary: EndpointSummary;
+      action: EndpointAction;
+      reason: keyof typeof NEXUS_ENDPOINT_REASONS;
+    };
+  }
+}
+
+declare module '../../core/intent.js' {
+  interface Intent {
+    readonly nexusEndpoints?: readonly NexusEndpoint[] | undefined;
+    readonly nexusEndpointDeletion?: { readonly maxDeletes: number } | undefined;
+  }
+}
+
+declare module '../../core/facts.js' {
+  interface Reads extends EndpointReads {}
+}
+
+export const MAX_DELETES = 1;
+
+/** `temporalNamespace` is its target. `description` and `allowedCallers` are left as the server has them when unset. */
+export interface NexusEndpoint extends OwnedSpec {
+  readonly taskQueue: string;
+  readonly description?: string | undefined;
+  readonly allowedCallers?: readonly string[] | undefined;
+  /** It is managed through the Cloud Ops API, and not through `connection`. */
+  readonly cloud?: true | undefined;
+}
+
+export const endpointEntrySchema = ownedEntrySchema.extend({
+  cloud: z.literal(true).optional(),
+  operation: storedOperationSchema.optional(),
+});
+
+export type EndpointEntry = z.infer<typeof endpointEntrySchema>;
+
+export interface LiveEndpoint extends OwnedLive {
+  readonly name: string;
+  readonly version: string;
+  /** Unset if it forwards to a URL. */
+  readonly target?: { readonly namespace: string; readonly taskQueue: string } | undefined;
+  /** Without our marks. Unset if it is not plain text, and so cannot hold them. */
+  readonly description?: string | undefined;
+  readonly allowedCallers: readonly string[];
+  /** Set while Cloud is changing it, or if Cloud cannot make it work. */
+  readonly trouble?: 'changing' | 'broken' | undefined;
+}
+
+/** With no `connection`, it is in Temporal Cloud. `namespace` chooses the credentials. */
+export interface Site {
+  readonly connection?: string | undefined;
+  readonly namespace: string;
+}
+
+export interface EndpointReads {
+  'nexus-endpoint': { ask: Site & { readonly name: string }; gives: LiveEndpoint };
+  /** Those that target the namespace. */
+  'nexus-endpoints-to': { ask: Site; gives: readonly LiveEndpoint[] };
+  'nexus-endpoint-operation': {
+    ask: { readonly namespace: string; readonly operationId: string };
+    gives: OperationResult;
+  };
+}
+
+/** What a write sets. A field that is unset is sent back as it came. */
+export interface EndpointChange {
+  readonly target?: LiveEndpoint['target'];
+  readonly description?:
+    | { readonly text: string; readonly owner: string; readonly creation?: string | undefined }
+    | undefined;
+  readonly allowedCallers?: readonly string[] | undefined;
+}
+
+export type EndpointAction = Site & { readonly name: string; readonly operationId?: string } & (
+    | { readonly type: 'create-nexus-endpoint'; readonly change: EndpointChange }
+    | {
+        readonly type: 'update-nexus-endpoint';
+        readonly id: string;
+        readonly resourceVersion: string;
+        readonly change: EndpointChange;
+      }
+    | { readonly type: 'delete-nexus-endpoint'; readonly id: string; readonly resourceVersion: string }
+  );

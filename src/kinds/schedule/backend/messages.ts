@@ -1,0 +1,175 @@
+// Between our settings and Temporal's Schedule message.
+
+import proto, { type temporal } from '@temporalio/proto';
+import { fromPayload, OPAQUE, textIn, toPayload } from '../../../clients/temporal/payloads.js';
+import { millis } from '../../../clients/temporal/time.js';
+import { SECOND } from '../../../core/duration.js';
+import { GROUP } from '../../../core/names.js';
+import { type Calendar, FIELDS, formatCron, inOrder, range } from '../plan/cron.js';
+import { type Field, type LiveSchedule, OVERLAPS, type Settings, USUAL } from '../types.js';
+
+type Message = temporal.api.schedule.v1.ISchedule;
+type Payload = temporal.api.common.v1.IPayload;
+type Payloads = Record<string, Payload>;
+
+/**
+ * Stored on the server: these never change. A Schedule that we create has both marks in its own memo. That memo cannot
+ * be changed later, so one that we adopt has the owner in the memo of its workflow, which comes first.
+ */
+export const MEMO = { owner: `${GROUP}/owner`, creation: `${GROUP}/creation` } as const;
+const OUR_PAUSE = 'Paused from Git by temporal-gitops.';
+
+const parts = (milliseconds: number) => ({
+  seconds: Math.floor(milliseconds / SECOND),
+  nanos: (milliseconds % SECOND) * 1e6,
+});
+const span = (milliseconds?: number) =>
+  milliseconds ? proto.google.protobuf.Duration.fromObject(parts(milliseconds)) : null;
+const stamp = (time?: number) => (time ? proto.google.protobuf.Timestamp.fromObject(parts(time)) : null);
+
+export function toPayloads(values: Readonly<Record<string, unknown>> = {}): Payloads {
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, toPayload(value)]));
+}
+
+/** Sets some fields of a message in place, so that all else, and what our protos do not know, is sent back as it came. */
+export function setFields(message: Message, settings: Settings, fields: readonly Field[], owner?: string): Message {
+  message.spec ??= {};
+  message.policies ??= {};
+  message.state ??= {};
+  message.action ??= {};
+  message.action.startWorkflow ??= {};
+  const { spec, policies, state } = message;
+  const start = message.action.startWorkflow;
+  const { workflow } = settings;
+  const { timeouts, retry } = workflow;
+  const mark = owner === undefined ? start.memo?.fields?.[MEMO.owner] : toPayload(owner);
+
+  const changes: Record<Field, () => readonly [target: object, values: object]> = {
+    cron: () => [spec, { structuredCalendar: [], calendar: [], cronString: settings.cron ?? [] }],
+    intervals: () => [
+      spec,
+      {
+        interval: (settings.intervals ?? []).map(({ every, offset }) => ({
+          interval: span(every),
+          phase: span(offset),
+        })),
+      },
+    ],
+    timeZone: () => [spec, { timezoneName: settings.timeZone ?? '', timezoneData: null }],
+    jitter: () => [spec, { jitter: span(settings.jitter) }],
+    startAt: () => [spec, { startTime: stamp(settings.startAt) }],
+    endAt: () => [spec, { endTime: stamp(settings.endAt) }],
+    overlap: () => [policies, { overlapPolicy: OVERLAPS.indexOf(settings.overlap ?? USUAL.overlap) + 1 }],
+    catchupWindow: () => [policies, { catchupWindow: span(settings.catchupWindow ?? USUAL.catchupWindow) }],
+    pauseOnFailure: () => [policies, { pauseOnFailure: settings.pauseOnFailure ?? false }],
+    paused: () => [state, { paused: settings.paused ?? false, notes: settings.paused ? OUR_PAUSE : '' }],
+    'workflow.type': () => [start, { workflowType: { name: workflow.type } }],
+    'workflow.taskQueue': () => [start, { taskQueue: { name: workflow.taskQueue } }],
+    'workflow.id': () => [start, { workflowId: workflow.id }],
+    'workflow.input': () => [start, { input: workflow.input ? { payloads: workflow.input.map(toPayload) } : null }],
+    'workflow.timeouts': () => [
+      start,
+      {
+        workflowExecutionTimeout: span(timeouts?.execution),
+        workflowRunTimeout: span(timeouts?.run),
+        workflowTaskTimeout: span(timeouts?.task),
+      },
+    ],
+    'workflow.retry': () => [
+      start,
+      {
+        retryPolicy: retry
+          ? { ...retry, initialInterval: span(retry.initialInterval), maximumInterval: span(retry.maximumInterval) }
+          : null,
+      },
+    ],
+    'workflow.memo': () => [start, { memo: workflow.memo ? { fields: toPayloads(workflow.memo) } : null }],
+    'workflow.searchAttributes': () => [
+      start,
+      { searchAttributes: workflow.searchAttributes ? { indexedFields: toPayloads(workflow.searchAttributes) } : null },
+    ],
+  };
+  for (const field of fields) Object.assign(...changes[field]());
+  if (mark) start.memo = { fields: { ...start.memo?.fields, [MEMO.owner]: mark } };
+  return message;
+}
+
+/** A calendar that has an empty field never matches, and is left out. */
+function expressionsOf(
+  calendars: readonly temporal.api.schedule.v1.IStructuredCalendarSpec[] | null | undefined,
+): string[] {
+  return (calendars ?? []).flatMap((calendar) => {
+    const fields = FIELDS.map(({ name }) => {
+      const values = (calendar[name] ?? []).flatMap(({ start, end, step }) =>
+        range(start ?? 0, Math.max(start ?? 0, end ?? 0), step || 1),
+      );
+      return [name, inOrder(values)] as const;
+    });
+    const canMatch = fields.every(([name, values]) => name === 'year' || values.length > 0);
+    return canMatch ? formatCron(Object.fromEntries(fields) as unknown as Calendar) : [];
+  });
+}
+
+export function decodeSchedule(answer: temporal.api.workflowservice.v1.IDescribeScheduleResponse): LiveSchedule {
+  const { spec, action, policies, state } = answer.schedule ?? {};
+  const createdAt = millis(answer.info?.createTime);
+  if (createdAt === undefined) throw new Error('Temporal did not say when the Schedule was created.');
+  const start = action?.startWorkflow ?? {};
+  const { [MEMO.owner]: mark, ...memo } = start.memo?.fields ?? {};
+  const retry = start.retryPolicy;
+  const opaque = new Set<Field>();
+  const valueIn = (field: Field) => (payload: Payload) => {
+    const value = fromPayload(payload);
+    if (value === OPAQUE) opaque.add(field);
+    return value === OPAQUE ? null : value;
+  };
+  const valuesIn = (field: Field, payloads: Payloads) =>
+    Object.fromEntries(Object.entries(payloads).map(([key, payload]) => [key, valueIn(field)(payload)]));
+  const settings: Settings = {
+    cron: expressionsOf(spec?.structuredCalendar),
+    intervals: (spec?.interval ?? []).map(({ interval, phase }) => ({
+      every: millis(interval) ?? SECOND,
+      offset: millis(phase),
+    })),
+    timeZone: spec?.timezoneName || undefined,
+    jitter: millis(spec?.jitter),
+    startAt: millis(spec?.startTime),
+    endAt: millis(spec?.endTime),
+    overlap: OVERLAPS[(policies?.overlapPolicy ?? 0) - 1],
+    catchupWindow: millis(policies?.catchupWindow),
+    pauseOnFailure: policies?.pauseOnFailure ?? false,
+    paused: state?.paused ?? false,
+    workflow: {
+      type: start.workflowType?.name ?? '',
+      taskQueue: start.taskQueue?.name ?? '',
+      id: start.workflowId || undefined,
+      input: (start.input?.payloads ?? []).map(valueIn('workflow.input')),
+      timeouts: {
+        execution: millis(start.workflowExecutionTimeout),
+        run: millis(start.workflowRunTimeout),
+        task: millis(start.workflowTaskTimeout),
+      },
+      retry: retry
+        ? {
+            initialInterval: millis(retry.initialInterval),
+            backoffCoefficient: retry.backoffCoefficient || undefined,
+            maximumInterval: millis(retry.maximumInterval),
+            maximumAttempts: retry.maximumAttempts || undefined,
+            nonRetryableErrorTypes: retry.nonRetryableErrorTypes ?? [],
+          }
+        : undefined,
+      memo: valuesIn('workflow.memo', memo),
+      searchAttributes: valuesIn('workflow.searchAttributes', start.searchAttributes?.indexedFields ?? {}),
+    },
+  };
+  return {
+    id: new Date(createdAt).toISOString(),
+    owner: textIn(mark) ?? textIn(answer.memo?.fields?.[MEMO.owner]),
+    creation: textIn(answer.memo?.fields?.[MEMO.creation]),
+    conflictToken: Buffer.from(answer.conflictToken ?? []).toString('base64'),
+    settings,
+    opaque: [...opaque],
+    exclusions: expressionsOf(spec?.excludeStructuredCalendar),
+    isPausedByUs: settings.paused === true && state?.notes === OUR_PAUSE,
+  };
+}

@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import type { ReadRules } from '../../core/kind.js';
+import { deleteLimitSchema, ownedEntrySchema, ownedSpecFields } from '../../core/owned/types.js';
+import type { Kind } from '../kind.js';
+import { manifest } from './manifest/index.js';
+import { planner } from './plan/index.js';
+import { report } from './report.js';
+import { type ScheduleReads, settingsSchema } from './types.js';
+
+export const schedules: Kind<'schedules'> = {
+  ...planner,
+  type: 'schedule',
+  manifest,
+  report,
+  stored: {
+    entry: ownedEntrySchema,
+    // A reader that does not know Schedules would drop their entries, and never delete them.
+    isGuard: () => true,
+    features: { schedules: (intent) => intent.schedules !== undefined },
+    decode({ parse }) {
+      const schedule = settingsSchema().extend({ ...ownedSpecFields(), connection: z.string() });
+      return parse(z.object({ schedules: z.array(schedule).optional(), scheduleDeletion: deleteLimitSchema() }));
+    },
+  },
+  reads: {
+    schedule: {},
+    'schedule-ids': { shared: true, isRepeated: () => false },
+  } satisfies Record<keyof ScheduleReads, ReadRules>,
+  backend: async (clients) => (await import('./backend/index.js')).scheduleBackend(clients),
+};

@@ -1,0 +1,69 @@
+import { ledgerKey } from '../../../core/ledger.js';
+import type { Resource } from '../../../manifests/krm/index.js';
+import { problemAt } from '../../../manifests/krm/index.js';
+import {
+  checkConnection,
+  chooseConnection,
+  chooseNamespace,
+  type DeclaredNamespace,
+  deleteLimit,
+  ownedDocument,
+  readEach,
+  readOwnership,
+} from '../../../manifests/sync/owned.js';
+import { validate } from '../../../manifests/sync/validate.js';
+import type { KindManifest, PackageReading } from '../../kind.js';
+import { MAX_DELETES, type Schedule } from '../types.js';
+import { scheduleId, scheduleSpecSchema } from './schema.js';
+import { readTiming } from './timing.js';
+
+declare module '../../../manifests/sync/schema.js' {
+  interface KindFields {
+    readonly schedules?: { readonly maxDeletes: number } | undefined;
+  }
+}
+
+const KIND = 'TemporalSchedule';
+
+function readSchedule(
+  reading: PackageReading,
+  namespaces: readonly DeclaredNamespace[],
+  resource: Resource,
+): Schedule | undefined {
+  const { problems, warnings, connections } = reading;
+  const ownership = readOwnership(resource, problems);
+  const written = validate(scheduleSpecSchema, resource, ['spec'], problems);
+  if (!written) return undefined;
+  const { scheduleId: given, ...settings } = written;
+  const name = given ?? validate(scheduleId, resource, ['metadata', 'name'], problems);
+  const timing = readTiming(resource, settings, problems, warnings);
+  if (settings.pauseOnFailure && settings.paused === false) {
+    const message = 'is false, so the next sweep undoes any pause that pauseOnFailure makes.';
+    warnings.push(problemAt(resource, ['spec', 'paused'], message, 'Remove it.'));
+  }
+  const temporalNamespace = chooseNamespace(reading, namespaces, resource, ['spec', 'temporalNamespace']);
+  if (name === undefined || temporalNamespace === undefined) return undefined;
+  const connection = chooseConnection(reading, connections.all, namespaces, { ...settings, temporalNamespace });
+  checkConnection(resource, ['spec', 'connection'], connection, connections.all, problems);
+  return { ...settings, ...timing, ...ownership, name, temporalNamespace, connection };
+}
+
+export const manifest: KindManifest = {
+  resourceKinds: [KIND],
+  schemas: () => ({
+    [KIND]: ownedDocument(KIND, 'scheduleId', scheduleSpecSchema, 'A Temporal Schedule. It never reaches the cluster.'),
+  }),
+  syncFields: { schedules: deleteLimit('Schedules', MAX_DELETES) },
+  fromGit(reading, { namespaces = [] }) {
+    const addresses = new Map(reading.connections.all.map(({ name, hostPort }) => [name, hostPort]));
+    const schedules = readEach(
+      reading,
+      KIND,
+      (resource) => readSchedule(reading, namespaces, resource),
+      ({ connection, temporalNamespace, name }) => ledgerKey(addresses.get(connection) ?? '', temporalNamespace, name),
+    );
+    const scheduleDeletion = reading.spec.schedules;
+    return { intent: { ...(schedules && { schedules }), ...(scheduleDeletion && { scheduleDeletion }) } };
+  },
+  credentials: ({ schedules = [] }) => ({ connections: schedules.map(({ connection }) => connection) }),
+};

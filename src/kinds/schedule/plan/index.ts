@@ -1,0 +1,141 @@
+import type { Context } from '../../../core/context.js';
+import { addressOf } from '../../../core/context.js';
+import type { Read } from '../../../core/facts.js';
+import type { Item } from '../../../core/item.js';
+import type { KindPlanner } from '../../../core/kind.js';
+import { ledgerKey, tableOf } from '../../../core/ledger.js';
+import { currentEntry, editsOf, fatesOf, ownedLeaver, planOwned } from '../../../core/owned/index.js';
+import { summariseOwned } from '../../../core/owned/summary.js';
+import type { OwnedEntry, OwnedKind } from '../../../core/owned/types.js';
+import { connectionTo } from '../../../core/owned/types.js';
+import { SCHEDULE_REASONS } from '../reasons.js';
+import type { ScheduleSummary } from '../summary.js';
+import { type LiveSchedule, MAX_DELETES, type Schedule, USUAL } from '../types.js';
+import { changedFields, describeChange, isRedirecting, wantedOf } from './changes.js';
+import { firesAfter, showNextTimes } from './times.js';
+
+const refOf = ({ connection, temporalNamespace: namespace, name }: Schedule) => ({ connection, namespace, name });
+
+const ended = (name: string): Item => ({
+  reason: 'schedule-ended',
+  message: `Schedule ${name} has no time left at which to fire. Take it out of Git, or give it later times.`,
+});
+
+export const owned: OwnedKind<Schedule, LiveSchedule, OwnedEntry> = {
+  type: 'schedule',
+  noun: 'Schedule',
+  limitField: 'schedules.maxDeletes',
+  loss: 'The workflows that it has started go on.',
+  maxDeletes: ({ scheduleDeletion }) => scheduleDeletion?.maxDeletes ?? MAX_DELETES,
+  specs: ({ schedules = [] }) => schedules,
+  entries: ({ ledger }) => tableOf(ledger, 'schedules'),
+  entryOf: ({ name, connection, temporalNamespace, policy }, intent) => ({
+    name,
+    server: addressOf(intent, connection),
+    connection,
+    temporalNamespace,
+    policy,
+  }),
+  keyOf: ({ server, temporalNamespace, name }) => ledgerKey(server, temporalNamespace, name),
+  readOf({ intent }, entry) {
+    const connection = connectionTo(intent, entry);
+    return connection === undefined
+      ? undefined
+      : { type: 'schedule', connection, namespace: entry.temporalNamespace, name: entry.name };
+  },
+  destinationOf: ({ connection, temporalNamespace: namespace, workflow }) => ({
+    connection,
+    namespace,
+    queue: workflow.taskQueue,
+    queueType: 'workflow',
+  }),
+  compare(schedule, live) {
+    const wanted = wantedOf(schedule, live);
+    const fields = changedFields(wanted, live);
+    return {
+      differences: fields.map((field) => describeChange(field, live.settings, wanted)),
+      redirects: isRedirecting(fields, wanted),
+    };
+  },
+  whyNotCreated({ now }, schedule, { identity }) {
+    if (firesAfter(schedule, now)) return undefined;
+    const message = `Schedule ${schedule.name} is not created, because all its times are in the past. Correct them, or take it out of Git.`;
+    return identity ? ended(schedule.name) : { reason: 'schedule-never-fires', message };
+  },
+  create: (schedule, marks) => ({ type: 'create-schedule', ...refOf(schedule), settings: schedule, ...marks }),
+  update(schedule, live, owner, isHeld) {
+    const settings = wantedOf(schedule, live);
+    // A pause never waits. The rest waits together, so that the Schedule is never half of one commit and half of another.
+    const fields = changedFields(settings, live).filter((field) => !isHeld || (field === 'paused' && settings.paused));
+    if (fields.length === 0 && live.owner === owner) return undefined;
+    return {
+      type: 'update-schedule',
+      ...refOf(schedule),
+      id: live.id,
+      conflictToken: live.conflictToken,
+      settings,
+      fields,
+      owner,
+    };
+  },
+  remove: (read) => ({ ...(read as Read<'schedule'>), type: 'delete-schedule' }),
+};
+
+export const planner: KindPlanner<'schedules'> = {
+  name: 'schedules',
+  // The workflow that it starts may call an endpoint.
+  dependsOn: ['namespaces', 'workers', 'nexusEndpoints'],
+  reasons: SCHEDULE_REASONS,
+  key: (schedule, intent) => owned.keyOf(owned.entryOf(schedule, intent)),
+  entryFromBase: (schedule, base) => ({ ...owned.entryOf(schedule, base), assumed: true }),
+  plan(context, row) {
+    const decision = planOwned(owned, context, row.spec, currentEntry(owned, context, row));
+    const live = decision.fact?.state === 'known' ? decision.fact.value : undefined;
+    const inGit = context.teardown ? undefined : row.spec;
+    const hasEnded = inGit && live && !firesAfter(inGit, context.now);
+    return {
+      type: 'schedule',
+      id: row.key,
+      items: [...decision.items, ...(hasEnded ? [ended(inGit.name)] : [])],
+      edits: editsOf('schedules', row, decision),
+      summary: { ...summariseOwned(context, row, decision), ...summariseTimes(context, inGit, live) },
+    };
+  },
+  asResident: ({ name, connection, temporalNamespace }) => ({
+    label: `Schedule ${name}`,
+    connection,
+    namespace: temporalNamespace,
+  }),
+  asLeaver: (_, row) => ownedLeaver('schedules', owned.noun, row),
+  blockersOf(context, { connection, namespace }) {
+    const fact = connection === undefined ? undefined : context.look({ type: 'schedule-ids', connection, namespace });
+    if (connection === undefined || fact?.state !== 'known') return [];
+    const [fateOf, server] = [fatesOf(owned, context), addressOf(context.intent, connection)];
+    return fact.value.map((name) => ({
+      type: owned.type,
+      noun: owned.noun,
+      name,
+      fate: fateOf(ledgerKey(server, namespace, name)),
+      isWaivable: true,
+    }));
+  },
+};
+
+function summariseTimes(
+  { now }: Context,
+  schedule: Schedule | undefined,
+  live: LiveSchedule | undefined,
+): Partial<ScheduleSummary> {
+  const settings = schedule ?? live?.settings;
+  if (!settings) return {};
+  const next = schedule ? showNextTimes(schedule, now, live?.exclusions) : [];
+  const before = live && showNextTimes(live.settings, now, live.exclusions);
+  return {
+    workflowType: settings.workflow.type,
+    taskQueue: settings.workflow.taskQueue,
+    paused: live?.settings.paused,
+    timeZone: settings.timeZone ?? USUAL.timeZone,
+    next: schedule && next,
+    nextBefore: before?.join() === next?.join() ? undefined : before,
+  };
+}

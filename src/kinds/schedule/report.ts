@@ -1,0 +1,81 @@
+import { canonicalJson } from '../../core/canonical.js';
+import { addressOf } from '../../core/context.js';
+import type { Effect } from '../../core/effect.js';
+import { summaryEffect } from '../../core/effect.js';
+import { raised } from '../../core/guard.js';
+import type { Intent } from '../../core/intent.js';
+import { declareOwned, describeOwned, weakenedOwnership, withoutTakeOver } from '../../core/owned/summary.js';
+import type { Comparison, KindReport, SpecChange } from '../kind.js';
+import { changedFields, describeChange } from './plan/changes.js';
+import { owned } from './plan/index.js';
+import { showNextTimes } from './plan/times.js';
+import { type ScheduleSummary, summarySchema } from './summary.js';
+
+const inWords = (times: readonly string[]) => times.join(', ') || 'none';
+
+function describeTimes({
+  next,
+  nextBefore,
+  timeZone,
+}: Pick<ScheduleSummary, 'next' | 'nextBefore' | 'timeZone'>): string[] {
+  return [
+    nextBefore && `Next times before the change: ${inWords(nextBefore)}.`,
+    next && `Next times${nextBefore ? ' after it' : ''}, in ${timeZone}: ${inWords(next)}.`,
+  ].filter((line) => line !== undefined);
+}
+
+/** A drift that is due at BASE too has the same reason as a change, so the two sides of Git tell them apart. */
+function effects({ row, head, base }: Comparison<'schedules'>, ofItems: Effect[]): Effect[] {
+  const specIn = (intent: Intent | undefined) =>
+    intent?.schedules?.find(
+      (one) => one.name === row.name && owned.keyOf(owned.entryOf(one, intent)) === owned.keyOf(row),
+    );
+  if (ofItems.length === 0) return [];
+  const isChanged = canonicalJson(specIn(head)) !== canonicalJson(specIn(base));
+  return ofItems.map((effect, index) => ({
+    ...effect,
+    cause: isChanged && effect.verdict !== 'keep' ? 'change' : effect.cause,
+    message: [effect.message, ...(index === 0 ? describeTimes(row) : [])].join(' '),
+  }));
+}
+
+function offlineEffects({ before, after }: SpecChange<'schedules'>): Effect[] {
+  const changes = changedFields(after, { settings: before, opaque: [] }).map((field) =>
+    describeChange(field, before, after),
+  );
+  if (changes.length === 0) return [];
+  const [earlier, next] = [before, after].map((schedule) => showNextTimes(schedule, Date.now()));
+  const times = describeTimes({
+    next,
+    nextBefore: earlier?.join() === next?.join() ? undefined : earlier,
+    timeZone: after.timeZone ?? 'UTC',
+  });
+  return [summaryEffect('change', [`Changes ${changes.join('; ')}.`, ...times].join(' '))];
+}
+
+export const report: KindReport<'schedules'> = {
+  section: 'Every Schedule, with removed ones.',
+  schema: summarySchema,
+  keyOf: (summary) => owned.keyOf(summary),
+  nameOf: ({ name }) => name,
+  placeOf: ({ name, temporalNamespace }) => ({ name, temporalNamespace }),
+  describe(row) {
+    const { title, facts } = describeOwned(row, `in ${row.temporalNamespace}`);
+    const starts =
+      row.workflowType === undefined
+        ? []
+        : [`starts ${row.workflowType} on ${row.taskQueue}${row.paused ? ', but is paused' : ''}`];
+    return { title, facts: [...facts, ...starts, ...describeTimes(row)] };
+  },
+  effects,
+  offlineEffects,
+  declaration: (schedule, intent) => declareOwned(schedule, addressOf(intent, schedule.connection)),
+  weakened: weakenedOwnership,
+  withoutPermissions: withoutTakeOver,
+  weakenedInPackage: (base, head) =>
+    raised(
+      owned.limitField,
+      [owned.maxDeletes(base), owned.maxDeletes(head)],
+      'One commit can delete more Schedules at once.',
+    ),
+};

@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import { ownedSummarySchema } from '../../core/owned/summary.js';
+import type { Parsed } from '../../core/schema-fields.js';
+import { listField, textField } from '../../core/schema-fields.js';
+
+/** Public: part of the JSON report. */
+export const summarySchema = () =>
+  ownedSummarySchema().extend({
+    workflowType: textField('The workflow that it starts.').optional(),
+    taskQueue: textField('The task queue on which it starts it.').optional(),
+    paused: z.boolean().optional().describe('Whether it is paused on the server.'),
+    timeZone: textField('The zone of `next`.').optional(),
+    next: listField(
+      z.string(),
+      'Its next three times as Git declares it, without jitter, in RFC 3339 in its own zone.',
+    ).optional(),
+    nextBefore: listField(z.string(), 'The same as the server has it, where that differs.').optional(),
+  });
+
+export type ScheduleSummary = Parsed<typeof summarySchema>;

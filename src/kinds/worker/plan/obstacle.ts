@@ -1,0 +1,114 @@
+// Whether the package's workers are ready for the work that a Schedule or a Nexus endpoint is about to send.
+import type { Context } from '../../../core/context.js';
+import { addressOf } from '../../../core/context.js';
+import { MINUTE } from '../../../core/duration.js';
+import type { Destination, Obstacle } from '../../../core/neighbours.js';
+import { catchMissingFact, requireFact, requirePresent } from '../../../core/require-fact.js';
+import { anyRecent, serverNow } from '../../../core/server-time.js';
+import type { Deployment, Queue } from '../facts.js';
+import type { Worker } from '../types.js';
+import { PARKED } from './state.js';
+import { refOf } from './subjects.js';
+
+interface Standing {
+  readonly worker: Worker;
+  readonly deployment: Deployment | undefined;
+  readonly current: string | undefined;
+  /** Git's build is not Current yet, or another build has a share of the new work. */
+  readonly isRollingOut: boolean;
+}
+
+export function unreadyWorker(context: Context, destination: Destination, isNew: boolean): Obstacle | undefined {
+  const { intent } = context;
+  const inNamespace = intent.workers.filter(({ temporalNamespace }) => temporalNamespace === destination.namespace);
+  const server = destination.connection && addressOf(intent, destination.connection);
+  const onServer = inNamespace.filter(({ connection }) => addressOf(intent, connection) === server);
+  // Two addresses may be one server.
+  const workers = onServer.length > 0 ? onServer : inNamespace;
+  const [first] = workers;
+  if (!first) return undefined;
+  return catchMissingFact(
+    () => {
+      const { namespace, queue: name, queueType } = destination;
+      const queue = context.look({ type: 'queue', connection: first.connection, namespace, queue: name, queueType });
+      const facts = workers.map((worker) => ({ worker, fact: context.look({ type: 'deployment', ...refOf(worker) }) }));
+      const standings = facts.map(({ worker, fact }) =>
+        standingOf(context, worker, requireFact(fact, `Worker Deployment ${worker.deploymentName}`)),
+      );
+      return judge(context, standings, requirePresent(queue, `task queue ${name}`), name, isNew);
+    },
+    (message): Obstacle => ({ type: 'worker', condition: `its workers can be seen to serve (${message})` }),
+  );
+}
+
+function standingOf(context: Context, worker: Worker, deployment: Deployment | undefined): Standing {
+  const current = deployment?.current === PARKED ? undefined : deployment?.current;
+  const isRamping = (deployment?.ramp?.percentage ?? 0) > 0;
+  return { worker, deployment, current, isRollingOut: isRamping || !hasBuildInGit(context, worker, current) };
+}
+
+/** True of a worker for which Git names no build. */
+function hasBuildInGit(
+  { cluster, look }: Context,
+  { buildId, resource }: Worker,
+  current: string | undefined,
+): boolean {
+  if (buildId !== undefined || !resource) return buildId === undefined || buildId === current;
+  if (!current?.startsWith(resource.buildPrefix ?? '')) return false;
+  if (!cluster) return true;
+  const { apiVersion, kind, name } = resource;
+  const live = requireFact(look({ type: 'resource', apiVersion, kind, name }), `${kind} ${name}`);
+  return live?.statusIsCurrent === true && live.targetBuildId === current;
+}
+
+function judge(
+  context: Context,
+  standings: readonly Standing[],
+  queue: Queue,
+  name: string,
+  isNew: boolean,
+): Obstacle | undefined {
+  const owner = standings.find(({ worker }) => worker.deploymentName === queue.current?.deployment);
+  const polls = ({ worker }: Standing) =>
+    queue.pollers.some(({ build }) => build?.deployment === worker.deploymentName);
+  // Until a worker has the queue, any new build may be the one that brings it.
+  const rollingOut = standings.find(
+    (one) =>
+      one.isRollingOut &&
+      (one === owner || (!isAtZero(one.worker) && (!owner || polls(one) || (isNew && one.current === undefined)))),
+  );
+  if (rollingOut) {
+    const { key, buildId, resource } = rollingOut.worker;
+    const condition =
+      buildId === undefined ? `the rollout of worker ${key} has ended` : `worker ${key} has ${buildId} as Current`;
+    const isReported = (buildId ?? resource) !== undefined && !isAtZero(rollingOut.worker);
+    return { type: isReported ? 'rollout' : 'worker', condition };
+  }
+
+  const unrouted = standings.find((one) =>
+    one === owner
+      ? queue.current?.buildId !== one.current
+      : !owner && !queue.current && polls(one) && one.current !== undefined,
+  );
+  if (unrouted) {
+    const age = serverNow(context, refOf(unrouted.worker)) - (unrouted.deployment?.currentChangedAt ?? 0);
+    const condition = `task queue ${name} routes to the Current version of worker ${unrouted.worker.key}`;
+    return { type: age < MINUTE ? 'routing' : 'worker', condition };
+  }
+  if (owner) {
+    // Workers that an autoscaler or someone else runs may be at zero until work arrives.
+    const mustPoll = owner.worker.pods?.deployments.every(({ maxReplicas }) => maxReplicas === undefined);
+    const ofCurrent = queue.pollers.filter(
+      ({ build }) => build?.deployment === owner.worker.deploymentName && build.buildId === owner.current,
+    );
+    if (!mustPoll || anyRecent({ context, ref: refOf(owner.worker) }, ofCurrent)) return undefined;
+    return { type: 'worker', condition: `worker ${owner.worker.key} polls task queue ${name}` };
+  }
+  const isServedByOthers = queue.current !== undefined || queue.pollers.some(({ build }) => build === undefined);
+  const absent = isServedByOthers ? undefined : standings.find(({ current }) => current === undefined);
+  return absent && { type: 'worker', condition: `worker ${absent.worker.key} has a Current version` };
+}
+
+function isAtZero({ pods }: Worker): boolean {
+  return pods?.deployments.every(({ replicas }) => replicas === 0) ?? false;
+}
