@@ -68,7 +68,8 @@ describe('format 1', () => {
 
   test('the report opens whole, fits the schema, and prints', async () => {
     const report = await openReport(fixture('report.json'));
-    expect(reportSchema.parse(report)).toEqual({ ...JSON.parse(fixture('report.json')), health: report.health });
+    const addedSince = { health: report.health, nexusEndpoints: [], schedules: [] };
+    expect(reportSchema.parse(report)).toEqual({ ...JSON.parse(fixture('report.json')), ...addedSince });
     expect(JSON.parse(formatReport(report, 'json', { colour: false }))).toEqual(report);
     for (const format of ['text', 'markdown']) {
       const printed = formatReport(report, format, { colour: false });
@@ -78,14 +79,39 @@ describe('format 1', () => {
 });
 
 describe('format 2', () => {
-  test.for(['intent.json', 'intent-rollouts.json', 'intent-moves.json'])('%s opens whole', (name) => {
-    const text = fixture(name, 2);
-    expect(JSON.parse(encodeIntent(decodeIntent(text, name)))).toEqual(JSON.parse(text));
+  test.for(['intent.json', 'intent-rollouts.json', 'intent-moves.json', 'intent-schedules.json'])(
+    '%s opens whole',
+    (name) => {
+      const text = fixture(name, 2);
+      expect(JSON.parse(encodeIntent(decodeIntent(text, name)))).toEqual(JSON.parse(text));
+    },
+  );
+
+  test.for(['ledger-rollouts.json', 'ledger-moves.json', 'ledger-schedules.json'])(
+    '%s opens whole, and stops a reader of format 1',
+    (name) => {
+      const stored = JSON.parse(fixture(name, 2));
+      expect(JSON.parse(encodeLedger(decodeLedger(fixture(name, 2), name)))).toEqual({ ...stored, format: 2 });
+    },
+  );
+
+  test('Schedules and Nexus endpoints are each required of a reader, and only while Git has some', () => {
+    const both = decodeIntent(fixture('intent-schedules.json', 2), 'intent-schedules.json');
+    const without = (fields: object) => JSON.parse(encodeIntent({ ...both, ...fields }));
+    expect(without({ schedules: undefined }).requires).toEqual(['nexus-endpoints']);
+    expect(without({ nexusEndpoints: undefined }).requires).toEqual(['schedules']);
+    expect(without({ schedules: undefined, nexusEndpoints: undefined }).format).toBe(1);
   });
 
-  test.for(['ledger-rollouts.json', 'ledger-moves.json'])('%s opens whole, and stops a reader of format 1', (name) => {
-    const stored = JSON.parse(fixture(name, 2));
-    expect(JSON.parse(encodeLedger(decodeLedger(fixture(name, 2), name)))).toEqual({ ...stored, format: 2 });
+  test('the planner finds each Schedule and endpoint under its key, and either alone makes a ledger format 2', () => {
+    const both = decodeIntent(fixture('intent-schedules.json', 2), 'intent-schedules.json');
+    const ledger = decodeLedger(fixture('ledger-schedules.json', 2), 'ledger-schedules.json');
+    const { subjects } = plan(both, new Map(), ledger, Date.UTC(2030, 0, 1));
+    const keys = Object.keys({ ...ledger.schedules, ...ledger.nexusEndpoints });
+    expect(subjects.map(({ id }) => id).sort()).toEqual(keys.sort());
+    const formatWith = (tables: object) => JSON.parse(encodeLedger({ ...ledger, ...tables })).format;
+    const emptied = [{ schedules: {} }, { nexusEndpoints: {} }, { schedules: {}, nexusEndpoints: {} }];
+    expect(emptied.map(formatWith)).toEqual([2, 2, 1]);
   });
 
   test('an intent with no moves and no suspensions is format 1', () => {
