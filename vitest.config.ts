@@ -10,7 +10,7 @@ const unit = { ...common, maxWorkers: Math.min(availableParallelism(), 8), seque
 // The others often wait on servers, so there can be more files at once than cores.
 const built = {
   ...common,
-  maxWorkers: Math.min(availableParallelism() + 2, 8),
+  maxWorkers: Math.min(availableParallelism() + 1, 8),
   sequence: { groupOrder: 2 },
   globalSetup: 'test/support/setup/build.ts',
 };

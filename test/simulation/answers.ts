@@ -153,6 +153,10 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
       return namespace.closedAt.get(read.queue) ?? 0;
     case 'schedules':
       return namespace.scheduled.map((queue) => ({ name: 'nightly', queue }));
+    case 'schedule-ids':
+      return namespace.scheduled.map((_, index) => `nightly-${index}`);
+    case 'nexus-endpoints-to':
+      return [];
     case 'samples':
       return world.rollouts.samples(read);
     case 'movable':
