@@ -55,7 +55,7 @@ const ALLOWED = {
   'commands/diff': [...PRODUCT, 'diff', 'rfc6902'],
   'commands/scan': [...PRODUCT, 'kinds/worker', 'p-limit'],
   'commands/workflows': [...PRODUCT, 'kinds/worker', 'p-limit'],
-  'commands/init': [...PRODUCT, 'kinds/worker', 'commands/scan', 'yaml', 'package.json'],
+  'commands/init': [...PRODUCT, 'kinds/worker', 'kinds/schedule/plan', 'commands/scan', 'yaml', 'package.json'],
   'commands/argocd': [...PRODUCT, 'commander'],
   'commands/cli': [
     ...PRODUCT,

@@ -32,7 +32,7 @@ async function run(options: ScanOptions & OutputOptions & ExitOptions): Promise<
     import('../scan/format.js'),
     import('../../report/terminal.js'),
   ]);
-  const result = await scan(options, process.env);
+  const { scan: result } = await scan(options, process.env);
   process.stdout.write(formatScan(result, options.output, styleOf(process.stdout, process.env)));
   if (result.outcome === 'failed') process.exitCode = 1;
   else if (result.outcome === 'findings' && options.detailedExitcode) process.exitCode = 2;

@@ -49,8 +49,11 @@ export function connectionsFor(found: Survey, address: string | undefined, rende
   const inOrder = [...found.workers].sort((a, b) => Number(isBare(a.connection)) - Number(isBare(b.connection)));
   const chosen = new Map(inOrder.map((worker) => [worker, choose(worker)]));
   if (used.size === 0 && (address !== undefined || found.temporalNamespaces > 0)) nameFor({ hostPort: address });
+  const server = found.needsServer ? nameFor({ hostPort: address }) : undefined;
   return {
     lines,
+    /** The connection to the scanned server, where it has to be named. */
+    server: used.size > 1 ? server : undefined,
     /** The line of a worker's entry that names its connection, where one is needed. */
     lineFor(worker: FoundWorker): string[] {
       const choice = chosen.get(worker);

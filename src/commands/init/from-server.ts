@@ -1,22 +1,31 @@
+import type { Intent } from '../../core/intent.js';
 import { InputError } from '../../core/problem.js';
 import { count, listed } from '../../core/words.js';
 import { deploymentName, temporalNamespace } from '../../manifests/sync/fields.js';
 import { encodeIntent } from '../../stored/intent.js';
+import type { Scanned } from '../scan/index.js';
 import { intentFor, type Place, sunsetFor, withKeys } from '../scan/intent.js';
 import type { Scan } from '../scan/schema.js';
+import { type Declared, type Destination, declareContents } from './contents.js';
 import type { FoundWorker, Survey } from './survey.js';
 
 export interface FromServer {
   /** The package's survey, with the server's deployments in place of its plain Deployments. */
   readonly found: Survey;
   readonly address: string;
+  readonly contents: Declared;
   /** What was found, as a sentence. */
   readonly done: string;
   readonly later: readonly string[];
 }
 
-/** Adds each Worker Deployment of a scan that the package does not run itself, and that Git can name. */
-export function withScan(survey: Survey, scan: Scan, kubernetesNamespace: string | undefined): FromServer {
+/** Adds each thing that a scan found, that the package does not have, and that Git can name. */
+export function withScan(
+  survey: Survey,
+  { scan, contents: live }: Scanned,
+  kubernetesNamespace: string | undefined,
+  to: Omit<Destination, 'intent'>,
+): FromServer {
   checkRead(scan);
   const all = scan.namespaces.flatMap(({ name, deployments }) =>
     deployments.map((one) => ({ temporalNamespace: name, deploymentName: one.name, manager: one.manager })),
@@ -28,7 +37,7 @@ export function withScan(survey: Survey, scan: Scan, kubernetesNamespace: string
     all.filter((place) => !refused.includes(place) && !ours.includes(place)),
     [...survey.controllers, ...annotated.map(({ key }) => key)],
   );
-  checkSize(scan, declared);
+  const contents = declareContents(live, { ...to, intent: checkedIntent(scan, declared) });
 
   const external = declared.map(
     (place): FoundWorker => ({ ...place, annotated: false, onServer: true, connection: { hostPort: scan.address } }),
@@ -37,6 +46,7 @@ export function withScan(survey: Survey, scan: Scan, kubernetesNamespace: string
   const denied = scan.namespaces.flatMap(({ name, access }) => (access === 'denied' ? [name] : []));
   const later = [
     ...refused.map((place) => `Left out: ${describePlace(place)}, because ${refusalOf(place)}`),
+    ...contents.later,
     denied.length > 0 && `Left out, because these credentials may not read them: the namespaces ${listed(denied)}.`,
     ours.length > 0 && `Not declared as external, because the package runs them: ${listed(ours.map(describePlace))}.`,
     declared.length > 0 && 'Remove the entries of any workers that are not yours to prune.',
@@ -47,7 +57,8 @@ export function withScan(survey: Survey, scan: Scan, kubernetesNamespace: string
     `The Jobs dial ${scan.address}. If pods reach the server at another address, change hostPort.`,
   ].filter((step) => step !== false);
   return {
-    found: { ...survey, workers: [...annotated, ...external], others: [] },
+    found: { ...survey, workers: [...annotated, ...external], others: [], needsServer: contents.manifests.length > 0 },
+    contents,
     address: scan.address,
     done: `Found ${count(all.length, 'Worker Deployment')} at ${scan.address}, and declared ${declared.length} as external.`,
     later,
@@ -64,9 +75,11 @@ function checkRead({ namespaces }: Scan): void {
   if (problems.length > 0) throw new InputError(...problems);
 }
 
-function checkSize({ address }: Scan, places: readonly Place[]): void {
+function checkedIntent({ address }: Scan, places: readonly Place[]): Intent {
+  const intent = intentFor({ name: 'default', hostPort: address }, places, sunsetFor({}));
   try {
-    encodeIntent(intentFor({ name: 'default', hostPort: address }, places, sunsetFor({})));
+    encodeIntent(intent);
+    return intent;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     throw new InputError({

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { fitName } from '../../core/names.js';
 import { InputError, messageOf, type Problem } from '../../core/problem.js';
@@ -8,6 +8,7 @@ import { loadSource, type Source, type SourceOptions } from '../../manifests/sou
 import { kindOfDirectory } from '../../manifests/source/kind.js';
 import { EmptySource } from '../../manifests/source/source.js';
 import { dnsLabel, hostPort, temporalNamespace, text } from '../../manifests/sync/fields.js';
+import { contentsFile } from './contents.js';
 import { type FromServer, withScan } from './from-server.js';
 import { withResource } from './kustomization.js';
 import { FILL_IN } from './lines.js';
@@ -16,6 +17,7 @@ import { kustomizationIn, renderingOf } from './rendering.js';
 import { type Survey, survey } from './survey.js';
 
 const FILE = 'temporal-sync.yaml';
+const CONTENTS_FILE = 'temporal-resources.yaml';
 
 export interface InitOptions extends SourceOptions {
   readonly name?: string | undefined;
@@ -39,7 +41,7 @@ interface Initialised {
   readonly needsNamespace: boolean;
 }
 
-/** Adds a `TemporalSync` to the package in `directory`. It overwrites nothing; a kustomization gains one entry. */
+/** Adds a `TemporalSync` to the package in `directory`. It overwrites nothing; a kustomization gains an entry for each file. */
 export async function initialise(directory: string, options: InitOptions): Promise<Initialised> {
   checkOptions(directory, options);
   const kind = kindOfDirectory(directory);
@@ -50,24 +52,48 @@ export async function initialise(directory: string, options: InitOptions): Promi
 
   const rendering = renderingOf(directory, kind, resources);
   const inPackage = survey(resources, rendering.sourceName);
-  const server = options.fromServer ? await askServer(inPackage, options) : undefined;
-  const found = server?.found ?? inPackage;
   const { name = nameFor(directory) } = options;
+  const server = options.fromServer ? await askServer(inPackage, resources, name, options) : undefined;
+  const found = server?.found ?? inPackage;
   // A glob chooses what is scanned, and is no namespace for a worker of the package.
   const temporalNamespace =
     server && /[*?]/.test(options.temporalNamespace ?? '') ? undefined : options.temporalNamespace;
   const address = server?.address ?? options.address;
-  const content = manifestFor(found, { ...options, name, kind, rendering, address, temporalNamespace });
+  const { content, connection } = manifestFor(found, { ...options, name, kind, rendering, address, temporalNamespace });
   const file = join(directory, kind === 'helm' ? 'templates' : '', FILE);
+  const second = server?.found.needsServer
+    ? { file: join(dirname(file), CONTENTS_FILE), ...contentsFile(server.contents, { kind, connection, resources }) }
+    : undefined;
   create(file, content);
-  const included = kind === 'kustomize' ? include(directory) : {};
+  try {
+    if (second) create(second.file, second.content);
+  } catch (error) {
+    rmSync(file);
+    throw error;
+  }
+  const include = (one: string) => (kind === 'kustomize' ? includeIn(directory, one) : {});
+  const [included, alsoIncluded] = [include(FILE), second && include(CONTENTS_FILE)];
 
   const { blanks, guesses } = marksIn(content, file);
   return {
-    done: [server?.done ?? describeFound(found), `Wrote ${file}, in dry run.`, included.done ?? []].flat(),
-    blanks: [blanks, included.todo ?? []].flat(),
+    done: [
+      server?.done ?? describeFound(found),
+      `Wrote ${file}, in dry run.`,
+      included.done ?? [],
+      second ? `Wrote ${second.holds} to ${second.file}.` : [],
+      alsoIncluded?.done ?? [],
+    ].flat(),
+    blanks: [blanks, included.todo ?? [], alsoIncluded?.todo ?? []].flat(),
     guesses,
-    later: [...(server?.later ?? []), ...laterSteps(found, kind)],
+    later: [
+      ...(second
+        ? [
+            `Review ${second.file} before you commit it: the inputs, memos, search attributes and descriptions in it are copied from the server, and may hold secrets. Remove any manifest that is not yours to manage.`,
+          ]
+        : []),
+      ...(server?.later ?? []),
+      ...laterSteps(found, kind),
+    ],
     needsNamespace: kind !== 'helm' && (found.namespace ?? options.namespace) === undefined,
   };
 }
@@ -86,14 +112,21 @@ function marksIn(content: string, file: string): Pick<Initialised, 'blanks' | 'g
 }
 
 /** The scan is loaded on demand, so that a plain `init` never pays for gRPC. */
-async function askServer(inPackage: Survey, options: InitOptions): Promise<FromServer> {
+async function askServer(
+  inPackage: Survey,
+  resources: readonly Resource[],
+  name: string,
+  options: InitOptions,
+): Promise<FromServer> {
   const { scan } = await import('../scan/index.js');
   const { address, profile, temporalNamespace: glob } = options;
   const result = await scan(
     { address, profile, temporalNamespace: glob === undefined ? undefined : [glob] },
     process.env,
   );
-  return withScan(inPackage, result, options.namespace);
+  const namespace = inPackage.namespace ?? options.namespace;
+  const identity = namespace && `temporal-gitops/${namespace}/${name}`;
+  return withScan(inPackage, result, options.namespace, { resources, identity });
 }
 
 function checkOptions(directory: string, options: InitOptions): void {
@@ -156,13 +189,13 @@ function create(file: string, content: string): void {
   }
 }
 
-function include(directory: string): { done?: string; todo?: string } {
+function includeIn(directory: string, file: string): { done?: string; todo?: string } {
   const path = kustomizationIn(directory);
-  const todo = { todo: `${path}: add ${FILE} to resources.` };
+  const todo = { todo: `${path}: add ${file} to resources.` };
   try {
     const bytes = readFileSync(path);
     // Anything but UTF-8 would not be written back as it was.
-    const edited = Buffer.from(bytes.toString()).equals(bytes) ? withResource(bytes.toString(), FILE) : undefined;
+    const edited = Buffer.from(bytes.toString()).equals(bytes) ? withResource(bytes.toString(), file) : undefined;
     if (edited === undefined) return todo;
     writeFileSync(path, edited);
     return { done: `Added it to the resources of ${path}.` };

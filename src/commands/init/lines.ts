@@ -26,3 +26,24 @@ export function blank(field: string, ...hints: readonly (string | undefined)[]):
 export function filled(field: string, value: string, doubt?: string): string {
   return `${field}: ${scalar(value)}${doubt ? ` ${fillIn(doubt)}` : ''}`;
 }
+
+/** A mapping in block style, whose text is safe in a chart. Undefined fields are left out. */
+export function fieldLines(mapping: object): string[] {
+  return Object.entries(mapping).flatMap(([key, value]) => {
+    if (value === undefined) return [];
+    const nested = nestedLines(value);
+    return nested.length > 0 ? block(scalar(key), nested) : `${scalar(key)}: ${inline(value)}`;
+  });
+}
+
+function nestedLines(value: unknown): string[] {
+  if (!Array.isArray(value)) return typeof value === 'object' && value !== null ? fieldLines(value) : [];
+  return value.flatMap((item) => {
+    const [first = inline(item), ...rest] = nestedLines(item);
+    return [`- ${first}`, ...rest.map((line) => `  ${line}`)];
+  });
+}
+
+function inline(value: unknown): string {
+  return typeof value === 'string' ? scalar(value) : toYaml(value, { flow: true }).trimEnd();
+}

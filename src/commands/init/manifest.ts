@@ -13,6 +13,11 @@ const CHART_CONDITION = [
   '# Plain `helm install` leaves this out. To pass Helm’s output to temporal-gitops, set temporalGitops.enabled=true.',
 ];
 
+export const forChart = (lines: readonly string[]) => [...CHART_CONDITION, ...lines, '{{- end }}'];
+
+/** Whether our manifests need the annotation that keeps kpt and kustomize from applying them. */
+export const isLocalIn = (kind: Source['kind']) => kind === 'kpt' || kind === 'kustomize';
+
 interface Choices {
   readonly name: string;
   readonly kind: Source['kind'];
@@ -24,9 +29,9 @@ interface Choices {
   readonly temporalNamespace?: string | undefined;
 }
 
-/** A `TemporalSync` in dry run, with comments for a first reader. */
-export function manifestFor(found: Survey, choices: Choices): string {
-  const { lines: connections, lineFor } = connectionsFor(found, choices.address, choices.rendering);
+/** A `TemporalSync` in dry run, with comments for a first reader, and the connection that a scan's manifests must name. */
+export function manifestFor(found: Survey, choices: Choices): { content: string; connection: string | undefined } {
+  const { lines: connections, lineFor, server } = connectionsFor(found, choices.address, choices.rendering);
   const workers = found.workers.flatMap((worker) => {
     const entry = [...sortLines(worker), ...lineFor(worker), ...nameLines(worker, found, choices)];
     const [key = '', ...rest] = block(scalar(worker.key), entry);
@@ -69,7 +74,7 @@ export function manifestFor(found: Survey, choices: Choices): string {
     ...block('metadata', metadataLines(found, choices)),
     ...block('spec', spec),
   ];
-  return `${(choices.kind === 'helm' ? [...CHART_CONDITION, ...lines, '{{- end }}'] : lines).join('\n')}\n`;
+  return { content: `${(choices.kind === 'helm' ? forChart(lines) : lines).join('\n')}\n`, connection: server };
 }
 
 function metadataLines(found: Survey, { name, kind, namespace: given }: Choices): string[] {
@@ -80,11 +85,10 @@ function metadataLines(found: Survey, { name, kind, namespace: given }: Choices)
     : namespace === undefined
       ? '# namespace: where the Jobs run; unset, it is --namespace or Argo CD’s destination'
       : `namespace: ${scalar(namespace)}`;
-  const isLocal = kind === 'kpt' || kind === 'kustomize';
   return [
     `name: ${scalar(name)} # no other package in the namespace may have this name`,
     place,
-    ...(isLocal ? block('annotations', [`${LOCAL_CONFIG}: "true"`]) : []),
+    ...(isLocalIn(kind) ? block('annotations', [`${LOCAL_CONFIG}: "true"`]) : []),
   ];
 }
 

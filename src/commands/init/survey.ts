@@ -40,6 +40,8 @@ export interface Survey {
   /** Workloads that were not taken for workers. */
   readonly others: readonly LeftOut[];
   readonly temporalNamespaces: number;
+  /** Set if Schedules or endpoints of a scanned server are declared, which need a connection to it. */
+  readonly needsServer?: boolean;
 }
 
 /** `sourceName` gives the name that a resource had before kustomize renamed it. */

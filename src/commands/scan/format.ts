@@ -1,12 +1,13 @@
 import { count, listed } from '../../core/words.js';
 import { code, comment, prose, type Section, tableHead, tableRow } from '../../report/gfm.js';
-import type { Format } from '../../report/index.js';
-import { printable, toJson } from '../../report/printable.js';
+import { type Format, formatAs } from '../../report/index.js';
+import { printable } from '../../report/printable.js';
 import { page, paletteOf, paragraph, type Style, table } from '../../report/terminal.js';
 import { describeDialled } from '../../report/wording.js';
 import { isFinding, type Scan, type ScannedDeployment, type ScannedNamespace, STATES, type State } from './schema.js';
 
 const TITLES = ['Deployment', 'State', 'Current', 'Versions', 'Why'];
+const NONE = '-';
 const NEXT_STEP = 'To prune them from Git, run "temporal-gitops init PATH --from-server" on the same server.';
 
 const WORDS: Readonly<Record<State, string>> = {
@@ -21,14 +22,7 @@ const WORDS: Readonly<Record<State, string>> = {
 
 /** The whole scan, ending in a newline. */
 export function formatScan(scan: Scan, format: Format, style: Style): string {
-  switch (format) {
-    case 'text':
-      return scanText(scan, style);
-    case 'json':
-      return `${toJson(scan, 2)}\n`;
-    case 'markdown':
-      return scanMarkdown(scan);
-  }
+  return formatAs(format, scan, { text: () => scanText(scan, style), markdown: scanMarkdown });
 }
 
 function scanText(scan: Scan, style: Style): string {
@@ -45,6 +39,15 @@ function scanText(scan: Scan, style: Style): string {
       ...(rows.length > 0
         ? table(rows, style, heading)
         : paragraph(whyEmpty(namespace), 2, style, namespace.access === 'read' ? dim : red)),
+      ...listsOf(namespace).flatMap(({ titles, rows }) => [
+        '',
+        ...table(
+          rows.map((row) => row.map((text) => ({ text }))),
+          style,
+          titles.map((title) => title.toUpperCase()),
+        ),
+      ]),
+      ...unreadIn(namespace).flatMap((sentence) => paragraph(sentence, 2, style, yellow)),
     ];
   };
   const paintOutcome = { failed: red, findings: yellow, clean: green }[scan.outcome];
@@ -78,13 +81,51 @@ function scanMarkdown(scan: Scan): string {
       }),
     };
   };
+  const contents = (namespace: ScannedNamespace): Section[] => [
+    ...listsOf(namespace).map(({ what, titles, rows }) => ({
+      rank: 3,
+      head: `#### ${what} ${code(namespace.name)}\n\n${tableHead(titles)}`,
+      parts: rows.map((row) => tableRow(row.map((text) => (text === NONE ? '' : code(text))))),
+    })),
+    { rank: 2, parts: unreadIn(namespace).map((sentence) => `- ${prose(sentence)}`) },
+  ];
   const footer = [...scan.connections.map(describeDialled), `As of ${scan.time}.`].join('. ');
   return comment([
     { rank: 0, head: `## Scan of ${code(scan.address)}\n`, parts: [`**${prose(summaryOf(scan))}**`] },
     { rank: 0, parts: scan.warnings.map((warning) => `- ${prose(warning)}`) },
-    ...scan.namespaces.map(section),
+    ...scan.namespaces.flatMap((namespace) => [section(namespace), ...contents(namespace)]),
     { rank: 0, parts: [`<sub>${prose(footer)}</sub>`] },
   ]);
+}
+
+/** The tables that follow a namespace's deployments, unless they are empty. */
+function listsOf({ schedules = [], nexusEndpoints = [] }: ScannedNamespace) {
+  return [
+    {
+      what: 'Schedules in',
+      titles: ['Schedule', 'Workflow type', 'Task queue', 'Paused', 'Owner'],
+      rows: schedules.map(({ id, workflowType, taskQueue, paused, owner }) => [
+        id,
+        workflowType || NONE,
+        taskQueue || NONE,
+        paused === undefined ? NONE : paused ? 'yes' : 'no',
+        owner ?? NONE,
+      ]),
+    },
+    {
+      what: 'Nexus endpoints to',
+      titles: ['Nexus endpoint', 'Task queue', 'Owner'],
+      rows: nexusEndpoints.map(({ name, taskQueue, owner }) => [name, taskQueue, owner ?? NONE]),
+    },
+  ].filter(({ rows }) => rows.length > 0);
+}
+
+function unreadIn({ schedules = [], schedulesError, nexusEndpointsError }: ScannedNamespace): string[] {
+  return [
+    schedulesError !== undefined && `Its Schedules could not be listed: ${schedulesError}`,
+    ...schedules.map(({ id, error }) => error !== undefined && `Schedule ${id} could not be read: ${error}`),
+    nexusEndpointsError !== undefined && `Its Nexus endpoints could not be listed: ${nexusEndpointsError}`,
+  ].filter((sentence) => sentence !== false);
 }
 
 function byUrgency({ deployments }: ScannedNamespace): ScannedDeployment[] {

@@ -9,6 +9,7 @@ import type { ReportItem } from '../../core/report.js';
 import { perKind } from '../../kinds/registry.js';
 import { listDeployments } from '../../kinds/worker/backend/reads.js';
 import type { Sunset } from '../../kinds/worker/policies.js';
+import { type Contents, listingOf, readContents } from './contents.js';
 import { scanDeployments } from './deployments.js';
 import { intentFor, type PolicyOptions, sunsetFor } from './intent.js';
 import { findNamespaces, readMark } from './namespaces.js';
@@ -30,8 +31,14 @@ interface Target {
   readonly sunset: Sunset;
 }
 
-/** Reads every Worker Deployment of a server. A namespace that cannot be read is reported, and the rest go on. */
-export async function scan(options: ScanOptions, env: Env): Promise<Scan> {
+export interface Scanned {
+  readonly scan: Scan;
+  /** In full, for each namespace that was read. */
+  readonly contents: readonly Contents[];
+}
+
+/** Reads a server's Worker Deployments, Schedules and Nexus endpoints. A namespace that cannot be read is reported, and the rest go on. */
+export async function scan(options: ScanOptions, env: Env): Promise<Scanned> {
   const { connection, credentials } = chooseServer(options, env);
   const connections = openConnections({ connections: [connection] }, credentials);
   const target = { connection, connections, world: readOnlyWorld(connections), sunset: sunsetFor(options) };
@@ -42,11 +49,13 @@ export async function scan(options: ScanOptions, env: Env): Promise<Scan> {
         listedMark ?? readMark(connections, name),
         scanNamespace(target, name),
       ]);
-      return { warnings, namespace: { name, access, mark, ...rest } };
+      const scope = { connection: connection.name, namespace: name };
+      const contents = access === 'read' ? await readContents(target.world, scope) : undefined;
+      return { warnings, contents, namespace: { name, access, mark, ...rest, ...(contents && listingOf(contents)) } };
     });
     const namespaces = results.map(({ namespace }) => namespace);
     const warnings = new Map(results.flatMap((one) => one.warnings).map(({ reason, message }) => [reason, message]));
-    return {
+    const scan: Scan = {
       format: 1,
       time: formatTime(Date.now()),
       address: connection.hostPort,
@@ -56,6 +65,7 @@ export async function scan(options: ScanOptions, env: Env): Promise<Scan> {
       warnings: [...warnings.values()],
       namespaces,
     };
+    return { scan, contents: results.flatMap(({ contents }) => contents ?? []) };
   } finally {
     await connections.close();
   }

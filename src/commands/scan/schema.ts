@@ -27,6 +27,25 @@ const deploymentSchema = () =>
     items: listField(itemSchema(), 'The planner’s decisions about it.'),
   });
 
+const ownerField = () => textField('The identity of the package that has marked it.').optional();
+
+const scheduleSchema = () =>
+  z.object({
+    id: textField('The Schedule’s ID.'),
+    workflowType: textField('The workflow type that it starts.').optional(),
+    taskQueue: textField('The task queue of that workflow.').optional(),
+    paused: z.boolean().optional().describe('Whether it is paused.'),
+    owner: ownerField(),
+    error: textField('Why it could not be described. Then only its ID is known.').optional(),
+  });
+
+const endpointSchema = () =>
+  z.object({
+    name: textField('The Nexus endpoint’s name.'),
+    taskQueue: textField('The task queue that its calls go to.'),
+    owner: ownerField(),
+  });
+
 const namespaceSchema = () =>
   z.object({
     name: textField('The Temporal namespace.'),
@@ -36,12 +55,19 @@ const namespaceSchema = () =>
     error: textField('What the server said, unless it was read.').optional(),
     mark: z
       .object({
-        owner: textField('The identity of the package that has marked it.').optional(),
+        owner: ownerField(),
         borrowedFrom: textField('The identity of the package that it was borrowed from.').optional(),
       })
       .optional()
       .describe('Its owner mark: empty if it has none, and unset if the namespace could not be described.'),
     deployments: listField(deploymentSchema(), 'Its Worker Deployments, by name.'),
+    schedules: listField(scheduleSchema(), 'Its Schedules, by ID. Unset if they were not listed.').optional(),
+    schedulesError: textField('Why its Schedules could not be listed.').optional(),
+    nexusEndpoints: listField(
+      endpointSchema(),
+      'The Nexus endpoints that target it, by name. Unset if they were not listed.',
+    ).optional(),
+    nexusEndpointsError: textField('Why its Nexus endpoints could not be listed.').optional(),
   });
 
 export const scanSchema = () =>

@@ -1,0 +1,59 @@
+import pLimit from 'p-limit';
+import type { Fact, FactOf, Scope } from '../../core/facts.js';
+import { whyUnread } from '../../core/owned/types.js';
+import type { World } from '../../core/ports.js';
+import type { LiveEndpoint } from '../../kinds/nexus-endpoint/types.js';
+import type { LiveSchedule } from '../../kinds/schedule/types.js';
+import type { ScannedNamespace } from './schema.js';
+
+const SCHEDULES_AT_ONCE = 16;
+
+/** A namespace's Schedules and the endpoints that target it. They hold users' payloads, so only `listingOf` is printed. */
+export interface Contents {
+  readonly namespace: string;
+  readonly schedules: readonly { readonly id: string; readonly fact: Fact<LiveSchedule> }[];
+  readonly schedulesError?: string | undefined;
+  readonly endpoints: readonly LiveEndpoint[];
+  readonly endpointsError?: string | undefined;
+}
+
+const itemsOf = <T>(fact: Fact<readonly T[]>) => (fact.state === 'known' ? fact.value : []);
+const errorOf = (fact: Fact<unknown>) => (fact.state === 'failed' ? fact.error : undefined);
+
+export async function readContents(world: World, scope: Scope): Promise<Contents> {
+  const [ids, endpoints] = await Promise.all([
+    world.schedules.read({ type: 'schedule-ids', ...scope }) as Promise<FactOf<'schedule-ids'>>,
+    world.nexusEndpoints.read({ type: 'nexus-endpoints-to', ...scope }) as Promise<FactOf<'nexus-endpoints-to'>>,
+  ]);
+  const schedules = await pLimit(SCHEDULES_AT_ONCE).map(itemsOf(ids), async (id) => ({
+    id,
+    fact: (await world.schedules.read({ type: 'schedule', ...scope, name: id })) as FactOf<'schedule'>,
+  }));
+  return {
+    namespace: scope.namespace,
+    // The list still has a Schedule for a moment after its delete.
+    schedules: schedules.filter(({ fact }) => fact.state !== 'absent'),
+    schedulesError: errorOf(ids),
+    endpoints: itemsOf(endpoints).toSorted((a, b) => (a.name < b.name ? -1 : 1)),
+    endpointsError: errorOf(endpoints),
+  };
+}
+
+type Listing = Pick<ScannedNamespace, 'schedules' | 'schedulesError' | 'nexusEndpoints' | 'nexusEndpointsError'>;
+
+export function listingOf({ schedules, schedulesError, endpoints, endpointsError }: Contents): Listing {
+  const scheduleRows = schedules.map(({ id, fact }) => {
+    if (fact.state !== 'known') return { id, error: whyUnread(fact) };
+    const { workflow, paused } = fact.value.settings;
+    return { id, workflowType: workflow.type, taskQueue: workflow.taskQueue, paused, owner: fact.value.owner };
+  });
+  const endpointRows = endpoints.map(({ name, target, owner }) => ({
+    name,
+    taskQueue: target?.taskQueue ?? '',
+    owner,
+  }));
+  return {
+    ...(schedulesError === undefined ? { schedules: scheduleRows } : { schedulesError }),
+    ...(endpointsError === undefined ? { nexusEndpoints: endpointRows } : { nexusEndpointsError: endpointsError }),
+  };
+}
