@@ -13,6 +13,7 @@ import { kpt, scale } from './offline.js';
 import { pruneLarge, pruneSmall } from './prune.js';
 import { rollback } from './rollback.js';
 import { scan } from './scan.js';
+import { schedules } from './schedules.js';
 
 const benchmarks: Record<string, () => Promise<Figure[]>> = {
   kpt,
@@ -22,6 +23,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   'prune-200': pruneLarge,
   fleet,
   scan,
+  schedules,
   rollback,
   emergency,
   move,

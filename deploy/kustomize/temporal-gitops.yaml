@@ -26,6 +26,9 @@ nameReference:
       - group: temporal-gitops.dev
         kind: TemporalSync
         path: spec/defaults/rollout/check/inputFrom/secretKeyRef/name
+      - group: temporal-gitops.dev
+        kind: TemporalSync
+        path: spec/jobs/imagePullSecrets/name
   - version: v1
     kind: ConfigMap
     fieldSpecs:
@@ -35,3 +38,9 @@ nameReference:
       - group: temporal-gitops.dev
         kind: TemporalSync
         path: spec/defaults/rollout/check/inputFrom/configMapKeyRef/name
+  - version: v1
+    kind: ServiceAccount
+    fieldSpecs:
+      - group: temporal-gitops.dev
+        kind: TemporalSync
+        path: spec/jobs/serviceAccountName

@@ -126,15 +126,15 @@ describe('a declared namespace', () => {
   test('does not promise retain when the ledger may not have been given', () => {
     const { summaries, items } = plan({ git: [declared()], facts: { namespace: live({ creation: 'token' }) } });
     expect(summaries[0].policy).toBeUndefined();
-    expect(items[0].message).toContain('If the ledger has it as created');
+    expect(items[0].message).not.toContain('stays');
   });
 
-  test.each([[declared()], [operators]])('says what removing it would destroy', (namespace) => {
+  test.each([[declared()], [operators]])('counts its work, and does not warn of a removal', (namespace) => {
     const { summaries, items, actions } = plan({ git: [namespace], entries: [entry()], facts: busy });
     expect(summaries).toMatchObject([
       { manager: namespace.manager, state: 'Active', policy: 'delete', runningWorkflows: 3, schedules: 1 },
     ]);
-    expect(items[0].message).toContain('3 running workflows and 1 schedule.');
+    expect(items[0].message).not.toContain('history');
     expect(actions).toEqual([]);
   });
 
