@@ -37,6 +37,8 @@ export function refusal(code: status, message: string) {
   return Object.assign(new Error(message), { code });
 }
 
+const targetOf = ({ spec }) => spec.targetSpec?.workerTargetSpec?.namespaceId;
+
 export class CloudAccount {
   readonly behaviour: Behaviour;
   /** Names that the key may not read, and names that a Nexus endpoint targets. */
@@ -46,6 +48,8 @@ export class CloudAccount {
   paused = false;
   /** How the next operation ends, if not fulfilled. */
   nextEnding?: { state: 'FAILED' | 'CANCELLED' | 'REJECTED'; reason: string };
+  /** The true state of the Nexus endpoints, by ID. */
+  readonly endpoints = new Map();
   private readonly namespaces = new Map();
   private readonly operations = new Map();
   private readonly stale = new Map();
@@ -94,8 +98,7 @@ export class CloudAccount {
 
   GetNamespace({ namespace: id }) {
     this.advance();
-    const stale = this.stale.get(id);
-    const namespace = stale && stale.reads-- > 0 ? stale.namespace : this.namespaces.get(id);
+    const namespace = this.shown(id, this.namespaces.get(id));
     if (!namespace && this.behaviour.missing === 'tombstone' && this.deleted.has(id)) {
       return { namespace: this.deleted.get(id) };
     }
@@ -152,7 +155,8 @@ export class CloudAccount {
       if (namespace.spec.lifecycle?.enableDeleteProtection) {
         throw refusal(status.FAILED_PRECONDITION, 'delete protection is enabled');
       }
-      if (this.nexusTargets.has(namespace.spec.name)) {
+      const isTarget = [...this.endpoints.values()].some((endpoint) => targetOf(endpoint) === id);
+      if (isTarget || this.nexusTargets.has(namespace.spec.name)) {
         throw refusal(status.FAILED_PRECONDITION, 'a Nexus endpoint targets this namespace');
       }
       return this.begin(asyncOperationId, namespace, 'DELETING', 'DELETE_FAILED', () => {
@@ -160,6 +164,67 @@ export class CloudAccount {
         this.deleted.set(id, this.change(namespace, 'DELETED'));
       });
     });
+  }
+
+  /** One to a page. */
+  GetNexusEndpoints({ name = '', targetNamespaceId = '', pageToken = '' }) {
+    if (!pageToken) this.advance();
+    const all = [...this.endpoints.values()]
+      .filter(({ spec }) => !name || (this.behaviour.looseFilter ? spec.name.includes(name) : spec.name === name))
+      .filter((endpoint) => !targetNamespaceId || targetOf(endpoint) === targetNamespaceId);
+    const at = Number(pageToken);
+    const endpoints = all.slice(at, at + 1).flatMap((endpoint) => this.shown(endpoint.id, endpoint) ?? []);
+    return { endpoints, nextPageToken: at < all.length ? `${at + 1}` : '' };
+  }
+
+  GetNexusEndpoint({ endpointId }) {
+    this.advance();
+    return { endpoint: this.endpoint(endpointId) };
+  }
+
+  CreateNexusEndpoint({ spec, asyncOperationId }) {
+    return this.once(asyncOperationId, () => {
+      if ([...this.endpoints.values()].some((other) => other.spec.name === spec.name)) {
+        throw refusal(status.ALREADY_EXISTS, 'endpoint already exists');
+      }
+      this.readable(this.namespaces.get(targetOf({ spec })));
+      const endpoint = { id: randomUUID(), spec, createdTime: this.tick() };
+      this.endpoints.set(endpoint.id, endpoint);
+      return this.begin(asyncOperationId, endpoint, 'ACTIVATING', 'ACTIVATION_FAILED', () => {
+        this.change(endpoint, 'ACTIVE');
+        this.stale.set(endpoint.id, { reads: this.behaviour.newFor });
+      });
+    });
+  }
+
+  UpdateNexusEndpoint({ endpointId, spec, resourceVersion, asyncOperationId }) {
+    return this.once(asyncOperationId, () => {
+      const endpoint = this.unchanged('endpoint', this.endpoint(endpointId), resourceVersion ?? '');
+      this.readable(this.namespaces.get(targetOf({ spec })));
+      return this.begin(asyncOperationId, endpoint, 'UPDATING', 'UPDATE_FAILED', () =>
+        this.change(endpoint, 'ACTIVE', { spec }),
+      );
+    });
+  }
+
+  DeleteNexusEndpoint({ endpointId, resourceVersion, asyncOperationId }) {
+    return this.once(asyncOperationId, () => {
+      const endpoint = this.unchanged('endpoint', this.endpoint(endpointId), resourceVersion ?? '');
+      return this.begin(asyncOperationId, endpoint, 'DELETING', 'DELETE_FAILED', () =>
+        this.endpoints.delete(endpointId),
+      );
+    });
+  }
+
+  private endpoint(id: string) {
+    if (!this.endpoints.has(id)) throw refusal(status.NOT_FOUND, 'endpoint not found');
+    return this.endpoints.get(id);
+  }
+
+  /** What a read gives, which may lag behind the true state. */
+  private shown(id: string, resource) {
+    const stale = this.stale.get(id);
+    return stale && stale.reads-- > 0 ? stale.before : resource;
   }
 
   private tick() {
@@ -179,14 +244,17 @@ export class CloudAccount {
   }
 
   private writable(id: string, version?: string) {
-    const namespace = this.readable(this.namespaces.get(id));
-    if (version !== undefined && version !== namespace.resourceVersion) {
+    return this.unchanged('namespace', this.readable(this.namespaces.get(id)), version);
+  }
+
+  private unchanged(noun: string, resource, version?: string) {
+    if (version !== undefined && version !== resource.resourceVersion) {
       throw refusal(this.behaviour.staleVersion, 'resource version mismatch');
     }
-    if (namespace.state !== 'RESOURCE_STATE_ACTIVE') {
-      throw refusal(this.behaviour.notActive, `namespace is in state ${namespace.state}`);
+    if (resource.state !== 'RESOURCE_STATE_ACTIVE') {
+      throw refusal(this.behaviour.notActive, `${noun} is in state ${resource.state}`);
     }
-    return namespace;
+    return resource;
   }
 
   private once(id: string, start: () => object) {
@@ -195,13 +263,13 @@ export class CloudAccount {
     return { asyncOperation: this.operations.get(id) };
   }
 
-  private begin(given: string | undefined, namespace, during: string, failed: string, finish: () => void) {
+  private begin(given: string | undefined, resource, during: string, failed: string, finish: () => void) {
     const id = given ?? randomUUID();
     const { checkDuration, lagFor, keepsOperationId, forgetsOperations } = this.behaviour;
-    const before = structuredClone(namespace);
+    const before = structuredClone(resource);
     const ending = this.nextEnding;
     this.nextEnding = undefined;
-    this.change(namespace, during, { asyncOperationId: id });
+    this.change(resource, during, { asyncOperationId: id });
     const operation = {
       id,
       state: 'STATE_PENDING',
@@ -211,10 +279,10 @@ export class CloudAccount {
       end: () => {
         const state = `STATE_${ending?.state ?? 'FULFILLED'}`;
         Object.assign(operation, { state, failureReason: ending?.reason, finishedTime: this.tick() });
-        if (!keepsOperationId) namespace.asyncOperationId = '';
+        if (!keepsOperationId) resource.asyncOperationId = '';
         if (forgetsOperations) this.operations.delete(id);
-        this.stale.set(namespace.namespace, { reads: lagFor, namespace: before });
-        if (ending) this.change(namespace, ending.state === 'FAILED' ? failed : 'ACTIVE');
+        this.stale.set(resource.namespace ?? resource.id, { reads: lagFor, before });
+        if (ending) this.change(resource, ending.state === 'FAILED' ? failed : 'ACTIVE');
         else finish();
       },
     };
