@@ -1,3 +1,3 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: [temporal.yaml, worker.yaml]
+resources: [temporal.yaml, worker.yaml, triggers.yaml]

@@ -1,11 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { status } from '@grpc/grpc-js';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { generate, parseManifests } from '../../support/argocd/plugin.js';
 import { ArgoApp } from '../../support/argocd.js';
 import { cli } from '../../support/cli.js';
 import { noCluster, startCluster, type TestCluster } from '../../support/cluster.js';
+import { startProxy } from '../../support/proxy.js';
 import { startTemporal, type TestTemporal } from '../../support/temporal.js';
 import { cloudNamespace, selfHosted, temporalSync, yaml } from './manifests.js';
 import { outsider } from './server.js';
@@ -50,12 +52,15 @@ describe.skipIf(noCluster())('through the hooks', () => {
 
   test.concurrent('a refused delete fails the sync, with an Event, and the next sync finishes it', async ({
     expect,
+    onTestFinished,
   }) => {
+    const proxy = await startProxy(temporal.address);
+    onTestFinished(() => proxy.stop());
     const { idOf } = outsider(temporal);
     const { operatorService } = temporal.connection;
     const kube = await cluster.namespace({ restricted: true });
     const app = new ArgoApp(cluster, { name: kube.name, namespace: kube.name });
-    const spec = { image: 'temporal-gitops', connections: { default: { hostPort: temporal.address } } };
+    const spec = { image: 'temporal-gitops', connections: { default: { hostPort: proxy.address } } };
     const sync = temporalSync('shop', spec, kube.name);
     await app.deploy({ 'all.yaml': yaml(sync, selfHosted('billing')) });
     const { endpoint } = await operatorService.createNexusEndpoint({
@@ -63,6 +68,12 @@ describe.skipIf(noCluster())('through the hooks', () => {
     });
 
     app.commit({ 'all.yaml': yaml(sync) });
+    const waiting = await app.sync();
+    expect(waiting.phase).toBe('Succeeded');
+    expect(waiting.hooks['shop-temporal-sync'].logs.replace(/\s+/g, ' ')).toMatch(/until someone deletes .*invoices/);
+
+    // An endpoint that the credentials may not list shows up only in the server's refusal.
+    proxy.inject({ on: 'ListNexusEndpoints', fault: { code: status.PERMISSION_DENIED }, times: Infinity });
     const { phase, hooks } = await app.sync();
     const words = 'cannot delete a namespace that is a target of a Nexus endpoint invoices';
     expect([phase, hooks['shop-temporal-prepare'].code, hooks['shop-temporal-sync'].code]).toEqual(['Failed', 0, 1]);
@@ -78,20 +89,44 @@ describe.skipIf(noCluster())('through the hooks', () => {
     expect([await idOf('billing'), ledger.namespaces]).toEqual([undefined, {}]);
   });
 
-  test.concurrent('the preview example serves workflows, and is torn down while one runs', async ({ expect }) => {
+  test.concurrent('the preview example serves workflows, a Schedule and an endpoint, and is torn down while a workflow runs', async ({
+    expect,
+  }) => {
     const kube = await cluster.namespace();
     const app = new ArgoApp(cluster, { ...preview(7), namespace: kube.name });
     const files = readdirSync(`${example}/app`).map((file) => [
       `app/${file}`,
-      readFileSync(`${example}/app/${file}`, 'utf8').replace('temporal.example.com:7233', temporal.address),
+      readFileSync(`${example}/app/${file}`, 'utf8')
+        .replace('temporal.example.com:7233', temporal.address)
+        .replace('every: 15m', 'every: 2s')
+        .replace('type: restock', 'type: pinnedShort')
+        .replace(/^( +)- \{name: TASK_QUEUE.*/m, '$&\n$1- {name: NEXUS, value: "on"}'),
     ]);
     await app.deploy(Object.fromEntries(files));
-    const { workflow } = temporal.existing('shop-pr-7').client;
+    const endpoints = async () =>
+      (await temporal.connection.operatorService.listNexusEndpoints({ name: 'orders-pr-7' })).endpoints;
+    expect(await endpoints()).toMatchObject([
+      { spec: { target: { worker: { namespace: 'shop-pr-7', taskQueue: 'orders' } } } },
+    ]);
+    const { workflow, schedule } = temporal.existing('shop-pr-7').client;
     await workflow.start('pinnedWait', { taskQueue: 'orders', workflowId: 'open' });
     const { buildId } = await workflow.execute('pinnedShort', { taskQueue: 'orders', workflowId: 'short' });
     expect(buildId).toMatch(/^abc12345/);
 
+    const firstAction = async () => (await schedule.getHandle('restock-pr-7').describe()).info.recentActions[0]?.action;
+    await expect.poll(firstAction).toBeDefined();
+    const scheduled = workflow.getHandle((await firstAction()).workflow.workflowId);
+    expect(await scheduled.result()).toMatchObject({ buildId });
+    const call = { taskQueue: 'orders', workflowId: 'call', args: ['orders-pr-7'] };
+    expect(await workflow.execute('pinnedNexusCall', call)).toBe(buildId);
+
     expect(await app.delete()).toMatchObject({ phase: 'Succeeded' });
     expect([await outsider(temporal).idOf('shop-pr-7'), await kube.names('Deployment')]).toEqual([undefined, []]);
+    expect([await endpoints(), await kube.names('CronJob')]).toEqual([[], []]);
+    // The Jobs' own records go with the Kubernetes namespace.
+    expect((await kube.names('ConfigMap')).filter((name) => name.startsWith('shop'))).toEqual([
+      'shop-pr-7-temporal-history',
+      'shop-pr-7-temporal-ledger',
+    ]);
   });
 });

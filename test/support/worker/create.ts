@@ -2,7 +2,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { serviceHandler } from 'nexus-rpc';
 import type { Env } from '../process.js';
+import { builds } from './nexus.js';
 import type { Activities } from './workflows.js';
 
 Runtime.install({
@@ -47,6 +49,8 @@ export async function createWorker(
     taskQueue: env.TASK_QUEUE ?? deploymentName ?? 'default',
     workflowBundle: { code: globals + readFileSync(bundlePath, 'utf8') },
     activities,
+    // Only on request, because a Nexus poller adds a task queue to the worker's version.
+    nexusServices: env.NEXUS ? [serviceHandler(builds, { served: async () => buildId ?? 'unversioned' })] : undefined,
     workerDeploymentOptions: version && { version, useWorkerVersioning: true, defaultVersioningBehavior: 'PINNED' },
     // No extra thread, and no deadlock detector to trip on a busy machine.
     debugMode: true,

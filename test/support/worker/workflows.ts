@@ -1,6 +1,7 @@
 import {
   ApplicationFailure,
   condition,
+  createNexusServiceClient,
   defineSignal,
   proxyActivities,
   setHandler,
@@ -8,6 +9,7 @@ import {
   sleep,
   workflowInfo,
 } from '@temporalio/workflow';
+import { builds } from './nexus.js';
 
 export * from './move-workflows.js';
 
@@ -50,6 +52,11 @@ export async function pinnedWait(): Promise<Served> {
 export async function pinnedShort(milliseconds = 300): Promise<Served> {
   await sleep(milliseconds);
   return served();
+}
+
+export function pinnedNexusCall(endpoint: string): Promise<string> {
+  const client = createNexusServiceClient({ endpoint, service: builds });
+  return client.executeOperation('served', undefined, { scheduleToCloseTimeout: '90s' });
 }
 
 const { charge } = proxyActivities<Activities>({ startToCloseTimeout: '1m', retry: { initialInterval: '30s' } });
