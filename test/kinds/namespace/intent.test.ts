@@ -55,6 +55,11 @@ describe('what is read', () => {
       unmanaged({ 'cloud.temporal.io/adoption-policy': 'adopt' }),
       { policy: 'retain' },
     ],
+    [
+      'the cloud-operator’s, retained in its spec',
+      { ...unmanaged(), spec: { deletionPolicy: 'Retain' } },
+      { policy: 'retain' },
+    ],
     ['the temporal-operator’s', operators(), { manager: 'temporal-operator', connection: 'default', policy: 'retain' }],
     ['the temporal-operator’s, deletable', operators({ allowDeletion: true }), { policy: 'delete' }],
   ])('%s', (_, manifest, expected) => {

@@ -37,7 +37,10 @@ describe.skipIf(noCluster()).concurrent('in a locked-down cluster', () => {
       await cluster.api.create('Role', kube.name, { metadata: { name: 'more' }, rules });
       await bind('role=more');
     }
-    const admin = Object.assign(cluster.existing(kube.name), { kubeconfig: await kube.kubeconfigOf('default') });
+    const admin = Object.assign(cluster.existing(kube.name), {
+      kubeconfig: await kube.kubeconfigOf('default'),
+      isClusterAdmin: false,
+    });
     await waitUntil('the role', async () => (await admin.kubectl(['auth', 'can-i', 'create', 'jobs'])).code === 0);
     return new ArgoApp({ ...cluster, existing: () => admin }, { name: kube.name, namespace: kube.name });
   }

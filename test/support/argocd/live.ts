@@ -76,7 +76,10 @@ export class Live {
 
   async apply(objects: readonly KubeObject[]): Promise<void> {
     const left: KubeObject[] = [];
-    for (const object of objects) if (!(await applyWithoutKubectl(this.cluster.api, object))) left.push(object);
+    // The shortcut has the cluster admin's rights, so an applier with rights of its own goes through kubectl.
+    const isAdmin = this.destination.isClusterAdmin;
+    for (const object of objects)
+      if (!(isAdmin && (await applyWithoutKubectl(this.cluster.api, object)))) left.push(object);
     if (left.length === 0) return;
     const { code, stderr } = await this.kubectlApply(left);
     if (code !== 0) throw new Error(stderr);

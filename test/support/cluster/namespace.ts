@@ -21,6 +21,8 @@ export function jobCondition(job: V1Job | undefined, type: string): boolean {
 export class KubeNamespace {
   /** A kubeconfig whose default namespace is this one. */
   readonly kubeconfig: string;
+  /** A test that replaces `kubeconfig` with one that has fewer rights sets this to false. */
+  readonly isClusterAdmin: boolean = true;
 
   constructor(
     readonly name: string,

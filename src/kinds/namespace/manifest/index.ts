@@ -148,7 +148,10 @@ function readOperators(
   }
   readFlag(resource, KEY.managed, problems);
   const adopted = 'cloud.temporal.io/adoption-policy' in resource.annotations;
-  const policy = readPolicy(resource, problems) ?? (adopted ? 'retain' : 'delete');
+  // One revision of the operator has the policy in the spec too. Where the two disagree, a preview assumes the worse.
+  const inSpec = String(valueAt(resource.value, ['spec', 'deletionPolicy'])).toLowerCase();
+  const stated = readPolicy(resource, problems) ?? (inSpec === 'retain' || adopted ? 'retain' : 'delete');
+  const policy = inSpec === 'delete' ? 'delete' : stated;
   return { name, backend, manager: 'cloud-operator', connection: named, policy };
 }
 

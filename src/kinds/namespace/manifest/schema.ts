@@ -18,10 +18,10 @@ export const selfHostedName = text
 export const cloudName = z
   .string()
   .regex(
-    /^[a-z][a-z0-9-]{0,37}[a-z0-9]$/,
+    /^(?!.*--)[a-z][a-z0-9-]{0,37}[a-z0-9]$/,
     says(
       'is not a Temporal Cloud namespace name.',
-      'Use 2 to 39 of a-z, 0-9 and "-", from a letter to a letter or digit, without the account.',
+      'Use 2 to 39 of a-z, 0-9 and "-", from a letter to a letter or digit, with no two dashes in a row and without the account.',
     ),
   );
 
