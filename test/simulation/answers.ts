@@ -1,6 +1,6 @@
 import { MINUTE } from '../../src/core/duration.js';
 import { type Fact, known, type Read } from '../../src/core/facts.js';
-import { CONNECTION } from './git.js';
+import { CONNECTION, HOME } from './git.js';
 import type { Fault } from './history.js';
 import { type DeploymentRecord, isSame, type Namespace, type Run, versionIn } from './temporal.js';
 import type { World } from './world.js';
@@ -30,7 +30,8 @@ export function answer(world: World, read: Read, fault?: Fault): Fact<unknown> {
  */
 function mayHide(world: World, read: Read, fault: Fault, buildId?: string): boolean {
   const now = world.now + (world.setup.skew ?? 0) * MINUTE;
-  const entries = [...Object.values(world.ledger.workers), ...Object.values(world.ledger.namespaces)];
+  const { workers, namespaces, schedules, nexusEndpoints } = world.ledger;
+  const entries = [workers, namespaces, schedules, nexusEndpoints].flatMap((table) => Object.values(table ?? {}));
   const firstReadings = entries.flatMap((entry) =>
     [entry.missingSince ?? [], (entry.unregistered ?? []).map(({ since }) => since)].flat(),
   );
@@ -60,6 +61,10 @@ function trueAnswer(world: World, read: Read): Fact<unknown> {
       return known(cluster.owned());
     case 'replicas':
       return ABSENT;
+    case 'nexus-endpoint': {
+      const live = world.owned.endpoints().find(({ name }) => name === read.name);
+      return live ? known(live) : ABSENT;
+    }
     case 'claims':
       return known(
         cluster.resources.map(({ name, deployment }) => ({
@@ -102,6 +107,7 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
   const { runs, deployments } = namespace;
   const listed = versionIn(deployments.get(read.deployment), read.buildId);
   const version = listed?.ghost ? undefined : listed;
+  const schedules = namespace === world.home ? world.owned.all('schedule') : [];
   const isVisible = ({ queueType, lagging, queued }: Run) => queueType === 'workflow' && !(lagging && queued);
   switch (read.type) {
     case 'namespace': {
@@ -113,7 +119,7 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
     case 'namespace-work':
       return {
         runningWorkflows: runs.filter(({ queueType }) => queueType === 'workflow').length,
-        schedules: namespace.scheduled.length,
+        schedules: namespace.scheduled.length + schedules.length,
       };
     case 'namespace-activities':
       return namespace.standaloneActivities;
@@ -152,11 +158,16 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
     case 'last-closed':
       return namespace.closedAt.get(read.queue) ?? 0;
     case 'schedules':
-      return namespace.scheduled.map((queue) => ({ name: 'nightly', queue }));
+      return [
+        ...namespace.scheduled.map((queue) => ({ name: 'nightly', queue })),
+        ...schedules.filter(({ paused }) => !paused).map(({ name }) => ({ name, queue: 'a' })),
+      ];
     case 'schedule-ids':
-      return namespace.scheduled.map((_, index) => `nightly-${index}`);
+      return [...namespace.scheduled.map((_, index) => `nightly-${index}`), ...schedules.map(({ name }) => name)];
+    case 'schedule':
+      return world.owned.schedule(read.name);
     case 'nexus-endpoints-to':
-      return [];
+      return read.namespace === HOME ? world.owned.endpoints() : [];
     case 'samples':
       return world.rollouts.samples(read);
     case 'movable':

@@ -4,6 +4,7 @@ import type { QueueRef } from '../../src/kinds/worker/facts.js';
 import type { MoveRule } from '../../src/kinds/worker/policies.js';
 import type { Worker } from '../../src/kinds/worker/types.js';
 import type { Event, Setup, WorkerSetup } from './history.js';
+import { type Declared, OwnedGit } from './owned-git.js';
 import type { Policy } from './rollout-history.js';
 
 export const HOME = 'shop';
@@ -39,12 +40,14 @@ export interface Slot {
 
 export interface Commit {
   readonly intent: Intent;
+  readonly owned: readonly Declared[];
   readonly workers: readonly { readonly worker: Worker; readonly setup: WorkerSetup; readonly build: Build }[];
 }
 
 export class Git {
   readonly slots = new Map<string, Slot>();
   readonly namespaces = new Map<string, Event['policy']>();
+  readonly owned = new OwnedGit();
   readonly delays: { scaledownDelay: number; deleteDelay: number; inactiveDelay: number };
   maxVersions: number;
   maxDeletes = 1;
@@ -153,7 +156,8 @@ export class Git {
         this.namespaces.delete(event.namespace ?? HOME);
         break;
       default:
-        return event.do === 'resync';
+        if (!this.owned.edit(event)) return event.do === 'resync';
+        if (event.withBuild) this.newBuild(slot, {});
     }
     return true;
   }
@@ -189,8 +193,9 @@ export class Git {
         spec: { retention: DAY, description: policy ?? 'default', searchAttributes: policy && { OrderId: 'Keyword' } },
       })),
       namespaceDeletion: { maxDeletes: this.maxDeletes, deleteAfter: (this.setup.deleteAfter ?? 0) * MINUTE },
+      ...this.owned.intent(HOME),
     };
-    return { intent, workers };
+    return { intent, workers, owned: this.owned.declared };
   }
 
   private sunset(keep: number) {

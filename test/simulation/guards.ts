@@ -415,7 +415,7 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     'pinsUnknown ? findLostPins(state) : stored',
     'stored',
     /pin is left|lost its way back|not taken back/,
-    1501,
+    4820,
   ],
   [
     'the heartbeat check',

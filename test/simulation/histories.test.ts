@@ -11,12 +11,14 @@ const seen = new Set(runs.flatMap((run) => [...run.seen.keys()]));
 
 const ACTIONS = `delete-version delete-deployment set-manager set-current set-ramp clear-ramp unset-current park-current
   reclaim-queues start-workflow scale delete-object pause-controller create-namespace mark-namespace update-namespace
-  add-namespace-attributes delete-namespace move-runs unpin-runs`;
+  add-namespace-attributes delete-namespace move-runs unpin-runs create-schedule update-schedule delete-schedule
+  create-nexus-endpoint update-nexus-endpoint delete-nexus-endpoint`;
 const REASONS = `pinned-work kept-recent pollers cap-full low-headroom cleanup-held rollout-held rejected pausing
   target-timeout retire-busy retire-polled retired retained removal-deferred orphan-recent superseded interrupted
   write-failed unreadable namespace-busy namespace-in-use namespace-not-ours teardown-unfinished missing
   ghost-version still-routed retire-quiet retire-fed identity-shared clock-skew namespace-borrowed
-  lower-ramp paused awaiting-approval analysis-inconclusive move-pinned move-refused kept-for-move suspended`;
+  lower-ramp paused awaiting-approval analysis-inconclusive move-pinned move-refused kept-for-move suspended
+  schedule-waiting schedule-taken schedule-too-many nexus-endpoint-waiting`;
 
 describe('random histories', () => {
   it('break no rule, converge and leak nothing', async () => {

@@ -1,4 +1,5 @@
 import { type MoveEventType, type MoveFields, moveEvents } from './move-history.js';
+import { type OwnedEventType, type OwnedFields, ownedEvents } from './owned-history.js';
 import { type Random, randomOf } from './random.js';
 import { type RolloutEventType, type RolloutFields, rolloutEvents } from './rollout-history.js';
 
@@ -58,8 +59,8 @@ export interface Fault {
   read?: string;
 }
 
-export interface Event extends RolloutFields, MoveFields {
-  do: keyof typeof WEIGHTS | RolloutEventType | MoveEventType;
+export interface Event extends RolloutFields, MoveFields, OwnedFields {
+  do: keyof typeof WEIGHTS | RolloutEventType | MoveEventType | OwnedEventType;
   /** Unset: `a`. */
   worker?: 'b';
   /** Unset: the workers' namespace. */
@@ -145,7 +146,7 @@ const WEIGHTS = {
  * Each of these may add events to the end of a history. It draws from a random stream of its own, so a change to one
  * leaves the rest of every seed's history as it was. Add new ones at the end.
  */
-const EPISODES = [rolloutEvents, moveEvents];
+const EPISODES = [rolloutEvents, moveEvents, ownedEvents];
 
 const TEMPORAL_READS =
   `deployment deployments version drainage queue pinned unpinned running last-closed schedules workflow

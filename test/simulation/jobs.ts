@@ -19,6 +19,8 @@ import { type Commit, HOME } from './git.js';
 import type { Fault } from './history.js';
 import { Lease } from './lease.js';
 import { checkOutcome } from './outcomes.js';
+import { isOwnedAction } from './owned.js';
+import { checkOwned, noteOwnedClaims } from './owned-rules.js';
 import { checkWrite, isTearingDown, watchRouting } from './safety.js';
 import { STRANGER, type World } from './world.js';
 
@@ -67,7 +69,13 @@ export class Jobs {
     if (wrong) world.violations.push(wrong);
     const astray = alone && this.begun === number && !isTearingDown(world, job) && world.rollouts.checkEnd(job, report);
     if (astray) world.violations.push(astray);
-    const items = [...report.workers, ...report.namespaces, { items: report.notes }].flatMap(({ items }) => items);
+    const items = [
+      ...report.workers,
+      ...report.namespaces,
+      ...(report.schedules ?? []),
+      ...(report.nexusEndpoints ?? []),
+      { items: report.notes },
+    ].flatMap(({ items }) => items);
     for (const { reason } of items) world.count(`reason ${reason}`);
     const stopped = report.notes.find(({ reason }) => reason === 'interrupted' || reason === 'superseded');
     if (stopped?.reason === 'interrupted' && !job.fault) world.violations.push(`a pass broke: ${stopped.message}`);
@@ -125,9 +133,11 @@ export class Jobs {
   }
 
   /** What Git has told the program, as a pass starts; and what it has `surely` learnt, as a sound one ends. */
-  private noteClaims({ commit, emergency }: Job, surely: boolean): void {
+  private noteClaims(job: Job, surely: boolean): void {
+    const { commit, emergency } = job;
     const { world } = this;
     if (emergency) return;
+    noteOwnedClaims(world, job, surely);
     const { workers, connections } = commit.intent;
     for (const { deploymentName: name } of surely && world.home && !world.teardown ? workers : [])
       world.recorded.set(name, (world.recorded.get(name) ?? new Set<string>()).add(connections[0].hostPort));
@@ -202,11 +212,11 @@ export class Jobs {
       if ('runs' in action) return moveRuns(action);
       const subject =
         'object' in action ? action.object.name : 'deployment' in action ? action.deployment : action.namespace;
-      const details = ['buildId', 'percentage', 'replicas', 'manager'];
+      const details = ['name', 'buildId', 'percentage', 'replicas', 'manager'];
       send(
         () => [action.type, subject, ...details.flatMap((key) => action[key] ?? [])].join(' '),
         () => {
-          violate(checkWrite(world, job, action));
+          if (!isOwnedAction(action)) violate(checkWrite(world, job, action));
           violate(!job.laptop && !mayWrite && 'a write is made without the Lease');
           this.carryOut(job, action, violate);
           world.count(`action ${action.type}`);
@@ -238,6 +248,10 @@ export class Jobs {
       () => {
         if (writes > 0 && !lostLease) return;
         for (const name of world.home?.deployments.keys() ?? []) meddle(name);
+        for (const record of world.owned.all()) {
+          if (strikes('pin')) world.owned.pause(record);
+          if (strikes('hold')) world.owned.make(record, 'package');
+        }
         if (strikes('namesake')) world.namesake({ namespace: world.namespaces.has('extra') ? 'extra' : undefined });
         lostLease = false;
       },
@@ -285,7 +299,13 @@ export class Jobs {
       wait: job.staysFor !== undefined,
       timeout: job.staysFor,
       signal: stop.signal,
-      world: { workers: backend, namespaces: backend, cluster: job.laptop ? undefined : backend },
+      world: {
+        workers: backend,
+        namespaces: backend,
+        schedules: backend,
+        nexusEndpoints: backend,
+        cluster: job.laptop ? undefined : backend,
+      },
       clock: {
         now: () => world.now + (world.setup.skew ?? 0) * MINUTE,
         sleep: () =>
@@ -303,7 +323,12 @@ export class Jobs {
   private carryOut(job: Job, action: Action, violate: (wrong: string | false | undefined) => void): void {
     const { world } = this;
     if ('object' in action) world.cluster.apply(action);
-    else if ('deployment' in action) {
+    else if (isOwnedAction(action)) {
+      world.owned.admit(action);
+      violate(checkOwned(world, job, action));
+      world.owned.apply(action);
+      this.noteClaims(job, false);
+    } else if ('deployment' in action) {
       const { home } = world;
       if (!home) throw new Error(`Namespace ${HOME} is not found.`);
       home.admit(action);

@@ -285,6 +285,7 @@ export class Player {
         world.recorded.clear();
         world.claims.clear();
         world.unset.clear();
+        for (const record of world.owned.all()) record.isRemembered = record.mustDelete = false;
         break;
       case 'hold':
         if (deployment) home?.setManager(deployment, STRANGER);
@@ -294,6 +295,9 @@ export class Player {
         break;
       case 'namesake':
         world.namesake(event);
+        break;
+      default:
+        world.owned.disturb(event);
     }
   }
 }

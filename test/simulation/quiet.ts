@@ -1,5 +1,6 @@
 import { HOUR } from '../../src/core/duration.js';
 import { type Commit, HOME } from './git.js';
+import { calmOwned, ownedLeftOver } from './owned-rules.js';
 import type { Player } from './play.js';
 import { isEmergencyHold, type Wrong } from './safety.js';
 import { isSame, type Namespace, type Run, versionIn, wasRolledBackFrom } from './temporal.js';
@@ -121,7 +122,9 @@ async function calm(player: Player): Promise<boolean> {
   if (homeless && (git.commit().workers.length > 0 || world.setup.orphans)) world.createNamespace(HOME);
   if (world.teardown && world.live) world.live = withAddresses(world.live, git.commit());
   const dropped = [...git.slots.values()].some(({ builds }) => builds.some(({ queues }) => queues.length > 1));
-  return flawed.length > 0 || steered.length > 0 || dropped || git.readdressed || cramped || crowded;
+  return (
+    calmOwned(world) || flawed.length > 0 || steered.length > 0 || dropped || git.readdressed || cramped || crowded
+  );
 }
 
 /** An object that was applied while it was being deleted is gone, and Argo CD applies it again. */
@@ -247,5 +250,5 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
       !isUntied(world, deploymentName) &&
       !(deletionPolicy === 'retain' && world.setup.orphans),
   );
-  return stale && `a ledger entry leaks: ${stale.deploymentName}`;
+  return stale ? `a ledger entry leaks: ${stale.deploymentName}` : ownedLeftOver(world, commit);
 }

@@ -9,6 +9,7 @@ import { type Commit, Git, HOME } from './git.js';
 import type { Event, Fault, Setup } from './history.js';
 import { MoveRules } from './move-rules.js';
 import { Moves } from './moves.js';
+import { Owned } from './owned.js';
 import { randomOf } from './random.js';
 import { Rollouts } from './rollouts.js';
 import { isSame, Namespace, versionIn } from './temporal.js';
@@ -30,6 +31,7 @@ export class World {
   readonly rollouts = new Rollouts(this);
   readonly moves = new Moves(this);
   readonly moveRules = new MoveRules(this);
+  readonly owned = new Owned(this);
   readonly random = randomOf(1);
   /** The queues that unversioned workers poll. */
   unversioned: QueueRef[] = [];
@@ -148,6 +150,7 @@ export class World {
       const { id } = Object.assign(this.createNamespace(action.namespace), { owner, creation, spec });
       this.claims.set(id, { created: true });
     } else if (action.type === 'delete-namespace') {
+      if (action.namespace === HOME && this.owned.endpoints().length > 0) throw new Error('an endpoint targets it');
       if (live?.id === action.id) this.namespaces.delete(action.namespace);
     } else if (!live) throw new Error('no such namespace');
     else if (action.type === 'mark-namespace') {
