@@ -49,18 +49,22 @@ function floorTo(unit: number, time: number): number {
   return Math.floor(time / unit) * unit;
 }
 
-function matchesDay({ year, month, dayOfMonth, dayOfWeek }: Calendar, wall: number): boolean {
+function matchesDate({ year, month, dayOfMonth }: Calendar, wall: number): boolean {
   const date = new Date(wall);
   return (
     month.includes(date.getUTCMonth() + 1) &&
     dayOfMonth.includes(date.getUTCDate()) &&
-    dayOfWeek.includes(date.getUTCDay()) &&
     (year.length === 0 || year.includes(date.getUTCFullYear()))
   );
 }
 
+function matchesWeekday({ dayOfWeek }: Calendar, wall: number): boolean {
+  return dayOfWeek.includes(new Date(wall).getUTCDay());
+}
+
 function matchesHour(calendar: Calendar, wall: number): boolean {
-  return calendar.hour.includes((floorTo(HOUR, wall) % DAY) / HOUR) && matchesDay(calendar, wall);
+  const hour = (floorTo(HOUR, wall) % DAY) / HOUR;
+  return calendar.hour.includes(hour) && matchesDate(calendar, wall) && matchesWeekday(calendar, wall);
 }
 
 function matchesWall(calendar: Calendar, wall: number): boolean {
@@ -96,10 +100,14 @@ function nextOnCalendar(calendar: Calendar, zone: Zone, after: number): number {
     if (again !== undefined) return again + HOUR;
   }
   for (let day = floorTo(DAY, wall); day < END_OF_TIME; day += DAY) {
-    if (!matchesDay(calendar, day)) continue;
-    for (const start of calendar.hour.map((value) => day + value * HOUR)) {
-      const time = start > hour ? at(start, first) : undefined;
+    if (!matchesDate(calendar, day)) continue;
+    // Temporal takes a later day's weekday from its midnight. Where the clocks skip midnight, that can be the day before.
+    let weekdayOf = day <= wall ? day : zone.wallAt(zone.timeOf(day));
+    for (const start of calendar.hour.map((value) => day + value * HOUR).filter((one) => one > hour)) {
+      if (!matchesWeekday(calendar, weekdayOf)) break;
+      const time = at(start, first);
       if (time !== undefined) return time;
+      weekdayOf = day;
     }
   }
   return Number.POSITIVE_INFINITY;
