@@ -48,7 +48,7 @@ function openShelf() {
     run,
     report: (...args: string[]) => JSON.parse(run(...args, '--ledger', ledger, '-o', 'json')),
     toys: () => Object.fromEntries(readdirSync(shelf).map((name) => [name, readFileSync(join(shelf, name), 'utf8')])),
-    entries: () => Object.keys(JSON.parse(readFileSync(ledger, 'utf8')).toys),
+    entries: () => Object.keys(JSON.parse(readFileSync(ledger, 'utf8')).toys ?? {}),
   };
 }
 

@@ -1,13 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { status } from '@grpc/grpc-js';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { generate, parseManifests } from '../../support/argocd/plugin.js';
 import { ArgoApp } from '../../support/argocd.js';
 import { cli } from '../../support/cli.js';
 import { noCluster, startCluster, type TestCluster } from '../../support/cluster.js';
-import { startProxy } from '../../support/proxy.js';
 import { startTemporal, type TestTemporal } from '../../support/temporal.js';
 import { cloudNamespace, selfHosted, temporalSync, yaml } from './manifests.js';
 import { outsider } from './server.js';
@@ -52,15 +50,12 @@ describe.skipIf(noCluster())('through the hooks', () => {
 
   test.concurrent('a refused delete fails the sync, with an Event, and the next sync finishes it', async ({
     expect,
-    onTestFinished,
   }) => {
-    const proxy = await startProxy(temporal.address);
-    onTestFinished(() => proxy.stop());
     const { idOf } = outsider(temporal);
     const { operatorService } = temporal.connection;
     const kube = await cluster.namespace({ restricted: true });
     const app = new ArgoApp(cluster, { name: kube.name, namespace: kube.name });
-    const spec = { image: 'temporal-gitops', connections: { default: { hostPort: proxy.address } } };
+    const spec = { image: 'temporal-gitops', connections: { default: { hostPort: temporal.address } } };
     const sync = temporalSync('shop', spec, kube.name);
     await app.deploy({ 'all.yaml': yaml(sync, selfHosted('billing')) });
     const { endpoint } = await operatorService.createNexusEndpoint({
@@ -68,12 +63,6 @@ describe.skipIf(noCluster())('through the hooks', () => {
     });
 
     app.commit({ 'all.yaml': yaml(sync) });
-    const waiting = await app.sync();
-    expect(waiting.phase).toBe('Succeeded');
-    expect(waiting.hooks['shop-temporal-sync'].logs.replace(/\s+/g, ' ')).toMatch(/until someone deletes .*invoices/);
-
-    // An endpoint that the credentials may not list shows up only in the server's refusal.
-    proxy.inject({ on: 'ListNexusEndpoints', fault: { code: status.PERMISSION_DENIED }, times: Infinity });
     const { phase, hooks } = await app.sync();
     const words = 'cannot delete a namespace that is a target of a Nexus endpoint invoices';
     expect([phase, hooks['shop-temporal-prepare'].code, hooks['shop-temporal-sync'].code]).toEqual(['Failed', 0, 1]);

@@ -45,8 +45,18 @@ export function stillServing(context: Context, entry: NamespaceEntry, live: Live
   return undefined;
 }
 
-/** Holds a delete that the server would refuse. Other items name what is in its way. */
-export function stillBlocked(context: Context, entry: NamespaceEntry, live: Live, loss: string): Item | undefined {
-  if (blockersIn(context, entry, { state: 'live', live }).length === 0) return undefined;
+/**
+ * Holds a delete until this package has deleted its own blockers, and holds `firstStep` for any blocker. A delete that
+ * only someone else's endpoint blocks is sent: the server refuses it, and that fails the sync, so nothing leaks unseen.
+ */
+export function stillBlocked(
+  context: Context,
+  entry: NamespaceEntry,
+  live: Live,
+  loss: string,
+  firstStep: Item | undefined,
+): Item | undefined {
+  const blockers = blockersIn(context, entry, { state: 'live', live });
+  if (!blockers.some(({ fate, isWaivable }) => firstStep || isWaivable || fate === 'goes')) return firstStep;
   return { reason: 'namespace-delay', message: `Namespace ${entry.name} is deleted once nothing blocks that. ${loss}` };
 }

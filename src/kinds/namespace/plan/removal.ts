@@ -174,8 +174,13 @@ function planLive(
     whyBusy(context, entry, proof) ??
     stillServing(context, entry, live) ??
     (work || entry.deleteRunningWorkflows ? undefined : connectionGone(entry, entry.connection?.hostPort ?? name)) ??
-    stillBlocked(context, entry, live, describeLoss(work)) ??
-    clearControllers(context, entry, live, proof, describeLoss(work));
+    stillBlocked(
+      context,
+      entry,
+      live,
+      describeLoss(work),
+      clearControllers(context, entry, live, proof, describeLoss(work)),
+    );
   if (hold) return { entry, work, dueAt, items: [hold] };
 
   const why = absentId !== undefined ? 'is marked absent' : context.teardown ? 'is torn down' : 'left Git';
