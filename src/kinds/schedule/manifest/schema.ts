@@ -30,8 +30,11 @@ export const scheduleSpecSchema = z.lazy(() => {
     (time) => time % SECOND === 0,
     says('is not a whole number of seconds.', 'Round it.'),
   );
-  const time = z.iso
-    .datetime({ offset: true, ...says('is not a time with an offset.', 'Write it like "2030-01-31T09:30:00Z".') })
+  // A refinement, because strict validators refuse a JSON Schema that names a format.
+  const isTime = (written: string) => z.iso.datetime({ offset: true }).safeParse(written).success;
+  const time = z
+    .string()
+    .refine(isTime, says('is not a time with an offset.', 'Write it like "2030-01-31T09:30:00Z".'))
     .transform((written) => Math.floor(Date.parse(written) / SECOND) * SECOND)
     .refine((value) => value > 0, says('is too early.', 'Use a time after 1970.'));
   const json = z
