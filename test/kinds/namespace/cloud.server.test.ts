@@ -224,7 +224,7 @@ describe.concurrent('in Cloud', () => {
     const { account, shop } = await setUp(context, {}, { connections: { shop: { hostPort: temporal.address } } });
     account.add('shop');
     const manifests = [cloudNamespace('shop', { ...DELETE, connection: 'shop', 'delete-running-workflows': 'false' })];
-    await waitUntil('the count', async () => (await shop.sync(manifests)).text.includes('1 running workflow'));
+    await waitUntil('the count', async () => (await shop.sync(manifests)).report.namespaces[0].runningWorkflows === 1);
     context.expect(await shop.sync([])).toMatchObject({ code: 0, reasons: ['busy'] });
     context.expect(await shop.sync([], { connections: {} })).toMatchObject({ code: 1, reasons: ['connection-gone'] });
   });

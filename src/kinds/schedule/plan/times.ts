@@ -71,6 +71,12 @@ function matchesWall(calendar: Calendar, wall: number): boolean {
   return matchesHour(calendar, wall) && firstWithinHour(calendar, wall % HOUR) === wall % HOUR;
 }
 
+/** The next day, or the first of the next month if this month cannot match. */
+function dayAfter({ month }: Calendar, day: number): number {
+  const date = new Date(day);
+  return month.includes(date.getUTCMonth() + 1) ? day + DAY : Date.UTC(date.getUTCFullYear(), date.getUTCMonth() + 1);
+}
+
 /** The first match at or after some milliseconds into an hour. */
 function firstWithinHour({ minute, second }: Calendar, from: number): number | undefined {
   for (const start of minute.map((value) => value * MINUTE)) {
@@ -99,7 +105,7 @@ function nextOnCalendar(calendar: Calendar, zone: Zone, after: number): number {
     const again = !isRepeat && zone.timeOf(hour + HOUR) - zone.timeOf(hour) > HOUR ? at(hour, first) : undefined;
     if (again !== undefined) return again + HOUR;
   }
-  for (let day = floorTo(DAY, wall); day < END_OF_TIME; day += DAY) {
+  for (let day = floorTo(DAY, wall); day < END_OF_TIME; day = dayAfter(calendar, day)) {
     if (!matchesDate(calendar, day)) continue;
     // Temporal takes a later day's weekday from its midnight. Where the clocks skip midnight, that can be the day before.
     let weekdayOf = day <= wall ? day : zone.wallAt(zone.timeOf(day));
