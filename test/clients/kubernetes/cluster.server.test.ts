@@ -327,7 +327,13 @@ describe.skipIf(noCluster())('the cluster back end', () => {
       const cluster = await setUp();
       const writeStatus = (report) => cluster.reviseStatus(() => report);
       const readStatus = async () => (await cluster.readStatus())?.report;
-      const common = { format: 1, digest: 'any', health: { status: 'Degraded', message: 'ü' } };
+      const common = {
+        format: 1,
+        digest: 'any',
+        schedules: [],
+        nexusEndpoints: [],
+        health: { status: 'Degraded', message: 'ü' },
+      };
       const report = (items) => ({ ...common, workers: [{ key: 'w', items }], namespaces: [], notes: [], actions: [] });
       const grave = { level: 'error', message: 'ü' };
       expect(await readStatus()).toBeUndefined();
