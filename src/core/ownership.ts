@@ -24,6 +24,12 @@ export function policyOf({ policy, identity, borrowedFrom }: Ownership): Deletio
   return policy ?? (identity && (identity.acquired === 'created' ? 'delete' : 'retain'));
 }
 
+/** Whether one policy deletes in more cases than another. With none, only what we created is deleted. */
+export function deletesMore(policy: DeletionPolicy | undefined, other: DeletionPolicy | undefined): boolean {
+  const order = ['retain', undefined, 'delete'];
+  return order.indexOf(policy) > order.indexOf(other);
+}
+
 /** A mark that this package wrote under an earlier `identity` is still its own. */
 export function isSomeoneElses(entry: Ownership, { owner }: Marks, ours: string): boolean {
   return owner !== undefined && owner !== ours && owner !== entry.owner;

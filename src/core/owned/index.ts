@@ -2,7 +2,7 @@ import type { Context } from '../context.js';
 import type { KindName } from '../kind.js';
 import type { LedgerEdit } from '../ledger.js';
 import type { Blocker, Leaver } from '../neighbours.js';
-import { policyOf } from '../ownership.js';
+import { isSomeoneElses, policyOf } from '../ownership.js';
 import { planDeclared } from './declared.js';
 import { planRemoval } from './removal.js';
 import type { OwnedDecision, OwnedEntry, OwnedKind, OwnedLive, OwnedSpec } from './types.js';
@@ -77,7 +77,7 @@ export function fatesOf<Spec extends OwnedSpec, Live extends OwnedLive, Entry ex
   return (key, live) => {
     const [spec, entry] = [specs.get(key), kind.entries(context)[key]];
     if (!spec && !entry) return 'not-ours';
-    if (live?.owner !== undefined && live.owner !== intent.identity && live.owner !== entry?.owner) return 'not-ours';
+    if (live && isSomeoneElses(entry ?? {}, live, intent.identity)) return 'not-ours';
     if (!entry || (spec && !teardown)) return 'stays';
     if (live && !entry.assumed && !isKnown(entry, live)) return 'not-ours';
     return policyOf(currentEntry(kind, context, { key, spec, entry })) === 'retain' ? 'stays' : 'goes';

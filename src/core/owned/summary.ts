@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { Context } from '../context.js';
 import { type Weakening, weakenedIf } from '../guard.js';
-import { type DeletionPolicy, policyOf } from '../ownership.js';
+import { deletesMore, policyOf } from '../ownership.js';
 import { type Parsed, textField } from '../schema-fields.js';
 import type { OwnedDecision, OwnedEntry, OwnedLive, OwnedSpec } from './types.js';
 
@@ -81,11 +81,10 @@ export function weakenedOwnership({
   readonly before: OwnedSpec;
   readonly after: OwnedSpec;
 }): Weakening[] {
-  const danger = (policy: DeletionPolicy | undefined) => ['retain', undefined, 'delete'].indexOf(policy);
   const takesMore = after.takeOverFrom !== undefined && after.takeOverFrom !== before.takeOverFrom;
   return [
     ...weakenedIf(
-      danger(after.policy) > danger(before.policy),
+      deletesMore(after.policy, before.policy),
       'deletion-policy',
       [before.policy, after.policy],
       'Taking it out of Git can then delete it.',

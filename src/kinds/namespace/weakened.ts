@@ -1,6 +1,7 @@
 import { DAY, formatDuration, parseDuration } from '../../core/duration.js';
 import { became, lowered, raised, UNSET, type Weakening, weakenedIf } from '../../core/guard.js';
 import type { Intent } from '../../core/intent.js';
+import { deletesMore } from '../../core/ownership.js';
 import type { Package } from '../../core/package.js';
 import { isCloudNamespace, isKind, type Resource, valueAt } from '../../manifests/krm/index.js';
 import type { SpecChange } from '../kind.js';
@@ -10,11 +11,9 @@ const oursOf = (namespace: NamespaceIntent) => (namespace.manager === 'temporal-
 
 export function weakened({ before, after, basePackage, headPackage }: SpecChange<'namespaces'>): Weakening[] {
   const [ourBefore, ourAfter] = [oursOf(before), oursOf(after)];
-  // With no policy, a namespace is deleted only if this package created it.
-  const danger = ({ policy }: NamespaceIntent) => ['retain', undefined, 'delete'].indexOf(policy);
   return [
     ...weakenedIf(
-      danger(after) > danger(before),
+      deletesMore(after.policy, before.policy),
       after.manager === 'temporal-operator' ? 'allowDeletion, as a deletion policy,' : 'deletion-policy',
       [before.policy, after.policy],
       `Taking it out of Git will delete it${after.policy ? '' : ', if this package created it'}.`,
