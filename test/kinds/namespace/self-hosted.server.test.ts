@@ -114,10 +114,15 @@ describe.concurrent('a self-hosted namespace', () => {
     const running = await workflow.start('pinnedWait', { taskQueue: 'q', workflowId: 'w' });
     const action = { type: 'startWorkflow', workflowType: 'pinnedWait', taskQueue: 'q' } as const;
     const scheduled = await schedule.create({ scheduleId: 's', spec: {}, action });
-    await waitUntil('both to show', async () =>
-      (await shop.run('plan')).text.includes('1 running workflow and 1 schedule'),
-    );
-    expect(await shop.sync([])).toMatchObject({ code: 0, reasons: ['busy'], report: { outcome: 'waiting' } });
+    await waitUntil('both to show', async () => {
+      const [{ runningWorkflows, schedules }] = (await shop.run('plan')).report.namespaces;
+      return runningWorkflows === 1 && schedules === 1;
+    });
+    expect(await shop.sync([])).toMatchObject({
+      code: 0,
+      reasons: ['busy', 'blocked'],
+      report: { outcome: 'waiting' },
+    });
     await running.terminate();
     await waitUntil('the schedule alone', async () =>
       (await shop.run('apply')).text.includes('0 running workflows and 1 schedule'),
@@ -131,7 +136,7 @@ describe.concurrent('a self-hosted namespace', () => {
     const { namespace, shop } = await adopted('forced');
     await namespace.client.workflow.start('pinnedWait', { taskQueue: 'q', workflowId: 'w' });
     const forced = [selfHosted('forced', { ...DELETE, 'delete-running-workflows': 'true' })];
-    await waitUntil('it to show', async () => (await shop.sync(forced)).text.includes('1 running workflow'));
+    await waitUntil('it to show', async () => (await shop.sync(forced)).report.namespaces[0].runningWorkflows === 1);
     const deleted = await shop.sync([]);
     expect(deleted, deleted.stdout).toMatchObject({ code: 0, writes: ['delete-namespace'] });
   });
