@@ -75,8 +75,9 @@ export function argoTracking(sync: SyncRef, part: Part, { metadata: { annotation
 /** The health that a report gives the intent with this digest, which is the live one. */
 function healthFor(report: StoredReport | undefined, digest: string | undefined): Health {
   if (report?.digest !== undefined && (digest === undefined || report.digest === digest)) return report.health;
-  const hint = report && report.digest === undefined ? ' The last report is from a release that gives no health.' : '';
-  return { status: 'Progressing', message: `No pass has reported on this intent yet.${hint}` };
+  const hint =
+    report && report.digest === undefined ? ' The last report came from an older image, which reports no health.' : '';
+  return { status: 'Progressing', message: `No Job has reported on the latest change yet.${hint}` };
 }
 
 function digestIn(intent: ConfigMap | undefined): string | undefined {
@@ -85,7 +86,7 @@ function digestIn(intent: ConfigMap | undefined): string | undefined {
 }
 
 function reportIn(sync: SyncRef, live: ConfigMap | undefined): StoredReport | undefined {
-  return unpack<StoredReport>(sync, live, KEY, 'The next pass writes it anew.', ({ notes }) => Array.isArray(notes));
+  return unpack<StoredReport>(sync, live, KEY, 'The next Job replaces it.', ({ notes }) => Array.isArray(notes));
 }
 
 /**

@@ -62,12 +62,13 @@ function describeDeployment(worker: Reported<'workers'>, activity: Activity): Sc
     activity.message,
     activity.state !== 'unreadable' && failure?.message,
     isNearCap && `It has room for ${count(Math.max(0, room), 'more version')}.`,
-    deletable.length > 0 && `A pass would delete ${listed(deletable)}.`,
-    stuck.length > 0 && `Draining has not ended for ${listed(stuck)}.`,
-    polled.length > 0 && `Workers still poll for ${listed(polled)}, which nothing needs.`,
+    deletable.length > 0 && `Pruning would delete ${listed(deletable)}.`,
+    stuck.length > 0 && `Draining is taking unusually long for ${listed(stuck)}.`,
+    polled.length > 0 && `Pruning waits for the workers of ${listed(polled)} to stop polling.`,
     pinned > 0 &&
       `${count(pinned, 'workflow')} ${pinned === 1 ? 'is' : 'are'} pinned to ${listed(builds((item) => item.pinnedWorkflows))}.`,
-    waiting.length > 0 && `The delay has not passed for ${listed(waiting)}.`,
+    waiting.length > 0 &&
+      `Pruning waits until ${listed(waiting)} ${waiting.length === 1 ? 'has' : 'have'} been unused for longer.`,
   ];
   const message = sentences.filter(Boolean).join(' ');
   return {

@@ -8,7 +8,8 @@ import { isFinding, type Scan, type ScannedDeployment, type ScannedNamespace, ST
 
 const TITLES = ['Deployment', 'State', 'Current', 'Versions', 'Why'];
 const NONE = '-';
-const NEXT_STEP = 'To prune them from Git, run "temporal-gitops init PATH --from-server" on the same server.';
+const NEXT_STEP =
+  'To have them pruned, run "temporal-gitops init PATH --from-server" with the same server, and sync what it writes.';
 
 const WORDS: Readonly<Record<State, string>> = {
   unreadable: 'unreadable',
@@ -136,7 +137,7 @@ function byUrgency({ deployments }: ScannedNamespace): ScannedDeployment[] {
 function cellsOf({ name, states, current = '-', versions, message, manager }: ScannedDeployment) {
   // A deployment with a finding is taken to be serving unless its state says otherwise.
   const shown = states.length > 1 ? states.filter((state) => state !== 'serving') : states;
-  const why = [message, manager && `Its manager is ${manager}.`].filter(Boolean).join(' ');
+  const why = [message, manager && `Its manager identity is ${manager}.`].filter(Boolean).join(' ');
   return [name, shown.map((state) => WORDS[state]).join(', '), current, `${versions ?? '-'}`, why] as const;
 }
 
@@ -174,7 +175,7 @@ function summaryOf(scan: Scan): string {
   const read = count(scan.namespaces.length - unread.length, 'namespace');
   return [
     `Found ${count(deployments.length, 'Worker Deployment')} in ${read}${findings.length > 0 ? `: ${findings.join(', ')}` : ''}.`,
-    deployments.length > 0 && `A pass would delete ${deletable > 0 ? count(deletable, 'version') : 'nothing'}.`,
+    deployments.length > 0 && `Pruning would delete ${deletable > 0 ? count(deletable, 'version') : 'nothing'}.`,
     unread.length > 0 && `Could not read ${listed(unread)}.`,
   ]
     .filter(Boolean)

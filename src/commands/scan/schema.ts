@@ -19,12 +19,12 @@ const deploymentSchema = () =>
   z.object({
     name: textField('The Worker Deployment’s name.'),
     states: listField(z.enum(STATES), 'Every state that it is in, the most pressing first.'),
-    message: textField('Why. The wording may change.'),
+    message: textField('Why it is in those states. The wording may change.'),
     current: textField('The Current build.').optional(),
     manager: textField('The manager identity.').optional(),
     versions: countField('How many versions Temporal holds. Unset if that could not be read.').optional(),
-    deletable: listField(z.string(), 'The builds that a pass would delete now.'),
-    items: listField(itemSchema(), 'The planner’s decisions about it.'),
+    deletable: listField(z.string(), 'The builds that pruning would delete now.'),
+    items: listField(itemSchema(), 'The decision about each of its versions, with the reason.'),
   });
 
 const ownerField = () => textField('The identity of the package that has marked it.').optional();
@@ -78,7 +78,9 @@ export const scanSchema = () =>
     connections: commonReportSchema().shape.connections,
     outcome: z
       .enum(['failed', 'findings', 'clean'])
-      .describe('The first that holds: a read failed, or no namespace was read; a deployment needs a look; neither.'),
+      .describe(
+        'It is `failed` if a read failed or no namespace was read. Otherwise it is `findings` if a deployment is leaking, is near its cap, is abandoned or has no pollers, and `clean` if none is.',
+      ),
     maxVersions: countField('The cap on a deployment’s versions that was assumed.'),
     warnings: listField(z.string(), 'What is wrong with the server as a whole.'),
     namespaces: listField(namespaceSchema(), 'The namespaces, by name.'),

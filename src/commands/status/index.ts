@@ -40,7 +40,7 @@ export async function showStatus(sync: SyncRef | undefined, options: StatusOptio
   if (status && (watch || wait)) return follow(cluster, status, options);
   if (status?.report) return printReport(status.report, options);
   throw new InputError({
-    message: `No sync or sweep of ${sync.namespace}/${sync.name} has reported to this cluster.`,
+    message: `This cluster has no report from a Job of ${sync.namespace}/${sync.name}.`,
     mend: status ? 'Give --wait to wait for one.' : 'Check the name and the kubeconfig’s context, or sync the package.',
   });
 }

@@ -58,7 +58,7 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
       metadata: { annotations: { 'temporal-gitops.dev/commit': 'abc123' } },
     });
     const early = await run('status', name, '--wait', '--timeout', '0s');
-    expect(early).toMatchObject({ code: 1, stderr: expect.stringContaining('No pass has reported on this intent') });
+    expect(early).toMatchObject({ code: 1, stderr: expect.stringContaining('No Job has reported on the latest') });
     await json('apply', ...intent);
     expect((await routing()).percentage).toBe(5);
     const stale = await run('abort', 'orders', checkout({ orders: progressive(pause(50)) }), '--cluster');

@@ -101,7 +101,7 @@ describe('scan', () => {
       'shop/down': [['current-unpolled'], []],
       'shop/old': [['abandoned'], []],
     });
-    expect(byName(deployments)['shop/orders'].message).toBe('A pass would delete v1. 1 workflow is pinned to v2.');
+    expect(byName(deployments)['shop/orders'].message).toBe('Pruning would delete v1. 1 workflow is pinned to v2.');
     expect(writes()).toEqual([]);
   });
 
@@ -180,7 +180,7 @@ describe('scan', () => {
       (await cli(['scan', '--address', temporal.address, '--delay', '0s', '-o', format])).stdout;
     const [text, markdown] = await Promise.all([print('text'), print('markdown')]);
     expect(text).toContain('Namespace shop  owned by a/b');
-    expect(text).toMatch(/shop\/orders +leaking +v4 +4 +A pass would delete v1\./);
+    expect(text).toMatch(/shop\/orders +leaking +v4 +4 +Pruning would delete v1\./);
     expect(text).toContain('a|b <img> @all \\u001b[31m');
     expect(markdown).toContain('| `shop/orders` | **leaking** | `v4` | 4 |');
     expect(markdown).toContain('<code>a\\|b &lt;img&gt; @&#8203;all');

@@ -24,6 +24,15 @@ const QUIET = {
   'last-closed': ago(2 * DAY),
 };
 
+async function scanWith(changes) {
+  const facts = { ...QUIET, ...changes };
+  const read = async ({ type }) => (facts[type] === undefined ? { state: 'absent' } : known(facts[type]));
+  const place = { temporalNamespace: 'shop', deploymentName: 'orders' };
+  const intent = intentFor({ name: 'default', hostPort: '127.0.0.1:1' }, [place], sunsetFor({ keep: 0 }));
+  const { deployments } = await scanDeployments({ workers: { read } }, intent);
+  return deployments[0];
+}
+
 test.each([
   ['quiet for a month', {}, ['abandoned']],
   ['scaled to zero an hour after its last workflow', { 'last-closed': ago(HOUR) }, ['current-unpolled']],
@@ -54,10 +63,23 @@ test.each([
   ],
   ['that was deleted after it was listed', { deployment: undefined }, undefined],
 ])('a deployment %s', async (_, changes, states) => {
-  const facts = { ...QUIET, ...changes };
-  const read = async ({ type }) => (facts[type] === undefined ? { state: 'absent' } : known(facts[type]));
-  const place = { temporalNamespace: 'shop', deploymentName: 'orders' };
-  const intent = intentFor({ name: 'default', hostPort: '127.0.0.1:1' }, [place], sunsetFor({ keep: 0 }));
-  const { deployments } = await scanDeployments({ workers: { read } }, intent);
-  expect(deployments[0]?.states).toEqual(states);
+  expect((await scanWith(changes))?.states).toEqual(states);
+});
+
+test.each([
+  [{ status: 'Drained', drainedAt: ago(9 * DAY) }, {}, 'Pruning would delete v1.'],
+  [{ status: 'Drained', drainedAt: ago(2 * HOUR) }, {}, 'Pruning waits until v1 has been unused for longer.'],
+  [
+    { status: 'Drained', drainedAt: ago(9 * DAY) },
+    { queue: polledBy('v1', 'v2') },
+    'Pruning waits for the workers of v1 to stop polling.',
+  ],
+  [
+    { status: 'Draining', deactivatedAt: ago(30 * DAY) },
+    { pinned: 3 },
+    'Draining is taking unusually long for v1. 3 workflows are pinned to v1.',
+  ],
+])('says what becomes of an old version: %$', async (version, changes, message) => {
+  const scanned = await scanWith({ deployment: deployment(old(version)), queue: polledBy('v2'), ...changes });
+  expect(scanned?.message).toBe(message);
 });
