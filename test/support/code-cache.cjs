@@ -3,7 +3,11 @@
 const { existsSync, readFileSync, renameSync, statSync, writeFileSync } = require('node:fs');
 const Module = require('node:module');
 const { basename, dirname, join, sep } = require('node:path');
+const v8 = require('node:v8');
 const { Script } = require('node:vm');
+
+// A run in a cluster tells V8 to keep its heap small. That costs collections, and V8 refuses compiled code that was saved under other flags.
+v8.setFlagsFromString = () => {};
 
 const dist = join(__dirname, '..', '..', 'dist') + sep;
 const isBundle = (file) => file.startsWith(dist) || /worker-\w+.main\.cjs$/.test(file);
