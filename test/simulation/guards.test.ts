@@ -2,7 +2,8 @@ import { expect, it } from 'vitest';
 import { loadSimulation } from './bundle.js';
 import { GUARDS } from './guards.js';
 import { historyOf } from './history.js';
-import { check } from './simulate.js';
+
+const { check } = await loadSimulation();
 
 it.each(GUARDS)('a history notices when %s is taken out', async (guard, file, from, to, broken, seed) => {
   const { simulate } = await loadSimulation({ file, from, to });

@@ -1,6 +1,8 @@
 import { expect, it } from 'vitest';
+import { loadSimulation } from './bundle.js';
 import type { History } from './history.js';
-import { check } from './simulate.js';
+
+const { check } = await loadSimulation();
 
 /** A bad build ramps, a newer one becomes Current, and Git goes back to the bad one. */
 const RAMPED_AGAIN: History['events'] = [
