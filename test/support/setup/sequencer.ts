@@ -8,6 +8,7 @@ const SLOWEST = [
   'jobs/argocd.server',
   'managed/moves.server',
   'moves/moves.server',
+  'docs/guides.server',
   'engine/rollout.server',
   'jobs/retire.server',
   'jobs/sync.server',
