@@ -7,6 +7,7 @@ import type { Package } from '../../core/package.js';
 import type { Reported } from '../../core/report.js';
 import { type Resource, valueAt } from '../../manifests/krm/index.js';
 import type { Comparison, SpecChange } from '../kind.js';
+import { podTemplatesOf } from './manifest/pod-templates.js';
 import { workerReason } from './reasons.js';
 import { controllerResourceOf, expectedWay, moveOf, rolloutInGit, servingBuildOf } from './strategy.js';
 import type { Move } from './summary.js';
@@ -16,10 +17,6 @@ type WorkerReport = Reported<'workers'>;
 
 /** With one of these no traffic moves, and its own message says why. */
 const STANDSTILL: readonly string[] = ['rejected', 'rollout-held', 'target-paused'];
-const TEMPLATE_PATHS = [
-  ['spec', 'template'],
-  ['spec', 'deployment', 'template'],
-];
 
 export function workerEffects(comparison: Comparison<'workers'>, ofItems: Effect[]): Effect[] {
   const { row, earlier, head } = comparison;
@@ -108,8 +105,10 @@ function buildOf({ buildId, resource }: Worker): string | undefined {
 function isNewBuild(before: Worker, base: Package<Resource>, after: Worker, head: Package<Resource>): boolean {
   if (after.buildId !== undefined) return after.buildId !== before.buildId;
   // The controller makes its build IDs from the pod template.
-  const templates = (worker: Worker, pkg: Package<Resource>) =>
-    TEMPLATE_PATHS.flatMap((path) => valueAt(controllerResourceOf(worker, pkg)?.value, path) ?? []);
+  const templates = (worker: Worker, pkg: Package<Resource>) => {
+    const resource = controllerResourceOf(worker, pkg);
+    return resource && podTemplatesOf(resource).map((path) => valueAt(resource.value, path));
+  };
   return after.resource !== undefined && !isDeepStrictEqual(templates(before, base), templates(after, head));
 }
 
