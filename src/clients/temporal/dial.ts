@@ -43,6 +43,9 @@ function link<C extends Channel>(
 ): Link<C> {
   const secrets = new Set<string>();
   const settings = settingsOf(endpoint, secrets);
+  // grpc-js sends even an IP address as the TLS server name, and has no option against it. Node then prints the
+  // deprecation warning DEP0123, although the certificate is checked against that address as it should be.
+  if (settings.tls) process.noDeprecation ||= true;
   try {
     return new Link(connect(settings), { address: endpoint.address, secrets }, options);
   } catch (error) {

@@ -7,6 +7,8 @@ import { startProxy } from '../../support/proxy.js';
 import { startTemporal } from '../../support/temporal.js';
 
 const KEY = 'the-secret-key';
+const warnings = [];
+process.on('warning', ({ code }) => warnings.push(code));
 const temporal = await startTemporal();
 const proxies = await Promise.all(
   [{}, {}, { tls: 'tls', apiKey: KEY }, { tls: 'mtls' }].map((options) => startProxy(temporal.address, options)),
@@ -102,6 +104,12 @@ describe('elsewhere', () => {
     expect(await read()).toMatchObject(known);
     expect(dialled()).toEqual([`${keyed.address} profile keyed`]);
     expect(keyed.calls[0].headers.team).toBeUndefined();
+  });
+
+  test('TLS to an IP address prints no deprecation warning', async () => {
+    expect(keyed.address).toMatch(/^127\.0\.0\.1:/);
+    expect(await open([keyed], { env: configured(keyedProfile) }).read()).toMatchObject(known);
+    expect(warnings).not.toContain('DEP0123');
   });
 
   test('among profiles for one address, the one for the namespace wins', async () => {
