@@ -2,6 +2,7 @@ import type { Action } from './action.js';
 import type { FactOf, Read, Reads } from './facts.js';
 import type { Intent } from './intent.js';
 import type { Ledger } from './ledger.js';
+import { isNamed } from './names.js';
 import type { Blocker, Destination, Home, Leaver, Obstacle, Resident } from './neighbours.js';
 
 /** What the planner knows about the pass itself. */
@@ -35,4 +36,9 @@ export interface Context extends Circumstances {
 
 export function addressOf(intent: Intent, connection: string): string {
   return intent.connections.find(({ name }) => name === connection)?.hostPort ?? connection;
+}
+
+/** The package's declaration of a Temporal namespace, unless it marks the namespace absent. */
+export function declaredNamespace(intent: Intent, name: string): Intent['namespaces'][number] | undefined {
+  return intent.namespaces.find((one) => isNamed(one, name) && !('absentId' in one && one.absentId));
 }

@@ -20,7 +20,7 @@ export interface Item {
   readonly pinnedWorkflows?: number | undefined;
   /** When the passing of time alone will change the decision. */
   readonly until?: number | undefined;
-  /** A pass that stays for it looks again after this long, since more than time can change the decision. */
+  /** A pass that waits for it looks again after this long, since more than time can change the decision. */
   readonly recheckAfter?: number | undefined;
   readonly action?: Action | undefined;
   /** The reads that a destructive action rests on. Without them it is never run. */

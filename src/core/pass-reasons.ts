@@ -42,7 +42,7 @@ export const PASS_REASONS = {
     verdict: 'fail',
     concern: 'setup',
     meaning: 'A write failed or was refused. The message has the server’s words.',
-    todo: 'Mend what the server names. Every pass tries again.',
+    todo: 'Fix what the server names. Every pass tries again.',
   },
   'teardown-unfinished': {
     verdict: 'fail',

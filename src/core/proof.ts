@@ -51,13 +51,13 @@ export function checkProof(proof: Proof, look: (read: Read) => Fact<unknown>, no
   // Every fact is looked at first, so that those which are unread are fetched together.
   const readings = proof.map((evidence) => ({ evidence, fact: look(evidence.read) }));
   for (const { evidence, fact } of readings) {
-    const doubt = doubtAbout(evidence, fact, now);
+    const doubt = checkEvidence(evidence, fact, now);
     if (doubt) return doubt;
   }
   return undefined;
 }
 
-function doubtAbout(evidence: Evidence, fact: Fact<unknown>, now: number): Doubt | undefined {
+function checkEvidence(evidence: Evidence, fact: Fact<unknown>, now: number): Doubt | undefined {
   const { what } = evidence;
   switch (fact.state) {
     case 'unread':

@@ -7,9 +7,9 @@ export type Level = 'info' | 'warning' | 'error';
 export type Concern = 'setup' | 'rollout' | 'cleanup' | 'removal';
 
 /**
- * What a pass may stay for.
- * `settling`: seconds, and every pass stays. `target`: the new build's pods, and `sync` stays.
- * `probe`: a gate or check, and `sync` stays briefly. `ramp`: a pause, and only `--wait` stays.
+ * What a pass may wait for.
+ * `settling`: seconds, and every pass waits. `target`: the new build's pods, and `sync` waits.
+ * `probe`: a gate or check, and `sync` waits briefly. `ramp`: a pause, and only `--wait` waits.
  */
 type Awaits = 'settling' | 'target' | 'probe' | 'ramp';
 
@@ -31,6 +31,10 @@ export interface Reason {
   readonly timedOut?: true;
   /** It says that a build is rejected, which the history records once. */
   readonly rejection?: true;
+  /** No traffic moves to the build in Git, and the item's own message says why. */
+  readonly stopsRollout?: true;
+  /** The harm would come from the manifests that the sync applies, so it stops the sync under `dryRun` too. */
+  readonly stopsDryRun?: true;
   /** A read failed. `prepare` only warns of that, because the sync's own hook reads again. */
   readonly unread?: true;
   /** Cleanup cannot be done without it, so `prepare` runs it whenever it cleans up. */
@@ -52,10 +56,10 @@ export interface Reason {
   readonly todo?: string;
 }
 
-type Row = readonly [Reason['verdict'], meaning: string, todo?: string | undefined, more?: Partial<Reason>];
+type Row = readonly [Verdict, meaning: string, todo?: string | undefined, more?: Partial<Reason>];
 
 /** Reasons of one concern, from a table of rows. */
-export function about<K extends string>(concern: Reason['concern'], rows: Record<K, Row>): Record<K, Reason> {
+export function about<K extends string>(concern: Concern, rows: Record<K, Row>): Record<K, Reason> {
   const entries = Object.entries<Row>(rows).map(([code, [verdict, meaning, todo, more]]) => [
     code,
     { verdict, concern, meaning, ...(todo && { todo }), ...more },

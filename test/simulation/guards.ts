@@ -47,7 +47,7 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
   ],
   [
     'the ledger’s note of a worker’s copies',
-    'kinds/worker/plan/index.ts',
+    'kinds/worker/plan/ledger-edits.ts',
     'copies: hasCopies ? true : undefined',
     'copies: undefined',
     /leaks/,
@@ -88,7 +88,7 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
   ],
   [
     'the version’s own drainage',
-    'kinds/worker/plan/versions/version-cap.ts',
+    'kinds/worker/plan/versions/index.ts',
     "if (version.status !== 'Draining')",
     'if (true)',
     /leaks|never/,
@@ -338,7 +338,7 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
   ],
   [
     'a removed worker’s rejections',
-    'kinds/worker/plan/index.ts',
+    'kinds/worker/plan/out-of-git.ts',
     'rejected: entry?.rejected,',
     '',
     /rejected build/,
@@ -346,7 +346,7 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
   ],
   [
     'a removed worker’s pause',
-    'kinds/worker/plan/index.ts',
+    'kinds/worker/plan/out-of-git.ts',
     'steering: entry?.steering,',
     '',
     /paused ramp rises/,

@@ -32,6 +32,13 @@ export function hasStatus(error: unknown, status: number): boolean {
   return error instanceof ApiError && error.status === status;
 }
 
+/** For a `catch`: a refusal with this status is no error. */
+export function ignoreStatus(status: number): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasStatus(error, status)) throw error;
+  };
+}
+
 export interface Request {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly path: string;
@@ -98,12 +105,7 @@ export class Api {
 
   /** Undefined if there is no such object, or no such kind. */
   async get<T>(path: string): Promise<T | undefined> {
-    try {
-      return (await this.send<T>({ method: 'GET', path })).body;
-    } catch (error) {
-      if (hasStatus(error, 404)) return undefined;
-      throw error;
-    }
+    return (await this.send<T>({ method: 'GET', path }).catch(ignoreStatus(404)))?.body;
   }
 
   /** Only what `pick` gives of each item is kept, so a long list costs one page of memory. */

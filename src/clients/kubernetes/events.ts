@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { HOUR } from '../../core/duration.js';
 import { partName, shortHash } from '../../core/names.js';
-import { type Api, hasStatus } from './api.js';
+import { type Api, ignoreStatus } from './api.js';
 import { newObject, pathOf, type SyncRef } from './kinds.js';
 
 const LONGEST_MESSAGE = 1024;
@@ -35,7 +35,5 @@ export async function recordEvent(
     lastTimestamp: now,
     count: 1,
   };
-  await api.send({ method: 'POST', path: pathOf('Event', sync.namespace), body }).catch((error) => {
-    if (!hasStatus(error, 409)) throw error;
-  });
+  await api.send({ method: 'POST', path: pathOf('Event', sync.namespace), body }).catch(ignoreStatus(409));
 }

@@ -10,14 +10,16 @@ import { findAccess } from './config.js';
 import { type ClusterEvent, recordEvent } from './events.js';
 import { appendHistory, readHistory } from './history.js';
 import { readInput } from './input.js';
-import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';
+import type { SyncRef } from './kinds.js';
 import { leaseLock } from './lease.js';
 import { configMapLedger } from './ledger.js';
 import { readCluster } from './reads.js';
+import { readPart } from './records.js';
 import type { Status } from './status.js';
 import { listPackages, readStatus, reviseStatus } from './status.js';
 import { removeStranded } from './stranded.js';
 import { type TeardownGuard, teardownGuard } from './teardown-guard.js';
+import { applicationOf } from './tracking.js';
 import { deleteStaleJobs, writeCluster } from './writes.js';
 
 /** How long a pass that was stopped may go on finishing its writes and recording what it did. */
@@ -62,20 +64,12 @@ function following(signal: AbortSignal | undefined, delay: number): AbortSignal 
   return follower.signal;
 }
 
-function applicationOf({ metadata: { annotations = {}, labels = {} } }: ConfigMap): string | undefined {
-  const tracked = annotations['argocd.argoproj.io/tracking-id']?.split(':')[0];
-  const flux = ['namespace', 'name'].flatMap((part) => labels[`kustomize.toolkit.fluxcd.io/${part}`] ?? []).join('/');
-  return tracked ?? (flux || labels['app.kubernetes.io/instance']);
-}
-
 export async function openCluster(
   sync: SyncRef,
   { env, signal }: { readonly env: Env; readonly signal?: AbortSignal | undefined },
 ): Promise<Cluster> {
   const api = new Api(await findAccess(env), following(signal, 0));
   const records = api.until(following(signal, GRACE));
-  const intentName = partName(sync.name, 'intent');
-  const intentPath = pathOf('ConfigMap', sync.namespace, intentName);
   let intentUid: string | undefined;
 
   return {
@@ -88,12 +82,12 @@ export async function openCluster(
     ledger: configMapLedger(records, sync),
     teardownGuard: teardownGuard(records, sync),
     async readIntent() {
-      const live = await api.get<ConfigMap>(intentPath);
+      const live = await readPart(api, sync, 'intent');
       if (!live) return undefined;
       intentUid = live.metadata.uid;
       const text = live.data?.[INTENT_KEY];
       if (text !== undefined) return { text, uid: intentUid, application: applicationOf(live) };
-      const file = `ConfigMap ${sync.namespace}/${intentName}`;
+      const file = `ConfigMap ${sync.namespace}/${partName(sync.name, 'intent')}`;
       throw new InputError({
         file,
         field: INTENT_KEY,
@@ -107,7 +101,7 @@ export async function openCluster(
     readHistory: () => readHistory(api, sync),
     readStatus: () => readStatus(api, sync),
     async recordEvent(event) {
-      intentUid ??= (await records.get<ConfigMap>(intentPath))?.metadata.uid;
+      intentUid ??= (await readPart(records, sync, 'intent'))?.metadata.uid;
       await recordEvent(records, sync, intentUid, event);
     },
     deleteStaleJobs: (digest) => deleteStaleJobs(api, sync, digest),

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../core/duration.js';
 import { partName } from '../../core/names.js';
 import type { Lock, LockOptions } from '../../core/ports.js';
-import { type Api, hasStatus } from './api.js';
+import { type Api, hasStatus, ignoreStatus } from './api.js';
 import { type KubeObject, pathOf, type SyncRef } from './kinds.js';
 import { store } from './objects.js';
 
@@ -108,9 +108,7 @@ export function leaseLock(server: Api, sync: SyncRef): Lock {
       const other = live?.spec?.holderIdentity;
       const isFree = !other || other === holder || (emergency && !other.endsWith(EMERGENCY));
       if (isFree || hasExpired(live, performance.now() - seen.at, serverTime)) {
-        await take(api, live).catch((error) => {
-          if (!hasStatus(error, 409)) throw error;
-        });
+        await take(api, live).catch(ignoreStatus(409));
         if (isTrusted()) return;
       } else if (!announced) {
         announced = true;

@@ -4,8 +4,9 @@ import { partName } from '../../core/names.js';
 import type { LedgerStore } from '../../core/ports.js';
 import { decodeLedger, EMPTY_LEDGER, encodeLedger } from '../../stored/ledger.js';
 import type { Api } from './api.js';
-import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';
+import type { ConfigMap, SyncRef } from './kinds.js';
 import { store } from './objects.js';
+import { readPart } from './records.js';
 
 const KEY = 'ledger.json';
 
@@ -14,7 +15,7 @@ export function configMapLedger(api: Api, sync: SyncRef): LedgerStore {
   const inTurn = pLimit(1);
 
   async function read(): Promise<{ live: ConfigMap | undefined; ledger: Ledger }> {
-    const live = await api.get<ConfigMap>(pathOf('ConfigMap', sync.namespace, name));
+    const live = await readPart(api, sync, 'ledger');
     const where = `ConfigMap ${sync.namespace}/${name}, key ${KEY}`;
     return { live, ledger: live ? decodeLedger(live.data?.[KEY] ?? '', where) : EMPTY_LEDGER };
   }

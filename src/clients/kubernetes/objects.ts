@@ -1,6 +1,6 @@
 import type { ObjectId } from '../../core/action.js';
 import { LABEL } from '../../core/names.js';
-import { type Api, hasStatus, type Request } from './api.js';
+import { type Api, hasStatus, ignoreStatus, type Request } from './api.js';
 import { isOurs, KINDS, type Kind, type KubeObject, kindOf, newObject, pathOf, type SyncRef } from './kinds.js';
 
 export const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
@@ -65,9 +65,7 @@ export function changeOwned(
       throw new Error(`${kind} ${object.name} lacks the label ${LABEL.sync}=${owner.name}, so it is left alone.`);
     }
     const { uid, resourceVersion } = live.metadata;
-    await api.send(write(pathOf(kind, sync.namespace, object.name), { uid, resourceVersion })).catch((error) => {
-      if (!hasStatus(error, 404)) throw error;
-    });
+    await api.send(write(pathOf(kind, sync.namespace, object.name), { uid, resourceVersion })).catch(ignoreStatus(404));
   });
 }
 

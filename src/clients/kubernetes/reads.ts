@@ -7,12 +7,13 @@ import {
   type OwnedObject,
   type Read,
 } from '../../core/facts.js';
-import { COPY_ANNOTATION, DEPLOYMENT_LABEL, deploymentLabel, LABEL, partName } from '../../core/names.js';
+import { COPY_ANNOTATION, DEPLOYMENT_LABEL, deploymentLabel, LABEL } from '../../core/names.js';
 import { messageOf } from '../../core/problem.js';
 import { type Api, hasStatus } from './api.js';
 import { isOurs, KINDS, type Kind, type KubeObject, kindOf, pathOf, type SyncRef } from './kinds.js';
 import { listKind } from './objects.js';
 import { podTrouble } from './pod-trouble.js';
+import { readPart } from './records.js';
 
 interface Container {
   readonly env?: readonly { readonly name: string; readonly value?: string }[];
@@ -131,9 +132,7 @@ function scaledObjectOf({ metadata: { ownerReferences = [], ...metadata } }: Kub
 async function readCopies(api: Api, sync: SyncRef, label?: string): Promise<OwnedObject[]> {
   const all = (await Promise.all(COPIED.map(([kind, role]) => listCopies(api, sync, kind, role, label)))).flat();
   const others = [...new Set(all.flatMap(({ formerSync }) => formerSync ?? []))];
-  const intents = await Promise.all(
-    others.map((name) => api.get(pathOf('ConfigMap', sync.namespace, partName(name, 'intent'))).then(Boolean)),
-  );
+  const intents = await Promise.all(others.map((name) => readPart(api, { ...sync, name }, 'intent').then(Boolean)));
   return all.filter(({ formerSync }) => formerSync === undefined || !intents[others.indexOf(formerSync)]);
 }
 

@@ -1,6 +1,5 @@
 import type { KindName } from '../../core/kind.js';
-import { GROUP, HEALTH_ANNOTATION, INTENT_KEY, LABEL, type Part, partName } from '../../core/names.js';
-import { WAVE } from '../../core/package.js';
+import { GROUP, HEALTH_ANNOTATION, INTENT_KEY, LABEL, partName } from '../../core/names.js';
 import type { Health, Report, Reported, ReportItem } from '../../core/report.js';
 import { perKind } from '../../kinds/registry.js';
 import { digestOf } from '../../stored/intent.js';
@@ -8,16 +7,12 @@ import type { Api } from './api.js';
 import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';
 import { METADATA_ONLY } from './objects.js';
 import { pack, ROOM, readPart, revisePart, unpack } from './records.js';
+import { argoTracking } from './tracking.js';
 
 const KEY = 'report.json.gz';
-const ARGO = 'argocd.argoproj.io';
 const LONGEST_MESSAGE = 1024;
 /** The digest of the intent that the health is about. Flux's health check compares it with the one that it applied. */
 const HEALTH_DIGEST = `${GROUP}/health-digest`;
-export const TRACKING_ID = `${ARGO}/tracking-id`;
-export const INSTALLATION_ID = `${ARGO}/installation-id`;
-/** The label of the ConfigMaps that a Job has made a part of an Application, so that they can be listed alone. */
-export const TRACKED = `${GROUP}/tracked`;
 
 export interface StoredReport extends Report {
   /** The digest of the intent that the pass ran. The first release stored neither this nor `health`. */
@@ -50,26 +45,6 @@ async function fitted(report: StoredReport): Promise<string> {
   let packed = await pack(report);
   for (const limit of [64, 16, 4, 1, 0]) if (packed.length > ROOM) packed = await pack(trim(report, limit));
   return packed.toString('base64');
-}
-
-/** What makes a Job's own ConfigMap a part of the Application that applied the intent. Undefined if Argo CD did not. */
-export function argoTracking(sync: SyncRef, part: Part, { metadata: { annotations = {}, labels = {} } }: ConfigMap) {
-  const [application] = annotations[TRACKING_ID]?.split(':') ?? [];
-  const instance = labels['app.kubernetes.io/instance'];
-  if (application === undefined && (instance === undefined || !(WAVE in annotations))) return undefined;
-  const installation = annotations[INSTALLATION_ID];
-  return {
-    labels: { [TRACKED]: 'true', ...(instance !== undefined && { 'app.kubernetes.io/instance': instance }) },
-    annotations: {
-      ...(application && {
-        [TRACKING_ID]: `${application}:/ConfigMap:${sync.namespace}/${partName(sync.name, part)}`,
-      }),
-      ...(installation && { [INSTALLATION_ID]: installation }),
-      // It is in no render, and must be neither diffed nor pruned for that.
-      [`${ARGO}/compare-options`]: 'IgnoreExtraneous',
-      [`${ARGO}/sync-options`]: 'Prune=false',
-    },
-  };
 }
 
 /** The health that a report gives the intent with this digest, which is the live one. */

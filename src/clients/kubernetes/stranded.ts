@@ -3,8 +3,8 @@ import type { Api } from './api.js';
 import type { SyncRef } from './kinds.js';
 import { deleteOwned, listKind } from './objects.js';
 import { readPart } from './records.js';
-import { argoTracking, INSTALLATION_ID, TRACKED, TRACKING_ID } from './status.js';
 import { teardownGuard } from './teardown-guard.js';
+import { argoTracking, INSTALLATION_ID, TRACKED, TRACKING_ID } from './tracking.js';
 
 /**
  * Removes the guard and the status of each `TemporalSync` that has left this one's Argo CD Application, as a renamed one has.

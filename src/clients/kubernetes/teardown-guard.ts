@@ -4,7 +4,7 @@ import { type Api, hasStatus } from './api.js';
 import { isOurs, newObject, pathOf, type SyncRef } from './kinds.js';
 import { listKind, store } from './objects.js';
 import { readPart } from './records.js';
-import { argoTracking } from './status.js';
+import { argoTracking } from './tracking.js';
 
 // Argo CD can take a PreDelete hook that it has only just created for finished (argo-cd#29100), and delete the whole
 // Application under it. But it deletes the highest wave first, and goes no further while an object is still going.

@@ -9,7 +9,12 @@ import { millis } from './time.js';
 /** Not `= 'Running'`, which misses a paused run, and older servers do not know the word `Paused`. */
 export const OPEN =
   "ExecutionStatus NOT IN ('Completed', 'Failed', 'Canceled', 'Terminated', 'ContinuedAsNew', 'TimedOut')";
-export const BEHAVIOR = 'TemporalWorkflowVersioningBehavior';
+const BEHAVIOR = 'TemporalWorkflowVersioningBehavior';
+/** The search attribute that says which version a run is on. */
+export const VERSION = 'TemporalWorkerDeploymentVersion';
+export const PINNED = `${BEHAVIOR} = 'Pinned'`;
+/** An unversioned run has no behaviour, and in SQL that is neither equal nor unequal to anything. */
+export const NOT_PINNED = `(${BEHAVIOR} IS NULL OR ${BEHAVIOR} != 'Pinned')`;
 const BATCH = 200;
 /** Four parts find one busy version as fast as two do, and cost less when most are busy. */
 const PARTS = 4;
@@ -41,13 +46,12 @@ export function countOpen(connections: Connections, scope: Scope): Promise<numbe
 }
 
 export function countUnpinned(connections: Connections, scope: Scope, queue: string): Promise<number> {
-  // An unversioned run has no behaviour, and in SQL that is neither equal nor unequal to anything.
-  const query = `TaskQueue = ${literal(queue)} AND (${BEHAVIOR} IS NULL OR ${BEHAVIOR} != 'Pinned') AND ${OPEN}`;
+  const query = `TaskQueue = ${literal(queue)} AND ${NOT_PINNED} AND ${OPEN}`;
   return countMatching(connections, scope, () => query);
 }
 
 export function countRunning(connections: Connections, read: Read<'running'>): Promise<number> {
-  const pinned = read.pinnedOnly ? ` AND ${BEHAVIOR} = 'Pinned'` : '';
+  const pinned = read.pinnedOnly ? ` AND ${PINNED}` : '';
   const query = `TemporalWorkerDeployment = ${literal(read.deployment)}${pinned} AND ${OPEN}`;
   return countMatching(connections, read, () => query);
 }
@@ -78,19 +82,19 @@ export async function lastClosed(connections: Connections, read: Read<'last-clos
 
 /** Counts pinned workflows. Most versions have none, so one query for many of them usually settles all. */
 export function pinnedCounter(connections: Connections): (version: VersionRef) => Promise<number> {
-  const boarding = new Map<string, Question[]>();
+  const collecting = new Map<string, Question[]>();
 
   /** A batch takes questions until its query is sent, and none after: no answer is older than its question. */
-  async function settle(scope: Scope, batch: readonly Question[], depart = () => {}): Promise<void> {
+  async function countBatch(scope: Scope, batch: readonly Question[], closeBatch = () => {}): Promise<void> {
     const literals = () => [...new Set(batch.map((question) => question.literal))];
     try {
       const total = await countMatching(connections, scope, () => {
-        depart();
-        return `TemporalWorkerDeploymentVersion IN (${literals().join(', ')}) AND ${BEHAVIOR} = 'Pinned' AND ${OPEN}`;
+        closeBatch();
+        return `${VERSION} IN (${literals().join(', ')}) AND ${PINNED} AND ${OPEN}`;
       });
       if (total === 0 || literals().length === 1) return void batch.map((question) => question.answer(total));
     } catch (error) {
-      depart();
+      closeBatch();
       // One name that the server refuses must not fail the others.
       const divisible = hasCode(error, status.INVALID_ARGUMENT) && literals().length > 1;
       if (!divisible) return void batch.map((question) => question.fail(error));
@@ -99,7 +103,7 @@ export function pinnedCounter(connections: Connections): (version: VersionRef) =
     const size = Math.ceil(all.length / PARTS);
     for (let start = 0; start < all.length; start += size) {
       const part = new Set(all.slice(start, start + size));
-      void settle(
+      void countBatch(
         scope,
         batch.filter((question) => part.has(question.literal)),
       );
@@ -110,11 +114,11 @@ export function pinnedCounter(connections: Connections): (version: VersionRef) =
     new Promise((answer, fail) => {
       const question = { literal: literal(`${deployment}:${buildId}`), answer, fail };
       const key = JSON.stringify([connection, namespace]);
-      const waiting = boarding.get(key);
+      const waiting = collecting.get(key);
       if (waiting && waiting.length < BATCH) return void waiting.push(question);
       const batch = [question];
-      boarding.set(key, batch);
-      const depart = () => void (boarding.get(key) === batch && boarding.delete(key));
-      void nextTurn().then(() => settle({ connection, namespace }, batch, depart));
+      collecting.set(key, batch);
+      const closeBatch = () => void (collecting.get(key) === batch && collecting.delete(key));
+      void nextTurn().then(() => countBatch({ connection, namespace }, batch, closeBatch));
     });
 }

@@ -8,7 +8,7 @@ export interface Limit {
 
 const SLOWEST = 1;
 /** How long a server may throttle every call before all that wait are given up. */
-const STARVATION = 30 * SECOND;
+const LONGEST_THROTTLE = 30 * SECOND;
 
 interface Waiter {
   go(): void;
@@ -21,7 +21,7 @@ export class Pace {
   private tokens: number;
   private filledAt = performance.now();
   private slowedAt = 0;
-  private starvedSince: number | undefined;
+  private throttledSince: number | undefined;
   private timer: NodeJS.Timeout | undefined;
   private readonly waiters = new Set<Waiter>();
 
@@ -44,14 +44,14 @@ export class Pace {
   }
 
   passed(): void {
-    this.starvedSince = undefined;
+    this.throttledSince = undefined;
     this.rate = Math.min(this.limit.rate, this.rate * 1.1);
   }
 
   throttled(sentAt: number, error: Error): void {
     const now = performance.now();
-    this.starvedSince ??= now;
-    if (now - this.starvedSince > STARVATION) {
+    this.throttledSince ??= now;
+    if (now - this.throttledSince > LONGEST_THROTTLE) {
       for (const waiter of this.waiters) waiter.fail(error);
       this.waiters.clear();
     }

@@ -11,7 +11,7 @@ export class ServerClock {
   /** By connection: the greatest of the server's times less our monotonic clock at the answer. */
   private readonly offsets = new Map<string, number>();
   /** The connections on which a live poller was seen, so that the offset is at most about a minute short. */
-  private readonly ticking = new Set<string>();
+  private readonly polled = new Set<string>();
 
   constructor(private readonly now: () => number) {}
 
@@ -21,14 +21,14 @@ export class ServerClock {
   }
 
   sawSystemPollers(scope: Scope, times: readonly number[]): void {
-    if (times.length > 0) this.ticking.add(scope.connection);
+    if (times.length > 0) this.polled.add(scope.connection);
     this.saw(scope, times);
   }
 
   /** How far, at least, the server's clock is ahead of ours. */
   lead({ connection }: Scope): Fact<number> {
     const offset = this.offsets.get(connection);
-    if (offset === undefined || !this.ticking.has(connection)) return { state: 'absent' };
+    if (offset === undefined || !this.polled.has(connection)) return { state: 'absent' };
     return known(Math.floor(offset + performance.now() - this.now()));
   }
 }

@@ -8,26 +8,24 @@ import type { Reported } from '../../core/report.js';
 import { type Resource, valueAt } from '../../manifests/krm/index.js';
 import type { Comparison, SpecChange } from '../kind.js';
 import { podTemplatesOf } from './manifest/pod-templates.js';
+import { unlessParked } from './plan/state.js';
 import { workerReason } from './reasons.js';
-import { controllerResourceOf, expectedWay, moveOf, rolloutInGit, servingBuildOf } from './strategy.js';
+import { controllerResourceOf, expectedWay, moveOf, rolloutInGit } from './strategy.js';
 import type { Move } from './summary.js';
 import type { Worker } from './types.js';
 
 type WorkerReport = Reported<'workers'>;
 
-/** With one of these no traffic moves, and its own message says why. */
-const STANDSTILL: readonly string[] = ['rejected', 'rollout-held', 'target-paused'];
-
 export function workerEffects(comparison: Comparison<'workers'>, ofItems: Effect[]): Effect[] {
   const { row, earlier, head } = comparison;
   const worker = declaredIn(head, row);
   if (row.origin !== 'git' || !worker) return [...retirement(row, earlier), ...ofItems];
-  if (row.items.some(({ reason }) => STANDSTILL.includes(reason))) return ofItems;
+  if (row.items.some((item) => workerReason(item)?.stopsRollout)) return ofItems;
   const moves = row.move ? [plannedMove(comparison, row.move, worker)] : unplannedMove(comparison, worker);
-  // That a build has no pollers is no news before the merge that starts it. It is news of one that already runs.
+  // A build has no pollers before the merge that starts it, so that is shown only for one that already runs.
   const isRunning = row.items.some(({ buildId, status }) => buildId === row.target && status === 'Inactive');
   const isYetToStart = moves.some(({ cause }) => cause === 'change') && !isRunning;
-  return [...moves, ...ofItems.filter(({ reason }) => !(isYetToStart && reason === 'awaiting-target'))];
+  return [...moves, ...ofItems.filter((item) => !(isYetToStart && workerReason(item)?.awaits === 'target'))];
 }
 
 /** A new build in Git, where nothing is known of what serves now. */
@@ -62,7 +60,7 @@ function retirement(row: WorkerReport, earlier: WorkerReport | undefined): Effec
 function plannedMove({ row, earlier }: Comparison<'workers'>, move: Move, worker: Worker): Effect {
   const isDue = earlier?.target === row.target && isDeepStrictEqual(earlier?.move, move);
   const { way, caveat } = expectedWay(move, row, worker);
-  const from = servingBuildOf(row);
+  const from = unlessParked(row.current);
   const to = row.target ?? 'the controller’s next build';
   const [noun, verb] = move.kind === 'rollout' ? ['Rollout', 'rolls out'] : ['Rollback', 'rolls back'];
   const lead = from === undefined ? `${to} is the first build to serve` : `${noun} from ${from} to ${to}`;
@@ -76,7 +74,7 @@ function plannedMove({ row, earlier }: Comparison<'workers'>, move: Move, worker
 /** A new build for which our plan has no move: someone else routes to it, or the controller has not named it yet. */
 function unplannedMove({ row, base, basePackage, headPackage }: Comparison<'workers'>, worker: Worker): Effect[] {
   const before = declaredIn(base, row);
-  const from = servingBuildOf(row);
+  const from = unlessParked(row.current);
   const isNew =
     before && basePackage
       ? isNewBuild(before, basePackage, worker, headPackage)

@@ -1,12 +1,5 @@
 import { about, type Reason } from '../../core/reason.js';
 
-declare module '../../core/reason.js' {
-  interface Reason {
-    /** The harm would come from the manifests that the sync applies, so it stops the sync under `dryRun` too. */
-    readonly stopsDryRun?: true;
-  }
-}
-
 const warning = { level: 'warning' } as const;
 const suspended = { health: 'Suspended' } as const;
 
@@ -327,6 +320,7 @@ export const WORKER_REASONS = {
       'fail',
       'Traffic cannot move to the build in Git, because the Worker Deployment has another manager identity, or an emergency rollback is in force.',
       'List that identity in `actAs` or `takeOverFrom`. After an emergency rollback, run `release`.',
+      { stopsRollout: true },
     ],
     'claim-manager': [
       'change',
@@ -344,7 +338,7 @@ export const WORKER_REASONS = {
       'wait',
       'Git sets the new build’s replicas to 0, so it takes no traffic, and any ramp to it is cleared.',
       undefined,
-      suspended,
+      { ...suspended, stopsRollout: true },
     ],
     'awaiting-target': [
       'wait',
@@ -370,7 +364,7 @@ export const WORKER_REASONS = {
       'fail',
       'The build takes no traffic, because a gate, a check or the analysis failed, or someone ran `abort`.',
       'Commit another build, or revert. To try the same build again, raise `rollout.attempt`.',
-      { rejection: true, health: 'Degraded' },
+      { rejection: true, stopsRollout: true, health: 'Degraded' },
     ],
     ramp: ['change', 'The new build takes the share of new work that the next step gives it.'],
     pausing: [
@@ -446,6 +440,6 @@ export const WORKER_REASONS = {
   }),
 } satisfies Record<string, Reason>;
 
-export function workerReason({ reason }: { readonly reason: string }): Reason | undefined {
+export function workerReason({ reason = '' }: { readonly reason?: string | undefined }): Reason | undefined {
   return (WORKER_REASONS as Partial<Record<string, Reason>>)[reason];
 }

@@ -3,7 +3,7 @@ import { MARK, type Package } from '../../core/package.js';
 import type { Reported } from '../../core/report.js';
 import { type Resource, valueAt } from '../../manifests/krm/index.js';
 import { duration } from '../../manifests/sync/validate.js';
-import { PARKED } from './plan/state.js';
+import { unlessParked } from './plan/state.js';
 import type { Rollout } from './policies.js';
 import type { Move } from './summary.js';
 import type { Worker } from './types.js';
@@ -47,10 +47,6 @@ export function moveOf({ steps, gate, check, analysis }: Rollout): Move {
   return { kind: 'rollout', steps, gate: gate?.workflowType, check: check?.workflowType, analysis: analysis && true };
 }
 
-export function servingBuildOf({ current }: Reported<'workers'>): string | undefined {
-  return current === PARKED ? undefined : current;
-}
-
 /**
  * The steps that will really be taken. With nothing serving, a ramp would only hold work back, so the steps are skipped
  * unless unversioned workers poll. That is known only once the build is ready, and until then `caveat` says so.
@@ -63,7 +59,7 @@ export function expectedWay(
   const isApproved = worker?.buildId !== undefined && worker.routing?.rollout.approved === worker.buildId;
   const steps = isApproved ? move.steps.map(({ approval: _, ...step }) => step) : move.steps;
   const inSteps = { way: describeSteps({ ...move, steps }), caveat: '' };
-  if (!row || steps.length === 0 || servingBuildOf(row) !== undefined || row.ramp) return inSteps;
+  if (!row || steps.length === 0 || unlessParked(row.current) !== undefined || row.ramp) return inSteps;
   const isDue = (type: string) => row.items.some(({ action }) => action === type);
   if (isDue('set-ramp') || (worker?.pods?.migrate && !isDue('set-current'))) return inSteps;
   const unless = isDue('set-current') ? '' : ', unless unversioned workers poll its task queues';

@@ -1,4 +1,5 @@
 import type { Connection, KindRef } from '../../core/intent.js';
+import type { DeletionPolicy } from '../../core/ownership.js';
 import type { WorkerAction } from './actions.js';
 import type { WorkerEntry } from './entry.js';
 import type { WorkerReads } from './facts.js';
@@ -66,7 +67,7 @@ export interface Worker {
   readonly actAs: readonly string[];
   readonly takeOverFrom: readonly string[];
   readonly follower: boolean;
-  readonly deletionPolicy: 'delete' | 'retain';
+  readonly deletionPolicy: DeletionPolicy;
 }
 
 export interface Routing {

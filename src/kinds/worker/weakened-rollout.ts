@@ -3,6 +3,7 @@ import { formatDuration, HOUR } from '../../core/duration.js';
 import { became, lowered, raised, UNSET, type Weakening, weakenedIf, widened } from '../../core/guard.js';
 import type { Analysis, Probe, Rollout, Step } from './policies.js';
 import type { Routing } from './types.js';
+import { describeStep } from './words.js';
 
 /** The ways in which a change lets a bad build get more traffic, or get it sooner. */
 export function weakenedRollout(before: Rollout, after: Rollout): Weakening[] {
@@ -73,9 +74,7 @@ function weakenedSteps(field: string, before: readonly Step[], after: readonly S
 }
 
 function showSteps(steps: readonly Step[]): string {
-  const show = ({ rampPercentage, pauseDuration, approval }: Step) =>
-    `${rampPercentage}% for ${formatDuration(pauseDuration)}${approval ? ' and until approved' : ''}`;
-  return steps.length > 0 ? `[${steps.map(show).join(', ')}]` : 'none';
+  return steps.length > 0 ? `[${steps.map(describeStep).join(', ')}]` : 'none';
 }
 
 /** Nothing tells whether another workflow or input proves as much, so any change counts. The input is never shown. */

@@ -1,5 +1,4 @@
-import type { Context } from '../../../core/context.js';
-import { isNamed } from '../../../core/names.js';
+import { type Context, declaredNamespace } from '../../../core/context.js';
 import type { Destination, Obstacle } from '../../../core/neighbours.js';
 import { entryOf, keyOf } from './entry.js';
 import { lookUp } from './lookup.js';
@@ -7,7 +6,7 @@ import { lookUp } from './lookup.js';
 /** Work cannot go to a namespace that does not exist. One that cannot be read is left for the write to find out. */
 export function missingNamespace(context: Context, { connection, namespace }: Destination): Obstacle | undefined {
   const { intent, ledger } = context;
-  const declared = intent.namespaces.find((one) => isNamed(one, namespace) && !('absentId' in one && one.absentId));
+  const declared = declaredNamespace(intent, namespace);
   const obstacle: Obstacle = {
     type: declared ? 'namespace' : 'unknown-namespace',
     condition: `namespace ${namespace} exists`,

@@ -13,7 +13,7 @@ import { placeOf } from './places.js';
 /** Every current SDK answers this query, and a worker must replay the run to do so. */
 const REPLAY_QUERY = '__temporal_workflow_metadata';
 /** A little longer than the default timeout of a workflow task. */
-const PATIENCE = 15 * SECOND;
+const TRIAL_TIMEOUT = 15 * SECOND;
 const POLL = SECOND / 4;
 /** After this attempt Temporal lengthens a failing task's timeout, up to ten minutes. */
 const LAST_SHORT_ATTEMPT = 3;
@@ -22,11 +22,11 @@ const LAST_SHORT_ATTEMPT = 3;
  * What the new build made of a run that is pinned to it. `stuck`: the old build still holds a task that keeps failing,
  * so the new one gets its turn only when that times out. `unanswered`: nothing was learnt.
  */
-export type Trial = 'passed' | 'failed' | 'stuck' | 'unanswered';
+type Trial = 'passed' | 'failed' | 'stuck' | 'unanswered';
 
 /** Tries a run on the build that it has just been pinned to: by its own pending task if it has one, or else by a query. */
 export async function tryRun(connections: Connections, action: MoveAction, run: RunRef, before: Place): Promise<Trial> {
-  const end = performance.now() + PATIENCE;
+  const end = performance.now() + TRIAL_TIMEOUT;
   for (let place: Place | undefined = before; ; await sleep(POLL)) {
     const replay = place.attempt === 0 ? await replayRun(connections, action, run) : undefined;
     if (replay) return replay;
@@ -65,7 +65,7 @@ async function replayRun(connections: Connections, action: MoveAction, execution
 
 /** Waits a while for a worker to end its first attempt at a run's task. Gives where the run is then. */
 export async function afterTask(connections: Connections, action: MoveAction, run: RunRef): Promise<Place | undefined> {
-  for (const end = performance.now() + PATIENCE; ; await sleep(POLL)) {
+  for (const end = performance.now() + TRIAL_TIMEOUT; ; await sleep(POLL)) {
     const place = await placeOf(connections, action, run);
     if (!place?.isTaskTaken || place.attempt > 1 || performance.now() >= end) return place;
   }

@@ -1,4 +1,3 @@
-import proto from '@temporalio/proto';
 import type { Connections } from '../../../clients/temporal/connections.js';
 import { isRecordMissing, unlessGone } from '../../../clients/temporal/errors.js';
 import type { DeploymentRef, Read } from '../../../core/facts.js';
@@ -7,11 +6,10 @@ import type { MovedRuns, MoveResult, RunRef } from '../facts.js';
 import { afterTask, tryRun } from './move-trial.js';
 import { movedRuns } from './moved-runs.js';
 import type { Pin } from './pins.js';
-import { originOf, pinIdentity, UNPIN } from './pins.js';
+import { originOf, pinIdentity, pinnedTo, UNPIN } from './pins.js';
 import type { Place } from './places.js';
 import { placeOf } from './places.js';
 
-const PINNED = proto.temporal.api.workflow.v1.VersioningOverride.PinnedOverrideBehavior.PINNED_OVERRIDE_BEHAVIOR_PINNED;
 /** One run with no answer must not hold up the others. This many in a row mean that the build does not answer. */
 const MOST_UNANSWERED = 3;
 
@@ -169,12 +167,11 @@ export class Mover {
     buildId: string | undefined,
     identity: string,
   ): Promise<void> {
-    const pinned = { behavior: PINNED, version: { deploymentName: ref.deployment, buildId: buildId ?? '' } };
     const request = {
       namespace: ref.namespace,
       workflowExecution,
       identity,
-      workflowExecutionOptions: buildId === undefined ? {} : { versioningOverride: { pinned } },
+      workflowExecutionOptions: buildId === undefined ? {} : { versioningOverride: pinnedTo(ref, buildId) },
       updateMask: { paths: ['versioning_override'] },
     };
     await this.connections.call(ref, (to) => to.workflowService.updateWorkflowExecutionOptions(request));

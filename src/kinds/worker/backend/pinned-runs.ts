@@ -1,9 +1,9 @@
 import type { Connections } from '../../../clients/temporal/connections.js';
-import { BEHAVIOR, countMatching, literal, OPEN } from '../../../clients/temporal/counts.js';
+import { countMatching, literal, OPEN, PINNED, VERSION } from '../../../clients/temporal/counts.js';
 import type { Read, VersionRef } from '../../../core/facts.js';
 import type { WorkerReads } from '../facts.js';
 import { listRuns, timeLiteral } from './list-runs.js';
-import { NO_PROBES, VERSION } from './runs.js';
+import { NO_PROBES } from './runs.js';
 
 /** So few runs are listed to find the oldest. More are first narrowed down by their start time. */
 const FEW = 200;
@@ -11,7 +11,7 @@ const MOST_COUNTS = 12;
 
 /** The visibility query for the running workflows that are pinned to a version. */
 export function pinnedQuery({ deployment, buildId }: VersionRef): string {
-  return `${VERSION} = ${literal(`${deployment}:${buildId}`)} AND ${BEHAVIOR} = 'Pinned' AND ${OPEN}`;
+  return `${VERSION} = ${literal(`${deployment}:${buildId}`)} AND ${PINNED} AND ${OPEN}`;
 }
 
 export async function movableRuns(
@@ -23,7 +23,7 @@ export async function movableRuns(
   const query = `${pinnedQuery(read)} AND ${NO_PROBES}${among('TaskQueue', read.queues)}${among('WorkflowType', read.types)}`;
   const runs = [];
   for await (const page of listRuns(connections, read, query)) {
-    runs.push(...page.map(({ workflowId, runId, type, startedAt }) => ({ workflowId, runId, type, startedAt })));
+    runs.push(...page.map(({ workflowId, runId, startedAt }) => ({ workflowId, runId, startedAt })));
     if (runs.length >= read.most) return { total: await countMatching(connections, read, () => query), runs };
   }
   return { total: runs.length, runs };

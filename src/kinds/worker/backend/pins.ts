@@ -16,6 +16,7 @@ export const UNPIN = 'temporal-gitops-unpin';
 /** How many parents and earlier runs are followed to find where an inherited pin came from. */
 const MOST_ANCESTORS = 200;
 const { EventType } = proto.temporal.api.enums.v1;
+const { PinnedOverrideBehavior } = proto.temporal.api.workflow.v1.VersioningOverride;
 
 export interface Pin {
   readonly from: string;
@@ -40,6 +41,12 @@ export type Origin =
 interface Ancestor {
   readonly run: RunRef;
   readonly child?: { readonly after: number; readonly startedAt: number };
+}
+
+/** The versioning override that pins a run to a build. */
+export function pinnedTo({ deployment }: DeploymentRef, buildId: string) {
+  const behavior = PinnedOverrideBehavior.PINNED_OVERRIDE_BEHAVIOR_PINNED;
+  return { pinned: { behavior, version: { deploymentName: deployment, buildId } } };
 }
 
 export function pinIdentity({ from, hadOverride }: Pin): string {

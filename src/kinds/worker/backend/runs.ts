@@ -7,8 +7,7 @@ import { buildOf } from './decode.js';
 
 const { WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;
 
-/** The search attributes that say which version a run is on, and that its workflow task keeps failing. */
-export const VERSION = 'TemporalWorkerDeploymentVersion';
+/** The search attribute that says that a run's workflow task keeps failing. */
 export const PROBLEMS = 'TemporalReportedProblems';
 /** Leaves our own gates and checks out of a query. */
 export const NO_PROBES = "WorkflowId NOT STARTS_WITH 'temporal-gitops:'";

@@ -1,11 +1,11 @@
 import type { Connections } from '../../../clients/temporal/connections.js';
-import { BEHAVIOR, countMatching, literal, OPEN } from '../../../clients/temporal/counts.js';
+import { countMatching, literal, NOT_PINNED, OPEN, VERSION } from '../../../clients/temporal/counts.js';
 import { Pace } from '../../../clients/temporal/pace.js';
 import type { Read } from '../../../core/facts.js';
 import type { Cohort, Figures, Samples } from '../facts.js';
 import { FULL_PAGE, type ListedRun, pageOfRuns, timeLiteral } from './list-runs.js';
 import type { RunState } from './runs.js';
-import { describeRun, NO_PROBES, PROBLEMS, runStateOf, VERSION } from './runs.js';
+import { describeRun, NO_PROBES, PROBLEMS, runStateOf } from './runs.js';
 
 // Gathers what an analysis goes by. Completed runs are counted, and failed ones are listed. A failing task or activity
 // shows only in a run's own description, so the open runs are described, or an even sample of them.
@@ -68,7 +68,7 @@ class Sampling {
       return { started: newCohort(), older: newCohort(), workflowIds: [], unseen };
     }
     const during = `StartTime >= ${timeLiteral(since)}`;
-    const before = `StartTime < ${timeLiteral(since)} AND (${BEHAVIOR} IS NULL OR ${BEHAVIOR} != 'Pinned')`;
+    const before = `StartTime < ${timeLiteral(since)} AND ${NOT_PINNED}`;
     const [started, older] = await Promise.all([this.cohort(during), this.cohort(before)]);
     const reported = older.isSampled ? await this.reported(older.tallies, before) : undefined;
     const workflowIds = [...this.workflowIds].slice(0, EXAMPLES);

@@ -8,19 +8,20 @@ import { ConflictError } from '../../../core/ports.js';
 import { messageOf } from '../../../core/problem.js';
 import type { MoveAction, StartWorkflow, WorkerAction } from '../actions.js';
 import { deploymentOf } from './decode.js';
+import { pinnedTo } from './pins.js';
 
 type Call = <T>(send: (service: Services['workflowService']) => Promise<T>) => Promise<T>;
 type RoutingAction = Extract<WorkerAction, { conflictToken: string }>;
 
 function routingRequest({ namespace, deployment, identity, conflictToken }: RoutingAction) {
-  // The server takes an empty token as leave to skip its check.
+  // The server takes an empty token as permission to skip its check.
   if (!conflictToken)
     throw new Error(`Temporal gave no conflict token for ${deployment}, so its routing stays as it is.`);
   return { namespace, deploymentName: deployment, identity, conflictToken: Buffer.from(conflictToken, 'base64') };
 }
 
 function startRequest(action: StartWorkflow) {
-  const { enums, workflow } = proto.temporal.api;
+  const { enums } = proto.temporal.api;
   const { timeout, input } = action;
   return {
     namespace: action.namespace,
@@ -37,12 +38,7 @@ function startRequest(action: StartWorkflow) {
     }),
     workflowIdReusePolicy: enums.v1.WorkflowIdReusePolicy.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE,
     workflowIdConflictPolicy: enums.v1.WorkflowIdConflictPolicy.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
-    versioningOverride: {
-      pinned: {
-        behavior: workflow.v1.VersioningOverride.PinnedOverrideBehavior.PINNED_OVERRIDE_BEHAVIOR_PINNED,
-        version: { deploymentName: action.deployment, buildId: action.buildId },
-      },
-    },
+    versioningOverride: pinnedTo(action, action.buildId),
   };
 }
 

@@ -8,10 +8,10 @@ import type { KindManifest } from '../../kind.js';
 import { configMapsOf } from '../render/copies.js';
 import { patchWorkers } from '../render/index.js';
 import type { OrphanRule } from '../types.js';
+import { sharedConfigMaps } from './attachments.js';
 import { entryOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
 import { checkReferences } from './references.js';
 import { untrustedServer } from './server-ca.js';
-import { sharedConfigMaps } from './ties.js';
 import { checkAnnotations, withheldControllers } from './typos.js';
 import { readWorkers } from './workers.js';
 

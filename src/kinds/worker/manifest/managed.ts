@@ -9,10 +9,10 @@ import { nameRef, text } from '../../../manifests/sync/fields.js';
 import { validate } from '../../../manifests/sync/validate.js';
 import type { PodSet, Template } from '../types.js';
 import { credentialVariables, WORKER_VARIABLES } from '../variables.js';
+import { type Attachments, configMapsOf } from './attachments.js';
 import { contentHash } from './content-hash.js';
 import { imageLabel, mutableTags } from './image.js';
 import type { Entry } from './policy.js';
-import { configMapsOf, type Ties } from './ties.js';
 import { checkHashedFields, checkIgnores } from './unstable.js';
 
 const count = z.int().min(0).nullish();
@@ -60,13 +60,12 @@ export function readManaged(
   context: Context,
   key: string,
   entry: Entry,
-  ties: Ties,
+  attachments: Attachments,
   deployments: readonly Resource[],
   connection: Connection | undefined,
 ): ManagedFacts | undefined {
   const read = sortedBy(deployments, ({ name }) => name).flatMap((deployment, index, all) => {
-    const twin = all[index - 1];
-    if (twin?.name === deployment.name) {
+    if (all[index - 1]?.name === deployment.name) {
       const message = 'is given twice, and a version can have only one Deployment of that name.';
       context.problems.push(problemAt(deployment, ['metadata', 'name'], message, 'Keep one, or rename it.'));
     }
@@ -78,12 +77,12 @@ export function readManaged(
       ...mutableTags(deployment, ['spec', 'template'], containers),
       ...overridden(deployment, containers, connection),
     );
-    const scalers = ties.scalers.get(deployment) ?? [];
+    const scalers = attachments.scalers.get(deployment) ?? [];
     const maxima = scalers.map((scaler) => {
       const bounds = validate(scalerSpec, scaler, ['spec'], context.problems);
       return Math.max(1, bounds?.maxReplicas ?? bounds?.maxReplicaCount ?? KEDA_DEFAULT_MAXIMUM);
     });
-    // Stating a count beside an autoscaler would make the two fight, but zero means "stop".
+    // Stating a count beside an autoscaler would make each undo the other, but zero means "stop".
     const replicas = scalers.length > 0 && spec.replicas !== 0 ? undefined : (spec.replicas ?? undefined);
     return {
       image: containers[0]?.image ?? '',

@@ -7,11 +7,11 @@ import { deploymentName } from '../../../manifests/sync/fields.js';
 import { CONTROLLER_IDENTITIES } from '../../../manifests/sync/schema.js';
 import { didYouMean } from '../../../manifests/sync/validate.js';
 import type { ControllerWorker, ManagedWorker, Worker } from '../types.js';
+import { type Attachments, append, findAttachments } from './attachments.js';
 import { controllerKey, isControllerWorker, readController } from './controller.js';
 import { isManaged, readManaged } from './managed.js';
 import { checkMoves } from './moves.js';
 import { type Entry, entryOf, routingOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
-import { append, findTies, type Ties } from './ties.js';
 import { checkControllerFields, checkStatedBuildIds } from './unstable.js';
 
 export interface Workers {
@@ -35,7 +35,7 @@ export function readWorkers(context: Context, connections: PackageConnections, s
     if (isManaged(resource)) append(declared, resource.annotations[MARK.worker] ?? '', resource);
     else if (isControllerWorker(resource)) append(declared, controllerKey(resource), resource);
   }
-  const ties = findTies(context, new Set([...declared.values()].flat().filter(isManaged)));
+  const attachments = findAttachments(context, new Set([...declared.values()].flat().filter(isManaged)));
   const entries = new Map(Object.entries(spec.workers ?? {}));
 
   function read(key: string): Found | undefined {
@@ -46,7 +46,7 @@ export function readWorkers(context: Context, connections: PackageConnections, s
     for (const resource of resources) checkWave(context, resource);
     const [first, second] = resources;
     if (!first) {
-      if (entry.fields.external) return readExternal(context, key, entry, scopes);
+      if (entry.fields.external) return readExternalWorker(context, key, entry, scopes);
       const mend =
         didYouMean(key, declared.keys()) ??
         `Annotate its Deployment with ${MARK.worker}: ${key}, or set external: true.`;
@@ -60,11 +60,12 @@ export function readWorkers(context: Context, connections: PackageConnections, s
     } else if (entry.own.external) {
       const message = `is true, but ${first.kind} ${first.name} belongs to this worker.`;
       problems.push(entry.at(['external'], message, 'Remove external, or take that resource out of the worker.'));
-    } else if (resources.every(isManaged)) return readOurs(context, key, entry, scopes, ties, resources);
+    } else if (resources.every(isManaged))
+      return readManagedWorker(context, key, entry, scopes, attachments, resources);
     else if (second) {
       const mend = `Keep one, or give each its own ${MARK.worker} annotation.`;
       problems.push(problemAt(second, [], `is the worker "${key}", and so is ${first.kind} ${first.name}.`, mend));
-    } else return readTheirs(context, key, entry, connections, first);
+    } else return readControllerWorker(context, key, entry, connections, first);
     return undefined;
   }
 
@@ -137,7 +138,7 @@ function warnUnrouted({ warnings }: Context, { own, fields, at }: Entry, why: st
   }
 }
 
-function readExternal(context: Context, key: string, entry: Entry, scopes: Scopes): Found | undefined {
+function readExternalWorker(context: Context, key: string, entry: Entry, scopes: Scopes): Found | undefined {
   const { buildId } = entry.fields;
   refuseManagedFields(context, entry);
   if (buildId === undefined) warnUnrouted(context, entry, 'no build is named to route to', 'Set buildId.');
@@ -145,16 +146,16 @@ function readExternal(context: Context, key: string, entry: Entry, scopes: Scope
   return found && { ...found, worker: { ...found.worker, buildId } };
 }
 
-function readOurs(
+function readManagedWorker(
   context: Context,
   key: string,
   entry: Entry,
   scopes: Scopes,
-  ties: Ties,
+  attachments: Attachments,
   deployments: readonly Resource[],
 ): Found | undefined {
   const found = fromEntry(context, key, entry, scopes, true);
-  const facts = readManaged(context, key, entry, ties, deployments, found?.connection);
+  const facts = readManaged(context, key, entry, attachments, deployments, found?.connection);
   if (!found || !facts) return undefined;
   const { buildId } = facts;
   const { migrate = false } = entry.fields;
@@ -170,7 +171,7 @@ function readOurs(
     context.warnings.push(problemAt(scaler, [], message, 'Remove migrate once the first version is Current.'));
   }
   const { connection } = found;
-  const budgets = ties.budgets.get(key) ?? [];
+  const budgets = attachments.budgets.get(key) ?? [];
   const attached = [...scalers, ...budgets].map(({ kind, name }) => `${kind}/${name}`).sort();
   const worker = { ...found.worker, buildId, pods: { deployments: facts.podSets, attached, migrate } };
   return { worker, connection, managed: { worker, buildId, connection, deployments: facts.templates, budgets } };
@@ -185,7 +186,7 @@ const FROM_RESOURCE: readonly Path[] = [
   ['sunset', 'deleteDelay'],
 ];
 
-function readTheirs(
+function readControllerWorker(
   context: Context,
   key: string,
   entry: Entry,

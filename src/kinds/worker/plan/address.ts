@@ -1,11 +1,9 @@
 import type { Context } from '../../../core/context.js';
-import { addressOf } from '../../../core/context.js';
-import { ledgerKey } from '../../../core/ledger.js';
 import { GONE_AFTER } from '../../../core/proof.js';
 import { requireFact } from '../../../core/require-fact.js';
 import type { WorkerEntry } from '../entry.js';
 import type { Worker } from '../types.js';
-import { isSamePlace, refOf, type Subject } from './subjects.js';
+import { isSamePlace, keyOf, refOf, type Subject } from './subjects.js';
 
 /**
  * A changed `hostPort` makes a worker look removed from one server and added to another. Retiring the "removed" one
@@ -52,12 +50,8 @@ export function missingNamesake(context: Context, entry: WorkerEntry): Worker | 
   return context.intent.workers.find((worker) => {
     if (!isSamePlace(entry, worker) || context.look({ type: 'deployment', ...refOf(worker) }).state !== 'absent')
       return false;
-    const key = ledgerKey(
-      addressOf(context.intent, worker.connection),
-      worker.temporalNamespace,
-      worker.deploymentName,
-    );
-    return context.now < (context.ledger.workers[key]?.missingSince ?? context.now) + GONE_AFTER;
+    const since = context.ledger.workers[keyOf(worker, context.intent)]?.missingSince ?? context.now;
+    return context.now < since + GONE_AFTER;
   });
 }
 

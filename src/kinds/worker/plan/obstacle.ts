@@ -7,10 +7,10 @@ import { catchMissingFact, requireFact, requirePresent } from '../../../core/req
 import { anyRecent, serverNow } from '../../../core/server-time.js';
 import type { Deployment, Queue } from '../facts.js';
 import type { Worker } from '../types.js';
-import { PARKED } from './state.js';
-import { refOf } from './subjects.js';
+import { unlessParked } from './state.js';
+import { isAtZero, refOf, resourceRead } from './subjects.js';
 
-interface Standing {
+interface Progress {
   readonly worker: Worker;
   readonly deployment: Deployment | undefined;
   readonly current: string | undefined;
@@ -32,17 +32,17 @@ export function unreadyWorker(context: Context, destination: Destination, isNew:
       const { namespace, queue: name, queueType } = destination;
       const queue = context.look({ type: 'queue', connection: first.connection, namespace, queue: name, queueType });
       const facts = workers.map((worker) => ({ worker, fact: context.look({ type: 'deployment', ...refOf(worker) }) }));
-      const standings = facts.map(({ worker, fact }) =>
-        standingOf(context, worker, requireFact(fact, `Worker Deployment ${worker.deploymentName}`)),
+      const progress = facts.map(({ worker, fact }) =>
+        progressOf(context, worker, requireFact(fact, `Worker Deployment ${worker.deploymentName}`)),
       );
-      return judge(context, standings, requirePresent(queue, `task queue ${name}`), name, isNew);
+      return judge(context, progress, requirePresent(queue, `task queue ${name}`), name, isNew);
     },
     (message): Obstacle => ({ type: 'worker', condition: `its workers can be seen to serve (${message})` }),
   );
 }
 
-function standingOf(context: Context, worker: Worker, deployment: Deployment | undefined): Standing {
-  const current = deployment?.current === PARKED ? undefined : deployment?.current;
+function progressOf(context: Context, worker: Worker, deployment: Deployment | undefined): Progress {
+  const current = unlessParked(deployment?.current);
   const isRamping = (deployment?.ramp?.percentage ?? 0) > 0;
   return { worker, deployment, current, isRollingOut: isRamping || !hasBuildInGit(context, worker, current) };
 }
@@ -56,23 +56,22 @@ function hasBuildInGit(
   if (buildId !== undefined || !resource) return buildId === undefined || buildId === current;
   if (!current?.startsWith(resource.buildPrefix ?? '')) return false;
   if (!cluster) return true;
-  const { apiVersion, kind, name } = resource;
-  const live = requireFact(look({ type: 'resource', apiVersion, kind, name }), `${kind} ${name}`);
+  const live = requireFact(look(resourceRead(resource)), `${resource.kind} ${resource.name}`);
   return live?.statusIsCurrent === true && live.targetBuildId === current;
 }
 
 function judge(
   context: Context,
-  standings: readonly Standing[],
+  progress: readonly Progress[],
   queue: Queue,
   name: string,
   isNew: boolean,
 ): Obstacle | undefined {
-  const owner = standings.find(({ worker }) => worker.deploymentName === queue.current?.deployment);
-  const polls = ({ worker }: Standing) =>
+  const owner = progress.find(({ worker }) => worker.deploymentName === queue.current?.deployment);
+  const polls = ({ worker }: Progress) =>
     queue.pollers.some(({ build }) => build?.deployment === worker.deploymentName);
   // Until a worker has the queue, any new build may be the one that brings it.
-  const rollingOut = standings.find(
+  const rollingOut = progress.find(
     (one) =>
       one.isRollingOut &&
       (one === owner || (!isAtZero(one.worker) && (!owner || polls(one) || (isNew && one.current === undefined)))),
@@ -85,7 +84,7 @@ function judge(
     return { type: isReported ? 'rollout' : 'worker', condition };
   }
 
-  const unrouted = standings.find((one) =>
+  const unrouted = progress.find((one) =>
     one === owner
       ? queue.current?.buildId !== one.current
       : !owner && !queue.current && polls(one) && one.current !== undefined,
@@ -105,10 +104,6 @@ function judge(
     return { type: 'worker', condition: `worker ${owner.worker.key} polls task queue ${name}` };
   }
   const isServedByOthers = queue.current !== undefined || queue.pollers.some(({ build }) => build === undefined);
-  const absent = isServedByOthers ? undefined : standings.find(({ current }) => current === undefined);
+  const absent = isServedByOthers ? undefined : progress.find(({ current }) => current === undefined);
   return absent && { type: 'worker', condition: `worker ${absent.worker.key} has a Current version` };
-}
-
-function isAtZero({ pods }: Worker): boolean {
-  return pods?.deployments.every(({ replicas }) => replicas === 0) ?? false;
 }

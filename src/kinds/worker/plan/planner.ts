@@ -1,13 +1,13 @@
 import type { Context } from '../../../core/context.js';
-import { addressOf } from '../../../core/context.js';
+import { addressOf, declaredNamespace } from '../../../core/context.js';
 import type { Item } from '../../../core/item.js';
 import type { KindPlanner, Row } from '../../../core/kind.js';
 import type { Leaver } from '../../../core/neighbours.js';
 import { WORKER_REASONS } from '../reasons.js';
 import { planWorker } from './index.js';
-import { PARKED } from './state.js';
+import { unlessParked } from './state.js';
 import { entryOf, keyOf, orphans, refOf, subjectOf } from './subjects.js';
-import { isDeclaredNamespace, unknownNamespace } from './unknown-namespace.js';
+import { unknownNamespace } from './unknown-namespace.js';
 
 export const planner: KindPlanner<'workers'> = {
   name: 'workers',
@@ -39,7 +39,7 @@ function orphanListFailures({ intent, teardown, look }: Context): Item[] {
       return [
         { reason: 'unreadable', message: `Could not list the Worker Deployments of ${namespace}: ${listed.error}` },
       ];
-    if (listed.state !== 'absent' || isDeclaredNamespace(intent, namespace)) return [];
+    if (listed.state !== 'absent' || declaredNamespace(intent, namespace)) return [];
     return [unknownNamespace(namespace, addressOf(intent, connection))];
   });
 }
@@ -65,7 +65,7 @@ function asLeaver(context: Context, row: Row<'workers'>): Leaver | undefined {
       const until = (entry.leftAt ?? context.now) + worker.sunset.scaledownDelay;
       if (context.now >= until) return undefined;
       const fact = context.look({ type: 'deployment', ...refOf(worker) });
-      return fact.state === 'known' && (fact.value.current ?? PARKED) === PARKED ? undefined : until;
+      return fact.state === 'known' && unlessParked(fact.value.current) === undefined ? undefined : until;
     },
   };
 }

@@ -11,7 +11,7 @@ export function copiesOf(state: WorkerState, buildId: string | undefined, role?:
   return state.copies.filter((copy) => copy.buildId === buildId && (role === undefined || copy.role === role));
 }
 
-/** The Deployments that a build is run on. One made for an earlier address gives way to its twin for the present one. */
+/** The Deployments that a build is run on. One made for an earlier address is left out if the present address has one too. */
 function podsOf(state: WorkerState, buildId: string): OwnedObject[] {
   const all = copiesOf(state, buildId, 'pods');
   const present = new Set(all.filter(({ server }) => server === state.server).map(({ source }) => source));
@@ -117,7 +117,7 @@ export function podsBeforeTraffic(
   return { gaps };
 }
 
-/** Git's own number stands, and so does the autoscaler's maximum: anything else would be fought over. */
+/** Git's own number stands, and so does the autoscaler's maximum: the engine or the autoscaler would undo anything else. */
 function sizeFor(state: WorkerState, { source, replicas, maxReplicas }: PodSet): number {
   return replicas ?? Math.max(1, Math.min(servingSize(state, source) ?? 1, maxReplicas ?? Number.POSITIVE_INFINITY));
 }
@@ -129,18 +129,6 @@ function servingSize(state: WorkerState, source: string): number | undefined {
   return podsOf(state, serving).find((pods) => pods.source === source)?.replicas;
 }
 
-function unversionedSize(context: WorkerState['context'], source: string): number | undefined {
+export function unversionedSize(context: WorkerState['context'], source: string): number | undefined {
   return requireFact(context.look({ type: 'replicas', name: source }), `Deployment ${source}`);
-}
-
-/** Applying a first version prunes the unversioned Deployment before anything serves in its place. */
-export function checkMigration(state: Pick<WorkerState, 'context' | 'worker' | 'origin'>): Item[] {
-  const { context, worker } = state;
-  if (!worker.pods || worker.pods.migrate || !context.cluster || state.origin !== 'git') return [];
-  return worker.pods.deployments
-    .filter(({ source }) => (unversionedSize(context, source) ?? 0) > 0)
-    .map(({ source }) => ({
-      reason: 'needs-migrate',
-      message: `This sync would remove the unversioned Deployment ${source} before any version can do its work. Set spec.workers.${worker.key}.migrate: true until the first version is Current.`,
-    }));
 }

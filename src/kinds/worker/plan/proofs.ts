@@ -1,18 +1,12 @@
-import type { Read } from '../../../core/facts.js';
-import { matchesGlob } from '../../../core/glob.js';
 import type { Item } from '../../../core/item.js';
 import { isCountable } from '../../../core/names.js';
 import { type Evidence, type Proof, showsGone, showsIdle } from '../../../core/proof.js';
 import { count } from '../../../core/words.js';
 import type { Build, Queue, QueueRef, VersionQueue } from '../facts.js';
 import type { WorkerState } from './state.js';
-import { nameQueues, pollersOf } from './versions/evidence.js';
+import { isRetiredQueue, nameQueues, pollersOf, queueRead } from './versions/evidence.js';
 
 // The reads that the destructive steps for a worker rest on, each with what it must show.
-
-export function queueRead({ ref }: WorkerState, { queue, queueType }: QueueRef): Read<'queue'> {
-  return { type: 'queue', connection: ref.connection, namespace: ref.namespace, queue, queueType };
-}
 
 /** The queues that a version is known to have. Until it has been read there are none, and its own evidence fails. */
 function knownQueues({ context, ref }: WorkerState, buildId: string): readonly VersionQueue[] {
@@ -60,16 +54,9 @@ export function noBusyActivities({ ref }: WorkerState, buildId: string): Evidenc
   });
 }
 
-export function routesTo({ ref }: WorkerState, { current, ramp }: Queue, buildId: string): boolean {
+function routesTo({ ref }: WorkerState, { current, ramp }: Queue, buildId: string): boolean {
   const isIt = (build: Build | undefined) => build?.deployment === ref.deployment && build.buildId === buildId;
   return isIt(current) || isIt(ramp);
-}
-
-export function isRetiredQueue({ worker, entry, origin }: WorkerState, { queue }: QueueRef): boolean {
-  return (
-    (origin === 'git' ? worker.routing?.rollout : entry)?.retiredQueues?.some((glob) => matchesGlob(glob, queue)) ??
-    false
-  );
 }
 
 export function notRouted(state: WorkerState, buildId: string, queue: QueueRef): Evidence {

@@ -9,7 +9,7 @@ import { historyOf } from './history.js';
 import { type Authority, authorityOf } from './manager.js';
 import { newestTimeIn } from './server-time.js';
 import type { WorkerState } from './state.js';
-import { isSamePlace, refOf, type Subject } from './subjects.js';
+import { isSamePlace, refOf, resourceRead, type Subject } from './subjects.js';
 
 const NO_DEPLOYMENT: Deployment = { conflictToken: '', versions: [] };
 
@@ -32,9 +32,7 @@ export function readState(context: Context, subject: Subject): WorkerState {
   // Temporal Cloud may refuse calls to a deleted namespace, or stop resolving its host name.
   const isDeleted = answer.state === 'failed' && subject.origin !== 'git' && subject.entry?.namespaceDeleted;
   const fact: typeof answer = isDeleted ? { state: 'absent', namespace: true } : answer;
-  const named = context.cluster ? worker.resource : undefined;
-  const resource =
-    named && context.look({ type: 'resource', apiVersion: named.apiVersion, kind: named.kind, name: named.name });
+  const resource = context.cluster && worker.resource ? context.look(resourceRead(worker.resource)) : undefined;
   const copies = copiesFor(context, subject);
   const deployment = requireFact(fact, `Worker Deployment ${ref.deployment}`) ?? NO_DEPLOYMENT;
   const found = fact.state !== 'absent' ? 'deployment' : fact.namespace ? 'no-namespace' : 'no-deployment';

@@ -42,9 +42,13 @@ export function versionOf(state: WorkerState, buildId: string | undefined): Vers
   return state.deployment.versions.find((version) => version.buildId === buildId);
 }
 
+export function unlessParked(current: string | undefined): string | undefined {
+  return current === PARKED ? undefined : current;
+}
+
 /** The build that serves new work. */
 export function servingBuild({ deployment }: WorkerState): string | undefined {
-  return deployment.current === PARKED ? undefined : deployment.current;
+  return unlessParked(deployment.current);
 }
 
 /** What every routing write carries. */

@@ -1,8 +1,8 @@
 import type { Context } from '../../../core/context.js';
 import { addressOf } from '../../../core/context.js';
-import type { DeploymentRef } from '../../../core/facts.js';
+import type { DeploymentRef, Read } from '../../../core/facts.js';
 import { matchesGlob } from '../../../core/glob.js';
-import type { Intent } from '../../../core/intent.js';
+import type { Intent, KindRef } from '../../../core/intent.js';
 import type { Row } from '../../../core/kind.js';
 import { ledgerKey } from '../../../core/ledger.js';
 import type { WorkerEntry } from '../entry.js';
@@ -25,6 +25,15 @@ export interface Subject {
 /** Whether we move a worker's traffic. */
 export function routes({ routing }: Worker): boolean {
   return routing !== undefined && routing.rollout.strategy !== 'Manual';
+}
+
+/** Whether Git sets all of a worker's Deployments to zero replicas. */
+export function isAtZero({ pods }: Worker): boolean {
+  return pods?.deployments.every(({ replicas }) => replicas === 0) ?? false;
+}
+
+export function resourceRead({ apiVersion, kind, name }: KindRef): Read<'resource'> {
+  return { type: 'resource', apiVersion, kind, name };
 }
 
 export function refOf({ connection, temporalNamespace, deploymentName }: Worker): DeploymentRef {

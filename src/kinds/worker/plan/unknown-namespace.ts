@@ -1,14 +1,5 @@
-import type { Intent } from '../../../core/intent.js';
 import type { Item } from '../../../core/item.js';
-import { isNamed } from '../../../core/names.js';
 import type { WorkerState } from './state.js';
-
-/** Whether the package declares a namespace, so that its absence is no mistake. */
-export function isDeclaredNamespace(intent: Intent, namespace: string): boolean {
-  return intent.namespaces.some(
-    (declared) => isNamed(declared, namespace) && !('absentId' in declared && declared.absentId),
-  );
-}
 
 /** A Job later in the sync may create the namespace. So this counts as part of the rollout, which `prepare` only warns of. */
 export function unknownNamespace(namespace: string, server: string): Item {

@@ -4,9 +4,9 @@ import { count } from '../../../../core/words.js';
 import type { MoveRecord } from '../../entry.js';
 import type { MoveResult, RunRef } from '../../facts.js';
 import type { MoveRule } from '../../policies.js';
+import { nameRuns } from '../../words.js';
 import type { WorkerState } from '../state.js';
 import { obstacleOf, polledQueues } from './destination.js';
-import { nameRuns } from './name-runs.js';
 import { BATCH, beforeWrite, hashOf, MOST_REFUSED, type MoveStep, resultsOf } from './records.js';
 
 /** A pass begins with this many runs, and stops once as many are refused and fewer have moved. */

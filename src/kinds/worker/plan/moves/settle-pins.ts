@@ -3,11 +3,11 @@ import { requirePresent } from '../../../../core/require-fact.js';
 import { count } from '../../../../core/words.js';
 import type { MoveRecord } from '../../entry.js';
 import type { MovedRun, RunRef } from '../../facts.js';
+import { nameRuns } from '../../words.js';
 import { copiesOf } from '../pods.js';
 import { versionOf, type WorkerState } from '../state.js';
 import { obstacleOf, polledQueues } from './destination.js';
 import { afterReading } from './ending.js';
-import { nameRuns } from './name-runs.js';
 import { BATCH, beforeWrite, type MoveStep, resultsOf, withRefused } from './records.js';
 import { destinationOf, rulesBehind, trustsReplay } from './rules.js';
 

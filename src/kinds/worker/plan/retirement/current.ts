@@ -8,8 +8,8 @@ import type { WorkerEntry } from '../../entry.js';
 import type { QueueRef, VersionQueue } from '../../facts.js';
 import { copiesOf } from '../pods.js';
 import { sameRouting, unpolled } from '../proofs.js';
-import { PARKED, routingWrite, type WorkerState } from '../state.js';
-import { refOf, routes } from '../subjects.js';
+import { PARKED, routingWrite, unlessParked, type WorkerState } from '../state.js';
+import { isAtZero, refOf, routes } from '../subjects.js';
 import {
   describeQueues,
   isSameQueue,
@@ -60,9 +60,9 @@ export function retireCurrent(state: WorkerState, current: string, controlled: b
   proof.push(...quiet.proof);
 
   if (controlled || copiesOf(state, current, 'pods').length > 0) {
-    const heir = ours.length > 0 ? pendingSuccessor(state) : undefined;
-    if (heir !== undefined) {
-      const message = `${current} stays Current until worker ${heir}, which may be taking over its task queues, has a Current version.`;
+    const successor = ours.length > 0 ? pendingSuccessor(state) : undefined;
+    if (successor !== undefined) {
+      const message = `${current} stays Current until worker ${successor}, which may be taking over its task queues, has a Current version.`;
       return { item: { reason: 'retire-busy', message }, memory };
     }
   } else {
@@ -97,15 +97,12 @@ function pendingSuccessor({ context, server, ref }: WorkerState): string | undef
       ({ connection, temporalNamespace }) =>
         temporalNamespace === ref.namespace && addressOf(context.intent, connection) === server,
     )
-    .filter(
-      (worker) =>
-        (routes(worker) || worker.resource) && !worker.pods?.deployments.every(({ replicas }) => replicas === 0),
-    )
-    .map((worker) => [worker, context.look({ type: 'deployment', ...refOf(worker) })] as const)
-    .find(
-      ([{ deploymentName }, fact]) =>
-        (requireFact(fact, `Worker Deployment ${deploymentName}`)?.current ?? PARKED) === PARKED,
-    )?.[0].key;
+    .filter((worker) => (routes(worker) || worker.resource) && !isAtZero(worker))
+    .map((worker) => ({ worker, fact: context.look({ type: 'deployment', ...refOf(worker) }) }))
+    .find(({ worker, fact }) => {
+      const deployment = requireFact(fact, `Worker Deployment ${worker.deploymentName}`);
+      return unlessParked(deployment?.current) === undefined;
+    })?.worker.key;
 }
 
 /** Where a record is missing, the queues count as shared: parking Current is safe either way. */

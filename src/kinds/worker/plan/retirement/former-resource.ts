@@ -1,4 +1,5 @@
 import type { Decision, WorkerState } from '../state.js';
+import { resourceRead } from '../subjects.js';
 
 /**
  * A worker that moved off the controller leaves a never-pruned resource behind. We cannot delete it, because its
@@ -7,9 +8,8 @@ import type { Decision, WorkerState } from '../state.js';
 export function planFormerResource({ context, worker, entry }: WorkerState): Decision {
   const resource = worker.resource ? undefined : entry?.resource;
   if (!resource) return { items: [] };
-  const { apiVersion, kind, name } = resource;
-  const live = context.cluster ? context.look({ type: 'resource', apiVersion, kind, name }) : undefined;
+  const live = context.cluster ? context.look(resourceRead(resource)) : undefined;
   if (live?.state === 'absent' || (live?.state === 'known' && !live.value.ours)) return { items: [] };
-  const message = `${kind} ${name} left Git, but still runs this worker's earlier versions. Once they have drained, remove its finalizer and then delete it.`;
+  const message = `${resource.kind} ${resource.name} left Git, but still runs this worker's earlier versions. Once they have drained, remove its finalizer and then delete it.`;
   return { items: live?.state === 'known' ? [{ reason: 'resource-left-behind', message }] : [], memory: { resource } };
 }

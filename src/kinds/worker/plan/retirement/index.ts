@@ -10,8 +10,9 @@ import { doubtAbout, requireFact } from '../../../../core/require-fact.js';
 import { count } from '../../../../core/words.js';
 import { explainHold } from '../manager.js';
 import { deploymentGone, nothingRunning, sameRouting } from '../proofs.js';
-import { PARKED, routingWrite, type WorkerState } from '../state.js';
-import type { VersionsPlan } from '../versions/version-cap.js';
+import { PARKED, routingWrite, servingBuild, type WorkerState } from '../state.js';
+import { resourceRead } from '../subjects.js';
+import type { VersionsPlan } from '../versions/index.js';
 import { type Retirement, retireCurrent, unsetCurrent } from './current.js';
 
 const RETIRED: Item = { reason: 'retired', message: 'This worker is retired, and nothing is left of it.' };
@@ -39,7 +40,7 @@ export function planRetirement(state: WorkerState, versions: VersionsPlan): Reti
   }
   const step = retireDeployment(state, versions, live, object);
   // While its Current only waits, the resource is left as Git had it, so that a revert has nothing to undo.
-  const isWaiting = !step.item.action && (state.deployment.current ?? PARKED) !== PARKED;
+  const isWaiting = !step.item.action && servingBuild(state) !== undefined;
   if (!object || live?.manual || isWaiting) return step;
   const message = `Sets the strategy of ${object.kind} ${object.name} to Manual, so that the controller does not route traffic back to a worker that left Git.`;
   return { ...step, item: { reason: 'retire-routing', message, action: { type: 'pause-controller', object } } };
@@ -68,14 +69,14 @@ function retireDeployment(
       item: { reason: 'retire-routing', message: 'Clears the ramp, because this worker is being retired.', action },
     };
   }
-  if (deployment.current !== undefined && deployment.current !== PARKED)
-    return retireCurrent(state, deployment.current, live !== undefined);
+  const serving = servingBuild(state);
+  if (serving !== undefined) return retireCurrent(state, serving, live !== undefined);
 
   // The list can leave a version out, so the deployment's workflows are counted apart from it.
   const idle = [sameRouting(state), nothingRunning(state, true)];
   // The controller's finalizer deletes every version, drained or not.
-  if (object && versions.allSpent)
-    return awaitSecondList(state) ?? proven(state, resourceDeletion(object), [...idle, ...versions.allSpent]);
+  if (object && versions.allDeletable)
+    return awaitSecondList(state) ?? proven(state, resourceDeletion(object), [...idle, ...versions.allDeletable]);
   const others = versions.items.filter(({ buildId }) => buildId !== PARKED);
   if (deployment.current === PARKED && others.length === 0)
     return awaitSecondList(state) ?? proven(state, unsetCurrent(state, idle), idle);
@@ -116,12 +117,11 @@ function retireMissing(
 }
 
 function resourceDeletion(object: ObjectId): Item {
-  const { apiVersion, kind, name } = object;
   return {
     reason: 'retire-resource',
-    message: `Deletes ${kind} ${name} and its pods, because it left Git and none of its versions has work.`,
+    message: `Deletes ${object.kind} ${object.name} and its pods, because it left Git and none of its versions has work.`,
     action: deleteResource(object),
-    removes: { type: 'resource', apiVersion, kind, name },
+    removes: resourceRead(object),
   };
 }
 

@@ -2,10 +2,16 @@ import type { Item } from '../../../../core/item.js';
 import { requirePresent } from '../../../../core/require-fact.js';
 import { anyRecent } from '../../../../core/server-time.js';
 import { copiesOf } from '../pods.js';
-import { isRetiredQueue } from '../proofs.js';
 import { readinessOf } from '../rollout/readiness.js';
 import { routingWrite, servingBuild, type WorkerState } from '../state.js';
-import { describeQueues, type LiveQueue, nameQueues, pollersOf, queuesOf } from '../versions/evidence.js';
+import {
+  describeQueues,
+  isRetiredQueue,
+  type LiveQueue,
+  nameQueues,
+  pollersOf,
+  queuesOf,
+} from '../versions/evidence.js';
 import { isHandedOver } from './quiet-queues.js';
 
 /** Makes a removed worker's last Current serve again, if work has arrived that nothing else takes and its pods still exist. */

@@ -6,10 +6,16 @@ import { doubtAbout, requirePresent } from '../../../../core/require-fact.js';
 import { anyRecent } from '../../../../core/server-time.js';
 import { count } from '../../../../core/words.js';
 import type { Queue, QueueRef, VersionQueue } from '../../facts.js';
-import { isRetiredQueue, queueRead } from '../proofs.js';
 import { hasPassed } from '../server-time.js';
 import type { WorkerState } from '../state.js';
-import { isSameQueue, nameQueues, pollersOf, routesElsewhere } from '../versions/evidence.js';
+import {
+  isRetiredQueue,
+  isSameQueue,
+  nameQueues,
+  pollersOf,
+  queueRead,
+  routesElsewhere,
+} from '../versions/evidence.js';
 
 // What the queues of a removed worker's Current must show before it stops serving them.
 

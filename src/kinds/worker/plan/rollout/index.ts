@@ -7,6 +7,7 @@ import type { Routing } from '../../types.js';
 import { abandonedRecords } from '../history.js';
 import { explainHold } from '../manager.js';
 import { type Decision, routingWrite, versionOf, type WorkerState } from '../state.js';
+import { isAtZero } from '../subjects.js';
 import type { Advance } from './advance.js';
 import { advance } from './advance.js';
 import { isRollback, leftBehind } from './rollback.js';
@@ -23,16 +24,15 @@ export function rolloutUnreadable(message: string): Item {
 export function planRouting(state: WorkerState): Decision & Pick<WorkerSummary, 'move' | 'analysis'> {
   const { target, deployment, worker, entry } = state;
   const rejected = entry?.rejected?.filter(({ buildId }) => buildId === target || versionOf(state, buildId)) ?? [];
-  if (!worker.routing || worker.follower) return { items: whileTerminating(state) };
-  const { rollout } = worker.routing;
+  const { routing } = worker;
+  if (!routing || worker.follower) return { items: whileTerminating(state) };
+  const { rollout } = routing;
   if (rollout.strategy === 'Manual') {
     const isAsInGit = target !== undefined && target === deployment.current;
     return { items: isAsInGit ? whileTerminating(state) : [manual(target)], memory: { rejected } };
   }
 
-  const move =
-    target === undefined || target === deployment.current ? undefined : moveTo(state, target, worker.routing);
-  const routing = worker.routing;
+  const move = target === undefined || target === deployment.current ? undefined : moveTo(state, target, routing);
   const { items, rejection, passed, analysis } = catchMissingFact<Routed>(
     () => route(state, routing, move, rejected),
     (message) => ({ items: [rolloutUnreadable(message)] }),
@@ -43,9 +43,9 @@ export function planRouting(state: WorkerState): Decision & Pick<WorkerSummary, 
     target === undefined
       ? { passed: entry?.passed, steering: entry?.steering }
       : move && recordsOf(entry, target, attempt, deployment.ramp?.buildId === target);
-  const isNews = target !== undefined && passed !== undefined && passed > (records?.passed?.percentage ?? 0);
+  const hasPassedMore = target !== undefined && passed !== undefined && passed > (records?.passed?.percentage ?? 0);
   const memory = {
-    passed: isNews ? { buildId: target, attempt, percentage: passed } : records?.passed,
+    passed: hasPassedMore ? { buildId: target, attempt, percentage: passed } : records?.passed,
     steering: records?.steering,
     rollback,
     abandoned: abandonedRecords(state.history, rejection?.buildId),
@@ -82,7 +82,7 @@ function route(
   // A rejection comes first, so that `abort` always clears the ramp.
   const next: Advance = earlier
     ? { items: [], rejected: earlier.why }
-    : (standStill(state, target) ?? advance(state, target, move, rollout));
+    : (whyStopped(state, target) ?? advance(state, target, move, rollout));
   if (next.rejected === undefined) return next;
   const message = `${target} is rejected: ${next.rejected}. Commit another build, or raise rollout.attempt to ${attempt + 1} to try it again.`;
   return {
@@ -93,8 +93,8 @@ function route(
 }
 
 /** Why the rollout cannot go on at all, if it cannot. */
-function standStill(state: WorkerState, target: string): Advance | undefined {
-  if (state.worker.pods?.deployments.every(({ replicas }) => replicas === 0)) {
+function whyStopped(state: WorkerState, target: string): Advance | undefined {
+  if (isAtZero(state.worker)) {
     const message = `Git sets the replicas of ${target} to 0, so it takes no traffic.`;
     // Work that a ramp sent to a build with no pods would only wait.
     const clearing = state.deployment.ramp ? [clearRamp(state, 'Git sets its replicas to 0')] : [];

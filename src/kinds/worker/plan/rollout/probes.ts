@@ -84,7 +84,7 @@ export function failureAmong(runs: readonly Run[]): string | undefined {
   return `its ${stage.title} ${ended}${cause === undefined ? '' : ` with the message "${cause}"`} (workflow ${workflowId})`;
 }
 
-/** The next step of a stage, or undefined once it has passed. A run that started before `since` vouches for an earlier rollout. */
+/** The next step of a stage, or undefined once it has passed. A run that started before `since` belongs to an earlier rollout. */
 export function advanceStage(
   state: WorkerState,
   buildId: string,

@@ -3,7 +3,7 @@ import type { Item } from '../../../../core/item.js';
 import type { Decision, WorkerState } from '../state.js';
 import { routes } from '../subjects.js';
 
-/** How long the warning outlasts the last such change, so that it shows on both sides of a tug of war. */
+/** How long the warning outlasts the last such change, so that both installations show it while they undo each other's changes. */
 const REMEMBERED = HOUR;
 
 /** Notices routing that was changed under our identity while no change of ours was due. `planned` are the routing items. */

@@ -18,19 +18,19 @@ export function verifyRouting(state: WorkerState, current: string): Item[] {
   const isWatched = leaving.size > 0 || !isOlderThan(WATCH);
   if (!isWatched && !state.deployment.propagating) return [];
   const [queues = []] = queuesOf(state, [current]);
-  const astray = describeQueues(state, queues).filter(
+  const misrouted = describeQueues(state, queues).filter(
     (queue) =>
       (routesElsewhere(state, queue) || queue.current?.buildId !== current) &&
       anyRecent(state, pollersOf(state, queue, current)),
   );
-  if (astray.length === 0) return [];
+  if (misrouted.length === 0) return [];
   if (!isWatched) {
-    const message = `${current} is Current, but Temporal has still not routed ${nameQueues(astray)} to it. Check the queue with "temporal task-queue describe".`;
+    const message = `${current} is Current, but Temporal has still not routed ${nameQueues(misrouted)} to it. Check the queue with "temporal task-queue describe".`;
     return [{ reason: 'still-routed', message }];
   }
 
   // The deployment whose Current was set last wins a queue, so setting ours again takes it back.
-  const lost = astray.filter(({ current }) => (current ? leaving.has(current.deployment) : true));
+  const lost = misrouted.filter(({ current }) => (current ? leaving.has(current.deployment) : true));
   if (lost.length > 0 && isOlderThan(RECLAIM_AFTER) && !state.authority.heldBy) {
     const message = `Sets ${current} as Current again, because ${nameQueues(lost)} does not route to it.`;
     const action = { type: 'reclaim-queues', ...routingWrite(state), buildId: current } as const;
@@ -42,13 +42,13 @@ export function verifyRouting(state: WorkerState, current: string): Item[] {
       },
     ];
   }
-  const late = astray.filter((queue) => lost.includes(queue) || !routesElsewhere(state, queue));
+  const late = misrouted.filter((queue) => lost.includes(queue) || !routesElsewhere(state, queue));
   if (late.length === 0) {
-    const others = [...new Set(astray.map(({ current }) => current?.deployment))].join(', ');
+    const others = [...new Set(misrouted.map(({ current }) => current?.deployment))].join(', ');
     return [
       {
         reason: 'queue-shared',
-        message: `${current} polls ${nameQueues(astray)}, but new work there goes to Worker Deployment ${others}. Poll each task queue from one Worker Deployment only.`,
+        message: `${current} polls ${nameQueues(misrouted)}, but new work there goes to Worker Deployment ${others}. Poll each task queue from one Worker Deployment only.`,
       },
     ];
   }

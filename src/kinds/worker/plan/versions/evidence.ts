@@ -1,3 +1,5 @@
+import type { Read } from '../../../../core/facts.js';
+import { matchesGlob } from '../../../../core/glob.js';
 import { requireFact, requirePresent } from '../../../../core/require-fact.js';
 import type { Queue, QueueRef, VersionQueue } from '../../facts.js';
 import type { WorkerState } from '../state.js';
@@ -16,14 +18,14 @@ export function queuesOfListed({ context, ref }: WorkerState, buildId: string): 
 
 export type LiveQueue<Q extends QueueRef = VersionQueue> = Q & Queue;
 
+export function queueRead({ ref }: WorkerState, { queue, queueType }: QueueRef): Read<'queue'> {
+  return { type: 'queue', connection: ref.connection, namespace: ref.namespace, queue, queueType };
+}
+
 /** The given queues with their pollers and routing. */
-export function describeQueues<Q extends QueueRef>(
-  { context, ref }: WorkerState,
-  queues: readonly Q[],
-): LiveQueue<Q>[] {
-  const scope = { connection: ref.connection, namespace: ref.namespace };
+export function describeQueues<Q extends QueueRef>(state: WorkerState, queues: readonly Q[]): LiveQueue<Q>[] {
   return queues
-    .map((one) => [one, context.look({ type: 'queue', ...scope, queue: one.queue, queueType: one.queueType })] as const)
+    .map((one) => [one, state.context.look(queueRead(state, one))] as const)
     .map(([one, fact]) => ({ ...one, ...requirePresent(fact, `task queue ${one.queue}`) }));
 }
 
@@ -49,6 +51,13 @@ export function pollersOf(state: WorkerState, { pollers }: Queue, buildId: strin
 /** Whether new work on the queue goes to another deployment's Current. */
 export function routesElsewhere(state: WorkerState, { current }: Queue): boolean {
   return current !== undefined && current.deployment !== state.ref.deployment;
+}
+
+export function isRetiredQueue({ worker, entry, origin }: WorkerState, { queue }: QueueRef): boolean {
+  return (
+    (origin === 'git' ? worker.routing?.rollout : entry)?.retiredQueues?.some((glob) => matchesGlob(glob, queue)) ??
+    false
+  );
 }
 
 export function isSameQueue(a: QueueRef, b: QueueRef): boolean {

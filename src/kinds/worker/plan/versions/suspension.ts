@@ -1,9 +1,9 @@
 import type { Item } from '../../../../core/item.js';
 import { doubtAbout } from '../../../../core/require-fact.js';
 import { stopPods } from '../pods.js';
-import { isRetiredQueue, notRouted, sameRouting } from '../proofs.js';
+import { notRouted, sameRouting } from '../proofs.js';
 import { versionOf, type WorkerState } from '../state.js';
-import { queuesOfListed } from './evidence.js';
+import { isRetiredQueue, queuesOfListed } from './evidence.js';
 
 /** Whether a build takes new work, or is about to. */
 export function isServing({ deployment, target, recalled, authority }: WorkerState, buildId: string): boolean {

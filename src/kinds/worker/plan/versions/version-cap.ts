@@ -1,124 +1,21 @@
 import type { Item } from '../../../../core/item.js';
-import { type Proof, showsIdle } from '../../../../core/proof.js';
-import { catchMissingFact, unreadable } from '../../../../core/require-fact.js';
 import { count } from '../../../../core/words.js';
 import type { Version } from '../../facts.js';
-import { goodBuilds } from '../history.js';
-import { copiesOf } from '../pods.js';
-import { type Decision, PARKED, servingBuild, versionOf, type WorkerState } from '../state.js';
-import { type Judgement, judgeUnregistered, judgeVersion, type Urgency } from './version-policy.js';
+import { versionOf, type WorkerState } from '../state.js';
+import type { Judgement } from './version-policy.js';
 
-/** A listed version, with the drainage that its own record gives. */
-interface Listed {
+/** A listed version, which takes one slot under the cap, and what was decided about it. */
+export interface Slot extends Judgement {
   readonly version: Version;
-  /** Empty unless its own record says more than the list does. */
-  readonly drained: Proof;
-}
-
-interface Row extends Listed, Judgement {
   /** Its record is deleted now or, in a provisional plan, may be. */
   readonly going: boolean;
 }
 
-export interface VersionsPlan extends Decision {
-  readonly nearCap: boolean;
-  /** Set if every build is listed, unused and past its delays. */
-  readonly allSpent: Proof | undefined;
-}
-
-/** One item for each of a worker's builds, oldest first, then the cap's. */
-export function planVersions(state: WorkerState): VersionsPlan {
-  const byAge = state.deployment.versions
-    .toSorted((a, b) => (a.createdAt ?? 0) - (b.createdAt ?? 0))
-    .map((version) => withOwnDrainage(state, version));
-  const kept = keptBuilds(state, byAge);
-  const normal = byAge.map((one) => judge(state, one, kept.has(one.version.buildId) ? 'kept' : 'normal'));
-  const { maxVersions, headroom } = state.worker.sunset;
-  const excess = state.worker.follower ? 0 : byAge.length + Number(isIncoming(state)) - (maxVersions - headroom);
-  const rows = makeRoom(state, normal, excess);
-  const strays = unregisteredBuilds(state).flatMap(({ buildId, since }) => {
-    const item = catchMissingFact(() => judgeUnregistered(state, buildId, since), unreadable);
-    return item ? [{ buildId, since, item: { ...item, buildId, status: 'Unregistered' } satisfies Item }] : [];
-  });
-  const routed = [state.deployment.current, state.deployment.ramp?.buildId].filter((buildId) => buildId !== undefined);
-  const hasCopies = (buildId: string) => buildId !== state.target && copiesOf(state, buildId).length > 0;
-  const condemned = [
-    ...(state.entry?.condemned ?? []).filter((buildId) => !versionOf(state, buildId)),
-    ...rows.filter(({ spent }) => spent).map(({ version }) => version.buildId),
-  ];
-  const seen = {
-    condemned: condemned.filter(hasCopies),
-    unregistered: strays
-      .filter(({ buildId }) => buildId !== state.target)
-      .map(({ buildId, since }) => ({ buildId, since })),
-    builds: tracksBuilds(state)
-      ? [
-          ...new Set([
-            ...rows.map(({ version }) => version.buildId),
-            ...strays.map(({ buildId }) => buildId),
-            ...routed,
-          ]),
-        ]
-      : undefined,
-  };
-  const { condemned: stored, unregistered, builds } = state.entry ?? {};
-  const proofs = rows.filter(({ version }) => version.buildId !== PARKED).map(({ spent }) => spent);
-  return {
-    items: [...[...rows, ...strays].map(({ item }) => item), ...capItems(state, rows, excess)],
-    // With no cluster to look at, what an earlier pass saw there stands.
-    memory: state.context.cluster || !state.entry?.copies ? seen : { condemned: stored, unregistered, builds },
-    nearCap: excess > 0,
-    allSpent: strays.length === 0 && proofs.every((proof) => proof !== undefined) ? proofs.flat() : undefined,
-  };
-}
-
-/**
- * Two steps of a retirement rest on the list being whole: deleting a controller's resource, and unsetting a parked
- * Current. For those workers the ledger remembers the list.
- */
-function tracksBuilds({ origin, worker, deployment, entry }: WorkerState): boolean {
-  return (
-    origin !== 'git' && (worker.resource !== undefined || deployment.current === PARKED || entry?.builds !== undefined)
-  );
-}
-
-/** Temporal can lose the message in which a version tells its deployment that it drained. The list then says Draining for good. */
-function withOwnDrainage({ context, ref }: WorkerState, version: Version): Listed {
-  if (version.status !== 'Draining') return { version, drained: [] };
-  const read = { type: 'drainage', ...ref, buildId: version.buildId } as const;
-  const own = context.look(read);
-  const drainedAt = own.state === 'known' ? own.value.drainedAt : undefined;
-  if (drainedAt === undefined || drainedAt < (version.deactivatedAt ?? 0)) return { version, drained: [] };
-  const evidence = showsIdle(read, `version ${version.buildId}`, (latest) =>
-    latest.drainedAt === drainedAt
-      ? undefined
-      : { reason: 'draining', message: 'It is kept, because Temporal reports it as draining again.' },
-  );
-  return { version: { ...version, status: 'Drained', drainedAt }, drained: [evidence] };
-}
-
-function judge(state: WorkerState, { version, drained }: Listed, urgency: Urgency): Row {
-  const judged = catchMissingFact(
-    () => {
-      const judgement = judgeVersion(state, version, urgency, drained);
-      const { action } = judgement.item;
-      // A delete that has failed frees no slot.
-      return { ...judgement, going: action?.type === 'delete-version' && !state.context.hasFailed(action) };
-    },
-    (message, unread) => ({ item: unreadable(message), going: unread }),
-  );
-  return { ...judged, version, drained, item: { ...judged.item, buildId: version.buildId, status: version.status } };
-}
-
-/**
- * Only drained versions use up `keep`, so the last one that could be rolled back to never goes while a newer one drains.
- * A removed worker keeps them for as long as it serves, in case its removal is reverted.
- */
-function keptBuilds(state: WorkerState, listed: readonly Listed[]): ReadonlySet<string> {
-  const drained = new Set(listed.flatMap(({ version }) => (version.status === 'Drained' ? [version.buildId] : [])));
-  const builds = goodBuilds(state.history).map(({ buildId }) => buildId);
-  const keep = state.origin !== 'git' && servingBuild(state) === undefined ? 0 : state.worker.sunset.keep;
-  return new Set(builds.filter((buildId) => drained.has(buildId) && buildId !== state.target).slice(0, keep));
+/** How many versions must go to leave the headroom free. */
+export function excessOf(state: WorkerState): number {
+  const { follower, sunset } = state.worker;
+  const needed = state.deployment.versions.length + Number(isIncoming(state));
+  return follower ? 0 : needed - (sunset.maxVersions - sunset.headroom);
 }
 
 /** Whether Git's build still needs a slot. */
@@ -128,21 +25,21 @@ function isIncoming(state: WorkerState): boolean {
   return prefix !== undefined && !state.deployment.versions.some(({ buildId }) => buildId.startsWith(prefix));
 }
 
-/** Judges the oldest waiting versions again, with their delays waived, until enough go. Those held by `keep` yield last. */
-function makeRoom(state: WorkerState, rows: readonly Row[], excess: number): Row[] {
-  const heldBy = (what: Row['heldBy']) => rows.filter((row) => row.heldBy === what);
-  const hurried = new Map<Row, Row>();
+/** Judges the oldest waiting versions again, with their delays waived, until enough go. Those held by `keep` go last. */
+export function makeRoom<R extends Slot>(rows: readonly R[], excess: number, judgeEarly: (row: R) => R): R[] {
+  const heldBy = (what: Slot['heldBy']) => rows.filter((row) => row.heldBy === what);
+  const rejudged = new Map<R, R>();
   let short = excess - rows.filter(({ going }) => going).length;
   for (const row of [...heldBy('delay'), ...heldBy('keep')]) {
     if (short <= 0) break;
-    const early = judge(state, row, 'early');
-    if (!early.heldBy) hurried.set(row, early);
+    const early = judgeEarly(row);
+    if (!early.heldBy) rejudged.set(row, early);
     if (early.going) short--;
   }
-  return rows.map((row) => hurried.get(row) ?? row);
+  return rows.map((row) => rejudged.get(row) ?? row);
 }
 
-function capItems(state: WorkerState, rows: readonly Row[], excess: number): Item[] {
+export function capItems(state: WorkerState, rows: readonly Slot[], excess: number): Item[] {
   const staying = rows.filter(({ going }) => !going);
   if (excess <= rows.length - staying.length) return [];
   const { maxVersions } = state.worker.sunset;
@@ -163,18 +60,4 @@ function capItems(state: WorkerState, rows: readonly Row[], excess: number): Ite
     : 'End the work on one of them, or raise sunset.maxVersions and the server’s limit. To free one with a move, commit the move first, without the new build.';
   const message = `${build} does not fit under the cap of ${maxVersions} versions, and none can be deleted yet: ${slots}. ${remedy}`;
   return [{ reason: 'cap-full', message }];
-}
-
-function unregisteredBuilds(state: WorkerState): { buildId: string; since: number }[] {
-  const builds = new Set([
-    ...state.copies.map(({ buildId }) => buildId).sort(),
-    ...(state.origin !== 'git' && state.found === 'deployment' ? (state.entry?.builds ?? []) : []),
-    ...(state.target === undefined ? [] : [state.target]),
-  ]);
-  return [...builds]
-    .filter((buildId) => !versionOf(state, buildId))
-    .map(
-      (buildId) =>
-        state.entry?.unregistered?.find((seen) => seen.buildId === buildId) ?? { buildId, since: state.context.now },
-    );
 }

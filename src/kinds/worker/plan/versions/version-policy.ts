@@ -22,10 +22,11 @@ interface SunsetTimes {
   readonly deleteAt: number;
   /** The start of a sentence, such as `has been drained since …`. */
   readonly description: string;
-  readonly waiting: 'sunset-delay' | 'inactive-delay';
+  /** False for a version that never took traffic, to which `inactiveDelay` applies. */
+  readonly hasServed: boolean;
 }
 
-/** `kept`: it is among the `keep` most recently Current. `early`: the cap makes `keep` and the delete delays yield. */
+/** `kept`: it is among the `keep` most recently Current. `early`: the cap overrides `keep` and the delete delays. */
 export type Urgency = 'normal' | 'kept' | 'early';
 
 const OVERDUE = HOUR;
@@ -35,10 +36,10 @@ export interface Judgement {
   /** Set if only time or `keep` holds it, so that the cap may judge it again. */
   readonly heldBy?: 'delay' | 'keep';
   /** Set if nothing needs it and its delays have passed. Only pollers or another manager can still hold it. */
-  readonly spent?: Proof;
+  readonly deletable?: Proof;
 }
 
-/** The fate of one record. `drained` is evidence that its own record says Drained, where the list does not. */
+/** Decides what happens to one listed version. `drained` is evidence that its own record says Drained, where the list does not. */
 export function judgeVersion(state: WorkerState, version: Version, urgency: Urgency, drained: Proof): Judgement {
   const { buildId } = version;
   const needed = whyNeeded(state, buildId, version);
@@ -70,11 +71,11 @@ export function judgeVersion(state: WorkerState, version: Version, urgency: Urge
     if (busy) return { item: busy.item };
   }
   if (stop) return { item: { ...stop, proof } };
-  return deleting ? { item: deleteRecord(state, buildId, proof, times), spent: proof } : waiting;
+  return deleting ? { item: deleteRecord(state, buildId, proof, times), deletable: proof } : waiting;
 }
 
 /**
- * The fate of a build that we know of, but that Temporal does not list. `since` is when that was first seen.
+ * Decides what happens to a build that we know of, but that Temporal does not list. `since` is when that was first seen.
  * Undefined once it is gone and has no copies left.
  */
 export function judgeUnregistered(state: WorkerState, buildId: string, since: number): Item | undefined {
@@ -176,25 +177,25 @@ function sunsetTimesOf({ worker }: WorkerState, version: Version): SunsetTimes |
   const { status, drainedAt, createdAt, firstActivatedAt, lastCurrentAt } = version;
   if (status === 'Drained' && drainedAt !== undefined) {
     const description = `has been drained since ${formatTime(drainedAt)}`;
-    if (version.buildId === PARKED) return { scaleAt: 0, deleteAt: 0, description, waiting: 'sunset-delay' };
+    if (version.buildId === PARKED) return { scaleAt: 0, deleteAt: 0, description, hasServed: true };
     return {
       scaleAt: drainedAt + scaledownDelay,
       deleteAt: drainedAt + scaledownDelay + deleteDelay,
       description,
-      waiting: 'sunset-delay',
+      hasServed: true,
     };
   }
   const neverServed =
     (status === 'Inactive' || status === 'Created') && (firstActivatedAt ?? lastCurrentAt) === undefined;
   if (!neverServed || createdAt === undefined) return undefined;
   const description = `has taken no traffic since it appeared at ${formatTime(createdAt)}`;
-  return { scaleAt: 0, deleteAt: createdAt + inactiveDelay, description, waiting: 'inactive-delay' };
+  return { scaleAt: 0, deleteAt: createdAt + inactiveDelay, description, hasServed: false };
 }
 
 function waitingItem(
   state: WorkerState,
   buildId: string,
-  { scaleAt, deleteAt, description, waiting }: SunsetTimes,
+  { scaleAt, deleteAt, description, hasServed }: SunsetTimes,
   urgency: Urgency,
 ): Item {
   const stopping = copiesOf(state, buildId, 'pods').length > 0 && !hasPassed(state, scaleAt);
@@ -211,7 +212,7 @@ function waitingItem(
     return { reason: 'kept-recent', message, until };
   }
   return {
-    reason: waiting,
+    reason: hasServed ? 'sunset-delay' : 'inactive-delay',
     message: `It ${description}, and can be deleted at ${formatTime(deleteAt)}, when its sunset delays end.${pods}`,
     until: until ?? deleteAt,
   };
@@ -239,5 +240,5 @@ function deleteRecord(state: WorkerState, buildId: string, unused: Proof, times:
       message: `${message} Its delays are cut short to make room under the version cap.`,
       ...write,
     };
-  return { reason: times.waiting === 'sunset-delay' ? 'delete-drained' : 'delete-inactive', message, ...write };
+  return { reason: times.hasServed ? 'delete-drained' : 'delete-inactive', message, ...write };
 }

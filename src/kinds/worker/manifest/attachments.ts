@@ -7,7 +7,7 @@ import type { Template } from '../types.js';
 import { podTemplatesOf } from './pod-templates.js';
 
 /** What belongs to the managed Deployments, and so is copied with them. */
-export interface Ties {
+export interface Attachments {
   readonly scalers: ReadonlyMap<Resource, readonly Resource[]>;
   /** By worker key. */
   readonly budgets: ReadonlyMap<string, readonly Resource[]>;
@@ -19,7 +19,7 @@ export function append<K, V>(map: Map<K, V[]>, key: K, value: V): void {
   else map.set(key, [value]);
 }
 
-export function findTies(context: Context, deployments: ReadonlySet<Resource>): Ties {
+export function findAttachments(context: Context, deployments: ReadonlySet<Resource>): Attachments {
   const scalers = new Map<Resource, Resource[]>();
   if (deployments.size === 0) return { scalers, budgets: new Map() };
   for (const resource of context.local) {

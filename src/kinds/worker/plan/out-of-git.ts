@@ -1,0 +1,116 @@
+import type { Context } from '../../../core/context.js';
+import type { Item } from '../../../core/item.js';
+import type { LedgerEdit } from '../../../core/ledger.js';
+import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
+import { hasMoved, missingNamesake } from './address.js';
+import { forget, remember } from './ledger-edits.js';
+import { planManager } from './manager.js';
+import { planMoves } from './moves/index.js';
+import { planRetainedMoves } from './moves/retained.js';
+import { type Outcome, summaryOf } from './outcome.js';
+import { readState, readStateWithFormer } from './read-state.js';
+import type { Retirement } from './retirement/current.js';
+import { planRetirement } from './retirement/index.js';
+import { planLateWork } from './retirement/late-work.js';
+import { whyNotOrphaned } from './retirement/orphan.js';
+import { servingBuild } from './state.js';
+import { isSamePlace, orphanRuleFor, type Subject } from './subjects.js';
+import { planVersions } from './versions/index.js';
+
+export function planOutOfGit(context: Context, subject: Subject): Outcome {
+  const { id, origin, server, worker, entry, rule } = subject;
+  const leave = (message: string, edits = [forget(id)]): Outcome => ({
+    items: [{ reason: 'retained', message }],
+    edits,
+  });
+  if (!context.removals) {
+    const message = 'This worker is not in Git. Nothing of it is removed until this commit has been synced.';
+    return { items: [{ reason: 'removal-deferred', message }] };
+  }
+  if (origin === 'orphan' && !rule)
+    return leave('No rule under orphans matches this Worker Deployment any more, so it is left as it is.');
+  if (entry && hasMoved(context, entry))
+    return leave(
+      `Nothing is removed, because this worker is still in Git. Only the address of ${server} has changed.`,
+      [],
+    );
+  const namesake = entry && missingNamesake(context, entry);
+  if (namesake) {
+    const message = `Nothing is removed from ${server} yet. The new address of worker ${namesake.key} may be the same server, and Temporal does not show the worker there so far.`;
+    return { items: [{ reason: 'missing', message }] };
+  }
+  if (worker.deletionPolicy === 'retain') return planRetained(context, subject);
+  if (worker.connection === '') {
+    const message = `Worker ${worker.key} cannot be retired, because its connection "${entry?.connection}" left Git with it. Declare a connection with hostPort ${server} until it is retired.`;
+    return { items: [{ reason: 'connection-gone', message }] };
+  }
+
+  // In a teardown it may be in Git still, and then this plan covers its earlier addresses too.
+  const declared = context.intent.workers.some(
+    (one) => isSamePlace(one, worker) && one.connection === worker.connection,
+  );
+  const [state, merged] = declared ? readStateWithFormer(context, subject) : [readState(context, subject), []];
+  const summary = summaryOf(state);
+  if (state.resource?.state === 'known' && !state.resource.value.ours) {
+    return leave(
+      `${worker.resource?.kind} ${worker.resource?.name} is left as it is, because it no longer carries this package’s label.`,
+    );
+  }
+  const spared = rule && whyNotOrphaned(state, rule);
+  if (spared) return { items: [spared.item], summary, edits: spared.startsAnew ? [forget(id)] : [] };
+
+  const moves = planMoves(state);
+  const late = planLateWork(state);
+  const versions = planVersions({ ...state, moving: moves.memory, recalled: late?.buildId });
+  const { item, memory, finished } = catchMissingFact<Retirement>(
+    () => (late ? { item: late } : planRetirement(state, versions)),
+    (message) => ({ item: unreadable(message) }),
+  );
+  if (finished && !context.cluster && entry?.copies) {
+    const message = 'Only its Kubernetes Deployments are left. To delete them, run apply with --cluster.';
+    return { items: [{ reason: 'retire-draining', message }], summary };
+  }
+  const keptFields = {
+    orphanSince: rule && (entry?.orphanSince ?? context.now),
+    leftAt: entry?.leftAt ?? context.now,
+    formerCurrent: servingBuild(state) === undefined ? entry?.formerCurrent : undefined,
+    retiredQueues: entry?.retiredQueues,
+    // The removal may be reverted, which must not undo a rejection or a pause.
+    rejected: entry?.rejected,
+    steering: entry?.steering,
+  };
+  // In a teardown it is planned again for as long as Git has it, and only the entry says why its server does not answer.
+  const isForgotten = finished && !(declared && entry?.namespaceDeleted);
+  const edit = isForgotten
+    ? forget(id, finished)
+    : remember(state, { ...keptFields, ...versions.memory, ...moves.memory, ...memory });
+  const claim = state.authority.heldBy ? [] : planManager(state).map((one): Item => ({ ...one, concern: 'cleanup' }));
+  // Parking Current takes a slot under the cap, so `keep` is ignored if that is refused.
+  const parkingFailed = item.action?.type === 'park-current' && context.hasFailed(item.action);
+  const withoutKeep = { ...worker, sunset: { ...worker.sunset, keep: 0 } };
+  const retiring = [
+    item,
+    ...(parkingFailed ? planVersions({ ...state, moving: moves.memory, worker: withoutKeep }) : versions).items,
+  ];
+  return { items: [...claim, ...moves.items, ...retiring], edits: [edit, ...merged], summary };
+}
+
+function planRetained(context: Context, subject: Subject): Outcome {
+  const { intent } = context;
+  const { id, worker, entry } = subject;
+  const edits: LedgerEdit[] = [];
+  if (worker.connection !== '' && (entry?.moves || entry?.pinsUnknown)) {
+    const state = readState(context, subject);
+    const { items, memory, isOver } = planRetainedMoves(state);
+    edits.push(remember(state, { rejected: entry.rejected, steering: entry.steering, ...memory }));
+    if (!isOver) return { items, edits, summary: summaryOf(state) };
+  }
+  // The entry is what keeps an orphans rule off it, also one that reaches its server by another address.
+  const matchesOrphanRule = intent.connections.some(({ hostPort }) => orphanRuleFor(intent, hostPort, worker));
+  return {
+    items: [
+      { reason: 'retained', message: 'This worker left Git with deletionPolicy: retain, so nothing of it is removed.' },
+    ],
+    edits: matchesOrphanRule ? edits : [forget(id)],
+  };
+}
