@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
+import { releasedBinary } from '../test/package/origins.js';
 import { startCluster } from '../test/support/cluster.js';
 import { temporalSync } from '../test/support/package.js';
+import { binary } from '../test/support/paths.js';
 import { sleep, type TestNamespace } from '../test/support/temporal.js';
 import { bare, cliDescribes } from './baselines.js';
 import { applyWithoutHooks } from './cluster.js';
 import { type Figure, faster, memory, within } from './figures.js';
-import { barePeak, medians, peakOf, product, REPORT_PEAK } from './measure.js';
+import { barePeak, medians, peakOf, REPORT_PEAK, timed } from './measure.js';
 import { seed } from './seed.js';
 import { checkPruned, names, packageFor, REFILL, withServer } from './server.js';
 
@@ -21,17 +23,21 @@ export function fleet(): Promise<Figure[]> {
 async function plan(ns: TestNamespace): Promise<Figure[]> {
   const path = packageFor(ns, KEYS, { sunset: { inactiveDelay: '24h' } });
   const rested = (run: () => Promise<number>) => () => sleep(REFILL).then(run);
-  const seconds = await medians(11, {
-    ours: rested(async () => {
-      const { seconds, stdout } = await product(['plan', path, '-o', 'json']);
+  const planWith = (program: string) =>
+    rested(async () => {
+      const { seconds, stdout } = await timed(process.execPath, [program, 'plan', path, '-o', 'json']);
       const reasons = JSON.parse(stdout).workers.map(({ items }) => items.map(({ reason }) => reason).sort());
       assert.deepEqual(reasons, Array(KEYS.length).fill(['current', 'inactive-delay']));
       return seconds;
-    }),
+    });
+  const seconds = await medians(11, {
+    ours: planWith(binary),
+    released: planWith(await releasedBinary()),
     grpc: rested(async () => (await bare('describe', ns, KEYS)).seconds),
   });
   return [
     within('a plan for 100 deployments', seconds.ours, ['bare gRPC describes', seconds.grpc], 1.5),
+    within('the same', seconds.ours, ['the first release', seconds.released], 1),
     faster('the same', seconds.ours, ['CLI describes', await cliDescribes(ns, KEYS)], 3),
   ];
 }

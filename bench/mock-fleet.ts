@@ -1,12 +1,10 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
-import { parseAllDocuments } from 'yaml';
-import { canUnshare, launchMounted, launchRewritten } from '../test/support/cluster/sandbox.js';
 import { temporalSync } from '../test/support/package.js';
-import { binary, tempDir } from '../test/support/paths.js';
-import { peakOf, product, REPORT_PEAK } from './measure.js';
+import { peakOf } from './measure.js';
 import { type MockKubernetes, startMockKubernetes } from './mock-kubernetes.js';
 import type { KubeObject } from './mock-objects.js';
+import { renderOffline, runSweep } from './mock-sweep.js';
 import { type MockTemporal, type MockVersion, startMockTemporal } from './mock-temporal.js';
 import { deploymentOf, names } from './server.js';
 
@@ -30,7 +28,6 @@ export interface MockFleet {
 }
 
 const GROUP = 'temporal-gitops.dev';
-const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 
@@ -62,17 +59,14 @@ function templatesOf(name: string): object[] {
   ];
 }
 
-async function render(address: string, keys: string[], shape: Shape): Promise<KubeObject[]> {
+function render(address: string, keys: string[], shape: Shape): Promise<KubeObject[]> {
   const own = shape.managed ? { external: undefined, buildId: `v${shape.versions}` } : {};
   const workers = keys.map((key, index) => {
     const temporalNamespace = `shop-${index % shape.temporalNamespaces}`;
     return [key, { ...own, temporalNamespace }];
   });
   const sync = temporalSync({ name: 'shop', address }, Object.fromEntries(workers), { defaults: undefined });
-  const resources = [sync, ...(shape.managed ? keys.flatMap(templatesOf) : [])];
-  const path = tempDir({ 'package.yaml': resources.map((resource) => JSON.stringify(resource)).join('\n---\n') });
-  const { stdout } = await product(['render', '--offline', path]);
-  return parseAllDocuments(stdout).map((document) => document.toJS());
+  return renderOffline([sync, ...(shape.managed ? keys.flatMap(templatesOf) : [])]);
 }
 
 const markOf = ({ metadata }: KubeObject, mark: string): string => metadata.annotations?.[`${GROUP}/${mark}`];
@@ -89,20 +83,6 @@ function copyFor(current: KubeObject, { buildId, drainedAt }: MockVersion): Kube
   if (copy.kind !== 'Deployment') return copy;
   const replicas = drainedAt === undefined ? 1 : 0;
   return { ...copy, spec: { ...copy.spec, replicas }, status: { replicas, readyReplicas: replicas } };
-}
-
-/** Runs the CronJob's own arguments. Where the system allows, it has in-cluster credentials, as a Pod does. */
-async function runJob(cronJob: KubeObject, { access }: MockKubernetes): Promise<number> {
-  const [{ args, env }] = cronJob.spec.jobTemplate.spec.template.spec.containers;
-  const launch = {
-    argv: [process.execPath, binary, ...args],
-    env: { ...Object.fromEntries(env.map(({ name, value }) => [name, value])), ...REPORT_PEAK },
-    files: { [`${SERVICE_ACCOUNT}/token`]: access.token, [`${SERVICE_ACCOUNT}/ca.crt`]: access.ca },
-    mountPaths: [SERVICE_ACCOUNT],
-  };
-  const result = await (canUnshare() ? launchMounted : launchRewritten)(launch, access).done;
-  assert.equal(result.code, 0, `The sweep failed:\n${result.stderr.slice(-2000)}\n${result.stdout.slice(-2000)}`);
-  return peakOf(result);
 }
 
 function checkLeft({ temporal, kubernetes }: Omit<MockFleet, 'sweep'>, keys: string[], shape: Shape): void {
@@ -128,12 +108,12 @@ export async function withMockFleet<T>(shape: Shape, use: (fleet: MockFleet) => 
     const history = historyOf(shape);
     const rendered = await render(temporal.address, keys, shape);
     for (const key of keys) temporal.deployments.set(deploymentOf(key), [...history]);
-    for (const object of rendered.filter(({ kind }) => kind !== 'Job')) {
+    for (const object of rendered) {
       const objects = isCopy(object) ? history.map((version) => copyFor(object, version)) : [object];
       for (const each of objects) kubernetes.add(each);
     }
     async function sweep() {
-      const peak = await runJob(kubernetes.objects('cronjobs')[0], kubernetes);
+      const peak = peakOf(await runSweep(kubernetes));
       checkLeft({ temporal, kubernetes }, keys, shape);
       return peak;
     }

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { temporalSync } from '../test/support/package.js';
-import { root, tempDir } from '../test/support/paths.js';
+import { root } from '../test/support/paths.js';
 import { type Figure, within } from './figures.js';
-import { medians, product, timed } from './measure.js';
+import { medians, timed } from './measure.js';
+import { startMockKubernetes } from './mock-kubernetes.js';
+import { renderOffline, runSweep } from './mock-sweep.js';
 import { names, withServer } from './server.js';
 
 const IDS = names('nightly-', 500);
@@ -22,20 +24,19 @@ export function schedules(): Promise<Figure[]> {
         workflow: { type: 'Invoice', taskQueue: 'billing' },
       },
     }));
-    const documents = [temporalSync(ns, {}), ...manifests].map((manifest) => JSON.stringify(manifest));
-    const path = tempDir({ 'all.yaml': documents.join('\n---\n') });
-    const sweep = ['apply', path, '--phase', 'sweep', '--ledger', join(tempDir(), 'ledger.json'), '-o', 'json'];
-    await product(sweep);
+    const kubernetes = await startMockKubernetes();
+    for (const object of await renderOffline([temporalSync(ns, {}), ...manifests])) kubernetes.add(object);
+    // The first sweep creates them.
+    await runSweep(kubernetes);
     const bare = [join(root, 'bench/bare.cjs'), 'schedules', ns.address, ns.name, JSON.stringify(IDS)];
-    const seconds = await medians(5, {
+    const seconds = await medians(7, {
       async ours() {
-        const { seconds, stdout } = await product(sweep);
-        const reasons = JSON.parse(stdout).schedules.flatMap(({ items }) => items.map(({ reason }) => reason));
-        assert.deepEqual(reasons, Array(IDS.length).fill('schedule-in-sync'));
+        const { seconds, stdout } = await runSweep(kubernetes);
+        assert.equal(stdout.match(/is as Git declares it/g)?.length, IDS.length, stdout.slice(0, 2000));
         return seconds;
       },
       grpc: async () => (await timed(process.execPath, bare)).seconds,
-    });
+    }).finally(() => kubernetes.stop());
     return [within('an idle sweep of 500 Schedules', seconds.ours, ['bare gRPC describes', seconds.grpc], 1.3)];
   });
 }

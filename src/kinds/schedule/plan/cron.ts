@@ -94,7 +94,14 @@ function formatField(values: readonly number[], { name, least, most }: FieldRule
   return starts.map((start, index) => (start === ends[index] ? start : `${start}-${ends[index]}`)).join(',');
 }
 
+/** A sweep looks at each expression about ten times. */
+const parsed = new Map<string, Calendar | string>();
+
 /** The calendars of expressions that were checked when they were read. */
 export function calendarsOf(expressions: readonly string[] = []): Calendar[] {
-  return expressions.map(parseCron).filter((calendar) => typeof calendar !== 'string');
+  return expressions.flatMap((text) => {
+    const calendar = parsed.get(text) ?? parseCron(text);
+    parsed.set(text, calendar);
+    return typeof calendar === 'string' ? [] : calendar;
+  });
 }

@@ -129,7 +129,8 @@ function summariseTimes(
   const settings = schedule ?? live?.settings;
   if (!settings) return {};
   const next = schedule ? showNextTimes(schedule, now, live?.exclusions) : [];
-  const before = live && showNextTimes(live.settings, now, live.exclusions);
+  const isChanging = live && (!schedule || changedFields(wantedOf(schedule, live), live).length > 0);
+  const before = isChanging ? showNextTimes(live.settings, now, live.exclusions) : undefined;
   return {
     workflowType: settings.workflow.type,
     taskQueue: settings.workflow.taskQueue,

@@ -71,10 +71,13 @@ function matchesWall(calendar: Calendar, wall: number): boolean {
   return matchesHour(calendar, wall) && firstWithinHour(calendar, wall % HOUR) === wall % HOUR;
 }
 
-/** The next day, or the first of the next month if this month cannot match. */
-function dayAfter({ month }: Calendar, day: number): number {
+/** The next day of this month that can match, or else the first of the next month. */
+function dayAfter({ month, dayOfMonth }: Calendar, day: number): number {
   const date = new Date(day);
-  return month.includes(date.getUTCMonth() + 1) ? day + DAY : Date.UTC(date.getUTCFullYear(), date.getUTCMonth() + 1);
+  const [thisYear, thisMonth, today] = [date.getUTCFullYear(), date.getUTCMonth(), date.getUTCDate()];
+  const nextMonth = Date.UTC(thisYear, thisMonth + 1);
+  const later = month.includes(thisMonth + 1) ? dayOfMonth.find((one) => one > today) : undefined;
+  return later === undefined ? nextMonth : Math.min(nextMonth, day + (later - today) * DAY);
 }
 
 /** The first match at or after some milliseconds into an hour. */

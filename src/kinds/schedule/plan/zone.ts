@@ -9,6 +9,8 @@ export interface Zone {
   format(time: number): string;
 }
 
+const MOST_REMEMBERED = 1000;
+
 /** Making a formatter takes far longer than using it. */
 const zones = new Map<string, Zone | undefined>();
 
@@ -26,11 +28,19 @@ export function zoneNamed(name: string): Zone | undefined {
 
 function offsetsIn(timeZone: string): (time: number) => number {
   const formatter = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
+  // Asking the formatter is slow, and each plan of a Schedule asks about the same times again.
+  const offsets = new Map<number, number>();
   return (time) => {
-    const [, sign, hours = 0, minutes = 0, seconds = 0] =
-      /GMT([-+−])(\d+):(\d+)(?::(\d+))?/.exec(formatter.format(time)) ?? [];
-    return (sign === '+' ? 1 : -1) * (Number(hours) * HOUR + Number(minutes) * MINUTE + Number(seconds) * SECOND);
+    const offset = offsets.get(time) ?? offsetIn(formatter.format(time));
+    if (offsets.size >= MOST_REMEMBERED) offsets.clear();
+    offsets.set(time, offset);
+    return offset;
   };
+}
+
+function offsetIn(formatted: string): number {
+  const [, sign, hours = 0, minutes = 0, seconds = 0] = /GMT([-+−])(\d+):(\d+)(?::(\d+))?/.exec(formatted) ?? [];
+  return (sign === '+' ? 1 : -1) * (Number(hours) * HOUR + Number(minutes) * MINUTE + Number(seconds) * SECOND);
 }
 
 function zoneWith(offsetAt: (time: number) => number): Zone {
