@@ -42,4 +42,4 @@ groups:
         expr: time() - temporal_gitops_last_pass_timestamp_seconds > 4500
         labels: { severity: warning }
         annotations:
-          summary: "No pass of {{ $labels.namespace }}/{{ $labels.name }} has reported for 75 minutes."
+          summary: "No Job of {{ $labels.namespace }}/{{ $labels.name }} has reported for 75 minutes."

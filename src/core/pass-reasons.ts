@@ -11,18 +11,18 @@ export const PASS_REASONS = {
     partial: true,
     verdict: 'wait',
     concern: 'setup',
-    meaning: 'The intent changed during the pass, which stopped. The next pass follows the new one.',
+    meaning: 'The intent changed while a Job ran, so the Job stopped. The next one follows the new one.',
   },
   interrupted: {
     verdict: 'fail',
     concern: 'setup',
-    meaning: 'The pass was stopped, or lost its Lease or its ledger. The next pass carries on.',
+    meaning: 'The run was stopped, or lost its Lease or its ledger. The next run carries on.',
   },
   'not-started': {
     verdict: 'fail',
     concern: 'setup',
     meaning:
-      'A Job could not run its pass, for example because the ledger is damaged or its image is too old for the intent.',
+      'A Job could not start its work, for example because the ledger is damaged or its image is too old for the intent.',
     todo: 'Do what the message says.',
   },
   'out-of-time': {
@@ -42,7 +42,7 @@ export const PASS_REASONS = {
     verdict: 'fail',
     concern: 'setup',
     meaning: 'A write failed or was refused. The message has the server’s words.',
-    todo: 'Fix what the server names. Every pass tries again.',
+    todo: 'Fix what the server names. Every sync and sweep tries again.',
   },
   'teardown-unfinished': {
     verdict: 'fail',

@@ -223,7 +223,7 @@ function endingOf(error: unknown): Item {
   if (error instanceof Superseded)
     return {
       reason: 'superseded',
-      message: 'The intent changed, so this pass stopped. The next one follows the new intent.',
+      message: 'The intent changed, so this run stopped. The next one follows the new intent.',
     };
-  return { reason: 'interrupted', message: `The pass stopped early, and the next one carries on. ${messageOf(error)}` };
+  return { reason: 'interrupted', message: `The run stopped early, and the next one carries on. ${messageOf(error)}` };
 }

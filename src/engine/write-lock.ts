@@ -68,7 +68,7 @@ export class WriteLock {
     };
     await lock.acquire(AbortSignal.any([signal, patience]), waiting).catch((error: unknown) => {
       throw patience.aborted
-        ? new Error(`Another pass held the Lease for ${formatDuration(intent.hookTimeout)}.`)
+        ? new Error(`Another Job or command held the Lease for ${formatDuration(intent.hookTimeout)}.`)
         : error;
     });
     await this.ledgerCache.reload();

@@ -68,7 +68,7 @@ export const specSchema = z.strictObject({
     .enum(['argocd', 'plain'])
     .default('argocd')
     .describe('What applies the output: Argo CD, or `plain` for kpt live, kubectl and Flux.'),
-  dryRun: z.boolean().default(false).describe('Every pass reports, and changes nothing.'),
+  dryRun: z.boolean().default(false).describe('The Jobs report what they would do, and change nothing.'),
   schedule: schedule.default('*/5 * * * *').describe('When the sweep runs, as a CronJob schedule.'),
   hookTimeout: duration
     .refine((time) => time >= 1000, says('is too short.', 'Make it at least 1s.'))
@@ -89,7 +89,7 @@ export const specSchema = z.strictObject({
   orphans: z.array(orphanSchema).nullish().describe('Worker Deployments to retire if Git does not declare them.'),
   namespaces: z
     .strictObject({
-      maxDeletes: z.int().min(0).default(1).describe('If more are due at once, none is deleted and the pass fails.'),
+      maxDeletes: z.int().min(0).default(1).describe('If more are due at once, none is deleted and the Job fails.'),
       deleteAfter: duration.prefault('0s').describe('How long one must have been out of Git.'),
     })
     .prefault({})
