@@ -84,7 +84,7 @@ function planLive<Spec extends OwnedSpec, Live extends OwnedLive, Entry extends 
   }
   const objection = !known && live.owner === undefined && !takesOver && kind.whyNotAdopted?.(spec, live);
   if (objection) {
-    const message = `${label} already exists and ${objection}, so it may be another team’s and is left alone. Use another name, or annotate it ${NAMESPACE_ANNOTATION.takeOverFrom}: "*" to adopt it.`;
+    const message = `${label} already exists and ${objection}, so it may be another team’s and is left alone. Use another name or, to adopt it, annotate it ${NAMESPACE_ANNOTATION.takeOverFrom}: "*" for one sync.`;
     return { entry: identified, forget: true, items: [ownedItem(kind, 'taken', message)] };
   }
 
@@ -98,14 +98,15 @@ function planLive<Spec extends OwnedSpec, Live extends OwnedLive, Entry extends 
   if (!action) {
     return { entry, items: obstacle ? held : [ownedItem(kind, 'in-sync', `${label} is as Git declares it.`)] };
   }
-  const now = obstacle ? 'what need not wait' : changes;
   if (live.owner === ours || entry.owner !== undefined || entry.identity?.acquired === 'created') {
-    const message = `Brings ${label} in line with Git: ${now || 'its owner mark'}.`;
+    const message = obstacle
+      ? `Makes those changes to ${label} that need not wait.`
+      : `Brings ${label} in line with Git: ${changes || 'its owner mark'}.`;
     return { entry, items: [{ ...ownedItem(kind, 'update', message), action }, ...held] };
   }
   const message = [
     `Adopts ${label}${live.owner === undefined ? ', which already exists' : ` from ${live.owner}`}.`,
-    now && `It gets what Git declares: ${now}.`,
+    !obstacle && changes && `It gets what Git declares: ${changes}.`,
     `It ${policyOf(entry) === 'delete' ? 'is deleted' : 'stays'} if it leaves Git.`,
   ];
   return { entry, items: [{ ...ownedItem(kind, 'adopt', message.filter(Boolean).join(' ')), action }, ...held] };

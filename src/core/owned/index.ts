@@ -6,7 +6,7 @@ import { isSomeoneElses, policyOf } from '../ownership.js';
 import { planDeclared } from './declared.js';
 import { planRemoval } from './removal.js';
 import type { OwnedDecision, OwnedEntry, OwnedKind, OwnedLive, OwnedSpec } from './types.js';
-import { isKnown } from './types.js';
+import { isKnown, wasNeverClaimed } from './types.js';
 
 /** What Git and the ledger each have under one key. At least one has something. */
 interface OwnedRow<Spec, Entry> {
@@ -79,7 +79,7 @@ export function fatesOf<Spec extends OwnedSpec, Live extends OwnedLive, Entry ex
     if (!spec && !entry) return 'not-ours';
     if (live && isSomeoneElses(entry ?? {}, live, intent.identity)) return 'not-ours';
     if (!entry || (spec && !teardown)) return 'stays';
-    if (live && !entry.assumed && !isKnown(entry, live)) return 'not-ours';
+    if (live && !entry.assumed && (!isKnown(entry, live) || wasNeverClaimed(entry, live))) return 'not-ours';
     return policyOf(currentEntry(kind, context, { key, spec, entry })) === 'retain' ? 'stays' : 'goes';
   };
 }

@@ -16,6 +16,7 @@ import {
   type OwnedLive,
   type OwnedSpec,
   ownedItem,
+  wasNeverClaimed,
   whyUnread,
 } from './types.js';
 
@@ -117,6 +118,7 @@ function planLive<Spec extends OwnedSpec, Live extends OwnedLive, Entry extends 
   const entry = identify(stored.assumed ? { ...stored, creation: live.creation } : stored, live);
   if (isSomeoneElses(entry, live, context.intent.identity)) return leave(`it belongs to ${live.owner}`);
   if (policyOf(entry) === 'retain') return leave('this package did not create it');
+  if (wasNeverClaimed(entry, live)) return leave('it never had this package’s owner mark');
   const hold = kind.whyNotWritten?.(context, live, true) ?? tooMany(kind, context);
   if (hold) return { entry, items: [hold] };
 

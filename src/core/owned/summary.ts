@@ -1,10 +1,13 @@
 // How something that `planOwned` decides about is shown in a report and a diff.
 import { z } from 'zod';
+import { canonicalJson } from '../canonical.js';
 import type { Context } from '../context.js';
+import type { Effect } from '../effect.js';
 import { type Weakening, weakenedIf } from '../guard.js';
+import type { Intent } from '../intent.js';
 import { deletesMore, policyOf } from '../ownership.js';
 import { type Parsed, textField } from '../schema-fields.js';
-import type { OwnedDecision, OwnedEntry, OwnedLive, OwnedSpec } from './types.js';
+import type { OwnedDecision, OwnedEntry, OwnedKind, OwnedLive, OwnedSpec } from './types.js';
 
 /** Public: part of the JSON report. */
 export const ownedSummarySchema = () =>
@@ -62,6 +65,21 @@ export function describeOwned({ origin, exists, acquired, policy }: OwnedSummary
     title: `${where}${origin === 'removed' ? ', removed from Git' : ''}`,
     facts: [[state, `policy ${policy ?? 'not known without the ledger'}`].filter(Boolean).join(', ')],
   };
+}
+
+/** A drift that is due at BASE too has the same reason as a change, so the two sides of Git tell them apart. */
+export function withCauses<Spec extends OwnedSpec, Live extends OwnedLive, Entry extends OwnedEntry>(
+  kind: OwnedKind<Spec, Live, Entry>,
+  { row, head, base }: { readonly row: OwnedSummary; readonly head: Intent; readonly base: Intent | undefined },
+  effects: Effect[],
+): Effect[] {
+  const specIn = (intent: Intent | undefined) =>
+    intent &&
+    kind
+      .specs(intent)
+      .find((one) => one.name === row.name && kind.keyOf(kind.entryOf(one, intent)) === kind.keyOf(row));
+  if (effects.length === 0 || canonicalJson(specIn(head)) === canonicalJson(specIn(base))) return effects;
+  return effects.map((effect) => (effect.verdict === 'keep' ? effect : { ...effect, cause: 'change' }));
 }
 
 const REMOVALS = {

@@ -121,6 +121,14 @@ export function isKnown({ identity, creation }: OwnedEntry, live: OwnedLive): bo
   return identity?.id === live.id || (creation !== undefined && creation === live.creation);
 }
 
+/**
+ * Whether an adoption never went through. The entry is stored first, perhaps by the `prepare` of a sync that then
+ * failed, so it is no proof that the object was ever this package's.
+ */
+export function wasNeverClaimed({ identity, owner, assumed }: OwnedEntry, live: OwnedLive): boolean {
+  return !assumed && identity?.acquired === 'adopted' && (owner ?? live.owner) === undefined;
+}
+
 /** The entry, now about the live object. Nothing that was known of an earlier namesake carries over. */
 export function identify<Entry extends OwnedEntry>(entry: Entry, live: OwnedLive): Entry {
   if (entry.identity?.id === live.id) return { ...entry, creation: undefined };

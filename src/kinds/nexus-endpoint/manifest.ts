@@ -3,6 +3,7 @@ import { ledgerKey } from '../../core/ledger.js';
 import { GROUP, isNamed } from '../../core/names.js';
 import type { Resource } from '../../manifests/krm/index.js';
 import { problemAt } from '../../manifests/krm/index.js';
+import { addressIn } from '../../manifests/sync/address.js';
 import { temporalNamespace, text } from '../../manifests/sync/fields.js';
 import {
   checkConnection,
@@ -134,17 +135,13 @@ export const manifest: KindManifest = {
   }),
   syncFields: { nexusEndpoints: deleteLimit('Nexus endpoints', MAX_DELETES) },
   fromGit(reading, { namespaces = [] }) {
-    const addresses = new Map<unknown, string>(reading.connections.all.map(({ name, hostPort }) => [name, hostPort]));
     const nexusEndpoints = readEach(
       reading,
       KIND,
       (resource) => readEndpoint(reading, namespaces, resource),
-      ({ cloud, connection, name }) => ledgerKey((!cloud && addresses.get(connection)) || '', '', name),
+      ({ cloud, connection, name }) => ledgerKey(cloud ? '' : addressIn(reading, connection), '', name),
     );
-    const nexusEndpointDeletion = reading.spec.nexusEndpoints;
-    return {
-      intent: { ...(nexusEndpoints && { nexusEndpoints }), ...(nexusEndpointDeletion && { nexusEndpointDeletion }) },
-    };
+    return { intent: { nexusEndpoints, nexusEndpointDeletion: reading.spec.nexusEndpoints } };
   },
   credentials: ({ nexusEndpoints = [], cloud }) => ({
     connections: nexusEndpoints.map(({ connection }) => connection),

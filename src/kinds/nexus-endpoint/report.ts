@@ -1,7 +1,13 @@
 import type { Effect } from '../../core/effect.js';
 import { summaryEffect } from '../../core/effect.js';
 import { raised, widened } from '../../core/guard.js';
-import { declareOwned, describeOwned, weakenedOwnership, withoutTakeOver } from '../../core/owned/summary.js';
+import {
+  declareOwned,
+  describeOwned,
+  weakenedOwnership,
+  withCauses,
+  withoutTakeOver,
+} from '../../core/owned/summary.js';
 import type { KindReport, SpecChange } from '../kind.js';
 import { owned, serverOf } from './plan/rules.js';
 import { summarySchema } from './summary.js';
@@ -27,6 +33,7 @@ export const report: KindReport<'nexusEndpoints'> = {
   placeOf: ({ name, temporalNamespace }) => ({ name, temporalNamespace }),
   describe: (row) =>
     describeOwned(row, `to ${row.taskQueue === undefined ? '' : `${row.taskQueue} in `}${row.temporalNamespace}`),
+  effects: (comparison, ofItems) => withCauses(owned, comparison, ofItems),
   offlineEffects,
   declaration: (endpoint, intent) => declareOwned(endpoint, serverOf(endpoint, intent)),
   weakened: (change) => [

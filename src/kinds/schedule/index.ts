@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import type { ReadRules } from '../../core/kind.js';
-import { deleteLimitSchema, ownedEntrySchema, ownedSpecFields } from '../../core/owned/types.js';
+import { deleteLimitSchema, ownedSpecFields } from '../../core/owned/types.js';
 import type { Kind } from '../kind.js';
 import { manifest } from './manifest/index.js';
 import { planner } from './plan/index.js';
 import { report } from './report.js';
-import { type ScheduleReads, settingsSchema } from './types.js';
+import { type ScheduleReads, scheduleEntrySchema, settingsSchema } from './types.js';
 
 export const schedules: Kind<'schedules'> = {
   ...planner,
@@ -13,7 +13,7 @@ export const schedules: Kind<'schedules'> = {
   manifest,
   report,
   stored: {
-    entry: ownedEntrySchema,
+    entry: scheduleEntrySchema,
     // A reader that does not know Schedules would drop their entries, and never delete them.
     isGuard: () => true,
     features: { schedules: (intent) => intent.schedules !== undefined },

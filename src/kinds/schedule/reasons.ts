@@ -7,8 +7,8 @@ export const SCHEDULE_REASONS = {
   ...about('rollout', {
     'schedule-ended': [
       'keep',
-      'The Schedule’s last time has passed. Temporal removes such a Schedule after a while, and it is not created again.',
-      'Take it out of Git, or give it a later `endAt`.',
+      'The Schedule’s last time has passed, or it has used up a limit on its actions. Temporal removes such a Schedule after a while, and it is not created again.',
+      'Take it out of Git or, if its times have passed, give it a later `endAt`.',
       { level: 'warning' },
     ],
     'schedule-never-fires': [

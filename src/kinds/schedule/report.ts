@@ -1,12 +1,16 @@
-import { canonicalJson } from '../../core/canonical.js';
 import { addressOf } from '../../core/context.js';
 import type { Effect } from '../../core/effect.js';
 import { summaryEffect } from '../../core/effect.js';
 import { raised } from '../../core/guard.js';
-import type { Intent } from '../../core/intent.js';
-import { declareOwned, describeOwned, weakenedOwnership, withoutTakeOver } from '../../core/owned/summary.js';
+import {
+  declareOwned,
+  describeOwned,
+  weakenedOwnership,
+  withCauses,
+  withoutTakeOver,
+} from '../../core/owned/summary.js';
 import type { Comparison, KindReport, SpecChange } from '../kind.js';
-import { changedFields, describeChange } from './plan/changes.js';
+import { changedFields, describeChange, wantedOf } from './plan/changes.js';
 import { owned } from './plan/index.js';
 import { showNextTimes } from './plan/times.js';
 import { type ScheduleSummary, summarySchema } from './summary.js';
@@ -24,25 +28,16 @@ function describeTimes({
   ].filter((line) => line !== undefined);
 }
 
-/** A drift that is due at BASE too has the same reason as a change, so the two sides of Git tell them apart. */
-function effects({ row, head, base }: Comparison<'schedules'>, ofItems: Effect[]): Effect[] {
-  const specIn = (intent: Intent | undefined) =>
-    intent?.schedules?.find(
-      (one) => one.name === row.name && owned.keyOf(owned.entryOf(one, intent)) === owned.keyOf(row),
-    );
-  if (ofItems.length === 0) return [];
-  const isChanged = canonicalJson(specIn(head)) !== canonicalJson(specIn(base));
-  return ofItems.map((effect, index) => ({
-    ...effect,
-    cause: isChanged && effect.verdict !== 'keep' ? 'change' : effect.cause,
-    message: [effect.message, ...(index === 0 ? describeTimes(row) : [])].join(' '),
-  }));
+function effects(comparison: Comparison<'schedules'>, ofItems: Effect[]): Effect[] {
+  return withCauses(owned, comparison, ofItems).map((effect, index) =>
+    index === 0 ? { ...effect, message: [effect.message, ...describeTimes(comparison.row)].join(' ') } : effect,
+  );
 }
 
 function offlineEffects({ before, after }: SpecChange<'schedules'>): Effect[] {
-  const changes = changedFields(after, { settings: before, opaque: [] }).map((field) =>
-    describeChange(field, before, after),
-  );
+  const synced = { settings: before, opaque: [], isPausedByUs: true };
+  const wanted = wantedOf(after, synced);
+  const changes = changedFields(wanted, synced).map((field) => describeChange(field, before, wanted));
   if (changes.length === 0) return [];
   const [earlier, next] = [before, after].map((schedule) => showNextTimes(schedule, Date.now()));
   const times = describeTimes({

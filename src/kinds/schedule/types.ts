@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { DAY } from '../../core/duration.js';
 import type { Scope } from '../../core/facts.js';
-import type { OwnedEntry, OwnedLive, OwnedSpec } from '../../core/owned/types.js';
+import type { OwnedLive, OwnedSpec } from '../../core/owned/types.js';
+import { ownedEntrySchema } from '../../core/owned/types.js';
 import type { Parsed } from '../../core/schema-fields.js';
 import type { SCHEDULE_REASONS } from './reasons.js';
 import type { ScheduleSummary } from './summary.js';
@@ -10,7 +11,7 @@ declare module '../../core/kind.js' {
   interface KindTypes {
     schedules: {
       type: 'schedule';
-      entry: OwnedEntry;
+      entry: ScheduleEntry;
       summary: ScheduleSummary;
       action: ScheduleAction;
       reason: keyof typeof SCHEDULE_REASONS;
@@ -79,6 +80,13 @@ export interface Schedule extends OwnedSpec, Settings {
   readonly connection: string;
 }
 
+export const scheduleEntrySchema = ownedEntrySchema.extend({
+  /** When last seen it could fire only so many more times. Made again from Git, it would fire for ever. */
+  limited: z.literal(true).optional(),
+});
+
+export type ScheduleEntry = z.infer<typeof scheduleEntrySchema>;
+
 /** A field of the manifest, by its path under `spec`. */
 export type Field = Exclude<keyof Settings, 'workflow'> | `workflow.${keyof Settings['workflow']}`;
 
@@ -90,6 +98,8 @@ export interface LiveSchedule extends OwnedLive {
   readonly opaque: readonly Field[];
   /** The times that it skips, as cron expressions. Git has no field for them, so they survive an update. */
   readonly exclusions: readonly string[];
+  /** How many more times it may fire, if someone has limited that. Git has no field for this either. */
+  readonly remainingActions?: number | undefined;
   /** It is paused, and Git paused it. */
   readonly isPausedByUs: boolean;
 }

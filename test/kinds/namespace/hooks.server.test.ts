@@ -117,5 +117,15 @@ describe.skipIf(noCluster())('through the hooks', () => {
       'shop-pr-7-temporal-history',
       'shop-pr-7-temporal-ledger',
     ]);
+    const history = await cli(['history', `${kube.name}/shop-pr-7`, '-o', 'json'], {
+      env: { KUBECONFIG: kube.kubeconfig },
+    });
+    const named = JSON.parse(history.stdout).entries.flatMap(({ action, name }) => (name ? `${action} ${name}` : []));
+    expect(named).toEqual([
+      'create-nexus-endpoint orders-pr-7',
+      'create-schedule restock-pr-7',
+      'delete-schedule restock-pr-7',
+      'delete-nexus-endpoint orders-pr-7',
+    ]);
   });
 });

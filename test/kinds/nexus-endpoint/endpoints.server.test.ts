@@ -3,7 +3,7 @@ import { status } from '@grpc/grpc-js';
 import { afterAll, describe, expect, test } from 'vitest';
 import { cli, tempDir, writeFiles } from '../../support/cli.js';
 import { startCloud } from '../../support/cloud.js';
-import { proxyFor } from '../../support/proxy.js';
+import { isWrite, proxyFor } from '../../support/proxy.js';
 import { startTemporal, waitUntil } from '../../support/temporal.js';
 import { cloudNamespace, selfHosted, yaml } from '../namespace/manifests.js';
 import { createPackage } from '../namespace/package.js';
@@ -129,6 +129,44 @@ describe.concurrent('on a self-hosted server', () => {
     expect(proxy.writes()).toHaveLength(3);
   });
 
+  test('the next pass makes the write after a kill before each', async (context) => {
+    const proxy = await proxyFor(context, temporal.address);
+    const shop = shopAt(proxy.address);
+    for (const [write, queue] of [[CREATE, 'orders'], [UPDATE, 'refunds'], [REMOVE]]) {
+      const manifests = queue ? [endpoint('unsent', to(queue))] : [];
+      shop.commit(manifests);
+      proxy.inject({ on: isWrite, fault: () => pass.kill('SIGKILL').then(() => 'cut') });
+      const pass = shop.start('apply');
+      expect((await pass.done).code).toBe(137);
+      await sync(shop, manifests, { writes: [write] });
+      expect(await queueOf('unsent')).toBe(queue);
+    }
+  });
+
+  test('one that is taken over is no longer its first package’s to delete, and a dry run takes nothing', async () => {
+    const [first, second] = [shopAt(), shopAt()];
+    await sync(first, [endpoint('moved', { description: 'Orders.' })], { writes: [CREATE] });
+    const manifests = [endpoint('moved', to('refunds'), { 'take-over-from': first.identity })];
+    await sync(second, manifests, { spec: { dryRun: true }, reasons: ['adopt'] });
+    expect(await queueOf('moved')).toBe('orders');
+    await sync(second, manifests, { writes: [UPDATE] });
+    await sync(first, [], { reasons: ['not-ours'] });
+    expect(textOf(await live('moved'))).toContain(`Orders.\n\n<!-- temporal-gitops.dev owner=${second.identity}`);
+    expect(await queueOf('moved')).toBe('refunds');
+  });
+
+  test('a diff blames its own change of the target, though an edit by hand is due to be put back', async () => {
+    const shop = shopAt();
+    await sync(shop, [endpoint('drifted')], { writes: [CREATE] });
+    const { id, version } = await live('drifted');
+    await operator.updateNexusEndpoint({ id, version, spec: specOf('drifted') });
+    const base = tempDir();
+    cpSync(shop.directory, base, { recursive: true });
+    shop.commit([endpoint('drifted', to('refunds'))]);
+    const { stdout, stderr } = await cli(['diff', base, shop.directory, '--ledger', shop.ledger, '-o', 'json']);
+    expect(JSON.parse(stdout).effects, stderr).toMatchObject([{ reason: 'nexus-endpoint-update', cause: 'change' }]);
+  });
+
   test('none is deleted while more leave Git than maxDeletes allows', async () => {
     const shop = shopAt();
     const limit = (maxDeletes: number) => ({ nexusEndpoints: { maxDeletes } });
@@ -239,6 +277,21 @@ describe.concurrent.for(Object.entries({ plain: {}, awkward: AWKWARD }))('in the
     });
     expect([...account.endpoints.values()]).toEqual([other]);
     expect(new Set(cloud.writes().map(({ request }) => request.asyncOperationId)).size).toBe(3);
+  });
+
+  test('a create that fails is reported with Cloud’s reason for as long as the endpoint is broken', async (context) => {
+    const { cloud, account, shop } = await setUp(context);
+    account.add('shop');
+    account.nextEnding = { state: 'FAILED', reason: 'too many endpoints' };
+    const manifests = [endpoint('orders', to('orders', 'shop.a1b2c'))];
+    for (const writes of [[CREATE], []]) {
+      const { report } = await sync(shop, manifests, { code: 1, writes, reasons: ['failed'] });
+      expect(report.health).toMatchObject({
+        status: 'Degraded',
+        message: expect.stringContaining('too many endpoints'),
+      });
+    }
+    expect(cloud.writes()).toHaveLength(1);
   });
 
   test('an endpoint comes after its namespace, and goes before it', async (context) => {

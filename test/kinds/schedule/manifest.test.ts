@@ -65,14 +65,22 @@ describe('a Schedule’s times', () => {
     ]);
   });
 
-  test.for(['UTC', 'Europe/Berlin', 'Asia/Kolkata', 'America/Argentina/Buenos_Aires', 'Etc/GMT+5'])(
+  test('six fields get a warning unless the last names a year, because the first may be meant as seconds', () => {
+    const cron = ['0 2 * * * # a b', '0 0 2 * * *', '0 2 * * * 2090', '0 0 2 * * * *'];
+    expect(warningsFor({ cron })).toEqual([expect.stringMatching(/spec\.cron\[1\].*minutes, not seconds/s)]);
+  });
+
+  test.for(['UTC', 'Europe/Berlin', 'Asia/Kolkata', 'America/Argentina/Buenos_Aires', 'Etc/GMT+5', 'CET'])(
     'the zone %s is kept as it is written',
     (timeZone) => expect(scheduleFrom({ cron: ['0 2 * * *'], timeZone }).timeZone).toBe(timeZone),
   );
 
-  test.for(['Berlin', 'europe/berlin', 'Europe/BERLIN', '+02:00'])('the zone %s is refused', (timeZone) => {
-    expectOneError(schedule({ cron: ['0 2 * * *'], timeZone }), 'spec.timeZone', 'not the name of a time zone');
-  });
+  test.for(['Berlin', 'europe/berlin', 'Europe/BERLIN', '+02:00', 'PST', 'IST', 'Utc'])(
+    'the zone %s is refused',
+    (timeZone) => {
+      expectOneError(schedule({ cron: ['0 2 * * *'], timeZone }), 'spec.timeZone', 'not the name of a time zone');
+    },
+  );
 
   test.for(['CRON_TZ', 'TZ'])('%s= is the same as timeZone', (prefix) => {
     const plain = scheduleFrom({ cron: ['0 2 * * *'], timeZone: 'Asia/Tokyo' });
@@ -94,6 +102,14 @@ describe('a Schedule’s times', () => {
     expect(cron).toBeUndefined();
     expect(intervals).toEqual([{ every: 90 * MINUTE }, { every: HOUR, offset: 5 * MINUTE }]);
   });
+});
+
+test('a retry policy with which the server would start no workflow is refused', () => {
+  const retrying = (retry) => schedule({ cron: ['@daily'], workflow: { type: 'report', taskQueue: 'orders', retry } });
+  for (const retry of [{ initialInterval: '1m', maximumInterval: '30s' }, { maximumInterval: '500ms' }])
+    expectOneError(retrying(retry), 'spec.workflow.retry', 'no workflow could start');
+  for (const retry of [{ initialInterval: '1m', maximumInterval: '1m' }, { initialInterval: '1h' }])
+    expect(errorsIn(retrying(retry))).toEqual([]);
 });
 
 describe('a Nexus endpoint’s name', () => {

@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest';
 import { ledgerKey } from '../../../src/core/ledger.js';
+import { itemHealth } from '../../../src/engine/plan/health.js';
 import { plan as planAll } from '../../../src/engine/plan/index.js';
+import { decodeSchedule } from '../../../src/kinds/schedule/backend/messages.js';
 import { applyEdits, EMPTY_LEDGER } from '../../../src/stored/ledger.js';
+import { offline, sync } from '../../commands/diff/packages.js';
 import { intentOf, NOW, SERVER, US } from '../namespace/planner.js';
 
 const settings = { cron: ['0 2 * * *'], workflow: { type: 'Invoice', taskQueue: 'billing' } };
@@ -60,4 +63,50 @@ test('a teardown deletes what we created, and leaves what we adopted or have no 
   expect(tornDown(created)).toEqual(['delete']);
   expect(tornDown({ ...created, identity: { id: 'first', acquired: 'adopted' } })).toEqual(['retained']);
   expect(tornDown()).toEqual(['not-ours']);
+});
+
+test('one whose adoption never went through is not deleted, whatever its policy', () => {
+  const [git, unmarked] = [[{ ...declared, policy: 'delete' }], live({ owner: undefined })];
+  // This is what `prepare` stores, before a sync that then fails and is reverted.
+  const { entries } = plan({ git, schedule: unmarked, removals: false });
+  expect(plan({ entries, schedule: unmarked })).toEqual({ reasons: ['not-ours'], entries: [] });
+  expect(plan({ git, entries, schedule: unmarked, teardown: true }).reasons).toEqual(['not-ours']);
+  expect(plan({ entries, schedule: live() }).reasons).toEqual(['delete']);
+  const marked = plan({ git, entries, schedule: live() }).entries;
+  expect(plan({ entries: marked, schedule: unmarked }).reasons).toEqual(['delete']);
+});
+
+test('one that used up a limit on its actions has ended, and is not created again without the limit', () => {
+  const git = [declared];
+  const { reasons, entries } = plan({ git, entries: [created], schedule: live({ remainingActions: 0 }) });
+  expect(reasons).toEqual(['in-sync', 'ended']);
+  expect(plan({ git, entries, schedule: ABSENT })).toEqual({ reasons: ['ended'], entries });
+  const lifted = plan({ git, entries, schedule: live() }).entries;
+  expect(plan({ git, entries: lifted, schedule: ABSENT }).reasons).toEqual(['create']);
+});
+
+test('namesakes that two servers created within a millisecond are told apart', () => {
+  const idAt = (nanos: number) => decodeSchedule({ info: { createTime: { seconds: 1_800_000_000, nanos } } }).id;
+  expect([1_000_100, 1_000_200].map(idAt)).toEqual([
+    '2027-01-15T08:00:00.001000100Z',
+    '2027-01-15T08:00:00.001000200Z',
+  ]);
+});
+
+test('an offline diff knows that a workflow’s ID stays when it leaves Git, and that a pause does not', async () => {
+  const side = (paused?: boolean, id?: string) => {
+    const spec = { ...settings, temporalNamespace: 'shop', paused, workflow: { ...settings.workflow, id } };
+    return [sync(), { ...sync(), kind: 'TemporalSchedule', spec }];
+  };
+  const { effects } = await offline(side(true, 'invoice'), side());
+  expect(effects).toMatchObject([{ message: expect.stringMatching(/^Changes paused from true to false\. /) }]);
+});
+
+test.for([
+  ['Healthy', live()],
+  ['Progressing', ABSENT],
+  ['Degraded', live({ owner: 'other', settings: { ...settings, cron: ['@daily'] } })],
+])('it makes the package %s', ([health, schedule]) => {
+  const { reasons } = plan({ git: [declared], schedule });
+  expect(reasons.map((reason) => itemHealth({ reason: `schedule-${reason}` }, false))).toEqual([health]);
 });

@@ -153,16 +153,19 @@ describe.concurrent.each([
       spec.structuredCalendar[0].hour = [{ start: 7 }];
       spec.excludeStructuredCalendar = [{ ...spec.structuredCalendar[0], comment: 'holiday' }];
       action.startWorkflow.priority = { priorityKey: 2 };
-      Object.assign(state, { limitedActions: true, remainingActions: 5 });
+      Object.assign(state, { limitedActions: true, remainingActions: 2 });
     });
     await handle.pause('incident');
-    expect(await repo.run()).toMatchObject(did('update'));
+    const next = [expect.any(String), expect.any(String)];
+    expect(await repo.run()).toMatchObject({ ...did('update'), schedules: [{ next }] });
     expect(await hour()).toBe(2);
     expect(await read()).toMatchObject({
       spec: { excludeStructuredCalendar: [{ comment: 'holiday' }] },
       action: { startWorkflow: { priority: { priorityKey: 2 } } },
       state: { paused: true, notes: 'incident', limitedActions: true },
     });
+    await handle.delete();
+    expect(await repo.run()).toMatchObject({ ...did(), reasons: ['ended'] });
   });
 
   test('updates again after a pause made its token stale', async (context) => {
@@ -209,18 +212,18 @@ describe.concurrent.each([
     expect([await hour(), repo.remembered()]).toEqual([9, []]);
   });
 
-  test('finishes after being killed at each write', async (context) => {
+  test.for(['before', 'after'])('finishes after being killed %s each write', async (when, context) => {
     const { expect } = context;
     const { repo, proxy, hour } = await setUp(context);
-    for (const [schedules, expected] of [
-      [{ nightly }, 2],
-      [{ nightly: later }, 3],
-      [{}, undefined],
+    for (const [schedules, write, expected] of [
+      [{ nightly }, 'create', 2],
+      [{ nightly: later }, 'update', 3],
+      [{}, 'delete', undefined],
     ]) {
       const pass = repo.commit(schedules).spawn();
-      proxy.inject({ on: isWrite, when: 'after', fault: () => pass.kill('SIGKILL').then(() => 'cut') });
+      proxy.inject({ on: isWrite, when, fault: () => pass.kill('SIGKILL').then(() => 'cut') });
       expect((await pass.done).code).toBe(137);
-      expect(await repo.run()).toMatchObject(did());
+      expect(await repo.run()).toMatchObject(when === 'before' ? did(write) : did());
       expect(await hour()).toBe(expected);
     }
     repo.ageReading();

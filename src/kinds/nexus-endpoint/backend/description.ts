@@ -6,7 +6,7 @@ import type { EndpointChange, LiveEndpoint } from '../types.js';
 type Payload = temporal.api.common.v1.IPayload;
 
 /** Stored on the server: this form never changes. */
-const MARK = /(?:\r?\n){0,2}<!-- temporal-gitops\.dev (\S+) -->\s*/;
+const MARK = /(?:\r?\n){0,2}<!-- temporal-gitops\.dev (\S+) -->(?:\s*$)?/;
 
 export function withMarks({ text, owner, creation }: NonNullable<EndpointChange['description']>): Payload {
   const marks = new URLSearchParams({ owner, ...(creation && { creation }) }).toString().replaceAll('%2F', '/');

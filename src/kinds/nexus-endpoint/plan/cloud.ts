@@ -8,12 +8,10 @@ import { ownedItem } from '../../../core/owned/types.js';
 import type { EndpointAction, EndpointEntry, LiveEndpoint, NexusEndpoint } from '../types.js';
 import { owned, settling } from './rules.js';
 
+type Decision = OwnedDecision<LiveEndpoint, EndpointEntry>;
+
 /** Cloud carries a write out later, so each is stored as an operation, and followed to its end before the next. */
-export function planInCloud(
-  context: Context,
-  spec: NexusEndpoint | undefined,
-  stored: EndpointEntry,
-): OwnedDecision<LiveEndpoint, EndpointEntry> {
+export function planInCloud(context: Context, spec: NexusEndpoint | undefined, stored: EndpointEntry): Decision {
   const label = `Nexus endpoint ${stored.name}`;
   const { operation, progress } = follow(context, stored);
   const entry = { ...stored, operation };
@@ -28,10 +26,7 @@ export function planInCloud(
     progress.state === 'ended' && progress.type === 'delete-nexus-endpoint' && progress.result.state === 'fulfilled';
   const decision = planOwned(owned, context, spec, entry, isDeleted);
   const write = decision.items.find(({ action }) => action);
-  if (!write)
-    return isLagging(context, progress)
-      ? decision
-      : { ...decision, entry: { ...decision.entry, operation: undefined } };
+  if (!write) return withoutWrite(context, decision, progress);
 
   const replace = (item: Item) => decision.items.map((one) => (one === write ? item : one));
   const request = write.action as EndpointAction;
@@ -56,6 +51,17 @@ export function planInCloud(
     entry: { ...decision.entry, operation: next },
     items: replace({ ...write, action: { ...request, operationId: next.id } }),
   };
+}
+
+/** An operation is remembered while reads may trail it, and while it is the only record of why the endpoint is broken. */
+function withoutWrite(context: Context, decision: Decision, progress: Progress): Decision {
+  const failure = progress.state === 'ended' ? progress.result.failure : undefined;
+  const isBroken = ({ reason }: Item) => reason === 'nexus-endpoint-failed';
+  if (failure !== undefined && decision.items.some(isBroken)) {
+    const explain = (item: Item) => ({ ...item, message: `${item.message} Its last write failed: ${failure}` });
+    return { ...decision, items: decision.items.map((item) => (isBroken(item) ? explain(item) : item)) };
+  }
+  return isLagging(context, progress) ? decision : { ...decision, entry: { ...decision.entry, operation: undefined } };
 }
 
 function follow(

@@ -36,7 +36,7 @@ export const owned: OwnedKind<NexusEndpoint, LiveEndpoint, EndpointEntry> = {
   type: 'nexus-endpoint',
   noun: 'Nexus endpoint',
   limitField: 'nexusEndpoints.maxDeletes',
-  loss: 'Workflows in any namespace that call it will fail to.',
+  loss: 'Calls to it then fail, from every namespace.',
   maxDeletes: ({ nexusEndpointDeletion }) => nexusEndpointDeletion?.maxDeletes ?? MAX_DELETES,
   specs: ({ nexusEndpoints = [] }) => nexusEndpoints,
   entries: ({ ledger }) => tableOf(ledger, 'nexusEndpoints'),
@@ -71,7 +71,7 @@ export const owned: OwnedKind<NexusEndpoint, LiveEndpoint, EndpointEntry> = {
     target?.namespace === endpoint.temporalNamespace ? undefined : `sends its calls to ${describeTarget(target)}`,
   whyNotWritten(context, { name, trouble }, isLeaving) {
     if (trouble === 'changing') return settling(`Cloud is changing Nexus endpoint ${name}.`, nextPoll(context));
-    const message = `Cloud has Nexus endpoint ${name} in a state in which it cannot be used.`;
+    const message = `Cloud has Nexus endpoint ${name} in a state in which it cannot be used. Repair it there, or delete it there so that it is created again.`;
     return trouble === 'broken' && !isLeaving ? { reason: 'nexus-endpoint-failed', message } : undefined;
   },
   create: (endpoint, marks) => ({

@@ -163,13 +163,15 @@ export function decodeSchedule(answer: temporal.api.workflowservice.v1.IDescribe
     },
   };
   return {
-    id: new Date(createdAt).toISOString(),
+    // To the nanosecond, because one pass can create namesakes on two servers within a millisecond.
+    id: `${new Date(createdAt).toISOString().slice(0, 19)}.${`${answer.info?.createTime?.nanos ?? 0}`.padStart(9, '0')}Z`,
     owner: textIn(mark) ?? textIn(answer.memo?.fields?.[MEMO.owner]),
     creation: textIn(answer.memo?.fields?.[MEMO.creation]),
     conflictToken: Buffer.from(answer.conflictToken ?? []).toString('base64'),
     settings,
     opaque: [...opaque],
     exclusions: expressionsOf(spec?.excludeStructuredCalendar),
+    remainingActions: state?.limitedActions ? Number(state.remainingActions ?? 0) : undefined,
     isPausedByUs: settings.paused === true && state?.notes === OUR_PAUSE,
   };
 }

@@ -1,6 +1,7 @@
 import { ledgerKey } from '../../../core/ledger.js';
 import type { Resource } from '../../../manifests/krm/index.js';
 import { problemAt } from '../../../manifests/krm/index.js';
+import { addressIn } from '../../../manifests/sync/address.js';
 import {
   checkConnection,
   chooseConnection,
@@ -55,15 +56,13 @@ export const manifest: KindManifest = {
   }),
   syncFields: { schedules: deleteLimit('Schedules', MAX_DELETES) },
   fromGit(reading, { namespaces = [] }) {
-    const addresses = new Map(reading.connections.all.map(({ name, hostPort }) => [name, hostPort]));
     const schedules = readEach(
       reading,
       KIND,
       (resource) => readSchedule(reading, namespaces, resource),
-      ({ connection, temporalNamespace, name }) => ledgerKey(addresses.get(connection) ?? '', temporalNamespace, name),
+      ({ connection, temporalNamespace, name }) => ledgerKey(addressIn(reading, connection), temporalNamespace, name),
     );
-    const scheduleDeletion = reading.spec.schedules;
-    return { intent: { ...(schedules && { schedules }), ...(scheduleDeletion && { scheduleDeletion }) } };
+    return { intent: { schedules, scheduleDeletion: reading.spec.schedules } };
   },
   credentials: ({ schedules = [] }) => ({ connections: schedules.map(({ connection }) => connection) }),
 };

@@ -13,9 +13,13 @@ export const scheduleId = text
     says('holds a control character, or a space at one end.', 'Remove it.'),
   );
 
+/** JavaScript also takes abbreviations such as PST and IST, which the IANA database, and so the server, lacks. */
+const ZONES_OF_THREE_LETTERS = 'CET EET EST GMT HST MET MST PRC ROC ROK UCT UTC WET'.split(' ');
+
 /** The server reads its zone files by name, so it is stricter about letter case than JavaScript is. */
 export function isTimeZone(name: string): boolean {
   if (!/^[A-Z][\w+-]*(\/[A-Z][\w+-]*)*$/.test(name) || !zoneNamed(name)) return false;
+  if (/^[A-Z]{3}$/i.test(name)) return ZONES_OF_THREE_LETTERS.includes(name);
   const usual = new Intl.DateTimeFormat('en-US', { timeZone: name }).resolvedOptions().timeZone;
   return usual === name || usual.toLowerCase() !== name.toLowerCase();
 }
@@ -86,6 +90,15 @@ export const scheduleSpecSchema = z.lazy(() => {
           .describe('The most attempts. 0 means no limit.'),
         nonRetryableErrorTypes: z.array(text).optional().describe('The error types that end the retries.'),
       })
+      // The server accepts such a Schedule, and then refuses to start each of its workflows.
+      .refine(
+        ({ initialInterval, maximumInterval, maximumAttempts }) =>
+          !maximumInterval || maximumAttempts === 1 || maximumInterval >= (initialInterval || SECOND),
+        says(
+          'has a maximumInterval below its initialInterval (1s by default), so no workflow could start.',
+          'Raise maximumInterval, or lower initialInterval.',
+        ),
+      )
       .optional()
       .describe('The workflow’s retry policy. Without one it is not retried.'),
     memo: z

@@ -52,6 +52,10 @@ export function readTiming(resource: Resource, written: Timing, problems: Proble
         'limits both the day of the month and the day of the week. Unlike cron, Temporal fires only when both match.';
       warnings.push(at(message, 'To fire when either matches, write two expressions.'));
     }
+    if (typeof calendar !== 'string' && /^([^\s#@]+ ){5}\* ?(#.*)?$/.test(text)) {
+      const message = 'has six fields. Temporal reads the first as minutes, not seconds, and the last as years.';
+      warnings.push(at(message, 'Remove the last field or, to start with seconds, add a seventh: "*".'));
+    }
     cron.push(text);
   }
   const timing = {

@@ -58,7 +58,10 @@ const UNSHOWN: readonly Field[] = [
 ];
 
 /** Git's settings, with what Git leaves to the server filled in: a person's pause, and the workflow's ID. */
-export function wantedOf(git: Settings, { settings, isPausedByUs }: LiveSchedule): Settings {
+export function wantedOf(
+  git: Settings,
+  { settings, isPausedByUs }: Pick<LiveSchedule, 'settings' | 'isPausedByUs'>,
+): Settings {
   return {
     ...git,
     paused: git.paused ?? (settings.paused && !isPausedByUs),

@@ -6,11 +6,11 @@ import type { KindPlanner } from '../../../core/kind.js';
 import { ledgerKey, tableOf } from '../../../core/ledger.js';
 import { currentEntry, editsOf, fatesOf, ownedLeaver, planOwned } from '../../../core/owned/index.js';
 import { summariseOwned } from '../../../core/owned/summary.js';
-import type { OwnedEntry, OwnedKind } from '../../../core/owned/types.js';
+import type { OwnedKind } from '../../../core/owned/types.js';
 import { connectionTo } from '../../../core/owned/types.js';
 import { SCHEDULE_REASONS } from '../reasons.js';
 import type { ScheduleSummary } from '../summary.js';
-import { type LiveSchedule, MAX_DELETES, type Schedule, USUAL } from '../types.js';
+import { type LiveSchedule, MAX_DELETES, type Schedule, type ScheduleEntry, USUAL } from '../types.js';
 import { changedFields, describeChange, isRedirecting, wantedOf } from './changes.js';
 import { firesAfter, showNextTimes } from './times.js';
 
@@ -21,7 +21,12 @@ const ended = (name: string): Item => ({
   message: `Schedule ${name} has no time left at which to fire. Take it out of Git, or give it later times.`,
 });
 
-export const owned: OwnedKind<Schedule, LiveSchedule, OwnedEntry> = {
+const usedUp = (name: string): Item => ({
+  reason: 'schedule-ended',
+  message: `Schedule ${name} was limited to a number of actions, and fires no more. Take it out of Git. If you put it back once it is gone from Temporal, it is created without that limit.`,
+});
+
+export const owned: OwnedKind<Schedule, LiveSchedule, ScheduleEntry> = {
   type: 'schedule',
   noun: 'Schedule',
   limitField: 'schedules.maxDeletes',
@@ -57,7 +62,8 @@ export const owned: OwnedKind<Schedule, LiveSchedule, OwnedEntry> = {
       redirects: isRedirecting(fields, wanted),
     };
   },
-  whyNotCreated({ now }, schedule, { identity }) {
+  whyNotCreated({ now }, schedule, { identity, limited }) {
+    if (limited) return usedUp(schedule.name);
     if (firesAfter(schedule, now)) return undefined;
     const message = `Schedule ${schedule.name} is not created, because all its times are in the past. Correct them, or take it out of Git.`;
     return identity ? ended(schedule.name) : { reason: 'schedule-never-fires', message };
@@ -92,12 +98,14 @@ export const planner: KindPlanner<'schedules'> = {
     const decision = planOwned(owned, context, row.spec, currentEntry(owned, context, row));
     const live = decision.fact?.state === 'known' ? decision.fact.value : undefined;
     const inGit = context.teardown ? undefined : row.spec;
-    const hasEnded = inGit && live && !firesAfter(inGit, context.now);
+    const entry = live
+      ? { ...decision.entry, limited: live.remainingActions !== undefined || undefined }
+      : decision.entry;
     return {
       type: 'schedule',
       id: row.key,
-      items: [...decision.items, ...(hasEnded ? [ended(inGit.name)] : [])],
-      edits: editsOf('schedules', row, decision),
+      items: [...decision.items, ...(inGit && live ? endOf(context, inGit, live) : [])],
+      edits: editsOf('schedules', row, { ...decision, entry }),
       summary: { ...summariseOwned(context, row, decision), ...summariseTimes(context, inGit, live) },
     };
   },
@@ -121,6 +129,11 @@ export const planner: KindPlanner<'schedules'> = {
   },
 };
 
+function endOf({ now }: Context, schedule: Schedule, { remainingActions }: LiveSchedule): Item[] {
+  if (remainingActions === 0) return [usedUp(schedule.name)];
+  return firesAfter(schedule, now) ? [] : [ended(schedule.name)];
+}
+
 function summariseTimes(
   { now }: Context,
   schedule: Schedule | undefined,
@@ -128,9 +141,11 @@ function summariseTimes(
 ): Partial<ScheduleSummary> {
   const settings = schedule ?? live?.settings;
   if (!settings) return {};
-  const next = schedule ? showNextTimes(schedule, now, live?.exclusions) : [];
+  const next = schedule ? showNextTimes(schedule, now, live?.exclusions)?.slice(0, live?.remainingActions) : [];
   const isChanging = live && (!schedule || changedFields(wantedOf(schedule, live), live).length > 0);
-  const before = isChanging ? showNextTimes(live.settings, now, live.exclusions) : undefined;
+  const before = isChanging
+    ? showNextTimes(live.settings, now, live.exclusions)?.slice(0, live.remainingActions)
+    : undefined;
   return {
     workflowType: settings.workflow.type,
     taskQueue: settings.workflow.taskQueue,
