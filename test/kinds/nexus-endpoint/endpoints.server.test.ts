@@ -280,7 +280,6 @@ describe.concurrent.for(Object.entries({ plain: {}, awkward: AWKWARD }))('in the
   });
 
   test('a create that fails is reported with Cloud’s reason for as long as the endpoint is broken', async (context) => {
-    context.skip(behaviour === AWKWARD, 'A read that lags behind the failure hides it until the next run.');
     const { cloud, account, shop } = await setUp(context);
     account.add('shop');
     account.nextEnding = { state: 'FAILED', reason: 'too many endpoints' };

@@ -61,6 +61,13 @@ function withoutWrite(context: Context, decision: Decision, progress: Progress):
     const explain = (item: Item) => ({ ...item, message: `${item.message} Its last write failed: ${failure}` });
     return { ...decision, items: decision.items.map((item) => (isBroken(item) ? explain(item) : item)) };
   }
+  // A read that trails a failed create may not show the endpoint as broken yet.
+  const isCreate = progress.state === 'ended' && progress.type === 'create-nexus-endpoint';
+  const isInSync = decision.items.some(({ reason }) => reason === 'nexus-endpoint-in-sync');
+  if (isCreate && isInSync && recentFailure(context, progress) !== undefined) {
+    const message = `Cloud could not create Nexus endpoint ${decision.entry.name}: ${failure}`;
+    return { ...decision, items: [{ reason: 'nexus-endpoint-failed', message }] };
+  }
   return isLagging(context, progress) ? decision : { ...decision, entry: { ...decision.entry, operation: undefined } };
 }
 
