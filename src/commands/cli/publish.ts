@@ -77,7 +77,7 @@ export class Publisher {
   }
 
   /** After a command, puts the rows of a plan in place of those that the last report has, with the command's writes. */
-  async amend(makePlan: () => Promise<Report>, { phase, time, actions }: Report): Promise<void> {
+  async amend(makePlan: () => Promise<Report>, { phase, time, connections, actions }: Report): Promise<void> {
     const before = (await this.cluster?.readStatus())?.report;
     const plan = await makePlan();
     let change: [before: Report, after: Report] | undefined;
@@ -86,7 +86,7 @@ export class Publisher {
       // A pass that has reported since then knows at least as much, or will once it notices the command.
       if (last?.digest !== this.digest || !isDeepStrictEqual({ ...last, health: before?.health }, before))
         return undefined;
-      const next = withNewerRows({ ...last, phase, time, actions }, plan);
+      const next = withNewerRows({ ...last, phase, time, connections, actions }, plan);
       // A trimmed report lacks items, so it would give wrong counts.
       if (!last.trimmed) change = [last, next];
       return next;

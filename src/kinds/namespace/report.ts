@@ -1,4 +1,4 @@
-import type { Effect } from '../../core/effect.js';
+import { type Effect, summaryEffect } from '../../core/effect.js';
 import type { Intent } from '../../core/intent.js';
 import { ledgerKey } from '../../core/ledger.js';
 import { listed } from '../../core/words.js';
@@ -36,12 +36,21 @@ function blockerFacts({ origin, blockers }: NamespaceSummary): string[] {
   return [`it can be deleted only after ${listed(named)}`];
 }
 
-function effects({ row }: Comparison<'namespaces'>, ofItems: Effect[]): Effect[] {
-  return ofItems.map((effect) =>
+/** Comparing two commits misses a cut when Git adopts the namespace, or when someone has raised its retention by hand. */
+function retentionWarnings({ row, earlier }: Comparison<'namespaces'>): Effect[] {
+  if (!row.retentionCut) return [];
+  const { from, to } = row.retentionCut;
+  const message = `Its retention falls from ${from} on the server to ${to}, so the histories of closed workflows are deleted sooner.`;
+  return [{ ...summaryEffect(earlier?.retentionCut?.to === to ? 'due' : 'change', message), level: 'warning' }];
+}
+
+function effects(comparison: Comparison<'namespaces'>, ofItems: Effect[]): Effect[] {
+  const withLoss = ofItems.map((effect) =>
     effect.irreversible && !namespaceReason(effect)?.statesLoss
-      ? { ...effect, message: `${effect.message} It has ${describeWork(row)}.` }
+      ? { ...effect, message: `${effect.message} It has ${describeWork(comparison.row)}.` }
       : effect,
   );
+  return [...withLoss, ...retentionWarnings(comparison)];
 }
 
 function removalOf(namespace: NamespaceIntent): Pick<Declaration, 'removal' | 'removalDeletes'> {

@@ -24,6 +24,10 @@ export const summarySchema = () =>
     policy: z.enum(['delete', 'retain']).optional().describe('What leaving Git does. Unset if the ledger would tell.'),
     runningWorkflows: countField('Unset if they were not counted.').optional(),
     schedules: countField('Unset if they were not counted.').optional(),
+    retentionCut: z
+      .object({ from: textField('The retention on the server.'), to: textField('The retention in Git.') })
+      .optional()
+      .describe('Set if the plan shortens its retention.'),
     blockers: listField(
       z.object({
         type: textField('`schedule` or `nexus-endpoint`.'),

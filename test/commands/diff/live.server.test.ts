@@ -155,6 +155,18 @@ test.concurrent('neither a healthy plan nor an empty diff warns of what a remova
   expect(plan + (await empty.as('text'))).not.toMatch(/destroy|history|deletes/);
 });
 
+test.concurrent('warns of a retention that is shorter than the server’s', async () => {
+  const ns = await temporal.namespace();
+  const none = [sync({}, proxy.address)];
+  const keeping = (retention) => [...none, { ...temporalNamespace(ns.name), spec: { retention } }];
+  const warnings = async (base, head) =>
+    (await diff(base, head)).json.effects.filter(({ level }) => level === 'warning');
+  const message = expect.stringContaining('from 1d on the server to 2h');
+  expect(await warnings(none, keeping('2h'))).toMatchObject([{ cause: 'change', message }]);
+  expect(await warnings(keeping('2h'), keeping('2h'))).toMatchObject([{ cause: 'due', message }]);
+  expect(await warnings(none, keeping('48h'))).toEqual([]);
+});
+
 test.concurrent('says that the controller will roll out a new image', async () => {
   const ns = await drained();
   const at = (image) => [orders(ns), controllerWorker('orders', image, ns.name)];

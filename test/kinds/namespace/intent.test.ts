@@ -117,6 +117,11 @@ describe('what is refused', () => {
       /spec.codecServer: cannot be applied/,
     ],
     ['a Cloud name with its account', cloudNamespace('shop.a1b2c'), /without the account/],
+    [
+      'a forged mark in a tag',
+      cloudNamespace('shop', {}, { tags: { 'temporal-gitops.borrowed-from': 'x' } }),
+      /reserved/,
+    ],
     ['a bad tag', cloudNamespace('shop', {}, { tags: { team: 'A/B' } }), /spec.tags.team.*Cloud tag/],
     ['nowhere to count', cloudNamespace('shop', { 'delete-running-workflows': 'false' }), /could not be counted/],
     [

@@ -98,7 +98,7 @@ export const cloudNamespaceSpecSchema = z.lazy(() => {
     tags: z
       .record(
         tagText.refine(
-          (key) => key !== SERVER_MARK.cloudOwner,
+          (key) => key !== SERVER_MARK.cloudOwner && key !== SERVER_MARK.cloudBorrowedFrom,
           says('is reserved for the owner mark.', 'Use another key.'),
         ),
         tagText,

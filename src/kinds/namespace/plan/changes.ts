@@ -1,4 +1,4 @@
-import { formatDuration } from '../../../core/duration.js';
+import { DAY, formatDuration } from '../../../core/duration.js';
 import type { Scope } from '../../../core/facts.js';
 import type { Item } from '../../../core/item.js';
 import type { Strings } from '../../../core/names.js';
@@ -8,9 +8,11 @@ import type {
   LiveCloud,
   LiveSelfHosted,
   MtlsAuth,
+  OurNamespace,
   SearchAttributes,
   SelfHostedSpec,
 } from '../types.js';
+import type { Live } from './lookup.js';
 
 /** An item and, for Cloud, the request that it stands for, which has no operation ID yet. */
 export type Change = Item & { readonly request?: CloudRequest };
@@ -136,4 +138,12 @@ export function cloudChanges(name: string, wanted: CloudSpec, live: LiveCloud, o
     ...conflicts,
     ...(wanted.deleteProtection === false && live.spec.deleteProtection ? [protectedStill] : []),
   ];
+}
+
+/** Undefined unless Git keeps closed workflows for less time than the server does. */
+export function retentionCut(namespace: OurNamespace, live: Live): { from: string; to: string } | undefined {
+  const [from = 0, to = from] = [live, namespace].map((one) =>
+    one.backend === 'cloud' ? one.spec.retentionDays && one.spec.retentionDays * DAY : one.spec.retention,
+  );
+  return to < from ? { from: formatDuration(from), to: formatDuration(to) } : undefined;
 }

@@ -11,7 +11,7 @@ import type { NamespaceEntry } from '../entry.js';
 import type { NamespaceState } from '../summary.js';
 import type { NamespaceWork, OurNamespace } from '../types.js';
 import { markChange, mayTakeFrom, namespaceLender, onlyAdditions } from './borrowing.js';
-import { type Change, cloudChanges, selfHostedChanges } from './changes.js';
+import { type Change, cloudChanges, retentionCut, selfHostedChanges } from './changes.js';
 import { type Decision, unreadable } from './decision.js';
 import { keyOf, ownerMark } from './entry.js';
 import { identify, isKnown } from './identity.js';
@@ -138,9 +138,12 @@ function planLive(
   // Our mark on a namespace that the ledger lacks: this may be a plan that was not given the ledger.
   const unsure =
     !before.identity && entry.identity?.acquired === 'adopted' && live.owner === ours && mayBeCreated(live);
-  const summary = unsure && borrowedFrom === undefined ? { acquired: undefined, policy: entry.policy } : {};
   const fate = describeFate(entry, unsure);
   const allowed = borrowedFrom === undefined ? namespace : onlyAdditions(namespace, live);
+  const summary = {
+    ...(unsure && borrowedFrom === undefined && { acquired: undefined, policy: entry.policy }),
+    retentionCut: live.state === 'Unknown' ? undefined : retentionCut(allowed, live),
+  };
   const changes =
     live.state === 'Unknown'
       ? []
