@@ -93,7 +93,7 @@ ${fieldTable(SCHEMAS['workflows.json'], {}, false)}
 ## Metrics
 
 With \`pushgateway\` set, each Job replaces the group \`job="temporal-gitops"\`, \`namespace\`, \`name\` with these gauges.
-The first two have a series for each worker.
+A gauge about workers has the labels \`worker\`, \`server\`, \`temporal_namespace\` and \`deployment\`.
 
 ${metricTable()}
 `;
@@ -141,7 +141,7 @@ Every decision in a report has one of these codes. A code is never renamed or re
 
 ${tableHead(['Verdict', 'Means'])}
 | keep | Nothing is to be done. |
-| wait | A later pass acts, once time has passed or something else has ended. |
+| wait | A later sync or sweep acts, once time has passed or something else has ended. |
 | change | A write that can be undone is due. |
 | delete | A delete is due. |
 | fail | The command exits 1. In \`prepare\` and \`sync\`, a failure to clean up old versions only warns. |

@@ -9,14 +9,7 @@ export function formatRows(
   format: 'text' | 'markdown',
   style: Style,
 ): string {
-  if (format === 'text')
-    return page([
-      table(
-        rows,
-        style,
-        titles.map((title) => title.toUpperCase()),
-      ),
-    ]);
+  if (format === 'text') return page([table(rows, style, titles)]);
   return comment([
     { rank: 0, head: tableHead(titles), parts: rows.map((row) => tableRow(row.map(({ text }) => prose(text)))) },
   ]);

@@ -66,7 +66,7 @@ const NARROWEST_PROSE = 36;
 /** Aligned columns of untrusted text. The last is prose: it wraps, and where room is short it goes below its row. */
 export function table(rows: readonly (readonly Cell[])[], style: Style, heading?: readonly string[]): string[] {
   const { dim } = paletteOf(style);
-  const all = heading ? [heading.map((text) => ({ text, paint: dim })), ...rows] : rows;
+  const all = heading ? [heading.map((title) => ({ text: title.toUpperCase(), paint: dim })), ...rows] : rows;
   const widths: number[] = [];
   for (const row of all) {
     row.slice(0, -1).forEach(({ text }, column) => {

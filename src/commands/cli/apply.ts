@@ -61,7 +61,7 @@ export function registerApply(program: Command): void {
     .action(apply);
 }
 
-function mustSucceed({ phase }: Options): boolean {
+function onlyReportsFailure({ phase }: Options): boolean {
   return phase === 'sweep' && process.env[REPORT_ONLY_VARIABLE] === 'true';
 }
 
@@ -87,7 +87,7 @@ async function failJob(error: unknown, options: Options, session: Session | unde
   const isReported = await reportFailure(options.intent, options.phase, error);
   if (session && isDryHook({ intent: session.intent, phase: options.phase })) process.exitCode = 0;
   else if (await mustTryAgain(options)) process.exitCode = TRY_AGAIN_CODE;
-  else if (!(isReported && mustSucceed(options))) throw error;
+  else if (!(isReported && onlyReportsFailure(options))) throw error;
   printProblems(asProblems(error), 'error');
 }
 
@@ -132,7 +132,7 @@ async function runPhase(
   if (report.outcome === 'failed' && !isFailed) process.exitCode = 0;
   if (phase === 'teardown' && !isFailed) await session.cluster?.teardownGuard.remove();
   if (isFailed && (await mustTryAgain(options))) process.exitCode = TRY_AGAIN_CODE;
-  if (mustSucceed(options)) process.exitCode = 0;
+  if (onlyReportsFailure(options)) process.exitCode = 0;
 }
 
 /**

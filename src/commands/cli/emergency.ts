@@ -9,7 +9,7 @@ import { Publisher } from './publish.js';
 import type { Session } from './session.js';
 import { openSession } from './session.js';
 
-export interface EmergencyOptions extends ByHandOptions {
+interface EmergencyOptions extends ByHandOptions {
   readonly to?: string;
   readonly force?: boolean;
 }

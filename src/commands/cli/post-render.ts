@@ -30,7 +30,7 @@ export function registerPostRender(program: Command): void {
 
 /** Prints everything or nothing: Helm would delete whatever was left out. */
 async function postRender(options: Options): Promise<void> {
-  const [{ readHelmOutput, renderForHelm }, { readIntent }, { readAll, writeStream }, { printProblems }] =
+  const [{ readPostRendererInput, renderForHelm }, { readIntent }, { readAll, writeStream }, { printProblems }] =
     await Promise.all([
       import('../../manifests/package/helm.js'),
       import('../../manifests/package/read.js'),
@@ -39,7 +39,7 @@ async function postRender(options: Options): Promise<void> {
     ]);
   const { namespace } = options;
   checkOptions({ namespace }, 'stdin');
-  const pkg = readIntent(readHelmOutput(await readAll(process.stdin)), { namespace });
+  const pkg = readIntent(readPostRendererInput(await readAll(process.stdin)), { namespace });
   const manifests = writeStream(renderForHelm(pkg));
   printProblems(pkg.warnings, 'warning');
   await log(options, pkg.warnings, 'warning');

@@ -16,7 +16,7 @@ import { openSession } from './session.js';
 /** The command's pass stays this long for pods or a check. The sweep does the rest. */
 const PATIENCE = 30 * SECOND;
 
-export interface SteerOptions extends ByHandOptions {
+interface SteerOptions extends ByHandOptions {
   readonly full?: boolean;
 }
 

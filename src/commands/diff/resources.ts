@@ -31,7 +31,7 @@ export function compareResources(base: Side, head: Side): Pick<Diff, 'resources'
     if (!subject) return [];
     if (!after && staysBehind(subject, base, head))
       return [{ change: 'left', ...refOf(subject), patch: [], lines: [] }];
-    const shown = [before && steady(before, base), after && steady(after, head)];
+    const shown = [before && withoutDigests(before, base), after && withoutDigests(after, head)];
     if (isDeepStrictEqual(shown[0], shown[1])) return [];
     const predecessor = isSuccession(pair) ? pair.before.name : undefined;
     return [
@@ -65,7 +65,7 @@ function byRole(side: Side): Map<string, Resource> {
     const { annotations } = resource;
     const name = isCopy(resource)
       ? `${annotations[COPY_ANNOTATION.source]} of ${annotations[COPY_ANNOTATION.deploymentName]}`
-      : steadyName(resource);
+      : unhashedName(resource);
     // Objects with only a `generateName`, and namesakes, meet in order.
     let role = identityOf({ ...refOf(resource), name });
     while (roles.has(role)) role += '+';
@@ -75,17 +75,17 @@ function byRole(side: Side): Map<string, Resource> {
 }
 
 /** Without the hash that `engine: plain` puts in a Job's name. */
-function steadyName({ kind, name, annotations }: Resource): string {
+function unhashedName({ kind, name, annotations }: Resource): string {
   const isHashed = kind === 'Job' && MARK.emitted in annotations && !name.endsWith(`-${annotations[MARK.emitted]}`);
   return isHashed ? name.slice(0, name.lastIndexOf('-')) : name;
 }
 
 /** One of our own objects for reading: the intent unpacked, and without what changes whenever that does. */
-function steady(resource: Resource, { pkg }: Side): unknown {
+function withoutDigests(resource: Resource, { pkg }: Side): unknown {
   if (!pkg || !isEmitted(resource)) return resource.value;
   if (resource.annotations[MARK.emitted] === 'intent') return { ...resource.value, data: { [INTENT_KEY]: pkg.intent } };
   const value = deepCopy(resource.value);
-  const name = steadyName(resource);
+  const name = unhashedName(resource);
   eachString(resource.value, (text, path) =>
     setAt(value, path, text.replaceAll(resource.name, name).replaceAll(pkg.stored.digest, '(digest)')),
   );

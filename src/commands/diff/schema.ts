@@ -1,23 +1,22 @@
 import * as z from 'zod';
 import type { Report } from '../../core/report.js';
 import { itemSchema } from '../../core/report.js';
+import { textField } from '../../core/schema-fields.js';
 import { KINDS } from '../../kinds/registry.js';
 import { reportSchema } from '../../report/schema.js';
 
-const text = (description: string) => z.string().describe(description);
-
 const effect = z.object({
   subject: z.enum([...KINDS.map(({ type }) => type), 'package']).describe('What it happens to.'),
-  name: text('Its name in Git, such as a worker’s key. For the package, the `TemporalSync`’s name.'),
-  server: text('The address of the server that has it.').optional(),
-  temporalNamespace: text('The Temporal namespace that it is in.').optional(),
-  temporalName: text('What Temporal calls it, where that is not `name`: a worker’s Worker Deployment.').optional(),
-  headline: text('On a main effect, such as a rollout: one short sentence that names its subject.').optional(),
+  name: textField('Its name in Git, such as a worker’s key. For the package, the `TemporalSync`’s name.'),
+  server: textField('The address of the server that has it.').optional(),
+  temporalNamespace: textField('The Temporal namespace that it is in.').optional(),
+  temporalName: textField('What Temporal calls it, where that is not `name`: a worker’s Worker Deployment.').optional(),
+  headline: textField('On a main effect, such as a rollout: one short sentence that names its subject.').optional(),
   guard: z
     .object({
-      field: text('The field or annotation, such as `sunset.keep`.'),
-      before: text('Its value at BASE, in words.'),
-      after: text('Its value at HEAD, in words.'),
+      field: textField('The field or annotation, such as `sunset.keep`.'),
+      before: textField('Its value at BASE, in words.'),
+      after: textField('Its value at HEAD, in words.'),
     })
     .optional()
     .describe('Set if the change weakens a guard, such as a gate, a delay or a limit. The effect is then a warning.'),
@@ -29,7 +28,7 @@ const effect = z.object({
 
 const operation = z.object({
   op: z.enum(['add', 'remove', 'replace']).describe('As in RFC 6902.'),
-  path: text('A JSON Pointer.'),
+  path: textField('A JSON Pointer.'),
   value: z.unknown().optional().describe('A Secret’s value is replaced by `(secret N)`.'),
 });
 
@@ -37,11 +36,13 @@ const resource = z.object({
   change: z
     .enum(['added', 'changed', 'removed', 'left'])
     .describe('`left`: no longer rendered, but marked so that the sync leaves it in the cluster.'),
-  apiVersion: text('Of the object.'),
-  kind: text('Of the object.'),
-  name: text('Of the object.'),
-  namespace: text('Of the object.').optional(),
-  predecessor: text('For a new per-version object, the one at BASE that it is compared with, which stays.').optional(),
+  apiVersion: textField('Of the object.'),
+  kind: textField('Of the object.'),
+  name: textField('Of the object.'),
+  namespace: textField('Of the object.').optional(),
+  predecessor: textField(
+    'For a new per-version object, the one at BASE that it is compared with, which stays.',
+  ).optional(),
   patch: z.array(operation).describe('RFC 6902, from BASE to HEAD. An added object is one `add` at the root.'),
   lines: z
     .array(z.string())
@@ -50,13 +51,13 @@ const resource = z.object({
 
 const problem = z.object({
   level: z.enum(['warning', 'error']).describe('An error fails the command.'),
-  message: text('With the file, line, field and fix.'),
+  message: textField('With the file, line, field and fix.'),
 });
 
 export const diffSchema = z.object({
   format: z.literal(1).describe('Within a format, fields are only ever added.'),
-  base: text('BASE, as given.'),
-  head: text('HEAD, as given.'),
+  base: textField('BASE, as given.'),
+  head: textField('HEAD, as given.'),
   package: z.enum(['added', 'kept', 'removed']).describe('`added` and `removed`: absent at BASE, or at HEAD.'),
   outcome: z
     .enum(['failed', 'changed', 'unchanged'])

@@ -19,7 +19,7 @@ export interface FoundWorker extends Settings {
   readonly kind?: string;
 }
 
-export interface LeftOut {
+interface LeftOut {
   /** Its kind and name. */
   readonly label: string;
   /** A clause that follows "because". */

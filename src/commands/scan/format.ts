@@ -34,18 +34,17 @@ function scanText(scan: Scan, style: Style): string {
     const rows = byUrgency(namespace).map((one) =>
       cellsOf(one).map((text, column) => ({ text, paint: column === 1 ? paintOf(one) : undefined })),
     );
-    const heading = TITLES.map((title) => title.toUpperCase());
     return [
       `${bold(printable(`Namespace ${namespace.name}`))}  ${dim(printable(describeMark(namespace)))}`.trimEnd(),
       ...(rows.length > 0
-        ? table(rows, style, heading)
+        ? table(rows, style, TITLES)
         : paragraph(whyEmpty(namespace), 2, style, namespace.access === 'read' ? dim : red)),
       ...listsOf(namespace).flatMap(({ titles, rows }) => [
         '',
         ...table(
           rows.map((row) => row.map((text) => ({ text }))),
           style,
-          titles.map((title) => title.toUpperCase()),
+          titles,
         ),
       ]),
       ...unreadIn(namespace).flatMap((sentence) => paragraph(sentence, 2, style, yellow)),

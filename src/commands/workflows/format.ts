@@ -27,12 +27,11 @@ function workflowsText({ workers, connections }: Workflows, style: Style): strin
       { text: failing, paint: failing === '-' ? dim : red },
       { text: workflowId },
     ]);
-    const heading = TITLES.map((one) => one.toUpperCase());
     return [
       title,
       ...sentencesOf(version).flatMap((sentence) => paragraph(sentence, 2, style)),
       // Neither an ID nor the query is wrapped, so that each can be copied whole.
-      ...table(rows, { colour: style.colour }, heading),
+      ...table(rows, { colour: style.colour }, TITLES),
       `  ${describeQuery(version)}`,
       `  ${dim(printable(query ?? ''))}`,
     ];

@@ -2,11 +2,11 @@ export { annotate, clone, isBookkeeping, isLocalConfig, LOCAL_CONFIG, replace } 
 export { decode, readAll } from './decode.js';
 export { type Edit, edit } from './edit.js';
 export { groupOf, identityOf, isKind, isSync } from './kinds.js';
-export { checkCount, InputTooLarge, LIMITS, Totals, tooLarge } from './limits.js';
+export { InputTooLarge, LIMITS, Totals, tooLarge } from './limits.js';
 export { isCloudNamespace, isOurNamespace } from './namespaces.js';
 export { deepCopy, eachString, formatPath, isMapping, type Mapping, type Path, setAt, valueAt } from './path.js';
 export { toYaml } from './print.js';
-export { createResource, type Manifest, problemAt, type Resource, refOf } from './resource.js';
+export { createResource, problemAt, type Resource, refOf } from './resource.js';
 export { type ResourceList, readResourceList, writeResourceList } from './resource-list.js';
 export { type Result, resultOf } from './result.js';
 export { readStream, readValues, writeStream } from './stream.js';

@@ -11,7 +11,7 @@ const HELM_TEMPLATE = 'postrenderer.helm.sh/postrender-filename';
  * What Helm gives a post-renderer. Helm 4 includes the chart's hooks. They come first, so that where a hook has the name of
  * an ordinary resource, a reference means the ordinary one.
  */
-export function readHelmOutput(input: Uint8Array): Resource[] {
+export function readPostRendererInput(input: Uint8Array): Resource[] {
   const resources = readStream(input, { file: 'stdin', lines: false }).map((resource) => {
     const file = resource.annotations[HELM_TEMPLATE] ?? [...resource.text.matchAll(/^# Source: (.+)/gm)].at(-1)?.[1];
     return file === undefined ? resource : resource.withOrigin({ file });

@@ -53,7 +53,7 @@ export function readSpec(syncSchema: typeof temporalSyncSchema, sync: Resource, 
     return [key, fields ?? {}];
   });
   // An unknown field may be a misspelt one that the workers needed.
-  if (!isMapping(written()) || hasStrangers(written())) broken.add('defaults');
+  if (!isMapping(written()) || hasMisspeltField(written())) broken.add('defaults');
   const cloud = broken.has('cloud') ? { hostPort: '', apiKeySecretRef: { name: '', key: '' } } : spec.cloud;
   return {
     spec: { ...spec, cloud, connections: Object.fromEntries(connections), workers: Object.fromEntries(workers) },
@@ -61,7 +61,7 @@ export function readSpec(syncSchema: typeof temporalSyncSchema, sync: Resource, 
   };
 }
 
-function hasStrangers(spec: unknown): boolean {
+function hasMisspeltField(spec: unknown): boolean {
   const needed = ['connections', 'defaults', 'workers', 'cloud'];
   return Object.keys(spec as object).some((key) => !needed.includes(key) && didYouMean(key, needed));
 }

@@ -64,7 +64,7 @@ function readNamespace(resource: Resource, servers: Servers, problems: Problem[]
     return cloud ? readCloud(resource, servers, problems) : readSelfHosted(resource, servers, problems);
   }
   if (!cloud && !isKind(resource, 'temporal.io', 'TemporalNamespace')) return undefined;
-  return readOperators(resource, cloud ? 'cloud' : 'self-hosted', servers, problems);
+  return readOperatorNamespace(resource, cloud ? 'cloud' : 'self-hosted', servers, problems);
 }
 
 function readDeletion(resource: Resource, backend: NamespaceKind, problems: Problem[]) {
@@ -130,8 +130,8 @@ function readCloudSpec(resource: Resource, problems: Problem[]): CloudSpec | und
   );
 }
 
-/** Its spec is the operator's to judge. */
-function readOperators(
+/** Its spec is not checked, because the operator does that. */
+function readOperatorNamespace(
   resource: Resource,
   backend: NamespaceKind,
   servers: Servers,

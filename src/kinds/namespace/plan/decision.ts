@@ -1,6 +1,7 @@
 import type { Fact } from '../../../core/facts.js';
 import type { Item } from '../../../core/item.js';
 import type { LedgerEdit } from '../../../core/ledger.js';
+import type { Blocker } from '../../../core/neighbours.js';
 import { policyOf } from '../../../core/ownership.js';
 import type { Proof } from '../../../core/proof.js';
 import type { NamespaceEntry } from '../entry.js';
@@ -20,7 +21,11 @@ export interface Decision {
   readonly edits?: readonly LedgerEdit[] | undefined;
   readonly lookup?: NamespaceLookup;
   readonly work?: Fact<NamespaceWork> | undefined;
-  /** Where the entry would mislead. */
+  /** Set if the namespace is, or may be, still to be deleted, and so counts towards `maxDeletes`. */
+  readonly dueAt?: number;
+  /** What blocks its delete, if the decision has looked that up. */
+  readonly blockers?: readonly Blocker[];
+  /** Fields of the summary that do not follow from the entry. */
   readonly summary?: Partial<NamespaceSummary>;
 }
 
@@ -53,4 +58,11 @@ export function describeLoss(work: Fact<NamespaceWork> | undefined): string {
 
 export function unreadable(reason: Item['reason'], { name, server }: NamespaceEntry, error: string): Item {
   return { reason, message: `Namespace ${name} could not be read at ${server}: ${error}` };
+}
+
+export function connectionGone({ name }: NamespaceEntry, hostPort: string): Item {
+  return {
+    reason: 'namespace-connection-gone',
+    message: `Namespace ${name} is to be deleted, but the package has no connection to ${hostPort} any more.`,
+  };
 }

@@ -14,7 +14,7 @@ import { markChange, mayTakeFrom, namespaceLender, onlyAdditions } from './borro
 import { type Change, cloudChanges, retentionCut, selfHostedChanges } from './changes.js';
 import { type Decision, unreadable } from './decision.js';
 import { keyOf, ownerMark } from './entry.js';
-import { identify, isKnown } from './identity.js';
+import { identify, isBlank, isKnown, mayBeCreated } from './identity.js';
 import { countWork, errorOf, type Live, type NamespaceLookup } from './lookup.js';
 import { dispatch, follow, nextPollOf } from './operation.js';
 
@@ -44,8 +44,8 @@ export function planDeclared(
     absent: undefined,
   });
   const { name } = entry;
-  // An entry that knows nothing yet is not worth storing: its address may be a typo.
-  const forget = !entry.identity && !entry.creation && !entry.operation;
+  // A blank entry is not worth storing: its address may be a typo.
+  const forget = isBlank(entry);
   const only = (item: Item): Decision => ({ entry, forget, lookup, items: [item] });
 
   if (lookup.state === 'failed') return only(unreadable('namespace-unreadable', entry, lookup.error));
@@ -165,11 +165,6 @@ function planLive(
 function borrowed(name: string, lender: string): Item {
   const message = `Namespace ${name} belongs to ${lender}, so this package only borrows it: it never deletes it, shortens its retention or replaces a setting. If the name is a mistake, correct it. To own it, annotate it ${NAMESPACE_ANNOTATION.takeOverFrom}: "${lender}".`;
   return { reason: 'namespace-borrowed', message };
-}
-
-/** A self-hosted namespace that we created says so. A Cloud one cannot. */
-export function mayBeCreated(live: Live): boolean {
-  return live.backend === 'cloud' || live.creation !== undefined;
 }
 
 function remember(

@@ -4,11 +4,12 @@ import type { LedgerEdit } from '../../../core/ledger.js';
 import { checkProof, GONE_AFTER, showsGone } from '../../../core/proof.js';
 import type { NamespaceEntry } from '../entry.js';
 import type { Decision } from './decision.js';
+import { isBlank } from './identity.js';
 import { readOf } from './lookup.js';
 
 /** A namespace that is to go, and that the server does not show. `fulfilled`: Cloud has carried out our delete of it. */
 export function planGone(context: Context, entry: NamespaceEntry, fulfilled: boolean): Decision {
-  const { name, identity, creation, operation } = entry;
+  const { name } = entry;
   const read = readOf(context, entry);
   const forgotten = {
     entry,
@@ -16,7 +17,7 @@ export function planGone(context: Context, entry: NamespaceEntry, fulfilled: boo
     items: [{ reason: 'namespace-gone', message: `Namespace ${name} is gone.` }],
   } as const;
   if (fulfilled) return { ...forgotten, edits: noteDeletion(context, entry) };
-  if (!read || !(identity ?? creation ?? operation)) return forgotten;
+  if (!read || isBlank(entry)) return forgotten;
 
   const missingSince = entry.missingSince ?? context.now;
   const gone = [showsGone(read, `namespace ${name}`, missingSince)];

@@ -2,12 +2,12 @@ import type { Context } from '../../../core/context.js';
 import { formatTime } from '../../../core/duration.js';
 import type { Item } from '../../../core/item.js';
 import { isNamed } from '../../../core/names.js';
+import type { Blocker } from '../../../core/neighbours.js';
 import type { NamespaceEntry } from '../entry.js';
-import { blockersIn } from './blockers.js';
 import { entryOf } from './entry.js';
 import { type Live, lookUp } from './lookup.js';
 
-/** Holds a delete while anything in Git may mean the same namespace, even through another address of its server. */
+/** Delays a delete while anything in Git may mean the same namespace, even through another address of its server. */
 export function stillNeeded(context: Context, entry: NamespaceEntry, live: Live): Item | undefined {
   if (context.teardown) return undefined;
   const { intent } = context;
@@ -20,7 +20,7 @@ export function stillNeeded(context: Context, entry: NamespaceEntry, live: Live)
     const through = intent.connections.find(({ name }) => name === connection);
     return entry.backend === 'cloud' || mayBeSame({ ...entry, connection: through });
   });
-  const twin = intent.namespaces.find(
+  const namesake = intent.namespaces.find(
     (other) =>
       other.manager === 'temporal-gitops' &&
       other.absentId === undefined &&
@@ -28,12 +28,12 @@ export function stillNeeded(context: Context, entry: NamespaceEntry, live: Live)
       other.name === entry.name &&
       mayBeSame(entryOf(other, intent)),
   );
-  if (!resident && !twin) return undefined;
+  if (!resident && !namesake) return undefined;
   const why = resident ? `${resident.label} still uses it` : 'Git may still declare it, at another address';
   return { reason: 'namespace-in-use', message: `Namespace ${entry.name} is not deleted while ${why}.` };
 }
 
-/** Holds a delete while a worker that has just left Git still serves in the namespace, so that a slip can be reverted. */
+/** Delays a delete while a worker that has just left Git still serves in the namespace, so that a mistake can be reverted. */
 export function stillServing(context: Context, entry: NamespaceEntry, live: Live): Item | undefined {
   if (entry.deleteRunningWorkflows) return undefined;
   for (const leaver of context.leavers()) {
@@ -46,17 +46,16 @@ export function stillServing(context: Context, entry: NamespaceEntry, live: Live
 }
 
 /**
- * Holds a delete until this package has deleted its own blockers, and holds `firstStep` for any blocker. A delete that
- * only someone else's endpoint blocks is sent: the server refuses it, and that fails the sync, so nothing leaks unseen.
+ * Delays a delete for the blockers that this package will delete, and for those that the server would delete too. A delete
+ * that only someone else's endpoint blocks is sent: the server refuses it, which fails the sync, so the leak is seen.
+ * `controllerStep`, which must come before the delete, waits for every blocker, and is returned if there is none.
  */
 export function stillBlocked(
-  context: Context,
-  entry: NamespaceEntry,
-  live: Live,
+  { name }: NamespaceEntry,
+  blockers: readonly Blocker[],
   loss: string,
-  firstStep: Item | undefined,
+  controllerStep: Item | undefined,
 ): Item | undefined {
-  const blockers = blockersIn(context, entry, { state: 'live', live });
-  if (!blockers.some(({ fate, isWaivable }) => firstStep || isWaivable || fate === 'goes')) return firstStep;
-  return { reason: 'namespace-delay', message: `Namespace ${entry.name} is deleted once nothing blocks that. ${loss}` };
+  if (!blockers.some(({ fate, isWaivable }) => controllerStep || isWaivable || fate === 'goes')) return controllerStep;
+  return { reason: 'namespace-delay', message: `Namespace ${name} is deleted once nothing blocks that. ${loss}` };
 }

@@ -28,3 +28,13 @@ export function identify(entry: NamespaceEntry, live: Live, id: string, progress
   const identity = { id, fullName: live.fullName, acquired } as const;
   return { name, server, backend, connection, policy, deleteRunningWorkflows, leftAt, identity };
 }
+
+/** A self-hosted namespace that we created says so. A Cloud one cannot. */
+export function mayBeCreated(live: Live): boolean {
+  return live.backend === 'cloud' || live.creation !== undefined;
+}
+
+/** Whether the entry records neither a namespace nor an attempt to create one. */
+export function isBlank({ identity, creation, operation }: NamespaceEntry): boolean {
+  return !identity && !creation && !operation;
+}

@@ -6,19 +6,19 @@ import { NAMESPACE_REASONS } from '../reasons.js';
 import type { NamespaceSummary } from '../summary.js';
 import type { NamespaceIntent, OurNamespace } from '../types.js';
 import { blockedItems, blockersIn, summariseBlockers } from './blockers.js';
-import { summarise } from './decision.js';
+import { type Decision, summarise } from './decision.js';
 import { planDeclared } from './declared.js';
 import { entryOf, keyOf } from './entry.js';
-import { isKnown } from './identity.js';
+import { isBlank, isKnown } from './identity.js';
 import { limitDeletes } from './limit.js';
 import { lookUp } from './lookup.js';
 import { missingNamespace } from './obstacle.js';
-import { previewOperators, previewRemoval } from './preview.js';
-import { type Assessed, planRemoval } from './removal.js';
+import { previewOperatorNamespace, previewRemoval } from './preview.js';
+import { planRemoval } from './removal.js';
 
 interface Subject {
   readonly origin: NamespaceSummary['origin'];
-  readonly decision: Assessed;
+  readonly decision: Decision;
   /** Entries under other keys that are about this same namespace, and give way to it. */
   readonly replaces: readonly NamespaceEntry[];
 }
@@ -42,7 +42,8 @@ export const planner: KindPlanner<'namespaces'> = {
     else if (entry) edits.push({ table: 'namespaces', key: id, proof: decision.gone });
     edits.push(...(decision.edits ?? []));
     const summary = summarise(decision, origin);
-    const blockers = summary.policy === 'retain' ? [] : blockersIn(context, decision.entry, decision.lookup);
+    const blockers =
+      summary.policy === 'retain' ? [] : (decision.blockers ?? blockersIn(context, decision.entry, decision.lookup));
     const blocked = origin === 'git' ? [] : blockedItems(decision.entry, blockers);
     return {
       type: 'namespace',
@@ -84,17 +85,17 @@ function planOutOfGit(context: Context, entry: NamespaceEntry): Subject | undefi
   const isReplaced = context.intent.namespaces.some(
     (one) => isNamesake(one, entry) && replacedBy(context, one).includes(entry),
   );
-  return isReplaced ? undefined : { origin: 'removed', decision: planStray(context, entry), replaces: [] };
+  return isReplaced ? undefined : { origin: 'removed', decision: planRemoved(context, entry), replaces: [] };
 }
 
 function planInGit(context: Context, namespace: NamespaceIntent): Subject {
   const replaces = replacedBy(context, namespace);
   if (namespace.manager !== 'temporal-gitops')
-    return { origin: 'git', decision: previewOperators(context, namespace), replaces };
+    return { origin: 'git', decision: previewOperatorNamespace(context, namespace), replaces };
   const bare = entryOf(namespace, context.intent);
   const own = context.ledger.namespaces[keyOf(bare)];
   const lookup = lookUp(context, entryOf(namespace, context.intent, own));
-  // One NOT_FOUND at a new address leaves an entry that knows nothing. It must not hide the one that knows the namespace.
+  // One NOT_FOUND at a new address leaves a blank entry, which must not hide the entry that records the namespace.
   const knowsIt = own && lookup.state === 'live' && isKnown(own, lookup.live);
   const stored = (knowsIt ? [own, ...replaces] : [...replaces, own]).find((entry) => entry && !entry.assumed);
   const entry = entryOf(namespace, context.intent, stored);
@@ -108,16 +109,15 @@ function planInGit(context: Context, namespace: NamespaceIntent): Subject {
 }
 
 /** In Git still, but marked `absent` or being torn down. */
-function planLeaving(context: Context, { absentId, takeOverFrom }: OurNamespace, entry: NamespaceEntry): Assessed {
+function planLeaving(context: Context, { absentId, takeOverFrom }: OurNamespace, entry: NamespaceEntry): Decision {
   const decision = planRemoval(context, { entry, absentId, takeOverFrom });
-  const { identity, creation, operation } = decision.entry;
-  const forget = decision.forget || (!identity && !creation && !operation);
+  const forget = decision.forget || isBlank(decision.entry);
   if (absentId === undefined) return { ...decision, forget };
   const summary = { policy: 'delete', ...decision.summary } as const;
   return { ...decision, forget, summary, entry: { ...decision.entry, absent: true } };
 }
 
-function planStray(context: Context, entry: NamespaceEntry): Assessed {
+function planRemoved(context: Context, entry: NamespaceEntry): Decision {
   if (entry.assumed) return previewRemoval(context, entry);
   if (!entry.absent || entry.borrowedFrom !== undefined) return planRemoval(context, { entry });
   const message = `Namespace ${entry.name} is no longer marked absent, so it is left alone.`;

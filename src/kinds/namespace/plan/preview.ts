@@ -4,13 +4,12 @@ import type { Item } from '../../../core/item.js';
 import { isSomeoneElses } from '../../../core/ownership.js';
 import type { NamespaceEntry } from '../entry.js';
 import type { OperatorNamespace } from '../types.js';
-import { type Decision, describeLoss, unreadable } from './decision.js';
-import { mayBeCreated } from './declared.js';
+import { connectionGone, type Decision, describeLoss, unreadable } from './decision.js';
 import { entryOf, ownerMark } from './entry.js';
 import { stillNeeded } from './guards.js';
+import { mayBeCreated } from './identity.js';
 import { countWork, lookUp, type NamespaceLookup } from './lookup.js';
 import { idleNamespace, whyBusy } from './proofs.js';
-import { type Assessed, connectionGone } from './removal.js';
 
 function describeLookup(lookup: NamespaceLookup): string {
   switch (lookup.state) {
@@ -26,8 +25,8 @@ function describeLookup(lookup: NamespaceLookup): string {
   }
 }
 
-/** Nothing here can fail a pass: the namespace is not ours to look after. */
-export function previewOperators(context: Context, namespace: OperatorNamespace): Decision {
+/** Nothing here can fail a sync or a sweep, because the operator looks after the namespace. */
+export function previewOperatorNamespace(context: Context, namespace: OperatorNamespace): Decision {
   const { name, manager, policy } = namespace;
   const entry = entryOf(namespace, context.intent);
   const lookup = lookUp(context, entry);
@@ -45,7 +44,7 @@ export function previewOperators(context: Context, namespace: OperatorNamespace)
 }
 
 /** What taking a namespace out of Git may do, judged from its last manifest and without the ledger. */
-export function previewRemoval(context: Context, entry: NamespaceEntry): Assessed {
+export function previewRemoval(context: Context, entry: NamespaceEntry): Decision {
   const { name, policy, assumed } = entry;
   const lookup = lookUp(context, entry);
   const live = lookup.state === 'live' ? lookup.live : undefined;

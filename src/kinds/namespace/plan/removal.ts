@@ -5,9 +5,10 @@ import type { Progress } from '../../../core/operation.js';
 import { isLagging, LAG, nextPoll, recentFailure } from '../../../core/operation.js';
 import { isSomeoneElses, policyOf } from '../../../core/ownership.js';
 import type { NamespaceEntry } from '../entry.js';
+import { blockersIn } from './blockers.js';
 import { markChange, mayTakeFrom, namespaceLender } from './borrowing.js';
 import { clearControllers } from './controllers.js';
-import { type Decision, describeLoss, unreadable } from './decision.js';
+import { connectionGone, type Decision, describeLoss, unreadable } from './decision.js';
 import { ownerMark } from './entry.js';
 import { planGone } from './gone.js';
 import { stillBlocked, stillNeeded, stillServing } from './guards.js';
@@ -23,10 +24,7 @@ interface Removal {
   readonly takeOverFrom?: string | undefined;
 }
 
-/** `dueAt` is set if the namespace is, or may be, still to be deleted, and so counts towards `maxDeletes`. */
-export type Assessed = Decision & { readonly dueAt?: number };
-
-export function planRemoval(context: Context, removal: Removal): Assessed {
+export function planRemoval(context: Context, removal: Removal): Decision {
   const { entry: stored, absentId } = removal;
   const { name } = stored;
   if (!context.removals) {
@@ -74,14 +72,7 @@ export function planRemoval(context: Context, removal: Removal): Assessed {
   return { ...gone, lookup, forget, ...(!gone.forget && { dueAt }) };
 }
 
-export function connectionGone({ name }: NamespaceEntry, hostPort: string): Item {
-  return {
-    reason: 'namespace-connection-gone',
-    message: `Namespace ${name} is to be deleted, but the package has no connection to ${hostPort} any more.`,
-  };
-}
-
-/** The entry outlasts `deleteAfter`, so that a namespace which comes back in time is not taken for a stranger's. */
+/** The entry outlasts `deleteAfter`, so that a namespace which comes back in time is not taken for someone else's. */
 function retain({ now }: Context, entry: NamespaceEntry, dueAt: number): Decision {
   const why = entry.policy ? 'its policy is retain' : 'it was adopted, not created';
   const item: Item = { reason: 'namespace-retained', message: `Namespace ${entry.name} stays, because ${why}.` };
@@ -127,7 +118,7 @@ function planLive(
   live: Live,
   progress: Progress,
   dueAt: number,
-): Assessed {
+): Decision {
   const { name } = before;
   const { id } = live;
   if (id === undefined) {
@@ -167,41 +158,37 @@ function planLive(
   const work = countWork(context, entry, live);
   const idle = idleNamespace(context, entry, live);
   const proof = [...sameNamespace(context, entry, live), ...idle];
-  const hold =
-    stateHold(context, entry, live, progress) ??
-    delay(context, name, dueAt, describeLoss(work)) ??
+  const loss = describeLoss(work);
+  const blockers = blockersIn(context, entry, { state: 'live', live });
+  const instead =
+    stateObjection(context, entry, live, progress) ??
+    delay(context, name, dueAt, loss) ??
     stillNeeded(context, entry, live) ??
     whyBusy(context, entry, proof) ??
     stillServing(context, entry, live) ??
     (work || entry.deleteRunningWorkflows ? undefined : connectionGone(entry, entry.connection?.hostPort ?? name)) ??
-    stillBlocked(
-      context,
-      entry,
-      live,
-      describeLoss(work),
-      clearControllers(context, entry, live, proof, describeLoss(work)),
-    );
-  if (hold) return { entry, work, dueAt, items: [hold] };
+    stillBlocked(entry, blockers, loss, clearControllers(context, entry, live, proof, loss));
+  if (instead) return { entry, work, blockers, dueAt, items: [instead] };
 
   const why = absentId !== undefined ? 'is marked absent' : context.teardown ? 'is torn down' : 'left Git';
   const item: Item = {
     reason: 'namespace-delete',
-    message: `Namespace ${name} ${why}, so it is deleted. ${describeLoss(work)}`,
+    message: `Namespace ${name} ${why}, so it is deleted. ${loss}`,
     proof,
     removes: readOf(context, entry),
   };
   const namespace = live.fullName;
   if (live.backend === 'self-hosted') {
     const action = { type: 'delete-namespace', connection: live.connection, namespace, id } as const;
-    return { entry, work, dueAt, items: [{ ...item, action }] };
+    return { entry, work, blockers, dueAt, items: [{ ...item, action }] };
   }
   const request = { type: 'delete-cloud-namespace', namespace, resourceVersion: live.resourceVersion } as const;
   const sent = dispatch(context, entry, progress, request, item);
-  return { ...sent, work, ...(sent.items[0]?.action && { dueAt }) };
+  return { ...sent, work, blockers, ...(sent.items[0]?.action && { dueAt }) };
 }
 
-/** A suspended or broken namespace is not held back: that refusal is the server's to make. */
-function stateHold(
+/** A suspended or broken namespace gets no objection here, because the server decides whether it can be deleted. */
+function stateObjection(
   context: Context,
   { name, operation }: NamespaceEntry,
   live: Live,
