@@ -12,7 +12,7 @@ const ATTRIBUTES = `Custom search attributes, name to type (${ATTRIBUTE_TYPES.jo
 export const selfHostedName = text
   .max(241)
   .regex(/^([!-~]([ -~]*[!-~])?)?$/, says('is not a usable namespace name.', 'Use printable ASCII.'))
-  .refine((name) => !name.includes('|'), says('holds a "|".', 'Use another name.'))
+  .refine((name) => !name.includes('|'), says('contains a "|".', 'Use another name.'))
   .refine((name) => name !== 'temporal-system', says('is Temporal’s own namespace.', 'Use another name.'));
 
 export const cloudName = z
@@ -65,7 +65,7 @@ export const cloudNamespaceSpecSchema = z.lazy(() => {
   const mtlsAuth = z.strictObject({
     enabled: z.boolean().describe('Whether clients may use certificates.'),
     acceptedClientCA: text
-      .refine((pem) => !pem.includes('PRIVATE KEY'), says('holds a private key.', 'Give only the CA’s certificate.'))
+      .refine((pem) => !pem.includes('PRIVATE KEY'), says('contains a private key.', 'Give only the CA’s certificate.'))
       .refine((pem) => pem.includes('-----BEGIN CERTIFICATE-----'), says('is not PEM.', 'Give the PEM text itself.'))
       .optional()
       .describe('The CA certificates, as PEM text.'),

@@ -27,7 +27,7 @@ export function clearControllers(
     const wait = (until: string): Item[] => [
       { reason: 'namespace-in-use', message: `Namespace ${entry.name} is not deleted until ${until}` },
     ];
-    if (!context.cluster) return wait(`a pass with --cluster has deleted ${kind} ${name}.`);
+    if (!context.cluster) return wait(`a Job, or apply with --cluster, has deleted ${kind} ${name}.`);
     const fact = context.look({ type: 'resource', apiVersion, kind, name });
     if (fact.state === 'absent') return [];
     if (fact.state !== 'known') return wait(`${kind} ${name} can be read: ${errorOf(fact)}`);

@@ -196,7 +196,7 @@ function isMarkDenied({ markDeniedAt }: NamespaceEntry, now: number): boolean {
 function describeFate(entry: NamespaceEntry, unsure: boolean): string {
   if (entry.borrowedFrom !== undefined) return `Its mark goes back to ${entry.borrowedFrom} if it leaves Git.`;
   if (unsure && !entry.policy) {
-    return 'If the ledger has it as created here, taking it out of Git deletes it.';
+    return 'If this package created it, taking it out of Git deletes it.';
   }
   return policyOf(entry) === 'delete' ? 'Taking it out of Git deletes it.' : 'It stays if it leaves Git.';
 }

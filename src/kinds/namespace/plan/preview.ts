@@ -77,7 +77,8 @@ export function previewRemoval(context: Context, entry: NamespaceEntry): Decisio
   if (live?.borrowedFrom !== undefined) return stays(`it is borrowed from ${live.borrowedFrom}`);
   if (live && !policy && !mayBeCreated(live)) return stays('it was adopted, not created');
   const { deleteAfter } = context.intent.namespaceDeletion;
-  const when = deleteAfter > 0 ? `a pass may delete it after ${formatDuration(deleteAfter)}` : 'the sync may delete it';
+  const when =
+    deleteAfter > 0 ? `a sweep may delete it after ${formatDuration(deleteAfter)}` : 'the sync may delete it';
   const item = mayDelete(policy ? when : `${when}, if this package created it`);
   return {
     ...say(

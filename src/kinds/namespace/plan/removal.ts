@@ -28,7 +28,7 @@ export function planRemoval(context: Context, removal: Removal): Decision {
   const { entry: stored, absentId } = removal;
   const { name } = stored;
   if (!context.removals) {
-    const message = `Namespace ${name} is to be removed by a later pass, once this commit has been applied.`;
+    const message = `Namespace ${name} is removed by a later sync or sweep, once this commit has been applied.`;
     return { entry: stored, items: [{ reason: 'namespace-deferred', message }] };
   }
   const left = { ...stored, leftAt: stored.leftAt ?? context.now };
@@ -140,7 +140,9 @@ function planLive(
   if (absentId !== undefined && absentId !== id) return leave(`its id is ${id}, and Git names ${absentId}`);
   if (absentId === undefined && !isKnown(before, live, progress)) {
     return leave(
-      before.identity ? 'it is not the one that this package had' : 'the ledger does not have it as ours to delete',
+      before.identity
+        ? 'it is not the one that this package had'
+        : 'this package has no record of creating or adopting it',
     );
   }
   const ours = ownerMark(live.backend, context.intent.identity);
