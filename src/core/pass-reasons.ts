@@ -14,6 +14,7 @@ export const PASS_REASONS = {
     meaning: 'The intent changed while a Job ran, so the Job stopped. The next one follows the new one.',
   },
   interrupted: {
+    cutShort: true,
     verdict: 'fail',
     concern: 'setup',
     meaning: 'The run was stopped, or lost its Lease or its ledger. The next run carries on.',
@@ -32,6 +33,7 @@ export const PASS_REASONS = {
     todo: 'Sync again, which carries on from there, or raise `hookTimeout`.',
   },
   'clock-skew': {
+    inScan: 'server',
     verdict: 'keep',
     level: 'warning',
     concern: 'setup',

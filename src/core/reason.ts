@@ -51,6 +51,10 @@ export interface Reason {
   readonly aboutInputs?: true;
   /** The pass saw only part of the picture, so its report does not replace the stored one. */
   readonly partial?: true;
+  /** The pass was stopped from outside, which a teardown does to a sweep. */
+  readonly cutShort?: true;
+  /** What `scan` takes it for: a version that is held up in one of four ways, a failed read, or a fact about the server. */
+  readonly inScan?: 'stuck' | 'overdue' | 'polled' | 'waiting' | 'unreadable' | 'server';
   /** For the reference page: what it means, and what to do about it, if anything. */
   readonly meaning: string;
   readonly todo?: string;

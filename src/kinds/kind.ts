@@ -160,6 +160,8 @@ export interface KindReport<N extends KindName> {
   weakenedInPackage?(base: Intent, head: Intent): Weakening[];
   /** What a change is expected to do, for a diff that has no plan to show. */
   offlineEffects?(change: SpecChange<N>): Effect[];
+  /** What such a diff says of one that is new in Git, as whole sentences. */
+  describeNew?(spec: SpecOf<N>): string[];
   /** Its room under a cap of the server's. A diff shows that if it is low, or if the change touches the row. */
   headroom?(row: Reported<N>): { readonly text: string; readonly isLow: boolean } | undefined;
   /** What a plan cannot show of it without the cluster, if anything. */

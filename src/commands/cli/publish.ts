@@ -121,7 +121,7 @@ export class Publisher {
     if (!isTeardown && !(stored && isTearingDown(stored, installation))) return pushMetrics(url, report);
     if (report.outcome === 'done' || report.dryRun) return deleteMetrics(url, report);
     // A sweep is stopped when its CronJob is deleted, which is after the teardown has deleted the group.
-    if (isTeardown || !report.notes.some(({ reason }) => reason === 'interrupted')) return pushMetrics(url, report);
+    if (isTeardown || !report.notes.some(({ reason }) => REASONS[reason].cutShort)) return pushMetrics(url, report);
   }
 
   private recordRejections(report: Report): void {

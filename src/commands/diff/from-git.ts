@@ -44,7 +44,8 @@ export function offlineEffects(base: MaybePackage, head: MaybePackage): Effect[]
     const { pairs, leaving } = match(kind, base, head);
     const changes = pairs.flatMap(({ before, after }) => {
       const subject = subjectOf(kind, after);
-      const added = { ...subject, ...summaryEffect('change', 'It is added to Git.') };
+      const sentences = ['It is added to Git.', ...(kind.report.describeNew?.(after.spec) ?? [])];
+      const added = { ...subject, ...summaryEffect('change', sentences.join(' ')) };
       if (!before) return [added];
       const changed = (kind.report.offlineEffects?.(changeOf(before, after)) ?? []).map((effect) => ({
         ...subject,

@@ -5,13 +5,14 @@ import { count, listed } from '../../core/words.js';
 import { Observer } from '../../engine/observer.js';
 import { openContext, planKind } from '../../engine/plan/by-row.js';
 import { toReport } from '../../engine/plan/outcome.js';
+import { REASONS } from '../../kinds/reasons.js';
 import { kindNamed } from '../../kinds/registry.js';
 import { refOf } from '../../kinds/worker/plan/subjects.js';
 import { EMPTY_LEDGER } from '../../stored/ledger.js';
 import { type Activity, activityOf } from './activity.js';
 import { type ScannedDeployment, STATES, type State } from './schema.js';
 
-const ABOUT_THE_SERVER: readonly ReportItem['reason'][] = ['server-too-old', 'clock-skew'];
+const meaningOf = ({ reason }: ReportItem) => REASONS[reason].inScan;
 
 /** Plans the intent's workers and judges their activity. Both share their reads, which go out in the same few rounds. */
 export async function scanDeployments(world: World, intent: Intent) {
@@ -34,21 +35,21 @@ export async function scanDeployments(world: World, intent: Intent) {
       const activity = activities.get(worker.key);
       return activity ? [describeDeployment(worker, activity)] : [];
     }),
-    warnings: workers.flatMap(({ items }) => items.filter(({ reason }) => ABOUT_THE_SERVER.includes(reason))),
+    warnings: workers.flatMap(({ items }) => items.filter((item) => meaningOf(item) === 'server')),
   };
 }
 
 function describeDeployment(worker: Reported<'workers'>, activity: Activity): ScannedDeployment {
   const { deploymentName: name, current, manager, versions, cap } = worker;
-  const items = worker.items.filter(({ reason }) => !ABOUT_THE_SERVER.includes(reason));
+  const items = worker.items.filter((item) => meaningOf(item) !== 'server');
   const builds = (test: (item: ReportItem) => unknown) => items.filter(test).flatMap(({ buildId }) => buildId ?? []);
   const deletable = builds(({ action }) => action === 'delete-version');
-  const stuck = builds(({ reason }) => reason === 'draining-long');
-  const overdue = builds(({ reason }) => reason === 'pollers-overdue');
-  const polled = builds(({ reason }) => reason === 'pollers' || reason === 'pollers-overdue');
-  const waiting = builds(({ reason }) => reason === 'sunset-delay' || reason === 'inactive-delay');
+  const stuck = builds((item) => meaningOf(item) === 'stuck');
+  const overdue = builds((item) => meaningOf(item) === 'overdue');
+  const polled = builds((item) => meaningOf(item) === 'polled' || meaningOf(item) === 'overdue');
+  const waiting = builds((item) => meaningOf(item) === 'waiting');
   const pinned = items.reduce((sum, { pinnedWorkflows = 0 }) => sum + pinnedWorkflows, 0);
-  const failure = items.find(({ reason }) => reason === 'unreadable');
+  const failure = items.find((item) => meaningOf(item) === 'unreadable');
   const room = cap && versions !== undefined ? cap.maxVersions - versions : Number.POSITIVE_INFINITY;
   const isNearCap = room < Math.max(1, cap?.headroom ?? 0);
 

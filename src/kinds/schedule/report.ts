@@ -14,6 +14,7 @@ import { changedFields, describeChange, wantedOf } from './plan/changes.js';
 import { owned } from './plan/index.js';
 import { showNextTimes } from './plan/times.js';
 import { type ScheduleSummary, summarySchema } from './summary.js';
+import { USUAL } from './types.js';
 
 const inWords = (times: readonly string[]) => times.join(', ') || 'none';
 
@@ -43,7 +44,7 @@ function offlineEffects({ before, after }: SpecChange<'schedules'>): Effect[] {
   const times = describeTimes({
     next,
     nextBefore: earlier?.join() === next?.join() ? undefined : earlier,
-    timeZone: after.timeZone ?? 'UTC',
+    timeZone: after.timeZone ?? USUAL.timeZone,
   });
   return [summaryEffect('change', [`Changes ${changes.join('; ')}.`, ...times].join(' '))];
 }
@@ -64,6 +65,8 @@ export const report: KindReport<'schedules'> = {
   },
   effects,
   offlineEffects,
+  describeNew: (schedule) =>
+    describeTimes({ next: showNextTimes(schedule, Date.now()), timeZone: schedule.timeZone ?? USUAL.timeZone }),
   declaration: (schedule, intent) => declareOwned(schedule, addressOf(intent, schedule.connection)),
   weakened: weakenedOwnership,
   withoutPermissions: withoutTakeOver,

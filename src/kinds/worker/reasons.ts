@@ -55,7 +55,7 @@ export const WORKER_REASONS = {
       'keep',
       'The version has been draining for longer than `sunset.warnDrainingAfter`.',
       'Run `workflows` to see which workflows are pinned to it. Let them end, or move them to another build with `moves`.',
-      warning,
+      { ...warning, inScan: 'stuck' },
     ],
     'activities-running': [
       'keep',
@@ -145,25 +145,25 @@ export const WORKER_REASONS = {
       'wait',
       'The version is drained. It is deleted once `sunset.scaledownDelay` and then `sunset.deleteDelay` have passed.',
       undefined,
-      { irreversible: true },
+      { inScan: 'waiting', irreversible: true },
     ],
     'inactive-delay': [
       'wait',
       'The version never took traffic. It is deleted once `sunset.inactiveDelay` has passed.',
       undefined,
-      { irreversible: true },
+      { inScan: 'waiting', irreversible: true },
     ],
     pollers: [
       'wait',
       'The version is due to be deleted, but Temporal still lists workers that poll for it. Temporal forgets a worker five minutes after it stops.',
       undefined,
-      { irreversible: true },
+      { inScan: 'polled', irreversible: true },
     ],
     'pollers-overdue': [
       'wait',
       'The version has been due to be deleted for over an hour, but its workers still poll.',
       'Stop the workers of that build.',
-      { ...warning, irreversible: true },
+      { inScan: 'overdue', ...warning, irreversible: true },
     ],
     terminating: ['wait', 'Kubernetes is still deleting one of the worker’s objects.'],
     'remove-scaler': [
@@ -209,7 +209,7 @@ export const WORKER_REASONS = {
       'fail',
       'Something that the decision depends on could not be read, so nothing is changed.',
       'Fix the error that the message quotes. The next sweep tries again.',
-      { unread: true },
+      { inScan: 'unreadable', unread: true },
     ],
     'removal-deferred': [
       'wait',
@@ -295,7 +295,7 @@ export const WORKER_REASONS = {
       'keep',
       'The server is older than Temporal 1.29, so versions cannot be pruned or routed.',
       'Upgrade the server.',
-      warning,
+      { ...warning, inScan: 'server' },
     ],
     'cap-full': [
       'fail',

@@ -102,6 +102,14 @@ test('an offline diff knows that a workflow’s ID stays when it leaves Git, and
   expect(effects).toMatchObject([{ message: expect.stringMatching(/^Changes paused from true to false\. /) }]);
 });
 
+test('an offline diff shows the next times of a new Schedule', async () => {
+  const spec = { ...settings, temporalNamespace: 'shop', cron: ['0 0 9 1 1 * 2099'], timeZone: 'Asia/Tokyo' };
+  const { effects } = await offline([sync()], [sync(), { ...sync(), kind: 'TemporalSchedule', spec }]);
+  expect(effects).toMatchObject([
+    { message: 'It is added to Git. Next times, in Asia/Tokyo: 2099-01-01T09:00:00+09:00.' },
+  ]);
+});
+
 test.for([
   ['Healthy', live()],
   ['Progressing', ABSENT],
