@@ -24,7 +24,8 @@ import { reconcile, type Tools } from './reconcile-loop.js';
 import { SLOWEST_POLL, Waiting } from './waiting.js';
 import { Superseded, WriteLock } from './write-lock.js';
 
-const SIDE_BY_SIDE = 32;
+/** Each row under way holds its own reads, which is about 2 MB for a worker with 100 versions. */
+const SIDE_BY_SIDE = 24;
 /** A sweep that stays for a ramp keeps the next ones from starting, so it does their work this often. */
 const FULL_ROUND = 5 * MINUTE;
 

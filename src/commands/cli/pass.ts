@@ -31,7 +31,7 @@ export async function runSession(
   const { intent, cluster, ledger, installation, live } = session;
   const { emergency, phase } = request;
   // By default V8 lets the heap grow to several times what is in use, which a Job's memory limit has no room for.
-  if (live) setFlagsFromString('--heap-growing-percent=20 --semi-space-growth-factor=1');
+  if (live) setFlagsFromString('--heap-growing-percent=10 --semi-space-growth-factor=1');
   const clock = systemClock(cluster?.clockLead());
   const { signal, profile } = request;
   const temporal = openTemporal(intent, { env: process.env, signal, profile, now: clock.now });
