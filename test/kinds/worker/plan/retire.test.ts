@@ -127,19 +127,6 @@ test.each([
   ).toBe(line);
 });
 
-test('late work makes a controller’s version Current again, unless its resource is being deleted', () => {
-  const actions = (terminating: boolean) =>
-    decide({
-      removed: true,
-      worker: controlled,
-      versions: { v1: drained(2 * DAY, { polled: 0 }) },
-      entry: { leftAt: ago(3 * DAY), formerCurrent: 'v1' },
-      facts: { unpinned: known(1), ...resource({ terminating }) },
-    }).items.flatMap(({ action }) => action?.type ?? []);
-  expect(actions(false)).toEqual(['set-current']);
-  expect(actions(true)).toEqual([]);
-});
-
 test('an activity-only worker keeps its Current while tasks reach it', () => {
   const version = known([{ queue: 'mail', queueType: 'activity', backlog: 0, addRate: 0.1 }]);
   expect(decide({ removed: true, worker: managed, versions: running(), facts: { version } }).lines[0]).toBe(

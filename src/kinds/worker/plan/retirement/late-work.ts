@@ -16,7 +16,7 @@ import { isHandedOver } from './quiet-queues.js';
 
 /** Makes a removed worker's last Current serve again, if work has arrived that nothing else takes and its pods still exist. */
 export function planLateWork(state: WorkerState): Item | undefined {
-  const { context, entry, authority, resource } = state;
+  const { context, entry, authority } = state;
   const buildId = entry?.formerCurrent;
   if (buildId === undefined || context.teardown || authority.heldBy || servingBuild(state) !== undefined)
     return undefined;
@@ -24,11 +24,9 @@ export function planLateWork(state: WorkerState): Item | undefined {
   const [own = []] = queuesOf(state, [buildId]);
   const queues = describeQueues(state, own);
   if (queues.some((queue) => isHandedOver(state, queue))) return undefined;
-  // A controller resource that is being deleted takes its pods and versions with it, though Temporal still lists pollers.
-  const isTerminating = resource?.state === 'known' && resource.value.terminating;
   const hasPods =
     copiesOf(state, buildId, 'pods').some(({ terminating }) => !terminating) ||
-    (!isTerminating && queues.some((queue) => anyRecent(state, pollersOf(state, queue, buildId))));
+    queues.some((queue) => anyRecent(state, pollersOf(state, queue, buildId)));
   const waiting = hasPods
     ? queuesWithWork(
         state,
