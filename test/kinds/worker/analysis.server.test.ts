@@ -1,4 +1,4 @@
-import { afterAll, describe, type TestContext, test } from 'vitest';
+import { afterAll, describe, type TestContext, test, vi } from 'vitest';
 import { fleet, steps } from '../../engine/fleet.js';
 import { ORDERS, Repo } from '../../support/package.js';
 import { startProxy } from '../../support/proxy.js';
@@ -14,6 +14,9 @@ const temporal = await startTemporal({
   },
 });
 afterAll(() => temporal.stop());
+
+// Each test starts workflows at a steady rate. With more at once, a busy machine falls behind and never catches up.
+vi.setConfig({ maxConcurrency: 3 });
 
 const WAIT = ['--wait', '--timeout', '8m'];
 const numbered = (prefix: string, length: number) => Array.from({ length }, (_, index) => `${prefix}-${index}`);
