@@ -1,4 +1,4 @@
-// The gRPC baselines: node bare.cjs describe|delete|schedules ADDRESS NAMESPACE NAMES [BUILDS], the lists as JSON.
+// The gRPC baselines: node bare.cjs describe|delete ADDRESS NAMESPACE NAMES [BUILDS], the lists as JSON.
 // It loads the same client the same way as the product, so neither gains at start-up.
 const { Connection } = require('../dist/temporal.chunk.cjs')['@temporalio/client']();
 
@@ -8,7 +8,6 @@ const service = connection.workflowService;
 
 const verbs = {
   describe: (deploymentName) => service.describeWorkerDeployment({ namespace, deploymentName }),
-  schedules: (scheduleId) => service.describeSchedule({ namespace, scheduleId }),
   async delete(deploymentName) {
     for (const buildId of JSON.parse(builds)) {
       const deploymentVersion = { deploymentName, buildId };

@@ -28,7 +28,7 @@ export function schedules(): Promise<Figure[]> {
     for (const object of await renderOffline([temporalSync(ns, {}), ...manifests])) kubernetes.add(object);
     // The first sweep creates them.
     await runSweep(kubernetes);
-    const bare = [join(root, 'bench/bare.cjs'), 'schedules', ns.address, ns.name, JSON.stringify(IDS)];
+    const bare = [join(root, 'bench/bare-sweep.cjs'), ns.address, ns.name, JSON.stringify(kubernetes.access)];
     const seconds = await medians(7, {
       async ours() {
         const { seconds, stdout } = await runSweep(kubernetes);
@@ -37,6 +37,6 @@ export function schedules(): Promise<Figure[]> {
       },
       grpc: async () => (await timed(process.execPath, bare)).seconds,
     }).finally(() => kubernetes.stop());
-    return [within('an idle sweep of 500 Schedules', seconds.ours, ['bare gRPC describes', seconds.grpc], 1.3)];
+    return [within('an idle sweep of 500 Schedules', seconds.ours, ['bare calls', seconds.grpc], 1.3)];
   });
 }

@@ -94,7 +94,8 @@ function planLive<Spec extends OwnedSpec, Live extends OwnedLive, Entry extends 
   const obstacle = redirects ? context.obstacleTo(kind.destinationOf(spec), false) : undefined;
   const changes = differences.join('; ');
   const held = obstacle ? [waiting(kind, spec, `changed (${changes})`, obstacle)] : [];
-  const action = kind.update(spec, live, ours, obstacle !== undefined);
+  const isInSync = differences.length === 0 && live.owner === ours;
+  const action = isInSync ? undefined : kind.update(spec, live, ours, obstacle !== undefined);
   if (!action) {
     return { entry, items: obstacle ? held : [ownedItem(kind, 'in-sync', `${label} is as Git declares it.`)] };
   }

@@ -101,12 +101,14 @@ export const planner: KindPlanner<'schedules'> = {
     const entry = live
       ? { ...decision.entry, limited: live.remainingActions !== undefined || undefined }
       : decision.entry;
+    // A plan that has not asked the server yet is made again before anyone sees it.
+    const times = decision.fact?.state === 'unread' ? {} : summariseTimes(context, inGit, live);
     return {
       type: 'schedule',
       id: row.key,
-      items: [...decision.items, ...(inGit && live ? endOf(context, inGit, live) : [])],
+      items: [...decision.items, ...(inGit && live ? endOf(context, inGit, live, times.next) : [])],
       edits: editsOf('schedules', row, { ...decision, entry }),
-      summary: { ...summariseOwned(context, row, decision), ...summariseTimes(context, inGit, live) },
+      summary: { ...summariseOwned(context, row, decision), ...times },
     };
   },
   asResident: ({ name, connection, temporalNamespace }) => ({
@@ -129,9 +131,14 @@ export const planner: KindPlanner<'schedules'> = {
   },
 };
 
-function endOf({ now }: Context, schedule: Schedule, { remainingActions }: LiveSchedule): Item[] {
+function endOf(
+  { now }: Context,
+  schedule: Schedule,
+  { remainingActions }: LiveSchedule,
+  next: readonly string[] = [],
+): Item[] {
   if (remainingActions === 0) return [usedUp(schedule.name)];
-  return firesAfter(schedule, now) ? [] : [ended(schedule.name)];
+  return next.length > 0 || firesAfter(schedule, now) ? [] : [ended(schedule.name)];
 }
 
 function summariseTimes(
