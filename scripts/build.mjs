@@ -7,6 +7,7 @@ import { bundledPackages } from './bundled-packages.mjs';
 import { declarations } from './declarations.mjs';
 import { notices } from './notices.mjs';
 import { sbom } from './sbom.mjs';
+import { onlyUsedApi } from './temporal-api.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
@@ -14,6 +15,8 @@ const dist = join(root, 'dist');
 /** Chunk name to the packages that it holds. Packages that share state (protobuf roots, gRPC) share a chunk. */
 const chunks = {
   temporal: ['@temporalio/client', '@temporalio/cloud', '@temporalio/envconfig', '@temporalio/proto', '@grpc/grpc-js'],
+  // gRPC needs this only to serve its own diagnostics.
+  protoloader: ['@grpc/proto-loader'],
   kubernetes: ['@kubernetes/client-node'],
   metrics: ['prom-client'],
 };
@@ -30,19 +33,20 @@ const common = {
   logLevel: 'error',
 };
 
-const fromChunks = {
+/** Loads a package from its chunk, unless that is the chunk being built. */
+const fromChunks = (own) => ({
   name: 'from-chunks',
   setup(bundler) {
     bundler.onResolve({ filter: /^[^.]/ }, ({ path }) => {
       const chunk = Object.keys(chunks).find((name) => chunks[name].includes(path));
-      return chunk && { path, namespace: 'chunk', pluginData: chunk };
+      return chunk && chunk !== own ? { path, namespace: 'chunk', pluginData: chunk } : undefined;
     });
     bundler.onResolve({ filter: /\.chunk\.cjs$/ }, ({ path }) => ({ path, external: true }));
     bundler.onLoad({ filter: /./, namespace: 'chunk' }, ({ path, pluginData }) => ({
       contents: `module.exports = require('./${pluginData}.chunk.cjs')[${JSON.stringify(path)}]();`,
     }));
   },
-};
+});
 
 /** The library only plans, so it leaves out the backends that the kinds import on demand. */
 const withoutBackends = {
@@ -57,6 +61,7 @@ function buildChunk([name, packages]) {
     keepNames: true,
     stdin: { contents: `module.exports = {${loaders.join(',')}};`, resolveDir: root },
     outfile: join(dist, `${name}.chunk.cjs`),
+    plugins: [onlyUsedApi(root), fromChunks(name)],
   });
 }
 
@@ -69,7 +74,7 @@ const results = await Promise.all([
     banner: { js: '#!/usr/bin/env node' },
     // The same parser, but its Node build reads process.env at every token, and prints them all if LOG_TOKENS is set.
     alias: { yaml: './node_modules/yaml/browser/index.js' },
-    plugins: [fromChunks],
+    plugins: [fromChunks()],
   }),
   build({
     ...common,

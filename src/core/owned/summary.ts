@@ -1,5 +1,5 @@
 // How something that `planOwned` decides about is shown in a report and a diff.
-import { z } from 'zod';
+import * as z from 'zod';
 import { canonicalJson } from '../canonical.js';
 import type { Context } from '../context.js';
 import type { Effect } from '../effect.js';

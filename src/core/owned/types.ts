@@ -1,6 +1,6 @@
 // The rules for something simple that a package can own, such as a Schedule: one object with a name, an identity and
 // an owner mark. `declared.ts` and `removal.ts` decide about it, and the kind says only how it is read and written.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Action } from '../action.js';
 import type { Context } from '../context.js';
 import type { Fact, Read } from '../facts.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ReadRules } from '../../core/kind.js';
 import { deleteLimitSchema, ownedSpecFields } from '../../core/owned/types.js';
 import type { Kind } from '../kind.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ledgerKey } from '../../core/ledger.js';
 import { GROUP, isNamed } from '../../core/names.js';
 import type { Resource } from '../../manifests/krm/index.js';

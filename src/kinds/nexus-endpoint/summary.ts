@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ownedSummarySchema } from '../../core/owned/summary.js';
 import type { Parsed } from '../../core/schema-fields.js';
 import { textField } from '../../core/schema-fields.js';

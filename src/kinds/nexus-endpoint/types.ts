@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { OperationResult } from '../../core/operation.js';
 import { storedOperationSchema } from '../../core/operation.js';
 import type { OwnedLive, OwnedSpec } from '../../core/owned/types.js';

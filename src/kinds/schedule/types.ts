@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DAY } from '../../core/duration.js';
 import type { Scope } from '../../core/facts.js';
 import type { OwnedLive, OwnedSpec } from '../../core/owned/types.js';

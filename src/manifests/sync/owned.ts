@@ -1,6 +1,6 @@
 // What the manifests of Schedules and Nexus endpoints have in common.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { sortedBy } from '../../core/canonical.js';
 import type { Connection } from '../../core/intent.js';
 import { GROUP, isNamed, NAMESPACE_ANNOTATION as KEY } from '../../core/names.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { SECOND } from '../../../core/duration.js';
 import { GROUP } from '../../../core/names.js';
 import { isExactJson, temporalNamespace, text, workflowType } from '../../../manifests/sync/fields.js';
