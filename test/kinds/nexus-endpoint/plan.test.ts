@@ -91,6 +91,21 @@ test('an update that fails in Cloud is reported, and is sent again after a minut
 });
 
 test.for([
+  ['is broken', { trouble: 'broken' }, 'failed', true],
+  ['looks sound in a read that trails', {}, 'failed', true],
+  ['is being changed', { trouble: 'changing' }, 'settling', false],
+  ['is another package’s', { owner: 'other' }, 'borrowed', false],
+  ['is another package’s, and broken', { owner: 'other', trouble: 'broken' }, 'borrowed', false],
+] as const)('after a create failed in Cloud, an endpoint that %s', ([, fields, reason, isFailureShown]) => {
+  const git = [{ ...declared, cloud: true }];
+  const { entries } = plan({ git, endpoint: ABSENT });
+  const facts = { 'nexus-endpoint-operation': known({ state: 'failed', failure: 'no capacity' }) };
+  const { items, reasons } = plan({ git, entries, endpoint: live(fields), facts });
+  expect(reasons).toEqual([reason]);
+  expect(items[0].message.includes('no capacity')).toBe(isFailureShown);
+});
+
+test.for([
   ['Healthy', live()],
   ['Progressing', ABSENT],
   ['Degraded', FAILED],

@@ -5,10 +5,17 @@ import { followOperation, isLagging, nextPoll, operationFor, recentFailure } fro
 import { planOwned } from '../../../core/owned/index.js';
 import type { OwnedDecision } from '../../../core/owned/types.js';
 import { ownedItem } from '../../../core/owned/types.js';
+import { isSomeoneElses } from '../../../core/ownership.js';
 import type { EndpointAction, EndpointEntry, LiveEndpoint, NexusEndpoint } from '../types.js';
 import { owned, settling } from './rules.js';
 
 type Decision = OwnedDecision<LiveEndpoint, EndpointEntry>;
+
+/** How an endpoint that this package keeps in line with Git stands in Cloud. */
+interface Standing {
+  readonly trouble?: LiveEndpoint['trouble'];
+  readonly isInSync: boolean;
+}
 
 /** Cloud carries a write out later, so each is stored as an operation, and followed to its end before the next. */
 export function planInCloud(context: Context, spec: NexusEndpoint | undefined, stored: EndpointEntry): Decision {
@@ -26,7 +33,7 @@ export function planInCloud(context: Context, spec: NexusEndpoint | undefined, s
     progress.state === 'ended' && progress.type === 'delete-nexus-endpoint' && progress.result.state === 'fulfilled';
   const decision = planOwned(owned, context, spec, entry, isDeleted);
   const write = decision.items.find(({ action }) => action);
-  if (!write) return withoutWrite(context, decision, progress);
+  if (!write) return withoutWrite(context, decision, progress, standingOf(context, spec, decision));
 
   const replace = (item: Item) => decision.items.map((one) => (one === write ? item : one));
   const request = write.action as EndpointAction;
@@ -53,17 +60,29 @@ export function planInCloud(context: Context, spec: NexusEndpoint | undefined, s
   };
 }
 
+/** One that is missing, is being removed or is left to another package is neither in trouble nor in sync. */
+function standingOf(context: Context, spec: NexusEndpoint | undefined, { fact, entry, forget }: Decision): Standing {
+  if (!spec || context.teardown || forget || fact?.state !== 'known') return { isInSync: false };
+  const live = fact.value;
+  if (spec.takeOverFrom === undefined && isSomeoneElses(entry, live, context.intent.identity))
+    return { isInSync: false };
+  return { trouble: live.trouble, isInSync: !live.trouble && owned.compare(spec, live).differences.length === 0 };
+}
+
 /** An operation is remembered while reads may trail it, and while it is the only record of why the endpoint is broken. */
-function withoutWrite(context: Context, decision: Decision, progress: Progress): Decision {
+function withoutWrite(
+  context: Context,
+  decision: Decision,
+  progress: Progress,
+  { trouble, isInSync }: Standing,
+): Decision {
   const failure = progress.state === 'ended' ? progress.result.failure : undefined;
-  const isBroken = ({ reason }: Item) => reason === 'nexus-endpoint-failed';
-  if (failure !== undefined && decision.items.some(isBroken)) {
+  if (failure !== undefined && trouble === 'broken') {
     const explain = (item: Item) => ({ ...item, message: `${item.message} Its last write failed: ${failure}` });
-    return { ...decision, items: decision.items.map((item) => (isBroken(item) ? explain(item) : item)) };
+    return { ...decision, items: decision.items.map(explain) };
   }
   // A read that trails a failed create may not show the endpoint as broken yet.
   const isCreate = progress.state === 'ended' && progress.type === 'create-nexus-endpoint';
-  const isInSync = decision.items.some(({ reason }) => reason === 'nexus-endpoint-in-sync');
   if (isCreate && isInSync && recentFailure(context, progress) !== undefined) {
     const message = `Cloud could not create Nexus endpoint ${decision.entry.name}: ${failure}`;
     return { ...decision, items: [{ reason: 'nexus-endpoint-failed', message }] };

@@ -9,6 +9,12 @@ import type { WorkerState } from '../state.js';
 
 export const WARN_DRAINING_AFTER = 14 * DAY;
 
+/** A reason to keep a version. */
+export interface Need extends Item {
+  /** No pinned workflow was counted, but Temporal has not yet said that the version is drained. */
+  readonly awaitsDrainage?: boolean;
+}
+
 /** The lines for Git that would move a build's runs, unless Git has them. */
 export function moveHint(state: WorkerState, buildId: string): string {
   if (state.origin !== 'git' || state.worker.moves?.some(({ from }) => matchesGlob(from, buildId))) return '';
@@ -23,7 +29,7 @@ function describeAge(age: number): string {
 }
 
 /** What holds a draining version. A count that cannot be read only leaves the item without it. */
-export function drainingItem(state: WorkerState, version: Version, isWanted: boolean): Item | undefined {
+export function drainingItem(state: WorkerState, version: Version, isWanted: boolean): Need | undefined {
   const { context, ref, worker, history } = state;
   const { buildId, createdAt = 0, deactivatedAt } = version;
   const counted = context.look({ type: 'pinned', ...ref, buildId });
@@ -32,7 +38,7 @@ export function drainingItem(state: WorkerState, version: Version, isWanted: boo
     const pinnedWorkflows = counted.state === 'known' ? 0 : undefined;
     const message =
       'It gets no new work. The countdown to its deletion starts once Temporal confirms that no running workflow is pinned to it.';
-    return { reason: 'draining', message, pinnedWorkflows };
+    return { reason: 'draining', message, pinnedWorkflows, awaitsDrainage: true };
   }
   const pinnedWorkflows = counted.value;
   const oldest = context.look({ type: 'oldest', ...ref, buildId, after: createdAt });

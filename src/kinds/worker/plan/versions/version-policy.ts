@@ -13,7 +13,7 @@ import { noBusyActivities, unpolled, unusedVersion, versionGone } from '../proof
 import { hasPassed } from '../server-time.js';
 import { PARKED, type WorkerState } from '../state.js';
 import { nameQueues } from './evidence.js';
-import { drainingItem } from './pinned-work.js';
+import { drainingItem, type Need } from './pinned-work.js';
 import { isServing, refuseSuspension, suspensionOf } from './suspension.js';
 
 /** When a version that no longer serves may lose its pods, and when its record. */
@@ -103,17 +103,18 @@ export function judgeUnregistered(state: WorkerState, buildId: string, since: nu
 }
 
 /** Keeps a version, with pods for its work unless Git has suspended it. */
-function protect(state: WorkerState, buildId: string, why: Item): Item {
-  const restore = restorePods(state, buildId, whyPodsAreNeeded(why));
+function protect(state: WorkerState, buildId: string, need: Need): Item {
+  const { awaitsDrainage, ...why } = need;
+  const restore = restorePods(state, buildId, whyPodsAreNeeded(need));
   if (!isSuspended(state, buildId)) return restore ?? why;
   return isServing(state, buildId) ? (restore ?? refuseSuspension(why)) : suspensionOf(state, buildId, why);
 }
 
 /** Turns the reason to keep a version into a clause that follows "because". */
-function whyPodsAreNeeded({ reason, message, pinnedWorkflows = 0 }: Item): string {
+function whyPodsAreNeeded({ message, pinnedWorkflows = 0, awaitsDrainage }: Need): string {
   if (pinnedWorkflows > 0)
     return `${count(pinnedWorkflows, 'workflow')} ${pinnedWorkflows === 1 ? 'is' : 'are'} still pinned to it`;
-  if (reason === 'draining') return 'Temporal has not yet confirmed that its last pinned workflow has ended';
+  if (awaitsDrainage) return 'Temporal has not yet confirmed that its last pinned workflow has ended';
   return `the version is still needed. ${message.replace(/\.$/, '')}`;
 }
 
@@ -122,7 +123,7 @@ function unknown(why: string): Item {
 }
 
 /** The reasons to keep a version that need no further read. */
-function whyNeeded(state: WorkerState, buildId: string, version?: Version): Item | undefined {
+function whyNeeded(state: WorkerState, buildId: string, version?: Version): Need | undefined {
   const { current, ramp } = state.deployment;
   if (buildId === current) return { reason: 'current', message: 'It is the Current version.' };
   if (ramp && buildId === ramp.buildId)
