@@ -1,8 +1,8 @@
 import type { Action } from './action.js';
+import { isNamed } from './cloud.js';
 import type { FactOf, Read, Reads } from './facts.js';
 import type { Intent } from './intent.js';
 import type { Ledger } from './ledger.js';
-import { isNamed } from './names.js';
 import type { Blocker, Destination, Home, Leaver, Obstacle, Resident } from './neighbours.js';
 
 /** What the planner knows about the pass itself. */

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Context } from './context.js';
 import { MINUTE, SECOND } from './duration.js';
 import type { Fact } from './facts.js';
-import { shortHash } from './names.js';
+import { shortHash } from './hash.js';
 
 /** How long a server's reads, and the permissions for something new, may trail a finished write. */
 export const LAG = 2 * MINUTE;

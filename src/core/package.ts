@@ -1,5 +1,5 @@
 import type { Intent } from './intent.js';
-import { COPY_ANNOTATION, GROUP } from './names.js';
+import { COPY_ANNOTATION, GROUP } from './labels.js';
 import type { ObjectRef, Problem } from './problem.js';
 
 export const API_VERSION = `${GROUP}/v1alpha1`;

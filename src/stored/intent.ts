@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { canonicalJson } from '../core/canonical.js';
+import { shortHash } from '../core/hash.js';
 import type { Intent } from '../core/intent.js';
-import { shortHash } from '../core/names.js';
 import { InputError } from '../core/problem.js';
 import type { Kind } from '../kinds/kind.js';
 import { KINDS } from '../kinds/registry.js';

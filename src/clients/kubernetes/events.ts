@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { HOUR } from '../../core/duration.js';
-import { partName, shortHash } from '../../core/names.js';
+import { shortHash } from '../../core/hash.js';
+import { partName } from '../../core/names.js';
 import { type Api, ignoreStatus } from './api.js';
 import { newObject, pathOf, type SyncRef } from './kinds.js';
 

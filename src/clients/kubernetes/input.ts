@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { InputRef } from '../../core/intent.js';
-import { CREDENTIALS_VARIABLE } from '../../core/names.js';
+import { CREDENTIALS_VARIABLE } from '../../core/job-contract.js';
 import type { Env } from '../../core/ports.js';
 import type { Api } from './api.js';
 import { type ConfigMap, pathOf } from './kinds.js';

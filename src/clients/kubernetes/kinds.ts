@@ -1,5 +1,5 @@
 import type { KindRef } from '../../core/intent.js';
-import { LABEL } from '../../core/names.js';
+import { LABEL } from '../../core/labels.js';
 
 /** A `TemporalSync`: its name, and the Kubernetes namespace of everything that it owns. */
 export interface SyncRef {

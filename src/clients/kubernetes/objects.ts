@@ -1,5 +1,5 @@
 import type { ObjectId } from '../../core/action.js';
-import { LABEL } from '../../core/names.js';
+import { LABEL } from '../../core/labels.js';
 import { type Api, hasStatus, ignoreStatus, type Request } from './api.js';
 import { isOurs, KINDS, type Kind, type KubeObject, kindOf, newObject, pathOf, type SyncRef } from './kinds.js';
 

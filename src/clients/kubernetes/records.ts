@@ -1,8 +1,10 @@
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { createGzip, gunzipSync } from 'node:zlib';
-import type { Part, Strings } from '../../core/names.js';
-import { LABEL, partName } from '../../core/names.js';
+import type { Strings } from '../../core/labels.js';
+import { LABEL } from '../../core/labels.js';
+import type { Part } from '../../core/names.js';
+import { partName } from '../../core/names.js';
 import { InputError } from '../../core/problem.js';
 import type { Api } from './api.js';
 import type { ConfigMap, SyncRef } from './kinds.js';

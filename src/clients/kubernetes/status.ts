@@ -1,5 +1,7 @@
+import { INTENT_KEY } from '../../core/job-contract.js';
 import type { KindName } from '../../core/kind.js';
-import { GROUP, HEALTH_ANNOTATION, INTENT_KEY, LABEL, partName } from '../../core/names.js';
+import { GROUP, HEALTH_ANNOTATION, LABEL } from '../../core/labels.js';
+import { partName } from '../../core/names.js';
 import type { Health, Report, Reported, ReportItem } from '../../core/report.js';
 import { perKind } from '../../kinds/registry.js';
 import { digestOf } from '../../stored/intent.js';

@@ -1,4 +1,5 @@
-import { LABEL, partName } from '../../core/names.js';
+import { LABEL } from '../../core/labels.js';
+import { partName } from '../../core/names.js';
 import type { Api } from './api.js';
 import type { SyncRef } from './kinds.js';
 import { deleteOwned, listKind } from './objects.js';

@@ -1,4 +1,5 @@
-import { GROUP, LABEL, partName } from '../../core/names.js';
+import { GROUP, LABEL } from '../../core/labels.js';
+import { partName } from '../../core/names.js';
 import { WAVE } from '../../core/package.js';
 import { type Api, hasStatus } from './api.js';
 import { isOurs, newObject, pathOf, type SyncRef } from './kinds.js';

@@ -1,4 +1,5 @@
-import { GROUP, type Part, partName } from '../../core/names.js';
+import { GROUP } from '../../core/labels.js';
+import { type Part, partName } from '../../core/names.js';
 import { WAVE } from '../../core/package.js';
 import type { ConfigMap, SyncRef } from './kinds.js';
 

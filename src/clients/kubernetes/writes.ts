@@ -1,5 +1,5 @@
 import type { ClusterAction } from '../../core/action.js';
-import { LABEL } from '../../core/names.js';
+import { LABEL } from '../../core/labels.js';
 import type { Api } from './api.js';
 import { KINDS, type SyncRef } from './kinds.js';
 import { changeOwned, deleteOwned, listKind } from './objects.js';

@@ -1,5 +1,6 @@
+import { CLOUD_ADDRESS } from '../../core/cloud.js';
 import type { CloudConnection, Connection, Intent } from '../../core/intent.js';
-import { CLOUD_ADDRESS, CREDENTIALS_VARIABLE } from '../../core/names.js';
+import { CREDENTIALS_VARIABLE } from '../../core/job-contract.js';
 import type { Env } from '../../core/ports.js';
 import { InputError } from '../../core/problem.js';
 import { type Endpoint, headerValue, sameAddress } from './endpoint.js';

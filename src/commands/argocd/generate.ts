@@ -1,4 +1,5 @@
-import { GROUP, partName } from '../../core/names.js';
+import { GROUP } from '../../core/labels.js';
+import { partName } from '../../core/names.js';
 import { MARK } from '../../core/package.js';
 import { annotate, isKind, type Resource, writeStream } from '../../manifests/krm/index.js';
 import { readIntent } from '../../manifests/package/read.js';

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { COPY_ANNOTATION, INTENT_KEY } from '../../core/names.js';
+import { INTENT_KEY } from '../../core/job-contract.js';
+import { COPY_ANNOTATION } from '../../core/labels.js';
 import { isCopy, isEmitted, MARK } from '../../core/package.js';
 import { deepCopy, eachString, identityOf, type Resource, refOf, setAt } from '../../manifests/krm/index.js';
 import { jsonPatch, unifiedLines } from './patch.js';

@@ -1,4 +1,5 @@
-import { COPY_ANNOTATION, GROUP, labelValue } from '../../core/names.js';
+import { COPY_ANNOTATION, GROUP } from '../../core/labels.js';
+import { labelValue } from '../../core/names.js';
 import { isMapping, type Resource, valueAt } from '../../manifests/krm/index.js';
 
 /** A per-version object at BASE, and the one that takes its place at HEAD. */

@@ -1,6 +1,6 @@
 // The manifests that `init --from-server` writes for Schedules and Nexus endpoints.
 import type { Intent } from '../../core/intent.js';
-import { GROUP, NAMESPACE_ANNOTATION } from '../../core/names.js';
+import { GROUP, NAMESPACE_ANNOTATION } from '../../core/labels.js';
 import { whyUnread } from '../../core/owned/types.js';
 import { API_VERSION } from '../../core/package.js';
 import { InputError } from '../../core/problem.js';

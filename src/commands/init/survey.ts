@@ -1,4 +1,4 @@
-import { GROUP } from '../../core/names.js';
+import { GROUP } from '../../core/labels.js';
 import { MARK } from '../../core/package.js';
 import { controllerKey, isControllerWorker } from '../../kinds/worker/manifest/controller.js';
 import { isManaged } from '../../kinds/worker/manifest/managed.js';

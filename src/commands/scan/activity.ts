@@ -6,7 +6,7 @@ import { serverNow } from '../../core/server-time.js';
 import { count } from '../../core/words.js';
 import type { Deployment, VersionQueue } from '../../kinds/worker/facts.js';
 import { refOf } from '../../kinds/worker/plan/subjects.js';
-import { nameQueues } from '../../kinds/worker/plan/versions/evidence.js';
+import { nameQueues } from '../../kinds/worker/plan/versions/queues.js';
 import type { Worker } from '../../kinds/worker/types.js';
 import type { State } from './schema.js';
 

@@ -2,7 +2,7 @@ import type { Context } from '../context.js';
 import type { Fact } from '../facts.js';
 import { matchesGlob } from '../glob.js';
 import type { Item } from '../item.js';
-import { NAMESPACE_ANNOTATION } from '../names.js';
+import { NAMESPACE_ANNOTATION } from '../labels.js';
 import type { Obstacle } from '../neighbours.js';
 import { newToken } from '../operation.js';
 import { isSomeoneElses, policyOf } from '../ownership.js';

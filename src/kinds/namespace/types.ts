@@ -1,6 +1,6 @@
 import type { Scope } from '../../core/facts.js';
 import type { Intent } from '../../core/intent.js';
-import { GROUP, type Strings } from '../../core/names.js';
+import { GROUP, type Strings } from '../../core/labels.js';
 import type { OperationResult } from '../../core/operation.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
 import type { NamespaceEntry } from './entry.js';

@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { isNamed } from '../../core/cloud.js';
+import { GROUP } from '../../core/labels.js';
 import { ledgerKey } from '../../core/ledger.js';
-import { GROUP, isNamed } from '../../core/names.js';
 import type { Resource } from '../../manifests/krm/index.js';
 import { problemAt } from '../../manifests/krm/index.js';
 import { addressIn } from '../../manifests/sync/address.js';

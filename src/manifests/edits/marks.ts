@@ -1,4 +1,4 @@
-import type { Strings } from '../../core/names.js';
+import type { Strings } from '../../core/labels.js';
 import { WAVE } from '../../core/package.js';
 import { type Edit, edit, type Resource, valueAt } from '../krm/index.js';
 

@@ -1,6 +1,9 @@
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../core/duration.js';
-import type { Strings } from '../../core/names.js';
-import { INTENT_KEY, LABEL, type Part, partName, shortHash } from '../../core/names.js';
+import { shortHash } from '../../core/hash.js';
+import { INTENT_KEY } from '../../core/job-contract.js';
+import type { Strings } from '../../core/labels.js';
+import { LABEL } from '../../core/labels.js';
+import { type Part, partName } from '../../core/names.js';
 import { isCopy, isEmitted, MARK, type Package, PREPARE_WAVE, WAVE } from '../../core/package.js';
 import type { Phase } from '../../core/plan.js';
 import { KINDS } from '../../kinds/registry.js';

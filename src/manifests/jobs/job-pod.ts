@@ -1,6 +1,8 @@
 import jsonPatch, { type Operation } from 'fast-json-patch';
+import { shortHash } from '../../core/hash.js';
 import type { Intent } from '../../core/intent.js';
-import { COMMIT_VARIABLE, CREDENTIALS_VARIABLE, LABEL, REPORT_ONLY_VARIABLE, shortHash } from '../../core/names.js';
+import { COMMIT_VARIABLE, CREDENTIALS_VARIABLE, REPORT_ONLY_VARIABLE } from '../../core/job-contract.js';
+import { LABEL } from '../../core/labels.js';
 import type { Package } from '../../core/package.js';
 import type { Phase } from '../../core/plan.js';
 import { InputError } from '../../core/problem.js';

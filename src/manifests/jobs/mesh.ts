@@ -1,4 +1,4 @@
-import type { Strings } from '../../core/names.js';
+import type { Strings } from '../../core/labels.js';
 import type { JobOptions } from '../sync/jobs-schema.js';
 
 interface PodMarks {

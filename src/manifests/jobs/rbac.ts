@@ -1,4 +1,5 @@
-import { fitName, type Strings } from '../../core/names.js';
+import type { Strings } from '../../core/labels.js';
+import { fitName } from '../../core/names.js';
 import type { Package } from '../../core/package.js';
 import { neverPrune } from '../edits/marks.js';
 import type { Mapping, Resource } from '../krm/index.js';

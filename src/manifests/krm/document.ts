@@ -1,5 +1,5 @@
 import { isMap, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
-import { GROUP } from '../../core/names.js';
+import { GROUP } from '../../core/labels.js';
 import { InputError, type Problem } from '../../core/problem.js';
 import { groupOf, isSync, OWN_KINDS } from './kinds.js';
 import { checkCount, checkSize, Totals } from './limits.js';

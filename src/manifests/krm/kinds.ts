@@ -1,4 +1,4 @@
-import { GROUP } from '../../core/names.js';
+import { GROUP } from '../../core/labels.js';
 import type { ObjectRef } from '../../core/problem.js';
 
 type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;

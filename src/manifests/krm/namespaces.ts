@@ -1,4 +1,4 @@
-import { GROUP, NAMESPACE_ANNOTATION } from '../../core/names.js';
+import { GROUP, NAMESPACE_ANNOTATION } from '../../core/labels.js';
 import { isKind } from './kinds.js';
 import type { Header } from './resource.js';
 

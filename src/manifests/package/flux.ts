@@ -1,4 +1,5 @@
-import { LABEL, partName } from '../../core/names.js';
+import { LABEL } from '../../core/labels.js';
+import { partName } from '../../core/names.js';
 import type { Package } from '../../core/package.js';
 import { mergeOutput } from '../edits/merge.js';
 import { createResource, type Resource } from '../krm/index.js';

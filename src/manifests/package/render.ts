@@ -1,4 +1,4 @@
-import { GROUP } from '../../core/names.js';
+import { GROUP } from '../../core/labels.js';
 import type { Package } from '../../core/package.js';
 import { MARK } from '../../core/package.js';
 import { KINDS } from '../../kinds/registry.js';

@@ -1,4 +1,4 @@
-import { COPY_ANNOTATION, GROUP, NAMESPACE_ANNOTATION } from '../../core/names.js';
+import { COPY_ANNOTATION, GROUP, NAMESPACE_ANNOTATION } from '../../core/labels.js';
 import { API_VERSION, isCopy, isEmitted, MARK } from '../../core/package.js';
 import type { Problem } from '../../core/problem.js';
 import { KINDS } from '../../kinds/registry.js';

@@ -1,4 +1,4 @@
-import { GROUP } from '../../core/names.js';
+import { GROUP } from '../../core/labels.js';
 import { groupOf, isKind, isMapping, isSync, type Resource, valueAt } from '../krm/index.js';
 
 /** A field of one of our resources that holds the name of a resource of `kind`. */

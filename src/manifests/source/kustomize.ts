@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { GROUP } from '../../core/names.js';
+import { GROUP } from '../../core/labels.js';
 import { InputError, type Problem } from '../../core/problem.js';
 import { annotate, isSync, LOCAL_CONFIG, type Resource, readStream, toYaml } from '../krm/index.js';
 import { type Files, withTempDirectory } from './files.js';

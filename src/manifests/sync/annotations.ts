@@ -1,6 +1,6 @@
 // The annotations that say who owns something in Temporal, and what leaving Git does to it.
 
-import { GROUP, NAMESPACE_ANNOTATION as KEY } from '../../core/names.js';
+import { GROUP, NAMESPACE_ANNOTATION as KEY } from '../../core/labels.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
 import { MARK } from '../../core/package.js';
 import type { Problem } from '../../core/problem.js';

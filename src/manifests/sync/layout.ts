@@ -1,4 +1,4 @@
-import { NAMESPACE_ANNOTATION } from '../../core/names.js';
+import { NAMESPACE_ANNOTATION } from '../../core/labels.js';
 import type { Problem } from '../../core/problem.js';
 import type { Resource } from '../krm/index.js';
 import { eachString, isMapping, problemAt } from '../krm/index.js';

@@ -2,8 +2,9 @@
 
 import * as z from 'zod';
 import { sortedBy } from '../../core/canonical.js';
+import { isNamed } from '../../core/cloud.js';
 import type { Connection } from '../../core/intent.js';
-import { GROUP, isNamed, NAMESPACE_ANNOTATION as KEY } from '../../core/names.js';
+import { GROUP, NAMESPACE_ANNOTATION as KEY } from '../../core/labels.js';
 import { API_VERSION, namesOf } from '../../core/package.js';
 import type { Problem } from '../../core/problem.js';
 import type { Path, Resource } from '../krm/index.js';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { CLOUD_ADDRESS } from '../../core/names.js';
+import { CLOUD_ADDRESS } from '../../core/cloud.js';
 import { API_VERSION } from '../../core/package.js';
 import { dnsLabel, entryKey, hostPort, keyRef, nameRef, schedule, temporalNamespace, text } from './fields.js';
 import { jobsSchema } from './jobs-schema.js';

@@ -1,4 +1,4 @@
-import type { Strings } from '../../../core/names.js';
+import type { Strings } from '../../../core/labels.js';
 import { ATTRIBUTE_TYPES, type SearchAttributes } from '../types.js';
 
 // Both APIs number the types from 1, in the order of ATTRIBUTE_TYPES.

@@ -6,7 +6,7 @@ import { factOf, hasCode } from '../../../clients/temporal/errors.js';
 import { millis } from '../../../clients/temporal/time.js';
 import { SECOND } from '../../../core/duration.js';
 import type { Fact, Scope } from '../../../core/facts.js';
-import type { Strings } from '../../../core/names.js';
+import type { Strings } from '../../../core/labels.js';
 import { ConflictError } from '../../../core/ports.js';
 import type { NamespaceState } from '../summary.js';
 import { type LiveSelfHosted, SERVER_MARK, type SelfHostedAction } from '../types.js';

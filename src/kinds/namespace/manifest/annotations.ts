@@ -1,5 +1,5 @@
 import { formatTime } from '../../../core/duration.js';
-import { GROUP, NAMESPACE_ANNOTATION as KEY } from '../../../core/names.js';
+import { GROUP, NAMESPACE_ANNOTATION as KEY } from '../../../core/labels.js';
 import type { Problem } from '../../../core/problem.js';
 import type { Resource } from '../../../manifests/krm/index.js';
 import { annotationProblem, checkAnnotationKeys, HARMLESS } from '../../../manifests/sync/annotations.js';

@@ -1,6 +1,6 @@
 import { sortedBy } from '../../../core/canonical.js';
 import type { CloudConnection, Connection } from '../../../core/intent.js';
-import { NAMESPACE_ANNOTATION as KEY } from '../../../core/names.js';
+import { NAMESPACE_ANNOTATION as KEY } from '../../../core/labels.js';
 import type { Problem } from '../../../core/problem.js';
 import {
   isCloudNamespace,

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { HOUR } from '../../../core/duration.js';
-import { GROUP } from '../../../core/names.js';
+import { GROUP } from '../../../core/labels.js';
 import { text } from '../../../manifests/sync/fields.js';
 import { duration, says } from '../../../manifests/sync/validate.js';
 import { ATTRIBUTE_TYPES, SERVER_MARK } from '../types.js';

@@ -1,7 +1,7 @@
 import { DAY, formatDuration } from '../../../core/duration.js';
 import type { Scope } from '../../../core/facts.js';
 import type { Item } from '../../../core/item.js';
-import type { Strings } from '../../../core/names.js';
+import type { Strings } from '../../../core/labels.js';
 import type {
   CloudRequest,
   CloudSpec,

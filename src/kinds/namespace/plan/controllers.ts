@@ -1,7 +1,7 @@
 import { deleteResource } from '../../../core/action.js';
+import { isNamed } from '../../../core/cloud.js';
 import type { Context } from '../../../core/context.js';
 import type { Item } from '../../../core/item.js';
-import { isNamed } from '../../../core/names.js';
 import type { Leaver } from '../../../core/neighbours.js';
 import type { Proof } from '../../../core/proof.js';
 import type { NamespaceEntry } from '../entry.js';

@@ -1,6 +1,6 @@
+import { shortHash } from '../../../core/hash.js';
 import type { Intent } from '../../../core/intent.js';
 import { ledgerKey } from '../../../core/ledger.js';
-import { shortHash } from '../../../core/names.js';
 import type { NamespaceEntry } from '../entry.js';
 import { type NamespaceIntent, type NamespaceKind, serverOf } from '../types.js';
 

@@ -1,7 +1,7 @@
+import { isNamed } from '../../../core/cloud.js';
 import type { Context } from '../../../core/context.js';
 import { formatTime } from '../../../core/duration.js';
 import type { Item } from '../../../core/item.js';
-import { isNamed } from '../../../core/names.js';
 import type { Blocker } from '../../../core/neighbours.js';
 import type { NamespaceEntry } from '../entry.js';
 import { entryOf } from './entry.js';

@@ -4,7 +4,7 @@ import proto, { type temporal } from '@temporalio/proto';
 import { fromPayload, OPAQUE, textIn, toPayload } from '../../../clients/temporal/payloads.js';
 import { millis } from '../../../clients/temporal/time.js';
 import { SECOND } from '../../../core/duration.js';
-import { GROUP } from '../../../core/names.js';
+import { GROUP } from '../../../core/labels.js';
 import { type Calendar, FIELDS, formatCron, inOrder, range } from '../plan/cron.js';
 import { type Field, type LiveSchedule, OVERLAPS, type Settings, USUAL } from '../types.js';
 

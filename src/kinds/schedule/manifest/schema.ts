@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { SECOND } from '../../../core/duration.js';
-import { GROUP } from '../../../core/names.js';
+import { GROUP } from '../../../core/labels.js';
 import { isExactJson, temporalNamespace, text, workflowType } from '../../../manifests/sync/fields.js';
 import { duration, says } from '../../../manifests/sync/validate.js';
 import { zoneNamed } from '../plan/zone.js';

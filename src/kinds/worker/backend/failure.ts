@@ -1,7 +1,7 @@
 import proto from '@temporalio/proto';
 import type { Connections } from '../../../clients/temporal/connections.js';
 import type { Read } from '../../../core/facts.js';
-import { shortHash } from '../../../core/names.js';
+import { shortHash } from '../../../core/hash.js';
 import { clip } from '../../../core/words.js';
 import type { RunFailure } from '../facts.js';
 

@@ -1,5 +1,5 @@
 import { canonicalJson } from '../../../core/canonical.js';
-import { shortHash } from '../../../core/names.js';
+import { shortHash } from '../../../core/hash.js';
 import { deepCopy, isMapping, type Mapping, type Resource, setAt, valueAt } from '../../../manifests/krm/index.js';
 import type { Template } from '../types.js';
 import { WORKER_VARIABLES } from '../variables.js';

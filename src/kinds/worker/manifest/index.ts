@@ -1,4 +1,4 @@
-import { COPY_ANNOTATION } from '../../../core/names.js';
+import { COPY_ANNOTATION } from '../../../core/labels.js';
 import { isCopy } from '../../../core/package.js';
 import type { Problem } from '../../../core/problem.js';
 import type { Resource } from '../../../manifests/krm/index.js';

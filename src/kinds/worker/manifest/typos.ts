@@ -1,4 +1,4 @@
-import { COPY_ANNOTATION, GROUP, NAMESPACE_ANNOTATION } from '../../../core/names.js';
+import { COPY_ANNOTATION, GROUP, NAMESPACE_ANNOTATION } from '../../../core/labels.js';
 import { MARK } from '../../../core/package.js';
 import type { Problem } from '../../../core/problem.js';
 import type { Resource } from '../../../manifests/krm/index.js';

@@ -4,7 +4,7 @@ import { type Evidence, type Proof, showsGone, showsIdle } from '../../../core/p
 import { count } from '../../../core/words.js';
 import type { Build, Queue, QueueRef, VersionQueue } from '../facts.js';
 import type { WorkerState } from './state.js';
-import { isRetiredQueue, nameQueues, pollersOf, queueRead } from './versions/evidence.js';
+import { isRetiredQueue, nameQueues, pollersOf, queueRead } from './versions/queues.js';
 
 // The reads that the destructive steps for a worker rest on, each with what it must show.
 

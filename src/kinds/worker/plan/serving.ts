@@ -3,14 +3,7 @@ import { anyRecent } from '../../../core/server-time.js';
 import { count } from '../../../core/words.js';
 import type { WorkerState } from './state.js';
 import { servingBuild } from './state.js';
-import {
-  describeQueues,
-  isRetiredQueue,
-  nameQueues,
-  pollersOf,
-  queuesOf,
-  routesElsewhere,
-} from './versions/evidence.js';
+import { describeQueues, isRetiredQueue, nameQueues, pollersOf, queuesOf, routesElsewhere } from './versions/queues.js';
 
 /** Says so if Current has no pollers on a queue where its work waits. A worker that is only pruned is not ours to judge. */
 export function checkServing(state: WorkerState): Item[] {

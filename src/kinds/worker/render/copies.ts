@@ -1,4 +1,5 @@
-import { COPY_ANNOTATION, labelValue } from '../../../core/names.js';
+import { COPY_ANNOTATION } from '../../../core/labels.js';
+import { labelValue } from '../../../core/names.js';
 import {
   createResource,
   deepCopy,

@@ -1,4 +1,4 @@
-import { LABEL } from '../../../core/names.js';
+import { LABEL } from '../../../core/labels.js';
 import { isCopy, MARK, type Package } from '../../../core/package.js';
 import { type Changes, neverPrune } from '../../../manifests/edits/marks.js';
 import { mergeOutput } from '../../../manifests/edits/merge.js';

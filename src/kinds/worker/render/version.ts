@@ -1,14 +1,8 @@
+import { shortHash } from '../../../core/hash.js';
 import type { Intent } from '../../../core/intent.js';
-import type { Strings } from '../../../core/names.js';
-import {
-  COPY_ANNOTATION,
-  DEPLOYMENT_LABEL,
-  deploymentLabel,
-  GROUP,
-  LABEL,
-  labelValue,
-  shortHash,
-} from '../../../core/names.js';
+import type { Strings } from '../../../core/labels.js';
+import { COPY_ANNOTATION, DEPLOYMENT_LABEL, GROUP, LABEL } from '../../../core/labels.js';
+import { deploymentLabel, labelValue } from '../../../core/names.js';
 import { MARK } from '../../../core/package.js';
 import { neverPrune } from '../../../manifests/edits/marks.js';
 import { isBookkeeping, LOCAL_CONFIG, type Mapping, type Resource } from '../../../manifests/krm/index.js';

@@ -2,7 +2,7 @@ import { anyRecent } from '../../../../core/server-time.js';
 import type { MoveRule } from '../../policies.js';
 import { versionOf, type WorkerState } from '../state.js';
 import { routes } from '../subjects.js';
-import { describeQueues, pollersOf, queuesOfListed } from '../versions/evidence.js';
+import { describeQueues, pollersOf, queuesOfListed } from '../versions/queues.js';
 import { destinationOf, isSuspended, rulesFor } from './rules.js';
 
 /** The workflow queues on which a build's workers poll now. */

@@ -1,6 +1,6 @@
 import { MINUTE } from '../../../../core/duration.js';
+import { shortHash } from '../../../../core/hash.js';
 import type { Item } from '../../../../core/item.js';
-import { shortHash } from '../../../../core/names.js';
 import { requireFact } from '../../../../core/require-fact.js';
 import type { MoveRecord } from '../../entry.js';
 import type { MoveResult, RunRef } from '../../facts.js';

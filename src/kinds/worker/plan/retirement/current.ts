@@ -17,7 +17,7 @@ import {
   nameQueues,
   queuesOf,
   routesElsewhere,
-} from '../versions/evidence.js';
+} from '../versions/queues.js';
 import { awaitQuiet, handedOver, isHandedOver, noOpenWork } from './quiet-queues.js';
 
 /** A server that has just restarted lists no pollers, so one reading proves nothing. */

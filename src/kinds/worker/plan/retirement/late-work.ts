@@ -4,14 +4,7 @@ import { anyRecent } from '../../../../core/server-time.js';
 import { copiesOf } from '../pods.js';
 import { readinessOf } from '../rollout/readiness.js';
 import { routingWrite, servingBuild, type WorkerState } from '../state.js';
-import {
-  describeQueues,
-  isRetiredQueue,
-  type LiveQueue,
-  nameQueues,
-  pollersOf,
-  queuesOf,
-} from '../versions/evidence.js';
+import { describeQueues, isRetiredQueue, type LiveQueue, nameQueues, pollersOf, queuesOf } from '../versions/queues.js';
 import { isHandedOver } from './quiet-queues.js';
 
 /** Makes a removed worker's last Current serve again, if work has arrived that nothing else takes and its pods still exist. */

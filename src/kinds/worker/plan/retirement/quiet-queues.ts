@@ -8,14 +8,7 @@ import { count } from '../../../../core/words.js';
 import type { Queue, QueueRef, VersionQueue } from '../../facts.js';
 import { hasPassed } from '../server-time.js';
 import type { WorkerState } from '../state.js';
-import {
-  isRetiredQueue,
-  isSameQueue,
-  nameQueues,
-  pollersOf,
-  queueRead,
-  routesElsewhere,
-} from '../versions/evidence.js';
+import { isRetiredQueue, isSameQueue, nameQueues, pollersOf, queueRead, routesElsewhere } from '../versions/queues.js';
 
 // What the queues of a removed worker's Current must show before it stops serving them.
 

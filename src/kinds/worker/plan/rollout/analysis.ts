@@ -4,7 +4,7 @@ import type { Analysis } from '../../policies.js';
 import type { AnalysisSummary } from '../../summary.js';
 import type { WorkerState } from '../state.js';
 import { servingBuild } from '../state.js';
-import { queuesOfListed } from '../versions/evidence.js';
+import { queuesOfListed } from '../versions/queues.js';
 import { judgeSamples } from './verdict.js';
 
 export interface Analysed {

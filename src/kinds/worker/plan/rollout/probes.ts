@@ -1,11 +1,11 @@
 import { DAY } from '../../../../core/duration.js';
+import { shortHash } from '../../../../core/hash.js';
 import type { Item } from '../../../../core/item.js';
-import { shortHash } from '../../../../core/names.js';
 import { requireFact } from '../../../../core/require-fact.js';
 import type { WorkflowRun } from '../../facts.js';
 import type { Probe, Rollout } from '../../policies.js';
 import { versionOf, type WorkerState } from '../state.js';
-import { queuesOf } from '../versions/evidence.js';
+import { queuesOf } from '../versions/queues.js';
 
 /** A run that hangs pins its build. This lets that end, even after Git has moved on. */
 const PROBE_TIMEOUT = DAY;

@@ -13,7 +13,7 @@ import {
   queuesOf,
   queuesOfListed,
   routesElsewhere,
-} from '../versions/evidence.js';
+} from '../versions/queues.js';
 
 /** The default of the server's `matching.maxDeployments`. No API reports the value in force. */
 const DEFAULT_DEPLOYMENT_CAP = 100;

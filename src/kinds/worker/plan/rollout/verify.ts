@@ -3,7 +3,7 @@ import type { Item } from '../../../../core/item.js';
 import { anyRecent } from '../../../../core/server-time.js';
 import { hasPassed } from '../server-time.js';
 import { routingWrite, type WorkerState } from '../state.js';
-import { describeQueues, nameQueues, pollersOf, queuesOf, routesElsewhere } from '../versions/evidence.js';
+import { describeQueues, nameQueues, pollersOf, queuesOf, routesElsewhere } from '../versions/queues.js';
 import { readinessOf } from './readiness.js';
 
 /** How long after a promotion its queues are looked at. It spans the default sweep's interval. */

@@ -3,7 +3,7 @@ import { doubtAbout } from '../../../../core/require-fact.js';
 import { stopPods } from '../pods.js';
 import { notRouted, sameRouting } from '../proofs.js';
 import { versionOf, type WorkerState } from '../state.js';
-import { isRetiredQueue, queuesOfListed } from './evidence.js';
+import { isRetiredQueue, queuesOfListed } from './queues.js';
 
 /** Whether a build takes new work, or is about to. */
 export function isServing({ deployment, target, recalled, authority }: WorkerState, buildId: string): boolean {

@@ -12,8 +12,8 @@ import { copiesOf, deleteCopies, restorePods, stopPods } from '../pods.js';
 import { noBusyActivities, unpolled, unusedVersion, versionGone } from '../proofs.js';
 import { hasPassed } from '../server-time.js';
 import { PARKED, type WorkerState } from '../state.js';
-import { nameQueues } from './evidence.js';
 import { drainingItem, type Need } from './pinned-work.js';
+import { nameQueues } from './queues.js';
 import { isServing, refuseSuspension, suspensionOf } from './suspension.js';
 
 /** When a version that no longer serves may lose its pods, and when its record. */

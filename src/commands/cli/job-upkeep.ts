@@ -1,0 +1,37 @@
+// What a Job looks after in the cluster before its pass. An `apply` that a person runs does none of it.
+import { isTearingDown } from '../../core/ledger.js';
+import type { Phase } from '../../core/plan.js';
+import { messageOf } from '../../core/problem.js';
+import { printProblems } from '../shared/print.js';
+import type { Session } from './session.js';
+
+/**
+ * Keeps the guard that makes Argo CD wait for a teardown, and gives the phase to run.
+ * Argo CD does not try a hook again once it has taken it for finished, so a sweep then takes the teardown over.
+ */
+export async function guardTeardown({ cluster, intent, installation }: Session, phase: Phase): Promise<Phase> {
+  if (!cluster || phase === 'teardown') return phase;
+  const guard = cluster.teardownGuard;
+  const isWanted = intent.teardown && !intent.dryRun;
+  const state = await guard.state();
+  if (isWanted && state === 'holding') return phase === 'sweep' ? 'teardown' : phase;
+  if (state === 'abandoned' || (state !== 'absent' && !isWanted)) await guard.remove();
+  // A sweep also runs while the Application is being deleted, and so can a hook whose pod started late.
+  if (!isWanted || state === 'standing' || phase === 'sweep') return phase;
+  if (!isTearingDown(await cluster.ledger.load(), installation)) await guard.place();
+  return phase;
+}
+
+/** `kubectl apply` never removes an earlier commit's Jobs, and a revert would find its own already finished. */
+export async function clearStaleJobs({ cluster }: Session, digest: string): Promise<void> {
+  await cluster?.deleteStaleJobs(digest).catch((error: unknown) => {
+    printProblems([{ message: `Earlier commits’ Jobs were not deleted: ${messageOf(error)}` }], 'warning');
+  });
+}
+
+export async function clearStranded({ cluster }: Session): Promise<void> {
+  await cluster?.removeStranded().catch((error: unknown) => {
+    const message = `The guard and status of a renamed or removed TemporalSync may be left: ${messageOf(error)}`;
+    printProblems([{ message }], 'warning');
+  });
+}

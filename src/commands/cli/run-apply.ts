@@ -1,0 +1,70 @@
+import { TRY_AGAIN_CODE } from '../../core/job-contract.js';
+import { InputError } from '../../core/problem.js';
+import { hasFailed } from '../../engine/plan/phases.js';
+import { digestOf } from '../../stored/intent.js';
+import { printProblems, printReport } from '../shared/print.js';
+import type { ApplyOptions } from './apply.js';
+import { failJob, mustTryAgain, onlyReportsFailure } from './job-failure.js';
+import { clearStaleJobs, clearStranded, guardTeardown } from './job-upkeep.js';
+import { runSession, untilStopped } from './pass.js';
+import { clusterSession, localSession, type Session } from './session.js';
+
+interface Opened {
+  readonly session: Session;
+  /** The digest of the intent that this pass was made for, where that is known. */
+  readonly rendered: string | undefined;
+}
+
+export async function runApply(path: string | undefined, options: ApplyOptions): Promise<void> {
+  const signal = untilStopped();
+  let opened: Opened | undefined;
+  try {
+    opened = await open(path, options, signal);
+    await runPhase(opened, path, options, signal);
+  } catch (error) {
+    await failJob(error, options, opened?.session);
+  }
+}
+
+async function runPhase(
+  { session, rendered }: Opened,
+  path: string | undefined,
+  options: ApplyOptions,
+  signal: AbortSignal,
+): Promise<void> {
+  const { wait, timeout, profile, digest } = options;
+  // A checkout that is behind the cluster lacks what was added since, and must not take that for removed.
+  const removals = rendered === undefined || session.applied === undefined || rendered === digestOf(session.applied);
+  if (path !== undefined && !removals) {
+    const message =
+      'differs from the intent in the cluster, so nothing that it lacks is removed, and the next sweep may undo the rest.';
+    printProblems([{ file: path, message, mend: 'Sync it first, or use --intent.' }], 'warning');
+  }
+  if (digest !== undefined) await clearStranded(session);
+  const phase = digest === undefined ? options.phase : await guardTeardown(session, options.phase);
+  if (digest !== undefined && removals && phase !== 'prepare' && !session.intent.dryRun)
+    await clearStaleJobs(session, digest);
+  const report = await runSession(session, { phase, wait, timeout, profile, removals, signal });
+  printReport(report, options);
+  const isFailed = hasFailed({ intent: session.intent, phase }, report);
+  if (report.outcome === 'failed' && !isFailed) process.exitCode = 0;
+  if (phase === 'teardown' && !isFailed) await session.cluster?.teardownGuard.remove();
+  if (isFailed && (await mustTryAgain(options))) process.exitCode = TRY_AGAIN_CODE;
+  if (onlyReportsFailure(options)) process.exitCode = 0;
+}
+
+async function open(path: string | undefined, options: ApplyOptions, signal: AbortSignal): Promise<Opened> {
+  if (path !== undefined && !options.intent && options.digest === undefined) {
+    const { loadPackage } = await import('./load.js');
+    const { intent, stored } = await loadPackage(path, options);
+    return { session: await localSession(intent, options, signal), rendered: stored.digest };
+  }
+  if (path !== undefined || !options.intent) {
+    throw new InputError({
+      message: 'apply takes either a PATH, or --intent NAMESPACE/NAME with an optional --digest.',
+    });
+  }
+  const deploying = options.phase === 'prepare' || options.phase === 'sync';
+  const session = await clusterSession(options.intent, deploying ? options.digest : undefined, signal);
+  return { session, rendered: options.digest };
+}

@@ -1,0 +1,41 @@
+// The keys of our labels and annotations.
+
+export const GROUP = 'temporal-gitops.dev';
+
+/** Labels, annotations, tags and the like. */
+export type Strings = Readonly<Record<string, string>>;
+
+/** Stored on objects in users' clusters: these keys never change. */
+export const LABEL = {
+  /** The ownership label: the `TemporalSync`'s name. A Job touches no object without it. */
+  sync: `${GROUP}/sync`,
+  /** On the Jobs of `engine: plain`: the digest of the intent that they were rendered with. */
+  digest: `${GROUP}/digest`,
+} as const;
+
+export const DEPLOYMENT_LABEL = 'temporal.io/deployment-name';
+
+/** On every per-version copy. Annotations, because a label cannot hold these values whole. */
+export const COPY_ANNOTATION = {
+  server: `${GROUP}/server`,
+  temporalNamespace: `${GROUP}/temporal-namespace`,
+  deploymentName: `${GROUP}/deployment-name`,
+  buildId: `${GROUP}/build-id`,
+  /** The name of the object that it was copied from. */
+  source: `${GROUP}/source`,
+} as const;
+
+/** On the status ConfigMap, where Argo CD's health check reads them. */
+export const HEALTH_ANNOTATION = { status: `${GROUP}/health`, message: `${GROUP}/health-message` } as const;
+
+/** What users write on a namespace's manifest. Schedules and Nexus endpoints take some of them too. */
+export const NAMESPACE_ANNOTATION = {
+  policy: `${GROUP}/deletion-policy`,
+  cloudPolicy: 'cloud.temporal.io/deletion-policy',
+  managed: `${GROUP}/managed`,
+  connection: `${GROUP}/connection`,
+  deleteRunningWorkflows: `${GROUP}/delete-running-workflows`,
+  takeOverFrom: `${GROUP}/take-over-from`,
+  absent: `${GROUP}/absent`,
+  id: `${GROUP}/id`,
+} as const;
