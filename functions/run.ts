@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { networkInterfaces } from 'node:os';
 import * as z from 'zod';
 import { printProblems } from '../src/commands/shared/print.js';
-import { GROUP } from '../src/core/names.js';
+import { GROUP } from '../src/core/labels.js';
 import type { Package } from '../src/core/package.js';
 import { InputError, type Problem } from '../src/core/problem.js';
 import type { Report } from '../src/core/report.js';

@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { GROUP, HEALTH_ANNOTATION } from '../../src/core/names.js';
+import { GROUP, HEALTH_ANNOTATION } from '../../src/core/labels.js';
 import { MARK } from '../../src/core/package.js';
 
 // Argo CD's Lua has no includes and no string library, and an action is not told its own name.

@@ -1,4 +1,4 @@
-import { NAMESPACE_ANNOTATION } from '../../src/core/names.js';
+import { NAMESPACE_ANNOTATION } from '../../src/core/labels.js';
 import type { Concern } from '../../src/core/reason.js';
 import { itemSchema } from '../../src/core/report.js';
 import { cloudNamespaceSpecSchema } from '../../src/kinds/namespace/manifest/schema.js';

@@ -3,7 +3,7 @@ import { diffSchema } from '../../src/commands/diff/schema.js';
 import { scanSchema } from '../../src/commands/scan/schema.js';
 import { workflowsSchema } from '../../src/commands/workflows/schema.js';
 import { historySchema } from '../../src/core/history.js';
-import { NAMESPACE_ANNOTATION } from '../../src/core/names.js';
+import { NAMESPACE_ANNOTATION } from '../../src/core/labels.js';
 import { selfHostedName, temporalNamespaceSpecSchema } from '../../src/kinds/namespace/manifest/schema.js';
 import { KINDS } from '../../src/kinds/registry.js';
 import { SYNC_SCHEMA } from '../../src/manifests/package/read.js';

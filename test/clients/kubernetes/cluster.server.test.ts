@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Api } from '../../../src/clients/kubernetes/api.js';
 import { findAccess } from '../../../src/clients/kubernetes/config.js';
 import { openCluster } from '../../../src/clients/kubernetes/index.js';
-import { COPY_ANNOTATION, LABEL } from '../../../src/core/names.js';
+import { COPY_ANNOTATION, LABEL } from '../../../src/core/labels.js';
 import { EMPTY_LEDGER } from '../../../src/stored/ledger.js';
 import { tempDir } from '../../support/cli.js';
 import { installCrds } from '../../support/cluster/crds.js';

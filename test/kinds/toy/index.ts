@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { known } from '../../../src/core/facts.js';
-import { GROUP } from '../../../src/core/names.js';
+import { GROUP } from '../../../src/core/labels.js';
 import { checkProof, showsGone, showsIdle } from '../../../src/core/proof.js';
 import { about } from '../../../src/core/reason.js';
 import { isKind } from '../../../src/manifests/krm/index.js';
