@@ -1,3 +1,4 @@
+import { groupBy } from '../../core/groups.js';
 import { causeOf } from '../../report/wording.js';
 import type { Effect } from './schema.js';
 
@@ -13,9 +14,8 @@ export interface Row extends Effect {
 
 /** Names each subject with its Temporal namespace, and with whatever else tells it from a namesake among `all`. */
 export function namerFor(all: readonly Subject[]): Namer {
-  const byName = new Map<string, Subject[]>();
   const nameOf = ({ subject, name }: Subject) => `${subject} ${name}`;
-  for (const one of all) byName.set(nameOf(one), [...(byName.get(nameOf(one)) ?? []), one]);
+  const byName = groupBy(all, nameOf);
   return (one, show = String) => {
     const { subject, name, server, temporalNamespace, temporalName } = one;
     const namesakes = byName.get(nameOf(one)) ?? [];
@@ -58,11 +58,5 @@ export function errorsOnce(errors: readonly Effect[]): Row[] {
 }
 
 function alike(effects: readonly Effect[], keyOf: (effect: Effect) => string): [Effect, ...Effect[]][] {
-  const groups = new Map<string, [Effect, ...Effect[]]>();
-  for (const effect of effects) {
-    const group = groups.get(keyOf(effect));
-    if (group) group.push(effect);
-    else groups.set(keyOf(effect), [effect]);
-  }
-  return [...groups.values()];
+  return [...groupBy(effects, keyOf).values()];
 }

@@ -2,6 +2,7 @@ import type { Intent } from '../../core/intent.js';
 import { InputError } from '../../core/problem.js';
 import { count, listed } from '../../core/words.js';
 import { deploymentName, temporalNamespace } from '../../manifests/sync/fields.js';
+import { faultOf } from '../../manifests/sync/validate.js';
 import { encodeIntent } from '../../stored/intent.js';
 import type { Scanned } from '../scan/index.js';
 import { intentFor, type Place, sunsetFor, withKeys } from '../scan/intent.js';
@@ -94,10 +95,8 @@ function describePlace(place: Place): string {
 }
 
 function refusalOf(place: Place): string | undefined {
-  const issue = (result: ReturnType<typeof deploymentName.safeParse>) =>
-    result.error?.issues[0]?.message.split('\n')[0];
-  const own = issue(deploymentName.safeParse(place.deploymentName));
-  const ofNamespace = issue(temporalNamespace.safeParse(place.temporalNamespace));
+  const own = faultOf(deploymentName, place.deploymentName)?.message;
+  const ofNamespace = faultOf(temporalNamespace, place.temporalNamespace)?.message;
   return own ? `its name ${own}` : ofNamespace && `its namespace’s name ${ofNamespace}`;
 }
 

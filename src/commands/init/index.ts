@@ -8,6 +8,7 @@ import { loadSource, type Source, type SourceOptions } from '../../manifests/sou
 import { kindOfDirectory } from '../../manifests/source/kind.js';
 import { EmptySource } from '../../manifests/source/source.js';
 import { dnsLabel, hostPort, temporalNamespace, text } from '../../manifests/sync/fields.js';
+import { faultOf } from '../../manifests/sync/validate.js';
 import { contentsFile } from './contents.js';
 import { type FromServer, withScan } from './from-server.js';
 import { withResource } from './kustomization.js';
@@ -138,8 +139,8 @@ function checkOptions(directory: string, options: InitOptions): void {
     ['--namespace', options.namespace, dnsLabel],
   ] as const;
   const problems: Problem[] = flags.flatMap(([field, value, schema]) => {
-    const [message, mend] = schema.optional().safeParse(value).error?.issues[0]?.message.split('\n') ?? [];
-    return message === undefined ? [] : { field, message, mend };
+    const fault = faultOf(schema.optional(), value);
+    return fault ? { field, ...fault } : [];
   });
   if (options.profile !== undefined && !options.fromServer) {
     problems.push({

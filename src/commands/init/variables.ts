@@ -1,3 +1,4 @@
+import { append } from '../../core/groups.js';
 import type { KeyRef } from '../../core/intent.js';
 import { isMapping, type Mapping, type Resource, valueAt } from '../../manifests/krm/index.js';
 import { type Container, listAt } from './workloads.js';
@@ -21,7 +22,7 @@ export function environmentReader(resources: readonly Resource[]): (container: C
   const stores = new Map<string, { resource: Resource; entries: Mapping }[]>();
   for (const resource of resources) {
     const store = storeOf(resource);
-    if (store) stores.set(store.id, [...(stores.get(store.id) ?? []), { resource, entries: store.entries }]);
+    if (store) append(stores, store.id, { resource, entries: store.entries });
   }
 
   return (container) => {

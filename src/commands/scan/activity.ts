@@ -4,9 +4,9 @@ import { isCountable } from '../../core/names.js';
 import { catchMissingFact, requireFact, requirePresent } from '../../core/require-fact.js';
 import { serverNow } from '../../core/server-time.js';
 import { count } from '../../core/words.js';
-import type { Deployment, VersionQueue } from '../../kinds/worker/facts.js';
+import type { Deployment } from '../../kinds/worker/facts.js';
 import { refOf } from '../../kinds/worker/plan/subjects.js';
-import { nameQueues } from '../../kinds/worker/plan/versions/queues.js';
+import { nameQueues, totalBacklog } from '../../kinds/worker/plan/versions/queues.js';
 import type { Worker } from '../../kinds/worker/types.js';
 import type { State } from './schema.js';
 
@@ -34,7 +34,7 @@ function judge(context: Context, worker: Worker): Activity {
   const queues = liveQueues(context, worker, current === undefined ? [] : [current]);
   const stranded = queues.filter(({ isPolled, backlog }) => !isPolled && backlog > 0);
   if (stranded.length > 0) {
-    const message = `No worker of ${current} polls ${nameQueues(stranded)}, where the backlog is ${count(backlogOf(stranded), 'task')}.`;
+    const message = `No worker of ${current} polls ${nameQueues(stranded)}, where the backlog is ${count(totalBacklog(stranded), 'task')}.`;
     return { state: 'current-unpolled', message };
   }
   if (queues.some(({ isPolled }) => isPolled)) return { state: 'serving', message: '' };
@@ -60,7 +60,7 @@ function abandonedSince(context: Context, worker: Worker, deployment: Deployment
 
   const builds = versions.map(({ buildId }) => buildId);
   const queues = liveQueues(context, worker, builds);
-  if (queues.some(({ isPolled }) => isPolled) || backlogOf(queues) > 0) return undefined;
+  if (queues.some(({ isPolled }) => isPolled) || totalBacklog(queues) > 0) return undefined;
   const names = [...new Set(queues.flatMap(({ queue, queueType }) => (queueType === 'workflow' ? [queue] : [])))];
   if (![ref.deployment, ...names].every(isCountable)) return undefined;
 
@@ -89,8 +89,4 @@ function liveQueues({ look }: Context, worker: Worker, builds: readonly string[]
       const isPolled = pollers.some(({ build }) => build?.deployment === ref.deployment && build.buildId === buildId);
       return { ...one, isPolled };
     });
-}
-
-function backlogOf(queues: readonly VersionQueue[]): number {
-  return queues.reduce((sum, { backlog }) => sum + backlog, 0);
 }

@@ -1,7 +1,7 @@
 import type { Intent } from '../../core/intent.js';
 import type { World } from '../../core/ports.js';
 import type { Reported, ReportItem } from '../../core/report.js';
-import { count, listed } from '../../core/words.js';
+import { count, isOrAre, listed } from '../../core/words.js';
 import { Observer } from '../../engine/observer.js';
 import { openContext, planKind } from '../../engine/plan/by-row.js';
 import { toReport } from '../../engine/plan/outcome.js';
@@ -67,7 +67,7 @@ function describeDeployment(worker: Reported<'workers'>, activity: Activity): Sc
     stuck.length > 0 && `Draining is taking unusually long for ${listed(stuck)}.`,
     polled.length > 0 && `Pruning waits for the workers of ${listed(polled)} to stop polling.`,
     pinned > 0 &&
-      `${count(pinned, 'workflow')} ${pinned === 1 ? 'is' : 'are'} pinned to ${listed(builds((item) => item.pinnedWorkflows))}.`,
+      `${count(pinned, 'workflow')} ${isOrAre(pinned)} pinned to ${listed(builds((item) => item.pinnedWorkflows))}.`,
     waiting.length > 0 &&
       `Pruning waits until ${listed(waiting)} ${waiting.length === 1 ? 'has' : 'have'} been unused for longer.`,
   ];

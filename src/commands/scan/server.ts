@@ -5,6 +5,7 @@ import type { Connection } from '../../core/intent.js';
 import type { Env } from '../../core/ports.js';
 import { InputError } from '../../core/problem.js';
 import { hostPort } from '../../manifests/sync/fields.js';
+import { faultOf } from '../../manifests/sync/validate.js';
 import type { ProfileOptions } from '../shared/options.js';
 
 export const CONNECTION = 'default';
@@ -28,15 +29,15 @@ export function chooseServer(
     const mend = 'Give --address or --profile, or set TEMPORAL_ADDRESS.';
     throw new InputError({ message: 'There is no server to scan.', mend });
   }
-  const parsed = hostPort.safeParse(/:\d+$/.test(chosen) ? chosen : `${chosen}:7233`);
-  if (!parsed.success) {
-    const [message = '', mend] = parsed.error.issues[0]?.message.split('\n') ?? [];
+  const whole = /:\d+$/.test(chosen) ? chosen : `${chosen}:7233`;
+  const fault = faultOf(hostPort, whole);
+  if (fault) {
     const field = address !== undefined ? '--address' : ofProfile ? `The address of ${profile}` : 'TEMPORAL_ADDRESS';
-    throw new InputError({ field, message, mend });
+    throw new InputError({ field, ...fault });
   }
   // TEMPORAL_ADDRESS may stand in for a package's server, but not for one that the command names.
   const own = sameAddress(env.TEMPORAL_ADDRESS, chosen) ? env : { ...env, TEMPORAL_ADDRESS: undefined };
-  return { connection: { name: CONNECTION, hostPort: parsed.data }, credentials: { env: own, profile } };
+  return { connection: { name: CONNECTION, hostPort: hostPort.parse(whole) }, credentials: { env: own, profile } };
 }
 
 function addressOfProfile(name: string, env: Env): string {

@@ -1,4 +1,4 @@
-import { count, listed } from '../../core/words.js';
+import { count, isOrAre, listed } from '../../core/words.js';
 import { code, comment, fence, prose, type Section, tableHead, tableRow } from '../../report/gfm.js';
 import { type Format, formatAs } from '../../report/index.js';
 import { printable } from '../../report/printable.js';
@@ -79,7 +79,6 @@ function workflowsMarkdown({ workers, connections, time }: Workflows): string {
 const isShown = (version: HeldVersion) => version.count !== 0;
 const shownRuns = ({ runs = [] }: HeldVersion) => runs.slice(0, RUNS_SHOWN);
 const placeOf = ({ deploymentName, temporalNamespace }: HeldWorker) => `${deploymentName} in ${temporalNamespace}`;
-const isOrAre = (amount: number) => (amount === 1 ? 'is' : 'are');
 
 function summaryOf({ error, versions }: HeldWorker): string {
   if (error !== undefined) return error;

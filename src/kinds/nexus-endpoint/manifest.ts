@@ -45,7 +45,7 @@ const endpointName = z
     ),
   );
 
-export const endpointSpecSchema = z.lazy(() =>
+const endpointSpecSchema = z.lazy(() =>
   z.strictObject({
     name: endpointName
       .optional()

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { groupBy } from '../../core/groups.js';
 import { InputError, type Problem } from '../../core/problem.js';
 import { decode, InputTooLarge, isMapping, type Path, type Resource, readStream, Totals } from '../krm/index.js';
 import { advising } from './advice.js';
@@ -27,8 +28,7 @@ export function readHelmOutput(output: Buffer, chart: string, files: Files): Res
 export function markUnstable(resources: readonly Resource[], again: readonly Resource[]): Resource[] {
   // Names may be random too, so resources are paired by template, kind and order.
   const placeOf = ({ origin, kind }: Resource) => `${kind} ${origin.file}`;
-  const unpaired = new Map<string, Resource[]>(again.map((resource) => [placeOf(resource), []]));
-  for (const resource of again.toReversed()) unpaired.get(placeOf(resource))?.push(resource);
+  const unpaired = groupBy(again.toReversed(), placeOf);
   return resources.map((resource) => {
     const twin = unpaired.get(placeOf(resource))?.pop();
     if (!twin || twin.text === resource.text) return resource;

@@ -9,6 +9,18 @@ export function says(message: string, mend: string): { error: string } {
   return { error: `${message}\n${mend}` };
 }
 
+/** The reverse of `says`. */
+function wordsOf(text: string): Pick<Problem, 'message' | 'mend'> {
+  const [message = '', mend] = text.split('\n');
+  return { message, mend };
+}
+
+/** The first thing wrong with a value that is in no manifest, such as a flag's. */
+export function faultOf(schema: z.ZodType, value: unknown): Pick<Problem, 'message' | 'mend'> | undefined {
+  const [issue] = schema.safeParse(value).error?.issues ?? [];
+  return issue && wordsOf(issue.message);
+}
+
 const NOT_DURATION = says('is not a duration.', 'Write a number and a unit, such as 30s, 1h30m or 7d.');
 
 /** Text in, milliseconds out. Give it a default with `.prefault('1h')`. */
@@ -40,7 +52,7 @@ export function validate<T extends z.ZodType>(
       }
     } else {
       const text = issue.code === 'invalid_key' ? (issue.issues[0] ?? issue).message : issue.message;
-      const [message = '', mend] = text.split('\n');
+      const { message, mend } = wordsOf(text);
       problems.push(problemAt(resource, at, message, mend));
     }
   }

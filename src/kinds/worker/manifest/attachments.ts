@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { append } from '../../../core/groups.js';
 import { MARK, namesOf } from '../../../core/package.js';
 import { eachString, isKind, isMapping, type Mapping, type Resource, valueAt } from '../../../manifests/krm/index.js';
 import type { Context } from '../../../manifests/sync/context.js';
@@ -11,12 +12,6 @@ export interface Attachments {
   readonly scalers: ReadonlyMap<Resource, readonly Resource[]>;
   /** By worker key. */
   readonly budgets: ReadonlyMap<string, readonly Resource[]>;
-}
-
-export function append<K, V>(map: Map<K, V[]>, key: K, value: V): void {
-  const list = map.get(key);
-  if (list) list.push(value);
-  else map.set(key, [value]);
 }
 
 export function findAttachments(context: Context, deployments: ReadonlySet<Resource>): Attachments {

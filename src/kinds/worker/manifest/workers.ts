@@ -1,3 +1,4 @@
+import { append } from '../../../core/groups.js';
 import type { Connection } from '../../../core/intent.js';
 import { MARK, PREPARE_WAVE, WAVE } from '../../../core/package.js';
 import { type Path, problemAt, type Resource, valueAt } from '../../../manifests/krm/index.js';
@@ -7,7 +8,7 @@ import { deploymentName } from '../../../manifests/sync/fields.js';
 import { CONTROLLER_IDENTITIES } from '../../../manifests/sync/schema.js';
 import { didYouMean } from '../../../manifests/sync/validate.js';
 import type { ControllerWorker, ManagedWorker, Worker } from '../types.js';
-import { type Attachments, append, findAttachments } from './attachments.js';
+import { type Attachments, findAttachments } from './attachments.js';
 import { controllerKey, isControllerWorker, readController } from './controller.js';
 import { isManaged, readManaged } from './managed.js';
 import { checkMoves } from './moves.js';

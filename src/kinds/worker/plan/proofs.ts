@@ -4,7 +4,7 @@ import { type Evidence, type Proof, showsGone, showsIdle } from '../../../core/p
 import { count } from '../../../core/words.js';
 import type { Build, Queue, QueueRef, VersionQueue } from '../facts.js';
 import type { WorkerState } from './state.js';
-import { isRetiredQueue, nameQueues, pollersOf, queueRead } from './versions/queues.js';
+import { isRetiredQueue, nameQueues, pollersOf, queueRead, totalBacklog } from './versions/queues.js';
 
 // The reads that the destructive steps for a worker rest on, each with what it must show.
 
@@ -39,7 +39,7 @@ function noBacklog({ ref }: WorkerState, buildId: string): Evidence {
     message: `${buildId} is kept, because the Worker Deployment lists it but Temporal cannot describe it. If that lasts, upgrade the server past 1.31 and delete ${buildId} with "temporal worker deployment delete-version".`,
   };
   const objection = (queues: readonly VersionQueue[]): Item | undefined => {
-    const backlog = queues.reduce((sum, queue) => sum + queue.backlog, 0);
+    const backlog = totalBacklog(queues);
     const message = `${buildId} is kept until its workers have done its backlog of ${count(backlog, 'task')}.`;
     return backlog > 0 ? { reason: 'backlog', message } : undefined;
   };

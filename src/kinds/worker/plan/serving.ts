@@ -3,7 +3,15 @@ import { anyRecent } from '../../../core/server-time.js';
 import { count } from '../../../core/words.js';
 import type { WorkerState } from './state.js';
 import { servingBuild } from './state.js';
-import { describeQueues, isRetiredQueue, nameQueues, pollersOf, queuesOf, routesElsewhere } from './versions/queues.js';
+import {
+  describeQueues,
+  isRetiredQueue,
+  nameQueues,
+  pollersOf,
+  queuesOf,
+  routesElsewhere,
+  totalBacklog,
+} from './versions/queues.js';
 
 /** Says so if Current has no pollers on a queue where its work waits. A worker that is only pruned is not ours to judge. */
 export function checkServing(state: WorkerState): Item[] {
@@ -16,10 +24,7 @@ export function checkServing(state: WorkerState): Item[] {
     (queue) => !routesElsewhere(state, queue) && !anyRecent(state, pollersOf(state, queue, buildId)),
   );
   if (unserved.length === 0) return [];
-  const tasks = count(
-    unserved.reduce((sum, { backlog }) => sum + backlog, 0),
-    'task',
-  );
+  const tasks = count(totalBacklog(unserved), 'task');
   const message = `${buildId} is Current, but none of its workers polls ${nameQueues(unserved)}, where the backlog is ${tasks}. Start its workers, or roll back.`;
   return [{ reason: 'current-unpolled', message, buildId }];
 }

@@ -1,6 +1,6 @@
 import type { Item } from '../../../../core/item.js';
 import { requirePresent } from '../../../../core/require-fact.js';
-import { count } from '../../../../core/words.js';
+import { count, isOrAre } from '../../../../core/words.js';
 import type { MoveRecord } from '../../entry.js';
 import type { MoveResult, RunRef } from '../../facts.js';
 import type { MoveRule } from '../../policies.js';
@@ -41,7 +41,7 @@ export function moveMore(state: WorkerState, rule: MoveRule, record: MoveRecord,
   const runs = record.trying ?? batch.map(({ workflowId, runId }) => ({ workflowId, runId }));
   const toMove = Math.max(left, runs.length);
   if (toMove === 0) return say(...notes);
-  const progress = `${count(toMove, 'workflow')} ${toMove === 1 ? 'is' : 'are'} still to move from ${from} to ${to}`;
+  const progress = `${count(toMove, 'workflow')} ${isOrAre(toMove)} still to move from ${from} to ${to}`;
   if (runs.length === 0) return say({ reason, message: `${progress}. ${why}` }, ...notes);
 
   const message = `${progress}, at most ${rule.perPass} in each sync or sweep. ${to} replays each one first, beginning with ${nameRuns(runs, 1)}.`;

@@ -2,7 +2,7 @@ import { DAY, HOUR, MINUTE } from '../../../../core/duration.js';
 import { matchesGlob } from '../../../../core/glob.js';
 import type { Item } from '../../../../core/item.js';
 import { serverNow } from '../../../../core/server-time.js';
-import { count } from '../../../../core/words.js';
+import { count, isOrAre } from '../../../../core/words.js';
 import type { Version } from '../../facts.js';
 import { goodBuilds } from '../history.js';
 import type { WorkerState } from '../state.js';
@@ -52,6 +52,6 @@ export function drainingItem(state: WorkerState, version: Version, isWanted: boo
   const isLong = warnDrainingAfter > 0 && draining > warnDrainingAfter;
   const wasBad = !goodBuilds(history).includes(version);
   const lead = isLong ? `It has been draining for ${describeAge(draining)}` : 'It is kept';
-  const message = `${lead}, because ${count(pinnedWorkflows, 'running workflow')} ${pinnedWorkflows === 1 ? 'is' : 'are'} pinned to it${age}.${isLong || wasBad ? moveHint(state, buildId) : ''}`;
+  const message = `${lead}, because ${count(pinnedWorkflows, 'running workflow')} ${isOrAre(pinnedWorkflows)} pinned to it${age}.${isLong || wasBad ? moveHint(state, buildId) : ''}`;
   return { reason: isLong ? 'draining-long' : 'draining', message, pinnedWorkflows };
 }

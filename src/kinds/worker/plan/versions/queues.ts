@@ -60,6 +60,10 @@ export function isRetiredQueue({ worker, entry, origin }: WorkerState, { queue }
   );
 }
 
+export function totalBacklog(queues: readonly VersionQueue[]): number {
+  return queues.reduce((sum, { backlog }) => sum + backlog, 0);
+}
+
 export function isSameQueue(a: QueueRef, b: QueueRef): boolean {
   return a.queue === b.queue && a.queueType === b.queueType;
 }

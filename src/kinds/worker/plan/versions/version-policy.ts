@@ -3,7 +3,7 @@ import type { Item } from '../../../../core/item.js';
 import { isCountable } from '../../../../core/names.js';
 import type { Proof } from '../../../../core/proof.js';
 import { doubtAbout } from '../../../../core/require-fact.js';
-import { count } from '../../../../core/words.js';
+import { count, isOrAre } from '../../../../core/words.js';
 import type { Version } from '../../facts.js';
 import { explainHold } from '../manager.js';
 import { keptForMove, whyMovesNeedPods } from '../moves/needed-versions.js';
@@ -113,7 +113,7 @@ function protect(state: WorkerState, buildId: string, need: Need): Item {
 /** Turns the reason to keep a version into a clause that follows "because". */
 function whyPodsAreNeeded({ message, pinnedWorkflows = 0, awaitsDrainage }: Need): string {
   if (pinnedWorkflows > 0)
-    return `${count(pinnedWorkflows, 'workflow')} ${pinnedWorkflows === 1 ? 'is' : 'are'} still pinned to it`;
+    return `${count(pinnedWorkflows, 'workflow')} ${isOrAre(pinnedWorkflows)} still pinned to it`;
   if (awaitsDrainage) return 'Temporal has not yet confirmed that its last pinned workflow has ended';
   return `the version is still needed. ${message.replace(/\.$/, '')}`;
 }
