@@ -4,7 +4,7 @@ import { SlowestFirst } from './test/support/setup/sequencer.js';
 
 const BINARY = 'test/**/*.binary.test.ts';
 const SERVER = 'test/**/*.server.test.ts';
-const common = { testTimeout: 600_000, hookTimeout: 300_000, expect: { poll: { timeout: 90_000, interval: 250 } } };
+const common = { testTimeout: 600_000, hookTimeout: 300_000, expect: { poll: { timeout: 90_000, interval: 500 } } };
 // The unit tests only compute, so they run first, one file on each core.
 const unit = { ...common, maxWorkers: Math.min(availableParallelism(), 8), sequence: { groupOrder: 1 } };
 // The others often wait on servers, so there can be more files at once than cores.

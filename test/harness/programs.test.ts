@@ -57,5 +57,13 @@ test("programs inherit none of the developer's settings", async () => {
   vi.stubEnv('NODE_OPTIONS', '--title=mine');
   const { stdout } = await run('env', []);
   expect(stdout).not.toContain('=mine');
-  expect(stdout.match(/^\w+/gm).sort()).toEqual(['CODE_CACHE', 'HOME', 'KUBECONFIG', 'NODE_OPTIONS', 'PATH', 'TMPDIR']);
+  expect(stdout.match(/^\w+/gm).sort()).toEqual([
+    'CODE_CACHE',
+    'GOGC',
+    'HOME',
+    'KUBECONFIG',
+    'NODE_OPTIONS',
+    'PATH',
+    'TMPDIR',
+  ]);
 });

@@ -1,8 +1,8 @@
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { compileFunction } from 'node:vm';
 import { build, type Plugin } from 'esbuild';
 
 /** A change to the text of one file under src/, made only in the bundle. */
@@ -17,7 +17,7 @@ function mutate({ file, from, to }: Mutation): Plugin {
   return {
     name: 'mutate',
     setup: ({ onLoad }) =>
-      onLoad({ filter: /\.ts$/ }, async ({ path }) => {
+      onLoad({ filter: new RegExp(`${basename(file)}$`) }, async ({ path }) => {
         if (path !== target) return undefined;
         const parts = (await readFile(path, 'utf8')).split(from);
         if (parts.length !== 2) throw new Error(`src/${file} must hold "${from}" exactly once.`);
@@ -28,21 +28,18 @@ function mutate({ file, from, to }: Mutation): Plugin {
 
 /** The simulation and the product as one module, which runs much faster than under a loader. */
 export async function loadSimulation(mutation?: Mutation): Promise<typeof import('./simulate.js')> {
-  const directory = await mkdtemp(join(tmpdir(), 'simulation-'));
-  const outfile = join(directory, 'simulate.cjs');
-  try {
-    await build({
-      entryPoints: [fileURLToPath(new URL('simulate.ts', import.meta.url))],
-      bundle: true,
-      platform: 'node',
-      // Only the real backends load these, and the simulation has its own.
-      external: ['@temporalio/*', '@grpc/*'],
-      logLevel: 'silent',
-      outfile,
-      plugins: mutation ? [mutate(mutation)] : [],
-    });
-    return createRequire(import.meta.url)(outfile);
-  } finally {
-    await rm(directory, { recursive: true });
-  }
+  const { outputFiles } = await build({
+    entryPoints: [fileURLToPath(new URL('simulate.ts', import.meta.url))],
+    bundle: true,
+    platform: 'node',
+    // Only the real backends load the first two. The others are large, and each guard's bundle would compile them again.
+    external: ['@temporalio/*', '@grpc/*', 'zod', 'yaml'],
+    logLevel: 'silent',
+    write: false,
+    plugins: mutation ? [mutate(mutation)] : [],
+  });
+  const module = { exports: {} };
+  const load = compileFunction(outputFiles[0].text, ['module', 'require'], { filename: 'simulate.cjs' });
+  load(module, createRequire(import.meta.url));
+  return module.exports as typeof import('./simulate.js');
 }

@@ -14,8 +14,11 @@ it.each(GUARDS)('a history notices when %s is taken out', async (guard, file, fr
 });
 
 it('a failure is shrunk, and explained', async () => {
-  const [, file, from, to, , seed] = GUARDS[0];
+  // Shrinking plays a history hundreds of times, and this guard's history is short.
+  const [, file, from, to, , seed] = GUARDS.find(([guard]) => guard === 'the wait after a removal');
   const { simulate, explain } = await loadSimulation({ file, from, to });
   const [failure] = (await simulate(seed, 1)).failures;
-  expect(await explain(failure)).toMatch(new RegExp(`^Seed ${failure.seed}: .*live work`));
+  const [summary, , history] = (await explain(failure)).split('\n');
+  expect(summary).toMatch(new RegExp(`^Seed ${failure.seed}: .*time to revert`));
+  expect(JSON.parse(history).events.length).toBeLessThan(historyOf(seed).events.length);
 });

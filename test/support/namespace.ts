@@ -170,7 +170,7 @@ export class TestNamespace {
   async waitUnpolled(deployment: string, ...buildIds: string[]): Promise<void> {
     for (const buildId of buildIds.length > 0 ? buildIds : Object.keys(await this.versions(deployment))) {
       const unpolled = async () => !(await this.isPolled(deployment, buildId));
-      await waitUntil(`${deployment}:${buildId} to lose its pollers`, unpolled, { interval: 500 });
+      await waitUntil(`${deployment}:${buildId} to lose its pollers`, unpolled);
     }
   }
 

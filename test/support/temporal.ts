@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
 import { TestNamespace } from './namespace.js';
 import { tempDir } from './paths.js';
-import { freePort, type Running, start, waitForServer } from './process.js';
+import { freePort, goServer, type Running, start, waitForServer } from './process.js';
 import { program } from './programs.js';
 import { waitUntil } from './wait.js';
 
@@ -30,6 +30,9 @@ const lessWork = process.env.VITEST && {
   // Each check of a version that is still draining makes two system workflows continue as new. The first comes after the grace period.
   'matching.wv.VersionDrainageStatusRefreshInterval': '3s',
 };
+
+/** For a file with no pollers. The server's own workers, four polls for each namespace, then renew once a minute. */
+export const NO_POLLERS = { 'matching.longPollExpirationInterval': undefined };
 
 export interface TestTemporal {
   /** `127.0.0.1:<port>`; it stays the same across restarts. */
@@ -80,7 +83,7 @@ export async function startTemporal({ dynamicConfig = {} as Record<string, unkno
 
   async function restart(changes = {}) {
     await stop();
-    server = start(temporal, [...args, ...configArgs(changes)], { env: { HOME: home, GOGC: '400' } });
+    server = start(temporal, [...args, ...configArgs(changes)], { env: { HOME: home, ...goServer } });
     await waitForServer('Temporal', server, () => usable('default'));
   }
 

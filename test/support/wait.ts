@@ -2,14 +2,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 export { sleep };
 
+/** Pauses between two probes. Each probe costs a server work, so the pause is half of the time since `began`, up to `longest`. */
+export function backOff(began: number, longest = 1000): Promise<void> {
+  return sleep(Math.min(Math.max((Date.now() - began) / 2, 50), longest));
+}
+
 /** Polls until `probe` gives something truthy, and returns that. A throw, such as a failed `expect`, means "not yet". */
 export async function waitUntil<T>(
   what: string,
   probe: () => T | Promise<T>,
-  { timeout = 180_000, interval = 250 } = {},
+  { timeout = 180_000, interval = 1000 } = {},
 ): Promise<NonNullable<T>> {
-  const deadline = Date.now() + timeout;
-  for (let pause = Math.min(25, interval); ; pause = Math.min(pause * 2, interval)) {
+  const began = Date.now();
+  while (true) {
     let cause: unknown;
     try {
       const value = await probe();
@@ -17,9 +22,9 @@ export async function waitUntil<T>(
     } catch (error) {
       cause = error;
     }
-    if (Date.now() > deadline) {
+    if (Date.now() - began > timeout) {
       throw new Error(`Gave up after ${timeout} ms waiting for ${what}${cause ? `: ${cause}` : ''}`, { cause });
     }
-    await sleep(pause);
+    await backOff(began, interval);
   }
 }

@@ -1,7 +1,7 @@
 import { status } from '@grpc/grpc-js';
 import { describe, test } from 'vitest';
 import { startCloud } from '../../support/cloud.js';
-import { startTemporal } from '../../support/temporal.js';
+import { NO_POLLERS, startTemporal } from '../../support/temporal.js';
 import { waitUntil } from '../../support/wait.js';
 import { cloudNamespace } from './manifests.js';
 import { createPackage } from './package.js';
@@ -217,7 +217,7 @@ describe.concurrent('in Cloud', () => {
   });
 
   test('running workflows are counted through the namespace’s connection', async (context) => {
-    const temporal = await startTemporal();
+    const temporal = await startTemporal({ dynamicConfig: NO_POLLERS });
     context.onTestFinished(temporal.stop);
     const { client } = await temporal.namespace('shop.a1b2c');
     await client.workflow.start('pinnedWait', { taskQueue: 'q', workflowId: 'w' });

@@ -1,21 +1,27 @@
 import { afterAll, describe, test } from 'vitest';
 import { cli, writeFiles } from '../../support/cli.js';
 import { proxyFor, startProxy } from '../../support/proxy.js';
-import { startTemporal, waitUntil } from '../../support/temporal.js';
+import { NO_POLLERS, startTemporal, waitUntil } from '../../support/temporal.js';
 import { selfHosted, temporalSync, yaml } from './manifests.js';
 import { createPackage } from './package.js';
 import { outsider } from './server.js';
 
-const temporal = await startTemporal({ dynamicConfig: { 'worker.protectedNamespaces': ['protected'] } });
+const temporal = await startTemporal({ dynamicConfig: { ...NO_POLLERS, 'worker.protectedNamespaces': ['protected'] } });
 afterAll(() => temporal.stop());
 const { operatorService } = temporal.connection;
-const { describe: describeNamespace, idOf, replace } = outsider(temporal);
+const { describe: describeNamespace, idOf, remove, replace } = outsider(temporal);
 const DELETE = { 'deletion-policy': 'delete' };
 const at = (hostPort = temporal.address) => ({ connections: { default: { hostPort } } });
 
+/** A new namespace of this name, even if a test's earlier attempt has left one. */
+async function fresh(name: string) {
+  await replace(name);
+  return temporal.existing(name);
+}
+
 /** A namespace that exists already, and a package that has adopted it with the policy `delete`. */
 async function adopted(name: string, address = temporal.address) {
-  const namespace = await temporal.namespace(name);
+  const namespace = await fresh(name);
   const shop = createPackage(at(address));
   const { code, stdout, stderr } = await shop.sync([selfHosted(name, DELETE)]);
   if (code !== 0) throw new Error(stdout + stderr);
@@ -26,6 +32,7 @@ const proxied = (context) => proxyFor(context, temporal.address);
 
 describe.concurrent('a self-hosted namespace', () => {
   test('is created, usable at once, kept up to date, and deleted when it leaves Git', async ({ expect }) => {
+    await remove('life');
     const shop = createPackage(at());
     const spec = { description: 'one', data: { team: 'a' }, searchAttributes: { OrderId: 'Keyword' } };
     shop.commit([selfHosted('life', {}, spec)]);
@@ -69,7 +76,7 @@ describe.concurrent('a self-hosted namespace', () => {
   });
 
   test('that was adopted keeps its retention, and stays', async ({ expect }) => {
-    await temporal.namespace('adopted');
+    await fresh('adopted');
     const shop = createPackage(at());
     const { writes, report } = await shop.sync([selfHosted('adopted')]);
     expect([writes, report.namespaces]).toMatchObject([
@@ -143,7 +150,7 @@ describe.concurrent('a self-hosted namespace', () => {
 
   test('that is protected fails the pass in the server’s words, and holds up no other', async ({ expect }) => {
     const { shop } = await adopted('protected');
-    await temporal.namespace('unprotected');
+    await fresh('unprotected');
     await shop.sync([selfHosted('protected', DELETE), selfHosted('unprotected', DELETE)]);
     const { code, text } = await shop.sync([], { namespaces: { maxDeletes: 2 } });
     expect([code, text]).toEqual([1, expect.stringContaining('namespace protected is protected from deletion')]);
@@ -163,7 +170,7 @@ describe.concurrent('a self-hosted namespace', () => {
 
   test('is not deleted with two others, until maxDeletes allows it', async ({ expect }) => {
     const names = ['one', 'two', 'three'];
-    await Promise.all(names.map((name) => temporal.namespace(name)));
+    await Promise.all(names.map((name) => fresh(name)));
     const shop = createPackage(at());
     await shop.sync(names.map((name) => selfHosted(name, DELETE)));
     expect(await shop.sync([])).toMatchObject({ code: 1, reasons: ['too-many', 'too-many', 'too-many'], writes: [] });
@@ -199,7 +206,7 @@ describe.concurrent('a self-hosted namespace', () => {
   });
 
   test('that the ledger never knew is deleted by absent and its ID, and its namesake is not', async ({ expect }) => {
-    await temporal.namespace('stray');
+    await fresh('stray');
     const shop = createPackage(at());
     const manifests = [selfHosted('stray', { absent: 'true', id: await idOf('stray') })];
     expect(await shop.sync(manifests)).toMatchObject({ code: 0, reasons: ['gone'], writes: ['delete-namespace'] });
@@ -218,7 +225,7 @@ describe.concurrent('a self-hosted namespace', () => {
   test('that an operator manages shows in a function’s results, with what its removal would destroy', async ({
     expect,
   }) => {
-    const { client } = await temporal.namespace('operated');
+    const { client } = await fresh('operated');
     await client.workflow.start('pinnedWait', { taskQueue: 'q', workflowId: 'w' });
     const manifest = { ...selfHosted('operated', {}, { allowDeletion: true }), apiVersion: 'temporal.io/v1beta1' };
     const items = [temporalSync('shop', at()), manifest];
@@ -346,7 +353,7 @@ describe.concurrent.for(['before', 'after'])('a pass that is killed %s', (when) 
       const proxy = await proxied(context);
       const shop = createPackage(at(proxy.address));
       const isAdoption = method === 'UpdateNamespace' || method === 'DeleteNamespace';
-      if (isAdoption) await temporal.namespace(name);
+      if (isAdoption) await fresh(name);
       const manifests = [selfHosted(name, isAdoption ? DELETE : {}, { searchAttributes: { OrderId: 'Keyword' } })];
       if (method === 'DeleteNamespace') await shop.sync(manifests);
 

@@ -9,13 +9,18 @@ export function outsider({ connection, namespace: register }: TestTemporal) {
       if (error.code !== status.NOT_FOUND) throw error;
     });
   const idOf = async (name: string) => (await describe(name))?.namespaceInfo.id;
+  async function remove(name: string) {
+    if (!(await idOf(name))) return;
+    await connection.operatorService.deleteNamespace({ namespace: name });
+    await waitUntil(`${name} to go`, async () => !(await idOf(name)));
+  }
   return {
     describe,
     idOf,
+    remove,
     /** Deletes it if it is there, and makes a namesake. Gives the namesake's ID. */
     async replace(name: string) {
-      if (await idOf(name)) await connection.operatorService.deleteNamespace({ namespace: name });
-      await waitUntil(`${name} to go`, async () => !(await idOf(name)));
+      await remove(name);
       await register(name);
       return idOf(name);
     },

@@ -4,12 +4,12 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { cli, tempDir, writeFiles } from '../../support/cli.js';
 import { startCloud } from '../../support/cloud.js';
 import { isWrite, proxyFor } from '../../support/proxy.js';
-import { startTemporal, waitUntil } from '../../support/temporal.js';
+import { NO_POLLERS, startTemporal, waitUntil } from '../../support/temporal.js';
 import { cloudNamespace, selfHosted, yaml } from '../namespace/manifests.js';
 import { createPackage } from '../namespace/package.js';
 import { outsider } from '../namespace/server.js';
 
-const temporal = await startTemporal();
+const temporal = await startTemporal({ dynamicConfig: NO_POLLERS });
 afterAll(() => temporal.stop());
 await temporal.namespace('elsewhere');
 const { operatorService: operator } = temporal.connection;

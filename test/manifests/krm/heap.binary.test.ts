@@ -10,7 +10,9 @@ const json = (items) => `{"kind": "ResourceList", "items": [${items}{}]}`;
 const FUNCTION = ['fn', 'render', '--offline'];
 const RENDER = ['render', '--offline', '-'];
 
-const underSmallHeap = (args, stdin) => run(process.execPath, ['--max-old-space-size=512', binary, ...args], { stdin });
+// This takes the place of the suite's own options, so V8 runs as it does for a user.
+const env = { NODE_OPTIONS: '--max-old-space-size=512' };
+const underSmallHeap = (args, stdin) => run(process.execPath, [binary, ...args], { stdin, env });
 
 test('input near the limits renders under a 512 MB heap', async () => {
   const { code, stderr } = await underSmallHeap(FUNCTION, largestResourceList());

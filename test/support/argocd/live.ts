@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { V1Job } from '@kubernetes/client-node';
 import type { KubeObject } from '../cluster/api.js';
-import type { JobResult, KubeNamespace } from '../cluster/namespace.js';
+import { APPLY, type JobResult, type KubeNamespace } from '../cluster/namespace.js';
 import type { TestCluster } from '../cluster.js';
 import { waitUntil } from '../wait.js';
 import type { HealthScripts } from './health.js';
@@ -108,6 +108,6 @@ export class Live {
 
   private kubectlApply(items: readonly KubeObject[], ...flags: string[]) {
     const list = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
-    return this.destination.kubectl(['apply', '-f', '-', ...flags], list);
+    return this.destination.kubectl([...APPLY, ...flags], list);
   }
 }

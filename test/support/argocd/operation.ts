@@ -1,6 +1,6 @@
 import type { KubeObject } from '../cluster/api.js';
 import type { JobResult } from '../cluster/namespace.js';
-import { sleep } from '../wait.js';
+import { backOff } from '../wait.js';
 import { healthOf } from './health.js';
 import type { Live } from './live.js';
 import {
@@ -170,7 +170,8 @@ export class Operation {
 
   /** Waits until no task is running, and then throws if any failed. */
   private async settle(objects: readonly KubeObject[]): Promise<void> {
-    const deadline = Date.now() + (this.options.timeout ?? 180_000);
+    const began = Date.now();
+    const deadline = began + (this.options.timeout ?? 180_000);
     const running = new Set(objects);
     const failures: string[] = [];
     while (running.size > 0) {
@@ -184,7 +185,7 @@ export class Operation {
         const result = live && isHook(object) ? await this.endHook(live, unfinished) : undefined;
         if (health !== 'Healthy') failures.push(`${labelOf(object)} is ${health}\n${result?.logs ?? ''}`.trim());
       }
-      if (running.size > 0) await sleep(250);
+      if (running.size > 0) await backOff(began);
     }
     this.checkpoint([]);
     if (failures.length > 0) throw new Error(failures.join('\n'));

@@ -1,5 +1,5 @@
 import type { V1CronJob, V1Job, V1Pod } from '@kubernetes/client-node';
-import { run } from '../cli.js';
+import { run, tempDir } from '../cli.js';
 import type { Result } from '../process.js';
 import { waitUntil } from '../wait.js';
 import type { KubeApi, KubeObject, Labels } from './api.js';
@@ -17,6 +17,12 @@ export function jobCondition(job: V1Job | undefined, type: string): boolean {
   return job?.status?.conditions?.some((each) => each.type === type && each.status === 'True') ?? false;
 }
 
+/** kubectl keeps what it learns of each server's API here, and would otherwise fetch it at every start. */
+const KUBECACHEDIR = tempDir();
+
+/** Applies its input. kubectl merges by the types that it was built with, which is quicker than reading the server's schemas. */
+export const APPLY = ['apply', '--validate=strict', '--openapi-patch=false', '-f', '-'];
+
 /** Acts in one Kubernetes namespace, as the cluster's administrator. */
 export class KubeNamespace {
   /** A kubeconfig whose default namespace is this one. */
@@ -33,14 +39,14 @@ export class KubeNamespace {
   }
 
   kubectl(args: readonly string[], stdin?: string): Promise<Result> {
-    return run('kubectl', args, { stdin, env: { KUBECONFIG: this.kubeconfig } });
+    return run('kubectl', args, { stdin, env: { KUBECONFIG: this.kubeconfig, KUBECACHEDIR } });
   }
 
   /** `kubectl apply` of YAML text or of objects. Throws if it fails. */
   async apply(manifests: string | object | object[]): Promise<void> {
     const list = { apiVersion: 'v1', kind: 'List', items: [manifests].flat() };
     const stdin = typeof manifests === 'string' ? manifests : JSON.stringify(list);
-    const { code, stderr } = await this.kubectl(['apply', '--validate=strict', '-f', '-'], stdin);
+    const { code, stderr } = await this.kubectl(APPLY, stdin);
     if (code !== 0) throw new Error(stderr);
   }
 

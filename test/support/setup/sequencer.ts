@@ -4,16 +4,21 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 const SLOWEST = [
   'managed/cleanup.server',
   'managed/deploys.server',
+  'docs/guides.server',
   'worker/analysis.server',
   'jobs/argocd.server',
   'managed/moves.server',
   'moves/moves.server',
-  'docs/guides.server',
   'engine/rollout.server',
   'jobs/retire.server',
   'jobs/sync.server',
   'package/install.server',
+  'safety/managed.server',
+  'engine/faults.server',
+  'safety/cluster.server',
+  'safety/versions.server',
   'simulation/guards',
+  'simulation/histories',
 ];
 
 function rank({ moduleId }: TestSpecification): number {

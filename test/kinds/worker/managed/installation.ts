@@ -109,8 +109,8 @@ class Installation {
   }
 
   /** Everything of the chart's kinds but the Jobs' own records, by tag for copies and else under `unversioned`. */
-  async objects() {
-    const all = (await Promise.all(KINDS.map((kind) => this.kube.list(kind)))).flat();
+  async objects(kinds = KINDS) {
+    const all = (await Promise.all(kinds.map((kind) => this.kube.list(kind)))).flat();
     const grouped = {};
     for (const object of all.filter(({ metadata }) => !/^(shop-temporal-|kube-root-ca)/.test(metadata.name))) {
       const tag = tagOf(object.metadata.labels?.[BUILD] ?? 'unversioned');
@@ -129,7 +129,7 @@ class Installation {
   }
 
   async copy(tag: string, kind = 'Deployment') {
-    return (await this.objects())[tag]?.find((object) => object.kind === kind);
+    return (await this.objects([kind]))[tag]?.[0];
   }
 
   async buildId(tag: string) {
