@@ -7,7 +7,7 @@ import { bundledPackages } from './bundled-packages.mjs';
 import { declarations } from './declarations.mjs';
 import { notices } from './notices.mjs';
 import { sbom } from './sbom.mjs';
-import { onlyUsedApi } from './temporal-api.mjs';
+import { lazyTemporalApi } from './temporal-api.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
@@ -27,7 +27,7 @@ const common = {
   platform: 'node',
   target: 'node20',
   format: 'cjs',
-  minify: true,
+  minify: !process.env.PLAIN,
   write: false,
   metafile: true,
   logLevel: 'error',
@@ -61,7 +61,7 @@ function buildChunk([name, packages]) {
     keepNames: true,
     stdin: { contents: `module.exports = {${loaders.join(',')}};`, resolveDir: root },
     outfile: join(dist, `${name}.chunk.cjs`),
-    plugins: [onlyUsedApi(root), fromChunks(name)],
+    plugins: [lazyTemporalApi, fromChunks(name)],
   });
 }
 
