@@ -21,6 +21,9 @@ const chunks = {
   metrics: ['prom-client'],
 };
 
+/** All that the code takes from a package, where leaving out the rest makes its chunk far smaller. */
+const usedExports = { '@kubernetes/client-node': 'KubeConfig, loadYaml' };
+
 const common = {
   absWorkingDir: root,
   bundle: true,
@@ -55,11 +58,15 @@ const withoutBackends = {
 };
 
 function buildChunk([name, packages]) {
-  const loaders = packages.map((id) => `${JSON.stringify(id)}: () => require(${JSON.stringify(id)})`);
+  const imports = packages.flatMap((id) => (usedExports[id] ? `import { ${usedExports[id]} } from '${id}';` : []));
+  const loaders = packages.map(
+    (id) => `'${id}': () => ${usedExports[id] ? `({ ${usedExports[id]} })` : `require('${id}')`}`,
+  );
   return build({
     ...common,
-    keepNames: true,
-    stdin: { contents: `module.exports = {${loaders.join(',')}};`, resolveDir: root },
+    // Some of the Kubernetes client's dependencies tell objects apart by the names of their classes.
+    keepNames: name === 'kubernetes',
+    stdin: { contents: `${imports.join('')} module.exports = {${loaders.join(',')}};`, resolveDir: root },
     outfile: join(dist, `${name}.chunk.cjs`),
     plugins: [lazyTemporalApi, fromChunks(name)],
   });

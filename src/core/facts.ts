@@ -102,3 +102,8 @@ export function readKey(read: Read): string {
 export function known<T>(value: T): Fact<T> {
   return { state: 'known', value };
 }
+
+/** Why a fact is neither known nor absent, for a message. */
+export function whyUnread(fact: Fact<unknown>): string {
+  return fact.state === 'failed' ? fact.error : 'not read yet';
+}

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Context } from './context.js';
 import { MINUTE, SECOND } from './duration.js';
 import type { Fact } from './facts.js';
+import { whyUnread } from './facts.js';
 import { shortHash } from './hash.js';
 
 /** How long a server's reads, and the permissions for something new, may trail a finished write. */
@@ -63,7 +64,7 @@ export function followOperation(
   if (fact.state === 'failed' || fact.state === 'unread') {
     return {
       operation,
-      progress: { state: 'unreadable', error: fact.state === 'failed' ? fact.error : 'not read yet' },
+      progress: { state: 'unreadable', error: whyUnread(fact) },
     };
   }
   const result: OperationResult = fact.state === 'known' ? fact.value : { state: 'untraced' };

@@ -27,7 +27,7 @@ export class LedgerCache {
   changes(edits: readonly LedgerEdit[]): Change[] {
     return edits
       .map((edit) => ({ ...edit, seen: tableOf(this.ledger, edit.table)[edit.key] }))
-      .filter((edit) => !isDeepStrictEqual(asStored(entryAfter(this.ledger, edit)), asStored(edit.seen)));
+      .filter((edit) => !isStoredAlike(entryAfter(this.ledger, edit), edit.seen));
   }
 
   record(edits: readonly Change[]): Promise<void> {
@@ -68,15 +68,15 @@ function rebased({ seen, ...edit }: Change, ledger: Ledger): LedgerEdit {
     | undefined
   )[];
   if (!before || !planned || !stored) return edit;
-  const changed = Object.keys({ ...before, ...stored }).filter(
-    (field) => !isDeepStrictEqual(asStored(before[field]), asStored(stored[field])),
-  );
+  const changed = Object.keys({ ...before, ...stored }).filter((field) => !isStoredAlike(before[field], stored[field]));
   return {
     ...edit,
     entry: { ...planned, ...Object.fromEntries(changed.map((field) => [field, stored[field]])) },
   } as LedgerEdit;
 }
 
-function asStored(entry: unknown): unknown {
-  return JSON.parse(JSON.stringify(entry ?? null));
+/** Equal as JSON, in which unset fields and the order of fields do not count. */
+function isStoredAlike(one: unknown, other: unknown): boolean {
+  const [a, b] = [JSON.stringify(one ?? null), JSON.stringify(other ?? null)];
+  return a === b || isDeepStrictEqual(JSON.parse(a), JSON.parse(b));
 }

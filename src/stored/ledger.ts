@@ -46,8 +46,9 @@ export function entryAfter(ledger: Ledger, { table, key, entry }: LedgerEdit): u
 }
 
 function withUnknownFields(schema: z.core.$ZodType, stored: unknown, next: unknown): unknown {
+  if (typeof stored !== 'object' || !stored || !next) return next;
   if (schema instanceof z.ZodOptional) return withUnknownFields(schema.unwrap(), stored, next);
-  if (!(schema instanceof z.ZodObject) || !stored || !next) return next;
+  if (!(schema instanceof z.ZodObject)) return next;
   const merged: Record<string, unknown> = { ...next };
   for (const [field, value] of Object.entries(stored)) {
     const isKnown = Object.hasOwn(schema.shape, field);

@@ -45,7 +45,7 @@ async function fromKubeconfig(paths: readonly string[], env: Env): Promise<Acces
     const message = `There is no kubeconfig${paths.length > 0 ? ` at ${paths.join(', ')}` : ''}.`;
     throw new InputError({ message, mend: 'Set KUBECONFIG, or run in a Pod that has a service account token.' });
   }
-  // The library is large, and only a kubeconfig needs it. A Job never loads it.
+  // The library is large, and only a kubeconfig needs it. A Job never loads it. `scripts/build.mjs` names the exports to bundle.
   const { KubeConfig, loadYaml } = await import('@kubernetes/client-node');
   const parts = files.map((file) => {
     const part = new KubeConfig();

@@ -13,6 +13,8 @@ const channelArgs = {
   'grpc.initial_reconnect_backoff_ms': 100,
   'grpc.max_reconnect_backoff_ms': 500,
   'grpc.use_local_subchannel_pool': 1,
+  // Nothing reads gRPC's own record of each call.
+  'grpc.enable_channelz': 0,
   // Saves a DNS lookup, and DNS has no say in how we retry.
   'grpc.service_config_disable_resolution': 1,
 };

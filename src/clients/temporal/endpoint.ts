@@ -16,9 +16,10 @@ export interface Credentials {
   readonly headers?: Readonly<Record<string, string>> | undefined;
 }
 
+export const withPort = (address: string) => (/:\d+$/.test(address) ? address : `${address}:7233`);
+
 export function sameAddress(a: string | undefined, b: string): boolean {
-  const whole = (address: string) => (/:\d+$/.test(address) ? address : `${address}:7233`).toLowerCase();
-  return a !== undefined && whole(a) === whole(b);
+  return a !== undefined && withPort(a).toLowerCase() === withPort(b).toLowerCase();
 }
 
 /** gRPC would quote a value that it cannot send in its error. */

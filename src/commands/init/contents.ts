@@ -1,7 +1,8 @@
 // The manifests that `init --from-server` writes for Schedules and Nexus endpoints.
+
+import { whyUnread } from '../../core/facts.js';
 import type { Intent } from '../../core/intent.js';
 import { GROUP, NAMESPACE_ANNOTATION } from '../../core/labels.js';
-import { whyUnread } from '../../core/owned/types.js';
 import { API_VERSION } from '../../core/package.js';
 import { InputError } from '../../core/problem.js';
 import { count, listed } from '../../core/words.js';

@@ -1,5 +1,5 @@
 import type { CredentialOptions } from '../../clients/temporal/credentials.js';
-import { sameAddress } from '../../clients/temporal/endpoint.js';
+import { sameAddress, withPort } from '../../clients/temporal/endpoint.js';
 import { loadProfiles } from '../../clients/temporal/profiles.js';
 import type { Connection } from '../../core/intent.js';
 import type { Env } from '../../core/ports.js';
@@ -29,7 +29,7 @@ export function chooseServer(
     const mend = 'Give --address or --profile, or set TEMPORAL_ADDRESS.';
     throw new InputError({ message: 'There is no server to scan.', mend });
   }
-  const whole = /:\d+$/.test(chosen) ? chosen : `${chosen}:7233`;
+  const whole = withPort(chosen);
   const fault = faultOf(hostPort, whole);
   if (fault) {
     const field = address !== undefined ? '--address' : ofProfile ? `The address of ${profile}` : 'TEMPORAL_ADDRESS';

@@ -1,5 +1,5 @@
 import type { Context } from '../context.js';
-import type { Fact } from '../facts.js';
+import { type Fact, whyUnread } from '../facts.js';
 import { matchesGlob } from '../glob.js';
 import type { Item } from '../item.js';
 import { NAMESPACE_ANNOTATION } from '../labels.js';
@@ -7,6 +7,7 @@ import type { Obstacle } from '../neighbours.js';
 import { newToken } from '../operation.js';
 import { isSomeoneElses, policyOf } from '../ownership.js';
 import {
+  type Drift,
   identify,
   isKnown,
   nameKeyOf,
@@ -16,7 +17,6 @@ import {
   type OwnedLive,
   type OwnedSpec,
   ownedItem,
-  whyUnread,
 } from './types.js';
 
 type Named = { readonly type: string; readonly noun: string };
@@ -30,7 +30,10 @@ export function planDeclared<Spec extends OwnedSpec, Live extends OwnedLive, Ent
 ): OwnedDecision<Live, Entry> {
   const read = kind.readOf(context, entry);
   const fact = (read ? context.look(read) : { state: 'failed', error: 'it has no connection' }) as Fact<Live>;
-  if (fact.state === 'known') return { ...planLive(kind, context, spec, entry, fact.value), fact };
+  if (fact.state === 'known') {
+    const drift = kind.compare(spec, fact.value);
+    return { ...planLive(kind, context, spec, entry, fact.value, drift), fact, drift };
+  }
 
   const label = `${kind.noun} ${spec.name}`;
   // An entry that knows nothing yet is not worth storing: its address may be a typo.
@@ -70,22 +73,23 @@ function planLive<Spec extends OwnedSpec, Live extends OwnedLive, Entry extends 
   spec: Spec,
   own: Entry,
   live: Live,
+  { differences, redirects }: Drift,
 ): OwnedDecision<Live, Entry> {
   const label = `${kind.noun} ${spec.name}`;
   const ours = context.intent.identity;
   const known = isKnown(own, live) ? own : atFormerAddress(kind, context, own, live);
   const identified = identify(known ?? own, live);
-  const { differences, redirects } = kind.compare(spec, live);
 
   const takesOver = spec.takeOverFrom !== undefined && matchesGlob(spec.takeOverFrom, live.owner ?? '');
   if (isSomeoneElses(identified, live, ours) && !takesOver) {
     const wasOurs = identified.owner !== undefined;
-    return { entry: identified, forget: !wasOurs, items: [someoneElses(kind, label, live, wasOurs, differences)] };
+    const items = [someoneElses(kind, label, live, wasOurs, differences)];
+    return { entry: identified, forget: !wasOurs, isLeftAlone: true, items };
   }
   const objection = !known && live.owner === undefined && !takesOver && kind.whyNotAdopted?.(spec, live);
   if (objection) {
     const message = `${label} already exists and ${objection}, so it may be another team’s and is left alone. Use another name or, to adopt it, annotate it ${NAMESPACE_ANNOTATION.takeOverFrom}: "*" for one sync.`;
-    return { entry: identified, forget: true, items: [ownedItem(kind, 'taken', message)] };
+    return { entry: identified, forget: true, isLeftAlone: true, items: [ownedItem(kind, 'taken', message)] };
   }
 
   const entry = { ...identified, owner: live.owner === ours ? ours : identified.owner };

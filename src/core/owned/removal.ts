@@ -1,6 +1,7 @@
 import type { Context } from '../context.js';
 import { formatTime } from '../duration.js';
 import type { Fact, Read } from '../facts.js';
+import { whyUnread } from '../facts.js';
 import type { Item } from '../item.js';
 import { isSomeoneElses, policyOf } from '../ownership.js';
 import { checkProof, GONE_AFTER, showsGone, showsIdle } from '../proof.js';
@@ -17,7 +18,6 @@ import {
   type OwnedSpec,
   ownedItem,
   wasNeverClaimed,
-  whyUnread,
 } from './types.js';
 
 /** Something that left Git, or is being torn down. `isDeleted`: the server has reported our delete of it as done. */

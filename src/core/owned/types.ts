@@ -107,6 +107,10 @@ export interface OwnedDecision<Live, Entry> {
   /** Set if it is forgotten because it is gone. */
   readonly gone?: Proof;
   readonly fact?: Fact<Live>;
+  /** Set if Git declares it and it exists. */
+  readonly drift?: Drift;
+  /** Set if it exists, but another package has it or it may be another team's. */
+  readonly isLeftAlone?: true;
 }
 
 /** How the `TemporalSync` limits a kind's deletes, where it does not leave that to the default. */
@@ -145,8 +149,4 @@ export function nameKeyOf(kind: { keyOf(entry: OwnedEntry): string }, entry: Own
 export function connectionTo({ connections }: Intent, { server, connection }: OwnedEntry): string | undefined {
   const there = connections.filter(({ hostPort }) => hostPort === server);
   return (there.find(({ name }) => name === connection) ?? there[0])?.name;
-}
-
-export function whyUnread(fact: Fact<unknown>): string {
-  return fact.state === 'failed' ? fact.error : 'not read yet';
 }

@@ -22,7 +22,7 @@ export interface PhaseSettings {
 }
 
 /** `prepare` sets up what the commit's resources need, and makes room for them under a cap. It moves no traffic. */
-export function mayRun({ intent, phase }: PhaseSettings, item: Item, subject: SubjectPlan): boolean {
+function mayRun({ intent, phase }: PhaseSettings, item: Item, subject: SubjectPlan): boolean {
   if (intent.dryRun) return false;
   if (phase !== 'prepare' || concernOf(item) === 'setup') return true;
   return subject.nearCap === true && (concernOf(item) === 'cleanup' || REASONS[item.reason].allowsCleanup === true);

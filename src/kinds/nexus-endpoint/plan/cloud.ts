@@ -5,7 +5,6 @@ import { followOperation, isLagging, nextPoll, operationFor, recentFailure } fro
 import { planOwned } from '../../../core/owned/index.js';
 import type { OwnedDecision } from '../../../core/owned/types.js';
 import { ownedItem } from '../../../core/owned/types.js';
-import { isSomeoneElses } from '../../../core/ownership.js';
 import type { EndpointAction, EndpointEntry, LiveEndpoint, NexusEndpoint } from '../types.js';
 import { owned, settling } from './rules.js';
 
@@ -33,7 +32,7 @@ export function planInCloud(context: Context, spec: NexusEndpoint | undefined, s
     progress.state === 'ended' && progress.type === 'delete-nexus-endpoint' && progress.result.state === 'fulfilled';
   const decision = planOwned(owned, context, spec, entry, isDeleted);
   const write = decision.items.find(({ action }) => action);
-  if (!write) return withoutWrite(context, decision, progress, standingOf(context, spec, decision));
+  if (!write) return withoutWrite(context, decision, progress, standingOf(decision));
 
   const replace = (item: Item) => decision.items.map((one) => (one === write ? item : one));
   const request = write.action as EndpointAction;
@@ -61,12 +60,10 @@ export function planInCloud(context: Context, spec: NexusEndpoint | undefined, s
 }
 
 /** One that is missing, is being removed or is left to another package is neither in trouble nor in sync. */
-function standingOf(context: Context, spec: NexusEndpoint | undefined, { fact, entry, forget }: Decision): Standing {
-  if (!spec || context.teardown || forget || fact?.state !== 'known') return { isInSync: false };
-  const live = fact.value;
-  if (spec.takeOverFrom === undefined && isSomeoneElses(entry, live, context.intent.identity))
-    return { isInSync: false };
-  return { trouble: live.trouble, isInSync: !live.trouble && owned.compare(spec, live).differences.length === 0 };
+function standingOf({ fact, drift, isLeftAlone }: Decision): Standing {
+  if (!drift || isLeftAlone || fact?.state !== 'known') return { isInSync: false };
+  const { trouble } = fact.value;
+  return { trouble, isInSync: !trouble && drift.differences.length === 0 };
 }
 
 /** An operation is remembered while reads may trail it, and while it is the only record of why the endpoint is broken. */

@@ -6,7 +6,7 @@ import type { KindPlanner } from '../../../core/kind.js';
 import { ledgerKey, tableOf } from '../../../core/ledger.js';
 import { currentEntry, editsOf, fatesOf, ownedLeaver, planOwned } from '../../../core/owned/index.js';
 import { summariseOwned } from '../../../core/owned/summary.js';
-import type { OwnedKind } from '../../../core/owned/types.js';
+import type { Drift, OwnedKind } from '../../../core/owned/types.js';
 import { connectionTo } from '../../../core/owned/types.js';
 import { SCHEDULE_REASONS } from '../reasons.js';
 import type { ScheduleSummary } from '../summary.js';
@@ -102,7 +102,7 @@ export const planner: KindPlanner<'schedules'> = {
       ? { ...decision.entry, limited: live.remainingActions !== undefined || undefined }
       : decision.entry;
     // A plan that has not asked the server yet is made again before anyone sees it.
-    const times = decision.fact?.state === 'unread' ? {} : summariseTimes(context, inGit, live);
+    const times = decision.fact?.state === 'unread' ? {} : summariseTimes(context, inGit, live, decision.drift);
     return {
       type: 'schedule',
       id: row.key,
@@ -145,11 +145,12 @@ function summariseTimes(
   { now }: Context,
   schedule: Schedule | undefined,
   live: LiveSchedule | undefined,
+  drift: Drift | undefined,
 ): Partial<ScheduleSummary> {
   const settings = schedule ?? live?.settings;
   if (!settings) return {};
   const next = schedule ? showNextTimes(schedule, now, live?.exclusions)?.slice(0, live?.remainingActions) : [];
-  const isChanging = live && (!schedule || changedFields(wantedOf(schedule, live), live).length > 0);
+  const isChanging = live && drift?.differences.length !== 0;
   const before = isChanging
     ? showNextTimes(live.settings, now, live.exclusions)?.slice(0, live.remainingActions)
     : undefined;

@@ -71,11 +71,11 @@ function matchesWall(calendar: Calendar, wall: number): boolean {
   return matchesHour(calendar, wall) && firstWithinHour(calendar, wall % HOUR) === wall % HOUR;
 }
 
-/** The next day of this month that can match, or else the first of the next month. */
+/** The next day of this month that can match, or else the first of the next month that can, or of next year. */
 function dayAfter({ month, dayOfMonth }: Calendar, day: number): number {
   const date = new Date(day);
   const [thisYear, thisMonth, today] = [date.getUTCFullYear(), date.getUTCMonth(), date.getUTCDate()];
-  const nextMonth = Date.UTC(thisYear, thisMonth + 1);
+  const nextMonth = Date.UTC(thisYear, (month.find((one) => one > thisMonth + 1) ?? 13) - 1);
   const later = month.includes(thisMonth + 1) ? dayOfMonth.find((one) => one > today) : undefined;
   return later === undefined ? nextMonth : Math.min(nextMonth, day + (later - today) * DAY);
 }

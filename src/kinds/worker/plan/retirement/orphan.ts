@@ -1,4 +1,5 @@
 import { formatTime } from '../../../../core/duration.js';
+import { whyUnread } from '../../../../core/facts.js';
 import type { Item } from '../../../../core/item.js';
 import { serverNow } from '../../../../core/server-time.js';
 import type { OrphanRule } from '../../types.js';
@@ -45,7 +46,7 @@ function claimOn({ context, ref }: WorkerState): string | undefined {
   const facts = places.map((place) => [place, context.look({ type: 'claims', kubernetesNamespace: place })] as const);
   for (const [place, fact] of facts) {
     if (fact.state === 'failed' || fact.state === 'unread') {
-      const error = fact.state === 'failed' ? fact.error : 'not read yet';
+      const error = whyUnread(fact);
       return `the Deployments and controller resources in Kubernetes namespace ${place} could not be listed (${error}).`;
     }
     const claim =
