@@ -1,11 +1,11 @@
-// The calls that an idle sweep of Schedules cannot do without: node bare-sweep.cjs ADDRESS NAMESPACE ACCESS, the last as JSON.
-// It reads the intent and the ledger, describes every Schedule at once, and writes the status back. It decides nothing.
+// The calls that an idle sweep of Schedules cannot do without: node bare-sweep.cjs ADDRESS NAMESPACE ACCESS AT_ONCE, with ACCESS as JSON.
+// It reads the intent and the ledger, describes every Schedule, and writes the status back. It decides nothing.
 const assert = require('node:assert/strict');
 const { request } = require('node:https');
 const { json } = require('node:stream/consumers');
 const { Connection } = require('../dist/temporal.chunk.cjs')['@temporalio/client']();
 
-const [address, namespace, access] = process.argv.slice(2);
+const [address, namespace, access, atOnce] = process.argv.slice(2);
 const { server, ca, token } = JSON.parse(access);
 const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
 
@@ -25,9 +25,12 @@ async function sweep() {
   const { schedules } = JSON.parse(intent.data['intent.json']);
   assert.equal(schedules.length, 500);
   const connection = Connection.lazy({ address });
-  await Promise.all(
-    schedules.map(({ name }) => connection.workflowService.describeSchedule({ namespace, scheduleId: name })),
-  );
+  async function describeRest() {
+    while (schedules.length > 0) {
+      await connection.workflowService.describeSchedule({ namespace, scheduleId: schedules.pop().name });
+    }
+  }
+  await Promise.all(Array.from({ length: Number(atOnce) }, describeRest));
   await connection.close();
   await configMap('status', await configMap('status'));
 }

@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
+import { cpSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { releasedBinary } from '../test/package/origins.js';
 import { startCluster } from '../test/support/cluster.js';
 import { temporalSync } from '../test/support/package.js';
-import { binary } from '../test/support/paths.js';
+import { binary, tempDir } from '../test/support/paths.js';
 import { sleep, type TestNamespace } from '../test/support/temporal.js';
 import { bare, cliDescribes } from './baselines.js';
 import { applyWithoutHooks } from './cluster.js';
@@ -30,16 +32,26 @@ async function plan(ns: TestNamespace): Promise<Figure[]> {
       assert.deepEqual(reasons, Array(KEYS.length).fill(['current', 'inactive-delay']));
       return seconds;
     });
+  const released = await releasedBinary();
   const seconds = await medians(11, {
     ours: planWith(binary),
-    released: planWith(await releasedBinary()),
+    released: planWith(released),
+    uncompiled: planWith(withoutCodeCache(released)),
     grpc: rested(async () => (await bare('describe', ns, KEYS)).seconds),
   });
   return [
     within('a plan for 100 deployments', seconds.ours, ['bare gRPC describes', seconds.grpc], 1.5),
-    within('the same', seconds.ours, ['the first release', seconds.released], 1),
+    within('the same', seconds.ours, ['the first release, without its code cache', seconds.uncompiled], 1),
+    within('the same', seconds.ours, ['the first release, with it', seconds.released]),
     faster('the same', seconds.ours, ['CLI describes', await cliDescribes(ns, KEYS)], 3),
   ];
+}
+
+/** The first release ships V8's compiled code beside its chunks, and runs without it too. */
+function withoutCodeCache(program: string): string {
+  const copy = tempDir();
+  cpSync(dirname(program), copy, { recursive: true, filter: (file) => !file.endsWith('.cache') });
+  return join(copy, basename(program));
 }
 
 /** The sweep's own Pod, under its ServiceAccount, deletes a version in each deployment. */

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { IN_FLIGHT } from '../src/clients/temporal/retry.js';
 import { temporalSync } from '../test/support/package.js';
 import { root } from '../test/support/paths.js';
 import { type Figure, within } from './figures.js';
@@ -29,14 +30,23 @@ export function schedules(): Promise<Figure[]> {
     // The first sweep creates them.
     await runSweep(kubernetes);
     const bare = [join(root, 'bench/bare-sweep.cjs'), ns.address, ns.name, JSON.stringify(kubernetes.access)];
-    const seconds = await medians(7, {
+    const seconds = await medians(11, {
       async ours() {
         const { seconds, stdout } = await runSweep(kubernetes);
         assert.equal(stdout.match(/is as Git declares it/g)?.length, IDS.length, stdout.slice(0, 2000));
         return seconds;
       },
-      grpc: async () => (await timed(process.execPath, bare)).seconds,
+      grpc: async () => (await timed(process.execPath, [...bare, `${IN_FLIGHT}`])).seconds,
+      unlimited: async () => (await timed(process.execPath, [...bare, `${IDS.length}`])).seconds,
     }).finally(() => kubernetes.stop());
-    return [within('an idle sweep of 500 Schedules', seconds.ours, ['bare calls', seconds.grpc], 1.3)];
+    return [
+      within(
+        'an idle sweep of 500 Schedules',
+        seconds.ours,
+        [`bare calls, ${IN_FLIGHT} at once as ours are`, seconds.grpc],
+        1.3,
+      ),
+      within('the same', seconds.ours, ['bare calls, all at once', seconds.unlimited]),
+    ];
   });
 }

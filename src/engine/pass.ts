@@ -24,8 +24,8 @@ import { reconcile, type Tools } from './reconcile-loop.js';
 import { SLOWEST_POLL, Waiting } from './waiting.js';
 import { Superseded, WriteLock } from './write-lock.js';
 
-/** Each row under way holds its own reads, which is about 2 MB for a worker with 100 versions. */
-const SIDE_BY_SIDE = 24;
+/** As many as a connection has calls under way, unless a kind asks for fewer. */
+const ROWS_AT_ONCE = 64;
 /** A sweep that stays for a ramp keeps the next ones from starting, so it does their work this often. */
 const FULL_ROUND = 5 * MINUTE;
 
@@ -171,7 +171,8 @@ class Pass {
     const { signal } = this.options;
     const before = this.actions.length;
     const oneAtATime = pLimit(1);
-    await pLimit(SIDE_BY_SIDE).map(stage.rows, async (row) => {
+    const atOnce = stage.rows.reduce((most, { kind }) => Math.min(most, kind.rowsAtOnce ?? most), ROWS_AT_ONCE);
+    await pLimit(atOnce).map(stage.rows, async (row) => {
       if (signal.aborted) return;
       const id = idOf(row);
       await reconcile(this.tools, {

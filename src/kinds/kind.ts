@@ -28,6 +28,8 @@ export interface Kind<N extends KindName = KindName> extends KindPlanner<N> {
    * without reading again. No write rests on such an answer.
    */
   afterWrite?(action: Action): { readonly read: Read; revise(value: unknown): unknown } | undefined;
+  /** Limits how many of its rows are handled side by side, because each holds its own reads in memory. */
+  readonly rowsAtOnce?: number;
   /** Its rows write one at a time, and not side by side. */
   readonly writesInTurn?: true;
   /** Imports the backend on demand, so that an offline render never loads gRPC. */

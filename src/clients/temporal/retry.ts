@@ -9,7 +9,8 @@ import type { Pace } from './pace.js';
 
 const LOST_ATTEMPTS = 6;
 const THROTTLED_ATTEMPTS = 15;
-const IN_FLIGHT = 64;
+/** More calls at once would finish a little sooner on an idle server, and run into their deadlines on a busy one. */
+export const IN_FLIGHT = 64;
 /** A server that has said nothing for this long, with a call open, is asked whether it is there. */
 const SILENCE = SECOND;
 const PROBE_TIMEOUT = 2.5 * SECOND;

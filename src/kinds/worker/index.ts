@@ -60,6 +60,8 @@ export const workers: Kind<'workers'> = {
     // Taking traffic off a build does not wait for a second look.
     samples: { isRepeated: (next) => next?.action.type === 'set-ramp' || next?.action.type === 'set-current' },
   } satisfies Record<keyof WorkerReads, ReadRules>,
+  // A worker with 100 versions holds about 2 MB of reads.
+  rowsAtOnce: 24,
   // The server can put off a describe that follows a write for a second, which is a tenth of a small prune.
   afterWrite(action) {
     if (action.type !== 'delete-version') return undefined;

@@ -69,7 +69,9 @@ function numberOf(word: string, field: FieldRule): number {
 }
 
 export function range(start: number, end: number, step: number): number[] {
-  return Array.from({ length: Math.floor((end - start) / step) + 1 }, (_, index) => start + index * step);
+  const values: number[] = [];
+  for (let value = start; value <= end; value += step) values.push(value);
+  return values;
 }
 
 export function inOrder(values: readonly number[]): number[] {
@@ -84,6 +86,7 @@ export function formatCron(calendar: Calendar): string {
 }
 
 function formatField(values: readonly number[], { name, least, most }: FieldRule): string {
+  if (values.length === 1) return `${values[0]}`;
   if (values.length === 0 || values.length === (name === 'dayOfWeek' ? 7 : most - least + 1)) return '*';
   const step = (values[1] ?? 0) - least;
   const isStepped =
