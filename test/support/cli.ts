@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { binary, root, tempDir } from './paths.js';
-import { type Env, type Options, quickStart, type Result, type Running, startClient } from './process.js';
+import { type Env, type Options, quickStart, type Result, type Running, start } from './process.js';
 import { findProgram, installable } from './programs.js';
 
 export { tempDir, writeFiles } from './paths.js';
@@ -41,7 +41,7 @@ export function skewed(milliseconds: number): Env {
 }
 
 function startClean(command: string, args: readonly string[], options: Options = {}): Running {
-  return startClient(command, args, { ...options, env: cleanEnv(options.env) });
+  return start(command, args, { ...options, env: cleanEnv(options.env) });
 }
 
 /** Runs kpt, kustomize, helm, git or any other program in the clean environment. */

@@ -3,7 +3,7 @@ import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { availableParallelism, constants, getPriority, setPriority } from 'node:os';
+import { constants } from 'node:os';
 import { join } from 'node:path';
 import { root } from './paths.js';
 import { waitUntil } from './wait.js';
@@ -38,12 +38,6 @@ export const quickStart: Env = CODE_CACHE
   ? { GOGC: '400', CODE_CACHE, NODE_OPTIONS: `--require "${join(root, 'test/support/code-cache.cjs')}"` }
   : {};
 
-/** Variables for a server written in Go. In the suite every core is busy, and spare threads only spend time looking for work. */
-export const goServer: Env = {
-  GOGC: '400',
-  ...(process.env.VITEST && { GOMAXPROCS: `${Math.ceil(availableParallelism() / 2)}`, GODEBUG: 'gcshrinkstackoff=1' }),
-};
-
 // A test runner that is itself killed runs no exit handler; with setpriv the kernel ends its children.
 const dieWithParent = existsSync('/usr/bin/setpriv') ? ['/usr/bin/setpriv', '--pdeathsig', 'KILL'] : [];
 const alive = new Set<ChildProcess>();
@@ -75,14 +69,6 @@ export function start(command: string, args: readonly string[], { cwd, env, stdi
     return done.finally(() => clearTimeout(timer));
   }
   return { child, output, done, kill };
-}
-
-/** Starts a program that is no server. In the suite the servers go first, so that a dozen starts at once make none miss a deadline. */
-export function startClient(command: string, args: readonly string[], options?: Options): Running {
-  const running = start(command, args, options);
-  const { pid } = running.child;
-  if (process.env.VITEST && pid) setPriority(pid, Math.min(getPriority() + 4, constants.priority.PRIORITY_LOW));
-  return running;
 }
 
 /** Runs a program to its end and returns its stdout. Any exit code but 0 throws. */

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
 import { TestNamespace } from './namespace.js';
 import { tempDir } from './paths.js';
-import { freePort, goServer, type Running, start, waitForServer } from './process.js';
+import { freePort, type Running, start, waitForServer } from './process.js';
 import { program } from './programs.js';
 import { waitUntil } from './wait.js';
 
@@ -83,7 +83,7 @@ export async function startTemporal({ dynamicConfig = {} as Record<string, unkno
 
   async function restart(changes = {}) {
     await stop();
-    server = start(temporal, [...args, ...configArgs(changes)], { env: { HOME: home, ...goServer } });
+    server = start(temporal, [...args, ...configArgs(changes)], { env: { HOME: home, GOGC: '400' } });
     await waitForServer('Temporal', server, () => usable('default'));
   }
 

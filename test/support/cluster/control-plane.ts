@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { makeCerts } from '../certs.js';
 import { tempDir } from '../paths.js';
-import { freePort, goServer, type Running, start, waitForServer } from '../process.js';
+import { freePort, type Running, start, waitForServer } from '../process.js';
 import { program } from '../programs.js';
 import { type Access, KubeApi } from './api.js';
 import { installCrds } from './crds.js';
@@ -35,7 +35,7 @@ export async function startControlPlane({ cron, crds }: { cron: boolean; crds: b
   const servers: Running[] = [];
 
   async function serve(name: Parameters<typeof program>[0], args: string[], ready: () => unknown) {
-    const server = start(await program(name), args, { cwd: home, env: { HOME: home, ...goServer } });
+    const server = start(await program(name), args, { cwd: home, env: { HOME: home, GOGC: '400' } });
     servers.push(server);
     await waitForServer(name, server, ready);
   }

@@ -3,7 +3,7 @@ import { existsSync, lstatSync, mkdirSync, readdirSync, statSync, symlinkSync } 
 import { join } from 'node:path';
 import { cleanEnv } from '../cli.js';
 import { type Files, tempDir, writeFiles } from '../paths.js';
-import { type Running, startClient } from '../process.js';
+import { type Running, start } from '../process.js';
 import type { Access } from './api.js';
 import { writeKubeconfig } from './control-plane.js';
 
@@ -55,7 +55,7 @@ export function launchMounted(launch: Launch, { server }: Access): Running {
   const env = cleanEnv({ ...inCluster, ...launch.env });
   const root = makeRoot(launch);
   linkHost(root);
-  return startClient('unshare', [...unshare, root, ...launch.argv], { env });
+  return start('unshare', [...unshare, root, ...launch.argv], { env });
 }
 
 /** Without mount namespaces: moves the volumes, and the variables and arguments that start with their paths. */
@@ -73,7 +73,7 @@ export function launchRewritten(launch: Launch, access: Access): Running {
   });
   const [command = '', ...args] = launch.argv;
   const ownFile = (arg: string) => existsSync(arg) && statSync(arg).isFile();
-  return startClient(
+  return start(
     command,
     args.map((arg) => (ownFile(arg) ? arg : rewrite(arg))),
     { env, cwd: root },
