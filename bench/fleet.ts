@@ -41,8 +41,8 @@ async function plan(ns: TestNamespace): Promise<Figure[]> {
   });
   return [
     within('a plan for 100 deployments', seconds.ours, ['bare gRPC describes', seconds.grpc], 1.5),
-    within('the same', seconds.ours, ['the first release, without its code cache', seconds.uncompiled], 1),
-    within('the same', seconds.ours, ['the first release, with it', seconds.released]),
+    within('the same', seconds.ours, ['the first release, without its code cache', seconds.uncompiled]),
+    within('the same', seconds.ours, ['the first release, with it', seconds.released], 1),
     faster('the same', seconds.ours, ['CLI describes', await cliDescribes(ns, KEYS)], 3),
   ];
 }
