@@ -30,7 +30,7 @@ const common = {
   platform: 'node',
   target: 'node20',
   format: 'cjs',
-  minify: !process.env.PLAIN,
+  minify: true,
   write: false,
   metafile: true,
   logLevel: 'error',
