@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { IN_FLIGHT } from '../src/clients/temporal/retry.js';
+import { IN_FLIGHT } from '../src/core/ports.js';
 import { temporalSync } from '../test/support/package.js';
 import { root } from '../test/support/paths.js';
 import { type Figure, within } from './figures.js';

@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { bundledPackages } from './bundled-packages.mjs';
 import { declarations } from './declarations.mjs';
+import { narrowImports } from './narrow-imports.mjs';
 import { notices } from './notices.mjs';
 import { sbom } from './sbom.mjs';
 import { lazyTemporalApi } from './temporal-api.mjs';
@@ -68,7 +69,7 @@ function buildChunk([name, packages]) {
     keepNames: name === 'kubernetes',
     stdin: { contents: `${imports.join('')} module.exports = {${loaders.join(',')}};`, resolveDir: root },
     outfile: join(dist, `${name}.chunk.cjs`),
-    plugins: [lazyTemporalApi, fromChunks(name)],
+    plugins: [lazyTemporalApi, narrowImports, fromChunks(name)],
   });
 }
 

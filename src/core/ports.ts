@@ -7,6 +7,12 @@ import type { Ledger } from './ledger.js';
 /** A process's environment variables. */
 export type Env = Readonly<Record<string, string | undefined>>;
 
+/**
+ * The most calls that are under way to one server, and so the most rows that a pass works on at once. More would finish
+ * a little sooner on an idle server, and run into their deadlines on a busy one.
+ */
+export const IN_FLIGHT = 64;
+
 /** A read never throws: it gives a `failed` fact. A write throws, in the server's words, once its retries are spent. */
 export interface Backend<R = Read, A = Action> {
   read(read: R): Promise<Fact<unknown>>;

@@ -6,6 +6,7 @@ import type { Ledger } from '../core/ledger.js';
 import { isTearingDown } from '../core/ledger.js';
 import type { SubjectPlan } from '../core/plan.js';
 import { withoutProofs } from '../core/plan.js';
+import { IN_FLIGHT } from '../core/ports.js';
 import { InputError, messageOf } from '../core/problem.js';
 import type { ActionRecord, Report } from '../core/report.js';
 import { Attempts } from './attempts.js';
@@ -24,8 +25,6 @@ import { reconcile, type Tools } from './reconcile-loop.js';
 import { SLOWEST_POLL, Waiting } from './waiting.js';
 import { Superseded, WriteLock } from './write-lock.js';
 
-/** As many as a connection has calls under way, unless a kind asks for fewer. */
-const ROWS_AT_ONCE = 64;
 /** A sweep that stays for a ramp keeps the next ones from starting, so it does their work this often. */
 const FULL_ROUND = 5 * MINUTE;
 
@@ -171,7 +170,7 @@ class Pass {
     const { signal } = this.options;
     const before = this.actions.length;
     const oneAtATime = pLimit(1);
-    const atOnce = stage.rows.reduce((most, { kind }) => Math.min(most, kind.rowsAtOnce ?? most), ROWS_AT_ONCE);
+    const atOnce = stage.rows.reduce((most, { kind }) => Math.min(most, kind.rowsAtOnce ?? most), IN_FLIGHT);
     await pLimit(atOnce).map(stage.rows, async (row) => {
       if (signal.aborted) return;
       const id = idOf(row);
@@ -183,9 +182,9 @@ class Pass {
         inTurn: (write) => (row.kind.writesInTurn ? oneAtATime(write) : write()),
         show: (subject) => this.show(id, subject),
       }).catch((error: unknown) => this.stop.abort(error));
-      // A copy is smaller, because its messages no longer hold the pieces that they were joined from.
-      const subject = structuredClone(this.shown.get(id));
-      this.shown.set(id, subject);
+      const subject = this.shown.get(id);
+      // A copy of many items is smaller, because its messages no longer hold the pieces that they were joined from.
+      if (subject && subject.items.length > 1) this.shown.set(id, structuredClone(subject));
       const wake = subject && this.waiting.wakeOf(subject);
       if (wake === undefined) this.wakes.delete(id);
       else this.wakes.set(id, wake);

@@ -20,8 +20,15 @@ export function styleOf(stream: { readonly isTTY?: boolean; readonly columns?: n
   return { colour, width: (stream.isTTY && stream.columns) || undefined };
 }
 
+const [COLOURED, PLAIN] = [picocolors.createColors(true), picocolors.createColors(false)];
+
 export function paletteOf({ colour }: Style): Palette {
-  return picocolors.createColors(colour === true);
+  return colour ? COLOURED : PLAIN;
+}
+
+/** In columns. The library compiles its emoji pattern at each call, and nearly all of our text is ASCII. */
+function widthOf(text: string): number {
+  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
 }
 
 export function paintOf({ verdict, level }: Pick<ReportItem, 'verdict' | 'level'>, palette: Palette): Paint {
@@ -42,7 +49,7 @@ export function wrap(text: string, width: number): string[] {
   const lines: string[] = [];
   for (const word of text.split(' ')) {
     const last = lines.at(-1);
-    if (last !== undefined && stringWidth(`${last} ${word}`) <= width) lines[lines.length - 1] = `${last} ${word}`;
+    if (last !== undefined && widthOf(`${last} ${word}`) <= width) lines[lines.length - 1] = `${last} ${word}`;
     else lines.push(word);
   }
   return lines;
@@ -70,7 +77,7 @@ export function table(rows: readonly (readonly Cell[])[], style: Style, heading?
   const widths: number[] = [];
   for (const row of all) {
     row.slice(0, -1).forEach(({ text }, column) => {
-      widths[column] = Math.max(widths[column] ?? 0, stringWidth(printable(text)));
+      widths[column] = Math.max(widths[column] ?? 0, widthOf(printable(text)));
     });
   }
   const start = widths.reduce((sum, width) => sum + (width && width + GAP), INDENT);
@@ -80,7 +87,7 @@ export function table(rows: readonly (readonly Cell[])[], style: Style, heading?
     const cells = widths.map((width, column) => {
       const { text = '', paint = String } = row[column] ?? {};
       const shown = printable(text);
-      return (shown && paint(shown)) + ' '.repeat(width && width + GAP - stringWidth(shown));
+      return (shown && paint(shown)) + ' '.repeat(width && width + GAP - widthOf(shown));
     });
     const lead = ' '.repeat(INDENT) + cells.join('');
     const { text = '', paint } = row.at(-1) ?? {};

@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -5,7 +6,8 @@ import { root } from '../support/paths.js';
 
 const require = createRequire(import.meta.url);
 const whole = require('@temporalio/proto/protos/json-module.js').resolveAll();
-const bundled = require(join(root, 'dist/temporal.chunk.cjs'))['@temporalio/proto']();
+const chunk = require(join(root, 'dist/temporal.chunk.cjs'));
+const bundled = chunk['@temporalio/proto']();
 
 const descendants = (parent) => (parent.nestedArray ?? []).flatMap((child) => [child, ...descendants(child)]);
 const all = (className: string) => descendants(whole).filter((one) => one.constructor.className === className);
@@ -43,4 +45,18 @@ test('every call in the bundle is sent under its own name, and answers with its 
       expect([sent.at(-1), response.$type.fullName]).toEqual([name, resolvedResponseType.fullName]);
     }
   }
+});
+
+test('the bundle’s short index of the SDK has all that our code and the Cloud client take from it', () => {
+  const sources = readdirSync(join(root, 'src'), { recursive: true }).filter((file) => file.endsWith('.ts'));
+  const ours = sources
+    .flatMap((file) => [
+      ...readFileSync(join(root, 'src', file), 'utf8').matchAll(/^import \{([^}]+)\} from '@temporalio\/client'/gm),
+    ])
+    .flatMap(([, names]) => names.split(',').map((name) => name.trim()));
+  const cloud = readFileSync(require.resolve('@temporalio/cloud/lib/cloud-operations-client.js'), 'utf8');
+  const names = [...ours, ...cloud.match(/(?<=client_1\.)\w+/g)].filter((name) => /^\w+$/.test(name));
+
+  expect(names).toEqual(expect.arrayContaining(['Connection', 'HealthService']));
+  expect(names.filter((name) => !chunk['@temporalio/client']()[name])).toEqual([]);
 });

@@ -3,14 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { backoff } from '../../core/backoff.js';
 import { formatDuration, SECOND } from '../../core/duration.js';
+import { IN_FLIGHT } from '../../core/ports.js';
 import { messageOf } from '../../core/problem.js';
 import { cleanError, isLost, isThrottled, RpcError } from './errors.js';
 import type { Pace } from './pace.js';
 
 const LOST_ATTEMPTS = 6;
 const THROTTLED_ATTEMPTS = 15;
-/** More calls at once would finish a little sooner on an idle server, and run into their deadlines on a busy one. */
-export const IN_FLIGHT = 64;
 /** A server that has said nothing for this long, with a call open, is asked whether it is there. */
 const SILENCE = SECOND;
 const PROBE_TIMEOUT = 2.5 * SECOND;

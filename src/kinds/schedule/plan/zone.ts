@@ -39,7 +39,7 @@ function offsetsIn(timeZone: string): (time: number) => number {
 }
 
 function offsetIn(formatted: string): number {
-  const [, sign, hours = 0, minutes = 0, seconds = 0] = /GMT([-+−])(\d+):(\d+)(?::(\d+))?/.exec(formatted) ?? [];
+  const [, sign, hours = 0, minutes = 0, seconds = 0] = /GMT([-+\u2212])(\d+):(\d+)(?::(\d+))?/.exec(formatted) ?? [];
   return (sign === '+' ? 1 : -1) * (Number(hours) * HOUR + Number(minutes) * MINUTE + Number(seconds) * SECOND);
 }
 

@@ -1,8 +1,8 @@
-import { defaultPayloadConverter } from '@temporalio/client';
 import proto, { type temporal } from '@temporalio/proto';
 import type { Connections } from '../../../clients/temporal/connections.js';
 import { VERSION } from '../../../clients/temporal/counts.js';
 import { pagesOf } from '../../../clients/temporal/pages.js';
+import { textIn } from '../../../clients/temporal/payloads.js';
 import { millis } from '../../../clients/temporal/time.js';
 import type { Scope } from '../../../core/facts.js';
 import type { Build, RunRef } from '../facts.js';
@@ -26,8 +26,7 @@ export function timeLiteral(time: number): string {
 }
 
 function listedRunOf(info: temporal.api.workflow.v1.IWorkflowExecutionInfo): ListedRun {
-  const payload = info.searchAttributes?.indexedFields?.[VERSION];
-  const version = payload && defaultPayloadConverter.fromPayload<string | null>(payload);
+  const version = textIn(info.searchAttributes?.indexedFields?.[VERSION]);
   // A deployment's name holds no colon, and a build ID may.
   const [, deployment, buildId] = /^([^:]+):(.+)$/s.exec(version ?? '') ?? [];
   return {

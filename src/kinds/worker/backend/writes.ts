@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { status } from '@grpc/grpc-js';
-import { defaultPayloadConverter } from '@temporalio/client';
 import proto from '@temporalio/proto';
 import type { Connections, Services } from '../../../clients/temporal/connections.js';
 import { hasCode, unlessGone } from '../../../clients/temporal/errors.js';
+import { toPayload } from '../../../clients/temporal/payloads.js';
 import { ConflictError } from '../../../core/ports.js';
 import { messageOf } from '../../../core/problem.js';
 import type { MoveAction, StartWorkflow, WorkerAction } from '../actions.js';
@@ -31,7 +31,7 @@ function startRequest(action: StartWorkflow) {
     workflowId: action.workflowId,
     workflowType: { name: action.workflowType },
     taskQueue: { name: action.queue },
-    input: { payloads: input === undefined ? [] : [defaultPayloadConverter.toPayload(input)] },
+    input: { payloads: input === undefined ? [] : [toPayload(input)] },
     workflowExecutionTimeout: proto.google.protobuf.Duration.fromObject({
       seconds: Math.floor(timeout / 1000),
       nanos: (timeout % 1000) * 1e6,
