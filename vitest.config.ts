@@ -28,6 +28,7 @@ export default defineConfig({
           ...built,
           name: 'server',
           include: [SERVER],
+          globalSetup: [built.globalSetup, 'test/support/setup/cluster.ts'],
           retry: process.env.CI ? 2 : 1,
           setupFiles: 'test/support/setup/retries.ts',
         },

@@ -5,6 +5,7 @@ import { parseAllDocuments } from 'yaml';
 import { run } from '../support/cli.js';
 import { ORDERS, temporalSync } from '../support/package.js';
 import { root, tempDir } from '../support/paths.js';
+import { IS_FULL_SIZE } from '../support/size.js';
 import { startTemporal } from '../support/temporal.js';
 import { gitUrl, npm, packed } from './origins.js';
 
@@ -27,10 +28,10 @@ const compilerOptions = {
   types: [],
 };
 
-describe.for([
-  ['npm pack', packed],
-  ['a git URL', gitUrl],
-] as const)('installed from %s', ([, origin]) => {
+// From a Git URL, npm first installs every development dependency, to build the package.
+const origins = Object.entries({ 'npm pack': packed, ...(IS_FULL_SIZE && { 'a git URL': gitUrl }) });
+
+describe.for(origins)('installed from %s', ([, origin]) => {
   const project = tempDir({
     'package.json': JSON.stringify({ private: true, type: 'module' }),
     'tsconfig.json': JSON.stringify({ compilerOptions, files: ['consumer.ts'] }),

@@ -1,5 +1,6 @@
-import type { KubeApi } from './cluster/api.js';
-import { startControlPlane } from './cluster/control-plane.js';
+import { randomBytes } from 'node:crypto';
+import { KubeApi } from './cluster/api.js';
+import { startControlPlane, writeKubeconfig } from './cluster/control-plane.js';
 import { startKubelet } from './cluster/kubelet.js';
 import { KubeNamespace } from './cluster/namespace.js';
 import { canUnshare, launchMounted, launchRewritten } from './cluster/sandbox.js';
@@ -30,17 +31,36 @@ export interface ClusterOptions {
 export const noCluster = (): boolean => missing('etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl');
 
 /** Starts a real control plane, whose Pods run as local processes. */
-export async function startCluster(options: ClusterOptions = {}): Promise<TestCluster> {
-  const { cron = false, crds = true, mounts = canUnshare() } = options;
-  const { api, kubeconfig, stop } = await startControlPlane({ cron, crds });
-  const kubelet = startKubelet(api, mounts ? launchMounted : launchRewritten);
+export async function startCluster({ cron = false, crds = true, mounts }: ClusterOptions = {}): Promise<TestCluster> {
+  const controlPlane = await startControlPlane({ cron, crds });
+  const cluster = withKubelet(controlPlane.api, { prefix: 'test', isOurs: () => true, mounts });
+  return { ...cluster, stop: () => cluster.stop().finally(controlPlane.stop) };
+}
+
+/** Joins the control plane that the test files share. The file sees only the Pods of the namespaces that it makes. */
+export async function joinCluster(): Promise<TestCluster> {
+  const response = await fetch(process.env.SHARED_CLUSTER ?? '');
+  if (!response.ok) throw new Error(await response.text());
+  const api = new KubeApi(await response.json());
+  const prefix = `test-${randomBytes(3).toString('hex')}`;
+  const isOurs = (namespace: string) => namespace.startsWith(`${prefix}-`);
+  const cluster = withKubelet(api, { prefix, isOurs });
+  async function stop() {
+    const names = (await api.list('Namespace')).map(({ metadata }) => metadata?.name ?? '');
+    await Promise.all(names.filter(isOurs).map((name) => cluster.existing(name).deleteWorkloads()));
+  }
+  return { ...cluster, stop: () => stop().finally(cluster.stop) };
+}
+
+function withKubelet(api: KubeApi, { prefix, isOurs, mounts = canUnshare() }): TestCluster {
+  const kubelet = startKubelet(api, mounts ? launchMounted : launchRewritten, isOurs);
   const existing = (name: string) => new KubeNamespace(name, api, kubelet.runs);
   let count = 0;
   return {
     api,
-    kubeconfig,
+    kubeconfig: writeKubeconfig(api.access),
     existing,
-    async namespace({ name = `test-${++count}`, restricted = false } = {}) {
+    async namespace({ name = `${prefix}-${++count}`, restricted = false } = {}) {
       const labels = restricted ? { 'pod-security.kubernetes.io/enforce': 'restricted' } : {};
       await api.create('Namespace', undefined, { metadata: { name, labels } });
       await waitUntil(`namespace ${name}`, () => api.get('ServiceAccount', name, 'default'));
@@ -48,7 +68,6 @@ export async function startCluster(options: ClusterOptions = {}): Promise<TestCl
     },
     async stop() {
       await kubelet.stop();
-      await stop();
     },
   };
 }

@@ -1,16 +1,16 @@
 import { afterAll, beforeAll } from 'vitest';
 import { cli, spawnCli, tempDir } from '../../support/cli.js';
-import { startCluster } from '../../support/cluster.js';
+import { joinCluster } from '../../support/cluster.js';
 import { temporalSync } from '../../support/package.js';
 import { startGateway } from '../../support/pushgateway.js';
 import { startTemporal } from '../../support/temporal.js';
 import { waitUntil } from '../../support/wait.js';
 
-/** Starts a cluster and a Temporal server for a file. The function that it gives sets up one package on them. */
+/** Joins the cluster and starts a Temporal server, for a file. The function that it gives sets up one package on them. */
 export function useOperators() {
   const servers = {};
   beforeAll(async () => {
-    [servers.cluster, servers.temporal] = await Promise.all([startCluster(), startTemporal()]);
+    [servers.cluster, servers.temporal] = await Promise.all([joinCluster(), startTemporal()]);
   });
   afterAll(() => Promise.all([servers.cluster.stop(), servers.temporal.stop()]));
 

@@ -5,7 +5,7 @@ import { parseAllDocuments } from 'yaml';
 import { readStream, writeStream } from '../../../src/manifests/krm/index.js';
 import { filesIn } from '../../functions/package.js';
 import { cli, run } from '../../support/cli.js';
-import { noCluster, startCluster, type TestCluster } from '../../support/cluster.js';
+import { joinCluster, noCluster, type TestCluster } from '../../support/cluster.js';
 import { NO_DELAYS } from '../../support/package.js';
 import { root } from '../../support/paths.js';
 import { startTemporal, type TestTemporal } from '../../support/temporal.js';
@@ -20,7 +20,7 @@ describe.skipIf(noCluster())('without Argo CD', () => {
   let cluster: TestCluster;
   let temporal: TestTemporal;
   beforeAll(async () => {
-    [cluster, temporal] = await Promise.all([startCluster({ crds: false }), startTemporal()]);
+    [cluster, temporal] = await Promise.all([joinCluster(), startTemporal()]);
   });
   afterAll(() => Promise.all([cluster.stop(), temporal.stop()]));
 

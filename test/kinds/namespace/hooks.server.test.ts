@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import { generate, parseManifests } from '../../support/argocd/plugin.js';
 import { ArgoApp } from '../../support/argocd.js';
 import { cli } from '../../support/cli.js';
-import { noCluster, startCluster, type TestCluster } from '../../support/cluster.js';
+import { joinCluster, noCluster, type TestCluster } from '../../support/cluster.js';
 import { startTemporal, type TestTemporal } from '../../support/temporal.js';
 import { cloudNamespace, selfHosted, temporalSync, yaml } from './manifests.js';
 import { outsider } from './server.js';
@@ -44,7 +44,7 @@ describe.skipIf(noCluster())('through the hooks', () => {
   let cluster: TestCluster;
   let temporal: TestTemporal;
   beforeAll(async () => {
-    [cluster, temporal] = await Promise.all([startCluster(), startTemporal()]);
+    [cluster, temporal] = await Promise.all([joinCluster(), startTemporal()]);
   });
   afterAll(() => Promise.all([cluster.stop(), temporal.stop()]));
 

@@ -1,18 +1,18 @@
 import { afterAll, beforeAll } from 'vitest';
 import { ArgoApp } from '../../support/argocd.js';
 import { cli } from '../../support/cli.js';
-import { startCluster } from '../../support/cluster.js';
+import { joinCluster } from '../../support/cluster.js';
 import { ageLedger, NO_DELAYS, temporalSync } from '../../support/package.js';
 import { startProxy } from '../../support/proxy.js';
 import { startTemporal } from '../../support/temporal.js';
 
 export const SWEEP = 'shop-temporal-sweep';
 
-/** Starts a cluster and a Temporal server for a file. The function that it gives sets up one Application on them. */
+/** Joins the cluster and starts a Temporal server, for a file. The function that it gives sets up one Application on them. */
 export function useShops() {
   const servers = {};
   beforeAll(async () => {
-    [servers.cluster, servers.temporal] = await Promise.all([startCluster(), startTemporal()]);
+    [servers.cluster, servers.temporal] = await Promise.all([joinCluster(), startTemporal()]);
   });
   afterAll(() => Promise.all([servers.cluster.stop(), servers.temporal.stop()]));
 

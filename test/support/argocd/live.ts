@@ -17,8 +17,8 @@ function comparable({ metadata, status: _status, ...rest }: KubeObject) {
 
 /** One Application's view of the cluster. */
 export class Live {
-  /** Only kinds that the application has rendered at some time are searched for its objects. */
-  private readonly kinds = new Set<string>();
+  /** Only the kinds and namespaces that the application has rendered at some time are searched for its objects. */
+  private readonly places = new Map<string, [kind: string, namespace: string | undefined]>();
   private readonly destination: KubeNamespace;
 
   constructor(
@@ -33,8 +33,8 @@ export class Live {
   /** Gives a rendered object its namespace and its tracking annotation. Throws on a kind that the cluster lacks. */
   async track(object: KubeObject): Promise<KubeObject> {
     const { namespaced } = await this.cluster.api.kind(kindOf(object));
-    this.kinds.add(kindOf(object));
     const namespace = namespaced ? (object.metadata?.namespace ?? this.destination.name) : undefined;
+    this.places.set(`${kindOf(object)} ${namespace}`, [kindOf(object), namespace]);
     const metadata = { ...object.metadata, namespace };
     const annotations = { ...metadata.annotations, [TRACKING]: `${this.app}:${keyOf({ ...object, metadata })}` };
     return { ...object, metadata: { ...metadata, annotations } };
@@ -46,7 +46,7 @@ export class Live {
 
   /** The application's live objects, hooks included. */
   async tracked(): Promise<KubeObject[]> {
-    const all = (await Promise.all([...this.kinds].map((kind) => this.cluster.api.list(kind)))).flat();
+    const all = (await Promise.all([...this.places.values()].map((place) => this.cluster.api.list(...place)))).flat();
     const isOurs = (object: KubeObject) => object.metadata?.annotations?.[TRACKING] === `${this.app}:${keyOf(object)}`;
     return all.filter((object) => isOurs(object) && !object.metadata?.ownerReferences);
   }

@@ -44,6 +44,7 @@ export async function startControlPlane({ cron, crds }: { cron: boolean; crds: b
   const peer = `http://127.0.0.1:${await freePort()}`;
   const etcdFlags = flags({
     'data-dir': 'etcd',
+    'unsafe-no-fsync': true,
     'listen-client-urls': etcd,
     'advertise-client-urls': etcd,
     'listen-peer-urls': peer,
@@ -88,5 +89,5 @@ export async function startControlPlane({ cron, crds }: { cron: boolean; crds: b
   });
   await serve('kube-controller-manager', managerFlags, () => api.get('ServiceAccount', 'default', 'default'));
 
-  return { api, kubeconfig, stop: () => Promise.all(servers.map((server) => server.kill('SIGKILL'))) };
+  return { api, stop: () => Promise.all(servers.map((server) => server.kill('SIGKILL'))) };
 }

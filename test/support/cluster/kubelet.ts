@@ -133,8 +133,12 @@ class PodRunner {
   }
 }
 
-/** Stands in for the scheduler and the kubelet: runs every Pod's containers as local processes. */
-export function startKubelet(api: KubeApi, launch: Launcher): { runs: Run[]; stop(): Promise<unknown> } {
+/** Stands in for the scheduler and the kubelet: runs the Pods of some namespaces as local processes. */
+export function startKubelet(
+  api: KubeApi,
+  launch: Launcher,
+  isOurs: (namespace: string) => boolean,
+): { runs: Run[]; stop(): Promise<unknown> } {
   const runners = new Map<string, PodRunner>();
   const leaving = new Set<string>();
   const runs: Run[] = [];
@@ -155,7 +159,8 @@ export function startKubelet(api: KubeApi, launch: Launcher): { runs: Run[]; sto
     while (!stopped) {
       try {
         for await (const { type, object } of api.watch<V1Pod>('Pod')) {
-          if (!stopped && type !== 'ERROR') void observe(type, object);
+          if (stopped) return;
+          if (type !== 'ERROR' && isOurs(object.metadata?.namespace ?? '')) void observe(type, object);
         }
       } catch {
         await sleep(250);

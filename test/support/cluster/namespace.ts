@@ -74,6 +74,13 @@ export class KubeNamespace {
     await waitUntil(`${kind} ${name} to go`, async () => (await this.get(kind, name))?.metadata?.uid !== uid);
   }
 
+  /** Deletes what would keep pods running or controllers busy. That costs far less than deleting the namespace. */
+  async deleteWorkloads(): Promise<void> {
+    for (const kind of ['HorizontalPodAutoscaler', 'Deployment']) {
+      await this.api.request('DELETE', await this.api.path(kind, this.name), { propagationPolicy: 'Background' });
+    }
+  }
+
   /** A kubeconfig with only that ServiceAccount's rights. */
   async kubeconfigOf(serviceAccount: string): Promise<string> {
     const path = await this.api.path('ServiceAccount', this.name, `${serviceAccount}/token`);

@@ -3,13 +3,12 @@ import { join } from 'node:path';
 import { afterAll, beforeAll } from 'vitest';
 import { parse } from 'yaml';
 import { ArgoApp } from '../../../support/argocd.js';
-import { startCluster } from '../../../support/cluster.js';
+import { joinCluster } from '../../../support/cluster.js';
 import { NO_DELAYS, temporalSync } from '../../../support/package.js';
 import { root } from '../../../support/paths.js';
 import { startTemporal } from '../../../support/temporal.js';
 import { waitUntil } from '../../../support/wait.js';
 
-export const CAP = 10;
 export const OURS = 'temporal-gitops.dev/sync';
 export const PATIENT = { timeout: 300_000, interval: 1000 };
 const BUILD = 'temporal.io/build-id';
@@ -24,28 +23,29 @@ const chart = Object.fromEntries(['Chart.yaml', ...templates].map((name) => [nam
 /** The image tag that a build ID starts with. Tests name builds by it. */
 export const tagOf = (buildId: string) => buildId.split('-')[0];
 
-/** Starts a cluster and a Temporal server for a file. The function that it gives makes room for one installation. */
-export function useInstallations() {
+/** Joins the cluster and starts a Temporal server, for a file. The function that it gives makes room for one installation. */
+export function useInstallations(cap = 10) {
   const servers = {};
   beforeAll(async () => {
     const dynamicConfig = {
-      'matching.maxVersionsInDeployment': CAP,
+      'matching.maxVersionsInDeployment': cap,
       // Versions drain for long here, and each check costs the server a workflow task and an activity.
       'matching.wv.VersionDrainageStatusRefreshInterval': '4s',
     };
-    [servers.cluster, servers.temporal] = await Promise.all([startCluster(), startTemporal({ dynamicConfig })]);
+    [servers.cluster, servers.temporal] = await Promise.all([joinCluster(), startTemporal({ dynamicConfig })]);
   });
   afterAll(() => Promise.all([servers.cluster.stop(), servers.temporal.stop()]));
 
   return async ({ onTestFinished }) => {
     const [kube, ns] = await Promise.all([servers.cluster.namespace(), servers.temporal.namespace()]);
     // Workers that were left polling would slow the other tests.
-    onTestFinished(() => servers.cluster.api.delete('Namespace', undefined, kube.name));
+    onTestFinished(() => kube.deleteWorkloads());
     return new Installation(
       servers.temporal,
       kube,
       ns,
       new ArgoApp(servers.cluster, { name: kube.name, namespace: kube.name }),
+      cap,
     );
   };
 }
@@ -57,6 +57,7 @@ class Installation {
     readonly kube,
     readonly ns,
     readonly app: ArgoApp,
+    readonly cap: number,
   ) {}
 
   get deployment() {
@@ -65,7 +66,7 @@ class Installation {
 
   /** A commit: the chart's values, with `worker` as the worker's entry. No delays, and one drained version kept. */
   files({ worker = {}, address = this.ns.address, engine = 'argocd', ...values }) {
-    const entry = { ...worker, sunset: { ...NO_DELAYS, keep: 1, maxVersions: CAP, ...worker.sunset } };
+    const entry = { ...worker, sunset: { ...NO_DELAYS, keep: 1, maxVersions: this.cap, ...worker.sunset } };
     const workers = values.versioned === false ? {} : { orders: entry };
     const { spec } = temporalSync({ name: this.ns.name, address }, {}, { engine, workers });
     return { ...chart, 'values.yaml': JSON.stringify({ ...parse(read('values.yaml')), ...values, sync: spec }) };

@@ -1,18 +1,17 @@
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { describe, test } from 'vitest';
-import { oldestStart } from '../../../../src/kinds/worker/backend/pinned-runs.js';
 import { cli, tempDir, writeFiles } from '../../../support/cli.js';
 import { noCluster } from '../../../support/cluster.js';
 import { missing } from '../../../support/programs.js';
 import { proxyFor } from '../../../support/proxy.js';
+import { IS_FULL_SIZE } from '../../../support/size.js';
 import { waitUntil } from '../../../support/wait.js';
 import { spawnWorker } from '../../../support/worker.js';
 import { listedOn, overrideOf } from '../moves/shop.js';
 import { finish, PATIENT, tagOf, useInstallations } from './installation.js';
 
-/** More than one page of the list that finds the oldest run. */
-const RUNS = 205;
+const RUNS = IS_FULL_SIZE ? 200 : 12;
 const UNIMPLEMENTED = 12;
 const PLAIN = { autoscaler: 'none', exposed: false };
 
@@ -45,19 +44,16 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('a managed version', 
     const start = (index: number) =>
       ns.client.workflow.start('pinnedWait', { workflowId: `run-${index}`, taskQueue: 'orders' });
     const each = (items, use) => pLimit(8).map(items, use);
-    const first = await start(0);
-    const later = Array.from({ length: RUNS - 1 }, (_, index) => index + 1);
-    const runs = [first, ...(await each(later, start))];
+    const runs = await each(Array(RUNS).keys(), start);
     await listedOn(ns, deployment, v1, RUNS);
 
     await shop.deploy({ ...PLAIN, tag: 'v2', worker: { sunset } });
     const v2 = await shop.buildId('v2');
     const [draining] = await itemsOf(shop, 'v1');
     expect(draining).toMatchObject({ reason: 'draining', pinnedWorkflows: RUNS });
-    expect(draining.message).toMatch(/205 running workflows are pinned to it, and the oldest is .* old/);
-    const connections = { call: (_, send) => send(shop.temporal.connection) };
-    const oldest = await oldestStart(connections, { namespace: ns.name, deployment, buildId: v1, after: 0 });
-    expect(Math.abs(oldest - (await first.describe()).startTime.getTime())).toBeLessThanOrEqual(1);
+    expect(draining.message).toMatch(
+      new RegExp(`${RUNS} running workflows are pinned to it, and the oldest is .* old`),
+    );
 
     const moves = [{ from: 'v1-*', to: 'current', perPass: 1000 }];
     await shop.deploy({ ...PLAIN, tag: 'v2', worker: { sunset, moves } });

@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
+import pLimit from 'p-limit';
 import { afterAll, describe, test } from 'vitest';
+import { oldestStart } from '../../../../src/kinds/worker/backend/pinned-runs.js';
 import { cli } from '../../../support/cli.js';
 import { ORDERS } from '../../../support/package.js';
 import { startTemporal } from '../../../support/temporal.js';
 import { waitUntil } from '../../../support/wait.js';
-import { openShop, overrideOf, SET_OVERRIDE } from './shop.js';
+import { listedOn, openShop, overrideOf, SET_OVERRIDE } from './shop.js';
 
 // No version has to drain here, and with this many workers the harness's short timers would keep the server busy.
 const dynamicConfig = {
@@ -264,4 +266,18 @@ describe.concurrent('a move', { timeout: 600_000 }, () => {
       expect(await Promise.all(runs.map(shop.finish))).toEqual(['v1', 'v1', 'v2', 'v2', 'v1']);
     });
   }
+});
+
+test('the oldest pinned run is found among more runs than one page lists', async ({ expect }) => {
+  const ns = await temporal.namespace();
+  await ns.register(ORDERS, 'v1');
+  const first = await ns.startPinned(ORDERS, 'v1');
+  const options = { taskQueue: ORDERS, versioningOverride: { pinnedTo: { deploymentName: ORDERS, buildId: 'v1' } } };
+  const start = (index: number) => ns.client.workflow.start('pinnedWait', { ...options, workflowId: `run-${index}` });
+  await pLimit(8).map(Array(204).keys(), start);
+  await listedOn(ns, ORDERS, 'v1', 205);
+
+  const connections = { call: (_, send) => send(temporal.connection) };
+  const oldest = await oldestStart(connections, { namespace: ns.name, deployment: ORDERS, buildId: 'v1', after: 0 });
+  expect(Math.abs(oldest - (await first.describe()).startTime.getTime())).toBeLessThanOrEqual(1);
 });
