@@ -1,7 +1,7 @@
 import { isMap, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
 import { GROUP } from '../../core/labels.js';
 import { InputError, type Problem } from '../../core/problem.js';
-import { groupOf, isSync, OWN_KINDS } from './kinds.js';
+import { groupOf, isSync } from './kinds.js';
 import { checkCount, checkSize, Totals } from './limits.js';
 import { countLines, locate, type Place, parseTree, type Tree } from './parse.js';
 import { isMapping, type Path, valueAt } from './path.js';
@@ -32,12 +32,13 @@ export function isManifestLike(value: unknown): boolean {
   const { apiVersion, kind } = headerOf(value);
   const signs = ['apiversion', 'kind', 'metadata', 'spec', 'items'].filter((key) => keys.includes(key));
   const typed = keys.includes('apiversion') || keys.includes('kind');
-  return (typed && signs.length > 1) || signs.join() === 'metadata,spec' || isOurs({ apiVersion, kind });
+  return (
+    (typed && signs.length > 1) || signs.join() === 'metadata,spec' || isOurs(apiVersion) || /^Temporal/.test(kind)
+  );
 }
 
-function isOurs(header: Pick<Header, 'apiVersion' | 'kind'>): boolean {
-  const ourKind = OWN_KINDS.includes(header.kind);
-  return ourKind || /^(temporal-gitops\.dev|(cloud\.)?temporal\.io)(\/|$)/.test(header.apiVersion);
+function isOurs(apiVersion: string): boolean {
+  return /^(temporal-gitops\.dev|(cloud\.)?temporal\.io)(\/|$)/.test(apiVersion);
 }
 
 /** A custom resource may be called `AllowList` and have `items`, but then it has a name too. */
@@ -114,7 +115,8 @@ function problemsOf(resource: Resource, value: unknown, duplicates: readonly Pat
     problems.push(resource.kind && resource.name ? problem : { ...problem, object: undefined });
   };
   const needsName =
-    isOurs(resource) || (valueAt(value, ['metadata', 'generateName']) === undefined && !isToolConfig(resource));
+    isOurs(resource.apiVersion) ||
+    (valueAt(value, ['metadata', 'generateName']) === undefined && !isToolConfig(resource));
   const fields: [Path, boolean][] = [
     [['apiVersion'], true],
     [['kind'], true],

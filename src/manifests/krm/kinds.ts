@@ -3,8 +3,6 @@ import type { ObjectRef } from '../../core/problem.js';
 
 type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
 
-export const OWN_KINDS: readonly string[] = ['TemporalSync', 'TemporalNamespace'];
-
 /** Empty for the core group. */
 export function groupOf({ apiVersion }: Pick<Typed, 'apiVersion'>): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));

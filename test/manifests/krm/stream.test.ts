@@ -82,6 +82,7 @@ test.each([
   [`${OURS}kind: TemporalNamespace\n`, 'metadata.name: is missing'],
   [`${OURS}kind: TemporalNamespace\nmetadata: {generateName: a}\n`, 'metadata.name: is missing'],
   ['kind: TemporalNamespace\n', 'apiVersion: is missing'],
+  ['kind: TemporalSchedule\n', 'apiVersion: is missing'],
   ['ApiVersion: v1\nKind: ConfigMap\n', 'apiVersion: is missing'],
   ['apiVersion:temporal-gitops.dev/v1alpha1\nkind:TemporalNamespace\n', 'not a resource'],
   [
