@@ -155,6 +155,10 @@ const HISTORIES: Record<string, History> = {
       { do: 'sweep' },
     ],
   },
+  'a moved run holds two versions at the cap, and ends while the sync is blocked': {
+    setup: { a: { kind: 'managed' }, cap: 3 },
+    events: [{ do: 'long-runs', runs: [{}] }, { do: 'move' }, { do: 'build' }, { do: 'build' }, { do: 'build' }],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

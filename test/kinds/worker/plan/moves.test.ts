@@ -52,6 +52,7 @@ const itemOf = (state, reason: string) => decide(state).items.find((item) => ite
 const replay = { worker: { moves: [rule({ proof: 'replay' })] } };
 const withdrawn = { worker: { moves: undefined } };
 const retained = { worker: { deletionPolicy: 'retain' }, removed: true };
+const blocked = { worker: { moves: undefined, sunset: { maxVersions: 2, headroom: 0 } }, options: { removals: false } };
 const trying = { moves: [record({ trying: [run('r0')] })] };
 const unpolled = { v2: current(2 * DAY, { replicas: 1, polled: undefined }) };
 const hashes = (length: number) => runs(length).map(hashOf);
@@ -120,6 +121,22 @@ test.each([
     'the move leaves Git, and the old build has no workers',
     after(found('waiting'), { ...withdrawn, versions: { v1: drained(2 * DAY) } }),
     'kept-for-move, move-pinned',
+  ],
+  [
+    'prepare at the cap, and a run that has arrived',
+    after(found('arrived'), blocked),
+    'kept-for-move, move-finish unpin-runs',
+  ],
+  ['prepare at the cap, and a run that waits', after(found('waiting'), blocked), 'kept-for-move, move-pinned'],
+  [
+    'prepare at the cap, and a replay that was cut short',
+    after(found('arrived'), { ...blocked, entry: trying }),
+    'kept-for-move',
+  ],
+  [
+    'prepare at the cap, and a second reading with no pins',
+    after(found(), { ...blocked, entry: { moves: [record({ pins: pins({ noneSince: ago(MINUTE) }) })] } }),
+    'delete-drained delete-version',
   ],
   ['an heir of a move that left Git', after(found('starting'), withdrawn), 'kept-for-move, move-pinned'],
   [

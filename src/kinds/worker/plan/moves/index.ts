@@ -31,8 +31,10 @@ export function planMoves(state: WorkerState): MovesPlan {
 function planRecords(state: WorkerState, begun: readonly MoveRecord[]): MovesPlan {
   const only = (...items: Item[]): MovesPlan => ({ items, memory: { moves: begun } });
   if (begun.length === 0 && !state.worker.moves) return only();
-  // `prepare`, and a Job of an earlier commit, cannot tell whether Git still asks for a move.
-  if (!state.context.removals) return only();
+  // `prepare`, and a Job of an earlier commit, cannot tell whether Git still asks for a move, so they move no run either
+  // way. At the cap they still end the moves that are done, because no sync can run until a slot is free.
+  const { removals } = state.context;
+  if (!removals && state.deployment.versions.length < state.worker.sunset.maxVersions) return only();
   if (state.authority.heldBy)
     return only({ reason: 'cleanup-held', message: `No workflow is moved. ${explainHold(state)}` });
 
@@ -49,11 +51,13 @@ function planRecords(state: WorkerState, begun: readonly MoveRecord[]): MovesPla
     items.push(...step.items.map((item) => ({ ...item, buildId: move.from })));
   }
 
-  for (const move of begun) {
+  for (const move of begun.filter(({ trying }) => removals || !trying)) {
     // In two steps, so that what this pass has tried is recorded even if our pins cannot be read.
     decide(move, (record) => ({ items: [], record: withResults(state, record) }));
     decide(move, (record) => settlePins(state, record, begun));
   }
+  if (!removals)
+    return { items, memory: { moves: [...records.values()].filter(({ pins, refused }) => pins || refused) } };
   const refusals = [...records.values()].reduce((sum, { refused = [] }) => sum + refused.length, 0);
   for (const { buildId: from } of state.deployment.versions) {
     for (const rule of rulesFor(state, from))

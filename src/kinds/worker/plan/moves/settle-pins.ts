@@ -61,7 +61,7 @@ function nextUnpin(state: WorkerState, record: MoveRecord, runs: readonly MovedR
   const takeBack = (some: readonly RunRef[], why: string, next = record) =>
     unpin(some, true, `Moves ${count(some.length, 'workflow')} back to ${from}, because ${why}`, next);
 
-  if (versionOf(state, from)) {
+  if (state.context.removals && versionOf(state, from)) {
     const rules = rulesBehind(state, record);
     const failing = having(runs, 'failing');
     if (failing.length > 0 && !trustsReplay(state, record))
