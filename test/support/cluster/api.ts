@@ -97,7 +97,12 @@ export class KubeApi {
   /** Yields every object of the kind and then each change, until the server ends the watch. */
   async *watch<T>(kind: string): AsyncGenerator<{ type: string; object: T }> {
     const input = await this.send('GET', `${await this.path(kind)}?watch=true&timeoutSeconds=86400`);
-    for await (const line of createInterface({ input })) yield JSON.parse(line);
+    try {
+      for await (const line of createInterface({ input })) yield JSON.parse(line);
+    } finally {
+      // A watch that is left open would throw, with nobody to catch it, when the server stops.
+      input.destroy();
+    }
   }
 
   private send(method: string, path: string, body?: unknown): Promise<IncomingMessage> {
