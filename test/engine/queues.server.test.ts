@@ -26,7 +26,7 @@ describe.concurrent('queues that change hands', () => {
   test('a renamed worker loses no task, and its old deployment is retired', async (context) => {
     const { ns, repo, start, workers } = await fleet(temporal, context, 'v1');
     const sleeper = await ns.client.workflow.start('autoUpgradeWait', { workflowId: 'sleeper', taskQueue: ORDERS });
-    const stream = startStream(ns, ORDERS);
+    const stream = startStream(ns, ORDERS, { interval: 1000 });
     await start('v2', { deployment: 'shop/sales', taskQueue: ORDERS });
     const renamed = await repo.commit({ sales: { buildId: 'v2' } }).sync();
     expect(renamed).toMatchObject({ code: 0, reasons: { orders: 'retire-polled' } });
@@ -66,7 +66,7 @@ describe.concurrent('queues that change hands', () => {
     const { ns, repo, start } = await fleet(temporal, context, 'v1');
     await Promise.all([start('v1', { taskQueue: 'mail' }), start('m1', { deployment: 'shop/mailer' })]);
     await repo.commit({ orders: { buildId: 'v1' }, mailer: { buildId: 'm1' } }).sync();
-    const stream = startStream(ns, 'mail');
+    const stream = startStream(ns, 'mail', { interval: 1000 });
     const mailer = { deployment: 'shop/mailer' };
     await Promise.all([start('v2'), start('m2', mailer), start('m2', { ...mailer, taskQueue: 'mail' })]);
     const { code, actions } = await repo.commit({ orders: { buildId: 'v2' }, mailer: { buildId: 'm2' } }).sync();

@@ -13,7 +13,7 @@ const slow = { ...steps('1h', 20), gate };
 describe.concurrent('rolling back', () => {
   test('under a stream of workflows: a ramp, a revert in mid-ramp, a promotion and a revert', async (context) => {
     const { ns, repo, start } = await fleet(temporal, context, 'v1');
-    const stream = startStream(ns, ORDERS, { interval: 250 });
+    const stream = startStream(ns, ORDERS, { interval: 1000 });
     const served = async (buildId: string) => {
       const before = stream.completed.length;
       await waitUntil(`${buildId} to serve`, () =>

@@ -1,11 +1,23 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { root } from '../support/paths.js';
+import { IS_FULL_SIZE } from '../support/size.js';
 import { loadSimulation } from './bundle.js';
 import { GUARDS } from './guards.js';
 import { historyOf } from './history.js';
 
 const { check } = await loadSimulation();
 
-it.each(GUARDS)('a history notices when %s is taken out', async (guard, file, from, to, broken, seed) => {
+// Each guard that is played needs a bundle of its own, which takes over a second.
+const PLAYED = IS_FULL_SIZE ? GUARDS : GUARDS.filter((_, index) => index % 5 === 0);
+
+it('every guard is in its file exactly once', () => {
+  const timesIn = (file, text) => readFileSync(join(root, 'src', file), 'utf8').split(text).length - 1;
+  expect(GUARDS.filter(([, file, from]) => timesIn(file, from) !== 1)).toEqual([]);
+});
+
+it.each(PLAYED)('a history notices when %s is taken out', async (guard, file, from, to, broken, seed) => {
   const { simulate } = await loadSimulation({ file, from, to });
   const [failure] = (await simulate(seed, 1)).failures;
   const advice = `Seed ${seed} no longer shows this. For one to put in guards.ts, run: npm run find-seed -- '${guard}'`;

@@ -1,6 +1,7 @@
 import { status } from '@grpc/grpc-js';
 import { describe, test } from 'vitest';
 import { startCloud } from '../../support/cloud.js';
+import { atFullSize } from '../../support/size.js';
 import { NO_POLLERS, startTemporal } from '../../support/temporal.js';
 import { waitUntil } from '../../support/wait.js';
 import { cloudNamespace } from './manifests.js';
@@ -46,7 +47,9 @@ async function adopted(context, behaviour = {}, existing = {}) {
   return world;
 }
 
-describe.concurrent.for(Object.entries(CLOUDS))('in the %s Cloud', ([, behaviour]) => {
+describe.concurrent.for(['awkward', ...atFullSize('plain')])('in the %s Cloud', (name) => {
+  const behaviour = CLOUDS[name];
+
   test('a namespace is created, updated and deleted, through lost answers and throttling', async (context) => {
     const { expect } = context;
     const { cloud, account, shop } = await setUp(context, behaviour);
@@ -102,28 +105,31 @@ describe.concurrent.for(Object.entries(CLOUDS))('in the %s Cloud', ([, behaviour
     );
   });
 
-  test.for(['before', 'after'])('passes that are killed %s each write are carried on', async (when, context) => {
-    const { expect } = context;
-    const { cloud, account, shop } = await setUp(context, behaviour);
-    async function killAt(on: string) {
-      cloud.inject({ on, when, fault: () => pass.kill('SIGKILL') });
-      const pass = shop.start('apply');
-      expect((await pass.done).stdout).toBe('');
-      expect(cloud.calls.at(-1).method).toMatch(new RegExp(on));
-    }
-    shop.commit([cloudNamespace('shop')]);
-    await killAt('CreateNamespace');
-    await killAt('UpdateNamespaceTags');
-    shop.commit([cloudNamespace('shop', {}, { retentionDays: 9 })]);
-    await killAt('UpdateNamespace$');
-    shop.commit([]);
-    await killAt('DeleteNamespace');
-    expect(await shop.run('apply')).toMatchObject({ code: 0, reasons: ['gone'] });
-    expect([account.get('shop'), shop.entries()]).toEqual([undefined, []]);
-    // A delete that was planned from a lagging read is refused, and sent anew.
-    const changes = cloud.writes().filter(({ method }) => method !== 'DeleteNamespace');
-    expect(new Set(changes.map(({ request }) => request.asyncOperationId)).size).toBe(3);
-  });
+  test.for(['after', ...atFullSize('before')])(
+    'passes that are killed %s each write are carried on',
+    async (when, context) => {
+      const { expect } = context;
+      const { cloud, account, shop } = await setUp(context, behaviour);
+      async function killAt(on: string) {
+        cloud.inject({ on, when, fault: () => pass.kill('SIGKILL') });
+        const pass = shop.start('apply');
+        expect((await pass.done).stdout).toBe('');
+        expect(cloud.calls.at(-1).method).toMatch(new RegExp(on));
+      }
+      shop.commit([cloudNamespace('shop')]);
+      await killAt('CreateNamespace');
+      await killAt('UpdateNamespaceTags');
+      shop.commit([cloudNamespace('shop', {}, { retentionDays: 9 })]);
+      await killAt('UpdateNamespace$');
+      shop.commit([]);
+      await killAt('DeleteNamespace');
+      expect(await shop.run('apply')).toMatchObject({ code: 0, reasons: ['gone'] });
+      expect([account.get('shop'), shop.entries()]).toEqual([undefined, []]);
+      // A delete that was planned from a lagging read is refused, and sent anew.
+      const changes = cloud.writes().filter(({ method }) => method !== 'DeleteNamespace');
+      expect(new Set(changes.map(({ request }) => request.asyncOperationId)).size).toBe(3);
+    },
+  );
 
   test('PERMISSION_DENIED is not gone, and a bad key changes nothing', async (context) => {
     const { expect } = context;

@@ -1,6 +1,7 @@
 import { afterAll, describe, test } from 'vitest';
 import { cli, writeFiles } from '../../support/cli.js';
 import { proxyFor, startProxy } from '../../support/proxy.js';
+import { atFullSize } from '../../support/size.js';
 import { NO_POLLERS, startTemporal, waitUntil } from '../../support/temporal.js';
 import { selfHosted, temporalSync, yaml } from './manifests.js';
 import { createPackage } from './package.js';
@@ -344,7 +345,7 @@ describe.concurrent('a delete', () => {
   });
 });
 
-describe.concurrent.for(['before', 'after'])('a pass that is killed %s', (when) => {
+describe.concurrent.for(['after', ...atFullSize('before')])('a pass that is killed %s', (when) => {
   test.for(['RegisterNamespace', 'AddSearchAttributes', 'UpdateNamespace', 'DeleteNamespace'])(
     '%s is carried on by the next',
     async (method, context) => {

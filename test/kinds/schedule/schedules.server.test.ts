@@ -5,6 +5,7 @@ import { cli, spawnCli, tempDir } from '../../support/cli.js';
 import { ORDERS, temporalSync, withAgedReading } from '../../support/package.js';
 import { writeFiles } from '../../support/paths.js';
 import { isWrite, proxyFor } from '../../support/proxy.js';
+import { atFullSize } from '../../support/size.js';
 import { startTemporal, waitUntil } from '../../support/temporal.js';
 
 const CHASM = { 'history.enableChasm': true, 'history.enableCHASMSchedulerCreation': true };
@@ -212,7 +213,7 @@ describe.concurrent.each([
     expect([await hour(), repo.remembered()]).toEqual([9, []]);
   });
 
-  test.for(['before', 'after'])('finishes after being killed %s each write', async (when, context) => {
+  test.for(['after', ...atFullSize('before')])('finishes after being killed %s each write', async (when, context) => {
     const { expect } = context;
     const { repo, proxy, hour } = await setUp(context);
     for (const [schedules, write, expected] of [

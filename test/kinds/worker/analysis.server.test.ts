@@ -2,6 +2,7 @@ import { afterAll, describe, type TestContext, test, vi } from 'vitest';
 import { fleet, steps } from '../../engine/fleet.js';
 import { ORDERS, Repo } from '../../support/package.js';
 import { startProxy } from '../../support/proxy.js';
+import { atFullSize } from '../../support/size.js';
 import { sleep, startTemporal, type TestNamespace, waitUntil } from '../../support/temporal.js';
 import type { Fault } from '../../support/worker/workflows.js';
 
@@ -156,20 +157,25 @@ describe.concurrent('an analysis', () => {
     await expectRejection(context, ns, commit(repo, '1h'), 'failingTasks');
   });
 
-  for (const workflowType of ['pinnedOrder', 'autoUpgradeOrder']) {
-    test.for([
-      ['fails workflows', 'workflow', 'failedWorkflows'],
-      ['throws in a first task', 'first-task', 'failingTasks'],
-      ['throws in a later task', 'later-task', 'failingTasks'],
-      ['cannot replay its own runs', 'unrepeatable', 'failingTasks'],
-      ['fails an activity forever', 'activity', 'failingActivities'],
-    ] as const)(`of ${workflowType} rejects a build that %s`, async ([, fault, kind], context) => {
+  const FAULTS = [
+    ['fails workflows', 'workflow', 'failedWorkflows'],
+    ['throws in a first task', 'first-task', 'failingTasks'],
+    ['throws in a later task', 'later-task', 'failingTasks'],
+    ['cannot replay its own runs', 'unrepeatable', 'failingTasks'],
+    ['fails an activity forever', 'activity', 'failingActivities'],
+  ] as const;
+
+  for (const [index, [what, fault, kind]] of FAULTS.entries()) {
+    const [one, other] = index % 2 ? ['autoUpgradeOrder', 'pinnedOrder'] : ['pinnedOrder', 'autoUpgradeOrder'];
+    test.for([one, ...atFullSize(other)])(`of %s rejects a build that ${what}`, async (workflowType, context) => {
       const { ns, repo, stream } = await setUp(context, fault);
       await ramp(ns, repo);
       stream(workflowType);
       await expectRejection(context, ns, repo, kind);
     });
+  }
 
+  for (const workflowType of ['pinnedOrder', ...atFullSize('autoUpgradeOrder')]) {
     test(`of ${workflowType} passes a good build, while a dependency fails both builds alike`, async (context) => {
       const { ns, repo, stream } = await setUp(context);
       await ramp(ns, repo);
@@ -192,22 +198,22 @@ describe.concurrent('an analysis', () => {
     });
   }
 
-  test.for([
-    ['Current', 'v1'],
-    ['an earlier build', 'v0'],
-  ])('rejects a build that cannot replay the auto-upgrade runs of %s', async ([, first], context) => {
-    const { ns, repo, start, stream } = await setUp(context, 'changed', first);
-    const earlier = numbered('earlier', 30);
-    await open(ns, earlier);
-    if (first !== 'v1') {
-      await start('v1');
-      await ns.setCurrent(ORDERS, 'v1');
-    }
-    await ramp(ns, repo);
-    stream('autoUpgradeOrder');
-    await wake(ns, earlier);
-    await expectRejection(context, ns, repo, 'failingTasks');
-  });
+  test.for([['an earlier build', 'v0'], ...atFullSize(['Current', 'v1'])])(
+    'rejects a build that cannot replay the auto-upgrade runs of %s',
+    async ([, first], context) => {
+      const { ns, repo, start, stream } = await setUp(context, 'changed', first);
+      const earlier = numbered('earlier', 30);
+      await open(ns, earlier);
+      if (first !== 'v1') {
+        await start('v1');
+        await ns.setCurrent(ORDERS, 'v1');
+      }
+      await ramp(ns, repo);
+      stream('autoUpgradeOrder');
+      await wake(ns, earlier);
+      await expectRejection(context, ns, repo, 'failingTasks');
+    },
+  );
 
   test('rejects a first version beside unversioned workers, whose runs time out in their first task', async (context) => {
     const { ns, repo, stream } = await setUp(context, 'first-task', null);

@@ -2,6 +2,7 @@ import { describe, test } from 'vitest';
 import { cli, run, tempDir, writeFiles } from '../../../support/cli.js';
 import { noCluster } from '../../../support/cluster.js';
 import { missing } from '../../../support/programs.js';
+import { atFullSize } from '../../../support/size.js';
 import { startStream } from '../../../support/worker.js';
 import { finish, PATIENT, served, useInstallations } from './installation.js';
 
@@ -126,7 +127,7 @@ describe
       expect(tooSoon).toMatchObject({ phase: 'Failed', pruned: [] });
     });
 
-    for (const tool of ['kubectl', 'kpt']) {
+    for (const tool of ['kpt', ...atFullSize('kubectl')]) {
       test.skipIf(missing(tool))(`deploys and reverts with engine: plain under ${tool}`, async (context) => {
         const { expect } = context;
         const shop = await install(context);

@@ -4,6 +4,7 @@ import { afterAll, describe, test } from 'vitest';
 import { oldestStart } from '../../../../src/kinds/worker/backend/pinned-runs.js';
 import { cli } from '../../../support/cli.js';
 import { ORDERS } from '../../../support/package.js';
+import { atFullSize } from '../../../support/size.js';
 import { startTemporal } from '../../../support/temporal.js';
 import { waitUntil } from '../../../support/wait.js';
 import { listedOn, openShop, overrideOf, SET_OVERRIDE } from './shop.js';
@@ -50,7 +51,7 @@ describe.concurrent('a move', { timeout: 600_000 }, () => {
     expect(await overrides(runs)).toEqual(runs.map(() => 'v2'));
   });
 
-  for (const fault of ['later-task', 'activity']) {
+  for (const fault of ['later-task', ...atFullSize('activity')]) {
     test(`rescues runs from a build with the fault ${fault}`, async (context) => {
       const { expect } = context;
       const shop = await openShop(temporal, context, { v1: fault });
@@ -129,7 +130,7 @@ describe.concurrent('a move', { timeout: 600_000 }, () => {
     expect(await shop.timesPinned(run)).toBe(1);
   });
 
-  for (const when of ['after', 'before'] as const) {
+  for (const when of ['after', ...atFullSize('before')]) {
     test(`converges when the process is killed ${when} each write`, async (context) => {
       const { expect } = context;
       const shop = await openShop(temporal, context, { v2: 'changed' });
