@@ -28,7 +28,7 @@ const lessWork = process.env.VITEST && {
   'worker.historyScannerEnabled': false,
   'system.enableParentClosePolicyWorker': false,
   // Each check of a version that is still draining makes two system workflows continue as new. The first comes after the grace period.
-  'matching.wv.VersionDrainageStatusRefreshInterval': '3s',
+  'matching.wv.VersionDrainageStatusRefreshInterval': '10s',
 };
 
 /** For a file with no pollers. The server's own workers, four polls for each namespace, then renew once a minute. */

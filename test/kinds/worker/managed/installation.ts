@@ -27,11 +27,7 @@ export const tagOf = (buildId: string) => buildId.split('-')[0];
 export function useInstallations(cap = 10) {
   const servers = {};
   beforeAll(async () => {
-    const dynamicConfig = {
-      'matching.maxVersionsInDeployment': cap,
-      // Versions drain for long here, and each check costs the server a workflow task and an activity.
-      'matching.wv.VersionDrainageStatusRefreshInterval': '4s',
-    };
+    const dynamicConfig = { 'matching.maxVersionsInDeployment': cap };
     [servers.cluster, servers.temporal] = await Promise.all([joinCluster(), startTemporal({ dynamicConfig })]);
   });
   afterAll(() => Promise.all([servers.cluster.stop(), servers.temporal.stop()]));
