@@ -30,7 +30,8 @@ export function schedules(): Promise<Figure[]> {
     // The first sweep creates them.
     await runSweep(kubernetes);
     const bare = [join(root, 'bench/bare-sweep.cjs'), ns.address, ns.name, JSON.stringify(kubernetes.access)];
-    const seconds = await medians(11, {
+    // The server's own time for these calls varies by a fifth from one run to the next, so there are many rounds.
+    const seconds = await medians(25, {
       async ours() {
         const { seconds, stdout } = await runSweep(kubernetes);
         assert.equal(stdout.match(/is as Git declares it/g)?.length, IDS.length, stdout.slice(0, 2000));

@@ -13,6 +13,8 @@ export interface Circumstances {
   readonly removals: boolean;
   /** Everything counts as having left Git, with no delays. */
   readonly teardown: boolean;
+  /** The plan is for `apply`, whose report leaves out forecasts about what it does not change. */
+  readonly applying: boolean;
   /** Whether this pass has tried a write and given it up. */
   hasFailed(action: Action): boolean;
 }

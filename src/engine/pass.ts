@@ -208,6 +208,7 @@ class Pass {
       // `prepare` runs before the commit's resources are applied, so the sync may yet fail half-way.
       removals: removals && phase !== 'prepare',
       teardown: (phase === 'teardown' || isTearingDown(ledger, installation)) && !emergency,
+      applying: true,
       hasFailed: (action) => this.tools.attempts.hasFailed(action),
       emergency,
     };

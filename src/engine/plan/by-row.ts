@@ -39,7 +39,7 @@ export function planKey(context: Context, forLimit: Context, kind: Kind, key: st
 }
 
 export function openContext({ intent, observed, ledger, now, options, writing = false }: Inputs) {
-  const { cluster = false, teardown = false, removals = true, hasFailed = () => false } = options;
+  const { cluster = false, teardown = false, removals = true, applying = false, hasFailed = () => false } = options;
   const reads = new Map<string, Read>();
   const look = (read: Read): Fact<unknown> => {
     const key = readKey(read);
@@ -55,6 +55,7 @@ export function openContext({ intent, observed, ledger, now, options, writing = 
     cluster,
     teardown,
     writing,
+    applying,
     hasFailed,
     emergency: options.emergency,
     removals: removals || teardown,

@@ -12,7 +12,7 @@ export const summarySchema = () =>
     timeZone: textField('The zone of `next`.').optional(),
     next: listField(
       z.string(),
-      'Its next three times as Git declares it, without jitter, in RFC 3339 in its own zone.',
+      'Its next three times as Git declares it, without jitter, in RFC 3339 in its own zone. `apply` leaves them out for a Schedule that is as Git declares it.',
     ).optional(),
     nextBefore: listField(z.string(), 'The same as the server has it, where that differs.').optional(),
   });

@@ -76,6 +76,16 @@ test('one whose adoption never went through is not deleted, whatever its policy'
   expect(plan({ entries: marked, schedule: unmarked }).reasons).toEqual(['delete']);
 });
 
+test.for([
+  [{ endAt: NOW - 1000 }, true],
+  [{ cron: ['0 2 * * * 2001'] }, true],
+  [{ cron: ['0 2 * * * 2001', '0 3 * * *'] }, false],
+  [{}, false],
+])('a live one with %j has ended: %s', ([timing, hasEnded]) => {
+  const { reasons } = plan({ git: [{ ...declared, ...timing }], entries: [created], schedule: live() });
+  expect(reasons.includes('ended')).toBe(hasEnded);
+});
+
 test('one that used up a limit on its actions has ended, and is not created again without the limit', () => {
   const git = [declared];
   const { reasons, entries } = plan({ git, entries: [created], schedule: live({ remainingActions: 0 }) });

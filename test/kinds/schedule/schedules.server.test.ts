@@ -158,7 +158,10 @@ describe.concurrent.each([
     });
     await handle.pause('incident');
     const next = [expect.any(String), expect.any(String)];
-    expect(await repo.run()).toMatchObject({ ...did('update'), schedules: [{ next }] });
+    const updated = await repo.run();
+    expect(updated).toMatchObject(did('update'));
+    expect(updated.schedules[0].next).toBeUndefined();
+    expect(await repo.run('plan')).toMatchObject({ schedules: [{ next }] });
     expect(await hour()).toBe(2);
     expect(await read()).toMatchObject({
       spec: { excludeStructuredCalendar: [{ comment: 'holiday' }] },

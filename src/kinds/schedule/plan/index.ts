@@ -12,7 +12,7 @@ import { SCHEDULE_REASONS } from '../reasons.js';
 import type { ScheduleSummary } from '../summary.js';
 import { type LiveSchedule, MAX_DELETES, type Schedule, type ScheduleEntry, USUAL } from '../types.js';
 import { changedFields, describeChange, isRedirecting, wantedOf } from './changes.js';
-import { firesAfter, showNextTimes } from './times.js';
+import { canEnd, firesAfter, showNextTimes } from './times.js';
 
 const refOf = ({ connection, temporalNamespace: namespace, name }: Schedule) => ({ connection, namespace, name });
 
@@ -106,7 +106,7 @@ export const planner: KindPlanner<'schedules'> = {
     return {
       type: 'schedule',
       id: row.key,
-      items: [...decision.items, ...(inGit && live ? endOf(context, inGit, live, times.next) : [])],
+      items: [...decision.items, ...(inGit && live ? endOf(context, inGit, live) : [])],
       edits: editsOf('schedules', row, { ...decision, entry }),
       summary: { ...summariseOwned(context, row, decision), ...times },
     };
@@ -131,35 +131,31 @@ export const planner: KindPlanner<'schedules'> = {
   },
 };
 
-function endOf(
-  { now }: Context,
-  schedule: Schedule,
-  { remainingActions }: LiveSchedule,
-  next: readonly string[] = [],
-): Item[] {
+function endOf({ now }: Context, schedule: Schedule, { remainingActions }: LiveSchedule): Item[] {
   if (remainingActions === 0) return [usedUp(schedule.name)];
-  return next.length > 0 || firesAfter(schedule, now) ? [] : [ended(schedule.name)];
+  return canEnd(schedule) && !firesAfter(schedule, now) ? [ended(schedule.name)] : [];
 }
 
 function summariseTimes(
-  { now }: Context,
+  { now, applying }: Context,
   schedule: Schedule | undefined,
   live: LiveSchedule | undefined,
   drift: Drift | undefined,
 ): Partial<ScheduleSummary> {
   const settings = schedule ?? live?.settings;
   if (!settings) return {};
-  const next = schedule ? showNextTimes(schedule, now, live?.exclusions)?.slice(0, live?.remainingActions) : [];
-  const isChanging = live && drift?.differences.length !== 0;
-  const before = isChanging
-    ? showNextTimes(live.settings, now, live.exclusions)?.slice(0, live.remainingActions)
-    : undefined;
-  return {
+  const summary = {
     workflowType: settings.workflow.type,
     taskQueue: settings.workflow.taskQueue,
     paused: live?.settings.paused,
     timeZone: settings.timeZone ?? USUAL.timeZone,
-    next: schedule && next,
-    nextBefore: before?.join() === next?.join() ? undefined : before,
   };
+  const isChanging = live && drift?.differences.length !== 0;
+  // A sweep's report is stored and read later, when the times may have passed.
+  if (applying && live && !isChanging) return summary;
+  const next = schedule ? showNextTimes(schedule, now, live?.exclusions)?.slice(0, live?.remainingActions) : [];
+  const before = isChanging
+    ? showNextTimes(live.settings, now, live.exclusions)?.slice(0, live.remainingActions)
+    : undefined;
+  return { ...summary, next: schedule && next, nextBefore: before?.join() === next?.join() ? undefined : before };
 }

@@ -41,6 +41,11 @@ export function showNextTimes(timing: Timing, now: number, exclusions?: readonly
   return zone && nextTimes(timing, now, 3, exclusions)?.map(zone.format);
 }
 
+/** With no end and no years, a Schedule that fires at all goes on firing. */
+export function canEnd({ endAt, cron }: Timing): boolean {
+  return endAt !== undefined || calendarsOf(cron).some(({ year }) => year.length > 0);
+}
+
 export function firesAfter(timing: Timing, after: number): boolean {
   return nextTimes(timing, after, 1)?.length !== 0;
 }
