@@ -1,6 +1,7 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { ORDERS, Repo } from '../support/package.js';
 import { startProxy } from '../support/proxy.js';
+import { IS_FULL_SIZE } from '../support/size.js';
 import { startTemporal, waitUntil } from '../support/temporal.js';
 
 const DELETE = 'DeleteWorkerDeploymentVersion';
@@ -86,7 +87,7 @@ describe.concurrent('a pass against a server that misbehaves', () => {
     await proxy.stop();
   });
 
-  test('ten deployments are pruned when the server allows one read a second', async () => {
+  test.runIf(IS_FULL_SIZE)('ten deployments are pruned when the server allows one read a second', async () => {
     const slow = await startTemporal();
     const keys = Array.from({ length: 10 }, (_, index) => `w${index}`);
     const ns = await slow.namespace();

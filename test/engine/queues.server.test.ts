@@ -1,6 +1,7 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { ORDERS } from '../support/package.js';
 import { startProxy } from '../support/proxy.js';
+import { IS_FULL_SIZE } from '../support/size.js';
 import { startTemporal, waitUntil } from '../support/temporal.js';
 import { startStream } from '../support/worker.js';
 import { fleet } from './fleet.js';
@@ -52,7 +53,7 @@ describe.concurrent('queues that change hands', () => {
     expect(repo.entries()).toMatchObject([{ key: 'sales' }]);
   });
 
-  test('a rename that is reverted takes its queue back', async (context) => {
+  test.runIf(IS_FULL_SIZE)('a rename that is reverted takes its queue back', async (context) => {
     const { ns, repo, start } = await fleet(temporal, context, 'v1');
     const stream = startStream(ns, ORDERS, { interval: 1000 });
     await start('v2', { deployment: 'shop/sales', taskQueue: ORDERS });

@@ -1,5 +1,6 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { ORDERS } from '../support/package.js';
+import { IS_FULL_SIZE } from '../support/size.js';
 import { startTemporal, waitUntil } from '../support/temporal.js';
 import { startStream } from '../support/worker.js';
 import { fleet, steps } from './fleet.js';
@@ -11,29 +12,32 @@ const gate = { workflowType: 'gate' };
 const slow = { ...steps('1h', 20), gate };
 
 describe.concurrent('rolling back', () => {
-  test('under a stream of workflows: a ramp, a revert in mid-ramp, a promotion and a revert', async (context) => {
-    const { ns, repo, start } = await fleet(temporal, context, 'v1');
-    const stream = startStream(ns, ORDERS, { interval: 1000 });
-    const served = async (buildId: string) => {
-      const before = stream.completed.length;
-      await waitUntil(`${buildId} to serve`, () =>
-        stream.completed.slice(before).some((run) => run.buildId === buildId),
-      );
-    };
-    const deploy = (buildId: string, rollout: object, ...flags: string[]) =>
-      repo.commit({ orders: { buildId, rollout } }).sync(...flags);
+  test.runIf(IS_FULL_SIZE)(
+    'under a stream of workflows: a ramp, a revert in mid-ramp, a promotion and a revert',
+    async (context) => {
+      const { ns, repo, start } = await fleet(temporal, context, 'v1');
+      const stream = startStream(ns, ORDERS, { interval: 1000 });
+      const served = async (buildId: string) => {
+        const before = stream.completed.length;
+        await waitUntil(`${buildId} to serve`, () =>
+          stream.completed.slice(before).some((run) => run.buildId === buildId),
+        );
+      };
+      const deploy = (buildId: string, rollout: object, ...flags: string[]) =>
+        repo.commit({ orders: { buildId, rollout } }).sync(...flags);
 
-    await start('v2');
-    await deploy('v2', steps('1h', 50));
-    await served('v2');
-    expect((await deploy('v1', slow)).actions).toEqual(['clear-ramp v2']);
-    await start('v3');
-    await deploy('v3', steps('1s', 30), '--wait');
-    await served('v3');
-    expect((await deploy('v1', slow)).actions).toEqual(['set-current v1']);
-    await served('v1');
-    expect(new Set((await stream.finish()).map(({ workflowType }) => workflowType)).size).toBe(2);
-  });
+      await start('v2');
+      await deploy('v2', steps('1h', 50));
+      await served('v2');
+      expect((await deploy('v1', slow)).actions).toEqual(['clear-ramp v2']);
+      await start('v3');
+      await deploy('v3', steps('1s', 30), '--wait');
+      await served('v3');
+      expect((await deploy('v1', slow)).actions).toEqual(['set-current v1']);
+      await served('v1');
+      expect(new Set((await stream.finish()).map(({ workflowType }) => workflowType)).size).toBe(2);
+    },
+  );
 
   test('a revert is all at once with no gate, and going forward again runs the gate again', async (context) => {
     const { ns, repo, start } = await fleet(temporal, context, 'v1');

@@ -1,4 +1,4 @@
-/** Set by `npm run test:full`. The costliest tests then run at their full size, which takes too long for every commit. */
+/** Set by `npm run test:full`, which adds the tests that take too long for every commit. */
 export const IS_FULL_SIZE = process.env.FULL_SIZE === '1';
 
 /** Further cases of a test, which only `npm run test:full` runs. Each must be a variant of a case that always runs. */

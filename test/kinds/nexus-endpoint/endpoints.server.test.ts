@@ -4,6 +4,7 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { cli, tempDir, writeFiles } from '../../support/cli.js';
 import { startCloud } from '../../support/cloud.js';
 import { isWrite, proxyFor } from '../../support/proxy.js';
+import { IS_FULL_SIZE } from '../../support/size.js';
 import { NO_POLLERS, startTemporal, waitUntil } from '../../support/temporal.js';
 import { cloudNamespace, selfHosted, yaml } from '../namespace/manifests.js';
 import { createPackage } from '../namespace/package.js';
@@ -129,7 +130,7 @@ describe.concurrent('on a self-hosted server', () => {
     expect(proxy.writes()).toHaveLength(3);
   });
 
-  test('the next pass makes the write after a kill before each', async (context) => {
+  test.runIf(IS_FULL_SIZE)('the next pass makes the write after a kill before each', async (context) => {
     const proxy = await proxyFor(context, temporal.address);
     const shop = shopAt(proxy.address);
     for (const [write, queue] of [[CREATE, 'orders'], [UPDATE, 'refunds'], [REMOVE]]) {

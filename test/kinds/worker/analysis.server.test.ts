@@ -2,7 +2,7 @@ import { afterAll, describe, type TestContext, test, vi } from 'vitest';
 import { fleet, steps } from '../../engine/fleet.js';
 import { ORDERS, Repo } from '../../support/package.js';
 import { startProxy } from '../../support/proxy.js';
-import { atFullSize } from '../../support/size.js';
+import { atFullSize, IS_FULL_SIZE } from '../../support/size.js';
 import { sleep, startTemporal, type TestNamespace, waitUntil } from '../../support/temporal.js';
 import type { Fault } from '../../support/worker/workflows.js';
 
@@ -119,43 +119,48 @@ async function expectRejection({ expect }: TestContext, ns: TestNamespace, repo:
 }
 
 describe.concurrent('an analysis', () => {
-  test('finds replay errors among too many runs to describe, and never passes if the server cannot report them', async (context) => {
-    const { expect } = context;
-    const { ns, stream } = await setUp(context, 'changed');
-    const proxy = await startProxy(ns.address);
-    context.onTestFinished(() => proxy.stop());
-    const repo = new Repo({ name: ns.name, address: proxy.address });
-    const woken = numbered('woken', 30);
-    await open(ns, [...woken, ...numbered('resting', 15)]);
-    // A delayed run is open, and costs no task.
-    const delayed = { taskQueue: ORDERS, startDelay: '1 day' } as const;
-    await inBatches(numbered('idle', 210), (workflowId) =>
-      ns.client.workflow.start('pinnedOrder', { ...delayed, workflowId }),
-    );
-    await counted(ns, "WorkflowId STARTS_WITH 'idle'", 210);
-    await ramp(ns, repo);
-    stream('pinnedOrder');
-    await counted(ns, `TemporalWorkerDeploymentVersion = '${ORDERS}:v2' AND ExecutionStatus = 'Completed'`, 3);
+  test.runIf(IS_FULL_SIZE)(
+    'finds replay errors among too many runs to describe, and never passes if the server cannot report them',
+    async (context) => {
+      const { expect } = context;
+      const { ns, stream } = await setUp(context, 'changed');
+      const proxy = await startProxy(ns.address);
+      context.onTestFinished(() => proxy.stop());
+      const repo = new Repo({ name: ns.name, address: proxy.address });
+      const woken = numbered('woken', 30);
+      await open(ns, [...woken, ...numbered('resting', 15)]);
+      // A delayed run is open, and costs no task.
+      const delayed = { taskQueue: ORDERS, startDelay: '1 day' } as const;
+      await inBatches(numbered('idle', 210), (workflowId) =>
+        ns.client.workflow.start('pinnedOrder', { ...delayed, workflowId }),
+      );
+      await counted(ns, "WorkflowId STARTS_WITH 'idle'", 210);
+      await ramp(ns, repo);
+      stream('pinnedOrder');
+      await counted(ns, `TemporalWorkerDeploymentVersion = '${ORDERS}:v2' AND ExecutionStatus = 'Completed'`, 3);
 
-    const hidden = proxy.rewrite('DescribeNamespace', ({ namespaceInfo }) => {
-      namespaceInfo.capabilities.reportedProblemsSearchAttribute = false;
-    });
-    proxy.calls.length = 0;
-    const blind = await commit(repo, '1s', { minSamples: 3 }).plan();
-    expect(blind.actions).toEqual([]);
-    expect(blind.item('analysis-inconclusive').message).toMatch(/cannot see replay errors .* TemporalReportedProblems/);
-    const described = proxy.calls.filter(({ method }) => method === 'DescribeWorkflowExecution');
-    expect(described.filter(({ request }) => request.execution.workflowId.startsWith('idle'))).toHaveLength(200);
-    hidden.remove();
+      const hidden = proxy.rewrite('DescribeNamespace', ({ namespaceInfo }) => {
+        namespaceInfo.capabilities.reportedProblemsSearchAttribute = false;
+      });
+      proxy.calls.length = 0;
+      const blind = await commit(repo, '1s', { minSamples: 3 }).plan();
+      expect(blind.actions).toEqual([]);
+      expect(blind.item('analysis-inconclusive').message).toMatch(
+        /cannot see replay errors .* TemporalReportedProblems/,
+      );
+      const described = proxy.calls.filter(({ method }) => method === 'DescribeWorkflowExecution');
+      expect(described.filter(({ request }) => request.execution.workflowId.startsWith('idle'))).toHaveLength(200);
+      hidden.remove();
 
-    // The sample misses the runs that fail, as it would among many thousands.
-    proxy.rewrite('ListWorkflowExecutions', (answer, { request }) => {
-      if (String(request.query).includes('TemporalReportedProblems')) return;
-      answer.executions = answer.executions.filter(({ execution }) => !woken.includes(execution.workflowId));
-    });
-    await wake(ns, woken);
-    await expectRejection(context, ns, commit(repo, '1h'), 'failingTasks');
-  });
+      // The sample misses the runs that fail, as it would among many thousands.
+      proxy.rewrite('ListWorkflowExecutions', (answer, { request }) => {
+        if (String(request.query).includes('TemporalReportedProblems')) return;
+        answer.executions = answer.executions.filter(({ execution }) => !woken.includes(execution.workflowId));
+      });
+      await wake(ns, woken);
+      await expectRejection(context, ns, commit(repo, '1h'), 'failingTasks');
+    },
+  );
 
   const FAULTS = [
     ['fails workflows', 'workflow', 'failedWorkflows'],

@@ -2,10 +2,9 @@ import { describe, expect, test } from 'vitest';
 import { noCluster } from '../../../support/cluster.js';
 import { ageLedger } from '../../../support/package.js';
 import { missing } from '../../../support/programs.js';
-import { IS_FULL_SIZE } from '../../../support/size.js';
 import { finish, tagOf, useInstallations } from './installation.js';
 
-const [DEPLOYS, CAP] = IS_FULL_SIZE ? [30, 10] : [6, 4];
+const [DEPLOYS, CAP] = [30, 10];
 
 describe.skipIf(noCluster() || missing('helm'))('old managed versions', { timeout: 2_400_000 }, () => {
   const install = useInstallations(CAP);

@@ -4,6 +4,7 @@ import { noCluster } from '../../../support/cluster.js';
 import { ageLedger } from '../../../support/package.js';
 import { missing } from '../../../support/programs.js';
 import { proxyFor } from '../../../support/proxy.js';
+import { IS_FULL_SIZE } from '../../../support/size.js';
 import { waitUntil } from '../../../support/wait.js';
 import { finish, OURS, PATIENT, useInstallations } from './installation.js';
 
@@ -112,64 +113,70 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions
     expect((await shop.inventory()).v2).toEqual(['Deployment orders x1', 'ConfigMap settings']);
   });
 
-  test('of several Deployments are promoted, left alone and cleared away as one', async (context) => {
-    const { expect } = context;
-    const shop = await install(context);
-    const { kube, app } = shop;
-    const proxy = await proxyFor(context, shop.ns.address);
-    const values = { queues: ['orders', 'billing'], autoscaler: 'keda', web: true, exposed: false };
-    const first = { ...values, address: proxy.address };
-    const running = [
-      ...['Deployment billing x1', 'Deployment orders x1', 'ScaledObject billing', 'ScaledObject orders'],
-      'ConfigMap settings',
-    ];
-    const shared = ['Deployment web x1', 'ConfigMap settings'];
-    async function abandon(commit, stuck: () => Promise<unknown>) {
-      const sync = shop.sync({ ...first, ...commit });
-      await stuck().finally(() => app.terminate());
-      expect((await sync).phase).toBe('Failed');
-    }
+  test.runIf(IS_FULL_SIZE)(
+    'of several Deployments are promoted, left alone and cleared away as one',
+    async (context) => {
+      const { expect } = context;
+      const shop = await install(context);
+      const { kube, app } = shop;
+      const proxy = await proxyFor(context, shop.ns.address);
+      const values = { queues: ['orders', 'billing'], autoscaler: 'keda', web: true, exposed: false };
+      const first = { ...values, address: proxy.address };
+      const running = [
+        ...['Deployment billing x1', 'Deployment orders x1', 'ScaledObject billing', 'ScaledObject orders'],
+        'ConfigMap settings',
+      ];
+      const shared = ['Deployment web x1', 'ConfigMap settings'];
+      async function abandon(commit, stuck: () => Promise<unknown>) {
+        const sync = shop.sync({ ...first, ...commit });
+        await stuck().finally(() => app.terminate());
+        expect((await sync).phase).toBe('Failed');
+      }
 
-    await shop.deploy({ ...first, tag: 'v1' });
-    expect(await shop.inventory()).toEqual({ unversioned: shared, v1: running });
-    const onV1 = await shop.pin('v1');
-    const before = (await shop.objects()).v1;
+      await shop.deploy({ ...first, tag: 'v1' });
+      expect(await shop.inventory()).toEqual({ unversioned: shared, v1: running });
+      const onV1 = await shop.pin('v1');
+      const before = (await shop.objects()).v1;
 
-    // temporal-worker-controller#330: all of v2's Pods are Ready, but one never polls.
-    await abandon({ tag: 'v2', images: { billing: 'pause' } }, async () => {
-      await waitUntil('v2 to register', async () => (await shop.versions()).v2, PATIENT);
-      const pass = () => cli(['apply', '--intent', `${kube.name}/shop`], { env: { KUBECONFIG: kube.kubeconfig } });
-      const held = /Traffic waits for v2-\w+: it has no recent poller on [^.]*billing/;
-      await waitUntil('v2 to be held', async () => held.test((await pass()).stdout.replace(/\s+/g, ' ')));
-    });
-    // v3's image cannot be pulled, so it never registers.
-    await abandon({ tag: 'v3', images: { orders: 'absent', billing: 'absent' } }, () =>
-      waitUntil('v3 to be applied', () => shop.copy('v3', 'ScaledObject'), PATIENT),
-    );
-    expect(await shop.versions()).toEqual({ v1: 'Current', v2: 'Inactive' });
+      // temporal-worker-controller#330: all of v2's Pods are Ready, but one never polls.
+      await abandon({ tag: 'v2', images: { billing: 'pause' } }, async () => {
+        await waitUntil('v2 to register', async () => (await shop.versions()).v2, PATIENT);
+        const pass = () => cli(['apply', '--intent', `${kube.name}/shop`], { env: { KUBECONFIG: kube.kubeconfig } });
+        const held = /Traffic waits for v2-\w+: it has no recent poller on [^.]*billing/;
+        await waitUntil('v2 to be held', async () => held.test((await pass()).stdout.replace(/\s+/g, ' ')));
+      });
+      // v3's image cannot be pulled, so it never registers.
+      await abandon({ tag: 'v3', images: { orders: 'absent', billing: 'absent' } }, () =>
+        waitUntil('v3 to be applied', () => shop.copy('v3', 'ScaledObject'), PATIENT),
+      );
+      expect(await shop.versions()).toEqual({ v1: 'Current', v2: 'Inactive' });
 
-    // temporal-worker-controller#280, temporal-worker-controller#493: the commit changes the ConfigMap and the server's address.
-    const starts = () =>
-      kube.runs({ 'temporal.io/build-id': before[0].metadata.labels['temporal.io/build-id'] }).length;
-    await shop.deploy({ ...values, tag: 'v4', worker: { sunset: { keep: 0 } } });
-    await ageLedger(kube);
-    await shop.sweepUntil('v2 to go', async () => !(await shop.copy('v2')));
-    expect(await shop.versions()).toEqual({ v1: 'Draining', v4: 'Current' });
-    expect(await shop.inventory()).toEqual({ unversioned: shared, v1: running, v4: running });
-    expect((await shop.objects()).v1.map(stamp)).toEqual(before.map(stamp));
-    expect(starts()).toBe(2);
-    expect((await kube.get('ConfigMap', 'settings')).data).toEqual({ CONFIG_VALUE: 'settings of v4' });
+      // temporal-worker-controller#280, temporal-worker-controller#493: the commit changes the ConfigMap and the server's address.
+      const starts = () =>
+        kube.runs({ 'temporal.io/build-id': before[0].metadata.labels['temporal.io/build-id'] }).length;
+      await shop.deploy({ ...values, tag: 'v4', worker: { sunset: { keep: 0 } } });
+      await ageLedger(kube);
+      await shop.sweepUntil('v2 to go', async () => !(await shop.copy('v2')));
+      expect(await shop.versions()).toEqual({ v1: 'Draining', v4: 'Current' });
+      expect(await shop.inventory()).toEqual({ unversioned: shared, v1: running, v4: running });
+      expect((await shop.objects()).v1.map(stamp)).toEqual(before.map(stamp));
+      expect(starts()).toBe(2);
+      expect((await kube.get('ConfigMap', 'settings')).data).toEqual({ CONFIG_VALUE: 'settings of v4' });
 
-    // KEDA holds a ScaledObject until it has let go of the Deployment.
-    const { name } = (await shop.copy('v1', 'ScaledObject')).metadata;
-    await kube.patch('ScaledObject', name, { metadata: { finalizers: ['finalizer.keda.sh'] } });
-    expect(await finish(onV1)).toEqual({ tag: 'v1', config: 'settings of v1' });
-    await shop.drained('v1');
-    await shop.sweepUntil('its removal', async () => (await kube.get('ScaledObject', name)).metadata.deletionTimestamp);
-    expect(shop.history('v1')).not.toContain('scale-down');
-    await kube.patch('ScaledObject', name, { metadata: { finalizers: null } });
-    await shop.sweepUntil('v1 to go', async () => !(await shop.copy('v1')));
-    expect(await shop.versions()).toEqual({ v4: 'Current' });
-    expect(await shop.inventory()).toEqual({ unversioned: shared, v4: running });
-  });
+      // KEDA holds a ScaledObject until it has let go of the Deployment.
+      const { name } = (await shop.copy('v1', 'ScaledObject')).metadata;
+      await kube.patch('ScaledObject', name, { metadata: { finalizers: ['finalizer.keda.sh'] } });
+      expect(await finish(onV1)).toEqual({ tag: 'v1', config: 'settings of v1' });
+      await shop.drained('v1');
+      await shop.sweepUntil(
+        'its removal',
+        async () => (await kube.get('ScaledObject', name)).metadata.deletionTimestamp,
+      );
+      expect(shop.history('v1')).not.toContain('scale-down');
+      await kube.patch('ScaledObject', name, { metadata: { finalizers: null } });
+      await shop.sweepUntil('v1 to go', async () => !(await shop.copy('v1')));
+      expect(await shop.versions()).toEqual({ v4: 'Current' });
+      expect(await shop.inventory()).toEqual({ unversioned: shared, v4: running });
+    },
+  );
 });

@@ -11,7 +11,7 @@ import { spawnWorker } from '../../../support/worker.js';
 import { listedOn, overrideOf } from '../moves/shop.js';
 import { finish, PATIENT, tagOf, useInstallations } from './installation.js';
 
-const RUNS = IS_FULL_SIZE ? 200 : 12;
+const RUNS = 200;
 const UNIMPLEMENTED = 12;
 const PLAIN = { autoscaler: 'none', exposed: false };
 
@@ -34,7 +34,7 @@ async function ageMove({ kube }) {
 describe.skipIf(noCluster() || missing('helm')).concurrent('a managed version', { timeout: 900_000 }, () => {
   const install = useInstallations();
 
-  test(`loses its ${RUNS} idle runs to a move, then its pods, then its record`, async (context) => {
+  test.runIf(IS_FULL_SIZE)(`loses its ${RUNS} idle runs to a move, then its pods, then its record`, async (context) => {
     const { expect } = context;
     const shop = await install(context);
     const { ns, deployment } = shop;
