@@ -19,7 +19,7 @@ export const historySchema = () =>
         temporalNamespace: textField('The Temporal namespace.').optional(),
         buildId: textField('The version.').optional(),
         message: textField('What happened, and why.'),
-        error: textField('Set if the write failed.').optional(),
+        error: textField('Set if the write or the command failed.').optional(),
         by: textField('Who ran the command, as user@host.').optional(),
         commit: textField('The commit that was last synced, where the engine tells it.').optional(),
       }),

@@ -95,6 +95,10 @@ describe.skipIf(noCluster()).concurrent('in a cluster', () => {
       0,
       false,
     ]);
+    const { entries } = JSON.parse((await temporalGitops('history', `${kube.name}/shop`, '-o', 'json')).stdout);
+    const refusal = expect.stringContaining('The cluster still names v2');
+    const errors = entries.filter(({ action }) => action === 'release').map(({ error }) => error);
+    expect(errors).toEqual([undefined, refusal, undefined, refusal, undefined]);
 
     await temporalGitops('rollback', 'orders', ...intent, '--to', 'v1');
     await app.deploy(mended);

@@ -36,7 +36,7 @@ function latest(entries: readonly HistoryEntry[], most: number): HistoryEntry[] 
 
 /** Every pass reports a rejection for as long as it stands, and may meet the same failure. Each is recorded once. */
 function isRepeat(entries: readonly HistoryEntry[], entry: HistoryEntry): boolean {
-  if (entry.type !== 'rejection' && entry.error === undefined) return false;
+  if (entry.type === 'command' || (entry.type === 'write' && entry.error === undefined)) return false;
   const fields = ['type', 'worker', 'temporalNamespace', 'buildId', 'message', 'error'] as const;
   return entries.some((other) => fields.every((field) => other[field] === entry[field]));
 }

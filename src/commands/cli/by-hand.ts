@@ -55,7 +55,7 @@ export async function runByHand(
   request: { readonly emergency: Emergency; readonly signal: AbortSignal; readonly timeout?: number },
   options: ByHandOptions,
   publisher: Publisher,
-): Promise<void> {
+): Promise<Report> {
   const emergency = { ...request.emergency, workers: workers.map(({ key }) => key) };
   const report = await runSession(
     session,
@@ -63,11 +63,12 @@ export async function runByHand(
     publisher,
   );
   printReport(report, options);
-  if (session.intent.dryRun || request.signal.aborted) return;
+  if (session.intent.dryRun || request.signal.aborted) return report;
   try {
     await session.ledger?.update((ledger) => ({ ...ledger, commandAt: Date.now() }));
     if (session.cluster) await publisher.amend(() => previewWorkers(session, workers, options), report);
   } catch (error) {
     printProblems([{ message: `The status stays as it was until the next sweep: ${messageOf(error)}` }], 'warning');
   }
+  return report;
 }

@@ -36,8 +36,13 @@ export async function runEmergency(
   const emergency = type === 'rollback' ? { type, to: options.to, by, since: time } : releaseOf(session, key, options);
   const publisher = new Publisher(session);
   const message = `${by} ran ${type}${options.to === undefined ? '' : ` --to ${options.to}`}${options.force ? ' --force' : ''}.`;
-  publisher.command({ time, action: type, worker: key, temporalNamespace, by, message });
-  await runByHand(session, workers, { emergency, signal }, options, publisher);
+  const command = { action: type, worker: key, temporalNamespace, by };
+  publisher.command({ ...command, time, message });
+  const report = await runByHand(session, workers, { emergency, signal }, options, publisher);
+  const items = [...report.workers.flatMap((row) => row.items), ...report.notes];
+  const error = items.find(({ level }) => level === 'error')?.message;
+  if (error !== undefined)
+    await publisher.commandFailed({ ...command, time: report.time, message: `The ${type} did not finish.`, error });
 }
 
 function releaseOf({ applied, live }: Session, worker: string, { force }: EmergencyOptions): Emergency {

@@ -51,6 +51,12 @@ export class Publisher {
     this.event('Normal', entry.action, `${entry.worker}: ${entry.message}`);
   }
 
+  /** Follows a command's entry with why it failed, or the history would read as if it had worked. */
+  async commandFailed(entry: Omit<HistoryEntry, 'type'> & { readonly error: string }): Promise<void> {
+    this.record({ type: 'command', ...entry });
+    await this.recording;
+  }
+
   /** Publishes how things stand while the pass waits, if that has changed. */
   async progress(report: Report): Promise<void> {
     const hash = shortHash((await pack({ ...report, time: undefined })).toString('base64'), 32);
