@@ -11,9 +11,10 @@ const DELETE = { 'cloud.temporal.io/deletion-policy': 'delete' };
 const OWNER = 'temporal-gitops.owner';
 
 /** Between them, these two have every undocumented behaviour both ways. */
-const CLOUDS = {
-  plain: {},
-  awkward: {
+const CLOUDS = [
+  ...atFullSize({ name: 'plain' }),
+  {
+    name: 'awkward',
     missing: status.PERMISSION_DENIED,
     newFor: 1,
     lagFor: 1,
@@ -26,7 +27,7 @@ const CLOUDS = {
     notActive: status.INVALID_ARGUMENT,
     badKey: status.PERMISSION_DENIED,
   },
-};
+];
 
 async function setUp({ onTestFinished }, behaviour = {}, more = {}) {
   const cloud = await startCloud(behaviour);
@@ -47,9 +48,7 @@ async function adopted(context, behaviour = {}, existing = {}) {
   return world;
 }
 
-describe.concurrent.for(['awkward', ...atFullSize('plain')])('in the %s Cloud', (name) => {
-  const behaviour = CLOUDS[name];
-
+describe.concurrent.for(CLOUDS)('in the $name Cloud', ({ name, ...behaviour }) => {
   test('a namespace is created, updated and deleted, through lost answers and throttling', async (context) => {
     const { expect } = context;
     const { cloud, account, shop } = await setUp(context, behaviour);
