@@ -37,8 +37,11 @@ export function ledgerKey(server: string, temporalNamespace: string, name = ''):
   return [server, temporalNamespace, name].join('|');
 }
 
-/** Whether a teardown has begun for this installation, which is the UID of the intent's ConfigMap where there is one. */
+/**
+ * Whether a teardown has begun for this installation, which is the UID of the intent's ConfigMap where there is one.
+ * A teardown that was run with no such ConfigMap does not apply to one that is created later.
+ */
 export function isTearingDown({ teardown }: Ledger, installation: string | undefined): boolean {
   if (!teardown) return false;
-  return installation === undefined || teardown.installation === undefined || teardown.installation === installation;
+  return installation === undefined || teardown.installation === installation;
 }

@@ -16,7 +16,7 @@ export async function openLedger({ options, ledgerCache, writeLock }: Tools): Pr
     return begins || owner !== ledger.application ? { ...ledger, application: owner, teardown } : ledger;
   };
   await ledgerCache.reload();
-  // An emergency stores nothing, so it does not matter whose ledger this is.
+  // A person's command, such as a rollback, adds and removes no entry, so it is safe even if the ledger is another's.
   if (options.emergency || opened(ledgerCache.ledger) === ledgerCache.ledger || intent.dryRun) return;
   try {
     await writeLock.enter();

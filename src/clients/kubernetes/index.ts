@@ -43,7 +43,7 @@ export interface Cluster {
   readIntent(): Promise<StoredIntent | undefined>;
   /** How far the API server's clock was ahead of this machine's at the last read, or 0 if they agree. */
   clockLead(): number;
-  reviseStatus(revise: Parameters<typeof reviseStatus>[2]): Promise<void>;
+  reviseStatus(revise: Parameters<typeof reviseStatus>[2]): Promise<boolean>;
   readStatus(): Promise<Status | undefined>;
   appendHistory(entries: readonly HistoryEntry[], pass: Parameters<typeof appendHistory>[3]): Promise<void>;
   readHistory(): Promise<readonly HistoryEntry[] | undefined>;

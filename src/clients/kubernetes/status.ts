@@ -68,14 +68,15 @@ function reportIn(sync: SyncRef, live: ConfigMap | undefined): StoredReport | un
 
 /**
  * Stores what `revise` makes of the last report, which it reads only if it must. If it gives nothing, the report stays.
- * Either way the health annotations are brought up to date with the live intent.
+ * Either way the health annotations are brought up to date with the live intent. Says whether a report was stored.
  */
-export function reviseStatus(
+export async function reviseStatus(
   api: Api,
   sync: SyncRef,
   revise: (last: () => StoredReport | undefined) => StoredReport | undefined,
-): Promise<void> {
-  return revisePart(api, sync, 'status', async (live) => {
+): Promise<boolean> {
+  let isStored = false;
+  await revisePart(api, sync, 'status', async (live) => {
     const last = () => reportIn(sync, live);
     const intent = await readPart(api, sync, 'intent');
     const digest = digestIn(intent);
@@ -83,6 +84,7 @@ export function reviseStatus(
     // A pass of another intent, such as one that is about to find itself superseded, must not hide the live one's report.
     const isStale = next && digest !== undefined && next.digest !== digest && last()?.digest === digest;
     const report = isStale ? undefined : next;
+    isStored = report !== undefined;
     const { status, message } = healthFor(report ?? last(), digest);
     const tracking = intent && argoTracking(sync, 'status', intent);
     const health = {
@@ -96,6 +98,7 @@ export function reviseStatus(
       binaryData: report && { [KEY]: await fitted(report) },
     };
   });
+  return isStored;
 }
 
 export interface Status {

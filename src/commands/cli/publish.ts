@@ -114,8 +114,9 @@ export class Publisher {
       stored = adapt?.(readable(last)) ?? report;
       return { ...stored, digest: this.digest };
     };
-    const isStored = await this.cluster.reviseStatus(revise).then(() => true, warn('The status was not stored'));
-    if (pushgateway) await this.push(pushgateway, stored).catch(warn('The metrics were not pushed'));
+    const isStored = await this.cluster.reviseStatus(revise).catch(warn('The status was not stored'));
+    // The status declines a report of another intent than the live one, and that must not replace the metrics either.
+    if (pushgateway && isStored !== false) await this.push(pushgateway, stored).catch(warn('The metrics were not pushed'));
     return isStored === true;
   }
 

@@ -1,4 +1,5 @@
 import { TRY_AGAIN_CODE } from '../../core/job-contract.js';
+import { isTearingDown } from '../../core/ledger.js';
 import { InputError } from '../../core/problem.js';
 import { hasFailed } from '../../engine/plan/phases.js';
 import { digestOf } from '../../stored/intent.js';
@@ -35,11 +36,8 @@ async function runPhase(
   const { wait, timeout, profile, digest } = options;
   // A checkout that is behind the cluster lacks what was added since, and must not take that for removed.
   const removals = rendered === undefined || session.applied === undefined || rendered === digestOf(session.applied);
-  if (path !== undefined && !removals) {
-    const message =
-      'differs from the intent in the cluster, so nothing that it lacks is removed, and the next sweep may undo the rest.';
-    printProblems([{ file: path, message, mend: 'Sync it first, or use --intent.' }], 'warning');
-  }
+  const isOtherCheckout = path !== undefined && !removals;
+  if (isOtherCheckout) await checkOtherCheckout(session, path, options);
   if (digest !== undefined) await clearStranded(session);
   const phase = digest === undefined ? options.phase : await guardTeardown(session, options.phase);
   if (digest !== undefined && removals && phase !== 'prepare' && !session.intent.dryRun)
@@ -48,9 +46,23 @@ async function runPhase(
   printReport(report, options);
   const isFailed = hasFailed({ intent: session.intent, phase }, report);
   if (report.outcome === 'failed' && !isFailed) process.exitCode = 0;
-  if (phase === 'teardown' && !isFailed) await session.cluster?.teardownGuard.remove();
+  if (phase === 'teardown' && !isFailed && !isOtherCheckout) await session.cluster?.teardownGuard.remove();
   if (isFailed && (await mustTryAgain(options))) process.exitCode = TRY_AGAIN_CODE;
   if (onlyReportsFailure(options)) process.exitCode = 0;
+}
+
+/** A teardown removes everything, and would follow the deletion policies of a checkout that nobody has synced. */
+async function checkOtherCheckout(session: Session, file: string, { phase }: ApplyOptions): Promise<void> {
+  const { intent, ledger, installation } = session;
+  const mend = 'Sync it first, or use --intent.';
+  const isTeardown = phase === 'teardown' || (ledger && isTearingDown(await ledger.load(), installation));
+  if (isTeardown && !intent.dryRun) {
+    const message = 'differs from the intent in the cluster, so it cannot be used to tear the package down.';
+    throw new InputError({ file, message, mend });
+  }
+  const message =
+    'differs from the intent in the cluster, so nothing that it lacks is removed, and the next sweep may undo the rest.';
+  printProblems([{ file, message, mend }], 'warning');
 }
 
 async function open(path: string | undefined, options: ApplyOptions, signal: AbortSignal): Promise<Opened> {

@@ -30,7 +30,7 @@ export async function runSteering(
   const signal = untilStopped();
   const session = await openSession(type, path, options, signal);
   const named = workersNamed(session, glob, path);
-  const ledger = ledgerFor(type, session, path);
+  const ledger = ledgerFor(type, session, path, options);
   if (type === 'pause') await checkJobsCanPause(session);
   const command = { type, full: options.full, by: whoAmI() };
 
@@ -85,13 +85,16 @@ async function checkJobsCanPause({ cluster }: Session): Promise<void> {
   throw new InputError({ message, mend: 'Set spec.image to this release, or use abort.' });
 }
 
-function ledgerFor(type: string, { ledger, intent, applied, digest }: Session, path: string | undefined): LedgerStore {
+function ledgerFor(type: string, session: Session, path: string | undefined, options: SteerOptions): LedgerStore {
+  const { ledger, intent, applied, digest } = session;
   const refuse = (message: string, mend: string) => new InputError({ file: path, message, mend });
   if (!ledger)
     throw refuse(
       `${type} must be recorded in the package’s ledger, where the Jobs read it, and no ledger was given.`,
       'Give --cluster or --ledger FILE, or use --intent.',
     );
+  if (applied !== undefined && options.ledger !== undefined)
+    throw refuse(`The cluster’s Jobs do not read the file in --ledger, so they would ignore this ${type}.`, 'Leave out --ledger.');
   if (intent.dryRun) throw refuse(`dryRun is on, so there is no rollout to ${type}.`, 'Turn it off first.');
   if (applied !== undefined && digestOf(applied) !== digest) {
     throw refuse(

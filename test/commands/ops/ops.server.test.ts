@@ -1,8 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { cli } from '../../support/cli.js';
+import { cli, tempDir } from '../../support/cli.js';
 import { noCluster } from '../../support/cluster.js';
-import { ORDERS, Repo } from '../../support/package.js';
+import { ORDERS, Repo, temporalSync } from '../../support/package.js';
 import { waitUntil } from '../../support/wait.js';
 import { approval, pause, progressive, useOperators } from './operator.js';
 
@@ -53,7 +53,7 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
     await commit({ orders: progressive(pause(50)) });
     await json('apply', ...intent);
     // Git lowers the only step.
-    await commit({ orders: progressive(pause(5)) });
+    const path = await commit({ orders: progressive(pause(5)) });
     await kube.patch('ConfigMap', 'shop-temporal-intent', {
       metadata: { annotations: { 'temporal-gitops.dev/commit': 'abc123' } },
     });
@@ -63,6 +63,8 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
     expect((await routing()).percentage).toBe(5);
     const stale = await run('abort', 'orders', checkout({ orders: progressive(pause(50)) }), '--cluster');
     expect(stale).toMatchObject({ code: 1, stderr: expect.stringContaining('differs from the intent in the cluster') });
+    const unseen = await run('abort', 'orders', path, '--cluster', '--ledger', `${tempDir()}/ledger.json`);
+    expect(unseen).toMatchObject({ code: 1, stderr: expect.stringContaining('Leave out --ledger') });
 
     expect((await json('abort', 'orders', ...intent)).code).toBe(0);
     expect(await routing()).toMatchObject({ current: 'v1', ramping: undefined });
@@ -108,6 +110,40 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
     expect(gateway.series()).toEqual([]);
     await json('apply', ...intent);
     expect(gateway.series()).toEqual([]);
+  });
+
+  test('a checkout that the cluster has not synced leaves its metrics, guard and workers alone', async (context) => {
+    const { kube, ns, intent, json, run, commit, checkout, serving, routing, gateway } = await operator(context);
+    await serving();
+    await commit({ orders: { buildId: 'v1' } });
+    await json('apply', ...intent);
+    const series = gateway.series();
+    const other = [checkout({}), '--cluster'];
+    expect((await json('apply', ...other)).stderr).toContain('nothing that it lacks is removed');
+    expect(gateway.series()).toEqual(series);
+
+    const refusal = { code: 1, stderr: expect.stringContaining('cannot be used to tear the package down') };
+    expect(await run('apply', ...other, '--phase', 'teardown')).toMatchObject(refusal);
+    const guard = { name: 'shop-temporal-guard', labels: { 'temporal-gitops.dev/sync': 'shop' } };
+    await kube.apply([{ apiVersion: 'v1', kind: 'ConfigMap', metadata: guard }]);
+    const dry = { ...temporalSync(ns, {}, { dryRun: true }), metadata: { name: 'shop', namespace: kube.name } };
+    const preview = tempDir({ 'sync.json': JSON.stringify(dry) });
+    expect((await json('apply', preview, '--cluster', '--phase', 'teardown')).code).toBe(0);
+    expect(await kube.names('ConfigMap')).toContain(guard.name);
+    expect((await routing()).current).toBe('v1');
+
+    await commit({ orders: { buildId: 'v1', deletionPolicy: 'retain' } });
+    await json('apply', ...intent, '--phase', 'teardown');
+    expect(await run('apply', ...other)).toMatchObject(refusal);
+  });
+
+  test('a teardown that was run after its package had gone does not tear down the next one', async (context) => {
+    const { intent, json, commit, checkout, serving, routing } = await operator(context);
+    await serving();
+    expect((await json('apply', checkout({}), '--cluster', '--phase', 'teardown')).code).toBe(0);
+    await commit({ orders: { buildId: 'v2' } });
+    await json('apply', ...intent);
+    expect((await routing()).current).toBe('v2');
   });
 
   test('steers with a ledger file, past queues that a glob retires', async (context) => {
