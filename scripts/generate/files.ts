@@ -40,21 +40,15 @@ An entry under \`spec.workers\`, laid over \`spec.defaults\`.
 
 ${fieldTable(jsonSchemaOf(workerSchema, 'Worker'))}
 
-## TemporalNamespace
-
-${SCHEMAS['temporalnamespace_v1alpha1.json'].description}
-
-${fieldTable(SCHEMAS['temporalnamespace_v1alpha1.json'])}
+${KIND_SCHEMAS.map((schema) => `## ${schema.title}\n\n${schema.description}\n\n${fieldTable(schema)}`).join('\n\n')}
 
 ## Cloud namespace
 
 The \`spec\` of a \`cloud.temporal.io/v1alpha1\` \`Namespace\` annotated \`${NAMESPACE_ANNOTATION.managed}: "true"\`. It takes the
-annotations above, \`${NAMESPACE_ANNOTATION.cloudPolicy}\` for its policy, and \`${NAMESPACE_ANNOTATION.connection}\` to say where
+annotations of a \`TemporalNamespace\`, \`${NAMESPACE_ANNOTATION.cloudPolicy}\` for its policy, and \`${NAMESPACE_ANNOTATION.connection}\` to say where
 its workflows are counted.
 
 ${fieldTable(jsonSchemaOf(cloudNamespaceSpecSchema, 'Cloud namespace'))}
-
-${KIND_SCHEMAS.map((schema) => `## ${schema.title}\n\n${schema.description}\n\n${fieldTable(schema)}`).join('\n\n')}
 
 ## Report
 

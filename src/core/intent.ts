@@ -32,6 +32,10 @@ export interface Connection {
   readonly resource?: KindRef | undefined;
 }
 
+export function usesTls({ tls, mutualTLSSecretRef, apiKeySecretRef }: Omit<Connection, 'name'>): boolean {
+  return (tls ?? mutualTLSSecretRef ?? apiKeySecretRef) !== undefined;
+}
+
 export interface CloudConnection {
   readonly hostPort: string;
   readonly apiKeySecretRef: KeyRef;

@@ -1,6 +1,8 @@
 // The keys of our labels and annotations.
 
 export const GROUP = 'temporal-gitops.dev';
+/** The API group of Temporal Cloud's operator. */
+export const CLOUD_GROUP = 'cloud.temporal.io';
 
 /** Labels, annotations, tags and the like. */
 export type Strings = Readonly<Record<string, string>>;
@@ -31,7 +33,7 @@ export const HEALTH_ANNOTATION = { status: `${GROUP}/health`, message: `${GROUP}
 /** What users write on a namespace's manifest. Schedules and Nexus endpoints take some of them too. */
 export const NAMESPACE_ANNOTATION = {
   policy: `${GROUP}/deletion-policy`,
-  cloudPolicy: 'cloud.temporal.io/deletion-policy',
+  cloudPolicy: `${CLOUD_GROUP}/deletion-policy`,
   managed: `${GROUP}/managed`,
   connection: `${GROUP}/connection`,
   deleteRunningWorkflows: `${GROUP}/delete-running-workflows`,

@@ -17,6 +17,11 @@ export function partName(sync: string, part: Part): string {
   return fitName(sync, `-temporal-${part}`, 52);
 }
 
+/** The identity of a `TemporalSync` that sets none. It is stored in owner marks, so it never changes. */
+export function defaultIdentity(kubernetesNamespace: string, sync: string): string {
+  return `temporal-gitops/${kubernetesNamespace}/${sync}`;
+}
+
 /** The text itself if a label can hold it, else something like it that ends in its hash. */
 export function labelValue(text: string): string {
   if (/^[a-z\d]([\w.-]{0,61}[a-z\d])?$/i.test(text)) return text;

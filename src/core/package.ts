@@ -16,6 +16,7 @@ export const MARK = {
   formerStrategy: `${GROUP}/former-strategy`,
 } as const;
 
+export const HOOK = 'argocd.argoproj.io/hook';
 export const WAVE = 'argocd.argoproj.io/sync-wave';
 export const PREPARE_WAVE = -1;
 

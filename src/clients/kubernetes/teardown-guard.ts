@@ -1,6 +1,6 @@
 import { GROUP, LABEL } from '../../core/labels.js';
 import { partName } from '../../core/names.js';
-import { WAVE } from '../../core/package.js';
+import { HOOK, WAVE } from '../../core/package.js';
 import { type Api, hasStatus } from './api.js';
 import { isOurs, newObject, pathOf, type SyncRef } from './kinds.js';
 import { listKind, store } from './objects.js';
@@ -15,7 +15,7 @@ const FINALIZER = `${GROUP}/teardown`;
 const ANNOTATIONS = {
   [WAVE]: String(2 ** 31 - 1),
   // Argo CD leaves a live hook out of every sync, diff and health check, and still deletes it with the Application.
-  'argocd.argoproj.io/hook': 'Sync',
+  [HOOK]: 'Sync',
 };
 
 /**

@@ -5,7 +5,7 @@ import type { Env } from '../../core/ports.js';
 import { InputError } from '../../core/problem.js';
 import { type Endpoint, headerValue, sameAddress } from './endpoint.js';
 import { bareEndpoint, mountedEndpoint } from './mounted.js';
-import { environmentEndpoint, loadProfiles, type Profiles, profileEndpoint } from './profiles.js';
+import { environmentEndpoint, loadProfiles, namedProfile, type Profiles, profileEndpoint } from './profiles.js';
 
 /** What the Argo CD plugin's allow file says of an address and a Temporal namespace. Undefined: not allowed. */
 export type Grant = (
@@ -90,20 +90,12 @@ function chosenProfile(
   { connections, cloud }: Servers,
   oneServer: boolean,
 ): Endpoint {
-  const refuse = (message: string, mend: string) => new InputError({ field: '--profile', message, mend });
-  const profile = profiles.get(name);
-  if (!profile) {
-    const mend = profiles.size > 0 ? `Use one of: ${[...profiles.keys()].join(', ')}.` : 'Set TEMPORAL_CONFIG_FILE.';
-    throw refuse(`Temporal's client configuration has no profile ${name}.`, mend);
-  }
+  const profile = namedProfile(name, profiles);
   const { address } = profile;
-  if (!address) throw refuse(`Profile ${name} has no address.`, 'Give it the one that its credentials are for.');
   const addresses = [...connections, ...(cloud ? [cloud] : [])].map(({ hostPort }) => hostPort);
   if (!oneServer && addresses.length > 0 && !addresses.some((each) => sameAddress(address, each))) {
-    throw refuse(
-      `Profile ${name} is for ${address}, which is none of the package's servers (${addresses.join(', ')}).`,
-      'Give each server a profile with its own address.',
-    );
+    const message = `Profile ${name} is for ${address}, which is none of the package's servers (${addresses.join(', ')}).`;
+    throw new InputError({ field: '--profile', message, mend: 'Give each server a profile with its own address.' });
   }
   return profileEndpoint(name, profile, address);
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
-import type { Connection, KeyRef } from '../../core/intent.js';
+import { type Connection, type KeyRef, usesTls } from '../../core/intent.js';
 import { type Endpoint, headerValue } from './endpoint.js';
 
 type Target = Omit<Connection, 'name'>;
@@ -17,12 +17,12 @@ function readKey(directory: string, { name, key }: KeyRef): Buffer {
 }
 
 /** The connection's own address and TLS settings, with no credentials. */
-export function bareEndpoint({ hostPort, tls, mutualTLSSecretRef, apiKeySecretRef }: Target): Endpoint {
-  const secure = Boolean(tls ?? mutualTLSSecretRef ?? apiKeySecretRef);
+export function bareEndpoint(target: Target): Endpoint {
+  const { hostPort, tls } = target;
   return {
     address: hostPort,
     credentials: 'none',
-    load: () => ({ tls: secure && { serverNameOverride: tls?.serverName } }),
+    load: () => ({ tls: usesTls(target) && { serverNameOverride: tls?.serverName } }),
   };
 }
 

@@ -31,6 +31,17 @@ export function loadProfiles(env: Env): Profiles {
   }
 }
 
+/** The profile that `--profile` names, with the address that its credentials are for. */
+export function namedProfile(name: string, profiles: Profiles): ClientConfigProfile & { readonly address: string } {
+  const profile = profiles.get(name);
+  if (profile?.address) return { ...profile, address: profile.address };
+  const known = profiles.size > 0 ? `Use one of: ${[...profiles.keys()].join(', ')}.` : 'Set TEMPORAL_CONFIG_FILE.';
+  const [message, mend] = profile
+    ? [`Profile ${name} has no address.`, 'Give it the one that its credentials are for.']
+    : [`Temporal's client configuration has no profile ${name}.`, known];
+  throw new InputError({ field: '--profile', message, mend });
+}
+
 function credentialsOf(profile: ClientConfigProfile, source: string): Credentials {
   try {
     const { tls, apiKey } = toClientOptions(profile).connectionOptions;

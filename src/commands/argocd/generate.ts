@@ -1,6 +1,6 @@
 import { GROUP } from '../../core/labels.js';
 import { partName } from '../../core/names.js';
-import { MARK } from '../../core/package.js';
+import { HOOK, MARK } from '../../core/package.js';
 import { annotate, isKind, type Resource, writeStream } from '../../manifests/krm/index.js';
 import { readIntent } from '../../manifests/package/read.js';
 import { renderPackage } from '../../manifests/package/render.js';
@@ -21,7 +21,7 @@ export async function generate(env: NodeJS.ProcessEnv): Promise<void> {
 
   const name = partName(read.intent.name, 'sync');
   const isSyncHook = (resource: Resource) =>
-    isKind(resource, 'batch', 'Job') && resource.name === name && 'argocd.argoproj.io/hook' in resource.annotations;
+    isKind(resource, 'batch', 'Job') && resource.name === name && HOOK in resource.annotations;
   const plan = resources.some(isSyncHook) ? await planAnnotation(read.intent, warnings, env) : undefined;
   function explained(resource: Resource): Resource {
     if (isSyncHook(resource)) return annotate(resource, { [`${GROUP}/plan`]: plan });

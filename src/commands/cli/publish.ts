@@ -116,7 +116,8 @@ export class Publisher {
     };
     const isStored = await this.cluster.reviseStatus(revise).catch(warn('The status was not stored'));
     // The status declines a report of another intent than the live one, and that must not replace the metrics either.
-    if (pushgateway && isStored !== false) await this.push(pushgateway, stored).catch(warn('The metrics were not pushed'));
+    if (pushgateway && isStored !== false)
+      await this.push(pushgateway, stored).catch(warn('The metrics were not pushed'));
     return isStored === true;
   }
 

@@ -94,7 +94,10 @@ function ledgerFor(type: string, session: Session, path: string | undefined, opt
       'Give --cluster or --ledger FILE, or use --intent.',
     );
   if (applied !== undefined && options.ledger !== undefined)
-    throw refuse(`The cluster’s Jobs do not read the file in --ledger, so they would ignore this ${type}.`, 'Leave out --ledger.');
+    throw refuse(
+      `The cluster’s Jobs do not read the file in --ledger, so they would ignore this ${type}.`,
+      'Leave out --ledger.',
+    );
   if (intent.dryRun) throw refuse(`dryRun is on, so there is no rollout to ${type}.`, 'Turn it off first.');
   if (applied !== undefined && digestOf(applied) !== digest) {
     throw refuse(

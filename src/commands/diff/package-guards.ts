@@ -1,5 +1,5 @@
 import { became, type Weakening, weakenedIf } from '../../core/guard.js';
-import type { Connection, Intent } from '../../core/intent.js';
+import { type Connection, type Intent, usesTls } from '../../core/intent.js';
 
 export function isRenamed(base: Intent, head: Intent): boolean {
   return base.name !== head.name || base.namespace !== head.namespace;
@@ -7,8 +7,7 @@ export function isRenamed(base: Intent, head: Intent): boolean {
 
 /** The guards of a `TemporalSync` that belong to no kind. */
 export function weakenedCommonGuards(base: Intent, head: Intent): Weakening[] {
-  const tlsOf = ({ tls, mutualTLSSecretRef, apiKeySecretRef }: Connection) =>
-    (tls ?? mutualTLSSecretRef ?? apiKeySecretRef) ? 'on' : 'off';
+  const tlsOf = (connection: Connection) => (usesTls(connection) ? 'on' : 'off');
   return [
     ...became(false, 'dryRun', [base.dryRun, head.dryRun], 'The Jobs start to make the changes that they report.'),
     ...became(

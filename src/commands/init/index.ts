@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
-import { fitName } from '../../core/names.js';
+import { defaultIdentity, fitName } from '../../core/names.js';
 import { InputError, messageOf, type Problem } from '../../core/problem.js';
 import { count, listed } from '../../core/words.js';
 import { isSync, problemAt, type Resource } from '../../manifests/krm/index.js';
@@ -126,7 +126,7 @@ async function askServer(
     process.env,
   );
   const namespace = inPackage.namespace ?? options.namespace;
-  const identity = namespace && `temporal-gitops/${namespace}/${name}`;
+  const identity = namespace && defaultIdentity(namespace, name);
   return withScan(inPackage, result, options.namespace, { resources, identity });
 }
 

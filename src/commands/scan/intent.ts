@@ -1,6 +1,6 @@
-import { DAY, HOUR } from '../../core/duration.js';
 import type { Connection, Intent } from '../../core/intent.js';
 import { fitName } from '../../core/names.js';
+import { fillSunset } from '../../kinds/worker/manifest/policy.js';
 import type { Sunset } from '../../kinds/worker/policies.js';
 import type { Worker } from '../../kinds/worker/types.js';
 
@@ -18,12 +18,9 @@ export interface Place {
 }
 
 /** With no options, this is what a package gives an external worker by default. */
-export function sunsetFor({ delay, keep = 1, maxVersions = 100 }: PolicyOptions): Sunset {
-  const delays =
-    delay === undefined
-      ? { scaledownDelay: HOUR, deleteDelay: DAY, inactiveDelay: DAY }
-      : { scaledownDelay: 0, deleteDelay: delay, inactiveDelay: delay };
-  return { ...delays, keep, maxVersions, headroom: Math.min(5, maxVersions - 1) };
+export function sunsetFor({ delay, keep, maxVersions }: PolicyOptions): Sunset {
+  const delays = delay === undefined ? {} : { scaledownDelay: 0, deleteDelay: delay, inactiveDelay: delay };
+  return fillSunset({ ...delays, keep, maxVersions }, 1);
 }
 
 /** Gives each deployment the shortest of a few readable keys that is valid in Git, and that nothing else has. */

@@ -1,6 +1,6 @@
 import type { CredentialOptions } from '../../clients/temporal/credentials.js';
 import { sameAddress, withPort } from '../../clients/temporal/endpoint.js';
-import { loadProfiles } from '../../clients/temporal/profiles.js';
+import { loadProfiles, namedProfile } from '../../clients/temporal/profiles.js';
 import type { Connection } from '../../core/intent.js';
 import type { Env } from '../../core/ports.js';
 import { InputError } from '../../core/problem.js';
@@ -19,7 +19,7 @@ export function chooseServer(
   { address, profile }: ServerOptions,
   env: Env,
 ): { readonly connection: Connection; readonly credentials: CredentialOptions } {
-  const ofProfile = profile === undefined ? undefined : addressOfProfile(profile, env);
+  const ofProfile = profile === undefined ? undefined : namedProfile(profile, loadProfiles(env)).address;
   if (address !== undefined && ofProfile !== undefined && !sameAddress(address, ofProfile)) {
     const message = `Profile ${profile} is for ${ofProfile}, so its credentials do not go to --address.`;
     throw new InputError({ field: '--profile', message, mend: 'Give only one of the two.' });
@@ -38,15 +38,4 @@ export function chooseServer(
   // TEMPORAL_ADDRESS may stand in for a package's server, but not for one that the command names.
   const own = sameAddress(env.TEMPORAL_ADDRESS, chosen) ? env : { ...env, TEMPORAL_ADDRESS: undefined };
   return { connection: { name: CONNECTION, hostPort: hostPort.parse(whole) }, credentials: { env: own, profile } };
-}
-
-function addressOfProfile(name: string, env: Env): string {
-  const profiles = loadProfiles(env);
-  const address = profiles.get(name)?.address;
-  if (address) return address;
-  const known = profiles.size > 0 ? `Use one of: ${[...profiles.keys()].join(', ')}.` : 'Set TEMPORAL_CONFIG_FILE.';
-  const [message, mend] = profiles.has(name)
-    ? [`Profile ${name} has no address.`, 'Give it the one that its credentials are for.']
-    : [`Temporal's client configuration has no profile ${name}.`, known];
-  throw new InputError({ field: '--profile', message, mend });
 }

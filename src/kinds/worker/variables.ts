@@ -1,4 +1,4 @@
-import type { Connection } from '../../core/intent.js';
+import { type Connection, usesTls } from '../../core/intent.js';
 
 /** What every versioned pod is told. */
 export const WORKER_VARIABLES = [
@@ -9,9 +9,10 @@ export const WORKER_VARIABLES = [
 ] as const;
 
 /** What a versioned pod is told besides, by what its connection has. */
-export function credentialVariables({ tls, mutualTLSSecretRef, apiKeySecretRef }: Connection) {
+export function credentialVariables(connection: Connection) {
+  const { tls, mutualTLSSecretRef, apiKeySecretRef } = connection;
   const needed = [
-    ['TEMPORAL_TLS', tls ?? mutualTLSSecretRef ?? apiKeySecretRef],
+    ['TEMPORAL_TLS', usesTls(connection) || undefined],
     ['TEMPORAL_TLS_SERVER_NAME', tls?.serverName],
     ['TEMPORAL_TLS_SERVER_CA_CERT_PATH', tls?.caSecretRef],
     ['TEMPORAL_TLS_CLIENT_CERT_PATH', mutualTLSSecretRef],

@@ -4,7 +4,7 @@ import { INTENT_KEY } from '../../core/job-contract.js';
 import type { Strings } from '../../core/labels.js';
 import { LABEL } from '../../core/labels.js';
 import { type Part, partName } from '../../core/names.js';
-import { isCopy, isEmitted, MARK, type Package, PREPARE_WAVE, WAVE } from '../../core/package.js';
+import { HOOK, isCopy, isEmitted, MARK, type Package, PREPARE_WAVE, WAVE } from '../../core/package.js';
 import type { Phase } from '../../core/plan.js';
 import { KINDS } from '../../kinds/registry.js';
 import { type Changes, neverPrune, waveOf } from '../edits/marks.js';
@@ -24,7 +24,6 @@ import { CONTROLLER_GROUP } from '../sync/connections.js';
 import { podTemplate } from './job-pod.js';
 import { rbacOf } from './rbac.js';
 
-const HOOK = 'argocd.argoproj.io/hook';
 const WORKER_REFS = ['workerDeploymentRef', 'temporalWorkerDeploymentRef'];
 const SETUP_WAVE = -2;
 const SWEEP_TIMEOUT = HOUR;

@@ -15,7 +15,7 @@ export const MESH_MARKS: Readonly<Record<NonNullable<JobOptions['mesh']>, PodMar
   'native-sidecar': {
     annotations: {
       'sidecar.istio.io/nativeSidecar': 'true',
-      // Linkerd renamed this annotation as the feature matured.
+      // Which of these three names Linkerd reads depends on its release.
       'config.alpha.linkerd.io/proxy-enable-native-sidecar': 'true',
       'config.beta.linkerd.io/proxy-enable-native-sidecar': 'true',
       'config.linkerd.io/proxy-enable-native-sidecar': 'true',

@@ -1,9 +1,7 @@
 import { type Edit, edit, rewrite } from './edit.js';
-import { isKind } from './kinds.js';
+import { isKind, LOCAL_CONFIG } from './kinds.js';
 import { type Mapping, valueAt } from './path.js';
 import type { Header, Resource } from './resource.js';
-
-export const LOCAL_CONFIG = 'config.kubernetes.io/local-config';
 
 const BOOKKEEPING =
   /^(internal\.config\.(kubernetes|k8s)\.io\/.*|config\.kubernetes\.io\/(path|index)|(kustomize\.)?config\.k8s\.io\/id)$/;

@@ -1,7 +1,7 @@
 import { isMap, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
 import { GROUP } from '../../core/labels.js';
 import { InputError, type Problem } from '../../core/problem.js';
-import { groupOf, isSync } from './kinds.js';
+import { groupOf, isSync, LOCAL_CONFIG } from './kinds.js';
 import { checkCount, checkSize, Totals } from './limits.js';
 import { countLines, locate, type Place, parseTree, type Tree } from './parse.js';
 import { isMapping, type Path, valueAt } from './path.js';
@@ -141,5 +141,5 @@ function problemsOf(resource: Resource, value: unknown, duplicates: readonly Pat
 }
 
 function isToolConfig(resource: Resource): boolean {
-  return groupOf(resource) === 'kustomize.config.k8s.io' || 'config.kubernetes.io/local-config' in resource.annotations;
+  return groupOf(resource) === 'kustomize.config.k8s.io' || LOCAL_CONFIG in resource.annotations;
 }

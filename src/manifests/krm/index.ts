@@ -1,7 +1,7 @@
-export { annotate, clone, isBookkeeping, isLocalConfig, LOCAL_CONFIG, replace } from './annotations.js';
+export { annotate, clone, isBookkeeping, isLocalConfig, replace } from './annotations.js';
 export { decode, readAll } from './decode.js';
 export { type Edit, edit } from './edit.js';
-export { groupOf, identityOf, isKind, isSync } from './kinds.js';
+export { groupOf, identityOf, isKind, isSync, LOCAL_CONFIG } from './kinds.js';
 export { InputTooLarge, LIMITS, Totals, tooLarge } from './limits.js';
 export { isCloudNamespace, isOurNamespace } from './namespaces.js';
 export { deepCopy, eachString, formatPath, isMapping, type Mapping, type Path, setAt, valueAt } from './path.js';

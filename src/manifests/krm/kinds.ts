@@ -1,6 +1,9 @@
 import { GROUP } from '../../core/labels.js';
 import type { ObjectRef } from '../../core/problem.js';
 
+/** The annotation on a resource that is for tools only, and is never applied. */
+export const LOCAL_CONFIG = 'config.kubernetes.io/local-config';
+
 type Typed = Pick<ObjectRef, 'apiVersion' | 'kind'>;
 
 /** Empty for the core group. */

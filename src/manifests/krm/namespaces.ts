@@ -1,9 +1,9 @@
-import { GROUP, NAMESPACE_ANNOTATION } from '../../core/labels.js';
+import { CLOUD_GROUP, GROUP, NAMESPACE_ANNOTATION } from '../../core/labels.js';
 import { isKind } from './kinds.js';
 import type { Header } from './resource.js';
 
 export function isCloudNamespace(resource: Header): boolean {
-  return isKind(resource, 'cloud.temporal.io', 'Namespace');
+  return isKind(resource, CLOUD_GROUP, 'Namespace');
 }
 
 /** A Temporal namespace that we manage. It must not reach the cluster, where an operator could act on it too. */

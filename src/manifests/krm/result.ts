@@ -6,9 +6,7 @@ export interface Result {
   readonly message: string;
   readonly severity?: 'error' | 'warning' | 'info' | undefined;
   readonly resourceRef?: ObjectRef | undefined;
-  readonly field?:
-    | { readonly path: string; readonly currentValue?: unknown; readonly proposedValue?: unknown }
-    | undefined;
+  readonly field?: { readonly path: string } | undefined;
   readonly file?: { readonly path: string; readonly index?: number | undefined } | undefined;
   readonly tags?: Readonly<Record<string, string>> | undefined;
 }

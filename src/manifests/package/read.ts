@@ -1,4 +1,5 @@
 import type { Intent } from '../../core/intent.js';
+import { defaultIdentity } from '../../core/names.js';
 import type { Package } from '../../core/package.js';
 import { describeProblem, InputError, type Problem } from '../../core/problem.js';
 import { CREATION_ORDER, KINDS } from '../../kinds/registry.js';
@@ -43,7 +44,7 @@ export function readIntent(resources: readonly Resource[], options: ReadOptions 
     ...(ofIntent as Intent),
     name: sync.name,
     namespace,
-    identity: spec.identity ?? `temporal-gitops/${namespace}/${sync.name}`,
+    identity: spec.identity ?? defaultIdentity(namespace, sync.name),
     dryRun: spec.dryRun,
     hookTimeout: spec.hookTimeout,
     teardown: spec.teardown,

@@ -1,4 +1,4 @@
-import { COPY_ANNOTATION, GROUP, NAMESPACE_ANNOTATION } from '../../core/labels.js';
+import { CLOUD_GROUP, COPY_ANNOTATION, GROUP, NAMESPACE_ANNOTATION } from '../../core/labels.js';
 import { API_VERSION, isCopy, isEmitted, MARK } from '../../core/package.js';
 import type { Problem } from '../../core/problem.js';
 import { KINDS } from '../../kinds/registry.js';
@@ -9,12 +9,11 @@ import { didYouMean } from '../sync/validate.js';
 // A worker or namespace that a slip of the keyboard hides would look like one that left Git, and be deleted.
 
 const OWN_KINDS = ['TemporalSync', ...KINDS.flatMap(({ manifest }) => manifest.resourceKinds ?? [])];
-const CLOUD = 'cloud.temporal.io';
 
 /** The kinds of other groups that declare a worker or a namespace. */
 const DECLARING = new Map([
   ['temporal.io', [...WORKER_KINDS, 'TemporalNamespace']],
-  [CLOUD, ['Namespace']],
+  [CLOUD_GROUP, ['Namespace']],
 ]);
 
 export function checkKinds(resources: readonly Resource[]): Problem[] {
@@ -47,8 +46,8 @@ function meantVersion(resource: Resource): string | undefined {
     return API_VERSION;
   }
   if (WORKER_KINDS.includes(kind) && (isNobodys || isNear('temporal.io'))) return 'temporal.io/v1alpha1';
-  if (kind === 'Namespace' && (isNear(CLOUD) || NAMESPACE_ANNOTATION.managed in annotations))
-    return `${CLOUD}/v1alpha1`;
+  if (kind === 'Namespace' && (isNear(CLOUD_GROUP) || NAMESPACE_ANNOTATION.managed in annotations))
+    return `${CLOUD_GROUP}/v1alpha1`;
   return undefined;
 }
 

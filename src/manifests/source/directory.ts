@@ -47,7 +47,7 @@ export function loadDirectory(root: string, files: Files): Loaded {
 
   function checkSkipped(content: Buffer, file: string, mend: string): void {
     if (!DECLARATION.test(content.toString())) return;
-    const message = 'is not read as a manifest, so the worker or namespace in it counts as having left Git.';
+    const message = 'is not read as a manifest, so whatever it declares counts as having left Git.';
     warnings.push({ file, message, mend: `${mend}, or list it in .krmignore.` });
   }
 

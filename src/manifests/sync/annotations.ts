@@ -1,6 +1,6 @@
 // The annotations that say who owns something in Temporal, and what leaving Git does to it.
 
-import { GROUP, NAMESPACE_ANNOTATION as KEY } from '../../core/labels.js';
+import { CLOUD_GROUP, GROUP, NAMESPACE_ANNOTATION as KEY } from '../../core/labels.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
 import { MARK } from '../../core/package.js';
 import type { Problem } from '../../core/problem.js';
@@ -8,7 +8,6 @@ import type { Resource } from '../krm/index.js';
 import { problemAt } from '../krm/index.js';
 import { didYouMean } from './validate.js';
 
-const CLOUD_GROUP = 'cloud.temporal.io';
 /** From kustomize's `commonAnnotations`, and from an in-place render. */
 export const HARMLESS: readonly string[] = [MARK.worker, MARK.template];
 

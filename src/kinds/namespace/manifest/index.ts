@@ -1,6 +1,6 @@
 import { sortedBy } from '../../../core/canonical.js';
 import type { CloudConnection, Connection } from '../../../core/intent.js';
-import { NAMESPACE_ANNOTATION as KEY } from '../../../core/labels.js';
+import { CLOUD_GROUP, NAMESPACE_ANNOTATION as KEY } from '../../../core/labels.js';
 import type { Problem } from '../../../core/problem.js';
 import {
   isCloudNamespace,
@@ -24,6 +24,7 @@ import {
   serverOf,
 } from '../types.js';
 import { checkOperatorKeys, checkOurKeys, readAbsentId, readFlag } from './annotations.js';
+import { namespaceDocument } from './document.js';
 import { cloudName, cloudNamespaceSpecSchema, selfHostedName, temporalNamespaceSpecSchema } from './schema.js';
 
 interface Servers {
@@ -31,7 +32,7 @@ interface Servers {
   readonly cloud?: CloudConnection | undefined;
 }
 
-const CLOUD_VERSION = 'cloud.temporal.io/v1alpha1';
+const CLOUD_VERSION = `${CLOUD_GROUP}/v1alpha1`;
 const NAME = ['metadata', 'name'];
 const CONNECTION = ['metadata', 'annotations', KEY.connection];
 
@@ -147,7 +148,7 @@ function readOperatorNamespace(
     return { name, backend, manager: 'temporal-operator', connection: named ?? defaultConnection(servers), policy };
   }
   readFlag(resource, KEY.managed, problems);
-  const adopted = 'cloud.temporal.io/adoption-policy' in resource.annotations;
+  const adopted = `${CLOUD_GROUP}/adoption-policy` in resource.annotations;
   // One revision of the operator has the policy in the spec too. Where the two disagree, a preview assumes the worse.
   const inSpec = String(valueAt(resource.value, ['spec', 'deletionPolicy'])).toLowerCase();
   const stated = readPolicy(resource, problems) ?? (inSpec === 'retain' || adopted ? 'retain' : 'delete');
@@ -161,6 +162,7 @@ function defaultConnection({ connections }: Servers): string | undefined {
 
 export const manifest: KindManifest = {
   resourceKinds: ['TemporalNamespace'],
+  schemas: () => ({ TemporalNamespace: namespaceDocument() }),
   fromGit({ resources, connections, spec, problems }) {
     const read = readNamespaces(resources, { connections: connections.all, cloud: spec.cloud });
     problems.push(...read.problems);

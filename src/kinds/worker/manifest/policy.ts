@@ -60,27 +60,27 @@ export function scopeOf({ problems }: Context, { fields, at }: Entry, { connecti
   return connection && temporalNamespace !== undefined ? { connection, temporalNamespace } : undefined;
 }
 
-export function sunsetOf({ problems }: Context, { fields: { sunset = {} }, at }: Entry, keep: number): Sunset {
+/** Fills in the defaults of a `sunset`. That of `keep` depends on the sort of worker. */
+export function fillSunset(sunset: NonNullable<WorkerFields['sunset']>, keep: number): Sunset {
   const maxVersions = sunset.maxVersions ?? 100;
-  const headroom = sunset.headroom ?? Math.min(5, maxVersions - 1);
-  if (headroom >= maxVersions) {
-    problems.push(
-      at(
-        ['sunset', 'headroom'],
-        'leaves no room for any version under maxVersions.',
-        `Make it less than ${maxVersions}.`,
-      ),
-    );
-  }
   return {
     scaledownDelay: sunset.scaledownDelay ?? HOUR,
     deleteDelay: sunset.deleteDelay ?? DAY,
     inactiveDelay: sunset.inactiveDelay ?? DAY,
     keep: sunset.keep ?? keep,
     maxVersions,
-    headroom,
+    headroom: sunset.headroom ?? Math.min(5, maxVersions - 1),
     warnDrainingAfter: sunset.warnDrainingAfter,
   };
+}
+
+export function sunsetOf({ problems }: Context, { fields, at }: Entry, keep: number): Sunset {
+  const sunset = fillSunset(fields.sunset ?? {}, keep);
+  if (sunset.headroom >= sunset.maxVersions) {
+    const mend = `Make it less than ${sunset.maxVersions}.`;
+    problems.push(at(['sunset', 'headroom'], 'leaves no room for any version under maxVersions.', mend));
+  }
+  return sunset;
 }
 
 export function routingOf(context: Context, entry: Entry): Routing {
