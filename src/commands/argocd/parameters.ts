@@ -47,6 +47,11 @@ function expand(text: string, isSet: boolean, env: NodeJS.ProcessEnv, field: str
   });
 }
 
+/** Helm would start another assignment at a comma. As in Argo CD's own Helm source, `{a,b}` is still a list. */
+function asOneValue(value: string): string {
+  return /^\{.*\}$/s.test(value) ? value : value.replace(/(?<!\\),/g, '\\,');
+}
+
 /** ARGOCD_APP_PARAMETERS, which anyone who can write to the repository controls. `loadSource` checks the values. */
 export function readParameters(env: NodeJS.ProcessEnv): SourceOptions {
   const problems: Problem[] = [];
@@ -62,7 +67,9 @@ export function readParameters(env: NodeJS.ProcessEnv): SourceOptions {
       });
       continue;
     }
-    const pairs = Object.entries(map ?? {}).map(([key, value]) => `${key}=${value}`);
+    const pairs = Object.entries(map ?? {}).map(
+      ([key, value]) => `${key}=${option.key === 'set' ? asOneValue(value) : value}`,
+    );
     // Argo CD's form sends an empty string for a field that was cleared.
     const written = [string ?? '', ...(array ?? []), ...pairs].filter(Boolean);
     const expanded = written.map((text) => expand(text, option.key === 'set', env, field, problems));

@@ -57,6 +57,12 @@ describe.skipIf(missing('helm')).concurrent('with Helm', () => {
     expect(await valuesWith(values, optional, set)).toEqual({ a: 'base', b: 'eu', branch: '{a},admin=true' });
   });
 
+  test('a value in a map keeps its commas, unless it is a list', async () => {
+    const map = { options: 'name=orders,env=prod', escaped: 'a\\,b', list: '{a,b}' };
+    const values = await valuesWith({ name: 'set', map }, { name: 'set', array: ['x=one,y=two'] });
+    expect(values).toEqual({ options: map.options, escaped: 'a,b', list: ['a', 'b'], x: 'one', y: 'two' });
+  });
+
   test.each([
     ['absent.yaml', 'false', 'If the file is optional, set ignore-missing-value-files'],
     ['absent.yaml', 'yes', 'Write true or false'],
