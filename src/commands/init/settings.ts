@@ -74,7 +74,7 @@ export function settingsOf(container: Container, { variables, unseen }: Environm
       tls:
         /^(true|1)$/i.test(find(/^TLS(_ENABLED)?$/)?.text ?? '') || /^(https|grpcs):/.test(find(ADDRESS)?.text ?? ''),
       serverName: find(/^TLS_SERVER_NAME$/)?.text,
-      ca: secretOf(/^TLS_(SERVER_)?(ROOT_)?CA(_|$)/),
+      ca: secretOf(/(^|_)CA(_|$)/),
       clientCertificate: secretOf(/CLIENT_CERT|TLS_CERT/),
       apiKey: secretOf(/(^|_)API_KEY$/),
     },

@@ -98,10 +98,12 @@ function findWorkers(resources: readonly Resource[], sourceName: (name: string) 
       return { container, unseen: environment.unseen, settings: settingsOf(container, environment) };
     });
     const clients = containers.filter(({ container, settings }) => settings && !isTemporalItself(container));
-    // Each container that names a Worker Deployment is a worker. If none does, the first client stands for the pod.
+    // Each container that names a Worker Deployment is a worker. If none does, the client that shows most stands for the pod.
     const named = clients.filter(({ settings }) => settings?.deploymentName ?? settings?.doubts?.deploymentName);
-    const chosen =
-      named.length > 0 ? named : clients.filter(({ container }) => !runsToCompletion(container)).slice(0, 1);
+    const lasting = clients
+      .filter(({ container }) => !runsToCompletion(container))
+      .toSorted((a, b) => knownIn(b.settings) - knownIn(a.settings));
+    const chosen = named.length > 0 ? named : lasting.slice(0, 1);
     const unseen = containers.flatMap((one) => one.unseen);
     const kind = resource.kind === 'Deployment' && borrowed.includes(resource.name) ? 'Rollout' : resource.kind;
 
@@ -123,21 +125,34 @@ function findWorkers(resources: readonly Resource[], sourceName: (name: string) 
   return { found, others };
 }
 
+/** How many of the server and the Temporal namespace a container shows. */
+function knownIn(settings: Settings | undefined): number {
+  return [settings?.connection.hostPort, settings?.temporalNamespace].filter(Boolean).length;
+}
+
+function arePlacesApart(a: Settings, b: Settings): boolean {
+  const differ = (one?: string, other?: string) => one !== undefined && other !== undefined && one !== other;
+  return differ(a.connection.hostPort, b.connection.hostPort) || differ(a.temporalNamespace, b.temporalNamespace);
+}
+
 /** Several workloads may be one worker, and then an annotated one speaks for it. Two workers never share a key. */
 function distinct(workers: readonly FoundWorker[], controllerKeys: readonly string[]): FoundWorker[] {
   const keys = new Set(controllerKeys);
   const places = new Set<string>();
+  const holders = new Map<string, FoundWorker>();
   return [...workers]
     .sort((a, b) => Number(b.annotated) - Number(a.annotated))
     .flatMap((worker) => {
       const { annotated, connection, temporalNamespace, deploymentName } = worker;
       const place = JSON.stringify([connection.hostPort, temporalNamespace, deploymentName]);
-      const isRepeat = annotated || deploymentName === undefined ? keys.has(worker.key) : places.has(place);
-      if (isRepeat) return [];
+      const holder = holders.get(worker.key);
+      const isNamesake = keys.has(worker.key) && (annotated || !holder || !arePlacesApart(holder, worker));
+      if (annotated || deploymentName === undefined ? isNamesake : places.has(place)) return [];
       let key = worker.key;
       for (let number = 2; keys.has(key); number++) key = `${worker.key}-${number}`;
       keys.add(key);
       places.add(place);
+      holders.set(key, worker);
       return { ...worker, key };
     });
 }

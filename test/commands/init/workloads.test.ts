@@ -115,8 +115,12 @@ test.each([
   expect(JSON.stringify(result)).not.toContain('hunter2');
 });
 
-test('finds the Secret behind mounted certificates', async () => {
-  const paths = { TEMPORAL_TLS_CLIENT_CERT_PATH: '/tls/tls.crt', TEMPORAL_TLS_SERVER_CA_CERT_PATH: '/tls/ca.crt' };
+test.each([
+  ['TEMPORAL_TLS_CLIENT_CERT_PATH', 'TEMPORAL_TLS_SERVER_CA_CERT_PATH'],
+  ['TEMPORAL_MTLS_TLS_CERT', 'TEMPORAL_MTLS_TLS_CA'],
+  ['TEMPORAL_CLIENT_CERT', 'TEMPORAL_CA_CERT'],
+])('finds the Secret behind the certificates in %s and %s', async (certificate, ca) => {
+  const paths = { [certificate]: '/tls/tls.crt', [ca]: '/tls/ca.crt' };
   const container = { env: env({ ...KNOWN, ...paths }), volumeMounts: [{ name: 'v', mountPath: '/tls' }] };
   const { intent } = await init([
     workload('Deployment', pod(container, { volumes: [{ name: 'v', secret: { secretName: 'client' } }] })),
@@ -124,6 +128,27 @@ test('finds the Secret behind mounted certificates', async () => {
   expect((await intent()).connections).toMatchObject([
     { mutualTLSSecretRef: { name: 'client' }, tls: { caSecretRef: { name: 'client', key: 'ca.crt' } } },
   ]);
+});
+
+const polling = (TEMPORAL_NAMESPACE) => ({ env: env({ TEMPORAL_ADDRESS: 'temporal.test:7233', TEMPORAL_NAMESPACE }) });
+
+test('workloads of one name are one worker, unless they poll different namespaces', async () => {
+  const { intent } = await init([
+    workload('Deployment', pod(polling('eu'))),
+    workload('DaemonSet', pod(polling('eu'))),
+    workload('StatefulSet', pod(polling('us'))),
+  ]);
+  expect((await intent()).workers).toMatchObject([
+    { key: 'orders', temporalNamespace: 'eu' },
+    { key: 'orders-2', temporalNamespace: 'us' },
+  ]);
+});
+
+test('reads the container that connects, and not a sidecar that only mentions Temporal', async () => {
+  const containers = [{ env: env({ TEMPORAL_METRICS_PORT: '9090' }) }, polling('shop')];
+  const named = containers.map((container, index) => ({ name: `c${index}`, image: 'orders:v1', ...container }));
+  const { intent } = await init([workload('Deployment', { spec: { containers: named } })]);
+  expect((await intent()).workers).toMatchObject([{ temporalNamespace: 'shop' }]);
 });
 
 test('marks each guess, and lists each workload that it leaves out', async () => {
