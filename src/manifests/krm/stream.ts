@@ -9,6 +9,8 @@ import type { Resource } from './resource.js';
 interface StreamOptions {
   /** Named in errors and origins. */
   readonly file?: string | undefined;
+  /** For a stream that was put together from files: the one that a document's text says it came from. */
+  readonly fileOf?: (document: string) => string | undefined;
   /** False for another program's output, whose line numbers mean nothing to the user. */
   readonly lines?: boolean;
   /** True where the file may be something else, such as a CI workflow. It then gives no resources. */
@@ -23,7 +25,7 @@ const MANIFEST_SIGN =
 /** The resources of a YAML or JSON stream, with Lists unwrapped. Throws every problem at once. */
 export function readStream(
   input: Uint8Array | string,
-  { file, lines = true, mayBeOther = false, totals = new Totals() }: StreamOptions = {},
+  { file, fileOf, lines = true, mayBeOther = false, totals = new Totals() }: StreamOptions = {},
 ): Resource[] {
   const text = decode(input, file);
   if (mayBeOther && !/apiversion|kind|metadata/i.test(text)) return [];
@@ -37,7 +39,7 @@ export function readStream(
   let isBroken = false;
   let hasManifestLike = false;
   for (const document of documents) {
-    const place: Place = { file, line: lines ? document.line : undefined };
+    const place: Place = { file: fileOf?.(document.text) ?? file, line: lines ? document.line : undefined };
     let parsed = false;
     try {
       checkSize(document.text, place);

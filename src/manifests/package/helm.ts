@@ -4,18 +4,19 @@ import { annotate, type Resource, readStream } from '../krm/index.js';
 import { renderPlain } from './plain.js';
 
 const HELM_HOOK = 'helm.sh/hook';
-/** Helm 4 names each resource's template in this annotation, and Helm 3 in a comment. */
-const HELM_TEMPLATE = 'postrenderer.helm.sh/postrender-filename';
+
+/** Helm 4 names each resource's template in an annotation, and Helm 3 in a comment. The text may not be a valid resource. */
+function templateOf(text: string): string | undefined {
+  const annotated = /postrenderer\.helm\.sh\/postrender-filename["']?: *["']?([^"'\n,}]+)/.exec(text);
+  return (annotated ?? [...text.matchAll(/^# Source: (.+)/gm)].at(-1))?.[1];
+}
 
 /**
  * What Helm gives a post-renderer. Helm 4 includes the chart's hooks. They come first, so that where a hook has the name of
  * an ordinary resource, a reference means the ordinary one.
  */
 export function readPostRendererInput(input: Uint8Array): Resource[] {
-  const resources = readStream(input, { file: 'stdin', lines: false }).map((resource) => {
-    const file = resource.annotations[HELM_TEMPLATE] ?? [...resource.text.matchAll(/^# Source: (.+)/gm)].at(-1)?.[1];
-    return file === undefined ? resource : resource.withOrigin({ file });
-  });
+  const resources = readStream(input, { file: 'stdin', fileOf: templateOf, lines: false });
   const isHook = ({ annotations }: Resource) => HELM_HOOK in annotations;
   return [...resources.filter(isHook), ...resources.filter((resource) => !isHook(resource))];
 }

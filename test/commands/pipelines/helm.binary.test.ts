@@ -59,6 +59,7 @@ test.concurrent.each([
   [[], '', 'no TemporalSync'],
   [[], stream(deployment()), 'no TemporalSync'],
   [[], stream(sync({ engine: 'plain' }, { namespace: undefined }), deployment()), 'metadata.namespace'],
+  [[], '---\n# Source: shop/templates/account.yaml\napiVersion: v1\nkind: ServiceAccount\n', 'templates/account.yaml'],
   [['--namespace', 'Shop'], stream(plain, deployment()), '--namespace'],
 ])('bad input %# is refused', async (flags, stdin, message) => {
   const outcome = await cli(['post-render', ...flags], { stdin });
@@ -92,6 +93,11 @@ describe.skipIf(await noHelm4())('as Helm 4’s plugin', () => {
   test.concurrent('an error names its template', async () => {
     const { code, log } = await template(CHART, '--set=temporalGitops.sunset.kepe=1');
     expect({ code, log }).toEqual({ code: 1, log: expect.stringMatching(/shop\/templates\/temporal\.yaml.*"keep"/s) });
+  });
+
+  test.concurrent('so does that of a resource which cannot be read', async () => {
+    const chart = tempDir({ ...filesIn(CHART), 'templates/account.yaml': 'apiVersion: v1\nkind: ServiceAccount\n' });
+    expect((await template(chart)).log).toMatch(/shop\/templates\/account\.yaml.*metadata\.name/s);
   });
 
   test.concurrent('hooks stay hooks, and no version depends on one', async () => {
