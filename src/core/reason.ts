@@ -35,6 +35,8 @@ export interface Reason {
   readonly stopsRollout?: true;
   /** The harm would come from the manifests that the sync applies, so it stops the sync under `dryRun` too. */
   readonly stopsDryRun?: true;
+  /** One of the user's own Jobs may put it right during the sync, so a plan cannot be sure that the sync will fail. */
+  readonly mayPass?: true;
   /** A read failed. `prepare` only warns of that, because the sync's own hook reads again. */
   readonly unread?: true;
   /** Cleanup cannot be done without it, so `prepare` runs it whenever it cleans up. */

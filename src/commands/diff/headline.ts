@@ -43,11 +43,13 @@ function mainEffects(caused: readonly Effect[]): string[] {
   return [...bySubject.values()].slice(0, MOST_NAMED);
 }
 
-function failure({ effects }: Diff): string {
+function failure({ effects, dryRun }: Diff): string {
   const reasons = effects.flatMap(({ level, reason }) => (level === 'error' && reason ? [reason] : []));
   if (reasons.length === 0) return 'The sync would fail.';
   if (reasons.every((reason) => REASONS[reason].unread)) return 'Temporal could not be read, so effects are missing.';
-  return reasons.every((reason) => REASONS[reason].concern === 'cleanup')
-    ? 'The sweeps would fail.'
-    : 'The sync would fail.';
+  const blocking = reasons
+    .map((reason) => REASONS[reason])
+    .filter(({ concern, stopsDryRun }) => (dryRun ? stopsDryRun : concern !== 'cleanup'));
+  if (blocking.length === 0) return 'The sweeps would fail.';
+  return blocking.every(({ mayPass }) => mayPass) ? 'The sync may fail.' : 'The sync would fail.';
 }

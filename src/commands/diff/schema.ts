@@ -61,7 +61,7 @@ export const diffSchema = z.object({
   package: z.enum(['added', 'kept', 'removed']).describe('`added` and `removed`: absent at BASE, or at HEAD.'),
   outcome: z
     .enum(['failed', 'changed', 'unchanged'])
-    .describe('`failed`: the sync would fail. What is due anyway does not count as changed.'),
+    .describe('`failed`: the sync or the sweeps would fail. What is due anyway does not count as changed.'),
   dryRun: z.boolean().describe('HEAD sets `dryRun`, so the effects will be reported and not made.'),
   problems: z.array(problem).describe('What is wrong with HEAD’s files.'),
   effects: z

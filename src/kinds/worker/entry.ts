@@ -49,6 +49,8 @@ export const workerEntrySchema = z.object({
   deploymentName: z.string(),
   /** The Worker Deployment's creation time. It tells a new address of one server from another server. */
   createdAt: time.optional(),
+  /** Set where a diff has no ledger, and takes the entry from the earlier commit. It is never stored. */
+  assumed: z.literal(true).optional(),
   sunset: z.object({ scaledownDelay: z.number(), deleteDelay: z.number(), inactiveDelay: z.number() }),
   keep: z.number().optional(),
   retiredQueues: z.array(z.string()).readonly().optional(),

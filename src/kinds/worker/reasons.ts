@@ -290,6 +290,7 @@ export const WORKER_REASONS = {
       'fail',
       'The worker’s Temporal namespace does not exist. The `prepare` hook only warns of this, because a Job in the same sync may create the namespace, unless the worker already runs in another namespace.',
       'Correct `temporalNamespace`, or declare the namespace.',
+      { mayPass: true },
     ],
     'server-too-old': [
       'keep',

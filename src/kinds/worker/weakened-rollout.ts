@@ -2,8 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { formatDuration, HOUR } from '../../core/duration.js';
 import { became, lowered, raised, UNSET, type Weakening, weakenedIf, widened } from '../../core/guard.js';
 import type { Analysis, Probe, Rollout, Step } from './policies.js';
+import { moveOf } from './strategy.js';
 import type { Routing } from './types.js';
-import { describeStep } from './words.js';
+import { describeStep, describeSteps } from './words.js';
 
 /** The ways in which a change lets a bad build get more traffic, or get it sooner. */
 export function weakenedRollout(before: Rollout, after: Rollout): Weakening[] {
@@ -35,6 +36,12 @@ export function weakenedRollout(before: Rollout, after: Rollout): Weakening[] {
       'A build can take traffic without polling those task queues, and work on them may be stranded.',
     ),
   ];
+}
+
+/** For a worker whose traffic Git no longer moves, such as one that becomes external and has no `buildId`. */
+export function lostRollout(before: Rollout): Weakening[] {
+  const risk = 'Git no longer moves this worker’s traffic, so nothing here checks a new build before it serves.';
+  return weakenedIf(before.strategy !== 'Manual', 'rollout', [describeSteps(moveOf(before)), UNSET], risk);
 }
 
 export function weakenedRollback(before: Routing, after: Routing): Weakening[] {

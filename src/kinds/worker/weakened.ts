@@ -6,7 +6,7 @@ import { WARN_DRAINING_AFTER } from './plan/versions/pinned-work.js';
 import type { MoveRule, Sunset } from './policies.js';
 import { rolloutInGit } from './strategy.js';
 import type { OrphanRule, Worker } from './types.js';
-import { weakenedRollback, weakenedRollout } from './weakened-rollout.js';
+import { lostRollout, weakenedRollback, weakenedRollout } from './weakened-rollout.js';
 
 const ACTS_AS = 'The Jobs may change and delete versions that those identities manage.';
 
@@ -14,6 +14,7 @@ export function weakened({ before, after, basePackage, headPackage }: SpecChange
   const [rolloutBefore, rolloutAfter] = [rolloutInGit(before, basePackage), rolloutInGit(after, headPackage)];
   return [
     ...(rolloutBefore && rolloutAfter ? weakenedRollout(rolloutBefore, rolloutAfter) : []),
+    ...(rolloutBefore && !rolloutAfter && !after.follower && !after.resource ? lostRollout(rolloutBefore) : []),
     ...(before.routing && after.routing ? weakenedRollback(before.routing, after.routing) : []),
     ...weakenedSunset('sunset', before.sunset, after.sunset),
     ...(after.moves ?? []).flatMap((rule) => weakenedMove(before.moves ?? [], rule)),
@@ -31,7 +32,7 @@ export function weakened({ before, after, basePackage, headPackage }: SpecChange
     ...became(
       false,
       'migrate',
-      [before.pods?.migrate, after.pods?.migrate],
+      [before.pods?.migrate ?? false, after.pods?.migrate],
       'The unversioned Deployment is pruned, so only versioned pods serve its workflows.',
     ),
     ...became(

@@ -129,6 +129,23 @@ describe('a worker that the controller routes', () => {
   ]);
 });
 
+describe('a worker that changes its sort', () => {
+  const external = (fields) => [
+    sync({ workers: { orders: { temporalNamespace: 'shop', external: true, ...fields } } }),
+  ];
+  const gated = canary({ gate: probe('Smoke') });
+  const LOST = 'rollout: gate Smoke → 10% for 1h → 50% for 1h → Current > unset';
+
+  test.each([
+    ['a managed one that becomes external loses its rollout', worker(gated), external({}), [LOST]],
+    ['so does an external one that drops its build', external({ buildId: 'v1', ...gated }), external({}), [LOST]],
+    ['so does the controller’s', controlled(gated.rollout), external({}), [LOST]],
+    ['the controller’s that becomes managed loses nothing', controlled(gated.rollout), worker(gated), []],
+  ])('%s', async (_, base, head, expected) => {
+    expect(guardsOf(await offline(base, head))).toEqual(expected);
+  });
+});
+
 describe('a namespace', () => {
   const id = '00000000-0000-4000-8000-000000000000';
   weakens(namespace, [

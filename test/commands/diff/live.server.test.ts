@@ -184,6 +184,20 @@ test.concurrent('fails where the sync would', async () => {
   expect(await held.as('text')).toMatch(/Would fail.*someone-else.*The sync would fail/s);
 });
 
+test.concurrent('does not say that a sync would fail, where it goes on or may go on', async () => {
+  const failure = async (spec) => (await diff(undefined, [orders({ name: 'unmade' }, {}, spec)])).as('text');
+  expect(await failure({})).toContain('The sync may fail.');
+  expect(await failure({ dryRun: true })).toContain('The sweeps would fail.');
+});
+
+test.concurrent('another address of the same server removes nothing', async () => {
+  const ns = await drained();
+  const workers = { orders: { external: true, temporalNamespace: ns.name } };
+  const at = (address) => [sync({ workers }, address), temporalNamespace(ns.name, 'delete')];
+  const { code, json } = await diff(at(temporal.address), at(proxy.address));
+  expect([code, json.effects.filter(({ irreversible, cause }) => irreversible && cause === 'change')]).toEqual([2, []]);
+});
+
 test.concurrent('fails, once, where Temporal cannot be read', async () => {
   const workers = Object.fromEntries(['a', 'b'].map((key) => [key, { external: true, temporalNamespace: 'shop' }]));
   const { code, json } = await diff(undefined, [sync({ workers })]);

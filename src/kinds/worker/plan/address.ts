@@ -19,7 +19,9 @@ function isSameDeployment(context: Context, entry: WorkerEntry, worker: Worker):
   if (here === undefined) return false;
   if (here === entry.createdAt) return true;
   const old = context.intent.connections.find(({ hostPort }) => hostPort === entry.server);
-  return old !== undefined && createdAt(old.name) === here;
+  if (old) return createdAt(old.name) === here;
+  // With no creation time to compare, the best guess is that a connection which kept its name kept its server.
+  return entry.assumed === true && entry.connection === worker.connection;
 }
 
 /** For a worker in Git, its ledger entries under earlier addresses, by key. */

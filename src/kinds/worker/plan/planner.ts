@@ -18,6 +18,7 @@ export const planner: KindPlanner<'workers'> = {
   entryFromBase: (worker, base) => ({
     ...entryOf(worker, addressOf(base, worker.connection)),
     ...(worker.pods && { copies: true }),
+    assumed: true,
   }),
   discover: (context) => ({ keys: [...orphans(context)].map(({ id }) => id), notes: orphanListFailures(context) }),
   // Those that route go first, so that a revert never waits for other workers' cleanup.
