@@ -13,11 +13,16 @@ import { jsonSchemaOf, KIND_SCHEMAS, SCHEMAS } from './schemas.js';
 
 const NOTICE = '<!-- Written by `npm run generate`. Edit its sources, not this page. -->';
 
+const TERMS = '[Safety rules](safety.md) defines the terms *package*, *pass*, *sweep*, *intent* and *ledger*.';
+
 function reference(): string {
   const items = { ...Object.fromEntries(KINDS.map(({ name }) => [`${name}[].items`, 'Item'])), notes: 'Item' };
   return `# Reference
 
 ${NOTICE}
+
+This page lists every field of the manifests and of the JSON output.
+${TERMS}
 
 Durations are Go's, plus \`d\` for 24 hours: \`30s\`, \`1h30m\`, \`7d\`. An unknown field is an error.
 
@@ -130,6 +135,9 @@ function reasons(): string {
   return `# Reason codes
 
 ${NOTICE}
+
+Look up here a code from the REASON column of \`temporal-gitops status\` or \`plan\`. For example, \`pinned-work\` means that running
+workflows keep a version. ${TERMS}
 
 Every decision in a report has one of these codes. A code is never renamed or reused, so scripts and alerts can match on it.
 

@@ -20,7 +20,7 @@ import type { Status } from './status.js';
 import { listPackages, readStatus, reviseStatus } from './status.js';
 import { removeStranded } from './stranded.js';
 import { type TeardownGuard, teardownGuard } from './teardown-guard.js';
-import { applicationOf } from './tracking.js';
+import { applicationOf, isAppliedByArgo } from './tracking.js';
 import { deleteStaleJobs, writeCluster } from './writes.js';
 
 /** How long a pass that was stopped may go on finishing its writes and recording what it did. */
@@ -33,6 +33,7 @@ interface StoredIntent {
   readonly uid: string;
   /** The Argo CD Application or Flux Kustomization that applied it. */
   readonly application?: string | undefined;
+  readonly isFromArgo: boolean;
 }
 
 export interface Cluster {
@@ -87,7 +88,8 @@ export async function openCluster(
       if (!live) return undefined;
       intentUid = live.metadata.uid;
       const text = live.data?.[INTENT_KEY];
-      if (text !== undefined) return { text, uid: intentUid, application: applicationOf(live) };
+      if (text !== undefined)
+        return { text, uid: intentUid, application: applicationOf(live), isFromArgo: isAppliedByArgo(live) };
       const file = `ConfigMap ${sync.namespace}/${partName(sync.name, 'intent')}`;
       throw new InputError({
         file,

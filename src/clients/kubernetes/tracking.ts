@@ -19,6 +19,11 @@ export function applicationOf({ metadata: { annotations = {}, labels = {} } }: C
   return tracked ?? (flux || labels[INSTANCE]);
 }
 
+/** An Argo CD that tracks by label leaves no tracking ID, but the API server still records it as the writer. */
+export function isAppliedByArgo({ metadata: { annotations = {}, managedFields = [] } }: ConfigMap): boolean {
+  return TRACKING_ID in annotations || managedFields.some(({ manager }) => manager?.startsWith('argocd'));
+}
+
 /** What makes a Job's own ConfigMap a part of the Application that applied the intent. Undefined if Argo CD did not. */
 export function argoTracking(sync: SyncRef, part: Part, { metadata: { annotations = {}, labels = {} } }: ConfigMap) {
   const [application] = annotations[TRACKING_ID]?.split(':') ?? [];

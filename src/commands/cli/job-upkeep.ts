@@ -1,7 +1,7 @@
 // What a Job looks after in the cluster before its pass. An `apply` that a person runs does none of it.
 import { isTearingDown } from '../../core/ledger.js';
 import type { Phase } from '../../core/plan.js';
-import { messageOf } from '../../core/problem.js';
+import { InputError, messageOf } from '../../core/problem.js';
 import { printProblems } from '../shared/print.js';
 import type { Session } from './session.js';
 
@@ -9,7 +9,16 @@ import type { Session } from './session.js';
  * Keeps the guard that makes Argo CD wait for a teardown, and gives the phase to run.
  * Argo CD does not try a hook again once it has taken it for finished, so a sweep then takes the teardown over.
  */
-export async function guardTeardown({ cluster, intent, installation }: Session, phase: Phase): Promise<Phase> {
+export async function guardTeardown({ cluster, intent, installation, live }: Session, phase: Phase): Promise<Phase> {
+  // To any other applier the hook is an ordinary Job, which starts as soon as the package is deployed.
+  if (phase === 'teardown' && !live?.isFromArgo) {
+    throw new InputError({
+      field: 'spec.engine',
+      message:
+        'The teardown hook removed nothing, because the package was rendered for Argo CD and applied by something else.',
+      mend: 'Set engine: plain in the TemporalSync, and delete this Job.',
+    });
+  }
   if (!cluster || phase === 'teardown') return phase;
   const guard = cluster.teardownGuard;
   const isWanted = intent.teardown && !intent.dryRun;

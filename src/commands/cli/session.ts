@@ -26,7 +26,11 @@ export interface Session {
   /** The text of the intent in the cluster, if there is one. */
   readonly applied?: string | undefined;
   /** Set when the intent came from the cluster. */
-  readonly live?: { readonly application?: string | undefined; isLive(): Promise<boolean> };
+  readonly live?: {
+    readonly application?: string | undefined;
+    readonly isFromArgo: boolean;
+    isLive(): Promise<boolean>;
+  };
 }
 
 /** For an intent read from a `PATH`. The cluster is touched only if asked for. */
@@ -88,7 +92,7 @@ export async function clusterSession(
       message: 'It does not exist.',
       mend: 'Sync the package first, or check the name.',
     });
-  const { text, uid, application } = stored;
+  const { text, uid, application, isFromArgo } = stored;
   const intent = decodeIntent(text, where);
   if (intent.name !== sync.name || intent.namespace !== sync.namespace) {
     const message = `It holds the intent of ${intent.namespace}/${intent.name}, so it was moved or renamed after the render.`;
@@ -106,6 +110,6 @@ export async function clusterSession(
     ledger: cluster.ledger,
     installation: uid,
     applied: text,
-    live: { application, isLive },
+    live: { application, isFromArgo, isLive },
   };
 }

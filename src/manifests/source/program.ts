@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { accessSync, constants } from 'node:fs';
+import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { InputError } from '../../core/problem.js';
 import { LIMITS } from '../krm/index.js';
@@ -32,7 +32,7 @@ export function findProgram(name: string): string {
     const program = join(directory, process.platform === 'win32' ? `${name}.exe` : name);
     try {
       accessSync(program, constants.X_OK);
-      return program;
+      if (statSync(program).isFile()) return program;
     } catch {}
   }
   throw new InputError({ message: `This source needs ${name}, which is not on PATH.`, mend: 'Install it.' });

@@ -169,6 +169,24 @@ describe.skipIf(noCluster() || missing('lua')).concurrent('what Argo CD sees and
     expect([await exists(), await kube.get('ConfigMap', GUARD)]).toEqual([false, undefined]);
   });
 
+  test('a teardown hook removes nothing unless Argo CD applied the package, with or without a tracking ID', async (context) => {
+    const { kube, app, temporalGitops, exists } = await unsyncedPreview(context);
+    const rendered = await app.refresh();
+    const [intent, hook] = ['intent', 'teardown'].map((part) =>
+      rendered.find(({ metadata }) => metadata.name === `shop-temporal-${part}`),
+    );
+    const untracked = { ...intent, metadata: { name: intent.metadata.name, labels: intent.metadata.labels } };
+    await kube.apply(untracked);
+    await temporalGitops('apply', '--intent', `${kube.name}/shop`);
+    const runHook = () => temporalGitops(...hook.spec.template.spec.containers[0].args);
+    expect(await runHook()).toMatchObject({ code: 1, stderr: expect.stringContaining('Set engine: plain') });
+    expect(await exists()).toBe(true);
+
+    const asArgo = ['apply', '--server-side', '--field-manager=argocd-controller', '-f', '-'];
+    await kube.kubectl(asArgo, JSON.stringify(untracked));
+    expect([(await runHook()).code, await exists()]).toEqual([0, false]);
+  });
+
   test('a teardown that Argo CD takes for finished is tried again, in a first sync that made no sweep', async (context) => {
     const { kube, app, proxy, exists } = await preview(context, { failAt: 'Job/shop-temporal-sync' });
     expect(await kube.names('CronJob')).toEqual([]);
