@@ -19,7 +19,11 @@ type WorkerReport = Reported<'workers'>;
 export function workerEffects(comparison: Comparison<'workers'>, ofItems: Effect[]): Effect[] {
   const { row, earlier, head } = comparison;
   const worker = declaredIn(head, row);
-  if (row.origin !== 'git' || !worker) return [...retirement(row, earlier), ...ofItems];
+  if (row.origin !== 'git' || !worker) {
+    // A follower writes nothing to Temporal, so only its own pods go.
+    const isFollower = (worker ?? declaredIn(comparison.base, row))?.follower;
+    return [...(isFollower ? [] : retirement(row, earlier)), ...ofItems];
+  }
   if (row.items.some((item) => workerReason(item)?.stopsRollout)) return ofItems;
   const moves = row.move ? [plannedMove(comparison, row.move, worker)] : unplannedMove(comparison, worker);
   // A build has no pollers before the merge that starts it, so that is shown only for one that already runs.

@@ -67,6 +67,8 @@ export const workerEntrySchema = z.object({
   resource: z.object({ ...kindRef, connection: z.object(kindRef) }).optional(),
   /** Found by an `orphans` rule, and retired only while one still matches. */
   orphanSince: time.optional(),
+  /** It left Git with the policy `retain`, and this entry has kept an `orphans` rule off it. */
+  spared: z.literal(true).optional(),
   /** When a pass first found that it had left Git. */
   leftAt: time.optional(),
   /** Since when every pass has found the queues of a removed worker's Current idle. */

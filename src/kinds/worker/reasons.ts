@@ -264,7 +264,7 @@ export const WORKER_REASONS = {
     ],
     'retire-undone': [
       'change',
-      'New work arrived for a worker that left Git, so its last Current version becomes Current again.',
+      'New work arrived for a worker that left Git, or that came back with a build which cannot take traffic yet. So its last Current version becomes Current again.',
       'Stop whatever starts that work, or declare the worker again.',
       warning,
     ],

@@ -98,19 +98,21 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
 function planRetained(context: Context, subject: Subject): Outcome {
   const { intent } = context;
   const { id, worker, entry } = subject;
-  const edits: LedgerEdit[] = [];
+  // The entry is what keeps an orphans rule off it, also one that reaches its server by another address. It stays when
+  // the rule goes, because that may be a mistake which is then reverted.
+  const isSpared = entry?.spared || intent.connections.some(({ hostPort }) => orphanRuleFor(intent, hostPort, worker));
+  const spared = isSpared || undefined;
+  let edits: LedgerEdit[] = entry ? [{ table: 'workers', key: id, entry: { ...entry, spared } }] : [];
   if (worker.connection !== '' && (entry?.moves || entry?.pinsUnknown)) {
     const state = readState(context, subject);
     const { items, memory, isOver } = planRetainedMoves(state);
-    edits.push(remember(state, { rejected: entry.rejected, steering: entry.steering, ...memory }));
+    edits = [remember(state, { rejected: entry.rejected, steering: entry.steering, spared, ...memory })];
     if (!isOver) return { items, edits, summary: summaryOf(state) };
   }
-  // The entry is what keeps an orphans rule off it, also one that reaches its server by another address.
-  const matchesOrphanRule = intent.connections.some(({ hostPort }) => orphanRuleFor(intent, hostPort, worker));
   return {
     items: [
       { reason: 'retained', message: 'This worker left Git with deletionPolicy: retain, so nothing of it is removed.' },
     ],
-    edits: matchesOrphanRule ? edits : [forget(id)],
+    edits: isSpared ? edits : [forget(id)],
   };
 }

@@ -16,7 +16,8 @@ const NO_DEPLOYMENT: Deployment = { conflictToken: '', versions: [] };
 /** The state of a worker in Git, with what the ledger holds under earlier addresses, and the edits that drop those. */
 export function readStateWithFormer(context: Context, subject: Subject): [WorkerState, LedgerEdit[]] {
   const former = formerEntries(context, subject);
-  const inherited = subject.entry ?? former[0]?.[1];
+  // One NOT_FOUND at a new address leaves an entry that knows nothing, and that must not hide a rejection or a pause.
+  const inherited = subject.entry?.createdAt === undefined ? (former[0]?.[1] ?? subject.entry) : subject.entry;
   const formerServers = former.flatMap(([, entry]) => [entry.server, ...(entry.formerServers ?? [])]);
   const entry = inherited && {
     ...inherited,

@@ -152,6 +152,7 @@ export function decide({
   intent = {},
   options = {},
   writing = false,
+  edits: laterEdits = [],
   ...state
 }) {
   const observed = { get: (key) => answer(state, JSON.parse(key)) };
@@ -160,7 +161,7 @@ export function decide({
   const inputs = {
     intent: intentOf(removed ? null : worker, intent),
     observed,
-    ledger: applyEdits(EMPTY_LEDGER, edits),
+    ledger: applyEdits(EMPTY_LEDGER, [...edits, ...laterEdits]),
     now: NOW,
     options: { cluster: true, ...options },
   };

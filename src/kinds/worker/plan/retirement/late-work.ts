@@ -28,7 +28,8 @@ export function planLateWork(state: WorkerState): Item | undefined {
     : [];
   if (waiting.length === 0) return undefined;
 
-  const why = `This worker left Git, but new work waits on ${nameQueues(waiting)}`;
+  const lead = state.origin === 'git' ? 'The build in Git cannot take traffic yet' : 'This worker left Git';
+  const why = `${lead}, but new work waits on ${nameQueues(waiting)}`;
   const { blocker, excused } = readinessOf(state, buildId, { goingBack: true, fullSize: false });
   if (blocker?.action) return { ...blocker, buildId, concern: 'cleanup' };
   if (blocker) return { reason: 'retire-busy', message: `${why}. ${blocker.message}`, buildId };

@@ -1,4 +1,3 @@
-import { matchesGlob } from '../../../../core/glob.js';
 import type { Item } from '../../../../core/item.js';
 import { anyRecent } from '../../../../core/server-time.js';
 import type { VersionQueue } from '../../facts.js';
@@ -6,6 +5,7 @@ import { podsBeforeTraffic } from '../pods.js';
 import { servingBuild, versionOf, type WorkerState } from '../state.js';
 import {
   describeQueues,
+  isRetiredQueue,
   isSameQueue,
   nameQueues,
   pollersOf,
@@ -47,10 +47,8 @@ export function readinessOf(state: WorkerState, buildId: string, { goingBack, fu
   ]);
 
   const unpolled = all.filter((queue) => !anyRecent(state, pollersOf(state, queue, buildId)));
-  const retired = state.worker.routing?.rollout.retiredQueues ?? [];
   const wanted = unpolled.filter(
-    (queue) =>
-      !retired.some((glob) => matchesGlob(glob, queue.queue)) && (isOwn(queue) || !routesElsewhere(state, queue)),
+    (queue) => !isRetiredQueue(state, queue) && (isOwn(queue) || !routesElsewhere(state, queue)),
   );
   const alive = own.length > 0 && unpolled.length < all.length;
   // A queue is idle only if nothing polls it either: else its new worker may just be slower to start than the others.

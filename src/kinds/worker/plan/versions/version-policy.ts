@@ -71,7 +71,7 @@ export function judgeVersion(state: WorkerState, version: Version, urgency: Urge
     if (busy) return { item: busy.item };
   }
   if (stop) return { item: { ...stop, proof } };
-  return deleting ? { item: deleteRecord(state, buildId, proof, times), deletable: proof } : waiting;
+  return deleting ? { item: deleteRecord(state, buildId, proof, times, urgency), deletable: proof } : waiting;
 }
 
 /**
@@ -219,7 +219,7 @@ function waitingItem(
   };
 }
 
-function deleteRecord(state: WorkerState, buildId: string, unused: Proof, times: SunsetTimes): Item {
+function deleteRecord(state: WorkerState, buildId: string, unused: Proof, times: SunsetTimes, urgency: Urgency): Item {
   if (state.authority.heldBy)
     return { reason: 'cleanup-held', message: `It is due to be deleted, but cannot be yet. ${explainHold(state)}` };
   const noPollers = unpolled(state, buildId, (queue) => ({
@@ -235,11 +235,13 @@ function deleteRecord(state: WorkerState, buildId: string, unused: Proof, times:
     proof,
   } as const;
   const message = `Deletes ${buildId} from Temporal, because it ${times.description}, with no pinned work and no pollers.`;
-  if (!hasPassed(state, times.deleteAt))
+  if (urgency === 'early') {
+    const loss = hasPassed(state, times.deleteAt) ? 'It was kept for a rollback, but goes' : 'Its delays are cut short';
     return {
       reason: 'delete-for-headroom',
-      message: `${message} Its delays are cut short to make room under the version cap.`,
+      message: `${message} ${loss} to make room under the version cap.`,
       ...write,
     };
+  }
   return { reason: times.hasServed ? 'delete-drained' : 'delete-inactive', message, ...write };
 }
