@@ -40,7 +40,8 @@ export interface Destination extends Home {
 export interface Obstacle {
   /**
    * `unknown-namespace`: nothing will create the namespace. `namespace`: it is still to be created.
-   * `rollout`: a build is on its way. `routing`: Temporal is still spreading a promotion. `worker`: it cannot serve.
+   * `rollout`: a build is on its way. `routing`: Temporal is still spreading a promotion, or the news of a namespace.
+   * `worker`: it cannot serve.
    */
   readonly type: 'unknown-namespace' | 'namespace' | 'rollout' | 'routing' | 'worker';
   /** What must come true, as a clause that can follow "once". */
@@ -53,8 +54,11 @@ export interface Blocker {
   readonly type: string;
   readonly noun: string;
   readonly name: string;
-  /** `goes`: this package is about to delete it. `stays`: it is this package's, but in Git or retained. */
-  readonly fate: 'goes' | 'stays' | 'not-ours';
+  /**
+   * `goes`: this package is about to delete it. `moves`: Git points it at another namespace.
+   * `stays`: it is this package's, but in Git or retained.
+   */
+  readonly fate: 'goes' | 'moves' | 'stays' | 'not-ours';
   /** The server would delete it along with the namespace, so `delete-running-workflows` lets the delete go on. */
   readonly isWaivable: boolean;
 }

@@ -80,7 +80,9 @@ function planLive<Spec extends OwnedSpec, Live extends OwnedLive, Entry extends 
   const known = isKnown(own, live) ? own : atFormerAddress(kind, context, own, live);
   const identified = identify(known ?? own, live);
 
-  const takesOver = spec.takeOverFrom !== undefined && matchesGlob(spec.takeOverFrom, live.owner ?? '');
+  // An edit by hand can drop the mark with which we took it over. A package that took it back would have written its own.
+  const isMarkLost = live.isFirstMark === true && identified.owner !== undefined;
+  const takesOver = isMarkLost || (spec.takeOverFrom !== undefined && matchesGlob(spec.takeOverFrom, live.owner ?? ''));
   if (isSomeoneElses(identified, live, ours) && !takesOver) {
     const wasOurs = identified.owner !== undefined;
     const items = [someoneElses(kind, label, live, wasOurs, differences)];

@@ -35,7 +35,7 @@ export function planRemoval<Spec extends OwnedSpec, Live extends OwnedLive, Entr
   if (moved) return moved;
   if (policyOf(stored) === 'retain') {
     const why = stored.policy ? 'its policy is retain' : 'it was adopted, not created';
-    return { ...say('retained', `${label} stays, because ${why}.`), forget: true };
+    return { ...say('retained', `${label} stays for as long as its namespace does, because ${why}.`), forget: true };
   }
 
   const read = kind.readOf(context, stored);
@@ -116,7 +116,8 @@ function planLive<Spec extends OwnedSpec, Live extends OwnedLive, Entry extends 
   }
   // Without the ledger, the marks on the server are the best guess at who created it.
   const entry = identify(stored.assumed ? { ...stored, creation: live.creation } : stored, live);
-  if (isSomeoneElses(entry, live, context.intent.identity)) return leave(`it belongs to ${live.owner}`);
+  if (isSomeoneElses(stored.assumed ? stored : entry, live, context.intent.identity))
+    return leave(`it belongs to ${live.owner}`);
   if (policyOf(entry) === 'retain') return leave('this package did not create it');
   if (wasNeverClaimed(entry, live)) return leave('it never had this package’s owner mark');
   const hold = kind.whyNotWritten?.(context, live, true) ?? tooMany(kind, context);

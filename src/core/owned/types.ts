@@ -35,6 +35,8 @@ export interface OwnedLive {
   /** Tells it from an earlier or later namesake. */
   readonly id: string;
   readonly owner?: string | undefined;
+  /** Set if `owner` is only the mark that it was created with, which shows again when a later owner's is lost. */
+  readonly isFirstMark?: true | undefined;
   /** The token of the create that made it, if one of ours did. */
   readonly creation?: string | undefined;
 }

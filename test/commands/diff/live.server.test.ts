@@ -198,6 +198,24 @@ test.concurrent('another address of the same server removes nothing', async () =
   expect([code, json.effects.filter(({ irreversible, cause }) => irreversible && cause === 'change')]).toEqual([2, []]);
 });
 
+test.concurrent('a new identity hides no delete, and a follower’s removal is none', async () => {
+  const ns = await drained();
+  const apiVersion = sync().apiVersion;
+  const workflow = { type: 'report', taskQueue: 'reports' };
+  const spec = { temporalNamespace: ns.name, cron: ['0 0 0 1 1 * 2099'], workflow };
+  const schedule = { apiVersion, kind: 'TemporalSchedule', metadata: { name: 'nightly' }, spec };
+  const base = [sync({ identity: 'old' }, temporal.address), temporalNamespace(ns.name, 'delete'), schedule];
+  expect((await cli(['apply', '.'], { cwd: tempDir({ 'all.yaml': stream(...base) }) })).code).toBe(0);
+  const { effects } = await diff(base, [sync({ identity: 'new' }, temporal.address)]);
+  expect(effects).toEqual(
+    expect.arrayContaining([`change ${ns.name} namespace-may-delete`, 'change nightly schedule-delete']),
+  );
+
+  const followed = (fields) => [orders(ns, fields && { external: undefined, follower: true })];
+  const { json } = await diff([...followed({}), deployment('orders', 'orders:v2', { worker: 'orders' })], followed());
+  expect(json.effects.filter(({ irreversible }) => irreversible)).toEqual([]);
+});
+
 test.concurrent('fails, once, where Temporal cannot be read', async () => {
   const workers = Object.fromEntries(['a', 'b'].map((key) => [key, { external: true, temporalNamespace: 'shop' }]));
   const { code, json } = await diff(undefined, [sync({ workers })]);

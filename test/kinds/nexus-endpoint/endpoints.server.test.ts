@@ -176,6 +176,16 @@ describe.concurrent('on a self-hosted server', () => {
     await sync(shop, [], { spec: limit(2), writes: [REMOVE, REMOVE] });
   });
 
+  test('an endpoint that Git points elsewhere does not block its old namespace’s delete', async () => {
+    const shop = shopAt();
+    await shop.sync([selfHosted('left'), endpoint('moved', to('orders', 'left'))]);
+    const moved = [endpoint('moved', to('orders', 'elsewhere'))];
+    shop.commit(moved);
+    const { items } = (await shop.run('plan')).report.namespaces[0];
+    expect(items.map(({ reason }) => reason)).toEqual(['namespace-delay', 'namespace-emptying']);
+    await sync(shop, moved, { writes: [UPDATE, 'delete-namespace'] });
+  });
+
   test('plan and diff name what blocks a namespace’s delete, and ours go before the namespace', async () => {
     const shop = shopAt();
     const schedule = {

@@ -70,6 +70,17 @@ test('one whose description cannot hold a mark is not deleted, because another p
   expect(plan({ entries, endpoint }).reasons).toEqual(['not-ours']);
 });
 
+test('it is not created until the server’s caches know its new namespace', () => {
+  const shop = { name: 'shop', backend: 'self-hosted', manager: 'temporal-gitops', connection: 'default', spec: {} };
+  const namespaces = { [ledgerKey(SERVER, 'shop')]: { name: 'shop', backend: 'self-hosted', activeAt: NOW } };
+  const intent = intentOf({ namespaces: [shop], nexusEndpoints: [declared] });
+  const get = (key: string) => (JSON.parse(key).type === 'nexus-endpoint' ? ABSENT : known({}));
+  const reasonAt = (now: number) =>
+    planAll(intent, { get }, { ...EMPTY_LEDGER, namespaces }, now, { only: 'nexusEndpoints' }).subjects[0].items[0]
+      .reason;
+  expect([NOW, NOW + MINUTE].map(reasonAt)).toEqual(['nexus-endpoint-settling', 'nexus-endpoint-create']);
+});
+
 test('while a new target waits, the other changes are made', () => {
   const git = [{ ...declared, taskQueue: 'refunds', description: 'Refunds.', temporalNamespace: 'next' }];
   const { items } = plan({ git, entries: [created], endpoint: live(), facts: { namespace: ABSENT } });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { toPayload } from '../../../src/clients/temporal/payloads.js';
 import { ledgerKey } from '../../../src/core/ledger.js';
 import { itemHealth } from '../../../src/engine/plan/health.js';
 import { plan as planAll } from '../../../src/engine/plan/index.js';
@@ -41,6 +42,21 @@ test('one that was taken over is not deleted when it leaves its first package', 
     reasons: ['not-ours'],
     entries: [],
   });
+});
+
+test('one that was taken over stays so when an edit by hand drops the new mark', () => {
+  const memo = { fields: { 'temporal-gitops.dev/owner': toPayload('creator') } };
+  const { owner, isFirstMark } = decodeSchedule({ memo, info: { createTime: { seconds: 1 } } });
+  const [git, schedule] = [[declared], live({ owner, isFirstMark })];
+  const entries = [{ ...created, identity: { id: 'first', acquired: 'adopted' } }];
+  expect(plan({ git, entries, schedule }).reasons).toEqual(['update']);
+  expect(plan({ git, schedule }).reasons).toEqual(['borrowed']);
+  expect(plan({ git, entries, schedule: live({ owner }) }).reasons).toEqual(['borrowed']);
+});
+
+test('one that used up its limit is not created again at a new address', () => {
+  const entries = [{ ...created, server: 'old.test:7233', limited: true }];
+  expect(plan({ git: [declared], entries, schedule: ABSENT }).reasons).toEqual(['ended', 'moving']);
 });
 
 test('a new address of its server neither deletes it nor forgets who created it', () => {

@@ -9,7 +9,7 @@ import { connectionOf, type NamespaceLookup } from './lookup.js';
 
 /** A namespace can hold thousands of Schedules, and a report must fit in a ConfigMap. */
 const MOST_SUMMARISED = 50;
-const FATES: readonly Blocker['fate'][] = ['not-ours', 'stays', 'goes'];
+const FATES: readonly Blocker['fate'][] = ['not-ours', 'stays', 'goes', 'moves'];
 
 /** Those that someone must deal with come first. What cannot be listed is left for the server to refuse. */
 export function blockersIn(context: Context, entry: NamespaceEntry, lookup: NamespaceLookup | undefined): Blocker[] {
@@ -32,7 +32,7 @@ export function summariseBlockers(blockers: readonly Blocker[]): NamespaceSummar
 export function blockedItems({ name }: NamespaceEntry, blockers: readonly Blocker[]): Item[] {
   const named = (fate: Blocker['fate']) =>
     listed(blockers.filter((one) => one.fate === fate).map((one) => `${one.noun} ${one.name}`));
-  const [foreign, kept, going] = FATES.map(named);
+  const [foreign, kept, going, moving] = FATES.map(named);
   const lasting = [foreign && `${foreign} (not this package’s)`, kept && `${kept} (kept by this package)`].filter(
     Boolean,
   );
@@ -41,11 +41,10 @@ export function blockedItems({ name }: NamespaceEntry, blockers: readonly Blocke
     const message = `Namespace ${name} cannot be deleted until someone deletes ${lasting.join(' and ')}.`;
     items.push({ reason: 'namespace-blocked', message });
   }
-  if (going) {
-    items.push({
-      reason: 'namespace-emptying',
-      message: `Namespace ${name} is deleted only after this package has deleted ${going}.`,
-    });
+  const steps = [going && `deleted ${going}`, moving && `pointed ${moving} elsewhere`].filter(Boolean);
+  if (steps.length > 0) {
+    const message = `Namespace ${name} is deleted only after this package has ${steps.join(' and ')}.`;
+    items.push({ reason: 'namespace-emptying', message });
   }
   return items;
 }

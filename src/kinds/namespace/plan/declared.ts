@@ -20,7 +20,7 @@ import { dispatch, follow, nextPollOf } from './operation.js';
 
 const DEFAULT_RETENTION = 72 * HOUR;
 /** For this long a self-hosted server's caches may still send a name to a deleted namesake, which loses workflows. */
-const CACHE_REFRESH = 5 * SECOND;
+export const CACHE_REFRESH = 5 * SECOND;
 const RETRY_MARK_AFTER = DAY;
 
 const IN_TRANSIT: readonly NamespaceState[] = ['Activating', 'Updating', 'Deleting'];

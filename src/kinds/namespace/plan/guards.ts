@@ -46,7 +46,7 @@ export function stillServing(context: Context, entry: NamespaceEntry, live: Live
 }
 
 /**
- * Delays a delete for the blockers that this package will delete, and for those that the server would delete too. A delete
+ * Delays a delete for the blockers that this package will delete or move, and for those that the server would delete too. A delete
  * that only someone else's endpoint blocks is sent: the server refuses it, which fails the sync, so the leak is seen.
  * `controllerStep`, which must come before the delete, waits for every blocker, and is returned if there is none.
  */
@@ -56,6 +56,7 @@ export function stillBlocked(
   loss: string,
   controllerStep: Item | undefined,
 ): Item | undefined {
-  if (!blockers.some(({ fate, isWaivable }) => controllerStep || isWaivable || fate === 'goes')) return controllerStep;
+  if (!blockers.some(({ fate, isWaivable }) => controllerStep || isWaivable || fate === 'goes' || fate === 'moves'))
+    return controllerStep;
   return { reason: 'namespace-delay', message: `Namespace ${name} is deleted once nothing blocks that. ${loss}` };
 }

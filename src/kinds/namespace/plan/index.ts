@@ -8,7 +8,7 @@ import type { NamespaceIntent, OurNamespace } from '../types.js';
 import { blockedItems, blockersIn, summariseBlockers } from './blockers.js';
 import { type Decision, summarise } from './decision.js';
 import { planDeclared } from './declared.js';
-import { entryOf, keyOf } from './entry.js';
+import { entryOf, keyOf, ownerMark } from './entry.js';
 import { isBlank, isKnown } from './identity.js';
 import { limitDeletes } from './limit.js';
 import { lookUp } from './lookup.js';
@@ -32,7 +32,7 @@ export const planner: KindPlanner<'namespaces'> = {
   entryFromBase: (namespace, base) =>
     namespace.manager === 'temporal-gitops' && namespace.absentId !== undefined
       ? undefined
-      : { ...entryOf(namespace, base), assumed: namespace.manager },
+      : { ...entryOf(namespace, base), owner: ownerMark(namespace.backend, base.identity), assumed: namespace.manager },
   plan(context, { key: id, spec, entry }) {
     const subject = spec ? planInGit(context, spec) : entry && planOutOfGit(context, entry);
     if (!subject) return undefined;

@@ -1,5 +1,6 @@
 import { type Context, declaredNamespace } from '../../../core/context.js';
 import type { Destination, Obstacle } from '../../../core/neighbours.js';
+import { CACHE_REFRESH } from './declared.js';
 import { entryOf, keyOf } from './entry.js';
 import { lookUp } from './lookup.js';
 
@@ -21,5 +22,8 @@ export function missingNamespace(context: Context, { connection, namespace }: De
       : undefined;
   }
   const fact = connection === undefined ? undefined : context.look({ type: 'namespace', connection, namespace });
-  return fact?.state === 'absent' ? obstacle : undefined;
+  if (fact?.state === 'absent') return obstacle;
+  const activeAt = declared && ledger.namespaces[keyOf(entryOf(declared, intent))]?.activeAt;
+  if (activeAt === undefined || context.now >= activeAt + CACHE_REFRESH) return undefined;
+  return { type: 'routing', condition: `the server’s caches have learnt of the new namespace ${namespace}` };
 }

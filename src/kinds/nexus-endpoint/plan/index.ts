@@ -12,7 +12,7 @@ export const planner: KindPlanner<'nexusEndpoints'> = {
   dependsOn: ['namespaces', 'workers'],
   reasons: NEXUS_ENDPOINT_REASONS,
   key: (endpoint, intent) => owned.keyOf(owned.entryOf(endpoint, intent)),
-  entryFromBase: (endpoint, base) => ({ ...owned.entryOf(endpoint, base), assumed: true }),
+  entryFromBase: (endpoint, base) => ({ ...owned.entryOf(endpoint, base), owner: base.identity, assumed: true }),
   plan(context, row) {
     const entry = currentEntry(owned, context, row);
     const decision = entry.cloud ? planInCloud(context, row.spec, entry) : planOwned(owned, context, row.spec, entry);
@@ -40,12 +40,19 @@ export const planner: KindPlanner<'nexusEndpoints'> = {
     if (server === undefined) return [];
     const fact = context.look({ type: 'nexus-endpoints-to', namespace, ...(!isCloud && { connection }) });
     const fateOf = fatesOf(owned, context);
-    return (fact.state === 'known' ? fact.value : []).map((live) => ({
-      type: owned.type,
-      noun: owned.noun,
-      name: live.name,
-      fate: fateOf(ledgerKey(server, '', live.name), live),
-      isWaivable: false,
-    }));
+    const inGit = context.teardown ? [] : owned.specs(intent);
+    return (fact.state === 'known' ? fact.value : []).map((live) => {
+      const key = ledgerKey(server, '', live.name);
+      const fate = fateOf(key, live);
+      const target = inGit.find((spec) => planner.key(spec, intent) === key)?.temporalNamespace;
+      const isMoving = fate === 'stays' && target !== undefined && target !== live.target?.namespace;
+      return {
+        type: owned.type,
+        noun: owned.noun,
+        name: live.name,
+        fate: isMoving ? 'moves' : fate,
+        isWaivable: false,
+      };
+    });
   },
 };

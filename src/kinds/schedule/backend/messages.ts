@@ -166,6 +166,7 @@ export function decodeSchedule(answer: temporal.api.workflowservice.v1.IDescribe
     // To the nanosecond, because one pass can create namesakes on two servers within a millisecond.
     id: `${new Date(createdAt).toISOString().slice(0, 19)}.${`${answer.info?.createTime?.nanos ?? 0}`.padStart(9, '0')}Z`,
     owner: textIn(mark) ?? textIn(answer.memo?.fields?.[MEMO.owner]),
+    ...(textIn(mark) === undefined && answer.memo?.fields?.[MEMO.owner] && { isFirstMark: true as const }),
     creation: textIn(answer.memo?.fields?.[MEMO.creation]),
     conflictToken: Buffer.from(answer.conflictToken ?? []).toString('base64'),
     settings,

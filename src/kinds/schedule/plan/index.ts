@@ -7,7 +7,7 @@ import { ledgerKey, tableOf } from '../../../core/ledger.js';
 import { currentEntry, editsOf, fatesOf, ownedLeaver, planOwned } from '../../../core/owned/index.js';
 import { summariseOwned } from '../../../core/owned/summary.js';
 import type { Drift, OwnedKind } from '../../../core/owned/types.js';
-import { connectionTo } from '../../../core/owned/types.js';
+import { connectionTo, nameKeyOf } from '../../../core/owned/types.js';
 import { SCHEDULE_REASONS } from '../reasons.js';
 import type { ScheduleSummary } from '../summary.js';
 import { type LiveSchedule, MAX_DELETES, type Schedule, type ScheduleEntry, USUAL } from '../types.js';
@@ -62,11 +62,13 @@ export const owned: OwnedKind<Schedule, LiveSchedule, ScheduleEntry> = {
       redirects: isRedirecting(fields, wanted),
     };
   },
-  whyNotCreated({ now }, schedule, { identity, limited }) {
-    if (limited) return usedUp(schedule.name);
-    if (firesAfter(schedule, now)) return undefined;
+  whyNotCreated(context, schedule, entry) {
+    // After a change of `hostPort`, the ledger has the limit under the old address.
+    const isNamesake = (other: ScheduleEntry) => other.limited && nameKeyOf(owned, other) === nameKeyOf(owned, entry);
+    if (Object.values(owned.entries(context)).some(isNamesake)) return usedUp(schedule.name);
+    if (firesAfter(schedule, context.now)) return undefined;
     const message = `Schedule ${schedule.name} is not created, because all its times are in the past. Correct them, or take it out of Git.`;
-    return identity ? ended(schedule.name) : { reason: 'schedule-never-fires', message };
+    return entry.identity ? ended(schedule.name) : { reason: 'schedule-never-fires', message };
   },
   create: (schedule, marks) => ({ type: 'create-schedule', ...refOf(schedule), settings: schedule, ...marks }),
   update(schedule, live, owner, isHeld) {
@@ -93,7 +95,7 @@ export const planner: KindPlanner<'schedules'> = {
   dependsOn: ['namespaces', 'workers', 'nexusEndpoints'],
   reasons: SCHEDULE_REASONS,
   key: (schedule, intent) => owned.keyOf(owned.entryOf(schedule, intent)),
-  entryFromBase: (schedule, base) => ({ ...owned.entryOf(schedule, base), assumed: true }),
+  entryFromBase: (schedule, base) => ({ ...owned.entryOf(schedule, base), owner: base.identity, assumed: true }),
   plan(context, row) {
     const decision = planOwned(owned, context, row.spec, currentEntry(owned, context, row));
     const live = decision.fact?.state === 'known' ? decision.fact.value : undefined;
@@ -102,7 +104,11 @@ export const planner: KindPlanner<'schedules'> = {
       ? { ...decision.entry, limited: live.remainingActions !== undefined || undefined }
       : decision.entry;
     // A plan that has not asked the server yet is made again before anyone sees it.
-    const times = decision.fact?.state === 'unread' ? {} : summariseTimes(context, inGit, live, decision.drift);
+    // Git's times say nothing of one that is another package's, or that has ended.
+    const isAsItIs =
+      decision.isLeftAlone || (!live && decision.items.some(({ reason }) => reason === 'schedule-ended'));
+    const times =
+      decision.fact?.state === 'unread' || isAsItIs ? {} : summariseTimes(context, inGit, live, decision.drift);
     return {
       type: 'schedule',
       id: row.key,
