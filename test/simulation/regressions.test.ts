@@ -159,6 +159,17 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'managed' }, cap: 3 },
     events: [{ do: 'long-runs', runs: [{}] }, { do: 'move' }, { do: 'build' }, { do: 'build' }, { do: 'build' }],
   },
+  'a removal is reverted to a new build while work waits, and the last Current serves first': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'remove' },
+      { do: 'build', minutes: 6 },
+      { do: 'sweep', minutes: 2 },
+      { do: 'sweep', minutes: 2 },
+      { do: 'start-auto' },
+      { do: 'return' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -3,6 +3,7 @@ import { SECOND } from '../../src/core/duration.js';
 import type { SelfHostedAction } from '../../src/kinds/namespace/types.js';
 import type { WorkerAction } from '../../src/kinds/worker/actions.js';
 import type { Build } from '../../src/kinds/worker/facts.js';
+import { PARKED } from '../../src/kinds/worker/plan/state.js';
 import { HOME, IDENTITY } from './git.js';
 import type { Job } from './jobs.js';
 import { isCommand } from './rollout-history.js';
@@ -88,7 +89,9 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
   if (overridesGit) return undefined;
   if (isTearingDown(world, job)) return 'a teardown is undone';
   const inGit = job.commit.workers.find(({ worker }) => worker.deploymentName === action.deployment);
-  if (!inGit && world.unset.get(action.deployment) === action.buildId) return undefined;
+  // The Current that a removal unset may come back, also after a revert of that removal if nothing else serves yet.
+  const isUnserved = deployment.current === undefined || deployment.current === PARKED;
+  if ((!inGit || isUnserved) && world.unset.get(action.deployment) === action.buildId) return undefined;
   if (inGit?.build.id !== action.buildId) return 'traffic goes to a build that Git does not name';
   return action.type !== 'reclaim-queues' && world.rollouts.checkRise(inGit, deployment, action);
 }

@@ -10,15 +10,13 @@ import { type Outcome, summaryOf } from './outcome.js';
 import { staleAttachments } from './pods.js';
 import { readStateWithFormer } from './read-state.js';
 import { planFormerResource } from './retirement/former-resource.js';
-import { planLateWork } from './retirement/late-work.js';
+import { formerCurrentOf, planLateWorkInGit } from './retirement/late-work.js';
 import { planEmergency } from './rollout/emergency.js';
 import { planRouting } from './rollout/index.js';
 import { watchIdentity } from './rollout/shared-identity.js';
 import { checkServing, whileOthersRoute } from './serving.js';
 import type { WorkerState } from './state.js';
-import { servingBuild } from './state.js';
 import type { Subject } from './subjects.js';
-import { routes } from './subjects.js';
 import { checkDeploymentName } from './unknown-deployment.js';
 import { unknownNamespaceOf } from './unknown-namespace.js';
 import { planVersions } from './versions/index.js';
@@ -36,29 +34,22 @@ export function planInGit(context: Context, subject: Subject): Outcome {
 
   const moves = planMoves(state);
   const routing = planRouting(state);
-  // A removal can be reverted after its Current was unset, to a commit whose build cannot take traffic yet.
-  const formerCurrent = servingBuild(state) === undefined ? state.entry?.formerCurrent : undefined;
-  const isStuck =
-    routes(state.worker) &&
-    !state.worker.follower &&
-    formerCurrent !== state.target &&
-    !routing.items.some(({ action }) => action);
-  const late = isStuck ? planLateWork(state) : undefined;
+  const late = planLateWorkInGit(state, routing.items);
+  const routingItems = [...routing.items, ...(late ? [late] : [])];
   const versions = planVersions({ ...state, moving: moves.memory, recalled: late?.buildId });
   const serving = catchMissingFact(
     () => checkServing(state),
     (message) => (routing.items.some((item) => workerReason(item)?.unread) ? [] : [unreadable(message)]),
   );
   const former = planFormerResource(state);
-  const identity = watchIdentity(state, routing.items);
+  const identity = watchIdentity(state, routingItems);
   const memory = { ...versions.memory, ...routing.memory, ...moves.memory, ...former.memory, ...identity.memory };
-  const edits = [remember(state, { ...memory, formerCurrent }), ...merged];
+  const edits = [remember(state, { ...memory, formerCurrent: formerCurrentOf(state) }), ...merged];
   return {
     items: [
       ...migrationOf(state),
       ...planManager(state),
-      ...routing.items,
-      ...(late ? [late] : []),
+      ...routingItems,
       ...serving,
       ...versions.items.map((item) => whileOthersRoute(state, item)),
       ...moves.items,

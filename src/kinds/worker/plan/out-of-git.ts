@@ -11,9 +11,8 @@ import { type Outcome, summaryOf } from './outcome.js';
 import { readState, readStateWithFormer } from './read-state.js';
 import type { Retirement } from './retirement/current.js';
 import { planRetirement } from './retirement/index.js';
-import { planLateWork } from './retirement/late-work.js';
+import { formerCurrentOf, planLateWork } from './retirement/late-work.js';
 import { whyNotOrphaned } from './retirement/orphan.js';
-import { servingBuild } from './state.js';
 import { isSamePlace, orphanRuleFor, type Subject } from './subjects.js';
 import { planVersions } from './versions/index.js';
 
@@ -73,7 +72,7 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
   const keptFields = {
     orphanSince: rule && (entry?.orphanSince ?? context.now),
     leftAt: entry?.leftAt ?? context.now,
-    formerCurrent: servingBuild(state) === undefined ? entry?.formerCurrent : undefined,
+    formerCurrent: formerCurrentOf(state),
     retiredQueues: entry?.retiredQueues,
     // The removal may be reverted, which must not undo a rejection or a pause.
     rejected: entry?.rejected,

@@ -4,15 +4,27 @@ import { anyRecent } from '../../../../core/server-time.js';
 import { copiesOf } from '../pods.js';
 import { readinessOf } from '../rollout/readiness.js';
 import { routingWrite, servingBuild, type WorkerState } from '../state.js';
+import { routes } from '../subjects.js';
 import { describeQueues, isRetiredQueue, type LiveQueue, nameQueues, pollersOf, queuesOf } from '../versions/queues.js';
 import { isHandedOver } from './quiet-queues.js';
 
+/** The Current that a removal unset, for as long as nothing has taken its place. */
+export function formerCurrentOf(state: WorkerState): string | undefined {
+  return servingBuild(state) === undefined ? state.entry?.formerCurrent : undefined;
+}
+
+/** A removal can be reverted after its Current was unset, to a commit whose build cannot take traffic yet. */
+export function planLateWorkInGit(state: WorkerState, routing: readonly Item[]): Item | undefined {
+  const { worker, target } = state;
+  const isStuck = routes(worker) && !worker.follower && !routing.some(({ action }) => action);
+  return isStuck && formerCurrentOf(state) !== target ? planLateWork(state) : undefined;
+}
+
 /** Makes a removed worker's last Current serve again, if work has arrived that nothing else takes and its pods still exist. */
 export function planLateWork(state: WorkerState): Item | undefined {
-  const { context, entry, authority } = state;
-  const buildId = entry?.formerCurrent;
-  if (buildId === undefined || context.teardown || authority.heldBy || servingBuild(state) !== undefined)
-    return undefined;
+  const { context, authority } = state;
+  const buildId = formerCurrentOf(state);
+  if (buildId === undefined || context.teardown || authority.heldBy) return undefined;
   if (state.found !== 'deployment') return undefined;
   const [own = []] = queuesOf(state, [buildId]);
   const queues = describeQueues(state, own);
