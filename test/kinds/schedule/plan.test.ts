@@ -16,11 +16,12 @@ const known = (value: unknown) => ({ state: 'known', value });
 const live = (fields = {}) => known({ id: 'first', owner: US, settings, opaque: [], exclusions: [], ...fields });
 const ABSENT = { state: 'absent' };
 
-function plan({ git = [], entries = [], schedule, ...options }) {
+function plan({ git = [], entries = [], schedule, onSummary = (_) => {}, ...options }) {
   const schedules = Object.fromEntries(entries.map((one) => [ledgerKey(one.server, 'shop', one.name), one]));
   const ledger = { ...EMPTY_LEDGER, schedules };
   const get = (key: string) => (JSON.parse(key).type === 'schedule' ? schedule : known({}));
   const { subjects } = planAll(intentOf({ schedules: git }), { get }, ledger, NOW, { only: 'schedules', ...options });
+  for (const { summary } of subjects) onSummary(summary);
   const edited = applyEdits(
     ledger,
     subjects.flatMap(({ edits }) => edits),
@@ -109,6 +110,16 @@ test('one that used up a limit on its actions has ended, and is not created agai
   expect(plan({ git, entries, schedule: ABSENT })).toEqual({ reasons: ['ended'], entries });
   const lifted = plan({ git, entries, schedule: live() }).entries;
   expect(plan({ git, entries: lifted, schedule: ABSENT }).reasons).toEqual(['create']);
+});
+
+test.for([
+  ['that is to be created', [], ABSENT, true],
+  ['that is another package’s', [], live({ owner: 'other' }), false],
+  ['that has used up its actions', [{ ...created, limited: true }], ABSENT, false],
+])('a report has the next times in Git only if they apply: one %s', ([, entries, schedule, isShown]) => {
+  const shown = [];
+  plan({ git: [declared], entries, schedule, onSummary: ({ next }) => shown.push(next !== undefined) });
+  expect(shown).toEqual([isShown]);
 });
 
 test('namesakes that two servers created within a millisecond are told apart', () => {

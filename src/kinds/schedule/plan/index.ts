@@ -103,12 +103,11 @@ export const planner: KindPlanner<'schedules'> = {
     const entry = live
       ? { ...decision.entry, limited: live.remainingActions !== undefined || undefined }
       : decision.entry;
+    // Git's times say nothing of one that is another package's, or that has used up its actions and gone.
+    const followsGit = !decision.isLeftAlone && (live || !entry.limited);
     // A plan that has not asked the server yet is made again before anyone sees it.
-    // Git's times say nothing of one that is another package's, or that has ended.
-    const isAsItIs =
-      decision.isLeftAlone || (!live && decision.items.some(({ reason }) => reason === 'schedule-ended'));
     const times =
-      decision.fact?.state === 'unread' || isAsItIs ? {} : summariseTimes(context, inGit, live, decision.drift);
+      followsGit && decision.fact?.state !== 'unread' ? summariseTimes(context, inGit, live, decision.drift) : {};
     return {
       type: 'schedule',
       id: row.key,
