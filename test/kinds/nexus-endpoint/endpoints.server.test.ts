@@ -178,8 +178,8 @@ describe.concurrent('on a self-hosted server', () => {
 
   test('an endpoint that Git points elsewhere does not block its old namespace’s delete', async () => {
     const shop = shopAt();
-    await shop.sync([selfHosted('left'), endpoint('moved', to('orders', 'left'))]);
-    const moved = [endpoint('moved', to('orders', 'elsewhere'))];
+    await shop.sync([selfHosted('left'), endpoint('retargeted', to('orders', 'left'))]);
+    const moved = [endpoint('retargeted', to('orders', 'elsewhere'))];
     shop.commit(moved);
     const { items } = (await shop.run('plan')).report.namespaces[0];
     expect(items.map(({ reason }) => reason)).toEqual(['namespace-delay', 'namespace-emptying']);
