@@ -33,6 +33,7 @@ const ALLOWED = {
   'kinds/*': [...READING, 'kinds/kind.ts', 'node:util'],
   'kinds/*/plan': [
     'core',
+    'kinds/$/moves',
     ...['types', 'summary', 'policies', 'entry', 'facts', 'actions', 'reasons', 'words'].map(
       (name) => `kinds/$/${name}.ts`,
     ),

@@ -1,6 +1,8 @@
 import type { DeploymentRef, VersionRef } from '../../core/facts.js';
 import type { InputRef } from '../../core/intent.js';
-import type { RunRef } from './facts.js';
+import type { MoveAction } from './moves/actions.js';
+
+export type { MoveAction };
 
 interface Write extends DeploymentRef {
   /** Ours, or the manager's that we act under. */
@@ -32,17 +34,6 @@ export type WorkerAction =
   | ({ readonly type: 'reclaim-queues'; readonly buildId: string } & RoutingWrite)
   | StartWorkflow
   | MoveAction;
-
-/** Each takes its runs one at a time, and looks at a run again before it changes it. */
-export type MoveAction = DeploymentRef & {
-  readonly from: string;
-  readonly to: string;
-  readonly runs: readonly RunRef[];
-} /** Pins each run to `to` and has that build replay it. If it cannot, the pin is undone at once. */ & (
-    | { readonly type: 'move-runs' }
-    /** Removes our pins. A run that has completed no task on `to` is left as it is, unless it is to go `back`. */
-    | { readonly type: 'unpin-runs'; readonly back: boolean }
-  );
 
 /** Pinned by override to the version. A run that is already open under the ID counts as started. */
 export interface StartWorkflow extends VersionRef {

@@ -1,40 +1,11 @@
 import * as z from 'zod';
+import { moveFields } from './moves/entry.js';
+
+export type { MoveRecord } from './moves/entry.js';
 
 const kindRef = { apiVersion: z.string(), kind: z.string(), name: z.string() };
 const time = z.number();
 const ofAttempt = { buildId: z.string(), attempt: z.number() };
-
-/** A move from one build to another. It does not list the runs that moved: each one's own history has our pin. */
-const moveRecordSchema = z.object({
-  from: z.string(),
-  to: z.string(),
-  /** Stored before they are pinned, and kept until each one's replay has been seen. */
-  trying: z
-    .array(z.object({ workflowId: z.string(), runId: z.string() }))
-    .readonly()
-    .optional(),
-  /** Short hashes of the IDs of the runs that `to` could not take. */
-  refused: z.array(z.string()).readonly().optional(),
-  /** Set while any run may have a pin of ours. */
-  pins: z
-    .object({
-      /** Every run that we pinned had started by this time. */
-      startedBy: time,
-      /** No run that started between `startedBy` and this time has a pin that it inherited from one of those. */
-      checkedUntil: time.optional(),
-      /** When a pin was last set or removed, by our clock. */
-      changedAt: time,
-      /** When runs were last taken back, by our clock. */
-      backAt: time.optional(),
-      /** They were found after the ledger was lost, so any of them may lack its replay. */
-      unproven: z.literal(true).optional(),
-      /** Since when none has been found. */
-      noneSince: time.optional(),
-    })
-    .optional(),
-});
-
-export type MoveRecord = z.infer<typeof moveRecordSchema>;
 
 /** What is needed to retire a worker once Git no longer describes it, and the decisions that outlive a pass. */
 export const workerEntrySchema = z.object({
@@ -55,9 +26,7 @@ export const workerEntrySchema = z.object({
   keep: z.number().optional(),
   retiredQueues: z.array(z.string()).readonly().optional(),
   suspend: z.array(z.string()).readonly().optional(),
-  moves: z.array(moveRecordSchema).readonly().optional(),
-  /** The entry was made while Git had moves, so an earlier one may have been lost. Set until a pass has looked for pins. */
-  pinsUnknown: z.literal(true).optional(),
+  ...moveFields,
   actAs: z.array(z.string()).readonly(),
   takeOverFrom: z.array(z.string()).readonly(),
   follower: z.boolean(),

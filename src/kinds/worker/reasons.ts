@@ -1,4 +1,5 @@
 import { about, type Reason } from '../../core/reason.js';
+import { MOVE_REASONS } from './moves/reasons.js';
 
 const warning = { level: 'warning' } as const;
 const suspended = { health: 'Suspended' } as const;
@@ -72,53 +73,6 @@ export const WORKER_REASONS = {
       'keep',
       'The build is listed under `suspend`, but its pods keep running, because it takes new work or is about to.',
       'Route traffic to another build first.',
-      warning,
-    ],
-    'move-runs': [
-      'change',
-      'Workflows are moved to another build, as `moves` asks. Each gets a versioning override, which stays only if that build can replay the workflow.',
-    ],
-    'move-finish': [
-      'change',
-      'Moved workflows have completed a task on their new build, so the move’s versioning override is removed from them.',
-    ],
-    'move-undo': [
-      'change',
-      'Moved workflows go back to their old build, because they fail on the new one or the move was removed from Git.',
-      undefined,
-      warning,
-    ],
-    moving: [
-      'wait',
-      'This sync or sweep has tried as many workflows as `perPass` allows. The next one continues the move.',
-    ],
-    'move-pinned': [
-      'wait',
-      'Each moved workflow keeps the move’s versioning override until it has completed a task on its new build.',
-    ],
-    'kept-for-move': ['wait', 'The version is kept, because workflows that were moved off it may have to come back.'],
-    'move-waiting': [
-      'wait',
-      'The build that a move names in `to` cannot take workflows yet.',
-      'If it lasts, start that build’s workers, or correct `to`.',
-      warning,
-    ],
-    'move-refused': [
-      'keep',
-      'The new build could not replay these workflows, or their tasks failed there. They stay on their old build, and are not tried on the new one again.',
-      'Let them end where they are, or move them to a build that is compatible with them.',
-      warning,
-    ],
-    'move-stopped': [
-      'wait',
-      'The new build could not run the first workflows that were tried, so this sync or sweep tried no more.',
-      'Move them to a build that is compatible with them, or narrow the move with `workflowTypes`.',
-      warning,
-    ],
-    'move-failing': [
-      'keep',
-      'The tasks of moved workflows keep failing on the new build. They are not moved back, because the move has `proof: replay`.',
-      'Deploy a build that can run them, and move them to it.',
       warning,
     ],
     'pinned-work': [
@@ -285,6 +239,7 @@ export const WORKER_REASONS = {
     ],
     retired: ['keep', 'The worker left Git, and nothing is left of it.', undefined, { notRetiring: true }],
   }),
+  ...MOVE_REASONS,
   ...about('setup', {
     'unknown-namespace': [
       'fail',
