@@ -7,6 +7,8 @@ import type { Blocker, Destination, Home, Leaver, Obstacle, Resident } from './n
 
 /** What the planner knows about the pass itself. */
 export interface Circumstances {
+  /** Which installation of the package this is. Unset if there is no ledger to tell. */
+  readonly installation?: string | undefined;
   /** Whether the cluster can be read. */
   readonly cluster: boolean;
   /** False for a Job rendered from another intent than the live one: it acts on nothing that left Git. */

@@ -6,6 +6,8 @@ export interface Intent {
   readonly identity: string;
   readonly dryRun: boolean;
   readonly hookTimeout: number;
+  /** The longest time between two sweeps. */
+  readonly sweepInterval: number;
   readonly teardown: boolean;
   /** Every connection in the package, used or not: a removal needs the one that its worker had. */
   readonly connections: readonly Connection[];

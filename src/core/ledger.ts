@@ -5,6 +5,8 @@ import type { Proof } from './proof.js';
 /** What is needed to clean up after Git no longer describes something, and the decisions that outlive a pass. */
 export type Ledger = {
   format: 1 | 2;
+  /** Tells this installation of the package from any other that has its identity. Twelve hex digits, given once. */
+  installation?: string | undefined;
   /** The Argo CD Application or Flux Kustomization whose Jobs wrote the entries. */
   application?: string | undefined;
   /** When a person last ran a command. A pass that is waiting looks at everything again when it changes. */
@@ -32,6 +34,11 @@ export type LedgerEdit = {
     readonly proof?: Proof | undefined;
   };
 }[KindName];
+
+/** A ledger that no pass has written yet holds nothing, so it plans as a newcomer. */
+export function installationOf(ledger: Ledger): string {
+  return ledger.installation ?? 'new';
+}
 
 export function ledgerKey(server: string, temporalNamespace: string, name = ''): string {
   return [server, temporalNamespace, name].join('|');

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { isTearingDown, type Ledger, tableOf } from '../core/ledger.js';
 import { partName } from '../core/names.js';
 import { InputError } from '../core/problem.js';
@@ -7,13 +8,15 @@ import type { Tools } from './reconcile-loop.js';
 
 /** Loads the ledger, makes sure that it is this package's, and records in it a teardown that begins. */
 export async function openLedger({ options, ledgerCache, writeLock }: Tools): Promise<void> {
-  const { phase, intent, installation, clock, application } = options;
+  const { phase, intent, intentUid, clock, application } = options;
   const opened = (ledger: Ledger): Ledger => {
     checkOwner(ledger, options);
-    const begins = phase === 'teardown' && !isTearingDown(ledger, installation);
-    const teardown = begins ? { since: clock.now(), installation } : ledger.teardown;
+    const begins = phase === 'teardown' && !isTearingDown(ledger, intentUid);
+    const teardown = begins ? { since: clock.now(), installation: intentUid } : ledger.teardown;
     const owner = application ?? ledger.application;
-    return begins || owner !== ledger.application ? { ...ledger, application: owner, teardown } : ledger;
+    const installation = ledger.installation ?? randomBytes(6).toString('hex');
+    const isSame = !begins && owner === ledger.application && installation === ledger.installation;
+    return isSame ? ledger : { ...ledger, application: owner, installation, teardown };
   };
   await ledgerCache.reload();
   // A person's command, such as a rollback, adds and removes no entry, so it is safe even if the ledger is another's.

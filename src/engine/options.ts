@@ -28,7 +28,7 @@ export interface PassOptions extends PhaseSettings {
   readonly ledger?: LedgerStore | undefined;
   readonly lock?: Lock | undefined;
   /** The UID of the intent's ConfigMap. */
-  readonly installation?: string | undefined;
+  readonly intentUid?: string | undefined;
   /** What applied the intent's ConfigMap, where that can be told. */
   readonly application?: string | undefined;
   /** Whether `intent` is still the live one. Asked before each write. */

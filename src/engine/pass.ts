@@ -3,7 +3,7 @@ import { MINUTE } from '../core/duration.js';
 import type { Observed } from '../core/facts.js';
 import type { Item } from '../core/item.js';
 import type { Ledger } from '../core/ledger.js';
-import { isTearingDown } from '../core/ledger.js';
+import { installationOf, isTearingDown } from '../core/ledger.js';
 import type { SubjectPlan } from '../core/plan.js';
 import { withoutProofs } from '../core/plan.js';
 import { IN_FLIGHT } from '../core/ports.js';
@@ -201,13 +201,14 @@ class Pass {
   }
 
   private inputs(observed: Observed, writing = false): Inputs {
-    const { intent, clock, phase, world, removals = true, installation, emergency } = this.options;
+    const { intent, clock, phase, world, removals = true, intentUid, emergency } = this.options;
     const { ledger } = this.tools.ledgerCache;
     const options: PlanOptions = {
+      installation: this.options.ledger && installationOf(ledger),
       cluster: world.cluster !== undefined,
       // `prepare` runs before the commit's resources are applied, so the sync may yet fail half-way.
       removals: removals && phase !== 'prepare',
-      teardown: (phase === 'teardown' || isTearingDown(ledger, installation)) && !emergency,
+      teardown: (phase === 'teardown' || isTearingDown(ledger, intentUid)) && !emergency,
       applying: true,
       hasFailed: (action) => this.tools.attempts.hasFailed(action),
       emergency,

@@ -1,6 +1,6 @@
 import type { Circumstances } from '../core/context.js';
 import type { Intent } from '../core/intent.js';
-import { isTearingDown, type Ledger } from '../core/ledger.js';
+import { installationOf, isTearingDown, type Ledger } from '../core/ledger.js';
 import type { ClusterBackend } from '../core/ports.js';
 import type { Report } from '../core/report.js';
 import { EMPTY_LEDGER } from '../stored/ledger.js';
@@ -15,7 +15,7 @@ export interface PreviewOptions extends TemporalOptions {
   readonly ledger?: Ledger | undefined;
   readonly cluster?: ClusterBackend | undefined;
   /** The UID of the intent's ConfigMap, if the cluster has one. */
-  readonly installation?: string | undefined;
+  readonly intentUid?: string | undefined;
   /** How far the cluster's clock is ahead of this machine's. */
   readonly clockLead?: number | undefined;
   /** With no ledger, removals are taken from this earlier intent. */
@@ -34,12 +34,13 @@ export async function preview(intent: Intent, options: PreviewOptions): Promise<
   try {
     const known = options.ledger ?? (options.base && ledgerFromBase(options.base));
     const ledger = known ?? EMPTY_LEDGER;
+    const installation = options.ledger && installationOf(options.ledger);
     const cluster = options.cluster !== undefined;
-    const teardown = options.teardown || isTearingDown(ledger, options.installation);
+    const teardown = options.teardown || isTearingDown(ledger, options.intentUid);
     const observer = new Observer({ ...temporal, cluster: options.cluster });
     const { subjects, notes } = await observer.settle((observed) => {
       const plans = (options.only ?? [undefined]).map((only) =>
-        plan(intent, observed, ledger, now(), { cluster, teardown, only, emergency: options.emergency }),
+        plan(intent, observed, ledger, now(), { installation, cluster, teardown, only, emergency: options.emergency }),
       );
       return {
         subjects: plans.flatMap((one) => one.subjects),

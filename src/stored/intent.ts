@@ -3,6 +3,7 @@ import { canonicalJson } from '../core/canonical.js';
 import { shortHash } from '../core/hash.js';
 import type { Intent } from '../core/intent.js';
 import { InputError } from '../core/problem.js';
+import { USUAL_SWEEP } from '../core/tenure.js';
 import type { Kind } from '../kinds/kind.js';
 import { KINDS } from '../kinds/registry.js';
 import { formatPath, type Path, valueAt } from '../manifests/krm/index.js';
@@ -28,6 +29,7 @@ function commonSchema() {
     identity: text,
     dryRun: z.boolean(),
     hookTimeout: z.number().min(0),
+    sweepInterval: z.number().min(0).default(USUAL_SWEEP),
     teardown: z.boolean(),
     connections: z.array(
       z.object({

@@ -9,6 +9,10 @@ const NEWEST_FORMAT = 2;
 
 const ledgerSchema = z.object({
   format: z.literal([1, NEWEST_FORMAT]),
+  installation: z
+    .string()
+    .regex(/^[0-9a-f]{12}$/)
+    .optional(),
   application: z.string().optional(),
   commandAt: z.number().optional(),
   teardown: z.object({ since: z.number(), installation: z.string().optional() }).optional(),

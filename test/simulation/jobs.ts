@@ -269,7 +269,7 @@ export class Jobs {
 
     const backend = { read, write, readInput: async () => 'null' };
     const inCluster: Partial<PassOptions> = {
-      installation: `installation-${world.installation}`,
+      intentUid: `installation-${world.installation}`,
       isLive: async () => job.emergency !== undefined || world.live === job.commit,
       ledger: {
         load: async () => world.ledger,

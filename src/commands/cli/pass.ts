@@ -28,7 +28,7 @@ export async function runSession(
   request: Request,
   publisher = new Publisher(session),
 ): Promise<Report> {
-  const { intent, cluster, ledger, installation, live } = session;
+  const { intent, cluster, ledger, intentUid, live } = session;
   const { emergency, phase } = request;
   // By default V8 lets the heap grow to several times what is in use, which a Job's memory limit has no room for.
   if (live) setFlagsFromString('--heap-growing-percent=10 --semi-space-growth-factor=1');
@@ -44,7 +44,7 @@ export async function runSession(
       ...request,
       intent,
       ledger,
-      installation,
+      intentUid,
       lock: cluster?.lock,
       // A sync that starts in mid-emergency must not cut the rollback short.
       isLive: emergency?.type === 'rollback' || emergency?.type === 'release' ? undefined : live?.isLive,

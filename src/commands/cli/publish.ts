@@ -124,10 +124,10 @@ export class Publisher {
   /** The metrics of a package that has been torn down are deleted, or its alerts would fire for good. */
   private async push(url: string, report: Report): Promise<void> {
     const { deleteMetrics, pushMetrics } = await import('../../report/metrics.js');
-    const { ledger, installation } = this.session;
+    const { ledger, intentUid } = this.session;
     const stored = await ledger?.load().catch(() => undefined);
     const isTeardown = report.phase === 'teardown';
-    if (!isTeardown && !(stored && isTearingDown(stored, installation))) return pushMetrics(url, report);
+    if (!isTeardown && !(stored && isTearingDown(stored, intentUid))) return pushMetrics(url, report);
     if (report.outcome === 'done' || report.dryRun) return deleteMetrics(url, report);
     // A sweep is stopped when its CronJob is deleted, which is after the teardown has deleted the group.
     if (isTeardown || !report.notes.some(({ reason }) => REASONS[reason].cutShort)) return pushMetrics(url, report);

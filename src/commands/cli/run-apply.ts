@@ -53,9 +53,9 @@ async function runPhase(
 
 /** A teardown removes everything, and would follow the deletion policies of a checkout that nobody has synced. */
 async function checkOtherCheckout(session: Session, file: string, { phase }: ApplyOptions): Promise<void> {
-  const { intent, ledger, installation } = session;
+  const { intent, ledger, intentUid } = session;
   const mend = 'Sync it first, or use --intent.';
-  const isTeardown = phase === 'teardown' || (ledger && isTearingDown(await ledger.load(), installation));
+  const isTeardown = phase === 'teardown' || (ledger && isTearingDown(await ledger.load(), intentUid));
   if (isTeardown && !intent.dryRun) {
     const message = 'differs from the intent in the cluster, so it cannot be used to tear the package down.';
     throw new InputError({ file, message, mend });

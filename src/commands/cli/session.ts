@@ -22,7 +22,7 @@ export interface Session {
   readonly cluster?: Cluster | undefined;
   readonly ledger?: LedgerStore | undefined;
   /** The UID of the intent's ConfigMap. */
-  readonly installation?: string | undefined;
+  readonly intentUid?: string | undefined;
   /** The text of the intent in the cluster, if there is one. */
   readonly applied?: string | undefined;
   /** Set when the intent came from the cluster. */
@@ -43,17 +43,17 @@ export async function localSession(intent: Intent, options: LedgerOptions, signa
     digest: digestOf(encodeIntent(intent)),
     cluster,
     ledger,
-    installation: stored?.uid,
+    intentUid: stored?.uid,
     applied: stored?.text,
   };
 }
 
 /** What a plan of a session's intent may look at. */
 export async function previewOptions(
-  { cluster, ledger, installation }: Session,
+  { cluster, ledger, intentUid }: Session,
   { profile }: ProfileOptions,
 ): Promise<PreviewOptions> {
-  const seen = { ledger: await ledger?.load(), cluster: cluster?.backend, installation };
+  const seen = { ledger: await ledger?.load(), cluster: cluster?.backend, intentUid };
   return { env: process.env, profile, clockLead: cluster?.clockLead(), ...seen };
 }
 
@@ -108,7 +108,7 @@ export async function clusterSession(
     digest: digestOf(text),
     cluster,
     ledger: cluster.ledger,
-    installation: uid,
+    intentUid: uid,
     applied: text,
     live: { application, isFromArgo, isLive },
   };

@@ -1,5 +1,6 @@
 import type { Connection, Intent } from '../../core/intent.js';
 import { fitName } from '../../core/names.js';
+import { USUAL_SWEEP } from '../../core/tenure.js';
 import { fillSunset } from '../../kinds/worker/manifest/policy.js';
 import type { Sunset } from '../../kinds/worker/policies.js';
 import type { Worker } from '../../kinds/worker/types.js';
@@ -59,6 +60,7 @@ export function intentFor(connection: Connection, places: readonly Place[], suns
     identity: 'temporal-gitops/scan',
     dryRun: true,
     hookTimeout: 0,
+    sweepInterval: USUAL_SWEEP,
     teardown: false,
     connections: [connection],
     workers,

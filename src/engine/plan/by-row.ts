@@ -57,6 +57,7 @@ export function openContext({ intent, observed, ledger, now, options, writing = 
     writing,
     applying,
     hasFailed,
+    installation: options.installation,
     emergency: options.emergency,
     removals: removals || teardown,
     look: look as Context['look'],
