@@ -66,11 +66,6 @@ export function storedNamespaceSchema(): z.ZodType<NamespaceIntent> {
 
 export const stored: KindStorage<'namespaces'> = {
   entry: namespaceEntrySchema,
-  inEveryLedger: true,
-  isGuard: (entry) => (entry.borrowedFrom ?? entry.missingSince) !== undefined,
-  features: {
-    'take-over-from': ({ namespaces }) => namespaces.some((one) => 'takeOverFrom' in one && one.takeOverFrom),
-  },
   decode({ parse }) {
     const namespaceDeletion = z.object({ maxDeletes: z.number().min(0), deleteAfter: z.number().min(0) });
     return parse(z.object({ namespaces: z.array(storedNamespaceSchema()), namespaceDeletion }));

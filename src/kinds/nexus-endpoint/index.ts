@@ -15,8 +15,6 @@ export const nexusEndpoints: Kind<'nexusEndpoints'> = {
   stored: {
     entry: endpointEntrySchema,
     // A reader that does not know endpoints would drop their entries, and never delete them.
-    isGuard: () => true,
-    features: { 'nexus-endpoints': (intent) => intent.nexusEndpoints !== undefined },
     decode({ parse }) {
       const endpoint = z.object({
         ...ownedSpecFields(),
