@@ -14,9 +14,6 @@ export const schedules: Kind<'schedules'> = {
   report,
   stored: {
     entry: scheduleEntrySchema,
-    // A reader that does not know Schedules would drop their entries, and never delete them.
-    isGuard: () => true,
-    features: { schedules: (intent) => intent.schedules !== undefined },
     decode({ parse }) {
       const schedule = settingsSchema().extend({ ...ownedSpecFields(), connection: z.string() });
       return parse(z.object({ schedules: z.array(schedule).optional(), scheduleDeletion: deleteLimitSchema() }));
