@@ -134,17 +134,6 @@ function decode({ parse, damaged, common }: StoredIntent): Partial<Intent> {
 
 export const stored: KindStorage<'workers'> = {
   entry: workerEntrySchema,
-  inEveryLedger: true,
-  isGuard: (entry) =>
-    (entry.steering?.pausedBy ?? entry.suspend ?? entry.pinsUnknown ?? entry.moves?.find(({ pins }) => pins)) !==
-      undefined ||
-    (entry.leftAt !== undefined && (entry.quietSince ?? entry.missingSince) !== undefined),
-  features: {
-    moves: ({ workers }) => workers.some(({ moves }) => moves),
-    suspend: ({ workers }) => workers.some(({ suspend }) => suspend),
-    analysis: ({ workers }) => workers.some(({ routing }) => routing?.rollout.analysis),
-    approval: ({ workers }) => workers.some(({ routing }) => routing?.rollout.steps.some(({ approval }) => approval)),
-  },
   outlastsTeardown: (entry) => !entry.namespaceDeleted,
   encode,
   decode,
