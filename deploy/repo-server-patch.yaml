@@ -8,7 +8,7 @@ spec:
     spec:
       containers:
         - name: temporal-gitops
-          image: registry.example.com/temporal-gitops:0.1.0
+          image: registry.example.com/temporal-gitops:0.2.0
           command: [/var/run/argocd/argocd-cmp-server]
           env:
             - name: TEMPORAL_GITOPS_PLUGIN_CONFIG

@@ -6,6 +6,6 @@ temporal:
   address: temporal.example.com:7233
   namespace: shop
 temporalGitops:
-  image: registry.example.com/temporal-gitops:0.1.0
+  image: registry.example.com/temporal-gitops:0.2.0
   # When old versions stop and are deleted. Empty means the defaults.
   sunset: {}

@@ -6,7 +6,7 @@ metadata:
   annotations:
     config.kubernetes.io/local-config: "true"
 spec:
-  image: registry.example.com/temporal-gitops:0.1.0
+  image: registry.example.com/temporal-gitops:0.2.0
   connections:
     default:
       hostPort: 127.0.0.1:7233 # `temporal server start-dev`; TEMPORAL_ADDRESS redirects it

@@ -5,7 +5,7 @@ import { cleanEnv, tempDir } from '../support/cli.js';
 import { binary } from '../support/paths.js';
 import { missing } from '../support/programs.js';
 
-export const IMAGE = 'registry.example.com/temporal-gitops:0.1.0';
+export const IMAGE = 'registry.example.com/temporal-gitops:0.2.0';
 
 /** For `describe.skipIf`: the stand-in needs a network namespace, to give a container no network. */
 export function noContainers(): boolean {

@@ -13,7 +13,7 @@ const sync = `apiVersion: temporal-gitops.dev/v1alpha1
 kind: TemporalSync
 metadata: {name: shop, namespace: shop}
 spec:
-  image: registry.example.com/temporal-gitops:0.1.0
+  image: registry.example.com/temporal-gitops:0.2.0
   connections:
     default: {hostPort: "127.0.0.1:1"}
   workers:

@@ -258,7 +258,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: temporal-gitops
-        image: registry.example.com/temporal-gitops:0.1.0
+        image: registry.example.com/temporal-gitops:0.2.0
         args:
         - apply
         - "--intent"
@@ -315,7 +315,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: temporal-gitops
-        image: registry.example.com/temporal-gitops:0.1.0
+        image: registry.example.com/temporal-gitops:0.2.0
         args:
         - apply
         - "--intent"
@@ -380,7 +380,7 @@ spec:
               type: RuntimeDefault
           containers:
           - name: temporal-gitops
-            image: registry.example.com/temporal-gitops:0.1.0
+            image: registry.example.com/temporal-gitops:0.2.0
             args:
             - apply
             - "--intent"

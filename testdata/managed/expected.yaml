@@ -512,7 +512,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: temporal-gitops
-        image: registry.example.com/temporal-gitops:0.1.0
+        image: registry.example.com/temporal-gitops:0.2.0
         args:
         - apply
         - "--intent"
@@ -577,7 +577,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: temporal-gitops
-        image: registry.example.com/temporal-gitops:0.1.0
+        image: registry.example.com/temporal-gitops:0.2.0
         args:
         - apply
         - "--intent"
@@ -650,7 +650,7 @@ spec:
               type: RuntimeDefault
           containers:
           - name: temporal-gitops
-            image: registry.example.com/temporal-gitops:0.1.0
+            image: registry.example.com/temporal-gitops:0.2.0
             args:
             - apply
             - "--intent"
@@ -719,7 +719,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: temporal-gitops
-        image: registry.example.com/temporal-gitops:0.1.0
+        image: registry.example.com/temporal-gitops:0.2.0
         args:
         - apply
         - "--intent"

@@ -307,7 +307,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: temporal-gitops
-        image: registry.example.com/temporal-gitops:0.1.0
+        image: registry.example.com/temporal-gitops:0.2.0
         args:
         - apply
         - "--intent"
@@ -364,7 +364,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: temporal-gitops
-        image: registry.example.com/temporal-gitops:0.1.0
+        image: registry.example.com/temporal-gitops:0.2.0
         args:
         - apply
         - "--intent"
@@ -429,7 +429,7 @@ spec:
               type: RuntimeDefault
           containers:
           - name: temporal-gitops
-            image: registry.example.com/temporal-gitops:0.1.0
+            image: registry.example.com/temporal-gitops:0.2.0
             args:
             - apply
             - "--intent"

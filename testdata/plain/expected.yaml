@@ -224,7 +224,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: temporal-gitops
-        image: registry.example.com/temporal-gitops:0.1.0
+        image: registry.example.com/temporal-gitops:0.2.0
         args:
         - apply
         - "--intent"
@@ -289,7 +289,7 @@ spec:
           type: RuntimeDefault
       containers:
       - name: temporal-gitops
-        image: registry.example.com/temporal-gitops:0.1.0
+        image: registry.example.com/temporal-gitops:0.2.0
         args:
         - apply
         - "--intent"
@@ -362,7 +362,7 @@ spec:
               type: RuntimeDefault
           containers:
           - name: temporal-gitops
-            image: registry.example.com/temporal-gitops:0.1.0
+            image: registry.example.com/temporal-gitops:0.2.0
             args:
             - apply
             - "--intent"

@@ -5,7 +5,7 @@ metadata:
   namespace: shop
 spec:
   engine: plain
-  image: registry.example.com/temporal-gitops:0.1.0
+  image: registry.example.com/temporal-gitops:0.2.0
   connections:
     default: {hostPort: "temporal.example.com:7233"}
   workers:

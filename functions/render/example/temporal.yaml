@@ -8,7 +8,7 @@ metadata:
         path: temporal-gitops
         args: [fn, render]
 spec:
-  image: registry.example.com/temporal-gitops:0.1.0
+  image: registry.example.com/temporal-gitops:0.2.0
   connections:
     default:
       hostPort: 127.0.0.1:7233

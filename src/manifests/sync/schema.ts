@@ -61,7 +61,7 @@ function isPlainUrl(address: string): boolean {
 export const specSchema = z.strictObject({
   image: z
     .string()
-    .regex(/^\S+$/, says('is not an image.', 'Write it like registry.example.com/temporal-gitops:0.1.0.'))
+    .regex(/^\S+$/, says('is not an image.', 'Write it like registry.example.com/temporal-gitops:0.2.0.'))
     .optional()
     .describe('The temporal-gitops image that the Jobs run. Needed to emit them.'),
   engine: z

@@ -51,7 +51,7 @@ describe.skipIf(missing('kustomize'))('installing', () => {
     const pod = deployment.spec.template.spec;
     const sidecar = pod.containers.find(({ name }) => name === 'temporal-gitops');
     expect(pod.containers).toHaveLength(2);
-    expect(sidecar.image).toBe('registry.example.com/platform/temporal-gitops:0.1.0');
+    expect(sidecar.image).toBe('registry.example.com/platform/temporal-gitops:0.2.0');
     expect(pod.volumes.map(({ name }) => name)).toEqual(
       expect.arrayContaining(sidecar.volumeMounts.map(({ name }) => name)),
     );

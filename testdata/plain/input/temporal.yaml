@@ -4,7 +4,7 @@ metadata:
   name: shop
   namespace: shop
 spec:
-  image: registry.example.com/temporal-gitops:0.1.0
+  image: registry.example.com/temporal-gitops:0.2.0
   engine: plain
   connections:
     default:
