@@ -89,6 +89,15 @@ export function withoutOurClaim({ installation }: Context, { holder, claim }: Te
   return claim && claim.installation === installation ? { holder } : undefined;
 }
 
+/**
+ * Whether another installation has lately asked for the thing. A holder that no longer declares it neither answers nor
+ * deletes it, so that the other can take over. The margin is wide, because the claim's time may be from another clock.
+ */
+export function isClaimedByAnother({ installation, now }: Context, { holder, claim }: Tenure): boolean {
+  if (!claim || claim.installation === installation) return false;
+  return now < (claim.answeredAt ?? claim.at) + MISSED_SWEEPS * ((holder?.sweep ?? USUAL_SWEEP) + claim.sweep);
+}
+
 /** Why a change waits, as a sentence. */
 export function describeClaimed(label: string, until: number): string {
   return `${label} was last held by another installation of this package, such as a cluster that has been replaced. If that one stays silent until ${formatTime(until)}, this one takes over.`;
