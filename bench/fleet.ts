@@ -1,10 +1,7 @@
 import assert from 'node:assert/strict';
-import { cpSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { releasedBinary } from '../test/package/origins.js';
 import { startCluster } from '../test/support/cluster.js';
 import { temporalSync } from '../test/support/package.js';
-import { binary, tempDir } from '../test/support/paths.js';
+import { binary } from '../test/support/paths.js';
 import { sleep, type TestNamespace } from '../test/support/temporal.js';
 import { bare, cliDescribes } from './baselines.js';
 import { applyWithoutHooks } from './cluster.js';
@@ -25,33 +22,19 @@ export function fleet(): Promise<Figure[]> {
 async function plan(ns: TestNamespace): Promise<Figure[]> {
   const path = packageFor(ns, KEYS, { sunset: { inactiveDelay: '24h' } });
   const rested = (run: () => Promise<number>) => () => sleep(REFILL).then(run);
-  const planWith = (program: string) =>
-    rested(async () => {
-      const { seconds, stdout } = await timed(process.execPath, [program, 'plan', path, '-o', 'json']);
+  const seconds = await medians(11, {
+    ours: rested(async () => {
+      const { seconds, stdout } = await timed(process.execPath, [binary, 'plan', path, '-o', 'json']);
       const reasons = JSON.parse(stdout).workers.map(({ items }) => items.map(({ reason }) => reason).sort());
       assert.deepEqual(reasons, Array(KEYS.length).fill(['current', 'inactive-delay']));
       return seconds;
-    });
-  const released = await releasedBinary();
-  const seconds = await medians(11, {
-    ours: planWith(binary),
-    released: planWith(released),
-    uncompiled: planWith(withoutCodeCache(released)),
+    }),
     grpc: rested(async () => (await bare('describe', ns, KEYS)).seconds),
   });
   return [
     within('a plan for 100 deployments', seconds.ours, ['bare gRPC describes', seconds.grpc], 1.5),
-    within('the same', seconds.ours, ['the first release, without its code cache', seconds.uncompiled]),
-    within('the same', seconds.ours, ['the first release, with it', seconds.released], 1),
     faster('the same', seconds.ours, ['CLI describes', await cliDescribes(ns, KEYS)], 3),
   ];
-}
-
-/** The first release ships V8's compiled code beside its chunks, and runs without it too. */
-function withoutCodeCache(program: string): string {
-  const copy = tempDir();
-  cpSync(dirname(program), copy, { recursive: true, filter: (file) => !file.endsWith('.cache') });
-  return join(copy, basename(program));
 }
 
 /** The sweep's own Pod, under its ServiceAccount, deletes a version in each deployment. */

@@ -102,8 +102,6 @@ const bundled = bundledPackages(
 );
 const files = [
   ...results.flatMap((result) => result.outputFiles),
-  // Users' install scripts may still run this file.
-  { path: join(dist, 'precompile.cjs'), contents: '// There is nothing to precompile.\n' },
   ...declarations(root).map(([path, contents]) => ({ path: join(dist, 'library', path), contents })),
   { path: join(dist, 'NOTICES.txt'), contents: notices(bundled) },
   // Scanners find an SBOM by this suffix.

@@ -14,7 +14,7 @@ afterAll(() => temporal.stop());
 
 const NEEDED = [
   /^(package\.json|LICENSE|README\.md)$/,
-  /^dist\/(NOTICES\.txt|temporal-gitops\.(cjs|cdx\.json)|precompile\.cjs|\w+\.chunk\.cjs)$/,
+  /^dist\/(NOTICES\.txt|temporal-gitops\.(cjs|cdx\.json)|\w+\.chunk\.cjs)$/,
   /^dist\/library\/(index\.js|[\w/-]+\.d\.ts)$/,
   /^deploy\/helm-plugin\/plugin\.yaml$/,
   /^schemas\/\w+\.json$/,
@@ -92,10 +92,5 @@ describe.for(origins)('installed from %s', ([, origin]) => {
       verdicts: expect.arrayContaining(['wait']),
       refused: true,
     });
-  });
-
-  test('precompile.cjs still runs, and does nothing', async () => {
-    const outcome = await run('node', [join(installed, 'dist', 'precompile.cjs')]);
-    expect(outcome).toMatchObject({ code: 0, stdout: '', stderr: '' });
   });
 });

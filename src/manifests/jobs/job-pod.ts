@@ -72,7 +72,6 @@ export function podTemplate(pkg: Package<Resource>, phase: Phase, moreArgs: read
   });
   if (jobs.engine !== 'argocd') return template;
   // After a failed Job the CronJob is Degraded, which fails any sync that waits for it: the revert too.
-  // This is a variable because an earlier release's image would refuse a flag.
   if (phase === 'sweep') return withVariable(template, REPORT_ONLY_VARIABLE, 'true');
   // Only hooks name the commit, so that a commit which changes nothing of ours changes no ordinary resource.
   return jobs.commit ? withVariable(template, COMMIT_VARIABLE, jobs.commit) : template;
