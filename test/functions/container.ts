@@ -3,7 +3,7 @@ import { chmodSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { cleanEnv, tempDir } from '../support/cli.js';
 import { binary } from '../support/paths.js';
-import { missing } from '../support/programs.js';
+import { missing, skipping } from '../support/programs.js';
 
 export const IMAGE = 'registry.example.com/temporal-gitops:0.2.0';
 
@@ -11,8 +11,7 @@ export const IMAGE = 'registry.example.com/temporal-gitops:0.2.0';
 export function noContainers(): boolean {
   if (missing('kpt', 'unshare')) return true;
   const isRefused = spawnSync('unshare', ['--net', '--map-root-user', 'true']).status !== 0;
-  if (isRefused) process.stderr.write('\n*** SKIPPING the tests of container functions: no network namespaces ***\n\n');
-  return isRefused;
+  return isRefused && skipping('containers', 'this machine refuses a network namespace');
 }
 
 /** The variables under which kpt's `docker` is ./docker.mjs. It runs `IMAGE` as the built binary, or with buildah. */

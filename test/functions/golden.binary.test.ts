@@ -7,7 +7,7 @@ import { root } from '../support/paths.js';
 import { missing } from '../support/programs.js';
 import { applied, exec, filesIn, KPT, KUSTOMIZE, kptfile, transformer } from './package.js';
 
-// To accept a change: vitest run test/functions/golden.test.ts --update. Build IDs and names must never change.
+// To accept a change: vitest run test/functions/golden.binary.test.ts --update. Build IDs and names must never change.
 const packages = readdirSync(join(root, 'testdata')).filter((name) =>
   readdirSync(join(root, 'testdata', name)).includes('input'),
 );

@@ -2,12 +2,12 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { afterAll, afterEach, expect, test, vi } from 'vitest';
 import { run, tempDir } from '../support/cli.js';
 import { runOrThrow } from '../support/process.js';
-import { missing } from '../support/programs.js';
-import { download } from '../support/releases.js';
+import { install, missing } from '../support/programs.js';
+import { download, sources } from '../support/releases.js';
 
 const script = '#!/bin/sh\necho hello\n';
 const sha256 = (content) => createHash('sha256').update(content).digest('hex');
@@ -45,7 +45,26 @@ test.each([
   expect(existsSync(target)).toBe(false);
 });
 
-test('a missing program is announced', () => {
+test('kpt is installed from a server that is laid out as its makers’ release', async () => {
+  const [url, checksums] = [sources.kpt.release.url, sources.kpt.release.checksums].map((one) => new URL(one).pathname);
+  expect(url).toMatch(/^\/kptdev\/kpt\/releases\/download\/v[^/]+\/kpt_(linux|darwin)_(amd64|arm64)$/);
+  files[url] = script;
+  // The archive's name starts with the program's.
+  files[checksums] = `${sha256(archive)}  ${basename(url)}-1.0.0.tar.gz\n${sha256(script)}  ${basename(url)}\n`;
+  const release = { ...sources.kpt.release, url: base + url, checksums: base + checksums };
+  const prefix = tempDir();
+  await install('kpt', { ...sources.kpt, release }, prefix);
+  expect(await runOrThrow(join(prefix, 'bin', 'kpt'), [])).toBe('hello\n');
+});
+
+test('in CI any missing program is an error, whether or not the tests can install it', () => {
+  vi.stubEnv('CI', 'true');
+  expect(missing('sh')).toBe(false);
+  expect(() => missing('sh', 'no-such-program')).toThrow('CI may not skip the tests that need no-such-program');
+});
+
+test('elsewhere a missing program is announced', () => {
+  vi.stubEnv('CI', undefined);
   const write = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
   expect([missing('sh'), missing('no-such-program')]).toEqual([false, true]);
   expect(write).toHaveBeenCalledExactlyOnceWith(expect.stringContaining('SKIPPING'));

@@ -43,8 +43,14 @@ async function unpackDebian(debian: string, name: string, target: string): Promi
   cpSync(join(cwd, 'root/usr/bin', name), target);
 }
 
-async function install(name: Installable, prefix: string): Promise<void> {
-  const { conda, debian, release }: { conda?: string; debian?: string; release: Release } = sources[name];
+interface Source {
+  conda?: string;
+  debian?: string;
+  release: Release | undefined;
+}
+
+/** Puts a program in `prefix`/bin, from the first of its sources that has it. */
+export async function install(name: string, { conda, debian, release }: Source, prefix: string): Promise<void> {
   const micromamba = findProgram('micromamba');
   if (debian && findProgram('apt-get')) {
     try {
@@ -74,7 +80,7 @@ export async function program(name: Installable): Promise<string> {
   // Renamed into place, so that an interrupted install, or one running beside this, is never taken for a whole one.
   const staging = join(toolsDir, `${name}.${crypto.randomUUID()}`);
   try {
-    await install(name, staging);
+    await install(name, sources[name], staging);
     if (!findProgram(name)) {
       rmSync(join(toolsDir, name), { recursive: true, force: true });
       renameSync(staging, join(toolsDir, name));
@@ -90,13 +96,15 @@ export async function installAll(names: readonly Installable[]): Promise<void> {
   for (const name of names) await program(name).catch((error) => console.error(`Could not get ${name}. ${error}`));
 }
 
-/** For `describe.skipIf(missing('kpt'))`: says loudly what is skipped. In CI, lacking an installable program throws. */
+/** Says loudly which tests are skipped, and why. In CI it throws, since a run that skips them must not pass. */
+export function skipping(need: string, why: string): true {
+  if (process.env.CI === 'true') throw new Error(`CI may not skip the tests that need ${need}: ${why}.`);
+  process.stderr.write(`\n*** SKIPPING the tests that need ${need}: ${why} ***\n\n`);
+  return true;
+}
+
+/** For `describe.skipIf(missing('kpt'))`. */
 export function missing(...names: string[]): boolean {
   const absent = names.filter((name) => !findProgram(name));
-  if (absent.length === 0) return false;
-  if (process.env.CI === 'true' && absent.some((name) => name in sources)) {
-    throw new Error(`Could not get ${absent.join(', ')}, and CI may not skip the tests that need it.`);
-  }
-  process.stderr.write(`\n*** SKIPPING the tests that need ${absent.join(', ')}: not on PATH ***\n\n`);
-  return true;
+  return absent.length > 0 && skipping(absent.join(', '), 'not on PATH or in .tools/');
 }

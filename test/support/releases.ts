@@ -15,7 +15,7 @@ export interface Release {
 const os = process.platform;
 const arch = process.arch === 'x64' ? 'amd64' : process.arch;
 
-function github(repo: string, tag: string, asset: string, checksums: string, member: string): Release {
+function github(repo: string, tag: string, asset: string, checksums: string, member?: string): Release {
   const base = `https://github.com/${repo}/releases/download/${encodeURIComponent(tag)}`;
   return { url: `${base}/${asset}`, checksums: `${base}/${checksums}`, member };
 }
@@ -58,6 +58,8 @@ export const sources = {
       'kustomize',
     ),
   },
+  // Neither conda-forge nor Debian has it.
+  kpt: { release: github('kptdev/kpt', 'v1.0.0-beta.56', `kpt_${os}_${arch}`, 'checksums.txt') },
   promtool: {
     // conda-forge's prometheus leaves it out.
     debian: 'prometheus',

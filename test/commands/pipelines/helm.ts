@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { cleanEnv, run } from '../../support/cli.js';
 import { root, tempDir } from '../../support/paths.js';
 import { runOrThrow } from '../../support/process.js';
-import { missing } from '../../support/programs.js';
+import { missing, skipping } from '../../support/programs.js';
 
 export const CHART = join(root, 'examples/helm');
 export const PLUGIN = join(root, 'deploy/helm-plugin');
@@ -11,8 +11,7 @@ export const PLUGIN = join(root, 'deploy/helm-plugin');
 export async function noHelm4(): Promise<boolean> {
   if (missing('helm')) return true;
   const isOlder = (await run('helm', ['version', '--short'])).stdout.startsWith('v3.');
-  if (isOlder) process.stderr.write('\n*** SKIPPING the tests that need Helm 4: Helm 3 is on PATH ***\n\n');
-  return isOlder;
+  return isOlder && skipping('Helm 4', 'Helm 3 is on PATH');
 }
 
 /** Installs the plugin as a user would, and gives the variable with which Helm finds it. */
