@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { HOUR } from '../../core/duration.js';
 import { shortHash } from '../../core/hash.js';
 import { partName } from '../../core/names.js';
+import { printable } from '../../core/printable.js';
 import { type Api, ignoreStatus } from './api.js';
 import { newObject, pathOf, type SyncRef } from './kinds.js';
 
@@ -20,7 +21,9 @@ export async function recordEvent(
   uid: string | undefined,
   event: ClusterEvent,
 ): Promise<void> {
-  const { type, reason, message } = event;
+  const { type, reason } = event;
+  // `kubectl` prints a message as it is.
+  const message = printable(event.message);
   const intent = partName(sync.name, 'intent');
   // A warning is named for its words and the hour, so the API server drops repeats, whichever pass sends them.
   const key = type === 'Warning' ? JSON.stringify([uid, reason, message, Math.floor(Date.now() / HOUR)]) : randomUUID();
@@ -30,7 +33,10 @@ export async function recordEvent(
     involvedObject: { apiVersion: 'v1', kind: 'ConfigMap', namespace: sync.namespace, name: intent, uid },
     type,
     reason,
-    message: message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE - 3)}...` : message,
+    message:
+      message.length > LONGEST_MESSAGE
+        ? `${message.slice(0, LONGEST_MESSAGE - 3).replace(/\p{Cs}$/u, '')}...`
+        : message,
     source: { component: 'temporal-gitops' },
     firstTimestamp: now,
     lastTimestamp: now,

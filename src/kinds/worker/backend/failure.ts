@@ -3,12 +3,11 @@ import type { Connections } from '../../../clients/temporal/connections.js';
 import type { Read } from '../../../core/facts.js';
 import { shortHash } from '../../../core/hash.js';
 import { clip } from '../../../core/words.js';
-import type { RunFailure } from '../facts.js';
 
 const { HistoryEventFilterType } = proto.temporal.api.enums.v1;
 
 /** Reads the first and the last event of a run that failed. */
-export async function readFailure(connections: Connections, read: Read<'failure'>): Promise<RunFailure> {
+export async function readFailure(connections: Connections, read: Read<'failure'>) {
   const request = { namespace: read.namespace, execution: { workflowId: read.workflowId }, maximumPageSize: 1 };
   const event = async (historyEventFilterType: proto.temporal.api.enums.v1.HistoryEventFilterType) => {
     const { history } = await connections.call(read, ({ workflowService }) =>

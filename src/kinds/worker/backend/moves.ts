@@ -2,9 +2,10 @@ import type { Connections } from '../../../clients/temporal/connections.js';
 import { isRecordMissing, unlessGone } from '../../../clients/temporal/errors.js';
 import type { DeploymentRef, Read } from '../../../core/facts.js';
 import type { MoveAction } from '../actions.js';
-import type { MovedRuns, MoveResult, RunRef } from '../facts.js';
+import type { MovedRuns, MoveReads, MoveResult, RunRef } from '../facts.js';
 import { afterTask, tryRun } from './move-trial.js';
 import { movedRuns } from './moved-runs.js';
+import { movableRuns } from './pinned-runs.js';
 import type { Pin } from './pins.js';
 import { originOf, pinIdentity, pinnedTo, UNPIN } from './pins.js';
 import type { Place } from './places.js';
@@ -32,6 +33,17 @@ export class Mover {
     const results = this.results.get(keyOf(ref)) ?? [];
     this.results.set(keyOf(ref), results);
     return results;
+  }
+
+  async read(read: Read<keyof MoveReads>): Promise<MoveReads[keyof MoveReads]['gives']> {
+    switch (read.type) {
+      case 'movable':
+        return movableRuns(this.connections, read);
+      case 'moved':
+        return this.moved(read);
+      case 'move-results':
+        return [...this.resultsFor(read)];
+    }
   }
 
   moved(read: Read<'moved'>): Promise<MovedRuns> {

@@ -40,3 +40,10 @@ export const moveFields = {
   /** The entry was made while Git had moves, so an earlier one may have been lost. Set until a pass has looked for pins. */
   pinsUnknown: z.literal(true).optional(),
 };
+
+/** What the plan of a worker's moves tells the plan of its versions. */
+export interface Moving {
+  readonly moves?: readonly MoveRecord[] | undefined;
+  /** Set if the search for pins has not been made, or has failed. */
+  readonly pinsUnknown?: true | undefined;
+}

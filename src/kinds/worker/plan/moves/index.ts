@@ -1,6 +1,7 @@
 import type { Item } from '../../../../core/item.js';
 import { catchMissingFact, unreadable } from '../../../../core/require-fact.js';
 import type { MoveRecord, WorkerEntry } from '../../entry.js';
+import type { Moving } from '../../moves/entry.js';
 import { explainHold } from '../manager.js';
 import type { WorkerState } from '../state.js';
 import { findLostPins } from './lost-pins.js';
@@ -11,12 +12,16 @@ import { settlePins } from './settle-pins.js';
 
 export interface MovesPlan {
   readonly items: readonly Item[];
-  /** The versions are judged by this, so that they go by the pins that this very plan found. */
   readonly memory: Pick<WorkerEntry, 'moves' | 'pinsUnknown'>;
 }
 
 /** Finishes or undoes the moves that have begun, and then moves more runs. */
-export function planMoves(state: WorkerState): MovesPlan {
+export function planMoves(state: WorkerState): MovesPlan & { readonly moving: Moving } {
+  const plan = planAll(state);
+  return { ...plan, moving: plan.memory };
+}
+
+function planAll(state: WorkerState): MovesPlan {
   const { worker, entry } = state;
   const stored = entry?.moves ?? [];
   const pinsUnknown = entry ? entry.pinsUnknown : worker.moves && !worker.follower ? true : undefined;

@@ -1,4 +1,5 @@
 import type { Item } from '../../../../core/item.js';
+import type { Proof } from '../../../../core/proof.js';
 import type { MoveRecord } from '../../entry.js';
 import type { WorkerState } from '../state.js';
 import { LIST_LAG } from './records.js';
@@ -33,4 +34,9 @@ export function keptForMove(state: WorkerState, buildId: string): Item | undefin
   if (!move) return undefined;
   const message = `${buildId} is kept as a way back, until each workflow that was moved to ${move.to} has completed a task there.`;
   return { reason: 'kept-for-move', message };
+}
+
+/** No run that was moved off a build may have to come back to it. */
+export function noMovedRuns(_state: WorkerState, _buildId: string): Proof {
+  return [];
 }

@@ -1,0 +1,16 @@
+import type { Read } from '../../../core/facts.js';
+import type { ReadRules } from '../../../core/kind.js';
+import type { MoveReads } from './facts.js';
+
+const ONCE: ReadRules = { isRepeated: () => false };
+
+/** When each of the moves' reads is made again within a pass. */
+export const MOVE_READS = {
+  movable: ONCE,
+  moved: ONCE,
+  'move-results': {},
+} satisfies Record<keyof MoveReads, ReadRules>;
+
+export function isMoveRead(read: Read): read is Read<keyof MoveReads> {
+  return read.type in MOVE_READS;
+}
