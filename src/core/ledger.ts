@@ -1,10 +1,8 @@
-import type { Intent } from './intent.js';
 import type { EntryOf, KindName } from './kind.js';
 import type { Proof } from './proof.js';
 
 /** What is needed to clean up after Git no longer describes something, and the decisions that outlive a pass. */
 export type Ledger = {
-  format: 1 | 2;
   /** Tells this installation of the package from any other that has its identity. Twelve hex digits, given once. */
   installation?: string | undefined;
   /** The Argo CD Application or Flux Kustomization whose Jobs wrote the entries. */
@@ -13,16 +11,10 @@ export type Ledger = {
   commandAt?: number | undefined;
   /** `installation` is the UID of the intent's ConfigMap: an Application made anew is not torn down. */
   teardown?: { since: number; installation?: string | undefined } | undefined;
-} & Partial<Tables<KindName>> &
-  Tables<AlwaysListed>;
-
-type Tables<Names extends KindName> = { [N in Names]: Record<string, EntryOf<N>> };
-
-/** A kind that came after the first release is left out of an intent, and of a ledger, that does not use it. */
-type AlwaysListed = { [N in KindName]: undefined extends Intent[N] ? never : N }[KindName];
+} & { [N in KindName]: Record<string, EntryOf<N>> };
 
 export function tableOf<N extends KindName>(ledger: Ledger, name: N): Readonly<Record<string, EntryOf<N>>> {
-  return (ledger[name] ?? {}) as Record<string, EntryOf<N>>;
+  return ledger[name] as Record<string, EntryOf<N>>;
 }
 
 /** Sets one entry or, with no `entry`, removes it. One that is removed because its subject is gone has a `proof`. */

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Ledger, LedgerEdit } from '../core/ledger.js';
 import { tableOf } from '../core/ledger.js';
 import type { LedgerStore } from '../core/ports.js';
-import { applyEdits, EMPTY_LEDGER, entryAfter } from '../stored/ledger.js';
+import { applyEdits, EMPTY_LEDGER } from '../stored/ledger.js';
 
 /** An edit, with the entry that its plan saw. */
 type Change = LedgerEdit & { readonly seen: object | undefined };
@@ -27,7 +27,7 @@ export class LedgerCache {
   changes(edits: readonly LedgerEdit[]): Change[] {
     return edits
       .map((edit) => ({ ...edit, seen: tableOf(this.ledger, edit.table)[edit.key] }))
-      .filter((edit) => !isStoredAlike(entryAfter(this.ledger, edit), edit.seen));
+      .filter((edit) => !isStoredAlike(edit.entry, edit.seen));
   }
 
   record(edits: readonly Change[]): Promise<void> {

@@ -25,7 +25,7 @@ import { reconcile, type Tools } from './reconcile-loop.js';
 import { SLOWEST_POLL, Waiting } from './waiting.js';
 import { Superseded, WriteLock } from './write-lock.js';
 
-/** A sweep that stays for a ramp keeps the next ones from starting, so it does their work this often. */
+/** A sweep that stays for a ramp keeps the next ones from starting, so it does their work at least this often. */
 const FULL_ROUND = 5 * MINUTE;
 
 /** Runs one pass to its end. Only bad input throws: every other failure is in the report. */
@@ -99,7 +99,9 @@ class Pass {
   }
 
   private async rounds(): Promise<void> {
-    const { clock, onProgress } = this.options;
+    const { clock, intent, onProgress } = this.options;
+    // Another installation takes this one for dead if it misses its sweeps.
+    const period = Math.min(FULL_ROUND, intent.sweepInterval);
     const { ledgerCache } = this.tools;
     let fullAt = clock.now();
     let { commandAt } = await this.firstRound();
@@ -108,7 +110,7 @@ class Pass {
       let [full, due] = [false, new Set<string>()];
       while (!full && due.size === 0) {
         const now = await this.nap();
-        full = now - fullAt >= FULL_ROUND || ledgerCache.ledger.commandAt !== commandAt;
+        full = now - fullAt >= period || ledgerCache.ledger.commandAt !== commandAt;
         due = new Set([...this.wakes].filter(([, wake]) => wake <= now).map(([id]) => id));
         if (full) [fullAt, this.tools] = [now, { ...this.tools, attempts: new Attempts() }];
       }

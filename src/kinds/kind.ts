@@ -81,14 +81,8 @@ export interface StoredIntent {
 
 export interface KindStorage<N extends KindName> {
   readonly entry: z.ZodType<EntryOf<N>>;
-  /** Its table is as old as the ledger, so a ledger without it is damaged. */
-  readonly inEveryLedger?: true;
-  /** Whether an entry holds a guard that a reader of format 1 would drop in silence. */
-  isGuard?(entry: EntryOf<N>): boolean;
   /** Whether an entry still stands for something once a teardown has run. By default every one does. */
   outlastsTeardown?(entry: EntryOf<N>): boolean;
-  /** The guards that a reader of the intent must know, and whether an intent uses each. */
-  readonly features?: Readonly<Record<string, (intent: Intent) => boolean>>;
   /** Replaces its fields of the intent with their stored form, where that differs. */
   encode?(intent: Intent): object;
   decode(stored: StoredIntent): Partial<Intent>;

@@ -4,16 +4,10 @@ import { shortHash } from '../core/hash.js';
 import type { Intent } from '../core/intent.js';
 import { InputError } from '../core/problem.js';
 import { USUAL_SWEEP } from '../core/tenure.js';
-import type { Kind } from '../kinds/kind.js';
 import { KINDS } from '../kinds/registry.js';
-import { formatPath, type Path, valueAt } from '../manifests/krm/index.js';
+import { formatPath, type Path } from '../manifests/krm/index.js';
+import { FORMAT, FORMATS, refuseNewer } from './format.js';
 
-/** Format 2 adds `requires`: the guards that a reader must know. An intent that needs none is written as format 1. */
-const NEWEST_FORMAT = 2;
-const FEATURES: NonNullable<Kind['stored']['features']> = Object.assign(
-  {},
-  ...KINDS.map(({ stored }) => stored.features),
-);
 const LIMIT = 200 * 1024;
 /** Client-side apply keeps an escaped copy in an annotation, which may have 256 KiB. */
 const ESCAPED_LIMIT = 254 * 1024;
@@ -23,7 +17,7 @@ function commonSchema() {
   const text = z.string();
   const keyRef = { name: text, key: text };
   return z.object({
-    format: z.literal([1, NEWEST_FORMAT]),
+    format: z.literal(FORMATS),
     name: text,
     namespace: text,
     identity: text,
@@ -48,10 +42,8 @@ function commonSchema() {
 
 /** Canonical JSON: equal intents give equal text. */
 export function encodeIntent(intent: Intent): string {
-  const requires = Object.keys(FEATURES).filter((feature) => FEATURES[feature]?.(intent));
-  const format = requires.length > 0 ? { format: NEWEST_FORMAT, requires } : { format: 1 };
   const text = canonicalJson(
-    Object.assign({ ...intent, ...format }, ...KINDS.map(({ stored }) => stored.encode?.(intent))),
+    Object.assign({ ...intent, format: FORMAT }, ...KINDS.map(({ stored }) => stored.encode?.(intent))),
   );
   const size = Buffer.byteLength(text);
   if (size <= LIMIT && Buffer.byteLength(JSON.stringify(text)) <= ESCAPED_LIMIT) return text;
@@ -59,20 +51,6 @@ export function encodeIntent(intent: Intent): string {
     message: `The intent of ${intent.name} takes ${Math.ceil(size / 1024)} KiB, too much for its ConfigMap (200 KiB at most).`,
     mend: 'Split the package, or move large gate inputs to a ConfigMap outside it.',
   });
-}
-
-function refuseNewer(stored: unknown, file: string): void {
-  const mend = 'Set spec.image to the release that renders.';
-  const format = valueAt(stored, ['format']);
-  if (typeof format === 'number' && format > NEWEST_FORMAT) {
-    const message = `The stored intent has format ${format}, and this release reads only up to ${NEWEST_FORMAT}.`;
-    throw new InputError({ file, field: 'format', message, mend });
-  }
-  const unknown = [valueAt(stored, ['requires']) ?? []].flat().filter((name) => !Object.hasOwn(FEATURES, String(name)));
-  if (unknown.length > 0) {
-    const message = `The stored intent requires ${unknown.join(', ')}, which this release does not have.`;
-    throw new InputError({ file, field: 'requires', message, mend });
-  }
 }
 
 /** `where` names the ConfigMap in an error. */
@@ -90,7 +68,7 @@ export function decodeIntent(text: string, where: string): Intent {
   } catch {
     throw damaged([]);
   }
-  refuseNewer(value, where);
+  refuseNewer('The stored intent', value, where);
   function parse<T>(schema: z.ZodType<T>): T {
     const parsed = schema.safeParse(value);
     if (!parsed.success) throw damaged((parsed.error.issues[0]?.path ?? []) as Path);

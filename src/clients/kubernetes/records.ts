@@ -6,6 +6,7 @@ import { LABEL } from '../../core/labels.js';
 import type { Part } from '../../core/names.js';
 import { partName } from '../../core/names.js';
 import { InputError } from '../../core/problem.js';
+import { refuseNewer } from '../../stored/format.js';
 import type { Api } from './api.js';
 import type { ConfigMap, SyncRef } from './kinds.js';
 import { isOurs, newObject, pathOf } from './kinds.js';
@@ -54,10 +55,9 @@ export function unpack<T extends { readonly format: 1 }>(
   } catch {
     throw damaged();
   }
-  if (typeof record?.format !== 'number' || (record.format === 1 && !isWhole(record))) throw damaged();
-  if (record.format === 1) return record;
-  const message = 'This release reads only format 1.';
-  throw new InputError({ file, field: 'format', message, mend: 'Use the release that the Jobs run.' });
+  refuseNewer('It', record, file, 1);
+  if (record?.format !== 1 || !isWhole(record)) throw damaged();
+  return record;
 }
 
 export function readPart(api: Api, sync: SyncRef, part: Part): Promise<ConfigMap | undefined> {

@@ -52,9 +52,7 @@ async function fitted(report: StoredReport): Promise<string> {
 /** The health that a report gives the intent with this digest, which is the live one. */
 function healthFor(report: StoredReport | undefined, digest: string | undefined): Health {
   if (report?.digest !== undefined && (digest === undefined || report.digest === digest)) return report.health;
-  const hint =
-    report && report.digest === undefined ? ' The last report came from an older image, which reports no health.' : '';
-  return { status: 'Progressing', message: `No Job has reported on the latest change yet.${hint}` };
+  return { status: 'Progressing', message: 'No Job has reported on the latest change yet.' };
 }
 
 function digestIn(intent: ConfigMap | undefined): string | undefined {

@@ -2,12 +2,12 @@ import type { Intent } from '../../core/intent.js';
 import { defaultIdentity } from '../../core/names.js';
 import type { Package } from '../../core/package.js';
 import { describeProblem, InputError, type Problem } from '../../core/problem.js';
-import { USUAL_SWEEP } from '../../core/tenure.js';
 import { CREATION_ORDER, KINDS } from '../../kinds/registry.js';
 import { digestOf, encodeIntent } from '../../stored/intent.js';
 import { problemAt, type Resource } from '../krm/index.js';
 import { readConnections } from '../sync/connections.js';
 import { type Context, openContext } from '../sync/context.js';
+import { longestGap } from '../sync/cron.js';
 import { withKindFields } from '../sync/schema.js';
 import { findSync, readSpec } from '../sync/sync.js';
 import { checkDerived, checkKinds } from './typos.js';
@@ -48,7 +48,7 @@ export function readIntent(resources: readonly Resource[], options: ReadOptions 
     identity: spec.identity ?? defaultIdentity(namespace, sync.name),
     dryRun: spec.dryRun,
     hookTimeout: spec.hookTimeout,
-    sweepInterval: USUAL_SWEEP,
+    sweepInterval: longestGap(spec.schedule),
     teardown: spec.teardown,
     connections: reading.connections.all,
     cloud: spec.cloud,

@@ -45,11 +45,7 @@ test('a later release’s strategies read as Manual, and its fields are ignored'
 });
 
 test.each([
-  [text.replace('"format":1', '"format":3'), /here: format: .*format 3/],
-  [
-    text.replace('"format":1', '"format":2,"requires":["take-over-from","teleport"]'),
-    /here: requires: .*requires teleport,/,
-  ],
+  [text.replace('"format":3', '"format":4'), /here: format: .*format 4/],
   [text.slice(0, -1), /damaged/],
   ['null', /damaged/],
   [text.replace('"policy":0', '"policy":1'), /workers\[0\].policy: .*damaged/],
