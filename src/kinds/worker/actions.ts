@@ -1,6 +1,7 @@
 import type { DeploymentRef, VersionRef } from '../../core/facts.js';
 import type { InputRef } from '../../core/intent.js';
 import type { MoveAction } from './moves/actions.js';
+import type { Note } from './notes.js';
 
 export type { MoveAction };
 
@@ -22,6 +23,14 @@ interface Promotion extends RoutingWrite {
 export type WorkerAction =
   | ({ readonly type: 'delete-version'; readonly buildId: string } & Write)
   | ({ readonly type: 'delete-deployment' } & Write)
+  /** Each note replaces the one with its key in the version's metadata. Any manager's deployment takes it. */
+  | ({
+      readonly type: 'write-notes';
+      readonly buildId: string;
+      readonly notes: readonly Note[];
+      /** A claim holds the time, so this says which writes are tries at the same thing. */
+      readonly attemptKey: string;
+    } & Write)
   /** An empty `manager` unsets it. */
   | ({ readonly type: 'set-manager'; readonly manager: string } & RoutingWrite)
   | ({ readonly type: 'set-current' } & Promotion)

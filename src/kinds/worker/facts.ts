@@ -1,5 +1,6 @@
 import type { DeploymentRef, Feed, Scope, VersionRef, VersionStatus } from '../../core/facts.js';
 import type { MoveReads } from './moves/facts.js';
+import type { Note } from './notes.js';
 
 export type * from './moves/facts.js';
 
@@ -31,6 +32,8 @@ export interface Deployment {
   readonly ramp?: { readonly buildId?: string | undefined; readonly percentage: number } | undefined;
   /** The last change of the ramp's build or percentage. */
   readonly rampChangedAt?: number | undefined;
+  /** The last change of the ramp's build alone, which tells one ramp from the next. */
+  readonly rampBuildChangedAt?: number | undefined;
   readonly versions: readonly Version[];
 }
 
@@ -122,6 +125,8 @@ export interface WorkerReads extends MoveReads {
   deployments: { ask: Scope; gives: readonly string[] };
   deployment: { ask: DeploymentRef; gives: Deployment };
   version: { ask: VersionRef; gives: readonly VersionQueue[] };
+  /** What is ours in a version's metadata. */
+  notes: { ask: VersionRef; gives: readonly Note[] };
   /** When the version's own record says that it drained. Unset if it does not say so. */
   drainage: { ask: VersionRef; gives: Pick<Version, 'drainedAt'> };
   queue: { ask: Scope & QueueRef; gives: Queue };

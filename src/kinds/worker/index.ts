@@ -23,6 +23,15 @@ const FOR_ITS_VERSION: ReadRules = {
   },
 };
 
+/** Current's notes say who holds the worker, and the target's whether it is stopped. */
+const NOTES: ReadRules = {
+  isRepeated(next, { buildId: asked }: Read<'notes'>) {
+    if (next?.subject.type !== 'worker') return false;
+    const { current, target } = next.subject.summary;
+    return [current, target, next.action.type === 'write-notes' && next.action.buildId].includes(asked);
+  },
+};
+
 export const workers: Kind<'workers'> = {
   ...planner,
   type: 'worker',
@@ -39,6 +48,7 @@ export const workers: Kind<'workers'> = {
     deployments: ONCE_FOR_ALL,
     deployment: { leading: true },
     version: FOR_ITS_VERSION,
+    notes: NOTES,
     drainage: ONCE,
     queue: BEFORE_A_WRITE,
     pinned: FOR_ITS_VERSION,

@@ -79,6 +79,7 @@ export function deploymentOf(answer: temporal.api.workflowservice.v1.IDescribeWo
     currentChangedAt: millis(routing.currentVersionChangedTime),
     ramp: ramping !== undefined || percentage > 0 ? { buildId: ramping, percentage } : undefined,
     rampChangedAt: Math.max(...rampChanges.map((time) => millis(time) ?? 0)) || undefined,
+    rampBuildChangedAt: millis(routing.rampingVersionChangedTime),
     versions: (info.versionSummaries ?? []).map(versionOf),
   };
 }

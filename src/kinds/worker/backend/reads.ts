@@ -8,6 +8,7 @@ import type { Fact, Read, Scope } from '../../../core/facts.js';
 import type { Backend } from '../../../core/ports.js';
 import type { Queue, QueueRef, WorkerReads } from '../facts.js';
 import { backlogOf, deploymentOf, drainedAtOf, QUEUE_TYPES, queueOf, runOf, versionQueuesOf } from './decode.js';
+import { notesOf, versionDescriber } from './describe-version.js';
 import { readFailure } from './failure.js';
 import { busySlots } from './heartbeats.js';
 import type { Mover } from './moves.js';
@@ -39,6 +40,7 @@ export function workerReader(
 ): Backend<Read<keyof WorkerReads>>['read'] {
   const countPinned = pinnedCounter(connections);
   const sample = sampler(connections);
+  const describeVersion = versionDescriber(connections);
   const clock = new ServerClock(now);
 
   function describeQueue(read: Scope & QueueRef, reportStats = false) {
@@ -68,16 +70,12 @@ export function workerReader(
         clock.saw(read, [deployment.currentChangedAt, deployment.rampChangedAt]);
         return deployment;
       }
-      case 'version': {
-        const deploymentVersion = { deploymentName: read.deployment, buildId: read.buildId };
-        const request = { namespace, deploymentVersion, reportTaskQueueStats: true };
-        return call((service) => service.describeWorkerDeploymentVersion(request), 'deployments').then(versionQueuesOf);
-      }
-      case 'drainage': {
-        const request = { namespace, deploymentVersion: { deploymentName: read.deployment, buildId: read.buildId } };
-        const answer = await call((service) => service.describeWorkerDeploymentVersion(request), 'deployments');
-        return { drainedAt: drainedAtOf(answer.workerDeploymentVersionInfo?.drainageInfo) };
-      }
+      case 'version':
+        return describeVersion(read, true).then(versionQueuesOf);
+      case 'notes':
+        return describeVersion(read).then(notesOf);
+      case 'drainage':
+        return { drainedAt: drainedAtOf((await describeVersion(read)).workerDeploymentVersionInfo?.drainageInfo) };
       case 'queue': {
         const queue = queueOf(await describeQueue(read));
         clock.saw(read, pollTimes(queue));

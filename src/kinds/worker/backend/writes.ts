@@ -7,6 +7,7 @@ import { toPayload } from '../../../clients/temporal/payloads.js';
 import { ConflictError } from '../../../core/ports.js';
 import { messageOf } from '../../../core/problem.js';
 import type { MoveAction, StartWorkflow, WorkerAction } from '../actions.js';
+import { noteKey } from '../notes.js';
 import { deploymentOf } from './decode.js';
 import { pinnedTo } from './pins.js';
 
@@ -81,6 +82,12 @@ function send(call: Call, action: Exclude<WorkerAction, MoveAction>): Promise<un
     case 'delete-version': {
       const request = { namespace, identity, deploymentVersion: { deploymentName, buildId: action.buildId } };
       return call((service) => service.deleteWorkerDeploymentVersion(request)).catch(unlessGone);
+    }
+    case 'write-notes': {
+      const upsertEntries = Object.fromEntries(action.notes.map((note) => [noteKey(note), toPayload(note)]));
+      const deploymentVersion = { deploymentName, buildId: action.buildId };
+      const request = { namespace, identity, deploymentVersion, upsertEntries };
+      return call((service) => service.updateWorkerDeploymentVersionMetadata(request));
     }
     case 'delete-deployment':
       return call((service) => service.deleteWorkerDeployment({ namespace, identity, deploymentName })).catch(
