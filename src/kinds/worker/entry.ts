@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { moveFields } from './moves/entry.js';
+import { rejectionSchema } from './notes.js';
 
 export type { MoveRecord } from './moves/entry.js';
 
@@ -62,10 +63,7 @@ export const workerEntrySchema = z.object({
     .optional(),
   /** The build that traffic is being rolled back to. */
   rollback: z.string().optional(),
-  rejected: z
-    .array(z.object({ buildId: z.string(), attempt: z.number(), why: z.string() }))
-    .readonly()
-    .optional(),
+  rejected: z.array(rejectionSchema).readonly().optional(),
   /** The percentage of the highest step whose analysis and approval this attempt has behind it. */
   passed: z.object({ ...ofAttempt, percentage: z.number() }).optional(),
   /** What people have asked of this attempt. */

@@ -3,6 +3,7 @@ import type { ReadRules } from '../../core/kind.js';
 import type { Kind } from '../kind.js';
 import type { Deployment, WorkerReads } from './facts.js';
 import { manifest } from './manifest/index.js';
+import { MOVE_READS } from './moves/reads.js';
 import { unreadyWorker } from './plan/obstacle.js';
 import { planner } from './plan/planner.js';
 import { workerReason } from './reasons.js';
@@ -61,9 +62,7 @@ export const workers: Kind<'workers'> = {
     clock: ONCE_FOR_ALL,
     'server-version': ONCE_FOR_ALL,
     workflow: BEFORE_A_WRITE,
-    movable: ONCE,
-    moved: ONCE,
-    'move-results': {},
+    ...MOVE_READS,
     oldest: ONCE,
     'busy-slots': ONCE,
     failure: ONCE,

@@ -1,9 +1,10 @@
 // What is kept in a version's metadata in Temporal, where it outlives the cluster and its ledger.
 import * as z from 'zod';
+import { withoutFailureText } from '../../core/failure-text.js';
 
 const ofAttempt = { buildId: z.string(), attempt: z.number() };
 
-export const rejectionSchema = z.object({ ...ofAttempt, why: z.string() });
+export const rejectionSchema = z.object({ ...ofAttempt, why: z.string().overwrite(withoutFailureText) });
 
 /** The last `pause` of a build or, with no `by`, the command that ended it. */
 export const pauseSchema = z.object({
@@ -45,7 +46,11 @@ export type NoteOf<K extends Note['kind']> = Extract<Note, { kind: K }>;
 export type Rejection = z.infer<typeof rejectionSchema>;
 export type Pause = z.infer<typeof pauseSchema>;
 
-export const NOTE_PREFIX = 'temporal-gitops.dev/';
+const NOTE_PREFIX = 'temporal-gitops.dev/';
+
+export function isNoteKey(key: string): boolean {
+  return noteSchema.options.some(({ shape }) => `${key}/`.startsWith(`${NOTE_PREFIX}${shape.kind.value}/`));
+}
 
 /** Metadata has no conflict token, so whatever two writers may change at once has a key of its own. */
 export function noteKey(note: Note): string {

@@ -57,6 +57,7 @@ export const moveRuleSchema = () =>
     to: z.string(),
     workflowTypes: z.array(z.string()),
     perPass: amount(),
+    acceptFailures: amount().optional(),
     proof: z.enum(['task', 'replay']).catch('task'),
   });
 

@@ -3,7 +3,7 @@ import type { temporal } from '@temporalio/proto';
 import type { Connections } from '../../../clients/temporal/connections.js';
 import { fromPayload } from '../../../clients/temporal/payloads.js';
 import type { VersionRef } from '../../../core/facts.js';
-import { NOTE_PREFIX, type Note, noteSchema } from '../notes.js';
+import { isNoteKey, type Note, noteSchema } from '../notes.js';
 
 type Answer = temporal.api.workflowservice.v1.IDescribeWorkerDeploymentVersionResponse;
 
@@ -38,7 +38,7 @@ export function versionDescriber(connections: Connections): (ref: VersionRef, wi
 export function notesOf({ workerDeploymentVersionInfo: info }: Answer): Note[] {
   if (!info) throw new Error("Temporal's answer lacks the version.");
   return Object.entries(info.metadata?.entries ?? {})
-    .filter(([key]) => key.startsWith(NOTE_PREFIX))
+    .filter(([key]) => isNoteKey(key))
     .map(([key, payload]) => {
       const { data } = noteSchema.safeParse(fromPayload(payload));
       if (data) return data;

@@ -6,16 +6,17 @@ import { pagesOf } from '../../../clients/temporal/pages.js';
 import { ServerClock, SYSTEM_QUEUE } from '../../../clients/temporal/server-clock.js';
 import type { Fact, Read, Scope } from '../../../core/facts.js';
 import type { Backend } from '../../../core/ports.js';
-import type { Queue, QueueRef, WorkerReads } from '../facts.js';
+import type { MoveReads, Queue, QueueRef, WorkerReads } from '../facts.js';
+import { isMoveRead } from '../moves/reads.js';
 import { backlogOf, deploymentOf, drainedAtOf, QUEUE_TYPES, queueOf, runOf, versionQueuesOf } from './decode.js';
 import { notesOf, versionDescriber } from './describe-version.js';
 import { readFailure } from './failure.js';
 import { busySlots } from './heartbeats.js';
 import type { Mover } from './moves.js';
-import { movableRuns, oldestStart } from './pinned-runs.js';
+import { oldestStart } from './pinned-runs.js';
 import { sampler } from './samples.js';
 
-type Answered = Exclude<keyof WorkerReads, 'clock'>;
+type Answered = Exclude<keyof WorkerReads, 'clock' | keyof MoveReads>;
 
 export async function listDeployments(connections: Connections, scope: Scope): Promise<string[]> {
   const pages = pagesOf((nextPageToken) => {
@@ -87,12 +88,6 @@ export function workerReader(
         return countPinned(read);
       case 'samples':
         return sample(read);
-      case 'movable':
-        return movableRuns(connections, read);
-      case 'moved':
-        return mover.moved(read);
-      case 'move-results':
-        return [...mover.resultsFor(read)];
       case 'oldest':
         return oldestStart(connections, read);
       case 'busy-slots':
@@ -118,5 +113,8 @@ export function workerReader(
     }
   }
 
-  return (read) => (read.type === 'clock' ? readClock(read) : factOf(() => answer(read)));
+  return (read) =>
+    read.type === 'clock'
+      ? readClock(read)
+      : factOf<unknown>(() => (isMoveRead(read) ? mover.read(read) : answer(read)));
 }

@@ -43,9 +43,10 @@ export function historyOf(deployment: Deployment, entry: WorkerEntry | undefined
  */
 function guessLastCurrent(deployment: Deployment, { firstActivatedAt, deactivatedAt }: Version): number | undefined {
   if (firstActivatedAt === undefined || deactivatedAt === undefined) return undefined;
-  // A build that was Current well before the demotion shows that only a ramp ended then.
+  // A server that remembers an earlier Current would have remembered this one, so only a ramp ended then.
+  if (deployment.versions.some(({ lastCurrentAt = deactivatedAt }) => lastCurrentAt <= deactivatedAt - SECOND))
+    return undefined;
   const tookOver = (other: Version) =>
-    (other.lastCurrentAt ?? deactivatedAt) > deactivatedAt - SECOND &&
     other.firstActivatedAt !== undefined &&
     other.firstActivatedAt > firstActivatedAt &&
     other.firstActivatedAt <= deactivatedAt &&

@@ -36,7 +36,7 @@ export function planInGit(context: Context, subject: Subject): Outcome {
   const routing = planRouting(state);
   const late = planLateWorkInGit(state, routing.items);
   const routingItems = [...routing.items, ...(late ? [late] : [])];
-  const versions = planVersions({ ...state, moving: moves.memory, recalled: late?.buildId });
+  const versions = planVersions({ ...state, moving: moves.moving, recalled: late?.buildId });
   const serving = catchMissingFact(
     () => checkServing(state),
     (message) => (routing.items.some((item) => workerReason(item)?.unread) ? [] : [unreadable(message)]),

@@ -60,7 +60,7 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
 
   const moves = planMoves(state);
   const late = planLateWork(state);
-  const versions = planVersions({ ...state, moving: moves.memory, recalled: late?.buildId });
+  const versions = planVersions({ ...state, moving: moves.moving, recalled: late?.buildId });
   const { item, memory, finished } = catchMissingFact<Retirement>(
     () => (late ? { item: late } : planRetirement(state, versions)),
     (message) => ({ item: unreadable(message) }),
@@ -89,7 +89,7 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
   const withoutKeep = { ...worker, sunset: { ...worker.sunset, keep: 0 } };
   const retiring = [
     item,
-    ...(parkingFailed ? planVersions({ ...state, moving: moves.memory, worker: withoutKeep }) : versions).items,
+    ...(parkingFailed ? planVersions({ ...state, moving: moves.moving, worker: withoutKeep }) : versions).items,
   ];
   return { items: [...claim, ...moves.items, ...retiring], edits: [edit, ...merged], summary };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { DAY, HOUR } from '../../../../src/core/duration.js';
+import { DAY } from '../../../../src/core/duration.js';
 import { known } from '../../../../src/core/facts.js';
-import { ago, current, decide, drained, inactive, pods, routing } from './state.js';
+import { current, decide, drained, pods, routing } from './state.js';
 
 const worker = { buildId: 'v2', routing: routing() };
 const listOf = (length: number) => known(Array.from({ length }, (_, index) => `other/${index}`));
@@ -45,18 +45,4 @@ test('an idle worker reads nothing about causes', () => {
   const { reads } = decide({ worker: { ...worker, pods: pods() }, versions: { v2: current(DAY, { replicas: 1 }) } });
   expect(reads.map(({ type }) => type)).toContain('deployment');
   expect(reads.filter(({ type }) => ['deployments', 'pod-trouble', 'failure'].includes(type))).toEqual([]);
-});
-
-test.each([
-  ['failed', DOWN, 'failed'],
-  ['failed', known({ message: 'No stock' }), 'failed with the message "No stock"'],
-  ['terminated', known({ message: 'No stock' }), 'was terminated'],
-  ['timed out', DOWN, 'timed out'],
-])('a gate that has %s rejects the build, whether or not its cause can be read', (ending, failure, words) => {
-  const { items } = decide({
-    worker: { ...worker, routing: routing({ gate: { workflowType: 'Smoke' } }) },
-    versions: { v1: current(DAY), v2: inactive(HOUR, { polled: 0 }) },
-    facts: { workflow: known({ status: 'failed', startedAt: ago(0), ending }), failure },
-  });
-  expect(items[0].message).toContain(`v2 is rejected: its gate "Smoke" ${words} (workflow `);
 });

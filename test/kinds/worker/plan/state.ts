@@ -139,6 +139,10 @@ function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }
         ...(scaler ? [copy(buildId, 'HorizontalPodAutoscaler', 'scaler')] : []),
       ]),
     claims: () => [],
+    notes: () => versions[read.buildId]?.status && (versions[read.buildId].notes ?? []),
+    'pin-leads': () => [],
+    'moved-off': () => 0,
+    'move-failures': () => ({ runs: [], unnoted: false }),
   };
   const value = values[read.type]?.();
   return value === undefined ? { state: 'absent' } : { state: 'known', value };

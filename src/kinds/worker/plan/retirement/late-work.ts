@@ -10,7 +10,12 @@ import { isHandedOver } from './quiet-queues.js';
 
 /** The Current that a removal unset, for as long as nothing has taken its place. */
 export function formerCurrentOf(state: WorkerState): string | undefined {
-  return servingBuild(state) === undefined ? state.entry?.formerCurrent : undefined;
+  const { found, entry, deployment, history } = state;
+  if (found !== 'deployment') return entry?.formerCurrent;
+  // The entry may be from an old ledger, or about an earlier Worker Deployment of the same name.
+  const last = history.formerCurrents[0]?.buildId ?? entry?.formerCurrent;
+  const isStale = entry?.createdAt !== deployment.createdAt || last !== entry?.formerCurrent;
+  return servingBuild(state) === undefined && !isStale ? last : undefined;
 }
 
 /** A removal can be reverted after its Current was unset, to a commit whose build cannot take traffic yet. */

@@ -6,7 +6,7 @@ import { doubtAbout } from '../../../../core/require-fact.js';
 import { count, isOrAre } from '../../../../core/words.js';
 import type { Version } from '../../facts.js';
 import { explainHold } from '../manager.js';
-import { keptForMove, whyMovesNeedPods } from '../moves/needed-versions.js';
+import { keptForMove, noMovedRuns, whyMovesNeedPods } from '../moves/needed-versions.js';
 import { isSuspended } from '../moves/rules.js';
 import { copiesOf, deleteCopies, restorePods, stopPods } from '../pods.js';
 import { noBusyActivities, unpolled, unusedVersion, versionGone } from '../proofs.js';
@@ -71,7 +71,10 @@ export function judgeVersion(state: WorkerState, version: Version, urgency: Urge
     if (busy) return { item: busy.item };
   }
   if (stop) return { item: { ...stop, proof } };
-  return deleting ? { item: deleteRecord(state, buildId, proof, times, urgency), deletable: proof } : waiting;
+  if (!deleting) return waiting;
+  proof.push(...noMovedRuns(state, buildId));
+  const moved = doubtAbout(state.context, proof);
+  return moved ? { item: moved.item } : { item: deleteRecord(state, buildId, proof, times, urgency), deletable: proof };
 }
 
 /**
