@@ -5,6 +5,7 @@ configMapGenerator:
   # Its name carries a hash, so a change restarts the sidecar.
   - name: temporal-gitops-plugin
     files: [plugin.yaml, allow.yaml]
+configurations: [own-image.yaml]
 patches:
   - path: repo-server-patch.yaml
 # Remove this if your argocd-cm has the key `resource.customizations`, and see docs/argocd.md.

@@ -5,12 +5,21 @@ metadata:
   name: argocd-repo-server
 spec:
   template:
+    metadata:
+      annotations:
+        # The sidecar's image again, for it to read. kustomize's `images` changes both: see own-image.yaml.
+        temporal-gitops.dev/image: registry.example.com/temporal-gitops:0.2.0
     spec:
       containers:
         - name: temporal-gitops
           image: registry.example.com/temporal-gitops:0.2.0
           command: [/var/run/argocd/argocd-cmp-server]
           env:
+            # The Jobs run this image, unless their TemporalSync names another.
+            - name: TEMPORAL_GITOPS_IMAGE
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.annotations['temporal-gitops.dev/image']
             - name: TEMPORAL_GITOPS_PLUGIN_CONFIG
               value: /home/argocd/cmp-server/config/allow.yaml
             - name: TEMPORAL_CONFIG_FILE

@@ -110,7 +110,7 @@ function argoCd(cluster: TestCluster, reader: Reader, registry: Set<string>) {
   let app: ArgoApp | undefined;
 
   async function open({ metadata, spec }) {
-    const pod = (await argocd.get('Deployment', 'argocd-repo-server')).spec.template.spec;
+    const { metadata: ofPod, spec: pod } = (await argocd.get('Deployment', 'argocd-repo-server')).spec.template;
     const config = pod.volumes.find(({ configMap }) => configMap).configMap.name;
     const plugin = parse((await argocd.get('ConfigMap', config)).data['plugin.yaml']);
     expect(spec.source.plugin.name).toBe(plugin.metadata.name);
@@ -122,6 +122,7 @@ function argoCd(cluster: TestCluster, reader: Reader, registry: Set<string>) {
       namespace: spec.destination.namespace,
       project: spec.project,
       path: spec.source.path,
+      env: { TEMPORAL_GITOPS_IMAGE: ofPod.annotations['temporal-gitops.dev/image'] },
       health: { ConfigMap: customizations.ConfigMap['health.lua'] },
     });
   }

@@ -3,7 +3,6 @@ kind: TemporalSync
 metadata:
   name: shop
 spec:
-  image: registry.example.com/temporal-gitops:0.2.0
   teardown: true # closing the pull request deletes the Application, and that deletes the namespace
   connections:
     default: {hostPort: "temporal.example.com:7233"}

@@ -3,7 +3,7 @@ import { partName } from '../../core/names.js';
 import { HOOK, MARK } from '../../core/package.js';
 import { annotate, isKind, type Resource, writeStream } from '../../manifests/krm/index.js';
 import { readIntent } from '../../manifests/package/read.js';
-import { renderPackage } from '../../manifests/package/render.js';
+import { renderPackage, withDefaultImage } from '../../manifests/package/render.js';
 import { loadSource } from '../../manifests/source/index.js';
 import { printProblems } from '../shared/print.js';
 import { loadOptionsOf } from './application.js';
@@ -15,7 +15,7 @@ export async function generate(env: NodeJS.ProcessEnv): Promise<void> {
   const options = loadOptionsOf(env);
   const source = await loadSource('.', options);
   const read = readIntent(source.resources, { namespace: options.namespace, commit: env.ARGOCD_APP_REVISION });
-  const resources = renderPackage(read);
+  const resources = renderPackage(withDefaultImage(read, env.TEMPORAL_GITOPS_IMAGE?.trim() || undefined));
   const warnings = [...source.warnings, ...read.warnings];
   printProblems(warnings, 'warning');
 

@@ -3,13 +3,16 @@ import type { Package } from '../../core/package.js';
 import { InputError, type Problem } from '../../core/problem.js';
 import { isLocalConfig, isOurNamespace, isSync, type Resource } from '../../manifests/krm/index.js';
 import { readIntent } from '../../manifests/package/read.js';
-import { renderPackage } from '../../manifests/package/render.js';
+import { renderPackage, withDefaultImage } from '../../manifests/package/render.js';
 import { loadRevision, loadSource, type Source, type SourceOptions } from '../../manifests/source/index.js';
 
 export interface SideOptions extends SourceOptions {
   /** With it, a side is a Git revision, and this is the package's path. */
   readonly path?: string | undefined;
 }
+
+/** Only the sidecar knows its image, and it is the same for both sides. */
+const PLUGIN_IMAGE = '(the image of the Argo CD plugin)';
 
 /** The package at BASE or at HEAD. */
 export interface Side {
@@ -37,7 +40,7 @@ export async function readSide(where: string, role: 'base' | 'head', options: Si
       return { exists: true, written, rendered, warnings, errors: [] };
     }
     const read = readIntent(written, { namespace: options.namespace });
-    const rendered = renderPackage(read);
+    const rendered = renderPackage(read.jobs.engine === 'argocd' ? withDefaultImage(read, PLUGIN_IMAGE) : read);
     return {
       exists: true,
       written,

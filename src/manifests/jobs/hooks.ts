@@ -13,6 +13,7 @@ import { needsFinder } from '../edits/needs.js';
 import {
   createResource,
   eachString,
+  isDeclaration,
   isKind,
   isLocalConfig,
   type Mapping,
@@ -122,7 +123,7 @@ function hook(type: string, deletePolicy: string): Strings {
 /** The sweep goes in the last wave, whose health Argo CD does not wait for, and so do the `unawaited` resources. */
 function wavesOf(pkg: Package<Resource>) {
   const applied = pkg.resources.filter(
-    (resource) => !isEmitted(resource) && !isCopy(resource) && !isLocalConfig(resource),
+    (resource) => !isEmitted(resource) && !isCopy(resource) && !isLocalConfig(resource) && !isDeclaration(resource),
   );
   const unawaited = lastRollouts(pkg, applied);
   const after = (list: readonly Resource[], least: number) =>

@@ -17,7 +17,8 @@ const CREDENTIALS = '/var/run/temporal-gitops';
 export function podTemplate(pkg: Package<Resource>, phase: Phase, moreArgs: readonly string[] = []): Mapping {
   const { intent, stored, jobs, sync } = pkg;
   if (jobs.image === undefined) {
-    const mend = 'Set it to the temporal-gitops image in your registry.';
+    const mend =
+      'Set it to the temporal-gitops image in your registry. Only the Argo CD plugin has a default, which its sidecar takes from TEMPORAL_GITOPS_IMAGE.';
     throw new InputError(problemAt(sync, ['spec', 'image'], 'is missing, so the Jobs have nothing to run.', mend));
   }
   const secrets = secretsOf(intent).map((secret) => ({ ...secret, volume: `secret-${shortHash(secret.name, 10)}` }));

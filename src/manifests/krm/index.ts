@@ -3,7 +3,7 @@ export { decode, readAll } from './decode.js';
 export { type Edit, edit } from './edit.js';
 export { groupOf, identityOf, isKind, isSync, LOCAL_CONFIG } from './kinds.js';
 export { InputTooLarge, LIMITS, Totals, tooLarge } from './limits.js';
-export { isCloudNamespace, isOurNamespace } from './namespaces.js';
+export { isCloudNamespace, isDeclaration, isOurNamespace } from './namespaces.js';
 export { deepCopy, eachString, formatPath, isMapping, type Mapping, type Path, setAt, valueAt } from './path.js';
 export { toYaml } from './print.js';
 export { createResource, problemAt, type Resource, refOf } from './resource.js';

@@ -11,3 +11,8 @@ export function isOurNamespace(resource: Header): boolean {
   if (isKind(resource, GROUP, 'TemporalNamespace')) return true;
   return isCloudNamespace(resource) && resource.annotations[NAMESPACE_ANNOTATION.managed]?.toLowerCase() === 'true';
 }
+
+/** Our own kinds never reach the cluster, and nor does a Cloud `Namespace` that is ours to manage. */
+export function isDeclaration(resource: Header): boolean {
+  return isKind(resource, GROUP, resource.kind) || isOurNamespace(resource);
+}

@@ -4,7 +4,7 @@ import { MARK } from '../../core/package.js';
 import { KINDS } from '../../kinds/registry.js';
 import { Changes } from '../edits/marks.js';
 import { emitHooks } from '../jobs/hooks.js';
-import { isKind, isLocalConfig, isOurNamespace, LOCAL_CONFIG, type Resource } from '../krm/index.js';
+import { isDeclaration, isKind, isLocalConfig, LOCAL_CONFIG, type Resource } from '../krm/index.js';
 
 const STAGES = { workers: KINDS.flatMap(({ manifest }) => manifest.render ?? []), hooks: [emitHooks] };
 
@@ -24,11 +24,15 @@ export function renderPackage(pkg: Package<Resource>): Resource[] {
   return transformPackage(pkg, ['workers', 'hooks']).filter((resource) => !isLocalConfig(resource));
 }
 
-/** Our own kinds never reach the cluster, and nor does a Cloud `Namespace` that is ours to manage. */
 function withholdDeclarations({ resources }: Package<Resource>, changes: Changes): void {
-  for (const resource of resources) {
-    if (isLocalConfig(resource)) continue;
-    if (isKind(resource, GROUP, resource.kind)) changes.annotate(resource, { [LOCAL_CONFIG]: 'true' });
-    else if (isOurNamespace(resource)) changes.annotate(resource, { [LOCAL_CONFIG]: 'true', [MARK.template]: 'true' });
+  for (const resource of resources.filter((one) => isDeclaration(one) && !isLocalConfig(one))) {
+    // Another's kind is given back to the cluster once it is no longer ours.
+    const asTemplate = isKind(resource, GROUP, resource.kind) ? {} : { [MARK.template]: 'true' };
+    changes.annotate(resource, { [LOCAL_CONFIG]: 'true', ...asTemplate });
   }
+}
+
+/** The package, with an image for its Jobs unless it names its own. */
+export function withDefaultImage(pkg: Package<Resource>, image: string | undefined): Package<Resource> {
+  return { ...pkg, jobs: { ...pkg.jobs, image: pkg.jobs.image ?? image } };
 }

@@ -63,7 +63,9 @@ export const specSchema = z.strictObject({
     .string()
     .regex(/^\S+$/, says('is not an image.', 'Write it like registry.example.com/temporal-gitops:0.2.0.'))
     .optional()
-    .describe('The temporal-gitops image that the Jobs run. Needed to emit them.'),
+    .describe(
+      'The temporal-gitops image that the Jobs run. Under the Argo CD plugin, the default is the sidecar’s own. Anything else needs it to emit the Jobs.',
+    ),
   engine: z
     .enum(['argocd', 'plain'])
     .default('argocd')

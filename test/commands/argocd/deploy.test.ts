@@ -62,6 +62,35 @@ describe.skipIf(missing('kustomize'))('installing', () => {
     expect(Object.keys(configMap.data)).toEqual(['allow.yaml', 'plugin.yaml']);
   });
 
+  test.each([
+    ['its own kustomization', 'base', 'r.example.com/tg:7'],
+    ['an overlay', 'prod', `r.example.com/tg@sha256:${'a'.repeat(64)}`],
+  ])('the sidecar is told the image that `kustomize edit set image` gives it in %s', async (_, path, image) => {
+    const workload = (name) => ({
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata: { name },
+      spec: { template: { spec: { containers: [] } } },
+    });
+    const top = tempDir({
+      'base/kustomization.yaml': 'resources: [repo-server.json, server.json]\ncomponents: [deploy]\n',
+      'base/repo-server.json': JSON.stringify(workload('argocd-repo-server')),
+      'base/server.json': JSON.stringify(workload('argocd-server')),
+      'prod/kustomization.yaml': 'resources: [../base]\n',
+    });
+    cpSync(deploy, `${top}/base/deploy`, { recursive: true });
+    const cwd = `${top}/${path}`;
+    await run('kustomize', ['edit', 'set', 'image', `registry.example.com/temporal-gitops=${image}`], { cwd });
+    const built = parseAllDocuments((await run('kustomize', ['build'], { cwd })).stdout).map((one) => one.toJS());
+    const [repoServer, other] = built.filter(({ kind }) => kind === 'Deployment');
+    const { metadata, spec } = repoServer.spec.template;
+    const { fieldPath } = spec.containers[0].env.find(({ name }) => name === 'TEMPORAL_GITOPS_IMAGE').valueFrom
+      .fieldRef;
+    const [, key] = /^metadata\.annotations\['(.*)'\]$/.exec(fieldPath);
+    expect([spec.containers[0].image, metadata.annotations[key]]).toEqual([image, image]);
+    expect(other).toEqual(workload('argocd-server'));
+  });
+
   function installOver(data: object | undefined) {
     const spec = { template: { spec: { containers: [] } } };
     const objects = [

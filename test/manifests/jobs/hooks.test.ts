@@ -59,6 +59,21 @@ test.each([
   expect(writeStream(twice)).toBe(writeStream(once));
 });
 
+test('our own kinds count towards no wave, whether or not they are local config', () => {
+  const early = {
+    ...controller(),
+    metadata: { name: 'orders', annotations: { 'argocd.argoproj.io/sync-wave': '-1' } },
+  };
+  const first = {
+    ...connection(),
+    metadata: { name: 'temporal', annotations: { 'argocd.argoproj.io/sync-wave': '-2' } },
+  };
+  const [plain, local] = [{}, { 'config.kubernetes.io/local-config': 'true' }].map((annotations) =>
+    writeStream(renderPackage(read([sync({}, { annotations }), first, early]))),
+  );
+  expect(plain).toBe(local);
+});
+
 test('Jobs mount every Secret, but wait only for those that each pass needs', () => {
   const connections = {
     default: { hostPort: '127.0.0.1:1', apiKeySecretRef: ref('used'), tls: { caSecretRef: ref('used') } },
