@@ -6,8 +6,6 @@ kind: TemporalSync
 metadata:
   name: shop
   namespace: shop
-  annotations:
-    config.kubernetes.io/local-config: "true"
 spec:
   image: registry.example.com/temporal-gitops:0.2.0
   connections:

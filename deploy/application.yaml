@@ -9,8 +9,7 @@ spec:
     repoURL: https://git.example.com/shop/deploy.git
     targetRevision: main
     path: charts/shop
-    # Always name the plugin. With discovery alone, Argo CD renders without it whenever the sidecar is down, and can then
-    # prune the CronJob and the Jobs' ConfigMap and rights. With the name, that outage is an error and nothing is synced.
+    # With the name, Argo CD never renders without the plugin, and reports an outage of the sidecar as such.
     plugin:
       name: temporal-gitops
       parameters:

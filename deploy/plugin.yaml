@@ -6,8 +6,8 @@ metadata:
 spec:
   generate:
     command: [temporal-gitops, argocd, generate]
-  # Do not rely on discovery: when the sidecar is down, Argo CD silently renders without the plugin. Name the plugin in
-  # each Application instead. Delete this block only once they all do, or the others would lose the plugin for good.
+  # With discovery alone, Argo CD renders without the plugin while the sidecar is down, and those syncs fail on the
+  # TemporalSync. Name the plugin in each Application. Delete this block only once they all do.
   discover:
     find:
       command: [temporal-gitops, argocd, discover]

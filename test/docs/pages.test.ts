@@ -48,7 +48,7 @@ test('the on-call page’s tables have only real reason codes', () => {
   expect(codes.filter((code) => !(code in REASONS))).toEqual([]);
 });
 
-// With discovery alone, Argo CD renders without the plugin whenever its sidecar is down, and prunes what the plugin emits.
+// With discovery alone, Argo CD renders without the plugin whenever its sidecar is down, and those syncs fail.
 test('every Application that is shipped or documented names the plugin', () => {
   const sources = [
     ...filesMatching('deploy/*.yaml', 'examples/*.yaml').map((where) => ({ where, body: read(where) })),

@@ -176,6 +176,15 @@ describe.skipIf(missing('kustomize'))('kustomize', () => {
     expect(Object.keys(applied(stdout))).toContain('batch/CronJob/shop/shop-temporal-sweep');
   });
 
+  test.concurrent('the example leaves its TemporalSync in the output only if the function is skipped', async () => {
+    const options = { cwd: join(root, 'functions/render/example'), env: { TEMPORAL_ADDRESS: temporal.address } };
+    const [whole, skipped] = await Promise.all(
+      [KUSTOMIZE, KUSTOMIZE.filter((flag) => flag !== '--enable-exec')].map((args) => run('kustomize', args, options)),
+    );
+    expect(whole).toMatchObject({ code: 0, stdout: expect.not.stringContaining('kind: TemporalSync') });
+    expect(skipped.stdout).toContain('kind: TemporalSync');
+  });
+
   test.concurrent('a prefix, a namespace and generators reach the copies and the Jobs', async () => {
     const connections = { default: { hostPort: CLOSED, apiKeySecretRef: { name: 'key', key: 'k' } } };
     const annotations = {

@@ -1,5 +1,6 @@
 namespace: shop
 resources:
   - orders.yaml
+  - temporal.yaml # if the function is skipped, this stays in the output, and no cluster takes it
 transformers:
-  - temporal.yaml
+  - render.yaml

@@ -93,7 +93,7 @@ export async function initialise(directory: string, options: InitOptions): Promi
           ]
         : []),
       ...(server?.later ?? []),
-      ...laterSteps(found, kind),
+      ...laterSteps(found, kind, options),
     ],
     needsNamespace: kind !== 'helm' && (found.namespace ?? options.namespace) === undefined,
   };
@@ -218,7 +218,7 @@ function describeFound({ controllers, workers }: Survey): string {
   return `Found ${parts.join(' and ') || 'no workers'}.`;
 }
 
-function laterSteps({ workers: all, others }: Survey, kind: Source['kind']): string[] {
+function laterSteps({ workers: all, others }: Survey, kind: Source['kind'], { jobImage }: InitOptions): string[] {
   const workers = all.filter(({ onServer }) => !onServer);
   const plain = workers.filter(({ annotated }) => !annotated).map(({ key }) => key);
   const leftOut = [...new Set(others.map(({ why }) => why))].map((why) => {
@@ -233,8 +233,11 @@ function laterSteps({ workers: all, others }: Survey, kind: Source['kind']): str
     ...leftOut,
     leftOut.length > 0 && 'If something that was left out is a worker, give it an entry with external: true.',
     kind === 'helm' &&
-      'Plain helm install leaves the TemporalSync out. If two releases share a Kubernetes namespace, template its name, or each would retire the other’s workers.',
+      'Plain helm install now fails on the TemporalSync, unless you set temporalGitops.enabled=false. If two releases share a Kubernetes namespace, template its name.',
     kind === 'kpt' && 'To render it with kpt, add the temporal-gitops functions to the Kptfile’s pipeline.',
-    'In Argo CD, set spec.source.plugin.name to temporal-gitops in the Application. If you rely on discovery and the plugin is down, Argo CD renders without it and prunes the Jobs.',
+    kind !== 'kpt' &&
+      jobImage === undefined &&
+      'Unless the Argo CD plugin renders it, set spec.image to the temporal-gitops image in your registry.',
+    'In Argo CD, set spec.source.plugin.name to temporal-gitops in the Application. Without the plugin, a sync fails on the TemporalSync.',
   ].filter((step) => step !== false);
 }

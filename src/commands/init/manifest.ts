@@ -7,16 +7,16 @@ import { blank, block, filled, fillIn, scalar } from './lines.js';
 import type { Rendering } from './rendering.js';
 import type { FoundWorker, Survey } from './survey.js';
 
-/** No cluster knows our kind, so a chart leaves it out unless we run Helm, or a value says that we get its output. */
+/** On unless it is turned off, so that a render without us fails on our kind, and prunes nothing. */
 const CHART_CONDITION = [
-  `{{- if or (.Capabilities.APIVersions.Has "${API_VERSION}") (.Values.temporalGitops).enabled }}`,
-  '# Plain `helm install` leaves this out. To pass Helm’s output to temporal-gitops, set temporalGitops.enabled=true.',
+  '{{- if ne (toString (.Values.temporalGitops).enabled) "false" }}',
+  '# No cluster knows this kind. To install the chart without temporal-gitops, set temporalGitops.enabled=false.',
 ];
 
 export const forChart = (lines: readonly string[]) => [...CHART_CONDITION, ...lines, '{{- end }}'];
 
-/** Whether our manifests need the annotation that keeps kpt and kustomize from applying them. */
-export const isLocalIn = (kind: Source['kind']) => kind === 'kpt' || kind === 'kustomize';
+/** Only kpt needs the annotation. kustomize would drop what has it, and so hide a render without the plugin. */
+export const isLocalIn = (kind: Source['kind']) => kind === 'kpt';
 
 interface Choices {
   readonly name: string;
@@ -40,13 +40,7 @@ export function manifestFor(found: Survey, choices: Choices): { content: string;
   });
   const isEmpty = workers.length + found.controllers.length === 0;
   const spec = [
-    choices.jobImage === undefined
-      ? filled(
-          'image',
-          `${manifest.name}:${manifest.version}`,
-          'the Jobs run this image, so name the one in your registry',
-        )
-      : filled('image', choices.jobImage),
+    imageLine(choices),
     'dryRun: true # the Jobs only report what they would do; remove this once the plan looks right',
     'jobs: {role: minimal} # the Jobs get rights to KEDA and the worker controller only if the package uses those',
     ...block('connections', connections),
@@ -75,6 +69,17 @@ export function manifestFor(found: Survey, choices: Choices): { content: string;
     ...block('spec', spec),
   ];
   return { content: `${(choices.kind === 'helm' ? forChart(lines) : lines).join('\n')}\n`, connection: server };
+}
+
+function imageLine({ jobImage, kind }: Choices): string {
+  if (jobImage !== undefined) return filled('image', jobImage);
+  if (kind !== 'kpt')
+    return '# image: what the Jobs run; unset, it is the Argo CD plugin’s own, and any other render needs it';
+  return filled(
+    'image',
+    `${manifest.name}:${manifest.version}`,
+    'the Jobs run this image, so name the one in your registry',
+  );
 }
 
 function metadataLines(found: Survey, { name, kind, namespace: given }: Choices): string[] {

@@ -1,9 +1,10 @@
 import { readdirSync } from 'node:fs';
-import { join, relative, sep } from 'node:path';
+import { dirname, join, relative, sep } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import { InputError, type Problem } from '../../core/problem.js';
 import { InputTooLarge, isKind, problemAt, type Resource, readStream, Totals, valueAt } from '../krm/index.js';
 import { advising } from './advice.js';
+import { failsOpen, syncForPlugin } from './fail-closed.js';
 import type { Files } from './files.js';
 import { kindOfDirectory } from './kind.js';
 import type { Loaded } from './source.js';
@@ -24,6 +25,7 @@ export const NEVER_ENTERED = ['.git', 'node_modules'];
 export function loadDirectory(root: string, files: Files): Loaded {
   const isPackage = kindOfDirectory(root) === 'kpt';
   const resources: Resource[] = [];
+  const nested = new Set<string>();
   const warnings: Problem[] = [];
   const problems: Problem[] = [];
   const seen = new Set<string>();
@@ -43,6 +45,7 @@ export function loadDirectory(root: string, files: Files): Loaded {
     const found = readStream(content, { file, mayBeOther: true, totals });
     if (found.length === 0) checkSkipped(content, file, 'Put apiVersion and kind at the start of a line');
     for (const resource of found) resources.push(resource);
+    if (dirname(path) !== root) nested.add(file);
   }
 
   function checkSkipped(content: Buffer, file: string, mend: string): void {
@@ -106,6 +109,8 @@ export function loadDirectory(root: string, files: Files): Loaded {
   seen.add(files.find(root)?.real ?? root);
   walk(root, []);
   if (problems.length > 0) throw new InputError(...problems);
+  const sync = syncForPlugin(resources);
+  if (sync && nested.has(sync.origin.file ?? '')) warnings.push(failsOpen(sync, 'subdirectory'));
   return { resources, warnings: [...warnings, ...resources.flatMap(pipelineWarnings)] };
 }
 

@@ -2,13 +2,17 @@ import { cpSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 'nod
 import { isAbsolute, join, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { API_VERSION, MARK } from '../../core/package.js';
-import { InputError } from '../../core/problem.js';
+import { InputError, type Problem } from '../../core/problem.js';
 import { isSync, type Resource, readValues, valueAt } from '../krm/index.js';
+import { failsOpen, syncForPlugin } from './fail-closed.js';
 import { type Files, withTempDirectory } from './files.js';
 import { markUnstable, readHelmOutput } from './helm-output.js';
 import { run, scrubbedEnvironment } from './program.js';
 import { mentions } from './search.js';
 import type { Loaded, LoadOptions } from './source.js';
+
+/** A chart may ask for our version, to tell that we run Helm. */
+const OUR_VERSION = `--api-versions=${API_VERSION}`;
 
 export function loadHelm(chart: string, options: LoadOptions, files: Files): Promise<Loaded> {
   return withTempDirectory(async (temp) => {
@@ -30,8 +34,8 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
       }),
       ...set.map((assignment) => `--set=${assignment}`),
       ...(destination.kubeVersion ? [`--kube-version=${destination.kubeVersion}`] : []),
-      // A chart can ask for our version, to leave its TemporalSync out of a plain `helm install`.
-      ...[API_VERSION, ...(destination.apiVersions ?? [])].map((version) => `--api-versions=${version}`),
+      OUR_VERSION,
+      ...(destination.apiVersions ?? []).map((version) => `--api-versions=${version}`),
       // A schema's $ref can name any URL or file, and Helm would fetch it.
       ...(files.confined ? ['--skip-schema-validation'] : []),
       '--',
@@ -39,8 +43,10 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
       withLocalDependencies(chart, join(temp, 'chart'), files, []),
     ];
 
+    const helm = (all: string[]) => run('helm', all, temp, files.confined ? scrubbedEnvironment(temp) : process.env);
+
     async function render(): Promise<Resource[]> {
-      const outcome = await run('helm', args, temp, files.confined ? scrubbedEnvironment(temp) : process.env);
+      const outcome = await helm(args);
       if (outcome.ok) return readHelmOutput(outcome.stdout, chart, files);
       const said = withoutValues(outcome.stderr).replace(
         /values-(\d+)\.yaml/g,
@@ -52,11 +58,19 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
       throw new InputError({ file: files.name(chart), message: `helm template failed: ${said}`, mend });
     }
 
+    async function conditionWarnings(sync: Resource | undefined): Promise<Problem[]> {
+      if (!sync || !mentions(chart, /APIVersions\b.{0,200}temporal-gitops\.dev/, options)) return [];
+      const outcome = await helm(args.filter((arg) => arg !== OUR_VERSION));
+      const isLeftOut = outcome.ok && !readHelmOutput(outcome.stdout, chart, files).some(isSync);
+      return isLeftOut ? [failsOpen(sync, 'chart-condition')] : [];
+    }
+
     const resources = await render();
-    if (!resources.some(givesBuildId)) return { resources, warnings: [] };
+    const warnings = await conditionWarnings(syncForPlugin(resources));
+    if (!resources.some(givesBuildId)) return { resources, warnings };
     // A second render shows which values the chart makes up. A timestamp shows only in another second.
     if (mentions(chart, /\{\{[^}]{0,200}\bnow\b/, options)) await setTimeout(1010 - (Date.now() % 1000));
-    return { resources: markUnstable(resources, await render()), warnings: [] };
+    return { resources: markUnstable(resources, await render()), warnings };
   });
 }
 

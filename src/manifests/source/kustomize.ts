@@ -2,7 +2,8 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { GROUP } from '../../core/labels.js';
 import { InputError, type Problem } from '../../core/problem.js';
-import { annotate, isSync, LOCAL_CONFIG, type Resource, readStream, toYaml } from '../krm/index.js';
+import { annotate, isLocalConfig, isSync, LOCAL_CONFIG, type Resource, readStream, toYaml } from '../krm/index.js';
+import { failsOpen, syncForPlugin } from './fail-closed.js';
 import { type Files, withTempDirectory } from './files.js';
 import { surveyKustomization } from './kustomization.js';
 import { configurations, type Reference, staleReferences } from './kustomize-config.js';
@@ -63,7 +64,10 @@ export function loadKustomize(directory: string, options: LoadOptions, files: Fi
       });
     });
     const configured = built.some(isSync) ? [] : ownFunctions.filter(isSync).slice(-1);
-    return { resources: [...built, ...configured], warnings: [] };
+    // Argo CD cannot build a kustomization that runs our function, with or without the plugin.
+    const sync = ownFunctions.length === 0 ? syncForPlugin(built) : undefined;
+    const warnings = sync && isLocalConfig(sync) ? [failsOpen(sync, 'local-config')] : [];
+    return { resources: [...built, ...configured], warnings };
   });
 }
 

@@ -52,7 +52,8 @@ test.concurrent.each(
   const { cwd, code, stdout, stderr } = await init(files);
   expect(code, stderr).toBe(0);
   expect(stdout).toContain("Now see what it would do:\n  temporal-gitops plan 'My Shop'\n");
-  expect(await cli(['render', 'My Shop', '--offline'], { cwd })).toMatchObject({
+  const sidecar = { ARGOCD_APP_NAME: 'shop', ARGOCD_APP_NAMESPACE: 'shop', TEMPORAL_GITOPS_IMAGE: 'tg:1' };
+  expect(await cli(['argocd', 'generate'], { cwd: `${cwd}/My Shop`, env: sidecar })).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('my-shop-temporal-sweep'),
   });

@@ -198,7 +198,11 @@ test('a chart shows its TemporalSync to us and not to plain Helm, and what it re
   );
   expect(text).toMatch(/shop-orders: # FILL IN.*temporalNamespace: default # FILL IN/s);
   const helm = (...flags) => run('helm', ['template', directory, ...flags]);
-  expect(await helm()).toMatchObject({ code: 0, stdout: expect.not.stringContaining('TemporalSync') });
+  expect((await helm()).stdout).toContain('kind: TemporalSync');
+  expect(await helm('--set', 'temporalGitops.enabled=false')).toMatchObject({
+    code: 0,
+    stdout: expect.not.stringContaining('TemporalSync'),
+  });
   expect((await helm('--set', 'temporalGitops.enabled=true')).stdout).toContain('kind: TemporalSync');
   expect((await intent()).workers).toHaveLength(1);
 });

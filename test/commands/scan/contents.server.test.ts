@@ -108,7 +108,7 @@ test.each([
   expect(stdout).toContain('Nexus endpoint locked in shop, because its description');
   const written = readFileSync(join(path, 'Chart.yaml' in files ? 'templates' : '', 'temporal-resources.yaml'), 'utf8');
   expect(written.match(/deletion-policy: retain/g)).toHaveLength(3);
-  expect(written.includes('local-config')).toBe('kustomization.yaml' in files || 'Kptfile' in files);
+  expect(written.includes('local-config')).toBe('Kptfile' in files);
 
   const plan = await cli(['plan', path, '--namespace', 'shop', '-o', 'json']);
   expect(plan.code, plan.stdout + plan.stderr).toBe(0);

@@ -198,7 +198,14 @@ describe('init --from-server', () => {
     ['a Helm chart', { 'Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n', 'templates/NOTES.txt': '' }],
   ])('in %s, declares every name that Git takes, and the result renders and plans', async (_, files) => {
     const path = tempDir(files);
-    const { code, stdout, stderr } = await init(path, temporal.address, '--temporal-namespace', '*d');
+    const { code, stdout, stderr } = await init(
+      path,
+      temporal.address,
+      '--temporal-namespace',
+      '*d',
+      '--job-image',
+      'tg:1',
+    );
     expect(code, stderr).toBe(0);
     expect(stdout).toContain("Left out: it's in odd, because its name holds a quote");
     expect(stdout).toContain('Left out: a|b <img> @all \\u001b[31m in odd, because its name holds a control character');

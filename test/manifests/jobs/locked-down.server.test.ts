@@ -4,7 +4,6 @@ import { json } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { ArgoApp } from '../../support/argocd.js';
 import { makeCerts } from '../../support/certs.js';
-import { cli, run, tempDir } from '../../support/cli.js';
 import { noCluster } from '../../support/cluster.js';
 import { waitUntil } from '../../support/wait.js';
 import { controllerWorker, secret, useShops } from './shop.js';
@@ -113,17 +112,5 @@ describe.skipIf(noCluster()).concurrent('in a locked-down cluster', () => {
 
     await app.deploy(files({}, { jobs: { mesh: 'no-sidecar' } }));
     expect(kube.runs().map(({ container }) => container)).toEqual(['temporal-gitops', 'temporal-gitops']);
-  });
-
-  test('a chart still installs with plain Helm after init', async (context) => {
-    const { kube } = await shop(context);
-    const chart = tempDir({
-      'Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n',
-      'templates/pods.yaml': JSON.stringify(managed),
-    });
-    expect((await cli(['init', chart])).code).toBe(0);
-    const { code, stderr } = await run('helm', ['install', 'shop', chart], { env: { KUBECONFIG: kube.kubeconfig } });
-    expect(code, stderr).toBe(0);
-    expect(await kube.names('Deployment')).toEqual(['pods']);
   });
 });
