@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { isCountable } from '../../core/names.js';
+import { isCron } from './cron.js';
 import { says } from './validate.js';
 
 export const text = z.string().min(1);
@@ -93,32 +94,6 @@ export function isExactJson(value: unknown): boolean {
   if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
   if (typeof value === 'object' && value !== null) return Object.values(value).every(isExactJson);
   return typeof value !== 'bigint';
-}
-
-const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
-const DAYS = 'sun mon tue wed thu fri sat'.split(' ');
-const CRON_FIELDS = [
-  [0, 59],
-  [0, 23],
-  [1, 31],
-  [1, 12, MONTHS],
-  [0, 6, DAYS],
-] as const;
-
-function isCron(schedule: string): boolean {
-  if (/^@(yearly|annually|monthly|weekly|daily|midnight|hourly|every (\d+[hms])+)$/.test(schedule)) return true;
-  const fields = schedule.trim().toLowerCase().split(/\s+/);
-  return (
-    fields.length === CRON_FIELDS.length &&
-    CRON_FIELDS.every(([least, most, names], index) =>
-      fields[index]?.split(',').every((term) => {
-        const match = /^(?:[*?]|(\w+)(?:-(\w+))?)(?:\/0*[1-9]\d*)?$/.exec(term);
-        const number = (word: string) => (names?.includes(word) ? names.indexOf(word) + least : Number(word));
-        const [from, to] = [number(match?.[1] ?? `${least}`), number(match?.[2] ?? `${most}`)];
-        return match !== null && least <= from && from <= to && to <= most;
-      }),
-    )
-  );
 }
 
 export const schedule = z

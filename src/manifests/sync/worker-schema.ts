@@ -195,6 +195,14 @@ const moveSchema = z.strictObject({
     .describe(
       'With `task`, the old version stays until each run has completed a task on the new one. With `replay`, a successful replay is enough.',
     ),
+  acceptFailures: z
+    .int()
+    .min(0)
+    .max(100)
+    .optional()
+    .describe(
+      'How many failures of moved workflows you have looked at and accept. Any more make the package Degraded, and three more stop the move.',
+    ),
 });
 
 export const workerSchema = z.strictObject({

@@ -22,6 +22,7 @@ test('fills in every default', () => {
     namespace: 'shop',
     identity: 'temporal-gitops/shop/shop',
     dryRun: false,
+    sweepInterval: 300_000,
     hookTimeout: 10 * MINUTE,
     teardown: false,
     connections: [{ name: 'default', hostPort: '127.0.0.1:7233' }],
