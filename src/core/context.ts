@@ -9,6 +9,8 @@ import type { Blocker, Destination, Home, Leaver, Obstacle, Resident } from './n
 export interface Circumstances {
   /** Which installation of the package this is. Unset if there is no ledger to tell. */
   readonly installation?: string | undefined;
+  /** The commit that the intent was rendered from. Only a hook knows it. */
+  readonly commit?: string | undefined;
   /** Whether the cluster can be read. */
   readonly cluster: boolean;
   /** False for a Job rendered from another intent than the live one: it acts on nothing that left Git. */

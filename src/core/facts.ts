@@ -94,9 +94,11 @@ export type FactOf<T extends keyof Reads> = Fact<Reads[T]['gives']>;
 /** Everything read so far, by `readKey`. */
 export type Observed = Pick<ReadonlyMap<string, Fact<unknown>>, 'get'>;
 
-/** JSON with its keys in order. No read holds an object. */
+/** JSON with its keys in order. No read holds an object. The planner calls this more than anything else. */
 export function readKey(read: Read): string {
-  return JSON.stringify(read, Object.keys(read).sort());
+  const sorted: Record<string, unknown> = {};
+  for (const field of Object.keys(read).sort()) sorted[field] = read[field as keyof Read];
+  return JSON.stringify(sorted);
 }
 
 export function known<T>(value: T): Fact<T> {

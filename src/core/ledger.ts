@@ -3,15 +3,29 @@ import type { Proof } from './proof.js';
 
 /** What is needed to clean up after Git no longer describes something, and the decisions that outlive a pass. */
 export type Ledger = {
-  /** Tells this installation of the package from any other that has its identity. Twelve hex digits, given once. */
+  /** Whose it is. `contents` is a hash of the names that the package last declared. Version 0.1.0 stored none of this. */
+  package?:
+    | { namespace: string; name: string; identity?: string | undefined; contents?: string | undefined }
+    | undefined;
+  /**
+   * Tells this installation of the package from any other that has its identity, in twelve hex digits. A file is given
+   * one once. A ConfigMap's comes from its UID, so a copy has another.
+   */
   installation?: string | undefined;
   /** The Argo CD Application or Flux Kustomization whose Jobs wrote the entries. */
   application?: string | undefined;
   /** When a person last ran a command. A pass that is waiting looks at everything again when it changes. */
   commandAt?: number | undefined;
-  /** `installation` is the UID of the intent's ConfigMap: an Application made anew is not torn down. */
-  teardown?: { since: number; installation?: string | undefined } | undefined;
+  teardown?: Teardown | undefined;
 } & { [N in KindName]: Record<string, EntryOf<N>> };
+
+export interface Teardown {
+  /** When it last ran. */
+  readonly since: number;
+  /** The UID of the intent's ConfigMap: an Application made anew is not torn down. */
+  readonly installation?: string | undefined;
+  readonly isFinished?: true | undefined;
+}
 
 export function tableOf<N extends KindName>(ledger: Ledger, name: N): Readonly<Record<string, EntryOf<N>>> {
   return ledger[name] as Record<string, EntryOf<N>>;
@@ -27,7 +41,7 @@ export type LedgerEdit = {
   };
 }[KindName];
 
-/** A ledger that no pass has written yet holds nothing, so it plans as a newcomer. */
+/** A ledger that no pass has written yet holds nothing, so a preview or a dry run plans it as a newcomer. */
 export function installationOf(ledger: Ledger): string {
   return ledger.installation ?? 'new';
 }
@@ -36,11 +50,7 @@ export function ledgerKey(server: string, temporalNamespace: string, name = ''):
   return [server, temporalNamespace, name].join('|');
 }
 
-/**
- * Whether a teardown has begun for this installation, which is the UID of the intent's ConfigMap where there is one.
- * A teardown that was run with no such ConfigMap does not apply to one that is created later.
- */
-export function isTearingDown({ teardown }: Ledger, installation: string | undefined): boolean {
-  if (!teardown) return false;
-  return installation === undefined || teardown.installation === installation;
+/** The teardown of the intent whose ConfigMap has this UID. One that ran with no such ConfigMap does not bind a later one. */
+export function standingTeardown({ teardown }: Ledger, intentUid: string | undefined): Teardown | undefined {
+  return intentUid === undefined || teardown?.installation === intentUid ? teardown : undefined;
 }

@@ -49,7 +49,22 @@ export const PASS_REASONS = {
   'teardown-unfinished': {
     verdict: 'fail',
     concern: 'setup',
-    meaning: 'Something was still left at `hookTimeout`.',
-    todo: 'See the other items. The teardown can be run again.',
+    meaning:
+      'A teardown left something at `hookTimeout`, or was stopped. Sweeps change nothing until it is finished or called off.',
+    todo: 'Run the teardown again, and see its other items. To call it off, deploy the package.',
+  },
+  'teardown-stands': {
+    verdict: 'wait',
+    level: 'warning',
+    concern: 'setup',
+    health: 'Degraded',
+    meaning: 'A teardown has begun, and has not finished. A plan shows what a deploy would do, which calls it off.',
+    todo: 'Finish the teardown, or deploy the package.',
+  },
+  'torn-down': {
+    verdict: 'keep',
+    concern: 'setup',
+    health: 'Suspended',
+    meaning: 'A teardown has finished. Sweeps change nothing until the package is deployed again.',
   },
 } satisfies Record<string, Reason>;

@@ -33,6 +33,8 @@ export interface World extends Readonly<Record<KindName, Backend>> {
 export class ConflictError extends Error {}
 
 export interface LedgerStore {
+  /** Its path, if it is a file. */
+  readonly file?: string | undefined;
   /** Empty if there is none yet. Throws if there is one that cannot be read. */
   load(): Promise<Ledger>;
   /** Reads, changes and writes atomically, again if someone else wrote between. Gives what was stored. */

@@ -41,6 +41,10 @@ export class Attempts {
   }
 }
 
+/** What changes from one plan to the next, although the write is the same. A claim holds the time, for example. */
+const VOLATILE = new Set(['conflictToken', 'resourceVersion', 'operationId', 'marks', 'tenure']);
+
 function keyOf(action: Action): string {
-  return JSON.stringify({ ...action, conflictToken: undefined, resourceVersion: undefined, operationId: undefined });
+  if ('attemptKey' in action) return String(action.attemptKey);
+  return JSON.stringify(Object.entries(action).filter(([field, value]) => !VOLATILE.has(field) && value !== undefined));
 }

@@ -12,11 +12,18 @@ export class LedgerCache {
   ledger: Ledger = EMPTY_LEDGER;
   private queue: Promise<unknown> = Promise.resolve();
   private batch: { readonly edits: Change[]; readonly stored: Promise<void> } | undefined;
+  private check: (ledger: Ledger) => void = () => {};
 
   constructor(private readonly store: LedgerStore | undefined) {}
 
+  /** Checks the ledger now, and whenever it is read again. If `check` throws, that load or write fails. */
+  watch(check: (ledger: Ledger) => void): void {
+    this.check = check;
+    check(this.ledger);
+  }
+
   reload(): Promise<void> {
-    return this.inTurn(async () => (await this.store?.load()) ?? this.ledger);
+    return this.inTurn(async () => this.checked((await this.store?.load()) ?? this.ledger));
   }
 
   update(change: (ledger: Ledger) => Ledger): Promise<void> {
@@ -49,7 +56,12 @@ export class LedgerCache {
   }
 
   private async write(change: (ledger: Ledger) => Ledger): Promise<Ledger> {
-    return (await this.store?.update(change)) ?? change(this.ledger);
+    return (await this.store?.update((ledger) => change(this.checked(ledger)))) ?? change(this.ledger);
+  }
+
+  private checked(ledger: Ledger): Ledger {
+    this.check(ledger);
+    return ledger;
   }
 
   private inTurn(next: () => Promise<Ledger>): Promise<void> {
@@ -76,7 +88,7 @@ function rebased({ seen, ...edit }: Change, ledger: Ledger): LedgerEdit {
 }
 
 /** Equal as JSON, in which unset fields and the order of fields do not count. */
-function isStoredAlike(one: unknown, other: unknown): boolean {
+export function isStoredAlike(one: unknown, other: unknown): boolean {
   const [a, b] = [JSON.stringify(one ?? null), JSON.stringify(other ?? null)];
   return a === b || isDeepStrictEqual(JSON.parse(a), JSON.parse(b));
 }

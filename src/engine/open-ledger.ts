@@ -1,47 +1,64 @@
-import { randomBytes } from 'node:crypto';
-import { isTearingDown, type Ledger, tableOf } from '../core/ledger.js';
-import { partName } from '../core/names.js';
-import { InputError } from '../core/problem.js';
-import { KINDS } from '../kinds/registry.js';
+import { type Ledger, standingTeardown } from '../core/ledger.js';
+import { isStoredAlike } from './ledger-cache.js';
+import { checkOwner, isSameLedger, signed } from './ledger-owner.js';
 import type { PassOptions } from './options.js';
 import type { Tools } from './reconcile-loop.js';
+import { calledOff, HeldByTeardown } from './teardown.js';
 
-/** Loads the ledger, makes sure that it is this package's, and records in it a teardown that begins. */
-export async function openLedger({ options, ledgerCache, writeLock }: Tools): Promise<void> {
-  const { phase, intent, intentUid, clock, application } = options;
-  const opened = (ledger: Ledger): Ledger => {
-    checkOwner(ledger, options);
-    const begins = phase === 'teardown' && !isTearingDown(ledger, intentUid);
-    const teardown = begins ? { since: clock.now(), installation: intentUid } : ledger.teardown;
-    const owner = application ?? ledger.application;
-    const installation = ledger.installation ?? randomBytes(6).toString('hex');
-    const isSame = !begins && owner === ledger.application && installation === ledger.installation;
-    return isSame ? ledger : { ...ledger, application: owner, installation, teardown };
-  };
+/**
+ * Loads the ledger, makes sure that it is this package's, and records in it a teardown that begins or is called off.
+ * From then on the pass stops if the ledger is lost or replaced, or if a teardown begins or is called off elsewhere.
+ */
+export async function openLedger(tools: Tools): Promise<void> {
+  const { options, ledgerCache } = tools;
   await ledgerCache.reload();
-  // A person's command, such as a rollback, adds and removes no entry, so it is safe even if the ledger is another's.
-  if (options.emergency || opened(ledgerCache.ledger) === ledgerCache.ledger || intent.dryRun) return;
+  const wanted = opened(ledgerCache.ledger, options);
+  if (options.intent.dryRun) return checkTeardown(wanted, options);
+  if (!isStoredAlike(wanted, ledgerCache.ledger)) await store(tools, (ledger) => opened(ledger, options));
+  const first = ledgerCache.ledger;
+  ledgerCache.watch((ledger) => {
+    if (!isSameLedger(first, ledger)) throw new Error('The ledger was lost or replaced while it ran.');
+    checkTeardown(ledger, options);
+  });
+}
+
+export function finishTeardown(tools: Tools): Promise<void> {
+  return store(tools, (ledger) => ({
+    ...ledger,
+    teardown: ledger.teardown && { ...ledger.teardown, isFinished: true },
+  }));
+}
+
+function opened(stored: Ledger, options: PassOptions): Ledger {
+  const { intent, phase, intentUid, clock, emergency, removals = true } = options;
+  const { callsOffTeardown = phase === 'prepare' || phase === 'sync' } = options;
+  // A person's command, such as a rollback, removes no entry, so it need not wait for two Applications to be told apart.
+  const application = emergency ? undefined : options.application;
+  const user = { intent, intentUid, application, file: options.ledger?.file };
+  checkOwner(stored, user);
+  const ledger = signed(stored, user, removals && !emergency);
+  if (emergency) return ledger;
+  const [now, stands] = [clock.now(), standingTeardown(ledger, intentUid)];
+  if (phase === 'teardown') {
+    const teardown = { since: now, installation: intentUid ?? stands?.installation };
+    return { ...(stands ? ledger : calledOff(ledger, now)), teardown };
+  }
+  return !stands || (callsOffTeardown && removals) ? calledOff(ledger, now) : ledger;
+}
+
+function checkTeardown(ledger: Ledger, { phase, intentUid, emergency }: PassOptions): void {
+  if (emergency) return;
+  const teardown = standingTeardown(ledger, intentUid);
+  if (phase !== 'teardown' && teardown) throw new HeldByTeardown(teardown);
+  if (phase === 'teardown' && !teardown) throw new Error('The teardown was called off.');
+}
+
+async function store({ writeLock, ledgerCache }: Tools, change: (ledger: Ledger) => Ledger): Promise<void> {
   try {
     await writeLock.enter();
     await writeLock.confirm();
-    await ledgerCache.update(opened);
+    await ledgerCache.update(change);
   } finally {
     await writeLock.leave();
   }
-}
-
-/** Two packages that shared a ledger would each delete what the other declares. */
-function checkOwner(ledger: Ledger, { application, intent }: PassOptions): void {
-  const isEmpty = KINDS.every(({ name, stored }) =>
-    Object.values(tableOf(ledger, name)).every(
-      (entry) => ledger.teardown && stored.outlastsTeardown?.(entry) === false,
-    ),
-  );
-  if (isEmpty || application === undefined || (ledger.application ?? application) === application) return;
-  throw new InputError({
-    file: `ConfigMap ${intent.namespace}/${partName(intent.name, 'ledger')}`,
-    field: 'application',
-    message: `The ledger belongs to ${ledger.application}, but the intent was applied by ${application}.`,
-    mend: 'Give the two packages’ TemporalSyncs different names. If the Application was only renamed, remove this field from the ledger.',
-  });
 }

@@ -22,6 +22,9 @@ export interface PassOptions extends PhaseSettings {
   readonly timeout?: number | undefined;
   /** False for a Job that was rendered from another intent than the live one. */
   readonly removals?: boolean | undefined;
+  /** The pass is part of a deploy that came after any teardown. By default that is so for `prepare` and `sync`. */
+  readonly callsOffTeardown?: boolean | undefined;
+  readonly commit?: Circumstances['commit'];
   /** Runs only this, in place of the phase. */
   readonly emergency?: Circumstances['emergency'];
   /** Without one, nothing is remembered past the pass. */
@@ -33,6 +36,8 @@ export interface PassOptions extends PhaseSettings {
   readonly application?: string | undefined;
   /** Whether `intent` is still the live one. Asked before each write. */
   isLive?(): Promise<boolean>;
+  /** True once after `intent` has been applied anew. A pass that is waiting then looks at everything again. */
+  isReapplied?(): boolean;
   readInput(ref: InputRef): Promise<string>;
   dialled(): readonly Dialled[];
   /** Called with how things stand each time that the pass is about to wait. */

@@ -3,7 +3,7 @@ import { MINUTE } from '../core/duration.js';
 import type { Observed } from '../core/facts.js';
 import type { Item } from '../core/item.js';
 import type { Ledger } from '../core/ledger.js';
-import { installationOf, isTearingDown } from '../core/ledger.js';
+import { installationOf, standingTeardown } from '../core/ledger.js';
 import type { SubjectPlan } from '../core/plan.js';
 import { withoutProofs } from '../core/plan.js';
 import { IN_FLIGHT } from '../core/ports.js';
@@ -12,7 +12,7 @@ import type { ActionRecord, Report } from '../core/report.js';
 import { Attempts } from './attempts.js';
 import { LedgerCache } from './ledger-cache.js';
 import { type Moment, moment, Observer } from './observer.js';
-import { openLedger } from './open-ledger.js';
+import { finishTeardown, openLedger } from './open-ledger.js';
 import type { PassOptions } from './options.js';
 import { listRows, planRow } from './plan/by-row.js';
 import type { Inputs, PlanOptions } from './plan/inputs.js';
@@ -22,6 +22,7 @@ import { isSettled, nextStep, unfinishedTeardown } from './plan/phases.js';
 import type { KindRow } from './plan/rows.js';
 import type { Stage } from './plan/stages.js';
 import { reconcile, type Tools } from './reconcile-loop.js';
+import { HeldByTeardown, TEARING_DOWN, TORN_DOWN, teardownNote } from './teardown.js';
 import { SLOWEST_POLL, Waiting } from './waiting.js';
 import { Superseded, WriteLock } from './write-lock.js';
 
@@ -64,11 +65,30 @@ class Pass {
   }
 
   async run(): Promise<Report> {
-    const ending = await this.rounds().then(() => undefined, endingOf);
+    const ending = await this.toTheEnd().then(() => undefined, endingOf);
     const subjects = ending ? this.subjects() : this.concluded();
-    const { phase, intent } = this.options;
-    const unfinished = phase === 'teardown' && !intent.dryRun ? unfinishedTeardown(subjects, ending !== undefined) : [];
-    return this.report(subjects, [...(ending ? [ending] : []), ...unfinished]);
+    return this.report(subjects, [...(ending ? [ending] : []), ...this.teardownNotes(subjects, ending !== undefined)]);
+  }
+
+  private async toTheEnd(): Promise<void> {
+    await this.rounds();
+    if (this.isTeardown() && unfinishedTeardown(this.concluded(), false).length === 0) await finishTeardown(this.tools);
+  }
+
+  private isTeardown(): boolean {
+    return this.options.phase === 'teardown' && !this.options.intent.dryRun;
+  }
+
+  /** No report is Healthy while a teardown stands. Any other pass is held by it, and says so as its ending. */
+  private teardownNotes(subjects: readonly SubjectPlan[], cutShort: boolean): Item[] {
+    const { emergency, intentUid } = this.options;
+    const teardown = standingTeardown(this.tools.ledgerCache.ledger, intentUid);
+    if (emergency) return teardown ? [teardownNote(teardown, false)] : [];
+    return this.isTeardown() ? [unfinishedTeardown(subjects, cutShort)[0] ?? TORN_DOWN] : [];
+  }
+
+  private async progress(): Promise<void> {
+    await this.options.onProgress?.(this.report(this.concluded(), this.isTeardown() ? [TEARING_DOWN] : []));
   }
 
   private subjects(): SubjectPlan[] {
@@ -99,18 +119,18 @@ class Pass {
   }
 
   private async rounds(): Promise<void> {
-    const { clock, intent, onProgress } = this.options;
+    const { clock, intent, isReapplied } = this.options;
     // Another installation takes this one for dead if it misses its sweeps.
     const period = Math.min(FULL_ROUND, intent.sweepInterval);
     const { ledgerCache } = this.tools;
     let fullAt = clock.now();
     let { commandAt } = await this.firstRound();
     while (this.wakes.size > 0) {
-      await onProgress?.(this.report(this.concluded(), []));
+      await this.progress();
       let [full, due] = [false, new Set<string>()];
       while (!full && due.size === 0) {
         const now = await this.nap();
-        full = now - fullAt >= period || ledgerCache.ledger.commandAt !== commandAt;
+        full = isReapplied?.() || now - fullAt >= period || ledgerCache.ledger.commandAt !== commandAt;
         due = new Set([...this.wakes].filter(([, wake]) => wake <= now).map(([id]) => id));
         if (full) [fullAt, this.tools] = [now, { ...this.tools, attempts: new Attempts() }];
       }
@@ -139,6 +159,7 @@ class Pass {
       if (isUrgent) await writeLock.enter();
       await openLedger(this.tools);
       const { ledger } = this.tools.ledgerCache;
+      if (this.isTeardown()) await this.progress();
       await this.round();
       return ledger;
     } finally {
@@ -203,14 +224,15 @@ class Pass {
   }
 
   private inputs(observed: Observed, writing = false): Inputs {
-    const { intent, clock, phase, world, removals = true, intentUid, emergency } = this.options;
+    const { intent, clock, phase, world, removals = true, commit, emergency } = this.options;
     const { ledger } = this.tools.ledgerCache;
     const options: PlanOptions = {
       installation: this.options.ledger && installationOf(ledger),
       cluster: world.cluster !== undefined,
       // `prepare` runs before the commit's resources are applied, so the sync may yet fail half-way.
       removals: removals && phase !== 'prepare',
-      teardown: (phase === 'teardown' || isTearingDown(ledger, intentUid)) && !emergency,
+      teardown: phase === 'teardown' && !emergency,
+      commit,
       applying: true,
       hasFailed: (action) => this.tools.attempts.hasFailed(action),
       emergency,
@@ -225,6 +247,7 @@ function idOf({ kind, key }: KindRow): string {
 
 function endingOf(error: unknown): Item {
   if (error instanceof InputError) throw error;
+  if (error instanceof HeldByTeardown) return teardownNote(error.teardown, true);
   if (error instanceof Superseded)
     return {
       reason: 'superseded',

@@ -1,6 +1,6 @@
 import type { Circumstances } from '../core/context.js';
 import type { Intent } from '../core/intent.js';
-import { installationOf, isTearingDown, type Ledger } from '../core/ledger.js';
+import { installationOf, type Ledger, standingTeardown } from '../core/ledger.js';
 import type { ClusterBackend } from '../core/ports.js';
 import type { Report } from '../core/report.js';
 import { EMPTY_LEDGER } from '../stored/ledger.js';
@@ -10,6 +10,7 @@ import { plan } from './plan/index.js';
 import { ledgerFromBase } from './plan/ledger-from-base.js';
 import { clusterSkew, missingInputNotes } from './plan/notes.js';
 import { toReport } from './plan/outcome.js';
+import { calledOff, teardownNote } from './teardown.js';
 
 export interface PreviewOptions extends TemporalOptions {
   readonly ledger?: Ledger | undefined;
@@ -33,10 +34,12 @@ export async function preview(intent: Intent, options: PreviewOptions): Promise<
   const temporal = openTemporal(intent, { ...options, now });
   try {
     const known = options.ledger ?? (options.base && ledgerFromBase(options.base));
-    const ledger = known ?? EMPTY_LEDGER;
+    const { teardown = false } = options;
+    const standing = known && standingTeardown(known, options.intentUid);
+    // It shows what a deploy would do, and a deploy calls a teardown off.
+    const ledger = (known && (teardown && standing ? known : calledOff(known, now()))) ?? EMPTY_LEDGER;
     const installation = options.ledger && installationOf(options.ledger);
     const cluster = options.cluster !== undefined;
-    const teardown = options.teardown || isTearingDown(ledger, options.intentUid);
     const observer = new Observer({ ...temporal, cluster: options.cluster });
     const { subjects, notes } = await observer.settle((observed) => {
       const plans = (options.only ?? [undefined]).map((only) =>
@@ -50,6 +53,7 @@ export async function preview(intent: Intent, options: PreviewOptions): Promise<
     });
     const all = [
       ...notes,
+      ...(standing ? [teardownNote(standing, false)] : []),
       ...clusterSkew(options.clockLead),
       ...missingInputNotes(intent, { ledger: known !== undefined, cluster }),
     ];

@@ -80,6 +80,10 @@ export interface StoredIntent {
 }
 
 export interface KindStorage<N extends KindName> {
+  /**
+   * The waits that follow a removal start at `leftAt`, or at a field whose name ends in `Since`. A teardown that is
+   * called off starts them anew.
+   */
   readonly entry: z.ZodType<EntryOf<N>>;
   /** Whether an entry still stands for something once a teardown has run. By default every one does. */
   outlastsTeardown?(entry: EntryOf<N>): boolean;

@@ -6,13 +6,23 @@ import { FORMAT, FORMATS, refuseNewer } from './format.js';
 
 const ledgerSchema = z.object({
   format: z.literal(FORMATS),
+  package: z
+    .object({
+      namespace: z.string(),
+      name: z.string(),
+      identity: z.string().optional(),
+      contents: z.string().optional(),
+    })
+    .optional(),
   installation: z
     .string()
     .regex(/^[0-9a-f]{12}$/)
     .optional(),
   application: z.string().optional(),
   commandAt: z.number().optional(),
-  teardown: z.object({ since: z.number(), installation: z.string().optional() }).optional(),
+  teardown: z
+    .object({ since: z.number(), installation: z.string().optional(), isFinished: z.literal(true).optional() })
+    .optional(),
   ...perKind(({ stored }) => z.record(z.string(), stored.entry).default({})),
 });
 

@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { readHistory } from '../../src/clients/kubernetes/history.js';
 import { readStatus } from '../../src/clients/kubernetes/status.js';
-import { isTearingDown } from '../../src/core/ledger.js';
+import { standingTeardown } from '../../src/core/ledger.js';
 import { decodeIntent, decodeLedger, EMPTY_LEDGER, plan, readKey } from '../../src/index.js';
 import { formatReport } from '../../src/report/index.js';
 import { reportSchema } from '../../src/report/schema.js';
@@ -44,8 +44,8 @@ describe('format 1', () => {
 
   test('a teardown is still one, for its own installation alone', () => {
     const ledger = decodeLedger(fixture('ledger-teardown.json'), 'ledger.json');
-    expect(isTearingDown(ledger, ledger.teardown.installation)).toBe(true);
-    expect(isTearingDown(ledger, 'another')).toBe(false);
+    expect(standingTeardown(ledger, ledger.teardown.installation)).toBeDefined();
+    expect(standingTeardown(ledger, 'another')).toBeUndefined();
   });
 
   test('the planner finds each ledger entry under its key, and what left Git', () => {

@@ -108,7 +108,10 @@ export class Repo {
       `${server}|${temporalNamespace}|${key}`,
       { key, deploymentName: key, server, temporalNamespace, ...policy },
     ]);
-    writeFileSync(this.ledger, JSON.stringify({ format: 1, workers: Object.fromEntries(entries), namespaces: {} }));
+    writeFileSync(
+      this.ledger,
+      JSON.stringify({ format: 3, package: { namespace: 'shop', name: 'shop' }, workers: Object.fromEntries(entries) }),
+    );
   }
 
   ageReading() {

@@ -83,5 +83,9 @@ export function fileLedger(path: string): LedgerStore {
     });
   }
 
-  return { load, update: (change) => inTurn(() => update(change).catch((error) => explain(error, 'written'))) };
+  return {
+    file: path,
+    load,
+    update: (change) => inTurn(() => update(change).catch((error) => explain(error, 'written'))),
+  };
 }

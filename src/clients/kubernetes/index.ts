@@ -10,6 +10,7 @@ import { Api, hasStatus } from './api.js';
 import { findAccess } from './config.js';
 import { type ClusterEvent, recordEvent } from './events.js';
 import { appendHistory, readHistory } from './history.js';
+import { type HookTimes, hookTimes } from './hook-jobs.js';
 import { readInput } from './input.js';
 import type { SyncRef } from './kinds.js';
 import { leaseLock } from './lease.js';
@@ -17,7 +18,7 @@ import { configMapLedger } from './ledger.js';
 import { readCluster } from './reads.js';
 import { readPart } from './records.js';
 import type { Status } from './status.js';
-import { listPackages, readStatus, reviseStatus } from './status.js';
+import { appliedOf, listPackages, readStatus, reviseStatus } from './status.js';
 import { removeStranded } from './stranded.js';
 import { type TeardownGuard, teardownGuard } from './teardown-guard.js';
 import { applicationOf, isAppliedByArgo } from './tracking.js';
@@ -31,6 +32,8 @@ const SKEW = 2 * SECOND;
 interface StoredIntent {
   readonly text: string;
   readonly uid: string;
+  /** Changes whenever it is applied with a change, also with one that is then reverted. */
+  readonly applied: string;
   /** The Argo CD Application or Flux Kustomization that applied it. */
   readonly application?: string | undefined;
   readonly isFromArgo: boolean;
@@ -50,6 +53,7 @@ export interface Cluster {
   readHistory(): Promise<readonly HistoryEntry[] | undefined>;
   /** The same warning is recorded once an hour. */
   recordEvent(event: ClusterEvent): Promise<void>;
+  hookTimes(): Promise<HookTimes>;
   /** Deletes our Jobs that were rendered with another digest. */
   deleteStaleJobs(digest: string): Promise<void>;
   /** Removes the guard and the status of a `TemporalSync` that has left the same Argo CD Application. */
@@ -89,7 +93,13 @@ export async function openCluster(
       intentUid = live.metadata.uid;
       const text = live.data?.[INTENT_KEY];
       if (text !== undefined)
-        return { text, uid: intentUid, application: applicationOf(live), isFromArgo: isAppliedByArgo(live) };
+        return {
+          text,
+          uid: intentUid,
+          applied: appliedOf(live),
+          application: applicationOf(live),
+          isFromArgo: isAppliedByArgo(live),
+        };
       const file = `ConfigMap ${sync.namespace}/${partName(sync.name, 'intent')}`;
       throw new InputError({
         file,
@@ -107,6 +117,7 @@ export async function openCluster(
       intentUid ??= (await readPart(records, sync, 'intent'))?.metadata.uid;
       await recordEvent(records, sync, intentUid, event);
     },
+    hookTimes: () => hookTimes(api, sync),
     deleteStaleJobs: (digest) => deleteStaleJobs(api, sync, digest),
     removeStranded: () => removeStranded(api, sync),
   };

@@ -19,7 +19,7 @@ interface Metadata {
   readonly labels?: Readonly<Record<string, string>>;
   readonly annotations?: Readonly<Record<string, string>>;
   readonly ownerReferences?: readonly { readonly kind: string; readonly name: string; readonly uid: string }[];
-  readonly managedFields?: readonly { readonly time?: string; readonly manager?: string }[];
+  readonly managedFields?: readonly { readonly time?: string; readonly manager?: string; readonly fieldsV1?: object }[];
 }
 
 export interface KubeObject {

@@ -85,7 +85,7 @@ export function store(
   { kind, name, live }: { readonly kind: Kind; readonly name: string; readonly live: KubeObject | undefined },
   fields: object,
   timeout?: number,
-): Promise<unknown> {
+): Promise<{ readonly body: unknown }> {
   const body = { ...(live ?? newObject(kind, sync, name)), ...fields };
   const path = pathOf(kind, sync.namespace, live && name);
   return api.send({ method: live ? 'PUT' : 'POST', path, body, timeout });

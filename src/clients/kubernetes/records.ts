@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { createGzip, gunzipSync } from 'node:zlib';
+import { withoutFailureText } from '../../core/failure-text.js';
 import type { Strings } from '../../core/labels.js';
 import { LABEL } from '../../core/labels.js';
 import type { Part } from '../../core/names.js';
@@ -35,6 +36,10 @@ function* jsonInPieces(record: object): Iterable<string> {
   yield '}';
 }
 
+function withoutQuotedFailure(_: string, value: unknown): unknown {
+  return typeof value === 'string' ? withoutFailureText(value) : value;
+}
+
 export class DamagedRecord extends InputError {}
 
 /** The record in a ConfigMap, or undefined if it has none. `mend` says what to do about a damaged one. */
@@ -51,7 +56,9 @@ export function unpack<T extends { readonly format: 1 }>(
   const damaged = () => new DamagedRecord({ file, field: key, message: 'It is damaged.', mend });
   let record: T | null;
   try {
-    record = JSON.parse(gunzipSync(Buffer.from(packed, 'base64')).toString());
+    const text = gunzipSync(Buffer.from(packed, 'base64')).toString();
+    // A reviver is slow, and a report can be large.
+    record = JSON.parse(text, text.includes('with the message') ? withoutQuotedFailure : undefined);
   } catch {
     throw damaged();
   }

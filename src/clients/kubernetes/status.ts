@@ -19,6 +19,8 @@ const HEALTH_DIGEST = `${GROUP}/health-digest`;
 export interface StoredReport extends Report {
   /** The digest of the intent that the pass ran. The first release stored neither this nor `health`. */
   readonly digest?: string | undefined;
+  /** Which application of that intent the pass ran. Unset if the cluster had none, and in a report of version 0.1.0. */
+  readonly applied?: string | undefined;
   /** Some of the report was left out so that it would fit. */
   readonly trimmed?: true;
 }
@@ -49,9 +51,24 @@ async function fitted(report: StoredReport): Promise<string> {
   return packed.toString('base64');
 }
 
-/** The health that a report gives the intent with this digest, which is the live one. */
-function healthFor(report: StoredReport | undefined, digest: string | undefined): Health {
-  if (report?.digest !== undefined && (digest === undefined || report.digest === digest)) return report.health;
+/**
+ * Tells one application of an intent from the next, which a revert gives the same digest. It is the time at which the
+ * API server last saw a change by whoever writes the intent, so another's annotation makes no difference.
+ */
+export function appliedOf({ metadata: { uid, resourceVersion, managedFields = [] } }: ConfigMap): string {
+  const times = managedFields.flatMap(({ time, fieldsV1 = {} }) => ('f:data' in fieldsV1 && time) || []);
+  return `${uid} ${times.sort().at(-1) ?? resourceVersion}`;
+}
+
+/** Whether a report is about the intent as it is now in the cluster, and not about an earlier application of it. */
+function isAbout(report: StoredReport | undefined, intent: ConfigMap | undefined): report is StoredReport {
+  if (report?.digest === undefined) return false;
+  const isSameApplication = report.applied === undefined || report.applied === (intent && appliedOf(intent));
+  return isSameApplication && report.digest === (digestIn(intent) ?? report.digest);
+}
+
+function healthFor(report: StoredReport | undefined, intent: ConfigMap | undefined): Health {
+  if (isAbout(report, intent)) return report.health;
   return { status: 'Progressing', message: 'No Job has reported on the latest change yet.' };
 }
 
@@ -62,6 +79,15 @@ function digestIn(intent: ConfigMap | undefined): string | undefined {
 
 function reportIn(sync: SyncRef, live: ConfigMap | undefined): StoredReport | undefined {
   return unpack<StoredReport>(sync, live, KEY, 'The next Job replaces it.', ({ notes }) => Array.isArray(notes));
+}
+
+/** A damaged report is no obstacle to writing a new one. */
+export function readable(last: () => StoredReport | undefined): StoredReport | undefined {
+  try {
+    return last();
+  } catch {
+    return undefined;
+  }
 }
 
 /**
@@ -80,10 +106,10 @@ export async function reviseStatus(
     const digest = digestIn(intent);
     const next = revise(last);
     // A pass of another intent, such as one that is about to find itself superseded, must not hide the live one's report.
-    const isStale = next && digest !== undefined && next.digest !== digest && last()?.digest === digest;
+    const isStale = next && intent && !isAbout(next, intent) && isAbout(readable(last), intent);
     const report = isStale ? undefined : next;
     isStored = report !== undefined;
-    const { status, message } = healthFor(report ?? last(), digest);
+    const { status, message } = healthFor(report ?? readable(last), intent);
     const tracking = intent && argoTracking(sync, 'status', intent);
     const health = {
       [HEALTH_ANNOTATION.status]: status,
@@ -110,7 +136,7 @@ export async function readStatus(api: Api, sync: SyncRef): Promise<Status | unde
   const report = reportIn(sync, await readPart(api, sync, 'status'));
   const intent = await readPart(api, sync, 'intent');
   if (!report && !intent) return undefined;
-  const health = healthFor(report, digestIn(intent));
+  const health = healthFor(report, intent);
   return {
     health,
     report: report && ({ ...report, ...perKind(({ name }) => report[name] ?? []), health } as StoredReport),

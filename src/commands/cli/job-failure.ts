@@ -43,7 +43,7 @@ async function reportFailure(sync: SyncRef, phase: Phase, error: unknown): Promi
     if (!stored) return false;
     const plan = { subjects: [], notes: [{ reason: 'not-started', message: messageOf(error) } as const] };
     const report = toReport({ ...sync, dryRun: false }, plan, { phase, now: Date.now(), connections: [], actions: [] });
-    await cluster.reviseStatus(() => ({ ...report, digest: digestOf(stored.text) }));
+    await cluster.reviseStatus(() => ({ ...report, digest: digestOf(stored.text), applied: stored.applied }));
     return true;
   } catch {
     return false;

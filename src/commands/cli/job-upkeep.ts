@@ -1,5 +1,5 @@
 // What a Job looks after in the cluster before its pass. An `apply` that a person runs does none of it.
-import { isTearingDown } from '../../core/ledger.js';
+import { standingTeardown } from '../../core/ledger.js';
 import type { Phase } from '../../core/plan.js';
 import { InputError, messageOf } from '../../core/problem.js';
 import { printProblems } from '../shared/print.js';
@@ -9,7 +9,11 @@ import type { Session } from './session.js';
  * Keeps the guard that makes Argo CD wait for a teardown, and gives the phase to run.
  * Argo CD does not try a hook again once it has taken it for finished, so a sweep then takes the teardown over.
  */
-export async function guardTeardown({ cluster, intent, intentUid, live }: Session, phase: Phase): Promise<Phase> {
+export async function guardTeardown(
+  { cluster, intent, intentUid, live }: Session,
+  phase: Phase,
+  callsOff: boolean,
+): Promise<Phase> {
   // To any other applier the hook is an ordinary Job, which starts as soon as the package is deployed.
   if (phase === 'teardown' && !live?.isFromArgo) {
     throw new InputError({
@@ -27,7 +31,7 @@ export async function guardTeardown({ cluster, intent, intentUid, live }: Sessio
   if (state === 'abandoned' || (state !== 'absent' && !isWanted)) await guard.remove();
   // A sweep also runs while the Application is being deleted, and so can a hook whose pod started late.
   if (!isWanted || state === 'standing' || phase === 'sweep') return phase;
-  if (!isTearingDown(await cluster.ledger.load(), intentUid)) await guard.place();
+  if (callsOff || !standingTeardown(await cluster.ledger.load(), intentUid)) await guard.place();
   return phase;
 }
 

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import type { InputRef } from '../../core/intent.js';
+import { COMMIT_VARIABLE } from '../../core/job-contract.js';
 import type { Report } from '../../core/report.js';
 import { openTemporal } from '../../engine/backends.js';
 import { systemClock } from '../../engine/clock.js';
@@ -12,7 +13,11 @@ import type { ProfileOptions } from '../shared/options.js';
 import { Publisher } from './publish.js';
 import type { Session } from './session.js';
 
-type Request = Pick<PassOptions, 'phase' | 'wait' | 'timeout' | 'removals' | 'emergency' | 'signal'> & ProfileOptions;
+type Request = Pick<
+  PassOptions,
+  'phase' | 'wait' | 'timeout' | 'removals' | 'callsOffTeardown' | 'emergency' | 'signal'
+> &
+  ProfileOptions;
 
 /** Aborts on the first SIGTERM or SIGINT. A second one ends the process as usual. */
 export function untilStopped(): AbortSignal {
@@ -39,7 +44,7 @@ export async function runSession(
   const log = (line: string) => process.stderr.write(`${line}\n`);
   const isWhole = !emergency && phase !== 'prepare';
   try {
-    if (!emergency && phase !== 'sweep') await publisher.begin();
+    if (!emergency) await publisher.begin();
     const report = await runPass({
       ...request,
       intent,
@@ -48,7 +53,9 @@ export async function runSession(
       lock: cluster?.lock,
       // A sync that starts in mid-emergency must not cut the rollback short.
       isLive: emergency?.type === 'rollback' || emergency?.type === 'release' ? undefined : live?.isLive,
+      isReapplied: emergency ? undefined : live?.isReapplied,
       application: live?.application,
+      commit: (request.removals && process.env[COMMIT_VARIABLE]) || undefined,
       clock,
       world: { ...temporal, cluster: cluster?.backend },
       dialled: temporal.dialled,

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Cluster } from '../../clients/kubernetes/index.js';
 import { pack } from '../../clients/kubernetes/records.js';
-import type { StoredReport } from '../../clients/kubernetes/status.js';
+import { readable, type StoredReport } from '../../clients/kubernetes/status.js';
 import { shortHash } from '../../core/hash.js';
 import type { HistoryEntry } from '../../core/history.js';
 import type { Intent } from '../../core/intent.js';
 import { COMMIT_VARIABLE } from '../../core/job-contract.js';
-import { isTearingDown } from '../../core/ledger.js';
+import { standingTeardown } from '../../core/ledger.js';
 import { messageOf } from '../../core/problem.js';
 import type { ActionRecord, Report, ReportItem } from '../../core/report.js';
 import { withLastingTimeouts, withNewerRows } from '../../engine/plan/merge-reports.js';
@@ -22,7 +22,7 @@ export class Publisher {
   /** Entries that arrive while the history is being written share the next write. */
   private unrecorded: HistoryEntry[] | undefined;
   private recording: Promise<unknown> = Promise.resolve();
-  /** The hash of the last report that was published in mid-pass, without its time. */
+  /** The hash of the last report that was published in mid-pass, without its time, and what it was about. */
   private published = '';
   private readonly intent: Intent;
   private readonly cluster: Cluster | undefined;
@@ -33,7 +33,7 @@ export class Publisher {
     [this.intent, this.cluster, this.digest] = [intent, cluster, digest];
   }
 
-  /** For a hook: shows at once that a new intent is on its way, and keeps its commit for the sweeps. */
+  /** Shows at once if a new intent is on its way, and keeps a hook's commit for the sweeps. */
   async begin(): Promise<void> {
     if (process.env[COMMIT_VARIABLE]) this.record();
     await this.cluster?.reviseStatus(() => undefined).catch(warn('The status was not stored'));
@@ -60,12 +60,13 @@ export class Publisher {
   /** Publishes how things stand while the pass waits, if that has changed. */
   async progress(report: Report): Promise<void> {
     const hash = shortHash((await pack({ ...report, time: undefined })).toString('base64'), 32);
-    if (hash === this.published) return;
+    const applied = this.session.reportsOn?.();
+    if (`${hash} ${applied}` === this.published) return;
     this.recordRejections(report);
     const isStored = await this.replace(report, (last) =>
-      last?.digest === this.digest ? withLastingTimeouts(report, last) : report,
+      last?.digest === this.digest && last.applied === applied ? withLastingTimeouts(report, last) : report,
     );
-    this.published = isStored ? hash : '';
+    this.published = isStored ? `${hash} ${applied}` : '';
   }
 
   /** `standing`: the report is that of an ordinary pass, and replaces the last one. */
@@ -112,7 +113,7 @@ export class Publisher {
     let stored = report;
     const revise = (last: () => StoredReport | undefined) => {
       stored = adapt?.(readable(last)) ?? report;
-      return { ...stored, digest: this.digest };
+      return { ...stored, digest: this.digest, applied: this.session.reportsOn?.() };
     };
     const isStored = await this.cluster.reviseStatus(revise).catch(warn('The status was not stored'));
     // The status declines a report of another intent than the live one, and that must not replace the metrics either.
@@ -127,8 +128,9 @@ export class Publisher {
     const { ledger, intentUid } = this.session;
     const stored = await ledger?.load().catch(() => undefined);
     const isTeardown = report.phase === 'teardown';
-    if (!isTeardown && !(stored && isTearingDown(stored, intentUid))) return pushMetrics(url, report);
-    if (report.outcome === 'done' || report.dryRun) return deleteMetrics(url, report);
+    const teardown = stored && standingTeardown(stored, intentUid);
+    if (!isTeardown && !teardown) return pushMetrics(url, report);
+    if (teardown?.isFinished || report.outcome === 'done' || report.dryRun) return deleteMetrics(url, report);
     // A sweep is stopped when its CronJob is deleted, which is after the teardown has deleted the group.
     if (isTeardown || !report.notes.some(({ reason }) => REASONS[reason].cutShort)) return pushMetrics(url, report);
   }
@@ -158,15 +160,6 @@ export class Publisher {
     const reason = code.replace(/(?:^|-)(\w)/g, (_, letter: string) => letter.toUpperCase());
     const send = () => this.cluster?.recordEvent({ type, reason, message }).catch(warn('An Event was not recorded'));
     this.queue = this.queue.then(send);
-  }
-}
-
-/** A damaged report is no obstacle to writing a new one. */
-function readable(last: () => StoredReport | undefined): StoredReport | undefined {
-  try {
-    return last();
-  } catch {
-    return undefined;
   }
 }
 

@@ -1,5 +1,5 @@
 import { TRY_AGAIN_CODE } from '../../core/job-contract.js';
-import { isTearingDown } from '../../core/ledger.js';
+import { standingTeardown } from '../../core/ledger.js';
 import { InputError } from '../../core/problem.js';
 import { hasFailed } from '../../engine/plan/phases.js';
 import { digestOf } from '../../stored/intent.js';
@@ -39,10 +39,11 @@ async function runPhase(
   const isOtherCheckout = path !== undefined && !removals;
   if (isOtherCheckout) await checkOtherCheckout(session, path, options);
   if (digest !== undefined) await clearStranded(session);
-  const phase = digest === undefined ? options.phase : await guardTeardown(session, options.phase);
+  const callsOffTeardown = removals && (await isDeployAfterTeardown(session, path, options));
+  const phase = digest === undefined ? options.phase : await guardTeardown(session, options.phase, callsOffTeardown);
   if (digest !== undefined && removals && phase !== 'prepare' && !session.intent.dryRun)
     await clearStaleJobs(session, digest);
-  const report = await runSession(session, { phase, wait, timeout, profile, removals, signal });
+  const report = await runSession(session, { phase, wait, timeout, profile, removals, callsOffTeardown, signal });
   printReport(report, options);
   const isFailed = hasFailed({ intent: session.intent, phase }, report);
   if (report.outcome === 'failed' && !isFailed) process.exitCode = 0;
@@ -51,13 +52,28 @@ async function runPhase(
   if (onlyReportsFailure(options)) process.exitCode = 0;
 }
 
+/** Whether a teardown stands, and the package has been deployed since. Argo CD starts no sync while it deletes an Application. */
+async function isDeployAfterTeardown(session: Session, path: string | undefined, options: ApplyOptions) {
+  const { cluster, ledger, intentUid, live } = session;
+  const teardown = ledger && standingTeardown(await ledger.load(), intentUid);
+  if (!teardown || options.phase === 'teardown') return false;
+  // Argo CD's hook can start late, once the teardown has finished, so only the age of its Job tells.
+  const isArgosHook = options.digest !== undefined && live?.isFromArgo;
+  const deploys = path !== undefined || (options.phase !== 'sweep' && !isArgosHook);
+  if (!cluster) return deploys;
+  const [hooks, guard] = await Promise.all([cluster.hookTimes(), cluster.teardownGuard.state()]);
+  const isBeingDeleted = guard === 'holding' || (hooks.teardown > 0 && hooks.teardown >= hooks.deploy);
+  return !isBeingDeleted && (deploys || hooks.deploy > teardown.since);
+}
+
 /** A teardown removes everything, and would follow the deletion policies of a checkout that nobody has synced. */
 async function checkOtherCheckout(session: Session, file: string, { phase }: ApplyOptions): Promise<void> {
   const { intent, ledger, intentUid } = session;
   const mend = 'Sync it first, or use --intent.';
-  const isTeardown = phase === 'teardown' || (ledger && isTearingDown(await ledger.load(), intentUid));
+  const isTeardown = phase === 'teardown' || (ledger && standingTeardown(await ledger.load(), intentUid));
   if (isTeardown && !intent.dryRun) {
-    const message = 'differs from the intent in the cluster, so it cannot be used to tear the package down.';
+    const message =
+      'differs from the intent in the cluster, so it cannot be used to tear the package down, or to call that off.';
     throw new InputError({ file, message, mend });
   }
   const message =

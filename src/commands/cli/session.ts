@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { fileLedger } from '../../clients/kubernetes/file-ledger.js';
 import { type Cluster, openCluster } from '../../clients/kubernetes/index.js';
 import { SECOND } from '../../core/duration.js';
@@ -6,6 +7,7 @@ import { partName } from '../../core/names.js';
 import type { LedgerStore } from '../../core/ports.js';
 import { InputError } from '../../core/problem.js';
 import { systemClock } from '../../engine/clock.js';
+import { checkOwner, signed } from '../../engine/ledger-owner.js';
 import type { PreviewOptions } from '../../engine/preview.js';
 import type { SourceOptions } from '../../manifests/source/options.js';
 import { decodeIntent, digestOf, encodeIntent } from '../../stored/intent.js';
@@ -25,12 +27,27 @@ export interface Session {
   readonly intentUid?: string | undefined;
   /** The text of the intent in the cluster, if there is one. */
   readonly applied?: string | undefined;
+  /** Which application of that intent the pass's reports are about. */
+  reportsOn?(): string | undefined;
   /** Set when the intent came from the cluster. */
   readonly live?: {
     readonly application?: string | undefined;
     readonly isFromArgo: boolean;
     isLive(): Promise<boolean>;
+    isReapplied(): boolean;
   };
+}
+
+/** A person's command may be the first to write a ledger, which must then name the package as a pass's would. */
+function signing(store: LedgerStore, intent: Intent): LedgerStore {
+  const update: LedgerStore['update'] = (change) =>
+    store.update((ledger) => {
+      const next = change(ledger);
+      if (next.package || isDeepStrictEqual(next, ledger)) return next;
+      checkOwner(ledger, { intent, file: store.file });
+      return signed(next, { intent }, false);
+    });
+  return { ...store, update };
 }
 
 /** For an intent read from a `PATH`. The cluster is touched only if asked for. */
@@ -42,18 +59,20 @@ export async function localSession(intent: Intent, options: LedgerOptions, signa
     intent,
     digest: digestOf(encodeIntent(intent)),
     cluster,
-    ledger,
+    ledger: ledger && signing(ledger, intent),
     intentUid: stored?.uid,
+    reportsOn: () => stored?.applied,
     applied: stored?.text,
   };
 }
 
 /** What a plan of a session's intent may look at. */
 export async function previewOptions(
-  { cluster, ledger, intentUid }: Session,
+  { intent, cluster, ledger, intentUid }: Session,
   { profile }: ProfileOptions,
 ): Promise<PreviewOptions> {
   const seen = { ledger: await ledger?.load(), cluster: cluster?.backend, intentUid };
+  if (seen.ledger) checkOwner(seen.ledger, { intent, intentUid, file: ledger?.file });
   return { env: process.env, profile, clockLead: cluster?.clockLead(), ...seen };
 }
 
@@ -102,14 +121,25 @@ export async function clusterSession(
       mend: 'Set the name and namespace before temporal-gitops renders the package.',
     });
   }
-  const isLive = async () => (await cluster.readIntent())?.text === text;
+  let [reportedOn, lastSeen] = [stored.applied, stored.applied];
+  async function isLive(): Promise<boolean> {
+    const now = await cluster.readIntent();
+    lastSeen = now?.applied ?? lastSeen;
+    return now?.text === text && now.uid === uid;
+  }
+  function isReapplied(): boolean {
+    const before = reportedOn;
+    reportedOn = lastSeen;
+    return before !== reportedOn;
+  }
   return {
     intent,
     digest: digestOf(text),
     cluster,
-    ledger: cluster.ledger,
+    ledger: signing(cluster.ledger, intent),
     intentUid: uid,
     applied: text,
-    live: { application, isFromArgo, isLive },
+    reportsOn: () => reportedOn,
+    live: { application, isFromArgo, isLive, isReapplied },
   };
 }

@@ -58,6 +58,7 @@ export function openContext({ intent, observed, ledger, now, options, writing = 
     applying,
     hasFailed,
     installation: options.installation,
+    commit: options.commit,
     emergency: options.emergency,
     removals: removals || teardown,
     look: look as Context['look'],

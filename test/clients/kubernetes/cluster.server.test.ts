@@ -307,6 +307,18 @@ describe.skipIf(noCluster())('the cluster back end', () => {
       await lock.release();
     });
 
+    test('a copy of a ledger is another installation, and an older content in its place is the same', async () => {
+      const [original, copy] = await Promise.all([setUp(), setUp()]);
+      const { installation } = await original.ledger.update(withWorker('a'));
+      expect(installation).toMatch(/^[0-9a-f]{12}$/);
+      const { data, metadata } = await original.kube.get('ConfigMap', 'shop-temporal-ledger');
+      await original.ledger.update(withWorker('b'));
+      await original.kube.patch('ConfigMap', metadata.name, { data });
+      expect((await original.ledger.load()).installation).toBe(installation);
+      await copy.kube.apply([{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: metadata.name, labels }, data }]);
+      expect((await copy.ledger.load()).installation).not.toBe(installation);
+    });
+
     test('loses no update of the ledger, and never writes over a damaged one', async () => {
       const { kube, open, ledger } = await setUp();
       expect(await ledger.update((same) => same)).toEqual(EMPTY_LEDGER);

@@ -110,6 +110,8 @@ describe.skipIf(noCluster()).concurrent('workers that leave Git', () => {
     expect(phase).toBe('Failed');
     expect(hooks['shop-temporal-prepare'].stderr).toMatch(/ledger belongs to .*different names/s);
     expect(await ns.versions(deployment())).toEqual({ v1: 'Inactive' });
+    // One that declares the same is the first under a new name.
+    await other.deploy(files({ orders: { buildId: 'v1', rollout: { strategy: 'Manual' } } }));
   });
 
   test('a controller’s target comes from its live status', async (context) => {
@@ -158,7 +160,7 @@ describe.skipIf(noCluster()).concurrent('workers that leave Git', () => {
     expect(blocked.phase).toBe('Failed');
     expect(blocked.hooks['shop-temporal-teardown'].stdout).toContain('pinned workflow');
     expect(await ns.versions(deployment())).toHaveProperty('v1');
-    expect((await sweep()).stdout).toContain('being retired');
+    expect((await sweep()).stdout).toContain('teardown-unfinished');
 
     await workflow.signal('finish');
     await workflow.result();
@@ -173,7 +175,7 @@ describe.skipIf(noCluster()).concurrent('workers that leave Git', () => {
     await ns.register(deployment(), 'v2');
     await ns.waitUnpolled(deployment());
     await app.deploy(commit);
-    expect(await ledger()).toHaveProperty('teardown');
+    expect(await ledger()).not.toHaveProperty('teardown');
     expect(await ns.versions(deployment())).toEqual({ v2: 'Inactive' });
   });
 

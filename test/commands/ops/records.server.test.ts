@@ -1,0 +1,81 @@
+import { describe, test } from 'vitest';
+import { noCluster } from '../../support/cluster.js';
+import { sleep } from '../../support/wait.js';
+import { useOperators } from './operator.js';
+
+const LEDGER = 'shop-temporal-ledger';
+const HEALTH = 'temporal-gitops.dev/health';
+
+describe.skipIf(noCluster()).concurrent('a package’s records in the cluster', () => {
+  const operator = useOperators();
+
+  test('a report from before a revert is no answer about it', async (context) => {
+    const { expect } = context;
+    const { kube, name, intent, run, json, spawn, commit, serving, routing, annotations } = await operator(context);
+    await serving();
+    const [good, bad] = ['v1', 'v2'].map((buildId) => ({ orders: { buildId } }));
+    await commit(good);
+    await json('apply', ...intent);
+    await kube.patch('ConfigMap', 'shop-temporal-intent', { metadata: { annotations: { team: 'shop' } } });
+    expect((await run('status', name, '--wait', '--timeout', '0s')).code).toBe(0);
+
+    // The API server's times are whole seconds.
+    await sleep(1000);
+    await commit(bad);
+    await commit(good);
+    expect(await run('status', name, '--wait', '--timeout', '0s')).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('No Job has reported on the latest change'),
+    });
+    await json('apply', ...intent, '--phase', 'prepare');
+    expect((await annotations())[HEALTH]).toBe('Progressing');
+    const waiter = spawn('status', name, '--wait');
+    await json('apply', ...intent, '--phase', 'sync');
+    expect([(await waiter.done).code, (await routing()).current]).toEqual([0, 'v1']);
+  });
+
+  test('a sweep that waits reports on an intent that is applied again under it', async (context) => {
+    const { expect } = context;
+    const { kube, name, intent, json, spawn, commit, serving, untilHealth } = await operator(context);
+    await serving();
+    const steps = [{ rampPercentage: 10, pauseDuration: '1h' }];
+    await commit({ orders: { buildId: 'v2', rollout: { strategy: 'Progressive', steps } } });
+    spawn('apply', ...intent, '--wait');
+    await untilHealth('Progressing', 'v2 takes 10%');
+    await kube.patch('ConfigMap', 'shop-temporal-intent', { data: { note: 'applied again' } });
+    await expect.poll(async () => (await json('status', name)).health.message).toContain('v2 takes 10%');
+  });
+
+  test('sweeps neither continue nor undo a teardown by hand, and a deploy calls it off', async (context) => {
+    const { expect } = context;
+    const { kube, ns, deployment, intent, json, commit, serving, routing, annotations } = await operator(context);
+    await serving();
+    await commit({ orders: { buildId: 'v1' } });
+    await json('apply', ...intent);
+    await ns.startPinned(deployment, 'v1');
+    expect((await json('apply', ...intent, '--phase', 'teardown', '--timeout', '1s')).code).toBe(1);
+    const { data } = await kube.get('ConfigMap', LEDGER);
+    const held = { code: 1, actions: [], health: { status: 'Degraded' }, notes: [{ reason: 'teardown-unfinished' }] };
+    expect(await json('apply', ...intent)).toMatchObject(held);
+    expect((await annotations())[HEALTH]).toBe('Degraded');
+
+    await commit({ orders: { buildId: 'v1', sunset: { keep: 1 } } });
+    expect(await json('apply', ...intent, '--phase', 'sync')).toMatchObject({ code: 0, notes: [] });
+    await kube.patch('ConfigMap', LEDGER, { data });
+    expect(await json('apply', ...intent)).toMatchObject(held);
+    expect((await routing()).current).toBe('v1');
+  });
+
+  test('a command on a lost ledger leaves one that names its package', async (context) => {
+    const { expect } = context;
+    const { kube, intent, json, commit, serving, routing } = await operator(context);
+    await serving();
+    await commit({ orders: { buildId: 'v2', sunset: { keep: 1 } } });
+    await json('apply', ...intent);
+    await kube.delete('ConfigMap', LEDGER);
+    expect((await json('rollback', 'orders', ...intent)).code).toBe(0);
+    expect((await routing()).current).toBe('v1');
+    const { data } = await kube.get('ConfigMap', LEDGER);
+    expect(JSON.parse(data['ledger.json']).package).toMatchObject({ namespace: kube.name, name: 'shop' });
+  });
+});
