@@ -21,11 +21,11 @@ const itemsOf = <T>(fact: Fact<readonly T[]>) => (fact.state === 'known' ? fact.
 const errorOf = (fact: Fact<unknown>) => (fact.state === 'failed' ? fact.error : undefined);
 
 export async function readContents(world: World, scope: Scope): Promise<Contents> {
-  const [ids, endpoints] = await Promise.all([
-    world.schedules.read({ type: 'schedule-ids', ...scope }) as Promise<FactOf<'schedule-ids'>>,
+  const [list, endpoints] = await Promise.all([
+    world.schedules.read({ type: 'schedule-list', ...scope }) as Promise<FactOf<'schedule-list'>>,
     world.nexusEndpoints.read({ type: 'nexus-endpoints-to', ...scope }) as Promise<FactOf<'nexus-endpoints-to'>>,
   ]);
-  const schedules = await pLimit(SCHEDULES_AT_ONCE).map(itemsOf(ids), async (id) => ({
+  const schedules = await pLimit(SCHEDULES_AT_ONCE).map(itemsOf(list), async ({ name: id }) => ({
     id,
     fact: (await world.schedules.read({ type: 'schedule', ...scope, name: id })) as FactOf<'schedule'>,
   }));
@@ -33,7 +33,7 @@ export async function readContents(world: World, scope: Scope): Promise<Contents
     namespace: scope.namespace,
     // The list still has a Schedule for a moment after its delete.
     schedules: schedules.filter(({ fact }) => fact.state !== 'absent'),
-    schedulesError: errorOf(ids),
+    schedulesError: errorOf(list),
     endpoints: itemsOf(endpoints).toSorted((a, b) => (a.name < b.name ? -1 : 1)),
     endpointsError: errorOf(endpoints),
   };

@@ -15,13 +15,19 @@ export const schedules: Kind<'schedules'> = {
   stored: {
     entry: scheduleEntrySchema,
     decode({ parse }) {
-      const schedule = settingsSchema().extend({ ...ownedSpecFields(), connection: z.string() });
+      const schedule = settingsSchema().extend({
+        ...ownedSpecFields(),
+        connection: z.string(),
+        adopt: z.literal(true).optional(),
+      });
       return parse(z.object({ schedules: z.array(schedule).optional(), scheduleDeletion: deleteLimitSchema() }));
     },
   },
   reads: {
     schedule: {},
-    'schedule-ids': { shared: true, isRepeated: () => false },
+    'schedule-list': { shared: true, isRepeated: () => false },
+    'schedule-queue': { shared: true, isRepeated: () => false },
+    'schedule-run': { isRepeated: () => false },
   } satisfies Record<keyof ScheduleReads, ReadRules>,
   backend: async (clients) => (await import('./backend/index.js')).scheduleBackend(clients),
 };

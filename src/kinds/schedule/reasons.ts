@@ -11,6 +11,24 @@ export const SCHEDULE_REASONS = {
       'Take it out of Git or, if its times have passed, give it a later `endAt`.',
       { level: 'warning' },
     ],
+    'schedule-unpolled': [
+      'keep',
+      'No worker polls the Schedule’s task queue, and either work waits there or no worker is known to have served it. The health is Progressing for five minutes, and then Degraded.',
+      'Correct `workflow.taskQueue`, or start a worker on that queue.',
+      { level: 'warning', health: 'Degraded' },
+    ],
+    'schedule-stuck': [
+      'keep',
+      'The Schedule’s overlap policy holds it behind a workflow that cannot go on, so it starts no other.',
+      'Give that workflow a worker that can run it, or terminate it with the command in the message.',
+      { level: 'warning', health: 'Degraded' },
+    ],
+    'schedule-unchecked': [
+      'keep',
+      'The Schedule’s task queue or open workflow could not be read, so it is not known whether its work gets done.',
+      'See the error in the message.',
+      { level: 'warning', health: 'Progressing' },
+    ],
     'schedule-never-fires': [
       'fail',
       'The Schedule does not exist, and all its times are in the past.',

@@ -1,7 +1,7 @@
 import { addressOf } from '../../core/context.js';
 import type { Effect } from '../../core/effect.js';
 import { summaryEffect } from '../../core/effect.js';
-import { raised } from '../../core/guard.js';
+import { raised, weakenedIf } from '../../core/guard.js';
 import {
   declareOwned,
   describeOwned,
@@ -29,14 +29,21 @@ function describeTimes({
   ].filter((line) => line !== undefined);
 }
 
+function describeLoss({ overwrites }: ScheduleSummary): string[] {
+  return overwrites === undefined ? [] : [`This overwrites ${overwrites}, which no revert puts back.`];
+}
+
 function effects(comparison: Comparison<'schedules'>, ofItems: Effect[]): Effect[] {
-  return withCauses(owned, comparison, ofItems).map((effect, index) =>
-    index === 0 ? { ...effect, message: [effect.message, ...describeTimes(comparison.row)].join(' ') } : effect,
-  );
+  const { row } = comparison;
+  const [first, ...others] = withCauses(owned, comparison, ofItems);
+  if (!first) return [];
+  const message = [first.message, ...describeLoss(row), ...describeTimes(row)].join(' ');
+  const loss = row.overwrites !== undefined && { irreversible: true, headline: `Schedule ${row.name} is overwritten.` };
+  return [{ ...first, message, ...loss }, ...others];
 }
 
 function offlineEffects({ before, after }: SpecChange<'schedules'>): Effect[] {
-  const synced = { settings: before, opaque: [], isPausedByUs: true };
+  const synced = { settings: before, kept: [], isPausedByUs: true };
   const wanted = wantedOf(after, synced);
   const changes = changedFields(wanted, synced).map((field) => describeChange(field, before, wanted));
   if (changes.length === 0) return [];
@@ -61,15 +68,23 @@ export const report: KindReport<'schedules'> = {
       row.workflowType === undefined
         ? []
         : [`starts ${row.workflowType} on ${row.taskQueue}${row.paused ? ', but is paused' : ''}`];
-    return { title, facts: [...facts, ...starts, ...describeTimes(row)] };
+    return { title, facts: [...facts, ...starts, ...describeLoss(row), ...describeTimes(row)] };
   },
   effects,
   offlineEffects,
   describeNew: (schedule) =>
     describeTimes({ next: showNextTimes(schedule, Date.now()), timeZone: schedule.timeZone ?? USUAL.timeZone }),
   declaration: (schedule, intent) => declareOwned(schedule, addressOf(intent, schedule.connection)),
-  weakened: weakenedOwnership,
-  withoutPermissions: withoutTakeOver,
+  weakened: (change) => [
+    ...weakenedOwnership(change),
+    ...weakenedIf(
+      change.after.adopt === true && !change.before.adopt,
+      'adopt',
+      [undefined, 'true'],
+      'An unmarked Schedule of this ID is overwritten whatever it starts, and that cannot be undone.',
+    ),
+  ],
+  withoutPermissions: (schedule) => ({ ...withoutTakeOver(schedule), adopt: undefined }),
   weakenedInPackage: (base, head) =>
     raised(
       owned.limitField,

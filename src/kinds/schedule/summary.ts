@@ -9,6 +9,7 @@ export const summarySchema = () =>
     workflowType: textField('The workflow that it starts.').optional(),
     taskQueue: textField('The task queue on which it starts it.').optional(),
     paused: z.boolean().optional().describe('Whether it is paused on the server.'),
+    overwrites: textField('What bringing it in line with Git destroys, which no revert puts back.').optional(),
     timeZone: textField('The zone of `next`.').optional(),
     next: listField(
       z.string(),

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { DAY } from '../../core/duration.js';
 import type { Scope } from '../../core/facts.js';
+import { GROUP } from '../../core/labels.js';
 import type { OwnedLive, OwnedSpec } from '../../core/owned/types.js';
 import { ownedEntrySchema } from '../../core/owned/types.js';
 import type { Parsed } from '../../core/schema-fields.js';
@@ -31,6 +32,8 @@ declare module '../../core/facts.js' {
 }
 
 export const MAX_DELETES = 10;
+
+export const ADOPT = `${GROUP}/adopt`;
 
 /** Temporal numbers them from 1, in this order. */
 export const OVERLAPS = ['Skip', 'BufferOne', 'BufferAll', 'CancelOther', 'TerminateOther', 'AllowAll'] as const;
@@ -78,6 +81,8 @@ export type Settings = Parsed<typeof settingsSchema>;
 
 export interface Schedule extends OwnedSpec, Settings {
   readonly connection: string;
+  /** It may overwrite an unmarked Schedule that starts something else. */
+  readonly adopt?: true | undefined;
 }
 
 export const scheduleEntrySchema = ownedEntrySchema.extend({
@@ -90,18 +95,66 @@ export type ScheduleEntry = z.infer<typeof scheduleEntrySchema>;
 /** A field of the manifest, by its path under `spec`. */
 export type Field = Exclude<keyof Settings, 'workflow'> | `workflow.${keyof Settings['workflow']}`;
 
+/** The least that can be kept of what a manifest leaves out: a field, or one key of a field that is a map. */
+export type Part = `workflow.${'id' | 'input' | 'retry' | `${'timeouts' | 'memo' | 'searchAttributes'}.${string}`}`;
+
+/** What we record on a Schedule, such as its `owner` and `creation`. */
+export type Marks = Readonly<Record<string, string>>;
+
 export interface LiveSchedule extends OwnedLive {
+  readonly marks: Marks;
+  /** Version 0.1 adopted it, and left the owner mark where every workflow that it starts gets it. Any write ends that. */
+  readonly hasMarkInPayload?: true | undefined;
   /** Base64. */
   readonly conflictToken: string;
   readonly settings: Settings;
-  /** The fields that hold a payload which is not plain JSON. They differ from whatever Git has. */
+  /** The fields that hold a payload which is not plain JSON. It differs from any value in Git. */
   readonly opaque: readonly Field[];
+  /** What did not come from Git: it is encoded, or was there before our mark. It stays while the manifest lacks it. */
+  readonly kept: readonly Part[];
+  /** What it has that Git cannot put back, as a clause such as "it has an encoded workflow.input". */
+  readonly irreplaceable?: string | undefined;
   /** The times that it skips, as cron expressions. Git has no field for them, so they survive an update. */
   readonly exclusions: readonly string[];
   /** How many more times it may fire, if someone has limited that. Git has no field for this either. */
   readonly remainingActions?: number | undefined;
   /** It is paused, and Git paused it. */
   readonly isPausedByUs: boolean;
+  /** When it was created, or last updated. */
+  readonly changedAt: number;
+  /** Its open workflows, as far as its overlap policy tracks them. Only a recent one has `startedAt`. */
+  readonly running: readonly { readonly workflowId: string; readonly startedAt?: number | undefined }[];
+  /** A workflow that it started since `changedAt` has completed. */
+  readonly hasCompletedRun?: boolean | undefined;
+}
+
+export interface ListedSchedule {
+  readonly name: string;
+  readonly workflowType: string;
+  readonly paused: boolean;
+  /** The list does not show an owner mark that is still in a payload. */
+  readonly marks: Marks;
+}
+
+export interface QueueRef {
+  readonly queue: string;
+  readonly queueType: 'workflow' | 'activity';
+}
+
+export interface QueueState {
+  readonly isPolled: boolean;
+  /** Some worker has had it, so its name is no typo. */
+  readonly hasServed: boolean;
+  /** How long its oldest task has waited, if any waits. */
+  readonly backlogAge?: number | undefined;
+}
+
+export interface OpenRun {
+  readonly queue: string;
+  /** How often in a row its workflow task has failed. */
+  readonly failedTasks: number;
+  /** Its tasks that no worker has taken. */
+  readonly waits: readonly (QueueRef & { readonly since: number })[];
 }
 
 interface ScheduleRef extends Scope {
@@ -111,25 +164,30 @@ interface ScheduleRef extends Scope {
 export interface ScheduleReads {
   schedule: { ask: ScheduleRef; gives: LiveSchedule };
   /** The list trails the Schedules themselves by a moment. */
-  'schedule-ids': { ask: Scope; gives: readonly string[] };
+  'schedule-list': { ask: Scope; gives: readonly ListedSchedule[] };
+  'schedule-queue': { ask: Scope & QueueRef; gives: QueueState };
+  /** Absent once the workflow has closed. */
+  'schedule-run': { ask: Scope & { readonly workflowId: string }; gives: OpenRun };
+}
+
+/** A write to the Schedule as it was read. It replaces all the marks. */
+interface Rewrite {
+  readonly id: string;
+  readonly conflictToken: string;
+  readonly marks: Marks;
 }
 
 export type ScheduleAction = ScheduleRef &
   (
-    | {
-        readonly type: 'create-schedule';
-        readonly settings: Settings;
-        readonly owner: string;
-        readonly creation: string;
-      }
-    /** Sets only `fields`, and the owner mark. */
-    | {
+    | { readonly type: 'create-schedule'; readonly settings: Settings; readonly marks: Marks }
+    /** Sets only `fields`, and leaves the parts in `kept` as they are. */
+    | (Rewrite & {
         readonly type: 'update-schedule';
-        readonly id: string;
-        readonly conflictToken: string;
         readonly settings: Settings;
         readonly fields: readonly Field[];
-        readonly owner: string;
-      }
+        readonly kept: readonly Part[];
+      })
+    /** `paused` makes or lifts Git's own pause. A person's pause stays either way, with its note. */
+    | (Rewrite & { readonly type: 'mark-schedule'; readonly paused?: boolean | undefined })
     | { readonly type: 'delete-schedule' }
   );

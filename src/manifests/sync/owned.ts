@@ -14,10 +14,10 @@ import type { Context } from './context.js';
 import { checkLayout } from './layout.js';
 import { didYouMean } from './validate.js';
 
-/** Reads a manifest's annotations, and checks that nothing in it is out of place. */
-export function readOwnership(resource: Resource, problems: Problem[]) {
+/** Reads a manifest's annotations, and checks that nothing in it is out of place. The kind reads `others`. */
+export function readOwnership(resource: Resource, problems: Problem[], others: readonly string[] = []) {
   checkLayout(resource, problems);
-  checkAnnotationKeys(resource, [KEY.policy, KEY.takeOverFrom], problems);
+  checkAnnotationKeys(resource, [KEY.policy, KEY.takeOverFrom, ...others], problems);
   return { policy: readPolicy(resource, problems), takeOverFrom: readTakeOver(resource, problems) };
 }
 
@@ -119,7 +119,13 @@ export function deleteLimit(plural: string, usual: number) {
 }
 
 /** The whole manifest, for its JSON Schema. */
-export function ownedDocument(kind: string, nameField: string, spec: z.ZodType, description: string) {
+export function ownedDocument(
+  kind: string,
+  nameField: string,
+  spec: z.ZodType,
+  description: string,
+  otherAnnotations: z.ZodRawShape = {},
+) {
   const annotations = z.looseObject({
     [KEY.policy]: z
       .enum(['delete', 'retain'])
@@ -129,6 +135,7 @@ export function ownedDocument(kind: string, nameField: string, spec: z.ZodType, 
       .string()
       .optional()
       .describe('The identity (a glob) of a package to take it from. Without it, theirs is left alone.'),
+    ...otherAnnotations,
   });
   const metadata = z.looseObject({
     name: z.string().describe(`Its name in Temporal, unless \`spec.${nameField}\` is set.`),

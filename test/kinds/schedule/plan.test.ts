@@ -13,13 +13,14 @@ const place = { name: 'nightly', connection: 'default', temporalNamespace: 'shop
 const declared = { ...place, ...settings };
 const created = { ...place, server: SERVER, owner: US, identity: { id: 'first', acquired: 'created' } };
 const known = (value: unknown) => ({ state: 'known', value });
-const live = (fields = {}) => known({ id: 'first', owner: US, settings, opaque: [], exclusions: [], ...fields });
+const live = (fields = {}) =>
+  known({ id: 'first', owner: US, settings, opaque: [], kept: [], exclusions: [], running: [], ...fields });
 const ABSENT = { state: 'absent' };
 
 function plan({ git = [], entries = [], schedule, onSummary = (_) => {}, ...options }) {
   const schedules = Object.fromEntries(entries.map((one) => [ledgerKey(one.server, 'shop', one.name), one]));
   const ledger = { ...EMPTY_LEDGER, schedules };
-  const get = (key: string) => (JSON.parse(key).type === 'schedule' ? schedule : known({}));
+  const get = (key: string) => (JSON.parse(key).type === 'schedule' ? schedule : known({ isPolled: true }));
   const { subjects } = planAll(intentOf({ schedules: git }), { get }, ledger, NOW, { only: 'schedules', ...options });
   for (const { summary } of subjects) onSummary(summary);
   const edited = applyEdits(
@@ -154,4 +155,17 @@ test.for([
 ])('it makes the package %s', ([health, schedule]) => {
   const { reasons } = plan({ git: [declared], schedule });
   expect(reasons.map((reason) => itemHealth({ reason: `schedule-${reason}` }, false))).toEqual([health]);
+});
+
+test('another team’s job is refused, also once a failed sync with the annotation has recorded it', () => {
+  const schedule = live({
+    owner: undefined,
+    settings: { ...settings, workflow: { type: 'Payroll', taskQueue: 'hr' } },
+  });
+  expect(plan({ git: [declared], schedule })).toEqual({ reasons: ['taken'], entries: [] });
+  expect(plan({ git: [{ ...declared, takeOverFrom: '*' }], schedule }).reasons).toEqual(['adopt']);
+  const { reasons, entries } = plan({ git: [{ ...declared, adopt: true }], schedule, removals: false });
+  expect(reasons).toEqual(['adopt']);
+  expect(plan({ git: [declared], entries, schedule })).toEqual({ reasons: ['taken'], entries: [] });
+  expect(plan({ git: [declared], entries: [created], schedule }).reasons).toEqual(['update']);
 });

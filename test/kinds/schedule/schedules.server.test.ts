@@ -1,21 +1,12 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { afterAll, describe, test } from 'vitest';
-import { cli, spawnCli, tempDir } from '../../support/cli.js';
-import { ORDERS, temporalSync, withAgedReading } from '../../support/package.js';
-import { writeFiles } from '../../support/paths.js';
-import { isWrite, proxyFor } from '../../support/proxy.js';
-import { atFullSize } from '../../support/size.js';
-import { startTemporal, waitUntil } from '../../support/temporal.js';
+import { describe, test } from 'vitest';
+import { cli } from '../../support/cli.js';
+import { ORDERS } from '../../support/package.js';
+import { isWrite } from '../../support/proxy.js';
+import { waitUntil } from '../../support/temporal.js';
+import { did, later, nightly, packageAt, setUp, startSchedulers, workflow } from './package.js';
 
-const CHASM = { 'history.enableChasm': true, 'history.enableCHASMSchedulerCreation': true };
-const [usual, chasm] = await Promise.all([startTemporal(), startTemporal({ dynamicConfig: CHASM })]);
-afterAll(() => Promise.all([usual.stop(), chasm.stop()]));
+const schedulers = await startSchedulers();
 
-const workflow = { type: 'report', taskQueue: ORDERS };
-/** Its times are far ahead, so it never fires during a test. */
-const nightly = { cron: ['0 2 * * *'], startAt: '2090-01-01T00:00:00Z', workflow };
-const later = { ...nightly, cron: ['0 3 * * *'] };
 const everything = {
   cron: ['*/15 2 * JAN-MAR MON-FRI # winter', '0 0 * * 7', '@monthly', '@every 90m/5m'],
   intervals: [{ every: '12h', offset: '1h' }],
@@ -44,73 +35,10 @@ const everything = {
   },
 };
 
-/** A package that changes commit by commit, and reaches Temporal at `address`. */
-function packageAt(place, name = 'shop') {
-  const home = tempDir();
-  const ledger = join(home, 'ledger.json');
-  const args = (...command) => [...command, repo.path, '--ledger', ledger, '-o', 'json'];
-  const repo = {
-    path: '',
-    commit(schedules, spec = {}, workers = {}) {
-      const sync = { ...temporalSync(place, workers, spec), metadata: { name, namespace: 'shop' } };
-      const resources = Object.entries(schedules).map(([name, { annotations, ...spec }]) => ({
-        apiVersion: sync.apiVersion,
-        kind: 'TemporalSchedule',
-        metadata: { name, annotations },
-        spec,
-      }));
-      repo.path = tempDir({ 'all.yaml': [sync, ...resources].map((one) => JSON.stringify(one)).join('\n---\n') });
-      return repo;
-    },
-    /** `actions` has the writes, and `reasons` the codes of the Schedules' items. */
-    async run(command = 'apply') {
-      const { code, stdout, stderr } = await cli(args(command));
-      if (!stdout) throw new Error(`No report, exit ${code}: ${stderr}`);
-      const { schedules = [], actions } = JSON.parse(stdout);
-      const reasons = schedules.flatMap(({ items }) => items.map(({ reason }) => reason.replace('schedule-', '')));
-      return { code, schedules, reasons, actions: actions.map(({ action }) => action.replace('-schedule', '')) };
-    },
-    spawn: () => spawnCli(args('apply')),
-    ageReading: () => writeFiles(home, { 'ledger.json': withAgedReading(readFileSync(ledger, 'utf8')) }),
-    remembered: () => Object.keys(JSON.parse(readFileSync(ledger, 'utf8')).schedules ?? {}),
-  };
-  return repo;
-}
-
-describe.concurrent.each([
-  ['the default scheduler', usual],
-  ['the CHASM scheduler', chasm],
-])('%s', (_, temporal) => {
-  async function setUp(context) {
-    const ns = await temporal.namespace();
-    const proxy = await proxyFor(context, ns.address);
-    const place = { name: ns.name, address: proxy.address };
-    const ref = { namespace: ns.name, scheduleId: 'nightly' };
-    const read = () =>
-      ns.service.describeSchedule(ref).then(
-        ({ schedule }) => schedule,
-        (error) => (error.code === 5 ? undefined : Promise.reject(error)),
-      );
-    const hour = async () => (await read())?.spec.structuredCalendar[0].hour[0].start;
-    const createByHand = () =>
-      ns.client.schedule.create({
-        scheduleId: 'nightly',
-        spec: { cronExpressions: ['0 9 * * *'], startAt: new Date(nightly.startAt) },
-        action: { type: 'startWorkflow', workflowType: workflow.type, taskQueue: ORDERS },
-      });
-    async function editByHand(edit) {
-      const schedule = await read();
-      edit(schedule);
-      await ns.service.updateSchedule({ ...ref, schedule, requestId: crypto.randomUUID() });
-    }
-    const handle = ns.client.schedule.getHandle('nightly');
-    return { ns, proxy, place, repo: packageAt(place), read, hour, createByHand, editByHand, handle };
-  }
-  const did = (...actions) => ({ code: 0, actions });
-
+describe.concurrent.each(schedulers)('%s', (scheduler, temporal) => {
   test('creates and updates every field, and the server’s normal form is no drift', async (context) => {
     const { expect } = context;
-    const { ns, repo, read, handle } = await setUp(context);
+    const { ns, repo, read, handle } = await setUp(temporal, context);
     await temporal.connection.operatorService.addSearchAttributes({
       namespace: ns.name,
       searchAttributes: { Customer: 2 },
@@ -129,13 +57,13 @@ describe.concurrent.each([
     });
     expect(await repo.run()).toMatchObject({ ...did(), reasons: ['in-sync'] });
     // Only the default scheduler is a workflow.
-    const scheduler = ns.client.workflow.getHandle('temporal-sys-scheduler:nightly');
+    const asWorkflow = ns.client.workflow.getHandle('temporal-sys-scheduler:nightly');
     expect(
-      await scheduler
+      await asWorkflow
         .describe()
         .then(({ type }) => type, String)
         .then((type) => type === 'temporal-sys-scheduler-workflow'),
-    ).toBe(temporal === usual);
+    ).toBe(scheduler === 'the default scheduler');
 
     expect(await repo.commit({ nightly }).run()).toMatchObject({ ...did('update'), reasons: ['in-sync'] });
     expect(await read()).toMatchObject({
@@ -148,11 +76,14 @@ describe.concurrent.each([
 
   test('puts a hand edit back, and keeps a person’s pause and the fields that Git cannot declare', async (context) => {
     const { expect } = context;
-    const { repo, read, hour, editByHand, handle } = await setUp(context);
+    const { repo, read, hour, editByHand, handle } = await setUp(temporal, context);
     await repo.commit({ nightly }).run();
     await editByHand(({ spec, action, state }) => {
       spec.structuredCalendar[0].hour = [{ start: 7 }];
-      spec.excludeStructuredCalendar = [{ ...spec.structuredCalendar[0], comment: 'holiday' }];
+      spec.excludeStructuredCalendar = [
+        ...spec.excludeStructuredCalendar,
+        { ...spec.structuredCalendar[0], comment: 'holiday' },
+      ];
       action.startWorkflow.priority = { priorityKey: 2 };
       Object.assign(state, { limitedActions: true, remainingActions: 2 });
     });
@@ -164,7 +95,7 @@ describe.concurrent.each([
     expect(await repo.run('plan')).toMatchObject({ schedules: [{ next }] });
     expect(await hour()).toBe(2);
     expect(await read()).toMatchObject({
-      spec: { excludeStructuredCalendar: [{ comment: 'holiday' }] },
+      spec: { excludeStructuredCalendar: expect.arrayContaining([expect.objectContaining({ comment: 'holiday' })]) },
       action: { startWorkflow: { priority: { priorityKey: 2 } } },
       state: { paused: true, notes: 'incident', limitedActions: true },
     });
@@ -174,7 +105,7 @@ describe.concurrent.each([
 
   test('updates again after a pause made its token stale', async (context) => {
     const { expect } = context;
-    const { repo, proxy, read, hour, handle } = await setUp(context);
+    const { repo, proxy, read, hour, handle } = await setUp(temporal, context);
     await repo.commit({ nightly }).run();
     proxy.inject({ on: 'UpdateSchedule', fault: () => handle.pause('incident') });
     expect(await repo.commit({ nightly: later }).run()).toMatchObject({ code: 0, reasons: ['in-sync'] });
@@ -184,7 +115,7 @@ describe.concurrent.each([
 
   test('adopts a Schedule, keeps other packages off it, and retains it', async (context) => {
     const { expect } = context;
-    const { repo, place, hour, createByHand } = await setUp(context);
+    const { repo, place, hour, createByHand } = await setUp(temporal, context);
     await createByHand();
     expect(await repo.commit({ nightly }).run()).toMatchObject({
       ...did('update'),
@@ -204,7 +135,7 @@ describe.concurrent.each([
 
   test('deletes, creates again, and leaves a namesake that someone else made', async (context) => {
     const { expect } = context;
-    const { repo, hour, createByHand, handle } = await setUp(context);
+    const { repo, hour, createByHand, handle } = await setUp(temporal, context);
     await repo.commit({ nightly }).run();
     expect(await repo.commit({}).run()).toMatchObject(did('delete'));
     expect(await hour()).toBeUndefined();
@@ -216,9 +147,9 @@ describe.concurrent.each([
     expect([await hour(), repo.remembered()]).toEqual([9, []]);
   });
 
-  test.for(['after', ...atFullSize('before')])('finishes after being killed %s each write', async (when, context) => {
+  test.for(['after', 'before'])('finishes after being killed %s each write', async (when, context) => {
     const { expect } = context;
-    const { repo, proxy, hour } = await setUp(context);
+    const { repo, proxy, hour } = await setUp(temporal, context);
     for (const [schedules, write, expected] of [
       [{ nightly }, 'create', 2],
       [{ nightly: later }, 'update', 3],
@@ -237,7 +168,7 @@ describe.concurrent.each([
 
   test('writes nothing in a dry run, or beyond maxDeletes', async (context) => {
     const { expect } = context;
-    const { repo, proxy } = await setUp(context);
+    const { repo, proxy } = await setUp(temporal, context);
     await repo.commit({ nightly, second: nightly }).run();
     proxy.reset();
     const dry = await repo.commit({ nightly: later, third: nightly }, { dryRun: true }).run();
@@ -252,7 +183,7 @@ describe.concurrent.each([
 
   test('holds a new Schedule, and a new workflow type, until the build in Git is Current', async (context) => {
     const { expect } = context;
-    const { ns, repo, read } = await setUp(context);
+    const { ns, repo, read } = await setUp(temporal, context);
     const type = async () => (await read())?.action.startWorkflow.workflowType.name;
     for (const [buildId, before, after] of [
       ['v1', undefined, 'report'],
@@ -271,7 +202,7 @@ describe.concurrent.each([
 
   test('shows the next times before and after, in plan and in diff', async (context) => {
     const { expect } = context;
-    const { repo, proxy } = await setUp(context);
+    const { repo, proxy } = await setUp(temporal, context);
     await repo.commit({ nightly }).run();
     const base = repo.path;
     repo.commit({ nightly: { ...later, timeZone: 'Asia/Kolkata' } });
@@ -282,7 +213,10 @@ describe.concurrent.each([
     const message = expect.stringContaining(
       `${nextBefore.join(', ')}. Next times after it, in Asia/Kolkata: ${next.join(', ')}.`,
     );
-    expect(JSON.parse(stdout).effects, stderr).toMatchObject([{ cause: 'change', message }]);
+    expect(
+      JSON.parse(stdout).effects.filter(({ cause }) => cause === 'change'),
+      stderr,
+    ).toMatchObject([{ cause: 'change', message }]);
     expect(proxy.writes()).toHaveLength(1);
   });
 });

@@ -2,15 +2,31 @@ import { randomUUID } from 'node:crypto';
 import { status } from '@grpc/grpc-js';
 import { factOf, hasCode, unlessGone } from '../../../clients/temporal/errors.js';
 import { schedulePages } from '../../../clients/temporal/feeds.js';
-import type { Read, Scope } from '../../../core/facts.js';
+import { canonicalJson } from '../../../core/canonical.js';
+import type { Fact, Read, Scope } from '../../../core/facts.js';
 import type { Backend } from '../../../core/ports.js';
 import { ConflictError } from '../../../core/ports.js';
 import type { Clients } from '../../kind.js';
 import { ALL_FIELDS, changedFields } from '../plan/changes.js';
-import type { ScheduleAction, ScheduleReads } from '../types.js';
-import { decodeSchedule, MEMO, setFields, toPayloads } from './messages.js';
+import type { Field, ListedSchedule, LiveSchedule, Part, ScheduleAction, ScheduleReads, Settings } from '../types.js';
+import { marksOf, setMarks } from './marks.js';
+import { decodeSchedule, setFields } from './messages.js';
+import { readQueue, readRun } from './work.js';
+
+const IDENTITY = 'temporal-gitops';
 
 type Action<T> = Extract<ScheduleAction, { type: T }>;
+
+interface Edit {
+  readonly settings: Settings;
+  readonly fields: readonly Field[];
+  readonly kept: readonly Part[];
+}
+
+function pauseEdit({ settings, kept, isPausedByUs }: LiveSchedule, paused: boolean | undefined): Edit {
+  const isChange = paused ? !settings.paused : paused === false && isPausedByUs;
+  return { settings: { ...settings, paused }, fields: isChange ? ['paused'] : [], kept };
+}
 
 export function scheduleBackend({
   temporal: connections,
@@ -21,24 +37,27 @@ export function scheduleBackend({
     );
   }
 
-  async function list(scope: Scope): Promise<string[]> {
-    const names = new Set<string>();
-    for await (const { schedules } of schedulePages(connections, scope))
-      for (const { scheduleId } of schedules) names.add(scheduleId ?? '');
-    return [...names].sort();
+  async function list(scope: Scope): Promise<ListedSchedule[]> {
+    const found = new Map<string, ListedSchedule>();
+    for await (const { schedules } of schedulePages(connections, scope)) {
+      for (const { scheduleId, info, memo } of schedules) {
+        const [name, workflowType] = [scheduleId ?? '', info?.workflowType?.name ?? ''];
+        found.set(name, { name, workflowType, paused: info?.paused ?? false, marks: marksOf(info?.spec, memo).marks });
+      }
+    }
+    return [...found.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
   /** Each write has a new request ID: the server takes one that it has seen for done, even after a delete. */
   const common = ({ namespace, name }: ScheduleAction) => ({ namespace, scheduleId: name, requestId: randomUUID() });
 
   async function create(action: Action<'create-schedule'>): Promise<void> {
-    const { name, settings, owner, creation } = action;
+    const { name, settings, marks } = action;
     const workflow = { ...settings.workflow, id: settings.workflow.id ?? name };
     const request = {
       ...common(action),
-      identity: owner,
-      schedule: setFields({}, { ...settings, workflow }, ALL_FIELDS),
-      memo: { fields: toPayloads({ [MEMO.owner]: owner, [MEMO.creation]: creation }) },
+      identity: marks.owner ?? IDENTITY,
+      schedule: setMarks(setFields({}, { ...settings, workflow }, ALL_FIELDS), marks, []),
     };
     await connections
       .call(action, (to) => to.workflowService.createSchedule(request))
@@ -48,42 +67,57 @@ export function scheduleBackend({
   }
 
   /** An update replaces the whole Schedule, so it starts from a describe. A stale token can get OK, so it ends with one. */
-  async function update(action: Action<'update-schedule'>): Promise<void> {
-    const { name, settings, fields, owner } = action;
+  async function update(action: Action<'update-schedule' | 'mark-schedule'>): Promise<void> {
+    const { name, marks } = action;
     const changed = new ConflictError(`Schedule ${name} changed after it was read.`);
     const described = await describe(action);
-    const before = decodeSchedule(described);
+    const before = decodeSchedule(described, name);
     if (before.id !== action.id || before.conflictToken !== action.conflictToken) throw changed;
+    const { settings, fields, kept } = action.type === 'mark-schedule' ? pauseEdit(before, action.paused) : action;
     const request = {
       ...common(action),
-      identity: owner,
+      identity: marks.owner ?? IDENTITY,
       conflictToken: described.conflictToken,
-      schedule: setFields(described.schedule ?? {}, settings, fields, before.owner === owner ? undefined : owner),
+      schedule: setMarks(setFields(described.schedule ?? {}, settings, fields, kept), marks, kept),
     };
     await connections
       .call(action, (to) => to.workflowService.updateSchedule(request))
       .catch((error: unknown) => {
         throw hasCode(error, status.FAILED_PRECONDITION) ? new ConflictError(error.message) : error;
       });
-    const after = decodeSchedule(await describe(action));
-    if (after.owner !== owner || changedFields(settings, after).some((field) => fields.includes(field))) {
+    const after = decodeSchedule(await describe(action), name);
+    const isMarked =
+      !after.hasMarkInPayload &&
+      canonicalJson([after.marks, after.kept.toSorted()]) === canonicalJson([marks, kept.toSorted()]);
+    if (!isMarked || changedFields(settings, after).some((field) => fields.includes(field))) {
       throw new ConflictError(`The server accepted the update of Schedule ${name}, but did not apply it.`);
     }
   }
 
   async function remove(action: Action<'delete-schedule'>): Promise<void> {
-    const request = { namespace: action.namespace, scheduleId: action.name, identity: 'temporal-gitops' };
+    const request = { namespace: action.namespace, scheduleId: action.name, identity: IDENTITY };
     await connections.call(action, (to) => to.workflowService.deleteSchedule(request)).catch(unlessGone);
   }
 
   return {
-    read: (read) =>
-      read.type === 'schedule' ? factOf(() => describe(read).then(decodeSchedule)) : factOf(() => list(read)),
+    read(read): Promise<Fact<ScheduleReads[keyof ScheduleReads]['gives']>> {
+      switch (read.type) {
+        case 'schedule':
+          return factOf(async () => decodeSchedule(await describe(read), read.name));
+        case 'schedule-list':
+          return factOf(() => list(read));
+        case 'schedule-queue':
+          return factOf(() => readQueue(connections, read));
+        case 'schedule-run':
+          return readRun(connections, read);
+      }
+    },
     write(action) {
       switch (action.type) {
         case 'create-schedule':
           return create(action);
         case 'update-schedule':
+        case 'mark-schedule':
           return update(action);
         case 'delete-schedule':
           return remove(action);

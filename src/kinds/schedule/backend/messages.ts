@@ -1,22 +1,22 @@
 // Between our settings and Temporal's Schedule message.
 
 import proto, { type temporal } from '@temporalio/proto';
-import { fromPayload, OPAQUE, textIn, toPayload } from '../../../clients/temporal/payloads.js';
+import { fromPayload, OPAQUE, toPayload } from '../../../clients/temporal/payloads.js';
 import { millis } from '../../../clients/temporal/time.js';
 import { SECOND } from '../../../core/duration.js';
 import { GROUP } from '../../../core/labels.js';
 import { type Calendar, FIELDS, formatCron, inOrder, range } from '../plan/cron.js';
-import { type Field, type LiveSchedule, OVERLAPS, type Settings, USUAL } from '../types.js';
+import { partsOf } from '../plan/kept.js';
+import { type Field, type LiveSchedule, OVERLAPS, type Part, type Settings, USUAL } from '../types.js';
+import { irreplaceableOf } from './irreplaceable.js';
+import { exclusionsOf, keptIn, MEMO, marksOf } from './marks.js';
 
 type Message = temporal.api.schedule.v1.ISchedule;
 type Payload = temporal.api.common.v1.IPayload;
 type Payloads = Record<string, Payload>;
 
-/**
- * Stored on the server: these never change. A Schedule that we create has both marks in its own memo. That memo cannot
- * be changed later, so one that we adopt has the owner in the memo of its workflow, which comes first.
- */
-export const MEMO = { owner: `${GROUP}/owner`, creation: `${GROUP}/creation` } as const;
+/** Stands for an encoded payload in settings. It is never sent. */
+const ENCODED = { [`${GROUP}/encoded`]: true };
 const OUR_PAUSE = 'Paused from Git by temporal-gitops.';
 
 const parts = (milliseconds: number) => ({
@@ -27,12 +27,17 @@ const span = (milliseconds?: number) =>
   milliseconds ? proto.google.protobuf.Duration.fromObject(parts(milliseconds)) : null;
 const stamp = (time?: number) => (time ? proto.google.protobuf.Timestamp.fromObject(parts(time)) : null);
 
-export function toPayloads(values: Readonly<Record<string, unknown>> = {}): Payloads {
+function toPayloads(values: Readonly<Record<string, unknown>> = {}): Payloads {
   return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, toPayload(value)]));
 }
 
 /** Sets some fields of a message in place, so that all else, and what our protos do not know, is sent back as it came. */
-export function setFields(message: Message, settings: Settings, fields: readonly Field[], owner?: string): Message {
+export function setFields(
+  message: Message,
+  settings: Settings,
+  fields: readonly Field[],
+  kept: readonly Part[] = [],
+): Message {
   message.spec ??= {};
   message.policies ??= {};
   message.state ??= {};
@@ -42,7 +47,10 @@ export function setFields(message: Message, settings: Settings, fields: readonly
   const start = message.action.startWorkflow;
   const { workflow } = settings;
   const { timeouts, retry } = workflow;
-  const mark = owner === undefined ? start.memo?.fields?.[MEMO.owner] : toPayload(owner);
+  const payloadsOf = (field: 'memo' | 'searchAttributes', present: Payloads | null | undefined) => ({
+    ...toPayloads(workflow[field]),
+    ...Object.fromEntries(Object.entries(present ?? {}).filter(([key]) => kept.includes(`workflow.${field}.${key}`))),
+  });
 
   const changes: Record<Field, () => readonly [target: object, values: object]> = {
     cron: () => [spec, { structuredCalendar: [], calendar: [], cronString: settings.cron ?? [] }],
@@ -83,14 +91,17 @@ export function setFields(message: Message, settings: Settings, fields: readonly
           : null,
       },
     ],
-    'workflow.memo': () => [start, { memo: workflow.memo ? { fields: toPayloads(workflow.memo) } : null }],
+    'workflow.memo': () => [start, { memo: workflow.memo ? { fields: payloadsOf('memo', start.memo?.fields) } : null }],
     'workflow.searchAttributes': () => [
       start,
-      { searchAttributes: workflow.searchAttributes ? { indexedFields: toPayloads(workflow.searchAttributes) } : null },
+      {
+        searchAttributes: workflow.searchAttributes
+          ? { indexedFields: payloadsOf('searchAttributes', start.searchAttributes?.indexedFields) }
+          : null,
+      },
     ],
   };
   for (const field of fields) Object.assign(...changes[field]());
-  if (mark) start.memo = { fields: { ...start.memo?.fields, [MEMO.owner]: mark } };
   return message;
 }
 
@@ -110,7 +121,10 @@ function expressionsOf(
   });
 }
 
-export function decodeSchedule(answer: temporal.api.workflowservice.v1.IDescribeScheduleResponse): LiveSchedule {
+export function decodeSchedule(
+  answer: temporal.api.workflowservice.v1.IDescribeScheduleResponse,
+  name?: string,
+): LiveSchedule {
   const { spec, action, policies, state } = answer.schedule ?? {};
   const createdAt = millis(answer.info?.createTime);
   if (createdAt === undefined) throw new Error('Temporal did not say when the Schedule was created.');
@@ -118,13 +132,18 @@ export function decodeSchedule(answer: temporal.api.workflowservice.v1.IDescribe
   const { [MEMO.owner]: mark, ...memo } = start.memo?.fields ?? {};
   const retry = start.retryPolicy;
   const opaque = new Set<Field>();
-  const valueIn = (field: Field) => (payload: Payload) => {
+  const encoded = new Set<string>();
+  const valueIn = (field: Field, part: string) => (payload: Payload) => {
     const value = fromPayload(payload);
-    if (value === OPAQUE) opaque.add(field);
-    return value === OPAQUE ? null : value;
+    if (value !== OPAQUE) return value;
+    opaque.add(field);
+    encoded.add(part);
+    return ENCODED;
   };
   const valuesIn = (field: Field, payloads: Payloads) =>
-    Object.fromEntries(Object.entries(payloads).map(([key, payload]) => [key, valueIn(field)(payload)]));
+    Object.fromEntries(
+      Object.entries(payloads).map(([key, payload]) => [key, valueIn(field, `${field}.${key}`)(payload)]),
+    );
   const settings: Settings = {
     cron: expressionsOf(spec?.structuredCalendar),
     intervals: (spec?.interval ?? []).map(({ interval, phase }) => ({
@@ -143,7 +162,7 @@ export function decodeSchedule(answer: temporal.api.workflowservice.v1.IDescribe
       type: start.workflowType?.name ?? '',
       taskQueue: start.taskQueue?.name ?? '',
       id: start.workflowId || undefined,
-      input: (start.input?.payloads ?? []).map(valueIn('workflow.input')),
+      input: (start.input?.payloads ?? []).map(valueIn('workflow.input', 'workflow.input')),
       timeouts: {
         execution: millis(start.workflowExecutionTimeout),
         run: millis(start.workflowRunTimeout),
@@ -162,17 +181,48 @@ export function decodeSchedule(answer: temporal.api.workflowservice.v1.IDescribe
       searchAttributes: valuesIn('workflow.searchAttributes', start.searchAttributes?.indexedFields ?? {}),
     },
   };
-  return {
+  const { marks, isFirstMark } = marksOf(spec, answer.memo, start.memo);
+  const recorded = keptIn(spec) ?? (marks.owner === undefined ? undefined : []);
+  const kept = partsOf(settings.workflow, name).filter(
+    (part) => encoded.has(part) || (recorded?.includes(part) ?? true),
+  );
+  const live = {
     // To the nanosecond, because one pass can create namesakes on two servers within a millisecond.
     id: `${new Date(createdAt).toISOString().slice(0, 19)}.${`${answer.info?.createTime?.nanos ?? 0}`.padStart(9, '0')}Z`,
-    owner: textIn(mark) ?? textIn(answer.memo?.fields?.[MEMO.owner]),
-    ...(textIn(mark) === undefined && answer.memo?.fields?.[MEMO.owner] && { isFirstMark: true as const }),
-    creation: textIn(answer.memo?.fields?.[MEMO.creation]),
+    marks,
+    owner: marks.owner,
+    creation: marks.creation,
+    isFirstMark,
+    hasMarkInPayload: mark ? (true as const) : undefined,
     conflictToken: Buffer.from(answer.conflictToken ?? []).toString('base64'),
     settings,
     opaque: [...opaque],
-    exclusions: expressionsOf(spec?.excludeStructuredCalendar),
+    kept,
+    exclusions: expressionsOf(exclusionsOf(spec)),
     remainingActions: state?.limitedActions ? Number(state.remainingActions ?? 0) : undefined,
     isPausedByUs: settings.paused === true && state?.notes === OUR_PAUSE,
+    ...runsOf(answer.info ?? {}, createdAt),
+  };
+  return { ...live, irreplaceable: irreplaceableOf(answer, live) };
+}
+
+function runsOf(
+  { updateTime, recentActions, runningWorkflows }: temporal.api.schedule.v1.IScheduleInfo,
+  createdAt: number,
+) {
+  const changedAt = millis(updateTime) ?? createdAt;
+  const recent = (recentActions ?? []).map(({ actualTime, startWorkflowResult, startWorkflowStatus }) => ({
+    workflowId: startWorkflowResult?.workflowId,
+    startedAt: millis(actualTime),
+    isCompleted:
+      startWorkflowStatus === proto.temporal.api.enums.v1.WorkflowExecutionStatus.WORKFLOW_EXECUTION_STATUS_COMPLETED,
+  }));
+  return {
+    changedAt,
+    running: (runningWorkflows ?? []).map(({ workflowId }) => ({
+      workflowId: workflowId ?? '',
+      startedAt: recent.findLast((run) => run.workflowId === workflowId)?.startedAt,
+    })),
+    hasCompletedRun: recent.some(({ isCompleted, startedAt = 0 }) => isCompleted && startedAt >= changedAt),
   };
 }

@@ -1,7 +1,10 @@
+import * as z from 'zod';
 import { ledgerKey } from '../../../core/ledger.js';
+import type { Problem } from '../../../core/problem.js';
 import type { Resource } from '../../../manifests/krm/index.js';
 import { problemAt } from '../../../manifests/krm/index.js';
 import { addressIn } from '../../../manifests/sync/address.js';
+import { annotationProblem } from '../../../manifests/sync/annotations.js';
 import {
   checkConnection,
   chooseConnection,
@@ -14,7 +17,7 @@ import {
 } from '../../../manifests/sync/owned.js';
 import { validate } from '../../../manifests/sync/validate.js';
 import type { KindManifest, PackageReading } from '../../kind.js';
-import { MAX_DELETES, type Schedule } from '../types.js';
+import { ADOPT, MAX_DELETES, type Schedule } from '../types.js';
 import { scheduleId, scheduleSpecSchema } from './schema.js';
 import { readTiming } from './timing.js';
 
@@ -26,13 +29,20 @@ declare module '../../../manifests/sync/schema.js' {
 
 const KIND = 'TemporalSchedule';
 
+function readAdopt(resource: Resource, problems: Problem[]): true | undefined {
+  const written = resource.annotations[ADOPT];
+  if (written !== undefined && written !== 'true' && written !== 'false')
+    problems.push(annotationProblem(resource, ADOPT, 'is neither "true" nor "false".', 'Write "true", or remove it.'));
+  return written === 'true' || undefined;
+}
+
 function readSchedule(
   reading: PackageReading,
   namespaces: readonly DeclaredNamespace[],
   resource: Resource,
 ): Schedule | undefined {
   const { problems, warnings, connections } = reading;
-  const ownership = readOwnership(resource, problems);
+  const ownership = { ...readOwnership(resource, problems, [ADOPT]), adopt: readAdopt(resource, problems) };
   const written = validate(scheduleSpecSchema, resource, ['spec'], problems);
   if (!written) return undefined;
   const { scheduleId: given, ...settings } = written;
@@ -52,7 +62,20 @@ function readSchedule(
 export const manifest: KindManifest = {
   resourceKinds: [KIND],
   schemas: () => ({
-    [KIND]: ownedDocument(KIND, 'scheduleId', scheduleSpecSchema, 'A Temporal Schedule. It never reaches the cluster.'),
+    [KIND]: ownedDocument(
+      KIND,
+      'scheduleId',
+      scheduleSpecSchema,
+      'A Temporal Schedule. It never reaches the cluster.',
+      {
+        [ADOPT]: z
+          .enum(['true', 'false'])
+          .optional()
+          .describe(
+            '`"true"` overwrites a Schedule of this ID that has no owner mark, even if it starts another workflow type or uses another task queue.',
+          ),
+      },
+    ),
   }),
   syncFields: { schedules: deleteLimit('Schedules', MAX_DELETES) },
   fromGit(reading, { namespaces = [] }) {

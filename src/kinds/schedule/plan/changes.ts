@@ -5,6 +5,7 @@ import { formatDuration, formatTime } from '../../../core/duration.js';
 import { clip } from '../../../core/words.js';
 import { type Field, type LiveSchedule, type Settings, USUAL } from '../types.js';
 import { calendarsOf, formatCron } from './cron.js';
+import { withKept } from './kept.js';
 
 const NONE = 'none';
 const asSet = (texts: readonly string[]) => [...new Set(texts)].sort().join(', ') || NONE;
@@ -57,23 +58,20 @@ const UNSHOWN: readonly Field[] = [
   'workflow.searchAttributes',
 ];
 
-/** Git's settings, with what Git leaves to the server filled in: a person's pause, and the workflow's ID. */
+/** Git's settings, with what Git leaves to the server filled in: a person's pause, the workflow's ID, and what is kept. */
 export function wantedOf(
   git: Settings,
-  { settings, isPausedByUs }: Pick<LiveSchedule, 'settings' | 'isPausedByUs'>,
+  { settings, isPausedByUs, kept }: Pick<LiveSchedule, 'settings' | 'isPausedByUs' | 'kept'>,
 ): Settings {
   return {
     ...git,
     paused: git.paused ?? (settings.paused && !isPausedByUs),
-    workflow: { ...git.workflow, id: git.workflow.id ?? settings.workflow.id },
+    workflow: { ...withKept(git.workflow, settings.workflow, kept), id: git.workflow.id ?? settings.workflow.id },
   };
 }
 
-export function changedFields(
-  wanted: Settings,
-  { settings, opaque }: Pick<LiveSchedule, 'settings' | 'opaque'>,
-): Field[] {
-  return ALL_FIELDS.filter((field) => opaque.includes(field) || NORMAL[field](wanted) !== NORMAL[field](settings));
+export function changedFields(wanted: Settings, { settings }: Pick<LiveSchedule, 'settings'>): Field[] {
+  return ALL_FIELDS.filter((field) => NORMAL[field](wanted) !== NORMAL[field](settings));
 }
 
 export function describeChange(field: Field, before: Settings, after: Settings): string {

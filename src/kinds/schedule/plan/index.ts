@@ -6,13 +6,16 @@ import type { KindPlanner } from '../../../core/kind.js';
 import { ledgerKey, tableOf } from '../../../core/ledger.js';
 import { currentEntry, editsOf, fatesOf, ownedLeaver, planOwned } from '../../../core/owned/index.js';
 import { summariseOwned } from '../../../core/owned/summary.js';
-import type { Drift, OwnedKind } from '../../../core/owned/types.js';
+import type { Drift, OwnedDecision, OwnedKind } from '../../../core/owned/types.js';
 import { connectionTo, nameKeyOf } from '../../../core/owned/types.js';
 import { SCHEDULE_REASONS } from '../reasons.js';
 import type { ScheduleSummary } from '../summary.js';
 import { type LiveSchedule, MAX_DELETES, type Schedule, type ScheduleEntry, USUAL } from '../types.js';
+import { overwrittenBy, reviewAdoption, whyAnothers } from './adoption.js';
 import { changedFields, describeChange, isRedirecting, wantedOf } from './changes.js';
+import { declares, fieldOf } from './kept.js';
 import { canEnd, firesAfter, showNextTimes } from './times.js';
+import { troubleOf } from './trouble.js';
 
 const refOf = ({ connection, temporalNamespace: namespace, name }: Schedule) => ({ connection, namespace, name });
 
@@ -70,21 +73,23 @@ export const owned: OwnedKind<Schedule, LiveSchedule, ScheduleEntry> = {
     const message = `Schedule ${schedule.name} is not created, because all its times are in the past. Correct them, or take it out of Git.`;
     return entry.identity ? ended(schedule.name) : { reason: 'schedule-never-fires', message };
   },
-  create: (schedule, marks) => ({ type: 'create-schedule', ...refOf(schedule), settings: schedule, ...marks }),
+  whyNotAdopted: (schedule, live) => (schedule.adopt ? undefined : whyAnothers(schedule, live)),
+  create: (schedule, marks) => ({ type: 'create-schedule', ...refOf(schedule), settings: schedule, marks }),
   update(schedule, live, owner, isHeld) {
     const settings = wantedOf(schedule, live);
+    const changed = changedFields(settings, live);
     // A pause never waits. The rest waits together, so that the Schedule is never half of one commit and half of another.
-    const fields = changedFields(settings, live).filter((field) => !isHeld || (field === 'paused' && settings.paused));
-    if (fields.length === 0 && live.owner === owner) return undefined;
-    return {
-      type: 'update-schedule',
-      ...refOf(schedule),
-      id: live.id,
-      conflictToken: live.conflictToken,
-      settings,
-      fields,
-      owner,
-    };
+    const fields = changed.filter((field) => !isHeld || (field === 'paused' && settings.paused));
+    // Our mark on another's job would let a later commit overwrite it with no annotation.
+    if (isHeld && fields.length === 0 && live.owner === undefined && whyAnothers(schedule, live)) return undefined;
+    const kept = live.kept.filter(
+      (part) => !declares(schedule.workflow, part) || (isHeld && changed.includes(fieldOf(part))),
+    );
+    const isMarked = live.owner === owner && !live.hasMarkInPayload && kept.length === live.kept.length;
+    if (fields.length === 0 && isMarked) return undefined;
+    const { id, conflictToken } = live;
+    const marks = { ...live.marks, owner };
+    return { type: 'update-schedule', ...refOf(schedule), id, conflictToken, settings, fields, kept, marks };
   },
   remove: (read) => ({ ...(read as Read<'schedule'>), type: 'delete-schedule' }),
 };
@@ -97,9 +102,9 @@ export const planner: KindPlanner<'schedules'> = {
   key: (schedule, intent) => owned.keyOf(owned.entryOf(schedule, intent)),
   entryFromBase: (schedule, base) => ({ ...owned.entryOf(schedule, base), owner: base.identity, assumed: true }),
   plan(context, row) {
-    const decision = planOwned(owned, context, row.spec, currentEntry(owned, context, row));
-    const live = decision.fact?.state === 'known' ? decision.fact.value : undefined;
     const inGit = context.teardown ? undefined : row.spec;
+    const decision = decide(context, inGit, planOwned(owned, context, row.spec, currentEntry(owned, context, row)));
+    const live = decision.fact?.state === 'known' ? decision.fact.value : undefined;
     const entry = live
       ? { ...decision.entry, limited: live.remainingActions !== undefined || undefined }
       : decision.entry;
@@ -108,12 +113,20 @@ export const planner: KindPlanner<'schedules'> = {
     // A plan that has not asked the server yet is made again before anyone sees it.
     const times =
       followsGit && decision.fact?.state !== 'unread' ? summariseTimes(context, inGit, live, decision.drift) : {};
+    const ours = decision.isLeftAlone ? undefined : inGit;
+    const end = inGit && live ? endOf(context, inGit, live) : [];
+    const isWorking = ours && end.length === 0 && (live || decision.items.some(({ action }) => action));
+    const overwrites = ours && live && overwrittenBy(ours, live, decision.entry);
     return {
       type: 'schedule',
       id: row.key,
-      items: [...decision.items, ...(inGit && live ? endOf(context, inGit, live) : [])],
+      items: [
+        ...decision.items,
+        ...end,
+        ...(isWorking ? troubleOf(context, ours, live, owned.destinationOf(ours)) : []),
+      ],
       edits: editsOf('schedules', row, { ...decision, entry }),
-      summary: { ...summariseOwned(context, row, decision), ...times },
+      summary: { ...summariseOwned(context, row, decision), ...times, overwrites },
     };
   },
   asResident: ({ name, connection, temporalNamespace }) => ({
@@ -123,10 +136,10 @@ export const planner: KindPlanner<'schedules'> = {
   }),
   asLeaver: (_, row) => ownedLeaver('schedules', owned.noun, row),
   blockersOf(context, { connection, namespace }) {
-    const fact = connection === undefined ? undefined : context.look({ type: 'schedule-ids', connection, namespace });
+    const fact = connection === undefined ? undefined : context.look({ type: 'schedule-list', connection, namespace });
     if (connection === undefined || fact?.state !== 'known') return [];
     const [fateOf, server] = [fatesOf(owned, context), addressOf(context.intent, connection)];
-    return fact.value.map((name) => ({
+    return fact.value.map(({ name }) => ({
       type: owned.type,
       noun: owned.noun,
       name,
@@ -135,6 +148,20 @@ export const planner: KindPlanner<'schedules'> = {
     }));
   },
 };
+
+function decide(
+  { intent }: Context,
+  schedule: Schedule | undefined,
+  decision: OwnedDecision<LiveSchedule, ScheduleEntry>,
+): OwnedDecision<LiveSchedule, ScheduleEntry> {
+  if (!schedule || decision.fact?.state !== 'known') return decision;
+  const live = decision.fact.value;
+  const isInSync = decision.items.some(({ reason }) => reason === 'schedule-in-sync');
+  const action = isInSync ? owned.update(schedule, live, intent.identity, false) : undefined;
+  if (!action) return reviewAdoption(schedule, live, decision);
+  const message = `Brings the marks of Schedule ${schedule.name} up to date.`;
+  return { ...decision, items: [{ reason: 'schedule-update', message, action }] };
+}
 
 function endOf({ now }: Context, schedule: Schedule, { remainingActions }: LiveSchedule): Item[] {
   if (remainingActions === 0) return [usedUp(schedule.name)];
