@@ -2,7 +2,6 @@
 // listed, needs no set-up and is no payload, so no workflow or codec ever sees it.
 
 import type { temporal } from '@temporalio/proto';
-import * as z from 'zod';
 import { textIn } from '../../../clients/temporal/payloads.js';
 import { canonicalJson } from '../../../core/canonical.js';
 import { GROUP } from '../../../core/labels.js';
@@ -24,9 +23,6 @@ const COMMENT_BYTES = 200;
 /** A client that writes the Schedule back may fill an empty calendar in as every midnight. In a past year that is harmless. */
 const NEVER = { year: [{ start: 2000, end: 2000, step: 1 }] };
 
-const marksSchema = z.lazy(() => z.record(z.string(), z.string()));
-const keptSchema = z.lazy(() => z.array(z.string()));
-
 function toComments(prefix: string, value: unknown): Calendar[] {
   const comments: string[] = [];
   let comment = prefix;
@@ -40,14 +36,15 @@ function toComments(prefix: string, value: unknown): Calendar[] {
   return [...comments, comment].map((text) => ({ ...NEVER, comment: text }));
 }
 
-/** Undefined if there are none, or an edit by hand has broken them. */
-function fromComments<T>(spec: Spec, prefix: string, schema: z.ZodType<T>): T | undefined {
+/** The strings in the value, by key or index. Undefined if there are no such comments, or an edit by hand has broken them. */
+function fromComments(spec: Spec, prefix: string): Marks | undefined {
   const pieces = (spec?.excludeStructuredCalendar ?? []).flatMap(({ comment }) =>
     comment?.startsWith(prefix) ? comment.slice(prefix.length) : [],
   );
   if (pieces.length === 0) return undefined;
   try {
-    return schema.parse(JSON.parse(pieces.join('')));
+    const entries = Object.entries(JSON.parse(pieces.join('')));
+    return Object.fromEntries(entries.filter((entry): entry is [string, string] => typeof entry[1] === 'string'));
   } catch {
     return undefined;
   }
@@ -61,7 +58,7 @@ export function exclusionsOf(spec: Spec): Calendar[] {
 
 /** A Schedule's own memo cannot be changed, so it counts only where there are no comments. */
 export function marksOf(spec: Spec, memo: Memo, workflowMemo?: Memo): { marks: Marks; isFirstMark: true | undefined } {
-  const written = fromComments(spec, PREFIX.marks, marksSchema);
+  const written = fromComments(spec, PREFIX.marks);
   const first = Object.entries(MEMO).flatMap(([name, key]) => {
     const text = textIn(memo?.fields?.[key]);
     return text === undefined ? [] : [[name, text] as const];
@@ -73,7 +70,8 @@ export function marksOf(spec: Spec, memo: Memo, workflowMemo?: Memo): { marks: M
 
 /** The parts that were recorded as kept. Undefined if nothing was recorded, not even that there are none. */
 export function keptIn(spec: Spec): readonly string[] | undefined {
-  return fromComments(spec, PREFIX.kept, keptSchema);
+  const parts = fromComments(spec, PREFIX.kept);
+  return parts && Object.values(parts);
 }
 
 /** Replaces the marks in place. They come first, because the list shows only a Schedule's first ten exclusions. */
