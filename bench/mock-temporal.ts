@@ -44,6 +44,8 @@ function summaryOf(deploymentName: string, version: MockVersion) {
 /** Each deployment has one task queue, of its own name, which only Current polls. No workflow is open. */
 function methodsOver(deployments: MockTemporal['deployments']) {
   const managers = new Map<string, string>();
+  const metadata = new Map<string, object>();
+  const keyOf = ({ deploymentName, buildId }) => `${deploymentName}:${buildId}`;
   const conflictToken = Buffer.from('token');
 
   function versionsOf(deploymentName: string): MockVersion[] {
@@ -82,7 +84,11 @@ function methodsOver(deployments: MockTemporal['deployments']) {
       const queue = { name: deploymentName, type: WORKFLOW_QUEUE };
       const summary = summaryOf(deploymentName, find(deploymentVersion));
       return {
-        workerDeploymentVersionInfo: { ...summary, taskQueueInfos: [queue] },
+        workerDeploymentVersionInfo: {
+          ...summary,
+          taskQueueInfos: [queue],
+          metadata: { entries: metadata.get(keyOf(deploymentVersion)) },
+        },
         versionTaskQueues: [{ ...queue, stats: {} }],
       };
     },
@@ -101,6 +107,13 @@ function methodsOver(deployments: MockTemporal['deployments']) {
     SetWorkerDeploymentManager({ deploymentName, managerIdentity }) {
       managers.set(deploymentName, managerIdentity);
       return { conflictToken };
+    },
+    UpdateWorkerDeploymentVersionMetadata({ deploymentVersion, upsertEntries, removeEntries }) {
+      find(deploymentVersion);
+      const entries = { ...metadata.get(keyOf(deploymentVersion)), ...upsertEntries };
+      for (const name of removeEntries) delete entries[name];
+      metadata.set(keyOf(deploymentVersion), entries);
+      return { metadata: { entries } };
     },
     DeleteWorkerDeploymentVersion({ deploymentVersion }) {
       const versions = versionsOf(deploymentVersion.deploymentName);
