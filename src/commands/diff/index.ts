@@ -35,7 +35,7 @@ export type Access = (intent: Intent) => Promise<PreviewOptions>;
 
 export async function readSides(base: string, head: string, options: SideOptions): Promise<Sides> {
   if (base === '-' && head === '-') throw new InputError({ message: 'Only one side can be standard input.' });
-  const sides = { base: await readSide(base, 'base', options), head: await readSide(head, 'head', options) };
+  const sides = { base: await readSide(base, options), head: await readSide(head, options, base) };
   if (sides.base.exists || sides.head.exists) return { names: { base, head }, ...sides };
   throw new InputError(
     options.path === undefined

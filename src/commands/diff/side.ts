@@ -27,15 +27,18 @@ export interface Side {
   readonly errors: readonly Problem[];
 }
 
-/** Faults in the package are returned, since a change may be what fixes them. A revision that does not exist throws. */
-export async function readSide(where: string, role: 'base' | 'head', options: SideOptions): Promise<Side> {
+/**
+ * Reads BASE, or else HEAD as it will be when it is merged `into` BASE.
+ * Faults in the package are returned, since a change may be what fixes them. A revision that does not exist throws.
+ */
+export async function readSide(where: string, options: SideOptions, into?: string): Promise<Side> {
   let source: Source | undefined;
   try {
-    source = await load(where, options);
+    source = await load(where, options, into);
     if (!source) return { exists: false, written: [], rendered: [], warnings: [], errors: [] };
     const { resources: written, warnings } = source;
     // The change that adopts this tool has a BASE that was applied as it stood.
-    if (role === 'base' && !written.some(isSync)) {
+    if (into === undefined && !written.some(isSync)) {
       const rendered = written.filter((resource) => !isLocalConfig(resource) && !isOurNamespace(resource));
       return { exists: true, written, rendered, warnings, errors: [] };
     }
@@ -57,7 +60,7 @@ export async function readSide(where: string, role: 'base' | 'head', options: Si
   }
 }
 
-function load(where: string, options: SideOptions): Promise<Source | undefined> | undefined {
-  if (options.path !== undefined) return loadRevision(where, options.path, options);
+function load(where: string, options: SideOptions, into?: string): Promise<Source | undefined> | undefined {
+  if (options.path !== undefined) return loadRevision(where, options.path, options, into);
   return where === '-' || existsSync(where) ? loadSource(where, options) : undefined;
 }

@@ -3,6 +3,7 @@ import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync, statSync 
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { InputError, type Problem } from '../../core/problem.js';
 import { isInside, withTempDirectory } from './files.js';
+import { mergeOf } from './git-merge.js';
 import { loadSource } from './load.js';
 import { findProgram } from './program.js';
 import type { LoadOptions, Source } from './source.js';
@@ -12,17 +13,23 @@ const SETTINGS = ['core.sparseCheckout', 'core.splitIndex', 'core.fsmonitor'].fl
 
 /**
  * `loadSource` on `path` as it is at a Git revision; undefined if that revision has no such path.
+ * With `into`, it is as it will be once the revision is merged into that one.
  * Only the package, and the bases, charts and values files that it reaches, are written to a temporary directory.
  */
-export function loadRevision(revision: string, path: string, options: LoadOptions = {}): Promise<Source | undefined> {
+export function loadRevision(
+  revision: string,
+  path: string,
+  options: LoadOptions = {},
+  into?: string,
+): Promise<Source | undefined> {
   return withTempDirectory(async (temp) => {
     const cwd = realpathSync(options.cwd ?? '.');
     const wanted = resolve(cwd, path);
     let near = wanted;
     while (!existsSync(near) || !statSync(near).isDirectory()) near = dirname(near);
 
+    const env = { ...process.env, GIT_INDEX_FILE: join(temp, 'index') };
     function git(directory: string, args: readonly string[], failure: Problem, input?: Buffer): Buffer {
-      const env = { ...process.env, GIT_INDEX_FILE: join(temp, 'index') };
       const options = { cwd: directory, env, input, maxBuffer: Number.POSITIVE_INFINITY };
       const outcome = spawnSync(findProgram('git'), [...SETTINGS, '-c', `core.hooksPath=${temp}`, ...args], options);
       if (outcome.status === 0) return outcome.stdout;
@@ -40,14 +47,19 @@ export function loadRevision(revision: string, path: string, options: LoadOption
       message: 'is not in a Git work tree',
       mend: 'Check the path.',
     });
-    const commit = revParse(top, ['--verify', '--end-of-options', `${revision}^{commit}`], {
-      message: `${JSON.stringify(revision)} is not a commit here`,
-      mend: 'Check the name; in a shallow clone, fetch it first.',
-    });
+    const commitOf = (name: string) =>
+      revParse(top, ['--verify', '--end-of-options', `${name}^{commit}`], {
+        message: `${JSON.stringify(name)} is not a commit here`,
+        mend: 'Check the name; in a shallow clone, fetch it first.',
+      });
+    const commit = commitOf(revision);
+    const merge = into === undefined ? undefined : mergeOf(top, commitOf(into), commit, temp);
+    const merged = merge?.state === 'merged' ? merge : undefined;
+    Object.assign(env, merged?.env);
     const tree = join(temp, 'tree');
     mkdirSync(tree);
     const failure = { message: `${JSON.stringify(revision)} cannot be read` };
-    git(top, ['read-tree', '--no-recurse-submodules', '--end-of-options', commit], failure);
+    git(top, ['read-tree', '--no-recurse-submodules', '--end-of-options', merged?.tree ?? commit], failure);
     // Latin-1 keeps the bytes of a file name that is not UTF-8.
     const entries = git(top, ['ls-files', '--stage', '-z'], failure).toString('latin1').split('\0').slice(0, -1);
     const provide = lazyCheckout(tree, entries, (names) => {
@@ -82,7 +94,12 @@ export function loadRevision(revision: string, path: string, options: LoadOption
       return load();
     });
     const within = submodules.filter((submodule) => isInside(target, join(tree, submodule)));
-    return { ...source, warnings: [...source.warnings, ...within.map(unread)] };
+    const unmerged: Problem = {
+      message: `${revision} could not be merged into ${into}, so what ${into} has gained since they parted shows as undone.`,
+      mend: `Merge ${into} into it first. If they have no conflict, Git 2.38 or later needs no such step.`,
+    };
+    const warnings = [...source.warnings, ...within.map(unread), ...(merge?.state === 'failed' ? [unmerged] : [])];
+    return { ...source, warnings };
   });
 }
 

@@ -2,7 +2,7 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { cli, run, tempDir, writeFiles } from '../../support/cli.js';
-import { object, stream, sync } from './packages.js';
+import { object, stream, sync, temporalNamespace } from './packages.js';
 
 /** A repository with a commit for each set of files. */
 async function repository(...commits) {
@@ -81,6 +81,32 @@ test.concurrent('a wrong revision or path is an error, and a new package is not'
     stderr: expect.stringContaining('is in neither'),
   });
   expect(await diff('HEAD^', 'HEAD')).toMatchObject({ code: 1, stderr: expect.stringContaining('--path') });
+});
+
+test.concurrent('a branch that is behind shows what merging it does, and the repository gains nothing', async () => {
+  const { cwd, git } = await repository(plain('old'));
+  async function commit(branch, from, files) {
+    await git('checkout', '--quiet', '-b', branch, from);
+    writeFiles(cwd, files);
+    await git('add', '--all');
+    await git('commit', '--quiet', '--message=change');
+  }
+  const billing = { 'deploy/shop/billing.yaml': stream(temporalNamespace('billing', 'delete')) };
+  await commit('trunk', 'HEAD', billing);
+  await commit('behind', 'trunk^', plain('new'));
+  await commit('rival', 'trunk^', { ...plain('other'), ...billing });
+  const diff = async (...sides) =>
+    JSON.parse((await cli(['diff', ...sides, '--path', 'deploy/shop', '--offline', '-o', 'json'], { cwd })).stdout);
+  const objects = await git('count-objects');
+
+  expect(await diff('trunk', 'behind')).toMatchObject({ effects: [], problems: [], resources: [{ name: 'settings' }] });
+  // Going back to an ancestor is no merge.
+  expect((await diff('trunk', 'trunk^')).effects).toMatchObject([{ irreversible: true }]);
+  expect(await diff('rival', 'behind')).toMatchObject({
+    effects: [{ irreversible: true }],
+    problems: [{ level: 'warning', message: expect.stringContaining('behind could not be merged into rival') }],
+  });
+  expect(await git('count-objects')).toBe(objects);
 });
 
 const example = (name) => parse(readFileSync(new URL(`../../../examples/ci/${name}`, import.meta.url), 'utf8'));
