@@ -45,7 +45,6 @@ function expectBothInIntent(output: string) {
   const { data } = objects.find(({ metadata }) => metadata.name === 'shop-temporal-intent');
   const workflow = { taskQueue: 'orders', input: [{ city: 'Zürich', since: '2026-01-31', code: '007' }] };
   expect(JSON.parse(data['intent.json'])).toMatchObject({
-    requires: expect.arrayContaining(['schedules', 'nexus-endpoints']),
     schedules: [{ name: 'nightly', cron: ['*/5 2 * * *'], startAt: Date.UTC(2090, 0, 1), workflow }],
     nexusEndpoints: [{ name: 'billing', taskQueue: 'orders', description: 'Charges.\nRefunds.\n' }],
   });

@@ -54,6 +54,19 @@ describe.concurrent.each(schedulers)('%s', (_, temporal) => {
     expect(await repo.run('apply', LATER)).toMatchObject({ ...did(), health: 'Healthy', trouble: [] });
   });
 
+  test('names the run of a mistyped workflow type, whose task fails for ever', async (context) => {
+    const { expect } = context;
+    const { ns, repo, skipping } = await withWorker(context);
+    await repo.commit(often('typo', ORDERS)).run();
+    const run = ns.client.workflow.getHandle(await skipping());
+    await waitUntil('several failures', async () => (await run.describe()).raw.pendingWorkflowTask?.attempt > 3);
+    expect(await repo.commit(often('autoUpgradeIdle', ORDERS)).run()).toMatchObject({
+      ...did('update'),
+      health: 'Degraded',
+      trouble: [{ message: expect.stringContaining('its workflow task keeps failing') }],
+    });
+  });
+
   test('says nothing of a paused Schedule, or of idle workers that are scaled to zero', async (context) => {
     const { expect } = context;
     const { ns, repo, proxy, stop, isPolled } = await withWorker(context);

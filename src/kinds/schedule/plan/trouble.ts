@@ -13,7 +13,7 @@ import { nextTimes } from './times.js';
 /** How long a worker may take to be deployed, or to be scaled up from zero. */
 const PATIENCE = 5 * MINUTE;
 /** Fewer failures of a workflow task may be no more than a worker's restart. */
-const MOST_FAILED_TASKS = 3;
+const FAILED_TASKS = 3;
 /** A cancellation needs a worker too. */
 const HOLDING: readonly string[] = ['Skip', 'BufferOne', 'BufferAll', 'CancelOther'];
 
@@ -88,7 +88,7 @@ function whyStuck(
   { failedTasks, waits }: Run,
   queueAt: (queue: QueueRef) => QueueState | undefined,
 ): string | undefined {
-  if (failedTasks > MOST_FAILED_TASKS) return 'its workflow task keeps failing';
+  if (failedTasks >= FAILED_TASKS) return 'its workflow task keeps failing';
   for (const wait of waits) {
     const isOverdue = now - wait.since >= PATIENCE;
     const isLeftBehind = wait.queueType === 'workflow' && wait.queue !== workflow.taskQueue;
