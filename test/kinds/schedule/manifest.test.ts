@@ -157,3 +157,15 @@ test.skipIf(missing('kustomize'))('a kustomize suffix renames both kinds and the
     nexusEndpoints: [{ name: 'payments-pr-7', temporalNamespace: 'shop-pr-7', taskQueue: 'orders' }],
   });
 });
+
+test('the annotation adopt is "true" or "false", and only a Schedule has it', () => {
+  const annotated = (manifest, value: string) => ({
+    ...manifest,
+    metadata: { ...manifest.metadata, annotations: { 'temporal-gitops.dev/adopt': value } },
+  });
+  const nightly = schedule({ cron: ['@daily'] });
+  const adoptOf = (value: string) => read([sync(), annotated(nightly, value)]).intent.schedules[0].adopt;
+  expect(['true', 'false'].map(adoptOf)).toEqual([true, undefined]);
+  expectOneError(annotated(nightly, 'yes'), 'adopt', 'neither "true" nor "false"');
+  expectOneError(annotated(endpoint('billing'), 'true'), 'adopt', 'is not an annotation');
+});
