@@ -14,7 +14,9 @@ export async function busySlots(
   { connection, namespace, deployment, buildId }: VersionRef,
 ): Promise<number> {
   const scope = { connection, namespace };
-  const query = `DeploymentName = ${literal(deployment)} AND BuildId = ${literal(buildId)}`;
+  // Temporal 1.30 accepts a filter on `BuildId`, and matches nothing with it.
+  const query = `DeploymentName = ${literal(deployment)}`;
+  const mayBeOurs = (version?: { buildId?: string | null } | null) => !version?.buildId || version.buildId === buildId;
   const pages = pagesOf((nextPageToken) =>
     connections.call(scope, (to) => to.workflowService.listWorkers({ namespace, query, nextPageToken })),
   );
@@ -27,9 +29,10 @@ export async function busySlots(
   try {
     for await (const { workersInfo, workers } of pages) {
       // Later servers leave the slots out of the list.
-      const infos =
-        workersInfo.length > 0 ? workersInfo : await Promise.all(workers.map((one) => describe(one.workerInstanceKey)));
-      for (const { workerHeartbeat } of infos) busy += workerHeartbeat?.activityTaskSlotsInfo?.currentUsedSlots ?? 0;
+      const unlisted = workersInfo.length > 0 ? [] : workers.filter((one) => mayBeOurs(one.deploymentVersion));
+      const described = await Promise.all(unlisted.map((one) => describe(one.workerInstanceKey)));
+      for (const { workerHeartbeat: beat } of [...workersInfo, ...described])
+        if (mayBeOurs(beat?.deploymentVersion)) busy += beat?.activityTaskSlotsInfo?.currentUsedSlots ?? 0;
     }
   } catch (error) {
     if (!hasCode(error, status.UNIMPLEMENTED, status.PERMISSION_DENIED)) throw error;

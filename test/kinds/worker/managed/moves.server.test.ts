@@ -93,6 +93,10 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('a managed version', 
     const shop = await install(context);
     const { ns, deployment } = shop;
     const proxy = await proxyFor(context, ns.address);
+    // Temporal 1.30 does not know the field, and matches nothing.
+    proxy.rewrite('ListWorkers', (answer, { request }) => {
+      if (/BuildId/.test(request.query)) Object.assign(answer, { workersInfo: [], workers: [] });
+    });
     const values = { ...PLAIN, address: proxy.address };
     await shop.deploy({ ...values, tag: 'v1' });
     const [buildId, taskQueue, folder] = [await shop.buildId('v1'), 'slow', tempDir()];
