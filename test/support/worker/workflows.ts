@@ -89,6 +89,8 @@ function verdict(variable: string) {
   return async (input?: { outcome?: string }) => {
     const outcome = input?.outcome ?? (await env(variable));
     if (outcome === 'fail') throw ApplicationFailure.nonRetryable(`${variable} was told to fail`);
+    if (outcome === 'leak')
+      throw ApplicationFailure.nonRetryable('Cannot reach postgres://shop:hunter2@db \u001b[2J', await env('TYPE'));
     if (outcome === 'hang') await condition(() => false);
     return input;
   };

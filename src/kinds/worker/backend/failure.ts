@@ -1,32 +1,25 @@
 import proto from '@temporalio/proto';
 import type { Connections } from '../../../clients/temporal/connections.js';
 import type { Read } from '../../../core/facts.js';
-import { shortHash } from '../../../core/hash.js';
-import { clip } from '../../../core/words.js';
+import type { RunFailure } from '../facts.js';
 
-const { HistoryEventFilterType } = proto.temporal.api.enums.v1;
+const { HistoryEventFilterType, TimeoutType } = proto.temporal.api.enums.v1;
 
-/** Reads the first and the last event of a run that failed. */
-export async function readFailure(connections: Connections, read: Read<'failure'>) {
-  const request = { namespace: read.namespace, execution: { workflowId: read.workflowId }, maximumPageSize: 1 };
-  const event = async (historyEventFilterType: proto.temporal.api.enums.v1.HistoryEventFilterType) => {
-    const { history } = await connections.call(read, ({ workflowService }) =>
-      workflowService.getWorkflowExecutionHistory({ ...request, historyEventFilterType }),
-    );
-    return history?.events?.[0];
+/** The name of a class or a code. A workflow may give any text as its failure's type, and other text is not shown. */
+const TYPE_NAME = /^[A-Za-z_](?:[\w.$+-]|::){0,99}$/;
+
+/** The type of a failed run's innermost failure. Its message is the user's data, and never leaves this function. */
+export async function readFailure(connections: Connections, read: Read<'failure'>): Promise<RunFailure> {
+  const request = {
+    namespace: read.namespace,
+    execution: { workflowId: read.workflowId },
+    historyEventFilterType: HistoryEventFilterType.HISTORY_EVENT_FILTER_TYPE_CLOSE_EVENT,
   };
-  const [first, last] = await Promise.all([
-    event(HistoryEventFilterType.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT),
-    event(HistoryEventFilterType.HISTORY_EVENT_FILTER_TYPE_CLOSE_EVENT),
-  ]);
-  const started = first?.workflowExecutionStartedEventAttributes;
-  let failure = last?.workflowExecutionFailedEventAttributes?.failure;
-  // The outer failures only say such things as "Activity task failed".
-  while (failure?.cause && !failure.encodedAttributes) failure = failure.cause;
-  if (!started || !failure?.message || failure.encodedAttributes) return {};
-  const input = started.input?.payloads?.[0]?.data;
-  return {
-    message: clip(failure.message),
-    inputHash: input ? shortHash(Buffer.from(input).toString(), 32) : undefined,
-  };
+  const { history } = await connections.call(read, (to) => to.workflowService.getWorkflowExecutionHistory(request));
+  let failure = history?.events?.[0]?.workflowExecutionFailedEventAttributes?.failure;
+  // The outer failures only say such things as "an activity failed".
+  while (failure?.cause) failure = failure.cause;
+  const timeout = failure?.timeoutFailureInfo?.timeoutType;
+  const type = timeout ? TimeoutType[timeout] : failure?.applicationFailureInfo?.type;
+  return type && TYPE_NAME.test(type) ? { type } : {};
 }

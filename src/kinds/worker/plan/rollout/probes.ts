@@ -1,5 +1,4 @@
 import { DAY } from '../../../../core/duration.js';
-import { shortHash } from '../../../../core/hash.js';
 import type { Item } from '../../../../core/item.js';
 import { requireFact } from '../../../../core/require-fact.js';
 import type { WorkflowRun } from '../../facts.js';
@@ -23,7 +22,7 @@ interface Run {
   readonly queue: string;
   readonly workflowId: string;
   readonly latest: WorkflowRun | undefined;
-  /** The message that it failed with, if that may be shown. */
+  /** The type of the failure that it ended with. The message is the user's data, and is never read. */
   readonly cause: string | undefined;
 }
 
@@ -59,19 +58,14 @@ export function runsOf(state: WorkerState, buildId: string, attempt: number, sta
     })
     .map(({ fact, ...run }) => {
       const latest = requireFact(fact, `workflow ${run.workflowId}`);
-      const cause = latest?.ending === 'failed' ? causeOf(state, run.stage.probe, run.workflowId) : undefined;
+      const cause = latest?.ending === 'failed' ? causeOf(state, run.workflowId) : undefined;
       return { ...run, latest, cause };
     });
 }
 
-/** A failure's message may repeat the run's input, so it is shown only where that input stands in Git. */
-function causeOf({ context, ref }: WorkerState, { input, inputFrom }: Probe, workflowId: string): string | undefined {
-  if (inputFrom) return undefined;
+function causeOf({ context, ref }: WorkerState, workflowId: string): string | undefined {
   const fact = context.look({ type: 'failure', connection: ref.connection, namespace: ref.namespace, workflowId });
-  if (fact.state !== 'known') return undefined;
-  // Git may have named a Secret when the run started.
-  const isAsInGit = fact.value.inputHash === (input === undefined ? undefined : shortHash(JSON.stringify(input), 32));
-  return isAsInGit ? fact.value.message : undefined;
+  return fact.state === 'known' ? fact.value.type : undefined;
 }
 
 /** Why a build is rejected, if a run failed. A failure stands however old it is: only `attempt` clears it. */
@@ -81,7 +75,7 @@ export function failureAmong(runs: readonly Run[]): string | undefined {
   const { stage, latest, cause, workflowId } = failed;
   const { ending = 'failed' } = latest ?? {};
   const ended = ending === 'canceled' || ending === 'terminated' ? `was ${ending}` : ending;
-  return `its ${stage.title} ${ended}${cause === undefined ? '' : ` with the message "${cause}"`} (workflow ${workflowId})`;
+  return `its ${stage.title} ${ended}${cause === undefined ? '' : ` with ${cause}`} (workflow ${workflowId})`;
 }
 
 /** The next step of a stage, or undefined once it has passed. A run that started before `since` belongs to an earlier rollout. */
