@@ -2,6 +2,7 @@ import { MINUTE } from '../../src/core/duration.js';
 import { type Fact, known, type Read } from '../../src/core/facts.js';
 import { CONNECTION, HOME } from './git.js';
 import type { Fault } from './history.js';
+import { answerMoves } from './move-answers.js';
 import { type DeploymentRecord, isSame, type Namespace, type Run, versionIn } from './temporal.js';
 import type { World } from './world.js';
 
@@ -171,9 +172,11 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
     case 'samples':
       return world.rollouts.samples(read);
     case 'movable':
-      return world.moves.movable(read);
     case 'moved':
-      return world.moves.moved(read);
+    case 'pin-leads':
+    case 'moved-off':
+    case 'move-failures':
+      return answerMoves(world, read);
     case 'oldest':
       return world.moves.open.find(({ run }) => isSame(run.pinned, read))?.startedAt;
     case 'busy-slots':

@@ -19,8 +19,8 @@ export type MoveEventType = keyof typeof OWN_WEIGHTS;
 
 /** A long-lived run. Every build can run one that has no `breaks`. */
 export interface RunSetup {
-  /** Any build but its first fails its replay; or passes that, and fails its tasks. */
-  breaks?: 'replay' | 'task';
+  /** Any build but its first fails its replay; or passes that, and fails its tasks or the run itself. */
+  breaks?: 'replay' | 'task' | 'run';
   /** It always has a task to run. */
   busy?: true;
   /** A person has pinned it with an override. */
@@ -75,6 +75,14 @@ export function moveEvents(random: Random, _: Setup, anyEvent: () => Event): Eve
   };
   const start = (['return', 'long-runs', 'build', 'move'] as const).map(event);
   const events = [...start, ...Array.from({ length: 2 + below(6) }, () => event(weighted(WEIGHTS)))];
+  if (chance(1 / 4)) {
+    const doomed = Array.from({ length: 3 + below(4) }, (): RunSetup => ({ breaks: 'run', busy: flag(0.6) }));
+    for (const one of events) one.runs?.push(...doomed);
+  }
+  if (chance(1 / 4)) {
+    const read = pick('pin-leads', 'moved-off', 'move-failures');
+    events.push({ do: 'sweep', minutes: pick(4, 60, 3000), fault: { type: 'unreadable', at: 0, read } });
+  }
   // The copy has no fields that are undefined, which the shrinker would only try to remove.
   return JSON.parse(JSON.stringify(events));
 }

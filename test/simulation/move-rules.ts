@@ -1,6 +1,6 @@
 import { matchesGlob } from '../../src/core/glob.js';
-import type { MoveAction } from '../../src/kinds/worker/actions.js';
 import type { MoveResult } from '../../src/kinds/worker/facts.js';
+import type { MoveAction, MoveRuns } from '../../src/kinds/worker/moves/actions.js';
 import type { Commit } from './git.js';
 import type { Job } from './jobs.js';
 import { type LongRun, pinOf } from './moves.js';
@@ -17,29 +17,15 @@ function rulesIn(commit: Commit | undefined, deployment: string, from: string) {
 export class MoveRules {
   /** The refusals that the ledger must know of. */
   private refused: (MoveResult & { deployment: string })[] = [];
-  /** The deployments whose ledger entry was lost, and has not been made again. */
-  private readonly lost = new Set<string>();
 
   constructor(private readonly world: World) {}
 
   noteLostLedger(): void {
     this.refused = [];
-    for (const { run } of this.world.moves.open) this.lost.add(run.pinned.deployment);
+    for (const { pins } of this.world.moves.open) for (const pin of pins) pin.forgotten = true;
   }
 
-  /** If Git has no move when a lost entry is made again, nothing says that there are pins to look for. */
   noteStart(job: Job): void {
-    const { world } = this;
-    const { commit } = job;
-    const hasMoves = (name: string) =>
-      !isTearingDown(world, job) && commit.workers.some(({ worker }) => worker.deploymentName === name && worker.moves);
-    for (const name of this.lost)
-      if (Object.values(world.ledger.workers).some(({ deploymentName }) => deploymentName === name))
-        this.lost.delete(name);
-    for (const { run, pins } of world.moves.open) {
-      const name = run.pinned.deployment;
-      if (this.lost.has(name) && !hasMoves(name)) for (const pin of pins) pin.forgotten = true;
-    }
     this.dropRefusals(job);
   }
 
@@ -58,11 +44,13 @@ export class MoveRules {
   /** Before a write is sent. `results` are those of the same process. */
   checkWrite(job: Job, action: MoveAction, results: readonly MoveResult[]): Wrong {
     const { world } = this;
-    const { deployment, from, to, runs } = action;
+    const { deployment, to, runs } = action;
     const record = world.home?.deployments.get(deployment);
-    if (!job.removals && !isTearingDown(world, job)) return 'a Job of a half-failed sync moves runs';
+    const onlyFinishes = action.type === 'unpin-runs' && !action.back;
+    if (!job.removals && !onlyFinishes && !isTearingDown(world, job)) return 'a Job of a half-failed sync moves runs';
     if (record && isHeld(record) && !world.laptopRaces) return 'a write is made under a hold';
-    if (action.type === 'unpin-runs') return undefined;
+    if (action.type !== 'move-runs') return undefined;
+    const { from } = action;
     const rule = this.ruleFor(job, deployment, from, to);
     if (!rule) return 'a run is moved that Git does not ask to move';
     if (this.refused.some((one) => one.to === to && runs.some(({ runId }) => runId === one.runId)))
@@ -73,6 +61,14 @@ export class MoveRules {
     const tried = results.filter((one) => one.from === from && ['moved', 'refused'].includes(one.outcome)).length;
     // The runs that a cut pass left are finished together, even if `perPass` has been lowered since.
     return tried > 0 && tried + runs.length > rule.perPass && 'a pass tries more runs than perPass';
+  }
+
+  /** Before a run is pinned. */
+  checkPin({ deployment, to }: MoveRuns, results: readonly MoveResult[]): void {
+    const seen = results.filter((one) => one.to === to && one.outcome === 'failed');
+    const failed = [...this.world.moves.failuresOn({ deployment, buildId: to }), ...seen];
+    if (new Set(failed.map(({ runId }) => runId)).size >= 3)
+      this.world.violations.push('a run is moved to a build that has failed three');
   }
 
   checkPlaces(): Wrong {
@@ -101,11 +97,21 @@ export class MoveRules {
         git.wasSuspended(deployment, buildId) || git.readdressed || !this.world.recorded.has(deployment);
       return isStopped && !isExcused && `a run went back to a build with no pods: ${runId}`;
     }
-    if (one.pins.some(({ forgotten }) => forgotten) || (evicts && setup.cap)) return undefined;
-    if (one.served === buildId) return `a pin is left on a run that has arrived: ${runId}`;
-    if (breaks === 'replay' && buildId !== home) return `a run is pinned to a build that cannot replay it: ${runId}`;
+    if (evicts && setup.cap) return undefined;
     const source = { deployment, buildId: pin.from };
+    // Nothing but the ledger tells such a run from any other of its build.
+    const isHidden =
+      pin.forgotten &&
+      one.used.includes(buildId) &&
+      !one.used.some((other) => other !== buildId && moves.exists({ deployment, buildId: other }));
+    if (isHidden) return undefined;
+    if (one.served === buildId) return `a pin is left on a run that has arrived: ${runId}`;
+    // Only the ledger knows that a killed pass left a run without its replay. Its first task is then the test.
+    if (breaks === 'replay' && buildId !== home && !pin.forgotten)
+      return `a run is pinned to a build that cannot replay it: ${runId}`;
     if (!moves.exists(source)) return !git.trustedReplay(deployment) && `a moved run has lost its way back: ${runId}`;
+    if (!pin.inherited && moves.harmOf(run.pinned).noted.length >= 3)
+      return `a run is left on a build that has failed three: ${runId}`;
     const rules = teardown ? [] : rulesIn(live, deployment, pin.from);
     if (one.isFailing && rules.some(({ proof }) => proof === 'task'))
       return `a failing run is not taken back: ${runId}`;

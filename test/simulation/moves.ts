@@ -1,7 +1,6 @@
-import { MINUTE } from '../../src/core/duration.js';
-import type { Read } from '../../src/core/facts.js';
-import type { MoveAction } from '../../src/kinds/worker/actions.js';
-import type { Build, MovedRun, MovedRuns, MoveResult } from '../../src/kinds/worker/facts.js';
+import { DAY } from '../../src/core/duration.js';
+import type { Build, MoveResult, RunRef } from '../../src/kinds/worker/facts.js';
+import type { MoveAction, MoveRuns, RunsAction } from '../../src/kinds/worker/moves/actions.js';
 import type { MoveFields, RunSetup } from './move-history.js';
 import { isSame, type Run, versionIn } from './temporal.js';
 import type { World } from './world.js';
@@ -12,7 +11,7 @@ export interface Pin {
   readonly to: string;
   readonly hadOverride: boolean;
   readonly inherited?: boolean;
-  /** The ledger that knew of it was lost, and no pass has had a move in Git since. */
+  /** The ledger was lost or put back while it stood. */
   forgotten?: boolean;
 }
 
@@ -25,6 +24,8 @@ export interface LongRun extends RunSetup {
   readonly home: string;
   /** The build that completed its last task. */
   served?: string;
+  /** Every build that has completed a task of it. */
+  used: string[];
   override?: string;
   /** Our pins, the one in force last. Each was set on top of the one before. */
   pins: Pin[];
@@ -36,6 +37,13 @@ export interface LongRun extends RunSetup {
   starts?: MoveFields['starts'];
 }
 
+/** What a version has done to the runs that were moved to it. */
+interface Harm {
+  readonly failed: (RunRef & { readonly at: number; isListed?: boolean })[];
+  /** What its metadata says. */
+  noted: readonly RunRef[];
+}
+
 /** Makes one call to the server, which a fault may cut. */
 export type Call = (label: string, effect: () => void) => void;
 
@@ -45,6 +53,8 @@ export class Moves {
   /** The builds whose workers run a long activity. */
   private activities: Build[] = [];
   private made = 0;
+  /** By the version's record, so that it goes with that. */
+  private readonly harms = new Map<object | undefined, Harm>();
 
   constructor(private readonly world: World) {}
 
@@ -56,7 +66,7 @@ export class Moves {
   start(pinned: Build, queue: string, setup: RunSetup): LongRun {
     const run = { queue, queueType: 'workflow', queued: false, counted: true, pinned, takenBy: pinned } as const;
     const { buildId } = pinned;
-    const place = { home: buildId, served: buildId, override: setup.overridden && buildId, pins: [] };
+    const place = { home: buildId, served: buildId, used: [buildId], override: setup.overridden && buildId, pins: [] };
     const made: LongRun = { ...setup, ...place, runId: `run-${++this.made}`, run, startedAt: ++this.world.now };
     this.world.home?.runs.push(run);
     this.all.push(made);
@@ -71,14 +81,18 @@ export class Moves {
 
   /** Visibility catches up, and workers run the tasks that wait for them. */
   tick(): void {
+    for (const { failed } of this.harms.values())
+      for (const one of failed) one.isListed = this.world.now < one.at + DAY;
     for (const one of [...this.open]) {
       const { pinned } = one.run;
       one.run.shownOn = undefined;
       if (!(one.hasTask || one.busy) || !this.isServed(pinned)) continue;
+      if (this.failsNow(one)) continue;
       one.isFailing = one.breaks !== undefined && pinned.buildId !== one.home;
       one.hasTask = one.isFailing;
       if (one.isFailing) continue;
       one.served = pinned.buildId;
+      if (!one.used.includes(one.served)) one.used.push(one.served);
       one.hasLeft ||= one.served !== one.home;
       if (one.starts) this.startNext(one);
     }
@@ -97,51 +111,42 @@ export class Moves {
     return this.activities.filter((one) => isSame(one, build)).length;
   }
 
-  movable(read: Read<'movable'>) {
-    const runs = this.listedOn(read)
-      .filter(({ run }) => read.queues.includes(run.queue))
-      .map(({ runId, startedAt }) => ({ workflowId: runId, runId, startedAt }));
-    return { total: runs.length, runs };
-  }
-
-  moved(read: Read<'moved'>): MovedRuns {
-    const { skipAfter = 0, skipUntil = 0 } = read;
-    const listed = this.listedOn(read).filter(({ startedAt }) => startedAt <= skipAfter || startedAt > skipUntil);
-    const pinned = listed.filter(({ override, pins }) => override === read.buildId && pins.length > 0);
-    const runs = pinned.map((one) => ({
-      workflowId: one.runId,
-      runId: one.runId,
-      from: pinOf(one).from,
-      state: stateOf(one),
-    }));
-    const newest = Math.max(0, ...listed.map(({ startedAt }) => startedAt));
-    const heirs = pinned.filter((one) => pinOf(one).inherited).map(({ startedAt }) => startedAt);
-    return {
-      readAt: this.world.now + (this.world.setup.skew ?? 0) * MINUTE,
-      totals: [...new Set(runs.map(({ from }) => from))].map((from) => ({
-        from,
-        runs: runs.filter((run) => run.from === from).length,
-      })),
-      runs,
-      checkedUntil: Math.min(newest, ...heirs) - MINUTE,
-    };
-  }
-
   /** Adds what became of each run to `results`, which last as long as the process. */
   write(action: MoveAction, call: Call, results: MoveResult[]): void {
+    if (action.type === 'note-failures') {
+      const harm = this.harmOf({ ...action, buildId: action.to });
+      call(`note the failures on ${action.to}`, () => Object.assign(harm, { noted: action.runs }));
+      return;
+    }
     const { from, to } = action;
     const isBack = action.type === 'unpin-runs' && action.back;
     if (isBack && !this.exists({ ...action, buildId: from })) throw new Error('no such version');
-    for (const { runId } of action.runs) {
-      const one = this.open.find((each) => each.runId === runId);
-      const outcome = !one
-        ? 'skipped'
-        : action.type === 'move-runs'
-          ? this.move(action, one, call)
-          : this.unpin(action, one, call, isBack);
+    let failed = 0;
+    for (const run of action.runs) {
+      const one = this.open.find((each) => each.runId === run.runId);
+      let outcome: MoveResult['outcome'] = 'skipped';
+      if (one && action.type === 'unpin-runs') outcome = this.unpin(action, one, call, isBack);
+      else if (one && action.type === 'move-runs')
+        outcome = failed < action.mayFail ? this.move(action, one, call, results) : 'deferred';
+      if (outcome === 'failed') failed++;
       this.world.count(`run ${outcome}`);
-      results.push({ runId, from, to, outcome });
+      results.push({ ...run, from, to, outcome });
     }
+  }
+
+  harmOf({ deployment, buildId }: Build): Harm {
+    const version = versionIn(this.world.home?.deployments.get(deployment), buildId);
+    const harm = this.harms.get(version) ?? { failed: [], noted: [] };
+    this.harms.set(version, harm);
+    return harm;
+  }
+
+  /** The failures on a build that the server can tell of. */
+  failuresOn(build: Build): RunRef[] {
+    const { failed, noted } = this.harmOf(build);
+    const isKnown = ({ runId, isListed }: Harm['failed'][number]) =>
+      isListed || noted.some((one) => one.runId === runId);
+    return failed.filter(isKnown).map(({ workflowId, runId }) => ({ workflowId, runId }));
   }
 
   exists({ deployment, buildId }: Build): boolean {
@@ -152,12 +157,23 @@ export class Moves {
     return this.world.home?.pollers.some((poller) => poller.alive && isSame(poller.build, build)) ?? false;
   }
 
-  private move(action: MoveAction, one: LongRun, call: Call): MoveResult['outcome'] {
+  /** Runs the pending task of a run that its build fails, if it is one. */
+  private failsNow(one: LongRun): boolean {
+    const { runId, run, breaks, home, hasTask, busy } = one;
+    if (breaks !== 'run' || run.pinned.buildId === home || !(hasTask || busy)) return false;
+    this.harmOf(run.pinned).failed.push({ workflowId: runId, runId, at: this.world.now });
+    this.world.home?.end((each) => each === run);
+    this.world.count('a moved run fails');
+    return true;
+  }
+
+  private move(action: MoveRuns, one: LongRun, call: Call, results: readonly MoveResult[]): MoveResult['outcome'] {
     const { from, to, deployment } = action;
     const isOurs = hasPinOf(action, one);
     if (!isOurs && one.run.pinned.buildId !== from) return 'skipped';
     try {
       if (!isOurs) {
+        this.world.moveRules.checkPin(action, results);
         call(`pin ${one.runId} to ${to}`, () => {
           if (!this.exists({ deployment, buildId: to })) throw new Error('no such version');
           one.pins.push({ from, to, hadOverride: one.override !== undefined });
@@ -168,6 +184,7 @@ export class Moves {
       call(`replay ${one.runId}`, () => {
         if (!this.isServed({ deployment, buildId: to })) throw new Error('no poller');
       });
+      if (this.failsNow(one)) return 'failed';
       if (one.breaks !== 'replay' || to === one.home) return 'moved';
     } catch (error) {
       this.unpin(action, one, call, true);
@@ -177,7 +194,7 @@ export class Moves {
     return 'refused';
   }
 
-  private unpin(action: MoveAction, one: LongRun, call: Call, back: boolean): MoveResult['outcome'] {
+  private unpin(action: RunsAction, one: LongRun, call: Call, back: boolean): MoveResult['outcome'] {
     if (!hasPinOf(action, one)) return 'skipped';
     const { inherited, hadOverride, from } = pinOf(one);
     const hasArrived = one.served === action.to;
@@ -202,15 +219,11 @@ export class Moves {
     const next = this.start(parent.run.pinned, parent.run.queue, {});
     const pins = parent.pins.slice(-1).map((pin) => ({ ...pin, inherited: true }));
     if (pins.length > 0) {
-      Object.assign(next, { served: undefined, override: parent.override, pins, hasTask: true });
+      Object.assign(next, { served: undefined, used: [], override: parent.override, pins, hasTask: true });
       this.world.count('a pin is inherited');
     }
     if (parent.starts === 'continue-as-new') this.world.home?.end((run) => run === parent.run);
     parent.starts = undefined;
-  }
-
-  private listedOn(build: Build): LongRun[] {
-    return this.open.filter(({ run }) => isSame(run.shownOn ?? run.pinned, build));
   }
 }
 
@@ -218,12 +231,6 @@ export function pinOf({ pins }: LongRun): Pin {
   return pins.at(-1) as Pin;
 }
 
-function hasPinOf({ from, to }: MoveAction, one: LongRun): boolean {
+function hasPinOf({ from, to }: RunsAction, one: LongRun): boolean {
   return one.override === to && pinOf(one)?.from === from;
-}
-
-function stateOf(one: LongRun): MovedRun['state'] {
-  if (one.served === one.override) return 'arrived';
-  if (pinOf(one).inherited) return 'starting';
-  return one.isFailing ? 'failing' : 'waiting';
 }

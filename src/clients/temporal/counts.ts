@@ -12,6 +12,8 @@ export const OPEN =
 const BEHAVIOR = 'TemporalWorkflowVersioningBehavior';
 /** The search attribute that says which version a run is on. */
 export const VERSION = 'TemporalWorkerDeploymentVersion';
+/** Every version that has completed a task of a run. Servers have it from 1.30. */
+export const USED = 'TemporalUsedWorkerDeploymentVersions';
 export const PINNED = `${BEHAVIOR} = 'Pinned'`;
 /** An unversioned run has no behaviour, and in SQL that is neither equal nor unequal to anything. */
 export const NOT_PINNED = `(${BEHAVIOR} IS NULL OR ${BEHAVIOR} != 'Pinned')`;
@@ -80,8 +82,22 @@ export async function lastClosed(connections: Connections, read: Read<'last-clos
   return millis(page.executions[0]?.closeTime) ?? 0;
 }
 
-/** Counts pinned workflows. Most versions have none, so one query for many of them usually settles all. */
-export function pinnedCounter(connections: Connections): (version: VersionRef) => Promise<number> {
+/** Whether a query was refused because the server does not record which versions a run has used. */
+export function lacksUsed(error: unknown): boolean {
+  return (
+    hasCode(error, status.INVALID_ARGUMENT) && error.message.includes(USED) && /search attribute/.test(error.message)
+  );
+}
+
+/**
+ * Counts the pinned workflows that are on a version, or that `clauseOf` relates to it. Most versions have none, so one
+ * query for up to `most` of them usually settles all.
+ */
+export function pinnedCounter(
+  connections: Connections,
+  clauseOf = (literals: readonly string[]) => `${VERSION} IN (${literals.join(', ')})`,
+  most = BATCH,
+): (version: VersionRef) => Promise<number> {
   const collecting = new Map<string, Question[]>();
 
   /** A batch takes questions until its query is sent, and none after: no answer is older than its question. */
@@ -90,13 +106,13 @@ export function pinnedCounter(connections: Connections): (version: VersionRef) =
     try {
       const total = await countMatching(connections, scope, () => {
         closeBatch();
-        return `${VERSION} IN (${literals().join(', ')}) AND ${PINNED} AND ${OPEN}`;
+        return `${clauseOf(literals())} AND ${PINNED} AND ${OPEN}`;
       });
       if (total === 0 || literals().length === 1) return void batch.map((question) => question.answer(total));
     } catch (error) {
       closeBatch();
       // One name that the server refuses must not fail the others.
-      const divisible = hasCode(error, status.INVALID_ARGUMENT) && literals().length > 1;
+      const divisible = hasCode(error, status.INVALID_ARGUMENT) && !lacksUsed(error) && literals().length > 1;
       if (!divisible) return void batch.map((question) => question.fail(error));
     }
     const all = literals();
@@ -115,7 +131,7 @@ export function pinnedCounter(connections: Connections): (version: VersionRef) =
       const question = { literal: literal(`${deployment}:${buildId}`), answer, fail };
       const key = JSON.stringify([connection, namespace]);
       const waiting = collecting.get(key);
-      if (waiting && waiting.length < BATCH) return void waiting.push(question);
+      if (waiting && waiting.length < most) return void waiting.push(question);
       const batch = [question];
       collecting.set(key, batch);
       const closeBatch = () => void (collecting.get(key) === batch && collecting.delete(key));

@@ -1,4 +1,5 @@
 import {
+  ApplicationFailure,
   condition,
   continueAsNew,
   defineSignal,
@@ -17,11 +18,10 @@ const { served, charge, holdUntil } = proxyActivities<Activities>({
   retry: { initialInterval: '1s', backoffCoefficient: 1 },
 });
 
-export type Step = 'nothing' | 'work' | 'child' | 'continue' | 'finish';
+export type Step = 'nothing' | 'work' | 'order' | 'repeat' | 'child' | 'continue' | 'finish';
 
 /** Takes one step for each signal `step`. A build with the fault `changed` cannot replay a `fragile` run of another. */
-export async function journey({ fragile = false } = {}): Promise<Served> {
-  const steps: Step[] = [];
+export async function journey({ fragile = false, steps = [] as Step[] } = {}): Promise<Served> {
   setHandler(defineSignal<[Step]>('step'), (step) => void steps.push(step));
   if (fragile) await (FAULT === 'changed' ? sleep(1) : served());
   for (;;) {
@@ -32,6 +32,11 @@ export async function journey({ fragile = false } = {}): Promise<Served> {
     if (step === 'child')
       await startChild(journey, { workflowId: `${workflowInfo().workflowId}-child`, parentClosePolicy: 'ABANDON' });
     if (step === 'work' && FAULT === 'later-task') throw new Error('This step has a bug.');
+    if (step === 'repeat') await continueAsNew({ steps: ['work'] });
+    // A build with the fault `workflow` fails the run: at once for `work`, and a task later for `order`.
+    if (step === 'order') await served();
+    if ((step === 'work' || step === 'order') && FAULT === 'workflow')
+      throw ApplicationFailure.nonRetryable('Cannot reach postgres://shop:hunter2@db', 'DatabaseError');
     if (step === 'work') await charge(false);
   }
 }

@@ -4,7 +4,7 @@ import { MINUTE } from '../../../core/duration.js';
 import type { Read } from '../../../core/facts.js';
 import type { MovedRun, MovedRuns, RunRef } from '../facts.js';
 import { listRuns, timeLiteral } from './list-runs.js';
-import { pinnedQuery } from './pinned-runs.js';
+import { neverOn, pinnedQuery, unlessTooOld, versionLiteral } from './pinned-runs.js';
 import { originOf } from './pins.js';
 import { placeOf } from './places.js';
 
@@ -18,22 +18,27 @@ const LAG = MINUTE;
 /** Finds our pins among the runs on a version. */
 export async function movedRuns(connections: Connections, read: Read<'moved'>, readAt: number): Promise<MovedRuns> {
   const { skipAfter, skipUntil } = read;
-  const outside =
-    skipAfter && skipUntil
-      ? ` AND (StartTime <= ${timeLiteral(skipAfter + 1)} OR StartTime > ${timeLiteral(skipUntil)})`
-      : '';
+  const all = () => readPins(connections, read, readAt, pinnedQuery(read));
+  if (!skipAfter || !skipUntil) return all();
+  // The bounds are the ledger's, which may be old. So they never hide a run that has yet to prove itself.
+  const outside = `StartTime <= ${timeLiteral(skipAfter + 1)} OR StartTime > ${timeLiteral(skipUntil)}`;
+  const query = `${pinnedQuery(read)} AND (${outside} OR ${neverOn(versionLiteral(read))})`;
+  return (await readPins(connections, read, readAt, query).catch(unlessTooOld)) ?? all();
+}
+
+async function readPins(connections: Connections, read: Read<'moved'>, readAt: number, query: string) {
   const totals = new Map<string, number>();
   const groups = new Map<string, MovedRun[]>();
   let [newest, firstInherited] = [0, Number.POSITIVE_INFINITY];
-  for await (const page of listRuns(connections, read, pinnedQuery(read) + outside, PAGE)) {
+  for await (const page of listRuns(connections, read, query, PAGE)) {
     const look = async ({ workflowId, runId, startedAt }: (typeof page)[number]) => {
       newest = Math.max(newest, startedAt);
       const found = await pinOn(connections, read, { workflowId, runId });
       if (!found) return;
-      const { from, state, inherited } = found;
+      const { from, state, inherited, hasTask } = found;
       if (inherited) firstInherited = Math.min(firstInherited, startedAt);
       const group = groups.get(`${state} ${from}`) ?? [];
-      if (group.length < MOST_LISTED) group.push({ workflowId, runId, from, state });
+      if (group.length < MOST_LISTED) group.push({ workflowId, runId, from, state, hasTask });
       groups.set(`${state} ${from}`, group);
       totals.set(from, (totals.get(from) ?? 0) + 1);
     };
@@ -51,18 +56,19 @@ async function pinOn(
   connections: Connections,
   read: Read<'moved'>,
   run: RunRef,
-): Promise<(Pick<MovedRun, 'from' | 'state'> & { readonly inherited?: boolean }) | undefined> {
+): Promise<(Pick<MovedRun, 'from' | 'state' | 'hasTask'> & { readonly inherited?: boolean }) | undefined> {
   const place = await placeOf(connections, read, run);
   if (place?.override !== read.buildId) return undefined;
   const origin = await originOf(connections, read, run, read.buildId);
   if (origin.by === 'others') return undefined;
+  const hasTask = place.attempt > 0;
   if (origin.by === 'unknown') {
     // It may be ours, so it keeps the move open. Nothing is done with it until its history says.
     const from = origin.former ?? place.served;
-    return from === undefined ? undefined : { from, state: 'starting' };
+    return from === undefined ? undefined : { from, hasTask, state: 'starting' };
   }
   const { from, inherited, trouble } = origin;
   if (place.served === read.buildId) return { from, inherited, state: 'arrived' };
   if (inherited) return { from, inherited, state: 'starting' };
-  return { from, state: place.attempt >= FAILING_ATTEMPT && trouble ? 'failing' : 'waiting' };
+  return { from, hasTask, state: place.attempt >= FAILING_ATTEMPT && trouble ? 'failing' : 'waiting' };
 }

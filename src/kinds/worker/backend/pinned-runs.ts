@@ -1,5 +1,5 @@
 import type { Connections } from '../../../clients/temporal/connections.js';
-import { countMatching, literal, OPEN, PINNED, VERSION } from '../../../clients/temporal/counts.js';
+import { countMatching, lacksUsed, literal, OPEN, PINNED, USED, VERSION } from '../../../clients/temporal/counts.js';
 import type { Read, VersionRef } from '../../../core/facts.js';
 import type { WorkerReads } from '../facts.js';
 import { listRuns, timeLiteral } from './list-runs.js';
@@ -9,9 +9,23 @@ import { NO_PROBES } from './runs.js';
 const FEW = 200;
 const MOST_COUNTS = 12;
 
+export function versionLiteral({ deployment, buildId }: Pick<VersionRef, 'deployment' | 'buildId'>): string {
+  return literal(`${deployment}:${buildId}`);
+}
+
 /** The visibility query for the running workflows that are pinned to a version. */
-export function pinnedQuery({ deployment, buildId }: VersionRef): string {
-  return `${VERSION} = ${literal(`${deployment}:${buildId}`)} AND ${PINNED} AND ${OPEN}`;
+export function pinnedQuery(ref: VersionRef): string {
+  return `${VERSION} = ${versionLiteral(ref)} AND ${PINNED} AND ${OPEN}`;
+}
+
+/** The runs that have completed no task on a version. In SQL, a missing list is not unequal to anything. */
+export function neverOn(version: string): string {
+  return `(${USED} IS NULL OR ${USED} != ${version})`;
+}
+
+/** For a `catch`. A server that does not record a run's versions does not record our pins either, so it has none. */
+export function unlessTooOld(error: unknown): undefined {
+  if (!lacksUsed(error)) throw error;
 }
 
 export async function movableRuns(

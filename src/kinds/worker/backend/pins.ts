@@ -53,13 +53,14 @@ export function pinIdentity({ from, hadOverride }: Pin): string {
   return PIN + new URLSearchParams({ from, ...(hadOverride && { override: 'true' }) });
 }
 
-function pinOf(identity: string): Pin | undefined {
+export function pinOf(identity: string): Pin | undefined {
   if (!identity.startsWith(PIN)) return undefined;
   const fields = new URLSearchParams(identity.slice(PIN.length));
   return { from: fields.get('from') ?? '', hadOverride: fields.has('override') };
 }
 
-async function* eventsFromLast(connections: Connections, scope: Scope, execution: RunRef) {
+export async function* eventsFromLast(connections: Connections, scope: Scope, { workflowId, runId }: RunRef) {
+  const execution = { workflowId, runId };
   const pages = pagesOf((nextPageToken) => {
     const request = { namespace: scope.namespace, execution, maximumPageSize: 50, nextPageToken };
     return connections.call(scope, (to) => to.workflowService.getWorkflowExecutionHistoryReverse(request));

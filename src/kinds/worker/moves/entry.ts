@@ -24,7 +24,7 @@ export const moveRecordSchema = z.object({
       changedAt: time,
       /** When runs were last taken back, by our clock. */
       backAt: time.optional(),
-      /** They were found after the ledger was lost, so any of them may lack its replay. */
+      /** A replay proves nothing for them: the ledger did not know of them, or others have failed after theirs. */
       unproven: z.literal(true).optional(),
       /** Since when none has been found. */
       noneSince: time.optional(),

@@ -13,6 +13,8 @@ export interface MovedRun extends RunRef {
    * `starting`: it inherited the pin, and has had no task yet.
    */
   readonly state: 'waiting' | 'arrived' | 'failing' | 'starting';
+  /** It has a workflow task pending. */
+  readonly hasTask?: boolean;
 }
 
 export interface MovedRuns {
@@ -26,12 +28,27 @@ export interface MovedRuns {
   readonly checkedUntil?: number | undefined;
 }
 
-/** What this process has done with a run. `skipped`: it had closed, or was no longer where it was listed. */
-export interface MoveResult {
-  readonly runId: string;
+/** How the runs that were moved to a build have fared. */
+export interface MoveFailures {
+  /** Those that closed as failed soon after they met it, one for each workflow ID. */
+  readonly runs: readonly RunRef[];
+  /** The build's own record lacks some of them. */
+  readonly unnoted: boolean;
+  /** How many have completed a task there, and have not failed. */
+  readonly passed?: number;
+}
+
+/** What this process has done with a run. */
+export interface MoveResult extends RunRef {
   readonly from: string;
   readonly to: string;
-  readonly outcome: 'moved' | 'refused' | 'skipped' | 'unpinned';
+  /**
+   * `failed`: it closed as failed on the new build. `skipped`: it had closed, or was no longer where it was listed.
+   * `deferred`: it was left alone, because enough runs were at risk already.
+   */
+  readonly outcome: 'moved' | 'refused' | 'failed' | 'skipped' | 'deferred' | 'unpinned';
+  /** It moved with no trial, because the old build still held its task. */
+  readonly untested?: boolean;
 }
 
 export interface MoveReads {
@@ -42,6 +59,12 @@ export interface MoveReads {
   };
   /** Our pins on a version. The runs that started within `skipAfter` and `skipUntil` are known to have none. */
   moved: { ask: VersionRef & { readonly skipAfter?: number; readonly skipUntil?: number }; gives: MovedRuns };
+  /** Some builds whose runs have pins of ours: this one, or one that runs were moved to from it. It needs no ledger. */
+  'pin-leads': { ask: VersionRef; gives: readonly string[] };
+  /** How many runs that were moved off a version still have our pin. */
+  'moved-off': { ask: VersionRef; gives: number };
+  /** The failures of moves to a version. Those that its record lacks are looked for only if there are `sources`. */
+  'move-failures': { ask: VersionRef & { readonly sources: readonly string[] }; gives: MoveFailures };
   /** A replay leaves no trace on the server, so only the process that made it can tell. It makes no call. */
   'move-results': { ask: DeploymentRef; gives: readonly MoveResult[] };
 }

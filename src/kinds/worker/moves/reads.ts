@@ -9,6 +9,9 @@ export const MOVE_READS = {
   movable: ONCE,
   moved: ONCE,
   'move-results': {},
+  'pin-leads': ONCE,
+  'moved-off': ONCE,
+  'move-failures': { isRepeated: (next) => next?.action.type === 'move-runs' || next?.action.type === 'note-failures' },
 } satisfies Record<keyof MoveReads, ReadRules>;
 
 export function isMoveRead(read: Read): read is Read<keyof MoveReads> {

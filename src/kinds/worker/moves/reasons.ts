@@ -44,6 +44,16 @@ export const MOVE_REASONS = about('cleanup', {
     'Move them to a build that is compatible with them, or narrow the move with `workflowTypes`.',
     warning,
   ],
+  'move-failed': [
+    'fail',
+    'Moved workflows closed as failed or timed out soon after they met their new build. After three, no more are moved to that build, and those that have run no task there go back.',
+    'Reset the failed workflows, and move the others to a build that can run them. If the build is not at fault, set the move’s `acceptFailures` to their number.',
+    { health: 'Degraded' },
+  ],
+  'move-note-failures': [
+    'change',
+    'The moved workflows that failed are recorded in their new build’s metadata, so that the move stays stopped even if the ledger is lost.',
+  ],
   'move-failing': [
     'keep',
     'The tasks of moved workflows keep failing on the new build. They are not moved back, because the move has `proof: replay`.',

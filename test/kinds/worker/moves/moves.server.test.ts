@@ -7,15 +7,9 @@ import { ORDERS } from '../../../support/package.js';
 import { atFullSize } from '../../../support/size.js';
 import { startTemporal } from '../../../support/temporal.js';
 import { waitUntil } from '../../../support/wait.js';
-import { listedOn, openShop, overrideOf, SET_OVERRIDE } from './shop.js';
+import { listedOn, NO_DRAINING, openShop, overrideOf, SET_OVERRIDE } from './shop.js';
 
-// No version has to drain here, and with this many workers the harness's short timers would keep the server busy.
-const dynamicConfig = {
-  'matching.PollerHistoryTTL': undefined,
-  'matching.longPollExpirationInterval': undefined,
-  'matching.wv.VersionDrainageStatusVisibilityGracePeriod': '1h',
-};
-const temporal = await startTemporal({ dynamicConfig });
+const temporal = await startTemporal({ dynamicConfig: NO_DRAINING });
 afterAll(() => temporal.stop());
 
 const PERMISSION_DENIED = 7;
@@ -130,7 +124,7 @@ describe.concurrent('a move', { timeout: 600_000 }, () => {
     expect(await shop.timesPinned(run)).toBe(1);
   });
 
-  for (const when of ['after', ...atFullSize('before')]) {
+  for (const when of ['after', 'before']) {
     test(`converges when the process is killed ${when} each write`, async (context) => {
       const { expect } = context;
       const shop = await openShop(temporal, context, { v2: 'changed' });

@@ -5,6 +5,13 @@ import { startWorker } from '../../../support/worker.js';
 
 export const SET_OVERRIDE = 'UpdateWorkflowExecutionOptions';
 
+/** Where no version has to drain. With many workers, the harness's short timers would keep the server busy. */
+export const NO_DRAINING = {
+  'matching.PollerHistoryTTL': undefined,
+  'matching.longPollExpirationInterval': undefined,
+  'matching.wv.VersionDrainageStatusVisibilityGracePeriod': '1h',
+};
+
 /** The build that a run's override names, if it has one. */
 export async function overrideOf(handle) {
   const { versioningInfo } = (await handle.describe()).raw.workflowExecutionInfo;
@@ -93,6 +100,18 @@ export async function openShop(temporal, context, faults: { v1?: string; v2?: st
     async breakTask(handle, attempt: number) {
       await handle.signal('step', 'work');
       await waitUntil(`attempt ${attempt}`, async () => (await pendingTask(handle))?.attempt >= attempt);
+    },
+
+    /** Acts as a worker that fails each pending task three times, and then holds it. */
+    async holdFailingTasks(buildId: string, runs: number) {
+      const deploymentOptions = { deploymentName: ORDERS, buildId, workerVersioningMode: 2 };
+      const worker = { namespace: ns.name, identity: 'stuck', deploymentOptions };
+      for (let held = 0; held < runs; ) {
+        const poll = () => ns.service.pollWorkflowTaskQueue({ ...worker, taskQueue: { name: ORDERS } });
+        const { taskToken, attempt } = await ns.client.withDeadline(Date.now() + 70_000, poll);
+        if (attempt > 3) held++;
+        else if (taskToken.length > 0) await ns.service.respondWorkflowTaskFailed({ ...worker, taskToken });
+      }
     },
 
     /** Ends a journey, and says which build ran its last activity. */

@@ -11,7 +11,7 @@ const rule = (more = {}) => ({ from: 'v1', to: 'current', workflowTypes: [], per
 const pins = (more = {}) => ({ startedBy: ago(DAY), changedAt: ago(HOUR), ...more });
 const record = (more = {}) => ({ from: 'v1', to: 'v2', pins: pins(), ...more });
 const results = (...outcomes: string[]) => ({
-  'move-results': known(outcomes.map((outcome, index) => ({ runId: `r${index}`, from: 'v1', to: 'v2', outcome }))),
+  'move-results': known(outcomes.map((outcome, index) => ({ ...run(`r${index}`), from: 'v1', to: 'v2', outcome }))),
 });
 const found = (...states: string[]) => ({
   moved({ buildId }) {
@@ -55,6 +55,11 @@ const retained = { worker: { deletionPolicy: 'retain' }, removed: true };
 const blocked = { worker: { moves: undefined, sunset: { maxVersions: 2, headroom: 0 } }, options: { removals: false } };
 const trying = { moves: [record({ trying: [run('r0')] })] };
 const unpolled = { v2: current(2 * DAY, { replicas: 1, polled: undefined }) };
+const failed = (length: number, more = {}) => ({
+  'move-failures': known({ runs: runs(length), unnoted: false, ...more }),
+});
+const forgotten = { entry: { moves: undefined } };
+const lead = { 'pin-leads': known(['v2']) };
 const hashes = (length: number) => runs(length).map(hashOf);
 
 test.each([
@@ -155,6 +160,30 @@ test.each([
     after(found(), { ...withdrawn, entry: { moves: [record({ pins: pins({ backAt: NOW }) })] } }),
     'restore-replica scale 1, move-pinned',
   ],
+  ['a failure', before({ facts: failed(1) }), 'draining, move-runs move-runs'],
+  ['three failures', before({ facts: failed(3) }), 'draining'],
+  ['three failures that no list shows yet', before({ facts: results('failed', 'failed', 'failed') }), 'draining'],
+  [
+    'three failures that Git accepts',
+    before({ worker: { moves: [rule({ acceptFailures: 3 })] }, facts: failed(3) }),
+    'draining, move-runs move-runs',
+  ],
+  ['failures that cannot be read', before({ facts: { 'move-failures': DOWN } }), 'draining, unreadable'],
+  [
+    'three failures, and a run that waits',
+    after({ ...found('waiting'), ...failed(3) }, replay),
+    'restore-replica scale 1, move-undo unpin-runs',
+  ],
+  ['an old ledger', after({ ...found('waiting'), ...lead }, forgotten), 'kept-for-move, move-pinned'],
+  [
+    'an old ledger, and no move in Git',
+    after({ ...found('waiting'), ...lead }, { ...forgotten, ...withdrawn }),
+    'restore-replica scale 1, move-undo unpin-runs',
+  ],
+  ['an old ledger, and a search that fails', after({ 'pin-leads': DOWN }, forgotten), 'kept-for-move'],
+  ['an old ledger, and pins that cannot be read', after({ ...lead, moved: DOWN }, forgotten), 'kept-for-move'],
+  ['pins that only the proof finds', after({ 'moved-off': known(1) }, forgotten), 'kept-for-move'],
+  ['a proof that cannot be read', after({ 'moved-off': DOWN }, forgotten), 'unreadable'],
   [
     'a lost ledger, whose pins may lack their replay',
     after(found('waiting'), { ...replay, entry: { moves: undefined, pinsUnknown: true } }),
@@ -182,6 +211,29 @@ test.each([
   const { action } = itemOf(state, 'move-runs');
   expect(action.runs).toHaveLength(length);
   expect(entryOf(state).moves).toMatchObject([{ from: 'v1', to: 'v2', trying: action.runs }]);
+});
+
+test.each([
+  ['none', before(), ''],
+  ['one', before({ facts: failed(1) }), 'current, move-failed'],
+  [
+    'one that the build’s record lacks',
+    before({ facts: failed(1, { unnoted: true }) }),
+    'current, move-note-failures note-failures, move-failed',
+  ],
+  ['one that Git accepts', before({ worker: { moves: [rule({ acceptFailures: 1 })] }, facts: failed(1) }), ''],
+  ['three, with no run left to move', after(failed(3), forgotten), 'current, move-failed'],
+  ['three, of a move that has left Git', after(failed(3), withdrawn), ''],
+])('the failures of moved runs are reported on the new build: %s', (_, state, lines) => {
+  expect(linesFor(state, 'v2')).toBe(lines || 'current');
+});
+
+test.each([
+  ['three at first', failed(0), 3],
+  ['fewer after a failure', failed(1, { passed: 1 }), 2],
+  ['any number once more have passed than failed', failed(1, { passed: 2 }), undefined],
+])('a write may pin, of the runs that can have no trial, %s', (_, facts, mayRisk) => {
+  expect(itemOf(before({ facts }), 'move-runs').action.mayRisk).toBe(mayRisk);
 });
 
 const clearSince = (age: number) => record({ pins: pins({ noneSince: ago(age) }) });

@@ -4,7 +4,8 @@ import type { MoveRecord, WorkerEntry } from '../../entry.js';
 import type { Moving } from '../../moves/entry.js';
 import { explainHold } from '../manager.js';
 import type { WorkerState } from '../state.js';
-import { findLostPins } from './lost-pins.js';
+import { failureItems, failuresOn, NO_FAILURES } from './failures.js';
+import { withLostPins } from './lost-pins.js';
 import { moveMore } from './move-more.js';
 import { isWorthKeeping, type MoveStep, withResults } from './records.js';
 import { destinationOf, rulesFor } from './rules.js';
@@ -17,19 +18,18 @@ export interface MovesPlan {
 
 /** Finishes or undoes the moves that have begun, and then moves more runs. */
 export function planMoves(state: WorkerState): MovesPlan & { readonly moving: Moving } {
-  const plan = planAll(state);
-  return { ...plan, moving: plan.memory };
-}
-
-function planAll(state: WorkerState): MovesPlan {
   const { worker, entry } = state;
   const stored = entry?.moves ?? [];
   const pinsUnknown = entry ? entry.pinsUnknown : worker.moves && !worker.follower ? true : undefined;
   const memory = { moves: stored, pinsUnknown };
-  if (worker.follower || state.found !== 'deployment') return { items: [], memory };
-  return catchMissingFact(
-    () => planRecords(state, pinsUnknown ? findLostPins(state) : stored),
-    (message) => ({ items: [unreadable(message)], memory }),
+  if (worker.follower || state.found !== 'deployment') return { items: [], memory, moving: memory };
+  return catchMissingFact<ReturnType<typeof planMoves>>(
+    () => {
+      const { records, isSearched } = withLostPins(state, stored, pinsUnknown === true);
+      const plan = planRecords(state, records);
+      return { ...plan, moving: { ...plan.memory, pinsUnknown: isSearched ? undefined : true } };
+    },
+    (message) => ({ items: [unreadable(message)], memory, moving: memory }),
   );
 }
 
@@ -56,17 +56,32 @@ function planRecords(state: WorkerState, begun: readonly MoveRecord[]): MovesPla
     items.push(...step.items.map((item) => ({ ...item, buildId: move.from })));
   }
 
+  // Pins are settled even if the failures cannot be read. No run is moved then.
+  const failuresIfKnown = (to: string) =>
+    catchMissingFact(
+      () => failuresOn(state, to, begun),
+      () => NO_FAILURES,
+    );
+  const destinations = [
+    ...begun.flatMap(({ to, pins }) => (pins ? to : [])),
+    ...(state.worker.moves ?? []).flatMap((rule) => destinationOf(state, rule) ?? []),
+  ];
+  const failures = new Map(removals ? [...new Set(destinations)].map((to) => [to, failuresIfKnown(to)]) : []);
+  for (const [to, found] of failures) items.push(...failureItems(state, to, found));
+
   for (const move of begun.filter(({ trying }) => removals || !trying)) {
     // In two steps, so that what this pass has tried is recorded even if our pins cannot be read.
     decide(move, (record) => ({ items: [], record: withResults(state, record) }));
-    decide(move, (record) => settlePins(state, record, begun));
+    decide(move, (record) => settlePins(state, record, begun, failures.get(record.to)?.mayFail === 0));
   }
   if (!removals)
     return { items, memory: { moves: [...records.values()].filter(({ pins, refused }) => pins || refused) } };
   const refusals = [...records.values()].reduce((sum, { refused = [] }) => sum + refused.length, 0);
   for (const { buildId: from } of state.deployment.versions) {
     for (const rule of rulesFor(state, from))
-      decide({ from, to: destinationOf(state, rule) ?? '' }, (record) => moveMore(state, rule, record, refusals));
+      decide({ from, to: destinationOf(state, rule) ?? '' }, (record) =>
+        moveMore(state, rule, record, begun, refusals),
+      );
   }
   const moves = [...records.values()].filter((record) => isWorthKeeping(state, record));
   return { items, memory: { moves } };

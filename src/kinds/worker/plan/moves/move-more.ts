@@ -7,13 +7,20 @@ import type { MoveRule } from '../../policies.js';
 import { nameRuns } from '../../words.js';
 import type { WorkerState } from '../state.js';
 import { obstacleOf, polledQueues } from './destination.js';
-import { BATCH, beforeWrite, hashOf, MOST_REFUSED, type MoveStep, resultsOf } from './records.js';
+import { failuresOn } from './failures.js';
+import { BATCH, beforeWrite, hashOf, MOST_REFUSED, type MoveStep, pinsOn, resultsOf } from './records.js';
 
 /** A pass begins with this many runs, and stops once as many are refused and fewer have moved. */
 const FIRST_TRIES = 3;
 
-/** The next runs to move under one rule, or why there are none. `refusals` counts those of all the worker's moves. */
-export function moveMore(state: WorkerState, rule: MoveRule, record: MoveRecord, refusals: number): MoveStep {
+/** The next runs to move under one rule, or why there are none. `all` and `refusals` cover all the worker's moves. */
+export function moveMore(
+  state: WorkerState,
+  rule: MoveRule,
+  record: MoveRecord,
+  all: readonly MoveRecord[],
+  refusals: number,
+): MoveStep {
   const { context, ref } = state;
   const { from, to } = record;
   const what = `the workflows pinned to ${from}`;
@@ -22,6 +29,8 @@ export function moveMore(state: WorkerState, rule: MoveRule, record: MoveRecord,
   if (pinned === 0 && !record.trying) return say();
   const obstacle = obstacleOf(state, rule);
   if (obstacle) return say(waiting(pinned, obstacle));
+  const { mayFail, isProven } = failuresOn(state, to, all);
+  if (mayFail === 0) return say();
 
   // The size of the list does not follow the ledger, so that it is one read for the whole pass.
   const filter = { types: rule.workflowTypes, queues: polledQueues(state, to), most: rule.perPass + MOST_REFUSED };
@@ -31,7 +40,7 @@ export function moveMore(state: WorkerState, rule: MoveRule, record: MoveRecord,
   const hashes = new Set(record.refused);
   const isRefused = (run: RunRef) => hashes.size > 0 && hashes.has(hashOf(run));
   const untried = listed.runs.filter((run) => !tried.has(run.runId) && !isRefused(run));
-  const left = untried.length + Math.max(0, listed.total - listed.runs.length);
+  const left = untried.length + having(results, 'deferred') + Math.max(0, listed.total - listed.runs.length);
   const notes = refusedItems(record, listed.runs.filter(isRefused));
   if (listed.total === 0 && pinned > 0 && tried.size === 0 && rule.workflowTypes.length === 0)
     notes.push(waiting(pinned, `they are gates or checks, or are on task queues that ${to} does not poll`));
@@ -46,16 +55,33 @@ export function moveMore(state: WorkerState, rule: MoveRule, record: MoveRecord,
 
   const message = `${progress}, at most ${rule.perPass} in each sync or sweep. ${to} replays each one first, beginning with ${nameRuns(runs, 1)}.`;
   const startedBy = Math.max(0, ...batch.map(({ startedAt }) => startedAt));
+  const mayRisk = isProven ? undefined : Math.max(0, mayFail - runsAtRisk(state, to, all));
+  const action = { type: 'move-runs', ...ref, from, to, runs, mayFail, mayRisk } as const;
   return {
-    items: [{ reason: 'move-runs', message, action: { type: 'move-runs', ...ref, from, to, runs } }, ...notes],
+    items: [{ reason: 'move-runs', message, action }, ...notes],
     record: { ...beforeWrite(state, record, { startedBy }), trying: runs },
   };
 }
 
+/** The moved runs whose pending task is their first on the new build, and may end them. */
+function runsAtRisk(state: WorkerState, to: string, all: readonly MoveRecord[]): number {
+  const begun = all.find((record) => record.to === to && record.pins);
+  const listed = begun ? requirePresent(pinsOn(state, begun), `the workflows that were moved to ${to}`).runs : [];
+  const untested = resultsOf(state, { to }).filter((result) => result.untested && result.outcome === 'moved');
+  return new Set([...listed.filter(({ hasTask }) => hasTask), ...untested].map(({ runId }) => runId)).size;
+}
+
+function having(results: readonly MoveResult[], outcome: MoveResult['outcome']): number {
+  return results.filter((result) => result.outcome === outcome).length;
+}
+
 /** How many more runs the next write may try, and what to say if that is none. */
 function allowance({ perPass }: MoveRule, { to }: MoveRecord, results: readonly MoveResult[], refusals: number) {
-  const having = (outcome: MoveResult['outcome']) => results.filter((result) => result.outcome === outcome).length;
-  const [moved, refused] = [having('moved'), having('refused')];
+  const [moved, refused, deferred] = [
+    having(results, 'moved'),
+    having(results, 'refused'),
+    having(results, 'deferred'),
+  ];
   const stopped = (why: string) => ({ room: 0, reason: 'move-stopped' as const, why });
   if (refusals >= MOST_REFUSED)
     return stopped(
@@ -65,8 +91,13 @@ function allowance({ perPass }: MoveRule, { to }: MoveRecord, results: readonly 
     return stopped(
       `The move stopped after ${moved} had moved, because ${to} could not take ${refused}. The next sweep tries the rest.`,
     );
-  const room = Math.max(0, Math.min(moved > 0 ? BATCH : FIRST_TRIES, perPass - moved - refused));
-  return { room, reason: 'moving' as const, why: `${moved} moved this time, and the next sweep continues.` };
+  const others = deferred + having(results, 'failed');
+  const room = Math.max(0, Math.min(moved > 0 ? BATCH : FIRST_TRIES, perPass - moved - refused - others));
+  const why =
+    deferred > 0
+      ? `Those whose tasks keep failing can have no trial, so they wait until one of the first has completed a task on ${to}.`
+      : `${moved} moved this time, and the next sweep continues.`;
+  return { room, reason: 'moving' as const, why };
 }
 
 function waiting(runs: number, why: string): Item {

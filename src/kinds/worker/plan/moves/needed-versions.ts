@@ -1,5 +1,6 @@
 import type { Item } from '../../../../core/item.js';
-import type { Proof } from '../../../../core/proof.js';
+import { type Proof, showsIdle } from '../../../../core/proof.js';
+import { count } from '../../../../core/words.js';
 import type { MoveRecord } from '../../entry.js';
 import type { WorkerState } from '../state.js';
 import { LIST_LAG } from './records.js';
@@ -36,7 +37,15 @@ export function keptForMove(state: WorkerState, buildId: string): Item | undefin
   return { reason: 'kept-for-move', message };
 }
 
-/** No run that was moved off a build may have to come back to it. */
-export function noMovedRuns(_state: WorkerState, _buildId: string): Proof {
-  return [];
+/** The server has no run that was moved off a build and may have to come back, whatever the ledger remembers. */
+export function noMovedRuns(state: WorkerState, buildId: string): Proof {
+  const begun = state.moving?.moves?.filter(({ from, pins }) => from === buildId && pins) ?? [];
+  if (begun.length > 0 && begun.every((record) => trustsReplay(state, record))) return [];
+  const read = { type: 'moved-off', ...state.ref, buildId } as const;
+  return [
+    showsIdle(read, `the workflows that were moved off ${buildId}`, (runs) => {
+      const message = `${buildId} is kept as a way back for ${count(runs, 'workflow')} that a move took off it.`;
+      return runs > 0 ? { reason: 'kept-for-move', message } : undefined;
+    }),
+  ];
 }

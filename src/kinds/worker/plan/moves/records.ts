@@ -1,9 +1,10 @@
 import { MINUTE } from '../../../../core/duration.js';
+import type { Fact } from '../../../../core/facts.js';
 import { shortHash } from '../../../../core/hash.js';
 import type { Item } from '../../../../core/item.js';
 import { requireFact } from '../../../../core/require-fact.js';
 import type { MoveRecord } from '../../entry.js';
-import type { MoveResult, RunRef } from '../../facts.js';
+import type { MovedRuns, MoveResult, RunRef } from '../../facts.js';
 import { versionOf, type WorkerState } from '../state.js';
 import { destinationOf, rulesFor } from './rules.js';
 
@@ -25,10 +26,17 @@ export function hashOf({ runId }: Pick<RunRef, 'runId'>): string {
   return shortHash(runId, 10);
 }
 
-/** What this process has done for a move. */
-export function resultsOf({ context, ref }: WorkerState, { from, to }: MoveRecord): MoveResult[] {
+/** The reading of our pins on a move's new build. */
+export function pinsOn({ context, ref }: WorkerState, { to, pins }: Pick<MoveRecord, 'to' | 'pins'>): Fact<MovedRuns> {
+  const { startedBy = 0, checkedUntil = 0 } = pins ?? {};
+  const skipped = checkedUntil > startedBy ? { skipAfter: startedBy, skipUntil: checkedUntil } : {};
+  return context.look({ type: 'moved', ...ref, buildId: to, ...skipped });
+}
+
+/** What this process has done for a move, or with no `from` for every move to a build. */
+export function resultsOf({ context, ref }: WorkerState, { from, to }: { from?: string; to: string }): MoveResult[] {
   const all = requireFact(context.look({ type: 'move-results', ...ref }), 'the results of the moves') ?? [];
-  return all.filter((result) => result.from === from && result.to === to);
+  return all.filter((result) => result.from === (from ?? result.from) && result.to === to);
 }
 
 /** The record, with what this process has learnt of the runs that it was trying. */

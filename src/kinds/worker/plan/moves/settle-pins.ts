@@ -8,36 +8,41 @@ import { copiesOf } from '../pods.js';
 import { versionOf, type WorkerState } from '../state.js';
 import { obstacleOf, polledQueues } from './destination.js';
 import { afterReading } from './ending.js';
-import { BATCH, beforeWrite, type MoveStep, resultsOf, withRefused } from './records.js';
+import { BATCH, beforeWrite, type MoveStep, pinsOn, resultsOf, withRefused } from './records.js';
 import { destinationOf, rulesBehind, trustsReplay } from './rules.js';
 
 /**
  * Removes the pins of runs that have arrived, and takes back the runs that fail or whose move is withdrawn. `all` has
- * the records of all the worker's moves.
+ * the records of all the worker's moves. `isStopped`: too many moved runs have closed as failed on the new build.
  */
-export function settlePins(state: WorkerState, record: MoveRecord, all: readonly MoveRecord[]): MoveStep {
-  const { context, ref } = state;
-  const { from, to, pins } = record;
-  if (!pins) return { items: [], record };
-  const { startedBy, checkedUntil = 0 } = pins;
-  const skipped = checkedUntil > startedBy ? { skipAfter: startedBy, skipUntil: checkedUntil } : {};
-  const found = requirePresent(
-    context.look({ type: 'moved', ...ref, buildId: to, ...skipped }),
-    `the workflows that were moved to ${to}`,
-  );
+export function settlePins(
+  state: WorkerState,
+  stored: MoveRecord,
+  all: readonly MoveRecord[],
+  isStopped: boolean,
+): MoveStep {
+  if (!stored.pins) return { items: [], record: stored };
+  const pins = isStopped ? { ...stored.pins, unproven: true as const } : stored.pins;
+  const record = { ...stored, pins };
+  const { from, to } = record;
+  const found = requirePresent(pinsOn(state, record), `the workflows that were moved to ${to}`);
   // The list is read once in a pass, so what the pass has done since is set against it.
   const results = resultsOf(state, record);
-  const handled = new Set(results.filter(({ outcome }) => outcome !== 'moved').map(({ runId }) => runId));
+  const handled = new Set(
+    results.filter(({ outcome }) => outcome !== 'moved' && outcome !== 'deferred').map(({ runId }) => runId),
+  );
   const listed = found.runs.filter((run) => run.from === from);
   const runs = listed.filter(({ runId }) => !handled.has(runId));
-  const step = nextUnpin(state, record, runs);
+  const seen = new Set([...listed.map(({ runId }) => runId), ...handled]);
+  const movedSince = (found.readAt <= pins.changedAt ? results : [])
+    .filter(({ runId, outcome }) => outcome === 'moved' && !seen.has(runId))
+    .map(({ workflowId, runId }): MovedRun => ({ workflowId, runId, from, state: 'waiting' }));
+  const step = nextUnpin(state, record, [...runs, ...(isStopped ? movedSince : [])], isStopped);
   if (step) return step;
 
-  const seen = new Set([...listed.map(({ runId }) => runId), ...handled]);
-  const movedSince = found.readAt <= pins.changedAt ? results.filter(({ runId }) => !seen.has(runId)).length : 0;
   const total = found.totals.find((one) => one.from === from)?.runs ?? 0;
-  const left = total - (listed.length - runs.length) + movedSince;
-  const next = afterReading(state, { ...record, pins }, found, all);
+  const left = total - (listed.length - runs.length) + movedSince.length;
+  const next = afterReading(state, record, found, all);
   if (left > 0) return { items: pinnedItems(state, record, left, having(runs, 'failing')), record: next };
   const message = `No workflow has a versioning override from the move to ${to} any more. The move ends once two more checks, a minute apart, confirm that.`;
   return { items: next.pins && !next.trying ? [{ reason: 'move-pinned', message }] : [], record: next };
@@ -48,7 +53,12 @@ function having(runs: readonly MovedRun[], ...states: MovedRun['state'][]): Move
 }
 
 /** The most urgent write that removes pins, if any is due. */
-function nextUnpin(state: WorkerState, record: MoveRecord, runs: readonly MovedRun[]): MoveStep | undefined {
+function nextUnpin(
+  state: WorkerState,
+  record: MoveRecord,
+  runs: readonly MovedRun[],
+  isStopped: boolean,
+): MoveStep | undefined {
   const { from, to, trying } = record;
   function unpin(some: readonly RunRef[], back: boolean, what: string, next = record): MoveStep {
     const batch = some.slice(0, BATCH).map(({ workflowId, runId }) => ({ workflowId, runId }));
@@ -66,9 +76,11 @@ function nextUnpin(state: WorkerState, record: MoveRecord, runs: readonly MovedR
     const failing = having(runs, 'failing');
     if (failing.length > 0 && !trustsReplay(state, record))
       return takeBack(failing, `tasks keep failing on ${to}`, withRefused(record, failing.slice(0, BATCH)));
-    if (trying && !rules.some((rule) => destinationOf(state, rule) === to && !obstacleOf(state, rule)))
-      return takeBack(trying, `the test replay on ${to} was interrupted and cannot be repeated now`);
     const waiting = having(runs, 'waiting');
+    // Even on a build with no workers they only wait, while here their next task may end them.
+    if (isStopped && waiting.length > 0) return takeBack(waiting, `others have failed on ${to}`);
+    if (trying && (isStopped || !rules.some((rule) => destinationOf(state, rule) === to && !obstacleOf(state, rule))))
+      return takeBack(trying, `the test replay on ${to} was interrupted and cannot be repeated now`);
     if (waiting.length > 0 && rules.length === 0 && canServe(state, from))
       return takeBack(waiting, `Git no longer asks for the move to ${to}`);
   }

@@ -1,0 +1,85 @@
+import { MINUTE } from '../../src/core/duration.js';
+import type { Read } from '../../src/core/facts.js';
+import type { Build, MovedRun, MovedRuns, MoveFailures, MoveReads } from '../../src/kinds/worker/facts.js';
+import { type LongRun, pinOf } from './moves.js';
+import { isSame } from './temporal.js';
+import type { World } from './world.js';
+
+/** The reads of a move, which find only what the backend's queries would. */
+export function answerMoves(world: World, read: Read<Exclude<keyof MoveReads, 'move-results'>>): unknown {
+  switch (read.type) {
+    case 'movable': {
+      const runs = listedOn(world, read)
+        .filter(({ run }) => read.queues.includes(run.queue))
+        .map(({ runId, startedAt }) => ({ workflowId: runId, runId, startedAt }));
+      return { total: runs.length, runs };
+    }
+    case 'moved':
+      return moved(world, read);
+    case 'pin-leads': {
+      const onto = listedOn(world, read).filter(({ used }) => !used.includes(read.buildId));
+      return [...new Set([...onto, ...movedOff(world, read)].filter(hasPin).map(({ override }) => override))];
+    }
+    case 'moved-off':
+      return movedOff(world, read).filter((one) => hasPin(one) && [pinOf(one).from, one.served].includes(read.buildId))
+        .length;
+    case 'move-failures':
+      return world.moves.exists(read) ? failures(world, read) : undefined;
+  }
+}
+
+const hasPin = ({ pins }: LongRun) => pins.length > 0;
+const shownOn = ({ run }: LongRun) => run.shownOn ?? run.pinned;
+
+function listedOn({ moves }: World, build: Build): LongRun[] {
+  return moves.open.filter((one) => isSame(shownOn(one), build));
+}
+
+function movedOff({ moves }: World, build: Build): LongRun[] {
+  return moves.open.filter(
+    (one) =>
+      shownOn(one).deployment === build.deployment && !isSame(shownOn(one), build) && one.used.includes(build.buildId),
+  );
+}
+
+function moved(world: World, read: Read<'moved'>): MovedRuns {
+  const { skipAfter = 0, skipUntil = 0, buildId } = read;
+  const listed = listedOn(world, read).filter(
+    ({ startedAt, used }) => startedAt <= skipAfter || startedAt > skipUntil || !used.includes(buildId),
+  );
+  const pinned = listed.filter((one) => one.override === buildId && hasPin(one));
+  const runs = pinned.map((one) => ({
+    workflowId: one.runId,
+    runId: one.runId,
+    from: pinOf(one).from,
+    state: stateOf(one),
+    hasTask: one.hasTask,
+  }));
+  const newest = Math.max(0, ...listed.map(({ startedAt }) => startedAt));
+  const heirs = pinned.filter((one) => pinOf(one).inherited).map(({ startedAt }) => startedAt);
+  return {
+    readAt: world.now + (world.setup.skew ?? 0) * MINUTE,
+    totals: [...new Set(runs.map(({ from }) => from))].map((from) => ({
+      from,
+      runs: runs.filter((run) => run.from === from).length,
+    })),
+    runs,
+    checkedUntil: Math.min(newest, ...heirs) - MINUTE,
+  };
+}
+
+function stateOf(one: LongRun): MovedRun['state'] {
+  if (one.served === one.override) return 'arrived';
+  if (pinOf(one).inherited) return 'starting';
+  return one.isFailing ? 'failing' : 'waiting';
+}
+
+function failures({ moves }: World, read: Read<'move-failures'>): MoveFailures {
+  const { noted } = moves.harmOf(read);
+  const runs = [
+    ...new Map(
+      [...(read.sources.length > 0 ? moves.failuresOn(read) : []), ...noted].map((run) => [run.runId, run]),
+    ).values(),
+  ];
+  return { runs, unnoted: runs.length > noted.length };
+}
