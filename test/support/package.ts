@@ -39,6 +39,9 @@ export async function ageLedger(kube, name = 'shop-temporal-ledger') {
   await kube.patch('ConfigMap', name, { data: { 'ledger.json': withAgedReading(data['ledger.json']) } });
 }
 
+/** Whether an action of a report is more than a note in a version's metadata. */
+export const isNoNote = ({ action }) => action !== 'write-notes';
+
 /** A package that changes commit by commit, and keeps one ledger file. */
 export class Repo {
   readonly ledger = join(tempDir(), 'ledger.json');
@@ -53,7 +56,7 @@ export class Repo {
     return this;
   }
 
-  /** Runs a command on the package. `reasons` has each item's code, by build ID or else by worker. */
+  /** Runs a command on the package. `reasons` has each item's code, by build ID or else by worker. `actions` leaves out notes. */
   async run(command: string[], flags: string[] = [], env = {}) {
     const result = await cli(this.args(command, flags), { env, binary: this.binary });
     if (!result.stdout) throw new Error(`No report, exit ${result.code}: ${result.stderr}`);
@@ -67,7 +70,9 @@ export class Repo {
       report,
       reasons: Object.fromEntries(items.toReversed().map(({ about, reason }) => [about, reason])),
       item: (reason: string) => items.find((item) => item.reason === reason),
-      actions: report.actions.map(({ action, buildId }) => [action, buildId].filter(Boolean).join(' ')),
+      actions: report.actions
+        .filter(isNoNote)
+        .map(({ action, buildId }) => [action, buildId].filter(Boolean).join(' ')),
     };
   }
 

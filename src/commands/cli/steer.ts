@@ -4,6 +4,7 @@ import { InputError } from '../../core/problem.js';
 import { aheadOfPasses } from '../../engine/write-lock.js';
 import { kindNamed } from '../../kinds/registry.js';
 import { steer } from '../../kinds/worker/plan/rollout/steering.js';
+import { newEntry } from '../../kinds/worker/plan/subjects.js';
 import type { Steering, Worker } from '../../kinds/worker/types.js';
 import { digestOf } from '../../stored/intent.js';
 import type { ByHandOptions } from './by-hand.js';
@@ -20,7 +21,7 @@ interface SteerOptions extends ByHandOptions {
   readonly full?: boolean;
 }
 
-/** Stores a command in the ledger, for each matching worker that it applies to, and moves the traffic at once. */
+/** Stores a command in the ledger, for each matching worker that it applies to, and runs a pass that moves the traffic and records it in Temporal. */
 export async function runSteering(
   type: Steering['type'],
   glob: string,
@@ -31,7 +32,6 @@ export async function runSteering(
   const session = await openSession(type, path, options, signal);
   const named = workersNamed(session, glob, path);
   const ledger = ledgerFor(type, session, path, options);
-  if (type === 'pause') await checkJobsCanPause(session);
   const command = { type, full: options.full, by: whoAmI() };
 
   let results: { worker: Worker; target: string | undefined; result: ReturnType<typeof steer> }[] = [];
@@ -46,7 +46,7 @@ export async function runSteering(
         const result =
           row?.versions === undefined
             ? { refusal: row?.items[0]?.message ?? 'It could not be read.' }
-            : steer(command, row, worker.routing?.rollout.attempt ?? 1, entries[key]);
+            : steer(command, row, worker.routing?.rollout.attempt ?? 1, entries[key] ?? newEntry(worker, row.server));
         if ('entry' in result) entries[key] = result.entry;
         return { worker, target: row?.target, result };
       });
@@ -76,13 +76,6 @@ export async function runSteering(
   if (steered.length > 0)
     await runByHand(session, steered, { emergency: { type }, signal, timeout: PATIENCE }, options, publisher);
   if (refusals.length > 0) throw new InputError(...refusals);
-}
-
-async function checkJobsCanPause({ cluster }: Session): Promise<void> {
-  const report = (await cluster?.readStatus().catch(() => undefined))?.report;
-  if (!report || report.digest !== undefined) return;
-  const message = 'The Jobs run a release that cannot be paused, and a pause would stop them altogether.';
-  throw new InputError({ message, mend: 'Set spec.image to this release, or use abort.' });
 }
 
 function ledgerFor(type: string, session: Session, path: string | undefined, options: SteerOptions): LedgerStore {

@@ -1,12 +1,13 @@
 import * as z from 'zod';
 import { moveFields } from './moves/entry.js';
-import { rejectionSchema } from './notes.js';
+import { pauseSchema, rejectionSchema } from './notes.js';
 
 export type { MoveRecord } from './moves/entry.js';
 
 const kindRef = { apiVersion: z.string(), kind: z.string(), name: z.string() };
 const time = z.number();
-const ofAttempt = { buildId: z.string(), attempt: z.number() };
+/** `epoch` is when Current or the ramp's build had last changed. The record lapses with the next such change. */
+const ofRamp = { buildId: z.string(), attempt: z.number(), epoch: time.optional() };
 
 /** What is needed to retire a worker once Git no longer describes it, and the decisions that outlive a pass. */
 export const workerEntrySchema = z.object({
@@ -52,28 +53,34 @@ export const workerEntrySchema = z.object({
   missingSince: time.optional(),
   /** We deleted its Temporal namespace, after which its server may no longer answer for it at all. */
   namespaceDeleted: z.literal(true).optional(),
-  /** Current and the Ramping build as last seen. Unset while a change of ours is due. */
-  routing: z.object({ current: z.string().optional(), ramping: z.string().optional() }).optional(),
-  /** When routing was last found changed under our identity by someone else. */
-  identitySharedAt: time.optional(),
+  /** This ledger has never held the worker. */
+  newcomer: z.literal(true).optional(),
+  /** No build that Git named has taken traffic there, and whether Git has named one. */
+  unrouted: z.enum(['build', 'no-build']).optional(),
+  /** When Current had last changed, as this entry knows it. */
+  epoch: time.optional(),
   /** Builds that were rolled back from, or rejected. A record lapses when its build becomes Current again. */
   abandoned: z
-    .array(z.object({ buildId: z.string(), lastCurrentAt: time.optional() }))
+    .array(z.object({ buildId: z.string(), lastCurrentAt: time.optional(), isNoted: z.literal(true).optional() }))
     .readonly()
     .optional(),
   /** The build that traffic is being rolled back to. */
   rollback: z.string().optional(),
+  // These three are here only until the build's version has them.
   rejected: z.array(rejectionSchema).readonly().optional(),
+  pauses: z.array(pauseSchema).readonly().optional(),
+  source: z.object({ buildId: z.string(), commit: z.string() }).optional(),
   /** The percentage of the highest step whose analysis and approval this attempt has behind it. */
-  passed: z.object({ ...ofAttempt, percentage: z.number() }).optional(),
+  passed: z.object({ ...ofRamp, percentage: z.number() }).optional(),
   /** What people have asked of this attempt. */
   steering: z
     .object({
-      ...ofAttempt,
+      ...ofRamp,
       /** `promote` ended the waits of the steps up to this percentage. */
       promoted: z.number().optional(),
       /** `promote --full` skips the steps that are left. */
       full: z.literal(true).optional(),
+      /** Only read: a pause that an earlier release stored. */
       pausedBy: z.string().optional(),
     })
     .optional(),
@@ -84,6 +91,9 @@ export const workerEntrySchema = z.object({
     .array(z.object({ buildId: z.string(), since: time }))
     .readonly()
     .optional(),
+  // An earlier release stored these. A field that is not listed would be kept for ever, as a later release's.
+  routing: z.unknown().optional(),
+  identitySharedAt: z.unknown().optional(),
 });
 
 export type WorkerEntry = z.infer<typeof workerEntrySchema>;

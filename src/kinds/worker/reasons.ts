@@ -155,7 +155,7 @@ export const WORKER_REASONS = {
     ],
     'cleanup-held': [
       'wait',
-      'Nothing is deleted or moved, because the Worker Deployment has another manager identity, or an emergency rollback is in force.',
+      'Nothing is deleted or moved, because the Worker Deployment is someone else’s for now, or an emergency rollback is in force. The message says whose.',
       'List that identity in `actAs` or `takeOverFrom`. After an emergency rollback, run `release`.',
       warning,
     ],
@@ -164,6 +164,20 @@ export const WORKER_REASONS = {
       'Something that the decision depends on could not be read, so nothing is changed.',
       'Fix the error that the message quotes. The next sweep tries again.',
       { inScan: 'unreadable', unread: true },
+    ],
+    record: [
+      'change',
+      'Something that must outlive the ledger is written to a version’s metadata in Temporal: which installation holds the worker, where a build came from, or that it was abandoned.',
+    ],
+    'identity-shared': [
+      'fail',
+      'Two live installations of the package declare the worker under one identity. Only the one that holds it changes anything in Temporal.',
+      'If two clusters run the same worker, set `follower: true` for it in all but one. Otherwise give each its own `spec.identity` and `deploymentName`.',
+      { health: 'Degraded' },
+    ],
+    'hand-back': [
+      'change',
+      'The worker left Git, and the package never routed its Worker Deployment. So the manager identity is unset, and nothing is retired.',
     ],
     'removal-deferred': [
       'wait',
@@ -184,7 +198,7 @@ export const WORKER_REASONS = {
     ],
     retained: [
       'keep',
-      'The worker is left as it is, because it left Git with `deletionPolicy: retain`, or now belongs to another package.',
+      'The worker is left as it is, because it left Git with `deletionPolicy: retain`, or belongs to another package or installation, or to people who route it by hand.',
       undefined,
       { leftBehind: true, notRetiring: true },
     ],
@@ -274,7 +288,7 @@ export const WORKER_REASONS = {
     ],
     'rollout-held': [
       'fail',
-      'Traffic cannot move to the build in Git, because the Worker Deployment has another manager identity, or an emergency rollback is in force.',
+      'Traffic cannot move to the build in Git, because the Worker Deployment has another manager identity, another installation holds it, or an emergency rollback is in force.',
       'List that identity in `actAs` or `takeOverFrom`. After an emergency rollback, run `release`.',
       { stopsRollout: true },
     ],
@@ -375,11 +389,14 @@ export const WORKER_REASONS = {
       'Poll each task queue from one Worker Deployment only.',
       warning,
     ],
-    'identity-shared': [
-      'keep',
-      'Something other than this installation changed the routing under this package’s identity.',
-      'If two clusters run the package, set `follower: true` for the worker in one of them, or give each its own `identity`.',
-      warning,
+    'record-stop': [
+      'change',
+      'A rejection, a pause or the end of a pause is written to the version’s metadata in Temporal, where it outlives the ledger.',
+    ],
+    'awaiting-takeover': [
+      'wait',
+      'Traffic waits, because another installation of the package held the worker last, and may still be alive.',
+      'Wait until the time in the message. If the other cluster is gone, list the package’s own identity in `takeOverFrom` to take over at once.',
     ],
     'release-refused': [
       'fail',

@@ -36,6 +36,7 @@ function storedSchema() {
       .array(z.object({ source: text.optional(), replicas: amount.optional(), maxReplicas: amount.optional() }))
       .optional(),
     attached: texts.optional(),
+    images: texts.optional(),
     resource: text.optional(),
     buildPrefix: text.optional(),
   });
@@ -88,6 +89,7 @@ function encode(intent: Intent): object {
     rollback: routing && rollbacks.place(routing.rollback),
     pods: pods?.deployments.map((set) => ({ ...set, source: unless(set.source, key) })),
     attached: pods?.attached,
+    images: pods?.images,
     resource: unless(resource?.name, key),
     buildPrefix: resource?.buildPrefix,
   }));
@@ -108,7 +110,7 @@ function decode({ parse, damaged, common }: StoredIntent): Partial<Intent> {
       if (found === undefined) throw damaged(['workers', index, field]);
       return found;
     }
-    const { key, buildId, buildPrefix, attached } = stored;
+    const { key, buildId, buildPrefix, attached, images } = stored;
     const { migrate = false, resource, ...policy } = row(policies, 'policy');
     if (!common.connections.some(({ name }) => name === policy.connection)) throw damaged(['connections']);
     return {
@@ -124,6 +126,7 @@ function decode({ parse, damaged, common }: StoredIntent): Partial<Intent> {
       pods: stored.pods && {
         migrate,
         attached,
+        images,
         deployments: stored.pods.map((set) => ({ ...set, source: set.source ?? key })),
       },
       resource: resource && { ...resource, name: stored.resource ?? key, buildPrefix },

@@ -60,6 +60,15 @@ export const summarySchema = () =>
       })
       .optional()
       .describe('The way from Current to the target.'),
+    steering: z
+      .object({
+        pausedBy: textField('Who paused it.').optional(),
+        isRejected: z.boolean().describe('Whether the target is rejected.'),
+        revision: countField('How often it was paused or resumed. Unset if that could not be read.').optional(),
+        epoch: z.number().describe('When Current or the ramp’s build last changed, in milliseconds since 1970.'),
+      })
+      .optional()
+      .describe('What has been decided about that move.'),
     analysis: z
       .object({
         verdict: z.enum(['passing', 'inconclusive', 'rejected']).describe('What the figures amount to so far.'),

@@ -79,6 +79,8 @@ export interface Pods {
   readonly deployments: readonly PodSet[];
   /** Their autoscalers and budgets in Git, as `Kind/name`. If unset, none is taken to have left. */
   readonly attached?: readonly string[] | undefined;
+  /** The images of their containers, which are recorded on the version. */
+  readonly images?: readonly string[] | undefined;
   readonly migrate: boolean;
 }
 

@@ -52,6 +52,7 @@ export function isManaged(resource: Resource): boolean {
 interface ManagedFacts {
   readonly templates: readonly Template<Resource>[];
   readonly podSets: readonly PodSet[];
+  readonly images: readonly string[];
   readonly buildId: string;
 }
 
@@ -86,6 +87,7 @@ export function readManaged(
     const replicas = scalers.length > 0 && spec.replicas !== 0 ? undefined : (spec.replicas ?? undefined);
     return {
       image: containers[0]?.image ?? '',
+      images: containers.flatMap(({ image }) => image ?? []),
       template: { deployment, scalers, configMaps: configMapsOf(context, deployment), replicas },
       podSet: { source: deployment.name, replicas, maxReplicas: maxima.length > 0 ? Math.max(...maxima) : undefined },
     };
@@ -96,7 +98,8 @@ export function readManaged(
   const { buildId: stated, buildIdIgnores = [] } = entry.fields;
   if (stated === undefined) for (const template of templates) checkHashedFields(context, key, entry, template);
   const buildId = stated ?? `${imageLabel(read[0].image)}-${contentHash(templates, buildIdIgnores)}`;
-  return { templates, podSets: read.map(({ podSet }) => podSet), buildId };
+  const images = [...new Set(read.flatMap((one) => one.images))];
+  return { templates, podSets: read.map(({ podSet }) => podSet), images, buildId };
 }
 
 function overridden(

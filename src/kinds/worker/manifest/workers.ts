@@ -174,7 +174,11 @@ function readManagedWorker(
   const { connection } = found;
   const budgets = attachments.budgets.get(key) ?? [];
   const attached = [...scalers, ...budgets].map(({ kind, name }) => `${kind}/${name}`).sort();
-  const worker = { ...found.worker, buildId, pods: { deployments: facts.podSets, attached, migrate } };
+  const worker = {
+    ...found.worker,
+    buildId,
+    pods: { deployments: facts.podSets, attached, images: facts.images, migrate },
+  };
   return { worker, connection, managed: { worker, buildId, connection, deployments: facts.templates, budgets } };
 }
 

@@ -9,9 +9,13 @@ export interface History {
   readonly formerCurrents: readonly Version[];
   /** Those of them that were rolled back from, or rejected. */
   readonly abandoned: ReadonlySet<Version>;
+  /** Those of the abandoned whose own metadata is known to say so. */
+  readonly noted: ReadonlySet<Version>;
 }
 
-export function historyOf(deployment: Deployment, entry: WorkerEntry | undefined): History {
+export function historyOf(deployment: Deployment, entry: Pick<WorkerEntry, 'abandoned'> | undefined): History {
+  const recordOf = ({ buildId, lastCurrentAt }: Version) =>
+    entry?.abandoned?.find((record) => record.buildId === buildId && record.lastCurrentAt === lastCurrentAt);
   const currents = deployment.versions
     .filter(({ buildId }) => buildId !== PARKED)
     .flatMap((version) => {
@@ -21,9 +25,8 @@ export function historyOf(deployment: Deployment, entry: WorkerEntry | undefined
     .sort((a, b) => b.at - a.at);
   const former = currents.filter(({ version }) => version.buildId !== deployment.current);
   const abandoned = former.filter((one) => {
-    const { buildId, lastCurrentAt, firstActivatedAt = 0, deactivatedAt = Number.POSITIVE_INFINITY } = one.version;
-    if (entry?.abandoned?.some((noted) => noted.buildId === buildId && noted.lastCurrentAt === lastCurrentAt))
-      return true;
+    const { firstActivatedAt = 0, deactivatedAt = Number.POSITIVE_INFINITY } = one.version;
+    if (recordOf(one.version)) return true;
     // Temporal's times show a rollback until the older build that took over is deleted, or becomes Current once more.
     const next = currents[currents.indexOf(one) - 1];
     return (
@@ -33,6 +36,7 @@ export function historyOf(deployment: Deployment, entry: WorkerEntry | undefined
   return {
     formerCurrents: former.map(({ version }) => version),
     abandoned: new Set(abandoned.map(({ version }) => version)),
+    noted: new Set(abandoned.map(({ version }) => version).filter((version) => recordOf(version)?.isNoted)),
   };
 }
 
@@ -64,5 +68,9 @@ export function goodBuilds({ formerCurrents, abandoned }: History): Version[] {
 export function abandonedRecords(history: History, rejected?: string): WorkerEntry['abandoned'] {
   return history.formerCurrents
     .filter((version) => history.abandoned.has(version) || version.buildId === rejected)
-    .map(({ buildId, lastCurrentAt }) => ({ buildId, lastCurrentAt }));
+    .map((version) => ({
+      buildId: version.buildId,
+      lastCurrentAt: version.lastCurrentAt,
+      isNoted: history.noted.has(version) || undefined,
+    }));
 }

@@ -2,7 +2,8 @@ import type { Context } from '../../../core/context.js';
 import { declaredNamespace } from '../../../core/context.js';
 import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
 import { workerReason } from '../reasons.js';
-import { remember } from './ledger-edits.js';
+import { unroutedAfter } from './hand-routed.js';
+import { NO_MOVES, remember } from './ledger-edits.js';
 import { planManager } from './manager.js';
 import { migrationOf } from './migration.js';
 import { planMoves } from './moves/index.js';
@@ -13,12 +14,13 @@ import { planFormerResource } from './retirement/former-resource.js';
 import { formerCurrentOf, planLateWorkInGit } from './retirement/late-work.js';
 import { planEmergency } from './rollout/emergency.js';
 import { planRouting } from './rollout/index.js';
-import { watchIdentity } from './rollout/shared-identity.js';
 import { checkServing, whileOthersRoute } from './serving.js';
 import type { WorkerState } from './state.js';
 import type { Subject } from './subjects.js';
+import { isTakingOver, planHolding, reportRivalry } from './tenancy.js';
 import { checkDeploymentName } from './unknown-deployment.js';
 import { unknownNamespaceOf } from './unknown-namespace.js';
+import { recordVersions } from './version-notes.js';
 import { planVersions } from './versions/index.js';
 
 export function planInGit(context: Context, subject: Subject): Outcome {
@@ -42,35 +44,50 @@ export function planInGit(context: Context, subject: Subject): Outcome {
     (message) => (routing.items.some((item) => workerReason(item)?.unread) ? [] : [unreadable(message)]),
   );
   const former = planFormerResource(state);
-  const identity = watchIdentity(state, routingItems);
-  const memory = { ...versions.memory, ...routing.memory, ...moves.memory, ...former.memory, ...identity.memory };
-  const edits = [remember(state, { ...memory, formerCurrent: formerCurrentOf(state) }), ...merged];
+  const noted = recordVersions(state);
+  const holding = planHolding(state);
+  const [taking, keeping] = isTakingOver(state) ? [holding, []] : [[], holding];
+  const memory = {
+    ...versions.memory,
+    ...routing.memory,
+    ...NO_MOVES,
+    ...moves.memory,
+    ...former.memory,
+    ...noted.memory,
+  };
+  const unrouted = unroutedAfter(state, routingItems);
+  const edits = [remember(state, { ...memory, unrouted, formerCurrent: formerCurrentOf(state) }), ...merged];
   return {
     items: [
       ...migrationOf(state),
+      ...taking,
       ...planManager(state),
       ...routingItems,
+      // Before any version is pruned, which may be the one that has the last note.
+      ...keeping,
+      ...noted.items,
+      ...reportRivalry(state),
       ...serving,
       ...versions.items.map((item) => whileOthersRoute(state, item)),
       ...moves.items,
       ...staleAttachments(state),
       ...checkDeploymentName(state),
       ...former.items,
-      ...identity.items,
     ],
     edits: state.found === 'no-namespace' && state.copies.every(({ buildId }) => buildId === state.target) ? [] : edits,
-    summary: { ...summaryOf(state), move: routing.move, analysis: routing.analysis },
+    summary: { ...summaryOf(state), move: routing.move, analysis: routing.analysis, steering: routing.steering },
     nearCap: versions.nearCap,
   };
 }
 
 /** For a person who steers a rollout, and should not wait for cleanup. */
 function planRoutingAlone(state: WorkerState): Outcome {
-  const { items, memory, move, analysis } = planRouting(state);
-  const entry = state.entry && { ...state.entry, ...memory, ...watchIdentity(state, items).memory };
+  const { items, memory = {}, ...shown } = planRouting(state);
+  const isStored = state.entry !== undefined && state.found === 'deployment';
+  const kept = { ...planFormerResource(state).memory, unrouted: unroutedAfter(state, items) };
   return {
     items: [...planManager(state), ...items],
-    edits: entry && state.found === 'deployment' ? [{ table: 'workers', key: state.id, entry }] : [],
-    summary: { ...summaryOf(state), move, analysis },
+    edits: isStored ? [remember(state, { ...kept, ...memory })] : [],
+    summary: { ...summaryOf(state), ...shown },
   };
 }

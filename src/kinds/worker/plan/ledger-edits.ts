@@ -1,22 +1,49 @@
 import type { LedgerEdit } from '../../../core/ledger.js';
 import type { Proof } from '../../../core/proof.js';
 import type { WorkerEntry } from '../entry.js';
+import { moveFields } from '../moves/entry.js';
 import { abandonedRecords } from './history.js';
+import { epochOf } from './notes.js';
 import type { WorkerState } from './state.js';
 import { entryOf } from './subjects.js';
+import { isRecorded } from './tenancy.js';
 
-/** The edit that stores a worker's entry, with what this plan wants remembered. */
-export function remember(state: WorkerState, memory: Partial<WorkerEntry>): LedgerEdit {
-  const { worker, entry, context } = state;
+type Memory = Partial<WorkerEntry>;
+
+function cleared(...fields: readonly string[]): Memory {
+  return Object.fromEntries(fields.map((field) => [field, undefined]));
+}
+
+/** A plan of the moves states all of their fields, and leaves out those that it clears. */
+export const NO_MOVES = cleared(...Object.keys(moveFields));
+/** These count only from one pass to the very next. */
+const READINGS = cleared('quietSince', 'pollerlessSince', 'assumed', 'routing', 'identitySharedAt');
+const BACK_IN_GIT = cleared('leftAt', 'orphanSince', 'spared', 'builds', 'namespaceDeleted');
+
+/** The edit that stores a worker's entry. A field stays as it was unless `memory` sets it, or clears it with undefined. */
+export function remember(state: WorkerState, memory: Memory): LedgerEdit {
+  const { worker, entry, context, deployment } = state;
   const hasCopies = worker.pods !== undefined || state.copies.length > 0 || (!context.cluster && entry?.copies);
-  const fields: Partial<WorkerEntry> = {
-    formerServers: entry?.formerServers,
+  const policy = entryOf(worker, state.server);
+  // What a removed worker's entry says of this decides whether it is retired, so only a teardown changes that.
+  const isHeld = state.tenancy.is === 'ours' && (state.origin !== 'removed' || (context.teardown && !entry?.unrouted));
+  const seen = {
+    createdAt: deployment.createdAt,
+    epoch: epochOf(deployment),
+    abandoned: abandonedRecords(state.history),
+    ...cleared('missingSince', 'namespaceDeleted'),
+  };
+  const fields: Memory = {
+    ...entry,
+    ...READINGS,
+    ...(state.origin === 'git' && BACK_IN_GIT),
     formerSyncs: context.cluster
       ? [...new Set(state.copies.flatMap((copy) => copy.formerSync ?? []))]
       : entry?.formerSyncs,
-    createdAt: state.deployment.createdAt,
     copies: hasCopies ? true : undefined,
-    abandoned: abandonedRecords(state.history),
+    newcomer: isRecorded(state) || isHeld ? undefined : true,
+    ...cleared(...Object.keys(policy)),
+    ...(state.found === 'deployment' && seen),
     ...memory,
     ...(state.found !== 'deployment' && whileMissing(state)),
   };
@@ -24,26 +51,15 @@ export function remember(state: WorkerState, memory: Partial<WorkerEntry>): Ledg
     ([, value]) => value !== undefined && !(Array.isArray(value) && value.length === 0),
   );
   // A teardown waives the delays for as long as it lasts, not for good.
-  const policy =
-    context.teardown && entry
-      ? { ...entryOf(worker, state.server), sunset: entry.sunset, keep: entry.keep }
-      : entryOf(worker, state.server);
-  return { table: 'workers', key: state.id, entry: { ...policy, ...Object.fromEntries(filled) } };
+  const delays = context.teardown && entry && { sunset: entry.sunset, keep: entry.keep };
+  return { table: 'workers', key: state.id, entry: { ...policy, ...delays, ...Object.fromEntries(filled) } };
 }
 
 /** What was known of a deployment stays known while Temporal does not show it. */
-function whileMissing({ context, entry, origin }: WorkerState): Partial<WorkerEntry> {
-  const { createdAt, abandoned, rejected, rollback, passed, steering, builds, namespaceDeleted } = entry ?? {};
-  const known = {
-    createdAt,
-    abandoned,
-    rejected,
-    rollback,
-    passed,
-    steering,
-    missingSince: entry?.missingSince ?? context.now,
-  };
-  return origin === 'git' ? known : { ...known, builds, namespaceDeleted };
+function whileMissing({ context, entry, origin }: WorkerState): Memory {
+  const { abandoned, rollback, passed, steering, builds } = entry ?? {};
+  const known = { abandoned, rollback, passed, steering, missingSince: entry?.missingSince ?? context.now };
+  return origin === 'git' ? known : { ...known, builds };
 }
 
 /** With no `proof`, it is Git that lets the worker go, and nothing is taken to be gone. */

@@ -13,6 +13,8 @@ export interface Authority {
   readonly claim?: string | undefined;
   /** The manager that forbids every write. */
   readonly heldBy?: string | undefined;
+  /** Set if it is not the manager that forbids them. It says what does. */
+  readonly barred?: string | undefined;
   readonly emergency?: EmergencyHold | undefined;
 }
 
@@ -60,6 +62,7 @@ export function planManager(state: WorkerState): Item[] {
 
 export function explainHold(state: WorkerState): string {
   const { authority, origin } = state;
+  if (authority.barred) return authority.barred;
   const when = origin === 'git' ? 'Once the fix is in Git and synced' : 'From a commit that still has this worker';
   return authority.emergency
     ? `${describeHold(authority.emergency)} ${when}, run ${commandFor(state, 'release')}.`

@@ -3,18 +3,27 @@ import type { Item } from '../../../core/item.js';
 import type { LedgerEdit } from '../../../core/ledger.js';
 import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
 import { hasMoved, missingNamesake } from './address.js';
-import { forget, remember } from './ledger-edits.js';
+import { isOthersToKeep } from './hand-routed.js';
+import { forget, NO_MOVES, remember } from './ledger-edits.js';
 import { planManager } from './manager.js';
 import { planMoves } from './moves/index.js';
 import { planRetainedMoves } from './moves/retained.js';
 import { type Outcome, summaryOf } from './outcome.js';
 import { readState, readStateWithFormer } from './read-state.js';
 import type { Retirement } from './retirement/current.js';
+import { planHandBack } from './retirement/hand-back.js';
 import { planRetirement } from './retirement/index.js';
 import { formerCurrentOf, planLateWork } from './retirement/late-work.js';
 import { whyNotOrphaned } from './retirement/orphan.js';
+import { recordStops } from './rollout/stops.js';
 import { isSamePlace, orphanRuleFor, type Subject } from './subjects.js';
+import { planHolding, reportRivalry } from './tenancy.js';
 import { planVersions } from './versions/index.js';
+
+const RETAINED: Item = {
+  reason: 'retained',
+  message: 'This worker left Git with deletionPolicy: retain, so nothing of it is removed.',
+};
 
 export function planOutOfGit(context: Context, subject: Subject): Outcome {
   const { id, origin, server, worker, entry, rule } = subject;
@@ -55,9 +64,25 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
       `${worker.resource?.kind} ${worker.resource?.name} is left as it is, because it no longer carries this package’s label.`,
     );
   }
+  // The ledger may be from before its policy changed. In a teardown Git still states the policy.
+  if (state.tenancy.isRetained && !declared) {
+    if (!entry || origin === 'orphan') return { items: [RETAINED], edits: entry ? [forget(id)] : [] };
+    const retained = { deletionPolicy: 'retain' } as const;
+    return planRetained(context, { ...subject, worker: { ...worker, ...retained }, entry: { ...entry, ...retained } });
+  }
   const spared = rule && whyNotOrphaned(state, rule);
   if (spared) return { items: [spared.item], summary, edits: spared.startsAnew ? [forget(id)] : [] };
+  if (rule && state.authority.barred) {
+    const kept: Item = {
+      reason: 'orphan-claimed',
+      message: `It is not in Git, but is kept. ${state.authority.barred}`,
+    };
+    return { items: [...planHolding(state), ...reportRivalry(state), kept], summary };
+  }
+  if (state.tenancy.is === 'theirs' || isOthersToKeep(state)) return planHandBack(state);
 
+  // The removal may be reverted, which must not undo a rejection or a pause.
+  const stops = recordStops(state, {});
   const moves = planMoves(state);
   const late = planLateWork(state);
   const versions = planVersions({ ...state, moving: moves.moving, recalled: late?.buildId });
@@ -74,9 +99,8 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
     leftAt: entry?.leftAt ?? context.now,
     formerCurrent: formerCurrentOf(state),
     retiredQueues: entry?.retiredQueues,
-    // The removal may be reverted, which must not undo a rejection or a pause.
-    rejected: entry?.rejected,
-    steering: entry?.steering,
+    ...stops.memory,
+    ...NO_MOVES,
   };
   // In a teardown it is planned again for as long as Git has it, and only the entry says why its server does not answer.
   const isForgotten = finished && !(declared && entry?.namespaceDeleted);
@@ -91,7 +115,11 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
     item,
     ...(parkingFailed ? planVersions({ ...state, moving: moves.moving, worker: withoutKeep }) : versions).items,
   ];
-  return { items: [...claim, ...moves.items, ...retiring], edits: [edit, ...merged], summary };
+  return {
+    items: [...planHolding(state), ...claim, ...stops.items, ...moves.items, ...retiring],
+    edits: [edit, ...merged],
+    summary,
+  };
 }
 
 function planRetained(context: Context, subject: Subject): Outcome {
@@ -105,13 +133,20 @@ function planRetained(context: Context, subject: Subject): Outcome {
   if (worker.connection !== '' && (entry?.moves || entry?.pinsUnknown)) {
     const state = readState(context, subject);
     const { items, memory, isOver } = planRetainedMoves(state);
-    edits = [remember(state, { rejected: entry.rejected, steering: entry.steering, spared, ...memory })];
+    edits = [remember(state, { spared, ...NO_MOVES, ...memory })];
     if (!isOver) return { items, edits, summary: summaryOf(state) };
   }
-  return {
-    items: [
-      { reason: 'retained', message: 'This worker left Git with deletionPolicy: retain, so nothing of it is removed.' },
-    ],
-    edits: isSpared ? edits : [forget(id)],
-  };
+  const writes = worker.connection === '' || worker.follower ? [] : recordRetained(context, subject);
+  return { items: [RETAINED, ...(writes ?? [])], edits: isSpared || writes?.length !== 0 ? edits : [forget(id)] };
+}
+
+/** What Temporal must still be told before the ledger forgets the worker. Undefined if that could not be read. */
+function recordRetained(context: Context, subject: Subject): Item[] | undefined {
+  return catchMissingFact(
+    () => {
+      const state = readState(context, subject);
+      return state.tenancy.is === 'unknown' ? undefined : [...planHolding(state), ...recordStops(state, {}).items];
+    },
+    () => undefined,
+  );
 }

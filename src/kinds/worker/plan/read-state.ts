@@ -2,14 +2,19 @@ import type { Context } from '../../../core/context.js';
 import type { OwnedObject } from '../../../core/facts.js';
 import type { LedgerEdit } from '../../../core/ledger.js';
 import { requireFact } from '../../../core/require-fact.js';
+import type { WorkerEntry } from '../entry.js';
 import type { Deployment } from '../facts.js';
 import { formerEntries } from './address.js';
 import { copiesOfDeployment } from './copies.js';
 import { historyOf } from './history.js';
 import { type Authority, authorityOf } from './manager.js';
+import { epochOf, rampEpochOf } from './notes.js';
+import { pausesIn } from './rollout/stops.js';
 import { newestTimeIn } from './server-time.js';
 import type { WorkerState } from './state.js';
 import { isSamePlace, refOf, resourceRead, type Subject } from './subjects.js';
+import { withTenancy } from './tenancy.js';
+import { withNotedHistory } from './version-notes.js';
 
 const NO_DEPLOYMENT: Deployment = { conflictToken: '', versions: [] };
 
@@ -21,6 +26,10 @@ export function readStateWithFormer(context: Context, subject: Subject): [Worker
   const formerServers = former.flatMap(([, entry]) => [entry.server, ...(entry.formerServers ?? [])]);
   const entry = inherited && {
     ...inherited,
+    ...(inherited !== subject.entry && {
+      rejected: [...(inherited.rejected ?? []), ...(subject.entry?.rejected ?? [])],
+      pauses: [...(inherited.pauses ?? []), ...(subject.entry?.pauses ?? [])],
+    }),
     formerServers: [...new Set([...(inherited.formerServers ?? []), ...formerServers])],
   };
   return [readState(context, { ...subject, entry }), former.map(([key]) => ({ table: 'workers', key }))];
@@ -43,8 +52,12 @@ export function readState(context: Context, subject: Subject): WorkerState {
   const fromStatus =
     subject.origin === 'git' && live?.startsWith(worker.resource?.buildPrefix ?? '') ? live : undefined;
   const authority = authorityOf(worker, context.intent.identity, deployment.manager);
-  return {
+  // Asked for together with its notes, Current's queues cost no call of their own.
+  if (deployment.current !== undefined && (worker.buildId ?? worker.resource) !== undefined && !context.emergency)
+    context.look({ type: 'version', ...ref, buildId: deployment.current });
+  const state: WorkerState = {
     ...subject,
+    entry: subject.entry && found === 'deployment' ? withoutLapsed(subject.entry, deployment) : subject.entry,
     context,
     ref,
     deployment,
@@ -54,7 +67,24 @@ export function readState(context: Context, subject: Subject): WorkerState {
     newestTime: newestTimeIn(deployment),
     resource,
     authority,
+    tenancy: { is: 'moot' },
     target: worker.buildId ?? fromStatus,
+  };
+  return withTenancy({ ...state, history: withNotedHistory(state) });
+}
+
+/** The entry may be old, or from before a slip in Git. What lets traffic move counts only for the routing that it was given in. */
+function withoutLapsed(given: WorkerEntry, deployment: Deployment): WorkerEntry {
+  const { rollback, passed, steering, epoch = epochOf(deployment) } = given;
+  const now = rampEpochOf(deployment);
+  const lasting = <T extends { epoch?: number | undefined }>(record: T | undefined) =>
+    record && (record.epoch ?? now) === now ? { ...record, epoch: now } : undefined;
+  return {
+    ...given,
+    rollback: epoch === epochOf(deployment) ? rollback : undefined,
+    passed: lasting(passed),
+    steering: lasting(steering && { ...steering, pausedBy: undefined }),
+    pauses: pausesIn(given),
   };
 }
 

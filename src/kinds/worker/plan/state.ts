@@ -6,6 +6,7 @@ import type { Deployment, Version } from '../facts.js';
 import type { History } from './history.js';
 import type { Authority } from './manager.js';
 import type { Subject } from './subjects.js';
+import type { Tenancy } from './tenancy.js';
 
 /** One worker, with the facts that every decision about it starts from. */
 export interface WorkerState extends Subject {
@@ -20,6 +21,7 @@ export interface WorkerState extends Subject {
   readonly resource?: Fact<LiveResource> | undefined;
   readonly target?: string | undefined;
   readonly authority: Authority;
+  readonly tenancy: Tenancy;
   readonly history: History;
   /** The latest time in `deployment`, which Temporal's clock has therefore reached. */
   readonly newestTime: number;

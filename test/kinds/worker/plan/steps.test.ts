@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../../src/core/duration.js';
 import { toReport } from '../../../../src/engine/plan/outcome.js';
-import { steer } from '../../../../src/kinds/worker/plan/rollout/steering.js';
 import { ago, current, decide, drained, figures, inactive, NOW, routing, samples } from './state.js';
 
 const step = (rampPercentage: number, approval?: true) => ({ rampPercentage, pauseDuration: HOUR, approval });
@@ -186,9 +185,4 @@ test('a follower is Progressing until its build is Current', () => {
   const versions = { v1: current(), v2: inactive(0, { polled: 0 }) };
   const statusWith = (buildId: string) => healthOf(decide({ worker: { buildId, follower: true }, versions })).status;
   expect([statusWith('v2'), statusWith('v1')]).toEqual(['Progressing', 'Healthy']);
-});
-
-test('resume ends a pause that Git has moved on from', () => {
-  const result = steer({ type: 'resume', by: 'ann' }, { target: 'v1' }, 1, steered({ pausedBy: 'ann' }));
-  expect(result).toEqual({ entry: { steering: undefined }, message: 'ann ended the pause of v2.' });
 });

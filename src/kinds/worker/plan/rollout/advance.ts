@@ -43,7 +43,13 @@ interface Position {
 }
 
 /** The next step from Current to the target. The live ramp says where it stands, and each proof has a record of its own. */
-export function advance(state: WorkerState, target: string, move: Move, rollout: Rollout): Advance {
+export function advance(
+  state: WorkerState,
+  target: string,
+  move: Move,
+  rollout: Rollout,
+  pausedBy: string | undefined,
+): Advance {
   const { ramp, rampChangedAt } = state.deployment;
   const goingBack = move.kind === 'rollback';
   const gate = goingBack ? undefined : gateOf(rollout);
@@ -58,7 +64,8 @@ export function advance(state: WorkerState, target: string, move: Move, rollout:
   const cleared = steering?.full ? 100 : Math.max(passed?.percentage ?? 0, steering?.promoted ?? 0);
   const reached = move.steps.findLastIndex(({ rampPercentage }) => rampPercentage <= (ramp?.percentage ?? 0) + EPSILON);
   const position = { state, target, move, rollout, steering, cleared, reached: ramp ? reached : -1 };
-  const lowering = goingBack ? undefined : lowerRamp(position);
+  // An installation that may not lower the ramp still judges the build.
+  const lowering = goingBack || state.authority.heldBy ? undefined : lowerRamp(position);
   if (lowering) return { items: [lowering] };
 
   const step = move.steps[position.reached];
@@ -75,8 +82,8 @@ export function advance(state: WorkerState, target: string, move: Move, rollout:
     const recheckAfter = analysed ? RECHECK.analysis : item.until === undefined ? RECHECK.person : undefined;
     return { items: [{ ...item, recheckAfter }, ...notes], analysis };
   };
-  if (steering?.pausedBy !== undefined) {
-    const message = `${steering.pausedBy} paused the ${move.kind} with ${target} at ${ramp?.percentage ?? 0}%. To continue, run ${commandFor(state, 'resume')}.`;
+  if (pausedBy !== undefined) {
+    const message = `${pausedBy} paused the ${move.kind} with ${target} at ${ramp?.percentage ?? 0}%. To continue, run ${commandFor(state, 'resume')}.`;
     return waitFor({ reason: 'paused', message });
   }
 

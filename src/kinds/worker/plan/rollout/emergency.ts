@@ -33,7 +33,6 @@ function release(state: WorkerState, { force, applied, live }: EmergencyRelease)
     return { reason: 'release-refused', message, buildId: next };
   }
   const message = `Ends the emergency rollback. The next sync or sweep routes as Git says${moves ? `, to ${next}` : ''}.`;
-  // Under the hold's identity, so that the rollback is not later taken for another installation's doing.
   const action = { type: 'set-manager', ...routingWrite(state), identity: heldBy, manager: hold.manager } as const;
   return { reason: 'emergency-hold', message, action };
 }

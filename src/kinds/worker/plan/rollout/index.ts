@@ -1,95 +1,117 @@
 import type { Item } from '../../../../core/item.js';
 import { catchMissingFact, requireFact } from '../../../../core/require-fact.js';
-import type { WorkerEntry } from '../../entry.js';
 import type { Step } from '../../policies.js';
 import type { Move, WorkerSummary } from '../../summary.js';
 import type { Routing } from '../../types.js';
 import { abandonedRecords } from '../history.js';
-import { explainHold } from '../manager.js';
+import { epochOf, rampEpochOf } from '../notes.js';
 import { type Decision, routingWrite, versionOf, type WorkerState } from '../state.js';
 import { isAtZero } from '../subjects.js';
 import type { Advance } from './advance.js';
 import { advance } from './advance.js';
 import { isRollback, leftBehind } from './rollback.js';
+import { mayStop, standBy, whyRampHarms } from './standing-by.js';
 import { recordsOf } from './steering.js';
+import { recordStops, type Stops, stopsOf } from './stops.js';
 import { verifyRouting } from './verify.js';
-
-type Rejection = NonNullable<WorkerEntry['rejected']>[number];
 
 export function rolloutUnreadable(message: string): Item {
   return { reason: 'rollout-unreadable', message };
 }
 
-/** What brings routing nearer to Git: at most one action, since each depends on the one before. */
-export function planRouting(state: WorkerState): Decision & Pick<WorkerSummary, 'move' | 'analysis'> {
-  const { target, deployment, worker, entry } = state;
-  const rejected = entry?.rejected?.filter(({ buildId }) => buildId === target || versionOf(state, buildId)) ?? [];
-  const { routing } = worker;
-  if (!routing || worker.follower) return { items: whileTerminating(state) };
-  const { rollout } = routing;
-  if (rollout.strategy === 'Manual') {
-    const isAsInGit = target !== undefined && target === deployment.current;
-    return { items: isAsInGit ? whileTerminating(state) : [manual(target)], memory: { rejected } };
-  }
+type Shown = Pick<WorkerSummary, 'move' | 'analysis' | 'steering'>;
 
-  const move = target === undefined || target === deployment.current ? undefined : moveTo(state, target, routing);
-  const { items, rejection, passed, analysis } = catchMissingFact<Routed>(
-    () => route(state, routing, move, rejected),
-    (message) => ({ items: [rolloutUnreadable(message)] }),
-  );
-  const rollback = target === undefined ? entry?.rollback : move?.kind === 'rollback' ? target : undefined;
-  const { attempt } = rollout;
-  const records =
-    target === undefined
-      ? { passed: entry?.passed, steering: entry?.steering }
-      : move && recordsOf(entry, target, attempt, deployment.ramp?.buildId === target);
-  const hasPassedMore = target !== undefined && passed !== undefined && passed > (records?.passed?.percentage ?? 0);
-  const memory = {
-    passed: hasPassedMore ? { buildId: target, attempt, percentage: passed } : records?.passed,
-    steering: records?.steering,
-    rollback,
-    abandoned: abandonedRecords(state.history, rejection?.buildId),
-    rejected: rejection && !rejected.includes(rejection) ? [...rejected, rejection] : rejected,
-  };
-  return { items: items.map((item) => ({ buildId: target, ...item })), memory, move, analysis };
+/** What brings routing nearer to Git: at most one change, since each depends on the one before. Then what to record. */
+export function planRouting(state: WorkerState): Decision & Shown {
+  const { stops = {}, ...plan } = planTraffic(state);
+  const recorded = recordStops(state, stops);
+  return { ...plan, items: [...plan.items, ...recorded.items], memory: { ...plan.memory, ...recorded.memory } };
 }
 
-interface Routed extends Advance {
-  readonly rejection?: Rejection;
+function planTraffic(state: WorkerState): Decision & Shown & { readonly stops?: Stops } {
+  const { target, deployment, worker, entry } = state;
+  const { routing } = worker;
+  if (!routing || worker.follower) return { items: whileTerminating(state) };
+  const { strategy, attempt } = routing.rollout;
+  const isAsInGit = target !== undefined && target === deployment.current;
+  if (strategy === 'Manual') return { items: isAsInGit ? whileTerminating(state) : [manual(target)] };
+
+  const stops = target === undefined || isAsInGit ? {} : stopsOf(state, target, attempt);
+  const move = target === undefined || isAsInGit ? undefined : moveTo(state, target, routing, stops);
+  const pausedBy = move && pauserOf(state, stops, move, attempt);
+  const { items, rejected, passed, analysis } = catchMissingFact<Advance>(
+    () => route(state, routing, move, stops, pausedBy),
+    (message) => ({ items: [rolloutUnreadable(message)] }),
+  );
+  if (target === undefined) return { items };
+  const epoch = rampEpochOf(deployment);
+  const records = move && recordsOf(entry, target, attempt, deployment.ramp?.buildId === target);
+  const hasPassedMore = passed !== undefined && passed > (records?.passed?.percentage ?? 0);
+  const memory = {
+    passed: hasPassedMore ? { buildId: target, attempt, epoch, percentage: passed } : records?.passed,
+    steering: records?.steering,
+    rollback: move?.kind === 'rollback' ? target : undefined,
+    abandoned: abandonedRecords(state.history, rejected === undefined ? undefined : target),
+  };
+  const isRejected = rejected !== undefined;
+  const { revision } = stops;
+  return {
+    items: items.map((item) => ({ buildId: target, ...item })),
+    memory,
+    move,
+    analysis,
+    steering: move && {
+      pausedBy,
+      isRejected: isRejected || (move.kind === 'rollout' && !!stops.rejection),
+      revision,
+      epoch,
+    },
+    stops: isRejected ? { ...stops, rejection: { buildId: target, attempt, why: rejected } } : stops,
+  };
+}
+
+/** A pause stays on its version for good, and must not delay a later revert to that build. */
+function pauserOf({ deployment }: WorkerState, { pause }: Stops, move: Move, attempt: number): string | undefined {
+  if (pause?.attempt !== attempt) return undefined;
+  const isSince = (pause.epoch ?? epochOf(deployment)) === epochOf(deployment);
+  return move.kind === 'rollout' || isSince ? pause.by : undefined;
 }
 
 function route(
   state: WorkerState,
   { rollout, rollback }: Routing,
   move: Move | undefined,
-  rejected: readonly Rejection[],
-): Routed {
+  stops: Stops,
+  pausedBy: string | undefined,
+): Advance {
   const { target, deployment, authority } = state;
   const { ramp } = deployment;
   const controller = awaitController(state);
   if (controller || target === undefined) return { items: controller ? [controller] : [] };
   if (!move && !ramp) return { items: verifyRouting(state, target) };
-  if (authority.heldBy) {
-    const message = `Traffic cannot move to ${target}. ${explainHold(state)}`;
-    return { items: [{ reason: 'rollout-held', message, health: authority.emergency && 'Suspended' }] };
-  }
-  if (!move || (ramp && ramp.buildId !== target)) return { items: [clearRamp(state, `Git asks for ${target}`)] };
-  if (move.kind === 'rollback' && rollback.strategy === 'Manual') return { items: [manual(target)] };
-
-  const { attempt } = rollout;
-  const earlier =
-    move.kind === 'rollout' ? rejected.find((one) => one.buildId === target && one.attempt === attempt) : undefined;
+  const isRamping = move !== undefined && ramp?.buildId === target;
   // A rejection comes first, so that `abort` always clears the ramp.
-  const next: Advance = earlier
-    ? { items: [], rejected: earlier.why }
-    : (whyStopped(state, target) ?? advance(state, target, move, rollout));
-  if (next.rejected === undefined) return next;
-  const message = `${target} is rejected: ${next.rejected}. Commit another build, or raise rollout.attempt to ${attempt + 1} to try it again.`;
-  return {
-    items: [...(ramp ? [clearRamp(state, 'the build is rejected')] : []), { reason: 'rejected', message }],
-    rejection: earlier ?? { buildId: target, attempt, why: next.rejected },
-    analysis: next.analysis,
+  const earlier = move?.kind === 'rollout' ? stops.rejection?.why : undefined;
+  const reject = (next: Advance): Advance => {
+    if (next.rejected === undefined) return next;
+    const message = `${target} is rejected: ${next.rejected}. Commit another build, or raise rollout.attempt to ${rollout.attempt + 1} to try it again.`;
+    const clearing = isRamping && mayStop(state) ? [clearRamp(state, 'the build is rejected')] : [];
+    return { ...next, items: [...clearing, { reason: 'rejected', message }] };
   };
+
+  if (authority.heldBy) {
+    if (authority.barred && earlier !== undefined) return reject({ items: [], rejected: earlier });
+    const harm = whyRampHarms(state);
+    if (harm !== undefined) return { items: [clearRamp(state, harm)] };
+    const isWatched = isRamping && state.tenancy.is === 'claimed' && !authority.emergency;
+    const { rejected, analysis }: Partial<Advance> = isWatched ? advance(state, target, move, rollout, pausedBy) : {};
+    return reject({ items: [standBy(state, target)], rejected, analysis });
+  }
+  if (!move || (ramp && !isRamping)) return { items: [clearRamp(state, `Git asks for ${target}`)] };
+  if (move.kind === 'rollback' && rollback.strategy === 'Manual') return { items: [manual(target)] };
+  if (earlier !== undefined) return reject({ items: [], rejected: earlier });
+  const stopped = whyStopped(state, target) ?? (stops.doubt && { items: [stops.doubt] });
+  return stopped ?? reject(advance(state, target, move, rollout, pausedBy));
 }
 
 /** Why the rollout cannot go on at all, if it cannot. */
@@ -110,12 +132,10 @@ function whyStopped(state: WorkerState, target: string): Advance | undefined {
   };
 }
 
-function moveTo(state: WorkerState, target: string, { rollout, rollback }: Routing): Move {
+function moveTo(state: WorkerState, target: string, { rollout, rollback }: Routing, { rejection }: Stops): Move {
   const forward = rollout.strategy === 'Progressive' ? rollout.steps : [];
   // An old server's times can make a build that only ramped look like a former Current.
-  const neverServed =
-    versionOf(state, target)?.lastCurrentAt === undefined &&
-    state.entry?.rejected?.some(({ buildId, attempt }) => buildId === target && attempt === rollout.attempt);
+  const neverServed = rejection !== undefined && versionOf(state, target)?.lastCurrentAt === undefined;
   if (neverServed || !isRollback(state, target, rollback)) {
     const check = forward.length > 0 ? rollout.check?.workflowType : undefined;
     return {

@@ -2,6 +2,7 @@ import type { WorkerEntry } from '../../entry.js';
 import type { WorkerSummary } from '../../summary.js';
 import type { Steering } from '../../types.js';
 import { describeHold } from '../../words.js';
+import { pausesIn } from './stops.js';
 
 type Records = Pick<WorkerEntry, 'passed' | 'steering'>;
 
@@ -25,43 +26,44 @@ export interface SteeringCommand {
 /** What a command stores for a worker and how to say so, or why it does not apply. */
 export function steer(
   { type, full, by }: SteeringCommand,
-  { target, move, ramp, hold }: WorkerSummary,
+  { target, move, ramp, hold, steering }: WorkerSummary,
   attempt: number,
-  entry: WorkerEntry | undefined,
+  entry: WorkerEntry,
 ): { readonly entry: WorkerEntry; readonly message: string } | { readonly refusal: string; readonly isIdle?: true } {
-  // A pause that is left in the ledger stops Jobs on the first release's image, even once Git has moved on.
-  if (type === 'resume' && entry?.steering?.pausedBy !== undefined && (!move || entry.steering.buildId !== target))
-    return { entry: { ...entry, steering: undefined }, message: `${by} ended the pause of ${entry.steering.buildId}.` };
-  if (!move || target === undefined) return { refusal: 'No rollout of it is under way.', isIdle: true };
-  if (!entry) return { refusal: 'The ledger has no record of this worker yet. Sync the package, or run apply, first.' };
+  if (!move || !steering || target === undefined) return { refusal: 'No rollout of it is under way.', isIdle: true };
+  const { isRejected, pausedBy, revision, epoch } = steering;
   const percentage = ramp?.buildId === target ? ramp.percentage : undefined;
-  const { steering = { buildId: target, attempt } } = recordsOf(entry, target, attempt, percentage !== undefined);
-  const steered = (change: Partial<typeof steering>, message: string) => ({
-    entry: { ...entry, steering: { ...steering, ...change } },
-    message,
+  const ofTarget = { buildId: target, attempt };
+  const withPause = (pauser: string | undefined): WorkerEntry => ({
+    ...entry,
+    steering: entry.steering && { ...entry.steering, pausedBy: undefined },
+    pauses: [
+      ...pausesIn(entry).filter(({ buildId }) => buildId !== target),
+      { ...ofTarget, by: pauser, revision: revision === undefined ? undefined : revision + 1 },
+    ],
   });
-  const isRejected =
-    move.kind === 'rollout' && entry.rejected?.some((one) => one.buildId === target && one.attempt === attempt);
-  const message = `${by} aborted the rollout of ${target}.`;
-  if (isRejected && type === 'abort') return { entry, message };
+  if (type === 'abort') {
+    if (move.kind === 'rollback')
+      return { refusal: `Traffic is going back to ${target}. To stop that, pause it or change Git.` };
+    const rejected = [...(entry.rejected ?? []), { ...ofTarget, why: `${by} aborted it` }];
+    return { entry: isRejected ? entry : { ...entry, rejected }, message: `${by} aborted the rollout of ${target}.` };
+  }
   if (isRejected)
     return { refusal: `${target} is rejected. To try it again, raise rollout.attempt to ${attempt + 1}.` };
-  switch (type) {
-    case 'pause':
-      return steered({ pausedBy: by }, `${by} paused the ${move.kind} to ${target} at ${percentage ?? 0}%.`);
-    case 'resume':
-      return steered({ pausedBy: undefined }, `${by} resumed the ${move.kind} to ${target}.`);
-    case 'abort': {
-      if (move.kind === 'rollback')
-        return { refusal: `Traffic is going back to ${target}. To stop that, pause it or change Git.` };
-      const rejected = [...(entry.rejected ?? []), { buildId: target, attempt, why: `${by} aborted it` }];
-      return { entry: { ...entry, rejected }, message };
-    }
-    case 'promote':
-      if (hold) return { refusal: `${describeHold(hold)} Run "release" first.` };
-      if (full) return steered({ full, pausedBy: undefined }, `${by} promoted ${target} past all its remaining steps.`);
-      if (percentage === undefined)
-        return { refusal: `${target} has not reached its first step. To skip all its steps, give --full.` };
-      return steered({ promoted: percentage, pausedBy: undefined }, `${by} promoted ${target} past ${percentage}%.`);
-  }
+  if (type === 'pause')
+    return { entry: withPause(by), message: `${by} paused the ${move.kind} to ${target} at ${percentage ?? 0}%.` };
+  if (revision === undefined) return { refusal: `Temporal did not say whether ${target} is paused. Try again.` };
+  const resumed = pausedBy === undefined ? { ...entry, pauses: pausesIn(entry) } : withPause(undefined);
+  if (type === 'resume')
+    return { entry: pausedBy === undefined ? entry : resumed, message: `${by} resumed the ${move.kind} to ${target}.` };
+
+  if (hold) return { refusal: `${describeHold(hold)} Run "release" first.` };
+  if (!full && percentage === undefined)
+    return { refusal: `${target} has not reached its first step. To skip all its steps, give --full.` };
+  const earlier = recordsOf(entry, target, attempt, true).steering;
+  const isFull = full || (earlier?.epoch === epoch && earlier.full) || undefined;
+  return {
+    entry: { ...resumed, steering: { ...ofTarget, epoch, promoted: percentage, full: isFull } },
+    message: `${by} promoted ${target} past ${full ? 'all its remaining steps' : `${percentage}%`}.`,
+  };
 }

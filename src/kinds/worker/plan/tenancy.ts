@@ -1,0 +1,173 @@
+// Whose a Worker Deployment is, where its manager identity does not settle that: among the installations of one
+// package, and between us and people who route it by hand.
+import { matchesGlob } from '../../../core/glob.js';
+import type { Item } from '../../../core/item.js';
+import { catchMissingFact } from '../../../core/require-fact.js';
+import {
+  decodeTenure,
+  describeClaimed,
+  describeRivalry,
+  encodeTenure,
+  isClaimedByAnother,
+  isHeldByUs,
+  ourTenure,
+  type Standing,
+  standingOf,
+  type Tenure,
+  withoutOurClaim,
+} from '../../../core/tenure.js';
+import type { NoteOf } from '../notes.js';
+import { awaitAdoption } from './hand-routed.js';
+import { authorityOf } from './manager.js';
+import { anchorOf, epochOf, formerAnchors, ofKind, requireNotes, writeNote } from './notes.js';
+import type { WorkerState } from './state.js';
+
+export type Tenancy = (
+  | Standing
+  /** We follow, or another identity manages it. */
+  | { readonly is: 'moot' }
+  /** Others route it, and Git's build cannot serve there yet. */
+  | { readonly is: 'guest'; readonly blocker: Item }
+  /** It is ours and has left Git, but another installation still asks for it. */
+  | { readonly is: 'wanted' }
+  | { readonly is: 'unknown'; readonly message: string }
+) & {
+  /** The latest note of our identity's. */
+  readonly note?: NoteOf<'holding'> | undefined;
+  /** The package that had it last had the policy `retain`. */
+  readonly isRetained?: boolean;
+};
+
+/** The state with its tenancy. Unless that lets us write, the authority forbids it, as under another manager. */
+export function withTenancy(state: WorkerState): WorkerState {
+  const tenancy = catchMissingFact<Tenancy>(
+    () => tenancyOf(state),
+    (message, unread) => (unread ? tenancyOf(state) : { is: 'unknown', message }),
+  );
+  const barred = whyBarred(state, tenancy);
+  const { identity, heldBy } = state.authority;
+  if (barred === undefined || heldBy !== undefined) return { ...state, tenancy };
+  return { ...state, tenancy, authority: { identity, heldBy: identity, barred } };
+}
+
+function tenancyOf(state: WorkerState): Tenancy {
+  const { context, worker, origin, deployment, authority } = state;
+  const { identity } = context.intent;
+  const manager = authority.emergency?.manager ?? deployment.manager;
+  const isEmergency = context.emergency?.type === 'rollback' || context.emergency?.type === 'release';
+  if (worker.follower || isEmergency || state.found !== 'deployment' || authorityOf(worker, identity, manager).heldBy)
+    return { is: 'moot' };
+  const blocker = awaitAdoption(state);
+  if (blocker) return { is: 'guest', blocker };
+  if (deployment.versions.length === 0 || (context.installation === undefined && origin === 'git'))
+    return { is: 'ours', hasRival: false };
+
+  const notes = holdingsOf(state);
+  const note = notes.find((one) => one.identity === identity);
+  const isRetained = (note?.epoch === notes[0]?.epoch ? note : notes[0])?.retain === true;
+  const tenure = decodeTenure(note?.tenure);
+  // With no holder, our manager identity is all that shows that an installation of ours has it.
+  const isUnmarked = !tenure.holder && (manager !== identity || origin === 'orphan');
+  if (origin !== 'git') return { ...leavingStanding(state, tenure, isUnmarked), note, isRetained };
+
+  // Only once, or two installations that both list their identity would take it from each other for ever.
+  const takesOwn = !isRecorded(state) && worker.takeOverFrom.some((glob) => matchesGlob(glob, identity));
+  const replacesManager = authority.claim !== undefined && deployment.manager !== undefined;
+  const isFree = isUnmarked || takesOwn || replacesManager;
+  return { ...standingOf(context, tenure, { isRecorded: isRecorded(state), isFree }), note };
+}
+
+/** Whether this ledger has held the worker. */
+export function isRecorded({ entry }: WorkerState): boolean {
+  return entry !== undefined && !entry.newcomer && !entry.follower;
+}
+
+/** The notes of every identity, latest first. */
+function holdingsOf(state: WorkerState): NoteOf<'holding'>[] {
+  const { context, deployment, origin } = state;
+  const anchor = anchorOf(state);
+  if (anchor === undefined) return [];
+  const isOursNow = ({ identity, epoch }: NoteOf<'holding'>) =>
+    identity === context.intent.identity && epoch === epochOf(deployment);
+  const notes = ofKind(requireNotes(state, [anchor]), 'holding');
+  if (!notes.some(isOursNow)) {
+    // Nobody carries the note of a worker that has left Git, so it may be far behind.
+    const others = origin === 'git' ? formerAnchors(state) : deployment.versions.map(({ buildId }) => buildId);
+    notes.push(...ofKind(requireNotes(state, others), 'holding'));
+  }
+  return notes.sort((a, b) => b.epoch - a.epoch);
+}
+
+function leavingStanding(state: WorkerState, tenure: Tenure, isUnmarked: boolean): Tenancy {
+  const { context, origin, worker } = state;
+  const isRetaining = worker.deletionPolicy === 'retain';
+  if (isHeldByUs(context, tenure, isRecorded(state) || isUnmarked)) {
+    const write = isRetaining ? { ...tenure, ...ourTenure(context) } : undefined;
+    if (isRetaining || !isClaimedByAnother(context, tenure)) return { is: 'ours', hasRival: false, write };
+    return context.teardown ? { is: 'theirs' } : { is: 'wanted' };
+  }
+  // A teardown and an orphans rule are Git asking for it, so they outwait a holder that is gone.
+  if (isRetaining || (origin === 'removed' && !context.teardown))
+    return { is: 'theirs', write: withoutOurClaim(context, tenure) };
+  const standing = standingOf(context, tenure, { isRecorded: false, isFree: false });
+  return standing.is === 'theirs' && context.teardown ? { is: 'theirs' } : standing;
+}
+
+function labelOf({ ref }: WorkerState): string {
+  return `Worker Deployment ${ref.deployment}`;
+}
+
+function rivalry(state: WorkerState, isOurs: boolean): string {
+  return describeRivalry(state.context, labelOf(state), isOurs, 'set follower: true for the worker in all but one');
+}
+
+function whyBarred(state: WorkerState, tenancy: Tenancy): string | undefined {
+  switch (tenancy.is) {
+    case 'ours':
+    case 'moot':
+      return undefined;
+    case 'claimed':
+      return `${describeClaimed(labelOf(state), tenancy.until)} To take over now, list ${state.context.intent.identity} in takeOverFrom.`;
+    case 'theirs':
+      return rivalry(state, false);
+    case 'wanted':
+      return `Another installation of this package declares ${labelOf(state)}, and is taking it over.`;
+    case 'guest':
+      return `Others route ${labelOf(state)}, so nothing there is changed until ${state.target} can serve in it. If it is not this worker’s, correct deploymentName.`;
+    case 'unknown':
+      return `It is not known which installation holds ${labelOf(state)}. ${tenancy.message}`;
+  }
+}
+
+/** The write that keeps the note as it should be, and on the anchor. */
+export function planHolding(state: WorkerState): Item[] {
+  const { context, tenancy, origin } = state;
+  if (context.installation === undefined || context.emergency) return [];
+  if (tenancy.is !== 'ours' && tenancy.is !== 'claimed' && tenancy.is !== 'theirs') return [];
+  const isCarried = tenancy.is === 'ours' && origin === 'git';
+  const tenure = tenancy.write ?? (isCarried && tenancy.note ? decodeTenure(tenancy.note.tenure) : undefined);
+  return tenure ? writeHolding(state, tenure) : [];
+}
+
+export function writeHolding(state: WorkerState, tenure: Tenure): Item[] {
+  const { context, tenancy, worker, deployment } = state;
+  const isOurs = tenancy.is === 'ours';
+  const retain = worker.deletionPolicy === 'retain' || (!isOurs && tenancy.note?.retain) || undefined;
+  const { identity } = context.intent;
+  const note = { kind: 'holding', identity, tenure: encodeTenure(tenure), epoch: epochOf(deployment), retain } as const;
+  const held = `${tenure.holder ? 'holds' : 'no longer holds'} the worker${retain ? ', and that its deletion policy is retain' : ''}`;
+  const asked = `${tenure.claim ? 'asks' : 'no longer asks'} for the worker, which another one holds`;
+  const message = `Records in Temporal that this installation ${isOurs ? held : asked}.`;
+  return writeNote(state, anchorOf(state), note, { reason: 'record', message });
+}
+
+/** Whether the note has yet to name this installation as the holder, which comes before any other write. */
+export function isTakingOver({ context, tenancy }: WorkerState): boolean {
+  return tenancy.is === 'ours' && decodeTenure(tenancy.note?.tenure).holder?.installation !== context.installation;
+}
+
+export function reportRivalry(state: WorkerState): Item[] {
+  const { tenancy } = state;
+  const isOurs = tenancy.is === 'ours' && tenancy.hasRival;
+  return isOurs || tenancy.is === 'theirs' ? [{ reason: 'identity-shared', message: rivalry(state, isOurs) }] : [];
+}
