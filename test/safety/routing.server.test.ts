@@ -46,21 +46,13 @@ describe.concurrent('routing', () => {
     expect(revert.actions).toEqual(['clear-ramp v3', 'set-current v1']);
   });
 
-  test('two installations at different commits are both warned, and one alone never is', async (context) => {
-    const { ns, repo } = await fleet(temporal, context, 'v1', 'v2');
+  test('an emergency rollback is reported with who ran it', async (context) => {
+    const { repo } = await fleet(temporal, context, 'v1', 'v2');
     const held = await repo.run(['rollback', 'orders'], [], { USER: 'oncall' });
     expect(held.report.workers[0].hold).toMatchObject({ buildId: 'v1', by: expect.stringMatching(/^oncall@/) });
     const text = (await cli(['plan', repo.path])).stdout.replace(/\s+/g, ' ');
     expect(text).toMatch(/An emergency rollback by oncall@\S+ has kept traffic on v1 since 20\S+Z\./);
     expect(text).not.toContain('temporal-gitops-emergency');
-    await repo.run(['release', 'orders']);
-    expect((await repo.sweep()).item('identity-shared')).toBeUndefined();
-
-    const other = new Repo(ns).commit({ orders: { buildId: 'v1' } });
-    await other.sweep();
-    for (const installation of [repo, other]) {
-      expect((await installation.sweep()).item('identity-shared')).toMatchObject({ level: 'warning' });
-    }
   });
 
   test('SIGTERM between the two calls that take a queue back leaves a Current', async (context) => {

@@ -3,6 +3,8 @@ import type { MoveReads } from './moves/facts.js';
 import type { Note } from './notes.js';
 
 export type * from './moves/facts.js';
+export type * from './notes.js';
+export { noteKey } from './notes.js';
 
 export interface Version {
   readonly buildId: string;

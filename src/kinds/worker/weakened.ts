@@ -94,6 +94,11 @@ function weakenedMove(earlier: readonly MoveRule[], after: MoveRule): Weakening[
   return [
     ...weakenedIf(!covers(before), `${field}.workflowTypes`, [before, after], risk, types),
     ...raised(`${field}.perPass`, [before.perPass, after.perPass], 'More workflows are moved at a time.'),
+    ...raised(
+      `${field}.acceptFailures`,
+      [before.acceptFailures ?? 0, after.acceptFailures ?? 0],
+      'More moved workflows may fail before the move stops.',
+    ),
     ...became(
       'replay',
       `${field}.proof`,

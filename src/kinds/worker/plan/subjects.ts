@@ -71,11 +71,6 @@ export function entryOf(
   };
 }
 
-/** For a command that finds no entry, because the ledger was lost. */
-export function newEntry(worker: Worker, server: string): WorkerEntry {
-  return { ...entryOf(worker, server), newcomer: true, unrouted: 'build', pinsUnknown: worker.moves && true };
-}
-
 export function orphanRuleFor(intent: Intent, server: string, place: Place): OrphanRule | undefined {
   return intent.orphans.find(
     (rule) =>

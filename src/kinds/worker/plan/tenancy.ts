@@ -16,7 +16,7 @@ import {
   type Tenure,
   withoutOurClaim,
 } from '../../../core/tenure.js';
-import type { NoteOf } from '../notes.js';
+import type { NoteOf } from '../facts.js';
 import { awaitAdoption } from './hand-routed.js';
 import { authorityOf } from './manager.js';
 import { anchorOf, epochOf, formerAnchors, ofKind, requireNotes, writeNote } from './notes.js';

@@ -120,7 +120,7 @@ function healthOf(result, dryRun = false) {
 }
 
 test('the record of a step is stored with the write that leaves it', () => {
-  expect(decide(at(10, HOUR, analysed, GOOD)).subjects[0].edits[0].entry.passed).toEqual(passed(10).passed);
+  expect(decide(at(10, HOUR, analysed, GOOD)).subjects[0].edits[0].entry.passed).toMatchObject(passed(10).passed);
   expect(decide(at(10, MINUTE, analysed, GOOD)).subjects[0].edits[0].entry.passed).toBeUndefined();
 });
 

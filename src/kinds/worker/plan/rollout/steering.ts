@@ -1,7 +1,8 @@
 import type { WorkerEntry } from '../../entry.js';
 import type { WorkerSummary } from '../../summary.js';
-import type { Steering } from '../../types.js';
+import type { Steering, Worker } from '../../types.js';
 import { describeHold } from '../../words.js';
+import { entryOf } from '../subjects.js';
 import { pausesIn } from './stops.js';
 
 type Records = Pick<WorkerEntry, 'passed' | 'steering'>;
@@ -21,6 +22,11 @@ export interface SteeringCommand {
   readonly full?: boolean | undefined;
   /** Such as `ann@laptop`. */
   readonly by: string;
+}
+
+/** For a command that finds no entry, because the ledger was lost. */
+export function newEntry(worker: Worker, server: string): WorkerEntry {
+  return { ...entryOf(worker, server), newcomer: true, unrouted: 'build', pinsUnknown: worker.moves && true };
 }
 
 /** What a command stores for a worker and how to say so, or why it does not apply. */

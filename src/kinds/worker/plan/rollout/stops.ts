@@ -3,7 +3,7 @@
 import type { Item } from '../../../../core/item.js';
 import { catchMissingFact } from '../../../../core/require-fact.js';
 import type { WorkerEntry } from '../../entry.js';
-import type { Note, Pause, Rejection } from '../../notes.js';
+import type { Note, Pause, Rejection } from '../../facts.js';
 import { anchorOf, epochOf, formerAnchors, knownNotes, notesOn, ofKind, requireNotes, writeNote } from '../notes.js';
 import { type Decision, versionOf, type WorkerState } from '../state.js';
 
