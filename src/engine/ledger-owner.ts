@@ -64,9 +64,10 @@ export function checkOwner(ledger: Ledger, user: LedgerUser): void {
   const { intent, file, intentUid, application } = user;
   const entries = entriesOf(ledger, intent);
   if (entries.length === 0) return;
-  const where = file ?? `ConfigMap ${intent.namespace}/${partName(intent.name, 'ledger')}`;
-  const refusal = (field: string, message: string, mend: string) =>
-    new InputError({ file: where, field, message, mend });
+  function refusal(field: string, message: string, mend: string): InputError {
+    const where = file ?? `ConfigMap ${intent.namespace}/${partName(intent.name, 'ledger')}`;
+    return new InputError({ file: where, field, message, mend });
+  }
   const owner = ledger.package;
   const separate = `Give each package a ledger of its own${file === undefined ? ', by deleting this copy' : ''}.`;
   const rename = `${separate} If this one really is ${nameOf(intent)}’s, set the field to ${JSON.stringify({ namespace: intent.namespace, name: intent.name })}.`;

@@ -43,6 +43,6 @@ export function teardownNote({ since, isFinished }: Teardown, isHeld: boolean): 
   if (isFinished) return TORN_DOWN;
   return {
     reason: isHeld ? 'teardown-unfinished' : 'teardown-stands',
-    message: `A teardown that last ran at ${formatTime(since)} has not finished, and sweeps change nothing meanwhile. To finish it, run apply --phase teardown. A deploy, or apply --phase sync, calls it off, unless Argo CD is deleting the Application.`,
+    message: `A teardown that last ran at ${formatTime(since)} has not finished, and sweeps change nothing meanwhile. To finish it, run apply --phase teardown. To call it off, sync the Argo CD Application or, with no Argo CD, deploy a commit or run apply --phase sync.`,
   };
 }

@@ -78,6 +78,15 @@ export function decodeIntent(text: string, where: string): Intent {
   return Object.assign(common, ...KINDS.map(({ stored }) => stored.decode({ parse, damaged, common })));
 }
 
+/** Undefined if the intent does not state it, or cannot be read. It takes any format. */
+export function sweepIntervalIn(text: string | undefined): number | undefined {
+  try {
+    return z.object({ sweepInterval: z.number() }).parse(JSON.parse(text ?? '')).sweepInterval;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Tells one stored intent from another. It fits in a label. */
 export function digestOf(text: string): string {
   return shortHash(text, 32);

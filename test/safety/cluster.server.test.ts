@@ -37,6 +37,29 @@ describe.skipIf(noCluster()).concurrent('in a cluster', () => {
     await staysFor('counts 1 running workflow');
   });
 
+  test('a sync calls off a teardown by hand, also in a restored ledger, but not Argo CD’s own', async (context) => {
+    const { kube, ns, app, files, sweep, status, ledger, deployment, temporalGitops } = await shop(context);
+    await ns.register(deployment(), 'v1');
+    await ns.startPinned(deployment(), 'v1');
+    const commit = files({ orders: {} }, { teardown: true, hookTimeout: '15s' });
+    const apply = (...flags: string[]) => temporalGitops('apply', '--intent', `${kube.name}/shop`, ...flags);
+    await app.deploy(commit);
+    expect((await apply('--phase', 'teardown', '--timeout', '2s')).code).toBe(1);
+    const { data } = await kube.get('ConfigMap', 'shop-temporal-ledger');
+    await app.deploy(commit);
+    expect(await ledger()).not.toHaveProperty('teardown');
+    await kube.patch('ConfigMap', 'shop-temporal-ledger', { data });
+    await sweep();
+    expect([(await ledger()).teardown, (await status()).notes]).toEqual([undefined, []]);
+
+    expect((await app.delete()).phase).toBe('Failed');
+    expect((await apply('--phase', 'sync')).code).toBe(1);
+    expect(await status()).toMatchObject({
+      health: { status: 'Degraded' },
+      notes: [{ reason: 'teardown-unfinished' }],
+    });
+  });
+
   /** v2 is Current and v1 still polls. */
   async function deployed(context, more = {}) {
     const made = await shop(context);

@@ -4,23 +4,13 @@ import type { Api } from './api.js';
 import type { SyncRef } from './kinds.js';
 import { listKind } from './objects.js';
 
-/** When the latest hook Job of each sort was created, or 0 if there is none. */
-export interface HookTimes {
-  readonly deploy: number;
-  readonly teardown: number;
-}
-
-export async function hookTimes(api: Api, { namespace, name }: SyncRef): Promise<HookTimes> {
-  const listing = {
-    kind: 'Job',
-    namespace,
-    query: { labelSelector: `${LABEL.sync}=${name}` },
-    metadataOnly: true,
-  } as const;
-  const jobs = await listKind(api, listing, ({ metadata }) => [metadata]);
-  const latest = (...phases: string[]) =>
-    jobs
-      .filter(({ annotations }) => phases.includes(annotations?.[MARK.emitted] ?? ''))
-      .reduce((last, { creationTimestamp }) => Math.max(last, Date.parse(creationTimestamp)), 0);
-  return { deploy: latest('prepare', 'sync'), teardown: latest('teardown') };
+/** When the latest `prepare` or `sync` Job was created, or 0 if there is none. */
+export async function lastDeployAt(api: Api, { namespace, name }: SyncRef): Promise<number> {
+  const query = { labelSelector: `${LABEL.sync}=${name}` };
+  const times = await listKind(api, { kind: 'Job', namespace, query, metadataOnly: true }, ({ metadata }) =>
+    ['prepare', 'sync'].includes(metadata.annotations?.[MARK.emitted] ?? '')
+      ? [Date.parse(metadata.creationTimestamp)]
+      : [],
+  );
+  return Math.max(0, ...times);
 }

@@ -10,7 +10,7 @@ import { Api, hasStatus } from './api.js';
 import { findAccess } from './config.js';
 import { type ClusterEvent, recordEvent } from './events.js';
 import { appendHistory, readHistory } from './history.js';
-import { type HookTimes, hookTimes } from './hook-jobs.js';
+import { lastDeployAt } from './hook-jobs.js';
 import { readInput } from './input.js';
 import type { SyncRef } from './kinds.js';
 import { leaseLock } from './lease.js';
@@ -53,7 +53,7 @@ export interface Cluster {
   readHistory(): Promise<readonly HistoryEntry[] | undefined>;
   /** The same warning is recorded once an hour. */
   recordEvent(event: ClusterEvent): Promise<void>;
-  hookTimes(): Promise<HookTimes>;
+  lastDeployAt(): Promise<number>;
   /** Deletes our Jobs that were rendered with another digest. */
   deleteStaleJobs(digest: string): Promise<void>;
   /** Removes the guard and the status of a `TemporalSync` that has left the same Argo CD Application. */
@@ -117,7 +117,7 @@ export async function openCluster(
       intentUid ??= (await readPart(records, sync, 'intent'))?.metadata.uid;
       await recordEvent(records, sync, intentUid, event);
     },
-    hookTimes: () => hookTimes(api, sync),
+    lastDeployAt: () => lastDeployAt(api, sync),
     deleteStaleJobs: (digest) => deleteStaleJobs(api, sync, digest),
     removeStranded: () => removeStranded(api, sync),
   };

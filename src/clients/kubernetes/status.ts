@@ -1,10 +1,11 @@
+import { formatDuration, MINUTE } from '../../core/duration.js';
 import { INTENT_KEY } from '../../core/job-contract.js';
 import type { KindName } from '../../core/kind.js';
 import { GROUP, HEALTH_ANNOTATION, LABEL } from '../../core/labels.js';
 import { partName } from '../../core/names.js';
 import type { Health, Report, Reported, ReportItem } from '../../core/report.js';
 import { perKind } from '../../kinds/registry.js';
-import { digestOf } from '../../stored/intent.js';
+import { digestOf, sweepIntervalIn } from '../../stored/intent.js';
 import type { Api } from './api.js';
 import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';
 import { METADATA_ONLY } from './objects.js';
@@ -13,6 +14,8 @@ import { argoTracking } from './tracking.js';
 
 const KEY = 'report.json.gz';
 const LONGEST_MESSAGE = 1024;
+/** A report is too old once this many sweeps are missing, and one of them has had this long to run. */
+const [MISSED_SWEEPS, SWEEP_TIME] = [3, 10 * MINUTE];
 /** The digest of the intent that the health is about. Flux's health check compares it with the one that it applied. */
 const HEALTH_DIGEST = `${GROUP}/health-digest`;
 
@@ -70,6 +73,18 @@ function isAbout(report: StoredReport | undefined, intent: ConfigMap | undefined
 function healthFor(report: StoredReport | undefined, intent: ConfigMap | undefined): Health {
   if (isAbout(report, intent)) return report.health;
   return { status: 'Progressing', message: 'No Job has reported on the latest change yet.' };
+}
+
+/** Sweeps that have stopped leave their last report behind, and that says nothing of how things stand now. */
+function overdueHealth(
+  report: StoredReport | undefined,
+  intent: ConfigMap | undefined,
+  now: number,
+): Health | undefined {
+  const interval = report && sweepIntervalIn(intent?.data?.[INTENT_KEY]);
+  if (!report || !interval || now <= Date.parse(report.time) + MISSED_SWEEPS * interval + SWEEP_TIME) return undefined;
+  const message = `No Job has reported since ${report.time}, although a sweep is due every ${formatDuration(interval)}. Check that the CronJob runs.`;
+  return { status: 'Progressing', message };
 }
 
 function digestIn(intent: ConfigMap | undefined): string | undefined {
@@ -136,7 +151,9 @@ export async function readStatus(api: Api, sync: SyncRef): Promise<Status | unde
   const report = reportIn(sync, await readPart(api, sync, 'status'));
   const intent = await readPart(api, sync, 'intent');
   if (!report && !intent) return undefined;
-  const health = healthFor(report, intent);
+  const reported = healthFor(report, intent);
+  const overdue = reported.status === 'Healthy' ? overdueHealth(report, intent, Date.now() + api.clockLead) : undefined;
+  const health = overdue ?? reported;
   return {
     health,
     report: report && ({ ...report, ...perKind(({ name }) => report[name] ?? []), health } as StoredReport),

@@ -10,12 +10,12 @@ import type { Session } from './session.js';
  * Argo CD does not try a hook again once it has taken it for finished, so a sweep then takes the teardown over.
  */
 export async function guardTeardown(
-  { cluster, intent, intentUid, live }: Session,
+  { cluster, intent, intentUid, isFromArgo }: Session,
   phase: Phase,
   callsOff: boolean,
 ): Promise<Phase> {
   // To any other applier the hook is an ordinary Job, which starts as soon as the package is deployed.
-  if (phase === 'teardown' && !live?.isFromArgo) {
+  if (phase === 'teardown' && !isFromArgo) {
     throw new InputError({
       field: 'spec.engine',
       message:

@@ -52,18 +52,17 @@ async function runPhase(
   if (onlyReportsFailure(options)) process.exitCode = 0;
 }
 
-/** Whether a teardown stands, and the package has been deployed since. Argo CD starts no sync while it deletes an Application. */
-async function isDeployAfterTeardown(session: Session, path: string | undefined, options: ApplyOptions) {
-  const { cluster, ledger, intentUid, live } = session;
+/**
+ * Whether a teardown stands, and the package has been deployed since. Under Argo CD only a new sync counts, because it
+ * starts none while it deletes an Application. A hook's pod can start late, so it is the age of its Job that tells.
+ */
+async function isDeployAfterTeardown(session: Session, path: string | undefined, { phase }: ApplyOptions) {
+  const { cluster, ledger, intentUid, isFromArgo } = session;
   const teardown = ledger && standingTeardown(await ledger.load(), intentUid);
-  if (!teardown || options.phase === 'teardown') return false;
-  // Argo CD's hook can start late, once the teardown has finished, so only the age of its Job tells.
-  const isArgosHook = options.digest !== undefined && live?.isFromArgo;
-  const deploys = path !== undefined || (options.phase !== 'sweep' && !isArgosHook);
-  if (!cluster) return deploys;
-  const [hooks, guard] = await Promise.all([cluster.hookTimes(), cluster.teardownGuard.state()]);
-  const isBeingDeleted = guard === 'holding' || (hooks.teardown > 0 && hooks.teardown >= hooks.deploy);
-  return !isBeingDeleted && (deploys || hooks.deploy > teardown.since);
+  if (!teardown || phase === 'teardown') return false;
+  if (!isFromArgo && (path !== undefined || phase !== 'sweep')) return true;
+  if (!cluster || (await cluster.teardownGuard.state()) === 'holding') return false;
+  return (await cluster.lastDeployAt()) > teardown.since;
 }
 
 /** A teardown removes everything, and would follow the deletion policies of a checkout that nobody has synced. */

@@ -27,12 +27,13 @@ export interface Session {
   readonly intentUid?: string | undefined;
   /** The text of the intent in the cluster, if there is one. */
   readonly applied?: string | undefined;
+  /** Argo CD applied that intent. */
+  readonly isFromArgo?: boolean | undefined;
   /** Which application of that intent the pass's reports are about. */
   reportsOn?(): string | undefined;
   /** Set when the intent came from the cluster. */
   readonly live?: {
     readonly application?: string | undefined;
-    readonly isFromArgo: boolean;
     isLive(): Promise<boolean>;
     isReapplied(): boolean;
   };
@@ -63,6 +64,7 @@ export async function localSession(intent: Intent, options: LedgerOptions, signa
     intentUid: stored?.uid,
     reportsOn: () => stored?.applied,
     applied: stored?.text,
+    isFromArgo: stored?.isFromArgo,
   };
 }
 
@@ -140,6 +142,7 @@ export async function clusterSession(
     intentUid: uid,
     applied: text,
     reportsOn: () => reportedOn,
-    live: { application, isFromArgo, isLive, isReapplied },
+    isFromArgo,
+    live: { application, isLive, isReapplied },
   };
 }

@@ -1,3 +1,4 @@
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, test } from 'vitest';
 import { noCluster } from '../../support/cluster.js';
 import { sleep } from '../../support/wait.js';
@@ -32,6 +33,24 @@ describe.skipIf(noCluster()).concurrent('a package’s records in the cluster', 
     const waiter = spawn('status', name, '--wait');
     await json('apply', ...intent, '--phase', 'sync');
     expect([(await waiter.done).code, (await routing()).current]).toEqual([0, 'v1']);
+  });
+
+  test('a Healthy report that no sweep has followed is no answer, and an old one quotes no failure', async (context) => {
+    const { expect } = context;
+    const { kube, name, intent, json, commit } = await operator(context);
+    await commit({});
+    await json('apply', ...intent);
+    const { binaryData } = await kube.get('ConfigMap', 'shop-temporal-status');
+    const report = JSON.parse(gunzipSync(Buffer.from(binaryData['report.json.gz'], 'base64')).toString());
+    const time = new Date(Date.now() - 3_600_000).toISOString();
+    const message = 'its gate "G" failed with the message "postgres://ann:secret@db" (workflow gate-1)';
+    const notes = [{ reason: 'not-seen', verdict: 'keep', level: 'info', message }];
+    const packed = gzipSync(JSON.stringify({ ...report, time, notes })).toString('base64');
+    await kube.patch('ConfigMap', 'shop-temporal-status', { binaryData: { 'report.json.gz': packed } });
+    expect(await json('status', name)).toMatchObject({
+      health: { status: 'Progressing', message: expect.stringContaining('a sweep is due every 5m') },
+      notes: [{ message: 'its gate "G" failed (workflow gate-1)' }],
+    });
   });
 
   test('a sweep that waits reports on an intent that is applied again under it', async (context) => {
