@@ -26,7 +26,7 @@ export async function packed(): Promise<string> {
   return join(copy, name);
 }
 
-const RELEASED = 'ca53b67';
+const RELEASED = '8a1c75f';
 
 /** The binary of the released commit. A shallow clone lacks that commit, and must fetch it first. */
 export async function releasedBinary(): Promise<string> {
