@@ -75,10 +75,6 @@ export interface WorkflowRun {
 export interface RunFailure {
   /** The type of its innermost failure. Never the message, which is the user's data. */
   readonly type?: string | undefined;
-  /** The start of its innermost failure's message. Unset if that is encoded. */
-  readonly message?: string | undefined;
-  /** A hash of the text of the run's input, if it had one. */
-  readonly inputHash?: string | undefined;
 }
 
 /** How the runs that met one build have fared. A run is counted under at most one kind of failure. */

@@ -6,7 +6,7 @@ import { abandonedRecords } from './history.js';
 import { epochOf } from './notes.js';
 import type { WorkerState } from './state.js';
 import { entryOf } from './subjects.js';
-import { isRecorded } from './tenancy.js';
+import { isNewcomer } from './tenancy.js';
 
 type Memory = Partial<WorkerEntry>;
 
@@ -25,8 +25,6 @@ export function remember(state: WorkerState, memory: Memory): LedgerEdit {
   const { worker, entry, context, deployment } = state;
   const hasCopies = worker.pods !== undefined || state.copies.length > 0 || (!context.cluster && entry?.copies);
   const policy = entryOf(worker, state.server);
-  // What a removed worker's entry says of this decides whether it is retired, so only a teardown changes that.
-  const isHeld = state.tenancy.is === 'ours' && (state.origin !== 'removed' || (context.teardown && !entry?.unrouted));
   const seen = {
     createdAt: deployment.createdAt,
     epoch: epochOf(deployment),
@@ -41,7 +39,7 @@ export function remember(state: WorkerState, memory: Memory): LedgerEdit {
       ? [...new Set(state.copies.flatMap((copy) => copy.formerSync ?? []))]
       : entry?.formerSyncs,
     copies: hasCopies ? true : undefined,
-    newcomer: isRecorded(state) || isHeld ? undefined : true,
+    newcomer: isNewcomer(state) || undefined,
     ...cleared(...Object.keys(policy)),
     ...(state.found === 'deployment' && seen),
     ...memory,

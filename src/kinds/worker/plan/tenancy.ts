@@ -17,6 +17,7 @@ import {
   withoutOurClaim,
 } from '../../../core/tenure.js';
 import type { NoteOf } from '../facts.js';
+import type { Worker } from '../types.js';
 import { awaitAdoption } from './hand-routed.js';
 import { authorityOf } from './manager.js';
 import { anchorOf, epochOf, formerAnchors, ofKind, requireNotes, writeNote } from './notes.js';
@@ -71,15 +72,30 @@ function tenancyOf(state: WorkerState): Tenancy {
   if (origin !== 'git') return { ...leavingStanding(state, tenure, isUnmarked), note, isRetained };
 
   // Only once, or two installations that both list their identity would take it from each other for ever.
-  const takesOwn = !isRecorded(state) && worker.takeOverFrom.some((glob) => matchesGlob(glob, identity));
+  const takesOwn = !isRecorded(state) && listsOwnIdentity(state, worker);
   const replacesManager = authority.claim !== undefined && deployment.manager !== undefined;
   const isFree = isUnmarked || takesOwn || replacesManager;
   return { ...standingOf(context, tenure, { isRecorded: isRecorded(state), isFree }), note };
 }
 
-/** Whether this ledger has held the worker. */
-export function isRecorded({ entry }: WorkerState): boolean {
-  return entry !== undefined && !entry.newcomer && !entry.follower;
+function listsOwnIdentity({ context }: WorkerState, { takeOverFrom }: Pick<Worker, 'takeOverFrom'>): boolean {
+  return takeOverFrom.some((glob) => matchesGlob(glob, context.intent.identity));
+}
+
+/** Whether this ledger has held the worker. A commit that asks to take it over starts that afresh. */
+function isRecorded(state: WorkerState): boolean {
+  const { entry, worker } = state;
+  if (!entry || entry.newcomer || entry.follower) return false;
+  return listsOwnIdentity(state, entry) || !listsOwnIdentity(state, worker);
+}
+
+/** The entry's `newcomer`. It is stored before any write, so it lasts until no note names another holder. */
+export function isNewcomer(state: WorkerState): boolean {
+  const { context, tenancy, origin, entry } = state;
+  // For a removed worker it also says that the versions there are not ours.
+  const mayHold = origin !== 'removed' || (context.teardown && !entry?.unrouted);
+  const isHeld = mayHold && tenancy.is === 'ours' && isHeldByUs(context, decodeTenure(tenancy.note?.tenure), true);
+  return !isRecorded(state) && !isHeld;
 }
 
 /** The notes of every identity, latest first. */
@@ -126,8 +142,11 @@ function whyBarred(state: WorkerState, tenancy: Tenancy): string | undefined {
     case 'ours':
     case 'moot':
       return undefined;
-    case 'claimed':
-      return `${describeClaimed(labelOf(state), tenancy.until)} To take over now, list ${state.context.intent.identity} in takeOverFrom.`;
+    case 'claimed': {
+      const isOffered = state.origin === 'git' && !listsOwnIdentity(state, state.worker);
+      const hint = isOffered ? ` To take over now, list ${state.context.intent.identity} in takeOverFrom.` : '';
+      return describeClaimed(labelOf(state), tenancy.until) + hint;
+    }
     case 'theirs':
       return rivalry(state, false);
     case 'wanted':
