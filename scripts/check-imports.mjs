@@ -30,11 +30,13 @@ const ALLOWED = {
   'kinds/kind.ts': [...READING, 'clients/temporal'],
   'kinds/registry.ts': ['core', 'kinds/index.ts', 'kinds/kind.ts'],
   'kinds/reasons.ts': ['core', 'kinds/registry.ts'],
-  'kinds/*': [...READING, 'kinds/kind.ts', 'node:util'],
+  'kinds/owned': PLAIN,
+  'kinds/*': [...READING, 'kinds/kind.ts', 'kinds/owned', 'node:util'],
   'kinds/*/plan': [
     'core',
+    'kinds/owned',
     'kinds/$/moves',
-    ...['types', 'summary', 'policies', 'entry', 'facts', 'actions', 'reasons', 'words'].map(
+    ...['types', 'summary', 'policies', 'entry', 'facts', 'actions', 'marks', 'reasons', 'words'].map(
       (name) => `kinds/$/${name}.ts`,
     ),
   ],
@@ -54,7 +56,7 @@ const ALLOWED = {
   'commands/shared': PRODUCT,
   'commands/status': PRODUCT,
   'commands/diff': [...PRODUCT, 'diff', 'rfc6902'],
-  'commands/scan': [...PRODUCT, 'kinds/worker', 'p-limit'],
+  'commands/scan': [...PRODUCT, 'kinds/worker', 'kinds/owned', 'kinds/namespace/marks.ts', 'p-limit'],
   'commands/workflows': [...PRODUCT, 'kinds/worker', 'p-limit'],
   'commands/init': [...PRODUCT, 'kinds/worker', 'kinds/schedule/plan', 'commands/scan', 'yaml', 'package.json'],
   'commands/argocd': [...PRODUCT, 'commander'],

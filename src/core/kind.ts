@@ -52,8 +52,6 @@ export interface KindPlanner<N extends KindName = KindName> {
   choose?(rows: readonly Row<N>[], context: Context): Row<N>[];
   /** Undefined if another row answers for this one. */
   plan(context: Context, row: Row<N>): SubjectPlan<N> | undefined;
-  /** Revises a plan that has a `deleteAt`, in view of all the kind's plans. Planning those costs their reads. */
-  limit?(context: Context, plan: SubjectPlan<N>, planAll: () => readonly SubjectPlan<N>[]): SubjectPlan<N>;
   asLeaver?(context: Context, row: Row<N>): Leaver | undefined;
   asResident?(spec: SpecOf<N>): Resident;
   /** Why its rows in Git cannot take work at a destination yet. `isNew`: the sender is still to be created. */

@@ -56,9 +56,10 @@ export interface Blocker {
   readonly name: string;
   /**
    * `goes`: this package is about to delete it. `moves`: Git points it at another namespace.
+   * `idled`: this package has paused it until its own delete, so it may go with the namespace.
    * `stays`: it is this package's, but in Git or retained.
    */
-  readonly fate: 'goes' | 'moves' | 'stays' | 'not-ours';
+  readonly fate: 'goes' | 'idled' | 'moves' | 'stays' | 'not-ours';
   /** The server would delete it along with the namespace, so `delete-running-workflows` lets the delete go on. */
   readonly isWaivable: boolean;
 }

@@ -15,8 +15,6 @@ export type SubjectPlan<N extends KindName = KindName> = {
   readonly edits: readonly LedgerEdit[];
   /** What the commit adds may not fit under a cap, so `prepare` cleans up too. */
   readonly nearCap?: boolean;
-  /** Set if it is, or may be, still to be deleted, and so counts towards its kind's limit. */
-  readonly deleteAt?: number | undefined;
 } & { [K in N]: { readonly type: KindTypes[K]['type']; readonly summary: SummaryOf<K> } }[N];
 
 /** The write that a plan makes next. */
@@ -37,6 +35,5 @@ export interface Plan {
 /** The plan as plain data. A proof holds functions. */
 export function withoutProofs(subject: SubjectPlan): SubjectPlan {
   const plain = <T extends { readonly proof?: unknown }>({ proof: _, ...rest }: T) => rest as T;
-  const { deleteAt: _, ...rest } = subject;
-  return { ...rest, items: subject.items.map(plain), edits: subject.edits.map(plain) };
+  return { ...subject, items: subject.items.map(plain), edits: subject.edits.map(plain) };
 }

@@ -76,15 +76,13 @@ async function decide(
       const subject = planned.subject && attempts.review(planned.subject);
       return { ...planned, subject, step: subject && loop.nextStep(subject) };
     },
-    ({ subject, step, reads, ownReads }) => {
+    ({ subject, step, reads }) => {
       if (fresh === undefined) return () => loop.since;
       const proving = [step?.item, ...(subject?.edits ?? [])]
         .flatMap((one) => one?.proof ?? [])
         .map(({ read }) => read);
-      // A delete also rests on how many of the kind's other rows count towards its limit.
-      const relevant = step && isDestructive(step.action) ? reads : ownReads;
       const isDone = isRevised && !step && !reads.some(({ type }) => type === 'copies');
-      const repeated = isDone ? [] : relevant.filter((read) => rulesOf(read).isRepeated?.(step, read) ?? true);
+      const repeated = isDone ? [] : reads.filter((read) => rulesOf(read).isRepeated?.(step, read) ?? true);
       const keys = new Set([...proving, ...repeated].map(readKey));
       return (read) => (keys.has(readKey(read)) ? fresh : loop.since);
     },

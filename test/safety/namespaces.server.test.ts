@@ -23,7 +23,7 @@ async function stateOf(name: string) {
 }
 
 describe.concurrent('another package’s namespace', () => {
-  test.for([false, true])('survives a typo, and gets its mark back (ledger lost: %s)', async (lost) => {
+  test.for([false, true])('survives a typo (ledger lost: %s)', async (lost) => {
     const name = `shop-${lost}`;
     const [production, staging] = [createPackage(at()), createPackage(at())];
     await production.sync([
@@ -44,6 +44,22 @@ describe.concurrent('another package’s namespace', () => {
       [],
     ]);
     expect((await production.run('apply')).reasons).toEqual(['in-sync']);
+  });
+
+  test('goes on following its owner’s Git, and outlasts that only while it is borrowed', async () => {
+    const [production, preview] = [createPackage(at()), createPackage(at())];
+    const git = (retention: string, annotations = {}) => [selfHosted('lent', annotations, { retention })];
+    await production.sync(git('7d'));
+    await preview.sync(git('30d'));
+    expect((await stateOf('lent')).days).toBe(7);
+    expect([(await production.sync(git('9d'))).reasons, (await stateOf('lent')).days]).toEqual([['in-sync'], 9]);
+    expect(await production.sync([])).toMatchObject({
+      reasons: ['lent'],
+      text: expect.stringContaining(preview.identity),
+    });
+    // The preview has vanished, so its mark is taken off as the message says.
+    await production.sync(git('9d', { 'take-over-from': preview.identity }));
+    expect([(await production.sync([])).reasons, await idOf('lent')]).toEqual([['gone'], undefined]);
   });
 
   test('becomes ours with take-over-from, and only if that names its owner', async () => {
@@ -83,7 +99,7 @@ describe.concurrent('a namespace that left Git', () => {
   }
 
   test('waits for a standalone activity, unless delete-running-workflows is set', async () => {
-    const { ns, shop } = await adopted('activities');
+    const { ns, shop } = await adopted('activities', { ...at(), namespaces: { deleteAfter: '0s' } });
     const request = {
       namespace: ns.name,
       activityId: 'one',
@@ -102,6 +118,16 @@ describe.concurrent('a namespace that left Git', () => {
     });
     await shop.sync([selfHosted(ns.name, { ...DELETE, 'delete-running-workflows': 'true' })]);
     expect((await shop.sync([])).reasons).toEqual(['gone']);
+  });
+
+  test('waits for a paused standalone activity, which Temporal 1.32 has', async (context) => {
+    const proxy = await proxyFor(context, temporal.address);
+    const { shop } = await adopted('paused-activity', at(proxy.address));
+    proxy.rewrite('CountActivityExecutions', (answer, { request: { query } }) => {
+      const named = query.includes("'Paused'");
+      answer.count = (/NOT IN|!=/.test(query) ? !named : named) ? 1 : 0;
+    });
+    expect(await shop.sync([])).toMatchObject({ reasons: ['busy'], writes: [] });
   });
 
   test('waits for another team’s workers', async () => {

@@ -58,22 +58,6 @@ export function countRunning(connections: Connections, read: Read<'running'>): P
   return countMatching(connections, read, () => query);
 }
 
-/** A server that does not have the call has no standalone activities either. */
-export async function countActivities(connections: Connections, scope: Scope): Promise<number> {
-  const request = { namespace: scope.namespace, query: "ExecutionStatus = 'Running'" };
-  try {
-    const answer = await connections.call(
-      scope,
-      (to) => to.workflowService.countActivityExecutions(request),
-      'visibility',
-    );
-    return Number(answer.count);
-  } catch (error) {
-    if (hasCode(error, status.UNIMPLEMENTED)) return 0;
-    throw error;
-  }
-}
-
 /** Every visibility store lists closed workflows by their close time, latest first. */
 export async function lastClosed(connections: Connections, read: Read<'last-closed'>): Promise<number> {
   const query = `TaskQueue = ${literal(read.queue)} AND ExecutionStatus != 'Running'`;

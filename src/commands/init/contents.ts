@@ -100,13 +100,13 @@ function foundIn({ namespace, schedules, endpoints }: Contents): Found[] {
       const spec = scheduleSpec(name, namespace, schedule);
       const refusal =
         schedule.opaque.length > 0 ? `a payload in ${listed(schedule.opaque)} is not plain JSON.` : undefined;
-      return { ...place, owner: schedule.owner, spec, schedule, refusal };
+      return { ...place, owner: schedule.marks.owner, spec, schedule, refusal };
     }),
     ...endpoints.map((live) => ({
       sort: ENDPOINT,
       name: live.name,
       namespace,
-      owner: live.owner,
+      owner: live.marks.owner,
       spec: endpointSpec(namespace, live),
       refusal: live.description === undefined ? 'its description is not plain text.' : undefined,
     })),

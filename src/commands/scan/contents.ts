@@ -45,12 +45,12 @@ export function listingOf({ schedules, schedulesError, endpoints, endpointsError
   const scheduleRows = schedules.map(({ id, fact }) => {
     if (fact.state !== 'known') return { id, error: whyUnread(fact) };
     const { workflow, paused } = fact.value.settings;
-    return { id, workflowType: workflow.type, taskQueue: workflow.taskQueue, paused, owner: fact.value.owner };
+    return { id, workflowType: workflow.type, taskQueue: workflow.taskQueue, paused, owner: fact.value.marks.owner };
   });
-  const endpointRows = endpoints.map(({ name, target, owner }) => ({
+  const endpointRows = endpoints.map(({ name, target, marks }) => ({
     name,
     taskQueue: target?.taskQueue ?? '',
-    owner,
+    owner: marks.owner,
   }));
   return {
     ...(schedulesError === undefined ? { schedules: scheduleRows } : { schedulesError }),

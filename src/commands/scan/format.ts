@@ -143,7 +143,7 @@ function cellsOf({ name, states, current = '-', versions, message, manager }: Sc
 function describeMark({ mark, access }: ScannedNamespace): string {
   if (!mark) return access === 'read' ? 'its owner mark could not be read' : '';
   if (mark.owner === undefined) return 'no owner mark';
-  return mark.borrowedFrom ? `borrowed by ${mark.owner} from ${mark.borrowedFrom}` : `owned by ${mark.owner}`;
+  return mark.borrowers ? `borrowed by ${mark.borrowers.join(', ')} from ${mark.owner}` : `owned by ${mark.owner}`;
 }
 
 function whyEmpty({ access, error }: ScannedNamespace): string {

@@ -3,7 +3,8 @@ import { isDenied } from '../../clients/temporal/errors.js';
 import { pagesOf } from '../../clients/temporal/pages.js';
 import { matchesGlob } from '../../core/glob.js';
 import { InputError, messageOf } from '../../core/problem.js';
-import { SERVER_MARK } from '../../kinds/namespace/types.js';
+import { marksInData } from '../../kinds/namespace/marks.js';
+import { decodeMarks } from '../../kinds/owned/marks.js';
 import type { ScannedNamespace } from './schema.js';
 import { CONNECTION } from './server.js';
 
@@ -58,5 +59,6 @@ async function listNamespaces(connections: Connections): Promise<Map<string, Mar
 }
 
 function markOf(data: Readonly<Record<string, string>> | null | undefined): Mark {
-  return { owner: data?.[SERVER_MARK.owner] || undefined, borrowedFrom: data?.[SERVER_MARK.borrowedFrom] || undefined };
+  const { owner, borrowers } = decodeMarks(marksInData(data ?? {}));
+  return { owner, borrowers: borrowers.length > 0 ? [...borrowers] : undefined };
 }

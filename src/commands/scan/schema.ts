@@ -56,7 +56,7 @@ const namespaceSchema = () =>
     mark: z
       .object({
         owner: ownerField(),
-        borrowedFrom: textField('The identity of the package that it was borrowed from.').optional(),
+        borrowers: listField(textField('A package’s identity.'), 'The other packages that declare it.').optional(),
       })
       .optional()
       .describe('Its owner mark: empty if it has none, and unset if the namespace could not be described.'),

@@ -10,12 +10,10 @@ import type { KindRow } from './rows.js';
 import { findRow, isLeaving, pairRows } from './rows.js';
 import { stagesOf } from './stages.js';
 
-/** Plans one row. `ownReads` are those that its own decisions rest on; the others only count towards its kind's limit. */
+/** Plans one row. */
 export function planRow(inputs: Inputs, { kind, key }: KindRow) {
-  const [own, others] = [openContext(inputs), openContext(inputs)];
-  const subject = planKey(own.context, others.context, kind, key);
-  const ownReads = own.reads();
-  return { subject, ownReads, reads: [...ownReads, ...others.reads()] };
+  const { context, reads } = openContext(inputs);
+  return { subject: planKey(context, kind, key), reads: reads() };
 }
 
 /** The rows that `plan` would decide on, in the stages of a pass, so that each is planned without waiting for the others. */
@@ -31,11 +29,9 @@ export function planKind(context: Context, kind: Kind): SubjectPlan[] {
   return pairRows(context, kind, kind.discover?.(context).keys).flatMap((row) => kind.plan(context, row) ?? []);
 }
 
-export function planKey(context: Context, forLimit: Context, kind: Kind, key: string): SubjectPlan | undefined {
+export function planKey(context: Context, kind: Kind, key: string): SubjectPlan | undefined {
   const row = findRow(context, kind, key);
-  const subject = row && kind.plan(context, row);
-  if (subject?.deleteAt === undefined || !kind.limit) return subject;
-  return kind.limit(forLimit, subject, () => planKind(forLimit, kind));
+  return row && kind.plan(context, row);
 }
 
 export function openContext({ intent, observed, ledger, now, options, writing = false }: Inputs) {

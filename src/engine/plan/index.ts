@@ -14,10 +14,8 @@ export function plan(intent: Intent, observed: Observed, ledger: Ledger, now: nu
   const { only } = options;
   const { context, reads } = openContext({ intent, observed, ledger, now, options });
   const subjects = KINDS.flatMap((kind) => {
-    if (only !== undefined && !KINDS.some(({ name }) => name === only))
-      return planKey(context, context, kind, only) ?? [];
-    const all = (only ?? kind.name) === kind.name ? planKind(context, kind) : [];
-    return all.map((one) => (one.deleteAt !== undefined && kind.limit?.(context, one, () => all)) || one);
+    if (only !== undefined && !KINDS.some(({ name }) => name === only)) return planKey(context, kind, only) ?? [];
+    return (only ?? kind.name) === kind.name ? planKind(context, kind) : [];
   });
   const notes = only === undefined ? KINDS.flatMap((kind) => kind.discover?.(context).notes ?? []) : [];
   return { subjects, notes, reads: reads() };

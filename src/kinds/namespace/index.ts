@@ -19,6 +19,7 @@ export const namespaces: Kind<'namespaces'> = {
     namespace: SHARED,
     'namespace-attributes': SHARED,
     'namespace-work': SHARED,
+    'namespace-history': SHARED,
     'namespace-activities': SHARED,
     'cloud-namespace': SHARED,
     'cloud-namespace-operation': SHARED,

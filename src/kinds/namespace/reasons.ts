@@ -1,28 +1,12 @@
 import { about, type Reason } from '../../core/reason.js';
+import { ownedReasons } from '../owned/reasons.js';
 
 const warning = { level: 'warning' } as const;
-const settling = { awaits: 'settling' } as const;
 
 export const NAMESPACE_REASONS = {
+  ...ownedReasons('namespace', 'namespace', 'namespaces.maxDeletes', 'setup'),
   ...about('setup', {
-    'namespace-in-sync': ['keep', 'The namespace is as Git declares it.'],
     'namespace-operator': ['keep', 'An operator manages the namespace, so it is only previewed.'],
-    'namespace-create': ['change', 'The namespace is declared and missing, so it is created.'],
-    'namespace-adopt': ['change', 'The namespace is declared and exists, so this package marks itself as its owner.'],
-    'namespace-update': ['change', 'A declared field differs from the server’s.'],
-    'namespace-settling': ['wait', 'The namespace is not usable yet, or is being changed.', undefined, settling],
-    'namespace-shared': [
-      'keep',
-      'Another package has adopted the namespace since, so this one neither changes nor deletes it.',
-      'Declare it in one package only.',
-      warning,
-    ],
-    'namespace-borrowed': [
-      'keep',
-      'The namespace had another package’s owner mark. This package never deletes it, and only adds to its settings.',
-      'Correct the name if it is a mistake. To own the namespace, annotate it with `take-over-from`.',
-      warning,
-    ],
     'namespace-protected': [
       'keep',
       'Git turns delete protection off, and Cloud has it on. It is never turned off from Git.',
@@ -50,12 +34,6 @@ export const NAMESPACE_REASONS = {
       'Temporal Cloud accepted a change, which then failed. The message quotes its error.',
       'Fix the error that the message quotes. The Jobs try again after a minute.',
     ],
-    'namespace-unreadable': [
-      'fail',
-      'The namespace could not be read.',
-      'Fix the error that the message quotes. The next sweep tries again.',
-      { unread: true },
-    ],
   }),
   ...about('removal', {
     'namespace-delete': [
@@ -70,44 +48,11 @@ export const NAMESPACE_REASONS = {
       undefined,
       { statesLoss: true },
     ],
-    'namespace-deleting': [
-      'wait',
-      'Temporal Cloud is deleting the namespace, or must finish another change to it first.',
-      undefined,
-      { ...settling, irreversible: true },
-    ],
-    'namespace-return': ['change', 'A borrowed namespace left Git, so it gets its owner’s mark back.'],
-    'namespace-missing': [
-      'wait',
-      'The server does not show the namespace, and this package did not delete it. It counts as gone if it is still missing two minutes later.',
-    ],
-    'namespace-gone': ['keep', 'The namespace does not exist, so this package stops tracking it.'],
-    'namespace-retained': [
-      'keep',
-      'The namespace left Git and stays in Temporal, usually because its deletion policy is `retain`.',
-      undefined,
-      { leftBehind: true },
-    ],
-    'namespace-not-ours': [
-      'keep',
-      'The namespace of that name is not the one that this package managed, or now belongs to another package, so it is left alone.',
-    ],
     'namespace-absent-refused': [
       'keep',
       'The namespace is marked `absent`, but is not deleted, because it has another `id` or belongs to another package.',
       'Correct the `id`, or remove it through the package that owns it.',
       warning,
-    ],
-    'namespace-delay': [
-      'wait',
-      'The namespace left Git, and is deleted once `deleteAfter` has passed and nothing blocks the delete.',
-      undefined,
-      { irreversible: true, statesLoss: true },
-    ],
-    'namespace-deferred': [
-      'wait',
-      'The namespace is not removed yet, because this is the `prepare` hook, or a run for a commit other than the one in the cluster.',
-      'Let the sync finish.',
     ],
     'namespace-busy': [
       'wait',
@@ -137,26 +82,10 @@ export const NAMESPACE_REASONS = {
       'Look at it on the server.',
       warning,
     ],
-    'namespace-too-many': [
-      'fail',
-      'More than `maxDeletes` namespaces are due to be deleted at once, so none is deleted.',
-      'Restore the manifests, or raise `namespaces.maxDeletes`.',
-    ],
-    'namespace-connection-gone': [
-      'fail',
-      'The namespace cannot be deleted, because the connection to its server left Git too.',
-      'Declare a connection with that `hostPort` until it is deleted.',
-    ],
     'namespace-delete-failed': [
       'fail',
       'Temporal Cloud accepted the delete, which then failed. The message quotes its error.',
       'Fix the error that the message quotes. The Jobs try again after a minute.',
-    ],
-    'namespace-removal-unreadable': [
-      'fail',
-      'The namespace is due to be removed, but could not be read, so this package goes on tracking it.',
-      'Fix the error that the message quotes. The next sweep tries again.',
-      { unread: true },
     ],
   }),
 } satisfies Record<string, Reason>;

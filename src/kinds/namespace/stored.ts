@@ -67,7 +67,7 @@ export function storedNamespaceSchema(): z.ZodType<NamespaceIntent> {
 export const stored: KindStorage<'namespaces'> = {
   entry: namespaceEntrySchema,
   decode({ parse }) {
-    const namespaceDeletion = z.object({ maxDeletes: z.number().min(0), deleteAfter: z.number().min(0) });
+    const namespaceDeletion = z.object({ maxDeletes: z.number().min(0), deleteAfter: z.number().min(0).optional() });
     return parse(z.object({ namespaces: z.array(storedNamespaceSchema()), namespaceDeletion }));
   },
 };

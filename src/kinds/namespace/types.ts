@@ -1,6 +1,6 @@
 import type { Scope } from '../../core/facts.js';
 import type { Intent } from '../../core/intent.js';
-import { GROUP, type Strings } from '../../core/labels.js';
+import type { Strings } from '../../core/labels.js';
 import type { OperationResult } from '../../core/operation.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
 import type { NamespaceEntry } from './entry.js';
@@ -22,22 +22,13 @@ declare module '../../core/kind.js' {
 declare module '../../core/intent.js' {
   interface Intent {
     readonly namespaces: readonly NamespaceIntent[];
-    readonly namespaceDeletion: { readonly maxDeletes: number; readonly deleteAfter: number };
+    readonly namespaceDeletion: { readonly maxDeletes: number; readonly deleteAfter?: number | undefined };
   }
 }
 
 declare module '../../core/facts.js' {
   interface Reads extends NamespaceReads {}
 }
-
-/** Stored on the server, in a self-hosted namespace's `data` or a Cloud one's tags: these keys never change. */
-export const SERVER_MARK = {
-  owner: `${GROUP}/owner`,
-  creation: `${GROUP}/creation`,
-  borrowedFrom: `${GROUP}/borrowed-from`,
-  cloudOwner: 'temporal-gitops.owner',
-  cloudBorrowedFrom: 'temporal-gitops.borrowed-from',
-} as const;
 
 export const ATTRIBUTE_TYPES = ['Text', 'Keyword', 'Int', 'Double', 'Bool', 'Datetime', 'KeywordList'] as const;
 type AttributeType = (typeof ATTRIBUTE_TYPES)[number];
@@ -122,16 +113,12 @@ export interface LiveNamespace {
   /** The UUID, or Cloud's creation time to the second. */
   readonly id?: string | undefined;
   readonly state: NamespaceState;
-  readonly owner?: string | undefined;
-  /** The mark that `owner` replaced when it borrowed the namespace. */
-  readonly borrowedFrom?: string | undefined;
-  /** This process tried to write the owner mark, and its credentials may not. */
+  readonly marks: Strings;
+  /** This process tried to write the marks, and its credentials may not. */
   readonly markDenied?: boolean | undefined;
 }
 
 export interface LiveSelfHosted extends LiveNamespace {
-  /** The token of the `create-namespace` that made it. */
-  readonly creation?: string | undefined;
   readonly spec: Omit<SelfHostedSpec, 'searchAttributes'>;
 }
 
@@ -158,7 +145,9 @@ export interface NamespaceReads {
   /** Search attributes, name to type. */
   'namespace-attributes': { ask: Scope; gives: Strings };
   'namespace-work': { ask: Scope; gives: NamespaceWork };
-  /** Running standalone activities, which no count of workflows includes. */
+  /** When a workflow or a standalone activity last started or closed. Unset if the server remembers none. */
+  'namespace-history': { ask: Scope; gives: { readonly latest?: number | undefined } };
+  /** Open standalone activities, which no count of workflows includes. */
   'namespace-activities': { ask: Scope; gives: number };
   /** By name, or by `<name>.<account>`. */
   'cloud-namespace': { ask: { readonly namespace: string }; gives: LiveCloud | Hidden };
@@ -168,36 +157,25 @@ export interface NamespaceReads {
   };
 }
 
-/** `borrowedFrom` is left as it is when unset, and cleared when empty. */
-export interface OwnerMarks {
-  readonly owner: string;
-  readonly borrowedFrom?: string | undefined;
-}
-
 export type SelfHostedAction = Scope &
+  /** `marks` are keys of `data`. An empty value clears one. */
   (
-    | {
-        readonly type: 'create-namespace';
-        readonly spec: SelfHostedSpec;
-        readonly owner: string;
-        readonly creation: string;
-      }
-    | ({ readonly type: 'mark-namespace' } & OwnerMarks)
+    | { readonly type: 'create-namespace'; readonly spec: SelfHostedSpec; readonly marks: Strings }
+    | { readonly type: 'mark-namespace'; readonly marks: Strings }
     | { readonly type: 'update-namespace'; readonly spec: LiveSelfHosted['spec'] }
     | { readonly type: 'add-namespace-attributes'; readonly searchAttributes: SearchAttributes }
     | { readonly type: 'delete-namespace'; readonly id: string }
   );
 
-/** `namespace` is the name in a create, else `<name>.<account>`. */
-export type CloudRequest = { readonly namespace: string } & (
+/** `namespace` is the name in a create, else `<name>.<account>`. The plan gives each its `operationId` last. */
+export type CloudAction = { readonly namespace: string; readonly operationId?: string } & (
   | { readonly type: 'create-cloud-namespace'; readonly spec: CloudSpec }
-  | ({ readonly type: 'mark-cloud-namespace' } & OwnerMarks)
+  /** `marks` are tags. An empty value removes one. */
+  | { readonly type: 'mark-cloud-namespace'; readonly marks: Strings }
   /** `spec` holds only what changes. */
   | { readonly type: 'update-cloud-namespace'; readonly resourceVersion: string; readonly spec: CloudSpec }
   | { readonly type: 'tag-cloud-namespace'; readonly set: Strings; readonly remove: readonly string[] }
   | { readonly type: 'delete-cloud-namespace'; readonly resourceVersion: string }
 );
-
-export type CloudAction = CloudRequest & { readonly operationId: string };
 
 export type NamespaceAction = SelfHostedAction | CloudAction;

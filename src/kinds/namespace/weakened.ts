@@ -1,10 +1,11 @@
 import { DAY, formatDuration, parseDuration } from '../../core/duration.js';
-import { became, lowered, raised, UNSET, type Weakening, weakenedIf } from '../../core/guard.js';
+import { became, raised, UNSET, type Weakening, weakenedIf } from '../../core/guard.js';
 import type { Intent } from '../../core/intent.js';
 import { deletesMore } from '../../core/ownership.js';
 import type { Package } from '../../core/package.js';
 import { isCloudNamespace, isKind, type Resource, valueAt } from '../../manifests/krm/index.js';
 import type { SpecChange } from '../kind.js';
+import { GRACE } from '../owned/removal.js';
 import type { CloudSpec, NamespaceIntent, OurNamespace } from './types.js';
 
 const oursOf = (namespace: NamespaceIntent) => (namespace.manager === 'temporal-gitops' ? namespace : undefined);
@@ -44,11 +45,13 @@ export function weakenedLimits({ namespaceDeletion: before }: Intent, { namespac
       [before.maxDeletes, after.maxDeletes],
       'One commit can delete more namespaces at once.',
     ),
-    ...lowered(
+    ...weakenedIf(
+      (after.deleteAfter ?? GRACE) < (before.deleteAfter ?? GRACE) ||
+        (after.deleteAfter === undefined && Boolean(before.deleteAfter)),
       'namespaces.deleteAfter',
       [before.deleteAfter, after.deleteAfter],
       'There is less time to revert a commit that removes a namespace.',
-      formatDuration,
+      (delay) => (delay === undefined ? UNSET : formatDuration(delay)),
     ),
   ];
 }

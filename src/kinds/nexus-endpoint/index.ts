@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { ReadRules } from '../../core/kind.js';
-import { deleteLimitSchema, ownedSpecFields } from '../../core/owned/types.js';
 import type { Kind } from '../kind.js';
+import { deleteLimitSchema, senderSpecFields } from '../owned/sender.js';
 import { manifest } from './manifest.js';
 import { planner } from './plan/index.js';
 import { report } from './report.js';
@@ -14,10 +14,9 @@ export const nexusEndpoints: Kind<'nexusEndpoints'> = {
   report,
   stored: {
     entry: endpointEntrySchema,
-    // A reader that does not know endpoints would drop their entries, and never delete them.
     decode({ parse }) {
       const endpoint = z.object({
-        ...ownedSpecFields(),
+        ...senderSpecFields(),
         taskQueue: z.string(),
         description: z.string().optional(),
         allowedCallers: z.array(z.string()).optional(),

@@ -1,9 +1,9 @@
-import { ownedReasons } from '../../core/owned/reasons.js';
 import type { Reason } from '../../core/reason.js';
 import { about } from '../../core/reason.js';
+import { senderReasons } from '../owned/reasons.js';
 
 export const NEXUS_ENDPOINT_REASONS = {
-  ...ownedReasons('nexus-endpoint', 'Nexus endpoint', 'nexusEndpoints.maxDeletes'),
+  ...senderReasons('nexus-endpoint', 'Nexus endpoint', 'nexusEndpoints.maxDeletes'),
   ...about('rollout', {
     'nexus-endpoint-failed': [
       'fail',

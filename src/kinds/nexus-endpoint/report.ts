@@ -1,20 +1,15 @@
 import type { Effect } from '../../core/effect.js';
 import { summaryEffect } from '../../core/effect.js';
 import { raised, widened } from '../../core/guard.js';
-import {
-  declareOwned,
-  describeOwned,
-  weakenedOwnership,
-  withCauses,
-  withoutTakeOver,
-} from '../../core/owned/summary.js';
 import type { KindReport, SpecChange } from '../kind.js';
-import { owned, serverOf } from './plan/rules.js';
+import { declareOwned, describeOwned, weakenedOwnership, withCauses, withoutTakeOver } from '../owned/summary.js';
+import { compare, owned, serverOf } from './plan/rules.js';
 import { summarySchema } from './summary.js';
 
 function offlineEffects({ before, after }: SpecChange<'nexusEndpoints'>): Effect[] {
   const { name, temporalNamespace: namespace, taskQueue, description, allowedCallers = [] } = before;
-  const { differences } = owned.compare(after, {
+  const { differences } = compare(after, {
+    marks: {},
     id: '',
     version: '',
     name,
@@ -48,7 +43,7 @@ export const report: KindReport<'nexusEndpoints'> = {
   weakenedInPackage: (base, head) =>
     raised(
       owned.limitField,
-      [owned.maxDeletes(base), owned.maxDeletes(head)],
+      [owned.limits(base).maxDeletes, owned.limits(head).maxDeletes],
       'One commit can delete more Nexus endpoints at once.',
     ),
 };

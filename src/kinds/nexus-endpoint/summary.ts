@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { ownedSummarySchema } from '../../core/owned/summary.js';
 import type { Parsed } from '../../core/schema-fields.js';
 import { textField } from '../../core/schema-fields.js';
+import { ownedSummarySchema } from '../owned/summary.js';
 
 /** Public: part of the JSON report. */
 export const summarySchema = () =>

@@ -1,8 +1,8 @@
 import * as z from 'zod';
+import type { Strings } from '../../core/labels.js';
 import type { OperationResult } from '../../core/operation.js';
-import { storedOperationSchema } from '../../core/operation.js';
-import type { OwnedLive, OwnedSpec } from '../../core/owned/types.js';
-import { ownedEntrySchema } from '../../core/owned/types.js';
+import { type SenderSpec, senderEntrySchema } from '../owned/sender.js';
+import type { OwnedLive } from '../owned/types.js';
 import type { NEXUS_ENDPOINT_REASONS } from './reasons.js';
 import type { EndpointSummary } from './summary.js';
 
@@ -32,7 +32,7 @@ declare module '../../core/facts.js' {
 export const MAX_DELETES = 1;
 
 /** `temporalNamespace` is its target. `description` and `allowedCallers` are left as the server has them when unset. */
-export interface NexusEndpoint extends OwnedSpec {
+export interface NexusEndpoint extends SenderSpec {
   readonly taskQueue: string;
   readonly description?: string | undefined;
   readonly allowedCallers?: readonly string[] | undefined;
@@ -40,10 +40,7 @@ export interface NexusEndpoint extends OwnedSpec {
   readonly cloud?: true | undefined;
 }
 
-export const endpointEntrySchema = ownedEntrySchema.extend({
-  cloud: z.literal(true).optional(),
-  operation: storedOperationSchema.optional(),
-});
+export const endpointEntrySchema = senderEntrySchema.extend({ cloud: z.literal(true).optional() });
 
 export type EndpointEntry = z.infer<typeof endpointEntrySchema>;
 
@@ -78,19 +75,19 @@ export interface EndpointReads {
 /** What a write sets. A field that is unset is sent back as it came. */
 export interface EndpointChange {
   readonly target?: LiveEndpoint['target'];
-  readonly description?:
-    | { readonly text: string; readonly owner: string; readonly creation?: string | undefined }
-    | undefined;
+  /** It is written together with the action's `marks`. */
+  readonly description?: string | undefined;
   readonly allowedCallers?: readonly string[] | undefined;
 }
 
 export type EndpointAction = Site & { readonly name: string; readonly operationId?: string } & (
-    | { readonly type: 'create-nexus-endpoint'; readonly change: EndpointChange }
+    | { readonly type: 'create-nexus-endpoint'; readonly change: EndpointChange; readonly marks: Strings }
     | {
         readonly type: 'update-nexus-endpoint';
         readonly id: string;
         readonly resourceVersion: string;
         readonly change: EndpointChange;
+        readonly marks: Strings;
       }
     | { readonly type: 'delete-nexus-endpoint'; readonly id: string; readonly resourceVersion: string }
   );

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { ReadRules } from '../../core/kind.js';
-import { deleteLimitSchema, ownedSpecFields } from '../../core/owned/types.js';
 import type { Kind } from '../kind.js';
+import { deleteLimitSchema, senderSpecFields } from '../owned/sender.js';
 import { manifest } from './manifest/index.js';
 import { planner } from './plan/index.js';
 import { report } from './report.js';
@@ -16,7 +16,7 @@ export const schedules: Kind<'schedules'> = {
     entry: scheduleEntrySchema,
     decode({ parse }) {
       const schedule = settingsSchema().extend({
-        ...ownedSpecFields(),
+        ...senderSpecFields(),
         connection: z.string(),
         adopt: z.literal(true).optional(),
       });

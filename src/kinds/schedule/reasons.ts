@@ -1,9 +1,9 @@
-import { ownedReasons } from '../../core/owned/reasons.js';
 import type { Reason } from '../../core/reason.js';
 import { about } from '../../core/reason.js';
+import { senderReasons } from '../owned/reasons.js';
 
 export const SCHEDULE_REASONS = {
-  ...ownedReasons('schedule', 'Schedule', 'schedules.maxDeletes'),
+  ...senderReasons('schedule', 'Schedule', 'schedules.maxDeletes'),
   ...about('rollout', {
     'schedule-ended': [
       'keep',

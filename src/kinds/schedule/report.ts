@@ -2,16 +2,10 @@ import { addressOf } from '../../core/context.js';
 import type { Effect } from '../../core/effect.js';
 import { summaryEffect } from '../../core/effect.js';
 import { raised, weakenedIf } from '../../core/guard.js';
-import {
-  declareOwned,
-  describeOwned,
-  weakenedOwnership,
-  withCauses,
-  withoutTakeOver,
-} from '../../core/owned/summary.js';
 import type { Comparison, KindReport, SpecChange } from '../kind.js';
+import { declareOwned, describeOwned, weakenedOwnership, withCauses, withoutTakeOver } from '../owned/summary.js';
 import { changedFields, describeChange, wantedOf } from './plan/changes.js';
-import { owned } from './plan/index.js';
+import { owned } from './plan/rules.js';
 import { showNextTimes } from './plan/times.js';
 import { type ScheduleSummary, summarySchema } from './summary.js';
 import { USUAL } from './types.js';
@@ -88,7 +82,7 @@ export const report: KindReport<'schedules'> = {
   weakenedInPackage: (base, head) =>
     raised(
       owned.limitField,
-      [owned.maxDeletes(base), owned.maxDeletes(head)],
+      [owned.limits(base).maxDeletes, owned.limits(head).maxDeletes],
       'One commit can delete more Schedules at once.',
     ),
 };

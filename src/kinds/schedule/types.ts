@@ -2,9 +2,9 @@ import * as z from 'zod';
 import { DAY } from '../../core/duration.js';
 import type { Scope } from '../../core/facts.js';
 import { GROUP } from '../../core/labels.js';
-import type { OwnedLive, OwnedSpec } from '../../core/owned/types.js';
-import { ownedEntrySchema } from '../../core/owned/types.js';
 import type { Parsed } from '../../core/schema-fields.js';
+import { type SenderSpec, senderEntrySchema } from '../owned/sender.js';
+import type { OwnedLive } from '../owned/types.js';
 import type { SCHEDULE_REASONS } from './reasons.js';
 import type { ScheduleSummary } from './summary.js';
 
@@ -79,13 +79,13 @@ export function settingsSchema() {
 
 export type Settings = Parsed<typeof settingsSchema>;
 
-export interface Schedule extends OwnedSpec, Settings {
+export interface Schedule extends SenderSpec, Settings {
   readonly connection: string;
   /** It may overwrite an unmarked Schedule that starts something else. */
   readonly adopt?: true | undefined;
 }
 
-export const scheduleEntrySchema = ownedEntrySchema.extend({
+export const scheduleEntrySchema = senderEntrySchema.extend({
   /** When last seen it could fire only so many more times. Made again from Git, it would fire for ever. */
   limited: z.literal(true).optional(),
 });
@@ -126,6 +126,12 @@ export interface LiveSchedule extends OwnedLive {
   readonly running: readonly { readonly workflowId: string; readonly startedAt?: number | undefined }[];
   /** A workflow that it started since `changedAt` has completed. */
   readonly hasCompletedRun?: boolean | undefined;
+}
+
+export interface ScheduleShape {
+  readonly spec: Schedule;
+  readonly live: LiveSchedule;
+  readonly entry: ScheduleEntry;
 }
 
 export interface ListedSchedule {

@@ -92,7 +92,11 @@ export const specSchema = z.strictObject({
   namespaces: z
     .strictObject({
       maxDeletes: z.int().min(0).default(1).describe('If more are due at once, none is deleted and the Job fails.'),
-      deleteAfter: duration.prefault('0s').describe('How long one must have been out of Git.'),
+      deleteAfter: duration
+        .optional()
+        .describe(
+          'How long one must have been out of Git. Default: no time for an empty namespace, and 24 hours without new work for one that holds workflow history.',
+        ),
     })
     .prefault({})
     .describe('Limits on deleting Temporal namespaces.'),

@@ -1,21 +1,22 @@
 import { expect, test } from 'vitest';
 import { DAY, MINUTE } from '../../../src/core/duration.js';
-import { ownerMark } from '../../../src/kinds/namespace/plan/entry.js';
-import { ABSENT, CLOUD, NOW, plan, US } from './planner.js';
+import { ownerMark } from '../../../src/kinds/namespace/marks.js';
+import { ABSENT, CLOUD, NOW, plan, US, withMarks } from './planner.js';
 
 const CREATED = '2026-01-01T00:00:00Z';
 const MARK = ownerMark('cloud', US);
 const git = [{ name: 'shop', backend: 'cloud', manager: 'temporal-gitops', deleteRunningWorkflows: true, spec: {} }];
-const live = (fields = {}) => ({
-  fullName: 'shop.a1b2c',
-  id: CREATED,
-  state: 'Active',
-  owner: MARK,
-  resourceVersion: '1',
-  spec: {},
-  searchAttributes: {},
-  ...fields,
-});
+const live = (fields = {}) =>
+  withMarks({
+    fullName: 'shop.a1b2c',
+    id: CREATED,
+    state: 'Active',
+    owner: MARK,
+    resourceVersion: '1',
+    spec: { tags: { 'temporal-gitops.owner': MARK, 'temporal-gitops.policy': 'delete.created' } },
+    searchAttributes: {},
+    ...fields,
+  });
 const base = { name: 'shop', server: CLOUD, backend: 'cloud', deleteRunningWorkflows: true };
 const ours = { ...base, identity: { id: CREATED, fullName: 'shop.a1b2c', acquired: 'created' }, activeAt: NOW - DAY };
 const operation = (type: string) => ({ id: 'op', type: `${type}-cloud-namespace`, digest: '', storedAt: NOW });
@@ -58,7 +59,7 @@ test.each([
   const { entries } = plan({
     git,
     entries: [{ ...base, operation: operation('create') }],
-    facts: facts(namespace, result),
+    facts: facts({ ...namespace, marks: {} }, result),
   });
   expect(entries).toMatchObject([{ identity: { acquired } }]);
 });

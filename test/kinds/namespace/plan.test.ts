@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR } from '../../../src/core/duration.js';
 import { ledgerFromBase } from '../../../src/engine/plan/ledger-from-base.js';
-import { ABSENT, FAILED, intentOf, NOW, plan, SERVER, US } from './planner.js';
+import { ABSENT, FAILED, intentOf, NOW, plan, SERVER, US, withMarks } from './planner.js';
 
 const declared = (fields = {}) => ({
   name: 'shop',
@@ -12,14 +12,15 @@ const declared = (fields = {}) => ({
   spec: {},
   ...fields,
 });
-const live = (fields = {}) => ({
-  fullName: 'shop',
-  id: 'id-1',
-  state: 'Active',
-  owner: US,
-  spec: { retention: DAY },
-  ...fields,
-});
+const live = (fields = {}) =>
+  withMarks({
+    fullName: 'shop',
+    id: 'id-1',
+    state: 'Active',
+    owner: US,
+    spec: { retention: DAY },
+    ...fields,
+  });
 const entry = (fields = {}, acquired = 'created') => ({
   name: 'shop',
   server: SERVER,
@@ -32,7 +33,9 @@ const entry = (fields = {}, acquired = 'created') => ({
 });
 const pending = entry({ identity: undefined, owner: undefined, activeAt: undefined, creation: 'token' });
 const there = { namespace: live() };
+const lent = { namespace: live({ owner: 'them', borrowers: US }) };
 const busy = { ...there, 'namespace-work': { runningWorkflows: 3, schedules: 1 } };
+const deletesIn = ({ actions }) => actions.filter(({ type }) => type !== 'mark-namespace');
 const operators = declared({ manager: 'temporal-operator', policy: 'delete' });
 const moved = { connections: [{ name: 'default', hostPort: 'other.test:7233' }] };
 
@@ -42,34 +45,32 @@ describe('a declared namespace', () => {
     ['missing again', {}, ['create']],
     ['as declared', { facts: there }, ['in-sync']],
     ['unmarked', { entries: [], facts: { namespace: live({ owner: undefined }) } }, ['adopt']],
-    ['another package’s', { entries: [], facts: { namespace: live({ owner: 'them' }) } }, ['adopt', 'borrowed']],
-    [
-      'borrowed, with the ledger lost',
-      { entries: [], facts: { namespace: live({ borrowedFrom: 'them' }) } },
-      ['borrowed'],
-    ],
+    ['another package’s', { entries: [], facts: { namespace: live({ owner: 'them' }) } }, ['mark', 'borrowed']],
+    ['borrowed, with the ledger lost', { entries: [], facts: lent }, ['borrowed']],
     [
       'borrowed, with a shorter retention',
-      { git: [declared({ spec: { retention: HOUR } })], facts: { namespace: live({ borrowedFrom: 'them' }) } },
+      { git: [declared({ spec: { retention: HOUR } })], facts: lent },
       ['borrowed'],
     ],
     [
       'borrowed, with a longer retention',
-      { git: [declared({ spec: { retention: 2 * DAY } })], facts: { namespace: live({ borrowedFrom: 'them' }) } },
-      ['update', 'borrowed'],
+      { git: [declared({ spec: { retention: 2 * DAY } })], facts: lent },
+      ['borrowed'],
+    ],
+    ['borrowed under 0.1.0', { facts: { namespace: live({ borrowedFrom: 'them' }) } }, ['mark', 'borrowed']],
+    ['lent under 0.1.0', { facts: { namespace: live({ owner: 'them', borrowedFrom: US }) } }, ['mark']],
+    [
+      'lent, with another retention',
+      { git: [declared({ spec: { retention: HOUR } })], facts: { namespace: live({ borrowers: 'them' }) } },
+      ['update'],
     ],
     [
-      'lent, with our ledger lost',
-      { entries: [], facts: { namespace: live({ owner: 'them', borrowedFrom: US }) } },
-      ['adopt'],
-    ],
-    [
-      'taken back',
-      { git: [declared({ takeOverFrom: 'th*' })], facts: { namespace: live({ owner: 'them' }) } },
+      'taken over',
+      { entries: [], git: [declared({ takeOverFrom: 'th*' })], facts: { namespace: live({ owner: 'them' }) } },
       ['adopt'],
     ],
     ['taken over since', { facts: { namespace: live({ owner: 'them' }) } }, ['shared']],
-    ['marked under our old identity', { intent: { identity: 'new' }, facts: there }, ['adopt']],
+    ['marked under our old identity', { intent: { identity: 'new' }, facts: there }, ['mark']],
     [
       'not ours to mark',
       { entries: [], facts: { namespace: live({ owner: undefined, markDenied: true }) } },
@@ -105,9 +106,16 @@ describe('a declared namespace', () => {
   test.each([
     ['our create went through', [pending], live({ creation: 'token' }), 'created'],
     ['someone else came first', [pending], live({ owner: undefined }), 'adopted'],
-    ['another installation with our identity came first', [pending], live({ creation: 'theirs' }), 'adopted'],
-    ['the ledger was lost', [], live({ creation: 'token' }), 'adopted'],
-    ['ours was replaced', [entry()], live({ id: 'id-2' }), 'adopted'],
+    [
+      'another installation with our identity came first',
+      [pending],
+      live({ creation: 'theirs', policy: undefined }),
+      'adopted',
+    ],
+    ['the ledger was lost', [], live({ creation: 'token' }), 'created'],
+    ['the ledger was lost, and the marks are of 0.1.0', [], live({ creation: 'token', policy: undefined }), 'adopted'],
+    ['it was let go before this older ledger was restored', [entry()], live({ policy: 'retain.adopted' }), 'adopted'],
+    ['ours was replaced', [entry()], live({ id: 'id-2', owner: undefined }), 'adopted'],
   ])('%s', (_, entries, namespace, acquired) => {
     expect(plan({ git: [declared()], entries, facts: { namespace } }).entries).toMatchObject([
       { identity: { id: namespace.id, acquired } },
@@ -124,7 +132,10 @@ describe('a declared namespace', () => {
   });
 
   test('does not promise retain when the ledger may not have been given', () => {
-    const { summaries, items } = plan({ git: [declared()], facts: { namespace: live({ creation: 'token' }) } });
+    const { summaries, items } = plan({
+      git: [declared()],
+      facts: { namespace: live({ creation: 'token', policy: undefined }) },
+    });
     expect(summaries[0].policy).toBeUndefined();
     expect(items[0].message).not.toContain('stays');
   });
@@ -155,12 +166,20 @@ describe('a namespace that is to go', () => {
   const elsewhere = (fact) => ({ namespace: ({ connection }) => (connection === 'other' ? fact : live()) });
   const worker = (connection) => [{ key: 'orders', connection, temporalNamespace: 'shop', sunset: {} }];
   const delayed = (deleteAfter) => ({ namespaceDeletion: { maxDeletes: 1, deleteAfter } });
+  const letGo = { namespace: live({ policy: 'retain.adopted' }) };
+  const leftAgo = (ago) => ({ namespace: live({ leftAt: NOW - ago }) });
   const absent = (absentId) => ({ git: [declared({ absentId })], entries: [] });
 
   test.each([
     ['created', {}, ['delete'], 1],
-    ['created, retain', { entries: [entry({ policy: 'retain' })] }, ['retained'], 0],
-    ['adopted', { entries: [entry({}, 'adopted')] }, ['retained'], 0],
+    ['created, retain', { entries: [entry({ policy: 'retain' })] }, ['return', 'retained'], 1],
+    ['created, retain, and let go', { entries: [entry({ policy: 'retain' })], facts: letGo }, ['retained'], 0],
+    ['let go, which this older ledger does not know', { facts: letGo }, ['retained'], 0],
+    ['adopted', { entries: [entry({}, 'adopted')] }, ['return', 'retained'], 1],
+    ['with the marks of 0.1.0', { facts: { namespace: live({ policy: undefined }) } }, ['delete'], 1],
+    ['whose marks have gone', { facts: { namespace: live({ owner: undefined }) } }, ['not-ours'], 0],
+    ['lent', { facts: { namespace: live({ borrowers: 'them', leftAt: NOW }) } }, ['lent'], 1],
+    ['lent, in a teardown', { teardown: true, facts: { namespace: live({ borrowers: 'them' }) } }, ['not-ours'], 0],
     ['adopted, delete', { entries: [entry({ policy: 'delete' }, 'adopted')] }, ['delete'], 1],
     ['just found missing', { facts: {} }, ['missing'], 1],
     ['missing for two minutes', { entries: [entry({ missingSince: NOW - 120_000 })], facts: {} }, ['gone'], 0],
@@ -172,8 +191,8 @@ describe('a namespace that is to go', () => {
     [
       'borrowed, though the ledger does not say so',
       { facts: { namespace: live({ borrowedFrom: 'them' }) } },
-      ['not-ours'],
-      0,
+      ['return', 'not-ours'],
+      1,
     ],
     [
       'borrowed, without its connection',
@@ -212,11 +231,17 @@ describe('a namespace that is to go', () => {
     [
       'declared at one that is down',
       { intent: both, git: [declared({ connection: 'other' })], facts: elsewhere(FAILED) },
-      ['unreadable', 'in-use'],
+      ['unreadable', 'leaving', 'replacing'],
       1,
     ],
-    ['within deleteAfter', { intent: delayed(HOUR) }, ['delay'], 1],
-    ['past deleteAfter', { intent: delayed(HOUR), entries: [entry({ leftAt: NOW - HOUR })] }, ['delete'], 1],
+    ['within deleteAfter', { intent: delayed(HOUR), facts: leftAgo(0) }, ['delay'], 1],
+    [
+      'within deleteAfter, which only an older ledger has passed',
+      { intent: delayed(HOUR), entries: [entry({ leftAt: NOW - DAY })] },
+      ['leaving', 'delay'],
+      1,
+    ],
+    ['past deleteAfter', { intent: delayed(HOUR), facts: leftAgo(HOUR) }, ['delete'], 1],
     ['a stale Job', { removals: false }, ['deferred'], 1],
     ['absent', absent('id-1'), ['delete'], 1],
     ['absent, and gone', { ...absent('id-1'), facts: {} }, ['gone'], 0],
@@ -225,7 +250,7 @@ describe('a namespace that is to go', () => {
       'absent, someone else’s',
       { ...absent('id-1'), facts: { namespace: live({ owner: 'them' }) } },
       ['absent-refused'],
-      0,
+      1,
     ],
     ['absent, busy', { ...absent('id-1'), facts: busy }, ['busy'], 1],
     ['absent, a stale Job', { ...absent('id-1'), removals: false }, ['deferred'], 0],
@@ -235,7 +260,7 @@ describe('a namespace that is to go', () => {
       ['delete'],
       1,
     ],
-    ['teardown, retain', { teardown: true, git: [declared({ policy: 'retain' })] }, ['retained'], 0],
+    ['teardown, retain', { teardown: true, git: [declared({ policy: 'retain' })], facts: letGo }, ['retained'], 0],
     ['teardown, busy', { teardown: true, git: [declared()], facts: busy }, ['busy'], 1],
     ['teardown, never synced', { teardown: true, git: [declared({ policy: 'delete' })], entries: [] }, ['not-ours'], 0],
     ['teardown, missing', { teardown: true, git: [declared()], entries: [], facts: {} }, ['gone'], 0],
@@ -243,7 +268,9 @@ describe('a namespace that is to go', () => {
     const result = plan({ entries: [entry()], facts: there, ...given });
     expect(result.reasons).toEqual(reasons);
     expect(result.entries).toHaveLength(entries);
-    expect(result.actions).toMatchObject(reasons.includes('delete') ? [{ type: 'delete-namespace', id: 'id-1' }] : []);
+    expect(deletesIn(result)).toMatchObject(
+      reasons.includes('delete') ? [{ type: 'delete-namespace', id: 'id-1' }] : [],
+    );
   });
 
   test('a stale Job starts no clock', () => {
@@ -277,14 +304,20 @@ describe('a namespace that is to go', () => {
         0,
       ],
     ])('%s', (_, given, deletes, failures) => {
-      const { actions, reasons } = plan({ entries: three(), facts: there, ...given });
-      expect([actions.length, reasons.filter((reason) => reason === 'too-many').length]).toEqual([deletes, failures]);
+      const result = plan({ entries: three(), facts: { namespace: live({ policy: undefined }) }, ...given });
+      expect([deletesIn(result).length, result.reasons.filter((reason) => reason === 'too-many').length]).toEqual([
+        deletes,
+        failures,
+      ]);
     });
 
-    test('the loop of one counts the others, and starts their clocks with its own', () => {
+    test('the loop of one counts the others, and starts no clock that would let it fall due alone', () => {
       const entries = three();
       const planned = plan({ entries, facts: there, only: `${SERVER}|${entries[0].name}|` });
-      expect([planned.reasons, planned.entries.map(({ leftAt }) => leftAt)]).toEqual([['too-many'], [NOW, NOW, NOW]]);
+      expect([planned.reasons, planned.entries.map(({ leftAt }) => leftAt)]).toEqual([
+        ['too-many'],
+        [undefined, undefined, undefined],
+      ]);
     });
   });
 });
@@ -303,7 +336,12 @@ describe('a diff', () => {
   test.each([
     ['removed', declared(), { facts: ours }, ['may-delete', 'busy']],
     ['removed, retain', declared({ policy: 'retain' }), { facts: ours }, ['retained']],
-    ['removed, not created by us', declared(), { facts: busy }, ['retained']],
+    [
+      'removed, not created by us',
+      declared(),
+      { facts: { ...busy, namespace: live({ policy: 'retain.adopted' }) } },
+      ['retained'],
+    ],
     ['an operator’s, removed', operators, { facts: busy }, ['may-delete']],
     ['kept', declared(), { git: [declared()], facts: ours }, ['in-sync']],
     ['at a new address', declared(), { git: [declared()], intent: moved, facts: ours }, ['in-sync']],

@@ -9,9 +9,26 @@ export const CLOUD = 'cloud.test:443';
 export const ABSENT = { state: 'absent' };
 export const FAILED = { state: 'failed', error: 'no route' };
 
+/** A live object with these fields as its marks. `policy: undefined` gives the marks of 0.1.0. */
+export function withMarks(fields) {
+  const { owner, creation, borrowedFrom, borrowers, installation, leftAt, policy: _, ...live } = fields;
+  const policy = 'policy' in fields || !owner || borrowedFrom ? fields.policy : 'delete.created';
+  const marks = {
+    owner,
+    creation,
+    policy,
+    borrowers,
+    installation,
+    'borrowed-from': borrowedFrom,
+    'left-at': leftAt?.toString(),
+  };
+  return { ...live, marks: JSON.parse(JSON.stringify(marks)) };
+}
+
 export function intentOf(fields = {}) {
   return {
     identity: US,
+    sweepInterval: 300_000,
     connections: [{ name: 'default', hostPort: SERVER }],
     cloud: { hostPort: CLOUD },
     workers: [],
@@ -32,6 +49,7 @@ export function plan({ git = [], entries = [], workers = {}, facts = {}, intent 
   const all = {
     'namespace-work': { runningWorkflows: 0, schedules: 0 },
     'namespace-activities': 0,
+    'namespace-history': {},
     deployments: [],
     ...facts,
   };

@@ -6,7 +6,7 @@ import { itemHealth } from '../../../src/engine/plan/health.js';
 import { plan as planAll } from '../../../src/engine/plan/index.js';
 import { readDescription, withMarks } from '../../../src/kinds/nexus-endpoint/backend/description.js';
 import { applyEdits, EMPTY_LEDGER } from '../../../src/stored/ledger.js';
-import { ABSENT, CLOUD, FAILED, intentOf, NOW, SERVER, US } from '../namespace/planner.js';
+import { ABSENT, CLOUD, FAILED, intentOf, withMarks as marked, NOW, SERVER, US } from '../namespace/planner.js';
 
 const place = { name: 'billing', connection: 'default', temporalNamespace: 'shop' };
 const declared = { ...place, taskQueue: 'orders' };
@@ -14,16 +14,18 @@ const created = { ...place, server: SERVER, owner: US, identity: { id: 'first', 
 const known = (value: unknown) => ({ state: 'known', value });
 const target = { namespace: 'shop', taskQueue: 'orders' };
 const live = (fields = {}) =>
-  known({
-    id: 'first',
-    name: 'billing',
-    version: '1',
-    owner: US,
-    target,
-    description: '',
-    allowedCallers: [],
-    ...fields,
-  });
+  known(
+    marked({
+      id: 'first',
+      name: 'billing',
+      version: '1',
+      owner: US,
+      target,
+      description: '',
+      allowedCallers: [],
+      ...fields,
+    }),
+  );
 
 function plan({ git = [], entries = [], endpoint, facts = {}, now = NOW, ...options }) {
   const nexusEndpoints = Object.fromEntries(entries.map((one) => [ledgerKey(one.server, '', one.name), one]));
@@ -52,14 +54,14 @@ test.for([
   ['*', undefined, 'adopt'],
 ])('with take-over-from %s, an endpoint of %s to another namespace is: %s', ([takeOverFrom, owner, reason]) => {
   const endpoint = live({ owner, target: { ...target, namespace: 'elsewhere' } });
-  expect(plan({ git: [{ ...declared, takeOverFrom }], endpoint }).reasons).toEqual([reason]);
+  expect(plan({ git: [{ ...declared, takeOverFrom }], endpoint }).reasons[0]).toBe(reason);
 });
 
 test('a teardown deletes what we created, however many, and leaves the rest', () => {
   const tornDown = (entries: object[], endpoint = live()) =>
     plan({ git: [{ ...declared, takeOverFrom: '*' }], entries, endpoint, teardown: true }).reasons;
   expect(tornDown([created, { ...created, name: 'second' }])).toEqual(['delete', 'delete']);
-  expect(tornDown([{ ...created, identity: { id: 'first', acquired: 'adopted' } }])).toEqual(['retained']);
+  expect(tornDown([{ ...created, identity: { id: 'first', acquired: 'adopted' } }])).toEqual(['return', 'retained']);
   expect(tornDown([created], live({ owner: 'other' }))).toEqual(['not-ours']);
   expect(tornDown([])).toEqual(['not-ours']);
 });
@@ -86,7 +88,7 @@ test('while a new target waits, the other changes are made', () => {
   const { items } = plan({ git, entries: [created], endpoint: live(), facts: { namespace: ABSENT } });
   expect(items[0]).toMatchObject({
     message: 'Makes those changes to Nexus endpoint billing that need not wait.',
-    action: { change: { target: undefined, description: { text: 'Refunds.' } } },
+    action: { change: { target: undefined, description: 'Refunds.' } },
   });
 });
 
@@ -105,7 +107,7 @@ test.for([
   ['is broken', { trouble: 'broken' }, 'failed', true],
   ['looks sound in a read that trails', {}, 'failed', true],
   ['is being changed', { trouble: 'changing' }, 'settling', false],
-  ['is another package’s', { owner: 'other' }, 'borrowed', false],
+  ['is another package’s', { owner: 'other', borrowers: US }, 'borrowed', false],
   ['is another package’s, and broken', { owner: 'other', trouble: 'broken' }, 'borrowed', false],
 ] as const)('after a create failed in Cloud, an endpoint that %s', ([, fields, reason, isFailureShown]) => {
   const git = [{ ...declared, cloud: true }];
@@ -127,7 +129,7 @@ test.for([
 
 test('a description reads back as it was written, and text that someone adds after the mark stays apart', () => {
   for (const text of ['', 'Orders.', 'Orders.\n', 'Orders.\n\n\n'])
-    expect(readDescription(withMarks({ text, owner: US }))).toEqual({ description: text, owner: US });
+    expect(readDescription(withMarks(text, { owner: US }))).toEqual({ description: text, marks: { owner: US } });
   const edited = toPayload('Orders.\n\n<!-- temporal-gitops.dev owner=us -->\n\nAsk first.');
-  expect(readDescription(edited)).toEqual({ description: 'Orders.\n\nAsk first.', owner: 'us' });
+  expect(readDescription(edited)).toEqual({ description: 'Orders.\n\nAsk first.', marks: { owner: 'us' } });
 });

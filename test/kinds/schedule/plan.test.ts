@@ -6,7 +6,7 @@ import { plan as planAll } from '../../../src/engine/plan/index.js';
 import { decodeSchedule } from '../../../src/kinds/schedule/backend/messages.js';
 import { applyEdits, EMPTY_LEDGER } from '../../../src/stored/ledger.js';
 import { offline, sync } from '../../commands/diff/packages.js';
-import { intentOf, NOW, SERVER, US } from '../namespace/planner.js';
+import { intentOf, NOW, SERVER, US, withMarks } from '../namespace/planner.js';
 
 const settings = { cron: ['0 2 * * *'], workflow: { type: 'Invoice', taskQueue: 'billing' } };
 const place = { name: 'nightly', connection: 'default', temporalNamespace: 'shop' };
@@ -14,7 +14,7 @@ const declared = { ...place, ...settings };
 const created = { ...place, server: SERVER, owner: US, identity: { id: 'first', acquired: 'created' } };
 const known = (value: unknown) => ({ state: 'known', value });
 const live = (fields = {}) =>
-  known({ id: 'first', owner: US, settings, opaque: [], kept: [], exclusions: [], running: [], ...fields });
+  known(withMarks({ id: 'first', owner: US, settings, opaque: [], kept: [], exclusions: [], running: [], ...fields }));
 const ABSENT = { state: 'absent' };
 
 function plan({ git = [], entries = [], schedule, onSummary = (_) => {}, ...options }) {
@@ -35,7 +35,7 @@ function plan({ git = [], entries = [], schedule, onSummary = (_) => {}, ...opti
 
 test('take-over-from takes a Schedule only from a package that matches', () => {
   const schedule = live({ owner: 'temporal-gitops/old/shop' });
-  expect(plan({ git: [{ ...declared, takeOverFrom: '*/other/*' }], schedule }).reasons).toEqual(['borrowed']);
+  expect(plan({ git: [{ ...declared, takeOverFrom: '*/other/*' }], schedule }).reasons).toEqual(['mark', 'borrowed']);
   expect(plan({ git: [{ ...declared, takeOverFrom: '*/old/*' }], schedule }).reasons).toEqual(['adopt']);
 });
 
@@ -48,24 +48,34 @@ test('one that was taken over is not deleted when it leaves its first package', 
 
 test('one that was taken over stays so when an edit by hand drops the new mark', () => {
   const memo = { fields: { 'temporal-gitops.dev/owner': toPayload('creator') } };
-  const { owner, isFirstMark } = decodeSchedule({ memo, info: { createTime: { seconds: 1 } } });
+  const {
+    marks: { owner },
+    isFirstMark,
+  } = decodeSchedule({ memo, info: { createTime: { seconds: 1 } } });
   const [git, schedule] = [[declared], live({ owner, isFirstMark })];
   const entries = [{ ...created, identity: { id: 'first', acquired: 'adopted' } }];
-  expect(plan({ git, entries, schedule }).reasons).toEqual(['update']);
+  expect(plan({ git, entries, schedule }).reasons).toEqual(['mark']);
   expect(plan({ git, schedule }).reasons).toEqual(['borrowed']);
-  expect(plan({ git, entries, schedule: live({ owner }) }).reasons).toEqual(['borrowed']);
+  expect(plan({ git, entries, schedule: live({ owner }) }).reasons).toEqual(['shared']);
+  // The package that created it does not take its first mark for a return.
+  const taken = plan({ git, entries: [created], schedule: live({ owner: 'other' }) }).entries;
+  const first = live({ isFirstMark, policy: undefined });
+  expect([
+    plan({ git, entries: taken, schedule: first }).reasons,
+    plan({ entries: taken, schedule: first }).reasons,
+  ]).toEqual([['shared'], ['not-ours']]);
 });
 
 test('one that used up its limit is not created again at a new address', () => {
   const entries = [{ ...created, server: 'old.test:7233', limited: true }];
-  expect(plan({ git: [declared], entries, schedule: ABSENT }).reasons).toEqual(['ended', 'moving']);
+  expect(plan({ git: [declared], entries, schedule: ABSENT }).reasons).toEqual(['ended', 'connection-gone']);
 });
 
 test('a new address of its server neither deletes it nor forgets who created it', () => {
   const entries = [{ ...created, server: 'old.test:7233' }];
-  expect(plan({ git: [declared], entries, schedule: ABSENT }).reasons).toEqual(['create', 'moving']);
+  expect(plan({ git: [declared], entries, schedule: ABSENT }).reasons).toEqual(['create', 'connection-gone']);
   const first = plan({ git: [declared], entries, schedule: live() });
-  expect(first.reasons).toEqual(['in-sync', 'retained']);
+  expect(first.reasons).toEqual(['in-sync']);
   expect(plan({ git: [declared], entries: first.entries, schedule: live() }).entries).toEqual([created]);
 });
 
@@ -79,7 +89,7 @@ test('a teardown deletes what we created, and leaves what we adopted or have no 
   const tornDown = (...entries: object[]) =>
     plan({ git: [declared], entries, schedule: live(), teardown: true }).reasons;
   expect(tornDown(created)).toEqual(['delete']);
-  expect(tornDown({ ...created, identity: { id: 'first', acquired: 'adopted' } })).toEqual(['retained']);
+  expect(tornDown({ ...created, identity: { id: 'first', acquired: 'adopted' } })).toEqual(['return', 'retained']);
   expect(tornDown()).toEqual(['not-ours']);
 });
 
@@ -91,7 +101,7 @@ test('one whose adoption never went through is not deleted, whatever its policy'
   expect(plan({ git, entries, schedule: unmarked, teardown: true }).reasons).toEqual(['not-ours']);
   expect(plan({ entries, schedule: live() }).reasons).toEqual(['delete']);
   const marked = plan({ git, entries, schedule: live() }).entries;
-  expect(plan({ entries: marked, schedule: unmarked }).reasons).toEqual(['delete']);
+  expect(plan({ entries: marked, schedule: unmarked }).reasons).toEqual(['not-ours']);
 });
 
 test.for([
@@ -108,7 +118,7 @@ test('one that used up a limit on its actions has ended, and is not created agai
   const git = [declared];
   const { reasons, entries } = plan({ git, entries: [created], schedule: live({ remainingActions: 0 }) });
   expect(reasons).toEqual(['in-sync', 'ended']);
-  expect(plan({ git, entries, schedule: ABSENT })).toEqual({ reasons: ['ended'], entries });
+  expect(plan({ git, entries, schedule: ABSENT })).toMatchObject({ reasons: ['ended'], entries: [{ limited: true }] });
   const lifted = plan({ git, entries, schedule: live() }).entries;
   expect(plan({ git, entries: lifted, schedule: ABSENT }).reasons).toEqual(['create']);
 });
@@ -163,9 +173,9 @@ test('another team’s job is refused, also once a failed sync with the annotati
     settings: { ...settings, workflow: { type: 'Payroll', taskQueue: 'hr' } },
   });
   expect(plan({ git: [declared], schedule })).toEqual({ reasons: ['taken'], entries: [] });
-  expect(plan({ git: [{ ...declared, takeOverFrom: '*' }], schedule }).reasons).toEqual(['adopt']);
+  expect(plan({ git: [{ ...declared, takeOverFrom: '*' }], schedule }).reasons).toEqual(['adopt', 'update']);
   const { reasons, entries } = plan({ git: [{ ...declared, adopt: true }], schedule, removals: false });
-  expect(reasons).toEqual(['adopt']);
+  expect(reasons).toEqual(['adopt', 'update']);
   expect(plan({ git: [declared], entries, schedule })).toEqual({ reasons: ['taken'], entries: [] });
-  expect(plan({ git: [declared], entries: [created], schedule }).reasons).toEqual(['update']);
+  expect(plan({ git: [declared], entries: [created], schedule }).reasons).toEqual(['mark', 'update']);
 });

@@ -1,8 +1,9 @@
 import proto, { type temporal } from '@temporalio/proto';
 import { millis } from '../../../clients/temporal/time.js';
 import { formatTime } from '../../../core/duration.js';
+import { marksInTags } from '../marks.js';
 import type { NamespaceState } from '../summary.js';
-import { type CloudSpec, type LiveCloud, SERVER_MARK } from '../types.js';
+import type { CloudSpec, LiveCloud } from '../types.js';
 import { decodeAttributes, encodeAttributes } from './attributes.js';
 
 export type CloudNamespace = temporal.api.cloud.namespace.v1.INamespace;
@@ -36,8 +37,7 @@ export function decodeNamespace(namespace: CloudNamespace): LiveCloud {
     fullName: namespace.namespace ?? '',
     id: createdAt === undefined ? undefined : formatTime(createdAt),
     state: stateOf(namespace),
-    owner: tags[SERVER_MARK.cloudOwner],
-    borrowedFrom: tags[SERVER_MARK.cloudBorrowedFrom],
+    marks: marksInTags(tags),
     resourceVersion: namespace.resourceVersion ?? '',
     operationId: namespace.asyncOperationId || undefined,
     searchAttributes: decodeAttributes(spec?.searchAttributes),
@@ -61,24 +61,25 @@ export function decodeNamespace(namespace: CloudNamespace): LiveCloud {
   };
 }
 
-/** An update replaces the whole spec, so everything that `changes` does not set is sent back as it came. */
+/** An update replaces the whole spec. It is changed in place, so that all else, and what our protos do not know, is sent back as it came. */
 export function overlay(spec: Spec, changes: CloudSpec): Spec {
   const { regions, retentionDays, apiKeyAuth, mtlsAuth, searchAttributes, deleteProtection } = changes;
-  const next = { ...spec };
-  if (regions) Object.assign(next, { regions: [], replicas: regions.map((region) => ({ region })) });
-  if (retentionDays !== undefined) next.retentionDays = retentionDays;
-  if (apiKeyAuth !== undefined) next.apiKeyAuth = { ...spec.apiKeyAuth, enabled: apiKeyAuth };
-  if (searchAttributes) next.searchAttributes = { ...spec.searchAttributes, ...encodeAttributes(searchAttributes) };
-  if (deleteProtection) next.lifecycle = { ...spec.lifecycle, enableDeleteProtection: true };
+  if (regions) {
+    spec.replicas = regions.map((region) => spec.replicas?.find((one) => one.region === region) ?? { region });
+    spec.regions = [];
+  }
+  if (retentionDays !== undefined) spec.retentionDays = retentionDays;
+  if (apiKeyAuth !== undefined) spec.apiKeyAuth = Object.assign(spec.apiKeyAuth ?? {}, { enabled: apiKeyAuth });
+  if (searchAttributes) spec.searchAttributes = { ...spec.searchAttributes, ...encodeAttributes(searchAttributes) };
+  if (deleteProtection) spec.lifecycle = Object.assign(spec.lifecycle ?? {}, { enableDeleteProtection: true });
   if (mtlsAuth) {
     const { enabled, acceptedClientCA: pem, certificateFilters: filters } = mtlsAuth;
     const { CertificateFilterSpec } = proto.temporal.api.cloud.namespace.v1;
-    next.mtlsAuth = {
-      ...spec.mtlsAuth,
+    spec.mtlsAuth = Object.assign(spec.mtlsAuth ?? {}, {
       enabled,
       ...(pem !== undefined && { acceptedClientCa: Buffer.from(pem), acceptedClientCaDeprecated: null }),
       ...(filters && { certificateFilters: filters.map((filter) => CertificateFilterSpec.fromObject(filter)) }),
-    };
+    });
   }
-  return next;
+  return spec;
 }

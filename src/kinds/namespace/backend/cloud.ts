@@ -5,7 +5,7 @@ import { hasCode } from '../../../clients/temporal/errors.js';
 import { type Fact, known } from '../../../core/facts.js';
 import { ConflictError } from '../../../core/ports.js';
 import { messageOf } from '../../../core/problem.js';
-import { type CloudAction, type Hidden, type LiveCloud, SERVER_MARK } from '../types.js';
+import type { CloudAction, Hidden, LiveCloud } from '../types.js';
 import { type CloudNamespace, decodeNamespace, overlay, stateOf } from './cloud-messages.js';
 
 export function cloudNamespaces(connections: Connections) {
@@ -54,7 +54,7 @@ export function cloudNamespaces(connections: Connections) {
   }
 
   async function send(action: CloudAction): Promise<unknown> {
-    const { namespace, operationId: asyncOperationId } = action;
+    const { namespace, operationId: asyncOperationId = '' } = action;
     const tag = (tagsToUpsert: Record<string, string>, tagsToRemove: string[]) =>
       call(namespace, (cloud) =>
         cloud.updateNamespaceTags({ namespace, tagsToUpsert, tagsToRemove, asyncOperationId }),
@@ -69,10 +69,9 @@ export function cloudNamespaces(connections: Connections) {
         return call(namespace, (cloud) => cloud.createNamespace(request));
       }
       case 'mark-cloud-namespace': {
-        const { cloudOwner, cloudBorrowedFrom } = SERVER_MARK;
-        const { owner, borrowedFrom } = action;
-        const tags = { [cloudOwner]: owner, ...(borrowedFrom && { [cloudBorrowedFrom]: borrowedFrom }) };
-        return tag(tags, borrowedFrom === '' ? [cloudBorrowedFrom] : []);
+        const marks = Object.entries(action.marks);
+        const cleared = marks.filter(([, value]) => value === '').map(([key]) => key);
+        return tag(Object.fromEntries(marks.filter(([, value]) => value !== '')), cleared);
       }
       case 'tag-cloud-namespace':
         return tag({ ...action.set }, [...action.remove]);
@@ -123,7 +122,7 @@ export function cloudNamespaces(connections: Connections) {
         throw (await isStale(action, error)) ? new ConflictError(messageOf(error)) : error;
       }
     }
-    operations.noteAccepted(action.operationId);
+    operations.noteAccepted(action.operationId ?? '');
   }
 
   return { describe, operation: operations.read, write };

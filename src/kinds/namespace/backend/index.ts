@@ -1,4 +1,3 @@
-import { countActivities } from '../../../clients/temporal/counts.js';
 import { factOf } from '../../../clients/temporal/errors.js';
 import type { Read } from '../../../core/facts.js';
 import type { Backend } from '../../../core/ports.js';
@@ -6,7 +5,7 @@ import type { Clients } from '../../kind.js';
 import type { NamespaceAction, NamespaceReads } from '../types.js';
 import { cloudNamespaces } from './cloud.js';
 import { selfHostedNamespaces } from './self-hosted.js';
-import { countWork } from './work.js';
+import { countActivities, countWork, latestWork } from './work.js';
 
 export function namespaceBackend({
   temporal: connections,
@@ -22,6 +21,8 @@ export function namespaceBackend({
           return factOf(() => selfHosted.attributes(read));
         case 'namespace-work':
           return factOf(() => countWork(connections, read));
+        case 'namespace-history':
+          return factOf(() => latestWork(connections, read));
         case 'namespace-activities':
           return factOf(() => countActivities(connections, read));
         case 'cloud-namespace':
@@ -30,6 +31,6 @@ export function namespaceBackend({
           return cloud.operation(read.namespace, read.operationId);
       }
     },
-    write: (action) => ('operationId' in action ? cloud.write(action) : selfHosted.write(action)),
+    write: (action) => ('connection' in action ? selfHosted.write(action) : cloud.write(action)),
   };
 }

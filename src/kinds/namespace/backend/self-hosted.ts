@@ -8,8 +8,9 @@ import { SECOND } from '../../../core/duration.js';
 import type { Fact, Scope } from '../../../core/facts.js';
 import type { Strings } from '../../../core/labels.js';
 import { ConflictError } from '../../../core/ports.js';
+import { marksInData } from '../marks.js';
 import type { NamespaceState } from '../summary.js';
-import { type LiveSelfHosted, SERVER_MARK, type SelfHostedAction } from '../types.js';
+import type { LiveSelfHosted, SelfHostedAction } from '../types.js';
 import { decodeAttributes, encodeAttributes } from './attributes.js';
 
 type Action<T> = Extract<SelfHostedAction, { type: T }>;
@@ -42,9 +43,7 @@ export function selfHostedNamespaces(connections: Connections) {
         fullName: namespace,
         id: info?.id?.toLowerCase() || undefined,
         state: STATES[info?.state ?? 0] ?? 'Unknown',
-        owner: data[SERVER_MARK.owner] || undefined,
-        borrowedFrom: data[SERVER_MARK.borrowedFrom] || undefined,
-        creation: data[SERVER_MARK.creation] || undefined,
+        marks: marksInData(data),
         markDenied: markDenied.has(keyOf(scope)),
         spec: {
           retention: millis(config?.workflowExecutionRetentionTtl),
@@ -64,13 +63,13 @@ export function selfHostedNamespaces(connections: Connections) {
   }
 
   async function create(action: Action<'create-namespace'>): Promise<void> {
-    const { namespace, spec, owner, creation } = action;
+    const { namespace, spec, marks } = action;
     const request = {
       namespace,
       description: spec.description ?? null,
       ownerEmail: spec.ownerEmail ?? null,
       workflowExecutionRetentionPeriod: durationOf(spec.retention),
-      data: { ...spec.data, [SERVER_MARK.owner]: owner, [SERVER_MARK.creation]: creation },
+      data: { ...spec.data, ...marks },
     };
     try {
       await connections.call(action, ({ workflowService }) => workflowService.registerNamespace(request));
@@ -78,7 +77,8 @@ export function selfHostedNamespaces(connections: Connections) {
       if (!hasCode(error, status.ALREADY_EXISTS)) throw error;
       // Either our own first attempt, whose answer was lost, or someone else came first.
       const found = await describe(action);
-      if (found.state !== 'known' || found.value.creation !== creation) throw new ConflictError(error.message);
+      if (found.state !== 'known' || found.value.marks.creation !== marksInData(marks).creation)
+        throw new ConflictError(error.message);
     }
   }
 
@@ -96,10 +96,8 @@ export function selfHostedNamespaces(connections: Connections) {
   }
 
   async function mark(action: Action<'mark-namespace'>): Promise<void> {
-    const { owner, borrowedFrom } = action;
-    const lender: Strings = borrowedFrom === undefined ? {} : { [SERVER_MARK.borrowedFrom]: borrowedFrom };
     try {
-      await update(action, { data: { [SERVER_MARK.owner]: owner, ...lender } });
+      await update(action, { data: action.marks });
     } catch (error) {
       if (!hasCode(error, status.PERMISSION_DENIED)) throw error;
       markDenied.add(keyOf(action));

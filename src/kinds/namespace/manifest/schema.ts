@@ -3,7 +3,8 @@ import { HOUR } from '../../../core/duration.js';
 import { GROUP } from '../../../core/labels.js';
 import { text } from '../../../manifests/sync/fields.js';
 import { duration, says } from '../../../manifests/sync/validate.js';
-import { ATTRIBUTE_TYPES, SERVER_MARK } from '../types.js';
+import { isMarkTag } from '../marks.js';
+import { ATTRIBUTE_TYPES } from '../types.js';
 
 const searchAttributes = z.record(text, z.enum(ATTRIBUTE_TYPES));
 const ATTRIBUTES = `Custom search attributes, name to type (${ATTRIBUTE_TYPES.join(', ')}). They are never removed or retyped.`;
@@ -97,10 +98,7 @@ export const cloudNamespaceSpecSchema = z.lazy(() => {
     searchAttributes: searchAttributes.optional().describe(ATTRIBUTES),
     tags: z
       .record(
-        tagText.refine(
-          (key) => key !== SERVER_MARK.cloudOwner && key !== SERVER_MARK.cloudBorrowedFrom,
-          says('is reserved for the owner mark.', 'Use another key.'),
-        ),
+        tagText.refine((key) => !isMarkTag(key), says('is reserved for the owner mark.', 'Use another key.')),
         tagText,
       )
       .refine((tags) => Object.keys(tags).length <= 10, says('has too many entries.', 'Cloud allows 10 tags.'))

@@ -5,16 +5,16 @@ import type { Blocker } from '../../../core/neighbours.js';
 import { listed } from '../../../core/words.js';
 import type { NamespaceEntry } from '../entry.js';
 import type { NamespaceSummary } from '../summary.js';
-import { connectionOf, type NamespaceLookup } from './lookup.js';
+import { connectionOf, type Live } from './lookup.js';
 
 /** A namespace can hold thousands of Schedules, and a report must fit in a ConfigMap. */
 const MOST_SUMMARISED = 50;
 const FATES: readonly Blocker['fate'][] = ['not-ours', 'stays', 'goes', 'moves'];
 
 /** Those that someone must deal with come first. What cannot be listed is left for the server to refuse. */
-export function blockersIn(context: Context, entry: NamespaceEntry, lookup: NamespaceLookup | undefined): Blocker[] {
-  if (lookup?.state !== 'live' || lookup.live.state === 'Deleting') return [];
-  const { fullName: namespace, backend } = lookup.live;
+export function blockersIn(context: Context, entry: NamespaceEntry, live: Live): Blocker[] {
+  if (live.state === 'Deleting') return [];
+  const { fullName: namespace, backend } = live;
   return context
     .blockersOf({ connection: connectionOf(context, entry), namespace, isCloud: backend === 'cloud' })
     .filter(({ isWaivable }) => !(isWaivable && entry.deleteRunningWorkflows))

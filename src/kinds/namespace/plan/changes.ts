@@ -1,9 +1,11 @@
+import type { Context } from '../../../core/context.js';
 import { DAY, formatDuration } from '../../../core/duration.js';
-import type { Scope } from '../../../core/facts.js';
+import { type Fact, known, type Scope } from '../../../core/facts.js';
 import type { Item } from '../../../core/item.js';
 import type { Strings } from '../../../core/labels.js';
+import { nextPoll } from '../../../core/operation.js';
+import type { Found } from '../../owned/types.js';
 import type {
-  CloudRequest,
   CloudSpec,
   LiveCloud,
   LiveSelfHosted,
@@ -12,10 +14,35 @@ import type {
   SearchAttributes,
   SelfHostedSpec,
 } from '../types.js';
-import type { Live } from './lookup.js';
+import { isNew, settling } from './find.js';
+import { errorOf, type Live, type NamespaceShape } from './lookup.js';
 
-/** An item and, for Cloud, the request that it stands for, which has no operation ID yet. */
-export type Change = Item & { readonly request?: CloudRequest };
+/** `what` is set for a difference that a write corrects. */
+type Change = Item & { readonly what?: string };
+
+export function fieldChanges(
+  context: Context,
+  namespace: OurNamespace,
+  { entry, live }: Found<NamespaceShape>,
+): Change[] {
+  const { name, server } = entry;
+  if (namespace.backend === 'cloud')
+    return live.backend === 'cloud' ? cloudChanges(name, namespace.spec, live, entry.tags ?? []) : [];
+  if (live.backend === 'cloud') return [];
+  const scope = { connection: live.connection, namespace: name };
+  const attributes: Fact<Strings> = namespace.spec.searchAttributes
+    ? context.look({ type: 'namespace-attributes', ...scope })
+    : known({});
+  if (attributes.state === 'known') return selfHostedChanges(scope, namespace.spec, live, attributes.value);
+  return attributes.state === 'absent' && isNew(context, entry)
+    ? [settling(name, 'is new, and does not answer yet', nextPoll(context))]
+    : [
+        {
+          reason: 'namespace-unreadable',
+          message: `Namespace ${name} could not be read at ${server}: ${errorOf(attributes)}`,
+        },
+      ];
+}
 
 function changed<T>(wanted: T | undefined, live: T | undefined): T | undefined {
   return wanted === live ? undefined : wanted;
@@ -37,7 +64,14 @@ function keysOf(label: string, record: object | undefined): string | undefined {
 function update(name: string, what: readonly (string | undefined | false)[], how: Partial<Change>): Change[] {
   const list = what.filter(Boolean).join('; ');
   return list
-    ? [{ reason: 'namespace-update', message: `Namespace ${name} gets what Git declares: ${list}.`, ...how }]
+    ? [
+        {
+          reason: 'namespace-update',
+          message: `Namespace ${name} gets what Git declares: ${list}.`,
+          what: list,
+          ...how,
+        },
+      ]
     : [];
 }
 
@@ -52,12 +86,7 @@ function compareAttributes(name: string, wanted: SearchAttributes | undefined, l
   return { missing: entriesWhere(wanted, (key) => !Object.hasOwn(live, key)), conflicts };
 }
 
-export function selfHostedChanges(
-  scope: Scope,
-  wanted: SelfHostedSpec,
-  live: LiveSelfHosted,
-  attributes: Strings,
-): Change[] {
+function selfHostedChanges(scope: Scope, wanted: SelfHostedSpec, live: LiveSelfHosted, attributes: Strings): Change[] {
   const name = scope.namespace;
   const spec = {
     retention: changed(wanted.retention, live.spec.retention),
@@ -105,7 +134,7 @@ function isSameMtls(wanted: MtlsAuth, live: MtlsAuth = { enabled: false }): bool
 }
 
 /** `ourTags` are the keys that Git has declared, now or earlier. */
-export function cloudChanges(name: string, wanted: CloudSpec, live: LiveCloud, ourTags: readonly string[]): Change[] {
+function cloudChanges(name: string, wanted: CloudSpec, live: LiveCloud, ourTags: readonly string[]): Change[] {
   const { fullName: namespace, resourceVersion } = live;
   const { missing, conflicts } = compareAttributes(name, wanted.searchAttributes, live.searchAttributes);
   const spec: CloudSpec = {
@@ -131,9 +160,9 @@ export function cloudChanges(name: string, wanted: CloudSpec, live: LiveCloud, o
     message: `Namespace ${name} keeps its delete protection, which only Temporal Cloud itself can turn off.`,
   };
   return [
-    ...update(name, fields, { request: { type: 'update-cloud-namespace', namespace, resourceVersion, spec } }),
+    ...update(name, fields, { action: { type: 'update-cloud-namespace', namespace, resourceVersion, spec } }),
     ...update(name, [keysOf('tags', set), remove.length > 0 && `no tags ${remove.join(', ')}`], {
-      request: { type: 'tag-cloud-namespace', namespace, set: set ?? {}, remove },
+      action: { type: 'tag-cloud-namespace', namespace, set: set ?? {}, remove },
     }),
     ...conflicts,
     ...(wanted.deleteProtection === false && live.spec.deleteProtection ? [protectedStill] : []),

@@ -1,8 +1,7 @@
-import { shortHash } from '../../../core/hash.js';
 import type { Intent } from '../../../core/intent.js';
 import { ledgerKey } from '../../../core/ledger.js';
 import type { NamespaceEntry } from '../entry.js';
-import { type NamespaceIntent, type NamespaceKind, serverOf } from '../types.js';
+import { type NamespaceIntent, serverOf } from '../types.js';
 
 export function keyOf({ server, name }: NamespaceEntry): string {
   return ledgerKey(server, name);
@@ -22,9 +21,6 @@ export function entryOf(namespace: NamespaceIntent, intent: Intent, stored?: Nam
   };
 }
 
-/** A stored format. A Cloud tag is 63 of `a-z 0-9 . _ - @`, so there the identity is made to fit. */
-export function ownerMark(backend: NamespaceKind, identity: string): string {
-  if (backend === 'self-hosted') return identity;
-  const legible = identity.toLowerCase().replace(/[^a-z0-9_-]+/g, '.');
-  return `${legible.slice(0, 54)}-${shortHash(identity, 8)}`;
+export function isNamesake(a: NamespaceIntent | NamespaceEntry, b: NamespaceIntent | NamespaceEntry): boolean {
+  return a.name === b.name && a.backend === b.backend;
 }

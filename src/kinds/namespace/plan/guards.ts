@@ -53,10 +53,9 @@ export function stillServing(context: Context, entry: NamespaceEntry, live: Live
 export function stillBlocked(
   { name }: NamespaceEntry,
   blockers: readonly Blocker[],
-  loss: string,
   controllerStep: Item | undefined,
 ): Item | undefined {
   if (!blockers.some(({ fate, isWaivable }) => controllerStep || isWaivable || fate === 'goes' || fate === 'moves'))
     return controllerStep;
-  return { reason: 'namespace-delay', message: `Namespace ${name} is deleted once nothing blocks that. ${loss}` };
+  return { reason: 'namespace-delay', message: `Namespace ${name} is deleted once nothing blocks that.` };
 }

@@ -1,27 +1,23 @@
 import type { Context } from '../../../core/context.js';
-import type { KindPlanner } from '../../../core/kind.js';
+import type { KindPlanner, Row } from '../../../core/kind.js';
 import type { LedgerEdit } from '../../../core/ledger.js';
+import { editsOf, planOwned } from '../../owned/index.js';
+import { decodeMarks } from '../../owned/marks.js';
+import { summariseTerms } from '../../owned/summary.js';
+import type { OwnedDecision } from '../../owned/types.js';
 import type { NamespaceEntry } from '../entry.js';
+import { ownerMark } from '../marks.js';
 import { NAMESPACE_REASONS } from '../reasons.js';
 import type { NamespaceSummary } from '../summary.js';
-import type { NamespaceIntent, OurNamespace } from '../types.js';
 import { blockedItems, blockersIn, summariseBlockers } from './blockers.js';
-import { type Decision, summarise } from './decision.js';
-import { planDeclared } from './declared.js';
-import { entryOf, keyOf, ownerMark } from './entry.js';
-import { isBlank, isKnown } from './identity.js';
-import { limitDeletes } from './limit.js';
-import { lookUp } from './lookup.js';
+import { retentionCut } from './changes.js';
+import { entryOf, isNamesake, keyOf } from './entry.js';
+import { countWork, lookUp, type NamespaceShape } from './lookup.js';
 import { missingNamespace } from './obstacle.js';
-import { previewOperatorNamespace, previewRemoval } from './preview.js';
-import { planRemoval } from './removal.js';
+import { hedge, previewOperatorNamespace, previewOperatorRemoval } from './preview.js';
+import { owned } from './rules.js';
 
-interface Subject {
-  readonly origin: NamespaceSummary['origin'];
-  readonly decision: Decision;
-  /** Entries under other keys that are about this same namespace, and give way to it. */
-  readonly replaces: readonly NamespaceEntry[];
-}
+type Decision = OwnedDecision<NamespaceShape> & { readonly replaces: readonly string[] };
 
 export const planner: KindPlanner<'namespaces'> = {
   name: 'namespaces',
@@ -29,97 +25,88 @@ export const planner: KindPlanner<'namespaces'> = {
   isContainer: true,
   reasons: NAMESPACE_REASONS,
   key: (namespace, intent) => keyOf(entryOf(namespace, intent)),
-  entryFromBase: (namespace, base) =>
-    namespace.manager === 'temporal-gitops' && namespace.absentId !== undefined
-      ? undefined
-      : { ...entryOf(namespace, base), owner: ownerMark(namespace.backend, base.identity), assumed: namespace.manager },
-  plan(context, { key: id, spec, entry }) {
-    const subject = spec ? planInGit(context, spec) : entry && planOutOfGit(context, entry);
-    if (!subject) return undefined;
-    const { origin, decision, replaces } = subject;
-    const edits: LedgerEdit[] = replaces.map((other) => ({ table: 'namespaces', key: keyOf(other) }));
-    if (!decision.forget) edits.push({ table: 'namespaces', key: id, entry: decision.entry });
-    else if (entry) edits.push({ table: 'namespaces', key: id, proof: decision.gone });
-    edits.push(...(decision.edits ?? []));
-    const summary = summarise(decision, origin);
+  entryFromBase(namespace, base) {
+    const entry = {
+      ...entryOf(namespace, base),
+      owner: ownerMark(namespace.backend, base.identity),
+      assumed: true,
+    } as const;
+    if (namespace.manager !== 'temporal-gitops') return { ...entry, operator: namespace.manager };
+    return namespace.absentId === undefined ? entry : undefined;
+  },
+  plan(context, row) {
+    const decision = decide(context, row);
+    if (!decision) return undefined;
+    const { entry } = decision;
+    const lookup = lookUp(context, entry);
+    const live = lookup.state === 'live' ? lookup.live : undefined;
+    const work = live && countWork(context, entry, live);
+    const spec = row.spec?.manager === 'temporal-gitops' ? row.spec : undefined;
+    const origin =
+      spec?.absentId !== undefined ? 'absent' : !row.spec || (spec && context.teardown) ? 'removed' : 'git';
+    const terms = summariseTerms(origin === 'absent' ? { terms: { policy: 'delete' }, ...decision } : decision);
     const blockers =
-      summary.policy === 'retain' ? [] : (decision.blockers ?? blockersIn(context, decision.entry, decision.lookup));
-    const blocked = origin === 'git' ? [] : blockedItems(decision.entry, blockers);
+      live && terms.policy !== 'retain' ? blockersIn(context, entry, live).filter(({ fate }) => fate !== 'idled') : [];
+    const isFollowed = origin === 'git' && decision.isInPlace && !decision.isLeftAlone;
+    const summary: NamespaceSummary = {
+      name: entry.name,
+      server: entry.server,
+      backend: entry.backend,
+      manager: entry.operator ?? 'temporal-gitops',
+      origin,
+      state: lookup.state === 'missing' ? 'Missing' : live?.state,
+      id: live?.id,
+      ...terms,
+      owner: live && decodeMarks(live.marks).owner,
+      borrowedFrom: entry.borrowedFrom,
+      ...(work?.state === 'known' && work.value),
+      retentionCut: isFollowed && spec && live ? retentionCut(spec, live) : undefined,
+      blockers: summariseBlockers(blockers),
+    };
     return {
       type: 'namespace',
-      id,
-      items: [...decision.items, ...blocked],
-      edits,
-      deleteAt: decision.dueAt,
-      summary: { ...summary, blockers: summariseBlockers(blockers) },
+      id: row.key,
+      items: [...decision.items, ...(origin === 'git' ? [] : blockedItems(entry, blockers))],
+      edits: [
+        ...editsOf(owned, { key: row.key, entry: row.entry }, decision),
+        ...(decision.isDeleted ? noteDeletion(context, entry) : []),
+      ],
+      summary,
     };
   },
-  limit: limitDeletes,
   obstacleTo: missingNamespace,
 };
 
-function isNamesake(a: NamespaceIntent | NamespaceEntry, b: NamespaceIntent | NamespaceEntry): boolean {
-  return a.name === b.name && a.backend === b.backend;
-}
-
-/** The entries under other keys, such as those of an earlier address, that are about this same namespace. */
-function replacedBy(context: Context, namespace: NamespaceIntent): NamespaceEntry[] {
+function decide(context: Context, { key, spec, entry }: Row<'namespaces'>): Decision | undefined {
   const { intent, ledger } = context;
-  const inGit = intent.namespaces
-    .filter(({ name }) => name === namespace.name)
-    .map((one) => keyOf(entryOf(one, intent)));
-  const namesakes = Object.values(ledger.namespaces).filter(
-    (entry) => isNamesake(entry, namespace) && !inGit.includes(keyOf(entry)),
-  );
-  // We cannot always tell which server an operator uses. Forgetting a namesake at worst leaks it.
-  if (namespace.manager !== 'temporal-gitops') return namesakes;
-  const lookup = lookUp(context, entryOf(namespace, intent, ledger.namespaces[keyOf(entryOf(namespace, intent))]));
-  return namesakes.filter((entry) =>
-    entry.assumed
-      ? entry.connection?.name === namespace.connection
-      : lookup.state === 'live' && isKnown(entry, lookup.live),
-  );
-}
-
-function planOutOfGit(context: Context, entry: NamespaceEntry): Subject | undefined {
-  const isReplaced = context.intent.namespaces.some(
-    (one) => isNamesake(one, entry) && replacedBy(context, one).includes(entry),
-  );
-  return isReplaced ? undefined : { origin: 'removed', decision: planRemoved(context, entry), replaces: [] };
-}
-
-function planInGit(context: Context, namespace: NamespaceIntent): Subject {
-  const replaces = replacedBy(context, namespace);
-  if (namespace.manager !== 'temporal-gitops')
-    return { origin: 'git', decision: previewOperatorNamespace(context, namespace), replaces };
-  const bare = entryOf(namespace, context.intent);
-  const own = context.ledger.namespaces[keyOf(bare)];
-  const lookup = lookUp(context, entryOf(namespace, context.intent, own));
-  // One NOT_FOUND at a new address leaves a blank entry, which must not hide the entry that records the namespace.
-  const knowsIt = own && lookup.state === 'live' && isKnown(own, lookup.live);
-  const stored = (knowsIt ? [own, ...replaces] : [...replaces, own]).find((entry) => entry && !entry.assumed);
-  const entry = entryOf(namespace, context.intent, stored);
-  if (namespace.absentId === undefined && !context.teardown) {
-    return { origin: 'git', decision: planDeclared(context, namespace, entry, lookup), replaces };
+  if (spec && spec.manager !== 'temporal-gitops') {
+    // We cannot always tell which server an operator uses. Forgetting a namesake at worst leaks it.
+    const inGit = intent.namespaces.map((one) => planner.key(one, intent));
+    const namesakes = Object.entries(ledger.namespaces).filter(
+      ([other, one]) => isNamesake(one, spec) && !inGit.includes(other),
+    );
+    return { ...previewOperatorNamespace(context, spec), replaces: namesakes.map(([other]) => other) };
   }
-  const origin = namespace.absentId === undefined ? 'removed' : 'absent';
-  const isPreview = own?.assumed && namespace.absentId === undefined;
-  const decision = isPreview ? previewRemoval(context, { ...own, ...bare }) : planLeaving(context, namespace, entry);
-  return { origin, decision, replaces };
+  if (!spec && entry) {
+    const takes = (one: (typeof intent.namespaces)[number]) =>
+      isNamesake(one, entry) && (entry.operator || one.manager !== 'temporal-gitops');
+    if (intent.namespaces.some(takes)) return undefined;
+    if (entry.operator) return { ...previewOperatorRemoval(context, entry), replaces: [] };
+  }
+  const plan = planOwned(owned, context, { key, spec, entry: entry?.operator ? undefined : entry });
+  if (!plan) return undefined;
+  if (plan.entry.assumed) return { ...plan, items: hedge(context, plan) };
+  // Where Cloud hides what is missing, the finished operation is the only proof, and `absent` asks again every pass.
+  if (plan.isDeleted && spec?.absentId !== undefined && lookUp(context, plan.entry).state === 'hidden')
+    return { ...plan, forget: false };
+  const isDone = plan.isInPlace && !plan.items.some(({ action, until }) => action ?? until);
+  return isDone ? { ...plan, entry: { ...plan.entry, operation: undefined } } : plan;
 }
 
-/** In Git still, but marked `absent` or being torn down. */
-function planLeaving(context: Context, { absentId, takeOverFrom }: OurNamespace, entry: NamespaceEntry): Decision {
-  const decision = planRemoval(context, { entry, absentId, takeOverFrom });
-  const forget = decision.forget || isBlank(decision.entry);
-  if (absentId === undefined) return { ...decision, forget };
-  const summary = { policy: 'delete', ...decision.summary } as const;
-  return { ...decision, forget, summary, entry: { ...decision.entry, absent: true } };
-}
-
-function planRemoved(context: Context, entry: NamespaceEntry): Decision {
-  if (entry.assumed) return previewRemoval(context, entry);
-  if (!entry.absent || entry.borrowedFrom !== undefined) return planRemoval(context, { entry });
-  const message = `Namespace ${entry.name} is no longer marked absent, so it is left alone.`;
-  return { entry, forget: true, summary: { policy: 'retain' }, items: [{ reason: 'namespace-retained', message }] };
+/** Our own delete is proof for the workers that were in the namespace, whose server may never answer for them again. */
+function noteDeletion(context: Context, { identity, backend, server }: NamespaceEntry): LedgerEdit[] {
+  return context
+    .leavers()
+    .filter((one) => one.temporalNamespace === identity?.fullName && (backend === 'cloud' || one.server === server))
+    .map(({ namespaceDeleted }) => namespaceDeleted);
 }

@@ -1,8 +1,8 @@
 import { type Context, declaredNamespace } from '../../../core/context.js';
 import type { Destination, Obstacle } from '../../../core/neighbours.js';
-import { CACHE_REFRESH } from './declared.js';
 import { entryOf, keyOf } from './entry.js';
 import { lookUp } from './lookup.js';
+import { CACHE_REFRESH } from './rules.js';
 
 /** Work cannot go to a namespace that does not exist. One that cannot be read is left for the write to find out. */
 export function missingNamespace(context: Context, { connection, namespace }: Destination): Obstacle | undefined {

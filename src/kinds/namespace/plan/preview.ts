@@ -1,15 +1,17 @@
+// Namespaces that are only looked at: an operator's, and one whose removal a diff judges without the ledger.
 import type { Context } from '../../../core/context.js';
 import { formatDuration } from '../../../core/duration.js';
 import type { Item } from '../../../core/item.js';
-import { isSomeoneElses } from '../../../core/ownership.js';
+import { GRACE } from '../../owned/removal.js';
+import type { OwnedDecision } from '../../owned/types.js';
 import type { NamespaceEntry } from '../entry.js';
+import { namespaceReason } from '../reasons.js';
 import type { OperatorNamespace } from '../types.js';
-import { connectionGone, type Decision, describeLoss, unreadable } from './decision.js';
-import { entryOf, ownerMark } from './entry.js';
-import { stillNeeded } from './guards.js';
-import { mayBeCreated } from './identity.js';
-import { countWork, lookUp, type NamespaceLookup } from './lookup.js';
-import { idleNamespace, whyBusy } from './proofs.js';
+import { describeLoss } from './delete.js';
+import { entryOf } from './entry.js';
+import { countWork, lookUp, type NamespaceLookup, type NamespaceShape } from './lookup.js';
+
+type Decision = OwnedDecision<NamespaceShape>;
 
 function describeLookup(lookup: NamespaceLookup): string {
   switch (lookup.state) {
@@ -28,63 +30,48 @@ function describeLookup(lookup: NamespaceLookup): string {
 /** Nothing here can fail a sync or a sweep, because the operator looks after the namespace. */
 export function previewOperatorNamespace(context: Context, namespace: OperatorNamespace): Decision {
   const { name, manager, policy } = namespace;
-  const entry = entryOf(namespace, context.intent);
+  const entry = { ...entryOf(namespace, context.intent), operator: manager };
+  const fate = policy === 'delete' ? 'The operator deletes it if it leaves Git.' : 'It stays if it leaves Git.';
+  const message = `Namespace ${name} is managed by the ${manager}. ${describeLookup(lookUp(context, entry))} ${fate}`;
+  return { entry, forget: true, items: [{ reason: 'namespace-operator', message }] };
+}
+
+function mayDelete(context: Context, entry: NamespaceEntry, how: string): Item {
   const lookup = lookUp(context, entry);
   const work = lookup.state === 'live' ? countWork(context, entry, lookup.live) : undefined;
-  const fate = policy === 'delete' ? 'The operator deletes it if it leaves Git.' : 'It stays if it leaves Git.';
-  const message = `Namespace ${name} is managed by the ${manager}. ${describeLookup(lookup)} ${fate}`;
   return {
-    entry,
-    forget: true,
-    lookup,
-    work,
-    summary: { manager },
-    items: [{ reason: 'namespace-operator', message }],
+    reason: 'namespace-may-delete',
+    message: `Namespace ${entry.name} leaves Git, and ${how}. ${describeLoss(work)}`,
   };
 }
 
-/** What taking a namespace out of Git may do, judged from its last manifest and without the ledger. */
-export function previewRemoval(context: Context, entry: NamespaceEntry): Decision {
-  const { name, policy, assumed } = entry;
-  const lookup = lookUp(context, entry);
-  const live = lookup.state === 'live' ? lookup.live : undefined;
-  const work = live && countWork(context, entry, live);
-  const say = (...items: (Item | undefined)[]): Decision => ({
-    entry,
-    lookup,
-    work,
-    items: items.filter((item) => !!item),
-  });
-  const stays = (why: string) =>
-    say({ reason: 'namespace-retained', message: `Namespace ${name} leaves Git and stays, because ${why}.` });
-  const mayDelete = (how: string): Item => ({
-    reason: 'namespace-may-delete',
-    message: `Namespace ${name} leaves Git, and ${how}. ${describeLoss(work)}`,
-  });
+export function previewOperatorRemoval(context: Context, entry: NamespaceEntry): Decision {
+  const { name, policy, operator } = entry;
+  const item: Item =
+    policy === 'retain'
+      ? {
+          reason: 'namespace-retained',
+          message: `Namespace ${name} leaves Git and stays, because its policy is retain.`,
+        }
+      : lookUp(context, entry).state === 'missing'
+        ? { reason: 'namespace-gone', message: `Namespace ${name} does not exist.` }
+        : mayDelete(context, entry, `the ${operator} may delete it, even while workflows run`);
+  return { entry, items: [item] };
+}
 
-  if (policy === 'retain') return stays('its policy is retain');
-  if (lookup.state === 'missing')
-    return say({ reason: 'namespace-gone', message: `Namespace ${name} does not exist.` });
-  if (assumed !== 'temporal-gitops') return say(mayDelete(`the ${assumed} may delete it, even while workflows run`));
-  if (lookup.state === 'unconnected')
-    return say(mayDelete('the sync may delete it'), connectionGone(entry, entry.server));
-  if (lookup.state === 'failed' || lookup.state === 'hidden') {
-    return say(mayDelete('the sync may delete it'), unreadable('namespace-removal-unreadable', entry, lookup.error));
-  }
-  if (live && isSomeoneElses(entry, live, ownerMark(live.backend, context.intent.identity))) {
-    return stays(`it belongs to ${live.owner}`);
-  }
-  if (live?.borrowedFrom !== undefined) return stays(`it is borrowed from ${live.borrowedFrom}`);
-  if (live && !policy && !mayBeCreated(live)) return stays('it was adopted, not created');
-  const { deleteAfter } = context.intent.namespaceDeletion;
+/** A decision that rests on a made-up entry says only that the namespace may go, and what may hold that back. */
+export function hedge(context: Context, decision: Decision): Item[] {
+  const { entry, items, mayGo, sighting } = decision;
+  if (!mayGo) return [...items];
+  const { deleteAfter = entry.grace ? GRACE : 0 } = context.intent.namespaceDeletion;
   const when =
-    deleteAfter > 0 ? `a sweep may delete it after ${formatDuration(deleteAfter)}` : 'the sync may delete it';
-  const item = mayDelete(policy ? when : `${when}, if this package created it`);
-  return {
-    ...say(
-      item,
-      live && (stillNeeded(context, entry, live) ?? whyBusy(context, entry, idleNamespace(context, entry, live))),
-    ),
-    dueAt: context.now + deleteAfter,
-  };
+    deleteAfter > 0 && !context.teardown
+      ? `a sweep may delete it after ${formatDuration(deleteAfter)}`
+      : 'the sync may delete it';
+  const isSure = entry.policy !== undefined || (sighting?.state === 'live' && sighting.live.marks.policy !== undefined);
+  const others = items.filter(
+    (item) => namespaceReason(item)?.verdict !== 'delete' && item.reason !== 'namespace-delay',
+  );
+  if (items.some(({ reason }) => reason === 'namespace-too-many')) return others;
+  return [mayDelete(context, entry, isSure ? when : `${when}, if this package created it`), ...others];
 }

@@ -6,7 +6,7 @@ import { anyRecent } from '../../../core/server-time.js';
 import { count } from '../../../core/words.js';
 import type { NamespaceEntry } from '../entry.js';
 import { describeWork } from '../words.js';
-import { connectionOf, type Live, readOf } from './lookup.js';
+import { connectionOf, type Live } from './lookup.js';
 
 // The reads that the delete of a namespace rests on.
 
@@ -14,26 +14,18 @@ function busy(name: string, why: string): Item {
   return { reason: 'namespace-busy', message: `Namespace ${name} is not deleted ${why}` };
 }
 
-/** The namespace of that name is still the one that was judged, with the same marks. */
-export function sameNamespace(context: Context, entry: NamespaceEntry, live: Live): Proof {
-  const read = readOf(context, entry);
-  if (!read) return [];
-  const evidence = showsIdle(read, `namespace ${entry.name}`, (latest) => {
-    const isSame = 'id' in latest && latest.id === live.id && latest.owner === live.owner;
-    return isSame ? undefined : busy(entry.name, 'because it changed while it was read.');
-  });
-  return [evidence];
-}
-
-/** Nothing runs in it, and no other package's workers poll it. Empty if that is waived, or if no connection leads to it. */
-export function idleNamespace(context: Context, entry: NamespaceEntry, live: Live): Proof {
+/**
+ * Nothing runs in it, no other package's workers poll it, and it has no Schedules but the `idled` ones that leave with it.
+ * Empty if that is waived, or if no connection leads to it.
+ */
+export function idleNamespace(context: Context, entry: NamespaceEntry, live: Live, idled: number): Proof {
   const connection = connectionOf(context, entry);
   if (entry.deleteRunningWorkflows || connection === undefined) return [];
   const scope = { connection, namespace: live.fullName };
   const has = (what: string) => busy(entry.name, `while it has ${what}.`);
   const noWork = [
     showsIdle({ type: 'namespace-work', ...scope }, 'its running workflows', (work) =>
-      work.runningWorkflows > 0 || work.schedules > 0 ? has(describeWork(work)) : undefined,
+      work.runningWorkflows > 0 || work.schedules > idled ? has(describeWork(work)) : undefined,
     ),
     showsIdle({ type: 'namespace-activities', ...scope }, 'its standalone activities', (running) =>
       running > 0 ? has(count(running, 'running standalone activity').replace(/ys$/, 'ies')) : undefined,

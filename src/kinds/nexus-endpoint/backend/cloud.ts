@@ -4,7 +4,7 @@ import { cloudOperations } from '../../../clients/temporal/cloud-operations.js';
 import type { Connections } from '../../../clients/temporal/connections.js';
 import { hasCode } from '../../../clients/temporal/errors.js';
 import { ConflictError } from '../../../core/ports.js';
-import type { EndpointAction, EndpointChange, LiveEndpoint } from '../types.js';
+import type { EndpointAction, LiveEndpoint } from '../types.js';
 import { readDescription, withMarks } from './description.js';
 
 type Endpoint = temporal.api.cloud.nexus.v1.IEndpoint;
@@ -35,13 +35,16 @@ function decode({ id, resourceVersion, spec, state }: Endpoint): LiveEndpoint {
   };
 }
 
-function change(spec: Spec, { target, description, allowedCallers }: EndpointChange): Spec {
+function change(
+  spec: Spec,
+  { change: { target, description, allowedCallers }, marks }: Extract<EndpointAction, { change: unknown }>,
+): Spec {
   const otherPolicies = (spec.policySpecs ?? []).filter((policy) => !policy.allowedCloudNamespacePolicySpec);
   const callers = allowedCallers?.map((namespaceId) => ({ allowedCloudNamespacePolicySpec: { namespaceId } }));
   return Object.assign(
     spec,
     target && { targetSpec: { workerTargetSpec: { namespaceId: target.namespace, taskQueue: target.taskQueue } } },
-    description && { description: withMarks(description), descriptionDeprecated: null },
+    description !== undefined && { description: withMarks(description, marks), descriptionDeprecated: null },
     callers && { policySpecs: [...otherPolicies, ...callers] },
   );
 }
@@ -68,7 +71,7 @@ export function cloudEndpoints(connections: Connections) {
     const { namespace, name, operationId: asyncOperationId = '' } = action;
     if (action.type === 'create-nexus-endpoint') {
       return call(namespace, (cloud) =>
-        cloud.createNexusEndpoint({ spec: change({ name }, action.change), asyncOperationId }),
+        cloud.createNexusEndpoint({ spec: change({ name }, action), asyncOperationId }),
       );
     }
     const request = { endpointId: action.id, resourceVersion: action.resourceVersion, asyncOperationId };
@@ -77,7 +80,7 @@ export function cloudEndpoints(connections: Connections) {
       throw new ConflictError(`Nexus endpoint ${name} changed after it was read.`);
     }
     if (action.type === 'delete-nexus-endpoint') return call(namespace, (cloud) => cloud.deleteNexusEndpoint(request));
-    const spec = change(endpoint.spec, action.change);
+    const spec = change(endpoint.spec, action);
     return call(namespace, (cloud) => cloud.updateNexusEndpoint({ ...request, spec }));
   }
 

@@ -5,7 +5,7 @@ import { hasCode, isRecordMissing } from '../../../clients/temporal/errors.js';
 import { endpointsTo } from '../../../clients/temporal/feeds.js';
 import type { Scope } from '../../../core/facts.js';
 import { ConflictError } from '../../../core/ports.js';
-import type { EndpointAction, EndpointChange, LiveEndpoint } from '../types.js';
+import type { EndpointAction, LiveEndpoint } from '../types.js';
 import { readDescription, withMarks } from './description.js';
 
 type Spec = temporal.api.nexus.v1.IEndpointSpec;
@@ -22,11 +22,14 @@ function decode({ id, version, spec }: temporal.api.nexus.v1.IEndpoint): LiveEnd
   };
 }
 
-function change(spec: Spec, { target, description }: EndpointChange): Spec {
+function change(
+  spec: Spec,
+  { change: { target, description }, marks }: Extract<EndpointAction, { change: unknown }>,
+): Spec {
   return Object.assign(
     spec,
     target && { target: { worker: target } },
-    description && { description: withMarks(description) },
+    description !== undefined && { description: withMarks(description, marks) },
   );
 }
 
@@ -35,7 +38,7 @@ export function selfHostedEndpoints(connections: Connections) {
     const { name } = action;
     if (action.type === 'create-nexus-endpoint') {
       return connections.call(scope, (to) =>
-        to.operatorService.createNexusEndpoint({ spec: change({ name }, action.change) }),
+        to.operatorService.createNexusEndpoint({ spec: change({ name }, action) }),
       );
     }
     // The server lets a delete with a stale version through, so the version is compared here.
@@ -47,7 +50,7 @@ export function selfHostedEndpoints(connections: Connections) {
     const { version, spec } = endpoint;
     if (action.type === 'delete-nexus-endpoint')
       return connections.call(scope, (to) => to.operatorService.deleteNexusEndpoint({ id, version }));
-    const request = { id, version, spec: change(spec, action.change) };
+    const request = { id, version, spec: change(spec, action) };
     return connections.call(scope, (to) => to.operatorService.updateNexusEndpoint(request));
   }
 

@@ -1,10 +1,11 @@
 import { addressOf } from '../../../core/context.js';
 import type { KindPlanner } from '../../../core/kind.js';
 import { ledgerKey } from '../../../core/ledger.js';
-import { currentEntry, editsOf, fatesOf, planOwned } from '../../../core/owned/index.js';
-import { summariseOwned } from '../../../core/owned/summary.js';
+import { editsOf, planOwned } from '../../owned/index.js';
+import { fateOf } from '../../owned/sender.js';
+import { summariseOwned } from '../../owned/summary.js';
 import { NEXUS_ENDPOINT_REASONS } from '../reasons.js';
-import { planInCloud } from './cloud.js';
+import { withLastWrite } from './cloud.js';
 import { owned } from './rules.js';
 
 export const planner: KindPlanner<'nexusEndpoints'> = {
@@ -14,14 +15,16 @@ export const planner: KindPlanner<'nexusEndpoints'> = {
   key: (endpoint, intent) => owned.keyOf(owned.entryOf(endpoint, intent)),
   entryFromBase: (endpoint, base) => ({ ...owned.entryOf(endpoint, base), owner: base.identity, assumed: true }),
   plan(context, row) {
-    const entry = currentEntry(owned, context, row);
-    const decision = entry.cloud ? planInCloud(context, row.spec, entry) : planOwned(owned, context, row.spec, entry);
-    const live = decision.fact?.state === 'known' ? decision.fact.value : undefined;
+    const planned = planOwned(owned, context, row);
+    if (!planned) return undefined;
+    const decision = withLastWrite(context, planned);
+    const { entry, sighting } = decision;
+    const live = sighting?.state === 'live' ? sighting.live : undefined;
     return {
       type: 'nexus-endpoint',
       id: row.key,
       items: decision.items,
-      edits: editsOf('nexusEndpoints', row, decision),
+      edits: editsOf(owned, row, decision),
       summary: {
         ...summariseOwned(context, row, decision),
         backend: entry.cloud ? 'cloud' : 'self-hosted',
@@ -39,11 +42,10 @@ export const planner: KindPlanner<'nexusEndpoints'> = {
     const server = isCloud ? intent.cloud?.hostPort : connection && addressOf(intent, connection);
     if (server === undefined) return [];
     const fact = context.look({ type: 'nexus-endpoints-to', namespace, ...(!isCloud && { connection }) });
-    const fateOf = fatesOf(owned, context);
     const inGit = context.teardown ? [] : owned.specs(intent);
     return (fact.state === 'known' ? fact.value : []).map((live) => {
       const key = ledgerKey(server, '', live.name);
-      const fate = fateOf(key, live);
+      const fate = fateOf(owned, context, key);
       const target = inGit.find((spec) => planner.key(spec, intent) === key)?.temporalNamespace;
       const isMoving = fate === 'stays' && target !== undefined && target !== live.target?.namespace;
       return {

@@ -1,14 +1,20 @@
-// What is particular to a Nexus endpoint. `core/owned` decides when each write is made.
+// What is particular to a Nexus endpoint. `kinds/owned` decides when each write is made.
 
 import { addressOf } from '../../../core/context.js';
 import type { Read } from '../../../core/facts.js';
 import type { Intent } from '../../../core/intent.js';
-import type { Item } from '../../../core/item.js';
+import { NAMESPACE_ANNOTATION } from '../../../core/labels.js';
 import { ledgerKey, tableOf } from '../../../core/ledger.js';
 import { nextPoll } from '../../../core/operation.js';
-import type { OwnedKind } from '../../../core/owned/types.js';
-import { connectionTo } from '../../../core/owned/types.js';
-import { type EndpointEntry, type LiveEndpoint, MAX_DELETES, type NexusEndpoint } from '../types.js';
+import { connectionTo, correcting, type Drift, waitingToCreate } from '../../owned/sender.js';
+import type { OwnedKind } from '../../owned/types.js';
+import {
+  type EndpointAction,
+  type EndpointEntry,
+  type LiveEndpoint,
+  MAX_DELETES,
+  type NexusEndpoint,
+} from '../types.js';
 
 const siteOf = ({ cloud, connection, temporalNamespace: namespace, name }: NexusEndpoint) => ({
   connection: cloud ? undefined : connection,
@@ -32,12 +38,43 @@ function differences(endpoint: NexusEndpoint, live: LiveEndpoint) {
   };
 }
 
-export const owned: OwnedKind<NexusEndpoint, LiveEndpoint, EndpointEntry> = {
+export function compare(endpoint: NexusEndpoint, live: LiveEndpoint): Drift {
+  const { target, description, callers } = differences(endpoint, live);
+  const words = [
+    target && `target from ${describeTarget(live.target)} to ${describeTarget(targetOf(endpoint))}`,
+    description && 'description',
+    callers && `allowedCallers from [${live.allowedCallers.join(', ')}] to [${endpoint.allowedCallers?.join(', ')}]`,
+  ];
+  return { differences: words.filter((one) => one !== false), redirects: target };
+}
+
+function update(endpoint: NexusEndpoint, live: LiveEndpoint, isHeld: boolean): EndpointAction | undefined {
+  const differs = differences(endpoint, live);
+  const change = {
+    target: differs.target && !isHeld ? targetOf(endpoint) : undefined,
+    description: differs.description ? endpoint.description : undefined,
+    allowedCallers: differs.callers ? endpoint.allowedCallers : undefined,
+  };
+  if ((change.target ?? change.description ?? change.allowedCallers) === undefined) return undefined;
+  const { id, version: resourceVersion, marks } = live;
+  return { type: 'update-nexus-endpoint', ...siteOf(endpoint), id, resourceVersion, change, marks };
+}
+
+const destinationOf = ({ connection, temporalNamespace: namespace, taskQueue: queue }: NexusEndpoint) =>
+  ({ connection, namespace, queue, queueType: 'nexus' }) as const;
+
+export interface EndpointShape {
+  readonly spec: NexusEndpoint;
+  readonly live: LiveEndpoint;
+  readonly entry: EndpointEntry;
+}
+
+export const owned: OwnedKind<EndpointShape> = {
+  table: 'nexusEndpoints',
   type: 'nexus-endpoint',
   noun: 'Nexus endpoint',
   limitField: 'nexusEndpoints.maxDeletes',
-  loss: 'Calls to it then fail, from every namespace.',
-  maxDeletes: ({ nexusEndpointDeletion }) => nexusEndpointDeletion?.maxDeletes ?? MAX_DELETES,
+  limits: ({ nexusEndpointDeletion }) => nexusEndpointDeletion ?? { maxDeletes: MAX_DELETES },
   specs: ({ nexusEndpoints = [] }) => nexusEndpoints,
   entries: ({ ledger }) => tableOf(ledger, 'nexusEndpoints'),
   entryOf(endpoint, intent) {
@@ -52,57 +89,58 @@ export const owned: OwnedKind<NexusEndpoint, LiveEndpoint, EndpointEntry> = {
     const connection = connectionTo(intent, entry);
     return connection === undefined ? undefined : { ...read, connection };
   },
-  destinationOf: ({ connection, temporalNamespace: namespace, taskQueue: queue }) => ({
-    connection,
-    namespace,
-    queue,
-    queueType: 'nexus',
-  }),
-  compare(endpoint, live) {
-    const { target, description, callers } = differences(endpoint, live);
-    const words = [
-      target && `target from ${describeTarget(live.target)} to ${describeTarget(targetOf(endpoint))}`,
-      description && 'description',
-      callers && `allowedCallers from [${live.allowedCallers.join(', ')}] to [${endpoint.allowedCallers?.join(', ')}]`,
-    ];
-    return { differences: words.filter((one) => one !== false), redirects: target };
-  },
+  operationsOf: ({ look }, { cloud, temporalNamespace: namespace }) =>
+    cloud && {
+      resultOf: (operationId) => look({ type: 'nexus-endpoint-operation', namespace, operationId }),
+      failed: { change: 'nexus-endpoint-failed', delete: 'nexus-endpoint-failed' },
+    },
+  differences: (_, endpoint, { live }) => compare(endpoint, live).differences,
   whyNotAdopted: (endpoint, { target }) =>
-    target?.namespace === endpoint.temporalNamespace ? undefined : `sends its calls to ${describeTarget(target)}`,
-  whyNotWritten(context, { name, trouble }, isLeaving) {
-    if (trouble === 'changing') return settling(`Cloud is changing Nexus endpoint ${name}.`, nextPoll(context));
+    target?.namespace === endpoint.temporalNamespace
+      ? undefined
+      : `already exists and sends its calls to ${describeTarget(target)}, so it may be another team’s and is left alone. Use another name or, to adopt it, annotate it ${NAMESPACE_ANNOTATION.takeOverFrom}: "*" for one sync.`,
+  whyNotWritten(context, { live: { name, trouble } }, isLeaving) {
+    if (trouble === 'changing')
+      return {
+        reason: 'nexus-endpoint-settling',
+        message: `Cloud is changing Nexus endpoint ${name}.`,
+        until: nextPoll(context),
+      };
     const message = `Cloud has Nexus endpoint ${name} in a state in which it cannot be used. Repair it there, or delete it there so that it is created again.`;
     return trouble === 'broken' && !isLeaving ? { reason: 'nexus-endpoint-failed', message } : undefined;
   },
+  whyNotCreated: (context, endpoint, { identity }, error) =>
+    error !== undefined && identity
+      ? undefined
+      : waitingToCreate(owned, context, endpoint, destinationOf(endpoint), error !== undefined),
   create: (endpoint, marks) => ({
     type: 'create-nexus-endpoint',
     ...siteOf(endpoint),
     change: {
       target: targetOf(endpoint),
-      description: { text: endpoint.description ?? '', ...marks },
+      description: endpoint.description ?? '',
       allowedCallers: endpoint.allowedCallers,
     },
+    marks,
   }),
-  update(endpoint, live, owner, isHeld) {
-    const differs = differences(endpoint, live);
-    const text = endpoint.description ?? live.description;
-    const isRewritten = text !== undefined && (differs.description || live.owner !== owner);
-    const change = {
-      target: differs.target && !isHeld ? targetOf(endpoint) : undefined,
-      description: isRewritten ? { text, owner, creation: live.creation } : undefined,
-      allowedCallers: differs.callers ? endpoint.allowedCallers : undefined,
-    };
-    if (!(change.target ?? change.description ?? change.allowedCallers)) return undefined;
-    return { type: 'update-nexus-endpoint', ...siteOf(endpoint), id: live.id, resourceVersion: live.version, change };
-  },
-  remove: (read, { id, version }) => ({
-    ...(read as Read<'nexus-endpoint'>),
-    type: 'delete-nexus-endpoint',
-    id,
-    resourceVersion: version,
+  mark: (read, { id, version: resourceVersion, description }, marks) =>
+    description === undefined
+      ? undefined
+      : {
+          ...(read as Read<'nexus-endpoint'>),
+          type: 'update-nexus-endpoint',
+          id,
+          resourceVersion,
+          change: { description },
+          marks,
+        },
+  changes: (context, endpoint, { live }) =>
+    correcting(owned, context, endpoint, destinationOf(endpoint), compare(endpoint, live), (isHeld) =>
+      update(endpoint, live, isHeld),
+    ),
+  remove: (_, { live: { id, version: resourceVersion } }, item) => ({
+    ...item,
+    message: `${item.message} Calls to it then fail, from every namespace.`,
+    action: { ...(item.removes as Read<'nexus-endpoint'>), type: 'delete-nexus-endpoint', id, resourceVersion },
   }),
 };
-
-export function settling(message: string, until: number): Item {
-  return { reason: 'nexus-endpoint-settling', message, until };
-}

@@ -190,8 +190,6 @@ export function decodeSchedule(
     // To the nanosecond, because one pass can create namesakes on two servers within a millisecond.
     id: `${new Date(createdAt).toISOString().slice(0, 19)}.${`${answer.info?.createTime?.nanos ?? 0}`.padStart(9, '0')}Z`,
     marks,
-    owner: marks.owner,
-    creation: marks.creation,
     isFirstMark,
     hasMarkInPayload: mark ? (true as const) : undefined,
     conflictToken: Buffer.from(answer.conflictToken ?? []).toString('base64'),

@@ -1,14 +1,10 @@
 // Whether a Schedule that has no owner mark is the one that Git describes, and what bringing it in line destroys.
 
 import { canonicalJson } from '../../../core/canonical.js';
-import { matchesGlob } from '../../../core/glob.js';
-import type { OwnedDecision } from '../../../core/owned/types.js';
 import { clip, listed } from '../../../core/words.js';
 import { ADOPT, type LiveSchedule, type Schedule, type ScheduleEntry } from '../types.js';
 import { changedFields, wantedOf } from './changes.js';
 import { declares, fieldOf, valueOfPart } from './kept.js';
-
-type Decision = OwnedDecision<LiveSchedule, ScheduleEntry>;
 
 const jobOf = ({ workflow }: Pick<Schedule, 'workflow'>) => `${clip(workflow.type)} on ${clip(workflow.taskQueue)}`;
 
@@ -20,25 +16,20 @@ export function whyAnothers(git: Schedule, { settings }: LiveSchedule): string |
 
 /** An entry alone proves nothing, since the `prepare` of a sync that then failed may have stored it. */
 function wasNeverOurs(live: LiveSchedule, { owner, identity }: ScheduleEntry): boolean {
-  return (live.owner ?? owner) === undefined && identity?.acquired !== 'created';
+  return (live.marks.owner ?? owner) === undefined && identity?.acquired !== 'created';
 }
 
-/** Refuses another's job, and says what an adoption keeps. */
-export function reviewAdoption(git: Schedule, live: LiveSchedule, decision: Decision): Decision {
-  if (!wasNeverOurs(live, decision.entry)) return decision;
-  const isAllowed = git.adopt || (git.takeOverFrom !== undefined && matchesGlob(git.takeOverFrom, ''));
-  const objection = isAllowed ? undefined : whyAnothers(git, live);
-  if (objection) {
-    const message = `Schedule ${git.name} already exists and ${objection}, so it may be another team’s and is left alone. Use another name or, to overwrite it for good, annotate it ${ADOPT}: "true" for one sync.`;
-    return { ...decision, forget: true, isLeftAlone: true, items: [{ reason: 'schedule-taken', message }] };
-  }
-  const staying = new Set(live.kept.filter((part) => !declares(git.workflow, part)).map(fieldOf));
-  if (staying.size === 0) return decision;
-  const keeps = `It keeps what the manifest lacks of ${listed([...staying])}.`;
-  const items = decision.items.map((item) =>
-    item.reason === 'schedule-adopt' ? { ...item, message: `${item.message} ${keeps}` } : item,
+export function whyNotAdopted(git: Schedule, live: LiveSchedule): string | undefined {
+  const objection = git.adopt ? undefined : whyAnothers(git, live);
+  return (
+    objection &&
+    `already exists and ${objection}, so it may be another team’s and is left alone. Use another name or, to overwrite it for good, annotate it ${ADOPT}: "true" for one sync.`
   );
-  return { ...decision, items };
+}
+
+export function keptOnAdoption(git: Schedule, live: LiveSchedule): string | undefined {
+  const staying = new Set(live.kept.filter((part) => !declares(git.workflow, part)).map(fieldOf));
+  return staying.size === 0 ? undefined : `It keeps what the manifest lacks of ${listed([...staying])}.`;
 }
 
 /** What Git replaces that did not come from Git. */

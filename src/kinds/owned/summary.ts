@@ -1,13 +1,17 @@
 // How something that `planOwned` decides about is shown in a report and a diff.
 import * as z from 'zod';
-import { canonicalJson } from '../canonical.js';
-import type { Context } from '../context.js';
-import type { Effect } from '../effect.js';
-import { type Weakening, weakenedIf } from '../guard.js';
-import type { Intent } from '../intent.js';
-import { deletesMore, policyOf } from '../ownership.js';
-import { type Parsed, textField } from '../schema-fields.js';
-import type { OwnedDecision, OwnedEntry, OwnedKind, OwnedLive, OwnedSpec } from './types.js';
+import { canonicalJson } from '../../core/canonical.js';
+import type { Context } from '../../core/context.js';
+import type { Effect } from '../../core/effect.js';
+import { type Weakening, weakenedIf } from '../../core/guard.js';
+import type { Intent } from '../../core/intent.js';
+import { deletesMore } from '../../core/ownership.js';
+import { type Parsed, textField } from '../../core/schema-fields.js';
+import { policyOf } from './identity.js';
+import { decodeMarks } from './marks.js';
+import type { OwnedRow } from './rows.js';
+import type { SenderEntry, SenderSpec } from './sender.js';
+import type { OwnedDecision, OwnedKind, OwnedSpec, Shape } from './types.js';
 
 /** Public: part of the JSON report. */
 export const ownedSummarySchema = () =>
@@ -24,38 +28,27 @@ export const ownedSummarySchema = () =>
 
 export type OwnedSummary = Parsed<typeof ownedSummarySchema>;
 
-export function summariseOwned(
-  { intent, teardown }: Context,
-  row: { readonly spec?: unknown; readonly entry?: OwnedEntry | undefined },
-  { entry, fact, forget }: OwnedDecision<OwnedLive, OwnedEntry>,
+/** Whose it is, for the summary of any kind. */
+export function summariseTerms({ entry, sighting, terms }: OwnedDecision<Shape>) {
+  const marks = sighting?.state === 'live' ? decodeMarks(sighting.live.marks) : undefined;
+  const { acquired, policy } = terms ?? { acquired: entry.identity?.acquired, policy: policyOf(entry) };
+  return { owner: marks?.owner, acquired, policy };
+}
+
+export function summariseOwned<T extends Shape & { entry: SenderEntry }>(
+  { teardown }: Context,
+  row: OwnedRow<T>,
+  decision: OwnedDecision<T>,
 ): OwnedSummary {
-  const { name, server, temporalNamespace } = entry;
-  const live = fact?.state === 'known' ? fact.value : undefined;
-  const inGit = row.spec !== undefined && !teardown;
-  const isTheirs =
-    live !== undefined && (forget || (live.owner ?? entry.owner) !== entry.owner) && live.owner !== intent.identity;
-  // One of ours that the ledger lacks: this may be a plan that was not given the ledger.
-  const isUnsure =
-    inGit &&
-    live?.owner === intent.identity &&
-    live.creation !== undefined &&
-    !(row.entry?.identity ?? row.entry?.creation);
-  const isToBeCreated = inGit && fact?.state === 'absent';
+  const { name, server, temporalNamespace } = decision.entry;
+  const state = decision.sighting?.state;
   return {
     name,
     server,
     temporalNamespace,
-    origin: inGit ? 'git' : 'removed',
-    exists: live ? true : fact?.state === 'absent' ? false : undefined,
-    owner: live?.owner,
-    acquired: isTheirs || isUnsure || isToBeCreated ? undefined : entry.identity?.acquired,
-    policy: isTheirs
-      ? 'retain'
-      : isToBeCreated
-        ? (entry.policy ?? 'delete')
-        : isUnsure
-          ? entry.policy
-          : policyOf(entry),
+    origin: row.spec !== undefined && !teardown ? 'git' : 'removed',
+    exists: state === 'live' ? true : state === 'missing' ? false : undefined,
+    ...summariseTerms(decision),
   };
 }
 
@@ -68,8 +61,8 @@ export function describeOwned({ origin, exists, acquired, policy }: OwnedSummary
 }
 
 /** A drift that is due at BASE too has the same reason as a change, so the two sides of Git tell them apart. */
-export function withCauses<Spec extends OwnedSpec, Live extends OwnedLive, Entry extends OwnedEntry>(
-  kind: OwnedKind<Spec, Live, Entry>,
+export function withCauses<T extends Shape & { entry: SenderEntry }>(
+  kind: OwnedKind<T>,
   { row, head, base }: { readonly row: OwnedSummary; readonly head: Intent; readonly base: Intent | undefined },
   effects: Effect[],
 ): Effect[] {
@@ -88,7 +81,7 @@ const REMOVALS = {
   unset: 'If this package created it, it is deleted.',
 };
 
-export function declareOwned({ name, temporalNamespace, policy }: OwnedSpec, server: string) {
+export function declareOwned({ name, temporalNamespace, policy }: SenderSpec, server: string) {
   return { name, server, temporalNamespace, removal: REMOVALS[policy ?? 'unset'], removalDeletes: policy !== 'retain' };
 }
 

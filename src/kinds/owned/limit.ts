@@ -1,0 +1,45 @@
+// A commit that drops a whole folder by mistake must not get any of it deleted.
+import type { Context } from '../../core/context.js';
+import { MINUTE } from '../../core/duration.js';
+import { listed } from '../../core/words.js';
+import { policyOf } from './identity.js';
+import { lookAt } from './operation.js';
+import { currentEntry, isDeclaredElsewhere, rowsOutOfGit, specsByKey } from './rows.js';
+import type { OwnedKind, Shape } from './types.js';
+import { judge } from './verdict.js';
+
+/**
+ * Why nothing is deleted, if too many are to go at once: all that are due now, or all that fall due together. Those that are
+ * busy or cannot be read count too. With `own`, it is about the ones that would go with that entry.
+ */
+export function refusedDeletes<T extends Shape>(
+  kind: OwnedKind<T>,
+  context: Context,
+  own?: T['entry'],
+): string | undefined {
+  const { intent, now, teardown } = context;
+  if (teardown) return undefined;
+  const { maxDeletes, deleteAfter = 0 } = kind.limits(intent);
+  const absent = [...specsByKey(kind, intent)]
+    .filter(([, spec]) => spec.absentId !== undefined)
+    .map(([key, spec]) => ({ spec, ...currentEntry(kind, context, { key, spec, entry: kind.entries(context)[key] }) }));
+  const removed = rowsOutOfGit(kind, context)
+    .filter(({ entry }) => entry.claimed || policyOf(entry) !== 'retain')
+    .map(({ entry }) => ({ spec: undefined, entry }));
+  if (absent.length + removed.length <= maxDeletes) return undefined;
+
+  const dueAt = ({ leftAt = now, grace }: T['entry']) => Math.max(now, leftAt + deleteAfter, grace?.until ?? 0);
+  const due = own ? dueAt(own) : now + deleteAfter;
+  const together = [...absent, ...removed].filter(({ entry }) => Math.abs(dueAt(entry) - due) <= MINUTE);
+  // The ledger may have some that turn out to be gone or another's. Reading stops once the answer is sure.
+  let [confirmed, unread] = [0, together.length];
+  for (const { spec, entry } of together) {
+    if (confirmed > maxDeletes || confirmed + unread-- <= maxDeletes) break;
+    if (!spec && isDeclaredElsewhere(kind, context, entry)) continue;
+    const verdict = judge(kind, context, spec, lookAt(kind, context, entry, true));
+    if ('live' in verdict || verdict.mayGo) confirmed++;
+  }
+  if (confirmed <= maxDeletes) return undefined;
+  const names = together.map(({ entry }) => entry.name).sort();
+  return `More ${kind.noun}s are to be deleted at once (${listed(names)}) than ${kind.limitField} (${maxDeletes}) allows, so none is.`;
+}

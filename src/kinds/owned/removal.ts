@@ -1,0 +1,154 @@
+// Something that left Git, is marked `absent`, or is being torn down: what its delete waits for.
+import type { Context } from '../../core/context.js';
+import { DAY, formatTime } from '../../core/duration.js';
+import type { Read } from '../../core/facts.js';
+import type { Item } from '../../core/item.js';
+import { NAMESPACE_ANNOTATION } from '../../core/labels.js';
+import { type Proof, showsIdle } from '../../core/proof.js';
+import { isClaimedByAnother } from '../../core/tenure.js';
+import { listed } from '../../core/words.js';
+import { planDeclared } from './declared.js';
+import { canMark, marking } from './identity.js';
+import { refusedDeletes } from './limit.js';
+import { isSameMarks } from './marks.js';
+import { type Look, lookAt } from './operation.js';
+import { currentEntry, specsByKey } from './rows.js';
+import { labelOf, type OwnedDecision, type OwnedKind, type OwnedLive, ownedItem, type Shape } from './types.js';
+import { type Doomed, judge } from './verdict.js';
+
+/** How long there is to revert the removal of something that holds what Git cannot put back. */
+export const GRACE = DAY;
+
+export function planRemoval<T extends Shape>(
+  kind: OwnedKind<T>,
+  context: Context,
+  spec: T['spec'] | undefined,
+  look: Look<T>,
+): OwnedDecision<T> {
+  const verdict = judge(kind, context, spec, look);
+  const isDoomed = 'live' in verdict;
+  if (!isDoomed && !verdict.mayGo) return verdict;
+  // No clock starts while the limit refuses. Otherwise a pass that died half-way would let the first one fall due alone.
+  const refusal = refusedDeletes(kind, context, verdict.entry);
+  if (refusal === undefined) return isDoomed ? planDoomed(kind, context, spec, verdict) : verdict;
+  const items = [ownedItem(kind, 'too-many', refusal), ...(isDoomed ? [] : verdict.items)];
+  return { entry: verdict.entry, mayGo: true, items };
+}
+
+function planDoomed<T extends Shape>(
+  kind: OwnedKind<T>,
+  context: Context,
+  spec: T['spec'] | undefined,
+  { entry: before, live, ownership }: Doomed<T>,
+): OwnedDecision<T> {
+  const { now, teardown } = context;
+  const { marks } = ownership;
+  const [label, isAbsent] = [labelOf(kind, before), spec?.absentId !== undefined];
+  const busy = kind.whyNotWritten?.(context, { entry: before, live }, true);
+  if (busy) return { entry: before, mayGo: true, items: [busy] };
+
+  // Where the marks can hold the clock, they do: a ledger that was restored may remember a removal that was since reverted.
+  const isOnObject =
+    marks.terms !== undefined &&
+    !isAbsent &&
+    !before.assumed &&
+    (marks.leftAt !== undefined || canMark(kind, context, { entry: before, live }, { ...marks, leftAt: now }));
+  const leftAt = (isOnObject ? marks.leftAt : before.leftAt) ?? now;
+  const { deleteAfter } = kind.limits(context.intent);
+  const isGraced = deleteAfter === undefined && !isAbsent && !teardown;
+  const { what, latest, proof = [] } = (isGraced && kind.contents?.(context, { entry: before, live })) || {};
+  const grace = isGraced ? graceOf(before, what !== undefined, latest, leftAt, now) : undefined;
+  const entry = { ...before, leftAt, grace };
+  const found = { entry, live };
+  function wait(item: Item, isIdled = false): OwnedDecision<T> {
+    const does = isIdled ? 'it is paused until its delete' : 'the time is recorded in its marks';
+    const why = ownedItem(kind, 'leaving', `${label} left Git, so ${does}.`);
+    const write = (isOnObject || isIdled) && marking(kind, context, found, { ...marks, leftAt }, why, isIdled);
+    return { entry, mayGo: true, items: write ? [write, item] : [item] };
+  }
+
+  const users = otherUsers(context, ownership);
+  if (users !== undefined && teardown) {
+    const items = [ownedItem(kind, 'not-ours', `${label} is left alone, because ${users}.`)];
+    return { entry, forget: true, terms: { policy: 'retain' }, items };
+  }
+  if (users !== undefined) {
+    const mend = ` If that package is gone, declare it again with ${NAMESPACE_ANNOTATION.takeOverFrom} set to that identity, and then remove it.`;
+    return wait(
+      ownedItem(kind, 'lent', `${label} is not deleted while ${users}.${marks.borrowers.length > 0 ? mend : ''}`),
+    );
+  }
+  const missing = teardown ? undefined : missingReplacement(kind, context);
+  if (missing !== undefined) {
+    const message = `${label} left Git, but stays until ${kind.noun} ${missing} is in place, because that may be its replacement.`;
+    return wait(ownedItem(kind, 'replacing', message));
+  }
+  const delay = (until: number, why = ''): Item => ({
+    ...ownedItem(kind, 'delay', `${label} is deleted at ${formatTime(until)}, unless Git declares it again.${why}`),
+    until,
+  });
+  if (!teardown && now < leftAt + (deleteAfter ?? 0)) return wait(delay(leftAt + (deleteAfter ?? 0)));
+
+  const read = kind.readOf(context, entry) as Read;
+  const cause = isAbsent ? 'it is marked absent' : teardown ? 'the package is torn down' : 'it left Git';
+  const item = kind.remove(context, found, {
+    ...ownedItem(kind, 'delete', `Deletes ${kind.noun} ${entry.name}, because ${cause}.`),
+    proof: [...unchanged(kind, read, found), ...proof],
+    removes: read,
+  });
+  if (!grace || now >= grace.until) return { entry, mayGo: true, items: [item] };
+  const isObjection = !item.action && item.reason !== delay(0).reason;
+  const why = what === undefined ? '' : ` It waits because ${what}.`;
+  return wait(isObjection ? item : delay(grace.until, why), kind.isWorking !== undefined);
+}
+
+/** New work starts the wait again. Only this machine's clock measures it: `latest` is compared with itself. */
+function graceOf(
+  { grace }: Shape['entry'],
+  hasContents: boolean,
+  latest: number | undefined,
+  leftAt: number,
+  now: number,
+) {
+  if (!grace && !hasContents) return undefined;
+  const isNew = !grace || (latest ?? 0) > (grace.latest ?? 0);
+  const until = Math.max(leftAt + GRACE, isNew ? now + GRACE : grace.until);
+  return { until, latest: isNew ? latest : grace.latest };
+}
+
+/** Who else declares it, as a clause. */
+function otherUsers(context: Context, { marks, ours, takesFrom }: Doomed<Shape>['ownership']): string | undefined {
+  const borrowers = marks.borrowers.filter((one) => one !== ours && !takesFrom(one));
+  if (borrowers.length > 0) return `it is borrowed by ${listed(borrowers)}`;
+  return isClaimedByAnother(context, marks.tenure) ? 'another installation of this package declares it' : undefined;
+}
+
+/** The name of one in Git whose create fails or waits. A preview takes a create that can be sent for done, as the pass will find it. */
+function missingReplacement<T extends Shape>(kind: OwnedKind<T>, context: Context): string | undefined {
+  const isPreview = !context.applying || context.intent.dryRun;
+  const entries = kind.entries(context);
+  for (const [key, spec] of specsByKey(kind, context.intent)) {
+    const stored = entries[key];
+    const isSettled = stored?.assumed ?? (stored?.owner !== undefined && !stored.creation && !stored.operation);
+    if (isSettled || spec.absentId !== undefined) continue;
+    const { entry } = currentEntry(kind, context, { key, spec, entry: stored });
+    const { isInPlace, items } = planDeclared(kind, context, spec, lookAt(kind, context, entry, false));
+    if (!isInPlace && !(isPreview && items.some(({ action }) => action)) && !kind.hasEnded?.(items)) return spec.name;
+  }
+  return undefined;
+}
+
+/** The object of that name is still the one that was judged, with the same marks. */
+function unchanged<T extends Shape>(
+  kind: OwnedKind<T>,
+  read: Read,
+  { entry, live }: { entry: T['entry']; live: OwnedLive },
+): Proof {
+  const changed = ownedItem(kind, 'delay', `${labelOf(kind, entry)} changed while it was read.`);
+  return [
+    showsIdle(read, `${kind.noun} ${entry.name}`, (value) => {
+      const { id, marks = {} } = value as Partial<OwnedLive>;
+      return id === live.id && isSameMarks(marks, live.marks) ? undefined : changed;
+    }),
+  ];
+}

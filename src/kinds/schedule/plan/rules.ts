@@ -1,0 +1,124 @@
+// What is particular to a Schedule. `kinds/owned` decides when each write is made.
+import { addressOf, type Context } from '../../../core/context.js';
+import type { Read } from '../../../core/facts.js';
+import type { Item } from '../../../core/item.js';
+import { ledgerKey, tableOf } from '../../../core/ledger.js';
+import { nameKeyOf } from '../../owned/rows.js';
+import { connectionTo, correcting, type Drift, waitingToCreate } from '../../owned/sender.js';
+import type { Found, OwnedKind } from '../../owned/types.js';
+import {
+  type LiveSchedule,
+  MAX_DELETES,
+  type Schedule,
+  type ScheduleAction,
+  type ScheduleEntry,
+  type ScheduleShape,
+} from '../types.js';
+import { keptOnAdoption, whyNotAdopted } from './adoption.js';
+import { changedFields, describeChange, isRedirecting, wantedOf } from './changes.js';
+import { declares, fieldOf } from './kept.js';
+import { firesAfter } from './times.js';
+import { waitingForTwin } from './twins.js';
+
+const refOf = ({ connection, temporalNamespace: namespace, name }: Schedule) => ({ connection, namespace, name });
+
+export const destinationOf = ({ connection, temporalNamespace: namespace, workflow }: Schedule) =>
+  ({ connection, namespace, queue: workflow.taskQueue, queueType: 'workflow' }) as const;
+
+export const ended = (name: string): Item => ({
+  reason: 'schedule-ended',
+  message: `Schedule ${name} has no time left at which to fire. Take it out of Git, or give it later times.`,
+});
+
+export const usedUp = (name: string): Item => ({
+  reason: 'schedule-ended',
+  message: `Schedule ${name} was limited to a number of actions, and fires no more. Take it out of Git. If you put it back once it is gone from Temporal, it is created without that limit.`,
+});
+
+export function compare(schedule: Schedule, live: LiveSchedule): Drift {
+  const wanted = wantedOf(schedule, live);
+  const fields = changedFields(wanted, live);
+  return {
+    differences: fields.map((field) => describeChange(field, live.settings, wanted)),
+    redirects: isRedirecting(fields, wanted),
+  };
+}
+
+function update(schedule: Schedule, live: LiveSchedule, isHeld: boolean): ScheduleAction | undefined {
+  const settings = wantedOf(schedule, live);
+  const changed = changedFields(settings, live);
+  // A pause never waits. The rest waits together, so that the Schedule is never half of one commit and half of another.
+  const fields = changed.filter((field) => !isHeld || (field === 'paused' && settings.paused));
+  const kept = live.kept.filter(
+    (part) => !declares(schedule.workflow, part) || (isHeld && changed.includes(fieldOf(part))),
+  );
+  if (fields.length === 0 && kept.length === live.kept.length) return undefined;
+  const { id, conflictToken, marks } = live;
+  return { type: 'update-schedule', ...refOf(schedule), id, conflictToken, settings, fields, kept, marks };
+}
+
+function changes(context: Context, schedule: Schedule, { live }: Found<ScheduleShape>): Item[] {
+  const drift = compare(schedule, live);
+  if (drift.differences.length > 0)
+    return correcting(owned, context, schedule, destinationOf(schedule), drift, (isHeld) =>
+      update(schedule, live, isHeld),
+    );
+  const action = live.kept.length > 0 ? update(schedule, live, false) : undefined;
+  const message = `Records that Git now declares more of Schedule ${schedule.name}.`;
+  return action ? [{ reason: 'schedule-mark', message, action }] : [];
+}
+
+export const owned: OwnedKind<ScheduleShape> = {
+  table: 'schedules',
+  type: 'schedule',
+  noun: 'Schedule',
+  limitField: 'schedules.maxDeletes',
+  limits: ({ scheduleDeletion }) => scheduleDeletion ?? { maxDeletes: MAX_DELETES },
+  specs: ({ schedules = [] }) => schedules,
+  entries: ({ ledger }) => tableOf(ledger, 'schedules'),
+  entryOf: ({ name, connection, temporalNamespace, policy }, intent) => ({
+    name,
+    server: addressOf(intent, connection),
+    connection,
+    temporalNamespace,
+    policy,
+  }),
+  keyOf: ({ server, temporalNamespace, name }) => ledgerKey(server, temporalNamespace, name),
+  readOf({ intent }, entry) {
+    const connection = connectionTo(intent, entry);
+    return connection === undefined
+      ? undefined
+      : { type: 'schedule', connection, namespace: entry.temporalNamespace, name: entry.name };
+  },
+  differences: (_, schedule, { live }) => compare(schedule, live).differences,
+  whyNotAdopted,
+  keptOnAdoption,
+  whyNotCreated(context, schedule, entry, error) {
+    const waiting = () => waitingToCreate(owned, context, schedule, destinationOf(schedule), error !== undefined);
+    if (error !== undefined) return entry.identity ? undefined : waiting();
+    // After a change of `hostPort`, the ledger has the limit under the old address.
+    const isNamesake = (other: ScheduleEntry) => other.limited && nameKeyOf(owned, other) === nameKeyOf(owned, entry);
+    if (Object.values(owned.entries(context)).some(isNamesake)) return usedUp(schedule.name);
+    if (firesAfter(schedule, context.now)) return waiting() ?? waitingForTwin(context, schedule);
+    const message = `Schedule ${schedule.name} is not created, because all its times are in the past. Correct them, or take it out of Git.`;
+    return entry.identity ? ended(schedule.name) : { reason: 'schedule-never-fires', message };
+  },
+  hasEnded: (items) => items.some(({ reason }) => reason === 'schedule-ended'),
+  create: (schedule, marks) => ({ type: 'create-schedule', ...refOf(schedule), settings: schedule, marks }),
+  mark: (read, { id, conflictToken }, marks, isIdled) => ({
+    ...(read as Read<'schedule'>),
+    type: 'mark-schedule',
+    id,
+    conflictToken,
+    marks,
+    ...(isIdled && { paused: true }),
+  }),
+  changes,
+  contents: (_, { live }) => ({ what: live.irreplaceable }),
+  isWorking: ({ settings }) => !settings.paused,
+  remove: (_, __, item) => ({
+    ...item,
+    message: `${item.message} The workflows that it has started go on.`,
+    action: { ...(item.removes as Read<'schedule'>), type: 'delete-schedule' },
+  }),
+};

@@ -1,0 +1,96 @@
+// A Schedule that is renamed while the ledger is lost or old leaves no entry behind to say that it has left Git. It is found
+// by its marks, as a twin: it has this package's identity, Git does not declare it, and it does the job of one that is new.
+import { canonicalJson } from '../../../core/canonical.js';
+import { addressOf, type Context } from '../../../core/context.js';
+import type { Scope } from '../../../core/facts.js';
+import type { Item } from '../../../core/item.js';
+import { ledgerKey, tableOf } from '../../../core/ledger.js';
+import { describeClaimed, standingOf } from '../../../core/tenure.js';
+import { decodeMarks } from '../../owned/marks.js';
+import type { ListedSchedule, LiveSchedule, Schedule, ScheduleEntry, Settings } from '../types.js';
+
+const jobOf = ({ workflow }: Settings) => canonicalJson([workflow.type, workflow.taskQueue, workflow.input ?? []]);
+
+/** Every new Schedule asks, so each list is searched once. */
+const searched = new WeakMap<readonly ListedSchedule[], readonly ListedSchedule[]>();
+
+function undeclaredIn({ intent, look }: Context, scope: Scope): readonly ListedSchedule[] | string {
+  const fact = look({ type: 'schedule-list', ...scope });
+  if (fact.state !== 'known') return fact.state === 'failed' ? fact.error : [];
+  const found = searched.get(fact.value);
+  if (found) return found;
+  const declared = new Set(
+    intent.schedules?.filter((one) => one.temporalNamespace === scope.namespace).map(({ name }) => name),
+  );
+  const undeclared = fact.value.filter(
+    ({ name, marks }) =>
+      !declared.has(name) && marks.owner === intent.identity && decodeMarks(marks).terms?.policy === 'delete',
+  );
+  searched.set(fact.value, undeclared);
+  return undeclared;
+}
+
+/** Gives the error if it cannot be told. Those that this installation holds and has an entry for are no news. */
+function twinsOf(context: Context, schedule: Schedule): { name: string; live: LiveSchedule }[] | string {
+  const { connection, temporalNamespace: namespace } = schedule;
+  const undeclared = undeclaredIn(context, { connection, namespace });
+  if (typeof undeclared === 'string') return undeclared;
+  const [server, entries] = [addressOf(context.intent, connection), tableOf(context.ledger, 'schedules')];
+  const isNews = ({ name, marks }: ListedSchedule) =>
+    !entries[ledgerKey(server, namespace, name)]?.identity ||
+    decodeMarks(marks).tenure.holder?.installation !== context.installation;
+  const twins = [];
+  for (const { name } of undeclared.filter((one) => one.workflowType === schedule.workflow.type && isNews(one))) {
+    const fact = context.look({ type: 'schedule', connection, namespace, name });
+    if (fact.state === 'failed') return fact.error;
+    if (fact.state === 'known' && jobOf(fact.value.settings) === jobOf(schedule))
+      twins.push({ name, live: fact.value });
+  }
+  return twins;
+}
+
+function isActive({ installation, teardown, emergency }: Context): boolean {
+  return installation !== undefined && !teardown && !emergency;
+}
+
+/** Entries for the twins that the ledger lacks, as if Git had declared them until now. */
+export function entriesOfTwins(context: Context, schedule: Schedule): ScheduleEntry[] {
+  const twins = isActive(context) ? twinsOf(context, schedule) : [];
+  const { connection, temporalNamespace } = schedule;
+  const server = addressOf(context.intent, connection);
+  return (typeof twins === 'string' ? [] : twins)
+    .filter(
+      ({ name, live }) =>
+        !tableOf(context.ledger, 'schedules')[ledgerKey(server, temporalNamespace, name)] &&
+        standingTo(context, live).is !== 'theirs',
+    )
+    .map(({ name, live }) => ({
+      name,
+      server,
+      connection,
+      temporalNamespace,
+      identity: { id: live.id, acquired: 'created' },
+      claimed: true,
+    }));
+}
+
+function standingTo(context: Context, { marks }: LiveSchedule) {
+  return standingOf(context, decodeMarks(marks).tenure, { isRecorded: false, isFree: false });
+}
+
+/** A new Schedule waits while its twin fires and is not yet this installation's to remove. */
+export function waitingForTwin(context: Context, schedule: Schedule): Item | undefined {
+  const twins = isActive(context) ? twinsOf(context, schedule) : [];
+  if (typeof twins === 'string')
+    return {
+      reason: 'schedule-unreadable',
+      message: `Schedule ${schedule.name} is not created until the Schedules in ${schedule.temporalNamespace} can be read: ${twins}`,
+    };
+  for (const { name, live } of twins) {
+    const standing = standingTo(context, live);
+    if (standing.is !== 'claimed' || live.settings.paused) continue;
+    const message = `Schedule ${schedule.name} is not created yet, because ${name} does the same job. ${describeClaimed(`Schedule ${name}`, standing.until)}`;
+    return { reason: 'schedule-claimed', message, until: standing.until };
+  }
+  return undefined;
+}
