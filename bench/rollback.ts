@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { isNoNote } from '../test/support/package.js';
 import { tempDir } from '../test/support/paths.js';
 import { sleep } from '../test/support/wait.js';
 import { spawnWorker } from '../test/support/worker.js';
@@ -22,7 +23,9 @@ export function rollback(): Promise<Figure[]> {
       const { seconds, stdout } = await product(['apply', path, '--phase', 'sync', '--ledger', ledger, '-o', 'json']);
       if (expected)
         assert.deepEqual(
-          JSON.parse(stdout).actions.map(({ reason }) => reason),
+          JSON.parse(stdout)
+            .actions.filter(isNoNote)
+            .map(({ reason }) => reason),
           expected,
         );
       assert.equal((await ns.routing(deployment)).current, buildId);

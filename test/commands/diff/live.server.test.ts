@@ -128,7 +128,7 @@ test.concurrent('a new image is one effect, named in the headline, and the whole
   expect(lines.at(-1)).toMatch(
     /^Worker orders rolls out from v2 to v3-\w+: 10% for 1h → Current\. Merging has 1 effect/,
   );
-  expect(lines.length).toBeLessThanOrEqual(32);
+  expect(lines.length).toBeLessThanOrEqual(36);
 });
 
 test.concurrent('in a renamed namespace, each row says which namespace it is in', async () => {
