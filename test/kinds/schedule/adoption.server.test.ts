@@ -99,7 +99,7 @@ describe.concurrent.each(schedulers)('%s', (_, temporal) => {
       irreversible: true,
       message: expect.stringContaining('overwrites a Schedule that starts payroll on hr'),
     });
-    expect(await repo.run()).toMatchObject(did('update'));
+    expect(await repo.run()).toMatchObject(did('mark', 'update'));
     expect((await read()).action.startWorkflow.workflowType.name).toBe('report');
   });
 
@@ -116,7 +116,7 @@ describe.concurrent.each(schedulers)('%s', (_, temporal) => {
     });
     const start = async () => asJson((await read()).action.startWorkflow);
     const before = await start();
-    expect(await repo.commit({ nightly }).run()).toMatchObject({ ...did('update'), reasons: ['in-sync'] });
+    expect(await repo.commit({ nightly }).run()).toMatchObject({ ...did('mark', 'update'), reasons: ['in-sync'] });
     expect(await start()).toEqual(before);
     expect((await live()).irreplaceable).toMatch(/^it has an encoded workflow.input, a workflow.retry .*headers/);
 
@@ -151,22 +151,19 @@ describe.concurrent.each(schedulers)('%s', (_, temporal) => {
   });
 
   test.for([
-    ['adopted', { memo: { fields: { [OWNER]: toPayload(US) } } }, {}, ['update']],
-    ['created', {}, { memo: { fields: { [OWNER]: toPayload(US) } } }, []],
-  ])(
-    'takes up one that version 0.1 %s, with no mark left in its workflow',
-    async ([, start, request, actions], context) => {
-      const { expect } = context;
-      const { repo, create, read, live } = await withBackend(context);
-      await create(start, request);
-      expect(await repo.commit({ nightly: { cron: ['0 2 * * * 2090'], workflow } }).run()).toMatchObject({
-        ...did(...actions),
-        reasons: ['in-sync'],
-      });
-      expect((await read()).action.startWorkflow.memo).toBeNull();
-      expect(await live()).toMatchObject({ marks: { owner: US }, irreplaceable: undefined });
-    },
-  );
+    ['adopted', { memo: { fields: { [OWNER]: toPayload(US) } } }, {}],
+    ['created', {}, { memo: { fields: { [OWNER]: toPayload(US) } } }],
+  ])('takes up one that version 0.1 %s, with no mark left in its workflow', async ([, start, request], context) => {
+    const { expect } = context;
+    const { repo, create, read, live } = await withBackend(context);
+    await create(start, request);
+    expect(await repo.commit({ nightly: { cron: ['0 2 * * * 2090'], workflow } }).run()).toMatchObject({
+      ...did('mark'),
+      reasons: ['in-sync'],
+    });
+    expect((await read()).action.startWorkflow.memo).toBeNull();
+    expect(await live()).toMatchObject({ marks: { owner: US }, irreplaceable: undefined });
+  });
 
   test('lists long marks, and changes nothing else with them', async (context) => {
     const { expect } = context;
@@ -196,7 +193,7 @@ describe.concurrent.each(schedulers)('%s', (_, temporal) => {
     const { marks } = await live();
     await mark({ ...marks, left: 'today' }, true);
     expect(await live()).toMatchObject({ isPausedByUs: true, irreplaceable: undefined });
-    await mark({ ...marks, other: 'mark' }, false);
+    await mark(marks, false);
     expect(await repo.run()).toMatchObject({ ...did(), reasons: ['in-sync'] });
     await handle.pause('incident');
     for (const paused of [true, false]) await mark(marks, paused);

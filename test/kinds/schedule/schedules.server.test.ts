@@ -118,7 +118,7 @@ describe.concurrent.each(schedulers)('%s', (scheduler, temporal) => {
     const { repo, place, hour, createByHand } = await setUp(temporal, context);
     await createByHand();
     expect(await repo.commit({ nightly }).run()).toMatchObject({
-      ...did('update'),
+      ...did('mark', 'update'),
       schedules: [{ acquired: 'adopted', policy: 'retain' }],
     });
     const other = packageAt(place, 'other');
