@@ -151,8 +151,8 @@ function judgeLive<T extends Shape>(
   if (other !== undefined && (isAbsent || entry.taken || entry.borrowedFrom === undefined))
     return leave(`it belongs to ${other}`);
   if (entry.borrowedFrom !== undefined && !isAbsent) {
-    // Its owner has let it go, and this package, the last to declare it, asked for it to stay.
-    const isKept = entry.policy === 'retain' && marks.leftAt !== undefined && marks.terms;
+    // Its owner has let it go, so it has moved to this package, which was promised that it stays.
+    const isKept = entry.policy !== 'delete' && marks.leftAt !== undefined && marks.terms;
     const wanted = withoutUs(context, entry, ownership);
     return part(retained(kind, entry), isKept ? { ...wanted, terms: { ...isKept, ...STAYS } } : wanted);
   }

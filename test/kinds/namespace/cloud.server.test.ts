@@ -35,6 +35,7 @@ async function setUp({ onTestFinished }, behaviour = {}, more = {}) {
   const spec = {
     cloud: { hostPort: cloud.address, apiKeySecretRef: { name: 'cloud', key: 'apikey' } },
     hookTimeout: '1m',
+    namespaces: { deleteAfter: '0s' },
     ...more,
   };
   return { cloud, account: cloud.account, shop: createPackage(spec, cloud.env), spec };
@@ -79,6 +80,8 @@ describe.concurrent.for(CLOUDS)('in the $name Cloud', ({ name, ...behaviour }) =
     expect(account.get('shop').tags).toEqual({
       team: 'b',
       theirs: 'y',
+      'temporal-gitops.installation': expect.stringMatching(/^[0-9a-f]{12}\.8c$/),
+      'temporal-gitops.policy': 'delete.created',
       [OWNER]: expect.stringMatching(/^temporal-gitops\.apps\./),
     });
     expect(account.get('shop').spec).toEqual({
@@ -104,31 +107,28 @@ describe.concurrent.for(CLOUDS)('in the $name Cloud', ({ name, ...behaviour }) =
     );
   });
 
-  test.for(['after', ...atFullSize('before')])(
-    'passes that are killed %s each write are carried on',
-    async (when, context) => {
-      const { expect } = context;
-      const { cloud, account, shop } = await setUp(context, behaviour);
-      async function killAt(on: string) {
-        cloud.inject({ on, when, fault: () => pass.kill('SIGKILL') });
-        const pass = shop.start('apply');
-        expect((await pass.done).stdout).toBe('');
-        expect(cloud.calls.at(-1).method).toMatch(new RegExp(on));
-      }
-      shop.commit([cloudNamespace('shop')]);
-      await killAt('CreateNamespace');
-      await killAt('UpdateNamespaceTags');
-      shop.commit([cloudNamespace('shop', {}, { retentionDays: 9 })]);
-      await killAt('UpdateNamespace$');
-      shop.commit([]);
-      await killAt('DeleteNamespace');
-      expect(await shop.run('apply')).toMatchObject({ code: 0, reasons: ['gone'] });
-      expect([account.get('shop'), shop.entries()]).toEqual([undefined, []]);
-      // A delete that was planned from a lagging read is refused, and sent anew.
-      const changes = cloud.writes().filter(({ method }) => method !== 'DeleteNamespace');
-      expect(new Set(changes.map(({ request }) => request.asyncOperationId)).size).toBe(3);
-    },
-  );
+  test.for(['after', 'before'])('passes that are killed %s each write are carried on', async (when, context) => {
+    const { expect } = context;
+    const { cloud, account, shop } = await setUp(context, behaviour);
+    async function killAt(on: string) {
+      cloud.inject({ on, when, fault: () => pass.kill('SIGKILL') });
+      const pass = shop.start('apply');
+      expect((await pass.done).stdout).toBe('');
+      expect(cloud.calls.at(-1).method).toMatch(new RegExp(on));
+    }
+    shop.commit([cloudNamespace('shop')]);
+    await killAt('CreateNamespace');
+    await killAt('UpdateNamespaceTags');
+    shop.commit([cloudNamespace('shop', {}, { retentionDays: 9 })]);
+    await killAt('UpdateNamespace$');
+    shop.commit([]);
+    await killAt('DeleteNamespace');
+    expect(await shop.run('apply')).toMatchObject({ code: 0, reasons: ['gone'] });
+    expect([account.get('shop'), shop.entries()]).toEqual([undefined, []]);
+    // A delete that was planned from a lagging read is refused, and sent anew.
+    const changes = cloud.writes().filter(({ method }) => method !== 'DeleteNamespace');
+    expect(new Set(changes.map(({ request }) => request.asyncOperationId)).size).toBe(3);
+  });
 
   test('PERMISSION_DENIED is not gone, and a bad key changes nothing', async (context) => {
     const { expect } = context;
@@ -183,6 +183,14 @@ describe.concurrent('in Cloud', () => {
     expect(await shop.run('apply')).toMatchObject({ code: 0, writes: [] });
     expect(await shop.sync([])).toMatchObject({ code: 0, reasons: ['gone'] });
     expect(account.get('shop')).toBeUndefined();
+  });
+
+  test('one whose history cannot be read waits a day, and one with nine tags gets the mark that fits', async (context) => {
+    const { account, shop } = await setUp(context, {}, { namespaces: {} });
+    account.add('shop', { tags: Object.fromEntries([...'abcdefghi'].map((key) => [key, 'x'])) });
+    await shop.sync([cloudNamespace('shop', DELETE)]);
+    context.expect(Object.keys(account.get('shop').tags).slice(9)).toEqual([OWNER]);
+    context.expect(await shop.sync([])).toMatchObject({ code: 0, reasons: ['delay'], writes: [] });
   });
 
   test('someone else who wins the race to create keeps the namespace', async (context) => {

@@ -1,7 +1,6 @@
 import { afterAll, describe, test } from 'vitest';
 import { cli, writeFiles } from '../../support/cli.js';
 import { proxyFor, startProxy } from '../../support/proxy.js';
-import { atFullSize } from '../../support/size.js';
 import { NO_POLLERS, startTemporal, waitUntil } from '../../support/temporal.js';
 import { selfHosted, temporalSync, yaml } from './manifests.js';
 import { createPackage } from './package.js';
@@ -12,7 +11,10 @@ afterAll(() => temporal.stop());
 const { operatorService } = temporal.connection;
 const { describe: describeNamespace, idOf, remove, replace } = outsider(temporal);
 const DELETE = { 'deletion-policy': 'delete' };
-const at = (hostPort = temporal.address) => ({ connections: { default: { hostPort } } });
+const at = (hostPort = temporal.address) => ({
+  connections: { default: { hostPort } },
+  namespaces: { deleteAfter: '0s' },
+});
 
 /** A new namespace of this name, even if a test's earlier attempt has left one. */
 async function fresh(name: string) {
@@ -184,12 +186,13 @@ describe.concurrent('a self-hosted namespace', () => {
     const { shop } = await adopted('moved');
     const other = createPackage(at());
     await other.sync([selfHosted('moved')]);
-    expect(await shop.run('apply')).toMatchObject({ code: 0, reasons: ['shared'], writes: [] });
     expect(await shop.sync([])).toMatchObject({
       code: 0,
-      reasons: ['not-ours'],
+      reasons: ['lent'],
       text: expect.stringContaining(other.identity),
     });
+    await other.sync([]);
+    expect(await shop.run('apply')).toMatchObject({ code: 0, reasons: ['retained'] });
     expect(await idOf('moved')).toBeDefined();
   });
 
@@ -345,7 +348,7 @@ describe.concurrent('a delete', () => {
   });
 });
 
-describe.concurrent.for(['after', ...atFullSize('before')])('a pass that is killed %s', (when) => {
+describe.concurrent.for(['after', 'before'])('a pass that is killed %s', (when) => {
   test.for(['RegisterNamespace', 'AddSearchAttributes', 'UpdateNamespace', 'DeleteNamespace'])(
     '%s is carried on by the next',
     async (method, context) => {

@@ -4,7 +4,6 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { cli, tempDir, writeFiles } from '../../support/cli.js';
 import { startCloud } from '../../support/cloud.js';
 import { isWrite, proxyFor } from '../../support/proxy.js';
-import { IS_FULL_SIZE } from '../../support/size.js';
 import { NO_POLLERS, startTemporal, waitUntil } from '../../support/temporal.js';
 import { cloudNamespace, selfHosted, yaml } from '../namespace/manifests.js';
 import { createPackage } from '../namespace/package.js';
@@ -66,7 +65,7 @@ describe.concurrent('on a self-hosted server', () => {
 
     const { id, version } = await live('life');
     await operator.updateNexusEndpoint({ id, version, spec: specOf('life', 'elsewhere') });
-    await sync(shop, second, { writes: [UPDATE], reasons: ['in-sync'] });
+    await sync(shop, second, { writes: [UPDATE, UPDATE], reasons: ['in-sync'] });
     expect((await live('life')).spec.target.worker).toMatchObject({ namespace: 'default', taskQueue: 'refunds' });
     expect(textOf(await live('life'))).toContain(`Refunds.\n\n<!-- temporal-gitops.dev owner=${shop.identity}`);
 
@@ -79,22 +78,22 @@ describe.concurrent('on a self-hosted server', () => {
   test('an adopted endpoint stays when it leaves Git, as does one with the policy retain', async () => {
     const shop = shopAt();
     await makeByHand('adopted');
-    await sync(shop, [endpoint('adopted')], { writes: [UPDATE] });
+    await sync(shop, [endpoint('adopted')], { writes: [UPDATE, UPDATE] });
     await sync(shop, [endpoint('kept', {}, { 'deletion-policy': 'retain' })], { writes: [CREATE] });
-    await sync(shop, [], { reasons: ['retained'] });
+    await sync(shop, [], { writes: [UPDATE], reasons: ['retained'] });
     expect([await queueOf('adopted'), await queueOf('kept')]).toEqual(['orders', 'orders']);
   });
 
   test('another package’s endpoint, and an unmarked one to another namespace, are neither taken nor deleted', async () => {
     await sync(shopAt(), [endpoint('marked')], { writes: [CREATE] });
     await makeByHand('unmarked', 'elsewhere');
-    const both = () => Promise.all(['marked', 'unmarked'].map(live));
+    const both = () => Promise.all(['marked', 'unmarked'].map(async (name) => (await live(name)).spec));
     const before = await both();
     const shop = shopAt();
     const wanted = ['marked', 'unmarked'].map((name) => endpoint(name, to('mine'), DELETE));
     await sync(shop, wanted, { code: 1, reasons: ['taken', 'taken'] });
-    await sync(shop, [endpoint('marked', {}, DELETE)], { reasons: ['borrowed'] });
-    await sync(shop, [], {});
+    await sync(shop, [endpoint('marked', {}, DELETE)], { writes: [UPDATE], reasons: ['borrowed'] });
+    await sync(shop, [], { writes: [UPDATE] });
     expect(await both()).toEqual(before);
   });
 
@@ -103,7 +102,7 @@ describe.concurrent('on a self-hosted server', () => {
     await sync(shop, [endpoint(name)], { writes: [CREATE] });
     await deleteByHand(name);
     await makeByHand(name);
-    if (isSeen) await sync(shop, [endpoint(name)], { writes: [UPDATE] });
+    if (isSeen) await sync(shop, [endpoint(name)], { writes: [UPDATE, UPDATE] });
     await sync(shop, [], { reasons: [isSeen ? 'retained' : 'not-ours'] });
     expect(await queueOf(name)).toBe(isSeen ? 'orders' : 'theirs');
   });
@@ -130,7 +129,7 @@ describe.concurrent('on a self-hosted server', () => {
     expect(proxy.writes()).toHaveLength(3);
   });
 
-  test.runIf(IS_FULL_SIZE)('the next pass makes the write after a kill before each', async (context) => {
+  test('the next pass makes the write after a kill before each', async (context) => {
     const proxy = await proxyFor(context, temporal.address);
     const shop = shopAt(proxy.address);
     for (const [write, queue] of [[CREATE, 'orders'], [UPDATE, 'refunds'], [REMOVE]]) {
@@ -148,9 +147,9 @@ describe.concurrent('on a self-hosted server', () => {
     const [first, second] = [shopAt(), shopAt()];
     await sync(first, [endpoint('moved', { description: 'Orders.' })], { writes: [CREATE] });
     const manifests = [endpoint('moved', to('refunds'), { 'take-over-from': first.identity })];
-    await sync(second, manifests, { spec: { dryRun: true }, reasons: ['adopt'] });
+    await sync(second, manifests, { spec: { dryRun: true }, reasons: ['adopt', 'update'] });
     expect(await queueOf('moved')).toBe('orders');
-    await sync(second, manifests, { writes: [UPDATE] });
+    await sync(second, manifests, { writes: [UPDATE, UPDATE] });
     await sync(first, [], { reasons: ['not-ours'] });
     expect(textOf(await live('moved'))).toContain(`Orders.\n\n<!-- temporal-gitops.dev owner=${second.identity}`);
     expect(await queueOf('moved')).toBe('refunds');
@@ -165,7 +164,9 @@ describe.concurrent('on a self-hosted server', () => {
     cpSync(shop.directory, base, { recursive: true });
     shop.commit([endpoint('drifted', to('refunds'))]);
     const { stdout, stderr } = await cli(['diff', base, shop.directory, '--ledger', shop.ledger, '-o', 'json']);
-    expect(JSON.parse(stdout).effects, stderr).toMatchObject([{ reason: 'nexus-endpoint-update', cause: 'change' }]);
+    expect(JSON.parse(stdout).effects, stderr).toContainEqual(
+      expect.objectContaining({ reason: 'nexus-endpoint-update', cause: 'change' }),
+    );
   });
 
   test('none is deleted while more leave Git than maxDeletes allows', async () => {
@@ -257,6 +258,7 @@ describe.concurrent.for(Object.entries({ plain: {}, awkward: AWKWARD }))('in the
     const spec = {
       cloud: { hostPort: cloud.address, apiKeySecretRef: { name: 'cloud', key: 'apikey' } },
       hookTimeout: '1m',
+      namespaces: { deleteAfter: '0s' },
     };
     return { cloud, account: cloud.account, shop: createPackage(spec, cloud.env) };
   }
@@ -287,7 +289,10 @@ describe.concurrent.for(Object.entries({ plain: {}, awkward: AWKWARD }))('in the
       report: { nexusEndpoints: [{ items: [{ reason: 'nexus-endpoint-gone' }] }] },
     });
     expect([...account.endpoints.values()]).toEqual([other]);
-    expect(new Set(cloud.writes().map(({ request }) => request.asyncOperationId)).size).toBe(3);
+    expect(
+      new Set(cloud.writes().map(({ request }) => request.asyncOperationId)).size,
+      JSON.stringify(cloud.writes().map(({ method, request }) => [method, request.resourceVersion])),
+    ).toBe(3);
   });
 
   test('a create that fails is reported with Cloud’s reason for as long as the endpoint is broken', async (context) => {
