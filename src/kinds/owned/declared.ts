@@ -149,12 +149,12 @@ function planOurs<T extends Shape>(
   const isMarked = marks.owner === ours || (isRecorded && marks.owner === before.owner);
   // The marks outlast a ledger, so they say whether this package created it.
   const acquired = (isMarked ? marks.terms?.acquired : undefined) ?? before.identity?.acquired ?? 'adopted';
-  const isHeld =
-    marks.owner === ours && marks.tenure.holder?.installation === (standing.write ?? marks.tenure).holder?.installation;
+  const { holder } = marks.tenure;
+  const isHeld = marks.owner === ours && (isRecorded || !holder || holder.installation === context.installation);
   const recorded: T['entry'] = {
     ...before,
     identity: before.identity && { ...before.identity, acquired },
-    owner: isHeld || (marks.owner === ours && isRecorded) ? ours : isRecorded ? before.owner : undefined,
+    owner: isHeld ? ours : isRecorded ? before.owner : undefined,
     borrowedFrom: undefined,
     taken: undefined,
     claimed: undefined,

@@ -4,7 +4,7 @@ import type { Context } from '../../core/context.js';
 import type { Item } from '../../core/item.js';
 import { followOperation, nextPoll, operationFor, type Progress, recentFailure } from '../../core/operation.js';
 import { isDestructive } from '../../core/proof.js';
-import { find, identify, isKnown } from './identity.js';
+import { find, identify } from './identity.js';
 import { type OwnedDecision, type OwnedKind, ownedItem, type Shape, type Sighting } from './types.js';
 
 /** An object as the server has it, once any write of ours has ended. */
@@ -33,7 +33,7 @@ export function lookAt<T extends Shape>(
   const message = `Cloud is ${isDeleting(entry) ? 'deleting' : 'changing'} ${kind.noun} ${entry.name}.`;
   const item = { ...ownedItem(kind, isLeaving ? 'deleting' : 'settling', message), until: progress.until };
   // Recorded now, while the object names our operation: Cloud may not remember that once it has ended.
-  const isOurs = sighting.state === 'live' && isKnown(entry, sighting);
+  const isOurs = sighting.state === 'live' && sighting.isOurCreation;
   return { entry: isOurs ? identify(kind, entry, sighting) : entry, progress, sighting: { state: 'unsettled', item } };
 }
 

@@ -289,10 +289,7 @@ describe.concurrent.for(Object.entries({ plain: {}, awkward: AWKWARD }))('in the
       report: { nexusEndpoints: [{ items: [{ reason: 'nexus-endpoint-gone' }] }] },
     });
     expect([...account.endpoints.values()]).toEqual([other]);
-    expect(
-      new Set(cloud.writes().map(({ request }) => request.asyncOperationId)).size,
-      JSON.stringify(cloud.writes().map(({ method, request }) => [method, request.resourceVersion])),
-    ).toBe(3);
+    expect(new Set(cloud.writes().map(({ request }) => request.asyncOperationId)).size).toBe(3);
   });
 
   test('a create that fails is reported with Cloud’s reason for as long as the endpoint is broken', async (context) => {
