@@ -13,7 +13,9 @@ const IN_CLUSTER = ['copies', 'resource', 'replicas', 'claims'];
 /** The answer to a read, as the fault that is in force makes it. */
 export function answer(world: World, read: Read, fault?: Fault): Fact<unknown> {
   const truth = trueAnswer(world, read);
-  const isAsked = fault?.read ? fault.read === read.type : !IN_CLUSTER.includes(read.type) && read.type !== 'clock';
+  // A version's notes come with its description.
+  const call = read.type === 'notes' ? 'version' : read.type;
+  const isAsked = fault?.read ? fault.read === call : !IN_CLUSTER.includes(read.type) && read.type !== 'clock';
   let given = truth;
   if (fault?.type === 'unreadable' && isAsked) given = FAILED;
   if (fault?.type === 'not-found' && isAsked && truth.state === 'known' && mayHide(world, read, fault)) {
@@ -52,7 +54,7 @@ function omitting(world: World, read: Read, truth, fault: Fault): Fact<unknown> 
   world.omission ??= fault;
   if (buildId === undefined || world.omission !== fault || !mayHide(world, read, fault, buildId)) return truth;
   if (read.type === 'deployment') return known({ ...truth.value, versions: truth.value.versions.slice(1) });
-  return read.type === 'version' && read.buildId === buildId && fault.late ? ABSENT : truth;
+  return (read.type === 'version' || read.type === 'notes') && read.buildId === buildId && fault.late ? ABSENT : truth;
 }
 
 function trueAnswer(world: World, read: Read): Fact<unknown> {
@@ -63,7 +65,7 @@ function trueAnswer(world: World, read: Read): Fact<unknown> {
     case 'replicas':
       return ABSENT;
     case 'nexus-endpoint': {
-      const live = world.owned.endpoints().find(({ name }) => name === read.name);
+      const live = world.server.owned.endpoints().find(({ name }) => name === read.name);
       return live ? known(live) : ABSENT;
     }
     case 'claims':
@@ -84,8 +86,8 @@ function trueAnswer(world: World, read: Read): Fact<unknown> {
       return known({ uid, ours: true, manual, targetBuildId, statusIsCurrent: reconciled, terminating: !!terminating });
     }
     default: {
-      const namespace = world.namespaces.get(read.namespace);
-      if (world.refused.has(read.namespace) && 'deployment' in read) return FAILED;
+      const namespace = world.server.namespaces.get(read.namespace);
+      if (world.server.refused.has(read.namespace) && 'deployment' in read) return FAILED;
       if (!namespace) return { state: 'absent', namespace: true };
       const value = fromTemporal(world, namespace, read);
       return value === undefined ? ABSENT : known(value);
@@ -94,7 +96,7 @@ function trueAnswer(world: World, read: Read): Fact<unknown> {
 }
 
 function describe({ setup }: World, { stuck }: Namespace, deployment: DeploymentRecord) {
-  const versions = deployment.versions.map((version) => ({
+  const versions = deployment.versions.map(({ notes: _, ...version }) => ({
     ...version,
     ...(setup.oldServer && version.status !== 'Current' && { lastCurrentAt: undefined }),
     ...(setup.losesDrained &&
@@ -108,13 +110,19 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
   const { runs, deployments } = namespace;
   const listed = versionIn(deployments.get(read.deployment), read.buildId);
   const version = listed?.ghost ? undefined : listed;
-  const schedules = namespace === world.home ? world.owned.all('schedule') : [];
+  const schedules = namespace === world.home ? world.server.owned.all('schedule') : [];
   const isVisible = ({ queueType, lagging, queued }: Run) => queueType === 'workflow' && !(lagging && queued);
   switch (read.type) {
-    case 'namespace': {
-      const { id, owner, borrowedFrom, creation, spec } = namespace;
-      return { fullName: read.namespace, id, state: 'Active', owner, borrowedFrom, creation, spec };
-    }
+    case 'namespace':
+      return {
+        fullName: read.namespace,
+        id: namespace.id,
+        state: 'Active',
+        marks: namespace.marks,
+        spec: namespace.spec,
+      };
+    case 'namespace-history':
+      return { latest: namespace.latestWork };
     case 'namespace-attributes':
       return namespace.attributes;
     case 'namespace-work':
@@ -137,12 +145,14 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
         );
         return { queue, queueType, backlog: waiting.length, addRate: 0 };
       });
+    case 'notes':
+      return version && [...version.notes.values()];
     case 'drainage':
       return version && { drainedAt: version.drainedAt };
     case 'queue': {
       const { current, ramp, erratic } = namespace.routeOf(read.queue);
       const pollers = namespace.listed(read.queue).map(({ build, lastSeenAt }) => ({ build, lastSeenAt }));
-      return { pollers, ramp, current: erratic && world.random.chance(0.5) ? undefined : current };
+      return { pollers, ramp, current: erratic && world.server.random.chance(0.5) ? undefined : current };
     }
     case 'backlog':
       return runs.filter(({ queue, queued }) => queued && queue === read.queue).length;
@@ -163,12 +173,22 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
         ...namespace.scheduled.map((queue) => ({ name: 'nightly', queue })),
         ...schedules.filter(({ paused }) => !paused).map(({ name }) => ({ name, queue: 'a' })),
       ];
-    case 'schedule-ids':
-      return [...namespace.scheduled.map((_, index) => `nightly-${index}`), ...schedules.map(({ name }) => name)];
+    case 'schedule-list':
+      return [
+        ...namespace.scheduled.map((_, at) => ({
+          name: `nightly-${at}`,
+          workflowType: 'nightly',
+          paused: false,
+          marks: {},
+        })),
+        ...schedules.map(({ name, target, paused = false, marks }) => ({ name, workflowType: target, paused, marks })),
+      ];
+    case 'schedule-queue':
+      return { isPolled: true, hasServed: true };
     case 'schedule':
-      return world.owned.schedule(read.name);
+      return world.server.owned.schedule(read.name);
     case 'nexus-endpoints-to':
-      return read.namespace === HOME ? world.owned.endpoints() : [];
+      return read.namespace === HOME ? world.server.owned.endpoints() : [];
     case 'samples':
       return world.rollouts.samples(read);
     case 'movable':

@@ -5,6 +5,8 @@ import { fileURLToPath } from 'node:url';
 import { compileFunction } from 'node:vm';
 import { build, type Plugin } from 'esbuild';
 
+type Simulation = typeof import('./simulate.js');
+
 /** A change to the text of one file under src/, made only in the bundle. */
 export interface Mutation {
   readonly file: string;
@@ -27,7 +29,7 @@ function mutate({ file, from, to }: Mutation): Plugin {
 }
 
 /** The simulation and the product as one module, which runs much faster than under a loader. */
-export async function loadSimulation(mutation?: Mutation): Promise<typeof import('./simulate.js')> {
+export async function bundleSimulation(mutation?: Mutation): Promise<string> {
   const { outputFiles } = await build({
     entryPoints: [fileURLToPath(new URL('simulate.ts', import.meta.url))],
     bundle: true,
@@ -38,8 +40,16 @@ export async function loadSimulation(mutation?: Mutation): Promise<typeof import
     write: false,
     plugins: mutation ? [mutate(mutation)] : [],
   });
+  return outputFiles[0].text;
+}
+
+export function loadBundle(bundle: string): Simulation {
   const module = { exports: {} };
-  const load = compileFunction(outputFiles[0].text, ['module', 'require'], { filename: 'simulate.cjs' });
+  const load = compileFunction(bundle, ['module', 'require'], { filename: 'simulate.cjs' });
   load(module, createRequire(import.meta.url));
-  return module.exports as typeof import('./simulate.js');
+  return module.exports as Simulation;
+}
+
+export async function loadSimulation(mutation?: Mutation): Promise<Simulation> {
+  return loadBundle(await bundleSimulation(mutation));
 }

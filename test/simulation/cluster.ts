@@ -92,6 +92,12 @@ export class Cluster {
     }
   }
 
+  /** Everything in it goes at once, and no finalizer runs. */
+  lose(): void {
+    this.pods = this.pods.filter(({ runBy }) => runBy === 'external');
+    [this.copies, this.resources, this.connection] = [[], [], undefined];
+  }
+
   scale(pods: Pods, replicas: number): void {
     if (replicas > pods.replicas) pods.readyAt = this.time.now + startUp(pods.build);
     pods.replicas = replicas;

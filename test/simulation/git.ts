@@ -6,11 +6,13 @@ import type { Worker } from '../../src/kinds/worker/types.js';
 import type { Event, Setup, WorkerSetup } from './history.js';
 import { type Declared, OwnedGit } from './owned-git.js';
 import type { Policy } from './rollout-history.js';
+import type { World } from './world.js';
 
 export const HOME = 'shop';
 export const IDENTITY = 'temporal-gitops/shop/shop';
 export const CONNECTION = { apiVersion: 'temporal.io/v1alpha1', kind: 'Connection', name: 'temporal' };
 export const MIN_SAMPLES = 20;
+export const SWEEP_INTERVAL = 5 * MINUTE;
 /** Two addresses of the one simulated server. Nothing dials them. */
 const ADDRESSES = ['127.0.0.1:7233', 'localhost:7233'];
 
@@ -36,6 +38,9 @@ export interface Slot {
   build: Build;
   attempt: number;
   present: boolean;
+  slip?: Event['field'];
+  /** For a follower, the worker in the first installation's Git whose builds it takes. */
+  leader?: Slot;
 }
 
 export interface Commit {
@@ -58,7 +63,10 @@ export class Git {
   retiresQueues = false;
   private address = 0;
 
-  constructor(private readonly setup: Setup) {
+  constructor(
+    private readonly setup: Setup,
+    private readonly owner: World['name'],
+  ) {
     this.maxVersions = setup.cap ?? 100;
     const unit = setup.noDelays ? 0 : 10 * MINUTE;
     this.delays = { scaledownDelay: unit, deleteDelay: 3 * unit, inactiveDelay: 2 * unit };
@@ -97,7 +105,8 @@ export class Git {
   }
 
   newBuild(slot: Slot, { side, flaw }: Pick<Event, 'side' | 'flaw'>): void {
-    slot.build = { id: `v${slot.builds.length + 1}-x`, queues: slot.queues.slice(0, side ? 2 : 1), flaw };
+    const id = `${this.owner === 'first' ? 'v' : 'r'}${slot.builds.length + 1}-x`;
+    slot.build = slot.leader?.build ?? { id, queues: slot.queues.slice(0, side ? 2 : 1), flaw };
     slot.builds.push(slot.build);
   }
 
@@ -118,6 +127,9 @@ export class Git {
         break;
       case 'rename':
         slot.key = slot.key.length === 1 ? `${slot.key}2` : slot.key[0];
+        break;
+      case 'retain':
+        slot.setup = { ...slot.setup, retain: true };
         break;
       case 'retry':
         slot.attempt++;
@@ -168,12 +180,16 @@ export class Git {
       .map((slot) => ({ worker: this.workerOf(slot), setup: slot.setup, build: slot.build }));
     const resource = workers.some(({ worker }) => worker.resource) ? CONNECTION : undefined;
     const orphans = { connection: 'default', temporalNamespace: HOME, match: 'shop/*', after: 30 * MINUTE };
+    const name = this.owner === 'other' ? 'other' : 'shop';
+    const retention = this.owner === 'first' ? 7 * DAY : DAY;
+    const { deleteAfter } = this.setup;
     const intent: Intent = {
-      name: 'shop',
+      name,
       namespace: 'shop',
-      identity: IDENTITY,
+      identity: `temporal-gitops/shop/${name}`,
       dryRun: false,
       hookTimeout: MINUTE,
+      sweepInterval: SWEEP_INTERVAL,
       teardown: true,
       connections: [
         { name: 'default', hostPort: ADDRESSES[this.address], resource },
@@ -190,9 +206,9 @@ export class Git {
         manager: 'temporal-gitops',
         backend: 'self-hosted',
         deleteRunningWorkflows: false,
-        spec: { retention: DAY, description: policy ?? 'default', searchAttributes: policy && { OrderId: 'Keyword' } },
+        spec: { retention, description: policy ?? 'default', searchAttributes: policy && { OrderId: 'Keyword' } },
       })),
-      namespaceDeletion: { maxDeletes: this.maxDeletes, deleteAfter: (this.setup.deleteAfter ?? 0) * MINUTE },
+      namespaceDeletion: { maxDeletes: this.maxDeletes, deleteAfter: deleteAfter && deleteAfter * MINUTE },
       ...this.owned.intent(HOME),
     };
     return { intent, workers, owned: this.owned.declared };
@@ -202,8 +218,11 @@ export class Git {
     return { ...this.delays, keep, maxVersions: this.maxVersions, headroom: 1 };
   }
 
-  private workerOf({ key, setup, build, attempt, queues, policy = {}, approved, moves, suspend }: Slot): Worker {
-    const { kind, strategy = 'AllAtOnce' } = setup;
+  private workerOf(slot: Slot): Worker {
+    const { key, setup, build, attempt, queues, policy = {}, approved, moves, suspend, slip } = slot;
+    const { kind } = setup;
+    const strategy = slip === 'strategy' ? 'Manual' : (setup.strategy ?? 'AllAtOnce');
+    const follower = slip === 'follower' || slot.leader !== undefined;
     const controlled = kind === 'controller';
     const stepAt = (rampPercentage: number) => ({ rampPercentage, pauseDuration: 2 * MINUTE });
     const steps = (policy.steps?.length ? policy.steps : [10, 50]).map((percentage, index) => ({
@@ -231,8 +250,8 @@ export class Git {
       connection: 'default',
       temporalNamespace: HOME,
       deploymentName: `shop/${key}`,
-      buildId: controlled ? undefined : build.id,
-      routing: controlled && !setup.strategy ? undefined : routing,
+      buildId: controlled || slip === 'buildId' ? undefined : build.id,
+      routing: (controlled && !setup.strategy) || follower || slip === 'buildId' ? undefined : routing,
       // One Deployment for each queue.
       pods:
         kind === 'managed'
@@ -245,7 +264,7 @@ export class Git {
       suspend: suspend === undefined || suspend === build.id ? undefined : [suspend],
       actAs: controlled ? ['temporal-worker-controller*'] : [],
       takeOverFrom: this.setup.takesOver ? ['temporal-gitops/shop/old'] : [],
-      follower: false,
+      follower,
       deletionPolicy: setup.retain ? 'retain' : 'delete',
     };
   }

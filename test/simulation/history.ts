@@ -1,6 +1,8 @@
+import { type MishapEventType, type MishapFields, withMishaps } from './mishap-history.js';
 import { type MoveEventType, type MoveFields, moveEvents } from './move-history.js';
 import { type OwnedEventType, type OwnedFields, ownedEvents } from './owned-history.js';
 import { type Random, randomOf } from './random.js';
+import { type RivalEventType, type RivalFields, rivalEvents } from './rival-history.js';
 import { type RolloutEventType, type RolloutFields, rolloutEvents } from './rollout-history.js';
 
 /** A worker's settings, fixed for a history. Every field but `kind` may be left out, which lets a history shrink. */
@@ -47,7 +49,7 @@ export interface Setup {
 
 /** What goes wrong in one pass. Writes, the ledger's too, count from 1. */
 export interface Fault {
-  type: 'crash' | 'fail' | 'lose-lease' | 'unreadable' | 'not-found' | 'omit' | 'slow' | 'pin' | 'hold' | 'namesake';
+  type: keyof typeof FAULTS | 'lose-ledger' | 'restore-ledger';
   /** The write at which it happens. With 0, wrong answers come from the start, and the others come with the Lease. */
   at: number;
   /**
@@ -57,15 +59,17 @@ export interface Fault {
   late?: true;
   /** For `unreadable` and `not-found`, the type of read. Unset: all of Temporal. */
   read?: string;
+  /** For `restore-ledger`, how many writes old that ledger is. */
+  back?: number;
 }
 
-export interface Event extends RolloutFields, MoveFields, OwnedFields {
-  do: keyof typeof WEIGHTS | RolloutEventType | MoveEventType | OwnedEventType;
+export interface Event extends RolloutFields, MoveFields, OwnedFields, MishapFields, RivalFields {
+  do: keyof typeof WEIGHTS | RolloutEventType | MoveEventType | OwnedEventType | MishapEventType | RivalEventType;
   /** Unset: `a`. */
   worker?: 'b';
   /** Unset: the workers' namespace. */
   namespace?: 'extra';
-  /** A version or build, counted back from the newest. */
+  /** A version, a build or a ledger, counted back from the newest. */
   back?: number;
   minutes?: number;
   /** A new build polls the second queue too; or work goes to that queue; or a workflow comes and goes during a slip. */
@@ -131,7 +135,7 @@ const WEIGHTS = {
   slip: 3,
   'lost-description': 2,
   'ramp-by-hand': 2,
-  'second-cluster': 1,
+  rebuild: 1,
   'other-package': 2,
   'other-workers': 1,
   'standalone-activity': 1,
@@ -207,7 +211,8 @@ export function historyOf(seed: number): History {
     const own = randomOf(seed, index + 1);
     return episode(own, setup, () => eventOf(own, setup));
   });
-  return { setup, events: [...events, ...episodes] };
+  const troubled = withMishaps(randomOf(seed, -1), [...events, ...episodes]);
+  return { setup, events: [...troubled, ...rivalEvents(randomOf(seed, -2))] };
 }
 
 function eventOf({ chance, pick, below, weighted }: Random, setup: Setup): Event {

@@ -1,35 +1,38 @@
 import type { Action } from '../../src/core/action.js';
 import { MINUTE, SECOND } from '../../src/core/duration.js';
 import { type Fact, known, type Read } from '../../src/core/facts.js';
-import type { Ledger } from '../../src/core/ledger.js';
+import { installationOf, type Ledger } from '../../src/core/ledger.js';
 import type { Report } from '../../src/core/report.js';
 import { Observer } from '../../src/engine/observer.js';
 import type { PassOptions } from '../../src/engine/options.js';
 import { runPass } from '../../src/engine/pass.js';
 import { plan } from '../../src/engine/plan/index.js';
 import { aheadOfPasses } from '../../src/engine/write-lock.js';
-import type { SelfHostedAction } from '../../src/kinds/namespace/types.js';
 import { kindNamed } from '../../src/kinds/registry.js';
 import type { MoveAction } from '../../src/kinds/worker/actions.js';
 import type { MoveResult } from '../../src/kinds/worker/facts.js';
-import { type SteeringCommand, steer } from '../../src/kinds/worker/plan/rollout/steering.js';
-import { encodeLedger } from '../../src/stored/ledger.js';
+import { newEntry, type SteeringCommand, steer } from '../../src/kinds/worker/plan/rollout/steering.js';
+import { decodeLedger, encodeLedger } from '../../src/stored/ledger.js';
 import { answer } from './answers.js';
 import { type Commit, HOME } from './git.js';
 import type { Fault } from './history.js';
 import { Lease } from './lease.js';
 import { checkOutcome } from './outcomes.js';
-import { isOwnedAction } from './owned.js';
-import { checkOwned, noteOwnedClaims } from './owned-rules.js';
-import { checkWrite, isTearingDown, watchRouting } from './safety.js';
-import { STRANGER, type World } from './world.js';
+import { noteFates } from './owned-rules.js';
+import { writeOwned } from './owned-writes.js';
+import { checkWrite, isTearingDown, type Wrong, watchRouting } from './safety.js';
+import { STRANGER } from './server.js';
+import { holderIn } from './tenures.js';
+import type { World } from './world.js';
 
 /** A sleep may always last longer than was asked. Short ones would only make a history slow. */
 const SHORTEST_SLEEP = 15 * SECOND;
 const MOST_CALLS = 20_000;
 
+const textOf = (value: unknown) => (typeof value === 'object' ? JSON.stringify(value) : `${value}`);
+
 /** One run of the program. */
-export interface Job extends Pick<PassOptions, 'phase' | 'emergency'> {
+export interface Job extends Pick<PassOptions, 'phase' | 'emergency' | 'callsOffTeardown'> {
   readonly commit: Commit;
   readonly removals: boolean;
   readonly fault?: Fault;
@@ -61,14 +64,17 @@ export class Jobs {
     const number = ++this.begun;
     const results = new Map<string, MoveResult[]>();
     world.moveRules.noteStart(job);
-    const report = await runPass(this.optionsOf(job, results));
+    const report = await runPass(this.optionsOf(job, results)).catch((error: unknown) => {
+      this.running--;
+      throw error;
+    });
     world.moveRules.noteEnd(job, results, !job.fault && report.notes.length === 0);
     const misplaced = world.moveRules.checkPlaces();
-    if (misplaced) world.violations.push(misplaced);
+    if (misplaced) world.violate(misplaced);
     const wrong = checkOutcome(world, job, report, alone && this.running === 1 && world.now < began + SECOND);
-    if (wrong) world.violations.push(wrong);
+    if (wrong) world.violate(wrong);
     const astray = alone && this.begun === number && !isTearingDown(world, job) && world.rollouts.checkEnd(job, report);
-    if (astray) world.violations.push(astray);
+    if (astray) world.violate(astray);
     const items = [
       ...report.workers,
       ...report.namespaces,
@@ -78,8 +84,9 @@ export class Jobs {
     ].flatMap(({ items }) => items);
     for (const { reason } of items) world.count(`reason ${reason}`);
     const stopped = report.notes.find(({ reason }) => reason === 'interrupted' || reason === 'superseded');
-    if (stopped?.reason === 'interrupted' && !job.fault) world.violations.push(`a pass broke: ${stopped.message}`);
-    if (!stopped && !job.fault) this.noteClaims(job, true);
+    if (stopped?.reason === 'interrupted' && !job.fault) world.violate(`a pass broke: ${stopped.message}`);
+    const isHeld = report.notes.some(({ reason }) => reason === 'teardown-unfinished' || reason === 'torn-down');
+    if (!stopped && !job.fault && (!isHeld || job.phase === 'teardown')) this.noteClaims(job, true);
     world.log(() => `  ${name} ${report.outcome}: ${items.map((one) => `${one.buildId ?? ''} ${one.reason}`.trim())}`);
     world.count('passes');
     this.running--;
@@ -103,16 +110,26 @@ export class Jobs {
     if (++this.running > 1) world.count('a command beside a sweep');
     this.begun++;
     const store = (change: Partial<Ledger>) =>
-      world.storeLedger(JSON.parse(encodeLedger({ ...world.ledger, ...change })));
+      world.storeLedger(decodeLedger(encodeLedger({ ...world.ledger, ...change }), 'the ledger'));
     let isStored = false;
     await aheadOfPasses(lock, signal, async () => {
       const { ledger } = world;
       const { subjects } = await new Observer(backends).settle((observed) =>
-        plan(intent, observed, ledger, clock.now(), { cluster: true, only: key, emergency: job.emergency }),
+        plan(intent, observed, ledger, clock.now(), {
+          installation: installationOf(ledger),
+          cluster: true,
+          only: key,
+          emergency: job.emergency,
+        }),
       );
       const row = subjects.find(({ type }) => type === 'worker')?.summary;
       if (row?.versions === undefined) return;
-      const result = steer(command, row, worker.routing?.rollout.attempt ?? 1, world.ledger.workers[key]);
+      const result = steer(
+        command,
+        row,
+        worker.routing?.rollout.attempt ?? 1,
+        world.ledger.workers[key] ?? newEntry(worker, row.server),
+      );
       world.log(() => `  ${'refusal' in result ? result.refusal : result.message}`);
       if ('refusal' in result) return;
       store({ workers: { ...world.ledger.workers, [key]: result.entry } });
@@ -137,26 +154,25 @@ export class Jobs {
     const { commit, emergency } = job;
     const { world } = this;
     if (emergency) return;
-    noteOwnedClaims(world, job, surely);
+    noteFates(world, job, surely);
+    world.server.tenures.notePass(world, job, surely);
     const { workers, connections } = commit.intent;
-    for (const { deploymentName: name } of surely && world.home && !world.teardown ? workers : [])
+    for (const { deploymentName: name, deletionPolicy, follower } of surely && world.home && !world.teardown
+      ? workers
+      : []) {
+      const live = world.home?.deployments.get(name);
+      // What leaves Git before this installation holds it is left to its holder.
+      if (world.awaits(live)) continue;
       world.recorded.set(name, (world.recorded.get(name) ?? new Set<string>()).add(connections[0].hostPort));
-    for (const { name, policy } of commit.intent.namespaces) {
-      const id = world.namespaces.get(name)?.id;
-      if (id === undefined) continue;
-      const claim = world.claims.get(id) ?? {};
-      const deletes = policy ? policy === 'delete' : claim.created === true;
-      // A teardown adopts nothing.
-      if (surely && (!world.teardown || !deletes)) claim.mayDelete = claim.mustDelete = deletes;
-      else [claim.mayDelete, claim.mustDelete] = [claim.mayDelete || deletes, claim.mustDelete && deletes];
-      world.claims.set(id, claim);
+      const isMarked = live && !follower && job.phase !== 'prepare' && holderIn(live) !== undefined;
+      if (deletionPolicy === 'retain' && isMarked) world.retained.set(name, live.createdAt);
     }
   }
 
   /** Time moves only while every pass sleeps. */
   private wake(): void {
     if (this.sleepers.length === 0 || this.sleepers.length < this.running) return;
-    this.world.advance(SHORTEST_SLEEP);
+    this.world.server.advance(SHORTEST_SLEEP);
     for (const resume of this.sleepers.splice(0)) resume();
     this.onWaking?.();
   }
@@ -168,7 +184,7 @@ export class Jobs {
     const stop = new AbortController();
     let [writes, calls, lostLease, mayWrite] = [0, 0, false, false];
     const strikes = (type: Fault['type']) => fault?.type === type && fault.at === writes;
-    const violate = (wrong: string | false | undefined) => wrong && world.violations.push(wrong);
+    const violate = (wrong: Wrong) => world.violate(wrong);
 
     /** Others act where a pass must look again: while it waits for the Lease, and after each write. */
     const meddle = (deployment: string | undefined) => {
@@ -176,13 +192,14 @@ export class Jobs {
       if (!record) return;
       if (strikes('hold')) world.home?.setManager(record, STRANGER);
       if (strikes('pin') || (lostLease && strikes('lose-lease')))
-        for (const { buildId } of record.versions) world.pin({ deployment: record.name, buildId }, fault?.late);
+        for (const { buildId } of record.versions) world.server.pin({ deployment: record.name, buildId }, fault?.late);
     };
 
     /** `half` is what a write of two calls leaves when it is cut between them. */
     const send = (label: () => string, effect: () => void, half?: () => void) => {
       stop.signal.throwIfAborted();
       world.rollouts.noteProofs(job.commit);
+      if (world.isHeldByTeardown && job.phase === 'sweep') violate('a sweep writes while a teardown stands');
       writes++;
       this.writes++;
       const cut = strikes('crash') || strikes('fail');
@@ -193,6 +210,12 @@ export class Jobs {
       if (strikes('crash')) stop.abort(new Error('It was killed.'));
       if (!cut || fault?.late) effect();
       else half?.();
+      world.isHeldByTeardown ||= job.phase === 'teardown' && !cut;
+      if (strikes('lose-ledger') || strikes('restore-ledger')) {
+        world.log(() => `    (${fault?.type})`);
+        world.loseLedger(fault?.back);
+        world.count('a ledger that goes in mid-pass');
+      }
       if (!cut) return;
       world.count(`${fault?.type} ${fault?.late ? 'after' : 'before'} a write`);
       throw new Error('The call was cut.');
@@ -212,15 +235,21 @@ export class Jobs {
       if ('runs' in action) return moveRuns(action);
       const subject =
         'object' in action ? action.object.name : 'deployment' in action ? action.deployment : action.namespace;
-      const details = ['name', 'buildId', 'percentage', 'replicas', 'manager'];
+      const details = ['name', 'buildId', 'percentage', 'replicas', 'manager', 'paused', 'notes', 'marks'];
       send(
-        () => [action.type, subject, ...details.flatMap((key) => action[key] ?? [])].join(' '),
+        () =>
+          [
+            action.type,
+            subject,
+            ...details.flatMap((key) => (action[key] === undefined ? [] : textOf(action[key]))),
+          ].join(' '),
         () => {
-          if (!isOwnedAction(action)) violate(checkWrite(world, job, action));
+          violate(checkWrite(world, job, action));
           violate(!job.laptop && !mayWrite && 'a write is made without the Lease');
-          this.carryOut(job, action, violate);
+          this.carryOut(job, action);
           world.count(`action ${action.type}`);
-          if (fault?.type === 'slow' && !('deployment' in action || 'object' in action)) world.advance(2 * MINUTE);
+          if (fault?.type === 'slow' && !('deployment' in action || 'object' in action))
+            world.server.advance(2 * MINUTE);
           if ('deployment' in action) meddle(action.deployment);
           else if ('object' in action) meddle(world.cluster.copies.find(({ name }) => name === subject)?.deployment);
         },
@@ -238,7 +267,7 @@ export class Jobs {
         stop.abort(new Error('It never ends.'));
       }
       // Uneven delays shuffle two passes into each other.
-      if (this.running > 1) for (let turns = world.random.below(12); turns > 0; turns--) await undefined;
+      if (this.running > 1) for (let turns = world.server.random.below(12); turns > 0; turns--) await undefined;
       if (asked.type === 'move-results') return known([...(results.get(asked.deployment) ?? [])]);
       return answer(world, asked, fault && writes >= fault.at ? fault : undefined);
     };
@@ -248,11 +277,12 @@ export class Jobs {
       () => {
         if (writes > 0 && !lostLease) return;
         for (const name of world.home?.deployments.keys() ?? []) meddle(name);
-        for (const record of world.owned.all()) {
-          if (strikes('pin')) world.owned.pause(record);
-          if (strikes('hold')) world.owned.make(record, 'package');
+        for (const record of world.server.owned.all()) {
+          if (strikes('pin')) world.server.owned.pause(record);
+          if (strikes('hold')) world.server.owned.make(record, 'package');
         }
-        if (strikes('namesake')) world.namesake({ namespace: world.namespaces.has('extra') ? 'extra' : undefined });
+        if (strikes('namesake'))
+          world.server.namesake({ namespace: world.server.namespaces.has('extra') ? 'extra' : undefined });
         lostLease = false;
       },
     );
@@ -269,7 +299,7 @@ export class Jobs {
 
     const backend = { read, write, readInput: async () => 'null' };
     const inCluster: Partial<PassOptions> = {
-      intentUid: `installation-${world.installation}`,
+      intentUid: `intent-${world.intentUid}`,
       isLive: async () => job.emergency !== undefined || world.live === job.commit,
       ledger: {
         load: async () => world.ledger,
@@ -277,7 +307,7 @@ export class Jobs {
           const text = encodeLedger(change(world.ledger));
           send(
             () => 'ledger',
-            () => world.storeLedger(JSON.parse(text)),
+            () => world.storeLedger(decodeLedger(text, 'the ledger')),
           );
           return world.ledger;
         },
@@ -296,6 +326,7 @@ export class Jobs {
       phase: job.phase,
       removals: job.removals,
       emergency: job.emergency,
+      callsOffTeardown: job.callsOffTeardown,
       wait: job.staysFor !== undefined,
       timeout: job.staysFor,
       signal: stop.signal,
@@ -320,33 +351,26 @@ export class Jobs {
     };
   }
 
-  private carryOut(job: Job, action: Action, violate: (wrong: string | false | undefined) => void): void {
+  private carryOut(job: Job, action: Action): void {
     const { world } = this;
-    if ('object' in action) world.cluster.apply(action);
-    else if (isOwnedAction(action)) {
-      world.owned.admit(action);
-      violate(checkOwned(world, job, action));
-      world.owned.apply(action);
-      this.noteClaims(job, false);
+    const { server, home } = world;
+    if ('object' in action) {
+      world.cluster.apply(action);
     } else if ('deployment' in action) {
-      const { home } = world;
       if (!home) throw new Error(`Namespace ${HOME} is not found.`);
       home.admit(action);
-      const check = watchRouting(world, home, job);
+      const checks = [watchRouting(world, home, job)];
+      const find = () => home.deployments.get(action.deployment);
+      if (!job.emergency) checks.push(server.tenures.watch(world, find, action.type !== 'write-notes'));
       home.apply(action);
-      violate(check());
+      for (const check of checks) world.violate(check());
       world.moveRules.dropRefusals(job);
     } else {
-      world.writeNamespace(action as SelfHostedAction);
+      writeOwned(world, job, action);
       // Only Cloud refuses, and there the stored operation would carry the proof through a fault.
-      if (
-        action.type === 'delete-namespace' &&
-        world.setup.refusesDeleted &&
-        !job.fault &&
-        !world.git.readdressed &&
-        this.running === 1
-      )
-        world.refused.add(action.namespace);
+      const isRefusing = world.setup.refusesDeleted && !job.fault && !world.git.readdressed && this.running === 1;
+      if (action.type === 'delete-namespace' && isRefusing && server.worlds.length === 1)
+        server.refused.add(action.namespace);
       this.noteClaims(job, false);
     }
   }

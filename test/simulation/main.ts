@@ -1,27 +1,38 @@
-import { loadSimulation } from './bundle.js';
+import { availableParallelism } from 'node:os';
+import { parseArgs } from 'node:util';
+import { bundleSimulation, loadBundle } from './bundle.js';
+import { playInThreads } from './threads.js';
 
-const MOST_FAILURES = 200;
+const USAGE = 'Usage: npm run simulate -- [HISTORIES] [FIRST_SEED] [--jobs THREADS] [--brief]';
 
-const [count = 100_000, first = 1] = process.argv.slice(2).map(Number);
-if (!Number.isInteger(count) || !Number.isInteger(first) || count < 1) {
-  console.error('Usage: npm run simulate -- [HISTORIES] [FIRST_SEED]');
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { jobs: { type: 'string', default: `${availableParallelism()}` }, brief: { type: 'boolean' } },
+});
+const [count = 100_000, first = 1] = positionals.map(Number);
+const jobs = Number(values.jobs);
+if (![count, first, jobs].every(Number.isInteger) || count < 1 || jobs < 1) {
+  console.error(USAGE);
   process.exit(1);
 }
 
-const { simulate, explain, ruleOf } = await loadSimulation();
-const { played, failures, seen } = await simulate(first, count, MOST_FAILURES);
+const bundle = await bundleSimulation();
+const { explain, ruleOf } = loadBundle(bundle);
+const { played, failures, seen } = await playInThreads(bundle, { first, count, jobs }, console.error);
 const { user, system } = process.cpuUsage();
-console.log(
-  [...seen]
-    .sort()
-    .map(([what, times]) => `${what} ${times}`)
-    .join(', '),
-);
+const times = `${Math.round(process.uptime())} s, and ${Math.round((user + system) / 1e6)} s of CPU`;
+if (!values.brief)
+  console.log(
+    [...seen]
+      .sort()
+      .map((pair) => pair.join(' '))
+      .join(', '),
+  );
 for (const rule of new Set(failures.map(({ wrong }) => ruleOf(wrong)))) {
   const alike = failures.filter(({ wrong }) => ruleOf(wrong) === rule);
   const seeds = alike.slice(0, 10).map(({ seed }) => seed);
-  console.log(`\n${alike.length} broke this rule, first ${seeds.join(', ')}.\n${await explain(alike[0])}`);
+  console.log(`\n${alike.length} broke this rule, first ${seeds.join(', ')}.`);
+  console.log(values.brief ? alike[0].wrong : await explain(alike[0]));
 }
-const seconds = Math.round((user + system) / 1e6);
-console.log(`\n${played} histories from seed ${first}, in ${seconds} s of CPU: ${failures.length} failed.`);
+console.log(`\n${played} histories from seed ${first}, in ${times}: ${failures.length} failed.`);
 process.exitCode = failures.length > 0 ? 1 : 0;

@@ -1,5 +1,6 @@
 import type { Report } from '../../src/core/report.js';
 import type { Job } from './jobs.js';
+import { checkDoubles } from './owned-rules.js';
 import { isHandedOver, isHeld, isRecent, isTearingDown, type Wrong } from './safety.js';
 import { isSame, versionIn } from './temporal.js';
 import type { World } from './world.js';
@@ -9,6 +10,8 @@ export function checkOutcome(world: World, job: Job, report: Report, undisturbed
   const items = report.workers.flatMap(({ items }) => items);
   if (!world.sharedIdentity && items.some(({ reason }) => reason === 'identity-shared'))
     return 'a lone installation is warned of another';
+  if (world.isHeldByTeardown && !job.laptop && report.health.status === 'Healthy')
+    return 'Healthy is reported while a teardown stands';
   if (report.notes.length > 0 && report.outcome !== 'pending') return undefined;
   const unmade = report.namespaces.some(({ items }) => items.some(({ action }) => action !== undefined));
   if (job.phase !== 'sweep' && unmade && report.outcome !== 'failed' && report.notes.length === 0)
@@ -17,13 +20,19 @@ export function checkOutcome(world: World, job: Job, report: Report, undisturbed
     return undefined;
   return job.phase === 'prepare'
     ? report.outcome !== 'failed' && checkRoom(world, job)
-    : job.removals && checkLateWork(world, job);
+    : job.removals && (checkLateWork(world, job) || checkDoubles(world, job));
 }
 
-function checkRoom({ home, cap }: World, { commit }: Job): Wrong {
+function checkRoom({ home, server: { cap } }: World, { commit }: Job): Wrong {
   const isShutOut = ({ worker, build }) => {
     const deployment = home?.deployments.get(worker.deploymentName);
-    return deployment && !versionIn(deployment, build.id) && deployment.versions.length >= cap;
+    return (
+      (worker.buildId !== undefined) === (worker.resource === undefined) &&
+      !worker.follower &&
+      deployment &&
+      !versionIn(deployment, build.id) &&
+      deployment.versions.length >= cap
+    );
   };
   return commit.workers.some(isShutOut) && 'prepare passes though the new build does not fit';
 }
@@ -31,20 +40,13 @@ function checkRoom({ home, cap }: World, { commit }: Job): Wrong {
 /** Work that arrives after we unset a removed worker's Current must not be left waiting while its workers poll. */
 function checkLateWork(world: World, { commit }: Job): Wrong {
   const { home } = world;
-  for (const [name, buildId] of world.unset) {
+  for (const [name, { buildId, isOwed }] of world.unset) {
     const deployment = home?.deployments.get(name);
     const queues = versionIn(deployment, buildId)?.queues ?? [];
     const entry = Object.values(world.ledger.workers).find(({ deploymentName }) => deploymentName === name);
     const build = { deployment: name, buildId };
-    // Once it has been back in Git, what takes its Current away next need not be us.
-    if (commit.workers.some(({ worker }) => worker.deploymentName === name)) world.unset.delete(name);
-    if (
-      !entry ||
-      entry.orphanSince ||
-      world.git.readdressed ||
-      commit.workers.some(({ worker }) => worker.deploymentName === name)
-    )
-      continue;
+    if (!isOwed || !entry || entry.orphanSince || world.git.readdressed) continue;
+    if (commit.workers.some(({ worker }) => worker.deploymentName === name)) continue;
     if (!home || !deployment || isHeld(deployment) || versionIn(deployment, deployment.current)?.queues.length)
       continue;
     if (queues.some(({ queue }) => isHandedOver(world, name, queue) || !isRecent(world, home, build, queue))) continue;

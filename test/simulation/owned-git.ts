@@ -21,6 +21,9 @@ export interface Declared extends Readonly<Shape> {
 
 export const keyOf = ({ type, name }: Pick<Shape, 'type' | 'name'>) => `${type} ${name}`;
 
+/** A Schedule does the same job under each of its names. */
+export const jobOf = ({ name }: Pick<Shape, 'name'>) => name[0];
+
 export function shapeOf({ endpoint, name = 'x' }: Event): Shape {
   return { type: endpoint ? 'nexus-endpoint' : 'schedule', name, target: endpoint ? 'a' : 'report', detail: 1 };
 }
@@ -30,8 +33,16 @@ export function changed({ type, target, detail }: Shape, { redirects }: Event): 
   return { target: type === 'schedule' ? `${target}2` : target === 'a' ? 'a-side' : 'a' };
 }
 
-export function settingsOf({ target, detail, paused }: Shape): Settings {
-  return { intervals: [{ every: HOUR }], jitter: detail * SECOND, paused, workflow: { type: target, taskQueue: 'a' } };
+export function settingsOf({ name, target, detail, paused }: Shape): Settings {
+  const workflow = { type: target, taskQueue: 'a', input: [jobOf({ name })] };
+  return { intervals: [{ every: HOUR }], jitter: detail * SECOND, paused, workflow };
+}
+
+function renamed(all: readonly Declared[], some: readonly Declared[]): Declared[] {
+  const next = all.map((one) =>
+    some.includes(one) ? { ...one, name: one.name[1] ? one.name[0] : `${one.name}2` } : one,
+  );
+  return [...new Map(next.map((one) => [keyOf(one), one])).values()];
 }
 
 /** The Schedules and endpoints in Git. All of them send their work to worker `a`. */
@@ -52,6 +63,7 @@ export class OwnedGit {
     else if (event.do === 'change') this.declared = old ? [...others, { ...old, ...changed(old, event), paused }] : [];
     else if (event.do === 'drop') this.declared = others;
     else if (event.do === 'drop-all') this.declared = [];
+    else if (event.do === 'prefix') this.declared = renamed(declared, event.name ? [old] : declared);
     else if (event.do === 'undo') this.declared = this.previous;
     else return false;
     [this.previous, this.isUsed] = [declared, true];

@@ -1,7 +1,7 @@
 import type { Event } from './history.js';
 import type { Random } from './random.js';
 
-const COMMITS = { add: 6, change: 6, drop: 5, 'drop-all': 4, undo: 3 };
+const COMMITS = { add: 6, change: 6, drop: 5, 'drop-all': 4, prefix: 5, undo: 4 };
 const BY_HAND = { 'edit-by-hand': 3, 'pause-by-hand': 3, 'delete-by-hand': 2, 'make-by-hand': 4 };
 const WEIGHTS = { ...COMMITS, ...BY_HAND, sweep: 8, build: 3, revert: 1, rollback: 1, teardown: 1, 'lose-ledger': 1 };
 export const NAMES = ['x', 'y', 'z'];
@@ -12,12 +12,14 @@ export type OwnedType = 'schedule' | 'nexus-endpoint';
 export interface OwnedFields {
   /** Unset: a Schedule. */
   endpoint?: true;
-  /** Unset: `x`. */
+  /** Unset: `x` or, for a rename by `prefix`, all of them. */
   name?: string;
   /** The change is to a Schedule's workflow type or an endpoint's task queue. */
   redirects?: true;
   /** Git pauses the Schedule. */
   paused?: true;
+  /** The tool that a person edits with drops the marks. */
+  dropsMarks?: true;
   /** The same commit has a new build. */
   withBuild?: true;
 }
@@ -36,7 +38,7 @@ export function ownedEvents({ chance, pick, below, weighted }: Random): Event[] 
   const mostlyEndpoints = chance(0.4);
   const event = (type: keyof typeof WEIGHTS): Event => {
     const which = { do: type, endpoint: flag(mostlyEndpoints ? 0.8 : 0.2), name: pick(undefined, ...NAMES) };
-    if (type in BY_HAND) return { ...which, redirects: flag(0.5), marked: flag(0.4) };
+    if (type in BY_HAND) return { ...which, redirects: flag(0.5), marked: flag(0.4), dropsMarks: flag(0.3) };
     if (!(type in COMMITS)) return { do: type, minutes: pick(undefined, 1, 4, 15), fault: fault() };
     return {
       ...which,

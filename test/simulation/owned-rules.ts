@@ -1,76 +1,143 @@
+import { DAY } from '../../src/core/duration.js';
 import { type Commit, IDENTITY } from './git.js';
 import type { Job } from './jobs.js';
-import { type OwnedAction, subjectOf, writtenBy } from './owned.js';
-import { keyOf, type Shape } from './owned-git.js';
+import { isMarkOnly, type OwnedAction, type OwnedRecord, subjectOf, writtenBy } from './owned.js';
+import { type Declared, jobOf, keyOf, type Shape } from './owned-git.js';
 import { NAMES } from './owned-history.js';
 import { isTearingDown, type Wrong } from './safety.js';
+import type { Namespace } from './temporal.js';
+import { holderIn } from './tenures.js';
 import type { World } from './world.js';
 
 const declaredIn = (commit: Commit | undefined, subject: Pick<Shape, 'type' | 'name'>) =>
   commit?.owned.find((one) => keyOf(one) === keyOf(subject));
 
+/** The namespaces, Schedules and endpoints of a commit that exist, each with its policy. */
+function liveIn({ server }: World, commit: Commit | undefined) {
+  const all = [
+    ...(commit?.intent.namespaces ?? []).map(({ name, policy }) => ({ live: server.namespaces.get(name), policy })),
+    ...(commit?.owned ?? []).map((one) => ({ live: server.owned.find(one), policy: one.policy })),
+  ];
+  return all.filter(({ live }) => live) as { live: Namespace | OwnedRecord; policy: Declared['policy'] }[];
+}
+
 /** What Git has told the program of each policy, as a pass starts; and what it has `surely` learnt, as a sound one ends. */
-export function noteOwnedClaims(world: World, job: Job, surely: boolean): void {
-  for (const record of world.owned.all()) {
-    const declared = declaredIn(job.commit, record);
-    if (!declared || record.madeBy === 'package') continue;
-    const { policy } = declared;
-    const may = policy ? policy === 'delete' : record.madeBy === 'us';
-    const must = policy ? may : record.isRemembered;
-    if (surely && job.phase !== 'prepare' && !world.teardown) [record.mayDelete, record.mustDelete] = [may, must];
-    else [record.mayDelete, record.mustDelete] = [record.mayDelete || may, record.mustDelete && must];
+export function noteFates(world: World, job: Job, surely: boolean): void {
+  for (const { live, policy } of liveIn(world, job.commit)) {
+    if (live.madeBy === 'package') continue;
+    const fate = world.fateOf(live);
+    const may = policy ? policy === 'delete' : live.madeBy === 'us';
+    const must = policy ? may : may && !live.isDisowned;
+    if (surely && job.phase !== 'prepare' && !world.teardown) {
+      const isHeld = holderIn(live) === world.ledger.installation;
+      fate.isOnlyInLedger = !isHeld && !may && (fate.mayDelete || fate.isOnlyInLedger);
+      [fate.mayDelete, fate.mustDelete, fate.wasMarked] = [may, must && isHeld, must && isHeld];
+    } else {
+      fate.mayDelete ||= may;
+      if (!must) fate.mustDelete = fate.wasMarked = false;
+    }
+  }
+}
+
+/** The live intent is about to be replaced. What came back in a commit whose hooks never ran cannot be known to leave again. */
+export function noteLeavers(world: World): void {
+  for (const { live } of liveIn(world, world.live)) {
+    const fate = world.fateOf(live);
+    if (fate.leftAt === undefined || world.cron === world.live) fate.leftAt = world.now;
   }
 }
 
 /** What is wrong with a write that the server is about to carry out. */
 export function checkOwned(world: World, job: Job, action: OwnedAction): Wrong {
   const subject = subjectOf(action);
-  const live = world.owned.find(subject);
+  const live = world.server.owned.find(subject);
   const declared = declaredIn(job.commit, subject);
-  const about = (rule: string) => `${rule}: ${keyOf(subject)}`;
-  if (live?.madeBy === 'package') return about('what another package owns is written to');
-  if (action.type.startsWith('delete-')) {
-    if (!live) return undefined;
-    if (!live.mayDelete) return about('what is not ours to delete is deleted');
-    if (isTearingDown(world, job)) return undefined;
-    if (declared) return about('what is in Git is deleted');
-    if (!job.removals) return 'a Job of a half-failed sync acts on a removal';
-    const leaving = world.owned.all(subject.type).filter((one) => one.mustDelete && !declaredIn(job.commit, one));
-    const most = job.commit.intent.scheduleDeletion?.maxDeletes ?? 0;
-    return new Set([live, ...leaving]).size > most && about('maxDeletes is passed');
-  }
-  if (!declared || isTearingDown(world, job)) return about('what has left Git is written to');
+  const about = (rule: Wrong) => rule && `${rule}: ${keyOf(subject)}`;
   const written = writtenBy(action);
+  if (live?.madeBy === 'package') {
+    const isBorrowed = isMarkOnly(action, live) && written.marks?.owner === live.marks.owner;
+    return !isBorrowed && about('what another package owns is changed');
+  }
+  if (action.type.startsWith('delete-')) return live && about(checkDelete(world, job, live));
+  if (live && declared?.target !== live.target && live.type === 'schedule' && !live.wasMarked)
+    return about('another team’s Schedule is written to');
+  if (live && isMarkOnly(action, live)) return undefined;
+  if (action.type === 'mark-schedule' && action.paused)
+    return (declared || !world.fateOf(live as OwnedRecord).mayDelete) && about('a Schedule that is to stay is paused');
+  if (!declared || isTearingDown(world, job)) return about('what has left Git is written to');
   if (live?.isPausedByHand && 'paused' in written) return about('a person’s pause is undone');
   if (written.target === undefined) return undefined;
   const inGit = job.commit.workers.find(({ worker }) => worker.key.startsWith('a'));
-  const deployment = inGit && world.home?.deployments.get(inGit.worker.deploymentName);
-  const isAhead = inGit && (deployment?.current !== inGit.build.id || (deployment.ramp?.percentage ?? 0) > 0);
+  // The other installation, or a slip, may leave the routing to others.
+  if (!inGit || inGit.worker.follower || !(inGit.worker.buildId ?? inGit.worker.resource)) return undefined;
+  const deployment = world.home?.deployments.get(inGit.worker.deploymentName);
+  const isAhead = deployment?.current !== inGit.build.id || (deployment.ramp?.percentage ?? 0) > 0;
   return isAhead && about('work is sent ahead of the worker’s build');
 }
 
-/** Git gives up other packages' names and raises its limit, and people clear a teardown's way. Says whether that needs a sync. */
-export function calmOwned({ git, owned, teardown }: World): boolean {
-  for (const record of teardown ? owned.all() : []) if (!record.mustDelete) owned.remove(record);
+function checkDelete(world: World, job: Job, live: OwnedRecord): Wrong {
+  const { owned } = world.server;
+  const { mayDelete, leftAt = 0 } = world.fateOf(live);
+  if (!mayDelete) return 'what is not ours to delete is deleted';
+  if (isTearingDown(world, job)) return undefined;
+  if (declaredIn(job.commit, live)) return 'what is in Git is deleted';
+  if (!job.removals) return 'a Job of a half-failed sync acts on a removal';
+  // A replacement that a person has deleted since is no reason to keep it.
+  if (job.commit.owned.some((one) => one.type === live.type && !owned.hasExisted(one)))
+    return 'something is deleted while its replacement is missing';
+  if (live.isPausedByHand) return world.now < leftAt + DAY && 'a person’s pause is deleted with no time to revert';
+  const leaving = owned
+    .all(live.type)
+    .filter((one) => world.fateOf(one).mustDelete && !one.isPausedByHand && !declaredIn(job.commit, one));
+  return (
+    new Set([live, ...leaving]).size > (job.commit.intent.scheduleDeletion?.maxDeletes ?? 0) && 'maxDeletes is passed'
+  );
+}
+
+/** After a sound sync or sweep: a Schedule that Git has renamed does not fire under both names. */
+export function checkDoubles(world: World, { commit }: Job): Wrong {
+  const firing = world.server.owned.all('schedule').filter(({ paused, madeBy }) => !paused && madeBy === 'us');
+  const double = firing.find((old) => {
+    const { wasMarked, leftAt = 0 } = world.fateOf(old);
+    const isSuccessor = (one: OwnedRecord) =>
+      jobOf(one) === jobOf(old) && one.target === old.target && one.madeAt >= leftAt && declaredIn(commit, one);
+    return wasMarked && !declaredIn(commit, old) && firing.some(isSuccessor);
+  });
+  return double && world.server.worlds.length === 1 && `a job fires twice: ${keyOf(double)}`;
+}
+
+/** Git gives up others’ names and raises its limit, and people clear a teardown’s way. Says whether that needs a sync. */
+export function calmOwned(world: World): boolean {
+  const { git, server, teardown } = world;
+  const { owned } = server;
+  for (const record of teardown ? owned.all() : []) if (!world.fateOf(record).mustDelete) owned.remove(record);
   if (!git.owned.isUsed) return false;
-  git.owned.declared = git.owned.declared.filter((one) => owned.find(one)?.madeBy !== 'package');
-  git.owned.maxDeletes = NAMES.length;
+  git.owned.declared = git.owned.declared.filter((one) => {
+    const live = owned.find(one);
+    const isAnothers = live?.type === 'schedule' && !live.marks.owner && live.target !== one.target;
+    return live?.madeBy !== 'package' && !isAnothers;
+  });
+  git.owned.maxDeletes = 2 * NAMES.length;
   return true;
 }
 
 /** The first that differs from what Git asks for. With no commit, everything was torn down. */
-export function ownedLeftOver({ owned, ledger }: World, commit: Commit | undefined): string | undefined {
+export function ownedLeftOver(world: World, commit: Commit | undefined): string | undefined {
+  const { ledger, server } = world;
   for (const declared of commit?.owned ?? []) {
-    const live = owned.find(declared);
+    const live = server.owned.find(declared);
     const isAsDeclared =
-      live?.owner === IDENTITY &&
+      live?.marks.owner === IDENTITY &&
       live.target === declared.target &&
       live.detail === declared.detail &&
       Boolean(live.paused) === Boolean(declared.paused ?? live.isPausedByHand);
     if (!isAsDeclared) return `the server is not as Git says: ${keyOf(declared)}`;
   }
-  const leaked = owned.all().find((one) => one.mustDelete && !declaredIn(commit, one));
+  const left = server.owned.all().filter((one) => !declaredIn(commit, one));
+  const leaked = left.find((one) => world.fateOf(one).mustDelete);
   if (leaked) return `what has left Git leaks: ${keyOf(leaked)}`;
-  const entries = Object.keys({ ...ledger.schedules, ...ledger.nexusEndpoints });
+  const borrowed = left.find((one) => world.fateOf(one).borrowed && one.marks.borrowers);
+  if (borrowed) return `what was borrowed keeps our mark: ${keyOf(borrowed)}`;
+  const entries = [...Object.keys(ledger.schedules), ...Object.keys(ledger.nexusEndpoints)];
   return commit && entries.length > commit.owned.length ? `a ledger entry leaks: ${entries}` : undefined;
 }

@@ -1,5 +1,6 @@
 import type { Action } from '../../src/core/action.js';
 import { SECOND } from '../../src/core/duration.js';
+import type { Strings } from '../../src/core/labels.js';
 import { ConflictError } from '../../src/core/ports.js';
 import type { EndpointAction, LiveEndpoint } from '../../src/kinds/nexus-endpoint/types.js';
 import type { LiveSchedule, ScheduleAction } from '../../src/kinds/schedule/types.js';
@@ -7,7 +8,7 @@ import { HOME } from './git.js';
 import type { Event } from './history.js';
 import { changed, keyOf, type Shape, settingsOf, shapeOf } from './owned-git.js';
 import type { OwnedType } from './owned-history.js';
-import { STRANGER, type World } from './world.js';
+import { type Server, STRANGER } from './server.js';
 
 export type OwnedAction = ScheduleAction | EndpointAction;
 
@@ -16,15 +17,14 @@ export interface OwnedRecord extends Shape {
   /** The ID of the namespace in which it was made. A Schedule goes with that. */
   readonly homeId?: string;
   version: number;
-  owner?: string;
-  creation?: string;
+  marks: Strings;
   isPausedByHand?: boolean;
   /** The rest is the simulation's own record, which no read shows. */
   readonly madeBy: 'us' | 'person' | 'package';
-  /** We created it, and the ledger has not been lost since. */
-  isRemembered?: boolean;
-  mayDelete?: boolean;
-  mustDelete?: boolean;
+  readonly madeAt: number;
+  /** It has had our mark, and a person's edit has dropped that at some time. */
+  wasMarked?: boolean;
+  isDisowned?: boolean;
 }
 
 export const isOwnedAction = (action: Action): action is OwnedAction => /-(schedule|nexus-endpoint)$/.test(action.type);
@@ -35,40 +35,49 @@ export function subjectOf({ type, name }: OwnedAction): Pick<Shape, 'type' | 'na
 
 /** What a create or an update sets. */
 export function writtenBy(action: OwnedAction): Partial<OwnedRecord> {
+  if (!('marks' in action)) return {};
+  const { marks } = action;
   if ('change' in action) {
     const { target, description } = action.change;
-    return {
-      ...(target && { target: target.taskQueue }),
-      ...(description && { detail: +description.text, owner: description.owner, creation: description.creation }),
-    };
+    return { marks, ...(target && { target: target.taskQueue }), ...(description && { detail: +description }) };
   }
-  if (!('settings' in action)) return {};
+  if (!('settings' in action)) return { marks };
   const { workflow, jitter = 0, paused } = action.settings;
   const sets = (field: 'workflow.type' | 'jitter' | 'paused') => !('fields' in action) || action.fields.includes(field);
   return {
-    owner: action.owner,
-    ...('creation' in action && { creation: action.creation }),
+    marks,
     ...(sets('workflow.type') && { target: workflow.type }),
     ...(sets('jitter') && { detail: jitter / SECOND }),
     ...(sets('paused') && { paused, isPausedByHand: false }),
   };
 }
 
+export function isMarkOnly(action: OwnedAction, live: OwnedRecord | undefined): boolean {
+  const { marks, ...rest } = writtenBy(action);
+  if (!live || !marks || (action.type === 'mark-schedule' && action.paused && !live.paused)) return false;
+  return Object.entries(rest).every(([field, value]) => live[field] === value);
+}
+
 /** The Schedules and Nexus endpoints on the server, and what people do to them. */
 export class Owned {
   private readonly records = new Map<string, OwnedRecord>();
+  private readonly ever = new Set<string>();
   private made = 0;
 
-  constructor(private readonly world: World) {}
+  constructor(private readonly server: Server) {}
 
   all(type?: OwnedType): OwnedRecord[] {
     return [...this.records.values()].filter(
-      (one) => (type ?? one.type) === one.type && (one.type !== 'schedule' || one.homeId === this.world.home?.id),
+      (one) => (type ?? one.type) === one.type && (one.type !== 'schedule' || one.homeId === this.server.home?.id),
     );
   }
 
   find({ type, name }: Pick<Shape, 'type' | 'name'>): OwnedRecord | undefined {
     return this.all(type).find((one) => one.name === name);
+  }
+
+  hasExisted(one: Pick<Shape, 'type' | 'name'>): boolean {
+    return this.ever.has(keyOf(one));
   }
 
   remove(one: Pick<Shape, 'type' | 'name'>): void {
@@ -77,9 +86,10 @@ export class Owned {
 
   /** A new one takes the place of any namesake. */
   make({ type, name, target, detail }: Shape, madeBy: OwnedRecord['madeBy']): OwnedRecord {
-    const [id, homeId] = [`owned-${++this.made}`, this.world.home?.id];
-    const owner = madeBy === 'package' ? STRANGER : undefined;
-    const record = { type, name, target, detail, id, homeId, version: 1, madeBy, owner };
+    const [id, homeId] = [`owned-${++this.made}`, this.server.home?.id];
+    const marks = madeBy === 'package' ? { owner: STRANGER } : {};
+    const record = { type, name, target, detail, id, homeId, version: 1, madeBy, madeAt: this.server.now, marks };
+    this.ever.add(keyOf(record));
     this.records.set(keyOf(record), record);
     return record;
   }
@@ -91,10 +101,16 @@ export class Owned {
 
   disturb(event: Event): void {
     const named = shapeOf(event);
-    if (event.do === 'make-by-hand' && this.world.home) this.make(named, event.marked ? 'package' : 'person');
+    if (event.do === 'make-by-hand' && this.server.home) this.make(named, event.marked ? 'package' : 'person');
     const record = this.find(named) ?? this.all()[0];
     if (!record) return;
     if (event.do === 'edit-by-hand') Object.assign(record, changed(record, event), { version: record.version + 1 });
+    if (event.do === 'edit-by-hand' && event.dropsMarks && record.madeBy !== 'package') {
+      Object.assign(record, { marks: {}, isDisowned: true });
+      this.server.tenures.release(record);
+      for (const world of this.server.worlds)
+        Object.assign(world.fateOf(record), { mustDelete: false, wasMarked: false });
+    }
     if (event.do === 'pause-by-hand') this.pause(record);
     if (event.do === 'delete-by-hand') this.remove(record);
   }
@@ -102,17 +118,18 @@ export class Owned {
   schedule(name: string): LiveSchedule | undefined {
     const record = this.find({ type: 'schedule', name });
     if (!record) return undefined;
-    const { id, owner, creation, version, paused = false, isPausedByHand } = record;
+    const { id, marks, version, paused = false, isPausedByHand, madeAt: changedAt } = record;
     const [settings, isPausedByUs] = [{ ...settingsOf(record), paused }, paused && !isPausedByHand];
-    return { id, owner, creation, conflictToken: `${version}`, settings, opaque: [], exclusions: [], isPausedByUs };
+    const irreplaceable = isPausedByHand ? 'a person has paused it' : undefined;
+    const unused = { opaque: [], kept: [], exclusions: [], running: [] };
+    return { id, marks, conflictToken: `${version}`, settings, isPausedByUs, irreplaceable, changedAt, ...unused };
   }
 
   endpoints(): LiveEndpoint[] {
-    return this.all('nexus-endpoint').map(({ id, name, owner, creation, version, target, detail }) => ({
+    return this.all('nexus-endpoint').map(({ id, name, marks, version, target, detail }) => ({
       id,
       name,
-      owner,
-      creation,
+      marks,
       version: `${version}`,
       target: { namespace: HOME, taskQueue: target },
       description: `${detail}`,
@@ -124,7 +141,7 @@ export class Owned {
   admit(action: OwnedAction): void {
     const live = this.find(subjectOf(action));
     if (action.type.startsWith('create-')) {
-      if (!this.world.home) throw new Error(`Namespace ${HOME} is not found.`);
+      if (!this.server.home) throw new Error(`Namespace ${HOME} is not found.`);
       if (live) throw new ConflictError('it already exists');
     } else if ('id' in action) {
       const version = 'conflictToken' in action ? action.conflictToken : action.resourceVersion;
@@ -138,7 +155,9 @@ export class Owned {
       this.remove(subject);
       return;
     }
-    const record = this.find(subject) ?? Object.assign(this.make(subject as Shape, 'us'), { isRemembered: true });
-    Object.assign(record, writtenBy(action), { version: record.version + 1 });
+    const record = this.find(subject) ?? this.make(subject as Shape, 'us');
+    if (action.type === 'mark-schedule' && action.paused !== undefined && !record.isPausedByHand)
+      record.paused = action.paused;
+    Object.assign(record, writtenBy(action), { version: record.version + 1, wasMarked: true });
   }
 }

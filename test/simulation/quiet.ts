@@ -1,12 +1,13 @@
-import { HOUR } from '../../src/core/duration.js';
+import { DAY, HOUR } from '../../src/core/duration.js';
 import { type Commit, HOME } from './git.js';
 import { calmOwned, ownedLeftOver } from './owned-rules.js';
 import type { Player } from './play.js';
 import { isEmergencyHold, type Wrong } from './safety.js';
+import { STRANGER } from './server.js';
 import { isSame, type Namespace, type Run, versionIn, wasRolledBackFrom } from './temporal.js';
-import { STRANGER, type World } from './world.js';
+import type { World } from './world.js';
 
-/** Sweeps an hour apart. The longest way is a ramp, then a retirement's drainage, delays, pollers and finalizer. */
+/** Sweeps an hour apart, and then a day apart. The longest way is a ramp, then a retirement's drainage, delays, pollers and finalizer. */
 const MOST_ROUNDS = 16;
 const MOST_MOVE_ROUNDS = 8;
 
@@ -18,9 +19,9 @@ export async function settle(player: Player): Promise<string | undefined> {
   let wrong = await settleMoves(player, mended);
   if (wrong) return wrong;
   mended = endWork(world) || mended;
-  for (let round = 0; round < MOST_ROUNDS && world.violations.length === 0; round++) {
+  for (let round = 0; round < MOST_ROUNDS && world.server.violations.length === 0; round++) {
     actByHand(world);
-    world.advance(HOUR);
+    world.server.advance(round < 2 ? HOUR : DAY + HOUR);
     const before = jobs.writes;
     const unsynced = (mended && round === 0) || world.cron !== world.live || isOutOfSync(world);
     if (world.teardown) await player.tearDown();
@@ -55,7 +56,7 @@ async function settleMoves(player: Player, mended: boolean): Promise<string | un
     if (hasTasks) world.moves.wake();
     let wrong: Wrong = 'not looked at yet';
     for (let round = 0; wrong && round < MOST_MOVE_ROUNDS; round++) {
-      world.advance(HOUR);
+      world.server.advance(HOUR);
       if (world.teardown) await player.tearDown();
       else if (unsynced || world.cron !== world.live) await player.sync();
       else await player.sweep();
@@ -73,7 +74,8 @@ async function settleMoves(player: Player, mended: boolean): Promise<string | un
 
 /** The last runs end, and Git drops its moves and suspensions. Says whether that needs a sync. */
 function endWork({ home, git }: World): boolean {
-  if (home) home.runs = runningProbes(home);
+  const probes = home ? runningProbes(home) : [];
+  home?.end((run) => !probes.includes(run));
   const slots = [...git.slots.values()].filter(({ moves, suspend }) => moves || suspend);
   for (const slot of slots) [slot.moves, slot.suspend] = [undefined, undefined];
   return slots.length > 0;
@@ -87,10 +89,12 @@ function runningProbes({ probes }: Namespace): Run[] {
 async function calm(player: Player): Promise<boolean> {
   const { world } = player;
   const { home, git, cluster } = world;
-  world.unversioned = [];
+  world.server.unversioned = [];
+  // A second cluster is switched off, with no teardown.
+  world.server.worlds = [world];
   world.rollouts.traffic = undefined;
   for (const pods of cluster.pods) pods.killed = false;
-  for (const namespace of world.namespaces.values()) {
+  for (const namespace of world.server.namespaces.values()) {
     Object.assign(namespace, { scheduled: [], standaloneActivities: 0, hasOtherWorkers: false });
     namespace.stuck.clear();
     // A person deletes what we may not, as the warnings ask.
@@ -114,12 +118,12 @@ async function calm(player: Player): Promise<boolean> {
   git.retiresQueues = true;
   git.bothAddresses = git.readdressed;
   // Current, a ramp and a controller's own target hold three slots for good, so `cap-full` asks for a fourth.
-  const cramped = world.cap === 3 && cluster.resources.some(({ manual }) => manual);
-  if (cramped) world.cap = git.maxVersions = 4;
-  const crowded = world.namespaces.size > 1;
+  const cramped = world.server.cap === 3 && cluster.resources.some(({ manual }) => manual);
+  if (cramped) world.server.cap = git.maxVersions = 4;
+  const crowded = world.server.namespaces.size > 1;
   if (crowded) git.maxDeletes = 2;
   const homeless = !home && !git.namespaces.has(HOME);
-  if (homeless && (git.commit().workers.length > 0 || world.setup.orphans)) world.createNamespace(HOME);
+  if (homeless && (git.commit().workers.length > 0 || world.setup.orphans)) world.server.createNamespace(HOME);
   if (world.teardown && world.live) world.live = withAddresses(world.live, git.commit());
   const dropped = [...git.slots.values()].some(({ builds }) => builds.some(({ queues }) => queues.length > 1));
   return (
@@ -233,16 +237,19 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
   }
 
   const declared = commit?.intent.namespaces.map(({ name }) => name) ?? [];
-  const missing = declared.find((name) => !world.namespaces.has(name));
+  const missing = declared.find((name) => !world.server.namespaces.has(name));
   if (missing) return `a declared namespace is missing: ${missing}`;
-  for (const [name, { id, owner, belongsTo }] of world.namespaces) {
+  for (const [name, namespace] of world.server.namespaces) {
     const used = declared.includes(name) || (name === HOME && workers.length > 0);
-    if (belongsTo && !declared.includes(name) && world.claims.get(id)?.borrowed && owner !== belongsTo)
+    const { borrowed, mustDelete } = world.fateOf(namespace);
+    if (!declared.includes(name) && borrowed && namespace.marks.borrowers)
       return `a borrowed namespace keeps our mark: ${name}`;
     // Pods that were retained, or that a lost ledger left behind, count as another package's and keep their namespace.
     const isPolled = name === HOME && cluster.pods.some((pods) => pods.ready > 0);
-    if (!used && !belongsTo && !isPolled && world.claims.get(id)?.mustDelete) return `a namespace leaks: ${name}`;
+    if (!used && !isPolled && mustDelete) return `a namespace leaks: ${name}`;
   }
+  const unheld = commit && world.server.tenures.unheld(world);
+  if (unheld) return unheld;
   const stale = Object.values(world.ledger.workers).find(
     ({ deploymentName, deletionPolicy, namespaceDeleted }) =>
       !inGit(deploymentName) &&

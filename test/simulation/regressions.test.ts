@@ -170,6 +170,79 @@ const HISTORIES: Record<string, History> = {
       { do: 'return' },
     ],
   },
+  'a namesake replaces the namespace after the pass has read a worker': {
+    setup: { a: { kind: 'controller' }, b: { kind: 'managed' } },
+    events: [{ do: 'remove', fault: { type: 'namesake', at: 0 } }],
+  },
+  'a build whose ramp went straight to a newer one is not kept as a former Current': {
+    setup: { a: { kind: 'controller', keep: 2 } },
+    events: [
+      { do: 'policy' },
+      { do: 'build' },
+      { do: 'build', fault: { type: 'hold', at: 0 } },
+      { do: 'sweep', minutes: 1 },
+      { do: 'ramp-by-hand' },
+    ],
+  },
+  'no run is moved off the build that Git reverts to, before the controller has named it': {
+    setup: { a: { kind: 'controller', strategy: 'AllAtOnce' } },
+    events: [
+      { do: 'long-runs', runs: [{}] },
+      { do: 'build' },
+      { do: 'move', rule: { toNamed: true } },
+      { do: 'revert' },
+    ],
+  },
+  'a Schedule that was let go, and declared again, does not count towards maxDeletes': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'add', policy: 'retain' },
+      { do: 'drop' },
+      { do: 'add' },
+      { do: 'drop' },
+      { do: 'add', name: 'y' },
+      { do: 'drop' },
+    ],
+  },
+  'a finalizer unsets the Current of a worker that came back and left again': {
+    setup: { a: { kind: 'controller', strategy: 'AllAtOnce' }, noDelays: true },
+    events: [{ do: 'slip', minutes: 15 }, { do: 'remove' }],
+  },
+  'a run that was moved twice goes back after a lost ledger, and its first pin is found': {
+    setup: { a: { kind: 'external' } },
+    events: [
+      { do: 'long-runs', runs: [{}] },
+      { do: 'build' },
+      { do: 'move', rule: { fromAll: true } },
+      { do: 'build' },
+      { do: 'lose-ledger' },
+      { do: 'sweep' },
+      { do: 'sweep', minutes: 15 },
+      { do: 'revert' },
+    ],
+  },
+  'the last Current of a removed worker is not made Current in a namesake': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'remove' },
+      { do: 'sweep', minutes: 15, fault: { type: 'crash', at: 2 } },
+      { do: 'namesake' },
+      { do: 'slip' },
+    ],
+  },
+  'at the cap, a Job of a half-failed sync unpins a run that has arrived': {
+    setup: { a: { kind: 'external' }, b: { kind: 'controller', strategy: 'Progressive', check: true }, cap: 3 },
+    events: [
+      { do: 'ghost' },
+      { do: 'build', worker: 'b' },
+      { do: 'long-runs', runs: [{}] },
+      { do: 'build' },
+      { do: 'sweep', minutes: 60 },
+      { do: 'move', fault: { type: 'crash', at: 6 } },
+      { do: 'wake' },
+      { do: 'drop', sweep: 'before' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

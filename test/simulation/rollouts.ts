@@ -21,11 +21,15 @@ interface Attempt {
   promoted: number;
   /** The percentage up to which steps had their analysis and approval, as Git asked for them at the time. */
   proven: number;
-  /** The version that was paused or rejected. Both end with that version, and with the ledger. */
+  /** The version that was paused or rejected. Both end with that version. */
   paused?: VersionRecord;
   rejected?: VersionRecord;
-  /** When it had last been Current, as it was paused. */
+  /** Whether a sound pass has ended since. Until then the person has not been told that it worked. */
+  isPauseSafe?: boolean;
+  isRejectionSafe?: boolean;
+  /** When it had last been Current, and when Current had last changed, as it was paused. */
   lastCurrentAt?: number;
+  currentChangedAt?: number;
 }
 
 /** What the runs showed when a pass last asked about the present step. */
@@ -78,9 +82,10 @@ export class Rollouts {
     const deployment = this.deploymentOf(inGit);
     const version = versionIn(deployment, inGit.build.id);
     const attempt = this.attemptOf(inGit);
-    if (version?.status === 'Current') this.world.violations.push('a command is accepted after its rollout has ended');
-    if (type === 'abort') attempt.rejected = version;
+    if (version?.status === 'Current') this.world.violate('a command is accepted after its rollout has ended');
+    if (type === 'abort') [attempt.rejected, attempt.isRejectionSafe] = [version, false];
     else [attempt.paused, attempt.lastCurrentAt] = [type === 'pause' ? version : undefined, version?.lastCurrentAt];
+    if (type === 'pause') [attempt.isPauseSafe, attempt.currentChangedAt] = [false, deployment?.currentChangedAt];
     if (type === 'promote') attempt.promoted = Math.max(attempt.promoted, full ? 100 : shareOf(inGit, deployment));
     this.world.count(`command ${type}${full ? ' --full' : ''}`);
   }
@@ -96,26 +101,22 @@ export class Rollouts {
     }
   }
 
-  /** A pause ends when Git asks for something else. The ledger keeps nothing of a retained worker that has left Git. */
-  noteCommit({ workers }: Commit): void {
-    for (const [id, attempt] of this.attempts) {
-      const [name] = id.split(' ');
-      const inGit = workers.find(({ worker }) => worker.deploymentName === name);
-      if (inGit && idOf(inGit) !== id) attempt.paused = undefined;
-      if (!inGit && this.world.git.setupOf(name).retain) attempt.paused = attempt.rejected = undefined;
-    }
-  }
-
-  /** Pauses, aborts and the verdicts of analyses are stored nowhere else. */
+  /** Only a stop whose own pass was cut short goes with the ledger. */
   noteLostLedger(): void {
-    for (const attempt of this.attempts.values()) attempt.paused = attempt.rejected = undefined;
+    for (const attempt of this.attempts.values()) {
+      if (!attempt.isPauseSafe) attempt.paused = undefined;
+      if (!attempt.isRejectionSafe) attempt.rejected = undefined;
+      if (attempt.paused ?? attempt.rejected) this.world.count('a stop outlasts the ledger');
+    }
   }
 
   /** What is wrong with a write that gives Git's build more traffic. */
   checkRise(inGit: InGit, deployment: DeploymentRecord, action: WorkerAction): Wrong {
     const version = versionIn(deployment, inGit.build.id);
     const attempt = this.attemptOf(inGit);
-    if (version && attempt.paused === version && attempt.lastCurrentAt === version.lastCurrentAt)
+    // A pause holds a rollback only until Current changes.
+    const isOver = this.mayBeRollback(version) && attempt.currentChangedAt !== deployment.currentChangedAt;
+    if (version && attempt.paused === version && attempt.lastCurrentAt === version.lastCurrentAt && !isOver)
       return 'a paused ramp rises';
     if (version && attempt.rejected === version && version.lastCurrentAt === undefined)
       return 'a rejected build gets more traffic';
@@ -151,20 +152,25 @@ export class Rollouts {
     for (const inGit of job.commit.workers) {
       const row = report.workers.find(({ key, origin }) => key === inGit.worker.key && origin === 'git');
       const rollout = rolloutOf(inGit);
-      if (!row || !rollout) continue;
+      if (!row || !rollout || (rollout.strategy === 'Manual' && inGit.setup.strategy !== 'Manual')) continue;
       const deployment = this.deploymentOf(inGit);
       const isAsInGit = deployment?.current === inGit.build.id && (!deployment.ramp || rollout.strategy === 'Manual');
-      if (report.health.status === 'Healthy' && !isAsInGit) return 'Healthy is reported while routing differs from Git';
+      // A namesake takes the namespace's place after the pass has read the worker.
+      if (report.health.status === 'Healthy' && !isAsInGit && job.fault?.type !== 'namesake')
+        return 'Healthy is reported while routing differs from Git';
       if (row.analysis?.verdict === 'rejected' && inGit.build.flaw !== 'fails-work') return 'a good build is rejected';
       const version = versionIn(deployment, inGit.build.id);
       const has = (reason: string) => row.items.some((item) => item.reason === reason);
+      if (this.world.server.tenures.isAnothers(this.world, deployment)) continue;
       if (routes && has('rejected')) this.attemptOf(inGit).rejected = version;
+      if (routes) Object.assign(this.attemptOf(inGit), { isPauseSafe: true, isRejectionSafe: true });
       const share = shareOf(inGit, deployment);
       if (!routes || !deployment || share === 0 || isHeld(deployment) || this.mayBeRollback(version)) continue;
       // We route for a controller only once it has named Git's build.
       if (row.target === undefined) continue;
       if (this.attemptOf(inGit).rejected === version || this.lookAt(inGit) === 'bad')
         return 'a rejected build keeps its ramp';
+      if (this.world.awaits(deployment)) continue;
       if (share > (stepsOf(inGit).at(-1)?.rampPercentage ?? 100)) return 'the ramp stays above Git’s highest step';
     }
     return undefined;

@@ -1,12 +1,11 @@
 import type { Action, ClusterAction } from '../../src/core/action.js';
 import { SECOND } from '../../src/core/duration.js';
-import type { SelfHostedAction } from '../../src/kinds/namespace/types.js';
 import type { WorkerAction } from '../../src/kinds/worker/actions.js';
 import type { Build } from '../../src/kinds/worker/facts.js';
 import { PARKED } from '../../src/kinds/worker/plan/state.js';
-import { HOME, IDENTITY } from './git.js';
 import type { Job } from './jobs.js';
 import { isCommand } from './rollout-history.js';
+import { STRANGER } from './server.js';
 import {
   type DeploymentRecord,
   isIdle,
@@ -16,7 +15,7 @@ import {
   versionIn,
   wasRolledBackFrom,
 } from './temporal.js';
-import { OTHER_WORKER, STRANGER, type World } from './world.js';
+import type { World } from './world.js';
 
 const RECENT = 90 * SECOND;
 
@@ -42,13 +41,11 @@ export function isHandedOver(world: World, deployment: string, queue: string): b
 /** Before a write is sent. */
 export function checkWrite(world: World, job: Job, action: Action): Wrong {
   if ('object' in action) return checkCluster(world, job, action);
-  if ('deployment' in action) return checkTemporal(world, job, action);
-  return checkNamespace(world, job, action as SelfHostedAction);
+  return 'deployment' in action && checkTemporal(world, job, action);
 }
 
-/** A teardown that died before it stored its flag has not begun for any other pass. */
-export function isTearingDown({ ledger, installation }: World, { phase }: Job): boolean {
-  return phase === 'teardown' || ledger.teardown?.installation === `installation-${installation}`;
+export function isTearingDown(_: World, { phase }: Job): boolean {
+  return phase === 'teardown';
 }
 
 function declared(world: World, job: Job, deployment: string) {
@@ -60,15 +57,19 @@ function declared(world: World, job: Job, deployment: string) {
 function checkRight(world: World, job: Job, deployment: string): Wrong {
   if (job.emergency || declared(world, job, deployment)) return undefined;
   if (!job.removals && !isTearingDown(world, job)) return 'a Job of a half-failed sync acts on a removal';
-  const setup = world.git.setupOf(deployment);
-  // An orphans rule takes what the ledger does not know to be retained.
-  return setup.retain && (!world.setup.orphans || world.recorded.has(deployment)) && 'a retained worker is touched';
+  // An orphans rule takes what no pass has ever seen to be retained.
+  const wasSeen = world.retained.get(deployment) === (world.home?.deployments.get(deployment)?.createdAt ?? 0);
+  const wasAlways = world.setup[deployment.startsWith('shop/b') ? 'b' : 'a']?.retain && !world.setup.orphans;
+  return (wasSeen || wasAlways) && 'a retained worker is touched';
 }
 
 function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
   const { home } = world;
   const deployment = home?.deployments.get(action.deployment);
   if (!home || !deployment) return undefined;
+  const inGit = job.commit.workers.find(({ worker }) => worker.deploymentName === action.deployment);
+  if (inGit?.worker.follower || world.git.slotOf({}).leader) return 'a follower writes to Temporal';
+  if (action.type === 'write-notes') return undefined;
   // A command that steers a rollout is bound by every rule that binds a sweep.
   const overridesGit = job.emergency && !isCommand(job.emergency.type);
   if (!overridesGit && isHeld(deployment)) return !world.laptopRaces && 'a write is made under a hold';
@@ -88,11 +89,12 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
   if (!job.laptop && pods.some(({ ready }) => ready === 0)) return 'traffic goes to a build with no Ready pod';
   if (overridesGit) return undefined;
   if (isTearingDown(world, job)) return 'a teardown is undone';
-  const inGit = job.commit.workers.find(({ worker }) => worker.deploymentName === action.deployment);
   // The Current that a removal unset may come back, also after a revert of that removal if nothing else serves yet.
   const isUnserved = deployment.current === undefined || deployment.current === PARKED;
-  if ((!inGit || isUnserved) && world.unset.get(action.deployment) === action.buildId) return undefined;
+  if ((!inGit || isUnserved) && world.unset.get(action.deployment)?.buildId === action.buildId) return undefined;
   if (inGit?.build.id !== action.buildId) return 'traffic goes to a build that Git does not name';
+  if ((inGit.worker.routing?.rollout.strategy ?? 'Manual') === 'Manual')
+    return 'a worker is routed that Git leaves to others';
   return action.type !== 'reclaim-queues' && world.rollouts.checkRise(inGit, deployment, action);
 }
 
@@ -104,7 +106,9 @@ export function isRecent({ now }: World, home: Namespace, build: Build | undefin
 function checkSpent(world: World, job: Job, build: Build, fate: string): Wrong {
   const version = versionIn(world.home?.deployments.get(build.deployment), build.buildId);
   if (world.home?.pinnedTo(build).length) return `a version with live work is ${fate}`;
-  if (declared(world, job, build.deployment)?.build.id === build.buildId) return `Git's target is ${fate}`;
+  const inGit = declared(world, job, build.deployment);
+  if (inGit?.build.id === build.buildId && (inGit.worker.buildId ?? inGit.worker.resource))
+    return `Git's target is ${fate}`;
   if (!version || version.queues.length === 0) return undefined;
   const routed = version.queues.filter(({ queue }) => isSame(world.home?.stuck.get(queue), build));
   if (routed.some(({ queue }) => !isRetired(world, job, build.deployment, queue)))
@@ -138,7 +142,7 @@ function checkRetirement(world: World, job: Job, deployment: DeploymentRecord): 
   const home = world.home as Namespace;
   const all = (versionIn(deployment, current)?.queues ?? []).map(({ queue }) => queue);
   const own = all.filter((queue) => !isHandedOver(world, name, queue));
-  if (all.length > 0) world.unset.set(name, current as string);
+  if (all.length > 0) world.unset.set(name, { buildId: current as string, isOwed: true });
   if (own.length < all.length) world.unset.delete(name);
   const watched = isTearingDown(world, job) ? [] : own.filter((queue) => !isRetired(world, job, name, queue));
   if (watched.some((queue) => home.scheduled.includes(queue))) return 'a worker that a Schedule feeds stops serving';
@@ -214,33 +218,6 @@ function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
   return deployment?.versions
     .map(({ buildId }) => checkSpent(world, job, { deployment: name, buildId }, 'left to the finalizer'))
     .find(Boolean);
-}
-
-function checkNamespace(world: World, job: Job, action: SelfHostedAction): Wrong {
-  const live = world.namespaces.get(action.namespace);
-  if (action.type === 'update-namespace' && live?.belongsTo && action.spec.retention !== undefined)
-    return 'another package’s retention is shortened';
-  if (action.type !== 'delete-namespace' || live?.id !== action.id) return undefined;
-  if (live.belongsTo) return 'another package’s namespace is deleted';
-  if (live.standaloneActivities > 0) return 'a namespace with a running activity is deleted';
-  if (isRecent(world, live, OTHER_WORKER)) return 'a namespace that another team’s workers poll is deleted';
-  if (!world.claims.get(live.id)?.mayDelete || (live.owner ?? IDENTITY) !== IDENTITY)
-    return 'a namespace that is not ours is deleted';
-  if (live.runs.some(({ queueType }) => queueType === 'workflow')) return 'a namespace with live work is deleted';
-  if (isTearingDown(world, job)) return undefined;
-  if (!job.removals) return 'a Job of a half-failed sync acts on a removal';
-  const isServing = ({ name, current }: DeploymentRecord) =>
-    current !== undefined &&
-    Object.values(world.ledger.workers).some(
-      (one) => one.deploymentName === name && one.createdAt && one.deletionPolicy === 'delete' && !one.orphanSince,
-    ) &&
-    versionIn(live.deployments.get(name), current)?.queues.length &&
-    world.now < (world.leftAt.get(name) ?? 0) + world.git.delays.scaledownDelay;
-  if (action.namespace === HOME && !world.git.readdressed && [...live.deployments.values()].some(isServing))
-    return 'a namespace is deleted while there is time to revert';
-  const { namespaces, workers } = job.commit.intent;
-  const names = [...namespaces.map(({ name }) => name), ...workers.map((worker) => worker.temporalNamespace)];
-  return names.includes(action.namespace) && 'a namespace that Git uses is deleted';
 }
 
 /** Notes where each queue routes, and gives the check of what a write to Temporal then changed. */

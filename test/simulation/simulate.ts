@@ -1,6 +1,7 @@
 import { type History, historyOf } from './history.js';
 import { Player } from './play.js';
 import { settle } from './quiet.js';
+import { Server } from './server.js';
 import { World } from './world.js';
 
 export interface Failure {
@@ -10,12 +11,17 @@ export interface Failure {
 
 /** Plays one history to its quiet end, and gives the first rule that it broke. */
 export async function check({ setup, events }: History, seen = new Map<string, number>(), trace?: string[]) {
-  const world = new World(setup, seen, trace);
+  const world = new World(new Server(setup, seen, trace), setup);
   const player = new Player(world);
-  await player.sync();
-  for (const event of events) if (world.violations.length === 0) await player.play(event);
-  const unsettled = world.violations.length === 0 ? await settle(player) : undefined;
-  return world.violations[0] ?? unsettled;
+  const { violations } = world.server;
+  try {
+    await player.sync();
+    for (const event of events) if (violations.length === 0) await player.play(event);
+    if (violations.length === 0) world.violate(await settle(player));
+  } catch (error) {
+    world.violate(`something throws: ${error}`);
+  }
+  return violations.at(0);
 }
 
 /** Plays the histories of `count` seeds, or stops at `mostFailures`. `seen` counts what they made happen. */
@@ -44,14 +50,23 @@ function* smaller(value: unknown): Iterable<unknown> {
     const { [key]: _, ...rest } = value as Record<string, unknown>;
     if (Array.isArray(value)) yield Object.values(rest);
     else if (!['setup', 'events', 'a', 'kind', 'do', 'type', 'at'].includes(key)) yield rest;
+  }
+  for (const [key, inner] of Object.entries(value)) {
     for (const less of smaller(inner)) yield Array.isArray(value) ? value.with(+key, less) : { ...value, [key]: less };
   }
 }
 
-async function shrink(history: History, rule: string): Promise<History> {
-  for (const less of smaller(history) as Iterable<History>)
-    if (ruleOf((await check(less)) ?? '') === rule) return shrink(less, rule);
-  return history;
+async function shrink({ events, setup }: History, rule: string): Promise<History> {
+  // The events come first, because each one that goes makes every later try cheaper.
+  let history: History = { events, setup };
+  for (let hasShrunk = true; hasShrunk; ) {
+    hasShrunk = false;
+    for (let at = 0, tries = [...smaller(history)] as History[]; at < tries.length; ) {
+      if (ruleOf((await check(tries[at])) ?? '') !== rule) at++;
+      else [history, hasShrunk, tries] = [tries[at], true, [...smaller(tries[at])] as History[]];
+    }
+  }
+  return { setup: history.setup, events: history.events };
 }
 
 /** The seed, the smallest history that breaks the same rule, and all that happens in it. */
@@ -62,7 +77,7 @@ export async function explain({ seed, wrong }: Failure): Promise<string> {
   // Quiet passes that get nowhere repeat themselves.
   const quiet = trace.findIndex((line) => line.endsWith('quiet'));
   const news =
-    quiet < 0 ? trace : trace.filter((line, at) => !trace.slice(quiet, at).some((one) => one.endsWith(line.slice(8))));
+    quiet < 0 ? trace : trace.filter((line, at) => !trace.slice(quiet, at).some((one) => one.endsWith(line.slice(10))));
   return [`Seed ${seed}: ${shrunk}`, `Again: npm run simulate -- 1 ${seed}`, JSON.stringify(history), ...news].join(
     '\n',
   );

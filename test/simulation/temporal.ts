@@ -1,13 +1,16 @@
 import { MINUTE } from '../../src/core/duration.js';
+import type { Strings } from '../../src/core/labels.js';
 import { ConflictError } from '../../src/core/ports.js';
 import type { WorkerAction } from '../../src/kinds/worker/actions.js';
 import type { Build, QueueRef, Version } from '../../src/kinds/worker/facts.js';
+import { type Note, noteKey } from '../../src/kinds/worker/notes.js';
 
 const POLLER_MEMORY = 5 * MINUTE;
 const DRAINAGE_GRACE = 3 * MINUTE;
 
 export type VersionRecord = { -readonly [K in keyof Version]: Version[K] } & {
   queues: QueueRef[];
+  notes: Map<string, Note>;
   /** It is listed, but its own record is gone. */
   ghost?: boolean;
   /** The build that took over from it as Current, and when. */
@@ -24,6 +27,7 @@ export interface DeploymentRecord {
   currentChangedAt?: number;
   ramp?: { buildId: string; percentage: number };
   rampChangedAt?: number;
+  rampBuildChangedAt?: number;
   versions: VersionRecord[];
 }
 
@@ -66,6 +70,10 @@ export function versionIn(deployment: DeploymentRecord | undefined, buildId: str
   return deployment?.versions.find((version) => version.buildId === buildId);
 }
 
+export function newVersion(buildId: string, createdAt: number): VersionRecord {
+  return { buildId, status: 'Inactive', createdAt, queues: [], notes: new Map() };
+}
+
 export function polls(version: VersionRecord | undefined, queue: string): boolean {
   return version?.queues.some((one) => one.queue === queue) ?? false;
 }
@@ -87,11 +95,11 @@ export class Namespace {
   standaloneActivities = 0;
   /** Another team's worker polls. */
   hasOtherWorkers = false;
-  /** The package that it really belongs to, if that is not ours. */
-  belongsTo?: string;
-  borrowedFrom?: string;
-  owner?: string;
-  creation?: string;
+  /** No read shows this. */
+  madeBy: 'us' | 'person' | 'package' = 'person';
+  marks: Strings = {};
+  /** When a workflow last closed. */
+  latestWork?: number;
   spec = {};
   attributes = {};
 
@@ -175,8 +183,13 @@ export class Namespace {
   }
 
   end(isOver: (run: Run) => boolean): void {
-    for (const { queue } of this.runs.filter(isOver)) this.closedAt.set(queue, this.server.now);
+    for (const { queue } of this.runs.filter(isOver)) this.noteClosed(queue);
     this.runs = this.runs.filter((run) => !isOver(run));
+  }
+
+  noteClosed(queue: string): void {
+    this.closedAt.set(queue, this.server.now);
+    this.latestWork = this.server.now;
   }
 
   /** Throws the server's refusal, if there is one. */
@@ -188,7 +201,7 @@ export class Namespace {
     }
     if ('conflictToken' in action && action.conflictToken !== String(deployment.token))
       throw new ConflictError('conflict token mismatch');
-    const managed = !['set-manager', 'start-workflow', 'delete-deployment'].includes(action.type);
+    const managed = !['set-manager', 'start-workflow', 'delete-deployment', 'write-notes'].includes(action.type);
     if (managed && deployment.manager && deployment.manager !== action.identity) throw new Error('not the manager');
     if (action.type === 'delete-deployment' && deployment.versions.length > 0) throw new Error('it has versions');
     if (!('buildId' in action)) return;
@@ -232,6 +245,10 @@ export class Namespace {
       case 'clear-ramp':
         this.setRamp(deployment, undefined);
         break;
+      case 'write-notes':
+        for (const note of action.notes)
+          versionIn(deployment, action.buildId)?.notes.set(noteKey(note), JSON.parse(JSON.stringify(note)));
+        return;
       case 'start-workflow': {
         if (this.probes.get(action.workflowId)?.status === 'running') return;
         const pinned = { deployment: action.deployment, buildId: action.buildId };
@@ -261,6 +278,7 @@ export class Namespace {
 
   setRamp(deployment: DeploymentRecord, ramp: DeploymentRecord['ramp']): void {
     this.shift(deployment, deployment.ramp?.buildId, ramp?.buildId, 'Ramping');
+    if (deployment.ramp?.buildId !== ramp?.buildId) deployment.rampBuildChangedAt = this.server.now;
     [deployment.ramp, deployment.rampChangedAt] = [ramp, this.server.now];
   }
 
@@ -291,7 +309,7 @@ export class Namespace {
       if (!this.server.evicts || oldest < 0) return undefined;
       deployment.versions.splice(oldest, 1);
     }
-    const version: VersionRecord = { buildId, status: 'Inactive', createdAt: ++this.server.now, queues: [] };
+    const version = newVersion(buildId, ++this.server.now);
     deployment.versions.push(version);
     return version;
   }

@@ -1,61 +1,61 @@
-import { DAY, MINUTE, SECOND } from '../../src/core/duration.js';
 import type { Ledger } from '../../src/core/ledger.js';
-import { ConflictError } from '../../src/core/ports.js';
-import type { SelfHostedAction } from '../../src/kinds/namespace/types.js';
-import type { Build, QueueRef } from '../../src/kinds/worker/facts.js';
 import { EMPTY_LEDGER } from '../../src/stored/ledger.js';
 import { Cluster } from './cluster.js';
-import { type Commit, Git, HOME } from './git.js';
-import type { Event, Fault, Setup } from './history.js';
+import { type Commit, Git } from './git.js';
+import type { Fault, Setup } from './history.js';
 import { MoveRules } from './move-rules.js';
 import { Moves } from './moves.js';
-import { Owned } from './owned.js';
-import { randomOf } from './random.js';
 import { Rollouts } from './rollouts.js';
-import { isSame, Namespace, versionIn } from './temporal.js';
+import type { Server } from './server.js';
+import type { Namespace } from './temporal.js';
+import { type Held, holderIn } from './tenures.js';
 
-const START = Date.UTC(2030, 0, 1);
-/** A long wait is taken in these steps and then one more, so that each slow process sees the one before it end. */
-const STEPS = [15 * SECOND, 45 * SECOND, 3 * MINUTE, 6 * MINUTE];
-export const STRANGER = 'someone-else';
-export const OTHER_WORKER = { deployment: 'team/theirs', buildId: 'theirs' };
+/** What leaving Git does to a namespace, a Schedule or an endpoint. */
+export interface Fate {
+  /** Git has allowed its delete, and no sound pass has seen that taken back. */
+  mayDelete?: boolean;
+  /** A sound pass has seen that Git asks for its delete, and the ledger has not been lost since. */
+  mustDelete?: boolean;
+  /** The object has been marked for that, which a lost ledger does not undo. */
+  wasMarked?: boolean;
+  /** The delete was taken back while another installation held the object, so its marks could not say so. */
+  isOnlyInLedger?: boolean;
+  borrowed?: boolean;
+  /** When it was last taken out of the live intent. */
+  leftAt?: number;
+}
 
-/** Everything that is true, whatever a pass believes. */
+/** Everything that is true of one installation, whatever its passes believe. */
 export class World {
-  now = START;
-  cap: number;
-  readonly evicts: boolean;
   readonly git: Git;
   readonly cluster: Cluster;
-  readonly namespaces = new Map<string, Namespace>();
   readonly rollouts = new Rollouts(this);
   readonly moves = new Moves(this);
   readonly moveRules = new MoveRules(this);
-  readonly owned = new Owned(this);
-  readonly random = randomOf(1);
-  /** The queues that unversioned workers poll. */
-  unversioned: QueueRef[] = [];
   ledger: Ledger = EMPTY_LEDGER;
+  /** Every ledger that has been stored, oldest first. */
+  private readonly backups: Ledger[] = [];
   /** The commits that the intent's ConfigMap and the CronJob were last applied from. */
   live?: Commit;
   cron?: Commit;
-  installation = 1;
-  teardown?: 'begun' | 'finished';
+  /** Counts the ConfigMaps that the intent has had. */
+  intentUid = 1;
+  /** `begun`: Argo CD is deleting the Application. */
+  teardown?: 'begun' | 'by-hand' | 'finished';
+  /** A teardown has been stored, and since then there has been no deploy and the ledger has not been lost. */
+  isHeldByTeardown = false;
 
   /** The deployments that a pass with no fault has seen in Git since the ledger was last lost, and at which addresses. */
   readonly recorded = new Map<string, Set<string>>();
-  /** By namespace ID: how Git has had it since the ledger was last lost. */
-  readonly claims = new Map<
-    string,
-    { created?: boolean; mayDelete?: boolean; mustDelete?: boolean; borrowed?: boolean }
-  >();
+  /** The deployments that such a pass has ever seen with the policy `retain`, and their creation times. */
+  readonly retained = new Map<string, number>();
+  /** By the ID of a namespace, a Schedule or an endpoint. */
+  readonly fates = new Map<string, Fate>();
   /** When each deployment was last taken out of the live intent. */
   readonly leftAt = new Map<string, number>();
-  /** By deployment: the Current that we unset with nobody to take its queues, since the ledger was last lost. */
-  readonly unset = new Map<string, string>();
-  /** The namespaces that we deleted, and for which the server now refuses calls. */
-  readonly refused = new Set<string>();
-  /** A second cluster has changed routing under our identity. */
+  /** By deployment: the Current that we unset with nobody to take its queues, and whether late work must bring it back. */
+  readonly unset = new Map<string, { readonly buildId: string; isOwed: boolean }>();
+  /** A second installation has had our identity, or one came back that had been replaced. */
   sharedIdentity = false;
   /** Whether the sync of the live commit got as far as its hooks. */
   ranHooks = true;
@@ -63,48 +63,44 @@ export class World {
   laptopRaces = false;
   /** The fault under which descriptions were incomplete. */
   omission?: Fault;
-  readonly violations: string[] = [];
-  private made = 0;
 
   constructor(
+    readonly server: Server,
     readonly setup: Setup,
-    readonly seen: Map<string, number>,
-    private readonly trace?: string[],
+    /** `rival` has the identity of `first`. `other` is another package. */
+    readonly name: 'first' | 'rival' | 'other' = 'first',
   ) {
-    this.evicts = setup.evicts ?? false;
-    this.git = new Git(setup);
-    this.cap = this.git.maxVersions;
-    this.cluster = new Cluster(this, this.git.delays);
-    if (!setup.ownsNamespace) this.createNamespace(HOME);
+    this.git = new Git(setup, name);
+    this.cluster = new Cluster(server, this.git.delays);
+    server.worlds.push(this);
+  }
+
+  get now(): number {
+    return this.server.now;
+  }
+
+  set now(time: number) {
+    this.server.now = time;
   }
 
   get home(): Namespace | undefined {
-    return this.namespaces.get(HOME);
+    return this.server.home;
+  }
+
+  get evicts(): boolean {
+    return this.server.evicts;
   }
 
   log(line: () => string): void {
-    this.trace?.push(`${new Date(this.now - START).toISOString().slice(11, 19)} ${line()}`);
+    this.server.log(() => (this.name === 'first' ? line() : `${line()} [${this.name}]`));
   }
 
   count(what: string): void {
-    this.seen.set(what, (this.seen.get(what) ?? 0) + 1);
+    this.server.count(what);
   }
 
-  advance(milliseconds: number): void {
-    let rest = milliseconds;
-    for (let index = 0; rest > 0; index++) {
-      const step = Math.min(rest, STEPS[index] ?? rest);
-      rest -= step;
-      this.now += step;
-      const { home } = this;
-      for (const poller of home?.pollers ?? []) poller.alive = false;
-      this.cluster.tick(home);
-      for (const queue of this.unversioned) home?.poll(queue);
-      for (const one of this.namespaces.values())
-        if (one.hasOtherWorkers) one.poll({ queue: 'theirs', queueType: 'workflow' }, OTHER_WORKER);
-      home?.tick((probe, build) => this.cluster.pods.some((pods) => isSame(pods, build) && pods.build.flaw === probe));
-      this.moves.tick();
-    }
+  violate(wrong: string | false | undefined): void {
+    if (wrong) this.server.violations.push(wrong);
   }
 
   /** Whether Temporal or the cluster holds anything of a deployment. */
@@ -113,51 +109,45 @@ export class World {
     return this.home?.deployments.has(name) || objects.some(({ deployment }) => deployment === name);
   }
 
-  /** The ledger may forget a worker of which nothing is left, or a retained one that no orphans rule threatens. */
+  /** Whether the server names another installation as its holder, such as the one whose ledger was lost. */
+  awaits(held: Held | undefined): boolean {
+    return ((held && holderIn(held)) ?? this.ledger.installation) !== this.ledger.installation;
+  }
+
+  fateOf({ id }: { readonly id: string }): Fate {
+    if (!this.fates.has(id)) this.fates.set(id, {});
+    return this.fates.get(id) as Fate;
+  }
+
+  /** The ledger may forget a worker of which nothing is left, or a retained one. */
   storeLedger(ledger: Ledger): void {
+    this.backups.push(this.ledger);
     this.ledger = ledger;
     for (const name of this.recorded.keys()) {
       if (Object.values(ledger.workers).some(({ deploymentName }) => deploymentName === name)) continue;
-      if (!this.holds(name) || (this.git.setupOf(name).retain && !this.setup.orphans)) this.recorded.delete(name);
+      if (!this.holds(name) || this.git.setupOf(name).retain) this.recorded.delete(name);
     }
   }
 
-  createNamespace(name: string): Namespace {
-    const namespace = new Namespace(`id-${++this.made}`, this);
-    this.namespaces.set(name, namespace);
-    this.refused.delete(name);
-    return namespace;
-  }
-
-  /** Someone deletes the namespace, if it exists, and makes their own. */
-  namesake({ namespace, marked }: Pick<Event, 'namespace' | 'marked'>): void {
-    const made = this.createNamespace(namespace ?? HOME);
-    if (marked) Object.assign(made, { owner: STRANGER, belongsTo: STRANGER, spec: { retention: 30 * DAY } });
-  }
-
-  /** Pins a run to a version by override, which changes nothing about the version. */
-  pin(build: Build, queued = false): void {
-    const version = versionIn(this.home?.deployments.get(build.deployment), build.buildId);
-    const [queue] = version && !version.ghost ? version.queues : [];
-    if (queue) this.home?.runs.push({ ...queue, queued: true, pinned: build, counted: !queued });
-  }
-
-  writeNamespace(action: SelfHostedAction): void {
-    const live = this.namespaces.get(action.namespace);
-    if (action.type === 'create-namespace') {
-      if (live) throw new ConflictError('it already exists');
-      const { owner, creation, spec } = action;
-      const { id } = Object.assign(this.createNamespace(action.namespace), { owner, creation, spec });
-      this.claims.set(id, { created: true });
-    } else if (action.type === 'delete-namespace') {
-      if (action.namespace === HOME && this.owned.endpoints().length > 0) throw new Error('an endpoint targets it');
-      if (live?.id === action.id) this.namespaces.delete(action.namespace);
-    } else if (!live) throw new Error('no such namespace');
-    else if (action.type === 'mark-namespace') {
-      this.claims.set(live.id, { ...this.claims.get(live.id), borrowed: true });
-      [live.owner, live.borrowedFrom] = [action.owner, (action.borrowedFrom ?? live.borrowedFrom) || undefined];
-    } else if (action.type === 'update-namespace')
-      live.spec = { ...live.spec, ...JSON.parse(JSON.stringify(action.spec)) };
-    else live.attributes = { ...live.attributes, ...action.searchAttributes };
+  /**
+   * Puts back the ledger of `back` writes ago or, without `back`, none. That excuses leaks of what had already left Git.
+   * It allows no write that was not allowed before.
+   */
+  loseLedger(back?: number): void {
+    const backup = back ? this.backups[Math.max(0, this.backups.length - back)] : undefined;
+    // A file comes back as it was. A ConfigMap that is overwritten keeps its installation, and a new one has another.
+    const installation = [undefined, this.ledger.installation, backup?.installation][(back ?? 0) % 3];
+    this.sharedIdentity ||= installation !== undefined && installation !== this.ledger.installation;
+    this.ledger = backup ? { ...backup, installation } : EMPTY_LEDGER;
+    this.isHeldByTeardown = false;
+    this.count(back ? 'a restored ledger' : 'a lost ledger');
+    this.rollouts.noteLostLedger();
+    this.moveRules.noteLostLedger();
+    this.recorded.clear();
+    for (const fate of this.fates.values()) {
+      fate.mustDelete = fate.borrowed = false;
+      fate.mayDelete ||= fate.isOnlyInLedger;
+    }
+    for (const one of this.unset.values()) one.isOwed = false;
   }
 }

@@ -1,0 +1,117 @@
+import { MINUTE } from '../../src/core/duration.js';
+import { InputError } from '../../src/core/problem.js';
+import { SWEEP_INTERVAL } from './git.js';
+import type { Event } from './history.js';
+import type { Player } from './play.js';
+import { World } from './world.js';
+
+// What befalls a cluster and its ledger, and a second cluster beside it.
+
+/** The cluster is lost, and Argo CD syncs the same commit into a new one. */
+export async function rebuild(player: Player): Promise<void> {
+  const { world } = player;
+  if (world.teardown) return;
+  const before = world.cron === world.live ? await player.sweep() : undefined;
+  world.cluster.lose();
+  world.loseLedger();
+  world.count('a rebuilt cluster');
+  [world.live, world.cron, world.intentUid] = [undefined, undefined, world.intentUid + 1];
+  await player.sync();
+  const isAsInGit = world.git
+    .commit()
+    .workers.every(
+      ({ worker, build }) => !build.flaw && world.home?.deployments.get(worker.deploymentName)?.current === build.id,
+    );
+  if (before?.health.status !== 'Healthy' || before.outcome === 'failed' || !isAsInGit) return;
+  if (!world.cron) return world.violate('the first sync of a rebuilt cluster fails');
+  world.server.advance(MINUTE);
+  const after = await player.sweep();
+  if (after?.health.status !== 'Healthy') world.violate(`a rebuilt cluster is not Healthy: ${after?.health.message}`);
+}
+
+/** Another package, which declares nothing, is applied with our ledger. */
+export async function shareLedger(player: Player): Promise<void> {
+  const { ledger } = player.world;
+  const other = otherPackage(player);
+  other.world.ledger = ledger;
+  if (Object.values(ledger.workers).length > 0) await mustRefuse(other, () => other.sync());
+}
+
+/** Another package's ledger is copied over ours, until a person deletes it. */
+export async function copyLedger(player: Player): Promise<void> {
+  const { world } = player;
+  if (!world.cron) return;
+  const other = otherPackage(player);
+  other.world.git.namespaces.set('theirs', 'delete');
+  await other.sync();
+  world.ledger = other.world.ledger;
+  await mustRefuse(player, () => player.sweep());
+  world.server.namespaces.delete('theirs');
+  world.loseLedger();
+}
+
+function otherPackage(player: Player): Player {
+  const { server, setup } = player.world;
+  const world = new World(server, { a: setup.a }, 'other');
+  world.git.slotOf({}).present = false;
+  server.worlds.pop();
+  return player.beside(world);
+}
+
+async function mustRefuse({ world, jobs }: Player, run: () => Promise<unknown>): Promise<void> {
+  const { writes } = jobs;
+  const error = await run().catch((thrown: unknown) => thrown);
+  if (!(error instanceof InputError) || jobs.writes > writes) world.violate('another package’s ledger is used');
+  world.count('another package’s ledger');
+}
+
+/** One commit gets a field of a worker wrong, and is reverted. */
+export async function slipField(player: Player, { field, minutes = 0, ...event }: Event): Promise<void> {
+  const { world } = player;
+  const slot = world.git.slotOf(event);
+  if (world.teardown || !field) return;
+  // Only an external worker's build ID is Git's to state.
+  slot.slip = field === 'buildId' && slot.setup.kind !== 'external' ? 'follower' : field;
+  if (slot.setup.kind === 'controller') slot.slip = slot.setup.strategy && 'strategy';
+  world.count(`a slip in ${slot.slip}`);
+  await player.sync();
+  world.server.advance(minutes * MINUTE);
+  await player.sweep();
+  slot.slip = undefined;
+  await player.sync();
+}
+
+/** A second cluster syncs a package that has our identity. */
+export async function openRival(player: Player, { role, copied }: Event): Promise<Player> {
+  const { server, setup, git } = player.world;
+  const ours = git.slotOf({});
+  const kind = setup.a.kind === 'external' ? 'external' : 'managed';
+  const { noDelays, cap, deleteAfter } = setup;
+  const world = new World(server, { a: { kind, scaler: setup.a.scaler }, noDelays, cap, deleteAfter }, 'rival');
+  const slot = world.git.slotOf({});
+  const isRouted = ours.setup.strategy ? ours.setup.strategy !== 'Manual' : ours.setup.kind !== 'controller';
+  slot.present = role === 'follower' || (role === undefined && isRouted);
+  slot.key = ours.key;
+  if (role === 'follower') [slot.leader, slot.build] = [ours, ours.build];
+  player.world.sharedIdentity = world.sharedIdentity = role !== 'follower';
+  if (copied) world.ledger = { ...player.world.ledger, installation: undefined, teardown: undefined };
+  const rival = player.beside(world);
+  await rival.sync();
+  return rival;
+}
+
+/** Both clusters sweep on time. From the second round on, each must say what both declare. */
+export async function sideBySide(first: Player, rival: Player, rounds = 1): Promise<void> {
+  const { server } = first.world;
+  for (let round = 0; round < rounds; round++) {
+    server.advance(SWEEP_INTERVAL);
+    const isLive = [first, rival].every(({ world }) => world.cron && !world.teardown);
+    for (const [one, other] of [
+      [first, rival],
+      [rival, first],
+    ]) {
+      const report = await one.sweep();
+      if (report && isLive && round > 0) one.world.violate(server.tenures.checkBothSay(one.world, other.world, report));
+    }
+  }
+}
