@@ -3,10 +3,8 @@ import type { Proof } from './proof.js';
 
 /** What is needed to clean up after Git no longer describes something, and the decisions that outlive a pass. */
 export type Ledger = {
-  /** Whose it is. `contents` is a hash of the names that the package last declared. Version 0.1.0 stored none of this. */
-  package?:
-    | { namespace: string; name: string; identity?: string | undefined; contents?: string | undefined }
-    | undefined;
+  /** Version 0.1.0 did not store it. */
+  package?: LedgerOwner | undefined;
   /**
    * Tells this installation of the package from any other that has its identity, in twelve hex digits. A file is given
    * one once. A ConfigMap's comes from its UID, so a copy has another.
@@ -18,6 +16,17 @@ export type Ledger = {
   commandAt?: number | undefined;
   teardown?: Teardown | undefined;
 } & { [N in KindName]: Record<string, EntryOf<N>> };
+
+/** The package that last used a ledger. */
+export interface LedgerOwner {
+  readonly namespace: string;
+  readonly name: string;
+  readonly identity?: string | undefined;
+  /** Where it is in its repository, if the ledger is a file. */
+  readonly source?: string | undefined;
+  /** A hash of the names that it declared. */
+  readonly contents?: string | undefined;
+}
 
 export interface Teardown {
   /** When it last ran. */

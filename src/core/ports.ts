@@ -35,6 +35,8 @@ export class ConflictError extends Error {}
 export interface LedgerStore {
   /** Its path, if it is a file. */
   readonly file?: string | undefined;
+  /** For a file, where the package that it was given for is in its repository. */
+  readonly source?: string | undefined;
   /** Empty if there is none yet. Throws if there is one that cannot be read. */
   load(): Promise<Ledger>;
   /** Reads, changes and writes atomically, again if someone else wrote between. Gives what was stored. */

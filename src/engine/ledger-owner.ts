@@ -11,8 +11,9 @@ import { KINDS } from '../kinds/registry.js';
 /** The package that wants to use a ledger. */
 export interface LedgerUser {
   readonly intent: Intent;
-  /** Set if the ledger is a file. */
+  /** These two are the store's. */
   readonly file?: string | undefined;
+  readonly source?: string | undefined;
   /** The UID of the intent's ConfigMap. */
   readonly intentUid?: string | undefined;
   /** What applied that ConfigMap, where that can be told. */
@@ -61,7 +62,7 @@ function looksForeign(entries: Entries, { intent, file }: LedgerUser): boolean {
 
 /** Throws if the ledger is another package's. One that holds nothing is anybody's. */
 export function checkOwner(ledger: Ledger, user: LedgerUser): void {
-  const { intent, file, intentUid, application } = user;
+  const { intent, file, source, intentUid, application } = user;
   const entries = entriesOf(ledger, intent);
   if (entries.length === 0) return;
   function refusal(field: string, message: string, mend: string): InputError {
@@ -74,7 +75,7 @@ export function checkOwner(ledger: Ledger, user: LedgerUser): void {
   if (owner && nameOf(owner) !== nameOf(intent))
     throw refusal('package', `The ledger belongs to the package ${nameOf(owner)}, not to ${nameOf(intent)}.`, rename);
 
-  // A renamed Application or a new identity cannot be told from another package, so it may remove nothing at first.
+  // A renamed Application, a moved directory or a new identity looks like another package, so it may remove nothing at first.
   const lacked = entries.find(({ isDeclared }) => !isDeclared)?.key;
   if (lacked === undefined || owner?.contents === contentsOf(intent)) return;
   const lacks = `which lacks ${lacked.split('|').filter(Boolean).join(' ')}`;
@@ -90,6 +91,10 @@ export function checkOwner(ledger: Ledger, user: LedgerUser): void {
       `The ledger’s entries are those of another package than ${nameOf(intent)}, ${lacks}.`,
       rename,
     );
+  if (source !== undefined && (owner?.source ?? source) !== source) {
+    const message = `The ledger belongs to the package at ${owner?.source}, not to the one at ${source}, ${lacks}.`;
+    throw refusal('package.source', message, `${separate} If the package has only moved, ${inTwoSteps}.`);
+  }
   // A cluster has room for one intent of a name, so there a new identity is the same package's.
   const isInstalled = file === undefined && intentUid !== undefined;
   if (!isInstalled && (owner?.identity ?? intent.identity) !== intent.identity) {
@@ -99,12 +104,13 @@ export function checkOwner(ledger: Ledger, user: LedgerUser): void {
 }
 
 /** The ledger as this package's. An intent that is not `isLatest`, such as a checkout's, only fills in what is missing. */
-export function signed(ledger: Ledger, { intent, application }: LedgerUser, isLatest: boolean): Ledger {
+export function signed(ledger: Ledger, { intent, source, application }: LedgerUser, isLatest: boolean): Ledger {
   const { namespace, name, identity } = intent;
   const isNamed = ledger.package !== undefined && nameOf(ledger.package) === nameOf(intent);
   return {
     ...ledger,
-    package: isNamed && !isLatest ? ledger.package : { namespace, name, identity, contents: contentsOf(intent) },
+    package:
+      isNamed && !isLatest ? ledger.package : { namespace, name, identity, source, contents: contentsOf(intent) },
     application: (isLatest ? application : undefined) ?? ledger.application,
     installation: ledger.installation ?? randomBytes(6).toString('hex'),
   };

@@ -34,7 +34,7 @@ function opened(stored: Ledger, options: PassOptions): Ledger {
   const { callsOffTeardown = phase === 'prepare' || phase === 'sync' } = options;
   // A person's command, such as a rollback, removes no entry, so it need not wait for two Applications to be told apart.
   const application = emergency ? undefined : options.application;
-  const user = { intent, intentUid, application, file: options.ledger?.file };
+  const user = { intent, intentUid, application, file: options.ledger?.file, source: options.ledger?.source };
   checkOwner(stored, user);
   const ledger = signed(stored, user, removals && !emergency);
   if (emergency) return ledger;

@@ -11,6 +11,7 @@ const ledgerSchema = z.object({
       namespace: z.string(),
       name: z.string(),
       identity: z.string().optional(),
+      source: z.string().optional(),
       contents: z.string().optional(),
     })
     .optional(),

@@ -1,10 +1,10 @@
 import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { afterAll, describe, test } from 'vitest';
 import { HOUR } from '../../src/core/duration.js';
-import { selfHosted } from '../kinds/namespace/manifests.js';
+import { selfHosted, temporalSync, yaml } from '../kinds/namespace/manifests.js';
 import { createPackage } from '../kinds/namespace/package.js';
 import { outsider } from '../kinds/namespace/server.js';
-import { cli, skewed } from '../support/cli.js';
+import { cli, skewed, tempDir } from '../support/cli.js';
 import { startProxy } from '../support/proxy.js';
 import { NO_POLLERS, startTemporal } from '../support/temporal.js';
 import { waitUntil } from '../support/wait.js';
@@ -43,6 +43,22 @@ describe.concurrent('a ledger file', () => {
     const renamed = { identity: 'live' };
     expect((await shop.sync([selfHosted('common'), selfHosted('production')], renamed)).code).toBe(0);
     expect((await shop.sync([selfHosted('production')], renamed)).writes).toContain('delete-namespace');
+  });
+
+  test('is refused by an overlay whose TemporalSync is alike, and follows one that moves', async ({ expect }) => {
+    const overlay = (name: string) => yaml(temporalSync('alike', spec), selfHosted(name));
+    const files = {
+      '.git/HEAD': '',
+      'eu/all.yaml': overlay('eu'),
+      'europe/all.yaml': overlay('eu'),
+      'us/all.yaml': overlay('us'),
+    };
+    const ledger = `${tempDir()}/ledger.json`;
+    const inNewCheckout = (path: string) => cli(['apply', path, '--ledger', ledger], { cwd: tempDir(files) });
+    expect((await inNewCheckout('eu')).code).toBe(0);
+    expect(await inNewCheckout('us')).toMatchObject({ code: 1, stderr: expect.stringContaining('the package at eu,') });
+    expect((await inNewCheckout('europe')).code).toBe(0);
+    expect([await idOf('eu'), await idOf('us')]).toEqual([expect.any(String), undefined]);
   });
 
   test('that an overlay for another server is given loses nothing on the first', async ({ expect, onTestFinished }) => {

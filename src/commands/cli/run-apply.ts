@@ -84,7 +84,7 @@ async function open(path: string | undefined, options: ApplyOptions, signal: Abo
   if (path !== undefined && !options.intent && options.digest === undefined) {
     const { loadPackage } = await import('./load.js');
     const { intent, stored } = await loadPackage(path, options);
-    return { session: await localSession(intent, options, signal), rendered: stored.digest };
+    return { session: await localSession(intent, options, path, signal), rendered: stored.digest };
   }
   if (path !== undefined || !options.intent) {
     throw new InputError({

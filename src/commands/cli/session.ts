@@ -13,6 +13,7 @@ import type { SourceOptions } from '../../manifests/source/options.js';
 import { decodeIntent, digestOf, encodeIntent } from '../../stored/intent.js';
 import type { ProfileOptions } from '../shared/options.js';
 import type { IntentOptions, LedgerOptions } from './options.js';
+import { sourceName } from './source-name.js';
 
 /** With `engine: plain` a Job can start before the intent that it came with has been applied. */
 const INTENT_PATIENCE = 30 * SECOND;
@@ -52,9 +53,16 @@ function signing(store: LedgerStore, intent: Intent): LedgerStore {
 }
 
 /** For an intent read from a `PATH`. The cluster is touched only if asked for. */
-export async function localSession(intent: Intent, options: LedgerOptions, signal?: AbortSignal): Promise<Session> {
+export async function localSession(
+  intent: Intent,
+  options: LedgerOptions & SourceOptions,
+  path?: string,
+  signal?: AbortSignal,
+): Promise<Session> {
   const cluster = options.cluster ? await openCluster(intent, { env: process.env, signal }) : undefined;
-  const ledger = options.ledger === undefined ? cluster?.ledger : fileLedger(options.ledger);
+  const file = options.ledger;
+  const ledger =
+    file === undefined ? cluster?.ledger : { ...fileLedger(file), source: path && sourceName(path, options) };
   const stored = await cluster?.readIntent();
   return {
     intent,
@@ -74,7 +82,7 @@ export async function previewOptions(
   { profile }: ProfileOptions,
 ): Promise<PreviewOptions> {
   const seen = { ledger: await ledger?.load(), cluster: cluster?.backend, intentUid };
-  if (seen.ledger) checkOwner(seen.ledger, { intent, intentUid, file: ledger?.file });
+  if (seen.ledger) checkOwner(seen.ledger, { intent, intentUid, file: ledger?.file, source: ledger?.source });
   return { env: process.env, profile, clockLead: cluster?.clockLead(), ...seen };
 }
 
@@ -90,7 +98,7 @@ export async function openSession(
     throw new InputError({ message: `${command} takes either a PATH or --intent NAMESPACE/NAME.` });
   }
   const { loadPackage } = await import('./load.js');
-  return localSession((await loadPackage(path, options)).intent, options, signal);
+  return localSession((await loadPackage(path, options)).intent, options, path, signal);
 }
 
 /** For the intent in the cluster. With `awaited`, waits a little for the intent to have that digest. */

@@ -286,16 +286,15 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
       .toMatch(/because a pod cannot be created \(.*violates PodSecurity/);
   });
 
-  test('is told why a gate failed, unless that may give a secret away', async (context) => {
+  test('is told that a gate failed, but not its message', async (context) => {
     const { kube, ns, intent, json, commit } = await operator(context);
-    const plain = { message: 'Activity task failed', cause: { message: 'Card 1\nwas declined' } };
+    const plain = { message: 'Activity task failed', cause: { message: 'hunter2' } };
     const leaking = { message: 'hunter2' };
     const fromSecret = { inputFrom: { secretKeyRef: { name: 'card', key: 'input' } } };
     const gates = {
       inline: [{ input: { card: 1 } }, plain],
       encoded: [{}, { ...leaking, encodedAttributes: { data: Buffer.from('opaque') } }],
       secret: [fromSecret, leaking],
-      'once-secret': [fromSecret, leaking],
     };
     const keys = Object.keys(gates);
     const gated = (input: object) => ({ buildId: 'v1', rollout: { gate: { workflowType: 'smoke', ...input } } });
@@ -323,23 +322,13 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
     });
     await Promise.all([Promise.all(failed).finally(() => (isOver = true)), sweeps]);
 
-    // With no ledger the runs are read again, and Git no longer says that this one's input was a Secret's.
-    await Promise.all([
-      kube.delete('ConfigMap', 'shop-temporal-ledger'),
-      commit({ ...workers, 'once-secret': gated({}) }),
-    ]);
     const report = await json('apply', ...intent);
     const causes = report.workers.map(({ key, items }) => [
       key,
       items.find(({ reason }) => reason === 'rejected').message.split(' (workflow ')[0],
     ]);
     const bare = 'v1 is rejected: its gate "smoke" failed';
-    expect(Object.fromEntries(causes)).toEqual({
-      inline: `${bare} with the message "Card 1 was declined"`,
-      encoded: bare,
-      secret: bare,
-      'once-secret': bare,
-    });
+    expect(Object.fromEntries(causes)).toEqual({ inline: bare, encoded: bare, secret: bare });
     expect(report.stdout + report.stderr + (await json('history', intent[1])).stdout).not.toContain('hunter2');
   });
 });
