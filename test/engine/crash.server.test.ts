@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from 'vitest';
-import { ORDERS, Repo } from '../support/package.js';
+import { ORDERS, Repo, TAKE_OVER } from '../support/package.js';
 import { isWrite, startProxy } from '../support/proxy.js';
 import { startTemporal, waitUntil } from '../support/temporal.js';
 import { fleet, steps } from './fleet.js';
@@ -41,6 +41,7 @@ describe.concurrent('a process that is killed at every write', () => {
     const rollout = { ...steps('0s', 50), gate: { workflowType: 'gate' }, check: { workflowType: 'check' } };
     const repo = new Repo({ ...ns, address: proxy.address }).commit({ orders: { buildId: 'v3', rollout } });
     expect(await crashThrough(repo, proxy, async () => (await ns.routing(ORDERS)).current === 'v3')).toEqual([
+      'UpdateVersionMetadata',
       'SetManager',
       'SetRampingVersion',
       'StartWorkflowExecution',
@@ -58,7 +59,7 @@ describe.concurrent('a process that is killed at every write', () => {
     const proxy = await startProxy(ns.address);
     const repo = new Repo({ ...ns, address: proxy.address });
     await repo.commit({ sales: { buildId: 'v2' } }).sync();
-    repo.commit({ orders: { buildId: 'v1', rollout: { gate: { workflowType: 'gate' } } } });
+    repo.commit({ orders: { buildId: 'v1', ...TAKE_OVER, rollout: { gate: { workflowType: 'gate' } } } });
     const pass = repo.spawn();
     const fault = () => pass.kill('SIGKILL').then(() => 'cut');
     proxy.inject({ on: 'SetWorkerDeploymentCurrentVersion', skip: 1, fault });

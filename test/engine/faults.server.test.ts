@@ -60,7 +60,7 @@ describe.concurrent('a pass against a server that misbehaves', () => {
     const { proxy, repo } = await behindProxy('v1', 'v2');
     proxy.inject({ on: 'CountWorkflowExecutions', fault: { code: 7, message: 'no' }, times: Number.POSITIVE_INFINITY });
     expect(await repo.sweep()).toMatchObject({ code: 1, reasons: { v1: 'unreadable' } });
-    expect(proxy.writes()).toEqual([]);
+    expect(proxy.writes().map(({ method }) => method)).not.toContain('DeleteWorkerDeploymentVersion');
     await proxy.stop();
   });
 

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { cli, run, tempDir } from '../support/cli.js';
-import { NO_DELAYS, ORDERS, Repo, temporalSync } from '../support/package.js';
+import { NO_DELAYS, ORDERS, Repo, TAKE_OVER, temporalSync } from '../support/package.js';
 import { missing } from '../support/programs.js';
 import { startProxy } from '../support/proxy.js';
 import { startTemporal, waitUntil } from '../support/temporal.js';
@@ -103,7 +103,7 @@ describe.concurrent('pruning', () => {
     const ns = await withHistory('v1', 'v2', 'v3', 'v4', 'v5', 'v6');
     const held = await Promise.all(['v1', 'v2', 'v3', 'v4', 'v5'].map((build) => ns.startPinned(ORDERS, build)));
     const sunset = { deleteDelay: '24h', keep: 1, maxVersions: 6, headroom: 0 };
-    const repo = new Repo(ns).commit({ orders: { buildId: 'v7', sunset } });
+    const repo = new Repo(ns).commit({ orders: { buildId: 'v7', sunset, ...TAKE_OVER } });
     const full = await repo.sweep('--phase', 'prepare');
     expect(full.code).toBe(1);
     expect(full.item('cap-full').message).toMatch(/v1 \(pinned-work\).*v5 \(pinned-work\), v6 \(current\)/);

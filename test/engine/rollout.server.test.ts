@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
-import { ORDERS, Repo } from '../support/package.js';
+import { ORDERS, Repo, TAKE_OVER } from '../support/package.js';
 import { sleep, startTemporal } from '../support/temporal.js';
 import { spawnWorker } from '../support/worker.js';
 import { fleet, steps } from './fleet.js';
@@ -15,7 +15,7 @@ describe.concurrent('rolling out', () => {
     const ns = await usual.namespace();
     await ns.history(ORDERS, ['v1']);
     await (await spawnWorker(ns, { deployment: ORDERS, buildId: 'v2' })).kill('SIGKILL');
-    const repo = new Repo(ns).commit({ orders: { buildId: 'v2' } });
+    const repo = new Repo(ns).commit({ orders: { buildId: 'v2', ...TAKE_OVER } });
     // A poller counts as recent for 90 s.
     await sleep(95_000);
     expect(await ns.isPolled(ORDERS, 'v2')).toBe(true);
@@ -77,7 +77,9 @@ describe.concurrent('rolling out', () => {
     expect(await repo.sync()).toMatchObject({ code: 1, actions: [] });
     expect(await ns.routing(ORDERS)).toMatchObject({ current: 'v1', ramping: undefined });
 
-    expect((await repo.commit({ orders: { buildId: 'v2', rollout: rollout('pass', 2) } }).sync('--wait')).code).toBe(0);
+    expect(
+      (await repo.commit({ orders: { buildId: 'v2', rollout: rollout('pass', 2), ...TAKE_OVER } }).sync('--wait')).code,
+    ).toBe(0);
     expect((await ns.routing(ORDERS)).current).toBe('v2');
   });
 

@@ -1,18 +1,16 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { steps } from '../engine/fleet.js';
-import { ORDERS, Repo } from '../support/package.js';
+import { ORDERS, Repo, TAKE_OVER } from '../support/package.js';
 import { startTemporal } from '../support/temporal.js';
 import { backUp, lose } from './ledgers.js';
 
 const temporal = await startTemporal();
 afterAll(() => temporal.stop());
 
-/** So that a new ledger need not wait for the old one's installation. */
-const takeOverFrom = ['temporal-gitops/shop/shop'];
 const sunset = { scaledownDelay: '1h', inactiveDelay: '1h' };
 const approval = { strategy: 'Progressive', steps: [{ rampPercentage: 10, pauseDuration: '0s', approval: true }] };
-const orders = (buildId: string | undefined, more = {}) => ({ orders: { buildId, sunset, takeOverFrom, ...more } });
+const orders = (buildId: string | undefined, more = {}) => ({ orders: { buildId, sunset, ...TAKE_OVER, ...more } });
 
 /** v1 is Current. `poll` starts a build's poller, which stops with the test. */
 async function serving({ onTestFinished }) {
@@ -91,7 +89,7 @@ describe.concurrent('a rollout that was stopped', () => {
       const ns = await temporal.namespace();
       for (const buildId of ['v1', 'v2']) onTestFinished((await ns.poll(ORDERS, buildId)).stop);
       await ns.setCurrent(ORDERS, 'v1');
-      await ns.setManager(ORDERS, takeOverFrom[0]);
+      await ns.setManager(ORDERS, 'temporal-gitops/shop/shop');
       const repo = new Repo(ns);
       repo.rememberRemoved([ORDERS]);
       const stored = JSON.parse(readFileSync(repo.ledger, 'utf8'));

@@ -2,7 +2,7 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { MINUTE } from '../../src/core/duration.js';
 import { steps } from '../engine/fleet.js';
 import { skewed } from '../support/cli.js';
-import { ORDERS, Repo } from '../support/package.js';
+import { ORDERS, Repo, TAKE_OVER } from '../support/package.js';
 import { proxyFor } from '../support/proxy.js';
 import { startTemporal } from '../support/temporal.js';
 import { backUp, lose } from './ledgers.js';
@@ -84,7 +84,7 @@ describe.concurrent('a rebuilt cluster', () => {
     expect((await repo.run(['rollback', 'orders'])).actions).toContain('set-current v1');
     await repo.run(['release', 'orders']);
     expect((await repo.commit(orders('v2')).sweep()).reasons.v2).toBe('awaiting-takeover');
-    const taken = await repo.commit(orders('v2', { takeOverFrom: ['temporal-gitops/shop/shop'] })).sync();
+    const taken = await repo.commit(orders('v2', TAKE_OVER)).sync();
     expect(taken.actions).toEqual(['set-current v2']);
   });
 

@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { fleet, steps } from '../engine/fleet.js';
 import { cli, skewed } from '../support/cli.js';
-import { ORDERS, Repo } from '../support/package.js';
+import { isNoNote, ORDERS, Repo, TAKE_OVER } from '../support/package.js';
 import { proxyFor } from '../support/proxy.js';
 import { sleep, startTemporal } from '../support/temporal.js';
 
@@ -19,7 +19,7 @@ describe.concurrent('routing', () => {
 
     await ns.setRamping(ORDERS, 'v3', 50);
     const { report } = await repo.commit({ orders: { buildId: 'v3', rollout } }).sweep('--wait');
-    expect(report.actions.map(({ message }) => message)).toEqual([
+    expect(report.actions.filter(isNoNote).map(({ message }) => message)).toEqual([
       expect.stringContaining('the gate'),
       expect.stringContaining('at 10%'),
       expect.stringContaining('at 50%'),
@@ -61,11 +61,14 @@ describe.concurrent('routing', () => {
     const proxy = await proxyFor(context, ns.address);
     const repo = new Repo({ ...ns, address: proxy.address });
     await repo.commit({ sales: { buildId: 'v2' } }).sync();
-    const pass = repo.commit({ orders: { buildId: 'v1' } }).spawn();
+    const pass = repo.commit({ orders: { buildId: 'v1', ...TAKE_OVER } }).spawn();
     const fault = () => pass.child.kill('SIGTERM') && sleep(500);
     const rule = proxy.inject({ on: 'SetWorkerDeploymentCurrentVersion', when: 'after', fault });
     const report = JSON.parse((await pass.done).stdout);
     expect([rule.hits, (await ns.routing(ORDERS)).current]).toEqual([1, 'v1']);
-    expect(report).toMatchObject({ actions: [{ action: 'reclaim-queues' }], notes: [{ reason: 'interrupted' }] });
+    expect([report.actions.filter(isNoNote), report.notes]).toMatchObject([
+      [{ action: 'reclaim-queues' }],
+      [{ reason: 'interrupted' }],
+    ]);
   });
 });

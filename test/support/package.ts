@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { cli, spawnCli, tempDir } from './cli.js';
 
 export const ORDERS = 'shop/orders';
+/** Spares a worker the wait for another installation, or for its build to serve where others route. */
+export const TAKE_OVER = { takeOverFrom: ['temporal-gitops/shop/shop'] };
 export const NO_DELAYS = { scaledownDelay: '0s', deleteDelay: '0s', inactiveDelay: '0s', keep: 0 };
 
 interface Place {

@@ -58,7 +58,7 @@ function tenancyOf(state: WorkerState): Tenancy {
   const isEmergency = context.emergency?.type === 'rollback' || context.emergency?.type === 'release';
   if (worker.follower || isEmergency || state.found !== 'deployment' || authorityOf(worker, identity, manager).heldBy)
     return { is: 'moot' };
-  const blocker = awaitAdoption(state);
+  const blocker = listsOwnIdentity(state, worker) ? undefined : awaitAdoption(state);
   if (blocker) return { is: 'guest', blocker };
   if (deployment.versions.length === 0 || (context.installation === undefined && origin === 'git'))
     return { is: 'ours', hasRival: false };
@@ -152,7 +152,7 @@ function whyBarred(state: WorkerState, tenancy: Tenancy): string | undefined {
     case 'wanted':
       return `Another installation of this package declares ${labelOf(state)}, and is taking it over.`;
     case 'guest':
-      return `Others route ${labelOf(state)}, so nothing there is changed until ${state.target} can serve in it. If it is not this worker’s, correct deploymentName.`;
+      return `Others route ${labelOf(state)}, so nothing there is changed until ${state.target} can serve in it. If it is not this worker’s, correct deploymentName. To take it now, list ${state.context.intent.identity} in takeOverFrom.`;
     case 'unknown':
       return `It is not known which installation holds ${labelOf(state)}. ${tenancy.message}`;
   }

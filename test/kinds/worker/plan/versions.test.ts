@@ -162,9 +162,13 @@ test('costly facts are read only for candidates', () => {
   const { reads } = decide({ versions: { v1: drained(OLD), v2: drained(HOUR), v3: current() } });
   expect(reads.map(({ type, buildId }) => [type, buildId].join(' ').trim())).toEqual([
     'deployment',
+    'pin-leads v1',
+    'pin-leads v2',
+    'pin-leads v3',
     'version v1',
     'pinned v1',
     'queue',
+    'moved-off v1',
     'clock',
     'server-version',
   ]);

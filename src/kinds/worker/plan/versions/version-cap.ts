@@ -55,9 +55,11 @@ export function capItems(state: WorkerState, rows: readonly Slot[], excess: numb
     .join(', ');
   const build = state.target === undefined ? 'The new build' : `Build ${state.target}`;
   // `prepare` fails on this item, so the sync never reaches the hook that moves workflows.
-  const remedy = state.worker.moves
-    ? 'The sync stops before it moves any workflow, so commit the move first, without the new build.'
-    : 'End the work on one of them, or raise sunset.maxVersions and the server’s limit. To free one with a move, commit the move first, without the new build.';
+  const remedy =
+    state.authority.barred ??
+    (state.worker.moves
+      ? 'The sync stops before it moves any workflow, so commit the move first, without the new build.'
+      : 'End the work on one of them, or raise sunset.maxVersions and the server’s limit. To free one with a move, commit the move first, without the new build.');
   const message = `${build} does not fit under the cap of ${maxVersions} versions, and none can be deleted yet: ${slots}. ${remedy}`;
   return [{ reason: 'cap-full', message }];
 }
