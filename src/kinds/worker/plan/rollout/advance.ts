@@ -82,10 +82,7 @@ export function advance(
     const recheckAfter = analysed ? RECHECK.analysis : item.until === undefined ? RECHECK.person : undefined;
     return { items: [{ ...item, recheckAfter }, ...notes], analysis };
   };
-  if (pausedBy !== undefined) {
-    const message = `${pausedBy} paused the ${move.kind} with ${target} at ${ramp?.percentage ?? 0}%. To continue, run ${commandFor(state, 'resume')}.`;
-    return waitFor({ reason: 'paused', message });
-  }
+  if (pausedBy !== undefined) return waitFor(paused(state, target, move, pausedBy));
 
   const pass = (stage: Stage | undefined, since: number): Item | undefined => {
     const item = stage && advanceStage(state, target, stage, runs, since);
@@ -110,6 +107,12 @@ export function advance(
     passed: step && needsRecord(move, step) ? step.rampPercentage : undefined,
     analysis,
   };
+}
+
+export function paused(state: WorkerState, target: string, move: Move, by: string): Item {
+  const percentage = state.deployment.ramp?.buildId === target ? state.deployment.ramp.percentage : 0;
+  const message = `${by} paused the ${move.kind} with ${target} at ${percentage}%. To continue, run ${commandFor(state, 'resume')}.`;
+  return { reason: 'paused', message };
 }
 
 function needsRecord(move: Move, step: Step): boolean {

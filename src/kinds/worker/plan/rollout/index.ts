@@ -8,7 +8,7 @@ import { epochOf, rampEpochOf } from '../notes.js';
 import { type Decision, routingWrite, versionOf, type WorkerState } from '../state.js';
 import { isAtZero } from '../subjects.js';
 import type { Advance } from './advance.js';
-import { advance } from './advance.js';
+import { advance, paused } from './advance.js';
 import { isRollback, leftBehind } from './rollback.js';
 import { mayStop, standBy, whyRampHarms } from './standing-by.js';
 import { recordsOf } from './steering.js';
@@ -105,7 +105,12 @@ function route(
     if (harm !== undefined) return { items: [clearRamp(state, harm)] };
     const isWatched = isRamping && state.tenancy.is === 'claimed' && !authority.emergency;
     const { rejected, analysis }: Partial<Advance> = isWatched ? advance(state, target, move, rollout, pausedBy) : {};
-    return reject({ items: [standBy(state, target)], rejected, analysis });
+    const isPaused = authority.barred && move && pausedBy !== undefined;
+    return reject({
+      items: [isPaused ? paused(state, target, move, pausedBy) : standBy(state, target)],
+      rejected,
+      analysis,
+    });
   }
   if (!move || (ramp && !isRamping)) return { items: [clearRamp(state, `Git asks for ${target}`)] };
   if (move.kind === 'rollback' && rollback.strategy === 'Manual') return { items: [manual(target)] };
