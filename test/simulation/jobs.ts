@@ -14,7 +14,7 @@ import type { MoveResult } from '../../src/kinds/worker/facts.js';
 import { newEntry, type SteeringCommand, steer } from '../../src/kinds/worker/plan/rollout/steering.js';
 import { decodeLedger, encodeLedger } from '../../src/stored/ledger.js';
 import { answer } from './answers.js';
-import { type Commit, HOME } from './git.js';
+import { type Commit, HOME, IDENTITY } from './git.js';
 import type { Fault } from './history.js';
 import { Lease } from './lease.js';
 import { checkOutcome } from './outcomes.js';
@@ -156,14 +156,16 @@ export class Jobs {
     if (emergency) return;
     noteFates(world, job, surely);
     world.server.tenures.notePass(world, job, surely);
-    const { workers, connections } = commit.intent;
-    for (const { deploymentName: name, deletionPolicy, follower } of surely && world.home && !world.teardown
-      ? workers
-      : []) {
+    const { connections } = commit.intent;
+    for (const { worker, build } of surely && world.home && !world.teardown ? commit.workers : []) {
+      const { deploymentName: name, deletionPolicy, follower, resource, buildId } = worker;
       const live = world.home?.deployments.get(name);
       // What leaves Git before this installation holds it is left to its holder.
       if (world.awaits(live)) continue;
       world.recorded.set(name, (world.recorded.get(name) ?? new Set<string>()).add(connections[0].hostPort));
+      const isInGit = live && [live.current, live.ramp?.buildId].includes(build.id);
+      if (resource || (job.phase !== 'prepare' && buildId && (isInGit || live?.manager === IDENTITY)))
+        world.routed.add(name);
       const isMarked = live && !follower && job.phase !== 'prepare' && holderIn(live) !== undefined;
       if (deletionPolicy === 'retain' && isMarked) world.retained.set(name, live.createdAt);
     }

@@ -29,7 +29,7 @@ export function writeOwned(world: World, job: Job, action: Action): void {
   if (isSender) owned.apply(action);
   else apply(server, ofNamespace);
   world.violate(check());
-  if (live?.madeBy === 'package') world.fateOf(live).borrowed = true;
+  if (live?.madeBy === 'package') world.fateOf(live).borrowed = live.marks.borrowers !== undefined;
 }
 
 function admit({ namespaces, owned }: Server, action: SelfHostedAction): void {

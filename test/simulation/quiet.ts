@@ -31,7 +31,7 @@ export async function settle(player: Player): Promise<string | undefined> {
     const untied = world.cluster.copies.some(({ deployment }) => isUntied(world, deployment));
     // Pods that are retained, or that a lost ledger left behind, keep their namespace.
     const isPolled = world.cluster.pods.some(
-      ({ deployment }) => isRetained(world, deployment) || !world.recorded.has(deployment),
+      ({ deployment }) => isRetained(world, deployment) || !isOursToRetire(world, deployment),
     );
     // Such a server never answers for a worker that came into Git only after its namespace was deleted.
     const isUnknowable =
@@ -183,6 +183,12 @@ function isUntied(world: World, name: string): boolean {
   return git.readdressed && cluster.copies.some(({ deployment, server }) => deployment === name && !isTied(server));
 }
 
+/** A Worker Deployment that others route, and we never did, is handed back. */
+function isOursToRetire({ recorded, routed, home }: World, name: string): boolean {
+  const { current, ramp, versions = [] } = home?.deployments.get(name) ?? {};
+  return recorded.has(name) && (routed.has(name) || !(current || ramp || versions.length > 1));
+}
+
 function isRetained({ git }: World, name: string): boolean {
   return [...git.slots].some(([key, { setup }]) => setup.retain && name.startsWith(`shop/${key}`));
 }
@@ -200,7 +206,7 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
       // Out of Git it may stay only if it is retained, or if neither the ledger nor an orphans rule leads to it.
       const claimed = cluster.resources.some(({ deployment }) => deployment === name);
       const orphan = commit && world.setup.orphans && exists && !claimed;
-      if (!setup.retain && !isUntied(world, name) && (world.recorded.has(name) || orphan))
+      if (!setup.retain && !isUntied(world, name) && (isOursToRetire(world, name) || orphan))
         return `a removed worker leaks: ${name}`;
       abandoned.add(name);
     }
@@ -255,6 +261,8 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
       !inGit(deploymentName) &&
       !(namespaceDeleted && !commit) &&
       !isUntied(world, deploymentName) &&
+      // Our pods stay for as long as a worker that is not ours to retire needs them.
+      !(abandoned.has(deploymentName) && cluster.copies.some(({ deployment }) => deployment === deploymentName)) &&
       !(deletionPolicy === 'retain' && world.setup.orphans),
   );
   return stale ? `a ledger entry leaks: ${stale.deploymentName}` : ownedLeftOver(world, commit);

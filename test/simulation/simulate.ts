@@ -46,7 +46,7 @@ export function ruleOf(wrong: string): string {
 /** Every way to leave one event or optional field out of a value. */
 function* smaller(value: unknown): Iterable<unknown> {
   if (typeof value !== 'object' || value === null) return;
-  for (const [key, inner] of Object.entries(value)) {
+  for (const key of Object.keys(value)) {
     const { [key]: _, ...rest } = value as Record<string, unknown>;
     if (Array.isArray(value)) yield Object.values(rest);
     else if (!['setup', 'events', 'a', 'kind', 'do', 'type', 'at'].includes(key)) yield rest;

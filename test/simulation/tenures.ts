@@ -111,6 +111,8 @@ export class Tenures {
 /** The installation that the server names. */
 export function holderIn(held: Held): string | undefined {
   if (!('versions' in held)) return decodeTenure(held.marks.installation).holder?.installation;
-  const notes = held.versions.flatMap(({ notes }) => [...notes.values()].filter((note) => note.kind === 'holding'));
+  // Of two from one epoch, the one on Current or else on the newer version stands.
+  const versions = [...held.versions.filter(({ buildId }) => buildId === held.current), ...held.versions.toReversed()];
+  const notes = versions.flatMap(({ notes }) => [...notes.values()].filter((note) => note.kind === 'holding'));
   return decodeTenure(notes.sort((a, b) => b.epoch - a.epoch)[0]?.tenure).holder?.installation;
 }

@@ -47,6 +47,8 @@ export class World {
 
   /** The deployments that a pass with no fault has seen in Git since the ledger was last lost, and at which addresses. */
   readonly recorded = new Map<string, Set<string>>();
+  /** Those of them in which it saw our manager identity, or Git's build serve. The rest may be other people's. */
+  readonly routed = new Set<string>();
   /** The deployments that such a pass has ever seen with the policy `retain`, and their creation times. */
   readonly retained = new Map<string, number>();
   /** By the ID of a namespace, a Schedule or an endpoint. */
@@ -125,7 +127,8 @@ export class World {
     this.ledger = ledger;
     for (const name of this.recorded.keys()) {
       if (Object.values(ledger.workers).some(({ deploymentName }) => deploymentName === name)) continue;
-      if (!this.holds(name) || this.git.setupOf(name).retain) this.recorded.delete(name);
+      if (!this.holds(name) || this.git.setupOf(name).retain)
+        for (const set of [this.recorded, this.routed]) set.delete(name);
     }
   }
 
@@ -144,6 +147,7 @@ export class World {
     this.rollouts.noteLostLedger();
     this.moveRules.noteLostLedger();
     this.recorded.clear();
+    this.routed.clear();
     for (const fate of this.fates.values()) {
       fate.mustDelete = fate.borrowed = false;
       fate.mayDelete ||= fate.isOnlyInLedger;
