@@ -15,7 +15,14 @@ const dist = join(root, 'dist');
 
 /** Chunk name to the packages that it holds. Packages that share state (protobuf roots, gRPC) share a chunk. */
 const chunks = {
-  temporal: ['@temporalio/client', '@temporalio/cloud', '@temporalio/envconfig', '@temporalio/proto', '@grpc/grpc-js'],
+  temporal: [
+    '@temporalio/client',
+    '@temporalio/cloud',
+    '@temporalio/envconfig',
+    '@temporalio/proto',
+    'protobufjs/light.js',
+    '@grpc/grpc-js',
+  ],
   // gRPC needs this only to serve its own diagnostics.
   protoloader: ['@grpc/proto-loader'],
   kubernetes: ['@kubernetes/client-node'],

@@ -44,7 +44,7 @@ const ALLOWED = {
   engine: ['core', ...KINDS, 'stored', 'clients/temporal', 'p-limit', NODE],
   'engine/plan': ['core', ...KINDS],
   stored: [...PLAIN, ...KINDS, 'manifests/krm'],
-  'clients/temporal': ['core', ...TEMPORAL, 'p-limit', NODE],
+  'clients/temporal': ['core', ...TEMPORAL, 'protobufjs/light.js', 'p-limit', NODE],
   'clients/kubernetes': ['core', ...KINDS, 'stored', '@kubernetes/client-node', 'p-limit', NODE],
   'manifests/krm': ['core', 'yaml', 'kpt-functions', NODE],
   'manifests/source': [...PLAIN, 'manifests/krm', 'commander', 'ignore', NODE],

@@ -23,6 +23,7 @@ export async function startCloud(behaviour: Partial<Behaviour> = {}) {
   const account = new CloudAccount(behaviour);
   const calls: { method: string; request: Record<string, unknown>; at: number }[] = [];
   const faults: CloudFault[] = [];
+  const newer = { edit: undefined as ((answer) => void) | undefined, received: [] as Buffer[] };
 
   async function misbehave(method: string, now: 'before' | 'after') {
     const rule = faults.find(({ on, when = 'before', times = 1 }) => when === now && times > 0 && method.match(on));
@@ -56,8 +57,15 @@ export async function startCloud(behaviour: Partial<Behaviour> = {}) {
           (answer) => reply(null, answer),
           (error) => reply({ code: error.code ?? status.INTERNAL, details: error.message, metadata: new Metadata() }),
         ),
-      (value) => Buffer.from(response.encode(response.fromObject(value)).finish()),
-      (bytes) => request.toObject(request.decode(bytes), { longs: Number }),
+      (value) => {
+        const message = response.fromObject(value);
+        newer.edit?.(message);
+        return Buffer.from(response.encode(message).finish());
+      },
+      (bytes) => {
+        newer.received.push(bytes);
+        return request.toObject(request.decode(bytes), { longs: Number });
+      },
       'unary',
     );
   }
@@ -74,6 +82,8 @@ export async function startCloud(behaviour: Partial<Behaviour> = {}) {
     account,
     certs,
     calls,
+    /** For fields that our protos lack: `edit` may give an answer's messages `$unknowns`, and `received` has each request's bytes. */
+    newer,
     /** For `cli`. */
     env: { TEMPORAL_CLOUD_ADDRESS: address, TEMPORAL_CLOUD_API_KEY: API_KEY, NODE_EXTRA_CA_CERTS: certs.ca.path },
     writes: () => calls.filter(({ method }) => !method.startsWith('Get')),

@@ -1,9 +1,13 @@
 import { credentials as channelCredentials } from '@grpc/grpc-js';
 import { Connection } from '@temporalio/client';
 import type { CloudOperationsConnection } from '@temporalio/cloud';
+import protobuf from 'protobufjs/light.js';
 import type { Endpoint } from './endpoint.js';
 import { cleanError } from './errors.js';
 import { type Channel, Link, type RetryOptions } from './retry.js';
+
+// An update replaces a whole message, so it has to send back the fields that are newer than our protos.
+Object.assign(protobuf.Reader, { discardUnknown: false });
 
 const CLOUD_API_VERSION = 'v0.19.1';
 /** A shorter header value is no credential, and hiding it would garble messages. */

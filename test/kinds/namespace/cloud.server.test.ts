@@ -193,6 +193,23 @@ describe.concurrent('in Cloud', () => {
     context.expect(await shop.sync([])).toMatchObject({ code: 0, reasons: ['delay'], writes: [] });
   });
 
+  test('an update sends back the settings that are newer than our protos', async (context) => {
+    const { cloud, shop } = await adopted(context, {}, { spec: { apiKeyAuth: { enabled: false } } });
+    // Field 99, as text.
+    const field = (text: string) => Buffer.from([0x9a, 0x06, text.length, ...Buffer.from(text)]);
+    const [ofSpec, ofAuth, ofReplica] = ['spec', 'auth', 'replica'].map(field);
+    cloud.newer.edit = ({ namespace }) => {
+      if (!namespace?.spec) return;
+      namespace.spec.$unknowns = [ofSpec];
+      namespace.spec.apiKeyAuth.$unknowns = [ofAuth];
+      namespace.spec.replicas[0].$unknowns = [ofReplica];
+    };
+    const replicas = [{ region: 'aws-eu-west-1' }, { region: 'aws-eu-west-2' }];
+    await shop.sync([cloudNamespace('shop', DELETE, { retentionDays: 9, apiKeyAuth: { enabled: true }, replicas })]);
+    const update = cloud.newer.received.find((bytes) => bytes.includes('aws-eu-west-2'));
+    context.expect([ofSpec, ofAuth, ofReplica].map((one) => update.includes(one))).toEqual([true, true, true]);
+  });
+
   test('someone else who wins the race to create keeps the namespace', async (context) => {
     const { cloud, account, shop } = await setUp(context);
     cloud.inject({ on: 'CreateNamespace', fault: () => account.add('shop') });
