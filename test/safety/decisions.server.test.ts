@@ -94,7 +94,7 @@ describe.concurrent('a rollout that was stopped', () => {
       repo.rememberRemoved([ORDERS]);
       const stored = JSON.parse(readFileSync(repo.ledger, 'utf8'));
       Object.assign(Object.values(stored.workers)[0], { key: 'orders', routing: { current: 'v1' }, ...fields });
-      writeFileSync(repo.ledger, JSON.stringify(stored));
+      writeFileSync(repo.ledger, JSON.stringify({ format: 2, workers: stored.workers, namespaces: {} }));
       expect((await repo.commit({ orders: { buildId: 'v2', sunset } }).sweep()).reasons.v2).toBe(reason);
       expect(JSON.stringify(repo.entries())).not.toMatch(/ann|routing/);
       lose(repo);

@@ -24,8 +24,6 @@ export interface Deployment {
   /** Base64. */
   readonly conflictToken: string;
   readonly manager?: string | undefined;
-  /** The identity under which it was last changed. */
-  readonly changedBy?: string | undefined;
   /** The server is still telling the task queues about a routing change. */
   readonly propagating?: boolean | undefined;
   readonly current?: string | undefined;

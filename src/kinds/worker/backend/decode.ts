@@ -73,7 +73,6 @@ export function deploymentOf(answer: temporal.api.workflowservice.v1.IDescribeWo
     createdAt: millis(info.createTime),
     conflictToken: Buffer.from(answer.conflictToken ?? []).toString('base64'),
     manager: info.managerIdentity || undefined,
-    changedBy: info.lastModifierIdentity || undefined,
     propagating: info.routingConfigUpdateState === RoutingConfigUpdateState.ROUTING_CONFIG_UPDATE_STATE_IN_PROGRESS,
     current: buildOf(routing.currentDeploymentVersion, routing.currentVersion)?.buildId,
     currentChangedAt: millis(routing.currentVersionChangedTime),
