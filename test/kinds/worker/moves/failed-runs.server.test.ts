@@ -7,6 +7,9 @@ import { NO_DRAINING, openShop, overrideOf } from './shop.js';
 const temporal = await startTemporal({ dynamicConfig: NO_DRAINING });
 afterAll(() => temporal.stop());
 
+/** A new ledger is another installation, which would otherwise wait before it writes. */
+const NO_WAIT = { takeOverFrom: ['temporal-gitops/shop/shop'] };
+
 const statusOf = async (handle) => (await handle.describe()).status.name;
 const failedAmong = async (handles) => (await Promise.all(handles.map(statusOf))).filter((one) => one === 'FAILED');
 const pinnedAmong = async (handles) => (await Promise.all(handles.map(overrideOf))).filter(Boolean);
@@ -44,7 +47,7 @@ describe.concurrent('a move to a build that fails workflows', { timeout: 600_000
     expect((await repo.sweep()).report.health.status).toBe('Degraded');
     expect(await failedAmong(runs)).toHaveLength(3);
 
-    await shop.commitMove(5, { acceptFailures: 1 });
+    await shop.commitMove(5, { acceptFailures: 1 }, NO_WAIT);
     expect((await repo.sweep()).item('move-failed').message).toMatch(/^4 workflows/);
     expect(await failedAmong(runs)).toHaveLength(4);
   });
@@ -66,10 +69,10 @@ describe.concurrent('a move to a build that fails workflows', { timeout: 600_000
     const shop = await openShop(temporal, context, { v2: 'workflow' });
     const { ns, repo, proxy } = shop;
     const runs = await stranded(shop, 5, 'work');
-    await shop.commitMove(5, { perPass: 2 });
+    await shop.commitMove(5, { perPass: 2 }, NO_WAIT);
     const killed = repo.spawn();
     proxy.inject({
-      on: 'UpdateWorkerDeploymentVersionMetadata',
+      on: ({ request }) => request?.upsertEntries?.['temporal-gitops.dev/failed-moves'],
       fault: () => killed.kill('SIGKILL').then(() => 'cut'),
     });
     await killed.done;

@@ -1,5 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { afterAll, describe, test } from 'vitest';
+import { pinSearch } from '../../../../src/kinds/worker/backend/moved-search.js';
 import { ORDERS } from '../../../support/package.js';
 import { startTemporal } from '../../../support/temporal.js';
 import { openShop, overrideOf } from './shop.js';
@@ -89,4 +90,13 @@ describe.concurrent('an old version', { timeout: 600_000 }, () => {
     proxy.inject({ on, fault: { code: INVALID_ARGUMENT, message }, times: Infinity });
     expect((await repo.sweep()).actions).toContain('delete-version v1');
   });
+});
+
+test('the search for pins takes four counts for 200 versions whose runs never moved', async ({ expect }) => {
+  const ns = await temporal.namespace();
+  let calls = 0;
+  const { leads } = pinSearch({ call: (_, send) => ++calls && send(temporal.connection) });
+  const ask = (_, index: number) => leads({ namespace: ns.name, deployment: ORDERS, buildId: `v${index}` });
+  expect((await Promise.all(Array.from({ length: 200 }, ask))).flat()).toEqual([]);
+  expect(calls).toBe(4);
 });

@@ -76,10 +76,10 @@ export async function openShop(temporal, context, faults: { v1?: string; v2?: st
     },
 
     /** Makes v2 Current, and commits a move to it. v1 must hold this many runs. */
-    async commitMove(runs: number, rule = {}) {
+    async commitMove(runs: number, rule = {}, worker = {}) {
       await ns.setCurrent(ORDERS, 'v2');
       await listedOn(ns, ORDERS, 'v1', runs);
-      repo.commit({ orders: { buildId: 'v2', moves: [{ from: 'v1', to: 'current', ...rule }] } });
+      repo.commit({ orders: { buildId: 'v2', moves: [{ from: 'v1', to: 'current', ...rule }], ...worker } });
     },
 
     /** Sweeps, as the clock would, until `done` says so of a pass. Gives that pass. */

@@ -161,6 +161,11 @@ test.each([
     'restore-replica scale 1, move-pinned',
   ],
   ['a failure', before({ facts: failed(1) }), 'draining, move-runs move-runs'],
+  [
+    'two failures, and a run that has yet to show more',
+    before({ facts: { ...failed(2), ...found('waiting') }, entry: { moves: [record()] } }),
+    'draining, move-pinned, moving',
+  ],
   ['three failures', before({ facts: failed(3) }), 'draining'],
   ['three failures that no list shows yet', before({ facts: results('failed', 'failed', 'failed') }), 'draining'],
   [
@@ -206,6 +211,7 @@ test.each([
 test.each([
   ['three at first', before(), 3],
   ['a batch once one has moved', before({ facts: results('moved') }), 20],
+  ['only as many as may still fail', before({ facts: failed(1) }), 2],
   ['what perPass leaves', before({ worker: { moves: [rule({ perPass: 5 })] }, facts: results('moved') }), 4],
 ])('a write tries %s, and the ledger names them first', (_, state, length) => {
   const { action } = itemOf(state, 'move-runs');
@@ -223,6 +229,11 @@ test.each([
   ],
   ['one that Git accepts', before({ worker: { moves: [rule({ acceptFailures: 1 })] }, facts: failed(1) }), ''],
   ['three, with no run left to move', after(failed(3), forgotten), 'current, move-failed'],
+  [
+    'three, under another manager',
+    before({ manager: 'them', facts: failed(3, { unnoted: true }) }),
+    'current, move-failed',
+  ],
   ['three, of a move that has left Git', after(failed(3), withdrawn), ''],
 ])('the failures of moved runs are reported on the new build: %s', (_, state, lines) => {
   expect(linesFor(state, 'v2')).toBe(lines || 'current');

@@ -1,5 +1,5 @@
 import type { Item } from '../../../../core/item.js';
-import { requirePresent } from '../../../../core/require-fact.js';
+import { catchMissingFact, requirePresent } from '../../../../core/require-fact.js';
 import { count } from '../../../../core/words.js';
 import type { MoveRecord } from '../../entry.js';
 import type { RunRef } from '../../facts.js';
@@ -19,7 +19,7 @@ export interface Failures {
   readonly isProven: boolean;
 }
 
-export const NO_FAILURES: Failures = { runs: [], unnoted: false, mayFail: MOST_FAILURES, isProven: false };
+const NO_FAILURES: Failures = { runs: [], unnoted: false, mayFail: MOST_FAILURES, isProven: false };
 
 function acceptedOn({ worker }: WorkerState, buildId: string): number {
   const rules = (worker.moves ?? []).filter(({ to }) => to === buildId || to === 'current');
@@ -50,6 +50,20 @@ export function failuresOn(state: WorkerState, to: string, records: readonly Mov
     mayFail: Math.max(0, MOST_FAILURES - unaccepted),
     isProven: (found.passed ?? 0) > runs.length,
   };
+}
+
+/** Those of each build that runs are moved to. Pins are settled even if they cannot be read, but no run is moved. */
+export function knownFailures(state: WorkerState, records: readonly MoveRecord[]): Map<string, Failures> {
+  const destinations = new Set([
+    ...records.flatMap(({ to, pins }) => (pins ? to : [])),
+    ...(state.worker.moves ?? []).flatMap((rule) => destinationOf(state, rule) ?? []),
+  ]);
+  const ifKnown = (to: string) =>
+    catchMissingFact(
+      () => failuresOn(state, to, records),
+      () => NO_FAILURES,
+    );
+  return new Map([...destinations].map((to) => [to, ifKnown(to)]));
 }
 
 /** Records the failures on the build, and reports them for as long as Git moves runs to it. */

@@ -4,7 +4,7 @@ import type { MoveRecord, WorkerEntry } from '../../entry.js';
 import type { Moving } from '../../moves/entry.js';
 import { explainHold } from '../manager.js';
 import type { WorkerState } from '../state.js';
-import { failureItems, failuresOn, NO_FAILURES } from './failures.js';
+import { type Failures, failureItems, knownFailures } from './failures.js';
 import { withLostPins } from './lost-pins.js';
 import { moveMore } from './move-more.js';
 import { isWorthKeeping, type MoveStep, withResults } from './records.js';
@@ -40,12 +40,16 @@ function planRecords(state: WorkerState, begun: readonly MoveRecord[]): MovesPla
   // way. At the cap they still end the moves that are done, because no sync can run until a slot is free.
   const { removals } = state.context;
   if (!removals && state.deployment.versions.length < state.worker.sunset.maxVersions) return only();
-  if (state.authority.heldBy)
-    return only({ reason: 'cleanup-held', message: `No workflow is moved. ${explainHold(state)}` });
+  const failures = removals ? knownFailures(state, begun) : new Map<string, Failures>();
+  const failed = [...failures].flatMap(([to, found]) => failureItems(state, to, found));
+  if (state.authority.heldBy) {
+    const held: Item = { reason: 'cleanup-held', message: `No workflow is moved. ${explainHold(state)}` };
+    return only(held, ...failed.filter(({ action }) => !action));
+  }
 
   const keyOf = ({ from, to }: MoveRecord) => JSON.stringify([from, to]);
   const records = new Map(begun.map((record) => [keyOf(record), record]));
-  const items: Item[] = [];
+  const items = [...failed];
   function decide(move: MoveRecord, plan: (record: MoveRecord) => MoveStep): void {
     const record = records.get(keyOf(move)) ?? move;
     const step = catchMissingFact(
@@ -55,19 +59,6 @@ function planRecords(state: WorkerState, begun: readonly MoveRecord[]): MovesPla
     records.set(keyOf(move), step.record);
     items.push(...step.items.map((item) => ({ ...item, buildId: move.from })));
   }
-
-  // Pins are settled even if the failures cannot be read. No run is moved then.
-  const failuresIfKnown = (to: string) =>
-    catchMissingFact(
-      () => failuresOn(state, to, begun),
-      () => NO_FAILURES,
-    );
-  const destinations = [
-    ...begun.flatMap(({ to, pins }) => (pins ? to : [])),
-    ...(state.worker.moves ?? []).flatMap((rule) => destinationOf(state, rule) ?? []),
-  ];
-  const failures = new Map(removals ? [...new Set(destinations)].map((to) => [to, failuresIfKnown(to)]) : []);
-  for (const [to, found] of failures) items.push(...failureItems(state, to, found));
 
   for (const move of begun.filter(({ trying }) => removals || !trying)) {
     // In two steps, so that what this pass has tried is recorded even if our pins cannot be read.

@@ -3,6 +3,7 @@ import { requirePresent } from '../../../../core/require-fact.js';
 import { count, isOrAre } from '../../../../core/words.js';
 import type { MoveRecord } from '../../entry.js';
 import type { MoveResult, RunRef } from '../../facts.js';
+import { MOST_FAILURES } from '../../moves/actions.js';
 import type { MoveRule } from '../../policies.js';
 import { nameRuns } from '../../words.js';
 import type { WorkerState } from '../state.js';
@@ -45,7 +46,14 @@ export function moveMore(
   if (listed.total === 0 && pinned > 0 && tried.size === 0 && rule.workflowTypes.length === 0)
     notes.push(waiting(pinned, `they are gates or checks, or are on task queues that ${to} does not poll`));
 
-  const { room, reason, why } = allowance(rule, record, results, refusals);
+  const atRisk = isProven ? undefined : runsAtRisk(state, to, all);
+  const usual = allowance(rule, record, results, refusals);
+  // After a failure, and until more runs have done well, a replay is too little to go by.
+  const spare = atRisk && mayFail < MOST_FAILURES ? Math.max(0, mayFail - atRisk.all) : usual.room;
+  const { room, reason, why } =
+    spare < usual.room
+      ? { ...usual, room: spare, why: `They wait until those that were moved have done well on ${to}.` }
+      : usual;
   const batch = record.trying ? [] : untried.slice(0, room);
   const runs = record.trying ?? batch.map(({ workflowId, runId }) => ({ workflowId, runId }));
   const toMove = Math.max(left, runs.length);
@@ -55,7 +63,7 @@ export function moveMore(
 
   const message = `${progress}, at most ${rule.perPass} in each sync or sweep. ${to} replays each one first, beginning with ${nameRuns(runs, 1)}.`;
   const startedBy = Math.max(0, ...batch.map(({ startedAt }) => startedAt));
-  const mayRisk = isProven ? undefined : Math.max(0, mayFail - runsAtRisk(state, to, all));
+  const mayRisk = atRisk && Math.max(0, mayFail - atRisk.withTask);
   const action = { type: 'move-runs', ...ref, from, to, runs, mayFail, mayRisk } as const;
   return {
     items: [{ reason: 'move-runs', message, action }, ...notes],
@@ -63,12 +71,18 @@ export function moveMore(
   };
 }
 
-/** The moved runs whose pending task is their first on the new build, and may end them. */
-function runsAtRisk(state: WorkerState, to: string, all: readonly MoveRecord[]): number {
+/** How many moved runs have their first task on the new build still before them, and how many have it pending. */
+function runsAtRisk(state: WorkerState, to: string, all: readonly MoveRecord[]) {
   const begun = all.find((record) => record.to === to && record.pins);
-  const listed = begun ? requirePresent(pinsOn(state, begun), `the workflows that were moved to ${to}`).runs : [];
-  const untested = resultsOf(state, { to }).filter((result) => result.untested && result.outcome === 'moved');
-  return new Set([...listed.filter(({ hasTask }) => hasTask), ...untested].map(({ runId }) => runId)).size;
+  const found = begun ? requirePresent(pinsOn(state, begun), `the workflows that were moved to ${to}`).runs : [];
+  const results = resultsOf(state, { to });
+  const over = new Set(results.filter(({ outcome }) => outcome !== 'moved').map(({ runId }) => runId));
+  const listed = found.filter((run) => run.state !== 'arrived');
+  const distinct = (...runs: RunRef[]) => new Set(runs.map(({ runId }) => runId).filter((id) => !over.has(id))).size;
+  return {
+    all: distinct(...listed, ...results),
+    withTask: distinct(...listed.filter(({ hasTask }) => hasTask), ...results.filter(({ untested }) => untested)),
+  };
 }
 
 function having(results: readonly MoveResult[], outcome: MoveResult['outcome']): number {
