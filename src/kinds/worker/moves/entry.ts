@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Read } from '../../../core/facts.js';
 
 const time = z.number();
 
@@ -44,6 +45,7 @@ export const moveFields = {
 /** What the plan of a worker's moves tells the plan of its versions. */
 export interface Moving {
   readonly moves?: readonly MoveRecord[] | undefined;
-  /** Set if the search for pins has not been made, or has failed. */
   readonly pinsUnknown?: true | undefined;
+  /** A read that the search for pins lacks. No version is deleted without it. */
+  readonly unanswered?: Read | undefined;
 }

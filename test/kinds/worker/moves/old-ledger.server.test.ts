@@ -84,7 +84,7 @@ describe.concurrent('an old version', { timeout: 600_000 }, () => {
 
     const on = ({ request }) => request?.query?.includes(USED);
     const refusal = proxy.inject({ on, fault: { code: INVALID_ARGUMENT, message: 'too long' }, times: Infinity });
-    expect((await repo.plan()).reasons.v1).toBe('kept-for-move');
+    expect((await repo.plan()).reasons.v1).toBe('unreadable');
     refusal.remove();
     const message = `invalid query: column name '${USED}' is not a valid search attribute`;
     proxy.inject({ on, fault: { code: INVALID_ARGUMENT, message }, times: Infinity });

@@ -185,8 +185,8 @@ test.each([
     after({ ...found('waiting'), ...lead }, { ...forgotten, ...withdrawn }),
     'restore-replica scale 1, move-undo unpin-runs',
   ],
-  ['an old ledger, and a search that fails', after({ 'pin-leads': DOWN }, forgotten), 'kept-for-move'],
-  ['an old ledger, and pins that cannot be read', after({ ...lead, moved: DOWN }, forgotten), 'kept-for-move'],
+  ['an old ledger, and a search that fails', after({ 'pin-leads': DOWN }, forgotten), 'unreadable'],
+  ['an old ledger, and pins that cannot be read', after({ ...lead, moved: DOWN }, forgotten), 'unreadable'],
   ['pins that only the proof finds', after({ 'moved-off': known(1) }, forgotten), 'kept-for-move'],
   ['a proof that cannot be read', after({ 'moved-off': DOWN }, forgotten), 'unreadable'],
   [

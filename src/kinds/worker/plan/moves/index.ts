@@ -25,9 +25,9 @@ export function planMoves(state: WorkerState): MovesPlan & { readonly moving: Mo
   if (worker.follower || state.found !== 'deployment') return { items: [], memory, moving: memory };
   return catchMissingFact<ReturnType<typeof planMoves>>(
     () => {
-      const { records, isSearched } = withLostPins(state, stored, pinsUnknown === true);
+      const { records, unanswered } = withLostPins(state, stored, pinsUnknown === true);
       const plan = planRecords(state, records);
-      return { ...plan, moving: { ...plan.memory, pinsUnknown: isSearched ? undefined : true } };
+      return { ...plan, moving: { ...plan.memory, unanswered } };
     },
     (message) => ({ items: [unreadable(message)], memory, moving: memory }),
   );

@@ -1,40 +1,48 @@
-import { catchMissingFact, requirePresent } from '../../../../core/require-fact.js';
+import type { Read } from '../../../../core/facts.js';
+import { requirePresent } from '../../../../core/require-fact.js';
 import { serverNow } from '../../../../core/server-time.js';
 import type { MoveRecord } from '../../entry.js';
 import type { WorkerState } from '../state.js';
-import { pinsOn } from './records.js';
+import { pinsRead } from './records.js';
 
-/** The records, and one for each move whose pins only the server knows of, since the ledger may be lost or old. */
+/**
+ * The records, and one for each move whose pins only the server knows of, since the ledger may be lost or old.
+ * `unanswered` is a read of the search that has no answer, if there is one.
+ */
 export function withLostPins(
   state: WorkerState,
   stored: readonly MoveRecord[],
   isLedgerNew: boolean,
-): { records: readonly MoveRecord[]; isSearched: boolean } {
+): { records: readonly MoveRecord[]; unanswered: Read | undefined } {
   const { context, ref, deployment } = state;
   const builds = deployment.versions.map(({ buildId }) => buildId);
+  let unanswered: Read | undefined;
+  const leadsFrom = (buildId: string) => {
+    const read = { type: 'pin-leads', ...ref, buildId } as const;
+    const fact = context.look(read);
+    if (fact.state === 'known') return fact.value;
+    unanswered ??= read;
+    return [];
+  };
   // Only a look at every pinned run finds a pin that was inherited, or whose old build has gone.
-  const leads =
-    isLedgerNew || builds.length < 2
-      ? []
-      : builds.map((buildId) => context.look({ type: 'pin-leads', ...ref, buildId }));
-  const destinations = isLedgerNew ? builds : leads.flatMap((fact) => (fact.state === 'known' ? fact.value : []));
-  const readings = [...new Set(destinations)].map((to) => ({
-    to,
-    fact: pinsOn(state, stored.find((record) => record.to === to && record.pins) ?? { to }),
-  }));
+  const destinations = isLedgerNew ? builds : builds.length > 1 ? builds.flatMap(leadsFrom) : [];
+  const readings = [...new Set(destinations)].map((to) => {
+    const read = pinsRead(state, stored.find((record) => record.to === to && record.pins) ?? { to });
+    return { to, read, fact: context.look(read) };
+  });
 
   let records = stored;
-  let isSearched = leads.every(({ state }) => state === 'known');
-  for (const { to, fact } of readings) {
-    const read = () => requirePresent(fact, `the workflows that were moved to ${to}`).totals;
-    const totals = isLedgerNew ? read() : catchMissingFact(read, () => undefined);
-    isSearched &&= totals !== undefined;
-    for (const { from } of totals ?? []) {
+  for (const { to, read, fact } of readings) {
+    if (fact.state !== 'known' && !isLedgerNew) {
+      unanswered ??= read;
+      continue;
+    }
+    for (const { from } of requirePresent(fact, `the workflows that were moved to ${to}`).totals) {
       const known = records.find((record) => record.from === from && record.to === to);
       if (known?.pins) continue;
       const pins = { startedBy: serverNow(context, ref), changedAt: context.now, unproven: true } as const;
       records = [...records.filter((record) => record !== known), { ...known, from, to, pins }];
     }
   }
-  return { records, isSearched };
+  return { records, unanswered };
 }

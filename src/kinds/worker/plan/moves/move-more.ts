@@ -74,7 +74,7 @@ export function moveMore(
 /** How many moved runs have their first task on the new build still before them, and how many have it pending. */
 function runsAtRisk(state: WorkerState, to: string, all: readonly MoveRecord[]) {
   const begun = all.find((record) => record.to === to && record.pins);
-  const found = begun ? requirePresent(pinsOn(state, begun), `the workflows that were moved to ${to}`).runs : [];
+  const found = begun ? pinsOn(state, begun).runs : [];
   const results = resultsOf(state, { to });
   const over = new Set(results.filter(({ outcome }) => outcome !== 'moved').map(({ runId }) => runId));
   const listed = found.filter((run) => run.state !== 'arrived');

@@ -2,6 +2,7 @@ import type { Item } from '../../../../core/item.js';
 import { type Proof, showsIdle } from '../../../../core/proof.js';
 import { count } from '../../../../core/words.js';
 import type { MoveRecord } from '../../entry.js';
+import type { Moving } from '../../moves/entry.js';
 import type { WorkerState } from '../state.js';
 import { LIST_LAG } from './records.js';
 import { trustsReplay } from './rules.js';
@@ -40,10 +41,17 @@ export function keptForMove(state: WorkerState, buildId: string): Item | undefin
 /** The server has no run that was moved off a build and may have to come back, whatever the ledger remembers. */
 export function noMovedRuns(state: WorkerState, buildId: string): Proof {
   const begun = state.moving?.moves?.filter(({ from, pins }) => from === buildId && pins) ?? [];
+  const what = `the workflows that were moved off ${buildId}`;
+  const { unanswered }: Moving = state.moving ?? {};
+  const objection = (): Item => ({
+    reason: 'kept-for-move',
+    message: `${buildId} is kept until ${what} have been looked for.`,
+  });
+  if (unanswered) return [{ shows: 'idle', read: unanswered, what, objection }];
   if (begun.length > 0 && begun.every((record) => trustsReplay(state, record))) return [];
   const read = { type: 'moved-off', ...state.ref, buildId } as const;
   return [
-    showsIdle(read, `the workflows that were moved off ${buildId}`, (runs) => {
+    showsIdle(read, what, (runs) => {
       const message = `${buildId} is kept as a way back for ${count(runs, 'workflow')} that a move took off it.`;
       return runs > 0 ? { reason: 'kept-for-move', message } : undefined;
     }),

@@ -1,8 +1,7 @@
 import { MINUTE } from '../../../../core/duration.js';
-import type { Fact } from '../../../../core/facts.js';
 import { shortHash } from '../../../../core/hash.js';
 import type { Item } from '../../../../core/item.js';
-import { requireFact } from '../../../../core/require-fact.js';
+import { requireFact, requirePresent } from '../../../../core/require-fact.js';
 import type { MoveRecord } from '../../entry.js';
 import type { MovedRuns, MoveResult, RunRef } from '../../facts.js';
 import { versionOf, type WorkerState } from '../state.js';
@@ -27,10 +26,14 @@ export function hashOf({ runId }: Pick<RunRef, 'runId'>): string {
 }
 
 /** The reading of our pins on a move's new build. */
-export function pinsOn({ context, ref }: WorkerState, { to, pins }: Pick<MoveRecord, 'to' | 'pins'>): Fact<MovedRuns> {
+export function pinsRead({ ref }: WorkerState, { to, pins }: Pick<MoveRecord, 'to' | 'pins'>) {
   const { startedBy = 0, checkedUntil = 0 } = pins ?? {};
   const skipped = checkedUntil > startedBy ? { skipAfter: startedBy, skipUntil: checkedUntil } : {};
-  return context.look({ type: 'moved', ...ref, buildId: to, ...skipped });
+  return { type: 'moved', ...ref, buildId: to, ...skipped } as const;
+}
+
+export function pinsOn(state: WorkerState, record: MoveRecord): MovedRuns {
+  return requirePresent(state.context.look(pinsRead(state, record)), `the workflows that were moved to ${record.to}`);
 }
 
 /** What this process has done for a move, or with no `from` for every move to a build. */

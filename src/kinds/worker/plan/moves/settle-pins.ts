@@ -1,5 +1,4 @@
 import type { Item } from '../../../../core/item.js';
-import { requirePresent } from '../../../../core/require-fact.js';
 import { count } from '../../../../core/words.js';
 import type { MoveRecord } from '../../entry.js';
 import type { MovedRun, RunRef } from '../../facts.js';
@@ -25,7 +24,7 @@ export function settlePins(
   const pins = isStopped ? { ...stored.pins, unproven: true as const } : stored.pins;
   const record = { ...stored, pins };
   const { from, to } = record;
-  const found = requirePresent(pinsOn(state, record), `the workflows that were moved to ${to}`);
+  const found = pinsOn(state, record);
   // The list is read once in a pass, so what the pass has done since is set against it.
   const results = resultsOf(state, record);
   const handled = new Set(
