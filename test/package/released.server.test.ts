@@ -8,7 +8,7 @@ import { selfHosted } from '../kinds/namespace/manifests.js';
 import { createPackage } from '../kinds/namespace/package.js';
 import { outsider } from '../kinds/namespace/server.js';
 import { openShop, overrideOf } from '../kinds/worker/moves/shop.js';
-import { cli } from '../support/cli.js';
+import { cli, skewed } from '../support/cli.js';
 import { Repo } from '../support/package.js';
 import { root } from '../support/paths.js';
 import { startTemporal } from '../support/temporal.js';
@@ -49,7 +49,7 @@ describe.concurrent('after the released binary', () => {
 
   test('its namespace, Schedule and endpoint are changed and removed at once', async ({ expect }) => {
     const target = (taskQueue: string) => ({ temporalNamespace: 'owned', taskQueue });
-    const times = { startAt: '2090-01-01T00:00:00Z', workflow: { type: 'report', taskQueue: 'a' } };
+    const times = { paused: true, workflow: { type: 'report', taskQueue: 'a' } };
     const all = (retention: string, cron: string, queue: string) => [
       selfHosted('owned', {}, { retention }),
       {
@@ -125,7 +125,8 @@ describe.concurrent('after the released binary', () => {
     expect((await ns.routing('shop/held')).manager).toBe('temporal-gitops/shop/shop');
 
     rmSync(repo.ledger);
-    const lost = await repo.sweep();
+    await repo.sweep();
+    const lost = await repo.run(['apply'], [], skewed(20 * 60_000));
     for (const key of ['paused', 'aborted']) expect(reasonsOf(lost, key)).toContain(reasons[key]);
   });
 
