@@ -5,7 +5,14 @@ import { describe, expect, test } from 'vitest';
 import { readHistory } from '../../src/clients/kubernetes/history.js';
 import { readStatus } from '../../src/clients/kubernetes/status.js';
 import { standingTeardown } from '../../src/core/ledger.js';
+import { checkOwner } from '../../src/engine/ledger-owner.js';
 import { decodeIntent, decodeLedger, EMPTY_LEDGER, plan, readKey } from '../../src/index.js';
+import { marksInData } from '../../src/kinds/namespace/marks.js';
+import { readDescription } from '../../src/kinds/nexus-endpoint/backend/description.js';
+import { decodeMarks, encodeMarks } from '../../src/kinds/owned/marks.js';
+import { keptIn, marksOf } from '../../src/kinds/schedule/backend/marks.js';
+import { notesOf } from '../../src/kinds/worker/backend/describe-version.js';
+import { noteKey } from '../../src/kinds/worker/notes.js';
 import { formatReport } from '../../src/report/index.js';
 import { reportSchema } from '../../src/report/schema.js';
 import { encodeIntent } from '../../src/stored/intent.js';
@@ -108,6 +115,62 @@ describe('format 2', () => {
     const { subjects } = plan(both, new Map(), ledger, Date.UTC(2030, 0, 1));
     const keys = Object.keys({ ...ledger.schedules, ...ledger.nexusEndpoints });
     expect(subjects.map(({ id }) => id).sort()).toEqual(keys.sort());
+  });
+});
+
+describe('format 3', () => {
+  const stored = (name: string) => JSON.parse(fixture(name, 3));
+  const payloadOf = ({ encoding, data }) => ({
+    metadata: { encoding: Buffer.from(encoding) },
+    data: Buffer.from(data),
+  });
+  const own = decodeIntent(fixture('intent.json', 3), 'intent.json');
+  const ledger = decodeLedger(fixture('ledger.json', 3), 'ledger.json');
+  const holder = { installation: ledger.installation, sweep: 600_000 };
+
+  test('the intent and the ledger open whole', () => {
+    expect(JSON.parse(encodeIntent(own))).toEqual(stored('intent.json'));
+    expect(JSON.parse(encodeLedger(ledger))).toEqual(stored('ledger.json'));
+  });
+
+  test('the ledger knows its package under a new identity, and the planner finds each entry', () => {
+    expect(() => checkOwner(ledger, { intent: { ...own, identity: 'new' }, file: 'ledger.json' })).not.toThrow();
+    const keys = Object.keys({
+      ...ledger.workers,
+      ...ledger.namespaces,
+      ...ledger.schedules,
+      ...ledger.nexusEndpoints,
+    });
+    const { subjects } = plan(own, new Map(), ledger, Date.UTC(2030, 0, 1));
+    expect(subjects.map(({ id }) => id).sort()).toEqual(keys.sort());
+  });
+
+  test('the marks of namespaces, a Schedule and an endpoint open whole', () => {
+    const { namespaceData, scheduleExclusions, endpointDescription } = stored('marks.json');
+    const spec = { excludeStructuredCalendar: scheduleExclusions };
+    const endpoint = readDescription(payloadOf(endpointDescription));
+    const ofNamespaces = ['shop', 'lent', 'leaving'].map((name) => marksInData(namespaceData[name]));
+    const all = [...ofNamespaces, marksOf(spec, undefined).marks, endpoint.marks];
+    const created = { policy: 'delete', acquired: 'created' };
+    const claim = { sweep: 300_000, at: expect.any(Number), answeredAt: expect.any(Number) };
+    expect(all.map(decodeMarks)).toMatchObject(
+      [
+        { terms: { policy: 'retain', acquired: 'adopted' } },
+        { terms: created, borrowers: ['temporal-gitops/shop/preview'], tenure: { holder, claim } },
+        { terms: created, leftAt: expect.any(Number) },
+        { terms: created, creation: expect.any(String) },
+        { terms: { ...created, policy: 'retain' } },
+      ].map((marks) => ({ owner: own.identity, tenure: { holder }, ...marks })),
+    );
+    expect(all.map(decodeMarks).map(encodeMarks)).toEqual(all);
+    expect([keptIn(spec), endpoint.description]).toEqual([[], 'Takes payments.']);
+  });
+
+  test.for(Object.entries(stored('version-metadata.json')))('the metadata of %s opens whole', ([, metadata]) => {
+    const pairs = Object.entries(metadata);
+    const entries = Object.fromEntries(pairs.map(([key, payload]) => [key, payloadOf(payload)]));
+    const notes = notesOf({ workerDeploymentVersionInfo: { metadata: { entries } } });
+    expect(notes.map((note) => [noteKey(note), note])).toEqual(pairs.map(([key, { data }]) => [key, JSON.parse(data)]));
   });
 });
 
