@@ -71,15 +71,22 @@ export function standingOf(context: Context, tenure: Tenure, { isRecorded, isFre
     const rival = answered && now < answered.answeredAt + MISSED_SWEEPS * answered.sweep ? answered : undefined;
     return { is: 'ours', hasRival: rival !== undefined, write: wanting({ holder: us, claim: rival }) };
   }
-  const patience = MISSED_SWEEPS * (holder?.sweep ?? USUAL_SWEEP);
-  if (isFree || (ours && ours.answeredAt === undefined && now >= ours.at + patience))
+  const sweep = holder?.sweep ?? USUAL_SWEEP;
+  const patience = MISSED_SWEEPS * sweep;
+  if (isFree || (ours && !ours.isRepeated && ours.answeredAt === undefined && now >= ours.at + patience))
     return { is: 'ours', hasRival: false, write: { holder: us } };
   if (ours?.answeredAt !== undefined)
     return { is: 'theirs', write: { holder, claim: { ...us, at: now, isRepeated: true } } };
-  if (ours) return ours.isRepeated ? { is: 'theirs' } : { is: 'claimed', until: ours.at + patience };
+  if (ours && !ours.isRepeated) return { is: 'claimed', until: ours.at + patience };
+  if (ours) {
+    // A holder that has answered before may only have been cut off from Temporal, as we were. So it gets a last call.
+    const lastCall = patience - sweep;
+    if (now < ours.at + lastCall) return { is: 'theirs' };
+    return { is: 'claimed', until: now + lastCall, write: { holder, claim: { ...us, at: now - sweep } } };
+  }
   // There is room for one claim. A third installation lets that one run its course, or each would undo the other's for ever.
-  const turn = other && other.answeredAt === undefined ? other.at + patience + other.sweep : now;
-  if (now < turn) return { is: 'claimed', until: turn + patience };
+  const turn = other && other.answeredAt === undefined ? other.at + patience + sweep + other.sweep : now;
+  if (now < turn) return other?.isRepeated ? { is: 'theirs' } : { is: 'claimed', until: turn + patience };
   const isRepeated = other?.answeredAt !== undefined || undefined;
   return { is: 'claimed', until: now + patience, write: { holder, claim: { ...us, at: now, isRepeated } } };
 }

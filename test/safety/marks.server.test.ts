@@ -50,7 +50,9 @@ describe.concurrent('two installations under one identity', () => {
       }
     }
     expect(await targetOf(name)).toBe('default');
-    second.wait(16 * MINUTES);
+    second.wait(11 * MINUTES);
+    await second.sweep();
+    second.wait(11 * MINUTES);
     expect([(await second.sweep()).health, await targetOf(name)]).toEqual(['Healthy', other]);
   });
 

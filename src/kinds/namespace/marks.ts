@@ -10,7 +10,7 @@ export const TAG_PREFIX = 'temporal-gitops.';
 const BORROWER = `${TAG_PREFIX}borrower-`;
 export const MOST_TAGS = 10;
 /** The marks that Cloud gets, most needed first. A tag holds only one borrower, and the ledger proves a create. */
-const TAGGED = ['owner', 'policy', 'installation', 'left-at', 'borrowed-from'] as const;
+const TAGGED = ['owner', 'installation', 'policy', 'left-at', 'borrowed-from'] as const;
 
 const present = (pairs: readonly (readonly [string, string | undefined])[]): Strings =>
   Object.fromEntries(pairs.filter((pair): pair is [string, string] => Boolean(pair[1])));
@@ -34,9 +34,9 @@ export function marksInTags(tags: Strings): Strings {
 /** As many of the marks as fit beside the namespace's other `tags`. */
 export function toTags(marks: Strings, tags: Strings): Strings {
   const room = MOST_TAGS - Object.keys(tags).filter((key) => !isMarkTag(key)).length;
-  const [owner, ...rest] = TAGGED.map((key) => [TAG_PREFIX + key, marks[key]] as const);
   const borrowers = marks.borrowers?.split(' ').map((mark) => [BORROWER + shortHash(mark, 8), mark] as const) ?? [];
-  return Object.fromEntries(Object.entries(present([...(owner ? [owner] : []), ...borrowers, ...rest])).slice(0, room));
+  const all = present([...TAGGED.map((key) => [TAG_PREFIX + key, marks[key]] as const), ...borrowers]);
+  return Object.fromEntries(Object.entries(all).slice(0, room));
 }
 
 export function isMarkTag(key: string): boolean {

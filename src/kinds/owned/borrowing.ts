@@ -26,6 +26,7 @@ export function planBorrowed<T extends Shape>(
     return { ...leftAlone, entry, items: [ownedItem(kind, 'shared', `${whose} Take it out of this package.`)] };
   }
 
+  const busy = kind.whyNotWritten?.(context, found, false);
   const unlike = differences.length > 0 ? ` It is not as Git declares it (${differences.join('; ')}).` : '';
   const message = `${whose}${unlike} If the name is a mistake, correct it. To own it, annotate it ${NAMESPACE_ANNOTATION.takeOverFrom}: "${other}".`;
   const without = withoutUs(context, found.entry, ownership);
@@ -34,12 +35,12 @@ export function planBorrowed<T extends Shape>(
   const write =
     marks.owner !== undefined &&
     !found.live.isFirstMark &&
-    !kind.whyNotWritten?.(context, found, false) &&
+    !busy &&
     marking(kind, context, found, wanted, ownedItem(kind, 'mark', why));
   const item = ownedItem(kind, isInPlace ? 'borrowed' : 'taken', message);
   const owner = marks.borrowers.includes(ours) ? ours : found.entry.borrowedFrom && found.entry.owner;
   const entry = { ...found.entry, owner, borrowedFrom: other, claimed: undefined };
-  return { ...leftAlone, entry, forget: !isInPlace && !write, items: write ? [write, item] : [item] };
+  return { ...leftAlone, entry, forget: !isInPlace && !write, items: [write || busy || [], item].flat() };
 }
 
 /** The marks without this installation's claim, and without this package as a borrower. */

@@ -2,9 +2,10 @@
 import type { Context } from '../../core/context.js';
 import type { Item } from '../../core/item.js';
 import { newToken } from '../../core/operation.js';
-import { describeClaimed, describeRivalry, ourTenure, type Standing, standingOf } from '../../core/tenure.js';
+import { describeRivalry, ourTenure, type Standing, standingOf } from '../../core/tenure.js';
 import { planBorrowed } from './borrowing.js';
-import { canMark, identify, isBlank, marking, noteDenial, type Ownership, ownershipOf, policyOf } from './identity.js';
+import { planClaimed } from './claiming.js';
+import { identify, isBlank, marking, noteDenial, type Ownership, ownershipOf, policyOf } from './identity.js';
 import { refusedDeletes } from './limit.js';
 import { encodeMarks } from './marks.js';
 import type { Look } from './operation.js';
@@ -87,54 +88,10 @@ function planLive<T extends Shape>(
     return { entry, forget: true, isLeftAlone: true, terms: { policy: 'retain' }, items };
   }
   const isFree = marks.owner !== ours || takesFrom(marks.owner) || (isRecorded && live.isFirstMark === true);
-  const usual = standingOf(context, marks.tenure, { isRecorded, isFree });
-  // With no holder to protect, an installation that cannot write a claim does not wait for ever.
-  const isMute =
-    usual.is === 'claimed' &&
-    !marks.tenure.holder &&
-    usual.write &&
-    !canMark(kind, context, found, { ...marks, tenure: usual.write });
-  const standing = isMute ? standingOf(context, marks.tenure, { isRecorded, isFree: true }) : usual;
+  const standing = standingOf(context, marks.tenure, { isRecorded, isFree });
   return standing.is === 'ours'
     ? planOurs(kind, context, spec, found, ownership, standing)
     : planClaimed(kind, context, spec, found, ownership, standing);
-}
-
-/** It has this package's identity, but another installation holds it. Only the claim is written. */
-function planClaimed<T extends Shape>(
-  kind: OwnedKind<T>,
-  context: Context,
-  spec: T['spec'],
-  found: Found<T>,
-  { marks }: Ownership,
-  standing: Exclude<Standing, { is: 'ours' }>,
-): OwnedDecision<T> {
-  const label = labelOf(kind, spec);
-  const differences = kind.differences(context, spec, found);
-  const isAsDeclared = differences.length === 0;
-  const claimed = (standing.is === 'claimed' && (isAsDeclared || found.entry.claimed)) || undefined;
-  const entry = { ...found.entry, owner: undefined, borrowedFrom: undefined, taken: undefined, claimed };
-  const claim = ownedItem(
-    kind,
-    'claim',
-    `Leaves a claim on ${kind.noun} ${spec.name}, which another installation holds.`,
-  );
-  const write =
-    standing.write &&
-    !kind.whyNotWritten?.(context, found, false) &&
-    marking(kind, context, found, { ...marks, tenure: standing.write }, claim);
-  const waits = (until: number) =>
-    `${describeClaimed(label, until)} It then gets what Git declares: ${differences.join('; ')}.`;
-  const item =
-    standing.is === 'theirs'
-      ? ownedItem(kind, 'contested', describeRivalry(context, `${kind.noun} ${spec.name}`, false))
-      : isAsDeclared
-        ? ownedItem(kind, 'in-sync', `${label} is as Git declares it.`)
-        : { ...ownedItem(kind, 'claimed', waits(standing.until)), until: standing.until };
-  const terms = claimed
-    ? { ...marks.terms, ...(spec.policy && { policy: spec.policy }) }
-    : ({ policy: 'retain' } as const);
-  return { entry, terms, isLeftAlone: !claimed, isInPlace: isAsDeclared, items: write ? [write, item] : [item] };
 }
 
 function planOurs<T extends Shape>(
@@ -147,9 +104,14 @@ function planOurs<T extends Shape>(
 ): OwnedDecision<T> {
   const label = labelOf(kind, spec);
   const isMarked = marks.owner === ours || (isRecorded && marks.owner === before.owner);
-  // The marks outlast a ledger, so they say whether this package created it.
-  const acquired = (isMarked ? marks.terms?.acquired : undefined) ?? before.identity?.acquired ?? 'adopted';
   const { holder } = marks.tenure;
+  // The marks outlast a ledger, so they say whether this package created it. A newcomer with no policy keeps their `retain`.
+  const inherited = isMarked ? marks.terms : undefined;
+  const isKept =
+    inherited?.policy === 'retain' &&
+    !spec.policy &&
+    holder?.installation !== (context.installation ?? holder?.installation);
+  const acquired = isKept ? 'adopted' : (inherited?.acquired ?? before.identity?.acquired ?? 'adopted');
   const isHeld = marks.owner === ours && (isRecorded || !holder || holder.installation === context.installation);
   const recorded: T['entry'] = {
     ...before,
@@ -158,6 +120,7 @@ function planOurs<T extends Shape>(
     borrowedFrom: undefined,
     taken: undefined,
     claimed: undefined,
+    remarked: before.remarked ?? live.isFirstMark,
   };
   const entry = kind.remember?.(context, spec, { entry: recorded, live }) ?? recorded;
   const found = { entry, live };

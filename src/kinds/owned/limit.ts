@@ -4,13 +4,13 @@ import { MINUTE } from '../../core/duration.js';
 import { listed } from '../../core/words.js';
 import { policyOf } from './identity.js';
 import { lookAt } from './operation.js';
-import { currentEntry, isDeclaredElsewhere, rowsOutOfGit, specsByKey } from './rows.js';
+import { currentEntry, isDeclaredElsewhere, survey } from './rows.js';
 import type { OwnedKind, Shape } from './types.js';
 import { judge } from './verdict.js';
 
 /**
- * Why nothing is deleted, if too many are to go at once: all that are due now, or all that fall due together. Those that are
- * busy or cannot be read count too. With `own`, it is about the ones that would go with that entry.
+ * Why nothing is deleted, if too many left Git together. Those that are busy or cannot be read count too. With `own`, it is
+ * about the ones that left with that entry, and otherwise about those whose removal has not begun.
  */
 export function refusedDeletes<T extends Shape>(
   kind: OwnedKind<T>,
@@ -19,18 +19,16 @@ export function refusedDeletes<T extends Shape>(
 ): string | undefined {
   const { intent, now, teardown } = context;
   if (teardown) return undefined;
-  const { maxDeletes, deleteAfter = 0 } = kind.limits(intent);
-  const absent = [...specsByKey(kind, intent)]
-    .filter(([, spec]) => spec.absentId !== undefined)
-    .map(([key, spec]) => ({ spec, ...currentEntry(kind, context, { key, spec, entry: kind.entries(context)[key] }) }));
-  const removed = rowsOutOfGit(kind, context)
-    .filter(({ entry }) => entry.claimed || policyOf(entry) !== 'retain')
-    .map(({ entry }) => ({ spec: undefined, entry }));
-  if (absent.length + removed.length <= maxDeletes) return undefined;
-
-  const dueAt = ({ leftAt = now, grace }: T['entry']) => Math.max(now, leftAt + deleteAfter, grace?.until ?? 0);
-  const due = own ? dueAt(own) : now + deleteAfter;
-  const together = [...absent, ...removed].filter(({ entry }) => Math.abs(dueAt(entry) - due) <= MINUTE);
+  const { maxDeletes } = kind.limits(intent);
+  const { absent, outOfGit } = survey(kind, context);
+  if (absent.length + outOfGit.length <= maxDeletes) return undefined;
+  const entries = kind.entries(context);
+  const together = [
+    ...absent.map(([key, spec]) => ({ spec, ...currentEntry(kind, context, { key, spec, entry: entries[key] }) })),
+    ...outOfGit.flatMap(({ entry }) =>
+      entry.claimed || policyOf(entry) !== 'retain' ? { spec: undefined, entry } : [],
+    ),
+  ].filter(({ entry: { leftAt = now } }) => Math.abs(leftAt - (own?.leftAt ?? now)) <= MINUTE);
   // The ledger may have some that turn out to be gone or another's. Reading stops once the answer is sure.
   let [confirmed, unread] = [0, together.length];
   for (const { spec, entry } of together) {

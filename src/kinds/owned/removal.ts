@@ -19,6 +19,9 @@ import { type Doomed, judge } from './verdict.js';
 /** How long there is to revert the removal of something that holds what Git cannot put back. */
 export const GRACE = DAY;
 
+/** In a preview every create is still to come, so each removal looks at only a few. Past those, it shows its delete. */
+const MOST_PREVIEWED = 5;
+
 export function planRemoval<T extends Shape>(
   kind: OwnedKind<T>,
   context: Context,
@@ -58,7 +61,7 @@ function planDoomed<T extends Shape>(
   const isGraced = deleteAfter === undefined && !isAbsent && !teardown;
   const { what, latest, proof = [] } = (isGraced && kind.contents?.(context, { entry: before, live })) || {};
   const grace = isGraced ? graceOf(before, what !== undefined, latest, leftAt, now) : undefined;
-  const entry = { ...before, leftAt, grace };
+  const entry = { ...before, leftAt: before.leftAt ?? leftAt, grace };
   const found = { entry, live };
   function wait(item: Item, isIdled = false): OwnedDecision<T> {
     const does = isIdled ? 'it is paused until its delete' : 'the time is recorded in its marks';
@@ -78,7 +81,7 @@ function planDoomed<T extends Shape>(
       ownedItem(kind, 'lent', `${label} is not deleted while ${users}.${marks.borrowers.length > 0 ? mend : ''}`),
     );
   }
-  const missing = teardown ? undefined : missingReplacement(kind, context);
+  const missing = teardown || kind.isReplaced?.(context, found) ? undefined : missingReplacement(kind, context);
   if (missing !== undefined) {
     const message = `${label} left Git, but stays until ${kind.noun} ${missing} is in place, because that may be its replacement.`;
     return wait(ownedItem(kind, 'replacing', message));
@@ -127,10 +130,14 @@ function otherUsers(context: Context, { marks, ours, takesFrom }: Doomed<Shape>[
 function missingReplacement<T extends Shape>(kind: OwnedKind<T>, context: Context): string | undefined {
   const isPreview = !context.applying || context.intent.dryRun;
   const entries = kind.entries(context);
+  let looks = isPreview ? MOST_PREVIEWED : Number.POSITIVE_INFINITY;
   for (const [key, spec] of specsByKey(kind, context.intent)) {
     const stored = entries[key];
-    const isSettled = stored?.assumed ?? (stored?.owner !== undefined && !stored.creation && !stored.operation);
+    const isSettled =
+      stored?.assumed ??
+      (stored && (stored.owner ?? stored.claimed) !== undefined && !stored.creation && !stored.operation);
     if (isSettled || spec.absentId !== undefined) continue;
+    if (looks-- === 0) break;
     const { entry } = currentEntry(kind, context, { key, spec, entry: stored });
     const { isInPlace, items } = planDeclared(kind, context, spec, lookAt(kind, context, entry, false));
     if (!isInPlace && !(isPreview && items.some(({ action }) => action)) && !kind.hasEnded?.(items)) return spec.name;

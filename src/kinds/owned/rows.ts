@@ -1,6 +1,7 @@
 // Pairs what Git and the ledger have of one kind, which a row needs to know of the others.
 import type { Context } from '../../core/context.js';
 import type { Intent } from '../../core/intent.js';
+import type { Ledger } from '../../core/ledger.js';
 import { find, isKnown } from './identity.js';
 import type { OwnedKind, Shape } from './types.js';
 
@@ -22,12 +23,28 @@ export function specsByKey<T extends Shape>(kind: OwnedKind<T>, intent: Intent):
   return ofIntent.get(kind.type) as ReadonlyMap<string, T['spec']>;
 }
 
-/** The rows that the ledger has and Git does not. */
-export function rowsOutOfGit<T extends Shape>(kind: OwnedKind<T>, context: Context) {
-  const [specs, entries] = [specsByKey(kind, context.intent), kind.entries(context)];
-  return Object.keys(entries)
-    .filter((key) => !specs.has(key))
-    .map((key) => ({ key, entry: entries[key] as T['entry'] }));
+interface Survey<T extends Shape> {
+  readonly intent: Intent;
+  /** The rows that the ledger has and Git does not. */
+  readonly outOfGit: readonly { readonly key: string; readonly entry: T['entry'] }[];
+  readonly absent: readonly [key: string, spec: T['spec']][];
+}
+
+/** Likewise, each state of the ledger is paired with Git once. */
+const surveys = new WeakMap<Ledger, Map<string, unknown>>();
+
+export function survey<T extends Shape>(kind: OwnedKind<T>, context: Context): Survey<T> {
+  const { intent, ledger } = context;
+  const ofLedger = surveys.get(ledger) ?? new Map<string, unknown>();
+  const known = ofLedger.get(kind.type) as Survey<T> | undefined;
+  if (known?.intent === intent) return known;
+  const specs = specsByKey(kind, intent);
+  const outOfGit = Object.entries(kind.entries(context)).flatMap(([key, entry]) =>
+    specs.has(key) ? [] : { key, entry },
+  );
+  const made = { intent, outOfGit, absent: [...specs].filter(([, spec]) => spec.absentId !== undefined) };
+  surveys.set(ledger, ofLedger.set(kind.type, made));
+  return made;
 }
 
 /** The same for namesakes on any server, because two addresses may be one server. */
@@ -65,7 +82,7 @@ export function isDeclaredElsewhere<T extends Shape>(kind: OwnedKind<T>, context
 /** What Git says now, over what the ledger remembers. After a change of `hostPort` that is under the keys in `replaces`. */
 export function currentEntry<T extends Shape>(kind: OwnedKind<T>, context: Context, { spec, entry }: OwnedRow<T>) {
   if (!spec) return { entry: entry as T['entry'], replaces: [] };
-  const former = rowsOutOfGit(kind, context).filter((row) => isSameObject(kind, context, spec, row.entry));
+  const former = survey(kind, context).outOfGit.filter((row) => isSameObject(kind, context, spec, row.entry));
   // One NOT_FOUND at a new address leaves an entry that has seen nothing, which must not hide the one that has.
   const stored = entry?.identity ? entry : (former[0]?.entry ?? entry);
   const current: T['entry'] = { ...stored, ...kind.entryOf(spec, context.intent) };

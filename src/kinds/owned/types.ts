@@ -57,6 +57,8 @@ export const ownedEntrySchema = z.object({
   taken: z.literal(true).optional(),
   /** It was as Git declared it, and only waited for another installation's silence. */
   claimed: z.literal(true).optional(),
+  /** Its first marks were to be replaced, so they show only if the later ones are lost. */
+  remarked: z.literal(true).optional(),
   markDeniedAt: time,
   operation: storedOperationSchema.optional(),
   /** When it was first found to have left Git. */
@@ -166,6 +168,8 @@ export interface OwnedKind<T extends Shape> {
   /** Whether these items of a missing one say that it is not meant to be created again. */
   hasEnded?(items: readonly Item[]): boolean;
 
+  /** Whether one that is in place already does its job, so that waiting for any other would have that done twice. */
+  isReplaced?(context: Context, found: Found<T>): boolean;
   contents?(context: Context, found: Found<T>): Contents;
   /** Whether it still starts work, which is stopped while its contents keep it. */
   isWorking?(live: T['live']): boolean;

@@ -3,8 +3,9 @@ import type { Context } from '../../core/context.js';
 import { formatTime } from '../../core/duration.js';
 import type { Item } from '../../core/item.js';
 import { checkProof, GONE_AFTER, showsGone } from '../../core/proof.js';
-import { describeClaimed, isHeldByUs, standingOf } from '../../core/tenure.js';
+import { isHeldByUs } from '../../core/tenure.js';
 import { withoutUs } from './borrowing.js';
+import { HELD_BY_ANOTHER, planUnheld } from './claiming.js';
 import { identify, isBlank, isKnown, marking, noteDenial, type Ownership, ownershipOf, policyOf } from './identity.js';
 import type { Marks } from './marks.js';
 import { isDeleting, type Look } from './operation.js';
@@ -25,17 +26,12 @@ export function judge<T extends Shape>(
   kind: OwnedKind<T>,
   context: Context,
   spec: T['spec'] | undefined,
-  { entry, sighting }: Look<T>,
+  { entry: stored, sighting }: Look<T>,
 ): Verdict<T> {
-  const label = labelOf(kind, entry);
   const isAbsent = spec?.absentId !== undefined;
+  const entry: T['entry'] = stored.absent && !isAbsent ? { ...stored, policy: 'retain', claimed: undefined } : stored;
+  const label = labelOf(kind, entry);
   const say = (reason: OwnedReason, message: string) => ({ entry, items: [ownedItem(kind, reason, message)] });
-  if (entry.absent && !isAbsent)
-    return {
-      ...say('retained', `${label} is no longer marked absent, so it is left alone.`),
-      forget: true,
-      terms: STAYS,
-    };
   if (sighting.state === 'live') {
     if (isAbsent && spec.absentId !== sighting.live.id)
       return refuseAbsent(kind, entry, `its id is ${sighting.live.id}, and Git names ${spec.absentId}`);
@@ -109,9 +105,11 @@ function retained<T extends Shape>(kind: OwnedKind<T>, entry: T['entry']): Item 
   const why =
     entry.borrowedFrom !== undefined
       ? `it was borrowed from ${entry.borrowedFrom}`
-      : entry.policy
-        ? 'its policy is retain'
-        : 'it was adopted, not created';
+      : entry.absent
+        ? 'it is no longer marked absent'
+        : entry.policy
+          ? 'its policy is retain'
+          : 'it was adopted, not created';
   return ownedItem(kind, 'retained', `${labelOf(kind, entry)} stays, because ${why}.`);
 }
 
@@ -133,7 +131,7 @@ function judgeLive<T extends Shape>(
   const { marks, ours, other, isRecorded } = ownership;
   const isMarked =
     marks.owner !== undefined &&
-    !(live.isFirstMark && (other !== undefined || ![ours, entry.owner].includes(marks.owner)));
+    !(live.isFirstMark && (entry.remarked || other !== undefined || ![ours, entry.owner].includes(marks.owner)));
   /** Records the parting on the object, and then forgets it. */
   function part(item: Item, wanted: Marks = withoutUs(context, entry, ownership)): OwnedDecision<T> {
     const why = ownedItem(kind, 'return', `${label} left Git and stays, so that is recorded in its marks.`);
@@ -157,26 +155,26 @@ function judgeLive<T extends Shape>(
     return part(retained(kind, entry), isKept ? { ...wanted, terms: { ...isKept, ...STAYS } } : wanted);
   }
 
+  // A diff has no ledger, so it takes something that a package may have created, with no policy on it, for our own create.
+  const guess = entry.assumed && (marks.creation ?? kind.operationsOf?.(context, entry)) ? 'created' : undefined;
   if (!isMarked) {
     if (isAbsent) return { ...found, ownership };
-    if (policyOf(entry) === 'retain') return part(retained(kind, entry));
+    if (entry.policy === 'retain' || (policyOf(entry) === 'retain' && !guess)) return part(retained(kind, entry));
     if (entry.owner !== undefined && !entry.assumed) return leave('it no longer has this package’s owner mark');
-    // The entry is stored before an adoption, perhaps by the `prepare` of a sync that then failed.
-    const isOurs = isRecorded || entry.markDeniedAt !== undefined;
+    // Only a create can stand in for a mark: the entry of an adoption may be from a typo, or from a sync that then failed.
+    const isOurs = entry.identity?.acquired === 'created' || guess;
     return isOurs ? { ...found, ownership } : leave('it never had this package’s owner mark');
   }
 
-  // A diff has no ledger, so it takes a mark of 0.1.0 on something that a package may have created for our own create.
-  const guess = entry.assumed && (marks.creation ?? kind.operationsOf?.(context, entry)) ? 'created' : undefined;
   const isAdopted = entry.identity?.acquired === 'adopted' && entry.owner !== undefined && !entry.assumed;
   const acquired = isAdopted ? 'adopted' : (marks.terms?.acquired ?? guess);
   const regained = { ...entry, identity: entry.identity && { ...entry.identity, ...(acquired && { acquired }) } };
   const isToStay = !isAbsent && (policyOf(regained) === 'retain' || marks.terms?.policy === 'retain');
   const isTakenOver = isAbsent && ownership.takesFrom(marks.owner);
   if (!isTakenOver && !isHeldByUs(context, marks.tenure, isRecorded)) {
-    if (isToStay) return leave('another installation holds it');
+    if (isToStay) return leave(HELD_BY_ANOTHER);
     const verdict = planUnheld(kind, context, { entry: regained, live }, ownership, isAbsent);
-    return typeof verdict === 'string' ? leave(verdict) : verdict;
+    if (verdict !== undefined) return typeof verdict === 'string' ? leave(verdict) : verdict;
   }
   if (!isToStay) return { entry: regained, live, ownership };
   const item =
@@ -184,39 +182,4 @@ function judgeLive<T extends Shape>(
       ? retained(kind, regained)
       : ownedItem(kind, 'retained', `${label} stays, because its marks in Temporal say that its policy is retain.`);
   return part(item, { ...marks, terms: { ...STAYS, acquired: 'adopted' }, leftAt: undefined });
-}
-
-/**
- * Another installation's mark is on it. A rebuilt cluster may lose something from Git before its claim has run its course.
- * The claim then goes on only if Git could put the object back. Gives why it is left alone, if it is.
- */
-function planUnheld<T extends Shape>(
-  kind: OwnedKind<T>,
-  context: Context,
-  found: Found<T>,
-  ownership: Ownership,
-  isAbsent: boolean,
-): Verdict<T> | string {
-  const { entry } = found;
-  const { marks } = ownership;
-  const standing = standingOf(context, marks.tenure, { isRecorded: false, isFree: false });
-  const theirs = 'another installation holds it';
-  if (!isAbsent) {
-    if (!entry.claimed || context.teardown || standing.is === 'theirs') return theirs;
-    const { what, proof = [] } = kind.contents?.(context, found) ?? {};
-    if (what !== undefined) return `${theirs}, and ${what}`;
-    if (proof.length > 0 && checkProof(proof, context.look, context.now)) return theirs;
-  }
-  if (standing.is === 'ours' && isAbsent) return { ...found, ownership };
-  const label = labelOf(kind, entry);
-  const claim = ownedItem(kind, 'claim', `Claims ${kind.noun} ${entry.name}, which is to be deleted.`);
-  const write =
-    standing.write &&
-    marking(kind, context, found, { ...marks, tenure: standing.write }, { ...claim, concern: 'removal' });
-  const until = standing.is === 'claimed' ? standing.until : undefined;
-  const item =
-    standing.is === 'theirs'
-      ? ownedItem(kind, 'absent-refused', `${label} is left alone, because ${theirs}.`)
-      : { ...ownedItem(kind, 'delay', `${describeClaimed(label, until ?? context.now)} It then deletes it.`), until };
-  return { entry, mayGo: standing.is !== 'theirs', items: write ? [write, item] : [item] };
 }

@@ -279,7 +279,10 @@ describe('a namespace that is to go', () => {
 
   test.each([[[]], [[entry({ policy: 'retain' })]]])('taking absent out of Git calls the delete off', (known) => {
     const { entries } = plan({ git: [declared({ absentId: 'id-1', policy: 'delete' })], entries: known, facts: busy });
-    expect(plan({ entries, facts: there })).toMatchObject({ reasons: ['retained'], entries: [] });
+    expect(plan({ entries, facts: there })).toMatchObject({
+      reasons: ['return', 'retained'],
+      actions: [{ marks: { 'temporal-gitops.dev/policy': 'retain.adopted' } }],
+    });
   });
 
   describe('maxDeletes', () => {

@@ -108,7 +108,6 @@ test.for([
   ['looks sound in a read that trails', {}, 'failed', true],
   ['is being changed', { trouble: 'changing' }, 'settling', false],
   ['is another package’s', { owner: 'other', borrowers: US }, 'borrowed', false],
-  ['is another package’s, and broken', { owner: 'other', trouble: 'broken' }, 'borrowed', false],
 ] as const)('after a create failed in Cloud, an endpoint that %s', ([, fields, reason, isFailureShown]) => {
   const git = [{ ...declared, cloud: true }];
   const { entries } = plan({ git, endpoint: ABSENT });

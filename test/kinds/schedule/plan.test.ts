@@ -20,7 +20,11 @@ const ABSENT = { state: 'absent' };
 function plan({ git = [], entries = [], schedule, onSummary = (_) => {}, ...options }) {
   const schedules = Object.fromEntries(entries.map((one) => [ledgerKey(one.server, 'shop', one.name), one]));
   const ledger = { ...EMPTY_LEDGER, schedules };
-  const get = (key: string) => (JSON.parse(key).type === 'schedule' ? schedule : known({ isPolled: true }));
+  function get(key: string) {
+    const read = JSON.parse(key);
+    if (read.type !== 'schedule') return known(read.type === 'schedule-list' ? [] : { isPolled: true });
+    return typeof schedule === 'function' ? schedule(read) : schedule;
+  }
   const { subjects } = planAll(intentOf({ schedules: git }), { get }, ledger, NOW, { only: 'schedules', ...options });
   for (const { summary } of subjects) onSummary(summary);
   const edited = applyEdits(
@@ -178,4 +182,31 @@ test('another team’s job is refused, also once a failed sync with the annotati
   expect(reasons).toEqual(['adopt', 'update']);
   expect(plan({ git: [declared], entries, schedule })).toEqual({ reasons: ['taken'], entries: [] });
   expect(plan({ git: [declared], entries: [created], schedule }).reasons).toEqual(['mark', 'update']);
+});
+
+test('a renamed one goes although another’s create fails, and any other stays', () => {
+  const git = [
+    { ...declared, name: 'renamed' },
+    { ...declared, name: 'late', endAt: NOW - 1000, cron: ['0 5 * * *'] },
+  ];
+  const entries = [created, { ...created, name: 'renamed' }];
+  const oldOne = (cron: string) => {
+    const schedule = ({ name }) =>
+      name === 'late' ? ABSENT : live(name === 'nightly' ? { settings: { ...settings, cron: [cron] } } : {});
+    return plan({ git, entries, schedule, applying: true }).reasons.at(-1);
+  };
+  expect([oldOne('0 2 * * *'), oldOne('0 9 * * *')]).toEqual(['delete', 'replacing']);
+});
+
+test('the marks that 0.1.0 created it with count until they have been replaced, and not after', () => {
+  const schedule = live({ isFirstMark: true, policy: undefined });
+  expect(plan({ entries: [created], schedule }).reasons).toEqual(['delete']);
+  const { entries } = plan({ git: [declared], entries: [created], schedule });
+  expect(plan({ entries, schedule }).reasons).toEqual(['not-ours']);
+});
+
+test('a claim goes on after a rename, even on one that Git cannot put back', () => {
+  const entries = [{ ...created, owner: undefined, claimed: true }];
+  const schedule = live({ installation: 'lost.8c', irreplaceable: 'it has excluded times' });
+  expect(plan({ entries, schedule, installation: 'rebuilt' }).reasons).toEqual(['claim', 'delay']);
 });

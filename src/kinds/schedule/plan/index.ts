@@ -74,12 +74,19 @@ export const planner: KindPlanner<'schedules'> = {
   },
 };
 
+/** A preview plans all its rows in one context, and looks only once. */
+const twinsIn = new WeakMap<Context, Map<string, ScheduleEntry>>();
+
 function unrecordedTwins(context: Context): Map<string, ScheduleEntry> {
+  const known = twinsIn.get(context);
+  if (known) return known;
   const entries = owned.entries(context);
   const fresh = [...specsByKey(owned, context.intent)].filter(([key]) => !entries[key]?.identity);
-  return new Map(
+  const twins = new Map(
     fresh.flatMap(([, schedule]) => entriesOfTwins(context, schedule)).map((twin) => [owned.keyOf(twin), twin]),
   );
+  twinsIn.set(context, twins);
+  return twins;
 }
 
 function endOf({ now }: Context, schedule: Schedule, { remainingActions }: LiveSchedule): Item[] {

@@ -3,7 +3,7 @@ import { addressOf, type Context } from '../../../core/context.js';
 import type { Read } from '../../../core/facts.js';
 import type { Item } from '../../../core/item.js';
 import { ledgerKey, tableOf } from '../../../core/ledger.js';
-import { nameKeyOf } from '../../owned/rows.js';
+import { nameKeyOf, specsByKey } from '../../owned/rows.js';
 import { connectionTo, correcting, type Drift, waitingToCreate } from '../../owned/sender.js';
 import type { Found, OwnedKind } from '../../owned/types.js';
 import {
@@ -18,7 +18,7 @@ import { keptOnAdoption, whyNotAdopted } from './adoption.js';
 import { changedFields, describeChange, isRedirecting, wantedOf } from './changes.js';
 import { declares, fieldOf } from './kept.js';
 import { firesAfter } from './times.js';
-import { waitingForTwin } from './twins.js';
+import { jobOf, waitingForTwin } from './twins.js';
 
 const refOf = ({ connection, temporalNamespace: namespace, name }: Schedule) => ({ connection, namespace, name });
 
@@ -114,6 +114,17 @@ export const owned: OwnedKind<ScheduleShape> = {
     ...(isIdled && { paused: true }),
   }),
   changes,
+  isReplaced(context, { entry, live }) {
+    const entries = owned.entries(context);
+    const job = jobOf(live.settings);
+    const isSame = (schedule: Schedule) =>
+      schedule.temporalNamespace === entry.temporalNamespace &&
+      jobOf(schedule) === job &&
+      !changedFields(wantedOf(schedule, live), live).some((field) => field === 'cron' || field === 'intervals');
+    for (const [key, schedule] of specsByKey(owned, context.intent))
+      if (entries[key]?.identity && !entries[key].creation && isSame(schedule)) return true;
+    return false;
+  },
   contents: (_, { live }) => ({ what: live.irreplaceable }),
   isWorking: ({ settings }) => !settings.paused,
   remove: (_, __, item) => ({

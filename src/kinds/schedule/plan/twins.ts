@@ -9,7 +9,15 @@ import { describeClaimed, standingOf } from '../../../core/tenure.js';
 import { decodeMarks } from '../../owned/marks.js';
 import type { ListedSchedule, LiveSchedule, Schedule, ScheduleEntry, Settings } from '../types.js';
 
-const jobOf = ({ workflow }: Settings) => canonicalJson([workflow.type, workflow.taskQueue, workflow.input ?? []]);
+/** Each of many Schedules may be compared with each of many others. */
+const jobs = new WeakMap<Settings['workflow'], string>();
+
+/** Text that is equal for Schedules that start the same work. */
+export function jobOf({ workflow }: Settings): string {
+  const job = jobs.get(workflow) ?? canonicalJson([workflow.type, workflow.taskQueue, workflow.input ?? []]);
+  jobs.set(workflow, job);
+  return job;
+}
 
 /** Every new Schedule asks, so each list is searched once. */
 const searched = new WeakMap<readonly ListedSchedule[], readonly ListedSchedule[]>();
