@@ -151,7 +151,10 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('managed workers', { 
     const name = `cloud-${kube.name}`;
     const ns = await temporal.namespace(cloud.account.add(name).namespace);
     const proxy = await proxyFor(context, ns.address);
-    const spec = { cloud: { hostPort: cloud.address, apiKeySecretRef: { name: 'cloud', key: 'apikey' } } };
+    const spec = {
+      cloud: { hostPort: cloud.address, apiKeySecretRef: { name: 'cloud', key: 'apikey' } },
+      namespaces: { deleteAfter: '0s' },
+    };
     const sync = (workers) => ({
       ...temporalSync({ ...ns, address: proxy.address }, {}, { ...spec, workers }),
       metadata: { name: 'shop' },

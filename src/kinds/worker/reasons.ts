@@ -168,6 +168,8 @@ export const WORKER_REASONS = {
     record: [
       'change',
       'Something that must outlive the ledger is written to a version’s metadata in Temporal: which installation holds the worker, where a build came from, or that it was abandoned.',
+      undefined,
+      { allowsCleanup: true },
     ],
     'identity-shared': [
       'fail',

@@ -1,6 +1,6 @@
 import { afterAll, describe, type TestContext, test, vi } from 'vitest';
 import { fleet, steps } from '../../engine/fleet.js';
-import { ORDERS, Repo } from '../../support/package.js';
+import { ORDERS, Repo, TAKE_OVER } from '../../support/package.js';
 import { startProxy } from '../../support/proxy.js';
 import { atFullSize, IS_FULL_SIZE } from '../../support/size.js';
 import { sleep, startTemporal, type TestNamespace, waitUntil } from '../../support/temporal.js';
@@ -53,7 +53,9 @@ async function setUp(context: TestContext, fault?: Fault, current: string | null
 }
 
 function commit(repo: Repo, pauseDuration: string, analysis = {}, more = {}) {
-  return repo.commit({ orders: { buildId: 'v2', rollout: { ...steps(pauseDuration, 50), analysis, ...more } } });
+  return repo.commit({
+    orders: { buildId: 'v2', ...TAKE_OVER, rollout: { ...steps(pauseDuration, 50), analysis, ...more } },
+  });
 }
 
 /** Puts v2 in a first step of an hour, which only a rejection ends. It spares the cost of a pass. */

@@ -32,7 +32,9 @@ export function awaitAdoption(state: WorkerState): Item | undefined {
 export function unroutedAfter(state: WorkerState, items: readonly Item[]): WorkerEntry['unrouted'] {
   const { context, worker, entry, deployment, target, tenancy } = state;
   // A ledger that was lost may have routed it.
-  const wasClaimed = entry?.createdAt === undefined && deployment.manager === context.intent.identity;
+  const wasClaimed =
+    entry?.createdAt === undefined &&
+    (state.authority.emergency?.manager ?? deployment.manager) === context.intent.identity;
   const wasRouted = wasClaimed || (entry !== undefined && !entry.unrouted);
   const serves = target !== undefined && [deployment.current, deployment.ramp?.buildId].includes(target);
   const isAboutTo = items.some(({ action }) => action?.type === 'set-ramp' || action?.type === 'set-current');

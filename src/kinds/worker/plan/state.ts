@@ -3,6 +3,7 @@ import type { DeploymentRef, Fact, LiveResource, OwnedObject } from '../../../co
 import type { Item } from '../../../core/item.js';
 import type { WorkerEntry } from '../entry.js';
 import type { Deployment, Version } from '../facts.js';
+import type { Moving } from '../moves/entry.js';
 import type { History } from './history.js';
 import type { Authority } from './manager.js';
 import type { Subject } from './subjects.js';
@@ -28,7 +29,7 @@ export interface WorkerState extends Subject {
   /** The last Current of a removed worker, while work waits for it. */
   readonly recalled?: string | undefined;
   /** Its moves, once they have been planned. */
-  readonly moving?: Pick<WorkerEntry, 'moves' | 'pinsUnknown'> | undefined;
+  readonly moving?: Moving | undefined;
 }
 
 /** What one part of the planner decides, and what it wants remembered. */

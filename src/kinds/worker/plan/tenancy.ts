@@ -59,7 +59,7 @@ function tenancyOf(state: WorkerState): Tenancy {
   if (worker.follower || isEmergency || state.found !== 'deployment' || authorityOf(worker, identity, manager).heldBy)
     return { is: 'moot' };
   const blocker = listsOwnIdentity(state, worker) ? undefined : awaitAdoption(state);
-  if (blocker) return { is: 'guest', blocker };
+  if (blocker && !wasHeldBefore(state)) return { is: 'guest', blocker };
   if (deployment.versions.length === 0 || (context.installation === undefined && origin === 'git'))
     return { is: 'ours', hasRival: false };
 
@@ -80,6 +80,14 @@ function tenancyOf(state: WorkerState): Tenancy {
 
 function listsOwnIdentity({ context }: WorkerState, { takeOverFrom }: Pick<Worker, 'takeOverFrom'>): boolean {
   return takeOverFrom.some((glob) => matchesGlob(glob, context.intent.identity));
+}
+
+/** An installation of ours whose ledger is gone had it, so it is no stranger's, whatever has become of its manager. */
+function wasHeldBefore(state: WorkerState): boolean {
+  const note = isRecorded(state)
+    ? undefined
+    : holdingsOf(state).find((one) => one.identity === state.context.intent.identity);
+  return decodeTenure(note?.tenure).holder !== undefined;
 }
 
 /** Whether this ledger has held the worker. A commit that asks to take it over starts that afresh. */
