@@ -35,7 +35,7 @@ describe.concurrent('reads', () => {
       createdAt: time,
       conflictToken: expect.stringMatching(/^[\w+/]+=*$/),
       manager: 'boss',
-      changedBy: expect.any(String),
+      rampBuildChangedAt: time,
       propagating: expect.any(Boolean),
       current: 'v2',
       currentChangedAt: time,
