@@ -225,7 +225,7 @@ metadata:
     temporal-gitops.dev/emitted: intent
     argocd.argoproj.io/sync-wave: "-2"
 data:
-  intent.json: "{\"connections\":[{\"hostPort\":\"127.0.0.1:7233\",\"name\":\"TemporalConnection/temporal\",\"resource\":{\"apiVersion\":\"temporal.io/v1alpha1\",\"kind\":\"TemporalConnection\",\"name\":\"temporal\"}},{\"hostPort\":\"127.0.0.1:7233\",\"name\":\"temporal\",\"resource\":{\"apiVersion\":\"temporal.io/v1alpha1\",\"kind\":\"Connection\",\"name\":\"temporal\"}}],\"dryRun\":false,\"format\":3,\"hookTimeout\":600000,\"identity\":\"temporal-gitops/shop/shop\",\"name\":\"shop\",\"namespace\":\"shop\",\"namespaceDeletion\":{\"deleteAfter\":0,\"maxDeletes\":1},\"namespaces\":[],\"orphans\":[{\"actAs\":[\"temporal-worker-controller*\"],\"after\":604800000,\"connection\":\"temporal\",\"match\":\"shop/*\",\"sunset\":{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":0,\"maxVersions\":100,\"scaledownDelay\":3600000},\"temporalNamespace\":\"shop\"}],\"policies\":[{\"actAs\":[\"temporal-worker-controller*\"],\"connection\":\"TemporalConnection/temporal\",\"deletionPolicy\":\"delete\",\"follower\":false,\"resource\":{\"apiVersion\":\"temporal.io/v1alpha1\",\"connection\":{\"apiVersion\":\"temporal.io/v1alpha1\",\"kind\":\"TemporalConnection\",\"name\":\"temporal\"},\"kind\":\"TemporalWorkerDeployment\"},\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"},{\"actAs\":[\"temporal-worker-controller*\"],\"connection\":\"temporal\",\"deletionPolicy\":\"delete\",\"follower\":false,\"resource\":{\"apiVersion\":\"temporal.io/v1alpha1\",\"connection\":{\"apiVersion\":\"temporal.io/v1alpha1\",\"kind\":\"Connection\",\"name\":\"temporal\"},\"kind\":\"WorkerDeployment\"},\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"}],\"rollbacks\":[{\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"rollouts\":[{\"attempt\":1,\"retiredQueues\":[],\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"sunsets\":[{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":0,\"maxVersions\":100,\"scaledownDelay\":3600000},{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":0,\"maxVersions\":100,\"scaledownDelay\":7200000}],\"sweepInterval\":300000,\"teardown\":false,\"workers\":[{\"buildId\":\"1.10\",\"buildPrefix\":\"v2-\",\"key\":\"billing\",\"policy\":0,\"sunset\":0},{\"buildPrefix\":\"v7-\",\"key\":\"orders\",\"policy\":1,\"rollback\":0,\"rollout\":0,\"sunset\":1}]}"
+  intent.json: "{\"connections\":[{\"hostPort\":\"127.0.0.1:7233\",\"name\":\"TemporalConnection/temporal\",\"resource\":{\"apiVersion\":\"temporal.io/v1alpha1\",\"kind\":\"TemporalConnection\",\"name\":\"temporal\"}},{\"hostPort\":\"127.0.0.1:7233\",\"name\":\"temporal\",\"resource\":{\"apiVersion\":\"temporal.io/v1alpha1\",\"kind\":\"Connection\",\"name\":\"temporal\"}}],\"dryRun\":false,\"format\":3,\"hookTimeout\":600000,\"identity\":\"temporal-gitops/shop/shop\",\"name\":\"shop\",\"namespace\":\"shop\",\"namespaceDeletion\":{\"maxDeletes\":1},\"namespaces\":[],\"orphans\":[{\"actAs\":[\"temporal-worker-controller*\"],\"after\":604800000,\"connection\":\"temporal\",\"match\":\"shop/*\",\"sunset\":{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":0,\"maxVersions\":100,\"scaledownDelay\":3600000},\"temporalNamespace\":\"shop\"}],\"policies\":[{\"actAs\":[\"temporal-worker-controller*\"],\"connection\":\"TemporalConnection/temporal\",\"deletionPolicy\":\"delete\",\"follower\":false,\"resource\":{\"apiVersion\":\"temporal.io/v1alpha1\",\"connection\":{\"apiVersion\":\"temporal.io/v1alpha1\",\"kind\":\"TemporalConnection\",\"name\":\"temporal\"},\"kind\":\"TemporalWorkerDeployment\"},\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"},{\"actAs\":[\"temporal-worker-controller*\"],\"connection\":\"temporal\",\"deletionPolicy\":\"delete\",\"follower\":false,\"resource\":{\"apiVersion\":\"temporal.io/v1alpha1\",\"connection\":{\"apiVersion\":\"temporal.io/v1alpha1\",\"kind\":\"Connection\",\"name\":\"temporal\"},\"kind\":\"WorkerDeployment\"},\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"}],\"rollbacks\":[{\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"rollouts\":[{\"attempt\":1,\"retiredQueues\":[],\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"sunsets\":[{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":0,\"maxVersions\":100,\"scaledownDelay\":3600000},{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":0,\"maxVersions\":100,\"scaledownDelay\":7200000}],\"sweepInterval\":300000,\"teardown\":false,\"workers\":[{\"buildId\":\"1.10\",\"buildPrefix\":\"v2-\",\"key\":\"billing\",\"policy\":0,\"sunset\":0},{\"buildPrefix\":\"v7-\",\"key\":\"orders\",\"policy\":1,\"rollback\":0,\"rollout\":0,\"sunset\":1}]}"
 ---
 apiVersion: batch/v1
 kind: Job
@@ -266,7 +266,7 @@ spec:
         - "--phase"
         - prepare
         - "--digest"
-        - "28ffdd25668fc5bc95e888bc770ac79a"
+        - d2928933b982f97340be846beb71e7dc
         env:
         - name: TEMPORAL_GITOPS_CREDENTIALS
           value: /var/run/temporal-gitops
@@ -323,7 +323,7 @@ spec:
         - "--phase"
         - sync
         - "--digest"
-        - "28ffdd25668fc5bc95e888bc770ac79a"
+        - d2928933b982f97340be846beb71e7dc
         env:
         - name: TEMPORAL_GITOPS_CREDENTIALS
           value: /var/run/temporal-gitops
@@ -388,7 +388,7 @@ spec:
             - "--phase"
             - sweep
             - "--digest"
-            - "28ffdd25668fc5bc95e888bc770ac79a"
+            - d2928933b982f97340be846beb71e7dc
             - "--wait"
             - "--timeout"
             - "1h"

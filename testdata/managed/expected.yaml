@@ -479,7 +479,7 @@ metadata:
     temporal-gitops.dev/emitted: intent
     argocd.argoproj.io/sync-wave: "-2"
 data:
-  intent.json: "{\"connections\":[{\"hostPort\":\"127.0.0.1:7233\",\"mutualTLSSecretRef\":{\"name\":\"temporal-client\"},\"name\":\"default\"}],\"dryRun\":false,\"format\":3,\"hookTimeout\":600000,\"identity\":\"temporal-gitops/shop/shop\",\"name\":\"shop\",\"namespace\":\"shop\",\"namespaceDeletion\":{\"deleteAfter\":0,\"maxDeletes\":1},\"namespaces\":[{\"backend\":\"self-hosted\",\"connection\":\"default\",\"deleteRunningWorkflows\":false,\"manager\":\"temporal-gitops\",\"name\":\"shop\",\"spec\":{\"retention\":259200000}}],\"orphans\":[],\"policies\":[{\"actAs\":[],\"connection\":\"default\",\"deletionPolicy\":\"delete\",\"follower\":false,\"migrate\":false,\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"}],\"rollbacks\":[{\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"rollouts\":[{\"attempt\":1,\"gate\":{\"input\":{\"orders\":3},\"workflowType\":\"Smoke\"},\"retiredQueues\":[],\"steps\":[{\"pauseDuration\":300000,\"rampPercentage\":10}],\"strategy\":\"Progressive\"}],\"sunsets\":[{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":1,\"maxVersions\":100,\"scaledownDelay\":3600000}],\"sweepInterval\":300000,\"teardown\":true,\"workers\":[{\"attached\":[\"HorizontalPodAutoscaler/orders\",\"PodDisruptionBudget/orders\",\"ScaledObject/orders-activities\"],\"buildId\":\"1.10-751ea9fae0\",\"images\":[\"registry.example.com/orders:1.10\"],\"key\":\"orders\",\"pods\":[{\"maxReplicas\":5},{\"maxReplicas\":100,\"source\":\"orders-activities\"}],\"policy\":0,\"rollback\":0,\"rollout\":0,\"sunset\":0}]}"
+  intent.json: "{\"connections\":[{\"hostPort\":\"127.0.0.1:7233\",\"mutualTLSSecretRef\":{\"name\":\"temporal-client\"},\"name\":\"default\"}],\"dryRun\":false,\"format\":3,\"hookTimeout\":600000,\"identity\":\"temporal-gitops/shop/shop\",\"name\":\"shop\",\"namespace\":\"shop\",\"namespaceDeletion\":{\"maxDeletes\":1},\"namespaces\":[{\"backend\":\"self-hosted\",\"connection\":\"default\",\"deleteRunningWorkflows\":false,\"manager\":\"temporal-gitops\",\"name\":\"shop\",\"spec\":{\"retention\":259200000}}],\"orphans\":[],\"policies\":[{\"actAs\":[],\"connection\":\"default\",\"deletionPolicy\":\"delete\",\"follower\":false,\"migrate\":false,\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"}],\"rollbacks\":[{\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"rollouts\":[{\"attempt\":1,\"gate\":{\"input\":{\"orders\":3},\"workflowType\":\"Smoke\"},\"retiredQueues\":[],\"steps\":[{\"pauseDuration\":300000,\"rampPercentage\":10}],\"strategy\":\"Progressive\"}],\"sunsets\":[{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":1,\"maxVersions\":100,\"scaledownDelay\":3600000}],\"sweepInterval\":300000,\"teardown\":true,\"workers\":[{\"attached\":[\"HorizontalPodAutoscaler/orders\",\"PodDisruptionBudget/orders\",\"ScaledObject/orders-activities\"],\"buildId\":\"1.10-751ea9fae0\",\"images\":[\"registry.example.com/orders:1.10\"],\"key\":\"orders\",\"pods\":[{\"maxReplicas\":5},{\"maxReplicas\":100,\"source\":\"orders-activities\"}],\"policy\":0,\"rollback\":0,\"rollout\":0,\"sunset\":0}]}"
 ---
 apiVersion: batch/v1
 kind: Job
@@ -520,7 +520,7 @@ spec:
         - "--phase"
         - prepare
         - "--digest"
-        - "1f063ad60064d29cdc1a821eda631858"
+        - d998227997504a9f6261e5402ad65689
         env:
         - name: TEMPORAL_GITOPS_CREDENTIALS
           value: /var/run/temporal-gitops
@@ -585,7 +585,7 @@ spec:
         - "--phase"
         - sync
         - "--digest"
-        - "1f063ad60064d29cdc1a821eda631858"
+        - d998227997504a9f6261e5402ad65689
         env:
         - name: TEMPORAL_GITOPS_CREDENTIALS
           value: /var/run/temporal-gitops
@@ -658,7 +658,7 @@ spec:
             - "--phase"
             - sweep
             - "--digest"
-            - "1f063ad60064d29cdc1a821eda631858"
+            - d998227997504a9f6261e5402ad65689
             - "--wait"
             - "--timeout"
             - "1h"
@@ -727,7 +727,7 @@ spec:
         - "--phase"
         - teardown
         - "--digest"
-        - "1f063ad60064d29cdc1a821eda631858"
+        - d998227997504a9f6261e5402ad65689
         env:
         - name: TEMPORAL_GITOPS_CREDENTIALS
           value: /var/run/temporal-gitops

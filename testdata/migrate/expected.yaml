@@ -274,7 +274,7 @@ metadata:
     temporal-gitops.dev/emitted: intent
     argocd.argoproj.io/sync-wave: "-2"
 data:
-  intent.json: "{\"connections\":[{\"hostPort\":\"127.0.0.1:7233\",\"name\":\"default\"}],\"dryRun\":false,\"format\":3,\"hookTimeout\":600000,\"identity\":\"temporal-gitops/shop/shop\",\"name\":\"shop\",\"namespace\":\"shop\",\"namespaceDeletion\":{\"deleteAfter\":0,\"maxDeletes\":1},\"namespaces\":[],\"orphans\":[],\"policies\":[{\"actAs\":[],\"connection\":\"default\",\"deletionPolicy\":\"delete\",\"follower\":false,\"migrate\":true,\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"}],\"rollbacks\":[{\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"rollouts\":[{\"attempt\":1,\"retiredQueues\":[],\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"sunsets\":[{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":1,\"maxVersions\":100,\"scaledownDelay\":3600000}],\"sweepInterval\":300000,\"teardown\":false,\"workers\":[{\"attached\":[\"HorizontalPodAutoscaler/orders\",\"PodDisruptionBudget/orders\"],\"buildId\":\"v1-d97f615cba\",\"images\":[\"registry.example.com/orders:v1\"],\"key\":\"orders\",\"pods\":[{\"maxReplicas\":5}],\"policy\":0,\"rollback\":0,\"rollout\":0,\"sunset\":0}]}"
+  intent.json: "{\"connections\":[{\"hostPort\":\"127.0.0.1:7233\",\"name\":\"default\"}],\"dryRun\":false,\"format\":3,\"hookTimeout\":600000,\"identity\":\"temporal-gitops/shop/shop\",\"name\":\"shop\",\"namespace\":\"shop\",\"namespaceDeletion\":{\"maxDeletes\":1},\"namespaces\":[],\"orphans\":[],\"policies\":[{\"actAs\":[],\"connection\":\"default\",\"deletionPolicy\":\"delete\",\"follower\":false,\"migrate\":true,\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"}],\"rollbacks\":[{\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"rollouts\":[{\"attempt\":1,\"retiredQueues\":[],\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"sunsets\":[{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":1,\"maxVersions\":100,\"scaledownDelay\":3600000}],\"sweepInterval\":300000,\"teardown\":false,\"workers\":[{\"attached\":[\"HorizontalPodAutoscaler/orders\",\"PodDisruptionBudget/orders\"],\"buildId\":\"v1-d97f615cba\",\"images\":[\"registry.example.com/orders:v1\"],\"key\":\"orders\",\"pods\":[{\"maxReplicas\":5}],\"policy\":0,\"rollback\":0,\"rollout\":0,\"sunset\":0}]}"
 ---
 apiVersion: batch/v1
 kind: Job
@@ -315,7 +315,7 @@ spec:
         - "--phase"
         - prepare
         - "--digest"
-        - "2dfaa1b84c82de221ae12fa934a80b53"
+        - "1f865122262c3dc610f8dd6d56605fce"
         env:
         - name: TEMPORAL_GITOPS_CREDENTIALS
           value: /var/run/temporal-gitops
@@ -372,7 +372,7 @@ spec:
         - "--phase"
         - sync
         - "--digest"
-        - "2dfaa1b84c82de221ae12fa934a80b53"
+        - "1f865122262c3dc610f8dd6d56605fce"
         env:
         - name: TEMPORAL_GITOPS_CREDENTIALS
           value: /var/run/temporal-gitops
@@ -437,7 +437,7 @@ spec:
             - "--phase"
             - sweep
             - "--digest"
-            - "2dfaa1b84c82de221ae12fa934a80b53"
+            - "1f865122262c3dc610f8dd6d56605fce"
             - "--wait"
             - "--timeout"
             - "1h"

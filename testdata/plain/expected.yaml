@@ -193,16 +193,16 @@ metadata:
   annotations:
     temporal-gitops.dev/emitted: intent
 data:
-  intent.json: "{\"connections\":[{\"apiKeySecretRef\":{\"key\":\"api-key\",\"name\":\"temporal\"},\"hostPort\":\"127.0.0.1:7233\",\"name\":\"default\"}],\"dryRun\":false,\"format\":3,\"hookTimeout\":600000,\"identity\":\"temporal-gitops/shop/shop\",\"name\":\"shop\",\"namespace\":\"shop\",\"namespaceDeletion\":{\"deleteAfter\":0,\"maxDeletes\":1},\"namespaces\":[],\"orphans\":[],\"policies\":[{\"actAs\":[],\"connection\":\"default\",\"deletionPolicy\":\"delete\",\"follower\":false,\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"},{\"actAs\":[],\"connection\":\"default\",\"deletionPolicy\":\"delete\",\"follower\":false,\"migrate\":false,\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"}],\"rollbacks\":[{\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"rollouts\":[{\"attempt\":1,\"retiredQueues\":[],\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"sunsets\":[{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":1,\"maxVersions\":100,\"scaledownDelay\":3600000}],\"sweepInterval\":300000,\"teardown\":false,\"workers\":[{\"buildId\":\"1.10\",\"key\":\"billing\",\"policy\":0,\"rollback\":0,\"rollout\":0,\"sunset\":0},{\"attached\":[],\"buildId\":\"v1-d97f615cba\",\"images\":[\"registry.example.com/orders:v1\"],\"key\":\"orders\",\"pods\":[{}],\"policy\":1,\"rollback\":0,\"rollout\":0,\"sunset\":0}]}"
+  intent.json: "{\"connections\":[{\"apiKeySecretRef\":{\"key\":\"api-key\",\"name\":\"temporal\"},\"hostPort\":\"127.0.0.1:7233\",\"name\":\"default\"}],\"dryRun\":false,\"format\":3,\"hookTimeout\":600000,\"identity\":\"temporal-gitops/shop/shop\",\"name\":\"shop\",\"namespace\":\"shop\",\"namespaceDeletion\":{\"maxDeletes\":1},\"namespaces\":[],\"orphans\":[],\"policies\":[{\"actAs\":[],\"connection\":\"default\",\"deletionPolicy\":\"delete\",\"follower\":false,\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"},{\"actAs\":[],\"connection\":\"default\",\"deletionPolicy\":\"delete\",\"follower\":false,\"migrate\":false,\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"}],\"rollbacks\":[{\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"rollouts\":[{\"attempt\":1,\"retiredQueues\":[],\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"sunsets\":[{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":1,\"maxVersions\":100,\"scaledownDelay\":3600000}],\"sweepInterval\":300000,\"teardown\":false,\"workers\":[{\"buildId\":\"1.10\",\"key\":\"billing\",\"policy\":0,\"rollback\":0,\"rollout\":0,\"sunset\":0},{\"attached\":[],\"buildId\":\"v1-d97f615cba\",\"images\":[\"registry.example.com/orders:v1\"],\"key\":\"orders\",\"pods\":[{}],\"policy\":1,\"rollback\":0,\"rollout\":0,\"sunset\":0}]}"
 ---
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: shop-temporal-prepare-4f17d6526f
+  name: shop-temporal-prepare-ba7a29989e
   namespace: shop
   labels:
     temporal-gitops.dev/sync: shop
-    temporal-gitops.dev/digest: ac1e868b80ad432947eea52c3df355cb
+    temporal-gitops.dev/digest: a41cec0d2e7c9960805c28cfe5ed9a1a
   annotations:
     temporal-gitops.dev/emitted: prepare
 spec:
@@ -232,7 +232,7 @@ spec:
         - "--phase"
         - prepare
         - "--digest"
-        - ac1e868b80ad432947eea52c3df355cb
+        - a41cec0d2e7c9960805c28cfe5ed9a1a
         env:
         - name: TEMPORAL_GITOPS_CREDENTIALS
           value: /var/run/temporal-gitops
@@ -263,11 +263,11 @@ spec:
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: shop-temporal-sync-9dc98fb98d
+  name: shop-temporal-sync-64639aacca
   namespace: shop
   labels:
     temporal-gitops.dev/sync: shop
-    temporal-gitops.dev/digest: ac1e868b80ad432947eea52c3df355cb
+    temporal-gitops.dev/digest: a41cec0d2e7c9960805c28cfe5ed9a1a
   annotations:
     temporal-gitops.dev/emitted: sync
 spec:
@@ -297,7 +297,7 @@ spec:
         - "--phase"
         - sync
         - "--digest"
-        - ac1e868b80ad432947eea52c3df355cb
+        - a41cec0d2e7c9960805c28cfe5ed9a1a
         env:
         - name: TEMPORAL_GITOPS_CREDENTIALS
           value: /var/run/temporal-gitops
@@ -370,7 +370,7 @@ spec:
             - "--phase"
             - sweep
             - "--digest"
-            - ac1e868b80ad432947eea52c3df355cb
+            - a41cec0d2e7c9960805c28cfe5ed9a1a
             - "--wait"
             - "--timeout"
             - "1h"
