@@ -178,7 +178,7 @@ describe('the TemporalSync', () => {
       ['pushgateway: http://127.0.0.1:1 > unset', { pushgateway: 'http://127.0.0.1:1' }, {}],
       ['connections.default.tls: on > off', secured, {}],
       ['namespaces.maxDeletes: 1 > 50', {}, { namespaces: { maxDeletes: 50 } }],
-      ['namespaces.deleteAfter: 1d > 0s', { namespaces: { deleteAfter: '24h' } }, {}],
+      ['namespaces.deleteAfter: 1d > unset', { namespaces: { deleteAfter: '24h' } }, {}],
       ['orphans[pr-* in shop]: unset > after 7d', {}, orphans({})],
       ['orphans[pr-* in shop].after: 7d > 1h', orphans({}), orphans({ after: '1h' })],
     ],
