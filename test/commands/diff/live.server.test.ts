@@ -231,6 +231,9 @@ test.concurrent('puts a retired worker and a deleted namespace first, with the r
     'the workflow is counted',
     async () => (await ns.client.workflow.count('ExecutionStatus="Running"')).count > 0,
   );
+  // As a sync of BASE leaves it. A namespace that never had the mark is not deleted.
+  const data = { 'temporal-gitops.dev/owner': 'temporal-gitops/shop/shop' };
+  await ns.service.updateNamespace({ namespace: ns.name, updateInfo: { data } });
   const base = [orders(ns, {}), temporalNamespace(ns.name, 'delete')];
 
   const { json, effects } = await diff(base, [orders(ns), temporalNamespace(`${ns.name}-next`)]);
