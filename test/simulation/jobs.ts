@@ -212,7 +212,7 @@ export class Jobs {
       if (strikes('crash')) stop.abort(new Error('It was killed.'));
       if (!cut || fault?.late) effect();
       else half?.();
-      world.isHeldByTeardown ||= job.phase === 'teardown' && !cut;
+      world.isHeldByTeardown ||= job.phase === 'teardown' && !cut && world.ledger.teardown !== undefined;
       if (strikes('lose-ledger') || strikes('restore-ledger')) {
         world.log(() => `    (${fault?.type})`);
         world.loseLedger(fault?.back);

@@ -100,7 +100,7 @@ export async function openRival(player: Player, { role, copied }: Event): Promis
   return rival;
 }
 
-/** Both clusters sweep on time. From the second round on, each must say what both declare. */
+/** Both clusters sweep on time. Each must say what both declare. */
 export async function sideBySide(first: Player, rival: Player, rounds = 1): Promise<void> {
   const { server } = first.world;
   for (let round = 0; round < rounds; round++) {
@@ -111,7 +111,7 @@ export async function sideBySide(first: Player, rival: Player, rounds = 1): Prom
       [rival, first],
     ]) {
       const report = await one.sweep();
-      if (report && isLive && round > 0) one.world.violate(server.tenures.checkBothSay(one.world, other.world, report));
+      if (report && isLive) one.world.violate(server.tenures.checkBothSay(one.world, other.world, report));
     }
   }
 }

@@ -110,8 +110,13 @@ export function checkDoubles(world: World, { commit }: Job): Wrong {
 export function calmOwned(world: World): boolean {
   const { git, server, teardown } = world;
   const { owned } = server;
-  for (const record of teardown ? owned.all() : []) if (!world.fateOf(record).mustDelete) owned.remove(record);
-  if (!git.owned.isUsed) return false;
+  for (const record of teardown ? owned.all() : [])
+    if (!world.fateOf(record).mustDelete || world.awaits(record)) owned.remove(record);
+  // What they send work to cannot be retired.
+  const isFed = owned.all().length > 0 || git.owned.declared.length > 0;
+  const returns = isFed && !git.slotOf({}).present;
+  if (returns) git.slotOf({}).present = true;
+  if (!git.owned.isUsed) return returns;
   git.owned.declared = git.owned.declared.filter((one) => {
     const live = owned.find(one);
     const isAnothers = live?.type === 'schedule' && !live.marks.owner && live.target !== one.target;
@@ -134,7 +139,7 @@ export function ownedLeftOver(world: World, commit: Commit | undefined): string 
     if (!isAsDeclared) return `the server is not as Git says: ${keyOf(declared)}`;
   }
   const left = server.owned.all().filter((one) => !declaredIn(commit, one));
-  const leaked = left.find((one) => world.fateOf(one).mustDelete);
+  const leaked = left.find((one) => world.fateOf(one).mustDelete && !world.awaits(one));
   if (leaked) return `what has left Git leaks: ${keyOf(leaked)}`;
   const borrowed = left.find((one) => world.fateOf(one).borrowed && one.marks.borrowers);
   if (borrowed) return `what was borrowed keeps our mark: ${keyOf(borrowed)}`;

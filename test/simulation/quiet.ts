@@ -184,9 +184,20 @@ function isUntied(world: World, name: string): boolean {
 }
 
 /** A Worker Deployment that others route, and we never did, is handed back. */
-function isOursToRetire({ recorded, routed, home }: World, name: string): boolean {
-  const { current, ramp, versions = [] } = home?.deployments.get(name) ?? {};
-  return recorded.has(name) && (routed.has(name) || !(current || ramp || versions.length > 1));
+function isOursToRetire(world: World, name: string): boolean {
+  const deployment = world.home?.deployments.get(name);
+  const { current, ramp, versions = [] } = deployment ?? {};
+  const hasOnlyOurPods =
+    !current &&
+    !ramp &&
+    versions.every(({ buildId }) => world.cluster.copies.some((copy) => isSame(copy, { deployment: name, buildId })));
+  return world.recorded.has(name) && !world.awaits(deployment) && (world.routed.has(name) || hasOnlyOurPods);
+}
+
+/** It left Git before this installation held it, and our pods of it are not an orphan's. */
+function isLeftToHolder(world: World, name: string): boolean {
+  const { cluster, home } = world;
+  return world.awaits(home?.deployments.get(name)) && cluster.copies.some(({ deployment }) => deployment === name);
 }
 
 function isRetained({ git }: World, name: string): boolean {
@@ -205,7 +216,7 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
       if (inGit(name) || !world.holds(name)) continue;
       // Out of Git it may stay only if it is retained, or if neither the ledger nor an orphans rule leads to it.
       const claimed = cluster.resources.some(({ deployment }) => deployment === name);
-      const orphan = commit && world.setup.orphans && exists && !claimed;
+      const orphan = commit && world.setup.orphans && exists && !claimed && !isLeftToHolder(world, name);
       if (!setup.retain && !isUntied(world, name) && (isOursToRetire(world, name) || orphan))
         return `a removed worker leaks: ${name}`;
       abandoned.add(name);
@@ -252,7 +263,7 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
       return `a borrowed namespace keeps our mark: ${name}`;
     // Pods that were retained, or that a lost ledger left behind, count as another package's and keep their namespace.
     const isPolled = name === HOME && cluster.pods.some((pods) => pods.ready > 0);
-    if (!used && !isPolled && mustDelete) return `a namespace leaks: ${name}`;
+    if (!used && !isPolled && mustDelete && !world.awaits(namespace)) return `a namespace leaks: ${name}`;
   }
   const unheld = commit && world.server.tenures.unheld(world);
   if (unheld) return unheld;

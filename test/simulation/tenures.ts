@@ -72,12 +72,13 @@ export class Tenures {
     this.holdings.delete(held);
   }
 
-  /** What is wrong with the report of one of two installations that have both swept twice. */
+  /** What is wrong with the report of one of two installations that sweep on time. */
   checkBothSay(world: World, other: World, report: Report): Wrong {
     const theirs = this.declaredIn(other.live).map(([held]) => held);
     const shared = this.declaredIn(world.live).filter(([held]) => {
       const holding = this.holdings.get(held);
-      return theirs.includes(held) && holding && holding.installation === holding.world.ledger.installation;
+      const isDue = holding?.askedAt !== undefined && this.server.now >= holding.askedAt + 2 * SWEEP_INTERVAL;
+      return theirs.includes(held) && isDue && !holding.hasLapsed && !holding.world.awaits(held);
     });
     if (shared.length > 0) world.count('two installations declare one thing');
     const saying = reportedRows(report).filter(({ row }) =>
