@@ -17,12 +17,12 @@ it('every guard is in its file exactly once', () => {
   expect(GUARDS.filter(([, file, from]) => timesIn(file, from) !== 1)).toEqual([]);
 });
 
-it.each(PLAYED)('a history notices when %s is taken out', async (guard, file, from, to, broken, seed) => {
-  const { simulate } = await loadSimulation({ file, from, to });
-  const [failure] = (await simulate(seed, 1)).failures;
-  const advice = `Seed ${seed} no longer shows this. For one to put in guards.ts, run: npm run find-seed -- '${guard}'`;
-  expect(failure?.wrong ?? 'no rule was broken', advice).toMatch(broken);
-  expect(await check(historyOf(seed))).toBeUndefined();
+it.each(PLAYED)('a history notices when %s is taken out', async (guard, file, from, to, broken, shownBy) => {
+  const cut = await loadSimulation({ file, from, to });
+  const history = typeof shownBy === 'number' ? historyOf(shownBy) : shownBy;
+  const advice = `Its history no longer shows this. For a seed that does, run: npm run find-seed -- '${guard}'`;
+  expect((await cut.check(history)) ?? 'no rule was broken', advice).toMatch(broken);
+  expect(await check(history)).toBeUndefined();
 });
 
 it('a failure is shrunk, and explained', async () => {

@@ -1,8 +1,11 @@
+import { type Guard, WRITTEN_GUARDS } from './written-guards.js';
+
 /**
  * Guards that are cut out of the source, one at a time. Each row has the guard, its file, the text and what replaces it,
  * the rule that must then break, and a seed whose history shows that.
  */
-export const GUARDS: [guard: string, file: string, from: string, to: string, broken: RegExp, seed: number][] = [
+export const GUARDS: Guard[] = [
+  ...WRITTEN_GUARDS,
   ['the pinned count', 'kinds/worker/plan/proofs.ts', 'return pinned > 0 ?', 'return false ?', /live work/, 860],
   ['the backlog check', 'kinds/worker/plan/proofs.ts', 'return backlog > 0 ?', 'return false ?', /live work/, 308],
   [
@@ -12,14 +15,6 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     'false',
     /unpolled build|where nothing polls/,
     385,
-  ],
-  [
-    'the namespace identity check',
-    'kinds/namespace/plan/identity.ts',
-    'entry.identity?.id === live.id ||',
-    'true ||',
-    /namespace that is not ours/,
-    2502,
   ],
   [
     'the hold',
@@ -46,30 +41,6 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     213,
   ],
   [
-    'the ledger’s note of a worker’s copies',
-    'kinds/worker/plan/ledger-edits.ts',
-    'copies: hasCopies ? true : undefined',
-    'copies: undefined',
-    /leaks/,
-    21,
-  ],
-  [
-    'the second reading of something missing',
-    'core/proof.ts',
-    'if (now >= until) return undefined;',
-    'return undefined;',
-    /leaks|is scaled to zero|stripped|finalizer|before its record/,
-    132,
-  ],
-  [
-    'the doubt about a NOT_FOUND',
-    'core/proof.ts',
-    "if (fact.deleted || evidence.shows === 'deleted')",
-    "if (fact.deleted || evidence.shows !== 'gone')",
-    /live work|does not fit|where nothing polls/,
-    69828,
-  ],
-  [
     'the count beside a missing description',
     'kinds/worker/plan/proofs.ts',
     'return running > 0 ?',
@@ -87,28 +58,12 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     604,
   ],
   [
-    'the version’s own drainage',
-    'kinds/worker/plan/versions/index.ts',
-    "if (version.status !== 'Draining')",
-    'if (true)',
-    /leaks|never/,
-    19,
-  ],
-  [
     'the wait after a removal',
     'kinds/worker/plan/retirement/quiet-queues.ts',
     'context.now < since + delay',
     'false',
     /time to revert/,
     20,
-  ],
-  [
-    'the wait after the last workflow',
-    'kinds/worker/plan/retirement/quiet-queues.ts',
-    'hasPassed(state, closedAt + delay)',
-    'true',
-    /time to revert/,
-    243,
   ],
   [
     'the check for Schedules',
@@ -136,14 +91,6 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     5,
   ],
   [
-    'the gate behind a ramp',
-    'kinds/worker/plan/rollout/advance.ts',
-    '[gate, ...checks.slice(0, Math.max(0, position.reached))]',
-    'position.reached < 0 ? [gate] : []',
-    /its gate|not checked/,
-    45,
-  ],
-  [
     'the server’s clock',
     'core/server-time.ts',
     'now + lead.value',
@@ -152,28 +99,12 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     2,
   ],
   [
-    'the emergency’s right of way',
-    'engine/write-lock.ts',
-    'emergency: emergency !== undefined',
-    'emergency: false',
-    /an emergency waits/,
-    132,
-  ],
-  [
     'the refusal of an early release',
     'kinds/worker/plan/rollout/emergency.ts',
     'if (moves && !force &&',
     'if (false &&',
     /a release hands/,
     29744,
-  ],
-  [
-    'the watch on our identity',
-    'kinds/worker/plan/rollout/shared-identity.ts',
-    'changed && isUnderOurName',
-    'false',
-    /second cluster/,
-    75,
   ],
   [
     'the failure at hookTimeout',
@@ -191,15 +122,6 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     /leaks|never/,
     1767,
   ],
-  ['borrowing', 'core/ownership.ts', 'return isOurs ||', 'return true ||', /another package’s/, 16],
-  [
-    'giving a mark back',
-    'kinds/namespace/plan/removal.ts',
-    'left.borrowedFrom !== undefined',
-    'false',
-    /keeps our mark/,
-    39,
-  ],
   [
     'the count of standalone activities',
     'kinds/namespace/plan/proofs.ts',
@@ -207,14 +129,6 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     'false ?',
     /running activity/,
     5905,
-  ],
-  [
-    'the check for other teams’ workers',
-    'kinds/namespace/plan/proofs.ts',
-    'anyRecent({ context, ref }, theirs)',
-    'false',
-    /another team/,
-    8464,
   ],
   [
     'a namespace’s wait for its removed workers',
@@ -265,14 +179,6 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     11665,
   ],
   [
-    'the rejection by an analysis',
-    'kinds/worker/plan/rollout/advance.ts',
-    "analysed?.summary.verdict === 'rejected'",
-    'false',
-    /seen to fail|keeps its ramp/,
-    11638,
-  ],
-  [
     'the comparison with Current',
     'kinds/worker/plan/rollout/verdict.ts',
     '[rateOf(candidate), rateOf(current)]',
@@ -287,14 +193,6 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     'false',
     /cut short/,
     3535,
-  ],
-  [
-    'the pause by a person',
-    'kinds/worker/plan/rollout/advance.ts',
-    'steering?.pausedBy !== undefined',
-    'false',
-    /paused ramp rises/,
-    12677,
   ],
   [
     'the end of a promotion at its step',
@@ -321,46 +219,6 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     18138,
   ],
   [
-    'the attempt that a record belongs to',
-    'kinds/worker/plan/rollout/steering.ts',
-    ' && record.attempt === attempt',
-    '',
-    /skipped|cut short|without its|Current is not/,
-    4046,
-  ],
-  [
-    'the memory of a rejection',
-    'kinds/worker/plan/rollout/index.ts',
-    'Advance = earlier',
-    'Advance = false',
-    /rejected build/,
-    2040,
-  ],
-  [
-    'a removed worker’s rejections',
-    'kinds/worker/plan/out-of-git.ts',
-    'rejected: entry?.rejected,',
-    '',
-    /rejected build/,
-    69469,
-  ],
-  [
-    'a removed worker’s pause',
-    'kinds/worker/plan/out-of-git.ts',
-    'steering: entry?.steering,',
-    '',
-    /paused ramp rises/,
-    10772,
-  ],
-  [
-    'the Lease for a command',
-    'engine/write-lock.ts',
-    'await lock?.acquire(signal, { emergency: true });',
-    '',
-    /paused ramp rises|rejected build|has ended/,
-    79757,
-  ],
-  [
     'the health of a rollout',
     'engine/plan/health.ts',
     "'Suspended' : 'Progressing'",
@@ -375,14 +233,6 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     'undefined : undefined',
     /Healthy is reported/,
     14794,
-  ],
-  [
-    'the way back for moved runs',
-    'kinds/worker/plan/versions/version-policy.ts',
-    ' && !move;',
-    ';',
-    /lost its way back/,
-    18636,
   ],
   [
     'the ledger’s note of the runs to try',
@@ -408,14 +258,6 @@ export const GUARDS: [guard: string, file: string, from: string, to: string, bro
     'false &&',
     /after its move left Git/,
     2770,
-  ],
-  [
-    'the search for pins after a lost ledger',
-    'kinds/worker/plan/moves/index.ts',
-    'pinsUnknown ? findLostPins(state) : stored',
-    'stored',
-    /pin is left|lost its way back|not taken back/,
-    4820,
   ],
   [
     'the heartbeat check',

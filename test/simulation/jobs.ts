@@ -20,7 +20,7 @@ import { Lease } from './lease.js';
 import { checkOutcome } from './outcomes.js';
 import { noteFates } from './owned-rules.js';
 import { writeOwned } from './owned-writes.js';
-import { checkWrite, isTearingDown, type Wrong, watchRouting } from './safety.js';
+import { checkWrite, isRecent, isTearingDown, type Wrong, watchRouting } from './safety.js';
 import { STRANGER } from './server.js';
 import { holderIn } from './tenures.js';
 import type { World } from './world.js';
@@ -363,7 +363,10 @@ export class Jobs {
       home.admit(action);
       const checks = [watchRouting(world, home, job)];
       const find = () => home.deployments.get(action.deployment);
-      if (!job.emergency) checks.push(server.tenures.watch(world, find, action.type !== 'write-notes'));
+      // A new cluster cannot leave a ramp to the pods that went with the old one.
+      const isRescue =
+        action.type === 'clear-ramp' && !isRecent(world, home, { ...action, buildId: find()?.ramp?.buildId ?? '' });
+      if (!job.emergency) checks.push(server.tenures.watch(world, find, action.type !== 'write-notes' && !isRescue));
       home.apply(action);
       for (const check of checks) world.violate(check());
       world.moveRules.dropRefusals(job);

@@ -23,7 +23,14 @@ function liveIn({ server }: World, commit: Commit | undefined) {
 
 /** What Git has told the program of each policy, as a pass starts; and what it has `surely` learnt, as a sound one ends. */
 export function noteFates(world: World, job: Job, surely: boolean): void {
-  for (const { live, policy } of liveIn(world, job.commit)) {
+  const declared = liveIn(world, job.commit);
+  // What has been let go counts as adopted if it comes back.
+  for (const live of [...world.server.namespaces.values(), ...world.server.owned.all()])
+    live.isDisowned ||=
+      !world.fateOf(live).mustDelete &&
+      world.fateOf(live).lastIn !== undefined &&
+      !declared.some((one) => one.live === live);
+  for (const { live, policy } of declared) {
     if (live.madeBy === 'package') continue;
     const fate = world.fateOf(live);
     const may = policy ? policy === 'delete' : live.madeBy === 'us';
@@ -43,6 +50,7 @@ export function noteFates(world: World, job: Job, surely: boolean): void {
 export function noteLeavers(world: World): void {
   for (const { live } of liveIn(world, world.live)) {
     const fate = world.fateOf(live);
+    fate.lastIn = world.live;
     if (fate.leftAt === undefined || world.cron === world.live) fate.leftAt = world.now;
   }
 }
@@ -77,18 +85,22 @@ export function checkOwned(world: World, job: Job, action: OwnedAction): Wrong {
 
 function checkDelete(world: World, job: Job, live: OwnedRecord): Wrong {
   const { owned } = world.server;
-  const { mayDelete, leftAt = 0 } = world.fateOf(live);
+  const { mayDelete, lastIn, leftAt = 0 } = world.fateOf(live);
   if (!mayDelete) return 'what is not ours to delete is deleted';
   if (isTearingDown(world, job)) return undefined;
   if (declaredIn(job.commit, live)) return 'what is in Git is deleted';
   if (!job.removals) return 'a Job of a half-failed sync acts on a removal';
   // A replacement that a person has deleted since is no reason to keep it.
-  if (job.commit.owned.some((one) => one.type === live.type && !owned.hasExisted(one)))
+  const alike = job.commit.owned.filter(({ type }) => type === live.type);
+  const isReplaced = live.type === 'schedule' && alike.some((one) => jobOf(one) === jobOf(live) && owned.find(one));
+  if (!isReplaced && !alike.every((one) => owned.hasExisted(one)))
     return 'something is deleted while its replacement is missing';
   if (live.isPausedByHand) return world.now < leftAt + DAY && 'a person’s pause is deleted with no time to revert';
   const leaving = owned
     .all(live.type)
-    .filter((one) => world.fateOf(one).mustDelete && !one.isPausedByHand && !declaredIn(job.commit, one));
+    .filter(
+      (one) => world.fateOf(one).mustDelete && world.fateOf(one).lastIn === lastIn && !declaredIn(job.commit, one),
+    );
   return (
     new Set([live, ...leaving]).size > (job.commit.intent.scheduleDeletion?.maxDeletes ?? 0) && 'maxDeletes is passed'
   );

@@ -22,7 +22,7 @@ export interface OwnedRecord extends Shape {
   /** The rest is the simulation's own record, which no read shows. */
   readonly madeBy: 'us' | 'person' | 'package';
   readonly madeAt: number;
-  /** It has had our mark, and a person's edit has dropped that at some time. */
+  /** It has had our mark; and it has been let go, or a person's edit has dropped that mark. */
   wasMarked?: boolean;
   isDisowned?: boolean;
 }

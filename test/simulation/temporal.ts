@@ -97,6 +97,7 @@ export class Namespace {
   hasOtherWorkers = false;
   /** No read shows this. */
   madeBy: 'us' | 'person' | 'package' = 'person';
+  isDisowned?: boolean;
   marks: Strings = {};
   /** When a workflow last closed. */
   latestWork?: number;

@@ -21,8 +21,9 @@ export interface Fate {
   /** The delete was taken back while another installation held the object, so its marks could not say so. */
   isOnlyInLedger?: boolean;
   borrowed?: boolean;
-  /** When it was last taken out of the live intent. */
+  /** When it was last taken out of the live intent, and the last commit that had it. */
   leftAt?: number;
+  lastIn?: Commit;
 }
 
 /** Everything that is true of one installation, whatever its passes believe. */
