@@ -91,9 +91,6 @@ export const workerEntrySchema = z.object({
     .array(z.object({ buildId: z.string(), since: time }))
     .readonly()
     .optional(),
-  // An earlier release stored these. A field that is not listed would be kept for ever, as a later release's.
-  routing: z.unknown().optional(),
-  identitySharedAt: z.unknown().optional(),
 });
 
 export type WorkerEntry = z.infer<typeof workerEntrySchema>;

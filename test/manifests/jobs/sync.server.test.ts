@@ -5,6 +5,7 @@ import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { tempDir } from '../../support/cli.js';
 import { noCluster } from '../../support/cluster.js';
+import { isNoNote } from '../../support/package.js';
 import { waitUntil } from '../../support/temporal.js';
 import { startWorker } from '../../support/worker.js';
 import { deployment as managedDeployment } from '../package/package.js';
@@ -55,7 +56,11 @@ describe.skipIf(noCluster()).concurrent('hooks and sweeps in a cluster', () => {
 
     const { hooks } = await app.deploy(files({ orders: {} }, spec, credentials));
     expect(await ns.versions(orders)).toEqual({ v2: 'Drained', v3: 'Current' });
-    expect(JSON.parse(hooks['shop-temporal-sync'].stderr)).toMatchObject({ action: 'delete-version', buildId: 'v1' });
+    const logged = hooks['shop-temporal-sync'].stderr
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(logged.filter(isNoNote)).toMatchObject([{ action: 'delete-version', buildId: 'v1' }]);
     expect(await status()).toMatchObject({ phase: 'sync', outcome: 'waiting' });
     expect(pushes.at(-1)).toMatch(/^temporal_gitops_.*headroom.* 98$/m);
 
@@ -64,7 +69,10 @@ describe.skipIf(noCluster()).concurrent('hooks and sweeps in a cluster', () => {
     const swept = await sweep();
     expect(await ns.versions(orders)).toEqual({ v3: 'Current' });
     expect(await status()).toMatchObject({ phase: 'sweep', outcome: 'done' });
-    expect((await events()).map(({ reason }) => reason)).toEqual(['DeleteDrained', 'DeleteDrained']);
+    expect((await events()).map(({ reason }) => reason).filter((reason) => reason !== 'Record')).toEqual([
+      'DeleteDrained',
+      'DeleteDrained',
+    ]);
     expect(swept.logs + JSON.stringify(await status())).not.toContain('PRIVATE KEY');
     expect(await app.status()).toMatchObject({ sync: 'Synced' });
   });
@@ -106,7 +114,7 @@ describe.skipIf(noCluster()).concurrent('hooks and sweeps in a cluster', () => {
       },
     });
     await waitUntil('the hook’s plan', () => reads() >= afterPrepare + 3);
-    expect(proxy.writes()).toHaveLength(1);
+    expect(proxy.writes().filter(({ method }) => method === DELETE)).toHaveLength(1);
     hook.dispatchEvent(new Event('planned'));
     const [synced, swept] = await Promise.all([syncing, kube.waitForJob(job)]);
     expect([synced.phase, swept.code]).toEqual(['Succeeded', 0]);

@@ -17,7 +17,7 @@ function cleared(...fields: readonly string[]): Memory {
 /** A plan of the moves states all of their fields, and leaves out those that it clears. */
 export const NO_MOVES = cleared(...Object.keys(moveFields));
 /** These count only from one pass to the very next. */
-const READINGS = cleared('quietSince', 'pollerlessSince', 'assumed', 'routing', 'identitySharedAt');
+const READINGS = cleared('quietSince', 'pollerlessSince', 'assumed');
 const BACK_IN_GIT = cleared('leftAt', 'orphanSince', 'spared', 'builds', 'namespaceDeleted');
 
 /** The edit that stores a worker's entry. A field stays as it was unless `memory` sets it, or clears it with undefined. */

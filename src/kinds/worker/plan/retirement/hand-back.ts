@@ -33,7 +33,8 @@ export function planHandBack(given: WorkerState): Outcome {
 
 function letGo(state: WorkerState): Item[] {
   const { context, deployment, authority, tenancy } = state;
-  if (tenancy.is === 'moot') return [];
+  // There is nothing to hand back of what this installation never came to hold.
+  if (tenancy.is === 'moot' || tenancy.is === 'claimed') return [];
   if (authority.heldBy)
     return [{ reason: 'cleanup-held', message: `It cannot be handed back yet. ${explainHold(state)}` }];
   if (deployment.manager !== context.intent.identity)

@@ -2,7 +2,6 @@
 import type { Item } from '../../../../core/item.js';
 import { anyRecent } from '../../../../core/server-time.js';
 import { explainHold } from '../manager.js';
-import { knownNotes, ofKind } from '../notes.js';
 import { servingBuild, type WorkerState } from '../state.js';
 import { describeQueues, pollersOf, queuesOfListed } from '../versions/queues.js';
 
@@ -16,9 +15,6 @@ export function mayStop({ context, authority, tenancy }: WorkerState): boolean {
 export function whyRampHarms(state: WorkerState): string | undefined {
   const [ramping, serving] = [state.deployment.ramp?.buildId, servingBuild(state)];
   if (state.tenancy.is !== 'claimed' || state.authority.emergency || ramping === undefined) return undefined;
-  const isRejected = ofKind(knownNotes(state, ramping), 'rejection').some(({ buildId }) => buildId === ramping);
-  // Of the target, only Git's attempt counts.
-  if (isRejected && ramping !== state.target) return 'that build was rejected, and Git does not ask for it';
   const polls = (buildId: string) =>
     describeQueues(state, queuesOfListed(state, buildId)).some((queue) =>
       anyRecent(state, pollersOf(state, queue, buildId)),
