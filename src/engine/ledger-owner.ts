@@ -110,7 +110,15 @@ export function signed(ledger: Ledger, { intent, source, application }: LedgerUs
   return {
     ...ledger,
     package:
-      isNamed && !isLatest ? ledger.package : { namespace, name, identity, source, contents: contentsOf(intent) },
+      isNamed && !isLatest
+        ? ledger.package
+        : {
+            namespace,
+            name,
+            identity,
+            source: source ?? (isNamed ? ledger.package?.source : undefined),
+            contents: contentsOf(intent),
+          },
     application: (isLatest ? application : undefined) ?? ledger.application,
     installation: ledger.installation ?? randomBytes(6).toString('hex'),
   };

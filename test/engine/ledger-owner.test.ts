@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { sourceName } from '../../src/commands/cli/source-name.js';
 import { checkOwner, signed } from '../../src/engine/ledger-owner.js';
 import { decodeIntent, decodeLedger, EMPTY_LEDGER } from '../../src/index.js';
-import { root } from '../support/paths.js';
+import { root, tempDir } from '../support/paths.js';
 
 const fixture = (name: string) => readFileSync(join(root, 'testdata', 'format-1', name), 'utf8');
 const intent = decodeIntent(fixture('intent.json'), 'intent.json');
@@ -36,6 +37,15 @@ describe('a ledger that names no package', () => {
 describe('a named ledger', () => {
   const ledger = signed(unnamed, { intent, application: 'shop' }, true);
   const fewer = { ...intent, workers: intent.workers.slice(1) };
+
+  test('is refused by the same chart with another environment’s values, even after a run that had no path', () => {
+    const chart = join(tempDir({ '.git/HEAD': '' }), 'chart');
+    const sourceOf = (environment: string) => sourceName(chart, { values: [join(chart, environment, 'values.yaml')] });
+    const production = signed(signed(unnamed, { intent, source: sourceOf('prod') }, true), { intent }, true);
+    expect(refusal(production, { intent: fewer, file: 'ledger.json', source: sourceOf('staging') })).toContain(
+      'chart/prod/values.yaml',
+    );
+  });
 
   test('is refused by another package, unless it holds nothing', () => {
     expect(refusal(ledger, { intent: { ...intent, namespace: 'staging' } })).toMatch(

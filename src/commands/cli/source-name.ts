@@ -3,10 +3,10 @@ import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import type { SourceOptions } from '../../manifests/source/options.js';
 
 /**
- * Where a package is in its repository, with its values files. That tells apart two overlays whose TemporalSyncs are
+ * Where a package is in its repository, with the flags that choose an environment. That tells apart two overlays whose TemporalSyncs are
  * alike, and is the same in every checkout. Undefined outside a repository.
  */
-export function sourceName(path: string, { values = [] }: SourceOptions): string | undefined {
+export function sourceName(path: string, { values = [], releaseName, nameSuffix }: SourceOptions): string | undefined {
   if (path === '-') return undefined;
   const full = resolve(path);
   let top = full;
@@ -14,6 +14,15 @@ export function sourceName(path: string, { values = [] }: SourceOptions): string
     if (dirname(top) === top) return undefined;
     top = dirname(top);
   }
-  const flags = values.map((file) => `--values ${basename(file)}`);
-  return [relative(top, full).replaceAll(sep, '/') || '.', ...flags].join(' ');
+  const inRepository = (file: string) => relative(top, resolve(file)).replaceAll(sep, '/') || '.';
+  // A file outside the repository may be in a new temporary directory on every run.
+  const files = values
+    .map((file) => inRepository(existsSync(resolve(full, file)) ? resolve(full, file) : file))
+    .map((file) => (file.startsWith('../') ? basename(file) : file));
+  return [
+    inRepository(full),
+    ...files.map((file) => `--values ${file}`),
+    ...(releaseName ? [`--release-name ${releaseName}`] : []),
+    ...(nameSuffix ? [`--name-suffix ${nameSuffix}`] : []),
+  ].join(' ');
 }
