@@ -40,6 +40,8 @@ test('the schemas take what is sound, and refuse what is not', () => {
   expect(check(sync({ workers: { a: { buildId: 1.1 } } }))).toContain('/spec/workers/a/buildId must be string');
   expect(check(temporalNamespace('shop', 'retain'))).toEqual([]);
   expect(check(temporalNamespace('shop', 'keep'))).toHaveLength(1);
-  expect(violations('report.json', { ...sample, actions: [deleted], addedLater: true })).toEqual([]);
-  expect(violations('report.json', { ...sample, outcome: 'fine' })).toHaveLength(1);
+  expect(
+    violations('report.json', { schedules: [], nexusEndpoints: [], ...sample, actions: [deleted], addedLater: true }),
+  ).toEqual([]);
+  expect(violations('report.json', { schedules: [], nexusEndpoints: [], ...sample, outcome: 'fine' })).toHaveLength(1);
 });

@@ -21,6 +21,9 @@ const QUIET = {
   drainage: {},
   running: 0,
   pinned: 0,
+  notes: [],
+  'pin-leads': [],
+  'moved-off': 0,
   'last-closed': ago(2 * DAY),
 };
 

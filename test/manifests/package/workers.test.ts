@@ -28,7 +28,7 @@ test('fills in every default', () => {
     connections: [{ name: 'default', hostPort: '127.0.0.1:7233' }],
     orphans: [],
     namespaces: [],
-    namespaceDeletion: { maxDeletes: 1, deleteAfter: 0 },
+    namespaceDeletion: { maxDeletes: 1 },
     workers: [
       {
         key: 'orders',
