@@ -22,6 +22,7 @@ import { awaitAdoption } from './hand-routed.js';
 import { authorityOf } from './manager.js';
 import { anchorOf, epochOf, formerAnchors, ofKind, requireNotes, writeNote } from './notes.js';
 import type { WorkerState } from './state.js';
+import { orphanRuleFor } from './subjects.js';
 
 export type Tenancy = (
   | Standing
@@ -82,11 +83,9 @@ function listsOwnIdentity({ context }: WorkerState, { takeOverFrom }: Pick<Worke
   return takeOverFrom.some((glob) => matchesGlob(glob, context.intent.identity));
 }
 
-/** An installation of ours whose ledger is gone had it, so it is no stranger's, whatever has become of its manager. */
+/** An installation of ours has had it, so it is no stranger's, whatever has become of its manager. */
 function wasHeldBefore(state: WorkerState): boolean {
-  const note = isRecorded(state)
-    ? undefined
-    : holdingsOf(state).find((one) => one.identity === state.context.intent.identity);
+  const note = holdingsOf(state).find((one) => one.identity === state.context.intent.identity);
   return decodeTenure(note?.tenure).holder !== undefined;
 }
 
@@ -131,8 +130,10 @@ function leavingStanding(state: WorkerState, tenure: Tenure, isUnmarked: boolean
     return context.teardown ? { is: 'theirs' } : { is: 'wanted' };
   }
   // A teardown and an orphans rule are Git asking for it, so they outwait a holder that is gone.
-  if (isRetaining || (origin === 'removed' && !context.teardown))
-    return { is: 'theirs', write: withoutOurClaim(context, tenure) };
+  const { intent } = context;
+  const isOrphan =
+    origin === 'orphan' || intent.connections.some(({ hostPort }) => orphanRuleFor(intent, hostPort, worker));
+  if (isRetaining || !(isOrphan || context.teardown)) return { is: 'theirs', write: withoutOurClaim(context, tenure) };
   const standing = standingOf(context, tenure, { isRecorded: false, isFree: false });
   return standing.is === 'theirs' && context.teardown ? { is: 'theirs' } : standing;
 }
