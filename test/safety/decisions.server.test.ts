@@ -96,7 +96,7 @@ describe.concurrent('a rollout that was stopped', () => {
       Object.assign(Object.values(stored.workers)[0], { key: 'orders', routing: { current: 'v1' }, ...fields });
       writeFileSync(repo.ledger, JSON.stringify({ format: 2, workers: stored.workers, namespaces: {} }));
       expect((await repo.commit({ orders: { buildId: 'v2', sunset } }).sweep()).reasons.v2).toBe(reason);
-      expect(JSON.stringify(repo.entries())).not.toMatch(/ann|routing/);
+      expect(JSON.stringify(repo.entries())).not.toMatch(/pausedBy|routing/);
       lose(repo);
       expect(await repo.commit(orders('v2')).sweep()).toMatchObject({ actions: [], reasons: { v2: reason } });
     },

@@ -55,6 +55,8 @@ export const workerEntrySchema = z.object({
   namespaceDeleted: z.literal(true).optional(),
   /** This ledger has never held the worker. */
   newcomer: z.literal(true).optional(),
+  /** The installation that has used its own identity in `takeOverFrom`. */
+  tookOverAs: z.string().optional(),
   /** No build that Git named has taken traffic there, and whether Git has named one. */
   unrouted: z.enum(['build', 'no-build']).optional(),
   /** When Current had last changed, as this entry knows it. */
@@ -66,9 +68,16 @@ export const workerEntrySchema = z.object({
     .optional(),
   /** The build that traffic is being rolled back to. */
   rollback: z.string().optional(),
-  // These three are here only until the build's version has them.
-  rejected: z.array(rejectionSchema).readonly().optional(),
-  pauses: z.array(pauseSchema).readonly().optional(),
+  // Copies of the latest stops, in case their version is deleted. `notedOn` is the version that is known to have one.
+  rejected: z
+    .array(rejectionSchema.extend({ notedOn: z.string().optional() }))
+    .readonly()
+    .optional(),
+  pauses: z
+    .array(pauseSchema.extend({ notedOn: z.string().optional() }))
+    .readonly()
+    .optional(),
+  /** Here only until the build's version has it. */
   source: z.object({ buildId: z.string(), commit: z.string() }).optional(),
   /** The percentage of the highest step whose analysis and approval this attempt has behind it. */
   passed: z.object({ ...ofRamp, percentage: z.number() }).optional(),

@@ -26,6 +26,8 @@ const holdingSchema = z.object({
   epoch: z.number(),
   /** Its deletion policy is `retain`. */
   retain: z.literal(true).optional(),
+  /** A move may have pinned runs. Without it, no pass looks for pins that its ledger lacks. */
+  moves: z.literal(true).optional(),
 });
 
 export const noteSchema = z.discriminatedUnion('kind', [

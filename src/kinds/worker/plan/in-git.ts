@@ -14,6 +14,7 @@ import { planFormerResource } from './retirement/former-resource.js';
 import { formerCurrentOf, planLateWorkInGit } from './retirement/late-work.js';
 import { planEmergency } from './rollout/emergency.js';
 import { planRouting } from './rollout/index.js';
+import { rescueStops } from './rollout/stops.js';
 import { checkServing, whileOthersRoute } from './serving.js';
 import type { WorkerState } from './state.js';
 import type { Subject } from './subjects.js';
@@ -45,11 +46,12 @@ export function planInGit(context: Context, subject: Subject): Outcome {
   );
   const former = planFormerResource(state);
   const noted = recordVersions(state);
-  const holding = planHolding(state);
+  const holding = planHolding({ ...state, moving: moves.moving });
   const [taking, keeping] = isTakingOver(state) ? [holding, []] : [[], holding];
   const memory = {
     ...versions.memory,
     ...routing.memory,
+    ...rescueStops(state, versions.items, routing.memory),
     ...NO_MOVES,
     ...moves.memory,
     ...former.memory,

@@ -6,7 +6,7 @@ import { abandonedRecords } from './history.js';
 import { epochOf } from './notes.js';
 import type { WorkerState } from './state.js';
 import { entryOf } from './subjects.js';
-import { isNewcomer } from './tenancy.js';
+import { tenancyMemory } from './tenancy.js';
 
 type Memory = Partial<WorkerEntry>;
 
@@ -39,7 +39,7 @@ export function remember(state: WorkerState, memory: Memory): LedgerEdit {
       ? [...new Set(state.copies.flatMap((copy) => copy.formerSync ?? []))]
       : entry?.formerSyncs,
     copies: hasCopies ? true : undefined,
-    newcomer: isNewcomer(state) || undefined,
+    ...tenancyMemory(state),
     ...cleared(...Object.keys(policy)),
     ...(state.found === 'deployment' && seen),
     ...memory,

@@ -11,7 +11,7 @@ import { planRetainedMoves } from './moves/retained.js';
 import { type Outcome, summaryOf } from './outcome.js';
 import { readState, readStateWithFormer } from './read-state.js';
 import type { Retirement } from './retirement/current.js';
-import { planHandBack } from './retirement/hand-back.js';
+import { letGo, planHandBack } from './retirement/hand-back.js';
 import { planRetirement } from './retirement/index.js';
 import { formerCurrentOf, planLateWork } from './retirement/late-work.js';
 import { whyNotOrphaned } from './retirement/orphan.js';
@@ -145,7 +145,9 @@ function recordRetained(context: Context, subject: Subject): Item[] | undefined 
   return catchMissingFact(
     () => {
       const state = readState(context, subject);
-      return state.tenancy.is === 'unknown' ? undefined : [...planHolding(state), ...recordStops(state, {}).items];
+      if (state.tenancy.is === 'unknown') return undefined;
+      if (state.tenancy.is === 'ours' && isOthersToKeep(state)) return letGo(state);
+      return [...planHolding(state), ...recordStops(state, {}).items];
     },
     () => undefined,
   );

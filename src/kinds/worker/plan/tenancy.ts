@@ -16,11 +16,13 @@ import {
   type Tenure,
   withoutOurClaim,
 } from '../../../core/tenure.js';
+import type { WorkerEntry } from '../entry.js';
 import type { NoteOf } from '../facts.js';
 import type { Worker } from '../types.js';
 import { awaitAdoption } from './hand-routed.js';
 import { authorityOf } from './manager.js';
 import { anchorOf, epochOf, formerAnchors, ofKind, requireNotes, writeNote } from './notes.js';
+import { whyNotOrphaned } from './retirement/orphan.js';
 import type { WorkerState } from './state.js';
 import { orphanRuleFor } from './subjects.js';
 
@@ -73,7 +75,7 @@ function tenancyOf(state: WorkerState): Tenancy {
   if (origin !== 'git') return { ...leavingStanding(state, tenure, isUnmarked), note, isRetained };
 
   // Only once, or two installations that both list their identity would take it from each other for ever.
-  const takesOwn = !isRecorded(state) && listsOwnIdentity(state, worker);
+  const takesOwn = listsOwnIdentity(state, worker) && state.entry?.tookOverAs !== context.installation;
   const replacesManager = authority.claim !== undefined && deployment.manager !== undefined;
   const isFree = isUnmarked || takesOwn || replacesManager;
   return { ...standingOf(context, tenure, { isRecorded: isRecorded(state), isFree }), note };
@@ -89,34 +91,42 @@ function wasHeldBefore(state: WorkerState): boolean {
   return decodeTenure(note?.tenure).holder !== undefined;
 }
 
-/** Whether this ledger has held the worker. A commit that asks to take it over starts that afresh. */
-function isRecorded(state: WorkerState): boolean {
-  const { entry, worker } = state;
-  if (!entry || entry.newcomer || entry.follower) return false;
-  return listsOwnIdentity(state, entry) || !listsOwnIdentity(state, worker);
+/** Whether this ledger has held the worker. */
+function isRecorded({ entry }: WorkerState): boolean {
+  return entry !== undefined && !entry.newcomer && !entry.follower;
 }
 
-/** The entry's `newcomer`. It is stored before any write, so it lasts until no note names another holder. */
-export function isNewcomer(state: WorkerState): boolean {
-  const { context, tenancy, origin, entry } = state;
+/** What the entry keeps of the tenancy. It is stored before any write, so it goes by the note as that stands. */
+export function tenancyMemory(state: WorkerState): Pick<WorkerEntry, 'newcomer' | 'tookOverAs'> {
+  const { context, tenancy, origin, entry, worker } = state;
+  const tenure = decodeTenure(tenancy.note?.tenure);
   // For a removed worker it also says that the versions there are not ours.
   const mayHold = origin !== 'removed' || (context.teardown && !entry?.unrouted);
-  const isHeld = mayHold && tenancy.is === 'ours' && isHeldByUs(context, decodeTenure(tenancy.note?.tenure), true);
-  return !isRecorded(state) && !isHeld;
+  const isHeld = mayHold && tenancy.is === 'ours' && isHeldByUs(context, tenure, true);
+  const isGivenUp = origin === 'removed' && (tenancy.is === 'theirs' || tenancy.is === 'wanted');
+  const tookOverAs = isHeld && tenure.holder ? context.installation : entry?.tookOverAs;
+  return {
+    newcomer: isGivenUp || (!isRecorded(state) && !isHeld) || undefined,
+    tookOverAs: listsOwnIdentity(state, worker) && !worker.follower ? tookOverAs : undefined,
+  };
 }
 
-/** The notes of every identity, latest first. */
+/** The notes of every identity, latest first. No more versions are read than it takes to find ours. */
 function holdingsOf(state: WorkerState): NoteOf<'holding'>[] {
-  const { context, deployment, origin } = state;
+  const { context, deployment, origin, entry, rule } = state;
   const anchor = anchorOf(state);
   if (anchor === undefined) return [];
-  const isOursNow = ({ identity, epoch }: NoteOf<'holding'>) =>
-    identity === context.intent.identity && epoch === epochOf(deployment);
-  const notes = ofKind(requireNotes(state, [anchor]), 'holding');
-  if (!notes.some(isOursNow)) {
-    // Nobody carries the note of a worker that has left Git, so it may be far behind.
-    const others = origin === 'git' ? formerAnchors(state) : deployment.versions.map(({ buildId }) => buildId);
-    notes.push(...ofKind(requireNotes(state, others), 'holding'));
+  const notes: NoteOf<'holding'>[] = [];
+  function findOurs(...buildIds: string[]) {
+    const found = ofKind(requireNotes(state, buildIds), 'holding');
+    notes.push(...found);
+    return found.find(({ identity }) => identity === context.intent.identity);
+  }
+  const isOver = findOurs(anchor)?.epoch === epochOf(deployment) || (rule && whyNotOrphaned(state, rule));
+  if (!isOver && !formerAnchors(state).some((buildId) => buildId !== anchor && findOurs(buildId))) {
+    // Nobody carries the note of a worker that has left Git, so before its retirement begins every version is asked.
+    const hasBegun = entry?.leftAt !== undefined && entry.epoch === epochOf(deployment);
+    if (origin !== 'git' && !hasBegun) findOurs(...deployment.versions.map(({ buildId }) => buildId));
   }
   return notes.sort((a, b) => b.epoch - a.epoch);
 }
@@ -129,13 +139,15 @@ function leavingStanding(state: WorkerState, tenure: Tenure, isUnmarked: boolean
     if (isRetaining || !isClaimedByAnother(context, tenure)) return { is: 'ours', hasRival: false, write };
     return context.teardown ? { is: 'theirs' } : { is: 'wanted' };
   }
-  // A teardown and an orphans rule are Git asking for it, so they outwait a holder that is gone.
+  // A teardown, an orphans rule and a restored ledger that had held it all outwait a holder that is gone.
   const { intent } = context;
   const isOrphan =
     origin === 'orphan' || intent.connections.some(({ hostPort }) => orphanRuleFor(intent, hostPort, worker));
-  if (isRetaining || !(isOrphan || context.teardown)) return { is: 'theirs', write: withoutOurClaim(context, tenure) };
+  const withdrawn = { is: 'theirs', write: withoutOurClaim(context, tenure) } as const;
+  if (isRetaining || !(isOrphan || context.teardown || isRecorded(state))) return withdrawn;
   const standing = standingOf(context, tenure, { isRecorded: false, isFree: false });
-  return standing.is === 'theirs' && context.teardown ? { is: 'theirs' } : standing;
+  if (standing.is !== 'theirs') return standing;
+  return context.teardown ? { is: 'theirs' } : isOrphan ? standing : withdrawn;
 }
 
 function labelOf({ ref }: WorkerState): string {
@@ -182,11 +194,24 @@ export function writeHolding(state: WorkerState, tenure: Tenure): Item[] {
   const isOurs = tenancy.is === 'ours';
   const retain = worker.deletionPolicy === 'retain' || (!isOurs && tenancy.note?.retain) || undefined;
   const { identity } = context.intent;
-  const note = { kind: 'holding', identity, tenure: encodeTenure(tenure), epoch: epochOf(deployment), retain } as const;
+  const note = {
+    kind: 'holding',
+    identity,
+    tenure: encodeTenure(tenure),
+    epoch: epochOf(deployment),
+    retain,
+    moves: mayHavePins(state) || undefined,
+  } as const;
   const held = `${tenure.holder ? 'holds' : 'no longer holds'} the worker${retain ? ', and that its deletion policy is retain' : ''}`;
   const asked = `${tenure.claim ? 'asks' : 'no longer asks'} for the worker, which another one holds`;
   const message = `Records in Temporal that this installation ${isOurs ? held : asked}.`;
   return writeNote(state, anchorOf(state), note, { reason: 'record', message });
+}
+
+/** Only a holder whose moves have been planned can tell that they are over. */
+function mayHavePins({ worker, tenancy, moving }: WorkerState): boolean {
+  if (tenancy.is !== 'ours' || !moving) return tenancy.note === undefined || tenancy.note.moves === true;
+  return Boolean(worker.moves || moving.moves?.length || moving.pinsUnknown || moving.unanswered);
 }
 
 /** Whether the note has yet to name this installation as the holder, which comes before any other write. */

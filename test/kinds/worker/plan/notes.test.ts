@@ -25,7 +25,7 @@ const failing = samples({ started: { candidate: figures(50, 50), current: figure
 const actions = (state) => decide({ ...mine, ...state }).items.flatMap(({ action }) => action?.type ?? []);
 
 test.each([
-  ['a holder that may be gone', CLAIMED, ['clear-ramp', 'write-notes']],
+  ['a holder that may be gone', CLAIMED, ['clear-ramp']],
   ['a holder that has answered', ANSWERED, []],
 ])('a failing ramp under %s', (_, note, expected) => {
   const state = {
@@ -98,4 +98,120 @@ test('a worker that is handed back loses only the versions that the package ran'
     facts: { unpinned: { state: 'known', value: 1 } },
   });
   expect(lines).toEqual(['retained', 'ours delete-inactive delete-version']);
+});
+
+const known = (value) => ({ state: 'known', value });
+const aborted = { kind: 'rejection', buildId: 'v2', attempt: 1, why: 'ann aborted it' };
+const entryOf = (state) => decide({ ...mine, ...state }).subjects[0].edits[0].entry;
+const inGit = (buildId: string, more = {}) => ({ buildId, routing: routing(), ...more });
+const failedGate = { workflow: known({ status: 'failed', startedAt: ago(2 * DAY) }) };
+
+test.each([
+  ['a note', [aborted], {}, {}],
+  ['its own ledger', [], { rejected: [aborted] }, {}],
+  ['a gate', [], { rejected: undefined }, failedGate],
+])(
+  'a second installation leaves the holder’s later attempt alone, whatever %s says of an earlier one',
+  (_, notes, entry, facts) => {
+    for (const note of [CLAIMED, ANSWERED]) {
+      const worker = inGit('v2', { routing: routing({ gate: { workflowType: 'Smoke' } }) });
+      const versions = { v1: current(DAY, { notes: [note] }), v2: inactive(HOUR, { polled: 0, notes }) };
+      expect(actions({ worker, versions, entry, facts, ramp: { buildId: 'v2', percentage: 50 } })).toEqual([]);
+    }
+  },
+);
+
+test.each([
+  ['', []],
+  ['us', ['set-manager']],
+])('a typo with retain leaves no mark behind (manager "%s")', (manager, expected) => {
+  const worker = inGit('v9', { deletionPolicy: 'retain' });
+  const state = { worker, removed: true, manager, entry: { unrouted: 'build', newcomer: undefined } };
+  expect(actions({ ...state, versions: { a: current(DAY) } })).toEqual(expected);
+});
+
+test('a restored ledger outwaits a silent holder to retire a worker, and gives way to one that answers', () => {
+  const removed = (claim?) => ({
+    worker: inGit('v1', { pods: pods() }),
+    removed: true,
+    versions: { v1: current(DAY, { replicas: 1, notes: [holding('other', claim)] }), v0: drained(9 * DAY) },
+  });
+  expect(actions(removed())).toEqual(['write-notes']);
+  expect(actions(removed({ at: ago(HOUR) }))).toContain('delete-version');
+  expect(entryOf(removed({ at: ago(HOUR), answeredAt: ago(MINUTE) }))).toMatchObject({ newcomer: true });
+  expect(actions({ ...removed(), entry: { newcomer: true } })).toEqual([]);
+});
+
+test.each([
+  [CLAIMED, 'v0 move-undo unpin-runs'],
+  [ANSWERED, 'v0 move-failing'],
+])('a moved run that fails is taken back or reported while another holds the worker', (note, line) => {
+  const runs = [{ workflowId: 'one', runId: 'one', from: 'v0', state: 'failing' }];
+  const facts = {
+    moved: known({ readAt: ago(0), totals: [{ from: 'v0', runs: 1 }], runs }),
+    'move-results': known([]),
+  };
+  const entry = { moves: [{ from: 'v0', to: 'v1', pins: { startedBy: ago(DAY), changedAt: ago(HOUR) } }] };
+  const versions = { v0: drained(DAY), v1: current(DAY, { notes: [note] }) };
+  expect(decide({ ...mine, worker: inGit('v1'), versions, facts, entry }).lines).toContain(line);
+});
+
+test('an abort outlives its version, also if the ledger was lost in between', () => {
+  const v1 = current(DAY, { notes: [OURS] });
+  const { rejected } = entryOf({ worker: {}, versions: { v1, v2: inactive(3 * DAY, { notes: [aborted] }) } });
+  const [copy] = decide({ ...mine, worker: {}, versions: { v1 }, entry: { rejected } }).items;
+  expect(copy.action).toMatchObject({ buildId: 'v1', notes: [aborted] });
+  const back = { worker: inGit('v2'), versions: { v1, v2: inactive(MINUTE, { polled: 0 }) }, entry: { rejected } };
+  expect(decide({ ...mine, ...back }).lines[0]).toBe('v2 rejected');
+});
+
+test('a worker of many versions costs few reads, whether it is idle, retiring or a recent orphan', () => {
+  const many = Object.fromEntries(Array.from({ length: 50 }, (_, index) => [`o${index}`, drained(HOUR + index)]));
+  const reads = (state, type: string) =>
+    decide({ ...mine, ...state }).reads.filter((read) => read.type === type).length;
+  const idle = (more) => ({
+    worker: inGit('v1'),
+    versions: { ...many, v1: current(DAY, { notes: [{ ...OURS, ...more }] }) },
+  });
+  expect([reads(idle({}), 'pin-leads'), reads(idle({ moves: true }), 'pin-leads')]).toEqual([0, 51]);
+  const versions = { ...many, v1: drained(MINUTE, { notes: [OURS] }) };
+  expect(reads({ worker: inGit('v1'), removed: true, entry: { leftAt: ago(HOUR) }, versions }, 'notes')).toBeLessThan(
+    8,
+  );
+  const orphans = [
+    { connection: 'default', temporalNamespace: 'shop', match: '*', after: 9 * DAY, actAs: [], sunset: {} },
+  ];
+  expect(
+    reads({ worker: null, versions: { ...many, v1: current(DAY) }, intent: { ...mine.intent, orphans } }, 'notes'),
+  ).toBe(1);
+});
+
+test('a revert does not wait for an unrelated version that cannot be read', () => {
+  const notes = ({ buildId }) => (buildId === 'v0' ? DOWN : known(buildId === 'v1' ? [OURS] : []));
+  const versions = { v0: drained(5 * DAY), v1: drained(HOUR, { polled: 0 }), v2: current(HOUR) };
+  expect(actions({ worker: inGit('v1'), versions, facts: { notes } })[0]).toBe('set-current');
+});
+
+test('acceptFailures of a move to Current excuses no failures on another build', () => {
+  const rule = { workflowTypes: [], perPass: 100, proof: 'task' };
+  const moves = [
+    { ...rule, from: 'v0', to: 'current', acceptFailures: 20 },
+    { ...rule, from: 'v1', to: 'v2' },
+  ];
+  const runs = ['a', 'b', 'c'].map((id) => ({ workflowId: id, runId: id }));
+  const facts = {
+    'move-failures': ({ buildId }) => known({ runs: buildId === 'v2' ? runs : [], unnoted: false }),
+    moved: known({ readAt: ago(0), totals: [], runs: [] }),
+    'move-results': known([]),
+  };
+  const versions = { v1: drained(2 * DAY), v2: drained(DAY), v3: current(DAY) };
+  expect(decide({ worker: inGit('v3', { moves }), versions, facts }).lines).toContain('v2 move-failed');
+});
+
+test.each([
+  ['other', ['write-notes', 'set-current']],
+  ['mine', []],
+])('its own identity in takeOverFrom works once for each installation (last used by %s)', (tookOverAs, expected) => {
+  const versions = { v1: current(DAY, { notes: [CLAIMED] }), v2: inactive(HOUR, { polled: 0 }) };
+  expect(actions({ worker: inGit('v2', { takeOverFrom: ['us'] }), versions, entry: { tookOverAs } })).toEqual(expected);
 });

@@ -7,7 +7,7 @@ import { MOST_FAILURES } from '../../moves/actions.js';
 import { nameRuns } from '../../words.js';
 import { versionOf, type WorkerState } from '../state.js';
 import { resultsOf } from './records.js';
-import { destinationOf, rulesFor } from './rules.js';
+import { destinationOf, rulesBehind, rulesFor } from './rules.js';
 
 /** How a build has treated the runs that were moved to it, from whichever build. Only the server is asked. */
 export interface Failures {
@@ -21,8 +21,12 @@ export interface Failures {
 
 const NO_FAILURES: Failures = { runs: [], unnoted: false, mayFail: MOST_FAILURES, isProven: false };
 
-function acceptedOn({ worker }: WorkerState, buildId: string): number {
-  const rules = (worker.moves ?? []).filter(({ to }) => to === buildId || to === 'current');
+/** A rule to `current` also covers a former Current that it moved runs to. */
+function acceptedOn(state: WorkerState, to: string, records: readonly MoveRecord[]): number {
+  const rules = [
+    ...(state.worker.moves ?? []).filter((rule) => destinationOf(state, rule) === to),
+    ...records.filter((record) => record.to === to).flatMap((record) => rulesBehind(state, record)),
+  ];
   return Math.max(0, ...rules.map(({ acceptFailures = 0 }) => acceptFailures));
 }
 
@@ -43,7 +47,7 @@ export function failuresOn(state: WorkerState, to: string, records: readonly Mov
     .filter(({ outcome, workflowId }) => outcome === 'failed' && !listed.has(workflowId))
     .map(({ workflowId, runId }) => ({ workflowId, runId }));
   const runs = [...found.runs, ...seen];
-  const unaccepted = Math.max(0, runs.length - acceptedOn(state, to));
+  const unaccepted = Math.max(0, runs.length - acceptedOn(state, to, records));
   return {
     runs,
     unnoted: found.unnoted || seen.length > 0,

@@ -42,14 +42,12 @@ function planRecords(state: WorkerState, begun: readonly MoveRecord[]): MovesPla
   if (!removals && state.deployment.versions.length < state.worker.sunset.maxVersions) return only();
   const failures = removals ? knownFailures(state, begun) : new Map<string, Failures>();
   const failed = [...failures].flatMap(([to, found]) => failureItems(state, to, found));
-  if (state.authority.heldBy) {
-    const held: Item = { reason: 'cleanup-held', message: `No workflow is moved. ${explainHold(state)}` };
-    return only(held, ...failed.filter(({ action }) => !action));
-  }
+  const { heldBy } = state.authority;
+  const held: Item = { reason: 'cleanup-held', message: `No workflow is moved. ${explainHold(state)}` };
 
   const keyOf = ({ from, to }: MoveRecord) => JSON.stringify([from, to]);
   const records = new Map(begun.map((record) => [keyOf(record), record]));
-  const items = [...failed];
+  const items = heldBy ? [held, ...failed.filter(({ action }) => !action)] : [...failed];
   function decide(move: MoveRecord, plan: (record: MoveRecord) => MoveStep): void {
     const record = records.get(keyOf(move)) ?? move;
     const step = catchMissingFact(
@@ -65,6 +63,7 @@ function planRecords(state: WorkerState, begun: readonly MoveRecord[]): MovesPla
     decide(move, (record) => ({ items: [], record: withResults(state, record) }));
     decide(move, (record) => settlePins(state, record, begun, failures.get(record.to)?.mayFail === 0));
   }
+  if (heldBy) return { items, memory: { moves: [...records.values()] } };
   if (!removals)
     return { items, memory: { moves: [...records.values()].filter(({ pins, refused }) => pins || refused) } };
   const refusals = [...records.values()].reduce((sum, { refused = [] }) => sum + refused.length, 0);

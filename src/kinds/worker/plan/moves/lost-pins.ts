@@ -14,7 +14,7 @@ export function withLostPins(
   stored: readonly MoveRecord[],
   isLedgerNew: boolean,
 ): { records: readonly MoveRecord[]; unanswered: Read | undefined } {
-  const { context, ref, deployment } = state;
+  const { context, ref, deployment, tenancy, worker } = state;
   const builds = deployment.versions.map(({ buildId }) => buildId);
   let unanswered: Read | undefined;
   const leadsFrom = (buildId: string) => {
@@ -25,7 +25,8 @@ export function withLostPins(
     return [];
   };
   // Only a look at every pinned run finds a pin that was inherited, or whose old build has gone.
-  const destinations = isLedgerNew ? builds : builds.length > 1 ? builds.flatMap(leadsFrom) : [];
+  const isQuiet = tenancy.note !== undefined && !tenancy.note.moves && !worker.moves && stored.length === 0;
+  const destinations = isLedgerNew ? builds : builds.length > 1 && !isQuiet ? builds.flatMap(leadsFrom) : [];
   const readings = [...new Set(destinations)].map((to) => {
     const read = pinsRead(state, stored.find((record) => record.to === to && record.pins) ?? { to });
     return { to, read, fact: context.look(read) };

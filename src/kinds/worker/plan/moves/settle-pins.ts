@@ -70,6 +70,9 @@ function nextUnpin(
   const takeBack = (some: readonly RunRef[], why: string, next = record) =>
     unpin(some, true, `Moves ${count(some.length, 'workflow')} back to ${from}, because ${why}`, next);
 
+  // While the holder may be gone, runs that are in danger go back. Everything else is left to whoever holds the worker.
+  const { heldBy, barred } = state.authority;
+  if (heldBy && !(barred && state.tenancy.is === 'claimed')) return undefined;
   if (state.context.removals && versionOf(state, from)) {
     const rules = rulesBehind(state, record);
     const failing = having(runs, 'failing');
@@ -78,13 +81,14 @@ function nextUnpin(
     const waiting = having(runs, 'waiting');
     // Even on a build with no workers they only wait, while here their next task may end them.
     if (isStopped && waiting.length > 0) return takeBack(waiting, `others have failed on ${to}`);
+    if (heldBy) return undefined;
     if (trying && (isStopped || !rules.some((rule) => destinationOf(state, rule) === to && !obstacleOf(state, rule))))
       return takeBack(trying, `the test replay on ${to} was interrupted and cannot be repeated now`);
     if (waiting.length > 0 && rules.length === 0 && canServe(state, from))
       return takeBack(waiting, `Git no longer asks for the move to ${to}`);
   }
   const arrived = having(runs, 'arrived');
-  if (arrived.length === 0) return undefined;
+  if (heldBy || arrived.length === 0) return undefined;
   return unpin(
     arrived,
     false,

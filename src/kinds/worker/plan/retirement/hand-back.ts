@@ -31,7 +31,8 @@ export function planHandBack(given: WorkerState): Outcome {
   };
 }
 
-function letGo(state: WorkerState): Item[] {
+/** The next write that takes our marks off it. */
+export function letGo(state: WorkerState): Item[] {
   const { context, deployment, authority, tenancy } = state;
   // There is nothing to hand back of what this installation never came to hold.
   if (tenancy.is === 'moot' || tenancy.is === 'claimed') return [];

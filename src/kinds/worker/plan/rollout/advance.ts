@@ -6,6 +6,7 @@ import type { WorkerEntry } from '../../entry.js';
 import type { Rollout, Step } from '../../policies.js';
 import { workerReason } from '../../reasons.js';
 import type { AnalysisSummary, Move } from '../../summary.js';
+import { rampEpochOf } from '../notes.js';
 import { hasPassed } from '../server-time.js';
 import { commandFor, routingWrite, servingBuild, versionOf, type WorkerState } from '../state.js';
 import type { Analysed } from './analysis.js';
@@ -57,7 +58,9 @@ export function advance(
   // Every stage is read, so that a build rejected at a later step is not ramped again after the ledger is lost.
   const stages = [gate, ...checks].filter((stage) => stage !== undefined);
   const runs = runsOf(state, target, rollout.attempt, stages);
-  const rejected = failureAmong(runs);
+  // An installation that does not hold the worker may be at another attempt, so it goes only by the present ramp.
+  const since = state.authority.heldBy ? rampEpochOf(state.deployment) : 0;
+  const rejected = failureAmong(runs.filter(({ latest }) => (latest?.startedAt ?? 0) >= since));
   if (rejected) return { items: [], rejected };
 
   const { passed, steering } = recordsOf(state.entry, target, rollout.attempt, ramp !== undefined);

@@ -10,7 +10,7 @@ import { isAtZero } from '../subjects.js';
 import type { Advance } from './advance.js';
 import { advance, paused } from './advance.js';
 import { isRollback, leftBehind } from './rollback.js';
-import { mayStop, standBy, whyRampHarms } from './standing-by.js';
+import { standBy, whyRampHarms } from './standing-by.js';
 import { recordsOf } from './steering.js';
 import { recordStops, type Stops, stopsOf } from './stops.js';
 import { verifyRouting } from './verify.js';
@@ -92,19 +92,22 @@ function route(
   const isRamping = move !== undefined && ramp?.buildId === target;
   // A rejection comes first, so that `abort` always clears the ramp.
   const earlier = move?.kind === 'rollout' ? stops.rejection?.why : undefined;
-  const reject = (next: Advance): Advance => {
+  const reject = (next: Advance, mayClear = true): Advance => {
     if (next.rejected === undefined) return next;
     const message = `${target} is rejected: ${next.rejected}. Commit another build, or raise rollout.attempt to ${rollout.attempt + 1} to try it again.`;
-    const clearing = isRamping && mayStop(state) ? [clearRamp(state, 'the build is rejected')] : [];
+    const clearing = isRamping && mayClear ? [clearRamp(state, 'the build is rejected')] : [];
     return { ...next, items: [...clearing, { reason: 'rejected', message }] };
   };
 
   if (authority.heldBy) {
-    if (authority.barred && earlier !== undefined) return reject({ items: [], rejected: earlier });
+    // The holder may be ramping a later attempt, so an earlier rejection clears nothing. A person's abort does.
+    const rejection = authority.barred ? { items: [], rejected: earlier } : undefined;
+    if (rejection?.rejected !== undefined && state.context.emergency?.type === 'abort') return reject(rejection);
     const harm = whyRampHarms(state);
     if (harm !== undefined) return { items: [clearRamp(state, harm)] };
     const isWatched = isRamping && state.tenancy.is === 'claimed' && !authority.emergency;
     const { rejected, analysis }: Partial<Advance> = isWatched ? advance(state, target, move, rollout, pausedBy) : {};
+    if (rejected === undefined && rejection?.rejected !== undefined) return reject(rejection, false);
     const isPaused = authority.barred && move && pausedBy !== undefined;
     return reject({
       items: [isPaused ? paused(state, target, move, pausedBy) : standBy(state, target)],

@@ -5,12 +5,6 @@ import { explainHold } from '../manager.js';
 import { servingBuild, type WorkerState } from '../state.js';
 import { describeQueues, pollersOf, queuesOfListed } from '../versions/queues.js';
 
-/** Whether we may take traffic off a rejected build. A holder that has answered does that itself. */
-export function mayStop({ context, authority, tenancy }: WorkerState): boolean {
-  if (!authority.barred) return authority.heldBy === undefined;
-  return tenancy.is === 'claimed' || tenancy.is === 'unknown' || context.emergency?.type === 'abort';
-}
-
 /** Why a ramp cannot be left to a holder that may be gone, if it cannot. */
 export function whyRampHarms(state: WorkerState): string | undefined {
   const [ramping, serving] = [state.deployment.ramp?.buildId, servingBuild(state)];

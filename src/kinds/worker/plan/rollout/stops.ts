@@ -1,14 +1,16 @@
-// Rejections and pauses. Their home is the build's own version in Temporal. The ledger has one only until it is there,
-// and while the build has no version, the anchor has it too.
+// Rejections and pauses. Their home is the build's own version in Temporal or, while it has none, the anchor. The ledger
+// has each until it is there, and copies of the latest few, since a version can be deleted or evicted.
 import type { Item } from '../../../../core/item.js';
 import { catchMissingFact } from '../../../../core/require-fact.js';
 import type { WorkerEntry } from '../../entry.js';
-import type { Note, Pause, Rejection } from '../../facts.js';
+import { type NoteOf, noteKey, type Pause, type Rejection } from '../../facts.js';
+import { goodBuilds } from '../history.js';
 import { anchorOf, epochOf, formerAnchors, knownNotes, notesOn, ofKind, requireNotes, writeNote } from '../notes.js';
 import { type Decision, versionOf, type WorkerState } from '../state.js';
 
-/** Of the builds that have no version, the ledger keeps the stops of the latest few. */
-const MOST_UNLISTED = 10;
+const MOST_COPIES = 5;
+
+type Stored<T> = T & { readonly notedOn?: string | undefined };
 
 /** What stands against one attempt at the target. */
 export interface Stops {
@@ -30,7 +32,7 @@ export function pausesIn(entry: Pick<WorkerEntry, 'pauses' | 'steering'> | undef
 }
 
 /** Of equals, the first. One with no count was given when Temporal's could not be read, and only ever stops. */
-function latest(pauses: readonly Pause[]): Pause | undefined {
+function latest<P extends Pause>(pauses: readonly P[]): P | undefined {
   const rank = ({ revision }: Pause) => revision ?? Number.MAX_SAFE_INTEGER;
   return pauses.toSorted((a, b) => rank(b) - rank(a))[0];
 }
@@ -60,41 +62,86 @@ export function stopsOf(state: WorkerState, target: string, attempt: number): St
 
 /** Writes each stop where it belongs. `found` is what this plan knows of the target's. */
 export function recordStops(state: WorkerState, found: Stops): Decision {
-  const { entry, worker, authority, context } = state;
-  const rejections = [...(entry?.rejected ?? []), ...(found.rejection ? [found.rejection] : [])]
-    .map(({ buildId, attempt, why }) => ({ buildId, attempt, why }))
-    .filter((one, index, all) => all.findIndex((other) => isSameAttempt(one, other)) === index);
-  const pauses = [
-    ...pausesIn(entry).filter(({ buildId }) => buildId !== found.pause?.buildId),
-    ...(found.pause ? [found.pause] : []),
-  ].map((pause) => stamped(state, pause));
-  const isOthers = worker.follower || (state.tenancy.is === 'moot' && authority.heldBy !== undefined);
-  const mayWrite = !isOthers && (context.applying || context.installation !== undefined);
-
-  const notesAt = (buildId: string) => (mayWrite && versionOf(state, buildId) ? knownNotes(state, buildId) : undefined);
-  const rejected = rejections.filter(
-    (one) => !ofKind(notesAt(one.buildId), 'rejection').some((other) => isSameAttempt(one, other)),
+  const { entry } = state;
+  const rejections = withRejections(entry?.rejected ?? [], found.rejection ? [found.rejection] : []);
+  const pauses = withPauses(pausesIn(entry), found.pause ? [found.pause] : []).map((pause) => stamped(state, pause));
+  const rejected = rejections.map((one) =>
+    place(state, one, { kind: 'rejection', buildId: one.buildId, attempt: one.attempt, why: one.why }),
   );
-  const isOutranked = (pause: Pause, buildId: string | undefined, margin: number) =>
-    ofKind(buildId === undefined ? [] : notesAt(buildId), 'pause').some(
-      (other) => other.buildId === pause.buildId && (other.revision ?? 0) >= (pause.revision ?? Infinity) + margin,
-    );
-  // A copy on the anchor is not enough to drop it, but a later command there is.
-  const paused = pauses.filter((one) => !isOutranked(one, one.buildId, 0) && !isOutranked(one, anchorOf(state), 1));
-  const write = (note: Note & { buildId: string }, what: string) => {
-    const { buildId } = note;
-    const item = { reason: 'record-stop', message: `Records in Temporal that ${buildId} ${what}.`, buildId } as const;
-    return writeNote(state, versionOf(state, buildId) ? buildId : anchorOf(state), note, item);
+  const paused = pauses.map((one) => {
+    const { notedOn: _, ...pause } = one;
+    return place(state, one, { kind: 'pause', ...pause });
+  });
+  return {
+    items: [...rejected, ...paused].flatMap(({ items }) => items),
+    memory: {
+      rejected: withinLimit(
+        state,
+        rejected.map(({ stop }) => stop),
+      ),
+      pauses: withinLimit(
+        state,
+        paused.map(({ stop }) => stop),
+      ),
+    },
   };
-  const kept = { rejected: withinLimit(state, rejected), pauses: withinLimit(state, paused) };
-  const writes = () => [
-    ...kept.rejected.flatMap((one) => write({ kind: 'rejection', ...one }, 'is rejected')),
-    // Only the holder may let a rollout go on.
-    ...kept.pauses
-      .filter(({ by, revision }) => revision !== undefined && (by !== undefined || state.tenancy.is === 'ours'))
-      .flatMap((one) => write({ kind: 'pause', ...one }, one.by === undefined ? 'is no longer paused' : 'is paused')),
-  ];
-  return { items: mayWrite ? writes() : [], memory: kept };
+}
+
+/** The ledger's stops, with those of the versions that these items delete. The ledger may have been lost since they were given. */
+export function rescueStops(
+  state: WorkerState,
+  items: readonly Item[],
+  memory: Decision['memory'],
+): Decision['memory'] {
+  const going = items.flatMap(({ action }) => (action?.type === 'delete-version' ? action.buildId : []));
+  const notes = going
+    .filter((buildId) => !goodBuilds(state.history).some((version) => version.buildId === buildId))
+    .flatMap((buildId) =>
+      (knownNotes(state, buildId) ?? []).filter((note) => 'buildId' in note && note.buildId === buildId),
+    );
+  return {
+    rejected: withRejections(memory?.rejected ?? [], ofKind(notes, 'rejection')),
+    pauses: withPauses(memory?.pauses ?? [], ofKind(notes, 'pause')),
+  };
+}
+
+function withRejections(stored: readonly Stored<Rejection>[], found: readonly Rejection[]): Stored<Rejection>[] {
+  const all = [...stored, ...found.map(({ buildId, attempt, why }) => ({ buildId, attempt, why }))];
+  return all.filter((one, index) => all.findIndex((other) => isSameAttempt(one, other)) === index);
+}
+
+function withPauses(stored: readonly Stored<Pause>[], found: readonly Pause[]): Stored<Pause>[] {
+  const copies = found.map(({ buildId, attempt, by, revision, epoch }) => ({ buildId, attempt, by, revision, epoch }));
+  const all = [...copies, ...stored];
+  const builds = new Set([...stored, ...found].map(({ buildId }) => buildId));
+  return [...builds].flatMap((buildId) => latest(all.filter((one) => one.buildId === buildId)) ?? []);
+}
+
+/** Only the holder records a stop, unless a person has just given it. */
+function mayRecord({ context, tenancy, target }: WorkerState, note: NoteOf<'rejection' | 'pause'>): boolean {
+  if (tenancy.is === 'ours') return context.applying || context.installation !== undefined;
+  const isGiven = note.kind === 'rejection' ? 'abort' : note.by !== undefined && 'pause';
+  return tenancy.is !== 'moot' && note.buildId === target && context.emergency?.type === isGiven;
+}
+
+/** A stop as the ledger should have it, and the write that Temporal still needs for it. */
+function place<T extends Stored<Rejection | Pause>>(state: WorkerState, stop: T, note: NoteOf<'rejection' | 'pause'>) {
+  const { buildId, notedOn } = stop;
+  const isListed = versionOf(state, buildId) !== undefined;
+  const isPlaced = notedOn !== undefined && isListed === (notedOn === buildId) && buildId !== state.target;
+  const isUncounted = note.kind === 'pause' && note.revision === undefined;
+  if (isPlaced || isUncounted || !mayRecord(state, note)) return { stop, items: [] };
+  const home = isListed ? buildId : anchorOf(state);
+  const present =
+    home === undefined ? undefined : knownNotes(state, home)?.find((one) => noteKey(one) === noteKey(note));
+  const isBehind = present?.kind === 'pause' && note.kind === 'pause' && latest([present, note]) === note;
+  if (present && !isBehind) return { stop: { ...stop, notedOn: home }, items: [] };
+  const what = note.kind === 'rejection' ? 'rejected' : note.by === undefined ? 'no longer paused' : 'paused';
+  const message = `Records in Temporal that ${buildId} is ${what}.`;
+  return {
+    stop: { ...stop, notedOn: undefined },
+    items: writeNote(state, home, note, { reason: 'record-stop', message, buildId }),
+  };
 }
 
 function isSameAttempt(a: Rejection, b: Rejection): boolean {
@@ -102,8 +149,9 @@ function isSameAttempt(a: Rejection, b: Rejection): boolean {
 }
 
 /** Gives a pause its count, once Temporal's is known, and its time. */
-function stamped(state: WorkerState, { buildId, attempt, by, revision, epoch }: Pause): Pause {
-  const pause = { buildId, attempt, by, revision, epoch: epoch ?? epochOf(state.deployment) };
+function stamped(state: WorkerState, given: Stored<Pause>): Stored<Pause> {
+  const { buildId, revision } = given;
+  const pause = { ...given, epoch: given.epoch ?? epochOf(state.deployment) };
   if (revision !== undefined || state.worker.follower) return pause;
   const homes = [versionOf(state, buildId) && buildId, anchorOf(state)].filter((home) => home !== undefined);
   const notes = homes.map((home) => knownNotes(state, home));
@@ -112,8 +160,10 @@ function stamped(state: WorkerState, { buildId, attempt, by, revision, epoch }: 
   return { ...pause, revision: (latest(earlier)?.revision ?? 0) + 1 };
 }
 
-function withinLimit<T extends { readonly buildId: string }>(state: WorkerState, stops: readonly T[]): T[] {
-  const unlisted = stops.filter(({ buildId }) => buildId !== state.target && !versionOf(state, buildId));
-  const dropped = unlisted.slice(0, -MOST_UNLISTED);
+function withinLimit<T extends Stored<Rejection | Pause>>(state: WorkerState, stops: readonly T[]): T[] {
+  const spare = stops.filter(
+    ({ buildId, notedOn }) => buildId !== state.target && (notedOn || !versionOf(state, buildId)),
+  );
+  const dropped = spare.slice(0, -MOST_COPIES);
   return stops.filter((one) => !dropped.includes(one));
 }

@@ -208,7 +208,7 @@ function waitingItem(
   if (state.worker.follower)
     return {
       reason: 'follower',
-      message: `It ${description}. This worker has follower: true, so another installation deletes the version.${pods}`,
+      message: `It ${description}. ${state.tenancy.is === 'theirs' ? 'Another installation holds this worker, and' : 'This worker has follower: true, so another installation'} deletes the version.${pods}`,
       until,
     };
   if (urgency === 'kept') {
