@@ -68,7 +68,7 @@ export class MoveRules {
     const seen = results.filter((one) => one.to === to && one.outcome === 'failed');
     const failed = [...this.world.moves.failuresOn({ deployment, buildId: to }), ...seen];
     if (new Set(failed.map(({ runId }) => runId)).size >= 3)
-      this.world.violations.push('a run is moved to a build that has failed three');
+      this.world.violate('a run is moved to a build that has failed three');
   }
 
   checkPlaces(): Wrong {

@@ -4,7 +4,17 @@ import { calmOwned, ownedLeftOver } from './owned-rules.js';
 import type { Player } from './play.js';
 import { isEmergencyHold, type Wrong } from './safety.js';
 import { STRANGER } from './server.js';
-import { isSame, type Namespace, type Run, versionIn, wasRolledBackFrom } from './temporal.js';
+import {
+  type DeploymentRecord,
+  isIdle,
+  isSame,
+  type Namespace,
+  type Run,
+  type VersionRecord,
+  versionIn,
+  wasRolledBackFrom,
+} from './temporal.js';
+import { holderIn } from './tenures.js';
 import type { World } from './world.js';
 
 /** Sweeps an hour apart, and then a day apart. The longest way is a ramp, then a retirement's drainage, delays, pollers and finalizer. */
@@ -157,6 +167,7 @@ function actByHand(world: World): void {
   );
   for (const { worker, build } of wanted) {
     const deployment = home?.deployments.get(worker.deploymentName);
+    if (deployment && !versionIn(deployment, build.id)) makeRoomByHand(world, deployment);
     if (worker.routing?.rollout.strategy !== 'Manual' || !deployment || !versionIn(deployment, build.id)) continue;
     home?.setCurrent(deployment, build.id);
     if (deployment.ramp) home?.setRamp(deployment, undefined);
@@ -169,6 +180,16 @@ function actByHand(world: World): void {
     for (const slot of world.git.slots.values()) slot.attempt++;
     world.cron = undefined;
   }
+}
+
+/** A Worker Deployment that no installation has ever held may be other people's, so only they can make room in it. */
+function makeRoomByHand({ server, home }: World, deployment: DeploymentRecord): void {
+  const { name, manager, versions } = deployment;
+  if (manager || holderIn(deployment) || versions.length < server.cap) return;
+  const isUnused = ({ buildId }: VersionRecord) =>
+    !home?.isPolled({ deployment: name, buildId }) && !home?.pinnedTo({ deployment: name, buildId }).length;
+  const spare = versions.find((version) => isIdle(version) && isUnused(version));
+  deployment.versions = versions.filter((version) => version !== spare);
 }
 
 /** Only the ledger ties a copy to a server whose address has changed. Without that, its pods hold their version. */
@@ -194,12 +215,6 @@ function isOursToRetire(world: World, name: string): boolean {
   return world.recorded.has(name) && !world.awaits(deployment) && (world.routed.has(name) || hasOnlyOurPods);
 }
 
-/** It left Git before this installation held it, and our pods of it are not an orphan's. */
-function isLeftToHolder(world: World, name: string): boolean {
-  const { cluster, home } = world;
-  return world.awaits(home?.deployments.get(name)) && cluster.copies.some(({ deployment }) => deployment === name);
-}
-
 function isRetained({ git }: World, name: string): boolean {
   return [...git.slots].some(([key, { setup }]) => setup.retain && name.startsWith(`shop/${key}`));
 }
@@ -216,7 +231,7 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
       if (inGit(name) || !world.holds(name)) continue;
       // Out of Git it may stay only if it is retained, or if neither the ledger nor an orphans rule leads to it.
       const claimed = cluster.resources.some(({ deployment }) => deployment === name);
-      const orphan = commit && world.setup.orphans && exists && !claimed && !isLeftToHolder(world, name);
+      const orphan = commit && world.setup.orphans && exists && !claimed;
       if (!setup.retain && !isUntied(world, name) && (isOursToRetire(world, name) || orphan))
         return `a removed worker leaks: ${name}`;
       abandoned.add(name);

@@ -243,6 +243,60 @@ const HISTORIES: Record<string, History> = {
       { do: 'drop', sweep: 'before' },
     ],
   },
+  'a full cap is cleared after a lost ledger, though the manager identity has gone too': {
+    setup: { a: { kind: 'external' }, cap: 3 },
+    events: [
+      { do: 'build' },
+      { do: 'hold' },
+      { do: 'build', flaw: 'fails-work' },
+      { do: 'sweep', minutes: 3 },
+      { do: 'lose-ledger' },
+    ],
+  },
+  'a full cap is cleared for a worker that we hold, and that people route': {
+    setup: { a: { kind: 'external', strategy: 'Manual' }, cap: 3 },
+    events: [{ do: 'sweep', minutes: 6 }, { do: 'build' }, { do: 'build' }, { do: 'build', minutes: 4 }],
+  },
+  'a worker is retired though its ledger was lost under an emergency hold': {
+    setup: { a: { kind: 'external' } },
+    events: [
+      { do: 'build' },
+      { do: 'rollback' },
+      { do: 'lose-ledger' },
+      { do: 'move' },
+      { do: 'build', minutes: 60 },
+      { do: 'remove' },
+    ],
+  },
+  'the ledger comes to rest while a namespace that has left Git is in use': {
+    setup: { a: { kind: 'controller' }, ownsNamespace: true },
+    events: [{ do: 'undeclare' }],
+  },
+  'a second installation leaves alone the ramp of a build that was rejected in an earlier attempt': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'policy', rollout: { analysis: 'wait' } },
+      { do: 'build', flaw: 'fails-work' },
+      { do: 'sweep', minutes: 6 },
+      { do: 'retry' },
+      { do: 'open-rival' },
+    ],
+  },
+  'a teardown finishes with a worker that only a lost installation held, and nobody routed': {
+    setup: { a: { kind: 'managed' }, b: { kind: 'external', strategy: 'Manual' } },
+    events: [
+      { do: 'add' },
+      { do: 'lose-ledger' },
+      { do: 'sweep' },
+      { do: 'lose-ledger' },
+      { do: 'prefix' },
+      { do: 'teardown' },
+    ],
+  },
+  'an old entry does not withdraw the claim that an orphans rule makes at a new address': {
+    setup: { a: { kind: 'managed' }, orphans: true },
+    events: [{ do: 'remove' }, { do: 'readdress' }, { do: 'restore-ledger', back: 3 }],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {
