@@ -3,7 +3,7 @@ import { loadSimulation } from './bundle.js';
 
 const { simulate, explain } = await loadSimulation();
 /** These meet the troubles that chance seldom finds. */
-const RARE_SEEDS = [303, 552, 604, 615];
+const RARE_SEEDS = [170, 269, 270, 452];
 const runs = [await simulate(1, 150)];
 for (const seed of RARE_SEEDS) runs.push(await simulate(seed, 1));
 const failures = runs.flatMap((run) => run.failures);
@@ -11,14 +11,14 @@ const seen = new Set(runs.flatMap((run) => [...run.seen.keys()]));
 
 const ACTIONS = `delete-version delete-deployment set-manager set-current set-ramp clear-ramp unset-current park-current
   reclaim-queues start-workflow scale delete-object pause-controller create-namespace mark-namespace update-namespace
-  add-namespace-attributes delete-namespace move-runs unpin-runs create-schedule update-schedule delete-schedule
+  write-notes mark-schedule note-failures add-namespace-attributes delete-namespace move-runs unpin-runs create-schedule update-schedule delete-schedule
   create-nexus-endpoint update-nexus-endpoint delete-nexus-endpoint`;
 const REASONS = `pinned-work kept-recent pollers cap-full low-headroom cleanup-held rollout-held rejected pausing
   target-timeout retire-busy retire-polled retired retained removal-deferred orphan-recent superseded interrupted
   write-failed unreadable namespace-busy namespace-in-use namespace-not-ours teardown-unfinished missing
   ghost-version still-routed retire-quiet retire-fed identity-shared clock-skew namespace-borrowed
   lower-ramp paused awaiting-approval analysis-inconclusive move-pinned move-refused kept-for-move suspended
-  schedule-waiting schedule-taken schedule-too-many nexus-endpoint-waiting`;
+  schedule-waiting schedule-taken schedule-too-many nexus-endpoint-waiting awaiting-takeover move-failed`;
 
 describe('random histories', () => {
   it('break no rule, converge and leak nothing', async () => {
@@ -35,6 +35,10 @@ describe('random histories', () => {
       ...['good', 'bad', 'good (outage)', 'too little (none)'].map((shown) => `analysis ${shown}`),
       'passes side by side',
       'a command beside a sweep',
+      ...['a lost ledger', 'a restored ledger', 'a ledger that goes in mid-pass', 'another package’s ledger'],
+      ...['a stop outlasts the ledger', 'a rebuilt cluster', 'a deploy after a failed teardown'],
+      ...['buildId', 'follower', 'strategy'].map((field) => `a slip in ${field}`),
+      'two installations declare one thing',
     ];
     expect(expected.filter((what) => !seen.has(what))).toEqual([]);
   });

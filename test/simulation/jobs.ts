@@ -61,14 +61,16 @@ export class Jobs {
     if (++this.running > 1) world.count('passes side by side');
     this.noteClaims(job, false);
     const [alone, began] = [this.running === 1, world.now];
-    const number = ++this.begun;
+    const [number, losses] = [++this.begun, world.losses];
     const results = new Map<string, MoveResult[]>();
     world.moveRules.noteStart(job);
     const report = await runPass(this.optionsOf(job, results)).catch((error: unknown) => {
       this.running--;
       throw error;
     });
-    world.moveRules.noteEnd(job, results, !job.fault && report.notes.length === 0);
+    // The fault of a pass beside it may have taken the ledger.
+    const isFaulty = job.fault !== undefined || world.losses > losses;
+    world.moveRules.noteEnd(job, results, !isFaulty && report.notes.length === 0);
     const misplaced = world.moveRules.checkPlaces();
     if (misplaced) world.violate(misplaced);
     const wrong = checkOutcome(world, job, report, alone && this.running === 1 && world.now < began + SECOND);
@@ -84,9 +86,9 @@ export class Jobs {
     ].flatMap(({ items }) => items);
     for (const { reason } of items) world.count(`reason ${reason}`);
     const stopped = report.notes.find(({ reason }) => reason === 'interrupted' || reason === 'superseded');
-    if (stopped?.reason === 'interrupted' && !job.fault) world.violate(`a pass broke: ${stopped.message}`);
+    if (stopped?.reason === 'interrupted' && !isFaulty) world.violate(`a pass broke: ${stopped.message}`);
     const isHeld = report.notes.some(({ reason }) => reason === 'teardown-unfinished' || reason === 'torn-down');
-    if (!stopped && !job.fault && (!isHeld || job.phase === 'teardown')) this.noteClaims(job, true);
+    if (!stopped && !isFaulty && (!isHeld || job.phase === 'teardown')) this.noteClaims(job, true);
     world.log(() => `  ${name} ${report.outcome}: ${items.map((one) => `${one.buildId ?? ''} ${one.reason}`.trim())}`);
     world.count('passes');
     this.running--;
@@ -306,12 +308,12 @@ export class Jobs {
       ledger: {
         load: async () => world.ledger,
         update: async (change) => {
-          const text = encodeLedger(change(world.ledger));
+          const stored = decodeLedger(encodeLedger(change(world.ledger)), 'the ledger');
           send(
             () => 'ledger',
-            () => world.storeLedger(decodeLedger(text, 'the ledger')),
+            () => world.storeLedger(stored),
           );
-          return world.ledger;
+          return stored;
         },
       },
       lock: {

@@ -231,7 +231,8 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
       if (inGit(name) || !world.holds(name)) continue;
       // Out of Git it may stay only if it is retained, or if neither the ledger nor an orphans rule leads to it.
       const claimed = cluster.resources.some(({ deployment }) => deployment === name);
-      const orphan = commit && world.setup.orphans && exists && !claimed;
+      const isHandedBack = !world.routed.has(name) && cluster.copies.some(({ deployment }) => deployment === name);
+      const orphan = commit && world.setup.orphans && exists && !claimed && !isHandedBack;
       if (!setup.retain && !isUntied(world, name) && (isOursToRetire(world, name) || orphan))
         return `a removed worker leaks: ${name}`;
       abandoned.add(name);

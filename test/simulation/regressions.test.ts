@@ -297,6 +297,10 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'managed' }, orphans: true },
     events: [{ do: 'remove' }, { do: 'readdress' }, { do: 'restore-ledger', back: 3 }],
   },
+  'our mark as a borrower is removed though the namespace was once not found': {
+    setup: { a: { kind: 'managed' } },
+    events: [{ do: 'other-package' }, { do: 'teardown', fault: { type: 'not-found', at: 0 } }],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -36,6 +36,8 @@ export class World {
   ledger: Ledger = EMPTY_LEDGER;
   /** Every ledger that has been stored, oldest first. */
   private readonly backups: Ledger[] = [];
+  /** How often the ledger has been lost or restored. */
+  losses = 0;
   /** The commits that the intent's ConfigMap and the CronJob were last applied from. */
   live?: Commit;
   cron?: Commit;
@@ -144,6 +146,7 @@ export class World {
     this.sharedIdentity ||= installation !== undefined && installation !== this.ledger.installation;
     this.ledger = backup ? { ...backup, installation } : EMPTY_LEDGER;
     this.isHeldByTeardown = false;
+    this.losses++;
     this.count(back ? 'a restored ledger' : 'a lost ledger');
     this.rollouts.noteLostLedger();
     this.moveRules.noteLostLedger();
