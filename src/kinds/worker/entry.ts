@@ -55,6 +55,8 @@ export const workerEntrySchema = z.object({
   namespaceDeleted: z.literal(true).optional(),
   /** This ledger has never held the worker. */
   newcomer: z.literal(true).optional(),
+  /** Git's build was Current while this installation waited for another's silence, so the name is no typo. */
+  claimed: z.literal(true).optional(),
   /** The installation that has used its own identity in `takeOverFrom`. */
   tookOverAs: z.string().optional(),
   /** No build that Git named has taken traffic there, and whether Git has named one. */

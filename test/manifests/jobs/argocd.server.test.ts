@@ -125,7 +125,9 @@ describe.skipIf(noCluster() || missing('lua')).concurrent('what Argo CD sees and
     await ns.waitUnpolled(deployment());
     await sweep();
     const { entries } = JSON.parse((await temporalGitops('history', `${kube.name}/shop`, '-o', 'json')).stdout);
-    expect(entries).toMatchObject([{ action: 'delete-version', buildId: 'v1', commit: unrelated }]);
+    expect(entries.filter(({ action }) => action !== 'write-notes')).toMatchObject([
+      { action: 'delete-version', buildId: 'v1', commit: unrelated },
+    ]);
   });
 
   test('a sync does not wait for a build that the controller never finishes rolling out', async (context) => {

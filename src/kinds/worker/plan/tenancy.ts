@@ -97,7 +97,7 @@ function isRecorded({ entry }: WorkerState): boolean {
 }
 
 /** What the entry keeps of the tenancy. It is stored before any write, so it goes by the note as that stands. */
-export function tenancyMemory(state: WorkerState): Pick<WorkerEntry, 'newcomer' | 'tookOverAs'> {
+export function tenancyMemory(state: WorkerState): Pick<WorkerEntry, 'newcomer' | 'claimed' | 'tookOverAs'> {
   const { context, tenancy, origin, entry, worker } = state;
   const tenure = decodeTenure(tenancy.note?.tenure);
   // For a removed worker it also says that the versions there are not ours.
@@ -105,7 +105,10 @@ export function tenancyMemory(state: WorkerState): Pick<WorkerEntry, 'newcomer' 
   const isHeld = mayHold && tenancy.is === 'ours' && isHeldByUs(context, tenure, true);
   const isGivenUp = origin === 'removed' && (tenancy.is === 'theirs' || tenancy.is === 'wanted');
   const tookOverAs = isHeld && tenure.holder ? context.installation : entry?.tookOverAs;
+  const isAsInGit = origin === 'git' && state.target !== undefined && state.target === state.deployment.current;
+  const isClaimOver = isHeld || worker.follower || tenancy.is === 'theirs' || tenancy.is === 'wanted';
   return {
+    claimed: (!isClaimOver && (entry?.claimed || (tenancy.is === 'claimed' && isAsInGit))) || undefined,
     newcomer: isGivenUp || (!isRecorded(state) && !isHeld) || undefined,
     tookOverAs: listsOwnIdentity(state, worker) && !worker.follower ? tookOverAs : undefined,
   };
@@ -139,12 +142,12 @@ function leavingStanding(state: WorkerState, tenure: Tenure, isUnmarked: boolean
     if (isRetaining || !isClaimedByAnother(context, tenure)) return { is: 'ours', hasRival: false, write };
     return context.teardown ? { is: 'theirs' } : { is: 'wanted' };
   }
-  // A teardown, an orphans rule and a restored ledger that had held it all outwait a holder that is gone.
+  // A teardown, an orphans rule, a restored ledger that had held it and a rebuilt cluster that ran its Current all outwait a holder that is gone.
   const { intent } = context;
   const isOrphan =
     origin === 'orphan' || intent.connections.some(({ hostPort }) => orphanRuleFor(intent, hostPort, worker));
   const withdrawn = { is: 'theirs', write: withoutOurClaim(context, tenure) } as const;
-  if (isRetaining || !(isOrphan || context.teardown || isRecorded(state))) return withdrawn;
+  if (isRetaining || !(isOrphan || context.teardown || isRecorded(state) || state.entry?.claimed)) return withdrawn;
   const standing = standingOf(context, tenure, { isRecorded: false, isFree: false });
   if (standing.is !== 'theirs') return standing;
   return context.teardown ? { is: 'theirs' } : isOrphan ? standing : withdrawn;

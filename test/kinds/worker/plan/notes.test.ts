@@ -143,6 +143,23 @@ test('a restored ledger outwaits a silent holder to retire a worker, and gives w
 });
 
 test.each([
+  ['v1', true],
+  ['v2', false],
+])(
+  'after a lost ledger, a worker that named %s and leaves Git before the takeover is retired: %s',
+  (build, isRetired) => {
+    const versions = (claim) => ({
+      v1: current(DAY, { replicas: 1, notes: [holding('other', claim)] }),
+      v0: drained(9 * DAY),
+    });
+    const worker = inGit(build, { pods: pods() });
+    const entry = entryOf({ worker, versions: versions({ at: ago(MINUTE) }), entry: { newcomer: true } });
+    const later = { worker, removed: true, entry, versions: versions({ at: ago(HOUR) }) };
+    expect(actions(later).includes('delete-version')).toBe(isRetired);
+  },
+);
+
+test.each([
   [CLAIMED, 'v0 move-undo unpin-runs'],
   [ANSWERED, 'v0 move-failing'],
 ])('a moved run that fails is taken back or reported while another holds the worker', (note, line) => {
