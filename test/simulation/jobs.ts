@@ -40,6 +40,8 @@ export interface Job extends Pick<PassOptions, 'phase' | 'emergency' | 'callsOff
   readonly laptop?: boolean;
   /** It waits in a ramp for up to this long. */
   readonly staysFor?: number;
+  /** How often the ledger had been lost when it began. */
+  readonly lossesBefore?: number;
 }
 
 /** Runs passes, alone or side by side, on one clock and under one Lease. */
@@ -55,13 +57,14 @@ export class Jobs {
 
   constructor(private readonly world: World) {}
 
-  async run(job: Job): Promise<Report> {
+  async run(given: Job): Promise<Report> {
     const { world } = this;
+    const job = { ...given, lossesBefore: world.losses };
     const name = job.emergency?.type ?? job.phase;
     if (++this.running > 1) world.count('passes side by side');
     this.noteClaims(job, false);
     const [alone, began] = [this.running === 1, world.now];
-    const [number, losses] = [++this.begun, world.losses];
+    const number = ++this.begun;
     const results = new Map<string, MoveResult[]>();
     world.moveRules.noteStart(job);
     const report = await runPass(this.optionsOf(job, results)).catch((error: unknown) => {
@@ -69,7 +72,7 @@ export class Jobs {
       throw error;
     });
     // The fault of a pass beside it may have taken the ledger.
-    const isFaulty = job.fault !== undefined || world.losses > losses;
+    const isFaulty = job.fault !== undefined || world.losses > job.lossesBefore;
     world.moveRules.noteEnd(job, results, !isFaulty && report.notes.length === 0);
     const misplaced = world.moveRules.checkPlaces();
     if (misplaced) world.violate(misplaced);

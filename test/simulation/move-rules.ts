@@ -56,7 +56,8 @@ export class MoveRules {
     if (this.refused.some((one) => one.to === to && runs.some(({ runId }) => runId === one.runId)))
       return 'a refused run is tried again';
     const stored = Object.values(world.ledger.workers).flatMap(({ moves = [] }) => moves.flatMap((one) => one.trying));
-    if (!runs.every(({ runId }) => stored.some((one) => one?.runId === runId)))
+    const isLost = world.losses > (job.lossesBefore ?? world.losses);
+    if (!isLost && !runs.every(({ runId }) => stored.some((one) => one?.runId === runId)))
       return 'a run is pinned before the ledger names it';
     const tried = results.filter((one) => one.from === from && ['moved', 'refused'].includes(one.outcome)).length;
     // The runs that a cut pass left are finished together, even if `perPass` has been lowered since.

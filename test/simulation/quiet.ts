@@ -283,6 +283,8 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
   }
   const unheld = commit && world.server.tenures.unheld(world);
   if (unheld) return unheld;
+  // No pass has seen a ledger that was restored after the teardown.
+  if (world.teardown === 'finished' && !world.ledger.teardown?.isFinished) return undefined;
   const stale = Object.values(world.ledger.workers).find(
     ({ deploymentName, deletionPolicy, namespaceDeleted }) =>
       !inGit(deploymentName) &&

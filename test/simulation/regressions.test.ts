@@ -301,6 +301,17 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'managed' } },
     events: [{ do: 'other-package' }, { do: 'teardown', fault: { type: 'not-found', at: 0 } }],
   },
+  'no run is moved off the build that Git reverts to, where the controller routes': {
+    setup: { a: { kind: 'controller' } },
+    events: [
+      { do: 'sweep', minutes: 6 },
+      { do: 'long-runs', runs: [{}] },
+      { do: 'build' },
+      { do: 'move' },
+      { do: 'sweep', minutes: 4 },
+      { do: 'revert' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

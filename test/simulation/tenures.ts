@@ -61,6 +61,8 @@ export class Tenures {
         this.holdings.set(held, { world, installation: named ?? installation, heardAt: this.server.now });
       if (takes && named === 'new') return 'a mark names no installation';
       if (!holding || holding.world === world) return undefined;
+      // The last steps of a retirement, after the last note has gone, are the same whoever takes them.
+      if (!wasNamed && !this.declaredIn(holding.world.live).some(([one]) => one === before)) return undefined;
       if (changes) return 'what another installation holds is changed';
       const isDue = holding.hasLapsed || this.isSilent(holding);
       return named !== wasNamed && !isDue && 'what a live installation holds is taken';

@@ -21,7 +21,8 @@ export function obstacleOf(state: WorkerState, rule: MoveRule): string | undefin
   if (to === undefined) return 'there is no Current version';
   if (!versionOf(state, to)) return `Temporal has no version ${to}`;
   if (isSuspended(state, to)) return `${to} is listed under suspend`;
-  if (routes(worker) && target === undefined) return 'the controller has not named the build in Git yet';
+  if ((routes(worker) || state.resource) && target === undefined)
+    return 'the controller has not named the build in Git yet';
   const isChanging = deployment.ramp !== undefined || (routes(worker) && target !== deployment.current);
   if (rule.to === 'current' && isChanging) return `a rollout may be about to replace ${to} as Current`;
   // Rules that form a ring would pass the same runs round for ever.
