@@ -168,9 +168,11 @@ export class Rollouts {
       if (!routes || !deployment || share === 0 || isHeld(deployment) || this.mayBeRollback(version)) continue;
       // We route for a controller only once it has named Git's build.
       if (row.target === undefined) continue;
-      if (this.attemptOf(inGit).rejected === version || this.lookAt(inGit) === 'bad')
+      // The holder may be ramping a later attempt, so until it is replaced only new evidence clears a ramp.
+      const awaits = this.world.awaits(deployment);
+      if ((this.attemptOf(inGit).rejected === version && !awaits) || this.lookAt(inGit) === 'bad')
         return 'a rejected build keeps its ramp';
-      if (this.world.awaits(deployment)) continue;
+      if (awaits) continue;
       if (share > (stepsOf(inGit).at(-1)?.rampPercentage ?? 100)) return 'the ramp stays above Git’s highest step';
     }
     return undefined;

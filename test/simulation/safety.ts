@@ -68,7 +68,8 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
   const deployment = home?.deployments.get(action.deployment);
   if (!home || !deployment) return undefined;
   const inGit = job.commit.workers.find(({ worker }) => worker.deploymentName === action.deployment);
-  if (inGit?.worker.follower || world.git.slotOf({}).leader) return 'a follower writes to Temporal';
+  const { leader, key } = world.git.slotOf({});
+  if (inGit?.worker.follower || (leader && action.deployment === `shop/${key}`)) return 'a follower writes to Temporal';
   if (action.type === 'write-notes') return undefined;
   // A command that steers a rollout is bound by every rule that binds a sweep.
   const overridesGit = job.emergency && !isCommand(job.emergency.type);
