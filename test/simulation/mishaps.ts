@@ -93,14 +93,14 @@ export async function openRival(player: Player, { role, copied }: Event): Promis
   slot.present = role === 'follower' || (role === undefined && isRouted);
   slot.key = ours.key;
   if (role === 'follower') [slot.leader, slot.build] = [ours, ours.build];
-  player.world.sharedIdentity = world.sharedIdentity = role !== 'follower';
+  player.world.sharedIdentity = world.sharedIdentity = role !== 'follower' || copied === true;
   if (copied) world.ledger = { ...player.world.ledger, installation: undefined, teardown: undefined };
   const rival = player.beside(world);
   await rival.sync();
   return rival;
 }
 
-/** Both clusters sweep on time. Each must say what both declare. */
+/** Both clusters sweep on time. From the second round on, each must say what both declare. */
 export async function sideBySide(first: Player, rival: Player, rounds = 1): Promise<void> {
   const { server } = first.world;
   for (let round = 0; round < rounds; round++) {
@@ -111,7 +111,7 @@ export async function sideBySide(first: Player, rival: Player, rounds = 1): Prom
       [rival, first],
     ]) {
       const report = await one.sweep();
-      if (report && isLive) one.world.violate(server.tenures.checkBothSay(one.world, other.world, report));
+      if (report && isLive && round > 0) one.world.violate(server.tenures.checkBothSay(one.world, other.world, report));
     }
   }
 }

@@ -123,6 +123,9 @@ export function checkDoubles(world: World, { commit }: Job, { outcome }: Report)
     .filter((one) => !declaredIn(commit, one))
     .map((one) => world.fateOf(one));
   const isRefused = left.some(({ mayDelete, lastIn }) => mayDelete && lastIn !== world.fateOf(double).lastIn);
+  // Nor, if the ledger is lost just then, before the new installation holds the old one.
+  if (world.awaits(double) && firing.some((one) => one !== double && jobOf(one) === jobOf(double) && world.awaits(one)))
+    return undefined;
   return !(isRefused && outcome === 'failed') && `a job fires twice: ${keyOf(double)}`;
 }
 

@@ -312,6 +312,21 @@ const HISTORIES: Record<string, History> = {
       { do: 'revert' },
     ],
   },
+  'a run that was moved three times keeps each way back after a lost ledger': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'long-runs', runs: [{ breaks: 'task' }] },
+      { do: 'build' },
+      { do: 'move', rule: { fromAll: true } },
+      { do: 'build' },
+      { do: 'build' },
+      { do: 'lose-ledger' },
+    ],
+  },
+  'a retirement ends though another installation asked for the worker in its course': {
+    setup: { a: { kind: 'external' } },
+    events: [{ do: 'rename' }, { do: 'open-rival', copied: true }, { do: 'undeclare' }],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -17,7 +17,7 @@ interface Holding {
   readonly installation: string | undefined;
   /** When one of its passes last ran soundly with the thing in Git. */
   heardAt: number;
-  /** When a pass of the other cluster first had the thing in Git. */
+  /** When a pass of the other cluster first had the thing in Git, or left a claim on it. */
   askedAt?: number;
   /** It has missed three sweeps since then. */
   hasLapsed?: boolean;
@@ -50,6 +50,7 @@ export class Tenures {
   watch(world: World, find: () => Held | undefined, changes: boolean): () => Wrong {
     const before = find();
     const holding = before && this.holdings.get(before);
+    if (holding && holding.world !== world) holding.askedAt ??= this.server.now;
     const wasNamed = before && holderIn(before);
     return () => {
       const held = find();

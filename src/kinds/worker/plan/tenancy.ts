@@ -100,8 +100,8 @@ function isRecorded({ entry }: WorkerState): boolean {
 export function tenancyMemory(state: WorkerState): Pick<WorkerEntry, 'newcomer' | 'claimed' | 'tookOverAs'> {
   const { context, tenancy, origin, entry, worker } = state;
   const tenure = decodeTenure(tenancy.note?.tenure);
-  // For a removed worker it also says that the versions there are not ours.
-  const mayHold = origin !== 'removed' || (context.teardown && !entry?.unrouted);
+  // For a removed worker that we never routed, it also says that the versions there are not ours.
+  const mayHold = origin !== 'removed' || !entry?.unrouted;
   const isHeld = mayHold && tenancy.is === 'ours' && isHeldByUs(context, tenure, true);
   const isGivenUp = origin === 'removed' && (tenancy.is === 'theirs' || tenancy.is === 'wanted');
   const tookOverAs = isHeld && tenure.holder ? context.installation : entry?.tookOverAs;

@@ -3,7 +3,7 @@ import { type Proof, showsIdle } from '../../../../core/proof.js';
 import { count } from '../../../../core/words.js';
 import type { MoveRecord } from '../../entry.js';
 import type { Moving } from '../../moves/entry.js';
-import type { WorkerState } from '../state.js';
+import { versionOf, type WorkerState } from '../state.js';
 import { LIST_LAG } from './records.js';
 import { trustsReplay } from './rules.js';
 
@@ -26,8 +26,11 @@ export function keptForMove(state: WorkerState, buildId: string): Item | undefin
     const message = `${buildId} is kept until a sync or sweep has checked whether workflows that were moved off it may need to come back.`;
     return { reason: 'kept-for-move', message };
   }
+  const createdAt = (build: string) => versionOf(state, build)?.createdAt ?? Number.NaN;
   const move = moving?.moves?.find((record) => {
     const { from, pins, trying, refused } = record;
+    // Only a run's last pin is found again, and it may have been moved on from any earlier build without a task there.
+    if (pins?.unproven && createdAt(buildId) < createdAt(from)) return true;
     if (from !== buildId || !pins) return false;
     // The count may not yet show a run that was refused a moment ago.
     const isUnsettled = trying !== undefined || (refused !== undefined && context.now < pins.changedAt + LIST_LAG);
