@@ -93,8 +93,9 @@ export async function openRival(player: Player, { role, copied }: Event): Promis
   slot.present = role === 'follower' || (role === undefined && isRouted);
   slot.key = ours.key;
   if (role === 'follower') [slot.leader, slot.build] = [ours, ours.build];
-  player.world.sharedIdentity = world.sharedIdentity = role !== 'follower' || copied === true;
-  if (copied) world.ledger = { ...player.world.ledger, installation: undefined, teardown: undefined };
+  world.sharedIdentity = role !== 'follower' || copied === true;
+  player.world.sharedIdentity ||= world.sharedIdentity;
+  if (copied) world.restoreFrom(player.world);
   const rival = player.beside(world);
   await rival.sync();
   return rival;

@@ -292,7 +292,7 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
       !isUntied(world, deploymentName) &&
       // Our pods stay for as long as a worker that is not ours to retire needs them.
       !(abandoned.has(deploymentName) && cluster.copies.some(({ deployment }) => deployment === deploymentName)) &&
-      !(deletionPolicy === 'retain' && world.setup.orphans),
+      !(deletionPolicy === 'retain' && (world.setup.orphans || !commit)),
   );
   return stale ? `a ledger entry leaks: ${stale.deploymentName}` : ownedLeftOver(world, commit);
 }

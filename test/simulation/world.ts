@@ -135,6 +135,14 @@ export class World {
     }
   }
 
+  /** Takes a copy of another cluster's ledger, and with it what that cluster's Git had allowed. */
+  restoreFrom({ ledger, fates, unset, retained }: World): void {
+    this.ledger = { ...ledger, installation: undefined, teardown: undefined };
+    for (const [id, { mayDelete }] of fates) this.fates.set(id, { mayDelete });
+    for (const [name, { buildId }] of unset) this.unset.set(name, { buildId, isOwed: false });
+    for (const [name, createdAt] of retained) this.retained.set(name, createdAt);
+  }
+
   /**
    * Puts back the ledger of `back` writes ago or, without `back`, none. That excuses leaks of what had already left Git.
    * It allows no write that was not allowed before.
