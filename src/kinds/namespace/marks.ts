@@ -34,6 +34,8 @@ export function marksInTags(tags: Strings): Strings {
 /** As many of the marks as fit beside the namespace's other `tags`. */
 export function toTags(marks: Strings, tags: Strings): Strings {
   const room = MOST_TAGS - Object.keys(tags).filter((key) => !isMarkTag(key)).length;
+  // An owner with no installation beside it would look like another installation's mark, even to its writer.
+  if (room < 2 && !tags[`${TAG_PREFIX}owner`]) return {};
   const borrowers = marks.borrowers?.split(' ').map((mark) => [BORROWER + shortHash(mark, 8), mark] as const) ?? [];
   const all = present([...TAGGED.map((key) => [TAG_PREFIX + key, marks[key]] as const), ...borrowers]);
   return Object.fromEntries(Object.entries(all).slice(0, room));

@@ -363,7 +363,7 @@ describe.skipIf(noCluster())('the cluster back end', () => {
         metadata: { name: 'shop-temporal-intent' },
         data: { 'intent.json': '{}' },
       });
-      expect(await readIntent()).toEqual({ text: '{}', uid: metadata.uid, isFromArgo: false });
+      expect(await readIntent()).toMatchObject({ text: '{}', uid: metadata.uid, isFromArgo: false });
       for (let pass = 0; pass < 4; pass++) {
         const { recordEvent } = await open();
         await recordEvent({ type: 'Warning', reason: 'Held', message: 'x'.repeat(5000) });

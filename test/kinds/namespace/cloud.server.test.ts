@@ -185,11 +185,11 @@ describe.concurrent('in Cloud', () => {
     expect(account.get('shop')).toBeUndefined();
   });
 
-  test('one whose history cannot be read waits a day, and one with nine tags gets the mark that fits', async (context) => {
+  test('one whose history cannot be read waits a day, and one with eight tags gets the marks that fit', async (context) => {
     const { account, shop } = await setUp(context, {}, { namespaces: {} });
-    account.add('shop', { tags: Object.fromEntries([...'abcdefghi'].map((key) => [key, 'x'])) });
+    account.add('shop', { tags: Object.fromEntries([...'abcdefgh'].map((key) => [key, 'x'])) });
     await shop.sync([cloudNamespace('shop', DELETE)]);
-    context.expect(Object.keys(account.get('shop').tags).slice(9)).toEqual([OWNER]);
+    context.expect(Object.keys(account.get('shop').tags).slice(8)).toEqual([OWNER, 'temporal-gitops.installation']);
     context.expect(await shop.sync([])).toMatchObject({ code: 0, reasons: ['delay'], writes: [] });
   });
 

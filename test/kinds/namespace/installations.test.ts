@@ -142,5 +142,6 @@ test('with a key that may not write tags, a typo deletes nothing, and a diff doe
 test('borrowers never push the installation or the policy out of a namespace’s tags', () => {
   const marks = { owner: ownerMark('cloud', US), installation: 'a.8c', policy: 'retain.created' };
   const tags = Object.fromEntries([...'abcdefg'].map((key) => [key, 'x']));
+  expect(toTags(marks, { ...tags, h: 'x', i: 'x' })).toEqual({});
   expect(marksInTags(toTags({ ...marks, borrowers: 'preview' }, tags))).toEqual(marks);
 });
