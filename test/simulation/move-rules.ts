@@ -99,6 +99,9 @@ export class MoveRules {
       return isStopped && !isExcused && `a run went back to a build with no pods: ${runId}`;
     }
     if (evicts && setup.cap) return undefined;
+    // A worker that leaves Git while another installation holds it is left to that one.
+    const isInGit = !teardown && live?.workers.some(({ worker }) => worker.deploymentName === deployment);
+    if (!isInGit && this.world.awaits(this.world.home?.deployments.get(deployment))) return undefined;
     const source = { deployment, buildId: pin.from };
     // Nothing but the ledger tells such a run from any other of its build.
     const isHidden =

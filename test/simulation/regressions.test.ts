@@ -327,6 +327,19 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'external' } },
     events: [{ do: 'rename' }, { do: 'open-rival', copied: true }, { do: 'undeclare' }],
   },
+  'a teardown finishes though a retained worker has pins, and another installation holds it': {
+    setup: { a: { kind: 'external', retain: true } },
+    events: [
+      { do: 'long-runs', runs: [{}] },
+      { do: 'move', rule: { fromAll: true } },
+      { do: 'build' },
+      { do: 'add', withBuild: true },
+      { do: 'add', withBuild: true },
+      { do: 'teardown', fault: { type: 'crash', at: 1, late: true } },
+      { do: 'open-rival' },
+      { do: 'side-by-side', rounds: 5 },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -71,7 +71,7 @@ export class Server {
       home?.tick((probe, build) =>
         worlds.some(({ cluster }) => cluster.pods.some((pods) => isSame(pods, build) && pods.build.flaw === probe)),
       );
-      for (const { moves } of worlds) moves.tick();
+      worlds[0].moves.tick();
     }
   }
 

@@ -31,7 +31,8 @@ export class World {
   readonly git: Git;
   readonly cluster: Cluster;
   readonly rollouts = new Rollouts(this);
-  readonly moves = new Moves(this);
+  /** The long-lived runs are the same for every installation. */
+  readonly moves: Moves;
   readonly moveRules = new MoveRules(this);
   ledger: Ledger = EMPTY_LEDGER;
   /** Every ledger that has been stored, oldest first. */
@@ -77,6 +78,7 @@ export class World {
   ) {
     this.git = new Git(setup, name);
     this.cluster = new Cluster(server, this.git.delays);
+    this.moves = server.worlds.at(0)?.moves ?? new Moves(this);
     server.worlds.push(this);
   }
 

@@ -134,7 +134,8 @@ function planRetained(context: Context, subject: Subject): Outcome {
     const state = readState(context, subject);
     const { items, memory, isOver } = planRetainedMoves(state);
     edits = [remember(state, { spared, ...NO_MOVES, ...memory })];
-    if (!isOver) return { items, edits, summary: summaryOf(state) };
+    // Another installation's pins are its own to settle, and would hold a teardown up for ever.
+    if (!isOver && state.tenancy.is !== 'theirs') return { items, edits, summary: summaryOf(state) };
   }
   const writes = worker.connection === '' || worker.follower ? [] : recordRetained(context, subject);
   return { items: [RETAINED, ...(writes ?? [])], edits: isSpared || writes?.length !== 0 ? edits : [forget(id)] };
