@@ -18,7 +18,8 @@ function preview(number: number) {
   const values = { number, head_sha: 'abc12345'.repeat(5), head_short_sha: 'abc12345' };
   const { metadata, spec } = parse(text.replace(/\{\{\.(\w+)\}\}/g, (_, key) => values[key])).spec.template;
   const { path, plugin } = spec.source;
-  return { name: metadata.name, namespace: spec.destination.namespace, path, parameters: plugin.parameters };
+  const env = { TEMPORAL_GITOPS_IMAGE: 'temporal-gitops' };
+  return { name: metadata.name, namespace: spec.destination.namespace, path, parameters: plugin.parameters, env };
 }
 
 test('the preview example gives a pull request its own namespace, image and teardown hook', async () => {
