@@ -138,11 +138,10 @@ export class World {
   }
 
   /** Takes a copy of another cluster's ledger, and with it what that cluster's Git had allowed. */
-  restoreFrom({ ledger, fates, unset, retained }: World): void {
+  restoreFrom({ ledger, fates, unset }: World): void {
     this.ledger = { ...ledger, installation: undefined, teardown: undefined };
     for (const [id, { mayDelete }] of fates) this.fates.set(id, { mayDelete });
     for (const [name, { buildId }] of unset) this.unset.set(name, { buildId, isOwed: false });
-    for (const [name, createdAt] of retained) this.retained.set(name, createdAt);
   }
 
   /**
