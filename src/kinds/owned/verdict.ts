@@ -55,6 +55,9 @@ export function judge<T extends Shape>(
     const message = `${label} stays, but this package’s mark as a borrower cannot be taken off it without a connection to ${entry.server}.`;
     return { ...say('borrowed', message), terms: STAYS };
   }
+  // After a passing NOT_FOUND, our mark as a borrower would hold back its owner's delete for good.
+  if (!isAbsent && entry.borrowedFrom !== undefined && sighting.state === 'missing')
+    return { ...planGone(kind, context, entry, sighting.because), mayGo: false, terms: STAYS };
   if (!isAbsent && policyOf(entry) === 'retain' && !entry.claimed) {
     // The entry stays while the server may yet let us record on the object that it was let go.
     const forget = sighting.state === 'missing' || sighting.state === 'unconnected';
