@@ -24,7 +24,11 @@ const ledgerSchema = z.object({
   teardown: z
     .object({ since: z.number(), installation: z.string().optional(), isFinished: z.literal(true).optional() })
     .optional(),
-  ...perKind(({ stored }) => z.record(z.string(), stored.entry).default({})),
+  ...perKind(({ name, stored }) => {
+    const table = z.record(z.string(), stored.entry);
+    // Formats 1 and 2 left the other tables out while they were empty. Without these two, the file is no whole ledger.
+    return name === 'workers' || name === 'namespaces' ? table : table.default({});
+  }),
 });
 
 export const EMPTY_LEDGER: Ledger = perKind(() => ({}));
