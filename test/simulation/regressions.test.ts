@@ -340,6 +340,24 @@ const HISTORIES: Record<string, History> = {
       { do: 'side-by-side', rounds: 5 },
     ],
   },
+  'a teardown retires a worker that a restored ledger had not yet seen serve': {
+    setup: { a: { kind: 'managed' }, b: { kind: 'managed', retain: true } },
+    events: [
+      { do: 'teardown', fault: { type: 'crash', at: 2, late: true } },
+      { do: 'restore-ledger', back: 4 },
+    ],
+  },
+  'a teardown finishes though its namespace went in the middle of a move': {
+    setup: { a: { kind: 'managed' }, ownsNamespace: true },
+    events: [
+      { do: 'long-runs', runs: [{}] },
+      { do: 'build' },
+      { do: 'move' },
+      { do: 'wake', starts: 'continue-as-new' },
+      { do: 'add', fault: { type: 'hold', at: 0 } },
+      { do: 'teardown' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -74,6 +74,8 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
   // A command that steers a rollout is bound by every rule that binds a sweep.
   const overridesGit = job.emergency && !isCommand(job.emergency.type);
   if (!overridesGit && isHeld(deployment)) return !world.laptopRaces && 'a write is made under a hold';
+  // A ledger from before its first promotion hands it back, which takes nothing from it.
+  if (action.type === 'set-manager' && action.manager === '' && world.losses > 0 && !overridesGit) return undefined;
   const wrong = checkRight(world, job, action.deployment);
   if (wrong) return wrong;
   if (action.type === 'delete-version')

@@ -10,8 +10,9 @@ import { trustsReplay } from './rules.js';
 // What moves need of the versions at each end.
 
 /** Why a build must keep its pods for a move, if it must. */
-export function whyMovesNeedPods({ context, worker, moving }: WorkerState, buildId: string): string | undefined {
-  const records = moving?.moves ?? [];
+export function whyMovesNeedPods({ context, worker, moving, found }: WorkerState, buildId: string): string | undefined {
+  // A move cannot end once its Worker Deployment has gone, and the proof of that covers any run that is left.
+  const records = (found === 'deployment' && moving?.moves) || [];
   if (worker.moves?.some(({ to }) => to === buildId) || records.some(({ to, pins }) => to === buildId && pins))
     return 'It is kept, because workflows are being moved to it.';
   const isReturning = ({ from, pins }: MoveRecord) =>
