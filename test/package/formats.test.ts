@@ -28,7 +28,10 @@ function upgradedIntent(text: string) {
   const { requires: _, ...stored } = JSON.parse(text);
   return { ...stored, format: 3, sweepInterval: 300_000 };
 }
-const upgradedLedger = (text: string) => ({ ...EMPTY_LEDGER, ...JSON.parse(text), format: 3 });
+/** Two fields only served to notice a second cluster, which a claim in Temporal now does. */
+const withoutWatch = (key: string, value: unknown) =>
+  ['routing', 'identitySharedAt'].includes(key) ? undefined : value;
+const upgradedLedger = (text: string) => ({ ...EMPTY_LEDGER, ...JSON.parse(text, withoutWatch), format: 3 });
 
 /** As `status` reads it from its ConfigMap. */
 async function openReport(text: string) {
