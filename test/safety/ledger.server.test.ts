@@ -76,7 +76,7 @@ describe.concurrent('a ledger file', () => {
     const proxy = await startProxy(temporal.address);
     onTestFinished(() => proxy.stop());
     const shop = createPackage(at(proxy.address));
-    const others = '{"format":3,"installation":"0123456789ab"}';
+    const others = '{"format":3,"installation":"0123456789ab","workers":{},"namespaces":{}}';
     const fault = () => (fate === 'lost' ? rmSync(shop.ledger) : writeFileSync(shop.ledger, others));
     proxy.inject({ on: 'RegisterNamespace', fault });
     const stopped = await shop.sync([selfHosted(fate)]);

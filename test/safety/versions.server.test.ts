@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
-import { NO_DELAYS, ORDERS, Repo } from '../support/package.js';
+import { NO_DELAYS, ORDERS, Repo, TAKE_OVER } from '../support/package.js';
 import { NOT_FOUND, proxyFor } from '../support/proxy.js';
 import { startTemporal, waitUntil } from '../support/temporal.js';
 
@@ -150,7 +150,7 @@ describe.concurrent('a version that Temporal has half lost', () => {
       namespace: ns.name,
       workflowExecution: { workflowId: `temporal-sys-worker-deployment-version:${ORDERS}:v1` },
     };
-    repo.commit({ orders: { buildId: 'v3', sunset: { ...NO_DELAYS, maxVersions: 2, headroom: 0 } } });
+    repo.commit({ orders: { buildId: 'v3', ...TAKE_OVER, sunset: { ...NO_DELAYS, maxVersions: 2, headroom: 0 } } });
     await ns.service.terminateWorkflowExecution(request);
     const closed = await repo.sweep('--phase', 'prepare');
     // A busy server may not even describe a closed record in time.

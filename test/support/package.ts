@@ -117,7 +117,12 @@ export class Repo {
     ]);
     writeFileSync(
       this.ledger,
-      JSON.stringify({ format: 3, package: { namespace: 'shop', name: 'shop' }, workers: Object.fromEntries(entries) }),
+      JSON.stringify({
+        format: 3,
+        package: { namespace: 'shop', name: 'shop' },
+        workers: Object.fromEntries(entries),
+        namespaces: {},
+      }),
     );
   }
 
