@@ -358,6 +358,19 @@ const HISTORIES: Record<string, History> = {
       { do: 'teardown' },
     ],
   },
+  'a pin is found though the ledger was restored before any list showed it': {
+    setup: { a: { kind: 'controller' } },
+    events: [
+      { do: 'revert', minutes: 6 },
+      { do: 'long-runs', runs: [{}, {}, {}] },
+      { do: 'build' },
+      { do: 'move', rule: { perPass: 2 } },
+      { do: 'sweep', minutes: 15 },
+      { do: 'unmove' },
+      { do: 'restore-ledger', back: 19 },
+      { do: 'sweep' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -212,8 +212,10 @@ export function writeHolding(state: WorkerState, tenure: Tenure): Item[] {
 }
 
 /** Only a holder whose moves have been planned can tell that they are over. */
-function mayHavePins({ worker, tenancy, moving }: WorkerState): boolean {
+function mayHavePins({ worker, tenancy, moving, deployment }: WorkerState): boolean {
   if (tenancy.is !== 'ours' || !moving) return tenancy.note === undefined || tenancy.note.moves === true;
+  // One search can miss a pin that was set a moment ago, so the note goes on saying so until Current next changes.
+  if (tenancy.note?.moves && tenancy.note.epoch === epochOf(deployment)) return true;
   return Boolean(worker.moves || moving.moves?.length || moving.pinsUnknown || moving.unanswered);
 }
 
