@@ -34,6 +34,7 @@ export function noteFates(world: World, job: Job, surely: boolean): void {
   for (const { live, policy } of declared) {
     if (live.madeBy === 'package') continue;
     const fate = world.fateOf(live);
+    live.isDisowned ||= job.phase === 'teardown' && policy === 'retain';
     const may = policy ? policy === 'delete' : live.madeBy === 'us';
     const must = policy ? may : may && !live.isDisowned;
     if (surely && job.phase !== 'prepare' && !world.teardown) {
@@ -87,7 +88,14 @@ export function checkOwned(world: World, job: Job, action: OwnedAction): Wrong {
 function checkDelete(world: World, job: Job, live: OwnedRecord): Wrong {
   const { owned } = world.server;
   const { mayDelete, lastIn, leftAt = 0 } = world.fateOf(live);
-  if (!mayDelete) return 'what is not ours to delete is deleted';
+  // What a silent installation of our identity made, for a job that Git has under another name, looks just like a rename.
+  const isTwin =
+    live.type === 'schedule' &&
+    live.madeBy === 'us' &&
+    live.marks.policy?.startsWith('delete') &&
+    world.sharedIdentity &&
+    job.commit.owned.some((one) => one.type === 'schedule' && jobOf(one) === jobOf(live));
+  if (!mayDelete && !isTwin) return 'what is not ours to delete is deleted';
   if (isTearingDown(world, job)) return undefined;
   if (declaredIn(job.commit, live)) return 'what is in Git is deleted';
   if (!job.removals) return 'a Job of a half-failed sync acts on a removal';

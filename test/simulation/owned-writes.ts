@@ -29,7 +29,9 @@ export function writeOwned(world: World, job: Job, action: Action): void {
   if (isSender) owned.apply(action);
   else apply(server, ofNamespace);
   world.violate(check());
-  if (live?.madeBy === 'package') world.fateOf(live).borrowed = live.marks.borrowers !== undefined;
+  if (live?.madeBy !== 'package') return;
+  // Installations of one identity share a borrower's mark, which is for the last one that wrote it to take off.
+  for (const one of server.worlds) one.fateOf(live).borrowed = one === world && live.marks.borrowers !== undefined;
 }
 
 function admit({ namespaces, owned }: Server, action: SelfHostedAction): void {

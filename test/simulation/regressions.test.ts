@@ -371,6 +371,26 @@ const HISTORIES: Record<string, History> = {
       { do: 'sweep' },
     ],
   },
+  'a build that only ramped is no former Current where there never was one': {
+    setup: { a: { kind: 'controller', rollback: 'SameAsRollout' } },
+    events: [
+      { do: 'unversioned' },
+      { do: 'policy', rollout: { analysis: 'wait' } },
+      { do: 'build' },
+      { do: 'revert' },
+      { do: 'ramp-by-hand' },
+      { do: 'sweep' },
+    ],
+  },
+  'a worker whose first build a person ramps during its teardown is still retired': {
+    setup: { a: { kind: 'managed', gate: true } },
+    events: [
+      { do: 'rename', fault: { type: 'crash', at: 3 } },
+      { do: 'sweep' },
+      { do: 'teardown' },
+      { do: 'ramp-by-hand' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

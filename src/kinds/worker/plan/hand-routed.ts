@@ -46,9 +46,9 @@ export function unroutedAfter(state: WorkerState, items: readonly Item[]): Worke
 export function isOthersToKeep(state: WorkerState): boolean {
   const { context, worker, entry, deployment, origin } = state;
   if (origin !== 'removed' || worker.follower || !entry?.unrouted) return false;
-  // A restored entry may be from before our build came to serve.
-  const { current } = deployment;
-  if (current !== undefined && (current === worker.buildId || copiesOf(state, current).length > 0)) return false;
+  // The entry may be from before our build came to serve.
+  const serving = deployment.current ?? deployment.ramp?.buildId;
+  if (serving !== undefined && (serving === worker.buildId || copiesOf(state, serving).length > 0)) return false;
   // Git can ask for nothing but the cleanup of a worker with no build. Only a corrected name shows that it did not mean to.
   const isCorrected = context.intent.workers.some(
     ({ key, deploymentName, temporalNamespace }) =>

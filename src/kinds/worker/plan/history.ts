@@ -43,10 +43,11 @@ export function historyOf(deployment: Deployment, entry: Pick<WorkerEntry, 'aban
 /**
  * Temporal 1.29 forgets that a version was Current when it demotes it, and an upgrade does not bring that back. Such a
  * version counts as Current up to its demotion if a newer build took over from it, or if Current was unset just then.
- * A build that only ever ramped fits neither.
+ * A build that only ever ramped fits neither, and nor does any in a deployment that has never had a Current.
  */
 function guessLastCurrent(deployment: Deployment, { firstActivatedAt, deactivatedAt }: Version): number | undefined {
   if (firstActivatedAt === undefined || deactivatedAt === undefined) return undefined;
+  if (deployment.current === undefined && deployment.currentChangedAt === undefined) return undefined;
   // A server that remembers an earlier Current would have remembered this one, so only a ramp ended then.
   if (deployment.versions.some(({ lastCurrentAt = deactivatedAt }) => lastCurrentAt <= deactivatedAt - SECOND))
     return undefined;
