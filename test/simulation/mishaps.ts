@@ -34,7 +34,9 @@ export async function shareLedger(player: Player): Promise<void> {
   const { ledger } = player.world;
   const other = otherPackage(player);
   other.world.ledger = ledger;
-  if (Object.values(ledger.workers).length > 0) await mustRefuse(other, () => other.sync());
+  // What a teardown leaves of a worker whose namespace it deleted stands for nothing, and such a ledger is anybody's.
+  const holdsWorkers = Object.values(ledger.workers).some((entry) => !(ledger.teardown && entry.namespaceDeleted));
+  if (holdsWorkers) await mustRefuse(other, () => other.sync());
 }
 
 /** Another package's ledger is copied over ours, until a person deletes it. */

@@ -22,7 +22,10 @@ export class MoveRules {
 
   noteLostLedger(): void {
     this.refused = [];
-    for (const { pins } of this.world.moves.open) for (const pin of pins) pin.forgotten = true;
+    for (const { pins, run } of this.world.moves.open) {
+      for (const pin of pins) pin.forgotten = true;
+      run.isUntold = run.shownOn !== undefined && pins.length === 0;
+    }
   }
 
   noteStart(job: Job): void {

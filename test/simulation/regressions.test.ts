@@ -391,6 +391,28 @@ const HISTORIES: Record<string, History> = {
       { do: 'ramp-by-hand' },
     ],
   },
+  'unversioned workers do not take over a queue that an older deployment’s Current would get': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'start-auto' },
+      { do: 'unversioned' },
+      { do: 'kill' },
+      { do: 'hold' },
+      { do: 'rename', minutes: 15 },
+      { do: 'slip' },
+    ],
+  },
+  'a run that came back just before the ledger was put back gets its pods again': {
+    setup: { a: { kind: 'managed', scaler: true } },
+    events: [
+      { do: 'long-runs', runs: [{ breaks: 'task', busy: true }] },
+      { do: 'build' },
+      { do: 'move' },
+      { do: 'sweep', minutes: 15 },
+      { do: 'restore-ledger' },
+      { do: 'build' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -44,7 +44,9 @@ export function retireCurrent(state: WorkerState, current: string, controlled: b
     return { item: { reason: 'missing', message } };
   }
   const queues = describeQueues(state, own);
-  const taken = queues.filter((queue) => isHandedOver(state, queue));
+  const taken = queues.filter(
+    (queue) => routesElsewhere(state, queue) || (isHandedOver(state, queue) && !hasOlderCurrent(state, queue)),
+  );
   const ours = queues.filter((queue) => !taken.includes(queue));
   const proof = [
     sameRouting(state),
@@ -87,6 +89,21 @@ export function retireCurrent(state: WorkerState, current: string, controlled: b
   const listed = state.deployment.versions.map(({ buildId }) => buildId);
   memory.builds = [...new Set([...(state.entry?.builds ?? []), ...listed, current])];
   return { item: park(state, proof), memory };
+}
+
+/** Whether another of our deployments has a Current on the queue. That, and no unversioned worker, gets it once we let go. */
+function hasOlderCurrent({ context, server, ref }: WorkerState, queue: QueueRef): boolean {
+  return Object.values(context.ledger.workers)
+    .filter((entry) => entry.server === server && entry.temporalNamespace === ref.namespace)
+    .filter(({ deploymentName }) => deploymentName !== ref.deployment)
+    .some(({ deploymentName: deployment }) => {
+      const other = { ...ref, deployment };
+      const fact = context.look({ type: 'deployment', ...other });
+      const buildId = requireFact(fact, `Worker Deployment ${deployment}`)?.current;
+      if (buildId === undefined) return false;
+      const queues = requireFact(context.look({ type: 'version', ...other, buildId }), `version ${buildId}`);
+      return queues?.some((one) => isSameQueue(one, queue));
+    });
 }
 
 /** A worker beside it whose first build is not serving yet. After a rename, the old name must serve until that one does. */
