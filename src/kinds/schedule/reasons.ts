@@ -29,6 +29,11 @@ export const SCHEDULE_REASONS = {
       'See the error in the message.',
       { level: 'warning', health: 'Progressing' },
     ],
+    'schedule-double': [
+      'fail',
+      'The Schedule is not created, because one of another package in the same Kubernetes namespace starts the same work at the same times. A kustomize prefix that renames the `TemporalSync` causes this.',
+      'Take the other one over under its own ID, or pause or delete it.',
+    ],
     'schedule-never-fires': [
       'fail',
       'The Schedule does not exist, and all its times are in the past.',

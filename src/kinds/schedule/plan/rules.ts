@@ -16,6 +16,7 @@ import {
 } from '../types.js';
 import { keptOnAdoption, whyNotAdopted } from './adoption.js';
 import { changedFields, describeChange, isRedirecting, wantedOf } from './changes.js';
+import { refusedAsDouble } from './doubles.js';
 import { declares, fieldOf } from './kept.js';
 import { firesAfter } from './times.js';
 import { jobOf, waitingForTwin } from './twins.js';
@@ -99,7 +100,8 @@ export const owned: OwnedKind<ScheduleShape> = {
     // After a change of `hostPort`, the ledger has the limit under the old address.
     const isNamesake = (other: ScheduleEntry) => other.limited && nameKeyOf(owned, other) === nameKeyOf(owned, entry);
     if (Object.values(owned.entries(context)).some(isNamesake)) return usedUp(schedule.name);
-    if (firesAfter(schedule, context.now)) return waiting() ?? waitingForTwin(context, schedule);
+    if (firesAfter(schedule, context.now))
+      return waiting() ?? waitingForTwin(context, schedule) ?? refusedAsDouble(context, schedule);
     const message = `Schedule ${schedule.name} is not created, because all its times are in the past. Correct them, or take it out of Git.`;
     return entry.identity ? ended(schedule.name) : { reason: 'schedule-never-fires', message };
   },
