@@ -156,4 +156,37 @@ describe.concurrent('a Schedule', () => {
     const { writes } = await shop.sync(git('prod-'), { schedules: { maxDeletes: 11 } });
     expect(writes).toEqual([...Array(11).fill('create-schedule'), ...Array(11).fill('delete-schedule')]);
   });
+
+  test('is never doubled by a prefix that renames the TemporalSync too', async () => {
+    const { name, shop } = await setUp();
+    await shop.sync([schedule('job', name)]);
+    const list = () => workflowService.listSchedules({ namespace: name });
+    await waitUntil('the list to show it', async () => (await list()).schedules.length);
+    const renamed = install(`prod-${name}`, temporal.address);
+    const later = schedule('prod-later', name, { cron: ['0 3 * * *'] });
+    expect(await renamed.sync([schedule('prod-job', name), later])).toMatchObject({
+      code: 1,
+      reasons: ['schedule-double', 'schedule-in-sync'],
+    });
+    expect([await stateOf(name, 'job'), await stateOf(name, 'prod-job')]).toEqual(['running', undefined]);
+
+    const taken = schedule('prod-job', name, { scheduleId: 'job' }, { 'take-over-from': shop.identity });
+    expect(await renamed.sync([taken, later])).toMatchObject({ code: 0, writes: ['mark-schedule'] });
+  });
+});
+
+test.concurrent('an endpoint whose description is not from Git outlasts a typo in its name', async () => {
+  const { name, shop } = await setUp();
+  const plain = endpoint(name, name);
+  await shop.sync([{ ...plain, spec: { ...plain.spec, description: 'Ask Ann first.' } }]);
+  // The endpoint keeps a description that Git stops stating.
+  await shop.sync([plain]);
+  const typo = await shop.sync([endpoint(`${name}-typo`, name)]);
+  expect(typo.reasons).toEqual(['nexus-endpoint-in-sync', 'nexus-endpoint-delay']);
+  expect((await shop.sync([plain])).writes).not.toContain('create-nexus-endpoint');
+  const { endpoints } = await operatorService.listNexusEndpoints({ name, pageSize: 1 });
+  expect(`${endpoints[0].spec.description.data}`).toContain('Ask Ann first.');
+  await shop.sync([]);
+  shop.wait(25 * HOURS);
+  expect((await shop.sweep()).writes).toEqual(['delete-nexus-endpoint']);
 });

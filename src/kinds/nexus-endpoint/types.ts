@@ -40,7 +40,12 @@ export interface NexusEndpoint extends SenderSpec {
   readonly cloud?: true | undefined;
 }
 
-export const endpointEntrySchema = senderEntrySchema.extend({ cloud: z.literal(true).optional() });
+export const endpointEntrySchema = senderEntrySchema.extend({
+  cloud: z.literal(true).optional(),
+  /** Whether its last manifest stated each of these, so that a revert would put it back. */
+  statesDescription: z.literal(true).optional(),
+  statesCallers: z.literal(true).optional(),
+});
 
 export type EndpointEntry = z.infer<typeof endpointEntrySchema>;
 

@@ -79,7 +79,10 @@ export const owned: OwnedKind<EndpointShape> = {
   entries: ({ ledger }) => tableOf(ledger, 'nexusEndpoints'),
   entryOf(endpoint, intent) {
     const { name, connection, temporalNamespace, policy, cloud } = endpoint;
-    return { name, server: serverOf(endpoint, intent), connection, temporalNamespace, policy, cloud };
+    const statesDescription = endpoint.description !== undefined || undefined;
+    const statesCallers = endpoint.allowedCallers !== undefined || undefined;
+    const server = serverOf(endpoint, intent);
+    return { name, server, connection, temporalNamespace, policy, cloud, statesDescription, statesCallers };
   },
   // A name is unique on its server, whatever the namespace.
   keyOf: ({ server, name }) => ledgerKey(server, '', name),
@@ -138,6 +141,10 @@ export const owned: OwnedKind<EndpointShape> = {
     correcting(owned, context, endpoint, destinationOf(endpoint), compare(endpoint, live), (isHeld) =>
       update(endpoint, live, isHeld),
     ),
+  contents(_, { entry, live }) {
+    if (live.allowedCallers.length > 0 && !entry.statesCallers) return { what: 'its allowedCallers are not from Git' };
+    return live.description && !entry.statesDescription ? { what: 'its description is not from Git' } : {};
+  },
   remove: (_, { live: { id, version: resourceVersion } }, item) => ({
     ...item,
     message: `${item.message} Calls to it then fail, from every namespace.`,
