@@ -85,6 +85,26 @@ describe.skipIf(noCluster()).concurrent('a package’s records in the cluster', 
     expect((await routing()).current).toBe('v1');
   });
 
+  test('a ledger that is restored into a new ConfigMap claims its worker before it routes', async (context) => {
+    const { expect } = context;
+    const { kube, intent, json, commit, serving, routing } = await operator(context);
+    await serving();
+    await commit({ orders: { buildId: 'v1' } });
+    await json('apply', ...intent);
+    const { apiVersion, kind, metadata, data } = await kube.get('ConfigMap', LEDGER);
+    await kube.delete('ConfigMap', LEDGER);
+    await kube.apply([{ apiVersion, kind, metadata: { name: LEDGER, labels: metadata.labels }, data }]);
+    expect((await json('apply', ...intent)).health.status).toBe('Healthy');
+
+    await commit({ orders: { buildId: 'v2' } });
+    const { workers } = await json('apply', ...intent);
+    expect(workers[0].items).toContainEqual(expect.objectContaining({ reason: 'awaiting-takeover' }));
+    expect((await routing()).current).toBe('v1');
+    await commit({ orders: { buildId: 'v2', takeOverFrom: [`temporal-gitops/${kube.name}/shop`] } });
+    await json('apply', ...intent);
+    expect((await routing()).current).toBe('v2');
+  });
+
   test('a command on a lost ledger leaves one that names its package', async (context) => {
     const { expect } = context;
     const { kube, intent, json, commit, serving, routing } = await operator(context);

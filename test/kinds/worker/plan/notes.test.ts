@@ -38,6 +38,12 @@ test.each([
   expect(actions(state)).toEqual(expected);
 });
 
+test('a managed worker’s version is told its images', () => {
+  const worker = { buildId: 'v1', routing: routing(), pods: { ...pods(), images: ['orders:v1'] } };
+  const { items } = decide({ ...mine, worker, versions: { v1: current(DAY, { notes: [OURS] }) } });
+  expect(items.flatMap(({ action }) => action?.notes ?? [])).toMatchObject([{ kind: 'source', images: ['orders:v1'] }]);
+});
+
 test('an installation that waits still starts the pods that are needed', () => {
   const versions = { v1: current(DAY, { replicas: 0, notes: [CLAIMED] }), v0: drained(9 * DAY) };
   expect(actions({ worker: { buildId: 'v1', routing: routing(), pods: pods() }, versions })).toEqual(['scale']);
