@@ -2,6 +2,7 @@ import type { Context } from './context.js';
 import type { Read } from './facts.js';
 import type { Intent } from './intent.js';
 import type { Item } from './item.js';
+import type { MarkFinder } from './leftovers.js';
 import type { Blocker, Destination, Home, Leaver, Obstacle, Resident } from './neighbours.js';
 import type { NextStep, SubjectPlan } from './plan.js';
 import type { Reason } from './reason.js';
@@ -48,6 +49,8 @@ export interface KindPlanner<N extends KindName = KindName> {
   entryFromBase(spec: SpecOf<N>, base: Intent): EntryOf<N> | undefined;
   /** Finds keys that neither Git nor the ledger need have. */
   discover?(context: Context): { readonly keys: readonly string[]; readonly notes: readonly Item[] };
+  /** Lets a new ledger find what an earlier one had. */
+  readonly marks?: MarkFinder<SpecOf<N>>;
   /** Chooses and orders the rows in Git that a pass runs. A kind without this takes no part in an emergency. */
   choose?(rows: readonly Row<N>[], context: Context): Row<N>[];
   /** Undefined if another row answers for this one. */

@@ -1,4 +1,5 @@
 import type { EntryOf, KindName } from './kind.js';
+import type { Search } from './leftovers.js';
 import type { Proof } from './proof.js';
 
 /** What is needed to clean up after Git no longer describes something, and the decisions that outlive a pass. */
@@ -15,6 +16,8 @@ export type Ledger = {
   /** When a person last ran a command. A pass that is waiting looks at everything again when it changes. */
   commandAt?: number | undefined;
   teardown?: Teardown | undefined;
+  /** The search for what left Git before this ledger began. */
+  search?: Search | undefined;
 } & { [N in KindName]: Record<string, EntryOf<N>> };
 
 /** The package that last used a ledger. */

@@ -46,6 +46,20 @@ export const PASS_REASONS = {
     meaning: 'A write failed or was refused. The message has the server’s words.',
     todo: 'Fix what the server names. Every sync and sweep tries again.',
   },
+  leftover: {
+    verdict: 'keep',
+    level: 'warning',
+    concern: 'removal',
+    meaning:
+      'Something has this package’s marks from an earlier installation, and neither Git nor the ledger has it. It is never removed.',
+    todo: 'Delete it by hand. Or declare it until this installation holds it, and then take it out of Git.',
+  },
+  'leftover-undecided': {
+    verdict: 'keep',
+    concern: 'removal',
+    meaning:
+      'Another installation holds something that Git lacks. That becomes a `leftover` if the installation does not answer its claims.',
+  },
   'teardown-unfinished': {
     verdict: 'fail',
     concern: 'setup',

@@ -53,7 +53,7 @@ function checkTeardown(ledger: Ledger, { phase, intentUid, emergency }: PassOpti
   if (phase === 'teardown' && !teardown) throw new Error('The teardown was called off.');
 }
 
-async function store({ writeLock, ledgerCache }: Tools, change: (ledger: Ledger) => Ledger): Promise<void> {
+export async function store({ writeLock, ledgerCache }: Tools, change: (ledger: Ledger) => Ledger): Promise<void> {
   try {
     await writeLock.enter();
     await writeLock.confirm();

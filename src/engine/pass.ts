@@ -9,13 +9,16 @@ import { withoutProofs } from '../core/plan.js';
 import { IN_FLIGHT } from '../core/ports.js';
 import { InputError, messageOf } from '../core/problem.js';
 import type { ActionRecord, Report } from '../core/report.js';
+import { REASONS } from '../kinds/reasons.js';
 import { Attempts } from './attempts.js';
-import { LedgerCache } from './ledger-cache.js';
+import { isStoredAlike, LedgerCache } from './ledger-cache.js';
+import { searchForLeftovers } from './leftovers.js';
 import { type Moment, moment, Observer } from './observer.js';
-import { finishTeardown, openLedger } from './open-ledger.js';
+import { finishTeardown, openLedger, store } from './open-ledger.js';
 import type { PassOptions } from './options.js';
 import { listRows, planRow } from './plan/by-row.js';
 import type { Inputs, PlanOptions } from './plan/inputs.js';
+import { leftoverNotes } from './plan/leftovers.js';
 import { clusterSkew, missingInputNotes } from './plan/notes.js';
 import { toReport } from './plan/outcome.js';
 import { isSettled, nextStep, unfinishedTeardown } from './plan/phases.js';
@@ -72,7 +75,19 @@ class Pass {
 
   private async toTheEnd(): Promise<void> {
     await this.rounds();
+    await this.lookForLeftovers();
     if (this.isTeardown() && unfinishedTeardown(this.concluded(), false).length === 0) await finishTeardown(this.tools);
+  }
+
+  /** It comes last, so that it delays no write. A server that could not be read is not asked for more. */
+  private async lookForLeftovers(): Promise<void> {
+    const { phase, intent, emergency, ledger, signal } = this.options;
+    if ((phase !== 'sync' && phase !== 'sweep') || intent.dryRun || emergency || !ledger) return;
+    if (this.subjects().some(({ items }) => items.some(({ reason }) => REASONS[reason].unread))) return;
+    const before = this.tools.ledgerCache.ledger;
+    const search = await searchForLeftovers(this.options, before);
+    if (signal.aborted || isStoredAlike(search, before.search)) return;
+    await store(this.tools, (stored) => ({ ...stored, search }));
   }
 
   private isTeardown(): boolean {
@@ -103,6 +118,7 @@ class Pass {
     const { intent, phase, emergency, clock, ledger, world } = this.options;
     const notes = [
       ...this.notes,
+      ...leftoverNotes(intent, this.tools.ledgerCache.ledger),
       ...clusterSkew(clock.lead),
       ...(emergency
         ? []

@@ -8,6 +8,7 @@ import { openTemporal, type TemporalOptions } from './backends.js';
 import { Observer } from './observer.js';
 import { plan } from './plan/index.js';
 import { ledgerFromBase } from './plan/ledger-from-base.js';
+import { leftoverNotes } from './plan/leftovers.js';
 import { clusterSkew, missingInputNotes } from './plan/notes.js';
 import { toReport } from './plan/outcome.js';
 import { calledOff, teardownNote } from './teardown.js';
@@ -53,6 +54,7 @@ export async function preview(intent: Intent, options: PreviewOptions): Promise<
     });
     const all = [
       ...notes,
+      ...leftoverNotes(intent, ledger),
       ...(standing ? [teardownNote(standing, false)] : []),
       ...clusterSkew(options.clockLead),
       ...missingInputNotes(intent, { ledger: known !== undefined, cluster }),

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Ledger, LedgerEdit } from '../core/ledger.js';
+import { searchSchema } from '../core/leftovers.js';
 import { InputError } from '../core/problem.js';
 import { perKind } from '../kinds/registry.js';
 import { FORMAT, FORMATS, refuseNewer } from './format.js';
@@ -24,6 +25,7 @@ const ledgerSchema = z.object({
   teardown: z
     .object({ since: z.number(), installation: z.string().optional(), isFinished: z.literal(true).optional() })
     .optional(),
+  search: searchSchema.optional(),
   ...perKind(({ name, stored }) => {
     const table = z.record(z.string(), stored.entry);
     // Formats 1 and 2 left the other tables out while they were empty. Without these two, the file is no whole ledger.

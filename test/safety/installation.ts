@@ -32,7 +32,7 @@ export function install(name: string, hostPort: string) {
     const env = ahead > 0 ? skewed(ahead) : {};
     const { code, stdout, stderr } = await cli([...args, directory, '--ledger', ledger, '-o', 'json'], { env });
     if (!stdout) throw new Error(`No report, exit ${code}: ${stderr}`);
-    const { namespaces, schedules = [], nexusEndpoints = [], actions } = JSON.parse(stdout);
+    const { namespaces, schedules = [], nexusEndpoints = [], actions, notes } = JSON.parse(stdout);
     // No worker runs in these tests, which a Schedule would rightly complain of.
     const items = [...namespaces, ...schedules, ...nexusEndpoints]
       .flatMap((row) => row.items)
@@ -43,6 +43,7 @@ export function install(name: string, hostPort: string) {
       reasons: items.map(({ reason }) => reason),
       text: items.map(({ message }) => message).join('\n'),
       writes: actions.map(({ action }) => action),
+      notes: Object.fromEntries(notes.map(({ reason, message }) => [reason, message])),
     };
   }
 

@@ -62,6 +62,8 @@ function trueAnswer(world: World, read: Read): Fact<unknown> {
   switch (read.type) {
     case 'copies':
       return known(cluster.owned());
+    case 'namespace-list':
+      return known([...world.server.namespaces.keys()]);
     case 'replicas':
       return ABSENT;
     case 'nexus-endpoint': {

@@ -17,6 +17,7 @@ export const namespaces: Kind<'namespaces'> = {
   report,
   reads: {
     namespace: SHARED,
+    'namespace-list': SHARED,
     'namespace-attributes': SHARED,
     'namespace-work': SHARED,
     'namespace-history': SHARED,

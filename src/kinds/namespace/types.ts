@@ -1,6 +1,7 @@
 import type { Scope } from '../../core/facts.js';
 import type { Intent } from '../../core/intent.js';
 import type { Strings } from '../../core/labels.js';
+import type { Home } from '../../core/neighbours.js';
 import type { OperationResult } from '../../core/operation.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
 import type { NamespaceEntry } from './entry.js';
@@ -142,6 +143,8 @@ export interface NamespaceWork {
 
 export interface NamespaceReads {
   namespace: { ask: Scope; gives: LiveSelfHosted };
+  /** The names of all on the same server, or with no `connection` in the same Cloud account. `namespace` chooses the credentials. */
+  'namespace-list': { ask: Home; gives: readonly string[] };
   /** Search attributes, name to type. */
   'namespace-attributes': { ask: Scope; gives: Strings };
   'namespace-work': { ask: Scope; gives: NamespaceWork };

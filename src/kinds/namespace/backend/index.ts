@@ -4,6 +4,7 @@ import type { Backend } from '../../../core/ports.js';
 import type { Clients } from '../../kind.js';
 import type { NamespaceAction, NamespaceReads } from '../types.js';
 import { cloudNamespaces } from './cloud.js';
+import { listNamespaces } from './list.js';
 import { selfHostedNamespaces } from './self-hosted.js';
 import { countActivities, countWork, latestWork } from './work.js';
 
@@ -17,6 +18,8 @@ export function namespaceBackend({
       switch (read.type) {
         case 'namespace':
           return selfHosted.describe(read);
+        case 'namespace-list':
+          return factOf(() => listNamespaces(connections, read));
         case 'namespace-attributes':
           return factOf(() => selfHosted.attributes(read));
         case 'namespace-work':

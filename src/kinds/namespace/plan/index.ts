@@ -13,6 +13,7 @@ import { blockedItems, blockersIn, summariseBlockers } from './blockers.js';
 import { retentionCut } from './changes.js';
 import { entryOf, isNamesake, keyOf } from './entry.js';
 import { countWork, lookUp, type NamespaceShape } from './lookup.js';
+import { marks } from './marked.js';
 import { missingNamespace } from './obstacle.js';
 import { hedge, previewOperatorNamespace, previewOperatorRemoval } from './preview.js';
 import { owned } from './rules.js';
@@ -24,6 +25,7 @@ export const planner: KindPlanner<'namespaces'> = {
   dependsOn: [],
   isContainer: true,
   reasons: NAMESPACE_REASONS,
+  marks,
   key: (namespace, intent) => keyOf(entryOf(namespace, intent)),
   entryFromBase(namespace, base) {
     const entry = {

@@ -6,12 +6,14 @@ import { fateOf } from '../../owned/sender.js';
 import { summariseOwned } from '../../owned/summary.js';
 import { NEXUS_ENDPOINT_REASONS } from '../reasons.js';
 import { withLastWrite } from './cloud.js';
+import { marks } from './marked.js';
 import { owned } from './rules.js';
 
 export const planner: KindPlanner<'nexusEndpoints'> = {
   name: 'nexusEndpoints',
   dependsOn: ['namespaces', 'workers'],
   reasons: NEXUS_ENDPOINT_REASONS,
+  marks,
   key: (endpoint, intent) => owned.keyOf(owned.entryOf(endpoint, intent)),
   entryFromBase: (endpoint, base) => ({ ...owned.entryOf(endpoint, base), owner: base.identity, assumed: true }),
   plan(context, row) {

@@ -11,6 +11,7 @@ import { SCHEDULE_REASONS } from '../reasons.js';
 import type { ScheduleSummary } from '../summary.js';
 import { type LiveSchedule, type Schedule, type ScheduleEntry, USUAL } from '../types.js';
 import { overwrittenBy } from './adoption.js';
+import { marks } from './marked.js';
 import { compare, destinationOf, ended, owned, usedUp } from './rules.js';
 import { canEnd, firesAfter, showNextTimes } from './times.js';
 import { troubleOf } from './trouble.js';
@@ -21,6 +22,7 @@ export const planner: KindPlanner<'schedules'> = {
   // The workflow that it starts may call an endpoint.
   dependsOn: ['namespaces', 'workers', 'nexusEndpoints'],
   reasons: SCHEDULE_REASONS,
+  marks,
   key: (schedule, intent) => owned.keyOf(owned.entryOf(schedule, intent)),
   entryFromBase: (schedule, base) => ({ ...owned.entryOf(schedule, base), owner: base.identity, assumed: true }),
   discover: (context) => ({ keys: [...unrecordedTwins(context).keys()], notes: [] }),

@@ -24,7 +24,7 @@ interface EmergencyHold extends Hold {
   readonly manager: string;
 }
 
-const EMERGENCY = 'temporal-gitops-emergency?';
+export const EMERGENCY = 'temporal-gitops-emergency?';
 
 export function holdIdentity({ buildId, manager, by, since }: EmergencyHold): string {
   return EMERGENCY + new URLSearchParams({ buildId, manager, ...(by && { by }), ...(since && { since }) });

@@ -5,6 +5,7 @@ import type { KindPlanner, Row } from '../../../core/kind.js';
 import type { Leaver } from '../../../core/neighbours.js';
 import { WORKER_REASONS } from '../reasons.js';
 import { planWorker } from './index.js';
+import { marks } from './marked.js';
 import { unlessParked } from './state.js';
 import { entryOf, keyOf, orphans, refOf, subjectOf } from './subjects.js';
 import { unknownNamespace } from './unknown-namespace.js';
@@ -13,6 +14,7 @@ export const planner: KindPlanner<'workers'> = {
   name: 'workers',
   dependsOn: ['namespaces'],
   reasons: WORKER_REASONS,
+  marks,
   warningsHoldTeardown: true,
   key: keyOf,
   entryFromBase: (worker, base) => ({
