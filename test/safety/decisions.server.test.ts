@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { afterAll, describe, expect, test } from 'vitest';
 import { steps } from '../engine/fleet.js';
 import { ORDERS, Repo, TAKE_OVER } from '../support/package.js';
+import { startProxy } from '../support/proxy.js';
 import { startTemporal } from '../support/temporal.js';
 import { backUp, lose } from './ledgers.js';
 
@@ -65,6 +66,36 @@ describe.concurrent('a rollout that was stopped', () => {
     expect(await repo.sweep()).toMatchObject({ actions: [], reasons: { v2: reason } });
   });
 
+  test.for([
+    ['abort', 'rejected'],
+    ['pause', 'paused'],
+  ])('by %s before its worker had any version stays so without a ledger', async ([command, reason], context) => {
+    const ns = await temporal.namespace();
+    const repo = new Repo(ns).commit(orders('v1'));
+    expect((await repo.run([command, 'orders'])).code).toBe(0);
+    lose(repo);
+    context.onTestFinished((await ns.poll(ORDERS, 'v1')).stop);
+    await ns.waitForStatus(ORDERS, 'v1', 'Inactive');
+    expect((await repo.sweep()).reasons.v1).toBe(reason);
+    expect((await ns.routing(ORDERS)).current).toBeUndefined();
+    expect((await repo.commit(orders('v1', { rollout: { attempt: 2 } })).sync()).actions).toEqual(['set-current v1']);
+  });
+
+  test('on a server that cannot create a version says that only the ledger has it', async ({ onTestFinished }) => {
+    const ns = await temporal.namespace();
+    const proxy = await startProxy(temporal.address);
+    onTestFinished(proxy.stop);
+    proxy.inject({ on: /^CreateWorkerDeployment/, fault: { code: 12, message: 'unknown method' }, times: Infinity });
+    const repo = new Repo({ name: ns.name, address: proxy.address }).commit(orders('v1'));
+    const { code, item } = await repo.run(['pause', 'orders']);
+    expect([code, item('write-failed').message]).toEqual([1, expect.stringContaining('only the ledger has it')]);
+    expect(await repo.sweep()).toMatchObject({ code: 0, reasons: { v1: 'paused' } });
+    onTestFinished((await ns.poll(ORDERS, 'v1')).stop);
+    await repo.sweep();
+    lose(repo);
+    expect(await repo.sweep()).toMatchObject({ actions: [], reasons: { v1: 'paused' } });
+  });
+
   test('goes on after resume, whatever the ledger says, and an old resume ends no later pause', async (context) => {
     const { repo } = await ramping(context);
     await repo.run(['pause', 'orders']);
@@ -124,6 +155,18 @@ describe.concurrent('an old or lost ledger', () => {
     lose(repo);
     expect((await repo.commit(orders('bad', { rollout: approval })).sync()).actions).toEqual(['set-ramp bad']);
   });
+});
+
+test.concurrent('a rollback moves the traffic, and then writes all its notes at once', async (context) => {
+  const { ns, repo, poll } = await serving(context);
+  await poll('v2');
+  await repo.commit(orders('v2')).sync();
+  const { report } = await repo.commit(orders('v1')).sync();
+  expect(report.actions.map(({ action }) => action)).toEqual(['set-current', 'write-notes']);
+  const keysOn = async (buildId: string) =>
+    Object.keys((await ns.describeVersion(ORDERS, buildId)).workerDeploymentVersionInfo.metadata.entries);
+  expect(await keysOn('v2')).toContain('temporal-gitops.dev/abandoned');
+  expect((await repo.sweep()).report.actions).toEqual([]);
 });
 
 test.concurrent('a version says which commit it came from, also if only a sweep saw it appear', async (context) => {

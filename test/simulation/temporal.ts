@@ -197,6 +197,7 @@ export class Namespace {
 
   /** Throws the server's refusal, if there is one. */
   admit(action: WorkerAction): void {
+    if (action.type === 'create-version') return;
     const deployment = this.deployments.get(action.deployment);
     if (!deployment) {
       if (action.type.startsWith('delete-')) return;
@@ -207,6 +208,10 @@ export class Namespace {
     const managed = !['set-manager', 'start-workflow', 'delete-deployment', 'write-notes'].includes(action.type);
     if (managed && deployment.manager && deployment.manager !== action.identity) throw new Error('not the manager');
     if (action.type === 'delete-deployment' && deployment.versions.length > 0) throw new Error('it has versions');
+    for (const { buildId } of action.type === 'write-notes' ? action.notes : []) {
+      const noted = versionIn(deployment, buildId);
+      if (!noted || noted.ghost) throw new Error('no such version');
+    }
     if (!('buildId' in action)) return;
     const version = versionIn(deployment, action.buildId);
     if (version?.ghost) throw new Error('something went wrong');
@@ -219,6 +224,7 @@ export class Namespace {
 
   /** Carries out an action that was admitted. */
   apply(action: WorkerAction): void {
+    if (action.type === 'create-version') this.register(action);
     const deployment = this.deployments.get(action.deployment);
     if (!deployment) return;
     switch (action.type) {
@@ -249,8 +255,8 @@ export class Namespace {
         this.setRamp(deployment, undefined);
         break;
       case 'write-notes':
-        for (const note of action.notes)
-          versionIn(deployment, action.buildId)?.notes.set(noteKey(note), JSON.parse(JSON.stringify(note)));
+        for (const { buildId, note } of action.notes)
+          versionIn(deployment, buildId)?.notes.set(noteKey(note), JSON.parse(JSON.stringify(note)));
         return;
       case 'start-workflow': {
         if (this.probes.get(action.workflowId)?.status === 'running') return;

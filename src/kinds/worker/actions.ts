@@ -23,11 +23,12 @@ interface Promotion extends RoutingWrite {
 export type WorkerAction =
   | ({ readonly type: 'delete-version'; readonly buildId: string } & Write)
   | ({ readonly type: 'delete-deployment' } & Write)
-  /** Each note replaces the one with its key in the version's metadata. Any manager's deployment takes it. */
+  /** Makes a version that nothing has polled yet, and its Worker Deployment if that is missing too. */
+  | ({ readonly type: 'create-version'; readonly buildId: string } & Write)
+  /** Each note replaces the one with its key in its version's metadata. Any manager's deployment takes it. */
   | ({
       readonly type: 'write-notes';
-      readonly buildId: string;
-      readonly notes: readonly Note[];
+      readonly notes: readonly { readonly buildId: string; readonly note: Note }[];
       /** A claim holds the time, so this says which writes are tries at the same thing. */
       readonly attemptKey: string;
     } & Write)

@@ -29,7 +29,8 @@ const NOTES: ReadRules = {
   isRepeated(next, { buildId: asked }: Read<'notes'>) {
     if (next?.subject.type !== 'worker') return false;
     const { current, target } = next.subject.summary;
-    return [current, target, next.action.type === 'write-notes' && next.action.buildId].includes(asked);
+    const written = next.action.type === 'write-notes' ? next.action.notes.map(({ buildId }) => buildId) : [];
+    return [current, target, ...written].includes(asked);
   },
 };
 

@@ -393,7 +393,7 @@ export const WORKER_REASONS = {
     ],
     'record-stop': [
       'change',
-      'A rejection, a pause or the end of a pause is written to the version’s metadata in Temporal, where it outlives the ledger.',
+      'A rejection, a pause or the end of a pause is written to the version’s metadata in Temporal, where it outlives the ledger. If the worker has no version yet, one is created first.',
     ],
     'awaiting-takeover': [
       'wait',

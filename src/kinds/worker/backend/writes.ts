@@ -62,6 +62,33 @@ async function reclaimQueues(call: Call, action: Extract<WorkerAction, { type: '
   await call((service) => service.setWorkerDeploymentCurrentVersion(again));
 }
 
+async function createVersion(call: Call, action: Extract<WorkerAction, { type: 'create-version' }>): Promise<void> {
+  const { namespace, identity, deployment: deploymentName, buildId } = action;
+  const request = { namespace, identity, requestId: randomUUID() };
+  const unlessThere = (error: unknown) => {
+    if (hasCode(error, status.ALREADY_EXISTS)) return;
+    throw new Error(
+      `${messageOf(error)}. This needs Temporal 1.31. The command holds, but only the ledger has it until ${buildId} polls. To be safe from a lost ledger too, set rollout.strategy to Manual in Git.`,
+    );
+  };
+  await call((service) => service.createWorkerDeployment({ ...request, deploymentName })).catch(unlessThere);
+  const deploymentVersion = { deploymentName, buildId };
+  await call((service) => service.createWorkerDeploymentVersion({ ...request, deploymentVersion })).catch(unlessThere);
+}
+
+/** One call for each version, all at once. Each is waited for, so that none lands after the pass has read again. */
+async function writeNotes(call: Call, action: Extract<WorkerAction, { type: 'write-notes' }>): Promise<void> {
+  const { namespace, identity, deployment: deploymentName, notes } = action;
+  const calls = [...new Set(notes.map(({ buildId }) => buildId))].map((buildId) => {
+    const own = notes.filter((one) => one.buildId === buildId);
+    const upsertEntries = Object.fromEntries(own.map(({ note }) => [noteKey(note), toPayload(note)]));
+    const request = { namespace, identity, deploymentVersion: { deploymentName, buildId }, upsertEntries };
+    return call((service) => service.updateWorkerDeploymentVersionMetadata(request));
+  });
+  await Promise.allSettled(calls);
+  await Promise.all(calls);
+}
+
 function send(call: Call, action: Exclude<WorkerAction, MoveAction>): Promise<unknown> {
   const { namespace, identity, deployment: deploymentName } = action;
   const setCurrent = (
@@ -83,12 +110,10 @@ function send(call: Call, action: Exclude<WorkerAction, MoveAction>): Promise<un
       const request = { namespace, identity, deploymentVersion: { deploymentName, buildId: action.buildId } };
       return call((service) => service.deleteWorkerDeploymentVersion(request)).catch(unlessGone);
     }
-    case 'write-notes': {
-      const upsertEntries = Object.fromEntries(action.notes.map((note) => [noteKey(note), toPayload(note)]));
-      const deploymentVersion = { deploymentName, buildId: action.buildId };
-      const request = { namespace, identity, deploymentVersion, upsertEntries };
-      return call((service) => service.updateWorkerDeploymentVersionMetadata(request));
-    }
+    case 'create-version':
+      return createVersion(call, action);
+    case 'write-notes':
+      return writeNotes(call, action);
     case 'delete-deployment':
       return call((service) => service.deleteWorkerDeployment({ namespace, identity, deploymentName })).catch(
         unlessGone,

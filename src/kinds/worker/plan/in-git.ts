@@ -7,6 +7,7 @@ import { NO_MOVES, remember } from './ledger-edits.js';
 import { planManager } from './manager.js';
 import { migrationOf } from './migration.js';
 import { planMoves } from './moves/index.js';
+import { inOneWrite } from './notes.js';
 import { type Outcome, summaryOf } from './outcome.js';
 import { staleAttachments } from './pods.js';
 import { readStateWithFormer } from './read-state.js';
@@ -66,8 +67,7 @@ export function planInGit(context: Context, subject: Subject): Outcome {
       ...planManager(state),
       ...routingItems,
       // Before any version is pruned, which may be the one that has the last note.
-      ...keeping,
-      ...noted.items,
+      ...inOneWrite([...keeping, ...noted.items]),
       ...reportRivalry(state),
       ...serving,
       ...versions.items.map((item) => whileOthersRoute(state, item)),

@@ -79,5 +79,19 @@ export function writeNote(
   if (before && canonicalJson(before) === canonicalJson(note)) return [];
   const attemptKey = JSON.stringify([state.id, buildId, key, before]);
   const { identity } = state.context.intent;
-  return [{ ...item, action: { type: 'write-notes', ...state.ref, identity, buildId, notes: [note], attemptKey } }];
+  const notes = [{ buildId, note }];
+  return [{ ...item, action: { type: 'write-notes', ...state.ref, identity, notes, attemptKey } }];
+}
+
+/**
+ * Writes of notes, as one. A pass describes the Worker Deployment after each write, and the server puts that off until
+ * a second after the write before.
+ */
+export function inOneWrite(items: readonly Item[]): Item[] {
+  const actions = items.flatMap(({ action }) => (action?.type === 'write-notes' ? action : []));
+  const [[item], [action]] = [items, actions];
+  if (!item || !action) return [];
+  const notes = actions.flatMap((one) => one.notes);
+  const attemptKey = actions.map((one) => one.attemptKey).join();
+  return [{ ...item, message: items.map((one) => one.message).join(' '), action: { ...action, notes, attemptKey } }];
 }

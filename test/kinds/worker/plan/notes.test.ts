@@ -66,7 +66,7 @@ test('the latest holder counts, also where an older Current has come back with a
     v2: drained(HOUR, { notes: [OURS] }),
   };
   const { items } = decide({ ...mine, worker: {}, versions });
-  expect(items[0].action).toMatchObject({ buildId: 'v1', notes: [{ ...OURS, epoch: ago(HOUR) }] });
+  expect(items[0].action).toMatchObject({ notes: [{ buildId: 'v1', note: { ...OURS, epoch: ago(HOUR) } }] });
 });
 
 test('a pause from an earlier rollback does not delay the next revert to that build', () => {
@@ -183,7 +183,7 @@ test('an abort outlives its version, also if the ledger was lost in between', ()
   const v1 = current(DAY, { notes: [OURS] });
   const { rejected } = entryOf({ worker: {}, versions: { v1, v2: inactive(3 * DAY, { notes: [aborted] }) } });
   const [copy] = decide({ ...mine, worker: {}, versions: { v1 }, entry: { rejected } }).items;
-  expect(copy.action).toMatchObject({ buildId: 'v1', notes: [aborted] });
+  expect(copy.action).toMatchObject({ notes: [{ buildId: 'v1', note: aborted }] });
   const back = { worker: inGit('v2'), versions: { v1, v2: inactive(MINUTE, { polled: 0 }) }, entry: { rejected } };
   expect(decide({ ...mine, ...back }).lines[0]).toBe('v2 rejected');
 });

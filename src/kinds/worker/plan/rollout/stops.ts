@@ -117,16 +117,33 @@ function withPauses(stored: readonly Stored<Pause>[], found: readonly Pause[]): 
   return [...builds].flatMap((buildId) => latest(all.filter((one) => one.buildId === buildId)) ?? []);
 }
 
+/** Whether this pass is that of the command which gave the stop. */
+function isJustGiven({ context, target }: WorkerState, note: NoteOf<'rejection' | 'pause'>): boolean {
+  const command = note.kind === 'rejection' ? 'abort' : note.by !== undefined && 'pause';
+  return note.buildId === target && context.emergency?.type === command;
+}
+
 /** Only the holder records a stop, unless a person has just given it. */
-function mayRecord({ context, tenancy, target }: WorkerState, note: NoteOf<'rejection' | 'pause'>): boolean {
+function mayRecord(state: WorkerState, note: NoteOf<'rejection' | 'pause'>): boolean {
+  const { context, tenancy } = state;
   if (tenancy.is === 'ours') return context.applying || context.installation !== undefined;
-  const isGiven = note.kind === 'rejection' ? 'abort' : note.by !== undefined && 'pause';
-  return tenancy.is !== 'moot' && note.buildId === target && context.emergency?.type === isGiven;
+  return tenancy.is !== 'moot' && isJustGiven(state, note);
+}
+
+/** Until a worker's first build polls, no version could hold a stop. Only the command makes one, so that no sweep fails on a server that cannot. */
+function createHome(state: WorkerState, note: NoteOf<'rejection' | 'pause'>): Item | undefined {
+  if (state.deployment.versions.length > 0 || state.authority.heldBy || !isJustGiven(state, note)) return undefined;
+  const { buildId } = note;
+  const action = { type: 'create-version', ...state.ref, identity: state.authority.identity, buildId } as const;
+  const message = `Creates the version ${buildId} before its workers poll, so that Temporal can record that it is stopped.`;
+  return { reason: 'record-stop', message, buildId, action };
 }
 
 /** A stop as the ledger should have it, and the write that Temporal still needs for it. */
 function place<T extends Stored<Rejection | Pause>>(state: WorkerState, stop: T, note: NoteOf<'rejection' | 'pause'>) {
   const { buildId, notedOn } = stop;
+  const creation = createHome(state, note);
+  if (creation) return { stop, items: [creation] };
   const isListed = versionOf(state, buildId) !== undefined;
   const isPlaced = notedOn !== undefined && isListed === (notedOn === buildId) && buildId !== state.target;
   const isUncounted = note.kind === 'pause' && note.revision === undefined;
