@@ -8,6 +8,10 @@ data:
     ConfigMap:
       health.lua: |
         local annotations = obj.metadata.annotations or {}
+        local expires = tonumber(annotations["temporal-gitops.dev/health-expires"] or "")
+        if annotations["temporal-gitops.dev/health"] == "Healthy" and expires ~= nil and require("os").time() > expires then
+          return {status = "Progressing", message = "No Job has reported for three sweeps. Check that the CronJob runs."}
+        end
         if annotations["temporal-gitops.dev/health"] ~= nil then
           return {status = annotations["temporal-gitops.dev/health"], message = annotations["temporal-gitops.dev/health-message"]}
         end

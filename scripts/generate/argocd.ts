@@ -27,7 +27,12 @@ const ACTIONS: readonly Action[] = [
 
 const IS_OURS = `(obj.metadata.annotations or {})["${MARK.emitted}"] == "sweep"`;
 
+// Argo CD has no global `os`, but lets a script require a safe part of it.
 const HEALTH = `local annotations = obj.metadata.annotations or {}
+local expires = tonumber(annotations["${HEALTH_ANNOTATION.expires}"] or "")
+if annotations["${HEALTH_ANNOTATION.status}"] == "Healthy" and expires ~= nil and require("os").time() > expires then
+  return {status = "Progressing", message = "No Job has reported for three sweeps. Check that the CronJob runs."}
+end
 if annotations["${HEALTH_ANNOTATION.status}"] ~= nil then
   return {status = annotations["${HEALTH_ANNOTATION.status}"], message = annotations["${HEALTH_ANNOTATION.message}"]}
 end

@@ -28,7 +28,12 @@ export const COPY_ANNOTATION = {
 } as const;
 
 /** On the status ConfigMap, where Argo CD's health check reads them. */
-export const HEALTH_ANNOTATION = { status: `${GROUP}/health`, message: `${GROUP}/health-message` } as const;
+export const HEALTH_ANNOTATION = {
+  status: `${GROUP}/health`,
+  message: `${GROUP}/health-message`,
+  /** When a Healthy report is too old, in seconds since the epoch. Argo CD's Lua cannot parse a date. */
+  expires: `${GROUP}/health-expires`,
+} as const;
 
 /** What users write on a namespace's manifest. Schedules and Nexus endpoints take some of them too. */
 export const NAMESPACE_ANNOTATION = {

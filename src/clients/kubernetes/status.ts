@@ -1,4 +1,4 @@
-import { formatDuration, MINUTE } from '../../core/duration.js';
+import { formatDuration, MINUTE, SECOND } from '../../core/duration.js';
 import { INTENT_KEY } from '../../core/job-contract.js';
 import type { KindName } from '../../core/kind.js';
 import { GROUP, HEALTH_ANNOTATION, LABEL } from '../../core/labels.js';
@@ -75,16 +75,12 @@ function healthFor(report: StoredReport | undefined, intent: ConfigMap | undefin
   return { status: 'Progressing', message: 'No Job has reported on the latest change yet.' };
 }
 
-/** Sweeps that have stopped leave their last report behind, and that says nothing of how things stand now. */
-function overdueHealth(
-  report: StoredReport | undefined,
-  intent: ConfigMap | undefined,
-  now: number,
-): Health | undefined {
+/** Sweeps that have stopped leave their last report behind, and from this time that says nothing of how things stand. */
+function expiryOf(report: StoredReport | undefined, intent: ConfigMap | undefined) {
   const interval = report && sweepIntervalIn(intent?.data?.[INTENT_KEY]);
-  if (!report || !interval || now <= Date.parse(report.time) + MISSED_SWEEPS * interval + SWEEP_TIME) return undefined;
+  if (!report || !interval) return undefined;
   const message = `No Job has reported since ${report.time}, although a sweep is due every ${formatDuration(interval)}. Check that the CronJob runs.`;
-  return { status: 'Progressing', message };
+  return { at: Date.parse(report.time) + MISSED_SWEEPS * interval + SWEEP_TIME, message };
 }
 
 function digestIn(intent: ConfigMap | undefined): string | undefined {
@@ -124,11 +120,14 @@ export async function reviseStatus(
     const isStale = next && intent && !isAbout(next, intent) && isAbout(readable(last), intent);
     const report = isStale ? undefined : next;
     isStored = report !== undefined;
-    const { status, message } = healthFor(report ?? readable(last), intent);
+    const standing = report ?? readable(last);
+    const { status, message } = healthFor(standing, intent);
+    const expiry = expiryOf(standing, intent);
     const tracking = intent && argoTracking(sync, 'status', intent);
     const health = {
       [HEALTH_ANNOTATION.status]: status,
       [HEALTH_ANNOTATION.message]: message.slice(0, LONGEST_MESSAGE),
+      [HEALTH_ANNOTATION.expires]: expiry ? (expiry.at / SECOND).toFixed(0) : '',
       ...(digest !== undefined && { [HEALTH_DIGEST]: digest }),
     };
     return {
@@ -152,8 +151,9 @@ export async function readStatus(api: Api, sync: SyncRef): Promise<Status | unde
   const intent = await readPart(api, sync, 'intent');
   if (!report && !intent) return undefined;
   const reported = healthFor(report, intent);
-  const overdue = reported.status === 'Healthy' ? overdueHealth(report, intent, Date.now() + api.clockLead) : undefined;
-  const health = overdue ?? reported;
+  const expiry = reported.status === 'Healthy' ? expiryOf(report, intent) : undefined;
+  const isOverdue = expiry && Date.now() + api.clockLead > expiry.at;
+  const health: Health = isOverdue ? { status: 'Progressing', message: expiry.message } : reported;
   return {
     health,
     report: report && ({ ...report, ...perKind(({ name }) => report[name] ?? []), health } as StoredReport),

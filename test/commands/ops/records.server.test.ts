@@ -1,5 +1,6 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, test } from 'vitest';
+import { runLua, shipped } from '../../support/argocd/lua.js';
 import { noCluster } from '../../support/cluster.js';
 import { sleep } from '../../support/wait.js';
 import { useOperators } from './operator.js';
@@ -40,7 +41,10 @@ describe.skipIf(noCluster()).concurrent('a package’s records in the cluster', 
     const { kube, name, intent, json, commit } = await operator(context);
     await commit({});
     await json('apply', ...intent);
-    const { binaryData } = await kube.get('ConfigMap', 'shop-temporal-status');
+    const status = await kube.get('ConfigMap', 'shop-temporal-status');
+    const { binaryData } = status;
+    const inArgo = (minutes: number) => runLua(shipped().health, status, {}, Date.now() + minutes * 60_000);
+    expect([inArgo(20), inArgo(26)]).toMatchObject([{ status: 'Healthy' }, { status: 'Progressing' }]);
     const report = JSON.parse(gunzipSync(Buffer.from(binaryData['report.json.gz'], 'base64')).toString());
     const time = new Date(Date.now() - 3_600_000).toISOString();
     const message = 'its gate "G" failed with the message "postgres://ann:secret@db" (workflow gate-1)';

@@ -27,9 +27,14 @@ local function json(value)
   return (isList and "[%s]" or "{%s}"):format(table.concat(parts, ","))
 end`;
 
-/** Runs a script as Argo CD does, without the string library. Throws if the script does. */
-export function runLua<T>(script: string, object: KubeObject, parameters: Record<string, string> = {}): T {
-  const globals = `obj=${literal(object)}, actionParams=${literal(parameters)}, table=table, type=type, next=next, pairs=pairs, ipairs=ipairs, assert=assert`;
+/** Runs a script as Argo CD does, without the string library, and with `os.time` only through `require`. Throws if the script does. */
+export function runLua<T>(
+  script: string,
+  object: KubeObject,
+  parameters: Record<string, string> = {},
+  now = Date.now(),
+): T {
+  const globals = `obj=${literal(object)}, actionParams=${literal(parameters)}, table=table, type=type, next=next, pairs=pairs, ipairs=ipairs, assert=assert, tonumber=tonumber, require=function(name) return ({os={time=function() return ${Math.floor(now / 1000)} end}})[name] end`;
   const input = `${TO_JSON}\nio.write(json(assert(load(${literal(script)}, "script", "t", {${globals}}))()))`;
   return JSON.parse(execFileSync(findProgram('lua') ?? 'lua', ['-'], { input, encoding: 'utf8', stdio: 'pipe' }));
 }
