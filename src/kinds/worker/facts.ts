@@ -108,7 +108,7 @@ export interface Samples {
 export interface WorkerReads extends MoveReads {
   /** When the oldest running workflow that is pinned to a version started. `after` is a guess at the earliest that can be. */
   oldest: { ask: VersionRef & { readonly after: number }; gives: number | undefined };
-  /** How many activities a version's workers were running at their last heartbeats. */
+  /** How many activities a version's workers run, by their last heartbeats or by the workflows that were moved off it. */
   'busy-slots': { ask: VersionRef; gives: number };
   /** What an analysis goes by. `buildId` is the candidate, and with no `current` it ramps beside unversioned workers. */
   samples: {

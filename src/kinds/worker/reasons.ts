@@ -60,7 +60,7 @@ export const WORKER_REASONS = {
     ],
     'activities-running': [
       'keep',
-      'The version’s pods keep running, because a worker’s last heartbeat shows an activity in progress.',
+      'The version’s pods keep running, because a worker’s last heartbeat, or a workflow that was moved off the version, shows an activity in progress there.',
     ],
     suspend: ['change', 'The build is listed under `suspend`, so its pods are stopped.'],
     suspended: [

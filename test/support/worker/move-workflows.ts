@@ -18,10 +18,10 @@ const { served, charge, holdUntil } = proxyActivities<Activities>({
   retry: { initialInterval: '1s', backoffCoefficient: 1 },
 });
 
-export type Step = 'nothing' | 'work' | 'order' | 'repeat' | 'child' | 'continue' | 'finish';
+export type Step = 'nothing' | 'work' | 'order' | 'repeat' | 'hold' | 'nap' | 'sleep' | 'child' | 'continue' | 'finish';
 
 /** Takes one step for each signal `step`. A build with the fault `changed` cannot replay a `fragile` run of another. */
-export async function journey({ fragile = false, steps = [] as Step[] } = {}): Promise<Served> {
+export async function journey({ fragile = false, steps = [] as Step[], file = '' } = {}): Promise<Served> {
   setHandler(defineSignal<[Step]>('step'), (step) => void steps.push(step));
   if (fragile) await (FAULT === 'changed' ? sleep(1) : served());
   for (;;) {
@@ -32,6 +32,9 @@ export async function journey({ fragile = false, steps = [] as Step[] } = {}): P
     if (step === 'child')
       await startChild(journey, { workflowId: `${workflowInfo().workflowId}-child`, parentClosePolicy: 'ABANDON' });
     if (step === 'work' && FAULT === 'later-task') throw new Error('This step has a bug.');
+    if (step === 'hold') await proxyActivities<Activities>({ startToCloseTimeout: '1h' }).holdUntil(file);
+    // A timer of eight minutes is due within the next two sweeps, and one of an hour is not.
+    if (step === 'nap' || step === 'sleep') void sleep(step === 'nap' ? '8m' : '1h');
     if (step === 'repeat') await continueAsNew({ steps: ['work'] });
     // A build with the fault `workflow` fails the run: at once for `work`, and a task later for `order`.
     if (step === 'order') await served();

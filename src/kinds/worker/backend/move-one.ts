@@ -2,8 +2,9 @@ import type { Connections } from '../../../clients/temporal/connections.js';
 import { isRecordMissing, unlessGone } from '../../../clients/temporal/errors.js';
 import type { DeploymentRef } from '../../../core/facts.js';
 import type { RunRef } from '../facts.js';
-import type { RunsAction } from '../moves/actions.js';
+import type { MoveRuns, RunsAction } from '../moves/actions.js';
 import { afterTask, tryRun } from './move-trial.js';
+import type { WakeReader } from './move-waking.js';
 import { originOf, type Pin, pinIdentity, pinnedTo, UNPIN } from './pins.js';
 import { type Place, placeOf } from './places.js';
 
@@ -14,16 +15,24 @@ export class Pinner {
   /** The connections whose server was seen to record who set a pin. */
   private readonly recording = new Set<string>();
 
-  constructor(private readonly connections: Connections) {}
+  constructor(
+    private readonly connections: Connections,
+    private readonly wakes: WakeReader,
+  ) {}
 
-  /** Without `mayRisk`, a run that may get no trial is left alone. */
-  async move(action: RunsAction, run: RunRef, mayRisk: boolean): Promise<Moved> {
+  /** Without `mayRisk`, a run that may get no trial, or is about to wake, is left alone. */
+  async move(action: MoveRuns, run: RunRef, mayRisk: boolean): Promise<Moved> {
     const place = await placeOf(this.connections, action, run);
     if (place?.override === action.to) return this.resume(action, run);
     if (place?.pinned !== action.from) return 'skipped';
-    if (place.attempt > 1 && !mayRisk) return 'deferred';
+    const source = { ...action, buildId: action.from };
+    const isWaking = action.soon !== undefined && (await this.wakes(source, run, place, action.soon)) !== undefined;
+    if ((place.attempt > 1 || isWaking) && !mayRisk) return 'deferred';
     const pin = { from: action.from, hadOverride: place.override !== undefined };
-    return this.prove(action, run, place, pin, () => this.override(action, run, action.to, pinIdentity(pin)));
+    const moved = await this.prove(action, run, place, pin, () =>
+      this.override(action, run, action.to, pinIdentity(pin)),
+    );
+    return moved === 'moved' && isWaking ? 'untested' : moved;
   }
 
   /** A pass that was killed may have left our pin on a run that it had not tried. */

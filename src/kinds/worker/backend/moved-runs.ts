@@ -4,6 +4,7 @@ import { MINUTE } from '../../../core/duration.js';
 import type { Read } from '../../../core/facts.js';
 import type { MovedRun, MovedRuns, RunRef } from '../facts.js';
 import { listRuns, timeLiteral } from './list-runs.js';
+import type { WakeReader } from './move-waking.js';
 import { neverOn, pinnedQuery, unlessTooOld, versionLiteral } from './pinned-runs.js';
 import { originOf } from './pins.js';
 import { placeOf } from './places.js';
@@ -16,29 +17,40 @@ const PAGE = 200;
 const LAG = MINUTE;
 
 /** Finds our pins among the runs on a version. */
-export async function movedRuns(connections: Connections, read: Read<'moved'>, readAt: number): Promise<MovedRuns> {
+export async function movedRuns(
+  connections: Connections,
+  read: Read<'moved'>,
+  readAt: number,
+  wakes: WakeReader,
+): Promise<MovedRuns> {
   const { skipAfter, skipUntil } = read;
-  const all = () => readPins(connections, read, readAt, pinnedQuery(read));
+  const all = () => readPins(connections, read, readAt, pinnedQuery(read), wakes);
   if (!skipAfter || !skipUntil) return all();
   // The bounds are the ledger's, which may be old. So they never hide a run that has yet to prove itself.
   const outside = `StartTime <= ${timeLiteral(skipAfter + 1)} OR StartTime > ${timeLiteral(skipUntil)}`;
   const query = `${pinnedQuery(read)} AND (${outside} OR ${neverOn(versionLiteral(read))})`;
-  return (await readPins(connections, read, readAt, query).catch(unlessTooOld)) ?? all();
+  return (await readPins(connections, read, readAt, query, wakes).catch(unlessTooOld)) ?? all();
 }
 
-async function readPins(connections: Connections, read: Read<'moved'>, readAt: number, query: string) {
+async function readPins(
+  connections: Connections,
+  read: Read<'moved'>,
+  readAt: number,
+  query: string,
+  wakes: WakeReader,
+) {
   const totals = new Map<string, number>();
   const groups = new Map<string, MovedRun[]>();
   let [newest, firstInherited] = [0, Number.POSITIVE_INFINITY];
   for await (const page of listRuns(connections, read, query, PAGE)) {
     const look = async ({ workflowId, runId, startedAt }: (typeof page)[number]) => {
       newest = Math.max(newest, startedAt);
-      const found = await pinOn(connections, read, { workflowId, runId });
+      const found = await pinOn(connections, read, { workflowId, runId }, wakes);
       if (!found) return;
-      const { from, state, inherited, hasTask } = found;
+      const { from, state, inherited, hasTask, wakesAt } = found;
       if (inherited) firstInherited = Math.min(firstInherited, startedAt);
       const group = groups.get(`${state} ${from}`) ?? [];
-      if (group.length < MOST_LISTED) group.push({ workflowId, runId, from, state, hasTask });
+      if (group.length < MOST_LISTED || wakesAt) group.push({ workflowId, runId, from, state, hasTask, wakesAt });
       groups.set(`${state} ${from}`, group);
       totals.set(from, (totals.get(from) ?? 0) + 1);
     };
@@ -56,7 +68,8 @@ async function pinOn(
   connections: Connections,
   read: Read<'moved'>,
   run: RunRef,
-): Promise<(Pick<MovedRun, 'from' | 'state' | 'hasTask'> & { readonly inherited?: boolean }) | undefined> {
+  wakes: WakeReader,
+): Promise<(Pick<MovedRun, 'from' | 'state' | 'hasTask' | 'wakesAt'> & { readonly inherited?: boolean }) | undefined> {
   const place = await placeOf(connections, read, run);
   if (place?.override !== read.buildId) return undefined;
   const origin = await originOf(connections, read, run, read.buildId);
@@ -70,5 +83,6 @@ async function pinOn(
   const { from, inherited, trouble } = origin;
   if (place.served === read.buildId) return { from, inherited, state: 'arrived' };
   if (inherited) return { from, inherited, state: 'starting' };
-  return { from, hasTask, state: place.attempt >= FAILING_ATTEMPT && trouble ? 'failing' : 'waiting' };
+  if (place.attempt >= FAILING_ATTEMPT && trouble) return { from, hasTask, state: 'failing' };
+  return { from, hasTask, state: 'waiting', wakesAt: await wakes({ ...read, buildId: from }, run, place, read.soon) };
 }

@@ -68,5 +68,16 @@ export function pinSearch(connections: Connections) {
       }
       return runs;
     },
+
+    /** How many activities a version still runs for workflows that were moved off it, by us or by a person. */
+    async leftBehind(ref: VersionRef): Promise<number> {
+      if (!(await countUsers(ref).catch(unlessTooOld))) return 0;
+      let activities = 0;
+      for await (const page of pagesOf(ref, movedOff(versionLiteral(ref)))) {
+        const places = await Promise.all(page.map((run) => placeOf(connections, ref, run)));
+        activities += places.flatMap((one) => one?.activitiesOn ?? []).filter((build) => build === ref.buildId).length;
+      }
+      return activities;
+    },
   };
 }

@@ -4,6 +4,7 @@ import type { MoveReads, MoveResult } from '../facts.js';
 import type { MoveAction, MoveRuns, UnpinRuns } from '../moves/actions.js';
 import { failureReader, noteFailures } from './move-failures.js';
 import { Pinner } from './move-one.js';
+import { type WakeReader, wakeReader } from './move-waking.js';
 import { Watch } from './move-watch.js';
 import { movedRuns } from './moved-runs.js';
 import { pinSearch } from './moved-search.js';
@@ -24,14 +25,16 @@ export class Mover {
   private readonly results = new Map<string, MoveResult[]>();
   private readonly destinations = new Map<string, Destination>();
   private readonly pinner: Pinner;
-  private readonly search: ReturnType<typeof pinSearch>;
+  private readonly wakes: WakeReader;
+  readonly search: ReturnType<typeof pinSearch>;
   private readonly failures: ReturnType<typeof failureReader>;
 
   constructor(
     private readonly connections: Connections,
     private readonly now: () => number,
   ) {
-    this.pinner = new Pinner(connections);
+    this.wakes = wakeReader(connections, now);
+    this.pinner = new Pinner(connections, this.wakes);
     this.search = pinSearch(connections);
     this.failures = failureReader(connections);
   }
@@ -41,7 +44,7 @@ export class Mover {
       case 'movable':
         return movableRuns(this.connections, read);
       case 'moved':
-        return movedRuns(this.connections, read, this.now());
+        return movedRuns(this.connections, read, this.now(), this.wakes);
       case 'pin-leads':
         return this.search.leads(read);
       case 'moved-off':

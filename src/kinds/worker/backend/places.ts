@@ -5,7 +5,9 @@ import type { DeploymentRef } from '../../../core/facts.js';
 import type { RunRef } from '../facts.js';
 import { describeRun } from './runs.js';
 
-const { VersioningBehavior } = proto.temporal.api.enums.v1;
+const { PendingActivityState: State, VersioningBehavior } = proto.temporal.api.enums.v1;
+/** An activity in these states may still show its last attempt. */
+const NOT_TAKEN: readonly unknown[] = [State.PENDING_ACTIVITY_STATE_SCHEDULED, State.PENDING_ACTIVITY_STATE_PAUSED];
 
 /** Where an open run is, among the builds of one deployment. */
 export interface Place {
@@ -19,6 +21,12 @@ export interface Place {
   readonly attempt: number;
   /** A worker has taken that task. */
   readonly isTaskTaken: boolean;
+  /** Its workflow type. */
+  readonly type: string;
+  /** When the latest attempt of any pending activity was scheduled, or 0 if it has none. */
+  readonly activityAt: number;
+  /** For each of its activities that a worker has taken, that worker's build. */
+  readonly activitiesOn: readonly string[];
 }
 
 export function ownBuild(
@@ -44,5 +52,10 @@ export async function placeOf(connections: Connections, ref: DeploymentRef, run:
     pinned: info?.versionTransition ? undefined : pinned,
     attempt: answer.pendingWorkflowTask?.attempt ?? 0,
     isTaskTaken: millis(answer.pendingWorkflowTask?.startedTime) !== undefined,
+    type: answer.workflowExecutionInfo?.type?.name ?? '',
+    activityAt: Math.max(0, ...answer.pendingActivities.map(({ scheduledTime }) => millis(scheduledTime) ?? 0)),
+    activitiesOn: answer.pendingActivities
+      .filter(({ state, lastStartedTime }) => millis(lastStartedTime) !== undefined && !NOT_TAKEN.includes(state))
+      .flatMap(({ lastDeploymentVersion }) => ownBuild(ref, lastDeploymentVersion) ?? []),
   };
 }

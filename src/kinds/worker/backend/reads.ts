@@ -91,7 +91,7 @@ export function workerReader(
       case 'oldest':
         return oldestStart(connections, read);
       case 'busy-slots':
-        return busySlots(connections, read);
+        return Math.max(...(await Promise.all([busySlots(connections, read), mover.search.leftBehind(read)])));
       case 'unpinned':
         return countUnpinned(connections, read, read.queue);
       case 'running':

@@ -18,6 +18,8 @@ export interface MoveRuns extends RunsAction {
   readonly mayFail: number;
   /** How many it may pin with no trial. Unset once `to` has been seen to run such workflows. */
   readonly mayRisk?: number | undefined;
+  /** If set, a run that is due to wake within this time counts against `mayRisk` too. */
+  readonly soon?: number | undefined;
 }
 
 /** Removes our pins. A run that has completed no task on `to` is left as it is, unless it is to go `back`. */

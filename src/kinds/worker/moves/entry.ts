@@ -40,6 +40,8 @@ export const moveFields = {
   moves: z.array(moveRecordSchema).readonly().optional(),
   /** The entry was made while Git had moves, so an earlier one may have been lost. Set until a pass has looked for pins. */
   pinsUnknown: z.literal(true).optional(),
+  /** The last look at every pinned run: when Current had last changed, and whether the worker had left Git. */
+  pinSearch: z.object({ epoch: time, hadLeft: z.boolean() }).optional(),
 };
 
 /** What the plan of a worker's moves tells the plan of its versions. */

@@ -15,6 +15,8 @@ export interface MovedRun extends RunRef {
   readonly state: 'waiting' | 'arrived' | 'failing' | 'starting';
   /** It has a workflow task pending. */
   readonly hasTask?: boolean;
+  /** When a timer or an activity is due to wake it, if that is soon and its old build does not fail such workflows. */
+  readonly wakesAt?: number | undefined;
 }
 
 export interface MovedRuns {
@@ -22,7 +24,7 @@ export interface MovedRuns {
   readonly readAt: number;
   /** For each old build, how many there are in all. */
   readonly totals: readonly { readonly from: string; readonly runs: number }[];
-  /** Up to a thousand of each old build and state. */
+  /** Up to a thousand of each old build and state, and all that wake soon. */
   readonly runs: readonly MovedRun[];
   /** No run that started up to this time has an inherited pin. */
   readonly checkedUntil?: number | undefined;
@@ -47,7 +49,7 @@ export interface MoveResult extends RunRef {
    * `deferred`: it was left alone, because enough runs were at risk already.
    */
   readonly outcome: 'moved' | 'refused' | 'failed' | 'skipped' | 'deferred' | 'unpinned';
-  /** It moved with no trial, because the old build still held its task. */
+  /** It moved with no trial, because the old build still held its task, or it is about to wake. */
   readonly untested?: boolean;
 }
 
@@ -58,7 +60,10 @@ export interface MoveReads {
     gives: { readonly total: number; readonly runs: readonly (RunRef & { readonly startedAt: number })[] };
   };
   /** Our pins on a version. The runs that started within `skipAfter` and `skipUntil` are known to have none. */
-  moved: { ask: VersionRef & { readonly skipAfter?: number; readonly skipUntil?: number }; gives: MovedRuns };
+  moved: {
+    ask: VersionRef & { readonly soon: number; readonly skipAfter?: number; readonly skipUntil?: number };
+    gives: MovedRuns;
+  };
   /** Some builds whose runs have pins of ours: this one, or one that runs were moved to from it. It needs no ledger. */
   'pin-leads': { ask: VersionRef; gives: readonly string[] };
   /** How many runs that were moved off a version still have our pin. */

@@ -13,13 +13,13 @@ export const MOVE_REASONS = about('cleanup', {
   ],
   'move-undo': [
     'change',
-    'Moved workflows go back to their old build, because they fail on the new one or the move was removed from Git.',
+    'Moved workflows go back to their old build, because they fail on the new one, too many would wake there before any has done well, or the move was removed from Git.',
     undefined,
     warning,
   ],
   moving: [
     'wait',
-    'This sync or sweep has tried as many workflows as `perPass` allows. The next one continues the move.',
+    'This sync or sweep has tried as many workflows as `perPass` allows, or the others wait until the first have done well on the new build. The next one continues the move.',
   ],
   'move-pinned': [
     'wait',

@@ -7,7 +7,7 @@ import { isOthersToKeep } from './hand-routed.js';
 import { forget, NO_MOVES, remember } from './ledger-edits.js';
 import { planManager } from './manager.js';
 import { planMoves } from './moves/index.js';
-import { planRetainedMoves } from './moves/retained.js';
+import { mayHaveMoves, planRetainedMoves } from './moves/retained.js';
 import { type Outcome, summaryOf } from './outcome.js';
 import { readState, readStateWithFormer } from './read-state.js';
 import type { Retirement } from './retirement/current.js';
@@ -130,7 +130,7 @@ function planRetained(context: Context, subject: Subject): Outcome {
   const isSpared = entry?.spared || intent.connections.some(({ hostPort }) => orphanRuleFor(intent, hostPort, worker));
   const spared = isSpared || undefined;
   let edits: LedgerEdit[] = entry ? [{ table: 'workers', key: id, entry: { ...entry, spared } }] : [];
-  if (worker.connection !== '' && (entry?.moves || entry?.pinsUnknown)) {
+  if (worker.connection !== '' && mayHaveMoves(context, subject)) {
     const state = readState(context, subject);
     const { items, memory, isOver } = planRetainedMoves(state);
     edits = [remember(state, { spared, ...NO_MOVES, ...memory })];

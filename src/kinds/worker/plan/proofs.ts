@@ -46,10 +46,10 @@ function noBacklog({ ref }: WorkerState, buildId: string): Evidence {
   return showsIdle({ type: 'version', ...ref, buildId }, `version ${buildId}`, objection, ghost);
 }
 
-/** Temporal counts no activities, but a worker's heartbeat shows how many it runs. With no heartbeat, nothing is known against it. */
+/** Temporal counts no activities, but a worker's heartbeat shows how many it runs, and a moved workflow shows its own. */
 export function noBusyActivities({ ref }: WorkerState, buildId: string): Evidence {
   return showsIdle({ type: 'busy-slots', ...ref, buildId }, `the heartbeats of ${buildId}`, (busy) => {
-    const message = `The pods of ${buildId} keep running, because its workers reported ${busy} ${busy === 1 ? 'activity' : 'activities'} in progress at their last heartbeat.`;
+    const message = `The pods of ${buildId} keep running, because its workers have ${busy} ${busy === 1 ? 'activity' : 'activities'} in progress.`;
     return busy > 0 ? { reason: 'activities-running', message } : undefined;
   });
 }

@@ -92,6 +92,54 @@ describe.concurrent('an old version', { timeout: 600_000 }, () => {
   });
 });
 
+test('pins that later runs inherited are removed, whatever the ledger says', { timeout: 600_000 }, async (context) => {
+  const { expect } = context;
+  const shop = await openShop(temporal, context);
+  const { ns, repo } = shop;
+  const ids = ['restored', 'lost', 'retained'];
+  for (const id of ids) await shop.begin(id);
+  const runs = ids.map((id) => ns.client.workflow.getHandle(id));
+  await repo.commit(NO_MOVE).sync();
+  const before = readFileSync(repo.ledger, 'utf8');
+  await shop.commitMove(3);
+  await repo.sweep();
+  // Each goes on as a run that has never been on v1, and v1's workers go, so that none is sent back.
+  await untilIdle(shop);
+  const inherit = async (run) => {
+    await shop.step(run, 'continue');
+    await shop.idle(run);
+    await shop.listed('v2', 3);
+    expect(await overrideOf(run)).toBe('v2');
+  };
+  const isClear = async (run) => expect(await overrideOf(run)).toBeUndefined();
+  // The others would lead a search to v2.
+  const hideOthers = (id: string) => {
+    shop.proxy.reset();
+    shop.proxy.rewrite('ListWorkflowExecutions', (answer) => {
+      answer.executions = answer.executions.filter(({ execution }) => execution.workflowId === id);
+    });
+  };
+
+  await inherit(runs[0]);
+  hideOthers('restored');
+  writeFileSync(repo.ledger, before);
+  await repo.commit(NO_MOVE).sweep();
+  await isClear(runs[0]);
+
+  await inherit(runs[2]);
+  hideOthers('retained');
+  writeFileSync(repo.ledger, before.replace(/"deletionPolicy": ?"delete"/, '"deletionPolicy":"retain"'));
+  expect(repo.entries()[0].deletionPolicy).toBe('retain');
+  await repo.commit({}).sweep();
+  await isClear(runs[2]);
+
+  await inherit(runs[1]);
+  hideOthers('lost');
+  rmSync(repo.ledger);
+  await repo.commit({ orders: { buildId: 'v2', takeOverFrom: ['temporal-gitops/shop/shop'] } }).sweep();
+  await isClear(runs[1]);
+});
+
 test('the search for pins takes four counts for 200 versions whose runs never moved', async ({ expect }) => {
   const ns = await temporal.namespace();
   let calls = 0;

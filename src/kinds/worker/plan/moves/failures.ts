@@ -63,11 +63,11 @@ export function knownFailures(state: WorkerState, records: readonly MoveRecord[]
     ...(state.worker.moves ?? []).flatMap((rule) => destinationOf(state, rule) ?? []),
   ]);
   const ifKnown = (to: string) =>
-    catchMissingFact(
-      () => failuresOn(state, to, records),
-      () => NO_FAILURES,
+    catchMissingFact<[string, Failures][]>(
+      () => [[to, failuresOn(state, to, records)]],
+      () => [],
     );
-  return new Map([...destinations].map((to) => [to, ifKnown(to)]));
+  return new Map([...destinations].flatMap(ifKnown));
 }
 
 /** Records the failures on the build, and reports them for as long as Git moves runs to it. */

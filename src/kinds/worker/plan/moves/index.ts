@@ -13,7 +13,7 @@ import { settlePins } from './settle-pins.js';
 
 export interface MovesPlan {
   readonly items: readonly Item[];
-  readonly memory: Pick<WorkerEntry, 'moves' | 'pinsUnknown'>;
+  readonly memory: Pick<WorkerEntry, 'moves' | 'pinsUnknown' | 'pinSearch'>;
 }
 
 /** Finishes or undoes the moves that have begun, and then moves more runs. */
@@ -21,13 +21,13 @@ export function planMoves(state: WorkerState): MovesPlan & { readonly moving: Mo
   const { worker, entry } = state;
   const stored = entry?.moves ?? [];
   const pinsUnknown = entry ? entry.pinsUnknown : worker.moves && !worker.follower ? true : undefined;
-  const memory = { moves: stored, pinsUnknown };
+  const memory = { moves: stored, pinsUnknown, pinSearch: entry?.pinSearch };
   if (worker.follower || state.found !== 'deployment') return { items: [], memory, moving: memory };
   return catchMissingFact<ReturnType<typeof planMoves>>(
     () => {
-      const { records, unanswered } = withLostPins(state, stored, pinsUnknown === true);
+      const { records, unanswered, pinSearch } = withLostPins(state, stored, pinsUnknown === true);
       const plan = planRecords(state, records);
-      return { ...plan, moving: { ...plan.memory, unanswered } };
+      return { items: plan.items, memory: { ...plan.memory, pinSearch }, moving: { ...plan.memory, unanswered } };
     },
     (message) => ({ items: [unreadable(message)], memory, moving: memory }),
   );
@@ -61,7 +61,7 @@ function planRecords(state: WorkerState, begun: readonly MoveRecord[]): MovesPla
   for (const move of begun.filter(({ trying }) => removals || !trying)) {
     // In two steps, so that what this pass has tried is recorded even if our pins cannot be read.
     decide(move, (record) => ({ items: [], record: withResults(state, record) }));
-    decide(move, (record) => settlePins(state, record, begun, failures.get(record.to)?.mayFail === 0));
+    decide(move, (record) => settlePins(state, record, begun, failures.get(record.to)));
   }
   if (heldBy) return { items, memory: { moves: [...records.values()] } };
   if (!removals)

@@ -1,7 +1,8 @@
 import type { Read } from '../../../../core/facts.js';
 import { requirePresent } from '../../../../core/require-fact.js';
 import { serverNow } from '../../../../core/server-time.js';
-import type { MoveRecord } from '../../entry.js';
+import type { MoveRecord, WorkerEntry } from '../../entry.js';
+import { epochOf } from '../notes.js';
 import type { WorkerState } from '../state.js';
 import { pinsRead } from './records.js';
 
@@ -13,7 +14,7 @@ export function withLostPins(
   state: WorkerState,
   stored: readonly MoveRecord[],
   isLedgerNew: boolean,
-): { records: readonly MoveRecord[]; unanswered: Read | undefined } {
+): { records: readonly MoveRecord[]; unanswered: Read | undefined; pinSearch: WorkerEntry['pinSearch'] } {
   const { context, ref, deployment, tenancy, worker } = state;
   const builds = deployment.versions.map(({ buildId }) => buildId);
   let unanswered: Read | undefined;
@@ -24,11 +25,19 @@ export function withLostPins(
     unanswered ??= read;
     return [];
   };
-  // Only a look at every pinned run finds a pin that was inherited, or whose old build has gone.
+  // Only a look at every pinned run finds a pin that was inherited, or whose old build has gone. A ledger cannot tell
+  // that it is old, so the look is repeated whenever such a pin would begin to hold a run back, or be left for good.
+  const search = { epoch: epochOf(deployment), hadLeft: state.origin !== 'git' };
+  const last = tenancy.note?.moves && state.entry?.pinSearch;
+  const isDue = last?.epoch !== search.epoch || last.hadLeft !== search.hadLeft;
+  const isFull = isLedgerNew || (tenancy.note?.moves === true && isDue);
   const isQuiet = tenancy.note !== undefined && !tenancy.note.moves && !worker.moves && stored.length === 0;
-  const destinations = isLedgerNew ? builds : builds.length > 1 && !isQuiet ? builds.flatMap(leadsFrom) : [];
+  const destinations = isFull ? builds : builds.length > 1 && !isQuiet ? builds.flatMap(leadsFrom) : [];
   const readings = [...new Set(destinations)].map((to) => {
-    const read = pinsRead(state, stored.find((record) => record.to === to && record.pins) ?? { to });
+    const read = pinsRead(
+      state,
+      (isFull ? undefined : stored.find((record) => record.to === to && record.pins)) ?? { to },
+    );
     return { to, read, fact: context.look(read) };
   });
 
@@ -40,10 +49,13 @@ export function withLostPins(
     }
     for (const { from } of requirePresent(fact, `the workflows that were moved to ${to}`).totals) {
       const known = records.find((record) => record.from === from && record.to === to);
-      if (known?.pins) continue;
-      const pins = { startedBy: serverNow(context, ref), changedAt: context.now, unproven: true } as const;
+      if (known?.pins && !(isFull && known.pins.checkedUntil)) continue;
+      // The bounds of an old ledger may hide some of these.
+      const pins = known?.pins
+        ? { ...known.pins, checkedUntil: undefined }
+        : ({ startedBy: serverNow(context, ref), changedAt: context.now, unproven: true } as const);
       records = [...records.filter((record) => record !== known), { ...known, from, to, pins }];
     }
   }
-  return { records, unanswered };
+  return { records, unanswered, pinSearch: isFull && !unanswered && tenancy.note?.moves ? search : last };
 }

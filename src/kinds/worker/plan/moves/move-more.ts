@@ -9,7 +9,8 @@ import { nameRuns } from '../../words.js';
 import type { WorkerState } from '../state.js';
 import { obstacleOf, polledQueues } from './destination.js';
 import { failuresOn } from './failures.js';
-import { BATCH, beforeWrite, hashOf, MOST_REFUSED, type MoveStep, pinsOn, resultsOf } from './records.js';
+import { BATCH, beforeWrite, hashOf, MOST_REFUSED, type MoveStep, pinsOn, resultsOf, soonFor } from './records.js';
+import { mayWakeOnOld } from './rules.js';
 
 /** A pass begins with this many runs, and stops once as many are refused and fewer have moved. */
 const FIRST_TRIES = 3;
@@ -64,14 +65,15 @@ export function moveMore(
   const message = `${progress}, at most ${rule.perPass} in each sync or sweep. ${to} replays each one first, beginning with ${nameRuns(runs, 1)}.`;
   const startedBy = Math.max(0, ...batch.map(({ startedAt }) => startedAt));
   const mayRisk = atRisk && Math.max(0, mayFail - atRisk.withTask);
-  const action = { type: 'move-runs', ...ref, from, to, runs, mayFail, mayRisk } as const;
+  const soon = atRisk && mayWakeOnOld(state, record) ? soonFor(state) : undefined;
+  const action = { type: 'move-runs', ...ref, from, to, runs, mayFail, mayRisk, soon } as const;
   return {
     items: [{ reason: 'move-runs', message, action }, ...notes],
     record: { ...beforeWrite(state, record, { startedBy }), trying: runs },
   };
 }
 
-/** How many moved runs have their first task on the new build still before them, and how many have it pending. */
+/** How many moved runs have their first task on the new build still before them, and how many have it pending or due. */
 function runsAtRisk(state: WorkerState, to: string, all: readonly MoveRecord[]) {
   const begun = all.find((record) => record.to === to && record.pins);
   const found = begun ? pinsOn(state, begun).runs : [];
@@ -81,7 +83,10 @@ function runsAtRisk(state: WorkerState, to: string, all: readonly MoveRecord[]) 
   const distinct = (...runs: RunRef[]) => new Set(runs.map(({ runId }) => runId).filter((id) => !over.has(id))).size;
   return {
     all: distinct(...listed, ...results),
-    withTask: distinct(...listed.filter(({ hasTask }) => hasTask), ...results.filter(({ untested }) => untested)),
+    withTask: distinct(
+      ...listed.filter(({ hasTask, wakesAt }) => hasTask || wakesAt),
+      ...results.filter(({ untested }) => untested),
+    ),
   };
 }
 
@@ -109,7 +114,7 @@ function allowance({ perPass }: MoveRule, { to }: MoveRecord, results: readonly 
   const room = Math.max(0, Math.min(moved > 0 ? BATCH : FIRST_TRIES, perPass - moved - refused - others));
   const why =
     deferred > 0
-      ? `Those whose tasks keep failing can have no trial, so they wait until one of the first has completed a task on ${to}.`
+      ? `Those that are about to wake, or whose failing tasks allow no trial, wait until one of the first has completed a task on ${to}.`
       : `${moved} moved this time, and the next sweep continues.`;
   return { room, reason: 'moving' as const, why };
 }

@@ -25,11 +25,16 @@ export function hashOf({ runId }: Pick<RunRef, 'runId'>): string {
   return shortHash(runId, 10);
 }
 
+/** How far a pass looks ahead for runs that wake. The next one may be late, or may fail. */
+export function soonFor({ context }: WorkerState): number {
+  return 2 * context.intent.sweepInterval + MINUTE;
+}
+
 /** The reading of our pins on a move's new build. */
-export function pinsRead({ ref }: WorkerState, { to, pins }: Pick<MoveRecord, 'to' | 'pins'>) {
+export function pinsRead(state: WorkerState, { to, pins }: Pick<MoveRecord, 'to' | 'pins'>) {
   const { startedBy = 0, checkedUntil = 0 } = pins ?? {};
   const skipped = checkedUntil > startedBy ? { skipAfter: startedBy, skipUntil: checkedUntil } : {};
-  return { type: 'moved', ...ref, buildId: to, ...skipped } as const;
+  return { type: 'moved', ...state.ref, buildId: to, soon: soonFor(state), ...skipped } as const;
 }
 
 export function pinsOn(state: WorkerState, record: MoveRecord): MovedRuns {

@@ -1,10 +1,26 @@
+import type { Context } from '../../../../core/context.js';
 import type { Item } from '../../../../core/item.js';
-import { doubtAbout, requirePresent } from '../../../../core/require-fact.js';
+import { catchMissingFact, doubtAbout, requirePresent } from '../../../../core/require-fact.js';
 import { restorePods } from '../pods.js';
 import { deploymentGone } from '../proofs.js';
+import { readState } from '../read-state.js';
 import type { WorkerState } from '../state.js';
+import type { Subject } from '../subjects.js';
 import { type MovesPlan, planMoves } from './index.js';
 import { isSuspended } from './rules.js';
+
+/** Whether a retained worker may have pins of ours. Temporal is asked too, since the ledger may be old. */
+export function mayHaveMoves(context: Context, subject: Subject): boolean {
+  const { moves, pinsUnknown, pinSearch } = subject.entry ?? {};
+  if (moves || pinsUnknown) return true;
+  return (
+    !pinSearch?.hadLeft &&
+    catchMissingFact(
+      () => readState(context, subject).tenancy.note?.moves === true,
+      () => false,
+    )
+  );
+}
 
 /** A retained worker is left as it is only once our pins are off, and the runs that went back have pods again. */
 export function planRetainedMoves(state: WorkerState): MovesPlan & { readonly isOver: boolean } {
@@ -17,7 +33,7 @@ export function planRetainedMoves(state: WorkerState): MovesPlan & { readonly is
   const sources = state.authority.heldBy ? [] : [...new Set(stored.map(({ from }) => from))];
   const starts = sources.flatMap((buildId) => restart(state, buildId));
   if (starts.length > 0) return { items: starts, memory: { moves: stored }, isOver: false };
-  return { ...moves, isOver: !moves.memory.pinsUnknown && !moves.memory.moves?.length };
+  return { ...moves, isOver: !moves.memory.pinsUnknown && !moves.memory.moves?.length && !moves.moving.unanswered };
 }
 
 function restart(state: WorkerState, buildId: string): Item[] {

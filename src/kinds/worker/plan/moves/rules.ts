@@ -1,6 +1,7 @@
 import { matchesGlob } from '../../../../core/glob.js';
 import type { MoveRecord } from '../../entry.js';
 import type { MoveRule } from '../../policies.js';
+import { goodBuilds } from '../history.js';
 import type { WorkerState } from '../state.js';
 import { servingBuild, versionOf } from '../state.js';
 
@@ -29,6 +30,12 @@ export function rulesBehind(state: WorkerState, { from, to }: MoveRecord): MoveR
   const version = versionOf(state, to);
   const isBad = isSuspended(state, to) || (version !== undefined && state.history.abandoned.has(version));
   return rulesFor(state, from).filter((rule) => rule.to === to || (rule.to === 'current' && !isBad));
+}
+
+/** Whether runs may be left to wake on their old build while the new one is unproven. Off a bad build they go at once. */
+export function mayWakeOnOld(state: WorkerState, record: MoveRecord): boolean {
+  const isGood = goodBuilds(state.history).some(({ buildId }) => buildId === record.from);
+  return isGood && !isSuspended(state, record.from) && !trustsReplay(state, record);
 }
 
 /** Whether a replay is all the proof that a move needs, so that none of its runs comes back. */

@@ -7,20 +7,22 @@ import { copiesOf } from '../pods.js';
 import { versionOf, type WorkerState } from '../state.js';
 import { obstacleOf, polledQueues } from './destination.js';
 import { afterReading } from './ending.js';
+import type { Failures } from './failures.js';
 import { BATCH, beforeWrite, type MoveStep, pinsOn, resultsOf, withRefused } from './records.js';
-import { destinationOf, rulesBehind, trustsReplay } from './rules.js';
+import { destinationOf, mayWakeOnOld, rulesBehind, trustsReplay } from './rules.js';
 
 /**
  * Removes the pins of runs that have arrived, and takes back the runs that fail or whose move is withdrawn. `all` has
- * the records of all the worker's moves. `isStopped`: too many moved runs have closed as failed on the new build.
+ * the records of all the worker's moves. `failures` are those on the new build, if they are known.
  */
 export function settlePins(
   state: WorkerState,
   stored: MoveRecord,
   all: readonly MoveRecord[],
-  isStopped: boolean,
+  failures: Failures | undefined,
 ): MoveStep {
   if (!stored.pins) return { items: [], record: stored };
+  const isStopped = failures?.mayFail === 0;
   const pins = isStopped ? { ...stored.pins, unproven: true as const } : stored.pins;
   const record = { ...stored, pins };
   const { from, to } = record;
@@ -36,7 +38,8 @@ export function settlePins(
   const movedSince = (found.readAt <= pins.changedAt ? results : [])
     .filter(({ runId, outcome }) => outcome === 'moved' && !seen.has(runId))
     .map(({ workflowId, runId }): MovedRun => ({ workflowId, runId, from, state: 'waiting' }));
-  const step = nextUnpin(state, record, [...runs, ...(isStopped ? movedSince : [])], isStopped);
+  const tooMany = runs.filter(wakesTooSoon(state, record, found.runs, failures));
+  const step = nextUnpin(state, record, [...runs, ...(isStopped ? movedSince : [])], isStopped, tooMany);
   if (step) return step;
 
   const total = found.totals.find((one) => one.from === from)?.runs ?? 0;
@@ -45,6 +48,19 @@ export function settlePins(
   if (left > 0) return { items: pinnedItems(state, record, left, having(runs, 'failing')), record: next };
   const message = `No workflow has a versioning override from the move to ${to} any more. The move ends once two more checks, a minute apart, confirm that.`;
   return { items: next.pins && !next.trying ? [{ reason: 'move-pinned', message }] : [], record: next };
+}
+
+/** Until the new build has done well with a moved run, only the first few to wake are left to meet it. */
+function wakesTooSoon(
+  state: WorkerState,
+  record: MoveRecord,
+  onBuild: readonly MovedRun[],
+  failures: Failures | undefined,
+) {
+  const isGuarded = failures && !failures.isProven && mayWakeOnOld(state, record);
+  const waking = isGuarded ? onBuild.filter(({ wakesAt }) => wakesAt) : [];
+  const later = new Set(waking.sort((a, b) => (a.wakesAt ?? 0) - (b.wakesAt ?? 0)).slice(failures?.mayFail));
+  return (run: MovedRun) => later.has(run);
 }
 
 function having(runs: readonly MovedRun[], ...states: MovedRun['state'][]): MovedRun[] {
@@ -57,6 +73,7 @@ function nextUnpin(
   record: MoveRecord,
   runs: readonly MovedRun[],
   isStopped: boolean,
+  waking: readonly MovedRun[],
 ): MoveStep | undefined {
   const { from, to, trying } = record;
   function unpin(some: readonly RunRef[], back: boolean, what: string, next = record): MoveStep {
@@ -86,6 +103,8 @@ function nextUnpin(
       return takeBack(trying, `the test replay on ${to} was interrupted and cannot be repeated now`);
     if (waiting.length > 0 && rules.length === 0 && canServe(state, from))
       return takeBack(waiting, `Git no longer asks for the move to ${to}`);
+    if (waking.length > 0 && canServe(state, from))
+      return takeBack(waking, `too many are about to wake before any has done well on ${to}`);
   }
   const arrived = having(runs, 'arrived');
   if (heldBy || arrived.length === 0) return undefined;
