@@ -18,6 +18,8 @@ const BEFORE_A_WRITE: ReadRules = { isRepeated: (next) => next !== undefined };
 const FOR_ITS_VERSION: ReadRules = {
   isRepeated(next, { buildId: asked }: Read<'version' | 'pinned'>) {
     if (next?.subject.type !== 'worker') return false;
+    // A note or a claim is about no version's work, and a worker can have a hundred versions.
+    if (next.action.type === 'write-notes' || next.action.type === 'set-manager') return false;
     const { buildId, concern = workerReason(next.item)?.concern } = next.item;
     if (concern !== 'rollout') return buildId === undefined || buildId === asked;
     return [buildId, next.subject.summary.current].includes(asked);

@@ -1,0 +1,12 @@
+// What a sweep costs is counted here, against the benchmarks' mock servers.
+import { expect, test } from 'vitest';
+import { withMockFleet } from '../../bench/mock-fleet.js';
+
+test('claiming a worker and writing its notes does not read all of its versions again', async () => {
+  const shape = { workers: 1, managed: true, versions: 30, prunable: 0, temporalNamespaces: 1 };
+  await withMockFleet(shape, async ({ temporal, sweep }) => {
+    await sweep();
+    expect(temporal.calls.get('SetWorkerDeploymentManager')).toBe(1);
+    expect(temporal.calls.get('DescribeWorkerDeploymentVersion')).toBeLessThan(2 * shape.versions);
+  });
+});
