@@ -19,6 +19,8 @@ export interface MockKubernetes {
   access: Access;
   /** Every list so far. */
   listings: Listing[];
+  /** Every request so far, with the bytes of its body and its answer's. */
+  requests: { method: string; path: string; bytes: number }[];
   add(object: KubeObject): void;
   objects(plural: string): KubeObject[];
   stop(): void;
@@ -30,6 +32,10 @@ const PATH = /\/namespaces\/[^/]+\/([^/]+)(?:\/([^/]+))?/;
 const CONFIG_MAP_LIMIT = 1024 * 1024;
 
 const failure = (code: number, message: string): Answer => [code, { kind: 'Status', code, message }];
+
+/** The real server's table has about this much beside the resource version, mostly the descriptions of its columns. */
+const COLUMNS = ' '.repeat(1450);
+const tableOf = ({ metadata }) => ({ metadata: { resourceVersion: metadata.resourceVersion }, columns: COLUMNS });
 
 function sizeOf({ data = {}, binaryData = {} }: KubeObject): number {
   const sizes = [
@@ -43,6 +49,7 @@ function sizeOf({ data = {}, binaryData = {} }: KubeObject): number {
 export async function startMockKubernetes(): Promise<MockKubernetes> {
   const collections = new Map<string, Collection>();
   const listings: Listing[] = [];
+  const requests: MockKubernetes['requests'] = [];
   /** What is left of each unfinished list, by its `continue` token. */
   const remainders = new Map<string, KubeObject[]>();
   let revision = 0;
@@ -98,9 +105,13 @@ export async function startMockKubernetes(): Promise<MockKubernetes> {
     if (['uid', 'resourceVersion'].some((field) => expected[field] && expected[field] !== live.metadata[field])) {
       return failure(409, 'The object has been modified.');
     }
+    const isTable = request.headers.accept?.includes('as=Table') && searchParams.get('includeObject') === 'None';
+    const shown = ([status, object]: Answer): Answer => [status, isTable && status === 200 ? tableOf(object) : object];
     switch (request.method) {
       case 'GET':
-        return [200, metadataOnly ? { metadata: live.metadata } : live];
+        return shown([200, live]);
+      case 'PATCH':
+        return shown(write(plural, { ...live, data: { ...(live.data as object), ...body.data } }));
       case 'PUT':
         return write(plural, body);
       case 'DELETE':
@@ -114,7 +125,10 @@ export async function startMockKubernetes(): Promise<MockKubernetes> {
   const certs = await makeCerts();
   const server = createServer({ cert: certs.serverCert.text, key: certs.serverKey.text }, async (request, response) => {
     const [status, body] = await answer(request).catch((error) => failure(400, error.message));
-    response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+    const json = JSON.stringify(body);
+    const bytes = Number(request.headers['content-length'] ?? 0) + Buffer.byteLength(json);
+    requests.push({ method: request.method, path: request.url.split('?')[0], bytes });
+    response.writeHead(status, { 'content-type': 'application/json' }).end(json);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address() as AddressInfo;
@@ -122,6 +136,7 @@ export async function startMockKubernetes(): Promise<MockKubernetes> {
   return {
     access: { server: `https://127.0.0.1:${port}`, ca: certs.ca.text, token: 'bench' },
     listings,
+    requests,
     add: (object) => void save(`${object.kind.toLowerCase()}s`, object),
     objects: (plural) => [...collectionOf(plural).byName.values()],
     stop: () => server.close().closeAllConnections(),

@@ -1,8 +1,7 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Ledger, LedgerEdit } from '../core/ledger.js';
 import { tableOf } from '../core/ledger.js';
 import type { LedgerStore } from '../core/ports.js';
-import { applyEdits, EMPTY_LEDGER } from '../stored/ledger.js';
+import { applyEdits, EMPTY_LEDGER, isStoredAlike } from '../stored/ledger.js';
 
 /** An edit, with the entry that its plan saw. */
 type Change = LedgerEdit & { readonly seen: object | undefined };
@@ -85,10 +84,4 @@ function rebased({ seen, ...edit }: Change, ledger: Ledger): LedgerEdit {
     ...edit,
     entry: { ...planned, ...Object.fromEntries(changed.map((field) => [field, stored[field]])) },
   } as LedgerEdit;
-}
-
-/** Equal as JSON, in which unset fields and the order of fields do not count. */
-export function isStoredAlike(one: unknown, other: unknown): boolean {
-  const [a, b] = [JSON.stringify(one ?? null), JSON.stringify(other ?? null)];
-  return a === b || isDeepStrictEqual(JSON.parse(a), JSON.parse(b));
 }

@@ -1,5 +1,5 @@
 import { type Ledger, standingTeardown } from '../core/ledger.js';
-import { isStoredAlike } from './ledger-cache.js';
+import { isStoredAlike } from '../stored/ledger.js';
 import { checkOwner, isSameLedger, signed } from './ledger-owner.js';
 import type { PassOptions } from './options.js';
 import type { Tools } from './reconcile-loop.js';

@@ -1,8 +1,9 @@
 import * as z from 'zod';
-import type { Ledger, LedgerEdit } from '../core/ledger.js';
+import { canonicalJson } from '../core/canonical.js';
+import { type Ledger, type LedgerEdit, tableOf } from '../core/ledger.js';
 import { searchSchema } from '../core/leftovers.js';
 import { InputError } from '../core/problem.js';
-import { perKind } from '../kinds/registry.js';
+import { KINDS, perKind } from '../kinds/registry.js';
 import { FORMAT, FORMATS, refuseNewer } from './format.js';
 
 const ledgerSchema = z.object({
@@ -33,6 +34,12 @@ const ledgerSchema = z.object({
   }),
 });
 
+const editSchema = z.union(
+  KINDS.map(({ name, stored }) =>
+    z.object({ table: z.literal(name), key: z.string(), entry: stored.entry.optional() }),
+  ),
+);
+
 export const EMPTY_LEDGER: Ledger = perKind(() => ({}));
 
 export function applyEdits(ledger: Ledger, edits: readonly LedgerEdit[]): Ledger {
@@ -44,25 +51,44 @@ export function applyEdits(ledger: Ledger, edits: readonly LedgerEdit[]): Ledger
   return { ...ledger, ...tables } as Ledger;
 }
 
+/** The edits that turn one ledger into another, or undefined if more than their entries differ. */
+export function editsBetween(before: Ledger, after: Ledger): LedgerEdit[] | undefined {
+  if (!isStoredAlike({ ...before, ...EMPTY_LEDGER }, { ...after, ...EMPTY_LEDGER })) return undefined;
+  return KINDS.flatMap(({ name: table }) => {
+    const [was, is] = [tableOf(before, table), tableOf(after, table)];
+    const changed = Object.keys({ ...was, ...is }).filter((key) => !isStoredAlike(was[key], is[key]));
+    return changed.map((key) => ({ table, key, entry: is[key] }) as LedgerEdit);
+  });
+}
+
+/** Equal as JSON, in which unset fields and the order of fields do not count. */
+export function isStoredAlike(one: unknown, other: unknown): boolean {
+  return one === other || canonicalJson(one ?? null) === canonicalJson(other ?? null);
+}
+
 export function encodeLedger(ledger: Ledger): string {
   return `${JSON.stringify({ ...ledger, format: FORMAT })}\n`;
 }
 
-/** `where` names the file or ConfigMap in an error. */
-export function decodeLedger(text: string, where: string): Ledger {
+/** `where` names the file or ConfigMap in an error. `edits` is the JSON of each edit that was stored beside the text. */
+export function decodeLedger(text: string, where: string, edits: readonly string[] = []): Ledger {
   const mend = 'Restore it, or delete it: without it nothing that already left Git is cleaned up.';
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch {
-    throw new InputError({ file: where, message: 'The ledger is not JSON.', mend });
+  function parse<T>(schema: z.ZodType<T>, json: string): T {
+    let value: unknown;
+    try {
+      value = JSON.parse(json);
+    } catch {
+      throw new InputError({ file: where, message: 'The ledger is not JSON.', mend });
+    }
+    refuseNewer('The ledger', value, where);
+    const parsed = schema.safeParse(value);
+    if (parsed.success) return parsed.data;
+    const field = parsed.error.issues[0]?.path.join('.');
+    throw new InputError({ file: where, field, message: 'The ledger is damaged.', mend });
   }
-  refuseNewer('The ledger', value, where);
-  const parsed = ledgerSchema.safeParse(value);
-  if (parsed.success) {
-    const { format: _, ...ledger } = parsed.data;
-    return ledger as Ledger;
-  }
-  const field = parsed.error.issues[0]?.path.join('.');
-  throw new InputError({ file: where, field, message: 'The ledger is damaged.', mend });
+  const { format: _, ...ledger } = parse(ledgerSchema, text);
+  return applyEdits(
+    ledger as Ledger,
+    edits.map((edit) => parse(editSchema, edit) as LedgerEdit),
+  );
 }

@@ -112,6 +112,7 @@ rules:
   - list
   - create
   - update
+  - patch
   - delete
 - apiGroups:
   - ""

@@ -366,6 +366,7 @@ rules:
   - list
   - create
   - update
+  - patch
   - delete
 - apiGroups:
   - ""

@@ -161,6 +161,7 @@ rules:
   - list
   - create
   - update
+  - patch
   - delete
 - apiGroups:
   - ""

@@ -82,6 +82,7 @@ rules:
   - list
   - create
   - update
+  - patch
   - delete
 - apiGroups:
   - ""

@@ -12,11 +12,12 @@ import { type ClusterEvent, recordEvent } from './events.js';
 import { appendHistory, readHistory } from './history.js';
 import { lastDeployAt } from './hook-jobs.js';
 import { readInput } from './input.js';
-import type { SyncRef } from './kinds.js';
+import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';
 import { leaseLock } from './lease.js';
 import { configMapLedger } from './ledger.js';
 import { readCluster } from './reads.js';
 import { readPart } from './records.js';
+import { isUnchanged } from './resource-version.js';
 import type { Status } from './status.js';
 import { appliedOf, listPackages, readStatus, reviseStatus } from './status.js';
 import { removeStranded } from './stranded.js';
@@ -77,6 +78,14 @@ export async function openCluster(
   const api = new Api(await findAccess(env), following(signal, 0));
   const records = api.until(following(signal, GRACE));
   let intentUid: string | undefined;
+  let lastIntent: ConfigMap | undefined;
+
+  async function liveIntent(): Promise<ConfigMap | undefined> {
+    const [path, known] = [pathOf('ConfigMap', sync.namespace, partName(sync.name, 'intent')), lastIntent];
+    if (known && (await isUnchanged(api, path, known.metadata.resourceVersion))) return known;
+    lastIntent = await api.get<ConfigMap>(path);
+    return lastIntent;
+  }
 
   return {
     backend: {
@@ -88,7 +97,7 @@ export async function openCluster(
     ledger: configMapLedger(records, sync),
     teardownGuard: teardownGuard(records, sync),
     async readIntent() {
-      const live = await readPart(api, sync, 'intent');
+      const live = await liveIntent();
       if (!live) return undefined;
       intentUid = live.metadata.uid;
       const text = live.data?.[INTENT_KEY];

@@ -11,7 +11,7 @@ const rule = (apiGroup: string, resources: string[], verbs: string[]) => ({ apiG
 
 /** The same whatever the package holds, so that a Job keeps the rights to remove what has left it. No Secrets. */
 const RULES = [
-  rule('', ['configmaps'], ['get', 'list', 'create', 'update', 'delete']),
+  rule('', ['configmaps'], ['get', 'list', 'create', 'update', 'patch', 'delete']),
   rule('', ['events'], ['create']),
   rule('', ['pods'], ['list']),
   rule('coordination.k8s.io', ['leases'], ['get', 'create', 'update']),

@@ -1,10 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { Api } from '../../../src/clients/kubernetes/api.js';
 import { findAccess } from '../../../src/clients/kubernetes/config.js';
 import { openCluster } from '../../../src/clients/kubernetes/index.js';
+import { pathOf } from '../../../src/clients/kubernetes/kinds.js';
+import { isUnchanged } from '../../../src/clients/kubernetes/resource-version.js';
 import { COPY_ANNOTATION, LABEL } from '../../../src/core/labels.js';
-import { EMPTY_LEDGER } from '../../../src/stored/ledger.js';
+import { applyEdits, EMPTY_LEDGER } from '../../../src/stored/ledger.js';
 import { tempDir } from '../../support/cli.js';
 import { installCrds } from '../../support/cluster/crds.js';
 import { noCluster, startCluster, type TestCluster } from '../../support/cluster.js';
@@ -18,7 +20,7 @@ const rule = (group: string, resources: string, verbs: string) => ({
 });
 /** The least that the back end needs. */
 const rules = [
-  rule('', 'configmaps', 'get list create update delete'),
+  rule('', 'configmaps', 'get list create update patch delete'),
   rule('', 'events', 'create'),
   rule('coordination.k8s.io', 'leases', 'get create update'),
   rule('apps', 'deployments', 'get list delete'),
@@ -52,13 +54,13 @@ describe.skipIf(noCluster())('the cluster back end', () => {
   afterAll(() => cluster.stop());
 
   /** A new namespace, and the back end with only a Job's rights in it. */
-  async function setUp() {
+  async function setUp(granted = rules) {
     const kube = await cluster.namespace();
     const create = async (kind: string, object: object) => {
       const { apiVersion } = await cluster.api.kind(kind);
       return cluster.api.create(kind, kube.name, { apiVersion, kind, ...object });
     };
-    await create('Role', { metadata: { name: 'job' }, rules });
+    await create('Role', { metadata: { name: 'job' }, rules: granted });
     await create('RoleBinding', {
       metadata: { name: 'job' },
       roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'Role', name: 'job' },
@@ -333,6 +335,55 @@ describe.skipIf(noCluster())('the cluster back end', () => {
         'shop-temporal-ledger, key ledger.json: The ledger is not',
       );
       expect((await kube.get('ConfigMap', metadata.name)).data).toEqual({ 'ledger.json': '{' });
+    });
+
+    const withMany = (ledger) => [...Array(100).keys()].reduce((all, n) => withWorker(`w${n}`)(all), ledger);
+    const without = (key) => (ledger) => applyEdits(ledger, [{ table: 'workers', key }]);
+
+    test('sends only the changed entries of a large ledger, and loses none to another writer', async () => {
+      const { kube, open, ledger } = await setUp();
+      const stored = async () => (await kube.get('ConfigMap', 'shop-temporal-ledger')).data;
+      await ledger.update(withMany);
+      const whole = await stored();
+      await ledger.update(withWorker('a'));
+      const expected = await ledger.update(without('w0'));
+      expect((await stored())['ledger.json']).toBe(whole['ledger.json']);
+      const other = (await open()).ledger;
+      expect(await other.load()).toMatchObject(expected);
+      expect((await other.load()).workers.w0).toBeUndefined();
+
+      await Promise.all(['b', 'c', 'd', 'e'].map((key, n) => (n % 2 ? other : ledger).update(withWorker(key))));
+      await other.update((all) => ({ ...all, commandAt: 1 }));
+      expect(Object.keys(await stored())).toEqual(['ledger.json']);
+      expect(Object.keys((await ledger.load()).workers)).toHaveLength(104);
+
+      await kube.patch('ConfigMap', 'shop-temporal-ledger', { data: { 'entry-0.json': '{"table":"workers"}' } });
+      await expect(ledger.load()).rejects.toThrow('The ledger is damaged.');
+    });
+
+    test('writes a large ledger whole for someone who may not patch', async () => {
+      const { kube, ledger } = await setUp(rules.with(0, rule('', 'configmaps', 'get create update')));
+      await ledger.update(withMany);
+      await ledger.update(withWorker('a'));
+      const { data } = await kube.get('ConfigMap', 'shop-temporal-ledger');
+      expect(JSON.parse(data['ledger.json']).workers.a).toBeDefined();
+    });
+
+    test('tells whether an object has changed in a few bytes, although kubectl has copied it to an annotation', async () => {
+      const { kube } = await setUp();
+      const name = 'shop-temporal-intent';
+      const data = { 'intent.json': 'x'.repeat(50_000) };
+      await kube.apply([{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data }]);
+      const api = new Api(await findAccess({ KUBECONFIG: kube.kubeconfig }), never);
+      const send = vi.spyOn(api, 'send');
+      const { resourceVersion } = (await kube.get('ConfigMap', name)).metadata;
+      const isSame = () => isUnchanged(api, pathOf('ConfigMap', kube.name, name), resourceVersion);
+      expect(await isSame()).toBe(true);
+      expect(JSON.stringify((await send.mock.results[0].value).body).length).toBeLessThan(2500);
+      await kube.patch('ConfigMap', name, { data: { other: '' } });
+      expect(await isSame()).toBe(false);
+      await kube.delete('ConfigMap', name);
+      expect(await isSame()).toBe(false);
     });
 
     test('stores the report, trimmed to its gravest items if it must be', async () => {
