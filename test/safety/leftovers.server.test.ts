@@ -1,7 +1,9 @@
 import { status } from '@grpc/grpc-js';
 import { afterAll, describe, test } from 'vitest';
-import { selfHosted } from '../kinds/namespace/manifests.js';
+import { cloudNamespace, selfHosted } from '../kinds/namespace/manifests.js';
+import { createPackage } from '../kinds/namespace/package.js';
 import { skewed } from '../support/cli.js';
+import { startCloud } from '../support/cloud.js';
 import { Repo } from '../support/package.js';
 import { startProxy } from '../support/proxy.js';
 import { startTemporal } from '../support/temporal.js';
@@ -64,6 +66,17 @@ describe.concurrent('what left Git while the ledger was lost', () => {
     const changed = { ...job('nightly', ns), spec: { ...job('nightly', ns).spec, cron: ['0 3 * * *'] } };
     expect((await shop.sync([changed])).notes).toEqual({});
     expect((await shop.sync([])).notes).toEqual({ leftover: expect.stringContaining('Schedule nightly') });
+  });
+
+  test('includes a namespace in Temporal Cloud', async ({ expect, onTestFinished }) => {
+    const cloud = await startCloud();
+    onTestFinished(cloud.stop);
+    const apiKeySecretRef = { name: 'cloud', key: 'apikey' };
+    const shop = createPackage({ cloud: { hostPort: cloud.address, apiKeySecretRef } }, cloud.env);
+    await shop.sync([cloudNamespace('shop'), cloudNamespace('old')]);
+    lose(shop);
+    const { report } = await shop.sync([cloudNamespace('shop')]);
+    expect(report.notes).toMatchObject([{ message: expect.stringContaining('not have namespace old, which') }]);
   });
 
   test('includes a Worker Deployment, unless it was retained or is another package’s', async ({ expect }) => {

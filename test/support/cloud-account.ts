@@ -89,7 +89,7 @@ export class CloudAccount {
   GetNamespaces({ name = '', pageToken = '0' }) {
     const { looseFilter, listHides } = this.behaviour;
     const all = [...this.namespaces.values()]
-      .filter(({ spec }) => (looseFilter ? spec.name.includes(name) : spec.name === name))
+      .filter(({ spec }) => (looseFilter || !name ? spec.name.includes(name) : spec.name === name))
       .filter(({ spec }) => !(listHides && this.unreadable.has(spec.name)))
       .sort((a, b) => a.namespace.localeCompare(b.namespace));
     const at = Number(pageToken);
