@@ -1,8 +1,13 @@
 // Staging and production often have the same identity, and so do a lost cluster and the one that replaces it. So what a
 // package owns also names the installation that holds it. Another installation leaves a claim beside that. A holder that
 // is alive answers the claim at its next sweep, and one that stays silent for three sweeps is replaced.
+//
+// An answer shows that there are two environments, and says what the holder's Git declares. From then on only an heir may
+// replace the holder: an installation that declares the same, as its rebuilt cluster does, or the one that it migrates to.
+import { canonicalJson } from './canonical.js';
 import type { Context } from './context.js';
 import { formatTime, MINUTE, SECOND } from './duration.js';
+import { shortHash } from './hash.js';
 
 const MISSED_SWEEPS = 3;
 /** A mark that names no installation does not say how often its holder sweeps either, so this default stands in. */
@@ -12,13 +17,20 @@ export interface Holder {
   readonly installation: string;
   /** The longest time between two of its sweeps. */
   readonly sweep: number;
+  /** A hash of what its Git declares. A holder states it only while it has a rival. */
+  readonly declares?: string | undefined;
 }
 
-/** Each of its times is compared only by the installation that wrote it, so two clocks need not agree. */
+/**
+ * A `first` claim succeeds if it is not answered. After an answer, an heir's is `repeated` to learn when the holder has gone,
+ * and then becomes a `last-call`, which succeeds in the same way. That of an `outsider`, which is no heir, never does.
+ */
+const STAGES = ['first', 'repeated', 'last-call', 'outsider'] as const;
+
+/** Its times are compared with another installation's clock only to take turns, so two clocks need not agree closely. */
 export interface Claim extends Holder {
   readonly at: number;
-  /** The holder answered an earlier claim of this installation's, which is asking again to learn when the holder has gone. */
-  readonly isRepeated?: true | undefined;
+  readonly stage: (typeof STAGES)[number];
   readonly answeredAt?: number | undefined;
 }
 
@@ -44,6 +56,8 @@ export interface Entitlement {
   readonly isRecorded: boolean;
   /** Nobody has marked it, or Git takes it over. */
   readonly isFree: boolean;
+  /** What Git declares of it, without anything that is particular to one cluster. Unset if it has left Git. */
+  readonly declared?: object | undefined;
 }
 
 /** Whether the thing is this installation's as it stands. A run that has no ledger acts for whoever holds it. */
@@ -56,44 +70,75 @@ export function ourTenure({ installation, intent }: Context): Tenure {
   return installation === undefined ? {} : { holder: { installation, sweep: intent.sweepInterval } };
 }
 
-/** How this installation stands to something that Git declares, and whose mark has this package's identity or none. */
-export function standingOf(context: Context, tenure: Tenure, { isRecorded, isFree }: Entitlement): Standing {
+/** How this installation stands to something whose mark has this package's identity or none. */
+export function standingOf(context: Context, tenure: Tenure, { isRecorded, isFree, declared }: Entitlement): Standing {
   const { installation, now } = context;
   const { holder: us } = ourTenure(context);
   if (!us) return { is: 'ours', hasRival: false };
-  const { holder, claim } = tenure;
-  const ours = claim?.installation === installation ? claim : undefined;
-  const other = ours ? undefined : claim;
-  const wanting = (next: Tenure) => (encodeTenure(next) === encodeTenure(tenure) ? undefined : next);
+  const { claim } = tenure;
+  const declaring = () => ({ ...us, declares: declared && shortHash(canonicalJson(declared), 4) });
+  if (!isHeldByUs(context, tenure, isRecorded))
+    return isFree ? { is: 'ours', hasRival: false, write: { holder: us } } : claiming(declaring(), tenure, now);
 
-  if (isHeldByUs(context, tenure, isRecorded)) {
-    const answered = other && { ...other, answeredAt: other.answeredAt ?? now };
-    const rival = answered && now < answered.answeredAt + MISSED_SWEEPS * answered.sweep ? answered : undefined;
-    return { is: 'ours', hasRival: rival !== undefined, write: wanting({ holder: us, claim: rival }) };
-  }
-  const sweep = holder?.sweep ?? USUAL_SWEEP;
-  const patience = MISSED_SWEEPS * sweep;
-  if (isFree || (ours && !ours.isRepeated && ours.answeredAt === undefined && now >= ours.at + patience))
-    return { is: 'ours', hasRival: false, write: { holder: us } };
-  if (ours?.answeredAt !== undefined)
-    return { is: 'theirs', write: { holder, claim: { ...us, at: now, isRepeated: true } } };
-  if (ours && !ours.isRepeated) return { is: 'claimed', until: ours.at + patience };
-  if (ours) {
-    // A holder that has answered before may only have been cut off from Temporal, as we were. So it gets a last call.
-    const lastCall = patience - sweep;
-    if (now < ours.at + lastCall) return { is: 'theirs' };
-    return { is: 'claimed', until: now + lastCall, write: { holder, claim: { ...us, at: now - sweep } } };
-  }
-  // There is room for one claim. A third installation lets that one run its course, or each would undo the other's for ever.
-  const turn = other && other.answeredAt === undefined ? other.at + patience + sweep + other.sweep : now;
-  if (now < turn) return other?.isRepeated ? { is: 'theirs' } : { is: 'claimed', until: turn + patience };
-  const isRepeated = other?.answeredAt !== undefined || undefined;
-  return { is: 'claimed', until: now + patience, write: { holder, claim: { ...us, at: now, isRepeated } } };
+  const answered = claim && claim.installation !== installation && { ...claim, answeredAt: claim.answeredAt ?? now };
+  const rival = answered && now < answered.answeredAt + MISSED_SWEEPS * answered.sweep ? answered : undefined;
+  const next = { holder: rival ? declaring() : us, claim: rival };
+  const write = encodeTenure(next) === encodeTenure(tenure) ? undefined : next;
+  return { is: 'ours', hasRival: rival !== undefined, write };
 }
 
-/** The tenure without this installation's claim, if it has one there. Git no longer asks for the thing. */
-export function withoutOurClaim({ installation }: Context, { holder, claim }: Tenure): Tenure | undefined {
-  return claim && claim.installation === installation ? { holder } : undefined;
+/** The next step of an installation that does not hold the thing. */
+function claiming(us: Holder, { holder, claim }: Tenure, now: number): Standing {
+  const sweep = holder?.sweep ?? USUAL_SWEEP;
+  const patience = MISSED_SWEEPS * sweep;
+  const ours = claim?.installation === us.installation ? claim : undefined;
+  const isHeir = holder?.declares === undefined || holder.declares === us.declares || wasHeir(us, holder, ours);
+  const ask = (stage: Claim['stage'], at = now) => ({ holder, claim: { ...us, at, stage } });
+
+  if (!ours) {
+    const turn = claim && !(isHeir && givesWay(claim)) ? endOf(claim, sweep) : now;
+    if (!isHeir) return { is: 'theirs', write: now < turn ? undefined : ask('outsider') };
+    if (now >= turn) return { is: 'claimed', until: now + patience, write: ask('first') };
+    const isUnanswered = claim?.stage === 'first' && claim.answeredAt === undefined;
+    return isUnanswered ? { is: 'claimed', until: turn + patience } : { is: 'theirs' };
+  }
+  if (ours.answeredAt !== undefined) return { is: 'theirs', write: ask(isHeir ? 'repeated' : 'outsider') };
+  // It goes on asking, which holds back the delete of a holder that comes back without the thing in its Git.
+  if (!isHeir) return { is: 'theirs', write: now < ours.at + patience ? undefined : ask('outsider') };
+  if (ours.stage === 'first' || ours.stage === 'last-call') {
+    if (now < ours.at + patience) return { is: 'claimed', until: ours.at + patience };
+    return { is: 'ours', hasRival: false, write: { holder: { ...us, declares: undefined } } };
+  }
+  // A holder that has answered before may only have been cut off from Temporal, as we were. So it gets a last call.
+  const lastCall = patience - sweep;
+  if (now < ours.at + lastCall) return { is: 'theirs' };
+  return { is: 'claimed', until: now + lastCall, write: ask('last-call', now - sweep) };
+}
+
+/** A commit that the holder never lived to see does not disinherit. One that drops the thing does, for a second environment. */
+function wasHeir(us: Holder, holder: Holder, ours: Claim | undefined): boolean {
+  if (!ours || (us.declares === undefined && ours.stage !== 'first')) return false;
+  return ours.answeredAt === undefined ? ours.stage !== 'outsider' : ours.declares === holder.declares;
+}
+
+/** Whoever ran beside the holder is a second environment, so a new heir goes first: it may be the holder with a new ledger. */
+function givesWay({ stage }: Claim): boolean {
+  return stage === 'outsider' || stage === 'last-call';
+}
+
+/** There is room for one claim. A third installation lets that one run its course, or each would undo the other's for ever. */
+function endOf({ at, answeredAt, sweep }: Claim, holderSweep: number): number {
+  return answeredAt === undefined ? at + (MISSED_SWEEPS + 1) * holderSweep + sweep : answeredAt + 2 * sweep;
+}
+
+/**
+ * The tenure once Git no longer asks for the thing, if that changes it. A claimant takes its claim back, and a holder
+ * stops saying what it declares, so that any other installation may take over.
+ */
+export function withdrawn({ installation }: Context, { holder, claim }: Tenure): Tenure | undefined {
+  if (claim && claim.installation === installation) return { holder };
+  const isStated = holder?.declares !== undefined && holder.installation === installation;
+  return isStated ? { holder: { ...holder, declares: undefined }, claim } : undefined;
 }
 
 /**
@@ -112,34 +157,42 @@ export function describeClaimed(label: string, until: number): string {
 
 /** What both installations say. `mend` is another way out than an identity of its own. */
 export function describeRivalry({ intent }: Context, label: string, isOurs: boolean, mend?: string): string {
-  const holder = isOurs ? 'This one holds it' : 'The other one holds it, so this one leaves it alone';
+  const holder = isOurs
+    ? 'This one holds it'
+    : 'The other one holds it, so this one leaves it alone. If that one is gone for good, and its Git differed, take over from that identity';
   return `Two installations declare ${label} under the identity ${intent.identity}. ${holder}. Give each its own spec.identity${mend ? `, or ${mend}` : ', and declare it in only one'}.`;
 }
 
 const digits = (time: number | undefined) => (time === undefined ? '' : Math.ceil(time / SECOND).toString(36));
 const timeOf = (text: string | undefined) => (text ? Number.parseInt(text, 36) * SECOND : undefined);
 
+/** Nearly two years, which is five digits. */
+const LONGEST_SWEEP = (36 ** 5 - 1) * SECOND;
+
 /** At most 63 lower-case letters, digits, dots and dashes, which is what a tag in Temporal Cloud can hold. */
 export function encodeTenure({ holder, claim }: Tenure): string {
-  const ofHolder = holder ? `${holder.installation}.${digits(holder.sweep)}` : '';
+  const who = ({ installation, sweep }: Holder) => `${installation}.${digits(Math.min(sweep, LONGEST_SWEEP))}`;
+  const what = ({ declares }: Holder) => (declares ? `.${declares}` : '');
+  const ofHolder = holder ? who(holder) + what(holder) : '';
   if (!claim) return ofHolder;
-  const { installation, sweep, at, isRepeated, answeredAt } = claim;
-  return `${ofHolder}-${[installation, digits(sweep), digits(at), isRepeated ? 'r' : 'f', digits(answeredAt)].join('.')}`;
+  return `${ofHolder}-${[who(claim), digits(claim.at), claim.stage[0], digits(claim.answeredAt)].join('.')}${what(claim)}`;
 }
 
-const TENURE = /^(?:(\w+)\.(\w+))?(?:-(\w+)\.(\w+)\.(\w+)\.([rf])\.(\w*))?$/;
+const TENURE = /^(?:(\w+)\.(\w+)(?:\.(\w+))?)?(?:-(\w+)\.(\w+)\.(\w+)\.(\w)\.(\w*)(?:\.(\w+))?)?$/;
 
 /** Text that is no tenure reads as a mark with no installation, which only a ledger that recorded the thing may take at once. */
 export function decodeTenure(text: string | undefined): Tenure {
-  const [, holder, sweep, claimant, claimantSweep, at, repeated, answeredAt] = TENURE.exec(text ?? '') ?? [];
+  const [, holder, sweep, declares, ...ofClaim] = TENURE.exec(text ?? '') ?? [];
+  const [claimant, claimantSweep, at, letter, answeredAt, claimantDeclares] = ofClaim;
   return {
-    holder: holder ? { installation: holder, sweep: timeOf(sweep) ?? USUAL_SWEEP } : undefined,
+    holder: holder ? { installation: holder, sweep: timeOf(sweep) ?? USUAL_SWEEP, declares } : undefined,
     claim: claimant
       ? {
           installation: claimant,
           sweep: timeOf(claimantSweep) ?? USUAL_SWEEP,
+          declares: claimantDeclares,
           at: timeOf(at) ?? 0,
-          isRepeated: repeated === 'r' || undefined,
+          stage: STAGES.find((stage) => stage[0] === letter) ?? 'outsider',
           answeredAt: timeOf(answeredAt),
         }
       : undefined,

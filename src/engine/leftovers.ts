@@ -65,7 +65,8 @@ export async function searchForLeftovers(options: PassOptions, ledger: Ledger): 
 
 /** Whether its holder has answered a claim of this installation's, or is followed. */
 function showsLife({ tenure: { claim }, isFollowed }: Marked, { installation }: Ledger): boolean {
-  const isAnswered = claim?.installation === installation && (claim?.answeredAt ?? claim?.isRepeated) !== undefined;
+  const isAnswered =
+    claim && claim.installation === installation && (claim.answeredAt !== undefined || claim.stage !== 'first');
   return isAnswered || isFollowed === true;
 }
 

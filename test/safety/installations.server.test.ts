@@ -46,6 +46,20 @@ describe.concurrent('two installations under one identity', () => {
     expect((await production.sweep()).report.health.status).toBe('Healthy');
   });
 
+  test('production regains its worker after a lost ledger, though staging asked first', async (context) => {
+    const { ns, repo: production } = await polled(context, 'v1', 'v2');
+    await production.commit(orders('v1')).sync();
+    const staging = new Repo(ns).commit(orders('v2'));
+    await staging.sync();
+    await production.sweep();
+    await staging.sweep();
+    lose(production);
+    const at = (minutes: number, repo: Repo) => repo.run(['apply'], [], skewed(minutes * MINUTE));
+    for (const minutes of [16, 32]) expect((await at(minutes, staging)).actions).toEqual([]);
+    await at(33, production);
+    expect((await at(49, production.commit(orders('v2')))).actions).toEqual(['set-current v2']);
+  });
+
   test('a worker that leaves one of them for the other is not retired', async (context) => {
     const { ns, repo: old } = await polled(context, 'v1', 'v2');
     await old.commit(orders('v1')).sync();

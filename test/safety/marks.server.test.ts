@@ -37,7 +37,7 @@ describe.concurrent('two installations under one identity', () => {
     expect(await production.sweep()).toMatchObject({ health: 'Healthy', writes: [] });
   });
 
-  test('an endpoint stays the first one’s and both say why, until the first has gone', async () => {
+  test('an endpoint stays the first one’s and both say why, until the second is told to take over', async () => {
     const [name, { name: other }] = [unique('payments'), await temporal.namespace()];
     const [first, second] = twoOf(name);
     await first.sync([endpoint(name, 'default')]);
@@ -53,7 +53,9 @@ describe.concurrent('two installations under one identity', () => {
     second.wait(11 * MINUTES);
     await second.sweep();
     second.wait(11 * MINUTES);
-    expect([(await second.sweep()).health, await targetOf(name)]).toEqual(['Healthy', other]);
+    expect([(await second.sweep()).health, await targetOf(name)]).toEqual(['Degraded', 'default']);
+    const taken = await second.sync([endpoint(name, other, { 'take-over-from': second.identity })]);
+    expect([taken.health, await targetOf(name)]).toEqual(['Healthy', other]);
   });
 
   test('the holder does not delete what the other still declares, and hands it over', async () => {

@@ -154,7 +154,27 @@ describe.concurrent('a Schedule', () => {
     ]);
     expect(await shop.sync(git(''))).toMatchObject({ code: 0, writes: [] });
     const { writes } = await shop.sync(git('prod-'), { schedules: { maxDeletes: 11 } });
-    expect(writes).toEqual([...Array(11).fill('create-schedule'), ...Array(11).fill('delete-schedule')]);
+    const whole = writes.filter((write) => /^(create|delete)-/.test(write));
+    expect(whole).toEqual([...Array(11).fill('create-schedule'), ...Array(11).fill('delete-schedule')]);
+    for (const { metadata } of git('prod-')) expect(await stateOf(name, metadata.name)).toBe('running');
+  });
+
+  test.for([1, 2, 3])('whose rename is cut after %i writes never fires under both names', async (skip, context) => {
+    const proxy = await proxyFor(context, temporal.address);
+    const { name, shop } = await setUp(proxy.address);
+    const firing = async () => {
+      const states = [await stateOf(name, 'old'), await stateOf(name, 'new')];
+      return ['old', 'new'].filter((_, index) => states[index] === 'running');
+    };
+    await shop.sync([schedule('old', name)]);
+    const cut = { code: 7, message: 'cut' };
+    const on = /^(Create|Update|Delete)Schedule$/;
+    const fault = proxy.inject({ on, skip, fault: cut, times: Number.POSITIVE_INFINITY });
+    await shop.sync([schedule('new', name)]);
+    expect(await firing()).toEqual([['old'], [], ['new']][skip - 1]);
+    fault.remove();
+    await shop.sweep();
+    expect([await firing(), await stateOf(name, 'old')]).toEqual([['new'], undefined]);
   });
 
   test('is never doubled by a prefix that renames the TemporalSync too', async () => {

@@ -2,7 +2,7 @@
 // borrower only adds a mark of its own, which holds back the owner's delete.
 import type { Context } from '../../core/context.js';
 import { NAMESPACE_ANNOTATION } from '../../core/labels.js';
-import { withoutOurClaim } from '../../core/tenure.js';
+import { withdrawn } from '../../core/tenure.js';
 import { marking, type Ownership } from './identity.js';
 import type { Marks } from './marks.js';
 import { type Found, labelOf, type OwnedDecision, type OwnedKind, ownedItem, type Shape } from './types.js';
@@ -48,7 +48,7 @@ export function withoutUs(context: Context, entry: Shape['entry'], { marks, ours
   const isOurs = (one: string) => one === ours || (entry.borrowedFrom !== undefined && one === entry.owner);
   return {
     ...marks,
-    tenure: withoutOurClaim(context, marks.tenure) ?? marks.tenure,
+    tenure: withdrawn(context, marks.tenure) ?? marks.tenure,
     borrowers: marks.borrowers.filter((one) => !isOurs(one)),
   };
 }

@@ -61,7 +61,7 @@ function planCreate<T extends Shape>(
     borrowers: [],
   });
   const message = `Creates ${kind.noun} ${spec.name}. It ${policy === 'retain' ? 'stays' : 'is deleted'} if it leaves Git.`;
-  return { entry, items: [{ ...ownedItem(kind, 'create', message), action: kind.create(spec, marks) }] };
+  return { entry, items: [{ ...ownedItem(kind, 'create', message), action: kind.create(context, spec, marks) }] };
 }
 
 /** If the old ones stayed while the new ones were made, a rename would double every job, and its revert would be refused too. */
@@ -88,7 +88,8 @@ function planLive<T extends Shape>(
     return { entry, forget: true, isLeftAlone: true, terms: { policy: 'retain' }, items };
   }
   const isFree = marks.owner !== ours || takesFrom(marks.owner) || (isRecorded && live.isFirstMark === true);
-  const standing = standingOf(context, marks.tenure, { isRecorded, isFree });
+  const declared = { ...spec, connection: undefined, takeOverFrom: undefined };
+  const standing = standingOf(context, marks.tenure, { isRecorded, isFree, declared });
   return standing.is === 'ours'
     ? planOurs(kind, context, spec, found, ownership, standing)
     : planClaimed(kind, context, spec, found, ownership, standing);

@@ -5,7 +5,7 @@ import type { Read } from '../../core/facts.js';
 import type { Item } from '../../core/item.js';
 import { NAMESPACE_ANNOTATION } from '../../core/labels.js';
 import { type Proof, showsIdle } from '../../core/proof.js';
-import { isClaimedByAnother } from '../../core/tenure.js';
+import { isClaimedByAnother, withdrawn } from '../../core/tenure.js';
 import { listed } from '../../core/words.js';
 import { planDeclared } from './declared.js';
 import { canMark, marking } from './identity.js';
@@ -70,6 +70,10 @@ function planDoomed<T extends Shape>(
     return { entry, mayGo: true, items: write ? [write, item] : [item] };
   }
 
+  const tenure = withdrawn(context, marks.tenure);
+  const released = ownedItem(kind, 'leaving', `${label} left Git, so another installation may now take it over.`);
+  const release = tenure && marking(kind, context, found, { ...marks, tenure }, released);
+  if (release) return { entry, mayGo: true, items: [release] };
   const users = otherUsers(context, ownership);
   if (users !== undefined && teardown) {
     const items = [ownedItem(kind, 'not-ours', `${label} is left alone, because ${users}.`)];
@@ -120,7 +124,10 @@ function graceOf(
 }
 
 /** Who else declares it, as a clause. */
-function otherUsers(context: Context, { marks, ours, takesFrom }: Doomed<Shape>['ownership']): string | undefined {
+export function otherUsers(
+  context: Context,
+  { marks, ours, takesFrom }: Doomed<Shape>['ownership'],
+): string | undefined {
   const borrowers = marks.borrowers.filter((one) => one !== ours && !takesFrom(one));
   if (borrowers.length > 0) return `it is borrowed by ${listed(borrowers)}`;
   return isClaimedByAnother(context, marks.tenure) ? 'another installation of this package declares it' : undefined;

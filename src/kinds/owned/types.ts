@@ -159,7 +159,7 @@ export interface OwnedKind<T extends Shape> {
   whyNotWritten?(context: Context, found: Found<T>, isLeaving: boolean): Item | undefined;
   /** What stands in the place of a create. `error` is set if it could not be read. */
   whyNotCreated?(context: Context, spec: T['spec'], entry: T['entry'], error?: string): Item | undefined;
-  create(spec: T['spec'], marks: Strings): Action;
+  create(context: Context, spec: T['spec'], marks: Strings): Action;
   /** Writes only the marks. With `isIdled`, it also stops the object from starting work. Undefined if it cannot hold them. */
   mark(read: Read, live: T['live'], marks: Strings, isIdled: boolean): Action | undefined;
   /** What is left to do or to say about one that is ours. Empty if it is as Git declares it. */

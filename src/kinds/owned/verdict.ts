@@ -3,7 +3,7 @@ import type { Context } from '../../core/context.js';
 import { formatTime } from '../../core/duration.js';
 import type { Item } from '../../core/item.js';
 import { checkProof, GONE_AFTER, showsGone } from '../../core/proof.js';
-import { isHeldByUs } from '../../core/tenure.js';
+import { isHeldByUs, withdrawn } from '../../core/tenure.js';
 import { withoutUs } from './borrowing.js';
 import { HELD_BY_ANOTHER, planUnheld } from './claiming.js';
 import { identify, isBlank, isKnown, marking, noteDenial, type Ownership, ownershipOf, policyOf } from './identity.js';
@@ -184,5 +184,6 @@ function judgeLive<T extends Shape>(
     policyOf(regained) === 'retain'
       ? retained(kind, regained)
       : ownedItem(kind, 'retained', `${label} stays, because its marks in Temporal say that its policy is retain.`);
-  return part(item, { ...marks, terms: { ...STAYS, acquired: 'adopted' }, leftAt: undefined });
+  const tenure = withdrawn(context, marks.tenure) ?? marks.tenure;
+  return part(item, { ...marks, tenure, terms: { ...STAYS, acquired: 'adopted' }, leftAt: undefined });
 }

@@ -5,6 +5,15 @@ import { senderReasons } from '../owned/reasons.js';
 export const SCHEDULE_REASONS = {
   ...senderReasons('schedule', 'Schedule', 'schedules.maxDeletes'),
   ...about('rollout', {
+    'schedule-hand-over': [
+      'change',
+      'The Schedule has been renamed, so the old one is paused just before the new one starts.',
+    ],
+    'schedule-succeeding': [
+      'wait',
+      'The Schedule stays paused while one that has left Git still does its job, so that the job is not done twice.',
+      'Let the sync finish, or see the items of the one that the message names.',
+    ],
     'schedule-ended': [
       'keep',
       'The Schedule’s last time has passed, or it has used up a limit on its actions. Temporal removes such a Schedule after a while, and it is not created again.',

@@ -88,6 +88,8 @@ export interface Schedule extends SenderSpec, Settings {
 export const scheduleEntrySchema = senderEntrySchema.extend({
   /** When last seen it could fire only so many more times. Made again from Git, it would fire for ever. */
   limited: z.literal(true).optional(),
+  /** A hash of the work that it starts, so that a rename is recognised without reading every Schedule that has left Git. */
+  job: z.string().optional(),
 });
 
 export type ScheduleEntry = z.infer<typeof scheduleEntrySchema>;

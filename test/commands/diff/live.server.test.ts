@@ -158,9 +158,10 @@ test.concurrent('neither a healthy plan nor an empty diff warns of what a remova
 test.concurrent('warns of a retention that is shorter than the server’s', async () => {
   const ns = await temporal.namespace();
   const none = [sync({}, proxy.address)];
-  const keeping = (retention) => [...none, { ...temporalNamespace(ns.name), spec: { retention } }];
+  const metadata = { name: ns.name, annotations: { 'temporal-gitops.dev/take-over-from': '*' } };
+  const keeping = (retention) => [...none, { ...temporalNamespace(ns.name), metadata, spec: { retention } }];
   const warnings = async (base, head) =>
-    (await diff(base, head)).json.effects.filter(({ level }) => level === 'warning');
+    (await diff(base, head)).json.effects.filter(({ level, guard }) => level === 'warning' && !guard);
   const message = expect.stringContaining('from 1d on the server to 2h');
   expect(await warnings(none, keeping('2h'))).toMatchObject([{ cause: 'change', message }]);
   expect(await warnings(keeping('2h'), keeping('2h'))).toMatchObject([{ cause: 'due', message }]);

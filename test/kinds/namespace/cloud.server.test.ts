@@ -193,6 +193,19 @@ describe.concurrent('in Cloud', () => {
     context.expect(await shop.sync([])).toMatchObject({ code: 0, reasons: ['delay'], writes: [] });
   });
 
+  test('a key that may not write tags cuts the retention of another’s namespace only when told to', async (context) => {
+    const { account, shop } = await setUp(context, { admin: false });
+    account.add('shop', { spec: { retentionDays: 30 } });
+    const keeping = (retentionDays: number, annotations = {}) => [
+      cloudNamespace('shop', annotations, { retentionDays }),
+    ];
+    context.expect(await shop.sync(keeping(30))).toMatchObject({ code: 0 });
+    context.expect(await shop.sync(keeping(1))).toMatchObject({ code: 1, reasons: ['taken'] });
+    context.expect(account.get('shop').spec.retentionDays).toBe(30);
+    await shop.sync(keeping(1, { 'take-over-from': '*' }));
+    context.expect(account.get('shop').spec.retentionDays).toBe(1);
+  });
+
   test('an update sends back the settings that are newer than our protos', async (context) => {
     const { cloud, shop } = await adopted(context, {}, { spec: { apiKeyAuth: { enabled: false } } });
     // Field 99, as text.

@@ -1,6 +1,7 @@
 // Several installations of one package, sweep by sweep, against one namespace whose marks and retention follow their writes.
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../src/core/duration.js';
+import { decodeTenure, encodeTenure } from '../../../src/core/tenure.js';
 import { ledgerFromBase } from '../../../src/engine/plan/ledger-from-base.js';
 import { marksInData, marksInTags, ownerMark, toData, toTags } from '../../../src/kinds/namespace/marks.js';
 import { ABSENT, intentOf, NOW, plan, US } from './planner.js';
@@ -51,7 +52,8 @@ function server() {
     pass.entries = [];
     return pass;
   }
-  return { world, install, days: () => world.namespaces.shop.spec.retention / DAY };
+  const holder = () => decodeTenure(world.namespaces.shop.marks.installation).holder.installation;
+  return { world, install, holder, days: () => world.namespaces.shop.spec.retention / DAY };
 }
 
 test('an outage of Temporal does not hand a live holder’s namespace to its rival', () => {
@@ -64,6 +66,81 @@ test('an outage of Temporal does not hand a live holder’s namespace to its riv
   staging(keeping(1));
   world.now += 5 * MINUTE;
   expect([both(), days()]).toEqual([[['contested'], ['contested']], 30]);
+});
+
+/** Sweeps each installation with its Git every five minutes for an hour, and gives the last reasons. */
+function anHour(world, ...sweeps: (() => string[])[]) {
+  let reasons = [];
+  for (let round = 0; round < 12; round++) {
+    world.now += 5 * MINUTE;
+    reasons = sweeps.flatMap((sweep) => sweep());
+  }
+  return reasons;
+}
+
+describe.each([
+  ['another retention', 1],
+  ['the same Git', 30],
+])('beside a staging with %s', (_, stagingDays) => {
+  test.for([
+    ['before', true],
+    ['after', false],
+  ])('production regains its namespace when it loses its ledger %s staging has seen its answer', ([, isUnseen]) => {
+    const { world, install, days, holder } = server();
+    const [production, staging, rebuilt] = [install('a'), install('b'), install('c')];
+    const inStaging = () => staging(keeping(stagingDays));
+    anHour(world, () => production(keeping(30)), inStaging);
+    if (isUnseen) production(keeping(30));
+    rebuilt(keeping(30));
+    anHour(world, inStaging, () => rebuilt(keeping(30)));
+    expect([holder(), days()]).toEqual(['c', 30]);
+  });
+});
+
+test('while production is gone no staging takes over, even with a new ledger, and a rebuilt production does', () => {
+  const { world, install, days, holder } = server();
+  const [production, staging, preview] = [install('a'), install('b'), install('p')];
+  const inPreview = () => preview(keeping(2));
+  anHour(
+    world,
+    () => production(keeping(30)),
+    () => staging(keeping(1)),
+    inPreview,
+  );
+  expect(anHour(world, () => staging(keeping(1)), inPreview)).toEqual(['contested', 'contested']);
+  const [restaged, rebuilt] = [install('d'), install('c')];
+  anHour(world, () => restaged(keeping(1, { policy: 'delete' })));
+  anHour(world, () => restaged([]));
+  expect([holder(), days()]).toEqual(['a', 30]);
+  rebuilt(keeping(30));
+  anHour(world, inPreview, () => rebuilt(keeping(40)));
+  expect([holder(), days()]).toEqual(['c', 40]);
+});
+
+test('a migration needs no command, even with a commit that the old cluster never sees', () => {
+  const { world, install, days } = server();
+  const [old, next] = [install('a'), install('b')];
+  anHour(
+    world,
+    () => old(keeping(30)),
+    () => next(keeping(30)),
+  );
+  old(keeping(30));
+  expect([anHour(world, () => next(keeping(40))), days()]).toEqual([['in-sync'], 40]);
+});
+
+test.for(['delete', 'retain'])('a holder with the policy %s that drops it lets the other one take over', (policy) => {
+  const { world, install, days } = server();
+  const [staging, production] = [install('a'), install('b')];
+  const inProduction = () => production(keeping(30));
+  anHour(world, () => staging(keeping(1, { policy })), inProduction);
+  expect([anHour(world, () => staging([]), inProduction), days()]).toEqual([['in-sync'], 30]);
+});
+
+test('the longest tenure fits a tag in Cloud', () => {
+  const holder = { installation: '0123456789ab', sweep: 28 * 365 * DAY, declares: 'abcd' };
+  const text = encodeTenure({ holder, claim: { ...holder, at: NOW, stage: 'last-call', answeredAt: NOW } });
+  expect(text).toMatch(/^[a-z0-9.-]{1,63}$/);
 });
 
 test('a newcomer with no policy keeps the retain of the installation that it replaces', () => {

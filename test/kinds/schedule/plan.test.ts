@@ -80,7 +80,9 @@ test('a new address of its server neither deletes it nor forgets who created it'
   expect(plan({ git: [declared], entries, schedule: ABSENT }).reasons).toEqual(['create', 'connection-gone']);
   const first = plan({ git: [declared], entries, schedule: live() });
   expect(first.reasons).toEqual(['in-sync']);
-  expect(plan({ git: [declared], entries: first.entries, schedule: live() }).entries).toEqual([created]);
+  expect(plan({ git: [declared], entries: first.entries, schedule: live() }).entries).toEqual([
+    { ...created, job: expect.any(String) },
+  ]);
 });
 
 test('one whose times have passed is not created again, and is an error only if it never existed', () => {

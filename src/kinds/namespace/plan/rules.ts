@@ -2,13 +2,14 @@
 import type { Context } from '../../../core/context.js';
 import { HOUR, SECOND } from '../../../core/duration.js';
 import type { Item } from '../../../core/item.js';
+import { NAMESPACE_ANNOTATION } from '../../../core/labels.js';
 import { nextPoll } from '../../../core/operation.js';
 import type { Found, OwnedKind } from '../../owned/types.js';
 import type { NamespaceEntry } from '../entry.js';
 import { changesTo, isMarkTag, matchesMark, ownerMark, toData, toTags } from '../marks.js';
 import type { NamespaceState } from '../summary.js';
 import type { OurNamespace } from '../types.js';
-import { fieldChanges } from './changes.js';
+import { fieldChanges, retentionCut } from './changes.js';
 import { contentsOf, planDelete } from './delete.js';
 import { entryOf, isNamesake, keyOf } from './entry.js';
 import { findNamespace, inTransit, isNew, settling } from './find.js';
@@ -54,6 +55,14 @@ export const owned: OwnedKind<NamespaceShape> = {
   }),
   remember,
   differences: (context, namespace, found) => fieldChanges(context, namespace, found).flatMap(({ what }) => what ?? []),
+  // With no mark it may still be another package's, whose key cannot write one. No revert brings back expired history.
+  whyNotAdopted(namespace, live) {
+    const cut = retentionCut(namespace, live);
+    return (
+      cut &&
+      `has no owner mark and keeps closed workflows for ${cut.from}, which Git would cut to ${cut.to}, so it is left alone. Correct its name or its retention or, to cut that for good, annotate it ${NAMESPACE_ANNOTATION.takeOverFrom}: "*" for one sync.`
+    );
+  },
   whyNotWritten(context, { entry: { name }, live }, isLeaving) {
     const { state } = live;
     if (!isLeaving && UNUSABLE.includes(state))
@@ -64,7 +73,7 @@ export const owned: OwnedKind<NamespaceShape> = {
       ? { reason: 'namespace-state-unknown', message: `Namespace ${name} is in an unknown state, so it stays.` }
       : { reason: 'namespace-degraded', message: `Namespace ${name} is ${state}.` };
   },
-  create({ name: namespace, ...declared }, marks) {
+  create(_, { name: namespace, ...declared }, marks) {
     // Tags take an administrator's key, so Cloud gets its marks in a write of their own, which may be refused.
     if (declared.backend === 'cloud') return { type: 'create-cloud-namespace', namespace, spec: declared.spec };
     const spec = { ...declared.spec, retention: declared.spec.retention ?? DEFAULT_RETENTION };

@@ -116,7 +116,7 @@ export const owned: OwnedKind<EndpointShape> = {
     error !== undefined && identity
       ? undefined
       : waitingToCreate(owned, context, endpoint, destinationOf(endpoint), error !== undefined),
-  create: (endpoint, marks) => ({
+  create: (_, endpoint, marks) => ({
     type: 'create-nexus-endpoint',
     ...siteOf(endpoint),
     change: {

@@ -17,6 +17,7 @@ import {
 import { keptOnAdoption, whyNotAdopted } from './adoption.js';
 import { changedFields, describeChange, isRedirecting, wantedOf } from './changes.js';
 import { refusedAsDouble } from './doubles.js';
+import { isSameJobAndTimes, jobHashOf, predecessorsOf, stopping } from './hand-over.js';
 import { declares, fieldOf } from './kept.js';
 import { firesAfter } from './times.js';
 import { jobOf, waitingForTwin } from './twins.js';
@@ -60,8 +61,14 @@ function update(schedule: Schedule, live: LiveSchedule, isHeld: boolean): Schedu
 
 function changes(context: Context, schedule: Schedule, { live }: Found<ScheduleShape>): Item[] {
   const drift = compare(schedule, live);
+  const isStarting = live.settings.paused && !wantedOf(schedule, live).paused;
+  const predecessors = isStarting ? predecessorsOf(owned, context, schedule) : [];
+  const first = stopping(owned, context, schedule, predecessors);
+  if (first) return [first];
+  // Carrying on another's job sends no new work, and to wait for a rollout now would leave the job undone.
+  const redirects = drift.redirects && !(predecessors.length > 0 && jobOf(live.settings) === jobOf(schedule));
   if (drift.differences.length > 0)
-    return correcting(owned, context, schedule, destinationOf(schedule), drift, (isHeld) =>
+    return correcting(owned, context, schedule, destinationOf(schedule), { ...drift, redirects }, (isHeld) =>
       update(schedule, live, isHeld),
     );
   const action = live.kept.length > 0 ? update(schedule, live, false) : undefined;
@@ -91,6 +98,7 @@ export const owned: OwnedKind<ScheduleShape> = {
       ? undefined
       : { type: 'schedule', connection, namespace: entry.temporalNamespace, name: entry.name };
   },
+  remember: (_, __, { entry, live }) => ({ ...entry, job: jobHashOf(live.settings) }),
   differences: (_, schedule, { live }) => compare(schedule, live).differences,
   whyNotAdopted,
   keptOnAdoption,
@@ -106,7 +114,11 @@ export const owned: OwnedKind<ScheduleShape> = {
     return entry.identity ? ended(schedule.name) : { reason: 'schedule-never-fires', message };
   },
   hasEnded: (items) => items.some(({ reason }) => reason === 'schedule-ended'),
-  create: (schedule, marks) => ({ type: 'create-schedule', ...refOf(schedule), settings: schedule, marks }),
+  create(context, schedule, marks) {
+    const isRenamed = context.applying && predecessorsOf(owned, context, schedule).length > 0;
+    const settings = isRenamed ? { ...schedule, paused: true } : schedule;
+    return { type: 'create-schedule', ...refOf(schedule), settings, marks };
+  },
   mark: (read, { id, conflictToken }, marks, isIdled) => ({
     ...(read as Read<'schedule'>),
     type: 'mark-schedule',
@@ -118,11 +130,8 @@ export const owned: OwnedKind<ScheduleShape> = {
   changes,
   isReplaced(context, { entry, live }) {
     const entries = owned.entries(context);
-    const job = jobOf(live.settings);
     const isSame = (schedule: Schedule) =>
-      schedule.temporalNamespace === entry.temporalNamespace &&
-      jobOf(schedule) === job &&
-      !changedFields(wantedOf(schedule, live), live).some((field) => field === 'cron' || field === 'intervals');
+      schedule.temporalNamespace === entry.temporalNamespace && isSameJobAndTimes(schedule, live);
     for (const [key, schedule] of specsByKey(owned, context.intent))
       if (entries[key]?.identity && !entries[key].creation && isSame(schedule)) return true;
     return false;

@@ -69,7 +69,7 @@ export function entriesOfTwins(context: Context, schedule: Schedule): ScheduleEn
   return (typeof twins === 'string' ? [] : twins)
     .filter(
       ({ name, live }) =>
-        !tableOf(context.ledger, 'schedules')[ledgerKey(server, temporalNamespace, name)] &&
+        !tableOf(context.ledger, 'schedules')[ledgerKey(server, temporalNamespace, name)]?.identity &&
         standingTo(context, live).is !== 'theirs',
     )
     .map(({ name, live }) => ({

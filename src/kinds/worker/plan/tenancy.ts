@@ -14,7 +14,7 @@ import {
   type Standing,
   standingOf,
   type Tenure,
-  withoutOurClaim,
+  withdrawn,
 } from '../../../core/tenure.js';
 import type { WorkerEntry } from '../entry.js';
 import type { NoteOf } from '../facts.js';
@@ -33,7 +33,7 @@ export type Tenancy = (
   /** Others route it, and Git's build cannot serve there yet. */
   | { readonly is: 'guest'; readonly blocker: Item }
   /** It is ours and has left Git, but another installation still asks for it. */
-  | { readonly is: 'wanted' }
+  | { readonly is: 'wanted'; readonly write: Tenure | undefined }
   | { readonly is: 'unknown'; readonly message: string }
 ) & {
   /** The latest note of our identity's. */
@@ -78,7 +78,8 @@ function tenancyOf(state: WorkerState): Tenancy {
   const takesOwn = listsOwnIdentity(state, worker) && state.entry?.tookOverAs !== context.installation;
   const replacesManager = authority.claim !== undefined && deployment.manager !== undefined;
   const isFree = isUnmarked || takesOwn || replacesManager;
-  return { ...standingOf(context, tenure, { isRecorded: isRecorded(state), isFree }), note };
+  const declared = { buildId: state.target };
+  return { ...standingOf(context, tenure, { isRecorded: isRecorded(state), isFree, declared }), note };
 }
 
 function listsOwnIdentity({ context }: WorkerState, { takeOverFrom }: Pick<Worker, 'takeOverFrom'>): boolean {
@@ -140,17 +141,17 @@ function leavingStanding(state: WorkerState, tenure: Tenure, isUnmarked: boolean
   if (isHeldByUs(context, tenure, isRecorded(state) || isUnmarked)) {
     const write = isRetaining ? { ...tenure, ...ourTenure(context) } : undefined;
     if (isRetaining || !isClaimedByAnother(context, tenure)) return { is: 'ours', hasRival: false, write };
-    return context.teardown ? { is: 'theirs' } : { is: 'wanted' };
+    return { is: context.teardown ? 'theirs' : 'wanted', write: withdrawn(context, tenure) };
   }
   // A teardown, an orphans rule, a restored ledger that had held it and a rebuilt cluster that ran its Current all outwait a holder that is gone.
   const { intent } = context;
   const isOrphan =
     origin === 'orphan' || intent.connections.some(({ hostPort }) => orphanRuleFor(intent, hostPort, worker));
-  const withdrawn = { is: 'theirs', write: withoutOurClaim(context, tenure) } as const;
-  if (isRetaining || !(isOrphan || context.teardown || isRecorded(state) || state.entry?.claimed)) return withdrawn;
+  const givenUp = { is: 'theirs', write: withdrawn(context, tenure) } as const;
+  if (isRetaining || !(isOrphan || context.teardown || isRecorded(state) || state.entry?.claimed)) return givenUp;
   const standing = standingOf(context, tenure, { isRecorded: false, isFree: false });
   if (standing.is !== 'theirs') return standing;
-  return context.teardown ? { is: 'theirs' } : isOrphan ? standing : withdrawn;
+  return context.teardown ? { is: 'theirs' } : isOrphan ? standing : givenUp;
 }
 
 function labelOf({ ref }: WorkerState): string {
@@ -186,7 +187,7 @@ function whyBarred(state: WorkerState, tenancy: Tenancy): string | undefined {
 export function planHolding(state: WorkerState): Item[] {
   const { context, tenancy, origin } = state;
   if (context.installation === undefined || context.emergency) return [];
-  if (tenancy.is !== 'ours' && tenancy.is !== 'claimed' && tenancy.is !== 'theirs') return [];
+  if (tenancy.is === 'moot' || tenancy.is === 'guest' || tenancy.is === 'unknown') return [];
   const isCarried = tenancy.is === 'ours' && origin === 'git';
   const tenure = tenancy.write ?? (isCarried && tenancy.note ? decodeTenure(tenancy.note.tenure) : undefined);
   return tenure ? writeHolding(state, tenure) : [];
@@ -206,7 +207,8 @@ export function writeHolding(state: WorkerState, tenure: Tenure): Item[] {
     moves: mayHavePins(state) || undefined,
   } as const;
   const held = `${tenure.holder ? 'holds' : 'no longer holds'} the worker${retain ? ', and that its deletion policy is retain' : ''}`;
-  const asked = `${tenure.claim ? 'asks' : 'no longer asks'} for the worker, which another one holds`;
+  const isAsking = tenure.claim?.installation === context.installation;
+  const asked = `${isAsking ? 'asks' : 'no longer asks'} for the worker, which another one ${tenure.holder?.installation === context.installation ? 'declares' : 'holds'}`;
   const message = `Records in Temporal that this installation ${isOurs ? held : asked}.`;
   return writeNote(state, anchorOf(state), note, { reason: 'record', message });
 }

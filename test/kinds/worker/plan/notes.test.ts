@@ -10,14 +10,17 @@ const sweep = 5 * MINUTE;
 const holding = (installation: string, claim?, more = {}) => ({
   kind: 'holding',
   identity: 'us',
-  tenure: encodeTenure({ holder: { installation, sweep }, claim: claim && { installation: 'mine', sweep, ...claim } }),
+  tenure: encodeTenure({
+    holder: { installation, sweep },
+    claim: claim && { installation: 'mine', sweep, stage: 'first', ...claim },
+  }),
   epoch: ago(DAY),
   ...more,
 });
 const [OURS, CLAIMED, ANSWERED] = [
   holding('mine'),
   holding('other', { at: ago(MINUTE) }),
-  holding('other', { at: ago(MINUTE), isRepeated: true }),
+  holding('other', { at: ago(MINUTE), stage: 'repeated' }),
 ];
 const analysis = { minSamples: 20, maxFailureIncrease: 5, inconclusive: 'wait', ignoreWorkflowTypes: [] };
 const steps = [10, 50].map((rampPercentage) => ({ rampPercentage, pauseDuration: HOUR }));
