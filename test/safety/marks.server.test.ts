@@ -112,8 +112,7 @@ describe.concurrent('a rebuilt cluster', () => {
     const both = async () => [await exists(name, 'old'), await exists(name, 'new')];
     expect([(await shop.sync([schedule('new', name)])).code, await both()]).toEqual([0, [true, false]]);
     shop.wait(16 * MINUTES);
-    await shop.sweep();
-    expect(await both()).toEqual([false, true]);
+    expect([(await shop.sweep()).reasons[0], await both()]).toEqual(['schedule-in-sync', [false, true]]);
   });
 });
 
@@ -161,6 +160,11 @@ describe.concurrent('a ledger that is restored', () => {
     await shop.sync([schedule('old', name)]);
     await listed(name);
     restore();
-    expect((await shop.sync([schedule('new', name)])).writes).toEqual(['create-schedule', 'delete-schedule']);
+    expect((await shop.sync([schedule('new', name)])).writes).toEqual([
+      'create-schedule',
+      'mark-schedule',
+      'update-schedule',
+      'delete-schedule',
+    ]);
   });
 });

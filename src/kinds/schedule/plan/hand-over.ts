@@ -63,7 +63,9 @@ export function stopping(
     reason: 'schedule-succeeding',
     message: `Schedule ${schedule.name} stays paused until ${old.entry.name}, which has left Git and does the same job, can be stopped.`,
   };
-  if (!('live' in old) || !context.removals) return waiting;
+  if (!context.removals) return waiting;
+  // Its own row comes later in the pass. If that took it over and deleted it, nothing would fire until the next pass.
+  if (!('live' in old)) return old.items.find(({ action }) => action) ?? waiting;
   const { marks } = old.ownership;
   const message = `Pauses Schedule ${old.entry.name}, which has left Git, so that ${schedule.name} can take over its job.`;
   return marking(owned, context, old, marks, { reason: 'schedule-hand-over', message }, true) ?? waiting;
