@@ -3,7 +3,7 @@ import { type MoveEventType, type MoveFields, moveEvents } from './move-history.
 import { type OwnedEventType, type OwnedFields, ownedEvents } from './owned-history.js';
 import { type Random, randomOf } from './random.js';
 import { type RivalEventType, type RivalFields, rivalEvents } from './rival-history.js';
-import { type RolloutEventType, type RolloutFields, rolloutEvents } from './rollout-history.js';
+import { earlyStop, type RolloutEventType, type RolloutFields, rolloutEvents } from './rollout-history.js';
 
 /** A worker's settings, fixed for a history. Every field but `kind` may be left out, which lets a history shrink. */
 export interface WorkerSetup {
@@ -212,7 +212,7 @@ export function historyOf(seed: number): History {
     return episode(own, setup, () => eventOf(own, setup));
   });
   const troubled = withMishaps(randomOf(seed, -1), [...events, ...episodes]);
-  return { setup, events: [...troubled, ...rivalEvents(randomOf(seed, -2))] };
+  return { setup, events: [...troubled, ...earlyStop(randomOf(seed, -3), setup), ...rivalEvents(randomOf(seed, -2))] };
 }
 
 function eventOf({ chance, pick, below, weighted }: Random, setup: Setup): Event {

@@ -118,3 +118,24 @@ export async function sideBySide(first: Player, rival: Player, rounds = 1): Prom
     }
   }
 }
+
+/** The first cluster is lost while the second contests what it holds. It is down for long, and must still get it all back. */
+export async function rebuildBeside(first: Player, rival: Player): Promise<void> {
+  const { world } = first;
+  const { tenures } = world.server;
+  await sideBySide(first, rival, 2);
+  const isLive = () => world.cron === world.live && rival.world.cron && !world.teardown && !rival.world.teardown;
+  const contested = isLive() ? tenures.contested(world, rival.world) : [];
+  if (contested.length === 0) return;
+  world.count('a contested cluster is rebuilt');
+  for (let round = 0; round < 3; round++) {
+    world.server.advance(2 * SWEEP_INTERVAL);
+    await rival.sweep();
+  }
+  await rebuild(first);
+  await sideBySide(rival, first, 5);
+  const [, taken] = contested.find(([held]) => tenures.isAnothers(world, held)) ?? [];
+  world.violate(taken && `a second environment takes over from a lost cluster: ${taken}`);
+  const [, awaited] = contested.find(([held]) => isLive() && world.awaits(held)) ?? [];
+  world.violate(awaited && `a rebuilt cluster loses to a second environment: ${awaited}`);
+}

@@ -3,7 +3,7 @@ import { disturb } from './disturb.js';
 import type { Commit } from './git.js';
 import type { Event, Fault } from './history.js';
 import { Jobs } from './jobs.js';
-import { copyLedger, openRival, rebuild, shareLedger, sideBySide, slipField } from './mishaps.js';
+import { copyLedger, openRival, rebuild, rebuildBeside, shareLedger, sideBySide, slipField } from './mishaps.js';
 import { noteLeavers } from './owned-rules.js';
 import type { Command } from './rollout-history.js';
 import type { World } from './world.js';
@@ -45,6 +45,8 @@ export class Player {
         return;
       case 'side-by-side':
         return this.rival && sideBySide(this, this.rival, event.rounds);
+      case 'rebuild-beside':
+        return this.rival && rebuildBeside(this, this.rival);
       case 'rollback': {
         if (event.sweep) world.server.advance(60 * MINUTE);
         const sweep = event.sweep && this.sweep();

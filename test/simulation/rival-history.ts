@@ -3,7 +3,7 @@ import type { Random } from './random.js';
 
 const WEIGHTS = { 'side-by-side': 6, build: 3, declare: 3, undeclare: 3, add: 2, change: 2, drop: 3, remove: 1 };
 
-export type RivalEventType = 'open-rival' | 'side-by-side';
+export type RivalEventType = 'open-rival' | 'side-by-side' | 'rebuild-beside';
 
 export interface RivalFields {
   /** It happens in the second installation's Git or cluster. */
@@ -43,7 +43,7 @@ export function rivalEvents({ chance, pick, below, weighted }: Random): Event[] 
     ...shared.map((type) => event(type, first)),
     ...shared.map((type) => event(type, second)),
     ...Array.from({ length: 2 + below(4) }, () => event(weighted(WEIGHTS), flag(0.6))),
-    ...(chance(0.25) ? [{ do: 'teardown', rival: true }] : []),
+    ...(chance(0.25) ? [{ do: 'teardown', rival: true }] : chance(0.3) ? [{ do: 'rebuild-beside' }] : []),
   ];
   // The copy has no fields that are undefined, which the shrinker would only try to remove.
   return JSON.parse(JSON.stringify(events));

@@ -1,4 +1,4 @@
-import type { Event, Setup } from './history.js';
+import type { Event, Setup, WorkerSetup } from './history.js';
 import type { Random } from './random.js';
 
 /** What Git says of a Progressive rollout. */
@@ -45,11 +45,27 @@ export function isCommand(type: string | undefined): type is Command {
   return COMMANDS.includes(type as Command);
 }
 
+function isRoutedByUs({ kind, strategy }: WorkerSetup): boolean {
+  return strategy === undefined ? kind !== 'controller' : strategy !== 'Manual';
+}
+
+/** In one history of thirty, a build is stopped before it has polled, and then the ledger goes. A new name has no version at all. */
+export function earlyStop({ chance, pick }: Random, { a }: Setup): Event[] {
+  if (!isRoutedByUs(a) || !chance(0.04)) return [];
+  return [
+    { do: pick('build', 'rename'), stopsAfter: 'prepare' },
+    { do: pick('pause', 'abort') },
+    { do: pick('lose-ledger', 'restore-ledger') },
+    { do: 'resync' },
+    { do: 'sweep', minutes: 15 },
+    { do: 'retry' },
+  ];
+}
+
 /** In one history of five, a rollout that is analysed, approved and steered. `anyEvent` draws one of the other events. */
 export function rolloutEvents(random: Random, { a }: Setup, anyEvent: () => Event): Event[] {
   const { chance, pick, below, weighted } = random;
-  const isRoutedByUs = a.strategy === undefined ? a.kind !== 'controller' : a.strategy !== 'Manual';
-  if (!isRoutedByUs || !chance(0.2)) return [];
+  if (!isRoutedByUs(a) || !chance(0.2)) return [];
   const policy = (): Event => ({
     do: 'policy',
     rollout: {

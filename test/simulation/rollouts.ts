@@ -8,10 +8,13 @@ import type { Event } from './history.js';
 import type { Job } from './jobs.js';
 import { type Command, isCommand } from './rollout-history.js';
 import { isHeld, type Wrong } from './safety.js';
-import { type DeploymentRecord, type VersionRecord, versionIn } from './temporal.js';
+import { type DeploymentRecord, newVersion, type VersionRecord, versionIn } from './temporal.js';
 import type { World } from './world.js';
 
 const RUNS_PER_SECOND = 2;
+
+/** Stands for a build that was stopped before Temporal had a version of it, until it has. */
+const UNBORN = newVersion('', 0);
 
 type InGit = Commit['workers'][number];
 
@@ -80,11 +83,11 @@ export class Rollouts {
   /** A command was accepted and stored. */
   noteCommand(inGit: InGit, type: Command, full: boolean | undefined): void {
     const deployment = this.deploymentOf(inGit);
-    const version = versionIn(deployment, inGit.build.id);
+    const version = versionIn(deployment, inGit.build.id) ?? UNBORN;
     const attempt = this.attemptOf(inGit);
-    if (version?.status === 'Current') this.world.violate('a command is accepted after its rollout has ended');
+    if (version.status === 'Current') this.world.violate('a command is accepted after its rollout has ended');
     if (type === 'abort') [attempt.rejected, attempt.isRejectionSafe] = [version, false];
-    else [attempt.paused, attempt.lastCurrentAt] = [type === 'pause' ? version : undefined, version?.lastCurrentAt];
+    else [attempt.paused, attempt.lastCurrentAt] = [type === 'pause' ? version : undefined, version.lastCurrentAt];
     if (type === 'pause') [attempt.isPauseSafe, attempt.currentChangedAt] = [false, deployment?.currentChangedAt];
     if (type === 'promote') attempt.promoted = Math.max(attempt.promoted, full ? 100 : shareOf(inGit, deployment));
     this.world.count(`command ${type}${full ? ' --full' : ''}`);
@@ -162,8 +165,10 @@ export class Rollouts {
       const version = versionIn(deployment, inGit.build.id);
       const has = (reason: string) => row.items.some((item) => item.reason === reason);
       if (this.world.server.tenures.isAnothers(this.world, deployment)) continue;
-      if (routes && has('rejected')) this.attemptOf(inGit).rejected = version;
-      if (routes) Object.assign(this.attemptOf(inGit), { isPauseSafe: true, isRejectionSafe: true });
+      if (routes && version && has('rejected')) this.attemptOf(inGit).rejected = version;
+      // An old server cannot make a version to hold the note, and the command says so.
+      const canHoldNote = deployment?.versions.length || (this.world.home && !this.world.setup.oldServer);
+      if (routes && canHoldNote) Object.assign(this.attemptOf(inGit), { isPauseSafe: true, isRejectionSafe: true });
       const share = shareOf(inGit, deployment);
       if (!routes || !deployment || share === 0 || isHeld(deployment) || this.mayBeRollback(version)) continue;
       // We route for a controller only once it has named Git's build.
@@ -222,6 +227,8 @@ export class Rollouts {
   private attemptOf(inGit: InGit): Attempt {
     const attempt = this.attempts.get(idOf(inGit)) ?? { promoted: 0, proven: 0 };
     this.attempts.set(idOf(inGit), attempt);
+    for (const stop of ['paused', 'rejected'] as const)
+      if (attempt[stop] === UNBORN) attempt[stop] = versionIn(this.deploymentOf(inGit), inGit.build.id) ?? UNBORN;
     return attempt;
   }
 }

@@ -104,6 +104,17 @@ export class Tenures {
     return saying.length < shared.length && `a rival goes unreported: ${shared.map(([, name]) => name)}`;
   }
 
+  /** What one installation holds and has answered the other's claim on, where the two do not declare the same. */
+  contested(world: World, other: World): [Held, string][] {
+    const theirs = this.declaredIn(other.live).map(([held]) => held);
+    // The two always differ in their builds, and in a namespace's retention.
+    const targetIn = ({ live }: World, held: Held) => live?.owned.find((one) => this.server.owned.find(one) === held);
+    const differs = (held: Held) => !('target' in held) || targetIn(world, held)?.target !== targetIn(other, held)?.target;
+    return this.declaredIn(world.live).filter(
+      ([held]) => theirs.includes(held) && holderIn(held) === world.ledger.installation && differs(held),
+    );
+  }
+
   /** The first thing in Git that a lone installation has not made its own. */
   unheld(world: World): Wrong {
     const [, name] = this.declaredIn(world.live).find(([held]) => world.awaits(held)) ?? [];
