@@ -61,6 +61,8 @@ export class Git {
   readdressed = false;
   /** Lists the dropped queues, as `awaiting-target` asks. */
   retiresQueues = false;
+  /** Lists the package's own identity in every `take-over-from`, as a contest with an installation that is gone asks. */
+  takesBack = false;
   private address = 0;
 
   constructor(
@@ -183,6 +185,7 @@ export class Git {
     const name = this.owner === 'other' ? 'other' : 'shop';
     const retention = this.owner === 'first' ? 7 * DAY : DAY;
     const { deleteAfter } = this.setup;
+    const takeOverFrom = this.takesBack ? IDENTITY : undefined;
     const intent: Intent = {
       name,
       namespace: 'shop',
@@ -202,6 +205,7 @@ export class Git {
       namespaces: [...this.namespaces].map(([name, policy]) => ({
         name,
         policy,
+        takeOverFrom,
         connection: 'default',
         manager: 'temporal-gitops',
         backend: 'self-hosted',
@@ -209,7 +213,7 @@ export class Git {
         spec: { retention, description: policy ?? 'default', searchAttributes: policy && { OrderId: 'Keyword' } },
       })),
       namespaceDeletion: { maxDeletes: this.maxDeletes, deleteAfter: deleteAfter && deleteAfter * MINUTE },
-      ...this.owned.intent(HOME),
+      ...this.owned.intent({ temporalNamespace: HOME, takeOverFrom }),
     };
     return { intent, workers, owned: this.owned.declared };
   }
@@ -263,7 +267,10 @@ export class Git {
       // A package may not suspend its own build.
       suspend: suspend === undefined || suspend === build.id ? undefined : [suspend],
       actAs: controlled ? ['temporal-worker-controller*'] : [],
-      takeOverFrom: this.setup.takesOver ? ['temporal-gitops/shop/old'] : [],
+      takeOverFrom: [
+        ...(this.setup.takesOver ? ['temporal-gitops/shop/old'] : []),
+        ...(this.takesBack ? [IDENTITY] : []),
+      ],
       follower,
       deletionPolicy: setup.retain ? 'retain' : 'delete',
     };

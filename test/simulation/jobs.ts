@@ -17,6 +17,7 @@ import { answer } from './answers.js';
 import { type Commit, HOME, IDENTITY } from './git.js';
 import type { Fault } from './history.js';
 import { Lease } from './lease.js';
+import { isLeftover } from './leftovers.js';
 import { checkOutcome } from './outcomes.js';
 import { noteFates } from './owned-rules.js';
 import { writeOwned } from './owned-writes.js';
@@ -48,6 +49,7 @@ export interface Job extends Pick<PassOptions, 'phase' | 'emergency' | 'callsOff
 export class Jobs {
   /** Every write so far, the ledger's too. */
   writes = 0;
+  lastReport?: Report;
   private running = 0;
   private sleepers: (() => void)[] = [];
   private onWaking?: () => void;
@@ -67,10 +69,14 @@ export class Jobs {
     const number = ++this.begun;
     const results = new Map<string, MoveResult[]>();
     world.moveRules.noteStart(job);
-    const report = await runPass(this.optionsOf(job, results)).catch((error: unknown) => {
+    const whole = await runPass(this.optionsOf(job, results)).catch((error: unknown) => {
       this.running--;
       throw error;
     });
+    this.lastReport = whole;
+    for (const { reason } of whole.notes.filter(isLeftover)) world.count(`reason ${reason}`);
+    // Any other note means that the pass did not run its course, which excuses it from some rules.
+    const report = { ...whole, notes: whole.notes.filter((note) => !isLeftover(note)) };
     // The fault of a pass beside it may have taken the ledger.
     const isFaulty = job.fault !== undefined || world.losses > job.lossesBefore;
     world.moveRules.noteEnd(job, results, !isFaulty && report.notes.length === 0);

@@ -1,8 +1,9 @@
 import type { Report } from '../../src/core/report.js';
+import type { QueueRef } from '../../src/kinds/worker/facts.js';
 import type { Job } from './jobs.js';
 import { checkDoubles } from './owned-rules.js';
 import { isHandedOver, isHeld, isRecent, isTearingDown, type Wrong } from './safety.js';
-import { isSame, versionIn } from './temporal.js';
+import { isSame, polls, versionIn } from './temporal.js';
 import type { World } from './world.js';
 
 /** What is wrong with how a pass ended. `undisturbed`: nothing else happened while it ran. */
@@ -51,6 +52,8 @@ function checkLateWork(world: World, { commit }: Job): Wrong {
       continue;
     if (queues.some(({ queue }) => isHandedOver(world, name, queue) || !isRecent(world, home, build, queue))) continue;
     if (world.cluster.pods.some((pods) => isSame(pods, build) && pods.ready === 0)) continue;
+    // Another removed worker had the queue too, and is starting its pods to take the work.
+    if (isBeingRescued(world, name, queues)) continue;
     const watched = queues.filter(({ queue }) => !entry.retiredQueues?.includes(queue));
     if (
       home.runs.some(
@@ -60,4 +63,14 @@ function checkLateWork(world: World, { commit }: Job): Wrong {
       return 'work that arrived after a removal is stranded';
   }
   return undefined;
+}
+
+function isBeingRescued({ unset, cluster, home }: World, except: string, queues: readonly QueueRef[]): boolean {
+  return cluster.pods.some(
+    ({ deployment, buildId, replicas, ready }) =>
+      deployment !== except &&
+      unset.get(deployment)?.buildId === buildId &&
+      replicas > ready &&
+      queues.every(({ queue }) => polls(versionIn(home?.deployments.get(deployment), buildId), queue)),
+  );
 }

@@ -70,10 +70,10 @@ export class OwnedGit {
     return true;
   }
 
-  intent(temporalNamespace: string): Partial<Intent> {
+  intent(shared: { temporalNamespace: string; takeOverFrom?: string }): Partial<Intent> {
     if (!this.isUsed) return {};
     const ofType = (type: OwnedType) => this.declared.filter((one) => one.type === type);
-    const common = ({ name, policy }: Declared) => ({ name, policy, connection: 'default', temporalNamespace });
+    const common = ({ name, policy }: Declared) => ({ name, policy, connection: 'default', ...shared });
     return {
       schedules: ofType('schedule').map((one) => ({ ...common(one), ...settingsOf(one) })),
       nexusEndpoints: ofType('nexus-endpoint').map((one) => ({

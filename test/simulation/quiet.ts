@@ -1,5 +1,6 @@
 import { DAY, HOUR } from '../../src/core/duration.js';
 import { type Commit, HOME } from './git.js';
+import { checkLeftovers } from './leftovers.js';
 import { calmOwned, ownedLeftOver } from './owned-rules.js';
 import type { Player } from './play.js';
 import { isEmergencyHold, type Wrong } from './safety.js';
@@ -52,6 +53,7 @@ export async function settle(player: Player): Promise<string | undefined> {
       wrong = untied || isPolled || isUnknowable ? leftOver(world, undefined) : 'the teardown never finishes';
     else if (jobs.writes > before) wrong = 'passes never stop writing';
     else wrong = world.cron === world.live ? leftOver(world, world.live) : 'the sync never succeeds';
+    wrong ||= checkLeftovers(world, jobs.lastReport);
     if (!wrong) break;
   }
   return wrong;
@@ -137,9 +139,9 @@ async function calm(player: Player): Promise<boolean> {
   if (homeless && (git.commit().workers.length > 0 || world.setup.orphans)) world.server.createNamespace(HOME);
   if (world.teardown && world.live) world.live = withAddresses(world.live, git.commit());
   const dropped = [...git.slots.values()].some(({ builds }) => builds.some(({ queues }) => queues.length > 1));
-  return (
-    calmOwned(world) || flawed.length > 0 || steered.length > 0 || dropped || git.readdressed || cramped || crowded
-  );
+  git.takesBack = world.server.tenures.awaitsHeir(world);
+  const isMended = flawed.length > 0 || steered.length > 0 || dropped || git.readdressed || cramped || crowded;
+  return calmOwned(world) || isMended || git.takesBack;
 }
 
 /** An object that was applied while it was being deleted is gone, and Argo CD applies it again. */

@@ -1,5 +1,5 @@
 import type { Report } from '../../src/core/report.js';
-import { decodeTenure, encodeTenure } from '../../src/core/tenure.js';
+import { decodeTenure, encodeTenure, type Tenure } from '../../src/core/tenure.js';
 import { reportedRows } from '../../src/kinds/registry.js';
 import { type Commit, SWEEP_INTERVAL } from './git.js';
 import type { Job } from './jobs.js';
@@ -109,10 +109,16 @@ export class Tenures {
     const theirs = this.declaredIn(other.live).map(([held]) => held);
     // The two always differ in their builds, and in a namespace's retention.
     const targetIn = ({ live }: World, held: Held) => live?.owned.find((one) => this.server.owned.find(one) === held);
-    const differs = (held: Held) => !('target' in held) || targetIn(world, held)?.target !== targetIn(other, held)?.target;
+    const differs = (held: Held) =>
+      !('target' in held) || targetIn(world, held)?.target !== targetIn(other, held)?.target;
     return this.declaredIn(world.live).filter(
       ([held]) => theirs.includes(held) && holderIn(held) === world.ledger.installation && differs(held),
     );
+  }
+
+  /** Whether Git declares something whose holder has answered a claim, and so is replaced only by one that declares the same. */
+  awaitsHeir(world: World): boolean {
+    return this.declaredIn(world.live).some(([held]) => world.awaits(held) && tenureIn(held).holder?.declares);
   }
 
   /** The first thing in Git that a lone installation has not made its own. */
@@ -139,9 +145,13 @@ export class Tenures {
 
 /** The installation that the server names. */
 export function holderIn(held: Held): string | undefined {
-  if (!('versions' in held)) return decodeTenure(held.marks.installation).holder?.installation;
+  return tenureIn(held).holder?.installation;
+}
+
+function tenureIn(held: Held): Tenure {
+  if (!('versions' in held)) return decodeTenure(held.marks.installation);
   // Of two from one epoch, the one on Current or else on the newer version stands.
   const versions = [...held.versions.filter(({ buildId }) => buildId === held.current), ...held.versions.toReversed()];
   const notes = versions.flatMap(({ notes }) => [...notes.values()].filter((note) => note.kind === 'holding'));
-  return decodeTenure(notes.sort((a, b) => b.epoch - a.epoch)[0]?.tenure).holder?.installation;
+  return decodeTenure(notes.sort((a, b) => b.epoch - a.epoch)[0]?.tenure);
 }
