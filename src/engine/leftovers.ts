@@ -57,10 +57,16 @@ export async function searchForLeftovers(options: PassOptions, ledger: Ledger): 
   const held = [...new Map([...unread, ...present].map((one) => [nameKeyOf(one), one])).values()];
   return {
     of,
-    triesLeft: (reader.hasFailed() && before.triesLeft && before.triesLeft - 1) || undefined,
+    triesLeft: triesAfter(reader, before.triesLeft) || undefined,
     former: [...former].filter((holder) => !alive.has(holder)),
     held: held.filter(({ holder }) => !alive.has(holder)).sort((a, b) => (a.label < b.label ? -1 : 1)),
   };
+}
+
+/** A NOT_FOUND may pass, so what went out of sight with one is searched for once more. */
+function triesAfter(reader: Reader, triesLeft = 0): number {
+  if (triesLeft === 0) return reader.hasMetNotFound ? 1 : 0;
+  return reader.hasFailed() || reader.hasMetNotFound ? triesLeft - 1 : 0;
 }
 
 /** Whether its holder has answered a claim of this installation's, or is followed. */
@@ -82,6 +88,7 @@ function distinct(homes: readonly Home[], idOfOne = idOf): Home[] {
 
 /** Asks the kinds until its time is up, and remembers where an answer was missing. */
 class Reader {
+  hasMetNotFound = false;
   private readonly failed = new Set<string>();
   private readonly timeUp: Promise<undefined>;
   private isTimeUp = false;
@@ -152,14 +159,11 @@ class Reader {
         const options = { installation: ledger.installation };
         const { context, reads } = openContext({ intent, observed, ledger, now: clock.now(), options });
         const answer = question(context);
-        return {
-          answer,
-          reads: reads(),
-          isWhole: reads().every((read) => observed.get(readKey(read))?.state !== 'failed'),
-        };
+        return { answer, reads: reads(), states: reads().map((read) => observed.get(readKey(read))?.state) };
       });
     const result = this.isTimeUp ? undefined : await Promise.race([settle(), this.timeUp]);
-    if (!result?.isWhole) this.failed.add(id);
+    if (!result || result.states.includes('failed')) this.failed.add(id);
+    if (result?.states.includes('absent')) this.hasMetNotFound = true;
     return result?.answer ?? [];
   }
 }

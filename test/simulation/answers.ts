@@ -22,6 +22,7 @@ export function answer(world: World, read: Read, fault?: Fault): Fact<unknown> {
     given = fault.late ? { state: 'absent', namespace: true } : ABSENT;
   }
   if (fault?.type === 'omit' && truth.state === 'known') given = omitting(world, read, truth, fault);
+  if (given !== truth) world.misledBy.add(fault);
   if (given !== truth) world.count(`${fault?.type} answers`);
   else if (read.type === 'samples' && truth.state === 'known') world.rollouts.noteLook(read.deployment, read.buildId);
   return given;

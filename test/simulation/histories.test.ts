@@ -18,7 +18,8 @@ const REASONS = `pinned-work kept-recent pollers cap-full low-headroom cleanup-h
   write-failed unreadable namespace-busy namespace-in-use namespace-not-ours teardown-unfinished missing
   ghost-version still-routed retire-quiet retire-fed identity-shared clock-skew namespace-borrowed
   lower-ramp paused awaiting-approval analysis-inconclusive move-pinned move-refused kept-for-move suspended
-  schedule-waiting schedule-taken schedule-too-many nexus-endpoint-waiting awaiting-takeover move-failed`;
+  schedule-waiting schedule-taken schedule-too-many nexus-endpoint-waiting awaiting-takeover move-failed
+  leftover`;
 
 describe('random histories', () => {
   it('break no rule, converge and leak nothing', async () => {

@@ -13,6 +13,8 @@ export function isLeftover({ reason }: Item): boolean {
 export function checkLeftovers(world: World, report: Report | undefined): Wrong {
   const { live, home, server, git } = world;
   if (!live?.workers.length || !home || world.teardown || world.sharedIdentity) return undefined;
+  // The search is not repeated for ever, and nothing shows that a list has left something out.
+  if (world.misledBy.size > 1 || [...world.misledBy].some((fault) => fault?.type === 'omit')) return undefined;
   const owned = server.owned
     .all()
     .filter((one) => world.awaits(one) && one.marks.owner === IDENTITY && one.marks.policy?.startsWith('delete'))

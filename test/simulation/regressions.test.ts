@@ -413,6 +413,19 @@ const HISTORIES: Record<string, History> = {
       { do: 'build' },
     ],
   },
+  'a passing NOT_FOUND hides no leftover from a new ledger': {
+    setup: { a: { kind: 'managed' } },
+    events: [{ do: 'rename' }, { do: 'lose-ledger' }, { do: 'resync', fault: { type: 'not-found', at: 0 } }],
+  },
+  'nor does one make a ledger forget a leftover': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'rename' },
+      { do: 'lose-ledger' },
+      { do: 'sweep' },
+      { do: 'sweep', fault: { type: 'not-found', at: 0, read: 'deployments' } },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -69,6 +69,8 @@ export class World {
   laptopRaces = false;
   /** The fault under which descriptions were incomplete. */
   omission?: Fault;
+  /** The faults under which an answer was not true. */
+  readonly misledBy = new Set<Fault | undefined>();
 
   constructor(
     readonly server: Server,
