@@ -379,6 +379,9 @@ export class Jobs {
         action.type === 'clear-ramp' && !isRecent(world, home, { ...action, buildId: find()?.ramp?.buildId ?? '' });
       if (!job.emergency) checks.push(server.tenures.watch(world, find, action.type !== 'write-notes' && !isRescue));
       home.apply(action);
+      // Once it is Current again, what takes that away next need not be us.
+      const unset = action.type === 'set-current' && world.unset.get(action.deployment);
+      if (unset) unset.isOwed = false;
       for (const check of checks) world.violate(check());
       world.moveRules.dropRefusals(job);
     } else {

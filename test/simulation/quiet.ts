@@ -103,7 +103,6 @@ async function calm(player: Player): Promise<boolean> {
   const { home, git, cluster } = world;
   world.server.unversioned = [];
   // A second cluster is switched off, with no teardown.
-  if (world.server.worlds.length > 1) world.server.tenures.endRivalry();
   world.server.worlds = [world];
   world.rollouts.traffic = undefined;
   for (const pods of cluster.pods) pods.killed = false;

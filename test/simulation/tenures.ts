@@ -1,5 +1,5 @@
 import type { Report } from '../../src/core/report.js';
-import { decodeTenure, encodeTenure, type Tenure } from '../../src/core/tenure.js';
+import { decodeTenure, type Tenure } from '../../src/core/tenure.js';
 import { reportedRows } from '../../src/kinds/registry.js';
 import { type Commit, SWEEP_INTERVAL } from './git.js';
 import type { Job } from './jobs.js';
@@ -68,20 +68,6 @@ export class Tenures {
       const isDue = holding.hasLapsed || this.isSilent(holding);
       return named !== wasNamed && !isDue && 'what a live installation holds is taken';
     };
-  }
-
-  /** Silence hands nothing to an installation with another Git. This stands in for the take-over that the report asks for. */
-  endRivalry(): void {
-    const { home, namespaces, owned } = this.server;
-    const opened = (text: string) => {
-      const { holder, claim } = decodeTenure(text);
-      return encodeTenure({ holder: holder && { ...holder, declares: undefined }, claim });
-    };
-    for (const held of [...namespaces.values(), ...owned.all()])
-      if (held.marks.installation) held.marks = { ...held.marks, installation: opened(held.marks.installation) };
-    for (const { notes } of [...(home?.deployments.values() ?? [])].flatMap(({ versions }) => versions))
-      for (const [key, note] of notes)
-        if (note.kind === 'holding') notes.set(key, { ...note, tenure: opened(note.tenure) });
   }
 
   /** A person's edit has dropped the marks. */

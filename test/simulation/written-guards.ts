@@ -85,7 +85,7 @@ export const WRITTEN_GUARDS: Guard[] = [
   [
     'the search for pins after a lost ledger',
     'kinds/worker/plan/moves/lost-pins.ts',
-    'if (known?.pins) continue;',
+    'if (known?.pins && !(isFull && known.pins.checkedUntil)) continue;',
     'continue;',
     /pin is left|lost its way back|not taken back/,
     history([{ do: 'long-runs', runs: [{}] }, ...MOVE, ...LOSS]),
