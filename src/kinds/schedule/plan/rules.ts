@@ -20,7 +20,7 @@ import { refusedAsDouble } from './doubles.js';
 import { isSameJobAndTimes, jobHashOf, predecessorsOf, stopping } from './hand-over.js';
 import { declares, fieldOf } from './kept.js';
 import { firesAfter } from './times.js';
-import { jobOf, waitingForTwin } from './twins.js';
+import { entriesOfTwins, jobOf, waitingForTwin } from './twins.js';
 
 const refOf = ({ connection, temporalNamespace: namespace, name }: Schedule) => ({ connection, namespace, name });
 
@@ -115,7 +115,9 @@ export const owned: OwnedKind<ScheduleShape> = {
   },
   hasEnded: (items) => items.some(({ reason }) => reason === 'schedule-ended'),
   create(context, schedule, marks) {
-    const isRenamed = context.applying && predecessorsOf(owned, context, schedule).length > 0;
+    const isRenamed =
+      context.applying &&
+      predecessorsOf(owned, context, schedule).length + entriesOfTwins(context, schedule).length > 0;
     const settings = isRenamed ? { ...schedule, paused: true } : schedule;
     return { type: 'create-schedule', ...refOf(schedule), settings, marks };
   },
