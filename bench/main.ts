@@ -1,6 +1,7 @@
 // npm run bench [-- NAME...]: prints the table of docs/performance.md, and exits 1 if a target is missed.
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { findProgram, installAll, installable, program } from '../test/support/programs.js';
+import { endpointBytes, namespaceBytes, scheduleBytes, workerBytes } from './bytes.js';
 import { diff } from './diff.js';
 import { emergency } from './emergency.js';
 import { type Figure, HEADER, row } from './figures.js';
@@ -28,6 +29,10 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   emergency,
   move,
   namespaces,
+  'bytes-schedules': scheduleBytes,
+  'bytes-namespaces': namespaceBytes,
+  'bytes-endpoints': endpointBytes,
+  'bytes-workers': workerBytes,
   'growth-idle': growthIdle,
   'growth-external': growthExternal,
   'growth-managed': growthManaged,
