@@ -1,5 +1,6 @@
 // What a sweep costs is counted here, against the benchmarks' mock servers.
 import { expect, test } from 'vitest';
+import { bytesForWorkers, MOST_GROWTH } from '../../bench/bytes.js';
 import { withMockFleet } from '../../bench/mock-fleet.js';
 
 test('claiming a worker and writing its notes does not read all of its versions again', async () => {
@@ -9,4 +10,9 @@ test('claiming a worker and writing its notes does not read all of its versions 
     expect(temporal.calls.get('SetWorkerDeploymentManager')).toBe(1);
     expect(temporal.calls.get('DescribeWorkerDeploymentVersion')).toBeLessThan(2 * shape.versions);
   });
+});
+
+test('ten times the rows cost about ten times the bytes to and from Kubernetes', { timeout: 180_000 }, async () => {
+  const [few, many] = [await bytesForWorkers(10), await bytesForWorkers(100)];
+  expect(many / few).toBeLessThanOrEqual(MOST_GROWTH);
 });

@@ -47,11 +47,12 @@ export function appendHistory(
   sync: SyncRef,
   added: readonly HistoryEntry[],
   pass: { readonly digest: string; readonly commit?: string | undefined },
+  liveIntent: () => Promise<ConfigMap | undefined>,
 ): Promise<void> {
   return revisePart(api, sync, 'history', async (live) => {
     const stored = historyIn(sync, live) ?? { format: 1, entries: [] };
     const synced = pass.commit === undefined ? stored.synced : { commit: pass.commit, digest: pass.digest };
-    const intent = synced?.digest === pass.digest ? undefined : await readPart(api, sync, 'intent');
+    const intent = synced?.digest === pass.digest ? undefined : await liveIntent();
     const commit = synced?.digest === pass.digest ? synced.commit : intent?.metadata.annotations?.[COMMIT_ANNOTATION];
     const entries = [...stored.entries];
     for (const entry of added) if (!isRepeat(entries, entry)) entries.push({ ...entry, commit });

@@ -16,7 +16,6 @@ import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';
 import { leaseLock } from './lease.js';
 import { configMapLedger } from './ledger.js';
 import { readCluster } from './reads.js';
-import { readPart } from './records.js';
 import { isUnchanged } from './resource-version.js';
 import type { Status } from './status.js';
 import { appliedOf, listPackages, readStatus, reviseStatus } from './status.js';
@@ -77,13 +76,13 @@ export async function openCluster(
 ): Promise<Cluster> {
   const api = new Api(await findAccess(env), following(signal, 0));
   const records = api.until(following(signal, GRACE));
-  let intentUid: string | undefined;
   let lastIntent: ConfigMap | undefined;
 
-  async function liveIntent(): Promise<ConfigMap | undefined> {
+  /** The whole of it is fetched only if it has changed. */
+  async function liveIntent(through: Api): Promise<ConfigMap | undefined> {
     const [path, known] = [pathOf('ConfigMap', sync.namespace, partName(sync.name, 'intent')), lastIntent];
-    if (known && (await isUnchanged(api, path, known.metadata.resourceVersion))) return known;
-    lastIntent = await api.get<ConfigMap>(path);
+    if (known && (await isUnchanged(through, path, known.metadata.resourceVersion))) return known;
+    lastIntent = await through.get<ConfigMap>(path);
     return lastIntent;
   }
 
@@ -97,14 +96,13 @@ export async function openCluster(
     ledger: configMapLedger(records, sync),
     teardownGuard: teardownGuard(records, sync),
     async readIntent() {
-      const live = await liveIntent();
+      const live = await liveIntent(api);
       if (!live) return undefined;
-      intentUid = live.metadata.uid;
       const text = live.data?.[INTENT_KEY];
       if (text !== undefined)
         return {
           text,
-          uid: intentUid,
+          uid: live.metadata.uid,
           applied: appliedOf(live),
           application: applicationOf(live),
           isFromArgo: isAppliedByArgo(live),
@@ -119,12 +117,12 @@ export async function openCluster(
     },
     clockLead: () => (Math.abs(api.clockLead) > SKEW ? api.clockLead : 0),
     reviseStatus: (revise) => reviseStatus(records, sync, revise),
-    appendHistory: (entries, pass) => appendHistory(records, sync, entries, pass),
+    appendHistory: (entries, pass) => appendHistory(records, sync, entries, pass, () => liveIntent(records)),
     readHistory: () => readHistory(api, sync),
     readStatus: () => readStatus(api, sync),
     async recordEvent(event) {
-      intentUid ??= (await readPart(records, sync, 'intent'))?.metadata.uid;
-      await recordEvent(records, sync, intentUid, event);
+      const intent = lastIntent ?? (await liveIntent(records));
+      await recordEvent(records, sync, intent?.metadata.uid, event);
     },
     lastDeployAt: () => lastDeployAt(api, sync),
     deleteStaleJobs: (digest) => deleteStaleJobs(api, sync, digest),

@@ -1,7 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Cluster } from '../../clients/kubernetes/index.js';
 import { pack } from '../../clients/kubernetes/records.js';
 import { readable, type StoredReport } from '../../clients/kubernetes/status.js';
+import { SECOND } from '../../core/duration.js';
 import { shortHash } from '../../core/hash.js';
 import type { HistoryEntry } from '../../core/history.js';
 import type { Intent } from '../../core/intent.js';
@@ -16,12 +18,17 @@ import { actionSubject } from '../../report/wording.js';
 import { printProblems } from '../shared/print.js';
 import type { Session } from './session.js';
 
+/** Each write carries the whole history. So the more entries a pass has made, the longer it gathers the next ones. */
+const GATHERING = { forEachEntry: 10, longest: 5 * SECOND };
+
 /** Tells the cluster and the Pushgateway what a pass does. A failure here is a warning: the work itself is done. */
 export class Publisher {
   private queue: Promise<unknown> = Promise.resolve();
   /** Entries that arrive while the history is being written share the next write. */
   private unrecorded: HistoryEntry[] | undefined;
   private recording: Promise<unknown> = Promise.resolve();
+  private recorded = 0;
+  private readonly ending = new AbortController();
   /** The hash of the last report that was published in mid-pass, without its time, and what it was about. */
   private published = '';
   private readonly intent: Intent;
@@ -54,6 +61,7 @@ export class Publisher {
   /** Follows a command's entry with why it failed, or the history would read as if it had worked. */
   async commandFailed(entry: Omit<HistoryEntry, 'type'> & { readonly error: string }): Promise<void> {
     this.record({ type: 'command', ...entry });
+    this.ending.abort();
     await this.recording;
   }
 
@@ -81,6 +89,7 @@ export class Publisher {
       }
     }
     this.recordRejections(report);
+    this.ending.abort();
     await Promise.all([this.queue, this.recording, standing && this.replace(report)]);
   }
 
@@ -148,8 +157,11 @@ export class Publisher {
       const batch: HistoryEntry[] = [];
       const pass = { digest: this.digest, commit: process.env[COMMIT_VARIABLE] || undefined };
       this.unrecorded = batch;
-      this.recording = this.recording.then(() => {
+      this.recording = this.recording.then(async () => {
+        const gathering = Math.min(GATHERING.longest, this.recorded * GATHERING.forEachEntry);
+        await sleep(gathering, undefined, { signal: this.ending.signal }).catch(() => {});
         this.unrecorded = undefined;
+        this.recorded += batch.length;
         return this.cluster?.appendHistory(batch, pass).catch(warn('The history was not stored'));
       });
     }
