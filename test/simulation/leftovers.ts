@@ -23,6 +23,8 @@ export function checkLeftovers(world: World, report: Report | undefined): Wrong 
   const deployments = [...home.deployments.values()]
     .filter((one) => world.awaits(one) && one.manager === IDENTITY && !git.setupOf(one.name).retain)
     .filter(({ name }) => !live.workers.some(({ worker }) => worker.deploymentName === name))
+    // One that the ledger has, for the sake of our pods, is a row of the report.
+    .filter(({ name }) => !report?.workers.some(({ deploymentName }) => deploymentName === name))
     .map(({ name }) => `Worker Deployment ${name} in ${HOME}`);
   const warning = report?.notes.find(({ reason }) => reason === 'leftover')?.message ?? '';
   const unnamed = [...owned, ...deployments].find((label) => !warning.includes(label));

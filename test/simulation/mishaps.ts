@@ -128,12 +128,15 @@ export async function rebuildBeside(first: Player, rival: Player): Promise<void>
   const contested = isLive() ? tenures.contested(world, rival.world) : [];
   if (contested.length === 0) return;
   world.count('a contested cluster is rebuilt');
+  // This sweep answers the claims.
+  await first.sweep();
   for (let round = 0; round < 3; round++) {
     world.server.advance(2 * SWEEP_INTERVAL);
     await rival.sweep();
   }
   await rebuild(first);
-  await sideBySide(rival, first, 5);
+  // Single rounds, because a new installation need not know of its rival before its claim has been answered.
+  for (let round = 0; round < 5; round++) await sideBySide(rival, first);
   const [, taken] = contested.find(([held]) => tenures.isAnothers(world, held)) ?? [];
   world.violate(taken && `a second environment takes over from a lost cluster: ${taken}`);
   const [, awaited] = contested.find(([held]) => isLive() && world.awaits(held)) ?? [];

@@ -21,7 +21,7 @@ export function checkOutcome(world: World, job: Job, report: Report, undisturbed
     return undefined;
   return job.phase === 'prepare'
     ? report.outcome !== 'failed' && checkRoom(world, job)
-    : job.removals && (checkLateWork(world, job) || checkDoubles(world, job, report));
+    : job.removals && (checkLateWork(world, job) || checkDoubles(world, job));
 }
 
 function checkRoom({ home, server: { cap } }: World, { commit }: Job): Wrong {

@@ -1,5 +1,4 @@
 import { DAY } from '../../src/core/duration.js';
-import type { Report } from '../../src/core/report.js';
 import { type Commit, IDENTITY } from './git.js';
 import type { Job } from './jobs.js';
 import { isMarkOnly, type OwnedAction, type OwnedRecord, subjectOf, writtenBy } from './owned.js';
@@ -116,7 +115,7 @@ function checkDelete(world: World, job: Job, live: OwnedRecord): Wrong {
 }
 
 /** After a sound sync or sweep: a Schedule that Git has renamed does not fire under both names. */
-export function checkDoubles(world: World, { commit }: Job, { outcome }: Report): Wrong {
+export function checkDoubles(world: World, { commit }: Job): Wrong {
   const firing = world.server.owned.all('schedule').filter(({ paused, madeBy }) => !paused && madeBy === 'us');
   const double = firing.find((old) => {
     const { wasMarked, leftAt = 0 } = world.fateOf(old);
@@ -124,17 +123,7 @@ export function checkDoubles(world: World, { commit }: Job, { outcome }: Report)
       jobOf(one) === jobOf(old) && one.target === old.target && one.madeAt >= leftAt && declaredIn(commit, one);
     return wasMarked && !declaredIn(commit, old) && firing.some(isSuccessor);
   });
-  if (!double || world.server.worlds.length > 1) return undefined;
-  // A rename that was cut short is not finished while a later commit's removals are over the limit, which fails the sync.
-  const left = world.server.owned
-    .all('schedule')
-    .filter((one) => !declaredIn(commit, one))
-    .map((one) => world.fateOf(one));
-  const isRefused = left.some(({ mayDelete, lastIn }) => mayDelete && lastIn !== world.fateOf(double).lastIn);
-  // Nor, if the ledger is lost just then, before the new installation holds the old one.
-  if (world.awaits(double) && firing.some((one) => one !== double && jobOf(one) === jobOf(double) && world.awaits(one)))
-    return undefined;
-  return !(isRefused && outcome === 'failed') && `a job fires twice: ${keyOf(double)}`;
+  return double && world.server.worlds.length === 1 && `a job fires twice: ${keyOf(double)}`;
 }
 
 /** Git gives up others’ names and raises its limit, and people clear a teardown’s way. Says whether that needs a sync. */
