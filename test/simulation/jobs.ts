@@ -74,6 +74,7 @@ export class Jobs {
       throw error;
     });
     this.lastReport = whole;
+    world.hadNoWorkers ||= world.losses > 0 && job.commit.workers.length === 0;
     for (const { reason } of whole.notes.filter(isLeftover)) world.count(`reason ${reason}`);
     // Any other note means that the pass did not run its course, which excuses it from some rules.
     const report = { ...whole, notes: whole.notes.filter((note) => !isLeftover(note)) };

@@ -426,6 +426,25 @@ const HISTORIES: Record<string, History> = {
       { do: 'sweep', fault: { type: 'not-found', at: 0, read: 'deployments' } },
     ],
   },
+  'a take-over with no Current is not undone by the note on an earlier version': {
+    setup: { a: { kind: 'managed', strategy: 'Progressive', check: true } },
+    events: [
+      { do: 'unversioned' },
+      { do: 'build' },
+      { do: 'remove' },
+      { do: 'return' },
+      { do: 'open-rival' },
+      { do: 'rebuild-beside' },
+    ],
+  },
+  'a rename is finished by a ledger that was restored as a new installation': {
+    setup: { a: { kind: 'external' } },
+    events: [
+      { do: 'add' },
+      { do: 'change', redirects: true },
+      { do: 'prefix', fault: { type: 'restore-ledger', at: 1, back: 3 } },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -57,7 +57,8 @@ export class Tenures {
       const { installation } = world.ledger;
       const named = held && holderIn(held);
       const takes = named !== undefined && named !== wasNamed;
-      if (held && wasNamed && !named) this.holdings.delete(held);
+      const isEmpty = held && 'versions' in held && held.versions.length === 0;
+      if (held && ((wasNamed && !named) || isEmpty)) this.holdings.delete(held);
       else if (held && (takes || (changes && !holding)))
         this.holdings.set(held, { world, installation: named ?? installation, heardAt: this.server.now });
       if (takes && named === 'new') return 'a mark names no installation';
@@ -139,8 +140,9 @@ export function holderIn(held: Held): string | undefined {
 
 function tenureIn(held: Held): Tenure {
   if (!('versions' in held)) return decodeTenure(held.marks.installation);
-  // Of two from one epoch, the one on Current or else on the newer version stands.
-  const versions = [...held.versions.filter(({ buildId }) => buildId === held.current), ...held.versions.toReversed()];
-  const notes = versions.flatMap(({ notes }) => [...notes.values()].filter((note) => note.kind === 'holding'));
+  // Of two from one epoch, the one on the newer version stands.
+  const notes = held.versions
+    .toReversed()
+    .flatMap(({ notes }) => [...notes.values()].filter((note) => note.kind === 'holding'));
   return decodeTenure(notes.sort((a, b) => b.epoch - a.epoch)[0]?.tenure);
 }

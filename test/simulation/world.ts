@@ -69,6 +69,8 @@ export class World {
   laptopRaces = false;
   /** The fault under which descriptions were incomplete. */
   omission?: Fault;
+  /** A pass has run while Git had no worker, and so may have named no Temporal namespace to search. */
+  hadNoWorkers = false;
   /** The faults under which an answer was not true. */
   readonly misledBy = new Set<Fault | undefined>();
 

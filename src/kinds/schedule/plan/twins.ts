@@ -61,25 +61,19 @@ function isActive({ installation, teardown, emergency }: Context): boolean {
   return installation !== undefined && !teardown && !emergency;
 }
 
-/** Entries for the twins that the ledger lacks, as if Git had declared them until now. */
+/** Entries for the twins that the ledger would not remove, as if Git had declared them until now. */
 export function entriesOfTwins(context: Context, schedule: Schedule): ScheduleEntry[] {
   const twins = isActive(context) ? twinsOf(context, schedule) : [];
   const { connection, temporalNamespace } = schedule;
   const server = addressOf(context.intent, connection);
-  return (typeof twins === 'string' ? [] : twins)
-    .filter(
-      ({ name, live }) =>
-        !tableOf(context.ledger, 'schedules')[ledgerKey(server, temporalNamespace, name)]?.identity &&
-        standingTo(context, live).is !== 'theirs',
-    )
-    .map(({ name, live }) => ({
-      name,
-      server,
-      connection,
-      temporalNamespace,
-      identity: { id: live.id, acquired: 'created' },
-      claimed: true,
-    }));
+  return (typeof twins === 'string' ? [] : twins).flatMap(({ name, live }): ScheduleEntry[] => {
+    const entry = tableOf(context.ledger, 'schedules')[ledgerKey(server, temporalNamespace, name)];
+    if (standingTo(context, live).is === 'theirs') return [];
+    // A ledger that was restored as a new installation has the entry, but would leave the Schedule to its holder.
+    if (entry?.identity) return entry.claimed ? [] : [{ ...entry, claimed: true }];
+    const identity = { id: live.id, acquired: 'created' } as const;
+    return [{ name, server, connection, temporalNamespace, identity, claimed: true }];
+  });
 }
 
 function standingTo(context: Context, { marks }: LiveSchedule) {

@@ -43,7 +43,7 @@ export function rampEpochOf({ currentChangedAt = 0, rampBuildChangedAt = 0 }: De
   return Math.max(currentChangedAt, rampBuildChangedAt);
 }
 
-function newestFirst({ versions }: Deployment): string[] {
+export function newestFirst({ versions }: Deployment): string[] {
   return versions.toSorted((a, b) => (b.createdAt ?? 0) - (a.createdAt ?? 0)).map(({ buildId }) => buildId);
 }
 

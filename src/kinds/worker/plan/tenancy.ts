@@ -21,7 +21,7 @@ import type { NoteOf } from '../facts.js';
 import type { Worker } from '../types.js';
 import { awaitAdoption } from './hand-routed.js';
 import { authorityOf } from './manager.js';
-import { anchorOf, epochOf, formerAnchors, ofKind, requireNotes, writeNote } from './notes.js';
+import { anchorOf, epochOf, formerAnchors, newestFirst, ofKind, requireNotes, writeNote } from './notes.js';
 import { whyNotOrphaned } from './retirement/orphan.js';
 import type { WorkerState } from './state.js';
 import { orphanRuleFor } from './subjects.js';
@@ -120,19 +120,22 @@ function holdingsOf(state: WorkerState): NoteOf<'holding'>[] {
   const { context, deployment, origin, entry, rule } = state;
   const anchor = anchorOf(state);
   if (anchor === undefined) return [];
-  const notes: NoteOf<'holding'>[] = [];
-  function findOurs(...buildIds: string[]) {
-    const found = ofKind(requireNotes(state, buildIds), 'holding');
-    notes.push(...found);
-    return found.find(({ identity }) => identity === context.intent.identity);
-  }
-  const isOver = findOurs(anchor)?.epoch === epochOf(deployment) || (rule && whyNotOrphaned(state, rule));
-  if (!isOver && !formerAnchors(state).some((buildId) => buildId !== anchor && findOurs(buildId))) {
-    // Nobody carries the note of a worker that has left Git, so before its retirement begins every version is asked.
-    const hasBegun = entry?.leftAt !== undefined && entry.epoch === epochOf(deployment);
-    if (origin !== 'git' && !hasBegun) findOurs(...deployment.versions.map(({ buildId }) => buildId));
-  }
-  return notes.sort((a, b) => b.epoch - a.epoch);
+  const holdingsOn = (buildIds: readonly string[]) => ofKind(requireNotes(state, buildIds), 'holding');
+  const oursOn = (buildId: string) =>
+    holdingsOn([buildId]).find(({ identity }) => identity === context.intent.identity);
+  if (oursOn(anchor)?.epoch === epochOf(deployment) || (rule && whyNotOrphaned(state, rule)))
+    return holdingsOn([anchor]).sort((a, b) => b.epoch - a.epoch);
+
+  const all = newestFirst(deployment);
+  const former = formerAnchors(state).filter((buildId) => buildId !== anchor);
+  const found = former.findIndex(oursOn);
+  // While there is no Current, the note moves to each new version within one epoch, and the newest copy stands.
+  const newer = former.filter((buildId) => all.indexOf(buildId) < all.indexOf(former[found] ?? anchor));
+  // Nobody carries the note of a worker that has left Git, so before its retirement begins every version is asked.
+  const hasBegun = entry?.leftAt !== undefined && entry.epoch === epochOf(deployment);
+  const tried = found >= 0 ? [...former.slice(0, found + 1), ...newer] : origin === 'git' || hasBegun ? former : all;
+  const asked = [...new Set([anchor, ...tried])].sort((a, b) => all.indexOf(a) - all.indexOf(b));
+  return holdingsOn(asked).sort((a, b) => b.epoch - a.epoch);
 }
 
 function leavingStanding(state: WorkerState, tenure: Tenure, isUnmarked: boolean): Tenancy {
