@@ -62,7 +62,7 @@ const ALLOWED = {
   'commands/argocd': [...PRODUCT, 'commander'],
   'commands/cli': [
     ...PRODUCT,
-    'kinds/worker/plan/rollout/steering.ts',
+    'kinds/worker/rollout/steering.ts',
     'commands',
     'functions',
     'commander',

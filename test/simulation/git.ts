@@ -1,6 +1,6 @@
 import { DAY, MINUTE } from '../../src/core/duration.js';
 import type { Intent } from '../../src/core/intent.js';
-import type { QueueRef } from '../../src/kinds/worker/facts.js';
+import type { QueueRef } from '../../src/kinds/worker/deployment/facts.js';
 import type { MoveRule } from '../../src/kinds/worker/policies.js';
 import type { Worker } from '../../src/kinds/worker/types.js';
 import type { Event, Setup, WorkerSetup } from './history.js';

@@ -6,11 +6,18 @@ import { type Guard, WRITTEN_GUARDS } from './written-guards.js';
  */
 export const GUARDS: Guard[] = [
   ...WRITTEN_GUARDS,
-  ['the pinned count', 'kinds/worker/plan/proofs.ts', 'return pinned > 0 ?', 'return false ?', /live work/, 860],
-  ['the backlog check', 'kinds/worker/plan/proofs.ts', 'return backlog > 0 ?', 'return false ?', /live work/, 308],
+  ['the pinned count', 'kinds/worker/deployment/proofs.ts', 'return pinned > 0 ?', 'return false ?', /live work/, 860],
+  [
+    'the backlog check',
+    'kinds/worker/deployment/proofs.ts',
+    'return backlog > 0 ?',
+    'return false ?',
+    /live work/,
+    308,
+  ],
   [
     'the poller check before routing',
-    'kinds/worker/plan/rollout/readiness.ts',
+    'kinds/worker/rollout/readiness.ts',
     '!anyRecent(state, pollersOf(state, queue, buildId))',
     'false',
     /unpolled build|where nothing polls/,
@@ -18,7 +25,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the hold',
-    'kinds/worker/plan/manager.ts',
+    'kinds/worker/deployment/manager.ts',
     'return { identity, heldBy: manager };',
     'return { identity: manager };',
     /under a hold/,
@@ -26,7 +33,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the wait for unpinned work before a retirement',
-    'kinds/worker/plan/retirement/quiet-queues.ts',
+    'kinds/worker/retirement/quiet-queues.ts',
     'running > 0 ?',
     'false ?',
     /where nothing polls/,
@@ -42,7 +49,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the count beside a missing description',
-    'kinds/worker/plan/proofs.ts',
+    'kinds/worker/deployment/proofs.ts',
     'return running > 0 ?',
     'return false ?',
     /finalizer|is scaled to zero|stripped|leaks/,
@@ -51,7 +58,7 @@ export const GUARDS: Guard[] = [
   ['the list of countable names', 'core/names.ts', 'return COUNTABLE.test(name);', 'return true;', /live work/, 126],
   [
     'the check of where a queue routes',
-    'kinds/worker/plan/proofs.ts',
+    'kinds/worker/deployment/proofs.ts',
     'routesTo(state, live, buildId) ?',
     'false ?',
     /a queue routes to/,
@@ -59,7 +66,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the wait after a removal',
-    'kinds/worker/plan/retirement/quiet-queues.ts',
+    'kinds/worker/retirement/quiet-queues.ts',
     'context.now < since + delay',
     'false',
     /time to revert/,
@@ -67,7 +74,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the check for Schedules',
-    'kinds/worker/plan/retirement/quiet-queues.ts',
+    'kinds/worker/retirement/quiet-queues.ts',
     'return feed && {',
     'return undefined && {',
     /a Schedule feeds/,
@@ -75,16 +82,16 @@ export const GUARDS: Guard[] = [
   ],
   [
     'serving again for late work',
-    'kinds/worker/plan/retirement/late-work.ts',
+    'kinds/worker/retirement/late-work.ts',
     'if (waiting.length === 0)',
     'if (true)',
     /stranded/,
     193,
   ],
-  ['the abandoned builds', 'kinds/worker/plan/history.ts', '!abandoned.has(version)', 'true', /abandoned/, 3091],
+  ['the abandoned builds', 'kinds/worker/deployment/history.ts', '!abandoned.has(version)', 'true', /abandoned/, 3091],
   [
     'the times of an old server',
-    'kinds/worker/plan/history.ts',
+    'kinds/worker/deployment/history.ts',
     '?? guessLastCurrent(deployment, version)',
     '',
     /roll back to is deleted/,
@@ -100,7 +107,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the refusal of an early release',
-    'kinds/worker/plan/rollout/emergency.ts',
+    'kinds/worker/rollout/emergency.ts',
     'if (moves && !force &&',
     'if (false &&',
     /a release hands/,
@@ -116,7 +123,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the take-over of old copies',
-    'kinds/worker/plan/read-state.ts',
+    'kinds/worker/deployment/read-state.ts',
     'worker.takeOverFrom.length > 0',
     'false',
     /leaks|never/,
@@ -148,7 +155,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the wait for an approval',
-    'kinds/worker/plan/rollout/advance.ts',
+    'kinds/worker/rollout/advance.ts',
     '!step.approval || rollout.approved === target',
     'true',
     /without its approval/,
@@ -156,7 +163,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the build that an approval names',
-    'kinds/worker/plan/rollout/advance.ts',
+    'kinds/worker/rollout/advance.ts',
     'rollout.approved === target',
     'rollout.approved !== undefined',
     /without its approval/,
@@ -164,7 +171,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the wait for a conclusive analysis',
-    'kinds/worker/plan/rollout/advance.ts',
+    'kinds/worker/rollout/advance.ts',
     "rollout.analysis?.inconclusive === 'wait'",
     'false',
     /without its analysis/,
@@ -172,7 +179,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the wait for an analysis that cannot be read',
-    'kinds/worker/plan/rollout/advance.ts',
+    'kinds/worker/rollout/advance.ts',
     'if (!isPromoted(position, step)) return run();',
     '',
     /without its analysis/,
@@ -180,23 +187,16 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the comparison with Current',
-    'kinds/worker/plan/rollout/verdict.ts',
+    'kinds/worker/analysis/verdict.ts',
     '[rateOf(candidate), rateOf(current)]',
     '[rateOf(candidate), 0]',
     /good build is rejected/,
     5806,
   ],
-  [
-    'the pause of a step',
-    'kinds/worker/plan/rollout/advance.ts',
-    '!hasPassed(state, until)',
-    'false',
-    /cut short/,
-    3535,
-  ],
+  ['the pause of a step', 'kinds/worker/rollout/advance.ts', '!hasPassed(state, until)', 'false', /cut short/, 3535],
   [
     'the end of a promotion at its step',
-    'kinds/worker/plan/rollout/advance.ts',
+    'kinds/worker/rollout/advance.ts',
     'step.rampPercentage <= (steering?.promoted ?? 0) + EPSILON',
     'steering?.promoted !== undefined',
     /cut short|without its/,
@@ -204,7 +204,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the limit of Git’s highest step',
-    'kinds/worker/plan/rollout/advance.ts',
+    'kinds/worker/rollout/advance.ts',
     'unproven ?? move.steps.at(-1)',
     'unproven',
     /highest step/,
@@ -212,7 +212,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the record of each step',
-    'kinds/worker/plan/rollout/advance.ts',
+    'kinds/worker/rollout/advance.ts',
     'unproven ?? move.steps.at(-1)',
     'move.steps.at(-1)',
     /skipped a proof/,
@@ -228,7 +228,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the health after a release',
-    'kinds/worker/plan/rollout/emergency.ts',
+    'kinds/worker/rollout/emergency.ts',
     "undefined : 'Progressing'",
     'undefined : undefined',
     /Healthy is reported/,
@@ -236,16 +236,16 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the ledger’s note of the runs to try',
-    'kinds/worker/plan/moves/move-more.ts',
+    'kinds/worker/moves/plan/move-more.ts',
     ', trying: runs }',
     ' }',
     /before the ledger names it/,
     52,
   ],
-  ['the memory of refused runs', 'kinds/worker/plan/moves/move-more.ts', ' && !isRefused(run)', '', /tried again/, 52],
+  ['the memory of refused runs', 'kinds/worker/moves/plan/move-more.ts', ' && !isRefused(run)', '', /tried again/, 52],
   [
     'the limit of runs in a pass',
-    'kinds/worker/plan/moves/move-more.ts',
+    'kinds/worker/moves/plan/move-more.ts',
     'perPass - moved - refused',
     'BATCH',
     /more runs than perPass/,
@@ -253,7 +253,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the undoing of a withdrawn move',
-    'kinds/worker/plan/moves/settle-pins.ts',
+    'kinds/worker/moves/plan/settle-pins.ts',
     'waiting.length > 0 &&',
     'false &&',
     /after its move left Git/,
@@ -261,7 +261,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the heartbeat check',
-    'kinds/worker/plan/proofs.ts',
+    'kinds/worker/deployment/proofs.ts',
     'return busy > 0 ?',
     'return false ?',
     /while they run an activity/,

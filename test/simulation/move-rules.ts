@@ -1,5 +1,5 @@
 import { matchesGlob } from '../../src/core/glob.js';
-import type { MoveResult } from '../../src/kinds/worker/facts.js';
+import type { MoveResult } from '../../src/kinds/worker/deployment/facts.js';
 import type { MoveAction, MoveRuns } from '../../src/kinds/worker/moves/actions.js';
 import type { Commit } from './git.js';
 import type { Job } from './jobs.js';

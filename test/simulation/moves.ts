@@ -1,5 +1,5 @@
 import { DAY } from '../../src/core/duration.js';
-import type { Build, MoveResult, RunRef } from '../../src/kinds/worker/facts.js';
+import type { Build, MoveResult, RunRef } from '../../src/kinds/worker/deployment/facts.js';
 import type { MoveAction, MoveRuns, RunsAction } from '../../src/kinds/worker/moves/actions.js';
 import type { MoveFields, RunSetup } from './move-history.js';
 import { isSame, type Run, versionIn } from './temporal.js';

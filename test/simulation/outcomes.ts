@@ -1,5 +1,5 @@
 import type { Report } from '../../src/core/report.js';
-import type { QueueRef } from '../../src/kinds/worker/facts.js';
+import type { QueueRef } from '../../src/kinds/worker/deployment/facts.js';
 import type { Job } from './jobs.js';
 import { checkDoubles } from './owned-rules.js';
 import { isHandedOver, isHeld, isRecent, isTearingDown, type Wrong } from './safety.js';

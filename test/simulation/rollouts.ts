@@ -1,7 +1,7 @@
 import { SECOND } from '../../src/core/duration.js';
 import type { Report } from '../../src/core/report.js';
-import type { WorkerAction } from '../../src/kinds/worker/actions.js';
-import type { Figures, Samples } from '../../src/kinds/worker/facts.js';
+import type { WorkerAction } from '../../src/kinds/worker/deployment/actions.js';
+import type { Figures, Samples } from '../../src/kinds/worker/deployment/facts.js';
 import type { Step } from '../../src/kinds/worker/policies.js';
 import { type Commit, MIN_SAMPLES } from './git.js';
 import type { Event } from './history.js';

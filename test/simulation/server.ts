@@ -1,5 +1,5 @@
 import { DAY, MINUTE, SECOND } from '../../src/core/duration.js';
-import type { Build, QueueRef } from '../../src/kinds/worker/facts.js';
+import type { Build, QueueRef } from '../../src/kinds/worker/deployment/facts.js';
 import { HOME } from './git.js';
 import type { Event, Setup } from './history.js';
 import { Owned } from './owned.js';

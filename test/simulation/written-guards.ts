@@ -44,7 +44,7 @@ export const WRITTEN_GUARDS: Guard[] = [
   ],
   [
     'the pause by a person',
-    'kinds/worker/plan/rollout/index.ts',
+    'kinds/worker/rollout/index.ts',
     '? pause.by :',
     '? undefined :',
     /paused ramp rises/,
@@ -52,7 +52,7 @@ export const WRITTEN_GUARDS: Guard[] = [
   ],
   [
     'the note of a rejection',
-    'kinds/worker/plan/rollout/stops.ts',
+    'kinds/worker/rollout/stops.ts',
     "...ofKind(notes, 'rejection'), ",
     '',
     /rejected build/,
@@ -60,7 +60,7 @@ export const WRITTEN_GUARDS: Guard[] = [
   ],
   [
     'the note of a pause',
-    'kinds/worker/plan/rollout/stops.ts',
+    'kinds/worker/rollout/stops.ts',
     "...ofKind(notes, 'pause'), ",
     '',
     /paused ramp rises/,
@@ -84,7 +84,7 @@ export const WRITTEN_GUARDS: Guard[] = [
   ],
   [
     'the search for pins after a lost ledger',
-    'kinds/worker/plan/moves/lost-pins.ts',
+    'kinds/worker/moves/plan/lost-pins.ts',
     'if (known?.pins && !(isFull && known.pins.checkedUntil)) continue;',
     'continue;',
     /pin is left|lost its way back|not taken back/,
@@ -92,7 +92,7 @@ export const WRITTEN_GUARDS: Guard[] = [
   ],
   [
     'the stop after three failures',
-    'kinds/worker/plan/moves/failures.ts',
+    'kinds/worker/moves/plan/failures.ts',
     'MOST_FAILURES - unaccepted',
     'MOST_FAILURES',
     /has failed three/,
@@ -195,7 +195,7 @@ export const WRITTEN_GUARDS: Guard[] = [
   ],
   [
     'the ledger’s note of a worker’s copies',
-    'kinds/worker/plan/ledger-edits.ts',
+    'kinds/worker/deployment/ledger-edits.ts',
     'copies: hasCopies ? true : undefined',
     'copies: undefined',
     /leaks/,
@@ -224,7 +224,7 @@ export const WRITTEN_GUARDS: Guard[] = [
   ],
   [
     'the version’s own drainage',
-    'kinds/worker/plan/versions/index.ts',
+    'kinds/worker/versions/index.ts',
     "if (version.status !== 'Draining')",
     'if (true)',
     /leaks|never/,
@@ -232,7 +232,7 @@ export const WRITTEN_GUARDS: Guard[] = [
   ],
   [
     'the wait after the last workflow',
-    'kinds/worker/plan/retirement/quiet-queues.ts',
+    'kinds/worker/retirement/quiet-queues.ts',
     'hasPassed(state, closedAt + delay)',
     'true',
     /time to revert/,
@@ -240,7 +240,7 @@ export const WRITTEN_GUARDS: Guard[] = [
   ],
   [
     'the gate behind a ramp',
-    'kinds/worker/plan/rollout/advance.ts',
+    'kinds/worker/rollout/advance.ts',
     '[gate, ...checks.slice(0, Math.max(0, position.reached))]',
     'position.reached < 0 ? [gate] : []',
     /its gate|not checked/,
@@ -273,7 +273,7 @@ export const WRITTEN_GUARDS: Guard[] = [
   ],
   [
     'the rejection by an analysis',
-    'kinds/worker/plan/rollout/advance.ts',
+    'kinds/worker/rollout/advance.ts',
     "analysed?.summary.verdict === 'rejected'",
     'false',
     /seen to fail|keeps its ramp/,
@@ -281,7 +281,7 @@ export const WRITTEN_GUARDS: Guard[] = [
   ],
   [
     'the attempt that a record belongs to',
-    'kinds/worker/plan/rollout/steering.ts',
+    'kinds/worker/rollout/steering.ts',
     ' && record.attempt === attempt',
     '',
     /skipped|cut short|without its|Current is not/,

@@ -3,7 +3,7 @@ import type { LedgerStore } from '../../core/ports.js';
 import { InputError } from '../../core/problem.js';
 import { aheadOfPasses } from '../../engine/write-lock.js';
 import { kindNamed } from '../../kinds/registry.js';
-import { newEntry, steer } from '../../kinds/worker/plan/rollout/steering.js';
+import { newEntry, steer } from '../../kinds/worker/rollout/steering.js';
 import type { Steering, Worker } from '../../kinds/worker/types.js';
 import { digestOf } from '../../stored/intent.js';
 import type { ByHandOptions } from './by-hand.js';

@@ -1,7 +1,7 @@
 import { GROUP } from '../../core/labels.js';
 import { MARK } from '../../core/package.js';
 import { controllerKey, isControllerWorker } from '../../kinds/worker/manifest/controller.js';
-import { isManaged } from '../../kinds/worker/manifest/managed.js';
+import { isManaged } from '../../kinds/worker/pods/manifest/managed.js';
 import { groupOf, isKind, isLocalConfig, type Resource, valueAt } from '../../manifests/krm/index.js';
 import { CONTROLLER_GROUP, isControllerConnection } from '../../manifests/sync/connections.js';
 import { temporalNamespace } from '../../manifests/sync/fields.js';

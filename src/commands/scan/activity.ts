@@ -4,9 +4,9 @@ import { isCountable } from '../../core/names.js';
 import { catchMissingFact, requireFact, requirePresent } from '../../core/require-fact.js';
 import { serverNow } from '../../core/server-time.js';
 import { count } from '../../core/words.js';
-import type { Deployment } from '../../kinds/worker/facts.js';
-import { refOf } from '../../kinds/worker/plan/subjects.js';
-import { nameQueues, totalBacklog } from '../../kinds/worker/plan/versions/queues.js';
+import type { Deployment } from '../../kinds/worker/deployment/facts.js';
+import { nameQueues, totalBacklog } from '../../kinds/worker/deployment/queues.js';
+import { refOf } from '../../kinds/worker/deployment/subjects.js';
 import type { Worker } from '../../kinds/worker/types.js';
 import type { State } from './schema.js';
 

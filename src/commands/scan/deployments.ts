@@ -7,7 +7,7 @@ import { openContext, planKind } from '../../engine/plan/by-row.js';
 import { toReport } from '../../engine/plan/outcome.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { kindNamed } from '../../kinds/registry.js';
-import { refOf } from '../../kinds/worker/plan/subjects.js';
+import { refOf } from '../../kinds/worker/deployment/subjects.js';
 import { EMPTY_LEDGER } from '../../stored/ledger.js';
 import { type Activity, activityOf } from './activity.js';
 import { type ScannedDeployment, STATES, type State } from './schema.js';

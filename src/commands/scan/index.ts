@@ -7,7 +7,7 @@ import type { Backend, Env, World } from '../../core/ports.js';
 import { messageOf } from '../../core/problem.js';
 import type { ReportItem } from '../../core/report.js';
 import { perKind } from '../../kinds/registry.js';
-import { listDeployments } from '../../kinds/worker/backend/reads.js';
+import { listDeployments } from '../../kinds/worker/deployment/backend/reads.js';
 import type { Sunset } from '../../kinds/worker/policies.js';
 import { type Contents, listingOf, readContents } from './contents.js';
 import { scanDeployments } from './deployments.js';

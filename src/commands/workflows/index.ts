@@ -6,12 +6,12 @@ import { formatTime } from '../../core/duration.js';
 import type { Intent } from '../../core/intent.js';
 import { messageOf } from '../../core/problem.js';
 import { listed } from '../../core/words.js';
-import { deploymentOf } from '../../kinds/worker/backend/decode.js';
-import { type HoldingRun, holdingRuns } from '../../kinds/worker/backend/holding-runs.js';
-import { pinnedQuery } from '../../kinds/worker/backend/pinned-runs.js';
-import type { Deployment, Version } from '../../kinds/worker/facts.js';
-import { refOf } from '../../kinds/worker/plan/subjects.js';
+import { deploymentOf } from '../../kinds/worker/deployment/backend/decode.js';
+import { pinnedQuery } from '../../kinds/worker/deployment/backend/pinned-runs.js';
+import type { Deployment, Version } from '../../kinds/worker/deployment/facts.js';
+import { refOf } from '../../kinds/worker/deployment/subjects.js';
 import type { Worker } from '../../kinds/worker/types.js';
+import { type HoldingRun, holdingRuns } from '../../kinds/worker/versions/backend/holding-runs.js';
 import type { HeldVersion, HeldWorker, Run, Workflows } from './schema.js';
 
 /** Each version in hand holds a page of runs and a hundred calls. */

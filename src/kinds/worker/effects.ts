@@ -7,10 +7,10 @@ import type { Package } from '../../core/package.js';
 import type { Reported } from '../../core/report.js';
 import { type Resource, valueAt } from '../../manifests/krm/index.js';
 import type { Comparison, SpecChange } from '../kind.js';
-import { podTemplatesOf } from './manifest/pod-templates.js';
-import { unlessParked } from './plan/state.js';
+import { unlessParked } from './deployment/state.js';
+import { podTemplatesOf } from './pods/manifest/pod-templates.js';
 import { workerReason } from './reasons.js';
-import { controllerResourceOf, expectedWay, moveOf, rolloutInGit } from './strategy.js';
+import { controllerResourceOf, expectedWay, moveOf, rolloutInGit } from './rollout/strategy.js';
 import type { Move } from './summary.js';
 import type { Worker } from './types.js';
 

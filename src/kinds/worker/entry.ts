@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { pauseSchema, rejectionSchema } from './deployment/note-schema.js';
 import { moveFields } from './moves/entry.js';
-import { pauseSchema, rejectionSchema } from './notes.js';
 
 export type { MoveRecord } from './moves/entry.js';
 

@@ -1,7 +1,7 @@
 import type { Read } from '../../core/facts.js';
 import type { ReadRules } from '../../core/kind.js';
 import type { Kind } from '../kind.js';
-import type { Deployment, WorkerReads } from './facts.js';
+import type { Deployment, WorkerReads } from './deployment/facts.js';
 import { manifest } from './manifest/index.js';
 import { MOVE_READS } from './moves/reads.js';
 import { unreadyWorker } from './plan/obstacle.js';
@@ -86,5 +86,5 @@ export const workers: Kind<'workers'> = {
       }),
     };
   },
-  backend: async (clients) => (await import('./backend/index.js')).workerBackend(clients),
+  backend: async (clients) => (await import('./backend.js')).workerBackend(clients),
 };

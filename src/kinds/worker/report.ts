@@ -4,12 +4,12 @@ import type { Reported } from '../../core/report.js';
 import { describeVersions } from '../../core/words.js';
 import type { Declaration, KindReport } from '../kind.js';
 import { offlineEffects, workerEffects } from './effects.js';
-import { expectedWay } from './strategy.js';
+import { expectedWay } from './rollout/strategy.js';
+import { describeHold } from './rollout/words.js';
 import type { WorkerSummary } from './summary.js';
 import { summarySchema } from './summary.js';
 import type { Worker } from './types.js';
 import { weakened, weakenedOrphans, withoutPermissions } from './weakened.js';
-import { describeHold } from './words.js';
 
 function workerTitle({ deploymentName, temporalNamespace, origin }: WorkerSummary): string {
   const why = { git: '', removed: ', removed from Git', orphan: ', an orphan' }[origin];

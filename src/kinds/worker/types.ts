@@ -1,8 +1,8 @@
 import type { Connection, KindRef } from '../../core/intent.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
-import type { WorkerAction } from './actions.js';
+import type { WorkerAction } from './deployment/actions.js';
+import type { WorkerReads } from './deployment/facts.js';
 import type { WorkerEntry } from './entry.js';
-import type { WorkerReads } from './facts.js';
 import type { MoveRule, Rollback, Rollout, Sunset } from './policies.js';
 import type { WORKER_REASONS } from './reasons.js';
 import type { Hold, WorkerSummary } from './summary.js';

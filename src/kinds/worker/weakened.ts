@@ -2,11 +2,11 @@ import { formatDuration } from '../../core/duration.js';
 import { became, lowered, raised, UNSET, type Weakening, weakenedIf, widened } from '../../core/guard.js';
 import type { Intent } from '../../core/intent.js';
 import type { SpecChange } from '../kind.js';
-import { WARN_DRAINING_AFTER } from './plan/versions/pinned-work.js';
 import type { MoveRule, Sunset } from './policies.js';
-import { rolloutInGit } from './strategy.js';
+import { rolloutInGit } from './rollout/strategy.js';
+import { lostRollout, weakenedRollback, weakenedRollout } from './rollout/weakened.js';
 import type { OrphanRule, Worker } from './types.js';
-import { lostRollout, weakenedRollback, weakenedRollout } from './weakened-rollout.js';
+import { WARN_DRAINING_AFTER } from './versions/pinned-work.js';
 
 const ACTS_AS = 'The Jobs may change and delete versions that those identities manage.';
 

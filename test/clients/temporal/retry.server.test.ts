@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { openConnections } from '../../../src/clients/temporal/connections.js';
-import { versionQueuesOf } from '../../../src/kinds/worker/backend/decode.js';
+import { versionQueuesOf } from '../../../src/kinds/worker/deployment/backend/decode.js';
 import { isWrite, startProxy } from '../../support/proxy.js';
 import { startTemporal, waitUntil } from '../../support/temporal.js';
 import { open } from './open.js';

@@ -1,8 +1,8 @@
 import { defaultPayloadConverter } from '@temporalio/client';
 import { expect, test } from 'vitest';
 import { OPEN } from '../../../src/clients/temporal/counts.js';
-import { sampler } from '../../../src/kinds/worker/backend/samples.js';
-import { judgeSamples } from '../../../src/kinds/worker/plan/rollout/verdict.js';
+import { sampler } from '../../../src/kinds/worker/analysis/backend/samples.js';
+import { judgeSamples } from '../../../src/kinds/worker/analysis/verdict.js';
 
 // Sampling at sizes that would cost a real server minutes. The stand-in has only open runs that started during the step.
 

@@ -7,10 +7,10 @@ import type { Context } from '../../../manifests/sync/context.js';
 import { buildIdText, deploymentName, temporalNamespace } from '../../../manifests/sync/fields.js';
 import { unknownFields } from '../../../manifests/sync/unknown-fields.js';
 import { duration, validate } from '../../../manifests/sync/validate.js';
+import { cleanBuildId, controllerPrefix, mutableTags } from '../pods/manifest/image.js';
+import { podTemplatesOf } from '../pods/manifest/pod-templates.js';
 import type { Worker } from '../types.js';
 import { connectionRefSchema, resolveConnectionRef } from './connection-ref.js';
-import { cleanBuildId, controllerPrefix, mutableTags } from './image.js';
-import { podTemplatesOf } from './pod-templates.js';
 
 export function isControllerWorker(resource: Resource): boolean {
   return isKind(resource, CONTROLLER_GROUP, ...WORKER_KINDS);

@@ -5,13 +5,13 @@ import type { Resource } from '../../../manifests/krm/index.js';
 import { problemAt } from '../../../manifests/krm/index.js';
 import type { Context } from '../../../manifests/sync/context.js';
 import type { KindManifest } from '../../kind.js';
-import { configMapsOf } from '../render/copies.js';
-import { patchWorkers } from '../render/index.js';
+import { sharedConfigMaps } from '../pods/manifest/attachments.js';
+import { checkReferences } from '../pods/manifest/references.js';
+import { untrustedServer } from '../pods/manifest/server-ca.js';
+import { configMapsOf } from '../pods/render/copies.js';
+import { patchWorkers } from '../pods/render/index.js';
 import type { OrphanRule } from '../types.js';
-import { sharedConfigMaps } from './attachments.js';
 import { entryOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
-import { checkReferences } from './references.js';
-import { untrustedServer } from './server-ca.js';
 import { checkAnnotations, withheldControllers } from './typos.js';
 import { readWorkers } from './workers.js';
 

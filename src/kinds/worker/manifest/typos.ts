@@ -7,8 +7,8 @@ import type { Context } from '../../../manifests/sync/context.js';
 import { entryKey } from '../../../manifests/sync/fields.js';
 import { checkPlace } from '../../../manifests/sync/layout.js';
 import { didYouMean, validate } from '../../../manifests/sync/validate.js';
+import { isManaged } from '../pods/manifest/managed.js';
 import { isControllerWorker } from './controller.js';
-import { isManaged } from './managed.js';
 
 const KNOWN_ANNOTATIONS: readonly string[] = [MARK, COPY_ANNOTATION, NAMESPACE_ANNOTATION].flatMap(Object.values);
 

@@ -7,13 +7,13 @@ import { type Context, checkNamespace } from '../../../manifests/sync/context.js
 import { deploymentName } from '../../../manifests/sync/fields.js';
 import { CONTROLLER_IDENTITIES } from '../../../manifests/sync/schema.js';
 import { didYouMean } from '../../../manifests/sync/validate.js';
+import { checkMoves } from '../moves/manifest.js';
+import { type Attachments, findAttachments } from '../pods/manifest/attachments.js';
+import { isManaged, readManaged } from '../pods/manifest/managed.js';
+import { checkControllerFields, checkStatedBuildIds } from '../pods/manifest/unstable.js';
 import type { ControllerWorker, ManagedWorker, Worker } from '../types.js';
-import { type Attachments, findAttachments } from './attachments.js';
 import { controllerKey, isControllerWorker, readController } from './controller.js';
-import { isManaged, readManaged } from './managed.js';
-import { checkMoves } from './moves.js';
 import { type Entry, entryOf, routingOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
-import { checkControllerFields, checkStatedBuildIds } from './unstable.js';
 
 export interface Workers {
   readonly workers: Worker[];

@@ -1,13 +1,13 @@
 import type { Context } from '../../../core/context.js';
 import type { SubjectPlan } from '../../../core/plan.js';
 import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
+import type { Outcome } from '../deployment/outcome.js';
+import { serverWarnings } from '../deployment/server-warnings.js';
+import { routes, type Subject } from '../deployment/subjects.js';
+import { migrationAlone } from '../pods/migration.js';
+import { rolloutUnreadable } from '../rollout/index.js';
 import { planInGit } from './in-git.js';
-import { migrationAlone } from './migration.js';
 import { planOutOfGit } from './out-of-git.js';
-import type { Outcome } from './outcome.js';
-import { rolloutUnreadable } from './rollout/index.js';
-import { serverWarnings } from './server-warnings.js';
-import { routes, type Subject } from './subjects.js';
 
 export function planWorker(context: Context, subject: Subject): SubjectPlan<'workers'> {
   const { emergency } = context;

@@ -4,10 +4,10 @@ import { ledgerKey } from '../../../core/ledger.js';
 import type { Marked, MarkFinder } from '../../../core/leftovers.js';
 import { catchMissingFact } from '../../../core/require-fact.js';
 import { decodeTenure } from '../../../core/tenure.js';
+import { EMERGENCY } from '../deployment/manager.js';
+import { anchorOf, formerAnchors, ofKind, requireNotes } from '../deployment/notes.js';
+import { orphanRuleFor } from '../deployment/subjects.js';
 import type { Worker } from '../types.js';
-import { EMERGENCY } from './manager.js';
-import { anchorOf, formerAnchors, ofKind, requireNotes } from './notes.js';
-import { orphanRuleFor } from './subjects.js';
 
 export const marks: MarkFinder<Worker> = {
   homeOf: ({ connection, temporalNamespace }) => ({ connection, namespace: temporalNamespace }),

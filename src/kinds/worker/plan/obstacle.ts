@@ -5,10 +5,10 @@ import { MINUTE } from '../../../core/duration.js';
 import type { Destination, Obstacle } from '../../../core/neighbours.js';
 import { catchMissingFact, requireFact, requirePresent } from '../../../core/require-fact.js';
 import { anyRecent, serverNow } from '../../../core/server-time.js';
-import type { Deployment, Queue } from '../facts.js';
+import type { Deployment, Queue } from '../deployment/facts.js';
+import { unlessParked } from '../deployment/state.js';
+import { isAtZero, refOf, resourceRead } from '../deployment/subjects.js';
 import type { Worker } from '../types.js';
-import { unlessParked } from './state.js';
-import { isAtZero, refOf, resourceRead } from './subjects.js';
 
 interface Progress {
   readonly worker: Worker;

@@ -1,14 +1,13 @@
-import type { Context } from '../../../core/context.js';
-import { addressOf, declaredNamespace } from '../../../core/context.js';
+import { addressOf, type Context, declaredNamespace } from '../../../core/context.js';
 import type { Item } from '../../../core/item.js';
 import type { KindPlanner, Row } from '../../../core/kind.js';
 import type { Leaver } from '../../../core/neighbours.js';
+import { unlessParked } from '../deployment/state.js';
+import { entryOf, keyOf, orphans, refOf, subjectOf } from '../deployment/subjects.js';
+import { unknownNamespace } from '../deployment/unknown-namespace.js';
 import { WORKER_REASONS } from '../reasons.js';
 import { planWorker } from './index.js';
 import { marks } from './marked.js';
-import { unlessParked } from './state.js';
-import { entryOf, keyOf, orphans, refOf, subjectOf } from './subjects.js';
-import { unknownNamespace } from './unknown-namespace.js';
 
 export const planner: KindPlanner<'workers'> = {
   name: 'workers',

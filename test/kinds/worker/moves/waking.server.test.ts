@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { afterAll, describe, test } from 'vitest';
-import { Mover } from '../../../../src/kinds/worker/backend/moves.js';
-import { workerReader } from '../../../../src/kinds/worker/backend/reads.js';
+import { workerReader } from '../../../../src/kinds/worker/deployment/backend/reads.js';
+import { Mover } from '../../../../src/kinds/worker/moves/backend/moves.js';
 import { skewed, tempDir, writeFiles } from '../../../support/cli.js';
 import { ORDERS } from '../../../support/package.js';
 import { startTemporal } from '../../../support/temporal.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { goodBuilds, historyOf } from '../../../../src/kinds/worker/plan/history.js';
+import { goodBuilds, historyOf } from '../../../../src/kinds/worker/deployment/history.js';
 
 /** The deployment after these steps: `v1` makes it Current, `~v1` ramps it and clears the ramp, and `-` unsets Current. */
 function after(steps: string, { forgets = false } = {}) {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../../src/core/duration.js';
-import { hashOf } from '../../../../src/kinds/worker/plan/moves/records.js';
+import { hashOf } from '../../../../src/kinds/worker/moves/plan/records.js';
 import { ago, current, decide, drained, NOW, pods, routing } from './state.js';
 
 const known = (value) => ({ state: 'known', value });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { judgeSamples } from '../../../../src/kinds/worker/plan/rollout/verdict.js';
+import { judgeSamples } from '../../../../src/kinds/worker/analysis/verdict.js';
 import { type Random, randomOf } from '../../../simulation/random.js';
 import { figures, samples } from './state.js';
 

@@ -1,0 +1,70 @@
+// What is kept in a version's metadata in Temporal, where it outlives the cluster and its ledger.
+import * as z from 'zod';
+import { withoutFailureText } from '../../../core/failure-text.js';
+
+const ofAttempt = { buildId: z.string(), attempt: z.number() };
+
+export const rejectionSchema = z.object({ ...ofAttempt, why: z.string().overwrite(withoutFailureText) });
+
+/** The last `pause` of a build or, with no `by`, the command that ended it. */
+export const pauseSchema = z.object({
+  ...ofAttempt,
+  by: z.string().optional(),
+  /** Counts the commands, so that one from an old ledger never replaces a later one. Unset if the count was not known. */
+  revision: z.number().optional(),
+  /** When Current had last changed. A pause holds a rollback back only while that is still so. */
+  epoch: z.number().optional(),
+});
+
+/** Which installation of one identity holds the whole Worker Deployment. */
+const holdingSchema = z.object({
+  kind: z.literal('holding'),
+  identity: z.string(),
+  /** As `encodeTenure` gives it. */
+  tenure: z.string(),
+  /** When Current had last changed. Of the copies on several versions, the latest stands. */
+  epoch: z.number(),
+  /** Its deletion policy is `retain`. */
+  retain: z.literal(true).optional(),
+  /** A move may have pinned runs. Without it, no pass looks for pins that its ledger lacks. */
+  moves: z.literal(true).optional(),
+});
+
+export const noteSchema = z.discriminatedUnion('kind', [
+  rejectionSchema.extend({ kind: z.literal('rejection') }),
+  pauseSchema.extend({ kind: z.literal('pause') }),
+  holdingSchema,
+  /** It was rolled back from, or rejected, after it last became Current at that time. */
+  z.object({ kind: z.literal('abandoned'), lastCurrentAt: z.number().optional() }),
+  z.object({
+    kind: z.literal('source'),
+    commit: z.string().optional(),
+    images: z.array(z.string()).readonly().optional(),
+  }),
+]);
+
+export type Note = z.infer<typeof noteSchema>;
+export type NoteOf<K extends Note['kind']> = Extract<Note, { kind: K }>;
+export type Rejection = z.infer<typeof rejectionSchema>;
+export type Pause = z.infer<typeof pauseSchema>;
+
+const NOTE_PREFIX = 'temporal-gitops.dev/';
+
+export function isNoteKey(key: string): boolean {
+  return noteSchema.options.some(({ shape }) => `${key}/`.startsWith(`${NOTE_PREFIX}${shape.kind.value}/`));
+}
+
+/** Metadata has no conflict token, so whatever two writers may change at once has a key of its own. */
+export function noteKey(note: Note): string {
+  switch (note.kind) {
+    case 'rejection':
+      return `${NOTE_PREFIX}rejection/${note.buildId}/${note.attempt}`;
+    case 'pause':
+      return `${NOTE_PREFIX}pause/${note.buildId}`;
+    case 'holding':
+      return `${NOTE_PREFIX}holding/${note.identity}`;
+    case 'abandoned':
+    case 'source':
+      return NOTE_PREFIX + note.kind;
+  }
+}

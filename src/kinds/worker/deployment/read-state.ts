@@ -1,0 +1,103 @@
+import type { Context } from '../../../core/context.js';
+import type { OwnedObject } from '../../../core/facts.js';
+import type { LedgerEdit } from '../../../core/ledger.js';
+import { requireFact } from '../../../core/require-fact.js';
+import type { WorkerEntry } from '../entry.js';
+import { copiesOfDeployment } from '../pods/copies.js';
+import { pausesIn } from '../rollout/stops.js';
+import { formerEntries } from './address.js';
+import type { Deployment } from './facts.js';
+import { historyOf } from './history.js';
+import { type Authority, authorityOf } from './manager.js';
+import { epochOf, rampEpochOf } from './notes.js';
+import { newestTimeIn } from './server-time.js';
+import type { WorkerState } from './state.js';
+import { isSamePlace, refOf, resourceRead, type Subject } from './subjects.js';
+import { withTenancy } from './tenancy.js';
+import { withNotedHistory } from './version-notes.js';
+
+const NO_DEPLOYMENT: Deployment = { conflictToken: '', versions: [] };
+
+/** The state of a worker in Git, with what the ledger holds under earlier addresses, and the edits that drop those. */
+export function readStateWithFormer(context: Context, subject: Subject): [WorkerState, LedgerEdit[]] {
+  const former = formerEntries(context, subject);
+  // One NOT_FOUND at a new address leaves an entry that knows nothing, and that must not hide a rejection or a pause.
+  const inherited = subject.entry?.createdAt === undefined ? (former[0]?.[1] ?? subject.entry) : subject.entry;
+  const formerServers = former.flatMap(([, entry]) => [entry.server, ...(entry.formerServers ?? [])]);
+  const entry = inherited && {
+    ...inherited,
+    ...(inherited !== subject.entry && {
+      rejected: [...(inherited.rejected ?? []), ...(subject.entry?.rejected ?? [])],
+      pauses: [...(inherited.pauses ?? []), ...(subject.entry?.pauses ?? [])],
+    }),
+    formerServers: [...new Set([...(inherited.formerServers ?? []), ...formerServers])],
+  };
+  return [readState(context, { ...subject, entry }), former.map(([key]) => ({ table: 'workers', key }))];
+}
+
+export function readState(context: Context, subject: Subject): WorkerState {
+  const { worker } = subject;
+  const ref = refOf(worker);
+  const answer = context.look({ type: 'deployment', ...ref });
+  // Temporal Cloud may refuse calls to a deleted namespace, or stop resolving its host name.
+  const isDeleted = answer.state === 'failed' && subject.origin !== 'git' && subject.entry?.namespaceDeleted;
+  const fact: typeof answer = isDeleted ? { state: 'absent', namespace: true } : answer;
+  const resource = context.cluster && worker.resource ? context.look(resourceRead(worker.resource)) : undefined;
+  const copies = copiesFor(context, subject);
+  const deployment = requireFact(fact, `Worker Deployment ${ref.deployment}`) ?? NO_DEPLOYMENT;
+  const found = fact.state !== 'absent' ? 'deployment' : fact.namespace ? 'no-namespace' : 'no-deployment';
+
+  const live = resource?.state === 'known' && resource.value.statusIsCurrent ? resource.value.targetBuildId : undefined;
+  // Until the sync has applied the resource, its status is current but describes the commit before.
+  const fromStatus =
+    subject.origin === 'git' && live?.startsWith(worker.resource?.buildPrefix ?? '') ? live : undefined;
+  const authority = authorityOf(worker, context.intent.identity, deployment.manager);
+  // Asked for together with its notes, Current's queues cost no call of their own.
+  if (deployment.current !== undefined && (worker.buildId ?? worker.resource) !== undefined && !context.emergency)
+    context.look({ type: 'version', ...ref, buildId: deployment.current });
+  const state: WorkerState = {
+    ...subject,
+    entry: subject.entry && found === 'deployment' ? withoutLapsed(subject.entry, deployment) : subject.entry,
+    context,
+    ref,
+    deployment,
+    found,
+    copies: copies.filter(({ formerSync }) => formerSync === undefined || takesOver(subject, authority, formerSync)),
+    history: historyOf(deployment, subject.entry),
+    newestTime: newestTimeIn(deployment),
+    resource,
+    authority,
+    tenancy: { is: 'moot' },
+    target: worker.buildId ?? fromStatus,
+  };
+  return withTenancy({ ...state, history: withNotedHistory(state) });
+}
+
+/** The entry may be old, or from before a slip in Git. What lets traffic move counts only for the routing that it was given in. */
+function withoutLapsed(given: WorkerEntry, deployment: Deployment): WorkerEntry {
+  const { rollback, passed, steering, epoch = epochOf(deployment) } = given;
+  const now = rampEpochOf(deployment);
+  const lasting = <T extends { epoch?: number | undefined }>(record: T | undefined) =>
+    record && (record.epoch ?? now) === now ? { ...record, epoch: now } : undefined;
+  return {
+    ...given,
+    rollback: epoch === epochOf(deployment) ? rollback : undefined,
+    passed: lasting(passed),
+    steering: lasting(steering && { ...steering, pausedBy: undefined }),
+    pauses: pausesIn(given),
+  };
+}
+
+/** After a `TemporalSync` is renamed, `takeOverFrom` makes the old one's copies ours. They stay ours once it is removed. */
+function takesOver({ worker, entry }: Subject, { heldBy, emergency }: Authority, formerSync: string): boolean {
+  if (entry?.formerSyncs?.includes(formerSync)) return true;
+  return worker.takeOverFrom.length > 0 && !worker.follower && (heldBy === undefined || emergency !== undefined);
+}
+
+export function copiesFor(context: Context, { worker, entry, origin, server }: Subject): OwnedObject[] {
+  if (!context.cluster || !(worker.pods || entry?.copies || origin === 'orphan')) return [];
+  const servers = [server, ...(entry?.formerServers ?? [])];
+  const all = copiesOfDeployment(context, worker.deploymentName);
+  // Those of the present address first: a build can have a copy for each, and the newest is the one that must be Ready.
+  return [...new Set(servers)].flatMap((one) => all.filter((copy) => copy.server === one && isSamePlace(copy, worker)));
+}

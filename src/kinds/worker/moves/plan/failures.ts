@@ -1,0 +1,89 @@
+import type { Item } from '../../../../core/item.js';
+import { catchMissingFact, requirePresent } from '../../../../core/require-fact.js';
+import { count } from '../../../../core/words.js';
+import type { RunRef } from '../../deployment/facts.js';
+import { versionOf, type WorkerState } from '../../deployment/state.js';
+import type { MoveRecord } from '../../entry.js';
+import { nameRuns } from '../../rollout/words.js';
+import { MOST_FAILURES } from '../actions.js';
+import { resultsOf } from './records.js';
+import { destinationOf, rulesBehind, rulesFor } from './rules.js';
+
+/** How a build has treated the runs that were moved to it, from whichever build. Only the server is asked. */
+export interface Failures {
+  readonly runs: readonly RunRef[];
+  readonly unnoted: boolean;
+  /** How many more may fail. At 0, every move to the build has stopped. */
+  readonly mayFail: number;
+  /** More moved runs have been seen to work there than to fail. */
+  readonly isProven: boolean;
+}
+
+const NO_FAILURES: Failures = { runs: [], unnoted: false, mayFail: MOST_FAILURES, isProven: false };
+
+/** A rule to `current` also covers a former Current that it moved runs to. */
+function acceptedOn(state: WorkerState, to: string, records: readonly MoveRecord[]): number {
+  const rules = [
+    ...(state.worker.moves ?? []).filter((rule) => destinationOf(state, rule) === to),
+    ...records.filter((record) => record.to === to).flatMap((record) => rulesBehind(state, record)),
+  ];
+  return Math.max(0, ...rules.map(({ acceptFailures = 0 }) => acceptFailures));
+}
+
+export function failuresOn(state: WorkerState, to: string, records: readonly MoveRecord[]): Failures {
+  const { context, ref, deployment } = state;
+  if (!versionOf(state, to)) return NO_FAILURES;
+  const hasRunsToMove = (buildId: string) =>
+    rulesFor(state, buildId).some((rule) => destinationOf(state, rule) === to) &&
+    requirePresent(context.look({ type: 'pinned', ...ref, buildId }), `the workflows pinned to ${buildId}`) > 0;
+  const begun = records.filter((record) => record.to === to && record.pins).map(({ from }) => from);
+  const sources = [...new Set([...begun, ...deployment.versions.map(({ buildId }) => buildId).filter(hasRunsToMove)])];
+  const read = { type: 'move-failures', ...ref, buildId: to, sources: sources.sort() } as const;
+  const found = requirePresent(context.look(read), `the workflows that failed after a move to ${to}`);
+
+  // Temporal's lists may not show yet what this process has seen.
+  const listed = new Set(found.runs.map(({ workflowId }) => workflowId));
+  const seen = resultsOf(state, { to })
+    .filter(({ outcome, workflowId }) => outcome === 'failed' && !listed.has(workflowId))
+    .map(({ workflowId, runId }) => ({ workflowId, runId }));
+  const runs = [...found.runs, ...seen];
+  const unaccepted = Math.max(0, runs.length - acceptedOn(state, to, records));
+  return {
+    runs,
+    unnoted: found.unnoted || seen.length > 0,
+    mayFail: Math.max(0, MOST_FAILURES - unaccepted),
+    isProven: (found.passed ?? 0) > runs.length,
+  };
+}
+
+/** Those of each build that runs are moved to. Pins are settled even if they cannot be read, but no run is moved. */
+export function knownFailures(state: WorkerState, records: readonly MoveRecord[]): Map<string, Failures> {
+  const destinations = new Set([
+    ...records.flatMap(({ to, pins }) => (pins ? to : [])),
+    ...(state.worker.moves ?? []).flatMap((rule) => destinationOf(state, rule) ?? []),
+  ]);
+  const ifKnown = (to: string) =>
+    catchMissingFact<[string, Failures][]>(
+      () => [[to, failuresOn(state, to, records)]],
+      () => [],
+    );
+  return new Map([...destinations].flatMap(ifKnown));
+}
+
+/** Records the failures on the build, and reports them for as long as Git moves runs to it. */
+export function failureItems(state: WorkerState, to: string, { runs, unnoted, mayFail }: Failures): Item[] {
+  const { ref, authority, worker } = state;
+  const failed = `${count(runs.length, 'workflow')} failed on ${to} after being moved there`;
+  const items: Item[] = [];
+  if (unnoted) {
+    const action = { type: 'note-failures', ...ref, to, runs, identity: authority.identity } as const;
+    items.push({ reason: 'move-note-failures', message: `Records that ${failed}.`, action, buildId: to });
+  }
+  if (mayFail < MOST_FAILURES && worker.moves?.some((rule) => destinationOf(state, rule) === to)) {
+    const next = mayFail === 0 ? `No more are moved to ${to}` : `The move stops if ${mayFail} more fail`;
+    const mend = `Move the others to a build that can run them. If ${to} is not at fault, set acceptFailures: ${runs.length} on the move.`;
+    const names = nameRuns(runs.toSorted((a, b) => a.workflowId.localeCompare(b.workflowId)));
+    items.push({ reason: 'move-failed', message: `${failed}: ${names}. ${next}. ${mend}`, buildId: to });
+  }
+  return items;
+}

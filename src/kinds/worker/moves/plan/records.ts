@@ -1,0 +1,91 @@
+import { MINUTE } from '../../../../core/duration.js';
+import { shortHash } from '../../../../core/hash.js';
+import type { Item } from '../../../../core/item.js';
+import { requireFact, requirePresent } from '../../../../core/require-fact.js';
+import type { MovedRuns, MoveResult, RunRef } from '../../deployment/facts.js';
+import { versionOf, type WorkerState } from '../../deployment/state.js';
+import type { MoveRecord } from '../../entry.js';
+import { destinationOf, rulesFor } from './rules.js';
+
+/** The ledger names about this many refused runs for a worker at most, and its moves stop there. */
+export const MOST_REFUSED = 1000;
+/** How many runs one write takes. The ledger is written once for them all. */
+export const BATCH = 20;
+/** Temporal's lists and counts may take this long to show that a pin has changed. */
+export const LIST_LAG = MINUTE;
+
+/** What one part of a move decides, and its record as the ledger should have it before the write. */
+export interface MoveStep {
+  readonly items: readonly Item[];
+  readonly record: MoveRecord;
+}
+
+/** Stands for a run in the ledger. */
+export function hashOf({ runId }: Pick<RunRef, 'runId'>): string {
+  return shortHash(runId, 10);
+}
+
+/** How far a pass looks ahead for runs that wake. The next one may be late, or may fail. */
+export function soonFor({ context }: WorkerState): number {
+  return 2 * context.intent.sweepInterval + MINUTE;
+}
+
+/** The reading of our pins on a move's new build. */
+export function pinsRead(state: WorkerState, { to, pins }: Pick<MoveRecord, 'to' | 'pins'>) {
+  const { startedBy = 0, checkedUntil = 0 } = pins ?? {};
+  const skipped = checkedUntil > startedBy ? { skipAfter: startedBy, skipUntil: checkedUntil } : {};
+  return { type: 'moved', ...state.ref, buildId: to, soon: soonFor(state), ...skipped } as const;
+}
+
+export function pinsOn(state: WorkerState, record: MoveRecord): MovedRuns {
+  return requirePresent(state.context.look(pinsRead(state, record)), `the workflows that were moved to ${record.to}`);
+}
+
+/** What this process has done for a move, or with no `from` for every move to a build. */
+export function resultsOf({ context, ref }: WorkerState, { from, to }: { from?: string; to: string }): MoveResult[] {
+  const all = requireFact(context.look({ type: 'move-results', ...ref }), 'the results of the moves') ?? [];
+  return all.filter((result) => result.from === (from ?? result.from) && result.to === to);
+}
+
+/** The record, with what this process has learnt of the runs that it was trying. */
+export function withResults(state: WorkerState, record: MoveRecord): MoveRecord {
+  const results = resultsOf(state, record);
+  const tried = new Set(results.map(({ runId }) => runId));
+  const trying = record.trying?.filter(({ runId }) => !tried.has(runId));
+  const refused = results.filter(({ outcome }) => outcome === 'refused');
+  return { ...withRefused(record, refused), trying: trying?.length ? trying : undefined };
+}
+
+export function withRefused(record: MoveRecord, runs: readonly Pick<RunRef, 'runId'>[]): MoveRecord {
+  const refused = [...new Set([...(record.refused ?? []), ...runs.map(hashOf)])].slice(0, MOST_REFUSED);
+  return refused.length > 0 ? { ...record, refused } : record;
+}
+
+/** The record as it must stand before a write that sets or removes pins, on runs that had started by `startedBy`. */
+export function beforeWrite(
+  { context }: WorkerState,
+  record: MoveRecord,
+  { startedBy = 0, back = false } = {},
+): MoveRecord {
+  const { pins } = record;
+  return {
+    ...record,
+    pins: {
+      ...pins,
+      startedBy: Math.max(pins?.startedBy ?? 0, startedBy),
+      changedAt: context.now,
+      backAt: back ? context.now : pins?.backAt,
+      noneSince: undefined,
+    },
+  };
+}
+
+/** A record stays while it may have pins, and its refusals stay while Git asks for the move. */
+export function isWorthKeeping(state: WorkerState, { from, to, pins, refused }: MoveRecord): boolean {
+  if (pins) return true;
+  if (!refused || !rulesFor(state, from).some((rule) => destinationOf(state, rule) === to)) return false;
+  if (versionOf(state, from)) return true;
+  // The list can leave a version out, so it counts as gone only if no run is on it.
+  const pinned = state.context.look({ type: 'pinned', ...state.ref, buildId: from });
+  return pinned.state !== 'known' || pinned.value > 0;
+}

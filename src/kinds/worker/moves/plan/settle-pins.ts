@@ -1,0 +1,139 @@
+import type { Item } from '../../../../core/item.js';
+import { count } from '../../../../core/words.js';
+import type { MovedRun, RunRef } from '../../deployment/facts.js';
+import { versionOf, type WorkerState } from '../../deployment/state.js';
+import type { MoveRecord } from '../../entry.js';
+import { copiesOf } from '../../pods/plan.js';
+import { nameRuns } from '../../rollout/words.js';
+import { obstacleOf, polledQueues } from './destination.js';
+import { afterReading } from './ending.js';
+import type { Failures } from './failures.js';
+import { BATCH, beforeWrite, type MoveStep, pinsOn, resultsOf, withRefused } from './records.js';
+import { destinationOf, mayWakeOnOld, rulesBehind, trustsReplay } from './rules.js';
+
+/**
+ * Removes the pins of runs that have arrived, and takes back the runs that fail or whose move is withdrawn. `all` has
+ * the records of all the worker's moves. `failures` are those on the new build, if they are known.
+ */
+export function settlePins(
+  state: WorkerState,
+  stored: MoveRecord,
+  all: readonly MoveRecord[],
+  failures: Failures | undefined,
+): MoveStep {
+  if (!stored.pins) return { items: [], record: stored };
+  const isStopped = failures?.mayFail === 0;
+  const pins = isStopped ? { ...stored.pins, unproven: true as const } : stored.pins;
+  const record = { ...stored, pins };
+  const { from, to } = record;
+  const found = pinsOn(state, record);
+  // The list is read once in a pass, so what the pass has done since is set against it.
+  const results = resultsOf(state, record);
+  const handled = new Set(
+    results.filter(({ outcome }) => outcome !== 'moved' && outcome !== 'deferred').map(({ runId }) => runId),
+  );
+  const listed = found.runs.filter((run) => run.from === from);
+  const runs = listed.filter(({ runId }) => !handled.has(runId));
+  const seen = new Set([...listed.map(({ runId }) => runId), ...handled]);
+  const movedSince = (found.readAt <= pins.changedAt ? results : [])
+    .filter(({ runId, outcome }) => outcome === 'moved' && !seen.has(runId))
+    .map(({ workflowId, runId }): MovedRun => ({ workflowId, runId, from, state: 'waiting' }));
+  const tooMany = runs.filter(wakesTooSoon(state, record, found.runs, failures));
+  const step = nextUnpin(state, record, [...runs, ...(isStopped ? movedSince : [])], isStopped, tooMany);
+  if (step) return step;
+
+  const total = found.totals.find((one) => one.from === from)?.runs ?? 0;
+  const left = total - (listed.length - runs.length) + movedSince.length;
+  const next = afterReading(state, record, found, all);
+  if (left > 0) return { items: pinnedItems(state, record, left, having(runs, 'failing')), record: next };
+  const message = `No workflow has a versioning override from the move to ${to} any more. The move ends once two more checks, a minute apart, confirm that.`;
+  return { items: next.pins && !next.trying ? [{ reason: 'move-pinned', message }] : [], record: next };
+}
+
+/** Until the new build has done well with a moved run, only the first few to wake are left to meet it. */
+function wakesTooSoon(
+  state: WorkerState,
+  record: MoveRecord,
+  onBuild: readonly MovedRun[],
+  failures: Failures | undefined,
+) {
+  const isGuarded = failures && !failures.isProven && mayWakeOnOld(state, record);
+  const waking = isGuarded ? onBuild.filter(({ wakesAt }) => wakesAt) : [];
+  const later = new Set(waking.sort((a, b) => (a.wakesAt ?? 0) - (b.wakesAt ?? 0)).slice(failures?.mayFail));
+  return (run: MovedRun) => later.has(run);
+}
+
+function having(runs: readonly MovedRun[], ...states: MovedRun['state'][]): MovedRun[] {
+  return runs.filter((run) => states.includes(run.state));
+}
+
+/** The most urgent write that removes pins, if any is due. */
+function nextUnpin(
+  state: WorkerState,
+  record: MoveRecord,
+  runs: readonly MovedRun[],
+  isStopped: boolean,
+  waking: readonly MovedRun[],
+): MoveStep | undefined {
+  const { from, to, trying } = record;
+  function unpin(some: readonly RunRef[], back: boolean, what: string, next = record): MoveStep {
+    const batch = some.slice(0, BATCH).map(({ workflowId, runId }) => ({ workflowId, runId }));
+    const action = { type: 'unpin-runs', ...state.ref, from, to, runs: batch, back } as const;
+    return {
+      items: [{ reason: back ? 'move-undo' : 'move-finish', message: `${what}: ${nameRuns(some)}.`, action }],
+      record: beforeWrite(state, next, { back }),
+    };
+  }
+  const takeBack = (some: readonly RunRef[], why: string, next = record) =>
+    unpin(some, true, `Moves ${count(some.length, 'workflow')} back to ${from}, because ${why}`, next);
+
+  // While the holder may be gone, runs that are in danger go back. Everything else is left to whoever holds the worker.
+  const { heldBy, barred } = state.authority;
+  if (heldBy && !(barred && state.tenancy.is === 'claimed')) return undefined;
+  if (state.context.removals && versionOf(state, from)) {
+    const rules = rulesBehind(state, record);
+    const failing = having(runs, 'failing');
+    if (failing.length > 0 && !trustsReplay(state, record))
+      return takeBack(failing, `tasks keep failing on ${to}`, withRefused(record, failing.slice(0, BATCH)));
+    const waiting = having(runs, 'waiting');
+    // Even on a build with no workers they only wait, while here their next task may end them.
+    if (isStopped && waiting.length > 0) return takeBack(waiting, `others have failed on ${to}`);
+    if (heldBy) return undefined;
+    if (trying && (isStopped || !rules.some((rule) => destinationOf(state, rule) === to && !obstacleOf(state, rule))))
+      return takeBack(trying, `the test replay on ${to} was interrupted and cannot be repeated now`);
+    if (waiting.length > 0 && rules.length === 0 && canServe(state, from))
+      return takeBack(waiting, `Git no longer asks for the move to ${to}`);
+    if (waking.length > 0 && canServe(state, from))
+      return takeBack(waking, `too many are about to wake before any has done well on ${to}`);
+  }
+  const arrived = having(runs, 'arrived');
+  if (heldBy || arrived.length === 0) return undefined;
+  return unpin(
+    arrived,
+    false,
+    `Removes the move’s versioning override from ${count(arrived.length, 'workflow')} that completed a task on ${to}`,
+  );
+}
+
+/** A run that is well where it is goes back only to a build that has workers, or whose pods we can start. */
+function canServe(state: WorkerState, buildId: string): boolean {
+  return copiesOf(state, buildId, 'pods').length > 0 || polledQueues(state, buildId).length > 0;
+}
+
+function pinnedItems(state: WorkerState, record: MoveRecord, runs: number, failing: readonly RunRef[]): Item[] {
+  const { to } = record;
+  const pinned = `${count(runs, 'workflow')} moved to ${to}. Each keeps a versioning override until it completes a task there.`;
+  const items: Item[] = [{ reason: 'move-pinned', message: `${pinned} ${wayBack(state, record)}` }];
+  if (failing.length === 0) return items;
+  const message = `Tasks keep failing on ${to} for ${count(failing.length, 'moved workflow')}: ${nameRuns(failing)}. Move them to a build that can run them.`;
+  return [...items, { reason: 'move-failing', message }];
+}
+
+function wayBack(state: WorkerState, record: MoveRecord): string {
+  const { from } = record;
+  if (!versionOf(state, from)) return `None can go back, because Temporal no longer has ${from}.`;
+  if (rulesBehind(state, record).length > 0) return `Until then, removing the move from Git sends it back to ${from}.`;
+  return canServe(state, from)
+    ? 'Its first task there is under way or still to come.'
+    : `Git no longer asks for the move. To send them back, start a worker of ${from}.`;
+}

@@ -1,0 +1,120 @@
+import { COPY_ANNOTATION } from '../../../../core/labels.js';
+import { labelValue } from '../../../../core/names.js';
+import {
+  createResource,
+  deepCopy,
+  isMapping,
+  type Mapping,
+  type Resource,
+  setAt,
+  valueAt,
+} from '../../../../manifests/krm/index.js';
+import type { Template } from '../../types.js';
+import { BUILD_LABEL, type Version } from './version.js';
+import { type PodSpec, versionPod } from './worker-pod.js';
+
+/** Keeps the original's budget off the versioned pods: the API server refuses to evict a pod that two budgets cover. */
+export const UNVERSIONED = { key: BUILD_LABEL, operator: 'DoesNotExist' } as const;
+
+export function configMapsOf({ deployments }: Pick<Version, 'deployments'>): Resource[] {
+  return [...new Set(deployments.flatMap(({ configMaps }) => configMaps.map(({ configMap }) => configMap)))];
+}
+
+/** Everything that one version runs on. */
+export function copiesOf(version: Version): Resource[] {
+  return [
+    ...configMapsOf(version).map((configMap) => copy(version, configMap, {})),
+    ...version.deployments.flatMap((template) => [
+      copy(version, template.deployment, { spec: deploymentSpec(version, template) }),
+      ...template.scalers.map((scaler) => copyScaler(version, template, scaler)),
+    ]),
+    ...version.budgets.map((budget) => copy(version, budget, { spec: budgetSpec(version, budget) })),
+  ];
+}
+
+function copy(version: Version, source: Resource, fields: Mapping): Resource {
+  return createResource({ ...source.value, metadata: version.metadataOf(source), status: undefined, ...fields });
+}
+
+function mappingAt(value: unknown, ...path: string[]): Mapping {
+  const found = valueAt(value, path);
+  return isMapping(found) ? found : {};
+}
+
+function deploymentSpec(version: Version, { deployment, configMaps, replicas }: Template<Resource>): Mapping {
+  const spec = mappingAt(deployment.value, 'spec');
+  const template = deepCopy(spec.template) as { metadata?: Mapping; spec: PodSpec };
+  for (const { path, configMap } of configMaps) setAt(template, path, version.nameOf(configMap));
+  // A selector cannot be changed, so it holds nothing but what the name already depends on.
+  const matchLabels = { ...version.labels, [COPY_ANNOTATION.source]: labelValue(deployment.name) };
+  // The pods keep their own labels, so that Services span versions.
+  const labels = { ...mappingAt(template, 'metadata', 'labels'), ...matchLabels };
+  return {
+    ...spec,
+    replicas,
+    selector: { matchLabels },
+    template: { metadata: { ...template.metadata, labels }, spec: versionPod(template.spec, version) },
+  };
+}
+
+export function expressionsOf(budget: Resource): Mapping[] {
+  const expressions = valueAt(budget.value, ['spec', 'selector', 'matchExpressions']);
+  return Array.isArray(expressions) ? expressions : [];
+}
+
+export function isUnversioned({ key, operator }: Mapping): boolean {
+  return key === UNVERSIONED.key && operator === UNVERSIONED.operator;
+}
+
+function budgetSpec(version: Version, budget: Resource): Mapping {
+  const matchLabels = { ...mappingAt(budget.value, 'spec', 'selector', 'matchLabels'), ...version.labels };
+  const expressions = expressionsOf(budget).filter((expression) => !isUnversioned(expression));
+  const selector = { matchLabels, matchExpressions: expressions.length > 0 ? expressions : undefined };
+  return { ...mappingAt(budget.value, 'spec'), selector };
+}
+
+/** Its minimum is at least 1: a version with no pod never registers, and never wakes. */
+function copyScaler(version: Version, { deployment, replicas }: Template<Resource>, scaler: Resource): Resource {
+  const spec = deepCopy(mappingAt(scaler.value, 'spec')) as Record<string, unknown>;
+  spec.scaleTargetRef = { ...mappingAt(spec, 'scaleTargetRef'), name: version.nameOf(deployment) };
+  const atLeastOne = (field: string) => Math.max(1, Number(spec[field] ?? 1));
+  if (scaler.kind === 'HorizontalPodAutoscaler') {
+    for (const metric of Array.isArray(spec.metrics) ? spec.metrics : []) aimMetric(version, metric);
+    return copy(version, scaler, { spec: { ...spec, minReplicas: atLeastOne('minReplicas') } });
+  }
+  // Each version's ScaledObject must make an HPA of its own.
+  const named = ['advanced', 'horizontalPodAutoscalerConfig', 'name'];
+  if (valueAt(spec, named) !== undefined) setAt(spec, named, undefined);
+  const triggers = (spec.triggers as Mapping[] | null | undefined)?.map((trigger) => aimTrigger(version, trigger));
+  const metadata = version.metadataOf(scaler);
+  // An HPA leaves a Deployment at zero alone, but KEDA would raise it.
+  const paused = replicas === 0 ? { 'autoscaling.keda.sh/paused-replicas': '0' } : {};
+  return copy(version, scaler, {
+    metadata: { ...metadata, annotations: { ...metadata.annotations, ...paused } },
+    spec: { ...spec, minReplicaCount: atLeastOne('minReplicaCount'), idleReplicaCount: undefined, triggers },
+  });
+}
+
+/** Fills in only the labels that the metric already selects by: any other would match no series. */
+function aimMetric({ worker, buildId }: Version, metric: unknown): void {
+  const path = ['external', 'metric', 'selector', 'matchLabels'];
+  const values = {
+    temporal_worker_deployment_name: worker.deploymentName.replaceAll('/', '_'),
+    temporal_worker_build_id: buildId,
+    temporal_namespace: worker.temporalNamespace,
+  };
+  for (const [key, value] of Object.entries(values)) {
+    const written = valueAt(metric, [...path, key]);
+    if (written === '' || (written && key === 'temporal_worker_build_id')) setAt(metric, [...path, key], value);
+  }
+}
+
+function aimTrigger({ worker, buildId }: Version, trigger: Mapping): Mapping {
+  const metadata = mappingAt(trigger, 'metadata');
+  const aim = { namespace: worker.temporalNamespace, workerDeploymentName: worker.deploymentName };
+  const isAnothers = Object.entries(aim).some(([key, value]) => metadata[key] && metadata[key] !== value);
+  if (trigger.type !== 'temporal' || isAnothers) return trigger;
+  // These three belong to the older kind of versioning, and would count other backlogs.
+  const older = { buildId: undefined, selectAllActive: undefined, selectUnversioned: undefined };
+  return { ...trigger, metadata: { ...metadata, ...older, ...aim, workerDeploymentBuildId: buildId } };
+}

@@ -1,0 +1,71 @@
+import { shortHash } from '../../../../core/hash.js';
+import type { Intent } from '../../../../core/intent.js';
+import type { Strings } from '../../../../core/labels.js';
+import { COPY_ANNOTATION, DEPLOYMENT_LABEL, GROUP, LABEL } from '../../../../core/labels.js';
+import { deploymentLabel, labelValue } from '../../../../core/names.js';
+import { MARK } from '../../../../core/package.js';
+import { neverPrune } from '../../../../manifests/edits/marks.js';
+import { isBookkeeping, LOCAL_CONFIG, type Mapping, type Resource } from '../../../../manifests/krm/index.js';
+import type { ManagedWorker } from '../../types.js';
+
+// Names and selectors are a stored format: a change would leave two Deployments for one version.
+
+export const BUILD_LABEL = 'temporal.io/build-id';
+
+/** What KEDA leaves of 63 characters, after the prefix of the HPA that it makes. */
+const NAME_LIMIT = 54;
+
+const NOT_COPIED = new Set<string>([
+  LOCAL_CONFIG,
+  MARK.template,
+  MARK.worker,
+  'argocd.argoproj.io/tracking-id',
+  'deployment.kubernetes.io/revision',
+  'internal.kpt.dev/upstream-identifier',
+  'kubectl.kubernetes.io/last-applied-configuration',
+]);
+
+/** How the copies of one version are named and marked. */
+export interface Version extends ManagedWorker<Resource> {
+  /** They select this version's pods, and no other's. */
+  readonly labels: Strings;
+  nameOf(source: Resource): string;
+  metadataOf(source: Resource): Mapping & { readonly annotations: Strings };
+}
+
+export function versionOf(intent: Intent, managed: ManagedWorker<Resource>): Version {
+  const { worker, buildId, connection } = managed;
+  const { temporalNamespace, deploymentName } = worker;
+  // The same build under another deployment, namespace or server is another version, with pinned work of its own.
+  const id = JSON.stringify([connection.hostPort, temporalNamespace, deploymentName, buildId]);
+  const labels = {
+    [DEPLOYMENT_LABEL]: deploymentLabel(intent.namespace, deploymentName),
+    [BUILD_LABEL]: labelValue(buildId),
+    [`${GROUP}/version`]: shortHash(id, 16),
+  };
+  function nameOf({ name }: Resource): string {
+    const hash = shortHash(`${id}${name}`, 8);
+    const readable = `${name}-${buildId}`.toLowerCase().replace(/[^a-z\d]+/g, '-');
+    return `${readable.slice(0, NAME_LIMIT - hash.length - 1).replace(/-$/, '')}-${hash}`;
+  }
+  function metadataOf(source: Resource) {
+    const kept = Object.entries(source.annotations).filter(
+      ([key]) => !NOT_COPIED.has(key) && !isBookkeeping(key) && !key.startsWith('kustomize.config.k8s.io/'),
+    );
+    return {
+      name: nameOf(source),
+      namespace: source.namespace,
+      labels: { ...source.value.metadata.labels, ...labels, [LABEL.sync]: intent.name },
+      annotations: {
+        ...Object.fromEntries(kept),
+        ...neverPrune(source.annotations),
+        [COPY_ANNOTATION.server]: connection.hostPort,
+        [COPY_ANNOTATION.temporalNamespace]: temporalNamespace,
+        [COPY_ANNOTATION.deploymentName]: deploymentName,
+        [COPY_ANNOTATION.buildId]: buildId,
+        [COPY_ANNOTATION.source]: source.name,
+      },
+    };
+  }
+  return { ...managed, labels, nameOf, metadataOf };
+}

@@ -1,0 +1,202 @@
+import type { Item } from '../../../core/item.js';
+import { catchMissingFact, requireFact } from '../../../core/require-fact.js';
+import { abandonedRecords } from '../deployment/history.js';
+import { epochOf, rampEpochOf } from '../deployment/notes.js';
+import { type Decision, routingWrite, versionOf, type WorkerState } from '../deployment/state.js';
+import { isAtZero } from '../deployment/subjects.js';
+import type { Step } from '../policies.js';
+import type { Move, WorkerSummary } from '../summary.js';
+import type { Routing } from '../types.js';
+import type { Advance } from './advance.js';
+import { advance, paused } from './advance.js';
+import { isRollback, leftBehind } from './rollback.js';
+import { standBy, whyRampHarms } from './standing-by.js';
+import { recordsOf } from './steering.js';
+import { recordStops, type Stops, stopsOf } from './stops.js';
+import { verifyRouting } from './verify.js';
+
+export function rolloutUnreadable(message: string): Item {
+  return { reason: 'rollout-unreadable', message };
+}
+
+type Shown = Pick<WorkerSummary, 'move' | 'analysis' | 'steering'>;
+
+/** What brings routing nearer to Git: at most one change, since each depends on the one before. Then what to record. */
+export function planRouting(state: WorkerState): Decision & Shown {
+  const { stops = {}, ...plan } = planTraffic(state);
+  const recorded = recordStops(state, stops);
+  return { ...plan, items: [...plan.items, ...recorded.items], memory: { ...plan.memory, ...recorded.memory } };
+}
+
+function planTraffic(state: WorkerState): Decision & Shown & { readonly stops?: Stops } {
+  const { target, deployment, worker, entry } = state;
+  const { routing } = worker;
+  if (!routing || worker.follower) return { items: whileTerminating(state) };
+  const { strategy, attempt } = routing.rollout;
+  const isAsInGit = target !== undefined && target === deployment.current;
+  if (strategy === 'Manual') return { items: isAsInGit ? whileTerminating(state) : [manual(target)] };
+
+  const stops = target === undefined || isAsInGit ? {} : stopsOf(state, target, attempt);
+  const move = target === undefined || isAsInGit ? undefined : moveTo(state, target, routing, stops);
+  const pausedBy = move && pauserOf(state, stops, move, attempt);
+  const { items, rejected, passed, analysis } = catchMissingFact<Advance>(
+    () => route(state, routing, move, stops, pausedBy),
+    (message) => ({ items: [rolloutUnreadable(message)] }),
+  );
+  if (target === undefined) return { items };
+  const epoch = rampEpochOf(deployment);
+  const records = move && recordsOf(entry, target, attempt, deployment.ramp?.buildId === target);
+  const hasPassedMore = passed !== undefined && passed > (records?.passed?.percentage ?? 0);
+  const memory = {
+    passed: hasPassedMore ? { buildId: target, attempt, epoch, percentage: passed } : records?.passed,
+    steering: records?.steering,
+    rollback: move?.kind === 'rollback' ? target : undefined,
+    abandoned: abandonedRecords(state.history, rejected === undefined ? undefined : target),
+  };
+  const isRejected = rejected !== undefined;
+  const { revision } = stops;
+  return {
+    items: items.map((item) => ({ buildId: target, ...item })),
+    memory,
+    move,
+    analysis,
+    steering: move && {
+      pausedBy,
+      isRejected: isRejected || (move.kind === 'rollout' && !!stops.rejection),
+      revision,
+      epoch,
+    },
+    stops: isRejected ? { ...stops, rejection: { buildId: target, attempt, why: rejected } } : stops,
+  };
+}
+
+/** A pause stays on its version for good, and must not delay a later revert to that build. */
+function pauserOf({ deployment }: WorkerState, { pause }: Stops, move: Move, attempt: number): string | undefined {
+  if (pause?.attempt !== attempt) return undefined;
+  const isSince = (pause.epoch ?? epochOf(deployment)) === epochOf(deployment);
+  return move.kind === 'rollout' || isSince ? pause.by : undefined;
+}
+
+function route(
+  state: WorkerState,
+  { rollout, rollback }: Routing,
+  move: Move | undefined,
+  stops: Stops,
+  pausedBy: string | undefined,
+): Advance {
+  const { target, deployment, authority } = state;
+  const { ramp } = deployment;
+  const controller = awaitController(state);
+  if (controller || target === undefined) return { items: controller ? [controller] : [] };
+  if (!move && !ramp) return { items: verifyRouting(state, target) };
+  const isRamping = move !== undefined && ramp?.buildId === target;
+  // A rejection comes first, so that `abort` always clears the ramp.
+  const earlier = move?.kind === 'rollout' ? stops.rejection?.why : undefined;
+  const reject = (next: Advance, mayClear = true): Advance => {
+    if (next.rejected === undefined) return next;
+    const message = `${target} is rejected: ${next.rejected}. Commit another build, or raise rollout.attempt to ${rollout.attempt + 1} to try it again.`;
+    const clearing = isRamping && mayClear ? [clearRamp(state, 'the build is rejected')] : [];
+    return { ...next, items: [...clearing, { reason: 'rejected', message }] };
+  };
+
+  if (authority.heldBy) {
+    // The holder may be ramping a later attempt, so an earlier rejection clears nothing. A person's abort does.
+    const rejection = authority.barred ? { items: [], rejected: earlier } : undefined;
+    if (rejection?.rejected !== undefined && state.context.emergency?.type === 'abort') return reject(rejection);
+    const harm = whyRampHarms(state);
+    if (harm !== undefined) return { items: [clearRamp(state, harm)] };
+    const isWatched = isRamping && state.tenancy.is === 'claimed' && !authority.emergency;
+    const { rejected, analysis }: Partial<Advance> = isWatched ? advance(state, target, move, rollout, pausedBy) : {};
+    if (rejected === undefined && rejection?.rejected !== undefined) return reject(rejection, false);
+    const isPaused = authority.barred && move && pausedBy !== undefined;
+    return reject({
+      items: [isPaused ? paused(state, target, move, pausedBy) : standBy(state, target)],
+      rejected,
+      analysis,
+    });
+  }
+  if (!move || (ramp && !isRamping)) return { items: [clearRamp(state, `Git asks for ${target}`)] };
+  if (move.kind === 'rollback' && rollback.strategy === 'Manual') return { items: [manual(target)] };
+  if (earlier !== undefined) return reject({ items: [], rejected: earlier });
+  const stopped = whyStopped(state, target) ?? (stops.doubt && { items: [stops.doubt] });
+  return stopped ?? reject(advance(state, target, move, rollout, pausedBy));
+}
+
+/** Why the rollout cannot go on at all, if it cannot. */
+function whyStopped(state: WorkerState, target: string): Advance | undefined {
+  if (isAtZero(state.worker)) {
+    const message = `Git sets the replicas of ${target} to 0, so it takes no traffic.`;
+    // Work that a ramp sent to a build with no pods would only wait.
+    const clearing = state.deployment.ramp ? [clearRamp(state, 'Git sets its replicas to 0')] : [];
+    return { items: [...clearing, { reason: 'target-paused', message }] };
+  }
+  if (versionOf(state, target)?.status !== 'Unknown') return undefined;
+  return {
+    items: [
+      rolloutUnreadable(
+        `No traffic moves, because Temporal gives ${target} a status that this release of temporal-gitops does not know.`,
+      ),
+    ],
+  };
+}
+
+function moveTo(state: WorkerState, target: string, { rollout, rollback }: Routing, { rejection }: Stops): Move {
+  const forward = rollout.strategy === 'Progressive' ? rollout.steps : [];
+  // An old server's times can make a build that only ramped look like a former Current.
+  const neverServed = rejection !== undefined && versionOf(state, target)?.lastCurrentAt === undefined;
+  if (neverServed || !isRollback(state, target, rollback)) {
+    const check = forward.length > 0 ? rollout.check?.workflowType : undefined;
+    return {
+      kind: 'rollout',
+      steps: forward,
+      gate: rollout.gate?.workflowType,
+      check,
+      analysis: rollout.analysis && true,
+    };
+  }
+  const steps = { Manual: [], AllAtOnce: [], Progressive: rollback.steps, SameAsRollout: forward }[rollback.strategy];
+  return { kind: 'rollback', steps: steps.map(({ approval: _, ...step }: Step) => step) };
+}
+
+/** We route for a controller only once it has stopped routing itself, and has named the build. */
+function awaitController(state: WorkerState): Item | undefined {
+  const { worker, resource, target } = state;
+  if (!worker.resource || !resource) return undefined;
+  const name = `${worker.resource.kind} ${worker.resource.name}`;
+  const live = requireFact(resource, name);
+  const [terminating] = whileTerminating(state);
+  if (terminating) return { ...terminating, reason: 'awaiting-target' };
+  if (live?.manual && target !== undefined) return undefined;
+  const gap = !live
+    ? 'is not in the cluster'
+    : live.manual
+      ? 'does not show the build from Git in its status yet'
+      : 'does not have the strategy Manual yet, which the sync sets';
+  return { reason: 'awaiting-target', message: `Traffic waits for the controller: ${name} ${gap}.` };
+}
+
+/** A worker can come back to Git before its resource has gone. Whatever is Current then does not stay so. */
+function whileTerminating({ worker, resource }: WorkerState): Item[] {
+  if (!worker.resource || resource?.state !== 'known' || !resource.value.terminating) return [];
+  const message = `Kubernetes is still deleting ${worker.resource.kind} ${worker.resource.name}, and the controller will remove its pods and versions. Once it has gone, sync again to create it anew.`;
+  return [{ reason: 'terminating', message, health: 'Progressing' }];
+}
+
+function manual(target: string | undefined): Item {
+  return {
+    reason: 'manual',
+    message: `The strategy is Manual, so no traffic is moved${target ? ` to ${target}` : ''}. Move it with the temporal CLI, or choose another strategy.`,
+    buildId: target,
+  };
+}
+
+export function clearRamp(state: WorkerState, why: string): Item {
+  const { ramp } = state.deployment;
+  const message = `Clears the ${ramp?.percentage}% ramp to ${ramp?.buildId ?? 'unversioned workers'}, because ${why}.${leftBehind(state, ramp?.buildId)}`;
+  return {
+    reason: 'clear-ramp',
+    message,
+    buildId: ramp?.buildId,
+    action: { type: 'clear-ramp', ...routingWrite(state) },
+  };
+}

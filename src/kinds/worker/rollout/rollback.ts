@@ -1,0 +1,49 @@
+import { HOUR } from '../../../core/duration.js';
+import { count } from '../../../core/words.js';
+import type { Version } from '../deployment/facts.js';
+import { goodBuilds } from '../deployment/history.js';
+import { hasPassed } from '../deployment/server-time.js';
+import { servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
+import type { Rollback } from '../policies.js';
+import { moveHint } from '../versions/pinned-work.js';
+
+/** With `maxVersionAge` unset, how long a version before the previous Current still counts. */
+const DEFAULT_AGE = HOUR;
+
+/**
+ * The versions that were Current before the present one first took traffic, latest first, without those that were
+ * abandoned. With no Current, the last one.
+ */
+export function earlierVersions(state: WorkerState): Version[] {
+  const serving = servingBuild(state);
+  // Current was unset by a retirement that is now reverted, or by a pass that died in the middle of `reclaim-queues`.
+  if (serving === undefined) return state.history.formerCurrents.slice(0, 1);
+  const since = versionOf(state, serving)?.firstActivatedAt;
+  if (since === undefined) return [];
+  return goodBuilds(state.history).filter(
+    ({ firstActivatedAt }) => firstActivatedAt !== undefined && firstActivatedAt < since,
+  );
+}
+
+export function isRollback(state: WorkerState, target: string, { maxVersionAge }: Rollback): boolean {
+  if (maxVersionAge === 0) return false;
+  // The server forgets when a version stopped serving as soon as it ramps again.
+  if (state.entry?.rollback === target && state.deployment.ramp?.buildId === target) return true;
+  const version = earlierVersions(state).find(({ buildId }) => buildId === target);
+  if (!version) return false;
+  if (state.entry?.rollback === target) return true;
+  const [previous] = servingBuild(state) === undefined ? [version] : goodBuilds(state.history);
+  if (maxVersionAge === undefined && previous === version) return true;
+  return (
+    version.deactivatedAt !== undefined && !hasPassed(state, version.deactivatedAt + (maxVersionAge ?? DEFAULT_AGE) + 1)
+  );
+}
+
+/** A sentence on what stays behind. A count that fails never holds a rollback up. */
+export function leftBehind(state: WorkerState, buildId: string | undefined): string {
+  if (buildId === undefined) return '';
+  const pinned = state.context.look({ type: 'pinned', ...state.ref, buildId });
+  if (pinned.state !== 'known')
+    return ` Any workflows that are pinned to ${buildId} stay there. They could not be counted.`;
+  return ` ${count(pinned.value, 'workflow')} ${pinned.value === 1 ? 'stays' : 'stay'} pinned to ${buildId}.${pinned.value > 0 ? moveHint(state, buildId) : ''}`;
+}

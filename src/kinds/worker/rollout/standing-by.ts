@@ -1,0 +1,34 @@
+// What is done about a rollout while the Worker Deployment is not, or not yet, this installation's.
+import type { Item } from '../../../core/item.js';
+import { anyRecent } from '../../../core/server-time.js';
+import { explainHold } from '../deployment/manager.js';
+import { describeQueues, pollersOf, queuesOfListed } from '../deployment/queues.js';
+import { servingBuild, type WorkerState } from '../deployment/state.js';
+
+/** Why a ramp cannot be left to a holder that may be gone, if it cannot. */
+export function whyRampHarms(state: WorkerState): string | undefined {
+  const [ramping, serving] = [state.deployment.ramp?.buildId, servingBuild(state)];
+  if (state.tenancy.is !== 'claimed' || state.authority.emergency || ramping === undefined) return undefined;
+  const polls = (buildId: string) =>
+    describeQueues(state, queuesOfListed(state, buildId)).some((queue) =>
+      anyRecent(state, pollersOf(state, queue, buildId)),
+    );
+  return serving !== undefined && !polls(ramping) && polls(serving) ? 'none of its workers polls' : undefined;
+}
+
+/** Why traffic does not move to the target. */
+export function standBy(state: WorkerState, target: string): Item {
+  const { tenancy, authority } = state;
+  const why = explainHold(state);
+  if (authority.barred && tenancy.is === 'guest') {
+    const { blocker } = tenancy;
+    return blocker.action ? blocker : { ...blocker, message: `${blocker.message} ${why}` };
+  }
+  if (authority.barred && tenancy.is === 'claimed')
+    return { reason: 'awaiting-takeover', message: `Traffic waits to move to ${target}. ${why}`, until: tenancy.until };
+  return {
+    reason: authority.barred && tenancy.is === 'unknown' ? 'rollout-unreadable' : 'rollout-held',
+    message: `Traffic cannot move to ${target}. ${why}`,
+    health: authority.emergency && 'Suspended',
+  };
+}

@@ -1,0 +1,70 @@
+import * as z from 'zod';
+import { MARK, type Package } from '../../../core/package.js';
+import type { Reported } from '../../../core/report.js';
+import { type Resource, valueAt } from '../../../manifests/krm/index.js';
+import { duration } from '../../../manifests/sync/validate.js';
+import { unlessParked } from '../deployment/state.js';
+import type { Rollout } from '../policies.js';
+import type { Move } from '../summary.js';
+import type { Worker } from '../types.js';
+import { describeSteps } from './words.js';
+
+// How traffic will reach a new build, for people who read a diff or a plan. No decision rests on this file.
+
+const controllerRolloutSchema = () =>
+  z.object({
+    strategy: z.enum(['Manual', 'AllAtOnce', 'Progressive']).default('AllAtOnce'),
+    steps: z.array(z.object({ rampPercentage: z.number(), pauseDuration: duration })).nullish(),
+    gate: z.looseObject({ workflowType: z.string() }).nullish(),
+  });
+
+export function controllerResourceOf({ key }: Worker, { controllers }: Package<Resource>): Resource | undefined {
+  return controllers.find(({ worker }) => worker.key === key)?.resource;
+}
+
+/** The rollout that Git gives a worker, whether we run it or the controller does. */
+export function rolloutInGit(worker: Worker, pkg: Package<Resource>): Rollout | undefined {
+  if (worker.routing) return worker.routing.rollout;
+  const resource = controllerResourceOf(worker, pkg);
+  const written = resource && valueAt(resource.value, ['spec', 'rollout']);
+  const rollout = resource && controllerRolloutSchema().safeParse(written ?? {}).data;
+  if (!rollout) return undefined;
+  // A package that was rendered in place may still have the Manual that we patched in.
+  const former = controllerRolloutSchema().shape.strategy.optional().catch(undefined);
+  const mark = resource.annotations[MARK.formerStrategy];
+  const strategy = (mark && former.parse(mark)) || rollout.strategy;
+  const { workflowType, ...input } = rollout.gate ?? {};
+  return {
+    strategy,
+    steps: strategy === 'Progressive' ? (rollout.steps ?? []) : [],
+    gate: workflowType === undefined ? undefined : { workflowType, input },
+    attempt: 1,
+    retiredQueues: [],
+  };
+}
+
+export function moveOf({ steps, gate, check, analysis }: Rollout): Move {
+  return { kind: 'rollout', steps, gate: gate?.workflowType, check: check?.workflowType, analysis: analysis && true };
+}
+
+/**
+ * The steps that will really be taken. With nothing serving, a ramp would only hold work back, so the steps are skipped
+ * unless unversioned workers poll. That is known only once the build is ready, and until then `caveat` says so.
+ */
+export function expectedWay(
+  move: Move,
+  row: Reported<'workers'> | undefined,
+  worker?: Worker,
+): { readonly way: string; readonly caveat: string } {
+  const isApproved = worker?.buildId !== undefined && worker.routing?.rollout.approved === worker.buildId;
+  const steps = isApproved ? move.steps.map(({ approval: _, ...step }) => step) : move.steps;
+  const inSteps = { way: describeSteps({ ...move, steps }), caveat: '' };
+  if (!row || steps.length === 0 || unlessParked(row.current) !== undefined || row.ramp) return inSteps;
+  const isDue = (type: string) => row.items.some(({ action }) => action === type);
+  if (isDue('set-ramp') || (worker?.pods?.migrate && !isDue('set-current'))) return inSteps;
+  const unless = isDue('set-current') ? '' : ', unless unversioned workers poll its task queues';
+  return {
+    way: describeSteps({ kind: move.kind, gate: move.gate, steps: [] }),
+    caveat: `No build is Current, so the steps are skipped${unless}.`,
+  };
+}

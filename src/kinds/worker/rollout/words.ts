@@ -1,0 +1,29 @@
+import { formatDuration } from '../../../core/duration.js';
+import { listed } from '../../../core/words.js';
+import type { RunRef } from '../deployment/facts.js';
+import type { Hold, Move } from '../summary.js';
+
+export function describeHold({ buildId, by, since }: Hold): string {
+  return `An emergency rollback${by ? ` by ${by}` : ''} ${since ? 'has kept' : 'keeps'} traffic on ${buildId}${since ? ` since ${since}` : ''}.`;
+}
+
+export function describeStep({ rampPercentage, pauseDuration, approval }: Move['steps'][number]): string {
+  return `${rampPercentage}% for ${formatDuration(pauseDuration)}${approval ? ' and until approved' : ''}`;
+}
+
+/** Such as `gate Smoke → 10% for 5m → Current`. */
+export function describeSteps({ gate, steps, check, analysis }: Move): string {
+  const way = [...(gate === undefined ? [] : [`gate ${gate}`]), ...steps.map(describeStep)];
+  const checked = check !== undefined && steps.length > 0 ? `, with check ${check} after each step` : '';
+  return (
+    [...way, steps.length > 0 ? 'Current' : 'Current, all at once'].join(' → ') +
+    checked +
+    (analysis ? ', with analysis' : '')
+  );
+}
+
+/** The first few workflow IDs, and how many more there are. */
+export function nameRuns(runs: readonly RunRef[], most = 10): string {
+  const workflowIds = runs.map(({ workflowId }) => workflowId);
+  return listed(workflowIds, most);
+}

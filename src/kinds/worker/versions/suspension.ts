@@ -1,0 +1,37 @@
+import type { Item } from '../../../core/item.js';
+import { doubtAbout } from '../../../core/require-fact.js';
+import { notRouted, sameRouting } from '../deployment/proofs.js';
+import { isRetiredQueue, queuesOfListed } from '../deployment/queues.js';
+import { versionOf, type WorkerState } from '../deployment/state.js';
+import { stopPods } from '../pods/plan.js';
+
+/** Whether a build takes new work, or is about to. */
+export function isServing({ deployment, target, recalled, authority }: WorkerState, buildId: string): boolean {
+  return [deployment.current, deployment.ramp?.buildId, target, recalled, authority.emergency?.buildId].includes(
+    buildId,
+  );
+}
+
+export function refuseSuspension(kept: Item): Item {
+  return {
+    reason: 'suspend-refused',
+    message: `It is listed under suspend, but its pods keep running until traffic goes to another build. ${kept.message}`,
+  };
+}
+
+/** For a build in `suspend` that is being kept: the next step to stop its pods, or how it stands. `kept` says why it is. */
+export function suspensionOf(state: WorkerState, buildId: string, kept: Item): Item {
+  const { pinnedWorkflows } = kept;
+  const stop = stopPods(state, buildId, 'it is listed under suspend');
+  if (!stop)
+    return {
+      reason: 'suspended',
+      message: `It is listed under suspend, so its pods stay stopped and its work waits. ${kept.message}`,
+      pinnedWorkflows,
+    };
+  // Git has decided about its pinned work. The proof is only that no new work goes to it.
+  const known = versionOf(state, buildId) ? queuesOfListed(state, buildId) : [];
+  const queues = known.filter((queue) => !isRetiredQueue(state, queue));
+  const proof = [sameRouting(state), ...queues.map((queue) => notRouted(state, buildId, queue))];
+  return doubtAbout(state.context, proof)?.item ?? { ...stop, reason: stop.action ? 'suspend' : stop.reason, proof };
+}
