@@ -1,4 +1,4 @@
-import type { KrmFunction } from './run.js';
+import type { KrmFunction } from './function.js';
 
 interface Entry {
   readonly description: string;

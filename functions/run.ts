@@ -3,9 +3,7 @@ import { networkInterfaces } from 'node:os';
 import * as z from 'zod';
 import { printProblems } from '../src/commands/shared/print.js';
 import { GROUP } from '../src/core/labels.js';
-import type { Package } from '../src/core/package.js';
 import { InputError, type Problem } from '../src/core/problem.js';
-import type { Report } from '../src/core/report.js';
 import {
   isKind,
   problemAt,
@@ -20,25 +18,12 @@ import { readIntent } from '../src/manifests/package/read.js';
 import { dnsLabel, text } from '../src/manifests/sync/fields.js';
 import { validate } from '../src/manifests/sync/validate.js';
 import { formatReport, styleOf, toResults } from '../src/report/index.js';
+import type { FunctionOptions } from './function.js';
 import { DEFAULT_FUNCTION, FUNCTION_NAMES, FUNCTIONS, type FunctionName } from './index.js';
 
-/** From flags, or from a ConfigMap as the function's config. */
-export interface FunctionOptions {
+export interface RunOptions extends FunctionOptions {
   readonly function?: FunctionName | undefined;
-  readonly namespace?: string | undefined;
-  readonly profile?: string | undefined;
-  readonly offline?: boolean | undefined;
 }
-
-export interface Outcome {
-  /** Unset: the items are left as they came. */
-  readonly items?: readonly Resource[] | undefined;
-  readonly report?: Report | undefined;
-  readonly warnings?: readonly Problem[] | undefined;
-  readonly failed?: boolean | undefined;
-}
-
-export type KrmFunction = (pkg: Package<Resource>, options: FunctionOptions) => Outcome | Promise<Outcome>;
 
 const PIECES_A_WRITE = 100;
 
@@ -57,7 +42,7 @@ const NO_NETWORK: Problem = {
 };
 
 /** Runs a function on a ResourceList. kustomize shows no results, so they go to standard error too. */
-export async function runFunction(input: Uint8Array, flags: FunctionOptions): Promise<void> {
+export async function runFunction(input: Uint8Array, flags: RunOptions): Promise<void> {
   const list = readResourceList(input);
   async function finish(items: readonly Resource[], results: readonly Result[]): Promise<void> {
     const pieces = writeResourceList({ ...list, items, results: [...list.results, ...results] });
@@ -98,7 +83,7 @@ function hasNetwork(): boolean {
 }
 
 /** `commanded` is the function that the command line names, if it names one. */
-function optionsOf({ functionConfig: config }: ResourceList, commanded: FunctionName | undefined): FunctionOptions {
+function optionsOf({ functionConfig: config }: ResourceList, commanded: FunctionName | undefined): RunOptions {
   if (!config || isKind(config, GROUP, config.kind) || config.kind === 'TemporalSync') return {};
   if (!isKind(config, '', 'ConfigMap')) {
     throw new InputError(

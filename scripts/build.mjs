@@ -62,7 +62,7 @@ const fromChunks = (own) => ({
 /** The library only plans, so it leaves out the backends that the kinds import on demand. */
 const withoutBackends = {
   name: 'without-backends',
-  setup: (bundler) => bundler.onLoad({ filter: /[\\/]backend[\\/]index\.ts$/ }, () => ({ contents: '' })),
+  setup: (bundler) => bundler.onLoad({ filter: /[\\/]backend([\\/]index)?\.ts$/ }, () => ({ contents: '' })),
 };
 
 function buildChunk([name, packages]) {

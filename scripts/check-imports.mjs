@@ -5,8 +5,9 @@ import { posix } from 'node:path';
 const NODE = 'node:*';
 const PLAIN = ['core', 'zod'];
 const TEMPORAL = ['@temporalio/*', '@grpc/*'];
-const KINDS = ['kinds/registry.ts', 'kinds/reasons.ts', 'kinds/kind.ts'];
+const KINDS = ['kinds/index.ts', 'kinds/registry.ts', 'kinds/reasons.ts', 'kinds/kind.ts'];
 const READING = [...PLAIN, 'manifests/krm', 'manifests/sync', 'manifests/edits'];
+const BACKEND = ['core', 'kinds/$', 'kinds/kind.ts', 'clients/temporal', ...TEMPORAL, NODE];
 const PRODUCT = [
   ...PLAIN,
   ...KINDS,
@@ -16,6 +17,7 @@ const PRODUCT = [
   'clients',
   'manifests',
   'report',
+  'job',
   'commands/shared',
   NODE,
 ];
@@ -26,21 +28,18 @@ const PRODUCT = [
  */
 const ALLOWED = {
   core: ['zod', 'node:crypto'],
-  'kinds/index.ts': ['kinds/*/index.ts'],
+  'kinds/index.ts': ['core', 'kinds/kind.ts', 'kinds/*/index.ts', 'kinds/*/types.ts', 'manifests/krm'],
   'kinds/kind.ts': [...READING, 'clients/temporal'],
-  'kinds/registry.ts': ['core', 'kinds/index.ts', 'kinds/kind.ts'],
-  'kinds/reasons.ts': ['core', 'kinds/registry.ts'],
+  'kinds/registry.ts': ['core', 'kinds/index.ts'],
+  'kinds/reasons.ts': ['core', 'kinds/index.ts', 'kinds/registry.ts'],
   'kinds/owned': PLAIN,
+  // A kind is pure, apart from its backends. Those that decide do not read manifests either.
   'kinds/*': [...READING, 'kinds/kind.ts', 'kinds/owned', 'node:util'],
-  'kinds/*/plan': [
-    'core',
-    'kinds/owned',
-    'kinds/$/moves',
-    ...['types', 'summary', 'policies', 'entry', 'facts', 'actions', 'marks', 'reasons', 'words'].map(
-      (name) => `kinds/$/${name}.ts`,
-    ),
-  ],
-  'kinds/*/backend': ['core', 'kinds/$', 'kinds/kind.ts', 'clients/temporal', ...TEMPORAL, NODE],
+  'kinds/*/plan': ['core', 'kinds/$', 'kinds/owned'],
+  'kinds/*/backend': BACKEND,
+  'kinds/*/backend.ts': BACKEND,
+  'kinds/*/*/backend': BACKEND,
+  'kinds/*/*/backend.ts': BACKEND,
   engine: ['core', ...KINDS, 'stored', 'clients/temporal', 'p-limit', NODE],
   'engine/plan': ['core', ...KINDS],
   stored: [...PLAIN, ...KINDS, 'manifests/krm'],
@@ -53,6 +52,7 @@ const ALLOWED = {
   'manifests/jobs': [...READING, ...KINDS, 'fast-json-patch'],
   'manifests/package': [...READING, ...KINDS, 'manifests/jobs', 'stored'],
   report: [...PLAIN, ...KINDS, 'manifests/krm', 'prom-client', 'picocolors', 'string-width', NODE],
+  job: PRODUCT.filter((one) => !one.startsWith('commands')),
   'commands/shared': PRODUCT,
   'commands/status': PRODUCT,
   'commands/diff': [...PRODUCT, 'diff', 'rfc6902'],
@@ -77,17 +77,19 @@ function isUnder(pattern, path) {
   return new RegExp(`^${expression}(/|$)`).test(path);
 }
 
-/** Paths are written without `src/`. `isType`: it leaves nothing behind at run time. */
+/** Paths are written without `src/`. An import of types counts like any other. */
 function importsOf(file) {
   const found = readFileSync(file, 'utf8').matchAll(
-    /^(?:import|export)( type)? (?:[^;']*? from )?'([^']+)'|import\('([^']+)'\)/gm,
+    /^(?:import|export) (?:[^;']*? from )?'([^']+)'|import\('([^']+)'\)/gm,
   );
-  return [...found].map(([, type, plain, dynamic]) => {
+  return [...found].map(([, plain, dynamic]) => {
     const name = plain ?? dynamic;
     const path = name.startsWith('.') ? posix.join(posix.dirname(file), name).replace(/\.js$/, '.ts') : name;
-    return { path: path.replace(/^src\//, ''), isType: type !== undefined };
+    return { path: path.replace(/^src\//, ''), isOnDemand: dynamic !== undefined };
   });
 }
+
+const isBackend = (path) => /\/backend(\/|\.ts$)/.test(path);
 
 function refusals(file, imports) {
   const [folder] = Object.keys(ALLOWED)
@@ -96,8 +98,14 @@ function refusals(file, imports) {
   if (folder === undefined) return [`${file}: its folder is not in the allow-list.`];
   const kind = file.split('/')[1];
   const allowed = [folder.replace('*', kind), ...ALLOWED[folder].map((one) => one.replace('$', kind))];
+  // Otherwise a planner could reach a server through its own kind's backend, and a render would load gRPC.
+  const isImpure = ({ path, isOnDemand }) =>
+    file.startsWith('kinds/') &&
+    !isBackend(file) &&
+    isBackend(path) &&
+    !(isOnDemand && file === `kinds/${kind}/index.ts`);
   return imports
-    .filter(({ path }) => !allowed.some((one) => isUnder(one, path)))
+    .filter((one) => isImpure(one) || !allowed.some((pattern) => isUnder(pattern, one.path)))
     .map(({ path }) => `${file}: ${folder} may not import ${path}.`);
 }
 
@@ -108,7 +116,7 @@ function circles(graph) {
     if (trail.includes(file)) return [`These import each other: ${trail.slice(trail.indexOf(file)).join(', ')}.`];
     if (done.has(file)) return [];
     done.add(file);
-    return (graph.get(file) ?? []).flatMap(({ path, isType }) => (isType ? [] : visit(path, [...trail, file])));
+    return (graph.get(file) ?? []).flatMap(({ path }) => visit(path, [...trail, file]));
   }
   return [...graph.keys()].flatMap((file) => visit(file, []));
 }

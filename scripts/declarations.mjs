@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 
@@ -8,14 +8,20 @@ export function declarations(root) {
   const out = mkdtempSync(join(tmpdir(), 'temporal-gitops-types-'));
   try {
     const tsc = join(root, 'node_modules', 'typescript', 'bin', 'tsc');
-    const flags = ['--noEmit', 'false', '--noCheck', '--declaration', '--emitDeclarationOnly', '--rootDir', root];
+    const flags = [
+      '--noEmit',
+      'false',
+      '--noCheck',
+      '--declaration',
+      '--stripInternal',
+      '--emitDeclarationOnly',
+      '--rootDir',
+      root,
+    ];
     execFileSync(process.execPath, [tsc, '-p', root, ...flags, '--outDir', out], { stdio: 'inherit' });
-    // Each kind adds to the core's types from its own `types.ts`, which nothing need import by name.
-    const kinds = readdirSync(join(out, 'src', 'kinds'), { withFileTypes: true }).filter((one) => one.isDirectory());
-    const imports = kinds.map(({ name }) => `import './kinds/${name}/types.js';\n`).join('');
     const files = new Map([['index.d.ts', '']]);
     for (const path of files.keys()) {
-      const text = (path === 'index.d.ts' ? imports : '') + readFileSync(join(out, 'src', path), 'utf8');
+      const text = readFileSync(join(out, 'src', path), 'utf8');
       files.set(path, text);
       for (const [, module] of text.matchAll(/(?:from |import[ (])['"](\.[^'"]*)\.js['"]/g)) {
         const imported = join(dirname(path), `${module}.d.ts`);

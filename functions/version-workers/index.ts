@@ -1,4 +1,4 @@
 import { transformPackage } from '../../src/manifests/package/render.js';
-import type { KrmFunction } from '../run.js';
+import type { KrmFunction } from '../function.js';
 
 export const versionWorkers: KrmFunction = (pkg) => ({ items: transformPackage(pkg, ['workers']) });

@@ -36,3 +36,8 @@ export function formatDuration(milliseconds: number): string {
 export function formatTime(time: number): string {
   return new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
 }
+
+/** How one clock stands to another that is `lead` ahead of it. */
+export function describeLead(lead: number): string {
+  return `${formatDuration(Math.round(Math.abs(lead) / SECOND) * SECOND)} ${lead > 0 ? 'behind' : 'ahead of'}`;
+}

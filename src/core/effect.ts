@@ -1,8 +1,9 @@
-import type { ReportItem } from './report.js';
+import type { KindTypes } from './kind-types.js';
+import type { ReportItemOf } from './report.js';
 
 /** Something that a diff shows will happen. It has no `reason` where it sums up several decisions. */
-export interface Effect extends Omit<ReportItem, 'reason'> {
-  readonly reason?: ReportItem['reason'] | undefined;
+export interface EffectOf<T extends KindTypes> extends Omit<ReportItemOf<T>, 'reason'> {
+  readonly reason?: ReportItemOf<T>['reason'] | undefined;
   /** Caused by this change, or due at BASE too. */
   readonly cause: 'change' | 'due';
   readonly irreversible: boolean;
@@ -10,6 +11,6 @@ export interface Effect extends Omit<ReportItem, 'reason'> {
   readonly headline?: string | undefined;
 }
 
-export function summaryEffect(cause: Effect['cause'], message: string): Effect {
-  return { cause, irreversible: false, verdict: 'change', level: 'info', message };
+export function summaryEffect(cause: EffectOf<KindTypes>['cause'], message: string) {
+  return { cause, irreversible: false, verdict: 'change', level: 'info', message } as const;
 }

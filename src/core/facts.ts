@@ -1,4 +1,5 @@
-import type { KindRef } from './intent.js';
+import type { KindRef } from './kind-ref.js';
+import type { KindTypes } from './kind-types.js';
 
 /** Only `known` and `absent` can authorise a change. Times here are milliseconds since the epoch. */
 export type Fact<T> =
@@ -85,17 +86,29 @@ export interface ClusterReads {
   claims: { ask: { readonly kubernetesNamespace: string }; gives: readonly Claim[] };
 }
 
-/** Each type of read: what it takes, and what it gives. Each kind adds its own. */
-export interface Reads extends ClusterReads {}
+/** A question for a server. Its other fields are the `ask` of its type. */
+export interface AnyRead {
+  readonly type: string;
+}
 
-export type Read<T extends keyof Reads = keyof Reads> = { [K in T]: { readonly type: K } & Reads[K]['ask'] }[T];
-export type FactOf<T extends keyof Reads> = Fact<Reads[T]['gives']>;
+export type ReadType<T extends KindTypes> = keyof T['reads'] & string;
+type Question<T extends KindTypes, K extends ReadType<T>> = T['reads'][K] & { ask: unknown; gives: unknown };
+
+export type ReadOf<T extends KindTypes, K extends ReadType<T> = ReadType<T>> = {
+  [One in K]: { readonly type: One } & Question<T, One>['ask'];
+}[K];
+export type AnswerOf<T extends KindTypes, K extends ReadType<T>> = Question<T, K>['gives'];
+
+export type ClusterRead<K extends keyof ClusterReads = keyof ClusterReads> = ReadOf<
+  KindTypes & { reads: ClusterReads },
+  K
+>;
 
 /** Everything read so far, by `readKey`. */
 export type Observed = Pick<ReadonlyMap<string, Fact<unknown>>, 'get'>;
 
 /** JSON with its keys in order. No read holds an object. The planner calls this more than anything else. */
-export function readKey(read: Read): string {
+export function readKey<Read extends AnyRead>(read: Read): string {
   const sorted: Record<string, unknown> = {};
   for (const field of Object.keys(read).sort()) sorted[field] = read[field as keyof Read];
   return JSON.stringify(sorted);

@@ -1,5 +1,11 @@
-/** What Git asks for, with every default filled in. Durations are milliseconds. It holds no secret. Each kind adds its fields. */
-export interface Intent {
+import type { KindRef } from './kind-ref.js';
+import type { KindTypes } from './kind-types.js';
+
+/** What Git asks for, with every default filled in. Durations are milliseconds. It holds no secret. */
+export type IntentOf<T extends KindTypes> = CommonIntent & T['intent'];
+
+/** The fields that belong to no kind. */
+export interface CommonIntent {
   readonly name: string;
   /** The Kubernetes namespace of the Jobs, and of every object that they touch. */
   readonly namespace: string;
@@ -45,10 +51,4 @@ export interface CloudConnection {
 
 export interface InputRef extends KeyRef {
   readonly kind: 'ConfigMap' | 'Secret';
-}
-
-export interface KindRef {
-  readonly apiVersion: string;
-  readonly kind: string;
-  readonly name: string;
 }

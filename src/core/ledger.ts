@@ -1,9 +1,12 @@
-import type { EntryOf, KindName } from './kind.js';
+import type { KindTypes } from './kind-types.js';
 import type { Search } from './leftovers.js';
-import type { Proof } from './proof.js';
+import type { ProofOf } from './proof.js';
 
 /** What is needed to clean up after Git no longer describes something, and the decisions that outlive a pass. */
-export type Ledger = {
+export type LedgerOf<T extends KindTypes> = CommonLedger & Record<T['name'], Record<string, T['entry']>>;
+
+/** The fields that belong to no kind. */
+export interface CommonLedger {
   /** Version 0.1.0 did not store it. */
   package?: LedgerOwner | undefined;
   /**
@@ -18,7 +21,7 @@ export type Ledger = {
   teardown?: Teardown | undefined;
   /** The search for what left Git before this ledger began. */
   search?: Search | undefined;
-} & { [N in KindName]: Record<string, EntryOf<N>> };
+}
 
 /** The package that last used a ledger. */
 export interface LedgerOwner {
@@ -39,22 +42,16 @@ export interface Teardown {
   readonly isFinished?: true | undefined;
 }
 
-export function tableOf<N extends KindName>(ledger: Ledger, name: N): Readonly<Record<string, EntryOf<N>>> {
-  return ledger[name] as Record<string, EntryOf<N>>;
+/** Sets one entry or, with no `entry`, removes it. One that is removed because its subject is gone has a `proof`. */
+export interface LedgerEditOf<T extends KindTypes> {
+  readonly table: T['name'];
+  readonly key: string;
+  readonly entry?: T['entry'];
+  readonly proof?: ProofOf<T> | undefined;
 }
 
-/** Sets one entry or, with no `entry`, removes it. One that is removed because its subject is gone has a `proof`. */
-export type LedgerEdit = {
-  [N in KindName]: {
-    readonly table: N;
-    readonly key: string;
-    readonly entry?: EntryOf<N>;
-    readonly proof?: Proof | undefined;
-  };
-}[KindName];
-
 /** A ledger that no pass has written yet holds nothing, so a preview or a dry run plans it as a newcomer. */
-export function installationOf(ledger: Ledger): string {
+export function installationOf(ledger: CommonLedger): string {
   return ledger.installation ?? 'new';
 }
 
@@ -63,6 +60,6 @@ export function ledgerKey(server: string, temporalNamespace: string, name = ''):
 }
 
 /** The teardown of the intent whose ConfigMap has this UID. One that ran with no such ConfigMap does not bind a later one. */
-export function standingTeardown({ teardown }: Ledger, intentUid: string | undefined): Teardown | undefined {
+export function standingTeardown({ teardown }: CommonLedger, intentUid: string | undefined): Teardown | undefined {
   return intentUid === undefined || teardown?.installation === intentUid ? teardown : undefined;
 }

@@ -1,31 +1,6 @@
 // What left Git while no ledger knew of it is never deleted, because a delete needs the ledger and the server to agree.
 // But it is found by its marks, and reported until someone deals with it.
 import * as z from 'zod';
-import type { Context } from './context.js';
-import type { Home } from './neighbours.js';
-import type { Tenure } from './tenure.js';
-
-/** Something on a server that has this package's identity. */
-export interface Marked {
-  /** Its ledger key. */
-  readonly key: string;
-  /** Such as `Schedule nightly in shop`. */
-  readonly label: string;
-  readonly tenure: Tenure;
-  /** Its marks say that it is removed when it leaves Git. */
-  readonly isToGo: boolean;
-  /** Git leaves it to its holder, which must therefore be alive. */
-  readonly isFollowed?: boolean;
-}
-
-/** How a kind finds what has this package's identity. A `Home` with no connection is one in the Cloud Ops API. */
-export interface MarkFinder<Spec> {
-  homeOf(spec: Spec): Home | undefined;
-  /** It may leave out whatever is not `isWanted`, by its ledger key, to save reads. */
-  markedIn(context: Context, home: Home, isWanted: (key: string) => boolean): Marked[];
-  /** Every Temporal namespace on the same server. */
-  homesBeside?(context: Context, home: Home): Home[];
-}
 
 const heldSchema = z.object({
   kind: z.string(),

@@ -1,12 +1,26 @@
 // What the kinds ask of each other. Each asks through its `Context`, so that none needs to know another's name.
 import type { Scope } from './facts.js';
-import type { KindRef } from './intent.js';
-import type { LedgerEdit } from './ledger.js';
+import type { KindRef } from './kind-ref.js';
+import type { KindTypes } from './kind-types.js';
+import type { LedgerEditOf } from './ledger.js';
 
 /** A Temporal namespace. One in Temporal Cloud may be known without a connection to it. */
 export interface Home {
   readonly connection?: Scope['connection'] | undefined;
   readonly namespace: string;
+}
+
+/** What the kinds that live in a namespace know of its declaration. */
+export interface DeclaredNamespace {
+  readonly name: string;
+  readonly backend: 'self-hosted' | 'cloud';
+  readonly connection?: string | undefined;
+  readonly absentId?: string | undefined;
+}
+
+/** The namespaces' list in the intent, as a kind that depends on them sees it. */
+export interface Namespaces {
+  readonly namespaces: readonly DeclaredNamespace[];
 }
 
 /** Something in Git that needs its Temporal namespace to stay. */
@@ -16,7 +30,7 @@ export interface Resident extends Home {
 }
 
 /** Something that is leaving Git, and that the delete of its Temporal namespace must allow for. */
-export interface Leaver {
+export interface LeaverOf<T extends KindTypes> {
   /** Such as `worker orders`. */
   readonly label: string;
   readonly server: string;
@@ -24,8 +38,8 @@ export interface Leaver {
   readonly temporalNamespace: string;
   /** A Kubernetes resource whose finalizer needs the namespace. */
   readonly resource?: KindRef | undefined;
-  /** Records that we deleted its namespace. */
-  readonly namespaceDeleted: LedgerEdit;
+  /** Records that we deleted its namespace. It edits the leaver's own table, so the kind that asked only passes it on. */
+  readonly namespaceDeleted: LedgerEditOf<T>;
   /** Until when a revert would still find it in use. Undefined once that has passed. */
   inUseUntil(): number | undefined;
 }

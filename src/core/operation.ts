@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Context } from './context.js';
+import type { CommonContext } from './context.js';
 import { MINUTE, SECOND } from './duration.js';
 import type { Fact } from './facts.js';
 import { whyUnread } from './facts.js';
@@ -39,24 +39,24 @@ export type Progress =
   | { readonly state: 'running'; readonly until: number }
   | { readonly state: 'ended'; readonly type: string; readonly at: number; readonly result: OperationResult };
 
-export function nextPoll({ now }: Context, gap = DEFAULT_POLL): number {
+export function nextPoll({ now }: CommonContext, gap = DEFAULT_POLL): number {
   return now + gap;
 }
 
 /** The server's words, for as long as a failed operation is not to be tried again. */
-export function recentFailure({ now }: Context, progress: Progress): string | undefined {
+export function recentFailure({ now }: CommonContext, progress: Progress): string | undefined {
   if (progress.state !== 'ended' || progress.result.state !== 'failed') return undefined;
   return now < progress.at + RETRY_FAILED_AFTER ? (progress.result.failure ?? 'no reason was given') : undefined;
 }
 
 /** Whether a write has lately gone through, so that reads may not show it yet. */
-export function isLagging({ now }: Context, progress: Progress): boolean {
+export function isLagging({ now }: CommonContext, progress: Progress): boolean {
   return progress.state === 'ended' && progress.result.state !== 'failed' && now < progress.at + LAG;
 }
 
 /** Where an operation stands by the server's answer, and the operation as the ledger should now have it. */
 export function followOperation(
-  context: Context,
+  context: CommonContext,
   operation: StoredOperation,
   fact: Fact<OperationResult>,
 ): { operation: StoredOperation; progress: Progress } {
@@ -80,7 +80,7 @@ export function followOperation(
  * keeps its ID, so the server runs it once however often it is sent. An ID is never reused with another body, or after it ended.
  */
 export function operationFor(
-  context: Context,
+  context: CommonContext,
   key: string,
   latest: StoredOperation | undefined,
   progress: Progress,
@@ -95,7 +95,7 @@ export function operationFor(
 }
 
 /** Unique to this package, ledger key, purpose and moment. Shaped as a UUID, which is what Cloud's own clients send. */
-export function newToken({ intent, now }: Context, key: string, purpose: string): string {
+export function newToken({ intent, now }: CommonContext, key: string, purpose: string): string {
   const hash = shortHash(JSON.stringify([intent.identity, key, purpose, now]), 30);
   return hash.replace(/^(.{8})(.{4})(.{3})(.{3})/, '$1-$2-4$3-8$4-');
 }

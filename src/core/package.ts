@@ -1,4 +1,5 @@
-import type { Intent } from './intent.js';
+import type { CommonIntent, IntentOf } from './intent.js';
+import type { KindTypes } from './kind-types.js';
 import { COPY_ANNOTATION, GROUP } from './labels.js';
 import type { ObjectRef, Problem } from './problem.js';
 
@@ -25,8 +26,10 @@ interface Annotated extends ObjectRef {
 }
 
 /** A package as read: its intent, and all else that a render needs. `R` is krm's `Resource`. */
-export interface Package<R> {
-  readonly intent: Intent;
+export type PackageOf<T extends KindTypes, R> = CommonPackage<R> & T['package'] & { readonly intent: IntentOf<T> };
+
+export interface CommonPackage<R> {
+  readonly intent: CommonIntent;
   readonly warnings: readonly Problem[];
   /** As given, with the output of any earlier render. */
   readonly resources: readonly R[];

@@ -1,39 +1,40 @@
-import type { Action } from './action.js';
-import type { Read } from './facts.js';
-import type { Item } from './item.js';
-import type { KindName, KindTypes, SummaryOf } from './kind.js';
-import type { LedgerEdit } from './ledger.js';
+import type { ReadOf } from './facts.js';
+import type { ItemOf } from './item.js';
+import type { KindTypes } from './kind-types.js';
+import type { LedgerEditOf } from './ledger.js';
 
 export type Phase = 'prepare' | 'sync' | 'sweep' | 'teardown';
 
 /** The decisions about one row. Its actions run one at a time, first item first. */
-export type SubjectPlan<N extends KindName = KindName> = {
+export interface SubjectPlanOf<T extends KindTypes> {
+  readonly type: T['type'];
   /** Its ledger key. */
   readonly id: string;
-  readonly items: readonly Item[];
+  readonly items: readonly ItemOf<T>[];
   /** Stored before any of its actions runs. */
-  readonly edits: readonly LedgerEdit[];
+  readonly edits: readonly LedgerEditOf<T>[];
   /** What the commit adds may not fit under a cap, so `prepare` cleans up too. */
   readonly nearCap?: boolean;
-} & { [K in N]: { readonly type: KindTypes[K]['type']; readonly summary: SummaryOf<K> } }[N];
-
-/** The write that a plan makes next. */
-export interface NextStep {
-  readonly subject: SubjectPlan;
-  readonly item: Item;
-  readonly action: Action;
+  readonly summary: T['summary'];
 }
 
-export interface Plan {
-  readonly subjects: readonly SubjectPlan[];
+/** The write that a plan makes next. */
+export interface NextStepOf<T extends KindTypes> {
+  readonly subject: SubjectPlanOf<T>;
+  readonly item: ItemOf<T>;
+  readonly action: T['action'];
+}
+
+export interface PlanOf<T extends KindTypes> {
+  readonly subjects: readonly SubjectPlanOf<T>[];
   /** Items about the package as a whole. */
-  readonly notes: readonly Item[];
+  readonly notes: readonly ItemOf<T>[];
   /** Every read that the plan looked at. It is provisional, and never run, while any of them is unread. */
-  readonly reads: readonly Read[];
+  readonly reads: readonly ReadOf<T>[];
 }
 
 /** The plan as plain data. A proof holds functions. */
-export function withoutProofs(subject: SubjectPlan): SubjectPlan {
-  const plain = <T extends { readonly proof?: unknown }>({ proof: _, ...rest }: T) => rest as T;
+export function withoutProofs<T extends KindTypes>(subject: SubjectPlanOf<T>): SubjectPlanOf<T> {
+  const plain = <P extends { readonly proof?: unknown }>({ proof: _, ...rest }: P) => rest as P;
   return { ...subject, items: subject.items.map(plain), edits: subject.edits.map(plain) };
 }

@@ -1,8 +1,7 @@
 import type { Action, ClusterAction } from './action.js';
-import type { ClusterReads, Fact, Read } from './facts.js';
+import type { AnyRead, ClusterRead, Fact } from './facts.js';
 import type { InputRef } from './intent.js';
-import type { KindName } from './kind.js';
-import type { Ledger } from './ledger.js';
+import type { CommonLedger } from './ledger.js';
 
 /** A process's environment variables. */
 export type Env = Readonly<Record<string, string | undefined>>;
@@ -14,25 +13,20 @@ export type Env = Readonly<Record<string, string | undefined>>;
 export const IN_FLIGHT = 64;
 
 /** A read never throws: it gives a `failed` fact. A write throws, in the server's words, once its retries are spent. */
-export interface Backend<R = Read, A = Action> {
+export interface Backend<R = AnyRead, A = Action> {
   read(read: R): Promise<Fact<unknown>>;
   write(action: A): Promise<void>;
 }
 
-export interface ClusterBackend extends Backend<Read<keyof ClusterReads>, ClusterAction> {
+export interface ClusterBackend extends Backend<ClusterRead, ClusterAction> {
   /** The text of one key of a ConfigMap or Secret. */
   readInput(ref: InputRef): Promise<string>;
-}
-
-/** Everything that a pass reads and writes, apart from its own records. */
-export interface World extends Readonly<Record<KindName, Backend>> {
-  readonly cluster?: ClusterBackend | undefined;
 }
 
 /** The write was made on a view that has since changed. It is worth reading and planning again. */
 export class ConflictError extends Error {}
 
-export interface LedgerStore {
+export interface Store<Ledger extends CommonLedger> {
   /** Its path, if it is a file. */
   readonly file?: string | undefined;
   /** For a file, where the package that it was given for is in its repository. */

@@ -1,52 +1,63 @@
-import type { Action } from './action.js';
 import { formatTime, MINUTE } from './duration.js';
-import type { Fact, Read, Reads } from './facts.js';
-import type { Item } from './item.js';
+import type { AnswerOf, Fact, ReadOf, ReadType } from './facts.js';
+import type { Finding } from './finding.js';
+import type { KindTypes } from './kind-types.js';
 
 /** A server can answer NOT_FOUND for something that exists, so it takes two readings this far apart to be sure. */
 export const GONE_AFTER = 2 * MINUTE;
 
 /** One read that a destructive step rests on, and what it must show. `what` names the thing read, for messages. */
-export type Evidence = { readonly read: Read; readonly what: string } & (
+export type Evidence<Code extends string, Read> = { readonly read: Read; readonly what: string } & (
   | /** It exists, and `objection` finds nothing in it that forbids the step. */
-  { readonly shows: 'idle'; readonly ifMissing?: Item | undefined; objection(value: unknown): Item | undefined }
+  {
+      readonly shows: 'idle';
+      readonly ifMissing?: Finding<Code> | undefined;
+      objection(value: unknown): Finding<Code> | undefined;
+    }
   /** It does not exist, and did not at the earlier reading either. */
   | { readonly shows: 'gone'; readonly missingSince: number }
   /** It was inside something that we deleted, so any answer will do except that it exists. */
   | { readonly shows: 'deleted' }
 );
 
-export type Proof = readonly Evidence[];
+export type EvidenceOf<T extends KindTypes> = Evidence<T['reason'], ReadOf<T>>;
+export type ProofOf<T extends KindTypes> = readonly EvidenceOf<T>[];
 
 /** Why a proof does not hold. `busy` means that something was found; `missing`, that something was not. */
-export type Doubt =
-  | { readonly kind: 'busy' | 'missing'; readonly item: Item }
+export type Doubt<Code extends string = string> =
+  | { readonly kind: 'busy' | 'missing'; readonly item: Finding<Code> }
   | { readonly kind: 'unreadable'; readonly what: string; readonly error?: string | undefined };
 
-export function showsIdle<T extends keyof Reads>(
-  read: { readonly type: T } & Read<T>,
+/** `idleEvidence` as a kind names it, with the value typed by the read. */
+export type ShowsIdle<T extends KindTypes> = <K extends ReadType<T>>(
+  read: { readonly type: K } & ReadOf<T, K>,
   what: string,
-  objection: (value: Reads[T]['gives']) => Item | undefined = () => undefined,
-  ifMissing?: Item,
-): Evidence {
-  return { shows: 'idle', read: read as Read, what, objection, ifMissing };
+  objection?: (value: AnswerOf<T, K>) => Finding<T['reason']> | undefined,
+  ifMissing?: Finding<T['reason']>,
+) => Evidence<T['reason'], ReadOf<T, K>>;
+
+export function idleEvidence<Code extends string, Read, Value>(
+  read: Read,
+  what: string,
+  objection: (value: Value) => Finding<Code> | undefined = () => undefined,
+  ifMissing?: Finding<Code>,
+): Evidence<Code, Read> {
+  return { shows: 'idle', read, what, objection, ifMissing };
 }
 
-export function showsGone(read: Read, what: string, missingSince: number): Evidence {
+export function showsGone<const Read>(read: Read, what: string, missingSince: number): Evidence<never, Read> {
   return { shows: 'gone', read, what, missingSince };
-}
-
-/** The steps that need a proof. Removing a ledger entry because its subject is gone needs one too. */
-export function isDestructive(action: Action): boolean {
-  if (action.type === 'scale') return action.replicas === 0;
-  return action.type.startsWith('delete-') || action.type === 'unset-current' || action.type === 'park-current';
 }
 
 /**
  * The one check behind every destructive step. The planner calls it to decide, and the pass calls it again on fresh
  * reads just before the write. It gives the first doubt, or undefined if the proof holds.
  */
-export function checkProof(proof: Proof, look: (read: Read) => Fact<unknown>, now: number): Doubt | undefined {
+export function checkProof<Code extends string, Read>(
+  proof: readonly Evidence<Code, Read>[],
+  look: (read: NoInfer<Read>) => Fact<unknown>,
+  now: number,
+): Doubt<Code> | undefined {
   if (proof.length === 0) return { kind: 'unreadable', what: 'anything that shows it to be safe', error: 'no reads' };
   // Every fact is looked at first, so that those which are unread are fetched together.
   const readings = proof.map((evidence) => ({ evidence, fact: look(evidence.read) }));
@@ -57,7 +68,11 @@ export function checkProof(proof: Proof, look: (read: Read) => Fact<unknown>, no
   return undefined;
 }
 
-function checkEvidence(evidence: Evidence, fact: Fact<unknown>, now: number): Doubt | undefined {
+function checkEvidence<Code extends string>(
+  evidence: Evidence<Code, unknown>,
+  fact: Fact<unknown>,
+  now: number,
+): Doubt<Code> | undefined {
   const { what } = evidence;
   switch (fact.state) {
     case 'unread':
@@ -66,8 +81,9 @@ function checkEvidence(evidence: Evidence, fact: Fact<unknown>, now: number): Do
       return evidence.shows === 'deleted' ? undefined : { kind: 'unreadable', what, error: fact.error };
     case 'known': {
       const message = `Temporal has ${what} in one answer and lacks it in another, so it is kept.`;
-      const item = evidence.shows === 'idle' ? evidence.objection(fact.value) : { reason: 'unknown-state', message };
-      return item && { kind: 'busy', item: item as Item };
+      const item =
+        evidence.shows === 'idle' ? evidence.objection(fact.value) : ({ reason: 'unknown-state', message } as const);
+      return item && { kind: 'busy', item };
     }
     case 'absent': {
       if (fact.deleted || evidence.shows === 'deleted') return undefined;

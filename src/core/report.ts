@@ -1,7 +1,6 @@
 import * as z from 'zod';
-import type { Action } from './action.js';
-import type { ReasonCode } from './item.js';
-import type { KindName, SummaryOf } from './kind.js';
+import type { CommonReason } from './finding.js';
+import type { KindTypes } from './kind-types.js';
 import { HEALTH } from './reason.js';
 import type { Parsed } from './schema-fields.js';
 import { countField, listField, textField } from './schema-fields.js';
@@ -9,9 +8,7 @@ import { countField, listField, textField } from './schema-fields.js';
 // What `-o json` prints. It is public, so fields are only ever added. The schemas are built on demand.
 
 /** Later releases add reasons and actions, so the schema lists neither. */
-const open = <T extends string>(description: string) => z.string().describe(description) as unknown as z.ZodType<T>;
-
-const reason = () => open<ReasonCode>('A reason code.');
+const reason = () => textField('A reason code.');
 const verdict = () => z.enum(['keep', 'wait', 'change', 'delete', 'fail']).describe('What the reason amounts to.');
 
 export const itemSchema = () =>
@@ -29,14 +26,14 @@ export const itemSchema = () =>
       'The running workflows that are pinned to an old version, where they were counted.',
     ).optional(),
     until: textField('When time alone will change the decision, in RFC 3339.').optional(),
-    action: open<Action['type']>('The write that is due.').optional(),
+    action: textField('The write that is due.').optional(),
     health: z.enum(HEALTH).optional().describe('The health that it gives the package, unless that is `Healthy`.'),
   });
 
 const actionSchema = () =>
   z.object({
     time: textField('In RFC 3339.'),
-    action: open<Action['type']>('The kind of write.'),
+    action: textField('The kind of write.'),
     reason: reason(),
     verdict: verdict(),
     worker: textField('The worker’s key, if the write was for a worker.').optional(),
@@ -88,14 +85,19 @@ export const commonReportSchema = () =>
     actions: listField(actionSchema(), 'The writes that were made, in order. The items are the state that they left.'),
   });
 
-export type ReportItem = Parsed<typeof itemSchema>;
-export type ActionRecord = Parsed<typeof actionSchema>;
-export type Health = Report['health'];
-export type Dialled = Report['connections'][number];
+export type CommonReport = Parsed<typeof commonReportSchema>;
+export type Health = CommonReport['health'];
+export type Dialled = CommonReport['connections'][number];
+
+export interface ReportItemOf<T extends KindTypes> extends Parsed<typeof itemSchema> {
+  readonly reason: T['reason'] | CommonReason;
+  readonly action?: T['action']['type'] | undefined;
+}
+
+export interface ActionRecordOf<T extends KindTypes> extends Parsed<typeof actionSchema> {
+  readonly reason: T['reason'] | CommonReason;
+  readonly action: T['action']['type'];
+}
 
 /** How one row stands, and the decisions about it. */
-export type Reported<N extends KindName = KindName> = SummaryOf<N> & { readonly items: readonly ReportItem[] };
-
-type Sections = { readonly [N in KindName]: readonly Reported<N>[] };
-
-export interface Report extends Parsed<typeof commonReportSchema>, Sections {}
+export type ReportedOf<T extends KindTypes> = T['summary'] & { readonly items: readonly ReportItemOf<T>[] };

@@ -1,7 +1,8 @@
-import type { Context } from './context.js';
+import type { ContextOf } from './context.js';
 import type { Fact } from './facts.js';
-import type { Item } from './item.js';
-import { checkProof, type Doubt, type Proof } from './proof.js';
+import type { Finding } from './finding.js';
+import type { KindTypes } from './kind-types.js';
+import { checkProof, type Doubt, type ProofOf } from './proof.js';
 
 /** A decision lacks a fact. With no `error` the fact is only unread, and the plan is provisional anyway. */
 class MissingFact {
@@ -36,7 +37,10 @@ export function requirePresent<T>(fact: Fact<T>, what: string): T {
 }
 
 /** What stands against a proof, if anything does. A fact that could not be read abandons the decision. */
-export function doubtAbout({ look, now }: Context, proof: Proof): Exclude<Doubt, { kind: 'unreadable' }> | undefined {
+export function doubtAbout<T extends KindTypes>(
+  { look, now }: ContextOf<T>,
+  proof: ProofOf<T>,
+): Exclude<Doubt<T['reason']>, { kind: 'unreadable' }> | undefined {
   const doubt = checkProof(proof, look, now);
   if (doubt?.kind === 'unreadable') throw new MissingFact(doubt.what, doubt.error);
   return doubt;
@@ -52,6 +56,6 @@ export function catchMissingFact<T>(decide: () => T, otherwise: (message: string
   }
 }
 
-export function unreadable(message: string): Item {
+export function unreadable(message: string): Finding<never> {
   return { reason: 'unreadable', message };
 }

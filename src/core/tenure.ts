@@ -5,7 +5,7 @@
 // An answer shows that there are two environments, and says what the holder's Git declares. From then on only an heir may
 // replace the holder: an installation that declares the same, as its rebuilt cluster does, or the one that it migrates to.
 import { canonicalJson } from './canonical.js';
-import type { Context } from './context.js';
+import type { CommonContext } from './context.js';
 import { formatTime, MINUTE, SECOND } from './duration.js';
 import { shortHash } from './hash.js';
 
@@ -61,17 +61,21 @@ export interface Entitlement {
 }
 
 /** Whether the thing is this installation's as it stands. A run that has no ledger acts for whoever holds it. */
-export function isHeldByUs({ installation }: Context, { holder }: Tenure, isRecorded: boolean): boolean {
+export function isHeldByUs({ installation }: CommonContext, { holder }: Tenure, isRecorded: boolean): boolean {
   return installation === undefined || (holder ? holder.installation === installation : isRecorded);
 }
 
 /** The tenure of something that this installation creates or takes. */
-export function ourTenure({ installation, intent }: Context): Tenure {
+export function ourTenure({ installation, intent }: CommonContext): Tenure {
   return installation === undefined ? {} : { holder: { installation, sweep: intent.sweepInterval } };
 }
 
 /** How this installation stands to something whose mark has this package's identity or none. */
-export function standingOf(context: Context, tenure: Tenure, { isRecorded, isFree, declared }: Entitlement): Standing {
+export function standingOf(
+  context: CommonContext,
+  tenure: Tenure,
+  { isRecorded, isFree, declared }: Entitlement,
+): Standing {
   const { installation, now } = context;
   const { holder: us } = ourTenure(context);
   if (!us) return { is: 'ours', hasRival: false };
@@ -135,7 +139,7 @@ function endOf({ at, answeredAt, sweep }: Claim, holderSweep: number): number {
  * The tenure once Git no longer asks for the thing, if that changes it. A claimant takes its claim back, and a holder
  * stops saying what it declares, so that any other installation may take over.
  */
-export function withdrawn({ installation }: Context, { holder, claim }: Tenure): Tenure | undefined {
+export function withdrawn({ installation }: CommonContext, { holder, claim }: Tenure): Tenure | undefined {
   if (claim && claim.installation === installation) return { holder };
   const isStated = holder?.declares !== undefined && holder.installation === installation;
   return isStated ? { holder: { ...holder, declares: undefined }, claim } : undefined;
@@ -145,7 +149,7 @@ export function withdrawn({ installation }: Context, { holder, claim }: Tenure):
  * Whether another installation has lately asked for the thing. A holder that no longer declares it neither answers nor
  * deletes it, so that the other can take over. The margin is wide, because the claim's time may be from another clock.
  */
-export function isClaimedByAnother({ installation, now }: Context, { holder, claim }: Tenure): boolean {
+export function isClaimedByAnother({ installation, now }: CommonContext, { holder, claim }: Tenure): boolean {
   if (!claim || claim.installation === installation) return false;
   return now < (claim.answeredAt ?? claim.at) + MISSED_SWEEPS * ((holder?.sweep ?? USUAL_SWEEP) + claim.sweep);
 }
@@ -156,7 +160,7 @@ export function describeClaimed(label: string, until: number): string {
 }
 
 /** What both installations say. `mend` is another way out than an identity of its own. */
-export function describeRivalry({ intent }: Context, label: string, isOurs: boolean, mend?: string): string {
+export function describeRivalry({ intent }: CommonContext, label: string, isOurs: boolean, mend?: string): string {
   const holder = isOurs
     ? 'This one holds it'
     : 'The other one holds it, so this one leaves it alone. If that one is gone for good, and its Git differed, take over from that identity';

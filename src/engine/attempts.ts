@@ -1,8 +1,6 @@
-import type { Action } from '../core/action.js';
-import type { Item } from '../core/item.js';
-import type { SubjectPlan } from '../core/plan.js';
 import { ConflictError } from '../core/ports.js';
 import { messageOf } from '../core/problem.js';
+import type { Action, Item, SubjectPlan } from '../kinds/index.js';
 import { concernOf } from '../kinds/reasons.js';
 import { nameOf } from './plan/phases.js';
 

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type ConnectionOptions, type Connections, openConnections } from '../clients/temporal/connections.js';
 import type { Servers } from '../clients/temporal/credentials.js';
 import { SECOND } from '../core/duration.js';
-import type { Backend, World } from '../core/ports.js';
+import type { Backend } from '../core/ports.js';
+import type { Action, Read, World } from '../kinds/index.js';
 import { perKind } from '../kinds/registry.js';
 
 export type { Grant } from '../clients/temporal/credentials.js';
@@ -39,7 +40,7 @@ export function openTemporal(intent: Servers, { signal, now = Date.now, ...optio
   signal?.addEventListener('abort', closeAfterWrites, { once: true });
   if (signal?.aborted) void connections.close();
 
-  const backends = perKind((kind): Backend => {
+  const backends = perKind((kind): Backend<Read, Action> => {
     const opened = kind.backend({ temporal: connections, now });
     return {
       read: async (read) => (await opened).read(read),

@@ -1,6 +1,5 @@
-import type { Ledger, LedgerEdit } from '../core/ledger.js';
-import { tableOf } from '../core/ledger.js';
-import type { LedgerStore } from '../core/ports.js';
+import type { Ledger, LedgerEdit, LedgerStore } from '../kinds/index.js';
+import { tableOf } from '../kinds/registry.js';
 import { applyEdits, EMPTY_LEDGER, isStoredAlike } from '../stored/ledger.js';
 
 /** An edit, with the entry that its plan saw. */

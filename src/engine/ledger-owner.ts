@@ -1,12 +1,10 @@
 // Two packages that shared a ledger would each delete what the other declares. So a ledger names its package.
 import { randomBytes } from 'node:crypto';
 import { shortHash } from '../core/hash.js';
-import type { Intent } from '../core/intent.js';
-import { type Ledger, tableOf } from '../core/ledger.js';
 import { partName } from '../core/names.js';
 import { InputError } from '../core/problem.js';
-import type { Kind } from '../kinds/kind.js';
-import { KINDS } from '../kinds/registry.js';
+import type { Intent, Kind, Ledger } from '../kinds/index.js';
+import { KINDS, tableOf } from '../kinds/registry.js';
 
 /** The package that wants to use a ledger. */
 export interface LedgerUser {

@@ -2,13 +2,13 @@
 // so they read nothing more once it has been taken over or dealt with. Nothing here writes to Temporal.
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import type { Context } from '../core/context.js';
 import { MINUTE, SECOND } from '../core/duration.js';
 import { readKey } from '../core/facts.js';
 import { shortHash } from '../core/hash.js';
-import type { Ledger } from '../core/ledger.js';
-import type { Held, Marked, Search } from '../core/leftovers.js';
+import type { Held, Search } from '../core/leftovers.js';
+import type { Marked } from '../core/marked.js';
 import type { Home } from '../core/neighbours.js';
+import type { Context, Ledger } from '../kinds/index.js';
 import { KINDS } from '../kinds/registry.js';
 import { Observer } from './observer.js';
 import type { PassOptions } from './options.js';

@@ -1,6 +1,5 @@
-import type { Fact, Observed, Read } from '../core/facts.js';
-import { known, readKey } from '../core/facts.js';
-import type { World } from '../core/ports.js';
+import { type Fact, known, type Observed, readKey } from '../core/facts.js';
+import type { Read, World } from '../kinds/index.js';
 import { readFrom, rulesOf } from './world.js';
 
 /** A point in this process's life, in milliseconds. No two are equal, so they order reads against writes. */

@@ -1,4 +1,5 @@
-import { type Ledger, standingTeardown } from '../core/ledger.js';
+import { standingTeardown } from '../core/ledger.js';
+import type { Ledger } from '../kinds/index.js';
 import { isStoredAlike } from '../stored/ledger.js';
 import { checkOwner, isSameLedger, signed } from './ledger-owner.js';
 import type { PassOptions } from './options.js';

@@ -1,8 +1,7 @@
-import type { Circumstances } from '../core/context.js';
 import type { InputRef } from '../core/intent.js';
-import type { Item } from '../core/item.js';
-import type { LedgerStore, Lock, World } from '../core/ports.js';
-import type { ActionRecord, Dialled, Report } from '../core/report.js';
+import type { Lock } from '../core/ports.js';
+import type { Dialled } from '../core/report.js';
+import type { ActionRecord, Circumstances, Item, LedgerStore, Report, World } from '../kinds/index.js';
 import type { PhaseSettings } from './plan/phases.js';
 
 export interface Clock {

@@ -1,14 +1,11 @@
 import pLimit from 'p-limit';
 import { MINUTE } from '../core/duration.js';
 import type { Observed } from '../core/facts.js';
-import type { Item } from '../core/item.js';
-import type { Ledger } from '../core/ledger.js';
 import { installationOf, standingTeardown } from '../core/ledger.js';
-import type { SubjectPlan } from '../core/plan.js';
 import { withoutProofs } from '../core/plan.js';
 import { IN_FLIGHT } from '../core/ports.js';
 import { InputError, messageOf } from '../core/problem.js';
-import type { ActionRecord, Report } from '../core/report.js';
+import type { ActionRecord, Item, Ledger, Report, SubjectPlan } from '../kinds/index.js';
 import { REASONS } from '../kinds/reasons.js';
 import { isStoredAlike } from '../stored/ledger.js';
 import { Attempts } from './attempts.js';

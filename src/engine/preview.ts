@@ -1,8 +1,6 @@
-import type { Circumstances } from '../core/context.js';
-import type { Intent } from '../core/intent.js';
-import { installationOf, type Ledger, standingTeardown } from '../core/ledger.js';
+import { installationOf, standingTeardown } from '../core/ledger.js';
 import type { ClusterBackend } from '../core/ports.js';
-import type { Report } from '../core/report.js';
+import type { Circumstances, Intent, Ledger, Report } from '../kinds/index.js';
 import { EMPTY_LEDGER } from '../stored/ledger.js';
 import { openTemporal, type TemporalOptions } from './backends.js';
 import { Observer } from './observer.js';

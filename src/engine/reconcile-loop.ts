@@ -1,17 +1,12 @@
 import { formatTime, SECOND } from '../core/duration.js';
-import type { Observed } from '../core/facts.js';
-import { readKey } from '../core/facts.js';
-import type { NextStep, SubjectPlan } from '../core/plan.js';
+import { type Observed, readKey } from '../core/facts.js';
 import { messageOf } from '../core/problem.js';
-import type { Doubt, Proof } from '../core/proof.js';
-import { checkProof, isDestructive } from '../core/proof.js';
-import type { ActionRecord } from '../core/report.js';
-import type { Kind } from '../kinds/kind.js';
+import { checkProof, type Doubt } from '../core/proof.js';
+import type { ActionRecord, Kind, NextStep, Proof, SubjectPlan } from '../kinds/index.js';
 import { REASONS } from '../kinds/reasons.js';
 import type { Attempts } from './attempts.js';
 import type { LedgerCache } from './ledger-cache.js';
-import type { Moment } from './observer.js';
-import { moment, type Observer } from './observer.js';
+import { type Moment, moment, type Observer } from './observer.js';
 import type { PassOptions } from './options.js';
 import type { planRow } from './plan/by-row.js';
 import { rulesOf, writeTo } from './world.js';
@@ -129,7 +124,7 @@ function freshDoubt({ observer, options }: Tools, proof: Proof, fresh: Moment): 
 async function perform(tools: Tools, kind: Kind, { subject, item, action }: NextStep, fresh: Moment): Promise<boolean> {
   const { options, attempts, observer, record } = tools;
   const failure =
-    isDestructive(action) && freshDoubt(tools, item.proof ?? [], fresh)
+    'destructive' in action && freshDoubt(tools, item.proof ?? [], fresh)
       ? new Error('It was not sent, because the latest reads do not show that it is safe.')
       : await writeTo(options, kind, action).catch((error: unknown) => error ?? 'unknown error');
   if (failure === undefined && item.removes) observer.noteDeleted(item.removes);

@@ -1,9 +1,9 @@
 // Only a pass in the phase `teardown` tears anything down. The ledger's flag just keeps the sweeps from creating it all
 // again, so a flag that comes back with a restored ledger destroys nothing.
 import { formatTime } from '../core/duration.js';
-import type { Item } from '../core/item.js';
-import { type Ledger, type Teardown, tableOf } from '../core/ledger.js';
-import { perKind } from '../kinds/registry.js';
+import type { Teardown } from '../core/ledger.js';
+import type { Item, Ledger } from '../kinds/index.js';
+import { perKind, tableOf } from '../kinds/registry.js';
 
 /** A teardown stands, so this pass may write nothing. */
 export class HeldByTeardown extends Error {

@@ -1,5 +1,5 @@
 import { SECOND } from '../core/duration.js';
-import type { SubjectPlan } from '../core/plan.js';
+import type { SubjectPlan } from '../kinds/index.js';
 import type { PassOptions } from './options.js';
 import { finalItem, isHookOver, nameOf, stayUntil } from './plan/phases.js';
 

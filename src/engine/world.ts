@@ -1,15 +1,14 @@
-import type { Action } from '../core/action.js';
-import type { ClusterReads, Fact, Read } from '../core/facts.js';
+import type { ClusterReads, Fact } from '../core/facts.js';
 import type { InputRef } from '../core/intent.js';
 import type { ReadRules } from '../core/kind.js';
-import type { Backend, World } from '../core/ports.js';
-import type { Kind } from '../kinds/kind.js';
+import type { Backend } from '../core/ports.js';
+import type { Action, AllTypes, Kind, Read, World } from '../kinds/index.js';
 import { KINDS } from '../kinds/registry.js';
 import type { PassOptions } from './options.js';
 
 // Sends each read and write to the backend that it is for.
 
-const CLUSTER_READS: Readonly<Record<keyof ClusterReads, ReadRules>> = {
+const CLUSTER_READS: Readonly<Record<keyof ClusterReads, ReadRules<AllTypes>>> = {
   copies: { leading: true },
   resource: { leading: true },
   replicas: {},
@@ -17,19 +16,19 @@ const CLUSTER_READS: Readonly<Record<keyof ClusterReads, ReadRules>> = {
   claims: { shared: true },
 };
 /** The list of all the package's copies is too large to repeat. A row that writes asks for its own. */
-const ALL_COPIES: ReadRules = { leading: true, shared: true, isRepeated: () => false };
+const ALL_COPIES: ReadRules<AllTypes> = { leading: true, shared: true, isRepeated: () => false };
 
 function answerer({ type }: Read): Kind | undefined {
   return KINDS.find(({ reads }) => type in reads);
 }
 
-export function rulesOf(read: Read): ReadRules {
+export function rulesOf(read: Read): ReadRules<AllTypes> {
   if (read.type === 'copies' && read.deploymentName === undefined) return ALL_COPIES;
   return answerer(read)?.reads[read.type] ?? CLUSTER_READS[read.type as keyof ClusterReads];
 }
 
 export async function readFrom(world: World, read: Read): Promise<Fact<unknown>> {
-  const backend: Backend | undefined = world[answerer(read)?.name ?? 'cluster'];
+  const backend: Backend<Read, Action> | undefined = world[answerer(read)?.name ?? 'cluster'];
   return backend?.read(read) ?? { state: 'failed', error: 'There is no cluster to ask.' };
 }
 

@@ -1,39 +1,38 @@
 import type * as z from 'zod';
 import type { Connections } from '../clients/temporal/connections.js';
-import type { Action } from '../core/action.js';
-import type { Effect } from '../core/effect.js';
-import type { Read } from '../core/facts.js';
+import type { EffectOf } from '../core/effect.js';
+import type { ReadOf, ReadType } from '../core/facts.js';
 import type { Weakening } from '../core/guard.js';
-import type { Intent } from '../core/intent.js';
-import type { EntryOf, KindName, KindPlanner, KindTypes, ReadRules, SpecOf, SummaryOf } from '../core/kind.js';
-import type { Package } from '../core/package.js';
+import type { CommonIntent, IntentOf } from '../core/intent.js';
+import type { KindPlanner, ReadRules } from '../core/kind.js';
+import type { KindTypes } from '../core/kind-types.js';
+import type { PackageOf } from '../core/package.js';
 import type { Backend } from '../core/ports.js';
-import type { ActionRecord, Reported } from '../core/report.js';
+import type { ActionRecordOf, ReportedOf } from '../core/report.js';
 import type { Changes } from '../manifests/edits/marks.js';
 import type { Path, Resource } from '../manifests/krm/index.js';
 import type { PackageConnections } from '../manifests/sync/connections.js';
 import type { Context } from '../manifests/sync/context.js';
 
 /** Everything that the rest of the product knows of one kind of thing in Temporal. */
-export interface Kind<N extends KindName = KindName> extends KindPlanner<N> {
-  /** The singular of its name. */
-  readonly type: KindTypes[N]['type'];
-  readonly manifest: KindManifest;
-  readonly stored: KindStorage<N>;
-  readonly report: KindReport<N>;
+export interface KindOf<T extends KindTypes> extends KindPlanner<T> {
+  readonly type: T['type'];
+  readonly manifest: KindManifest<T>;
+  readonly stored: KindStorage<T>;
+  readonly report: KindReport<T>;
   /** The reads that its backend answers. */
-  readonly reads: { readonly [T in Read['type']]?: ReadRules };
+  readonly reads: { readonly [K in ReadType<T>]?: ReadRules<T> };
   /**
    * How an earlier answer would read after a write that succeeded. If nothing is then left to write, the loop ends
    * without reading again. No write rests on such an answer.
    */
-  afterWrite?(action: Action): { readonly read: Read; revise(value: unknown): unknown } | undefined;
+  afterWrite?(action: T['action']): { readonly read: ReadOf<T>; revise(value: unknown): unknown } | undefined;
   /** Limits how many of its rows are handled side by side, because each holds its own reads in memory. */
   readonly rowsAtOnce?: number;
   /** Its rows write one at a time, and not side by side. */
   readonly writesInTurn?: true;
   /** Imports the backend on demand, so that an offline render never loads gRPC. */
-  backend(clients: Clients): Promise<Backend>;
+  backend(clients: Clients): Promise<Backend<ReadOf<T>, T['action']>>;
 }
 
 export interface Clients {
@@ -42,30 +41,32 @@ export interface Clients {
   now(): number;
 }
 
-export interface PackageReading extends Context {
+/** `Fields` are those that the kind adds to the `TemporalSync`'s spec. */
+export interface PackageReading<Fields = unknown> extends Context {
+  readonly spec: Context['spec'] & Fields;
   /** Every resource, with those that are local-config. */
   readonly resources: readonly Resource[];
   readonly connections: PackageConnections;
 }
 
-export interface KindManifest {
+export interface KindManifest<T extends KindTypes> {
   /** The resource kinds that it adds to our own API group. */
   readonly resourceKinds?: readonly string[];
   /** The schemas of those resources, by kind, for the JSON Schemas and the reference page. */
   schemas?(): Readonly<Record<string, z.ZodType>>;
-  /** The fields that it adds to the `TemporalSync`'s spec. Their types go in `KindFields`. */
+  /** The fields that it adds to the `TemporalSync`'s spec. */
   readonly syncFields?: z.ZodRawShape;
   /** Gives its fields of the intent and of the package. `earlier` has those of the kinds that it depends on. */
   fromGit(
     reading: PackageReading,
-    earlier: Partial<Intent>,
-  ): { readonly intent: Partial<Intent> } & Partial<Omit<Package<Resource>, 'intent'>>;
+    earlier: Partial<T['intent']>,
+  ): { readonly intent: Partial<T['intent']> } & Partial<T['package']>;
   /** Adds its edits to `changes`, and gives what turns the edited resources into the output. */
-  render?(pkg: Package<Resource>, changes: Changes): (resources: readonly Resource[]) => Resource[];
+  render?(pkg: PackageOf<T, Resource>, changes: Changes): (resources: readonly Resource[]) => Resource[];
   /** The resources that must be applied before the sync hook runs. */
-  workloads?(pkg: Package<Resource>): Resource[];
+  workloads?(pkg: PackageOf<T, Resource>): Resource[];
   /** What the Jobs need for it. A pod waits for the Secrets of these connections, and for those that are `required`. */
-  credentials(intent: Intent): {
+  credentials(intent: IntentOf<T>): {
     readonly connections: readonly (string | undefined)[];
     readonly secrets?: readonly { readonly name: string; readonly required: boolean }[];
   };
@@ -76,20 +77,20 @@ export interface StoredIntent {
   parse<T>(schema: z.ZodType<T>): T;
   damaged(path: Path): Error;
   /** The fields that belong to no kind. */
-  readonly common: Pick<Intent, 'namespace' | 'connections'>;
+  readonly common: Pick<CommonIntent, 'namespace' | 'connections'>;
 }
 
-export interface KindStorage<N extends KindName> {
+export interface KindStorage<T extends KindTypes> {
   /**
    * The waits that follow a removal start at `leftAt`, or at a field whose name ends in `Since`. A teardown that is
    * called off starts them anew.
    */
-  readonly entry: z.ZodType<EntryOf<N>>;
+  readonly entry: z.ZodType<T['entry']>;
   /** Whether an entry still stands for something once a teardown has run. By default every one does. */
-  outlastsTeardown?(entry: EntryOf<N>): boolean;
+  outlastsTeardown?(entry: T['entry']): boolean;
   /** Replaces its fields of the intent with their stored form, where that differs. */
-  encode?(intent: Intent): object;
-  decode(stored: StoredIntent): Partial<Intent>;
+  encode?(intent: IntentOf<T>): object;
+  decode(stored: StoredIntent): Partial<T['intent']>;
 }
 
 /** How a row stands, for the text and Markdown reports. */
@@ -105,25 +106,25 @@ export interface Description {
 }
 
 /** One row on both sides of a diff. */
-export interface Comparison<N extends KindName> {
-  readonly row: Reported<N>;
-  readonly earlier: Reported<N> | undefined;
-  readonly head: Intent;
-  readonly base: Intent | undefined;
+export interface Comparison<T extends KindTypes> {
+  readonly row: ReportedOf<T>;
+  readonly earlier: ReportedOf<T> | undefined;
+  readonly head: IntentOf<T>;
+  readonly base: IntentOf<T> | undefined;
   /** The whole packages, for what a manifest has and the intent does not. */
-  readonly headPackage: Package<Resource>;
-  readonly basePackage: Package<Resource> | undefined;
+  readonly headPackage: PackageOf<T, Resource>;
+  readonly basePackage: PackageOf<T, Resource> | undefined;
 }
 
 /** One thing that Git declares on both sides of a diff. */
-export interface SpecChange<N extends KindName> {
-  readonly before: SpecOf<N>;
-  readonly after: SpecOf<N>;
-  readonly base: Intent;
-  readonly head: Intent;
+export interface SpecChange<T extends KindTypes> {
+  readonly before: T['spec'];
+  readonly after: T['spec'];
+  readonly base: IntentOf<T>;
+  readonly head: IntentOf<T>;
   /** The whole packages, for what a manifest has and the intent does not. */
-  readonly basePackage: Package<Resource>;
-  readonly headPackage: Package<Resource>;
+  readonly basePackage: PackageOf<T, Resource>;
+  readonly headPackage: PackageOf<T, Resource>;
 }
 
 /** One thing as Git declares it, with no server asked. Its names and places agree with those of its row. */
@@ -139,31 +140,31 @@ export interface Declaration {
   readonly removalDeletes: boolean;
 }
 
-export interface KindReport<N extends KindName> {
+export interface KindReport<T extends KindTypes> {
   /** What its section holds, and the schema of a row's summary. */
   readonly section: string;
   schema(): z.ZodObject;
-  keyOf(summary: SummaryOf<N>): string;
-  nameOf(summary: SummaryOf<N>): string;
+  keyOf(summary: T['summary']): string;
+  nameOf(summary: T['summary']): string;
   /** How the record of a write names the row. */
-  placeOf(summary: SummaryOf<N>): Pick<ActionRecord, 'worker' | 'name' | 'temporalNamespace'>;
-  describe(row: Reported<N>): Description;
+  placeOf(summary: T['summary']): Pick<ActionRecordOf<T>, 'worker' | 'name' | 'temporalNamespace'>;
+  describe(row: ReportedOf<T>): Description;
   /** Adds to the effects of a row's items whatever else a reviewer needs. */
-  effects?(comparison: Comparison<N>, ofItems: Effect[]): Effect[];
+  effects?(comparison: Comparison<T>, ofItems: EffectOf<T>[]): EffectOf<T>[];
   /** Lets `diff --offline` and Argo CD's own diff show what leaves Git. */
-  declaration(spec: SpecOf<N>, intent: Intent): Declaration;
+  declaration(spec: T['spec'], intent: IntentOf<T>): Declaration;
   /** The guards of one thing that a change weakens. Each becomes an effect and a warning. */
-  weakened?(change: SpecChange<N>): Weakening[];
+  weakened?(change: SpecChange<T>): Weakening[];
   /** What something new in Git is compared with: itself, without the permissions that reach what exists already. */
-  withoutPermissions?(spec: SpecOf<N>): SpecOf<N>;
+  withoutPermissions?(spec: T['spec']): T['spec'];
   /** The weakened guards among its settings that apply to the whole package, such as a limit on deletes. */
-  weakenedInPackage?(base: Intent, head: Intent): Weakening[];
+  weakenedInPackage?(base: IntentOf<T>, head: IntentOf<T>): Weakening[];
   /** What a change is expected to do, for a diff that has no plan to show. */
-  offlineEffects?(change: SpecChange<N>): Effect[];
+  offlineEffects?(change: SpecChange<T>): EffectOf<T>[];
   /** What such a diff says of one that is new in Git, as whole sentences. */
-  describeNew?(spec: SpecOf<N>): string[];
+  describeNew?(spec: T['spec']): string[];
   /** Its room under a cap of the server's. A diff shows that if it is low, or if the change touches the row. */
-  headroom?(row: Reported<N>): { readonly text: string; readonly isLow: boolean } | undefined;
+  headroom?(row: ReportedOf<T>): { readonly text: string; readonly isLow: boolean } | undefined;
   /** What a plan cannot show of it without the cluster, if anything. */
-  withoutCluster?(intent: Intent): string | undefined;
+  withoutCluster?(intent: IntentOf<T>): string | undefined;
 }

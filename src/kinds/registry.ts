@@ -1,12 +1,10 @@
-import type { KindName } from '../core/kind.js';
-import type { SubjectPlan } from '../core/plan.js';
-import type { Report, Reported } from '../core/report.js';
+import type { LedgerOf } from '../core/ledger.js';
+import type { AllTypes, Kind, KindName, Report, Reported, SubjectPlan } from './index.js';
 import * as listed from './index.js';
-import type { Kind } from './kind.js';
 
 const ALL = Object.values(listed) as unknown as readonly Kind[];
 
-export function kindNamed(name: KindName): Kind {
+export function kindNamed(name: string): Kind {
   return ALL.find((kind) => kind.name === name) as Kind;
 }
 
@@ -36,4 +34,8 @@ export function reportedRows(report: Partial<Pick<Report, KindName>>): { kind: K
   return KINDS.flatMap((kind) =>
     (report[kind.name] ?? []).map((row) => ({ kind, name: kind.report.nameOf(row), row })),
   );
+}
+
+export function tableOf(ledger: LedgerOf<AllTypes>, name: KindName): Readonly<Record<string, AllTypes['entry']>> {
+  return ledger[name];
 }

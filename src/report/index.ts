@@ -1,4 +1,4 @@
-import type { ActionRecord, Report } from '../core/report.js';
+import type { ActionRecord, Report } from '../kinds/index.js';
 import { reportMarkdown } from './markdown.js';
 import { toJson } from './printable.js';
 import type { Style } from './terminal.js';

@@ -1,5 +1,5 @@
-import type { Report, ReportItem } from '../core/report.js';
 import { listed } from '../core/words.js';
+import type { Report, ReportItem } from '../kinds/index.js';
 import { code, comment, prose, type Section, tableHead, tableRow } from './gfm.js';
 import { describeOutcome } from './outcome.js';
 import { aboutOf, type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';

@@ -1,9 +1,8 @@
 import { Gauge, Registry } from 'prom-client';
 import { SECOND } from '../core/duration.js';
-import type { KindName } from '../core/kind.js';
 import { messageOf } from '../core/problem.js';
 import { HEALTH } from '../core/reason.js';
-import type { Report } from '../core/report.js';
+import type { KindName, Report } from '../kinds/index.js';
 import { itemsOf } from './subjects.js';
 
 const DEADLINE = 10 * SECOND;

@@ -1,5 +1,5 @@
-import type { Report } from '../core/report.js';
 import { count } from '../core/words.js';
+import type { Report } from '../kinds/index.js';
 import { itemsOf } from './subjects.js';
 import { causeOf } from './wording.js';
 

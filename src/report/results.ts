@@ -1,5 +1,5 @@
-import type { Report, ReportItem } from '../core/report.js';
 import { listed } from '../core/words.js';
+import type { Report, ReportItem } from '../kinds/index.js';
 import type { Result } from '../manifests/krm/index.js';
 import { printable } from './printable.js';
 import { aboutOf, shareErrors, subjectsOf } from './subjects.js';

@@ -1,6 +1,5 @@
-import type { KindName } from '../core/kind.js';
-import type { Report, ReportItem } from '../core/report.js';
 import { describeVersions } from '../core/words.js';
+import type { KindName, Report, ReportItem } from '../kinds/index.js';
 import type { Description } from '../kinds/kind.js';
 import { reportedRows } from '../kinds/registry.js';
 import { causeOf } from './wording.js';

@@ -1,7 +1,8 @@
 import picocolors from 'picocolors';
 import stringWidth from 'string-width';
 import type { Env } from '../core/ports.js';
-import type { Health, ReportItem } from '../core/report.js';
+import type { Health } from '../core/report.js';
+import type { ReportItem } from '../kinds/index.js';
 import { printable } from './printable.js';
 
 export interface Style {

@@ -1,5 +1,5 @@
-import type { ActionRecord, Report, ReportItem } from '../core/report.js';
 import { describeVersions, listed } from '../core/words.js';
+import type { ActionRecord, Report, ReportItem } from '../kinds/index.js';
 import { describeOutcome } from './outcome.js';
 import { printable } from './printable.js';
 import { type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';

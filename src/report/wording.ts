@@ -1,4 +1,5 @@
-import type { ActionRecord, Dialled, Health, Report } from '../core/report.js';
+import type { Dialled, Health } from '../core/report.js';
+import type { ActionRecord, Report } from '../kinds/index.js';
 
 /** An error without the name of what could not be read, so that one server that is down is one error. */
 export function causeOf(message: string): string {

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { canonicalJson } from '../core/canonical.js';
 import { shortHash } from '../core/hash.js';
-import type { Intent } from '../core/intent.js';
 import { InputError } from '../core/problem.js';
 import { USUAL_SWEEP } from '../core/tenure.js';
+import type { Intent } from '../kinds/index.js';
 import { KINDS } from '../kinds/registry.js';
 import { formatPath, type Path } from '../manifests/krm/index.js';
 import { FORMAT, FORMATS, refuseNewer } from './format.js';

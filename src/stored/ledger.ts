@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { canonicalJson } from '../core/canonical.js';
-import { type Ledger, type LedgerEdit, tableOf } from '../core/ledger.js';
 import { searchSchema } from '../core/leftovers.js';
 import { InputError } from '../core/problem.js';
-import { KINDS, perKind } from '../kinds/registry.js';
+import type { Ledger, LedgerEdit } from '../kinds/index.js';
+import { KINDS, perKind, tableOf } from '../kinds/registry.js';
 import { FORMAT, FORMATS, refuseNewer } from './format.js';
 
 const ledgerSchema = z.object({

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { checkProof, GONE_AFTER, isDestructive, showsGone, showsIdle } from '../../src/core/proof.js';
+import { checkProof, GONE_AFTER, idleEvidence, showsGone } from '../../src/core/proof.js';
 
 const read = { type: 'pinned' };
-const idle = showsIdle(read, 'the count', (count) => (count > 0 ? { reason: 'pinned-work' } : undefined));
+const idle = idleEvidence(read, 'the count', (count) => (count > 0 ? { reason: 'pinned-work' } : undefined));
 const gone = (age: number) => showsGone(read, 'it', -age);
 const deleted = { shows: 'deleted', read };
 const [absent, failed, unread] = ['absent', 'failed', 'unread'].map((state) => ({ state }));
@@ -24,14 +24,4 @@ test.each([
   ['an answer from its namesake', [deleted], known(0), 'busy'],
 ])('a proof that rests on %s', (_, proof, fact, doubt) => {
   expect(checkProof(proof, () => fact, 0)?.kind).toBe(doubt);
-});
-
-test('deletes, scaling to zero and unsetting Current need a proof', () => {
-  const actions = [
-    { type: 'delete-version' },
-    { type: 'scale', replicas: 0 },
-    { type: 'park-current' },
-    { type: 'scale', replicas: 1 },
-  ];
-  expect(actions.map(isDestructive)).toEqual([true, true, true, false]);
 });

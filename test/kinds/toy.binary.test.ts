@@ -12,7 +12,8 @@ const binary = join(tempDir(), 'with-toys.cjs');
 
 beforeAll(async () => {
   const list = join(root, 'src/kinds/index.ts');
-  const register = ({ path }) => (path === list ? { contents: readFileSync(list, 'utf8') + THE_ONE_LINE } : undefined);
+  const register = ({ path }) =>
+    path === list ? { contents: readFileSync(list, 'utf8') + THE_ONE_LINE, loader: 'ts' } : undefined;
   await build({
     entryPoints: [join(root, 'src/commands/cli/main.ts')],
     bundle: true,

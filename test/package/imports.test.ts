@@ -16,6 +16,14 @@ test.each([
   ['the engine naming a kind', { 'src/engine/a.ts': importing('../kinds/worker/index.js') }, 'may not import'],
   ['a plan that is not pure', { 'src/kinds/toy/plan/a.ts': importing('node:fs') }, 'may not import node:fs'],
   ['one kind using another', { 'src/kinds/toy/plan/a.ts': importing('../../worker/types.js') }, 'may not import'],
+  ['a feature that is not pure', { 'src/kinds/toy/paint/a.ts': importing('@temporalio/proto') }, 'may not import'],
+  ['a feature using its backend', { 'src/kinds/toy/paint/a.ts': importing('./backend.js') }, 'may not import'],
+  ['the core naming a kind', { 'src/core/a.ts': importing('../kinds/index.js') }, 'may not import'],
+  [
+    'a circle of types',
+    { 'src/core/a.ts': "import type { B } from './b.js';", 'src/core/b.ts': importing('./a.js') },
+    'import each other',
+  ],
   ['the plugin using the command line', { 'src/commands/argocd/a.ts': importing('../cli/main.js') }, 'may not import'],
   ['a circle', { 'src/core/a.ts': importing('./b.js'), 'src/core/b.ts': importing('./a.js') }, 'import each other'],
 ])('the lint refuses %s', (_, files, message) => {

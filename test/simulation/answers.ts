@@ -1,5 +1,6 @@
 import { MINUTE } from '../../src/core/duration.js';
-import { type Fact, known, type Read } from '../../src/core/facts.js';
+import { type Fact, known } from '../../src/core/facts.js';
+import type { Read } from '../../src/kinds/index.js';
 import { CONNECTION, HOME } from './git.js';
 import type { Fault } from './history.js';
 import { answerMoves } from './move-answers.js';

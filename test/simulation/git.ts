@@ -1,5 +1,5 @@
 import { DAY, MINUTE } from '../../src/core/duration.js';
-import type { Intent } from '../../src/core/intent.js';
+import type { Intent } from '../../src/kinds/index.js';
 import type { QueueRef } from '../../src/kinds/worker/deployment/facts.js';
 import type { MoveRule } from '../../src/kinds/worker/policies.js';
 import type { Worker } from '../../src/kinds/worker/types.js';

@@ -99,7 +99,7 @@ export const GUARDS: Guard[] = [
   ],
   [
     'the server’s clock',
-    'core/server-time.ts',
+    'kinds/worker/deployment/clock.ts',
     'now + lead.value',
     'now',
     /cut short|scaledownDelay|never|unpolled|Current is not/,

@@ -1,13 +1,12 @@
-import type { Action } from '../../src/core/action.js';
 import { MINUTE, SECOND } from '../../src/core/duration.js';
-import { type Fact, known, type Read } from '../../src/core/facts.js';
-import { installationOf, type Ledger } from '../../src/core/ledger.js';
-import type { Report } from '../../src/core/report.js';
+import { type Fact, known } from '../../src/core/facts.js';
+import { installationOf } from '../../src/core/ledger.js';
 import { Observer } from '../../src/engine/observer.js';
 import type { PassOptions } from '../../src/engine/options.js';
 import { runPass } from '../../src/engine/pass.js';
 import { plan } from '../../src/engine/plan/index.js';
 import { aheadOfPasses } from '../../src/engine/write-lock.js';
+import type { Action, Ledger, Read, Report } from '../../src/kinds/index.js';
 import { kindNamed } from '../../src/kinds/registry.js';
 import type { MoveAction } from '../../src/kinds/worker/deployment/actions.js';
 import type { MoveResult } from '../../src/kinds/worker/deployment/facts.js';

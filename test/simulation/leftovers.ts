@@ -1,5 +1,4 @@
-import type { Item } from '../../src/core/item.js';
-import type { Report } from '../../src/core/report.js';
+import type { Item, Report } from '../../src/kinds/index.js';
 import { HOME, IDENTITY } from './git.js';
 import { keyOf } from './owned-git.js';
 import type { Wrong } from './safety.js';

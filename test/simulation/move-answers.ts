@@ -1,5 +1,5 @@
 import { MINUTE } from '../../src/core/duration.js';
-import type { Read } from '../../src/core/facts.js';
+import type { Read } from '../../src/kinds/index.js';
 import type { Build, MovedRun, MovedRuns, MoveFailures, MoveReads } from '../../src/kinds/worker/deployment/facts.js';
 import { type LongRun, pinOf } from './moves.js';
 import { isSame } from './temporal.js';

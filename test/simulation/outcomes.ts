@@ -1,4 +1,4 @@
-import type { Report } from '../../src/core/report.js';
+import type { Report } from '../../src/kinds/index.js';
 import type { QueueRef } from '../../src/kinds/worker/deployment/facts.js';
 import type { Job } from './jobs.js';
 import { checkDoubles } from './owned-rules.js';

@@ -1,5 +1,5 @@
 import { HOUR, SECOND } from '../../src/core/duration.js';
-import type { Intent } from '../../src/core/intent.js';
+import type { Intent } from '../../src/kinds/index.js';
 import type { Settings } from '../../src/kinds/schedule/types.js';
 import type { Event } from './history.js';
 import type { OwnedType } from './owned-history.js';

@@ -1,7 +1,7 @@
-import type { Action } from '../../src/core/action.js';
 import { DAY } from '../../src/core/duration.js';
 import type { Strings } from '../../src/core/labels.js';
 import { ConflictError } from '../../src/core/ports.js';
+import type { Action } from '../../src/kinds/index.js';
 import { marksInData, toData } from '../../src/kinds/namespace/marks.js';
 import type { SelfHostedAction } from '../../src/kinds/namespace/types.js';
 import { HOME } from './git.js';

@@ -1,7 +1,7 @@
-import type { Action } from '../../src/core/action.js';
 import { SECOND } from '../../src/core/duration.js';
 import type { Strings } from '../../src/core/labels.js';
 import { ConflictError } from '../../src/core/ports.js';
+import type { Action } from '../../src/kinds/index.js';
 import type { EndpointAction, LiveEndpoint } from '../../src/kinds/nexus-endpoint/types.js';
 import type { LiveSchedule, ScheduleAction } from '../../src/kinds/schedule/types.js';
 import { HOME } from './git.js';

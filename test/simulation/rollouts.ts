@@ -1,5 +1,5 @@
 import { SECOND } from '../../src/core/duration.js';
-import type { Report } from '../../src/core/report.js';
+import type { Report } from '../../src/kinds/index.js';
 import type { WorkerAction } from '../../src/kinds/worker/deployment/actions.js';
 import type { Figures, Samples } from '../../src/kinds/worker/deployment/facts.js';
 import type { Step } from '../../src/kinds/worker/policies.js';

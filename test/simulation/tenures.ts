@@ -1,5 +1,5 @@
-import type { Report } from '../../src/core/report.js';
 import { decodeTenure, type Tenure } from '../../src/core/tenure.js';
+import type { Report } from '../../src/kinds/index.js';
 import { reportedRows } from '../../src/kinds/registry.js';
 import { type Commit, SWEEP_INTERVAL } from './git.js';
 import type { Job } from './jobs.js';

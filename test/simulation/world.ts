@@ -1,4 +1,4 @@
-import type { Ledger } from '../../src/core/ledger.js';
+import type { Ledger } from '../../src/kinds/index.js';
 import { EMPTY_LEDGER } from '../../src/stored/ledger.js';
 import { Cluster } from './cluster.js';
 import { type Commit, Git } from './git.js';

@@ -265,7 +265,7 @@ export const WRITTEN_GUARDS: Guard[] = [
   ],
   [
     'the check for other teams’ workers',
-    'kinds/namespace/plan/proofs.ts',
+    'kinds/worker/plan/other-workers.ts',
     'anyRecent({ context, ref }, theirs)',
     'false',
     /another team/,

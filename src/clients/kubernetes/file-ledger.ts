@@ -4,9 +4,8 @@ import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { SECOND } from '../../core/duration.js';
-import type { Ledger } from '../../core/ledger.js';
-import type { LedgerStore } from '../../core/ports.js';
 import { InputError } from '../../core/problem.js';
+import type { Ledger, LedgerStore } from '../../kinds/index.js';
 import { decodeLedger, EMPTY_LEDGER, encodeLedger } from '../../stored/ledger.js';
 
 /** An update takes milliseconds, so a lock this old was left by a process that was killed. */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { History, HistoryEntry } from '../../core/history.js';
-import type { ReasonCode } from '../../core/item.js';
 import { GROUP } from '../../core/labels.js';
+import type { ReasonCode } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import type { Api } from './api.js';
 import type { ConfigMap, SyncRef } from './kinds.js';

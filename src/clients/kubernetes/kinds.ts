@@ -1,4 +1,4 @@
-import type { KindRef } from '../../core/intent.js';
+import type { KindRef } from '../../core/kind-ref.js';
 import { LABEL } from '../../core/labels.js';
 
 /** A `TemporalSync`: its name, and the Kubernetes namespace of everything that it owns. */

@@ -3,9 +3,8 @@
 // Once those add up to the size of the ledger, it is written whole again.
 import pLimit from 'p-limit';
 import { shortHash } from '../../core/hash.js';
-import type { Ledger, LedgerEdit } from '../../core/ledger.js';
 import { partName } from '../../core/names.js';
-import type { LedgerStore } from '../../core/ports.js';
+import type { Ledger, LedgerEdit, LedgerStore } from '../../kinds/index.js';
 import { decodeLedger, EMPTY_LEDGER, editsBetween, encodeLedger } from '../../stored/ledger.js';
 import { type Api, ignoreStatus } from './api.js';
 import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';

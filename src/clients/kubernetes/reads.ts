@@ -5,11 +5,11 @@ import {
   known,
   type LiveResource,
   type OwnedObject,
-  type Read,
 } from '../../core/facts.js';
 import { COPY_ANNOTATION, DEPLOYMENT_LABEL, LABEL } from '../../core/labels.js';
 import { deploymentLabel } from '../../core/names.js';
 import { messageOf } from '../../core/problem.js';
+import type { Read } from '../../kinds/index.js';
 import { type Api, hasStatus } from './api.js';
 import { isOurs, KINDS, type Kind, type KubeObject, kindOf, pathOf, type SyncRef } from './kinds.js';
 import { listKind } from './objects.js';

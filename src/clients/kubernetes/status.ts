@@ -1,9 +1,9 @@
 import { formatDuration, MINUTE, SECOND } from '../../core/duration.js';
 import { INTENT_KEY } from '../../core/job-contract.js';
-import type { KindName } from '../../core/kind.js';
 import { GROUP, HEALTH_ANNOTATION, LABEL } from '../../core/labels.js';
 import { partName } from '../../core/names.js';
-import type { Health, Report, Reported, ReportItem } from '../../core/report.js';
+import type { Health } from '../../core/report.js';
+import type { KindName, Report, Reported, ReportItem } from '../../kinds/index.js';
 import { perKind } from '../../kinds/registry.js';
 import { digestOf, sweepIntervalIn } from '../../stored/intent.js';
 import type { Api } from './api.js';

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { status } from '@grpc/grpc-js';
-import type { Read, Scope, VersionRef } from '../../core/facts.js';
+import type { DeploymentRef, Scope, VersionRef } from '../../core/facts.js';
 import { isCountable } from '../../core/names.js';
 import type { Connections } from './connections.js';
 import { hasCode } from './errors.js';
@@ -52,14 +52,17 @@ export function countUnpinned(connections: Connections, scope: Scope, queue: str
   return countMatching(connections, scope, () => query);
 }
 
-export function countRunning(connections: Connections, read: Read<'running'>): Promise<number> {
+export function countRunning(
+  connections: Connections,
+  read: DeploymentRef & { readonly pinnedOnly: boolean },
+): Promise<number> {
   const pinned = read.pinnedOnly ? ` AND ${PINNED}` : '';
   const query = `TemporalWorkerDeployment = ${literal(read.deployment)}${pinned} AND ${OPEN}`;
   return countMatching(connections, read, () => query);
 }
 
 /** Every visibility store lists closed workflows by their close time, latest first. */
-export async function lastClosed(connections: Connections, read: Read<'last-closed'>): Promise<number> {
+export async function lastClosed(connections: Connections, read: Scope & { readonly queue: string }): Promise<number> {
   const query = `TaskQueue = ${literal(read.queue)} AND ExecutionStatus != 'Running'`;
   const request = { namespace: read.namespace, query, pageSize: 1 };
   const page = await connections.call(read, (to) => to.workflowService.listWorkflowExecutions(request), 'visibility');

@@ -1,5 +1,5 @@
 import { CLOUD_ADDRESS } from '../../core/cloud.js';
-import type { CloudConnection, Connection, Intent } from '../../core/intent.js';
+import type { CloudConnection, CommonIntent, Connection } from '../../core/intent.js';
 import { CREDENTIALS_VARIABLE } from '../../core/job-contract.js';
 import type { Env } from '../../core/ports.js';
 import { InputError } from '../../core/problem.js';
@@ -27,7 +27,7 @@ interface Resolver {
   cloud(cloud: CloudConnection, temporalNamespace: string): Endpoint;
 }
 
-export type Servers = Pick<Intent, 'connections' | 'cloud'>;
+export type Servers = Pick<CommonIntent, 'connections' | 'cloud'>;
 
 export function createResolver(servers: Servers, { env, profile, grant }: CredentialOptions): Resolver {
   let loaded: Profiles | undefined;

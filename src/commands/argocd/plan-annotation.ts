@@ -1,6 +1,6 @@
 import { SECOND } from '../../core/duration.js';
-import type { Intent } from '../../core/intent.js';
 import { asProblems, type Problem } from '../../core/problem.js';
+import type { Intent } from '../../kinds/index.js';
 import { describeOutcome, formatProblems, formatReport } from '../../report/index.js';
 import { printProblems } from '../shared/print.js';
 import { readGrant } from './allow.js';

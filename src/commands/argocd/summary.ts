@@ -1,5 +1,5 @@
-import type { Intent } from '../../core/intent.js';
 import { isCopy } from '../../core/package.js';
+import type { Intent } from '../../kinds/index.js';
 import { CREATION_ORDER } from '../../kinds/registry.js';
 import { edit, type Resource } from '../../manifests/krm/index.js';
 import { printable } from '../../report/index.js';

@@ -1,32 +1,16 @@
 import { type Command, Option } from 'commander';
-import type { Phase } from '../../core/plan.js';
-import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
-import type { ExitOptions, OutputOptions, ProfileOptions } from '../shared/options.js';
+import { addSourceOptions } from '../../manifests/source/options.js';
 import {
+  type ApplyOptions,
   addLedgerOptions,
   durationArgument,
   examples,
   exitCodeOption,
-  type IntentOptions,
   intentOption,
-  type LedgerOptions,
   outputOption,
   PATH_HELP,
   profileOption,
 } from './options.js';
-
-export interface ApplyOptions
-  extends SourceOptions,
-    ProfileOptions,
-    LedgerOptions,
-    IntentOptions,
-    OutputOptions,
-    ExitOptions {
-  readonly digest?: string;
-  readonly phase: Phase;
-  readonly wait?: boolean;
-  readonly timeout?: number;
-}
 
 export function registerApply(program: Command): void {
   const command = program

@@ -1,8 +1,8 @@
 import { hostname } from 'node:os';
 import { matchesGlob } from '../../core/glob.js';
 import { InputError, messageOf } from '../../core/problem.js';
-import type { Report } from '../../core/report.js';
 import { preview } from '../../engine/preview.js';
+import type { Report } from '../../kinds/index.js';
 import { kindNamed } from '../../kinds/registry.js';
 import type { Emergency, Worker } from '../../kinds/worker/types.js';
 import type { SourceOptions } from '../../manifests/source/options.js';
@@ -11,8 +11,7 @@ import { printProblems, printReport } from '../shared/print.js';
 import type { IntentOptions, LedgerOptions } from './options.js';
 import { runSession } from './pass.js';
 import type { Publisher } from './publish.js';
-import type { Session } from './session.js';
-import { previewOptions } from './session.js';
+import { previewOptions, type Session } from './session.js';
 
 // What the commands that a person runs on a worker have in common.
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Intent } from '../../core/intent.js';
+import type { Intent } from '../../kinds/index.js';
 import { addSourceOptions } from '../../manifests/source/options.js';
 import type { SideOptions } from '../diff/side.js';
 import type { ExitOptions, OutputOptions, ProfileOptions } from '../shared/options.js';

@@ -1,7 +1,7 @@
 import { isatty } from 'node:tty';
 import type { Command } from 'commander';
 import { DEFAULT_FUNCTION, FUNCTION_NAMES, FUNCTIONS } from '../../../functions/index.js';
-import type { FunctionOptions } from '../../../functions/run.js';
+import type { RunOptions } from '../../../functions/run.js';
 import { examples, offlineOption, profileOption } from './options.js';
 
 export function registerFn(program: Command): void {
@@ -15,7 +15,7 @@ export function registerFn(program: Command): void {
       .command(name)
       .description(FUNCTIONS[name].description)
       .option('--namespace <name>', 'Kubernetes namespace for resources that name none')
-      .action(async (flags: FunctionOptions) => run(await readInput(), { ...flags, function: name }));
+      .action(async (flags: RunOptions) => run(await readInput(), { ...flags, function: name }));
     if (FUNCTIONS[name].dials) command.addOption(profileOption()).addOption(offlineOption());
   }
 }
@@ -33,7 +33,7 @@ async function readInput(): Promise<Buffer> {
   return (await import('../../manifests/krm/index.js')).readAll(process.stdin);
 }
 
-async function run(input: Buffer, flags: FunctionOptions): Promise<void> {
+async function run(input: Buffer, flags: RunOptions): Promise<void> {
   await (await import('../../../functions/run.js')).runFunction(input, flags);
 }
 

@@ -8,7 +8,7 @@ import { toReport } from '../../engine/plan/outcome.js';
 import { isDryHook } from '../../engine/plan/phases.js';
 import { digestOf } from '../../stored/intent.js';
 import { printProblems } from '../shared/print.js';
-import type { ApplyOptions } from './apply.js';
+import type { ApplyOptions } from './options.js';
 import type { Session } from './session.js';
 
 export function onlyReportsFailure({ phase }: ApplyOptions): boolean {

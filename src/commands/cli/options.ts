@@ -1,5 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../../core/duration.js';
+import type { Phase } from '../../core/plan.js';
+import type { SourceOptions } from '../../manifests/source/options.js';
+import type { ExitOptions, OutputOptions, ProfileOptions } from '../shared/options.js';
 
 export interface LedgerOptions {
   readonly cluster?: boolean | undefined;
@@ -71,4 +74,17 @@ export function syncArgument(text: string): { namespace: string; name: string } 
 
 export function examples(...lines: readonly string[]): string {
   return `\nExamples:\n${lines.map((line) => `  temporal-gitops ${line}`).join('\n')}`;
+}
+
+export interface ApplyOptions
+  extends SourceOptions,
+    ProfileOptions,
+    LedgerOptions,
+    IntentOptions,
+    OutputOptions,
+    ExitOptions {
+  readonly digest?: string;
+  readonly phase: Phase;
+  readonly wait?: boolean;
+  readonly timeout?: number;
 }

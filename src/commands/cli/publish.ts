@@ -6,12 +6,11 @@ import { readable, type StoredReport } from '../../clients/kubernetes/status.js'
 import { SECOND } from '../../core/duration.js';
 import { shortHash } from '../../core/hash.js';
 import type { HistoryEntry } from '../../core/history.js';
-import type { Intent } from '../../core/intent.js';
 import { COMMIT_VARIABLE } from '../../core/job-contract.js';
 import { standingTeardown } from '../../core/ledger.js';
 import { messageOf } from '../../core/problem.js';
-import type { ActionRecord, Report, ReportItem } from '../../core/report.js';
 import { withLastingTimeouts, withNewerRows } from '../../engine/plan/merge-reports.js';
+import type { ActionRecord, Intent, Report, ReportItem } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { reportedRows } from '../../kinds/registry.js';
 import { actionSubject } from '../../report/wording.js';

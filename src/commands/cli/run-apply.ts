@@ -4,9 +4,9 @@ import { InputError } from '../../core/problem.js';
 import { hasFailed } from '../../engine/plan/phases.js';
 import { digestOf } from '../../stored/intent.js';
 import { printProblems, printReport } from '../shared/print.js';
-import type { ApplyOptions } from './apply.js';
 import { failJob, mustTryAgain, onlyReportsFailure } from './job-failure.js';
 import { clearStaleJobs, clearStranded, guardTeardown } from './job-upkeep.js';
+import type { ApplyOptions } from './options.js';
 import { runSession, untilStopped } from './pass.js';
 import { clusterSession, localSession, type Session } from './session.js';
 

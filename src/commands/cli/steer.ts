@@ -1,17 +1,15 @@
 import { formatTime, SECOND } from '../../core/duration.js';
-import type { LedgerStore } from '../../core/ports.js';
 import { InputError } from '../../core/problem.js';
 import { aheadOfPasses } from '../../engine/write-lock.js';
+import type { LedgerStore } from '../../kinds/index.js';
 import { kindNamed } from '../../kinds/registry.js';
 import { newEntry, steer } from '../../kinds/worker/rollout/steering.js';
 import type { Steering, Worker } from '../../kinds/worker/types.js';
 import { digestOf } from '../../stored/intent.js';
-import type { ByHandOptions } from './by-hand.js';
-import { previewWorkers, runByHand, timeOf, whoAmI, workersNamed } from './by-hand.js';
+import { type ByHandOptions, previewWorkers, runByHand, timeOf, whoAmI, workersNamed } from './by-hand.js';
 import { untilStopped } from './pass.js';
 import { Publisher } from './publish.js';
-import type { Session } from './session.js';
-import { openSession } from './session.js';
+import { openSession, type Session } from './session.js';
 
 /** The command's pass stays this long for pods or a check. The sweep does the rest. */
 const PATIENCE = 30 * SECOND;

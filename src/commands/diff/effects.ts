@@ -1,17 +1,13 @@
 import { SECOND } from '../../core/duration.js';
-import type { Effect } from '../../core/effect.js';
-import type { Package } from '../../core/package.js';
-import type { Report, Reported, ReportItem } from '../../core/report.js';
-import type { Kind } from '../../kinds/kind.js';
+import type { Effect, Kind, Package, Report, Reported, ReportItem } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { CREATION_ORDER } from '../../kinds/registry.js';
-import type { Resource } from '../../manifests/krm/index.js';
 import type { Subject } from './rows.js';
 import type { Effect as NamedEffect } from './schema.js';
 
 /** One side of the comparison. */
 interface Planned {
-  readonly pkg: Package<Resource>;
+  readonly pkg: Package;
   readonly report: Report;
 }
 

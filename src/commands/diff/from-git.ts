@@ -1,10 +1,8 @@
 import { summaryEffect } from '../../core/effect.js';
 import type { Weakening } from '../../core/guard.js';
-import type { KindName, SpecOf } from '../../core/kind.js';
-import type { Package } from '../../core/package.js';
-import type { Declaration, Kind, SpecChange } from '../../kinds/kind.js';
+import type { AllTypes, Kind, Package } from '../../kinds/index.js';
+import type { Declaration, SpecChange } from '../../kinds/kind.js';
 import { CREATION_ORDER } from '../../kinds/registry.js';
-import type { Resource } from '../../manifests/krm/index.js';
 import { weakenedCommonGuards } from './package-guards.js';
 import type { Effect } from './schema.js';
 
@@ -13,14 +11,14 @@ import type { Effect } from './schema.js';
 /** One thing in one package. */
 interface Declared extends Declaration {
   readonly key: string;
-  readonly spec: SpecOf<KindName>;
-  readonly pkg: Package<Resource>;
+  readonly spec: AllTypes['spec'];
+  readonly pkg: Package;
 }
 
-type MaybePackage = Package<Resource> | undefined;
+type MaybePackage = Package | undefined;
 
 /** Every guard that the change weakens, each as a warning. */
-export function guardEffects(base: MaybePackage, head: Package<Resource>): Effect[] {
+export function guardEffects(base: MaybePackage, head: Package): Effect[] {
   const ofThings = CREATION_ORDER.flatMap((kind) => {
     const { report } = kind;
     return match(kind, base, head).pairs.flatMap(({ before, after }) => {
@@ -83,7 +81,7 @@ function declaredIn(kind: Kind, pkg: MaybePackage): Map<string, Declared> {
   );
 }
 
-function changeOf(before: Declared, after: Declared): SpecChange<KindName> {
+function changeOf(before: Declared, after: Declared): SpecChange<AllTypes> {
   return {
     before: before.spec,
     after: after.spec,

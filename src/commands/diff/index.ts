@@ -1,6 +1,6 @@
-import type { Intent } from '../../core/intent.js';
 import { describeProblem, InputError } from '../../core/problem.js';
 import type { PreviewOptions } from '../../engine/preview.js';
+import type { Intent } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { perKind } from '../../kinds/registry.js';
 import { type Format, formatAs, type Style } from '../../report/index.js';

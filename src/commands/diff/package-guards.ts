@@ -1,5 +1,6 @@
 import { became, type Weakening, weakenedIf } from '../../core/guard.js';
-import { type Connection, type Intent, usesTls } from '../../core/intent.js';
+import { type Connection, usesTls } from '../../core/intent.js';
+import type { Intent } from '../../kinds/index.js';
 
 export function isRenamed(base: Intent, head: Intent): boolean {
   return base.name !== head.name || base.namespace !== head.namespace;

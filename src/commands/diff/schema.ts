@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import type { Report } from '../../core/report.js';
 import { itemSchema } from '../../core/report.js';
 import { textField } from '../../core/schema-fields.js';
+import type { ReasonCode, Report } from '../../kinds/index.js';
 import { KINDS } from '../../kinds/registry.js';
 import { reportSchema } from '../../report/schema.js';
 
@@ -73,6 +73,9 @@ export const diffSchema = z.object({
   plan: reportSchema.optional().describe('HEAD’s whole plan, as a report. Unset if Temporal was not asked.'),
 });
 
-export type Effect = z.infer<typeof effect>;
+export type Effect = z.infer<typeof effect> & { readonly reason?: ReasonCode | undefined };
 export type ResourceChange = z.infer<typeof resource>;
-export type Diff = Omit<z.infer<typeof diffSchema>, 'plan'> & { readonly plan?: Report | undefined };
+export type Diff = Omit<z.infer<typeof diffSchema>, 'plan' | 'effects'> & {
+  readonly effects: Effect[];
+  readonly plan?: Report | undefined;
+};

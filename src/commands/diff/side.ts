@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import type { Package } from '../../core/package.js';
 import { InputError, type Problem } from '../../core/problem.js';
+import type { Package } from '../../kinds/index.js';
 import { isLocalConfig, isOurNamespace, isSync, type Resource } from '../../manifests/krm/index.js';
 import { readIntent } from '../../manifests/package/read.js';
 import { renderPackage, withDefaultImage } from '../../manifests/package/render.js';
@@ -22,7 +22,7 @@ export interface Side {
   /** What a sync applies. Unset if it does not render. */
   readonly rendered?: readonly Resource[];
   /** Unset if it does not render, or has no `TemporalSync`. */
-  readonly pkg?: Package<Resource>;
+  readonly pkg?: Package;
   readonly warnings: readonly Problem[];
   readonly errors: readonly Problem[];
 }

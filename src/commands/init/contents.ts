@@ -1,11 +1,11 @@
 // The manifests that `init --from-server` writes for Schedules and Nexus endpoints.
 
 import { whyUnread } from '../../core/facts.js';
-import type { Intent } from '../../core/intent.js';
 import { GROUP, NAMESPACE_ANNOTATION } from '../../core/labels.js';
 import { API_VERSION } from '../../core/package.js';
 import { InputError } from '../../core/problem.js';
 import { count, listed } from '../../core/words.js';
+import type { Intent } from '../../kinds/index.js';
 import { changedFields, wantedOf } from '../../kinds/schedule/plan/changes.js';
 import { firesAfter } from '../../kinds/schedule/plan/times.js';
 import type { LiveSchedule } from '../../kinds/schedule/types.js';

@@ -1,6 +1,6 @@
-import type { Intent } from '../../core/intent.js';
 import { InputError } from '../../core/problem.js';
 import { count, listed } from '../../core/words.js';
+import type { Intent } from '../../kinds/index.js';
 import { deploymentName, temporalNamespace } from '../../manifests/sync/fields.js';
 import { faultOf } from '../../manifests/sync/validate.js';
 import { encodeIntent } from '../../stored/intent.js';

@@ -1,14 +1,15 @@
-import type { Context } from '../../core/context.js';
 import { formatTime } from '../../core/duration.js';
 import { isCountable } from '../../core/names.js';
 import { catchMissingFact, requireFact, requirePresent } from '../../core/require-fact.js';
-import { serverNow } from '../../core/server-time.js';
 import { count } from '../../core/words.js';
+import { serverNow } from '../../kinds/worker/deployment/clock.js';
 import type { Deployment } from '../../kinds/worker/deployment/facts.js';
 import { nameQueues, totalBacklog } from '../../kinds/worker/deployment/queues.js';
 import { refOf } from '../../kinds/worker/deployment/subjects.js';
-import type { Worker } from '../../kinds/worker/types.js';
+import type { Worker, Context as WorkerContext } from '../../kinds/worker/types.js';
 import type { State } from './schema.js';
+
+type Context = Pick<WorkerContext, 'look' | 'now'>;
 
 export interface Activity {
   readonly state: Exclude<State, 'leaking' | 'near-cap'>;

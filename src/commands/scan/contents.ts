@@ -1,7 +1,6 @@
 import pLimit from 'p-limit';
-import type { Fact, FactOf, Scope } from '../../core/facts.js';
-import { whyUnread } from '../../core/facts.js';
-import type { World } from '../../core/ports.js';
+import { type Fact, type Scope, whyUnread } from '../../core/facts.js';
+import type { FactOf, World } from '../../kinds/index.js';
 import type { LiveEndpoint } from '../../kinds/nexus-endpoint/types.js';
 import type { LiveSchedule } from '../../kinds/schedule/types.js';
 import type { ScannedNamespace } from './schema.js';

@@ -1,10 +1,8 @@
-import type { Intent } from '../../core/intent.js';
-import type { World } from '../../core/ports.js';
-import type { Reported, ReportItem } from '../../core/report.js';
 import { count, isOrAre, listed } from '../../core/words.js';
 import { Observer } from '../../engine/observer.js';
 import { openContext, planKind } from '../../engine/plan/by-row.js';
 import { toReport } from '../../engine/plan/outcome.js';
+import type { Intent, Report, ReportItem, World } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { kindNamed } from '../../kinds/registry.js';
 import { refOf } from '../../kinds/worker/deployment/subjects.js';
@@ -39,7 +37,7 @@ export async function scanDeployments(world: World, intent: Intent) {
   };
 }
 
-function describeDeployment(worker: Reported<'workers'>, activity: Activity): ScannedDeployment {
+function describeDeployment(worker: Report['workers'][number], activity: Activity): ScannedDeployment {
   const { deploymentName: name, current, manager, versions, cap } = worker;
   const items = worker.items.filter((item) => meaningOf(item) !== 'server');
   const builds = (test: (item: ReportItem) => unknown) => items.filter(test).flatMap(({ buildId }) => buildId ?? []);

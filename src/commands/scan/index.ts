@@ -3,9 +3,9 @@ import { type Connections, openConnections } from '../../clients/temporal/connec
 import { isDenied, isNamespaceMissing } from '../../clients/temporal/errors.js';
 import { formatTime } from '../../core/duration.js';
 import type { Connection } from '../../core/intent.js';
-import type { Backend, Env, World } from '../../core/ports.js';
+import type { Backend, Env } from '../../core/ports.js';
 import { messageOf } from '../../core/problem.js';
-import type { ReportItem } from '../../core/report.js';
+import type { ReportItem, World } from '../../kinds/index.js';
 import { perKind } from '../../kinds/registry.js';
 import { listDeployments } from '../../kinds/worker/deployment/backend/reads.js';
 import type { Sunset } from '../../kinds/worker/policies.js';

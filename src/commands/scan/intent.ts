@@ -1,6 +1,7 @@
-import type { Connection, Intent } from '../../core/intent.js';
+import type { Connection } from '../../core/intent.js';
 import { fitName } from '../../core/names.js';
 import { USUAL_SWEEP } from '../../core/tenure.js';
+import type { Intent } from '../../kinds/index.js';
 import { fillSunset } from '../../kinds/worker/manifest/policy.js';
 import type { Sunset } from '../../kinds/worker/policies.js';
 import type { Worker } from '../../kinds/worker/types.js';

@@ -1,7 +1,6 @@
 import { SECOND } from '../../core/duration.js';
-import type { Intent } from '../../core/intent.js';
 import { messageOf, type Problem } from '../../core/problem.js';
-import type { Report } from '../../core/report.js';
+import type { Intent, Report } from '../../kinds/index.js';
 import type { ProfileOptions } from './options.js';
 
 /** A render has all it needs without Temporal, so it does not wait long for it. */

@@ -1,5 +1,5 @@
 import type { Problem } from '../../core/problem.js';
-import type { Report } from '../../core/report.js';
+import type { Report } from '../../kinds/index.js';
 import { formatProblems, formatReport, reportText, styleOf } from '../../report/index.js';
 import type { ExitOptions, OutputOptions } from './options.js';
 

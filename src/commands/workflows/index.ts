@@ -3,9 +3,9 @@ import { type Connections, openConnections } from '../../clients/temporal/connec
 import { pinnedCounter } from '../../clients/temporal/counts.js';
 import type { CredentialOptions } from '../../clients/temporal/credentials.js';
 import { formatTime } from '../../core/duration.js';
-import type { Intent } from '../../core/intent.js';
 import { messageOf } from '../../core/problem.js';
 import { listed } from '../../core/words.js';
+import type { Intent } from '../../kinds/index.js';
 import { deploymentOf } from '../../kinds/worker/deployment/backend/decode.js';
 import { pinnedQuery } from '../../kinds/worker/deployment/backend/pinned-runs.js';
 import type { Deployment, Version } from '../../kinds/worker/deployment/facts.js';

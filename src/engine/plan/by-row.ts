@@ -1,13 +1,9 @@
-import type { Context } from '../../core/context.js';
-import type { Fact, Read } from '../../core/facts.js';
-import { readKey } from '../../core/facts.js';
+import { type Fact, readKey } from '../../core/facts.js';
 import type { Obstacle } from '../../core/neighbours.js';
-import type { SubjectPlan } from '../../core/plan.js';
-import type { Kind } from '../../kinds/kind.js';
+import type { Context, Kind, Read, SubjectPlan } from '../../kinds/index.js';
 import { CREATION_ORDER, KINDS } from '../../kinds/registry.js';
 import type { Inputs } from './inputs.js';
-import type { KindRow } from './rows.js';
-import { findRow, isLeaving, pairRows } from './rows.js';
+import { findRow, isLeaving, type KindRow, pairRows } from './rows.js';
 import { stagesOf } from './stages.js';
 
 /** Plans one row. */
@@ -66,6 +62,7 @@ export function openContext({ intent, observed, ledger, now, options, writing = 
         (found, kind) => found ?? kind.obstacleTo?.(context, destination, isNew),
         undefined,
       ),
+    noOthersIn: (namespace, has) => KINDS.flatMap((kind) => kind.noOthersIn?.(context, namespace, has) ?? []),
     blockersOf: (namespace) => KINDS.flatMap((kind) => kind.blockersOf?.(context, namespace) ?? []),
   };
   return { context, reads: () => [...reads.values()] };

@@ -1,8 +1,6 @@
-import type { Item } from '../../core/item.js';
-import type { KindName } from '../../core/kind.js';
-import type { HealthStatus } from '../../core/reason.js';
-import { HEALTH } from '../../core/reason.js';
-import type { Health, Report } from '../../core/report.js';
+import { HEALTH, type HealthStatus } from '../../core/reason.js';
+import type { Health } from '../../core/report.js';
+import type { Item, KindName, Report } from '../../kinds/index.js';
 import { concernOf, REASONS } from '../../kinds/reasons.js';
 import { reportedRows } from '../../kinds/registry.js';
 

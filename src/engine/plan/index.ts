@@ -1,7 +1,5 @@
 import type { Observed } from '../../core/facts.js';
-import type { Intent } from '../../core/intent.js';
-import type { Ledger } from '../../core/ledger.js';
-import type { Plan } from '../../core/plan.js';
+import type { Intent, Ledger, Plan } from '../../kinds/index.js';
 import { KINDS } from '../../kinds/registry.js';
 import { openContext, planKey, planKind } from './by-row.js';
 import type { PlanOptions } from './inputs.js';

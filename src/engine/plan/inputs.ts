@@ -1,7 +1,5 @@
-import type { Circumstances } from '../../core/context.js';
 import type { Observed } from '../../core/facts.js';
-import type { Intent } from '../../core/intent.js';
-import type { Ledger } from '../../core/ledger.js';
+import type { Circumstances, Intent, Ledger } from '../../kinds/index.js';
 
 export interface PlanOptions extends Partial<Circumstances> {
   /** Plans one row, by its id, or all the rows of one kind, by its name. */

@@ -1,5 +1,4 @@
-import type { Intent } from '../../core/intent.js';
-import type { Ledger } from '../../core/ledger.js';
+import type { Intent, Ledger } from '../../kinds/index.js';
 import { perKind } from '../../kinds/registry.js';
 
 /** What the ledger would hold had an intent been synced. It lets a diff show removals, and is never acted on. */

@@ -1,10 +1,7 @@
-import type { Intent } from '../../core/intent.js';
-import type { Item } from '../../core/item.js';
-import { type Ledger, tableOf } from '../../core/ledger.js';
 import type { Held } from '../../core/leftovers.js';
 import { listed } from '../../core/words.js';
-import type { Kind } from '../../kinds/kind.js';
-import { KINDS } from '../../kinds/registry.js';
+import type { Intent, Item, Kind, Ledger } from '../../kinds/index.js';
+import { KINDS, tableOf } from '../../kinds/registry.js';
 
 /** Leaves the server out, because two addresses may be one server. */
 export function nameKeyOf({ kind, key }: Pick<Held, 'kind' | 'key'>): string {

@@ -1,5 +1,4 @@
-import type { KindName } from '../../core/kind.js';
-import type { Report, Reported } from '../../core/report.js';
+import type { KindName, Report, Reported } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { perKind } from '../../kinds/registry.js';
 import { conclusionsOf } from './outcome.js';

@@ -1,6 +1,5 @@
-import type { Intent } from '../../core/intent.js';
-import type { Item } from '../../core/item.js';
-import { describeLead } from '../../core/server-time.js';
+import { describeLead } from '../../core/duration.js';
+import type { Intent, Item } from '../../kinds/index.js';
 import { KINDS } from '../../kinds/registry.js';
 
 /** Says what a plan lacks for want of a ledger or a cluster. */

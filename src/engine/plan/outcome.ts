@@ -1,9 +1,5 @@
 import { formatTime } from '../../core/duration.js';
-import type { Intent } from '../../core/intent.js';
-import type { Item } from '../../core/item.js';
-import type { KindName } from '../../core/kind.js';
-import type { Plan } from '../../core/plan.js';
-import type { Report, ReportItem } from '../../core/report.js';
+import type { Intent, Item, KindName, Plan, Report, ReportItem } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { perKind, reportedRows } from '../../kinds/registry.js';
 import { healthOf, itemHealth } from './health.js';

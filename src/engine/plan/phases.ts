@@ -1,9 +1,7 @@
 import { formatDuration, SECOND } from '../../core/duration.js';
-import type { Intent } from '../../core/intent.js';
-import type { Item } from '../../core/item.js';
-import type { NextStep, Phase, SubjectPlan } from '../../core/plan.js';
+import type { Phase } from '../../core/plan.js';
 import type { Level } from '../../core/reason.js';
-import type { Report } from '../../core/report.js';
+import type { Intent, Item, NextStep, Report, SubjectPlan } from '../../kinds/index.js';
 import { concernOf, REASONS } from '../../kinds/reasons.js';
 import { kindOfPlan, reportedRows } from '../../kinds/registry.js';
 import type { Stage } from './stages.js';

@@ -1,19 +1,16 @@
-import type { Context } from '../../core/context.js';
-import type { Intent } from '../../core/intent.js';
-import type { KindName, Row, SpecOf } from '../../core/kind.js';
-import { tableOf } from '../../core/ledger.js';
-import type { Kind } from '../../kinds/kind.js';
-import { perKind } from '../../kinds/registry.js';
+import type { Row } from '../../core/kind.js';
+import type { AllTypes, Context, Intent, Kind, KindName } from '../../kinds/index.js';
+import { perKind, tableOf } from '../../kinds/registry.js';
 
 /** A row with its kind. */
-export interface KindRow extends Row {
+export interface KindRow extends Row<AllTypes> {
   readonly kind: Kind;
 }
 
 /** Each loop looks up its own row again and again, so an intent's specs are keyed once. */
-const keyed = new WeakMap<Intent, Record<KindName, Map<string, SpecOf<KindName>>>>();
+const keyed = new WeakMap<Intent, Record<KindName, Map<string, AllTypes['spec']>>>();
 
-function specsOf(intent: Intent, { name }: Kind): Map<string, SpecOf<KindName>> {
+function specsOf(intent: Intent, { name }: Kind): Map<string, AllTypes['spec']> {
   const specs =
     keyed.get(intent) ?? perKind((kind) => new Map(intent[kind.name]?.map((spec) => [kind.key(spec, intent), spec])));
   keyed.set(intent, specs);
@@ -39,6 +36,6 @@ export function findRow(context: Context, kind: Kind, key: string): KindRow | un
   return row.spec || row.entry || kind.discover?.(context).keys.includes(key) ? row : undefined;
 }
 
-export function isLeaving({ teardown }: Context, { spec }: Row): boolean {
+export function isLeaving({ teardown }: Context, { spec }: Row<AllTypes>): boolean {
   return teardown || spec === undefined;
 }

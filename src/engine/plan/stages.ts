@@ -1,8 +1,6 @@
-import type { Context } from '../../core/context.js';
-import type { Kind } from '../../kinds/kind.js';
+import type { Context, Kind } from '../../kinds/index.js';
 import { CREATION_ORDER, KINDS } from '../../kinds/registry.js';
-import type { KindRow } from './rows.js';
-import { isLeaving } from './rows.js';
+import { isLeaving, type KindRow } from './rows.js';
 
 /** Rows that are reconciled side by side. */
 export interface Stage {

@@ -1,15 +1,15 @@
 import type { ReadRules } from '../../core/kind.js';
-import type { Kind } from '../kind.js';
+import type { KindOf } from '../kind.js';
 import { manifest } from './manifest/index.js';
 import { planner } from './plan/index.js';
 import { report } from './report.js';
 import { stored } from './stored.js';
-import type { NamespaceReads } from './types.js';
+import type { NamespaceReads, NamespaceTypes } from './types.js';
 
 /** The limit on deletes looks at every namespace from each one's loop. */
-const SHARED: ReadRules = { shared: true };
+const SHARED: ReadRules<NamespaceTypes> = { shared: true };
 
-export const namespaces: Kind<'namespaces'> = {
+export const namespaces: KindOf<NamespaceTypes> = {
   ...planner,
   type: 'namespace',
   manifest,
@@ -24,7 +24,7 @@ export const namespaces: Kind<'namespaces'> = {
     'namespace-activities': SHARED,
     'cloud-namespace': SHARED,
     'cloud-namespace-operation': SHARED,
-  } satisfies Record<keyof NamespaceReads, ReadRules>,
+  } satisfies Record<keyof NamespaceReads, ReadRules<NamespaceTypes>>,
   // A server that is sent overlapping deletes says OK to all of them, and carries out one.
   writesInTurn: true,
   backend: async (clients) => (await import('./backend/index.js')).namespaceBackend(clients),

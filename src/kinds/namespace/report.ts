@@ -1,12 +1,10 @@
-import { type Effect, summaryEffect } from '../../core/effect.js';
-import type { Intent } from '../../core/intent.js';
+import { summaryEffect } from '../../core/effect.js';
 import { ledgerKey } from '../../core/ledger.js';
 import { listed } from '../../core/words.js';
 import type { Comparison, Declaration, KindReport } from '../kind.js';
 import { namespaceReason } from './reasons.js';
-import type { NamespaceSummary } from './summary.js';
-import { summarySchema } from './summary.js';
-import { type NamespaceIntent, serverOf } from './types.js';
+import { type NamespaceSummary, summarySchema } from './summary.js';
+import { type Effect, type Intent, type NamespaceIntent, type NamespaceTypes, serverOf } from './types.js';
 import { weakened, weakenedLimits, withoutPermissions } from './weakened.js';
 import { describeWork } from './words.js';
 
@@ -37,14 +35,14 @@ function blockerFacts({ origin, blockers }: NamespaceSummary): string[] {
 }
 
 /** Comparing two commits misses a cut when Git adopts the namespace, or when someone has raised its retention by hand. */
-function retentionWarnings({ row, earlier }: Comparison<'namespaces'>): Effect[] {
+function retentionWarnings({ row, earlier }: Comparison<NamespaceTypes>): Effect[] {
   if (!row.retentionCut) return [];
   const { from, to } = row.retentionCut;
   const message = `Its retention falls from ${from} on the server to ${to}, so the histories of closed workflows are deleted sooner.`;
   return [{ ...summaryEffect(earlier?.retentionCut?.to === to ? 'due' : 'change', message), level: 'warning' }];
 }
 
-function effects(comparison: Comparison<'namespaces'>, ofItems: Effect[]): Effect[] {
+function effects(comparison: Comparison<NamespaceTypes>, ofItems: Effect[]): Effect[] {
   const withLoss = ofItems.map((effect) =>
     effect.irreversible && !namespaceReason(effect)?.statesLoss
       ? { ...effect, message: `${effect.message} It has ${describeWork(comparison.row)}.` }
@@ -69,7 +67,7 @@ function declaration(namespace: NamespaceIntent, intent: Intent): Declaration {
   return { name, server: serverOf(namespace, intent), temporalNamespace: name, ...removalOf(namespace) };
 }
 
-export const report: KindReport<'namespaces'> = {
+export const report: KindReport<NamespaceTypes> = {
   section: 'Every namespace, with removed ones.',
   schema: summarySchema,
   keyOf: ({ server, name }) => ledgerKey(server, name),

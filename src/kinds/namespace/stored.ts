@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { KindStorage } from '../kind.js';
 import { namespaceEntrySchema } from './entry.js';
-import { ATTRIBUTE_TYPES, type NamespaceIntent } from './types.js';
+import { ATTRIBUTE_TYPES, type NamespaceIntent, type NamespaceTypes } from './types.js';
 
 /** A namespace in a stored intent. It shares nothing with the manifests' schemas, which may grow stricter. */
 export function storedNamespaceSchema(): z.ZodType<NamespaceIntent> {
@@ -64,7 +64,7 @@ export function storedNamespaceSchema(): z.ZodType<NamespaceIntent> {
   ]);
 }
 
-export const stored: KindStorage<'namespaces'> = {
+export const stored: KindStorage<NamespaceTypes> = {
   entry: namespaceEntrySchema,
   decode({ parse }) {
     const namespaceDeletion = z.object({ maxDeletes: z.number().min(0), deleteAfter: z.number().min(0).optional() });

@@ -1,35 +1,48 @@
-import type { Scope } from '../../core/facts.js';
-import type { Intent } from '../../core/intent.js';
+import type { ClusterAction, Destructive } from '../../core/action.js';
+import type { ContextOf } from '../../core/context.js';
+import type { EffectOf } from '../../core/effect.js';
+import type { ClusterReads, ReadOf, ReadType, Scope } from '../../core/facts.js';
+import type { IntentOf } from '../../core/intent.js';
+import type { ItemOf } from '../../core/item.js';
+import type { KindTypes } from '../../core/kind-types.js';
 import type { Strings } from '../../core/labels.js';
-import type { Home } from '../../core/neighbours.js';
+import type { LedgerEditOf } from '../../core/ledger.js';
+import type { Home, LeaverOf } from '../../core/neighbours.js';
 import type { OperationResult } from '../../core/operation.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
+import { idleEvidence, type ProofOf, type ShowsIdle } from '../../core/proof.js';
 import type { NamespaceEntry } from './entry.js';
 import type { NAMESPACE_REASONS } from './reasons.js';
 import type { NamespaceState, NamespaceSummary } from './summary.js';
 
-declare module '../../core/kind.js' {
-  interface KindTypes {
-    namespaces: {
-      type: 'namespace';
-      entry: NamespaceEntry;
-      summary: NamespaceSummary;
-      action: NamespaceAction;
-      reason: keyof typeof NAMESPACE_REASONS;
-    };
-  }
+export interface NamespaceTypes extends KindTypes {
+  readonly name: 'namespaces';
+  readonly type: 'namespace';
+  readonly spec: NamespaceIntent;
+  readonly entry: NamespaceEntry;
+  readonly summary: NamespaceSummary;
+  readonly intent: NamespaceFields;
+  readonly reads: NamespaceReads & Pick<ClusterReads, 'resource'>;
+  readonly action: NamespaceAction | ClusterAction;
+  readonly reason: keyof typeof NAMESPACE_REASONS;
+  readonly owned: OurNamespace;
+  readonly live: Live & { readonly id: string };
 }
 
-declare module '../../core/intent.js' {
-  interface Intent {
-    readonly namespaces: readonly NamespaceIntent[];
-    readonly namespaceDeletion: { readonly maxDeletes: number; readonly deleteAfter?: number | undefined };
-  }
+export interface NamespaceFields {
+  readonly namespaces: readonly NamespaceIntent[];
+  readonly namespaceDeletion: { readonly maxDeletes: number; readonly deleteAfter?: number | undefined };
 }
 
-declare module '../../core/facts.js' {
-  interface Reads extends NamespaceReads {}
-}
+export type Intent = IntentOf<NamespaceTypes>;
+export type Context = ContextOf<NamespaceTypes>;
+export type Item = ItemOf<NamespaceTypes>;
+export type Proof = ProofOf<NamespaceTypes>;
+export type Effect = EffectOf<NamespaceTypes>;
+export type LedgerEdit = LedgerEditOf<NamespaceTypes>;
+export type Leaver = LeaverOf<NamespaceTypes>;
+export type Read<K extends ReadType<NamespaceTypes> = ReadType<NamespaceTypes>> = ReadOf<NamespaceTypes, K>;
+export const showsIdle: ShowsIdle<NamespaceTypes> = idleEvidence;
 
 export const ATTRIBUTE_TYPES = ['Text', 'Keyword', 'Int', 'Double', 'Bool', 'Datetime', 'KeywordList'] as const;
 type AttributeType = (typeof ATTRIBUTE_TYPES)[number];
@@ -131,6 +144,10 @@ export interface LiveCloud extends LiveNamespace {
   readonly searchAttributes: Strings;
 }
 
+export type Live =
+  | ({ readonly backend: 'self-hosted'; readonly connection: string } & LiveSelfHosted)
+  | ({ readonly backend: 'cloud' } & LiveCloud);
+
 /** Cloud answered PERMISSION_DENIED, which it may do whether or not the namespace exists. */
 export interface Hidden {
   readonly denied: string;
@@ -167,7 +184,7 @@ export type SelfHostedAction = Scope &
     | { readonly type: 'mark-namespace'; readonly marks: Strings }
     | { readonly type: 'update-namespace'; readonly spec: LiveSelfHosted['spec'] }
     | { readonly type: 'add-namespace-attributes'; readonly searchAttributes: SearchAttributes }
-    | { readonly type: 'delete-namespace'; readonly id: string }
+    | ({ readonly type: 'delete-namespace'; readonly id: string } & Destructive)
   );
 
 /** `namespace` is the name in a create, else `<name>.<account>`. The plan gives each its `operationId` last. */
@@ -178,7 +195,7 @@ export type CloudAction = { readonly namespace: string; readonly operationId?: s
   /** `spec` holds only what changes. */
   | { readonly type: 'update-cloud-namespace'; readonly resourceVersion: string; readonly spec: CloudSpec }
   | { readonly type: 'tag-cloud-namespace'; readonly set: Strings; readonly remove: readonly string[] }
-  | { readonly type: 'delete-cloud-namespace'; readonly resourceVersion: string }
+  | ({ readonly type: 'delete-cloud-namespace'; readonly resourceVersion: string } & Destructive)
 );
 
 export type NamespaceAction = SelfHostedAction | CloudAction;

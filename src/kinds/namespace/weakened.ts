@@ -1,16 +1,16 @@
 import { DAY, formatDuration, parseDuration } from '../../core/duration.js';
 import { became, raised, UNSET, type Weakening, weakenedIf } from '../../core/guard.js';
-import type { Intent } from '../../core/intent.js';
 import { deletesMore } from '../../core/ownership.js';
-import type { Package } from '../../core/package.js';
-import { isCloudNamespace, isKind, type Resource, valueAt } from '../../manifests/krm/index.js';
+import type { CommonPackage } from '../../core/package.js';
+import { isCloudNamespace, isKind, valueAt } from '../../manifests/krm/index.js';
+import type { Resource } from '../../manifests/krm/resource.js';
 import type { SpecChange } from '../kind.js';
 import { GRACE } from '../owned/removal.js';
-import type { CloudSpec, NamespaceIntent, OurNamespace } from './types.js';
+import type { CloudSpec, Intent, NamespaceIntent, NamespaceTypes, OurNamespace } from './types.js';
 
 const oursOf = (namespace: NamespaceIntent) => (namespace.manager === 'temporal-gitops' ? namespace : undefined);
 
-export function weakened({ before, after, basePackage, headPackage }: SpecChange<'namespaces'>): Weakening[] {
+export function weakened({ before, after, basePackage, headPackage }: SpecChange<NamespaceTypes>): Weakening[] {
   const [ourBefore, ourAfter] = [oursOf(before), oursOf(after)];
   return [
     ...weakenedIf(
@@ -72,7 +72,7 @@ function weakenedAnnotations(before: OurNamespace | undefined, after: OurNamespa
 }
 
 /** In milliseconds. An operator's namespace has it only in its manifest. */
-function retentionOf(namespace: NamespaceIntent, { resources }: Package<Resource>): number | undefined {
+function retentionOf(namespace: NamespaceIntent, { resources }: CommonPackage<Resource>): number | undefined {
   const inDays = (days: unknown) => (typeof days === 'number' ? days * DAY : undefined);
   if (namespace.manager === 'temporal-gitops') {
     return namespace.backend === 'cloud' ? inDays(namespace.spec.retentionDays) : namespace.spec.retention;

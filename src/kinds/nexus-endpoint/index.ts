@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import type { ReadRules } from '../../core/kind.js';
-import type { Kind } from '../kind.js';
+import type { KindOf } from '../kind.js';
 import { deleteLimitSchema, senderSpecFields } from '../owned/sender.js';
 import { manifest } from './manifest.js';
 import { planner } from './plan/index.js';
 import { report } from './report.js';
-import { type EndpointReads, endpointEntrySchema } from './types.js';
+import { type EndpointReads, type EndpointTypes, endpointEntrySchema } from './types.js';
 
-export const nexusEndpoints: Kind<'nexusEndpoints'> = {
+export const nexusEndpoints: KindOf<EndpointTypes> = {
   ...planner,
   type: 'nexus-endpoint',
   manifest,
@@ -31,6 +31,6 @@ export const nexusEndpoints: Kind<'nexusEndpoints'> = {
     'nexus-endpoint': {},
     'nexus-endpoints-to': { shared: true, isRepeated: () => false },
     'nexus-endpoint-operation': {},
-  } satisfies Record<keyof EndpointReads, ReadRules>,
+  } satisfies Record<keyof EndpointReads, ReadRules<EndpointTypes>>,
   backend: async (clients) => (await import('./backend/index.js')).endpointBackend(clients),
 };

@@ -2,15 +2,14 @@ import * as z from 'zod';
 import { isNamed } from '../../core/cloud.js';
 import { GROUP } from '../../core/labels.js';
 import { ledgerKey } from '../../core/ledger.js';
-import type { Resource } from '../../manifests/krm/index.js';
-import { problemAt } from '../../manifests/krm/index.js';
+import type { DeclaredNamespace } from '../../core/neighbours.js';
+import { problemAt, type Resource } from '../../manifests/krm/index.js';
 import { addressIn } from '../../manifests/sync/address.js';
 import { temporalNamespace, text } from '../../manifests/sync/fields.js';
 import {
   checkConnection,
   chooseConnection,
   chooseNamespace,
-  type DeclaredNamespace,
   deleteLimit,
   ownedDocument,
   readEach,
@@ -18,13 +17,7 @@ import {
 } from '../../manifests/sync/owned.js';
 import { says, validate } from '../../manifests/sync/validate.js';
 import type { KindManifest, PackageReading } from '../kind.js';
-import { MAX_DELETES, type NexusEndpoint } from './types.js';
-
-declare module '../../manifests/sync/schema.js' {
-  interface KindFields {
-    readonly nexusEndpoints?: { readonly maxDeletes: number } | undefined;
-  }
-}
+import { type EndpointTypes, MAX_DELETES, type NexusEndpoint } from './types.js';
 
 const KIND = 'TemporalNexusEndpoint';
 const TARGET = ['spec', 'target', 'temporalNamespace'];
@@ -124,7 +117,7 @@ function readEndpoint(
   return { name, ...place, ...ownership, taskQueue: target.taskQueue, description, allowedCallers };
 }
 
-export const manifest: KindManifest = {
+export const manifest: KindManifest<EndpointTypes> = {
   resourceKinds: [KIND],
   schemas: () => ({
     [KIND]: ownedDocument(
@@ -135,7 +128,7 @@ export const manifest: KindManifest = {
     ),
   }),
   syncFields: { nexusEndpoints: deleteLimit('Nexus endpoints', MAX_DELETES) },
-  fromGit(reading, { namespaces = [] }) {
+  fromGit(reading: PackageReading<{ readonly nexusEndpoints?: { readonly maxDeletes: number } }>, { namespaces = [] }) {
     const nexusEndpoints = readEach(
       reading,
       KIND,

@@ -1,12 +1,12 @@
-import type { Effect } from '../../core/effect.js';
 import { summaryEffect } from '../../core/effect.js';
 import { raised, widened } from '../../core/guard.js';
 import type { KindReport, SpecChange } from '../kind.js';
 import { declareOwned, describeOwned, weakenedOwnership, withCauses, withoutTakeOver } from '../owned/summary.js';
 import { compare, owned, serverOf } from './plan/rules.js';
 import { summarySchema } from './summary.js';
+import type { Effect, EndpointTypes } from './types.js';
 
-function offlineEffects({ before, after }: SpecChange<'nexusEndpoints'>): Effect[] {
+function offlineEffects({ before, after }: SpecChange<EndpointTypes>): Effect[] {
   const { name, temporalNamespace: namespace, taskQueue, description, allowedCallers = [] } = before;
   const { differences } = compare(after, {
     marks: {},
@@ -20,7 +20,7 @@ function offlineEffects({ before, after }: SpecChange<'nexusEndpoints'>): Effect
   return differences.length > 0 ? [summaryEffect('change', `Changes ${differences.join('; ')}.`)] : [];
 }
 
-export const report: KindReport<'nexusEndpoints'> = {
+export const report: KindReport<EndpointTypes> = {
   section: 'Every Nexus endpoint, with removed ones.',
   schema: summarySchema,
   keyOf: (summary) => owned.keyOf(summary),

@@ -1,33 +1,43 @@
 import * as z from 'zod';
+import type { Destructive } from '../../core/action.js';
+import type { ContextOf } from '../../core/context.js';
+import type { EffectOf } from '../../core/effect.js';
+import type { ReadOf, ReadType } from '../../core/facts.js';
+import type { IntentOf } from '../../core/intent.js';
+import type { ItemOf } from '../../core/item.js';
+import type { KindTypes } from '../../core/kind-types.js';
 import type { Strings } from '../../core/labels.js';
+import type { Namespaces } from '../../core/neighbours.js';
 import type { OperationResult } from '../../core/operation.js';
 import { type SenderSpec, senderEntrySchema } from '../owned/sender.js';
 import type { OwnedLive } from '../owned/types.js';
 import type { NEXUS_ENDPOINT_REASONS } from './reasons.js';
 import type { EndpointSummary } from './summary.js';
 
-declare module '../../core/kind.js' {
-  interface KindTypes {
-    nexusEndpoints: {
-      type: 'nexus-endpoint';
-      entry: EndpointEntry;
-      summary: EndpointSummary;
-      action: EndpointAction;
-      reason: keyof typeof NEXUS_ENDPOINT_REASONS;
-    };
-  }
+export interface EndpointTypes extends KindTypes {
+  readonly name: 'nexusEndpoints';
+  readonly type: 'nexus-endpoint';
+  readonly spec: NexusEndpoint;
+  readonly entry: EndpointEntry;
+  readonly summary: EndpointSummary;
+  readonly intent: EndpointFields & Namespaces;
+  readonly reads: EndpointReads;
+  readonly action: EndpointAction;
+  readonly reason: keyof typeof NEXUS_ENDPOINT_REASONS;
+  readonly owned: NexusEndpoint;
+  readonly live: LiveEndpoint;
 }
 
-declare module '../../core/intent.js' {
-  interface Intent {
-    readonly nexusEndpoints?: readonly NexusEndpoint[] | undefined;
-    readonly nexusEndpointDeletion?: { readonly maxDeletes: number } | undefined;
-  }
+export interface EndpointFields {
+  readonly nexusEndpoints?: readonly NexusEndpoint[] | undefined;
+  readonly nexusEndpointDeletion?: { readonly maxDeletes: number } | undefined;
 }
 
-declare module '../../core/facts.js' {
-  interface Reads extends EndpointReads {}
-}
+export type Intent = IntentOf<EndpointTypes>;
+export type Context = ContextOf<EndpointTypes>;
+export type Item = ItemOf<EndpointTypes>;
+export type Effect = EffectOf<EndpointTypes>;
+export type Read<K extends ReadType<EndpointTypes> = ReadType<EndpointTypes>> = ReadOf<EndpointTypes, K>;
 
 export const MAX_DELETES = 1;
 
@@ -94,5 +104,5 @@ export type EndpointAction = Site & { readonly name: string; readonly operationI
         readonly change: EndpointChange;
         readonly marks: Strings;
       }
-    | { readonly type: 'delete-nexus-endpoint'; readonly id: string; readonly resourceVersion: string }
+    | ({ readonly type: 'delete-nexus-endpoint'; readonly id: string; readonly resourceVersion: string } & Destructive)
   );

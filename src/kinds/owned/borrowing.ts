@@ -1,6 +1,7 @@
 // Git declares something that has another package's owner mark. The name may be a mistake, so nothing of it is changed. The
 // borrower only adds a mark of its own, which holds back the owner's delete.
-import type { Context } from '../../core/context.js';
+
+import type { CommonContext, ContextOf } from '../../core/context.js';
 import { NAMESPACE_ANNOTATION } from '../../core/labels.js';
 import { withdrawn } from '../../core/tenure.js';
 import { marking, type Ownership } from './identity.js';
@@ -9,8 +10,8 @@ import { type Found, labelOf, type OwnedDecision, type OwnedKind, ownedItem, typ
 
 export function planBorrowed<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
-  spec: T['spec'],
+  context: ContextOf<T>,
+  spec: T['owned'],
   found: Found<T>,
   ownership: Ownership,
 ): OwnedDecision<T> {
@@ -44,7 +45,7 @@ export function planBorrowed<T extends Shape>(
 }
 
 /** The marks without this installation's claim, and without this package as a borrower. */
-export function withoutUs(context: Context, entry: Shape['entry'], { marks, ours }: Ownership): Marks {
+export function withoutUs(context: CommonContext, entry: Shape['entry'], { marks, ours }: Ownership): Marks {
   const isOurs = (one: string) => one === ours || (entry.borrowedFrom !== undefined && one === entry.owner);
   return {
     ...marks,

@@ -1,5 +1,6 @@
 // It has this package's identity, but another installation holds it. Nothing but a claim is written until that one has gone.
-import type { Context } from '../../core/context.js';
+
+import type { ContextOf } from '../../core/context.js';
 import { NAMESPACE_ANNOTATION } from '../../core/labels.js';
 import { checkProof } from '../../core/proof.js';
 import { describeClaimed, describeRivalry, type Standing, standingOf } from '../../core/tenure.js';
@@ -11,8 +12,8 @@ export const HELD_BY_ANOTHER = 'another installation holds it';
 /** Git declares it. */
 export function planClaimed<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
-  spec: T['spec'],
+  context: ContextOf<T>,
+  spec: T['owned'],
   found: Found<T>,
   { marks }: Ownership,
   standing: Exclude<Standing, { is: 'ours' }>,
@@ -54,7 +55,7 @@ export function planClaimed<T extends Shape>(
  */
 export function planUnheld<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
+  context: ContextOf<T>,
   found: Found<T>,
   { marks }: Ownership,
   isAbsent: boolean,

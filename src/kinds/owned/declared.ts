@@ -1,6 +1,7 @@
 // Something that Git wants to exist.
-import type { Context } from '../../core/context.js';
-import type { Item } from '../../core/item.js';
+
+import type { ContextOf } from '../../core/context.js';
+import type { ItemOf } from '../../core/item.js';
 import { newToken } from '../../core/operation.js';
 import { describeRivalry, ourTenure, type Standing, standingOf } from '../../core/tenure.js';
 import { planBorrowed } from './borrowing.js';
@@ -13,15 +14,15 @@ import { type Found, labelOf, type OwnedDecision, type OwnedKind, ownedItem, typ
 
 export function planDeclared<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
-  spec: T['spec'],
+  context: ContextOf<T>,
+  spec: T['owned'],
   look: Look<T>,
 ): OwnedDecision<T> {
   const { sighting } = look;
   // Declaring it calls off a removal, even while its server is down.
   const entry = { ...look.entry, leftAt: undefined, grace: undefined, missingSince: undefined, absent: undefined };
   // An entry that knows nothing yet is not worth storing: its address may be a typo.
-  const only = (item: Item) => ({ entry, sighting, forget: isBlank(entry), items: [item] });
+  const only = (item: ItemOf<T>) => ({ entry, sighting, forget: isBlank(entry), items: [item] });
   const unreadable = (error: string) =>
     ownedItem(kind, 'unreadable', `${labelOf(kind, spec)} could not be read at ${entry.server}: ${error}`);
   switch (sighting.state) {
@@ -42,8 +43,8 @@ export function planDeclared<T extends Shape>(
 
 function planCreate<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
-  spec: T['spec'],
+  context: ContextOf<T>,
+  spec: T['owned'],
   before: T['entry'],
 ): OwnedDecision<T> {
   const { intent } = context;
@@ -65,7 +66,7 @@ function planCreate<T extends Shape>(
 }
 
 /** If the old ones stayed while the new ones were made, a rename would double every job, and its revert would be refused too. */
-function heldBack<T extends Shape>(kind: OwnedKind<T>, context: Context, spec: T['spec']): Item | undefined {
+function heldBack<T extends Shape>(kind: OwnedKind<T>, context: ContextOf<T>, spec: T['owned']): ItemOf<T> | undefined {
   const refusal = refusedDeletes(kind, context);
   const message = `${labelOf(kind, spec)} is not created, because it may be one of these under a new name. ${refusal}`;
   return refusal === undefined ? undefined : ownedItem(kind, 'create-refused', message);
@@ -73,8 +74,8 @@ function heldBack<T extends Shape>(kind: OwnedKind<T>, context: Context, spec: T
 
 function planLive<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
-  spec: T['spec'],
+  context: ContextOf<T>,
+  spec: T['owned'],
   found: Found<T>,
 ): OwnedDecision<T> {
   const { entry, live } = found;
@@ -97,8 +98,8 @@ function planLive<T extends Shape>(
 
 function planOurs<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
-  spec: T['spec'],
+  context: ContextOf<T>,
+  spec: T['owned'],
   { entry: before, live }: Found<T>,
   { marks, ours, isRecorded, takesFrom }: Ownership,
   standing: Extract<Standing, { is: 'ours' }>,

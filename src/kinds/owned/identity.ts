@@ -1,9 +1,10 @@
 // Which object a ledger entry is about, and whose that object is.
-import type { Context } from '../../core/context.js';
+
+import type { CommonContext, ContextOf } from '../../core/context.js';
 import { DAY } from '../../core/duration.js';
 import { type Fact, whyUnread } from '../../core/facts.js';
 import { matchesGlob } from '../../core/glob.js';
-import type { Item } from '../../core/item.js';
+import type { ItemOf } from '../../core/item.js';
 import type { Progress } from '../../core/operation.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
 import { isHeldByUs } from '../../core/tenure.js';
@@ -20,15 +21,15 @@ import {
 
 const RETRY_MARK_AFTER = DAY;
 
-type Seen<Live> = Extract<Sighting<Live>, { state: 'live' }>;
+type Seen<T extends Shape> = Extract<Sighting<T>, { state: 'live' }>;
 
 export function find<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
+  context: ContextOf<T>,
   entry: T['entry'],
   progress: Progress,
   isLeaving: boolean,
-): Sighting<T['live']> {
+): Sighting<T> {
   if (kind.find) return kind.find(context, entry, progress, isLeaving);
   const read = kind.readOf(context, entry);
   if (!read) return { state: 'unconnected' };
@@ -40,17 +41,17 @@ export function find<T extends Shape>(
   return { state: 'missing', because: isDeleted ? 'deleted' : undefined };
 }
 
-function isOurCreation({ creation }: OwnedEntry, seen: Seen<OwnedLive>): boolean {
+function isOurCreation({ creation }: OwnedEntry, seen: Seen<Shape>): boolean {
   return seen.isOurCreation ?? (creation !== undefined && creation === seen.live.marks.creation);
 }
 
 /** Whether the live object is the one that the entry is about. */
-export function isKnown(entry: OwnedEntry, seen: Seen<OwnedLive>): boolean {
+export function isKnown(entry: OwnedEntry, seen: Seen<Shape>): boolean {
   return entry.identity?.id === seen.live.id || isOurCreation(entry, seen);
 }
 
 /** The entry, now about the live object. Nothing that was known of an earlier namesake carries over. */
-export function identify<T extends Shape>(kind: OwnedKind<T>, entry: T['entry'], seen: Seen<T['live']>): T['entry'] {
+export function identify<T extends Shape>(kind: OwnedKind<T>, entry: T['entry'], seen: Seen<T>): T['entry'] {
   const { live } = seen;
   if (entry.identity?.id === live.id) return { ...entry, creation: undefined };
   const identity = { id: live.id, acquired: isOurCreation(entry, seen) ? 'created' : 'adopted' } as const;
@@ -92,7 +93,7 @@ export interface Ownership {
 
 export function ownershipOf<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
+  context: ContextOf<T>,
   { entry, live }: Found<T>,
   takeOverFrom?: string,
 ): Ownership {
@@ -112,7 +113,11 @@ export function ownershipOf<T extends Shape>(
 }
 
 /** The entry, with whether the server lets us write marks. A refusal is tried again after a day. */
-export function noteDenial<Entry extends OwnedEntry>({ now }: Context, entry: Entry, { markDenied }: OwnedLive): Entry {
+export function noteDenial<Entry extends OwnedEntry>(
+  { now }: CommonContext,
+  entry: Entry,
+  { markDenied }: OwnedLive,
+): Entry {
   const isRecent = entry.markDeniedAt !== undefined && now < entry.markDeniedAt + RETRY_MARK_AFTER;
   return isRecent ? entry : { ...entry, markDeniedAt: markDenied ? now : undefined };
 }
@@ -120,12 +125,12 @@ export function noteDenial<Entry extends OwnedEntry>({ now }: Context, entry: En
 /** The item with the write that gives the object these marks. Undefined if it has them, or cannot be given them. */
 export function marking<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
+  context: ContextOf<T>,
   { entry, live }: Found<T>,
   marks: Marks,
-  item: Item,
+  item: ItemOf<T>,
   isIdled = false,
-): Item | undefined {
+): ItemOf<T> | undefined {
   const [wanted, read] = [encodeMarks(marks), kind.readOf(context, entry)];
   const isDone = isSameMarks(wanted, live.marks) && !live.isFirstMark && !(isIdled && kind.isWorking?.(live));
   if (!read || isDone || entry.markDeniedAt !== undefined) return undefined;
@@ -134,6 +139,11 @@ export function marking<T extends Shape>(
 }
 
 /** Whether the object could be given these marks, which are not the ones that it has. */
-export function canMark<T extends Shape>(kind: OwnedKind<T>, context: Context, found: Found<T>, marks: Marks): boolean {
+export function canMark<T extends Shape>(
+  kind: OwnedKind<T>,
+  context: ContextOf<T>,
+  found: Found<T>,
+  marks: Marks,
+): boolean {
   return marking(kind, context, found, marks, ownedItem(kind, 'mark', '')) !== undefined;
 }

@@ -1,5 +1,5 @@
-import type { Context } from '../../core/context.js';
-import type { LedgerEdit } from '../../core/ledger.js';
+import type { ContextOf } from '../../core/context.js';
+import type { LedgerEditOf } from '../../core/ledger.js';
 import type { Progress } from '../../core/operation.js';
 import { planDeclared } from './declared.js';
 import { isBlank } from './identity.js';
@@ -18,7 +18,7 @@ export interface OwnedPlan<T extends Shape> extends OwnedDecision<T> {
 /** Creates, adopts, updates, retains or deletes one object. Undefined if Git has it under another key, whose row answers for it. */
 export function planOwned<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
+  context: ContextOf<T>,
   row: OwnedRow<T>,
 ): OwnedPlan<T> | undefined {
   const { spec } = row;
@@ -47,7 +47,7 @@ export function editsOf<T extends Shape>(
   { table }: OwnedKind<T>,
   { key, entry: stored }: OwnedRow<T>,
   { entry, forget, gone, replaces }: Pick<OwnedPlan<T>, 'entry' | 'forget' | 'gone' | 'replaces'>,
-): LedgerEdit[] {
-  const own = forget ? (stored ? [{ table, key, proof: gone }] : []) : [{ table, key, entry } as LedgerEdit];
+): LedgerEditOf<T>[] {
+  const own = forget ? (stored ? [{ table, key, proof: gone }] : []) : [{ table, key, entry } as LedgerEditOf<T>];
   return [...replaces.map((former) => ({ table, key: former })), ...own];
 }

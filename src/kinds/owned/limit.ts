@@ -1,5 +1,6 @@
 // A commit that drops a whole folder by mistake must not get any of it deleted.
-import type { Context } from '../../core/context.js';
+
+import type { ContextOf } from '../../core/context.js';
 import { MINUTE } from '../../core/duration.js';
 import { listed } from '../../core/words.js';
 import { policyOf } from './identity.js';
@@ -14,7 +15,7 @@ import { judge } from './verdict.js';
  */
 export function refusedDeletes<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
+  context: ContextOf<T>,
   own?: T['entry'],
 ): string | undefined {
   const { intent, now, teardown } = context;

@@ -1,5 +1,5 @@
 import type { Strings } from '../../core/labels.js';
-import type { Marked } from '../../core/leftovers.js';
+import type { Marked } from '../../core/marked.js';
 import { decodeMarks } from './marks.js';
 
 /** The object, if its owner mark is `ours`. The marks of 0.1.0 name no installation and no policy, so they tell nothing. */

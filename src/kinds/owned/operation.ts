@@ -1,9 +1,6 @@
-// Temporal Cloud carries a write out later, so each is stored as an operation, and followed to its end before the next.
-import type { Action } from '../../core/action.js';
-import type { Context } from '../../core/context.js';
-import type { Item } from '../../core/item.js';
+import type { ContextOf } from '../../core/context.js';
+import type { ItemOf } from '../../core/item.js';
 import { followOperation, nextPoll, operationFor, type Progress, recentFailure } from '../../core/operation.js';
-import { isDestructive } from '../../core/proof.js';
 import { find, identify } from './identity.js';
 import { type OwnedDecision, type OwnedKind, ownedItem, type Shape, type Sighting } from './types.js';
 
@@ -11,12 +8,12 @@ import { type OwnedDecision, type OwnedKind, ownedItem, type Shape, type Sightin
 export interface Look<T extends Shape> {
   readonly entry: T['entry'];
   readonly progress: Progress;
-  readonly sighting: Sighting<T['live']>;
+  readonly sighting: Sighting<T>;
 }
 
 export function lookAt<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
+  context: ContextOf<T>,
   stored: T['entry'],
   isLeaving: boolean,
 ): Look<T> {
@@ -44,7 +41,7 @@ export function isDeleting({ operation }: Shape['entry']): boolean {
 /** Gives the decision's first write to Cloud its operation. The later ones wait their turn. */
 export function dispatch<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
+  context: ContextOf<T>,
   decision: OwnedDecision<T>,
   progress: Progress,
 ): OwnedDecision<T> {
@@ -53,8 +50,8 @@ export function dispatch<T extends Shape>(
   const request = write?.action;
   const operations = kind.operationsOf?.(context, entry);
   if (!write || !request || !operations) return decision;
-  const only = (item: Item) => items.map((one) => (one === write ? item : { ...one, action: undefined }));
-  const [label, isDelete] = [`${kind.noun} ${entry.name}`, isDestructive(request)];
+  const only = (item: ItemOf<T>) => items.map((one) => (one === write ? item : { ...one, action: undefined }));
+  const [label, isDelete] = [`${kind.noun} ${entry.name}`, request.destructive];
   const failure = entry.operation?.type === request.type ? recentFailure(context, progress) : undefined;
   if (failure !== undefined) {
     const verb = isDelete ? 'delete' : 'change';
@@ -67,6 +64,6 @@ export function dispatch<T extends Shape>(
     const item = { ...ownedItem(kind, isDelete ? 'deleting' : 'settling', message), until: nextPoll(context) };
     return { ...decision, items: only(item) };
   }
-  const action = { ...request, operationId: operation.id } as Action;
-  return { ...decision, entry: { ...entry, operation }, items: only({ ...write, action }) };
+  const action = { ...request, operationId: operation.id };
+  return { ...decision, entry: { ...entry, operation }, items: only({ ...write, action } as typeof write) };
 }

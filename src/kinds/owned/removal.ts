@@ -1,10 +1,11 @@
 // Something that left Git, is marked `absent`, or is being torn down: what its delete waits for.
-import type { Context } from '../../core/context.js';
+
+import type { CommonContext, ContextOf } from '../../core/context.js';
 import { DAY, formatTime } from '../../core/duration.js';
-import type { Read } from '../../core/facts.js';
-import type { Item } from '../../core/item.js';
+import type { ReadOf } from '../../core/facts.js';
+import type { ItemOf } from '../../core/item.js';
 import { NAMESPACE_ANNOTATION } from '../../core/labels.js';
-import { type Proof, showsIdle } from '../../core/proof.js';
+import { idleEvidence, type ProofOf } from '../../core/proof.js';
 import { isClaimedByAnother, withdrawn } from '../../core/tenure.js';
 import { listed } from '../../core/words.js';
 import { planDeclared } from './declared.js';
@@ -24,8 +25,8 @@ const MOST_PREVIEWED = 5;
 
 export function planRemoval<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
-  spec: T['spec'] | undefined,
+  context: ContextOf<T>,
+  spec: T['owned'] | undefined,
   look: Look<T>,
 ): OwnedDecision<T> {
   const verdict = judge(kind, context, spec, look);
@@ -40,8 +41,8 @@ export function planRemoval<T extends Shape>(
 
 function planDoomed<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
-  spec: T['spec'] | undefined,
+  context: ContextOf<T>,
+  spec: T['owned'] | undefined,
   { entry: before, live, ownership }: Doomed<T>,
 ): OwnedDecision<T> {
   const { now, teardown } = context;
@@ -63,7 +64,7 @@ function planDoomed<T extends Shape>(
   const grace = isGraced ? graceOf(before, what !== undefined, latest, leftAt, now) : undefined;
   const entry = { ...before, leftAt: before.leftAt ?? leftAt, grace };
   const found = { entry, live };
-  function wait(item: Item, isIdled = false): OwnedDecision<T> {
+  function wait(item: ItemOf<T>, isIdled = false): OwnedDecision<T> {
     const does = isIdled ? 'it is paused until its delete' : 'the time is recorded in its marks';
     const why = ownedItem(kind, 'leaving', `${label} left Git, so ${does}.`);
     const write = (isOnObject || isIdled) && marking(kind, context, found, { ...marks, leftAt }, why, isIdled);
@@ -90,13 +91,13 @@ function planDoomed<T extends Shape>(
     const message = `${label} left Git, but stays until ${kind.noun} ${missing} is in place, because that may be its replacement.`;
     return wait(ownedItem(kind, 'replacing', message));
   }
-  const delay = (until: number, why = ''): Item => ({
+  const delay = (until: number, why = ''): ItemOf<T> => ({
     ...ownedItem(kind, 'delay', `${label} is deleted at ${formatTime(until)}, unless Git declares it again.${why}`),
     until,
   });
   if (!teardown && now < leftAt + (deleteAfter ?? 0)) return wait(delay(leftAt + (deleteAfter ?? 0)));
 
-  const read = kind.readOf(context, entry) as Read;
+  const read = kind.readOf(context, entry) as ReadOf<T>;
   const cause = isAbsent ? 'it is marked absent' : teardown ? 'the package is torn down' : 'it left Git';
   const item = kind.remove(context, found, {
     ...ownedItem(kind, 'delete', `Deletes ${kind.noun} ${entry.name}, because ${cause}.`),
@@ -125,7 +126,7 @@ function graceOf(
 
 /** Who else declares it, as a clause. */
 export function otherUsers(
-  context: Context,
+  context: CommonContext,
   { marks, ours, takesFrom }: Doomed<Shape>['ownership'],
 ): string | undefined {
   const borrowers = marks.borrowers.filter((one) => one !== ours && !takesFrom(one));
@@ -134,7 +135,7 @@ export function otherUsers(
 }
 
 /** The name of one in Git whose create fails or waits. A preview takes a create that can be sent for done, as the pass will find it. */
-function missingReplacement<T extends Shape>(kind: OwnedKind<T>, context: Context): string | undefined {
+function missingReplacement<T extends Shape>(kind: OwnedKind<T>, context: ContextOf<T>): string | undefined {
   const isPreview = !context.applying || context.intent.dryRun;
   const entries = kind.entries(context);
   let looks = isPreview ? MOST_PREVIEWED : Number.POSITIVE_INFINITY;
@@ -155,12 +156,12 @@ function missingReplacement<T extends Shape>(kind: OwnedKind<T>, context: Contex
 /** The object of that name is still the one that was judged, with the same marks. */
 function unchanged<T extends Shape>(
   kind: OwnedKind<T>,
-  read: Read,
+  read: ReadOf<T>,
   { entry, live }: { entry: T['entry']; live: OwnedLive },
-): Proof {
+): ProofOf<T> {
   const changed = ownedItem(kind, 'delay', `${labelOf(kind, entry)} changed while it was read.`);
   return [
-    showsIdle(read, `${kind.noun} ${entry.name}`, (value) => {
+    idleEvidence(read, `${kind.noun} ${entry.name}`, (value) => {
       const { id, marks = {} } = value as Partial<OwnedLive>;
       return id === live.id && isSameMarks(marks, live.marks) ? undefined : changed;
     }),

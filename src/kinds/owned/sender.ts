@@ -1,10 +1,10 @@
 // What Schedules and Nexus endpoints share besides the life cycle: each sends work to a task queue in a namespace.
 import * as z from 'zod';
-import type { Action } from '../../core/action.js';
-import type { Context } from '../../core/context.js';
-import type { Intent } from '../../core/intent.js';
-import type { Item, ReasonCode } from '../../core/item.js';
-import type { Blocker, Destination, Leaver, Obstacle } from '../../core/neighbours.js';
+import type { Harmless } from '../../core/action.js';
+import type { ContextOf } from '../../core/context.js';
+import type { CommonIntent } from '../../core/intent.js';
+import type { ItemOf } from '../../core/item.js';
+import type { Blocker, Destination, LeaverOf, Obstacle } from '../../core/neighbours.js';
 import { lookAt } from './operation.js';
 import { currentEntry, specsByKey } from './rows.js';
 import { labelOf, type OwnedKind, type OwnedSpec, ownedEntrySchema, ownedItem, type Shape } from './types.js';
@@ -33,17 +33,22 @@ export type SenderEntry = z.infer<typeof senderEntrySchema>;
 /** How the `TemporalSync` limits a kind's deletes, where it does not leave that to the default. */
 export const deleteLimitSchema = () => z.object({ maxDeletes: z.number().min(0) }).optional();
 
-type Named = { readonly type: string; readonly noun: string };
+type Named<T extends Shape> = Pick<OwnedKind<T>, 'type' | 'noun'>;
 
 /** The connection that now has the entry's address: it may have been renamed. */
-export function connectionTo({ connections }: Intent, { server, connection }: SenderEntry): string | undefined {
+export function connectionTo({ connections }: CommonIntent, { server, connection }: SenderEntry): string | undefined {
   const there = connections.filter(({ hostPort }) => hostPort === server);
   return (there.find(({ name }) => name === connection) ?? there[0])?.name;
 }
 
-function waiting(kind: Named, spec: SenderSpec, what: string, { type, condition }: Obstacle): Item {
+function waiting<T extends Shape>(
+  kind: Named<T>,
+  spec: SenderSpec,
+  what: string,
+  { type, condition }: Obstacle,
+): ItemOf<T> {
   const label = labelOf(kind, spec);
-  const say = (reason: string, message: string) => ({ reason: `${kind.type}-${reason}` as ReasonCode, message });
+  const say = (reason: string, message: string) => ({ reason: `${kind.type}-${reason}` as T['reason'], message });
   if (type === 'unknown-namespace') {
     const message = `${label} needs the Temporal namespace "${spec.temporalNamespace}", which does not exist. Correct temporalNamespace, or declare the namespace.`;
     return say('unknown-namespace', message);
@@ -54,13 +59,13 @@ function waiting(kind: Named, spec: SenderSpec, what: string, { type, condition 
 }
 
 /** What a create waits for. With `isUnread`, only its namespace counts: Cloud does not answer for one that is still to be created. */
-export function waitingToCreate(
-  kind: Named,
-  context: Context,
+export function waitingToCreate<T extends Shape>(
+  kind: Named<T>,
+  context: ContextOf<T>,
   spec: SenderSpec,
   destination: Destination,
   isUnread: boolean,
-): Item | undefined {
+): ItemOf<T> | undefined {
   const obstacle = context.obstacleTo(destination, true);
   return obstacle && (!isUnread || obstacle.type === 'namespace')
     ? waiting(kind, spec, 'created', obstacle)
@@ -76,14 +81,14 @@ export interface Drift {
 }
 
 /** Corrects a drift. When `update` is told that it is held, it writes only what cannot send work astray, which may be nothing. */
-export function correcting(
-  kind: Named,
-  context: Context,
+export function correcting<T extends Shape>(
+  kind: Named<T>,
+  context: ContextOf<T>,
   spec: SenderSpec,
   destination: Destination,
   { differences, redirects }: Drift,
-  update: (isHeld: boolean) => Action | undefined,
-): Item[] {
+  update: (isHeld: boolean) => (T['action'] & Harmless) | undefined,
+): ItemOf<T>[] {
   if (differences.length === 0) return [];
   const [label, changes] = [labelOf(kind, spec), differences.join('; ')];
   const obstacle = redirects ? context.obstacleTo(destination, false) : undefined;
@@ -98,11 +103,11 @@ export function correcting(
 }
 
 /** It goes with its namespace, whose server may never answer for it again. So our delete of that forgets it. */
-export function leaverOf(
-  { table, noun }: Pick<OwnedKind<Shape>, 'table' | 'noun'>,
+export function leaverOf<T extends Shape>(
+  { table, noun }: Pick<OwnedKind<T>, 'table' | 'noun'>,
   key: string,
   entry: SenderEntry,
-): Leaver {
+): LeaverOf<T> {
   const { name, server, connection = '', temporalNamespace } = entry;
   const namespaceDeleted = { table, key };
   return {
@@ -116,7 +121,7 @@ export function leaverOf(
 }
 
 /** What this package will do with the object under a ledger key. */
-export function fateOf<T extends Shape>(kind: OwnedKind<T>, context: Context, key: string): Blocker['fate'] {
+export function fateOf<T extends Shape>(kind: OwnedKind<T>, context: ContextOf<T>, key: string): Blocker['fate'] {
   const [spec, stored] = [specsByKey(kind, context.intent).get(key), kind.entries(context)[key]];
   if (!spec && !stored) return 'not-ours';
   if (spec && !context.teardown) return stored?.borrowedFrom === undefined ? 'stays' : 'not-ours';

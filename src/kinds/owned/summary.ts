@@ -1,10 +1,10 @@
 // How something that `planOwned` decides about is shown in a report and a diff.
 import * as z from 'zod';
 import { canonicalJson } from '../../core/canonical.js';
-import type { Context } from '../../core/context.js';
-import type { Effect } from '../../core/effect.js';
+import type { ContextOf } from '../../core/context.js';
+import type { EffectOf } from '../../core/effect.js';
 import { type Weakening, weakenedIf } from '../../core/guard.js';
-import type { Intent } from '../../core/intent.js';
+import type { IntentOf } from '../../core/intent.js';
 import { deletesMore } from '../../core/ownership.js';
 import { type Parsed, textField } from '../../core/schema-fields.js';
 import { policyOf } from './identity.js';
@@ -29,14 +29,14 @@ export const ownedSummarySchema = () =>
 export type OwnedSummary = Parsed<typeof ownedSummarySchema>;
 
 /** Whose it is, for the summary of any kind. */
-export function summariseTerms({ entry, sighting, terms }: OwnedDecision<Shape>) {
+export function summariseTerms<T extends Shape>({ entry, sighting, terms }: OwnedDecision<T>) {
   const marks = sighting?.state === 'live' ? decodeMarks(sighting.live.marks) : undefined;
   const { acquired, policy } = terms ?? { acquired: entry.identity?.acquired, policy: policyOf(entry) };
   return { owner: marks?.owner, acquired, policy };
 }
 
 export function summariseOwned<T extends Shape & { entry: SenderEntry }>(
-  { teardown }: Context,
+  { teardown }: ContextOf<T>,
   row: OwnedRow<T>,
   decision: OwnedDecision<T>,
 ): OwnedSummary {
@@ -63,10 +63,14 @@ export function describeOwned({ origin, exists, acquired, policy }: OwnedSummary
 /** A drift that is due at BASE too has the same reason as a change, so the two sides of Git tell them apart. */
 export function withCauses<T extends Shape & { entry: SenderEntry }>(
   kind: OwnedKind<T>,
-  { row, head, base }: { readonly row: OwnedSummary; readonly head: Intent; readonly base: Intent | undefined },
-  effects: Effect[],
-): Effect[] {
-  const specIn = (intent: Intent | undefined) =>
+  {
+    row,
+    head,
+    base,
+  }: { readonly row: OwnedSummary; readonly head: IntentOf<T>; readonly base: IntentOf<T> | undefined },
+  effects: EffectOf<T>[],
+): EffectOf<T>[] {
+  const specIn = (intent: IntentOf<T> | undefined) =>
     intent &&
     kind
       .specs(intent)

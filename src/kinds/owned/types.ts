@@ -1,17 +1,16 @@
 // Namespaces, Schedules and Nexus endpoints have one life cycle. This folder decides whose each one is, and whether it is
 // created, adopted, changed, kept or deleted. A kind says only how its objects are read, compared and written.
 import * as z from 'zod';
-import type { Action } from '../../core/action.js';
-import type { Context } from '../../core/context.js';
-import type { Fact, Read } from '../../core/facts.js';
-import type { Intent } from '../../core/intent.js';
-import type { Item, ReasonCode } from '../../core/item.js';
-import type { KindName } from '../../core/kind.js';
+import type { Harmless } from '../../core/action.js';
+import type { ContextOf } from '../../core/context.js';
+import type { Fact, ReadOf } from '../../core/facts.js';
+import type { IntentOf } from '../../core/intent.js';
+import type { ItemOf, ProvenItemOf } from '../../core/item.js';
+import type { KindTypes } from '../../core/kind-types.js';
 import type { Strings } from '../../core/labels.js';
-import type { OperationResult, Progress } from '../../core/operation.js';
-import { storedOperationSchema } from '../../core/operation.js';
+import { type OperationResult, type Progress, storedOperationSchema } from '../../core/operation.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
-import type { Proof } from '../../core/proof.js';
+import type { ProofOf } from '../../core/proof.js';
 import type { Acquired } from './marks.js';
 import type { OwnedReason } from './reasons.js';
 
@@ -76,30 +75,31 @@ export const ownedEntrySchema = z.object({
 export type OwnedEntry = z.infer<typeof ownedEntrySchema>;
 
 /** What stands under its name. */
-export type Sighting<Live> =
+export type Sighting<T extends Shape> =
   /** `isOurCreation` is for a server that cannot keep the create's token. */
-  | { readonly state: 'live'; readonly live: Live; readonly isOurCreation?: boolean }
+  | { readonly state: 'live'; readonly live: T['live']; readonly isOurCreation?: boolean }
   /** With `because`, it needs no second reading. */
   | { readonly state: 'missing'; readonly because?: 'deleted' | 'never-made' | undefined }
   | { readonly state: 'unconnected' }
   /** `isUnread`: the plan is made again, once the server has been asked, before anyone sees it. */
   | { readonly state: 'failed'; readonly error: string; readonly isUnread?: boolean }
   /** Nothing can be decided yet, and the item says why. */
-  | { readonly state: 'unsettled'; readonly item: Item };
+  | { readonly state: 'unsettled'; readonly item: ItemOf<T> };
 
 /** What an object holds that Git cannot put back. */
-export interface Contents {
+export interface Contents<T extends Shape> {
   /** As a clause, such as `it holds workflow history`. Unset if there is nothing. */
   readonly what?: string | undefined;
   /** When it last had new work, by the server's clock. */
   readonly latest?: number | undefined;
   /** That it still holds no more than this. */
-  readonly proof?: Proof;
+  readonly proof?: ProofOf<T>;
 }
 
-/** The three types of one kind. */
-export interface Shape {
-  readonly spec: OwnedSpec;
+/** The types of one kind, with what its server says of an object. */
+export interface Shape extends KindTypes {
+  /** Those of its specs that have this life cycle. */
+  readonly owned: OwnedSpec;
   readonly live: OwnedLive;
   readonly entry: OwnedEntry;
 }
@@ -111,16 +111,16 @@ export interface Found<T extends Shape> {
 }
 
 /** How the writes to one object are followed, where the server carries them out later. */
-export interface Operations {
+export interface Operations<T extends Shape> {
   resultOf(operationId: string): Fact<OperationResult>;
   /** What is reported of one that failed. */
-  readonly failed: { readonly change: ReasonCode; readonly delete: ReasonCode };
+  readonly failed: { readonly change: T['reason']; readonly delete: T['reason'] };
 }
 
 export interface OwnedKind<T extends Shape> {
-  readonly table: KindName;
+  readonly table: T['name'];
   /** What its reason codes start with. */
-  readonly type: string;
+  readonly type: T['type'];
   /** What a message calls one, in the middle of a sentence. */
   readonly noun: string;
   /** The field of the `TemporalSync` that limits its deletes. */
@@ -128,65 +128,65 @@ export interface OwnedKind<T extends Shape> {
   /** Another package's will do whatever its settings are. Otherwise it has to match Git. */
   readonly servesAsItIs?: true;
   /** Without `deleteAfter`, only an object that has contents waits. */
-  limits(intent: Intent): { readonly maxDeletes: number; readonly deleteAfter?: number | undefined };
-  specs(intent: Intent): readonly T['spec'][];
-  entries(context: Context): Readonly<Record<string, T['entry']>>;
+  limits(intent: IntentOf<T>): { readonly maxDeletes: number; readonly deleteAfter?: number | undefined };
+  specs(intent: IntentOf<T>): readonly T['owned'][];
+  entries(context: ContextOf<T>): Readonly<Record<string, T['entry']>>;
   /** An entry that knows only what Git says. */
-  entryOf(spec: T['spec'], intent: Intent): T['entry'];
+  entryOf(spec: T['owned'], intent: IntentOf<T>): T['entry'];
   keyOf(entry: T['entry']): string;
   /** For a server whose marks cannot hold every identity: how one is written, and whether a glob over identities matches that. */
   markOf?(entry: T['entry'], identity: string): string;
   matchesMark?(entry: T['entry'], glob: string, mark: string): boolean;
 
   /** Undefined if the package has no connection that leads to it. */
-  readOf(context: Context, entry: T['entry']): Read | undefined;
+  readOf(context: ContextOf<T>, entry: T['entry']): ReadOf<T> | undefined;
   /** For a server whose answer to that read is not the whole story. */
-  find?(context: Context, entry: T['entry'], progress: Progress, isLeaving: boolean): Sighting<T['live']>;
+  find?(context: ContextOf<T>, entry: T['entry'], progress: Progress, isLeaving: boolean): Sighting<T>;
   /** Undefined unless it is in Temporal Cloud. */
-  operationsOf?(context: Context, entry: T['entry']): Operations | undefined;
+  operationsOf?(context: ContextOf<T>, entry: T['entry']): Operations<T> | undefined;
   /** Adds the kind's own fields to the entry of an object that is seen for the first time. */
   identify?(entry: T['entry'], live: T['live']): T['entry'];
   /** Brings the kind's own fields up to date, for an object that is ours. */
-  remember?(context: Context, spec: T['spec'], found: Found<T>): T['entry'];
+  remember?(context: ContextOf<T>, spec: T['owned'], found: Found<T>): T['entry'];
 
   /** Each field that differs from Git, in words. */
-  differences(context: Context, spec: T['spec'], found: Found<T>): readonly string[];
+  differences(context: ContextOf<T>, spec: T['owned'], found: Found<T>): readonly string[];
   /** Why one that has no owner mark must not be adopted, as the rest of a sentence that starts with its name. */
-  whyNotAdopted?(spec: T['spec'], live: T['live']): string | undefined;
+  whyNotAdopted?(spec: T['owned'], live: T['live']): string | undefined;
   /** What an adoption leaves as it is, as a sentence. */
-  keptOnAdoption?(spec: T['spec'], live: T['live']): string | undefined;
+  keptOnAdoption?(spec: T['owned'], live: T['live']): string | undefined;
   /** What stands in the place of any write, while the server is busy with it or has broken it. */
-  whyNotWritten?(context: Context, found: Found<T>, isLeaving: boolean): Item | undefined;
+  whyNotWritten?(context: ContextOf<T>, found: Found<T>, isLeaving: boolean): ItemOf<T> | undefined;
   /** What stands in the place of a create. `error` is set if it could not be read. */
-  whyNotCreated?(context: Context, spec: T['spec'], entry: T['entry'], error?: string): Item | undefined;
-  create(context: Context, spec: T['spec'], marks: Strings): Action;
+  whyNotCreated?(context: ContextOf<T>, spec: T['owned'], entry: T['entry'], error?: string): ItemOf<T> | undefined;
+  create(context: ContextOf<T>, spec: T['owned'], marks: Strings): T['action'] & Harmless;
   /** Writes only the marks. With `isIdled`, it also stops the object from starting work. Undefined if it cannot hold them. */
-  mark(read: Read, live: T['live'], marks: Strings, isIdled: boolean): Action | undefined;
+  mark(read: ReadOf<T>, live: T['live'], marks: Strings, isIdled: boolean): (T['action'] & Harmless) | undefined;
   /** What is left to do or to say about one that is ours. Empty if it is as Git declares it. */
-  changes(context: Context, spec: T['spec'], found: Found<T>): Item[];
+  changes(context: ContextOf<T>, spec: T['owned'], found: Found<T>): ItemOf<T>[];
 
   /** Whether these items of a missing one say that it is not meant to be created again. */
-  hasEnded?(items: readonly Item[]): boolean;
+  hasEnded?(items: readonly ItemOf<T>[]): boolean;
 
   /** Whether one that is in place already does its job, so that waiting for any other would have that done twice. */
-  isReplaced?(context: Context, found: Found<T>): boolean;
-  contents?(context: Context, found: Found<T>): Contents;
+  isReplaced?(context: ContextOf<T>, found: Found<T>): boolean;
+  contents?(context: ContextOf<T>, found: Found<T>): Contents<T>;
   /** Whether it still starts work, which is stopped while its contents keep it. */
   isWorking?(live: T['live']): boolean;
   /** Its delete, or what the kind has against that. `item` is the delete without its action, and says why. */
-  remove(context: Context, found: Found<T>, item: Item & { readonly proof: Proof; readonly removes: Read }): Item;
+  remove(context: ContextOf<T>, found: Found<T>, item: ProvenItemOf<T> & { readonly removes: ReadOf<T> }): ItemOf<T>;
 }
 
 export interface OwnedDecision<T extends Shape> {
-  readonly items: readonly Item[];
+  readonly items: readonly ItemOf<T>[];
   /** As the ledger should now have it, unless `forget` is set. */
   readonly entry: T['entry'];
   readonly forget?: boolean;
   /** Set if it is forgotten because it is gone. */
-  readonly gone?: Proof;
+  readonly gone?: ProofOf<T>;
   /** It is gone because this package deleted it. */
   readonly isDeleted?: boolean;
-  readonly sighting?: Sighting<T['live']>;
+  readonly sighting?: Sighting<T>;
   /** How this package came by it, and what leaving Git does. Each is unset if it is not known. */
   readonly terms?: { readonly acquired?: Acquired | undefined; readonly policy?: DeletionPolicy | undefined };
   /** It exists, but is not this package's to change. */
@@ -197,8 +197,8 @@ export interface OwnedDecision<T extends Shape> {
   readonly mayGo?: boolean;
 }
 
-export function ownedItem({ type }: { readonly type: string }, reason: OwnedReason, message: string): Item {
-  return { reason: `${type}-${reason}` as ReasonCode, message };
+export function ownedItem<T extends Shape>({ type }: Pick<OwnedKind<T>, 'type'>, reason: OwnedReason, message: string) {
+  return { reason: `${type}-${reason}` as T['reason'], message };
 }
 
 /** Such as `Namespace shop`, for the start of a sentence. */

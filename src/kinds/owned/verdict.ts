@@ -1,7 +1,8 @@
 // Whether something that has left Git is this package's to delete. That needs the ledger and the server to agree.
-import type { Context } from '../../core/context.js';
+
+import type { ContextOf } from '../../core/context.js';
 import { formatTime } from '../../core/duration.js';
-import type { Item } from '../../core/item.js';
+import type { ItemOf } from '../../core/item.js';
 import { checkProof, GONE_AFTER, showsGone } from '../../core/proof.js';
 import { isHeldByUs, withdrawn } from '../../core/tenure.js';
 import { withoutUs } from './borrowing.js';
@@ -24,8 +25,8 @@ const STAYS = { policy: 'retain' } as const;
 /** `spec` is set if Git still has it, marked `absent` or in a teardown. */
 export function judge<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
-  spec: T['spec'] | undefined,
+  context: ContextOf<T>,
+  spec: T['owned'] | undefined,
   { entry: stored, sighting }: Look<T>,
 ): Verdict<T> {
   const isAbsent = spec?.absentId !== undefined;
@@ -86,7 +87,7 @@ export function judge<T extends Shape>(
 
 function planGone<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
+  context: ContextOf<T>,
   entry: T['entry'],
   because: 'deleted' | 'never-made' | undefined,
 ): OwnedDecision<T> {
@@ -104,7 +105,7 @@ function planGone<T extends Shape>(
   return { entry: { ...entry, missingSince }, mayGo: true, items: [{ ...ownedItem(kind, 'missing', message), until }] };
 }
 
-function retained<T extends Shape>(kind: OwnedKind<T>, entry: T['entry']): Item {
+function retained<T extends Shape>(kind: OwnedKind<T>, entry: T['entry']): ItemOf<T> {
   const why =
     entry.borrowedFrom !== undefined
       ? `it was borrowed from ${entry.borrowedFrom}`
@@ -124,8 +125,8 @@ function refuseAbsent<T extends Shape>(kind: OwnedKind<T>, entry: T['entry'], wh
 
 function judgeLive<T extends Shape>(
   kind: OwnedKind<T>,
-  context: Context,
-  spec: T['spec'] | undefined,
+  context: ContextOf<T>,
+  spec: T['owned'] | undefined,
   found: Found<T>,
 ): Verdict<T> {
   const { entry, live } = found;
@@ -136,7 +137,7 @@ function judgeLive<T extends Shape>(
     marks.owner !== undefined &&
     !(live.isFirstMark && (entry.remarked || other !== undefined || ![ours, entry.owner].includes(marks.owner)));
   /** Records the parting on the object, and then forgets it. */
-  function part(item: Item, wanted: Marks = withoutUs(context, entry, ownership)): OwnedDecision<T> {
+  function part(item: ItemOf<T>, wanted: Marks = withoutUs(context, entry, ownership)): OwnedDecision<T> {
     const why = ownedItem(kind, 'return', `${label} left Git and stays, so that is recorded in its marks.`);
     const write = isMarked && !entry.assumed && marking(kind, context, found, wanted, why);
     const busy = write && kind.whyNotWritten?.(context, found, true);

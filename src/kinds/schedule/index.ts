@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import type { ReadRules } from '../../core/kind.js';
-import type { Kind } from '../kind.js';
+import type { KindOf } from '../kind.js';
 import { deleteLimitSchema, senderSpecFields } from '../owned/sender.js';
 import { manifest } from './manifest/index.js';
 import { planner } from './plan/index.js';
 import { report } from './report.js';
-import { type ScheduleReads, scheduleEntrySchema, settingsSchema } from './types.js';
+import { type ScheduleReads, type ScheduleTypes, scheduleEntrySchema, settingsSchema } from './types.js';
 
-export const schedules: Kind<'schedules'> = {
+export const schedules: KindOf<ScheduleTypes> = {
   ...planner,
   type: 'schedule',
   manifest,
@@ -28,6 +28,6 @@ export const schedules: Kind<'schedules'> = {
     'schedule-list': { shared: true, isRepeated: () => false },
     'schedule-queue': { shared: true, isRepeated: () => false },
     'schedule-run': { isRepeated: () => false },
-  } satisfies Record<keyof ScheduleReads, ReadRules>,
+  } satisfies Record<keyof ScheduleReads, ReadRules<ScheduleTypes>>,
   backend: async (clients) => (await import('./backend/index.js')).scheduleBackend(clients),
 };

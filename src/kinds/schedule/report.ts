@@ -1,5 +1,4 @@
 import { addressOf } from '../../core/context.js';
-import type { Effect } from '../../core/effect.js';
 import { summaryEffect } from '../../core/effect.js';
 import { raised, weakenedIf } from '../../core/guard.js';
 import type { Comparison, KindReport, SpecChange } from '../kind.js';
@@ -8,7 +7,7 @@ import { changedFields, describeChange, wantedOf } from './plan/changes.js';
 import { owned } from './plan/rules.js';
 import { showNextTimes } from './plan/times.js';
 import { type ScheduleSummary, summarySchema } from './summary.js';
-import { USUAL } from './types.js';
+import { type Effect, type ScheduleTypes, USUAL } from './types.js';
 
 const inWords = (times: readonly string[]) => times.join(', ') || 'none';
 
@@ -27,7 +26,7 @@ function describeLoss({ overwrites }: ScheduleSummary): string[] {
   return overwrites === undefined ? [] : [`This overwrites ${overwrites}, which no revert puts back.`];
 }
 
-function effects(comparison: Comparison<'schedules'>, ofItems: Effect[]): Effect[] {
+function effects(comparison: Comparison<ScheduleTypes>, ofItems: Effect[]): Effect[] {
   const { row } = comparison;
   const [first, ...others] = withCauses(owned, comparison, ofItems);
   if (!first) return [];
@@ -36,7 +35,7 @@ function effects(comparison: Comparison<'schedules'>, ofItems: Effect[]): Effect
   return [{ ...first, message, ...loss }, ...others];
 }
 
-function offlineEffects({ before, after }: SpecChange<'schedules'>): Effect[] {
+function offlineEffects({ before, after }: SpecChange<ScheduleTypes>): Effect[] {
   const synced = { settings: before, kept: [], isPausedByUs: true };
   const wanted = wantedOf(after, synced);
   const changes = changedFields(wanted, synced).map((field) => describeChange(field, before, wanted));
@@ -50,7 +49,7 @@ function offlineEffects({ before, after }: SpecChange<'schedules'>): Effect[] {
   return [summaryEffect('change', [`Changes ${changes.join('; ')}.`, ...times].join(' '))];
 }
 
-export const report: KindReport<'schedules'> = {
+export const report: KindReport<ScheduleTypes> = {
   section: 'Every Schedule, with removed ones.',
   schema: summarySchema,
   keyOf: (summary) => owned.keyOf(summary),

@@ -1,35 +1,42 @@
 import * as z from 'zod';
+import type { Destructive } from '../../core/action.js';
+import type { ContextOf } from '../../core/context.js';
 import { DAY } from '../../core/duration.js';
-import type { Scope } from '../../core/facts.js';
+import type { EffectOf } from '../../core/effect.js';
+import type { ReadOf, ReadType, Scope } from '../../core/facts.js';
+import type { ItemOf } from '../../core/item.js';
+import type { KindTypes } from '../../core/kind-types.js';
 import { GROUP } from '../../core/labels.js';
+import type { Namespaces } from '../../core/neighbours.js';
 import type { Parsed } from '../../core/schema-fields.js';
 import { type SenderSpec, senderEntrySchema } from '../owned/sender.js';
 import type { OwnedLive } from '../owned/types.js';
 import type { SCHEDULE_REASONS } from './reasons.js';
 import type { ScheduleSummary } from './summary.js';
 
-declare module '../../core/kind.js' {
-  interface KindTypes {
-    schedules: {
-      type: 'schedule';
-      entry: ScheduleEntry;
-      summary: ScheduleSummary;
-      action: ScheduleAction;
-      reason: keyof typeof SCHEDULE_REASONS;
-    };
-  }
+export interface ScheduleTypes extends KindTypes {
+  readonly name: 'schedules';
+  readonly type: 'schedule';
+  readonly spec: Schedule;
+  readonly entry: ScheduleEntry;
+  readonly summary: ScheduleSummary;
+  readonly intent: ScheduleFields & Namespaces;
+  readonly reads: ScheduleReads;
+  readonly action: ScheduleAction;
+  readonly reason: keyof typeof SCHEDULE_REASONS;
+  readonly owned: Schedule;
+  readonly live: LiveSchedule;
 }
 
-declare module '../../core/intent.js' {
-  interface Intent {
-    readonly schedules?: readonly Schedule[] | undefined;
-    readonly scheduleDeletion?: { readonly maxDeletes: number } | undefined;
-  }
+export interface ScheduleFields {
+  readonly schedules?: readonly Schedule[] | undefined;
+  readonly scheduleDeletion?: { readonly maxDeletes: number } | undefined;
 }
 
-declare module '../../core/facts.js' {
-  interface Reads extends ScheduleReads {}
-}
+export type Context = ContextOf<ScheduleTypes>;
+export type Item = ItemOf<ScheduleTypes>;
+export type Effect = EffectOf<ScheduleTypes>;
+export type Read<K extends ReadType<ScheduleTypes> = ReadType<ScheduleTypes>> = ReadOf<ScheduleTypes, K>;
 
 export const MAX_DELETES = 10;
 
@@ -130,12 +137,6 @@ export interface LiveSchedule extends OwnedLive {
   readonly hasCompletedRun?: boolean | undefined;
 }
 
-export interface ScheduleShape {
-  readonly spec: Schedule;
-  readonly live: LiveSchedule;
-  readonly entry: ScheduleEntry;
-}
-
 export interface ListedSchedule {
   readonly name: string;
   readonly workflowType: string;
@@ -197,5 +198,5 @@ export type ScheduleAction = ScheduleRef &
       })
     /** `paused` makes or lifts Git's own pause. A person's pause stays either way, with its note. */
     | (Rewrite & { readonly type: 'mark-schedule'; readonly paused?: boolean | undefined })
-    | { readonly type: 'delete-schedule' }
+    | ({ readonly type: 'delete-schedule' } & Destructive)
   );

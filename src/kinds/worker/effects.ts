@@ -1,22 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
 import { formatDuration } from '../../core/duration.js';
-import type { Effect } from '../../core/effect.js';
 import { summaryEffect } from '../../core/effect.js';
-import type { Intent } from '../../core/intent.js';
-import type { Package } from '../../core/package.js';
-import type { Reported } from '../../core/report.js';
-import { type Resource, valueAt } from '../../manifests/krm/index.js';
+import { valueAt } from '../../manifests/krm/index.js';
 import type { Comparison, SpecChange } from '../kind.js';
 import { unlessParked } from './deployment/state.js';
 import { podTemplatesOf } from './pods/manifest/pod-templates.js';
 import { workerReason } from './reasons.js';
 import { controllerResourceOf, expectedWay, moveOf, rolloutInGit } from './rollout/strategy.js';
 import type { Move } from './summary.js';
-import type { Worker } from './types.js';
+import type { Effect, Intent, Package, Reported, Worker, WorkerTypes } from './types.js';
 
-type WorkerReport = Reported<'workers'>;
+type WorkerReport = Reported;
 
-export function workerEffects(comparison: Comparison<'workers'>, ofItems: Effect[]): Effect[] {
+export function workerEffects(comparison: Comparison<WorkerTypes>, ofItems: Effect[]): Effect[] {
   const { row, earlier, head } = comparison;
   const worker = declaredIn(head, row);
   if (row.origin !== 'git' || !worker) {
@@ -33,7 +29,7 @@ export function workerEffects(comparison: Comparison<'workers'>, ofItems: Effect
 }
 
 /** A new build in Git, where nothing is known of what serves now. */
-export function offlineEffects({ before, after, basePackage, headPackage }: SpecChange<'workers'>): Effect[] {
+export function offlineEffects({ before, after, basePackage, headPackage }: SpecChange<WorkerTypes>): Effect[] {
   if (!isNewBuild(before, basePackage, after, headPackage)) return [];
   const { way } = wayInGit(after, headPackage, undefined);
   const from = buildOf(before);
@@ -61,7 +57,7 @@ function retirement(row: WorkerReport, earlier: WorkerReport | undefined): Effec
   return [{ ...summaryEffect(cause, message), headline, verdict: 'delete', irreversible: true }];
 }
 
-function plannedMove({ row, earlier }: Comparison<'workers'>, move: Move, worker: Worker): Effect {
+function plannedMove({ row, earlier }: Comparison<WorkerTypes>, move: Move, worker: Worker): Effect {
   const isDue = earlier?.target === row.target && isDeepStrictEqual(earlier?.move, move);
   const { way, caveat } = expectedWay(move, row, worker);
   const from = unlessParked(row.current);
@@ -76,7 +72,7 @@ function plannedMove({ row, earlier }: Comparison<'workers'>, move: Move, worker
 }
 
 /** A new build for which our plan has no move: someone else routes to it, or the controller has not named it yet. */
-function unplannedMove({ row, base, basePackage, headPackage }: Comparison<'workers'>, worker: Worker): Effect[] {
+function unplannedMove({ row, base, basePackage, headPackage }: Comparison<WorkerTypes>, worker: Worker): Effect[] {
   const before = declaredIn(base, row);
   const from = unlessParked(row.current);
   const isNew =
@@ -92,7 +88,7 @@ function unplannedMove({ row, base, basePackage, headPackage }: Comparison<'work
   return [{ ...summaryEffect('change', message), headline }];
 }
 
-function wayInGit(worker: Worker, pkg: Package<Resource>, row: WorkerReport | undefined) {
+function wayInGit(worker: Worker, pkg: Package, row: WorkerReport | undefined) {
   const rollout = rolloutInGit(worker, pkg);
   const only = (way: string, movesTraffic: boolean) => ({ way, caveat: '', movesTraffic });
   if (!rollout) return only(`${worker.resource ? 'the controller' : 'another installation'} moves its traffic`, true);
@@ -104,10 +100,10 @@ function buildOf({ buildId, resource }: Worker): string | undefined {
   return buildId ?? (resource?.buildPrefix && `${resource.buildPrefix}…`);
 }
 
-function isNewBuild(before: Worker, base: Package<Resource>, after: Worker, head: Package<Resource>): boolean {
+function isNewBuild(before: Worker, base: Package, after: Worker, head: Package): boolean {
   if (after.buildId !== undefined) return after.buildId !== before.buildId;
   // The controller makes its build IDs from the pod template.
-  const templates = (worker: Worker, pkg: Package<Resource>) => {
+  const templates = (worker: Worker, pkg: Package) => {
     const resource = controllerResourceOf(worker, pkg);
     return resource && podTemplatesOf(resource).map((path) => valueAt(resource.value, path));
   };

@@ -1,6 +1,5 @@
-import type { Read } from '../../core/facts.js';
 import type { ReadRules } from '../../core/kind.js';
-import type { Kind } from '../kind.js';
+import type { KindOf } from '../kind.js';
 import type { Deployment, WorkerReads } from './deployment/facts.js';
 import { manifest } from './manifest/index.js';
 import { MOVE_READS } from './moves/reads.js';
@@ -9,13 +8,14 @@ import { planner } from './plan/planner.js';
 import { workerReason } from './reasons.js';
 import { report } from './report.js';
 import { stored } from './stored.js';
+import type { Read, WorkerTypes } from './types.js';
 
-const ONCE: ReadRules = { isRepeated: () => false };
-const ONCE_FOR_ALL: ReadRules = { ...ONCE, shared: true };
-const BEFORE_A_WRITE: ReadRules = { isRepeated: (next) => next !== undefined };
+const ONCE: ReadRules<WorkerTypes> = { isRepeated: () => false };
+const ONCE_FOR_ALL: ReadRules<WorkerTypes> = { ...ONCE, shared: true };
+const BEFORE_A_WRITE: ReadRules<WorkerTypes> = { isRepeated: (next) => next !== undefined };
 
 /** What is read about other versions cannot make a write unsafe. */
-const FOR_ITS_VERSION: ReadRules = {
+const FOR_ITS_VERSION: ReadRules<WorkerTypes> = {
   isRepeated(next, { buildId: asked }: Read<'version' | 'pinned'>) {
     if (next?.subject.type !== 'worker') return false;
     // A note or a claim is about no version's work, and a worker can have a hundred versions.
@@ -27,7 +27,7 @@ const FOR_ITS_VERSION: ReadRules = {
 };
 
 /** Current's notes say who holds the worker, and the target's whether it is stopped. */
-const NOTES: ReadRules = {
+const NOTES: ReadRules<WorkerTypes> = {
   isRepeated(next, { buildId: asked }: Read<'notes'>) {
     if (next?.subject.type !== 'worker') return false;
     const { current, target } = next.subject.summary;
@@ -36,7 +36,7 @@ const NOTES: ReadRules = {
   },
 };
 
-export const workers: Kind<'workers'> = {
+export const workers: KindOf<WorkerTypes> = {
   ...planner,
   type: 'worker',
   asResident: ({ key, connection, temporalNamespace }) => ({
@@ -71,7 +71,7 @@ export const workers: Kind<'workers'> = {
     failure: ONCE,
     // Taking traffic off a build does not wait for a second look.
     samples: { isRepeated: (next) => next?.action.type === 'set-ramp' || next?.action.type === 'set-current' },
-  } satisfies Record<keyof WorkerReads, ReadRules>,
+  } satisfies Record<keyof WorkerReads, ReadRules<WorkerTypes>>,
   // A worker with 100 versions holds about 2 MB of reads.
   rowsAtOnce: 24,
   // The server can put off a describe that follows a write for a second, which is a tenth of a small prune.

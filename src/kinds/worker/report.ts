@@ -1,14 +1,11 @@
-import type { Intent } from '../../core/intent.js';
 import { ledgerKey } from '../../core/ledger.js';
-import type { Reported } from '../../core/report.js';
 import { describeVersions } from '../../core/words.js';
 import type { Declaration, KindReport } from '../kind.js';
 import { offlineEffects, workerEffects } from './effects.js';
 import { expectedWay } from './rollout/strategy.js';
 import { describeHold } from './rollout/words.js';
-import type { WorkerSummary } from './summary.js';
-import { summarySchema } from './summary.js';
-import type { Worker } from './types.js';
+import { summarySchema, type WorkerSummary } from './summary.js';
+import type { Intent, Reported, Worker, WorkerTypes } from './types.js';
 import { weakened, weakenedOrphans, withoutPermissions } from './weakened.js';
 
 function workerTitle({ deploymentName, temporalNamespace, origin }: WorkerSummary): string {
@@ -16,7 +13,7 @@ function workerTitle({ deploymentName, temporalNamespace, origin }: WorkerSummar
   return `${deploymentName} in ${temporalNamespace}${why}`;
 }
 
-function workerFacts(row: Reported<'workers'>): string[] {
+function workerFacts(row: Reported): string[] {
   const { current, ramp, target, manager, hold, move } = row;
   const { way = '', caveat = '' } = move ? expectedWay(move, row) : {};
   const routing = [
@@ -44,7 +41,7 @@ function declaration(worker: Worker, { connections }: Intent): Declaration {
   return { name: key, server, temporalNamespace, temporalName: deploymentName, ...removalOf(worker) };
 }
 
-function headroom({ versions, cap, items }: Reported<'workers'>) {
+function headroom({ versions, cap, items }: Reported) {
   if (versions === undefined || !cap) return undefined;
   const going = items.filter(({ action }) => action === 'delete-version').length;
   return {
@@ -53,7 +50,7 @@ function headroom({ versions, cap, items }: Reported<'workers'>) {
   };
 }
 
-export const report: KindReport<'workers'> = {
+export const report: KindReport<WorkerTypes> = {
   section: 'Every worker, with removed ones and orphans.',
   schema: summarySchema,
   keyOf: ({ server, temporalNamespace, deploymentName }) => ledgerKey(server, temporalNamespace, deploymentName),

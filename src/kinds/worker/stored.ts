@@ -1,10 +1,9 @@
 import * as z from 'zod';
 import { canonicalJson } from '../../core/canonical.js';
-import type { Intent } from '../../core/intent.js';
 import type { KindStorage, StoredIntent } from '../kind.js';
 import { workerEntrySchema } from './entry.js';
 import { moveRuleSchema, rollbackSchema, rolloutSchema, sunsetSchema } from './policies.js';
-import type { Worker } from './types.js';
+import type { Intent, Worker, WorkerTypes } from './types.js';
 
 function storedSchema() {
   const text = z.string();
@@ -135,7 +134,7 @@ function decode({ parse, damaged, common }: StoredIntent): Partial<Intent> {
   return { workers, orphans };
 }
 
-export const stored: KindStorage<'workers'> = {
+export const stored: KindStorage<WorkerTypes> = {
   entry: workerEntrySchema,
   outlastsTeardown: (entry) => !entry.namespaceDeleted,
   encode,

@@ -1,5 +1,19 @@
-import type { Connection, KindRef } from '../../core/intent.js';
+import type { ClusterAction } from '../../core/action.js';
+import type { ContextOf } from '../../core/context.js';
+import type { EffectOf } from '../../core/effect.js';
+import type { ClusterReads, ReadOf, ReadType } from '../../core/facts.js';
+import type { Connection, IntentOf } from '../../core/intent.js';
+import type { ItemOf, UnprovenOf } from '../../core/item.js';
+import type { KindRef } from '../../core/kind-ref.js';
+import type { KindTypes } from '../../core/kind-types.js';
+import type { LedgerEditOf } from '../../core/ledger.js';
+import type { LeaverOf, Namespaces } from '../../core/neighbours.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
+import type { PackageOf } from '../../core/package.js';
+import type { SubjectPlanOf } from '../../core/plan.js';
+import { type EvidenceOf, idleEvidence, type ProofOf, type ShowsIdle } from '../../core/proof.js';
+import type { ReportedOf } from '../../core/report.js';
+import type { Resource } from '../../manifests/krm/resource.js';
 import type { WorkerAction } from './deployment/actions.js';
 import type { WorkerReads } from './deployment/facts.js';
 import type { WorkerEntry } from './entry.js';
@@ -7,44 +21,46 @@ import type { MoveRule, Rollback, Rollout, Sunset } from './policies.js';
 import type { WORKER_REASONS } from './reasons.js';
 import type { Hold, WorkerSummary } from './summary.js';
 
-declare module '../../core/kind.js' {
-  interface KindTypes {
-    workers: {
-      type: 'worker';
-      entry: WorkerEntry;
-      summary: WorkerSummary;
-      action: WorkerAction;
-      reason: keyof typeof WORKER_REASONS;
-    };
-  }
-}
-
-declare module '../../core/intent.js' {
-  interface Intent {
-    readonly workers: readonly Worker[];
-    readonly orphans: readonly OrphanRule[];
-  }
-}
-
-declare module '../../core/facts.js' {
-  interface Reads extends WorkerReads {}
-}
-
-declare module '../../core/context.js' {
-  interface Circumstances {
-    /** Takes the place of Git's routing for the workers that are planned. */
-    readonly emergency?: Emergency | undefined;
-  }
-}
-
-declare module '../../core/package.js' {
-  interface Package<R> {
-    readonly managed: readonly ManagedWorker<R>[];
-    readonly controllers: readonly ControllerWorker<R>[];
+export interface WorkerTypes extends KindTypes {
+  readonly name: 'workers';
+  readonly type: 'worker';
+  readonly spec: Worker;
+  readonly entry: WorkerEntry;
+  readonly summary: WorkerSummary;
+  readonly intent: WorkerFields & Namespaces;
+  readonly reads: WorkerReads & ClusterReads;
+  readonly action: WorkerAction | ClusterAction;
+  readonly reason: keyof typeof WORKER_REASONS;
+  readonly emergency: Emergency;
+  /** @internal */
+  readonly package: {
+    readonly managed: readonly ManagedWorker<Resource>[];
+    readonly controllers: readonly ControllerWorker<Resource>[];
     /** Templates that something else uses too, and that are therefore applied beside their copies. */
-    readonly shared: ReadonlySet<R>;
-  }
+    readonly shared: ReadonlySet<Resource>;
+  };
 }
+
+export interface WorkerFields {
+  readonly workers: readonly Worker[];
+  readonly orphans: readonly OrphanRule[];
+}
+
+export type Intent = IntentOf<WorkerTypes>;
+/** @internal */
+export type Package = PackageOf<WorkerTypes, Resource>;
+export type Context = ContextOf<WorkerTypes>;
+export type Item = ItemOf<WorkerTypes>;
+export type Unproven = UnprovenOf<WorkerTypes>;
+export type Evidence = EvidenceOf<WorkerTypes>;
+export type Proof = ProofOf<WorkerTypes>;
+export type LedgerEdit = LedgerEditOf<WorkerTypes>;
+export type SubjectPlan = SubjectPlanOf<WorkerTypes>;
+export type Leaver = LeaverOf<WorkerTypes>;
+export type Reported = ReportedOf<WorkerTypes>;
+export type Effect = EffectOf<WorkerTypes>;
+export type Read<K extends ReadType<WorkerTypes> = ReadType<WorkerTypes>> = ReadOf<WorkerTypes, K>;
+export const showsIdle: ShowsIdle<WorkerTypes> = idleEvidence;
 
 /** A worker of any of the three kinds, reduced to what we may do for it. */
 export interface Worker {

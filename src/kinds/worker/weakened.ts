@@ -1,16 +1,15 @@
 import { formatDuration } from '../../core/duration.js';
 import { became, lowered, raised, UNSET, type Weakening, weakenedIf, widened } from '../../core/guard.js';
-import type { Intent } from '../../core/intent.js';
 import type { SpecChange } from '../kind.js';
 import type { MoveRule, Sunset } from './policies.js';
 import { rolloutInGit } from './rollout/strategy.js';
 import { lostRollout, weakenedRollback, weakenedRollout } from './rollout/weakened.js';
-import type { OrphanRule, Worker } from './types.js';
+import type { Intent, OrphanRule, Worker, WorkerTypes } from './types.js';
 import { WARN_DRAINING_AFTER } from './versions/pinned-work.js';
 
 const ACTS_AS = 'The Jobs may change and delete versions that those identities manage.';
 
-export function weakened({ before, after, basePackage, headPackage }: SpecChange<'workers'>): Weakening[] {
+export function weakened({ before, after, basePackage, headPackage }: SpecChange<WorkerTypes>): Weakening[] {
   const [rolloutBefore, rolloutAfter] = [rolloutInGit(before, basePackage), rolloutInGit(after, headPackage)];
   return [
     ...(rolloutBefore && rolloutAfter ? weakenedRollout(rolloutBefore, rolloutAfter) : []),

@@ -1,11 +1,11 @@
 import { formatDuration, HOUR, MINUTE, SECOND } from '../../core/duration.js';
 import { shortHash } from '../../core/hash.js';
 import { INTENT_KEY } from '../../core/job-contract.js';
-import type { Strings } from '../../core/labels.js';
-import { LABEL } from '../../core/labels.js';
+import { LABEL, type Strings } from '../../core/labels.js';
 import { type Part, partName } from '../../core/names.js';
-import { HOOK, isCopy, isEmitted, MARK, type Package, PREPARE_WAVE, WAVE } from '../../core/package.js';
+import { HOOK, isCopy, isEmitted, MARK, PREPARE_WAVE, WAVE } from '../../core/package.js';
 import type { Phase } from '../../core/plan.js';
+import type { Package } from '../../kinds/index.js';
 import { KINDS } from '../../kinds/registry.js';
 import { type Changes, neverPrune, waveOf } from '../edits/marks.js';
 import { mergeOutput } from '../edits/merge.js';
@@ -36,7 +36,7 @@ const TEARDOWN_TRIES = 6;
 const IGNORE_HEALTH = { 'argocd.argoproj.io/ignore-healthcheck': 'true' };
 
 /** Adds the edits that the Jobs need to `changes`, and gives what turns the edited resources into the output. */
-export function emitHooks(pkg: Package<Resource>, changes: Changes): (resources: readonly Resource[]) => Resource[] {
+export function emitHooks(pkg: Package, changes: Changes): (resources: readonly Resource[]) => Resource[] {
   const { intent, jobs, stored } = pkg;
   const isArgo = jobs.engine === 'argocd';
   const { sync: syncWave, sweep: sweepWave, unawaited } = wavesOf(pkg);
@@ -121,7 +121,7 @@ function hook(type: string, deletePolicy: string): Strings {
 }
 
 /** The sweep goes in the last wave, whose health Argo CD does not wait for, and so do the `unawaited` resources. */
-function wavesOf(pkg: Package<Resource>) {
+function wavesOf(pkg: Package) {
   const applied = pkg.resources.filter(
     (resource) => !isEmitted(resource) && !isCopy(resource) && !isLocalConfig(resource) && !isDeclaration(resource),
   );
@@ -137,7 +137,7 @@ function wavesOf(pkg: Package<Resource>) {
  * The resources in the package's last wave that the controller rolls out. Without us, Argo CD would not wait for them.
  * It must not wait because of our waves either: a build that fails the controller's gate is Progressing for good.
  */
-function lastRollouts({ controllers }: Package<Resource>, applied: readonly Resource[]): Set<Resource> {
+function lastRollouts({ controllers }: Package, applied: readonly Resource[]): Set<Resource> {
   const inSyncPhase = applied.filter(({ annotations }) => {
     const hooks = annotations[HOOK] ?? annotations['helm.sh/hook'];
     return hooks === undefined || hooks.split(',').some((type) => type.trim() === 'Sync');

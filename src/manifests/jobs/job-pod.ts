@@ -1,20 +1,19 @@
 import jsonPatch, { type Operation } from 'fast-json-patch';
 import { shortHash } from '../../core/hash.js';
-import type { Intent } from '../../core/intent.js';
 import { COMMIT_VARIABLE, CREDENTIALS_VARIABLE, REPORT_ONLY_VARIABLE } from '../../core/job-contract.js';
 import { LABEL } from '../../core/labels.js';
-import type { Package } from '../../core/package.js';
 import type { Phase } from '../../core/plan.js';
 import { InputError } from '../../core/problem.js';
+import type { Intent, Package } from '../../kinds/index.js';
 import { KINDS } from '../../kinds/registry.js';
-import { deepCopy, type Mapping, problemAt, type Resource, valueAt } from '../krm/index.js';
+import { deepCopy, type Mapping, problemAt, valueAt } from '../krm/index.js';
 import { MESH_MARKS } from './mesh.js';
 import { jobOptions } from './options.js';
 
 const CREDENTIALS = '/var/run/temporal-gitops';
 
 /** The pod template of one phase's Job, within the restricted pod security standard. */
-export function podTemplate(pkg: Package<Resource>, phase: Phase, moreArgs: readonly string[] = []): Mapping {
+export function podTemplate(pkg: Package, phase: Phase, moreArgs: readonly string[] = []): Mapping {
   const { intent, stored, jobs, sync } = pkg;
   if (jobs.image === undefined) {
     const mend =
@@ -104,7 +103,7 @@ function secretsOf(intent: Intent) {
     .map((name) => ({ name, optional: required.has(name) ? undefined : true }));
 }
 
-function patched({ jobs, sync }: Package<Resource>, template: Mapping): Mapping {
+function patched({ jobs, sync }: Package, template: Mapping): Mapping {
   // An undefined field must be absent to a patch, as it is in the output.
   const result = deepCopy(template) as Mapping;
   const problems = jobs.patches.flatMap((patch, index) => {

@@ -1,10 +1,10 @@
 import { partName } from '../../core/names.js';
-import type { Package } from '../../core/package.js';
-import { type Resource, valueAt } from '../krm/index.js';
+import type { Package } from '../../kinds/index.js';
+import { valueAt } from '../krm/index.js';
 import { type JobOptions, jobsSchema } from '../sync/jobs-schema.js';
 
 /** `spec.jobs`, which was checked when the package was read, and the name of the account that the Jobs run as. */
-export function jobOptions({ sync, intent, find }: Package<Resource>): JobOptions & { readonly account: string } {
+export function jobOptions({ sync, intent, find }: Package): JobOptions & { readonly account: string } {
   const options = jobsSchema.parse(valueAt(sync.value, ['spec', 'jobs']) ?? {});
   const given = options.serviceAccountName;
   // kustomize may have renamed the account, and does not know that the subject of our RoleBinding must follow.

@@ -1,8 +1,8 @@
 import type { Strings } from '../../core/labels.js';
 import { fitName } from '../../core/names.js';
-import type { Package } from '../../core/package.js';
+import type { Package } from '../../kinds/index.js';
 import { neverPrune } from '../edits/marks.js';
-import type { Mapping, Resource } from '../krm/index.js';
+import type { Mapping } from '../krm/index.js';
 import { jobOptions } from './options.js';
 
 const GROUP = 'rbac.authorization.k8s.io';
@@ -30,7 +30,7 @@ const ADD_ONS = [
   {
     apiGroup: 'keda.sh',
     suffix: '-keda',
-    isUsed: ({ managed }: Package<Resource>) =>
+    isUsed: ({ managed }: Package) =>
       managed
         .flatMap(({ deployments }) => deployments)
         .some(({ scalers }) => scalers.some(({ kind }) => kind === 'ScaledObject')),
@@ -38,7 +38,7 @@ const ADD_ONS = [
   {
     apiGroup: 'temporal.io',
     suffix: '-controller',
-    isUsed: ({ controllers }: Package<Resource>) => controllers.length > 0,
+    isUsed: ({ controllers }: Package) => controllers.length > 0,
   },
 ];
 
@@ -49,7 +49,7 @@ interface Metadata extends Mapping {
 }
 
 /** The Jobs' ServiceAccount, Roles and RoleBindings, as far as `spec.jobs` asks for them. */
-export function rbacOf(pkg: Package<Resource>, metadata: Metadata) {
+export function rbacOf(pkg: Package, metadata: Metadata) {
   const { role, serviceAccountName, account } = jobOptions(pkg);
   const grant = (own: Metadata, rules: typeof RULES) => [
     { apiVersion: `${GROUP}/v1`, kind: 'Role', metadata: own, rules },

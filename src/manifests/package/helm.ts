@@ -1,4 +1,5 @@
-import { isCopy, type Package } from '../../core/package.js';
+import { isCopy } from '../../core/package.js';
+import type { Package } from '../../kinds/index.js';
 import { neverPrune } from '../edits/marks.js';
 import { annotate, type Resource, readStream } from '../krm/index.js';
 import { renderPlain } from './plain.js';
@@ -22,7 +23,7 @@ export function readPostRendererInput(input: Uint8Array): Resource[] {
 }
 
 /** An ordinary render lacks Helm's mark, because Argo CD reads it too, and would leave the pods of a deleted Application. */
-export function renderForHelm(pkg: Package<Resource>): Resource[] {
+export function renderForHelm(pkg: Package): Resource[] {
   return renderPlain(pkg, 'Helm').map((resource) => {
     if (!isNeverPruned(resource)) return resource;
     // Helm makes a hook only at its events, and may delete it, but a version needs its objects for as long as it runs.

@@ -1,7 +1,6 @@
-import type { Intent } from '../../core/intent.js';
 import { defaultIdentity } from '../../core/names.js';
-import type { Package } from '../../core/package.js';
 import { describeProblem, InputError, type Problem } from '../../core/problem.js';
+import type { Intent, Package } from '../../kinds/index.js';
 import { CREATION_ORDER, KINDS } from '../../kinds/registry.js';
 import { digestOf, encodeIntent } from '../../stored/intent.js';
 import { problemAt, type Resource } from '../krm/index.js';
@@ -24,7 +23,7 @@ interface ReadOptions {
 }
 
 /** What a package asks for, whether or not it was rendered before. Throws every problem at once. */
-export function readIntent(resources: readonly Resource[], options: ReadOptions = {}): Package<Resource> {
+export function readIntent(resources: readonly Resource[], options: ReadOptions = {}): Package {
   const { functionConfig } = options;
   const problems = checkKinds(functionConfig ? [functionConfig, ...resources] : resources);
   const sync = findSync(resources, functionConfig, problems);
@@ -56,7 +55,7 @@ export function readIntent(resources: readonly Resource[], options: ReadOptions 
   };
   const text = encodeIntent(intent);
   return {
-    ...(ofPackage as Package<Resource>),
+    ...(ofPackage as Package),
     intent,
     warnings: distinct([...context.warnings, ...teardownWarnings(context)]),
     resources,

@@ -1,6 +1,6 @@
 import { GROUP } from '../../core/labels.js';
-import type { Package } from '../../core/package.js';
 import { MARK } from '../../core/package.js';
+import type { Package } from '../../kinds/index.js';
 import { KINDS } from '../../kinds/registry.js';
 import { Changes } from '../edits/marks.js';
 import { emitHooks } from '../jobs/hooks.js';
@@ -11,7 +11,7 @@ const STAGES = { workers: KINDS.flatMap(({ manifest }) => manifest.render ?? [])
 export type Stage = keyof typeof STAGES;
 
 /** The package as a KRM function leaves it: templates and our own kinds stay, as local-config. Idempotent. */
-export function transformPackage(pkg: Package<Resource>, stages: readonly Stage[]): Resource[] {
+export function transformPackage(pkg: Package, stages: readonly Stage[]): Resource[] {
   const changes = new Changes();
   withholdDeclarations(pkg, changes);
   const merges = stages.flatMap((stage) => STAGES[stage]).map((render) => render(pkg, changes));
@@ -20,11 +20,11 @@ export function transformPackage(pkg: Package<Resource>, stages: readonly Stage[
 }
 
 /** The manifests to apply. A function of Git alone. */
-export function renderPackage(pkg: Package<Resource>): Resource[] {
+export function renderPackage(pkg: Package): Resource[] {
   return transformPackage(pkg, ['workers', 'hooks']).filter((resource) => !isLocalConfig(resource));
 }
 
-function withholdDeclarations({ resources }: Package<Resource>, changes: Changes): void {
+function withholdDeclarations({ resources }: Package, changes: Changes): void {
   for (const resource of resources.filter((one) => isDeclaration(one) && !isLocalConfig(one))) {
     // Another's kind is given back to the cluster once it is no longer ours.
     const asTemplate = isKind(resource, GROUP, resource.kind) ? {} : { [MARK.template]: 'true' };
@@ -33,6 +33,6 @@ function withholdDeclarations({ resources }: Package<Resource>, changes: Changes
 }
 
 /** The package, with an image for its Jobs unless it names its own. */
-export function withDefaultImage(pkg: Package<Resource>, image: string | undefined): Package<Resource> {
+export function withDefaultImage(pkg: Package, image: string | undefined): Package {
   return { ...pkg, jobs: { ...pkg.jobs, image: pkg.jobs.image ?? image } };
 }

@@ -1,6 +1,5 @@
 import { type Command, Option } from 'commander';
 import { InputError, type Problem } from '../../core/problem.js';
-import type { SourceKind } from './source.js';
 
 /** What a user may say about a source, as flags or as plugin parameters. */
 export interface SourceOptions {
@@ -135,3 +134,5 @@ export function checkOptions(options: SourceOptions, kind: SourceKind): void {
   });
   if (problems.length > 0) throw new InputError(...problems);
 }
+
+export type SourceKind = 'directory' | 'kpt' | 'kustomize' | 'helm' | 'file' | 'stdin';

@@ -1,9 +1,6 @@
-import type { Problem } from '../../core/problem.js';
-import { InputError } from '../../core/problem.js';
+import { InputError, type Problem } from '../../core/problem.js';
 import type { Resource } from '../krm/index.js';
-import type { SourceOptions } from './options.js';
-
-export type SourceKind = 'directory' | 'kpt' | 'kustomize' | 'helm' | 'file' | 'stdin';
+import type { SourceKind, SourceOptions } from './options.js';
 
 export interface Loaded {
   /** Local-config objects are among them, still marked so. */

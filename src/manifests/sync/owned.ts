@@ -5,10 +5,10 @@ import { sortedBy } from '../../core/canonical.js';
 import { isNamed } from '../../core/cloud.js';
 import type { Connection } from '../../core/intent.js';
 import { GROUP, NAMESPACE_ANNOTATION as KEY } from '../../core/labels.js';
+import type { DeclaredNamespace } from '../../core/neighbours.js';
 import { API_VERSION, namesOf } from '../../core/package.js';
 import type { Problem } from '../../core/problem.js';
-import type { Path, Resource } from '../krm/index.js';
-import { isKind, problemAt, valueAt } from '../krm/index.js';
+import { isKind, type Path, problemAt, type Resource, valueAt } from '../krm/index.js';
 import { checkAnnotationKeys, readPolicy, readTakeOver } from './annotations.js';
 import type { Context } from './context.js';
 import { checkLayout } from './layout.js';
@@ -19,14 +19,6 @@ export function readOwnership(resource: Resource, problems: Problem[], others: r
   checkLayout(resource, problems);
   checkAnnotationKeys(resource, [KEY.policy, KEY.takeOverFrom, ...others], problems);
   return { policy: readPolicy(resource, problems), takeOverFrom: readTakeOver(resource, problems) };
-}
-
-/** A namespace that the package declares, as far as its contents need to know it. */
-export interface DeclaredNamespace {
-  readonly name: string;
-  readonly backend: string;
-  readonly connection?: string | undefined;
-  readonly absentId?: string | undefined;
 }
 
 /** The namespace that a manifest names, or else the one that a worker would get. */

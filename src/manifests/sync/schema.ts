@@ -125,11 +125,7 @@ export const temporalSyncSchema = z
   })
   .describe('The Temporal workers and namespaces of one package. It never reaches the cluster.');
 
-/** The fields that kinds add to the spec. Each adds their types here. */
-// biome-ignore lint/suspicious/noEmptyInterface: the kinds fill it.
-export interface KindFields {}
-
-export type Spec = z.output<typeof specSchema> & KindFields;
+export type Spec = z.output<typeof specSchema>;
 
 /** The `TemporalSync`, with the fields that the kinds add. */
 export function withKindFields(kindFields: readonly (z.ZodRawShape | undefined)[]) {

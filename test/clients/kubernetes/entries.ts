@@ -1,4 +1,4 @@
-import type { Ledger } from '../../../src/core/ledger.js';
+import type { Ledger } from '../../../src/kinds/index.js';
 import { applyEdits } from '../../../src/stored/ledger.js';
 
 /** A change that adds one worker to a ledger. */

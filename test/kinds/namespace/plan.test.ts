@@ -389,7 +389,9 @@ describe('a namespace that goes with a controller’s resource, whose finalizer 
   });
 
   test('deletes the resource first if running workflows may be lost', () => {
-    expect(decide(lifted).actions).toEqual([{ type: 'delete-object', object: { ...ref, uid: 'u' }, foreground: true }]);
+    expect(decide(lifted).actions).toEqual([
+      { type: 'delete-object', destructive: true, object: { ...ref, uid: 'u' }, foreground: true },
+    ]);
   });
 
   test.each([

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { known } from '../../../src/core/facts.js';
 import { GROUP } from '../../../src/core/labels.js';
-import { checkProof, showsGone, showsIdle } from '../../../src/core/proof.js';
+import { checkProof, idleEvidence, showsGone } from '../../../src/core/proof.js';
 import { about } from '../../../src/core/reason.js';
 import { isKind } from '../../../src/manifests/krm/index.js';
 
@@ -25,7 +25,11 @@ function plan(context, { key: name, spec, entry }) {
     return decide('toy-paint', `Paints it ${spec.colour}.`, { action: { type: 'paint-toy', ...spec } });
   }
   if (fact.state === 'known') {
-    const deletion = { action: { type: 'delete-toy', name }, proof: [showsIdle(read, name)], removes: read };
+    const deletion = {
+      action: { type: 'delete-toy', destructive: true, name },
+      proof: [idleEvidence(read, name)],
+      removes: read,
+    };
     return decide('toy-delete', 'Throws it away.', context.removals ? deletion : {});
   }
   const proof = [showsGone(read, name, context.now)];

@@ -1,8 +1,7 @@
 import { factOf } from '../../../clients/temporal/errors.js';
-import type { Read } from '../../../core/facts.js';
 import type { Backend } from '../../../core/ports.js';
 import type { Clients } from '../../kind.js';
-import type { NamespaceAction, NamespaceReads } from '../types.js';
+import type { NamespaceAction, NamespaceReads, Read } from '../types.js';
 import { cloudNamespaces } from './cloud.js';
 import { listNamespaces } from './list.js';
 import { selfHostedNamespaces } from './self-hosted.js';

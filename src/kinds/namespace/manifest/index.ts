@@ -19,6 +19,7 @@ import {
   type CloudSpec,
   type NamespaceIntent,
   type NamespaceKind,
+  type NamespaceTypes,
   type OperatorNamespace,
   type OurNamespace,
   serverOf,
@@ -160,7 +161,7 @@ function defaultConnection({ connections }: Servers): string | undefined {
   return connections.find(({ name }) => name === 'default' || connections.length === 1)?.name;
 }
 
-export const manifest: KindManifest = {
+export const manifest: KindManifest<NamespaceTypes> = {
   resourceKinds: ['TemporalNamespace'],
   schemas: () => ({ TemporalNamespace: namespaceDocument() }),
   fromGit({ resources, connections, spec, problems }) {

@@ -1,11 +1,11 @@
 // What other kinds have on the server that stands in the way of a namespace's delete.
-import type { Context } from '../../../core/context.js';
-import type { Item } from '../../../core/item.js';
+
 import type { Blocker } from '../../../core/neighbours.js';
 import { listed } from '../../../core/words.js';
 import type { NamespaceEntry } from '../entry.js';
 import type { NamespaceSummary } from '../summary.js';
-import { connectionOf, type Live } from './lookup.js';
+import type { Context, Item, Live } from '../types.js';
+import { connectionOf } from './lookup.js';
 
 /** A namespace can hold thousands of Schedules, and a report must fit in a ConfigMap. */
 const MOST_SUMMARISED = 50;

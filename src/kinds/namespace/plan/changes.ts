@@ -1,21 +1,24 @@
-import type { Context } from '../../../core/context.js';
+import type { Harmless } from '../../../core/action.js';
 import { DAY, formatDuration } from '../../../core/duration.js';
 import { type Fact, known, type Scope } from '../../../core/facts.js';
-import type { Item } from '../../../core/item.js';
 import type { Strings } from '../../../core/labels.js';
 import { nextPoll } from '../../../core/operation.js';
 import type { Found } from '../../owned/types.js';
 import type {
   CloudSpec,
+  Context,
+  Item,
+  Live,
   LiveCloud,
   LiveSelfHosted,
   MtlsAuth,
+  NamespaceTypes,
   OurNamespace,
   SearchAttributes,
   SelfHostedSpec,
 } from '../types.js';
 import { isNew, settling } from './find.js';
-import { errorOf, type Live, type NamespaceShape } from './lookup.js';
+import { errorOf } from './lookup.js';
 
 /** `what` is set for a difference that a write corrects. */
 type Change = Item & { readonly what?: string };
@@ -23,7 +26,7 @@ type Change = Item & { readonly what?: string };
 export function fieldChanges(
   context: Context,
   namespace: OurNamespace,
-  { entry, live }: Found<NamespaceShape>,
+  { entry, live }: Found<NamespaceTypes>,
 ): Change[] {
   const { name, server } = entry;
   if (namespace.backend === 'cloud')
@@ -61,7 +64,11 @@ function keysOf(label: string, record: object | undefined): string | undefined {
   return record && `${label} ${Object.keys(record).join(', ')}`;
 }
 
-function update(name: string, what: readonly (string | undefined | false)[], how: Partial<Change>): Change[] {
+function update(
+  name: string,
+  what: readonly (string | undefined | false)[],
+  how: Pick<Change, 'action'> & { readonly action?: Harmless },
+): Change[] {
   const list = what.filter(Boolean).join('; ');
   return list
     ? [

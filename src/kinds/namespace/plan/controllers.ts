@@ -1,11 +1,8 @@
 import { deleteResource } from '../../../core/action.js';
 import { isNamed } from '../../../core/cloud.js';
-import type { Context } from '../../../core/context.js';
-import type { Item } from '../../../core/item.js';
-import type { Leaver } from '../../../core/neighbours.js';
-import type { Proof } from '../../../core/proof.js';
 import type { NamespaceEntry } from '../entry.js';
-import { errorOf, type Live, lookUp } from './lookup.js';
+import type { Context, Item, Leaver, Live, Proof } from '../types.js';
+import { errorOf, lookUp } from './lookup.js';
 
 /**
  * The step before a namespace's delete, while a controller's resource that is leaving with it still exists. The

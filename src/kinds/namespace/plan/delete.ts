@@ -1,19 +1,18 @@
 // What a namespace has against its own delete.
-import type { Context } from '../../../core/context.js';
+
 import type { Fact } from '../../../core/facts.js';
-import type { Item } from '../../../core/item.js';
-import { type Proof, showsIdle } from '../../../core/proof.js';
+import type { ProvenItemOf } from '../../../core/item.js';
 import type { Contents, Found } from '../../owned/types.js';
-import type { NamespaceWork } from '../types.js';
+import { type Context, type Item, type NamespaceTypes, type NamespaceWork, showsIdle } from '../types.js';
 import { describeWork } from '../words.js';
 import { blockersIn } from './blockers.js';
 import { clearControllers } from './controllers.js';
 import { stillBlocked, stillNeeded, stillServing } from './guards.js';
-import { connectionOf, countWork, type NamespaceShape } from './lookup.js';
+import { connectionOf, countWork } from './lookup.js';
 import { idleNamespace, whyBusy } from './proofs.js';
 
 /** Workflows that run for a second or two are seldom seen running, so any history at all counts as a sign of use. */
-export function contentsOf(context: Context, { entry, live }: Found<NamespaceShape>): Contents {
+export function contentsOf(context: Context, { entry, live }: Found<NamespaceTypes>): Contents<NamespaceTypes> {
   const connection = connectionOf(context, entry);
   if (connection === undefined) return { what: 'no connection shows whether it holds workflow history' };
   const read = { type: 'namespace-history', connection, namespace: live.fullName } as const;
@@ -39,8 +38,8 @@ export function describeLoss(work: Fact<NamespaceWork> | undefined): string {
 
 export function planDelete(
   context: Context,
-  { entry, live }: Found<NamespaceShape>,
-  item: Item & { readonly proof: Proof },
+  { entry, live }: Found<NamespaceTypes>,
+  item: ProvenItemOf<NamespaceTypes>,
 ): Item {
   const work = countWork(context, entry, live);
   const loss = describeLoss(work);
@@ -61,7 +60,12 @@ export function planDelete(
   const namespace = live.fullName;
   const action =
     live.backend === 'self-hosted'
-      ? ({ type: 'delete-namespace', connection: live.connection, namespace, id: live.id } as const)
-      : ({ type: 'delete-cloud-namespace', namespace, resourceVersion: live.resourceVersion } as const);
+      ? ({ type: 'delete-namespace', destructive: true, connection: live.connection, namespace, id: live.id } as const)
+      : ({
+          type: 'delete-cloud-namespace',
+          destructive: true,
+          namespace,
+          resourceVersion: live.resourceVersion,
+        } as const);
   return { ...item, message: `${item.message} ${loss}`, proof, action };
 }

@@ -1,7 +1,6 @@
-import type { Intent } from '../../../core/intent.js';
 import { ledgerKey } from '../../../core/ledger.js';
 import type { NamespaceEntry } from '../entry.js';
-import { type NamespaceIntent, serverOf } from '../types.js';
+import { type Intent, type NamespaceIntent, serverOf } from '../types.js';
 
 export function keyOf({ server, name }: NamespaceEntry): string {
   return ledgerKey(server, name);

@@ -1,13 +1,13 @@
 // What stands under a namespace's name. Cloud's reads trail its writes, and it may deny a namespace whether or not that exists.
-import type { Context } from '../../../core/context.js';
+
 import { MINUTE } from '../../../core/duration.js';
-import type { Item } from '../../../core/item.js';
 import { isLagging, LAG, nextPoll, type Progress, recentFailure } from '../../../core/operation.js';
 import { isDeleting } from '../../owned/operation.js';
 import type { Sighting } from '../../owned/types.js';
 import type { NamespaceEntry } from '../entry.js';
 import type { NamespaceState } from '../summary.js';
-import { type Identified, type Live, lookUp } from './lookup.js';
+import type { Context, Item, Live, NamespaceTypes } from '../types.js';
+import { lookUp } from './lookup.js';
 
 const IN_TRANSIT: readonly NamespaceState[] = ['Activating', 'Updating', 'Deleting'];
 
@@ -38,7 +38,7 @@ export function findNamespace(
   entry: NamespaceEntry,
   progress: Progress,
   isLeaving: boolean,
-): Sighting<Identified> {
+): Sighting<NamespaceTypes> {
   const lookup = lookUp(context, entry);
   const unsettled = (item: Item) => ({ state: 'unsettled', item }) as const;
   if (lookup.state === 'unconnected') return { state: 'unconnected' };

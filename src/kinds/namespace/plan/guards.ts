@@ -1,11 +1,10 @@
 import { isNamed } from '../../../core/cloud.js';
-import type { Context } from '../../../core/context.js';
 import { formatTime } from '../../../core/duration.js';
-import type { Item } from '../../../core/item.js';
 import type { Blocker } from '../../../core/neighbours.js';
 import type { NamespaceEntry } from '../entry.js';
+import type { Context, Item, Live } from '../types.js';
 import { entryOf } from './entry.js';
-import { type Live, lookUp } from './lookup.js';
+import { lookUp } from './lookup.js';
 
 /** Delays a delete while anything in Git may mean the same namespace, even through another address of its server. */
 export function stillNeeded(context: Context, entry: NamespaceEntry, live: Live): Item | undefined {

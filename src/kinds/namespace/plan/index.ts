@@ -1,6 +1,4 @@
-import type { Context } from '../../../core/context.js';
 import type { KindPlanner, Row } from '../../../core/kind.js';
-import type { LedgerEdit } from '../../../core/ledger.js';
 import { editsOf, planOwned } from '../../owned/index.js';
 import { decodeMarks } from '../../owned/marks.js';
 import { summariseTerms } from '../../owned/summary.js';
@@ -9,18 +7,19 @@ import type { NamespaceEntry } from '../entry.js';
 import { ownerMark } from '../marks.js';
 import { NAMESPACE_REASONS } from '../reasons.js';
 import type { NamespaceSummary } from '../summary.js';
+import type { Context, LedgerEdit, NamespaceTypes } from '../types.js';
 import { blockedItems, blockersIn, summariseBlockers } from './blockers.js';
 import { retentionCut } from './changes.js';
 import { entryOf, isNamesake, keyOf } from './entry.js';
-import { countWork, lookUp, type NamespaceShape } from './lookup.js';
+import { countWork, lookUp } from './lookup.js';
 import { marks } from './marked.js';
 import { missingNamespace } from './obstacle.js';
 import { hedge, previewOperatorNamespace, previewOperatorRemoval } from './preview.js';
 import { owned } from './rules.js';
 
-type Decision = OwnedDecision<NamespaceShape> & { readonly replaces: readonly string[] };
+type Decision = OwnedDecision<NamespaceTypes> & { readonly replaces: readonly string[] };
 
-export const planner: KindPlanner<'namespaces'> = {
+export const planner: KindPlanner<NamespaceTypes> = {
   name: 'namespaces',
   dependsOn: [],
   isContainer: true,
@@ -79,7 +78,7 @@ export const planner: KindPlanner<'namespaces'> = {
   obstacleTo: missingNamespace,
 };
 
-function decide(context: Context, { key, spec, entry }: Row<'namespaces'>): Decision | undefined {
+function decide(context: Context, { key, spec, entry }: Row<NamespaceTypes>): Decision | undefined {
   const { intent, ledger } = context;
   if (spec && spec.manager !== 'temporal-gitops') {
     // We cannot always tell which server an operator uses. Forgetting a namesake at worst leaks it.

@@ -1,19 +1,6 @@
-import type { Context } from '../../../core/context.js';
-import type { Fact, Read } from '../../../core/facts.js';
+import type { Fact } from '../../../core/facts.js';
 import type { NamespaceEntry } from '../entry.js';
-import type { LiveCloud, LiveNamespace, LiveSelfHosted, NamespaceWork, OurNamespace } from '../types.js';
-
-export type Live =
-  | ({ readonly backend: 'self-hosted'; readonly connection: string } & LiveSelfHosted)
-  | ({ readonly backend: 'cloud' } & LiveCloud);
-
-export type Identified = Live & { readonly id: string };
-
-export interface NamespaceShape {
-  readonly spec: OurNamespace;
-  readonly live: Identified;
-  readonly entry: NamespaceEntry;
-}
+import type { Context, Live, LiveNamespace, NamespaceWork, Read } from '../types.js';
 
 /** What stands under a namespace's name. `hidden` may or may not exist, and `unconnected` cannot be asked about. */
 export type NamespaceLookup =

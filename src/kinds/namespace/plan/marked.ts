@@ -1,11 +1,11 @@
 import { addressOf } from '../../../core/context.js';
 import { ledgerKey } from '../../../core/ledger.js';
-import type { MarkFinder } from '../../../core/leftovers.js';
+import type { MarkFinder } from '../../../core/marked.js';
 import { ifMarked } from '../../owned/marked.js';
 import { ownerMark } from '../marks.js';
-import type { NamespaceIntent } from '../types.js';
+import type { NamespaceTypes } from '../types.js';
 
-export const marks: MarkFinder<NamespaceIntent> = {
+export const marks: MarkFinder<NamespaceTypes> = {
   homeOf({ name, connection, backend, manager }) {
     // The Jobs have no key for the Cloud account of an operator's namespace, and may have no connection to it.
     if (manager !== 'temporal-gitops') return undefined;

@@ -1,5 +1,6 @@
-import { type Context, declaredNamespace } from '../../../core/context.js';
+import { declaredNamespace } from '../../../core/context.js';
 import type { Destination, Obstacle } from '../../../core/neighbours.js';
+import type { Context } from '../types.js';
 import { entryOf, keyOf } from './entry.js';
 import { lookUp } from './lookup.js';
 import { CACHE_REFRESH } from './rules.js';

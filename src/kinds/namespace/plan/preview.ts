@@ -1,17 +1,16 @@
 // Namespaces that are only looked at: an operator's, and one whose removal a diff judges without the ledger.
-import type { Context } from '../../../core/context.js';
+
 import { formatDuration } from '../../../core/duration.js';
-import type { Item } from '../../../core/item.js';
 import { GRACE } from '../../owned/removal.js';
 import type { OwnedDecision } from '../../owned/types.js';
 import type { NamespaceEntry } from '../entry.js';
 import { namespaceReason } from '../reasons.js';
-import type { OperatorNamespace } from '../types.js';
+import type { Context, Item, NamespaceTypes, OperatorNamespace } from '../types.js';
 import { describeLoss } from './delete.js';
 import { entryOf } from './entry.js';
-import { countWork, lookUp, type NamespaceLookup, type NamespaceShape } from './lookup.js';
+import { countWork, lookUp, type NamespaceLookup } from './lookup.js';
 
-type Decision = OwnedDecision<NamespaceShape>;
+type Decision = OwnedDecision<NamespaceTypes>;
 
 function describeLookup(lookup: NamespaceLookup): string {
   switch (lookup.state) {

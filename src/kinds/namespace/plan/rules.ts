@@ -1,19 +1,18 @@
 // What is particular to a namespace. `kinds/owned` decides when each write is made.
-import type { Context } from '../../../core/context.js';
+
 import { HOUR, SECOND } from '../../../core/duration.js';
-import type { Item } from '../../../core/item.js';
 import { NAMESPACE_ANNOTATION } from '../../../core/labels.js';
 import { nextPoll } from '../../../core/operation.js';
 import type { Found, OwnedKind } from '../../owned/types.js';
 import type { NamespaceEntry } from '../entry.js';
 import { changesTo, isMarkTag, matchesMark, ownerMark, toData, toTags } from '../marks.js';
 import type { NamespaceState } from '../summary.js';
-import type { OurNamespace } from '../types.js';
+import type { Context, Item, NamespaceTypes, OurNamespace } from '../types.js';
 import { fieldChanges, retentionCut } from './changes.js';
 import { contentsOf, planDelete } from './delete.js';
 import { entryOf, isNamesake, keyOf } from './entry.js';
 import { findNamespace, inTransit, isNew, settling } from './find.js';
-import { countWork, type NamespaceShape, readOf } from './lookup.js';
+import { countWork, readOf } from './lookup.js';
 
 const DEFAULT_RETENTION = 72 * HOUR;
 /** For this long a self-hosted server's caches may still send a name to a deleted namesake, which loses workflows. */
@@ -21,7 +20,7 @@ export const CACHE_REFRESH = 5 * SECOND;
 
 const UNUSABLE: readonly NamespaceState[] = ['ActivationFailed', 'Suspended', 'Expired', 'Deleted'];
 
-export const owned: OwnedKind<NamespaceShape> = {
+export const owned: OwnedKind<NamespaceTypes> = {
   table: 'namespaces',
   type: 'namespace',
   noun: 'namespace',
@@ -100,7 +99,7 @@ export const owned: OwnedKind<NamespaceShape> = {
   remove: planDelete,
 };
 
-function remember({ now }: Context, namespace: OurNamespace, { entry, live }: Found<NamespaceShape>): NamespaceEntry {
+function remember({ now }: Context, namespace: OurNamespace, { entry, live }: Found<NamespaceTypes>): NamespaceEntry {
   const declaredTags = namespace.backend === 'cloud' ? Object.keys(namespace.spec.tags ?? {}) : [];
   const lingering = entry.tags?.filter((key) => live.backend === 'cloud' && Object.hasOwn(live.spec.tags ?? {}, key));
   const tags = [...new Set([...declaredTags, ...(lingering ?? [])])].sort();
@@ -108,7 +107,7 @@ function remember({ now }: Context, namespace: OurNamespace, { entry, live }: Fo
   return { ...entry, activeAt: entry.activeAt ?? (cameUp ? now : undefined), tags: tags.length > 0 ? tags : undefined };
 }
 
-function readiness(context: Context, { entry, live }: Found<NamespaceShape>): Item[] {
+function readiness(context: Context, { entry, live }: Found<NamespaceTypes>): Item[] {
   const { name, activeAt } = entry;
   if (live.state !== 'Active')
     return [{ reason: 'namespace-degraded', message: `Namespace ${name} is ${live.state}.` }];

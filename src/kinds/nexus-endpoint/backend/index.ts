@@ -1,8 +1,7 @@
 import { factOf } from '../../../clients/temporal/errors.js';
-import type { Read } from '../../../core/facts.js';
 import type { Backend } from '../../../core/ports.js';
 import type { Clients } from '../../kind.js';
-import type { EndpointAction, EndpointReads } from '../types.js';
+import type { EndpointAction, EndpointReads, Read } from '../types.js';
 import { cloudEndpoints } from './cloud.js';
 import { selfHostedEndpoints } from './self-hosted.js';
 

@@ -1,10 +1,8 @@
-import type { Context } from '../../../core/context.js';
-import type { Item } from '../../../core/item.js';
 import { isLagging, recentFailure } from '../../../core/operation.js';
 import type { OwnedPlan } from '../../owned/index.js';
-import type { EndpointShape } from './rules.js';
+import type { Context, EndpointTypes, Item } from '../types.js';
 
-type Plan = OwnedPlan<EndpointShape>;
+type Plan = OwnedPlan<EndpointTypes>;
 
 /** A finished operation is remembered while reads may trail it, and while it is the only record of why the endpoint is broken. */
 export function withLastWrite(context: Context, plan: Plan): Plan {

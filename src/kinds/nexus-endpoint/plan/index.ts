@@ -5,11 +5,12 @@ import { editsOf, planOwned } from '../../owned/index.js';
 import { fateOf } from '../../owned/sender.js';
 import { summariseOwned } from '../../owned/summary.js';
 import { NEXUS_ENDPOINT_REASONS } from '../reasons.js';
+import type { EndpointTypes } from '../types.js';
 import { withLastWrite } from './cloud.js';
 import { marks } from './marked.js';
 import { owned } from './rules.js';
 
-export const planner: KindPlanner<'nexusEndpoints'> = {
+export const planner: KindPlanner<EndpointTypes> = {
   name: 'nexusEndpoints',
   dependsOn: ['namespaces', 'workers'],
   reasons: NEXUS_ENDPOINT_REASONS,

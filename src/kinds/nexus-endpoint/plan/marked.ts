@@ -1,10 +1,10 @@
 import { addressOf } from '../../../core/context.js';
 import { ledgerKey } from '../../../core/ledger.js';
-import type { MarkFinder } from '../../../core/leftovers.js';
+import type { MarkFinder } from '../../../core/marked.js';
 import { ifMarked } from '../../owned/marked.js';
-import type { NexusEndpoint } from '../types.js';
+import type { EndpointTypes } from '../types.js';
 
-export const marks: MarkFinder<NexusEndpoint> = {
+export const marks: MarkFinder<EndpointTypes> = {
   homeOf: ({ cloud, connection, temporalNamespace }) => ({
     connection: cloud ? undefined : connection,
     namespace: temporalNamespace,

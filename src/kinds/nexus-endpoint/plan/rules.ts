@@ -1,19 +1,20 @@
 // What is particular to a Nexus endpoint. `kinds/owned` decides when each write is made.
 
+import type { Harmless } from '../../../core/action.js';
 import { addressOf } from '../../../core/context.js';
-import type { Read } from '../../../core/facts.js';
-import type { Intent } from '../../../core/intent.js';
 import { NAMESPACE_ANNOTATION } from '../../../core/labels.js';
-import { ledgerKey, tableOf } from '../../../core/ledger.js';
+import { ledgerKey } from '../../../core/ledger.js';
 import { nextPoll } from '../../../core/operation.js';
 import { connectionTo, correcting, type Drift, waitingToCreate } from '../../owned/sender.js';
 import type { OwnedKind } from '../../owned/types.js';
 import {
   type EndpointAction,
-  type EndpointEntry,
+  type EndpointTypes,
+  type Intent,
   type LiveEndpoint,
   MAX_DELETES,
   type NexusEndpoint,
+  type Read,
 } from '../types.js';
 
 const siteOf = ({ cloud, connection, temporalNamespace: namespace, name }: NexusEndpoint) => ({
@@ -48,7 +49,7 @@ export function compare(endpoint: NexusEndpoint, live: LiveEndpoint): Drift {
   return { differences: words.filter((one) => one !== false), redirects: target };
 }
 
-function update(endpoint: NexusEndpoint, live: LiveEndpoint, isHeld: boolean): EndpointAction | undefined {
+function update(endpoint: NexusEndpoint, live: LiveEndpoint, isHeld: boolean): (EndpointAction & Harmless) | undefined {
   const differs = differences(endpoint, live);
   const change = {
     target: differs.target && !isHeld ? targetOf(endpoint) : undefined,
@@ -63,20 +64,14 @@ function update(endpoint: NexusEndpoint, live: LiveEndpoint, isHeld: boolean): E
 const destinationOf = ({ connection, temporalNamespace: namespace, taskQueue: queue }: NexusEndpoint) =>
   ({ connection, namespace, queue, queueType: 'nexus' }) as const;
 
-export interface EndpointShape {
-  readonly spec: NexusEndpoint;
-  readonly live: LiveEndpoint;
-  readonly entry: EndpointEntry;
-}
-
-export const owned: OwnedKind<EndpointShape> = {
+export const owned: OwnedKind<EndpointTypes> = {
   table: 'nexusEndpoints',
   type: 'nexus-endpoint',
   noun: 'Nexus endpoint',
   limitField: 'nexusEndpoints.maxDeletes',
   limits: ({ nexusEndpointDeletion }) => nexusEndpointDeletion ?? { maxDeletes: MAX_DELETES },
   specs: ({ nexusEndpoints = [] }) => nexusEndpoints,
-  entries: ({ ledger }) => tableOf(ledger, 'nexusEndpoints'),
+  entries: ({ ledger }) => ledger.nexusEndpoints,
   entryOf(endpoint, intent) {
     const { name, connection, temporalNamespace, policy, cloud } = endpoint;
     const statesDescription = endpoint.description !== undefined || undefined;
@@ -148,6 +143,12 @@ export const owned: OwnedKind<EndpointShape> = {
   remove: (_, { live: { id, version: resourceVersion } }, item) => ({
     ...item,
     message: `${item.message} Calls to it then fail, from every namespace.`,
-    action: { ...(item.removes as Read<'nexus-endpoint'>), type: 'delete-nexus-endpoint', id, resourceVersion },
+    action: {
+      ...(item.removes as Read<'nexus-endpoint'>),
+      type: 'delete-nexus-endpoint',
+      destructive: true as const,
+      id,
+      resourceVersion,
+    },
   }),
 };

@@ -3,12 +3,20 @@ import { status } from '@grpc/grpc-js';
 import { factOf, hasCode, unlessGone } from '../../../clients/temporal/errors.js';
 import { schedulePages } from '../../../clients/temporal/feeds.js';
 import { canonicalJson } from '../../../core/canonical.js';
-import type { Fact, Read, Scope } from '../../../core/facts.js';
-import type { Backend } from '../../../core/ports.js';
-import { ConflictError } from '../../../core/ports.js';
+import type { Fact, Scope } from '../../../core/facts.js';
+import { type Backend, ConflictError } from '../../../core/ports.js';
 import type { Clients } from '../../kind.js';
 import { ALL_FIELDS, changedFields } from '../plan/changes.js';
-import type { Field, ListedSchedule, LiveSchedule, Part, ScheduleAction, ScheduleReads, Settings } from '../types.js';
+import type {
+  Field,
+  ListedSchedule,
+  LiveSchedule,
+  Part,
+  Read,
+  ScheduleAction,
+  ScheduleReads,
+  Settings,
+} from '../types.js';
 import { marksOf, setMarks } from './marks.js';
 import { decodeSchedule, setFields } from './messages.js';
 import { readQueue, readRun } from './work.js';

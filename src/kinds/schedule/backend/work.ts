@@ -4,8 +4,8 @@ import proto from '@temporalio/proto';
 import type { Connections } from '../../../clients/temporal/connections.js';
 import { factOf } from '../../../clients/temporal/errors.js';
 import { millis } from '../../../clients/temporal/time.js';
-import { type Fact, known, type Read } from '../../../core/facts.js';
-import type { OpenRun, QueueState } from '../types.js';
+import { type Fact, known } from '../../../core/facts.js';
+import type { OpenRun, QueueState, Read } from '../types.js';
 
 const { PendingActivityState, PendingWorkflowTaskState, TaskQueueType } = proto.temporal.api.enums.v1;
 const QUEUE_TYPES = {

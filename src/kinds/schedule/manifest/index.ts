@@ -1,15 +1,14 @@
 import * as z from 'zod';
 import { ledgerKey } from '../../../core/ledger.js';
+import type { DeclaredNamespace } from '../../../core/neighbours.js';
 import type { Problem } from '../../../core/problem.js';
-import type { Resource } from '../../../manifests/krm/index.js';
-import { problemAt } from '../../../manifests/krm/index.js';
+import { problemAt, type Resource } from '../../../manifests/krm/index.js';
 import { addressIn } from '../../../manifests/sync/address.js';
 import { annotationProblem } from '../../../manifests/sync/annotations.js';
 import {
   checkConnection,
   chooseConnection,
   chooseNamespace,
-  type DeclaredNamespace,
   deleteLimit,
   ownedDocument,
   readEach,
@@ -17,15 +16,9 @@ import {
 } from '../../../manifests/sync/owned.js';
 import { validate } from '../../../manifests/sync/validate.js';
 import type { KindManifest, PackageReading } from '../../kind.js';
-import { ADOPT, MAX_DELETES, type Schedule } from '../types.js';
+import { ADOPT, MAX_DELETES, type Schedule, type ScheduleTypes } from '../types.js';
 import { scheduleId, scheduleSpecSchema } from './schema.js';
 import { readTiming } from './timing.js';
-
-declare module '../../../manifests/sync/schema.js' {
-  interface KindFields {
-    readonly schedules?: { readonly maxDeletes: number } | undefined;
-  }
-}
 
 const KIND = 'TemporalSchedule';
 
@@ -59,7 +52,7 @@ function readSchedule(
   return { ...settings, ...timing, ...ownership, name, temporalNamespace, connection };
 }
 
-export const manifest: KindManifest = {
+export const manifest: KindManifest<ScheduleTypes> = {
   resourceKinds: [KIND],
   schemas: () => ({
     [KIND]: ownedDocument(
@@ -78,7 +71,7 @@ export const manifest: KindManifest = {
     ),
   }),
   syncFields: { schedules: deleteLimit('Schedules', MAX_DELETES) },
-  fromGit(reading, { namespaces = [] }) {
+  fromGit(reading: PackageReading<{ readonly schedules?: { readonly maxDeletes: number } }>, { namespaces = [] }) {
     const schedules = readEach(
       reading,
       KIND,

@@ -1,10 +1,9 @@
 // A kustomize prefix renames a TemporalSync together with its Schedules. That makes a new package with an empty ledger, and
 // the old one has no Jobs left to remove anything, so each job would fire under both names for good.
-import type { Context } from '../../../core/context.js';
-import type { Item } from '../../../core/item.js';
+
 import { NAMESPACE_ANNOTATION } from '../../../core/labels.js';
 import { defaultIdentity } from '../../../core/names.js';
-import type { Field, LiveSchedule, Schedule } from '../types.js';
+import type { Context, Field, Item, LiveSchedule, Schedule } from '../types.js';
 import { changedFields, wantedOf } from './changes.js';
 
 const JOB: readonly Field[] = [

@@ -1,19 +1,18 @@
 // Temporal cannot rename a Schedule, and a pass can die between any two writes. So that a job never fires under both names,
 // the new Schedule is created paused, then the old one is paused, and only then does the new one start.
-import { addressOf, type Context } from '../../../core/context.js';
+import { addressOf } from '../../../core/context.js';
 import { shortHash } from '../../../core/hash.js';
-import type { Item } from '../../../core/item.js';
 import { marking } from '../../owned/identity.js';
 import { lookAt } from '../../owned/operation.js';
 import { otherUsers } from '../../owned/removal.js';
 import { isDeclaredElsewhere, survey } from '../../owned/rows.js';
 import type { OwnedKind } from '../../owned/types.js';
 import { judge, type Verdict } from '../../owned/verdict.js';
-import type { Field, LiveSchedule, Schedule, ScheduleShape, Settings } from '../types.js';
+import type { Context, Field, Item, LiveSchedule, Schedule, ScheduleTypes, Settings } from '../types.js';
 import { changedFields, wantedOf } from './changes.js';
 import { jobOf } from './twins.js';
 
-type Owned = OwnedKind<ScheduleShape>;
+type Owned = OwnedKind<ScheduleTypes>;
 
 export const jobHashOf = (settings: Settings) => shortHash(jobOf(settings), 8);
 
@@ -30,9 +29,9 @@ function succeeds(owned: Owned, { intent }: Context, schedule: Schedule, old: Li
 }
 
 /** Those that have left Git, are or may be to be deleted, and do or may do this Schedule's job. */
-export function predecessorsOf(owned: Owned, context: Context, schedule: Schedule): Verdict<ScheduleShape>[] {
+export function predecessorsOf(owned: Owned, context: Context, schedule: Schedule): Verdict<ScheduleTypes>[] {
   const [server, job] = [addressOf(context.intent, schedule.connection), jobHashOf(schedule)];
-  return survey(owned, context).outOfGit.flatMap(({ entry }): Verdict<ScheduleShape>[] => {
+  return survey(owned, context).outOfGit.flatMap(({ entry }): Verdict<ScheduleTypes>[] => {
     const isNear = entry.server === server && entry.temporalNamespace === schedule.temporalNamespace;
     if (!isNear || (entry.job ?? job) !== job || isDeclaredElsewhere(owned, context, entry)) return [];
     const look = lookAt(owned, context, entry, true);
@@ -49,7 +48,7 @@ export function stopping(
   owned: Owned,
   context: Context,
   schedule: Schedule,
-  predecessors: readonly Verdict<ScheduleShape>[],
+  predecessors: readonly Verdict<ScheduleTypes>[],
 ): Item | undefined {
   // Schedules that differ only in their names take one each, since writes to the same one would conflict.
   const isAlike = (one: Schedule) =>

@@ -1,6 +1,4 @@
-import type { Context } from '../../../core/context.js';
 import { addressOf } from '../../../core/context.js';
-import type { Item } from '../../../core/item.js';
 import type { KindPlanner } from '../../../core/kind.js';
 import { ledgerKey } from '../../../core/ledger.js';
 import { editsOf, planOwned } from '../../owned/index.js';
@@ -9,7 +7,15 @@ import { fateOf, leaverOf } from '../../owned/sender.js';
 import { summariseOwned } from '../../owned/summary.js';
 import { SCHEDULE_REASONS } from '../reasons.js';
 import type { ScheduleSummary } from '../summary.js';
-import { type LiveSchedule, type Schedule, type ScheduleEntry, USUAL } from '../types.js';
+import {
+  type Context,
+  type Item,
+  type LiveSchedule,
+  type Schedule,
+  type ScheduleEntry,
+  type ScheduleTypes,
+  USUAL,
+} from '../types.js';
 import { overwrittenBy } from './adoption.js';
 import { marks } from './marked.js';
 import { compare, destinationOf, ended, owned, usedUp } from './rules.js';
@@ -17,7 +23,7 @@ import { canEnd, firesAfter, showNextTimes } from './times.js';
 import { troubleOf } from './trouble.js';
 import { entriesOfTwins } from './twins.js';
 
-export const planner: KindPlanner<'schedules'> = {
+export const planner: KindPlanner<ScheduleTypes> = {
   name: 'schedules',
   // The workflow that it starts may call an endpoint.
   dependsOn: ['namespaces', 'workers', 'nexusEndpoints'],

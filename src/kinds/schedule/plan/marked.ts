@@ -1,10 +1,10 @@
 import { addressOf } from '../../../core/context.js';
 import { ledgerKey } from '../../../core/ledger.js';
-import type { MarkFinder } from '../../../core/leftovers.js';
+import type { MarkFinder } from '../../../core/marked.js';
 import { ifMarked } from '../../owned/marked.js';
-import type { Schedule } from '../types.js';
+import type { ScheduleTypes } from '../types.js';
 
-export const marks: MarkFinder<Schedule> = {
+export const marks: MarkFinder<ScheduleTypes> = {
   homeOf: ({ connection, temporalNamespace }) => ({ connection, namespace: temporalNamespace }),
   markedIn({ intent, look }, { connection, namespace }) {
     if (connection === undefined) return [];

@@ -1,18 +1,21 @@
 // What is particular to a Schedule. `kinds/owned` decides when each write is made.
-import { addressOf, type Context } from '../../../core/context.js';
-import type { Read } from '../../../core/facts.js';
-import type { Item } from '../../../core/item.js';
-import { ledgerKey, tableOf } from '../../../core/ledger.js';
+
+import type { Harmless } from '../../../core/action.js';
+import { addressOf } from '../../../core/context.js';
+import { ledgerKey } from '../../../core/ledger.js';
 import { nameKeyOf, specsByKey } from '../../owned/rows.js';
 import { connectionTo, correcting, type Drift, waitingToCreate } from '../../owned/sender.js';
 import type { Found, OwnedKind } from '../../owned/types.js';
 import {
+  type Context,
+  type Item,
   type LiveSchedule,
   MAX_DELETES,
+  type Read,
   type Schedule,
   type ScheduleAction,
   type ScheduleEntry,
-  type ScheduleShape,
+  type ScheduleTypes,
 } from '../types.js';
 import { keptOnAdoption, whyNotAdopted } from './adoption.js';
 import { changedFields, describeChange, isRedirecting, wantedOf } from './changes.js';
@@ -46,7 +49,7 @@ export function compare(schedule: Schedule, live: LiveSchedule): Drift {
   };
 }
 
-function update(schedule: Schedule, live: LiveSchedule, isHeld: boolean): ScheduleAction | undefined {
+function update(schedule: Schedule, live: LiveSchedule, isHeld: boolean): (ScheduleAction & Harmless) | undefined {
   const settings = wantedOf(schedule, live);
   const changed = changedFields(settings, live);
   // A pause never waits. The rest waits together, so that the Schedule is never half of one commit and half of another.
@@ -59,7 +62,7 @@ function update(schedule: Schedule, live: LiveSchedule, isHeld: boolean): Schedu
   return { type: 'update-schedule', ...refOf(schedule), id, conflictToken, settings, fields, kept, marks };
 }
 
-function changes(context: Context, schedule: Schedule, { live }: Found<ScheduleShape>): Item[] {
+function changes(context: Context, schedule: Schedule, { live }: Found<ScheduleTypes>): Item[] {
   const drift = compare(schedule, live);
   const isStarting = live.settings.paused && !wantedOf(schedule, live).paused;
   const predecessors = isStarting ? predecessorsOf(owned, context, schedule) : [];
@@ -76,14 +79,14 @@ function changes(context: Context, schedule: Schedule, { live }: Found<ScheduleS
   return action ? [{ reason: 'schedule-mark', message, action }] : [];
 }
 
-export const owned: OwnedKind<ScheduleShape> = {
+export const owned: OwnedKind<ScheduleTypes> = {
   table: 'schedules',
   type: 'schedule',
   noun: 'Schedule',
   limitField: 'schedules.maxDeletes',
   limits: ({ scheduleDeletion }) => scheduleDeletion ?? { maxDeletes: MAX_DELETES },
   specs: ({ schedules = [] }) => schedules,
-  entries: ({ ledger }) => tableOf(ledger, 'schedules'),
+  entries: ({ ledger }) => ledger.schedules,
   entryOf: ({ name, connection, temporalNamespace, policy }, intent) => ({
     name,
     server: addressOf(intent, connection),
@@ -143,6 +146,6 @@ export const owned: OwnedKind<ScheduleShape> = {
   remove: (_, __, item) => ({
     ...item,
     message: `${item.message} The workflows that it has started go on.`,
-    action: { ...(item.removes as Read<'schedule'>), type: 'delete-schedule' },
+    action: { ...(item.removes as Read<'schedule'>), type: 'delete-schedule', destructive: true as const },
   }),
 };

@@ -1,12 +1,19 @@
 // A Schedule can be as Git declares it and still get nothing done. None of this fails a sync, which may be the revert.
 
-import type { Context } from '../../../core/context.js';
 import { formatTime, MINUTE } from '../../../core/duration.js';
 import type { Fact, Scope } from '../../../core/facts.js';
-import type { Item } from '../../../core/item.js';
 import type { Destination } from '../../../core/neighbours.js';
 import { clip } from '../../../core/words.js';
-import { type LiveSchedule, type OpenRun, type QueueRef, type QueueState, type Schedule, USUAL } from '../types.js';
+import {
+  type Context,
+  type Item,
+  type LiveSchedule,
+  type OpenRun,
+  type QueueRef,
+  type QueueState,
+  type Schedule,
+  USUAL,
+} from '../types.js';
 import { wantedOf } from './changes.js';
 import { nextTimes } from './times.js';
 

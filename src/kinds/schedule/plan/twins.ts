@@ -1,13 +1,12 @@
 // A Schedule that is renamed while the ledger is lost or old leaves no entry behind to say that it has left Git. It is found
 // by its marks, as a twin: it has this package's identity, Git does not declare it, and it does the job of one that is new.
 import { canonicalJson } from '../../../core/canonical.js';
-import { addressOf, type Context } from '../../../core/context.js';
+import { addressOf } from '../../../core/context.js';
 import type { Scope } from '../../../core/facts.js';
-import type { Item } from '../../../core/item.js';
-import { ledgerKey, tableOf } from '../../../core/ledger.js';
+import { ledgerKey } from '../../../core/ledger.js';
 import { describeClaimed, standingOf } from '../../../core/tenure.js';
 import { decodeMarks } from '../../owned/marks.js';
-import type { ListedSchedule, LiveSchedule, Schedule, ScheduleEntry, Settings } from '../types.js';
+import type { Context, Item, ListedSchedule, LiveSchedule, Schedule, ScheduleEntry, Settings } from '../types.js';
 
 /** Each of many Schedules may be compared with each of many others. */
 const jobs = new WeakMap<Settings['workflow'], string>();
@@ -43,7 +42,7 @@ function twinsOf(context: Context, schedule: Schedule): { name: string; live: Li
   const { connection, temporalNamespace: namespace } = schedule;
   const undeclared = undeclaredIn(context, { connection, namespace });
   if (typeof undeclared === 'string') return undeclared;
-  const [server, entries] = [addressOf(context.intent, connection), tableOf(context.ledger, 'schedules')];
+  const [server, entries] = [addressOf(context.intent, connection), context.ledger.schedules];
   const isNews = ({ name, marks }: ListedSchedule) =>
     !entries[ledgerKey(server, namespace, name)]?.identity ||
     decodeMarks(marks).tenure.holder?.installation !== context.installation;
@@ -67,7 +66,7 @@ export function entriesOfTwins(context: Context, schedule: Schedule): ScheduleEn
   const { connection, temporalNamespace } = schedule;
   const server = addressOf(context.intent, connection);
   return (typeof twins === 'string' ? [] : twins).flatMap(({ name, live }): ScheduleEntry[] => {
-    const entry = tableOf(context.ledger, 'schedules')[ledgerKey(server, temporalNamespace, name)];
+    const entry = context.ledger.schedules[ledgerKey(server, temporalNamespace, name)];
     if (standingTo(context, live).is === 'theirs') return [];
     // A ledger that was restored as a new installation has the entry, but would leave the Schedule to its holder.
     if (entry?.identity) return entry.claimed ? [] : [{ ...entry, claimed: true }];

@@ -1,3 +1,4 @@
+import type { Destructive } from '../../../core/action.js';
 import type { DeploymentRef, VersionRef } from '../../../core/facts.js';
 import type { InputRef } from '../../../core/intent.js';
 import type { MoveAction } from '../moves/actions.js';
@@ -21,8 +22,8 @@ interface Promotion extends RoutingWrite {
 }
 
 export type WorkerAction =
-  | ({ readonly type: 'delete-version'; readonly buildId: string } & Write)
-  | ({ readonly type: 'delete-deployment' } & Write)
+  | ({ readonly type: 'delete-version'; readonly buildId: string } & Write & Destructive)
+  | ({ readonly type: 'delete-deployment' } & Write & Destructive)
   /** Makes a version that nothing has polled yet, and its Worker Deployment if that is missing too. */
   | ({ readonly type: 'create-version'; readonly buildId: string } & Write)
   /** Each note replaces the one with its key in its version's metadata. Any manager's deployment takes it. */
@@ -37,9 +38,9 @@ export type WorkerAction =
   | ({ readonly type: 'set-current' } & Promotion)
   | ({ readonly type: 'set-ramp'; readonly percentage: number } & Promotion)
   | ({ readonly type: 'clear-ramp' } & RoutingWrite)
-  | ({ readonly type: 'unset-current' } & RoutingWrite)
+  | ({ readonly type: 'unset-current' } & RoutingWrite & Destructive)
   /** Makes Current a build that nothing polls or ever will (`allowNoPollers`). */
-  | ({ readonly type: 'park-current'; readonly buildId: string } & RoutingWrite)
+  | ({ readonly type: 'park-current'; readonly buildId: string } & RoutingWrite & Destructive)
   /** Unsets Current and sets it again at once, which takes back queues that another deployment claimed since. */
   | ({ readonly type: 'reclaim-queues'; readonly buildId: string } & RoutingWrite)
   | StartWorkflow

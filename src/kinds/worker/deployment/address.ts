@@ -1,8 +1,7 @@
-import type { Context } from '../../../core/context.js';
 import { GONE_AFTER } from '../../../core/proof.js';
 import { requireFact } from '../../../core/require-fact.js';
 import type { WorkerEntry } from '../entry.js';
-import type { Worker } from '../types.js';
+import type { Context, Worker } from '../types.js';
 import { isSamePlace, keyOf, refOf, type Subject } from './subjects.js';
 
 /**

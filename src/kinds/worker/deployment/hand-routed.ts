@@ -1,9 +1,10 @@
 // A mistyped `deploymentName` may name a Worker Deployment that other people route by hand.
-import type { Item } from '../../../core/item.js';
+
 import { catchMissingFact } from '../../../core/require-fact.js';
 import type { WorkerEntry } from '../entry.js';
 import { copiesOf } from '../pods/plan.js';
 import { readinessOf } from '../rollout/readiness.js';
+import type { Item } from '../types.js';
 import { servingBuild, versionOf, type WorkerState } from './state.js';
 import { routes } from './subjects.js';
 

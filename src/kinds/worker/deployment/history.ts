@@ -1,17 +1,7 @@
 import { SECOND } from '../../../core/duration.js';
 import type { WorkerEntry } from '../entry.js';
 import type { Deployment, Version } from './facts.js';
-import { PARKED } from './state.js';
-
-/** What a deployment's versions have been through. */
-export interface History {
-  /** The versions that were Current before, latest first. */
-  readonly formerCurrents: readonly Version[];
-  /** Those of them that were rolled back from, or rejected. */
-  readonly abandoned: ReadonlySet<Version>;
-  /** Those of the abandoned whose own metadata is known to say so. */
-  readonly noted: ReadonlySet<Version>;
-}
+import { type History, PARKED } from './state.js';
 
 export function historyOf(deployment: Deployment, entry: Pick<WorkerEntry, 'abandoned'> | undefined): History {
   const recordOf = ({ buildId, lastCurrentAt }: Version) =>

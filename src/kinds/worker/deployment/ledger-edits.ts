@@ -1,7 +1,6 @@
-import type { LedgerEdit } from '../../../core/ledger.js';
-import type { Proof } from '../../../core/proof.js';
 import type { WorkerEntry } from '../entry.js';
 import { moveFields } from '../moves/entry.js';
+import type { LedgerEdit, Proof } from '../types.js';
 import { abandonedRecords } from './history.js';
 import { epochOf } from './notes.js';
 import type { WorkerState } from './state.js';

@@ -1,28 +1,8 @@
 import { matchesGlob } from '../../../core/glob.js';
-import type { Item } from '../../../core/item.js';
 import { describeHold } from '../rollout/words.js';
-import type { Hold } from '../summary.js';
-import type { Worker } from '../types.js';
-import { commandFor, routingWrite, type WorkerState } from './state.js';
+import type { Item, Worker } from '../types.js';
+import { type Authority, commandFor, type EmergencyHold, routingWrite, type WorkerState } from './state.js';
 import { routes } from './subjects.js';
-
-/** Whether we may write to a deployment, and as whom. */
-export interface Authority {
-  readonly identity: string;
-  /** The manager to set before any other write. Empty to unset it. */
-  readonly claim?: string | undefined;
-  /** The manager that forbids every write. */
-  readonly heldBy?: string | undefined;
-  /** Set if it is not the manager that forbids them. It says what does. */
-  readonly barred?: string | undefined;
-  readonly emergency?: EmergencyHold | undefined;
-}
-
-/** Kept in the manager identity itself, so that it needs no ledger and binds the controller too. */
-interface EmergencyHold extends Hold {
-  /** The manager that `release` restores. */
-  readonly manager: string;
-}
 
 export const EMERGENCY = 'temporal-gitops-emergency?';
 

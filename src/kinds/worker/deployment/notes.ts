@@ -1,7 +1,7 @@
 import { canonicalJson } from '../../../core/canonical.js';
 import type { Fact } from '../../../core/facts.js';
-import type { Item } from '../../../core/item.js';
 import { requireFact, requirePresent } from '../../../core/require-fact.js';
+import type { Item } from '../types.js';
 import { type Deployment, type Note, type NoteOf, noteKey } from './facts.js';
 import type { WorkerState } from './state.js';
 

@@ -1,6 +1,5 @@
-import type { Item } from '../../../core/item.js';
-import type { LedgerEdit } from '../../../core/ledger.js';
 import type { WorkerSummary } from '../summary.js';
+import type { Item, LedgerEdit } from '../types.js';
 import type { WorkerState } from './state.js';
 
 /** What is decided about one worker, whether or not it is in Git. */

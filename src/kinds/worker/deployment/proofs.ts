@@ -1,7 +1,7 @@
-import type { Item } from '../../../core/item.js';
 import { isCountable } from '../../../core/names.js';
-import { type Evidence, type Proof, showsGone, showsIdle } from '../../../core/proof.js';
+import { showsGone } from '../../../core/proof.js';
 import { count } from '../../../core/words.js';
+import { type Evidence, type Item, type Proof, showsIdle } from '../types.js';
 import type { Build, Queue, QueueRef, VersionQueue } from './facts.js';
 import { isRetiredQueue, nameQueues, pollersOf, queueRead, totalBacklog } from './queues.js';
 import type { WorkerState } from './state.js';

@@ -1,6 +1,6 @@
-import type { Read } from '../../../core/facts.js';
 import { matchesGlob } from '../../../core/glob.js';
 import { requireFact, requirePresent } from '../../../core/require-fact.js';
+import type { Read } from '../types.js';
 import type { Queue, QueueRef, VersionQueue } from './facts.js';
 import type { WorkerState } from './state.js';
 

@@ -1,4 +1,4 @@
-import { serverNow } from '../../../core/server-time.js';
+import { serverNow } from './clock.js';
 import type { Deployment } from './facts.js';
 import type { WorkerState } from './state.js';
 

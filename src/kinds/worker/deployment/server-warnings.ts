@@ -1,7 +1,5 @@
-import type { Context } from '../../../core/context.js';
-import { SECOND } from '../../../core/duration.js';
-import type { Item } from '../../../core/item.js';
-import { describeLead } from '../../../core/server-time.js';
+import { describeLead, SECOND } from '../../../core/duration.js';
+import type { Context, Item } from '../types.js';
 import type { Subject } from './subjects.js';
 
 /** Earlier servers give no backlog for a version, and have no manager identity. */

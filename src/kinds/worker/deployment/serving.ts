@@ -1,6 +1,6 @@
-import type { Item } from '../../../core/item.js';
-import { anyRecent } from '../../../core/server-time.js';
 import { count } from '../../../core/words.js';
+import type { Item } from '../types.js';
+import { anyRecent } from './clock.js';
 import {
   describeQueues,
   isRetiredQueue,
@@ -10,8 +10,7 @@ import {
   routesElsewhere,
   totalBacklog,
 } from './queues.js';
-import type { WorkerState } from './state.js';
-import { servingBuild } from './state.js';
+import { servingBuild, type WorkerState } from './state.js';
 
 /** Says so if Current has no pollers on a queue where its work waits. A worker that is only pruned is not ours to judge. */
 export function checkServing(state: WorkerState): Item[] {

@@ -1,13 +1,12 @@
-import type { Context } from '../../../core/context.js';
 import type { DeploymentRef, Fact, LiveResource, OwnedObject } from '../../../core/facts.js';
-import type { Item } from '../../../core/item.js';
+import type { Standing, Tenure } from '../../../core/tenure.js';
 import type { WorkerEntry } from '../entry.js';
-import type { Moving } from '../moves/entry.js';
+import type { MoveRecord } from '../moves/entry.js';
+import type { Hold } from '../summary.js';
+import type { Context, Item, Read } from '../types.js';
 import type { Deployment, Version } from './facts.js';
-import type { History } from './history.js';
-import type { Authority } from './manager.js';
+import type { NoteOf } from './note-schema.js';
 import type { Subject } from './subjects.js';
-import type { Tenancy } from './tenancy.js';
 
 /** One worker, with the facts that every decision about it starts from. */
 export interface WorkerState extends Subject {
@@ -63,4 +62,56 @@ export function routingWrite({ ref, authority, deployment }: WorkerState) {
 export function commandFor({ worker, origin, context: { cluster, intent } }: WorkerState, command: string): string {
   const place = origin === 'git' && cluster ? `--intent ${intent.namespace}/${intent.name}` : 'PATH';
   return `"temporal-gitops ${command} ${worker.key} ${place}"`;
+}
+
+/** What a deployment's versions have been through. */
+export interface History {
+  /** The versions that were Current before, latest first. */
+  readonly formerCurrents: readonly Version[];
+  /** Those of them that were rolled back from, or rejected. */
+  readonly abandoned: ReadonlySet<Version>;
+  /** Those of the abandoned whose own metadata is known to say so. */
+  readonly noted: ReadonlySet<Version>;
+}
+
+/** Whether we may write to a deployment, and as whom. */
+export interface Authority {
+  readonly identity: string;
+  /** The manager to set before any other write. Empty to unset it. */
+  readonly claim?: string | undefined;
+  /** The manager that forbids every write. */
+  readonly heldBy?: string | undefined;
+  /** Set if it is not the manager that forbids them. It says what does. */
+  readonly barred?: string | undefined;
+  readonly emergency?: EmergencyHold | undefined;
+}
+
+/** Kept in the manager identity itself, so that it needs no ledger and binds the controller too. */
+export interface EmergencyHold extends Hold {
+  /** The manager that `release` restores. */
+  readonly manager: string;
+}
+
+export type Tenancy = (
+  | Standing
+  /** We follow, or another identity manages it. */
+  | { readonly is: 'moot' }
+  /** Others route it, and Git's build cannot serve there yet. */
+  | { readonly is: 'guest'; readonly blocker: Item }
+  /** It is ours and has left Git, but another installation still asks for it. */
+  | { readonly is: 'wanted'; readonly write: Tenure | undefined }
+  | { readonly is: 'unknown'; readonly message: string }
+) & {
+  /** The latest note of our identity's. */
+  readonly note?: NoteOf<'holding'> | undefined;
+  /** The package that had it last had the policy `retain`. */
+  readonly isRetained?: boolean;
+};
+
+/** What the plan of a worker's moves tells the plan of its versions. */
+export interface Moving {
+  readonly moves?: readonly MoveRecord[] | undefined;
+  readonly pinsUnknown?: true | undefined;
+  /** A read that the search for pins lacks. No version is deleted without it. */
+  readonly unanswered?: Read | undefined;
 }

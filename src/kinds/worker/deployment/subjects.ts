@@ -1,14 +1,13 @@
-import type { Context } from '../../../core/context.js';
 import { addressOf } from '../../../core/context.js';
-import type { DeploymentRef, Read } from '../../../core/facts.js';
+import type { DeploymentRef } from '../../../core/facts.js';
 import { matchesGlob } from '../../../core/glob.js';
-import type { Intent, KindRef } from '../../../core/intent.js';
 import type { Row } from '../../../core/kind.js';
+import type { KindRef } from '../../../core/kind-ref.js';
 import { ledgerKey } from '../../../core/ledger.js';
 import type { WorkerEntry } from '../entry.js';
 import type { Sunset } from '../policies.js';
 import type { WorkerSummary } from '../summary.js';
-import type { OrphanRule, Worker } from '../types.js';
+import type { Context, Intent, OrphanRule, Read, Worker, WorkerTypes } from '../types.js';
 
 /** A Worker Deployment that a pass looks after. One that is not in Git has a `worker` with no target and no routing. */
 export interface Subject {
@@ -98,7 +97,7 @@ export function keyOf({ connection, temporalNamespace, deploymentName }: Worker,
   return ledgerKey(addressOf(intent, connection), temporalNamespace, deploymentName);
 }
 
-export function subjectOf(context: Context, { key, spec, entry }: Row<'workers'>): Subject | undefined {
+export function subjectOf(context: Context, { key, spec, entry }: Row<WorkerTypes>): Subject | undefined {
   if (spec) return inGit(context, key, spec, entry);
   return entry ? inLedger(context, key, entry) : [...orphans(context)].find(({ id }) => id === key);
 }

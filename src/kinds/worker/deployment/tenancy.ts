@@ -1,7 +1,6 @@
 // Whose a Worker Deployment is, where its manager identity does not settle that: among the installations of one
 // package, and between us and people who route it by hand.
 import { matchesGlob } from '../../../core/glob.js';
-import type { Item } from '../../../core/item.js';
 import { catchMissingFact } from '../../../core/require-fact.js';
 import {
   decodeTenure,
@@ -11,36 +10,19 @@ import {
   isClaimedByAnother,
   isHeldByUs,
   ourTenure,
-  type Standing,
   standingOf,
   type Tenure,
   withdrawn,
 } from '../../../core/tenure.js';
 import type { WorkerEntry } from '../entry.js';
 import { whyNotOrphaned } from '../retirement/orphan.js';
-import type { Worker } from '../types.js';
+import type { Item, Worker } from '../types.js';
 import type { NoteOf } from './facts.js';
 import { awaitAdoption } from './hand-routed.js';
 import { authorityOf } from './manager.js';
 import { anchorOf, epochOf, formerAnchors, newestFirst, ofKind, requireNotes, writeNote } from './notes.js';
-import type { WorkerState } from './state.js';
+import type { Tenancy, WorkerState } from './state.js';
 import { orphanRuleFor } from './subjects.js';
-
-export type Tenancy = (
-  | Standing
-  /** We follow, or another identity manages it. */
-  | { readonly is: 'moot' }
-  /** Others route it, and Git's build cannot serve there yet. */
-  | { readonly is: 'guest'; readonly blocker: Item }
-  /** It is ours and has left Git, but another installation still asks for it. */
-  | { readonly is: 'wanted'; readonly write: Tenure | undefined }
-  | { readonly is: 'unknown'; readonly message: string }
-) & {
-  /** The latest note of our identity's. */
-  readonly note?: NoteOf<'holding'> | undefined;
-  /** The package that had it last had the policy `retain`. */
-  readonly isRetained?: boolean;
-};
 
 /** The state with its tenancy. Unless that lets us write, the authority forbids it, as under another manager. */
 export function withTenancy(state: WorkerState): WorkerState {

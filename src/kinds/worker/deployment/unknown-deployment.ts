@@ -1,5 +1,5 @@
-import type { Item } from '../../../core/item.js';
 import { nearestNames } from '../../../core/nearest.js';
+import type { Item } from '../types.js';
 import type { WorkerState } from './state.js';
 
 /** Nothing in the package creates an external worker's Worker Deployment, so a missing one may be a mistyped name. */

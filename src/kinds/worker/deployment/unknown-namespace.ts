@@ -1,4 +1,4 @@
-import type { Item } from '../../../core/item.js';
+import type { Item } from '../types.js';
 import type { WorkerState } from './state.js';
 
 /** A Job later in the sync may create the namespace. So this counts as part of the rollout, which `prepare` only warns of. */

@@ -1,9 +1,9 @@
 // What is noted on a version about its own past: where it came from, and that it was abandoned.
-import type { Item } from '../../../core/item.js';
+import type { Item } from '../types.js';
 import type { Version } from './facts.js';
-import { type History, historyOf } from './history.js';
+import { historyOf } from './history.js';
 import { epochOf, knownNotes, ofKind, writeNote } from './notes.js';
-import { type Decision, versionOf, type WorkerState } from './state.js';
+import { type Decision, type History, versionOf, type WorkerState } from './state.js';
 
 /** Beyond `keep`, how many former Currents a rollback is likely to pick from. */
 const FALLBACKS = 3;

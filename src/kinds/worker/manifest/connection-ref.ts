@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import type { Connection, KindRef } from '../../../core/intent.js';
+import type { Connection } from '../../../core/intent.js';
+import type { KindRef } from '../../../core/kind-ref.js';
 import { namesOf } from '../../../core/package.js';
 import { problemAt, type Resource } from '../../../manifests/krm/index.js';
 import {

@@ -1,8 +1,7 @@
 import { COPY_ANNOTATION } from '../../../core/labels.js';
 import { isCopy } from '../../../core/package.js';
 import type { Problem } from '../../../core/problem.js';
-import type { Resource } from '../../../manifests/krm/index.js';
-import { problemAt } from '../../../manifests/krm/index.js';
+import { problemAt, type Resource } from '../../../manifests/krm/index.js';
 import type { Context } from '../../../manifests/sync/context.js';
 import type { KindManifest } from '../../kind.js';
 import { sharedConfigMaps } from '../pods/manifest/attachments.js';
@@ -10,12 +9,12 @@ import { checkReferences } from '../pods/manifest/references.js';
 import { untrustedServer } from '../pods/manifest/server-ca.js';
 import { configMapsOf } from '../pods/render/copies.js';
 import { patchWorkers } from '../pods/render/index.js';
-import type { OrphanRule } from '../types.js';
+import type { OrphanRule, WorkerTypes } from '../types.js';
 import { entryOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
 import { checkAnnotations, withheldControllers } from './typos.js';
 import { readWorkers } from './workers.js';
 
-export const manifest: KindManifest = {
+export const manifest: KindManifest<WorkerTypes> = {
   fromGit(reading, { namespaces = [] }) {
     checkAnnotations(reading);
     const declared = namespaces.filter((one) => !('absentId' in one && one.absentId));

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { Read } from '../../../core/facts.js';
 
 const time = z.number();
 
@@ -43,11 +42,3 @@ export const moveFields = {
   /** The last look at every pinned run: when Current had last changed, and whether the worker had left Git. */
   pinSearch: z.object({ epoch: time, hadLeft: z.boolean() }).optional(),
 };
-
-/** What the plan of a worker's moves tells the plan of its versions. */
-export interface Moving {
-  readonly moves?: readonly MoveRecord[] | undefined;
-  readonly pinsUnknown?: true | undefined;
-  /** A read that the search for pins lacks. No version is deleted without it. */
-  readonly unanswered?: Read | undefined;
-}

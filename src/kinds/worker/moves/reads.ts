@@ -1,8 +1,8 @@
-import type { Read } from '../../../core/facts.js';
 import type { ReadRules } from '../../../core/kind.js';
+import type { Read, WorkerTypes } from '../types.js';
 import type { MoveReads } from './facts.js';
 
-const ONCE: ReadRules = { isRepeated: () => false };
+const ONCE: ReadRules<WorkerTypes> = { isRepeated: () => false };
 
 /** When each of the moves' reads is made again within a pass. */
 export const MOVE_READS = {
@@ -12,7 +12,7 @@ export const MOVE_READS = {
   'pin-leads': ONCE,
   'moved-off': ONCE,
   'move-failures': { isRepeated: (next) => next?.action.type === 'move-runs' || next?.action.type === 'note-failures' },
-} satisfies Record<keyof MoveReads, ReadRules>;
+} satisfies Record<keyof MoveReads, ReadRules<WorkerTypes>>;
 
 export function isMoveRead(read: Read): read is Read<keyof MoveReads> {
   return read.type in MOVE_READS;

@@ -1,4 +1,4 @@
-import { type Context, declaredNamespace } from '../../../core/context.js';
+import { declaredNamespace } from '../../../core/context.js';
 import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
 import { unroutedAfter } from '../deployment/hand-routed.js';
 import { NO_MOVES, remember } from '../deployment/ledger-edits.js';
@@ -22,6 +22,7 @@ import { formerCurrentOf, planLateWorkInGit } from '../retirement/late-work.js';
 import { planEmergency } from '../rollout/emergency.js';
 import { planRouting } from '../rollout/index.js';
 import { rescueStops } from '../rollout/stops.js';
+import type { Context } from '../types.js';
 import { planVersions } from '../versions/index.js';
 
 export function planInGit(context: Context, subject: Subject): Outcome {

@@ -1,15 +1,14 @@
-import type { Context } from '../../../core/context.js';
-import type { SubjectPlan } from '../../../core/plan.js';
 import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
 import type { Outcome } from '../deployment/outcome.js';
 import { serverWarnings } from '../deployment/server-warnings.js';
 import { routes, type Subject } from '../deployment/subjects.js';
 import { migrationAlone } from '../pods/migration.js';
 import { rolloutUnreadable } from '../rollout/index.js';
+import type { Context, SubjectPlan } from '../types.js';
 import { planInGit } from './in-git.js';
 import { planOutOfGit } from './out-of-git.js';
 
-export function planWorker(context: Context, subject: Subject): SubjectPlan<'workers'> {
+export function planWorker(context: Context, subject: Subject): SubjectPlan {
   const { emergency } = context;
   const { id, origin, server, worker } = subject;
   const { key, temporalNamespace, deploymentName, sunset } = worker;

@@ -1,15 +1,15 @@
-import { addressOf, type Context } from '../../../core/context.js';
+import { addressOf } from '../../../core/context.js';
 import type { DeploymentRef } from '../../../core/facts.js';
 import { ledgerKey } from '../../../core/ledger.js';
-import type { Marked, MarkFinder } from '../../../core/leftovers.js';
+import type { Marked, MarkFinder } from '../../../core/marked.js';
 import { catchMissingFact } from '../../../core/require-fact.js';
 import { decodeTenure } from '../../../core/tenure.js';
 import { EMERGENCY } from '../deployment/manager.js';
 import { anchorOf, formerAnchors, ofKind, requireNotes } from '../deployment/notes.js';
 import { orphanRuleFor } from '../deployment/subjects.js';
-import type { Worker } from '../types.js';
+import type { Context, WorkerTypes } from '../types.js';
 
-export const marks: MarkFinder<Worker> = {
+export const marks: MarkFinder<WorkerTypes> = {
   homeOf: ({ connection, temporalNamespace }) => ({ connection, namespace: temporalNamespace }),
   markedIn(context, { connection, namespace }, isWanted) {
     if (connection === undefined) return [];

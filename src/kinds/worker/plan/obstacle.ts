@@ -1,14 +1,14 @@
 // Whether the package's workers are ready for the work that a Schedule or a Nexus endpoint is about to send.
-import type { Context } from '../../../core/context.js';
+
 import { addressOf } from '../../../core/context.js';
 import { MINUTE } from '../../../core/duration.js';
 import type { Destination, Obstacle } from '../../../core/neighbours.js';
 import { catchMissingFact, requireFact, requirePresent } from '../../../core/require-fact.js';
-import { anyRecent, serverNow } from '../../../core/server-time.js';
+import { anyRecent, serverNow } from '../deployment/clock.js';
 import type { Deployment, Queue } from '../deployment/facts.js';
 import { unlessParked } from '../deployment/state.js';
 import { isAtZero, refOf, resourceRead } from '../deployment/subjects.js';
-import type { Worker } from '../types.js';
+import type { Context, Worker } from '../types.js';
 
 interface Progress {
   readonly worker: Worker;

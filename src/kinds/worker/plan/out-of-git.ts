@@ -1,6 +1,3 @@
-import type { Context } from '../../../core/context.js';
-import type { Item } from '../../../core/item.js';
-import type { LedgerEdit } from '../../../core/ledger.js';
 import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
 import { hasMoved, missingNamesake } from '../deployment/address.js';
 import { isOthersToKeep } from '../deployment/hand-routed.js';
@@ -18,6 +15,7 @@ import { planRetirement } from '../retirement/index.js';
 import { formerCurrentOf, planLateWork } from '../retirement/late-work.js';
 import { whyNotOrphaned } from '../retirement/orphan.js';
 import { recordStops } from '../rollout/stops.js';
+import type { Context, Item, LedgerEdit } from '../types.js';
 import { planVersions } from '../versions/index.js';
 
 const RETAINED: Item = {

@@ -1,15 +1,15 @@
-import { addressOf, type Context, declaredNamespace } from '../../../core/context.js';
-import type { Item } from '../../../core/item.js';
+import { addressOf, declaredNamespace } from '../../../core/context.js';
 import type { KindPlanner, Row } from '../../../core/kind.js';
-import type { Leaver } from '../../../core/neighbours.js';
 import { unlessParked } from '../deployment/state.js';
 import { entryOf, keyOf, orphans, refOf, subjectOf } from '../deployment/subjects.js';
 import { unknownNamespace } from '../deployment/unknown-namespace.js';
 import { WORKER_REASONS } from '../reasons.js';
+import type { Context, Item, Leaver, WorkerTypes } from '../types.js';
 import { planWorker } from './index.js';
 import { marks } from './marked.js';
+import { noOtherWorkers } from './other-workers.js';
 
-export const planner: KindPlanner<'workers'> = {
+export const planner: KindPlanner<WorkerTypes> = {
   name: 'workers',
   dependsOn: ['namespaces'],
   reasons: WORKER_REASONS,
@@ -32,6 +32,7 @@ export const planner: KindPlanner<'workers'> = {
     return subject && planWorker(context, subject);
   },
   asLeaver,
+  noOthersIn: noOtherWorkers,
 };
 
 function orphanListFailures({ intent, teardown, look }: Context): Item[] {
@@ -46,7 +47,7 @@ function orphanListFailures({ intent, teardown, look }: Context): Item[] {
   });
 }
 
-function asLeaver(context: Context, row: Row<'workers'>): Leaver | undefined {
+function asLeaver(context: Context, row: Row<WorkerTypes>): Leaver | undefined {
   const subject = subjectOf(context, row);
   if (subject?.origin !== 'removed') return undefined;
   const { id, server, worker, entry } = subject;

@@ -1,7 +1,7 @@
-import type { Context } from '../../../core/context.js';
-import type { OwnedObject, Read } from '../../../core/facts.js';
+import type { OwnedObject } from '../../../core/facts.js';
 import { deploymentLabel } from '../../../core/names.js';
 import { requireFact } from '../../../core/require-fact.js';
+import type { Context, Read } from '../types.js';
 
 /** Every worker's plan looks through the same list, so it is sorted by deployment once. */
 const sortedLists = new WeakMap<object, Map<string, OwnedObject[]>>();

@@ -1,10 +1,8 @@
-import type { ObjectId } from '../../../core/action.js';
+import { atLeastOne, type ObjectId } from '../../../core/action.js';
 import type { OwnedObject } from '../../../core/facts.js';
-import type { Item } from '../../../core/item.js';
-import { showsIdle } from '../../../core/proof.js';
 import { requireFact } from '../../../core/require-fact.js';
 import { servingBuild, type WorkerState } from '../deployment/state.js';
-import type { PodSet } from '../types.js';
+import { type Item, type PodSet, showsIdle, type Unproven } from '../types.js';
 import { copiesRead } from './copies.js';
 
 export function copiesOf(state: WorkerState, buildId: string | undefined, role?: OwnedObject['role']): OwnedObject[] {
@@ -23,7 +21,6 @@ function idOf({ apiVersion, kind, name, uid, formerSync }: OwnedObject): ObjectI
 }
 
 function describeScaling({ buildId, replicas: before }: OwnedObject, replicas: number): string {
-  if (replicas === 0) return `Stops the pods of ${buildId}`;
   if (before > 0) return `Scales ${buildId} up from ${before} to ${replicas} pods`;
   return `Starts ${replicas === 1 ? 'one pod' : `${replicas} pods`} of ${buildId}`;
 }
@@ -31,16 +28,16 @@ function describeScaling({ buildId, replicas: before }: OwnedObject, replicas: n
 /** Here and below, `why` is a clause that follows "because". */
 function scale(pods: OwnedObject, replicas: number, reason: Item['reason'], why: string): Item {
   const message = `${describeScaling(pods, replicas)} (Deployment ${pods.name}), because ${why}.`;
-  return { reason, message, action: { type: 'scale', object: idOf(pods), replicas } };
+  return { reason, message, action: { type: 'scale', object: idOf(pods), replicas: atLeastOne(replicas) } };
 }
 
-function remove(copy: OwnedObject, reason: Item['reason'], why: string): Item {
+function remove(copy: OwnedObject, reason: Item['reason'], why: string): Unproven {
   if (copy.terminating)
     return { reason: 'terminating', message: `Kubernetes is still deleting ${copy.kind} ${copy.name}.` };
   return {
     reason,
     message: `Deletes ${copy.kind} ${copy.name}, because ${why}.`,
-    action: { type: 'delete-object', object: idOf(copy) },
+    action: { type: 'delete-object', destructive: true, object: idOf(copy) },
   };
 }
 
@@ -56,16 +53,19 @@ export function restorePods(state: WorkerState, buildId: string, why: string): I
 }
 
 /** The next step towards zero pods. The autoscaler goes first, or it would bring them back. */
-export function stopPods(state: WorkerState, buildId: string, why: string): Item | undefined {
+export function stopPods(state: WorkerState, buildId: string, why: string): Unproven | undefined {
   const [scaler] = copiesOf(state, buildId, 'scaler');
   if (scaler)
     return remove(scaler, 'remove-scaler', `it would restart the pods of ${buildId}. They stop next, because ${why}`);
   const running = copiesOf(state, buildId, 'pods').find(({ replicas, terminating }) => replicas > 0 && !terminating);
-  return running && scale(running, 0, 'scale-down', why);
+  if (!running) return undefined;
+  const message = `Stops the pods of ${running.buildId} (Deployment ${running.name}), because ${why}.`;
+  const action = { type: 'scale', destructive: true, object: idOf(running), replicas: 0 } as const;
+  return { reason: 'scale-down', message, action };
 }
 
 /** The next object to delete of a version whose record is gone: its Deployments, then what they used. */
-export function deleteCopies(state: WorkerState, buildId: string): Item | undefined {
+export function deleteCopies(state: WorkerState, buildId: string): Unproven | undefined {
   const copies = [...copiesOf(state, buildId, 'pods'), ...copiesOf(state, buildId, 'attachment')];
   const next = copies.find(({ terminating }) => !terminating) ?? copies[0];
   return next && remove(next, 'delete-copy', `Temporal has no version ${buildId}`);

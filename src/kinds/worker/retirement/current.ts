@@ -1,8 +1,6 @@
 import { addressOf } from '../../../core/context.js';
 import { formatTime, MINUTE } from '../../../core/duration.js';
-import type { Item } from '../../../core/item.js';
 import { ledgerKey } from '../../../core/ledger.js';
-import type { Proof } from '../../../core/proof.js';
 import { doubtAbout, requireFact } from '../../../core/require-fact.js';
 import type { QueueRef, VersionQueue } from '../deployment/facts.js';
 import { sameRouting, unpolled } from '../deployment/proofs.js';
@@ -18,6 +16,7 @@ import { PARKED, routingWrite, unlessParked, type WorkerState } from '../deploym
 import { isAtZero, refOf, routes } from '../deployment/subjects.js';
 import type { WorkerEntry } from '../entry.js';
 import { copiesOf } from '../pods/plan.js';
+import type { Item, Proof } from '../types.js';
 import { awaitQuiet, handedOver, isHandedOver, noOpenWork } from './quiet-queues.js';
 
 /** A server that has just restarted lists no pollers, so one reading proves nothing. */
@@ -32,7 +31,12 @@ export interface Retirement {
 
 export function unsetCurrent(state: WorkerState, proof: Proof): Item {
   const message = `Unsets the Current version, because this worker is being retired. ${state.deployment.current} then gets no new work, and drains.`;
-  return { reason: 'retire-routing', message, action: { type: 'unset-current', ...routingWrite(state) }, proof };
+  return {
+    reason: 'retire-routing',
+    message,
+    action: { type: 'unset-current', destructive: true, ...routingWrite(state) },
+    proof,
+  };
 }
 
 /** Whether the Current of a worker that left Git may stop serving yet, and how. `controlled`: a controller runs its pods. */
@@ -169,7 +173,7 @@ function park(state: WorkerState, proof: Proof): Item {
   return {
     reason: 'retire-routing',
     message,
-    action: { type: 'park-current', ...routingWrite(state), buildId: PARKED },
+    action: { type: 'park-current', destructive: true, ...routingWrite(state), buildId: PARKED },
     proof,
   };
 }

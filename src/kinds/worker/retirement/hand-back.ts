@@ -1,4 +1,3 @@
-import type { Item } from '../../../core/item.js';
 import { decodeTenure } from '../../../core/tenure.js';
 import { forget, NO_MOVES, remember } from '../deployment/ledger-edits.js';
 import { explainHold } from '../deployment/manager.js';
@@ -7,6 +6,7 @@ import { routingWrite, type WorkerState } from '../deployment/state.js';
 import { planHolding, writeHolding } from '../deployment/tenancy.js';
 import { planMoves } from '../moves/plan/index.js';
 import { copiesOf } from '../pods/plan.js';
+import type { Item } from '../types.js';
 import { planVersions } from '../versions/index.js';
 
 /** For a worker that left Git, and whose Worker Deployment is someone else's. Only what this cluster put there goes. */

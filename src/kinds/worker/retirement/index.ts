@@ -1,17 +1,16 @@
-import type { ObjectId } from '../../../core/action.js';
-import { deleteResource } from '../../../core/action.js';
+import { deleteResource, type ObjectId } from '../../../core/action.js';
 import { formatTime } from '../../../core/duration.js';
 import type { LiveResource } from '../../../core/facts.js';
-import type { KindRef } from '../../../core/intent.js';
-import type { Item } from '../../../core/item.js';
+import type { KindRef } from '../../../core/kind-ref.js';
 import { isCountable } from '../../../core/names.js';
-import { GONE_AFTER, type Proof, showsIdle } from '../../../core/proof.js';
+import { GONE_AFTER } from '../../../core/proof.js';
 import { doubtAbout, requireFact } from '../../../core/require-fact.js';
 import { count } from '../../../core/words.js';
 import { explainHold } from '../deployment/manager.js';
 import { deploymentGone, nothingRunning, sameRouting } from '../deployment/proofs.js';
 import { PARKED, routingWrite, servingBuild, type WorkerState } from '../deployment/state.js';
 import { resourceRead } from '../deployment/subjects.js';
+import { type Item, type Proof, showsIdle, type Unproven } from '../types.js';
 import type { VersionsPlan } from '../versions/index.js';
 import { type Retirement, retireCurrent, unsetCurrent } from './current.js';
 
@@ -52,7 +51,7 @@ function draining({ items }: VersionsPlan): Retirement {
 }
 
 /** Gives the step if its proof holds, and otherwise what stands against it. */
-function proven({ context }: WorkerState, item: Item, proof: Proof): Retirement {
+function proven({ context }: WorkerState, item: Unproven, proof: Proof): Retirement {
   return { item: doubtAbout(context, proof)?.item ?? { ...item, proof } };
 }
 
@@ -81,10 +80,10 @@ function retireDeployment(
   if (deployment.current === PARKED && others.length === 0)
     return awaitSecondList(state) ?? proven(state, unsetCurrent(state, idle), idle);
   if (versions.items.length > 0) return draining(versions);
-  const deletion: Item = {
+  const deletion: Unproven = {
     reason: 'retire-deployment',
     message: 'Deletes the Worker Deployment, because it is not in Git and has no versions left.',
-    action: { type: 'delete-deployment', ...ref, identity: state.authority.identity },
+    action: { type: 'delete-deployment', destructive: true, ...ref, identity: state.authority.identity },
     removes: { type: 'deployment', ...ref },
   };
   return proven(state, deletion, idle);
@@ -116,7 +115,7 @@ function retireMissing(
   return item ? { item } : { item: RETIRED, finished };
 }
 
-function resourceDeletion(object: ObjectId): Item {
+function resourceDeletion(object: ObjectId): Unproven {
   return {
     reason: 'retire-resource',
     message: `Deletes ${object.kind} ${object.name} and its pods, because it left Git and none of its versions has work.`,
@@ -148,6 +147,6 @@ function clearConnection({ worker, context, resource }: WorkerState): Item | und
   const found = requireFact(context.look({ type: 'resource', ...connection }), `${connection.kind} ${connection.name}`);
   if (!found?.ours || found.terminating || doubtAbout(context, [unused])) return undefined;
   const message = `Deletes ${connection.kind} ${connection.name}, because it left Git and no worker uses it.`;
-  const action = { type: 'delete-object', object: idOf(connection, found) } as const;
+  const action = { type: 'delete-object', destructive: true, object: idOf(connection, found) } as const;
   return { reason: 'retire-resource', message, action, proof: [unused] };
 }

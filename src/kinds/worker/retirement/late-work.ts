@@ -1,6 +1,5 @@
-import type { Item } from '../../../core/item.js';
 import { requirePresent } from '../../../core/require-fact.js';
-import { anyRecent } from '../../../core/server-time.js';
+import { anyRecent } from '../deployment/clock.js';
 import {
   describeQueues,
   isRetiredQueue,
@@ -13,6 +12,7 @@ import { routingWrite, servingBuild, type WorkerState } from '../deployment/stat
 import { routes } from '../deployment/subjects.js';
 import { copiesOf } from '../pods/plan.js';
 import { readinessOf } from '../rollout/readiness.js';
+import type { Item } from '../types.js';
 import { isHandedOver } from './quiet-queues.js';
 
 /** The Current that a removal unset, for as long as nothing has taken its place. */

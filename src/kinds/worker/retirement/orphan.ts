@@ -1,10 +1,9 @@
 import { formatTime } from '../../../core/duration.js';
 import { whyUnread } from '../../../core/facts.js';
-import type { Item } from '../../../core/item.js';
-import { serverNow } from '../../../core/server-time.js';
+import { serverNow } from '../deployment/clock.js';
 import { hasPassed } from '../deployment/server-time.js';
 import { PARKED, servingBuild, type WorkerState } from '../deployment/state.js';
-import type { OrphanRule } from '../types.js';
+import type { Item, OrphanRule } from '../types.js';
 
 /** Why a deployment that matches `orphans` is left alone, if it is. `startsAnew`: any retirement that had begun is called off. */
 export function whyNotOrphaned(state: WorkerState, rule: OrphanRule): { item: Item; startsAnew?: true } | undefined {

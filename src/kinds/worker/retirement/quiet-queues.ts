@@ -1,10 +1,9 @@
 import { formatDuration, formatTime } from '../../../core/duration.js';
-import type { Feed, Read } from '../../../core/facts.js';
-import type { Item } from '../../../core/item.js';
-import { checkProof, type Evidence, type Proof, showsIdle } from '../../../core/proof.js';
+import type { Feed } from '../../../core/facts.js';
+import { checkProof } from '../../../core/proof.js';
 import { doubtAbout, requirePresent } from '../../../core/require-fact.js';
-import { anyRecent } from '../../../core/server-time.js';
 import { count } from '../../../core/words.js';
+import { anyRecent } from '../deployment/clock.js';
 import type { Queue, QueueRef, VersionQueue } from '../deployment/facts.js';
 import {
   isRetiredQueue,
@@ -16,6 +15,7 @@ import {
 } from '../deployment/queues.js';
 import { hasPassed } from '../deployment/server-time.js';
 import type { WorkerState } from '../deployment/state.js';
+import { type Evidence, type Item, type Proof, type Read, showsIdle } from '../types.js';
 
 // What the queues of a removed worker's Current must show before it stops serving them.
 

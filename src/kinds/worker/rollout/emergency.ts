@@ -1,11 +1,10 @@
-import type { Item } from '../../../core/item.js';
 import { goodBuilds } from '../deployment/history.js';
 import { holdIdentity } from '../deployment/manager.js';
 import { commandFor, routingWrite, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { routes } from '../deployment/subjects.js';
 import { isSuspended } from '../moves/plan/rules.js';
 import { copiesOf } from '../pods/plan.js';
-import type { EmergencyRelease, EmergencyRollback, Worker } from '../types.js';
+import type { EmergencyRelease, EmergencyRollback, Item, Worker } from '../types.js';
 import { clearRamp } from './index.js';
 import { readinessOf } from './readiness.js';
 import { earlierVersions, leftBehind } from './rollback.js';

@@ -1,4 +1,3 @@
-import type { Item } from '../../../core/item.js';
 import { catchMissingFact, requireFact } from '../../../core/require-fact.js';
 import { abandonedRecords } from '../deployment/history.js';
 import { epochOf, rampEpochOf } from '../deployment/notes.js';
@@ -6,9 +5,8 @@ import { type Decision, routingWrite, versionOf, type WorkerState } from '../dep
 import { isAtZero } from '../deployment/subjects.js';
 import type { Step } from '../policies.js';
 import type { Move, WorkerSummary } from '../summary.js';
-import type { Routing } from '../types.js';
-import type { Advance } from './advance.js';
-import { advance, paused } from './advance.js';
+import type { Item, Routing } from '../types.js';
+import { type Advance, advance, paused } from './advance.js';
 import { isRollback, leftBehind } from './rollback.js';
 import { standBy, whyRampHarms } from './standing-by.js';
 import { recordsOf } from './steering.js';

@@ -1,5 +1,4 @@
-import type { Item } from '../../../core/item.js';
-import { anyRecent } from '../../../core/server-time.js';
+import { anyRecent } from '../deployment/clock.js';
 import type { VersionQueue } from '../deployment/facts.js';
 import {
   describeQueues,
@@ -14,6 +13,7 @@ import {
 } from '../deployment/queues.js';
 import { servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { podsBeforeTraffic } from '../pods/plan.js';
+import type { Item } from '../types.js';
 
 /** The default of the server's `matching.maxDeployments`. No API reports the value in force. */
 const DEFAULT_DEPLOYMENT_CAP = 100;

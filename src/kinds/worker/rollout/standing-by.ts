@@ -1,9 +1,10 @@
 // What is done about a rollout while the Worker Deployment is not, or not yet, this installation's.
-import type { Item } from '../../../core/item.js';
-import { anyRecent } from '../../../core/server-time.js';
+
+import { anyRecent } from '../deployment/clock.js';
 import { explainHold } from '../deployment/manager.js';
 import { describeQueues, pollersOf, queuesOfListed } from '../deployment/queues.js';
 import { servingBuild, type WorkerState } from '../deployment/state.js';
+import type { Item } from '../types.js';
 
 /** Why a ramp cannot be left to a holder that may be gone, if it cannot. */
 export function whyRampHarms(state: WorkerState): string | undefined {

@@ -1,6 +1,6 @@
 // Rejections and pauses. Their home is the build's own version in Temporal or, while it has none, the anchor. The ledger
 // has each until it is there, and copies of the latest few, since a version can be deleted or evicted.
-import type { Item } from '../../../core/item.js';
+
 import { catchMissingFact } from '../../../core/require-fact.js';
 import { type NoteOf, noteKey, type Pause, type Rejection } from '../deployment/facts.js';
 import { goodBuilds } from '../deployment/history.js';
@@ -16,6 +16,7 @@ import {
 } from '../deployment/notes.js';
 import { type Decision, versionOf, type WorkerState } from '../deployment/state.js';
 import type { WorkerEntry } from '../entry.js';
+import type { Item } from '../types.js';
 
 const MOST_COPIES = 5;
 

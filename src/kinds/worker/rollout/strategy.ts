@@ -1,12 +1,11 @@
 import * as z from 'zod';
-import { MARK, type Package } from '../../../core/package.js';
-import type { Reported } from '../../../core/report.js';
+import { MARK } from '../../../core/package.js';
 import { type Resource, valueAt } from '../../../manifests/krm/index.js';
 import { duration } from '../../../manifests/sync/validate.js';
 import { unlessParked } from '../deployment/state.js';
 import type { Rollout } from '../policies.js';
 import type { Move } from '../summary.js';
-import type { Worker } from '../types.js';
+import type { Package, Reported, Worker } from '../types.js';
 import { describeSteps } from './words.js';
 
 // How traffic will reach a new build, for people who read a diff or a plan. No decision rests on this file.
@@ -18,12 +17,12 @@ const controllerRolloutSchema = () =>
     gate: z.looseObject({ workflowType: z.string() }).nullish(),
   });
 
-export function controllerResourceOf({ key }: Worker, { controllers }: Package<Resource>): Resource | undefined {
+export function controllerResourceOf({ key }: Worker, { controllers }: Package): Resource | undefined {
   return controllers.find(({ worker }) => worker.key === key)?.resource;
 }
 
 /** The rollout that Git gives a worker, whether we run it or the controller does. */
-export function rolloutInGit(worker: Worker, pkg: Package<Resource>): Rollout | undefined {
+export function rolloutInGit(worker: Worker, pkg: Package): Rollout | undefined {
   if (worker.routing) return worker.routing.rollout;
   const resource = controllerResourceOf(worker, pkg);
   const written = resource && valueAt(resource.value, ['spec', 'rollout']);
@@ -53,7 +52,7 @@ export function moveOf({ steps, gate, check, analysis }: Rollout): Move {
  */
 export function expectedWay(
   move: Move,
-  row: Reported<'workers'> | undefined,
+  row: Reported | undefined,
   worker?: Worker,
 ): { readonly way: string; readonly caveat: string } {
   const isApproved = worker?.buildId !== undefined && worker.routing?.rollout.approved === worker.buildId;

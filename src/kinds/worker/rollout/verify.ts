@@ -1,9 +1,9 @@
 import { MINUTE, SECOND } from '../../../core/duration.js';
-import type { Item } from '../../../core/item.js';
-import { anyRecent } from '../../../core/server-time.js';
+import { anyRecent } from '../deployment/clock.js';
 import { describeQueues, nameQueues, pollersOf, queuesOf, routesElsewhere } from '../deployment/queues.js';
 import { hasPassed } from '../deployment/server-time.js';
 import { routingWrite, type WorkerState } from '../deployment/state.js';
+import type { Item } from '../types.js';
 import { readinessOf } from './readiness.js';
 
 /** How long after a promotion its queues are looked at. It spans the default sweep's interval. */

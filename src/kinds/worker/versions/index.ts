@@ -1,10 +1,9 @@
-import type { Item } from '../../../core/item.js';
-import { type Proof, showsIdle } from '../../../core/proof.js';
 import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
 import type { Version } from '../deployment/facts.js';
 import { goodBuilds } from '../deployment/history.js';
 import { type Decision, PARKED, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { copiesOf } from '../pods/plan.js';
+import { type Item, type Proof, showsIdle } from '../types.js';
 import { capItems, excessOf, makeRoom, type Slot } from './version-cap.js';
 import { judgeUnregistered, judgeVersion, type Urgency } from './version-policy.js';
 

@@ -1,16 +1,17 @@
 import { DAY, HOUR, MINUTE } from '../../../core/duration.js';
+import type { Finding } from '../../../core/finding.js';
 import { matchesGlob } from '../../../core/glob.js';
-import type { Item } from '../../../core/item.js';
-import { serverNow } from '../../../core/server-time.js';
 import { count, isOrAre } from '../../../core/words.js';
+import { serverNow } from '../deployment/clock.js';
 import type { Version } from '../deployment/facts.js';
 import { goodBuilds } from '../deployment/history.js';
 import type { WorkerState } from '../deployment/state.js';
+import type { WorkerTypes } from '../types.js';
 
 export const WARN_DRAINING_AFTER = 14 * DAY;
 
 /** A reason to keep a version. */
-export interface Need extends Item {
+export interface Need extends Finding<WorkerTypes['reason']> {
   /** No pinned workflow was counted, but Temporal has not yet said that the version is drained. */
   readonly awaitsDrainage?: boolean;
 }

@@ -1,9 +1,9 @@
-import type { Item } from '../../../core/item.js';
 import { doubtAbout } from '../../../core/require-fact.js';
 import { notRouted, sameRouting } from '../deployment/proofs.js';
 import { isRetiredQueue, queuesOfListed } from '../deployment/queues.js';
 import { versionOf, type WorkerState } from '../deployment/state.js';
 import { stopPods } from '../pods/plan.js';
+import type { Item } from '../types.js';
 
 /** Whether a build takes new work, or is about to. */
 export function isServing({ deployment, target, recalled, authority }: WorkerState, buildId: string): boolean {

@@ -1,7 +1,7 @@
-import type { Item } from '../../../core/item.js';
 import { count } from '../../../core/words.js';
 import type { Version } from '../deployment/facts.js';
 import { versionOf, type WorkerState } from '../deployment/state.js';
+import type { Item } from '../types.js';
 import type { Judgement } from './version-policy.js';
 
 /** A listed version, which takes one slot under the cap, and what was decided about it. */

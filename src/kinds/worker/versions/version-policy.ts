@@ -1,7 +1,5 @@
 import { formatTime, HOUR } from '../../../core/duration.js';
-import type { Item } from '../../../core/item.js';
 import { isCountable } from '../../../core/names.js';
-import type { Proof } from '../../../core/proof.js';
 import { doubtAbout } from '../../../core/require-fact.js';
 import { count, isOrAre } from '../../../core/words.js';
 import type { Version } from '../deployment/facts.js';
@@ -13,6 +11,7 @@ import { PARKED, type WorkerState } from '../deployment/state.js';
 import { keptForMove, noMovedRuns, whyMovesNeedPods } from '../moves/plan/needed-versions.js';
 import { isSuspended } from '../moves/plan/rules.js';
 import { copiesOf, deleteCopies, restorePods, stopPods } from '../pods/plan.js';
+import type { Item, Proof } from '../types.js';
 import { drainingItem, type Need } from './pinned-work.js';
 import { isServing, refuseSuspension, suspensionOf } from './suspension.js';
 
@@ -86,7 +85,10 @@ export function judgeUnregistered(state: WorkerState, buildId: string, since: nu
   const copies = copiesOf(state, buildId);
   const needed = whyWanted(state, buildId) || copies.length > 0 ? whyNeeded(state, buildId) : undefined;
   if (needed) return protect(state, buildId, needed);
-  if (copies.length > 0 && copies.every(({ terminating }) => terminating)) return deleteCopies(state, buildId);
+  if (copies.length > 0 && copies.every(({ terminating }) => terminating)) {
+    const wait = deleteCopies(state, buildId);
+    return wait && { reason: wait.reason, message: wait.message };
+  }
 
   const hasWorkers = stopPods(state, buildId, '') !== undefined && state.found !== 'no-namespace';
   const proof = [
@@ -233,7 +235,7 @@ function deleteRecord(state: WorkerState, buildId: string, unused: Proof, times:
   const doubt = doubtAbout(state.context, proof);
   if (doubt) return doubt.item;
   const write = {
-    action: { type: 'delete-version', ...state.ref, buildId, identity: state.authority.identity },
+    action: { type: 'delete-version', destructive: true, ...state.ref, buildId, identity: state.authority.identity },
     removes: { type: 'version', ...state.ref, buildId },
     proof,
   } as const;

@@ -1,6 +1,7 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { countMatching, lacksUsed, literal, OPEN, PINNED, USED, VERSION } from '../../../../clients/temporal/counts.js';
-import type { Read, VersionRef } from '../../../../core/facts.js';
+import type { VersionRef } from '../../../../core/facts.js';
+import type { Read } from '../../types.js';
 import type { WorkerReads } from '../facts.js';
 import { listRuns, timeLiteral } from './list-runs.js';
 import { NO_PROBES } from './runs.js';

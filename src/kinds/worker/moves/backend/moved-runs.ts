@@ -1,10 +1,10 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { sortedBy } from '../../../../core/canonical.js';
 import { MINUTE } from '../../../../core/duration.js';
-import type { Read } from '../../../../core/facts.js';
 import { listRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
 import { neverOn, pinnedQuery, unlessTooOld, versionLiteral } from '../../deployment/backend/pinned-runs.js';
 import type { MovedRun, MovedRuns, RunRef } from '../../deployment/facts.js';
+import type { Read } from '../../types.js';
 import type { WakeReader } from './move-waking.js';
 import { originOf } from './pins.js';
 import { placeOf } from './places.js';

@@ -1,7 +1,8 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
-import type { DeploymentRef, Read } from '../../../../core/facts.js';
+import type { DeploymentRef } from '../../../../core/facts.js';
 import { movableRuns } from '../../deployment/backend/pinned-runs.js';
 import type { MoveReads, MoveResult } from '../../deployment/facts.js';
+import type { Read } from '../../types.js';
 import type { MoveAction, MoveRuns, UnpinRuns } from '../actions.js';
 import { failureReader, noteFailures } from './move-failures.js';
 import { Pinner } from './move-one.js';

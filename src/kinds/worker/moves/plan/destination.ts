@@ -1,4 +1,4 @@
-import { anyRecent } from '../../../../core/server-time.js';
+import { anyRecent } from '../../deployment/clock.js';
 import { describeQueues, pollersOf, queuesOfListed } from '../../deployment/queues.js';
 import { versionOf, type WorkerState } from '../../deployment/state.js';
 import { routes } from '../../deployment/subjects.js';

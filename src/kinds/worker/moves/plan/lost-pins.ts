@@ -1,9 +1,9 @@
-import type { Read } from '../../../../core/facts.js';
 import { requirePresent } from '../../../../core/require-fact.js';
-import { serverNow } from '../../../../core/server-time.js';
+import { serverNow } from '../../deployment/clock.js';
 import { epochOf } from '../../deployment/notes.js';
 import type { WorkerState } from '../../deployment/state.js';
 import type { MoveRecord, WorkerEntry } from '../../entry.js';
+import type { Read } from '../../types.js';
 import { pinsRead } from './records.js';
 
 /**

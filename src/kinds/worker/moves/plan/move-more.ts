@@ -1,4 +1,3 @@
-import type { Item } from '../../../../core/item.js';
 import { requirePresent } from '../../../../core/require-fact.js';
 import { count, isOrAre } from '../../../../core/words.js';
 import type { MoveResult, RunRef } from '../../deployment/facts.js';
@@ -6,6 +5,7 @@ import type { WorkerState } from '../../deployment/state.js';
 import type { MoveRecord } from '../../entry.js';
 import type { MoveRule } from '../../policies.js';
 import { nameRuns } from '../../rollout/words.js';
+import type { Item } from '../../types.js';
 import { MOST_FAILURES } from '../actions.js';
 import { obstacleOf, polledQueues } from './destination.js';
 import { failuresOn } from './failures.js';

@@ -1,9 +1,7 @@
-import type { Item } from '../../../../core/item.js';
-import { type Proof, showsIdle } from '../../../../core/proof.js';
 import { count } from '../../../../core/words.js';
-import { versionOf, type WorkerState } from '../../deployment/state.js';
+import { type Moving, versionOf, type WorkerState } from '../../deployment/state.js';
 import type { MoveRecord } from '../../entry.js';
-import type { Moving } from '../entry.js';
+import { type Item, type Proof, showsIdle } from '../../types.js';
 import { LIST_LAG } from './records.js';
 import { trustsReplay } from './rules.js';
 

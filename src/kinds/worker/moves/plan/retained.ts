@@ -1,11 +1,10 @@
-import type { Context } from '../../../../core/context.js';
-import type { Item } from '../../../../core/item.js';
 import { catchMissingFact, doubtAbout, requirePresent } from '../../../../core/require-fact.js';
 import { deploymentGone } from '../../deployment/proofs.js';
 import { readState } from '../../deployment/read-state.js';
 import type { WorkerState } from '../../deployment/state.js';
 import type { Subject } from '../../deployment/subjects.js';
 import { restorePods } from '../../pods/plan.js';
+import type { Context, Item } from '../../types.js';
 import { type MovesPlan, planMoves } from './index.js';
 import { isSuspended } from './rules.js';
 

@@ -1,5 +1,5 @@
 import { LABEL } from '../../../../core/labels.js';
-import { isCopy, MARK, type Package } from '../../../../core/package.js';
+import { isCopy, MARK } from '../../../../core/package.js';
 import { type Changes, neverPrune } from '../../../../manifests/edits/marks.js';
 import { mergeOutput } from '../../../../manifests/edits/merge.js';
 import { needsFinder } from '../../../../manifests/edits/needs.js';
@@ -12,6 +12,7 @@ import {
   valueAt,
 } from '../../../../manifests/krm/index.js';
 import { CLUSTER_CONNECTION } from '../../../../manifests/sync/connections.js';
+import type { Package } from '../../types.js';
 import { podTemplatesOf } from '../manifest/pod-templates.js';
 import { configMapsOf, copiesOf, expressionsOf, isUnversioned, UNVERSIONED } from './copies.js';
 import { versionOf } from './version.js';
@@ -19,7 +20,7 @@ import { versionOf } from './version.js';
 const STRATEGY = ['spec', 'rollout', 'strategy'];
 
 /** Adds the edits that workers need to `changes`, and gives what turns the edited resources into the output. */
-export function patchWorkers(pkg: Package<Resource>, changes: Changes): (resources: readonly Resource[]) => Resource[] {
+export function patchWorkers(pkg: Package, changes: Changes): (resources: readonly Resource[]) => Resource[] {
   const copies = pkg.managed.flatMap((managed) => copiesOf(versionOf(pkg.intent, managed)));
   withholdTemplates(pkg, changes);
   patchControllers(pkg, changes);
@@ -40,7 +41,7 @@ export function patchWorkers(pkg: Package<Resource>, changes: Changes): (resourc
   return (resources) => mergeOutput(resources, isCopy, copies);
 }
 
-function withholdTemplates({ resources, managed, shared }: Package<Resource>, changes: Changes): void {
+function withholdTemplates({ resources, managed, shared }: Package, changes: Changes): void {
   const templates = new Set<Resource>();
   const applied = new Set(shared);
   for (const version of managed) {
@@ -66,7 +67,7 @@ function withholdTemplates({ resources, managed, shared }: Package<Resource>, ch
 }
 
 /** The controller's finalizer deletes versions that still drain, so the engine must never prune its resources. */
-function patchControllers({ intent, controllers }: Package<Resource>, changes: Changes): void {
+function patchControllers({ intent, controllers }: Package, changes: Changes): void {
   const own: Edit = { op: 'set', path: ['metadata', 'labels', LABEL.sync], value: intent.name };
   for (const resource of new Set(
     controllers.flatMap(({ resource, connection }) => [resource, connection ?? resource]),

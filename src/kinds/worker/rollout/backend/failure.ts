@@ -1,7 +1,7 @@
 import proto from '@temporalio/proto';
 import type { Connections } from '../../../../clients/temporal/connections.js';
-import type { Read } from '../../../../core/facts.js';
 import type { RunFailure } from '../../deployment/facts.js';
+import type { Read } from '../../types.js';
 
 const { HistoryEventFilterType, TimeoutType } = proto.temporal.api.enums.v1;
 

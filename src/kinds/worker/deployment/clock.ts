@@ -1,6 +1,6 @@
-import type { Context } from './context.js';
-import { formatDuration, SECOND } from './duration.js';
-import type { Scope } from './facts.js';
+import { SECOND } from '../../../core/duration.js';
+import type { Scope } from '../../../core/facts.js';
+import type { Context } from '../types.js';
 
 /** An idle worker refreshes its poller about once a minute. */
 const RECENT = 90 * SECOND;
@@ -9,7 +9,7 @@ const RECENT = 90 * SECOND;
  * The least that Temporal's clock reads now. Every time that Temporal gave is measured against this, and never against
  * our own clock, unless the server does not show its time.
  */
-export function serverNow({ look, now }: Context, { connection, namespace }: Scope): number {
+export function serverNow({ look, now }: Pick<Context, 'look' | 'now'>, { connection, namespace }: Scope): number {
   const lead = look({ type: 'clock', connection, namespace });
   return lead.state === 'known' ? now + lead.value : now;
 }
@@ -19,8 +19,4 @@ export function anyRecent(
   pollers: readonly { readonly lastSeenAt: number }[],
 ): boolean {
   return pollers.some(({ lastSeenAt }) => serverNow(context, ref) - lastSeenAt <= RECENT);
-}
-
-export function describeLead(lead: number): string {
-  return `${formatDuration(Math.round(Math.abs(lead) / SECOND) * SECOND)} ${lead > 0 ? 'behind' : 'ahead of'}`;
 }

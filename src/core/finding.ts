@@ -1,0 +1,27 @@
+import type { VersionStatus } from './facts.js';
+import type { PASS_REASONS } from './pass-reasons.js';
+import type { Concern, HealthStatus } from './reason.js';
+
+/** The reasons that an item of any kind can have: the pass's own, and those of a fact or a proof that fails. */
+export type CommonReason = keyof typeof PASS_REASONS | 'unreadable' | 'missing' | 'unknown-state';
+
+/** What an item says, apart from any write. */
+export interface Finding<Code extends string> {
+  readonly reason: Code | CommonReason;
+  /** What happens, why, and when that will change. Plain text. */
+  readonly message: string;
+  /** Set when the item is about one version. */
+  readonly buildId?: string | undefined;
+  /** `Unregistered` is a build with no record. */
+  readonly status?: VersionStatus | 'Unregistered' | undefined;
+  /** For an old version, where they were counted. */
+  readonly pinnedWorkflows?: number | undefined;
+  /** When the passing of time alone will change the decision. */
+  readonly until?: number | undefined;
+  /** A pass that waits for it looks again after this long, since more than time can change the decision. */
+  readonly recheckAfter?: number | undefined;
+  /** Replaces the reason's own. A failed write keeps the concern of what it was meant to do. */
+  readonly concern?: Concern | undefined;
+  /** Replaces the reason's own. */
+  readonly health?: HealthStatus | undefined;
+}
