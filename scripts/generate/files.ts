@@ -4,7 +4,7 @@ import { itemSchema } from '../../src/core/report.js';
 import { cloudNamespaceSpecSchema } from '../../src/kinds/namespace/manifest/schema.js';
 import { REASONS } from '../../src/kinds/reasons.js';
 import { KINDS } from '../../src/kinds/registry.js';
-import { workerSchema } from '../../src/manifests/sync/worker-schema.js';
+import { workerSchema } from '../../src/kinds/worker/manifest/schema.js';
 import { tableHead, tableRow } from '../../src/report/gfm.js';
 import { measure } from '../../src/report/metrics.js';
 import { argoCustomizations } from './argocd.js';

@@ -1,7 +1,7 @@
 import { DAY, MINUTE } from '../../src/core/duration.js';
 import type { Intent } from '../../src/kinds/index.js';
 import type { QueueRef } from '../../src/kinds/worker/deployment/facts.js';
-import type { MoveRule } from '../../src/kinds/worker/policies.js';
+import type { MoveRule } from '../../src/kinds/worker/moves/policy.js';
 import type { Worker } from '../../src/kinds/worker/types.js';
 import type { Event, Setup, WorkerSetup } from './history.js';
 import { type Declared, OwnedGit } from './owned-git.js';

@@ -1,6 +1,7 @@
 import { MINUTE } from '../../src/core/duration.js';
 import type { Read } from '../../src/kinds/index.js';
-import type { Build, MovedRun, MovedRuns, MoveFailures, MoveReads } from '../../src/kinds/worker/deployment/facts.js';
+import type { Build } from '../../src/kinds/worker/deployment/facts.js';
+import type { MovedRun, MovedRuns, MoveFailures, MoveReads } from '../../src/kinds/worker/moves/facts.js';
 import { type LongRun, pinOf } from './moves.js';
 import { isSame } from './temporal.js';
 import type { World } from './world.js';

@@ -1,8 +1,8 @@
 import { SECOND } from '../../src/core/duration.js';
 import type { Report } from '../../src/kinds/index.js';
-import type { WorkerAction } from '../../src/kinds/worker/deployment/actions.js';
-import type { Figures, Samples } from '../../src/kinds/worker/deployment/facts.js';
-import type { Step } from '../../src/kinds/worker/policies.js';
+import type { Figures, Samples } from '../../src/kinds/worker/analysis/facts.js';
+import type { Step } from '../../src/kinds/worker/rollout/policy.js';
+import type { WorkerAction } from '../../src/kinds/worker/types.js';
 import { type Commit, MIN_SAMPLES } from './git.js';
 import type { Event } from './history.js';
 import type { Job } from './jobs.js';

@@ -1,9 +1,9 @@
 import { MINUTE } from '../../src/core/duration.js';
 import type { Strings } from '../../src/core/labels.js';
 import { ConflictError } from '../../src/core/ports.js';
-import type { WorkerAction } from '../../src/kinds/worker/deployment/actions.js';
 import type { Build, QueueRef, Version } from '../../src/kinds/worker/deployment/facts.js';
 import { type Note, noteKey } from '../../src/kinds/worker/deployment/note-schema.js';
+import type { WorkerAction } from '../../src/kinds/worker/types.js';
 
 const POLLER_MEMORY = 5 * MINUTE;
 const DRAINAGE_GRACE = 3 * MINUTE;

@@ -2,9 +2,9 @@ import type { Connection } from '../../core/intent.js';
 import { fitName } from '../../core/names.js';
 import { USUAL_SWEEP } from '../../core/tenure.js';
 import type { Intent } from '../../kinds/index.js';
-import { fillSunset } from '../../kinds/worker/manifest/policy.js';
-import type { Sunset } from '../../kinds/worker/policies.js';
 import type { Worker } from '../../kinds/worker/types.js';
+import { fillSunset } from '../../kinds/worker/versions/manifest.js';
+import type { Sunset } from '../../kinds/worker/versions/policy.js';
 
 export interface PolicyOptions {
   /** In milliseconds. It replaces every delay. */

@@ -1,11 +1,11 @@
 import pLimit from 'p-limit';
 import { type Connections, openConnections } from '../../clients/temporal/connections.js';
-import { pinnedCounter } from '../../clients/temporal/counts.js';
 import type { CredentialOptions } from '../../clients/temporal/credentials.js';
 import { formatTime } from '../../core/duration.js';
 import { messageOf } from '../../core/problem.js';
 import { listed } from '../../core/words.js';
 import type { Intent } from '../../kinds/index.js';
+import { pinnedCounter } from '../../kinds/worker/deployment/backend/counts.js';
 import { deploymentOf } from '../../kinds/worker/deployment/backend/decode.js';
 import { pinnedQuery } from '../../kinds/worker/deployment/backend/pinned-runs.js';
 import type { Deployment, Version } from '../../kinds/worker/deployment/facts.js';

@@ -1,16 +1,44 @@
+import { factOf } from '../../clients/temporal/errors.js';
+import { ServerClock } from '../../clients/temporal/server-clock.js';
 import type { Backend } from '../../core/ports.js';
 import type { Clients } from '../kind.js';
-import type { WorkerAction } from './deployment/actions.js';
-import { workerReader } from './deployment/backend/reads.js';
-import { writeWorker } from './deployment/backend/writes.js';
-import type { WorkerReads } from './deployment/facts.js';
+import { sampler } from './analysis/backend/samples.js';
+import { versionDescriber } from './deployment/backend/describe-version.js';
+import { deploymentBackend, readClock } from './deployment/backend/index.js';
+import type { BackendPart } from './deployment/backend/part.js';
+import { rethrowConflict } from './deployment/backend/routing.js';
 import { Mover } from './moves/backend/moves.js';
-import type { Read } from './types.js';
-
+import { retirementBackend } from './retirement/backend.js';
+import { rolloutBackend } from './rollout/backend/index.js';
+import type { Read, WorkerAction, WorkerReads } from './types.js';
+import { versionsBackend } from './versions/backend/index.js';
+/** The features' parts of the backend, as one. */
 export function workerBackend({ temporal, now }: Clients): Backend<Read<keyof WorkerReads>, WorkerAction> {
-  const mover = new Mover(temporal, now);
+  const clock = new ServerClock(now);
+  const describeVersion = versionDescriber(temporal);
+  const deployment = deploymentBackend(temporal, clock, describeVersion);
+  const rollout = rolloutBackend(temporal);
+  const moves = new Mover(temporal, now);
+  const versions = versionsBackend(temporal, describeVersion, moves.search.leftBehind);
+  const retirement = retirementBackend(temporal);
+  const {
+    reads,
+    writes,
+  }: BackendPart<Omit<WorkerReads, 'clock'>, WorkerAction> = {
+    reads: {
+      ...deployment.reads,
+      ...versions.reads,
+      ...rollout.reads,
+      ...moves.reads,
+      ...retirement.reads,
+      samples: sampler(temporal),
+    },
+    writes: { ...deployment.writes, ...versions.writes, ...rollout.writes, ...moves.writes, ...retirement.writes },
+  };
+  // The compiler cannot tell that a table's function for a type takes the value which has that type.
   return {
-    read: workerReader(temporal, now, mover),
-    write: (action) => ('runs' in action ? mover.write(action) : writeWorker(temporal, action)),
+    read: (read) =>
+      read.type === 'clock' ? readClock(temporal, clock, read) : factOf<unknown>(() => reads[read.type](read as never)),
+    write: async (action) => void (await writes[action.type](action as never).catch(rethrowConflict)),
   };
 }

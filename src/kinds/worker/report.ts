@@ -2,11 +2,12 @@ import { ledgerKey } from '../../core/ledger.js';
 import { describeVersions } from '../../core/words.js';
 import type { Declaration, KindReport } from '../kind.js';
 import { offlineEffects, workerEffects } from './effects.js';
+import { weakenedOrphans } from './retirement/weakened.js';
 import { expectedWay } from './rollout/strategy.js';
 import { describeHold } from './rollout/words.js';
 import { summarySchema, type WorkerSummary } from './summary.js';
 import type { Intent, Reported, Worker, WorkerTypes } from './types.js';
-import { weakened, weakenedOrphans, withoutPermissions } from './weakened.js';
+import { weakened, withoutPermissions } from './weakened.js';
 
 function workerTitle({ deploymentName, temporalNamespace, origin }: WorkerSummary): string {
   const why = { git: '', removed: ', removed from Git', orphan: ', an orphan' }[origin];

@@ -2,8 +2,10 @@ import * as z from 'zod';
 import { canonicalJson } from '../../core/canonical.js';
 import type { KindStorage, StoredIntent } from '../kind.js';
 import { workerEntrySchema } from './entry.js';
-import { moveRuleSchema, rollbackSchema, rolloutSchema, sunsetSchema } from './policies.js';
+import { moveRuleSchema } from './moves/policy.js';
+import { rollbackSchema, rolloutSchema } from './rollout/policy.js';
 import type { Intent, Worker, WorkerTypes } from './types.js';
+import { sunsetSchema } from './versions/policy.js';
 
 function storedSchema() {
   const text = z.string();

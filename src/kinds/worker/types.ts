@@ -14,12 +14,21 @@ import type { SubjectPlanOf } from '../../core/plan.js';
 import { type EvidenceOf, idleEvidence, type ProofOf, type ShowsIdle } from '../../core/proof.js';
 import type { ReportedOf } from '../../core/report.js';
 import type { Resource } from '../../manifests/krm/resource.js';
-import type { WorkerAction } from './deployment/actions.js';
-import type { WorkerReads } from './deployment/facts.js';
+import type { AnalysisReads } from './analysis/facts.js';
+import type { DeploymentAction } from './deployment/actions.js';
+import type { DeploymentReads } from './deployment/facts.js';
 import type { WorkerEntry } from './entry.js';
-import type { MoveRule, Rollback, Rollout, Sunset } from './policies.js';
+import type { MoveAction } from './moves/actions.js';
+import type { MoveReads } from './moves/facts.js';
+import type { MoveRule } from './moves/policy.js';
 import type { WORKER_REASONS } from './reasons.js';
+import type { RetirementAction, RetirementReads } from './retirement/facts.js';
+import type { RolloutAction } from './rollout/actions.js';
+import type { RolloutReads } from './rollout/facts.js';
+import type { Rollback, Rollout } from './rollout/policy.js';
 import type { Hold, WorkerSummary } from './summary.js';
+import type { VersionAction, VersionReads } from './versions/facts.js';
+import type { Sunset } from './versions/policy.js';
 
 export interface WorkerTypes extends KindTypes {
   readonly name: 'workers';
@@ -179,3 +188,6 @@ export interface ControllerWorker<R> {
   /** Unset if it is not in the package. */
   readonly connection?: R | undefined;
 }
+
+export type WorkerReads = DeploymentReads & VersionReads & RolloutReads & AnalysisReads & MoveReads & RetirementReads;
+export type WorkerAction = DeploymentAction | VersionAction | RolloutAction | MoveAction | RetirementAction;

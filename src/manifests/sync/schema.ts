@@ -1,12 +1,9 @@
 import * as z from 'zod';
 import { CLOUD_ADDRESS } from '../../core/cloud.js';
 import { API_VERSION } from '../../core/package.js';
-import { dnsLabel, entryKey, hostPort, keyRef, nameRef, schedule, temporalNamespace, text } from './fields.js';
+import { dnsLabel, entryKey, hostPort, keyRef, nameRef, schedule, text } from './fields.js';
 import { jobsSchema } from './jobs-schema.js';
 import { duration, says } from './validate.js';
-import { workerSchema } from './worker-schema.js';
-
-export const CONTROLLER_IDENTITIES = ['temporal-worker-controller*'];
 
 export const connectionSchema = z.strictObject({
   hostPort: hostPort.describe('The address of the Temporal frontend, as the Jobs and the workers reach it.'),
@@ -33,14 +30,6 @@ export const connectionSchema = z.strictObject({
 const cloudSchema = z.strictObject({
   hostPort: hostPort.default(CLOUD_ADDRESS).describe('The address of the Cloud Ops API.'),
   apiKeySecretRef: z.strictObject(keyRef).describe('A Secret key with a Cloud API key.'),
-});
-
-const orphanSchema = z.strictObject({
-  connection: text.optional().describe('The connection to look on. Default: as for a worker.'),
-  temporalNamespace: temporalNamespace.optional().describe('The namespace to look in. Default: as for a worker.'),
-  match: text.describe('A glob over the names of Worker Deployments.'),
-  after: duration.prefault('168h').describe('How long its routing must have stood unchanged.'),
-  actAs: z.array(text).default(CONTROLLER_IDENTITIES).describe('Manager identities (globs) to act under.'),
 });
 
 const pointer = z.string().regex(/^\//, says('is not a JSON pointer.', 'Write it like /spec/nodeSelector.'));
@@ -83,12 +72,6 @@ export const specSchema = z.strictObject({
     .describe('Our manager identity in Temporal. Default: `temporal-gitops/<namespace>/<name>`.'),
   connections: z.record(entryKey, connectionSchema).nullish().describe('Temporal servers, by name.'),
   cloud: cloudSchema.optional().describe('Access to Temporal Cloud, for the namespaces that we manage there.'),
-  defaults: workerSchema.nullish().describe('Worker fields, merged under every worker.'),
-  workers: z
-    .record(entryKey, workerSchema.nullable())
-    .nullish()
-    .describe('Workers, by key. A key must match a Deployment or a controller’s resource, unless it is external.'),
-  orphans: z.array(orphanSchema).nullish().describe('Worker Deployments to retire if Git does not declare them.'),
   namespaces: z
     .strictObject({
       maxDeletes: z.int().min(0).default(1).describe('If more are due at once, none is deleted and the Job fails.'),
@@ -125,7 +108,13 @@ export const temporalSyncSchema = z
   })
   .describe('The Temporal workers and namespaces of one package. It never reaches the cluster.');
 
-export type Spec = z.output<typeof specSchema>;
+export type Spec = z.output<typeof specSchema> & {
+  /** The workers add this field, and the other kinds follow these two of its own. */
+  readonly defaults?:
+    | { readonly connection?: string | undefined; readonly temporalNamespace?: string | undefined }
+    | null
+    | undefined;
+};
 
 /** The `TemporalSync`, with the fields that the kinds add. */
 export function withKindFields(kindFields: readonly (z.ZodRawShape | undefined)[]) {

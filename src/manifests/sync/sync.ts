@@ -1,9 +1,8 @@
 import { namesOf } from '../../core/package.js';
 import { InputError, type Problem } from '../../core/problem.js';
 import { isMapping, isSync, problemAt, type Resource, valueAt } from '../krm/index.js';
-import { connectionSchema, type Spec, specSchema, type temporalSyncSchema } from './schema.js';
+import { connectionSchema, type Spec, type temporalSyncSchema } from './schema.js';
 import { didYouMean, validate } from './validate.js';
-import { workerSchema } from './worker-schema.js';
 
 /** The package's one `TemporalSync`. If it is both the config and an item, the item wins: mutators have seen that. */
 export function findSync(resources: readonly Resource[], config: Resource | undefined, problems: Problem[]): Resource {
@@ -23,7 +22,7 @@ export function findSync(resources: readonly Resource[], config: Resource | unde
 
 export interface ReadSpec {
   readonly spec: Spec;
-  /** What failed the schema, such as `defaults` or `workers.orders`. Nothing that follows from it is reported. */
+  /** What failed the schema, such as `defaults`. Nothing that follows from it is reported. */
   readonly broken: ReadonlySet<string>;
 }
 
@@ -37,26 +36,21 @@ export function readSpec(syncSchema: typeof temporalSyncSchema, sync: Resource, 
 
   const written = (...path: string[]) => valueAt(sync.value, ['spec', ...path]);
   const sound: Record<string, unknown> = {};
-  for (const [field, schema] of Object.entries(specSchema.shape)) {
+  for (const [field, schema] of Object.entries(syncSchema.shape.spec.shape)) {
     if (schema.safeParse(written(field)).success) sound[field] = written(field);
     else broken.add(field);
   }
-  const entries = (field: string) => Object.entries(isMapping(written(field)) ? (written(field) as object) : {});
-  const spec = specSchema.parse(sound);
-  const connections = entries('connections').map(([name, value]) => [
+  const declared = written('connections');
+  const spec = syncSchema.shape.spec.parse(sound);
+  const connections = Object.entries(isMapping(declared) ? declared : {}).map(([name, value]) => [
     name,
     connectionSchema.safeParse(value).data ?? { hostPort: `${name}:1` },
   ]);
-  const workers = entries('workers').map(([key, value]) => {
-    const fields = workerSchema.safeParse(value ?? {}).data;
-    if (!fields) broken.add(`workers.${key}`);
-    return [key, fields ?? {}];
-  });
-  // An unknown field may be a misspelt one that the workers needed.
+  // An unknown field may be a misspelt one that others depend on.
   if (!isMapping(written()) || hasMisspeltField(written())) broken.add('defaults');
   const cloud = broken.has('cloud') ? { hostPort: '', apiKeySecretRef: { name: '', key: '' } } : spec.cloud;
   return {
-    spec: { ...spec, cloud, connections: Object.fromEntries(connections), workers: Object.fromEntries(workers) },
+    spec: { ...spec, cloud, connections: Object.fromEntries(connections) },
     broken,
   };
 }

@@ -1,10 +1,9 @@
 import { requirePresent } from '../../../core/require-fact.js';
 import { count } from '../../../core/words.js';
 import { queuesOfListed } from '../deployment/queues.js';
-import type { WorkerState } from '../deployment/state.js';
-import { servingBuild } from '../deployment/state.js';
-import type { Analysis } from '../policies.js';
+import { servingBuild, type WorkerState } from '../deployment/state.js';
 import type { AnalysisSummary } from '../summary.js';
+import type { Analysis } from './policy.js';
 import { judgeSamples } from './verdict.js';
 
 export interface Analysed {

@@ -1,6 +1,6 @@
-import type { Cohort, Figures, Samples } from '../deployment/facts.js';
-import type { Analysis } from '../policies.js';
 import type { AnalysisSummary } from '../summary.js';
+import type { Cohort, Figures, Samples } from './facts.js';
+import type { Analysis } from './policy.js';
 
 // The statistical rule of an analysis, which docs/analysis.md states in words.
 

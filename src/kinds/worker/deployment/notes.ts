@@ -2,7 +2,8 @@ import { canonicalJson } from '../../../core/canonical.js';
 import type { Fact } from '../../../core/facts.js';
 import { requireFact, requirePresent } from '../../../core/require-fact.js';
 import type { Item } from '../types.js';
-import { type Deployment, type Note, type NoteOf, noteKey } from './facts.js';
+import type { Deployment } from './facts.js';
+import { type Note, type NoteOf, noteKey } from './note-schema.js';
 import type { WorkerState } from './state.js';
 
 type Place = Pick<WorkerState, 'context' | 'ref' | 'deployment'>;

@@ -5,9 +5,9 @@ import type { Row } from '../../../core/kind.js';
 import type { KindRef } from '../../../core/kind-ref.js';
 import { ledgerKey } from '../../../core/ledger.js';
 import type { WorkerEntry } from '../entry.js';
-import type { Sunset } from '../policies.js';
 import type { WorkerSummary } from '../summary.js';
 import type { Context, Intent, OrphanRule, Read, Worker, WorkerTypes } from '../types.js';
+import type { Sunset } from '../versions/policy.js';
 
 /** A Worker Deployment that a pass looks after. One that is not in Git has a `worker` with no target and no routing. */
 export interface Subject {

@@ -17,9 +17,9 @@ import {
 import type { WorkerEntry } from '../entry.js';
 import { whyNotOrphaned } from '../retirement/orphan.js';
 import type { Item, Worker } from '../types.js';
-import type { NoteOf } from './facts.js';
 import { awaitAdoption } from './hand-routed.js';
 import { authorityOf } from './manager.js';
+import type { NoteOf } from './note-schema.js';
 import { anchorOf, epochOf, formerAnchors, newestFirst, ofKind, requireNotes, writeNote } from './notes.js';
 import type { Tenancy, WorkerState } from './state.js';
 import { orphanRuleFor } from './subjects.js';

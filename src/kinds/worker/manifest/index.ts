@@ -10,11 +10,14 @@ import { untrustedServer } from '../pods/manifest/server-ca.js';
 import { configMapsOf } from '../pods/render/copies.js';
 import { patchWorkers } from '../pods/render/index.js';
 import type { OrphanRule, WorkerTypes } from '../types.js';
-import { entryOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
+import { sunsetOf } from '../versions/manifest.js';
+import { entryOf, type Scopes, scopeOf } from './policy.js';
+import { fieldsOf, syncFields } from './schema.js';
 import { checkAnnotations, withheldControllers } from './typos.js';
 import { readWorkers } from './workers.js';
 
 export const manifest: KindManifest<WorkerTypes> = {
+  syncFields,
   fromGit(reading, { namespaces = [] }) {
     checkAnnotations(reading);
     const declared = namespaces.filter((one) => !('absentId' in one && one.absentId));
@@ -55,7 +58,7 @@ export const manifest: KindManifest<WorkerTypes> = {
 
 function readOrphans(context: Context, scopes: Scopes): OrphanRule[] {
   if (context.broken.has('defaults')) return [];
-  return (context.spec.orphans ?? []).flatMap(({ match, after, actAs, ...place }, index) => {
+  return (fieldsOf(context).orphans ?? []).flatMap(({ match, after, actAs, ...place }, index) => {
     const entry = entryOf(context, ['orphans', index], place);
     if (/^\*+$/.test(match)) {
       const message = 'matches every Worker Deployment in the namespace, so those of other teams could be retired too.';

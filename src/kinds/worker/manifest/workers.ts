@@ -5,15 +5,18 @@ import { type Path, problemAt, type Resource, valueAt } from '../../../manifests
 import type { PackageConnections } from '../../../manifests/sync/connections.js';
 import { type Context, checkNamespace } from '../../../manifests/sync/context.js';
 import { deploymentName } from '../../../manifests/sync/fields.js';
-import { CONTROLLER_IDENTITIES } from '../../../manifests/sync/schema.js';
 import { didYouMean } from '../../../manifests/sync/validate.js';
 import { checkMoves } from '../moves/manifest.js';
 import { type Attachments, findAttachments } from '../pods/manifest/attachments.js';
 import { isManaged, readManaged } from '../pods/manifest/managed.js';
 import { checkControllerFields, checkStatedBuildIds } from '../pods/manifest/unstable.js';
+import { CONTROLLER_IDENTITIES } from '../retirement/schema.js';
+import { routingOf } from '../rollout/manifest.js';
 import type { ControllerWorker, ManagedWorker, Worker } from '../types.js';
+import { sunsetOf } from '../versions/manifest.js';
 import { controllerKey, isControllerWorker, readController } from './controller.js';
-import { type Entry, entryOf, routingOf, type Scopes, scopeOf, sunsetOf } from './policy.js';
+import { type Entry, entryOf, type Scopes, scopeOf } from './policy.js';
+import { workerEntries } from './schema.js';
 
 export interface Workers {
   readonly workers: Worker[];
@@ -30,19 +33,19 @@ interface Found {
 
 /** Reduces the three kinds of worker to what we may do for each, in the order of their keys. */
 export function readWorkers(context: Context, connections: PackageConnections, scopes: Scopes): Workers {
-  const { spec, broken, problems } = context;
+  const { broken, problems } = context;
   const declared = new Map<string, Resource[]>();
   for (const resource of context.written) {
     if (isManaged(resource)) append(declared, resource.annotations[MARK.worker] ?? '', resource);
     else if (isControllerWorker(resource)) append(declared, controllerKey(resource), resource);
   }
   const attachments = findAttachments(context, new Set([...declared.values()].flat().filter(isManaged)));
-  const entries = new Map(Object.entries(spec.workers ?? {}));
+  const entries = workerEntries(context);
 
   function read(key: string): Found | undefined {
     const resources = declared.get(key) ?? [];
     if (!resources.map((resource) => checkNamespace(context, resource)).every(Boolean)) return undefined;
-    if (broken.has('defaults') || broken.has(`workers.${key}`)) return undefined;
+    if (broken.has('defaults') || (entries.has(key) && !entries.get(key))) return undefined;
     const entry = entryOf(context, ['workers', key], entries.get(key) ?? {});
     for (const resource of resources) checkWave(context, resource);
     const [first, second] = resources;

@@ -1,10 +1,10 @@
 import { DAY } from '../../../core/duration.js';
 import { requireFact } from '../../../core/require-fact.js';
-import type { WorkflowRun } from '../deployment/facts.js';
 import { queuesOf } from '../deployment/queues.js';
 import { versionOf, type WorkerState } from '../deployment/state.js';
-import type { Probe, Rollout } from '../policies.js';
 import type { Item } from '../types.js';
+import type { WorkflowRun } from './facts.js';
+import type { Probe, Rollout } from './policy.js';
 
 /** A run that hangs pins its build. This lets that end, even after Git has moved on. */
 const PROBE_TIMEOUT = DAY;

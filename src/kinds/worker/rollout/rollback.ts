@@ -4,8 +4,8 @@ import type { Version } from '../deployment/facts.js';
 import { goodBuilds } from '../deployment/history.js';
 import { hasPassed } from '../deployment/server-time.js';
 import { servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
-import type { Rollback } from '../policies.js';
 import { moveHint } from '../versions/pinned-work.js';
+import type { Rollback } from './policy.js';
 
 /** With `maxVersionAge` unset, how long a version before the previous Current still counts. */
 const DEFAULT_AGE = HOUR;

@@ -2,8 +2,8 @@
 // has each until it is there, and copies of the latest few, since a version can be deleted or evicted.
 
 import { catchMissingFact } from '../../../core/require-fact.js';
-import { type NoteOf, noteKey, type Pause, type Rejection } from '../deployment/facts.js';
 import { goodBuilds } from '../deployment/history.js';
+import { type NoteOf, noteKey, type Pause, type Rejection } from '../deployment/note-schema.js';
 import {
   anchorOf,
   epochOf,

@@ -3,9 +3,9 @@ import { MARK } from '../../../core/package.js';
 import { type Resource, valueAt } from '../../../manifests/krm/index.js';
 import { duration } from '../../../manifests/sync/validate.js';
 import { unlessParked } from '../deployment/state.js';
-import type { Rollout } from '../policies.js';
 import type { Move } from '../summary.js';
 import type { Package, Reported, Worker } from '../types.js';
+import type { Rollout } from './policy.js';
 import { describeSteps } from './words.js';
 
 // How traffic will reach a new build, for people who read a diff or a plan. No decision rests on this file.

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { formatDuration, HOUR } from '../../../core/duration.js';
 import { became, lowered, raised, UNSET, type Weakening, weakenedIf, widened } from '../../../core/guard.js';
-import type { Analysis, Probe, Rollout, Step } from '../policies.js';
+import type { Analysis } from '../analysis/policy.js';
 import type { Routing } from '../types.js';
+import type { Probe, Rollout, Step } from './policy.js';
 import { moveOf } from './strategy.js';
 import { describeStep, describeSteps } from './words.js';
 

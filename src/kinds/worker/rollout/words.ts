@@ -1,6 +1,4 @@
 import { formatDuration } from '../../../core/duration.js';
-import { listed } from '../../../core/words.js';
-import type { RunRef } from '../deployment/facts.js';
 import type { Hold, Move } from '../summary.js';
 
 export function describeHold({ buildId, by, since }: Hold): string {
@@ -20,10 +18,4 @@ export function describeSteps({ gate, steps, check, analysis }: Move): string {
     checked +
     (analysis ? ', with analysis' : '')
   );
-}
-
-/** The first few workflow IDs, and how many more there are. */
-export function nameRuns(runs: readonly RunRef[], most = 10): string {
-  const workflowIds = runs.map(({ workflowId }) => workflowId);
-  return listed(workflowIds, most);
 }

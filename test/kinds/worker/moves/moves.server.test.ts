@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import pLimit from 'p-limit';
 import { afterAll, describe, test } from 'vitest';
-import { oldestStart } from '../../../../src/kinds/worker/deployment/backend/pinned-runs.js';
+import { oldestStart } from '../../../../src/kinds/worker/versions/backend/oldest.js';
 import { cli } from '../../../support/cli.js';
 import { ORDERS } from '../../../support/package.js';
 import { atFullSize } from '../../../support/size.js';

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, describe, test } from 'vitest';
-import { workerReader } from '../../../../src/kinds/worker/deployment/backend/reads.js';
-import { Mover } from '../../../../src/kinds/worker/moves/backend/moves.js';
+import { workerBackend } from '../../../../src/kinds/worker/backend.js';
 import { skewed, tempDir, writeFiles } from '../../../support/cli.js';
 import { ORDERS } from '../../../support/package.js';
 import { startTemporal } from '../../../support/temporal.js';
@@ -96,7 +95,7 @@ test('an old build is busy while it runs the activity of a moved run, with no he
   await shop.listed('v2', 1);
 
   const connections = { call: (_, send) => send(temporal.connection) };
-  const read = workerReader(connections, Date.now, new Mover(connections, Date.now));
+  const { read } = workerBackend({ temporal: connections, now: Date.now });
   const busy = () => read({ type: 'busy-slots', namespace: shop.ns.name, deployment: ORDERS, buildId: 'v1' });
   expect(await busy()).toEqual({ state: 'known', value: 1 });
   release();

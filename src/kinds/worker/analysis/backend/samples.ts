@@ -1,10 +1,11 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
-import { countMatching, literal, NOT_PINNED, OPEN, VERSION } from '../../../../clients/temporal/counts.js';
+import { countMatching, literal, OPEN } from '../../../../clients/temporal/counts.js';
 import { Pace } from '../../../../clients/temporal/pace.js';
+import { NOT_PINNED, VERSION } from '../../deployment/backend/counts.js';
 import { FULL_PAGE, type ListedRun, pageOfRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
 import { describeRun, NO_PROBES, PROBLEMS, type RunState, runStateOf } from '../../deployment/backend/runs.js';
-import type { Cohort, Figures, Samples } from '../../deployment/facts.js';
 import type { Read } from '../../types.js';
+import type { Cohort, Figures, Samples } from '../facts.js';
 
 // Gathers what an analysis goes by. Completed runs are counted, and failed ones are listed. A failing task or activity
 // shows only in a run's own description, so the open runs are described, or an even sample of them.

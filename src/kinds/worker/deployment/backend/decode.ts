@@ -1,7 +1,7 @@
 import proto, { type temporal } from '@temporalio/proto';
 import { millis } from '../../../../clients/temporal/time.js';
 import type { VersionStatus } from '../../../../core/facts.js';
-import type { Build, Deployment, Queue, QueueRef, Version, VersionQueue, WorkflowRun } from '../facts.js';
+import type { Build, Deployment, Queue, QueueRef, Version, VersionQueue } from '../facts.js';
 
 const { RoutingConfigUpdateState, VersionDrainageStatus, WorkerVersioningMode } = proto.temporal.api.enums.v1;
 
@@ -15,20 +15,9 @@ const STATUSES: readonly VersionStatus[] = [
   'Drained',
   'Created',
 ];
-const RUN_STATES = [
-  undefined,
-  'running',
-  'completed',
-  'failed',
-  'canceled',
-  'terminated',
-  'running',
-  'timed out',
-  'running',
-];
 export const QUEUE_TYPES: readonly (QueueRef['queueType'] | undefined)[] = [undefined, 'workflow', 'activity', 'nexus'];
 
-function required<T>(value: T | null | undefined, what: string): T {
+export function required<T>(value: T | null | undefined, what: string): T {
   if (value === undefined || value === null || value === '') throw new Error(`Temporal's answer lacks ${what}.`);
   return value;
 }
@@ -121,16 +110,4 @@ export function queueOf({
       ? buildOf(versioningInfo.rampingDeploymentVersion, versioningInfo.rampingVersion)
       : undefined,
   };
-}
-
-export function backlogOf({ stats }: temporal.api.workflowservice.v1.IDescribeTaskQueueResponse): number {
-  return Number(required(stats, 'the backlog of the task queue').approximateBacklogCount ?? 0);
-}
-
-export function runOf(answer: temporal.api.workflowservice.v1.IDescribeWorkflowExecutionResponse): WorkflowRun {
-  const info = required(answer.workflowExecutionInfo, 'the workflow');
-  const state = required(RUN_STATES[info.status ?? 0], 'a known workflow status');
-  const startedAt = required(millis(info.startTime), "the workflow's start time");
-  if (state === 'running' || state === 'completed') return { status: state, startedAt };
-  return { status: 'failed', startedAt, ending: state };
 }

@@ -6,12 +6,13 @@ import type { VersionRef } from '../../../../core/facts.js';
 import { isNoteKey, type Note, noteSchema } from '../note-schema.js';
 
 type Answer = temporal.api.workflowservice.v1.IDescribeWorkerDeploymentVersionResponse;
+export type VersionDescriber = (ref: VersionRef, withStats?: boolean) => Promise<Answer>;
 
 /**
  * One answer has a version's queues, drainage and notes, so reads that are asked together share a call. None joins a
  * call that has been sent, whose answer could be older than the question.
  */
-export function versionDescriber(connections: Connections): (ref: VersionRef, withStats?: boolean) => Promise<Answer> {
+export function versionDescriber(connections: Connections): VersionDescriber {
   const unsent = new Map<
     string,
     { readonly request: { reportTaskQueueStats: boolean }; readonly answer: Promise<Answer> }

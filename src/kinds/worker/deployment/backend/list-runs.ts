@@ -1,11 +1,12 @@
 import proto, { type temporal } from '@temporalio/proto';
 import type { Connections } from '../../../../clients/temporal/connections.js';
-import { VERSION } from '../../../../clients/temporal/counts.js';
 import { pagesOf } from '../../../../clients/temporal/pages.js';
 import { textIn } from '../../../../clients/temporal/payloads.js';
 import { millis } from '../../../../clients/temporal/time.js';
 import type { Scope } from '../../../../core/facts.js';
-import type { Build, RunRef } from '../facts.js';
+import type { RunRef } from '../../moves/facts.js';
+import type { Build } from '../facts.js';
+import { VERSION } from './counts.js';
 
 const { WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;
 

@@ -1,11 +1,13 @@
 import proto, { type temporal } from '@temporalio/proto';
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { unlessGone } from '../../../../clients/temporal/errors.js';
-import type { Scope } from '../../../../core/facts.js';
-import type { Build, RunRef } from '../facts.js';
+import type { DeploymentRef, Scope } from '../../../../core/facts.js';
+import type { RunRef } from '../../moves/facts.js';
+import type { Build } from '../facts.js';
 import { buildOf } from './decode.js';
 
 const { WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;
+const { PinnedOverrideBehavior } = proto.temporal.api.workflow.v1.VersioningOverride;
 
 /** The search attribute that says that a run's workflow task keeps failing. */
 export const PROBLEMS = 'TemporalReportedProblems';
@@ -42,4 +44,10 @@ export async function describeRun(connections: Connections, scope: Scope, { work
   return connections
     .call(scope, ({ workflowService }) => workflowService.describeWorkflowExecution(request))
     .catch(unlessGone);
+}
+
+/** The versioning override that pins a run to a build. */
+export function pinnedTo({ deployment }: DeploymentRef, buildId: string) {
+  const behavior = PinnedOverrideBehavior.PINNED_OVERRIDE_BEHAVIOR_PINNED;
+  return { pinned: { behavior, version: { deploymentName: deployment, buildId } } };
 }

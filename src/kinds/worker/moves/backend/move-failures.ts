@@ -1,16 +1,17 @@
 import proto from '@temporalio/proto';
 import type { Connections } from '../../../../clients/temporal/connections.js';
-import { countMatching, PINNED, USED, VERSION } from '../../../../clients/temporal/counts.js';
+import { countMatching } from '../../../../clients/temporal/counts.js';
 import { unlessGone } from '../../../../clients/temporal/errors.js';
 import { fromPayload, toPayload } from '../../../../clients/temporal/payloads.js';
 import { millis } from '../../../../clients/temporal/time.js';
 import { MINUTE } from '../../../../core/duration.js';
 import type { DeploymentRef, VersionRef } from '../../../../core/facts.js';
+import { PINNED, USED, VERSION } from '../../deployment/backend/counts.js';
 import { listRuns } from '../../deployment/backend/list-runs.js';
 import { unlessTooOld, versionLiteral } from '../../deployment/backend/pinned-runs.js';
-import type { MoveFailures, RunRef } from '../../deployment/facts.js';
 import type { Read } from '../../types.js';
 import type { NoteFailures } from '../actions.js';
+import type { MoveFailures, RunRef } from '../facts.js';
 import { eventsFromLast, originOf, pinOf } from './pins.js';
 import { ownBuild } from './places.js';
 

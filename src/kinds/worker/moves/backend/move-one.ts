@@ -1,11 +1,12 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { isRecordMissing, unlessGone } from '../../../../clients/temporal/errors.js';
 import type { DeploymentRef } from '../../../../core/facts.js';
-import type { RunRef } from '../../deployment/facts.js';
+import { pinnedTo } from '../../deployment/backend/runs.js';
 import type { MoveRuns, RunsAction } from '../actions.js';
+import type { RunRef } from '../facts.js';
 import { afterTask, tryRun } from './move-trial.js';
 import type { WakeReader } from './move-waking.js';
-import { originOf, type Pin, pinIdentity, pinnedTo, UNPIN } from './pins.js';
+import { originOf, type Pin, pinIdentity, UNPIN } from './pins.js';
 import { type Place, placeOf } from './places.js';
 
 type Moved = 'moved' | 'untested' | 'refused' | 'skipped' | 'deferred' | 'unanswered';

@@ -4,11 +4,10 @@ import { isGrpcDeadlineError } from '@temporalio/client';
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { hasCode } from '../../../../clients/temporal/errors.js';
 import { SECOND } from '../../../../core/duration.js';
-import type { RunRef } from '../../deployment/facts.js';
 import type { RunsAction } from '../actions.js';
+import type { RunRef } from '../facts.js';
 import { originOf } from './pins.js';
-import type { Place } from './places.js';
-import { placeOf } from './places.js';
+import { type Place, placeOf } from './places.js';
 
 /** Every current SDK answers this query, and a worker must replay the run to do so. */
 const REPLAY_QUERY = '__temporal_workflow_metadata';

@@ -1,10 +1,11 @@
 import proto from '@temporalio/proto';
 import type { Connections } from '../../../../clients/temporal/connections.js';
-import { literal, VERSION } from '../../../../clients/temporal/counts.js';
+import { literal } from '../../../../clients/temporal/counts.js';
 import { unlessGone } from '../../../../clients/temporal/errors.js';
 import { millis } from '../../../../clients/temporal/time.js';
 import type { DeploymentRef, VersionRef } from '../../../../core/facts.js';
 import { isCountable } from '../../../../core/names.js';
+import { VERSION } from '../../deployment/backend/counts.js';
 import { versionLiteral } from '../../deployment/backend/pinned-runs.js';
 import type { RunRef } from '../facts.js';
 import { eventsFromLast } from './pins.js';

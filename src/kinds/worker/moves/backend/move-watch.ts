@@ -4,8 +4,8 @@ import type { Connections } from '../../../../clients/temporal/connections.js';
 import { millis } from '../../../../clients/temporal/time.js';
 import { SECOND } from '../../../../core/duration.js';
 import { describeRun } from '../../deployment/backend/runs.js';
-import type { RunRef } from '../../deployment/facts.js';
 import { MOST_FAILURES, type MoveRuns } from '../actions.js';
+import type { RunRef } from '../facts.js';
 import { failedByMove } from './move-failures.js';
 import { ownBuild } from './places.js';
 

@@ -1,9 +1,9 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import type { DeploymentRef } from '../../../../core/facts.js';
-import { movableRuns } from '../../deployment/backend/pinned-runs.js';
-import type { MoveReads, MoveResult } from '../../deployment/facts.js';
-import type { Read } from '../../types.js';
+import type { BackendPart } from '../../deployment/backend/part.js';
 import type { MoveAction, MoveRuns, UnpinRuns } from '../actions.js';
+import type { MoveReads, MoveResult } from '../facts.js';
+import { movableRuns } from './movable.js';
 import { failureReader, noteFailures } from './move-failures.js';
 import { Pinner } from './move-one.js';
 import { type WakeReader, wakeReader } from './move-waking.js';
@@ -40,34 +40,21 @@ export class Mover {
     this.failures = failureReader(connections);
   }
 
-  async read(read: Read<keyof MoveReads>): Promise<MoveReads[keyof MoveReads]['gives']> {
-    switch (read.type) {
-      case 'movable':
-        return movableRuns(this.connections, read);
-      case 'moved':
-        return movedRuns(this.connections, read, this.now(), this.wakes);
-      case 'pin-leads':
-        return this.search.leads(read);
-      case 'moved-off':
-        return this.search.movedOff(read);
-      case 'move-failures':
-        return this.failures(read);
-      case 'move-results':
-        return [...this.resultsFor(read)];
-    }
-  }
+  readonly reads: BackendPart<MoveReads>['reads'] = {
+    movable: (read) => movableRuns(this.connections, read),
+    moved: (read) => movedRuns(this.connections, read, this.now(), this.wakes),
+    'pin-leads': (read) => this.search.leads(read),
+    'moved-off': (read) => this.search.movedOff(read),
+    'move-failures': (read) => this.failures(read),
+    'move-results': async (read) => [...this.resultsFor(read)],
+  };
 
   /** A run gets no result if a call fails. The ledger then goes on naming it, so it is looked at again. */
-  write(action: MoveAction): Promise<void> {
-    switch (action.type) {
-      case 'move-runs':
-        return this.moveAll(action);
-      case 'unpin-runs':
-        return this.unpinAll(action);
-      case 'note-failures':
-        return noteFailures(this.connections, action);
-    }
-  }
+  readonly writes: BackendPart<MoveReads, MoveAction>['writes'] = {
+    'move-runs': (action) => this.moveAll(action),
+    'unpin-runs': (action) => this.unpinAll(action),
+    'note-failures': (action) => noteFailures(this.connections, action),
+  };
 
   private resultsFor(ref: DeploymentRef): MoveResult[] {
     const results = this.results.get(keyOf(ref)) ?? [];

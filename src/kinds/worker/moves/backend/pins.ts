@@ -4,7 +4,7 @@ import { unlessGone } from '../../../../clients/temporal/errors.js';
 import { pagesOf } from '../../../../clients/temporal/pages.js';
 import { millis } from '../../../../clients/temporal/time.js';
 import type { DeploymentRef, Scope } from '../../../../core/facts.js';
-import type { RunRef } from '../../deployment/facts.js';
+import type { RunRef } from '../facts.js';
 import { ownBuild } from './places.js';
 
 // A move's pin is known by the identity on the event that set it, in the run's own history. So the ledger need not list
@@ -16,7 +16,6 @@ export const UNPIN = 'temporal-gitops-unpin';
 /** How many parents and earlier runs are followed to find where an inherited pin came from. */
 const MOST_ANCESTORS = 200;
 const { EventType } = proto.temporal.api.enums.v1;
-const { PinnedOverrideBehavior } = proto.temporal.api.workflow.v1.VersioningOverride;
 
 export interface Pin {
   readonly from: string;
@@ -41,12 +40,6 @@ export type Origin =
 interface Ancestor {
   readonly run: RunRef;
   readonly child?: { readonly after: number; readonly startedAt: number };
-}
-
-/** The versioning override that pins a run to a build. */
-export function pinnedTo({ deployment }: DeploymentRef, buildId: string) {
-  const behavior = PinnedOverrideBehavior.PINNED_OVERRIDE_BEHAVIOR_PINNED;
-  return { pinned: { behavior, version: { deploymentName: deployment, buildId } } };
 }
 
 export function pinIdentity({ from, hadOverride }: Pin): string {

@@ -3,7 +3,7 @@ import type { Connections } from '../../../../clients/temporal/connections.js';
 import { millis } from '../../../../clients/temporal/time.js';
 import type { DeploymentRef } from '../../../../core/facts.js';
 import { describeRun } from '../../deployment/backend/runs.js';
-import type { RunRef } from '../../deployment/facts.js';
+import type { RunRef } from '../facts.js';
 
 const { PendingActivityState: State, VersioningBehavior } = proto.temporal.api.enums.v1;
 /** An activity in these states may still show its last attempt. */

@@ -2,7 +2,7 @@ import { anyRecent } from '../../deployment/clock.js';
 import { describeQueues, pollersOf, queuesOfListed } from '../../deployment/queues.js';
 import { versionOf, type WorkerState } from '../../deployment/state.js';
 import { routes } from '../../deployment/subjects.js';
-import type { MoveRule } from '../../policies.js';
+import type { MoveRule } from '../policy.js';
 import { destinationOf, isSuspended, rulesFor } from './rules.js';
 
 /** The workflow queues on which a build's workers poll now. */

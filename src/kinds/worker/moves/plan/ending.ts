@@ -1,7 +1,7 @@
 import { MINUTE } from '../../../../core/duration.js';
-import type { MovedRuns } from '../../deployment/facts.js';
 import { versionOf, type WorkerState } from '../../deployment/state.js';
-import type { MoveRecord } from '../../entry.js';
+import type { MoveRecord } from '../entry.js';
+import type { MovedRuns } from '../facts.js';
 import { LIST_LAG } from './records.js';
 
 /** A new bound makes a new read, so it is stored only once it would save this much. */

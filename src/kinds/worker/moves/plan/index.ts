@@ -1,8 +1,9 @@
 import { catchMissingFact, unreadable } from '../../../../core/require-fact.js';
 import { explainHold } from '../../deployment/manager.js';
 import type { Moving, WorkerState } from '../../deployment/state.js';
-import type { MoveRecord, WorkerEntry } from '../../entry.js';
+import type { WorkerEntry } from '../../entry.js';
 import type { Item } from '../../types.js';
+import type { MoveRecord } from '../entry.js';
 import { type Failures, failureItems, knownFailures } from './failures.js';
 import { withLostPins } from './lost-pins.js';
 import { moveMore } from './move-more.js';

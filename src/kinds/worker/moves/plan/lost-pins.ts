@@ -2,8 +2,9 @@ import { requirePresent } from '../../../../core/require-fact.js';
 import { serverNow } from '../../deployment/clock.js';
 import { epochOf } from '../../deployment/notes.js';
 import type { WorkerState } from '../../deployment/state.js';
-import type { MoveRecord, WorkerEntry } from '../../entry.js';
+import type { WorkerEntry } from '../../entry.js';
 import type { Read } from '../../types.js';
+import type { MoveRecord } from '../entry.js';
 import { pinsRead } from './records.js';
 
 /**

@@ -1,12 +1,12 @@
 import { requirePresent } from '../../../../core/require-fact.js';
 import { count, isOrAre } from '../../../../core/words.js';
-import type { MoveResult, RunRef } from '../../deployment/facts.js';
 import type { WorkerState } from '../../deployment/state.js';
-import type { MoveRecord } from '../../entry.js';
-import type { MoveRule } from '../../policies.js';
-import { nameRuns } from '../../rollout/words.js';
 import type { Item } from '../../types.js';
 import { MOST_FAILURES } from '../actions.js';
+import type { MoveRecord } from '../entry.js';
+import type { MoveResult, RunRef } from '../facts.js';
+import type { MoveRule } from '../policy.js';
+import { nameRuns } from '../words.js';
 import { obstacleOf, polledQueues } from './destination.js';
 import { failuresOn } from './failures.js';
 import { BATCH, beforeWrite, hashOf, MOST_REFUSED, type MoveStep, pinsOn, resultsOf, soonFor } from './records.js';

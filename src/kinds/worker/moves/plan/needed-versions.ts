@@ -1,7 +1,7 @@
 import { count } from '../../../../core/words.js';
 import { type Moving, versionOf, type WorkerState } from '../../deployment/state.js';
-import type { MoveRecord } from '../../entry.js';
 import { type Item, type Proof, showsIdle } from '../../types.js';
+import type { MoveRecord } from '../entry.js';
 import { LIST_LAG } from './records.js';
 import { trustsReplay } from './rules.js';
 

@@ -1,10 +1,10 @@
 import { MINUTE } from '../../../../core/duration.js';
 import { shortHash } from '../../../../core/hash.js';
 import { requireFact, requirePresent } from '../../../../core/require-fact.js';
-import type { MovedRuns, MoveResult, RunRef } from '../../deployment/facts.js';
 import { versionOf, type WorkerState } from '../../deployment/state.js';
-import type { MoveRecord } from '../../entry.js';
 import type { Item } from '../../types.js';
+import type { MoveRecord } from '../entry.js';
+import type { MovedRuns, MoveResult, RunRef } from '../facts.js';
 import { destinationOf, rulesFor } from './rules.js';
 
 /** The ledger names about this many refused runs for a worker at most, and its moves stop there. */

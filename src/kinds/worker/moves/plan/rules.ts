@@ -1,8 +1,8 @@
 import { matchesGlob } from '../../../../core/glob.js';
 import { goodBuilds } from '../../deployment/history.js';
 import { servingBuild, versionOf, type WorkerState } from '../../deployment/state.js';
-import type { MoveRecord } from '../../entry.js';
-import type { MoveRule } from '../../policies.js';
+import type { MoveRecord } from '../entry.js';
+import type { MoveRule } from '../policy.js';
 
 // What Git asks for: which builds are suspended, and which runs are to move where.
 

@@ -1,10 +1,10 @@
 import { count } from '../../../../core/words.js';
-import type { MovedRun, RunRef } from '../../deployment/facts.js';
 import { versionOf, type WorkerState } from '../../deployment/state.js';
-import type { MoveRecord } from '../../entry.js';
 import { copiesOf } from '../../pods/plan.js';
-import { nameRuns } from '../../rollout/words.js';
 import type { Item } from '../../types.js';
+import type { MoveRecord } from '../entry.js';
+import type { MovedRun, RunRef } from '../facts.js';
+import { nameRuns } from '../words.js';
 import { obstacleOf, polledQueues } from './destination.js';
 import { afterReading } from './ending.js';
 import type { Failures } from './failures.js';

@@ -1,7 +1,7 @@
 import proto from '@temporalio/proto';
 import type { Connections } from '../../../../clients/temporal/connections.js';
-import type { RunFailure } from '../../deployment/facts.js';
 import type { Read } from '../../types.js';
+import type { RunFailure } from '../facts.js';
 
 const { HistoryEventFilterType, TimeoutType } = proto.temporal.api.enums.v1;
 

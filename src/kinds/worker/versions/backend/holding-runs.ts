@@ -5,9 +5,10 @@ import { hasCode } from '../../../../clients/temporal/errors.js';
 import type { VersionRef } from '../../../../core/facts.js';
 import { isCountable } from '../../../../core/names.js';
 import { listRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
-import { oldestStart, pinnedQuery } from '../../deployment/backend/pinned-runs.js';
+import { pinnedQuery } from '../../deployment/backend/pinned-runs.js';
 import { describeRun, PROBLEMS, runStateOf } from '../../deployment/backend/runs.js';
-import type { RunRef } from '../../deployment/facts.js';
+import type { RunRef } from '../../moves/facts.js';
+import { oldestStart } from './oldest.js';
 
 // A description of the runs that are pinned to a version, from a number of calls that does not grow with theirs.
 

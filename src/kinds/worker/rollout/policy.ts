@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { Parsed } from '../../core/schema-fields.js';
+import type { Parsed } from '../../../core/schema-fields.js';
+import { analysisSchema } from '../analysis/policy.js';
 
-// A worker's policies as the intent stores them. These share nothing with the manifests' schemas, which may grow
-// stricter. They are built on demand, because a render never reads an intent.
+// Routing, as the intent stores it. It shares nothing with the manifest’s schema, which may grow stricter.
 
 const amount = () => z.number().min(0);
 
@@ -29,38 +29,6 @@ const probeSchema = () =>
     inputFrom: z.object({ kind: z.enum(['ConfigMap', 'Secret']), name: z.string(), key: z.string() }).optional(),
   });
 
-const analysisSchema = () =>
-  z.object({
-    minSamples: amount(),
-    /** In percentage points. */
-    maxFailureIncrease: amount(),
-    inconclusive: z.enum(['wait', 'proceed']).catch('wait'),
-    ignoreWorkflowTypes: z.array(z.string()),
-  });
-
-export const sunsetSchema = () =>
-  z.object({
-    scaledownDelay: amount(),
-    deleteDelay: amount(),
-    inactiveDelay: amount(),
-    keep: amount(),
-    maxVersions: amount(),
-    headroom: amount(),
-    warnDrainingAfter: amount().optional(),
-  });
-
-export const moveRuleSchema = () =>
-  z.object({
-    /** A glob. */
-    from: z.string(),
-    /** A build ID, or `current`. */
-    to: z.string(),
-    workflowTypes: z.array(z.string()),
-    perPass: amount(),
-    acceptFailures: amount().optional(),
-    proof: z.enum(['task', 'replay']).catch('task'),
-  });
-
 export const rolloutSchema = () =>
   z.object({
     /** A strategy from a later release moves no traffic. */
@@ -84,9 +52,9 @@ export const rollbackSchema = () =>
   });
 
 export type Step = Parsed<typeof stepsSchema>[number];
+
 export type Probe = Parsed<typeof probeSchema>;
-export type Analysis = Parsed<typeof analysisSchema>;
-export type MoveRule = Parsed<typeof moveRuleSchema>;
-export type Sunset = Parsed<typeof sunsetSchema>;
+
 export type Rollout = Parsed<typeof rolloutSchema>;
+
 export type Rollback = Parsed<typeof rollbackSchema>;

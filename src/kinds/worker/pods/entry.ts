@@ -1,0 +1,12 @@
+import * as z from 'zod';
+
+const kindRef = { apiVersion: z.string(), kind: z.string(), name: z.string() };
+
+/** The fields of a worker’s ledger entry about its objects in the cluster. */
+export const podFields = {
+  /** It has, or may have, copies in the cluster. */
+  copies: z.literal(true).optional(),
+  /** `TemporalSync`s that are gone from the cluster, and whose copies of this worker we took over. */
+  formerSyncs: z.array(z.string()).readonly().optional(),
+  resource: z.object({ ...kindRef, connection: z.object(kindRef) }).optional(),
+};

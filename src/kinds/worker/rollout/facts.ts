@@ -1,0 +1,25 @@
+import type { Scope } from '../../../core/facts.js';
+import { BEFORE_A_WRITE, ONCE } from '../deployment/facts.js';
+export interface WorkflowRun {
+  readonly status: 'running' | 'completed' | 'failed';
+  readonly startedAt: number;
+  /** How a failed run ended, such as `timed out`. Never its payloads. */
+  readonly ending?: string | undefined;
+}
+
+export interface RunFailure {
+  /** The type of its innermost failure. Never the message, which is the user's data. */
+  readonly type?: string | undefined;
+}
+
+export interface RolloutReads {
+  /** The latest run of a workflow ID. */
+  workflow: { ask: Scope & { readonly workflowId: string }; gives: WorkflowRun };
+  /** Why that run failed. */
+  failure: { ask: Scope & { readonly workflowId: string }; gives: RunFailure };
+}
+
+export const ROLLOUT_READS = {
+  workflow: BEFORE_A_WRITE,
+  failure: ONCE,
+};

@@ -1,0 +1,34 @@
+import type { Connections } from '../../../../clients/temporal/connections.js';
+import { unlessGone } from '../../../../clients/temporal/errors.js';
+import type { VersionRef } from '../../../../core/facts.js';
+import { drainedAtOf } from '../../deployment/backend/decode.js';
+import type { VersionDescriber } from '../../deployment/backend/describe-version.js';
+import type { BackendPart } from '../../deployment/backend/part.js';
+import type { VersionAction, VersionReads } from '../facts.js';
+import { busySlots } from './heartbeats.js';
+import { oldestStart } from './oldest.js';
+export function versionsBackend(
+  temporal: Connections,
+  describeVersion: VersionDescriber,
+  activitiesOfMovedRuns: (version: VersionRef) => Promise<number>,
+): BackendPart<VersionReads, VersionAction> {
+  return {
+    reads: {
+      drainage: async (read) => ({
+        drainedAt: drainedAtOf((await describeVersion(read)).workerDeploymentVersionInfo?.drainageInfo),
+      }),
+      oldest: (read) => oldestStart(temporal, read),
+      'busy-slots': async (read) =>
+        Math.max(...(await Promise.all([busySlots(temporal, read), activitiesOfMovedRuns(read)]))),
+    },
+    writes: {
+      'delete-version'(action) {
+        const { namespace, identity, deployment: deploymentName, buildId } = action;
+        const request = { namespace, identity, deploymentVersion: { deploymentName, buildId } };
+        return temporal
+          .call(action, (to) => to.workflowService.deleteWorkerDeploymentVersion(request))
+          .catch(unlessGone);
+      },
+    },
+  };
+}

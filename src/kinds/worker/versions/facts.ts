@@ -1,0 +1,21 @@
+import type { Destructive } from '../../../core/action.js';
+import type { VersionRef } from '../../../core/facts.js';
+import type { Write } from '../deployment/actions.js';
+import { ONCE, type Version } from '../deployment/facts.js';
+
+export interface VersionReads {
+  /** When the version's own record says that it drained. Unset if it does not say so. */
+  drainage: { ask: VersionRef; gives: Pick<Version, 'drainedAt'> };
+  /** When the oldest running workflow that is pinned to a version started. `after` is a guess at the earliest that can be. */
+  oldest: { ask: VersionRef & { readonly after: number }; gives: number | undefined };
+  /** How many activities a version's workers run, by their last heartbeats or by the workflows that were moved off it. */
+  'busy-slots': { ask: VersionRef; gives: number };
+}
+
+export const VERSION_READS = {
+  drainage: ONCE,
+  oldest: ONCE,
+  'busy-slots': ONCE,
+};
+
+export type VersionAction = { readonly type: 'delete-version'; readonly buildId: string } & Write & Destructive;
