@@ -11,7 +11,8 @@ export function isLeftover({ reason }: Item): boolean {
 /** Once things are quiet: what a lost ledger would have removed from a Temporal namespace that Git still uses is named. */
 export function checkLeftovers(world: World, report: Report | undefined): Wrong {
   const { live, home, server, git } = world;
-  if (!live || world.hadNoWorkers || !home || world.teardown || world.sharedIdentity) return undefined;
+  if (!live || world.hadNoWorkers || !home || world.teardown || world.sharedIdentity || world.hadRival)
+    return undefined;
   // The search is not repeated for ever, and nothing shows that a list has left something out.
   if (world.misledBy.size > 1 || [...world.misledBy].some((fault) => fault?.type === 'omit')) return undefined;
   const owned = server.owned

@@ -71,6 +71,7 @@ export class World {
   omission?: Fault;
   /** A pass has run while Git had no worker, and so may have named no Temporal namespace to search. */
   hadNoWorkers = false;
+  hadRival = false;
   /** The faults under which an answer was not true. */
   readonly misledBy = new Set<Fault | undefined>();
 

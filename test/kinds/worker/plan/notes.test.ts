@@ -44,7 +44,9 @@ test.each([
 test('a managed worker’s version is told its images', () => {
   const worker = { buildId: 'v1', routing: routing(), pods: { ...pods(), images: ['orders:v1'] } };
   const { items } = decide({ ...mine, worker, versions: { v1: current(DAY, { notes: [OURS] }) } });
-  expect(items.flatMap(({ action }) => action?.notes ?? [])).toMatchObject([{ kind: 'source', images: ['orders:v1'] }]);
+  expect(items.flatMap(({ action }) => action?.notes ?? [])).toMatchObject([
+    { note: { kind: 'source', images: ['orders:v1'] } },
+  ]);
 });
 
 test('an installation that waits still starts the pods that are needed', () => {
@@ -198,6 +200,7 @@ test('a worker of many versions costs few reads, whether it is idle, retiring or
   const idle = (more) => ({
     worker: inGit('v1'),
     versions: { ...many, v1: current(DAY, { notes: [{ ...OURS, ...more }] }) },
+    entry: { pinSearch: { epoch: OURS.epoch, hadLeft: false } },
   });
   expect([reads(idle({}), 'pin-leads'), reads(idle({ moves: true }), 'pin-leads')]).toEqual([0, 51]);
   const versions = { ...many, v1: drained(MINUTE, { notes: [OURS] }) };
