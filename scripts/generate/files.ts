@@ -63,7 +63,7 @@ ${fieldTable(SCHEMAS['report.json'], items, false)}
 
 ### Item
 
-${fieldTable(jsonSchemaOf(itemSchema(), 'Item'), {}, false)}
+${fieldTable(jsonSchemaOf(itemSchema, 'Item'), {}, false)}
 
 ## History
 

@@ -13,7 +13,7 @@ export function jsonSchemaOf(schema: z.ZodType, title: string): z.core.JSONSchem
 }
 
 /** Those of the kinds' own resources. */
-export const KIND_SCHEMAS = KINDS.flatMap(({ manifest }) => Object.entries(manifest.schemas?.() ?? {})).map(
+export const KIND_SCHEMAS = KINDS.flatMap(({ manifest }) => Object.entries(manifest.schemas ?? {})).map(
   ([kind, schema]) => jsonSchemaOf(schema, kind),
 );
 
@@ -22,8 +22,8 @@ export const SCHEMAS = {
   'temporalsync_v1alpha1.json': jsonSchemaOf(SYNC_SCHEMA, 'TemporalSync'),
   ...Object.fromEntries(KIND_SCHEMAS.map((schema) => [`${schema.title?.toLowerCase()}_v1alpha1.json`, schema])),
   'report.json': jsonSchemaOf(reportSchema, 'Report'),
-  'history.json': jsonSchemaOf(historySchema(), 'History'),
+  'history.json': jsonSchemaOf(historySchema, 'History'),
   'diff.json': jsonSchemaOf(diffSchema, 'Diff'),
-  'scan.json': jsonSchemaOf(scanSchema(), 'Scan'),
-  'workflows.json': jsonSchemaOf(workflowsSchema(), 'Workflows'),
+  'scan.json': jsonSchemaOf(scanSchema, 'Scan'),
+  'workflows.json': jsonSchemaOf(workflowsSchema, 'Workflows'),
 };

@@ -5,7 +5,7 @@ export const textField = (description: string) => z.string().describe(descriptio
 export const countField = (description: string) => z.int().min(0).describe(description);
 export const listField = <T extends z.ZodType>(item: T, description: string) => z.array(item).describe(description);
 
-/** The type of what a schema parses, with every field and list readonly. `S` may be a function that builds the schema. */
-export type Parsed<S> = Frozen<z.infer<S extends () => infer Built ? Built : S>>;
+/** The type of what a schema parses, with every field and list readonly. */
+export type Parsed<S> = Frozen<z.infer<S>>;
 
 type Frozen<T> = T extends object ? { readonly [Key in keyof T]: Frozen<T[Key]> } : T;

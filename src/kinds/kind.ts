@@ -53,7 +53,7 @@ export interface KindManifest<T extends KindTypes> {
   /** The resource kinds that it adds to our own API group. */
   readonly resourceKinds?: readonly string[];
   /** The schemas of those resources, by kind, for the JSON Schemas and the reference page. */
-  schemas?(): Readonly<Record<string, z.ZodType>>;
+  readonly schemas?: Readonly<Record<string, z.ZodType>>;
   /** The fields that it adds to the `TemporalSync`'s spec. */
   readonly syncFields?: z.ZodRawShape;
   /** Gives its fields of the intent and of the package. `earlier` has those of the kinds that it depends on. */
@@ -143,7 +143,7 @@ export interface Declaration {
 export interface KindReport<T extends KindTypes> {
   /** What its section holds, and the schema of a row's summary. */
   readonly section: string;
-  schema(): z.ZodObject;
+  readonly schema: z.ZodObject;
   keyOf(summary: T['summary']): string;
   nameOf(summary: T['summary']): string;
   /** How the record of a write names the row. */

@@ -2,9 +2,9 @@ import { commonReportSchema, itemSchema } from '../core/report.js';
 import { listField } from '../core/schema-fields.js';
 import { perKind } from '../kinds/registry.js';
 
-export const reportSchema = commonReportSchema().extend(
+export const reportSchema = commonReportSchema.extend(
   perKind(({ report }) => {
-    const row = report.schema().extend({ items: listField(itemSchema(), 'The decisions about it.') });
+    const row = report.schema.extend({ items: listField(itemSchema, 'The decisions about it.') });
     return listField(row, report.section);
   }),
 );

@@ -12,33 +12,31 @@ const LIMIT = 200 * 1024;
 /** Client-side apply keeps an escaped copy in an annotation, which may have 256 KiB. */
 const ESCAPED_LIMIT = 254 * 1024;
 
-/** Built on demand: a render only encodes. */
-function commonSchema() {
-  const text = z.string();
-  const keyRef = { name: text, key: text };
-  return z.object({
-    format: z.literal(FORMATS),
-    name: text,
-    namespace: text,
-    identity: text,
-    dryRun: z.boolean(),
-    hookTimeout: z.number().min(0),
-    sweepInterval: z.number().min(0).default(USUAL_SWEEP),
-    teardown: z.boolean(),
-    connections: z.array(
-      z.object({
-        name: text,
-        hostPort: text,
-        tls: z.object({ serverName: text.optional(), caSecretRef: z.object(keyRef).optional() }).optional(),
-        mutualTLSSecretRef: z.object({ name: text }).optional(),
-        apiKeySecretRef: z.object(keyRef).optional(),
-        resource: z.object({ apiVersion: text, kind: text, name: text }).optional(),
-      }),
-    ),
-    cloud: z.object({ hostPort: text, apiKeySecretRef: z.object(keyRef) }).optional(),
-    pushgateway: text.optional(),
-  });
-}
+const text = z.string();
+const keyRef = { name: text, key: text };
+
+const commonSchema = z.object({
+  format: z.literal(FORMATS),
+  name: text,
+  namespace: text,
+  identity: text,
+  dryRun: z.boolean(),
+  hookTimeout: z.number().min(0),
+  sweepInterval: z.number().min(0).default(USUAL_SWEEP),
+  teardown: z.boolean(),
+  connections: z.array(
+    z.object({
+      name: text,
+      hostPort: text,
+      tls: z.object({ serverName: text.optional(), caSecretRef: z.object(keyRef).optional() }).optional(),
+      mutualTLSSecretRef: z.object({ name: text }).optional(),
+      apiKeySecretRef: z.object(keyRef).optional(),
+      resource: z.object({ apiVersion: text, kind: text, name: text }).optional(),
+    }),
+  ),
+  cloud: z.object({ hostPort: text, apiKeySecretRef: z.object(keyRef) }).optional(),
+  pushgateway: text.optional(),
+});
 
 /** Canonical JSON: equal intents give equal text. */
 export function encodeIntent(intent: Intent): string {
@@ -74,7 +72,7 @@ export function decodeIntent(text: string, where: string): Intent {
     if (!parsed.success) throw damaged((parsed.error.issues[0]?.path ?? []) as Path);
     return parsed.data;
   }
-  const { format: _, ...common } = parse(commonSchema());
+  const { format: _, ...common } = parse(commonSchema);
   return Object.assign(common, ...KINDS.map(({ stored }) => stored.decode({ parse, damaged, common })));
 }
 

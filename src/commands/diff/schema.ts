@@ -22,8 +22,8 @@ const effect = z.object({
     .describe('Set if the change weakens a guard, such as a gate, a delay or a limit. The effect is then a warning.'),
   cause: z.enum(['change', 'due']).describe('Caused by this change, or due at BASE too.'),
   irreversible: z.boolean().describe('It deletes something in Temporal, at once or once it has waited.'),
-  reason: itemSchema().shape.reason.optional().describe('A reason code. Unset where it sums up several decisions.'),
-  ...itemSchema().omit({ reason: true }).shape,
+  reason: itemSchema.shape.reason.optional().describe('A reason code. Unset where it sums up several decisions.'),
+  ...itemSchema.omit({ reason: true }).shape,
 });
 
 const operation = z.object({

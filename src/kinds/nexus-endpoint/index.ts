@@ -16,14 +16,14 @@ export const nexusEndpoints: KindOf<EndpointTypes> = {
     entry: endpointEntrySchema,
     decode({ parse }) {
       const endpoint = z.object({
-        ...senderSpecFields(),
+        ...senderSpecFields,
         taskQueue: z.string(),
         description: z.string().optional(),
         allowedCallers: z.array(z.string()).optional(),
         cloud: z.literal(true).optional(),
       });
       return parse(
-        z.object({ nexusEndpoints: z.array(endpoint).optional(), nexusEndpointDeletion: deleteLimitSchema() }),
+        z.object({ nexusEndpoints: z.array(endpoint).optional(), nexusEndpointDeletion: deleteLimitSchema }),
       );
     },
   },

@@ -38,41 +38,37 @@ const endpointName = z
     ),
   );
 
-const endpointSpecSchema = z.lazy(() =>
-  z.strictObject({
-    name: endpointName
-      .optional()
-      .describe(
-        'The endpoint’s name, which is unique on its server or in its Cloud account. Default: `metadata.name`.',
-      ),
-    connection: text
-      .optional()
-      .describe('The connection to its server. Default: that of its target namespace, or as for a worker.'),
-    target: z
-      .strictObject({
-        temporalNamespace: temporalNamespace
-          .optional()
-          .describe('The namespace of the workers. In Cloud it ends in the account. Default: as for a worker.'),
-        taskQueue: text.describe('The task queue that they poll.'),
-      })
-      .describe('Where its calls go.'),
-    description: z
-      .string()
-      // The server takes 20,000 bytes, which must hold our marks too.
-      .refine(
-        (written) => Buffer.byteLength(JSON.stringify(written)) <= 18_000,
-        says('is too long.', 'Keep it to 18,000 bytes.'),
-      )
-      .refine((written) => !written.includes(`<!-- ${GROUP} `), says('holds an owner mark.', 'Remove that comment.'))
-      .optional()
-      .describe('Markdown for Temporal’s UI. Unset, an existing endpoint keeps its own.'),
-    allowedCallers: z
-      .array(z.string().regex(CLOUD_NAME, says(...NOT_CLOUD)))
-      .transform((callers) => [...new Set(callers)])
-      .optional()
-      .describe('In Temporal Cloud, the namespaces that may call it. Unset, an existing endpoint keeps its own.'),
-  }),
-);
+const endpointSpecSchema = z.strictObject({
+  name: endpointName
+    .optional()
+    .describe('The endpoint’s name, which is unique on its server or in its Cloud account. Default: `metadata.name`.'),
+  connection: text
+    .optional()
+    .describe('The connection to its server. Default: that of its target namespace, or as for a worker.'),
+  target: z
+    .strictObject({
+      temporalNamespace: temporalNamespace
+        .optional()
+        .describe('The namespace of the workers. In Cloud it ends in the account. Default: as for a worker.'),
+      taskQueue: text.describe('The task queue that they poll.'),
+    })
+    .describe('Where its calls go.'),
+  description: z
+    .string()
+    // The server takes 20,000 bytes, which must hold our marks too.
+    .refine(
+      (written) => Buffer.byteLength(JSON.stringify(written)) <= 18_000,
+      says('is too long.', 'Keep it to 18,000 bytes.'),
+    )
+    .refine((written) => !written.includes(`<!-- ${GROUP} `), says('holds an owner mark.', 'Remove that comment.'))
+    .optional()
+    .describe('Markdown for Temporal’s UI. Unset, an existing endpoint keeps its own.'),
+  allowedCallers: z
+    .array(z.string().regex(CLOUD_NAME, says(...NOT_CLOUD)))
+    .transform((callers) => [...new Set(callers)])
+    .optional()
+    .describe('In Temporal Cloud, the namespaces that may call it. Unset, an existing endpoint keeps its own.'),
+});
 
 function readEndpoint(
   reading: PackageReading,
@@ -119,14 +115,14 @@ function readEndpoint(
 
 export const manifest: KindManifest<EndpointTypes> = {
   resourceKinds: [KIND],
-  schemas: () => ({
+  schemas: {
     [KIND]: ownedDocument(
       KIND,
       'name',
       endpointSpecSchema,
       'A Nexus endpoint, self-hosted or in Temporal Cloud. It never reaches the cluster.',
     ),
-  }),
+  },
   syncFields: { nexusEndpoints: deleteLimit('Nexus endpoints', MAX_DELETES) },
   fromGit(reading: PackageReading<{ readonly nexusEndpoints?: { readonly maxDeletes: number } }>, { namespaces = [] }) {
     const nexusEndpoints = readEach(

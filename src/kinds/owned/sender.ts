@@ -15,13 +15,13 @@ export interface SenderSpec extends OwnedSpec {
   readonly temporalNamespace: string;
 }
 
-export const senderSpecFields = () => ({
+export const senderSpecFields = {
   name: z.string(),
   connection: z.string().optional(),
   temporalNamespace: z.string(),
   policy: z.enum(['delete', 'retain']).optional(),
   takeOverFrom: z.string().optional(),
-});
+};
 
 export const senderEntrySchema = ownedEntrySchema.extend({
   connection: z.string().optional(),
@@ -31,7 +31,7 @@ export const senderEntrySchema = ownedEntrySchema.extend({
 export type SenderEntry = z.infer<typeof senderEntrySchema>;
 
 /** How the `TemporalSync` limits a kind's deletes, where it does not leave that to the default. */
-export const deleteLimitSchema = () => z.object({ maxDeletes: z.number().min(0) }).optional();
+export const deleteLimitSchema = z.object({ maxDeletes: z.number().min(0) }).optional();
 
 type Named<T extends Shape> = Pick<OwnedKind<T>, 'type' | 'noun'>;
 

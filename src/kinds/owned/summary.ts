@@ -14,17 +14,16 @@ import type { SenderEntry, SenderSpec } from './sender.js';
 import type { OwnedDecision, OwnedKind, OwnedSpec, Shape } from './types.js';
 
 /** Public: part of the JSON report. */
-export const ownedSummarySchema = () =>
-  z.object({
-    name: textField('Its name in Temporal.'),
-    server: textField('The address at which it is managed.'),
-    temporalNamespace: textField('The Temporal namespace in which it starts work.'),
-    origin: z.enum(['git', 'removed']).describe('In Git, or removed from it.'),
-    exists: z.boolean().optional().describe('Unset if it was not read.'),
-    owner: textField('The owner mark.').optional(),
-    acquired: z.enum(['created', 'adopted']).optional().describe('How this package came by it.'),
-    policy: z.enum(['delete', 'retain']).optional().describe('What leaving Git does. Unset if the ledger would tell.'),
-  });
+export const ownedSummarySchema = z.object({
+  name: textField('Its name in Temporal.'),
+  server: textField('The address at which it is managed.'),
+  temporalNamespace: textField('The Temporal namespace in which it starts work.'),
+  origin: z.enum(['git', 'removed']).describe('In Git, or removed from it.'),
+  exists: z.boolean().optional().describe('Unset if it was not read.'),
+  owner: textField('The owner mark.').optional(),
+  acquired: z.enum(['created', 'adopted']).optional().describe('How this package came by it.'),
+  policy: z.enum(['delete', 'retain']).optional().describe('What leaving Git does. Unset if the ledger would tell.'),
+});
 
 export type OwnedSummary = Parsed<typeof ownedSummarySchema>;
 

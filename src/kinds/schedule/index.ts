@@ -15,12 +15,12 @@ export const schedules: KindOf<ScheduleTypes> = {
   stored: {
     entry: scheduleEntrySchema,
     decode({ parse }) {
-      const schedule = settingsSchema().extend({
-        ...senderSpecFields(),
+      const schedule = settingsSchema.extend({
+        ...senderSpecFields,
         connection: z.string(),
         adopt: z.literal(true).optional(),
       });
-      return parse(z.object({ schedules: z.array(schedule).optional(), scheduleDeletion: deleteLimitSchema() }));
+      return parse(z.object({ schedules: z.array(schedule).optional(), scheduleDeletion: deleteLimitSchema }));
     },
   },
   reads: {

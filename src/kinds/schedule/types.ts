@@ -48,41 +48,40 @@ export const OVERLAPS = ['Skip', 'BufferOne', 'BufferAll', 'CancelOther', 'Termi
 /** What the server takes for a field that is unset. */
 export const USUAL = { timeZone: 'UTC', overlap: 'Skip', catchupWindow: 365 * DAY } as const;
 
+const [text, number] = [z.string(), z.number().optional()];
+const values = z.record(text, z.unknown()).optional();
+
 /** The settings in a stored intent. Times and durations are milliseconds. The manifest's schema may grow stricter; this may not. */
-export function settingsSchema() {
-  const [text, number] = [z.string(), z.number().optional()];
-  const values = z.record(text, z.unknown()).optional();
-  return z.object({
-    cron: z.array(text).optional(),
-    intervals: z.array(z.object({ every: z.number(), offset: number })).optional(),
-    timeZone: text.optional(),
-    jitter: number,
-    startAt: number,
-    endAt: number,
-    overlap: z.enum(OVERLAPS).optional(),
-    catchupWindow: number,
-    pauseOnFailure: z.boolean().optional(),
-    paused: z.boolean().optional(),
-    workflow: z.object({
-      type: text,
-      taskQueue: text,
-      id: text.optional(),
-      input: z.array(z.unknown()).optional(),
-      timeouts: z.object({ execution: number, run: number, task: number }).optional(),
-      retry: z
-        .object({
-          initialInterval: number,
-          backoffCoefficient: number,
-          maximumInterval: number,
-          maximumAttempts: number,
-          nonRetryableErrorTypes: z.array(text).optional(),
-        })
-        .optional(),
-      memo: values,
-      searchAttributes: values,
-    }),
-  });
-}
+export const settingsSchema = z.object({
+  cron: z.array(text).optional(),
+  intervals: z.array(z.object({ every: z.number(), offset: number })).optional(),
+  timeZone: text.optional(),
+  jitter: number,
+  startAt: number,
+  endAt: number,
+  overlap: z.enum(OVERLAPS).optional(),
+  catchupWindow: number,
+  pauseOnFailure: z.boolean().optional(),
+  paused: z.boolean().optional(),
+  workflow: z.object({
+    type: text,
+    taskQueue: text,
+    id: text.optional(),
+    input: z.array(z.unknown()).optional(),
+    timeouts: z.object({ execution: number, run: number, task: number }).optional(),
+    retry: z
+      .object({
+        initialInterval: number,
+        backoffCoefficient: number,
+        maximumInterval: number,
+        maximumAttempts: number,
+        nonRetryableErrorTypes: z.array(text).optional(),
+      })
+      .optional(),
+    memo: values,
+    searchAttributes: values,
+  }),
+});
 
 export type Settings = Parsed<typeof settingsSchema>;
 

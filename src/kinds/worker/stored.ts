@@ -7,58 +7,57 @@ import { rollbackSchema, rolloutSchema } from './rollout/policy.js';
 import type { Intent, Worker, WorkerTypes } from './types.js';
 import { sunsetSchema } from './versions/policy.js';
 
-function storedSchema() {
-  const text = z.string();
-  const texts = z.array(text);
-  const amount = z.number().min(0);
-  const kindRef = { apiVersion: text, kind: text };
-  const policy = z.object({
-    connection: text,
-    temporalNamespace: text,
-    actAs: texts,
-    takeOverFrom: texts,
-    follower: z.boolean(),
-    deletionPolicy: z.enum(['delete', 'retain']).catch('retain'),
-    migrate: z.boolean().optional(),
-    moves: z.array(moveRuleSchema()).optional(),
-    suspend: texts.optional(),
-    resource: z.object({ ...kindRef, connection: z.object({ ...kindRef, name: text }) }).optional(),
-  });
-  // `policy`, `sunset`, `rollout` and `rollback` are places in the tables. A name that is the default is left out.
-  const worker = z.object({
-    key: text,
-    deploymentName: text.optional(),
-    buildId: text.optional(),
-    policy: z.int(),
-    sunset: z.int(),
-    rollout: z.int().optional(),
-    rollback: z.int().optional(),
-    pods: z
-      .array(z.object({ source: text.optional(), replicas: amount.optional(), maxReplicas: amount.optional() }))
-      .optional(),
-    attached: texts.optional(),
-    images: texts.optional(),
-    resource: text.optional(),
-    buildPrefix: text.optional(),
-  });
-  return z.object({
-    policies: z.array(policy),
-    sunsets: z.array(sunsetSchema()),
-    rollouts: z.array(rolloutSchema()),
-    rollbacks: z.array(rollbackSchema()),
-    workers: z.array(worker),
-    orphans: z.array(
-      z.object({
-        connection: text,
-        temporalNamespace: text,
-        match: text,
-        after: amount,
-        actAs: texts,
-        sunset: sunsetSchema(),
-      }),
-    ),
-  });
-}
+const text = z.string();
+const texts = z.array(text);
+const amount = z.number().min(0);
+const kindRef = { apiVersion: text, kind: text };
+const policy = z.object({
+  connection: text,
+  temporalNamespace: text,
+  actAs: texts,
+  takeOverFrom: texts,
+  follower: z.boolean(),
+  deletionPolicy: z.enum(['delete', 'retain']).catch('retain'),
+  migrate: z.boolean().optional(),
+  moves: z.array(moveRuleSchema).optional(),
+  suspend: texts.optional(),
+  resource: z.object({ ...kindRef, connection: z.object({ ...kindRef, name: text }) }).optional(),
+});
+// `policy`, `sunset`, `rollout` and `rollback` are places in the tables. A name that is the default is left out.
+const worker = z.object({
+  key: text,
+  deploymentName: text.optional(),
+  buildId: text.optional(),
+  policy: z.int(),
+  sunset: z.int(),
+  rollout: z.int().optional(),
+  rollback: z.int().optional(),
+  pods: z
+    .array(z.object({ source: text.optional(), replicas: amount.optional(), maxReplicas: amount.optional() }))
+    .optional(),
+  attached: texts.optional(),
+  images: texts.optional(),
+  resource: text.optional(),
+  buildPrefix: text.optional(),
+});
+
+const storedSchema = z.object({
+  policies: z.array(policy),
+  sunsets: z.array(sunsetSchema),
+  rollouts: z.array(rolloutSchema),
+  rollbacks: z.array(rollbackSchema),
+  workers: z.array(worker),
+  orphans: z.array(
+    z.object({
+      connection: text,
+      temporalNamespace: text,
+      match: text,
+      after: amount,
+      actAs: texts,
+      sunset: sunsetSchema,
+    }),
+  ),
+});
 
 /** Values that many workers share, each stored once. */
 function table() {
@@ -104,7 +103,7 @@ function encode(intent: Intent): object {
 }
 
 function decode({ parse, damaged, common }: StoredIntent): Partial<Intent> {
-  const { policies, sunsets, rollouts, rollbacks, orphans, workers: compact } = parse(storedSchema());
+  const { policies, sunsets, rollouts, rollbacks, orphans, workers: compact } = parse(storedSchema);
   const workers = compact.map((stored, index): Worker => {
     function row<T>(rows: readonly T[], field: 'policy' | 'sunset' | 'rollout' | 'rollback'): T {
       const found = rows[stored[field] ?? -1];

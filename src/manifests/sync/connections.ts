@@ -28,23 +28,20 @@ export function isControllerConnection(resource: Resource): boolean {
 }
 
 /** The controller also takes gRPC targets. These two kinds mean no more than the host and port that follow. */
-const plainTarget = z.lazy(() =>
-  z
-    .string()
-    .overwrite((target) => target.replace(/^(dns|passthrough):\/\/\//, ''))
-    .pipe(hostPort),
-);
+const plainTarget = z
+  .string()
+  .overwrite((target) => target.replace(/^(dns|passthrough):\/\/\//, ''))
+  .pipe(hostPort);
 
-const connectionSpec = z.lazy(() => {
-  const secret = z.object(nameRef).nullish();
-  const secretKey = z.object({ ...keyRef, optional: z.unknown().optional() }).nullish();
-  return z.object({
-    hostPort: plainTarget,
-    tls: z.object({ serverName: z.string().optional(), caCertSecretRef: secret }).nullish(),
-    mutualTLSSecretRef: secret,
-    apiKeySecretRef: secretKey,
-    apiKey: z.object({ secretRef: secretKey }).nullish(),
-  });
+const secret = z.object(nameRef).nullish();
+const secretKey = z.object({ ...keyRef, optional: z.unknown().optional() }).nullish();
+
+const connectionSpec = z.object({
+  hostPort: plainTarget,
+  tls: z.object({ serverName: z.string().optional(), caCertSecretRef: secret }).nullish(),
+  mutualTLSSecretRef: secret,
+  apiKeySecretRef: secretKey,
+  apiKey: z.object({ secretRef: secretKey }).nullish(),
 });
 
 export interface PackageConnections {

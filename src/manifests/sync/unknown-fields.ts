@@ -3,7 +3,7 @@ import { isMapping, type Path } from '../krm/index.js';
 
 /** The fields of `value` that `schema` would drop. A field that it declares as `z.unknown()` is not looked into. */
 export function unknownFields(schema: z.core.$ZodType, value: unknown, path: Path): Path[] {
-  if (schema instanceof z.ZodLazy || schema instanceof z.ZodOptional || schema instanceof z.ZodNullable) {
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodNullable) {
     return unknownFields(schema.unwrap(), value, path);
   }
   // An object with a catchall, as `z.looseObject` makes, is one whose other fields do not concern us.

@@ -29,10 +29,7 @@ export const duration = z
   .refine((text) => parseDuration(String(text)) !== undefined, NOT_DURATION)
   .transform((text) => parseDuration(String(text)) ?? 0);
 
-/**
- * The parsed value at `path`. If it does not fit, every fault is added to `problems`, and the result is undefined.
- * Building schemas is much of a small render's time, so one that only some packages need is a `z.lazy`.
- */
+/** The parsed value at `path`. If it does not fit, every fault is added to `problems`, and the result is undefined. */
 export function validate<T extends z.ZodType>(
   schema: T,
   resource: Resource,

@@ -66,7 +66,7 @@ describe('what is read', () => {
     const { namespaces, problems } = read(manifest);
     expect(problems).toEqual([]);
     expect(namespaces).toMatchObject([expected]);
-    expect(storedNamespaceSchema().parse(JSON.parse(JSON.stringify(namespaces[0])))).toEqual(namespaces[0]);
+    expect(storedNamespaceSchema.parse(JSON.parse(JSON.stringify(namespaces[0])))).toEqual(namespaces[0]);
   });
 
   test('the manual’s examples', () => {

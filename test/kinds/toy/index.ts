@@ -62,7 +62,7 @@ export const toys = {
   stored: { entry: toySchema, decode: ({ parse }) => parse(z.object({ toys: z.array(toySchema).default([]) })) },
   report: {
     section: 'Every toy.',
-    schema: () => toySchema.partial(),
+    schema: toySchema.partial(),
     keyOf: ({ name }) => name,
     nameOf: ({ name }) => name,
     placeOf: () => ({ temporalNamespace: 'shelf' }),

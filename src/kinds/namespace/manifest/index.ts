@@ -163,7 +163,7 @@ function defaultConnection({ connections }: Servers): string | undefined {
 
 export const manifest: KindManifest<NamespaceTypes> = {
   resourceKinds: ['TemporalNamespace'],
-  schemas: () => ({ TemporalNamespace: namespaceDocument() }),
+  schemas: { TemporalNamespace: namespaceDocument() },
   fromGit({ resources, connections, spec, problems }) {
     const read = readNamespaces(resources, { connections: connections.all, cloud: spec.cloud });
     problems.push(...read.problems);

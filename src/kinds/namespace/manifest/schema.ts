@@ -26,97 +26,91 @@ export const cloudName = z
     ),
   );
 
-export const temporalNamespaceSpecSchema = z.lazy(() =>
-  z.strictObject({
-    name: selfHostedName.optional().describe('The Temporal namespace’s name. Default: `metadata.name`.'),
-    connection: text.optional().describe('The connection to its server. Default: `default`, or the only one.'),
-    retention: duration
-      .refine((value) => value >= HOUR, says('is too short.', 'Make it at least 1h.'))
-      .refine((value) => value % 1000 === 0, says('is not a whole number of seconds.', 'Round it.'))
-      .optional()
-      .describe(
-        'How long closed workflows are kept. Unset: 72h for a new namespace, and an existing one keeps its own.',
-      ),
-    description: text.optional().describe('The namespace’s description.'),
-    ownerEmail: text.optional().describe('The owner’s email address.'),
-    data: z
-      .record(
-        text.refine((key) => !key.startsWith(`${GROUP}/`), says('is reserved for the owner mark.', 'Use another key.')),
-        z.string(),
-      )
-      .optional()
-      .describe('Custom data. Temporal can change a key, but never remove one.'),
-    searchAttributes: searchAttributes.optional().describe(ATTRIBUTES),
-  }),
-);
-
-/** The part of the cloud-operator's `Namespace` spec that we can honour. */
-export const cloudNamespaceSpecSchema = z.lazy(() => {
-  const tagText = z
-    .string()
-    .regex(/^[a-z0-9._@-]{1,63}$/, says('is not allowed in a Cloud tag.', 'Use 1 to 63 of a-z, 0-9 and . _ - @'));
-
-  const certificateFilter = z.strictObject({
-    commonName: text.optional().describe('The certificate’s common name.'),
-    organization: text.optional().describe('Its organization.'),
-    organizationalUnit: text.optional().describe('Its organizational unit.'),
-    subjectAlternativeName: text.optional().describe('One of its subject alternative names.'),
-  });
-
-  const mtlsAuth = z.strictObject({
-    enabled: z.boolean().describe('Whether clients may use certificates.'),
-    acceptedClientCA: text
-      .refine((pem) => !pem.includes('PRIVATE KEY'), says('contains a private key.', 'Give only the CA’s certificate.'))
-      .refine((pem) => pem.includes('-----BEGIN CERTIFICATE-----'), says('is not PEM.', 'Give the PEM text itself.'))
-      .optional()
-      .describe('The CA certificates, as PEM text.'),
-    certificateFilters: z.array(certificateFilter).optional().describe('A client certificate must match one of these.'),
-  });
-
-  const operatorOnly = z
-    .never(
-      says('cannot be applied by temporal-gitops.', 'Remove it and set it in Temporal Cloud, where it is left alone.'),
+export const temporalNamespaceSpecSchema = z.strictObject({
+  name: selfHostedName.optional().describe('The Temporal namespace’s name. Default: `metadata.name`.'),
+  connection: text.optional().describe('The connection to its server. Default: `default`, or the only one.'),
+  retention: duration
+    .refine((value) => value >= HOUR, says('is too short.', 'Make it at least 1h.'))
+    .refine((value) => value % 1000 === 0, says('is not a whole number of seconds.', 'Round it.'))
+    .optional()
+    .describe('How long closed workflows are kept. Unset: 72h for a new namespace, and an existing one keeps its own.'),
+  description: text.optional().describe('The namespace’s description.'),
+  ownerEmail: text.optional().describe('The owner’s email address.'),
+  data: z
+    .record(
+      text.refine((key) => !key.startsWith(`${GROUP}/`), says('is reserved for the owner mark.', 'Use another key.')),
+      z.string(),
     )
     .optional()
-    .describe('Only the cloud-operator can apply this. It is an error on a managed namespace.');
+    .describe('Custom data. Temporal can change a key, but never remove one.'),
+  searchAttributes: searchAttributes.optional().describe(ATTRIBUTES),
+});
 
-  return z.strictObject({
-    replicas: z
-      .array(z.strictObject({ region: text.describe('Such as `aws-eu-west-1`.') }))
-      .min(1)
-      .refine(
-        (replicas) => new Set(replicas.map(({ region }) => region)).size === replicas.length,
-        says('names a region twice.', 'List each region once.'),
-      )
-      .describe('Where the namespace runs.'),
-    retentionDays: z.int().min(1).max(90).describe('How long closed workflows are kept.'),
-    apiKeyAuth: z
-      .strictObject({ enabled: z.boolean().describe('Whether clients may use API keys.') })
-      .optional()
-      .describe('Authentication by API key.'),
-    mtlsAuth: mtlsAuth.optional().describe('Authentication by client certificate.'),
-    searchAttributes: searchAttributes.optional().describe(ATTRIBUTES),
-    tags: z
-      .record(
-        tagText.refine((key) => !isMarkTag(key), says('is reserved for the owner mark.', 'Use another key.')),
-        tagText,
-      )
-      .refine((tags) => Object.keys(tags).length <= 10, says('has too many entries.', 'Cloud allows 10 tags.'))
-      .optional()
-      .describe('Tags. Writing them takes a Global Admin’s key. Tags that Git never declared are left alone.'),
-    lifecycle: z
-      .strictObject({
-        enableDeleteProtection: z.boolean().optional().describe('Turned on from Git, but never off.'),
-      })
-      .optional()
-      .describe('Delete protection.'),
-    project: operatorOnly,
-    description: operatorOnly,
-    codecServer: operatorOnly,
-    highAvailability: operatorOnly,
-    connectivityRuleIDs: operatorOnly,
-    capacity: operatorOnly,
-    fairness: operatorOnly,
-    encryptionValidation: operatorOnly,
-  });
+const tagText = z
+  .string()
+  .regex(/^[a-z0-9._@-]{1,63}$/, says('is not allowed in a Cloud tag.', 'Use 1 to 63 of a-z, 0-9 and . _ - @'));
+
+const certificateFilter = z.strictObject({
+  commonName: text.optional().describe('The certificate’s common name.'),
+  organization: text.optional().describe('Its organization.'),
+  organizationalUnit: text.optional().describe('Its organizational unit.'),
+  subjectAlternativeName: text.optional().describe('One of its subject alternative names.'),
+});
+
+const mtlsAuth = z.strictObject({
+  enabled: z.boolean().describe('Whether clients may use certificates.'),
+  acceptedClientCA: text
+    .refine((pem) => !pem.includes('PRIVATE KEY'), says('contains a private key.', 'Give only the CA’s certificate.'))
+    .refine((pem) => pem.includes('-----BEGIN CERTIFICATE-----'), says('is not PEM.', 'Give the PEM text itself.'))
+    .optional()
+    .describe('The CA certificates, as PEM text.'),
+  certificateFilters: z.array(certificateFilter).optional().describe('A client certificate must match one of these.'),
+});
+
+const operatorOnly = z
+  .never(
+    says('cannot be applied by temporal-gitops.', 'Remove it and set it in Temporal Cloud, where it is left alone.'),
+  )
+  .optional()
+  .describe('Only the cloud-operator can apply this. It is an error on a managed namespace.');
+
+/** The part of the cloud-operator's `Namespace` spec that we can honour. */
+export const cloudNamespaceSpecSchema = z.strictObject({
+  replicas: z
+    .array(z.strictObject({ region: text.describe('Such as `aws-eu-west-1`.') }))
+    .min(1)
+    .refine(
+      (replicas) => new Set(replicas.map(({ region }) => region)).size === replicas.length,
+      says('names a region twice.', 'List each region once.'),
+    )
+    .describe('Where the namespace runs.'),
+  retentionDays: z.int().min(1).max(90).describe('How long closed workflows are kept.'),
+  apiKeyAuth: z
+    .strictObject({ enabled: z.boolean().describe('Whether clients may use API keys.') })
+    .optional()
+    .describe('Authentication by API key.'),
+  mtlsAuth: mtlsAuth.optional().describe('Authentication by client certificate.'),
+  searchAttributes: searchAttributes.optional().describe(ATTRIBUTES),
+  tags: z
+    .record(
+      tagText.refine((key) => !isMarkTag(key), says('is reserved for the owner mark.', 'Use another key.')),
+      tagText,
+    )
+    .refine((tags) => Object.keys(tags).length <= 10, says('has too many entries.', 'Cloud allows 10 tags.'))
+    .optional()
+    .describe('Tags. Writing them takes a Global Admin’s key. Tags that Git never declared are left alone.'),
+  lifecycle: z
+    .strictObject({
+      enableDeleteProtection: z.boolean().optional().describe('Turned on from Git, but never off.'),
+    })
+    .optional()
+    .describe('Delete protection.'),
+  project: operatorOnly,
+  description: operatorOnly,
+  codecServer: operatorOnly,
+  highAvailability: operatorOnly,
+  connectivityRuleIDs: operatorOnly,
+  capacity: operatorOnly,
+  fairness: operatorOnly,
+  encryptionValidation: operatorOnly,
 });

@@ -54,7 +54,7 @@ function readSchedule(
 
 export const manifest: KindManifest<ScheduleTypes> = {
   resourceKinds: [KIND],
-  schemas: () => ({
+  schemas: {
     [KIND]: ownedDocument(
       KIND,
       'scheduleId',
@@ -69,7 +69,7 @@ export const manifest: KindManifest<ScheduleTypes> = {
           ),
       },
     ),
-  }),
+  },
   syncFields: { schedules: deleteLimit('Schedules', MAX_DELETES) },
   fromGit(reading: PackageReading<{ readonly schedules?: { readonly maxDeletes: number } }>, { namespaces = [] }) {
     const schedules = readEach(

@@ -13,26 +13,24 @@ import type { Context } from '../../../manifests/sync/context.js';
 import { text } from '../../../manifests/sync/fields.js';
 import { didYouMean, says } from '../../../manifests/sync/validate.js';
 
-export const connectionRefSchema = z.lazy(() =>
-  z
-    .object({
-      name: text.nullish(),
-      objectRef: z
-        .object({
-          apiGroup: z.literal(CONTROLLER_GROUP).nullish(),
-          kind: z.enum(['Connection', CLUSTER_CONNECTION]),
-          name: text,
-          namespace: z
-            .null(says('is set, but a worker cannot use a connection of another namespace.', 'Remove it.'))
-            .optional(),
-        })
-        .nullish(),
-    })
-    .refine(
-      ({ name, objectRef }) => Boolean(name) !== Boolean(objectRef),
-      says('must name exactly one connection.', 'Set either name or objectRef.'),
-    ),
-);
+export const connectionRefSchema = z
+  .object({
+    name: text.nullish(),
+    objectRef: z
+      .object({
+        apiGroup: z.literal(CONTROLLER_GROUP).nullish(),
+        kind: z.enum(['Connection', CLUSTER_CONNECTION]),
+        name: text,
+        namespace: z
+          .null(says('is set, but a worker cannot use a connection of another namespace.', 'Remove it.'))
+          .optional(),
+      })
+      .nullish(),
+  })
+  .refine(
+    ({ name, objectRef }) => Boolean(name) !== Boolean(objectRef),
+    says('must name exactly one connection.', 'Set either name or objectRef.'),
+  );
 
 export interface NamedConnection {
   readonly ref: KindRef;

@@ -18,30 +18,27 @@ export function isControllerWorker(resource: Resource): boolean {
 
 // The controller's own schemas judge the rest of its resources. A field that is not listed here gets a warning.
 
-const workerSpec = z.lazy(() => {
-  const judgedElsewhere = z.unknown().optional();
-  return z.object({
-    workerOptions: z.object({
-      connectionRef: connectionRefSchema,
-      temporalNamespace,
-      unsafeCustomBuildID: buildIdText.nullish(),
-    }),
-    rollout: z.looseObject({ gate: judgedElsewhere }).nullish(),
-    sunset: z.object({ scaledownDelay: duration.nullish(), deleteDelay: duration.nullish() }).nullish(),
-    template: judgedElsewhere,
-    deployment: judgedElsewhere,
-    workerGroups: z.array(z.looseObject({ deployment: z.looseObject({ template: z.looseObject({}) }) })).nullish(),
-    replicas: judgedElsewhere,
-    minReadySeconds: judgedElsewhere,
-    progressDeadlineSeconds: judgedElsewhere,
-  });
+const judgedElsewhere = z.unknown().optional();
+
+const workerSpec = z.object({
+  workerOptions: z.object({
+    connectionRef: connectionRefSchema,
+    temporalNamespace,
+    unsafeCustomBuildID: buildIdText.nullish(),
+  }),
+  rollout: z.looseObject({ gate: judgedElsewhere }).nullish(),
+  sunset: z.object({ scaledownDelay: duration.nullish(), deleteDelay: duration.nullish() }).nullish(),
+  template: judgedElsewhere,
+  deployment: judgedElsewhere,
+  workerGroups: z.array(z.looseObject({ deployment: z.looseObject({ template: z.looseObject({}) }) })).nullish(),
+  replicas: judgedElsewhere,
+  minReadySeconds: judgedElsewhere,
+  progressDeadlineSeconds: judgedElsewhere,
 });
 
-const podTemplate = z.lazy(() =>
-  z.object({
-    spec: z.object({ containers: z.array(z.object({ image: z.string().optional() })).optional() }).optional(),
-  }),
-);
+const podTemplate = z.object({
+  spec: z.object({ containers: z.array(z.object({ image: z.string().optional() })).optional() }).optional(),
+});
 
 /** How many characters the hash at the end of the controller's build IDs has. */
 const HASH_LENGTH = { oneTemplate: 4, workerGroups: 10 };

@@ -4,52 +4,48 @@ import { analysisSchema } from '../analysis/policy.js';
 
 // Routing, as the intent stores it. It shares nothing with the manifest’s schema, which may grow stricter.
 
-const amount = () => z.number().min(0);
+const amount = z.number().min(0);
 
 /** Percentages rise strictly. */
-const stepsSchema = () =>
-  z
-    .array(
-      z.object({
-        rampPercentage: z.number().gt(0).max(100),
-        pauseDuration: amount(),
-        approval: z.literal(true).optional(),
-      }),
-    )
-    .refine((list) => list.every((step, index) => step.rampPercentage > (list[index - 1]?.rampPercentage ?? 0)));
+const stepsSchema = z
+  .array(
+    z.object({
+      rampPercentage: z.number().gt(0).max(100),
+      pauseDuration: amount,
+      approval: z.literal(true).optional(),
+    }),
+  )
+  .refine((list) => list.every((step, index) => step.rampPercentage > (list[index - 1]?.rampPercentage ?? 0)));
 
 /** A gate or a check: a workflow, pinned to the new build, that must complete. */
-const probeSchema = () =>
-  z.object({
-    workflowType: z.string(),
-    /** Unset: one run on each of the build's workflow queues. */
-    taskQueue: z.string().optional(),
-    input: z.unknown().optional(),
-    /** A key, holding JSON, of an object that is read when the workflow starts. */
-    inputFrom: z.object({ kind: z.enum(['ConfigMap', 'Secret']), name: z.string(), key: z.string() }).optional(),
-  });
+const probeSchema = z.object({
+  workflowType: z.string(),
+  /** Unset: one run on each of the build's workflow queues. */
+  taskQueue: z.string().optional(),
+  input: z.unknown().optional(),
+  /** A key, holding JSON, of an object that is read when the workflow starts. */
+  inputFrom: z.object({ kind: z.enum(['ConfigMap', 'Secret']), name: z.string(), key: z.string() }).optional(),
+});
 
-export const rolloutSchema = () =>
-  z.object({
-    /** A strategy from a later release moves no traffic. */
-    strategy: z.enum(['Manual', 'AllAtOnce', 'Progressive']).catch('Manual'),
-    steps: stepsSchema(),
-    gate: probeSchema().optional(),
-    check: probeSchema().optional(),
-    analysis: analysisSchema().optional(),
-    /** The build whose approvals Git gives. */
-    approved: z.string().optional(),
-    attempt: amount(),
-    retiredQueues: z.array(z.string()),
-  });
+export const rolloutSchema = z.object({
+  /** A strategy from a later release moves no traffic. */
+  strategy: z.enum(['Manual', 'AllAtOnce', 'Progressive']).catch('Manual'),
+  steps: stepsSchema,
+  gate: probeSchema.optional(),
+  check: probeSchema.optional(),
+  analysis: analysisSchema.optional(),
+  /** The build whose approvals Git gives. */
+  approved: z.string().optional(),
+  attempt: amount,
+  retiredQueues: z.array(z.string()),
+});
 
-export const rollbackSchema = () =>
-  z.object({
-    /** `Manual` cannot be written in Git: it stands for a stored strategy that this release does not know. */
-    strategy: z.enum(['Manual', 'AllAtOnce', 'Progressive', 'SameAsRollout']).catch('Manual'),
-    steps: stepsSchema(),
-    maxVersionAge: amount().optional(),
-  });
+export const rollbackSchema = z.object({
+  /** `Manual` cannot be written in Git: it stands for a stored strategy that this release does not know. */
+  strategy: z.enum(['Manual', 'AllAtOnce', 'Progressive', 'SameAsRollout']).catch('Manual'),
+  steps: stepsSchema,
+  maxVersionAge: amount.optional(),
+});
 
 export type Step = Parsed<typeof stepsSchema>[number];
 

@@ -10,12 +10,11 @@ import { describeSteps } from './words.js';
 
 // How traffic will reach a new build, for people who read a diff or a plan. No decision rests on this file.
 
-const controllerRolloutSchema = () =>
-  z.object({
-    strategy: z.enum(['Manual', 'AllAtOnce', 'Progressive']).default('AllAtOnce'),
-    steps: z.array(z.object({ rampPercentage: z.number(), pauseDuration: duration })).nullish(),
-    gate: z.looseObject({ workflowType: z.string() }).nullish(),
-  });
+const controllerRolloutSchema = z.object({
+  strategy: z.enum(['Manual', 'AllAtOnce', 'Progressive']).default('AllAtOnce'),
+  steps: z.array(z.object({ rampPercentage: z.number(), pauseDuration: duration })).nullish(),
+  gate: z.looseObject({ workflowType: z.string() }).nullish(),
+});
 
 export function controllerResourceOf({ key }: Worker, { controllers }: Package): Resource | undefined {
   return controllers.find(({ worker }) => worker.key === key)?.resource;
@@ -26,10 +25,10 @@ export function rolloutInGit(worker: Worker, pkg: Package): Rollout | undefined 
   if (worker.routing) return worker.routing.rollout;
   const resource = controllerResourceOf(worker, pkg);
   const written = resource && valueAt(resource.value, ['spec', 'rollout']);
-  const rollout = resource && controllerRolloutSchema().safeParse(written ?? {}).data;
+  const rollout = resource && controllerRolloutSchema.safeParse(written ?? {}).data;
   if (!rollout) return undefined;
   // A package that was rendered in place may still have the Manual that we patched in.
-  const former = controllerRolloutSchema().shape.strategy.optional().catch(undefined);
+  const former = controllerRolloutSchema.shape.strategy.optional().catch(undefined);
   const mark = resource.annotations[MARK.formerStrategy];
   const strategy = (mark && former.parse(mark)) || rollout.strategy;
   const { workflowType, ...input } = rollout.gate ?? {};

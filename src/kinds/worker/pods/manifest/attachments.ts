@@ -34,22 +34,20 @@ export function findAttachments(context: Context, deployments: ReadonlySet<Resou
   return { scalers, budgets: findBudgets(context, deployments) };
 }
 
-const selectorSchema = z.lazy(() =>
-  z
-    .object({
-      matchLabels: z.record(z.string(), z.string()).nullish(),
-      matchExpressions: z
-        .array(
-          z.object({
-            key: z.string(),
-            operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']),
-            values: z.array(z.string()).nullish(),
-          }),
-        )
-        .nullish(),
-    })
-    .nullish(),
-);
+const selectorSchema = z
+  .object({
+    matchLabels: z.record(z.string(), z.string()).nullish(),
+    matchExpressions: z
+      .array(
+        z.object({
+          key: z.string(),
+          operator: z.enum(['In', 'NotIn', 'Exists', 'DoesNotExist']),
+          values: z.array(z.string()).nullish(),
+        }),
+      )
+      .nullish(),
+  })
+  .nullish();
 
 function selects(selector: NonNullable<z.output<typeof selectorSchema>>, labels: Mapping): boolean {
   return (

@@ -20,28 +20,24 @@ const named = z.array(z.object({ name: z.string() })).nullish();
 const mapping = z.record(z.string(), z.unknown()).nullish();
 
 // Only what a render reads or changes. The API server judges the rest.
-const deploymentSpec = z.lazy(() =>
-  z.object({
-    replicas: count,
-    template: z.object({
-      metadata: z.object({ labels: mapping, annotations: mapping }).nullish(),
-      spec: z.object({
-        containers: z.array(z.object({ image: text, env: named, volumeMounts: named })).min(1),
-        volumes: named,
-      }),
+const deploymentSpec = z.object({
+  replicas: count,
+  template: z.object({
+    metadata: z.object({ labels: mapping, annotations: mapping }).nullish(),
+    spec: z.object({
+      containers: z.array(z.object({ image: text, env: named, volumeMounts: named })).min(1),
+      volumes: named,
     }),
   }),
-);
+});
 
-const scalerSpec = z.lazy(() =>
-  z.object({
-    minReplicas: count,
-    maxReplicas: count,
-    minReplicaCount: count,
-    maxReplicaCount: count,
-    triggers: z.array(z.object({ metadata: mapping })).nullish(),
-  }),
-);
+const scalerSpec = z.object({
+  minReplicas: count,
+  maxReplicas: count,
+  minReplicaCount: count,
+  maxReplicaCount: count,
+  triggers: z.array(z.object({ metadata: mapping })).nullish(),
+});
 
 const KEDA_DEFAULT_MAXIMUM = 100;
 
