@@ -1,4 +1,4 @@
-import { type Fact, known, type Observed, readKey } from '../core/facts.js';
+import { type Fact, type Observed, readKey } from '../core/facts.js';
 import type { Read, World } from '../kinds/index.js';
 import { readFrom, rulesOf } from './world.js';
 
@@ -71,13 +71,6 @@ export class Observer {
   /** Records that we deleted what the read asks about, so that its absence needs no second reading. */
   noteDeleted(read: Read): void {
     this.shared.deleted.add(readKey(read));
-  }
-
-  /** Changes an answer of its own, which is no fresher for that. */
-  revise(read: Read, change: (value: unknown) => unknown): void {
-    const key = readKey(read);
-    const answer = this.answers.get(key);
-    if (answer?.fact.state === 'known') this.answers.set(key, { ...answer, fact: known(change(answer.fact.value)) });
   }
 
   private answerTo(key: string): Answer | undefined {

@@ -55,16 +55,8 @@ export async function reconcile(shared: Tools, loop: ReconcileLoop): Promise<voi
   }
 }
 
-/**
- * What to write next. With `fresh`, all that the write rests on is read at or after that moment.
- * `isRevised`: the answers already show the last write, so they are read again only for another.
- */
-async function decide(
-  { options, observer, ledgerCache, attempts }: Tools,
-  loop: ReconcileLoop,
-  fresh?: Moment,
-  isRevised = false,
-) {
+/** What to write next. With `fresh`, all that the write rests on is read at or after that moment. */
+async function decide({ options, observer, ledgerCache, attempts }: Tools, loop: ReconcileLoop, fresh?: Moment) {
   const { subject, step } = await observer.settle(
     (observed) => {
       const planned = loop.plan(observed, fresh !== undefined);
@@ -76,8 +68,7 @@ async function decide(
       const proving = [step?.item, ...(subject?.edits ?? [])]
         .flatMap((one) => one?.proof ?? [])
         .map(({ read }) => read);
-      const isDone = isRevised && !step && !reads.some(({ type }) => type === 'copies');
-      const repeated = isDone ? [] : reads.filter((read) => rulesOf(read).isRepeated?.(step, read) ?? true);
+      const repeated = reads.filter((read) => rulesOf(read).isRepeated?.(step, read) ?? true);
       const keys = new Set([...proving, ...repeated].map(readKey));
       return (read) => (keys.has(readKey(read)) ? fresh : loop.since);
     },
@@ -90,7 +81,6 @@ async function decide(
 async function writeAll(tools: Tools, loop: ReconcileLoop, start: Moment): Promise<void> {
   let fresh = start;
   let idleEdits = 0;
-  let isRevised = false;
   /** Whether nobody else has written since the plan's facts were read. */
   const mayWrite = async () => {
     const since = await tools.writeLock.confirm();
@@ -99,16 +89,14 @@ async function writeAll(tools: Tools, loop: ReconcileLoop, start: Moment): Promi
     return isFresh;
   };
   for (;;) {
-    const { step, edits } = await decide(tools, loop, fresh, isRevised);
+    const { step, edits } = await decide(tools, loop, fresh);
     if (!step && (edits.length === 0 || idleEdits++ >= MOST_IDLE_EDITS)) return;
     if (edits.length > 0) {
       if (!(await mayWrite())) continue;
       await tools.ledgerCache.record(edits.filter(({ proof }) => !proof || !freshDoubt(tools, proof, fresh)));
     }
     if (step && (await mayWrite())) {
-      const after = (await perform(tools, loop.kind, step, fresh)) ? loop.kind.afterWrite?.(step.action) : undefined;
-      if (after) tools.observer.revise(after.read, after.revise);
-      isRevised = after !== undefined;
+      await perform(tools, loop.kind, step, fresh);
       fresh = moment();
       idleEdits = 0;
     }
@@ -120,8 +108,7 @@ function freshDoubt({ observer, options }: Tools, proof: Proof, fresh: Moment): 
   return checkProof(proof, (read) => observer.factSince(read, fresh), options.clock.now());
 }
 
-/** Says whether the write went through. */
-async function perform(tools: Tools, kind: Kind, { subject, item, action }: NextStep, fresh: Moment): Promise<boolean> {
+async function perform(tools: Tools, kind: Kind, { subject, item, action }: NextStep, fresh: Moment): Promise<void> {
   const { options, attempts, observer, record } = tools;
   const failure =
     'destructive' in action && freshDoubt(tools, item.proof ?? [], fresh)
@@ -139,5 +126,4 @@ async function perform(tools: Tools, kind: Kind, { subject, item, action }: Next
     message: item.message,
     error: failure === undefined ? undefined : messageOf(failure),
   });
-  return failure === undefined;
 }

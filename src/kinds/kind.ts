@@ -22,11 +22,6 @@ export interface KindOf<T extends KindTypes> extends KindPlanner<T> {
   readonly report: KindReport<T>;
   /** The reads that its backend answers. */
   readonly reads: { readonly [K in ReadType<T>]?: ReadRules<T> };
-  /**
-   * How an earlier answer would read after a write that succeeded. If nothing is then left to write, the loop ends
-   * without reading again. No write rests on such an answer.
-   */
-  afterWrite?(action: T['action']): { readonly read: ReadOf<T>; revise(value: unknown): unknown } | undefined;
   /** Limits how many of its rows are handled side by side, because each holds its own reads in memory. */
   readonly rowsAtOnce?: number;
   /** Its rows write one at a time, and not side by side. */

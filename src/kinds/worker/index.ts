@@ -36,17 +36,5 @@ export const workers: KindOf<WorkerTypes> = {
   } satisfies Record<keyof WorkerReads, ReadRules<WorkerTypes>>,
   // A worker with 100 versions holds about 2 MB of reads.
   rowsAtOnce: 24,
-  // The server can put off a describe that follows a write for a second, which is a tenth of a small prune.
-  afterWrite(action) {
-    if (action.type !== 'delete-version') return undefined;
-    const { connection, namespace, deployment, buildId } = action;
-    return {
-      read: { type: 'deployment', connection, namespace, deployment },
-      revise: (before: Deployment) => ({
-        ...before,
-        versions: before.versions.filter((one) => one.buildId !== buildId),
-      }),
-    };
-  },
   backend: async (clients) => (await import('./backend.js')).workerBackend(clients),
 };
