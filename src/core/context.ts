@@ -22,7 +22,7 @@ export interface CircumstancesOf<T extends KindTypes> {
   /** The plan is for `apply`, whose report leaves out forecasts about what it does not change. */
   readonly applying: boolean;
   /** Takes the place of what Git says, for the rows that are planned. */
-  readonly emergency?: T['emergency'] | undefined;
+  readonly command?: T['command'] | undefined;
   /** Whether this pass has tried a write and given it up. */
   hasFailed(action: T['action']): boolean;
 }

@@ -22,5 +22,5 @@ export interface KindTypes {
   /** The fields that it adds to a package as read, for its render. Most kinds have none. */
   readonly package: object;
   /** What a person can ask of it in place of what Git says. Most kinds have nothing. */
-  readonly emergency: { readonly type: string };
+  readonly command: { readonly type: string };
 }

@@ -46,7 +46,7 @@ export interface KindPlanner<T extends KindTypes> {
   };
   /** Lets a new ledger find what an earlier one had. */
   readonly marks?: MarkFinder<T>;
-  /** Chooses and orders the rows in Git that a pass runs. A kind without this takes no part in an emergency. */
+  /** Chooses and orders the rows in Git that a pass runs. A kind without this takes no part in a command. */
   choose?(rows: readonly Row<T>[], context: ContextOf<T>): Row<T>[];
   /** Undefined if another row answers for this one. */
   plan(context: ContextOf<T>, row: Row<T>): SubjectPlanOf<T> | undefined;

@@ -48,8 +48,8 @@ export interface Lock {
 }
 
 export interface LockOptions {
-  /** Takes it from any holder but another emergency. */
-  readonly emergency?: boolean;
+  /** Takes it from any holder but another urgent one. */
+  readonly urgent?: boolean;
   /** Called once, if it has to wait. */
   onWait?(holder: string): void;
 }

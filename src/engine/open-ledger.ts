@@ -31,14 +31,14 @@ export function finishTeardown(tools: Tools): Promise<void> {
 }
 
 function opened(stored: Ledger, options: PassOptions): Ledger {
-  const { intent, phase, intentUid, clock, emergency, removals = true } = options;
+  const { intent, phase, intentUid, clock, command, removals = true } = options;
   const { callsOffTeardown = phase === 'prepare' || phase === 'sync' } = options;
   // A person's command, such as a rollback, removes no entry, so it need not wait for two Applications to be told apart.
-  const application = emergency ? undefined : options.application;
+  const application = command ? undefined : options.application;
   const user = { intent, intentUid, application, file: options.ledger?.file, source: options.ledger?.source };
   checkOwner(stored, user);
-  const ledger = signed(stored, user, removals && !emergency);
-  if (emergency) return ledger;
+  const ledger = signed(stored, user, removals && !command);
+  if (command) return ledger;
   const [now, stands] = [clock.now(), standingTeardown(ledger, intentUid)];
   if (phase === 'teardown') {
     const teardown = { since: now, installation: intentUid ?? stands?.installation };
@@ -47,8 +47,8 @@ function opened(stored: Ledger, options: PassOptions): Ledger {
   return !stands || (callsOffTeardown && removals) ? calledOff(ledger, now) : ledger;
 }
 
-function checkTeardown(ledger: Ledger, { phase, intentUid, emergency }: PassOptions): void {
-  if (emergency) return;
+function checkTeardown(ledger: Ledger, { phase, intentUid, command }: PassOptions): void {
+  if (command) return;
   const teardown = standingTeardown(ledger, intentUid);
   if (phase !== 'teardown' && teardown) throw new HeldByTeardown(teardown);
   if (phase === 'teardown' && !teardown) throw new Error('The teardown was called off.');

@@ -25,7 +25,7 @@ export interface PassOptions extends PhaseSettings {
   readonly callsOffTeardown?: boolean | undefined;
   readonly commit?: Circumstances['commit'];
   /** Runs only this, in place of the phase. */
-  readonly emergency?: Circumstances['emergency'];
+  readonly command?: Circumstances['command'];
   /** Without one, nothing is remembered past the pass. */
   readonly ledger?: LedgerStore | undefined;
   readonly lock?: Lock | undefined;

@@ -79,8 +79,8 @@ class Pass {
 
   /** It comes last, so that it delays no write. A server that could not be read is not asked for more. */
   private async lookForLeftovers(): Promise<void> {
-    const { phase, intent, emergency, ledger, signal } = this.options;
-    if ((phase !== 'sync' && phase !== 'sweep') || intent.dryRun || emergency || !ledger) return;
+    const { phase, intent, command, ledger, signal } = this.options;
+    if ((phase !== 'sync' && phase !== 'sweep') || intent.dryRun || command || !ledger) return;
     if (this.subjects().some(({ items }) => items.some(({ reason }) => REASONS[reason].unread))) return;
     const before = this.tools.ledgerCache.ledger;
     const search = await searchForLeftovers(this.options, before);
@@ -94,9 +94,9 @@ class Pass {
 
   /** No report is Healthy while a teardown stands. Any other pass is held by it, and says so as its ending. */
   private teardownNotes(subjects: readonly SubjectPlan[], cutShort: boolean): Item[] {
-    const { emergency, intentUid } = this.options;
+    const { command, intentUid } = this.options;
     const teardown = standingTeardown(this.tools.ledgerCache.ledger, intentUid);
-    if (emergency) return teardown ? [teardownNote(teardown, false)] : [];
+    if (command) return teardown ? [teardownNote(teardown, false)] : [];
     return this.isTeardown() ? [unfinishedTeardown(subjects, cutShort)[0] ?? TORN_DOWN] : [];
   }
 
@@ -113,18 +113,18 @@ class Pass {
   }
 
   private report(subjects: readonly SubjectPlan[], endings: readonly Item[]): Report {
-    const { intent, phase, emergency, clock, ledger, world } = this.options;
+    const { intent, phase, command, clock, ledger, world } = this.options;
     const notes = [
       ...this.notes,
       ...leftoverNotes(intent, this.tools.ledgerCache.ledger),
       ...clusterSkew(clock.lead),
-      ...(emergency
+      ...(command
         ? []
         : missingInputNotes(intent, { ledger: ledger !== undefined, cluster: world.cluster !== undefined })),
       ...endings,
     ];
     const run = {
-      phase: emergency?.type ?? phase,
+      phase: command?.type ?? phase,
       now: clock.now(),
       connections: this.options.dialled(),
       actions: this.actions,
@@ -163,12 +163,12 @@ class Pass {
   }
 
   /**
-   * Gives the ledger that it began with. An emergency takes the lock before it reads, because another pass's writes
+   * Gives the ledger that it began with. A command takes the lock before it reads, because another pass's writes
    * would slow its reads down too.
    */
   private async firstRound(): Promise<Ledger> {
     const { writeLock } = this.tools;
-    const isUrgent = this.options.emergency !== undefined && !this.options.intent.dryRun;
+    const isUrgent = this.options.command !== undefined && !this.options.intent.dryRun;
     try {
       if (isUrgent) await writeLock.enter();
       await openLedger(this.tools);
@@ -238,18 +238,18 @@ class Pass {
   }
 
   private inputs(observed: Observed, writing = false): Inputs {
-    const { intent, clock, phase, world, removals = true, commit, emergency } = this.options;
+    const { intent, clock, phase, world, removals = true, commit, command } = this.options;
     const { ledger } = this.tools.ledgerCache;
     const options: PlanOptions = {
       installation: this.options.ledger && installationOf(ledger),
       cluster: world.cluster !== undefined,
       // `prepare` runs before the commit's resources are applied, so the sync may yet fail half-way.
       removals: removals && phase !== 'prepare',
-      teardown: phase === 'teardown' && !emergency,
+      teardown: phase === 'teardown' && !command,
       commit,
       applying: true,
       hasFailed: (action) => this.tools.attempts.hasFailed(action),
-      emergency,
+      command,
     };
     return { intent, observed, ledger, now: clock.now(), options, writing };
   }

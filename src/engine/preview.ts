@@ -24,7 +24,7 @@ export interface PreviewOptions extends TemporalOptions {
   readonly teardown?: boolean | undefined;
   /** Plans only the rows with these keys. */
   readonly only?: readonly string[] | undefined;
-  readonly emergency?: Circumstances['emergency'];
+  readonly command?: Circumstances['command'];
 }
 
 /** The live plan for an intent. It writes nothing, and a server that cannot be reached is an error in the report. */
@@ -42,7 +42,7 @@ export async function preview(intent: Intent, options: PreviewOptions): Promise<
     const observer = new Observer({ ...temporal, cluster: options.cluster });
     const { subjects, notes } = await observer.settle((observed) => {
       const plans = (options.only ?? [undefined]).map((only) =>
-        plan(intent, observed, ledger, now(), { installation, cluster, teardown, only, emergency: options.emergency }),
+        plan(intent, observed, ledger, now(), { installation, cluster, teardown, only, command: options.command }),
       );
       return {
         subjects: plans.flatMap((one) => one.subjects),

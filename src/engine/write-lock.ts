@@ -9,7 +9,7 @@ export class Superseded extends Error {}
 
 /** Takes the lock from any pass that holds it. That pass reads everything again before its next write. */
 export async function aheadOfPasses(lock: Lock | undefined, signal: AbortSignal, work: () => Promise<void>) {
-  await lock?.acquire(signal, { emergency: true });
+  await lock?.acquire(signal, { urgent: true });
   await work().finally(() => lock?.release());
 }
 
@@ -40,7 +40,7 @@ export class WriteLock {
 
   /**
    * Called before each write. Gives the moment since which no other pass has written: a write that rests on older reads
-   * must be planned again. If the lock was lost, as it is to an emergency, this waits to get it back.
+   * must be planned again. If the lock was lost, as it is to a command, this waits to get it back.
    */
   async confirm(): Promise<Moment> {
     const { taken } = this;
@@ -58,12 +58,12 @@ export class WriteLock {
   }
 
   private async take(): Promise<Moment> {
-    const { lock, signal, intent, emergency, onWait } = this.options;
+    const { lock, signal, intent, command, onWait } = this.options;
     if (!lock) return 0;
     await this.released;
     const patience = AbortSignal.timeout(Math.min(intent.hookTimeout, 2 ** 31 - 1));
     const waiting = {
-      emergency: emergency !== undefined,
+      urgent: command !== undefined,
       onWait: (holder: string) => onWait?.(intent.name, { reason: 'lease', message: `${holder} holds the Lease.` }),
     };
     await lock.acquire(AbortSignal.any([signal, patience]), waiting).catch((error: unknown) => {

@@ -42,7 +42,7 @@ export interface AllTypes extends KindTypes {
   readonly intent: NamespaceFields & EndpointFields & ScheduleFields & WorkerFields;
   readonly reads: NamespaceTypes['reads'] & EndpointTypes['reads'] & ScheduleTypes['reads'] & WorkerTypes['reads'];
   readonly package: WorkerTypes['package'];
-  readonly emergency: WorkerTypes['emergency'];
+  readonly command: WorkerTypes['command'];
 }
 
 /** @internal */

@@ -32,7 +32,7 @@ const MOST_CALLS = 20_000;
 const textOf = (value: unknown) => (typeof value === 'object' ? JSON.stringify(value) : `${value}`);
 
 /** One run of the program. */
-export interface Job extends Pick<PassOptions, 'phase' | 'emergency' | 'callsOffTeardown'> {
+export interface Job extends Pick<PassOptions, 'phase' | 'command' | 'callsOffTeardown'> {
   readonly commit: Commit;
   readonly removals: boolean;
   readonly fault?: Fault;
@@ -61,7 +61,7 @@ export class Jobs {
   async run(given: Job): Promise<Report> {
     const { world } = this;
     const job = { ...given, lossesBefore: world.losses };
-    const name = job.emergency?.type ?? job.phase;
+    const name = job.command?.type ?? job.phase;
     if (++this.running > 1) world.count('passes side by side');
     this.noteClaims(job, false);
     const [alone, began] = [this.running === 1, world.now];
@@ -114,7 +114,7 @@ export class Jobs {
       phase: 'sync',
       commit,
       removals: true,
-      emergency: { type: command.type, workers: [worker.key] },
+      command: { type: command.type, workers: [worker.key] },
     };
     const { world: backends, clock, lock, signal } = this.optionsOf(job);
     const key = kindNamed('workers').key(worker, intent);
@@ -130,7 +130,7 @@ export class Jobs {
           installation: installationOf(ledger),
           cluster: true,
           only: key,
-          emergency: job.emergency,
+          command: job.command,
         }),
       );
       const row = subjects.find(({ type }) => type === 'worker')?.summary;
@@ -162,9 +162,9 @@ export class Jobs {
 
   /** What Git has told the program, as a pass starts; and what it has `surely` learnt, as a sound one ends. */
   private noteClaims(job: Job, surely: boolean): void {
-    const { commit, emergency } = job;
+    const { commit, command } = job;
     const { world } = this;
-    if (emergency) return;
+    if (command) return;
     noteFates(world, job, surely);
     world.server.tenures.notePass(world, job, surely);
     const { connections } = commit.intent;
@@ -218,7 +218,7 @@ export class Jobs {
       const cut = strikes('crash') || strikes('fail');
       world.log(
         () =>
-          `    ${job.emergency?.type ?? job.phase}: ${label()}${cut ? ` (${fault?.type} ${fault?.late ? 'after' : 'before'} it)` : ''}`,
+          `    ${job.command?.type ?? job.phase}: ${label()}${cut ? ` (${fault?.type} ${fault?.late ? 'after' : 'before'} it)` : ''}`,
       );
       if (strikes('crash')) stop.abort(new Error('It was killed.'));
       if (!cut || fault?.late) effect();
@@ -286,7 +286,7 @@ export class Jobs {
     };
 
     const lock = this.lease.lock(
-      () => violate(job.emergency && 'an emergency waits for another pass'),
+      () => violate(job.command && 'an emergency waits for another pass'),
       () => {
         if (writes > 0 && !lostLease) return;
         for (const name of world.home?.deployments.keys() ?? []) meddle(name);
@@ -313,7 +313,7 @@ export class Jobs {
     const backend = { read, write, readInput: async () => 'null' };
     const inCluster: Partial<PassOptions> = {
       intentUid: `intent-${world.intentUid}`,
-      isLive: async () => job.emergency !== undefined || world.live === job.commit,
+      isLive: async () => job.command !== undefined || world.live === job.commit,
       ledger: {
         load: async () => world.ledger,
         update: async (change) => {
@@ -338,7 +338,7 @@ export class Jobs {
       intent: job.commit.intent,
       phase: job.phase,
       removals: job.removals,
-      emergency: job.emergency,
+      command: job.command,
       callsOffTeardown: job.callsOffTeardown,
       wait: job.staysFor !== undefined,
       timeout: job.staysFor,
@@ -377,7 +377,7 @@ export class Jobs {
       // A new cluster cannot leave a ramp to the pods that went with the old one.
       const isRescue =
         action.type === 'clear-ramp' && !isRecent(world, home, { ...action, buildId: find()?.ramp?.buildId ?? '' });
-      if (!job.emergency) checks.push(server.tenures.watch(world, find, action.type !== 'write-notes' && !isRescue));
+      if (!job.command) checks.push(server.tenures.watch(world, find, action.type !== 'write-notes' && !isRescue));
       home.apply(action);
       // Once it is Current again, what takes that away next need not be us.
       const unset = action.type === 'set-current' && world.unset.get(action.deployment);

@@ -17,7 +17,7 @@ export function checkOutcome(world: World, job: Job, report: Report, undisturbed
   const unmade = report.namespaces.some(({ items }) => items.some(({ action }) => action !== undefined));
   if (job.phase !== 'sweep' && unmade && report.outcome !== 'failed' && report.notes.length === 0)
     return 'a hook passes with a write still to make';
-  if (job.fault || job.emergency || !undisturbed || report.notes.length > 0 || isTearingDown(world, job))
+  if (job.fault || job.command || !undisturbed || report.notes.length > 0 || isTearingDown(world, job))
     return undefined;
   return job.phase === 'prepare'
     ? report.outcome !== 'failed' && checkRoom(world, job)

@@ -184,8 +184,8 @@ export class Player {
     if (outcome !== 'failed') [world.teardown, world.live, world.cron] = ['finished', undefined, undefined];
   }
 
-  async emergency(emergency, { laptop, fault }: Partial<Event> = {}): Promise<void> {
-    await this.jobs.run({ phase: 'sync', commit: this.world.git.commit(), removals: true, emergency, laptop, fault });
+  async emergency(command, { laptop, fault }: Partial<Event> = {}): Promise<void> {
+    await this.jobs.run({ phase: 'sync', commit: this.world.git.commit(), removals: true, command, laptop, fault });
   }
 }
 

@@ -151,7 +151,7 @@ export class Rollouts {
   /** What is wrong with routing, or with what the report says of it, after a pass that ran alone. */
   checkEnd(job: Job, report: Report): Wrong {
     const isSound = !job.fault && report.notes.length === 0 && job.phase !== 'prepare';
-    const routes = isSound && (!job.emergency || isCommand(job.emergency.type));
+    const routes = isSound && (!job.command || isCommand(job.command.type));
     for (const inGit of job.commit.workers) {
       const row = report.workers.find(({ key, origin }) => key === inGit.worker.key && origin === 'git');
       const rollout = rolloutOf(inGit);

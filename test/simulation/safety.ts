@@ -56,7 +56,7 @@ function declared(world: World, job: Job, deployment: string) {
 }
 
 function checkRight(world: World, job: Job, deployment: string): Wrong {
-  if (job.emergency || declared(world, job, deployment)) return undefined;
+  if (job.command || declared(world, job, deployment)) return undefined;
   if (!job.removals && !isTearingDown(world, job)) return 'a Job of a half-failed sync acts on a removal';
   // An orphans rule takes what no pass has ever seen to be retained.
   const wasSeen = world.retained.get(deployment) === (world.home?.deployments.get(deployment)?.createdAt ?? 0);
@@ -73,7 +73,7 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
   if (inGit?.worker.follower || (leader && action.deployment === `shop/${key}`)) return 'a follower writes to Temporal';
   if (action.type === 'write-notes') return undefined;
   // A command that steers a rollout is bound by every rule that binds a sweep.
-  const overridesGit = job.emergency && !isCommand(job.emergency.type);
+  const overridesGit = job.command && !isCommand(job.command.type);
   if (!overridesGit && isHeld(deployment)) return !world.laptopRaces && 'a write is made under a hold';
   // A ledger from before its first promotion hands it back, which takes nothing from it.
   if (action.type === 'set-manager' && action.manager === '' && world.losses > 0 && !overridesGit) return undefined;
@@ -161,14 +161,14 @@ function checkRetirement(world: World, job: Job, deployment: DeploymentRecord): 
 
 function checkEmergency(
   world: World,
-  { emergency, laptop, commit }: Job,
+  { command, laptop, commit }: Job,
   deployment: DeploymentRecord,
   manager: string,
 ): Wrong {
   const buildOf = (hold: string | undefined) => new URLSearchParams(hold?.split('?')[1]).get('buildId') ?? undefined;
-  if (emergency?.type === 'rollback') {
+  if (command?.type === 'rollback') {
     const version = versionIn(deployment, buildOf(manager));
-    const isChosen = emergency.to === undefined && deployment.current !== undefined && version !== undefined;
+    const isChosen = command.to === undefined && deployment.current !== undefined && version !== undefined;
     return (
       isChosen &&
       !world.setup.oldServer &&

@@ -258,8 +258,8 @@ export const WRITTEN_GUARDS: Guard[] = [
   [
     'the emergency’s right of way',
     'engine/write-lock.ts',
-    'emergency: emergency !== undefined',
-    'emergency: false',
+    'urgent: command !== undefined',
+    'urgent: false',
     /an emergency waits/,
     history([{ do: 'build' }, { do: 'rollback', sweep: 'before' }]),
   ],
@@ -290,7 +290,7 @@ export const WRITTEN_GUARDS: Guard[] = [
   [
     'the Lease for a command',
     'engine/write-lock.ts',
-    'await lock?.acquire(signal, { emergency: true });',
+    'await lock?.acquire(signal, { urgent: true });',
     '',
     /paused ramp rises|rejected build|has ended/,
     history([...RAMP, { do: 'pause', whileWaiting: 32 }]),

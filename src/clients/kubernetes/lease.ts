@@ -14,8 +14,8 @@ const TRUSTED = 10 * SECOND;
 const RENEWAL = 2 * SECOND;
 const CALL_TIMEOUT = 3 * SECOND;
 const POLL = 200;
-/** Ends the holder identity of an emergency, which no other pass takes the Lease from. */
-const EMERGENCY = '_emergency';
+/** Ends the holder identity of an urgent pass, which no other pass takes the Lease from. */
+const URGENT = '_emergency';
 /** The API server tells the time in whole seconds. */
 const ROUNDING = 2 * SECOND;
 
@@ -97,7 +97,7 @@ export function leaseLock(server: Api, sync: SyncRef): Lock {
     trustedUntil = sentAt + TRUSTED;
   }
 
-  async function waitAndTake(signal: AbortSignal, { emergency, onWait }: LockOptions): Promise<void> {
+  async function waitAndTake(signal: AbortSignal, { urgent, onWait }: LockOptions): Promise<void> {
     const api = server.until(signal);
     let seen = { version: '', at: 0 };
     let announced = false;
@@ -106,7 +106,7 @@ export function leaseLock(server: Api, sync: SyncRef): Lock {
       const version = live?.metadata.resourceVersion ?? '';
       if (version !== seen.version) seen = { version, at: performance.now() };
       const other = live?.spec?.holderIdentity;
-      const isFree = !other || other === holder || (emergency && !other.endsWith(EMERGENCY));
+      const isFree = !other || other === holder || (urgent && !other.endsWith(URGENT));
       if (isFree || hasExpired(live, performance.now() - seen.at, serverTime)) {
         await take(api, live).catch(ignoreStatus(409));
         if (isTrusted()) return;
@@ -133,7 +133,7 @@ export function leaseLock(server: Api, sync: SyncRef): Lock {
 
   async function acquire(signal: AbortSignal, options: LockOptions = {}): Promise<void> {
     letGo();
-    holder = options.emergency ? self + EMERGENCY : self;
+    holder = options.urgent ? self + URGENT : self;
     try {
       await waitAndTake(signal, options);
     } catch (error) {

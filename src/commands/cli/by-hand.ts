@@ -4,7 +4,7 @@ import { InputError, messageOf } from '../../core/problem.js';
 import { preview } from '../../engine/preview.js';
 import type { Report } from '../../kinds/index.js';
 import { kindNamed } from '../../kinds/registry.js';
-import type { Emergency, Worker } from '../../kinds/worker/types.js';
+import type { Worker, WorkerCommand } from '../../kinds/worker/types.js';
 import type { SourceOptions } from '../../manifests/source/options.js';
 import type { OutputOptions, ProfileOptions } from '../shared/options.js';
 import { printProblems, printReport } from '../shared/print.js';
@@ -36,31 +36,27 @@ export function workersNamed({ intent }: Session, glob: string, path: string | u
   throw new InputError({ file: path, message: `The package has no worker "${glob}".`, mend });
 }
 
-/** How some workers stand now. With `emergency`, their versions are left out. */
+/** How some workers stand now. With `command`, their versions are left out. */
 export async function previewWorkers(
   session: Session,
   workers: readonly Worker[],
   options: ProfileOptions,
-  emergency?: Emergency,
+  command?: WorkerCommand,
 ): Promise<Report> {
   const only = workers.map((worker) => kindNamed('workers').key(worker, session.intent));
-  return preview(session.intent, { ...(await previewOptions(session, options)), only, emergency });
+  return preview(session.intent, { ...(await previewOptions(session, options)), only, command });
 }
 
 /** Runs the pass for a command, and prints its report. The status, and a sweep that is waiting, then catch up with it. */
 export async function runByHand(
   session: Session,
   workers: readonly Worker[],
-  request: { readonly emergency: Emergency; readonly signal: AbortSignal; readonly timeout?: number },
+  request: { readonly command: WorkerCommand; readonly signal: AbortSignal; readonly timeout?: number },
   options: ByHandOptions,
   publisher: Publisher,
 ): Promise<Report> {
-  const emergency = { ...request.emergency, workers: workers.map(({ key }) => key) };
-  const report = await runSession(
-    session,
-    { ...request, phase: 'sync', profile: options.profile, emergency },
-    publisher,
-  );
+  const command = { ...request.command, workers: workers.map(({ key }) => key) };
+  const report = await runSession(session, { ...request, phase: 'sync', profile: options.profile, command }, publisher);
   printReport(report, options);
   if (session.intent.dryRun || request.signal.aborted) return report;
   try {

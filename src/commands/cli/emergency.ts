@@ -1,6 +1,6 @@
 import { formatTime } from '../../core/duration.js';
 import { InputError } from '../../core/problem.js';
-import type { Emergency, Worker } from '../../kinds/worker/types.js';
+import type { Worker, WorkerCommand } from '../../kinds/worker/types.js';
 import { decodeIntent } from '../../stored/intent.js';
 import type { ByHandOptions } from './by-hand.js';
 import { runByHand, timeOf, whoAmI, workersNamed } from './by-hand.js';
@@ -38,14 +38,14 @@ export async function runEmergency(
   const message = `${by} ran ${type}${options.to === undefined ? '' : ` --to ${options.to}`}${options.force ? ' --force' : ''}.`;
   const command = { action: type, worker: key, temporalNamespace, by };
   publisher.command({ ...command, time, message });
-  const report = await runByHand(session, workers, { emergency, signal }, options, publisher);
+  const report = await runByHand(session, workers, { command: emergency, signal }, options, publisher);
   const items = [...report.workers.flatMap((row) => row.items), ...report.notes];
   const error = items.find(({ level }) => level === 'error')?.message;
   if (error !== undefined)
     await publisher.commandFailed({ ...command, time: report.time, message: `The ${type} did not finish.`, error });
 }
 
-function releaseOf({ applied, live }: Session, worker: string, { force }: EmergencyOptions): Emergency {
+function releaseOf({ applied, live }: Session, worker: string, { force }: EmergencyOptions): WorkerCommand {
   if (force || live || applied === undefined) return { type: 'release', force, live: live !== undefined };
   const { workers } = decodeIntent(applied, 'the intent in the cluster');
   return { type: 'release', applied: workers.find(({ key }) => key === worker) };

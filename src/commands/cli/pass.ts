@@ -15,7 +15,7 @@ import type { Session } from './session.js';
 
 type Request = Pick<
   PassOptions,
-  'phase' | 'wait' | 'timeout' | 'removals' | 'callsOffTeardown' | 'emergency' | 'signal'
+  'phase' | 'wait' | 'timeout' | 'removals' | 'callsOffTeardown' | 'command' | 'signal'
 > &
   ProfileOptions;
 
@@ -34,7 +34,7 @@ export async function runSession(
   publisher = new Publisher(session),
 ): Promise<Report> {
   const { intent, cluster, ledger, intentUid, live } = session;
-  const { emergency, phase } = request;
+  const { command, phase } = request;
   // By default V8 lets the heap grow to several times what is in use, which a Job's memory limit has no room for.
   if (live) setFlagsFromString('--heap-growing-percent=10 --semi-space-growth-factor=1');
   const clock = systemClock(cluster?.clockLead());
@@ -42,9 +42,9 @@ export async function runSession(
   const temporal = openTemporal(intent, { env: process.env, signal, profile, now: clock.now });
   const human = process.stderr.isTTY;
   const log = (line: string) => process.stderr.write(`${line}\n`);
-  const isWhole = !emergency && phase !== 'prepare';
+  const isWhole = !command && phase !== 'prepare';
   try {
-    if (!emergency) await publisher.begin();
+    if (!command) await publisher.begin();
     const report = await runPass({
       ...request,
       intent,
@@ -52,8 +52,8 @@ export async function runSession(
       intentUid,
       lock: cluster?.lock,
       // A sync that starts in mid-emergency must not cut the rollback short.
-      isLive: emergency?.type === 'rollback' || emergency?.type === 'release' ? undefined : live?.isLive,
-      isReapplied: emergency ? undefined : live?.isReapplied,
+      isLive: command?.type === 'rollback' || command?.type === 'release' ? undefined : live?.isLive,
+      isReapplied: command ? undefined : live?.isReapplied,
       application: live?.application,
       commit: (request.removals && process.env[COMMIT_VARIABLE]) || undefined,
       clock,
@@ -75,7 +75,7 @@ export async function runSession(
     });
     // What `prepare` or a superseded pass saw is only part of the picture, unless it failed.
     const partial = !isWhole || report.notes.some(({ reason }) => REASONS[reason].partial);
-    await publisher.finish(report, !emergency && (!partial || report.outcome === 'failed'));
+    await publisher.finish(report, !command && (!partial || report.outcome === 'failed'));
     return report;
   } finally {
     await temporal.close();

@@ -71,7 +71,7 @@ export async function runSteering(
       : [],
   );
   if (steered.length > 0)
-    await runByHand(session, steered, { emergency: { type }, signal, timeout: PATIENCE }, options, publisher);
+    await runByHand(session, steered, { command: { type }, signal, timeout: PATIENCE }, options, publisher);
   if (refusals.length > 0) throw new InputError(...refusals);
 }
 

@@ -15,8 +15,8 @@ export function planRow(inputs: Inputs, { kind, key }: KindRow) {
 /** The rows that `plan` would decide on, in the stages of a pass, so that each is planned without waiting for the others. */
 export function listRows(inputs: Inputs) {
   const { context, reads } = openContext(inputs);
-  // An emergency is about one row in Git, and does not wait for a server's lists.
-  const found = KINDS.map((kind) => (context.emergency ? undefined : kind.discover?.(context)));
+  // A command is about one row in Git, and does not wait for a server's lists.
+  const found = KINDS.map((kind) => (context.command ? undefined : kind.discover?.(context)));
   const rows = KINDS.flatMap((kind, index) => pairRows(context, kind, found[index]?.keys));
   return { rows, stages: stagesOf(context, rows), notes: found.flatMap((one) => one?.notes ?? []), reads: reads() };
 }
@@ -51,7 +51,7 @@ export function openContext({ intent, observed, ledger, now, options, writing = 
     hasFailed,
     installation: options.installation,
     commit: options.commit,
-    emergency: options.emergency,
+    command: options.command,
     removals: removals || teardown,
     look: look as Context['look'],
     leavers: () => KINDS.filter((kind) => kind.asLeaver).flatMap(leavers),

@@ -22,9 +22,9 @@ export function stagesOf(context: Context, all: readonly KindRow[]): Stage[] {
   const leaving = (kind: Kind) => rowsOf(kind).filter((row) => isLeaving(context, row));
   function inGit(kind: Kind): KindRow[] {
     const rows = rowsOf(kind).filter((row) => !isLeaving(context, row));
-    return kind.choose?.(rows, context).map((row) => ({ ...row, kind })) ?? (context.emergency ? [] : rows);
+    return kind.choose?.(rows, context).map((row) => ({ ...row, kind })) ?? (context.command ? [] : rows);
   }
-  if (context.emergency) return CREATION_ORDER.map((kind) => ({ rows: inGit(kind) }));
+  if (context.command) return CREATION_ORDER.map((kind) => ({ rows: inGit(kind) }));
   return [
     ...CREATION_ORDER.map((kind) =>
       kind.isContainer ? { rows: rowsOf(kind), setupOnly: true } : { rows: inGit(kind) },

@@ -6,8 +6,8 @@ import type { Comparison, SpecChange } from '../kind.js';
 import { unlessParked } from './deployment/state.js';
 import { podTemplatesOf } from './pods/manifest/pod-templates.js';
 import { workerReason } from './reasons.js';
-import { controllerResourceOf, expectedWay, moveOf, rolloutInGit } from './rollout/strategy.js';
-import type { Move } from './summary.js';
+import { controllerResourceOf, expectedWay, rolloutInGit, transitionOf } from './rollout/strategy.js';
+import type { Transition } from './summary.js';
 import type { Effect, Intent, Package, Reported, Worker, WorkerTypes } from './types.js';
 
 type WorkerReport = Reported;
@@ -57,7 +57,7 @@ function retirement(row: WorkerReport, earlier: WorkerReport | undefined): Effec
   return [{ ...summaryEffect(cause, message), headline, verdict: 'delete', irreversible: true }];
 }
 
-function plannedMove({ row, earlier }: Comparison<WorkerTypes>, move: Move, worker: Worker): Effect {
+function plannedMove({ row, earlier }: Comparison<WorkerTypes>, move: Transition, worker: Worker): Effect {
   const isDue = earlier?.target === row.target && isDeepStrictEqual(earlier?.move, move);
   const { way, caveat } = expectedWay(move, row, worker);
   const from = unlessParked(row.current);
@@ -93,7 +93,7 @@ function wayInGit(worker: Worker, pkg: Package, row: WorkerReport | undefined) {
   const only = (way: string, movesTraffic: boolean) => ({ way, caveat: '', movesTraffic });
   if (!rollout) return only(`${worker.resource ? 'the controller' : 'another installation'} moves its traffic`, true);
   if (rollout.strategy === 'Manual') return only('no traffic moves, because the strategy is Manual', false);
-  return { ...expectedWay(moveOf(rollout), row, worker), movesTraffic: true };
+  return { ...expectedWay(transitionOf(rollout), row, worker), movesTraffic: true };
 }
 
 function buildOf({ buildId, resource }: Worker): string | undefined {

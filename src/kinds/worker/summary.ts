@@ -84,5 +84,5 @@ export type WorkerSummary = Parsed<typeof summarySchema>;
 /** An emergency rollback that is in force. */
 export type Hold = NonNullable<WorkerSummary['hold']>;
 /** The way from Current to the target. */
-export type Move = NonNullable<WorkerSummary['move']>;
+export type Transition = NonNullable<WorkerSummary['move']>;
 export type AnalysisSummary = NonNullable<WorkerSummary['analysis']>;

@@ -40,7 +40,7 @@ export interface WorkerTypes extends KindTypes {
   readonly reads: WorkerReads & ClusterReads;
   readonly action: WorkerAction | ClusterAction;
   readonly reason: keyof typeof WORKER_REASONS;
-  readonly emergency: Emergency;
+  readonly command: WorkerCommand;
   /** @internal */
   readonly package: {
     readonly managed: readonly ManagedWorker<Resource>[];
@@ -138,7 +138,7 @@ export interface OrphanRule {
 }
 
 /** What a person asked for in place of Git's routing. */
-export type Emergency = EmergencyRollback | EmergencyRelease | Steering;
+export type WorkerCommand = EmergencyRollback | EmergencyRelease | Steering;
 
 /** The command is in the ledger by now. The pass moves the traffic at once, and does nothing else. */
 export interface Steering extends ForWorker {

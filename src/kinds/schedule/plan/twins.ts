@@ -56,8 +56,8 @@ function twinsOf(context: Context, schedule: Schedule): { name: string; live: Li
   return twins;
 }
 
-function isActive({ installation, teardown, emergency }: Context): boolean {
-  return installation !== undefined && !teardown && !emergency;
+function isActive({ installation, teardown, command }: Context): boolean {
+  return installation !== undefined && !teardown && !command;
 }
 
 /** Entries for the twins that the ledger would not remove, as if Git had declared them until now. */

@@ -40,7 +40,7 @@ function tenancyOf(state: WorkerState): Tenancy {
   const { context, worker, origin, deployment, authority } = state;
   const { identity } = context.intent;
   const manager = authority.emergency?.manager ?? deployment.manager;
-  const isEmergency = context.emergency?.type === 'rollback' || context.emergency?.type === 'release';
+  const isEmergency = context.command?.type === 'rollback' || context.command?.type === 'release';
   if (worker.follower || isEmergency || state.found !== 'deployment' || authorityOf(worker, identity, manager).heldBy)
     return { is: 'moot' };
   const blocker = listsOwnIdentity(state, worker) ? undefined : awaitAdoption(state);
@@ -171,7 +171,7 @@ function whyBarred(state: WorkerState, tenancy: Tenancy): string | undefined {
 /** The write that keeps the note as it should be, and on the anchor. */
 export function planHolding(state: WorkerState): Item[] {
   const { context, tenancy, origin } = state;
-  if (context.installation === undefined || context.emergency) return [];
+  if (context.installation === undefined || context.command) return [];
   if (tenancy.is === 'moot' || tenancy.is === 'guest' || tenancy.is === 'unknown') return [];
   const isCarried = tenancy.is === 'ours' && origin === 'git';
   const tenure = tenancy.write ?? (isCarried && tenancy.note ? decodeTenure(tenancy.note.tenure) : undefined);

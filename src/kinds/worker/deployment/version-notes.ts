@@ -17,9 +17,9 @@ function lastServed({ lastCurrentAt, deactivatedAt }: Version): number | undefin
 export function withNotedHistory(state: WorkerState): History {
   const { context, worker, entry, deployment, history, target } = state;
   if (worker.follower || state.origin !== 'git') return history;
-  const isActing = context.installation !== undefined || context.emergency !== undefined;
+  const isActing = context.installation !== undefined || context.command !== undefined;
   const mayBeMissed = (index: number) =>
-    index < worker.sunset.keep + FALLBACKS && (context.emergency !== undefined || entry?.epoch !== epochOf(deployment));
+    index < worker.sunset.keep + FALLBACKS && (context.command !== undefined || entry?.epoch !== epochOf(deployment));
   const isUnsure = (version: Version, index: number) =>
     history.abandoned.has(version)
       ? isActing && !history.noted.has(version)

@@ -26,15 +26,15 @@ import type { Context } from '../types.js';
 import { planVersions } from '../versions/index.js';
 
 export function planInGit(context: Context, subject: Subject): Outcome {
-  const { emergency } = context;
+  const { command } = context;
   const [state, merged] = readStateWithFormer(context, subject);
   const { temporalNamespace } = subject.worker;
   if (state.found === 'no-namespace' && !declaredNamespace(context.intent, temporalNamespace)) {
-    return { items: [unknownNamespaceOf(state), ...(emergency ? [] : migrationOf(state))] };
+    return { items: [unknownNamespaceOf(state), ...(command ? [] : migrationOf(state))] };
   }
-  if (emergency?.type === 'rollback' || emergency?.type === 'release')
-    return { items: [planEmergency(state, emergency)], summary: summaryOf(state) };
-  if (emergency) return planRoutingAlone(state);
+  if (command?.type === 'rollback' || command?.type === 'release')
+    return { items: [planEmergency(state, command)], summary: summaryOf(state) };
+  if (command) return planRoutingAlone(state);
 
   const moves = planMoves(state);
   const routing = planRouting(state);

@@ -9,10 +9,10 @@ import { planInGit } from './in-git.js';
 import { planOutOfGit } from './out-of-git.js';
 
 export function planWorker(context: Context, subject: Subject): SubjectPlan {
-  const { emergency } = context;
+  const { command } = context;
   const { id, origin, server, worker } = subject;
   const { key, temporalNamespace, deploymentName, sunset } = worker;
-  const unreadItem = emergency || routes(worker) ? rolloutUnreadable : unreadable;
+  const unreadItem = command || routes(worker) ? rolloutUnreadable : unreadable;
   const {
     items,
     edits = [],
@@ -24,6 +24,6 @@ export function planWorker(context: Context, subject: Subject): SubjectPlan {
   );
   const cap = origin === 'git' ? { maxVersions: sunset.maxVersions, headroom: sunset.headroom } : undefined;
   const identity = { key, server, temporalNamespace, deploymentName, origin, target: worker.buildId, cap };
-  const warnings = emergency ? [] : serverWarnings(context, subject);
+  const warnings = command ? [] : serverWarnings(context, subject);
   return { type: 'worker', id, items: [...items, ...warnings], edits, nearCap, summary: { ...identity, ...summary } };
 }

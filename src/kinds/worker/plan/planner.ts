@@ -23,9 +23,9 @@ export const planner: KindPlanner<WorkerTypes> = {
   }),
   discover: (context) => ({ keys: [...orphans(context)].map(({ id }) => id), notes: orphanListFailures(context) }),
   // Those that route go first, so that a revert never waits for other workers' cleanup.
-  choose: (rows, { emergency }) =>
+  choose: (rows, { command }) =>
     rows
-      .filter(({ spec }) => !emergency || emergency.workers?.includes(spec?.key ?? ''))
+      .filter(({ spec }) => !command || command.workers?.includes(spec?.key ?? ''))
       .toSorted((a, b) => Number(!a.spec?.routing) - Number(!b.spec?.routing)),
   plan(context, row) {
     const subject = subjectOf(context, row);

@@ -7,7 +7,7 @@ import { hasPassed } from '../deployment/server-time.js';
 import { commandFor, routingWrite, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import type { WorkerEntry } from '../entry.js';
 import { workerReason } from '../reasons.js';
-import type { AnalysisSummary, Move } from '../summary.js';
+import type { AnalysisSummary, Transition } from '../summary.js';
 import type { Item } from '../types.js';
 import type { Rollout, Step } from './policy.js';
 import { advanceStage, checkOf, failureAmong, gateOf, runsOf, type Stage } from './probes.js';
@@ -33,7 +33,7 @@ export interface Advance {
 interface Position {
   readonly state: WorkerState;
   readonly target: string;
-  readonly move: Move;
+  readonly move: Transition;
   readonly rollout: Rollout;
   readonly steering: WorkerEntry['steering'];
   /** The percentage up to which steps have passed, by their own record or by `promote`. */
@@ -46,7 +46,7 @@ interface Position {
 export function advance(
   state: WorkerState,
   target: string,
-  move: Move,
+  move: Transition,
   rollout: Rollout,
   pausedBy: string | undefined,
 ): Advance {
@@ -111,13 +111,13 @@ export function advance(
   };
 }
 
-export function paused(state: WorkerState, target: string, move: Move, by: string): Item {
+export function paused(state: WorkerState, target: string, move: Transition, by: string): Item {
   const percentage = state.deployment.ramp?.buildId === target ? state.deployment.ramp.percentage : 0;
   const message = `${by} paused the ${move.kind} with ${target} at ${percentage}%. To continue, run ${commandFor(state, 'resume')}.`;
   return { reason: 'paused', message };
 }
 
-function needsRecord(move: Move, step: Step): boolean {
+function needsRecord(move: Transition, step: Step): boolean {
   return move.analysis === true || step.approval === true;
 }
 
@@ -183,7 +183,7 @@ function waitOf(position: Position, step: Step, analysed: Analysed | undefined):
 }
 
 /** Moves traffic to the given step or, past the last, all of it. */
-function shift(state: WorkerState, target: string, move: Move, index: number): Item {
+function shift(state: WorkerState, target: string, move: Transition, index: number): Item {
   const goingBack = move.kind === 'rollback';
   const serving = servingBuild(state);
   const behind = goingBack ? leftBehind(state, serving) : '';

@@ -3,7 +3,7 @@ import { abandonedRecords } from '../deployment/history.js';
 import { epochOf, rampEpochOf } from '../deployment/notes.js';
 import { type Decision, routingWrite, versionOf, type WorkerState } from '../deployment/state.js';
 import { isAtZero } from '../deployment/subjects.js';
-import type { Move, WorkerSummary } from '../summary.js';
+import type { Transition, WorkerSummary } from '../summary.js';
 import type { Item, Routing } from '../types.js';
 import { type Advance, advance, paused } from './advance.js';
 import type { Step } from './policy.js';
@@ -69,7 +69,12 @@ function planTraffic(state: WorkerState): Decision & Shown & { readonly stops?: 
 }
 
 /** A pause stays on its version for good, and must not delay a later revert to that build. */
-function pauserOf({ deployment }: WorkerState, { pause }: Stops, move: Move, attempt: number): string | undefined {
+function pauserOf(
+  { deployment }: WorkerState,
+  { pause }: Stops,
+  move: Transition,
+  attempt: number,
+): string | undefined {
   if (pause?.attempt !== attempt) return undefined;
   const isSince = (pause.epoch ?? epochOf(deployment)) === epochOf(deployment);
   return move.kind === 'rollout' || isSince ? pause.by : undefined;
@@ -78,7 +83,7 @@ function pauserOf({ deployment }: WorkerState, { pause }: Stops, move: Move, att
 function route(
   state: WorkerState,
   { rollout, rollback }: Routing,
-  move: Move | undefined,
+  move: Transition | undefined,
   stops: Stops,
   pausedBy: string | undefined,
 ): Advance {
@@ -100,7 +105,7 @@ function route(
   if (authority.heldBy) {
     // The holder may be ramping a later attempt, so an earlier rejection clears nothing. A person's abort does.
     const rejection = authority.barred ? { items: [], rejected: earlier } : undefined;
-    if (rejection?.rejected !== undefined && state.context.emergency?.type === 'abort') return reject(rejection);
+    if (rejection?.rejected !== undefined && state.context.command?.type === 'abort') return reject(rejection);
     const harm = whyRampHarms(state);
     if (harm !== undefined) return { items: [clearRamp(state, harm)] };
     const isWatched = isRamping && state.tenancy.is === 'claimed' && !authority.emergency;
@@ -138,7 +143,7 @@ function whyStopped(state: WorkerState, target: string): Advance | undefined {
   };
 }
 
-function moveTo(state: WorkerState, target: string, { rollout, rollback }: Routing, { rejection }: Stops): Move {
+function moveTo(state: WorkerState, target: string, { rollout, rollback }: Routing, { rejection }: Stops): Transition {
   const forward = rollout.strategy === 'Progressive' ? rollout.steps : [];
   // An old server's times can make a build that only ramped look like a former Current.
   const neverServed = rejection !== undefined && versionOf(state, target)?.lastCurrentAt === undefined;

@@ -130,7 +130,7 @@ function withPauses(stored: readonly Stored<Pause>[], found: readonly Pause[]): 
 /** Whether this pass is that of the command which gave the stop. */
 function isJustGiven({ context, target }: WorkerState, note: NoteOf<'rejection' | 'pause'>): boolean {
   const command = note.kind === 'rejection' ? 'abort' : note.by !== undefined && 'pause';
-  return note.buildId === target && context.emergency?.type === command;
+  return note.buildId === target && context.command?.type === command;
 }
 
 /** Only the holder records a stop, unless a person has just given it. */

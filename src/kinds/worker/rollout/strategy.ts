@@ -3,7 +3,7 @@ import { MARK } from '../../../core/package.js';
 import { type Resource, valueAt } from '../../../manifests/krm/index.js';
 import { duration } from '../../../manifests/sync/validate.js';
 import { unlessParked } from '../deployment/state.js';
-import type { Move } from '../summary.js';
+import type { Transition } from '../summary.js';
 import type { Package, Reported, Worker } from '../types.js';
 import type { Rollout } from './policy.js';
 import { describeSteps } from './words.js';
@@ -41,7 +41,7 @@ export function rolloutInGit(worker: Worker, pkg: Package): Rollout | undefined 
   };
 }
 
-export function moveOf({ steps, gate, check, analysis }: Rollout): Move {
+export function transitionOf({ steps, gate, check, analysis }: Rollout): Transition {
   return { kind: 'rollout', steps, gate: gate?.workflowType, check: check?.workflowType, analysis: analysis && true };
 }
 
@@ -50,7 +50,7 @@ export function moveOf({ steps, gate, check, analysis }: Rollout): Move {
  * unless unversioned workers poll. That is known only once the build is ready, and until then `caveat` says so.
  */
 export function expectedWay(
-  move: Move,
+  move: Transition,
   row: Reported | undefined,
   worker?: Worker,
 ): { readonly way: string; readonly caveat: string } {

@@ -4,7 +4,7 @@ import { became, lowered, raised, UNSET, type Weakening, weakenedIf, widened } f
 import type { Analysis } from '../analysis/policy.js';
 import type { Routing } from '../types.js';
 import type { Probe, Rollout, Step } from './policy.js';
-import { moveOf } from './strategy.js';
+import { transitionOf } from './strategy.js';
 import { describeStep, describeSteps } from './words.js';
 
 /** The ways in which a change lets a bad build get more traffic, or get it sooner. */
@@ -42,7 +42,7 @@ export function weakenedRollout(before: Rollout, after: Rollout): Weakening[] {
 /** For a worker whose traffic Git no longer moves, such as one that becomes external and has no `buildId`. */
 export function lostRollout(before: Rollout): Weakening[] {
   const risk = 'Git no longer moves this worker’s traffic, so nothing here checks a new build before it serves.';
-  return weakenedIf(before.strategy !== 'Manual', 'rollout', [describeSteps(moveOf(before)), UNSET], risk);
+  return weakenedIf(before.strategy !== 'Manual', 'rollout', [describeSteps(transitionOf(before)), UNSET], risk);
 }
 
 export function weakenedRollback(before: Routing, after: Routing): Weakening[] {
