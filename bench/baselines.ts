@@ -39,12 +39,7 @@ export function cliPrune(ns: TestNamespace): Promise<number> {
   });
 }
 
-export function bare(
-  verb: 'describe' | 'delete',
-  ns: TestNamespace,
-  keys: readonly string[],
-  builds: readonly string[] = [],
-): Promise<Timed> {
+export function bareDeletes(ns: TestNamespace, keys: readonly string[], builds: readonly string[]): Promise<Timed> {
   const lists = [keys.map(deploymentOf), builds].map((list) => JSON.stringify(list));
-  return timed(process.execPath, [join(root, 'bench', 'bare.cjs'), verb, ns.address, ns.name, ...lists]);
+  return timed(process.execPath, [join(root, 'bench', 'bare-prune.cjs'), ns.address, ns.name, ...lists]);
 }

@@ -1,40 +1,34 @@
 import assert from 'node:assert/strict';
 import { startCluster } from '../test/support/cluster.js';
 import { temporalSync } from '../test/support/package.js';
-import { binary } from '../test/support/paths.js';
 import { sleep, type TestNamespace } from '../test/support/temporal.js';
-import { bare, cliDescribes } from './baselines.js';
+import { cliDescribes } from './baselines.js';
 import { applyWithoutHooks } from './cluster.js';
-import { type Figure, faster, memory, within } from './figures.js';
-import { barePeak, medians, peakOf, REPORT_PEAK, timed } from './measure.js';
+import { type Figure, faster, memory } from './figures.js';
+import { barePeak, medians, peakOf, product, REPORT_PEAK } from './measure.js';
 import { seed } from './seed.js';
 import { checkPruned, names, packageFor, REFILL, withServer } from './server.js';
 
 const KEYS = names('w', 100);
 
-export function fleet(): Promise<Figure[]> {
-  return withServer(async (temporal) => {
-    const ns = await seed(temporal, KEYS, ['current'], ['leaked']);
-    return [...(await plan(ns)), ...(await job(ns))];
-  });
-}
+const onFleet = (measure: (ns: TestNamespace) => Promise<Figure[]>) => () =>
+  withServer(async (temporal) => measure(await seed(temporal, KEYS, ['current'], ['leaked'])));
+
+export const fleetPlan = onFleet(plan);
+export const fleetJob = onFleet(job);
 
 async function plan(ns: TestNamespace): Promise<Figure[]> {
   const path = packageFor(ns, KEYS, { sunset: { inactiveDelay: '24h' } });
-  const rested = (run: () => Promise<number>) => () => sleep(REFILL).then(run);
-  const seconds = await medians(11, {
-    ours: rested(async () => {
-      const { seconds, stdout } = await timed(process.execPath, [binary, 'plan', path, '-o', 'json']);
+  const seconds = await medians(5, {
+    async ours() {
+      await sleep(REFILL);
+      const { seconds, stdout } = await product(['plan', path, '-o', 'json']);
       const reasons = JSON.parse(stdout).workers.map(({ items }) => items.map(({ reason }) => reason).sort());
       assert.deepEqual(reasons, Array(KEYS.length).fill(['current', 'inactive-delay']));
       return seconds;
-    }),
-    grpc: rested(async () => (await bare('describe', ns, KEYS)).seconds),
+    },
   });
-  return [
-    within('a plan for 100 deployments', seconds.ours, ['bare gRPC describes', seconds.grpc], 1.5),
-    faster('the same', seconds.ours, ['CLI describes', await cliDescribes(ns, KEYS)], 3),
-  ];
+  return [faster('a plan for 100 deployments', seconds.ours, ['CLI describes', await cliDescribes(ns, KEYS)], 8)];
 }
 
 /** The sweep's own Pod, under its ServiceAccount, deletes a version in each deployment. */

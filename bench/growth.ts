@@ -1,19 +1,12 @@
-import assert from 'node:assert/strict';
 import { type Figure, memory } from './figures.js';
-import { barePeak } from './measure.js';
+import { barePeak, countFrom } from './measure.js';
 import { type MockFleet, withMockFleet } from './mock-fleet.js';
 import type { Listing } from './mock-kubernetes.js';
-
-function countFrom(variable: string, usual: number): number {
-  const count = Number(process.env[variable] ?? usual);
-  assert.ok(Number.isInteger(count) && count > 0, `${variable} must be a whole number above 0.`);
-  return count;
-}
 
 /** The product paces its calls for each Temporal namespace, so spreading the workers over several shortens a run. */
 const fleetSize = () => ({
   workers: countFrom('GROWTH_WORKERS', 500),
-  temporalNamespaces: countFrom('GROWTH_NAMESPACES', 1),
+  temporalNamespaces: countFrom('GROWTH_NAMESPACES', 50),
 });
 
 /** Every object of the package has the sync label, so selecting by that alone narrows nothing. */

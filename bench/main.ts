@@ -5,13 +5,13 @@ import { endpointBytes, namespaceBytes, scheduleBytes, workerBytes } from './byt
 import { diff } from './diff.js';
 import { emergency } from './emergency.js';
 import { type Figure, HEADER, row } from './figures.js';
-import { fleet } from './fleet.js';
+import { fleetJob, fleetPlan } from './fleet.js';
 import { growthExternal, growthIdle, growthManaged } from './growth.js';
 import { timed } from './measure.js';
 import { move } from './move.js';
 import { namespaces } from './namespaces.js';
 import { kpt, scale } from './offline.js';
-import { pruneLarge, pruneSmall } from './prune.js';
+import { pruneAgainstCli, pruneAgainstGrpc } from './prune.js';
 import { rollback } from './rollback.js';
 import { scan } from './scan.js';
 import { schedules } from './schedules.js';
@@ -20,9 +20,11 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   kpt,
   scale,
   diff,
-  'prune-50': pruneSmall,
-  'prune-200': pruneLarge,
-  fleet,
+  prune: pruneAgainstGrpc,
+  'cli-prune-50': () => pruneAgainstCli(10, 5, 3),
+  'cli-prune-200': () => pruneAgainstCli(20, 10, 4),
+  'fleet-plan': fleetPlan,
+  'fleet-job': fleetJob,
   scan,
   schedules,
   rollback,

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -33,6 +34,12 @@ export async function timed(command: string, args: readonly string[], { env = {}
 
 export function product(args: readonly string[], options?: Parameters<typeof timed>[2]): Promise<Timed> {
   return timed(process.execPath, [binary, ...args], options);
+}
+
+export function countFrom(variable: string, usual: number): number {
+  const count = Number(process.env[variable] ?? usual);
+  assert.ok(Number.isInteger(count) && count > 0, `${variable} must be a whole number above 0.`);
+  return count;
 }
 
 export function median(results: readonly number[]): number {

@@ -1,14 +1,14 @@
 import { sleep, type TestNamespace } from '../test/support/temporal.js';
-import { bare, cliPrune } from './baselines.js';
+import { bareDeletes, cliPrune } from './baselines.js';
 import { type Figure, faster, within } from './figures.js';
-import { median, product } from './measure.js';
+import { countFrom, median, product } from './measure.js';
 import { seed } from './seed.js';
 import { checkPruned, names, packageFor, REFILL, withServers } from './server.js';
 
 type Prune = (ns: TestNamespace, keys: string[], leaked: string[]) => Promise<number>;
 
 const ours: Prune = async (ns, keys) => (await product(['apply', packageFor(ns, keys)])).seconds;
-const grpc: Prune = async (ns, keys, leaked) => (await bare('delete', ns, keys, leaked)).seconds;
+const grpc: Prune = async (ns, keys, leaked) => (await bareDeletes(ns, keys, leaked)).seconds;
 
 /**
  * Gives each contender's time. Each gets a new server, where each deployment has a Current, and one Drained version
@@ -33,20 +33,16 @@ async function alone(deployments: number, versions: number, prune: Prune): Promi
   return (await race(deployments, versions, [prune])).get(prune);
 }
 
-export async function pruneSmall(): Promise<Figure[]> {
-  const [seconds, cli] = [await alone(10, 5, ours), await alone(10, 5, cliPrune)];
-  return [faster('pruning 10 deployments of 5 versions', seconds, ['CLI loop', cli], 3)];
+export async function pruneAgainstCli(deployments: number, versions: number, least: number): Promise<Figure[]> {
+  const [seconds, cli] = [await alone(deployments, versions, ours), await alone(deployments, versions, cliPrune)];
+  return [faster(`pruning ${deployments} deployments of ${versions} versions`, seconds, ['CLI loop', cli], least)];
 }
 
-export async function pruneLarge(deployments = 20, versions = 10): Promise<Figure[]> {
+export async function pruneAgainstGrpc(): Promise<Figure[]> {
   const rounds: Map<Prune, number>[] = [];
-  for (let round = 0; round < 3; round++) {
-    rounds.push(await race(deployments, versions, round % 2 === 0 ? [ours, grpc] : [grpc, ours]));
+  for (let round = 0; round < countFrom('PRUNE_ROUNDS', 3); round++) {
+    rounds.push(await race(20, 10, round % 2 === 0 ? [ours, grpc] : [grpc, ours]));
   }
   const [seconds, deletes] = [ours, grpc].map((prune) => median(rounds.map((round) => round.get(prune))));
-  const cli = await alone(deployments, versions, cliPrune);
-  return [
-    faster(`pruning ${deployments} deployments of ${versions} versions`, seconds, ['CLI loop', cli], 4),
-    within('the same', seconds, ['bare gRPC deletes', deletes], 1.3),
-  ];
+  return [within('pruning 20 deployments of 10 versions', seconds, ['bare gRPC deletes', deletes], 1.3)];
 }
