@@ -7,7 +7,7 @@ const PLAIN = ['core', 'zod'];
 const TEMPORAL = ['@temporalio/*', '@grpc/*'];
 const KINDS = ['kinds/index.ts', 'kinds/registry.ts', 'kinds/reasons.ts', 'kinds/kind.ts'];
 const READING = [...PLAIN, 'manifests/krm', 'manifests/sync', 'manifests/edits'];
-const BACKEND = ['core', 'kinds/$', 'kinds/kind.ts', 'clients/temporal', ...TEMPORAL, NODE];
+const BACKEND = ['core', 'kinds/$', 'kinds/kind.ts', 'kinds/owned/marks.ts', 'clients/temporal', ...TEMPORAL, NODE];
 const PRODUCT = [
   ...PLAIN,
   ...KINDS,
@@ -34,7 +34,7 @@ const ALLOWED = {
   'kinds/reasons.ts': ['core', 'kinds/index.ts', 'kinds/registry.ts'],
   'kinds/owned': PLAIN,
   // A kind is pure, apart from its backends. Those that decide do not read manifests either.
-  'kinds/*': [...READING, 'kinds/kind.ts', 'kinds/owned', 'node:util'],
+  'kinds/*': [...READING, 'kinds/kind.ts', 'kinds/owned', 'node:util', 'node:path'],
   'kinds/*/plan': ['core', 'kinds/$', 'kinds/owned'],
   'kinds/*/backend': BACKEND,
   'kinds/*/backend.ts': BACKEND,
@@ -56,9 +56,17 @@ const ALLOWED = {
   'commands/shared': PRODUCT,
   'commands/status': PRODUCT,
   'commands/diff': [...PRODUCT, 'diff', 'rfc6902'],
-  'commands/scan': [...PRODUCT, 'kinds/worker', 'kinds/owned', 'kinds/namespace/marks.ts', 'p-limit'],
+  'commands/scan': [...PRODUCT, 'kinds/worker', 'kinds/owned', 'kinds/*/scan.ts', 'kinds/*/backend/scan.ts', 'p-limit'],
   'commands/workflows': [...PRODUCT, 'kinds/worker', 'p-limit'],
-  'commands/init': [...PRODUCT, 'kinds/worker', 'kinds/schedule/plan', 'commands/scan', 'yaml', 'package.json'],
+  'commands/init': [
+    ...PRODUCT,
+    'kinds/worker/init',
+    'kinds/worker/scan',
+    'kinds/owned/init.ts',
+    'commands/scan',
+    'yaml',
+    'package.json',
+  ],
   'commands/argocd': [...PRODUCT, 'commander'],
   'commands/cli': [
     ...PRODUCT,

@@ -122,3 +122,8 @@ export function known<T>(value: T): Fact<T> {
 export function whyUnread(fact: Fact<unknown>): string {
   return fact.state === 'failed' ? fact.error : 'not read yet';
 }
+
+/** The items of a list, or none while it is not known. */
+export function itemsIn<T>(fact: Fact<readonly T[]>): readonly T[] {
+  return fact.state === 'known' ? fact.value : [];
+}

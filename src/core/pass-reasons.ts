@@ -33,7 +33,6 @@ export const PASS_REASONS = {
     todo: 'Sync again, which carries on from there, or raise `hookTimeout`.',
   },
   'clock-skew': {
-    inScan: 'server',
     verdict: 'keep',
     level: 'warning',
     concern: 'setup',

@@ -55,8 +55,6 @@ export interface Reason {
   readonly partial?: true;
   /** The pass was stopped from outside, which a teardown does to a sweep. */
   readonly cutShort?: true;
-  /** What `scan` takes it for: a version that is held up in one of four ways, a failed read, or a fact about the server. */
-  readonly inScan?: 'stuck' | 'overdue' | 'polled' | 'waiting' | 'unreadable' | 'server';
   /** For the reference page: what it means, and what to do about it, if anything. */
   readonly meaning: string;
   readonly todo?: string;

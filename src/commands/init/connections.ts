@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { KeyRef } from '../../core/intent.js';
+import type { FoundConnection } from '../../kinds/worker/init/settings.js';
+import type { FoundWorker, Survey } from '../../kinds/worker/init/survey.js';
 import { blank, block, filled, scalar } from './lines.js';
 import type { Rendering } from './rendering.js';
-import type { FoundConnection } from './settings.js';
-import type { FoundWorker, Survey } from './survey.js';
 
 const credentialsOf = ({ apiKey, clientCertificate }: FoundConnection) => [apiKey, clientCertificate];
 const isBare = (connection: FoundConnection) => credentialsOf(connection).every((one) => one === undefined);

@@ -1,14 +1,13 @@
 import { InputError } from '../../core/problem.js';
 import { count, listed } from '../../core/words.js';
 import type { Intent } from '../../kinds/index.js';
-import { deploymentName, temporalNamespace } from '../../manifests/sync/fields.js';
-import { faultOf } from '../../manifests/sync/validate.js';
+import { isInPackage, refusalOf } from '../../kinds/worker/init/on-server.js';
+import type { FoundWorker, Survey } from '../../kinds/worker/init/survey.js';
+import { intentFor, type Place, sunsetFor, withKeys } from '../../kinds/worker/scan/intent.js';
 import { encodeIntent } from '../../stored/intent.js';
 import type { Scanned } from '../scan/index.js';
-import { intentFor, type Place, sunsetFor, withKeys } from '../scan/intent.js';
 import type { Scan } from '../scan/schema.js';
 import { type Declared, type Destination, declareContents } from './contents.js';
-import type { FoundWorker, Survey } from './survey.js';
 
 export interface FromServer {
   /** The package's survey, with the server's deployments in place of its plain Deployments. */
@@ -23,10 +22,11 @@ export interface FromServer {
 /** Adds each thing that a scan found, that the package does not have, and that Git can name. */
 export function withScan(
   survey: Survey,
-  { scan, contents: live }: Scanned,
+  scanned: Scanned,
   kubernetesNamespace: string | undefined,
   to: Omit<Destination, 'intent'>,
 ): FromServer {
+  const { scan } = scanned;
   checkRead(scan);
   const all = scan.namespaces.flatMap(({ name, deployments }) =>
     deployments.map((one) => ({ temporalNamespace: name, deploymentName: one.name, manager: one.manager })),
@@ -38,7 +38,7 @@ export function withScan(
     all.filter((place) => !refused.includes(place) && !ours.includes(place)),
     [...survey.controllers, ...annotated.map(({ key }) => key)],
   );
-  const contents = declareContents(live, { ...to, intent: checkedIntent(scan, declared) });
+  const contents = declareContents(scanned, { ...to, intent: checkedIntent(scan, declared) });
 
   const external = declared.map(
     (place): FoundWorker => ({ ...place, annotated: false, onServer: true, connection: { hostPort: scan.address } }),
@@ -92,24 +92,4 @@ function checkedIntent({ address }: Scan, places: readonly Place[]): Intent {
 
 function describePlace(place: Place): string {
   return `${place.deploymentName} in ${place.temporalNamespace}`;
-}
-
-function refusalOf(place: Place): string | undefined {
-  const own = faultOf(deploymentName, place.deploymentName)?.message;
-  const ofNamespace = faultOf(temporalNamespace, place.temporalNamespace)?.message;
-  return own ? `its name ${own}` : ofNamespace && `its namespace’s name ${ofNamespace}`;
-}
-
-/** What the package leaves unsaid matches anything, since declaring one deployment twice would not render. */
-function isInPackage({ workers, controlled, namespace }: Survey, place: Place, given: string | undefined): boolean {
-  const home = namespace ?? given;
-  const annotated = workers.filter((worker) => worker.annotated);
-  return [...controlled, ...annotated].some((one) => {
-    const name = one.deploymentName;
-    const byDefault = home
-      ? place.deploymentName === `${home}/${one.key}`
-      : place.deploymentName.endsWith(`/${one.key}`);
-    const isNamesake = name === undefined ? byDefault : name === place.deploymentName;
-    return isNamesake && (one.temporalNamespace ?? place.temporalNamespace) === place.temporalNamespace;
-  });
 }

@@ -3,6 +3,7 @@ import { dirname, join, resolve, sep } from 'node:path';
 import { defaultIdentity, fitName } from '../../core/names.js';
 import { InputError, messageOf, type Problem } from '../../core/problem.js';
 import { count, listed } from '../../core/words.js';
+import { type Survey, survey } from '../../kinds/worker/init/survey.js';
 import { isSync, problemAt, type Resource } from '../../manifests/krm/index.js';
 import { loadSource, type Source, type SourceOptions } from '../../manifests/source/index.js';
 import { kindOfDirectory } from '../../manifests/source/kind.js';
@@ -15,7 +16,6 @@ import { withResource } from './kustomization.js';
 import { FILL_IN } from './lines.js';
 import { manifestFor } from './manifest.js';
 import { kustomizationIn, renderingOf } from './rendering.js';
-import { type Survey, survey } from './survey.js';
 
 const FILE = 'temporal-sync.yaml';
 const CONTENTS_FILE = 'temporal-resources.yaml';

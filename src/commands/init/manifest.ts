@@ -1,11 +1,11 @@
 import manifest from '../../../package.json' with { type: 'json' };
 import { API_VERSION, MARK } from '../../core/package.js';
+import type { FoundWorker, Survey } from '../../kinds/worker/init/survey.js';
 import { LOCAL_CONFIG } from '../../manifests/krm/index.js';
 import type { Source } from '../../manifests/source/index.js';
 import { connectionsFor } from './connections.js';
 import { blank, block, filled, fillIn, scalar } from './lines.js';
 import type { Rendering } from './rendering.js';
-import type { FoundWorker, Survey } from './survey.js';
 
 /** On unless it is turned off, so that a render without us fails on our kind, and prunes nothing. */
 const CHART_CONDITION = [

@@ -2,18 +2,25 @@ import pLimit from 'p-limit';
 import { type Connections, openConnections } from '../../clients/temporal/connections.js';
 import { isDenied, isNamespaceMissing } from '../../clients/temporal/errors.js';
 import { formatTime } from '../../core/duration.js';
-import type { Connection } from '../../core/intent.js';
+import type { Scope } from '../../core/facts.js';
 import type { Backend, Env } from '../../core/ports.js';
 import { messageOf } from '../../core/problem.js';
-import type { ReportItem, World } from '../../kinds/index.js';
+import { Observer } from '../../engine/observer.js';
+import { openContext } from '../../engine/plan/by-row.js';
+import { plan } from '../../engine/plan/index.js';
+import { toReport } from '../../engine/plan/outcome.js';
+import type { Intent, World } from '../../kinds/index.js';
+import { findNamespaces, readMark } from '../../kinds/namespace/backend/scan.js';
+import { scanEndpoints } from '../../kinds/nexus-endpoint/scan.js';
+import type { Declarable } from '../../kinds/owned/init.js';
 import { perKind } from '../../kinds/registry.js';
+import { scanSchedules } from '../../kinds/schedule/scan.js';
 import { listDeployments } from '../../kinds/worker/deployment/backend/index.js';
-import type { Sunset } from '../../kinds/worker/versions/policy.js';
-import { type Contents, listingOf, readContents } from './contents.js';
-import { scanDeployments } from './deployments.js';
-import { intentFor, type PolicyOptions, sunsetFor } from './intent.js';
-import { findNamespaces, readMark } from './namespaces.js';
-import { isFinding, type Scan, type ScannedNamespace } from './schema.js';
+import { describeDeployments } from '../../kinds/worker/scan/describe.js';
+import { intentFor, type PolicyOptions, sunsetFor } from '../../kinds/worker/scan/intent.js';
+import { isFinding } from '../../kinds/worker/scan/schema.js';
+import { EMPTY_LEDGER } from '../../stored/ledger.js';
+import type { Scan, ScannedNamespace } from './schema.js';
 import { chooseServer, type ServerOptions } from './server.js';
 
 /** The server limits each namespace's calls apart from the others'. This only bounds our own memory. */
@@ -24,34 +31,37 @@ export interface ScanOptions extends ServerOptions, PolicyOptions {
   readonly temporalNamespace?: readonly string[] | undefined;
 }
 
-interface Target {
-  readonly connection: Connection;
-  readonly connections: Connections;
-  readonly world: World;
-  readonly sunset: Sunset;
-}
-
 export interface Scanned {
   readonly scan: Scan;
-  /** In full, for each namespace that was read. */
-  readonly contents: readonly Contents[];
+  /** For `init --from-server`. They hold users' payloads. */
+  readonly declarable: readonly Declarable<Intent>[];
 }
 
 /** Reads a server's Worker Deployments, Schedules and Nexus endpoints. A namespace that cannot be read is reported, and the rest go on. */
 export async function scan(options: ScanOptions, env: Env): Promise<Scanned> {
   const { connection, credentials } = chooseServer(options, env);
   const connections = openConnections({ connections: [connection] }, credentials);
-  const target = { connection, connections, world: readOnlyWorld(connections), sunset: sunsetFor(options) };
+  const [world, sunset] = [readOnlyWorld(connections), sunsetFor(options)];
+  async function read(scope: Scope) {
+    let names: string[];
+    try {
+      names = await listDeployments(connections, scope);
+    } catch (error) {
+      const access = isDenied(error) ? 'denied' : isNamespaceMissing(error) ? 'missing' : 'failed';
+      return { access, error: messageOf(error), deployments: [], warnings: [], declarable: [] } as const;
+    }
+    const places = names.map((deploymentName) => ({ temporalNamespace: scope.namespace, deploymentName }));
+    return { access: 'read', ...(await scanNamespace(world, intentFor(connection, places, sunset), scope)) } as const;
+  }
   try {
-    const found = await findNamespaces(connections, options.temporalNamespace ?? ['*']);
+    const found = await findNamespaces(connections, connection.name, options.temporalNamespace ?? ['*']);
     const results = await pLimit(NAMESPACES_AT_ONCE).map(found, async ([name, listedMark]) => {
-      const [mark, { warnings, access, ...rest }] = await Promise.all([
-        listedMark ?? readMark(connections, name),
-        scanNamespace(target, name),
-      ]);
       const scope = { connection: connection.name, namespace: name };
-      const contents = access === 'read' ? await readContents(target.world, scope) : undefined;
-      return { warnings, contents, namespace: { name, access, mark, ...rest, ...(contents && listingOf(contents)) } };
+      const [mark, { warnings, declarable, access, ...rest }] = await Promise.all([
+        listedMark ?? readMark(connections, scope),
+        read(scope),
+      ]);
+      return { warnings, declarable, namespace: { name, access, mark, ...rest } };
     });
     const namespaces = results.map(({ namespace }) => namespace);
     const warnings = new Map(results.flatMap((one) => one.warnings).map(({ reason, message }) => [reason, message]));
@@ -61,11 +71,11 @@ export async function scan(options: ScanOptions, env: Env): Promise<Scanned> {
       address: connection.hostPort,
       connections: connections.dialled(),
       outcome: outcomeOf(namespaces),
-      maxVersions: target.sunset.maxVersions,
+      maxVersions: sunset.maxVersions,
       warnings: [...warnings.values()],
       namespaces,
     };
-    return { scan, contents: results.flatMap(({ contents }) => contents ?? []) };
+    return { scan, declarable: results.flatMap((one): Scanned['declarable'] => one.declarable) };
   } finally {
     await connections.close();
   }
@@ -84,19 +94,19 @@ function readOnlyWorld(temporal: Connections): World {
   });
 }
 
-async function scanNamespace(
-  { connection, connections, world, sunset }: Target,
-  namespace: string,
-): Promise<Omit<ScannedNamespace, 'name' | 'mark'> & { readonly warnings: readonly ReportItem[] }> {
-  let names: string[];
-  try {
-    names = await listDeployments(connections, { connection: connection.name, namespace });
-  } catch (error) {
-    const access = isDenied(error) ? 'denied' : isNamespaceMissing(error) ? 'missing' : 'failed';
-    return { access, error: messageOf(error), deployments: [], warnings: [] };
-  }
-  const places = names.map((deploymentName) => ({ temporalNamespace: namespace, deploymentName }));
-  return { access: 'read', ...(await scanDeployments(world, intentFor(connection, places, sunset))) };
+/** Plans the intent's workers as `plan` would, and lists what else the namespace has. */
+export async function scanNamespace(world: World, intent: Intent, scope: Scope) {
+  const observer = new Observer(world);
+  const [planned, { schedules, endpoints }] = await Promise.all([
+    observer.settle((observed) => plan(intent, observed, EMPTY_LEDGER, Date.now(), { only: 'workers' })),
+    observer.forRow().settle((observed) => {
+      const { context, reads } = openContext({ intent, observed, ledger: EMPTY_LEDGER, now: Date.now(), options: {} });
+      return { schedules: scanSchedules(context, scope), endpoints: scanEndpoints(context, scope), reads: reads() };
+    }),
+  ]);
+  const { workers } = toReport(intent, planned, { phase: 'plan', now: Date.now(), connections: [], actions: [] });
+  const declarable = [...schedules.declarable, ...endpoints.declarable];
+  return { ...describeDeployments(workers), ...schedules.listing, ...endpoints.listing, declarable };
 }
 
 function outcomeOf(namespaces: readonly ScannedNamespace[]): Scan['outcome'] {

@@ -8,8 +8,6 @@ import { hostPort } from '../../manifests/sync/fields.js';
 import { faultOf } from '../../manifests/sync/validate.js';
 import type { ProfileOptions } from '../shared/options.js';
 
-export const CONNECTION = 'default';
-
 export interface ServerOptions extends ProfileOptions {
   readonly address?: string | undefined;
 }
@@ -37,5 +35,5 @@ export function chooseServer(
   }
   // TEMPORAL_ADDRESS may stand in for a package's server, but not for one that the command names.
   const own = sameAddress(env.TEMPORAL_ADDRESS, chosen) ? env : { ...env, TEMPORAL_ADDRESS: undefined };
-  return { connection: { name: CONNECTION, hostPort: hostPort.parse(whole) }, credentials: { env: own, profile } };
+  return { connection: { name: 'default', hostPort: hostPort.parse(whole) }, credentials: { env: own, profile } };
 }

@@ -115,3 +115,6 @@ export function weakenedOwnership({
 export function withoutTakeOver<Spec extends OwnedSpec>(spec: Spec): Spec {
   return { ...spec, takeOverFrom: undefined };
 }
+
+/** Public: part of what `scan` prints. */
+export const scannedOwnerField = textField('The identity of the package that has marked it.').optional();

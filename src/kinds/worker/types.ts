@@ -26,6 +26,7 @@ import type { RetirementAction, RetirementReads } from './retirement/facts.js';
 import type { RolloutAction } from './rollout/actions.js';
 import type { RolloutReads } from './rollout/facts.js';
 import type { Rollback, Rollout } from './rollout/policy.js';
+import type { Activity } from './scan/schema.js';
 import type { Hold, WorkerSummary } from './summary.js';
 import type { VersionAction, VersionReads } from './versions/facts.js';
 import type { Sunset } from './versions/policy.js';
@@ -35,7 +36,7 @@ export interface WorkerTypes extends KindTypes {
   readonly type: 'worker';
   readonly spec: Worker;
   readonly entry: WorkerEntry;
-  readonly summary: WorkerSummary;
+  readonly summary: WorkerSummary & { readonly activity?: Activity | undefined };
   readonly intent: WorkerFields & Namespaces;
   readonly reads: WorkerReads & ClusterReads;
   readonly action: WorkerAction | ClusterAction;
@@ -53,6 +54,8 @@ export interface WorkerTypes extends KindTypes {
 export interface WorkerFields {
   readonly workers: readonly Worker[];
   readonly orphans: readonly OrphanRule[];
+  /** `scan` made the intent up, and also wants each deployment's `activity`. It is never stored. */
+  readonly isScan?: true | undefined;
 }
 
 export type Intent = IntentOf<WorkerTypes>;

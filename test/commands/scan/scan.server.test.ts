@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { sunsetFor } from '../../../src/commands/scan/intent.js';
+import { sunsetFor } from '../../../src/kinds/worker/scan/intent.js';
 import { readIntent } from '../../../src/manifests/package/read.js';
 import { loadSource } from '../../../src/manifests/source/index.js';
 import { violations } from '../../report/schema.js';

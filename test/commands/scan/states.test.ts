@@ -1,9 +1,9 @@
 // The states that take days to reach on a real server.
 import { expect, test } from 'vitest';
-import { scanDeployments } from '../../../src/commands/scan/deployments.js';
-import { intentFor, sunsetFor } from '../../../src/commands/scan/intent.js';
+import { scanNamespace } from '../../../src/commands/scan/index.js';
 import { DAY, HOUR } from '../../../src/core/duration.js';
 import { known } from '../../../src/core/facts.js';
+import { intentFor, sunsetFor } from '../../../src/kinds/worker/scan/intent.js';
 
 const ago = (time) => Date.now() - time;
 const CURRENT = { buildId: 'v2', status: 'Current', createdAt: ago(30 * DAY), lastCurrentAt: ago(30 * DAY) };
@@ -32,7 +32,10 @@ async function scanWith(changes) {
   const read = async ({ type }) => (facts[type] === undefined ? { state: 'absent' } : known(facts[type]));
   const place = { temporalNamespace: 'shop', deploymentName: 'orders' };
   const intent = intentFor({ name: 'default', hostPort: '127.0.0.1:1' }, [place], sunsetFor({ keep: 0 }));
-  const { deployments } = await scanDeployments({ workers: { read } }, intent);
+  const { deployments } = await scanNamespace({ workers: { read } }, intent, {
+    connection: 'default',
+    namespace: 'shop',
+  });
   return deployments[0];
 }
 

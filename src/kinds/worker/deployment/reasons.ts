@@ -57,7 +57,7 @@ export const DEPLOYMENT_REASONS = {
       'fail',
       'Something that the decision depends on could not be read, so nothing is changed.',
       'Fix the error that the message quotes. The next sweep tries again.',
-      { inScan: 'unreadable', unread: true },
+      { unread: true },
     ],
     record: [
       'change',
@@ -83,7 +83,7 @@ export const DEPLOYMENT_REASONS = {
       'keep',
       'The server is older than Temporal 1.29, so versions cannot be pruned or routed.',
       'Upgrade the server.',
-      { level: 'warning', inScan: 'server' },
+      { level: 'warning' },
     ],
   }),
   ...about('rollout', {

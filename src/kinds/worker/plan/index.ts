@@ -4,6 +4,7 @@ import { serverWarnings } from '../deployment/server-warnings.js';
 import { routes, type Subject } from '../deployment/subjects.js';
 import { migrationAlone } from '../pods/migration.js';
 import { rolloutUnreadable } from '../rollout/index.js';
+import { activityOf } from '../scan/activity.js';
 import type { Context, SubjectPlan } from '../types.js';
 import { planInGit } from './in-git.js';
 import { planOutOfGit } from './out-of-git.js';
@@ -23,7 +24,8 @@ export function planWorker(context: Context, subject: Subject): SubjectPlan {
     (message) => ({ items: [unreadItem(message), ...migrationAlone(context, subject)] }),
   );
   const cap = origin === 'git' ? { maxVersions: sunset.maxVersions, headroom: sunset.headroom } : undefined;
-  const identity = { key, server, temporalNamespace, deploymentName, origin, target: worker.buildId, cap };
+  const scanned = context.intent.isScan && { activity: activityOf(context, subject) };
+  const identity = { key, server, temporalNamespace, deploymentName, origin, target: worker.buildId, cap, ...scanned };
   const warnings = command ? [] : serverWarnings(context, subject);
   return { type: 'worker', id, items: [...items, ...warnings], edits, nearCap, summary: { ...identity, ...summary } };
 }

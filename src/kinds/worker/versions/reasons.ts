@@ -15,7 +15,7 @@ export const VERSION_REASONS = {
       'keep',
       'The version has been draining for longer than `sunset.warnDrainingAfter`.',
       'Run `workflows` to see which workflows are pinned to it. Let them end, or move them to another build with `moves`.',
-      { level: 'warning', inScan: 'stuck' },
+      { level: 'warning' },
     ],
     'activities-running': [
       'keep',
@@ -48,25 +48,25 @@ export const VERSION_REASONS = {
       'wait',
       'The version is drained. It is deleted once `sunset.scaledownDelay` and then `sunset.deleteDelay` have passed.',
       undefined,
-      { inScan: 'waiting', irreversible: true },
+      { irreversible: true },
     ],
     'inactive-delay': [
       'wait',
       'The version never took traffic. It is deleted once `sunset.inactiveDelay` has passed.',
       undefined,
-      { inScan: 'waiting', irreversible: true },
+      { irreversible: true },
     ],
     pollers: [
       'wait',
       'The version is due to be deleted, but Temporal still lists workers that poll for it. Temporal forgets a worker five minutes after it stops.',
       undefined,
-      { inScan: 'polled', irreversible: true },
+      { irreversible: true },
     ],
     'pollers-overdue': [
       'wait',
       'The version has been due to be deleted for over an hour, but its workers still poll.',
       'Stop the workers of that build.',
-      { inScan: 'overdue', level: 'warning', irreversible: true },
+      { level: 'warning', irreversible: true },
     ],
     'delete-drained': [
       'delete',

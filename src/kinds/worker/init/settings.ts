@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type * as z from 'zod';
-import type { KeyRef } from '../../core/intent.js';
-import { valueAt } from '../../manifests/krm/index.js';
-import { deploymentName, hostPort, temporalNamespace } from '../../manifests/sync/fields.js';
+import type { KeyRef } from '../../../core/intent.js';
+import { valueAt } from '../../../manifests/krm/index.js';
+import { deploymentName, hostPort, temporalNamespace } from '../../../manifests/sync/fields.js';
 import type { Environment, Variable } from './variables.js';
 import { type Container, listAt } from './workloads.js';
 

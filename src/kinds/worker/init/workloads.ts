@@ -1,4 +1,4 @@
-import { isKind, isMapping, type Mapping, type Resource, valueAt } from '../../manifests/krm/index.js';
+import { isKind, isMapping, type Mapping, type Resource, valueAt } from '../../../manifests/krm/index.js';
 
 /** A container that keeps running, with the pod template that it is in. */
 export interface Container {

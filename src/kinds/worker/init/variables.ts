@@ -1,6 +1,6 @@
-import { append } from '../../core/groups.js';
-import type { KeyRef } from '../../core/intent.js';
-import { isMapping, type Mapping, type Resource, valueAt } from '../../manifests/krm/index.js';
+import { append } from '../../../core/groups.js';
+import type { KeyRef } from '../../../core/intent.js';
+import { isMapping, type Mapping, type Resource, valueAt } from '../../../manifests/krm/index.js';
 import { type Container, listAt } from './workloads.js';
 
 /** What the package says about one variable. The values of Secrets are never read, so none can be written out. */

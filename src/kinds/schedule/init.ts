@@ -1,7 +1,30 @@
-// What Git would say of a Schedule or a Nexus endpoint that is on the server.
+// What Git would say of a Schedule that is on the server.
 import { formatDuration, formatTime } from '../../core/duration.js';
-import type { LiveEndpoint } from '../../kinds/nexus-endpoint/types.js';
-import { type LiveSchedule, USUAL } from '../../kinds/schedule/types.js';
+import { type Fact, whyUnread } from '../../core/facts.js';
+import { listed } from '../../core/words.js';
+import type { Declarable } from '../owned/init.js';
+import { changedFields, wantedOf } from './plan/changes.js';
+import { firesAfter } from './plan/times.js';
+import { type LiveSchedule, type ScheduleFields, USUAL } from './types.js';
+
+export function declarable(name: string, namespace: string, fact: Fact<LiveSchedule>): Declarable<ScheduleFields> {
+  const place = { kind: 'TemporalSchedule', noun: 'Schedule', nameField: 'scheduleId', name, namespace };
+  if (fact.state !== 'known') return { ...place, refusal: `it could not be read: ${whyUnread(fact)}` };
+  const live = fact.value;
+  return {
+    ...place,
+    owner: live.marks.owner,
+    spec: scheduleSpec(name, namespace, live),
+    refusal: live.opaque.length > 0 ? `a payload in ${listed(live.opaque)} is not plain JSON.` : undefined,
+    skipsTimes: live.exclusions.length > 0,
+    whyNotAsRendered({ schedules: [wanted] = [] }) {
+      if (!wanted) return undefined;
+      const changed = changedFields(wantedOf(wanted, live), live);
+      if (changed.length > 0) return `a manifest cannot say its ${listed(changed)} exactly.`;
+      return firesAfter(wanted, Date.now()) ? undefined : 'it will never fire again.';
+    },
+  };
+}
 
 const span = (milliseconds?: number) => (milliseconds ? formatDuration(milliseconds) : undefined);
 const time = (milliseconds?: number) => (milliseconds ? formatTime(milliseconds) : undefined);
@@ -10,7 +33,7 @@ const ifAny = <T extends object>(value: T | undefined) =>
   Object.values(value ?? {}).some((one) => one !== undefined) ? value : undefined;
 
 /** A person's pause is not written, since Git would then pause the Schedule again when they end it. */
-export function scheduleSpec(id: string, temporalNamespace: string, { settings, isPausedByUs }: LiveSchedule) {
+function scheduleSpec(id: string, temporalNamespace: string, { settings, isPausedByUs }: LiveSchedule) {
   const { workflow } = settings;
   const { timeouts, retry } = workflow;
   return {
@@ -42,8 +65,4 @@ export function scheduleSpec(id: string, temporalNamespace: string, { settings, 
       searchAttributes: ifAny(workflow.searchAttributes),
     },
   };
-}
-
-export function endpointSpec(temporalNamespace: string, { name, target, description }: LiveEndpoint) {
-  return { name, target: { temporalNamespace, taskQueue: target?.taskQueue }, description: description || undefined };
 }

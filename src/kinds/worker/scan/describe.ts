@@ -1,43 +1,34 @@
-import { count, isOrAre, listed } from '../../core/words.js';
-import { Observer } from '../../engine/observer.js';
-import { openContext, planKind } from '../../engine/plan/by-row.js';
-import { toReport } from '../../engine/plan/outcome.js';
-import type { Intent, Report, ReportItem, World } from '../../kinds/index.js';
-import { REASONS } from '../../kinds/reasons.js';
-import { kindNamed } from '../../kinds/registry.js';
-import { refOf } from '../../kinds/worker/deployment/subjects.js';
-import { EMPTY_LEDGER } from '../../stored/ledger.js';
-import { type Activity, activityOf } from './activity.js';
-import { type ScannedDeployment, STATES, type State } from './schema.js';
+import { count, isOrAre, listed } from '../../../core/words.js';
+import type { Item, WorkerTypes } from '../types.js';
+import { type Activity, type ScannedDeployment, STATES, type State } from './schema.js';
 
-const meaningOf = ({ reason }: ReportItem) => REASONS[reason].inScan;
+type ReportItem = ScannedDeployment['items'][number];
+type Row = WorkerTypes['summary'] & { readonly items: readonly ReportItem[] };
 
-/** Plans the intent's workers and judges their activity. Both share their reads, which go out in the same few rounds. */
-export async function scanDeployments(world: World, intent: Intent) {
-  const { subjects, activities } = await new Observer(world).settle((observed) => {
-    const { context, reads } = openContext({ intent, observed, ledger: EMPTY_LEDGER, now: Date.now(), options: {} });
-    // The list lags, so it can name a deployment that has been deleted.
-    const present = intent.workers.filter(
-      (one) => context.look({ type: 'deployment', ...refOf(one) }).state !== 'absent',
-    );
-    return {
-      subjects: planKind(context, kindNamed('workers')),
-      activities: new Map(present.map((worker) => [worker.key, activityOf(context, worker)])),
-      reads: reads(),
-    };
-  });
-  const run = { phase: 'plan', now: Date.now(), connections: [], actions: [] } as const;
-  const { workers } = toReport(intent, { subjects, notes: [] }, run);
+/** What a scan makes of a decision. `server` is about no one deployment. */
+const MEANINGS: Partial<Record<Item['reason'], 'stuck' | 'overdue' | 'polled' | 'waiting' | 'unreadable' | 'server'>> =
+  {
+    unreadable: 'unreadable',
+    'server-too-old': 'server',
+    'draining-long': 'stuck',
+    'sunset-delay': 'waiting',
+    'inactive-delay': 'waiting',
+    pollers: 'polled',
+    'pollers-overdue': 'overdue',
+    'clock-skew': 'server',
+  };
+
+const meaningOf = ({ reason }: ReportItem) => MEANINGS[reason as Item['reason']];
+
+/** What the plan of a scan's intent says of each deployment, and of the server. */
+export function describeDeployments(workers: readonly Row[]) {
   return {
-    deployments: workers.flatMap((worker) => {
-      const activity = activities.get(worker.key);
-      return activity ? [describeDeployment(worker, activity)] : [];
-    }),
+    deployments: workers.flatMap((worker) => (worker.activity ? describeDeployment(worker, worker.activity) : [])),
     warnings: workers.flatMap(({ items }) => items.filter((item) => meaningOf(item) === 'server')),
   };
 }
 
-function describeDeployment(worker: Report['workers'][number], activity: Activity): ScannedDeployment {
+function describeDeployment(worker: Row, activity: Activity): ScannedDeployment {
   const { deploymentName: name, current, manager, versions, cap } = worker;
   const items = worker.items.filter((item) => meaningOf(item) !== 'server');
   const builds = (test: (item: ReportItem) => unknown) => items.filter(test).flatMap(({ buildId }) => buildId ?? []);

@@ -1,10 +1,10 @@
-import { GROUP } from '../../core/labels.js';
-import { MARK } from '../../core/package.js';
-import { controllerKey, isControllerWorker } from '../../kinds/worker/manifest/controller.js';
-import { isManaged } from '../../kinds/worker/pods/manifest/managed.js';
-import { groupOf, isKind, isLocalConfig, type Resource, valueAt } from '../../manifests/krm/index.js';
-import { CONTROLLER_GROUP, isControllerConnection } from '../../manifests/sync/connections.js';
-import { temporalNamespace } from '../../manifests/sync/fields.js';
+import { GROUP } from '../../../core/labels.js';
+import { MARK } from '../../../core/package.js';
+import { groupOf, isKind, isLocalConfig, type Resource, valueAt } from '../../../manifests/krm/index.js';
+import { CONTROLLER_GROUP, isControllerConnection } from '../../../manifests/sync/connections.js';
+import { temporalNamespace } from '../../../manifests/sync/fields.js';
+import { controllerKey, isControllerWorker } from '../manifest/controller.js';
+import { isManaged } from '../pods/manifest/managed.js';
 import { type Settings, settingsOf } from './settings.js';
 import { environmentReader } from './variables.js';
 import { containersOf, isTemporalItself, runsToCompletion } from './workloads.js';

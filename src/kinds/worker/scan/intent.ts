@@ -1,10 +1,9 @@
-import type { Connection } from '../../core/intent.js';
-import { fitName } from '../../core/names.js';
-import { USUAL_SWEEP } from '../../core/tenure.js';
-import type { Intent } from '../../kinds/index.js';
-import type { Worker } from '../../kinds/worker/types.js';
-import { fillSunset } from '../../kinds/worker/versions/manifest.js';
-import type { Sunset } from '../../kinds/worker/versions/policy.js';
+import type { Connection } from '../../../core/intent.js';
+import { fitName } from '../../../core/names.js';
+import { USUAL_SWEEP } from '../../../core/tenure.js';
+import type { Worker } from '../types.js';
+import { fillSunset } from '../versions/manifest.js';
+import type { Sunset } from '../versions/policy.js';
 
 export interface PolicyOptions {
   /** In milliseconds. It replaces every delay. */
@@ -41,7 +40,7 @@ export function withKeys<P extends Place>(places: readonly P[], reserved: readon
 }
 
 /** The intent of a package that declares these deployments as external workers, and may act under any manager. */
-export function intentFor(connection: Connection, places: readonly Place[], sunset: Sunset): Intent {
+export function intentFor(connection: Connection, places: readonly Place[], sunset: Sunset) {
   const workers = withKeys(places).map(
     ({ key, temporalNamespace, deploymentName }): Worker => ({
       key,
@@ -66,6 +65,7 @@ export function intentFor(connection: Connection, places: readonly Place[], suns
     connections: [connection],
     workers,
     orphans: [],
+    isScan: true as const,
     namespaces: [],
     namespaceDeletion: { maxDeletes: 0, deleteAfter: 0 },
   };
