@@ -28,7 +28,14 @@ const PRODUCT = [
  */
 const ALLOWED = {
   core: ['zod', 'node:crypto'],
-  'kinds/index.ts': ['core', 'kinds/kind.ts', 'kinds/*/index.ts', 'kinds/*/types.ts', 'manifests/krm'],
+  'kinds/index.ts': [
+    'core',
+    'kinds/kind.ts',
+    'kinds/*/index.ts',
+    'kinds/*/types.ts',
+    'kinds/worker/deployment/about.ts',
+    'manifests/krm',
+  ],
   'kinds/kind.ts': [...READING, 'clients/temporal'],
   'kinds/registry.ts': ['core', 'kinds/index.ts'],
   'kinds/reasons.ts': ['core', 'kinds/index.ts', 'kinds/registry.ts'],

@@ -117,7 +117,7 @@ function metricTable(): string {
 
 const CONCERNS: Readonly<Record<Concern, string>> = {
   cleanup: 'Old versions and removed workers',
-  rollout: 'Rollouts, rollbacks, and the Schedules and Nexus endpoints in Git',
+  deploy: 'Rollouts, rollbacks, and the Schedules and Nexus endpoints in Git',
   setup: 'Namespaces in Git, and the pass itself',
   removal: 'Namespaces, Schedules and Nexus endpoints that left Git',
 };

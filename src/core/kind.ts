@@ -31,11 +31,7 @@ export interface KindPlanner<T extends KindTypes> {
   readonly name: T['name'];
   /** These are created before it, and deleted after it. */
   readonly dependsOn: readonly string[];
-  /** Other kinds live inside it. So a pass sets it up before them, and comes back to it once they are done. */
-  readonly isContainer?: true;
   readonly reasons: Readonly<Record<T['reason'], Reason>>;
-  /** A row that is kept with a warning has not been torn down. Without this, it counts as left behind on purpose. */
-  readonly warningsHoldTeardown?: true;
   key(spec: T['spec'], intent: IntentOf<T>): string;
   /** What the ledger would hold had the intent been synced. It lets a diff show removals, and is never acted on. */
   entryFromBase(spec: T['spec'], base: IntentOf<T>): T['entry'] | undefined;
@@ -46,10 +42,30 @@ export interface KindPlanner<T extends KindTypes> {
   };
   /** Lets a new ledger find what an earlier one had. */
   readonly marks?: MarkFinder<T>;
-  /** Chooses and orders the rows in Git that a pass runs. A kind without this takes no part in a command. */
-  choose?(rows: readonly Row<T>[], context: ContextOf<T>): Row<T>[];
   /** Undefined if another row answers for this one. */
   plan(context: ContextOf<T>, row: Row<T>): SubjectPlanOf<T> | undefined;
+  readonly pass?: PassRules<T>;
+  readonly neighbours?: Neighbours<T>;
+}
+
+/** Where a pass treats a kind's rows otherwise than usual. */
+interface PassRules<T extends KindTypes> {
+  /** Other kinds live inside it. So a pass sets it up before them, and comes back to it once they are done. */
+  readonly isContainer?: true;
+  /** A row that is kept with a warning has not been torn down. Without this, it counts as left behind on purpose. */
+  readonly warningsHoldTeardown?: true;
+  /** Chooses and orders the rows in Git that a pass runs. A kind without this takes no part in a command. */
+  choose?(rows: readonly Row<T>[], context: ContextOf<T>): Row<T>[];
+  /** Limits how many of its rows are handled side by side, because each holds its own reads in memory. */
+  readonly rowsAtOnce?: number;
+  /** Its rows write one at a time, and not side by side. */
+  readonly writesInTurn?: true;
+  /** What a plan cannot show of it without the cluster, if anything. */
+  withoutCluster?(intent: IntentOf<T>): string | undefined;
+}
+
+/** Its answers to what the other kinds ask of their `Context`. */
+interface Neighbours<T extends KindTypes> {
   asLeaver?(context: ContextOf<T>, row: Row<T>): LeaverOf<T> | undefined;
   asResident?(spec: T['spec']): Resident;
   /** Why its rows in Git cannot take work at a destination yet. `isNew`: the sender is still to be created. */

@@ -1,5 +1,6 @@
 // What the kinds ask of each other. Each asks through its `Context`, so that none needs to know another's name.
-import type { Scope } from './facts.js';
+import type { Fact, Scope } from './facts.js';
+import type { UnprovenOf } from './item.js';
 import type { KindRef } from './kind-ref.js';
 import type { KindTypes } from './kind-types.js';
 import type { LedgerEditOf } from './ledger.js';
@@ -25,23 +26,32 @@ export interface Namespaces {
 
 /** Something in Git that needs its Temporal namespace to stay. */
 export interface Resident extends Home {
-  /** Such as `worker orders`. */
+  /** Such as `Schedule nightly`. */
   readonly label: string;
 }
 
 /** Something that is leaving Git, and that the delete of its Temporal namespace must allow for. */
 export interface LeaverOf<T extends KindTypes> {
-  /** Such as `worker orders`. */
+  /** Such as `Schedule nightly`. */
   readonly label: string;
   readonly server: string;
   readonly connection: string;
   readonly temporalNamespace: string;
   /** A Kubernetes resource whose finalizer needs the namespace. */
-  readonly resource?: KindRef | undefined;
+  readonly resource?: HeldResource<T> | undefined;
   /** Records that we deleted its namespace. It edits the leaver's own table, so the kind that asked only passes it on. */
   readonly namespaceDeleted: LedgerEditOf<T>;
   /** Until when a revert would still find it in use. Undefined once that has passed. */
   inUseUntil(): number | undefined;
+}
+
+interface HeldResource<T extends KindTypes> extends KindRef {
+  /** How it stands in the cluster, with the step that deletes it. */
+  look(): Fact<{
+    readonly ours: boolean;
+    readonly terminating: boolean;
+    readonly deletion: Pick<UnprovenOf<T>, 'action' | 'removes'>;
+  }>;
 }
 
 /** A task queue to which something is about to send work. */
@@ -54,10 +64,10 @@ export interface Destination extends Home {
 export interface Obstacle {
   /**
    * `unknown-namespace`: nothing will create the namespace. `namespace`: it is still to be created.
-   * `rollout`: a build is on its way. `routing`: Temporal is still spreading a promotion, or the news of a namespace.
-   * `worker`: it cannot serve.
+   * `coming`: what will serve the queue is on its way. `settling`: Temporal is still spreading the news of a change.
+   * `unserved`: nothing can serve it.
    */
-  readonly type: 'unknown-namespace' | 'namespace' | 'rollout' | 'routing' | 'worker';
+  readonly type: 'unknown-namespace' | 'namespace' | 'coming' | 'settling' | 'unserved';
   /** What must come true, as a clause that can follow "once". */
   readonly condition: string;
 }

@@ -14,7 +14,7 @@ export interface SubjectPlanOf<T extends KindTypes> {
   /** Stored before any of its actions runs. */
   readonly edits: readonly LedgerEditOf<T>[];
   /** What the commit adds may not fit under a cap, so `prepare` cleans up too. */
-  readonly nearCap?: boolean;
+  readonly needsRoom?: boolean;
   readonly summary: T['summary'];
 }
 

@@ -2,16 +2,17 @@ export type Level = 'info' | 'warning' | 'error';
 
 /**
  * What an item is about. It decides the phases that act on it, and those in which its failure only warns.
- * `setup` comes before the workers' pods, and `removal` is what leaving Git sets off for a namespace.
+ * `setup` comes before the commit's resources are applied, `deploy` puts the commit to work, and
+ * `removal` is what leaving Git sets off for a namespace.
  */
-export type Concern = 'setup' | 'rollout' | 'cleanup' | 'removal';
+export type Concern = 'setup' | 'deploy' | 'cleanup' | 'removal';
 
 /**
  * What a pass may wait for.
- * `settling`: seconds, and every pass waits. `target`: the new build's pods, and `sync` waits.
- * `probe`: a gate or check, and `sync` waits briefly. `ramp`: a pause, and only `--wait` waits.
+ * `settling`: seconds, and every pass waits. `startup`: something that the sync has applied, and `sync` waits.
+ * `result`: a test, and `sync` waits briefly. `pause`: only `--wait` waits.
  */
-type Awaits = 'settling' | 'target' | 'probe' | 'ramp';
+type Awaits = 'settling' | 'startup' | 'result' | 'pause';
 
 export type Verdict = 'keep' | 'wait' | 'change' | 'delete' | 'fail';
 
@@ -25,14 +26,12 @@ export interface Reason {
   readonly level?: Level;
   readonly concern: Concern;
   readonly awaits?: Awaits;
+  /** The code of the reason that takes its place once a pass gives up waiting. */
+  readonly timesOutAs?: string;
+  /** The person's command that asks for this, and so does not fail for it. */
+  readonly askedBy?: string;
   /** The health that it gives the package, where that does not follow from its verdict and concern. */
   readonly health?: HealthStatus;
-  /** The pass gave up waiting for the target. */
-  readonly timedOut?: true;
-  /** It says that a build is rejected, which the history records once. */
-  readonly rejection?: true;
-  /** No traffic moves to the build in Git, and the item's own message says why. */
-  readonly stopsRollout?: true;
   /** The harm would come from the manifests that the sync applies, so it stops the sync under `dryRun` too. */
   readonly stopsDryRun?: true;
   /** One of the user's own Jobs may put it right during the sync, so a plan cannot be sure that the sync will fail. */
@@ -45,8 +44,6 @@ export interface Reason {
   readonly irreversible?: boolean;
   /** It stays behind after leaving Git. */
   readonly leftBehind?: true;
-  /** Although it is not in Git, no retirement is under way. */
-  readonly notRetiring?: true;
   /** The message says what work a delete would take with it. */
   readonly statesLoss?: true;
   /** It says what the plan was not given, and is no decision. */
@@ -60,11 +57,14 @@ export interface Reason {
   readonly todo?: string;
 }
 
-type Row = readonly [Verdict, meaning: string, todo?: string | undefined, more?: Partial<Reason>];
+export type ReasonRow<R> = readonly [Verdict, meaning: string, todo?: string | undefined, more?: Partial<R>];
 
-/** Reasons of one concern, from a table of rows. */
-export function about<K extends string>(concern: Concern, rows: Record<K, Row>): Record<K, Reason> {
-  const entries = Object.entries<Row>(rows).map(([code, [verdict, meaning, todo, more]]) => [
+/** Reasons of one concern, from a table of rows. `R` is for a kind whose reasons have more fields. */
+export function about<K extends string, R extends Reason = Reason>(
+  concern: Concern,
+  rows: Record<K, ReasonRow<NoInfer<R>>>,
+): Record<K, NoInfer<R>> {
+  const entries = Object.entries<ReasonRow<R>>(rows).map(([code, [verdict, meaning, todo, more]]) => [
     code,
     { verdict, concern, meaning, ...(todo && { todo }), ...more },
   ]);

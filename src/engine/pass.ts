@@ -207,7 +207,7 @@ class Pass {
     const { signal } = this.options;
     const before = this.actions.length;
     const oneAtATime = pLimit(1);
-    const atOnce = stage.rows.reduce((most, { kind }) => Math.min(most, kind.rowsAtOnce ?? most), IN_FLIGHT);
+    const atOnce = stage.rows.reduce((most, { kind }) => Math.min(most, kind.pass?.rowsAtOnce ?? most), IN_FLIGHT);
     await pLimit(atOnce).map(stage.rows, async (row) => {
       if (signal.aborted) return;
       const id = idOf(row);
@@ -216,7 +216,7 @@ class Pass {
         since,
         plan: (observed, writing) => planRow(this.inputs(observed, writing), row),
         nextStep: (subject) => (this.waiting.isOver() ? undefined : nextStep(this.options, stage, subject)),
-        inTurn: (write) => (row.kind.writesInTurn ? oneAtATime(write) : write()),
+        inTurn: (write) => (row.kind.pass?.writesInTurn ? oneAtATime(write) : write()),
         show: (subject) => this.show(id, subject),
       }).catch((error: unknown) => this.stop.abort(error));
       const subject = this.shown.get(id);

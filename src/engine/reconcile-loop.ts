@@ -48,7 +48,7 @@ export async function reconcile(shared: Tools, loop: ReconcileLoop): Promise<voi
   try {
     const locked = await tools.writeLock.enter();
     await loop.inTurn(() =>
-      writeAll(tools, loop, Math.max(loop.since, locked, moment() - (loop.kind.writesInTurn ? 0 : FRESH))),
+      writeAll(tools, loop, Math.max(loop.since, locked, moment() - (loop.kind.pass?.writesInTurn ? 0 : FRESH))),
     );
   } finally {
     await tools.writeLock.leave();

@@ -17,6 +17,7 @@ import type { KindOf } from './kind.js';
 import type { NamespaceFields, NamespaceTypes } from './namespace/types.js';
 import type { EndpointFields, EndpointTypes } from './nexus-endpoint/types.js';
 import type { ScheduleFields, ScheduleTypes } from './schedule/types.js';
+import type { WorkerReason } from './worker/deployment/about.js';
 import type { WorkerFields, WorkerTypes } from './worker/types.js';
 
 /** @internal */
@@ -58,6 +59,7 @@ export type FactOf<K extends ReadType<AllTypes>> = Fact<AnswerOf<AllTypes, K>>;
 export type Action = AllTypes['action'];
 export type Item = ItemOf<AllTypes>;
 export type ReasonCode = Item['reason'];
+export type AnyReason = WorkerReason & { readonly timesOutAs?: ReasonCode };
 export type Proof = ProofOf<AllTypes>;
 export type SubjectPlan = SubjectPlanOf<AllTypes>;
 export type NextStep = NextStepOf<AllTypes>;

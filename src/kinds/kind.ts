@@ -20,12 +20,10 @@ export interface KindOf<T extends KindTypes> extends KindPlanner<T> {
   readonly manifest: KindManifest<T>;
   readonly stored: KindStorage<T>;
   readonly report: KindReport<T>;
+  readonly diff?: KindDiff<T>;
+  readonly render?: KindRender<T>;
   /** The reads that its backend answers. */
   readonly reads: { readonly [K in ReadType<T>]?: ReadRules<T> };
-  /** Limits how many of its rows are handled side by side, because each holds its own reads in memory. */
-  readonly rowsAtOnce?: number;
-  /** Its rows write one at a time, and not side by side. */
-  readonly writesInTurn?: true;
   /** Imports the backend on demand, so that an offline render never loads gRPC. */
   backend(clients: Clients): Promise<Backend<ReadOf<T>, T['action']>>;
 }
@@ -56,15 +54,19 @@ export interface KindManifest<T extends KindTypes> {
     reading: PackageReading,
     earlier: Partial<T['intent']>,
   ): { readonly intent: Partial<T['intent']> } & Partial<T['package']>;
-  /** Adds its edits to `changes`, and gives what turns the edited resources into the output. */
-  render?(pkg: PackageOf<T, Resource>, changes: Changes): (resources: readonly Resource[]) => Resource[];
-  /** The resources that must be applied before the sync hook runs. */
-  workloads?(pkg: PackageOf<T, Resource>): Resource[];
   /** What the Jobs need for it. A pod waits for the Secrets of these connections, and for those that are `required`. */
   credentials(intent: IntentOf<T>): {
     readonly connections: readonly (string | undefined)[];
     readonly secrets?: readonly { readonly name: string; readonly required: boolean }[];
   };
+}
+
+/** For a kind that changes what is applied to the cluster. */
+export interface KindRender<T extends KindTypes> {
+  /** Adds its edits to `changes`, and gives what turns the edited resources into the output. */
+  edit(pkg: PackageOf<T, Resource>, changes: Changes): (resources: readonly Resource[]) => Resource[];
+  /** The resources that must be applied before the sync hook runs. */
+  workloads(pkg: PackageOf<T, Resource>): Resource[];
 }
 
 export interface StoredIntent {
@@ -144,10 +146,14 @@ export interface KindReport<T extends KindTypes> {
   /** How the record of a write names the row. */
   placeOf(summary: T['summary']): Pick<ActionRecordOf<T>, 'worker' | 'name' | 'temporalNamespace'>;
   describe(row: ReportedOf<T>): Description;
-  /** Adds to the effects of a row's items whatever else a reviewer needs. */
-  effects?(comparison: Comparison<T>, ofItems: EffectOf<T>[]): EffectOf<T>[];
   /** Lets `diff --offline` and Argo CD's own diff show what leaves Git. */
   declaration(spec: T['spec'], intent: IntentOf<T>): Declaration;
+}
+
+/** What `diff` says of a kind, beyond the items of its plan and what leaves Git. */
+export interface KindDiff<T extends KindTypes> {
+  /** Adds to the effects of a row's items whatever else a reviewer needs. */
+  effects?(comparison: Comparison<T>, ofItems: EffectOf<T>[]): EffectOf<T>[];
   /** The guards of one thing that a change weakens. Each becomes an effect and a warning. */
   weakened?(change: SpecChange<T>): Weakening[];
   /** What something new in Git is compared with: itself, without the permissions that reach what exists already. */
@@ -160,6 +166,4 @@ export interface KindReport<T extends KindTypes> {
   describeNew?(spec: T['spec']): string[];
   /** Its room under a cap of the server's. A diff shows that if it is low, or if the change touches the row. */
   headroom?(row: ReportedOf<T>): { readonly text: string; readonly isLow: boolean } | undefined;
-  /** What a plan cannot show of it without the cluster, if anything. */
-  withoutCluster?(intent: IntentOf<T>): string | undefined;
 }

@@ -1,13 +1,13 @@
 import { PASS_REASONS } from '../core/pass-reasons.js';
-import type { Concern, Reason } from '../core/reason.js';
-import type { Item, ReasonCode } from './index.js';
+import type { Concern } from '../core/reason.js';
+import type { AnyReason, Item, ReasonCode } from './index.js';
 import { KINDS } from './registry.js';
 
 /** The codes are public: one is never renamed, or reused for something else. Decisions go by a reason's fields, never its code. */
-export const REASONS: Readonly<Record<ReasonCode, Reason>> = Object.assign(
+export const REASONS: Readonly<Record<ReasonCode, AnyReason>> = Object.assign(
   {},
-  ...KINDS.map(({ reasons }) => reasons),
   PASS_REASONS,
+  ...KINDS.map(({ reasons }) => reasons),
 );
 
 export function concernOf(item: Item): Concern {

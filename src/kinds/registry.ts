@@ -21,7 +21,7 @@ export const CREATION_ORDER: readonly Kind[] = [...new Set(ALL.flatMap(withDepen
 
 /** In the order of a report, which has the containers last. */
 export const KINDS: readonly Kind[] = CREATION_ORDER.toSorted(
-  (a, b) => Number(!!a.isContainer) - Number(!!b.isContainer),
+  (a, b) => Number(!!a.pass?.isContainer) - Number(!!b.pass?.isContainer),
 );
 
 /** An object with a field for each kind. */

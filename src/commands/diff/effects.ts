@@ -27,7 +27,7 @@ export function effectsOf(head: Planned, base: Planned | undefined): NamedEffect
     return head.report[name].flatMap((row) => {
       const earlier = earlierRows.get(report.keyOf(row));
       const ofItems = compare(row.items, earlier?.items);
-      const effects = report.effects?.({ row, earlier, ...sides }, ofItems) ?? ofItems;
+      const effects = kind.diff?.effects?.({ row, earlier, ...sides }, ofItems) ?? ofItems;
       return effects.map((effect): NamedEffect => ({ ...subjectOfRow(kind, row), ...effect }));
     });
   });

@@ -20,18 +20,17 @@ type MaybePackage = Package | undefined;
 /** Every guard that the change weakens, each as a warning. */
 export function guardEffects(base: MaybePackage, head: Package): Effect[] {
   const ofThings = CREATION_ORDER.flatMap((kind) => {
-    const { report } = kind;
     return match(kind, base, head).pairs.flatMap(({ before, after }) => {
       // Something new has no guard to lose, but it can arrive with a permission that reaches what exists already.
-      const earlier = before ?? { ...after, spec: report.withoutPermissions?.(after.spec) ?? after.spec };
-      const weakened = report.weakened?.(changeOf(earlier, after)) ?? [];
+      const earlier = before ?? { ...after, spec: kind.diff?.withoutPermissions?.(after.spec) ?? after.spec };
+      const weakened = kind.diff?.weakened?.(changeOf(earlier, after)) ?? [];
       return weakened.map((guard): Effect => ({ ...subjectOf(kind, after), ...warning(guard) }));
     });
   });
   if (!base) return ofThings;
   const ofPackage = [
     ...weakenedCommonGuards(base.intent, head.intent),
-    ...CREATION_ORDER.flatMap(({ report }) => report.weakenedInPackage?.(base.intent, head.intent) ?? []),
+    ...CREATION_ORDER.flatMap(({ diff }) => diff?.weakenedInPackage?.(base.intent, head.intent) ?? []),
   ].map((guard): Effect => ({ subject: 'package', name: head.intent.name, ...warning(guard) }));
   return [...ofPackage, ...ofThings];
 }
@@ -42,10 +41,10 @@ export function offlineEffects(base: MaybePackage, head: MaybePackage): Effect[]
     const { pairs, leaving } = match(kind, base, head);
     const changes = pairs.flatMap(({ before, after }) => {
       const subject = subjectOf(kind, after);
-      const sentences = ['It is added to Git.', ...(kind.report.describeNew?.(after.spec) ?? [])];
+      const sentences = ['It is added to Git.', ...(kind.diff?.describeNew?.(after.spec) ?? [])];
       const added = { ...subject, ...summaryEffect('change', sentences.join(' ')) };
       if (!before) return [added];
-      const changed = (kind.report.offlineEffects?.(changeOf(before, after)) ?? []).map((effect) => ({
+      const changed = (kind.diff?.offlineEffects?.(changeOf(before, after)) ?? []).map((effect) => ({
         ...subject,
         ...effect,
       }));

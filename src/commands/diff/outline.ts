@@ -41,7 +41,7 @@ export function headroomOf({ plan, effects }: Diff): (Subject & { readonly text:
   const touched = new Set(effects.filter(({ cause, guard }) => cause === 'change' && !guard).map(idOf));
   return reportedRows(plan ?? {}).flatMap(({ kind, row }) => {
     const subject = subjectOfRow(kind, row);
-    const room = kind.report.headroom?.(row);
+    const room = kind.diff?.headroom?.(row);
     return room && (room.isLow || touched.has(idOf(subject))) ? { ...subject, text: room.text } : [];
   });
 }

@@ -39,7 +39,9 @@ export function openContext({ intent, observed, ledger, now, options, writing = 
     return observed.get(key) ?? { state: 'unread' };
   };
   const leavers = (kind: Kind) =>
-    pairRows(context, kind).flatMap((row) => (isLeaving(context, row) && kind.asLeaver?.(context, row)) || []);
+    pairRows(context, kind).flatMap(
+      (row) => (isLeaving(context, row) && kind.neighbours?.asLeaver?.(context, row)) || [],
+    );
   const context: Context = {
     intent,
     ledger,
@@ -54,16 +56,17 @@ export function openContext({ intent, observed, ledger, now, options, writing = 
     command: options.command,
     removals: removals || teardown,
     look: look as Context['look'],
-    leavers: () => KINDS.filter((kind) => kind.asLeaver).flatMap(leavers),
+    leavers: () => KINDS.filter((kind) => kind.neighbours?.asLeaver).flatMap(leavers),
     residents: () =>
-      KINDS.flatMap((kind) => (intent[kind.name] ?? []).flatMap((spec) => kind.asResident?.(spec) ?? [])),
+      KINDS.flatMap((kind) => (intent[kind.name] ?? []).flatMap((spec) => kind.neighbours?.asResident?.(spec) ?? [])),
     obstacleTo: (destination, isNew) =>
       CREATION_ORDER.reduce<Obstacle | undefined>(
-        (found, kind) => found ?? kind.obstacleTo?.(context, destination, isNew),
+        (found, kind) => found ?? kind.neighbours?.obstacleTo?.(context, destination, isNew),
         undefined,
       ),
-    noOthersIn: (namespace, has) => KINDS.flatMap((kind) => kind.noOthersIn?.(context, namespace, has) ?? []),
-    blockersOf: (namespace) => KINDS.flatMap((kind) => kind.blockersOf?.(context, namespace) ?? []),
+    noOthersIn: (namespace, has) =>
+      KINDS.flatMap((kind) => kind.neighbours?.noOthersIn?.(context, namespace, has) ?? []),
+    blockersOf: (namespace) => KINDS.flatMap((kind) => kind.neighbours?.blockersOf?.(context, namespace) ?? []),
   };
   return { context, reads: () => [...reads.values()] };
 }

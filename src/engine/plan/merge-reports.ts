@@ -21,13 +21,11 @@ export function withNewerRows<R extends Report>(last: R, plan: Report): R {
   return withRows(last, plan, () => true);
 }
 
-/** Each sweep waits anew for a build's pods. If the last pass gave up on them, that stands for as long as this one waits. */
+/** Each sweep waits anew for a startup. If the last pass gave up on it, that stands for as long as this one waits. */
 export function withLastingTimeouts(report: Report, last: Report): Report {
   return withRows(report, last, (own, earlier) =>
-    own.items.some(
-      ({ reason, buildId }) =>
-        REASONS[reason].awaits === 'target' &&
-        earlier.items.some((item) => item.buildId === buildId && REASONS[item.reason]?.timedOut),
+    own.items.some(({ reason, buildId }) =>
+      earlier.items.some((item) => item.buildId === buildId && item.reason === REASONS[reason].timesOutAs),
     ),
   );
 }

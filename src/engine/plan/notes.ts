@@ -10,7 +10,7 @@ export function missingInputNotes(
   const noLedger = 'Removals are not shown: only a Job, or a command with --cluster or --ledger, has the ledger.';
   const messages = [
     ...(has.ledger ? [] : [noLedger]),
-    ...(has.cluster ? [] : KINDS.flatMap(({ report }) => report.withoutCluster?.(intent) ?? [])),
+    ...(has.cluster ? [] : KINDS.flatMap(({ pass }) => pass?.withoutCluster?.(intent) ?? [])),
   ];
   return messages.map((message) => ({ reason: 'not-seen', message }));
 }

@@ -8,14 +8,14 @@ import type { Stage } from './stages.js';
 
 // Each phase allows only some actions, waits only for some results, and fails only for some.
 
-/** How long a sync hook stays for a gate or check. A quick one ends in the sync; a revert never waits longer. */
-const PROBE_GRACE = 10 * SECOND;
+/** How long a sync hook stays for a test's result. A quick one ends in the sync; a revert never waits longer. */
+const RESULT_GRACE = 10 * SECOND;
 
 /** What the policy goes by. */
 export interface PhaseSettings {
   readonly intent: Intent;
   readonly phase: Phase;
-  /** Stay until gates and ramps end. */
+  /** Stay for results and pauses too. */
   readonly wait?: boolean | undefined;
 }
 
@@ -23,7 +23,7 @@ export interface PhaseSettings {
 function mayRun({ intent, phase }: PhaseSettings, item: Item, subject: SubjectPlan): boolean {
   if (intent.dryRun) return false;
   if (phase !== 'prepare' || concernOf(item) === 'setup') return true;
-  return subject.nearCap === true && (concernOf(item) === 'cleanup' || REASONS[item.reason].allowsCleanup === true);
+  return subject.needsRoom === true && (concernOf(item) === 'cleanup' || REASONS[item.reason].allowsCleanup === true);
 }
 
 /** The first write of a plan that the phase and the stage allow. */
@@ -56,11 +56,11 @@ export function stayUntil({ phase, wait, intent }: PhaseSettings, item: Item, { 
   switch (awaits) {
     case 'settling':
       return limit;
-    case 'target':
+    case 'startup':
       return wait || phase === 'sync' ? limit : 0;
-    case 'probe':
-      return wait ? Number.POSITIVE_INFINITY : phase === 'sync' ? Math.min(limit, since + PROBE_GRACE) : 0;
-    case 'ramp':
+    case 'result':
+      return wait ? Number.POSITIVE_INFINITY : phase === 'sync' ? Math.min(limit, since + RESULT_GRACE) : 0;
+    case 'pause':
       return wait ? Number.POSITIVE_INFINITY : 0;
     case undefined:
       return 0;
@@ -79,18 +79,18 @@ export function finalItem(settings: PhaseSettings, item: Item, subject: SubjectP
   const isUnmade = item.action && mayRun(settings, item, subject);
   if (isUnmade && isHookOver(settings, times.now - times.start)) return gaveUp('out-of-time');
   const end = stayUntil(settings, item, times);
-  const { awaits } = REASONS[item.reason];
+  const { awaits, timesOutAs } = REASONS[item.reason];
   if (end === 0 || times.now < end) return item;
-  if (awaits === 'target') return gaveUp('target-timeout');
+  if (timesOutAs) return gaveUp(timesOutAs);
   const needed = awaits === 'settling' && (phase === 'prepare' || phase === 'sync') && concernOf(item) === 'setup';
   return needed ? gaveUp('interrupted') : item;
 }
 
-/** Cleanup never blocks a deploy, and `prepare` fails only for what must stop the new pods from being applied. */
+/** Cleanup never blocks a deploy, and `prepare` fails only for what must stop the commit's resources from being applied. */
 export function levelOf(item: Item, phase: Report['phase']): Level {
   const { verdict, level = verdict === 'fail' ? 'error' : 'info' } = REASONS[item.reason];
   if (level !== 'error') return level;
-  if (phase === 'abort' && REASONS[item.reason].rejection) return 'warning';
+  if (phase === REASONS[item.reason].askedBy) return 'warning';
   if (phase === 'prepare') return concernOf(item) === 'setup' && !REASONS[item.reason].unread ? 'error' : 'warning';
   return phase === 'sync' && concernOf(item) === 'cleanup' ? 'warning' : 'error';
 }
@@ -116,7 +116,9 @@ export function isSettled({ reason, action }: Item): boolean {
 export function unfinishedTeardown(subjects: readonly SubjectPlan[], cutShort: boolean): Item[] {
   const isKept = (item: Item) => REASONS[item.reason].level === 'warning';
   const left = subjects
-    .filter((one) => !one.items.every(isSettled) || (kindOfPlan(one).warningsHoldTeardown && one.items.some(isKept)))
+    .filter(
+      (one) => !one.items.every(isSettled) || (kindOfPlan(one).pass?.warningsHoldTeardown && one.items.some(isKept)),
+    )
     .map(nameOf);
   if (left.length === 0 && !cutShort) return [];
   const message = `The teardown has not finished${left.length > 0 ? ` with ${left.join(', ')}` : ''}.`;

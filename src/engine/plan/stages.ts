@@ -15,24 +15,24 @@ export interface Stage {
 
 /**
  * What is in Git goes in the order of creation, and then what is leaving in the order of deletion. So a namespace comes
- * before the workers that need it, and a queue's new owner is promoted before its old one is retired.
+ * before what lives in it, and a queue's new owner takes over before its old one is retired.
  */
 export function stagesOf(context: Context, all: readonly KindRow[]): Stage[] {
   const rowsOf = (kind: Kind) => all.filter((row) => row.kind === kind);
   const leaving = (kind: Kind) => rowsOf(kind).filter((row) => isLeaving(context, row));
   function inGit(kind: Kind): KindRow[] {
     const rows = rowsOf(kind).filter((row) => !isLeaving(context, row));
-    return kind.choose?.(rows, context).map((row) => ({ ...row, kind })) ?? (context.command ? [] : rows);
+    return kind.pass?.choose?.(rows, context).map((row) => ({ ...row, kind })) ?? (context.command ? [] : rows);
   }
   if (context.command) return CREATION_ORDER.map((kind) => ({ rows: inGit(kind) }));
   return [
     ...CREATION_ORDER.map((kind) =>
-      kind.isContainer ? { rows: rowsOf(kind), setupOnly: true } : { rows: inGit(kind) },
+      kind.pass?.isContainer ? { rows: rowsOf(kind), setupOnly: true } : { rows: inGit(kind) },
     ),
     ...CREATION_ORDER.toReversed().map(
-      (kind): Stage => ({ rows: kind.isContainer ? rowsOf(kind) : leaving(kind), removes: true }),
+      (kind): Stage => ({ rows: kind.pass?.isContainer ? rowsOf(kind) : leaving(kind), removes: true }),
     ),
     // Whatever was inside something that has now gone has nothing left to wait for.
-    { rows: KINDS.filter(({ isContainer }) => !isContainer).flatMap(leaving), removes: true, afterWrites: true },
+    { rows: KINDS.filter(({ pass }) => !pass?.isContainer).flatMap(leaving), removes: true, afterWrites: true },
   ];
 }

@@ -2,7 +2,7 @@ import type { ReadRules } from '../../core/kind.js';
 import type { KindOf } from '../kind.js';
 import { manifest } from './manifest/index.js';
 import { planner } from './plan/index.js';
-import { report } from './report.js';
+import { diff, report } from './report.js';
 import { stored } from './stored.js';
 import type { NamespaceReads, NamespaceTypes } from './types.js';
 
@@ -15,6 +15,7 @@ export const namespaces: KindOf<NamespaceTypes> = {
   manifest,
   stored,
   report,
+  diff,
   reads: {
     namespace: SHARED,
     'namespace-list': SHARED,
@@ -25,7 +26,5 @@ export const namespaces: KindOf<NamespaceTypes> = {
     'cloud-namespace': SHARED,
     'cloud-namespace-operation': SHARED,
   } satisfies Record<keyof NamespaceReads, ReadRules<NamespaceTypes>>,
-  // A server that is sent overlapping deletes says OK to all of them, and carries out one.
-  writesInTurn: true,
   backend: async (clients) => (await import('./backend/index.js')).namespaceBackend(clients),
 };

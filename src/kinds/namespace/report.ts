@@ -1,7 +1,7 @@
 import { summaryEffect } from '../../core/effect.js';
 import { ledgerKey } from '../../core/ledger.js';
 import { listed } from '../../core/words.js';
-import type { Comparison, Declaration, KindReport } from '../kind.js';
+import type { Comparison, Declaration, KindDiff, KindReport } from '../kind.js';
 import { namespaceReason } from './reasons.js';
 import { type NamespaceSummary, summarySchema } from './summary.js';
 import { type Effect, type Intent, type NamespaceIntent, type NamespaceTypes, serverOf } from './types.js';
@@ -77,8 +77,11 @@ export const report: KindReport<NamespaceTypes> = {
     title: namespaceTitle(namespace),
     facts: [...namespaceFacts(namespace), ...blockerFacts(namespace)],
   }),
-  effects,
   declaration,
+};
+
+export const diff: KindDiff<NamespaceTypes> = {
+  effects,
   weakened,
   withoutPermissions,
   weakenedInPackage: weakenedLimits,

@@ -1,7 +1,7 @@
-import type { ClusterAction, Destructive } from '../../core/action.js';
+import type { Destructive } from '../../core/action.js';
 import type { ContextOf } from '../../core/context.js';
 import type { EffectOf } from '../../core/effect.js';
-import type { ClusterReads, ReadOf, ReadType, Scope } from '../../core/facts.js';
+import type { ReadOf, ReadType, Scope } from '../../core/facts.js';
 import type { IntentOf } from '../../core/intent.js';
 import type { ItemOf } from '../../core/item.js';
 import type { KindTypes } from '../../core/kind-types.js';
@@ -22,8 +22,8 @@ export interface NamespaceTypes extends KindTypes {
   readonly entry: NamespaceEntry;
   readonly summary: NamespaceSummary;
   readonly intent: NamespaceFields;
-  readonly reads: NamespaceReads & Pick<ClusterReads, 'resource'>;
-  readonly action: NamespaceAction | ClusterAction;
+  readonly reads: NamespaceReads;
+  readonly action: NamespaceAction;
   readonly reason: keyof typeof NAMESPACE_REASONS;
   readonly owned: OurNamespace;
   readonly live: Live & { readonly id: string };

@@ -4,7 +4,7 @@ import type { KindOf } from '../kind.js';
 import { deleteLimitSchema, senderSpecFields } from '../owned/sender.js';
 import { manifest } from './manifest.js';
 import { planner } from './plan/index.js';
-import { report } from './report.js';
+import { diff, report } from './report.js';
 import { type EndpointReads, type EndpointTypes, endpointEntrySchema } from './types.js';
 
 export const nexusEndpoints: KindOf<EndpointTypes> = {
@@ -12,6 +12,7 @@ export const nexusEndpoints: KindOf<EndpointTypes> = {
   type: 'nexus-endpoint',
   manifest,
   report,
+  diff,
   stored: {
     entry: endpointEntrySchema,
     decode({ parse }) {

@@ -4,7 +4,7 @@ import { senderReasons } from '../owned/reasons.js';
 
 export const NEXUS_ENDPOINT_REASONS = {
   ...senderReasons('nexus-endpoint', 'Nexus endpoint', 'nexusEndpoints.maxDeletes'),
-  ...about('rollout', {
+  ...about('deploy', {
     'nexus-endpoint-failed': [
       'fail',
       'Cloud accepted a write to the Nexus endpoint, which then failed, or has the endpoint in a state in which it cannot be used.',

@@ -1,6 +1,6 @@
 import { summaryEffect } from '../../core/effect.js';
 import { raised, widened } from '../../core/guard.js';
-import type { KindReport, SpecChange } from '../kind.js';
+import type { KindDiff, KindReport, SpecChange } from '../kind.js';
 import { declareOwned, describeOwned, weakenedOwnership, withCauses, withoutTakeOver } from '../owned/summary.js';
 import { compare, owned, serverOf } from './plan/rules.js';
 import { summarySchema } from './summary.js';
@@ -28,9 +28,11 @@ export const report: KindReport<EndpointTypes> = {
   placeOf: ({ name, temporalNamespace }) => ({ name, temporalNamespace }),
   describe: (row) =>
     describeOwned(row, `to ${row.taskQueue === undefined ? '' : `${row.taskQueue} in `}${row.temporalNamespace}`),
-  effects: (comparison, ofItems) => withCauses(owned, comparison, ofItems),
-  offlineEffects,
   declaration: (endpoint, intent) => declareOwned(endpoint, serverOf(endpoint, intent)),
+};
+
+export const diff: KindDiff<EndpointTypes> = {
+  effects: (comparison, ofItems) => withCauses(owned, comparison, ofItems),
   weakened: (change) => [
     ...weakenedOwnership(change),
     ...widened(
@@ -46,4 +48,5 @@ export const report: KindReport<EndpointTypes> = {
       [owned.limits(base).maxDeletes, owned.limits(head).maxDeletes],
       'One commit can delete more Nexus endpoints at once.',
     ),
+  offlineEffects,
 };

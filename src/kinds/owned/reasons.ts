@@ -138,7 +138,7 @@ export function ownedReasons<Type extends string>(type: Type, noun: string, limi
 
 /** The same, for a kind that sends work to a task queue. */
 export function senderReasons<Type extends string>(type: Type, noun: string, limitField: string) {
-  const own = about('rollout', {
+  const own = about('deploy', {
     waiting: [
       'wait',
       `The ${noun} is not created or changed yet, because its namespace or its worker is not ready for its work.`,
@@ -150,5 +150,5 @@ export function senderReasons<Type extends string>(type: Type, noun: string, lim
       'Correct `temporalNamespace`, or declare the namespace.',
     ],
   });
-  return { ...ownedReasons(type, noun, limitField, 'rollout'), ...prefixed(type, own) };
+  return { ...ownedReasons(type, noun, limitField, 'deploy'), ...prefixed(type, own) };
 }

@@ -53,9 +53,9 @@ function waiting<T extends Shape>(
     const message = `${label} needs the Temporal namespace "${spec.temporalNamespace}", which does not exist. Correct temporalNamespace, or declare the namespace.`;
     return say('unknown-namespace', message);
   }
-  const item = say(type === 'routing' ? 'settling' : 'waiting', `${label} is ${what} once ${condition}.`);
+  const item = say(type === 'settling' ? 'settling' : 'waiting', `${label} is ${what} once ${condition}.`);
   // The worker's own items say how its rollout stands. Progressing would hide that it waits for a person.
-  return type === 'rollout' ? { ...item, health: 'Suspended' } : item;
+  return type === 'coming' ? { ...item, health: 'Suspended' } : item;
 }
 
 /** What a create waits for. With `isUnread`, only its namespace counts: Cloud does not answer for one that is still to be created. */

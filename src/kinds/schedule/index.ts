@@ -4,7 +4,7 @@ import type { KindOf } from '../kind.js';
 import { deleteLimitSchema, senderSpecFields } from '../owned/sender.js';
 import { manifest } from './manifest/index.js';
 import { planner } from './plan/index.js';
-import { report } from './report.js';
+import { diff, report } from './report.js';
 import { type ScheduleReads, type ScheduleTypes, scheduleEntrySchema, settingsSchema } from './types.js';
 
 export const schedules: KindOf<ScheduleTypes> = {
@@ -12,6 +12,7 @@ export const schedules: KindOf<ScheduleTypes> = {
   type: 'schedule',
   manifest,
   report,
+  diff,
   stored: {
     entry: scheduleEntrySchema,
     decode({ parse }) {

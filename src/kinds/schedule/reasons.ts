@@ -4,7 +4,7 @@ import { senderReasons } from '../owned/reasons.js';
 
 export const SCHEDULE_REASONS = {
   ...senderReasons('schedule', 'Schedule', 'schedules.maxDeletes'),
-  ...about('rollout', {
+  ...about('deploy', {
     'schedule-hand-over': [
       'change',
       'The Schedule has been renamed, so the old one is paused just before the new one starts.',

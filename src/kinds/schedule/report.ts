@@ -1,7 +1,7 @@
 import { addressOf } from '../../core/context.js';
 import { summaryEffect } from '../../core/effect.js';
 import { raised, weakenedIf } from '../../core/guard.js';
-import type { Comparison, KindReport, SpecChange } from '../kind.js';
+import type { Comparison, KindDiff, KindReport, SpecChange } from '../kind.js';
 import { declareOwned, describeOwned, weakenedOwnership, withCauses, withoutTakeOver } from '../owned/summary.js';
 import { changedFields, describeChange, wantedOf } from './plan/changes.js';
 import { owned } from './plan/rules.js';
@@ -63,11 +63,11 @@ export const report: KindReport<ScheduleTypes> = {
         : [`starts ${row.workflowType} on ${row.taskQueue}${row.paused ? ', but is paused' : ''}`];
     return { title, facts: [...facts, ...starts, ...describeLoss(row), ...describeTimes(row)] };
   },
-  effects,
-  offlineEffects,
-  describeNew: (schedule) =>
-    describeTimes({ next: showNextTimes(schedule, Date.now()), timeZone: schedule.timeZone ?? USUAL.timeZone }),
   declaration: (schedule, intent) => declareOwned(schedule, addressOf(intent, schedule.connection)),
+};
+
+export const diff: KindDiff<ScheduleTypes> = {
+  effects,
   weakened: (change) => [
     ...weakenedOwnership(change),
     ...weakenedIf(
@@ -84,4 +84,7 @@ export const report: KindReport<ScheduleTypes> = {
       [owned.limits(base).maxDeletes, owned.limits(head).maxDeletes],
       'One commit can delete more Schedules at once.',
     ),
+  offlineEffects,
+  describeNew: (schedule) =>
+    describeTimes({ next: showNextTimes(schedule, Date.now()), timeZone: schedule.timeZone ?? USUAL.timeZone }),
 };

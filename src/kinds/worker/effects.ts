@@ -25,7 +25,7 @@ export function workerEffects(comparison: Comparison<WorkerTypes>, ofItems: Effe
   // A build has no pollers before the merge that starts it, so that is shown only for one that already runs.
   const isRunning = row.items.some(({ buildId, status }) => buildId === row.target && status === 'Inactive');
   const isYetToStart = moves.some(({ cause }) => cause === 'change') && !isRunning;
-  return [...moves, ...ofItems.filter((item) => !(isYetToStart && workerReason(item)?.awaits === 'target'))];
+  return [...moves, ...ofItems.filter((item) => !(isYetToStart && workerReason(item)?.awaits === 'startup'))];
 }
 
 /** A new build in Git, where nothing is known of what serves now. */

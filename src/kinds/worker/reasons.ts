@@ -1,5 +1,6 @@
-import type { Reason } from '../../core/reason.js';
+import { PASS_REASONS } from '../../core/pass-reasons.js';
 import { ANALYSIS_REASONS } from './analysis/reasons.js';
+import type { WorkerReason } from './deployment/about.js';
 import { DEPLOYMENT_REASONS } from './deployment/reasons.js';
 import { MOVE_REASONS } from './moves/reasons.js';
 import { POD_REASONS } from './pods/reasons.js';
@@ -15,8 +16,9 @@ export const WORKER_REASONS = {
   ...MOVE_REASONS,
   ...RETIREMENT_REASONS,
   ...POD_REASONS,
-} satisfies Record<string, Reason>;
+  'clock-skew': { ...PASS_REASONS['clock-skew'], inScan: 'server' },
+} satisfies Record<string, WorkerReason>;
 
-export function workerReason({ reason = '' }: { readonly reason?: string | undefined }): Reason | undefined {
-  return (WORKER_REASONS as Partial<Record<string, Reason>>)[reason];
+export function workerReason({ reason = '' }: { readonly reason?: string | undefined }): WorkerReason | undefined {
+  return (WORKER_REASONS as Partial<Record<string, WorkerReason>>)[reason];
 }

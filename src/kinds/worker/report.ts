@@ -1,6 +1,6 @@
 import { ledgerKey } from '../../core/ledger.js';
 import { describeVersions } from '../../core/words.js';
-import type { Declaration, KindReport } from '../kind.js';
+import type { Declaration, KindDiff, KindReport } from '../kind.js';
 import { offlineEffects, workerEffects } from './effects.js';
 import { weakenedOrphans } from './retirement/weakened.js';
 import { expectedWay } from './rollout/strategy.js';
@@ -64,15 +64,14 @@ export const report: KindReport<WorkerTypes> = {
     versions: worker.versions,
     cap: worker.cap,
   }),
-  effects: workerEffects,
   declaration,
+};
+
+export const diff: KindDiff<WorkerTypes> = {
+  effects: workerEffects,
   weakened,
   withoutPermissions,
   weakenedInPackage: weakenedOrphans,
   offlineEffects,
   headroom,
-  withoutCluster: ({ workers }) =>
-    workers.some(({ pods, resource }) => pods ?? resource)
-      ? 'The cluster was not read, so pods and the controller’s status are unknown. Commands read it with --cluster.'
-      : undefined,
 };

@@ -128,7 +128,7 @@ function wavesOf(pkg: Package) {
   const unawaited = lastRollouts(pkg, applied);
   const after = (list: readonly Resource[], least: number) =>
     list.reduce((last, resource) => (unawaited.has(resource) ? last : Math.max(last, waveOf(resource))), least) + 1;
-  const workloads = KINDS.flatMap(({ manifest }) => manifest.workloads?.(pkg) ?? []);
+  const workloads = KINDS.flatMap(({ render }) => render?.workloads(pkg) ?? []);
   const sync = after(workloads, 0);
   return { sync, sweep: Math.max(after(applied, sync), ...[...unawaited].map(waveOf)), unawaited };
 }

@@ -6,7 +6,7 @@ import { Changes } from '../edits/marks.js';
 import { emitHooks } from '../jobs/hooks.js';
 import { isDeclaration, isKind, isLocalConfig, LOCAL_CONFIG, type Resource } from '../krm/index.js';
 
-const STAGES = { workers: KINDS.flatMap(({ manifest }) => manifest.render ?? []), hooks: [emitHooks] };
+const STAGES = { workers: KINDS.flatMap(({ render }) => render?.edit ?? []), hooks: [emitHooks] };
 
 export type Stage = keyof typeof STAGES;
 

@@ -28,7 +28,7 @@ function trouble({ queue = POLLED, run, git, live, obstacle }) {
 test.for([
   ['a queue that never had a worker', { queue: unpolled() }, 'unpolled Degraded'],
   ['the same, just deployed', { queue: unpolled(), live: { changedAt: JUST_NOW } }, 'unpolled Progressing'],
-  ['the same, while our worker rolls out', { queue: unpolled(), obstacle: { type: 'rollout' } }, ''],
+  ['the same, while our worker rolls out', { queue: unpolled(), obstacle: { type: 'coming' } }, ''],
   ['the same, after a run has completed', { queue: unpolled(), live: { hasCompletedRun: true } }, ''],
   ['workers that start from zero', { queue: unpolled({ hasServed: true, backlogAge: 1000 }) }, 'unpolled Progressing'],
   ['workers that have died', { queue: unpolled({ hasServed: true, backlogAge: 600_000 }) }, 'unpolled Degraded'],

@@ -42,7 +42,7 @@ export const toys = {
   type: 'toy',
   dependsOn: ['namespaces'],
   reasons: {
-    ...about('rollout', { 'toy-in-sync': ['keep', 'It has its colour.'], 'toy-paint': ['change', 'It is painted.'] }),
+    ...about('deploy', { 'toy-in-sync': ['keep', 'It has its colour.'], 'toy-paint': ['change', 'It is painted.'] }),
     ...about('removal', { 'toy-delete': ['delete', 'It left Git.'], 'toy-gone': ['keep', 'It is gone.'] }),
   },
   key: ({ name }) => name,

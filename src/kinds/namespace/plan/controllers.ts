@@ -1,4 +1,3 @@
-import { deleteResource } from '../../../core/action.js';
 import { isNamed } from '../../../core/cloud.js';
 import type { NamespaceEntry } from '../entry.js';
 import type { Context, Item, Leaver, Live, Proof } from '../types.js';
@@ -20,12 +19,12 @@ export function clearControllers(
     if (!resource) return [];
     const inside = isIn(context, leaver, entry, live);
     if (inside === false) return [];
-    const { apiVersion, kind, name } = resource;
+    const { kind, name } = resource;
     const wait = (until: string): Item[] => [
       { reason: 'namespace-in-use', message: `Namespace ${entry.name} is not deleted until ${until}` },
     ];
     if (!context.cluster) return wait(`a Job, or apply with --cluster, has deleted ${kind} ${name}.`);
-    const fact = context.look({ type: 'resource', apiVersion, kind, name });
+    const fact = resource.look();
     if (fact.state === 'absent') return [];
     if (fact.state !== 'known') return wait(`${kind} ${name} can be read: ${errorOf(fact)}`);
     if (!fact.value.ours) return [];
@@ -33,10 +32,7 @@ export function clearControllers(
     // Its retirement deletes it, but would wait for ever for workflows that are to die with the namespace.
     if (!entry.deleteRunningWorkflows || inside === undefined) return wait(`${kind} ${name} has been retired.`);
     const message = `Deletes ${kind} ${name} and its pods: namespace ${entry.name} is deleted next, and the controller needs it to clean up. ${loss}`;
-    const action = deleteResource({ apiVersion, kind, name, uid: fact.value.uid });
-    return [
-      { reason: 'namespace-delete', message, action, proof, removes: { type: 'resource', apiVersion, kind, name } },
-    ];
+    return [{ reason: 'namespace-delete', message, proof, ...fact.value.deletion }];
   });
   return steps.find(({ action }) => action) ?? steps[0];
 }

@@ -22,7 +22,6 @@ type Decision = OwnedDecision<NamespaceTypes> & { readonly replaces: readonly st
 export const planner: KindPlanner<NamespaceTypes> = {
   name: 'namespaces',
   dependsOn: [],
-  isContainer: true,
   reasons: NAMESPACE_REASONS,
   marks,
   key: (namespace, intent) => keyOf(entryOf(namespace, intent)),
@@ -75,7 +74,12 @@ export const planner: KindPlanner<NamespaceTypes> = {
       summary,
     };
   },
-  obstacleTo: missingNamespace,
+  pass: {
+    isContainer: true,
+    // A server that is sent overlapping deletes says OK to all of them, and carries out one.
+    writesInTurn: true,
+  },
+  neighbours: { obstacleTo: missingNamespace },
 };
 
 function decide(context: Context, { key, spec, entry }: Row<NamespaceTypes>): Decision | undefined {

@@ -26,5 +26,5 @@ export function missingNamespace(context: Context, { connection, namespace }: De
   if (fact?.state === 'absent') return obstacle;
   const activeAt = declared && ledger.namespaces[keyOf(entryOf(declared, intent))]?.activeAt;
   if (activeAt === undefined || context.now >= activeAt + CACHE_REFRESH) return undefined;
-  return { type: 'routing', condition: `the server’s caches have learnt of the new namespace ${namespace}` };
+  return { type: 'settling', condition: `the server’s caches have learnt of the new namespace ${namespace}` };
 }

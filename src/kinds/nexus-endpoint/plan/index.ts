@@ -35,29 +35,31 @@ export const planner: KindPlanner<EndpointTypes> = {
       },
     };
   },
-  asResident: ({ name, connection, temporalNamespace }) => ({
-    label: `Nexus endpoint ${name}`,
-    connection,
-    namespace: temporalNamespace,
-  }),
-  blockersOf(context, { connection, namespace, isCloud }) {
-    const { intent } = context;
-    const server = isCloud ? intent.cloud?.hostPort : connection && addressOf(intent, connection);
-    if (server === undefined) return [];
-    const fact = context.look({ type: 'nexus-endpoints-to', namespace, ...(!isCloud && { connection }) });
-    const inGit = context.teardown ? [] : owned.specs(intent);
-    return (fact.state === 'known' ? fact.value : []).map((live) => {
-      const key = ledgerKey(server, '', live.name);
-      const fate = fateOf(owned, context, key);
-      const target = inGit.find((spec) => planner.key(spec, intent) === key)?.temporalNamespace;
-      const isMoving = fate === 'stays' && target !== undefined && target !== live.target?.namespace;
-      return {
-        type: owned.type,
-        noun: owned.noun,
-        name: live.name,
-        fate: isMoving ? 'moves' : fate,
-        isWaivable: false,
-      };
-    });
+  neighbours: {
+    asResident: ({ name, connection, temporalNamespace }) => ({
+      label: `Nexus endpoint ${name}`,
+      connection,
+      namespace: temporalNamespace,
+    }),
+    blockersOf(context, { connection, namespace, isCloud }) {
+      const { intent } = context;
+      const server = isCloud ? intent.cloud?.hostPort : connection && addressOf(intent, connection);
+      if (server === undefined) return [];
+      const fact = context.look({ type: 'nexus-endpoints-to', namespace, ...(!isCloud && { connection }) });
+      const inGit = context.teardown ? [] : owned.specs(intent);
+      return (fact.state === 'known' ? fact.value : []).map((live) => {
+        const key = ledgerKey(server, '', live.name);
+        const fate = fateOf(owned, context, key);
+        const target = inGit.find((spec) => planner.key(spec, intent) === key)?.temporalNamespace;
+        const isMoving = fate === 'stays' && target !== undefined && target !== live.target?.namespace;
+        return {
+          type: owned.type,
+          noun: owned.noun,
+          name: live.name,
+          fate: isMoving ? 'moves' : fate,
+          isWaivable: false,
+        };
+      });
+    },
   },
 };

@@ -62,23 +62,26 @@ export const planner: KindPlanner<ScheduleTypes> = {
       summary: { ...summariseOwned(context, row, decision), ...times, overwrites },
     };
   },
-  asResident: ({ name, connection, temporalNamespace }) => ({
-    label: `Schedule ${name}`,
-    connection,
-    namespace: temporalNamespace,
-  }),
-  asLeaver: (_, { key, entry }) => entry && leaverOf(owned, key, entry),
-  blockersOf(context, { connection, namespace }) {
-    const fact = connection === undefined ? undefined : context.look({ type: 'schedule-list', connection, namespace });
-    if (connection === undefined || fact?.state !== 'known') return [];
-    const server = addressOf(context.intent, connection);
-    return fact.value.map(({ name }) => ({
-      type: owned.type,
-      noun: owned.noun,
-      name,
-      fate: fateOf(owned, context, ledgerKey(server, namespace, name)),
-      isWaivable: true,
-    }));
+  neighbours: {
+    asLeaver: (_, { key, entry }) => entry && leaverOf(owned, key, entry),
+    asResident: ({ name, connection, temporalNamespace }) => ({
+      label: `Schedule ${name}`,
+      connection,
+      namespace: temporalNamespace,
+    }),
+    blockersOf(context, { connection, namespace }) {
+      const fact =
+        connection === undefined ? undefined : context.look({ type: 'schedule-list', connection, namespace });
+      if (connection === undefined || fact?.state !== 'known') return [];
+      const server = addressOf(context.intent, connection);
+      return fact.value.map(({ name }) => ({
+        type: owned.type,
+        noun: owned.noun,
+        name,
+        fate: fateOf(owned, context, ledgerKey(server, namespace, name)),
+        isWaivable: true,
+      }));
+    },
   },
 };
 

@@ -1,10 +1,10 @@
-import { about } from '../../../core/reason.js';
-export const ANALYSIS_REASONS = about('rollout', {
+import { about } from '../deployment/about.js';
+export const ANALYSIS_REASONS = about('deploy', {
   analysis: ['keep', 'The message gives the figures that the analysis has gathered in the present step.'],
   'analysis-inconclusive': [
     'wait',
     'The step’s pause is over, but the analysis does not have enough evidence to pass or reject the build.',
     'Wait for more traffic, or run `promote`. For a worker with little traffic, set `inconclusive: proceed`.',
-    { level: 'warning', awaits: 'ramp' },
+    { level: 'warning', awaits: 'pause' },
   ],
 });

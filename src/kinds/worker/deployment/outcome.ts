@@ -7,7 +7,7 @@ export interface Outcome {
   readonly items: readonly Item[];
   readonly edits?: readonly LedgerEdit[];
   readonly summary?: Partial<WorkerSummary>;
-  readonly nearCap?: boolean;
+  readonly needsRoom?: boolean;
 }
 
 export function summaryOf({ deployment, target, authority: { emergency } }: WorkerState): Partial<WorkerSummary> {

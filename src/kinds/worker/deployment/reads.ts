@@ -10,7 +10,7 @@ const FOR_ITS_VERSION: ReadRules<WorkerTypes> = {
     // A note or a claim is about no version's work, and a worker can have a hundred versions.
     if (next.action.type === 'write-notes' || next.action.type === 'set-manager') return false;
     const { buildId, concern = workerReason(next.item)?.concern } = next.item;
-    if (concern !== 'rollout') return buildId === undefined || buildId === asked;
+    if (concern !== 'deploy') return buildId === undefined || buildId === asked;
     return [buildId, next.subject.summary.current].includes(asked);
   },
 };

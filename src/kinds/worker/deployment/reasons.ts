@@ -1,4 +1,4 @@
-import { about } from '../../../core/reason.js';
+import { about } from './about.js';
 export const DEPLOYMENT_REASONS = {
   ...about('cleanup', {
     'unknown-state': [
@@ -86,7 +86,7 @@ export const DEPLOYMENT_REASONS = {
       { level: 'warning' },
     ],
   }),
-  ...about('rollout', {
+  ...about('deploy', {
     'claim-manager': [
       'change',
       'The package’s identity becomes the Worker Deployment’s manager identity, so that no other client changes its routing.',

@@ -4,7 +4,7 @@ import type { WorkerState } from './state.js';
 /** A Job later in the sync may create the namespace. So this counts as part of the rollout, which `prepare` only warns of. */
 export function unknownNamespace(namespace: string, server: string): Item {
   const message = `Temporal namespace "${namespace}" does not exist on ${server}. Unless a Job in the sync creates it, correct temporalNamespace or declare the namespace in the package.`;
-  return { reason: 'unknown-namespace', message, concern: 'rollout' };
+  return { reason: 'unknown-namespace', message, concern: 'deploy' };
 }
 
 /** For a worker that runs in another namespace, a typo would start its retirement there. So `prepare` stops that sync. */

@@ -3,7 +3,7 @@ import { isCopy } from '../../../core/package.js';
 import type { Problem } from '../../../core/problem.js';
 import { problemAt, type Resource } from '../../../manifests/krm/index.js';
 import type { Context } from '../../../manifests/sync/context.js';
-import type { KindManifest } from '../../kind.js';
+import type { KindManifest, KindRender } from '../../kind.js';
 import { sharedConfigMaps } from '../pods/manifest/attachments.js';
 import { checkReferences } from '../pods/manifest/references.js';
 import { untrustedServer } from '../pods/manifest/server-ca.js';
@@ -38,7 +38,17 @@ export const manifest: KindManifest<WorkerTypes> = {
     );
     return { intent: { workers, orphans }, managed, controllers, shared };
   },
-  render: patchWorkers,
+  credentials: ({ workers, orphans }) => ({
+    connections: [...workers, ...orphans].map(({ connection }) => connection),
+    // Only a gate or check needs its input, so that must not hold up every pass.
+    secrets: workers
+      .flatMap(({ routing }) => [routing?.rollout.gate?.inputFrom, routing?.rollout.check?.inputFrom])
+      .flatMap((input) => (input?.kind === 'Secret' ? { name: input.name, required: false } : [])),
+  }),
+};
+
+export const render: KindRender<WorkerTypes> = {
+  edit: patchWorkers,
   workloads: ({ controllers, managed }) => [
     ...controllers.flatMap(({ resource, connection }) => [resource, connection ?? resource]),
     ...managed.flatMap((version) => [
@@ -47,13 +57,6 @@ export const manifest: KindManifest<WorkerTypes> = {
       ...version.budgets,
     ]),
   ],
-  credentials: ({ workers, orphans }) => ({
-    connections: [...workers, ...orphans].map(({ connection }) => connection),
-    // Only a gate or check needs its input, so that must not hold up every pass.
-    secrets: workers
-      .flatMap(({ routing }) => [routing?.rollout.gate?.inputFrom, routing?.rollout.check?.inputFrom])
-      .flatMap((input) => (input?.kind === 'Secret' ? { name: input.name, required: false } : [])),
-  }),
 };
 
 function readOrphans(context: Context, scopes: Scopes): OrphanRule[] {

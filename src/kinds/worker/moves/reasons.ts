@@ -1,4 +1,4 @@
-import { about } from '../../../core/reason.js';
+import { about } from '../deployment/about.js';
 
 const warning = { level: 'warning' } as const;
 

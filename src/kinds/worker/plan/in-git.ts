@@ -78,7 +78,7 @@ export function planInGit(context: Context, subject: Subject): Outcome {
     ],
     edits: state.found === 'no-namespace' && state.copies.every(({ buildId }) => buildId === state.target) ? [] : edits,
     summary: { ...summaryOf(state), move: routing.move, analysis: routing.analysis, steering: routing.steering },
-    nearCap: versions.nearCap,
+    needsRoom: versions.needsRoom,
   };
 }
 

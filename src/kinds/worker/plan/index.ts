@@ -18,7 +18,7 @@ export function planWorker(context: Context, subject: Subject): SubjectPlan {
     items,
     edits = [],
     summary,
-    nearCap,
+    needsRoom,
   } = catchMissingFact<Outcome>(
     () => (origin === 'git' ? planInGit(context, subject) : planOutOfGit(context, subject)),
     (message) => ({ items: [unreadItem(message), ...migrationAlone(context, subject)] }),
@@ -27,5 +27,5 @@ export function planWorker(context: Context, subject: Subject): SubjectPlan {
   const scanned = context.intent.isScan && { activity: activityOf(context, subject) };
   const identity = { key, server, temporalNamespace, deploymentName, origin, target: worker.buildId, cap, ...scanned };
   const warnings = command ? [] : serverWarnings(context, subject);
-  return { type: 'worker', id, items: [...items, ...warnings], edits, nearCap, summary: { ...identity, ...summary } };
+  return { type: 'worker', id, items: [...items, ...warnings], edits, needsRoom, summary: { ...identity, ...summary } };
 }

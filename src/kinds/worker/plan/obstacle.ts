@@ -37,7 +37,7 @@ export function unreadyWorker(context: Context, destination: Destination, isNew:
       );
       return judge(context, progress, requirePresent(queue, `task queue ${name}`), name, isNew);
     },
-    (message): Obstacle => ({ type: 'worker', condition: `its workers can be seen to serve (${message})` }),
+    (message): Obstacle => ({ type: 'unserved', condition: `its workers can be seen to serve (${message})` }),
   );
 }
 
@@ -81,7 +81,7 @@ function judge(
     const condition =
       buildId === undefined ? `the rollout of worker ${key} has ended` : `worker ${key} has ${buildId} as Current`;
     const isReported = (buildId ?? resource) !== undefined && !isAtZero(rollingOut.worker);
-    return { type: isReported ? 'rollout' : 'worker', condition };
+    return { type: isReported ? 'coming' : 'unserved', condition };
   }
 
   const unrouted = progress.find((one) =>
@@ -92,7 +92,7 @@ function judge(
   if (unrouted) {
     const age = serverNow(context, refOf(unrouted.worker)) - (unrouted.deployment?.currentChangedAt ?? 0);
     const condition = `task queue ${name} routes to the Current version of worker ${unrouted.worker.key}`;
-    return { type: age < MINUTE ? 'routing' : 'worker', condition };
+    return { type: age < MINUTE ? 'settling' : 'unserved', condition };
   }
   if (owner) {
     // Workers that an autoscaler or someone else runs may be at zero until work arrives.
@@ -101,9 +101,9 @@ function judge(
       ({ build }) => build?.deployment === owner.worker.deploymentName && build.buildId === owner.current,
     );
     if (!mustPoll || anyRecent({ context, ref: refOf(owner.worker) }, ofCurrent)) return undefined;
-    return { type: 'worker', condition: `worker ${owner.worker.key} polls task queue ${name}` };
+    return { type: 'unserved', condition: `worker ${owner.worker.key} polls task queue ${name}` };
   }
   const isServedByOthers = queue.current !== undefined || queue.pollers.some(({ build }) => build === undefined);
   const absent = isServedByOthers ? undefined : progress.find(({ current }) => current === undefined);
-  return absent && { type: 'worker', condition: `worker ${absent.worker.key} has a Current version` };
+  return absent && { type: 'unserved', condition: `worker ${absent.worker.key} has a Current version` };
 }

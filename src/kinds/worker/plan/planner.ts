@@ -1,12 +1,16 @@
+import { deleteResource } from '../../../core/action.js';
 import { addressOf, declaredNamespace } from '../../../core/context.js';
+import { known } from '../../../core/facts.js';
 import type { KindPlanner, Row } from '../../../core/kind.js';
+import type { KindRef } from '../../../core/kind-ref.js';
 import { unlessParked } from '../deployment/state.js';
-import { entryOf, keyOf, orphans, refOf, subjectOf } from '../deployment/subjects.js';
+import { entryOf, keyOf, orphans, refOf, resourceRead, subjectOf } from '../deployment/subjects.js';
 import { unknownNamespace } from '../deployment/unknown-namespace.js';
 import { WORKER_REASONS } from '../reasons.js';
 import type { Context, Item, Leaver, WorkerTypes } from '../types.js';
 import { planWorker } from './index.js';
 import { marks } from './marked.js';
+import { unreadyWorker } from './obstacle.js';
 import { noOtherWorkers } from './other-workers.js';
 
 export const planner: KindPlanner<WorkerTypes> = {
@@ -14,7 +18,6 @@ export const planner: KindPlanner<WorkerTypes> = {
   dependsOn: ['namespaces'],
   reasons: WORKER_REASONS,
   marks,
-  warningsHoldTeardown: true,
   key: keyOf,
   entryFromBase: (worker, base) => ({
     ...entryOf(worker, addressOf(base, worker.connection)),
@@ -22,17 +25,34 @@ export const planner: KindPlanner<WorkerTypes> = {
     assumed: true,
   }),
   discover: (context) => ({ keys: [...orphans(context)].map(({ id }) => id), notes: orphanListFailures(context) }),
-  // Those that route go first, so that a revert never waits for other workers' cleanup.
-  choose: (rows, { command }) =>
-    rows
-      .filter(({ spec }) => !command || command.workers?.includes(spec?.key ?? ''))
-      .toSorted((a, b) => Number(!a.spec?.routing) - Number(!b.spec?.routing)),
   plan(context, row) {
     const subject = subjectOf(context, row);
     return subject && planWorker(context, subject);
   },
-  asLeaver,
-  noOthersIn: noOtherWorkers,
+  pass: {
+    warningsHoldTeardown: true,
+    // Those that route go first, so that a revert never waits for other workers' cleanup.
+    choose: (rows, { command }) =>
+      rows
+        .filter(({ spec }) => !command || command.workers?.includes(spec?.key ?? ''))
+        .toSorted((a, b) => Number(!a.spec?.routing) - Number(!b.spec?.routing)),
+    // A worker with 100 versions holds about 2 MB of reads.
+    rowsAtOnce: 24,
+    withoutCluster: ({ workers }) =>
+      workers.some(({ pods, resource }) => pods ?? resource)
+        ? 'The cluster was not read, so pods and the controller’s status are unknown. Commands read it with --cluster.'
+        : undefined,
+  },
+  neighbours: {
+    asLeaver,
+    asResident: ({ key, connection, temporalNamespace }) => ({
+      label: `worker ${key}`,
+      connection,
+      namespace: temporalNamespace,
+    }),
+    obstacleTo: unreadyWorker,
+    noOthersIn: noOtherWorkers,
+  },
 };
 
 function orphanListFailures({ intent, teardown, look }: Context): Item[] {
@@ -57,7 +77,7 @@ function asLeaver(context: Context, row: Row<WorkerTypes>): Leaver | undefined {
     server,
     connection: worker.connection,
     temporalNamespace: worker.temporalNamespace,
-    resource: worker.follower || isRetained ? undefined : worker.resource,
+    resource: worker.follower || isRetained ? undefined : worker.resource && heldResource(context, worker.resource),
     namespaceDeleted: {
       table: 'workers',
       key: id,
@@ -71,4 +91,15 @@ function asLeaver(context: Context, row: Row<WorkerTypes>): Leaver | undefined {
       return fact.state === 'known' && unlessParked(fact.value.current) === undefined ? undefined : until;
     },
   };
+}
+
+function heldResource(context: Context, { apiVersion, kind, name }: KindRef): Leaver['resource'] {
+  const ref = { apiVersion, kind, name };
+  const removes = resourceRead(ref);
+  function look() {
+    const fact = context.look(removes);
+    if (fact.state !== 'known') return fact;
+    return known({ ...fact.value, deletion: { action: deleteResource({ ...ref, uid: fact.value.uid }), removes } });
+  }
+  return { ...ref, look };
 }

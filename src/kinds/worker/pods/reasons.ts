@@ -1,4 +1,4 @@
-import { about } from '../../../core/reason.js';
+import { about } from '../deployment/about.js';
 export const POD_REASONS = {
   ...about('cleanup', {
     terminating: ['wait', 'Kubernetes is still deleting one of the worker’s objects.'],
@@ -26,7 +26,7 @@ export const POD_REASONS = {
       { stopsDryRun: true },
     ],
   }),
-  ...about('rollout', {
+  ...about('deploy', {
     'restore-replica': ['change', 'Pods are started for a version that is still needed and has none.'],
     'scale-up': [
       'change',

@@ -1,4 +1,4 @@
-import { about } from '../../../core/reason.js';
+import { about } from '../deployment/about.js';
 export const RETIREMENT_REASONS = about('cleanup', {
   'hand-back': [
     'change',

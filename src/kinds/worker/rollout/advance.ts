@@ -88,7 +88,7 @@ export function advance(
 
   const pass = (stage: Stage | undefined, since: number): Item | undefined => {
     const item = stage && advanceStage(state, target, stage, runs, since);
-    if (!item || workerReason(item)?.awaits === 'probe') return item;
+    if (!item || workerReason(item)?.awaits === 'result') return item;
     return readinessOf(state, target, { goingBack, fullSize: false }).blocker ?? item;
   };
   // A ramp shows where the rollout stands, but not that it got there properly: someone may have set it by hand.

@@ -1,5 +1,5 @@
-import { about } from '../../../core/reason.js';
-export const ROLLOUT_REASONS = about('rollout', {
+import { about } from '../deployment/about.js';
+export const ROLLOUT_REASONS = about('deploy', {
   'rollout-unreadable': [
     'fail',
     'Something that the rollout depends on could not be read, so no traffic moves.',
@@ -28,13 +28,12 @@ export const ROLLOUT_REASONS = about('rollout', {
     'wait',
     'Traffic waits, because the new build’s pods are not Ready, or its workers do not poll every task queue yet.',
     'If it lasts, read the new pods’ logs. If the build drops a queue on purpose, list the queue in `rollout.retiredQueues`.',
-    { awaits: 'target' },
+    { awaits: 'startup', timesOutAs: 'target-timeout' },
   ],
   'target-timeout': [
     'fail',
     'The new build was not ready for traffic within `hookTimeout`.',
     'Read the new pods’ logs. If they come up later, the sweep continues the rollout.',
-    { timedOut: true },
   ],
   'clear-ramp': ['change', 'A ramp is cleared, because its build is rejected or Git no longer asks for it.'],
   'start-probe': ['change', 'The workflow of a gate or a check is started on the new build.'],
@@ -42,16 +41,21 @@ export const ROLLOUT_REASONS = about('rollout', {
     'wait',
     'The rollout waits for the workflow of a gate or a check to complete.',
     undefined,
-    { awaits: 'probe' },
+    { awaits: 'result' },
   ],
   rejected: [
     'fail',
     'The build takes no traffic, because a gate, a check or the analysis failed, or someone ran `abort`.',
     'Commit another build, or revert. To try the same build again, raise `rollout.attempt`.',
-    { rejection: true, stopsRollout: true, health: 'Degraded' },
+    { rejection: true, askedBy: 'abort', stopsRollout: true, health: 'Degraded' },
   ],
   ramp: ['change', 'The new build takes the share of new work that the next step gives it.'],
-  pausing: ['wait', 'The rollout waits for the present step’s `pauseDuration` to pass.', undefined, { awaits: 'ramp' }],
+  pausing: [
+    'wait',
+    'The rollout waits for the present step’s `pauseDuration` to pass.',
+    undefined,
+    { awaits: 'pause' },
+  ],
   'lower-ramp': [
     'change',
     'The ramp is lowered, because it is above the highest step in Git, or above a step that the build is not recorded to have passed.',
@@ -60,13 +64,13 @@ export const ROLLOUT_REASONS = about('rollout', {
     'wait',
     'The rollout waits for a person to approve the present step.',
     'Run `promote` or `abort`, or set `rollout.approved` to the build ID in Git.',
-    { health: 'Suspended', awaits: 'ramp' },
+    { health: 'Suspended', awaits: 'pause' },
   ],
   paused: [
     'wait',
     'Someone ran `pause`, so the ramp stays where it is.',
     'Run `resume`, `promote` or `abort`.',
-    { health: 'Suspended', awaits: 'ramp' },
+    { health: 'Suspended', awaits: 'pause' },
   ],
   promote: ['change', 'The new build becomes the Current version.'],
   rollback: ['change', 'Traffic goes back to an earlier version.'],

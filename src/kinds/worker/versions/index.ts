@@ -17,7 +17,7 @@ interface Listed {
 type Row = Listed & Slot;
 
 export interface VersionsPlan extends Decision {
-  readonly nearCap: boolean;
+  readonly needsRoom: boolean;
   /** Set if every build is listed, unused and past its delays. */
   readonly allDeletable: Proof | undefined;
 }
@@ -55,7 +55,7 @@ export function planVersions(state: WorkerState): VersionsPlan {
     items: [...[...rows, ...unlisted].map(({ item }) => item), ...capItems(state, rows, excess)],
     // With no cluster to look at, what an earlier pass saw there stands.
     memory: state.context.cluster || !state.entry?.copies ? seen : { condemned: stored, unregistered, builds },
-    nearCap: excess > 0,
+    needsRoom: excess > 0,
     allDeletable: unlisted.length === 0 && proofs.every((proof) => proof !== undefined) ? proofs.flat() : undefined,
   };
 }

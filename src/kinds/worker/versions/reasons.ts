@@ -1,4 +1,4 @@
-import { about } from '../../../core/reason.js';
+import { about } from '../deployment/about.js';
 export const VERSION_REASONS = {
   ...about('cleanup', {
     current: ['keep', 'The version is Current, so new work goes to it.'],

@@ -1,0 +1,16 @@
+import { about as aboutAny, type Concern, type Reason, type ReasonRow } from '../../../core/reason.js';
+
+export interface WorkerReason extends Reason {
+  /** It says that a build is rejected, which the history records once. */
+  readonly rejection?: true;
+  /** No traffic moves to the build in Git, and the item's own message says why. */
+  readonly stopsRollout?: true;
+  /** Although it is not in Git, no retirement is under way. */
+  readonly notRetiring?: true;
+  /** What `scan` takes it for: a version that is held up in one of four ways, a failed read, or a fact about the server. */
+  readonly inScan?: 'stuck' | 'overdue' | 'polled' | 'waiting' | 'unreadable' | 'server';
+}
+
+export function about<K extends string>(concern: Concern, rows: Record<K, ReasonRow<WorkerReason>>) {
+  return aboutAny<K, WorkerReason>(concern, rows);
+}
