@@ -4,27 +4,27 @@ import type { Servers } from '../clients/temporal/credentials.js';
 import { SECOND } from '../core/duration.js';
 import type { Backend } from '../core/ports.js';
 import type { Action, Read, World } from '../kinds/index.js';
+import type { Clients } from '../kinds/kind.js';
 import { perKind } from '../kinds/registry.js';
 
-export type { Grant } from '../clients/temporal/credentials.js';
-
-/** Kubernetes kills a Pod 30 seconds after SIGTERM, and the pass still has to record what it did. */
+/** Kubernetes kills a Job 30 seconds after SIGTERM, and the pass still has to record what it did. */
 const WRITE_GRACE = 20 * SECOND;
 
 export interface Temporal extends Pick<Connections, 'dialled' | 'close'>, Omit<World, 'cluster'> {}
 
-export interface TemporalOptions extends ConnectionOptions {
+export interface TemporalOptions extends ConnectionOptions, Partial<Omit<Clients, 'temporal'>> {
   /** Ends every call and every wait. */
   readonly signal?: AbortSignal | undefined;
-  /** The clock that the planner is given. */
-  readonly now?: (() => number) | undefined;
 }
 
 /**
  * Dials nothing until it is asked something. Throws an `InputError` for a bad `profile`. When `signal` aborts, the
- * writes under way finish first: one that is cut between its two calls can leave a deployment with no Current.
+ * writes under way finish first: one that is cut between its two calls can leave work with nowhere to go.
  */
-export function openTemporal(intent: Servers, { signal, now = Date.now, ...options }: TemporalOptions): Temporal {
+export function openTemporal(
+  intent: Servers,
+  { signal, now = Date.now, readInput, ...options }: TemporalOptions,
+): Temporal {
   const connections = openConnections(intent, options);
   const writes = new Set<Promise<void>>();
 
@@ -41,7 +41,7 @@ export function openTemporal(intent: Servers, { signal, now = Date.now, ...optio
   if (signal?.aborted) void connections.close();
 
   const backends = perKind((kind): Backend<Read, Action> => {
-    const opened = kind.backend({ temporal: connections, now });
+    const opened = kind.backend({ temporal: connections, now, readInput });
     return {
       read: async (read) => (await opened).read(read),
       write: (action) => track(opened.then((backend) => backend.write(action))),

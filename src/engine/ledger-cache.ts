@@ -1,14 +1,16 @@
+import pLimit from 'p-limit';
 import type { Ledger, LedgerEdit, LedgerStore } from '../kinds/index.js';
 import { tableOf } from '../kinds/registry.js';
 import { applyEdits, EMPTY_LEDGER, isStoredAlike } from '../stored/ledger.js';
 
+type Fields = Readonly<Record<string, unknown>>;
 /** An edit, with the entry that its plan saw. */
-type Change = LedgerEdit & { readonly seen: object | undefined };
+type Change = LedgerEdit & { readonly seen: Fields | undefined };
 
 /** The pass's copy of the ledger. Loads and writes take turns, and edits that arrive together share one write. */
 export class LedgerCache {
   ledger: Ledger = EMPTY_LEDGER;
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly oneAtATime = pLimit(1);
   private batch: { readonly edits: Change[]; readonly stored: Promise<void> } | undefined;
   private check: (ledger: Ledger) => void = () => {};
 
@@ -40,12 +42,7 @@ export class LedgerCache {
       const gathered: Change[] = [];
       const stored = this.inTurn(() => {
         this.batch = undefined;
-        return this.write((ledger) =>
-          applyEdits(
-            ledger,
-            gathered.map((edit) => rebased(edit, ledger)),
-          ),
-        );
+        return this.write((ledger) => withChanges(ledger, gathered));
       });
       this.batch = { edits: gathered, stored };
     }
@@ -63,24 +60,19 @@ export class LedgerCache {
   }
 
   private inTurn(next: () => Promise<Ledger>): Promise<void> {
-    const done = this.queue.then(async () => {
+    return this.oneAtATime(async () => {
       this.ledger = await next();
     });
-    this.queue = done.catch(() => {});
-    return done;
   }
 }
 
 /** A person's command can change an entry after a plan has read it. Its change stands, and the next plan sees it. */
-function rebased({ seen, ...edit }: Change, ledger: Ledger): LedgerEdit {
-  const [before, planned, stored] = [seen, edit.entry, tableOf(ledger, edit.table)[edit.key]] as (
-    | Record<string, unknown>
-    | undefined
-  )[];
-  if (!before || !planned || !stored) return edit;
-  const changed = Object.keys({ ...before, ...stored }).filter((field) => !isStoredAlike(before[field], stored[field]));
-  return {
-    ...edit,
-    entry: { ...planned, ...Object.fromEntries(changed.map((field) => [field, stored[field]])) },
-  } as LedgerEdit;
+function withChanges(ledger: Ledger, changes: readonly Change[]): Ledger {
+  const edits = changes.map(({ seen, ...edit }) => {
+    const stored: Fields | undefined = tableOf(ledger, edit.table)[edit.key];
+    if (!seen || !edit.entry || !stored) return edit;
+    const changed = Object.keys({ ...seen, ...stored }).filter((field) => !isStoredAlike(seen[field], stored[field]));
+    return { ...edit, entry: { ...edit.entry, ...Object.fromEntries(changed.map((field) => [field, stored[field]])) } };
+  });
+  return applyEdits(ledger, edits as LedgerEdit[]);
 }

@@ -37,14 +37,14 @@ function entriesOf(ledger: Ledger, intent: Intent) {
     const declared = new Set(keysOf(kind, intent));
     return Object.entries(tableOf(ledger, kind.name))
       .filter(([, entry]) => !(ledger.teardown && kind.stored.outlastsTeardown?.(entry) === false))
-      .map(([key, entry]) => ({ key, entry, isDeclared: declared.has(key) }));
+      .map(([key, entry]) => ({ kind, key, entry, isDeclared: declared.has(key) }));
   });
 }
 
 type Entries = ReturnType<typeof entriesOf>;
 
 /**
- * Version 0.1.0 named no package, so its ledger is judged by its entries. Their owner marks tell, except for Cloud's,
+ * Release 0.1.0 named no package, so its ledger is judged by its entries. Their owner marks tell, except for Cloud's,
  * which are hashed. With none, a file is another's if nothing that was in Git at its last pass is in this package.
  */
 function looksForeign(entries: Entries, { intent, file }: LedgerUser): boolean {
@@ -54,7 +54,7 @@ function looksForeign(entries: Entries, { intent, file }: LedgerUser): boolean {
   });
   if (marks.includes(intent.identity) || entries.every(({ isDeclared }) => isDeclared)) return false;
   if (marks.length > 0) return true;
-  const wasInGit = entries.some(({ entry }) => !('leftAt' in entry || 'orphanSince' in entry || 'spared' in entry));
+  const wasInGit = entries.some(({ kind, entry }) => !('leftAt' in entry || kind.stored.isOutOfGit?.(entry)));
   return file !== undefined && wasInGit && !entries.some(({ isDeclared }) => isDeclared);
 }
 

@@ -43,7 +43,7 @@ export async function searchForLeftovers(options: PassOptions, ledger: Ledger): 
     // Elsewhere on the server, an installation that shares nothing with this one is most likely another environment.
     const far = former.size > 0 ? await reader.sightingsIn(await reader.homesBeside(homes)) : [];
     seen.push(
-      // Version 0.1.0 left its manager identity on what it retained, so that alone is no sign of a lost ledger.
+      // Release 0.1.0 left its identity on what it retained, so that alone is no sign of a lost ledger.
       ...near.filter(({ holder }) => holder !== undefined || former.size > 0),
       ...far.filter(({ holder }) => holder !== undefined && former.has(holder)),
     );

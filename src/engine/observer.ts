@@ -20,7 +20,7 @@ interface Answer {
   readonly askedAt: Moment;
 }
 
-/** A call that waits for its turn holds several kilobytes, and a row with 100 versions can want hundreds of them. */
+/** A call that waits for its turn holds several kilobytes, and one large row can want hundreds of them. */
 const READS_AT_ONCE = 50;
 
 /** What all the observers of a pass have in common. */

@@ -10,12 +10,11 @@ import { calledOff, HeldByTeardown } from './teardown.js';
  * Loads the ledger, makes sure that it is this package's, and records in it a teardown that begins or is called off.
  * From then on the pass stops if the ledger is lost or replaced, or if a teardown begins or is called off elsewhere.
  */
-export async function openLedger(tools: Tools): Promise<void> {
-  const { options, ledgerCache } = tools;
+export async function openLedger({ options, ledgerCache, writeLock }: Tools): Promise<void> {
   await ledgerCache.reload();
   const wanted = opened(ledgerCache.ledger, options);
   if (options.intent.dryRun) return checkTeardown(wanted, options);
-  if (!isStoredAlike(wanted, ledgerCache.ledger)) await store(tools, (ledger) => opened(ledger, options));
+  if (!isStoredAlike(wanted, ledgerCache.ledger)) await writeLock.updateLedger((ledger) => opened(ledger, options));
   const first = ledgerCache.ledger;
   ledgerCache.watch((ledger) => {
     if (!isSameLedger(first, ledger)) throw new Error('The ledger was lost or replaced while it ran.');
@@ -23,17 +22,10 @@ export async function openLedger(tools: Tools): Promise<void> {
   });
 }
 
-export function finishTeardown(tools: Tools): Promise<void> {
-  return store(tools, (ledger) => ({
-    ...ledger,
-    teardown: ledger.teardown && { ...ledger.teardown, isFinished: true },
-  }));
-}
-
 function opened(stored: Ledger, options: PassOptions): Ledger {
   const { intent, phase, intentUid, clock, command, removals = true } = options;
   const { callsOffTeardown = phase === 'prepare' || phase === 'sync' } = options;
-  // A person's command, such as a rollback, removes no entry, so it need not wait for two Applications to be told apart.
+  // A person's command removes no entry, so it need not wait for two Applications to be told apart.
   const application = command ? undefined : options.application;
   const user = { intent, intentUid, application, file: options.ledger?.file, source: options.ledger?.source };
   checkOwner(stored, user);
@@ -52,14 +44,4 @@ function checkTeardown(ledger: Ledger, { phase, intentUid, command }: PassOption
   const teardown = standingTeardown(ledger, intentUid);
   if (phase !== 'teardown' && teardown) throw new HeldByTeardown(teardown);
   if (phase === 'teardown' && !teardown) throw new Error('The teardown was called off.');
-}
-
-export async function store({ writeLock, ledgerCache }: Tools, change: (ledger: Ledger) => Ledger): Promise<void> {
-  try {
-    await writeLock.enter();
-    await writeLock.confirm();
-    await ledgerCache.update(change);
-  } finally {
-    await writeLock.leave();
-  }
 }

@@ -1,4 +1,3 @@
-import type { InputRef } from '../core/intent.js';
 import type { Lock } from '../core/ports.js';
 import type { Dialled } from '../core/report.js';
 import type { ActionRecord, Circumstances, Item, LedgerStore, Report, World } from '../kinds/index.js';
@@ -37,7 +36,6 @@ export interface PassOptions extends PhaseSettings {
   isLive?(): Promise<boolean>;
   /** True once after `intent` has been applied anew. A pass that is waiting then looks at everything again. */
   isReapplied?(): boolean;
-  readInput(ref: InputRef): Promise<string>;
   dialled(): readonly Dialled[];
   /** Called with how things stand each time that the pass is about to wait. */
   readonly onProgress?: ((report: Report) => Promise<void>) | undefined;

@@ -12,7 +12,7 @@ import { Attempts } from './attempts.js';
 import { LedgerCache } from './ledger-cache.js';
 import { searchForLeftovers } from './leftovers.js';
 import { type Moment, moment, Observer } from './observer.js';
-import { finishTeardown, openLedger, store } from './open-ledger.js';
+import { openLedger } from './open-ledger.js';
 import type { PassOptions } from './options.js';
 import { listRows, planRow } from './plan/by-row.js';
 import type { Inputs, PlanOptions } from './plan/inputs.js';
@@ -23,11 +23,11 @@ import { isSettled, nextStep, unfinishedTeardown } from './plan/phases.js';
 import type { KindRow } from './plan/rows.js';
 import type { Stage } from './plan/stages.js';
 import { reconcile, type Tools } from './reconcile-loop.js';
-import { HeldByTeardown, TEARING_DOWN, TORN_DOWN, teardownNote } from './teardown.js';
+import { finished, HeldByTeardown, TEARING_DOWN, TORN_DOWN, teardownNote } from './teardown.js';
 import { SLOWEST_POLL, Waiting } from './waiting.js';
 import { Superseded, WriteLock } from './write-lock.js';
 
-/** A sweep that stays for a ramp keeps the next ones from starting, so it does their work at least this often. */
+/** A sweep that stays to wait for something keeps the next ones from starting, so it does their work at least this often. */
 const FULL_ROUND = 5 * MINUTE;
 
 /** Runs one pass to its end. Only bad input throws: every other failure is in the report. */
@@ -74,7 +74,8 @@ class Pass {
   private async toTheEnd(): Promise<void> {
     await this.rounds();
     await this.lookForLeftovers();
-    if (this.isTeardown() && unfinishedTeardown(this.concluded(), false).length === 0) await finishTeardown(this.tools);
+    if (this.isTeardown() && unfinishedTeardown(this.concluded(), false).length === 0)
+      await this.tools.writeLock.updateLedger(finished);
   }
 
   /** It comes last, so that it delays no write. A server that could not be read is not asked for more. */
@@ -85,7 +86,7 @@ class Pass {
     const before = this.tools.ledgerCache.ledger;
     const search = await searchForLeftovers(this.options, before);
     if (signal.aborted || isStoredAlike(search, before.search)) return;
-    await store(this.tools, (stored) => ({ ...stored, search }));
+    await this.tools.writeLock.updateLedger((stored) => ({ ...stored, search }));
   }
 
   private isTeardown(): boolean {
@@ -133,12 +134,14 @@ class Pass {
   }
 
   private async rounds(): Promise<void> {
-    const { clock, intent, isReapplied } = this.options;
+    const { clock, intent, command, isReapplied } = this.options;
     // Another installation takes this one for dead if it misses its sweeps.
     const period = Math.min(FULL_ROUND, intent.sweepInterval);
-    const { ledgerCache } = this.tools;
+    const { ledgerCache, writeLock } = this.tools;
     let fullAt = clock.now();
-    let { commandAt } = await this.firstRound();
+    // A command takes the lock before it reads, because another pass's writes would slow its reads down too.
+    const first = () => this.firstRound();
+    let { commandAt } = await (command && !intent.dryRun ? writeLock.holding(first) : first());
     while (this.wakes.size > 0) {
       await this.progress();
       let [full, due] = [false, new Set<string>()];
@@ -162,23 +165,13 @@ class Pass {
     return clock.now();
   }
 
-  /**
-   * Gives the ledger that it began with. A command takes the lock before it reads, because another pass's writes
-   * would slow its reads down too.
-   */
+  /** Gives the ledger that it began with. */
   private async firstRound(): Promise<Ledger> {
-    const { writeLock } = this.tools;
-    const isUrgent = this.options.command !== undefined && !this.options.intent.dryRun;
-    try {
-      if (isUrgent) await writeLock.enter();
-      await openLedger(this.tools);
-      const { ledger } = this.tools.ledgerCache;
-      if (this.isTeardown()) await this.progress();
-      await this.round();
-      return ledger;
-    } finally {
-      if (isUrgent) await writeLock.leave();
-    }
+    await openLedger(this.tools);
+    const { ledger } = this.tools.ledgerCache;
+    if (this.isTeardown()) await this.progress();
+    await this.round();
+    return ledger;
   }
 
   /** Runs every row or, with `due`, those rows and the ones that a write may have affected. */

@@ -45,14 +45,10 @@ export async function reconcile(shared: Tools, loop: ReconcileLoop): Promise<voi
   const tools = { ...shared, observer: shared.observer.forRow() };
   const { step, edits } = await decide(tools, loop);
   if (!step && edits.length === 0) return;
-  try {
-    const locked = await tools.writeLock.enter();
-    await loop.inTurn(() =>
-      writeAll(tools, loop, Math.max(loop.since, locked, moment() - (loop.kind.pass?.writesInTurn ? 0 : FRESH))),
-    );
-  } finally {
-    await tools.writeLock.leave();
-  }
+  const tolerated = loop.kind.pass?.writesInTurn ? 0 : FRESH;
+  await tools.writeLock.holding((locked) =>
+    loop.inTurn(() => writeAll(tools, loop, Math.max(loop.since, locked, moment() - tolerated))),
+  );
 }
 
 /** What to write next. With `fresh`, all that the write rests on is read at or after that moment. */
@@ -113,7 +109,7 @@ async function perform(tools: Tools, kind: Kind, { subject, item, action }: Next
   const failure =
     'destructive' in action && freshDoubt(tools, item.proof ?? [], fresh)
       ? new Error('It was not sent, because the latest reads do not show that it is safe.')
-      : await writeTo(options, kind, action).catch((error: unknown) => error ?? 'unknown error');
+      : await writeTo(options.world, kind, action).catch((error: unknown) => error ?? 'unknown error');
   if (failure === undefined && item.removes) observer.noteDeleted(item.removes);
   attempts.note(action, failure);
   record({

@@ -27,6 +27,10 @@ export function calledOff(ledger: Ledger, now: number): Ledger {
   return { ...ledger, ...tables, teardown: undefined } as Ledger;
 }
 
+export function finished(ledger: Ledger): Ledger {
+  return { ...ledger, teardown: ledger.teardown && { ...ledger.teardown, isFinished: true } };
+}
+
 export const TEARING_DOWN: Item = {
   reason: 'teardown-stands',
   health: 'Progressing',

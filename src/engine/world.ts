@@ -1,10 +1,8 @@
 import type { ClusterReads, Fact } from '../core/facts.js';
-import type { InputRef } from '../core/intent.js';
 import type { ReadRules } from '../core/kind.js';
 import type { Backend } from '../core/ports.js';
 import type { Action, AllTypes, Kind, Read, World } from '../kinds/index.js';
 import { KINDS } from '../kinds/registry.js';
-import type { PassOptions } from './options.js';
 
 // Sends each read and write to the backend that it is for.
 
@@ -32,20 +30,10 @@ export async function readFrom(world: World, read: Read): Promise<Fact<unknown>>
   return backend?.read(read) ?? { state: 'failed', error: 'There is no cluster to ask.' };
 }
 
-export async function writeTo({ world, readInput }: PassOptions, kind: Kind, action: Action): Promise<void> {
+export async function writeTo(world: World, kind: Kind, action: Action): Promise<void> {
   if ('object' in action) {
     if (!world.cluster) throw new Error('There is no cluster to write to.');
     return world.cluster.write(action);
   }
-  if (!('inputFrom' in action && action.inputFrom)) return world[kind.name].write(action);
-  return world[kind.name].write({ ...action, input: parseInput(await readInput(action.inputFrom), action.inputFrom) });
-}
-
-function parseInput(text: string, { key, kind, name }: InputRef): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // The parser's own message would quote the text, which may be a secret.
-    throw new Error(`Key ${key} of ${kind} ${name} is not JSON.`);
-  }
+  return world[kind.name].write(action);
 }

@@ -1,5 +1,6 @@
 import { formatDuration } from '../core/duration.js';
 import type { Lock } from '../core/ports.js';
+import type { Ledger } from '../kinds/index.js';
 import type { LedgerCache } from './ledger-cache.js';
 import { type Moment, moment } from './observer.js';
 import type { PassOptions } from './options.js';
@@ -17,25 +18,31 @@ export async function aheadOfPasses(lock: Lock | undefined, signal: AbortSignal,
 export class WriteLock {
   private writers = 0;
   private taken: Promise<Moment> | undefined;
-  private released: Promise<void> = Promise.resolve();
+  private released: Promise<void> | undefined;
 
   constructor(
     private readonly options: PassOptions,
     private readonly ledgerCache: LedgerCache,
   ) {}
 
-  /** Gives the moment since which no other pass has written. Pair every call, even one that fails, with `leave`. */
-  enter(): Promise<Moment> {
+  /** Holds the lock for some work, which is given the moment since which no other pass has written. */
+  async holding<T>(work: (since: Moment) => Promise<T>): Promise<T> {
     this.writers++;
     this.taken ??= this.take();
-    return this.taken;
+    try {
+      return await work(await this.taken);
+    } finally {
+      if (--this.writers === 0) {
+        this.taken = undefined;
+        this.released = this.options.lock?.release();
+        await this.released;
+      }
+    }
   }
 
-  async leave(): Promise<void> {
-    if (--this.writers > 0) return;
-    this.taken = undefined;
-    this.released = this.options.lock?.release() ?? Promise.resolve();
-    await this.released;
+  /** Changes more of the ledger than a row's entries. */
+  updateLedger(change: (ledger: Ledger) => Ledger): Promise<void> {
+    return this.holding(() => this.confirm().then(() => this.ledgerCache.update(change)));
   }
 
   /**

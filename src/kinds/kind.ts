@@ -3,7 +3,7 @@ import type { Connections } from '../clients/temporal/connections.js';
 import type { EffectOf } from '../core/effect.js';
 import type { ReadOf, ReadType } from '../core/facts.js';
 import type { Weakening } from '../core/guard.js';
-import type { CommonIntent, IntentOf } from '../core/intent.js';
+import type { CommonIntent, InputRef, IntentOf } from '../core/intent.js';
 import type { KindPlanner, ReadRules } from '../core/kind.js';
 import type { KindTypes } from '../core/kind-types.js';
 import type { PackageOf } from '../core/package.js';
@@ -32,6 +32,8 @@ export interface Clients {
   readonly temporal: Connections;
   /** The clock that the planner is given. */
   now(): number;
+  /** The text of one key of a ConfigMap or Secret. Unset if there is no cluster. */
+  readonly readInput?: ((ref: InputRef) => Promise<string>) | undefined;
 }
 
 /** `Fields` are those that the kind adds to the `TemporalSync`'s spec. */
@@ -85,6 +87,8 @@ export interface KindStorage<T extends KindTypes> {
   readonly entry: z.ZodType<T['entry']>;
   /** Whether an entry still stands for something once a teardown has run. By default every one does. */
   outlastsTeardown?(entry: T['entry']): boolean;
+  /** Whether an entry that has no `leftAt` shows in some other way that Git lacks the thing. */
+  isOutOfGit?(entry: T['entry']): boolean;
   /** Replaces its fields of the intent with their stored form, where that differs. */
   encode?(intent: IntentOf<T>): object;
   decode(stored: StoredIntent): Partial<T['intent']>;

@@ -358,7 +358,6 @@ export class Jobs {
             this.wake();
           }),
       },
-      readInput: backend.readInput,
       dialled: () => [],
       ...(job.laptop ? {} : inCluster),
     };

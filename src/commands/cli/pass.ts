@@ -1,6 +1,5 @@
 import { setMaxListeners } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
-import type { InputRef } from '../../core/intent.js';
 import { COMMIT_VARIABLE } from '../../core/job-contract.js';
 import { openTemporal } from '../../engine/backends.js';
 import { systemClock } from '../../engine/clock.js';
@@ -39,7 +38,8 @@ export async function runSession(
   if (live) setFlagsFromString('--heap-growing-percent=10 --semi-space-growth-factor=1');
   const clock = systemClock(cluster?.clockLead());
   const { signal, profile } = request;
-  const temporal = openTemporal(intent, { env: process.env, signal, profile, now: clock.now });
+  const readInput = cluster?.backend.readInput;
+  const temporal = openTemporal(intent, { env: process.env, signal, profile, now: clock.now, readInput });
   const human = process.stderr.isTTY;
   const log = (line: string) => process.stderr.write(`${line}\n`);
   const isWhole = !command && phase !== 'prepare';
@@ -59,7 +59,6 @@ export async function runSession(
       clock,
       world: { ...temporal, cluster: cluster?.backend },
       dialled: temporal.dialled,
-      readInput: cluster?.backend.readInput ?? refuseInput,
       onProgress: isWhole && cluster ? (report) => publisher.progress(report) : undefined,
       onAction(record) {
         log(human ? progressLine(record, styleOf(process.stderr, process.env)) : logLine(record));
@@ -80,8 +79,4 @@ export async function runSession(
   } finally {
     await temporal.close();
   }
-}
-
-async function refuseInput({ kind, name }: InputRef): Promise<string> {
-  throw new Error(`The input is in ${kind} ${name}. To read it, give --cluster.`);
 }

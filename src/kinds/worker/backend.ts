@@ -13,11 +13,11 @@ import { rolloutBackend } from './rollout/backend/index.js';
 import type { Read, WorkerAction, WorkerReads } from './types.js';
 import { versionsBackend } from './versions/backend/index.js';
 /** The features' parts of the backend, as one. */
-export function workerBackend({ temporal, now }: Clients): Backend<Read<keyof WorkerReads>, WorkerAction> {
+export function workerBackend({ temporal, now, readInput }: Clients): Backend<Read<keyof WorkerReads>, WorkerAction> {
   const clock = new ServerClock(now);
   const describeVersion = versionDescriber(temporal);
   const deployment = deploymentBackend(temporal, clock, describeVersion);
-  const rollout = rolloutBackend(temporal);
+  const rollout = rolloutBackend({ temporal, now, readInput });
   const moves = new Mover(temporal, now);
   const versions = versionsBackend(temporal, describeVersion, moves.search.leftBehind);
   const retirement = retirementBackend(temporal);

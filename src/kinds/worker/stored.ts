@@ -138,6 +138,7 @@ function decode({ parse, damaged, common }: StoredIntent): Partial<Intent> {
 export const stored: KindStorage<WorkerTypes> = {
   entry: workerEntrySchema,
   outlastsTeardown: (entry) => !entry.namespaceDeleted,
+  isOutOfGit: (entry) => entry.orphanSince !== undefined || entry.spared !== undefined,
   encode,
   decode,
 };

@@ -3,6 +3,8 @@ import proto, { type temporal } from '@temporalio/proto';
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { toPayload } from '../../../../clients/temporal/payloads.js';
 import { millis } from '../../../../clients/temporal/time.js';
+import type { InputRef } from '../../../../core/intent.js';
+import type { Clients } from '../../../kind.js';
 import type { RoutingWrite } from '../../deployment/actions.js';
 import { deploymentOf, required } from '../../deployment/backend/decode.js';
 import type { BackendPart } from '../../deployment/backend/part.js';
@@ -12,7 +14,7 @@ import type { RolloutAction, StartWorkflow } from '../actions.js';
 import type { RolloutReads, WorkflowRun } from '../facts.js';
 import { readFailure } from './failure.js';
 
-export function rolloutBackend(temporal: Connections): BackendPart<RolloutReads, RolloutAction> {
+export function rolloutBackend({ temporal, readInput }: Clients): BackendPart<RolloutReads, RolloutAction> {
   function setRamp(
     write: RoutingWrite,
     fields: { buildId: string; percentage: number; ignoreMissingTaskQueues?: boolean },
@@ -35,12 +37,24 @@ export function rolloutBackend(temporal: Connections): BackendPart<RolloutReads,
         setRamp(write, { buildId, percentage, ignoreMissingTaskQueues: ignoreMissingQueues }),
       'clear-ramp': (action) => setRamp(action, { buildId: '', percentage: 0 }),
       'reclaim-queues': (action) => reclaimQueues(temporal, action),
-      'start-workflow'(action) {
-        const request = startRequest(action);
+      async 'start-workflow'(action) {
+        const input = action.inputFrom ? await inputIn(action.inputFrom, readInput) : action.input;
+        const request = startRequest({ ...action, input });
         return temporal.call(action, (to) => to.workflowService.startWorkflowExecution(request));
       },
     },
   };
+}
+
+async function inputIn(ref: InputRef, readInput: Clients['readInput']): Promise<unknown> {
+  if (!readInput) throw new Error(`The input is in ${ref.kind} ${ref.name}. To read it, give --cluster.`);
+  const text = await readInput(ref);
+  try {
+    return JSON.parse(text);
+  } catch {
+    // The parser's own message would quote the text, which may be a secret.
+    throw new Error(`Key ${ref.key} of ${ref.kind} ${ref.name} is not JSON.`);
+  }
 }
 
 function startRequest(action: StartWorkflow) {
