@@ -7,7 +7,7 @@ const PLAIN = ['core', 'zod'];
 const TEMPORAL = ['@temporalio/*', '@grpc/*'];
 const KINDS = ['kinds/index.ts', 'kinds/registry.ts', 'kinds/reasons.ts', 'kinds/kind.ts'];
 const READING = [...PLAIN, 'manifests/krm', 'manifests/sync', 'manifests/edits'];
-const BACKEND = ['core', 'kinds/$', 'kinds/kind.ts', 'kinds/owned/marks.ts', 'clients/temporal', ...TEMPORAL, NODE];
+const BACKEND = ['core', 'kinds/$', 'kinds/kind.ts', 'kinds/owned/marks.ts', 'clients', ...TEMPORAL, NODE];
 const PRODUCT = [
   ...PLAIN,
   ...KINDS,
@@ -36,7 +36,7 @@ const ALLOWED = {
     'kinds/worker/deployment/about.ts',
     'manifests/krm',
   ],
-  'kinds/kind.ts': [...READING, 'clients/temporal'],
+  'kinds/kind.ts': [...READING, 'clients'],
   'kinds/registry.ts': ['core', 'kinds/index.ts'],
   'kinds/reasons.ts': ['core', 'kinds/index.ts', 'kinds/registry.ts'],
   'kinds/owned': PLAIN,

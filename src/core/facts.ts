@@ -1,4 +1,3 @@
-import type { KindRef } from './kind-ref.js';
 import type { KindTypes } from './kind-types.js';
 
 /** Only `known` and `absent` can authorise a change. Times here are milliseconds since the epoch. */
@@ -31,61 +30,6 @@ export interface Feed {
   readonly queue: string;
 }
 
-/** A per-version copy that carries our ownership label and the copy annotations. */
-export interface OwnedObject extends KindRef {
-  readonly uid: string;
-  readonly role: 'pods' | 'scaler' | 'attachment';
-  readonly server: string;
-  readonly temporalNamespace: string;
-  readonly deploymentName: string;
-  readonly buildId: string;
-  readonly source: string;
-  /** Set if its ownership label names another `TemporalSync`, which no longer exists in the cluster. */
-  readonly formerSync?: string | undefined;
-  /** Set if something has changed the label that names its deployment. */
-  readonly relabelled?: true | undefined;
-  readonly terminating: boolean;
-  /** For the role `pods`: `spec.replicas` and `status.readyReplicas`. Else 0. */
-  readonly replicas: number;
-  readonly readyReplicas: number;
-}
-
-/** A controller's worker resource, or its connection. */
-export interface LiveResource {
-  readonly uid: string;
-  /** Whether it carries our ownership label. */
-  readonly ours: boolean;
-  readonly terminating: boolean;
-  readonly manual: boolean;
-  readonly targetBuildId?: string | undefined;
-  /** Whether the status describes the present generation. */
-  readonly statusIsCurrent: boolean;
-}
-
-/** Something in the cluster, not one of our copies, that names a Worker Deployment. */
-export interface Claim {
-  readonly kind: string;
-  readonly name: string;
-  readonly deploymentName: string;
-  /** The connection resource that it uses, if it is a controller's. */
-  readonly connection?: { readonly kind: string; readonly name: string } | undefined;
-}
-
-export interface ClusterReads {
-  /** Those of the whole package, unless one deployment is named. `label` then lets the server choose them. */
-  copies: {
-    ask: { readonly deploymentName?: string; readonly label?: string | undefined };
-    gives: readonly OwnedObject[];
-  };
-  resource: { ask: KindRef; gives: LiveResource };
-  /** A Deployment by name: its `spec.replicas`. */
-  replicas: { ask: { readonly name: string }; gives: number };
-  /** Why a Deployment's pods are not Ready, as a clause. Absent if nothing shows a cause. */
-  'pod-trouble': { ask: { readonly name: string }; gives: string };
-  /** Controller resources, and Deployments that set `TEMPORAL_DEPLOYMENT_NAME`, in a Kubernetes namespace. */
-  claims: { ask: { readonly kubernetesNamespace: string }; gives: readonly Claim[] };
-}
-
 /** A question for a server. Its other fields are the `ask` of its type. */
 export interface AnyRead {
   readonly type: string;
@@ -98,11 +42,6 @@ export type ReadOf<T extends KindTypes, K extends ReadType<T> = ReadType<T>> = {
   [One in K]: { readonly type: One } & Question<T, One>['ask'];
 }[K];
 export type AnswerOf<T extends KindTypes, K extends ReadType<T>> = Question<T, K>['gives'];
-
-export type ClusterRead<K extends keyof ClusterReads = keyof ClusterReads> = ReadOf<
-  KindTypes & { reads: ClusterReads },
-  K
->;
 
 /** Everything read so far, by `readKey`. */
 export type Observed = Pick<ReadonlyMap<string, Fact<unknown>>, 'get'>;

@@ -32,12 +32,6 @@ export function labelValue(text: string): string {
   return `${readable}${readable && '-'}${shortHash(text, 8)}`;
 }
 
-/** The value of `DEPLOYMENT_LABEL` on a deployment's copies. It is part of their selectors, so it never changes. */
-export function deploymentLabel(kubernetesNamespace: string, deploymentName: string): string {
-  const prefix = `${kubernetesNamespace}/`;
-  return labelValue(deploymentName.slice(deploymentName.startsWith(prefix) ? prefix.length : 0));
-}
-
 /** Letters, marks, numbers, punctuation, symbols and spaces, but no quote, backslash or replacement character. */
 const COUNTABLE = /^(?:(?!["'\\\ufffd])[\p{L}\p{M}\p{N}\p{P}\p{S}\p{Zs}]){1,255}$/u;
 

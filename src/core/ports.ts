@@ -1,5 +1,5 @@
-import type { Action, ClusterAction } from './action.js';
-import type { AnyRead, ClusterRead, Fact } from './facts.js';
+import type { Action } from './action.js';
+import type { AnyRead, Fact } from './facts.js';
 import type { InputRef } from './intent.js';
 import type { CommonLedger } from './ledger.js';
 
@@ -18,7 +18,7 @@ export interface Backend<R = AnyRead, A = Action> {
   write(action: A): Promise<void>;
 }
 
-export interface ClusterBackend extends Backend<ClusterRead, ClusterAction> {
+export interface ClusterBackend extends Backend {
   /** The text of one key of a ConfigMap or Secret. */
   readInput(ref: InputRef): Promise<string>;
 }

@@ -1,28 +1,17 @@
-import type { ClusterReads, Fact } from '../core/facts.js';
+import type { Fact } from '../core/facts.js';
 import type { ReadRules } from '../core/kind.js';
 import type { Backend } from '../core/ports.js';
 import type { Action, AllTypes, Kind, Read, World } from '../kinds/index.js';
-import { KINDS } from '../kinds/registry.js';
+import { IN_CLUSTER, KINDS } from '../kinds/registry.js';
 
 // Sends each read and write to the backend that it is for.
-
-const CLUSTER_READS: Readonly<Record<keyof ClusterReads, ReadRules<AllTypes>>> = {
-  copies: { leading: true },
-  resource: { leading: true },
-  replicas: {},
-  'pod-trouble': { isRepeated: () => false },
-  claims: { shared: true },
-};
-/** The list of all the package's copies is too large to repeat. A row that writes asks for its own. */
-const ALL_COPIES: ReadRules<AllTypes> = { leading: true, shared: true, isRepeated: () => false };
 
 function answerer({ type }: Read): Kind | undefined {
   return KINDS.find(({ reads }) => type in reads);
 }
 
 export function rulesOf(read: Read): ReadRules<AllTypes> {
-  if (read.type === 'copies' && read.deploymentName === undefined) return ALL_COPIES;
-  return answerer(read)?.reads[read.type] ?? CLUSTER_READS[read.type as keyof ClusterReads];
+  return answerer(read)?.reads[read.type] ?? IN_CLUSTER.rulesOf(read);
 }
 
 export async function readFrom(world: World, read: Read): Promise<Fact<unknown>> {

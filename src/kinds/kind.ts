@@ -13,6 +13,8 @@ import type { Changes } from '../manifests/edits/marks.js';
 import type { Path, Resource } from '../manifests/krm/index.js';
 import type { PackageConnections } from '../manifests/sync/connections.js';
 import type { Context } from '../manifests/sync/context.js';
+import type { Api } from '../clients/kubernetes/api.js';
+import type { SyncRef } from '../clients/kubernetes/kinds.js';
 
 /** Everything that the rest of the product knows of one kind of thing in Temporal. */
 export interface KindOf<T extends KindTypes> extends KindPlanner<T> {
@@ -24,8 +26,20 @@ export interface KindOf<T extends KindTypes> extends KindPlanner<T> {
   readonly render?: KindRender<T>;
   /** The reads that its backend answers. */
   readonly reads: { readonly [K in ReadType<T>]?: ReadRules<T> };
+  /** Answers the reads that are in no kind's `reads`, and makes the writes that name an `object`. One kind at most has it. */
+  readonly inCluster?: {
+    rulesOf(read: ReadOf<T>): ReadRules<T>;
+    backend(client: ClusterClient): Promise<Backend<ReadOf<T>, T['action']>>;
+  };
   /** Imports the backend on demand, so that an offline render never loads gRPC. */
   backend(clients: Clients): Promise<Backend<ReadOf<T>, T['action']>>;
+}
+
+export interface ClusterClient {
+  readonly sync: SyncRef;
+  readonly api: Api;
+  /** For writes. It outlasts `api` by a moment when the pass is stopped. */
+  readonly records: Api;
 }
 
 export interface Clients {

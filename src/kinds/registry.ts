@@ -39,3 +39,5 @@ export function reportedRows(report: Partial<Pick<Report, KindName>>): { kind: K
 export function tableOf(ledger: LedgerOf<AllTypes>, name: KindName): Readonly<Record<string, AllTypes['entry']>> {
   return ledger[name];
 }
+
+export const IN_CLUSTER = KINDS.find(({ inCluster }) => inCluster)?.inCluster as NonNullable<Kind['inCluster']>;

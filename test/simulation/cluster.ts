@@ -1,7 +1,6 @@
-import type { ClusterAction } from '../../src/core/action.js';
 import { SECOND } from '../../src/core/duration.js';
-import type { OwnedObject } from '../../src/core/facts.js';
 import type { Build as BuildRef, QueueRef } from '../../src/kinds/worker/deployment/facts.js';
+import type { ClusterAction, OwnedObject } from '../../src/kinds/worker/pods/facts.js';
 import type { Sunset } from '../../src/kinds/worker/versions/policy.js';
 import { type Build, type Commit, HOME } from './git.js';
 import { isSame, type Namespace, versionIn } from './temporal.js';

@@ -1,8 +1,8 @@
-import type { ClusterAction } from '../../src/core/action.js';
 import { SECOND } from '../../src/core/duration.js';
 import type { Action } from '../../src/kinds/index.js';
 import type { Build } from '../../src/kinds/worker/deployment/facts.js';
 import { PARKED } from '../../src/kinds/worker/deployment/state.js';
+import type { ClusterAction } from '../../src/kinds/worker/pods/facts.js';
 import type { WorkerAction } from '../../src/kinds/worker/types.js';
 import type { Job } from './jobs.js';
 import { isCommand } from './rollout-history.js';

@@ -7,22 +7,21 @@ import { partName } from '../../core/names.js';
 import type { ClusterBackend, Env, Lock } from '../../core/ports.js';
 import { InputError, messageOf } from '../../core/problem.js';
 import type { LedgerStore } from '../../kinds/index.js';
+import { IN_CLUSTER } from '../../kinds/registry.js';
 import { Api, hasStatus } from './api.js';
 import { findAccess } from './config.js';
 import { type ClusterEvent, recordEvent } from './events.js';
 import { appendHistory, readHistory } from './history.js';
-import { lastDeployAt } from './hook-jobs.js';
+import { deleteStaleJobs, lastDeployAt } from './hook-jobs.js';
 import { readInput } from './input.js';
 import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';
 import { leaseLock } from './lease.js';
 import { configMapLedger } from './ledger.js';
-import { readCluster } from './reads.js';
 import { isUnchanged } from './resource-version.js';
 import { appliedOf, listPackages, readStatus, reviseStatus, type Status } from './status.js';
 import { removeStranded } from './stranded.js';
 import { type TeardownGuard, teardownGuard } from './teardown-guard.js';
 import { applicationOf, isAppliedByArgo } from './tracking.js';
-import { deleteStaleJobs, writeCluster } from './writes.js';
 
 /** How long a pass that was stopped may go on finishing its writes and recording what it did. */
 const GRACE = 3 * SECOND;
@@ -88,8 +87,7 @@ export async function openCluster(
 
   return {
     backend: {
-      read: (read) => readCluster(api, sync, read),
-      write: (action) => writeCluster(records, sync, action),
+      ...(await IN_CLUSTER.backend({ api, records, sync })),
       readInput: (ref) => readInput(api, sync.namespace, env, ref),
     },
     lock: leaseLock(api, sync),

@@ -11,6 +11,7 @@ import { ROLLOUT_READS } from './rollout/facts.js';
 import { stored } from './stored.js';
 import type { WorkerReads, WorkerTypes } from './types.js';
 import { VERSION_READS } from './versions/facts.js';
+import { rulesInCluster } from './pods/reads.js';
 
 export const workers: KindOf<WorkerTypes> = {
   ...planner,
@@ -28,5 +29,9 @@ export const workers: KindOf<WorkerTypes> = {
     ...MOVE_READS,
     ...RETIREMENT_READS,
   } satisfies Record<keyof WorkerReads, ReadRules<WorkerTypes>>,
+  inCluster: {
+    rulesOf: rulesInCluster,
+    backend: async (client) => (await import('./pods/backend/index.js')).clusterBackend(client),
+  },
   backend: async (clients) => (await import('./backend.js')).workerBackend(clients),
 };

@@ -1,7 +1,6 @@
-import type { ClusterAction } from '../../core/action.js';
 import type { ContextOf } from '../../core/context.js';
 import type { EffectOf } from '../../core/effect.js';
-import type { ClusterReads, ReadOf, ReadType } from '../../core/facts.js';
+import type { ReadOf, ReadType } from '../../core/facts.js';
 import type { Connection, IntentOf } from '../../core/intent.js';
 import type { ItemOf, UnprovenOf } from '../../core/item.js';
 import type { KindRef } from '../../core/kind-ref.js';
@@ -21,6 +20,7 @@ import type { WorkerEntry } from './entry.js';
 import type { MoveAction } from './moves/actions.js';
 import type { MoveReads } from './moves/facts.js';
 import type { MoveRule } from './moves/policy.js';
+import type { ClusterAction, ClusterReads } from './pods/facts.js';
 import type { WORKER_REASONS } from './reasons.js';
 import type { RetirementAction, RetirementReads } from './retirement/facts.js';
 import type { RolloutAction } from './rollout/actions.js';

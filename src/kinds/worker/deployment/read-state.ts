@@ -1,7 +1,7 @@
-import type { OwnedObject } from '../../../core/facts.js';
 import { requireFact } from '../../../core/require-fact.js';
 import type { WorkerEntry } from '../entry.js';
 import { copiesOfDeployment } from '../pods/copies.js';
+import type { OwnedObject } from '../pods/facts.js';
 import { pausesIn } from '../rollout/stops.js';
 import type { Context, LedgerEdit } from '../types.js';
 import { formerEntries } from './address.js';

@@ -1,7 +1,8 @@
-import type { DeploymentRef, Fact, LiveResource, OwnedObject } from '../../../core/facts.js';
+import type { DeploymentRef, Fact } from '../../../core/facts.js';
 import type { Standing, Tenure } from '../../../core/tenure.js';
 import type { WorkerEntry } from '../entry.js';
 import type { MoveRecord } from '../moves/entry.js';
+import type { LiveResource, OwnedObject } from '../pods/facts.js';
 import type { Hold } from '../summary.js';
 import type { Context, Item, Read } from '../types.js';
 import type { Deployment, Version } from './facts.js';

@@ -1,7 +1,7 @@
-import type { OwnedObject } from '../../../core/facts.js';
-import { deploymentLabel } from '../../../core/names.js';
+import { labelValue } from '../../../core/names.js';
 import { requireFact } from '../../../core/require-fact.js';
 import type { Context, Read } from '../types.js';
+import type { OwnedObject } from './facts.js';
 
 /** Every worker's plan looks through the same list, so it is sorted by deployment once. */
 const sortedLists = new WeakMap<object, Map<string, OwnedObject[]>>();
@@ -30,4 +30,10 @@ export function copiesRead(context: Context, deploymentName: string): Read<'copi
 export function copiesOfDeployment(context: Context, deploymentName: string): readonly OwnedObject[] {
   if (!context.writing) return inWholeList(context, deploymentName);
   return requireFact(context.look<'copies'>(copiesRead(context, deploymentName)), WHAT) ?? [];
+}
+
+/** The value of `DEPLOYMENT_LABEL` on a deployment's copies. It is part of their selectors, so it never changes. */
+export function deploymentLabel(kubernetesNamespace: string, deploymentName: string): string {
+  const prefix = `${kubernetesNamespace}/`;
+  return labelValue(deploymentName.slice(deploymentName.startsWith(prefix) ? prefix.length : 0));
 }

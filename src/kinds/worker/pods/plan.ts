@@ -1,9 +1,9 @@
-import { atLeastOne, type ObjectId } from '../../../core/action.js';
-import type { OwnedObject } from '../../../core/facts.js';
+import type { ObjectId } from '../../../core/action.js';
 import { requireFact } from '../../../core/require-fact.js';
 import { servingBuild, type WorkerState } from '../deployment/state.js';
 import { type Item, type PodSet, showsIdle, type Unproven } from '../types.js';
 import { copiesRead } from './copies.js';
+import { atLeastOne, type OwnedObject } from './facts.js';
 
 export function copiesOf(state: WorkerState, buildId: string | undefined, role?: OwnedObject['role']): OwnedObject[] {
   return state.copies.filter((copy) => copy.buildId === buildId && (role === undefined || copy.role === role));

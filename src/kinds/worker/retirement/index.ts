@@ -1,6 +1,5 @@
-import { deleteResource, type ObjectId } from '../../../core/action.js';
+import type { ObjectId } from '../../../core/action.js';
 import { formatTime } from '../../../core/duration.js';
-import type { LiveResource } from '../../../core/facts.js';
 import type { KindRef } from '../../../core/kind-ref.js';
 import { isCountable } from '../../../core/names.js';
 import { GONE_AFTER } from '../../../core/proof.js';
@@ -10,6 +9,7 @@ import { explainHold } from '../deployment/manager.js';
 import { deploymentGone, nothingRunning, sameRouting } from '../deployment/proofs.js';
 import { PARKED, routingWrite, servingBuild, type WorkerState } from '../deployment/state.js';
 import { resourceRead } from '../deployment/subjects.js';
+import { deleteResource, type LiveResource } from '../pods/facts.js';
 import { type Item, type Proof, showsIdle, type Unproven } from '../types.js';
 import type { VersionsPlan } from '../versions/index.js';
 import { type Retirement, retireCurrent, unsetCurrent } from './current.js';
