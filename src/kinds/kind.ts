@@ -1,4 +1,6 @@
 import type * as z from 'zod';
+import type { Api } from '../clients/kubernetes/api.js';
+import type { SyncRef } from '../clients/kubernetes/kinds.js';
 import type { Connections } from '../clients/temporal/connections.js';
 import type { EffectOf } from '../core/effect.js';
 import type { ReadOf, ReadType } from '../core/facts.js';
@@ -13,8 +15,6 @@ import type { Changes } from '../manifests/edits/marks.js';
 import type { Path, Resource } from '../manifests/krm/index.js';
 import type { PackageConnections } from '../manifests/sync/connections.js';
 import type { Context } from '../manifests/sync/context.js';
-import type { Api } from '../clients/kubernetes/api.js';
-import type { SyncRef } from '../clients/kubernetes/kinds.js';
 
 /** Everything that the rest of the product knows of one kind of thing in Temporal. */
 export interface KindOf<T extends KindTypes> extends KindPlanner<T> {

@@ -5,13 +5,13 @@ import { DEPLOYMENT_READS } from './deployment/reads.js';
 import { manifest, render } from './manifest/index.js';
 import { MOVE_READS } from './moves/reads.js';
 import { planner } from './plan/planner.js';
+import { rulesInCluster } from './pods/reads.js';
 import { diff, report } from './report.js';
 import { RETIREMENT_READS } from './retirement/facts.js';
 import { ROLLOUT_READS } from './rollout/facts.js';
 import { stored } from './stored.js';
 import type { WorkerReads, WorkerTypes } from './types.js';
 import { VERSION_READS } from './versions/facts.js';
-import { rulesInCluster } from './pods/reads.js';
 
 export const workers: KindOf<WorkerTypes> = {
   ...planner,

@@ -1,6 +1,8 @@
 import { SECOND } from '../../../core/duration.js';
 import type { Scope } from '../../../core/facts.js';
 import type { Context } from '../types.js';
+import type { Deployment } from './facts.js';
+import type { WorkerState } from './state.js';
 
 /** An idle worker refreshes its poller about once a minute. */
 const RECENT = 90 * SECOND;
@@ -19,4 +21,13 @@ export function anyRecent(
   pollers: readonly { readonly lastSeenAt: number }[],
 ): boolean {
   return pollers.some(({ lastSeenAt }) => serverNow(context, ref) - lastSeenAt <= RECENT);
+}
+
+/** Whether a time on Temporal's clock has come. One that the deployment's own record has reached needs no read. */
+export function hasPassed({ context, ref, newestTime }: WorkerState, time: number): boolean {
+  return time <= newestTime || time <= serverNow(context, ref);
+}
+
+export function newestTimeIn({ versions, currentChangedAt = 0, rampChangedAt = 0 }: Deployment): number {
+  return Math.max(currentChangedAt, rampChangedAt, ...versions.map((one) => one.drainedAt ?? one.createdAt ?? 0));
 }

@@ -1,5 +1,7 @@
 import type { WorkerEntry } from '../entry.js';
 import { moveFields } from '../moves/entry.js';
+import { copiesMemory } from '../pods/copies.js';
+import { lapsedRetirement } from '../retirement/entry.js';
 import type { LedgerEdit, Proof } from '../types.js';
 import { abandonedRecords } from './history.js';
 import { epochOf } from './notes.js';
@@ -15,14 +17,10 @@ function cleared(...fields: readonly string[]): Memory {
 
 /** A plan of the moves states all of their fields, and leaves out those that it clears. */
 export const NO_MOVES = cleared(...Object.keys(moveFields));
-/** These count only from one pass to the very next. */
-const READINGS = cleared('quietSince', 'pollerlessSince', 'assumed');
-const BACK_IN_GIT = cleared('leftAt', 'orphanSince', 'spared', 'builds', 'namespaceDeleted');
 
 /** The edit that stores a worker's entry. A field stays as it was unless `memory` sets it, or clears it with undefined. */
 export function remember(state: WorkerState, memory: Memory): LedgerEdit {
   const { worker, entry, context, deployment } = state;
-  const hasCopies = worker.pods !== undefined || state.copies.length > 0 || (!context.cluster && entry?.copies);
   const policy = entryOf(worker, state.server);
   const seen = {
     createdAt: deployment.createdAt,
@@ -32,12 +30,9 @@ export function remember(state: WorkerState, memory: Memory): LedgerEdit {
   };
   const fields: Memory = {
     ...entry,
-    ...READINGS,
-    ...(state.origin === 'git' && BACK_IN_GIT),
-    formerSyncs: context.cluster
-      ? [...new Set(state.copies.flatMap((copy) => copy.formerSync ?? []))]
-      : entry?.formerSyncs,
-    copies: hasCopies ? true : undefined,
+    assumed: undefined,
+    ...lapsedRetirement(state.origin === 'git'),
+    ...copiesMemory(state),
     ...tenancyMemory(state),
     ...cleared(...Object.keys(policy)),
     ...(state.found === 'deployment' && seen),

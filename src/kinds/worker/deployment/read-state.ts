@@ -1,17 +1,16 @@
 import { requireFact } from '../../../core/require-fact.js';
 import type { WorkerEntry } from '../entry.js';
-import { copiesOfDeployment } from '../pods/copies.js';
-import type { OwnedObject } from '../pods/facts.js';
+import { copiesFor } from '../pods/copies.js';
 import { pausesIn } from '../rollout/stops.js';
 import type { Context, LedgerEdit } from '../types.js';
 import { formerEntries } from './address.js';
+import { newestTimeIn } from './clock.js';
 import type { Deployment } from './facts.js';
 import { historyOf } from './history.js';
 import { authorityOf } from './manager.js';
 import { epochOf, rampEpochOf } from './notes.js';
-import { newestTimeIn } from './server-time.js';
 import type { Authority, WorkerState } from './state.js';
-import { isSamePlace, refOf, resourceRead, type Subject } from './subjects.js';
+import { refOf, resourceRead, type Subject } from './subjects.js';
 import { withTenancy } from './tenancy.js';
 import { withNotedHistory } from './version-notes.js';
 
@@ -91,12 +90,4 @@ function withoutLapsed(given: WorkerEntry, deployment: Deployment): WorkerEntry 
 function takesOver({ worker, entry }: Subject, { heldBy, emergency }: Authority, formerSync: string): boolean {
   if (entry?.formerSyncs?.includes(formerSync)) return true;
   return worker.takeOverFrom.length > 0 && !worker.follower && (heldBy === undefined || emergency !== undefined);
-}
-
-export function copiesFor(context: Context, { worker, entry, origin, server }: Subject): OwnedObject[] {
-  if (!context.cluster || !(worker.pods || entry?.copies || origin === 'orphan')) return [];
-  const servers = [server, ...(entry?.formerServers ?? [])];
-  const all = copiesOfDeployment(context, worker.deploymentName);
-  // Those of the present address first: a build can have a copy for each, and the newest is the one that must be Ready.
-  return [...new Set(servers)].flatMap((one) => all.filter((copy) => copy.server === one && isSamePlace(copy, worker)));
 }

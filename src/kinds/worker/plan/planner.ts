@@ -1,11 +1,11 @@
-import { deleteResource } from '../../../core/action.js';
 import { addressOf, declaredNamespace } from '../../../core/context.js';
 import { known } from '../../../core/facts.js';
 import type { KindPlanner, Row } from '../../../core/kind.js';
 import type { KindRef } from '../../../core/kind-ref.js';
 import { unlessParked } from '../deployment/state.js';
 import { entryOf, keyOf, orphans, refOf, resourceRead, subjectOf } from '../deployment/subjects.js';
-import { unknownNamespace } from '../deployment/unknown-namespace.js';
+import { unknownNamespace } from '../deployment/unknown-names.js';
+import { deleteResource } from '../pods/facts.js';
 import { WORKER_REASONS } from '../reasons.js';
 import type { Context, Item, Leaver, WorkerTypes } from '../types.js';
 import { planWorker } from './index.js';

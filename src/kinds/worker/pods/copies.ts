@@ -1,5 +1,8 @@
 import { labelValue } from '../../../core/names.js';
 import { requireFact } from '../../../core/require-fact.js';
+import type { WorkerState } from '../deployment/state.js';
+import { isSamePlace, type Subject } from '../deployment/subjects.js';
+import type { WorkerEntry } from '../entry.js';
 import type { Context, Read } from '../types.js';
 import type { OwnedObject } from './facts.js';
 
@@ -27,7 +30,7 @@ export function copiesRead(context: Context, deploymentName: string): Read<'copi
   return { type: 'copies', deploymentName, label };
 }
 
-export function copiesOfDeployment(context: Context, deploymentName: string): readonly OwnedObject[] {
+function copiesOfDeployment(context: Context, deploymentName: string): readonly OwnedObject[] {
   if (!context.writing) return inWholeList(context, deploymentName);
   return requireFact(context.look<'copies'>(copiesRead(context, deploymentName)), WHAT) ?? [];
 }
@@ -36,4 +39,24 @@ export function copiesOfDeployment(context: Context, deploymentName: string): re
 export function deploymentLabel(kubernetesNamespace: string, deploymentName: string): string {
   const prefix = `${kubernetesNamespace}/`;
   return labelValue(deploymentName.slice(deploymentName.startsWith(prefix) ? prefix.length : 0));
+}
+
+/** What the entry keeps of a worker's copies. With no cluster to look at, what an earlier pass saw there stands. */
+export function copiesMemory({
+  context,
+  worker,
+  entry,
+  copies,
+}: WorkerState): Pick<WorkerEntry, 'copies' | 'formerSyncs'> {
+  if (!context.cluster) return { copies: worker.pods ? true : entry?.copies };
+  const formerSyncs = [...new Set(copies.flatMap((copy) => copy.formerSync ?? []))];
+  return { copies: worker.pods || copies.length > 0 ? true : undefined, formerSyncs };
+}
+
+export function copiesFor(context: Context, { worker, entry, origin, server }: Subject): OwnedObject[] {
+  if (!context.cluster || !(worker.pods || entry?.copies || origin === 'orphan')) return [];
+  const servers = [server, ...(entry?.formerServers ?? [])];
+  const all = copiesOfDeployment(context, worker.deploymentName);
+  // Those of the present address first: a build can have a copy for each, and the newest is the one that must be Ready.
+  return [...new Set(servers)].flatMap((one) => all.filter((copy) => copy.server === one && isSamePlace(copy, worker)));
 }

@@ -1,8 +1,8 @@
 import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
-import { copiesFor } from '../deployment/read-state.js';
 import { servingBuild, type WorkerState } from '../deployment/state.js';
 import { refOf, type Subject } from '../deployment/subjects.js';
 import type { Context, Item } from '../types.js';
+import { copiesFor } from './copies.js';
 import { unversionedSize } from './plan.js';
 
 /** Applying a first version prunes the unversioned Deployment before anything serves in its place. */

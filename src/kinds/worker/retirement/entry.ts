@@ -19,3 +19,10 @@ export const retirementFields = {
   /** We deleted its Temporal namespace, after which its server may no longer answer for it at all. */
   namespaceDeleted: z.literal(true).optional(),
 };
+
+/** What a pass clears before it plans. The readings count only from one pass to the very next. */
+export function lapsedRetirement(isInGit: boolean) {
+  const readings = { quietSince: undefined, pollerlessSince: undefined };
+  const removal = { leftAt: undefined, orphanSince: undefined, spared: undefined, namespaceDeleted: undefined };
+  return isInGit ? { ...readings, ...removal, builds: undefined } : readings;
+}

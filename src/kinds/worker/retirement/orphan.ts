@@ -1,7 +1,6 @@
 import { formatTime } from '../../../core/duration.js';
 import { whyUnread } from '../../../core/facts.js';
-import { serverNow } from '../deployment/clock.js';
-import { hasPassed } from '../deployment/server-time.js';
+import { hasPassed, serverNow } from '../deployment/clock.js';
 import { PARKED, servingBuild, type WorkerState } from '../deployment/state.js';
 import type { Item, OrphanRule } from '../types.js';
 

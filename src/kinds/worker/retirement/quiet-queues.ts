@@ -3,7 +3,7 @@ import type { Feed } from '../../../core/facts.js';
 import { checkProof } from '../../../core/proof.js';
 import { doubtAbout, requirePresent } from '../../../core/require-fact.js';
 import { count } from '../../../core/words.js';
-import { anyRecent } from '../deployment/clock.js';
+import { anyRecent, hasPassed } from '../deployment/clock.js';
 import type { Queue, QueueRef, VersionQueue } from '../deployment/facts.js';
 import {
   isRetiredQueue,
@@ -13,7 +13,6 @@ import {
   queueRead,
   routesElsewhere,
 } from '../deployment/queues.js';
-import { hasPassed } from '../deployment/server-time.js';
 import type { WorkerState } from '../deployment/state.js';
 import { type Evidence, type Item, type Proof, type Read, showsIdle } from '../types.js';
 

@@ -1,9 +1,8 @@
 import { formatTime, MINUTE, SECOND } from '../../../core/duration.js';
 import { catchMissingFact } from '../../../core/require-fact.js';
 import { type Analysed, analyse } from '../analysis/index.js';
-import { serverNow } from '../deployment/clock.js';
+import { hasPassed, serverNow } from '../deployment/clock.js';
 import { rampEpochOf } from '../deployment/notes.js';
-import { hasPassed } from '../deployment/server-time.js';
 import { commandFor, routingWrite, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import type { WorkerEntry } from '../entry.js';
 import { workerReason } from '../reasons.js';

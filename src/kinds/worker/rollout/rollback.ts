@@ -1,8 +1,8 @@
 import { HOUR } from '../../../core/duration.js';
 import { count } from '../../../core/words.js';
+import { hasPassed } from '../deployment/clock.js';
 import type { Version } from '../deployment/facts.js';
 import { goodBuilds } from '../deployment/history.js';
-import { hasPassed } from '../deployment/server-time.js';
 import { servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { moveHint } from '../versions/pinned-work.js';
 import type { Rollback } from './policy.js';

@@ -1,7 +1,6 @@
 import { MINUTE, SECOND } from '../../../core/duration.js';
-import { anyRecent } from '../deployment/clock.js';
+import { anyRecent, hasPassed } from '../deployment/clock.js';
 import { describeQueues, nameQueues, pollersOf, queuesOf, routesElsewhere } from '../deployment/queues.js';
-import { hasPassed } from '../deployment/server-time.js';
 import { routingWrite, type WorkerState } from '../deployment/state.js';
 import type { Item } from '../types.js';
 import { readinessOf } from './readiness.js';

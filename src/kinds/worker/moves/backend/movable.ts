@@ -1,7 +1,7 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { countMatching, literal } from '../../../../clients/temporal/counts.js';
+import { pinnedQuery } from '../../deployment/backend/counts.js';
 import { listRuns } from '../../deployment/backend/list-runs.js';
-import { pinnedQuery } from '../../deployment/backend/pinned-runs.js';
 import { NO_PROBES } from '../../deployment/backend/runs.js';
 import type { Read } from '../../types.js';
 import type { MoveReads } from '../facts.js';

@@ -6,9 +6,8 @@ import { fromPayload, toPayload } from '../../../../clients/temporal/payloads.js
 import { millis } from '../../../../clients/temporal/time.js';
 import { MINUTE } from '../../../../core/duration.js';
 import type { DeploymentRef, VersionRef } from '../../../../core/facts.js';
-import { PINNED, USED, VERSION } from '../../deployment/backend/counts.js';
+import { PINNED, USED, unlessTooOld, VERSION, versionLiteral } from '../../deployment/backend/counts.js';
 import { listRuns } from '../../deployment/backend/list-runs.js';
-import { unlessTooOld, versionLiteral } from '../../deployment/backend/pinned-runs.js';
 import type { Read } from '../../types.js';
 import type { NoteFailures } from '../actions.js';
 import type { MoveFailures, RunRef } from '../facts.js';

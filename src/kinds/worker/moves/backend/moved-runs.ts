@@ -1,8 +1,8 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { sortedBy } from '../../../../core/canonical.js';
 import { MINUTE } from '../../../../core/duration.js';
+import { neverOn, pinnedQuery, unlessTooOld, versionLiteral } from '../../deployment/backend/counts.js';
 import { listRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
-import { neverOn, pinnedQuery, unlessTooOld, versionLiteral } from '../../deployment/backend/pinned-runs.js';
 import type { Read } from '../../types.js';
 import type { MovedRun, MovedRuns, RunRef } from '../facts.js';
 import type { WakeReader } from './move-waking.js';

@@ -2,9 +2,16 @@ import type { Connections } from '../../../../clients/temporal/connections.js';
 import { OPEN } from '../../../../clients/temporal/counts.js';
 import type { VersionRef } from '../../../../core/facts.js';
 import { isCountable } from '../../../../core/names.js';
-import { PINNED, pinnedCounter, USED, VERSION } from '../../deployment/backend/counts.js';
+import {
+  neverOn,
+  PINNED,
+  pinnedCounter,
+  USED,
+  unlessTooOld,
+  VERSION,
+  versionLiteral,
+} from '../../deployment/backend/counts.js';
 import { listRuns } from '../../deployment/backend/list-runs.js';
-import { neverOn, unlessTooOld, versionLiteral } from '../../deployment/backend/pinned-runs.js';
 import { NO_PROBES } from '../../deployment/backend/runs.js';
 import type { RunRef } from '../facts.js';
 import { originOf } from './pins.js';

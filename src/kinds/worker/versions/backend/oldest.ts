@@ -1,7 +1,7 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { countMatching } from '../../../../clients/temporal/counts.js';
+import { pinnedQuery } from '../../deployment/backend/counts.js';
 import { listRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
-import { pinnedQuery } from '../../deployment/backend/pinned-runs.js';
 import type { Read } from '../../types.js';
 
 /** So few runs are listed to find the oldest. More are first narrowed down by their start time. */
