@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { networkInterfaces } from 'node:os';
 import * as z from 'zod';
-import { printProblems } from '../src/commands/shared/print.js';
 import { GROUP } from '../src/core/labels.js';
 import { InputError, type Problem } from '../src/core/problem.js';
 import {
@@ -17,7 +16,10 @@ import {
 import { readIntent } from '../src/manifests/package/read.js';
 import { dnsLabel, text } from '../src/manifests/sync/fields.js';
 import { validate } from '../src/manifests/sync/validate.js';
-import { formatReport, styleOf, toResults } from '../src/report/index.js';
+import { formatReport } from '../src/report/format.js';
+import { printProblems } from '../src/report/print.js';
+import { toResults } from '../src/report/results.js';
+import { styleOf } from '../src/report/terminal.js';
 import type { FunctionOptions } from './function.js';
 import { DEFAULT_FUNCTION, FUNCTION_NAMES, FUNCTIONS, type FunctionName } from './index.js';
 
@@ -57,7 +59,7 @@ export async function runFunction(input: Uint8Array, flags: RunOptions): Promise
     const { items = list.items, report, warnings: more = [], failed } = await run(pkg, options);
     const warnings = [...pkg.warnings, ...more, ...(report?.outcome === 'failed' && !hasNetwork() ? [NO_NETWORK] : [])];
     printProblems(warnings, 'warning');
-    if (report) process.stderr.write(formatReport(report, 'text', styleOf(process.stderr, process.env)));
+    if (report) process.stderr.write(formatReport(report, 'text', styleOf(process.stderr)));
     const planned = (report ? toResults(report) : []).map(
       (result): Result => (result.severity === 'error' && !failed ? { ...result, severity: 'warning' } : result),
     );

@@ -2,7 +2,7 @@ import { installationOf, standingTeardown } from '../core/ledger.js';
 import type { ClusterBackend } from '../core/ports.js';
 import type { Circumstances, Intent, Ledger, Report } from '../kinds/index.js';
 import { EMPTY_LEDGER } from '../stored/ledger.js';
-import { openTemporal, type TemporalOptions } from './backends.js';
+import type { TemporalOptions } from './backends.js';
 import { Observer } from './observer.js';
 import { plan } from './plan/index.js';
 import { ledgerFromBase } from './plan/ledger-from-base.js';
@@ -30,6 +30,8 @@ export interface PreviewOptions extends TemporalOptions {
 /** The live plan for an intent. It writes nothing, and a server that cannot be reached is an error in the report. */
 export async function preview(intent: Intent, options: PreviewOptions): Promise<Report> {
   const now = () => Date.now() + (options.clockLead ?? 0);
+  // Loaded on demand, so that an offline command never pays for gRPC.
+  const { openTemporal } = await import('./backends.js');
   const temporal = openTemporal(intent, { ...options, now });
   try {
     const known = options.ledger ?? (options.base && ledgerFromBase(options.base));

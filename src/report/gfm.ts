@@ -1,4 +1,4 @@
-import { printable } from './printable.js';
+import { printable } from '../core/printable.js';
 
 /** GitHub refuses a comment over 65,536 characters. The rest is left for what a workflow adds. */
 const LIMIT = 65_000;

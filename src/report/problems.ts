@@ -1,5 +1,5 @@
+import { printable } from '../core/printable.js';
 import { describeProblem, type Problem } from '../core/problem.js';
-import { printable } from './printable.js';
 import { paletteOf, paragraph, type Style, wrap } from './terminal.js';
 
 /** Each problem once, as `error: file:line: Kind/name: field: message`, with its mend below. Every line ends in a newline. */

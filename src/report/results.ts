@@ -1,7 +1,7 @@
+import { printable } from '../core/printable.js';
 import { listed } from '../core/words.js';
 import type { Report, ReportItem } from '../kinds/index.js';
 import type { Result } from '../manifests/krm/index.js';
-import { printable } from './printable.js';
 import { aboutOf, shareErrors, subjectsOf } from './subjects.js';
 import { describeDialled } from './wording.js';
 

@@ -1,9 +1,9 @@
 import picocolors from 'picocolors';
 import stringWidth from 'string-width';
 import type { Env } from '../core/ports.js';
+import { printable } from '../core/printable.js';
 import type { Health } from '../core/report.js';
 import type { ReportItem } from '../kinds/index.js';
-import { printable } from './printable.js';
 
 export interface Style {
   readonly colour?: boolean | undefined;
@@ -15,7 +15,10 @@ type Palette = ReturnType<typeof picocolors.createColors>;
 type Paint = (text: string) => string;
 
 /** Colour and wrapping on a terminal only. NO_COLOR, then FORCE_COLOR, have the last word on colour. */
-export function styleOf(stream: { readonly isTTY?: boolean; readonly columns?: number }, env: Env): Style {
+export function styleOf(
+  stream: { readonly isTTY?: boolean; readonly columns?: number },
+  env: Env = process.env,
+): Style {
   const natural = stream.isTTY === true && env.TERM !== 'dumb';
   const colour = !env.NO_COLOR && (env.FORCE_COLOR ? env.FORCE_COLOR !== '0' : natural);
   return { colour, width: (stream.isTTY && stream.columns) || undefined };

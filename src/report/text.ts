@@ -1,7 +1,7 @@
+import { printable } from '../core/printable.js';
 import { describeVersions, listed } from '../core/words.js';
 import type { ActionRecord, Report, ReportItem } from '../kinds/index.js';
 import { describeOutcome } from './outcome.js';
-import { printable } from './printable.js';
 import { type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';
 import {
   type Cell,

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { sourceName } from '../../src/commands/cli/source-name.js';
 import { checkOwner, signed } from '../../src/engine/ledger-owner.js';
 import { decodeIntent, decodeLedger, EMPTY_LEDGER } from '../../src/index.js';
+import { sourceName } from '../../src/job/source-name.js';
 import { root, tempDir } from '../support/paths.js';
 
 const fixture = (name: string) => readFileSync(join(root, 'testdata', 'format-1', name), 'utf8');

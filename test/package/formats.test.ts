@@ -13,7 +13,7 @@ import { decodeMarks, encodeMarks } from '../../src/kinds/owned/marks.js';
 import { keptIn, marksOf } from '../../src/kinds/schedule/backend/marks.js';
 import { notesOf } from '../../src/kinds/worker/deployment/backend/describe-version.js';
 import { noteKey } from '../../src/kinds/worker/deployment/note-schema.js';
-import { formatReport } from '../../src/report/index.js';
+import { formatReport } from '../../src/report/format.js';
 import { reportSchema } from '../../src/report/schema.js';
 import { encodeIntent } from '../../src/stored/intent.js';
 import { encodeLedger } from '../../src/stored/ledger.js';

@@ -1,16 +1,13 @@
 import { stripVTControlCharacters } from 'node:util';
 import stringWidth from 'string-width';
 import { describe, expect, test } from 'vitest';
+import { toJson } from '../../src/core/printable.js';
+import { formatReport, logLine } from '../../src/report/format.js';
 import { code, comment, fence, prose } from '../../src/report/gfm.js';
-import {
-  formatProblems,
-  formatReport,
-  logLine,
-  progressLine,
-  styleOf,
-  toJson,
-  toResults,
-} from '../../src/report/index.js';
+import { formatProblems } from '../../src/report/problems.js';
+import { toResults } from '../../src/report/results.js';
+import { styleOf } from '../../src/report/terminal.js';
+import { progressLine } from '../../src/report/text.js';
 import { deleted, item, namespace, report, sample, worker } from './fixtures.js';
 
 describe('text', () => {

@@ -1,4 +1,7 @@
 import type { Command } from 'commander';
+import { hasTemporalSync } from './application.js';
+import { generate } from './generate.js';
+import { announceParameters } from './parameters.js';
 
 /** The three commands that deploy/plugin.yaml names. Argo CD gives them their input as a directory and variables. */
 export function registerArgocd(program: Command): void {
@@ -6,22 +9,17 @@ export function registerArgocd(program: Command): void {
   argocd
     .command('generate')
     .description('print the manifests of the Application in this directory, with the live plan on its sync hook')
-    .action(async () => {
-      const { generate } = await import('./generate.js');
-      await generate(process.env);
-    });
+    .action(() => generate(process.env));
   argocd
     .command('discover')
     .description('print a line if the source in this directory has a TemporalSync')
-    .action(async () => {
-      const { hasTemporalSync } = await import('./application.js');
+    .action(() => {
       if (hasTemporalSync(process.env)) process.stdout.write('TemporalSync\n');
     });
   argocd
     .command('parameters')
     .description('print the parameters that the source in this directory takes')
-    .action(async () => {
-      const { announceParameters } = await import('./parameters.js');
+    .action(() => {
       process.stdout.write(`${JSON.stringify(announceParameters('.'))}\n`);
     });
 }

@@ -5,7 +5,7 @@ import { annotate, isKind, type Resource, writeStream } from '../../manifests/kr
 import { readIntent } from '../../manifests/package/read.js';
 import { renderPackage, withDefaultImage } from '../../manifests/package/render.js';
 import { loadSource } from '../../manifests/source/index.js';
-import { printProblems } from '../shared/print.js';
+import { printProblems } from '../../report/print.js';
 import { loadOptionsOf } from './application.js';
 import { planAnnotation } from './plan-annotation.js';
 import { withSummary } from './summary.js';

@@ -1,8 +1,11 @@
 import { SECOND } from '../../core/duration.js';
 import { asProblems, type Problem } from '../../core/problem.js';
+import { preview } from '../../engine/preview.js';
 import type { Intent } from '../../kinds/index.js';
-import { describeOutcome, formatProblems, formatReport } from '../../report/index.js';
-import { printProblems } from '../shared/print.js';
+import { formatReport } from '../../report/format.js';
+import { describeOutcome } from '../../report/outcome.js';
+import { printProblems } from '../../report/print.js';
+import { formatProblems } from '../../report/problems.js';
 import { readGrant } from './allow.js';
 
 /** Client-side apply stores the annotation twice, within 256 KiB for all. */
@@ -28,7 +31,6 @@ async function livePlan(intent: Intent, env: NodeJS.ProcessEnv): Promise<string>
   const signal = AbortSignal.timeout(DEADLINE);
   const grant = readGrant(env);
   if (!grant) return "No live plan: the plugin's allow file grants this project no connection.\n";
-  const { preview } = await import('../../engine/preview.js');
   // A call gives up before the deadline does, so that the plan has the server's own words.
   const report = await preview(intent, { env, grant, signal, patience: DEADLINE - 3 * SECOND });
   const text = formatReport(report, 'text');

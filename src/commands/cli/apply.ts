@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
+import { runApply } from '../../job/apply.js';
 import { addSourceOptions } from '../../manifests/source/options.js';
 import {
-  type ApplyOptions,
   addLedgerOptions,
   durationArgument,
   examples,
@@ -44,7 +44,5 @@ export function registerApply(program: Command): void {
         'apply --intent shop/shop --profile prod',
       ),
     )
-    .action(async (path: string | undefined, options: ApplyOptions) =>
-      (await import('./run-apply.js')).runApply(path, options),
-    );
+    .action(runApply);
 }

@@ -1,17 +1,12 @@
 import type { Command } from 'commander';
+import { type LedgerOptions, localSession, type ProfileOptions, previewOptions } from '../../job/session.js';
 import type { Intent } from '../../kinds/index.js';
 import { addSourceOptions } from '../../manifests/source/options.js';
+import { type ExitOptions, type OutputOptions, printProblems } from '../../report/print.js';
+import { styleOf } from '../../report/terminal.js';
+import { diff, formatDiff, readSides } from '../diff/index.js';
 import type { SideOptions } from '../diff/side.js';
-import type { ExitOptions, OutputOptions, ProfileOptions } from '../shared/options.js';
-import {
-  addLedgerOptions,
-  examples,
-  exitCodeOption,
-  type LedgerOptions,
-  offlineOption,
-  outputOption,
-  profileOption,
-} from './options.js';
+import { addLedgerOptions, examples, exitCodeOption, offlineOption, outputOption, profileOption } from './options.js';
 
 type Options = SideOptions &
   ProfileOptions &
@@ -43,20 +38,12 @@ export function registerDiff(program: Command): void {
 }
 
 async function run(base: string, head: string, options: Options): Promise<void> {
-  const [{ diff, formatDiff, readSides }, { printProblems }, { styleOf }] = await Promise.all([
-    import('../diff/index.js'),
-    import('../shared/print.js'),
-    import('../../report/index.js'),
-  ]);
-  const access = async (intent: Intent) => {
-    const { localSession, previewOptions } = await import('./session.js');
-    return previewOptions(await localSession(intent, options), options);
-  };
+  const access = async (intent: Intent) => previewOptions(await localSession(intent, options), options);
   const sides = await readSides(base, head, options);
   printProblems(sides.head.warnings, 'warning');
   printProblems(sides.head.errors, 'error');
   const result = await diff(sides, options.offline ? undefined : access);
-  process.stdout.write(formatDiff(result, options.output, styleOf(process.stdout, process.env)));
+  process.stdout.write(formatDiff(result, options.output, styleOf(process.stdout)));
   if (result.outcome === 'failed') process.exitCode = 1;
   else if (result.outcome === 'changed' && options.detailedExitcode) process.exitCode = 2;
 }

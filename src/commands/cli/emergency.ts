@@ -1,13 +1,13 @@
 import { formatTime } from '../../core/duration.js';
 import { InputError } from '../../core/problem.js';
+import type { ByHandOptions } from '../../job/by-hand.js';
+import { runByHand, timeOf, whoAmI, workersNamed } from '../../job/by-hand.js';
+import { untilStopped } from '../../job/pass.js';
+import { Publisher } from '../../job/publish.js';
+import type { Session } from '../../job/session.js';
+import { openSession } from '../../job/session.js';
 import type { Worker, WorkerCommand } from '../../kinds/worker/types.js';
 import { decodeIntent } from '../../stored/intent.js';
-import type { ByHandOptions } from './by-hand.js';
-import { runByHand, timeOf, whoAmI, workersNamed } from './by-hand.js';
-import { untilStopped } from './pass.js';
-import { Publisher } from './publish.js';
-import type { Session } from './session.js';
-import { openSession } from './session.js';
 
 interface EmergencyOptions extends ByHandOptions {
   readonly to?: string;

@@ -2,6 +2,8 @@ import { isatty } from 'node:tty';
 import type { Command } from 'commander';
 import { DEFAULT_FUNCTION, FUNCTION_NAMES, FUNCTIONS } from '../../../functions/index.js';
 import type { RunOptions } from '../../../functions/run.js';
+import { runFunction } from '../../../functions/run.js';
+import { readAll } from '../../manifests/krm/decode.js';
 import { examples, offlineOption, profileOption } from './options.js';
 
 export function registerFn(program: Command): void {
@@ -15,7 +17,7 @@ export function registerFn(program: Command): void {
       .command(name)
       .description(FUNCTIONS[name].description)
       .option('--namespace <name>', 'Kubernetes namespace for resources that name none')
-      .action(async (flags: RunOptions) => run(await readInput(), { ...flags, function: name }));
+      .action(async (flags: RunOptions) => runFunction(await readAll(process.stdin), { ...flags, function: name }));
     if (FUNCTIONS[name].dials) command.addOption(profileOption()).addOption(offlineOption());
   }
 }
@@ -23,18 +25,10 @@ export function registerFn(program: Command): void {
 /** kpt starts a container with no arguments and pipes a ResourceList to it. Says whether anything was piped. */
 export async function runPipedFunction(): Promise<boolean> {
   if (isatty(0)) return false;
-  const input = await readInput();
+  const input = await readAll(process.stdin);
   if (input.length === 0) return false;
-  await run(input, {});
+  await runFunction(input, {});
   return true;
-}
-
-async function readInput(): Promise<Buffer> {
-  return (await import('../../manifests/krm/index.js')).readAll(process.stdin);
-}
-
-async function run(input: Buffer, flags: RunOptions): Promise<void> {
-  await (await import('../../../functions/run.js')).runFunction(input, flags);
 }
 
 /** It ends the program's own help, because that is what `kpt fn doc` shows. */

@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
+import { printable } from '../../core/printable.js';
 import { addSourceOptions, SOURCE_OPTIONS } from '../../manifests/source/options.js';
-import type { InitOptions } from '../init/index.js';
+import { page, paragraph, styleOf } from '../../report/terminal.js';
+import { type InitOptions, initialise } from '../init/index.js';
 import { examples, profileOption } from './options.js';
 
 const EXAMPLES = `
@@ -32,9 +34,6 @@ export function registerInit(program: Command): void {
 }
 
 async function run(path: string, options: InitOptions): Promise<void> {
-  const { initialise } = await import('../init/index.js');
-  const { page, paragraph, styleOf } = await import('../../report/terminal.js');
-  const { printable } = await import('../../report/printable.js');
   const { done, blanks, guesses, later, needsNamespace } = await initialise(path, options);
   const style = styleOf(process.stdout, process.env);
   const section = (title: string, lines: readonly string[]) =>

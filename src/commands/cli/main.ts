@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { description, version } from '../../../package.json';
 import { asProblems } from '../../core/problem.js';
+import { printProblems } from '../../report/print.js';
 import { registerArgocd } from '../argocd/command.js';
 import { registerApply } from './apply.js';
 import { registerDiff } from './diff.js';
@@ -50,8 +51,7 @@ async function main(): Promise<void> {
   if (hasArguments || !(await runPipedFunction())) await program.parseAsync();
 }
 
-main().catch(async (error: unknown) => {
+main().catch((error: unknown) => {
   process.exitCode = 1;
-  const { printProblems } = await import('../shared/print.js');
   printProblems(asProblems(error), 'error');
 });

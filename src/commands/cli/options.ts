@@ -1,17 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../../core/duration.js';
-import type { Phase } from '../../core/plan.js';
-import type { SourceOptions } from '../../manifests/source/options.js';
-import type { ExitOptions, OutputOptions, ProfileOptions } from '../shared/options.js';
-
-export interface LedgerOptions {
-  readonly cluster?: boolean | undefined;
-  readonly ledger?: string | undefined;
-}
-
-export interface IntentOptions {
-  readonly intent?: ReturnType<typeof syncArgument> | undefined;
-}
 
 export const PATH_HELP = 'a directory (plain, kpt, kustomize or Helm), a file, or - for standard input';
 
@@ -74,17 +62,4 @@ export function syncArgument(text: string): { namespace: string; name: string } 
 
 export function examples(...lines: readonly string[]): string {
   return `\nExamples:\n${lines.map((line) => `  temporal-gitops ${line}`).join('\n')}`;
-}
-
-export interface ApplyOptions
-  extends SourceOptions,
-    ProfileOptions,
-    LedgerOptions,
-    IntentOptions,
-    OutputOptions,
-    ExitOptions {
-  readonly digest?: string;
-  readonly phase: Phase;
-  readonly wait?: boolean;
-  readonly timeout?: number;
 }

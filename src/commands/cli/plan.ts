@@ -1,13 +1,19 @@
 import type { Command } from 'commander';
+import { preview } from '../../engine/preview.js';
+import {
+  type IntentOptions,
+  type LedgerOptions,
+  openSession,
+  type ProfileOptions,
+  previewOptions,
+} from '../../job/session.js';
 import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
-import type { ExitOptions, OutputOptions, ProfileOptions } from '../shared/options.js';
+import { type ExitOptions, type OutputOptions, printReport } from '../../report/print.js';
 import {
   addLedgerOptions,
   examples,
   exitCodeOption,
-  type IntentOptions,
   intentOption,
-  type LedgerOptions,
   outputOption,
   PATH_HELP,
   profileOption,
@@ -35,11 +41,6 @@ export function registerPlan(program: Command): void {
       ),
     )
     .action(async (path: string | undefined, options: Options) => {
-      const [{ openSession, previewOptions }, { preview }, { printReport }] = await Promise.all([
-        import('./session.js'),
-        import('../../engine/preview.js'),
-        import('../shared/print.js'),
-      ]);
       const session = await openSession('plan', path, options);
       printReport(await preview(session.intent, await previewOptions(session, options)), options);
     });

@@ -1,7 +1,14 @@
 import { appendFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { asProblems, messageOf, type Problem } from '../../core/problem.js';
+import { readAll } from '../../manifests/krm/decode.js';
+import { writeStream } from '../../manifests/krm/stream.js';
+import { readPostRendererInput, renderForHelm } from '../../manifests/package/helm.js';
+import { readIntent } from '../../manifests/package/read.js';
 import { checkOptions } from '../../manifests/source/options.js';
+import { printProblems } from '../../report/print.js';
+import { formatProblems } from '../../report/problems.js';
+import { styleOf } from '../../report/terminal.js';
 
 interface Options {
   readonly namespace?: string;
@@ -21,8 +28,8 @@ export function registerPostRender(program: Command): void {
     .option('--log <file>', 'also append warnings and errors to this file, because Helm hides them')
     .addHelpText('after', EXAMPLES)
     .action((options: Options) =>
-      postRender(options).catch(async (error: unknown) => {
-        await log(options, asProblems(error), 'error');
+      postRender(options).catch((error: unknown) => {
+        log(options, asProblems(error), 'error');
         throw error;
       }),
     );
@@ -30,31 +37,20 @@ export function registerPostRender(program: Command): void {
 
 /** Prints everything or nothing: Helm would delete whatever was left out. */
 async function postRender(options: Options): Promise<void> {
-  const [{ readPostRendererInput, renderForHelm }, { readIntent }, { readAll, writeStream }, { printProblems }] =
-    await Promise.all([
-      import('../../manifests/package/helm.js'),
-      import('../../manifests/package/read.js'),
-      import('../../manifests/krm/index.js'),
-      import('../shared/print.js'),
-    ]);
   const { namespace } = options;
   checkOptions({ namespace }, 'stdin');
   const pkg = readIntent(readPostRendererInput(await readAll(process.stdin)), { namespace });
   const manifests = writeStream(renderForHelm(pkg));
   printProblems(pkg.warnings, 'warning');
-  await log(options, pkg.warnings, 'warning');
+  log(options, pkg.warnings, 'warning');
   process.stdout.write(manifests);
 }
 
 /** The Helm plugin logs to /dev/tty, which a CI job lacks, so a log that cannot be written fails nothing. */
-async function log({ log: file }: Options, problems: readonly Problem[], level: 'error' | 'warning'): Promise<void> {
+function log({ log: file }: Options, problems: readonly Problem[], level: 'error' | 'warning'): void {
   if (file === undefined || problems.length === 0) return;
-  const [{ formatProblems, styleOf }, { printProblems }] = await Promise.all([
-    import('../../report/index.js'),
-    import('../shared/print.js'),
-  ]);
   try {
-    appendFileSync(file, formatProblems(problems, { ...styleOf(process.stderr, process.env), level }));
+    appendFileSync(file, formatProblems(problems, { ...styleOf(process.stderr), level }));
   } catch (error) {
     printProblems([{ field: '--log', message: `cannot be written: ${messageOf(error)}` }], 'warning');
   }

@@ -1,6 +1,13 @@
 import type { Command } from 'commander';
+import { loadPackage, type ProfileOptions } from '../../job/session.js';
+import { writeStream } from '../../manifests/krm/stream.js';
+import { renderForFlux } from '../../manifests/package/flux.js';
+import { renderPackage } from '../../manifests/package/render.js';
 import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
-import type { OutputOptions, ProfileOptions } from '../shared/options.js';
+import { formatReport } from '../../report/format.js';
+import { type OutputOptions, printProblems } from '../../report/print.js';
+import { styleOf } from '../../report/terminal.js';
+import { advisoryPlan } from '../shared/live-plan.js';
 import { examples, offlineOption, outputOption, PATH_HELP, profileOption } from './options.js';
 
 type RenderOptions = SourceOptions &
@@ -20,28 +27,10 @@ export function registerRender(program: Command): void {
 }
 
 async function render(path: string, options: RenderOptions): Promise<void> {
-  const [
-    { loadPackage },
-    { renderPackage },
-    { renderForFlux },
-    { writeStream },
-    { advisoryPlan },
-    { printProblems },
-    reports,
-  ] = await Promise.all([
-    import('./load.js'),
-    import('../../manifests/package/render.js'),
-    import('../../manifests/package/flux.js'),
-    import('../../manifests/krm/index.js'),
-    import('../shared/live-plan.js'),
-    import('../shared/print.js'),
-    import('../../report/index.js'),
-  ]);
   const pkg = await loadPackage(path, options);
   const manifests = writeStream(options.flux ? renderForFlux(pkg) : renderPackage(pkg));
   const { report, warnings } = await advisoryPlan(pkg.intent, options);
   printProblems(warnings, 'warning');
-  if (report)
-    process.stderr.write(reports.formatReport(report, options.output, reports.styleOf(process.stderr, process.env)));
+  if (report) process.stderr.write(formatReport(report, options.output, styleOf(process.stderr)));
   process.stdout.write(manifests);
 }

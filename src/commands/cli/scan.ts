@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { ExitOptions, OutputOptions } from '../../report/print.js';
+import { styleOf } from '../../report/terminal.js';
 import type { ScanOptions } from '../scan/index.js';
-import type { ExitOptions, OutputOptions } from '../shared/options.js';
 import { durationArgument, examples, outputOption, profileOption } from './options.js';
 
 export function registerScan(program: Command): void {
@@ -27,11 +28,7 @@ export function registerScan(program: Command): void {
 }
 
 async function run(options: ScanOptions & OutputOptions & ExitOptions): Promise<void> {
-  const [{ scan }, { formatScan }, { styleOf }] = await Promise.all([
-    import('../scan/index.js'),
-    import('../scan/format.js'),
-    import('../../report/terminal.js'),
-  ]);
+  const [{ scan }, { formatScan }] = await Promise.all([import('../scan/index.js'), import('../scan/format.js')]);
   const { scan: result } = await scan(options, process.env);
   process.stdout.write(formatScan(result, options.output, styleOf(process.stdout, process.env)));
   if (result.outcome === 'failed') process.exitCode = 1;

@@ -1,4 +1,6 @@
 import { type Command, Option } from 'commander';
+import { showHistory } from '../status/history.js';
+import { showStatus } from '../status/index.js';
 import { durationArgument, examples, exitCodeOption, outputOption, syncArgument, timeArgument } from './options.js';
 
 export function registerStatus(program: Command): void {
@@ -13,7 +15,7 @@ export function registerStatus(program: Command): void {
     .addOption(outputOption())
     .addOption(exitCodeOption())
     .addHelpText('after', examples('status', 'status shop/shop --watch', 'status shop/shop --wait --timeout 1h'))
-    .action(async (sync, options) => (await import('../status/index.js')).showStatus(sync, options));
+    .action(showStatus);
 }
 
 export function registerHistory(program: Command): void {
@@ -25,5 +27,5 @@ export function registerHistory(program: Command): void {
     .option('--worker <key>', 'only what is about this worker')
     .addOption(outputOption())
     .addHelpText('after', examples('history shop/shop', 'history shop/shop --since 24h --worker orders -o json'))
-    .action(async (sync, options) => (await import('../status/history.js')).showHistory(sync, options));
+    .action(showHistory);
 }

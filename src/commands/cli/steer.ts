@@ -1,15 +1,15 @@
 import { formatTime, SECOND } from '../../core/duration.js';
 import { InputError } from '../../core/problem.js';
 import { aheadOfPasses } from '../../engine/write-lock.js';
+import { type ByHandOptions, previewWorkers, runByHand, timeOf, whoAmI, workersNamed } from '../../job/by-hand.js';
+import { untilStopped } from '../../job/pass.js';
+import { Publisher } from '../../job/publish.js';
+import { openSession, type Session } from '../../job/session.js';
 import type { LedgerStore } from '../../kinds/index.js';
 import { kindNamed } from '../../kinds/registry.js';
 import { newEntry, steer } from '../../kinds/worker/rollout/steering.js';
 import type { Steering, Worker } from '../../kinds/worker/types.js';
 import { digestOf } from '../../stored/intent.js';
-import { type ByHandOptions, previewWorkers, runByHand, timeOf, whoAmI, workersNamed } from './by-hand.js';
-import { untilStopped } from './pass.js';
-import { Publisher } from './publish.js';
-import { openSession, type Session } from './session.js';
 
 /** The command's pass stays this long for pods or a check. The sweep does the rest. */
 const PATIENCE = 30 * SECOND;

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import type { Steering } from '../../kinds/worker/types.js';
 import { addSourceOptions } from '../../manifests/source/options.js';
+import { runEmergency } from './emergency.js';
 import { addLedgerOptions, examples, intentOption, outputOption, PATH_HELP, profileOption } from './options.js';
+import { runSteering } from './steer.js';
 
 /** The commands that a person runs on one worker's traffic. */
 export function registerWorkerCommands(program: Command): void {
@@ -14,13 +16,9 @@ export function registerWorkerCommands(program: Command): void {
       .addOption(outputOption())
       .addHelpText('after', examples(`${name} orders --intent shop/shop --profile prod`, ...lines));
   const steering = (type: Steering['type'], description: string, ...lines: readonly string[]) =>
-    add(type, description, ...lines).action(async (worker, path, options) =>
-      (await import('./steer.js')).runSteering(type, worker, path, options),
-    );
+    add(type, description, ...lines).action(async (worker, path, options) => runSteering(type, worker, path, options));
   const emergency = (type: 'rollback' | 'release', description: string, line: string) =>
-    add(type, description, line).action(async (worker, path, options) =>
-      (await import('./emergency.js')).runEmergency(type, worker, path, options),
-    );
+    add(type, description, line).action(async (worker, path, options) => runEmergency(type, worker, path, options));
 
   steering(
     'promote',

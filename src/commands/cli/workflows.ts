@@ -1,7 +1,10 @@
 import type { Command } from 'commander';
+import { workersNamed } from '../../job/by-hand.js';
+import { type IntentOptions, openSession, type ProfileOptions } from '../../job/session.js';
 import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
-import type { OutputOptions, ProfileOptions } from '../shared/options.js';
-import { examples, type IntentOptions, intentOption, outputOption, PATH_HELP, profileOption } from './options.js';
+import type { OutputOptions } from '../../report/print.js';
+import { styleOf } from '../../report/terminal.js';
+import { examples, intentOption, outputOption, PATH_HELP, profileOption } from './options.js';
 
 type Options = SourceOptions & ProfileOptions & IntentOptions & OutputOptions & { readonly build?: string };
 
@@ -24,12 +27,9 @@ export function registerWorkflows(program: Command): void {
 }
 
 async function run(glob: string, path: string | undefined, options: Options): Promise<void> {
-  const [{ openSession }, { workersNamed }, { pinnedWorkflows }, { formatWorkflows }, { styleOf }] = await Promise.all([
-    import('./session.js'),
-    import('./by-hand.js'),
+  const [{ pinnedWorkflows }, { formatWorkflows }] = await Promise.all([
     import('../workflows/index.js'),
     import('../workflows/format.js'),
-    import('../../report/terminal.js'),
   ]);
   const session = await openSession('workflows', path, options);
   const { profile, build, output } = options;

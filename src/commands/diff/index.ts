@@ -1,9 +1,10 @@
 import { describeProblem, InputError } from '../../core/problem.js';
-import type { PreviewOptions } from '../../engine/preview.js';
+import { type PreviewOptions, preview } from '../../engine/preview.js';
 import type { Intent } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { perKind } from '../../kinds/registry.js';
-import { type Format, formatAs, type Style } from '../../report/index.js';
+import { type Format, formatAs } from '../../report/format.js';
+import type { Style } from '../../report/terminal.js';
 import { effectsOf } from './effects.js';
 import { guardEffects, offlineEffects } from './from-git.js';
 import { diffMarkdown } from './markdown.js';
@@ -92,7 +93,7 @@ async function expectedEffects(
   const earlier = renamed.length > 0 ? undefined : base.pkg;
   if (!access) return { effects: offlineEffects(earlier, head.pkg), unseen: [...renamed, UNSEEN.offline] };
 
-  const [{ preview }, options] = await Promise.all([import('../../engine/preview.js'), access(intent)]);
+  const options = await access(intent);
   // What had no TemporalSync of this name has no ledger, so nothing can leave it.
   const assumed = earlier?.intent ?? (base.errors.length > 0 ? undefined : { ...intent, ...perKind(() => []) });
   const [plan, before] = await Promise.all([

@@ -1,5 +1,5 @@
+import { toJson } from '../../core/printable.js';
 import { isMapping, type Mapping, type Resource } from '../../manifests/krm/index.js';
-import { toJson } from '../../report/index.js';
 
 /** Tools keep a copy of the whole object, values and all, in these. */
 const COPIES = ['kubectl.kubernetes.io/last-applied-configuration', 'kapp.k14s.io/original'];

@@ -1,4 +1,4 @@
-import { printable } from '../../report/printable.js';
+import { printable } from '../../core/printable.js';
 import { page, paletteOf, paragraph, type Style, table, titled, verdictCell } from '../../report/terminal.js';
 import { describeDialled } from '../../report/wording.js';
 import { headline } from './headline.js';

@@ -1,8 +1,8 @@
+import { printable } from '../../core/printable.js';
 import { count, listed } from '../../core/words.js';
 import { isFinding, type ScannedDeployment, STATES, type State } from '../../kinds/worker/scan/schema.js';
+import { type Format, formatAs } from '../../report/format.js';
 import { code, comment, prose, type Section, tableHead, tableRow } from '../../report/gfm.js';
-import { type Format, formatAs } from '../../report/index.js';
-import { printable } from '../../report/printable.js';
 import { page, paletteOf, paragraph, type Style, table } from '../../report/terminal.js';
 import { describeDialled } from '../../report/wording.js';
 import type { Scan, ScannedNamespace } from './schema.js';

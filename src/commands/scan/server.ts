@@ -4,9 +4,9 @@ import { loadProfiles, namedProfile } from '../../clients/temporal/profiles.js';
 import type { Connection } from '../../core/intent.js';
 import type { Env } from '../../core/ports.js';
 import { InputError } from '../../core/problem.js';
+import type { ProfileOptions } from '../../job/session.js';
 import { hostPort } from '../../manifests/sync/fields.js';
 import { faultOf } from '../../manifests/sync/validate.js';
-import type { ProfileOptions } from '../shared/options.js';
 
 export interface ServerOptions extends ProfileOptions {
   readonly address?: string | undefined;

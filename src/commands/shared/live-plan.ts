@@ -1,14 +1,13 @@
 import { SECOND } from '../../core/duration.js';
 import { messageOf, type Problem } from '../../core/problem.js';
+import { preview } from '../../engine/preview.js';
+import type { ProfileOptions } from '../../job/session.js';
 import type { Intent, Report } from '../../kinds/index.js';
-import type { ProfileOptions } from './options.js';
 
 /** A render has all it needs without Temporal, so it does not wait long for it. */
 const RENDER_PATIENCE = 5 * SECOND;
 
-/** Loaded on demand, so that an offline render never pays for gRPC. */
-export async function livePlan(intent: Intent, { profile }: ProfileOptions, patience?: number): Promise<Report> {
-  const { preview } = await import('../../engine/preview.js');
+export function livePlan(intent: Intent, { profile }: ProfileOptions, patience?: number): Promise<Report> {
   return preview(intent, { env: process.env, profile, ...(patience !== undefined && { patience }) });
 }
 

@@ -1,14 +1,14 @@
 import { openCluster } from '../../clients/kubernetes/index.js';
 import type { SyncRef } from '../../clients/kubernetes/kinds.js';
 import type { History, HistoryEntry } from '../../core/history.js';
+import { toJson } from '../../core/printable.js';
 import { InputError } from '../../core/problem.js';
-import type { Format } from '../../report/index.js';
-import { toJson } from '../../report/printable.js';
+import type { Format } from '../../report/format.js';
+import type { OutputOptions } from '../../report/print.js';
 import { formatRows } from '../../report/rows.js';
 import type { Style } from '../../report/terminal.js';
 import { paletteOf, styleOf } from '../../report/terminal.js';
 import { actionMessage, actionSubject } from '../../report/wording.js';
-import type { OutputOptions } from '../shared/options.js';
 
 interface HistoryOptions extends OutputOptions {
   readonly since?: number;
@@ -25,7 +25,7 @@ export async function showHistory(sync: SyncRef, { since = 0, worker, output }: 
   const entries = (all ?? []).filter(
     (entry) => Date.parse(entry.time) >= since && (worker ?? entry.worker) === entry.worker,
   );
-  process.stdout.write(formatHistory(entries, output, styleOf(process.stdout, process.env)));
+  process.stdout.write(formatHistory(entries, output, styleOf(process.stdout)));
 }
 
 function formatHistory(entries: readonly HistoryEntry[], format: Format, style: Style): string {

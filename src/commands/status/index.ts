@@ -7,12 +7,12 @@ import type { Status } from '../../clients/kubernetes/status.js';
 import { formatDuration, SECOND } from '../../core/duration.js';
 import { InputError } from '../../core/problem.js';
 import type { Health } from '../../core/report.js';
+import { formatReport } from '../../report/format.js';
 import { prose } from '../../report/gfm.js';
-import { formatReport } from '../../report/index.js';
+import type { ExitOptions, OutputOptions } from '../../report/print.js';
+import { printProblems, printReport } from '../../report/print.js';
 import { healthPaint, page, paragraph, styleOf } from '../../report/terminal.js';
 import { describeHealth } from '../../report/wording.js';
-import type { ExitOptions, OutputOptions } from '../shared/options.js';
-import { printProblems, printReport } from '../shared/print.js';
 import { formatList } from './list.js';
 
 const POLL = SECOND;
@@ -33,7 +33,7 @@ export async function showStatus(sync: SyncRef | undefined, options: StatusOptio
     if (watch || wait)
       throw new InputError({ message: '--watch and --wait follow one package.', mend: 'Give its NAMESPACE/NAME.' });
     const statuses = await listStatuses(process.env, options.namespace);
-    return void process.stdout.write(formatList(statuses, output, styleOf(process.stdout, process.env)));
+    return void process.stdout.write(formatList(statuses, output, styleOf(process.stdout)));
   }
   const cluster = await openCluster(sync, { env: process.env });
   const status = await (watch || wait ? readToFollow(cluster) : cluster.readStatus());
@@ -54,7 +54,7 @@ function readToFollow(cluster: Cluster): Promise<Status | undefined> {
 }
 
 function healthLines(health: Health, stream: NodeJS.WriteStream): string {
-  const style = styleOf(stream, process.env);
+  const style = styleOf(stream);
   return page([paragraph(describeHealth(health), 0, style, healthPaint(health, style))]);
 }
 
@@ -62,7 +62,7 @@ function healthLines(health: Health, stream: NodeJS.WriteStream): string {
 async function follow(cluster: Cluster, first: Status, { watch, wait, timeout, output }: StatusOptions): Promise<void> {
   const deadline = Date.now() + (timeout ?? Number.POSITIVE_INFINITY);
   const formatted = ({ report, health }: Status) => {
-    if (report) return formatReport(report, output, styleOf(process.stdout, process.env));
+    if (report) return formatReport(report, output, styleOf(process.stdout));
     if (output === 'json') return '';
     return output === 'text' ? healthLines(health, process.stdout) : `${prose(describeHealth(health))}\n`;
   };

@@ -1,7 +1,7 @@
 import type { SyncRef } from '../../clients/kubernetes/kinds.js';
 import type { Status } from '../../clients/kubernetes/status.js';
-import type { Format } from '../../report/index.js';
-import { toJson } from '../../report/printable.js';
+import { toJson } from '../../core/printable.js';
+import type { Format } from '../../report/format.js';
 import { formatRows } from '../../report/rows.js';
 import type { Style } from '../../report/terminal.js';
 import { healthPaint } from '../../report/terminal.js';

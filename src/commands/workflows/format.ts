@@ -1,7 +1,7 @@
+import { printable } from '../../core/printable.js';
 import { count, isOrAre, listed } from '../../core/words.js';
+import { type Format, formatAs } from '../../report/format.js';
 import { code, comment, fence, prose, type Section, tableHead, tableRow } from '../../report/gfm.js';
-import { type Format, formatAs } from '../../report/index.js';
-import { printable } from '../../report/printable.js';
 import { page, paletteOf, paragraph, type Style, table } from '../../report/terminal.js';
 import { describeDialled } from '../../report/wording.js';
 import type { HeldVersion, HeldWorker, Workflows } from './schema.js';

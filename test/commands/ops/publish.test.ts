@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Publisher } from '../../../src/commands/cli/publish.js';
+import { Publisher } from '../../../src/job/publish.js';
 import { report } from '../../report/fixtures.js';
 
 test('after a command, the status names the connections that the command used', async () => {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
-import type { SourceOptions } from '../../manifests/source/options.js';
+import type { SourceOptions } from '../manifests/source/options.js';
 
 /**
  * Where a package is in its repository, with the flags that choose an environment. That tells apart two overlays whose TemporalSyncs are

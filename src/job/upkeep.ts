@@ -1,8 +1,8 @@
 // What a Job looks after in the cluster before its pass. An `apply` that a person runs does none of it.
-import { standingTeardown } from '../../core/ledger.js';
-import type { Phase } from '../../core/plan.js';
-import { InputError, messageOf } from '../../core/problem.js';
-import { printProblems } from '../shared/print.js';
+import { standingTeardown } from '../core/ledger.js';
+import type { Phase } from '../core/plan.js';
+import { InputError, messageOf } from '../core/problem.js';
+import { printProblems } from '../report/print.js';
 import type { Session } from './session.js';
 
 /**

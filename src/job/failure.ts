@@ -1,15 +1,15 @@
 // How a Job that fails says so: in the package's status, and with its exit code.
-import { openCluster } from '../../clients/kubernetes/index.js';
-import type { SyncRef } from '../../clients/kubernetes/kinds.js';
-import { REPORT_ONLY_VARIABLE, TRY_AGAIN_CODE } from '../../core/job-contract.js';
-import type { Phase } from '../../core/plan.js';
-import { asProblems, messageOf } from '../../core/problem.js';
-import { toReport } from '../../engine/plan/outcome.js';
-import { isDryHook } from '../../engine/plan/phases.js';
-import { digestOf } from '../../stored/intent.js';
-import { printProblems } from '../shared/print.js';
-import type { ApplyOptions } from './options.js';
-import type { Session } from './session.js';
+import { openCluster } from '../clients/kubernetes/index.js';
+import type { SyncRef } from '../clients/kubernetes/kinds.js';
+import { REPORT_ONLY_VARIABLE, TRY_AGAIN_CODE } from '../core/job-contract.js';
+import type { Phase } from '../core/plan.js';
+import { asProblems, messageOf } from '../core/problem.js';
+import { toReport } from '../engine/plan/outcome.js';
+import { isDryHook } from '../engine/plan/phases.js';
+import type { SourceOptions } from '../manifests/source/options.js';
+import { type ExitOptions, type OutputOptions, printProblems } from '../report/print.js';
+import { digestOf } from '../stored/intent.js';
+import type { IntentOptions, LedgerOptions, ProfileOptions, Session } from './session.js';
 
 export function onlyReportsFailure({ phase }: ApplyOptions): boolean {
   return phase === 'sweep' && process.env[REPORT_ONLY_VARIABLE] === 'true';
@@ -48,4 +48,17 @@ async function reportFailure(sync: SyncRef, phase: Phase, error: unknown): Promi
   } catch {
     return false;
   }
+}
+
+export interface ApplyOptions
+  extends SourceOptions,
+    ProfileOptions,
+    LedgerOptions,
+    IntentOptions,
+    OutputOptions,
+    ExitOptions {
+  readonly digest?: string;
+  readonly phase: Phase;
+  readonly wait?: boolean;
+  readonly timeout?: number;
 }

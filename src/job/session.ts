@@ -1,17 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
-import { fileLedger } from '../../clients/kubernetes/file-ledger.js';
-import { type Cluster, openCluster } from '../../clients/kubernetes/index.js';
-import { SECOND } from '../../core/duration.js';
-import { partName } from '../../core/names.js';
-import { InputError } from '../../core/problem.js';
-import { systemClock } from '../../engine/clock.js';
-import { checkOwner, signed } from '../../engine/ledger-owner.js';
-import type { PreviewOptions } from '../../engine/preview.js';
-import type { Intent, LedgerStore } from '../../kinds/index.js';
-import type { SourceOptions } from '../../manifests/source/options.js';
-import { decodeIntent, digestOf, encodeIntent } from '../../stored/intent.js';
-import type { ProfileOptions } from '../shared/options.js';
-import type { IntentOptions, LedgerOptions } from './options.js';
+import { fileLedger } from '../clients/kubernetes/file-ledger.js';
+import { type Cluster, openCluster } from '../clients/kubernetes/index.js';
+import type { SyncRef } from '../clients/kubernetes/kinds.js';
+import { SECOND } from '../core/duration.js';
+import { partName } from '../core/names.js';
+import { InputError } from '../core/problem.js';
+import { systemClock } from '../engine/clock.js';
+import { checkOwner, signed } from '../engine/ledger-owner.js';
+import type { PreviewOptions } from '../engine/preview.js';
+import type { Intent, LedgerStore } from '../kinds/index.js';
+import { readIntent } from '../manifests/package/read.js';
+import { loadSource } from '../manifests/source/load.js';
+import type { SourceOptions } from '../manifests/source/options.js';
+import { printProblems } from '../report/print.js';
+import { decodeIntent, digestOf, encodeIntent } from '../stored/intent.js';
 import { sourceName } from './source-name.js';
 
 /** With `engine: plain` a Job can start before the intent that it came with has been applied. */
@@ -96,7 +98,6 @@ export async function openSession(
   if (options.intent || path === undefined) {
     throw new InputError({ message: `${command} takes either a PATH or --intent NAMESPACE/NAME.` });
   }
-  const { loadPackage } = await import('./load.js');
   return localSession((await loadPackage(path, options)).intent, options, path, signal);
 }
 
@@ -152,4 +153,25 @@ export async function clusterSession(
     isFromArgo,
     live: { application, isLive, isReapplied },
   };
+}
+
+export interface ProfileOptions {
+  readonly profile?: string | undefined;
+}
+
+export interface LedgerOptions {
+  readonly cluster?: boolean | undefined;
+  readonly ledger?: string | undefined;
+}
+
+export interface IntentOptions {
+  readonly intent?: SyncRef | undefined;
+}
+
+/** Reads the package at `PATH`, and prints its warnings. */
+export async function loadPackage(path: string, options: SourceOptions) {
+  const source = await loadSource(path, options);
+  const read = readIntent(source.resources, { namespace: options.namespace });
+  printProblems([...source.warnings, ...read.warnings], 'warning');
+  return { ...read, source };
 }

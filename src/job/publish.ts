@@ -1,20 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import type { Cluster } from '../../clients/kubernetes/index.js';
-import { pack } from '../../clients/kubernetes/records.js';
-import { readable, type StoredReport } from '../../clients/kubernetes/status.js';
-import { SECOND } from '../../core/duration.js';
-import { shortHash } from '../../core/hash.js';
-import type { HistoryEntry } from '../../core/history.js';
-import { COMMIT_VARIABLE } from '../../core/job-contract.js';
-import { standingTeardown } from '../../core/ledger.js';
-import { messageOf } from '../../core/problem.js';
-import { withLastingTimeouts, withNewerRows } from '../../engine/plan/merge-reports.js';
-import type { ActionRecord, Intent, Report, ReportItem } from '../../kinds/index.js';
-import { REASONS } from '../../kinds/reasons.js';
-import { reportedRows } from '../../kinds/registry.js';
-import { actionSubject } from '../../report/wording.js';
-import { printProblems } from '../shared/print.js';
+import type { Cluster } from '../clients/kubernetes/index.js';
+import { pack } from '../clients/kubernetes/records.js';
+import { readable, type StoredReport } from '../clients/kubernetes/status.js';
+import { SECOND } from '../core/duration.js';
+import { shortHash } from '../core/hash.js';
+import type { HistoryEntry } from '../core/history.js';
+import { COMMIT_VARIABLE } from '../core/job-contract.js';
+import { standingTeardown } from '../core/ledger.js';
+import { messageOf } from '../core/problem.js';
+import { withLastingTimeouts, withNewerRows } from '../engine/plan/merge-reports.js';
+import type { ActionRecord, Intent, Report, ReportItem } from '../kinds/index.js';
+import { REASONS } from '../kinds/reasons.js';
+import { reportedRows } from '../kinds/registry.js';
+import { printProblems } from '../report/print.js';
+import { actionSubject } from '../report/wording.js';
 import type { Session } from './session.js';
 
 /** Each write carries the whole history. So the more entries a pass has made, the longer it gathers the next ones. */
@@ -110,7 +110,7 @@ export class Publisher {
     await this.cluster?.reviseStatus((last) => revise(last())).catch(warn('The status was not stored'));
     const { pushgateway } = this.intent;
     if (!pushgateway || !change) return;
-    const { amendMetrics } = await import('../../report/metrics.js');
+    const { amendMetrics } = await import('../report/metrics.js');
     await amendMetrics(pushgateway, ...change).catch(warn('The metrics stay as they were until the next sweep'));
   }
 
@@ -132,7 +132,7 @@ export class Publisher {
 
   /** The metrics of a package that has been torn down are deleted, or its alerts would fire for good. */
   private async push(url: string, report: Report): Promise<void> {
-    const { deleteMetrics, pushMetrics } = await import('../../report/metrics.js');
+    const { deleteMetrics, pushMetrics } = await import('../report/metrics.js');
     const { ledger, intentUid } = this.session;
     const stored = await ledger?.load().catch(() => undefined);
     const isTeardown = report.phase === 'teardown';

@@ -1,15 +1,8 @@
+import { toJson } from '../core/printable.js';
 import type { ActionRecord, Report } from '../kinds/index.js';
 import { reportMarkdown } from './markdown.js';
-import { toJson } from './printable.js';
 import type { Style } from './terminal.js';
 import { reportText } from './text.js';
-
-export { describeOutcome } from './outcome.js';
-export { printable, toJson } from './printable.js';
-export { formatProblems } from './problems.js';
-export { toResults } from './results.js';
-export { type Style, styleOf } from './terminal.js';
-export { progressLine, reportText } from './text.js';
 
 export type Format = 'text' | 'json' | 'markdown';
 

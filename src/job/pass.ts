@@ -1,16 +1,17 @@
 import { setMaxListeners } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
-import { COMMIT_VARIABLE } from '../../core/job-contract.js';
-import { openTemporal } from '../../engine/backends.js';
-import { systemClock } from '../../engine/clock.js';
-import type { PassOptions } from '../../engine/options.js';
-import { runPass } from '../../engine/pass.js';
-import type { Report } from '../../kinds/index.js';
-import { REASONS } from '../../kinds/reasons.js';
-import { logLine, printable, progressLine, styleOf, toJson } from '../../report/index.js';
-import type { ProfileOptions } from '../shared/options.js';
+import { COMMIT_VARIABLE } from '../core/job-contract.js';
+import { printable, toJson } from '../core/printable.js';
+import { systemClock } from '../engine/clock.js';
+import type { PassOptions } from '../engine/options.js';
+import { runPass } from '../engine/pass.js';
+import type { Report } from '../kinds/index.js';
+import { REASONS } from '../kinds/reasons.js';
+import { logLine } from '../report/format.js';
+import { styleOf } from '../report/terminal.js';
+import { progressLine } from '../report/text.js';
 import { Publisher } from './publish.js';
-import type { Session } from './session.js';
+import type { ProfileOptions, Session } from './session.js';
 
 type Request = Pick<
   PassOptions,
@@ -39,6 +40,8 @@ export async function runSession(
   const clock = systemClock(cluster?.clockLead());
   const { signal, profile } = request;
   const readInput = cluster?.backend.readInput;
+  // Loaded on demand, so that an offline command never pays for gRPC.
+  const { openTemporal } = await import('../engine/backends.js');
   const temporal = openTemporal(intent, { env: process.env, signal, profile, now: clock.now, readInput });
   const human = process.stderr.isTTY;
   const log = (line: string) => process.stderr.write(`${line}\n`);
@@ -61,7 +64,7 @@ export async function runSession(
       dialled: temporal.dialled,
       onProgress: isWhole && cluster ? (report) => publisher.progress(report) : undefined,
       onAction(record) {
-        log(human ? progressLine(record, styleOf(process.stderr, process.env)) : logLine(record));
+        log(human ? progressLine(record, styleOf(process.stderr)) : logLine(record));
         publisher.action(record);
       },
       onWait(subject, { reason, message }) {

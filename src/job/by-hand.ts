@@ -1,17 +1,21 @@
 import { hostname } from 'node:os';
-import { matchesGlob } from '../../core/glob.js';
-import { InputError, messageOf } from '../../core/problem.js';
-import { preview } from '../../engine/preview.js';
-import type { Report } from '../../kinds/index.js';
-import { kindNamed } from '../../kinds/registry.js';
-import type { Worker, WorkerCommand } from '../../kinds/worker/types.js';
-import type { SourceOptions } from '../../manifests/source/options.js';
-import type { OutputOptions, ProfileOptions } from '../shared/options.js';
-import { printProblems, printReport } from '../shared/print.js';
-import type { IntentOptions, LedgerOptions } from './options.js';
+import { matchesGlob } from '../core/glob.js';
+import { InputError, messageOf } from '../core/problem.js';
+import { preview } from '../engine/preview.js';
+import type { Report } from '../kinds/index.js';
+import { kindNamed } from '../kinds/registry.js';
+import type { Worker, WorkerCommand } from '../kinds/worker/types.js';
+import type { SourceOptions } from '../manifests/source/options.js';
+import { type OutputOptions, printProblems, printReport } from '../report/print.js';
 import { runSession } from './pass.js';
 import type { Publisher } from './publish.js';
-import { previewOptions, type Session } from './session.js';
+import {
+  type IntentOptions,
+  type LedgerOptions,
+  type ProfileOptions,
+  previewOptions,
+  type Session,
+} from './session.js';
 
 // What the commands that a person runs on a worker have in common.
 

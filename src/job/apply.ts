@@ -1,14 +1,13 @@
-import { TRY_AGAIN_CODE } from '../../core/job-contract.js';
-import { standingTeardown } from '../../core/ledger.js';
-import { InputError } from '../../core/problem.js';
-import { hasFailed } from '../../engine/plan/phases.js';
-import { digestOf } from '../../stored/intent.js';
-import { printProblems, printReport } from '../shared/print.js';
-import { failJob, mustTryAgain, onlyReportsFailure } from './job-failure.js';
-import { clearStaleJobs, clearStranded, guardTeardown } from './job-upkeep.js';
-import type { ApplyOptions } from './options.js';
+import { TRY_AGAIN_CODE } from '../core/job-contract.js';
+import { standingTeardown } from '../core/ledger.js';
+import { InputError } from '../core/problem.js';
+import { hasFailed } from '../engine/plan/phases.js';
+import { printProblems, printReport } from '../report/print.js';
+import { digestOf } from '../stored/intent.js';
+import { type ApplyOptions, failJob, mustTryAgain, onlyReportsFailure } from './failure.js';
 import { runSession, untilStopped } from './pass.js';
-import { clusterSession, localSession, type Session } from './session.js';
+import { clusterSession, loadPackage, localSession, type Session } from './session.js';
+import { clearStaleJobs, clearStranded, guardTeardown } from './upkeep.js';
 
 interface Opened {
   readonly session: Session;
@@ -82,7 +81,6 @@ async function checkOtherCheckout(session: Session, file: string, { phase }: App
 
 async function open(path: string | undefined, options: ApplyOptions, signal: AbortSignal): Promise<Opened> {
   if (path !== undefined && !options.intent && options.digest === undefined) {
-    const { loadPackage } = await import('./load.js');
     const { intent, stored } = await loadPackage(path, options);
     return { session: await localSession(intent, options, path, signal), rendered: stored.digest };
   }

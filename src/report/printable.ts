@@ -1,1 +1,0 @@
-export { printable, toJson } from '../core/printable.js';
