@@ -1,5 +1,5 @@
 import { loadSimulation } from './bundle.js';
-import { GUARDS } from './guards.js';
+import { GUARDS } from './guards/index.js';
 import { historyOf } from './history.js';
 
 const LAST_SEED = 100_000;
@@ -10,20 +10,20 @@ const guard = GUARDS.find(([guard]) => guard === name);
 if (!guard) {
   console.error('Usage: npm run find-seed -- GUARD [PATTERN...]');
   console.error(
-    'GUARD is a name in test/simulation/guards.ts. A history is played only if its JSON matches every PATTERN.',
+    'GUARD is a name in test/simulation/guards. A history is played only if its JSON matches every PATTERN.',
   );
   process.exit(1);
 }
 
-const [, file, from, to, broken] = guard;
-const [whole, cut] = [await loadSimulation(), await loadSimulation({ file, from, to })];
+const [, deceit, broken] = guard;
+const { check } = await loadSimulation();
 let played = 0;
 for (let seed = 1; seed <= LAST_SEED && played < MOST_PLAYED; seed++) {
   const history = historyOf(seed);
   if (!patterns.every((pattern) => new RegExp(pattern).test(JSON.stringify(history)))) continue;
   played++;
-  const wrong = await cut.check(history);
-  if (wrong && broken.test(wrong) && !(await whole.check(history))) {
+  const wrong = await check(history, undefined, undefined, deceit);
+  if (wrong && broken.test(wrong) && !(await check(history))) {
     console.log(`Without ${name}, seed ${seed} fails: ${wrong}.`);
     process.exit(0);
   }

@@ -1,36 +1,36 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { root } from '../support/paths.js';
-import { IS_FULL_SIZE } from '../support/size.js';
 import { loadSimulation } from './bundle.js';
-import { GUARDS } from './guards.js';
+import type { Guard } from './guards/guard.js';
+import { GUARDS } from './guards/index.js';
 import { historyOf } from './history.js';
 
-const { check } = await loadSimulation();
+const { check, explain } = await loadSimulation();
 
-// Each guard that is played needs a bundle of its own, which takes over a second.
-const PLAYED = IS_FULL_SIZE ? GUARDS : GUARDS.filter((_, index) => index % 5 === 0);
+/** The first history that breaks the guard's rule without it, or else the last that was tried. */
+async function playWithout([, deceit, broken, ...shownBy]: Guard) {
+  for (const one of shownBy) {
+    const history = typeof one === 'number' ? historyOf(one) : one;
+    const wrong = (await check(history, undefined, undefined, deceit)) ?? 'no rule was broken';
+    if (broken.test(wrong) || one === shownBy.at(-1)) return { history, wrong };
+  }
+}
 
-it('every guard is in its file exactly once', () => {
-  const timesIn = (file, text) => readFileSync(join(root, 'src', file), 'utf8').split(text).length - 1;
-  expect(GUARDS.filter(([, file, from]) => timesIn(file, from) !== 1)).toEqual([]);
-});
-
-it.each(PLAYED)('a history notices when %s is taken out', async (guard, file, from, to, broken, shownBy) => {
-  const cut = await loadSimulation({ file, from, to });
-  const history = typeof shownBy === 'number' ? historyOf(shownBy) : shownBy;
-  const advice = `Its history no longer shows this. For a seed that does, run: npm run find-seed -- '${guard}'`;
-  expect((await cut.check(history)) ?? 'no rule was broken', advice).toMatch(broken);
-  expect(await check(history)).toBeUndefined();
-});
+it.each(GUARDS.map((guard) => [guard[0], guard] as const))(
+  'a history notices when %s is taken out',
+  async (name, guard) => {
+    const { history, wrong } = await playWithout(guard);
+    const advice = `Its deceit or its history no longer shows this. For a seed that does, run: npm run find-seed -- '${name}'`;
+    expect(wrong, advice).toMatch(guard[2]);
+    expect(await check(history)).toBeUndefined();
+  },
+);
 
 it('a failure is shrunk, and explained', async () => {
   // Shrinking plays a history hundreds of times, and this guard's history is short.
-  const [, file, from, to, , seed] = GUARDS.find(([guard]) => guard === 'the wait after a removal');
-  const { simulate, explain } = await loadSimulation({ file, from, to });
-  const [failure] = (await simulate(seed, 1)).failures;
-  const [summary, , history] = (await explain(failure)).split('\n');
-  expect(summary).toMatch(new RegExp(`^Seed ${failure.seed}: .*time to revert`));
+  const guard = GUARDS.find(([name]) => name === 'the wait after a removal');
+  const [, deceit, , seed] = guard;
+  const { wrong } = await playWithout(guard);
+  const [summary, , history] = (await explain({ seed, wrong }, deceit)).split('\n');
+  expect(summary).toMatch(new RegExp(`^Seed ${seed}: .*time to revert`));
   expect(JSON.parse(history).events.length).toBeLessThan(historyOf(seed).events.length);
 });

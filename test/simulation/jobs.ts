@@ -38,6 +38,8 @@ export interface Job extends Pick<PassOptions, 'phase' | 'command' | 'callsOffTe
   readonly fault?: Fault;
   /** It has no cluster, and so no ledger and no Lease. */
   readonly laptop?: boolean;
+  /** It is the part of a person's command that comes before its pass. */
+  readonly onlyStores?: boolean;
   /** It waits in a ramp for up to this long. */
   readonly staysFor?: number;
   /** How often the ledger had been lost when it began. */
@@ -68,10 +70,11 @@ export class Jobs {
     const number = ++this.begun;
     const results = new Map<string, MoveResult[]>();
     world.moveRules.noteStart(job);
-    const whole = await runPass(this.optionsOf(job, results)).catch((error: unknown) => {
+    const ended = await runPass(this.optionsOf(job, results)).catch((error: unknown) => {
       this.running--;
       throw error;
     });
+    const whole = world.server.deceit.report?.(ended) ?? ended;
     this.lastReport = whole;
     world.hadNoWorkers ||= world.losses > 0 && job.commit.workers.length === 0;
     for (const { reason } of whole.notes.filter(isLeftover)) world.count(`reason ${reason}`);
@@ -116,7 +119,7 @@ export class Jobs {
       removals: true,
       command: { type: command.type, workers: [worker.key] },
     };
-    const { world: backends, clock, lock, signal } = this.optionsOf(job);
+    const { world: backends, clock, lock, signal } = this.optionsOf({ ...job, onlyStores: true });
     const key = kindNamed('workers').key(worker, intent);
     if (++this.running > 1) world.count('a command beside a sweep');
     this.begun++;
@@ -334,7 +337,7 @@ export class Jobs {
         },
       },
     };
-    return {
+    const options: PassOptions = {
       intent: job.commit.intent,
       phase: job.phase,
       removals: job.removals,
@@ -361,6 +364,7 @@ export class Jobs {
       dialled: () => [],
       ...(job.laptop ? {} : inCluster),
     };
+    return world.server.deceit.options?.(options, world, job) ?? options;
   }
 
   private carryOut(job: Job, action: Action): void {

@@ -1,6 +1,7 @@
 import { DAY, MINUTE, SECOND } from '../../src/core/duration.js';
 import type { Build, QueueRef } from '../../src/kinds/worker/deployment/facts.js';
 import { HOME } from './git.js';
+import type { Deceit } from './guards/deceits.js';
 import type { Event, Setup } from './history.js';
 import { Owned } from './owned.js';
 import { randomOf } from './random.js';
@@ -36,6 +37,8 @@ export class Server {
     setup: Setup,
     readonly seen: Map<string, number>,
     private readonly trace?: string[],
+    /** Takes a guard out of every pass. */
+    readonly deceit: Deceit = {},
   ) {
     this.cap = setup.cap ?? 100;
     this.evicts = setup.evicts ?? false;

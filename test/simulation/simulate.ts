@@ -1,3 +1,4 @@
+import type { Deceit } from './guards/deceits.js';
 import { type History, historyOf } from './history.js';
 import { Player } from './play.js';
 import { settle } from './quiet.js';
@@ -10,8 +11,13 @@ export interface Failure {
 }
 
 /** Plays one history to its quiet end, and gives the first rule that it broke. */
-export async function check({ setup, events }: History, seen = new Map<string, number>(), trace?: string[]) {
-  const world = new World(new Server(setup, seen, trace), setup);
+export async function check(
+  { setup, events }: History,
+  seen = new Map<string, number>(),
+  trace?: string[],
+  deceit?: Deceit,
+) {
+  const world = new World(new Server(setup, seen, trace, deceit), setup);
   const player = new Player(world);
   const { violations } = world.server;
   try {
@@ -56,13 +62,13 @@ function* smaller(value: unknown): Iterable<unknown> {
   }
 }
 
-async function shrink({ events, setup }: History, rule: string): Promise<History> {
+async function shrink({ events, setup }: History, rule: string, deceit?: Deceit): Promise<History> {
   // The events come first, because each one that goes makes every later try cheaper.
   let history: History = { events, setup };
   for (let hasShrunk = true; hasShrunk; ) {
     hasShrunk = false;
     for (let at = 0, tries = [...smaller(history)] as History[]; at < tries.length; ) {
-      if (ruleOf((await check(tries[at])) ?? '') !== rule) at++;
+      if (ruleOf((await check(tries[at], undefined, undefined, deceit)) ?? '') !== rule) at++;
       else [history, hasShrunk, tries] = [tries[at], true, [...smaller(tries[at])] as History[]];
     }
   }
@@ -70,10 +76,10 @@ async function shrink({ events, setup }: History, rule: string): Promise<History
 }
 
 /** The seed, the smallest history that breaks the same rule, and all that happens in it. */
-export async function explain({ seed, wrong }: Failure): Promise<string> {
-  const history = await shrink(historyOf(seed), ruleOf(wrong));
+export async function explain({ seed, wrong }: Failure, deceit?: Deceit): Promise<string> {
+  const history = await shrink(historyOf(seed), ruleOf(wrong), deceit);
   const trace: string[] = [];
-  const shrunk = await check(history, undefined, trace);
+  const shrunk = await check(history, undefined, trace, deceit);
   // Quiet passes that get nowhere repeat themselves.
   const quiet = trace.findIndex((line) => line.endsWith('quiet'));
   const news =

@@ -1,0 +1,5 @@
+import { OWNERSHIP_GUARDS } from './ownership.js';
+import { ROLLOUT_GUARDS } from './rollouts.js';
+import { VERSION_GUARDS } from './versions.js';
+
+export const GUARDS = [...VERSION_GUARDS, ...ROLLOUT_GUARDS, ...OWNERSHIP_GUARDS];
