@@ -5,7 +5,7 @@ import { posix } from 'node:path';
 const NODE = 'node:*';
 const PLAIN = ['core', 'zod'];
 const TEMPORAL = ['@temporalio/*', '@grpc/*'];
-const KINDS = ['kinds/index.ts', 'kinds/registry.ts', 'kinds/reasons.ts', 'kinds/kind.ts'];
+const KINDS = ['kinds/report.ts', 'kinds/index.ts', 'kinds/registry.ts', 'kinds/reasons.ts', 'kinds/kind.ts'];
 const READING = [...PLAIN, 'manifests/krm', 'manifests/sync', 'manifests/edits'];
 const BACKEND = ['core', 'kinds/$', 'kinds/kind.ts', 'kinds/owned/marks.ts', 'clients', ...TEMPORAL, NODE];
 const PRODUCT = [
@@ -30,13 +30,15 @@ const ALLOWED = {
   core: ['zod', 'node:crypto'],
   'kinds/index.ts': [
     'core',
+    'kinds/report.ts',
     'kinds/kind.ts',
     'kinds/*/index.ts',
     'kinds/*/types.ts',
     'kinds/worker/deployment/about.ts',
     'manifests/krm',
   ],
-  'kinds/kind.ts': [...READING, 'clients'],
+  'kinds/report.ts': [...PLAIN, 'kinds/*/report-fields.ts'],
+  'kinds/kind.ts': [...READING, 'kinds/report.ts', 'clients'],
   'kinds/registry.ts': ['core', 'kinds/index.ts'],
   'kinds/reasons.ts': ['core', 'kinds/index.ts', 'kinds/registry.ts'],
   'kinds/owned': PLAIN,

@@ -1,9 +1,9 @@
 import { NAMESPACE_ANNOTATION } from '../../src/core/labels.js';
 import type { Concern } from '../../src/core/reason.js';
-import { itemSchema } from '../../src/core/report.js';
 import { cloudNamespaceSpecSchema } from '../../src/kinds/namespace/manifest/schema.js';
 import { REASONS } from '../../src/kinds/reasons.js';
 import { KINDS } from '../../src/kinds/registry.js';
+import { itemSchema } from '../../src/kinds/report.js';
 import { workerSchema } from '../../src/kinds/worker/manifest/schema.js';
 import { tableHead, tableRow } from '../../src/report/gfm.js';
 import { measure } from '../../src/report/metrics.js';

@@ -14,22 +14,6 @@ export interface Scope {
   readonly namespace: string;
 }
 
-export interface DeploymentRef extends Scope {
-  readonly deployment: string;
-}
-
-export interface VersionRef extends DeploymentRef {
-  readonly buildId: string;
-}
-
-export type VersionStatus = 'Current' | 'Ramping' | 'Draining' | 'Drained' | 'Inactive' | 'Created' | 'Unknown';
-
-/** An unpaused Schedule or a Nexus endpoint, and the queue that it sends work to. */
-export interface Feed {
-  readonly name: string;
-  readonly queue: string;
-}
-
 /** A question for a server. Its other fields are the `ask` of its type. */
 export interface AnyRead {
   readonly type: string;

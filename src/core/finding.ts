@@ -1,4 +1,3 @@
-import type { VersionStatus } from './facts.js';
 import type { PASS_REASONS } from './pass-reasons.js';
 import type { Concern, HealthStatus } from './reason.js';
 
@@ -10,12 +9,6 @@ export interface Finding<Code extends string> {
   readonly reason: Code | CommonReason;
   /** What happens, why, and when that will change. Plain text. */
   readonly message: string;
-  /** Set when the item is about one version. */
-  readonly buildId?: string | undefined;
-  /** `Unregistered` is a build with no record. */
-  readonly status?: VersionStatus | 'Unregistered' | undefined;
-  /** For an old version, where they were counted. */
-  readonly pinnedWorkflows?: number | undefined;
   /** When the passing of time alone will change the decision. */
   readonly until?: number | undefined;
   /** A pass that waits for it looks again after this long, since more than time can change the decision. */

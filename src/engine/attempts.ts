@@ -2,6 +2,7 @@ import { ConflictError } from '../core/ports.js';
 import { messageOf } from '../core/problem.js';
 import type { Action, Item, SubjectPlan } from '../kinds/index.js';
 import { concernOf } from '../kinds/reasons.js';
+import { partOf } from '../kinds/report.js';
 import { nameOf } from './plan/phases.js';
 
 const MOST_CONFLICTS = 8;
@@ -32,7 +33,7 @@ export class Attempts {
     const items = subject.items.map((item): Item => {
       const error = item.action && this.errors.get(keyOf(item.action));
       if (!item.action || error === undefined) return item;
-      const message = `${item.action.type} failed for ${item.buildId ?? nameOf(subject)}: ${error}`;
+      const message = `${item.action.type} failed for ${partOf(item) ?? nameOf(subject)}: ${error}`;
       return { ...item, reason: 'write-failed', message, concern: concernOf(item), action: undefined };
     });
     return { ...subject, items };

@@ -117,8 +117,7 @@ async function perform(tools: Tools, kind: Kind, { subject, item, action }: Next
     action: action.type,
     reason: item.reason,
     verdict: REASONS[item.reason].verdict,
-    ...kind.report.placeOf(subject.summary),
-    buildId: item.buildId,
+    ...kind.report.placeOf(subject.summary, item),
     message: item.message,
     error: failure === undefined ? undefined : messageOf(failure),
   });

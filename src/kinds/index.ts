@@ -11,11 +11,12 @@ import type { PackageOf } from '../core/package.js';
 import type { NextStepOf, PlanOf, SubjectPlanOf } from '../core/plan.js';
 import type { Backend, ClusterBackend, Store } from '../core/ports.js';
 import type { ProofOf } from '../core/proof.js';
-import type { ActionRecordOf, CommonReport, ReportedOf, ReportItemOf } from '../core/report.js';
+import type { ReportItemOf } from '../core/report.js';
 import type { Resource } from '../manifests/krm/index.js';
 import type { KindOf } from './kind.js';
 import type { NamespaceFields, NamespaceTypes } from './namespace/types.js';
 import type { EndpointFields, EndpointTypes } from './nexus-endpoint/types.js';
+import type { CommonReport, Details } from './report.js';
 import type { ScheduleFields, ScheduleTypes } from './schedule/types.js';
 import type { WorkerReason } from './worker/deployment/about.js';
 import type { WorkerFields, WorkerTypes } from './worker/types.js';
@@ -57,22 +58,23 @@ export type Context = ContextOf<AllTypes>;
 export type Read<K extends ReadType<AllTypes> = ReadType<AllTypes>> = ReadOf<AllTypes, K>;
 export type FactOf<K extends ReadType<AllTypes>> = Fact<AnswerOf<AllTypes, K>>;
 export type Action = AllTypes['action'];
-export type Item = ItemOf<AllTypes>;
+export type Item = ItemOf<AllTypes> & Details;
 export type ReasonCode = Item['reason'];
 export type AnyReason = WorkerReason & { readonly timesOutAs?: ReasonCode };
 export type Proof = ProofOf<AllTypes>;
 export type SubjectPlan = SubjectPlanOf<AllTypes>;
 export type NextStep = NextStepOf<AllTypes>;
 export type Plan = PlanOf<AllTypes>;
-export type Effect = EffectOf<AllTypes>;
+export type Effect = EffectOf<AllTypes> & Details;
 
 export type Ledger = CommonLedger & { [T in EachKind as T['name']]: Record<string, T['entry']> };
 export type LedgerEdit = LedgerEditOf<AllTypes>;
 export type LedgerStore = Store<Ledger>;
 
-export type ReportItem = ReportItemOf<AllTypes>;
-export type ActionRecord = ActionRecordOf<AllTypes>;
-export type Reported = ReportedOf<AllTypes>;
+export type ReportItem = ReportItemOf<AllTypes> & Details;
+export type ActionRecord = CommonReport['actions'][number] &
+  Pick<ReportItem, 'reason'> & { readonly action: Action['type'] };
+export type Reported = AllTypes['summary'] & { readonly items: readonly ReportItem[] };
 type Sections = { readonly [T in EachKind as T['name']]: readonly (T['summary'] & Pick<Reported, 'items'>)[] };
 
 export interface Report extends CommonReport, Sections {

@@ -10,11 +10,12 @@ import type { KindPlanner, ReadRules } from '../core/kind.js';
 import type { KindTypes } from '../core/kind-types.js';
 import type { PackageOf } from '../core/package.js';
 import type { Backend } from '../core/ports.js';
-import type { ActionRecordOf, ReportedOf } from '../core/report.js';
+import type { ReportedOf } from '../core/report.js';
 import type { Changes } from '../manifests/edits/marks.js';
 import type { Path, Resource } from '../manifests/krm/index.js';
 import type { PackageConnections } from '../manifests/sync/connections.js';
 import type { Context } from '../manifests/sync/context.js';
+import type { Details, WritePlace } from './report.js';
 
 /** Everything that the rest of the product knows of one kind of thing in Temporal. */
 export interface KindOf<T extends KindTypes> extends KindPlanner<T> {
@@ -161,8 +162,8 @@ export interface KindReport<T extends KindTypes> {
   readonly schema: z.ZodObject;
   keyOf(summary: T['summary']): string;
   nameOf(summary: T['summary']): string;
-  /** How the record of a write names the row. */
-  placeOf(summary: T['summary']): Pick<ActionRecordOf<T>, 'worker' | 'name' | 'temporalNamespace'>;
+  /** How the record of a write names the row, and the part of it that the item is about. */
+  placeOf(summary: T['summary'], item?: Details): WritePlace;
   describe(row: ReportedOf<T>): Description;
   /** Lets `diff --offline` and Argo CD's own diff show what leaves Git. */
   declaration(spec: T['spec'], intent: IntentOf<T>): Declaration;

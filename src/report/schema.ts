@@ -1,6 +1,6 @@
-import { commonReportSchema, itemSchema } from '../core/report.js';
 import { listField } from '../core/schema-fields.js';
 import { perKind } from '../kinds/registry.js';
+import { commonReportSchema, itemSchema } from '../kinds/report.js';
 
 export const reportSchema = commonReportSchema.extend(
   perKind(({ report }) => {

@@ -2,8 +2,8 @@ import picocolors from 'picocolors';
 import stringWidth from 'string-width';
 import type { Env } from '../core/ports.js';
 import { printable } from '../core/printable.js';
-import type { Health } from '../core/report.js';
 import type { ReportItem } from '../kinds/index.js';
+import type { Health } from '../kinds/report.js';
 
 export interface Style {
   readonly colour?: boolean | undefined;

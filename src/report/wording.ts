@@ -1,5 +1,6 @@
-import type { Dialled, Health } from '../core/report.js';
+import type { Dialled } from '../core/report.js';
 import type { ActionRecord, Report } from '../kinds/index.js';
+import type { Health } from '../kinds/report.js';
 
 /** An error without the name of what could not be read, so that one server that is down is one error. */
 export function causeOf(message: string): string {

@@ -1,8 +1,9 @@
 // Nothing runs this file. `npm run typecheck` fails if a line that is expected to be refused compiles.
 
 import type { ObjectId } from '../../src/core/action.js';
-import type { Fact, VersionRef } from '../../src/core/facts.js';
+import type { Fact } from '../../src/core/facts.js';
 import type { Item as ScheduleItem } from '../../src/kinds/schedule/types.js';
+import type { VersionRef } from '../../src/kinds/worker/deployment/refs.js';
 import { atLeastOne } from '../../src/kinds/worker/pods/facts.js';
 import type { Context, Item, Proof, Unproven } from '../../src/kinds/worker/types.js';
 

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { itemSchema } from '../../core/report.js';
 import { textField } from '../../core/schema-fields.js';
 import type { ReasonCode, Report } from '../../kinds/index.js';
 import { KINDS } from '../../kinds/registry.js';
+import { itemSchema } from '../../kinds/report.js';
 import { reportSchema } from '../../report/schema.js';
 
 const effect = z.object({

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { commonReportSchema } from '../../core/report.js';
 import { countField, listField, type Parsed, textField } from '../../core/schema-fields.js';
 import { scannedEndpointSchema } from '../../kinds/nexus-endpoint/scan.js';
 import { scannedOwnerField } from '../../kinds/owned/summary.js';
+import { commonReportSchema } from '../../kinds/report.js';
 import { scannedScheduleSchema } from '../../kinds/schedule/scan.js';
 import { scannedDeploymentSchema } from '../../kinds/worker/scan/schema.js';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { commonReportSchema } from '../../core/report.js';
 import { countField, listField, type Parsed, textField } from '../../core/schema-fields.js';
+import { commonReportSchema } from '../../kinds/report.js';
 
 // What `workflows -o json` prints. It is public, so fields are only ever added.
 

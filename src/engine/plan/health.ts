@@ -1,8 +1,8 @@
 import { HEALTH, type HealthStatus } from '../../core/reason.js';
-import type { Health } from '../../core/report.js';
 import type { Item, KindName, Report } from '../../kinds/index.js';
 import { concernOf, REASONS } from '../../kinds/reasons.js';
 import { reportedRows } from '../../kinds/registry.js';
+import { type Health, partOf } from '../../kinds/report.js';
 
 /** What one item makes of the package's health. Cleanup only warns, unless nothing at all could be read of a row. */
 export function itemHealth(item: Item, dryRun: boolean): HealthStatus {
@@ -11,7 +11,7 @@ export function itemHealth(item: Item, dryRun: boolean): HealthStatus {
   if (stated) return stated;
   const concern = concernOf(item);
   if (verdict === 'fail')
-    return concern !== 'cleanup' || (unread && item.buildId === undefined) ? 'Degraded' : 'Healthy';
+    return concern !== 'cleanup' || (unread && partOf(item) === undefined) ? 'Degraded' : 'Healthy';
   if (verdict === 'keep' || concern === 'cleanup' || concern === 'removal') return 'Healthy';
   return dryRun ? 'Suspended' : 'Progressing';
 }

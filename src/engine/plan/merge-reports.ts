@@ -1,6 +1,7 @@
 import type { KindName, Report, Reported } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { perKind } from '../../kinds/registry.js';
+import { partOf } from '../../kinds/report.js';
 import { conclusionsOf } from './outcome.js';
 
 /** A report with some of its rows taken from another, where `choose` says so. */
@@ -24,8 +25,10 @@ export function withNewerRows<R extends Report>(last: R, plan: Report): R {
 /** Each sweep waits anew for a startup. If the last pass gave up on it, that stands for as long as this one waits. */
 export function withLastingTimeouts(report: Report, last: Report): Report {
   return withRows(report, last, (own, earlier) =>
-    own.items.some(({ reason, buildId }) =>
-      earlier.items.some((item) => item.buildId === buildId && item.reason === REASONS[reason].timesOutAs),
+    own.items.some((waiting) =>
+      earlier.items.some(
+        (item) => partOf(item) === partOf(waiting) && item.reason === REASONS[waiting.reason].timesOutAs,
+      ),
     ),
   );
 }

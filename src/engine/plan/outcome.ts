@@ -2,6 +2,7 @@ import { formatTime } from '../../core/duration.js';
 import type { Intent, Item, KindName, Plan, Report, ReportItem } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { perKind, reportedRows } from '../../kinds/registry.js';
+import { detailsOf } from '../../kinds/report.js';
 import { healthOf, itemHealth } from './health.js';
 import { levelOf } from './phases.js';
 
@@ -30,16 +31,14 @@ export function conclusionsOf(report: Omit<Report, 'outcome' | 'health'>): Pick<
 }
 
 function toReportItem(item: Item, phase: Report['phase'], dryRun: boolean): ReportItem {
-  const { reason, message, buildId, status, pinnedWorkflows, until, action } = item;
+  const { reason, message, until, action } = item;
   const health = itemHealth(item, dryRun);
   return {
     reason,
     verdict: REASONS[reason].verdict,
     level: levelOf(item, phase),
     message,
-    buildId,
-    status,
-    pinnedWorkflows,
+    ...detailsOf(item),
     until: until === undefined ? undefined : formatTime(until),
     action: action?.type,
     health: health === 'Healthy' ? undefined : health,

@@ -23,7 +23,9 @@ export function workerEffects(comparison: Comparison<WorkerTypes>, ofItems: Effe
   if (row.items.some((item) => workerReason(item)?.stopsRollout)) return ofItems;
   const moves = row.move ? [plannedMove(comparison, row.move, worker)] : unplannedMove(comparison, worker);
   // A build has no pollers before the merge that starts it, so that is shown only for one that already runs.
-  const isRunning = row.items.some(({ buildId, status }) => buildId === row.target && status === 'Inactive');
+  const isRunning = row.items.some(
+    ({ buildId, status }: Reported['items'][number]) => buildId === row.target && status === 'Inactive',
+  );
   const isYetToStart = moves.some(({ cause }) => cause === 'change') && !isRunning;
   return [...moves, ...ofItems.filter((item) => !(isYetToStart && workerReason(item)?.awaits === 'startup'))];
 }

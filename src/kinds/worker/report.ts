@@ -56,7 +56,7 @@ export const report: KindReport<WorkerTypes> = {
   schema: summarySchema,
   keyOf: ({ server, temporalNamespace, deploymentName }) => ledgerKey(server, temporalNamespace, deploymentName),
   nameOf: ({ key }) => key,
-  placeOf: ({ key, temporalNamespace }) => ({ worker: key, temporalNamespace }),
+  placeOf: ({ key, temporalNamespace }, item) => ({ worker: key, temporalNamespace, buildId: item?.buildId }),
   describe: (worker) => ({
     title: workerTitle(worker),
     temporalName: worker.deploymentName,

@@ -1,4 +1,4 @@
-import type { VersionRef } from '../../../core/facts.js';
+import type { VersionRef } from '../deployment/refs.js';
 /** How the runs that met one build have fared. A run is counted under at most one kind of failure. */
 export interface Figures {
   readonly runs: number;

@@ -1,5 +1,5 @@
-import type { DeploymentRef } from '../../../core/facts.js';
 import type { Note } from './note-schema.js';
+import type { DeploymentRef } from './refs.js';
 
 export interface Write extends DeploymentRef {
   /** Ours, or the manager's that we act under. */

@@ -1,5 +1,6 @@
-import type { DeploymentRef, Scope, VersionRef, VersionStatus } from '../../../core/facts.js';
+import type { Scope } from '../../../core/facts.js';
 import type { Note } from './note-schema.js';
+import type { DeploymentRef, VersionRef, VersionStatus } from './refs.js';
 
 export interface Version {
   readonly buildId: string;

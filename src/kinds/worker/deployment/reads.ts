@@ -1,6 +1,6 @@
 import type { ReadRules } from '../../../core/kind.js';
 import { workerReason } from '../reasons.js';
-import type { Read, WorkerTypes } from '../types.js';
+import type { Item, Read, WorkerTypes } from '../types.js';
 import { BEFORE_A_WRITE, type DeploymentReads, ONCE_FOR_ALL } from './facts.js';
 
 /** What is read about other versions cannot make a write unsafe. */
@@ -9,7 +9,7 @@ const FOR_ITS_VERSION: ReadRules<WorkerTypes> = {
     if (next?.subject.type !== 'worker') return false;
     // A note or a claim is about no version's work, and a worker can have a hundred versions.
     if (next.action.type === 'write-notes' || next.action.type === 'set-manager') return false;
-    const { buildId, concern = workerReason(next.item)?.concern } = next.item;
+    const { buildId, concern = workerReason(next.item)?.concern }: Item = next.item;
     if (concern !== 'deploy') return buildId === undefined || buildId === asked;
     return [buildId, next.subject.summary.current].includes(asked);
   },

@@ -1,4 +1,4 @@
-import type { DeploymentRef, Fact } from '../../../core/facts.js';
+import type { Fact } from '../../../core/facts.js';
 import type { Standing, Tenure } from '../../../core/tenure.js';
 import type { WorkerEntry } from '../entry.js';
 import type { MoveRecord } from '../moves/entry.js';
@@ -7,6 +7,7 @@ import type { Hold } from '../summary.js';
 import type { Context, Item, Read } from '../types.js';
 import type { Deployment, Version } from './facts.js';
 import type { NoteOf } from './note-schema.js';
+import type { DeploymentRef } from './refs.js';
 import type { Subject } from './subjects.js';
 
 /** One worker, with the facts that every decision about it starts from. */

@@ -1,5 +1,4 @@
 import { addressOf } from '../../../core/context.js';
-import type { DeploymentRef } from '../../../core/facts.js';
 import { matchesGlob } from '../../../core/glob.js';
 import type { Row } from '../../../core/kind.js';
 import type { KindRef } from '../../../core/kind-ref.js';
@@ -8,6 +7,7 @@ import type { WorkerEntry } from '../entry.js';
 import type { WorkerSummary } from '../summary.js';
 import type { Context, Intent, OrphanRule, Read, Worker, WorkerTypes } from '../types.js';
 import type { Sunset } from '../versions/policy.js';
+import type { DeploymentRef } from './refs.js';
 
 /** A Worker Deployment that a pass looks after. One that is not in Git has a `worker` with no target and no routing. */
 export interface Subject {

@@ -1,4 +1,4 @@
-import type { DeploymentRef } from '../../../core/facts.js';
+import type { DeploymentRef } from '../deployment/refs.js';
 import type { RunRef } from './facts.js';
 
 /** A move stops once this many runs have failed on the new build, and so it puts no more than these at risk at once. */

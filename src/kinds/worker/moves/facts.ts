@@ -1,4 +1,4 @@
-import type { DeploymentRef, VersionRef } from '../../../core/facts.js';
+import type { DeploymentRef, VersionRef } from '../deployment/refs.js';
 
 export interface RunRef {
   readonly workflowId: string;

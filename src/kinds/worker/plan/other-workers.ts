@@ -1,5 +1,6 @@
-import type { DeploymentRef, Scope } from '../../../core/facts.js';
+import type { Scope } from '../../../core/facts.js';
 import { anyRecent } from '../deployment/clock.js';
+import type { DeploymentRef } from '../deployment/refs.js';
 import { type Context, type Item, type Proof, showsIdle } from '../types.js';
 
 /** The proof that no other package's workers poll a namespace, which its delete rests on. */

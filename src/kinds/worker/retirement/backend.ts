@@ -3,12 +3,12 @@ import { literal } from '../../../clients/temporal/counts.js';
 import { unlessGone } from '../../../clients/temporal/errors.js';
 import { endpointsTo, schedulePages } from '../../../clients/temporal/feeds.js';
 import { millis } from '../../../clients/temporal/time.js';
-import type { Feed, Scope } from '../../../core/facts.js';
+import type { Scope } from '../../../core/facts.js';
 import { required } from '../deployment/backend/decode.js';
 import { describeQueue } from '../deployment/backend/index.js';
 import type { BackendPart } from '../deployment/backend/part.js';
 import { setCurrent } from '../deployment/backend/routing.js';
-import type { RetirementAction, RetirementReads } from './facts.js';
+import type { Feed, RetirementAction, RetirementReads } from './facts.js';
 export function retirementBackend(temporal: Connections): BackendPart<RetirementReads, RetirementAction> {
   return {
     reads: {

@@ -1,5 +1,5 @@
 import type { Destructive } from '../../../core/action.js';
-import type { Feed, Scope } from '../../../core/facts.js';
+import type { Scope } from '../../../core/facts.js';
 import type { RoutingWrite, Write } from '../deployment/actions.js';
 import { ONCE_FOR_ALL, type QueueRef } from '../deployment/facts.js';
 
@@ -24,3 +24,9 @@ export type RetirementAction =
   | ({ readonly type: 'unset-current' } & RoutingWrite & Destructive)
   /** Makes Current a build that nothing polls or ever will (`allowNoPollers`). */
   | ({ readonly type: 'park-current'; readonly buildId: string } & RoutingWrite & Destructive);
+
+/** An unpaused Schedule or a Nexus endpoint, and the queue that it sends work to. */
+export interface Feed {
+  readonly name: string;
+  readonly queue: string;
+}

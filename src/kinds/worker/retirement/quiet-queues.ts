@@ -1,5 +1,4 @@
 import { formatDuration, formatTime } from '../../../core/duration.js';
-import type { Feed } from '../../../core/facts.js';
 import { checkProof } from '../../../core/proof.js';
 import { doubtAbout, requirePresent } from '../../../core/require-fact.js';
 import { count } from '../../../core/words.js';
@@ -15,6 +14,7 @@ import {
 } from '../deployment/queues.js';
 import type { WorkerState } from '../deployment/state.js';
 import { type Evidence, type Item, type Proof, type Read, showsIdle } from '../types.js';
+import type { Feed } from './facts.js';
 
 // What the queues of a removed worker's Current must show before it stops serving them.
 

@@ -1,6 +1,6 @@
-import type { VersionRef } from '../../../core/facts.js';
 import type { InputRef } from '../../../core/intent.js';
 import type { RoutingWrite } from '../deployment/actions.js';
+import type { VersionRef } from '../deployment/refs.js';
 
 interface Promotion extends RoutingWrite {
   readonly buildId: string;

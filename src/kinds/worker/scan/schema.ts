@@ -1,7 +1,8 @@
 // Public: a Worker Deployment as `scan -o json` prints it.
 import * as z from 'zod';
-import { itemSchema } from '../../../core/report.js';
+import { itemSchemaWith } from '../../../core/report.js';
 import { countField, listField, type Parsed, textField } from '../../../core/schema-fields.js';
+import { versionSchema } from '../report-fields.js';
 
 /** The most pressing first. */
 export const STATES = [
@@ -22,7 +23,7 @@ export const scannedDeploymentSchema = z.object({
   manager: textField('The manager identity.').optional(),
   versions: countField('How many versions Temporal holds. Unset if that could not be read.').optional(),
   deletable: listField(z.string(), 'The builds that pruning would delete now.'),
-  items: listField(itemSchema, 'The decision about each of its versions, with the reason.'),
+  items: listField(itemSchemaWith(versionSchema.shape), 'The decision about each of its versions, with the reason.'),
 });
 
 export type State = (typeof STATES)[number];

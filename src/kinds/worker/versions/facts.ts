@@ -1,7 +1,7 @@
 import type { Destructive } from '../../../core/action.js';
-import type { VersionRef } from '../../../core/facts.js';
 import type { Write } from '../deployment/actions.js';
 import { ONCE, type Version } from '../deployment/facts.js';
+import type { VersionRef } from '../deployment/refs.js';
 
 export interface VersionReads {
   /** When the version's own record says that it drained. Unset if it does not say so. */

@@ -6,12 +6,13 @@ import { serverNow } from '../deployment/clock.js';
 import type { Version } from '../deployment/facts.js';
 import { goodBuilds } from '../deployment/history.js';
 import type { WorkerState } from '../deployment/state.js';
+import type { AboutVersion } from '../report-fields.js';
 import type { WorkerTypes } from '../types.js';
 
 export const WARN_DRAINING_AFTER = 14 * DAY;
 
 /** A reason to keep a version. */
-export interface Need extends Finding<WorkerTypes['reason']> {
+export interface Need extends Finding<WorkerTypes['reason']>, AboutVersion {
   /** No pinned workflow was counted, but Temporal has not yet said that the version is drained. */
   readonly awaitsDrainage?: boolean;
 }

@@ -3,7 +3,8 @@ import { status } from '@grpc/grpc-js';
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { countMatching, literal, OPEN } from '../../../../clients/temporal/counts.js';
 import { hasCode } from '../../../../clients/temporal/errors.js';
-import type { DeploymentRef, Scope, VersionRef } from '../../../../core/facts.js';
+import type { Scope } from '../../../../core/facts.js';
+import type { DeploymentRef, VersionRef } from '../refs.js';
 
 const BEHAVIOR = 'TemporalWorkflowVersioningBehavior';
 /** The search attribute that says which version a run is on. */

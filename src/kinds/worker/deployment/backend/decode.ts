@@ -1,7 +1,7 @@
 import proto, { type temporal } from '@temporalio/proto';
 import { millis } from '../../../../clients/temporal/time.js';
-import type { VersionStatus } from '../../../../core/facts.js';
 import type { Build, Deployment, Queue, QueueRef, Version, VersionQueue } from '../facts.js';
+import type { VersionStatus } from '../refs.js';
 
 const { RoutingConfigUpdateState, VersionDrainageStatus, WorkerVersioningMode } = proto.temporal.api.enums.v1;
 

@@ -1,9 +1,10 @@
 import proto, { type temporal } from '@temporalio/proto';
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { unlessGone } from '../../../../clients/temporal/errors.js';
-import type { DeploymentRef, Scope } from '../../../../core/facts.js';
+import type { Scope } from '../../../../core/facts.js';
 import type { RunRef } from '../../moves/facts.js';
 import type { Build } from '../facts.js';
+import type { DeploymentRef } from '../refs.js';
 import { buildOf } from './decode.js';
 
 const { WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;

@@ -1,7 +1,7 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { isRecordMissing, unlessGone } from '../../../../clients/temporal/errors.js';
-import type { DeploymentRef } from '../../../../core/facts.js';
 import { pinnedTo } from '../../deployment/backend/runs.js';
+import type { DeploymentRef } from '../../deployment/refs.js';
 import type { MoveRuns, RunsAction } from '../actions.js';
 import type { RunRef } from '../facts.js';
 import { afterTask, tryRun } from './move-trial.js';

@@ -1,6 +1,5 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { OPEN } from '../../../../clients/temporal/counts.js';
-import type { VersionRef } from '../../../../core/facts.js';
 import { isCountable } from '../../../../core/names.js';
 import {
   neverOn,
@@ -13,6 +12,7 @@ import {
 } from '../../deployment/backend/counts.js';
 import { listRuns } from '../../deployment/backend/list-runs.js';
 import { NO_PROBES } from '../../deployment/backend/runs.js';
+import type { VersionRef } from '../../deployment/refs.js';
 import type { RunRef } from '../facts.js';
 import { originOf } from './pins.js';
 import { placeOf } from './places.js';

@@ -1,6 +1,6 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
-import type { DeploymentRef } from '../../../../core/facts.js';
 import type { BackendPart } from '../../deployment/backend/part.js';
+import type { DeploymentRef } from '../../deployment/refs.js';
 import type { MoveAction, MoveRuns, UnpinRuns } from '../actions.js';
 import type { MoveReads, MoveResult } from '../facts.js';
 import { movableRuns } from './movable.js';

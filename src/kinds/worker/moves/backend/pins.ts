@@ -3,7 +3,8 @@ import type { Connections } from '../../../../clients/temporal/connections.js';
 import { unlessGone } from '../../../../clients/temporal/errors.js';
 import { pagesOf } from '../../../../clients/temporal/pages.js';
 import { millis } from '../../../../clients/temporal/time.js';
-import type { DeploymentRef, Scope } from '../../../../core/facts.js';
+import type { Scope } from '../../../../core/facts.js';
+import type { DeploymentRef } from '../../deployment/refs.js';
 import type { RunRef } from '../facts.js';
 import { ownBuild } from './places.js';
 

@@ -1,8 +1,8 @@
 import proto, { type temporal } from '@temporalio/proto';
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { millis } from '../../../../clients/temporal/time.js';
-import type { DeploymentRef } from '../../../../core/facts.js';
 import { describeRun } from '../../deployment/backend/runs.js';
+import type { DeploymentRef } from '../../deployment/refs.js';
 import type { RunRef } from '../facts.js';
 
 const { PendingActivityState: State, VersioningBehavior } = proto.temporal.api.enums.v1;

@@ -2,11 +2,11 @@ import { status } from '@grpc/grpc-js';
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { countMatching, literal } from '../../../../clients/temporal/counts.js';
 import { hasCode } from '../../../../clients/temporal/errors.js';
-import type { VersionRef } from '../../../../core/facts.js';
 import { isCountable } from '../../../../core/names.js';
 import { pinnedQuery } from '../../deployment/backend/counts.js';
 import { listRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
 import { describeRun, PROBLEMS, runStateOf } from '../../deployment/backend/runs.js';
+import type { VersionRef } from '../../deployment/refs.js';
 import type { RunRef } from '../../moves/facts.js';
 import { oldestStart } from './oldest.js';
 

@@ -1,9 +1,9 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { unlessGone } from '../../../../clients/temporal/errors.js';
-import type { VersionRef } from '../../../../core/facts.js';
 import { drainedAtOf } from '../../deployment/backend/decode.js';
 import type { VersionDescriber } from '../../deployment/backend/describe-version.js';
 import type { BackendPart } from '../../deployment/backend/part.js';
+import type { VersionRef } from '../../deployment/refs.js';
 import type { VersionAction, VersionReads } from '../facts.js';
 import { busySlots } from './heartbeats.js';
 import { oldestStart } from './oldest.js';
