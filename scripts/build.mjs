@@ -5,10 +5,8 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { bundledPackages } from './bundled-packages.mjs';
 import { declarations } from './declarations.mjs';
-import { narrowImports } from './narrow-imports.mjs';
 import { notices } from './notices.mjs';
 import { sbom } from './sbom.mjs';
-import { lazyTemporalApi } from './temporal-api.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
@@ -23,8 +21,6 @@ const chunks = {
     'protobufjs/light.js',
     '@grpc/grpc-js',
   ],
-  // gRPC needs this only to serve its own diagnostics.
-  protoloader: ['@grpc/proto-loader'],
   kubernetes: ['@kubernetes/client-node'],
   metrics: ['prom-client'],
 };
@@ -76,7 +72,7 @@ function buildChunk([name, packages]) {
     keepNames: name === 'kubernetes',
     stdin: { contents: `${imports.join('')} module.exports = {${loaders.join(',')}};`, resolveDir: root },
     outfile: join(dist, `${name}.chunk.cjs`),
-    plugins: [lazyTemporalApi, narrowImports, fromChunks(name)],
+    plugins: [fromChunks(name)],
   });
 }
 
