@@ -23,7 +23,9 @@ type Request = Pick<
 export function untilStopped(): AbortSignal {
   const stop = new AbortController();
   setMaxListeners(0);
-  for (const name of ['SIGTERM', 'SIGINT']) process.once(name, () => stop.abort(new Error(`It was sent ${name}.`)));
+  // Not `once`: the libraries that write a ledger file end the process at a signal that nothing else listens for.
+  for (const name of ['SIGTERM', 'SIGINT'])
+    process.on(name, () => (stop.signal.aborted ? process.exit(1) : stop.abort(new Error(`It was sent ${name}.`))));
   return stop.signal;
 }
 

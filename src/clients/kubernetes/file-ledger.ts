@@ -1,57 +1,16 @@
-import { randomUUID } from 'node:crypto';
-import { mkdir, open, readFile, realpath, rename, rm, stat } from 'node:fs/promises';
+import { mkdir, readFile, realpath } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import writeFileAtomic from 'write-file-atomic';
 import { SECOND } from '../../core/duration.js';
 import { InputError } from '../../core/problem.js';
 import type { Ledger, LedgerStore } from '../../kinds/index.js';
 import { decodeLedger, EMPTY_LEDGER, encodeLedger } from '../../stored/ledger.js';
 
-/** An update takes milliseconds, so a lock this old was left by a process that was killed. */
-const ABANDONED = 10 * SECOND;
+/** An update takes milliseconds, so a lock that is `stale` was left by a process that was killed. The retries outlast that. */
+const LOCKING = { realpath: false, stale: 10 * SECOND, retries: { retries: 300, minTimeout: 20, maxTimeout: 50 } };
 
 const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code;
-
-/** Keeps out other processes. A folder, because making one is atomic on every file system. */
-async function whileLocked<T>(lock: string, run: () => Promise<T>): Promise<T> {
-  await mkdir(dirname(lock), { recursive: true });
-  for (;;) {
-    try {
-      await mkdir(lock);
-      break;
-    } catch (error) {
-      if (codeOf(error) !== 'EEXIST') throw error;
-    }
-    const held = await stat(lock).catch(() => undefined);
-    if (held && Math.abs(Date.now() - held.mtimeMs) > ABANDONED) await rm(lock, { recursive: true, force: true });
-    else await sleep(20);
-  }
-  try {
-    return await run();
-  } finally {
-    await rm(lock, { recursive: true, force: true });
-  }
-}
-
-/** After a crash the file is whole: the old text or the new. */
-async function replaceFile(path: string, text: string): Promise<void> {
-  const draft = `${path}.${randomUUID()}.tmp`;
-  try {
-    const file = await open(draft, 'wx', (await stat(path).catch(() => undefined))?.mode);
-    await file
-      .writeFile(text)
-      .then(() => file.sync())
-      .finally(() => file.close());
-    await rename(draft, path);
-  } finally {
-    await rm(draft, { force: true });
-  }
-  // Windows cannot flush a folder.
-  if (process.platform === 'win32') return;
-  const folder = await open(dirname(path));
-  await folder.sync().finally(() => folder.close());
-}
 
 /** The ledger of `--ledger FILE`. */
 export function fileLedger(path: string): LedgerStore {
@@ -59,7 +18,10 @@ export function fileLedger(path: string): LedgerStore {
 
   function explain(error: unknown, verb: string): never {
     if (!codeOf(error)) throw error;
-    const mend = 'Give --ledger a file in a folder that you can write to.';
+    const mend =
+      codeOf(error) === 'ELOCKED'
+        ? `If no other command is using it, remove ${path}.lock.`
+        : 'Give --ledger a file in a folder that you can write to.';
     throw new InputError({ file: path, message: `The ledger cannot be ${verb} (${codeOf(error)}).`, mend });
   }
 
@@ -71,15 +33,20 @@ export function fileLedger(path: string): LedgerStore {
   }
 
   async function update(change: (ledger: Ledger) => Ledger): Promise<Ledger> {
-    // A symbolic link stays one.
-    const target = await realpath(path).catch(() => path);
-    return whileLocked(`${target}.lock`, async () => {
+    // Loading it adds signal handlers, under which Ctrl-C would not interrupt a long render.
+    const { lock } = await import('proper-lockfile');
+    await mkdir(dirname(path), { recursive: true });
+    // A link shares the lock of its file, which may not exist yet.
+    const unlock = await lock(await realpath(path).catch(() => path), LOCKING);
+    try {
       const ledger = await load();
       const next = change(ledger);
       const text = encodeLedger(next);
-      if (text !== encodeLedger(ledger)) await replaceFile(target, text);
+      if (text !== encodeLedger(ledger)) await writeFileAtomic(path, text);
       return next;
-    });
+    } finally {
+      await unlock();
+    }
   }
 
   return {

@@ -1,14 +1,22 @@
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { InputError } from '../../core/problem.js';
 import { LIMITS, tooLarge } from './limits.js';
 
-/** Text with LF line ends and no byte order mark, from UTF-8 or UTF-16. */
+/** Text with LF line ends and no byte order mark, from UTF-8, or from UTF-16 that starts with such a mark. */
 export function decode(input: Uint8Array | string, file: string | undefined): string {
   if (input.length > LIMITS.bytes) throw tooLarge(file);
   let text: string;
   try {
-    text = typeof input === 'string' ? input : new TextDecoder(encodingOf(input), { fatal: true }).decode(input);
+    text =
+      typeof input === 'string'
+        ? input
+        : new TextDecoder(getBOMEncoding(input) ?? 'utf-8', { fatal: true }).decode(input);
   } catch {
-    throw new InputError({ file, message: 'is neither UTF-8 nor UTF-16 text.', mend: 'Save it as UTF-8.' });
+    throw new InputError({
+      file,
+      message: 'is neither UTF-8 nor UTF-16 with a byte order mark.',
+      mend: 'Save it as UTF-8.',
+    });
   }
   if (text.includes('\0')) throw new InputError({ file, message: 'holds NUL bytes.', mend: 'Save it as UTF-8.' });
   const lineEnd = /\r\n?|\n/g;
@@ -17,13 +25,6 @@ export function decode(input: Uint8Array | string, file: string | undefined): st
   // Files joined with cat have a mark at the start of each.
   text = text.replace(/\r\n?/g, '\n').replace(/^\ufeff/gm, '');
   return text.endsWith('\n') ? text : `${text}\n`;
-}
-
-/** YAML 1.2, section 5.2: a byte order mark tells the encoding, or else the zero byte of the first character does. */
-function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return 'utf-16be';
-  return 'utf-8';
 }
 
 /** All of a stream such as stdin, stopping as soon as it is over the limit. */

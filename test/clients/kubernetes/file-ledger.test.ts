@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, readdirSync, readFileSync, symlinkSync, utimesSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fileLedger } from '../../../src/clients/kubernetes/file-ledger.js';
@@ -24,13 +24,15 @@ test('never writes over a file that is not a ledger', async () => {
   await expect(fileLedger(dirname(path)).load()).rejects.toThrow('cannot be read (EISDIR)');
 });
 
-test("writes through a link, and past a killed process's lock", async () => {
+test("writes through a link, keeps the file's mode, and waits out a killed process's lock", async () => {
   const [path, link] = ['ledger.json', 'link.json'].map((name) => join(tempDir(), name));
   await fileLedger(path).update(withWorker('a'));
   symlinkSync(path, link);
   mkdirSync(`${path}.lock`);
-  utimesSync(`${path}.lock`, 0, 0);
+  const killedAt = new Date(Date.now() - 9000);
+  utimesSync(`${path}.lock`, killedAt, killedAt);
+  chmodSync(path, 0o660);
   await fileLedger(link).update(withWorker('b'));
   expect(await keysIn(path)).toEqual(['a', 'b']);
-  expect(lstatSync(link).isSymbolicLink()).toBe(true);
+  expect([lstatSync(link).isSymbolicLink(), statSync(path).mode & 0o777]).toEqual([true, 0o660]);
 });

@@ -19,7 +19,6 @@ describe('files as people save them', () => {
       'a BOM': Buffer.from(`\ufeff${CLEAN}`),
       'UTF-16LE': utf16(`\ufeff${CLEAN}`),
       'UTF-16BE': utf16(`\ufeff${CLEAN}`).swap16(),
-      'UTF-16 with no BOM': utf16(CLEAN),
       'no last newline': CLEAN.trimEnd(),
       'empty and comment-only documents': `%YAML 1.1\n---\n---\n# only\n--- # here\n${configMap('a')}...\n---\nnull\n---\n${configMap('b')}---\n`,
       'JSON with tabs': VALUES.map((value) => JSON.stringify(value, null, '\t')).join('\n---\n'),
@@ -38,6 +37,9 @@ describe('files as people save them', () => {
     expect(writeStream(read(written))).toBe(written);
     expect(written).not.toMatch(/^[{%]/m);
   });
+
+  test('UTF-16 with no byte order mark is refused, and not skipped', () =>
+    expect(() => read(utf16(CLEAN))).toThrow('Save it as UTF-8.'));
 
   test('clean text passes through byte for byte', () => expect(writeStream(read(CLEAN))).toBe(CLEAN));
 
