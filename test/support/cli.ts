@@ -37,7 +37,8 @@ export function cleanEnv(extra: Env = {}): Env {
 
 /** The variables that make the binary's clock run ahead by this many milliseconds. */
 export function skewed(milliseconds: number): Env {
-  return { NODE_OPTIONS: `--require "${join(root, 'test/support/skewed-clock.cjs')}"`, CLOCK_SKEW: `${milliseconds}` };
+  const preload = `--require "${join(root, 'test/support/skewed-clock.cjs')}"`;
+  return { NODE_OPTIONS: `${quickStart.NODE_OPTIONS ?? ''} ${preload}`, CLOCK_SKEW: `${milliseconds}` };
 }
 
 function startClean(command: string, args: readonly string[], options: Options = {}): Running {
