@@ -1,10 +1,14 @@
+import { checkPlan } from './check-plan/index.js';
+import { emitHooks } from './emit-hooks/index.js';
 import type { KrmFunction } from './function.js';
+import { render } from './render/index.js';
+import { versionWorkers } from './version-workers/index.js';
 
 interface Entry {
   readonly description: string;
   /** Whether it reads Temporal, and so takes `profile` and `offline`. */
   readonly dials: boolean;
-  load(): Promise<KrmFunction>;
+  readonly run: KrmFunction;
 }
 
 /** Every KRM function, by the name that its command and the `function` key of a config give it. */
@@ -12,22 +16,22 @@ export const FUNCTIONS = {
   'version-workers': {
     description: 'give each worker a Deployment for its version; never contacts Temporal',
     dials: false,
-    load: async () => (await import('./version-workers/index.js')).versionWorkers,
+    run: versionWorkers,
   },
   'emit-hooks': {
     description: 'add the Jobs that route and prune; never contacts Temporal',
     dials: false,
-    load: async () => (await import('./emit-hooks/index.js')).emitHooks,
+    run: emitHooks,
   },
   'check-plan': {
     description: 'show the live plan as results, and fail on what would fail the sync',
     dials: true,
-    load: async () => (await import('./check-plan/index.js')).checkPlan,
+    run: checkPlan,
   },
   render: {
     description: 'all three in one, but the plan only warns',
     dials: true,
-    load: async () => (await import('./render/index.js')).render,
+    run: render,
   },
 } as const satisfies Record<string, Entry>;
 

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { networkInterfaces } from 'node:os';
 import * as z from 'zod';
 import { GROUP } from '../src/core/labels.js';
@@ -27,8 +26,6 @@ export interface RunOptions extends FunctionOptions {
   readonly function?: FunctionName | undefined;
 }
 
-const PIECES_A_WRITE = 100;
-
 const configSchema = z
   .strictObject({
     function: z.enum(FUNCTION_NAMES).optional(),
@@ -46,15 +43,12 @@ const NO_NETWORK: Problem = {
 /** Runs a function on a ResourceList. kustomize shows no results, so they go to standard error too. */
 export async function runFunction(input: Uint8Array, flags: RunOptions): Promise<void> {
   const list = readResourceList(input);
-  async function finish(items: readonly Resource[], results: readonly Result[]): Promise<void> {
-    const pieces = writeResourceList({ ...list, items, results: [...list.results, ...results] });
-    for (let at = 0; at < pieces.length; at += PIECES_A_WRITE) {
-      if (!process.stdout.write(pieces.slice(at, at + PIECES_A_WRITE).join(''))) await once(process.stdout, 'drain');
-    }
+  function finish(items: readonly Resource[], results: readonly Result[]): void {
+    process.stdout.write(writeResourceList({ ...list, items, results: [...list.results, ...results] }));
   }
   try {
     const options = { ...optionsOf(list, flags.function), ...flags };
-    const run = await FUNCTIONS[options.function ?? DEFAULT_FUNCTION].load();
+    const { run } = FUNCTIONS[options.function ?? DEFAULT_FUNCTION];
     const pkg = readIntent(list.items, { namespace: options.namespace, functionConfig: list.functionConfig });
     const { items = list.items, report, warnings: more = [], failed } = await run(pkg, options);
     const warnings = [...pkg.warnings, ...more, ...(report?.outcome === 'failed' && !hasNetwork() ? [NO_NETWORK] : [])];
@@ -63,11 +57,11 @@ export async function runFunction(input: Uint8Array, flags: RunOptions): Promise
     const planned = (report ? toResults(report) : []).map(
       (result): Result => (result.severity === 'error' && !failed ? { ...result, severity: 'warning' } : result),
     );
-    await finish(items, [...warnings.map((warning) => resultOf(warning, 'warning')), ...planned]);
+    finish(items, [...warnings.map((warning) => resultOf(warning, 'warning')), ...planned]);
     if (failed) process.exitCode = 1;
   } catch (error) {
     if (error instanceof InputError)
-      await finish(
+      finish(
         list.items,
         error.problems.map((problem) => resultOf(problem, 'error')),
       );

@@ -11,7 +11,7 @@ export function isBookkeeping(key: string): boolean {
   return BOOKKEEPING.test(key);
 }
 
-/** Sets annotations, and removes those given as undefined. Parses nothing if they already stand so. */
+/** Sets annotations, and removes those given as undefined. */
 export function annotate(resource: Resource, changes: Readonly<Record<string, string | undefined>>): Resource {
   const changed = Object.entries(changes).filter(([key, value]) => resource.annotations[key] !== value);
   if (changed.length === 0) return resource;

@@ -1,12 +1,12 @@
 import { isMap, isSeq, type ParsedNode, type YAMLMap } from 'yaml';
 import { GROUP } from '../../core/labels.js';
 import { InputError, type Problem } from '../../core/problem.js';
-import { groupOf, isSync, LOCAL_CONFIG } from './kinds.js';
-import { checkCount, checkSize, Totals } from './limits.js';
-import { countLines, locate, type Place, parseTree, type Tree } from './parse.js';
+import { groupOf, LOCAL_CONFIG } from './kinds.js';
+import { checkCount, type Totals } from './limits.js';
+import { countLines, locate, type Place, type Tree } from './parse.js';
 import { isMapping, type Path, valueAt } from './path.js';
 import { detach } from './print.js';
-import { type Header, headerOf, type Manifest, type Origin, problemAt, type Resource, resourceOf } from './resource.js';
+import { type Header, headerOf, type Origin, problemAt, type Resource, resourceOf } from './resource.js';
 
 /** Empty output would make kpt or Argo CD delete everything. */
 export function checkNotEmpty(resources: readonly Resource[]): void {
@@ -88,13 +88,9 @@ export function resourcesIn(text: string, tree: Tree, place: Place, totals: Tota
     const whole = path.length === 0;
     const origin = originOf(header, whole ? place : placeOf(node));
     // kubectl takes a stream that starts with a bracket for JSON, so such documents are laid out afresh.
-    const write = () => (whole && !node.flow ? text : detach(tree, node));
-    const sourceText = whole ? text : ownText(node);
-    // Keeping every tree would cost a hundred times the input, but one TemporalSync is always read, and may be large.
-    const resource = isSync(header)
-      ? resourceOf(header, write, origin, { sourceText, value: value as Manifest })
-      : resourceOf(header, write(), origin, { sourceText });
-    const problems = problemsOf(resource, value, duplicates);
+    const written = whole && !node.flow ? text : detach(tree, node);
+    const resource = resourceOf(value, written, origin, whole ? text : ownText(node));
+    const problems = problemsOf(resource, duplicates);
     if (problems.length > 0) throw new InputError(...problems);
     return [resource];
   }
@@ -103,12 +99,8 @@ export function resourcesIn(text: string, tree: Tree, place: Place, totals: Tota
   return resources;
 }
 
-export function readResource(text: string, place: Place, totals = new Totals()): Resource[] {
-  checkSize(text, place);
-  return resourcesIn(text, parseTree(text, place), place, totals);
-}
-
-function problemsOf(resource: Resource, value: unknown, duplicates: readonly Path[]): Problem[] {
+function problemsOf(resource: Resource, duplicates: readonly Path[]): Problem[] {
+  const { value } = resource;
   const problems: Problem[] = [];
   const report = (path: Path, message: string, mend: string) => {
     const problem = problemAt(resource, path, message, mend);

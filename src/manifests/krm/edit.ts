@@ -3,7 +3,7 @@ import { InputError } from '../../core/problem.js';
 import { parseTree } from './parse.js';
 import { deepCopy, isMapping, type Mapping, type Path } from './path.js';
 import { detach, toYaml } from './print.js';
-import { headerOf, type Manifest, problemAt, type Resource, resourceOf } from './resource.js';
+import { type Manifest, problemAt, type Resource, resourceOf } from './resource.js';
 import { spliceText } from './splice.js';
 
 /** `set` and `append` create missing parents. Deleting what is not there does nothing. */
@@ -44,8 +44,8 @@ export function edit(resource: Resource, edits: readonly Edit[]): Resource {
 export function rewrite(resource: Resource, newValue: Mapping): Resource {
   const value = deepCopy(newValue) as Manifest;
   if (isDeepStrictEqual(resource.value, value)) return resource;
-  const text = () => spliced(resource.text, value) ?? spliced(withoutAliases(resource.text), value) ?? toYaml(value);
-  return resourceOf(headerOf(value), text, resource.origin, { value, sourceText: resource.sourceText });
+  const text = spliced(resource.text, value) ?? spliced(withoutAliases(resource.text), value) ?? toYaml(value);
+  return resourceOf(value, text, resource.origin, resource.sourceText);
 }
 
 function spliced(original: string, value: Manifest): string | undefined {

@@ -33,19 +33,6 @@ export function countLines(text: string, from: number, to: number): number {
   return count;
 }
 
-/** A resource is parsed when it is read, when its value is asked for, and twice for each edit. */
-const recent = new Map<string, Tree>();
-const RECENT = { trees: 64, length: 16_384 };
-
-/** The tree may be shared with other callers: never change it. */
-export function parseTree(text: string, place: Place): Tree {
-  if (text.length > RECENT.length) return parseAnew(text, place);
-  const tree = recent.get(text) ?? parseAnew(text, place);
-  if (recent.size >= RECENT.trees) recent.clear();
-  recent.set(text, tree);
-  return tree;
-}
-
 /** The parser makes an Error for every fault, and with a stack trace each they could fill the heap. */
 function parseWithoutStackTraces(text: string) {
   const { stackTraceLimit } = Error;
@@ -57,7 +44,7 @@ function parseWithoutStackTraces(text: string) {
   }
 }
 
-function parseAnew(text: string, place: Place): Tree {
+export function parseTree(text: string, place: Place): Tree {
   const fail = (offset: number, message: string, mend: string): never => {
     throw new InputError({ file: place.file, line: lineAt(text, offset, place), message, mend });
   };

@@ -1,8 +1,7 @@
 import { isMap } from 'yaml';
 import { InputError } from '../../core/problem.js';
 import { decode } from './decode.js';
-import { checkNotEmpty, originOf, readResource, resourcesIn } from './document.js';
-import { scanHeader } from './header-scan.js';
+import { checkNotEmpty, originOf, resourcesIn } from './document.js';
 import { checkCount, checkSize, limitPassedBy, Totals } from './limits.js';
 import { type CutItem, cutList } from './list-cut.js';
 import { locate, parseTree, type Tree } from './parse.js';
@@ -33,7 +32,7 @@ export function readResourceList(input: Uint8Array | string): ResourceList {
   return list;
 }
 
-/** Reads item by item, and parses none that is laid out as kpt and kustomize do. */
+/** The list may be as large as the whole input, so the size limit is on its items. */
 function readByItems(text: string): ResourceList | undefined {
   const cut = cutList(text);
   if (!cut) return undefined;
@@ -51,10 +50,7 @@ function readByItems(text: string): ResourceList | undefined {
 
 function readItem({ text, written }: CutItem, totals: Totals): Resource[] {
   checkSize(text, { file: 'stdin' });
-  const header = scanHeader(text);
-  const resources = header ? [resourceOf(header, text, originOf(header, {}))] : readResource(text, {}, totals);
-  // An item that is not parsed has its values estimated from the marks that can start one.
-  if (header) totals.add({ text }, text.match(/: |- |[,[{]/g)?.length ?? 0, 'stdin');
+  const resources = resourcesIn(text, parseTree(text, {}), {}, totals);
   if (written && resources.length === 1 && resources[0]) received.set(resources[0], written);
   return resources;
 }
@@ -76,25 +72,24 @@ function readEnvelope(tree: Tree): Omit<ResourceList, 'items'> {
   }
   const results = valueAt(tree.value, ['results']);
   const config = locate(tree, ['functionConfig'])[0]?.node;
-  const header = headerOf(valueAt(tree.value, ['functionConfig']));
+  const value = valueAt(tree.value, ['functionConfig']);
   return {
     functionConfig:
       isMap(config) && config.items.length > 0
-        ? resourceOf(header, detach(tree, config), originOf(header, {}))
+        ? resourceOf(value, detach(tree, config), originOf(headerOf(value), {}))
         : undefined,
     results: Array.isArray(results) ? results : [],
   };
 }
 
-/** The text in pieces, which spares a large list two more copies. */
-export function writeResourceList({ items, functionConfig, results }: ResourceList): string[] {
+export function writeResourceList({ items, functionConfig, results }: ResourceList): string {
   checkNotEmpty(items);
   return [
     'apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nitems:\n',
     ...items.map((item) => received.get(item) ?? `-${indent(item.text.replace(/^\n+/, '')).slice(1)}`),
     functionConfig ? `functionConfig:\n${indent(functionConfig.text)}` : '',
     results.length > 0 ? toYaml({ results }) : '',
-  ];
+  ].join('');
 }
 
 function indent(text: string): string {

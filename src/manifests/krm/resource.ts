@@ -23,63 +23,13 @@ export interface Resource extends Header {
   readonly origin: Origin;
   /** One YAML document, ending in a newline. This is what gets written. */
   readonly text: string;
-  /** Parsed on first use, so look at the header first. */
   readonly value: Manifest;
   /** The text that `origin` points at. It differs from `text` after an edit. */
   readonly sourceText: string;
-  withOrigin(origin: Origin): Resource;
 }
 
-type Known = Partial<Pick<Resource, 'value' | 'sourceText'>>;
-
-class LazyResource implements Resource {
-  readonly apiVersion: string;
-  readonly kind: string;
-  readonly name: string;
-  readonly namespace: string | undefined;
-  readonly annotations: Header['annotations'];
-  #text: string | (() => string);
-  #value: Manifest | undefined;
-  readonly #sourceText: string | undefined;
-
-  constructor(
-    header: Header,
-    text: string | (() => string),
-    readonly origin: Origin,
-    known: Known,
-  ) {
-    this.apiVersion = header.apiVersion;
-    this.kind = header.kind;
-    this.name = header.name;
-    this.namespace = header.namespace;
-    this.annotations = header.annotations;
-    this.#text = text;
-    this.#value = known.value;
-    this.#sourceText = known.sourceText;
-  }
-
-  get text(): string {
-    if (typeof this.#text === 'function') this.#text = this.#text();
-    return this.#text;
-  }
-
-  get value(): Manifest {
-    this.#value ??= parseTree(this.text, this.origin).value as Manifest;
-    return this.#value;
-  }
-
-  get sourceText(): string {
-    return this.#sourceText ?? this.text;
-  }
-
-  withOrigin(origin: Origin): Resource {
-    return resourceOf(this, this.#text, origin, { value: this.#value, sourceText: this.#sourceText });
-  }
-}
-
-/** A function for `text` runs on first use: a template that is never printed is never written out. */
-export function resourceOf(header: Header, text: string | (() => string), origin: Origin, known: Known = {}): Resource {
-  return new LazyResource(header, text, origin, known);
+export function resourceOf(value: unknown, text: string, origin: Origin, sourceText = text): Resource {
+  return { ...headerOf(value), origin, text, value: value as Manifest, sourceText };
 }
 
 export function headerOf(value: unknown): Header {
@@ -101,8 +51,8 @@ export function headerOf(value: unknown): Header {
 
 /** A new resource from plain values. Undefined fields are left out. */
 export function createResource(fields: { readonly apiVersion: string; readonly kind: string } & Mapping): Resource {
-  const value = deepCopy(fields) as Manifest;
-  return resourceOf(headerOf(value), () => toYaml(value), {}, { value });
+  const value = deepCopy(fields);
+  return resourceOf(value, toYaml(value), {});
 }
 
 export function refOf({ apiVersion, kind, name, namespace }: ObjectRef): ObjectRef {

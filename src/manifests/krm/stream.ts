@@ -50,7 +50,7 @@ export function readStream(
       isBroken ||= typeof tree.value === 'string';
       hasManifestLike ||= isManifestLike(tree.value);
       for (const resource of resourcesIn(document.text, tree, place, totals))
-        resources.push(resource.withOrigin({ index: resources.length, ...resource.origin }));
+        resources.push({ ...resource, origin: { index: resources.length, ...resource.origin } });
     } catch (error) {
       if (!(error instanceof InputError) || error instanceof InputTooLarge) throw error;
       isBroken ||= !parsed;

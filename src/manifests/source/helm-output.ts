@@ -13,7 +13,7 @@ export function readHelmOutput(output: Buffer, chart: string, files: Files): Res
   const resources = pieces.flatMap((piece) => {
     const file = files.name(join(chart, /^---\n# Source: [^/\n]+\/(.+)/.exec(piece)?.[1] ?? ''));
     try {
-      return readStream(piece, { file, lines: false, totals }).map((resource) => resource.withOrigin({ file }));
+      return readStream(piece, { file, lines: false, totals }).map((resource) => ({ ...resource, origin: { file } }));
     } catch (error) {
       if (!(error instanceof InputError) || error instanceof InputTooLarge) throw error;
       problems.push(...advising(error.problems, 'If the template takes it from a value, check that value.'));
@@ -32,7 +32,7 @@ export function markUnstable(resources: readonly Resource[], again: readonly Res
   return resources.map((resource) => {
     const twin = unpaired.get(placeOf(resource))?.pop();
     if (!twin || twin.text === resource.text) return resource;
-    return resource.withOrigin({ ...resource.origin, unstable: differences(resource.value, twin.value, []) });
+    return { ...resource, origin: { ...resource.origin, unstable: differences(resource.value, twin.value, []) } };
   });
 }
 

@@ -1,23 +1,20 @@
 import { cpSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parse, parseDocument } from 'yaml';
-import { readResource } from '../../../src/manifests/krm/document.js';
-import { scanHeader } from '../../../src/manifests/krm/header-scan.js';
+import { parse } from 'yaml';
 import {
   annotate,
   clone,
   createResource,
   edit,
-  writeResourceList as piecesOf,
   readResourceList,
   resultOf,
+  writeResourceList,
 } from '../../../src/manifests/krm/index.js';
 import { run, tempDir } from '../../support/cli.js';
 import { missing } from '../../support/programs.js';
 import { awkwardString, json, seeded } from './arbitraries.js';
 
-const writeResourceList = (list) => piecesOf(list).join('');
 const HEAD = 'apiVersion: config.kubernetes.io/v1\nkind: ResourceList\n';
 const LIST = `${HEAD}items:
 - # head
@@ -109,7 +106,7 @@ test('no items are never written', () => {
   expect(() => writeResourceList({ items: [], results: [] })).toThrow('no resources');
 });
 
-test('headers read from the lines agree with a full parse', () => {
+test('awkward names and values come back from a list as they went in', () => {
   const word = fc.oneof(fc.constantFrom('a', 'b.c/d', '1', 'on'), awkwardString).filter(Boolean);
   const manifest = fc
     .tuple(word, word, fc.dictionary(word, word, { maxKeys: 2, noNullPrototype: true }), json)
@@ -129,52 +126,6 @@ test('headers read from the lines agree with a full parse', () => {
     }),
     seeded,
   );
-});
-
-test('lines that only look plain are left to the parser, or read as it reads them', () => {
-  const lines = [
-    'apiVersion: v1',
-    'kind: A',
-    'metadata:',
-    '  name: a',
-    '  annotations:',
-    "    x: '1'",
-    '    z: b',
-    'spec: {}',
-  ];
-  const odd = fc.tuple(
-    fc.nat(lines.length),
-    fc.constantFrom('', ' ', '  ', '   ', '    ', '      '),
-    fc.constantFrom(
-      '',
-      '# c',
-      'more',
-      'name: b',
-      'namespace: d e',
-      'x: "2" # c',
-      'k:',
-      'k: |',
-      'k: a#b',
-      "k: 'a''b'",
-      'k: on',
-      'k: a  ',
-      'k: &a b',
-    ),
-  );
-  let scanned = 0;
-  fc.assert(
-    fc.property(fc.array(odd, { maxLength: 2 }), (insertions) => {
-      const text = `${insertions.reduce((all, [at, indent, line]) => all.toSpliced(at, 0, indent + line), lines).join('\n')}\n`;
-      const header = scanHeader(text);
-      // kpt and kustomize never send what is not YAML.
-      if (!header || parseDocument(text).errors.length > 0) return;
-      scanned++;
-      const [{ apiVersion, kind, name, namespace, annotations }] = readResource(text, {});
-      expect(header).toEqual({ apiVersion, kind, name, namespace, annotations });
-    }),
-    { ...seeded, numRuns: 2000 },
-  );
-  expect(scanned).toBeGreaterThan(500);
 });
 
 describe.skipIf(missing('kpt'))('with kpt', () => {
