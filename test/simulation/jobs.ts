@@ -8,8 +8,7 @@ import { plan } from '../../src/engine/plan/index.js';
 import { aheadOfPasses } from '../../src/engine/write-lock.js';
 import type { Action, Ledger, Read, Report } from '../../src/kinds/index.js';
 import { kindNamed } from '../../src/kinds/registry.js';
-import type { MoveAction } from '../../src/kinds/worker/moves/actions.js';
-import type { MoveResult } from '../../src/kinds/worker/moves/facts.js';
+import type { MoveAction, MoveResult } from '../../src/kinds/worker/moves/facts.js';
 import { newEntry, type SteeringCommand, steer } from '../../src/kinds/worker/rollout/steering.js';
 import { decodeLedger, encodeLedger } from '../../src/stored/ledger.js';
 import { answer } from './answers.js';
@@ -284,7 +283,8 @@ export class Jobs {
       }
       // Uneven delays shuffle two passes into each other.
       if (this.running > 1) for (let turns = world.server.random.below(12); turns > 0; turns--) await undefined;
-      if (asked.type === 'move-results') return known([...(results.get(asked.deployment) ?? [])]);
+      if (asked.type === 'move-results')
+        return known(results.get(asked.deployment)?.filter(({ to }) => to === asked.buildId) ?? []);
       return answer(world, asked, fault && writes >= fault.at ? fault : undefined);
     };
 

@@ -1,6 +1,5 @@
 import { matchesGlob } from '../../src/core/glob.js';
-import type { MoveAction, MoveRuns } from '../../src/kinds/worker/moves/actions.js';
-import type { MoveResult } from '../../src/kinds/worker/moves/facts.js';
+import type { MoveAction, MoveResult, MoveRuns } from '../../src/kinds/worker/moves/facts.js';
 import type { Commit } from './git.js';
 import type { Job } from './jobs.js';
 import { type LongRun, pinOf } from './moves.js';

@@ -1,7 +1,6 @@
 import { DAY } from '../../src/core/duration.js';
-import type { Build } from '../../src/kinds/worker/deployment/facts.js';
-import type { MoveAction, MoveRuns, RunsAction } from '../../src/kinds/worker/moves/actions.js';
-import type { MoveResult, RunRef } from '../../src/kinds/worker/moves/facts.js';
+import type { Build, RunRef } from '../../src/kinds/worker/deployment/facts.js';
+import type { MoveAction, MoveResult, MoveRuns, RunsAction } from '../../src/kinds/worker/moves/facts.js';
 import type { MoveFields, RunSetup } from './move-history.js';
 import { isSame, type Run, versionIn } from './temporal.js';
 import type { World } from './world.js';

@@ -1,9 +1,10 @@
 import { InputError } from '../../core/problem.js';
 import { count, listed } from '../../core/words.js';
 import type { Intent } from '../../kinds/index.js';
+import type { DeploymentName } from '../../kinds/worker/deployment/subjects.js';
 import { isInPackage, refusalOf } from '../../kinds/worker/init/on-server.js';
 import type { FoundWorker, Survey } from '../../kinds/worker/init/survey.js';
-import { intentFor, type Place, sunsetFor, withKeys } from '../../kinds/worker/scan/intent.js';
+import { intentFor, sunsetFor, withKeys } from '../../kinds/worker/scan/intent.js';
 import { encodeIntent } from '../../stored/intent.js';
 import type { Scanned } from '../scan/index.js';
 import type { Scan } from '../scan/schema.js';
@@ -76,7 +77,7 @@ function checkRead({ namespaces }: Scan): void {
   if (problems.length > 0) throw new InputError(...problems);
 }
 
-function checkedIntent({ address }: Scan, places: readonly Place[]): Intent {
+function checkedIntent({ address }: Scan, places: readonly DeploymentName[]): Intent {
   const intent = intentFor({ name: 'default', hostPort: address }, places, sunsetFor({}));
   try {
     encodeIntent(intent);
@@ -90,6 +91,6 @@ function checkedIntent({ address }: Scan, places: readonly Place[]): Intent {
   }
 }
 
-function describePlace(place: Place): string {
+function describePlace(place: DeploymentName): string {
   return `${place.deploymentName} in ${place.temporalNamespace}`;
 }

@@ -7,7 +7,7 @@ import { versionDescriber } from './deployment/backend/describe-version.js';
 import { deploymentBackend, readClock } from './deployment/backend/index.js';
 import type { BackendPart } from './deployment/backend/part.js';
 import { rethrowConflict } from './deployment/backend/routing.js';
-import { Mover } from './moves/backend/moves.js';
+import { movesBackend } from './moves/backend/index.js';
 import { retirementBackend } from './retirement/backend.js';
 import { rolloutBackend } from './rollout/backend/index.js';
 import type { Read, WorkerAction, WorkerReads } from './types.js';
@@ -18,8 +18,8 @@ export function workerBackend({ temporal, now, readInput }: Clients): Backend<Re
   const describeVersion = versionDescriber(temporal);
   const deployment = deploymentBackend(temporal, clock, describeVersion);
   const rollout = rolloutBackend({ temporal, now, readInput });
-  const moves = new Mover(temporal, now);
-  const versions = versionsBackend(temporal, describeVersion, moves.search.leftBehind);
+  const moves = movesBackend(temporal, now, describeVersion);
+  const versions = versionsBackend(temporal, describeVersion, moves.activitiesLeftBehind);
   const retirement = retirementBackend(temporal);
   const {
     reads,

@@ -3,7 +3,7 @@ import type { KindOf } from '../kind.js';
 import { ANALYSIS_READS } from './analysis/facts.js';
 import { DEPLOYMENT_READS } from './deployment/reads.js';
 import { manifest, render } from './manifest/index.js';
-import { MOVE_READS } from './moves/reads.js';
+import { MOVE_READS } from './moves/facts.js';
 import { planner } from './plan/planner.js';
 import { rulesInCluster } from './pods/reads.js';
 import { diff, report } from './report.js';

@@ -82,3 +82,8 @@ export interface DeploymentReads {
 export const ONCE = { isRepeated: () => false } as const;
 export const ONCE_FOR_ALL = { ...ONCE, shared: true } as const;
 export const BEFORE_A_WRITE = { isRepeated: (next: unknown) => next !== undefined } as const;
+
+export interface RunRef {
+  readonly workflowId: string;
+  readonly runId: string;
+}

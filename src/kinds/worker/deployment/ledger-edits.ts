@@ -1,5 +1,4 @@
 import type { WorkerEntry } from '../entry.js';
-import { moveFields } from '../moves/entry.js';
 import { copiesMemory } from '../pods/copies.js';
 import { lapsedRetirement } from '../retirement/entry.js';
 import type { LedgerEdit, Proof } from '../types.js';
@@ -14,9 +13,6 @@ type Memory = Partial<WorkerEntry>;
 function cleared(...fields: readonly string[]): Memory {
   return Object.fromEntries(fields.map((field) => [field, undefined]));
 }
-
-/** A plan of the moves states all of their fields, and leaves out those that it clears. */
-export const NO_MOVES = cleared(...Object.keys(moveFields));
 
 /** The edit that stores a worker's entry. A field stays as it was unless `memory` sets it, or clears it with undefined. */
 export function remember(state: WorkerState, memory: Memory): LedgerEdit {

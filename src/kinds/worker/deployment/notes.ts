@@ -6,27 +6,27 @@ import type { Deployment } from './facts.js';
 import { type Note, type NoteOf, noteKey } from './note-schema.js';
 import type { WorkerState } from './state.js';
 
-type Place = Pick<WorkerState, 'context' | 'ref' | 'deployment'>;
+type NoteSource = Pick<WorkerState, 'context' | 'ref' | 'deployment'>;
 
 /** How many versions back a note is looked for, after Current has changed with no pass to carry it over. */
 const LOOK_BACK = 3;
 
-export function notesOn({ context, ref }: Place, buildId: string): Fact<readonly Note[]> {
+export function notesOn({ context, ref }: NoteSource, buildId: string): Fact<readonly Note[]> {
   return context.look({ type: 'notes', ...ref, buildId });
 }
 
-export function knownNotes(place: Place, buildId: string): readonly Note[] | undefined {
-  const fact = notesOn(place, buildId);
+export function knownNotes(source: NoteSource, buildId: string): readonly Note[] | undefined {
+  const fact = notesOn(source, buildId);
   return fact.state === 'known' ? fact.value : undefined;
 }
 
 /** The notes of some versions. One whose record Temporal has lost has none, unless it is Current. */
-export function requireNotes(place: Place, buildIds: readonly string[]): Note[] {
+export function requireNotes(source: NoteSource, buildIds: readonly string[]): Note[] {
   return buildIds
-    .map((buildId) => [buildId, notesOn(place, buildId)] as const)
+    .map((buildId) => [buildId, notesOn(source, buildId)] as const)
     .flatMap(
       ([buildId, fact]) =>
-        (buildId === place.deployment.current ? requirePresent : requireFact)(fact, `version ${buildId}`) ?? [],
+        (buildId === source.deployment.current ? requirePresent : requireFact)(fact, `version ${buildId}`) ?? [],
     );
 }
 
@@ -52,13 +52,13 @@ export function newestFirst({ versions }: Deployment): string[] {
  * A Worker Deployment has no metadata, so one version carries what is about all of it. That is Current, which is never
  * pruned and which an idle sweep describes anyway, or else the newest version that has a record.
  */
-export function anchorOf(place: Place): string | undefined {
-  const { deployment } = place;
-  return deployment.current ?? newestFirst(deployment).find((buildId) => notesOn(place, buildId).state !== 'absent');
+export function anchorOf(source: NoteSource): string | undefined {
+  const { deployment } = source;
+  return deployment.current ?? newestFirst(deployment).find((buildId) => notesOn(source, buildId).state !== 'absent');
 }
 
 /** The versions that may have been the anchor lately. */
-export function formerAnchors({ deployment }: Place): string[] {
+export function formerAnchors({ deployment }: NoteSource): string[] {
   const demoted = deployment.versions
     .filter(({ deactivatedAt }) => deactivatedAt !== undefined)
     .toSorted((a, b) => (b.deactivatedAt ?? 0) - (a.deactivatedAt ?? 0))

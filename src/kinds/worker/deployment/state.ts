@@ -30,7 +30,7 @@ export interface WorkerState extends Subject {
   /** The last Current of a removed worker, while work waits for it. */
   readonly recalled?: string | undefined;
   /** Its moves, once they have been planned. */
-  readonly moving?: Moving | undefined;
+  readonly moving?: MovesPlan | undefined;
 }
 
 /** What one part of the planner decides, and what it wants remembered. */
@@ -110,10 +110,9 @@ export type Tenancy = (
   readonly isRetained?: boolean;
 };
 
-/** What the plan of a worker's moves tells the plan of its versions. */
-export interface Moving {
-  readonly moves?: readonly MoveRecord[] | undefined;
-  readonly pinsUnknown?: true | undefined;
+/** The plan of a worker's moves, which the plan of its versions goes by. */
+export interface MovesPlan extends Decision {
+  readonly memory: Pick<WorkerEntry, 'pinsUnknown' | 'pinSearch'> & { readonly moves: readonly MoveRecord[] };
   /** A read that the search for pins lacks. No version is deleted without it. */
   readonly unanswered?: Read | undefined;
 }

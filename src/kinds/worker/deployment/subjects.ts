@@ -70,7 +70,7 @@ export function entryOf(
   };
 }
 
-export function orphanRuleFor(intent: Intent, server: string, place: Place): OrphanRule | undefined {
+export function orphanRuleFor(intent: Intent, server: string, place: DeploymentName): OrphanRule | undefined {
   return intent.orphans.find(
     (rule) =>
       addressOf(intent, rule.connection) === server &&
@@ -79,9 +79,10 @@ export function orphanRuleFor(intent: Intent, server: string, place: Place): Orp
   );
 }
 
-type Place = Pick<Worker, 'temporalNamespace' | 'deploymentName'>;
+/** What names a Worker Deployment on its server. */
+export type DeploymentName = Pick<Worker, 'temporalNamespace' | 'deploymentName'>;
 
-export function isSamePlace(a: Place, b: Place): boolean {
+export function isSamePlace(a: DeploymentName, b: DeploymentName): boolean {
   return a.temporalNamespace === b.temporalNamespace && a.deploymentName === b.deploymentName;
 }
 
@@ -128,7 +129,7 @@ function inLedger(context: Context, id: string, entry: WorkerEntry): Subject {
 export function* orphans(context: Context): Iterable<Subject> {
   if (context.teardown || context.intent.orphans.length === 0) return;
   const retained = Object.values(context.ledger.workers).filter(({ deletionPolicy }) => deletionPolicy === 'retain');
-  const spared: readonly Place[] = [...context.intent.workers, ...retained];
+  const spared: readonly DeploymentName[] = [...context.intent.workers, ...retained];
   for (const rule of context.intent.orphans) {
     const listed = context.look({
       type: 'deployments',

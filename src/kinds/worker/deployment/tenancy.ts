@@ -203,7 +203,7 @@ function mayHavePins({ worker, tenancy, moving, deployment }: WorkerState): bool
   if (tenancy.is !== 'ours' || !moving) return tenancy.note === undefined || tenancy.note.moves === true;
   // One search can miss a pin that was set a moment ago, so the note goes on saying so until Current next changes.
   if (tenancy.note?.moves && tenancy.note.epoch === epochOf(deployment)) return true;
-  return Boolean(worker.moves || moving.moves?.length || moving.pinsUnknown || moving.unanswered);
+  return Boolean(worker.moves || moving.memory.moves.length || moving.memory.pinsUnknown || moving.unanswered);
 }
 
 /** Whether the note has yet to name this installation as the holder, which comes before any other write. */

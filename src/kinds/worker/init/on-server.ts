@@ -1,10 +1,10 @@
 // Which of a server's Worker Deployments `init --from-server` may declare.
 import { deploymentName, temporalNamespace } from '../../../manifests/sync/fields.js';
 import { faultOf } from '../../../manifests/sync/validate.js';
-import type { Place } from '../scan/intent.js';
+import type { DeploymentName } from '../deployment/subjects.js';
 import type { Survey } from './survey.js';
 
-export function refusalOf(place: Place): string | undefined {
+export function refusalOf(place: DeploymentName): string | undefined {
   const own = faultOf(deploymentName, place.deploymentName)?.message;
   const ofNamespace = faultOf(temporalNamespace, place.temporalNamespace)?.message;
   return own ? `its name ${own}` : ofNamespace && `its namespace’s name ${ofNamespace}`;
@@ -13,7 +13,7 @@ export function refusalOf(place: Place): string | undefined {
 /** What the package leaves unsaid matches anything, since declaring one deployment twice would not render. */
 export function isInPackage(
   { workers, controlled, namespace }: Survey,
-  place: Place,
+  place: DeploymentName,
   given: string | undefined,
 ): boolean {
   const home = namespace ?? given;

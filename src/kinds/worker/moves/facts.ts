@@ -1,9 +1,9 @@
+import { MINUTE } from '../../../core/duration.js';
+import { ONCE, type RunRef } from '../deployment/facts.js';
 import type { DeploymentRef, VersionRef } from '../deployment/refs.js';
 
-export interface RunRef {
-  readonly workflowId: string;
-  readonly runId: string;
-}
+/** Temporal's lists and counts may take this long to show a new run, or that a pin has changed. */
+export const LIST_LAG = MINUTE;
 
 /** A run that a move of ours has pinned, itself or through its parent or an earlier run. */
 export interface MovedRun extends RunRef {
@@ -40,7 +40,7 @@ export interface MoveFailures {
   readonly passed?: number;
 }
 
-/** What this process has done with a run. */
+/** What this process has done with a run that it was to move to a build, or take off it. */
 export interface MoveResult extends RunRef {
   readonly from: string;
   readonly to: string;
@@ -71,5 +71,55 @@ export interface MoveReads {
   /** The failures of moves to a version. Those that its record lacks are looked for only if there are `sources`. */
   'move-failures': { ask: VersionRef & { readonly sources: readonly string[] }; gives: MoveFailures };
   /** A replay leaves no trace on the server, so only the process that made it can tell. It makes no call. */
-  'move-results': { ask: DeploymentRef; gives: readonly MoveResult[] };
+  'move-results': { ask: VersionRef; gives: readonly MoveResult[] };
 }
+
+/** When each of the moves' reads is made again within a pass. */
+export const MOVE_READS = {
+  movable: ONCE,
+  moved: ONCE,
+  'move-results': {},
+  'pin-leads': ONCE,
+  'moved-off': ONCE,
+  'move-failures': {
+    isRepeated: (next?: { action: { type: string } }) =>
+      next?.action.type === 'move-runs' || next?.action.type === 'note-failures',
+  },
+};
+
+/** A move stops once this many runs have failed on the new build, and so it puts no more than these at risk at once. */
+export const MOST_FAILURES = 3;
+
+/** It takes its runs one at a time, and looks at a run again before it changes it. */
+export interface RunsAction extends DeploymentRef {
+  readonly from: string;
+  readonly to: string;
+  readonly runs: readonly RunRef[];
+}
+
+/** Pins each run to `to` and has that build replay it. If it cannot, the pin is undone at once. */
+export interface MoveRuns extends RunsAction {
+  readonly type: 'move-runs';
+  /** It pins no more runs once this many have failed. */
+  readonly mayFail: number;
+  /** How many it may pin with no trial. Unset once `to` has been seen to run such workflows. */
+  readonly mayRisk?: number | undefined;
+  /** If set, a run that is due to wake within this time counts against `mayRisk` too. */
+  readonly soon?: number | undefined;
+}
+
+/** Removes our pins. A run that has completed no task on `to` is left as it is, unless it is to go `back`. */
+interface UnpinRuns extends RunsAction {
+  readonly type: 'unpin-runs';
+  readonly back: boolean;
+}
+
+/** Stores on a version which of the runs that were moved to it failed. That outlasts the ledger, and their histories. */
+export interface NoteFailures extends DeploymentRef {
+  readonly type: 'note-failures';
+  readonly to: string;
+  readonly runs: readonly RunRef[];
+  readonly identity: string;
+}
+
+export type MoveAction = MoveRuns | UnpinRuns | NoteFailures;

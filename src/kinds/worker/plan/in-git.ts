@@ -1,7 +1,7 @@
 import { declaredNamespace } from '../../../core/context.js';
 import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
 import { unroutedAfter } from '../deployment/hand-routed.js';
-import { NO_MOVES, remember } from '../deployment/ledger-edits.js';
+import { remember } from '../deployment/ledger-edits.js';
 import { planManager } from '../deployment/manager.js';
 import { inOneWrite } from '../deployment/notes.js';
 import { type Outcome, summaryOf } from '../deployment/outcome.js';
@@ -39,20 +39,19 @@ export function planInGit(context: Context, subject: Subject): Outcome {
   const routing = planRouting(state);
   const late = planLateWorkInGit(state, routing.items);
   const routingItems = [...routing.items, ...(late ? [late] : [])];
-  const versions = planVersions({ ...state, moving: moves.moving, recalled: late?.buildId });
+  const versions = planVersions({ ...state, moving: moves, recalled: late?.buildId });
   const serving = catchMissingFact(
     () => checkServing(state),
     (message) => (routing.items.some((item) => workerReason(item)?.unread) ? [] : [unreadable(message)]),
   );
   const former = planFormerResource(state);
   const noted = recordVersions(state);
-  const holding = planHolding({ ...state, moving: moves.moving });
+  const holding = planHolding({ ...state, moving: moves });
   const [taking, keeping] = isTakingOver(state) ? [holding, []] : [[], holding];
   const memory = {
     ...versions.memory,
     ...routing.memory,
     ...rescueStops(state, versions.items, routing.memory),
-    ...NO_MOVES,
     ...moves.memory,
     ...former.memory,
     ...noted.memory,

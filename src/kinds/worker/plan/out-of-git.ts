@@ -1,14 +1,13 @@
 import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
 import { hasMoved, missingNamesake } from '../deployment/address.js';
 import { isOthersToKeep } from '../deployment/hand-routed.js';
-import { forget, NO_MOVES, remember } from '../deployment/ledger-edits.js';
+import { forget, remember } from '../deployment/ledger-edits.js';
 import { planManager } from '../deployment/manager.js';
 import { type Outcome, summaryOf } from '../deployment/outcome.js';
 import { readState, readStateWithFormer } from '../deployment/read-state.js';
 import { isSamePlace, orphanRuleFor, type Subject } from '../deployment/subjects.js';
 import { planHolding, reportRivalry } from '../deployment/tenancy.js';
-import { planMoves } from '../moves/plan/index.js';
-import { mayHaveMoves, planRetainedMoves } from '../moves/plan/retained.js';
+import { mayHaveMoves, planMoves, planRetainedMoves } from '../moves/plan/index.js';
 import type { Retirement } from '../retirement/current.js';
 import { letGo, planHandBack } from '../retirement/hand-back.js';
 import { planRetirement } from '../retirement/index.js';
@@ -83,7 +82,7 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
   const stops = recordStops(state, {});
   const moves = planMoves(state);
   const late = planLateWork(state);
-  const versions = planVersions({ ...state, moving: moves.moving, recalled: late?.buildId });
+  const versions = planVersions({ ...state, moving: moves, recalled: late?.buildId });
   const { item, memory, finished } = catchMissingFact<Retirement>(
     () => (late ? { item: late } : planRetirement(state, versions)),
     (message) => ({ item: unreadable(message) }),
@@ -98,7 +97,6 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
     formerCurrent: formerCurrentOf(state),
     retiredQueues: entry?.retiredQueues,
     ...stops.memory,
-    ...NO_MOVES,
   };
   // In a teardown it is planned again for as long as Git has it, and only the entry says why its server does not answer.
   const isForgotten = finished && !(declared && entry?.namespaceDeleted);
@@ -111,7 +109,7 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
   const withoutKeep = { ...worker, sunset: { ...worker.sunset, keep: 0 } };
   const retiring = [
     item,
-    ...(parkingFailed ? planVersions({ ...state, moving: moves.moving, worker: withoutKeep }) : versions).items,
+    ...(parkingFailed ? planVersions({ ...state, moving: moves, worker: withoutKeep }) : versions).items,
   ];
   return {
     items: [...planHolding(state), ...claim, ...stops.items, ...moves.items, ...retiring],
@@ -131,7 +129,7 @@ function planRetained(context: Context, subject: Subject): Outcome {
   if (worker.connection !== '' && mayHaveMoves(context, subject)) {
     const state = readState(context, subject);
     const { items, memory, isOver } = planRetainedMoves(state);
-    edits = [remember(state, { spared, ...NO_MOVES, ...memory })];
+    edits = [remember(state, { spared, ...memory })];
     // Another installation's pins are its own to settle, and would hold a teardown up for ever.
     if (!isOver && state.tenancy.is !== 'theirs') return { items, edits, summary: summaryOf(state) };
   }

@@ -1,5 +1,5 @@
 import { decodeTenure } from '../../../core/tenure.js';
-import { forget, NO_MOVES, remember } from '../deployment/ledger-edits.js';
+import { forget, remember } from '../deployment/ledger-edits.js';
 import { explainHold } from '../deployment/manager.js';
 import { type Outcome, summaryOf } from '../deployment/outcome.js';
 import { routingWrite, type WorkerState } from '../deployment/state.js';
@@ -14,8 +14,8 @@ export function planHandBack(given: WorkerState): Outcome {
   const isTheirs = given.tenancy.is === 'theirs';
   const state = isTheirs ? { ...given, worker: { ...given.worker, follower: true } } : given;
   const moves = planMoves(state);
-  const versions = planVersions({ ...state, moving: moves.moving });
-  const hasPins = !isTheirs && (moves.memory.moves?.length ?? 0) > 0;
+  const versions = planVersions({ ...state, moving: moves });
+  const hasPins = !isTheirs && moves.memory.moves.length > 0;
   const steps = [
     ...(isTheirs ? planHolding(state) : hasPins ? moves.items : letGo(state)),
     ...versions.items.filter(({ buildId }) => buildId !== undefined && copiesOf(state, buildId).length > 0),
@@ -23,7 +23,7 @@ export function planHandBack(given: WorkerState): Outcome {
   const why = isTheirs ? 'another installation of this package has it' : 'this package never routed it';
   const message = `Worker Deployment ${state.ref.deployment} is not retired, because ${why}.`;
   const isOver = steps.length === 0 && !hasPins && (state.context.cluster || !state.entry?.copies);
-  const memory = { ...versions.memory, ...NO_MOVES, ...moves.memory };
+  const memory = { ...versions.memory, ...moves.memory };
   return {
     items: [{ reason: 'retained', message }, ...steps],
     edits: [isOver ? forget(state.id) : remember(given, memory)],

@@ -4,7 +4,7 @@ import { hasPassed } from '../deployment/clock.js';
 import type { Version } from '../deployment/facts.js';
 import { goodBuilds } from '../deployment/history.js';
 import { servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
-import { moveHint } from '../versions/pinned-work.js';
+import { moveHint } from '../moves/plan/needed-versions.js';
 import type { Rollback } from './policy.js';
 
 /** With `maxVersionAge` unset, how long a version before the previous Current still counts. */

@@ -1,6 +1,7 @@
 import type { Connection } from '../../../core/intent.js';
 import { fitName } from '../../../core/names.js';
 import { USUAL_SWEEP } from '../../../core/tenure.js';
+import type { DeploymentName } from '../deployment/subjects.js';
 import type { Worker } from '../types.js';
 import { fillSunset } from '../versions/manifest.js';
 import type { Sunset } from '../versions/policy.js';
@@ -12,12 +13,6 @@ export interface PolicyOptions {
   readonly maxVersions?: number | undefined;
 }
 
-/** A Worker Deployment on the server. */
-export interface Place {
-  readonly temporalNamespace: string;
-  readonly deploymentName: string;
-}
-
 /** With no options, this is what a package gives an external worker by default. */
 export function sunsetFor({ delay, keep, maxVersions }: PolicyOptions): Sunset {
   const delays = delay === undefined ? {} : { scaledownDelay: 0, deleteDelay: delay, inactiveDelay: delay };
@@ -25,7 +20,7 @@ export function sunsetFor({ delay, keep, maxVersions }: PolicyOptions): Sunset {
 }
 
 /** Gives each deployment the shortest of a few readable keys that is valid in Git, and that nothing else has. */
-export function withKeys<P extends Place>(places: readonly P[], reserved: readonly string[] = []) {
+export function withKeys<P extends DeploymentName>(places: readonly P[], reserved: readonly string[] = []) {
   const taken = new Set(reserved);
   const keyOf = (text: string) => fitName(text.match(/[a-z\d]+/gi)?.join('-') ?? 'worker', '', 63);
   return places.map((place) => {
@@ -40,7 +35,7 @@ export function withKeys<P extends Place>(places: readonly P[], reserved: readon
 }
 
 /** The intent of a package that declares these deployments as external workers, and may act under any manager. */
-export function intentFor(connection: Connection, places: readonly Place[], sunset: Sunset) {
+export function intentFor(connection: Connection, places: readonly DeploymentName[], sunset: Sunset) {
   const workers = withKeys(places).map(
     ({ key, temporalNamespace, deploymentName }): Worker => ({
       key,

@@ -1,11 +1,11 @@
 import { DAY, HOUR, MINUTE } from '../../../core/duration.js';
 import type { Finding } from '../../../core/finding.js';
-import { matchesGlob } from '../../../core/glob.js';
 import { count, isOrAre } from '../../../core/words.js';
 import { serverNow } from '../deployment/clock.js';
 import type { Version } from '../deployment/facts.js';
 import { goodBuilds } from '../deployment/history.js';
 import type { WorkerState } from '../deployment/state.js';
+import { moveHint } from '../moves/plan/needed-versions.js';
 import type { AboutVersion } from '../report-fields.js';
 import type { WorkerTypes } from '../types.js';
 
@@ -15,13 +15,6 @@ export const WARN_DRAINING_AFTER = 14 * DAY;
 export interface Need extends Finding<WorkerTypes['reason']>, AboutVersion {
   /** No pinned workflow was counted, but Temporal has not yet said that the version is drained. */
   readonly awaitsDrainage?: boolean;
-}
-
-/** The lines for Git that would move a build's runs, unless Git has them. */
-export function moveHint(state: WorkerState, buildId: string): string {
-  if (state.origin !== 'git' || state.worker.moves?.some(({ from }) => matchesGlob(from, buildId))) return '';
-  const when = buildId === state.target ? 'commit another build, and add' : 'add';
-  return ` To move them, ${when} this to worker ${state.worker.key}: moves: [{from: ${JSON.stringify(buildId)}, to: current}]`;
 }
 
 /** In its largest unit, so that a message does not change with every pass. */

@@ -35,3 +35,7 @@ export function suspensionOf(state: WorkerState, buildId: string, kept: Item): I
   const proof = [sameRouting(state), ...queues.map((queue) => notRouted(state, buildId, queue))];
   return doubtAbout(state.context, proof)?.item ?? { ...stop, reason: stop.action ? 'suspend' : stop.reason, proof };
 }
+
+export function isSuspended({ worker }: WorkerState, buildId: string): boolean {
+  return worker.suspend?.includes(buildId) ?? false;
+}

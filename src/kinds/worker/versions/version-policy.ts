@@ -9,11 +9,10 @@ import { noBusyActivities, unpolled, unusedVersion, versionGone } from '../deplo
 import { nameQueues } from '../deployment/queues.js';
 import { PARKED, type WorkerState } from '../deployment/state.js';
 import { keptForMove, noMovedRuns, whyMovesNeedPods } from '../moves/plan/needed-versions.js';
-import { isSuspended } from '../moves/plan/rules.js';
 import { copiesOf, deleteCopies, restorePods, stopPods } from '../pods/plan.js';
 import type { Item, Proof } from '../types.js';
 import { drainingItem, type Need } from './pinned-work.js';
-import { isServing, refuseSuspension, suspensionOf } from './suspension.js';
+import { isServing, isSuspended, refuseSuspension, suspensionOf } from './suspension.js';
 
 /** When a version that no longer serves may lose its pods, and when its record. */
 interface SunsetTimes {

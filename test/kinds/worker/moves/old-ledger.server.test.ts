@@ -1,6 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { afterAll, describe, test } from 'vitest';
-import { pinSearch } from '../../../../src/kinds/worker/moves/backend/moved-search.js';
+import { pinSearch } from '../../../../src/kinds/worker/moves/backend/search.js';
 import { ORDERS } from '../../../support/package.js';
 import { startTemporal } from '../../../support/temporal.js';
 import { openShop, overrideOf } from './shop.js';

@@ -4,8 +4,7 @@ import { pagesOf } from '../../../../clients/temporal/pages.js';
 import { textIn } from '../../../../clients/temporal/payloads.js';
 import { millis } from '../../../../clients/temporal/time.js';
 import type { Scope } from '../../../../core/facts.js';
-import type { RunRef } from '../../moves/facts.js';
-import type { Build } from '../facts.js';
+import type { Build, RunRef } from '../facts.js';
 import { VERSION } from './counts.js';
 
 const { WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;

@@ -1,12 +1,7 @@
 import proto, { type temporal } from '@temporalio/proto';
-import type { Connections } from '../../../../clients/temporal/connections.js';
 import { unlessGone } from '../../../../clients/temporal/errors.js';
-import { pagesOf } from '../../../../clients/temporal/pages.js';
 import { millis } from '../../../../clients/temporal/time.js';
-import type { Scope } from '../../../../core/facts.js';
-import type { DeploymentRef } from '../../deployment/refs.js';
-import type { RunRef } from '../facts.js';
-import { ownBuild } from './places.js';
+import { Run } from './run.js';
 
 // A move's pin is known by the identity on the event that set it, in the run's own history. So the ledger need not list
 // the runs. These identities are a stored format.
@@ -39,7 +34,7 @@ export type Origin =
 
 /** A run that passed its override on. A parent did so at some time between its event `after` and the child's start. */
 interface Ancestor {
-  readonly run: RunRef;
+  readonly run: Run;
   readonly child?: { readonly after: number; readonly startedAt: number };
 }
 
@@ -53,25 +48,11 @@ export function pinOf(identity: string): Pin | undefined {
   return { from: fields.get('from') ?? '', hadOverride: fields.has('override') };
 }
 
-export async function* eventsFromLast(connections: Connections, scope: Scope, { workflowId, runId }: RunRef) {
-  const execution = { workflowId, runId };
-  const pages = pagesOf((nextPageToken) => {
-    const request = { namespace: scope.namespace, execution, maximumPageSize: 50, nextPageToken };
-    return connections.call(scope, (to) => to.workflowService.getWorkflowExecutionHistoryReverse(request));
-  });
-  for await (const { history } of pages) yield* history?.events ?? [];
-}
-
 /** Finds who pinned a run to `buildId`, which its description shows as its override. */
-export async function originOf(
-  connections: Connections,
-  ref: DeploymentRef,
-  run: RunRef,
-  buildId: string,
-): Promise<Origin> {
+export async function originOf(run: Run, buildId: string): Promise<Origin> {
   let next: Ancestor = { run };
   for (let hops = 0; hops <= MOST_ANCESTORS; hops++) {
-    const found = await searchHistory(connections, ref, next, buildId).catch(unlessGone);
+    const found = await searchHistory(next, buildId).catch(unlessGone);
     if (!found) break;
     if ('run' in found) next = found;
     else if (hops === 0) return found;
@@ -81,16 +62,11 @@ export async function originOf(
 }
 
 /** Reads one history backwards, to the event that set the override or else to the run that it came from. */
-async function searchHistory(
-  connections: Connections,
-  ref: DeploymentRef,
-  { run, child }: Ancestor,
-  buildId: string,
-): Promise<Origin | Ancestor | undefined> {
+async function searchHistory({ run, child }: Ancestor, buildId: string): Promise<Origin | Ancestor | undefined> {
   let trouble: 'failed' | 'timed-out' | undefined;
   /** What the later events say: nothing, that we put the override back, or that they may only have repeated it. */
   let later: 'nothing' | 'restored' | 'repeated' = 'nothing';
-  for await (const event of eventsFromLast(connections, ref, run)) {
+  for await (const event of run.eventsFromLast()) {
     const isLate = child !== undefined && Number(event.eventId) > child.after;
     if (isLate && (millis(event.eventTime) ?? 0) > child.startedAt) continue;
     if (event.eventType === EventType.EVENT_TYPE_WORKFLOW_TASK_FAILED) trouble = 'failed';
@@ -99,7 +75,7 @@ async function searchHistory(
     const start = event.workflowExecutionStartedEventAttributes;
     if (!start && !update?.versioningOverride && !update?.unsetVersioningOverride) continue;
 
-    const build = ownBuild(ref, (start ?? update)?.versioningOverride?.pinned?.version);
+    const build = run.buildOf((start ?? update)?.versioningOverride?.pinned?.version);
     if (build !== buildId) {
       if (later === 'restored' || isLate) continue;
       return later === 'nothing' ? { by: 'unknown', former: build } : undefined;
@@ -115,13 +91,17 @@ async function searchHistory(
   return undefined;
 }
 
-function ancestorOf(run: RunRef, started: temporal.api.history.v1.IHistoryEvent): Ancestor | undefined {
+function ancestorOf(
+  { connections, ref, id }: Run,
+  started: temporal.api.history.v1.IHistoryEvent,
+): Ancestor | undefined {
   const { continuedExecutionRunId, parentWorkflowExecution, parentInitiatedEventId } =
     started.workflowExecutionStartedEventAttributes ?? {};
-  if (continuedExecutionRunId) return { run: { workflowId: run.workflowId, runId: continuedExecutionRunId } };
+  if (continuedExecutionRunId) return { run: new Run(connections, ref, { ...id, runId: continuedExecutionRunId }) };
   if (!parentWorkflowExecution) return undefined;
+  const { workflowId, runId } = parentWorkflowExecution;
   return {
-    run: { workflowId: parentWorkflowExecution.workflowId ?? '', runId: parentWorkflowExecution.runId ?? '' },
+    run: new Run(connections, ref, { workflowId: workflowId ?? '', runId: runId ?? '' }),
     child: { after: Number(parentInitiatedEventId), startedAt: millis(started.eventTime) ?? 0 },
   };
 }

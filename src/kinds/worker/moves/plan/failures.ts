@@ -1,12 +1,11 @@
 import { catchMissingFact, requirePresent } from '../../../../core/require-fact.js';
 import { count } from '../../../../core/words.js';
+import type { RunRef } from '../../deployment/facts.js';
 import { versionOf, type WorkerState } from '../../deployment/state.js';
 import type { Item } from '../../types.js';
-import { MOST_FAILURES } from '../actions.js';
 import type { MoveRecord } from '../entry.js';
-import type { RunRef } from '../facts.js';
-import { nameRuns } from '../words.js';
-import { resultsOf } from './records.js';
+import { MOST_FAILURES } from '../facts.js';
+import { nameRuns, resultsOf } from './records.js';
 import { destinationOf, rulesBehind, rulesFor } from './rules.js';
 
 /** How a build has treated the runs that were moved to it, from whichever build. Only the server is asked. */

@@ -2,7 +2,6 @@ import { requirePresent } from '../../../../core/require-fact.js';
 import { serverNow } from '../../deployment/clock.js';
 import { epochOf } from '../../deployment/notes.js';
 import type { WorkerState } from '../../deployment/state.js';
-import type { WorkerEntry } from '../../entry.js';
 import type { Read } from '../../types.js';
 import type { MoveRecord } from '../entry.js';
 import { pinsRead } from './records.js';
@@ -11,11 +10,7 @@ import { pinsRead } from './records.js';
  * The records, and one for each move whose pins only the server knows of, since the ledger may be lost or old.
  * `unanswered` is a read of the search that has no answer, if there is one.
  */
-export function withLostPins(
-  state: WorkerState,
-  stored: readonly MoveRecord[],
-  isLedgerNew: boolean,
-): { records: readonly MoveRecord[]; unanswered: Read | undefined; pinSearch: WorkerEntry['pinSearch'] } {
+export function withLostPins(state: WorkerState, stored: readonly MoveRecord[], isLedgerNew: boolean) {
   const { context, ref, deployment, tenancy, worker } = state;
   const builds = deployment.versions.map(({ buildId }) => buildId);
   let unanswered: Read | undefined;
@@ -35,10 +30,8 @@ export function withLostPins(
   const isQuiet = tenancy.note !== undefined && !tenancy.note.moves && !worker.moves && stored.length === 0;
   const destinations = isFull ? builds : builds.length > 1 && !isQuiet ? builds.flatMap(leadsFrom) : [];
   const readings = [...new Set(destinations)].map((to) => {
-    const read = pinsRead(
-      state,
-      (isFull ? undefined : stored.find((record) => record.to === to && record.pins)) ?? { to },
-    );
+    const begun = isFull ? undefined : stored.find((record) => record.to === to && record.pins);
+    const read = pinsRead(state, begun ?? { to });
     return { to, read, fact: context.look(read) };
   });
 

@@ -1,16 +1,24 @@
 import { requirePresent } from '../../../../core/require-fact.js';
 import { count, isOrAre } from '../../../../core/words.js';
+import type { RunRef } from '../../deployment/facts.js';
 import type { WorkerState } from '../../deployment/state.js';
 import type { Item } from '../../types.js';
-import { MOST_FAILURES } from '../actions.js';
 import type { MoveRecord } from '../entry.js';
-import type { MoveResult, RunRef } from '../facts.js';
+import { MOST_FAILURES, type MoveResult } from '../facts.js';
 import type { MoveRule } from '../policy.js';
-import { nameRuns } from '../words.js';
-import { obstacleOf, polledQueues } from './destination.js';
 import { failuresOn } from './failures.js';
-import { BATCH, beforeWrite, hashOf, MOST_REFUSED, type MoveStep, pinsOn, resultsOf, soonFor } from './records.js';
-import { mayWakeOnOld } from './rules.js';
+import {
+  BATCH,
+  beforeWrite,
+  hashOf,
+  MOST_REFUSED,
+  type MoveStep,
+  nameRuns,
+  pinsOn,
+  resultsOf,
+  soonFor,
+} from './records.js';
+import { mayWakeOnOld, obstacleOf, polledQueues } from './rules.js';
 
 /** A pass begins with this many runs, and stops once as many are refused and fewer have moved. */
 const FIRST_TRIES = 3;
@@ -96,11 +104,9 @@ function having(results: readonly MoveResult[], outcome: MoveResult['outcome']):
 
 /** How many more runs the next write may try, and what to say if that is none. */
 function allowance({ perPass }: MoveRule, { to }: MoveRecord, results: readonly MoveResult[], refusals: number) {
-  const [moved, refused, deferred] = [
-    having(results, 'moved'),
-    having(results, 'refused'),
-    having(results, 'deferred'),
-  ];
+  const moved = having(results, 'moved');
+  const refused = having(results, 'refused');
+  const deferred = having(results, 'deferred');
   const stopped = (why: string) => ({ room: 0, reason: 'move-stopped' as const, why });
   if (refusals >= MOST_REFUSED)
     return stopped(

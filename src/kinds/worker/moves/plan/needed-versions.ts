@@ -1,8 +1,9 @@
+import { matchesGlob } from '../../../../core/glob.js';
 import { count } from '../../../../core/words.js';
-import { type Moving, versionOf, type WorkerState } from '../../deployment/state.js';
+import { versionOf, type WorkerState } from '../../deployment/state.js';
 import { type Item, type Proof, showsIdle } from '../../types.js';
 import type { MoveRecord } from '../entry.js';
-import { LIST_LAG } from './records.js';
+import { LIST_LAG } from '../facts.js';
 import { trustsReplay } from './rules.js';
 
 // What moves need of the versions at each end.
@@ -10,7 +11,7 @@ import { trustsReplay } from './rules.js';
 /** Why a build must keep its pods for a move, if it must. */
 export function whyMovesNeedPods({ context, worker, moving, found }: WorkerState, buildId: string): string | undefined {
   // A move cannot end once its Worker Deployment has gone, and the proof of that covers any run that is left.
-  const records = (found === 'deployment' && moving?.moves) || [];
+  const records = (found === 'deployment' && moving?.memory.moves) || [];
   if (worker.moves?.some(({ to }) => to === buildId) || records.some(({ to, pins }) => to === buildId && pins))
     return 'It is kept, because workflows are being moved to it.';
   const isReturning = ({ from, pins }: MoveRecord) =>
@@ -21,12 +22,12 @@ export function whyMovesNeedPods({ context, worker, moving, found }: WorkerState
 /** Set if runs may have to come back to a build, which must therefore keep its record and its Deployment. */
 export function keptForMove(state: WorkerState, buildId: string): Item | undefined {
   const { context, moving } = state;
-  if (moving?.pinsUnknown) {
+  if (moving?.memory.pinsUnknown) {
     const message = `${buildId} is kept until a sync or sweep has checked whether workflows that were moved off it may need to come back.`;
     return { reason: 'kept-for-move', message };
   }
   const createdAt = (build: string) => versionOf(state, build)?.createdAt ?? Number.NaN;
-  const move = moving?.moves?.find((record) => {
+  const move = moving?.memory.moves.find((record) => {
     const { from, pins, trying, refused } = record;
     // Only a run's last pin is found again, and it may have been moved on from any earlier build without a task there.
     if (pins?.unproven && createdAt(buildId) < createdAt(from)) return true;
@@ -42,9 +43,9 @@ export function keptForMove(state: WorkerState, buildId: string): Item | undefin
 
 /** The server has no run that was moved off a build and may have to come back, whatever the ledger remembers. */
 export function noMovedRuns(state: WorkerState, buildId: string): Proof {
-  const begun = state.moving?.moves?.filter(({ from, pins }) => from === buildId && pins) ?? [];
+  const begun = state.moving?.memory.moves.filter(({ from, pins }) => from === buildId && pins) ?? [];
   const what = `the workflows that were moved off ${buildId}`;
-  const { unanswered }: Moving = state.moving ?? {};
+  const unanswered = state.moving?.unanswered;
   const objection = (): Item => ({
     reason: 'kept-for-move',
     message: `${buildId} is kept until ${what} have been looked for.`,
@@ -58,4 +59,11 @@ export function noMovedRuns(state: WorkerState, buildId: string): Proof {
       return runs > 0 ? { reason: 'kept-for-move', message } : undefined;
     }),
   ];
+}
+
+/** The lines for Git that would move a build's runs, unless Git has them. */
+export function moveHint(state: WorkerState, buildId: string): string {
+  if (state.origin !== 'git' || state.worker.moves?.some(({ from }) => matchesGlob(from, buildId))) return '';
+  const when = buildId === state.target ? 'commit another build, and add' : 'add';
+  return ` To move them, ${when} this to worker ${state.worker.key}: moves: [{from: ${JSON.stringify(buildId)}, to: current}]`;
 }

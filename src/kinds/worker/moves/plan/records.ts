@@ -1,18 +1,18 @@
 import { MINUTE } from '../../../../core/duration.js';
 import { shortHash } from '../../../../core/hash.js';
 import { requireFact, requirePresent } from '../../../../core/require-fact.js';
+import { listed } from '../../../../core/words.js';
+import type { RunRef } from '../../deployment/facts.js';
 import { versionOf, type WorkerState } from '../../deployment/state.js';
 import type { Item } from '../../types.js';
 import type { MoveRecord } from '../entry.js';
-import type { MovedRuns, MoveResult, RunRef } from '../facts.js';
+import type { MovedRuns, MoveResult } from '../facts.js';
 import { destinationOf, rulesFor } from './rules.js';
 
 /** The ledger names about this many refused runs for a worker at most, and its moves stop there. */
 export const MOST_REFUSED = 1000;
 /** How many runs one write takes. The ledger is written once for them all. */
 export const BATCH = 20;
-/** Temporal's lists and counts may take this long to show that a pin has changed. */
-export const LIST_LAG = MINUTE;
 
 /** What one part of a move decides, and its record as the ledger should have it before the write. */
 export interface MoveStep {
@@ -43,8 +43,9 @@ export function pinsOn(state: WorkerState, record: MoveRecord): MovedRuns {
 
 /** What this process has done for a move, or with no `from` for every move to a build. */
 export function resultsOf({ context, ref }: WorkerState, { from, to }: { from?: string; to: string }): MoveResult[] {
-  const all = requireFact(context.look({ type: 'move-results', ...ref }), 'the results of the moves') ?? [];
-  return all.filter((result) => result.from === (from ?? result.from) && result.to === to);
+  const all =
+    requireFact(context.look({ type: 'move-results', ...ref, buildId: to }), 'the results of the moves') ?? [];
+  return all.filter((result) => result.from === (from ?? result.from));
 }
 
 /** The record, with what this process has learnt of the runs that it was trying. */
@@ -62,22 +63,10 @@ export function withRefused(record: MoveRecord, runs: readonly Pick<RunRef, 'run
 }
 
 /** The record as it must stand before a write that sets or removes pins, on runs that had started by `startedBy`. */
-export function beforeWrite(
-  { context }: WorkerState,
-  record: MoveRecord,
-  { startedBy = 0, back = false } = {},
-): MoveRecord {
+export function beforeWrite({ context }: WorkerState, record: MoveRecord, { startedBy = 0, back = false }): MoveRecord {
   const { pins } = record;
-  return {
-    ...record,
-    pins: {
-      ...pins,
-      startedBy: Math.max(pins?.startedBy ?? 0, startedBy),
-      changedAt: context.now,
-      backAt: back ? context.now : pins?.backAt,
-      noneSince: undefined,
-    },
-  };
+  const times = { changedAt: context.now, backAt: back ? context.now : pins?.backAt, noneSince: undefined };
+  return { ...record, pins: { ...pins, ...times, startedBy: Math.max(pins?.startedBy ?? 0, startedBy) } };
 }
 
 /** A record stays while it may have pins, and its refusals stay while Git asks for the move. */
@@ -88,4 +77,10 @@ export function isWorthKeeping(state: WorkerState, { from, to, pins, refused }: 
   // The list can leave a version out, so it counts as gone only if no run is on it.
   const pinned = state.context.look({ type: 'pinned', ...state.ref, buildId: from });
   return pinned.state !== 'known' || pinned.value > 0;
+}
+
+/** The first few workflow IDs, and how many more there are. */
+export function nameRuns(runs: readonly RunRef[], most = 10): string {
+  const workflowIds = runs.map(({ workflowId }) => workflowId);
+  return listed(workflowIds, most);
 }

@@ -1,14 +1,14 @@
 import { matchesGlob } from '../../../../core/glob.js';
+import { anyRecent } from '../../deployment/clock.js';
 import { goodBuilds } from '../../deployment/history.js';
+import { describeQueues, pollersOf, queuesOfListed } from '../../deployment/queues.js';
 import { servingBuild, versionOf, type WorkerState } from '../../deployment/state.js';
+import { routes } from '../../deployment/subjects.js';
+import { isSuspended } from '../../versions/suspension.js';
 import type { MoveRecord } from '../entry.js';
 import type { MoveRule } from '../policy.js';
 
-// What Git asks for: which builds are suspended, and which runs are to move where.
-
-export function isSuspended({ worker }: WorkerState, buildId: string): boolean {
-  return worker.suspend?.includes(buildId) ?? false;
-}
+// What Git asks for: which runs are to move where, and whether they can go there now.
 
 /** The rules for a build's runs. None is for a build that serves, or is about to. */
 export function rulesFor(state: WorkerState, buildId: string): MoveRule[] {
@@ -41,4 +41,34 @@ export function mayWakeOnOld(state: WorkerState, record: MoveRecord): boolean {
 export function trustsReplay(state: WorkerState, record: MoveRecord): boolean {
   const rules = rulesBehind(state, record);
   return rules.length > 0 && rules.every(({ proof }) => proof === 'replay') && !record.pins?.unproven;
+}
+
+/** The workflow queues on which a build's workers poll now. */
+export function polledQueues(state: WorkerState, buildId: string): string[] {
+  const own = queuesOfListed(state, buildId).filter(({ queueType }) => queueType === 'workflow');
+  return describeQueues(state, own)
+    .filter((queue) => anyRecent(state, pollersOf(state, queue, buildId)))
+    .map(({ queue }) => queue)
+    .sort();
+}
+
+/** Why the build that a rule moves runs to cannot take them now, if it cannot. */
+export function obstacleOf(state: WorkerState, rule: MoveRule): string | undefined {
+  const { target, deployment, worker } = state;
+  const to = destinationOf(state, rule);
+  if (to === undefined) return 'there is no Current version';
+  if (!versionOf(state, to)) return `Temporal has no version ${to}`;
+  if (isSuspended(state, to)) return `${to} is listed under suspend`;
+  if ((routes(worker) || state.resource) && target === undefined)
+    return 'the controller has not named the build in Git yet';
+  const isChanging = deployment.ramp !== undefined || (routes(worker) && target !== deployment.current);
+  if (rule.to === 'current' && isChanging) return `a rollout may be about to replace ${to} as Current`;
+  // Rules that form a ring would pass the same runs round for ever.
+  if (rulesFor(state, to).some((onward) => shareTypes(rule, onward)))
+    return `another move takes the same workflow types off ${to}`;
+  return polledQueues(state, to).length === 0 ? `no worker of ${to} polls a workflow queue` : undefined;
+}
+
+function shareTypes({ workflowTypes: these }: MoveRule, { workflowTypes: those }: MoveRule): boolean {
+  return these.length === 0 || those.length === 0 || these.some((type) => those.includes(type));
 }

@@ -1,15 +1,20 @@
+import { MINUTE } from '../../../../core/duration.js';
 import { count } from '../../../../core/words.js';
+import type { RunRef } from '../../deployment/facts.js';
 import { versionOf, type WorkerState } from '../../deployment/state.js';
 import { copiesOf } from '../../pods/plan.js';
 import type { Item } from '../../types.js';
 import type { MoveRecord } from '../entry.js';
-import type { MovedRun, RunRef } from '../facts.js';
-import { nameRuns } from '../words.js';
-import { obstacleOf, polledQueues } from './destination.js';
-import { afterReading } from './ending.js';
+import { LIST_LAG, type MovedRun, type MovedRuns } from '../facts.js';
 import type { Failures } from './failures.js';
-import { BATCH, beforeWrite, type MoveStep, pinsOn, resultsOf, withRefused } from './records.js';
-import { destinationOf, mayWakeOnOld, rulesBehind, trustsReplay } from './rules.js';
+import { BATCH, beforeWrite, type MoveStep, nameRuns, pinsOn, resultsOf, withRefused } from './records.js';
+import { destinationOf, mayWakeOnOld, obstacleOf, polledQueues, rulesBehind, trustsReplay } from './rules.js';
+
+/** A new bound makes a new read, so it is stored only once it would save this much. */
+const WORTH_SKIPPING = 10 * MINUTE;
+
+type Pins = NonNullable<MoveRecord['pins']>;
+type Begun = MoveRecord & { pins: Pins };
 
 /**
  * Removes the pins of runs that have arrived, and takes back the runs that fail or whose move is withdrawn. `all` has
@@ -38,7 +43,11 @@ export function settlePins(
   const movedSince = (found.readAt <= pins.changedAt ? results : [])
     .filter(({ runId, outcome }) => outcome === 'moved' && !seen.has(runId))
     .map(({ workflowId, runId }): MovedRun => ({ workflowId, runId, from, state: 'waiting' }));
-  const tooMany = runs.filter(wakesTooSoon(state, record, found.runs, failures));
+  // Until the new build has done well with a moved run, only the first few to wake are left to meet it.
+  const isGuarded = failures && !failures.isProven && mayWakeOnOld(state, record);
+  const waking = isGuarded ? found.runs.filter(({ wakesAt }) => wakesAt) : [];
+  const later = new Set(waking.sort((a, b) => (a.wakesAt ?? 0) - (b.wakesAt ?? 0)).slice(failures?.mayFail));
+  const tooMany = runs.filter((run) => later.has(run));
   const step = nextUnpin(state, record, [...runs, ...(isStopped ? movedSince : [])], isStopped, tooMany);
   if (step) return step;
 
@@ -50,21 +59,8 @@ export function settlePins(
   return { items: next.pins && !next.trying ? [{ reason: 'move-pinned', message }] : [], record: next };
 }
 
-/** Until the new build has done well with a moved run, only the first few to wake are left to meet it. */
-function wakesTooSoon(
-  state: WorkerState,
-  record: MoveRecord,
-  onBuild: readonly MovedRun[],
-  failures: Failures | undefined,
-) {
-  const isGuarded = failures && !failures.isProven && mayWakeOnOld(state, record);
-  const waking = isGuarded ? onBuild.filter(({ wakesAt }) => wakesAt) : [];
-  const later = new Set(waking.sort((a, b) => (a.wakesAt ?? 0) - (b.wakesAt ?? 0)).slice(failures?.mayFail));
-  return (run: MovedRun) => later.has(run);
-}
-
-function having(runs: readonly MovedRun[], ...states: MovedRun['state'][]): MovedRun[] {
-  return runs.filter((run) => states.includes(run.state));
+function having(runs: readonly MovedRun[], state: MovedRun['state']): MovedRun[] {
+  return runs.filter((run) => run.state === state);
 }
 
 /** The most urgent write that removes pins, if any is due. */
@@ -108,11 +104,8 @@ function nextUnpin(
   }
   const arrived = having(runs, 'arrived');
   if (heldBy || arrived.length === 0) return undefined;
-  return unpin(
-    arrived,
-    false,
-    `Removes the move’s versioning override from ${count(arrived.length, 'workflow')} that completed a task on ${to}`,
-  );
+  const finished = `${count(arrived.length, 'workflow')} that completed a task on ${to}`;
+  return unpin(arrived, false, `Removes the move’s versioning override from ${finished}`);
 }
 
 /** A run that is well where it is goes back only to a build that has workers, or whose pods we can start. */
@@ -136,4 +129,32 @@ function wayBack(state: WorkerState, record: MoveRecord): string {
   return canServe(state, from)
     ? 'Its first task there is under way or still to come.'
     : `Git no longer asks for the move. To send them back, start a worker of ${from}.`;
+}
+
+/** The record after a reading of its pins. They count as gone after two readings, `LIST_LAG` apart, that find none. */
+function afterReading(state: WorkerState, record: Begun, found: MovedRuns, all: readonly MoveRecord[]): MoveRecord {
+  const { from, pins, trying } = record;
+  // A run that was moved on from the new build may yet come back to it, with the pin that this move gave it.
+  const onward = pinsOnwardOf(record, all);
+  const changedAt = Math.max(pins.changedAt, ...onward.map((other) => other.changedAt));
+  const isBeingTried = trying !== undefined && versionOf(state, from) !== undefined;
+  const isClear = !found.totals.some((one) => one.from === from) && !isBeingTried && found.readAt > changedAt;
+  const earlier = pins.noneSince !== undefined && pins.noneSince > changedAt ? pins.noneSince : undefined;
+  const noneSince = isClear ? (earlier ?? found.readAt) : undefined;
+  const isConfirmed = noneSince !== undefined && found.readAt >= noneSince + LIST_LAG;
+  if (isConfirmed && onward.every((other) => other.noneSince !== undefined))
+    return { ...record, pins: undefined, trying: undefined };
+
+  const worthwhile = Math.max(pins.startedBy, pins.checkedUntil ?? 0) + WORTH_SKIPPING;
+  const hasNewBound = onward.length === 0 && (found.checkedUntil ?? 0) > worthwhile;
+  const checkedUntil = hasNewBound ? found.checkedUntil : pins.checkedUntil;
+  return { ...record, pins: { ...pins, checkedUntil, noneSince } };
+}
+
+/** The pins of the moves that take runs on from this one's new build, however many builds further. */
+function pinsOnwardOf({ from, to }: MoveRecord, all: readonly MoveRecord[]): Pins[] {
+  const others = all.filter((other) => other.pins && (other.from !== from || other.to !== to));
+  const reached = new Set([to]);
+  for (const buildId of reached) for (const other of others) if (other.from === buildId) reached.add(other.to);
+  return others.flatMap((other) => (reached.has(other.from) && other.pins) || []);
 }

@@ -6,8 +6,8 @@ import { isCountable } from '../../../../core/names.js';
 import { pinnedQuery } from '../../deployment/backend/counts.js';
 import { listRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
 import { describeRun, PROBLEMS, runStateOf } from '../../deployment/backend/runs.js';
+import type { RunRef } from '../../deployment/facts.js';
 import type { VersionRef } from '../../deployment/refs.js';
-import type { RunRef } from '../../moves/facts.js';
 import { oldestStart } from './oldest.js';
 
 // A description of the runs that are pinned to a version, from a number of calls that does not grow with theirs.

@@ -6,13 +6,14 @@ import { fromPayload, toPayload } from '../../../../clients/temporal/payloads.js
 import { millis } from '../../../../clients/temporal/time.js';
 import { MINUTE } from '../../../../core/duration.js';
 import { PINNED, USED, unlessTooOld, VERSION, versionLiteral } from '../../deployment/backend/counts.js';
+import type { VersionDescriber } from '../../deployment/backend/describe-version.js';
 import { listRuns } from '../../deployment/backend/list-runs.js';
-import type { DeploymentRef, VersionRef } from '../../deployment/refs.js';
+import type { RunRef } from '../../deployment/facts.js';
+import type { VersionRef } from '../../deployment/refs.js';
 import type { Read } from '../../types.js';
-import type { NoteFailures } from '../actions.js';
-import type { MoveFailures, RunRef } from '../facts.js';
-import { eventsFromLast, originOf, pinOf } from './pins.js';
-import { ownBuild } from './places.js';
+import type { MoveFailures, NoteFailures } from '../facts.js';
+import { originOf, pinOf } from './pins.js';
+import { Run } from './run.js';
 
 const { EventType } = proto.temporal.api.enums.v1;
 
@@ -28,10 +29,10 @@ const ENDED_BADLY = "('Failed', 'TimedOut', 'Terminated')";
 const SERVER = 'history-service';
 
 /** Whether a closed run failed soon after a move of ours took it to a build. A person's termination is no failure. */
-export async function failedByMove(connections: Connections, ref: DeploymentRef, run: RunRef, to: string) {
+export async function failedByMove(run: Run, to: string): Promise<boolean> {
   let closedAt: number | undefined;
   let hadTask = false;
-  for await (const event of eventsFromLast(connections, ref, run)) {
+  for await (const event of run.eventsFromLast()) {
     const { eventType: type, workflowExecutionTerminatedEventAttributes: terminated } = event;
     const time = millis(event.eventTime) ?? 0;
     if (closedAt === undefined) {
@@ -47,21 +48,16 @@ export async function failedByMove(connections: Connections, ref: DeploymentRef,
     hadTask ||= type === EventType.EVENT_TYPE_WORKFLOW_TASK_STARTED;
     const update = event.workflowExecutionOptionsUpdatedEventAttributes;
     const start = event.workflowExecutionStartedEventAttributes;
-    if (ownBuild(ref, (start ?? update)?.versioningOverride?.pinned?.version) !== to) continue;
+    if (run.buildOf((start ?? update)?.versioningOverride?.pinned?.version) !== to) continue;
     // An idle run that times out long after its move has never met the build.
     if (pinOf(update?.identity ?? '')) return hadTask || isSoon;
-    if (start) return (hadTask || isSoon) && (await originOf(connections, ref, run, to)).by === 'us';
+    if (start) return (hadTask || isSoon) && (await originOf(run, to)).by === 'us';
   }
   return false;
 }
 
-async function notedOn(connections: Connections, ref: VersionRef): Promise<RunRef[]> {
-  const deploymentVersion = { deploymentName: ref.deployment, buildId: ref.buildId };
-  const { workerDeploymentVersionInfo: info } = await connections.call(
-    ref,
-    (to) => to.workflowService.describeWorkerDeploymentVersion({ namespace: ref.namespace, deploymentVersion }),
-    'deployments',
-  );
+async function notedOn(describeVersion: VersionDescriber, ref: VersionRef): Promise<RunRef[]> {
+  const { workerDeploymentVersionInfo: info } = await describeVersion(ref);
   const payload = info?.metadata?.entries?.[NOTE];
   const noted = payload ? fromPayload(payload) : [];
   const isRun = (one: Partial<RunRef> | null) => typeof one?.workflowId === 'string' && typeof one.runId === 'string';
@@ -69,7 +65,7 @@ async function notedOn(connections: Connections, ref: VersionRef): Promise<RunRe
   throw new Error(`The metadata ${NOTE} of ${ref.buildId} is not a list of runs. Remove that key from the version.`);
 }
 
-export function failureReader(connections: Connections): (read: Read<'move-failures'>) => Promise<MoveFailures> {
+export function failureReader(connections: Connections, describeVersion: VersionDescriber) {
   /** A closed run's history does not change. */
   const verdicts = new Map<string, boolean>();
 
@@ -88,14 +84,14 @@ export function failureReader(connections: Connections): (read: Read<'move-failu
     ]);
     const runs = new Map([...moved, ...any].map(({ workflowId, runId }) => [runId, { workflowId, runId }]));
     const judge = async (run: RunRef) =>
-      verdicts.set(run.runId, (await failedByMove(connections, read, run, to).catch(unlessGone)) ?? false);
+      verdicts.set(run.runId, (await failedByMove(new Run(connections, read, run), to).catch(unlessGone)) ?? false);
     await Promise.all([...runs.values()].filter(({ runId }) => !verdicts.has(runId)).map(judge));
     return { passed, found: [...runs.values()].filter(({ runId }) => verdicts.get(runId)) };
   }
 
-  return async (read) => {
+  return async (read: Read<'move-failures'>): Promise<MoveFailures> => {
     const [noted, searched] = await Promise.all([
-      notedOn(connections, read),
+      notedOn(describeVersion, read),
       read.sources.length > 0 ? search(read).catch(unlessTooOld) : undefined,
     ]);
     const runs = new Map([...(searched?.found ?? []), ...noted].map((run) => [run.workflowId, run]));

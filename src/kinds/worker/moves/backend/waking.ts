@@ -5,10 +5,8 @@ import { unlessGone } from '../../../../clients/temporal/errors.js';
 import { millis } from '../../../../clients/temporal/time.js';
 import { isCountable } from '../../../../core/names.js';
 import { VERSION, versionLiteral } from '../../deployment/backend/counts.js';
-import type { DeploymentRef, VersionRef } from '../../deployment/refs.js';
-import type { RunRef } from '../facts.js';
-import { eventsFromLast } from './pins.js';
-import type { Place } from './places.js';
+import type { VersionRef } from '../../deployment/refs.js';
+import type { Run, Whereabouts } from './run.js';
 
 // A replay says nothing of a run's next step, and idle runs that wake together would all take it before any pass looks.
 // A signal cannot be foreseen, but a timer and the end of an activity can.
@@ -19,27 +17,27 @@ const { WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;
 const MOST_EVENTS = 200;
 
 /** When an idle run is due to wake, if that is within `soon` and the old build `from` can be left to run it. */
-export type WakeReader = (from: VersionRef, run: RunRef, place: Place, soon: number) => Promise<number | undefined>;
+export type WakeReader = (run: Run, at: Whereabouts, from: string, soon: number) => Promise<number | undefined>;
 
-export function wakeReader(connections: Connections, now: () => number): WakeReader {
+export function wakeReader(now: () => number): WakeReader {
   const verdicts = new Map<string, Promise<boolean>>();
-  return async (from, run, { type, attempt, activityAt }, soon) => {
+  return async (run, { type, attempt, activityAt }, from, soon) => {
     if (attempt > 0) return undefined;
     // The end of an activity that has already lasted long is no easier to foresee than a signal.
-    const wakesAt = activityAt > now() - soon ? activityAt : await nextTimer(connections, from, run).catch(unlessGone);
+    const wakesAt = activityAt > now() - soon ? activityAt : await nextTimer(run).catch(unlessGone);
     if (wakesAt === undefined || wakesAt > now() + soon) return undefined;
-    const key = JSON.stringify([from.connection, from.namespace, from.deployment, from.buildId, type]);
-    const isFailing = verdicts.get(key) ?? failedTheLast(connections, from, type);
+    const key = JSON.stringify([run.ref.connection, run.ref.namespace, run.ref.deployment, from, type]);
+    const isFailing = verdicts.get(key) ?? failedTheLast(run.connections, { ...run.ref, buildId: from }, type);
     verdicts.set(key, isFailing);
     return (await isFailing) ? undefined : wakesAt;
   };
 }
 
-async function nextTimer(connections: Connections, ref: DeploymentRef, run: RunRef): Promise<number | undefined> {
+async function nextTimer(run: Run): Promise<number | undefined> {
   const ended = new Set<string>();
   const times: number[] = [];
   let [events, hadTask] = [0, false];
-  for await (const event of eventsFromLast(connections, ref, run)) {
+  for await (const event of run.eventsFromLast()) {
     const { timerStartedEventAttributes: timer, workflowExecutionStartedEventAttributes: start } = event;
     const end = event.timerFiredEventAttributes ?? event.timerCanceledEventAttributes;
     if (end) ended.add(String(end.startedEventId));

@@ -1,0 +1,164 @@
+import type { Connections } from '../../../../clients/temporal/connections.js';
+import { countMatching, literal, OPEN } from '../../../../clients/temporal/counts.js';
+import { sortedBy } from '../../../../core/canonical.js';
+import { isCountable } from '../../../../core/names.js';
+import {
+  neverOn,
+  PINNED,
+  pinnedCounter,
+  pinnedQuery,
+  USED,
+  unlessTooOld,
+  VERSION,
+  versionLiteral,
+} from '../../deployment/backend/counts.js';
+import { listRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
+import { NO_PROBES } from '../../deployment/backend/runs.js';
+import type { VersionRef } from '../../deployment/refs.js';
+import type { Read } from '../../types.js';
+import { LIST_LAG, type MovedRun, type MovedRuns } from '../facts.js';
+import { originOf } from './pins.js';
+import { Run } from './run.js';
+import type { WakeReader } from './waking.js';
+
+// Finds the runs to move, and those that were moved, in Temporal's lists.
+
+/** A task that has reached this attempt keeps failing. */
+const FAILING_ATTEMPT = 3;
+const MOST_LISTED = 1000;
+const PAGE = 200;
+/** Each version adds four comparisons to a query. */
+const VERSIONS_IN_A_COUNT = 50;
+
+const movedOnto = (version: string) => `(${VERSION} = ${version} AND ${neverOn(version)})`;
+const movedOff = (version: string) => `(${USED} = ${version} AND ${VERSION} != ${version})`;
+
+export async function movableRuns(connections: Connections, read: Read<'movable'>) {
+  const among = (field: string, names: readonly string[]) =>
+    names.length > 0 ? ` AND ${field} IN (${names.map(literal).join(', ')})` : '';
+  const query = `${pinnedQuery(read)} AND ${NO_PROBES}${among('TaskQueue', read.queues)}${among('WorkflowType', read.types)}`;
+  const runs = [];
+  for await (const page of listRuns(connections, read, query)) {
+    runs.push(...page.map(({ workflowId, runId, startedAt }) => ({ workflowId, runId, startedAt })));
+    if (runs.length >= read.most) return { total: await countMatching(connections, read, () => query), runs };
+  }
+  return { total: runs.length, runs };
+}
+
+/** Finds our pins among the runs on a version. */
+export async function movedRuns(connections: Connections, read: Read<'moved'>, readAt: number, wakes: WakeReader) {
+  const { buildId, skipAfter, skipUntil } = read;
+
+  async function pinOn(
+    run: Run,
+  ): Promise<(Omit<MovedRun, 'workflowId' | 'runId'> & { inherited?: boolean }) | undefined> {
+    const at = await run.locate();
+    if (at?.override !== buildId) return undefined;
+    const origin = await originOf(run, buildId);
+    if (origin.by === 'others') return undefined;
+    const hasTask = at.attempt > 0;
+    if (origin.by === 'unknown') {
+      // It may be ours, so it keeps the move open. Nothing is done with it until its history says.
+      const from = origin.former ?? at.served;
+      return from === undefined ? undefined : { from, hasTask, state: 'starting' };
+    }
+    const { from, inherited, trouble } = origin;
+    if (at.served === buildId) return { from, inherited, state: 'arrived' };
+    if (inherited) return { from, inherited, state: 'starting' };
+    if (at.attempt >= FAILING_ATTEMPT && trouble) return { from, hasTask, state: 'failing' };
+    return { from, hasTask, state: 'waiting', wakesAt: await wakes(run, at, from, read.soon) };
+  }
+
+  async function pinsAmong(query: string): Promise<MovedRuns> {
+    const totals = new Map<string, number>();
+    const groups = new Map<string, MovedRun[]>();
+    let [newest, firstInherited] = [0, Number.POSITIVE_INFINITY];
+    for await (const page of listRuns(connections, read, query, PAGE)) {
+      const look = async ({ workflowId, runId, startedAt }: (typeof page)[number]) => {
+        newest = Math.max(newest, startedAt);
+        const found = await pinOn(new Run(connections, read, { workflowId, runId }));
+        if (!found) return;
+        const { inherited, ...pin } = found;
+        if (inherited) firstInherited = Math.min(firstInherited, startedAt);
+        const group = groups.get(`${pin.state} ${pin.from}`) ?? [];
+        if (group.length < MOST_LISTED || pin.wakesAt) group.push({ workflowId, runId, ...pin });
+        groups.set(`${pin.state} ${pin.from}`, group);
+        totals.set(pin.from, (totals.get(pin.from) ?? 0) + 1);
+      };
+      await Promise.all(page.map(look));
+    }
+    return {
+      readAt,
+      totals: [...totals].map(([from, runs]) => ({ from, runs })),
+      runs: sortedBy([...groups.values()].flat(), ({ runId }) => runId),
+      checkedUntil: Math.min(newest, firstInherited) - LIST_LAG,
+    };
+  }
+
+  if (!skipAfter || !skipUntil) return pinsAmong(pinnedQuery(read));
+  // The bounds are the ledger's, which may be old. So they never hide a run that has yet to prove itself.
+  const outside = `StartTime <= ${timeLiteral(skipAfter + 1)} OR StartTime > ${timeLiteral(skipUntil)}`;
+  const query = `${pinnedQuery(read)} AND (${outside} OR ${neverOn(versionLiteral(read))})`;
+  return (await pinsAmong(query).catch(unlessTooOld)) ?? pinsAmong(pinnedQuery(read));
+}
+
+/**
+ * Finds moved runs with no help from the ledger. A pinned run stays on one version unless somebody moves it, so for most
+ * versions a shared count of 0 settles the matter.
+ */
+export function pinSearch(connections: Connections) {
+  const either = (versions: readonly string[]) =>
+    `(${versions.flatMap((one) => [movedOnto(one), movedOff(one)]).join(' OR ')}) AND ${NO_PROBES}`;
+  const countStrays = pinnedCounter(connections, either, VERSIONS_IN_A_COUNT);
+  const countUsers = pinnedCounter(connections, (versions) => `${USED} IN (${versions.join(', ')})`);
+
+  /** The open runs on one side of a version, each with who set its override if it has one. */
+  async function* runsOn(ref: VersionRef, side: typeof movedOff) {
+    const inspect = async (run: Run) => {
+      const at = await run.locate();
+      return at && { ...at, origin: at.override === undefined ? undefined : await originOf(run, at.override) };
+    };
+    for await (const page of listRuns(connections, ref, `${side(versionLiteral(ref))} AND ${PINNED} AND ${OPEN}`, 20))
+      yield await Promise.all(page.map((id) => inspect(new Run(connections, ref, id))));
+  }
+
+  async function firstPins(ref: VersionRef, side: typeof movedOff): Promise<string[]> {
+    let seen = 0;
+    for await (const page of runsOn(ref, side)) {
+      const builds = page.flatMap((one) => (one?.origin?.by === 'us' && one.override) || []);
+      seen += page.length;
+      // People move runs too, and every pass would look at all of those.
+      if (builds.length > 0 || seen >= PAGE) return builds;
+    }
+    return [];
+  }
+
+  async function movedOffOf(ref: VersionRef) {
+    const runs = [];
+    if (await countUsers(ref).catch(unlessTooOld)) for await (const page of runsOn(ref, movedOff)) runs.push(...page);
+    return runs.filter((run) => run !== undefined);
+  }
+
+  return {
+    async leads(ref: VersionRef): Promise<string[]> {
+      // Such a version is never moved from, moved to or deleted.
+      if (!isCountable(`${ref.deployment}:${ref.buildId}`)) return [];
+      if (!(await countStrays(ref).catch(unlessTooOld))) return [];
+      return [...new Set((await Promise.all([movedOnto, movedOff].map((side) => firstPins(ref, side)))).flat())].sort();
+    },
+
+    async movedOff(ref: VersionRef): Promise<number> {
+      return (await movedOffOf(ref)).filter(({ origin, served }) => {
+        if (!origin || origin.by === 'others') return false;
+        // A run that was moved twice with no task between comes back by way of the build in the middle.
+        return (origin.by === 'us' ? origin.from : origin.former) === ref.buildId || served === ref.buildId;
+      }).length;
+    },
+
+    /** How many activities a version still runs for workflows that were moved off it, by us or by a person. */
+    async leftBehind(ref: VersionRef): Promise<number> {
+      const builds = (await movedOffOf(ref)).flatMap(({ activitiesOn }) => activitiesOn);
+      return builds.filter((build) => build === ref.buildId).length;
+    },
+  };
+}
