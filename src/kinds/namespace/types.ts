@@ -11,7 +11,6 @@ import type { Home, LeaverOf } from '../../core/neighbours.js';
 import type { OperationResult } from '../../core/operation.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
 import { idleEvidence, type ProofOf, type ShowsIdle } from '../../core/proof.js';
-import type { ClusterAction, ClusterReads } from '../worker/pods/facts.js';
 import type { NamespaceEntry } from './entry.js';
 import type { NAMESPACE_REASONS } from './reasons.js';
 import type { NamespaceState, NamespaceSummary } from './summary.js';

@@ -1,5 +1,4 @@
 import { isNamed } from '../../../core/cloud.js';
-import { deleteResource } from '../../worker/pods/facts.js';
 import type { NamespaceEntry } from '../entry.js';
 import type { Context, Item, Leaver, Live, Proof } from '../types.js';
 import { errorOf, lookUp } from './lookup.js';
