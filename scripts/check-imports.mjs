@@ -61,7 +61,7 @@ const ALLOWED = {
   'manifests/jobs': [...READING, ...KINDS, 'fast-json-patch'],
   'manifests/package': [...READING, ...KINDS, 'manifests/jobs', 'stored'],
   report: [...PLAIN, ...KINDS, 'manifests/krm', 'prom-client', 'picocolors', 'string-width', NODE],
-  job: PRODUCT.filter((one) => !one.startsWith('commands')),
+  job: [...PRODUCT.filter((one) => !one.startsWith('commands')), 'p-limit'],
   'commands/shared': PRODUCT,
   'commands/status': PRODUCT,
   'commands/diff': [...PRODUCT, 'diff', 'rfc6902'],

@@ -2,12 +2,12 @@ import { TRY_AGAIN_CODE } from '../core/job-contract.js';
 import { standingTeardown } from '../core/ledger.js';
 import { InputError } from '../core/problem.js';
 import { hasFailed } from '../engine/plan/phases.js';
-import { printProblems, printReport } from '../report/print.js';
+import { printProblems, printReport, warnOf } from '../report/print.js';
 import { digestOf } from '../stored/intent.js';
 import { type ApplyOptions, failJob, mustTryAgain, onlyReportsFailure } from './failure.js';
 import { runSession, untilStopped } from './pass.js';
 import { clusterSession, loadPackage, localSession, type Session } from './session.js';
-import { clearStaleJobs, clearStranded, guardTeardown } from './upkeep.js';
+import { guardTeardown } from './upkeep.js';
 
 interface Opened {
   readonly session: Session;
@@ -37,11 +37,15 @@ async function runPhase(
   const removals = rendered === undefined || session.applied === undefined || rendered === digestOf(session.applied);
   const isOtherCheckout = path !== undefined && !removals;
   if (isOtherCheckout) await checkOtherCheckout(session, path, options);
-  if (digest !== undefined) await clearStranded(session);
+  if (digest !== undefined)
+    await session.cluster
+      ?.removeStranded()
+      .catch(warnOf('The guard and status of a renamed or removed TemporalSync may be left'));
   const callsOffTeardown = removals && (await isDeployAfterTeardown(session, path, options));
   const phase = digest === undefined ? options.phase : await guardTeardown(session, options.phase, callsOffTeardown);
+  // `kubectl apply` never removes an earlier commit's Jobs, and a revert would find its own already finished.
   if (digest !== undefined && removals && phase !== 'prepare' && !session.intent.dryRun)
-    await clearStaleJobs(session, digest);
+    await session.cluster?.deleteStaleJobs(digest).catch(warnOf('Earlier commits’ Jobs were not deleted'));
   const report = await runSession(session, { phase, wait, timeout, profile, removals, callsOffTeardown, signal });
   printReport(report, options);
   const isFailed = hasFailed({ intent: session.intent, phase }, report);

@@ -1,14 +1,14 @@
 import { hostname } from 'node:os';
 import { matchesGlob } from '../core/glob.js';
-import { InputError, messageOf } from '../core/problem.js';
+import { InputError } from '../core/problem.js';
 import { preview } from '../engine/preview.js';
 import type { Report } from '../kinds/index.js';
 import { kindNamed } from '../kinds/registry.js';
 import type { Worker, WorkerCommand } from '../kinds/worker/types.js';
 import type { SourceOptions } from '../manifests/source/options.js';
-import { type OutputOptions, printProblems, printReport } from '../report/print.js';
+import { type OutputOptions, printReport, warnOf } from '../report/print.js';
 import { runSession } from './pass.js';
-import type { Publisher } from './publish.js';
+import type { Publisher } from './publisher.js';
 import {
   type IntentOptions,
   type LedgerOptions,
@@ -63,11 +63,9 @@ export async function runByHand(
   const report = await runSession(session, { ...request, phase: 'sync', profile: options.profile, command }, publisher);
   printReport(report, options);
   if (session.intent.dryRun || request.signal.aborted) return report;
-  try {
-    await session.ledger?.update((ledger) => ({ ...ledger, commandAt: Date.now() }));
-    if (session.cluster) await publisher.amend(() => previewWorkers(session, workers, options), report);
-  } catch (error) {
-    printProblems([{ message: `The status stays as it was until the next sweep: ${messageOf(error)}` }], 'warning');
-  }
+  await session.ledger
+    ?.update((ledger) => ({ ...ledger, commandAt: Date.now() }))
+    .catch(warnOf('A sweep that is waiting was not told of the command'));
+  await publisher.tell((sink) => sink.onCommand?.(report, () => previewWorkers(session, workers, options)));
   return report;
 }

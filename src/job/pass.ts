@@ -10,7 +10,7 @@ import { REASONS } from '../kinds/reasons.js';
 import { logLine } from '../report/format.js';
 import { styleOf } from '../report/terminal.js';
 import { progressLine } from '../report/text.js';
-import { Publisher } from './publish.js';
+import { Publisher } from './publisher.js';
 import type { ProfileOptions, Session } from './session.js';
 
 type Request = Pick<
@@ -49,7 +49,7 @@ export async function runSession(
   const log = (line: string) => process.stderr.write(`${line}\n`);
   const isWhole = !command && phase !== 'prepare';
   try {
-    if (!command) await publisher.begin();
+    if (!command) await publisher.tell((sink) => sink.onBegin?.());
     const report = await runPass({
       ...request,
       intent,
@@ -64,10 +64,12 @@ export async function runSession(
       clock,
       world: { ...temporal, cluster: cluster?.backend },
       dialled: temporal.dialled,
-      onProgress: isWhole && cluster ? (report) => publisher.progress(report) : undefined,
+      onProgress:
+        isWhole && cluster ? (report) => publisher.tell((sink) => sink.onReport?.(report, 'waiting')) : undefined,
       onAction(record) {
         log(human ? progressLine(record, styleOf(process.stderr)) : logLine(record));
-        publisher.action(record);
+        const { verdict: _, ...entry } = record;
+        void publisher.tell((sink) => sink.onEntry?.({ type: 'write', ...entry }));
       },
       onWait(subject, { reason, message }) {
         log(
@@ -79,7 +81,7 @@ export async function runSession(
     });
     // What `prepare` or a superseded pass saw is only part of the picture, unless it failed.
     const partial = !isWhole || report.notes.some(({ reason }) => REASONS[reason].partial);
-    await publisher.finish(report, !command && (!partial || report.outcome === 'failed'));
+    await publisher.finish(report, command || (partial && report.outcome !== 'failed') ? 'partial' : 'ended');
     return report;
   } finally {
     await temporal.close();

@@ -32,7 +32,7 @@ export interface Session {
   /** Argo CD applied that intent. */
   readonly isFromArgo?: boolean | undefined;
   /** Which application of that intent the pass's reports are about. */
-  reportsOn?(): string | undefined;
+  reportsOn(): string | undefined;
   /** Set when the intent came from the cluster. */
   readonly live?: {
     readonly application?: string | undefined;

@@ -1,8 +1,7 @@
 // What a Job looks after in the cluster before its pass. An `apply` that a person runs does none of it.
 import { standingTeardown } from '../core/ledger.js';
 import type { Phase } from '../core/plan.js';
-import { InputError, messageOf } from '../core/problem.js';
-import { printProblems } from '../report/print.js';
+import { InputError } from '../core/problem.js';
 import type { Session } from './session.js';
 
 /**
@@ -33,18 +32,4 @@ export async function guardTeardown(
   if (!isWanted || state === 'standing' || phase === 'sweep') return phase;
   if (callsOff || !standingTeardown(await cluster.ledger.load(), intentUid)) await guard.place();
   return phase;
-}
-
-/** `kubectl apply` never removes an earlier commit's Jobs, and a revert would find its own already finished. */
-export async function clearStaleJobs({ cluster }: Session, digest: string): Promise<void> {
-  await cluster?.deleteStaleJobs(digest).catch((error: unknown) => {
-    printProblems([{ message: `Earlier commits’ Jobs were not deleted: ${messageOf(error)}` }], 'warning');
-  });
-}
-
-export async function clearStranded({ cluster }: Session): Promise<void> {
-  await cluster?.removeStranded().catch((error: unknown) => {
-    const message = `The guard and status of a renamed or removed TemporalSync may be left: ${messageOf(error)}`;
-    printProblems([{ message }], 'warning');
-  });
 }

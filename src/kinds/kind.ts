@@ -8,6 +8,7 @@ import type { Weakening } from '../core/guard.js';
 import type { CommonIntent, InputRef, IntentOf } from '../core/intent.js';
 import type { KindPlanner, ReadRules } from '../core/kind.js';
 import type { KindTypes } from '../core/kind-types.js';
+import type { Strings } from '../core/labels.js';
 import type { PackageOf } from '../core/package.js';
 import type { Backend } from '../core/ports.js';
 import type { ReportedOf } from '../core/report.js';
@@ -156,6 +157,15 @@ export interface Declaration {
   readonly removalDeletes: boolean;
 }
 
+export type NewGauge = (
+  name: string,
+  help: string,
+  labelNames: readonly string[],
+) => {
+  set(labels: Strings, value: number): void;
+  inc(labels: Strings): void;
+};
+
 export interface KindReport<T extends KindTypes> {
   /** What its section holds, and the schema of a row's summary. */
   readonly section: string;
@@ -165,6 +175,8 @@ export interface KindReport<T extends KindTypes> {
   /** How the record of a write names the row, and the part of it that the item is about. */
   placeOf(summary: T['summary'], item?: Details): WritePlace;
   describe(row: ReportedOf<T>): Description;
+  /** Adds its gauges to the metrics. It names them even if it has no rows, for the reference page. */
+  measure?(rows: readonly ReportedOf<T>[], gauge: NewGauge): void;
   /** Lets `diff --offline` and Argo CD's own diff show what leaves Git. */
   declaration(spec: T['spec'], intent: IntentOf<T>): Declaration;
 }

@@ -3,7 +3,7 @@ import type { Report, ReportItem } from '../kinds/index.js';
 import { code, comment, prose, type Section, tableHead, tableRow } from './gfm.js';
 import { describeOutcome } from './outcome.js';
 import { aboutOf, type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';
-import { actionMessage, actionSubject, describeDialled, healthLines, reportTitle } from './wording.js';
+import { actionMessage, actionTarget, describeDialled, healthLines, reportTitle } from './wording.js';
 
 const RANK = { title: 0, error: 1, writes: 2, delete: 3, change: 4, quiet: 5 } as const;
 
@@ -26,7 +26,7 @@ export function reportMarkdown(report: Report): string {
       rank: RANK.writes,
       head: `### Writes\n\n${tableHead(['Time', 'Write', 'On', 'Why'])}`,
       parts: report.actions.map((record) =>
-        tableRow([prose(record.time), code(record.action), code(actionSubject(record)), prose(actionMessage(record))]),
+        tableRow([prose(record.time), code(record.action), code(actionTarget(record)), prose(actionMessage(record))]),
       ),
     },
     ...subjects.map(subjectSection),

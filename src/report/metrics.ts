@@ -3,15 +3,13 @@ import { SECOND } from '../core/duration.js';
 import { messageOf } from '../core/problem.js';
 import { HEALTH } from '../core/reason.js';
 import type { KindName, Report } from '../kinds/index.js';
+import { KINDS } from '../kinds/registry.js';
 import { itemsOf } from './subjects.js';
 
 const DEADLINE = 10 * SECOND;
-const STATES = ['Current', 'Ramping', 'Draining', 'Drained', 'Inactive'];
-const VERDICTS = ['passing', 'inconclusive', 'rejected'];
-const SIGNALS = { workflow: 'failedWorkflows', task: 'failingTasks', activity: 'failingActivities' } as const;
 
 type Group = Pick<Report, 'namespace' | 'name'>;
-type Standing = Pick<Report, 'workers'> & Partial<Pick<Report, 'health'>>;
+type Standing = Partial<Pick<Report, KindName | 'health'>>;
 
 /** Replaces this sync's group on a Prometheus Pushgateway. */
 export function pushMetrics(url: string, report: Report): Promise<void> {
@@ -69,55 +67,12 @@ function gaugesOf(registry: Registry) {
 }
 
 /** The gauges that say how things stand, whether a pass or a command brought that about. */
-function measureStanding({ workers, health }: Standing): Registry {
+function measureStanding(report: Standing): Registry {
   const registry = new Registry();
   const gauge = gaugesOf(registry);
-  const perWorker = (name: string, help: string, ...more: readonly string[]) =>
-    gauge(name, help, ['worker', 'server', 'temporal_namespace', 'deployment', ...more]);
-
   const healths = gauge('health', '1 for the status that the package has, and 0 for the others.', ['status']);
-  for (const status of HEALTH) healths.set({ status }, Number(status === health?.status));
-  const versions = perWorker('versions', 'Version records, by state.', 'state');
-  const headroom = perWorker('headroom', 'Versions that still fit under maxVersions.');
-  const pinned = perWorker('pinned_workflows', 'Running workflows that are pinned to an old version.', 'build_id');
-  const ramp = perWorker('ramp_percentage', 'The share of new work that the ramp takes, or 0 if there is no ramp.');
-  const failures = perWorker('worker_failures', 'A worker’s items that fail, by reason code.', 'reason');
-  const verdicts = perWorker(
-    'analysis_verdict',
-    '1 for the verdict of the present step’s analysis, and 0 for the others.',
-    'verdict',
-  );
-  const runs = perWorker('analysis_runs', 'Runs in the present step, by build: candidate or current.', 'build');
-  const failing = perWorker(
-    'analysis_failures',
-    'Those of them that fail, by build and by signal: workflow, task or activity.',
-    'build',
-    'signal',
-  );
-
-  for (const worker of workers) {
-    const { key, server, temporalNamespace, deploymentName, items, analysis } = worker;
-    const labels = { worker: key, server, temporal_namespace: temporalNamespace, deployment: deploymentName };
-    for (const { verdict, reason } of items) if (verdict === 'fail') failures.inc({ ...labels, reason });
-    // An unread deployment has no other series, which is not the same as having no versions.
-    if (worker.versions === undefined) continue;
-    const states = new Map(
-      items.flatMap(({ buildId, status }) => (status && status !== 'Unregistered' ? [[buildId, status]] : [])),
-    );
-    for (const state of STATES) versions.set({ ...labels, state }, 0);
-    for (const state of states.values()) versions.inc({ ...labels, state });
-    if (worker.cap) headroom.set(labels, worker.cap.maxVersions - worker.versions);
-    for (const { buildId = '', pinnedWorkflows } of items)
-      if (pinnedWorkflows !== undefined) pinned.set({ ...labels, build_id: buildId }, pinnedWorkflows);
-    ramp.set(labels, worker.ramp?.percentage ?? 0);
-    if (!analysis) continue;
-    for (const verdict of VERDICTS) verdicts.set({ ...labels, verdict }, Number(verdict === analysis.verdict));
-    for (const build of ['candidate', 'current'] as const) {
-      runs.set({ ...labels, build }, analysis[build].runs);
-      for (const [signal, field] of Object.entries(SIGNALS))
-        failing.set({ ...labels, build, signal }, analysis[build][field]);
-    }
-  }
+  for (const status of HEALTH) healths.set({ status }, Number(status === report.health?.status));
+  for (const kind of KINDS) kind.report.measure?.(report[kind.name] ?? [], gauge);
   return registry;
 }
 

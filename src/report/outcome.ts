@@ -1,5 +1,6 @@
 import { count } from '../core/words.js';
 import type { Report } from '../kinds/index.js';
+import { reportedRows } from '../kinds/registry.js';
 import { itemsOf } from './subjects.js';
 import { causeOf } from './wording.js';
 
@@ -12,8 +13,8 @@ export function describeOutcome(report: Report): string {
   const distinct = (level: string) =>
     new Set(items.flatMap((item) => (item.level === level ? causeOf(item.message) : []))).size;
   const made = report.actions.filter(({ error }) => error === undefined).length;
-  const kept = report.workers
-    .map((worker) => new Set(worker.items.flatMap((item) => (item.verdict === 'keep' ? (item.buildId ?? []) : []))))
+  const kept = reportedRows(report)
+    .map(({ row }) => new Set(row.items.flatMap((item) => (item.verdict === 'keep' ? (item.buildId ?? []) : []))))
     .reduce((sum, builds) => sum + builds.size, 0);
   const tally = [
     count(distinct('error'), 'error'),

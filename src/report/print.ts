@@ -1,4 +1,4 @@
-import type { Problem } from '../core/problem.js';
+import { messageOf, type Problem } from '../core/problem.js';
 import type { Report } from '../kinds/index.js';
 import { type Format, formatReport } from './format.js';
 import { formatProblems } from './problems.js';
@@ -24,4 +24,9 @@ export interface OutputOptions {
 
 export interface ExitOptions {
   readonly detailedExitcode?: boolean | undefined;
+}
+
+/** For a `catch`: turns the failure of something that the command can do without into a warning. */
+export function warnOf(what: string): (error: unknown) => void {
+  return (error) => printProblems([{ message: `${what}: ${messageOf(error)}` }], 'warning');
 }

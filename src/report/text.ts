@@ -15,7 +15,7 @@ import {
   titled,
   verdictCell,
 } from './terminal.js';
-import { actionMessage, actionSubject, describeDialled, healthLines, reportTitle } from './wording.js';
+import { actionMessage, actionTarget, describeDialled, healthLines, reportTitle } from './wording.js';
 
 const BAR = 20;
 
@@ -92,7 +92,7 @@ function actionCells(record: ActionRecord, style: Style): Cell[] {
   return [
     { text: record.time.slice(11, 19), paint: palette.dim },
     { text: record.action, paint },
-    { text: actionSubject(record) },
+    { text: actionTarget(record) },
     { text: actionMessage(record), paint: failed ? palette.red : undefined },
   ];
 }

@@ -22,7 +22,7 @@ export function describeDialled({ name, address, credentials }: Dialled): string
 type Target = { readonly [Field in 'worker' | 'name' | 'temporalNamespace' | 'buildId']?: string | undefined };
 
 /** What a write or a history entry is about. */
-export function actionSubject({ worker, name, temporalNamespace, buildId }: Target): string {
+export function actionTarget({ worker, name, temporalNamespace, buildId }: Target): string {
   return [worker ?? name ?? temporalNamespace, buildId].filter(Boolean).join(' ');
 }
 

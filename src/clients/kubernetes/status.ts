@@ -93,9 +93,9 @@ function reportIn(sync: SyncRef, live: ConfigMap | undefined): StoredReport | un
 }
 
 /** A damaged report is no obstacle to writing a new one. */
-export function readable(last: () => StoredReport | undefined): StoredReport | undefined {
+function readableIn(sync: SyncRef, live: ConfigMap | undefined): StoredReport | undefined {
   try {
-    return last();
+    return reportIn(sync, live);
   } catch {
     return undefined;
   }
@@ -112,15 +112,15 @@ export async function reviseStatus(
 ): Promise<boolean> {
   let isStored = false;
   await revisePart(api, sync, 'status', async (live) => {
-    const last = () => reportIn(sync, live);
+    const last = () => readableIn(sync, live);
     const intent = await readPart(api, sync, 'intent');
     const digest = digestIn(intent);
     const next = revise(last);
     // A pass of another intent, such as one that is about to find itself superseded, must not hide the live one's report.
-    const isStale = next && intent && !isAbout(next, intent) && isAbout(readable(last), intent);
+    const isStale = next && intent && !isAbout(next, intent) && isAbout(last(), intent);
     const report = isStale ? undefined : next;
     isStored = report !== undefined;
-    const standing = report ?? readable(last);
+    const standing = report ?? last();
     const { status, message } = healthFor(standing, intent);
     const expiry = expiryOf(standing, intent);
     const tracking = intent && argoTracking(sync, 'status', intent);

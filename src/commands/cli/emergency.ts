@@ -3,7 +3,7 @@ import { InputError } from '../../core/problem.js';
 import type { ByHandOptions } from '../../job/by-hand.js';
 import { runByHand, timeOf, whoAmI, workersNamed } from '../../job/by-hand.js';
 import { untilStopped } from '../../job/pass.js';
-import { Publisher } from '../../job/publish.js';
+import { Publisher } from '../../job/publisher.js';
 import type { Session } from '../../job/session.js';
 import { openSession } from '../../job/session.js';
 import type { Worker, WorkerCommand } from '../../kinds/worker/types.js';
@@ -42,7 +42,7 @@ export async function runEmergency(
   const items = [...report.workers.flatMap((row) => row.items), ...report.notes];
   const error = items.find(({ level }) => level === 'error')?.message;
   if (error !== undefined)
-    await publisher.commandFailed({ ...command, time: report.time, message: `The ${type} did not finish.`, error });
+    await publisher.command({ ...command, time: report.time, message: `The ${type} did not finish.`, error });
 }
 
 function releaseOf({ applied, live }: Session, worker: string, { force }: EmergencyOptions): WorkerCommand {

@@ -3,7 +3,7 @@ import { InputError } from '../../core/problem.js';
 import { aheadOfPasses } from '../../engine/write-lock.js';
 import { type ByHandOptions, previewWorkers, runByHand, timeOf, whoAmI, workersNamed } from '../../job/by-hand.js';
 import { untilStopped } from '../../job/pass.js';
-import { Publisher } from '../../job/publish.js';
+import { Publisher } from '../../job/publisher.js';
 import { openSession, type Session } from '../../job/session.js';
 import type { LedgerStore } from '../../kinds/index.js';
 import { kindNamed } from '../../kinds/registry.js';

@@ -8,7 +8,7 @@ import type { OutputOptions } from '../../report/print.js';
 import { formatRows } from '../../report/rows.js';
 import type { Style } from '../../report/terminal.js';
 import { paletteOf, styleOf } from '../../report/terminal.js';
-import { actionMessage, actionSubject } from '../../report/wording.js';
+import { actionMessage, actionTarget } from '../../report/wording.js';
 
 interface HistoryOptions extends OutputOptions {
   readonly since?: number;
@@ -39,7 +39,7 @@ function formatHistory(entries: readonly HistoryEntry[], format: Format, style: 
       text: action,
       paint: error !== undefined || type === 'rejection' ? red : type === 'command' ? cyan : undefined,
     },
-    { text: actionSubject(target) },
+    { text: actionTarget(target) },
     { text: actionMessage({ message, error }) },
   ]);
   return formatRows(['Time', 'Commit', 'What', 'On', 'Why'], rows, format, style);

@@ -2,6 +2,7 @@ import { ledgerKey } from '../../core/ledger.js';
 import { describeVersions } from '../../core/words.js';
 import type { Declaration, KindDiff, KindReport } from '../kind.js';
 import { offlineEffects, workerEffects } from './effects.js';
+import { measure } from './gauges.js';
 import { weakenedOrphans } from './retirement/weakened.js';
 import { expectedWay } from './rollout/strategy.js';
 import { describeHold } from './rollout/words.js';
@@ -65,6 +66,7 @@ export const report: KindReport<WorkerTypes> = {
     cap: worker.cap,
   }),
   declaration,
+  measure,
 };
 
 export const diff: KindDiff<WorkerTypes> = {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Publisher } from '../../../src/job/publish.js';
+import { Publisher } from '../../../src/job/publisher.js';
 import { report } from '../../report/fixtures.js';
 
 test('after a command, the status names the connections that the command used', async () => {
@@ -12,6 +12,8 @@ test('after a command, the status names the connections that the command used', 
     },
   };
   const command = report({ phase: 'abort', connections: through('profile prod') });
-  await new Publisher({ intent: {}, digest: 'one', cluster }).amend(async () => report(), command);
+  await new Publisher({ intent: {}, digest: 'one', cluster }).tell((sink) =>
+    sink.onCommand?.(command, async () => report()),
+  );
   expect(stored).toMatchObject({ phase: 'abort', connections: through('profile prod') });
 });

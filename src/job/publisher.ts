@@ -1,0 +1,38 @@
+import type { HistoryEntry } from '../core/history.js';
+import type { Report } from '../kinds/index.js';
+import { warnOf } from '../report/print.js';
+import type { Session } from './session.js';
+import { SINKS } from './sinks/index.js';
+import type { Sink, StatusChange } from './sinks/sink.js';
+
+/** Tells every sink what a pass does. */
+export class Publisher {
+  private readonly sinks: readonly Sink[];
+  private readonly underWay = new Set<Promise<unknown>>();
+  private readonly ending = new AbortController();
+
+  constructor({ cluster, ...session }: Session) {
+    const announce = (change: StatusChange) => this.tell((sink) => sink.onStatus?.(change));
+    this.sinks = cluster
+      ? SINKS.map((open) => open({ ...session, cluster, ending: this.ending.signal, announce }))
+      : [];
+  }
+
+  /** Calls all the sinks side by side. It never throws, and need not be awaited, because `finish` waits for it. */
+  async tell(call: (sink: Sink) => unknown): Promise<void> {
+    const told = Promise.all(this.sinks.map((sink) => (async () => call(sink))().catch(warnOf(sink.failure))));
+    this.underWay.add(told);
+    await told;
+    this.underWay.delete(told);
+  }
+
+  /** Records a person's command, or with `error` that it failed. */
+  command(entry: Omit<HistoryEntry, 'type'>): Promise<void> {
+    return this.tell((sink) => sink.onEntry?.({ type: 'command', ...entry }));
+  }
+
+  async finish(report: Report, stage: 'ended' | 'partial'): Promise<void> {
+    this.ending.abort();
+    await Promise.all([...this.underWay, this.tell((sink) => sink.onReport?.(report, stage))]);
+  }
+}

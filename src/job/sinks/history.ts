@@ -1,0 +1,62 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SECOND } from '../../core/duration.js';
+import type { HistoryEntry } from '../../core/history.js';
+import { COMMIT_VARIABLE } from '../../core/job-contract.js';
+import type { Report } from '../../kinds/index.js';
+import { REASONS } from '../../kinds/reasons.js';
+import { reportedRows } from '../../kinds/registry.js';
+import type { Sink, SinkContext } from './sink.js';
+
+/** Each write carries the whole history. So the more entries a pass has made, the longer it gathers the next ones. */
+const GATHERING = { forEachEntry: 10, longest: 5 * SECOND };
+
+/** Keeps writes, commands and rejections in the history ConfigMap. */
+export function historySink({ cluster, digest, ending }: SinkContext): Sink {
+  const commit = process.env[COMMIT_VARIABLE] || undefined;
+  let writing: Promise<unknown> = Promise.resolve();
+  /** Entries that arrive while the history is being written share the next write. */
+  let gathered: HistoryEntry[] | undefined;
+  let recorded = 0;
+  let lastRejections = '[]';
+
+  function record(...entries: HistoryEntry[]): Promise<void> | undefined {
+    if (gathered) return void gathered.push(...entries);
+    gathered = entries;
+    const written = writing.then(async () => {
+      const gathering = Math.min(GATHERING.longest, recorded * GATHERING.forEachEntry);
+      await sleep(gathering, undefined, { signal: ending }).catch(() => {});
+      gathered = undefined;
+      recorded += entries.length;
+      await cluster.appendHistory(entries, { digest, commit });
+    });
+    writing = written.catch(() => {});
+    return written;
+  }
+
+  return {
+    failure: 'The history was not stored',
+    // Only a hook is told the commit, so it keeps that for the sweeps.
+    onBegin: () => commit && record(),
+    onEntry: record,
+    onReport(report, stage) {
+      const rejections = rejectionsIn(report);
+      const isRepeat = stage === 'waiting' && JSON.stringify(rejections) === lastRejections;
+      lastRejections = JSON.stringify(rejections);
+      return rejections.length > 0 && !isRepeat && record(...rejections.map((one) => ({ time: report.time, ...one })));
+    },
+  };
+}
+
+function rejectionsIn(report: Report): Omit<HistoryEntry, 'time'>[] {
+  return reportedRows(report).flatMap(({ kind, row }) =>
+    row.items
+      .filter(({ reason }) => REASONS[reason].rejection)
+      .map(({ reason, buildId, message }) => ({
+        type: 'rejection',
+        reason,
+        ...kind.report.placeOf(row),
+        buildId,
+        message,
+      })),
+  );
+}

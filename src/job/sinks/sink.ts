@@ -1,0 +1,42 @@
+import type { Cluster } from '../../clients/kubernetes/index.js';
+import type { StoredReport } from '../../clients/kubernetes/status.js';
+import type { HistoryEntry } from '../../core/history.js';
+import type { Report } from '../../kinds/index.js';
+import type { Session } from '../session.js';
+
+/**
+ * How far the pass of a report has come. `waiting`: it goes on. `ended`: the report is about the whole package.
+ * `partial`: it has ended, but saw only a part, as `prepare` and a person's command do.
+ */
+export type Stage = 'waiting' | 'ended' | 'partial';
+
+/** The report that now stands for the package. */
+export interface StatusChange {
+  readonly report: Report;
+  /** The one that it replaced. It is read only on demand, because it can be large. */
+  previous(): StoredReport | undefined;
+  /** A person's command changed some rows of the previous one. */
+  readonly isAmendment: boolean;
+}
+
+/** A place where passes are recorded. It has a method for each thing that it wants to hear of. */
+export interface Sink {
+  /** How the warning starts if a method fails. That never fails the pass, whose work is done. */
+  readonly failure: string;
+  onBegin?(): unknown;
+  /** A write, or a person's command. The pass goes on meanwhile, and waits for the result only at its end. */
+  onEntry?(entry: HistoryEntry): unknown;
+  onReport?(report: Report, stage: Stage): unknown;
+  /** A person's command has ended with this report. `replan` shows how its rows stand now. */
+  onCommand?(report: Report, replan: () => Promise<Report>): unknown;
+  onStatus?(change: StatusChange): unknown;
+}
+
+/** What a sink is opened with, once for each pass. Without a cluster none is. */
+export interface SinkContext extends Session {
+  readonly cluster: Cluster;
+  /** Aborts when the pass has ended, so that whatever was held back is sent at once. */
+  readonly ending: AbortSignal;
+  /** Calls each sink's `onStatus`. */
+  announce(change: StatusChange): Promise<void>;
+}
