@@ -7,7 +7,7 @@ const PLAIN = ['core', 'zod'];
 const TEMPORAL = ['@temporalio/*', '@grpc/*'];
 const KINDS = ['kinds/report.ts', 'kinds/index.ts', 'kinds/registry.ts', 'kinds/reasons.ts', 'kinds/kind.ts'];
 const READING = [...PLAIN, 'manifests/krm', 'manifests/sync', 'manifests/edits'];
-const BACKEND = ['core', 'kinds/$', 'kinds/kind.ts', 'kinds/owned/marks.ts', 'clients', ...TEMPORAL, NODE];
+const BACKEND = ['core', 'kinds/$', 'kinds/kind.ts', 'kinds/owned/marks.ts', 'clients', ...TEMPORAL, 'p-limit', NODE];
 const PRODUCT = [
   ...PLAIN,
   ...KINDS,
@@ -66,7 +66,7 @@ const ALLOWED = {
   'commands/status': PRODUCT,
   'commands/diff': [...PRODUCT, 'diff', 'rfc6902'],
   'commands/scan': [...PRODUCT, 'kinds/worker', 'kinds/owned', 'kinds/*/scan.ts', 'kinds/*/backend/scan.ts', 'p-limit'],
-  'commands/workflows': [...PRODUCT, 'kinds/worker', 'p-limit'],
+  'commands/workflows': [...PRODUCT, 'kinds/worker/versions'],
   'commands/init': [
     ...PRODUCT,
     'kinds/worker/init',

@@ -4,6 +4,7 @@ import { type IntentOptions, openSession, type ProfileOptions } from '../../job/
 import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
 import type { OutputOptions } from '../../report/print.js';
 import { styleOf } from '../../report/terminal.js';
+import { formatWorkflows } from '../workflows/format.js';
 import { examples, intentOption, outputOption, PATH_HELP, profileOption } from './options.js';
 
 type Options = SourceOptions & ProfileOptions & IntentOptions & OutputOptions & { readonly build?: string };
@@ -27,10 +28,7 @@ export function registerWorkflows(program: Command): void {
 }
 
 async function run(glob: string, path: string | undefined, options: Options): Promise<void> {
-  const [{ pinnedWorkflows }, { formatWorkflows }] = await Promise.all([
-    import('../workflows/index.js'),
-    import('../workflows/format.js'),
-  ]);
+  const { pinnedWorkflows } = await import('../workflows/index.js');
   const session = await openSession('workflows', path, options);
   const { profile, build, output } = options;
   const workers = workersNamed(session, glob, path);

@@ -1,10 +1,11 @@
 import { printable } from '../../core/printable.js';
 import { count, isOrAre, listed } from '../../core/words.js';
+import type { HeldVersion, HeldWorker } from '../../kinds/worker/versions/held-schema.js';
 import { type Format, formatAs } from '../../report/format.js';
 import { code, comment, fence, prose, type Section, tableHead, tableRow } from '../../report/gfm.js';
 import { page, paletteOf, paragraph, type Style, table } from '../../report/terminal.js';
 import { describeDialled } from '../../report/wording.js';
-import type { HeldVersion, HeldWorker, Workflows } from './schema.js';
+import type { Workflows } from './schema.js';
 
 const TITLES = ['Started', 'Type', 'Failing', 'Workflow ID'];
 /** JSON has every run that was checked. */
@@ -40,7 +41,7 @@ function workflowsText({ workers, connections }: Workflows, style: Style): strin
     connections.flatMap((dialled) => paragraph(describeDialled(dialled), 0, style, dim)),
     ...workers.flatMap((worker) => [
       [
-        `${bold(printable(`Worker ${worker.key}`))}  ${dim(printable(placeOf(worker)))}`,
+        `${bold(printable(`Worker ${worker.key}`))}  ${dim(printable(locationOf(worker)))}`,
         ...paragraph(summaryOf(worker), 2, style, worker.error === undefined ? undefined : red),
       ],
       ...worker.versions.filter(isShown).map(versionLines),
@@ -67,7 +68,7 @@ function workflowsMarkdown({ workers, connections, time }: Workflows): string {
     ...workers.flatMap((worker) => [
       {
         rank: 0,
-        head: `## Worker ${code(worker.key)}\n\n<sub>${prose(placeOf(worker))}</sub>\n`,
+        head: `## Worker ${code(worker.key)}\n\n<sub>${prose(locationOf(worker))}</sub>\n`,
         parts: [`**${prose(summaryOf(worker))}**`],
       },
       ...worker.versions.filter(isShown).map(versionSection),
@@ -78,7 +79,7 @@ function workflowsMarkdown({ workers, connections, time }: Workflows): string {
 
 const isShown = (version: HeldVersion) => version.count !== 0;
 const shownRuns = ({ runs = [] }: HeldVersion) => runs.slice(0, RUNS_SHOWN);
-const placeOf = ({ deploymentName, temporalNamespace }: HeldWorker) => `${deploymentName} in ${temporalNamespace}`;
+const locationOf = ({ deploymentName, temporalNamespace }: HeldWorker) => `${deploymentName} in ${temporalNamespace}`;
 
 function summaryOf({ error, versions }: HeldWorker): string {
   if (error !== undefined) return error;

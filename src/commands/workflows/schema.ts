@@ -1,51 +1,16 @@
 import * as z from 'zod';
-import { countField, listField, type Parsed, textField } from '../../core/schema-fields.js';
+import { listField, type Parsed, textField } from '../../core/schema-fields.js';
 import { commonReportSchema } from '../../kinds/report.js';
+import { heldWorkerSchema } from '../../kinds/worker/versions/held-schema.js';
 
 // What `workflows -o json` prints. It is public, so fields are only ever added.
-
-const runSchema = z.object({
-  workflowId: textField('Its workflow ID.'),
-  runId: textField('Its run ID.'),
-  type: textField('Its workflow type.'),
-  startedAt: textField('When it started, in RFC 3339.'),
-  failing: z.enum(['task', 'activity']).optional().describe('Set if a workflow task or an activity is being retried.'),
-});
-
-const versionSchema = z.object({
-  buildId: textField('The version.'),
-  status: textField('Its state, such as `Draining`.'),
-  error: textField('Set if its workflows could not be read. The fields below are then unset.').optional(),
-  query: textField('The visibility query that lists all its pinned workflows.').optional(),
-  count: countField('How many running workflows are pinned to it.').optional(),
-  types: listField(
-    z.object({ type: textField('A workflow type.'), count: countField('How many have that type.') }),
-    'The commonest first. With more than 1,000 runs, some types may be left out.',
-  ).optional(),
-  oldest: runSchema.optional().describe('The run that started first.'),
-  reportedFailing: countField(
-    'How many of all its runs Temporal reports for a workflow task that keeps failing. Unset if the server does not say.',
-  ).optional(),
-  runs: listField(runSchema, 'Up to 100 runs, each checked for failures. The failing come first.').optional(),
-});
-
-const workerSchema = z.object({
-  key: textField('Its key under `workers`.'),
-  temporalNamespace: textField('Its Temporal namespace.'),
-  deploymentName: textField('Its Worker Deployment.'),
-  error: textField('Set if the deployment could not be read, or lacks the build that was asked for.').optional(),
-  versions: listField(versionSchema, 'All but Current and Ramping, oldest first, or the one of `--build`.'),
-});
 
 export const workflowsSchema = z.object({
   format: z.literal(1).describe('Within a format, fields are only ever added.'),
   time: textField('When it ran, in RFC 3339.'),
   connections: commonReportSchema.shape.connections,
   outcome: z.enum(['failed', 'done']).describe('`failed`: something could not be read.'),
-  workers: listField(workerSchema, 'The workers that were asked for.'),
+  workers: listField(heldWorkerSchema, 'The workers that were asked for.'),
 });
 
-export type Run = Parsed<typeof runSchema>;
-export type HeldVersion = Parsed<typeof versionSchema>;
-export type HeldWorker = Parsed<typeof workerSchema>;
 export type Workflows = Parsed<typeof workflowsSchema>;
