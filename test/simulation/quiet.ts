@@ -1,5 +1,6 @@
 import { DAY, HOUR } from '../../src/core/duration.js';
-import { type Commit, HOME } from './git.js';
+import type { Resource } from './cluster.js';
+import { type Commit, HOME, type Slot } from './git.js';
 import { checkLeftovers } from './leftovers.js';
 import { calmOwned, ownedLeftOver } from './owned-rules.js';
 import type { Player } from './play.js';
@@ -122,7 +123,9 @@ async function calm(player: Player): Promise<boolean> {
     // `release` reaches only the workers in Git.
     if (deployment.manager === STRANGER || isEmergencyHold(deployment.manager)) home?.setManager(deployment, undefined);
   }
-  const flawed = [...git.slots.values()].filter(({ build }) => build.flaw && build.flaw !== 'slow');
+  const flawed = [...git.slots.values()].filter(
+    (slot) => (slot.build.flaw && slot.build.flaw !== 'slow') || mayLoseQueue(world, slot),
+  );
   for (const slot of flawed) git.newBuild(slot, {});
   // A new attempt leaves pauses and aborts behind.
   const steered = [...git.slots.values()].filter(({ policy }) => policy);
@@ -141,6 +144,20 @@ async function calm(player: Player): Promise<boolean> {
   git.takesBack = world.server.tenures.awaitsHeir(world);
   const isMended = flawed.length > 0 || steered.length > 0 || dropped || git.readdressed || cramped || crowded;
   return calmOwned(world) || isMended || git.takesBack;
+}
+
+/**
+ * After a rename, the old name's controller may still promote a slow build, and so take the queue back. A Schedule then keeps
+ * that worker serving, with a warning, until the new name's controller promotes another build.
+ */
+function mayLoseQueue({ cluster, git, home }: World, { key }: Slot): boolean {
+  const isPending = ({ name, manual, deployment, build }: Resource) =>
+    name !== key &&
+    name[0] === key[0] &&
+    !manual &&
+    (home?.deployments.get(deployment)?.current !== build.id ||
+      home.routeOf(key[0]).current?.deployment === deployment);
+  return git.owned.isUsed && cluster.resources.some(isPending);
 }
 
 /** An object that was applied while it was being deleted is gone, and Argo CD applies it again. */
