@@ -1,6 +1,6 @@
 import { SECOND } from '../../src/core/duration.js';
 import type { Report } from '../../src/kinds/index.js';
-import type { Figures, Samples } from '../../src/kinds/worker/analysis/facts.js';
+import type { Samples } from '../../src/kinds/worker/analysis/cohorts.js';
 import type { Step } from '../../src/kinds/worker/rollout/policy.js';
 import type { WorkerAction } from '../../src/kinds/worker/types.js';
 import { type Commit, MIN_SAMPLES } from './git.js';
@@ -55,7 +55,7 @@ export class Rollouts {
     const deployment = this.world.home?.deployments.get(read.deployment);
     const share = deployment?.ramp?.buildId === read.buildId ? deployment.ramp.percentage / 100 : 0;
     const total = this.traffic === 'none' ? 0 : ((this.world.now - read.since) / SECOND) * RUNS_PER_SECOND;
-    const figures = (amount: number, buildId?: string): Figures => {
+    const figures = (amount: number, buildId?: string) => {
       const rate = (this.traffic === 'outage' ? 0.3 : 0) + (this.failsWork(read.deployment, buildId) ? 0.6 : 0);
       const runs = Math.floor(amount);
       return { runs, failedWorkflows: Math.floor(runs * rate), failingTasks: 0, failingActivities: 0, sampled: 1 };

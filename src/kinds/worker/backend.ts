@@ -2,7 +2,7 @@ import { factOf } from '../../clients/temporal/errors.js';
 import { ServerClock } from '../../clients/temporal/server-clock.js';
 import type { Backend } from '../../core/ports.js';
 import type { Clients } from '../kind.js';
-import { sampler } from './analysis/backend/samples.js';
+import { analysisReaders } from './analysis/backend.js';
 import { versionDescriber } from './deployment/backend/describe-version.js';
 import { deploymentBackend, readClock } from './deployment/backend/index.js';
 import type { BackendPart } from './deployment/backend/part.js';
@@ -31,7 +31,7 @@ export function workerBackend({ temporal, now, readInput }: Clients): Backend<Re
       ...rollout.reads,
       ...moves.reads,
       ...retirement.reads,
-      samples: sampler(temporal),
+      ...analysisReaders(temporal),
     },
     writes: { ...deployment.writes, ...versions.writes, ...rollout.writes, ...moves.writes, ...retirement.writes },
   };

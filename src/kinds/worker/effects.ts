@@ -1,16 +1,8 @@
-import { isDeepStrictEqual } from 'node:util';
-import { formatDuration } from '../../core/duration.js';
 import { summaryEffect } from '../../core/effect.js';
-import { valueAt } from '../../manifests/krm/index.js';
-import type { Comparison, SpecChange } from '../kind.js';
-import { unlessParked } from './deployment/state.js';
-import { podTemplatesOf } from './pods/manifest/pod-templates.js';
+import type { Comparison } from '../kind.js';
 import { workerReason } from './reasons.js';
-import { controllerResourceOf, expectedWay, rolloutInGit, transitionOf } from './rollout/strategy.js';
-import type { Transition } from './summary.js';
-import type { Effect, Intent, Package, Reported, Worker, WorkerTypes } from './types.js';
-
-type WorkerReport = Reported;
+import { declaredIn, rolloutEffects } from './rollout/effects.js';
+import type { Effect, Reported, WorkerTypes } from './types.js';
 
 export function workerEffects(comparison: Comparison<WorkerTypes>, ofItems: Effect[]): Effect[] {
   const { row, earlier, head } = comparison;
@@ -20,107 +12,16 @@ export function workerEffects(comparison: Comparison<WorkerTypes>, ofItems: Effe
     const isFollower = (worker ?? declaredIn(comparison.base, row))?.follower;
     return [...(isFollower ? [] : retirement(row, earlier)), ...ofItems];
   }
-  if (row.items.some((item) => workerReason(item)?.stopsRollout)) return ofItems;
-  const moves = row.move ? [plannedMove(comparison, row.move, worker)] : unplannedMove(comparison, worker);
-  // A build has no pollers before the merge that starts it, so that is shown only for one that already runs.
-  const isRunning = row.items.some(
-    ({ buildId, status }: Reported['items'][number]) => buildId === row.target && status === 'Inactive',
-  );
-  const isYetToStart = moves.some(({ cause }) => cause === 'change') && !isRunning;
-  return [...moves, ...ofItems.filter((item) => !(isYetToStart && workerReason(item)?.awaits === 'startup'))];
-}
-
-/** A new build in Git, where nothing is known of what serves now. */
-export function offlineEffects({ before, after, basePackage, headPackage }: SpecChange<WorkerTypes>): Effect[] {
-  if (!isNewBuild(before, basePackage, after, headPackage)) return [];
-  const { way } = wayInGit(after, headPackage, undefined);
-  const from = buildOf(before);
-  const change = `${from === undefined ? '' : `from ${from} `}to ${buildOf(after) ?? 'a new one'}: ${way}.`;
-  const proviso = 'A first build skips the steps, and a return to an earlier build follows the rollback settings.';
-  const message = `The build in Git changes ${change}${after.routing ? ` ${proviso}` : ''}`;
-  return [{ ...summaryEffect('change', message), headline: `Worker ${after.key} changes its build ${change}` }];
-}
-
-function declaredIn(intent: Intent | undefined, row: WorkerReport): Worker | undefined {
-  return intent?.workers.find(
-    ({ temporalNamespace, deploymentName, key }) =>
-      key === row.key && temporalNamespace === row.temporalNamespace && deploymentName === row.deploymentName,
-  );
+  return rolloutEffects(comparison, worker, ofItems);
 }
 
 /** The planner gives a retirement's next step. A reviewer needs its end. */
-function retirement(row: WorkerReport, earlier: WorkerReport | undefined): Effect[] {
-  const isRetiring = ({ origin, items }: WorkerReport) =>
+function retirement(row: Reported, earlier: Reported | undefined): Effect[] {
+  const isRetiring = ({ origin, items }: Reported) =>
     origin !== 'git' && !items.some((item) => workerReason(item)?.notRetiring);
   if (!isRetiring(row)) return [];
   const message = `It is retired: traffic is taken off ${row.deploymentName}. Its versions and the Worker Deployment are deleted once their work has ended.`;
   const headline = `Worker ${row.key} is retired from namespace ${row.temporalNamespace}.`;
   const cause = earlier && isRetiring(earlier) ? 'due' : 'change';
   return [{ ...summaryEffect(cause, message), headline, verdict: 'delete', irreversible: true }];
-}
-
-function plannedMove({ row, earlier }: Comparison<WorkerTypes>, move: Transition, worker: Worker): Effect {
-  const isDue = earlier?.target === row.target && isDeepStrictEqual(earlier?.move, move);
-  const { way, caveat } = expectedWay(move, row, worker);
-  const from = unlessParked(row.current);
-  const to = row.target ?? 'the controller’s next build';
-  const [noun, verb] = move.kind === 'rollout' ? ['Rollout', 'rolls out'] : ['Rollback', 'rolls back'];
-  const lead = from === undefined ? `${to} is the first build to serve` : `${noun} from ${from} to ${to}`;
-  const route = from === undefined ? `gets its first build, ${to}` : `${verb} from ${from} to ${to}`;
-  return {
-    ...summaryEffect(isDue ? 'due' : 'change', sentences(`${lead}: ${way}.`, caveat, sunsetOf(from, worker))),
-    headline: `Worker ${row.key} ${route}: ${way}.`,
-  };
-}
-
-/** A new build for which our plan has no move: someone else routes to it, or the controller has not named it yet. */
-function unplannedMove({ row, base, basePackage, headPackage }: Comparison<WorkerTypes>, worker: Worker): Effect[] {
-  const before = declaredIn(base, row);
-  const from = unlessParked(row.current);
-  const isNew =
-    before && basePackage
-      ? isNewBuild(before, basePackage, worker, headPackage)
-      : from === undefined && (worker.resource ?? worker.pods) !== undefined;
-  if (!isNew || row.versions === undefined || (from !== undefined && from === worker.buildId)) return [];
-  const to = buildOf(worker) ?? 'of the new template';
-  const { way, caveat, movesTraffic } = wayInGit(worker, headPackage, row);
-  const lead = worker.resource ? `The controller starts build ${to}` : `Git names build ${to}`;
-  const message = sentences(`${lead}: ${way}.`, caveat, movesTraffic ? sunsetOf(from, worker) : '');
-  const headline = `Worker ${row.key} gets build ${to}${from === undefined ? '' : `, after ${from}`}: ${way}.`;
-  return [{ ...summaryEffect('change', message), headline }];
-}
-
-function wayInGit(worker: Worker, pkg: Package, row: WorkerReport | undefined) {
-  const rollout = rolloutInGit(worker, pkg);
-  const only = (way: string, movesTraffic: boolean) => ({ way, caveat: '', movesTraffic });
-  if (!rollout) return only(`${worker.resource ? 'the controller' : 'another installation'} moves its traffic`, true);
-  if (rollout.strategy === 'Manual') return only('no traffic moves, because the strategy is Manual', false);
-  return { ...expectedWay(transitionOf(rollout), row, worker), movesTraffic: true };
-}
-
-function buildOf({ buildId, resource }: Worker): string | undefined {
-  return buildId ?? (resource?.buildPrefix && `${resource.buildPrefix}…`);
-}
-
-function isNewBuild(before: Worker, base: Package, after: Worker, head: Package): boolean {
-  if (after.buildId !== undefined) return after.buildId !== before.buildId;
-  // The controller makes its build IDs from the pod template.
-  const templates = (worker: Worker, pkg: Package) => {
-    const resource = controllerResourceOf(worker, pkg);
-    return resource && podTemplatesOf(resource).map((path) => valueAt(resource.value, path));
-  };
-  return after.resource !== undefined && !isDeepStrictEqual(templates(before, base), templates(after, head));
-}
-
-function sunsetOf(build: string | undefined, { sunset, follower }: Worker): string {
-  if (build === undefined) return '';
-  if (follower) return `${build} then drains.`;
-  const delay = sunset.scaledownDelay + sunset.deleteDelay;
-  const when = delay > 0 ? `${formatDuration(delay)} after` : 'once';
-  const kept = sunset.keep > 0 ? `, unless it is kept for a rollback (keep: ${sunset.keep})` : '';
-  return `${build} then drains, and is deleted ${when} its last pinned workflow ends${kept}.`;
-}
-
-function sentences(...parts: readonly string[]): string {
-  return parts.filter(Boolean).join(' ');
 }

@@ -1,6 +1,6 @@
 import type { ReadRules } from '../../core/kind.js';
 import type { KindOf } from '../kind.js';
-import { ANALYSIS_READS } from './analysis/facts.js';
+import { ANALYSIS_READS } from './analysis/schema.js';
 import { DEPLOYMENT_READS } from './deployment/reads.js';
 import { manifest, render } from './manifest/index.js';
 import { MOVE_READS } from './moves/facts.js';

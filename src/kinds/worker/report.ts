@@ -1,9 +1,10 @@
 import { ledgerKey } from '../../core/ledger.js';
 import { describeVersions } from '../../core/words.js';
 import type { Declaration, KindDiff, KindReport } from '../kind.js';
-import { offlineEffects, workerEffects } from './effects.js';
+import { workerEffects } from './effects.js';
 import { measure } from './gauges.js';
 import { weakenedOrphans } from './retirement/weakened.js';
+import { offlineEffects } from './rollout/effects.js';
 import { expectedWay } from './rollout/strategy.js';
 import { describeHold } from './rollout/words.js';
 import { summarySchema, type WorkerSummary } from './summary.js';

@@ -2,17 +2,14 @@ import { became, type Weakening, widened } from '../../core/guard.js';
 import type { SpecChange } from '../kind.js';
 import { weakenedMove } from './moves/weakened.js';
 import { ACTS_AS } from './retirement/weakened.js';
-import { rolloutInGit } from './rollout/strategy.js';
-import { lostRollout, weakenedRollback, weakenedRollout } from './rollout/weakened.js';
+import { weakenedRouting } from './rollout/weakened.js';
 import type { Worker, WorkerTypes } from './types.js';
 import { weakenedSunset } from './versions/weakened.js';
 
-export function weakened({ before, after, basePackage, headPackage }: SpecChange<WorkerTypes>): Weakening[] {
-  const [rolloutBefore, rolloutAfter] = [rolloutInGit(before, basePackage), rolloutInGit(after, headPackage)];
+export function weakened(change: SpecChange<WorkerTypes>): Weakening[] {
+  const { before, after } = change;
   return [
-    ...(rolloutBefore && rolloutAfter ? weakenedRollout(rolloutBefore, rolloutAfter) : []),
-    ...(rolloutBefore && !rolloutAfter && !after.follower && !after.resource ? lostRollout(rolloutBefore) : []),
-    ...(before.routing && after.routing ? weakenedRollback(before.routing, after.routing) : []),
+    ...weakenedRouting(change),
     ...weakenedSunset('sunset', before.sunset, after.sunset),
     ...(after.moves ?? []).flatMap((rule) => weakenedMove(before.moves ?? [], rule)),
     ...widened(

@@ -1,8 +1,8 @@
 import { defaultPayloadConverter } from '@temporalio/client';
 import { expect, test } from 'vitest';
 import { OPEN } from '../../../src/clients/temporal/counts.js';
-import { sampler } from '../../../src/kinds/worker/analysis/backend/samples.js';
-import { judgeSamples } from '../../../src/kinds/worker/analysis/verdict.js';
+import { analysisReaders } from '../../../src/kinds/worker/analysis/backend.js';
+import { judgeStep } from '../../../src/kinds/worker/analysis/verdict.js';
 
 // Sampling at sizes that would cost a real server minutes. The stand-in has only open runs that started during the step.
 
@@ -43,12 +43,13 @@ async function analyse(total: number, isStuck: (progress: number, buildId: strin
       };
     },
   };
-  const samples = await sampler({ call: (_, send) => send({ workflowService }) } as never)({
+  const samples = await analysisReaders({ call: (_, send) => send({ workflowService }) } as never).samples({
     ...{ type: 'samples', connection: 'default', namespace: 'shop', deployment: 'orders' },
     ...{ buildId: 'v2', current: 'v1', since: SINCE, queues: ['orders'], ignoredTypes: [] },
   } as never);
-  const step = { percentage: 9, isFirst: true };
-  return { ...judgeSamples(samples, { minSamples: 20, maxFailureIncrease: 5 }, step), described };
+  const step = { percentage: 9, isFirst: true, names: { candidate: 'v2', current: 'v1' } };
+  const settings = { minSamples: 20, maxFailureIncrease: 5 };
+  return { ...judgeStep(() => samples, { ...step, settings }).summary, described };
 }
 
 test.concurrent.for([1500, 20_000])('among %i open runs, an outage shows on both builds alike', async (total) => {

@@ -1,18 +1,23 @@
+// An analysis in Git, in the intent and in the report. Each has the fields of every signal.
 import * as z from 'zod';
+import { became, type Weakening, widened } from '../../../core/guard.js';
+import { listField, type Parsed } from '../../../core/schema-fields.js';
 import { workflowType } from '../../../manifests/sync/fields.js';
+import type { Signal, StepRef } from './signal.js';
+import { SIGNALS } from './signals/index.js';
+
+type Listed = (typeof SIGNALS)[number];
+/** The intersection of a union's members. */
+type Merged<Union> = (Union extends unknown ? (one: Union) => void : never) extends (all: infer All) => void
+  ? All
+  : never;
+
+function ofSignals<Part extends 'written' | 'stored' | 'figures'>(part: Part): Merged<Listed[Part]> {
+  return Object.assign({}, ...SIGNALS.map((signal) => signal[part]));
+}
 
 export const analysisManifestSchema = z.strictObject({
-  minSamples: z
-    .int()
-    .min(1)
-    .default(20)
-    .describe('How many workflow runs the new build needs in each step before it can pass that step.'),
-  maxFailureIncrease: z
-    .number()
-    .min(0)
-    .lt(100)
-    .default(5)
-    .describe('By how many percentage points the new build’s failure rate may exceed the Current version’s.'),
+  ...ofSignals('written'),
   inconclusive: z
     .enum(['wait', 'proceed'])
     .default('wait')
@@ -22,3 +27,58 @@ export const analysisManifestSchema = z.strictObject({
     .default([])
     .describe('The workflow types that the comparison leaves out, for both builds.'),
 });
+
+export const analysisSchema = z.object({
+  ...ofSignals('stored'),
+  inconclusive: z.enum(['wait', 'proceed']).catch('wait'),
+  ignoreWorkflowTypes: z.array(z.string()),
+});
+
+export const analysisSummary = z.object({
+  verdict: z.enum(['passing', 'inconclusive', 'rejected']).describe('What the figures amount to so far.'),
+  candidate: z.object(ofSignals('figures')).describe('The new build’s figures.'),
+  current: z.object(ofSignals('figures')).describe('Current’s figures.'),
+  workflowIds: listField(z.string(), 'A few of the new build’s runs that failed or are failing.'),
+  unseen: listField(z.string(), 'The signals that the server does not give.'),
+});
+
+export type Analysis = Parsed<typeof analysisSchema>;
+export type AnalysisSummary = Parsed<typeof analysisSummary>;
+export type AnalysisReads = {
+  [One in Listed['source'] as One['type']]: { ask: StepRef<Analysis>; gives: Awaited<ReturnType<One['gather']>> };
+};
+
+/** Taking traffic off a build does not wait for a second look. */
+const BEFORE_MORE_TRAFFIC = {
+  isRepeated: (next?: { action: { type: string } }) =>
+    next?.action.type === 'set-ramp' || next?.action.type === 'set-current',
+};
+
+export function bySource<T>(make: (source: Signal['source']) => T): Record<keyof AnalysisReads, T> {
+  const entries = SIGNALS.map(({ source }) => [source.type, make(source)]);
+  return Object.fromEntries(entries) as Record<keyof AnalysisReads, T>;
+}
+
+export const ANALYSIS_READS = bySource(() => BEFORE_MORE_TRAFFIC);
+
+export function weakenedAnalysis(before: Analysis | undefined, after: Analysis | undefined): Weakening[] {
+  if (!before) return [];
+  if (!after) {
+    const risk = 'A build that fails more often than Current is no longer rejected.';
+    return [{ field: 'rollout.analysis', before: 'on', after: 'off', risk }];
+  }
+  return [
+    ...SIGNALS.flatMap((signal: Signal) => signal.weakened?.(before, after) ?? []),
+    ...became(
+      'proceed',
+      'rollout.analysis.inconclusive',
+      [before.inconclusive, after.inconclusive],
+      'A build goes on although the analysis has not passed it.',
+    ),
+    ...widened(
+      'rollout.analysis.ignoreWorkflowTypes',
+      [before.ignoreWorkflowTypes, after.ignoreWorkflowTypes],
+      'Failures of those workflow types no longer count against a build.',
+    ),
+  ];
+}

@@ -3,7 +3,7 @@ import type { Standing, Tenure } from '../../../core/tenure.js';
 import type { WorkerEntry } from '../entry.js';
 import type { MoveRecord } from '../moves/entry.js';
 import type { LiveResource, OwnedObject } from '../pods/facts.js';
-import type { Hold } from '../summary.js';
+import type { Hold } from '../rollout/summary.js';
 import type { Context, Item, Read } from '../types.js';
 import type { Deployment, Version } from './facts.js';
 import type { NoteOf } from './note-schema.js';

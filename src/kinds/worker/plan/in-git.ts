@@ -75,19 +75,19 @@ export function planInGit(context: Context, subject: Subject): Outcome {
       ...former.items,
     ],
     edits: state.found === 'no-namespace' && state.copies.every(({ buildId }) => buildId === state.target) ? [] : edits,
-    summary: { ...summaryOf(state), move: routing.move, analysis: routing.analysis, steering: routing.steering },
+    summary: { ...summaryOf(state), ...routing.summary },
     needsRoom: versions.needsRoom,
   };
 }
 
 /** For a person who steers a rollout, and should not wait for cleanup. */
 function planRoutingAlone(state: WorkerState): Outcome {
-  const { items, memory = {}, ...shown } = planRouting(state);
+  const { items, memory = {}, summary } = planRouting(state);
   const isStored = state.entry !== undefined && state.found === 'deployment';
   const kept = { ...planFormerResource(state).memory, unrouted: unroutedAfter(state, items) };
   return {
     items: [...planManager(state), ...items],
     edits: isStored ? [remember(state, { ...kept, ...memory })] : [],
-    summary: { ...summaryOf(state), ...shown },
+    summary: { ...summaryOf(state), ...summary },
   };
 }

@@ -1,32 +1,33 @@
 import { catchMissingFact, requireFact } from '../../../core/require-fact.js';
 import { abandonedRecords } from '../deployment/history.js';
-import { epochOf, rampEpochOf } from '../deployment/notes.js';
+import { rampEpochOf } from '../deployment/notes.js';
 import { type Decision, routingWrite, versionOf, type WorkerState } from '../deployment/state.js';
 import { isAtZero } from '../deployment/subjects.js';
-import type { Transition, WorkerSummary } from '../summary.js';
 import type { Item, Routing } from '../types.js';
-import { type Advance, advance, paused } from './advance.js';
-import type { Step } from './policy.js';
-import { isRollback, leftBehind } from './rollback.js';
+import { type Advance, advance, positionOf } from './advance.js';
+import type { Position } from './checks/check.js';
+import { pauseOf } from './checks/paused.js';
+import { leftBehind } from './rollback.js';
 import { standBy, whyRampHarms } from './standing-by.js';
 import { recordsOf } from './steering.js';
 import { recordStops, type Stops, stopsOf } from './stops.js';
+import type { RolloutSummary } from './summary.js';
 import { verifyRouting } from './verify.js';
 
 export function rolloutUnreadable(message: string): Item {
   return { reason: 'rollout-unreadable', message };
 }
 
-type Shown = Pick<WorkerSummary, 'move' | 'analysis' | 'steering'>;
+type Routed = Decision & { readonly summary?: RolloutSummary };
 
 /** What brings routing nearer to Git: at most one change, since each depends on the one before. Then what to record. */
-export function planRouting(state: WorkerState): Decision & Shown {
+export function planRouting(state: WorkerState): Routed {
   const { stops = {}, ...plan } = planTraffic(state);
   const recorded = recordStops(state, stops);
   return { ...plan, items: [...plan.items, ...recorded.items], memory: { ...plan.memory, ...recorded.memory } };
 }
 
-function planTraffic(state: WorkerState): Decision & Shown & { readonly stops?: Stops } {
+function planTraffic(state: WorkerState): Routed & { readonly stops?: Stops } {
   const { target, deployment, worker, entry } = state;
   const { routing } = worker;
   if (!routing || worker.follower) return { items: whileTerminating(state) };
@@ -35,94 +36,68 @@ function planTraffic(state: WorkerState): Decision & Shown & { readonly stops?: 
   if (strategy === 'Manual') return { items: isAsInGit ? whileTerminating(state) : [manual(target)] };
 
   const stops = target === undefined || isAsInGit ? {} : stopsOf(state, target, attempt);
-  const move = target === undefined || isAsInGit ? undefined : moveTo(state, target, routing, stops);
-  const pausedBy = move && pauserOf(state, stops, move, attempt);
-  const { items, rejected, passed, analysis } = catchMissingFact<Advance>(
-    () => route(state, routing, move, stops, pausedBy),
+  const position = target === undefined || isAsInGit ? undefined : positionOf(state, target, routing, stops);
+  const { items, rejected, passed, summary } = catchMissingFact<Advance>(
+    () => route(state, routing, position, stops),
     (message) => ({ items: [rolloutUnreadable(message)] }),
   );
   if (target === undefined) return { items };
+  const { transition, pausedBy } = position ?? {};
   const epoch = rampEpochOf(deployment);
-  const records = move && recordsOf(entry, target, attempt, deployment.ramp?.buildId === target);
+  const records = position && recordsOf(entry, target, attempt, deployment.ramp?.buildId === target);
   const hasPassedMore = passed !== undefined && passed > (records?.passed?.percentage ?? 0);
-  const memory = {
-    passed: hasPassedMore ? { buildId: target, attempt, epoch, percentage: passed } : records?.passed,
-    steering: records?.steering,
-    rollback: move?.kind === 'rollback' ? target : undefined,
-    abandoned: abandonedRecords(state.history, rejected === undefined ? undefined : target),
-  };
-  const isRejected = rejected !== undefined;
-  const { revision } = stops;
+  const isRejected = rejected !== undefined || (transition?.kind === 'rollout' && stops.rejection !== undefined);
   return {
     items: items.map((item) => ({ buildId: target, ...item })),
-    memory,
-    move,
-    analysis,
-    steering: move && {
-      pausedBy,
-      isRejected: isRejected || (move.kind === 'rollout' && !!stops.rejection),
-      revision,
-      epoch,
+    memory: {
+      passed: hasPassedMore ? { buildId: target, attempt, epoch, percentage: passed } : records?.passed,
+      steering: records?.steering,
+      rollback: transition?.kind === 'rollback' ? target : undefined,
+      abandoned: abandonedRecords(state.history, rejected === undefined ? undefined : target),
     },
-    stops: isRejected ? { ...stops, rejection: { buildId: target, attempt, why: rejected } } : stops,
+    summary: position && {
+      move: transition,
+      ...summary,
+      steering: { pausedBy, isRejected, revision: stops.revision, epoch },
+    },
+    stops: rejected === undefined ? stops : { ...stops, rejection: { buildId: target, attempt, why: rejected } },
   };
 }
 
-/** A pause stays on its version for good, and must not delay a later revert to that build. */
-function pauserOf(
-  { deployment }: WorkerState,
-  { pause }: Stops,
-  move: Transition,
-  attempt: number,
-): string | undefined {
-  if (pause?.attempt !== attempt) return undefined;
-  const isSince = (pause.epoch ?? epochOf(deployment)) === epochOf(deployment);
-  return move.kind === 'rollout' || isSince ? pause.by : undefined;
-}
-
-function route(
-  state: WorkerState,
-  { rollout, rollback }: Routing,
-  move: Transition | undefined,
-  stops: Stops,
-  pausedBy: string | undefined,
-): Advance {
+/** With no `position`, the target is Current. */
+function route(state: WorkerState, routing: Routing, position: Position | undefined, stops: Stops): Advance {
   const { target, deployment, authority } = state;
   const { ramp } = deployment;
   const controller = awaitController(state);
   if (controller || target === undefined) return { items: controller ? [controller] : [] };
-  if (!move && !ramp) return { items: verifyRouting(state, target) };
-  const isRamping = move !== undefined && ramp?.buildId === target;
+  if (!position && !ramp) return { items: verifyRouting(state, target) };
+  const isRamping = position !== undefined && ramp?.buildId === target;
+  const kind = position?.transition.kind;
   // A rejection comes first, so that `abort` always clears the ramp.
-  const earlier = move?.kind === 'rollout' ? stops.rejection?.why : undefined;
+  const earlier = kind === 'rollout' ? stops.rejection?.why : undefined;
   const reject = (next: Advance, mayClear = true): Advance => {
     if (next.rejected === undefined) return next;
-    const message = `${target} is rejected: ${next.rejected}. Commit another build, or raise rollout.attempt to ${rollout.attempt + 1} to try it again.`;
+    const message = `${target} is rejected: ${next.rejected}. Commit another build, or raise rollout.attempt to ${routing.rollout.attempt + 1} to try it again.`;
     const clearing = isRamping && mayClear ? [clearRamp(state, 'the build is rejected')] : [];
     return { ...next, items: [...clearing, { reason: 'rejected', message }] };
   };
 
   if (authority.heldBy) {
     // The holder may be ramping a later attempt, so an earlier rejection clears nothing. A person's abort does.
-    const rejection = authority.barred ? { items: [], rejected: earlier } : undefined;
-    if (rejection?.rejected !== undefined && state.context.command?.type === 'abort') return reject(rejection);
+    const rejection = authority.barred && earlier !== undefined ? { items: [], rejected: earlier } : undefined;
+    if (rejection && state.context.command?.type === 'abort') return reject(rejection);
     const harm = whyRampHarms(state);
     if (harm !== undefined) return { items: [clearRamp(state, harm)] };
     const isWatched = isRamping && state.tenancy.is === 'claimed' && !authority.emergency;
-    const { rejected, analysis }: Partial<Advance> = isWatched ? advance(state, target, move, rollout, pausedBy) : {};
-    if (rejected === undefined && rejection?.rejected !== undefined) return reject(rejection, false);
-    const isPaused = authority.barred && move && pausedBy !== undefined;
-    return reject({
-      items: [isPaused ? paused(state, target, move, pausedBy) : standBy(state, target)],
-      rejected,
-      analysis,
-    });
+    const { rejected, summary }: Partial<Advance> = isWatched ? advance(position) : {};
+    if (rejected === undefined && rejection) return reject(rejection, false);
+    const paused = authority.barred && position ? pauseOf(position) : undefined;
+    return reject({ items: [paused ?? standBy(state, target)], rejected, summary });
   }
-  if (!move || (ramp && !isRamping)) return { items: [clearRamp(state, `Git asks for ${target}`)] };
-  if (move.kind === 'rollback' && rollback.strategy === 'Manual') return { items: [manual(target)] };
+  if (!position || (ramp && !isRamping)) return { items: [clearRamp(state, `Git asks for ${target}`)] };
+  if (kind === 'rollback' && routing.rollback.strategy === 'Manual') return { items: [manual(target)] };
   if (earlier !== undefined) return reject({ items: [], rejected: earlier });
-  const stopped = whyStopped(state, target) ?? (stops.doubt && { items: [stops.doubt] });
-  return stopped ?? reject(advance(state, target, move, rollout, pausedBy));
+  return whyStopped(state, target) ?? (stops.doubt && { items: [stops.doubt] }) ?? reject(advance(position));
 }
 
 /** Why the rollout cannot go on at all, if it cannot. */
@@ -141,24 +116,6 @@ function whyStopped(state: WorkerState, target: string): Advance | undefined {
       ),
     ],
   };
-}
-
-function moveTo(state: WorkerState, target: string, { rollout, rollback }: Routing, { rejection }: Stops): Transition {
-  const forward = rollout.strategy === 'Progressive' ? rollout.steps : [];
-  // An old server's times can make a build that only ramped look like a former Current.
-  const neverServed = rejection !== undefined && versionOf(state, target)?.lastCurrentAt === undefined;
-  if (neverServed || !isRollback(state, target, rollback)) {
-    const check = forward.length > 0 ? rollout.check?.workflowType : undefined;
-    return {
-      kind: 'rollout',
-      steps: forward,
-      gate: rollout.gate?.workflowType,
-      check,
-      analysis: rollout.analysis && true,
-    };
-  }
-  const steps = { Manual: [], AllAtOnce: [], Progressive: rollback.steps, SameAsRollout: forward }[rollback.strategy];
-  return { kind: 'rollback', steps: steps.map(({ approval: _, ...step }: Step) => step) };
 }
 
 /** We route for a controller only once it has stopped routing itself, and has named the build. */

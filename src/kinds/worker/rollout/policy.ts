@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Parsed } from '../../../core/schema-fields.js';
-import { analysisSchema } from '../analysis/policy.js';
+import { analysisSchema } from '../analysis/schema.js';
+import type { Transition } from './summary.js';
 
 // Routing, as the intent stores it. It shares nothing with the manifest’s schema, which may grow stricter.
 
@@ -54,3 +55,11 @@ export type Probe = Parsed<typeof probeSchema>;
 export type Rollout = Parsed<typeof rolloutSchema>;
 
 export type Rollback = Parsed<typeof rollbackSchema>;
+
+export function transitionOf({ steps, gate, check, analysis }: Rollout): Transition {
+  return { kind: 'rollout', steps, gate: gate?.workflowType, check: check?.workflowType, analysis: analysis && true };
+}
+
+export function withoutApprovals(steps: readonly Step[]): Step[] {
+  return steps.map(({ approval: _, ...step }) => step);
+}

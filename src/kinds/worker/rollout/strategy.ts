@@ -3,9 +3,9 @@ import { MARK } from '../../../core/package.js';
 import { type Resource, valueAt } from '../../../manifests/krm/index.js';
 import { duration } from '../../../manifests/sync/validate.js';
 import { unlessParked } from '../deployment/state.js';
-import type { Transition } from '../summary.js';
 import type { Package, Reported, Worker } from '../types.js';
-import type { Rollout } from './policy.js';
+import { type Rollout, withoutApprovals } from './policy.js';
+import type { Transition } from './summary.js';
 import { describeSteps } from './words.js';
 
 // How traffic will reach a new build, for people who read a diff or a plan. No decision rests on this file.
@@ -41,28 +41,24 @@ export function rolloutInGit(worker: Worker, pkg: Package): Rollout | undefined 
   };
 }
 
-export function transitionOf({ steps, gate, check, analysis }: Rollout): Transition {
-  return { kind: 'rollout', steps, gate: gate?.workflowType, check: check?.workflowType, analysis: analysis && true };
-}
-
 /**
  * The steps that will really be taken. With nothing serving, a ramp would only hold work back, so the steps are skipped
  * unless unversioned workers poll. That is known only once the build is ready, and until then `caveat` says so.
  */
 export function expectedWay(
-  move: Transition,
+  transition: Transition,
   row: Reported | undefined,
   worker?: Worker,
 ): { readonly way: string; readonly caveat: string } {
   const isApproved = worker?.buildId !== undefined && worker.routing?.rollout.approved === worker.buildId;
-  const steps = isApproved ? move.steps.map(({ approval: _, ...step }) => step) : move.steps;
-  const inSteps = { way: describeSteps({ ...move, steps }), caveat: '' };
+  const steps = isApproved ? withoutApprovals(transition.steps) : transition.steps;
+  const inSteps = { way: describeSteps({ ...transition, steps }), caveat: '' };
   if (!row || steps.length === 0 || unlessParked(row.current) !== undefined || row.ramp) return inSteps;
   const isDue = (type: string) => row.items.some(({ action }) => action === type);
   if (isDue('set-ramp') || (worker?.pods?.migrate && !isDue('set-current'))) return inSteps;
   const unless = isDue('set-current') ? '' : ', unless unversioned workers poll its task queues';
   return {
-    way: describeSteps({ kind: move.kind, gate: move.gate, steps: [] }),
+    way: describeSteps({ kind: transition.kind, gate: transition.gate, steps: [] }),
     caveat: `No build is Current, so the steps are skipped${unless}.`,
   };
 }

@@ -1,14 +1,24 @@
 import { isDeepStrictEqual } from 'node:util';
 import { formatDuration, HOUR } from '../../../core/duration.js';
-import { became, lowered, raised, UNSET, type Weakening, weakenedIf, widened } from '../../../core/guard.js';
-import type { Analysis } from '../analysis/policy.js';
-import type { Routing } from '../types.js';
-import type { Probe, Rollout, Step } from './policy.js';
-import { transitionOf } from './strategy.js';
+import { raised, UNSET, type Weakening, weakenedIf, widened } from '../../../core/guard.js';
+import type { SpecChange } from '../../kind.js';
+import { weakenedAnalysis } from '../analysis/schema.js';
+import type { Routing, WorkerTypes } from '../types.js';
+import { type Probe, type Rollout, type Step, transitionOf, withoutApprovals } from './policy.js';
+import { rolloutInGit } from './strategy.js';
 import { describeStep, describeSteps } from './words.js';
 
 /** The ways in which a change lets a bad build get more traffic, or get it sooner. */
-export function weakenedRollout(before: Rollout, after: Rollout): Weakening[] {
+export function weakenedRouting({ before, after, basePackage, headPackage }: SpecChange<WorkerTypes>): Weakening[] {
+  const [rolloutBefore, rolloutAfter] = [rolloutInGit(before, basePackage), rolloutInGit(after, headPackage)];
+  return [
+    ...(rolloutBefore && rolloutAfter ? weakenedRollout(rolloutBefore, rolloutAfter) : []),
+    ...(rolloutBefore && !rolloutAfter && !after.follower && !after.resource ? lostRollout(rolloutBefore) : []),
+    ...(before.routing && after.routing ? weakenedRollback(before.routing, after.routing) : []),
+  ];
+}
+
+function weakenedRollout(before: Rollout, after: Rollout): Weakening[] {
   if (after.strategy === 'Manual') return [];
   // A check runs at the end of a step, so there is none without steps.
   const checkOf = ({ steps, check }: Rollout) => (steps.length > 0 ? check : undefined);
@@ -40,14 +50,14 @@ export function weakenedRollout(before: Rollout, after: Rollout): Weakening[] {
 }
 
 /** For a worker whose traffic Git no longer moves, such as one that becomes external and has no `buildId`. */
-export function lostRollout(before: Rollout): Weakening[] {
+function lostRollout(before: Rollout): Weakening[] {
   const risk = 'Git no longer moves this worker’s traffic, so nothing here checks a new build before it serves.';
   return weakenedIf(before.strategy !== 'Manual', 'rollout', [describeSteps(transitionOf(before)), UNSET], risk);
 }
 
-export function weakenedRollback(before: Routing, after: Routing): Weakening[] {
+function weakenedRollback(before: Routing, after: Routing): Weakening[] {
   const stepsOf = ({ rollback, rollout }: Routing) =>
-    (rollback.strategy === 'SameAsRollout' ? rollout.steps : rollback.steps).map(({ approval: _, ...step }) => step);
+    withoutApprovals(rollback.strategy === 'SameAsRollout' ? rollout.steps : rollback.steps);
   const followsRollout = [before, after].every(({ rollback }) => rollback.strategy === 'SameAsRollout');
   // Unset, the age has no limit for the previous Current, and is an hour for other builds.
   const [from, to] = [before.rollback.maxVersionAge, after.rollback.maxVersionAge];
@@ -103,35 +113,4 @@ function weakenedProbe(which: 'gate' | 'check', before: Probe | undefined, after
     [show(before), show(after) + (hasSameInput ? '' : ' with another input')],
     `The new ${which} may pass a build that the old one would have rejected.`,
   );
-}
-
-function weakenedAnalysis(before: Analysis | undefined, after: Analysis | undefined): Weakening[] {
-  if (!before) return [];
-  if (!after) {
-    const risk = 'A build that fails more often than Current is no longer rejected.';
-    return [{ field: 'rollout.analysis', before: 'on', after: 'off', risk }];
-  }
-  return [
-    ...lowered(
-      'rollout.analysis.minSamples',
-      [before.minSamples, after.minSamples],
-      'A build passes a step on the evidence of fewer workflows.',
-    ),
-    ...raised(
-      'rollout.analysis.maxFailureIncrease',
-      [before.maxFailureIncrease, after.maxFailureIncrease],
-      'A build may fail more often before it is rejected.',
-    ),
-    ...became(
-      'proceed',
-      'rollout.analysis.inconclusive',
-      [before.inconclusive, after.inconclusive],
-      'A build goes on although the analysis has not passed it.',
-    ),
-    ...widened(
-      'rollout.analysis.ignoreWorkflowTypes',
-      [before.ignoreWorkflowTypes, after.ignoreWorkflowTypes],
-      'Failures of those workflow types no longer count against a build.',
-    ),
-  ];
 }

@@ -1,5 +1,5 @@
 import { formatDuration } from '../../../core/duration.js';
-import type { Hold, Transition } from '../summary.js';
+import type { Hold, Transition } from './summary.js';
 
 export function describeHold({ buildId, by, since }: Hold): string {
   return `An emergency rollback${by ? ` by ${by}` : ''} ${since ? 'has kept' : 'keeps'} traffic on ${buildId}${since ? ` since ${since}` : ''}.`;

@@ -1,11 +1,22 @@
 import { describe, expect, test } from 'vitest';
-import { judgeSamples } from '../../../../src/kinds/worker/analysis/verdict.js';
+import { judgeStep } from '../../../../src/kinds/worker/analysis/verdict.js';
 import { type Random, randomOf } from '../../../simulation/random.js';
 import { figures, samples } from './state.js';
 
 const DEFAULTS = { minSamples: 20, maxFailureIncrease: 5 };
-const judge = (given, percentage = 10, isFirst = true) =>
-  judgeSamples(samples(given), DEFAULTS, { percentage, isFirst });
+const names = { candidate: 'v2', current: 'v1' };
+const DOUBTS = {
+  unseen: 'it cannot see',
+  'few-runs': 'that a step needs',
+  'replay-errors': 'suggests replay errors',
+  'looks-worse': 'may still be chance',
+};
+
+function judge(given, percentage = 10, isFirst = true) {
+  const { summary, doubt } = judgeStep(() => samples(given), { names, percentage, isFirst, settings: DEFAULTS });
+  return { verdict: summary.verdict, why: Object.keys(DOUBTS).find((why) => doubt?.includes(DOUBTS[why])) };
+}
+
 const cohort = (candidate, current) => ({ candidate, current });
 const tasks = (runs: number, failingTasks: number) => figures(runs, 0, { failingTasks });
 
@@ -76,7 +87,7 @@ describe('in seeded rollouts at 10%, judged again and again', () => {
       side.runs++;
       if (random.chance(background + (side === candidate ? worseBy : 0))) side.failedWorkflows++;
       if (candidate.runs < Math.min(nextLook, most)) continue;
-      if (judgeSamples(given, DEFAULTS, { percentage: 10, isFirst: true }).verdict === 'rejected') return true;
+      if (judge(given).verdict === 'rejected') return true;
       nextLook = Math.ceil(candidate.runs * 1.1);
     }
     return false;

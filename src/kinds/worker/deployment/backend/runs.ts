@@ -14,28 +14,21 @@ export const PROBLEMS = 'TemporalReportedProblems';
 /** Leaves our own gates and checks out of a query. */
 export const NO_PROBES = "WorkflowId NOT STARTS_WITH 'temporal-gitops:'";
 
-/** How a run stands. It holds none of its payloads. */
-export interface RunState {
-  readonly workflowId: string;
-  /** The version that has its next task. Temporal's search attributes follow only once that task has completed. */
-  readonly build?: Build | undefined;
-  readonly failure?: 'failedWorkflows' | 'failingTasks' | 'failingActivities' | undefined;
+type Described = temporal.api.workflowservice.v1.IDescribeWorkflowExecutionResponse;
+
+/** The version that has a run's next task. Temporal's search attributes follow only once that task has completed. */
+export function nextBuildOf({ workflowExecutionInfo }: Described): Build | undefined {
+  const { versionTransition, deploymentVersion } = workflowExecutionInfo?.versioningInfo ?? {};
+  return buildOf(versionTransition?.deploymentVersion ?? deploymentVersion, undefined);
 }
 
-export function runStateOf(answer: temporal.api.workflowservice.v1.IDescribeWorkflowExecutionResponse): RunState {
-  const { execution, status, versioningInfo } = answer.workflowExecutionInfo ?? {};
-  const version = versioningInfo?.versionTransition?.deploymentVersion ?? versioningInfo?.deploymentVersion;
-  const failures = {
-    failedWorkflows:
-      status === Status.WORKFLOW_EXECUTION_STATUS_FAILED || status === Status.WORKFLOW_EXECUTION_STATUS_TIMED_OUT,
-    failingTasks: (answer.pendingWorkflowTask?.attempt ?? 0) > 1,
-    failingActivities: answer.pendingActivities?.some(({ lastFailure }) => lastFailure),
-  };
-  return {
-    workflowId: execution?.workflowId ?? '',
-    build: buildOf(version, undefined),
-    failure: (Object.keys(failures) as (keyof typeof failures)[]).find((kind) => failures[kind]),
-  };
+/** What in a run has failed, or is being retried. */
+export function failingPartOf(run: Described): 'workflow' | 'task' | 'activity' | undefined {
+  const status = run.workflowExecutionInfo?.status;
+  if (status === Status.WORKFLOW_EXECUTION_STATUS_FAILED || status === Status.WORKFLOW_EXECUTION_STATUS_TIMED_OUT)
+    return 'workflow';
+  if ((run.pendingWorkflowTask?.attempt ?? 0) > 1) return 'task';
+  return run.pendingActivities?.some(({ lastFailure }) => lastFailure) ? 'activity' : undefined;
 }
 
 /** Undefined for a run that has been deleted since it was listed. */

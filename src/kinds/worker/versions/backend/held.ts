@@ -12,7 +12,7 @@ import { pinnedQuery } from '../../deployment/backend/counts.js';
 import { versionDescriber } from '../../deployment/backend/describe-version.js';
 import { deploymentBackend } from '../../deployment/backend/index.js';
 import { type ListedRun, listRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
-import { describeRun, PROBLEMS, runStateOf } from '../../deployment/backend/runs.js';
+import { describeRun, failingPartOf, PROBLEMS } from '../../deployment/backend/runs.js';
 import type { Deployment, Version } from '../../deployment/facts.js';
 import type { VersionRef } from '../../deployment/refs.js';
 import { refOf } from '../../deployment/subjects.js';
@@ -110,8 +110,8 @@ async function holdingRuns(connections: Connections, ref: VersionRef, total: num
 
   async function check(run: ListedRun) {
     const answer = await describeRun(connections, ref, run);
-    const failure = answer ? runStateOf(answer).failure : undefined;
-    const failing = failure === 'failingTasks' ? 'task' : failure === 'failingActivities' ? 'activity' : undefined;
+    const part = answer && failingPartOf(answer);
+    const failing = part === 'workflow' ? undefined : part;
     const { workflowId, runId, type, startedAt } = run;
     return { workflowId, runId, type, startedAt: formatTime(startedAt), failing } as const;
   }

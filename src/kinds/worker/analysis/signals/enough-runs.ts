@@ -1,0 +1,39 @@
+import * as z from 'zod';
+import { lowered } from '../../../../core/guard.js';
+import { countField } from '../../../../core/schema-fields.js';
+import { count } from '../../../../core/words.js';
+import { comparable } from '../cohorts.js';
+import { samples } from '../samples.js';
+import { bySide, signal } from '../signal.js';
+
+/** A build does not pass before enough of its runs have been seen. */
+export const enoughRuns = signal({
+  written: {
+    minSamples: z
+      .int()
+      .min(1)
+      .default(20)
+      .describe('How many workflow runs the new build needs in each step before it can pass that step.'),
+  },
+  stored: { minSamples: z.number().min(0) },
+  figures: { runs: countField('The runs that met the build during the step.') },
+  source: samples,
+  judge(evidence, { names, percentage, isFirst, settings: { minSamples } }) {
+    const { unseen, started } = evidence;
+    const { totals } = comparable(evidence, percentage);
+    const seen = isFirst ? totals.candidate.runs : Math.round(started.candidate.runs);
+    const tooFew = `${names.candidate} has had ${seen} of the ${count(minSamples, 'run')} that a step needs`;
+    return {
+      doubt: unseen.length > 0 ? `it cannot see ${unseen.join(', or ')}` : seen < minSamples ? tooFew : undefined,
+      figures: bySide((side) => ({ runs: totals[side].runs })),
+      words: bySide((side) => `${count(totals[side].runs, 'run')} on ${names[side]}`),
+      unseen,
+    };
+  },
+  weakened: (before, after) =>
+    lowered(
+      'rollout.analysis.minSamples',
+      [before.minSamples, after.minSamples],
+      'A build passes a step on the evidence of fewer workflows.',
+    ),
+});

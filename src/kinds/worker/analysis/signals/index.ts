@@ -1,0 +1,6 @@
+import { enoughRuns } from './enough-runs.js';
+import { failureRate } from './failure-rate.js';
+import { replayErrors } from './replay-errors.js';
+
+/** Any one of them can reject a build. Their words and fields come in this order, and the first doubt is the one shown. */
+export const SIGNALS = [enoughRuns, replayErrors, failureRate];

@@ -1,0 +1,14 @@
+import { MINUTE } from '../../../../core/duration.js';
+import { commandFor } from '../../deployment/state.js';
+import { type Check, PASS, takes, waitFor } from './check.js';
+
+/** The record of having passed the step does not count, because Git may have asked for an approval since. */
+export const approved: Check = {
+  needsRecord: (_, step) => step.approval === true,
+  judge(position) {
+    const { state, target, rollout, step, isPromoted } = position;
+    if (isPromoted || !step?.approval || rollout.approved === target) return PASS;
+    const message = `${takes(position)}, and waits for an approval. Run ${commandFor(state, 'promote')}, or set rollout.approved to ${target} in Git.`;
+    return waitFor({ reason: 'awaiting-approval', message, recheckAfter: MINUTE });
+  },
+};

@@ -1,0 +1,20 @@
+import { conclusive, notWorse } from '../../analysis/checks.js';
+import { approved } from './approval.js';
+import type { Check } from './check.js';
+import { pauseOver } from './pause-duration.js';
+import { notPaused } from './paused.js';
+import { earlierProbesPassed, noProbeFailed, stepProbePassed } from './probes.js';
+import { withinLimit } from './ramp-limit.js';
+
+/** What must pass before the target gets more traffic. The first that does not decides, so one that rejects goes early. */
+export const CHECKS: readonly Check[] = [
+  noProbeFailed,
+  withinLimit,
+  notWorse,
+  notPaused,
+  earlierProbesPassed,
+  pauseOver,
+  conclusive,
+  approved,
+  stepProbePassed,
+];
