@@ -8,16 +8,7 @@ export function declarations(root) {
   const out = mkdtempSync(join(tmpdir(), 'temporal-gitops-types-'));
   try {
     const tsc = join(root, 'node_modules', 'typescript', 'bin', 'tsc');
-    const flags = [
-      '--noEmit',
-      'false',
-      '--noCheck',
-      '--declaration',
-      '--stripInternal',
-      '--emitDeclarationOnly',
-      '--rootDir',
-      root,
-    ];
+    const flags = ['--noEmit', 'false', '--noCheck', '--stripInternal', '--emitDeclarationOnly', '--rootDir', root];
     execFileSync(process.execPath, [tsc, '-p', root, ...flags, '--outDir', out], { stdio: 'inherit' });
     const files = new Map([['index.d.ts', '']]);
     for (const path of files.keys()) {

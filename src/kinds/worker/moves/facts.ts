@@ -109,7 +109,7 @@ export interface MoveRuns extends RunsAction {
 }
 
 /** Removes our pins. A run that has completed no task on `to` is left as it is, unless it is to go `back`. */
-interface UnpinRuns extends RunsAction {
+export interface UnpinRuns extends RunsAction {
   readonly type: 'unpin-runs';
   readonly back: boolean;
 }
