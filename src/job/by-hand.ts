@@ -5,21 +5,14 @@ import { preview } from '../engine/preview.js';
 import type { Report } from '../kinds/index.js';
 import { kindNamed } from '../kinds/registry.js';
 import type { Worker, WorkerCommand } from '../kinds/worker/types.js';
-import type { SourceOptions } from '../manifests/source/options.js';
 import { type OutputOptions, printReport, warnOf } from '../report/print.js';
 import { runSession } from './pass.js';
 import type { Publisher } from './publisher.js';
-import {
-  type IntentOptions,
-  type LedgerOptions,
-  type ProfileOptions,
-  previewOptions,
-  type Session,
-} from './session.js';
+import { type ProfileOptions, previewOptions, type Session, type SessionOptions } from './session.js';
 
 // What the commands that a person runs on a worker have in common.
 
-export type ByHandOptions = SourceOptions & ProfileOptions & LedgerOptions & IntentOptions & OutputOptions;
+export type ByHandOptions = SessionOptions & OutputOptions;
 
 /** Such as `ann@laptop`. */
 export function whoAmI(): string {

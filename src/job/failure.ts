@@ -6,10 +6,16 @@ import type { Phase } from '../core/plan.js';
 import { asProblems, messageOf } from '../core/problem.js';
 import { toReport } from '../engine/plan/outcome.js';
 import { isDryHook } from '../engine/plan/phases.js';
-import type { SourceOptions } from '../manifests/source/options.js';
-import { type ExitOptions, type OutputOptions, printProblems } from '../report/print.js';
+import { type OutputOptions, printProblems } from '../report/print.js';
 import { digestOf } from '../stored/intent.js';
-import type { IntentOptions, LedgerOptions, ProfileOptions, Session } from './session.js';
+import type { Session, SessionOptions } from './session.js';
+
+export interface ApplyOptions extends SessionOptions, OutputOptions {
+  readonly digest?: string;
+  readonly phase: Phase;
+  readonly wait?: boolean;
+  readonly timeout?: number;
+}
 
 export function onlyReportsFailure({ phase }: ApplyOptions): boolean {
   return phase === 'sweep' && process.env[REPORT_ONLY_VARIABLE] === 'true';
@@ -48,17 +54,4 @@ async function reportFailure(sync: SyncRef, phase: Phase, error: unknown): Promi
   } catch {
     return false;
   }
-}
-
-export interface ApplyOptions
-  extends SourceOptions,
-    ProfileOptions,
-    LedgerOptions,
-    IntentOptions,
-    OutputOptions,
-    ExitOptions {
-  readonly digest?: string;
-  readonly phase: Phase;
-  readonly wait?: boolean;
-  readonly timeout?: number;
 }

@@ -19,6 +19,17 @@ import { sourceName } from './source-name.js';
 /** With `engine: plain` a Job can start before the intent that it came with has been applied. */
 const INTENT_PATIENCE = 30 * SECOND;
 
+export interface ProfileOptions {
+  readonly profile?: string | undefined;
+}
+
+/** Where the intent comes from, and where its records are. */
+export interface SessionOptions extends SourceOptions, ProfileOptions {
+  readonly cluster?: boolean | undefined;
+  readonly ledger?: string | undefined;
+  readonly intent?: SyncRef | undefined;
+}
+
 /** An intent, with the places where its records are kept. */
 export interface Session {
   readonly intent: Intent;
@@ -56,7 +67,7 @@ function signing(store: LedgerStore, intent: Intent): LedgerStore {
 /** For an intent read from a `PATH`. The cluster is touched only if asked for. */
 export async function localSession(
   intent: Intent,
-  options: LedgerOptions & SourceOptions,
+  options: SessionOptions,
   path?: string,
   signal?: AbortSignal,
 ): Promise<Session> {
@@ -91,10 +102,11 @@ export async function previewOptions(
 export async function openSession(
   command: string,
   path: string | undefined,
-  options: SourceOptions & LedgerOptions & IntentOptions,
+  options: SessionOptions,
   signal: AbortSignal = new AbortController().signal,
+  awaited?: string,
 ): Promise<Session> {
-  if (options.intent && path === undefined) return clusterSession(options.intent, undefined, signal);
+  if (options.intent && path === undefined) return clusterSession(options.intent, awaited, signal);
   if (options.intent || path === undefined) {
     throw new InputError({ message: `${command} takes either a PATH or --intent NAMESPACE/NAME.` });
   }
@@ -102,11 +114,7 @@ export async function openSession(
 }
 
 /** For the intent in the cluster. With `awaited`, waits a little for the intent to have that digest. */
-export async function clusterSession(
-  sync: { readonly namespace: string; readonly name: string },
-  awaited: string | undefined,
-  signal: AbortSignal,
-): Promise<Session> {
+async function clusterSession(sync: SyncRef, awaited: string | undefined, signal: AbortSignal): Promise<Session> {
   const cluster = await openCluster(sync, { env: process.env, signal });
   const where = `ConfigMap ${sync.namespace}/${partName(sync.name, 'intent')}`;
   const deadline = Date.now() + INTENT_PATIENCE;
@@ -155,23 +163,10 @@ export async function clusterSession(
   };
 }
 
-export interface ProfileOptions {
-  readonly profile?: string | undefined;
-}
-
-export interface LedgerOptions {
-  readonly cluster?: boolean | undefined;
-  readonly ledger?: string | undefined;
-}
-
-export interface IntentOptions {
-  readonly intent?: SyncRef | undefined;
-}
-
 /** Reads the package at `PATH`, and prints its warnings. */
 export async function loadPackage(path: string, options: SourceOptions) {
-  const source = await loadSource(path, options);
-  const read = readIntent(source.resources, { namespace: options.namespace });
-  printProblems([...source.warnings, ...read.warnings], 'warning');
-  return { ...read, source };
+  const { resources, warnings } = await loadSource(path, options);
+  const pkg = readIntent(resources, { namespace: options.namespace });
+  printProblems([...warnings, ...pkg.warnings], 'warning');
+  return pkg;
 }

@@ -2,13 +2,13 @@ import { listed } from '../core/words.js';
 import type { Report, ReportItem } from '../kinds/index.js';
 import { code, comment, prose, type Section, tableHead, tableRow } from './gfm.js';
 import { describeOutcome } from './outcome.js';
-import { aboutOf, type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';
+import { aboutOf, type ShownRow, shareErrors, shownRows, versionCells } from './rows.js';
 import { actionMessage, actionTarget, describeDialled, healthLines, reportTitle } from './wording.js';
 
 const RANK = { title: 0, error: 1, writes: 2, delete: 3, change: 4, quiet: 5 } as const;
 
 export function reportMarkdown(report: Report): string {
-  const { subjects, shared } = shareErrors(subjectsOf(report));
+  const { rows, shared } = shareErrors(shownRows(report));
   return comment([
     {
       rank: RANK.title,
@@ -29,7 +29,7 @@ export function reportMarkdown(report: Report): string {
         tableRow([prose(record.time), code(record.action), code(actionTarget(record)), prose(actionMessage(record))]),
       ),
     },
-    ...subjects.map(subjectSection),
+    ...rows.map(rowSection),
     {
       rank: RANK.title,
       parts: [`<sub>${prose([...report.connections.map(describeDialled), `As of ${report.time}.`].join('. '))}</sub>`],
@@ -52,10 +52,10 @@ function rankOf(items: readonly ReportItem[]): number {
   return items.some(({ verdict, level }) => verdict === 'change' || level === 'warning') ? RANK.change : RANK.quiet;
 }
 
-function subjectSection(subject: Subject): Section {
-  const { type, name, items } = subject;
+function rowSection(row: ShownRow): Section {
+  const { type, name, items } = row;
   const rank = rankOf(items);
-  const head = `### ${type} ${code(name)}\n\n<sub>${aboutOf(subject).map(prose).join(' · ')}</sub>\n`;
+  const head = `### ${type} ${code(name)}\n\n<sub>${aboutOf(row).map(prose).join(' · ')}</sub>\n`;
   if (items.length === 0) return { rank, head, parts: ['Nothing to do.'] };
   if (items.every(({ buildId }) => buildId === undefined)) return { rank, head, parts: items.map(bullet) };
   return {

@@ -4,7 +4,7 @@ import { messageOf } from '../core/problem.js';
 import { HEALTH } from '../core/reason.js';
 import type { KindName, Report } from '../kinds/index.js';
 import { KINDS } from '../kinds/registry.js';
-import { itemsOf } from './subjects.js';
+import { itemsOf } from './rows.js';
 
 const DEADLINE = 10 * SECOND;
 

@@ -1,7 +1,7 @@
 import { count } from '../core/words.js';
 import type { Report } from '../kinds/index.js';
 import { reportedRows } from '../kinds/registry.js';
-import { itemsOf } from './subjects.js';
+import { itemsOf } from './rows.js';
 import { causeOf } from './wording.js';
 
 const LEAD = { failed: 'Failed', pending: 'Changes pending', waiting: 'Waiting', done: 'Up to date' } as const;

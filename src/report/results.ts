@@ -2,19 +2,19 @@ import { printable } from '../core/printable.js';
 import { listed } from '../core/words.js';
 import type { Report, ReportItem } from '../kinds/index.js';
 import type { Result } from '../manifests/krm/index.js';
-import { aboutOf, shareErrors, subjectsOf } from './subjects.js';
+import { aboutOf, shareErrors, shownRows } from './rows.js';
 import { describeDialled } from './wording.js';
 
 /** The report as KRM results. kpt may commit these to the Kptfile, so the time of the run is left out. */
 export function toResults(report: Report): Result[] {
-  const { subjects, shared } = shareErrors(subjectsOf(report));
+  const { rows, shared } = shareErrors(shownRows(report));
   return [
     ...report.connections.map((dialled) => info(describeDialled(dialled))),
-    ...subjects.flatMap((subject) => {
-      const { type, name, items } = subject;
+    ...rows.flatMap((row) => {
+      const { type, name, items } = row;
       const tags = { [type.toLowerCase().replaceAll(' ', '-')]: printable(name) };
       return [
-        { ...info(`${type} ${name}: ${aboutOf(subject).join('; ')}`), tags },
+        { ...info(`${type} ${name}: ${aboutOf(row).join('; ')}`), tags },
         ...items.map((item) => resultOf(item, [type, name, item.buildId].filter(Boolean).join(' '), tags)),
       ];
     }),

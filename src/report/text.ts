@@ -2,7 +2,7 @@ import { printable } from '../core/printable.js';
 import { describeVersions, listed } from '../core/words.js';
 import type { ActionRecord, Report, ReportItem } from '../kinds/index.js';
 import { describeOutcome } from './outcome.js';
-import { type Subject, shareErrors, subjectsOf, versionCells } from './subjects.js';
+import { type ShownRow, shareErrors, shownRows, versionCells } from './rows.js';
 import {
   type Cell,
   healthPaint,
@@ -22,7 +22,7 @@ const BAR = 20;
 /** The text, a block at a time. A large package's is tens of megabytes, which a Job has no room to hold whole. */
 export function* reportText(report: Report, style: Style): Iterable<string> {
   const { bold, dim, red, cyan, blue, green } = paletteOf(style);
-  const { subjects, shared } = shareErrors(subjectsOf(report));
+  const { rows, shared } = shareErrors(shownRows(report));
   const paintOutcome = { failed: red, pending: cyan, waiting: blue, done: green }[report.outcome];
   const notes = report.notes.map((item) => decision(item, style));
   const actions = report.actions.map((record) => actionCells(record, style));
@@ -33,7 +33,7 @@ export function* reportText(report: Report, style: Style): Iterable<string> {
     ],
     titled('Writes', table(actions, style), style),
   ]);
-  for (const subject of subjects) yield `\n${page([subjectLines(subject, style)])}`;
+  for (const row of rows) yield `\n${page([rowLines(row, style)])}`;
   yield '\n';
   yield page([
     ...shared.map(({ item, names }) => [
@@ -48,20 +48,20 @@ export function* reportText(report: Report, style: Style): Iterable<string> {
   ]);
 }
 
-function subjectLines(subject: Subject, style: Style): string[] {
+function rowLines(row: ShownRow, style: Style): string[] {
   const { bold, dim } = paletteOf(style);
-  const { items } = subject;
+  const { items } = row;
   const hasVersions = items.some(({ buildId }) => buildId !== undefined);
-  const rows = items.map((item, index) => [
+  const cells = items.map((item, index) => [
     ...(hasVersions ? versionCells(items, index).map((text) => ({ text })) : []),
     ...decision(item, style),
   ]);
   const heading = ['BUILD', items.some(({ status }) => status) ? 'STATUS' : '', 'VERDICT', 'REASON', 'WHY'];
   return [
-    `${bold(printable(`${subject.type} ${subject.name}`))}  ${dim(printable(subject.title))}`.trimEnd(),
-    ...headroomBar(subject, style),
-    ...subject.facts.flatMap((fact) => paragraph(fact, 2, style)),
-    ...table(rows, style, hasVersions ? heading : undefined),
+    `${bold(printable(`${row.type} ${row.name}`))}  ${dim(printable(row.title))}`.trimEnd(),
+    ...headroomBar(row, style),
+    ...row.facts.flatMap((fact) => paragraph(fact, 2, style)),
+    ...table(cells, style, hasVersions ? heading : undefined),
   ];
 }
 
@@ -74,7 +74,7 @@ function decision(item: ReportItem, style: Style): Cell[] {
   ];
 }
 
-function headroomBar({ versions, cap }: Subject, style: Style): string[] {
+function headroomBar({ versions, cap }: ShownRow, style: Style): string[] {
   if (versions === undefined) return [];
   if (!cap) return [`  ${describeVersions(versions, cap)}`];
   const { red, yellow, green, dim } = paletteOf(style);

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { toJson } from '../../src/core/printable.js';
 import { formatReport, logLine } from '../../src/report/format.js';
 import { code, comment, fence, prose } from '../../src/report/gfm.js';
-import { formatProblems } from '../../src/report/problems.js';
+import { formatProblems } from '../../src/report/print.js';
 import { toResults } from '../../src/report/results.js';
 import { styleOf } from '../../src/report/terminal.js';
 import { progressLine } from '../../src/report/text.js';

@@ -2,11 +2,11 @@ import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { SECOND } from '../../core/duration.js';
 import type { HistoryEntry } from '../../core/history.js';
+import type { InputRef } from '../../core/intent.js';
 import { INTENT_KEY } from '../../core/job-contract.js';
 import { partName } from '../../core/names.js';
-import type { ClusterBackend, Env, Lock } from '../../core/ports.js';
+import type { Env } from '../../core/ports.js';
 import { InputError, messageOf } from '../../core/problem.js';
-import type { LedgerStore } from '../../kinds/index.js';
 import { IN_CLUSTER } from '../../kinds/registry.js';
 import { Api, hasStatus } from './api.js';
 import { findAccess } from './config.js';
@@ -20,7 +20,7 @@ import { configMapLedger } from './ledger.js';
 import { isUnchanged } from './resource-version.js';
 import { appliedOf, listPackages, readStatus, reviseStatus, type Status } from './status.js';
 import { removeStranded } from './stranded.js';
-import { type TeardownGuard, teardownGuard } from './teardown-guard.js';
+import { teardownGuard } from './teardown-guard.js';
 import { applicationOf, isAppliedByArgo } from './tracking.js';
 
 /** How long a pass that was stopped may go on finishing its writes and recording what it did. */
@@ -28,36 +28,8 @@ const GRACE = 3 * SECOND;
 /** A smaller difference between two clocks may be only rounding, or the time that an answer took. */
 const SKEW = 2 * SECOND;
 
-interface StoredIntent {
-  readonly text: string;
-  readonly uid: string;
-  /** Changes whenever it is applied with a change, also with one that is then reverted. */
-  readonly applied: string;
-  /** The Argo CD Application or Flux Kustomization that applied it. */
-  readonly application?: string | undefined;
-  readonly isFromArgo: boolean;
-}
-
-export interface Cluster {
-  readonly backend: ClusterBackend;
-  readonly lock: Lock;
-  readonly ledger: LedgerStore;
-  readonly teardownGuard: TeardownGuard;
-  readIntent(): Promise<StoredIntent | undefined>;
-  /** How far the API server's clock was ahead of this machine's at the last read, or 0 if they agree. */
-  clockLead(): number;
-  reviseStatus(revise: Parameters<typeof reviseStatus>[2]): Promise<boolean>;
-  readStatus(): Promise<Status | undefined>;
-  appendHistory(entries: readonly HistoryEntry[], pass: Parameters<typeof appendHistory>[3]): Promise<void>;
-  readHistory(): Promise<readonly HistoryEntry[] | undefined>;
-  /** The same warning is recorded once an hour. */
-  recordEvent(event: ClusterEvent): Promise<void>;
-  lastDeployAt(): Promise<number>;
-  /** Deletes our Jobs that were rendered with another digest. */
-  deleteStaleJobs(digest: string): Promise<void>;
-  /** Removes the guard and the status of a `TemporalSync` that has left the same Argo CD Application. */
-  removeStranded(): Promise<void>;
-}
+/** One package's objects in a cluster. */
+export type Cluster = Readonly<Awaited<ReturnType<typeof openCluster>>>;
 
 /** Aborts `delay` after `signal` does, and may have any number of calls listening. */
 function following(signal: AbortSignal | undefined, delay: number): AbortSignal {
@@ -72,7 +44,7 @@ function following(signal: AbortSignal | undefined, delay: number): AbortSignal 
 export async function openCluster(
   sync: SyncRef,
   { env, signal }: { readonly env: Env; readonly signal?: AbortSignal | undefined },
-): Promise<Cluster> {
+) {
   const api = new Api(await findAccess(env), following(signal, 0));
   const records = api.until(following(signal, GRACE));
   let lastIntent: ConfigMap | undefined;
@@ -88,7 +60,7 @@ export async function openCluster(
   return {
     backend: {
       ...(await IN_CLUSTER.backend({ api, records, sync })),
-      readInput: (ref) => readInput(api, sync.namespace, env, ref),
+      readInput: (ref: InputRef) => readInput(api, sync.namespace, env, ref),
     },
     lock: leaseLock(api, sync),
     ledger: configMapLedger(records, sync),
@@ -113,17 +85,19 @@ export async function openCluster(
         mend: 'Sync the package again.',
       });
     },
+    /** How far the API server's clock was ahead of this machine's at the last read, or 0 if they agree. */
     clockLead: () => (Math.abs(api.clockLead) > SKEW ? api.clockLead : 0),
-    reviseStatus: (revise) => reviseStatus(records, sync, revise),
-    appendHistory: (entries, pass) => appendHistory(records, sync, entries, pass, () => liveIntent(records)),
+    reviseStatus: (revise: Parameters<typeof reviseStatus>[2]) => reviseStatus(records, sync, revise),
+    appendHistory: (entries: readonly HistoryEntry[], pass: Parameters<typeof appendHistory>[3]) =>
+      appendHistory(records, sync, entries, pass, () => liveIntent(records)),
     readHistory: () => readHistory(api, sync),
     readStatus: () => readStatus(api, sync),
-    async recordEvent(event) {
+    async recordEvent(event: ClusterEvent) {
       const intent = lastIntent ?? (await liveIntent(records));
       await recordEvent(records, sync, intent?.metadata.uid, event);
     },
     lastDeployAt: () => lastDeployAt(api, sync),
-    deleteStaleJobs: (digest) => deleteStaleJobs(api, sync, digest),
+    deleteStaleJobs: (digest: string) => deleteStaleJobs(api, sync, digest),
     removeStranded: () => removeStranded(api, sync),
   };
 }

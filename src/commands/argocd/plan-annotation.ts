@@ -4,8 +4,7 @@ import { preview } from '../../engine/preview.js';
 import type { Intent } from '../../kinds/index.js';
 import { formatReport } from '../../report/format.js';
 import { describeOutcome } from '../../report/outcome.js';
-import { printProblems } from '../../report/print.js';
-import { formatProblems } from '../../report/problems.js';
+import { formatProblems, printProblems } from '../../report/print.js';
 import { readGrant } from './allow.js';
 
 /** Client-side apply stores the annotation twice, within 256 KiB for all. */

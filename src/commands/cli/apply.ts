@@ -1,24 +1,12 @@
 import { type Command, Option } from 'commander';
 import { runApply } from '../../job/apply.js';
-import { addSourceOptions } from '../../manifests/source/options.js';
-import {
-  addLedgerOptions,
-  durationArgument,
-  examples,
-  exitCodeOption,
-  intentOption,
-  outputOption,
-  PATH_HELP,
-  profileOption,
-} from './options.js';
+import { addSessionOptions, durationArgument, examples, exitCodeOption } from './options.js';
 
 export function registerApply(program: Command): void {
   const command = program
     .command('apply')
-    .description('bring Temporal in line with a package once: route traffic, prune versions, and remove what left Git')
-    .argument('[path]', PATH_HELP);
-  addLedgerOptions(addSourceOptions(command))
-    .addOption(intentOption())
+    .description('bring Temporal in line with a package once: route traffic, prune versions, and remove what left Git');
+  addSessionOptions(command)
     .option(
       '--digest <digest>',
       'with --intent: remove things only if the intent in the cluster has this digest; the Jobs set it',
@@ -33,8 +21,6 @@ export function registerApply(program: Command): void {
     )
     .option('--wait', 'keep running until gates and ramps have ended')
     .option('--timeout <duration>', 'after this long, stop waiting and start no more writes', durationArgument)
-    .addOption(profileOption())
-    .addOption(outputOption())
     .addOption(exitCodeOption())
     .addHelpText(
       'after',

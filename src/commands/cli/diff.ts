@@ -1,18 +1,14 @@
 import type { Command } from 'commander';
-import { type LedgerOptions, localSession, type ProfileOptions, previewOptions } from '../../job/session.js';
+import { localSession, previewOptions, type SessionOptions } from '../../job/session.js';
 import type { Intent } from '../../kinds/index.js';
 import { addSourceOptions } from '../../manifests/source/options.js';
-import { type ExitOptions, type OutputOptions, printProblems } from '../../report/print.js';
+import { type OutputOptions, printProblems, setExitCode } from '../../report/print.js';
 import { styleOf } from '../../report/terminal.js';
 import { diff, formatDiff, readSides } from '../diff/index.js';
 import type { SideOptions } from '../diff/side.js';
 import { addLedgerOptions, examples, exitCodeOption, offlineOption, outputOption, profileOption } from './options.js';
 
-type Options = SideOptions &
-  ProfileOptions &
-  LedgerOptions &
-  OutputOptions &
-  ExitOptions & { readonly offline?: boolean };
+type Options = SideOptions & SessionOptions & OutputOptions & { readonly offline?: boolean };
 
 export function registerDiff(program: Command): void {
   const command = program
@@ -44,6 +40,5 @@ async function run(base: string, head: string, options: Options): Promise<void> 
   printProblems(sides.head.errors, 'error');
   const result = await diff(sides, options.offline ? undefined : access);
   process.stdout.write(formatDiff(result, options.output, styleOf(process.stdout)));
-  if (result.outcome === 'failed') process.exitCode = 1;
-  else if (result.outcome === 'changed' && options.detailedExitcode) process.exitCode = 2;
+  setExitCode(result, 'changed', options);
 }

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../../core/duration.js';
+import { addSourceOptions } from '../../manifests/source/options.js';
 
 export const PATH_HELP = 'a directory (plain, kpt, kustomize or Helm), a file, or - for standard input';
 
@@ -62,4 +63,13 @@ export function syncArgument(text: string): { namespace: string; name: string } 
 
 export function examples(...lines: readonly string[]): string {
   return `\nExamples:\n${lines.map((line) => `  temporal-gitops ${line}`).join('\n')}`;
+}
+
+/** For a command that runs on a package, which is at a path or in the cluster. */
+export function addSessionOptions(command: Command): Command {
+  return addLedgerOptions(addSourceOptions(command))
+    .argument('[path]', PATH_HELP)
+    .addOption(intentOption())
+    .addOption(profileOption())
+    .addOption(outputOption());
 }

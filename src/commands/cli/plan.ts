@@ -1,35 +1,14 @@
 import type { Command } from 'commander';
 import { preview } from '../../engine/preview.js';
-import {
-  type IntentOptions,
-  type LedgerOptions,
-  openSession,
-  type ProfileOptions,
-  previewOptions,
-} from '../../job/session.js';
-import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
-import { type ExitOptions, type OutputOptions, printReport } from '../../report/print.js';
-import {
-  addLedgerOptions,
-  examples,
-  exitCodeOption,
-  intentOption,
-  outputOption,
-  PATH_HELP,
-  profileOption,
-} from './options.js';
+import { openSession, previewOptions, type SessionOptions } from '../../job/session.js';
+import { type OutputOptions, printReport } from '../../report/print.js';
+import { addSessionOptions, examples, exitCodeOption } from './options.js';
 
-type Options = SourceOptions & ProfileOptions & LedgerOptions & IntentOptions & OutputOptions & ExitOptions;
+type Options = SessionOptions & OutputOptions;
 
 export function registerPlan(program: Command): void {
-  const command = program
-    .command('plan')
-    .description('show what a sync or sweep would do now, and change nothing')
-    .argument('[path]', PATH_HELP);
-  addLedgerOptions(addSourceOptions(command))
-    .addOption(intentOption())
-    .addOption(profileOption())
-    .addOption(outputOption())
+  const command = program.command('plan').description('show what a sync or sweep would do now, and change nothing');
+  addSessionOptions(command)
     .addOption(exitCodeOption())
     .addHelpText(
       'after',

@@ -6,8 +6,7 @@ import { writeStream } from '../../manifests/krm/stream.js';
 import { readPostRendererInput, renderForHelm } from '../../manifests/package/helm.js';
 import { readIntent } from '../../manifests/package/read.js';
 import { checkOptions } from '../../manifests/source/options.js';
-import { printProblems } from '../../report/print.js';
-import { formatProblems } from '../../report/problems.js';
+import { formatProblems, printProblems } from '../../report/print.js';
 import { styleOf } from '../../report/terminal.js';
 
 interface Options {

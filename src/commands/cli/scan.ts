@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { ExitOptions, OutputOptions } from '../../report/print.js';
+import { type OutputOptions, setExitCode } from '../../report/print.js';
 import { styleOf } from '../../report/terminal.js';
+import { formatScan } from '../scan/format.js';
 import type { ScanOptions } from '../scan/index.js';
 import { durationArgument, examples, outputOption, profileOption } from './options.js';
 
@@ -27,12 +28,12 @@ export function registerScan(program: Command): void {
     .action(run);
 }
 
-async function run(options: ScanOptions & OutputOptions & ExitOptions): Promise<void> {
-  const [{ scan }, { formatScan }] = await Promise.all([import('../scan/index.js'), import('../scan/format.js')]);
+async function run(options: ScanOptions & OutputOptions): Promise<void> {
+  // It loads gRPC.
+  const { scan } = await import('../scan/index.js');
   const { scan: result } = await scan(options, process.env);
   process.stdout.write(formatScan(result, options.output, styleOf(process.stdout, process.env)));
-  if (result.outcome === 'failed') process.exitCode = 1;
-  else if (result.outcome === 'findings' && options.detailedExitcode) process.exitCode = 2;
+  setExitCode(result, 'findings', options);
 }
 
 function oneMoreNamespace(glob: string, earlier: readonly string[] = []): string[] {

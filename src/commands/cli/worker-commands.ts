@@ -1,20 +1,18 @@
 import type { Command } from 'commander';
 import type { Steering } from '../../kinds/worker/types.js';
-import { addSourceOptions } from '../../manifests/source/options.js';
 import { runEmergency } from './emergency.js';
-import { addLedgerOptions, examples, intentOption, outputOption, PATH_HELP, profileOption } from './options.js';
+import { addSessionOptions, examples } from './options.js';
 import { runSteering } from './steer.js';
 
 /** The commands that a person runs on one worker's traffic. */
 export function registerWorkerCommands(program: Command): void {
   const add = (name: string, description: string, ...lines: readonly string[]) =>
-    addLedgerOptions(addSourceOptions(program.command(name).description(description)))
-      .argument('<worker>', 'the worker’s key under spec.workers, or a glob over keys')
-      .argument('[path]', PATH_HELP)
-      .addOption(intentOption())
-      .addOption(profileOption())
-      .addOption(outputOption())
-      .addHelpText('after', examples(`${name} orders --intent shop/shop --profile prod`, ...lines));
+    addSessionOptions(
+      program
+        .command(name)
+        .description(description)
+        .argument('<worker>', 'the worker’s key under spec.workers, or a glob over keys'),
+    ).addHelpText('after', examples(`${name} orders --intent shop/shop --profile prod`, ...lines));
   const steering = (type: Steering['type'], description: string, ...lines: readonly string[]) =>
     add(type, description, ...lines).action(async (worker, path, options) => runSteering(type, worker, path, options));
   const emergency = (type: 'rollback' | 'release', description: string, line: string) =>

@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { workersNamed } from '../../job/by-hand.js';
-import { type IntentOptions, openSession, type ProfileOptions } from '../../job/session.js';
-import { addSourceOptions, type SourceOptions } from '../../manifests/source/options.js';
+import { openSession, type SessionOptions } from '../../job/session.js';
+import { addSourceOptions } from '../../manifests/source/options.js';
 import type { OutputOptions } from '../../report/print.js';
 import { styleOf } from '../../report/terminal.js';
 import { formatWorkflows } from '../workflows/format.js';
 import { examples, intentOption, outputOption, PATH_HELP, profileOption } from './options.js';
 
-type Options = SourceOptions & ProfileOptions & IntentOptions & OutputOptions & { readonly build?: string };
+type Options = SessionOptions & OutputOptions & { readonly build?: string };
 
 export function registerWorkflows(program: Command): void {
   const command = program

@@ -2,7 +2,7 @@ import { SECOND } from '../../core/duration.js';
 import type { Effect, Kind, Package, Report, Reported, ReportItem } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { CREATION_ORDER } from '../../kinds/registry.js';
-import type { Subject } from './rows.js';
+import type { RowName } from './lines.js';
 import type { Effect as NamedEffect } from './schema.js';
 
 /** One side of the comparison. */
@@ -28,7 +28,7 @@ export function effectsOf(head: Planned, base: Planned | undefined): NamedEffect
       const earlier = earlierRows.get(report.keyOf(row));
       const ofItems = compare(row.items, earlier?.items);
       const effects = kind.diff?.effects?.({ row, earlier, ...sides }, ofItems) ?? ofItems;
-      return effects.map((effect): NamedEffect => ({ ...subjectOfRow(kind, row), ...effect }));
+      return effects.map((effect): NamedEffect => ({ ...nameOfRow(kind, row), ...effect }));
     });
   });
   const notes = head.report.notes.filter(({ reason }) => !REASONS[reason].aboutInputs);
@@ -38,7 +38,7 @@ export function effectsOf(head: Planned, base: Planned | undefined): NamedEffect
   return [...ofRows, ...ofPackage];
 }
 
-export function subjectOfRow({ type, report }: Kind, row: Reported): Subject {
+export function nameOfRow({ type, report }: Kind, row: Reported): RowName {
   return {
     subject: type,
     name: report.nameOf(row),

@@ -24,7 +24,7 @@ export function guardEffects(base: MaybePackage, head: Package): Effect[] {
       // Something new has no guard to lose, but it can arrive with a permission that reaches what exists already.
       const earlier = before ?? { ...after, spec: kind.diff?.withoutPermissions?.(after.spec) ?? after.spec };
       const weakened = kind.diff?.weakened?.(changeOf(earlier, after)) ?? [];
-      return weakened.map((guard): Effect => ({ ...subjectOf(kind, after), ...warning(guard) }));
+      return weakened.map((guard): Effect => ({ ...nameOf(kind, after), ...warning(guard) }));
     });
   });
   if (!base) return ofThings;
@@ -40,7 +40,7 @@ export function offlineEffects(base: MaybePackage, head: MaybePackage): Effect[]
   return CREATION_ORDER.flatMap((kind) => {
     const { pairs, leaving } = match(kind, base, head);
     const changes = pairs.flatMap(({ before, after }) => {
-      const subject = subjectOf(kind, after);
+      const subject = nameOf(kind, after);
       const sentences = ['It is added to Git.', ...(kind.diff?.describeNew?.(after.spec) ?? [])];
       const added = { ...subject, ...summaryEffect('change', sentences.join(' ')) };
       if (!before) return [added];
@@ -91,7 +91,7 @@ function changeOf(before: Declared, after: Declared): SpecChange<AllTypes> {
   };
 }
 
-function subjectOf({ type }: Kind, { name, server, temporalNamespace, temporalName }: Declaration) {
+function nameOf({ type }: Kind, { name, server, temporalNamespace, temporalName }: Declaration) {
   return { subject: type, name, server, temporalNamespace, temporalName };
 }
 
@@ -102,7 +102,7 @@ function warning({ risk, ...guard }: Weakening) {
 
 function removal(kind: Kind, gone: Declared, lead = 'It leaves Git.'): Effect {
   return {
-    ...subjectOf(kind, gone),
+    ...nameOf(kind, gone),
     ...summaryEffect('change', `${lead} ${gone.removal}`),
     verdict: gone.removalDeletes ? 'delete' : 'keep',
     irreversible: gone.removalDeletes,

@@ -1,6 +1,6 @@
 import { count } from '../../core/words.js';
 import { REASONS } from '../../kinds/reasons.js';
-import { namerFor } from './rows.js';
+import { namerFor } from './lines.js';
 import type { Diff, Effect } from './schema.js';
 
 const MOST_NAMED = 3;

@@ -2,8 +2,8 @@ import { count } from '../../core/words.js';
 import { code, comment, fence, folded, prose, type Section, tableHead, tableRow } from '../../report/gfm.js';
 import { describeDialled } from '../../report/wording.js';
 import { headline } from './headline.js';
+import { type Line, labelOf, type Namer, namerFor } from './lines.js';
 import { circumstances, foldedNote, groupsOf, headroomOf, resourceFate, resourceName } from './outline.js';
-import { labelOf, type Namer, namerFor, type Row } from './rows.js';
 import type { Diff, ResourceChange } from './schema.js';
 
 const RANK = { frame: 0, caused: 1, aside: 2, names: 3, due: 4, lines: 5 } as const;
@@ -37,7 +37,7 @@ export function diffMarkdown(diff: Diff): string {
     bullets(RANK.caused, 'Errors', problems('error')),
     ...groups
       .filter(({ cause }) => cause === 'change')
-      .map(({ title, rows }) => effectTable(RANK.caused, `### ${title}\n\n`, rows, name)),
+      .map(({ title, lines }) => effectTable(RANK.caused, `### ${title}\n\n`, lines, name)),
     bullets(
       RANK.aside,
       'Headroom',
@@ -47,11 +47,11 @@ export function diffMarkdown(diff: Diff): string {
     bullets(RANK.frame, 'Not seen', diff.unseen.map(prose)),
     ...groups
       .filter(({ cause }) => cause === 'due')
-      .map(({ title, rows }) => {
-        const deletes = rows.filter(({ irreversible }) => irreversible).length;
+      .map(({ title, lines }) => {
+        const deletes = lines.filter(({ irreversible }) => irreversible).length;
         return folded(
-          `${title}: ${count(rows.length, 'effect')}, ${deletes} irreversible`,
-          effectTable(RANK.due, '', rows, name),
+          `${title}: ${count(lines.length, 'effect')}, ${deletes} irreversible`,
+          effectTable(RANK.due, '', lines, name),
         );
       }),
     folded(count(resources.length, 'changed resource'), {
@@ -73,14 +73,14 @@ export function diffMarkdown(diff: Diff): string {
   ]);
 }
 
-function effectTable(rank: number, heading: string, rows: readonly Row[], name: Namer): Section {
+function effectTable(rank: number, heading: string, lines: readonly Line[], name: Namer): Section {
   return {
     rank,
     head: heading + tableHead(['What', 'Verdict', 'Effect']),
-    parts: rows.map((row) => {
-      const { buildId, verdict, level, message, reason } = row;
+    parts: lines.map((line) => {
+      const { buildId, verdict, level, message, reason } = line;
       return tableRow([
-        `${labelOf(row, name, code)}${buildId === undefined ? '' : `, build ${code(buildId)}`}`,
+        `${labelOf(line, name, code)}${buildId === undefined ? '' : `, build ${code(buildId)}`}`,
         (verdict === 'delete' || level === 'error' ? `**${verdict}**` : verdict) +
           (level === 'warning' ? ' (warning)' : ''),
         prose(message) + (reason ? ` ${code(reason)}` : ''),

@@ -1,27 +1,27 @@
 import { count } from '../../core/words.js';
 import { reportedRows } from '../../kinds/registry.js';
-import { subjectOfRow } from './effects.js';
-import { eachOnItsOwn, errorsOnce, guardsOnce, type Row, type Subject } from './rows.js';
+import { nameOfRow } from './effects.js';
+import { eachOnItsOwn, errorsOnce, guardsOnce, type Line, type RowName } from './lines.js';
 import type { Diff, Effect, ResourceChange } from './schema.js';
 
 /** Effects under one heading. The text and Markdown forms show the same groups, in this order. */
 interface Group {
   readonly title: string;
   readonly cause: Effect['cause'];
-  readonly rows: readonly Row[];
+  readonly lines: readonly Line[];
 }
 
 export function groupsOf({ effects }: Diff): Group[] {
   const rest = effects.filter(({ level, guard }) => level !== 'error' && !guard);
   const caused = eachOnItsOwn(rest.filter(({ cause }) => cause === 'change'));
   const groups: Group[] = [
-    { title: 'Cannot be undone', cause: 'change', rows: caused.filter(({ irreversible }) => irreversible) },
-    { title: 'Would fail', cause: 'change', rows: errorsOnce(effects.filter(({ level }) => level === 'error')) },
-    { title: 'Weakened guards', cause: 'change', rows: guardsOnce(effects.filter(({ guard }) => guard)) },
-    { title: 'Caused by this change', cause: 'change', rows: caused.filter(({ irreversible }) => !irreversible) },
-    { title: 'Due anyway', cause: 'due', rows: eachOnItsOwn(rest.filter(({ cause }) => cause === 'due')) },
+    { title: 'Cannot be undone', cause: 'change', lines: caused.filter(({ irreversible }) => irreversible) },
+    { title: 'Would fail', cause: 'change', lines: errorsOnce(effects.filter(({ level }) => level === 'error')) },
+    { title: 'Weakened guards', cause: 'change', lines: guardsOnce(effects.filter(({ guard }) => guard)) },
+    { title: 'Caused by this change', cause: 'change', lines: caused.filter(({ irreversible }) => !irreversible) },
+    { title: 'Due anyway', cause: 'due', lines: eachOnItsOwn(rest.filter(({ cause }) => cause === 'due')) },
   ];
-  return groups.filter((group) => group.rows.length > 0);
+  return groups.filter((group) => group.lines.length > 0);
 }
 
 /** What frames every effect. */
@@ -35,12 +35,12 @@ export function circumstances(diff: Diff): string[] {
 }
 
 /** The room under a server's cap, for the rows that the change touches or that have little left. */
-export function headroomOf({ plan, effects }: Diff): (Subject & { readonly text: string })[] {
-  const idOf = ({ subject, name, server, temporalNamespace, temporalName }: Subject) =>
+export function headroomOf({ plan, effects }: Diff): (RowName & { readonly text: string })[] {
+  const idOf = ({ subject, name, server, temporalNamespace, temporalName }: RowName) =>
     JSON.stringify([subject, name, server, temporalNamespace, temporalName]);
   const touched = new Set(effects.filter(({ cause, guard }) => cause === 'change' && !guard).map(idOf));
   return reportedRows(plan ?? {}).flatMap(({ kind, row }) => {
-    const subject = subjectOfRow(kind, row);
+    const subject = nameOfRow(kind, row);
     const room = kind.diff?.headroom?.(row);
     return room && (room.isLow || touched.has(idOf(subject))) ? { ...subject, text: room.text } : [];
   });

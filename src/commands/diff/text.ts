@@ -2,8 +2,8 @@ import { printable } from '../../core/printable.js';
 import { page, paletteOf, paragraph, type Style, table, titled, verdictCell } from '../../report/terminal.js';
 import { describeDialled } from '../../report/wording.js';
 import { headline } from './headline.js';
+import { type Line, labelOf, type Namer, namerFor } from './lines.js';
 import { circumstances, foldedNote, groupsOf, headroomOf, resourceFate, resourceName } from './outline.js';
-import { labelOf, type Namer, namerFor, type Row } from './rows.js';
 import type { Diff, ResourceChange } from './schema.js';
 
 /** Problems with the files are left to stderr. */
@@ -17,7 +17,7 @@ export function diffText(diff: Diff, style: Style): string {
       ...(diff.plan?.connections ?? []).flatMap((dialled) => paragraph(describeDialled(dialled), 0, style, dim)),
       ...circumstances(diff).flatMap((line) => paragraph(line, 0, style)),
     ],
-    ...groupsOf(diff).map(({ title, rows }) => titled(title, effectLines(rows, name, style), style)),
+    ...groupsOf(diff).map(({ title, lines }) => titled(title, effectLines(lines, name, style), style)),
     titled('Headroom', table(headroom, style), style),
     titled(
       'Not seen',
@@ -32,7 +32,7 @@ export function diffText(diff: Diff, style: Style): string {
   ]);
 }
 
-function effectLines(effects: readonly Row[], name: Namer, style: Style): string[] {
+function effectLines(effects: readonly Line[], name: Namer, style: Style): string[] {
   const rows = effects.map((effect) => [
     { text: labelOf(effect, name) },
     { text: effect.buildId ?? '' },

@@ -4,8 +4,8 @@ import type { History, HistoryEntry } from '../../core/history.js';
 import { toJson } from '../../core/printable.js';
 import { InputError } from '../../core/problem.js';
 import type { Format } from '../../report/format.js';
+import { formatTable } from '../../report/format.js';
 import type { OutputOptions } from '../../report/print.js';
-import { formatRows } from '../../report/rows.js';
 import type { Style } from '../../report/terminal.js';
 import { paletteOf, styleOf } from '../../report/terminal.js';
 import { actionMessage, actionTarget } from '../../report/wording.js';
@@ -42,5 +42,5 @@ function formatHistory(entries: readonly HistoryEntry[], format: Format, style: 
     { text: actionTarget(target) },
     { text: actionMessage({ message, error }) },
   ]);
-  return formatRows(['Time', 'Commit', 'What', 'On', 'Why'], rows, format, style);
+  return formatTable(['Time', 'Commit', 'What', 'On', 'Why'], rows, format, style);
 }

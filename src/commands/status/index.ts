@@ -8,7 +8,7 @@ import { InputError } from '../../core/problem.js';
 import type { Health } from '../../kinds/report.js';
 import { formatReport } from '../../report/format.js';
 import { prose } from '../../report/gfm.js';
-import { type ExitOptions, type OutputOptions, printProblems, printReport } from '../../report/print.js';
+import { type OutputOptions, printProblems, printReport } from '../../report/print.js';
 import { healthPaint, page, paragraph, styleOf } from '../../report/terminal.js';
 import { describeHealth } from '../../report/wording.js';
 import { formatList } from './list.js';
@@ -17,7 +17,7 @@ const POLL = SECOND;
 /** Moves the cursor home and clears the screen. */
 const CLEAR = '\x1b[H\x1b[2J';
 
-interface StatusOptions extends OutputOptions, ExitOptions {
+interface StatusOptions extends OutputOptions {
   readonly namespace?: string;
   readonly watch?: boolean;
   readonly wait?: boolean;

@@ -2,7 +2,7 @@ import type { SyncRef } from '../../clients/kubernetes/kinds.js';
 import type { Status } from '../../clients/kubernetes/status.js';
 import { toJson } from '../../core/printable.js';
 import type { Format } from '../../report/format.js';
-import { formatRows } from '../../report/rows.js';
+import { formatTable } from '../../report/format.js';
 import type { Style } from '../../report/terminal.js';
 import { healthPaint } from '../../report/terminal.js';
 
@@ -21,5 +21,5 @@ export function formatList(statuses: readonly (SyncRef & Status)[], format: Form
     { text: time },
     { text: health.message },
   ]);
-  return formatRows(['Package', 'Health', 'Reported', 'Why'], rows, format, style);
+  return formatTable(['Package', 'Health', 'Reported', 'Why'], rows, format, style);
 }
