@@ -60,3 +60,9 @@ export function declaredNamespace<N extends DeclaredNamespace>(
 ): N | undefined {
   return intent.namespaces.find((one) => isNamed(one, name) && !one.absentId);
 }
+
+/** The connection that now has an address. The one that had it may have been renamed. */
+export function connectionAt({ connections }: CommonIntent, address: string | undefined, name: string | undefined) {
+  const there = connections.filter(({ hostPort }) => hostPort === address);
+  return (there.find((one) => one.name === name) ?? there[0])?.name;
+}

@@ -1,9 +1,11 @@
+import * as z from 'zod';
 import type { ReadRules } from '../../core/kind.js';
 import type { KindOf } from '../kind.js';
+import { namespaceEntrySchema } from './entry.js';
 import { manifest } from './manifest/index.js';
 import { planner } from './plan/index.js';
 import { diff, report } from './report.js';
-import { stored } from './stored.js';
+import { storedNamespaceSchema } from './spec.js';
 import type { NamespaceReads, NamespaceTypes } from './types.js';
 
 /** The limit on deletes looks at every namespace from each one's loop. */
@@ -13,7 +15,13 @@ export const namespaces: KindOf<NamespaceTypes> = {
   ...planner,
   type: 'namespace',
   manifest,
-  stored,
+  stored: {
+    entry: namespaceEntrySchema,
+    decode({ parse }) {
+      const namespaceDeletion = z.object({ maxDeletes: z.number().min(0), deleteAfter: z.number().min(0).optional() });
+      return parse(z.object({ namespaces: z.array(storedNamespaceSchema), namespaceDeletion }));
+    },
+  },
   report,
   diff,
   reads: {

@@ -3,7 +3,7 @@ import { matchesGlob } from '../../core/glob.js';
 import { shortHash } from '../../core/hash.js';
 import { GROUP, type Strings } from '../../core/labels.js';
 import { MARK_KEYS } from '../owned/marks.js';
-import type { NamespaceKind } from './types.js';
+import type { NamespaceKind } from './spec.js';
 
 const DATA_PREFIX = `${GROUP}/`;
 export const TAG_PREFIX = 'temporal-gitops.';

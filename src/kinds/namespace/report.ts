@@ -3,8 +3,9 @@ import { ledgerKey } from '../../core/ledger.js';
 import { listed } from '../../core/words.js';
 import type { Comparison, Declaration, KindDiff, KindReport } from '../kind.js';
 import { namespaceReason } from './reasons.js';
+import type { NamespaceIntent } from './spec.js';
 import { type NamespaceSummary, summarySchema } from './summary.js';
-import { type Effect, type Intent, type NamespaceIntent, type NamespaceTypes, serverOf } from './types.js';
+import { type Effect, type Intent, type NamespaceTypes, serverOf } from './types.js';
 import { weakened, weakenedLimits, withoutPermissions } from './weakened.js';
 import { describeWork } from './words.js';
 

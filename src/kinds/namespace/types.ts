@@ -9,10 +9,10 @@ import type { Strings } from '../../core/labels.js';
 import type { LedgerEditOf } from '../../core/ledger.js';
 import type { Home, LeaverOf } from '../../core/neighbours.js';
 import type { OperationResult } from '../../core/operation.js';
-import type { DeletionPolicy } from '../../core/ownership.js';
 import { idleEvidence, type ProofOf, type ShowsIdle } from '../../core/proof.js';
 import type { NamespaceEntry } from './entry.js';
 import type { NAMESPACE_REASONS } from './reasons.js';
+import type { CloudSpec, NamespaceIntent, OurNamespace, SearchAttributes, SelfHostedSpec } from './spec.js';
 import type { NamespaceState, NamespaceSummary } from './summary.js';
 
 export interface NamespaceTypes extends KindTypes {
@@ -43,77 +43,6 @@ export type LedgerEdit = LedgerEditOf<NamespaceTypes>;
 export type Leaver = LeaverOf<NamespaceTypes>;
 export type Read<K extends ReadType<NamespaceTypes> = ReadType<NamespaceTypes>> = ReadOf<NamespaceTypes, K>;
 export const showsIdle: ShowsIdle<NamespaceTypes> = idleEvidence;
-
-export const ATTRIBUTE_TYPES = ['Text', 'Keyword', 'Int', 'Double', 'Bool', 'Datetime', 'KeywordList'] as const;
-type AttributeType = (typeof ATTRIBUTE_TYPES)[number];
-
-export type NamespaceKind = 'self-hosted' | 'cloud';
-type Operator = 'cloud-operator' | 'temporal-operator';
-export type SearchAttributes = Readonly<Record<string, AttributeType>>;
-
-/** In both kinds of spec, a field that is unset is left as the server has it. */
-export interface SelfHostedSpec {
-  readonly retention?: number | undefined;
-  readonly description?: string | undefined;
-  readonly ownerEmail?: string | undefined;
-  readonly data?: Strings | undefined;
-  readonly searchAttributes?: SearchAttributes | undefined;
-}
-
-interface CertificateFilter {
-  readonly commonName?: string | undefined;
-  readonly organization?: string | undefined;
-  readonly organizationalUnit?: string | undefined;
-  readonly subjectAlternativeName?: string | undefined;
-}
-
-export interface MtlsAuth {
-  readonly enabled: boolean;
-  /** PEM. */
-  readonly acceptedClientCA?: string | undefined;
-  readonly certificateFilters?: readonly CertificateFilter[] | undefined;
-}
-
-export interface CloudSpec {
-  readonly regions?: readonly string[] | undefined;
-  readonly retentionDays?: number | undefined;
-  readonly apiKeyAuth?: boolean | undefined;
-  readonly mtlsAuth?: MtlsAuth | undefined;
-  readonly searchAttributes?: SearchAttributes | undefined;
-  readonly tags?: Strings | undefined;
-  readonly deleteProtection?: boolean | undefined;
-}
-
-interface Declared {
-  /** For Cloud, without the `.account` that workers add. */
-  readonly name: string;
-  /** For a self-hosted namespace, where it lives. For a Cloud one, where its workflows are counted. */
-  readonly connection?: string | undefined;
-}
-
-interface Ours extends Declared {
-  readonly manager: 'temporal-gitops';
-  /** Unset: `delete` if we created it, else `retain`. */
-  readonly policy?: DeletionPolicy | undefined;
-  readonly deleteRunningWorkflows: boolean;
-  /** A glob over the identities of packages that the namespace may be taken from. */
-  readonly takeOverFrom?: string | undefined;
-  /** Set when Git asks for the namespace with this identity not to exist. */
-  readonly absentId?: string | undefined;
-}
-
-export type OurNamespace =
-  | (Ours & { readonly backend: 'self-hosted'; readonly connection: string; readonly spec: SelfHostedSpec })
-  | (Ours & { readonly backend: 'cloud'; readonly spec: CloudSpec });
-
-/** Only previewed. `policy` is what the operator would do. */
-export interface OperatorNamespace extends Declared {
-  readonly manager: Operator;
-  readonly backend: NamespaceKind;
-  readonly policy: DeletionPolicy;
-}
-
-export type NamespaceIntent = OurNamespace | OperatorNamespace;
 
 /** The address at which it is managed. Empty for an operator's namespace that no connection leads to. */
 export function serverOf(namespace: NamespaceIntent, intent: Pick<Intent, 'connections' | 'cloud'>): string {

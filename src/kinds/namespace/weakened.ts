@@ -6,7 +6,8 @@ import { isCloudNamespace, isKind, valueAt } from '../../manifests/krm/index.js'
 import type { Resource } from '../../manifests/krm/resource.js';
 import type { SpecChange } from '../kind.js';
 import { GRACE } from '../owned/removal.js';
-import type { CloudSpec, Intent, NamespaceIntent, NamespaceTypes, OurNamespace } from './types.js';
+import type { CloudSpec, NamespaceIntent, OurNamespace } from './spec.js';
+import type { Intent, NamespaceTypes } from './types.js';
 
 const oursOf = (namespace: NamespaceIntent) => (namespace.manager === 'temporal-gitops' ? namespace : undefined);
 

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import type { ReadRules } from '../../core/kind.js';
 import type { KindOf } from '../kind.js';
-import { deleteLimitSchema, senderSpecFields } from '../owned/sender.js';
+import { deleteLimitSchema } from '../owned/sender.js';
 import { manifest } from './manifest.js';
 import { planner } from './plan/index.js';
 import { diff, report } from './report.js';
-import { type EndpointReads, type EndpointTypes, endpointEntrySchema } from './types.js';
+import { type EndpointReads, type EndpointTypes, endpointEntrySchema, storedEndpointSchema } from './types.js';
 
 export const nexusEndpoints: KindOf<EndpointTypes> = {
   ...planner,
@@ -15,18 +15,13 @@ export const nexusEndpoints: KindOf<EndpointTypes> = {
   diff,
   stored: {
     entry: endpointEntrySchema,
-    decode({ parse }) {
-      const endpoint = z.object({
-        ...senderSpecFields,
-        taskQueue: z.string(),
-        description: z.string().optional(),
-        allowedCallers: z.array(z.string()).optional(),
-        cloud: z.literal(true).optional(),
-      });
-      return parse(
-        z.object({ nexusEndpoints: z.array(endpoint).optional(), nexusEndpointDeletion: deleteLimitSchema }),
-      );
-    },
+    decode: ({ parse }) =>
+      parse(
+        z.object({
+          nexusEndpoints: z.array(storedEndpointSchema).optional(),
+          nexusEndpointDeletion: deleteLimitSchema,
+        }),
+      ),
   },
   reads: {
     'nexus-endpoint': {},

@@ -9,7 +9,8 @@ import type { KindTypes } from '../../core/kind-types.js';
 import type { Strings } from '../../core/labels.js';
 import type { Namespaces } from '../../core/neighbours.js';
 import type { OperationResult } from '../../core/operation.js';
-import { type SenderSpec, senderEntrySchema } from '../owned/sender.js';
+import type { Parsed } from '../../core/schema-fields.js';
+import { senderEntrySchema, senderSpecSchema } from '../owned/sender.js';
 import type { OwnedLive } from '../owned/types.js';
 import type { NEXUS_ENDPOINT_REASONS } from './reasons.js';
 import type { EndpointSummary } from './summary.js';
@@ -42,13 +43,15 @@ export type Read<K extends ReadType<EndpointTypes> = ReadType<EndpointTypes>> = 
 export const MAX_DELETES = 1;
 
 /** `temporalNamespace` is its target. `description` and `allowedCallers` are left as the server has them when unset. */
-export interface NexusEndpoint extends SenderSpec {
-  readonly taskQueue: string;
-  readonly description?: string | undefined;
-  readonly allowedCallers?: readonly string[] | undefined;
+export const storedEndpointSchema = senderSpecSchema.extend({
+  taskQueue: z.string(),
+  description: z.string().optional(),
+  allowedCallers: z.array(z.string()).optional(),
   /** It is managed through the Cloud Ops API, and not through `connection`. */
-  readonly cloud?: true | undefined;
-}
+  cloud: z.literal(true).optional(),
+});
+
+export type NexusEndpoint = Parsed<typeof storedEndpointSchema>;
 
 export const endpointEntrySchema = senderEntrySchema.extend({
   cloud: z.literal(true).optional(),

@@ -1,49 +1,43 @@
 // It has this package's identity, but another installation holds it. Nothing but a claim is written until that one has gone.
 
-import type { ContextOf } from '../../core/context.js';
 import { NAMESPACE_ANNOTATION } from '../../core/labels.js';
 import { checkProof } from '../../core/proof.js';
 import { describeClaimed, describeRivalry, type Standing, standingOf } from '../../core/tenure.js';
-import { marking, type Ownership } from './identity.js';
-import { type Found, labelOf, type OwnedDecision, type OwnedKind, ownedItem, type Shape } from './types.js';
+import type { Existing } from './existing.js';
+import { tied } from './identity.js';
+import type { OwnedDecision, Shape } from './types.js';
 
 export const HELD_BY_ANOTHER = 'another installation holds it';
 
 /** Git declares it. */
 export function planClaimed<T extends Shape>(
-  kind: OwnedKind<T>,
-  context: ContextOf<T>,
+  object: Existing<T>,
   spec: T['owned'],
-  found: Found<T>,
-  { marks }: Ownership,
   standing: Exclude<Standing, { is: 'ours' }>,
 ): OwnedDecision<T> {
-  const [label, named] = [labelOf(kind, spec), `${kind.noun} ${spec.name}`];
-  const differences = kind.differences(context, spec, found);
+  const { kind, context, marks, label, named, say } = object;
+  const differences = kind.differences(context, spec, object);
   const isAsDeclared = differences.length === 0;
-  const claimed = (standing.is === 'claimed' && (isAsDeclared || found.entry.claimed)) || undefined;
-  const entry = { ...found.entry, owner: undefined, borrowedFrom: undefined, taken: undefined, claimed };
+  const claimed = (standing.is === 'claimed' && (isAsDeclared || object.entry.claimed)) || undefined;
+  const entry = tied(object.entry, { claimed });
   const terms = claimed
     ? { ...marks.terms, ...(spec.policy && { policy: spec.policy }) }
     : ({ policy: 'retain' } as const);
-  const busy = kind.whyNotWritten?.(context, found, false);
+  const busy = kind.whyNotWritten?.(context, object, false);
   if (busy) return { entry, terms, isLeftAlone: true, items: [busy] };
 
-  const claim = ownedItem(kind, 'claim', `Leaves a claim on ${named}, which another installation holds.`);
-  const write = standing.write && marking(kind, context, found, { ...marks, tenure: standing.write }, claim);
+  const claim = say('claim', `Leaves a claim on ${named}, which another installation holds.`);
+  const write = standing.write && object.marking({ tenure: standing.write }, claim);
   const changes = differences.join('; ');
   function item() {
-    if (standing.is === 'theirs') return ownedItem(kind, 'contested', describeRivalry(context, named, false));
-    if (isAsDeclared) return ownedItem(kind, 'in-sync', `${label} is as Git declares it.`);
+    if (standing.is === 'theirs') return say('contested', describeRivalry(context, named, false));
+    if (isAsDeclared) return say('in-sync', `${label} is as Git declares it.`);
     if (standing.write && !write) {
       const message = `${label} is not as Git declares it (${changes}), but another installation may hold it, and these credentials cannot write a claim among its marks. If that one is gone, annotate it ${NAMESPACE_ANNOTATION.takeOverFrom}: "${context.intent.identity}" for one sync.`;
-      return ownedItem(kind, 'taken', message);
+      return say('taken', message);
     }
     const { until } = standing;
-    return {
-      ...ownedItem(kind, 'claimed', `${describeClaimed(label, until)} It then gets what Git declares: ${changes}.`),
-      until,
-    };
+    return { ...say('claimed', `${describeClaimed(label, until)} It then gets what Git declares: ${changes}.`), until };
   }
   return { entry, terms, isLeftAlone: !claimed, isInPlace: isAsDeclared, items: write ? [write, item()] : [item()] };
 }
@@ -54,31 +48,24 @@ export function planClaimed<T extends Shape>(
  * nothing if its `absent` may be carried out.
  */
 export function planUnheld<T extends Shape>(
-  kind: OwnedKind<T>,
-  context: ContextOf<T>,
-  found: Found<T>,
-  { marks }: Ownership,
+  object: Existing<T>,
   isAbsent: boolean,
 ): OwnedDecision<T> | string | undefined {
-  const { entry } = found;
+  const { kind, context, entry, marks, label, named, say } = object;
   const standing = standingOf(context, marks.tenure, { isRecorded: false, isFree: false });
   if (!isAbsent) {
     if (!entry.claimed || context.teardown || standing.is === 'theirs') return HELD_BY_ANOTHER;
-    const { what, proof = [] } = (!kind.isWorking && kind.contents?.(context, found)) || {};
+    const { what, proof = [] } = (!kind.isWorking && kind.contents?.(context, object)) || {};
     if (what !== undefined) return `${HELD_BY_ANOTHER}, and ${what}`;
     if (proof.length > 0 && checkProof(proof, context.look, context.now)) return HELD_BY_ANOTHER;
   } else if (standing.is === 'ours') return undefined;
-  const label = labelOf(kind, entry);
-  const claim = {
-    ...ownedItem(kind, 'claim', `Claims ${kind.noun} ${entry.name}, which is to be deleted.`),
-    concern: 'removal',
-  } as const;
-  const write = standing.write && marking(kind, context, found, { ...marks, tenure: standing.write }, claim);
+  const claim = { ...say('claim', `Claims ${named}, which is to be deleted.`), concern: 'removal' } as const;
+  const write = standing.write && object.marking({ tenure: standing.write }, claim);
   if (standing.write && !write) return `${HELD_BY_ANOTHER}, and no claim can be written among its marks`;
   const until = standing.is === 'claimed' ? standing.until : undefined;
   const item =
     standing.is === 'theirs'
-      ? ownedItem(kind, 'absent-refused', `${label} is left alone, because ${HELD_BY_ANOTHER}.`)
-      : { ...ownedItem(kind, 'delay', `${describeClaimed(label, until ?? context.now)} It then deletes it.`), until };
+      ? say('absent-refused', `${label} is left alone, because ${HELD_BY_ANOTHER}.`)
+      : { ...say('delay', `${describeClaimed(label, until ?? context.now)} It then deletes it.`), until };
   return { entry, mayGo: standing.is !== 'theirs', items: write ? [write, item] : [item] };
 }

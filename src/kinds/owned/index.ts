@@ -6,7 +6,7 @@ import { isBlank } from './identity.js';
 import { dispatch, lookAt } from './operation.js';
 import { planRemoval } from './removal.js';
 import { currentEntry, isDeclaredElsewhere, type OwnedRow } from './rows.js';
-import { labelOf, type OwnedDecision, type OwnedKind, ownedItem, type Shape } from './types.js';
+import { type OwnedDecision, type OwnedKind, type Shape, wordsFor } from './types.js';
 
 export interface OwnedPlan<T extends Shape> extends OwnedDecision<T> {
   /** How the last write to Temporal Cloud stands. */
@@ -27,8 +27,9 @@ export function planOwned<T extends Shape>(
   const isAbsent = spec?.absentId !== undefined;
   const isDeclared = spec !== undefined && !isAbsent && !context.teardown;
   if (!isDeclared && !context.removals) {
-    const message = `${labelOf(kind, entry)} is to leave. What becomes of it is decided once this commit has been applied.`;
-    const items = [ownedItem(kind, 'deferred', message)];
+    const { label, say } = wordsFor(kind, entry);
+    const message = `${label} is to leave. What becomes of it is decided once this commit has been applied.`;
+    const items = [say('deferred', message)];
     return { entry, forget: isBlank(entry), items, progress: { state: 'idle' }, replaces };
   }
   const own = isDeclared

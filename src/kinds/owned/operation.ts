@@ -2,7 +2,7 @@ import type { ContextOf } from '../../core/context.js';
 import type { ItemOf } from '../../core/item.js';
 import { followOperation, nextPoll, operationFor, type Progress, recentFailure } from '../../core/operation.js';
 import { find, identify } from './identity.js';
-import { type OwnedDecision, type OwnedKind, ownedItem, type Shape, type Sighting } from './types.js';
+import { type OwnedDecision, type OwnedKind, type Shape, type Sighting, wordsFor } from './types.js';
 
 /** An object as the server has it, once any write of ours has ended. */
 export interface Look<T extends Shape> {
@@ -27,8 +27,9 @@ export function lookAt<T extends Shape>(
   if (progress.state === 'unreadable' && sighting.state !== 'unconnected')
     return { entry, progress, sighting: { state: 'failed', error: progress.error } };
   if (progress.state !== 'running') return { entry, progress, sighting };
-  const message = `Cloud is ${isDeleting(entry) ? 'deleting' : 'changing'} ${kind.noun} ${entry.name}.`;
-  const item = { ...ownedItem(kind, isLeaving ? 'deleting' : 'settling', message), until: progress.until };
+  const { named, say } = wordsFor(kind, entry);
+  const message = `Cloud is ${isDeleting(entry) ? 'deleting' : 'changing'} ${named}.`;
+  const item = { ...say(isLeaving ? 'deleting' : 'settling', message), until: progress.until };
   // Recorded now, while the object names our operation: Cloud may not remember that once it has ended.
   const isOurs = sighting.state === 'live' && sighting.isOurCreation;
   return { entry: isOurs ? identify(kind, entry, sighting) : entry, progress, sighting: { state: 'unsettled', item } };
@@ -51,17 +52,17 @@ export function dispatch<T extends Shape>(
   const operations = kind.operationsOf?.(context, entry);
   if (!write || !request || !operations) return decision;
   const only = (item: ItemOf<T>) => items.map((one) => (one === write ? item : { ...one, action: undefined }));
-  const [label, isDelete] = [`${kind.noun} ${entry.name}`, request.destructive];
+  const [{ named, say }, isDelete] = [wordsFor(kind, entry), request.destructive];
   const failure = entry.operation?.type === request.type ? recentFailure(context, progress) : undefined;
   if (failure !== undefined) {
     const verb = isDelete ? 'delete' : 'change';
-    const message = `Cloud could not ${verb} ${label}: ${failure}`;
+    const message = `Cloud could not ${verb} ${named}: ${failure}`;
     return { ...decision, items: only({ reason: operations.failed[verb], message }) };
   }
   const operation = operationFor(context, kind.keyOf(entry), entry.operation, progress, request);
   if (!operation) {
-    const message = `Cloud has taken the request for ${label}, but does not show the result yet.`;
-    const item = { ...ownedItem(kind, isDelete ? 'deleting' : 'settling', message), until: nextPoll(context) };
+    const message = `Cloud has taken the request for ${named}, but does not show the result yet.`;
+    const item = { ...say(isDelete ? 'deleting' : 'settling', message), until: nextPoll(context) };
     return { ...decision, items: only(item) };
   }
   const action = { ...request, operationId: operation.id };

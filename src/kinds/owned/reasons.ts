@@ -123,8 +123,8 @@ function reasonsFor(noun: string, limitField: string, concern: Concern) {
   };
 }
 
-/** Only a namespace can be marked `absent`, so its kind has the reason for that. */
-export type OwnedReason = keyof ReturnType<typeof reasonsFor> | 'absent-refused';
+/** Only a namespace can be marked `absent`, and only what sends work has the last two. */
+export type OwnedReason = keyof ReturnType<typeof reasonsFor> | 'absent-refused' | 'waiting' | 'unknown-namespace';
 
 function prefixed<Type extends string, Code extends string>(type: Type, reasons: Record<Code, Reason>) {
   const entries = Object.entries(reasons).map(([code, reason]) => [`${type}-${code}`, reason]);

@@ -1,8 +1,9 @@
 // Pairs what Git and the ledger have of one kind, which a row needs to know of the others.
 
 import type { ContextOf } from '../../core/context.js';
-import type { CommonIntent, IntentOf } from '../../core/intent.js';
+import type { IntentOf } from '../../core/intent.js';
 import type { CommonLedger } from '../../core/ledger.js';
+import { memoized } from '../../core/memo.js';
 import { find, isKnown } from './identity.js';
 import type { OwnedKind, Shape } from './types.js';
 
@@ -13,44 +14,26 @@ export interface OwnedRow<T extends Shape> {
   readonly entry?: T['entry'] | undefined;
 }
 
-/** Every row asks about the others, so an intent's specs are keyed once. */
-const keyed = new WeakMap<CommonIntent, Map<string, unknown>>();
+/** Every row asks about the others, so a kind's specs are keyed once for an intent, and paired once with each ledger. */
+const keyed = memoized(<T extends Shape>(kind: OwnedKind<T>) =>
+  memoized((intent: IntentOf<T>) => {
+    const specs = new Map(kind.specs(intent).map((spec) => [kind.keyOf(kind.entryOf(spec, intent)), spec]));
+    const absent = [...specs].filter(([, spec]) => spec.absentId !== undefined);
+    return memoized((_: CommonLedger, context: ContextOf<T>) => {
+      const rows = Object.entries(kind.entries(context)).map(([key, entry]) => ({ key, entry }));
+      return { specs, absent, outOfGit: rows.filter(({ key }) => !specs.has(key)) };
+    });
+  }),
+);
 
-export function specsByKey<T extends Shape>(kind: OwnedKind<T>, intent: IntentOf<T>): ReadonlyMap<string, T['owned']> {
-  const ofIntent = keyed.get(intent) ?? new Map<string, unknown>();
-  keyed.set(intent, ofIntent);
-  if (!ofIntent.has(kind.type))
-    ofIntent.set(kind.type, new Map(kind.specs(intent).map((spec) => [kind.keyOf(kind.entryOf(spec, intent)), spec])));
-  return ofIntent.get(kind.type) as ReadonlyMap<string, T['owned']>;
+/** Git's `specs` by key, those that it marks `absent`, and the rows that only the ledger has. */
+export function survey<T extends Shape>(kind: OwnedKind<T>, context: ContextOf<T>) {
+  return keyed(kind)(context.intent)(context.ledger, context);
 }
 
-interface Survey<T extends Shape> {
-  readonly intent: IntentOf<T>;
-  /** The rows that the ledger has and Git does not. */
-  readonly outOfGit: readonly { readonly key: string; readonly entry: T['entry'] }[];
-  readonly absent: readonly [key: string, spec: T['owned']][];
-}
-
-/** Likewise, each state of the ledger is paired with Git once. */
-const surveys = new WeakMap<CommonLedger, Map<string, unknown>>();
-
-export function survey<T extends Shape>(kind: OwnedKind<T>, context: ContextOf<T>): Survey<T> {
-  const { intent, ledger } = context;
-  const ofLedger = surveys.get(ledger) ?? new Map<string, unknown>();
-  const known = ofLedger.get(kind.type) as Survey<T> | undefined;
-  if (known?.intent === intent) return known;
-  const specs = specsByKey(kind, intent);
-  const outOfGit = Object.entries(kind.entries(context)).flatMap(([key, entry]) =>
-    specs.has(key) ? [] : { key, entry },
-  );
-  const made = { intent, outOfGit, absent: [...specs].filter(([, spec]) => spec.absentId !== undefined) };
-  surveys.set(ledger, ofLedger.set(kind.type, made));
-  return made;
-}
-
-/** The same for namesakes on any server, because two addresses may be one server. */
-export function nameKeyOf<T extends Shape>(kind: OwnedKind<T>, entry: T['entry']): string {
-  return kind.keyOf({ ...entry, server: '' });
+/** Whether they have one name on any servers, because two addresses may be one server. */
+export function areNamesakes<T extends Shape>({ keyOf }: OwnedKind<T>, one: T['entry'], other: T['entry']): boolean {
+  return keyOf({ ...one, server: other.server }) === keyOf(other);
 }
 
 /** Whether Git declares the entry's object at another address of the same server. */
@@ -61,16 +44,10 @@ function isSameObject<T extends Shape>(
   former: T['entry'],
 ) {
   if (spec.name !== former.name) return false;
-  const { intent } = context;
-  const declared = kind.entryOf(spec, intent);
-  if (nameKeyOf(kind, declared) !== nameKeyOf(kind, former)) return false;
-  const seen = find(
-    kind,
-    context,
-    { ...kind.entries(context)[kind.keyOf(declared)], ...declared },
-    { state: 'idle' },
-    false,
-  );
+  const declared = kind.entryOf(spec, context.intent);
+  if (!areNamesakes(kind, declared, former)) return false;
+  const there = { ...kind.entries(context)[kind.keyOf(declared)], ...declared };
+  const seen = find(kind, context, there, { state: 'idle' }, false);
   if (seen.state !== 'live') return false;
   return former.assumed ? connectionName(former) === connectionName(declared) : isKnown(former, seen);
 }

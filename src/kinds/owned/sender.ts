@@ -2,26 +2,24 @@
 import * as z from 'zod';
 import type { Harmless } from '../../core/action.js';
 import type { ContextOf } from '../../core/context.js';
-import type { CommonIntent } from '../../core/intent.js';
+import { raised } from '../../core/guard.js';
+import type { IntentOf } from '../../core/intent.js';
 import type { ItemOf } from '../../core/item.js';
-import type { Blocker, Destination, LeaverOf, Obstacle } from '../../core/neighbours.js';
+import type { Blocker, Destination, Obstacle } from '../../core/neighbours.js';
 import { lookAt } from './operation.js';
-import { currentEntry, specsByKey } from './rows.js';
-import { labelOf, type OwnedKind, type OwnedSpec, ownedEntrySchema, ownedItem, type Shape } from './types.js';
+import { currentEntry, survey } from './rows.js';
+import { type OwnedKind, ownedEntrySchema, type Shape, wordsFor } from './types.js';
 import { judge } from './verdict.js';
 
-export interface SenderSpec extends OwnedSpec {
-  readonly connection?: string | undefined;
-  readonly temporalNamespace: string;
-}
-
-export const senderSpecFields = {
+export const senderSpecSchema = z.object({
   name: z.string(),
   connection: z.string().optional(),
   temporalNamespace: z.string(),
   policy: z.enum(['delete', 'retain']).optional(),
   takeOverFrom: z.string().optional(),
-};
+});
+
+export type SenderSpec = z.infer<typeof senderSpecSchema>;
 
 export const senderEntrySchema = ownedEntrySchema.extend({
   connection: z.string().optional(),
@@ -33,22 +31,25 @@ export type SenderEntry = z.infer<typeof senderEntrySchema>;
 /** How the `TemporalSync` limits a kind's deletes, where it does not leave that to the default. */
 export const deleteLimitSchema = z.object({ maxDeletes: z.number().min(0) }).optional();
 
-type Named<T extends Shape> = Pick<OwnedKind<T>, 'type' | 'noun'>;
-
-/** The connection that now has the entry's address: it may have been renamed. */
-export function connectionTo({ connections }: CommonIntent, { server, connection }: SenderEntry): string | undefined {
-  const there = connections.filter(({ hostPort }) => hostPort === server);
-  return (there.find(({ name }) => name === connection) ?? there[0])?.name;
+export interface SenderShape extends Shape {
+  readonly spec: SenderSpec;
+  readonly owned: SenderSpec;
+  readonly entry: SenderEntry;
 }
 
-function waiting<T extends Shape>(
-  kind: Named<T>,
+export interface Sender<T extends SenderShape> extends OwnedKind<T> {
+  destinationOf(spec: T['owned']): Destination;
+  /** Corrects a drift. If that `isHeld`, it writes only what cannot send work astray, which may be nothing. */
+  update(spec: T['owned'], live: T['live'], isHeld: boolean): (T['action'] & Harmless) | undefined;
+}
+
+function waiting<T extends SenderShape>(
+  kind: Sender<T>,
   spec: SenderSpec,
   what: string,
-  { type, condition }: Obstacle,
+  obstacle: Obstacle,
 ): ItemOf<T> {
-  const label = labelOf(kind, spec);
-  const say = (reason: string, message: string) => ({ reason: `${kind.type}-${reason}` as T['reason'], message });
+  const [{ label, say }, { type, condition }] = [wordsFor(kind, spec), obstacle];
   if (type === 'unknown-namespace') {
     const message = `${label} needs the Temporal namespace "${spec.temporalNamespace}", which does not exist. Correct temporalNamespace, or declare the namespace.`;
     return say('unknown-namespace', message);
@@ -59,14 +60,13 @@ function waiting<T extends Shape>(
 }
 
 /** What a create waits for. With `isUnread`, only its namespace counts: Cloud does not answer for one that is still to be created. */
-export function waitingToCreate<T extends Shape>(
-  kind: Named<T>,
+export function waitingToCreate<T extends SenderShape>(
+  kind: Sender<T>,
   context: ContextOf<T>,
-  spec: SenderSpec,
-  destination: Destination,
+  spec: T['owned'],
   isUnread: boolean,
 ): ItemOf<T> | undefined {
-  const obstacle = context.obstacleTo(destination, true);
+  const obstacle = context.obstacleTo(kind.destinationOf(spec), true);
   return obstacle && (!isUnread || obstacle.type === 'namespace')
     ? waiting(kind, spec, 'created', obstacle)
     : undefined;
@@ -80,54 +80,83 @@ export interface Drift {
   readonly redirects: boolean;
 }
 
-/** Corrects a drift. When `update` is told that it is held, it writes only what cannot send work astray, which may be nothing. */
-export function correcting<T extends Shape>(
-  kind: Named<T>,
+export function correcting<T extends SenderShape>(
+  kind: Sender<T>,
   context: ContextOf<T>,
-  spec: SenderSpec,
-  destination: Destination,
+  spec: T['owned'],
+  live: T['live'],
   { differences, redirects }: Drift,
-  update: (isHeld: boolean) => (T['action'] & Harmless) | undefined,
 ): ItemOf<T>[] {
   if (differences.length === 0) return [];
-  const [label, changes] = [labelOf(kind, spec), differences.join('; ')];
-  const obstacle = redirects ? context.obstacleTo(destination, false) : undefined;
-  const action = update(obstacle !== undefined);
+  const [{ label, say }, changes] = [wordsFor(kind, spec), differences.join('; ')];
+  const obstacle = redirects ? context.obstacleTo(kind.destinationOf(spec), false) : undefined;
+  const action = kind.update(spec, live, obstacle !== undefined);
   const message = obstacle
     ? `Makes those changes to ${label} that need not wait.`
     : `Brings ${label} in line with Git: ${changes}.`;
   return [
-    ...(action ? [{ ...ownedItem(kind, 'update', message), action }] : []),
+    ...(action ? [{ ...say('update', message), action }] : []),
     ...(obstacle ? [waiting(kind, spec, `changed (${changes})`, obstacle)] : []),
   ];
 }
 
-/** It goes with its namespace, whose server may never answer for it again. So our delete of that forgets it. */
-export function leaverOf<T extends Shape>(
-  { table, noun }: Pick<OwnedKind<T>, 'table' | 'noun'>,
-  key: string,
-  entry: SenderEntry,
-): LeaverOf<T> {
-  const { name, server, connection = '', temporalNamespace } = entry;
-  const namespaceDeleted = { table, key };
+/** The members of a `Kind` that are alike for every sender. */
+export function partsOf<T extends SenderShape>(kind: Sender<T>) {
+  const { table, noun, keyOf, entryOf, limitField, limits } = kind;
   return {
-    label: `${noun} ${name}`,
-    server,
-    connection,
-    temporalNamespace,
-    namespaceDeleted,
-    inUseUntil: () => undefined,
+    planner: {
+      name: table,
+      key: (spec: T['owned'], intent: IntentOf<T>) => keyOf(entryOf(spec, intent)),
+      entryFromBase: (spec: T['owned'], base: IntentOf<T>) => ({
+        ...entryOf(spec, base),
+        owner: base.identity,
+        assumed: true as const,
+      }),
+    },
+    asResident: ({ name, connection, temporalNamespace: namespace }: SenderSpec) => ({
+      label: `${noun} ${name}`,
+      connection,
+      namespace,
+    }),
+    report: {
+      section: `Every ${noun}, with removed ones.`,
+      keyOf,
+      nameOf: ({ name }: SenderSpec) => name,
+      placeOf: ({ name, temporalNamespace }: SenderSpec) => ({ name, temporalNamespace }),
+      declaration(spec: T['owned'], intent: IntentOf<T>) {
+        const { name, server, temporalNamespace, policy } = entryOf(spec, intent);
+        return {
+          name,
+          server,
+          temporalNamespace,
+          removal: REMOVALS[policy ?? 'unset'],
+          removalDeletes: policy !== 'retain',
+        };
+      },
+    },
+    weakenedInPackage: (base: IntentOf<T>, head: IntentOf<T>) =>
+      raised(
+        limitField,
+        [limits(base).maxDeletes, limits(head).maxDeletes],
+        `One commit can delete more ${noun}s at once.`,
+      ),
   };
 }
 
+const REMOVALS = {
+  delete: 'It is deleted.',
+  retain: 'It stays in Temporal, because its deletion policy is retain.',
+  unset: 'If this package created it, it is deleted.',
+};
+
 /** What this package will do with the object under a ledger key. */
 export function fateOf<T extends Shape>(kind: OwnedKind<T>, context: ContextOf<T>, key: string): Blocker['fate'] {
-  const [spec, stored] = [specsByKey(kind, context.intent).get(key), kind.entries(context)[key]];
+  const [spec, stored] = [survey(kind, context).specs.get(key), kind.entries(context)[key]];
   if (!spec && !stored) return 'not-ours';
   if (spec && !context.teardown) return stored?.borrowedFrom === undefined ? 'stays' : 'not-ours';
   const { entry } = currentEntry(kind, context, { key, spec, entry: stored });
   const verdict = judge(kind, context, spec, lookAt(kind, context, entry, true));
   if ('live' in verdict) return entry.grace && kind.isWorking?.(verdict.live) === false ? 'idled' : 'goes';
   if (verdict.terms?.policy !== 'retain') return 'goes';
-  return verdict.items.some(({ reason }) => reason === ownedItem(kind, 'not-ours', '').reason) ? 'not-ours' : 'stays';
+  return verdict.items.some(({ reason }) => reason === `${kind.type}-not-ours`) ? 'not-ours' : 'stays';
 }

@@ -10,7 +10,7 @@ import { type Parsed, textField } from '../../core/schema-fields.js';
 import { policyOf } from './identity.js';
 import { decodeMarks } from './marks.js';
 import type { OwnedRow } from './rows.js';
-import type { SenderEntry, SenderSpec } from './sender.js';
+import type { SenderShape } from './sender.js';
 import type { OwnedDecision, OwnedKind, OwnedSpec, Shape } from './types.js';
 
 /** Public: part of the JSON report. */
@@ -34,7 +34,7 @@ export function summariseTerms<T extends Shape>({ entry, sighting, terms }: Owne
   return { owner: marks?.owner, acquired, policy };
 }
 
-export function summariseOwned<T extends Shape & { entry: SenderEntry }>(
+export function summariseOwned<T extends SenderShape>(
   { teardown }: ContextOf<T>,
   row: OwnedRow<T>,
   decision: OwnedDecision<T>,
@@ -60,13 +60,9 @@ export function describeOwned({ origin, exists, acquired, policy }: OwnedSummary
 }
 
 /** A drift that is due at BASE too has the same reason as a change, so the two sides of Git tell them apart. */
-export function withCauses<T extends Shape & { entry: SenderEntry }>(
+export function withCauses<T extends SenderShape>(
   kind: OwnedKind<T>,
-  {
-    row,
-    head,
-    base,
-  }: { readonly row: OwnedSummary; readonly head: IntentOf<T>; readonly base: IntentOf<T> | undefined },
+  { row, head, base }: { row: OwnedSummary; head: IntentOf<T>; base: IntentOf<T> | undefined },
   effects: EffectOf<T>[],
 ): EffectOf<T>[] {
   const specIn = (intent: IntentOf<T> | undefined) =>
@@ -78,23 +74,7 @@ export function withCauses<T extends Shape & { entry: SenderEntry }>(
   return effects.map((effect) => (effect.verdict === 'keep' ? effect : { ...effect, cause: 'change' }));
 }
 
-const REMOVALS = {
-  delete: 'It is deleted.',
-  retain: 'It stays in Temporal, because its deletion policy is retain.',
-  unset: 'If this package created it, it is deleted.',
-};
-
-export function declareOwned({ name, temporalNamespace, policy }: SenderSpec, server: string) {
-  return { name, server, temporalNamespace, removal: REMOVALS[policy ?? 'unset'], removalDeletes: policy !== 'retain' };
-}
-
-export function weakenedOwnership({
-  before,
-  after,
-}: {
-  readonly before: OwnedSpec;
-  readonly after: OwnedSpec;
-}): Weakening[] {
+export function weakenedOwnership({ before, after }: Record<'before' | 'after', OwnedSpec>): Weakening[] {
   const takesMore = after.takeOverFrom !== undefined && after.takeOverFrom !== before.takeOverFrom;
   return [
     ...weakenedIf(
@@ -110,10 +90,6 @@ export function weakenedOwnership({
       'It can be taken from the package that owns it.',
     ),
   ];
-}
-
-export function withoutTakeOver<Spec extends OwnedSpec>(spec: Spec): Spec {
-  return { ...spec, takeOverFrom: undefined };
 }
 
 /** Public: part of what `scan` prints. */

@@ -197,11 +197,9 @@ export interface OwnedDecision<T extends Shape> {
   readonly mayGo?: boolean;
 }
 
-export function ownedItem<T extends Shape>({ type }: Pick<OwnedKind<T>, 'type'>, reason: OwnedReason, message: string) {
-  return { reason: `${type}-${reason}` as T['reason'], message };
-}
-
-/** Such as `Namespace shop`, for the start of a sentence. */
-export function labelOf({ noun }: { readonly noun: string }, { name }: { readonly name: string }): string {
-  return `${noun.replace(/^./, (first) => first.toUpperCase())} ${name}`;
+/** How messages speak of one object: `named` is such as `namespace shop`, and `label` starts a sentence. */
+export function wordsFor<T extends Shape>({ type, noun }: Pick<OwnedKind<T>, 'type' | 'noun'>, { name }: OwnedSpec) {
+  const named = `${noun} ${name}`;
+  const say = (reason: OwnedReason, message: string) => ({ reason: `${type}-${reason}` as T['reason'], message });
+  return { named, label: named.replace(/^./, (first) => first.toUpperCase()), say };
 }

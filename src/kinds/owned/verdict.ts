@@ -7,18 +7,15 @@ import { checkProof, GONE_AFTER, showsGone } from '../../core/proof.js';
 import { isHeldByUs, withdrawn } from '../../core/tenure.js';
 import { withoutUs } from './borrowing.js';
 import { HELD_BY_ANOTHER, planUnheld } from './claiming.js';
-import { identify, isBlank, isKnown, marking, noteDenial, type Ownership, ownershipOf, policyOf } from './identity.js';
+import { type Existing, examine } from './existing.js';
+import { isBlank, isKnown, policyOf } from './identity.js';
 import type { Marks } from './marks.js';
 import { isDeleting, type Look } from './operation.js';
 import type { OwnedReason } from './reasons.js';
-import { type Found, labelOf, type OwnedDecision, type OwnedKind, ownedItem, type Shape } from './types.js';
+import { type OwnedDecision, type OwnedKind, type Shape, wordsFor } from './types.js';
 
-/** It exists, and is to be deleted once nothing holds that back. */
-export interface Doomed<T extends Shape> extends Found<T> {
-  readonly ownership: Ownership;
-}
-
-export type Verdict<T extends Shape> = OwnedDecision<T> | Doomed<T>;
+/** One that is given as it exists is to be deleted, once nothing holds that back. */
+export type Verdict<T extends Shape> = OwnedDecision<T> | Existing<T>;
 
 const STAYS = { policy: 'retain' } as const;
 
@@ -31,8 +28,8 @@ export function judge<T extends Shape>(
 ): Verdict<T> {
   const isAbsent = spec?.absentId !== undefined;
   const entry: T['entry'] = stored.absent && !isAbsent ? { ...stored, policy: 'retain', claimed: undefined } : stored;
-  const label = labelOf(kind, entry);
-  const say = (reason: OwnedReason, message: string) => ({ entry, items: [ownedItem(kind, reason, message)] });
+  const { label, named, say } = wordsFor(kind, entry);
+  const only = (reason: OwnedReason, message: string) => ({ entry, items: [say(reason, message)] });
   if (sighting.state === 'live') {
     if (isAbsent && spec.absentId !== sighting.live.id)
       return refuseAbsent(kind, entry, `its id is ${sighting.live.id}, and Git names ${spec.absentId}`);
@@ -40,21 +37,16 @@ export function judge<T extends Shape>(
       const why = entry.identity
         ? 'it is not the one that this package had'
         : 'this package has no record of owning it';
-      return { ...say('not-ours', `${label} is left alone, because ${why}.`), forget: true, terms: STAYS };
+      return { ...only('not-ours', `${label} is left alone, because ${why}.`), forget: true, terms: STAYS };
     }
-    const { live } = sighting;
-    const seen = noteDenial(context, identify(kind, { ...entry, missingSince: undefined }, sighting), live);
-    return judgeLive(kind, context, spec, { entry: seen, live });
+    const takeOverFrom = isAbsent ? spec.takeOverFrom : undefined;
+    return judgeLive(examine(kind, context, { ...entry, missingSince: undefined }, sighting, takeOverFrom), isAbsent);
   }
 
-  if (
-    sighting.state === 'unconnected' &&
-    entry.borrowedFrom !== undefined &&
-    entry.owner !== undefined &&
-    !entry.taken
-  ) {
+  const isBorrower = entry.borrowedFrom !== undefined && entry.owner !== undefined && !entry.taken;
+  if (sighting.state === 'unconnected' && isBorrower) {
     const message = `${label} stays, but this package’s mark as a borrower cannot be taken off it without a connection to ${entry.server}.`;
-    return { ...say('borrowed', message), terms: STAYS };
+    return { ...only('borrowed', message), terms: STAYS };
   }
   // After a passing NOT_FOUND, our mark as a borrower would hold back its owner's delete for good.
   if (!isAbsent && entry.borrowedFrom !== undefined && sighting.state === 'missing')
@@ -67,17 +59,17 @@ export function judge<T extends Shape>(
   }
   const isUnknown = isBlank(entry) && !entry.assumed && !isAbsent;
   if (isUnknown && sighting.state !== 'missing')
-    return { ...say('not-ours', `This package has no ${kind.noun} ${entry.name} left to delete.`), forget: true };
+    return { ...only('not-ours', `This package has no ${named} left to delete.`), forget: true };
   switch (sighting.state) {
     case 'unsettled':
       return { entry, items: [sighting.item], mayGo: !isDeleting(entry) };
     case 'unconnected': {
       const message = `${label} is to be deleted, but the package has no connection to ${entry.server} any more.`;
-      return { ...say('connection-gone', message), mayGo: true };
+      return { ...only('connection-gone', message), mayGo: true };
     }
     case 'failed':
       return {
-        ...say('removal-unreadable', `${label} could not be read at ${entry.server}: ${sighting.error}`),
+        ...only('removal-unreadable', `${label} could not be read at ${entry.server}: ${sighting.error}`),
         mayGo: true,
       };
     case 'missing':
@@ -91,8 +83,8 @@ function planGone<T extends Shape>(
   entry: T['entry'],
   because: 'deleted' | 'never-made' | undefined,
 ): OwnedDecision<T> {
-  const [named, read] = [`${kind.noun} ${entry.name}`, kind.readOf(context, entry)];
-  const gone = { entry, forget: true, items: [ownedItem(kind, 'gone', `${labelOf(kind, entry)} does not exist.`)] };
+  const [{ label, named, say }, read] = [wordsFor(kind, entry), kind.readOf(context, entry)];
+  const gone = { entry, forget: true, items: [say('gone', `${label} does not exist.`)] };
   if (because || !read || isBlank(entry)) return { ...gone, isDeleted: because === 'deleted' };
   const missingSince = entry.missingSince ?? context.now;
   const proof = [showsGone(read, named, missingSince)];
@@ -102,10 +94,11 @@ function planGone<T extends Shape>(
   }
   const until = missingSince + GONE_AFTER;
   const message = `The server does not show ${named}. It counts as gone if that still holds at ${formatTime(until)}.`;
-  return { entry: { ...entry, missingSince }, mayGo: true, items: [{ ...ownedItem(kind, 'missing', message), until }] };
+  return { entry: { ...entry, missingSince }, mayGo: true, items: [{ ...say('missing', message), until }] };
 }
 
 function retained<T extends Shape>(kind: OwnedKind<T>, entry: T['entry']): ItemOf<T> {
+  const { label, say } = wordsFor(kind, entry);
   const why =
     entry.borrowedFrom !== undefined
       ? `it was borrowed from ${entry.borrowedFrom}`
@@ -114,77 +107,67 @@ function retained<T extends Shape>(kind: OwnedKind<T>, entry: T['entry']): ItemO
         : entry.policy
           ? 'its policy is retain'
           : 'it was adopted, not created';
-  return ownedItem(kind, 'retained', `${labelOf(kind, entry)} stays, because ${why}.`);
+  return say('retained', `${label} stays, because ${why}.`);
 }
 
 /** `absent` stays in Git, so what the ledger knew stays too. Its clock starts anew once the manifest is right. */
 function refuseAbsent<T extends Shape>(kind: OwnedKind<T>, entry: T['entry'], why: string): OwnedDecision<T> {
-  const item = ownedItem(kind, 'absent-refused', `${labelOf(kind, entry)} is left alone, because ${why}.`);
+  const { label, say } = wordsFor(kind, entry);
+  const item = say('absent-refused', `${label} is left alone, because ${why}.`);
   return { entry: { ...entry, leftAt: undefined }, terms: STAYS, items: [item] };
 }
 
-function judgeLive<T extends Shape>(
-  kind: OwnedKind<T>,
-  context: ContextOf<T>,
-  spec: T['owned'] | undefined,
-  found: Found<T>,
-): Verdict<T> {
-  const { entry, live } = found;
-  const [label, isAbsent] = [labelOf(kind, entry), spec?.absentId !== undefined];
-  const ownership = ownershipOf(kind, context, found, isAbsent ? spec?.takeOverFrom : undefined);
-  const { marks, ours, other, isRecorded } = ownership;
+function judgeLive<T extends Shape>(object: Existing<T>, isAbsent: boolean): Verdict<T> {
+  const { kind, context, entry, live, marks, ours, other, isRecorded, label, say } = object;
   const isMarked =
     marks.owner !== undefined &&
     !(live.isFirstMark && (entry.remarked || other !== undefined || ![ours, entry.owner].includes(marks.owner)));
   /** Records the parting on the object, and then forgets it. */
-  function part(item: ItemOf<T>, wanted: Marks = withoutUs(context, entry, ownership)): OwnedDecision<T> {
-    const why = ownedItem(kind, 'return', `${label} left Git and stays, so that is recorded in its marks.`);
-    const write = isMarked && !entry.assumed && marking(kind, context, found, wanted, why);
-    const busy = write && kind.whyNotWritten?.(context, found, true);
+  function part(item: ItemOf<T>, wanted: Partial<Marks> = withoutUs(object)): OwnedDecision<T> {
+    const why = say('return', `${label} left Git and stays, so that is recorded in its marks.`);
+    const write = isMarked && !entry.assumed && object.marking(wanted, why);
+    const busy = write && kind.whyNotWritten?.(context, object, true);
     return write
       ? { entry, terms: STAYS, items: [busy || write, item] }
       : { entry, forget: true, terms: STAYS, items: [item] };
   }
   const leave = (why: string) =>
-    isAbsent
-      ? refuseAbsent(kind, entry, why)
-      : part(ownedItem(kind, 'not-ours', `${label} is left alone, because ${why}.`));
+    isAbsent ? refuseAbsent(kind, entry, why) : part(say('not-ours', `${label} is left alone, because ${why}.`));
 
   if (other !== undefined && (isAbsent || entry.taken || entry.borrowedFrom === undefined))
     return leave(`it belongs to ${other}`);
   if (entry.borrowedFrom !== undefined && !isAbsent) {
     // Its owner has let it go, so it has moved to this package, which was promised that it stays.
     const isKept = entry.policy !== 'delete' && marks.leftAt !== undefined && marks.terms;
-    const wanted = withoutUs(context, entry, ownership);
-    return part(retained(kind, entry), isKept ? { ...wanted, terms: { ...isKept, ...STAYS } } : wanted);
+    return part(retained(kind, entry), { ...withoutUs(object), ...(isKept && { terms: { ...isKept, ...STAYS } }) });
   }
 
   // A diff has no ledger, so it takes something that a package may have created, with no policy on it, for our own create.
   const guess = entry.assumed && (marks.creation ?? kind.operationsOf?.(context, entry)) ? 'created' : undefined;
   if (!isMarked) {
-    if (isAbsent) return { ...found, ownership };
+    if (isAbsent) return object;
     if (entry.policy === 'retain' || (policyOf(entry) === 'retain' && !guess)) return part(retained(kind, entry));
     if (entry.owner !== undefined && !entry.assumed) return leave('it no longer has this package’s owner mark');
     // Only a create can stand in for a mark: the entry of an adoption may be from a typo, or from a sync that then failed.
     const isOurs = entry.identity?.acquired === 'created' || guess;
-    return isOurs ? { ...found, ownership } : leave('it never had this package’s owner mark');
+    return isOurs ? object : leave('it never had this package’s owner mark');
   }
 
   const isAdopted = entry.identity?.acquired === 'adopted' && entry.owner !== undefined && !entry.assumed;
   const acquired = isAdopted ? 'adopted' : (marks.terms?.acquired ?? guess);
   const regained = { ...entry, identity: entry.identity && { ...entry.identity, ...(acquired && { acquired }) } };
   const isToStay = !isAbsent && (policyOf(regained) === 'retain' || marks.terms?.policy === 'retain');
-  const isTakenOver = isAbsent && ownership.takesFrom(marks.owner);
+  const isTakenOver = isAbsent && object.takesFrom(marks.owner);
   if (!isTakenOver && !isHeldByUs(context, marks.tenure, isRecorded)) {
     if (isToStay) return leave(HELD_BY_ANOTHER);
-    const verdict = planUnheld(kind, context, { entry: regained, live }, ownership, isAbsent);
+    const verdict = planUnheld({ ...object, entry: regained }, isAbsent);
     if (verdict !== undefined) return typeof verdict === 'string' ? leave(verdict) : verdict;
   }
-  if (!isToStay) return { entry: regained, live, ownership };
+  if (!isToStay) return { ...object, entry: regained };
   const item =
     policyOf(regained) === 'retain'
       ? retained(kind, regained)
-      : ownedItem(kind, 'retained', `${label} stays, because its marks in Temporal say that its policy is retain.`);
+      : say('retained', `${label} stays, because its marks in Temporal say that its policy is retain.`);
   const tenure = withdrawn(context, marks.tenure) ?? marks.tenure;
-  return part(item, { ...marks, tenure, terms: { ...STAYS, acquired: 'adopted' }, leftAt: undefined });
+  return part(item, { tenure, terms: { ...STAYS, acquired: 'adopted' }, leftAt: undefined });
 }

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import type { ReadRules } from '../../core/kind.js';
 import type { KindOf } from '../kind.js';
-import { deleteLimitSchema, senderSpecFields } from '../owned/sender.js';
+import { deleteLimitSchema } from '../owned/sender.js';
 import { manifest } from './manifest/index.js';
 import { planner } from './plan/index.js';
 import { diff, report } from './report.js';
-import { type ScheduleReads, type ScheduleTypes, scheduleEntrySchema, settingsSchema } from './types.js';
+import { type ScheduleReads, type ScheduleTypes, scheduleEntrySchema, storedScheduleSchema } from './types.js';
 
 export const schedules: KindOf<ScheduleTypes> = {
   ...planner,
@@ -15,14 +15,8 @@ export const schedules: KindOf<ScheduleTypes> = {
   diff,
   stored: {
     entry: scheduleEntrySchema,
-    decode({ parse }) {
-      const schedule = settingsSchema.extend({
-        ...senderSpecFields,
-        connection: z.string(),
-        adopt: z.literal(true).optional(),
-      });
-      return parse(z.object({ schedules: z.array(schedule).optional(), scheduleDeletion: deleteLimitSchema }));
-    },
+    decode: ({ parse }) =>
+      parse(z.object({ schedules: z.array(storedScheduleSchema).optional(), scheduleDeletion: deleteLimitSchema })),
   },
   reads: {
     schedule: {},

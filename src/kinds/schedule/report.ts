@@ -1,8 +1,8 @@
-import { addressOf } from '../../core/context.js';
 import { summaryEffect } from '../../core/effect.js';
-import { raised, weakenedIf } from '../../core/guard.js';
+import { weakenedIf } from '../../core/guard.js';
 import type { Comparison, KindDiff, KindReport, SpecChange } from '../kind.js';
-import { declareOwned, describeOwned, weakenedOwnership, withCauses, withoutTakeOver } from '../owned/summary.js';
+import { partsOf } from '../owned/sender.js';
+import { describeOwned, weakenedOwnership, withCauses } from '../owned/summary.js';
 import { changedFields, describeChange, wantedOf } from './plan/changes.js';
 import { owned } from './plan/rules.js';
 import { showNextTimes } from './plan/times.js';
@@ -50,11 +50,8 @@ function offlineEffects({ before, after }: SpecChange<ScheduleTypes>): Effect[] 
 }
 
 export const report: KindReport<ScheduleTypes> = {
-  section: 'Every Schedule, with removed ones.',
+  ...partsOf(owned).report,
   schema: summarySchema,
-  keyOf: (summary) => owned.keyOf(summary),
-  nameOf: ({ name }) => name,
-  placeOf: ({ name, temporalNamespace }) => ({ name, temporalNamespace }),
   describe(row) {
     const { title, facts } = describeOwned(row, `in ${row.temporalNamespace}`);
     const starts =
@@ -63,7 +60,6 @@ export const report: KindReport<ScheduleTypes> = {
         : [`starts ${row.workflowType} on ${row.taskQueue}${row.paused ? ', but is paused' : ''}`];
     return { title, facts: [...facts, ...starts, ...describeLoss(row), ...describeTimes(row)] };
   },
-  declaration: (schedule, intent) => declareOwned(schedule, addressOf(intent, schedule.connection)),
 };
 
 export const diff: KindDiff<ScheduleTypes> = {
@@ -77,13 +73,8 @@ export const diff: KindDiff<ScheduleTypes> = {
       'An unmarked Schedule of this ID is overwritten whatever it starts, and that cannot be undone.',
     ),
   ],
-  withoutPermissions: (schedule) => ({ ...withoutTakeOver(schedule), adopt: undefined }),
-  weakenedInPackage: (base, head) =>
-    raised(
-      owned.limitField,
-      [owned.limits(base).maxDeletes, owned.limits(head).maxDeletes],
-      'One commit can delete more Schedules at once.',
-    ),
+  withoutPermissions: (schedule) => ({ ...schedule, takeOverFrom: undefined, adopt: undefined }),
+  weakenedInPackage: partsOf(owned).weakenedInPackage,
   offlineEffects,
   describeNew: (schedule) =>
     describeTimes({ next: showNextTimes(schedule, Date.now()), timeZone: schedule.timeZone ?? USUAL.timeZone }),

@@ -9,7 +9,7 @@ import type { KindTypes } from '../../core/kind-types.js';
 import { GROUP } from '../../core/labels.js';
 import type { Namespaces } from '../../core/neighbours.js';
 import type { Parsed } from '../../core/schema-fields.js';
-import { type SenderSpec, senderEntrySchema } from '../owned/sender.js';
+import { senderEntrySchema, senderSpecSchema } from '../owned/sender.js';
 import type { OwnedLive } from '../owned/types.js';
 import type { SCHEDULE_REASONS } from './reasons.js';
 import type { ScheduleSummary } from './summary.js';
@@ -85,11 +85,14 @@ export const settingsSchema = z.object({
 
 export type Settings = Parsed<typeof settingsSchema>;
 
-export interface Schedule extends SenderSpec, Settings {
-  readonly connection: string;
+export const storedScheduleSchema = settingsSchema.extend({
+  ...senderSpecSchema.shape,
+  connection: z.string(),
   /** It may overwrite an unmarked Schedule that starts something else. */
-  readonly adopt?: true | undefined;
-}
+  adopt: z.literal(true).optional(),
+});
+
+export type Schedule = Parsed<typeof storedScheduleSchema>;
 
 export const scheduleEntrySchema = senderEntrySchema.extend({
   /** When last seen it could fire only so many more times. Made again from Git, it would fire for ever. */

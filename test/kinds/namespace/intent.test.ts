@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { describeProblem } from '../../../src/core/problem.js';
 import { readNamespaces } from '../../../src/kinds/namespace/manifest/index.js';
-import { storedNamespaceSchema } from '../../../src/kinds/namespace/stored.js';
+import { storedNamespaceSchema } from '../../../src/kinds/namespace/spec.js';
 import { isOurNamespace, readStream } from '../../../src/manifests/krm/index.js';
 import { cloudNamespace, selfHosted, yaml } from './manifests.js';
 

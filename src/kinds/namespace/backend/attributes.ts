@@ -1,5 +1,5 @@
 import type { Strings } from '../../../core/labels.js';
-import { ATTRIBUTE_TYPES, type SearchAttributes } from '../types.js';
+import { ATTRIBUTE_TYPES, type SearchAttributes } from '../spec.js';
 
 // Both APIs number the types from 1, in the order of ATTRIBUTE_TYPES.
 

@@ -2,8 +2,9 @@ import proto, { type temporal } from '@temporalio/proto';
 import { millis } from '../../../clients/temporal/time.js';
 import { formatTime } from '../../../core/duration.js';
 import { marksInTags } from '../marks.js';
+import type { CloudSpec } from '../spec.js';
 import type { NamespaceState } from '../summary.js';
-import type { CloudSpec, LiveCloud } from '../types.js';
+import type { LiveCloud } from '../types.js';
 import { decodeAttributes, encodeAttributes } from './attributes.js';
 
 export type CloudNamespace = temporal.api.cloud.namespace.v1.INamespace;

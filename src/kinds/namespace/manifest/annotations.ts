@@ -3,7 +3,7 @@ import { GROUP, NAMESPACE_ANNOTATION as KEY } from '../../../core/labels.js';
 import type { Problem } from '../../../core/problem.js';
 import type { Resource } from '../../../manifests/krm/index.js';
 import { annotationProblem, checkAnnotationKeys, HARMLESS } from '../../../manifests/sync/annotations.js';
-import type { NamespaceKind } from '../types.js';
+import type { NamespaceKind } from '../spec.js';
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;

@@ -15,15 +15,8 @@ import { checkLayout } from '../../../manifests/sync/layout.js';
 import { checkConnection } from '../../../manifests/sync/owned.js';
 import { validate } from '../../../manifests/sync/validate.js';
 import type { KindManifest } from '../../kind.js';
-import {
-  type CloudSpec,
-  type NamespaceIntent,
-  type NamespaceKind,
-  type NamespaceTypes,
-  type OperatorNamespace,
-  type OurNamespace,
-  serverOf,
-} from '../types.js';
+import type { CloudSpec, NamespaceIntent, NamespaceKind, OperatorNamespace, OurNamespace } from '../spec.js';
+import { type NamespaceTypes, serverOf } from '../types.js';
 import { checkOperatorKeys, checkOurKeys, readAbsentId, readFlag } from './annotations.js';
 import { namespaceDocument } from './document.js';
 import { cloudName, cloudNamespaceSpecSchema, selfHostedName, temporalNamespaceSpecSchema } from './schema.js';

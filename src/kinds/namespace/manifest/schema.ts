@@ -4,7 +4,7 @@ import { GROUP } from '../../../core/labels.js';
 import { text } from '../../../manifests/sync/fields.js';
 import { duration, says } from '../../../manifests/sync/validate.js';
 import { isMarkTag } from '../marks.js';
-import { ATTRIBUTE_TYPES } from '../types.js';
+import { ATTRIBUTE_TYPES } from '../spec.js';
 
 const searchAttributes = z.record(text, z.enum(ATTRIBUTE_TYPES));
 const ATTRIBUTES = `Custom search attributes, name to type (${ATTRIBUTE_TYPES.join(', ')}). They are never removed or retyped.`;

@@ -4,19 +4,8 @@ import { type Fact, known, type Scope } from '../../../core/facts.js';
 import type { Strings } from '../../../core/labels.js';
 import { nextPoll } from '../../../core/operation.js';
 import type { Found } from '../../owned/types.js';
-import type {
-  CloudSpec,
-  Context,
-  Item,
-  Live,
-  LiveCloud,
-  LiveSelfHosted,
-  MtlsAuth,
-  NamespaceTypes,
-  OurNamespace,
-  SearchAttributes,
-  SelfHostedSpec,
-} from '../types.js';
+import type { CloudSpec, MtlsAuth, OurNamespace, SearchAttributes, SelfHostedSpec } from '../spec.js';
+import type { Context, Item, Live, LiveCloud, LiveSelfHosted, NamespaceTypes } from '../types.js';
 import { isNew, settling } from './find.js';
 import { errorOf } from './lookup.js';
 

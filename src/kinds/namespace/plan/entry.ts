@@ -1,6 +1,7 @@
 import { ledgerKey } from '../../../core/ledger.js';
 import type { NamespaceEntry } from '../entry.js';
-import { type Intent, type NamespaceIntent, serverOf } from '../types.js';
+import type { NamespaceIntent } from '../spec.js';
+import { type Intent, serverOf } from '../types.js';
 
 export function keyOf({ server, name }: NamespaceEntry): string {
   return ledgerKey(server, name);

@@ -1,3 +1,4 @@
+import { connectionAt } from '../../../core/context.js';
 import type { Fact } from '../../../core/facts.js';
 import type { NamespaceEntry } from '../entry.js';
 import type { Context, Live, LiveNamespace, NamespaceWork, Read } from '../types.js';
@@ -15,8 +16,7 @@ export function errorOf(fact: Fact<unknown>): string {
 
 /** The connection that now has the entry's address: it may have been renamed. */
 export function connectionOf({ intent }: Context, { connection }: NamespaceEntry): string | undefined {
-  const there = intent.connections.filter(({ hostPort }) => hostPort === connection?.hostPort);
-  return (there.find(({ name }) => name === connection?.name) ?? there[0])?.name;
+  return connectionAt(intent, connection?.hostPort, connection?.name);
 }
 
 /** The read that describes the namespace. Undefined if no connection leads to it. */

@@ -1,22 +1,32 @@
 import { addressOf } from '../../../core/context.js';
+import { itemsIn } from '../../../core/facts.js';
 import type { KindPlanner } from '../../../core/kind.js';
 import { ledgerKey } from '../../../core/ledger.js';
+import type { Home } from '../../../core/neighbours.js';
 import { editsOf, planOwned } from '../../owned/index.js';
-import { fateOf } from '../../owned/sender.js';
+import { ifMarked } from '../../owned/marked.js';
+import { survey } from '../../owned/rows.js';
+import { fateOf, partsOf } from '../../owned/sender.js';
 import { summariseOwned } from '../../owned/summary.js';
 import { NEXUS_ENDPOINT_REASONS } from '../reasons.js';
-import type { EndpointTypes } from '../types.js';
+import type { Context, EndpointTypes } from '../types.js';
 import { withLastWrite } from './cloud.js';
-import { marks } from './marked.js';
 import { owned } from './rules.js';
 
 export const planner: KindPlanner<EndpointTypes> = {
-  name: 'nexusEndpoints',
+  ...partsOf(owned).planner,
   dependsOn: ['namespaces', 'workers'],
   reasons: NEXUS_ENDPOINT_REASONS,
-  marks,
-  key: (endpoint, intent) => owned.keyOf(owned.entryOf(endpoint, intent)),
-  entryFromBase: (endpoint, base) => ({ ...owned.entryOf(endpoint, base), owner: base.identity, assumed: true }),
+  marks: {
+    homeOf: ({ cloud, connection, temporalNamespace: namespace }) => ({
+      connection: cloud ? undefined : connection,
+      namespace,
+    }),
+    markedIn: (context, home) =>
+      listIn(context, home).flatMap(({ key, name, marks }) =>
+        ifMarked(context.intent.identity, key, `Nexus endpoint ${name}`, marks),
+      ),
+  },
   plan(context, row) {
     const planned = planOwned(owned, context, row);
     if (!planned) return undefined;
@@ -36,30 +46,25 @@ export const planner: KindPlanner<EndpointTypes> = {
     };
   },
   neighbours: {
-    asResident: ({ name, connection, temporalNamespace }) => ({
-      label: `Nexus endpoint ${name}`,
-      connection,
-      namespace: temporalNamespace,
-    }),
+    asResident: partsOf(owned).asResident,
     blockersOf(context, { connection, namespace, isCloud }) {
-      const { intent } = context;
-      const server = isCloud ? intent.cloud?.hostPort : connection && addressOf(intent, connection);
-      if (server === undefined) return [];
-      const fact = context.look({ type: 'nexus-endpoints-to', namespace, ...(!isCloud && { connection }) });
-      const inGit = context.teardown ? [] : owned.specs(intent);
-      return (fact.state === 'known' ? fact.value : []).map((live) => {
-        const key = ledgerKey(server, '', live.name);
+      if (!isCloud && connection === undefined) return [];
+      return listIn(context, isCloud ? { namespace } : { connection, namespace }).map(({ key, name, target }) => {
         const fate = fateOf(owned, context, key);
-        const target = inGit.find((spec) => planner.key(spec, intent) === key)?.temporalNamespace;
-        const isMoving = fate === 'stays' && target !== undefined && target !== live.target?.namespace;
-        return {
-          type: owned.type,
-          noun: owned.noun,
-          name: live.name,
-          fate: isMoving ? 'moves' : fate,
-          isWaivable: false,
-        };
+        const wanted = context.teardown ? undefined : survey(owned, context).specs.get(key)?.temporalNamespace;
+        const isMoving = fate === 'stays' && wanted !== undefined && wanted !== target?.namespace;
+        return { type: owned.type, noun: owned.noun, name, fate: isMoving ? 'moves' : fate, isWaivable: false };
       });
     },
   },
 };
+
+/** Those that target the namespace. With no connection, they are Cloud's. */
+function listIn({ intent, look }: Context, home: Home) {
+  const server = home.connection === undefined ? intent.cloud?.hostPort : addressOf(intent, home.connection);
+  if (server === undefined) return [];
+  return itemsIn(look({ type: 'nexus-endpoints-to', ...home })).map((one) => ({
+    ...one,
+    key: ledgerKey(server, '', one.name),
+  }));
+}

@@ -1,12 +1,11 @@
 // What is particular to a Nexus endpoint. `kinds/owned` decides when each write is made.
 
 import type { Harmless } from '../../../core/action.js';
-import { addressOf } from '../../../core/context.js';
+import { addressOf, connectionAt } from '../../../core/context.js';
 import { NAMESPACE_ANNOTATION } from '../../../core/labels.js';
 import { ledgerKey } from '../../../core/ledger.js';
 import { nextPoll } from '../../../core/operation.js';
-import { connectionTo, correcting, type Drift, waitingToCreate } from '../../owned/sender.js';
-import type { OwnedKind } from '../../owned/types.js';
+import { correcting, type Drift, type Sender, waitingToCreate } from '../../owned/sender.js';
 import {
   type EndpointAction,
   type EndpointTypes,
@@ -26,11 +25,13 @@ const targetOf = ({ temporalNamespace: namespace, taskQueue }: NexusEndpoint) =>
 const describeTarget = (target: LiveEndpoint['target']) =>
   target ? `task queue ${target.taskQueue} in ${target.namespace}` : 'a URL';
 
-export function serverOf({ cloud, connection = '' }: NexusEndpoint, intent: Intent): string {
+function serverOf({ cloud, connection = '' }: NexusEndpoint, intent: Intent): string {
   return cloud ? (intent.cloud?.hostPort ?? '') : addressOf(intent, connection);
 }
 
-function differences(endpoint: NexusEndpoint, live: LiveEndpoint) {
+type Compared = Pick<LiveEndpoint, 'target' | 'description' | 'allowedCallers'>;
+
+function differences(endpoint: NexusEndpoint, live: Compared) {
   const { description, allowedCallers, temporalNamespace, taskQueue } = endpoint;
   return {
     target: live.target?.namespace !== temporalNamespace || live.target.taskQueue !== taskQueue,
@@ -39,7 +40,7 @@ function differences(endpoint: NexusEndpoint, live: LiveEndpoint) {
   };
 }
 
-export function compare(endpoint: NexusEndpoint, live: LiveEndpoint): Drift {
+export function compare(endpoint: NexusEndpoint, live: Compared): Drift {
   const { target, description, callers } = differences(endpoint, live);
   const words = [
     target && `target from ${describeTarget(live.target)} to ${describeTarget(targetOf(endpoint))}`,
@@ -64,7 +65,7 @@ function update(endpoint: NexusEndpoint, live: LiveEndpoint, isHeld: boolean): (
 const destinationOf = ({ connection, temporalNamespace: namespace, taskQueue: queue }: NexusEndpoint) =>
   ({ connection, namespace, queue, queueType: 'nexus' }) as const;
 
-export const owned: OwnedKind<EndpointTypes> = {
+export const owned: Sender<EndpointTypes> = {
   table: 'nexusEndpoints',
   type: 'nexus-endpoint',
   noun: 'Nexus endpoint',
@@ -84,7 +85,7 @@ export const owned: OwnedKind<EndpointTypes> = {
   readOf({ intent }, entry) {
     const read = { type: 'nexus-endpoint', namespace: entry.temporalNamespace, name: entry.name } as const;
     if (entry.cloud) return intent.cloud?.hostPort === entry.server ? read : undefined;
-    const connection = connectionTo(intent, entry);
+    const connection = connectionAt(intent, entry.server, entry.connection);
     return connection === undefined ? undefined : { ...read, connection };
   },
   operationsOf: ({ look }, { cloud, temporalNamespace: namespace }) =>
@@ -93,6 +94,8 @@ export const owned: OwnedKind<EndpointTypes> = {
       failed: { change: 'nexus-endpoint-failed', delete: 'nexus-endpoint-failed' },
     },
   differences: (_, endpoint, { live }) => compare(endpoint, live).differences,
+  destinationOf,
+  update,
   whyNotAdopted: (endpoint, { target }) =>
     target?.namespace === endpoint.temporalNamespace
       ? undefined
@@ -108,9 +111,7 @@ export const owned: OwnedKind<EndpointTypes> = {
     return trouble === 'broken' && !isLeaving ? { reason: 'nexus-endpoint-failed', message } : undefined;
   },
   whyNotCreated: (context, endpoint, { identity }, error) =>
-    error !== undefined && identity
-      ? undefined
-      : waitingToCreate(owned, context, endpoint, destinationOf(endpoint), error !== undefined),
+    error !== undefined && identity ? undefined : waitingToCreate(owned, context, endpoint, error !== undefined),
   create: (_, endpoint, marks) => ({
     type: 'create-nexus-endpoint',
     ...siteOf(endpoint),
@@ -132,10 +133,7 @@ export const owned: OwnedKind<EndpointTypes> = {
           change: { description },
           marks,
         },
-  changes: (context, endpoint, { live }) =>
-    correcting(owned, context, endpoint, destinationOf(endpoint), compare(endpoint, live), (isHeld) =>
-      update(endpoint, live, isHeld),
-    ),
+  changes: (context, endpoint, { live }) => correcting(owned, context, endpoint, live, compare(endpoint, live)),
   contents(_, { entry, live }) {
     if (live.allowedCallers.length > 0 && !entry.statesCallers) return { what: 'its allowedCallers are not from Git' };
     return live.description && !entry.statesDescription ? { what: 'its description is not from Git' } : {};

@@ -2,7 +2,6 @@
 // the new Schedule is created paused, then the old one is paused, and only then does the new one start.
 import { addressOf } from '../../../core/context.js';
 import { shortHash } from '../../../core/hash.js';
-import { marking } from '../../owned/identity.js';
 import { lookAt } from '../../owned/operation.js';
 import { otherUsers } from '../../owned/removal.js';
 import { isDeclaredElsewhere, survey } from '../../owned/rows.js';
@@ -39,7 +38,7 @@ export function predecessorsOf(owned: Owned, context: Context, schedule: Schedul
     if (sighting.state === 'missing') return [];
     if (sighting.state === 'live' && !succeeds(owned, context, schedule, sighting.live)) return [];
     const verdict = judge(owned, context, undefined, look);
-    return ('live' in verdict ? otherUsers(context, verdict.ownership) === undefined : verdict.mayGo) ? [verdict] : [];
+    return ('live' in verdict ? otherUsers(verdict) === undefined : verdict.mayGo) ? [verdict] : [];
   });
 }
 
@@ -65,7 +64,6 @@ export function stopping(
   if (!context.removals) return waiting;
   // Its own row comes later in the pass. If that took it over and deleted it, nothing would fire until the next pass.
   if (!('live' in old)) return old.items.find(({ action }) => action) ?? waiting;
-  const { marks } = old.ownership;
   const message = `Pauses Schedule ${old.entry.name}, which has left Git, so that ${schedule.name} can take over its job.`;
-  return marking(owned, context, old, marks, { reason: 'schedule-hand-over', message }, true) ?? waiting;
+  return old.marking({}, { reason: 'schedule-hand-over', message }, true) ?? waiting;
 }

@@ -1,36 +1,35 @@
 import { addressOf } from '../../../core/context.js';
+import { itemsIn } from '../../../core/facts.js';
 import type { KindPlanner } from '../../../core/kind.js';
 import { ledgerKey } from '../../../core/ledger.js';
+import { memoized } from '../../../core/memo.js';
+import type { Home } from '../../../core/neighbours.js';
 import { editsOf, planOwned } from '../../owned/index.js';
-import { specsByKey } from '../../owned/rows.js';
-import { fateOf, leaverOf } from '../../owned/sender.js';
+import { ifMarked } from '../../owned/marked.js';
+import { survey } from '../../owned/rows.js';
+import { fateOf, partsOf } from '../../owned/sender.js';
 import { summariseOwned } from '../../owned/summary.js';
 import { SCHEDULE_REASONS } from '../reasons.js';
 import type { ScheduleSummary } from '../summary.js';
-import {
-  type Context,
-  type Item,
-  type LiveSchedule,
-  type Schedule,
-  type ScheduleEntry,
-  type ScheduleTypes,
-  USUAL,
-} from '../types.js';
+import { type Context, type Item, type LiveSchedule, type Schedule, type ScheduleTypes, USUAL } from '../types.js';
 import { overwrittenBy } from './adoption.js';
-import { marks } from './marked.js';
 import { compare, destinationOf, ended, owned, usedUp } from './rules.js';
 import { canEnd, firesAfter, showNextTimes } from './times.js';
 import { troubleOf } from './trouble.js';
 import { entriesOfTwins } from './twins.js';
 
 export const planner: KindPlanner<ScheduleTypes> = {
-  name: 'schedules',
+  ...partsOf(owned).planner,
   // The workflow that it starts may call an endpoint.
   dependsOn: ['namespaces', 'workers', 'nexusEndpoints'],
   reasons: SCHEDULE_REASONS,
-  marks,
-  key: (schedule, intent) => owned.keyOf(owned.entryOf(schedule, intent)),
-  entryFromBase: (schedule, base) => ({ ...owned.entryOf(schedule, base), owner: base.identity, assumed: true }),
+  marks: {
+    homeOf: ({ connection, temporalNamespace }) => ({ connection, namespace: temporalNamespace }),
+    markedIn: (context, home) =>
+      listIn(context, home).flatMap(({ key, name, marks }) =>
+        ifMarked(context.intent.identity, key, `Schedule ${name} in ${home.namespace}`, marks),
+      ),
+  },
   discover: (context) => ({ keys: [...unrecordedTwins(context).keys()], notes: [] }),
   plan(context, given) {
     const row = given.spec || given.entry ? given : { ...given, entry: unrecordedTwins(context).get(given.key) };
@@ -63,42 +62,44 @@ export const planner: KindPlanner<ScheduleTypes> = {
     };
   },
   neighbours: {
-    asLeaver: (_, { key, entry }) => entry && leaverOf(owned, key, entry),
-    asResident: ({ name, connection, temporalNamespace }) => ({
-      label: `Schedule ${name}`,
-      connection,
-      namespace: temporalNamespace,
-    }),
-    blockersOf(context, { connection, namespace }) {
-      const fact =
-        connection === undefined ? undefined : context.look({ type: 'schedule-list', connection, namespace });
-      if (connection === undefined || fact?.state !== 'known') return [];
-      const server = addressOf(context.intent, connection);
-      return fact.value.map(({ name }) => ({
+    // It goes with its namespace, whose server may never answer for it again. So our delete of that forgets it.
+    asLeaver(_, { key, entry }) {
+      if (!entry) return undefined;
+      const { name, server, connection = '', temporalNamespace } = entry;
+      const namespaceDeleted = { table: 'schedules', key } as const;
+      return {
+        label: `Schedule ${name}`,
+        server,
+        connection,
+        temporalNamespace,
+        namespaceDeleted,
+        inUseUntil: () => undefined,
+      };
+    },
+    asResident: partsOf(owned).asResident,
+    blockersOf: (context, home) =>
+      listIn(context, home).map(({ key, name }) => ({
         type: owned.type,
         noun: owned.noun,
         name,
-        fate: fateOf(owned, context, ledgerKey(server, namespace, name)),
+        fate: fateOf(owned, context, key),
         isWaivable: true,
-      }));
-    },
+      })),
   },
 };
 
-/** A preview plans all its rows in one context, and looks only once. */
-const twinsIn = new WeakMap<Context, Map<string, ScheduleEntry>>();
-
-function unrecordedTwins(context: Context): Map<string, ScheduleEntry> {
-  const known = twinsIn.get(context);
-  if (known) return known;
-  const entries = owned.entries(context);
-  const fresh = [...specsByKey(owned, context.intent)].filter(([key]) => !entries[key]?.identity);
-  const twins = new Map(
-    fresh.flatMap(([, schedule]) => entriesOfTwins(context, schedule)).map((twin) => [owned.keyOf(twin), twin]),
-  );
-  twinsIn.set(context, twins);
-  return twins;
+function listIn({ intent, look }: Context, { connection, namespace }: Home) {
+  if (connection === undefined) return [];
+  const list = itemsIn(look({ type: 'schedule-list', connection, namespace }));
+  return list.map((one) => ({ ...one, key: ledgerKey(addressOf(intent, connection), namespace, one.name) }));
 }
+
+/** A preview plans all its rows in one context, and looks only once. */
+const unrecordedTwins = memoized((context: Context) => {
+  const fresh = [...survey(owned, context).specs].filter(([key]) => !context.ledger.schedules[key]?.identity);
+  const twins = fresh.flatMap(([, schedule]) => entriesOfTwins(context, schedule));
+  return new Map(twins.map((twin) => [owned.keyOf(twin), twin]));
+});
 
 function endOf({ now }: Context, schedule: Schedule, { remainingActions }: LiveSchedule): Item[] {
   if (remainingActions === 0) return [usedUp(schedule.name)];

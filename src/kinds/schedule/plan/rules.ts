@@ -1,11 +1,11 @@
 // What is particular to a Schedule. `kinds/owned` decides when each write is made.
 
 import type { Harmless } from '../../../core/action.js';
-import { addressOf } from '../../../core/context.js';
+import { addressOf, connectionAt } from '../../../core/context.js';
 import { ledgerKey } from '../../../core/ledger.js';
-import { nameKeyOf, specsByKey } from '../../owned/rows.js';
-import { connectionTo, correcting, type Drift, waitingToCreate } from '../../owned/sender.js';
-import type { Found, OwnedKind } from '../../owned/types.js';
+import { areNamesakes, survey } from '../../owned/rows.js';
+import { correcting, type Drift, type Sender, waitingToCreate } from '../../owned/sender.js';
+import type { Found } from '../../owned/types.js';
 import {
   type Context,
   type Item,
@@ -70,16 +70,13 @@ function changes(context: Context, schedule: Schedule, { live }: Found<ScheduleT
   if (first) return [first];
   // Carrying on another's job sends no new work, and to wait for a rollout now would leave the job undone.
   const redirects = drift.redirects && !(predecessors.length > 0 && jobOf(live.settings) === jobOf(schedule));
-  if (drift.differences.length > 0)
-    return correcting(owned, context, schedule, destinationOf(schedule), { ...drift, redirects }, (isHeld) =>
-      update(schedule, live, isHeld),
-    );
+  if (drift.differences.length > 0) return correcting(owned, context, schedule, live, { ...drift, redirects });
   const action = live.kept.length > 0 ? update(schedule, live, false) : undefined;
   const message = `Records that Git now declares more of Schedule ${schedule.name}.`;
   return action ? [{ reason: 'schedule-mark', message, action }] : [];
 }
 
-export const owned: OwnedKind<ScheduleTypes> = {
+export const owned: Sender<ScheduleTypes> = {
   table: 'schedules',
   type: 'schedule',
   noun: 'Schedule',
@@ -96,20 +93,22 @@ export const owned: OwnedKind<ScheduleTypes> = {
   }),
   keyOf: ({ server, temporalNamespace, name }) => ledgerKey(server, temporalNamespace, name),
   readOf({ intent }, entry) {
-    const connection = connectionTo(intent, entry);
+    const connection = connectionAt(intent, entry.server, entry.connection);
     return connection === undefined
       ? undefined
       : { type: 'schedule', connection, namespace: entry.temporalNamespace, name: entry.name };
   },
   remember: (_, __, { entry, live }) => ({ ...entry, job: jobHashOf(live.settings) }),
   differences: (_, schedule, { live }) => compare(schedule, live).differences,
+  destinationOf,
+  update,
   whyNotAdopted,
   keptOnAdoption,
   whyNotCreated(context, schedule, entry, error) {
-    const waiting = () => waitingToCreate(owned, context, schedule, destinationOf(schedule), error !== undefined);
+    const waiting = () => waitingToCreate(owned, context, schedule, error !== undefined);
     if (error !== undefined) return entry.identity ? undefined : waiting();
     // After a change of `hostPort`, the ledger has the limit under the old address.
-    const isNamesake = (other: ScheduleEntry) => other.limited && nameKeyOf(owned, other) === nameKeyOf(owned, entry);
+    const isNamesake = (other: ScheduleEntry) => other.limited && areNamesakes(owned, other, entry);
     if (Object.values(owned.entries(context)).some(isNamesake)) return usedUp(schedule.name);
     if (firesAfter(schedule, context.now))
       return waiting() ?? waitingForTwin(context, schedule) ?? refusedAsDouble(context, schedule);
@@ -137,7 +136,7 @@ export const owned: OwnedKind<ScheduleTypes> = {
     const entries = owned.entries(context);
     const isSame = (schedule: Schedule) =>
       schedule.temporalNamespace === entry.temporalNamespace && isSameJobAndTimes(schedule, live);
-    for (const [key, schedule] of specsByKey(owned, context.intent))
+    for (const [key, schedule] of survey(owned, context).specs)
       if (entries[key]?.identity && !entries[key].creation && isSame(schedule)) return true;
     return false;
   },

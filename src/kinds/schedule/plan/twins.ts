@@ -2,46 +2,38 @@
 // by its marks, as a twin: it has this package's identity, Git does not declare it, and it does the job of one that is new.
 import { canonicalJson } from '../../../core/canonical.js';
 import { addressOf } from '../../../core/context.js';
-import type { Scope } from '../../../core/facts.js';
 import { ledgerKey } from '../../../core/ledger.js';
+import { memoized } from '../../../core/memo.js';
 import { describeClaimed, standingOf } from '../../../core/tenure.js';
 import { decodeMarks } from '../../owned/marks.js';
 import type { Context, Item, ListedSchedule, LiveSchedule, Schedule, ScheduleEntry, Settings } from '../types.js';
 
 /** Each of many Schedules may be compared with each of many others. */
-const jobs = new WeakMap<Settings['workflow'], string>();
+const jobOfWorkflow = memoized(({ type, taskQueue, input = [] }: Settings['workflow']) =>
+  canonicalJson([type, taskQueue, input]),
+);
 
 /** Text that is equal for Schedules that start the same work. */
-export function jobOf({ workflow }: Settings): string {
-  const job = jobs.get(workflow) ?? canonicalJson([workflow.type, workflow.taskQueue, workflow.input ?? []]);
-  jobs.set(workflow, job);
-  return job;
-}
+export const jobOf = ({ workflow }: Settings) => jobOfWorkflow(workflow);
 
 /** Every new Schedule asks, so each list is searched once. */
-const searched = new WeakMap<readonly ListedSchedule[], readonly ListedSchedule[]>();
-
-function undeclaredIn({ intent, look }: Context, scope: Scope): readonly ListedSchedule[] | string {
-  const fact = look({ type: 'schedule-list', ...scope });
-  if (fact.state !== 'known') return fact.state === 'failed' ? fact.error : [];
-  const found = searched.get(fact.value);
-  if (found) return found;
+const undeclaredIn = memoized((list: readonly ListedSchedule[], { intent }: Context, namespace: string) => {
   const declared = new Set(
-    intent.schedules?.filter((one) => one.temporalNamespace === scope.namespace).map(({ name }) => name),
+    intent.schedules?.filter((one) => one.temporalNamespace === namespace).map(({ name }) => name),
   );
-  const undeclared = fact.value.filter(
+  return list.filter(
     ({ name, marks }) =>
       !declared.has(name) && marks.owner === intent.identity && decodeMarks(marks).terms?.policy === 'delete',
   );
-  searched.set(fact.value, undeclared);
-  return undeclared;
-}
+});
 
 /** Gives the error if it cannot be told. Those that this installation holds and has an entry for are no news. */
 function twinsOf(context: Context, schedule: Schedule): { name: string; live: LiveSchedule }[] | string {
+  if (context.installation === undefined || context.teardown || context.command) return [];
   const { connection, temporalNamespace: namespace } = schedule;
-  const undeclared = undeclaredIn(context, { connection, namespace });
-  if (typeof undeclared === 'string') return undeclared;
+  const list = context.look({ type: 'schedule-list', connection, namespace });
+  if (list.state !== 'known') return list.state === 'failed' ? list.error : [];
+  const undeclared = undeclaredIn(list.value, context, namespace);
   const [server, entries] = [addressOf(context.intent, connection), context.ledger.schedules];
   const isNews = ({ name, marks }: ListedSchedule) =>
     !entries[ledgerKey(server, namespace, name)]?.identity ||
@@ -56,13 +48,9 @@ function twinsOf(context: Context, schedule: Schedule): { name: string; live: Li
   return twins;
 }
 
-function isActive({ installation, teardown, command }: Context): boolean {
-  return installation !== undefined && !teardown && !command;
-}
-
 /** Entries for the twins that the ledger would not remove, as if Git had declared them until now. */
 export function entriesOfTwins(context: Context, schedule: Schedule): ScheduleEntry[] {
-  const twins = isActive(context) ? twinsOf(context, schedule) : [];
+  const twins = twinsOf(context, schedule);
   const { connection, temporalNamespace } = schedule;
   const server = addressOf(context.intent, connection);
   return (typeof twins === 'string' ? [] : twins).flatMap(({ name, live }): ScheduleEntry[] => {
@@ -81,7 +69,7 @@ function standingTo(context: Context, { marks }: LiveSchedule) {
 
 /** A new Schedule waits while its twin fires and is not yet this installation's to remove. */
 export function waitingForTwin(context: Context, schedule: Schedule): Item | undefined {
-  const twins = isActive(context) ? twinsOf(context, schedule) : [];
+  const twins = twinsOf(context, schedule);
   if (typeof twins === 'string')
     return {
       reason: 'schedule-unreadable',
