@@ -6,8 +6,19 @@ const NODE = 'node:*';
 const PLAIN = ['core', 'zod'];
 const TEMPORAL = ['@temporalio/*', '@grpc/*'];
 const KINDS = ['kinds/report.ts', 'kinds/index.ts', 'kinds/registry.ts', 'kinds/reasons.ts', 'kinds/kind.ts'];
-const READING = [...PLAIN, 'manifests/krm', 'manifests/sync', 'manifests/edits'];
-const BACKEND = ['core', 'kinds/$', 'kinds/kind.ts', 'kinds/owned/marks.ts', 'clients', ...TEMPORAL, 'p-limit', NODE];
+const LABELS = 'manifests/labels.ts';
+const READING = [...PLAIN, LABELS, 'manifests/krm', 'manifests/sync', 'manifests/edits'];
+const BACKEND = [
+  'core',
+  'kinds/$',
+  'kinds/kind.ts',
+  'kinds/owned/marks.ts',
+  LABELS,
+  'clients',
+  ...TEMPORAL,
+  'p-limit',
+  NODE,
+];
 const PRODUCT = [
   ...PLAIN,
   ...KINDS,
@@ -35,7 +46,7 @@ const ALLOWED = {
     'kinds/*/index.ts',
     'kinds/*/types.ts',
     'kinds/worker/deployment/about.ts',
-    'manifests/krm',
+    'manifests/sync/package.ts',
   ],
   'kinds/report.ts': [...PLAIN, 'kinds/*/report-fields.ts'],
   'kinds/kind.ts': [...READING, 'kinds/report.ts', 'clients'],
@@ -53,11 +64,22 @@ const ALLOWED = {
   'engine/plan': ['core', ...KINDS],
   stored: [...PLAIN, ...KINDS, 'manifests/krm'],
   'clients/temporal': ['core', ...TEMPORAL, 'protobufjs/light.js', 'p-limit', NODE],
-  'clients/kubernetes': ['core', ...KINDS, 'stored', '@kubernetes/client-node', 'p-limit', NODE],
-  'manifests/krm': ['core', 'yaml', 'kpt-functions', NODE],
-  'manifests/source': [...PLAIN, 'manifests/krm', 'commander', 'ignore', NODE],
-  'manifests/sync': [...PLAIN, 'manifests/krm'],
-  'manifests/edits': ['core', 'manifests/krm'],
+  'clients/kubernetes': [
+    'core',
+    LABELS,
+    ...KINDS,
+    'stored',
+    '@kubernetes/client-node',
+    'write-file-atomic',
+    'proper-lockfile',
+    'p-limit',
+    NODE,
+  ],
+  [LABELS]: ['core'],
+  'manifests/krm': ['core', 'yaml', 'kpt-functions', '@exodus/bytes', NODE],
+  'manifests/source': [...PLAIN, LABELS, 'manifests/krm', 'commander', 'ignore', NODE],
+  'manifests/sync': [...PLAIN, LABELS, 'manifests/krm'],
+  'manifests/edits': ['core', LABELS, 'manifests/sync/package.ts', 'manifests/krm'],
   'manifests/jobs': [...READING, ...KINDS, 'fast-json-patch'],
   'manifests/package': [...READING, ...KINDS, 'manifests/jobs', 'stored'],
   report: [...PLAIN, ...KINDS, 'manifests/krm', 'prom-client', 'picocolors', 'string-width', NODE],
@@ -70,6 +92,7 @@ const ALLOWED = {
   'commands/init': [
     ...PRODUCT,
     'kinds/worker/init',
+    'kinds/worker/deployment/subjects.ts',
     'kinds/worker/scan',
     'kinds/owned/init.ts',
     'commands/scan',

@@ -1,6 +1,6 @@
 import { stringify } from 'yaml';
 import { GROUP, HEALTH_ANNOTATION } from '../../src/core/labels.js';
-import { MARK } from '../../src/core/package.js';
+import { MARK } from '../../src/manifests/labels.js';
 
 // Argo CD's Lua has no includes and no string library, and an action is not told its own name.
 // So each action is a whole script, made here from one text.

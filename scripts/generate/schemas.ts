@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { diffSchema } from '../../src/commands/diff/schema.js';
 import { scanSchema } from '../../src/commands/scan/schema.js';
 import { workflowsSchema } from '../../src/commands/workflows/schema.js';
-import { historySchema } from '../../src/core/history.js';
 import { KINDS } from '../../src/kinds/registry.js';
 import { SYNC_SCHEMA } from '../../src/manifests/package/read.js';
 import { reportSchema } from '../../src/report/schema.js';
+import { historySchema } from '../../src/stored/history.js';
 
 /** As a user writes it: before defaults are filled in. Unknown fields pass unless the source refuses them. */
 export function jsonSchemaOf(schema: z.ZodType, title: string): z.core.JSONSchema.JSONSchema {

@@ -1,4 +1,4 @@
-/** JSON with sorted keys and no spaces. Build IDs are hashes of it, so it never changes. */
+/** JSON with sorted keys and no spaces. Stored names are hashes of it, so it never changes. */
 export function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
   if (!isObject(value)) return typeof value === 'bigint' ? String(value) : JSON.stringify(value ?? null);

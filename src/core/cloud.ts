@@ -3,7 +3,7 @@
 /** The Cloud Ops API. */
 export const CLOUD_ADDRESS = 'saas-api.tmprl.cloud:443';
 
-/** Whether a worker's `temporalNamespace` means this namespace. In Cloud that is `<name>.<account>`. */
+/** Whether a manifest's `temporalNamespace` means this namespace. In Cloud that is `<name>.<account>`. */
 export function isNamed(
   namespace: { readonly name: string; readonly backend: string },
   temporalNamespace: string,

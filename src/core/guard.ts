@@ -1,4 +1,4 @@
-// A guard is a setting in Git that keeps a mistake from doing harm, such as a gate, a delay or a limit on deletes.
+// A guard is a setting in Git that keeps a mistake from doing harm, such as a delay or a limit on deletes.
 // Each function here gives a list, empty if the guard is no weaker, so that a kind can spread many into one.
 
 /** A guard that a change weakens. */

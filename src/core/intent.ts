@@ -15,7 +15,7 @@ export interface CommonIntent {
   /** The longest time between two sweeps. */
   readonly sweepInterval: number;
   readonly teardown: boolean;
-  /** Every connection in the package, used or not: a removal needs the one that its worker had. */
+  /** Every connection in the package, used or not: a removal needs the one that its row had. */
   readonly connections: readonly Connection[];
   readonly cloud?: CloudConnection | undefined;
   readonly pushgateway?: string | undefined;
@@ -29,14 +29,14 @@ export interface KeyRef {
 export interface Connection {
   /** Unique in the intent. */
   readonly name: string;
-  /** Lower case. It is the "server" of ledger keys and of the copies' annotation. */
+  /** Lower case. It is the "server" of ledger keys. */
   readonly hostPort: string;
   /** Present, even if empty, to ask for TLS. Either credential implies TLS too. */
   readonly tls?: { readonly serverName?: string | undefined; readonly caSecretRef?: KeyRef | undefined } | undefined;
   /** A Secret with `tls.crt`, `tls.key` and, if needed, `ca.crt`. */
   readonly mutualTLSSecretRef?: { readonly name: string } | undefined;
   readonly apiKeySecretRef?: KeyRef | undefined;
-  /** The controller's resource that declares it, if one does. While that is in Git it is never deleted. */
+  /** The Kubernetes resource that declares it, if one does. While that is in Git it is never deleted. */
   readonly resource?: KindRef | undefined;
 }
 

@@ -1,8 +1,8 @@
 import type { Action } from './action.js';
 
 /**
- * The types of one kind, which extends this in its `types.ts`. A type whose name ends in `Of` takes them, so a worker's
- * item is an `ItemOf<WorkerTypes>`. `kinds/index.ts` joins those of all the kinds.
+ * The types of one kind, which extends this in its `types.ts`. A type whose name ends in `Of` takes them, so a Schedule's
+ * item is an `ItemOf<ScheduleTypes>`. `kinds/index.ts` joins those of all the kinds.
  */
 export interface KindTypes {
   /** Its list in the intent, its table in the ledger, and its section of a report. */

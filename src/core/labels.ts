@@ -15,18 +15,6 @@ export const LABEL = {
   digest: `${GROUP}/digest`,
 } as const;
 
-export const DEPLOYMENT_LABEL = 'temporal.io/deployment-name';
-
-/** On every per-version copy. Annotations, because a label cannot hold these values whole. */
-export const COPY_ANNOTATION = {
-  server: `${GROUP}/server`,
-  temporalNamespace: `${GROUP}/temporal-namespace`,
-  deploymentName: `${GROUP}/deployment-name`,
-  buildId: `${GROUP}/build-id`,
-  /** The name of the object that it was copied from. */
-  source: `${GROUP}/source`,
-} as const;
-
 /** On the status ConfigMap, where Argo CD's health check reads them. */
 export const HEALTH_ANNOTATION = {
   status: `${GROUP}/health`,

@@ -8,7 +8,7 @@ const heldSchema = z.object({
   label: z.string(),
   connection: z.string().optional(),
   namespace: z.string(),
-  /** The installation. Unset for a Worker Deployment that has only the manager identity. */
+  /** The installation. Unset where the server shows only the package's identity. */
   holder: z.string().optional(),
 });
 

@@ -7,7 +7,7 @@ export interface Problem {
   /** From 1. */
   readonly line?: number | undefined;
   readonly object?: ObjectRef | undefined;
-  /** Such as `spec.workers.orders.sunset.keep`. */
+  /** Such as `spec.connections.default.hostPort`. */
   readonly field?: string | undefined;
 }
 

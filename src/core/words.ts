@@ -6,11 +6,6 @@ export function isOrAre(amount: number): string {
   return amount === 1 ? 'is' : 'are';
 }
 
-export function describeVersions(versions: number, cap: { readonly maxVersions: number } | undefined): string {
-  if (!cap) return count(versions, 'version');
-  return `${versions} of ${count(cap.maxVersions, 'version')}, room for ${Math.max(0, cap.maxVersions - versions)}`;
-}
-
 const LONGEST_QUOTE = 200;
 
 /** The start of another program's message, on one line and short enough to quote. */

@@ -1,6 +1,6 @@
-import type { HistoryEntry } from '../core/history.js';
 import type { Report } from '../kinds/index.js';
 import { warnOf } from '../report/print.js';
+import type { HistoryEntry } from '../stored/history.js';
 import type { Session } from './session.js';
 import { SINKS } from './sinks/index.js';
 import type { Sink, StatusChange } from './sinks/sink.js';

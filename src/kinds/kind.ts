@@ -9,13 +9,13 @@ import type { CommonIntent, InputRef, IntentOf } from '../core/intent.js';
 import type { KindPlanner, ReadRules } from '../core/kind.js';
 import type { KindTypes } from '../core/kind-types.js';
 import type { Strings } from '../core/labels.js';
-import type { PackageOf } from '../core/package.js';
 import type { Backend } from '../core/ports.js';
 import type { ReportedOf } from '../core/report.js';
 import type { Changes } from '../manifests/edits/marks.js';
 import type { Path, Resource } from '../manifests/krm/index.js';
 import type { PackageConnections } from '../manifests/sync/connections.js';
 import type { Context } from '../manifests/sync/context.js';
+import type { PackageOf } from '../manifests/sync/package.js';
 import type { Details, WritePlace } from './report.js';
 
 /** Everything that the rest of the product knows of one kind of thing in Temporal. */
@@ -82,9 +82,9 @@ export interface KindManifest<T extends KindTypes> {
 /** For a kind that changes what is applied to the cluster. */
 export interface KindRender<T extends KindTypes> {
   /** Adds its edits to `changes`, and gives what turns the edited resources into the output. */
-  edit(pkg: PackageOf<T, Resource>, changes: Changes): (resources: readonly Resource[]) => Resource[];
+  edit(pkg: PackageOf<T>, changes: Changes): (resources: readonly Resource[]) => Resource[];
   /** The resources that must be applied before the sync hook runs. */
-  workloads(pkg: PackageOf<T, Resource>): Resource[];
+  workloads(pkg: PackageOf<T>): Resource[];
 }
 
 export interface StoredIntent {
@@ -117,9 +117,10 @@ export interface Description {
   /** What Temporal calls it, where that is not its name in Git. */
   readonly temporalName?: string | undefined;
   readonly facts: readonly string[];
-  /** For a row that has versions under a cap. */
-  readonly versions?: number | undefined;
-  readonly cap?: { readonly maxVersions: number; readonly headroom: number } | undefined;
+  /** For a row that holds things of which the server allows only so many. */
+  readonly room?:
+    | { readonly text: string; readonly used: number; readonly cap?: number | undefined; readonly isLow: boolean }
+    | undefined;
 }
 
 /** One row on both sides of a diff. */
@@ -129,8 +130,8 @@ export interface Comparison<T extends KindTypes> {
   readonly head: IntentOf<T>;
   readonly base: IntentOf<T> | undefined;
   /** The whole packages, for what a manifest has and the intent does not. */
-  readonly headPackage: PackageOf<T, Resource>;
-  readonly basePackage: PackageOf<T, Resource> | undefined;
+  readonly headPackage: PackageOf<T>;
+  readonly basePackage: PackageOf<T> | undefined;
 }
 
 /** One thing that Git declares on both sides of a diff. */
@@ -140,8 +141,8 @@ export interface SpecChange<T extends KindTypes> {
   readonly base: IntentOf<T>;
   readonly head: IntentOf<T>;
   /** The whole packages, for what a manifest has and the intent does not. */
-  readonly basePackage: PackageOf<T, Resource>;
-  readonly headPackage: PackageOf<T, Resource>;
+  readonly basePackage: PackageOf<T>;
+  readonly headPackage: PackageOf<T>;
 }
 
 /** One thing as Git declares it, with no server asked. Its names and places agree with those of its row. */

@@ -1,4 +1,3 @@
-import { describeVersions } from '../core/words.js';
 import type { KindName, Report, ReportItem } from '../kinds/index.js';
 import type { Description } from '../kinds/kind.js';
 import { reportedRows } from '../kinds/registry.js';
@@ -32,8 +31,8 @@ export function shownRows(report: Report): ShownRow[] {
 }
 
 /** Where it lives and how it stands, a phrase each. */
-export function aboutOf({ title, versions, cap, facts }: ShownRow): string[] {
-  return [title, versions === undefined ? '' : describeVersions(versions, cap), ...facts].filter(Boolean);
+export function aboutOf({ title, room, facts }: ShownRow): string[] {
+  return [title, room?.text ?? '', ...facts].filter(Boolean);
 }
 
 /** A version's items side by side, with those about the whole worker last. */

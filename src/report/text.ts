@@ -1,5 +1,5 @@
 import { printable } from '../core/printable.js';
-import { describeVersions, listed } from '../core/words.js';
+import { listed } from '../core/words.js';
 import type { ActionRecord, Report, ReportItem } from '../kinds/index.js';
 import { describeOutcome } from './outcome.js';
 import { type ShownRow, shareErrors, shownRows, versionCells } from './rows.js';
@@ -74,15 +74,15 @@ function decision(item: ReportItem, style: Style): Cell[] {
   ];
 }
 
-function headroomBar({ versions, cap }: ShownRow, style: Style): string[] {
-  if (versions === undefined) return [];
-  if (!cap) return [`  ${describeVersions(versions, cap)}`];
+function headroomBar({ room }: ShownRow, style: Style): string[] {
+  if (!room) return [];
+  const { text, used, cap, isLow } = room;
+  if (cap === undefined) return [`  ${text}`];
   const { red, yellow, green, dim } = paletteOf(style);
-  const room = cap.maxVersions - versions;
-  // Only no versions look empty, and only no room looks full.
-  const filled = room <= 0 ? BAR : Math.min(BAR - 1, Math.ceil((BAR * versions) / cap.maxVersions));
-  const paint = room <= 0 ? red : room < cap.headroom ? yellow : green;
-  return [`  ${paint('█'.repeat(filled))}${dim('░'.repeat(BAR - filled))} ${describeVersions(versions, cap)}`];
+  // Only nothing used looks empty, and only no room looks full.
+  const filled = used >= cap ? BAR : Math.min(BAR - 1, Math.ceil((BAR * used) / cap));
+  const paint = used >= cap ? red : isLow ? yellow : green;
+  return [`  ${paint('█'.repeat(filled))}${dim('░'.repeat(BAR - filled))} ${text}`];
 }
 
 function actionCells(record: ActionRecord, style: Style): Cell[] {

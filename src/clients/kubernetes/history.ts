@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { History, HistoryEntry } from '../../core/history.js';
 import { GROUP } from '../../core/labels.js';
 import type { ReasonCode } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
+import type { History, HistoryEntry } from '../../stored/history.js';
 import type { Api } from './api.js';
 import type { ConfigMap, SyncRef } from './kinds.js';
 import { pack, ROOM, readPart, revisePart, unpack } from './records.js';

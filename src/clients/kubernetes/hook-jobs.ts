@@ -1,5 +1,5 @@
 import { LABEL } from '../../core/labels.js';
-import { MARK } from '../../core/package.js';
+import { MARK } from '../../manifests/labels.js';
 import type { Api } from './api.js';
 import { KINDS, type SyncRef } from './kinds.js';
 import { deleteOwned, listKind } from './objects.js';

@@ -1,13 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { SECOND } from '../../core/duration.js';
-import type { HistoryEntry } from '../../core/history.js';
 import type { InputRef } from '../../core/intent.js';
 import { INTENT_KEY } from '../../core/job-contract.js';
 import { partName } from '../../core/names.js';
 import type { Env } from '../../core/ports.js';
 import { InputError, messageOf } from '../../core/problem.js';
 import { IN_CLUSTER } from '../../kinds/registry.js';
+import type { HistoryEntry } from '../../stored/history.js';
 import { Api, hasStatus } from './api.js';
 import { findAccess } from './config.js';
 import { type ClusterEvent, recordEvent } from './events.js';

@@ -1,6 +1,6 @@
 import { GROUP, LABEL } from '../../core/labels.js';
 import { partName } from '../../core/names.js';
-import { HOOK, WAVE } from '../../core/package.js';
+import { HOOK, WAVE } from '../../manifests/labels.js';
 import { type Api, hasStatus } from './api.js';
 import { isOurs, newObject, pathOf, type SyncRef } from './kinds.js';
 import { listKind, store } from './objects.js';

@@ -1,6 +1,6 @@
 import { GROUP } from '../../core/labels.js';
 import { type Part, partName } from '../../core/names.js';
-import { WAVE } from '../../core/package.js';
+import { WAVE } from '../../manifests/labels.js';
 import type { ConfigMap, SyncRef } from './kinds.js';
 
 // The labels and annotations by which Argo CD and Flux know what they applied.

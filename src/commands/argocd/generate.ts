@@ -1,7 +1,7 @@
 import { GROUP } from '../../core/labels.js';
 import { partName } from '../../core/names.js';
-import { HOOK, MARK } from '../../core/package.js';
 import { annotate, isKind, type Resource, writeStream } from '../../manifests/krm/index.js';
+import { HOOK, MARK } from '../../manifests/labels.js';
 import { readIntent } from '../../manifests/package/read.js';
 import { renderPackage, withDefaultImage } from '../../manifests/package/render.js';
 import { loadSource } from '../../manifests/source/index.js';

@@ -1,8 +1,8 @@
-import { isCopy } from '../../core/package.js';
 import { printable } from '../../core/printable.js';
 import type { Intent } from '../../kinds/index.js';
 import { CREATION_ORDER } from '../../kinds/registry.js';
 import { edit, type Resource } from '../../manifests/krm/index.js';
+import { isCopy } from '../../manifests/labels.js';
 
 const SUMMARY_KEY = 'summary.txt';
 /** Client-side apply keeps the whole object, as JSON, in an annotation. All annotations together may have 256 KiB. */

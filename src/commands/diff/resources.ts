@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { INTENT_KEY } from '../../core/job-contract.js';
-import { COPY_ANNOTATION } from '../../core/labels.js';
-import { isCopy, isEmitted, MARK } from '../../core/package.js';
 import { deepCopy, eachString, identityOf, type Resource, refOf, setAt } from '../../manifests/krm/index.js';
+import { COPY_ANNOTATION, isCopy, isEmitted, MARK } from '../../manifests/labels.js';
 import { jsonPatch, unifiedLines } from './patch.js';
 import type { Diff, ResourceChange } from './schema.js';
 import { concealer } from './secrets.js';

@@ -1,6 +1,7 @@
-import { COPY_ANNOTATION, GROUP } from '../../core/labels.js';
+import { GROUP } from '../../core/labels.js';
 import { labelValue } from '../../core/names.js';
 import { isMapping, type Resource, valueAt } from '../../manifests/krm/index.js';
+import { COPY_ANNOTATION } from '../../manifests/labels.js';
 
 /** A per-version object at BASE, and the one that takes its place at HEAD. */
 export interface Succession {

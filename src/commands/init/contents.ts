@@ -1,13 +1,13 @@
 // The manifests that `init --from-server` writes for Schedules and Nexus endpoints.
 
 import { GROUP, NAMESPACE_ANNOTATION } from '../../core/labels.js';
-import { API_VERSION } from '../../core/package.js';
 import { InputError } from '../../core/problem.js';
 import { count, listed } from '../../core/words.js';
 import type { Intent } from '../../kinds/index.js';
 import type { Declarable } from '../../kinds/owned/init.js';
 import { withKeys } from '../../kinds/worker/scan/intent.js';
 import { createResource, isKind, LOCAL_CONFIG, type Resource, readStream, valueAt } from '../../manifests/krm/index.js';
+import { API_VERSION } from '../../manifests/labels.js';
 import { readIntent } from '../../manifests/package/read.js';
 import type { Source } from '../../manifests/source/index.js';
 import { encodeIntent } from '../../stored/intent.js';

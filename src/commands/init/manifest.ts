@@ -1,7 +1,7 @@
 import manifest from '../../../package.json' with { type: 'json' };
-import { API_VERSION, MARK } from '../../core/package.js';
 import type { FoundWorker, Survey } from '../../kinds/worker/init/survey.js';
 import { LOCAL_CONFIG } from '../../manifests/krm/index.js';
+import { API_VERSION, MARK } from '../../manifests/labels.js';
 import type { Source } from '../../manifests/source/index.js';
 import { connectionsFor } from './connections.js';
 import { blank, block, filled, fillIn, scalar } from './lines.js';

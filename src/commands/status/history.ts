@@ -1,14 +1,12 @@
 import { openCluster } from '../../clients/kubernetes/index.js';
 import type { SyncRef } from '../../clients/kubernetes/kinds.js';
-import type { History, HistoryEntry } from '../../core/history.js';
 import { toJson } from '../../core/printable.js';
 import { InputError } from '../../core/problem.js';
-import type { Format } from '../../report/format.js';
-import { formatTable } from '../../report/format.js';
+import { type Format, formatTable } from '../../report/format.js';
 import type { OutputOptions } from '../../report/print.js';
-import type { Style } from '../../report/terminal.js';
-import { paletteOf, styleOf } from '../../report/terminal.js';
+import { paletteOf, type Style, styleOf } from '../../report/terminal.js';
 import { actionMessage, actionTarget } from '../../report/wording.js';
+import type { History, HistoryEntry } from '../../stored/history.js';
 
 interface HistoryOptions extends OutputOptions {
   readonly since?: number;

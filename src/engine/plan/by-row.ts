@@ -1,33 +1,23 @@
 import { type Fact, readKey } from '../../core/facts.js';
 import type { Obstacle } from '../../core/neighbours.js';
-import type { Context, Kind, Read, SubjectPlan } from '../../kinds/index.js';
+import type { Context, Kind, Read } from '../../kinds/index.js';
 import { CREATION_ORDER, KINDS } from '../../kinds/registry.js';
 import type { Inputs } from './inputs.js';
-import { findRow, isLeaving, type KindRow, pairRows } from './rows.js';
+import { findRow, isLeaving, type KindRow, pairRows, rowsOf } from './rows.js';
 import { stagesOf } from './stages.js';
 
 /** Plans one row. */
 export function planRow(inputs: Inputs, { kind, key }: KindRow) {
   const { context, reads } = openContext(inputs);
-  return { subject: planKey(context, kind, key), reads: reads() };
+  const row = findRow(context, kind, key);
+  return { subject: row && kind.plan(context, row), reads: reads() };
 }
 
 /** The rows that `plan` would decide on, in the stages of a pass, so that each is planned without waiting for the others. */
 export function listRows(inputs: Inputs) {
   const { context, reads } = openContext(inputs);
-  // A command is about one row in Git, and does not wait for a server's lists.
-  const found = KINDS.map((kind) => (context.command ? undefined : kind.discover?.(context)));
-  const rows = KINDS.flatMap((kind, index) => pairRows(context, kind, found[index]?.keys));
-  return { rows, stages: stagesOf(context, rows), notes: found.flatMap((one) => one?.notes ?? []), reads: reads() };
-}
-
-export function planKind(context: Context, kind: Kind): SubjectPlan[] {
-  return pairRows(context, kind, kind.discover?.(context).keys).flatMap((row) => kind.plan(context, row) ?? []);
-}
-
-export function planKey(context: Context, kind: Kind, key: string): SubjectPlan | undefined {
-  const row = findRow(context, kind, key);
-  return row && kind.plan(context, row);
+  const { rows, notes } = rowsOf(context, KINDS);
+  return { rows, stages: stagesOf(context, rows), notes, reads: reads() };
 }
 
 export function openContext({ intent, observed, ledger, now, options, writing = false }: Inputs) {

@@ -31,6 +31,14 @@ export function pairRows(context: Context, kind: Kind, discovered: readonly stri
   return [...new Set(keys)].map((key) => rowAt(context, kind, key));
 }
 
+/** Every row of these kinds, with what was noted while servers were searched for more. */
+export function rowsOf(context: Context, kinds: readonly Kind[]) {
+  // A command is about one row in Git, and does not wait for a server's lists.
+  const found = kinds.map((kind) => (context.command ? undefined : kind.discover?.(context)));
+  const rows = kinds.flatMap((kind, index) => pairRows(context, kind, found[index]?.keys));
+  return { rows, notes: found.flatMap((one) => one?.notes ?? []) };
+}
+
 export function findRow(context: Context, kind: Kind, key: string): KindRow | undefined {
   const row = rowAt(context, kind, key);
   return row.spec || row.entry || kind.discover?.(context).keys.includes(key) ? row : undefined;

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../core/duration.js';
-import type { HistoryEntry } from '../../core/history.js';
 import { COMMIT_VARIABLE } from '../../core/job-contract.js';
 import type { Report } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { reportedRows } from '../../kinds/registry.js';
+import type { HistoryEntry } from '../../stored/history.js';
 import type { Sink, SinkContext } from './sink.js';
 
 /** Each write carries the whole history. So the more entries a pass has made, the longer it gathers the next ones. */

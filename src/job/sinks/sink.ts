@@ -1,7 +1,7 @@
 import type { Cluster } from '../../clients/kubernetes/index.js';
 import type { StoredReport } from '../../clients/kubernetes/status.js';
-import type { HistoryEntry } from '../../core/history.js';
 import type { Report } from '../../kinds/index.js';
+import type { HistoryEntry } from '../../stored/history.js';
 import type { Session } from '../session.js';
 
 /**

@@ -1,9 +1,8 @@
 import { DAY, formatDuration, parseDuration } from '../../core/duration.js';
 import { became, raised, UNSET, type Weakening, weakenedIf } from '../../core/guard.js';
 import { deletesMore } from '../../core/ownership.js';
-import type { CommonPackage } from '../../core/package.js';
 import { isCloudNamespace, isKind, valueAt } from '../../manifests/krm/index.js';
-import type { Resource } from '../../manifests/krm/resource.js';
+import type { CommonPackage } from '../../manifests/sync/package.js';
 import type { SpecChange } from '../kind.js';
 import { GRACE } from '../owned/removal.js';
 import type { CloudSpec, NamespaceIntent, OurNamespace } from './spec.js';
@@ -73,7 +72,7 @@ function weakenedAnnotations(before: OurNamespace | undefined, after: OurNamespa
 }
 
 /** In milliseconds. An operator's namespace has it only in its manifest. */
-function retentionOf(namespace: NamespaceIntent, { resources }: CommonPackage<Resource>): number | undefined {
+function retentionOf(namespace: NamespaceIntent, { resources }: CommonPackage): number | undefined {
   const inDays = (days: unknown) => (typeof days === 'number' ? days * DAY : undefined);
   if (namespace.manager === 'temporal-gitops') {
     return namespace.backend === 'cloud' ? inDays(namespace.spec.retentionDays) : namespace.spec.retention;

@@ -1,6 +1,6 @@
 import { ledgerKey } from '../../core/ledger.js';
-import { describeVersions } from '../../core/words.js';
-import type { Declaration, KindDiff, KindReport } from '../kind.js';
+import { count } from '../../core/words.js';
+import type { Declaration, Description, KindDiff, KindReport } from '../kind.js';
 import { workerEffects } from './effects.js';
 import { measure } from './gauges.js';
 import { weakenedOrphans } from './retirement/weakened.js';
@@ -44,13 +44,18 @@ function declaration(worker: Worker, { connections }: Intent): Declaration {
   return { name: key, server, temporalNamespace, temporalName: deploymentName, ...removalOf(worker) };
 }
 
-function headroom({ versions, cap, items }: Reported) {
-  if (versions === undefined || !cap) return undefined;
-  const going = items.filter(({ action }) => action === 'delete-version').length;
-  return {
-    text: describeVersions(versions, cap) + (going > 0 ? `; ${going} to be deleted now` : ''),
-    isLow: cap.maxVersions - versions < cap.headroom,
-  };
+function roomOf({ versions: used, cap }: WorkerSummary): Description['room'] {
+  if (used === undefined) return undefined;
+  if (!cap) return { text: count(used, 'version'), used, isLow: false };
+  const left = cap.maxVersions - used;
+  const text = `${used} of ${count(cap.maxVersions, 'version')}, room for ${Math.max(0, left)}`;
+  return { text, used, cap: cap.maxVersions, isLow: left < cap.headroom };
+}
+
+function headroom(row: Reported) {
+  const room = row.cap && roomOf(row);
+  const going = row.items.filter(({ action }) => action === 'delete-version').length;
+  return room && { ...room, text: room.text + (going > 0 ? `; ${going} to be deleted now` : '') };
 }
 
 export const report: KindReport<WorkerTypes> = {
@@ -63,8 +68,7 @@ export const report: KindReport<WorkerTypes> = {
     title: workerTitle(worker),
     temporalName: worker.deploymentName,
     facts: workerFacts(worker),
-    versions: worker.versions,
-    cap: worker.cap,
+    room: roomOf(worker),
   }),
   declaration,
   measure,

@@ -8,11 +8,11 @@ import type { KindTypes } from '../../core/kind-types.js';
 import type { LedgerEditOf } from '../../core/ledger.js';
 import type { LeaverOf, Namespaces } from '../../core/neighbours.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
-import type { PackageOf } from '../../core/package.js';
 import type { SubjectPlanOf } from '../../core/plan.js';
 import { type EvidenceOf, idleEvidence, type ProofOf, type ShowsIdle } from '../../core/proof.js';
 import type { ReportItemOf } from '../../core/report.js';
 import type { Resource } from '../../manifests/krm/resource.js';
+import type { PackageOf } from '../../manifests/sync/package.js';
 import type { AnalysisReads } from './analysis/schema.js';
 import type { DeploymentAction } from './deployment/actions.js';
 import type { DeploymentReads } from './deployment/facts.js';
@@ -61,7 +61,7 @@ export interface WorkerFields {
 
 export type Intent = IntentOf<WorkerTypes>;
 /** @internal */
-export type Package = PackageOf<WorkerTypes, Resource>;
+export type Package = PackageOf<WorkerTypes>;
 export type Context = ContextOf<WorkerTypes>;
 export type Item = ItemOf<WorkerTypes> & AboutVersion;
 export type Unproven = UnprovenOf<WorkerTypes> & AboutVersion;

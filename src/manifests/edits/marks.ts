@@ -1,6 +1,6 @@
 import type { Strings } from '../../core/labels.js';
-import { WAVE } from '../../core/package.js';
 import { type Edit, edit, type Resource, valueAt } from '../krm/index.js';
+import { WAVE } from '../labels.js';
 
 const ANNOTATIONS = ['metadata', 'annotations'];
 const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';

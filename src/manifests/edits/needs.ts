@@ -1,5 +1,5 @@
-import type { CommonPackage } from '../../core/package.js';
 import { eachString, type Resource, valueAt } from '../krm/index.js';
+import type { CommonPackage } from '../sync/package.js';
 
 /** Kinds that make a Secret, and where they name it. Unnamed, it takes the resource's own name. */
 const PRODUCERS: Readonly<Record<string, readonly string[]>> = {
@@ -20,7 +20,7 @@ const SUPPORTS: Readonly<Record<string, string>> = {
 };
 
 /** Gives, for a pod spec, the package's ServiceAccounts and Secrets that it needs, with all that produces those. */
-export function needsFinder({ resources, find }: CommonPackage<Resource>): (podSpec: unknown) => Set<Resource> {
+export function needsFinder({ resources, find }: CommonPackage): (podSpec: unknown) => Set<Resource> {
   const producers = new Map<unknown, Resource>();
   for (const resource of resources) {
     const path = Object.hasOwn(PRODUCERS, resource.kind) ? PRODUCERS[resource.kind] : undefined;

@@ -3,7 +3,6 @@ import { shortHash } from '../../core/hash.js';
 import { INTENT_KEY } from '../../core/job-contract.js';
 import { LABEL, type Strings } from '../../core/labels.js';
 import { type Part, partName } from '../../core/names.js';
-import { HOOK, isCopy, isEmitted, MARK, PREPARE_WAVE, WAVE } from '../../core/package.js';
 import type { Phase } from '../../core/plan.js';
 import type { Package } from '../../kinds/index.js';
 import { KINDS } from '../../kinds/registry.js';
@@ -21,6 +20,7 @@ import {
   toYaml,
   valueAt,
 } from '../krm/index.js';
+import { HOOK, isCopy, isEmitted, MARK, PREPARE_WAVE, WAVE } from '../labels.js';
 import { CONTROLLER_GROUP } from '../sync/connections.js';
 import { podTemplate } from './job-pod.js';
 import { rbacOf } from './rbac.js';

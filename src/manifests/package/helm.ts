@@ -1,7 +1,7 @@
-import { isCopy } from '../../core/package.js';
 import type { Package } from '../../kinds/index.js';
 import { neverPrune } from '../edits/marks.js';
 import { annotate, type Resource, readStream } from '../krm/index.js';
+import { isCopy } from '../labels.js';
 import { renderPlain } from './plain.js';
 
 const HELM_HOOK = 'helm.sh/hook';

@@ -1,10 +1,10 @@
 import { GROUP } from '../../core/labels.js';
-import { MARK } from '../../core/package.js';
 import type { Package } from '../../kinds/index.js';
 import { KINDS } from '../../kinds/registry.js';
 import { Changes } from '../edits/marks.js';
 import { emitHooks } from '../jobs/hooks.js';
 import { isDeclaration, isKind, isLocalConfig, LOCAL_CONFIG, type Resource } from '../krm/index.js';
+import { MARK } from '../labels.js';
 
 const STAGES = { workers: KINDS.flatMap(({ render }) => render?.edit ?? []), hooks: [emitHooks] };
 

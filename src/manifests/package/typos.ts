@@ -1,8 +1,8 @@
-import { CLOUD_GROUP, COPY_ANNOTATION, GROUP, NAMESPACE_ANNOTATION } from '../../core/labels.js';
-import { API_VERSION, isCopy, isEmitted, MARK } from '../../core/package.js';
+import { CLOUD_GROUP, GROUP, NAMESPACE_ANNOTATION } from '../../core/labels.js';
 import type { Problem } from '../../core/problem.js';
 import { KINDS } from '../../kinds/registry.js';
 import { groupOf, problemAt, type Resource } from '../krm/index.js';
+import { API_VERSION, COPY_ANNOTATION, isCopy, isEmitted, MARK } from '../labels.js';
 import { WORKER_KINDS } from '../sync/connections.js';
 import { didYouMean } from '../sync/validate.js';
 

@@ -1,6 +1,6 @@
-import { isEmitted } from '../../core/package.js';
 import type { Problem } from '../../core/problem.js';
 import { isSync, LOCAL_CONFIG, type Path, problemAt, type Resource, valueAt } from '../krm/index.js';
+import { isEmitted } from '../labels.js';
 
 // No cluster knows the kind TemporalSync, so Argo CD refuses a render that has one, before it applies or prunes anything.
 // That is all that stops a render without the plugin. These are the ways in which such a render can lack it.

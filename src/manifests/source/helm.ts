@@ -1,9 +1,9 @@
 import { cpSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { API_VERSION, MARK } from '../../core/package.js';
 import { InputError, type Problem } from '../../core/problem.js';
 import { isSync, type Resource, readValues, valueAt } from '../krm/index.js';
+import { API_VERSION, MARK } from '../labels.js';
 import { failsOpen, syncForPlugin } from './fail-closed.js';
 import { type Files, withTempDirectory } from './files.js';
 import { markUnstable, readHelmOutput } from './helm-output.js';

@@ -2,10 +2,9 @@
 
 import { CLOUD_GROUP, GROUP, NAMESPACE_ANNOTATION as KEY } from '../../core/labels.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
-import { MARK } from '../../core/package.js';
 import type { Problem } from '../../core/problem.js';
-import type { Resource } from '../krm/index.js';
-import { problemAt } from '../krm/index.js';
+import { problemAt, type Resource } from '../krm/index.js';
+import { MARK } from '../labels.js';
 import { didYouMean } from './validate.js';
 
 /** From kustomize's `commonAnnotations`, and from an in-place render. */

@@ -1,6 +1,7 @@
-import { type Find, isCopy, isEmitted, MARK, namesOf } from '../../core/package.js';
 import type { Problem } from '../../core/problem.js';
 import { isLocalConfig, type Path, problemAt, type Resource } from '../krm/index.js';
+import { isCopy, isEmitted, MARK, namesOf } from '../labels.js';
+import type { Find } from './package.js';
 import type { ReadSpec } from './sync.js';
 
 /** What every reader of a package shares. */
@@ -13,7 +14,7 @@ export interface Context extends ReadSpec {
   /** Those of `written` that are in `namespace`. */
   readonly local: readonly Resource[];
   readonly namespaceOf: (resource: Resource) => string;
-  readonly find: Find<Resource>;
+  readonly find: Find;
   /** A problem in the `TemporalSync`. */
   readonly atSync: (path: Path, message: string, mend: string) => Problem;
   readonly problems: Problem[];
@@ -41,7 +42,7 @@ export function openContext(
   for (const resource of local) for (const name of namesOf(resource)) index.set(`${resource.kind}/${name}`, resource);
   // A present name outranks another object's former one.
   for (const resource of local) index.set(`${resource.kind}/${resource.name}`, resource);
-  const find: Find<Resource> = (kind, name) => (typeof name === 'string' ? index.get(`${kind}/${name}`) : undefined);
+  const find: Find = (kind, name) => (typeof name === 'string' ? index.get(`${kind}/${name}`) : undefined);
   const atSync: Context['atSync'] = (path, message, mend) => problemAt(sync, path, message, mend);
   return { ...read, sync, atSync, namespace, written, local, namespaceOf, find, problems, warnings: [] };
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { CLOUD_ADDRESS } from '../../core/cloud.js';
-import { API_VERSION } from '../../core/package.js';
+import { API_VERSION } from '../labels.js';
 import { dnsLabel, entryKey, hostPort, keyRef, nameRef, schedule, text } from './fields.js';
 import { jobsSchema } from './jobs-schema.js';
 import { duration, says } from './validate.js';

@@ -1,6 +1,6 @@
-import { namesOf } from '../../core/package.js';
 import { InputError, type Problem } from '../../core/problem.js';
 import { isMapping, isSync, problemAt, type Resource, valueAt } from '../krm/index.js';
+import { namesOf } from '../labels.js';
 import { connectionSchema, type Spec, type temporalSyncSchema } from './schema.js';
 import { didYouMean, validate } from './validate.js';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { isCopy, isEmitted } from '../../../src/core/package.js';
 import { annotate, edit, isLocalConfig, toYaml, writeStream } from '../../../src/manifests/krm/index.js';
+import { isCopy, isEmitted } from '../../../src/manifests/labels.js';
 import { readIntent } from '../../../src/manifests/package/read.js';
 import { renderPackage, transformPackage } from '../../../src/manifests/package/render.js';
 import {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { NAMESPACE_ANNOTATION as KEY } from '../../../core/labels.js';
-import { API_VERSION } from '../../../core/package.js';
+import { API_VERSION } from '../../../manifests/labels.js';
 import { selfHostedName, temporalNamespaceSpecSchema } from './schema.js';
 
 /** A whole `TemporalNamespace`, for its JSON Schema and the reference page. */

@@ -1,6 +1,6 @@
 import { GROUP } from '../../../core/labels.js';
-import { MARK } from '../../../core/package.js';
 import { groupOf, isKind, isLocalConfig, type Resource, valueAt } from '../../../manifests/krm/index.js';
+import { MARK } from '../../../manifests/labels.js';
 import { CONTROLLER_GROUP, isControllerConnection } from '../../../manifests/sync/connections.js';
 import { temporalNamespace } from '../../../manifests/sync/fields.js';
 import { controllerKey, isControllerWorker } from '../manifest/controller.js';

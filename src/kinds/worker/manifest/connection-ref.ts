@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import type { Connection } from '../../../core/intent.js';
 import type { KindRef } from '../../../core/kind-ref.js';
-import { namesOf } from '../../../core/package.js';
 import { problemAt, type Resource } from '../../../manifests/krm/index.js';
+import { namesOf } from '../../../manifests/labels.js';
 import {
   CLUSTER_CONNECTION,
   CONNECTION_KIND,

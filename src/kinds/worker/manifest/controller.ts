@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Connection } from '../../../core/intent.js';
-import { MARK } from '../../../core/package.js';
 import { isKind, problemAt, type Resource } from '../../../manifests/krm/index.js';
+import { MARK } from '../../../manifests/labels.js';
 import { CONTROLLER_GROUP, type PackageConnections, WORKER_KINDS } from '../../../manifests/sync/connections.js';
 import type { Context } from '../../../manifests/sync/context.js';
 import { buildIdText, deploymentName, temporalNamespace } from '../../../manifests/sync/fields.js';

@@ -1,7 +1,6 @@
-import { COPY_ANNOTATION } from '../../../core/labels.js';
-import { isCopy } from '../../../core/package.js';
 import type { Problem } from '../../../core/problem.js';
 import { problemAt, type Resource } from '../../../manifests/krm/index.js';
+import { COPY_ANNOTATION, isCopy } from '../../../manifests/labels.js';
 import type { Context } from '../../../manifests/sync/context.js';
 import type { KindManifest, KindRender } from '../../kind.js';
 import { sharedConfigMaps } from '../pods/manifest/attachments.js';

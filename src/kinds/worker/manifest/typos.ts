@@ -1,8 +1,7 @@
-import { COPY_ANNOTATION, GROUP, NAMESPACE_ANNOTATION } from '../../../core/labels.js';
-import { MARK } from '../../../core/package.js';
+import { GROUP, NAMESPACE_ANNOTATION } from '../../../core/labels.js';
 import type { Problem } from '../../../core/problem.js';
-import type { Resource } from '../../../manifests/krm/index.js';
-import { isBookkeeping, isLocalConfig, LOCAL_CONFIG, problemAt } from '../../../manifests/krm/index.js';
+import { isBookkeeping, isLocalConfig, LOCAL_CONFIG, problemAt, type Resource } from '../../../manifests/krm/index.js';
+import { COPY_ANNOTATION, MARK } from '../../../manifests/labels.js';
 import type { Context } from '../../../manifests/sync/context.js';
 import { entryKey } from '../../../manifests/sync/fields.js';
 import { checkPlace } from '../../../manifests/sync/layout.js';

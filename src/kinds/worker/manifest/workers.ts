@@ -1,7 +1,7 @@
 import { append } from '../../../core/groups.js';
 import type { Connection } from '../../../core/intent.js';
-import { MARK, PREPARE_WAVE, WAVE } from '../../../core/package.js';
 import { type Path, problemAt, type Resource, valueAt } from '../../../manifests/krm/index.js';
+import { MARK, PREPARE_WAVE, WAVE } from '../../../manifests/labels.js';
 import type { PackageConnections } from '../../../manifests/sync/connections.js';
 import { type Context, checkNamespace } from '../../../manifests/sync/context.js';
 import { deploymentName } from '../../../manifests/sync/fields.js';

@@ -60,3 +60,5 @@ export function copiesFor(context: Context, { worker, entry, origin, server }: S
   // Those of the present address first: a build can have a copy for each, and the newest is the one that must be Ready.
   return [...new Set(servers)].flatMap((one) => all.filter((copy) => copy.server === one && isSamePlace(copy, worker)));
 }
+
+export const DEPLOYMENT_LABEL = 'temporal.io/deployment-name';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { MARK } from '../../../core/package.js';
 import { type Resource, valueAt } from '../../../manifests/krm/index.js';
+import { MARK } from '../../../manifests/labels.js';
 import { duration } from '../../../manifests/sync/validate.js';
 import { unlessParked } from '../deployment/state.js';
 import type { Package, Reported, Worker } from '../types.js';

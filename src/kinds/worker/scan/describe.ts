@@ -3,7 +3,7 @@ import type { Item, WorkerTypes } from '../types.js';
 import { type Activity, type ScannedDeployment, STATES, type State } from './schema.js';
 
 type ReportItem = ScannedDeployment['items'][number];
-type Row = WorkerTypes['summary'] & { readonly items: readonly ReportItem[] };
+type Scanned = WorkerTypes['summary'] & { readonly items: readonly ReportItem[] };
 
 /** What a scan makes of a decision. `server` is about no one deployment. */
 const MEANINGS: Partial<Record<Item['reason'], 'stuck' | 'overdue' | 'polled' | 'waiting' | 'unreadable' | 'server'>> =
@@ -21,14 +21,14 @@ const MEANINGS: Partial<Record<Item['reason'], 'stuck' | 'overdue' | 'polled' | 
 const meaningOf = ({ reason }: ReportItem) => MEANINGS[reason as Item['reason']];
 
 /** What the plan of a scan's intent says of each deployment, and of the server. */
-export function describeDeployments(workers: readonly Row[]) {
+export function describeDeployments(workers: readonly Scanned[]) {
   return {
     deployments: workers.flatMap((worker) => (worker.activity ? describeDeployment(worker, worker.activity) : [])),
     warnings: workers.flatMap(({ items }) => items.filter((item) => meaningOf(item) === 'server')),
   };
 }
 
-function describeDeployment(worker: Row, activity: Activity): ScannedDeployment {
+function describeDeployment(worker: Scanned, activity: Activity): ScannedDeployment {
   const { deploymentName: name, current, manager, versions, cap } = worker;
   const items = worker.items.filter((item) => meaningOf(item) !== 'server');
   const builds = (test: (item: ReportItem) => unknown) => items.filter(test).flatMap(({ buildId }) => buildId ?? []);

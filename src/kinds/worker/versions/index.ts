@@ -14,7 +14,7 @@ interface Listed {
   readonly drained: Proof;
 }
 
-type Row = Listed & Slot;
+type Ranked = Listed & Slot;
 
 export interface VersionsPlan extends Decision {
   readonly needsRoom: boolean;
@@ -85,7 +85,7 @@ function withOwnDrainage({ context, ref }: WorkerState, version: Version): Liste
   return { version: { ...version, status: 'Drained', drainedAt }, drained: [evidence] };
 }
 
-function judge(state: WorkerState, { version, drained }: Listed, urgency: Urgency): Row {
+function judge(state: WorkerState, { version, drained }: Listed, urgency: Urgency): Ranked {
   const judged = catchMissingFact(
     () => {
       const judgement = judgeVersion(state, version, urgency, drained);

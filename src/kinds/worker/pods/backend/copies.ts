@@ -2,8 +2,9 @@ import { type Api, hasStatus } from '../../../../clients/kubernetes/api.js';
 import { isOurs, KINDS, type Kind, type KubeObject, type SyncRef } from '../../../../clients/kubernetes/kinds.js';
 import { listKind } from '../../../../clients/kubernetes/objects.js';
 import { readPart } from '../../../../clients/kubernetes/records.js';
-import { COPY_ANNOTATION, DEPLOYMENT_LABEL, LABEL } from '../../../../core/labels.js';
-import { deploymentLabel } from '../copies.js';
+import { LABEL } from '../../../../core/labels.js';
+import { COPY_ANNOTATION } from '../../../../manifests/labels.js';
+import { DEPLOYMENT_LABEL, deploymentLabel } from '../copies.js';
 import type { OwnedObject } from '../facts.js';
 
 interface Container {

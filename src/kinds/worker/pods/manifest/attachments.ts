@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { append } from '../../../../core/groups.js';
-import { MARK, namesOf } from '../../../../core/package.js';
 import {
   eachString,
   isKind,
@@ -9,6 +8,7 @@ import {
   type Resource,
   valueAt,
 } from '../../../../manifests/krm/index.js';
+import { MARK, namesOf } from '../../../../manifests/labels.js';
 import type { Context } from '../../../../manifests/sync/context.js';
 import { validate } from '../../../../manifests/sync/validate.js';
 import type { Template } from '../../types.js';

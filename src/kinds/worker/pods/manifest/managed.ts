@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { sortedBy } from '../../../../core/canonical.js';
 import type { Connection } from '../../../../core/intent.js';
-import { MARK } from '../../../../core/package.js';
 import type { Problem } from '../../../../core/problem.js';
 import { isKind, problemAt, type Resource } from '../../../../manifests/krm/index.js';
+import { MARK } from '../../../../manifests/labels.js';
 import type { Context } from '../../../../manifests/sync/context.js';
 import { nameRef, text } from '../../../../manifests/sync/fields.js';
 import { validate } from '../../../../manifests/sync/validate.js';

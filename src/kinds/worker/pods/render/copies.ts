@@ -1,4 +1,3 @@
-import { COPY_ANNOTATION } from '../../../../core/labels.js';
 import { labelValue } from '../../../../core/names.js';
 import {
   createResource,
@@ -9,6 +8,7 @@ import {
   setAt,
   valueAt,
 } from '../../../../manifests/krm/index.js';
+import { COPY_ANNOTATION } from '../../../../manifests/labels.js';
 import type { Template } from '../../types.js';
 import { BUILD_LABEL, type Version } from './version.js';
 import { type PodSpec, versionPod } from './worker-pod.js';

@@ -1,5 +1,4 @@
 import { LABEL } from '../../../../core/labels.js';
-import { isCopy, MARK } from '../../../../core/package.js';
 import { type Changes, neverPrune } from '../../../../manifests/edits/marks.js';
 import { mergeOutput } from '../../../../manifests/edits/merge.js';
 import { needsFinder } from '../../../../manifests/edits/needs.js';
@@ -11,6 +10,7 @@ import {
   type Resource,
   valueAt,
 } from '../../../../manifests/krm/index.js';
+import { isCopy, MARK } from '../../../../manifests/labels.js';
 import { CLUSTER_CONNECTION } from '../../../../manifests/sync/connections.js';
 import type { Package } from '../../types.js';
 import { podTemplatesOf } from '../manifest/pod-templates.js';

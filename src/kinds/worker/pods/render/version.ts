@@ -1,11 +1,11 @@
 import { shortHash } from '../../../../core/hash.js';
-import { COPY_ANNOTATION, DEPLOYMENT_LABEL, GROUP, LABEL, type Strings } from '../../../../core/labels.js';
+import { GROUP, LABEL, type Strings } from '../../../../core/labels.js';
 import { labelValue } from '../../../../core/names.js';
-import { MARK } from '../../../../core/package.js';
 import { neverPrune } from '../../../../manifests/edits/marks.js';
 import { isBookkeeping, LOCAL_CONFIG, type Mapping, type Resource } from '../../../../manifests/krm/index.js';
+import { COPY_ANNOTATION, MARK } from '../../../../manifests/labels.js';
 import type { Intent, ManagedWorker } from '../../types.js';
-import { deploymentLabel } from '../copies.js';
+import { DEPLOYMENT_LABEL, deploymentLabel } from '../copies.js';
 
 // Names and selectors are a stored format: a change would leave two Deployments for one version.
 

@@ -1,7 +1,16 @@
-import type { CommonIntent, IntentOf } from './intent.js';
-import type { KindTypes } from './kind-types.js';
-import { COPY_ANNOTATION, GROUP } from './labels.js';
-import type { ObjectRef, Problem } from './problem.js';
+// What our annotations on the resources of a package are called, and what they say of a resource.
+import { GROUP } from '../core/labels.js';
+import type { ObjectRef } from '../core/problem.js';
+
+/** On every per-version copy. Annotations, because a label cannot hold these values whole. */
+export const COPY_ANNOTATION = {
+  server: `${GROUP}/server`,
+  temporalNamespace: `${GROUP}/temporal-namespace`,
+  deploymentName: `${GROUP}/deployment-name`,
+  buildId: `${GROUP}/build-id`,
+  /** The name of the object that it was copied from. */
+  source: `${GROUP}/source`,
+} as const;
 
 export const API_VERSION = `${GROUP}/v1alpha1`;
 
@@ -18,37 +27,13 @@ export const MARK = {
 } as const;
 
 export const HOOK = 'argocd.argoproj.io/hook';
+
 export const WAVE = 'argocd.argoproj.io/sync-wave';
+
 export const PREPARE_WAVE = -1;
 
 interface Annotated extends ObjectRef {
   readonly annotations: Readonly<Record<string, string>>;
-}
-
-/** A package as read: its intent, and all else that a render needs. `R` is krm's `Resource`. */
-export type PackageOf<T extends KindTypes, R> = CommonPackage<R> & T['package'] & { readonly intent: IntentOf<T> };
-
-export interface CommonPackage<R> {
-  readonly intent: CommonIntent;
-  readonly warnings: readonly Problem[];
-  /** As given, with the output of any earlier render. */
-  readonly resources: readonly R[];
-  readonly sync: R;
-  /** The intent as its ConfigMap holds it. */
-  readonly stored: { readonly text: string; readonly digest: string };
-  readonly jobs: JobSettings;
-  readonly find: Find<R>;
-}
-
-/** The resource of a kind that a reference in the `TemporalSync`'s Kubernetes namespace means. */
-export type Find<R> = (kind: string, name: unknown) => R | undefined;
-
-export interface JobSettings {
-  readonly image?: string | undefined;
-  readonly engine: 'argocd' | 'plain';
-  readonly schedule: string;
-  readonly commit?: string | undefined;
-  readonly patches: readonly { readonly op: string; readonly path: string }[];
 }
 
 export function isCopy({ annotations }: Annotated): boolean {

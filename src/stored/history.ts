@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { Parsed } from './schema-fields.js';
-import { listField, textField } from './schema-fields.js';
+import type { Parsed } from '../core/schema-fields.js';
+import { listField, textField } from '../core/schema-fields.js';
 
 /** Public: what `history -o json` prints. It is stored in this form too. */
 export const historySchema = z.object({
