@@ -161,7 +161,10 @@ export class Rollouts {
       // A namesake takes the namespace's place after the pass has read the worker.
       if (report.health.status === 'Healthy' && !isAsInGit && job.fault?.type !== 'namesake')
         return 'Healthy is reported while routing differs from Git';
-      if (row.analysis?.verdict === 'rejected' && inGit.build.flaw !== 'fails-work') return 'a good build is rejected';
+      // Once the ramp is cleared the row has no analysis, and only the rejection's words say where it came from.
+      const isByAnalysis = ({ reason, message }) => reason === 'rejected' && message.includes('than Current');
+      if ((row.analysis?.verdict === 'rejected' || row.items.some(isByAnalysis)) && inGit.build.flaw !== 'fails-work')
+        return 'a good build is rejected';
       const version = versionIn(deployment, inGit.build.id);
       const has = (reason: string) => row.items.some((item) => item.reason === reason);
       if (this.world.server.tenures.isAnothers(this.world, deployment)) continue;

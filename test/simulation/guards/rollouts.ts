@@ -87,7 +87,7 @@ export const ROLLOUT_GUARDS: Guard[] = [
     'the comparison with Current',
     lie('samples', setting({ current: setting({ failedWorkflows: 0 }) })),
     /good build is rejected/,
-    5806,
+    history([ANALYSIS, { do: 'traffic', traffic: 'outage' }, { do: 'build' }, LATER]),
   ],
   [
     'the rejection by an analysis',
