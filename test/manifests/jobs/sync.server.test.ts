@@ -16,6 +16,11 @@ const DELETE = 'DeleteWorkerDeploymentVersion';
 const timeout = { name: 'TEMPORAL_GITOPS_CALL_TIMEOUT', value: '5m' };
 const PATIENT_CALLS = { jobPatches: [{ op: 'add', path: '/spec/containers/0/env/-', value: timeout }] };
 
+/** Takes the suite's preload away, so that the Jobs compile their own code and set their V8 flags, as they do for a user. */
+const AS_SHIPPED = {
+  jobPatches: [{ op: 'add', path: '/spec/containers/0/env/-', value: { name: 'NODE_OPTIONS', value: '' } }],
+};
+
 /** Lets the plugin read Temporal, through the proxy. */
 function allowed({ ns, proxy }) {
   const connections = [{ hostPort: proxy.address, projects: ['default'], temporalNamespaces: [ns.name] }];
@@ -54,7 +59,7 @@ describe.skipIf(noCluster()).concurrent('hooks and sweeps in a cluster', () => {
     };
     const spec = { connections: { default: connection }, pushgateway: `http://127.0.0.1:${gateway.address().port}` };
 
-    const { hooks } = await app.deploy(files({ orders: {} }, spec, credentials));
+    const { hooks } = await app.deploy(files({ orders: {} }, { ...spec, ...AS_SHIPPED }, credentials));
     expect(await ns.versions(orders)).toEqual({ v2: 'Drained', v3: 'Current' });
     const logged = hooks['shop-temporal-sync'].stderr
       .trim()
@@ -75,6 +80,8 @@ describe.skipIf(noCluster()).concurrent('hooks and sweeps in a cluster', () => {
     ]);
     expect(swept.logs + JSON.stringify(await status())).not.toContain('PRIVATE KEY');
     expect(await app.status()).toMatchObject({ sync: 'Synced' });
+    // V8 only warns of a flag that it does not know.
+    expect(swept.stderr).not.toMatch(/^[^{]/m);
   });
 
   test('a render cached while v1 was Drained does not touch v1 once it is Current again', async (context) => {
