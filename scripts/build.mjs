@@ -22,7 +22,6 @@ const chunks = {
     '@grpc/grpc-js',
   ],
   kubernetes: ['@kubernetes/client-node'],
-  metrics: ['prom-client'],
 };
 
 /** All that the code takes from a package, where leaving out the rest makes its chunk far smaller. */

@@ -52,7 +52,7 @@ export function openConnections(servers: Servers, options: ConnectionOptions): C
   const resolver = createResolver(servers, options);
   const paces = new Map<string, Pace>();
   const dialled = new Map<string, Dialled>();
-  const links: Promise<Link<Channel>>[] = [];
+  const links = new Map<string, Link<Channel>>();
   let closed: Error | undefined;
 
   function paceOf(address: string, namespace: string, rateClass: RateClass): Pace {
@@ -62,33 +62,25 @@ export function openConnections(servers: Servers, options: ConnectionOptions): C
     return pace;
   }
 
-  function pool<C extends Channel>(dial: (endpoint: Endpoint, retry: RetryOptions) => Promise<Link<C>>) {
-    const open = new Map<string, Promise<Link<C>>>();
-    return (name: string, endpoint: Endpoint): Promise<Link<C>> => {
-      if (closed) throw closed;
-      const { address, credentials } = endpoint;
-      const key = JSON.stringify([name, address, credentials]);
-      const known = open.get(key);
-      if (known) return known;
-      const link = dial(endpoint, retry);
-      open.set(key, link);
-      links.push(link);
-      // A Secret that is missing now may be mounted by the next call.
-      link.then(
-        () => dialled.set(key, { name, address, credentials }),
-        () => open.delete(key),
-      );
-      return link;
-    };
+  /** A dial that throws is tried again, since a Secret that is missing now may be mounted by the next call. */
+  function linkTo<C extends Channel>(
+    name: string,
+    endpoint: Endpoint,
+    dial: (endpoint: Endpoint, retry: RetryOptions) => Link<C>,
+  ): Link<C> {
+    if (closed) throw closed;
+    const { address, credentials } = endpoint;
+    const key = JSON.stringify([name, address, credentials]);
+    const link = (links.get(key) as Link<C> | undefined) ?? dial(endpoint, retry);
+    links.set(key, link);
+    dialled.set(key, { name, address, credentials });
+    return link;
   }
-  const serverLink = pool(dialServer);
-  const cloudLink = pool(dialCloud);
 
   async function close(): Promise<void> {
     closed ??= new Error('Stopped before Temporal answered.');
-    for (const link of await Promise.allSettled(links.splice(0))) {
-      if (link.status === 'fulfilled') link.value.close(closed);
-    }
+    for (const link of links.values()) link.close(closed);
+    links.clear();
   }
 
   return {
@@ -96,7 +88,7 @@ export function openConnections(servers: Servers, options: ConnectionOptions): C
       const connection = servers.connections.find((each) => each.name === name);
       if (!connection) throw new Error(`The package has no connection named ${name}.`);
       const endpoint = resolver.server(connection, namespace);
-      const link = await serverLink(name, endpoint);
+      const link = linkTo(name, endpoint, dialServer);
       // The SDK sets this header for the workflow service alone, and Cloud routes every call by it.
       const routed = (channel: Connection) =>
         channel.withMetadata({ 'temporal-namespace': namespace }, () => send(channel));
@@ -106,7 +98,7 @@ export function openConnections(servers: Servers, options: ConnectionOptions): C
       if (!servers.cloud)
         throw new Error('The TemporalSync has no spec.cloud, which says how to reach Temporal Cloud.');
       const endpoint = resolver.cloud(servers.cloud, temporalNamespace);
-      const link = await cloudLink('Temporal Cloud', endpoint);
+      const link = linkTo('Temporal Cloud', endpoint, dialCloud);
       return link.call(paceOf(endpoint.address, '', 'other'), ({ cloudService }) => send(cloudService));
     },
     dialled: () => [...dialled.values()].sort((a, b) => a.name.localeCompare(b.name)),

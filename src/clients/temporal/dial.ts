@@ -1,6 +1,6 @@
 import { credentials as channelCredentials } from '@grpc/grpc-js';
 import { Connection } from '@temporalio/client';
-import type { CloudOperationsConnection } from '@temporalio/cloud';
+import { CloudOperationsConnection } from '@temporalio/cloud';
 import protobuf from 'protobufjs/light.js';
 import type { Endpoint } from './endpoint.js';
 import { cleanError } from './errors.js';
@@ -60,12 +60,11 @@ function link<C extends Channel>(
   }
 }
 
-export async function dialServer(endpoint: Endpoint, options: RetryOptions): Promise<Link<Connection>> {
+export function dialServer(endpoint: Endpoint, options: RetryOptions): Link<Connection> {
   return link(endpoint, options, (settings) => Connection.lazy(settings));
 }
 
-export async function dialCloud(endpoint: Endpoint, options: RetryOptions): Promise<Link<CloudOperationsConnection>> {
-  const { CloudOperationsConnection } = await import('@temporalio/cloud');
+export function dialCloud(endpoint: Endpoint, options: RetryOptions): Link<CloudOperationsConnection> {
   return link(endpoint, options, ({ tls, apiKey, metadata, ...rest }) => {
     if (!apiKey) throw new Error('Temporal Cloud needs an API key.');
     const { serverNameOverride, serverRootCACertificate: ca } = typeof tls === 'object' ? tls : {};

@@ -37,7 +37,7 @@ export function validate<T extends z.ZodType>(
   problems: Problem[],
 ): z.output<T> | undefined {
   const value = valueAt(resource.value, path);
-  const parsed = schema.safeParse(value, { error: wordIssue, reportInput: true, jitless: true });
+  const parsed = schema.safeParse(value, { error: wordIssue, reportInput: true });
   if (parsed.success) return parsed.data;
   for (const issue of parsed.error.issues) {
     const at = [...path, ...(issue.path as Path)];
