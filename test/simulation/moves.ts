@@ -47,7 +47,7 @@ interface Harm {
 /** Makes one call to the server, which a fault may cut. */
 export type Call = (label: string, effect: () => void) => void;
 
-/** The long-lived runs and their tasks, and the reads and writes of a move as `backend/moves.ts` makes them. */
+/** The long-lived runs and their tasks, and the reads and writes of a move as its backend makes them. */
 export class Moves {
   private all: LongRun[] = [];
   /** The builds whose workers run a long activity. */
