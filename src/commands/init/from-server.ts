@@ -1,8 +1,7 @@
 import { InputError } from '../../core/problem.js';
 import { count, listed } from '../../core/words.js';
 import type { Intent } from '../../kinds/index.js';
-import type { DeploymentName } from '../../kinds/worker/deployment/subjects.js';
-import { isInPackage, refusalOf } from '../../kinds/worker/init/on-server.js';
+import { describePlace, isInPackage, refusalOf } from '../../kinds/worker/init/on-server.js';
 import type { FoundWorker, Survey } from '../../kinds/worker/init/survey.js';
 import { intentFor, sunsetFor, withKeys } from '../../kinds/worker/scan/intent.js';
 import { encodeIntent } from '../../stored/intent.js';
@@ -77,7 +76,7 @@ function checkRead({ namespaces }: Scan): void {
   if (problems.length > 0) throw new InputError(...problems);
 }
 
-function checkedIntent({ address }: Scan, places: readonly DeploymentName[]): Intent {
+function checkedIntent({ address }: Scan, places: Parameters<typeof intentFor>[1]): Intent {
   const intent = intentFor({ name: 'default', hostPort: address }, places, sunsetFor({}));
   try {
     encodeIntent(intent);
@@ -89,8 +88,4 @@ function checkedIntent({ address }: Scan, places: readonly DeploymentName[]): In
       mend: 'Make several packages, each with its own --temporal-namespace.',
     });
   }
-}
-
-function describePlace(place: DeploymentName): string {
-  return `${place.deploymentName} in ${place.temporalNamespace}`;
 }

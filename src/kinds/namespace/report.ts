@@ -4,10 +4,9 @@ import { listed } from '../../core/words.js';
 import type { Comparison, Declaration, KindDiff, KindReport } from '../kind.js';
 import { namespaceReason } from './reasons.js';
 import type { NamespaceIntent } from './spec.js';
-import { type NamespaceSummary, summarySchema } from './summary.js';
+import { describeWork, type NamespaceSummary, summarySchema } from './summary.js';
 import { type Effect, type Intent, type NamespaceTypes, serverOf } from './types.js';
 import { weakened, weakenedLimits, withoutPermissions } from './weakened.js';
-import { describeWork } from './words.js';
 
 function namespaceTitle({ backend, server, manager, origin }: NamespaceSummary): string {
   const where = backend === 'cloud' ? 'in Temporal Cloud' : server ? `on ${server}` : 'self-hosted';

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Parsed } from '../../core/schema-fields.js';
 import { countField, listField, textField } from '../../core/schema-fields.js';
+import { count } from '../../core/words.js';
 
 /** Public: part of the JSON report. */
 export const summarySchema = z.object({
@@ -39,3 +40,12 @@ export const summarySchema = z.object({
 
 export type NamespaceSummary = Parsed<typeof summarySchema>;
 export type NamespaceState = Exclude<NamespaceSummary['state'], 'Missing' | undefined>;
+
+export function describeWork({
+  runningWorkflows,
+  schedules,
+}: Pick<NamespaceSummary, 'runningWorkflows' | 'schedules'>) {
+  if (runningWorkflows === undefined) return 'an uncounted number of running workflows';
+  const running = count(runningWorkflows, 'running workflow');
+  return schedules === undefined ? running : `${running} and ${count(schedules, 'schedule')}`;
+}

@@ -1,5 +1,6 @@
 // What a package records on the object itself, so that it outlasts the cluster. Each kind finds a place for a map of strings.
 import type { Strings } from '../../core/labels.js';
+import type { Marked } from '../../core/marked.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
 import { decodeTenure, encodeTenure, type Tenure } from '../../core/tenure.js';
 
@@ -68,3 +69,9 @@ export function isSameMarks(one: Strings, other: Strings): boolean {
 // An identity may hold a space, which is what separates two of them.
 const escaped = (identity: string) => identity.replaceAll('%', '%25').replaceAll(' ', '%20');
 const unescaped = (text: string) => text.replaceAll('%20', ' ').replaceAll('%25', '%');
+
+/** The object, if its owner mark is `ours`. The marks of 0.1.0 name no installation and no policy, so they tell nothing. */
+export function ifMarked(ours: string, key: string, label: string, marks: Strings): Marked[] {
+  const { owner, tenure, terms } = decodeMarks(marks);
+  return owner === ours && tenure.holder ? [{ key, label, tenure, isToGo: terms?.policy === 'delete' }] : [];
+}

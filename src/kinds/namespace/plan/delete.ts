@@ -3,8 +3,8 @@
 import type { Fact } from '../../../core/facts.js';
 import type { ProvenItemOf } from '../../../core/item.js';
 import type { Contents, Found } from '../../owned/types.js';
+import { describeWork } from '../summary.js';
 import { type Context, type Item, type NamespaceTypes, type NamespaceWork, showsIdle } from '../types.js';
-import { describeWork } from '../words.js';
 import { blockersIn } from './blockers.js';
 import { clearControllers } from './controllers.js';
 import { stillBlocked, stillNeeded, stillServing } from './guards.js';

@@ -1,7 +1,7 @@
 import { addressOf } from '../../../core/context.js';
 import { ledgerKey } from '../../../core/ledger.js';
 import type { MarkFinder } from '../../../core/marked.js';
-import { ifMarked } from '../../owned/marked.js';
+import { ifMarked } from '../../owned/marks.js';
 import { ownerMark } from '../marks.js';
 import type { NamespaceTypes } from '../types.js';
 

@@ -1,8 +1,8 @@
 import { checkProof } from '../../../core/proof.js';
 import { count } from '../../../core/words.js';
 import type { NamespaceEntry } from '../entry.js';
+import { describeWork } from '../summary.js';
 import { type Context, type Item, type Live, type Proof, showsIdle } from '../types.js';
-import { describeWork } from '../words.js';
 import { connectionOf } from './lookup.js';
 
 // The reads that the delete of a namespace rests on.

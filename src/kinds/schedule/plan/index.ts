@@ -5,7 +5,7 @@ import { ledgerKey } from '../../../core/ledger.js';
 import { memoized } from '../../../core/memo.js';
 import type { Home } from '../../../core/neighbours.js';
 import { editsOf, planOwned } from '../../owned/index.js';
-import { ifMarked } from '../../owned/marked.js';
+import { ifMarked } from '../../owned/marks.js';
 import { survey } from '../../owned/rows.js';
 import { fateOf, partsOf } from '../../owned/sender.js';
 import { summariseOwned } from '../../owned/summary.js';

@@ -27,3 +27,7 @@ export function isInPackage(
     return isNamesake && (one.temporalNamespace ?? place.temporalNamespace) === place.temporalNamespace;
   });
 }
+
+export function describePlace(place: DeploymentName): string {
+  return `${place.deploymentName} in ${place.temporalNamespace}`;
+}
