@@ -9,7 +9,7 @@ import { aheadOfPasses } from '../../src/engine/write-lock.js';
 import type { Action, Ledger, Read, Report } from '../../src/kinds/index.js';
 import { kindNamed } from '../../src/kinds/registry.js';
 import type { MoveAction, MoveResult } from '../../src/kinds/worker/moves/facts.js';
-import { newEntry, type SteeringCommand, steer } from '../../src/kinds/worker/rollout/steering.js';
+import { type SteeringCommand, steerWorkers } from '../../src/kinds/worker/rollout/steering.js';
 import { decodeLedger, encodeLedger } from '../../src/stored/ledger.js';
 import { answer } from './answers.js';
 import { type Commit, HOME, IDENTITY } from './git.js';
@@ -135,17 +135,15 @@ export class Jobs {
           command: job.command,
         }),
       );
-      const row = subjects.find(({ type }) => type === 'worker')?.summary;
-      if (row?.versions === undefined) return;
-      const result = steer(
+      const rows = subjects.map(({ summary, items }) => ({ ...summary, items }));
+      const { entries, steered, refusals } = steerWorkers(
         command,
-        row,
-        worker.routing?.rollout.attempt ?? 1,
-        world.ledger.workers[key] ?? newEntry(worker, row.server),
+        { intent, workers: [worker], rows },
+        world.ledger.workers,
       );
-      world.log(() => `  ${'refusal' in result ? result.refusal : result.message}`);
-      if ('refusal' in result) return;
-      store({ workers: { ...world.ledger.workers, [key]: result.entry } });
+      for (const { message } of [...steered, ...refusals]) world.log(() => `  ${message}`);
+      if (steered.length === 0) return;
+      store({ workers: entries });
       world.rollouts.noteCommand(inGit, command.type, command.full);
       isStored = true;
     });

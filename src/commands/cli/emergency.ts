@@ -1,12 +1,8 @@
-import { formatTime } from '../../core/duration.js';
 import { InputError } from '../../core/problem.js';
 import type { ByHandOptions } from '../../job/by-hand.js';
-import { runByHand, timeOf, whoAmI, workersNamed } from '../../job/by-hand.js';
-import { untilStopped } from '../../job/pass.js';
-import { Publisher } from '../../job/publisher.js';
+import { openByHand } from '../../job/by-hand.js';
 import type { Session } from '../../job/session.js';
-import { openSession } from '../../job/session.js';
-import type { Worker, WorkerCommand } from '../../kinds/worker/types.js';
+import type { WorkerCommand } from '../../kinds/worker/types.js';
 import { decodeIntent } from '../../stored/intent.js';
 
 interface EmergencyOptions extends ByHandOptions {
@@ -20,29 +16,23 @@ export async function runEmergency(
   path: string | undefined,
   options: EmergencyOptions,
 ): Promise<void> {
-  const signal = untilStopped();
-  const session = await openSession(type, path, options, signal);
-  const workers = workersNamed(session, glob, path);
-  const [{ key, temporalNamespace }, ...others] = workers as [Worker, ...Worker[]];
-  if (others.length > 0) {
-    const mend = `Name one of ${workers.map((worker) => worker.key).join(', ')}.`;
-    throw new InputError({
-      file: path,
-      message: `${type} takes one worker, and "${glob}" matches ${workers.length}.`,
-      mend,
-    });
+  const { session, named, by, now, record, run } = await openByHand(type, glob, path, options);
+  const [worker, another] = named;
+  if (!worker || another) {
+    const message = `${type} takes one worker, and "${glob}" matches ${named.length}.`;
+    throw new InputError({ file: path, message, mend: `Name one of ${named.map(({ key }) => key).join(', ')}.` });
   }
-  const [by, time] = [whoAmI(), formatTime(timeOf(session))];
-  const emergency = type === 'rollback' ? { type, to: options.to, by, since: time } : releaseOf(session, key, options);
-  const publisher = new Publisher(session);
-  const message = `${by} ran ${type}${options.to === undefined ? '' : ` --to ${options.to}`}${options.force ? ' --force' : ''}.`;
-  const command = { action: type, worker: key, temporalNamespace, by };
-  publisher.command({ ...command, time, message });
-  const report = await runByHand(session, workers, { command: emergency, signal }, options, publisher);
+  const { to, force } = options;
+  const time = now();
+  record(worker, {
+    time,
+    message: `${by} ran ${type}${to === undefined ? '' : ` --to ${to}`}${force ? ' --force' : ''}.`,
+  });
+  const emergency = type === 'rollback' ? { type, to, by, since: time } : releaseOf(session, worker.key, options);
+  const report = await run(named, emergency);
   const items = [...report.workers.flatMap((row) => row.items), ...report.notes];
   const error = items.find(({ level }) => level === 'error')?.message;
-  if (error !== undefined)
-    await publisher.command({ ...command, time: report.time, message: `The ${type} did not finish.`, error });
+  if (error !== undefined) await record(worker, { time: report.time, message: `The ${type} did not finish.`, error });
 }
 
 function releaseOf({ applied, live }: Session, worker: string, { force }: EmergencyOptions): WorkerCommand {

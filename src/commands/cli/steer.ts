@@ -1,14 +1,11 @@
-import { formatTime, SECOND } from '../../core/duration.js';
+import { SECOND } from '../../core/duration.js';
 import { InputError } from '../../core/problem.js';
 import { aheadOfPasses } from '../../engine/write-lock.js';
-import { type ByHandOptions, previewWorkers, runByHand, timeOf, whoAmI, workersNamed } from '../../job/by-hand.js';
-import { untilStopped } from '../../job/pass.js';
-import { Publisher } from '../../job/publisher.js';
-import { openSession, type Session } from '../../job/session.js';
+import { type ByHandOptions, openByHand } from '../../job/by-hand.js';
+import type { Session } from '../../job/session.js';
 import type { LedgerStore } from '../../kinds/index.js';
-import { kindNamed } from '../../kinds/registry.js';
-import { newEntry, steer } from '../../kinds/worker/rollout/steering.js';
-import type { Steering, Worker } from '../../kinds/worker/types.js';
+import { steerWorkers } from '../../kinds/worker/rollout/steering.js';
+import type { Steering } from '../../kinds/worker/types.js';
 import { digestOf } from '../../stored/intent.js';
 
 /** The command's pass stays this long for pods or a check. The sweep does the rest. */
@@ -25,53 +22,21 @@ export async function runSteering(
   path: string | undefined,
   options: SteerOptions,
 ): Promise<void> {
-  const signal = untilStopped();
-  const session = await openSession(type, path, options, signal);
-  const named = workersNamed(session, glob, path);
+  const { session, signal, named, by, record, look, run } = await openByHand(type, glob, path, options);
   const ledger = ledgerFor(type, session, path, options);
-  const command = { type, full: options.full, by: whoAmI() };
-
-  let results: { worker: Worker; target: string | undefined; result: ReturnType<typeof steer> }[] = [];
+  let result: ReturnType<typeof steerWorkers> | undefined;
   // Without the Lease, a sweep could raise the ramp between this plan and the command's own pass.
   await aheadOfPasses(session.cluster?.lock, signal, async () => {
-    const plan = await previewWorkers(session, named, options, { type });
+    const standing = { intent: session.intent, workers: named, rows: (await look(named, { type })).workers };
     await ledger.update((stored) => {
-      const entries = { ...stored.workers };
-      results = named.map((worker) => {
-        const key = kindNamed('workers').key(worker, session.intent);
-        const row = plan.workers.find((one) => one.key === worker.key);
-        const result =
-          row?.versions === undefined
-            ? { refusal: row?.items[0]?.message ?? 'It could not be read.' }
-            : steer(command, row, worker.routing?.rollout.attempt ?? 1, entries[key] ?? newEntry(worker, row.server));
-        if ('entry' in result) entries[key] = result.entry;
-        return { worker, target: row?.target, result };
-      });
-      return { ...stored, workers: entries };
+      result = steerWorkers({ type, full: options.full, by }, standing, stored.workers);
+      return { ...stored, workers: result.entries };
     });
   });
-
-  const publisher = new Publisher(session);
-  const steered = results.flatMap(({ worker, target, result }) => {
-    if ('refusal' in result) return [];
-    const place = { worker: worker.key, temporalNamespace: worker.temporalNamespace, buildId: target };
-    publisher.command({
-      time: formatTime(timeOf(session)),
-      action: type,
-      ...place,
-      by: command.by,
-      message: result.message,
-    });
-    return worker;
-  });
-  // A glob is meant for the workers that are rolling out, so the others are named only if there is no such worker.
-  const refusals = results.flatMap(({ worker, result }) =>
-    'refusal' in result && (steered.length === 0 || !result.isIdle)
-      ? { message: `Cannot ${type} ${worker.key}. ${result.refusal}` }
-      : [],
-  );
-  if (steered.length > 0)
-    await runByHand(session, steered, { command: { type }, signal, timeout: PATIENCE }, options, publisher);
+  const { steered = [], refusals = [] } = result ?? {};
+  for (const { worker, ...entry } of steered) record(worker, entry);
+  const workers = steered.map(({ worker }) => worker);
+  if (workers.length > 0) await run(workers, { type }, { timeout: PATIENCE });
   if (refusals.length > 0) throw new InputError(...refusals);
 }
 

@@ -1,9 +1,8 @@
 import type { NewGauge } from '../kind.js';
+import { analysisGauges } from './analysis/gauges.js';
 import type { Reported } from './types.js';
 
 const STATES = ['Current', 'Ramping', 'Draining', 'Drained', 'Inactive'];
-const VERDICTS = ['passing', 'inconclusive', 'rejected'];
-const SIGNALS = { workflow: 'failedWorkflows', task: 'failingTasks', activity: 'failingActivities' } as const;
 
 export function measure(workers: readonly Reported[], gauge: NewGauge): void {
   const perWorker = (name: string, help: string, ...more: readonly string[]) =>
@@ -13,18 +12,7 @@ export function measure(workers: readonly Reported[], gauge: NewGauge): void {
   const pinned = perWorker('pinned_workflows', 'Running workflows that are pinned to an old version.', 'build_id');
   const ramp = perWorker('ramp_percentage', 'The share of new work that the ramp takes, or 0 if there is no ramp.');
   const failures = perWorker('worker_failures', 'A worker’s items that fail, by reason code.', 'reason');
-  const verdicts = perWorker(
-    'analysis_verdict',
-    '1 for the verdict of the present step’s analysis, and 0 for the others.',
-    'verdict',
-  );
-  const runs = perWorker('analysis_runs', 'Runs in the present step, by build: candidate or current.', 'build');
-  const failing = perWorker(
-    'analysis_failures',
-    'Those of them that fail, by build and by signal: workflow, task or activity.',
-    'build',
-    'signal',
-  );
+  const measureAnalysis = analysisGauges(perWorker);
 
   for (const worker of workers) {
     const { key, server, temporalNamespace, deploymentName, items, analysis } = worker;
@@ -41,12 +29,6 @@ export function measure(workers: readonly Reported[], gauge: NewGauge): void {
     for (const { buildId = '', pinnedWorkflows } of items)
       if (pinnedWorkflows !== undefined) pinned.set({ ...labels, build_id: buildId }, pinnedWorkflows);
     ramp.set(labels, worker.ramp?.percentage ?? 0);
-    if (!analysis) continue;
-    for (const verdict of VERDICTS) verdicts.set({ ...labels, verdict }, Number(verdict === analysis.verdict));
-    for (const build of ['candidate', 'current'] as const) {
-      runs.set({ ...labels, build }, analysis[build].runs);
-      for (const [signal, field] of Object.entries(SIGNALS))
-        failing.set({ ...labels, build, signal }, analysis[build][field]);
-    }
+    if (analysis) measureAnalysis(labels, analysis);
   }
 }

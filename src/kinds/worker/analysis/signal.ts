@@ -1,8 +1,8 @@
 // What a signal is. docs/architecture.md shows how to add one.
 import type * as z from 'zod';
-import type { VersionRef } from '../deployment/refs.js';
 import type { Weakening } from '../../../core/guard.js';
 import type { Parsed } from '../../../core/schema-fields.js';
+import type { VersionRef } from '../deployment/refs.js';
 
 export const SIDES = ['candidate', 'current'] as const;
 export type Side = (typeof SIDES)[number];
@@ -98,6 +98,13 @@ export interface Signal<
   readonly figures: Figures;
   readonly source: Source<Type, Evidence, Values<Stored>>;
   judge(evidence: Evidence, trial: Trial<Values<Stored>>): Finding<Values<Figures>>;
+  /** A metric of each build's figures. `labels` are those that its series add. */
+  readonly gauge?: {
+    readonly name: string;
+    readonly help: string;
+    readonly labels?: readonly string[];
+    series(figures: Values<Figures>): [value: number, labels?: Record<string, string>][];
+  };
   weakened?(before: Values<Stored>, after: Values<Stored>): Weakening[];
 }
 

@@ -1,14 +1,12 @@
 import { requireFact } from '../../../core/require-fact.js';
-import type { WorkerEntry } from '../entry.js';
 import { copiesFor } from '../pods/copies.js';
-import { pausesIn } from '../rollout/stops.js';
+import { withoutLapsed } from '../rollout/records.js';
 import type { Context, LedgerEdit } from '../types.js';
 import { formerEntries } from './address.js';
 import { newestTimeIn } from './clock.js';
 import type { Deployment } from './facts.js';
 import { historyOf } from './history.js';
 import { authorityOf } from './manager.js';
-import { epochOf, rampEpochOf } from './notes.js';
 import type { Authority, WorkerState } from './state.js';
 import { refOf, resourceRead, type Subject } from './subjects.js';
 import { withTenancy } from './tenancy.js';
@@ -69,21 +67,6 @@ export function readState(context: Context, subject: Subject): WorkerState {
     target: worker.buildId ?? fromStatus,
   };
   return withTenancy({ ...state, history: withNotedHistory(state) });
-}
-
-/** The entry may be old, or from before a slip in Git. What lets traffic move counts only for the routing that it was given in. */
-function withoutLapsed(given: WorkerEntry, deployment: Deployment): WorkerEntry {
-  const { rollback, passed, steering, epoch = epochOf(deployment) } = given;
-  const now = rampEpochOf(deployment);
-  const lasting = <T extends { epoch?: number | undefined }>(record: T | undefined) =>
-    record && (record.epoch ?? now) === now ? { ...record, epoch: now } : undefined;
-  return {
-    ...given,
-    rollback: epoch === epochOf(deployment) ? rollback : undefined,
-    passed: lasting(passed),
-    steering: lasting(steering && { ...steering, pausedBy: undefined }),
-    pauses: pausesIn(given),
-  };
 }
 
 /** After a `TemporalSync` is renamed, `takeOverFrom` makes the old one's copies ours. They stay ours once it is removed. */

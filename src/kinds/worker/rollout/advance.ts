@@ -7,8 +7,8 @@ import { EPSILON, type Position, type Verdict } from './checks/check.js';
 import { CHECKS } from './checks/index.js';
 import { type Step, transitionOf, withoutApprovals } from './policy.js';
 import { readinessOf } from './readiness.js';
+import { recordsOf } from './records.js';
 import { isRollback, leftBehind } from './rollback.js';
-import { recordsOf } from './steering.js';
 import type { Stops } from './stops.js';
 import type { RolloutSummary, Transition } from './summary.js';
 

@@ -53,18 +53,18 @@ function lengthOf(steps: readonly Step[]): number {
   return steps.reduce((sum, step) => sum + step.pauseDuration, 0);
 }
 
-function stepsOf({ problems, warnings }: Context, { own, fields, at }: Entry, move: 'rollout' | 'rollback'): Step[] {
-  const { strategy, steps = [] } = fields[move] ?? {};
+function stepsOf({ problems, warnings }: Context, { own, fields, at }: Entry, which: 'rollout' | 'rollback'): Step[] {
+  const { strategy, steps = [] } = fields[which] ?? {};
   if (strategy === 'Progressive') {
     const mend = 'Add steps, such as [{rampPercentage: 10, pauseDuration: 5m}].';
-    if (steps.length === 0) problems.push(at([move, 'strategy'], 'is Progressive, but there are no steps.', mend));
+    if (steps.length === 0) problems.push(at([which, 'strategy'], 'is Progressive, but there are no steps.', mend));
     return steps.map((step) => ({ ...step, approval: ('approval' in step && step.approval === true) || undefined }));
   }
   // Inherited steps are no surprise to an entry that picks another strategy.
-  const isInherited = own[move]?.steps === undefined && strategy !== undefined;
+  const isInherited = own[which]?.steps === undefined && strategy !== undefined;
   if (steps.length > 0 && !isInherited && fields.rollout?.strategy !== 'Manual') {
     const message = `are ignored, because the strategy is ${strategy ?? 'AllAtOnce'}.`;
-    warnings.push(at([move, 'steps'], message, 'Set strategy: Progressive, or remove them.'));
+    warnings.push(at([which, 'steps'], message, 'Set strategy: Progressive, or remove them.'));
   }
   return [];
 }

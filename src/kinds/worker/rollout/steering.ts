@@ -1,21 +1,9 @@
-import { entryOf } from '../deployment/subjects.js';
+import { entryOf, keyOf } from '../deployment/subjects.js';
 import type { WorkerEntry } from '../entry.js';
 import type { WorkerSummary } from '../summary.js';
-import type { Steering, Worker } from '../types.js';
-import { pausesIn } from './stops.js';
+import type { Intent, Steering, Worker } from '../types.js';
+import { pausesIn, recordsOf } from './records.js';
 import { describeHold } from './words.js';
-
-type Records = Pick<WorkerEntry, 'passed' | 'steering'>;
-
-/** The ledger's records for one attempt at one build. Those of a ramp lapse with that ramp. */
-export function recordsOf(entry: Records | undefined, buildId: string, attempt: number, isRamping: boolean): Records {
-  const own = <T extends { buildId: string; attempt: number }>(record: T | undefined) =>
-    record?.buildId === buildId && record.attempt === attempt ? record : undefined;
-  const steering = own(entry?.steering);
-  return isRamping
-    ? { passed: own(entry?.passed), steering }
-    : { steering: steering && { ...steering, promoted: undefined } };
-}
 
 export interface SteeringCommand {
   readonly type: Steering['type'];
@@ -24,19 +12,50 @@ export interface SteeringCommand {
   readonly by: string;
 }
 
+type Standing = WorkerSummary & { readonly items: readonly { readonly message: string }[] };
+
+/** The ledger's entries after a command, for each of these workers that it applies to. `rows` is how they stand now. */
+export function steerWorkers(
+  command: SteeringCommand,
+  { intent, workers, rows }: { intent: Intent; workers: readonly Worker[]; rows: readonly Standing[] },
+  stored: Readonly<Record<string, WorkerEntry>>,
+) {
+  const entries = { ...stored };
+  const steered: { worker: Worker; buildId: string | undefined; message: string }[] = [];
+  const refused: { message: string; isIdle: boolean }[] = [];
+  for (const worker of workers) {
+    const key = keyOf(worker, intent);
+    const row = rows.find((one) => one.key === worker.key);
+    const result =
+      row?.versions === undefined
+        ? { refusal: row?.items[0]?.message ?? 'It could not be read.' }
+        : steer(command, row, worker.routing?.rollout.attempt ?? 1, entries[key] ?? newEntry(worker, row.server));
+    if ('refusal' in result) {
+      refused.push({ message: `Cannot ${command.type} ${worker.key}. ${result.refusal}`, isIdle: 'isIdle' in result });
+    } else {
+      entries[key] = result.entry;
+      steered.push({ worker, buildId: row?.target, message: result.message });
+    }
+  }
+  // A glob is meant for the workers that are rolling out, so the others are named only if there is no such worker.
+  const refusals = refused.flatMap(({ message, isIdle }) => (isIdle && steered.length > 0 ? [] : { message }));
+  return { entries, steered, refusals };
+}
+
 /** For a command that finds no entry, because the ledger was lost. */
-export function newEntry(worker: Worker, server: string): WorkerEntry {
+function newEntry(worker: Worker, server: string): WorkerEntry {
   return { ...entryOf(worker, server), newcomer: true, unrouted: 'build', pinsUnknown: worker.moves && true };
 }
 
 /** What a command stores for a worker and how to say so, or why it does not apply. */
-export function steer(
+function steer(
   { type, full, by }: SteeringCommand,
-  { target, move, ramp, hold, steering }: WorkerSummary,
+  { target, move: transition, ramp, hold, steering }: WorkerSummary,
   attempt: number,
   entry: WorkerEntry,
 ): { readonly entry: WorkerEntry; readonly message: string } | { readonly refusal: string; readonly isIdle?: true } {
-  if (!move || !steering || target === undefined) return { refusal: 'No rollout of it is under way.', isIdle: true };
+  if (!transition || !steering || target === undefined)
+    return { refusal: 'No rollout of it is under way.', isIdle: true };
   const { isRejected, pausedBy, revision, epoch } = steering;
   const percentage = ramp?.buildId === target ? ramp.percentage : undefined;
   const ofTarget = { buildId: target, attempt };
@@ -49,7 +68,7 @@ export function steer(
     ],
   });
   if (type === 'abort') {
-    if (move.kind === 'rollback')
+    if (transition.kind === 'rollback')
       return { refusal: `Traffic is going back to ${target}. To stop that, pause it or change Git.` };
     const rejected = [...(entry.rejected ?? []), { ...ofTarget, why: `${by} aborted it` }];
     return { entry: isRejected ? entry : { ...entry, rejected }, message: `${by} aborted the rollout of ${target}.` };
@@ -57,11 +76,17 @@ export function steer(
   if (isRejected)
     return { refusal: `${target} is rejected. To try it again, raise rollout.attempt to ${attempt + 1}.` };
   if (type === 'pause')
-    return { entry: withPause(by), message: `${by} paused the ${move.kind} to ${target} at ${percentage ?? 0}%.` };
+    return {
+      entry: withPause(by),
+      message: `${by} paused the ${transition.kind} to ${target} at ${percentage ?? 0}%.`,
+    };
   if (revision === undefined) return { refusal: `Temporal did not say whether ${target} is paused. Try again.` };
   const resumed = pausedBy === undefined ? { ...entry, pauses: pausesIn(entry) } : withPause(undefined);
   if (type === 'resume')
-    return { entry: pausedBy === undefined ? entry : resumed, message: `${by} resumed the ${move.kind} to ${target}.` };
+    return {
+      entry: pausedBy === undefined ? entry : resumed,
+      message: `${by} resumed the ${transition.kind} to ${target}.`,
+    };
 
   if (hold) return { refusal: `${describeHold(hold)} Run "release" first.` };
   if (!full && percentage === undefined)

@@ -15,8 +15,8 @@ import {
   writeNote,
 } from '../deployment/notes.js';
 import { type Decision, versionOf, type WorkerState } from '../deployment/state.js';
-import type { WorkerEntry } from '../entry.js';
 import type { Item } from '../types.js';
+import { pausesIn } from './records.js';
 
 const MOST_COPIES = 5;
 
@@ -31,14 +31,6 @@ export interface Stops {
   readonly revision?: number | undefined;
   /** Set if Temporal may have more than could be read. */
   readonly doubt?: Item | undefined;
-}
-
-/** The pauses that the ledger has. An earlier release kept one in `steering`. */
-export function pausesIn(entry: Pick<WorkerEntry, 'pauses' | 'steering'> | undefined): readonly Pause[] {
-  const { pauses = [], steering } = entry ?? {};
-  if (steering?.pausedBy === undefined) return pauses;
-  const { buildId, attempt, pausedBy: by } = steering;
-  return [...pauses.filter((one) => one.buildId !== buildId), { buildId, attempt, by }];
 }
 
 /** Of equals, the first. One with no count was given when Temporal's could not be read, and only ever stops. */
@@ -84,16 +76,7 @@ export function recordStops(state: WorkerState, found: Stops): Decision {
   });
   return {
     items: [...rejected, ...paused].flatMap(({ items }) => items),
-    memory: {
-      rejected: withinLimit(
-        state,
-        rejected.map(({ stop }) => stop),
-      ),
-      pauses: withinLimit(
-        state,
-        paused.map(({ stop }) => stop),
-      ),
-    },
+    memory: { rejected: withinLimit(state, rejected), pauses: withinLimit(state, paused) },
   };
 }
 
@@ -117,7 +100,9 @@ export function rescueStops(
 
 function withRejections(stored: readonly Stored<Rejection>[], found: readonly Rejection[]): Stored<Rejection>[] {
   const all = [...stored, ...found.map(({ buildId, attempt, why }) => ({ buildId, attempt, why }))];
-  return all.filter((one, index) => all.findIndex((other) => isSameAttempt(one, other)) === index);
+  return all.filter(
+    (one) => one === all.find(({ buildId, attempt }) => buildId === one.buildId && attempt === one.attempt),
+  );
 }
 
 function withPauses(stored: readonly Stored<Pause>[], found: readonly Pause[]): Stored<Pause>[] {
@@ -171,10 +156,6 @@ function place<T extends Stored<Rejection | Pause>>(state: WorkerState, stop: T,
   };
 }
 
-function isSameAttempt(a: Rejection, b: Rejection): boolean {
-  return a.buildId === b.buildId && a.attempt === b.attempt;
-}
-
 /** Gives a pause its count, once Temporal's is known, and its time. */
 function stamped(state: WorkerState, given: Stored<Pause>): Stored<Pause> {
   const { buildId, revision } = given;
@@ -187,7 +168,8 @@ function stamped(state: WorkerState, given: Stored<Pause>): Stored<Pause> {
   return { ...pause, revision: (latest(earlier)?.revision ?? 0) + 1 };
 }
 
-function withinLimit<T extends Stored<Rejection | Pause>>(state: WorkerState, stops: readonly T[]): T[] {
+function withinLimit<T extends Stored<Rejection | Pause>>(state: WorkerState, placed: readonly { stop: T }[]): T[] {
+  const stops = placed.map(({ stop }) => stop);
   const spare = stops.filter(
     ({ buildId, notedOn }) => buildId !== state.target && (notedOn || !versionOf(state, buildId)),
   );

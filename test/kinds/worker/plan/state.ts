@@ -156,6 +156,7 @@ export function decide({
   intent = {},
   options = {},
   writing = false,
+  now = NOW,
   edits: laterEdits = [],
   ...state
 }) {
@@ -166,11 +167,11 @@ export function decide({
     intent: intentOf(removed ? null : worker, intent),
     observed,
     ledger: applyEdits(EMPTY_LEDGER, [...edits, ...laterEdits]),
-    now: NOW,
+    now,
     options: { cluster: true, ...options },
   };
   if (writing) return planRow({ ...inputs, writing }, listRows(inputs).rows[0]);
-  const result = plan(inputs.intent, observed, inputs.ledger, NOW, inputs.options);
+  const result = plan(inputs.intent, observed, inputs.ledger, now, inputs.options);
   const items = result.subjects.flatMap((subject) => subject.items);
   const line = ({ buildId, reason, action }) =>
     [buildId, reason, action?.type, action?.replicas ?? action?.percentage]

@@ -30,6 +30,11 @@ export const enoughRuns = signal({
       unseen,
     };
   },
+  gauge: {
+    name: 'analysis_runs',
+    help: 'Runs in the present step, by build: candidate or current.',
+    series: ({ runs }) => [[runs]],
+  },
   weakened: (before, after) =>
     lowered(
       'rollout.analysis.minSamples',
