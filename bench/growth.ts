@@ -50,9 +50,10 @@ export function growthIdle(): Promise<Figure[]> {
 }
 
 async function pruningSweep(kind: 'external' | 'managed'): Promise<Figure> {
-  const shape = { ...fleetSize(), managed: kind === 'managed', versions: 100, prunable: 5 };
+  const prunable = countFrom('GROWTH_PRUNABLE', 5);
+  const shape = { ...fleetSize(), managed: kind === 'managed', versions: 100, prunable };
   const peak = await withMockFleet(shape, ({ sweep }) => sweep());
-  const what = `peak memory of a Job that prunes 5 of 100 versions from each of ${shape.workers} ${kind} workers`;
+  const what = `peak memory of a Job that prunes ${prunable} of 100 versions from each of ${shape.workers} ${kind} workers`;
   return memory(what, peak, await barePeak(), 256);
 }
 
