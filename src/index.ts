@@ -3,7 +3,7 @@
 import type { LedgerEditOf } from './core/ledger.js';
 import { type SubjectPlanOf, withoutProofs } from './core/plan.js';
 import { plan as planWithProofs } from './engine/plan/index.js';
-import type { AllTypes, Plan as AnyPlan, EachKind } from './kinds/index.js';
+import type { AllTypes, Plan as AnyPlan, EachKind, Item } from './kinds/index.js';
 
 export { type Fact, type Observed, readKey } from './core/facts.js';
 export { InputError, type Problem } from './core/problem.js';
@@ -18,14 +18,16 @@ export { decodeLedger, EMPTY_LEDGER } from './stored/ledger.js';
 export type LedgerEdit = { [T in EachKind as T['name']]: LedgerEditOf<T> }[EachKind['name']];
 export type SubjectPlan = { [T in EachKind as T['name']]: PlanFor<T> }[EachKind['name']];
 
-interface PlanFor<T extends EachKind> extends Omit<SubjectPlanOf<AllTypes>, 'edits'> {
+interface PlanFor<T extends EachKind> extends Omit<SubjectPlanOf<AllTypes>, 'items' | 'edits'> {
   readonly type: T['type'];
   readonly summary: T['summary'];
+  readonly items: readonly Item[];
   readonly edits: readonly LedgerEdit[];
 }
 
 export interface Plan extends Omit<AnyPlan, 'subjects'> {
   readonly subjects: readonly SubjectPlan[];
+  readonly notes: readonly Item[];
 }
 
 /** Decides what to do. The plan is plain data: its proofs have been checked, and are left out. */

@@ -49,3 +49,8 @@ export function misuse(action: Action, text: string): void {
   // @ts-expect-error
   action.type === 'no-such-action';
 }
+
+/** A row's `type` says what its summary is, and an item has the fields of every kind. */
+export function builds({ subjects }: Plan): (string | undefined)[] {
+  return subjects.flatMap((one) => (one.type === 'worker' ? [one.summary.current, one.items[0]?.buildId] : []));
+}

@@ -5,11 +5,11 @@ import { root } from '../support/paths.js';
 
 const WORKER_WORDS =
   /\b(workers?|versions?|builds?|ramps?|pods?|pins?|pinned|copies|rollouts?|emergenc\w+|deployments?|controllers?|near cap)\b/i;
-/** Kubernetes' own fields, and our releases. */
-const OTHER_VERSIONS = /apiVersion|resourceVersion|[Vv]ersion \d/g;
+/** Kubernetes' own fields, our releases, and a class of Node's. */
+const OTHER_SENSES = /apiVersion|resourceVersion|[Vv]ersion \d|AbortController/g;
 
 function hasWorkerWord(line: string): boolean {
-  const words = line.replace(OTHER_VERSIONS, '').replace(/(?<=[a-z])(?=[A-Z])|_/g, ' ');
+  const words = line.replace(OTHER_SENSES, '').replace(/(?<=[a-z])(?=[A-Z])|_/g, ' ');
   return WORKER_WORDS.test(words);
 }
 
