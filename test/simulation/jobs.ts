@@ -15,7 +15,7 @@ import { answer } from './answers.js';
 import { type Commit, HOME, IDENTITY } from './git.js';
 import type { Fault } from './history.js';
 import { Lease } from './lease.js';
-import { isLeftover } from './leftovers.js';
+import { isLeftover, noteSearchedCommit } from './leftovers.js';
 import { checkOutcome } from './outcomes.js';
 import { noteFates } from './owned-rules.js';
 import { writeOwned } from './owned-writes.js';
@@ -75,7 +75,7 @@ export class Jobs {
     });
     const whole = world.server.deceit.report?.(ended) ?? ended;
     this.lastReport = whole;
-    world.hadNoWorkers ||= world.losses > 0 && job.commit.workers.length === 0;
+    noteSearchedCommit(world, job.commit);
     for (const { reason } of whole.notes.filter(isLeftover)) world.count(`reason ${reason}`);
     // Any other note means that the pass did not run its course, which excuses it from some rules.
     const report = { ...whole, notes: whole.notes.filter((note) => !isLeftover(note)) };

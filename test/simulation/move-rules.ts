@@ -62,8 +62,9 @@ export class MoveRules {
     if (!isLost && !runs.every(({ runId }) => stored.some((one) => one?.runId === runId)))
       return 'a run is pinned before the ledger names it';
     const tried = results.filter((one) => one.from === from && ['moved', 'refused'].includes(one.outcome)).length;
-    // The runs that a cut pass left are finished together, even if `perPass` has been lowered since.
-    return tried > 0 && tried + runs.length > rule.perPass && 'a pass tries more runs than perPass';
+    // The runs that a cut pass left are finished together, even if `perPass` has been lowered since. So are those
+    // that a ledger from before names, if it comes back in mid-pass.
+    return !isLost && tried > 0 && tried + runs.length > rule.perPass && 'a pass tries more runs than perPass';
   }
 
   /** Before a run is pinned. */

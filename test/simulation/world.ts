@@ -69,11 +69,8 @@ export class World {
   laptopRaces = false;
   /** The fault under which descriptions were incomplete. */
   omission?: Fault;
-  /** A pass has run while Git had no worker, and so may have named no Temporal namespace to search. */
-  hadNoWorkers = false;
-  hadRival = false;
-  /** The faults under which an answer was not true. */
-  readonly misledBy = new Set<Fault | undefined>();
+  /** Something has happened that may keep a search for leftovers from seeing one. */
+  mayMissLeftovers = false;
 
   constructor(
     readonly server: Server,
