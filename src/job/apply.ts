@@ -15,13 +15,8 @@ export async function runApply(path: string | undefined, options: ApplyOptions):
   try {
     if (path !== undefined && digest !== undefined)
       throw new InputError({ field: '--digest', message: 'goes with --intent, and not with a PATH.' });
-    session = await openSession(
-      'apply',
-      path,
-      options,
-      signal,
-      phase === 'prepare' || phase === 'sync' ? digest : undefined,
-    );
+    const awaited = phase === 'prepare' || phase === 'sync' ? digest : undefined;
+    session = await openSession('apply', path, options, signal, awaited);
     await runPhase(session, path, options, signal);
   } catch (error) {
     await failJob(error, options, session);

@@ -38,12 +38,13 @@ export async function openByHand(
   const by = user ? `${user}@${hostname()}` : hostname();
   const now = () => formatTime(Date.now() + (session.cluster?.clockLead() ?? 0));
 
-  /** Adds the command to the history. */
+  /** Adds the command to the history, or with `error` that it failed. */
   function record(
     { key, temporalNamespace }: Worker,
     entry: { message: string; time?: string; buildId?: string | undefined; error?: string },
   ) {
-    return publisher.command({ time: now(), action: type, worker: key, temporalNamespace, by, ...entry });
+    const command = { time: now(), action: type, worker: key, temporalNamespace, by, ...entry };
+    return publisher.tell((sink) => sink.onEntry?.({ type: 'command', ...command }));
   }
 
   /** How some workers stand now. With `command`, their versions are left out. */

@@ -36,11 +36,10 @@ export async function runSession(
   publisher = new Publisher(session),
 ): Promise<Report> {
   const { intent, cluster, ledger, intentUid, live } = session;
-  const { command, phase } = request;
+  const { command, phase, signal, profile } = request;
   // By default V8 lets the heap grow to several times what is in use, which a Job's memory limit has no room for.
   if (live) setFlagsFromString('--heap-growing-percent=10 --semi-space-growth-factor=1');
   const clock = systemClock(cluster?.clockLead());
-  const { signal, profile } = request;
   const readInput = cluster?.backend.readInput;
   // Loaded on demand, so that an offline command never pays for gRPC.
   const { openTemporal } = await import('../engine/backends.js');

@@ -1,6 +1,5 @@
 import type { Report } from '../kinds/index.js';
 import { warnOf } from '../report/print.js';
-import type { HistoryEntry } from '../stored/history.js';
 import type { Session } from './session.js';
 import { SINKS } from './sinks/index.js';
 import type { Sink, StatusChange } from './sinks/sink.js';
@@ -24,11 +23,6 @@ export class Publisher {
     this.underWay.add(told);
     await told;
     this.underWay.delete(told);
-  }
-
-  /** Records a person's command, or with `error` that it failed. */
-  command(entry: Omit<HistoryEntry, 'type'>): Promise<void> {
-    return this.tell((sink) => sink.onEntry?.({ type: 'command', ...entry }));
   }
 
   async finish(report: Report, stage: 'ended' | 'partial'): Promise<void> {

@@ -7,18 +7,10 @@ import { reportText } from './text.js';
 
 export type Format = 'text' | 'json' | 'markdown';
 
-/** A command's result in the format that `-o` names, ending in a newline. */
-export function formatAs<T>(
-  format: Format,
-  result: T,
-  forms: Record<'text' | 'markdown', (result: T) => string>,
-): string {
-  return format === 'json' ? `${toJson(result, 2)}\n` : forms[format](result);
-}
-
 /** The whole report, ending in a newline. */
 export function formatReport(report: Report, format: Format, style: Style = {}): string {
-  return formatAs(format, report, { text: () => [...reportText(report, style)].join(''), markdown: reportMarkdown });
+  if (format === 'json') return `${toJson(report, 2)}\n`;
+  return format === 'text' ? [...reportText(report, style)].join('') : reportMarkdown(report);
 }
 
 /** One write as one line of JSON, for a Job's log. No newline at the end. */

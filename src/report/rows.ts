@@ -11,12 +11,6 @@ export interface ShownRow extends Description {
   readonly items: readonly ReportItem[];
 }
 
-/** One error, and the names of the rows that have it. */
-interface SharedError {
-  readonly item: ReportItem;
-  readonly names: readonly string[];
-}
-
 export function itemsOf(report: Pick<Report, KindName | 'notes'>): ReportItem[] {
   return [...reportedRows(report).flatMap(({ row }) => row.items), ...report.notes];
 }
@@ -42,7 +36,7 @@ function byVersion(items: readonly ReportItem[]): ReportItem[] {
 }
 
 /** Takes out the errors that several rows share, such as a server that is down, and rows that had no more. */
-export function shareErrors(rows: readonly ShownRow[]): { rows: ShownRow[]; shared: SharedError[] } {
+export function shareErrors(rows: readonly ShownRow[]) {
   const errors = new Map<string, { item: ReportItem; owners: Set<ShownRow> }>();
   const keyOf = ({ verdict, message }: ReportItem) => `${verdict} ${causeOf(message)}`;
   for (const row of rows) {

@@ -110,23 +110,21 @@ export class Api {
 
   /** Only what `pick` gives of each item is kept, so a long list costs one page of memory. */
   list<T, U>(request: ListRequest, pick: (item: T) => U[]): Promise<U[]> {
-    return this.listing(() => this.readPages(request, pick));
-  }
-
-  private async readPages<T, U>(request: ListRequest, pick: (item: T) => U[]): Promise<U[]> {
-    const picked: U[] = [];
-    let next: string | undefined;
-    do {
-      const query: Request['query'] = { ...request.query, limit: PAGE, ...(next && { continue: next }) };
-      const page = await this.send<{ items: T[] | null; metadata: { continue?: string } }>({
-        ...request,
-        method: 'GET',
-        query,
-      });
-      picked.push(...(page.body.items ?? []).flatMap(pick));
-      next = page.body.metadata.continue;
-    } while (next);
-    return picked;
+    return this.listing(async () => {
+      const picked: U[] = [];
+      let next: string | undefined;
+      do {
+        const query: Request['query'] = { ...request.query, limit: PAGE, ...(next && { continue: next }) };
+        const page = await this.send<{ items: T[] | null; metadata: { continue?: string } }>({
+          ...request,
+          method: 'GET',
+          query,
+        });
+        picked.push(...(page.body.items ?? []).flatMap(pick));
+        next = page.body.metadata.continue;
+      } while (next);
+      return picked;
+    });
   }
 
   /** Runs a read and the write that depends on it, again if someone else wrote between the two. */

@@ -109,10 +109,7 @@ export async function listStatuses(env: Env, namespace: string | undefined): Pro
     if (namespace !== undefined || !hasStatus(error, 403)) throw error;
     throw new InputError({ message: 'You may not list the ConfigMaps of every namespace.', mend: 'Give --namespace.' });
   });
-  const found = await pLimit(8).map(packages, async (sync) => {
-    const unreadable = (error: unknown): Status => ({ health: { status: 'Degraded', message: messageOf(error) } });
-    const status = await readStatus(api, sync).catch(unreadable);
-    return status ? [{ ...sync, ...status }] : [];
-  });
-  return found.flat();
+  const unreadable = (error: unknown): Status => ({ health: { status: 'Degraded', message: messageOf(error) } });
+  const statuses = await pLimit(8).map(packages, (sync) => readStatus(api, sync).catch(unreadable));
+  return packages.flatMap((sync, index) => (statuses[index] ? { ...sync, ...statuses[index] } : []));
 }

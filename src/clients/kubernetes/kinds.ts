@@ -7,7 +7,7 @@ export interface SyncRef {
   readonly name: string;
 }
 
-interface Metadata {
+export interface Metadata {
   readonly name: string;
   readonly namespace: string;
   readonly uid: string;

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '../../core/duration.js';
 import { partName } from '../../core/names.js';
 import type { Lock, LockOptions } from '../../core/ports.js';
-import { type Api, hasStatus, ignoreStatus } from './api.js';
+import { type Api, ignoreStatus } from './api.js';
 import { type KubeObject, pathOf, type SyncRef } from './kinds.js';
 import { store } from './objects.js';
 
@@ -52,10 +52,8 @@ export function leaseLock(server: Api, sync: SyncRef): Lock {
 
   async function read(api: Api): Promise<{ body?: Lease; serverTime: number }> {
     const path = pathOf('Lease', sync.namespace, name);
-    return api.send<Lease>({ method: 'GET', path, timeout: CALL_TIMEOUT }).catch((error) => {
-      if (hasStatus(error, 404)) return { serverTime: Number.NaN };
-      throw error;
-    });
+    const answer = await api.send<Lease>({ method: 'GET', path, timeout: CALL_TIMEOUT }).catch(ignoreStatus(404));
+    return answer ?? { serverTime: Number.NaN };
   }
 
   function write(api: Api, live: Lease | undefined, changes: object): Promise<unknown> {

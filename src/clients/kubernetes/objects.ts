@@ -31,6 +31,10 @@ export async function listKind<T extends KubeObject, U>(
   }
 }
 
+export function listMetadata(api: Api, kind: Kind, namespace: string, query: Request['query']) {
+  return listKind(api, { kind, namespace, query, metadataOnly: true }, ({ metadata }) => [metadata]);
+}
+
 /** Every account may ask which kinds an API group has. If that fails too, the kind may be there. */
 async function isInstalled(api: Api, kind: Kind): Promise<boolean> {
   const { apiVersion, plural } = KINDS[kind];
@@ -40,10 +44,9 @@ async function isInstalled(api: Api, kind: Kind): Promise<boolean> {
   );
 }
 
-async function find(api: Api, kind: Kind, namespace: string, name: string): Promise<KubeObject | undefined> {
-  if (!KINDS[kind].listOnly) return api.get(pathOf(kind, namespace, name));
-  const listing = { kind, namespace, query: { fieldSelector: `metadata.name=${name}` }, metadataOnly: true };
-  return (await listKind(api, listing, (item) => [item]))[0];
+async function find(api: Api, kind: Kind, namespace: string, name: string) {
+  if (!KINDS[kind].listOnly) return (await api.get<KubeObject>(pathOf(kind, namespace, name)))?.metadata;
+  return (await listMetadata(api, kind, namespace, { fieldSelector: `metadata.name=${name}` }))[0];
 }
 
 /** What a write must still find, or the API server refuses it. */
@@ -59,12 +62,12 @@ export function changeOwned(
   return api.optimistically(async () => {
     const kind = kindOf(object);
     const live = await find(api, kind, sync.namespace, object.name);
-    if (!live || live.metadata.uid !== object.uid) return;
+    if (!live || live.uid !== object.uid) return;
     const owner = { ...sync, name: object.formerSync ?? sync.name };
-    if (!isOurs(live, owner)) {
+    if (!isOurs({ metadata: live }, owner)) {
       throw new Error(`${kind} ${object.name} lacks the label ${LABEL.sync}=${owner.name}, so it is left alone.`);
     }
-    const { uid, resourceVersion } = live.metadata;
+    const { uid, resourceVersion } = live;
     await api.send(write(pathOf(kind, sync.namespace, object.name), { uid, resourceVersion })).catch(ignoreStatus(404));
   });
 }

@@ -48,7 +48,7 @@ export function unpack<T extends { readonly format: 1 }>(
   live: ConfigMap | undefined,
   key: string,
   mend: string,
-  isWhole: (record: T) => boolean = () => true,
+  isWhole: (record: T) => boolean,
 ): T | undefined {
   const packed = live?.binaryData?.[key];
   if (!live || packed === undefined) return undefined;
@@ -71,11 +71,7 @@ export function readPart(api: Api, sync: SyncRef, part: Part): Promise<ConfigMap
   return api.get<ConfigMap>(pathOf('ConfigMap', sync.namespace, partName(sync.name, part)));
 }
 
-interface Revision {
-  readonly binaryData?: Strings | undefined;
-  readonly labels?: Strings | undefined;
-  readonly annotations?: Strings | undefined;
-}
+type Revision = Partial<Record<'binaryData' | 'labels' | 'annotations', Strings>>;
 
 /** Reads the ConfigMap, and stores what `revise` makes of it, again if someone else wrote between the two. */
 export function revisePart(

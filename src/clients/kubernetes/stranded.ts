@@ -2,7 +2,7 @@ import { LABEL } from '../../core/labels.js';
 import { partName } from '../../core/names.js';
 import type { Api } from './api.js';
 import type { SyncRef } from './kinds.js';
-import { deleteOwned, listKind } from './objects.js';
+import { deleteOwned, listMetadata } from './objects.js';
 import { readPart } from './records.js';
 import { teardownGuard } from './teardown-guard.js';
 import { argoTracking, INSTALLATION_ID, TRACKED, TRACKING_ID } from './tracking.js';
@@ -15,8 +15,7 @@ export async function removeStranded(api: Api, sync: SyncRef): Promise<void> {
   const intent = await readPart(api, sync, 'intent');
   if (intent?.metadata.annotations?.[TRACKING_ID] === undefined) return;
   const query = { labelSelector: `${TRACKED},${LABEL.sync}!=${sync.name}` };
-  const listing = { kind: 'ConfigMap', namespace: sync.namespace, query, metadataOnly: true } as const;
-  for (const { name, uid, labels, annotations } of await listKind(api, listing, ({ metadata }) => [metadata])) {
+  for (const { name, uid, labels, annotations } of await listMetadata(api, 'ConfigMap', sync.namespace, query)) {
     const former = { namespace: sync.namespace, name: labels?.[LABEL.sync] ?? '' };
     const part = (['guard', 'status'] as const).find((each) => partName(former.name, each) === name);
     const own = part && argoTracking(former, part, intent)?.annotations;

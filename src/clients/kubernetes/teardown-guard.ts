@@ -3,7 +3,7 @@ import { partName } from '../../core/names.js';
 import { HOOK, WAVE } from '../../manifests/labels.js';
 import { type Api, hasStatus } from './api.js';
 import { isOurs, newObject, pathOf, type SyncRef } from './kinds.js';
-import { listKind, store } from './objects.js';
+import { listMetadata, store } from './objects.js';
 import { readPart } from './records.js';
 import { argoTracking } from './tracking.js';
 
@@ -25,14 +25,7 @@ const ANNOTATIONS = {
  */
 type GuardState = 'absent' | 'standing' | 'holding' | 'abandoned';
 
-export interface TeardownGuard {
-  /** Does nothing unless Argo CD applied the intent. */
-  place(): Promise<void>;
-  state(): Promise<GuardState>;
-  remove(): Promise<void>;
-}
-
-export function teardownGuard(api: Api, sync: SyncRef): TeardownGuard {
+export function teardownGuard(api: Api, sync: SyncRef) {
   const name = partName(sync.name, 'guard');
   const read = async () => {
     const live = await readPart(api, sync, 'guard');
@@ -40,6 +33,7 @@ export function teardownGuard(api: Api, sync: SyncRef): TeardownGuard {
   };
 
   return {
+    /** Does nothing unless Argo CD applied the intent. */
     place: () =>
       api.optimistically(async () => {
         const [live, intent] = await Promise.all([readPart(api, sync, 'guard'), readPart(api, sync, 'intent')]);
@@ -54,13 +48,12 @@ export function teardownGuard(api: Api, sync: SyncRef): TeardownGuard {
         await store(api, sync, { kind: 'ConfigMap', name, live }, { metadata });
       }),
 
-    async state() {
+    async state(): Promise<GuardState> {
       const guard = (await read())?.metadata;
       if (!guard) return 'absent';
       if (guard.deletionTimestamp === undefined) return 'standing';
       const query = { fieldSelector: `metadata.name=${partName(sync.name, 'teardown')}` };
-      const listing = { kind: 'Job', namespace: sync.namespace, query, metadataOnly: true } as const;
-      const hooks = await listKind(api, listing, ({ metadata }) => [metadata]);
+      const hooks = await listMetadata(api, 'Job', sync.namespace, query);
       // An older Job was left by an earlier Application of the same name.
       const isFresh = hooks.some(({ creationTimestamp }) => creationTimestamp >= guard.creationTimestamp);
       return isFresh ? 'holding' : 'abandoned';

@@ -47,8 +47,7 @@ function callTimeout(env: Env): number {
 
 /** Dials each connection when it is first used. */
 export function openConnections(servers: Servers, options: ConnectionOptions): Connections {
-  const { env, patience } = options;
-  const retry = { timeout: callTimeout(env), patience };
+  const retry = { timeout: callTimeout(options.env), patience: options.patience };
   const resolver = createResolver(servers, options);
   const paces = new Map<string, Pace>();
   const dialled = new Map<string, Dialled>();

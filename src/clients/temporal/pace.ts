@@ -10,11 +10,6 @@ const SLOWEST = 1;
 /** How long a server may throttle every call before all that wait are given up. */
 const LONGEST_THROTTLE = 30 * SECOND;
 
-interface Waiter {
-  go(): void;
-  fail(error: unknown): void;
-}
-
 /** A token bucket, first come first served, that slows down while the server throttles and then recovers. */
 export class Pace {
   private rate: number;
@@ -23,7 +18,7 @@ export class Pace {
   private slowedAt = 0;
   private throttledSince: number | undefined;
   private timer: NodeJS.Timeout | undefined;
-  private readonly waiters = new Set<Waiter>();
+  private readonly waiters = new Set<{ go(): void; fail(error: unknown): void }>();
 
   constructor(private readonly limit: Limit) {
     this.rate = limit.rate;

@@ -35,7 +35,7 @@ export function registerInit(program: Command): void {
 
 async function run(path: string, options: InitOptions): Promise<void> {
   const { done, blanks, guesses, later, needsNamespace } = await initialise(path, options);
-  const style = styleOf(process.stdout, process.env);
+  const style = styleOf(process.stdout);
   const section = (title: string, lines: readonly string[]) =>
     lines.length > 0 ? [title, ...lines.flatMap((line) => paragraph(line, 2, style))] : [];
 

@@ -26,22 +26,19 @@ const program = new Command('temporal-gitops')
   )
   .addHelpText('after', functionHelp);
 
-for (const register of [
-  registerScan,
-  registerInit,
-  registerRender,
-  registerPlan,
-  registerDiff,
-  registerApply,
-  registerStatus,
-  registerHistory,
-  registerWorkflows,
-  registerWorkerCommands,
-  registerFn,
-  registerPostRender,
-  registerArgocd,
-])
-  register(program);
+registerScan(program);
+registerInit(program);
+registerRender(program);
+registerPlan(program);
+registerDiff(program);
+registerApply(program);
+registerStatus(program);
+registerHistory(program);
+registerWorkflows(program);
+registerWorkerCommands(program);
+registerFn(program);
+registerPostRender(program);
+registerArgocd(program);
 
 // A reader that stops early, such as `head`, got partial output: that is no success, and no reason for a stack trace.
 process.stdout.on('error', () => process.exit(1));

@@ -1,7 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type OutputOptions, setExitCode } from '../../report/print.js';
-import { styleOf } from '../../report/terminal.js';
-import { formatScan } from '../scan/format.js';
+import { type OutputOptions, printAs, setExitCode } from '../../report/print.js';
+import { scanMarkdown, scanText } from '../scan/format.js';
 import type { ScanOptions } from '../scan/index.js';
 import { durationArgument, examples, outputOption, profileOption } from './options.js';
 
@@ -32,7 +31,7 @@ async function run(options: ScanOptions & OutputOptions): Promise<void> {
   // It loads gRPC.
   const { scan } = await import('../scan/index.js');
   const { scan: result } = await scan(options, process.env);
-  process.stdout.write(formatScan(result, options.output, styleOf(process.stdout, process.env)));
+  printAs(options.output, result, { text: scanText, markdown: scanMarkdown });
   setExitCode(result, 'findings', options);
 }
 

@@ -3,8 +3,8 @@ import { workersNamed } from '../../job/by-hand.js';
 import { openSession, type SessionOptions } from '../../job/session.js';
 import { addSourceOptions } from '../../manifests/source/options.js';
 import type { OutputOptions } from '../../report/print.js';
-import { styleOf } from '../../report/terminal.js';
-import { formatWorkflows } from '../workflows/format.js';
+import { printAs } from '../../report/print.js';
+import { workflowsMarkdown, workflowsText } from '../workflows/format.js';
 import { examples, intentOption, outputOption, PATH_HELP, profileOption } from './options.js';
 
 type Options = SessionOptions & OutputOptions & { readonly build?: string };
@@ -33,6 +33,6 @@ async function run(glob: string, path: string | undefined, options: Options): Pr
   const { profile, build, output } = options;
   const workers = workersNamed(session, glob, path);
   const result = await pinnedWorkflows(session.intent, workers, { env: process.env, profile, build });
-  process.stdout.write(formatWorkflows(result, output, styleOf(process.stdout, process.env)));
+  printAs(output, result, { text: workflowsText, markdown: workflowsMarkdown });
   if (result.outcome === 'failed') process.exitCode = 1;
 }

@@ -3,22 +3,12 @@ import { type PreviewOptions, preview } from '../../engine/preview.js';
 import type { Intent } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { perKind } from '../../kinds/registry.js';
-import { type Format, formatAs } from '../../report/format.js';
-import type { Style } from '../../report/terminal.js';
 import { effectsOf } from './effects.js';
 import { guardEffects, offlineEffects } from './from-git.js';
-import { diffMarkdown } from './markdown.js';
 import { isRenamed } from './package-guards.js';
 import { compareResources } from './resources.js';
 import type { Diff } from './schema.js';
-import { readSide, type Side, type SideOptions } from './side.js';
-import { diffText } from './text.js';
-
-interface Sides {
-  readonly names: { readonly base: string; readonly head: string };
-  readonly base: Side;
-  readonly head: Side;
-}
+import { readSide, type SideOptions } from './side.js';
 
 const UNSEEN = {
   noTeardown:
@@ -31,10 +21,12 @@ const UNSEEN = {
   baseFailed: 'The plan for BASE has errors, so an effect that is due anyway may show as caused by the change.',
 };
 
+type Sides = Awaited<ReturnType<typeof readSides>>;
+
 /** What a plan of that intent may look at. */
 export type Access = (intent: Intent) => Promise<PreviewOptions>;
 
-export async function readSides(base: string, head: string, options: SideOptions): Promise<Sides> {
+export async function readSides(base: string, head: string, options: SideOptions) {
   if (base === '-' && head === '-') throw new InputError({ message: 'Only one side can be standard input.' });
   const sides = { base: await readSide(base, options), head: await readSide(head, options, base) };
   if (sides.base.exists || sides.head.exists) return { names: { base, head }, ...sides };
@@ -112,9 +104,4 @@ async function expectedEffects(
     effects: effectsOf({ pkg, report: plan }, before),
     unseen: unseen.filter((line) => typeof line === 'string'),
   };
-}
-
-/** The whole diff, ending in a newline. */
-export function formatDiff(result: Diff, format: Format, style: Style = {}): string {
-  return formatAs(format, result, { text: () => diffText(result, style), markdown: diffMarkdown });
 }

@@ -44,20 +44,17 @@ export function eachOnItsOwn(effects: readonly Effect[]): Line[] {
 
 /** One edit to `defaults` is one line, however many workers inherit it. A few are still named one by one. */
 export function guardsOnce(guards: readonly Effect[]): Line[] {
-  return alike(guards, ({ subject, message }) => `${subject} ${message}`).flatMap(([first, ...others]) =>
+  const alike = groupBy(guards, ({ subject, message }) => `${subject} ${message}`);
+  return [...alike.values()].flatMap(([first, ...others]) =>
     others.length < 3 ? eachOnItsOwn([first, ...others]) : { ...first, others: others.length },
   );
 }
 
 /** One server that is down is one error, however many workers it has. */
 export function errorsOnce(errors: readonly Effect[]): Line[] {
-  return alike(errors, ({ message }) => causeOf(message)).map(([first, ...others]) => {
+  return [...groupBy(errors, ({ message }) => causeOf(message)).values()].map(([first, ...others]) => {
     const isOld = [first, ...others].every(({ cause }) => cause === 'due');
     const message = others.length > 0 ? causeOf(first.message) : first.message;
     return { ...first, others: others.length, message: message + (isOld ? ' It fails without this change too.' : '') };
   });
-}
-
-function alike(effects: readonly Effect[], keyOf: (effect: Effect) => string): [Effect, ...Effect[]][] {
-  return [...groupBy(effects, keyOf).values()];
 }

@@ -22,17 +22,14 @@ export function diffMarkdown(diff: Diff): string {
   });
   const problems = (level: string) =>
     diff.problems.flatMap((each) => (each.level === level ? prose(each.message) : []));
+  const quoted = circumstances(diff).map((line) => `\n> ${prose(line)}`);
   const footer = [`From ${diff.base} to ${diff.head}`, ...(plan?.connections.map(describeDialled) ?? [])];
 
   return comment([
     {
       rank: RANK.frame,
       head: `## Temporal${plan ? `: ${code(`${plan.namespace}/${plan.name}`)}` : ''}\n\n**${prose(headline(diff))}**`,
-      parts: [
-        circumstances(diff)
-          .map((line) => `\n> ${prose(line)}`)
-          .join('\n'),
-      ],
+      parts: [quoted.join('\n')],
     },
     bullets(RANK.caused, 'Errors', problems('error')),
     ...groups

@@ -8,10 +8,7 @@ import { concealer } from './secrets.js';
 import type { Side } from './side.js';
 import { buildAligner, type Succession } from './successor.js';
 
-interface Pair {
-  readonly before?: Resource | undefined;
-  readonly after?: Resource | undefined;
-}
+type Pair = Partial<Succession>;
 
 /** The rendered objects that differ: what goes first, then the user's, then ours. */
 export function compareResources(base: Side, head: Side): Pick<Diff, 'resources' | 'folded'> {

@@ -11,6 +11,7 @@ export function diffText(diff: Diff, style: Style): string {
   const { bold, dim, red } = paletteOf(style);
   const name = namerFor(diff.effects);
   const headroom = headroomOf(diff).map((room) => [{ text: name(room) }, { text: room.text }]);
+  const unseen = diff.unseen.flatMap((line) => paragraph(line, 2, style));
   return page([
     [
       ...paragraph(`Diff from ${diff.base} to ${diff.head}`, 0, style, bold),
@@ -19,11 +20,7 @@ export function diffText(diff: Diff, style: Style): string {
     ],
     ...groupsOf(diff).map(({ title, lines }) => titled(title, effectLines(lines, name, style), style)),
     titled('Headroom', table(headroom, style), style),
-    titled(
-      'Not seen',
-      diff.unseen.flatMap((line) => paragraph(line, 2, style)),
-      style,
-    ),
+    titled('Not seen', unseen, style),
     [
       ...diff.resources.flatMap((resource) => resourceLines(resource, style)),
       ...foldedNote(diff).flatMap((line) => paragraph(line, 0, style, dim)),

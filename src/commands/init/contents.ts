@@ -13,7 +13,7 @@ import type { Source } from '../../manifests/source/index.js';
 import { encodeIntent } from '../../stored/intent.js';
 import type { Scanned } from '../scan/index.js';
 import { fieldLines } from './lines.js';
-import { forChart, isLocalIn } from './manifest.js';
+import { fileOf, isLocalIn } from './manifest.js';
 
 type Found = Declarable<Intent>;
 
@@ -107,11 +107,9 @@ function linesOf({ kind, spec }: Found, name: string, connection?: string, isLoc
 /** The file, and what it holds in words. */
 export function contentsFile(
   { manifests }: Declared,
-  {
-    kind,
-    connection,
-    resources,
-  }: { kind: Source['kind']; connection: string | undefined; resources: readonly Resource[] },
+  kind: Source['kind'],
+  connection: string | undefined,
+  resources: readonly Resource[],
 ): { readonly content: string; readonly holds: string } {
   const sorts = ['TemporalSchedule', 'TemporalNexusEndpoint'].map((sort) => {
     const places = manifests
@@ -130,7 +128,7 @@ export function contentsFile(
       ]),
   ];
   return {
-    content: `${(kind === 'helm' ? forChart(lines) : lines).join('\n')}\n`,
+    content: fileOf(kind, lines),
     holds: sorts.flatMap((named) => (named[0] ? count(named.length, named[0].found.noun) : [])).join(' and '),
   };
 }

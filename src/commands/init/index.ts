@@ -63,7 +63,7 @@ export async function initialise(directory: string, options: InitOptions): Promi
   const { content, connection } = manifestFor(found, { ...options, name, kind, rendering, address, temporalNamespace });
   const file = join(directory, kind === 'helm' ? 'templates' : '', FILE);
   const second = server?.found.needsServer
-    ? { file: join(dirname(file), CONTENTS_FILE), ...contentsFile(server.contents, { kind, connection, resources }) }
+    ? { file: join(dirname(file), CONTENTS_FILE), ...contentsFile(server.contents, kind, connection, resources) }
     : undefined;
   create(file, content);
   try {

@@ -13,7 +13,8 @@ const CHART_CONDITION = [
   '# No cluster knows this kind. To install the chart without temporal-gitops, set temporalGitops.enabled=false.',
 ];
 
-export const forChart = (lines: readonly string[]) => [...CHART_CONDITION, ...lines, '{{- end }}'];
+export const fileOf = (kind: Source['kind'], lines: readonly string[]) =>
+  `${(kind === 'helm' ? [...CHART_CONDITION, ...lines, '{{- end }}'] : lines).join('\n')}\n`;
 
 /** Only kpt needs the annotation. kustomize would drop what has it, and so hide a render without the plugin. */
 export const isLocalIn = (kind: Source['kind']) => kind === 'kpt';
@@ -68,7 +69,7 @@ export function manifestFor(found: Survey, choices: Choices): { content: string;
     ...block('metadata', metadataLines(found, choices)),
     ...block('spec', spec),
   ];
-  return { content: `${(choices.kind === 'helm' ? forChart(lines) : lines).join('\n')}\n`, connection: server };
+  return { content: fileOf(choices.kind, lines), connection: server };
 }
 
 function imageLine({ jobImage, kind }: Choices): string {

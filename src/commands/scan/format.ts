@@ -1,7 +1,6 @@
 import { printable } from '../../core/printable.js';
 import { count, listed } from '../../core/words.js';
 import { isFinding, type ScannedDeployment, STATES, type State } from '../../kinds/worker/scan/schema.js';
-import { type Format, formatAs } from '../../report/format.js';
 import { code, comment, prose, type Section, tableHead, tableRow } from '../../report/gfm.js';
 import { page, paletteOf, paragraph, type Style, table } from '../../report/terminal.js';
 import { describeDialled } from '../../report/wording.js';
@@ -22,15 +21,11 @@ const WORDS: Readonly<Record<State, string>> = {
   serving: 'serving',
 };
 
-/** The whole scan, ending in a newline. */
-export function formatScan(scan: Scan, format: Format, style: Style): string {
-  return formatAs(format, scan, { text: () => scanText(scan, style), markdown: scanMarkdown });
-}
-
-function scanText(scan: Scan, style: Style): string {
+export function scanText(scan: Scan, style: Style): string {
   const { bold, dim, red, yellow, green } = paletteOf(style);
   const paintOf = ({ states: [state = 'serving'] }: ScannedDeployment) =>
     state === 'unreadable' || state === 'current-unpolled' ? red : isFinding(state) ? yellow : green;
+  const unpainted = (row: readonly string[]) => row.map((text) => ({ text }));
   const namespaceLines = (namespace: ScannedNamespace) => {
     const rows = byUrgency(namespace).map((one) =>
       cellsOf(one).map((text, column) => ({ text, paint: column === 1 ? paintOf(one) : undefined })),
@@ -40,14 +35,7 @@ function scanText(scan: Scan, style: Style): string {
       ...(rows.length > 0
         ? table(rows, style, TITLES)
         : paragraph(whyEmpty(namespace), 2, style, namespace.access === 'read' ? dim : red)),
-      ...listsOf(namespace).flatMap(({ titles, rows }) => [
-        '',
-        ...table(
-          rows.map((row) => row.map((text) => ({ text }))),
-          style,
-          titles,
-        ),
-      ]),
+      ...listsOf(namespace).flatMap(({ titles, rows }) => ['', ...table(rows.map(unpainted), style, titles)]),
       ...unreadIn(namespace).flatMap((sentence) => paragraph(sentence, 2, style, yellow)),
     ];
   };
@@ -66,7 +54,7 @@ function scanText(scan: Scan, style: Style): string {
   ]);
 }
 
-function scanMarkdown(scan: Scan): string {
+export function scanMarkdown(scan: Scan): string {
   const section = (namespace: ScannedNamespace): Section => {
     const mark = describeMark(namespace);
     const head = `### Namespace ${code(namespace.name)}\n${mark && `\n<sub>${prose(mark)}</sub>\n`}`;

@@ -8,7 +8,7 @@ import type { Intent, Report } from '../../kinds/index.js';
 const RENDER_PATIENCE = 5 * SECOND;
 
 export function livePlan(intent: Intent, { profile }: ProfileOptions, patience?: number): Promise<Report> {
-  return preview(intent, { env: process.env, profile, ...(patience !== undefined && { patience }) });
+  return preview(intent, { env: process.env, profile, patience });
 }
 
 /** The plan that goes beside a render. Nothing that it meets fails the render, or changes its resources. */

@@ -1,7 +1,6 @@
 import { printable } from '../../core/printable.js';
 import { count, isOrAre, listed } from '../../core/words.js';
 import type { HeldVersion, HeldWorker } from '../../kinds/worker/versions/held-schema.js';
-import { type Format, formatAs } from '../../report/format.js';
 import { code, comment, fence, prose, type Section, tableHead, tableRow } from '../../report/gfm.js';
 import { page, paletteOf, paragraph, type Style, table } from '../../report/terminal.js';
 import { describeDialled } from '../../report/wording.js';
@@ -11,12 +10,7 @@ const TITLES = ['Started', 'Type', 'Failing', 'Workflow ID'];
 /** JSON has every run that was checked. */
 const RUNS_SHOWN = 10;
 
-/** The whole answer, ending in a newline. */
-export function formatWorkflows(result: Workflows, format: Format, style: Style): string {
-  return formatAs(format, result, { text: () => workflowsText(result, style), markdown: workflowsMarkdown });
-}
-
-function workflowsText({ workers, connections }: Workflows, style: Style): string {
+export function workflowsText({ workers, connections }: Workflows, style: Style): string {
   const { bold, dim, red } = paletteOf(style);
   const versionLines = (version: HeldVersion) => {
     const { buildId, status, error, query } = version;
@@ -49,7 +43,7 @@ function workflowsText({ workers, connections }: Workflows, style: Style): strin
   ]);
 }
 
-function workflowsMarkdown({ workers, connections, time }: Workflows): string {
+export function workflowsMarkdown({ workers, connections, time }: Workflows): string {
   const versionSection = (version: HeldVersion): Section => {
     const { buildId, status, error, query = '' } = version;
     const title = `### ${code(buildId)} (${status})\n`;

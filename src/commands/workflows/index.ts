@@ -6,9 +6,7 @@ import type { Worker } from '../../kinds/worker/types.js';
 import { heldWorkers } from '../../kinds/worker/versions/backend/held.js';
 import type { Workflows } from './schema.js';
 
-interface Options extends CredentialOptions {
-  readonly build?: string | undefined;
-}
+type Options = CredentialOptions & { readonly build?: string | undefined };
 
 export async function pinnedWorkflows(intent: Intent, asked: readonly Worker[], options: Options): Promise<Workflows> {
   const connections = openConnections(intent, options);

@@ -1,10 +1,7 @@
 import type { Strings } from '../../core/labels.js';
 import type { JobOptions } from '../sync/jobs-schema.js';
 
-interface PodMarks {
-  readonly labels?: Strings;
-  readonly annotations?: Strings;
-}
+type PodMarks = Partial<Record<'labels' | 'annotations', Strings>>;
 
 /** What each value of `spec.jobs.mesh` puts on a pod. A mesh ignores the keys of the others. */
 export const MESH_MARKS: Readonly<Record<NonNullable<JobOptions['mesh']>, PodMarks>> = {

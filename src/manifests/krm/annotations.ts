@@ -19,10 +19,8 @@ export function annotate(resource: Resource, changes: Readonly<Record<string, st
   if (Object.values({ ...resource.annotations, ...changes }).every((value) => value === undefined)) {
     return edit(resource, [{ op: 'delete', path }]);
   }
-  return edit(
-    resource,
-    changed.map(([key, value]): Edit => ({ op: 'set', path: [...path, key], value })),
-  );
+  const edits = changed.map(([key, value]): Edit => ({ op: 'set', path: [...path, key], value }));
+  return edit(resource, edits);
 }
 
 /** A copy that kpt and kustomize take for a new resource. With their annotations it would clash, or vanish. */

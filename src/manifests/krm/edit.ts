@@ -34,10 +34,8 @@ export function edit(resource: Resource, edits: readonly Edit[]): Resource {
     return { ...parent, [step]: apply(field, change, depth + 1) };
   }
   if (edits.length === 0) return resource;
-  return rewrite(
-    resource,
-    edits.reduce<unknown>((value, change) => apply(value, change, 0), resource.value) as Mapping,
-  );
+  const edited = edits.reduce<unknown>((value, change) => apply(value, change, 0), resource.value);
+  return rewrite(resource, edited as Mapping);
 }
 
 /** Gives the resource a whole new value, keeping the comments, order and quoting of all that stays. */

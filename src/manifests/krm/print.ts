@@ -13,6 +13,9 @@ export interface Style {
 const UNPRINTABLE = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 const NEEDS_ESCAPES = /[^\n\x20-\x7e\xa1-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd\u{10000}-\u{10ffff}]/u;
 
+const seqOf = (items: Node[]) => Object.assign(new YAMLSeq(), { items });
+const mapOf = (items: Pair[]) => Object.assign(new YAMLMap(), { items });
+
 /** YAML that kubectl, kustomize and YAML 1.2 parsers all read as `value`. Undefined fields are left out. */
 export function toYaml(value: unknown, style: Style = {}): string {
   return print(nodeOf(value, style.flow ?? false), style);
@@ -28,11 +31,8 @@ export function detach(tree: Tree, root: ParsedNode | null): string {
       const keepsMeaning = node.type === 'PLAIN' && isAmbiguous(node.source);
       made = keepsMeaning ? plain(node.source || 'null') : stringNode(node.source, false);
       if (node.tag) made.tag = node.tag;
-    } else if (isSeq(node)) made = Object.assign(new YAMLSeq(), { items: node.items.map(copy) });
-    else
-      made = Object.assign(new YAMLMap(), {
-        items: node.items.map(({ key, value }) => new Pair(copy(key), copy(value))),
-      });
+    } else if (isSeq(node)) made = seqOf(node.items.map(copy));
+    else made = mapOf(node.items.map(({ key, value }) => new Pair(copy(key), copy(value))));
     return Object.assign(made, { comment: node.comment, commentBefore: node.commentBefore });
   }
   return print(copy(root), {});
@@ -54,11 +54,10 @@ function print(node: Node, { flow = false, indentSeq = false }: Style): string {
 
 function nodeOf(value: unknown, flow: boolean): Node {
   if (typeof value === 'string') return stringNode(value, flow);
-  if (Array.isArray(value)) return Object.assign(new YAMLSeq(), { items: value.map((item) => nodeOf(item, flow)) });
+  if (Array.isArray(value)) return seqOf(value.map((item) => nodeOf(item, flow)));
   if (typeof value === 'object' && value !== null) {
     const entries = Object.entries(value).filter(([, field]) => field !== undefined);
-    const items = entries.map(([key, field]) => new Pair(stringNode(key, flow, true), nodeOf(field, flow)));
-    return Object.assign(new YAMLMap(), { items });
+    return mapOf(entries.map(([key, field]) => new Pair(stringNode(key, flow, true), nodeOf(field, flow))));
   }
   if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) return plain(value.toExponential());
   return plain(String(value ?? null));

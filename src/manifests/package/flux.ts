@@ -3,7 +3,7 @@ import { partName } from '../../core/names.js';
 import type { Package } from '../../kinds/index.js';
 import { mergeOutput } from '../edits/merge.js';
 import { createResource, type Resource } from '../krm/index.js';
-import { renderPlain } from './plain.js';
+import { renderPlain } from './render.js';
 
 /**
  * Flux's health check sees one object, and runs at once after the apply, while the status is still the last commit's. So the

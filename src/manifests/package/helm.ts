@@ -2,7 +2,7 @@ import type { Package } from '../../kinds/index.js';
 import { neverPrune } from '../edits/marks.js';
 import { annotate, type Resource, readStream } from '../krm/index.js';
 import { isCopy } from '../labels.js';
-import { renderPlain } from './plain.js';
+import { renderPlain } from './render.js';
 
 const HELM_HOOK = 'helm.sh/hook';
 

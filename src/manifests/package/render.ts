@@ -1,9 +1,10 @@
 import { GROUP } from '../../core/labels.js';
+import { InputError } from '../../core/problem.js';
 import type { Package } from '../../kinds/index.js';
 import { KINDS } from '../../kinds/registry.js';
 import { Changes } from '../edits/marks.js';
 import { emitHooks } from '../jobs/hooks.js';
-import { isDeclaration, isKind, isLocalConfig, LOCAL_CONFIG, type Resource } from '../krm/index.js';
+import { isDeclaration, isKind, isLocalConfig, LOCAL_CONFIG, problemAt, type Resource } from '../krm/index.js';
 import { MARK } from '../labels.js';
 
 const STAGES = { workers: KINDS.flatMap(({ render }) => render?.edit ?? []), hooks: [emitHooks] };
@@ -35,4 +36,11 @@ function withholdDeclarations({ resources }: Package, changes: Changes): void {
 /** The package, with an image for its Jobs unless it names its own. */
 export function withDefaultImage(pkg: Package, image: string | undefined): Package {
   return { ...pkg, jobs: { ...pkg.jobs, image: pkg.jobs.image ?? image } };
+}
+
+/** Argo CD's hook Jobs keep their names from commit to commit, and any other applier would fail to change them. */
+export function renderPlain(pkg: Package, applier: string): Resource[] {
+  if (pkg.jobs.engine === 'plain') return renderPackage(pkg);
+  const message = `must be plain when ${applier} applies the manifests, because only Argo CD can run its hook Jobs again.`;
+  throw new InputError(problemAt(pkg.sync, ['spec', 'engine'], message, 'Set engine: plain.'));
 }

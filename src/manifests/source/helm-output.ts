@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { groupBy } from '../../core/groups.js';
 import { InputError, type Problem } from '../../core/problem.js';
 import { decode, InputTooLarge, isMapping, type Path, type Resource, readStream, Totals } from '../krm/index.js';
-import { advising } from './advice.js';
 import type { Files } from './files.js';
+import { advising } from './source.js';
 
 /** The resources that `helm template` printed. Each of them, and each fault, names the template that it came from. */
 export function readHelmOutput(output: Buffer, chart: string, files: Files): Resource[] {

@@ -22,15 +22,22 @@ export interface LoadOptions extends SourceOptions {
   /** Called before a path is looked at, for a source whose files are written only when they are needed. */
   readonly provide?: ((path: string) => void) | undefined;
   /** What a chart is told about its destination. */
-  readonly destination?: Destination | undefined;
-}
-
-interface Destination {
-  /** Used where `releaseName` is not given. Without either, the release is named after the chart. */
-  readonly releaseName?: string | undefined;
-  readonly kubeVersion?: string | undefined;
-  readonly apiVersions?: readonly string[] | undefined;
+  readonly destination?: {
+    /** Used where `releaseName` is not given. Without either, the release is named after the chart. */
+    readonly releaseName?: string | undefined;
+    readonly kubeVersion?: string | undefined;
+    readonly apiVersions?: readonly string[] | undefined;
+  };
 }
 
 /** The path holds nothing yet, which is a fault to every command but `init`. */
 export class EmptySource extends InputError {}
+
+const HEADER_FIELDS: readonly unknown[] = ['apiVersion', 'kind', 'metadata.name'];
+
+/** Why a document lacks its type or name depends on the kind of source, so each loader adds its own advice. */
+export function advising(problems: readonly Problem[], advice: string): Problem[] {
+  return problems.map((problem) =>
+    HEADER_FIELDS.includes(problem.field) ? { ...problem, mend: `${problem.mend} ${advice}` } : problem,
+  );
+}
