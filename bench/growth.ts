@@ -51,9 +51,11 @@ export function growthIdle(): Promise<Figure[]> {
 
 async function pruningSweep(kind: 'external' | 'managed'): Promise<Figure> {
   const prunable = countFrom('GROWTH_PRUNABLE', 5);
-  const shape = { ...fleetSize(), managed: kind === 'managed', versions: 100, prunable };
+  // Any more than 95 would be deleted to make room under the cap.
+  const versions = 95 + prunable;
+  const shape = { ...fleetSize(), managed: kind === 'managed', versions, prunable };
   const peak = await withMockFleet(shape, ({ sweep }) => sweep());
-  const what = `peak memory of a Job that prunes ${prunable} of 100 versions from each of ${shape.workers} ${kind} workers`;
+  const what = `peak memory of a Job that prunes ${prunable} of ${versions} versions from each of ${shape.workers} ${kind} workers`;
   return memory(what, peak, await barePeak(), 256);
 }
 
