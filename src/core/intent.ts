@@ -1,52 +1,55 @@
-import type { KindRef } from './kind-ref.js';
+import * as z from 'zod';
+import { MINUTE } from './duration.js';
 import type { KindTypes } from './kind-types.js';
+import type { Parsed } from './schema-fields.js';
 
 /** What Git asks for, with every default filled in. Durations are milliseconds. It holds no secret. */
 export type IntentOf<T extends KindTypes> = CommonIntent & T['intent'];
 
-/** The fields that belong to no kind. */
-export interface CommonIntent {
-  readonly name: string;
-  /** The Kubernetes namespace of the Jobs, and of every object that they touch. */
-  readonly namespace: string;
-  readonly identity: string;
-  readonly dryRun: boolean;
-  readonly hookTimeout: number;
-  /** The longest time between two sweeps. */
-  readonly sweepInterval: number;
-  readonly teardown: boolean;
-  /** Every connection in the package, used or not: a removal needs the one that its row had. */
-  readonly connections: readonly Connection[];
-  readonly cloud?: CloudConnection | undefined;
-  readonly pushgateway?: string | undefined;
-}
+/** An older intent, or a mark that names no installation, does not say how often its Jobs sweep, so this stands in. */
+export const USUAL_SWEEP = 5 * MINUTE;
 
-export interface KeyRef {
-  readonly name: string;
-  readonly key: string;
-}
+const text = z.string();
+const keyRef = z.object({ name: text, key: text });
 
-export interface Connection {
+const connectionSchema = z.object({
   /** Unique in the intent. */
-  readonly name: string;
+  name: text,
   /** Lower case. It is the "server" of ledger keys. */
-  readonly hostPort: string;
+  hostPort: text,
   /** Present, even if empty, to ask for TLS. Either credential implies TLS too. */
-  readonly tls?: { readonly serverName?: string | undefined; readonly caSecretRef?: KeyRef | undefined } | undefined;
+  tls: z.object({ serverName: text.optional(), caSecretRef: keyRef.optional() }).optional(),
   /** A Secret with `tls.crt`, `tls.key` and, if needed, `ca.crt`. */
-  readonly mutualTLSSecretRef?: { readonly name: string } | undefined;
-  readonly apiKeySecretRef?: KeyRef | undefined;
+  mutualTLSSecretRef: z.object({ name: text }).optional(),
+  apiKeySecretRef: keyRef.optional(),
   /** The Kubernetes resource that declares it, if one does. While that is in Git it is never deleted. */
-  readonly resource?: KindRef | undefined;
-}
+  resource: z.object({ apiVersion: text, kind: text, name: text }).optional(),
+});
+
+/** The fields that belong to no kind, as they are stored. */
+export const commonIntentSchema = z.object({
+  name: text,
+  /** The Kubernetes namespace of the Jobs, and of every object that they touch. */
+  namespace: text,
+  identity: text,
+  dryRun: z.boolean(),
+  hookTimeout: z.number().min(0),
+  /** The longest time between two sweeps. */
+  sweepInterval: z.number().min(0).default(USUAL_SWEEP),
+  teardown: z.boolean(),
+  /** Every connection in the package, used or not: a removal needs the one that its row had. */
+  connections: z.array(connectionSchema),
+  cloud: z.object({ hostPort: text, apiKeySecretRef: keyRef }).optional(),
+  pushgateway: text.optional(),
+});
+
+export type CommonIntent = Parsed<typeof commonIntentSchema>;
+export type Connection = Parsed<typeof connectionSchema>;
+export type CloudConnection = NonNullable<CommonIntent['cloud']>;
+export type KeyRef = Parsed<typeof keyRef>;
 
 export function usesTls({ tls, mutualTLSSecretRef, apiKeySecretRef }: Omit<Connection, 'name'>): boolean {
   return (tls ?? mutualTLSSecretRef ?? apiKeySecretRef) !== undefined;
-}
-
-export interface CloudConnection {
-  readonly hostPort: string;
-  readonly apiKeySecretRef: KeyRef;
 }
 
 export interface InputRef extends KeyRef {

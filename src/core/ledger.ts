@@ -1,46 +1,51 @@
+import * as z from 'zod';
 import type { KindTypes } from './kind-types.js';
-import type { Search } from './leftovers.js';
+import { searchSchema } from './leftovers.js';
 import type { ProofOf } from './proof.js';
 
 /** What is needed to clean up after Git no longer describes something, and the decisions that outlive a pass. */
 export type LedgerOf<T extends KindTypes> = CommonLedger & Record<T['name'], Record<string, T['entry']>>;
 
+const text = z.string();
+
+const ownerSchema = z.object({
+  namespace: text,
+  name: text,
+  identity: text.optional(),
+  /** Where it is in its repository, if the ledger is a file. */
+  source: text.optional(),
+  /** A hash of the names that it declared. */
+  contents: text.optional(),
+});
+
+const teardownSchema = z.object({
+  /** When it last ran. */
+  since: z.number(),
+  /** The UID of the intent's ConfigMap: an Application made anew is not torn down. */
+  installation: text.optional(),
+  isFinished: z.literal(true).optional(),
+});
+
 /** The fields that belong to no kind. */
-export interface CommonLedger {
-  /** Version 0.1.0 did not store it. */
-  package?: LedgerOwner | undefined;
+export const commonLedgerSchema = z.object({
+  /** The package that last used it. Version 0.1.0 did not store this. */
+  package: ownerSchema.optional(),
   /**
    * Tells this installation of the package from any other that has its identity, in twelve hex digits. A file is given
    * one once. A ConfigMap's comes from its UID, so a copy has another.
    */
-  installation?: string | undefined;
+  installation: text.regex(/^[0-9a-f]{12}$/).optional(),
   /** The Argo CD Application or Flux Kustomization whose Jobs wrote the entries. */
-  application?: string | undefined;
+  application: text.optional(),
   /** When a person last ran a command. A pass that is waiting looks at everything again when it changes. */
-  commandAt?: number | undefined;
-  teardown?: Teardown | undefined;
+  commandAt: z.number().optional(),
+  teardown: teardownSchema.optional(),
   /** The search for what left Git before this ledger began. */
-  search?: Search | undefined;
-}
+  search: searchSchema.optional(),
+});
 
-/** The package that last used a ledger. */
-export interface LedgerOwner {
-  readonly namespace: string;
-  readonly name: string;
-  readonly identity?: string | undefined;
-  /** Where it is in its repository, if the ledger is a file. */
-  readonly source?: string | undefined;
-  /** A hash of the names that it declared. */
-  readonly contents?: string | undefined;
-}
-
-export interface Teardown {
-  /** When it last ran. */
-  readonly since: number;
-  /** The UID of the intent's ConfigMap: an Application made anew is not torn down. */
-  readonly installation?: string | undefined;
-  readonly isFinished?: true | undefined;
-}
+export type CommonLedger = z.infer<typeof commonLedgerSchema>;
+export type Teardown = z.infer<typeof teardownSchema>;
 
 /** Sets one entry or, with no `entry`, removes it. One that is removed because its subject is gone has a `proof`. */
 export interface LedgerEditOf<T extends KindTypes> {

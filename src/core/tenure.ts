@@ -6,12 +6,11 @@
 // replace the holder: an installation that declares the same, as its rebuilt cluster does, or the one that it migrates to.
 import { canonicalJson } from './canonical.js';
 import type { CommonContext } from './context.js';
-import { formatTime, MINUTE, SECOND } from './duration.js';
+import { formatTime, SECOND } from './duration.js';
 import { shortHash } from './hash.js';
+import { USUAL_SWEEP } from './intent.js';
 
 const MISSED_SWEEPS = 3;
-/** A mark that names no installation does not say how often its holder sweeps either, so this default stands in. */
-export const USUAL_SWEEP = 5 * MINUTE;
 
 export interface Holder {
   readonly installation: string;

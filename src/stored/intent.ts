@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { canonicalJson } from '../core/canonical.js';
 import { shortHash } from '../core/hash.js';
+import { commonIntentSchema } from '../core/intent.js';
 import { InputError } from '../core/problem.js';
-import { USUAL_SWEEP } from '../core/tenure.js';
 import type { Intent } from '../kinds/index.js';
 import { KINDS } from '../kinds/registry.js';
 import { formatPath, type Path } from '../manifests/krm/index.js';
@@ -12,31 +12,7 @@ const LIMIT = 200 * 1024;
 /** Client-side apply keeps an escaped copy in an annotation, which may have 256 KiB. */
 const ESCAPED_LIMIT = 254 * 1024;
 
-const text = z.string();
-const keyRef = { name: text, key: text };
-
-const commonSchema = z.object({
-  format: z.literal(FORMATS),
-  name: text,
-  namespace: text,
-  identity: text,
-  dryRun: z.boolean(),
-  hookTimeout: z.number().min(0),
-  sweepInterval: z.number().min(0).default(USUAL_SWEEP),
-  teardown: z.boolean(),
-  connections: z.array(
-    z.object({
-      name: text,
-      hostPort: text,
-      tls: z.object({ serverName: text.optional(), caSecretRef: z.object(keyRef).optional() }).optional(),
-      mutualTLSSecretRef: z.object({ name: text }).optional(),
-      apiKeySecretRef: z.object(keyRef).optional(),
-      resource: z.object({ apiVersion: text, kind: text, name: text }).optional(),
-    }),
-  ),
-  cloud: z.object({ hostPort: text, apiKeySecretRef: z.object(keyRef) }).optional(),
-  pushgateway: text.optional(),
-});
+const commonSchema = z.object({ format: z.literal(FORMATS), ...commonIntentSchema.shape });
 
 /** Canonical JSON: equal intents give equal text. */
 export function encodeIntent(intent: Intent): string {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { canonicalJson } from '../core/canonical.js';
-import { searchSchema } from '../core/leftovers.js';
+import { commonLedgerSchema } from '../core/ledger.js';
 import { InputError } from '../core/problem.js';
 import type { Ledger, LedgerEdit } from '../kinds/index.js';
 import { KINDS, perKind, tableOf } from '../kinds/registry.js';
@@ -8,25 +8,7 @@ import { FORMAT, FORMATS, refuseNewer } from './format.js';
 
 const ledgerSchema = z.object({
   format: z.literal(FORMATS),
-  package: z
-    .object({
-      namespace: z.string(),
-      name: z.string(),
-      identity: z.string().optional(),
-      source: z.string().optional(),
-      contents: z.string().optional(),
-    })
-    .optional(),
-  installation: z
-    .string()
-    .regex(/^[0-9a-f]{12}$/)
-    .optional(),
-  application: z.string().optional(),
-  commandAt: z.number().optional(),
-  teardown: z
-    .object({ since: z.number(), installation: z.string().optional(), isFinished: z.literal(true).optional() })
-    .optional(),
-  search: searchSchema.optional(),
+  ...commonLedgerSchema.shape,
   ...perKind(({ name, stored }) => {
     const table = z.record(z.string(), stored.entry);
     // Formats 1 and 2 left the other tables out while they were empty. Without these two, the file is no whole ledger.

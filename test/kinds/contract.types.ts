@@ -3,7 +3,7 @@
 import type { ObjectId } from '../../src/core/action.js';
 import type { Fact } from '../../src/core/facts.js';
 import type { Item as ScheduleItem } from '../../src/kinds/schedule/types.js';
-import type { VersionRef } from '../../src/kinds/worker/deployment/refs.js';
+import type { VersionRef } from '../../src/kinds/worker/deployment/facts.js';
 import { atLeastOne } from '../../src/kinds/worker/pods/facts.js';
 import type { Context, Item, Proof, Unproven } from '../../src/kinds/worker/types.js';
 

@@ -1,5 +1,6 @@
 import type { Row } from '../../core/kind.js';
-import type { AllTypes, Context, Intent, Kind, KindName } from '../../kinds/index.js';
+import { memoized } from '../../core/memo.js';
+import type { AllTypes, Context, Intent, Kind } from '../../kinds/index.js';
 import { perKind, tableOf } from '../../kinds/registry.js';
 
 /** A row with its kind. */
@@ -8,23 +9,18 @@ export interface KindRow extends Row<AllTypes> {
 }
 
 /** Each loop looks up its own row again and again, so an intent's specs are keyed once. */
-const keyed = new WeakMap<Intent, Record<KindName, Map<string, AllTypes['spec']>>>();
-
-function specsOf(intent: Intent, { name }: Kind): Map<string, AllTypes['spec']> {
-  const specs =
-    keyed.get(intent) ?? perKind((kind) => new Map(intent[kind.name]?.map((spec) => [kind.key(spec, intent), spec])));
-  keyed.set(intent, specs);
-  return specs[name];
-}
+const specsIn = memoized((intent: Intent) =>
+  perKind((kind) => new Map(intent[kind.name]?.map((spec) => [kind.key(spec, intent), spec]))),
+);
 
 function rowAt({ intent, ledger }: Context, kind: Kind, key: string): KindRow {
-  return { kind, key, spec: specsOf(intent, kind).get(key), entry: tableOf(ledger, kind.name)[key] };
+  return { kind, key, spec: specsIn(intent)[kind.name].get(key), entry: tableOf(ledger, kind.name)[key] };
 }
 
 /** Pairs Git with the ledger: the rows in Git, then those that left it, then the `discovered` keys. */
 export function pairRows(context: Context, kind: Kind, discovered: readonly string[] = []): KindRow[] {
   const keys = [
-    ...specsOf(context.intent, kind).keys(),
+    ...specsIn(context.intent)[kind.name].keys(),
     ...Object.keys(tableOf(context.ledger, kind.name)).sort(),
     ...discovered,
   ];

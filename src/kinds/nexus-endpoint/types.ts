@@ -7,7 +7,7 @@ import type { IntentOf } from '../../core/intent.js';
 import type { ItemOf } from '../../core/item.js';
 import type { KindTypes } from '../../core/kind-types.js';
 import type { Strings } from '../../core/labels.js';
-import type { Namespaces } from '../../core/neighbours.js';
+import type { Home, Namespaces } from '../../core/neighbours.js';
 import type { OperationResult } from '../../core/operation.js';
 import type { Parsed } from '../../core/schema-fields.js';
 import { senderEntrySchema, senderSpecSchema } from '../owned/sender.js';
@@ -75,10 +75,7 @@ export interface LiveEndpoint extends OwnedLive {
 }
 
 /** With no `connection`, it is in Temporal Cloud. `namespace` chooses the credentials. */
-export interface Site {
-  readonly connection?: string | undefined;
-  readonly namespace: string;
-}
+type Site = Home;
 
 export interface EndpointReads {
   'nexus-endpoint': { ask: Site & { readonly name: string }; gives: LiveEndpoint };

@@ -4,7 +4,7 @@ import { ANALYSIS_READS } from './analysis/schema.js';
 import { DEPLOYMENT_READS } from './deployment/reads.js';
 import { manifest, render } from './manifest/index.js';
 import { MOVE_READS } from './moves/facts.js';
-import { planner } from './plan/planner.js';
+import { planner } from './plan/index.js';
 import { rulesInCluster } from './pods/reads.js';
 import { diff, report } from './report.js';
 import { RETIREMENT_READS } from './retirement/facts.js';

@@ -16,7 +16,7 @@ export const WORKER_REASONS = {
   ...MOVE_REASONS,
   ...RETIREMENT_REASONS,
   ...POD_REASONS,
-  'clock-skew': { ...PASS_REASONS['clock-skew'], inScan: 'server' },
+  'clock-skew': PASS_REASONS['clock-skew'],
 } satisfies Record<string, WorkerReason>;
 
 export function workerReason({ reason = '' }: { readonly reason?: string | undefined }): WorkerReason | undefined {

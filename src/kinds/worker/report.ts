@@ -1,14 +1,15 @@
+import { summaryEffect } from '../../core/effect.js';
 import { ledgerKey } from '../../core/ledger.js';
 import { count } from '../../core/words.js';
-import type { Declaration, Description, KindDiff, KindReport } from '../kind.js';
-import { workerEffects } from './effects.js';
+import type { Comparison, Declaration, Description, KindDiff, KindReport } from '../kind.js';
 import { measure } from './gauges.js';
+import { workerReason } from './reasons.js';
 import { weakenedOrphans } from './retirement/weakened.js';
-import { offlineEffects } from './rollout/effects.js';
+import { declaredIn, offlineEffects, rolloutEffects } from './rollout/effects.js';
 import { expectedWay } from './rollout/strategy.js';
 import { describeHold } from './rollout/words.js';
 import { summarySchema, type WorkerSummary } from './summary.js';
-import type { Intent, Reported, Worker, WorkerTypes } from './types.js';
+import type { Effect, Intent, Reported, Worker, WorkerTypes } from './types.js';
 import { weakened, withoutPermissions } from './weakened.js';
 
 function workerTitle({ deploymentName, temporalNamespace, origin }: WorkerSummary): string {
@@ -82,3 +83,25 @@ export const diff: KindDiff<WorkerTypes> = {
   offlineEffects,
   headroom,
 };
+
+function workerEffects(comparison: Comparison<WorkerTypes>, ofItems: Effect[]): Effect[] {
+  const { row, earlier, head } = comparison;
+  const worker = declaredIn(head, row);
+  if (row.origin !== 'git' || !worker) {
+    // A follower writes nothing to Temporal, so only its own pods go.
+    const isFollower = (worker ?? declaredIn(comparison.base, row))?.follower;
+    return [...(isFollower ? [] : retirement(row, earlier)), ...ofItems];
+  }
+  return rolloutEffects(comparison, worker, ofItems);
+}
+
+/** The planner gives a retirement's next step. A reviewer needs its end. */
+function retirement(row: Reported, earlier: Reported | undefined): Effect[] {
+  const isRetiring = ({ origin, items }: Reported) =>
+    origin !== 'git' && !items.some((item) => workerReason(item)?.notRetiring);
+  if (!isRetiring(row)) return [];
+  const message = `It is retired: traffic is taken off ${row.deploymentName}. Its versions and the Worker Deployment are deleted once their work has ended.`;
+  const headline = `Worker ${row.key} is retired from namespace ${row.temporalNamespace}.`;
+  const cause = earlier && isRetiring(earlier) ? 'due' : 'change';
+  return [{ ...summaryEffect(cause, message), headline, verdict: 'delete', irreversible: true }];
+}

@@ -1,5 +1,5 @@
 import { sortedBy } from '../../../core/canonical.js';
-import type { CloudConnection, Connection } from '../../../core/intent.js';
+import type { CommonIntent } from '../../../core/intent.js';
 import { CLOUD_GROUP, NAMESPACE_ANNOTATION as KEY } from '../../../core/labels.js';
 import type { Problem } from '../../../core/problem.js';
 import {
@@ -18,13 +18,15 @@ import type { KindManifest } from '../../kind.js';
 import type { CloudSpec, NamespaceIntent, NamespaceKind, OperatorNamespace, OurNamespace } from '../spec.js';
 import { type NamespaceTypes, serverOf } from '../types.js';
 import { checkOperatorKeys, checkOurKeys, readAbsentId, readFlag } from './annotations.js';
-import { namespaceDocument } from './document.js';
-import { cloudName, cloudNamespaceSpecSchema, selfHostedName, temporalNamespaceSpecSchema } from './schema.js';
+import {
+  cloudName,
+  cloudNamespaceSpecSchema,
+  namespaceDocument,
+  selfHostedName,
+  temporalNamespaceSpecSchema,
+} from './schema.js';
 
-interface Servers {
-  readonly connections: readonly Connection[];
-  readonly cloud?: CloudConnection | undefined;
-}
+type Servers = Pick<CommonIntent, 'connections' | 'cloud'>;
 
 const CLOUD_VERSION = `${CLOUD_GROUP}/v1alpha1`;
 const NAME = ['metadata', 'name'];

@@ -7,9 +7,8 @@ import { describeWork } from '../summary.js';
 import { type Context, type Item, type NamespaceTypes, type NamespaceWork, showsIdle } from '../types.js';
 import { blockersIn } from './blockers.js';
 import { clearControllers } from './controllers.js';
-import { stillBlocked, stillNeeded, stillServing } from './guards.js';
+import { idleNamespace, stillBlocked, stillNeeded, stillServing, whyBusy } from './guards.js';
 import { connectionOf, countWork } from './lookup.js';
-import { idleNamespace, whyBusy } from './proofs.js';
 
 /** Workflows that run for a second or two are seldom seen running, so any history at all counts as a sign of use. */
 export function contentsOf(context: Context, { entry, live }: Found<NamespaceTypes>): Contents<NamespaceTypes> {

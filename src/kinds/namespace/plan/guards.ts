@@ -1,10 +1,13 @@
 import { isNamed } from '../../../core/cloud.js';
 import { formatTime } from '../../../core/duration.js';
 import type { Blocker } from '../../../core/neighbours.js';
+import { checkProof } from '../../../core/proof.js';
+import { count } from '../../../core/words.js';
 import type { NamespaceEntry } from '../entry.js';
-import type { Context, Item, Live } from '../types.js';
-import { entryOf } from './entry.js';
-import { lookUp } from './lookup.js';
+import { describeWork } from '../summary.js';
+import { type Context, type Item, type Live, type Proof, showsIdle } from '../types.js';
+import { entryOf, isNamesake } from './entry.js';
+import { connectionOf, lookUp } from './lookup.js';
 
 /** Delays a delete while anything in Git may mean the same namespace, even through another address of its server. */
 export function stillNeeded(context: Context, entry: NamespaceEntry, live: Live): Item | undefined {
@@ -23,8 +26,7 @@ export function stillNeeded(context: Context, entry: NamespaceEntry, live: Live)
     (other) =>
       other.manager === 'temporal-gitops' &&
       other.absentId === undefined &&
-      other.backend === entry.backend &&
-      other.name === entry.name &&
+      isNamesake(other, entry) &&
       mayBeSame(entryOf(other, intent)),
   );
   if (!resident && !namesake) return undefined;
@@ -57,4 +59,38 @@ export function stillBlocked(
   if (!blockers.some(({ fate, isWaivable }) => controllerStep || isWaivable || fate === 'goes' || fate === 'moves'))
     return controllerStep;
   return { reason: 'namespace-delay', message: `Namespace ${name} is deleted once nothing blocks that.` };
+}
+
+// The reads that the delete of a namespace rests on.
+
+function busy(name: string, why: string): Item {
+  return { reason: 'namespace-busy', message: `Namespace ${name} is not deleted ${why}` };
+}
+
+/**
+ * Nothing runs in it, no other package's workers poll it, and it has no Schedules but the `idled` ones that leave with it.
+ * Empty if that is waived, or if no connection leads to it.
+ */
+export function idleNamespace(context: Context, entry: NamespaceEntry, live: Live, idled: number): Proof {
+  const connection = connectionOf(context, entry);
+  if (entry.deleteRunningWorkflows || connection === undefined) return [];
+  const scope = { connection, namespace: live.fullName };
+  const has = (what: string) => busy(entry.name, `while it has ${what}.`);
+  const noWork: Proof = [
+    showsIdle({ type: 'namespace-work', ...scope }, 'its running workflows', (work) =>
+      work.runningWorkflows > 0 || work.schedules > idled ? has(describeWork(work)) : undefined,
+    ),
+    showsIdle({ type: 'namespace-activities', ...scope }, 'its standalone activities', (running) =>
+      running > 0 ? has(count(running, 'running standalone activity').replace(/ys$/, 'ies')) : undefined,
+    ),
+  ];
+  return checkProof(noWork, context.look, context.now) ? noWork : [...noWork, ...context.noOthersIn(scope, has)];
+}
+
+/** Whatever cannot be read or found makes the namespace busy. That is a wait, and no failure. */
+export function whyBusy({ look, now }: Context, { name }: NamespaceEntry, proof: Proof): Item | undefined {
+  const doubt = proof.length > 0 ? checkProof(proof, look, now) : undefined;
+  if (doubt?.kind === 'unreadable')
+    return busy(name, `until ${doubt.what} can be counted: ${doubt.error ?? 'not read yet'}`);
+  return doubt?.kind === 'missing' ? busy(name, `yet. ${doubt.item.message}`) : doubt?.item;
 }

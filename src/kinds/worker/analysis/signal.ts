@@ -2,7 +2,7 @@
 import type * as z from 'zod';
 import type { Weakening } from '../../../core/guard.js';
 import type { Parsed } from '../../../core/schema-fields.js';
-import type { VersionRef } from '../deployment/refs.js';
+import type { VersionRef } from '../deployment/facts.js';
 
 export const SIDES = ['candidate', 'current'] as const;
 export type Side = (typeof SIDES)[number];

@@ -7,8 +7,6 @@ export interface WorkerReason extends Reason {
   readonly stopsRollout?: true;
   /** Although it is not in Git, no retirement is under way. */
   readonly notRetiring?: true;
-  /** What `scan` takes it for: a version that is held up in one of four ways, a failed read, or a fact about the server. */
-  readonly inScan?: 'stuck' | 'overdue' | 'polled' | 'waiting' | 'unreadable' | 'server';
 }
 
 export function about<K extends string>(concern: Concern, rows: Record<K, ReasonRow<WorkerReason>>) {

@@ -1,6 +1,5 @@
 import type { Scope } from '../../../core/facts.js';
 import type { Note } from './note-schema.js';
-import type { DeploymentRef, VersionRef, VersionStatus } from './refs.js';
 
 export interface Version {
   readonly buildId: string;
@@ -87,3 +86,35 @@ export interface RunRef {
   readonly workflowId: string;
   readonly runId: string;
 }
+
+export interface DeploymentRef extends Scope {
+  readonly deployment: string;
+}
+
+export interface VersionRef extends DeploymentRef {
+  readonly buildId: string;
+}
+
+export type VersionStatus = 'Current' | 'Ramping' | 'Draining' | 'Drained' | 'Inactive' | 'Created' | 'Unknown';
+
+export interface Write extends DeploymentRef {
+  /** Ours, or the manager's that we act under. */
+  readonly identity: string;
+}
+
+export interface RoutingWrite extends Write {
+  readonly conflictToken: string;
+}
+
+export type DeploymentAction =
+  /** Makes a version that nothing has polled yet, and its Worker Deployment if that is missing too. */
+  | ({ readonly type: 'create-version'; readonly buildId: string } & Write)
+  /** Each note replaces the one with its key in its version's metadata. Any manager's deployment takes it. */
+  | ({
+      readonly type: 'write-notes';
+      readonly notes: readonly { readonly buildId: string; readonly note: Note }[];
+      /** A claim holds the time, so this says which writes are tries at the same thing. */
+      readonly attemptKey: string;
+    } & Write)
+  /** An empty `manager` unsets it. */
+  | ({ readonly type: 'set-manager'; readonly manager: string } & RoutingWrite);

@@ -4,10 +4,10 @@ import type { WorkerEntry } from '../entry.js';
 import type { MoveRecord } from '../moves/entry.js';
 import type { LiveResource, OwnedObject } from '../pods/facts.js';
 import type { Hold } from '../rollout/summary.js';
-import type { Context, Item, Read } from '../types.js';
-import type { Deployment, Version } from './facts.js';
+import type { WorkerSummary } from '../summary.js';
+import type { Context, Item, LedgerEdit, Read } from '../types.js';
+import type { Deployment, DeploymentRef, Version } from './facts.js';
 import type { NoteOf } from './note-schema.js';
-import type { DeploymentRef } from './refs.js';
 import type { Subject } from './subjects.js';
 
 /** One worker, with the facts that every decision about it starts from. */
@@ -115,4 +115,18 @@ export interface MovesPlan extends Decision {
   readonly memory: Pick<WorkerEntry, 'pinsUnknown' | 'pinSearch'> & { readonly moves: readonly MoveRecord[] };
   /** A read that the search for pins lacks. No version is deleted without it. */
   readonly unanswered?: Read | undefined;
+}
+
+/** What is decided about one worker, whether or not it is in Git. */
+export interface Outcome {
+  readonly items: readonly Item[];
+  readonly edits?: readonly LedgerEdit[];
+  readonly summary?: Partial<WorkerSummary>;
+  readonly needsRoom?: boolean;
+}
+
+export function summaryOf({ deployment, target, authority: { emergency } }: WorkerState): Partial<WorkerSummary> {
+  const { current, ramp, manager, versions } = deployment;
+  const hold = emergency && { buildId: emergency.buildId, by: emergency.by, since: emergency.since };
+  return { target, current, ramp, manager, hold, versions: versions.length };
 }

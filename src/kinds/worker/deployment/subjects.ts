@@ -1,4 +1,4 @@
-import { addressOf } from '../../../core/context.js';
+import { addressOf, connectionAt } from '../../../core/context.js';
 import { matchesGlob } from '../../../core/glob.js';
 import type { Row } from '../../../core/kind.js';
 import type { KindRef } from '../../../core/kind-ref.js';
@@ -7,7 +7,7 @@ import type { WorkerEntry } from '../entry.js';
 import type { WorkerSummary } from '../summary.js';
 import type { Context, Intent, OrphanRule, Read, Worker, WorkerTypes } from '../types.js';
 import type { Sunset } from '../versions/policy.js';
-import type { DeploymentRef } from './refs.js';
+import type { DeploymentRef } from './facts.js';
 
 /** A Worker Deployment that a pass looks after. One that is not in Git has a `worker` with no target and no routing. */
 export interface Subject {
@@ -116,10 +116,9 @@ function inGit(context: Context, id: string, worker: Worker, entry: WorkerEntry 
 function inLedger(context: Context, id: string, entry: WorkerEntry): Subject {
   const { server } = entry;
   if (entry.orphanSince === undefined) {
-    const same = context.intent.connections.filter(({ hostPort }) => hostPort === server);
-    const connection = same.find(({ name }) => name === entry.connection) ?? same[0];
+    const connection = connectionAt(context.intent, server, entry.connection) ?? '';
     const left = { ...entry, resource: abandonedResource(context.intent, entry) };
-    return { id, origin: 'removed', server, entry, worker: retiring(context, left, connection?.name ?? '') };
+    return { id, origin: 'removed', server, entry, worker: retiring(context, left, connection) };
   }
   const rule = context.teardown ? undefined : orphanRuleFor(context.intent, server, entry);
   const worker = rule ? orphan(context, rule, entry.deploymentName) : retiring(context, entry, '');

@@ -1,6 +1,4 @@
 import * as z from 'zod';
-import type { Connection } from '../../../core/intent.js';
-import type { KindRef } from '../../../core/kind-ref.js';
 import { problemAt, type Resource } from '../../../manifests/krm/index.js';
 import { namesOf } from '../../../manifests/labels.js';
 import {
@@ -32,20 +30,16 @@ export const connectionRefSchema = z
     says('must name exactly one connection.', 'Set either name or objectRef.'),
   );
 
-export interface NamedConnection {
-  readonly ref: KindRef;
-  readonly connection: Connection;
-  /** Unset if it is applied from another package. */
-  readonly resource: Resource | undefined;
-}
-
-/** The connection that a controller's worker resource names: a resource of the package, else an entry of that name. */
+/**
+ * The connection that a controller's worker resource names: a resource of the package, else an entry of that name.
+ * `resource` is unset if it is applied from another package.
+ */
 export function resolveConnectionRef(
   { problems }: Context,
   { all, of }: PackageConnections,
   worker: Resource,
   { name: shorthand, objectRef }: z.output<typeof connectionRefSchema>,
-): NamedConnection | undefined {
+) {
   const { kind, name } = objectRef ?? { kind: CONNECTION_KIND[worker.kind] ?? '', name: shorthand ?? '' };
   const ofKind = [...of.keys()].filter((candidate) => candidate.kind === kind);
   const resource =

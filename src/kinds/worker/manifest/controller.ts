@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { Connection } from '../../../core/intent.js';
 import { isKind, problemAt, type Resource } from '../../../manifests/krm/index.js';
 import { MARK } from '../../../manifests/labels.js';
 import { CONTROLLER_GROUP, type PackageConnections, WORKER_KINDS } from '../../../manifests/sync/connections.js';
@@ -9,7 +8,6 @@ import { unknownFields } from '../../../manifests/sync/unknown-fields.js';
 import { duration, validate } from '../../../manifests/sync/validate.js';
 import { cleanBuildId, controllerPrefix, mutableTags } from '../pods/manifest/image.js';
 import { podTemplatesOf } from '../pods/manifest/pod-templates.js';
-import type { Worker } from '../types.js';
 import { connectionRefSchema, resolveConnectionRef } from './connection-ref.js';
 
 export function isControllerWorker(resource: Resource): boolean {
@@ -43,20 +41,8 @@ const podTemplate = z.object({
 /** How many characters the hash at the end of the controller's build IDs has. */
 const HASH_LENGTH = { oneTemplate: 4, workerGroups: 10 };
 
-interface ControllerFacts {
-  readonly fields: Pick<Worker, 'temporalNamespace' | 'deploymentName' | 'buildId' | 'resource'>;
-  readonly connection: Connection;
-  readonly connectionResource: Resource | undefined;
-  readonly delays: { readonly scaledownDelay: number | undefined; readonly deleteDelay: number | undefined };
-  readonly hasGate: boolean;
-}
-
 /** What a controller's worker resource says for itself. */
-export function readController(
-  context: Context,
-  connections: PackageConnections,
-  resource: Resource,
-): ControllerFacts | undefined {
+export function readController(context: Context, connections: PackageConnections, resource: Resource) {
   const { problems, warnings } = context;
   const { apiVersion, kind, name } = resource;
   if (apiVersion !== `${CONTROLLER_GROUP}/v1alpha1`) {

@@ -18,12 +18,6 @@ import { controllerKey, isControllerWorker, readController } from './controller.
 import { type Entry, entryOf, type Scopes, scopeOf } from './policy.js';
 import { workerEntries } from './schema.js';
 
-export interface Workers {
-  readonly workers: Worker[];
-  readonly managed: ManagedWorker<Resource>[];
-  readonly controllers: ControllerWorker<Resource>[];
-}
-
 interface Found {
   readonly worker: Worker;
   readonly connection: Connection;
@@ -32,7 +26,7 @@ interface Found {
 }
 
 /** Reduces the three kinds of worker to what we may do for each, in the order of their keys. */
-export function readWorkers(context: Context, connections: PackageConnections, scopes: Scopes): Workers {
+export function readWorkers(context: Context, connections: PackageConnections, scopes: Scopes) {
   const { broken, problems } = context;
   const declared = new Map<string, Resource[]>();
   for (const resource of context.written) {

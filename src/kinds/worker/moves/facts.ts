@@ -1,6 +1,5 @@
 import { MINUTE } from '../../../core/duration.js';
-import { ONCE, type RunRef } from '../deployment/facts.js';
-import type { DeploymentRef, VersionRef } from '../deployment/refs.js';
+import { type DeploymentRef, ONCE, type RunRef, type VersionRef } from '../deployment/facts.js';
 
 /** Temporal's lists and counts may take this long to show a new run, or that a pin has changed. */
 export const LIST_LAG = MINUTE;

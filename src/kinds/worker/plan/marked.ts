@@ -3,9 +3,9 @@ import { ledgerKey } from '../../../core/ledger.js';
 import type { Marked, MarkFinder } from '../../../core/marked.js';
 import { catchMissingFact } from '../../../core/require-fact.js';
 import { decodeTenure } from '../../../core/tenure.js';
+import type { DeploymentRef } from '../deployment/facts.js';
 import { EMERGENCY } from '../deployment/manager.js';
 import { anchorOf, formerAnchors, ofKind, requireNotes } from '../deployment/notes.js';
-import type { DeploymentRef } from '../deployment/refs.js';
 import { orphanRuleFor } from '../deployment/subjects.js';
 import type { Context, WorkerTypes } from '../types.js';
 

@@ -1,6 +1,6 @@
 import type { Scope } from '../../../core/facts.js';
 import { anyRecent } from '../deployment/clock.js';
-import type { DeploymentRef } from '../deployment/refs.js';
+import type { DeploymentRef } from '../deployment/facts.js';
 import { type Context, type Item, type Proof, showsIdle } from '../types.js';
 
 /** The proof that no other package's workers poll a namespace, which its delete rests on. */

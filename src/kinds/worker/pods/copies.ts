@@ -1,3 +1,5 @@
+import { groupBy } from '../../../core/groups.js';
+import { memoized } from '../../../core/memo.js';
 import { labelValue } from '../../../core/names.js';
 import { requireFact } from '../../../core/require-fact.js';
 import type { WorkerState } from '../deployment/state.js';
@@ -7,19 +9,12 @@ import type { Context, Read } from '../types.js';
 import type { OwnedObject } from './facts.js';
 
 /** Every worker's plan looks through the same list, so it is sorted by deployment once. */
-const sortedLists = new WeakMap<object, Map<string, OwnedObject[]>>();
+const byDeployment = memoized((all: readonly OwnedObject[]) => groupBy(all, (copy) => copy.deploymentName));
 
 const WHAT = 'the package’s Deployments';
 
 function inWholeList({ look }: Context, deploymentName: string): readonly OwnedObject[] {
-  const all = requireFact(look({ type: 'copies' }), WHAT) ?? [];
-  let sorted = sortedLists.get(all);
-  if (!sorted) {
-    sorted = new Map(all.map((copy) => [copy.deploymentName, []]));
-    for (const copy of all) sorted.get(copy.deploymentName)?.push(copy);
-    sortedLists.set(all, sorted);
-  }
-  return sorted.get(deploymentName) ?? [];
+  return byDeployment(requireFact(look({ type: 'copies' }), WHAT) ?? []).get(deploymentName) ?? [];
 }
 
 /** The package's copies are listed once for all workers. A worker that writes asks again for its own alone. */

@@ -1,7 +1,6 @@
 import type { Destructive } from '../../../core/action.js';
 import type { Scope } from '../../../core/facts.js';
-import type { RoutingWrite, Write } from '../deployment/actions.js';
-import { ONCE_FOR_ALL, type QueueRef } from '../deployment/facts.js';
+import { ONCE_FOR_ALL, type QueueRef, type RoutingWrite, type Write } from '../deployment/facts.js';
 
 export interface RetirementReads {
   /** When a workflow on a queue last closed, or 0 if the server remembers none. */

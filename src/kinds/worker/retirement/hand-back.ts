@@ -1,8 +1,7 @@
 import { decodeTenure } from '../../../core/tenure.js';
 import { forget, remember } from '../deployment/ledger-edits.js';
 import { explainHold } from '../deployment/manager.js';
-import { type Outcome, summaryOf } from '../deployment/outcome.js';
-import { routingWrite, type WorkerState } from '../deployment/state.js';
+import { type Outcome, routingWrite, summaryOf, type WorkerState } from '../deployment/state.js';
 import { planHolding, writeHolding } from '../deployment/tenancy.js';
 import { planMoves } from '../moves/plan/index.js';
 import { copiesOf } from '../pods/plan.js';

@@ -1,6 +1,5 @@
 import type { InputRef } from '../../../core/intent.js';
-import type { RoutingWrite } from '../deployment/actions.js';
-import type { VersionRef } from '../deployment/refs.js';
+import type { RoutingWrite, VersionRef } from '../deployment/facts.js';
 
 interface Promotion extends RoutingWrite {
   readonly buildId: string;

@@ -1,6 +1,5 @@
-import type { Connection } from '../../../core/intent.js';
+import { type Connection, USUAL_SWEEP } from '../../../core/intent.js';
 import { fitName } from '../../../core/names.js';
-import { USUAL_SWEEP } from '../../../core/tenure.js';
 import type { DeploymentName } from '../deployment/subjects.js';
 import type { Worker } from '../types.js';
 import { fillSunset } from '../versions/manifest.js';

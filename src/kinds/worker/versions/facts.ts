@@ -1,7 +1,5 @@
 import type { Destructive } from '../../../core/action.js';
-import type { Write } from '../deployment/actions.js';
-import { ONCE, type Version } from '../deployment/facts.js';
-import type { VersionRef } from '../deployment/refs.js';
+import { ONCE, type Version, type VersionRef, type Write } from '../deployment/facts.js';
 
 export interface VersionReads {
   /** When the version's own record says that it drained. Unset if it does not say so. */

@@ -4,7 +4,7 @@ import type { Connections } from '../../../../clients/temporal/connections.js';
 import { countMatching, literal, OPEN } from '../../../../clients/temporal/counts.js';
 import { hasCode } from '../../../../clients/temporal/errors.js';
 import type { Scope } from '../../../../core/facts.js';
-import type { DeploymentRef, VersionRef } from '../refs.js';
+import type { DeploymentRef, VersionRef } from '../facts.js';
 
 const BEHAVIOR = 'TemporalWorkflowVersioningBehavior';
 /** The search attribute that says which version a run is on. */

@@ -1,7 +1,6 @@
 import proto, { type temporal } from '@temporalio/proto';
 import { millis } from '../../../../clients/temporal/time.js';
-import type { Build, Deployment, Queue, QueueRef, Version, VersionQueue } from '../facts.js';
-import type { VersionStatus } from '../refs.js';
+import type { Build, Deployment, Queue, QueueRef, Version, VersionQueue, VersionStatus } from '../facts.js';
 
 const { RoutingConfigUpdateState, VersionDrainageStatus, WorkerVersioningMode } = proto.temporal.api.enums.v1;
 

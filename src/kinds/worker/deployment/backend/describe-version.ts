@@ -2,8 +2,8 @@ import { setImmediate } from 'node:timers/promises';
 import type { temporal } from '@temporalio/proto';
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { fromPayload } from '../../../../clients/temporal/payloads.js';
+import type { VersionRef } from '../facts.js';
 import { isNoteKey, type Note, noteSchema } from '../note-schema.js';
-import type { VersionRef } from '../refs.js';
 
 type Answer = temporal.api.workflowservice.v1.IDescribeWorkerDeploymentVersionResponse;
 export type VersionDescriber = (ref: VersionRef, withStats?: boolean) => Promise<Answer>;

@@ -3,7 +3,7 @@ import type { Connections } from '../../../../clients/temporal/connections.js';
 import { hasCode } from '../../../../clients/temporal/errors.js';
 import { ConflictError } from '../../../../core/ports.js';
 import { messageOf } from '../../../../core/problem.js';
-import type { RoutingWrite } from '../actions.js';
+import type { RoutingWrite } from '../facts.js';
 
 export function routingRequest({ namespace, deployment, identity, conflictToken }: RoutingWrite) {
   // The server takes an empty token as permission to skip its check.

@@ -2,8 +2,7 @@ import proto, { type temporal } from '@temporalio/proto';
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { unlessGone } from '../../../../clients/temporal/errors.js';
 import type { Scope } from '../../../../core/facts.js';
-import type { Build, RunRef } from '../facts.js';
-import type { DeploymentRef } from '../refs.js';
+import type { Build, DeploymentRef, RunRef } from '../facts.js';
 import { buildOf } from './decode.js';
 
 const { WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;

@@ -4,7 +4,7 @@ import type { Connections } from '../../../../clients/temporal/connections.js';
 import { hasCode } from '../../../../clients/temporal/errors.js';
 import { toPayload } from '../../../../clients/temporal/payloads.js';
 import { messageOf } from '../../../../core/problem.js';
-import type { DeploymentAction } from '../actions.js';
+import type { DeploymentAction } from '../facts.js';
 import { noteKey } from '../note-schema.js';
 
 export async function createVersion(

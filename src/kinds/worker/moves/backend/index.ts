@@ -1,7 +1,7 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import type { VersionDescriber } from '../../deployment/backend/describe-version.js';
 import type { BackendPart } from '../../deployment/backend/part.js';
-import type { DeploymentRef } from '../../deployment/refs.js';
+import type { DeploymentRef } from '../../deployment/facts.js';
 import type { MoveAction, MoveReads, MoveResult, MoveRuns } from '../facts.js';
 import { failureReader, noteFailures } from './failures.js';
 import { Pinner } from './pinner.js';

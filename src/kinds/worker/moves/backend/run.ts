@@ -3,8 +3,7 @@ import type { Connections } from '../../../../clients/temporal/connections.js';
 import { pagesOf } from '../../../../clients/temporal/pages.js';
 import { millis } from '../../../../clients/temporal/time.js';
 import { describeRun, pinnedTo } from '../../deployment/backend/runs.js';
-import type { RunRef } from '../../deployment/facts.js';
-import type { DeploymentRef } from '../../deployment/refs.js';
+import type { DeploymentRef, RunRef } from '../../deployment/facts.js';
 
 const { PendingActivityState: State, VersioningBehavior } = proto.temporal.api.enums.v1;
 /** An activity in these states may still show its last attempt. */

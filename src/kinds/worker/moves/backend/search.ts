@@ -14,7 +14,7 @@ import {
 } from '../../deployment/backend/counts.js';
 import { listRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
 import { NO_PROBES } from '../../deployment/backend/runs.js';
-import type { VersionRef } from '../../deployment/refs.js';
+import type { VersionRef } from '../../deployment/facts.js';
 import type { Read } from '../../types.js';
 import { LIST_LAG, type MovedRun, type MovedRuns } from '../facts.js';
 import { originOf } from './pins.js';

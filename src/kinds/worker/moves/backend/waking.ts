@@ -5,7 +5,7 @@ import { unlessGone } from '../../../../clients/temporal/errors.js';
 import { millis } from '../../../../clients/temporal/time.js';
 import { isCountable } from '../../../../core/names.js';
 import { VERSION, versionLiteral } from '../../deployment/backend/counts.js';
-import type { VersionRef } from '../../deployment/refs.js';
+import type { VersionRef } from '../../deployment/facts.js';
 import type { Run, Whereabouts } from './run.js';
 
 // A replay says nothing of a run's next step, and idle runs that wake together would all take it before any pass looks.

@@ -8,7 +8,6 @@ import type { Context } from '../../../../manifests/sync/context.js';
 import { nameRef, text } from '../../../../manifests/sync/fields.js';
 import { validate } from '../../../../manifests/sync/validate.js';
 import type { Entry } from '../../manifest/policy.js';
-import type { PodSet, Template } from '../../types.js';
 import { credentialVariables, WORKER_VARIABLES } from '../variables.js';
 import { type Attachments, configMapsOf } from './attachments.js';
 import { contentHash } from './content-hash.js';
@@ -45,13 +44,6 @@ export function isManaged(resource: Resource): boolean {
   return isKind(resource, 'apps', 'Deployment') && MARK.worker in resource.annotations;
 }
 
-interface ManagedFacts {
-  readonly templates: readonly Template<Resource>[];
-  readonly podSets: readonly PodSet[];
-  readonly images: readonly string[];
-  readonly buildId: string;
-}
-
 /** The Deployments of one worker. `connection` is unset if that is at fault. */
 export function readManaged(
   context: Context,
@@ -60,7 +52,7 @@ export function readManaged(
   attachments: Attachments,
   deployments: readonly Resource[],
   connection: Connection | undefined,
-): ManagedFacts | undefined {
+) {
   const read = sortedBy(deployments, ({ name }) => name).flatMap((deployment, index, all) => {
     if (all[index - 1]?.name === deployment.name) {
       const message = 'is given twice, and a version can have only one Deployment of that name.';

@@ -3,7 +3,7 @@ import type { Connections } from '../../../../clients/temporal/connections.js';
 import { literal } from '../../../../clients/temporal/counts.js';
 import { hasCode, unlessGone } from '../../../../clients/temporal/errors.js';
 import { pagesOf } from '../../../../clients/temporal/pages.js';
-import type { VersionRef } from '../../deployment/refs.js';
+import type { VersionRef } from '../../deployment/facts.js';
 
 /**
  * How many activities a version's workers were running at their last heartbeats. It is 0 on a server that has no

@@ -3,7 +3,7 @@ import { unlessGone } from '../../../../clients/temporal/errors.js';
 import { drainedAtOf } from '../../deployment/backend/decode.js';
 import type { VersionDescriber } from '../../deployment/backend/describe-version.js';
 import type { BackendPart } from '../../deployment/backend/part.js';
-import type { VersionRef } from '../../deployment/refs.js';
+import type { VersionRef } from '../../deployment/facts.js';
 import type { VersionAction, VersionReads } from '../facts.js';
 import { busySlots } from './heartbeats.js';
 import { oldestStart } from './oldest.js';
