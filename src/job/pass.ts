@@ -71,11 +71,8 @@ export async function runSession(
         void publisher.tell((sink) => sink.onEntry?.({ type: 'write', ...entry }));
       },
       onWait(subject, { reason, message }) {
-        log(
-          human
-            ? printable(`waiting  ${subject}: ${message}`)
-            : toJson({ level: 'info', waiting: subject, reason, message }),
-        );
+        if (human) log(printable(`waiting  ${subject}: ${message}`));
+        else log(toJson({ level: 'info', waiting: subject, reason, message }));
       },
     });
     // What `prepare` or a superseded pass saw is only part of the picture, unless it failed.

@@ -12,9 +12,8 @@ export class Publisher {
 
   constructor({ cluster, ...session }: Session) {
     const announce = (change: StatusChange) => this.tell((sink) => sink.onStatus?.(change));
-    this.sinks = cluster
-      ? SINKS.map((open) => open({ ...session, cluster, ending: this.ending.signal, announce }))
-      : [];
+    const context = cluster && { ...session, cluster, ending: this.ending.signal, announce };
+    this.sinks = context ? SINKS.map((open) => open(context)) : [];
   }
 
   /** Calls all the sinks side by side. It never throws, and need not be awaited, because `finish` waits for it. */

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { groupBy } from '../../core/groups.js';
 import { GROUP } from '../../core/labels.js';
 import type { ReasonCode } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
@@ -27,10 +28,7 @@ function historyIn(sync: SyncRef, live: ConfigMap | undefined): StoredHistory | 
 
 function latest(entries: readonly HistoryEntry[], most: number): HistoryEntry[] {
   const isCleanup = ({ reason }: HistoryEntry) => REASONS[reason as ReasonCode]?.concern === 'cleanup';
-  const kept = new Set([
-    ...entries.filter(isCleanup).slice(-most),
-    ...entries.filter((one) => !isCleanup(one)).slice(-most),
-  ]);
+  const kept = new Set([...groupBy(entries, isCleanup).values()].flatMap((group) => group.slice(-most)));
   return entries.filter((entry) => kept.has(entry));
 }
 

@@ -76,12 +76,6 @@ export function openConnections(servers: Servers, options: ConnectionOptions): C
     return link;
   }
 
-  async function close(): Promise<void> {
-    closed ??= new Error('Stopped before Temporal answered.');
-    for (const link of links.values()) link.close(closed);
-    links.clear();
-  }
-
   return {
     async call({ connection: name, namespace }, send, rateClass = 'other') {
       const connection = servers.connections.find((each) => each.name === name);
@@ -101,6 +95,10 @@ export function openConnections(servers: Servers, options: ConnectionOptions): C
       return link.call(paceOf(endpoint.address, '', 'other'), ({ cloudService }) => send(cloudService));
     },
     dialled: () => [...dialled.values()].sort((a, b) => a.name.localeCompare(b.name)),
-    close,
+    async close() {
+      closed ??= new Error('Stopped before Temporal answered.');
+      for (const link of links.values()) link.close(closed);
+      links.clear();
+    },
   };
 }

@@ -45,6 +45,8 @@ export async function diff(sides: Sides, access: Access | undefined): Promise<Di
   const guards = head.pkg && base.errors.length === 0 ? guardEffects(base.pkg, head.pkg) : [];
   const effects = [...expected, ...guards].toSorted((a, b) => Number(b.irreversible) - Number(a.irreversible));
   const { resources, folded } = compareResources(base, head);
+  const lost = `${names.base} does not render, so every resource shows as added, and what it had is unknown`;
+  const unrendered = base.errors.slice(0, 1).map((problem) => `${lost}: ${describeProblem(problem)}`);
   const failed = head.errors.length > 0 || plan?.outcome === 'failed';
   const changed = resources.length + folded > 0 || effects.some(({ cause }) => cause === 'change');
   return {
@@ -58,18 +60,11 @@ export async function diff(sides: Sides, access: Access | undefined): Promise<Di
       ...head.warnings.map((problem) => ({ level: 'warning' as const, message: describeProblem(problem) })),
     ],
     effects,
-    unseen: [...unrendered(sides), ...unseen],
+    unseen: [...unrendered, ...unseen],
     resources,
     folded,
     plan,
   };
-}
-
-function unrendered({ names, base: { errors } }: Sides): string[] {
-  return errors.slice(0, 1).map((problem) => {
-    const lost = 'so every resource shows as added, and what it had is unknown';
-    return `${names.base} does not render, ${lost}: ${describeProblem(problem)}`;
-  });
 }
 
 async function expectedEffects(

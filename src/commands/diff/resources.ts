@@ -41,11 +41,8 @@ export function compareResources(base: Side, head: Side): Pick<Diff, 'resources'
       },
     ];
   });
-  const ours = new Set(
-    differing.flatMap(({ before, after }) =>
-      [before, after].flatMap((each) => (each && isEmitted(each) ? identityOf(each) : [])),
-    ),
-  );
+  const compared = differing.flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
+  const ours = new Set(compared.filter(isEmitted).map(identityOf));
   const rank = (each: ResourceChange) => (ours.has(identityOf(each)) ? 2 : each.change === 'removed' ? 0 : 1);
   return { resources: resources.toSorted((a, b) => rank(a) - rank(b)), folded: differing.length - resources.length };
 }

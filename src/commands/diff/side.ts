@@ -42,16 +42,9 @@ export async function readSide(where: string, options: SideOptions, into?: strin
       const rendered = written.filter((resource) => !isLocalConfig(resource) && !isOurNamespace(resource));
       return { exists: true, written, rendered, warnings, errors: [] };
     }
-    const read = readIntent(written, { namespace: options.namespace });
-    const rendered = renderPackage(read.jobs.engine === 'argocd' ? withDefaultImage(read, PLUGIN_IMAGE) : read);
-    return {
-      exists: true,
-      written,
-      rendered,
-      pkg: read,
-      warnings: [...warnings, ...read.warnings],
-      errors: [],
-    };
+    const pkg = readIntent(written, { namespace: options.namespace });
+    const rendered = renderPackage(pkg.jobs.engine === 'argocd' ? withDefaultImage(pkg, PLUGIN_IMAGE) : pkg);
+    return { exists: true, written, rendered, pkg, warnings: [...warnings, ...pkg.warnings], errors: [] };
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     const isInPackage = options.path === undefined || error.problems.some(({ file }) => file?.startsWith(`${where}:`));

@@ -11,11 +11,8 @@ const isBare = (connection: FoundConnection) => credentialsOf(connection).every(
 /** One connection for each server and credential that the workers use, unless a controller's resource describes it. */
 export function connectionsFor(found: Survey, address: string | undefined, rendering: Rendering) {
   const used = new Set([...found.connections.map(({ name }) => name), ...found.missingConnections]);
-  const known = new Set(
-    [...found.workers.map(({ connection }) => connection), ...found.connections].flatMap(
-      ({ hostPort }) => hostPort ?? [],
-    ),
-  );
+  const named = [...found.workers.map(({ connection }) => connection), ...found.connections];
+  const known = new Set(named.flatMap(({ hostPort }) => hostPort ?? []));
   const lines = found.missingConnections.flatMap((name) =>
     block(scalar(name), connectionLines({ hostPort: address }, rendering)),
   );

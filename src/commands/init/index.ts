@@ -6,8 +6,7 @@ import { count, listed } from '../../core/words.js';
 import { type Survey, survey } from '../../kinds/worker/init/survey.js';
 import { isSync, problemAt, type Resource } from '../../manifests/krm/index.js';
 import { loadSource, type Source, type SourceOptions } from '../../manifests/source/index.js';
-import { kindOfDirectory } from '../../manifests/source/kind.js';
-import { EmptySource } from '../../manifests/source/source.js';
+import { EmptySource, kindOfDirectory } from '../../manifests/source/source.js';
 import { dnsLabel, hostPort, temporalNamespace, text } from '../../manifests/sync/fields.js';
 import { faultOf } from '../../manifests/sync/validate.js';
 import { contentsFile } from './contents.js';
@@ -87,14 +86,12 @@ export async function initialise(directory: string, options: InitOptions): Promi
     blanks: [blanks, included.todo ?? [], alsoIncluded?.todo ?? []].flat(),
     guesses,
     later: [
-      ...(second
-        ? [
-            `Review ${second.file} before you commit it: the inputs, memos, search attributes and descriptions in it are copied from the server, and may hold secrets. Remove any manifest that is not yours to manage.`,
-          ]
-        : []),
-      ...(server?.later ?? []),
-      ...laterSteps(found, kind, options),
-    ],
+      second
+        ? `Review ${second.file} before you commit it: the inputs, memos, search attributes and descriptions in it are copied from the server, and may hold secrets. Remove any manifest that is not yours to manage.`
+        : [],
+      server?.later ?? [],
+      laterSteps(found, kind, options),
+    ].flat(),
     needsNamespace: kind !== 'helm' && (found.namespace ?? options.namespace) === undefined,
   };
 }
@@ -121,10 +118,8 @@ async function askServer(
 ): Promise<FromServer> {
   const { scan } = await import('../scan/index.js');
   const { address, profile, temporalNamespace: glob } = options;
-  const result = await scan(
-    { address, profile, temporalNamespace: glob === undefined ? undefined : [glob] },
-    process.env,
-  );
+  const globs = glob === undefined ? undefined : [glob];
+  const result = await scan({ address, profile, temporalNamespace: globs }, process.env);
   const namespace = inPackage.namespace ?? options.namespace;
   const identity = namespace && defaultIdentity(namespace, name);
   return withScan(inPackage, result, options.namespace, { resources, identity });

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
 import { type Resource, readValues, valueAt } from '../../manifests/krm/index.js';
 import type { Source } from '../../manifests/source/index.js';
-import { KUSTOMIZATION_FILES } from '../../manifests/source/kind.js';
+import { KUSTOMIZATION_FILES } from '../../manifests/source/source.js';
 
 /** How what `init` read differs from what the user wrote, since Helm or kustomize has rendered it. */
 export interface Rendering {
@@ -24,12 +24,8 @@ export function renderingOf(directory: string, kind: Source['kind'], resources: 
   const file = kustomizationIn(directory);
   const [top] = readValues(readFileSync(file), file);
   const [prefix = '', suffix = ''] = ['namePrefix', 'nameSuffix'].map((field) => String(valueAt(top, [field]) ?? ''));
-  const isBase =
-    !valueAt(top, ['namespace']) ||
-    resolve(directory)
-      .split(sep)
-      .slice(-2)
-      .some((one) => /^bases?$/.test(one));
+  const folders = resolve(directory).split(sep).slice(-2);
+  const isBase = !valueAt(top, ['namespace']) || folders.some((one) => /^bases?$/.test(one));
   const built = new Set(resources.map(({ name }) => name));
   return {
     doubt: isBase ? 'this looks like a base, so patch it in any overlay that changes it' : undefined,

@@ -4,7 +4,7 @@ import { GROUP } from '../../core/labels.js';
 import { ledgerKey } from '../../core/ledger.js';
 import type { DeclaredNamespace } from '../../core/neighbours.js';
 import { problemAt, type Resource } from '../../manifests/krm/index.js';
-import { addressIn } from '../../manifests/sync/address.js';
+import { addressIn } from '../../manifests/sync/connections.js';
 import { temporalNamespace, text } from '../../manifests/sync/fields.js';
 import {
   checkConnection,

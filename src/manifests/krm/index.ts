@@ -1,9 +1,17 @@
 export { annotate, clone, isBookkeeping, isLocalConfig, replace } from './annotations.js';
 export { decode, readAll } from './decode.js';
 export { type Edit, edit } from './edit.js';
-export { groupOf, identityOf, isKind, isSync, LOCAL_CONFIG } from './kinds.js';
+export {
+  groupOf,
+  identityOf,
+  isCloudNamespace,
+  isDeclaration,
+  isKind,
+  isOurNamespace,
+  isSync,
+  LOCAL_CONFIG,
+} from './kinds.js';
 export { InputTooLarge, LIMITS, Totals, tooLarge } from './limits.js';
-export { isCloudNamespace, isDeclaration, isOurNamespace } from './namespaces.js';
 export { deepCopy, eachString, formatPath, isMapping, type Mapping, type Path, setAt, valueAt } from './path.js';
 export { toYaml } from './print.js';
 export { createResource, problemAt, type Resource, refOf } from './resource.js';

@@ -1,5 +1,6 @@
-import { GROUP } from '../../core/labels.js';
+import { CLOUD_GROUP, GROUP, NAMESPACE_ANNOTATION } from '../../core/labels.js';
 import type { ObjectRef } from '../../core/problem.js';
+import type { Header } from './resource.js';
 
 /** The annotation on a resource that is for tools only, and is never applied. */
 export const LOCAL_CONFIG = 'config.kubernetes.io/local-config';
@@ -23,4 +24,19 @@ export function isSync(resource: Typed): boolean {
 /** Equal for two resources that are the same object to a cluster. */
 export function identityOf(resource: ObjectRef): string {
   return [groupOf(resource), resource.kind, resource.namespace ?? '', resource.name].join('/');
+}
+
+export function isCloudNamespace(resource: Header): boolean {
+  return isKind(resource, CLOUD_GROUP, 'Namespace');
+}
+
+/** A Temporal namespace that we manage. It must not reach the cluster, where an operator could act on it too. */
+export function isOurNamespace(resource: Header): boolean {
+  if (isKind(resource, GROUP, 'TemporalNamespace')) return true;
+  return isCloudNamespace(resource) && resource.annotations[NAMESPACE_ANNOTATION.managed]?.toLowerCase() === 'true';
+}
+
+/** Our own kinds never reach the cluster, and nor does a Cloud `Namespace` that is ours to manage. */
+export function isDeclaration(resource: Header): boolean {
+  return isKind(resource, GROUP, resource.kind) || isOurNamespace(resource);
 }

@@ -28,12 +28,8 @@ function cutBlock(text: string): CutList | undefined {
   const start = opening.index + opening[0].length;
   const end = start + text.slice(start).search(/\n(?![ #\n]|- )/) + 1;
   const margin = opening[1];
-  const block = margin
-    ? text
-        .slice(start - 1, end)
-        .replaceAll(`\n${margin}`, '\n')
-        .slice(1)
-    : text.slice(start, end);
+  const indented = text.slice(start - 1, end);
+  const block = indented.replaceAll(`\n${margin}`, '\n').slice(1);
   const items: CutItem[] = [];
   let [from, skip] = [0, countLines(text, 0, start)];
   function take(written: string): void {

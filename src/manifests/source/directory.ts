@@ -5,9 +5,8 @@ import { InputError, type Problem } from '../../core/problem.js';
 import { InputTooLarge, isKind, problemAt, type Resource, readStream, Totals, valueAt } from '../krm/index.js';
 import { failsOpen, syncForPlugin } from './fail-closed.js';
 import type { Files } from './files.js';
-import { kindOfDirectory } from './kind.js';
 import type { Loaded } from './source.js';
-import { advising } from './source.js';
+import { advising, kindOfDirectory } from './source.js';
 
 interface IgnoreFile {
   readonly directory: string;

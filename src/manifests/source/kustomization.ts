@@ -11,7 +11,7 @@ import {
   valueAt,
 } from '../krm/index.js';
 import type { Files } from './files.js';
-import { KUSTOMIZATION_FILES } from './kind.js';
+import { KUSTOMIZATION_FILES } from './source.js';
 
 /** What is known of a kustomization and its bases before kustomize runs. */
 export interface Survey {

@@ -5,10 +5,16 @@ import { clone, identityOf, isLocalConfig, problemAt, type Resource, readAll, re
 import { loadDirectory } from './directory.js';
 import { type Files, openFiles } from './files.js';
 import { loadHelm } from './helm.js';
-import { KUSTOMIZATION_FILES, kindOfDirectory } from './kind.js';
 import { loadKustomize } from './kustomize.js';
 import { checkOptions, type SourceKind } from './options.js';
-import { EmptySource, type Loaded, type LoadOptions, type Source } from './source.js';
+import {
+  EmptySource,
+  KUSTOMIZATION_FILES,
+  kindOfDirectory,
+  type Loaded,
+  type LoadOptions,
+  type Source,
+} from './source.js';
 
 /** Reads a directory (plain, kpt, kustomize or Helm), a file, or `-`. Never writes there, and never gives nothing. */
 export async function loadSource(path: string, options: LoadOptions = {}): Promise<Source> {

@@ -19,7 +19,7 @@ interface SourceOption {
   readonly name: string;
   readonly placeholder: string;
   readonly description: string;
-  readonly repeats: boolean;
+  readonly repeats?: true;
   /** The one kind of source that it is for, if not all. */
   readonly only?: SourceKind;
   readonly pattern: RegExp;
@@ -32,7 +32,6 @@ export const SOURCE_OPTIONS: readonly SourceOption[] = [
     name: 'namespace',
     placeholder: 'name',
     description: 'Kubernetes namespace for resources that name none',
-    repeats: false,
     pattern: /^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/,
     mend: 'Use up to 63 lower-case letters, digits and inner dashes.',
   },
@@ -51,7 +50,6 @@ export const SOURCE_OPTIONS: readonly SourceOption[] = [
     name: 'ignore-missing-value-files',
     placeholder: 'true|false',
     description: 'Skip the Helm values files that do not exist',
-    repeats: false,
     only: 'helm',
     pattern: /^(true|false)$/,
     mend: 'Write true or false.',
@@ -71,7 +69,6 @@ export const SOURCE_OPTIONS: readonly SourceOption[] = [
     name: 'release-name',
     placeholder: 'name',
     description: 'Helm release name',
-    repeats: false,
     only: 'helm',
     pattern: /^[a-z\d]([-.a-z\d]{0,51}[a-z\d])?$/,
     mend: 'Use up to 53 lower-case letters, digits, and inner dashes and dots.',
@@ -91,7 +88,6 @@ export const SOURCE_OPTIONS: readonly SourceOption[] = [
     name: 'name-suffix',
     placeholder: 'suffix',
     description: 'kustomize name suffix',
-    repeats: false,
     only: 'kustomize',
     pattern: /^[-.a-z\d]*[a-z\d]$/,
     mend: 'Use lower-case letters, digits, dashes and dots, such as -pr-12.',

@@ -4,9 +4,9 @@ import { gunzipSync } from 'node:zlib';
 import { decode, LIMITS, readValues, valueAt } from '../krm/index.js';
 import { NEVER_ENTERED } from './directory.js';
 import { openFiles } from './files.js';
-import { KUSTOMIZATION_FILES, kindOfDirectory } from './kind.js';
 import { BASE_FIELDS } from './kustomization.js';
 import type { LoadOptions } from './source.js';
+import { KUSTOMIZATION_FILES, kindOfDirectory } from './source.js';
 
 /** Whether a source's text matches, in its bases and subcharts too. It builds nothing, so a broken source still can. */
 export function mentions(directory: string, pattern: RegExp, options: LoadOptions): boolean {

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { InputError, type Problem } from '../../core/problem.js';
 import type { Resource } from '../krm/index.js';
 import type { SourceKind, SourceOptions } from './options.js';
@@ -40,4 +42,14 @@ export function advising(problems: readonly Problem[], advice: string): Problem[
   return problems.map((problem) =>
     HEADER_FIELDS.includes(problem.field) ? { ...problem, mend: `${problem.mend} ${advice}` } : problem,
   );
+}
+
+export const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+/** Helm goes before kustomize, as in Argo CD. */
+export function kindOfDirectory(directory: string): Exclude<SourceKind, 'file' | 'stdin'> {
+  const has = (name: string) => existsSync(join(directory, name));
+  if (has('Chart.yaml')) return 'helm';
+  if (KUSTOMIZATION_FILES.some(has)) return 'kustomize';
+  return has('Kptfile') ? 'kpt' : 'directory';
 }

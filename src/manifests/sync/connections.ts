@@ -113,3 +113,8 @@ function readResource({ problems, warnings }: Context, resource: Resource): Omit
     apiKeySecretRef: apiKey ? { name: apiKey.name, key: apiKey.key } : undefined,
   };
 }
+
+/** The address of a connection. Empty if the package lacks it, which `checkConnection` reports. */
+export function addressIn({ connections }: { readonly connections: PackageConnections }, name?: string): string {
+  return connections.all.find((one) => one.name === name)?.hostPort ?? '';
+}

@@ -87,14 +87,8 @@ export function readEach<Spec extends { readonly name: string }>(
   for (const resource of resources.filter((one) => isKind(one, GROUP, kind))) {
     const spec = read(resource);
     if (spec && found.has(keyOf(spec))) {
-      problems.push(
-        problemAt(
-          resource,
-          ['metadata', 'name'],
-          `declares "${spec.name}" a second time.`,
-          'Keep one of the two manifests.',
-        ),
-      );
+      const message = `declares "${spec.name}" a second time.`;
+      problems.push(problemAt(resource, ['metadata', 'name'], message, 'Keep one of the two manifests.'));
     } else if (spec) found.set(keyOf(spec), spec);
   }
   return found.size > 0 ? sortedBy(found, ([key]) => key).map(([, spec]) => spec) : undefined;

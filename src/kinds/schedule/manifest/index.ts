@@ -3,8 +3,8 @@ import { ledgerKey } from '../../../core/ledger.js';
 import type { DeclaredNamespace } from '../../../core/neighbours.js';
 import type { Problem } from '../../../core/problem.js';
 import { problemAt, type Resource } from '../../../manifests/krm/index.js';
-import { addressIn } from '../../../manifests/sync/address.js';
 import { annotationProblem } from '../../../manifests/sync/annotations.js';
+import { addressIn } from '../../../manifests/sync/connections.js';
 import {
   checkConnection,
   chooseConnection,
