@@ -7,10 +7,17 @@ import { reportText } from './text.js';
 
 export type Format = 'text' | 'json' | 'markdown';
 
+type Forms<T> = Record<'text' | 'markdown', (result: T, style: Style) => string>;
+
+/** A command's result in the format that `-o` names, ending in a newline. */
+export function formatAs<T>(format: Format, result: T, style: Style, forms: Forms<T>): string {
+  return format === 'json' ? `${toJson(result, 2)}\n` : forms[format](result, style);
+}
+
 /** The whole report, ending in a newline. */
 export function formatReport(report: Report, format: Format, style: Style = {}): string {
-  if (format === 'json') return `${toJson(report, 2)}\n`;
-  return format === 'text' ? [...reportText(report, style)].join('') : reportMarkdown(report);
+  const text = () => [...reportText(report, style)].join('');
+  return formatAs(format, report, style, { text, markdown: reportMarkdown });
 }
 
 /** One write as one line of JSON, for a Job's log. No newline at the end. */

@@ -1,19 +1,12 @@
-import { printable, toJson } from '../core/printable.js';
+import { printable } from '../core/printable.js';
 import { describeProblem, messageOf, type Problem } from '../core/problem.js';
 import type { Report } from '../kinds/index.js';
 import { type Format, formatReport } from './format.js';
 import { paletteOf, paragraph, type Style, styleOf, wrap } from './terminal.js';
 import { reportText } from './text.js';
 
-type Form<T> = (result: T, style: Style) => string;
-
 export function printProblems(problems: readonly Problem[], level: 'error' | 'warning'): void {
   if (problems.length > 0) process.stderr.write(formatProblems(problems, { ...styleOf(process.stderr), level }));
-}
-
-/** Prints a command's result in the format that `-o` names. */
-export function printAs<T>(format: Format, result: T, forms: Record<'text' | 'markdown', Form<T>>): void {
-  process.stdout.write(format === 'json' ? `${toJson(result, 2)}\n` : forms[format](result, styleOf(process.stdout)));
 }
 
 /** Prints a report and sets the exit code that goes with it. */

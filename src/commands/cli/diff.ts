@@ -2,11 +2,10 @@ import type { Command } from 'commander';
 import { localSession, previewOptions, type SessionOptions } from '../../job/session.js';
 import type { Intent } from '../../kinds/index.js';
 import { addSourceOptions } from '../../manifests/source/options.js';
-import { type OutputOptions, printAs, printProblems, setExitCode } from '../../report/print.js';
-import { diff, readSides } from '../diff/index.js';
-import { diffMarkdown } from '../diff/markdown.js';
+import { type OutputOptions, printProblems, setExitCode } from '../../report/print.js';
+import { styleOf } from '../../report/terminal.js';
+import { diff, formatDiff, readSides } from '../diff/index.js';
 import type { SideOptions } from '../diff/side.js';
-import { diffText } from '../diff/text.js';
 import { addLedgerOptions, examples, exitCodeOption, offlineOption, outputOption, profileOption } from './options.js';
 
 type Options = SideOptions & SessionOptions & OutputOptions & { readonly offline?: boolean };
@@ -40,6 +39,6 @@ async function run(base: string, head: string, options: Options): Promise<void> 
   printProblems(sides.head.warnings, 'warning');
   printProblems(sides.head.errors, 'error');
   const result = await diff(sides, options.offline ? undefined : access);
-  printAs(options.output, result, { text: diffText, markdown: diffMarkdown });
+  process.stdout.write(formatDiff(result, options.output, styleOf(process.stdout)));
   setExitCode(result, 'changed', options);
 }

@@ -1,5 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type OutputOptions, printAs, setExitCode } from '../../report/print.js';
+import { formatAs } from '../../report/format.js';
+import { type OutputOptions, setExitCode } from '../../report/print.js';
+import { styleOf } from '../../report/terminal.js';
 import { scanMarkdown, scanText } from '../scan/format.js';
 import type { ScanOptions } from '../scan/index.js';
 import { durationArgument, examples, outputOption, profileOption } from './options.js';
@@ -31,7 +33,8 @@ async function run(options: ScanOptions & OutputOptions): Promise<void> {
   // It loads gRPC.
   const { scan } = await import('../scan/index.js');
   const { scan: result } = await scan(options, process.env);
-  printAs(options.output, result, { text: scanText, markdown: scanMarkdown });
+  const forms = { text: scanText, markdown: scanMarkdown };
+  process.stdout.write(formatAs(options.output, result, styleOf(process.stdout), forms));
   setExitCode(result, 'findings', options);
 }
 

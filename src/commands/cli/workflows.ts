@@ -2,8 +2,9 @@ import type { Command } from 'commander';
 import { workersNamed } from '../../job/by-hand.js';
 import { openSession, type SessionOptions } from '../../job/session.js';
 import { addSourceOptions } from '../../manifests/source/options.js';
+import { formatAs } from '../../report/format.js';
 import type { OutputOptions } from '../../report/print.js';
-import { printAs } from '../../report/print.js';
+import { styleOf } from '../../report/terminal.js';
 import { workflowsMarkdown, workflowsText } from '../workflows/format.js';
 import { examples, intentOption, outputOption, PATH_HELP, profileOption } from './options.js';
 
@@ -33,6 +34,7 @@ async function run(glob: string, path: string | undefined, options: Options): Pr
   const { profile, build, output } = options;
   const workers = workersNamed(session, glob, path);
   const result = await pinnedWorkflows(session.intent, workers, { env: process.env, profile, build });
-  printAs(output, result, { text: workflowsText, markdown: workflowsMarkdown });
+  const forms = { text: workflowsText, markdown: workflowsMarkdown };
+  process.stdout.write(formatAs(output, result, styleOf(process.stdout), forms));
   if (result.outcome === 'failed') process.exitCode = 1;
 }

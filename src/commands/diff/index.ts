@@ -3,12 +3,16 @@ import { type PreviewOptions, preview } from '../../engine/preview.js';
 import type { Intent } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { perKind } from '../../kinds/registry.js';
+import { type Format, formatAs } from '../../report/format.js';
+import type { Style } from '../../report/terminal.js';
 import { effectsOf } from './effects.js';
 import { guardEffects, offlineEffects } from './from-git.js';
+import { diffMarkdown } from './markdown.js';
 import { isRenamed } from './package-guards.js';
 import { compareResources } from './resources.js';
 import type { Diff } from './schema.js';
 import { readSide, type SideOptions } from './side.js';
+import { diffText } from './text.js';
 
 const UNSEEN = {
   noTeardown:
@@ -99,4 +103,9 @@ async function expectedEffects(
     effects: effectsOf({ pkg, report: plan }, before),
     unseen: unseen.filter((line) => typeof line === 'string'),
   };
+}
+
+/** The whole diff, ending in a newline. */
+export function formatDiff(result: Diff, format: Format, style: Style = {}): string {
+  return formatAs(format, result, style, { text: diffText, markdown: diffMarkdown });
 }
