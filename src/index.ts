@@ -7,7 +7,7 @@ import type { AllTypes, Plan as AnyPlan, EachKind, Item } from './kinds/index.js
 
 export { type Fact, type Observed, readKey } from './core/facts.js';
 export { InputError, type Problem } from './core/problem.js';
-export type { PlanOptions } from './engine/plan/by-row.js';
+export type { PlanOptions } from './engine/plan/inputs.js';
 export type { Action, FactOf, Intent, Item, Ledger, Read, ReasonCode, Report } from './kinds/index.js';
 export { REASONS } from './kinds/reasons.js';
 export type { Worker } from './kinds/worker/types.js';

@@ -1,7 +1,8 @@
-import { type Fact, type Observed, readKey } from '../../core/facts.js';
+import { type Fact, readKey } from '../../core/facts.js';
 import type { Obstacle } from '../../core/neighbours.js';
-import type { Circumstances, Context, Intent, Kind, Ledger, Read } from '../../kinds/index.js';
+import type { Context, Kind, Read } from '../../kinds/index.js';
 import { CREATION_ORDER, KINDS } from '../../kinds/registry.js';
+import type { Inputs } from './inputs.js';
 import { findRow, isLeaving, type KindRow, pairRows, rowsOf } from './rows.js';
 import { stagesOf } from './stages.js';
 
@@ -58,19 +59,4 @@ export function openContext({ intent, observed, ledger, now, options, writing = 
     blockersOf: (namespace) => KINDS.flatMap((kind) => kind.neighbours?.blockersOf?.(context, namespace) ?? []),
   };
   return { context, reads: () => [...reads.values()] };
-}
-
-export interface PlanOptions extends Partial<Circumstances> {
-  /** Plans one row, by its id, or all the rows of one kind, by its name. */
-  readonly only?: string | undefined;
-}
-
-/** All that the planner goes by. */
-export interface Inputs {
-  readonly intent: Intent;
-  readonly observed: Observed;
-  readonly ledger: Ledger;
-  readonly now: number;
-  readonly options: PlanOptions;
-  readonly writing?: boolean;
 }

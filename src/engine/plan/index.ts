@@ -1,7 +1,8 @@
 import type { Observed } from '../../core/facts.js';
 import type { Intent, Ledger, Plan } from '../../kinds/index.js';
 import { KINDS } from '../../kinds/registry.js';
-import { openContext, type PlanOptions } from './by-row.js';
+import { openContext } from './by-row.js';
+import type { PlanOptions } from './inputs.js';
 import { findRow, rowsOf } from './rows.js';
 
 /**
