@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { readHistory } from '../../src/clients/kubernetes/history.js';
+import { configMapLedger } from '../../src/clients/kubernetes/ledger.js';
 import { readStatus } from '../../src/clients/kubernetes/status.js';
 import { standingTeardown } from '../../src/core/ledger.js';
+import { decodeTenure } from '../../src/core/tenure.js';
 import { checkOwner } from '../../src/engine/ledger-owner.js';
 import { decodeIntent, decodeLedger, EMPTY_LEDGER, plan, readKey } from '../../src/index.js';
 import { marksInData } from '../../src/kinds/namespace/marks.js';
@@ -134,6 +136,28 @@ describe('format 3', () => {
   test('the intent and the ledger open whole', () => {
     expect(JSON.parse(encodeIntent(own))).toEqual(stored('intent.json'));
     expect(JSON.parse(encodeLedger(ledger))).toEqual(stored('ledger.json'));
+  });
+
+  test('a ledger whose ConfigMap has single entries beside it opens whole', async () => {
+    const live = stored('ledger-configmap.json');
+    const { installation: _, ...opened } = await configMapLedger({ get: async () => live }, own).load();
+    const whole = JSON.parse(live.data['ledger.json']);
+    const key = '127.0.0.1:20515|shop|shop/held';
+    const changed = { ...whole.workers[key], pinSearch: { epoch: whole.workers[key].epoch, hadLeft: false } };
+    expect(whole.search.held).toHaveLength(1);
+    expect(Object.keys(whole.nexusEndpoints)).toHaveLength(1);
+    expect({ ...opened, format: 3 }).toEqual({
+      ...whole,
+      workers: { ...whole.workers, [key]: changed },
+      nexusEndpoints: {},
+    });
+  });
+
+  test('a mark that two environments contest says what each declares', () => {
+    expect(decodeTenure('998080ebd2da.go.a1b2-417014e4df56.8c.tqxmt5.o.tqxmt6.d4e5')).toMatchObject({
+      holder: { ...holder, declares: 'a1b2' },
+      claim: { installation: '417014e4df56', stage: 'outsider', declares: 'd4e5' },
+    });
   });
 
   test('the ledger knows its package under a new identity, and the planner finds each entry', () => {
