@@ -141,6 +141,7 @@ async function calm(player: Player): Promise<boolean> {
   if (homeless && (git.commit().workers.length > 0 || world.setup.orphans)) world.server.createNamespace(HOME);
   if (world.teardown && world.live) world.live = withAddresses(world.live, git.commit());
   const dropped = [...git.slots.values()].some(({ builds }) => builds.some(({ queues }) => queues.length > 1));
+  if (world.setup.orphans) world.server.tenures.releaseOrphans(world);
   git.takesBack = world.server.tenures.awaitsHeir(world);
   const isMended = flawed.length > 0 || steered.length > 0 || dropped || git.readdressed || cramped || crowded;
   return calmOwned(world) || isMended || git.takesBack;

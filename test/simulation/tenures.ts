@@ -1,4 +1,4 @@
-import { decodeTenure, type Tenure } from '../../src/core/tenure.js';
+import { decodeTenure, encodeTenure, type Tenure } from '../../src/core/tenure.js';
 import type { Report } from '../../src/kinds/index.js';
 import { reportedRows } from '../../src/kinds/registry.js';
 import { type Commit, SWEEP_INTERVAL } from './git.js';
@@ -111,6 +111,17 @@ export class Tenures {
     return this.declaredIn(world.live).some(([held]) => world.awaits(held) && tenureIn(held).holder?.declares);
   }
 
+  /** Git has no `take-over-from` for an orphan. This stands in for declaring it with one, and removing it again. */
+  releaseOrphans(world: World): void {
+    const declared = this.declaredIn(world.live).map(([held]) => held);
+    const orphans = [...(this.server.home?.deployments.values() ?? [])].filter((one) => !declared.includes(one));
+    for (const { notes } of orphans.flatMap(({ versions }) => versions))
+      for (const note of [...notes.values()].filter((one) => one.kind === 'holding')) {
+        const { holder, claim } = decodeTenure(note.tenure);
+        note.tenure = encodeTenure({ holder: holder && { ...holder, declares: undefined }, claim });
+      }
+  }
+
   /** The first thing in Git that a lone installation has not made its own. */
   unheld(world: World): Wrong {
     const [, name] = this.declaredIn(world.live).find(([held]) => world.awaits(held)) ?? [];
@@ -138,7 +149,7 @@ export function holderIn(held: Held): string | undefined {
   return tenureIn(held).holder?.installation;
 }
 
-function tenureIn(held: Held): Tenure {
+export function tenureIn(held: Held): Tenure {
   if (!('versions' in held)) return decodeTenure(held.marks.installation);
   // Of two from one epoch, the one on the newer version stands.
   const notes = held.versions

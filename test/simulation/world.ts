@@ -8,7 +8,7 @@ import { Moves } from './moves.js';
 import { Rollouts } from './rollouts.js';
 import type { Server } from './server.js';
 import type { Namespace } from './temporal.js';
-import { type Held, holderIn } from './tenures.js';
+import { type Held, tenureIn } from './tenures.js';
 
 /** What leaving Git does to a namespace, a Schedule or an endpoint. */
 export interface Fate {
@@ -120,7 +120,11 @@ export class World {
 
   /** Whether the server names another installation as its holder, such as the one whose ledger was lost. */
   awaits(held: Held | undefined): boolean {
-    return ((held && holderIn(held)) ?? this.ledger.installation) !== this.ledger.installation;
+    const { holder, claim } = held ? tenureIn(held) : {};
+    // A holder's note can go with its version. Its manager identity still makes a new installation claim and wait.
+    return holder
+      ? holder.installation !== this.ledger.installation
+      : claim !== undefined && claim.installation === this.ledger.installation;
   }
 
   fateOf({ id }: { readonly id: string }): Fate {
