@@ -19,7 +19,7 @@ type Request = Pick<
 > &
   ProfileOptions;
 
-/** Aborts on the first SIGTERM or SIGINT. A second one ends the process as usual. */
+/** Aborts on the first SIGTERM or SIGINT. A second one ends the process at once, with exit code 1. */
 export function untilStopped(): AbortSignal {
   const stop = new AbortController();
   setMaxListeners(0);

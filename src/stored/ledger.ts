@@ -52,10 +52,14 @@ export function encodeLedger(ledger: Ledger): string {
   return `${JSON.stringify({ ...ledger, format: FORMAT })}\n`;
 }
 
-/** `where` names the file or ConfigMap in an error. `edits` is the JSON of each edit that was stored beside the text. */
-export function decodeLedger(text: string, where: string, edits: readonly string[] = []): Ledger {
+/** `where` names the file or ConfigMap in an error. `edits` has the JSON of each edit that was stored beside the text, and where. */
+export function decodeLedger(
+  text: string,
+  where: string,
+  edits: readonly (readonly [json: string, where: string])[] = [],
+): Ledger {
   const mend = 'Restore it, or delete it: without it nothing that already left Git is cleaned up.';
-  function parse<T>(schema: z.ZodType<T>, json: string): T {
+  function parse<T>(schema: z.ZodType<T>, json: string, where: string): T {
     let value: unknown;
     try {
       value = JSON.parse(json);
@@ -68,9 +72,9 @@ export function decodeLedger(text: string, where: string, edits: readonly string
     const field = parsed.error.issues[0]?.path.join('.');
     throw new InputError({ file: where, field, message: 'The ledger is damaged.', mend });
   }
-  const { format: _, ...ledger } = parse(ledgerSchema, text);
+  const { format: _, ...ledger } = parse(ledgerSchema, text, where);
   return applyEdits(
     ledger as Ledger,
-    edits.map((edit) => parse(editSchema, edit) as LedgerEdit),
+    edits.map((edit) => parse(editSchema, ...edit) as LedgerEdit),
   );
 }

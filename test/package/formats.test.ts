@@ -153,6 +153,12 @@ describe('format 3', () => {
     });
   });
 
+  test('a damaged entry is named by its own key', async () => {
+    const live = stored('ledger-configmap.json');
+    live.data['entry-1.json'] = '{';
+    await expect(configMapLedger({ get: async () => live }, own).load()).rejects.toThrow('key entry-1.json');
+  });
+
   test('a mark that two environments contest says what each declares', () => {
     expect(decodeTenure('998080ebd2da.go.a1b2-417014e4df56.8c.tqxmt5.o.tqxmt6.d4e5')).toMatchObject({
       holder: { ...holder, declares: 'a1b2' },

@@ -177,6 +177,16 @@ describe.concurrent('a Schedule', () => {
     expect([await firing(), await stateOf(name, 'old')]).toEqual([['new'], undefined]);
   });
 
+  test('is not taken to be replaced by one with the same hours in another time zone', async (context) => {
+    const proxy = await proxyFor(context, temporal.address);
+    const { name, shop } = await setUp(proxy.address);
+    const inZone = (id: string, timeZone: string) => schedule(id, name, { timeZone });
+    await shop.sync([inZone('berlin', 'Europe/Berlin'), inZone('old', 'America/New_York')]);
+    proxy.inject({ on: /^CreateSchedule$/, fault: { code: 7, message: 'refused' }, times: Number.POSITIVE_INFINITY });
+    await shop.sync([inZone('berlin', 'Europe/Berlin'), inZone('new', 'America/New_York')]);
+    expect([await stateOf(name, 'old'), await stateOf(name, 'new')]).toEqual(['running', undefined]);
+  });
+
   test('is never doubled by a prefix that renames the TemporalSync too', async () => {
     const { name, shop } = await setUp();
     await shop.sync([schedule('job', name)]);

@@ -43,8 +43,13 @@ export function configMapLedger(api: Api, sync: SyncRef): LedgerStore {
     const live = await api.get<ConfigMap>(path);
     if (!live) return { ledger: EMPTY_LEDGER, allowance: 0 };
     const { [KEY]: text = '', ...others } = live.data ?? {};
-    const edits = Object.entries(others).flatMap(([key, edit]) => (key.startsWith(ENTRY) ? edit : []));
-    const ledger = decodeLedger(text, `ConfigMap ${sync.namespace}/${name}, key ${KEY}`, edits);
+    const at = (key: string) => `ConfigMap ${sync.namespace}/${name}, key ${key}`;
+    const edits = Object.entries(others).filter(([key]) => key.startsWith(ENTRY));
+    const ledger = decodeLedger(
+      text,
+      at(KEY),
+      edits.map(([key, edit]) => [edit, at(key)]),
+    );
     last = { live, ledger: installedIn(live, ledger), allowance: 0 };
     return last;
   }

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import { runEmergency } from '../../job/emergency.js';
+import { runSteering } from '../../job/steer.js';
 import type { Steering } from '../../kinds/worker/types.js';
-import { runEmergency } from './emergency.js';
 import { addSessionOptions, examples } from './options.js';
-import { runSteering } from './steer.js';
 
 /** The commands that a person runs on one worker's traffic. */
 export function registerWorkerCommands(program: Command): void {

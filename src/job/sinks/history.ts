@@ -4,9 +4,11 @@ import { COMMIT_VARIABLE } from '../../core/job-contract.js';
 import type { Report } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { reportedRows } from '../../kinds/registry.js';
+import { warnOf } from '../../report/print.js';
 import type { HistoryEntry } from '../../stored/history.js';
 import type { Sink, SinkContext } from './sink.js';
 
+const FAILURE = 'The history was not stored';
 /** Each write carries the whole history. So the more entries a pass has made, the longer it gathers the next ones. */
 const GATHERING = { forEachEntry: 10, longest: 5 * SECOND };
 
@@ -33,16 +35,21 @@ export function historySink({ cluster, digest, ending }: SinkContext): Sink {
     return written;
   }
 
+  /** A pass waits for the history only at its end. */
+  const meanwhile = (written: Promise<void> | undefined) => void written?.catch(warnOf(FAILURE));
+
   return {
-    failure: 'The history was not stored',
+    failure: FAILURE,
     // Only a hook is told the commit, so it keeps that for the sweeps.
-    onBegin: () => commit && record(),
+    onBegin: () => commit && meanwhile(record()),
     onEntry: record,
     onReport(report, stage) {
       const rejections = rejectionsIn(report);
       const isRepeat = stage === 'waiting' && JSON.stringify(rejections) === lastRejections;
       lastRejections = JSON.stringify(rejections);
-      return rejections.length > 0 && !isRepeat && record(...rejections.map((one) => ({ time: report.time, ...one })));
+      if (rejections.length > 0 && !isRepeat)
+        meanwhile(record(...rejections.map((one) => ({ time: report.time, ...one }))));
+      return stage !== 'waiting' && writing;
     },
   };
 }

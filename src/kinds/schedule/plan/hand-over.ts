@@ -16,7 +16,7 @@ type Owned = OwnedKind<ScheduleTypes>;
 export const jobHashOf = (settings: Settings) => shortHash(jobOf(settings), 8);
 
 export function isSameJobAndTimes(schedule: Schedule, live: LiveSchedule): boolean {
-  const isTime = (field: Field) => field === 'cron' || field === 'intervals';
+  const isTime = (field: Field) => field === 'cron' || field === 'intervals' || field === 'timeZone';
   return jobOf(schedule) === jobOf(live.settings) && !changedFields(wantedOf(schedule, live), live).some(isTime);
 }
 

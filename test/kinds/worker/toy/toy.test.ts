@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest';
+import { afterAll, expect, test, vi } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../../src/core/duration.js';
 import { analysisReaders } from '../../../../src/kinds/worker/analysis/backend.js';
 import { analysisSchema } from '../../../../src/kinds/worker/analysis/schema.js';
@@ -9,6 +9,9 @@ import { report, worker } from '../../../report/fixtures.js';
 import { current, decide, figures, inactive, NOW, routing, samples } from '../plan/state.js';
 
 // Each mock is the one line that a new check or signal adds to its list.
+// Unit tests share their modules, and the schemas are built from these lists when they load.
+vi.hoisted(() => vi.resetModules());
+afterAll(() => void vi.resetModules());
 vi.mock('../../../../src/kinds/worker/rollout/checks/index.js', async (original) => ({
   CHECKS: [(await import('./weekday.js')).weekday, ...(await original()).CHECKS],
 }));

@@ -112,19 +112,21 @@ export function pinSearch(connections: Connections) {
   const countStrays = pinnedCounter(connections, either, VERSIONS_IN_A_COUNT);
   const countUsers = pinnedCounter(connections, (versions) => `${USED} IN (${versions.join(', ')})`);
 
-  /** The open runs on one side of a version, each with who set its override if it has one. */
-  async function* runsOn(ref: VersionRef, side: typeof movedOff) {
-    const inspect = async (run: Run) => {
-      const at = await run.locate();
-      return at && { ...at, origin: at.override === undefined ? undefined : await originOf(run, at.override) };
-    };
+  /** What `inspect` finds of each open run on one side of a version, a page at a time. */
+  async function* runsOn<T>(ref: VersionRef, side: typeof movedOff, inspect: (run: Run) => Promise<T>) {
     for await (const page of listRuns(connections, ref, `${side(versionLiteral(ref))} AND ${PINNED} AND ${OPEN}`, 20))
       yield await Promise.all(page.map((id) => inspect(new Run(connections, ref, id))));
   }
 
+  /** Where a run is, and who set its override if it has one. That takes its history. */
+  async function withOrigin(run: Run) {
+    const at = await run.locate();
+    return at && { ...at, origin: at.override === undefined ? undefined : await originOf(run, at.override) };
+  }
+
   async function firstPins(ref: VersionRef, side: typeof movedOff): Promise<string[]> {
     let seen = 0;
-    for await (const page of runsOn(ref, side)) {
+    for await (const page of runsOn(ref, side, withOrigin)) {
       const builds = page.flatMap((one) => (one?.origin?.by === 'us' && one.override) || []);
       seen += page.length;
       // People move runs too, and every pass would look at all of those.
@@ -133,9 +135,10 @@ export function pinSearch(connections: Connections) {
     return [];
   }
 
-  async function movedOffOf(ref: VersionRef) {
+  async function movedOffOf<T>(ref: VersionRef, inspect: (run: Run) => Promise<T | undefined>) {
     const runs = [];
-    if (await countUsers(ref).catch(unlessTooOld)) for await (const page of runsOn(ref, movedOff)) runs.push(...page);
+    if (await countUsers(ref).catch(unlessTooOld))
+      for await (const page of runsOn(ref, movedOff, inspect)) runs.push(...page);
     return runs.filter((run) => run !== undefined);
   }
 
@@ -148,7 +151,7 @@ export function pinSearch(connections: Connections) {
     },
 
     async movedOff(ref: VersionRef): Promise<number> {
-      return (await movedOffOf(ref)).filter(({ origin, served }) => {
+      return (await movedOffOf(ref, withOrigin)).filter(({ origin, served }) => {
         if (!origin || origin.by === 'others') return false;
         // A run that was moved twice with no task between comes back by way of the build in the middle.
         return (origin.by === 'us' ? origin.from : origin.former) === ref.buildId || served === ref.buildId;
@@ -157,7 +160,7 @@ export function pinSearch(connections: Connections) {
 
     /** How many activities a version still runs for workflows that were moved off it, by us or by a person. */
     async leftBehind(ref: VersionRef): Promise<number> {
-      const builds = (await movedOffOf(ref)).flatMap(({ activitiesOn }) => activitiesOn);
+      const builds = (await movedOffOf(ref, (run) => run.locate())).flatMap(({ activitiesOn }) => activitiesOn);
       return builds.filter((build) => build === ref.buildId).length;
     },
   };

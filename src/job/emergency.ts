@@ -1,9 +1,9 @@
-import { InputError } from '../../core/problem.js';
-import type { ByHandOptions } from '../../job/by-hand.js';
-import { openByHand } from '../../job/by-hand.js';
-import type { Session } from '../../job/session.js';
-import type { WorkerCommand } from '../../kinds/worker/types.js';
-import { decodeIntent } from '../../stored/intent.js';
+import { InputError } from '../core/problem.js';
+import type { WorkerCommand } from '../kinds/worker/types.js';
+import { decodeIntent } from '../stored/intent.js';
+import type { ByHandOptions } from './by-hand.js';
+import { openByHand } from './by-hand.js';
+import type { Session } from './session.js';
 
 interface EmergencyOptions extends ByHandOptions {
   readonly to?: string;
@@ -24,11 +24,11 @@ export async function runEmergency(
   }
   const { to, force } = options;
   const time = now();
+  const emergency = type === 'rollback' ? { type, to, by, since: time } : releaseOf(session, worker.key, options);
   record(worker, {
     time,
     message: `${by} ran ${type}${to === undefined ? '' : ` --to ${to}`}${force ? ' --force' : ''}.`,
   });
-  const emergency = type === 'rollback' ? { type, to, by, since: time } : releaseOf(session, worker.key, options);
   const report = await run(named, emergency);
   const items = [...report.workers.flatMap((row) => row.items), ...report.notes];
   const error = items.find(({ level }) => level === 'error')?.message;

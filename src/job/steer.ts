@@ -1,12 +1,12 @@
-import { SECOND } from '../../core/duration.js';
-import { InputError } from '../../core/problem.js';
-import { aheadOfPasses } from '../../engine/write-lock.js';
-import { type ByHandOptions, openByHand } from '../../job/by-hand.js';
-import type { Session } from '../../job/session.js';
-import type { LedgerStore } from '../../kinds/index.js';
-import { steerWorkers } from '../../kinds/worker/rollout/steering.js';
-import type { Steering } from '../../kinds/worker/types.js';
-import { digestOf } from '../../stored/intent.js';
+import { SECOND } from '../core/duration.js';
+import { InputError } from '../core/problem.js';
+import { aheadOfPasses } from '../engine/write-lock.js';
+import type { LedgerStore } from '../kinds/index.js';
+import { steerWorkers } from '../kinds/worker/rollout/steering.js';
+import type { Steering } from '../kinds/worker/types.js';
+import { digestOf } from '../stored/intent.js';
+import { type ByHandOptions, openByHand } from './by-hand.js';
+import type { Session } from './session.js';
 
 /** The command's pass stays this long for pods or a check. The sweep does the rest. */
 const PATIENCE = 30 * SECOND;
