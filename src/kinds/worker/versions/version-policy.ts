@@ -5,6 +5,7 @@ import { count, isOrAre } from '../../../core/words.js';
 import { hasPassed } from '../deployment/clock.js';
 import type { Version } from '../deployment/facts.js';
 import { explainHold } from '../deployment/manager.js';
+import { notesOn } from '../deployment/notes.js';
 import { noBusyActivities, unpolled, unusedVersion, versionGone } from '../deployment/proofs.js';
 import { nameQueues } from '../deployment/queues.js';
 import { PARKED, type WorkerState } from '../deployment/state.js';
@@ -56,6 +57,8 @@ export function judgeVersion(state: WorkerState, version: Version, urgency: Urge
   // A version with pods is checked on every pass, because work can be pinned to it at any time.
   if (!deleting && copiesOf(state, buildId).length === 0) return waiting;
 
+  // Its stops are rescued before it goes. Asked for together with its queues, its notes cost no call of their own.
+  if (deleting && state.origin === 'git') notesOn(state, buildId);
   const proof = [...drained, ...unusedVersion(state, buildId)];
   const doubt = doubtAbout(state.context, proof);
   if (doubt) return { item: doubt.kind === 'busy' ? protect(state, buildId, doubt.item) : doubt.item };
