@@ -12,18 +12,6 @@ test('claiming a worker and writing its notes does not read all of its versions 
   });
 });
 
-test('a version that is pruned is described once to decide, and once more just before its delete', async () => {
-  const describes = (prunable: number) =>
-    withMockFleet(
-      { workers: 1, managed: false, versions: 20, prunable, temporalNamespaces: 1 },
-      async ({ temporal, sweep }) => {
-        await sweep();
-        return temporal.calls.get('DescribeWorkerDeploymentVersion');
-      },
-    );
-  expect((await describes(12)) - (await describes(2))).toBeLessThanOrEqual(2 * 10);
-});
-
 test('ten times the rows cost about ten times the bytes to and from Kubernetes', { timeout: 180_000 }, async () => {
   const [few, many] = [await bytesForWorkers(10), await bytesForWorkers(100)];
   expect(many / few).toBeLessThanOrEqual(MOST_GROWTH);

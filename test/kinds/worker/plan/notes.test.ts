@@ -244,3 +244,10 @@ test.each([
   const versions = { v1: current(DAY, { notes: [CLAIMED] }), v2: inactive(HOUR, { polled: 0 }) };
   expect(actions({ worker: inGit('v2', { takeOverFrom: ['us'] }), versions, entry: { tookOverAs } })).toEqual(expected);
 });
+
+test('a version that is due is asked for its notes together with its queues, so that one call answers both', () => {
+  const versions = { v1: inactive(2 * DAY), v2: current() };
+  const { reads } = decide({ worker: {}, versions, facts: { version: { state: 'unread' } } });
+  const asked = reads.filter(({ buildId }) => buildId === 'v1').map(({ type }) => type);
+  expect(asked).toEqual(expect.arrayContaining(['version', 'notes']));
+});
