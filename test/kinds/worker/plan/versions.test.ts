@@ -165,6 +165,7 @@ test('costly facts are read only for candidates', () => {
     'pin-leads v1',
     'pin-leads v2',
     'pin-leads v3',
+    'notes v1',
     'version v1',
     'pinned v1',
     'queue',
