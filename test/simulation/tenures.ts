@@ -62,7 +62,8 @@ export class Tenures {
       else if (held && (takes || (changes && !holding)))
         this.holdings.set(held, { world, installation: named ?? installation, heardAt: this.server.now });
       if (takes && named === 'new') return 'a mark names no installation';
-      if (!holding || holding.world === world) return undefined;
+      // `take-over-from` is a person's word that the holder is gone, and does not wait.
+      if (!holding || holding.world === world || (takes && world.git.takesBack)) return undefined;
       // The last steps of a retirement, after the last note has gone, are the same whoever takes them.
       if (!wasNamed && !this.declaredIn(holding.world.live).some(([one]) => one === before)) return undefined;
       if (changes) return 'what another installation holds is changed';
