@@ -17,6 +17,9 @@ export class MoveRules {
   /** The refusals that the ledger must know of. */
   private refused: (MoveResult & { deployment: string })[] = [];
 
+  /** The runs that the ledger named as each pass began. */
+  private readonly begun = new WeakMap<Job, string[]>();
+
   constructor(private readonly world: World) {}
 
   noteLostLedger(): void {
@@ -28,6 +31,7 @@ export class MoveRules {
   }
 
   noteStart(job: Job): void {
+    this.begun.set(job, this.beingTried());
     this.dropRefusals(job);
   }
 
@@ -57,14 +61,15 @@ export class MoveRules {
     if (!rule) return 'a run is moved that Git does not ask to move';
     if (this.refused.some((one) => one.to === to && runs.some(({ runId }) => runId === one.runId)))
       return 'a refused run is tried again';
-    const stored = Object.values(world.ledger.workers).flatMap(({ moves = [] }) => moves.flatMap((one) => one.trying));
+    const stored = this.beingTried();
     const isLost = world.losses > (job.lossesBefore ?? world.losses);
-    if (!isLost && !runs.every(({ runId }) => stored.some((one) => one?.runId === runId)))
+    if (!isLost && !runs.every(({ runId }) => stored.includes(runId)))
       return 'a run is pinned before the ledger names it';
     const tried = results.filter((one) => one.from === from && ['moved', 'refused'].includes(one.outcome)).length;
     // The runs that a cut pass left are finished together, even if `perPass` has been lowered since. So are those
     // that a ledger from before names, if it comes back in mid-pass.
-    return !isLost && tried > 0 && tried + runs.length > rule.perPass && 'a pass tries more runs than perPass';
+    const isFinishing = isLost || runs.every(({ runId }) => this.begun.get(job)?.includes(runId));
+    return !isFinishing && tried > 0 && tried + runs.length > rule.perPass && 'a pass tries more runs than perPass';
   }
 
   /** Before a run is pinned. */
@@ -85,6 +90,11 @@ export class MoveRules {
   /** What is still wrong with a run, now that passes have had their time. */
   unsettled(): Wrong {
     return this.world.moves.open.map((one) => this.wrongWith(one)).find(Boolean);
+  }
+
+  private beingTried(): string[] {
+    const records = Object.values(this.world.ledger.workers).flatMap(({ moves = [] }) => moves);
+    return records.flatMap(({ trying = [] }) => trying.map(({ runId }) => runId));
   }
 
   private wrongWith(one: LongRun): Wrong {
