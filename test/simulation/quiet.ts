@@ -111,8 +111,12 @@ async function calm(player: Player): Promise<boolean> {
     Object.assign(namespace, { scheduled: [], standaloneActivities: 0, hasOtherWorkers: false });
     namespace.stuck.clear();
     // A person deletes what we may not, as the warnings ask.
-    for (const deployment of namespace.deployments.values())
-      deployment.versions = deployment.versions.filter(({ ghost, buildId }) => !ghost && !buildId.includes('\n'));
+    for (const deployment of namespace.deployments.values()) {
+      const { name, versions } = deployment;
+      deployment.versions = versions.filter(({ ghost, buildId }) => !ghost && !buildId.includes('\n'));
+      // One that we never routed may already have been handed back, because those versions were not ours.
+      if (deployment.versions.length < versions.length && !world.routed.has(name)) world.recorded.delete(name);
+    }
   }
   if (home) home.runs = [...runningProbes(home), ...world.moves.open.map(({ run }) => run)];
   world.moves.endActivities();
