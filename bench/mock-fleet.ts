@@ -59,10 +59,12 @@ function templatesOf(name: string): object[] {
   ];
 }
 
+const namespaceAt = (index: number, { temporalNamespaces }: Shape) => `shop-${index % temporalNamespaces}`;
+
 function render(address: string, keys: string[], shape: Shape): Promise<KubeObject[]> {
   const own = shape.managed ? { external: undefined, buildId: `v${shape.versions}` } : {};
   const workers = keys.map((key, index) => {
-    const temporalNamespace = `shop-${index % shape.temporalNamespaces}`;
+    const temporalNamespace = namespaceAt(index, shape);
     return [key, { ...own, temporalNamespace }];
   });
   const sync = temporalSync({ name: 'shop', address }, Object.fromEntries(workers), { defaults: undefined });
@@ -107,7 +109,10 @@ export async function withMockFleet<T>(shape: Shape, use: (fleet: MockFleet) => 
     const keys = names('w', shape.workers);
     const history = historyOf(shape);
     const rendered = await render(temporal.address, keys, shape);
-    for (const key of keys) temporal.deployments.set(deploymentOf(key), [...history]);
+    for (const [index, key] of keys.entries()) {
+      temporal.deployments.set(deploymentOf(key), [...history]);
+      temporal.homes.set(deploymentOf(key), namespaceAt(index, shape));
+    }
     for (const object of rendered) {
       const objects = isCopy(object) ? history.map((version) => copyFor(object, version)) : [object];
       for (const each of objects) kubernetes.add(each);

@@ -13,6 +13,8 @@ export interface MockTemporal {
   address: string;
   /** The versions of each Worker Deployment, by its name. Every Temporal namespace sees the same ones. */
   deployments: Map<string, MockVersion[]>;
+  /** The Temporal namespace of each deployment, which is the only one that lists it. */
+  homes: Map<string, string>;
   /** How often each method was called. */
   calls: Map<string, number>;
   stop(): void;
@@ -42,7 +44,7 @@ function summaryOf(deploymentName: string, version: MockVersion) {
 }
 
 /** Each deployment has one task queue, of its own name, which only Current polls. No workflow is open. */
-function methodsOver(deployments: MockTemporal['deployments']) {
+function methodsOver({ deployments, homes }: Pick<MockTemporal, 'deployments' | 'homes'>) {
   const managers = new Map<string, string>();
   const metadata = new Map<string, object>();
   const keyOf = ({ deploymentName, buildId }) => `${deploymentName}:${buildId}`;
@@ -63,7 +65,11 @@ function methodsOver(deployments: MockTemporal['deployments']) {
   return {
     GetSystemInfo: () => ({ serverVersion: '1.31.0' }),
     CountWorkflowExecutions: () => ({ count: 0 }),
-    ListWorkerDeployments: () => ({ workerDeployments: [...deployments.keys()].map((name) => ({ name })) }),
+    ListWorkerDeployments: ({ namespace }) => ({
+      workerDeployments: [...deployments.keys()]
+        .filter((name) => homes.get(name) === namespace)
+        .map((name) => ({ name })),
+    }),
     DescribeWorkerDeployment({ deploymentName }) {
       const versions = versionsOf(deploymentName);
       const current = versions.find(isCurrent);
@@ -126,10 +132,11 @@ function methodsOver(deployments: MockTemporal['deployments']) {
 /** A Temporal server on loopback that has only the calls of a sweep, and no rate limits. */
 export async function startMockTemporal(): Promise<MockTemporal> {
   const deployments: MockTemporal['deployments'] = new Map();
+  const homes: MockTemporal['homes'] = new Map();
   const calls: MockTemporal['calls'] = new Map();
   const server = new Server();
   const messages = proto.temporal.api.workflowservice.v1;
-  for (const [method, answer] of Object.entries(methodsOver(deployments))) {
+  for (const [method, answer] of Object.entries(methodsOver({ deployments, homes }))) {
     const [request, response] = [messages[`${method}Request`], messages[`${method}Response`]];
     const encode = (message: object) => Buffer.from(response.encode(message).finish());
     const decode = (bytes: Buffer) => request.decode(bytes);
@@ -144,5 +151,5 @@ export async function startMockTemporal(): Promise<MockTemporal> {
     server.register(`/${SERVICE}/${method}`, handle, encode, decode, 'unary');
   }
   const port = await promisify(server.bindAsync.bind(server))('127.0.0.1:0', ServerCredentials.createInsecure());
-  return { address: `127.0.0.1:${port}`, deployments, calls, stop: () => server.forceShutdown() };
+  return { address: `127.0.0.1:${port}`, deployments, homes, calls, stop: () => server.forceShutdown() };
 }
