@@ -445,6 +445,10 @@ const HISTORIES: Record<string, History> = {
       { do: 'prefix', fault: { type: 'restore-ledger', at: 1, back: 3 } },
     ],
   },
+  'a worker that a restored ledger hands back is named as a leftover': {
+    setup: { a: { kind: 'external', gate: true }, b: { kind: 'managed' } },
+    events: [{ do: 'restore-ledger', back: 3 }, { do: 'build' }, { do: 'remove' }],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

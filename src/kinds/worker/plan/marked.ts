@@ -20,7 +20,7 @@ export const marks: MarkFinder<WorkerTypes> = {
       const key = ledgerKey(server, namespace, deployment);
       const entry = ledger.workers[key];
       const isLookedAfter = entry
-        ? !entry.newcomer && !entry.follower
+        ? !entry.newcomer && !entry.follower && !entry.unrouted
         : orphanRuleFor(intent, server, { temporalNamespace: namespace, deploymentName: deployment });
       if (isLookedAfter || !isWanted(key)) return [];
       const mark = catchMissingFact(
