@@ -449,6 +449,16 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'external', gate: true }, b: { kind: 'managed' } },
     events: [{ do: 'restore-ledger', back: 3 }, { do: 'build' }, { do: 'remove' }],
   },
+  'a worker that is retained under another manager is no orphan once the ledger is lost': {
+    setup: { a: { kind: 'external' }, orphans: true },
+    events: [
+      { do: 'build' },
+      { do: 'rollback', fault: { type: 'hold', at: 1 } },
+      { do: 'retain' },
+      { do: 'rename' },
+      { do: 'lose-ledger' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

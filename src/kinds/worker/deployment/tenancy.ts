@@ -20,7 +20,7 @@ import type { Item, Worker } from '../types.js';
 import { awaitAdoption } from './hand-routed.js';
 import { authorityOf } from './manager.js';
 import type { NoteOf } from './note-schema.js';
-import { anchorOf, epochOf, formerAnchors, newestFirst, ofKind, requireNotes, writeNote } from './notes.js';
+import { anchorOf, epochOf, formerAnchors, knownNotes, newestFirst, ofKind, requireNotes, writeNote } from './notes.js';
 import type { Tenancy, WorkerState } from './state.js';
 import { orphanRuleFor } from './subjects.js';
 
@@ -172,10 +172,31 @@ function whyBarred(state: WorkerState, tenancy: Tenancy): string | undefined {
 export function planHolding(state: WorkerState): Item[] {
   const { context, tenancy, origin } = state;
   if (context.installation === undefined || context.command) return [];
-  if (tenancy.is === 'moot' || tenancy.is === 'guest' || tenancy.is === 'unknown') return [];
+  if (tenancy.is === 'moot') return planPolicyUnderOthers(state);
+  if (tenancy.is === 'guest' || tenancy.is === 'unknown') return [];
   const isCarried = tenancy.is === 'ours' && origin === 'git';
   const tenure = tenancy.write ?? (isCarried && tenancy.note ? decodeTenure(tenancy.note.tenure) : undefined);
   return tenure ? writeHolding(state, tenure) : [];
+}
+
+/**
+ * Under another manager nothing else is written. But a note of this installation's must go on following the deletion
+ * policy, or an `orphans` rule would take a retained worker once the ledger is lost.
+ */
+function planPolicyUnderOthers(state: WorkerState): Item[] {
+  const { context, worker, origin, found, deployment } = state;
+  const retain = worker.deletionPolicy === 'retain' || undefined;
+  if (worker.follower || found !== 'deployment' || (origin !== 'git' && !retain)) return [];
+  const anchor = anchorOf(state);
+  if (anchor === undefined) return [];
+  const onAnchor = () => ofKind(knownNotes(state, anchor), 'holding');
+  const notes = retain ? catchMissingFact(() => holdingsOf(state), onAnchor) : onAnchor();
+  const [note] = notes;
+  const isOurs = decodeTenure(note?.tenure).holder?.installation === context.installation;
+  if (!note || !isOurs || note.retain === retain || notes.some(({ identity }) => identity !== context.intent.identity))
+    return [];
+  const message = `Records in Temporal that the worker’s deletion policy is ${worker.deletionPolicy}.`;
+  return writeNote(state, anchor, { ...note, epoch: epochOf(deployment), retain }, { reason: 'record', message });
 }
 
 export function writeHolding(state: WorkerState, tenure: Tenure): Item[] {
