@@ -82,6 +82,7 @@ export class Jobs {
     // The fault of a pass beside it may have taken the ledger.
     const isFaulty = job.fault !== undefined || world.losses > job.lossesBefore;
     world.moveRules.noteEnd(job, results, !isFaulty && report.notes.length === 0);
+    world.rollouts.noteEnd(job);
     const misplaced = world.moveRules.checkPlaces();
     if (misplaced) world.violate(misplaced);
     const wrong = checkOutcome(world, job, report, alone && this.running === 1 && world.now < began + SECOND);

@@ -104,6 +104,16 @@ export class Rollouts {
     }
   }
 
+  /** A stop that has no version to end with ends with its worker, once that has left Git and Temporal. */
+  noteEnd({ commit, phase }: Job): void {
+    for (const [id, attempt] of this.attempts) {
+      const [name] = id.split(' ');
+      const isInGit = phase !== 'teardown' && commit.workers.some(({ worker }) => worker.deploymentName === name);
+      if (isInGit || this.world.home?.deployments.has(name)) continue;
+      for (const stop of ['paused', 'rejected'] as const) if (attempt[stop] === UNBORN) attempt[stop] = undefined;
+    }
+  }
+
   /** Only a stop whose own pass was cut short goes with the ledger. */
   noteLostLedger(): void {
     for (const attempt of this.attempts.values()) {
