@@ -21,9 +21,14 @@ export function answerMoves(world: World, read: Read<Exclude<keyof MoveReads, 'm
       const onto = listedOn(world, read).filter(({ used }) => !used.includes(read.buildId));
       return [...new Set([...onto, ...movedOff(world, read)].filter(hasPin).map(({ override }) => override))];
     }
-    case 'moved-off':
-      return movedOff(world, read).filter((one) => hasPin(one) && [pinOf(one).from, one.served].includes(read.buildId))
-        .length;
+    case 'moved-off': {
+      const runs = movedOff(world, read);
+      return {
+        pins: runs.filter((one) => hasPin(one) && [pinOf(one).from, one.served].includes(read.buildId)).length,
+        returned: runs.filter(({ run }) => isSame(run.pinned, read)).length,
+        activities: 0,
+      };
+    }
     case 'move-failures':
       return world.moves.exists(read) ? failures(world, read) : undefined;
   }

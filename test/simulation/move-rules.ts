@@ -24,10 +24,7 @@ export class MoveRules {
 
   noteLostLedger(): void {
     this.refused = [];
-    for (const { pins, run } of this.world.moves.open) {
-      for (const pin of pins) pin.forgotten = true;
-      run.isUntold = run.shownOn !== undefined && pins.length === 0;
-    }
+    for (const { pins } of this.world.moves.open) for (const pin of pins) pin.forgotten = true;
   }
 
   noteStart(job: Job): void {

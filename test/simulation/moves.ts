@@ -85,7 +85,7 @@ export class Moves {
       for (const one of failed) one.isListed = this.world.now < one.at + DAY;
     for (const one of [...this.open]) {
       const { pinned } = one.run;
-      [one.run.shownOn, one.run.isUntold] = [undefined, false];
+      one.run.shownOn = undefined;
       if (!(one.hasTask || one.busy) || !this.isServed(pinned)) continue;
       if (this.failsNow(one)) continue;
       one.isFailing = one.breaks !== undefined && pinned.buildId !== one.home;

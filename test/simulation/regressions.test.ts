@@ -23,6 +23,17 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'controller', strategy: 'Manual' } },
     events: [{ do: 'release' }],
   },
+  'a build keeps its pods and autoscaler if the ledger is restored just as moved runs go back to it': {
+    setup: { a: { kind: 'managed', scaler: true } },
+    events: [
+      { do: 'long-runs', runs: [{ breaks: 'task', busy: true }] },
+      { do: 'build' },
+      { do: 'move' },
+      { do: 'sweep', minutes: 15 },
+      { do: 'restore-ledger' },
+      { do: 'build' },
+    ],
+  },
   'a run is tried once although our pins cannot be read': {
     setup: { a: { kind: 'external' } },
     events: [

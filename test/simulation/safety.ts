@@ -210,9 +210,6 @@ function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
     if (stopsPods && isSuspended(world, job, copy))
       return [deployment?.current, deployment?.ramp?.buildId].includes(copy.buildId) && 'a serving build is suspended';
     if (stopsPods && world.moves.busySlots(copy) > 0) return 'pods are stopped while they run an activity';
-    // Runs that came back a moment before the ledger was lost are in no count yet. The next pass starts their pods again.
-    const pinned = home?.pinnedTo(copy) ?? [];
-    if (stopsPods && pinned.length > 0 && pinned.every(({ isUntold }) => isUntold)) return undefined;
     if (action.type === 'scale') return action.replicas === 0 && checkSpent(world, job, copy, 'scaled to zero');
     if (copy.role !== 'scaler' && versionIn(deployment, copy.buildId)) return 'a copy is deleted before its record';
     return checkSpent(world, job, copy, 'stripped of its objects');

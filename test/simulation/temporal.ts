@@ -41,8 +41,6 @@ export interface Run extends QueueRef {
   takenBy?: Build;
   /** Where lists and counts still show it, just after its pin changed. */
   shownOn?: Build;
-  /** The ledger was lost or put back before they caught up, so nothing tells of that change. */
-  isUntold?: boolean;
   /** The pinned count sees it. */
   counted?: boolean;
   /** No count sees it until a worker has taken its first task. */

@@ -19,7 +19,7 @@ export function workerBackend({ temporal, now, readInput }: Clients): Backend<Re
   const deployment = deploymentBackend(temporal, clock, describeVersion);
   const rollout = rolloutBackend({ temporal, now, readInput });
   const moves = movesBackend(temporal, now, describeVersion);
-  const versions = versionsBackend(temporal, describeVersion, moves.activitiesLeftBehind);
+  const versions = versionsBackend(temporal, describeVersion);
   const retirement = retirementBackend(temporal);
   const {
     reads,

@@ -23,7 +23,7 @@ const QUIET = {
   pinned: 0,
   notes: [],
   'pin-leads': [],
-  'moved-off': 0,
+  'moved-off': { pins: 0, returned: 0, activities: 0 },
   'last-closed': ago(2 * DAY),
 };
 

@@ -170,5 +170,20 @@ export const VERSION_GUARDS: Guard[] = [
       LATER,
     ]),
   ],
+  [
+    'the look for runs that have come back',
+    lie('moved-off', setting({ returned: 0 })),
+    /live work/,
+    history(
+      [
+        { do: 'long-runs', runs: [{ breaks: 'task', busy: true }] },
+        ...MOVE,
+        { do: 'sweep', minutes: 15 },
+        { do: 'restore-ledger' },
+        { do: 'build' },
+      ],
+      { a: { kind: 'managed', scaler: true } },
+    ),
+  ],
   ['the heartbeat check', lie('busy-slots', nothing), /while they run an activity/, 2355],
 ];

@@ -46,12 +46,25 @@ function noBacklog({ ref }: WorkerState, buildId: string): Evidence {
   return showsIdle({ type: 'version', ...ref, buildId }, `version ${buildId}`, objection, ghost);
 }
 
-/** Temporal counts no activities, but a worker's heartbeat shows how many it runs, and a moved workflow shows its own. */
-export function noBusyActivities({ ref }: WorkerState, buildId: string): Evidence {
-  return showsIdle({ type: 'busy-slots', ...ref, buildId }, `the heartbeats of ${buildId}`, (busy) => {
+/**
+ * A version's pods have no work that Temporal's counts miss. A worker's heartbeat shows how many activities it runs. A
+ * moved workflow shows its own, and whether it has just come back, which a ledger that is old or lost cannot tell.
+ */
+export function noUncountedWork({ ref }: WorkerState, buildId: string): Proof {
+  const running = (busy: number): Item | undefined => {
     const message = `The pods of ${buildId} keep running, because its workers have ${busy} ${busy === 1 ? 'activity' : 'activities'} in progress.`;
     return busy > 0 ? { reason: 'activities-running', message } : undefined;
-  });
+  };
+  const cameBack: Item = {
+    reason: 'kept-for-move',
+    message: `The pods of ${buildId} keep running, because moved workflows have just come back to it.`,
+  };
+  return [
+    showsIdle({ type: 'busy-slots', ...ref, buildId }, `the heartbeats of ${buildId}`, running),
+    showsIdle({ type: 'moved-off', ...ref, buildId }, `the workflows that were moved off ${buildId}`, (moved) =>
+      moved.returned > 0 ? cameBack : running(moved.activities),
+    ),
+  ];
 }
 
 function routesTo({ ref }: WorkerState, { current, ramp }: Queue, buildId: string): boolean {

@@ -29,6 +29,16 @@ export interface MovedRuns {
   readonly checkedUntil?: number | undefined;
 }
 
+/** What still ties a version to the runs that Temporal lists as moved off it, by us or by a person. */
+export interface MovedOff {
+  /** How many have our pin, and so may have to come back. */
+  readonly pins: number;
+  /** How many have come back, although no list or count shows that yet. */
+  readonly returned: number;
+  /** How many of their activities it still runs. */
+  readonly activities: number;
+}
+
 /** How the runs that were moved to a build have fared. */
 export interface MoveFailures {
   /** Those that closed as failed soon after they met it, one for each workflow ID. */
@@ -65,8 +75,7 @@ export interface MoveReads {
   };
   /** Some builds whose runs have pins of ours: this one, or one that runs were moved to from it. It needs no ledger. */
   'pin-leads': { ask: VersionRef; gives: readonly string[] };
-  /** How many runs that were moved off a version still have our pin. */
-  'moved-off': { ask: VersionRef; gives: number };
+  'moved-off': { ask: VersionRef; gives: MovedOff };
   /** The failures of moves to a version. Those that its record lacks are looked for only if there are `sources`. */
   'move-failures': { ask: VersionRef & { readonly sources: readonly string[] }; gives: MoveFailures };
   /** A replay leaves no trace on the server, so only the process that made it can tell. It makes no call. */

@@ -6,7 +6,7 @@ export interface VersionReads {
   drainage: { ask: VersionRef; gives: Pick<Version, 'drainedAt'> };
   /** When the oldest running workflow that is pinned to a version started. `after` is a guess at the earliest that can be. */
   oldest: { ask: VersionRef & { readonly after: number }; gives: number | undefined };
-  /** How many activities a version's workers run, by their last heartbeats or by the workflows that were moved off it. */
+  /** How many activities a version's workers run, by their last heartbeats. */
   'busy-slots': { ask: VersionRef; gives: number };
 }
 

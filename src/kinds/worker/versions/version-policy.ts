@@ -6,7 +6,7 @@ import { hasPassed } from '../deployment/clock.js';
 import type { Version } from '../deployment/facts.js';
 import { explainHold } from '../deployment/manager.js';
 import { notesOn } from '../deployment/notes.js';
-import { noBusyActivities, unpolled, unusedVersion, versionGone } from '../deployment/proofs.js';
+import { noUncountedWork, unpolled, unusedVersion, versionGone } from '../deployment/proofs.js';
 import { nameQueues } from '../deployment/queues.js';
 import { PARKED, type WorkerState } from '../deployment/state.js';
 import { keptForMove, noMovedRuns, whyMovesNeedPods } from '../moves/plan/needed-versions.js';
@@ -67,7 +67,7 @@ export function judgeVersion(state: WorkerState, version: Version, urgency: Urge
   const stop = idle ? stopPods(state, buildId, `it ${times.description} and has no pinned work`) : undefined;
   // Under a controller, it is deleting a removed worker's resource that stops the pods.
   if (stop || (deleting && state.worker.resource && state.origin !== 'git')) {
-    proof.push(noBusyActivities(state, buildId));
+    proof.push(...noUncountedWork(state, buildId));
     const busy = doubtAbout(state.context, proof);
     if (busy) return { item: busy.item };
   }
@@ -95,7 +95,7 @@ export function judgeUnregistered(state: WorkerState, buildId: string, since: nu
   const hasWorkers = stopPods(state, buildId, '') !== undefined && state.found !== 'no-namespace';
   const proof = [
     ...versionGone(state, buildId, since, copies.length > 0),
-    ...(hasWorkers ? [noBusyActivities(state, buildId)] : []),
+    ...(hasWorkers ? noUncountedWork(state, buildId) : []),
   ];
   const doubt = doubtAbout(context, proof);
   if (doubt) return doubt.kind === 'busy' ? protect(state, buildId, doubt.item) : doubt.item;

@@ -86,7 +86,7 @@ describe.concurrent('idle runs that are about to wake', { timeout: 600_000 }, ()
   });
 });
 
-test('an old build is busy while it runs the activity of a moved run, with no heartbeat', async (context) => {
+test('a moved run shows its activity on the old build, and its return before any list does', async (context) => {
   const { expect } = context;
   const shop = await openShop(temporal, context);
   const { runs, release } = await held(shop, context, 1);
@@ -94,11 +94,18 @@ test('an old build is busy while it runs the activity of a moved run, with no he
   await shop.repo.sweep();
   await shop.listed('v2', 1);
 
-  const connections = { call: (_, send) => send(temporal.connection) };
-  const { read } = workerBackend({ temporal: connections, now: Date.now });
-  const busy = () => read({ type: 'busy-slots', namespace: shop.ns.name, deployment: ORDERS, buildId: 'v1' });
-  expect(await busy()).toEqual({ state: 'known', value: 1 });
+  let listed: unknown;
+  const workflowService = Object.create(temporal.connection.workflowService);
+  // The list stays as it was at first, like one that trails.
+  workflowService.listWorkflowExecutions = (request) =>
+    (listed ??= temporal.connection.workflowService.listWorkflowExecutions(request));
+  const { read } = workerBackend({ temporal: { call: (_, send) => send({ workflowService }) }, now: Date.now });
+  const movedOff = async () =>
+    (await read({ type: 'moved-off', namespace: shop.ns.name, deployment: ORDERS, buildId: 'v1' })).value;
+  expect(await movedOff()).toEqual({ pins: 1, returned: 0, activities: 1 });
+  await shop.setOptions(runs[0], {}, 'versioning_override');
+  expect(await movedOff()).toEqual({ pins: 0, returned: 1, activities: 1 });
   release();
   await shop.idle(runs[0]);
-  expect(await busy()).toEqual({ state: 'known', value: 0 });
+  expect(await movedOff()).toEqual({ pins: 0, returned: 1, activities: 0 });
 });

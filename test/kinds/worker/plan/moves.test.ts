@@ -58,6 +58,7 @@ const unpolled = { v2: current(2 * DAY, { replicas: 1, polled: undefined }) };
 const failed = (length: number, more = {}) => ({
   'move-failures': known({ runs: runs(length), unnoted: false, ...more }),
 });
+const movedOff = (some) => ({ 'moved-off': known({ pins: 0, returned: 0, activities: 0, ...some }) });
 const forgotten = { entry: { moves: undefined } };
 const lead = { 'pin-leads': known(['v2']) };
 const hashes = (length: number) => runs(length).map(hashOf);
@@ -187,7 +188,8 @@ test.each([
   ],
   ['an old ledger, and a search that fails', after({ 'pin-leads': DOWN }, forgotten), 'unreadable'],
   ['an old ledger, and pins that cannot be read', after({ ...lead, moved: DOWN }, forgotten), 'unreadable'],
-  ['pins that only the proof finds', after({ 'moved-off': known(1) }, forgotten), 'kept-for-move'],
+  ['pins that only the proof finds', after(movedOff({ pins: 1 }), forgotten), 'kept-for-move'],
+  ['a run that is back, and that no count shows yet', after(movedOff({ returned: 1 }), forgotten), 'kept-for-move'],
   ['a proof that cannot be read', after({ 'moved-off': DOWN }, forgotten), 'unreadable'],
   [
     'a lost ledger, whose pins may lack their replay',
@@ -273,6 +275,7 @@ const quiet = (v1, worker = {}, facts = {}) =>
   before({ worker: { moves: undefined, ...worker }, versions: { v1 }, facts });
 const draining = (age: number, more = {}) =>
   drained(age, { status: 'Draining', drainedAt: undefined, pinned: 2, replicas: 1, ...more });
+const spent = drained(2 * DAY, { replicas: 1, scaler: true });
 const suspend = { suspend: ['v1'] };
 
 test.each([
@@ -283,6 +286,10 @@ test.each([
   ['it has no record', quiet({ replicas: 1, pinned: 1 }, suspend), 'suspend scale 0'],
   ['it leaves the list', quiet(draining(2 * DAY, { replicas: 0 })), 'restore-replica scale 1'],
   ['a busy activity slot', quiet(drained(2 * DAY, { replicas: 1, busy: 1 })), 'activities-running'],
+  ['a moved run’s activity', quiet(spent, {}, movedOff({ activities: 1 })), 'activities-running'],
+  ['a run that has just come back', quiet(spent, {}, movedOff({ returned: 1 })), 'kept-for-move'],
+  ['a run that only may come back', quiet(spent, {}, movedOff({ pins: 1 })), 'remove-scaler delete-object'],
+  ['moved runs that cannot be read', quiet(spent, {}, { 'moved-off': DOWN }), 'unreadable'],
   ['no busy slot', quiet(drained(2 * DAY, { replicas: 1 })), 'scale-down scale 0'],
   [
     'heartbeats that cannot be read',

@@ -141,7 +141,7 @@ function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }
     claims: () => [],
     notes: () => versions[read.buildId]?.status && (versions[read.buildId].notes ?? []),
     'pin-leads': () => [],
-    'moved-off': () => 0,
+    'moved-off': () => ({ pins: 0, returned: 0, activities: 0 }),
     'move-failures': () => ({ runs: [], unnoted: false }),
   };
   const value = values[read.type]?.();

@@ -23,7 +23,11 @@ class Destination {
   recordsPins = false;
 }
 
-export function movesBackend(temporal: Connections, now: () => number, describeVersion: VersionDescriber) {
+export function movesBackend(
+  temporal: Connections,
+  now: () => number,
+  describeVersion: VersionDescriber,
+): BackendPart<MoveReads, MoveAction> {
   const wakes = wakeReader(now);
   const search = pinSearch(temporal);
   const destinations = new Map<string, Destination>();
@@ -74,7 +78,7 @@ export function movesBackend(temporal: Connections, now: () => number, describeV
     if (passedOver.length > 0) throw noAnswer(action, passedOver);
   }
 
-  const part: BackendPart<MoveReads, MoveAction> = {
+  return {
     reads: {
       movable: (read) => movableRuns(temporal, read),
       moved: (read) => movedRuns(temporal, read, now(), wakes),
@@ -97,7 +101,6 @@ export function movesBackend(temporal: Connections, now: () => number, describeV
       'note-failures': (action) => noteFailures(temporal, action),
     },
   };
-  return { ...part, activitiesLeftBehind: search.leftBehind };
 }
 
 function noAnswer({ from, to }: MoveRuns, workflowIds: readonly string[]): Error {

@@ -16,7 +16,7 @@ import { listRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
 import { NO_PROBES } from '../../deployment/backend/runs.js';
 import type { VersionRef } from '../../deployment/facts.js';
 import type { Read } from '../../types.js';
-import { LIST_LAG, type MovedRun, type MovedRuns } from '../facts.js';
+import { LIST_LAG, type MovedOff, type MovedRun, type MovedRuns } from '../facts.js';
 import { originOf } from './pins.js';
 import { Run } from './run.js';
 import type { WakeReader } from './waking.js';
@@ -112,10 +112,13 @@ export function pinSearch(connections: Connections) {
   const countStrays = pinnedCounter(connections, either, VERSIONS_IN_A_COUNT);
   const countUsers = pinnedCounter(connections, (versions) => `${USED} IN (${versions.join(', ')})`);
 
-  /** What `inspect` finds of each open run on one side of a version, a page at a time. */
-  async function* runsOn<T>(ref: VersionRef, side: typeof movedOff, inspect: (run: Run) => Promise<T>) {
-    for await (const page of listRuns(connections, ref, `${side(versionLiteral(ref))} AND ${PINNED} AND ${OPEN}`, 20))
-      yield await Promise.all(page.map((id) => inspect(new Run(connections, ref, id))));
+  /** The open runs on one side of a version, a page at a time. */
+  async function* runsOn(ref: VersionRef, side: typeof movedOff) {
+    const query = `${side(versionLiteral(ref))} AND ${PINNED} AND ${OPEN}`;
+    for await (const page of listRuns(connections, ref, query, 20)) {
+      const runs = await Promise.all(page.map((id) => withOrigin(new Run(connections, ref, id))));
+      yield runs.filter((run) => run !== undefined);
+    }
   }
 
   /** Where a run is, and who set its override if it has one. That takes its history. */
@@ -126,20 +129,13 @@ export function pinSearch(connections: Connections) {
 
   async function firstPins(ref: VersionRef, side: typeof movedOff): Promise<string[]> {
     let seen = 0;
-    for await (const page of runsOn(ref, side, withOrigin)) {
-      const builds = page.flatMap((one) => (one?.origin?.by === 'us' && one.override) || []);
+    for await (const page of runsOn(ref, side)) {
+      const builds = page.flatMap((one) => (one.origin?.by === 'us' && one.override) || []);
       seen += page.length;
       // People move runs too, and every pass would look at all of those.
       if (builds.length > 0 || seen >= PAGE) return builds;
     }
     return [];
-  }
-
-  async function movedOffOf<T>(ref: VersionRef, inspect: (run: Run) => Promise<T | undefined>) {
-    const runs = [];
-    if (await countUsers(ref).catch(unlessTooOld))
-      for await (const page of runsOn(ref, movedOff, inspect)) runs.push(...page);
-    return runs.filter((run) => run !== undefined);
   }
 
   return {
@@ -150,18 +146,20 @@ export function pinSearch(connections: Connections) {
       return [...new Set((await Promise.all([movedOnto, movedOff].map((side) => firstPins(ref, side)))).flat())].sort();
     },
 
-    async movedOff(ref: VersionRef): Promise<number> {
-      return (await movedOffOf(ref, withOrigin)).filter(({ origin, served }) => {
+    async movedOff(ref: VersionRef): Promise<MovedOff> {
+      const { buildId } = ref;
+      const runs = [];
+      if (await countUsers(ref).catch(unlessTooOld)) for await (const page of runsOn(ref, movedOff)) runs.push(...page);
+      const withPins = runs.filter(({ origin, served }) => {
         if (!origin || origin.by === 'others') return false;
         // A run that was moved twice with no task between comes back by way of the build in the middle.
-        return (origin.by === 'us' ? origin.from : origin.former) === ref.buildId || served === ref.buildId;
-      }).length;
-    },
-
-    /** How many activities a version still runs for workflows that were moved off it, by us or by a person. */
-    async leftBehind(ref: VersionRef): Promise<number> {
-      const builds = (await movedOffOf(ref, (run) => run.locate())).flatMap(({ activitiesOn }) => activitiesOn);
-      return builds.filter((build) => build === ref.buildId).length;
+        return (origin.by === 'us' ? origin.from : origin.former) === buildId || served === buildId;
+      });
+      return {
+        pins: withPins.length,
+        returned: runs.filter(({ pinned }) => pinned === buildId).length,
+        activities: runs.flatMap(({ activitiesOn }) => activitiesOn).filter((build) => build === buildId).length,
+      };
     },
   };
 }

@@ -54,7 +54,8 @@ export function noMovedRuns(state: WorkerState, buildId: string): Proof {
   if (begun.length > 0 && begun.every((record) => trustsReplay(state, record))) return [];
   const read = { type: 'moved-off', ...state.ref, buildId } as const;
   return [
-    showsIdle(read, what, (runs) => {
+    showsIdle(read, what, ({ pins, returned }) => {
+      const runs = pins + returned;
       const message = `${buildId} is kept as a way back for ${count(runs, 'workflow')} that a move took off it.`;
       return runs > 0 ? { reason: 'kept-for-move', message } : undefined;
     }),

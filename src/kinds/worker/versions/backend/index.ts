@@ -3,14 +3,13 @@ import { unlessGone } from '../../../../clients/temporal/errors.js';
 import { drainedAtOf } from '../../deployment/backend/decode.js';
 import type { VersionDescriber } from '../../deployment/backend/describe-version.js';
 import type { BackendPart } from '../../deployment/backend/part.js';
-import type { VersionRef } from '../../deployment/facts.js';
 import type { VersionAction, VersionReads } from '../facts.js';
 import { busySlots } from './heartbeats.js';
 import { oldestStart } from './oldest.js';
+
 export function versionsBackend(
   temporal: Connections,
   describeVersion: VersionDescriber,
-  activitiesOfMovedRuns: (version: VersionRef) => Promise<number>,
 ): BackendPart<VersionReads, VersionAction> {
   return {
     reads: {
@@ -18,8 +17,7 @@ export function versionsBackend(
         drainedAt: drainedAtOf((await describeVersion(read)).workerDeploymentVersionInfo?.drainageInfo),
       }),
       oldest: (read) => oldestStart(temporal, read),
-      'busy-slots': async (read) =>
-        Math.max(...(await Promise.all([busySlots(temporal, read), activitiesOfMovedRuns(read)]))),
+      'busy-slots': (read) => busySlots(temporal, read),
     },
     writes: {
       'delete-version'(action) {
