@@ -25,6 +25,7 @@ spec:
   retryInterval: 15s
   healthChecks:
     - {apiVersion: v1, kind: ConfigMap, name: shop-temporal-status, namespace: shop}
+    - {apiVersion: batch/v1, kind: CronJob, name: shop-temporal-sweep, namespace: shop}
   healthCheckExprs:
     - apiVersion: v1
       kind: ConfigMap
@@ -34,3 +35,11 @@ spec:
         metadata.annotations['temporal-gitops.dev/health-digest'] != metadata.annotations['temporal-gitops.dev/digest']
       failed: metadata.annotations['temporal-gitops.dev/health'] == 'Degraded'
       current: metadata.annotations['temporal-gitops.dev/health'] == 'Healthy'
+    - apiVersion: batch/v1
+      kind: CronJob
+      # Only the sweeps keep that health up to date. 15m is three sweeps, so change it with spec.schedule.
+      failed: >-
+        spec.suspend || has(status.lastScheduleTime) &&
+        timestamp(status.lastScheduleTime) - duration('15m') >
+        timestamp(has(status.lastSuccessfulTime) ? status.lastSuccessfulTime : metadata.creationTimestamp)
+      current: 'true'

@@ -15,6 +15,8 @@ import { CHART, noHelm4, withPlugin } from './helm.js';
 const BUILD = 'temporal.io/build-id';
 const tagOf = (buildId) => buildId.split('-')[0];
 const isHelmMissing = await noHelm4();
+const fluxKustomization = () =>
+  parseAllDocuments(readFileSync(join(root, 'examples/flux/cluster.yaml'), 'utf8'))[1].toJS();
 
 describe.skipIf(noCluster())('without Argo CD', () => {
   let cluster: TestCluster;
@@ -81,9 +83,7 @@ describe.skipIf(noCluster())('without Argo CD', () => {
 
   test.concurrent('the annotations that Flux’s health check reads tell this commit’s health from the last', async () => {
     const { kube, ns, current } = await installation();
-    const [, { spec }] = parseAllDocuments(readFileSync(join(root, 'examples/flux/cluster.yaml'), 'utf8')).map((one) =>
-      one.toJS(),
-    );
+    const { spec } = fluxKustomization();
     const [reported, applied] = new Set(spec.healthCheckExprs[0].inProgress.match(/temporal-gitops[^']+/g));
     const [health] = spec.healthCheckExprs[0].current.match(/temporal-gitops[^']+/);
     async function status() {
@@ -118,5 +118,72 @@ describe.skipIf(noCluster())('without Argo CD', () => {
       await apply(resources);
       expect(await status()).toEqual({ isFresh: true, health: 'Healthy' });
     }
+  });
+
+  test.concurrent('Flux’s health check fails when the sweeps are suspended or stop succeeding', async (context) => {
+    const { expect, onTestFinished } = context;
+    const kube = await cluster.namespace();
+    const { healthChecks, healthCheckExprs } = fluxKustomization().spec;
+    const [{ name }, { failed }] = [healthChecks, healthCheckExprs].map((all) =>
+      all.find(({ kind }) => kind === 'CronJob'),
+    );
+    const { stdout } = await cli(['render', join(root, 'examples/flux/app'), '--flux', '--offline']);
+    const sweep = parseAllDocuments(stdout)
+      .map((one) => one.toJS())
+      .find(({ kind, metadata }) => kind === 'CronJob' && metadata.name === name);
+
+    // The API server has the same CEL library as Flux. This policy answers each dry run with the expression's value.
+    const policy = { apiVersion: 'admissionregistration.k8s.io/v1', metadata: { name: kube.name } };
+    const resourceRules = [
+      { apiGroups: ['batch'], apiVersions: ['v1'], operations: ['UPDATE'], resources: ['cronjobs', 'cronjobs/status'] },
+    ];
+    const namespaceSelector = { matchLabels: { 'kubernetes.io/metadata.name': kube.name } };
+    const messageExpression = `(${failed.replace(/\b(spec|status|metadata)\./g, 'object.$&')}) ? '<failed>' : '<passed>'`;
+    const items = [
+      // It is due only on a leap day, so that no real sweep changes its status.
+      { ...sweep, metadata: { name }, spec: { ...sweep.spec, schedule: '0 0 29 2 *' } },
+      {
+        ...policy,
+        kind: 'ValidatingAdmissionPolicy',
+        spec: {
+          matchConstraints: { resourceRules, namespaceSelector },
+          validations: [{ expression: '!request.dryRun', messageExpression }],
+        },
+      },
+      {
+        ...policy,
+        kind: 'ValidatingAdmissionPolicyBinding',
+        spec: { policyName: kube.name, validationActions: ['Deny'] },
+      },
+    ];
+    const list = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+    expect(await kube.kubectl(['create', '-f', '-'], list)).toMatchObject({ code: 0 });
+    onTestFinished(async () => void (await kube.kubectl(['delete', '--wait=false', '-f', '-'], list)));
+
+    async function resultWith(patch) {
+      const args = ['patch', 'cronjob', name, '--dry-run=server', '--type=merge', '-p', JSON.stringify(patch)];
+      const { stderr } = await kube.kubectl([...args, ...(patch.status ? ['--subresource=status'] : [])]);
+      return stderr.match(/<(\w+)>/)?.[1] ?? stderr;
+    }
+    const inMinutes = (minutes) => minutes && new Date(Date.now() + minutes * 60_000).toISOString();
+    const after = (scheduled, succeeded?) =>
+      resultWith({ status: { lastScheduleTime: inMinutes(scheduled), lastSuccessfulTime: inMinutes(succeeded) } });
+
+    await expect.poll(() => resultWith({ spec: { suspend: true } }), { timeout: 30_000 }).toBe('failed');
+    expect({
+      new: await resultWith({ spec: { suspend: false } }),
+      firstRuns: await after(5),
+      neverSucceeded: await after(20),
+      succeeded: await after(60, 61),
+      failedTwice: await after(75, 61),
+      stoppedSucceeding: await after(80, 61),
+    }).toEqual({
+      new: 'passed',
+      firstRuns: 'passed',
+      neverSucceeded: 'failed',
+      succeeded: 'passed',
+      failedTwice: 'passed',
+      stoppedSucceeding: 'failed',
+    });
   });
 });
