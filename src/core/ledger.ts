@@ -40,7 +40,7 @@ export const commonLedgerSchema = z.object({
   /** When a person last ran a command. A pass that is waiting looks at everything again when it changes. */
   commandAt: z.number().optional(),
   teardown: teardownSchema.optional(),
-  /** The search for what left Git before this ledger began. */
+  /** The search for what left Git without this ledger's knowing. */
   search: searchSchema.optional(),
 });
 

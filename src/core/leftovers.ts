@@ -16,13 +16,20 @@ const heldSchema = z.object({
 export const searchSchema = z.object({
   /** A hash of the installation, the identity and the connections. When one changes, the search is made again. */
   of: z.string(),
-  /** Unset once the search is over. */
-  triesLeft: z.number().optional(),
-  /** The installations that held something which Git declares. All that they hold is looked for, in any namespace. */
+  /** When the wait for the next search began. */
+  at: z.number().optional(),
+  /** How many searches in a row may have missed something. */
+  doubts: z.number().optional(),
+  /** The installations that held something which Git declares, and have shown no sign of life. */
   former: z.array(z.string()),
-  /** What other installations hold. Those that Git declares are here too, since they may leave it before they are taken over. */
+  /** What was found. Another installation's things that Git declares are here too, since they may leave it before they are taken over. */
   held: z.array(heldSchema),
 });
 
 export type Held = z.infer<typeof heldSchema>;
 export type Search = z.infer<typeof searchSchema>;
+
+/** Whether its holder is this installation, or one that this replaces. Any other may be a live environment. */
+export function isAbandoned({ holder }: Held, { former }: Search, installation: string | undefined): boolean {
+  return holder === undefined || holder === installation || former.includes(holder);
+}

@@ -50,14 +50,15 @@ export const PASS_REASONS = {
     level: 'warning',
     concern: 'removal',
     meaning:
-      'Something has this package’s marks from an earlier installation, and neither Git nor the ledger has it. It is never removed.',
+      'Something has this package’s marks from before its ledger was lost or restored, and neither Git nor the ledger has it. It is never removed.',
     todo: 'Delete it by hand. Or declare it until this installation holds it, and then take it out of Git.',
   },
   'leftover-undecided': {
     verdict: 'keep',
     concern: 'removal',
     meaning:
-      'Another installation holds something that Git lacks. That becomes a `leftover` if the installation does not answer its claims.',
+      'Another installation holds something that Git lacks, and nothing shows whether that one is gone. It becomes a `leftover` if the installation leaves a claim unanswered.',
+    todo: 'If that installation is gone, treat it as a `leftover`. If it is live, give each its own `spec.identity`.',
   },
   'teardown-unfinished': {
     verdict: 'fail',

@@ -84,7 +84,7 @@ class Pass {
     if ((phase !== 'sync' && phase !== 'sweep') || intent.dryRun || command || !ledger) return;
     if (this.subjects().some(({ items }) => items.some(({ reason }) => REASONS[reason].unread))) return;
     const before = this.tools.ledgerCache.ledger;
-    const search = await searchForLeftovers(this.options, before);
+    const search = await searchForLeftovers(this.options, before, ({ kind, key }) => this.shown.has(`${kind} ${key}`));
     if (signal.aborted || isStoredAlike(search, before.search)) return;
     await this.tools.writeLock.updateLedger((stored) => ({ ...stored, search }));
   }

@@ -17,6 +17,7 @@ afterAll(() => temporal.stop());
 const RETAIN = { 'temporal-gitops.dev/deletion-policy': 'retain' };
 const job = (name: string, ns, annotations = {}) =>
   schedule(name, ns.name, { workflow: { type: name, taskQueue: 'reports' } }, annotations);
+const DAY = 24 * 60 * MINUTES;
 const LIST = /^List(Schedules|WorkerDeployments|Namespaces)$/;
 
 /** Temporal's list trails the Schedules themselves. */
@@ -52,6 +53,8 @@ describe.concurrent('what left Git while the ledger was lost', () => {
     shop.wait(16 * MINUTES);
     await shop.sweep();
     expect(await shop.sync([kept])).toMatchObject({ writes: ['delete-nexus-endpoint', 'delete-namespace'] });
+    shop.wait(DAY);
+    await shop.sweep();
     proxy.reset();
     expect((await shop.sweep()).notes).toEqual({});
     expect(proxy.calls.filter(({ method }) => /^List(?!WorkflowExecutions)/.test(method))).toEqual([]);
@@ -66,6 +69,41 @@ describe.concurrent('what left Git while the ledger was lost', () => {
     const changed = { ...job('nightly', ns), spec: { ...job('nightly', ns).spec, cron: ['0 3 * * *'] } };
     expect((await shop.sync([changed])).notes).toEqual({});
     expect((await shop.sync([])).notes).toEqual({ leftover: expect.stringContaining('Schedule nightly') });
+  });
+
+  test('is named within a day of a restore, where Git has nothing left', async ({ expect }) => {
+    const ns = await temporal.namespace();
+    const shop = install('restored', temporal.address);
+    await shop.sync([]);
+    const restore = shop.backUp();
+    await shop.sync([job('nightly', ns), job('let-go', ns, RETAIN)]);
+    await listed(ns, 2);
+    restore();
+    shop.wait(DAY / 2);
+    expect((await shop.sync([])).notes).toEqual({});
+    shop.wait(DAY / 2);
+    expect(await shop.sweep()).toMatchObject({
+      writes: [],
+      notes: { leftover: expect.stringContaining(`not have Schedule nightly in ${ns.name}, which`) },
+    });
+  });
+
+  test('is named however many searches have failed', async ({ expect, onTestFinished }) => {
+    const [ns, proxy] = [await temporal.namespace(), await startProxy(temporal.address)];
+    onTestFinished(() => proxy.stop());
+    const shop = install('unlucky', proxy.address);
+    await shop.sync([endpoint('unlucky', ns.name), job('nightly', ns)]);
+    await listed(ns, 1);
+    shop.loseLedger();
+    proxy.inject({ on: LIST, fault: { code: status.PERMISSION_DENIED, message: 'no' }, times: Infinity });
+    await shop.sync([endpoint('unlucky', ns.name)]);
+    for (const minutes of [5, 20, 70]) {
+      shop.wait(minutes * MINUTES);
+      expect((await shop.sweep()).notes).toEqual({});
+    }
+    proxy.reset();
+    shop.wait(300 * MINUTES);
+    expect((await shop.sweep()).notes).toEqual({ leftover: expect.stringContaining('Schedule nightly') });
   });
 
   test('includes a namespace in Temporal Cloud', async ({ expect, onTestFinished }) => {
@@ -101,22 +139,34 @@ describe.concurrent('what left Git while the ledger was lost', () => {
   });
 });
 
-describe.concurrent('the search of a new ledger', () => {
+describe.concurrent('the search', () => {
   test('takes nothing of a live installation’s for a leftover', async ({ expect }) => {
     const [ns, own] = [await temporal.namespace(), await temporal.namespace()];
     const [production, staging, apart] = [1, 2, 3].map(() => install('twice', temporal.address));
     await production.sync([selfHosted('both'), selfHosted('production'), job('nightly', ns)]);
     await listed(ns, 1);
-    expect((await apart.sync([job('nightly', own)])).notes).toEqual({});
 
     expect((await staging.sync([selfHosted('both')])).notes.leftover).toBeUndefined();
     await production.sweep();
     staging.wait(16 * MINUTES);
     expect((await staging.sweep()).notes).toEqual({});
     expect((await staging.sync([])).notes).toEqual({});
+
+    // Nothing shows whether an installation that shares nothing is alive, even in the same Temporal namespace.
+    expect((await apart.sync([job('nightly', own)])).notes).toEqual({});
+    const beside = install('twice', temporal.address);
+    const undecided = { 'leftover-undecided': expect.stringContaining(`Schedule nightly in ${ns.name}`) };
+    expect((await beside.sync([job('weekly', ns)])).notes).toEqual(undecided);
+    for (const one of [apart, staging]) {
+      one.wait(DAY);
+      expect((await one.sweep()).notes).toEqual(undecided);
+    }
   });
 
-  test('follows the writes, and gives up on a list that is refused', async ({ expect, onTestFinished }) => {
+  test('follows the writes, and asks ever more seldom for a list that is refused', async ({
+    expect,
+    onTestFinished,
+  }) => {
     const [ns, proxy] = [await temporal.namespace(), await startProxy(temporal.address)];
     onTestFinished(() => proxy.stop());
     proxy.inject({ on: LIST, fault: { code: status.PERMISSION_DENIED, message: 'no' }, times: Infinity });
@@ -125,6 +175,9 @@ describe.concurrent('the search of a new ledger', () => {
     const methods = () => proxy.calls.map(({ method }) => method);
     const lists = () => methods().filter((method) => method === 'ListWorkerDeployments').length;
     expect(methods().indexOf('ListWorkerDeployments')).toBeGreaterThan(methods().indexOf('CreateNexusEndpoint'));
-    for (const expected of [2, 3, 3]) expect([(await shop.sweep()).code, lists()]).toEqual([0, expected]);
+    for (const expected of [2, 2, 2, 2, 3, 3]) {
+      shop.wait(5 * MINUTES);
+      expect([(await shop.sweep()).code, lists()]).toEqual([0, expected]);
+    }
   });
 });

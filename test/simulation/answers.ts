@@ -3,7 +3,6 @@ import { type Fact, known } from '../../src/core/facts.js';
 import type { Read } from '../../src/kinds/index.js';
 import { CONNECTION, HOME } from './git.js';
 import type { Fault } from './history.js';
-import { noteWrongAnswer } from './leftovers.js';
 import { answerMoves } from './move-answers.js';
 import { type DeploymentRecord, isSame, type Namespace, type Run, versionIn } from './temporal.js';
 import type { World } from './world.js';
@@ -24,7 +23,6 @@ export function answer(world: World, read: Read, fault?: Fault): Fact<unknown> {
     given = fault.late ? { state: 'absent', namespace: true } : ABSENT;
   }
   if (fault?.type === 'omit' && truth.state === 'known') given = omitting(world, read, truth, fault);
-  if (given !== truth) noteWrongAnswer(world, fault);
   if (given !== truth) world.count(`${fault?.type} answers`);
   else if (read.type === 'samples' && truth.state === 'known') world.rollouts.noteLook(read.deployment, read.buildId);
   return given;

@@ -15,7 +15,7 @@ import { answer } from './answers.js';
 import { type Commit, HOME, IDENTITY } from './git.js';
 import type { Fault } from './history.js';
 import { Lease } from './lease.js';
-import { isLeftover, noteSearchedCommit } from './leftovers.js';
+import { checkFalseLeftovers, isLeftover, isOnlyTimeOfSearch } from './leftovers.js';
 import { checkOutcome } from './outcomes.js';
 import { noteFates } from './owned-rules.js';
 import { writeOwned } from './owned-writes.js';
@@ -47,7 +47,7 @@ export interface Job extends Pick<PassOptions, 'phase' | 'command' | 'callsOffTe
 
 /** Runs passes, alone or side by side, on one clock and under one Lease. */
 export class Jobs {
-  /** Every write so far, the ledger's too. */
+  /** Every write so far, the ledger's too, except the time of a search for leftovers. */
   writes = 0;
   lastReport?: Report;
   private running = 0;
@@ -75,7 +75,8 @@ export class Jobs {
     });
     const whole = world.server.deceit.report?.(ended) ?? ended;
     this.lastReport = whole;
-    noteSearchedCommit(world, job.commit);
+    const falsely = checkFalseLeftovers(world, whole);
+    if (falsely) world.violate(falsely);
     for (const { reason } of whole.notes.filter(isLeftover)) world.count(`reason ${reason}`);
     // Any other note means that the pass did not run its course, which excuses it from some rules.
     const report = { ...whole, notes: whole.notes.filter((note) => !isLeftover(note)) };
@@ -320,10 +321,12 @@ export class Jobs {
         load: async () => world.ledger,
         update: async (change) => {
           const stored = decodeLedger(encodeLedger(change(world.ledger)), 'the ledger');
+          const isCounted = !isOnlyTimeOfSearch(world.ledger, stored);
           send(
             () => 'ledger',
             () => world.storeLedger(stored),
           );
+          if (!isCounted) this.writes--;
           return stored;
         },
       },

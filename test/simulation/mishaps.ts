@@ -97,7 +97,7 @@ export async function openRival(player: Player, { role, copied }: Event): Promis
   if (role === 'follower') [slot.leader, slot.build] = [ours, ours.build];
   world.sharedIdentity = role !== 'follower' || copied === true;
   player.world.sharedIdentity ||= world.sharedIdentity;
-  player.world.mayMissLeftovers = true;
+  player.world.hasHadRival = world.hasHadRival = true;
   if (copied) world.restoreFrom(player.world);
   const rival = player.beside(world);
   await rival.sync();

@@ -428,7 +428,15 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'managed' } },
     events: [{ do: 'rename' }, { do: 'lose-ledger' }, { do: 'resync', fault: { type: 'not-found', at: 0 } }],
   },
-  'nor does one make a ledger forget a leftover': {
+  'nor does a list that leaves it out once': {
+    setup: { a: { kind: 'managed' } },
+    events: [{ do: 'rename' }, { do: 'lose-ledger' }, { do: 'resync', fault: { type: 'omit', at: 0 } }],
+  },
+  'nor does a slip to follower': {
+    setup: { a: { kind: 'external' } },
+    events: [{ do: 'rename' }, { do: 'lose-ledger' }, { do: 'slip-field', field: 'follower' }],
+  },
+  'a passing NOT_FOUND makes no ledger forget a leftover': {
     setup: { a: { kind: 'managed' } },
     events: [
       { do: 'rename' },

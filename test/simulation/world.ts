@@ -69,8 +69,8 @@ export class World {
   laptopRaces = false;
   /** The fault under which descriptions were incomplete. */
   omission?: Fault;
-  /** Something has happened that may keep a search for leftovers from seeing one. */
-  mayMissLeftovers = false;
+  /** A second installation has run beside this one, or this is that one. */
+  hasHadRival = false;
 
   constructor(
     readonly server: Server,

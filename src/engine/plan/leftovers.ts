@@ -1,4 +1,4 @@
-import type { Held } from '../../core/leftovers.js';
+import { type Held, isAbandoned } from '../../core/leftovers.js';
 import { listed } from '../../core/words.js';
 import type { Intent, Item, Kind, Ledger } from '../../kinds/index.js';
 import { KINDS, tableOf } from '../../kinds/registry.js';
@@ -17,36 +17,29 @@ export function declaredIn(intent: Intent): (held: Held) => boolean {
   return among((kind) => (intent[kind.name] ?? []).map((spec) => kind.key(spec, intent)));
 }
 
-/** Names what other installations hold, and neither Git nor the ledger has. */
+/** Names what has the package's identity, and neither Git nor the ledger has. */
 export function leftoverNotes(intent: Intent, ledger: Ledger): Item[] {
-  const held = ledger.search?.held ?? [];
-  if (held.length === 0) return [];
+  const { search, installation } = ledger;
+  if (!search?.held.length) return [];
   const [isDeclared, isRecorded] = [declaredIn(intent), among(({ name }) => Object.keys(tableOf(ledger, name)))];
-  const mayAnswer = new Set(held.filter(isDeclared).map(({ holder }) => holder));
-  const labels = (isAwaited: boolean) =>
-    held
-      .filter((one) => !isDeclared(one) && !isRecorded(one) && mayAnswer.has(one.holder) === isAwaited)
-      .map(({ label }) => label);
-  const [awaited, left] = [labels(true), labels(false)];
-  const say = (reason: Item['reason'], names: string[], rest: string): Item[] =>
-    names.length > 0
-      ? [
-          {
-            reason,
-            message: `Git does not have ${listed(names, 20)}, which another installation of this package ${rest}`,
-          },
-        ]
-      : [];
+  const mayAnswer = new Set(search.held.filter(isDeclared).map(({ holder }) => holder));
+  const isLeft = (one: Held) =>
+    isAbandoned(one, search, installation) && (one.holder === installation || !mayAnswer.has(one.holder));
+  const unknown = search.held.filter((one) => !isDeclared(one) && !isRecorded(one));
+  const say = (reason: Item['reason'], held: Held[], rest: string): Item[] => {
+    const names = held.map(({ label }) => label);
+    return names.length > 0 ? [{ reason, message: `Git does not have ${listed(names, 20)}, which ${rest}` }] : [];
+  };
   return [
     ...say(
       'leftover-undecided',
-      awaited,
-      'holds. Its answer to our claims, or its silence, will show whether it is gone.',
+      unknown.filter((one) => !isLeft(one)),
+      'another installation of this package holds. Nothing shows yet whether that one is gone. If it is, no Job removes such a thing. If it is a live environment, give each its own spec.identity.',
     ),
     ...say(
       'leftover',
-      left,
-      `held, such as one whose ledger was lost. No Job removes such a thing. Delete it by hand, or declare it until this installation holds it, and then take it out of Git. If that installation is a live environment, leave it alone, and give each its own spec.identity.`,
+      unknown.filter(isLeft),
+      'this package held before its ledger was lost or restored. No Job removes such a thing. Delete it by hand, or declare it until this installation holds it, and then take it out of Git. If a live environment has it, leave it alone, and give each its own spec.identity.',
     ),
   ];
 }

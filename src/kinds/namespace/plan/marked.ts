@@ -1,4 +1,5 @@
 import { addressOf } from '../../../core/context.js';
+import { itemsIn } from '../../../core/facts.js';
 import { ledgerKey } from '../../../core/ledger.js';
 import type { MarkFinder } from '../../../core/marked.js';
 import { ifMarked } from '../../owned/marks.js';
@@ -24,7 +25,6 @@ export const marks: MarkFinder<NamespaceTypes> = {
     return ifMarked(ownerMark('cloud', intent.identity), key, `namespace ${name}`, fact.value.marks);
   },
   homesBeside({ look }, home) {
-    const list = look({ type: 'namespace-list', ...home });
-    return list.state === 'known' ? list.value.map((namespace) => ({ ...home, namespace })) : [];
+    return itemsIn(look({ type: 'namespace-list', ...home })).map((namespace) => ({ ...home, namespace }));
   },
 };

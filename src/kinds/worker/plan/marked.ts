@@ -1,4 +1,5 @@
 import { addressOf } from '../../../core/context.js';
+import { itemsIn } from '../../../core/facts.js';
 import { ledgerKey } from '../../../core/ledger.js';
 import type { Marked, MarkFinder } from '../../../core/marked.js';
 import { catchMissingFact } from '../../../core/require-fact.js';
@@ -14,9 +15,8 @@ export const marks: MarkFinder<WorkerTypes> = {
   markedIn(context, { connection, namespace }, isWanted) {
     if (connection === undefined) return [];
     const { intent, ledger } = context;
-    const list = context.look({ type: 'deployments', connection, namespace });
     const server = addressOf(intent, connection);
-    return (list.state === 'known' ? list.value : []).flatMap((deployment) => {
+    return itemsIn(context.look({ type: 'deployments', connection, namespace })).flatMap((deployment) => {
       const key = ledgerKey(server, namespace, deployment);
       const entry = ledger.workers[key];
       const isLookedAfter = entry
