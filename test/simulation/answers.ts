@@ -198,6 +198,7 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
     case 'moved':
     case 'pin-leads':
     case 'moved-off':
+    case 'failed-in-a-row':
     case 'move-failures':
       return answerMoves(world, read);
     case 'oldest':

@@ -2,7 +2,7 @@ import { MINUTE } from '../../src/core/duration.js';
 import type { Read } from '../../src/kinds/index.js';
 import type { Build } from '../../src/kinds/worker/deployment/facts.js';
 import type { MovedRun, MovedRuns, MoveFailures, MoveReads } from '../../src/kinds/worker/moves/facts.js';
-import { type LongRun, pinOf } from './moves.js';
+import { type LongRun, pinOf, WORKFLOW_TYPE } from './moves.js';
 import { isSame } from './temporal.js';
 import type { World } from './world.js';
 
@@ -12,7 +12,7 @@ export function answerMoves(world: World, read: Read<Exclude<keyof MoveReads, 'm
     case 'movable': {
       const runs = listedOn(world, read)
         .filter(({ run }) => read.queues.includes(run.queue))
-        .map(({ runId, startedAt }) => ({ workflowId: runId, runId, startedAt }));
+        .map(({ runId, startedAt }) => ({ workflowId: runId, runId, type: WORKFLOW_TYPE, startedAt }));
       return { total: runs.length, runs };
     }
     case 'moved':
@@ -29,6 +29,8 @@ export function answerMoves(world: World, read: Read<Exclude<keyof MoveReads, 'm
         activities: 0,
       };
     }
+    case 'failed-in-a-row':
+      return 0;
     case 'move-failures':
       return world.moves.exists(read) ? failures(world, read) : undefined;
   }
@@ -59,6 +61,7 @@ function moved(world: World, read: Read<'moved'>): MovedRuns {
     runId: one.runId,
     from: pinOf(one).from,
     state: stateOf(one),
+    type: WORKFLOW_TYPE,
     hasTask: one.hasTask,
   }));
   const newest = Math.max(0, ...listed.map(({ startedAt }) => startedAt));

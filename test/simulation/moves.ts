@@ -5,6 +5,8 @@ import type { MoveFields, RunSetup } from './move-history.js';
 import { isSame, type Run, versionIn } from './temporal.js';
 import type { World } from './world.js';
 
+export const WORKFLOW_TYPE = 'long';
+
 /** A pin of ours, as the run's history shows it. */
 export interface Pin {
   readonly from: string;
@@ -130,7 +132,7 @@ export class Moves {
         outcome = failed < action.mayFail ? this.move(action, one, call, results) : 'deferred';
       if (outcome === 'failed') failed++;
       this.world.count(`run ${outcome}`);
-      results.push({ ...run, from, to, outcome });
+      results.push({ ...run, from, to, outcome, type: WORKFLOW_TYPE });
     }
   }
 

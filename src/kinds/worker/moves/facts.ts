@@ -12,6 +12,8 @@ export interface MovedRun extends RunRef {
    * `starting`: it inherited the pin, and has had no task yet.
    */
   readonly state: 'waiting' | 'arrived' | 'failing' | 'starting';
+  /** Its workflow type, if it is `waiting`. */
+  readonly type?: string | undefined;
   /** It has a workflow task pending. */
   readonly hasTask?: boolean;
   /** When a timer or an activity is due to wake it, if that is soon and its old build does not fail such workflows. */
@@ -58,6 +60,8 @@ export interface MoveResult extends RunRef {
    * `deferred`: it was left alone, because enough runs were at risk already.
    */
   readonly outcome: 'moved' | 'refused' | 'failed' | 'skipped' | 'deferred' | 'unpinned';
+  /** Its workflow type, if it was to move and was found open. */
+  readonly type?: string | undefined;
   /** It moved with no trial, because the old build still held its task, or it is about to wake. */
   readonly untested?: boolean;
 }
@@ -66,7 +70,10 @@ export interface MoveReads {
   /** The running workflows that are pinned to a version and that a move may take: how many, and up to `most` of them. */
   movable: {
     ask: VersionRef & { readonly types: readonly string[]; readonly queues: readonly string[]; readonly most: number };
-    gives: { readonly total: number; readonly runs: readonly (RunRef & { readonly startedAt: number })[] };
+    gives: {
+      readonly total: number;
+      readonly runs: readonly (RunRef & { readonly type: string; readonly startedAt: number })[];
+    };
   };
   /** Our pins on a version. The runs that started within `skipAfter` and `skipUntil` are known to have none. */
   moved: {
@@ -78,6 +85,8 @@ export interface MoveReads {
   'moved-off': { ask: VersionRef; gives: MovedOff };
   /** The failures of moves to a version. Those that its record lacks are looked for only if there are `sources`. */
   'move-failures': { ask: VersionRef & { readonly sources: readonly string[] }; gives: MoveFailures };
+  /** How many of the last workflows of a type to end on a version failed, one after the other. At most 100. */
+  'failed-in-a-row': { ask: VersionRef & { readonly workflowType: string }; gives: number };
   /** A replay leaves no trace on the server, so only the process that made it can tell. It makes no call. */
   'move-results': { ask: VersionRef; gives: readonly MoveResult[] };
 }
@@ -89,6 +98,7 @@ export const MOVE_READS = {
   'move-results': {},
   'pin-leads': ONCE,
   'moved-off': ONCE,
+  'failed-in-a-row': ONCE,
   'move-failures': {
     isRepeated: (next?: { action: { type: string } }) =>
       next?.action.type === 'move-runs' || next?.action.type === 'note-failures',

@@ -13,7 +13,7 @@ export const MOVE_REASONS = about('cleanup', {
   ],
   'move-undo': [
     'change',
-    'Moved workflows go back to their old build, because they fail on the new one, too many would wake there before any has done well, or the move was removed from Git.',
+    'Moved workflows go back to their old build, because they or others fail on the new one, too many would wake there before any has done well, or the move was removed from Git.',
     undefined,
     warning,
   ],
@@ -28,8 +28,8 @@ export const MOVE_REASONS = about('cleanup', {
   'kept-for-move': ['wait', 'The version is kept, because workflows that were moved off it may have to come back.'],
   'move-waiting': [
     'wait',
-    'The build that a move names in `to` cannot take workflows yet.',
-    'If it lasts, start that build’s workers, or correct `to`.',
+    'The build that a move names in `to` cannot take workflows yet, or has been seen to fail them.',
+    'If it lasts, start that build’s workers, correct `to`, or look at the failures that the message names.',
     warning,
   ],
   'move-refused': [
@@ -46,7 +46,7 @@ export const MOVE_REASONS = about('cleanup', {
   ],
   'move-failed': [
     'fail',
-    'Moved workflows closed as failed or timed out soon after they met their new build. After three, no more are moved to that build, and those that have run no task there go back.',
+    'Moved workflows closed as failed or timed out soon after they met their new build. After one, the others that have run no task there go back if their old build is good. After three, they go back in any case, and no more are moved to that build.',
     'Reset the failed workflows, and move the others to a build that can run them. If the build is not at fault, set the move’s `acceptFailures` to their number.',
     { health: 'Degraded' },
   ],

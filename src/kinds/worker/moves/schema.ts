@@ -25,6 +25,6 @@ export const moveManifestSchema = z.strictObject({
     .max(100)
     .optional()
     .describe(
-      'How many failures of moved workflows you have looked at and accept. Any more make the package Degraded, and three more stop the move.',
+      'How many failures of moved workflows you have looked at and accept. Any more make the package Degraded and keep runs on an old build that is good, and three more stop the move.',
     ),
 });

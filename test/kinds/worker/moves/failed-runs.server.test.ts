@@ -10,6 +10,9 @@ afterAll(() => temporal.stop());
 /** A new ledger is another installation, which would otherwise wait before it writes. */
 const NO_WAIT = { takeOverFrom: ['temporal-gitops/shop/shop'] };
 
+/** With a way back to a good build, the first failure would hold the other runs there. */
+const NO_WAY_BACK = { proof: 'replay' };
+
 const statusOf = async (handle) => (await handle.describe()).status.name;
 const failedAmong = async (handles) => (await Promise.all(handles.map(statusOf))).filter((one) => one === 'FAILED');
 const pinnedAmong = async (handles) => (await Promise.all(handles.map(overrideOf))).filter(Boolean);
@@ -47,7 +50,7 @@ describe.concurrent('a move to a build that fails workflows', { timeout: 600_000
     expect((await repo.sweep()).report.health.status).toBe('Degraded');
     expect(await failedAmong(runs)).toHaveLength(3);
 
-    await shop.commitMove(5, { acceptFailures: 1 }, NO_WAIT);
+    await shop.commitMove(5, { ...NO_WAY_BACK, acceptFailures: 1 }, NO_WAIT);
     expect((await repo.sweep()).item('move-failed').message).toMatch(/^4 workflows/);
     expect(await failedAmong(runs)).toHaveLength(4);
   });
@@ -69,7 +72,7 @@ describe.concurrent('a move to a build that fails workflows', { timeout: 600_000
     const shop = await openShop(temporal, context, { v2: 'workflow' });
     const { ns, repo, proxy } = shop;
     const runs = await stranded(shop, 5, 'work');
-    await shop.commitMove(5, { perPass: 2 }, NO_WAIT);
+    await shop.commitMove(5, { ...NO_WAY_BACK, perPass: 2 }, NO_WAIT);
     const killed = repo.spawn();
     proxy.inject({
       on: ({ request }) => request?.upsertEntries?.['temporal-gitops.dev/failed-moves'],
@@ -102,6 +105,23 @@ describe.concurrent('a move to a build that fails workflows', { timeout: 600_000
     expect(await Promise.all(runs.slice(3).map(shop.finish))).toEqual(['v1', 'v1']);
   });
 
+  test('takes the idle runs back to a good build as soon as one has failed', async (context) => {
+    const { expect } = context;
+    const shop = await openShop(temporal, context, { v2: 'workflow' });
+    const [first, ...others] = await begin(shop, 4);
+    await shop.commitMove(4);
+    await shop.repo.sweep();
+    await shop.listed('v2', 4);
+    await first.signal('step', 'work');
+    await shop.listed('v2', 3);
+
+    await shop.repo.sweep();
+    await shop.listed('v1', 3);
+    expect((await shop.repo.sweep()).item('move-waiting').message).toContain('a moved workflow has failed on v2');
+    await Promise.all(others.map((run) => shop.step(run, 'work')));
+    expect(await Promise.all(others.map(shop.finish))).toEqual(['v1', 'v1', 'v1']);
+  });
+
   test('risks only three runs that can have no trial', async (context) => {
     const { expect } = context;
     const shop = await openShop(temporal, context);
@@ -119,14 +139,28 @@ describe.concurrent('a move to a build that fails workflows', { timeout: 600_000
   });
 });
 
-test('a move goes on past runs that complete on the new build, and past its own failures', async (context) => {
+test('a move goes on past runs that complete on the new build, once that build no longer fails its own', async (context) => {
   const shop = await openShop(temporal, context, { v2: 'workflow' });
-  const runs = await stranded(shop, 5, 'finish');
+  const runs = await begin(shop, 5);
+  await shop.commitMove(5);
   for (const id of ['a', 'b', 'c']) {
     const own = await shop.begin(id);
     await own.signal('step', 'work');
     await own.result().catch(() => {});
   }
+  const ended = (runs: number) =>
+    waitUntil(
+      'their ends',
+      async () => (await shop.ns.client.workflow.count("ExecutionStatus != 'Running'")).count === runs,
+    );
+  await ended(3);
+  context.expect((await shop.repo.sweep()).item('move-waiting').message).toContain('the last 3 journey workflows');
+  context.expect(await pinnedAmong(runs)).toEqual([]);
+
+  await shop.finish(await shop.begin('d'));
+  await ended(4);
+  await shop.workers.v1.stop();
+  await Promise.all(runs.map((run) => run.signal('step', 'finish')));
   context.expect((await shop.repo.sweep()).report.health.status).toBe('Healthy');
   context.expect(await Promise.all(runs.map(async (run) => (await run.result()).buildId))).toEqual(Array(5).fill('v2'));
 });

@@ -59,6 +59,19 @@ const failed = (length: number, more = {}) => ({
   'move-failures': known({ runs: runs(length), unnoted: false, ...more }),
 });
 const movedOff = (some) => ({ 'moved-off': known({ pins: 0, returned: 0, activities: 0, ...some }) });
+const typed = {
+  movable: known({ total: 4, runs: runs(4).map((one, at) => ({ ...one, type: at < 3 ? 'order' : 'refund' })) }),
+};
+const idle = {
+  moved: known({
+    readAt: NOW,
+    totals: [{ from: 'v1', runs: 1 }],
+    runs: [{ ...run('idle'), from: 'v1', state: 'waiting', type: 'order' }],
+  }),
+};
+const inARow = (orders) => ({
+  'failed-in-a-row': ({ buildId, workflowType }) => known((workflowType === 'order' && orders[buildId]) || 0),
+});
 const forgotten = { entry: { moves: undefined } };
 const lead = { 'pin-leads': known(['v2']) };
 const hashes = (length: number) => runs(length).map(hashOf);
@@ -167,6 +180,85 @@ test.each([
     before({ facts: { ...failed(2), ...found('waiting') }, entry: { moves: [record()] } }),
     'draining, move-pinned, moving',
   ],
+  [
+    'a failure, and runs that are safe where they are',
+    before({ facts: { ...typed, ...failed(1) } }),
+    'draining, move-waiting',
+  ],
+  [
+    'a failure, and a run that waits',
+    after({ ...idle, ...failed(1, { passed: 9 }) }),
+    'restore-replica scale 1, move-undo unpin-runs',
+  ],
+  [
+    'a failure, and a run that waits with proof by replay',
+    after({ ...idle, ...failed(1) }, replay),
+    'delete-drained delete-version, move-pinned',
+  ],
+  [
+    'a failure, and an old build that fails that type too',
+    after({ ...idle, ...failed(1), ...inARow({ v1: 1 }) }),
+    'kept-for-move, move-pinned',
+  ],
+  [
+    'a failure, and an old build with no workers',
+    after({ ...idle, ...failed(1) }, { versions: { v1: drained(2 * DAY) } }),
+    'kept-for-move, move-pinned',
+  ],
+  [
+    'a failure, and a suspended old build',
+    after({ ...idle, ...failed(1) }, { worker: { suspend: ['v1'] } }),
+    'kept-for-move, move-pinned',
+  ],
+  [
+    'a failure, and a run that this pass has just moved',
+    before({
+      facts: {
+        ...typed,
+        'move-results': known(
+          ['moved', 'failed'].map((outcome, at) => ({
+            ...run(`r${at}`),
+            from: 'v1',
+            to: 'v2',
+            type: 'order',
+            outcome,
+          })),
+        ),
+      },
+      entry: { moves: [record({ pins: pins({ changedAt: NOW }) })] },
+    }),
+    'target, move-undo unpin-runs, move-waiting',
+  ],
+  [
+    'a type that only the new build fails',
+    before({ facts: { ...typed, ...inARow({ v2: 3 }) } }),
+    'draining, move-runs move-runs, move-waiting',
+  ],
+  [
+    'a type that it has failed only twice',
+    before({ facts: { ...typed, ...inARow({ v2: 2 }) } }),
+    'draining, move-runs move-runs',
+  ],
+  [
+    'a type that both builds fail',
+    before({ facts: { ...typed, ...inARow({ v1: 1, v2: 3 }) } }),
+    'draining, move-runs move-runs',
+  ],
+  [
+    'a type whose failures Git accepts',
+    before({ worker: { moves: [rule({ acceptFailures: 3 })] }, facts: { ...typed, ...inARow({ v2: 3 }) } }),
+    'draining, move-runs move-runs',
+  ],
+  [
+    'a type that fails after a run was moved',
+    after({ ...idle, ...inARow({ v2: 3 }) }),
+    'restore-replica scale 1, move-undo unpin-runs',
+  ],
+  [
+    'a type whose ends cannot be read',
+    before({ facts: { ...typed, 'failed-in-a-row': DOWN } }),
+    'draining, unreadable',
+  ],
   ['three failures', before({ facts: failed(3) }), 'draining'],
   ['three failures that no list shows yet', before({ facts: results('failed', 'failed', 'failed') }), 'draining'],
   [
@@ -247,6 +339,14 @@ test.each([
   ['any number once more have passed than failed', failed(1, { passed: 2 }), undefined],
 ])('a write may pin, of the runs that can have no trial, %s', (_, facts, mayRisk) => {
   expect(itemOf(before({ facts }), 'move-runs').action.mayRisk).toBe(mayRisk);
+});
+
+test('only the runs of a type that the new build fails are held back', () => {
+  const state = before({ facts: { ...typed, ...inARow({ v2: 4 }) } });
+  expect(itemOf(state, 'move-runs').action.runs).toEqual([run('r3')]);
+  expect(itemOf(state, 'move-waiting').message).toBe(
+    'The move of its 3 workflows waits, because the last 4 order workflows to end on v2 failed. If v2 is not at fault, set acceptFailures: 4 on the move.',
+  );
 });
 
 const clearSince = (age: number) => record({ pins: pins({ noneSince: ago(age) }) });

@@ -142,6 +142,7 @@ function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }
     notes: () => versions[read.buildId]?.status && (versions[read.buildId].notes ?? []),
     'pin-leads': () => [],
     'moved-off': () => ({ pins: 0, returned: 0, activities: 0 }),
+    'failed-in-a-row': () => 0,
     'move-failures': () => ({ runs: [], unnoted: false }),
   };
   const value = values[read.type]?.();

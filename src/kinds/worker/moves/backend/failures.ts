@@ -1,10 +1,11 @@
 import proto from '@temporalio/proto';
 import type { Connections } from '../../../../clients/temporal/connections.js';
-import { countMatching } from '../../../../clients/temporal/counts.js';
+import { countMatching, literal } from '../../../../clients/temporal/counts.js';
 import { unlessGone } from '../../../../clients/temporal/errors.js';
 import { fromPayload, toPayload } from '../../../../clients/temporal/payloads.js';
 import { millis } from '../../../../clients/temporal/time.js';
 import { MINUTE } from '../../../../core/duration.js';
+import { isCountable } from '../../../../core/names.js';
 import { PINNED, USED, unlessTooOld, VERSION, versionLiteral } from '../../deployment/backend/counts.js';
 import type { VersionDescriber } from '../../deployment/backend/describe-version.js';
 import { listRuns } from '../../deployment/backend/list-runs.js';
@@ -14,7 +15,7 @@ import type { MoveFailures, NoteFailures } from '../facts.js';
 import { originOf, pinOf } from './pins.js';
 import { Run } from './run.js';
 
-const { EventType } = proto.temporal.api.enums.v1;
+const { EventType, WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;
 
 /** The key in a version's metadata, whose value is a list of runs. It is a stored format. */
 const NOTE = 'temporal-gitops.dev/failed-moves';
@@ -53,6 +54,20 @@ export async function failedByMove(run: Run, to: string): Promise<boolean> {
     if (start) return (hadTask || isSoon) && (await originOf(run, to)).by === 'us';
   }
   return false;
+}
+
+/** How many of the last workflows of a type to end on a build failed, moved or not. */
+export async function failedInARow(connections: Connections, build: VersionRef, type: string): Promise<number> {
+  const ofType = isCountable(type) ? ` AND WorkflowType = ${literal(type)}` : '';
+  const query = `${VERSION} = ${versionLiteral(build)}${ofType} AND ExecutionStatus IN ('Completed', 'ContinuedAsNew', 'Failed')`;
+  const request = { namespace: build.namespace, query, pageSize: MOST_LOOKED_AT };
+  const { executions } = await connections.call(
+    build,
+    (to) => to.workflowService.listWorkflowExecutions(request),
+    'visibility',
+  );
+  const lastGood = executions.findIndex(({ status }) => status !== Status.WORKFLOW_EXECUTION_STATUS_FAILED);
+  return lastGood < 0 ? executions.length : lastGood;
 }
 
 async function notedOn(describeVersion: VersionDescriber, ref: VersionRef): Promise<RunRef[]> {

@@ -3,9 +3,9 @@ import type { VersionDescriber } from '../../deployment/backend/describe-version
 import type { BackendPart } from '../../deployment/backend/part.js';
 import type { DeploymentRef } from '../../deployment/facts.js';
 import type { MoveAction, MoveReads, MoveResult, MoveRuns } from '../facts.js';
-import { failureReader, noteFailures } from './failures.js';
+import { failedInARow, failureReader, noteFailures } from './failures.js';
 import { Pinner } from './pinner.js';
-import { Run } from './run.js';
+import { Run, type Whereabouts } from './run.js';
 import { movableRuns, movedRuns, pinSearch } from './search.js';
 import { wakeReader } from './waking.js';
 import { Watch } from './watch.js';
@@ -39,9 +39,8 @@ export function movesBackend(
   }
 
   /** Without `mayRisk`, a run that may get no trial, or is about to wake, is left alone. */
-  async function moveOne(action: MoveRuns, run: Run, mayRisk: boolean) {
+  async function moveOne(action: MoveRuns, run: Run, at: Whereabouts | undefined, mayRisk: boolean) {
     const { from, to, soon } = action;
-    const at = await run.locate();
     const isOnOld = at !== undefined && at.override !== to && at.pinned === from;
     const isWaking = isOnOld && soon !== undefined && (await wakes(run, at, from, soon)) !== undefined;
     if (isOnOld && (at.attempt > 1 || isWaking) && !mayRisk) return 'deferred';
@@ -60,13 +59,15 @@ export function movesBackend(
       for (const id of action.runs) {
         const run = new Run(temporal, action, id);
         const risked = results.filter(({ untested }) => untested).length + watch.failed.size;
-        const moved = (await watch.hasRoom()) ? await moveOne(action, run, risked < mayRisk) : 'deferred';
+        const hasRoom = await watch.hasRoom();
+        const at = hasRoom ? await run.locate() : undefined;
+        const moved = hasRoom ? await moveOne(action, run, at, risked < mayRisk) : 'deferred';
         if (moved === 'unanswered') {
           if (inARow.add(id.workflowId).size >= MOST_UNANSWERED) throw noAnswer(action, [...inARow]);
           passedOver.push(id.workflowId);
         } else if (moved !== 'skipped' && moved !== 'deferred') inARow.clear();
         const outcome = moved === 'unanswered' ? 'skipped' : moved === 'untested' ? 'moved' : moved;
-        results.push({ ...id, from, to, outcome, untested: moved === 'untested' });
+        results.push({ ...id, from, to, outcome, type: at?.type, untested: moved === 'untested' });
         // Whatever came of the trial, a task may have reached the new build meanwhile.
         if (moved !== 'deferred') await watch.add(run);
       }
@@ -85,6 +86,7 @@ export function movesBackend(
       'pin-leads': search.leads,
       'moved-off': search.movedOff,
       'move-failures': failureReader(temporal, describeVersion),
+      'failed-in-a-row': (read) => failedInARow(temporal, read, read.workflowType),
       'move-results': async (read) => [...destinationOf(read, read.buildId).results],
     },
     writes: {

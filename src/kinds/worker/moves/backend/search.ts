@@ -39,7 +39,7 @@ export async function movableRuns(connections: Connections, read: Read<'movable'
   const query = `${pinnedQuery(read)} AND ${NO_PROBES}${among('TaskQueue', read.queues)}${among('WorkflowType', read.types)}`;
   const runs = [];
   for await (const page of listRuns(connections, read, query)) {
-    runs.push(...page.map(({ workflowId, runId, startedAt }) => ({ workflowId, runId, startedAt })));
+    runs.push(...page.map(({ workflowId, runId, type, startedAt }) => ({ workflowId, runId, type, startedAt })));
     if (runs.length >= read.most) return { total: await countMatching(connections, read, () => query), runs };
   }
   return { total: runs.length, runs };
@@ -66,7 +66,7 @@ export async function movedRuns(connections: Connections, read: Read<'moved'>, r
     if (at.served === buildId) return { from, inherited, state: 'arrived' };
     if (inherited) return { from, inherited, state: 'starting' };
     if (at.attempt >= FAILING_ATTEMPT && trouble) return { from, hasTask, state: 'failing' };
-    return { from, hasTask, state: 'waiting', wakesAt: await wakes(run, at, from, read.soon) };
+    return { from, hasTask, state: 'waiting', type: at.type, wakesAt: await wakes(run, at, from, read.soon) };
   }
 
   async function pinsAmong(query: string): Promise<MovedRuns> {

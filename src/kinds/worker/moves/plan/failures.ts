@@ -6,19 +6,21 @@ import type { Item } from '../../types.js';
 import type { MoveRecord } from '../entry.js';
 import { MOST_FAILURES } from '../facts.js';
 import { nameRuns, resultsOf } from './records.js';
-import { destinationOf, rulesBehind, rulesFor } from './rules.js';
+import { canServe, destinationOf, mayWakeOnOld, rulesBehind, rulesFor } from './rules.js';
 
 /** How a build has treated the runs that were moved to it, from whichever build. Only the server is asked. */
 export interface Failures {
   readonly runs: readonly RunRef[];
   readonly unnoted: boolean;
+  /** How many failures Git accepts. */
+  readonly accepted: number;
   /** How many more may fail. At 0, every move to the build has stopped. */
   readonly mayFail: number;
   /** More moved runs have been seen to work there than to fail. */
   readonly isProven: boolean;
 }
 
-const NO_FAILURES: Failures = { runs: [], unnoted: false, mayFail: MOST_FAILURES, isProven: false };
+const NO_FAILURES: Failures = { runs: [], unnoted: false, accepted: 0, mayFail: MOST_FAILURES, isProven: false };
 
 /** A rule to `current` also covers a former Current that it moved runs to. */
 function acceptedOn(state: WorkerState, to: string, records: readonly MoveRecord[]): number {
@@ -46,10 +48,12 @@ export function failuresOn(state: WorkerState, to: string, records: readonly Mov
     .filter(({ outcome, workflowId }) => outcome === 'failed' && !listed.has(workflowId))
     .map(({ workflowId, runId }) => ({ workflowId, runId }));
   const runs = [...found.runs, ...seen];
-  const unaccepted = Math.max(0, runs.length - acceptedOn(state, to, records));
+  const accepted = acceptedOn(state, to, records);
+  const unaccepted = Math.max(0, runs.length - accepted);
   return {
     runs,
     unnoted: found.unnoted || seen.length > 0,
+    accepted,
     mayFail: Math.max(0, MOST_FAILURES - unaccepted),
     isProven: (found.passed ?? 0) > runs.length,
   };
@@ -69,6 +73,36 @@ export function knownFailures(state: WorkerState, records: readonly MoveRecord[]
   return new Map([...destinations].flatMap(ifKnown));
 }
 
+/**
+ * The workflow types of `runs` that are safer on the old build, each with the reason. Runs that a signal wakes together
+ * all meet the new build before any pass can look, so the first sign against it counts, unless the move is a rescue.
+ */
+export function typesHeldBack(
+  state: WorkerState,
+  record: MoveRecord,
+  { mayFail, accepted }: Failures,
+  runs: readonly { readonly type?: string | undefined }[],
+): Map<string, string> {
+  const { context, ref } = state;
+  const { from, to } = record;
+  if (!mayWakeOnOld(state, record)) return new Map();
+  function failedInARow(buildId: string, workflowType: string): number {
+    const fact = context.look({ type: 'failed-in-a-row', ...ref, buildId, workflowType });
+    return requirePresent(fact, `the ${workflowType} workflows that ended on ${buildId}`);
+  }
+  function signAgainst(type: string): string | undefined {
+    if (mayFail < MOST_FAILURES) return `a moved workflow has failed on ${to}`;
+    const failed = failedInARow(to, type);
+    if (failed - accepted < MOST_FAILURES) return undefined;
+    return `the last ${failed} ${type} workflows to end on ${to} failed. If ${to} is not at fault, set acceptFailures: ${failed} on the move`;
+  }
+  const held = [...new Set(runs.flatMap(({ type }) => type ?? []))].flatMap((type): [string, string][] => {
+    const why = signAgainst(type);
+    return why && failedInARow(from, type) === 0 && canServe(state, from) ? [[type, why]] : [];
+  });
+  return new Map(held);
+}
+
 /** Records the failures on the build, and reports them for as long as Git moves runs to it. */
 export function failureItems(state: WorkerState, to: string, { runs, unnoted, mayFail }: Failures): Item[] {
   const { ref, authority, worker } = state;
@@ -79,7 +113,10 @@ export function failureItems(state: WorkerState, to: string, { runs, unnoted, ma
     items.push({ reason: 'move-note-failures', message: `Records that ${failed}.`, action, buildId: to });
   }
   if (mayFail < MOST_FAILURES && worker.moves?.some((rule) => destinationOf(state, rule) === to)) {
-    const next = mayFail === 0 ? `No more are moved to ${to}` : `The move stops if ${mayFail} more fail`;
+    const next =
+      mayFail === 0
+        ? `No more are moved to ${to}`
+        : `Those that are safe on their old build stay there or go back, and the move of any others stops if ${mayFail} more fail`;
     const mend = `Move the others to a build that can run them. If ${to} is not at fault, set acceptFailures: ${runs.length} on the move.`;
     const names = nameRuns(runs.toSorted((a, b) => a.workflowId.localeCompare(b.workflowId)));
     items.push({ reason: 'move-failed', message: `${failed}: ${names}. ${next}. ${mend}`, buildId: to });

@@ -6,7 +6,7 @@ import type { Item } from '../../types.js';
 import type { MoveRecord } from '../entry.js';
 import { MOST_FAILURES, type MoveResult } from '../facts.js';
 import type { MoveRule } from '../policy.js';
-import { failuresOn } from './failures.js';
+import { failuresOn, typesHeldBack } from './failures.js';
 import {
   BATCH,
   beforeWrite,
@@ -39,7 +39,8 @@ export function moveMore(
   if (pinned === 0 && !record.trying) return say();
   const obstacle = obstacleOf(state, rule);
   if (obstacle) return say(waiting(pinned, obstacle));
-  const { mayFail, isProven } = failuresOn(state, to, all);
+  const failures = failuresOn(state, to, all);
+  const { mayFail, isProven } = failures;
   if (mayFail === 0) return say();
 
   // The size of the list does not follow the ledger, so that it is one read for the whole pass.
@@ -49,9 +50,13 @@ export function moveMore(
   const tried = new Set(results.map(({ runId }) => runId));
   const hashes = new Set(record.refused);
   const isRefused = (run: RunRef) => hashes.size > 0 && hashes.has(hashOf(run));
-  const untried = listed.runs.filter((run) => !tried.has(run.runId) && !isRefused(run));
+  const candidates = listed.runs.filter((run) => !tried.has(run.runId) && !isRefused(run));
+  const held = typesHeldBack(state, record, failures, candidates);
+  const untried = candidates.filter(({ type }) => !held.has(type));
   const left = untried.length + having(results, 'deferred') + Math.max(0, listed.total - listed.runs.length);
   const notes = refusedItems(record, listed.runs.filter(isRefused));
+  for (const why of new Set(held.values()))
+    notes.push(waiting(candidates.filter(({ type }) => held.get(type) === why).length, why));
   if (listed.total === 0 && pinned > 0 && tried.size === 0 && rule.workflowTypes.length === 0)
     notes.push(waiting(pinned, `they are gates or checks, or are on task queues that ${to} does not poll`));
 

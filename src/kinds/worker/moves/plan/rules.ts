@@ -4,6 +4,7 @@ import { goodBuilds } from '../../deployment/history.js';
 import { describeQueues, pollersOf, queuesOfListed } from '../../deployment/queues.js';
 import { servingBuild, versionOf, type WorkerState } from '../../deployment/state.js';
 import { routes } from '../../deployment/subjects.js';
+import { copiesOf } from '../../pods/plan.js';
 import { isSuspended } from '../../versions/suspension.js';
 import type { MoveRecord } from '../entry.js';
 import type { MoveRule } from '../policy.js';
@@ -50,6 +51,11 @@ export function polledQueues(state: WorkerState, buildId: string): string[] {
     .filter((queue) => anyRecent(state, pollersOf(state, queue, buildId)))
     .map(({ queue }) => queue)
     .sort();
+}
+
+/** A run that is well where it is goes back only to a build that has workers, or whose pods we can start. */
+export function canServe(state: WorkerState, buildId: string): boolean {
+  return copiesOf(state, buildId, 'pods').length > 0 || polledQueues(state, buildId).length > 0;
 }
 
 /** Why the build that a rule moves runs to cannot take them now, if it cannot. */

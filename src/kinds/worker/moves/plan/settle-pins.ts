@@ -1,14 +1,14 @@
 import { MINUTE } from '../../../../core/duration.js';
+import { catchMissingFact } from '../../../../core/require-fact.js';
 import { count } from '../../../../core/words.js';
 import type { RunRef } from '../../deployment/facts.js';
 import { versionOf, type WorkerState } from '../../deployment/state.js';
-import { copiesOf } from '../../pods/plan.js';
 import type { Item } from '../../types.js';
 import type { MoveRecord } from '../entry.js';
 import { LIST_LAG, type MovedRun, type MovedRuns } from '../facts.js';
-import type { Failures } from './failures.js';
+import { type Failures, typesHeldBack } from './failures.js';
 import { BATCH, beforeWrite, type MoveStep, nameRuns, pinsOn, resultsOf, withRefused } from './records.js';
-import { destinationOf, mayWakeOnOld, obstacleOf, polledQueues, rulesBehind, trustsReplay } from './rules.js';
+import { canServe, destinationOf, mayWakeOnOld, obstacleOf, rulesBehind, trustsReplay } from './rules.js';
 
 /** A new bound makes a new read, so it is stored only once it would save this much. */
 const WORTH_SKIPPING = 10 * MINUTE;
@@ -42,13 +42,20 @@ export function settlePins(
   const seen = new Set([...listed.map(({ runId }) => runId), ...handled]);
   const movedSince = (found.readAt <= pins.changedAt ? results : [])
     .filter(({ runId, outcome }) => outcome === 'moved' && !seen.has(runId))
-    .map(({ workflowId, runId }): MovedRun => ({ workflowId, runId, from, state: 'waiting' }));
+    .map(({ workflowId, runId, type }): MovedRun => ({ workflowId, runId, type, from, state: 'waiting' }));
   // Until the new build has done well with a moved run, only the first few to wake are left to meet it.
   const isGuarded = failures && !failures.isProven && mayWakeOnOld(state, record);
   const waking = isGuarded ? found.runs.filter(({ wakesAt }) => wakesAt) : [];
   const later = new Set(waking.sort((a, b) => (a.wakesAt ?? 0) - (b.wakesAt ?? 0)).slice(failures?.mayFail));
   const tooMany = runs.filter((run) => later.has(run));
-  const step = nextUnpin(state, record, [...runs, ...(isStopped ? movedSince : [])], isStopped, tooMany);
+  const unproven = [...having(runs, 'waiting'), ...movedSince];
+  // Pins are settled even if this cannot be read.
+  const held = catchMissingFact(
+    () => failures && typesHeldBack(state, record, failures, unproven),
+    () => undefined,
+  );
+  const endangered = isStopped ? unproven : unproven.filter(({ type }) => type !== undefined && held?.has(type));
+  const step = nextUnpin(state, record, runs, { isStopped, endangered, waking: tooMany });
   if (step) return step;
 
   const total = found.totals.find((one) => one.from === from)?.runs ?? 0;
@@ -63,13 +70,21 @@ function having(runs: readonly MovedRun[], state: MovedRun['state']): MovedRun[]
   return runs.filter((run) => run.state === state);
 }
 
+/** What speaks against leaving runs on the new build. */
+interface Risks {
+  readonly isStopped: boolean;
+  /** The runs that have had no task there, and that others have failed before. */
+  readonly endangered: readonly MovedRun[];
+  /** Those that are about to wake, beyond the first few. */
+  readonly waking: readonly MovedRun[];
+}
+
 /** The most urgent write that removes pins, if any is due. */
 function nextUnpin(
   state: WorkerState,
   record: MoveRecord,
   runs: readonly MovedRun[],
-  isStopped: boolean,
-  waking: readonly MovedRun[],
+  { isStopped, endangered, waking }: Risks,
 ): MoveStep | undefined {
   const { from, to, trying } = record;
   function unpin(some: readonly RunRef[], back: boolean, what: string, next = record): MoveStep {
@@ -91,12 +106,12 @@ function nextUnpin(
     const failing = having(runs, 'failing');
     if (failing.length > 0 && !trustsReplay(state, record))
       return takeBack(failing, `tasks keep failing on ${to}`, withRefused(record, failing.slice(0, BATCH)));
-    const waiting = having(runs, 'waiting');
     // Even on a build with no workers they only wait, while here their next task may end them.
-    if (isStopped && waiting.length > 0) return takeBack(waiting, `others have failed on ${to}`);
+    if (endangered.length > 0) return takeBack(endangered, `others have failed on ${to}`);
     if (heldBy) return undefined;
     if (trying && (isStopped || !rules.some((rule) => destinationOf(state, rule) === to && !obstacleOf(state, rule))))
       return takeBack(trying, `the test replay on ${to} was interrupted and cannot be repeated now`);
+    const waiting = having(runs, 'waiting');
     if (waiting.length > 0 && rules.length === 0 && canServe(state, from))
       return takeBack(waiting, `Git no longer asks for the move to ${to}`);
     if (waking.length > 0 && canServe(state, from))
@@ -106,11 +121,6 @@ function nextUnpin(
   if (heldBy || arrived.length === 0) return undefined;
   const finished = `${count(arrived.length, 'workflow')} that completed a task on ${to}`;
   return unpin(arrived, false, `Removes the move’s versioning override from ${finished}`);
-}
-
-/** A run that is well where it is goes back only to a build that has workers, or whose pods we can start. */
-function canServe(state: WorkerState, buildId: string): boolean {
-  return copiesOf(state, buildId, 'pods').length > 0 || polledQueues(state, buildId).length > 0;
 }
 
 function pinnedItems(state: WorkerState, record: MoveRecord, runs: number, failing: readonly RunRef[]): Item[] {
