@@ -88,12 +88,22 @@ describe.concurrent('a rollout that was stopped', () => {
     proxy.inject({ on: /^CreateWorkerDeployment/, fault: { code: 12, message: 'unknown method' }, times: Infinity });
     const repo = new Repo({ name: ns.name, address: proxy.address }).commit(orders('v1'));
     const { code, item } = await repo.run(['pause', 'orders']);
-    expect([code, item('write-failed').message]).toEqual([1, expect.stringContaining('only the ledger has it')]);
+    expect([code, item('write-failed').message]).toEqual([1, expect.stringMatching(/1\.31.*only the ledger has it/)]);
     expect(await repo.sweep()).toMatchObject({ code: 0, reasons: { v1: 'paused' } });
     onTestFinished((await ns.poll(ORDERS, 'v1')).stop);
     await repo.sweep();
     lose(repo);
     expect(await repo.sweep()).toMatchObject({ actions: [], reasons: { v1: 'paused' } });
+  });
+
+  test('that may not create a version does not blame the server’s version', async ({ onTestFinished }) => {
+    const ns = await temporal.namespace();
+    const proxy = await startProxy(temporal.address);
+    onTestFinished(proxy.stop);
+    proxy.inject({ on: /^CreateWorkerDeployment/, fault: { code: 7, message: 'refused' }, times: Infinity });
+    const repo = new Repo({ name: ns.name, address: proxy.address }).commit(orders('v1'));
+    const { item } = await repo.run(['pause', 'orders']);
+    expect(item('write-failed').message).toContain('refused (PERMISSION_DENIED). The command holds');
   });
 
   test('goes on after resume, whatever the ledger says, and an old resume ends no later pause', async (context) => {

@@ -15,8 +15,9 @@ export async function createVersion(
   const request = { namespace, identity, requestId: randomUUID() };
   const unlessThere = (error: unknown) => {
     if (hasCode(error, status.ALREADY_EXISTS)) return;
+    const needs = hasCode(error, status.UNIMPLEMENTED) ? ' This needs Temporal 1.31.' : '';
     throw new Error(
-      `${messageOf(error)}. This needs Temporal 1.31. The command holds, but only the ledger has it until ${buildId} polls. To be safe from a lost ledger too, set rollout.strategy to Manual in Git.`,
+      `${messageOf(error)}.${needs} The command holds, but only the ledger has it until ${buildId} polls. To be safe from a lost ledger too, set rollout.strategy to Manual in Git.`,
     );
   };
   await temporal
