@@ -122,7 +122,17 @@ export class Owned {
     const [settings, isPausedByUs] = [{ ...settingsOf(record), paused }, paused && !isPausedByHand];
     const irreplaceable = isPausedByHand ? 'a person has paused it' : undefined;
     const unused = { opaque: [], kept: [], exclusions: [], running: [] };
-    return { id, marks, conflictToken: `${version}`, settings, isPausedByUs, irreplaceable, changedAt, ...unused };
+    return {
+      id,
+      marks,
+      conflictToken: `${version}`,
+      settings,
+      isPausedByUs,
+      irreplaceable,
+      createdAt: changedAt,
+      changedAt,
+      ...unused,
+    };
   }
 
   endpoints(): LiveEndpoint[] {

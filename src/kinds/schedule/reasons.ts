@@ -7,7 +7,7 @@ export const SCHEDULE_REASONS = {
   ...about('deploy', {
     'schedule-hand-over': [
       'change',
-      'The Schedule has been renamed, so the old one is paused just before the new one starts.',
+      'The Schedule has been renamed, so the old one is paused just before the new one starts. The new one then fires the times that passed in between.',
     ],
     'schedule-succeeding': [
       'wait',

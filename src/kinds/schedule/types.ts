@@ -131,12 +131,25 @@ export interface LiveSchedule extends OwnedLive {
   readonly remainingActions?: number | undefined;
   /** It is paused, and Git paused it. */
   readonly isPausedByUs: boolean;
+  /** That pause is for a hand-over, so the job is still meant to fire. */
+  readonly isInHandOver?: boolean | undefined;
+  /** It has started after a hand-over, and has yet to fire the times that passed meanwhile. */
+  readonly gap?: Gap | undefined;
+  readonly createdAt: number;
+  /** The latest time for which it has started a workflow, with its jitter. */
+  readonly firedAt?: number | undefined;
   /** When it was created, or last updated. */
   readonly changedAt: number;
   /** Its open workflows, as far as its overlap policy tracks them. Only a recent one has `startedAt`. */
   readonly running: readonly { readonly workflowId: string; readonly startedAt?: number | undefined }[];
   /** A workflow that it started since `changedAt` has completed. */
   readonly hasCompletedRun?: boolean | undefined;
+}
+
+/** The times that a hand-over leaves unfired. It ends when the Schedule starts, or at `until` if that is later. */
+export interface Gap {
+  readonly from: number;
+  readonly until: number;
 }
 
 export interface ListedSchedule {
@@ -190,15 +203,25 @@ interface Rewrite {
 
 export type ScheduleAction = ScheduleRef &
   (
-    | { readonly type: 'create-schedule'; readonly settings: Settings; readonly marks: Marks }
+    | {
+        readonly type: 'create-schedule';
+        readonly settings: Settings;
+        readonly marks: Marks;
+        readonly isHandOver?: boolean | undefined;
+      }
     /** Sets only `fields`, and leaves the parts in `kept` as they are. */
     | (Rewrite & {
         readonly type: 'update-schedule';
         readonly settings: Settings;
         readonly fields: readonly Field[];
         readonly kept: readonly Part[];
+        readonly gap?: Gap | undefined;
       })
     /** `paused` makes or lifts Git's own pause. A person's pause stays either way, with its note. */
-    | (Rewrite & { readonly type: 'mark-schedule'; readonly paused?: boolean | undefined })
+    | (Rewrite & {
+        readonly type: 'mark-schedule';
+        readonly paused?: boolean | undefined;
+        readonly isHandOver?: boolean | undefined;
+      })
     | ({ readonly type: 'delete-schedule' } & Destructive)
   );

@@ -4,6 +4,7 @@ import { ledgerKey } from '../../../src/core/ledger.js';
 import { itemHealth } from '../../../src/engine/plan/health.js';
 import { plan as planAll } from '../../../src/engine/plan/index.js';
 import { decodeSchedule } from '../../../src/kinds/schedule/backend/messages.js';
+import { gapOf } from '../../../src/kinds/schedule/plan/hand-over.js';
 import { applyEdits, EMPTY_LEDGER } from '../../../src/stored/ledger.js';
 import { offline, sync } from '../../commands/diff/packages.js';
 import { intentOf, NOW, SERVER, US, withMarks } from '../namespace/planner.js';
@@ -198,6 +199,14 @@ test('a renamed one goes although another’s create fails, and any other stays'
     return plan({ git, entries, schedule, applying: true }).reasons.at(-1);
   };
   expect([oldOne('0 2 * * *'), oldOne('0 9 * * *')]).toEqual(['delete', 'replacing']);
+});
+
+test('a renamed one is backfilled from the last time that fired, even if the next was due before its create', () => {
+  const named = (fields) => live({ isInHandOver: true, changedAt: NOW, ...fields }).value;
+  const gapAfter = (old) => gapOf(named({ createdAt: NOW }), [{ live: named({ createdAt: 0, ...old }) }]);
+  expect(gapAfter({ firedAt: NOW - 2000 })).toEqual({ from: NOW - 1999, until: NOW });
+  expect(gapAfter({ createdAt: NOW - 5000 }).from).toBe(NOW - 4999);
+  expect(gapAfter({ firedAt: 1 }).from).toBe(NOW - 59_999);
 });
 
 test('the marks that 0.1.0 created it with count until they have been replaced, and not after', () => {

@@ -4,21 +4,25 @@ import { factOf, hasCode, unlessGone } from '../../../clients/temporal/errors.js
 import { schedulePages } from '../../../clients/temporal/feeds.js';
 import { canonicalJson } from '../../../core/canonical.js';
 import type { Fact, Scope } from '../../../core/facts.js';
+import { shortHash } from '../../../core/hash.js';
 import { type Backend, ConflictError } from '../../../core/ports.js';
 import type { Clients } from '../../kind.js';
 import { ALL_FIELDS, changedFields } from '../plan/changes.js';
-import type {
-  Field,
-  ListedSchedule,
-  LiveSchedule,
-  Part,
-  Read,
-  ScheduleAction,
-  ScheduleReads,
-  Settings,
+import {
+  type Field,
+  type ListedSchedule,
+  type LiveSchedule,
+  OVERLAPS,
+  type Part,
+  type Read,
+  type ScheduleAction,
+  type ScheduleReads,
+  type Settings,
+  USUAL,
 } from '../types.js';
 import { marksOf, setMarks } from './marks.js';
-import { decodeSchedule, setFields } from './messages.js';
+import { decodeSchedule, setFields, stamp } from './messages.js';
+import { NOTES, noteOfGap, withNote } from './notes.js';
 import { readQueue, readRun } from './work.js';
 
 const IDENTITY = 'temporal-gitops';
@@ -34,6 +38,11 @@ interface Edit {
 function pauseEdit({ settings, kept, isPausedByUs }: LiveSchedule, paused: boolean | undefined): Edit {
   const isChange = paused ? !settings.paused : paused === false && isPausedByUs;
   return { settings: { ...settings, paused }, fields: isChange ? ['paused'] : [], kept };
+}
+
+function noteOf(action: Action<'create-schedule' | 'update-schedule' | 'mark-schedule'>): string | undefined {
+  if (action.type === 'update-schedule') return action.gap && noteOfGap(action.gap);
+  return action.isHandOver ? NOTES.handOver : undefined;
 }
 
 export function scheduleBackend({
@@ -65,7 +74,7 @@ export function scheduleBackend({
     const request = {
       ...common(action),
       identity: marks.owner ?? IDENTITY,
-      schedule: setMarks(setFields({}, { ...settings, workflow }, ALL_FIELDS), marks, []),
+      schedule: withNote(setMarks(setFields({}, { ...settings, workflow }, ALL_FIELDS), marks, []), noteOf(action)),
     };
     await connections
       .call(action, (to) => to.workflowService.createSchedule(request))
@@ -74,19 +83,46 @@ export function scheduleBackend({
       });
   }
 
+  /** The gap ends at the Schedule's last update, which is the one that started it. So this comes before any other. */
+  async function fillGap(action: ScheduleAction, { id, gap, changedAt, settings }: LiveSchedule): Promise<void> {
+    if (!gap) return;
+    const { overlap, catchupWindow = USUAL.catchupWindow } = settings;
+    const backfill = {
+      startTime: stamp(Math.max(gap.from, changedAt - catchupWindow)),
+      endTime: stamp(Math.max(gap.until, changedAt)),
+      // The times come all at once, so any other policy would drop or cut short all but one.
+      overlapPolicy: OVERLAPS.indexOf(overlap === 'AllowAll' ? overlap : 'BufferAll') + 1,
+    };
+    const request = {
+      ...common(action),
+      // Two Jobs that find the same gap fill it once.
+      requestId: shortHash(canonicalJson([action.name, id, changedAt]), 16),
+      identity: IDENTITY,
+      patch: { backfillRequest: [backfill], unpause: NOTES.tookOver },
+    };
+    await connections.call(action, (to) => to.workflowService.patchSchedule(request));
+  }
+
   /** An update replaces the whole Schedule, so it starts from a describe. A stale token can get OK, so it ends with one. */
   async function update(action: Action<'update-schedule' | 'mark-schedule'>): Promise<void> {
     const { name, marks } = action;
     const changed = new ConflictError(`Schedule ${name} changed after it was read.`);
-    const described = await describe(action);
+    let described = await describe(action);
     const before = decodeSchedule(described, name);
     if (before.id !== action.id || before.conflictToken !== action.conflictToken) throw changed;
+    if (before.gap) {
+      await fillGap(action, before);
+      described = await describe(action);
+    }
     const { settings, fields, kept } = action.type === 'mark-schedule' ? pauseEdit(before, action.paused) : action;
     const request = {
       ...common(action),
       identity: marks.owner ?? IDENTITY,
       conflictToken: described.conflictToken,
-      schedule: setMarks(setFields(described.schedule ?? {}, settings, fields, kept), marks, kept),
+      schedule: withNote(
+        setMarks(setFields(described.schedule ?? {}, settings, fields, kept), marks, kept),
+        noteOf(action),
+      ),
     };
     await connections
       .call(action, (to) => to.workflowService.updateSchedule(request))
@@ -100,6 +136,7 @@ export function scheduleBackend({
     if (!isMarked || changedFields(settings, after).some((field) => fields.includes(field))) {
       throw new ConflictError(`The server accepted the update of Schedule ${name}, but did not apply it.`);
     }
+    await fillGap(action, after);
   }
 
   async function remove(action: Action<'delete-schedule'>): Promise<void> {

@@ -10,6 +10,7 @@ import { partsOf } from '../plan/kept.js';
 import { type Field, type LiveSchedule, OVERLAPS, type Part, type Settings, USUAL } from '../types.js';
 import { irreplaceableOf } from './irreplaceable.js';
 import { exclusionsOf, keptIn, MEMO, marksOf } from './marks.js';
+import { decodeNote, NOTES } from './notes.js';
 
 type Message = temporal.api.schedule.v1.ISchedule;
 type Payload = temporal.api.common.v1.IPayload;
@@ -17,7 +18,6 @@ type Payloads = Record<string, Payload>;
 
 /** Stands for an encoded payload in settings. It is never sent. */
 const ENCODED = { [`${GROUP}/encoded`]: true };
-const OUR_PAUSE = 'Paused from Git by temporal-gitops.';
 
 const parts = (milliseconds: number) => ({
   seconds: Math.floor(milliseconds / SECOND),
@@ -25,7 +25,7 @@ const parts = (milliseconds: number) => ({
 });
 const span = (milliseconds?: number) =>
   milliseconds ? proto.google.protobuf.Duration.fromObject(parts(milliseconds)) : null;
-const stamp = (time?: number) => (time ? proto.google.protobuf.Timestamp.fromObject(parts(time)) : null);
+export const stamp = (time?: number) => (time ? proto.google.protobuf.Timestamp.fromObject(parts(time)) : null);
 
 function toPayloads(values: Readonly<Record<string, unknown>> = {}): Payloads {
   return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, toPayload(value)]));
@@ -70,7 +70,7 @@ export function setFields(
     overlap: () => [policies, { overlapPolicy: OVERLAPS.indexOf(settings.overlap ?? USUAL.overlap) + 1 }],
     catchupWindow: () => [policies, { catchupWindow: span(settings.catchupWindow ?? USUAL.catchupWindow) }],
     pauseOnFailure: () => [policies, { pauseOnFailure: settings.pauseOnFailure ?? false }],
-    paused: () => [state, { paused: settings.paused ?? false, notes: settings.paused ? OUR_PAUSE : '' }],
+    paused: () => [state, { paused: settings.paused ?? false, notes: settings.paused ? NOTES.paused : '' }],
     'workflow.type': () => [start, { workflowType: { name: workflow.type } }],
     'workflow.taskQueue': () => [start, { taskQueue: { name: workflow.taskQueue } }],
     'workflow.id': () => [start, { workflowId: workflow.id }],
@@ -198,7 +198,7 @@ export function decodeSchedule(
     kept,
     exclusions: expressionsOf(exclusionsOf(spec)),
     remainingActions: state?.limitedActions ? Number(state.remainingActions ?? 0) : undefined,
-    isPausedByUs: settings.paused === true && state?.notes === OUR_PAUSE,
+    ...decodeNote(state ?? {}),
     ...runsOf(answer.info ?? {}, createdAt),
   };
   return { ...live, irreplaceable: irreplaceableOf(answer, live) };
@@ -215,7 +215,10 @@ function runsOf(
     isCompleted:
       startWorkflowStatus === proto.temporal.api.enums.v1.WorkflowExecutionStatus.WORKFLOW_EXECUTION_STATUS_COMPLETED,
   }));
+  const fired = (recentActions ?? []).flatMap(({ scheduleTime }) => millis(scheduleTime) ?? []);
   return {
+    createdAt,
+    firedAt: fired.length > 0 ? Math.max(...fired) : undefined,
     changedAt,
     running: (runningWorkflows ?? []).map(({ workflowId }) => ({
       workflowId: workflowId ?? '',

@@ -3,20 +3,13 @@
 
 import { NAMESPACE_ANNOTATION } from '../../../core/labels.js';
 import { defaultIdentity } from '../../../core/names.js';
-import type { Context, Field, Item, LiveSchedule, Schedule } from '../types.js';
-import { changedFields, wantedOf } from './changes.js';
+import type { Context, Item, LiveSchedule, Schedule } from '../types.js';
+import { wantedOf } from './changes.js';
+import { isSameJobAndTimes } from './job.js';
 
-const JOB: readonly Field[] = [
-  'cron',
-  'intervals',
-  'timeZone',
-  'workflow.type',
-  'workflow.taskQueue',
-  'workflow.input',
-];
-
+/** A manifest may leave out an input that its Schedule has, if that is encoded or was there before the mark. */
 function doesTheJobOf(live: LiveSchedule, schedule: Schedule): boolean {
-  return !live.settings.paused && !changedFields(wantedOf(schedule, live), live).some((field) => JOB.includes(field));
+  return !live.settings.paused && isSameJobAndTimes(wantedOf(schedule, live), live);
 }
 
 /** A new Schedule is refused while one of a package in the same Kubernetes namespace does its job at the same times. */

@@ -1,24 +1,21 @@
 // Temporal cannot rename a Schedule, and a pass can die between any two writes. So that a job never fires under both names,
-// the new Schedule is created paused, then the old one is paused, and only then does the new one start.
+// the new Schedule is created paused, then the old one is paused, and only then does the new one start. So that no
+// time is skipped either, the new one is then backfilled from where the old one stopped.
 import { addressOf } from '../../../core/context.js';
-import { shortHash } from '../../../core/hash.js';
+import { MINUTE } from '../../../core/duration.js';
 import { lookAt } from '../../owned/operation.js';
 import { otherUsers } from '../../owned/removal.js';
 import { isDeclaredElsewhere, survey } from '../../owned/rows.js';
 import type { OwnedKind } from '../../owned/types.js';
 import { judge, type Verdict } from '../../owned/verdict.js';
-import type { Context, Field, Item, LiveSchedule, Schedule, ScheduleTypes, Settings } from '../types.js';
-import { changedFields, wantedOf } from './changes.js';
-import { jobOf } from './twins.js';
+import type { Context, Gap, Item, LiveSchedule, Schedule, ScheduleEntry, ScheduleTypes } from '../types.js';
+import { isSameJobAndTimes, jobHashOf, jobOf } from './job.js';
+import { nextTimes } from './times.js';
 
 type Owned = OwnedKind<ScheduleTypes>;
 
-export const jobHashOf = (settings: Settings) => shortHash(jobOf(settings), 8);
-
-export function isSameJobAndTimes(schedule: Schedule, live: LiveSchedule): boolean {
-  const isTime = (field: Field) => field === 'cron' || field === 'intervals' || field === 'timeZone';
-  return jobOf(schedule) === jobOf(live.settings) && !changedFields(wantedOf(schedule, live), live).some(isTime);
-}
+/** A busy server starts a workflow a little late, and a pause drops a start that is still to be made. */
+const LATENESS = MINUTE;
 
 /** Its times may have changed with its name. But where Git has the job more than once, only the times say which is which. */
 function succeeds(owned: Owned, { intent }: Context, schedule: Schedule, old: LiveSchedule): boolean {
@@ -65,5 +62,56 @@ export function stopping(
   // Its own row comes later in the pass. If that took it over and deleted it, nothing would fire until the next pass.
   if (!('live' in old)) return old.items.find(({ action }) => action) ?? waiting;
   const message = `Pauses Schedule ${old.entry.name}, which has left Git, so that ${schedule.name} can take over its job.`;
-  return old.marking({}, { reason: 'schedule-hand-over', message }, true) ?? waiting;
+  const pause = old.marking({}, { reason: 'schedule-hand-over', message }, true);
+  return pause?.action?.type === 'mark-schedule'
+    ? { ...pause, action: { ...pause.action, isHandOver: true } }
+    : waiting;
+}
+
+/** Both names of a job, and any earlier ones. */
+function namesOf(live: LiveSchedule, predecessors: readonly Verdict<ScheduleTypes>[]): LiveSchedule[] {
+  return [live, ...predecessors.flatMap((old) => ('live' in old ? old.live : []))];
+}
+
+/**
+ * A Schedule that starts still fires a time since its last update that its jitter has put off until now. So one with jitter
+ * is updated once more if the old name has fired since then.
+ */
+export function mayRepeat(live: LiveSchedule, predecessors: readonly Verdict<ScheduleTypes>[]): boolean {
+  const hasFiredSince = ({ firedAt = 0 }: LiveSchedule) => firedAt > live.changedAt;
+  return Boolean(live.isInHandOver && live.settings.jitter) && namesOf(live, predecessors).some(hasFiredSince);
+}
+
+/** The times that neither name has fired since there were two. It goes by the server's clock alone. */
+export function gapOf(live: LiveSchedule, predecessors: readonly Verdict<ScheduleTypes>[]): Gap | undefined {
+  const names = namesOf(live, predecessors);
+  if (!live.isInHandOver || names.length === 1) return undefined;
+  // Jitter puts a time off, but never as far as the next one. A backfill takes only what is then due.
+  const jitter = Math.max(...names.map(({ settings }) => settings.jitter ?? 0));
+  const [next = Number.POSITIVE_INFINITY] = nextTimes(live.settings, live.changedAt, 1) ?? [];
+  const created = names.map(({ createdAt }) => createdAt);
+  const earliest = Math.max(Math.min(...created), Math.max(...created) - jitter - LATENESS);
+  return {
+    from: Math.max(earliest, ...names.map(({ firedAt = 0 }) => firedAt)) + 1,
+    until: Math.min(live.changedAt + jitter, next - 1),
+  };
+}
+
+/** Only the old name knows where the job stopped, so it stays until the new one has started. */
+export function waitingForSuccessor(
+  owned: Owned,
+  context: Context,
+  entry: ScheduleEntry,
+  old: LiveSchedule,
+): Item | undefined {
+  if (context.teardown || !old.isInHandOver) return undefined;
+  const successor = owned.specs(context.intent).find((schedule) => {
+    const { connection, temporalNamespace: namespace, name, paused } = schedule;
+    if (paused || namespace !== entry.temporalNamespace || !succeeds(owned, context, schedule, old)) return false;
+    const fact = context.look({ type: 'schedule', connection, namespace, name });
+    return fact.state === 'known' ? fact.value.isInHandOver : fact.state !== 'absent';
+  });
+  if (!successor) return undefined;
+  const message = `Schedule ${entry.name} left Git, but stays until ${successor.name} has taken over its job.`;
+  return { reason: 'schedule-replacing', message };
 }

@@ -20,10 +20,11 @@ import {
 import { keptOnAdoption, whyNotAdopted } from './adoption.js';
 import { changedFields, describeChange, isRedirecting, wantedOf } from './changes.js';
 import { refusedAsDouble } from './doubles.js';
-import { isSameJobAndTimes, jobHashOf, predecessorsOf, stopping } from './hand-over.js';
+import { gapOf, mayRepeat, predecessorsOf, stopping, waitingForSuccessor } from './hand-over.js';
+import { isSameJobAndTimes, jobHashOf, jobOf } from './job.js';
 import { declares, fieldOf } from './kept.js';
 import { firesAfter } from './times.js';
-import { entriesOfTwins, jobOf, waitingForTwin } from './twins.js';
+import { entriesOfTwins, waitingForTwin } from './twins.js';
 
 const refOf = ({ connection, temporalNamespace: namespace, name }: Schedule) => ({ connection, namespace, name });
 
@@ -62,15 +63,32 @@ function update(schedule: Schedule, live: LiveSchedule, isHeld: boolean): (Sched
   return { type: 'update-schedule', ...refOf(schedule), id, conflictToken, settings, fields, kept, marks };
 }
 
+/** A write that changes no setting. Like any other, it fills the Schedule's gap first. */
+function touching(schedule: Schedule, { id, conflictToken, marks }: LiveSchedule, message: string): Item {
+  const action = { type: 'mark-schedule', ...refOf(schedule), id, conflictToken, marks } as const;
+  return { reason: 'schedule-hand-over', message, action };
+}
+
 function changes(context: Context, schedule: Schedule, { live }: Found<ScheduleTypes>): Item[] {
+  const { name } = schedule;
+  if (live.gap)
+    return [touching(schedule, live, `Backfills the times that Schedule ${name} missed while it was renamed.`)];
   const drift = compare(schedule, live);
   const isStarting = live.settings.paused && !wantedOf(schedule, live).paused;
   const predecessors = isStarting ? predecessorsOf(owned, context, schedule) : [];
   const first = stopping(owned, context, schedule, predecessors);
   if (first) return [first];
+  if (isStarting && mayRepeat(live, predecessors))
+    return [touching(schedule, live, `Keeps Schedule ${name} from repeating a time that its old name has fired.`)];
   // Carrying on another's job sends no new work, and to wait for a rollout now would leave the job undone.
   const redirects = drift.redirects && !(predecessors.length > 0 && jobOf(live.settings) === jobOf(schedule));
-  if (drift.differences.length > 0) return correcting(owned, context, schedule, live, { ...drift, redirects });
+  const gap = gapOf(live, predecessors);
+  const withGap = (item: Item): Item =>
+    gap && item.action?.type === 'update-schedule' && item.action.fields.includes('paused')
+      ? { ...item, action: { ...item.action, gap } }
+      : item;
+  if (drift.differences.length > 0)
+    return correcting(owned, context, schedule, live, { ...drift, redirects }).map(withGap);
   const action = live.kept.length > 0 ? update(schedule, live, false) : undefined;
   const message = `Records that Git now declares more of Schedule ${schedule.name}.`;
   return action ? [{ reason: 'schedule-mark', message, action }] : [];
@@ -115,13 +133,15 @@ export const owned: Sender<ScheduleTypes> = {
     const message = `Schedule ${schedule.name} is not created, because all its times are in the past. Correct them, or take it out of Git.`;
     return entry.identity ? ended(schedule.name) : { reason: 'schedule-never-fires', message };
   },
+  whyNotWritten: (context, { entry, live }, isLeaving) =>
+    isLeaving ? waitingForSuccessor(owned, context, entry, live) : undefined,
   hasEnded: (items) => items.some(({ reason }) => reason === 'schedule-ended'),
   create(context, schedule, marks) {
     const isRenamed =
       context.applying &&
       predecessorsOf(owned, context, schedule).length + entriesOfTwins(context, schedule).length > 0;
-    const settings = isRenamed ? { ...schedule, paused: true } : schedule;
-    return { type: 'create-schedule', ...refOf(schedule), settings, marks };
+    const handOver = isRenamed && !schedule.paused && { settings: { ...schedule, paused: true }, isHandOver: true };
+    return { type: 'create-schedule', ...refOf(schedule), settings: schedule, marks, ...handOver };
   },
   mark: (read, { id, conflictToken }, marks, isIdled) => ({
     ...(read as Read<'schedule'>),

@@ -1,20 +1,12 @@
 // A Schedule that is renamed while the ledger is lost or old leaves no entry behind to say that it has left Git. It is found
 // by its marks, as a twin: it has this package's identity, Git does not declare it, and it does the job of one that is new.
-import { canonicalJson } from '../../../core/canonical.js';
 import { addressOf } from '../../../core/context.js';
 import { ledgerKey } from '../../../core/ledger.js';
 import { memoized } from '../../../core/memo.js';
 import { describeClaimed, standingOf } from '../../../core/tenure.js';
 import { decodeMarks } from '../../owned/marks.js';
-import type { Context, Item, ListedSchedule, LiveSchedule, Schedule, ScheduleEntry, Settings } from '../types.js';
-
-/** Each of many Schedules may be compared with each of many others. */
-const jobOfWorkflow = memoized(({ type, taskQueue, input = [] }: Settings['workflow']) =>
-  canonicalJson([type, taskQueue, input]),
-);
-
-/** Text that is equal for Schedules that start the same work. */
-export const jobOf = ({ workflow }: Settings) => jobOfWorkflow(workflow);
+import type { Context, Item, ListedSchedule, LiveSchedule, Schedule, ScheduleEntry } from '../types.js';
+import { jobOf } from './job.js';
 
 /** Every new Schedule asks, so each list is searched once. */
 const undeclaredIn = memoized((list: readonly ListedSchedule[], { intent }: Context, namespace: string) => {
