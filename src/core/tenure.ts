@@ -2,13 +2,16 @@
 // package owns also names the installation that holds it. Another installation leaves a claim beside that. A holder that
 // is alive answers the claim at its next sweep, and one that stays silent for three sweeps is replaced.
 //
-// An answer shows that there are two environments, and says what the holder's Git declares. From then on only an heir may
-// replace the holder: an installation that declares the same, as its rebuilt cluster does, or the one that it migrates to.
+// An answer shows that there are two environments, and says what the holder's package declares. From then on only an heir
+// may replace the holder. That is an installation whose whole package is the same, such as the one that it migrates to, or
+// one that never ran beside the holder and is not the second environment either, such as its rebuilt cluster.
+import * as z from 'zod';
 import { canonicalJson } from './canonical.js';
 import type { CommonContext } from './context.js';
 import { formatTime, SECOND } from './duration.js';
 import { shortHash } from './hash.js';
-import { USUAL_SWEEP } from './intent.js';
+import { type CommonIntent, USUAL_SWEEP } from './intent.js';
+import { memoized } from './memo.js';
 
 const MISSED_SWEEPS = 3;
 
@@ -16,7 +19,7 @@ export interface Holder {
   readonly installation: string;
   /** The longest time between two of its sweeps. */
   readonly sweep: number;
-  /** A hash of what its Git declares. A holder states it only while it has a rival. */
+  /** A hash of all that its package declares. A holder states it only while it has a rival. */
   readonly declares?: string | undefined;
 }
 
@@ -39,8 +42,18 @@ export interface Tenure {
   readonly claim?: Claim | undefined;
 }
 
+/** What a ledger keeps of a thing that another installation holds. The mark has room for one claim, so it cannot keep this. */
+export const meetingSchema = z.object({
+  /** The claim that was there when this installation came. Any other shows that its maker has run since. */
+  claim: z.string(),
+  /** The holder has answered a claim since then. */
+  ranBeside: z.literal(true).optional(),
+});
+
+export type Meeting = z.infer<typeof meetingSchema>;
+
 /** Whether this installation may change the thing. `write` is what the server should now have, if it has something else. */
-export type Standing = { readonly write?: Tenure | undefined } & (
+export type Standing = { readonly write?: Tenure | undefined; readonly meeting?: Meeting | undefined } & (
   | /** `hasRival`: another live installation declares it too. */
   { readonly is: 'ours'; readonly hasRival: boolean }
   /** The holder has not been heard from. Nothing but the claim is written before `until`. */
@@ -57,7 +70,16 @@ export interface Entitlement {
   readonly isFree: boolean;
   /** What Git declares of it, without anything that is particular to one cluster. Unset if it has left Git. */
   readonly declared?: object | undefined;
+  /** From the last standing. */
+  readonly meeting?: Meeting | undefined;
 }
+
+/** Two clusters with one Git may reach the same servers in different ways. */
+const packageHashOf = memoized((intent: CommonIntent) =>
+  shortHash(canonicalJson({ ...intent, connections: undefined, cloud: undefined, pushgateway: undefined }), 8),
+);
+
+const keyOf = (claim: Claim | undefined) => (claim ? `${claim.installation}.${digits(claim.at)}` : '');
 
 /** Whether the thing is this installation's as it stands. A run that has no ledger acts for whoever holds it. */
 export function isHeldByUs({ installation }: CommonContext, { holder }: Tenure, isRecorded: boolean): boolean {
@@ -73,15 +95,24 @@ export function ourTenure({ installation, intent }: CommonContext): Tenure {
 export function standingOf(
   context: CommonContext,
   tenure: Tenure,
-  { isRecorded, isFree, declared }: Entitlement,
+  { isRecorded, isFree, declared, meeting: before }: Entitlement,
 ): Standing {
-  const { installation, now } = context;
+  const { installation, intent, now } = context;
   const { holder: us } = ourTenure(context);
   if (!us) return { is: 'ours', hasRival: false };
   const { claim } = tenure;
-  const declaring = () => ({ ...us, declares: declared && shortHash(canonicalJson(declared), 4) });
-  if (!isHeldByUs(context, tenure, isRecorded))
-    return isFree ? { is: 'ours', hasRival: false, write: { holder: us } } : claiming(declaring(), tenure, now);
+  const declaring = () => ({
+    ...us,
+    declares: declared && shortHash(canonicalJson([packageHashOf(intent), declared]), 4),
+  });
+  if (!isHeldByUs(context, tenure, isRecorded)) {
+    if (isFree) return { is: 'ours', hasRival: false, write: { holder: us } };
+    const first = before ?? { claim: keyOf(claim) };
+    const isAnswered =
+      claim?.answeredAt !== undefined && (claim.installation === installation || keyOf(claim) !== first.claim);
+    const meeting: Meeting = isAnswered ? { ...first, ranBeside: true } : first;
+    return { ...claiming(declaring(), tenure, meeting, now), meeting };
+  }
 
   const answered = claim && claim.installation !== installation && { ...claim, answeredAt: claim.answeredAt ?? now };
   const rival = answered && now < answered.answeredAt + MISSED_SWEEPS * answered.sweep ? answered : undefined;
@@ -91,7 +122,7 @@ export function standingOf(
 }
 
 /** The next step of an installation that does not hold the thing. */
-function claiming(us: Holder, { holder, claim }: Tenure, now: number): Standing {
+function claiming(us: Holder, { holder, claim }: Tenure, meeting: Meeting, now: number): Standing {
   const sweep = holder?.sweep ?? USUAL_SWEEP;
   const patience = MISSED_SWEEPS * sweep;
   const ours = claim?.installation === us.installation ? claim : undefined;
@@ -100,6 +131,12 @@ function claiming(us: Holder, { holder, claim }: Tenure, now: number): Standing 
 
   if (!ours) {
     const turn = claim && !(isHeir && givesWay(claim)) ? endOf(claim, sweep) : now;
+    if (!isHeir && claim && mayBeRebuilt(us, claim, meeting)) {
+      // Git may have moved on since the holder was lost. If the second environment still asks, this is not that one rebuilt.
+      if (keyOf(claim) !== meeting.claim) return { is: 'claimed', until: now + patience, write: ask('first') };
+      const asksBy = claim.at + patience + claim.sweep;
+      if (now < asksBy) return { is: 'claimed', until: asksBy + patience };
+    }
     if (!isHeir) return { is: 'theirs', write: now < turn ? undefined : ask('outsider') };
     if (now >= turn) return { is: 'claimed', until: now + patience, write: ask('first') };
     const isUnanswered = claim?.stage === 'first' && claim.answeredAt === undefined;
@@ -122,6 +159,11 @@ function claiming(us: Holder, { holder, claim }: Tenure, now: number): Standing 
 function wasHeir(us: Holder, holder: Holder, ours: Claim | undefined): boolean {
   if (!ours || (us.declares === undefined && ours.stage !== 'first')) return false;
   return ours.answeredAt === undefined ? ours.stage !== 'outsider' : ours.declares === holder.declares;
+}
+
+/** Whether an installation has never seen the holder alive, and its package is not that of the second environment. */
+function mayBeRebuilt({ declares }: Holder, claim: Claim, { ranBeside }: Meeting): boolean {
+  return !ranBeside && declares !== undefined && declares !== claim.declares && claim.stage === 'outsider';
 }
 
 /** Whoever ran beside the holder is a second environment, so a new heir goes first: it may be the holder with a new ledger. */

@@ -135,9 +135,12 @@ export async function rebuildBeside(first: Player, rival: Player): Promise<void>
     world.server.advance(2 * SWEEP_INTERVAL);
     await rival.sweep();
   }
+  // Git may have moved on meanwhile. The rebuilt cluster then waits for the second one to ask again.
+  const hasMovedOn = world.git.owned.isUsed;
+  if (hasMovedOn) world.git.owned.maxDeletes++;
   await rebuild(first);
   // Single rounds, because a new installation need not know of its rival before its claim has been answered.
-  for (let round = 0; round < 5; round++) await sideBySide(rival, first);
+  for (let round = 0; round < (hasMovedOn ? 8 : 5); round++) await sideBySide(rival, first);
   const [, taken] = contested.find(([held]) => tenures.isAnothers(world, held)) ?? [];
   world.violate(taken && `a second environment takes over from a lost cluster: ${taken}`);
   const [, awaited] = contested.find(([held]) => isLive() && world.awaits(held)) ?? [];

@@ -92,22 +92,18 @@ export class Tenures {
     return saying.length < shared.length && `a rival goes unreported: ${shared.map(([, name]) => name)}`;
   }
 
-  /** What one installation holds and the other claims, where the two do not declare the same. */
+  /** What one installation holds and the other claims, even if the two declare it alike: their packages always differ. */
   contested(world: World, other: World): [Held, string][] {
     const theirs = this.declaredIn(other.live).map(([held]) => held);
-    // The two always differ in their builds, and in a namespace's retention.
-    const targetIn = ({ live }: World, held: Held) => live?.owned.find((one) => this.server.owned.find(one) === held);
-    const differs = (held: Held) =>
-      !('target' in held) || targetIn(world, held)?.target !== targetIn(other, held)?.target;
     return this.declaredIn(world.live).filter(([held]) => {
       const { holder, claim } = tenureIn(held);
       const isClaimed =
         holder?.installation === world.ledger.installation && claim?.installation === other.ledger.installation;
-      return theirs.includes(held) && isClaimed && differs(held);
+      return theirs.includes(held) && isClaimed;
     });
   }
 
-  /** Whether Git declares something whose holder has answered a claim, and so is replaced only by one that declares the same. */
+  /** Whether Git declares something whose holder has answered a claim, and so is replaced only by an heir. */
   awaitsHeir(world: World): boolean {
     return this.declaredIn(world.live).some(([held]) => world.awaits(held) && tenureIn(held).holder?.declares);
   }

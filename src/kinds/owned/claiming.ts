@@ -19,7 +19,7 @@ export function planClaimed<T extends Shape>(
   const differences = kind.differences(context, spec, object);
   const isAsDeclared = differences.length === 0;
   const claimed = (standing.is === 'claimed' && (isAsDeclared || object.entry.claimed)) || undefined;
-  const entry = tied(object.entry, { claimed });
+  const entry = { ...tied(object.entry, { claimed }), meeting: standing.meeting };
   const terms = claimed
     ? { ...marks.terms, ...(spec.policy && { policy: spec.policy }) }
     : ({ policy: 'retain' } as const);

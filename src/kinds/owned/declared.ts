@@ -82,7 +82,7 @@ function planLive<T extends Shape>(object: Existing<T>, spec: T['owned']): Owned
   }
   const isFree = marks.owner !== ours || takesFrom(marks.owner) || (isRecorded && live.isFirstMark === true);
   const declared = { ...spec, connection: undefined, takeOverFrom: undefined };
-  const standing = standingOf(context, marks.tenure, { isRecorded, isFree, declared });
+  const standing = standingOf(context, marks.tenure, { isRecorded, isFree, declared, meeting: entry.meeting });
   return standing.is === 'ours' ? planOurs(object, spec, standing) : planClaimed(object, spec, standing);
 }
 
@@ -105,6 +105,7 @@ function planOurs<T extends Shape>(
   const recorded: T['entry'] = {
     ...tied(before, { owner: isHeld ? ours : isRecorded ? before.owner : undefined }),
     identity: before.identity && { ...before.identity, acquired },
+    meeting: isHeld ? undefined : standing.meeting,
     remarked: before.remarked ?? live.isFirstMark,
   };
   const entry = kind.remember?.(context, spec, { entry: recorded, live }) ?? recorded;

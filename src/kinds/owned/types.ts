@@ -11,6 +11,7 @@ import type { Strings } from '../../core/labels.js';
 import { type OperationResult, type Progress, storedOperationSchema } from '../../core/operation.js';
 import type { DeletionPolicy } from '../../core/ownership.js';
 import type { ProofOf } from '../../core/proof.js';
+import { meetingSchema } from '../../core/tenure.js';
 import type { Acquired } from './marks.js';
 import type { OwnedReason } from './reasons.js';
 
@@ -56,6 +57,8 @@ export const ownedEntrySchema = z.object({
   taken: z.literal(true).optional(),
   /** It was as Git declared it, and only waited for another installation's silence. */
   claimed: z.literal(true).optional(),
+  /** What this installation has seen of another that holds it. */
+  meeting: meetingSchema.optional(),
   /** Its first marks were to be replaced, so they show only if the later ones are lost. */
   remarked: z.literal(true).optional(),
   markDeniedAt: time,

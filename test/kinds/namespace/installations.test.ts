@@ -117,6 +117,28 @@ test('while production is gone no staging takes over, even with a new ledger, an
   expect([holder(), days()]).toEqual(['c', 40]);
 });
 
+test('a staging that declares one thing alike gets nothing while production is gone, even with a new ledger', () => {
+  const { world, install, holder } = server();
+  const [production, staging, restaged] = [install('a'), install('b'), install('d')];
+  const git = (other: string) => [...keeping(30), declared({}, other)];
+  const inStaging = () => staging(git('sandbox'));
+  anHour(world, () => production(git('billing')), inStaging);
+  anHour(world, inStaging);
+  anHour(world, () => restaged(git('sandbox')));
+  expect(holder()).toBe('a');
+});
+
+test.for([1, 2])('production is rebuilt from a later commit, beside %i live environments', (count) => {
+  const { world, install, holder, days } = server();
+  const [production, rebuilt] = [install('a'), install('c')];
+  const others = [install('b'), install('p')].slice(0, count).map((pass, index) => () => pass(keeping(index + 1)));
+  anHour(world, () => production(keeping(30)), ...others);
+  anHour(world, ...others);
+  expect([holder(), rebuilt(keeping(40))]).toEqual(['a', ['claimed']]);
+  anHour(world, ...others, () => rebuilt(keeping(40)));
+  expect([holder(), days()]).toEqual(['c', 40]);
+});
+
 test('a migration needs no command, even with a commit that the old cluster never sees', () => {
   const { world, install, days } = server();
   const [old, next] = [install('a'), install('b')];

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { meetingSchema } from '../../../core/tenure.js';
 
 const time = z.number();
 
@@ -24,6 +25,8 @@ export const deploymentFields = {
   newcomer: z.literal(true).optional(),
   /** Git's build was Current while this installation waited for another's silence, so the name is no typo. */
   claimed: z.literal(true).optional(),
+  /** What this installation has seen of another that holds it. */
+  meeting: meetingSchema.optional(),
   /** The installation that has used its own identity in `takeOverFrom`. */
   tookOverAs: z.string().optional(),
   /** No build that Git named has taken traffic there, and whether Git has named one. */

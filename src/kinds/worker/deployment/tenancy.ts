@@ -61,7 +61,8 @@ function tenancyOf(state: WorkerState): Tenancy {
   const replacesManager = authority.claim !== undefined && deployment.manager !== undefined;
   const isFree = isUnmarked || takesOwn || replacesManager;
   const declared = { buildId: state.target };
-  return { ...standingOf(context, tenure, { isRecorded: isRecorded(state), isFree, declared }), note };
+  const meeting = state.entry?.meeting;
+  return { ...standingOf(context, tenure, { isRecorded: isRecorded(state), isFree, declared, meeting }), note };
 }
 
 function listsOwnIdentity({ context }: WorkerState, { takeOverFrom }: Pick<Worker, 'takeOverFrom'>): boolean {
@@ -80,7 +81,9 @@ function isRecorded({ entry }: WorkerState): boolean {
 }
 
 /** What the entry keeps of the tenancy. It is stored before any write, so it goes by the note as that stands. */
-export function tenancyMemory(state: WorkerState): Pick<WorkerEntry, 'newcomer' | 'claimed' | 'tookOverAs'> {
+export function tenancyMemory(
+  state: WorkerState,
+): Pick<WorkerEntry, 'newcomer' | 'claimed' | 'tookOverAs' | 'meeting'> {
   const { context, tenancy, origin, entry, worker } = state;
   const tenure = decodeTenure(tenancy.note?.tenure);
   // For a removed worker that we never routed, it also says that the versions there are not ours.
@@ -92,6 +95,7 @@ export function tenancyMemory(state: WorkerState): Pick<WorkerEntry, 'newcomer' 
   const isClaimOver = isHeld || worker.follower || tenancy.is === 'theirs' || tenancy.is === 'wanted';
   return {
     claimed: (!isClaimOver && (entry?.claimed || (tenancy.is === 'claimed' && isAsInGit))) || undefined,
+    meeting: isHeld ? undefined : (('meeting' in tenancy ? tenancy.meeting : undefined) ?? entry?.meeting),
     newcomer: isGivenUp || (!isRecorded(state) && !isHeld) || undefined,
     tookOverAs: listsOwnIdentity(state, worker) && !worker.follower ? tookOverAs : undefined,
   };
