@@ -102,14 +102,18 @@ export function tenancyMemory(
 }
 
 /** The notes of every identity, latest first. No more versions are read than it takes to find ours. */
-function holdingsOf(state: WorkerState): NoteOf<'holding'>[] {
-  const { context, deployment, origin, entry, rule } = state;
+export function holdingsOf(
+  state:
+    | WorkerState
+    | (Pick<WorkerState, 'context' | 'ref' | 'deployment' | 'origin'> & { entry?: never; rule?: never }),
+): NoteOf<'holding'>[] {
+  const { context, deployment, origin, entry } = state;
   const anchor = anchorOf(state);
   if (anchor === undefined) return [];
   const holdingsOn = (buildIds: readonly string[]) => ofKind(requireNotes(state, buildIds), 'holding');
   const oursOn = (buildId: string) =>
     holdingsOn([buildId]).find(({ identity }) => identity === context.intent.identity);
-  if (oursOn(anchor)?.epoch === epochOf(deployment) || (rule && whyNotOrphaned(state, rule)))
+  if (oursOn(anchor)?.epoch === epochOf(deployment) || (state.rule && whyNotOrphaned(state, state.rule)))
     return holdingsOn([anchor]).sort((a, b) => b.epoch - a.epoch);
 
   const all = newestFirst(deployment);
