@@ -6,8 +6,8 @@ import { catchMissingFact } from '../../../core/require-fact.js';
 import { decodeTenure } from '../../../core/tenure.js';
 import type { DeploymentRef } from '../deployment/facts.js';
 import { EMERGENCY } from '../deployment/manager.js';
-import { anchorOf, formerAnchors, ofKind, requireNotes } from '../deployment/notes.js';
 import { orphanRuleFor } from '../deployment/subjects.js';
+import { holdingsOf } from '../deployment/tenancy.js';
 import type { Context, WorkerTypes } from '../types.js';
 
 export const marks: MarkFinder<WorkerTypes> = {
@@ -37,17 +37,11 @@ function markOf(context: Context, ref: DeploymentRef): Pick<Marked, 'tenure' | '
   const { identity } = context.intent;
   const fact = context.look({ type: 'deployment', ...ref });
   if (fact.state !== 'known') return undefined;
-  const { manager, versions } = fact.value;
+  const { manager } = fact.value;
   // Whoever manages it now looks after it.
   if (manager && manager !== identity && !manager.startsWith(EMERGENCY)) return undefined;
-  const place = { context, ref, deployment: fact.value };
-  const holdingsOn = (buildIds: readonly string[]) =>
-    ofKind(requireNotes(place, buildIds), 'holding').sort((a, b) => b.epoch - a.epoch);
-  const anchor = anchorOf(place);
-  const onAnchor = holdingsOn(anchor === undefined ? [] : [anchor]);
-  // Nobody carries the note to Current while a worker is retired, and it may have gone with its version.
-  const others = manager === identity ? versions.map(({ buildId }) => buildId) : formerAnchors(place);
-  const notes = onAnchor.length > 0 ? onAnchor : holdingsOn(others);
+  // Every version is asked only under our manager identity, since without it this is most likely another team's.
+  const notes = holdingsOf({ context, ref, deployment: fact.value, origin: manager === identity ? 'removed' : 'git' });
   const note = notes.find((one) => one.identity === identity && one.epoch === notes[0]?.epoch);
   const tenure = decodeTenure(note?.tenure);
   return tenure.holder || manager === identity ? { tenure, isToGo: !note?.retain } : undefined;
