@@ -10,7 +10,7 @@ import type { Ledger } from '../kinds/index.js';
 import { KINDS } from '../kinds/registry.js';
 import { MarkReader, type Sighting } from './mark-reader.js';
 import type { PassOptions } from './options.js';
-import { declaredIn, nameKeyOf } from './plan/leftovers.js';
+import { declaredIn, nameKeyOf, recordedIn } from './plan/leftovers.js';
 
 /** A deploy waits for its sync, and nobody waits for a sweep. */
 const PATIENCE = { sync: 10 * SECOND, sweep: 2 * MINUTE };
@@ -54,9 +54,11 @@ export async function searchForLeftovers(
   }
 
   const alive = aliveIn(seen, ledger);
+  const isRecorded = recordedIn(ledger);
+  // A list may still show what this pass has deleted, and the ledger may have it under the server's former address.
+  const isForgotten = (one: Sighting) => one.isToGo && !isRow(one) && !isRecorded(one);
   const present = seen
-    // A list may still show what this pass has deleted.
-    .filter((one) => (one.holder === installation ? one.isToGo && !isRow(one) : one.isToGo || isDeclared(one)))
+    .filter((one) => (one.holder === installation ? isForgotten(one) : one.isToGo || isDeclared(one)))
     .map(({ tenure: _, isToGo: __, isFollowed: ___, ...held }) => held);
   const wasAsked = new Set(asked);
   const unread = before.held.filter((one) => !wasAsked.has(one) || reader.hasFailedIn(one));

@@ -436,6 +436,10 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'external' } },
     events: [{ do: 'rename' }, { do: 'lose-ledger' }, { do: 'slip-field', field: 'follower' }],
   },
+  'what the ledger has under the server’s former address is no leftover': {
+    setup: { a: { kind: 'external' } },
+    events: [{ do: 'rename' }, { do: 'readdress' }, { do: 'teardown' }],
+  },
   'a passing NOT_FOUND makes no ledger forget a leftover': {
     setup: { a: { kind: 'managed' } },
     events: [

@@ -17,11 +17,15 @@ export function declaredIn(intent: Intent): (held: Held) => boolean {
   return among((kind) => (intent[kind.name] ?? []).map((spec) => kind.key(spec, intent)));
 }
 
+export function recordedIn(ledger: Ledger): (held: Held) => boolean {
+  return among(({ name }) => Object.keys(tableOf(ledger, name)));
+}
+
 /** Names what has the package's identity, and neither Git nor the ledger has. */
 export function leftoverNotes(intent: Intent, ledger: Ledger): Item[] {
   const { search, installation } = ledger;
   if (!search?.held.length) return [];
-  const [isDeclared, isRecorded] = [declaredIn(intent), among(({ name }) => Object.keys(tableOf(ledger, name)))];
+  const [isDeclared, isRecorded] = [declaredIn(intent), recordedIn(ledger)];
   const mayAnswer = new Set(search.held.filter(isDeclared).map(({ holder }) => holder));
   const isLeft = (one: Held) =>
     isAbandoned(one, search, installation) && (one.holder === installation || !mayAnswer.has(one.holder));
