@@ -10,7 +10,7 @@ export interface WorkerOptions {
   buildId?: string;
   /** By default, the deployment's name. */
   taskQueue?: string;
-  /** GATE, CHECK, FAULT, CONFIG_VALUE, CONFIG_FILE, or any TEMPORAL_ variable. */
+  /** Any TEMPORAL_ variable, or one of the worker's own, which test/README.md lists. */
   env?: Env;
 }
 
@@ -25,13 +25,12 @@ function workerEnv(namespace: TestNamespace, { deployment, buildId, taskQueue, e
   };
 }
 
-async function registered(namespace: TestNamespace, { deployment, buildId, taskQueue = deployment }: WorkerOptions) {
+async function registered(namespace: TestNamespace, options: WorkerOptions) {
+  const { deployment, buildId, taskQueue = deployment, env } = options;
   if (!deployment || !buildId) return true;
   const queues = (await namespace.describeVersion(deployment, buildId))?.versionTaskQueues ?? [];
-  const workflowAndActivity = queues.filter(({ name }) => name === taskQueue).length === 2;
-  return (
-    workflowAndActivity && (await namespace.status(deployment, buildId)) && namespace.isPolled(deployment, buildId)
-  );
+  const hasItsQueues = queues.filter(({ name }) => name === taskQueue).length === (env?.ACTIVITIES_ONLY ? 1 : 2);
+  return hasItsQueues && (await namespace.status(deployment, buildId)) && namespace.isPolled(deployment, buildId);
 }
 
 /** Runs a real SDK worker in this process, which is the cheap way, and waits until Temporal knows it. */

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Context } from '@temporalio/activity';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { serviceHandler } from 'nexus-rpc';
@@ -28,6 +29,7 @@ export async function createWorker(
     overrideEnvVars: env as Record<string, string>,
   });
   const connection = await NativeConnection.connect(connectionOptions);
+  let warmUp: Promise<void> | undefined;
   const activities: Activities = {
     served: async () => ({
       buildId: version?.buildId ?? 'unversioned',
@@ -37,8 +39,13 @@ export async function createWorker(
     holdUntil: async (file) => {
       while (!existsSync(file)) await sleep(200);
     },
-    charge: async (outage) => {
+    charge: async (outage, takes = 0) => {
       if (outage || env.FAULT === 'activity') throw new Error('The charge failed.');
+      if (env.FAULT === 'crash') process.exit(1);
+      if (env.FAULT === 'hang') await Context.current().cancelled;
+      warmUp ??= sleep(Number(env.COLD_START ?? 0));
+      await warmUp;
+      await Context.current().sleep(env.FAULT === 'slow' ? 16 * takes : takes);
     },
   };
   const globals = `globalThis.VERSIONED=${Boolean(version)};globalThis.FAULT=${JSON.stringify(env.FAULT)};`;
@@ -47,7 +54,7 @@ export async function createWorker(
     namespace,
     identity: `worker-${crypto.randomUUID()}`,
     taskQueue: env.TASK_QUEUE ?? deploymentName ?? 'default',
-    workflowBundle: { code: globals + readFileSync(bundlePath, 'utf8') },
+    workflowBundle: env.ACTIVITIES_ONLY ? undefined : { code: globals + readFileSync(bundlePath, 'utf8') },
     activities,
     // Only on request, because a Nexus poller adds a task queue to the worker's version.
     nexusServices: env.NEXUS ? [serviceHandler(builds, { served: async () => buildId ?? 'unversioned' })] : undefined,

@@ -1,6 +1,14 @@
 // The worker as a program: `node main.cjs`, beside its workflows.js.
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createWorker } from './create.js';
+
+const { CRASH_FILE } = process.env;
+if (CRASH_FILE) {
+  const crashIfTold = () => existsSync(CRASH_FILE) && process.exit(1);
+  crashIfTold();
+  setInterval(crashIfTold, 200);
+}
 
 createWorker(process.env, join(dirname(process.argv[1] ?? ''), 'workflows.js')).then(async (worker) => {
   process.once('SIGTERM', worker.stop);

@@ -22,16 +22,24 @@ export interface Served {
 export interface Activities {
   served(): Promise<Served>;
   env(name: string): Promise<string | undefined>;
-  charge(outage: boolean): Promise<void>;
+  charge(outage: boolean, takes?: number): Promise<void>;
   holdUntil(file: string): Promise<void>;
 }
 
-/** What is wrong with a build's order workflows. `changed` cannot replay other builds' runs, and `unrepeatable` its own. */
-export type Fault = 'workflow' | 'first-task' | 'later-task' | 'changed' | 'unrepeatable' | 'activity';
+/** What is wrong with a build's order workflows. test/README.md says what each does. */
+export type Fault =
+  | ('workflow' | 'first-task' | 'later-task' | 'changed' | 'unrepeatable' | 'lost-queue')
+  | ('activity' | 'hang' | 'slow' | 'crash');
 
 export interface Order {
   /** What a broken dependency does to this run, on any build. */
   outage?: 'workflow' | 'activity';
+  /** How many milliseconds its activity takes on a good build. */
+  takes?: number;
+  /** Its activity's task queue, if that is not the workflow's. */
+  queue?: string;
+  /** Whether it stays open for good after its activity. */
+  stays?: boolean;
 }
 
 /** Put ahead of the bundle by the worker. The server refuses a versioning behaviour from an unversioned one. */
@@ -59,19 +67,22 @@ export function pinnedNexusCall(endpoint: string): Promise<string> {
   return client.executeOperation('served', undefined, { scheduleToCloseTimeout: '90s' });
 }
 
-const { charge } = proxyActivities<Activities>({ startToCloseTimeout: '1m', retry: { initialInterval: '30s' } });
+/** The timeout is long, so that an activity that hangs is never taken for one that fails. */
+const activitiesOn = (taskQueue?: string) =>
+  proxyActivities<Activities>({ taskQueue, startToCloseTimeout: '1h', retry: { initialInterval: '30s' } });
 
-export async function pinnedOrder({ outage }: Order = {}): Promise<void> {
+export async function pinnedOrder({ outage, takes = 250, queue, stays }: Order = {}): Promise<void> {
   if (FAULT === 'first-task') throw new Error('The first task has a bug.');
   if (FAULT === 'changed' || (FAULT === 'unrepeatable' && !workflowInfo().unsafe.isReplaying)) await sleep(1);
-  await charge(outage === 'activity');
+  await activitiesOn(FAULT === 'lost-queue' ? 'nobody-polls' : queue).charge(outage === 'activity', takes);
   if (FAULT === 'later-task') throw new Error('A later task has a bug.');
   if (FAULT === 'workflow' || outage === 'workflow') throw ApplicationFailure.create({ message: 'The order failed.' });
+  if (stays) await condition(() => false);
 }
 
 /** Waits for good, at the cost of one task. */
 export async function autoUpgradeIdle(): Promise<void> {
-  if (FAULT === 'changed') await charge(false);
+  if (FAULT === 'changed') await activitiesOn().charge(false);
   await sleep('1 day');
 }
 
