@@ -3,6 +3,7 @@ import { type Env, quickStart, type Running, start, waitForServer } from './proc
 import { sleep, waitUntil } from './wait.js';
 import { workerFiles } from './worker/build.js';
 import type { Served } from './worker/workflows.js';
+import { type Sdk, workerCommand } from './worker-sdks/index.js';
 
 export interface WorkerOptions {
   deployment?: string;
@@ -44,10 +45,11 @@ export async function startWorker(
   return worker;
 }
 
-/** The same worker as a child process, for tests that kill it. */
-export async function spawnWorker(namespace: TestNamespace, options: WorkerOptions): Promise<Running> {
+/** The same worker as a child process, for tests that kill it. Or that of another SDK. */
+export async function spawnWorker(namespace: TestNamespace, options: WorkerOptions & { sdk?: Sdk }): Promise<Running> {
   const env = { ...quickStart, ...workerEnv(namespace, options) };
-  const worker = start(process.execPath, [(await workerFiles()).script], { env });
+  const [command, ...args] = await workerCommand(options.sdk);
+  const worker = start(command, args, { env });
   await waitForServer('the worker', worker, () => worker.output.stdout !== '' && registered(namespace, options));
   return worker;
 }
