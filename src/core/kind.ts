@@ -56,6 +56,8 @@ interface PassRules<T extends KindTypes> {
   readonly warningsHoldTeardown?: true;
   /** Chooses and orders the rows in Git that a pass runs. A kind without this takes no part in a command. */
   choose?(rows: readonly Row<T>[], context: ContextOf<T>): Row<T>[];
+  /** The row's plan goes by other rows of its kind, so it is planned again after their writes. */
+  isLinked?(spec: T['spec']): boolean;
   /** Limits how many of its rows are handled side by side, because each holds its own reads in memory. */
   readonly rowsAtOnce?: number;
   /** Its rows write one at a time, and not side by side. */

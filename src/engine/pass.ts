@@ -191,7 +191,9 @@ class Pass {
       if (stage.removes && this.options.phase === 'prepare') return;
       const isDue = (row: KindRow) => (stage.afterWrites ? lastWrote : anyWrote || (due?.has(idOf(row)) ?? true));
       lastWrote = await this.runStage({ ...stage, rows: stage.rows.filter(isDue) }, since);
-      if (lastWrote) [anyWrote, since] = [true, moment()];
+      const linked = stage.rows.filter(({ kind, spec }) => spec && kind.pass?.isLinked?.(spec));
+      for (let wrote = lastWrote; wrote; wrote = await this.runStage({ ...stage, rows: linked }, since))
+        [anyWrote, since] = [true, moment()];
     }
   }
 

@@ -27,7 +27,10 @@ async function entrypoint({ image = '', command }: V1Container): Promise<string[
 
 /** Takes one Pod from Pending to gone. */
 class PodRunner {
-  private readonly states = new Map<string, { state: V1ContainerState; restartCount: number }>();
+  private readonly states = new Map<
+    string,
+    { state: V1ContainerState; lastState?: V1ContainerState; restartCount: number }
+  >();
   private readonly live = new Set<Running>();
   private readonly finished: Promise<void>;
   private reporting: Promise<unknown> = Promise.resolve();
@@ -64,10 +67,15 @@ class PodRunner {
 
   private async runContainer(container: V1Container, init: boolean): Promise<boolean> {
     const policy = this.pod.spec?.restartPolicy;
-    for (let restartCount = 0; !this.ending; await sleep(Math.min(2 ** restartCount, 8) * 500)) {
+    let lastState: V1ContainerState | undefined;
+    for (
+      let restartCount = 0;
+      !this.ending;
+      await sleep(Math.min(2 ** (restartCount + Number(!!lastState)), 8) * 500)
+    ) {
       const set = (state: V1ContainerState) => {
         if (JSON.stringify(state) === JSON.stringify(this.states.get(container.name)?.state)) return;
-        this.states.set(container.name, { state, restartCount });
+        this.states.set(container.name, { state, lastState, restartCount });
         this.report();
       };
       const launch = await this.prepare(container);
@@ -79,6 +87,8 @@ class PodRunner {
       const running = this.launch(launch, this.api.access);
       this.live.add(running);
       this.runs.push({ ...running, pod: this.pod, container: container.name });
+      const startedAt = now();
+      if (lastState) restartCount++;
       set({ running: {} });
       const { code } = await running.done;
       this.live.delete(running);
@@ -87,7 +97,7 @@ class PodRunner {
         set({ terminated: { exitCode: code, reason: code === 0 ? 'Completed' : 'Error' } });
         return code === 0;
       }
-      restartCount++;
+      lastState = { terminated: { exitCode: code, reason: 'Error', startedAt, finishedAt: now() } };
       set({ waiting: { reason: 'CrashLoopBackOff' } });
     }
     return false;
@@ -107,12 +117,12 @@ class PodRunner {
 
   private report(finalPhase?: string): Promise<unknown> {
     const statusOf = ({ name, image }: V1Container) => {
-      const { state, restartCount } = this.states.get(name) ?? { state: { waiting: {} }, restartCount: 0 };
-      return { name, image, imageID: image, state, restartCount, ready: 'running' in state };
+      const { state, lastState, restartCount } = this.states.get(name) ?? { state: { waiting: {} }, restartCount: 0 };
+      return { name, image, imageID: image, state, lastState, restartCount, ready: 'running' in state };
     };
     const containerStatuses = this.pod.spec?.containers.map(statusOf) ?? [];
     const ready = containerStatuses.every((each) => each.ready);
-    const started = containerStatuses.every(({ state, restartCount }) => restartCount > 0 || !('waiting' in state));
+    const started = containerStatuses.every(({ state, lastState }) => lastState || !('waiting' in state));
     const status = {
       phase: finalPhase ?? (started ? 'Running' : 'Pending'),
       startTime: this.startTime,

@@ -40,6 +40,8 @@ export interface QueueRef {
 /** A queue as one version sees it. */
 export interface VersionQueue extends QueueRef {
   readonly backlog: number;
+  /** How long the oldest of those tasks has waited. */
+  readonly backlogAge: number;
   /** Tasks a second, lately. */
   readonly addRate: number;
 }
@@ -49,9 +51,16 @@ export interface Build {
   readonly buildId: string;
 }
 
+export interface Poller {
+  /** Unset for an unversioned worker. */
+  readonly build?: Build | undefined;
+  /** Tells one worker process from another. */
+  readonly identity?: string | undefined;
+  readonly lastSeenAt: number;
+}
+
 export interface Queue {
-  /** A poller with no `build` is unversioned. */
-  readonly pollers: readonly { readonly build?: Build | undefined; readonly lastSeenAt: number }[];
+  readonly pollers: readonly Poller[];
   /** Where new work goes. Unset: to unversioned workers. */
   readonly current?: Build | undefined;
   /** Where a share of new work goes. */

@@ -40,6 +40,17 @@ export interface Claim {
   readonly connection?: { readonly kind: string; readonly name: string } | undefined;
 }
 
+export interface Crashes {
+  readonly pods: number;
+  /** One for each pod that has crashed more than once, the last time after a short run. */
+  readonly loops: readonly {
+    /** When it last crashed, unless it has not started again since. */
+    readonly at?: number | undefined;
+    /** As a clause. */
+    readonly cause: string;
+  }[];
+}
+
 export interface ClusterReads {
   /** Those of the whole package, unless one deployment is named. `label` then lets the server choose them. */
   copies: {
@@ -51,6 +62,8 @@ export interface ClusterReads {
   replicas: { ask: { readonly name: string }; gives: number };
   /** Why a Deployment's pods are not Ready, as a clause. Absent if nothing shows a cause. */
   'pod-trouble': { ask: { readonly name: string }; gives: string };
+  /** Of a Deployment's pods, or of those that a label selector matches. */
+  crashes: { ask: { readonly name: string } | { readonly selector: string }; gives: Crashes };
   /** Controller resources, and Deployments that set `TEMPORAL_DEPLOYMENT_NAME`, in a Kubernetes namespace. */
   claims: { ask: { readonly kubernetesNamespace: string }; gives: readonly Claim[] };
 }

@@ -7,6 +7,7 @@ const CLUSTER_READS: Readonly<Record<keyof ClusterReads, ReadRules<WorkerTypes>>
   resource: { leading: true },
   replicas: {},
   'pod-trouble': { isRepeated: () => false },
+  crashes: { isRepeated: () => false },
   claims: { shared: true },
 };
 /** The list of all the package's copies is too large to repeat. A row that writes asks for its own. */

@@ -57,6 +57,7 @@ function planTraffic(state: WorkerState): Routed & { readonly stops?: Stops } {
     },
     summary: position && {
       move: transition,
+      watched: deployment.ramp?.buildId === target || undefined,
       ...summary,
       steering: { pausedBy, isRejected, revision: stops.revision, epoch },
     },

@@ -39,6 +39,10 @@ export const rolloutSummary = {
     })
     .optional()
     .describe('What has been decided about that move.'),
+  watched: z
+    .literal(true)
+    .optional()
+    .describe('Set while its rollout needs watching: in a ramp or a bake, or while it waits to go on by itself.'),
   analysis: analysisSummary.optional().describe('The analysis of the present step.'),
 };
 

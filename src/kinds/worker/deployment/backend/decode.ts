@@ -1,5 +1,6 @@
 import proto, { type temporal } from '@temporalio/proto';
 import { millis } from '../../../../clients/temporal/time.js';
+import { SECOND } from '../../../../core/duration.js';
 import type { Build, Deployment, Queue, QueueRef, Version, VersionQueue, VersionStatus } from '../facts.js';
 
 const { RoutingConfigUpdateState, VersionDrainageStatus, WorkerVersioningMode } = proto.temporal.api.enums.v1;
@@ -79,11 +80,16 @@ export function versionQueuesOf(
   if (queues.length < (taskQueueInfos?.length ?? 0))
     throw new Error("Temporal's answer lacks the version's backlog, which needs Temporal 1.29 or later.");
   return queues.map(({ name, type, stats }) => {
-    const { approximateBacklogCount, tasksAddRate } = required(stats, `the backlog of task queue ${name}`);
+    const {
+      approximateBacklogCount,
+      approximateBacklogAge: age,
+      tasksAddRate,
+    } = required(stats, `the backlog of task queue ${name}`);
     return {
       queue: required(name, 'the name of a task queue'),
       queueType: required(QUEUE_TYPES[type ?? 0], `a known type for task queue ${name}`),
       backlog: Number(approximateBacklogCount ?? 0),
+      backlogAge: Number(age?.seconds ?? 0) * SECOND,
       addRate: tasksAddRate ?? 0,
     };
   });
@@ -94,13 +100,15 @@ export function queueOf({
   versioningInfo,
 }: temporal.api.workflowservice.v1.IDescribeTaskQueueResponse): Queue {
   return {
-    pollers: (pollers ?? []).map(({ deploymentOptions: options, workerVersionCapabilities: old, lastAccessTime }) => {
+    pollers: (pollers ?? []).map((poller) => {
+      const { deploymentOptions: options, workerVersionCapabilities: old, identity, lastAccessTime } = poller;
       const versioned = options?.workerVersioningMode === WorkerVersioningMode.WORKER_VERSIONING_MODE_VERSIONED;
       const legacy = old?.useVersioning
         ? { deploymentName: old.deploymentSeriesName, buildId: old.buildId }
         : undefined;
       return {
         build: buildOf(versioned ? options : legacy, undefined),
+        identity: identity || undefined,
         lastSeenAt: required(millis(lastAccessTime), 'the time of a poll'),
       };
     }),

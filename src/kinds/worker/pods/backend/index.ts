@@ -8,6 +8,7 @@ import type { ClusterClient } from '../../../kind.js';
 import type { Read } from '../../types.js';
 import type { Claim, ClusterAction, ClusterReads, LiveResource } from '../facts.js';
 import { copyMarks, type Deployment, readCopies } from './copies.js';
+import { readCrashes } from './crashes.js';
 import { podTrouble } from './pod-trouble.js';
 
 interface ControllerObject extends KubeObject {
@@ -92,6 +93,8 @@ async function answer(api: Api, sync: SyncRef, read: Read<keyof ClusterReads>): 
       const cause = await podTrouble(api, sync.namespace, read.name);
       return cause === undefined ? { state: 'absent' } : known(cause);
     }
+    case 'crashes':
+      return known(await readCrashes(api, sync.namespace, read));
     case 'claims':
       return known(await listClaims(api, sync, read.kubernetesNamespace));
   }

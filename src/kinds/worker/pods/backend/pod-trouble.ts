@@ -10,25 +10,32 @@ interface Condition {
   readonly message?: string;
 }
 
-interface Deployment extends KubeObject {
+export interface Deployment extends KubeObject {
   readonly spec?: { readonly selector?: { readonly matchLabels?: Readonly<Record<string, string>> } };
   readonly status?: { readonly conditions?: readonly Condition[] };
 }
 
 interface ContainerState {
   readonly waiting?: { readonly reason?: string; readonly message?: string };
-  readonly terminated?: { readonly reason?: string; readonly exitCode?: number };
+  readonly terminated?: {
+    readonly reason?: string;
+    readonly exitCode?: number;
+    readonly startedAt?: string | null;
+    readonly finishedAt?: string | null;
+  };
 }
 
-interface ContainerStatus {
+export interface ContainerStatus {
   readonly name: string;
   readonly ready?: boolean;
+  readonly restartCount?: number;
   readonly state?: ContainerState;
   readonly lastState?: ContainerState;
 }
 
-interface Pod extends KubeObject {
+export interface Pod extends KubeObject {
   readonly status?: {
+    readonly phase?: string;
     readonly conditions?: readonly Condition[];
     readonly initContainerStatuses?: readonly ContainerStatus[];
     readonly containerStatuses?: readonly ContainerStatus[];
@@ -38,7 +45,7 @@ interface Pod extends KubeObject {
 const STARTING = new Set(['ContainerCreating', 'PodInitializing']);
 const PULLING = new Set(['ErrImagePull', 'ImagePullBackOff', 'InvalidImageName', 'ErrImageNeverPull']);
 
-function explained(lead: string, ...details: readonly (string | undefined)[]): string {
+export function explained(lead: string, ...details: readonly (string | undefined)[]): string {
   const detail = clip(details.filter(Boolean).join(': '));
   return detail ? `${lead} (${detail})` : lead;
 }
@@ -69,8 +76,13 @@ export async function podTrouble(api: Api, namespace: string, name: string): Pro
   const deployment = await api.get<Deployment>(pathOf('Deployment', namespace, name));
   const refused = deployment?.status?.conditions?.find((one) => one.type === 'ReplicaFailure' && one.status === 'True');
   if (refused) return explained('a pod cannot be created', refused.message ?? refused.reason);
+  const labelSelector = selectorOf(deployment);
+  if (!labelSelector) return undefined;
+  return (await listKind(api, { kind: 'Pod', namespace, query: { labelSelector } }, troubleOf))[0];
+}
+
+/** Empty if it selects nothing. */
+export function selectorOf(deployment: Deployment | undefined): string {
   const labels = Object.entries(deployment?.spec?.selector?.matchLabels ?? {});
-  if (labels.length === 0) return undefined;
-  const query = { labelSelector: labels.map((label) => label.join('=')).join() };
-  return (await listKind(api, { kind: 'Pod', namespace, query }, troubleOf))[0];
+  return labels.map((label) => label.join('=')).join();
 }
