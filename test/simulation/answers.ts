@@ -9,7 +9,7 @@ import type { World } from './world.js';
 
 const ABSENT = { state: 'absent' } as const;
 const FAILED = { state: 'failed', error: 'It is unavailable.' } as const;
-const IN_CLUSTER = ['copies', 'resource', 'replicas', 'claims'];
+const IN_CLUSTER = ['copies', 'resource', 'replicas', 'crashes', 'claims'];
 
 /** The answer to a read, as the fault that is in force makes it. */
 export function answer(world: World, read: Read, fault?: Fault): Fact<unknown> {
@@ -65,6 +65,8 @@ function trueAnswer(world: World, read: Read): Fact<unknown> {
       return known(cluster.owned());
     case 'namespace-list':
       return known([...world.server.namespaces.keys()]);
+    case 'crashes':
+      return known({ pods: 0, loops: [] });
     case 'replicas':
       return ABSENT;
     case 'nexus-endpoint': {
@@ -146,7 +148,7 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
         const waiting = runs.filter(
           (run) => run.queued && run.queue === queue && isSame(run.pinned ?? namespace.routeOf(queue).current, read),
         );
-        return { queue, queueType, backlog: waiting.length, addRate: 0 };
+        return { queue, queueType, backlog: waiting.length, backlogAge: 0, addRate: 0 };
       });
     case 'notes':
       return version && [...version.notes.values()];
@@ -203,6 +205,8 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
       return answerMoves(world, read);
     case 'oldest':
       return world.moves.open.find(({ run }) => isSame(run.pinned, read))?.startedAt;
+    case 'last-beats':
+      return [];
     case 'busy-slots':
       return world.moves.busySlots(read);
     case 'clock':

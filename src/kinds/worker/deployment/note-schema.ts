@@ -34,6 +34,8 @@ export const noteSchema = z.discriminatedUnion('kind', [
   rejectionSchema.extend({ kind: z.literal('rejection') }),
   pauseSchema.extend({ kind: z.literal('pause') }),
   holdingSchema,
+  /** The ramp that began at `epoch` was cleared, because the build's workers were dead. */
+  z.object({ kind: z.literal('setback'), attempt: z.number(), epoch: z.number(), cause: z.string() }),
   /** It was rolled back from, or rejected, after it last became Current at that time. */
   z.object({ kind: z.literal('abandoned'), lastCurrentAt: z.number().optional() }),
   z.object({
@@ -61,6 +63,8 @@ export function noteKey(note: Note): string {
       return `${NOTE_PREFIX}rejection/${note.buildId}/${note.attempt}`;
     case 'pause':
       return `${NOTE_PREFIX}pause/${note.buildId}`;
+    case 'setback':
+      return `${NOTE_PREFIX}setback/${note.attempt}/${note.epoch}`;
     case 'holding':
       return `${NOTE_PREFIX}holding/${note.identity}`;
     case 'abandoned':

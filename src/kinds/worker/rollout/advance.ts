@@ -1,6 +1,7 @@
 import type { Pause } from '../deployment/note-schema.js';
 import { epochOf } from '../deployment/notes.js';
 import { routingWrite, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
+import type { WorkerEntry } from '../entry.js';
 import { workerReason } from '../reasons.js';
 import type { Item, Routing } from '../types.js';
 import { EPSILON, type Position, type Verdict } from './checks/check.js';
@@ -9,6 +10,7 @@ import { type Step, transitionOf, withoutApprovals } from './policy.js';
 import { readinessOf } from './readiness.js';
 import { recordsOf } from './records.js';
 import { isRollback, leftBehind } from './rollback.js';
+import { setBack } from './setbacks.js';
 import type { Stops } from './stops.js';
 import type { RolloutSummary, Transition } from './summary.js';
 
@@ -18,6 +20,9 @@ export interface Advance {
   readonly rejected?: string | undefined;
   /** The percentage of a step that is to be recorded as passed. */
   readonly passed?: number | undefined;
+  /** The items take the traffic off a build whose workers are dead. */
+  readonly isSetback?: true | undefined;
+  readonly silent?: WorkerEntry['silent'];
   readonly summary?: RolloutSummary | undefined;
 }
 
@@ -37,6 +42,7 @@ export function positionOf(state: WorkerState, target: string, routing: Routing,
     target,
     transition,
     rollout,
+    isRamping: ramp !== undefined,
     percentage: ramp?.percentage ?? 0,
     step,
     reached,
@@ -75,6 +81,8 @@ export function advance(position: Position): Advance {
   const last = verdicts.at(-1);
   const summary = Object.assign({}, ...verdicts.map((verdict) => verdict.summary));
   if (last?.is === 'reject') return { items: [], rejected: last.why, summary };
+  const silent = last?.silent;
+  if (last?.is === 'setback') return { items: setBack(position, last.cause), isSetback: true, silent, summary };
 
   const passes = verdicts.filter((verdict) => verdict.is === 'pass');
   const isCleared = !CHECKS.slice(passes.length).some((check) => check.needsRecord);
@@ -90,6 +98,7 @@ export function advance(position: Position): Advance {
   return {
     items: [item, ...passes.flatMap(({ note }) => note ?? [])],
     passed: isCleared && step && needsRecord(transition, step) ? step.rampPercentage : undefined,
+    silent,
     summary,
   };
 }

@@ -5,7 +5,7 @@ import { routes } from '../deployment/subjects.js';
 import { copiesOf } from '../pods/plan.js';
 import type { EmergencyRelease, EmergencyRollback, Item, Worker } from '../types.js';
 import { isSuspended } from '../versions/suspension.js';
-import { clearRamp } from './index.js';
+import { clearRamp } from './clear-ramp.js';
 import { readinessOf } from './readiness.js';
 import { earlierVersions, leftBehind } from './rollback.js';
 

@@ -21,6 +21,8 @@ export const rolloutFields = {
     .optional(),
   /** The percentage of the highest step whose analysis and approval this attempt has behind it. */
   passed: z.object({ ...ofRamp, percentage: z.number() }).optional(),
+  /** When a build's workers were first seen to look dead, on Temporal's clock, and under which routing. */
+  silent: z.object({ buildId: z.string(), epoch: time, since: time }).optional(),
   /** What people have asked of this attempt. */
   steering: z
     .object({

@@ -1,5 +1,6 @@
 import type { Scope } from '../../../core/facts.js';
-import { BEFORE_A_WRITE, ONCE } from '../deployment/facts.js';
+import { BEFORE_A_WRITE, ONCE, type VersionRef } from '../deployment/facts.js';
+
 export interface WorkflowRun {
   readonly status: 'running' | 'completed' | 'failed';
   readonly startedAt: number;
@@ -12,7 +13,16 @@ export interface RunFailure {
   readonly type?: string | undefined;
 }
 
+/** One worker's last heartbeat. */
+export interface Beat {
+  readonly queue: string;
+  readonly lastSeenAt: number;
+  /** It was running an activity or a Nexus task. */
+  readonly isBusy: boolean;
+}
+
 export interface RolloutReads {
+  'last-beats': { ask: VersionRef; gives: readonly Beat[] };
   /** The latest run of a workflow ID. */
   workflow: { ask: Scope & { readonly workflowId: string }; gives: WorkflowRun };
   /** Why that run failed. */
@@ -22,4 +32,5 @@ export interface RolloutReads {
 export const ROLLOUT_READS = {
   workflow: BEFORE_A_WRITE,
   failure: ONCE,
+  'last-beats': ONCE,
 };

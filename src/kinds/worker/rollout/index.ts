@@ -1,15 +1,16 @@
 import { catchMissingFact, requireFact } from '../../../core/require-fact.js';
 import { abandonedRecords } from '../deployment/history.js';
 import { rampEpochOf } from '../deployment/notes.js';
-import { type Decision, routingWrite, versionOf, type WorkerState } from '../deployment/state.js';
+import { type Decision, versionOf, type WorkerState } from '../deployment/state.js';
 import { isAtZero } from '../deployment/subjects.js';
 import type { Item, Routing } from '../types.js';
 import { type Advance, advance, positionOf } from './advance.js';
 import type { Position } from './checks/check.js';
 import { pauseOf } from './checks/paused.js';
+import { clearRamp } from './clear-ramp.js';
 import { recordsOf } from './records.js';
-import { leftBehind } from './rollback.js';
-import { standBy, whyRampHarms } from './standing-by.js';
+import { setbacksOf } from './setbacks.js';
+import { mayWatch, standBy, whyRampHarms } from './standing-by.js';
 import { recordStops, type Stops, stopsOf } from './stops.js';
 import type { RolloutSummary } from './summary.js';
 import { verifyRouting } from './verify.js';
@@ -37,7 +38,7 @@ function planTraffic(state: WorkerState): Routed & { readonly stops?: Stops } {
 
   const stops = target === undefined || isAsInGit ? {} : stopsOf(state, target, attempt);
   const position = target === undefined || isAsInGit ? undefined : positionOf(state, target, routing, stops);
-  const { items, rejected, passed, summary } = catchMissingFact<Advance>(
+  const { items, rejected, passed, silent, summary } = catchMissingFact<Advance>(
     () => route(state, routing, position, stops),
     (message) => ({ items: [rolloutUnreadable(message)] }),
   );
@@ -52,12 +53,13 @@ function planTraffic(state: WorkerState): Routed & { readonly stops?: Stops } {
     memory: {
       passed: hasPassedMore ? { buildId: target, attempt, epoch, percentage: passed } : records?.passed,
       steering: records?.steering,
+      silent,
       rollback: transition?.kind === 'rollback' ? target : undefined,
       abandoned: abandonedRecords(state.history, rejected === undefined ? undefined : target),
     },
     summary: position && {
       move: transition,
-      watched: deployment.ramp?.buildId === target || undefined,
+      watched: (mayWatch(state) && !isRejected && (position.isRamping || setbacksOf(position).length > 0)) || undefined,
       ...summary,
       steering: { pausedBy, isRejected, revision: stops.revision, epoch },
     },
@@ -89,11 +91,12 @@ function route(state: WorkerState, routing: Routing, position: Position | undefi
     if (rejection && state.context.command?.type === 'abort') return reject(rejection);
     const harm = whyRampHarms(state);
     if (harm !== undefined) return { items: [clearRamp(state, harm)] };
-    const isWatched = isRamping && state.tenancy.is === 'claimed' && !authority.emergency;
-    const { rejected, summary }: Partial<Advance> = isWatched ? advance(position) : {};
+    const watched: Advance = isRamping && mayWatch(state) ? advance(position) : { items: [] };
+    const { rejected, isSetback, silent, summary } = watched;
+    if (isSetback) return watched;
     if (rejected === undefined && rejection) return reject(rejection, false);
     const paused = authority.barred && position ? pauseOf(position) : undefined;
-    return reject({ items: [paused ?? standBy(state, target)], rejected, summary });
+    return reject({ items: [paused ?? standBy(state, target)], rejected, silent, summary });
   }
   if (!position || (ramp && !isRamping)) return { items: [clearRamp(state, `Git asks for ${target}`)] };
   if (kind === 'rollback' && routing.rollback.strategy === 'Manual') return { items: [manual(target)] };
@@ -148,16 +151,5 @@ function manual(target: string | undefined): Item {
     reason: 'manual',
     message: `The strategy is Manual, so no traffic is moved${target ? ` to ${target}` : ''}. Move it with the temporal CLI, or choose another strategy.`,
     buildId: target,
-  };
-}
-
-export function clearRamp(state: WorkerState, why: string): Item {
-  const { ramp } = state.deployment;
-  const message = `Clears the ${ramp?.percentage}% ramp to ${ramp?.buildId ?? 'unversioned workers'}, because ${why}.${leftBehind(state, ramp?.buildId)}`;
-  return {
-    reason: 'clear-ramp',
-    message,
-    buildId: ramp?.buildId,
-    action: { type: 'clear-ramp', ...routingWrite(state) },
   };
 }

@@ -35,7 +35,24 @@ export const ROLLOUT_REASONS = about('deploy', {
     'The new build was not ready for traffic within `hookTimeout`.',
     'Read the new pods’ logs. If they come up later, the sweep continues the rollout.',
   ],
-  'clear-ramp': ['change', 'A ramp is cleared, because its build is rejected or Git no longer asks for it.'],
+  'target-behind': [
+    'wait',
+    'The new build gets no more traffic, because work waits for it and its workers take none. They are saturated, or have just died.',
+    'If it lasts, read the new pods’ logs, or give the build more workers.',
+    { level: 'warning', awaits: 'pause' },
+  ],
+  'target-silent': [
+    'wait',
+    'The new build’s workers look dead. It loses its traffic if that lasts for 30 seconds while the other build’s workers live on.',
+    'Read the new pods’ logs. If both builds are down, look for what they share.',
+    { level: 'warning', awaits: 'pause' },
+  ],
+  'target-down': [
+    'fail',
+    'The new build lost its ramp, because its workers were dead or its pods kept crashing. It starts again at its first step once it can serve.',
+    'Read the new pods’ logs. Mend what they lack, commit another build, or revert.',
+  ],
+  'clear-ramp': ['change', 'A ramp is cleared, because its build is rejected or down, or Git no longer asks for it.'],
   'start-probe': ['change', 'The workflow of a gate or a check is started on the new build.'],
   'probe-running': [
     'wait',
@@ -45,7 +62,7 @@ export const ROLLOUT_REASONS = about('deploy', {
   ],
   rejected: [
     'fail',
-    'The build takes no traffic, because a gate, a check or the analysis failed, or someone ran `abort`.',
+    'The build takes no traffic, because a gate, a check or the analysis failed, its workers kept dying, or someone ran `abort`.',
     'Commit another build, or revert. To try the same build again, raise `rollout.attempt`.',
     { rejection: true, askedBy: 'abort', stopsRollout: true, health: 'Degraded' },
   ],
@@ -69,7 +86,7 @@ export const ROLLOUT_REASONS = about('deploy', {
   paused: [
     'wait',
     'Someone ran `pause`, so the ramp stays where it is.',
-    'Run `resume`, `promote` or `abort`.',
+    'Run `resume` or `abort`.',
     { health: 'Suspended', awaits: 'pause' },
   ],
   promote: ['change', 'The new build becomes the Current version.'],
@@ -97,7 +114,7 @@ export const ROLLOUT_REASONS = about('deploy', {
   ],
   'record-stop': [
     'change',
-    'A rejection, a pause or the end of a pause is written to the version’s metadata in Temporal, where it outlives the ledger. If the worker has no version yet, one is created first.',
+    'A rejection, a ramp that was lost to dead workers, a pause or the end of a pause is written to the version’s metadata in Temporal, where it outlives the ledger. If the worker has no version yet, one is created first.',
   ],
   'awaiting-takeover': [
     'wait',

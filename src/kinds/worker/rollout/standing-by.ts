@@ -6,6 +6,11 @@ import { describeQueues, pollersOf, queuesOfListed } from '../deployment/queues.
 import { servingBuild, type WorkerState } from '../deployment/state.js';
 import type { Item } from '../types.js';
 
+/** Whether we may take traffic off a bad build: the worker is ours, or its holder may be gone. */
+export function mayWatch({ authority, tenancy }: WorkerState): boolean {
+  return !authority.heldBy || (tenancy.is === 'claimed' && !authority.emergency);
+}
+
 /** Why a ramp cannot be left to a holder that may be gone, if it cannot. */
 export function whyRampHarms(state: WorkerState): string | undefined {
   const [ramping, serving] = [state.deployment.ramp?.buildId, servingBuild(state)];

@@ -85,7 +85,7 @@ function intentOf(worker: object | null, more = {}) {
 }
 
 /**
- * Answers reads from a table of versions. Beside its record, a version may have `pinned`, `backlog`, `polled` (how long
+ * Answers reads from a table of versions. Beside its record, a version may have `pinned`, `backlog`, `backlogAge`, `polled` (how long
  * ago), `replicas`, `ready` and `scaler`; with no `status` it has no record. `facts` overrides a kind of read.
  */
 function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }, read) {
@@ -106,6 +106,7 @@ function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }
     replicas,
     readyReplicas,
   });
+  const { backlog = 0, backlogAge = 0 } = versions[read.buildId] ?? {};
   const values = {
     deployments: () => [place.deploymentName],
     deployment: () => ({
@@ -118,9 +119,7 @@ function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }
       versions: records,
     }),
     version: () =>
-      versions[read.buildId]?.status && [
-        { queue: 'orders', queueType: 'workflow', backlog: versions[read.buildId].backlog ?? 0, addRate: 0 },
-      ],
+      versions[read.buildId]?.status && [{ queue: 'orders', queueType: 'workflow', backlog, backlogAge, addRate: 0 }],
     pinned: () => versions[read.buildId]?.pinned ?? 0,
     unpinned: () => 0,
     'busy-slots': () => versions[read.buildId]?.busy ?? 0,

@@ -10,8 +10,9 @@ import type { BackendPart } from '../../deployment/backend/part.js';
 import { routingRequest, setCurrent } from '../../deployment/backend/routing.js';
 import { pinnedTo } from '../../deployment/backend/runs.js';
 import type { RoutingWrite } from '../../deployment/facts.js';
+import { heartbeatsOf } from '../../versions/backend/heartbeats.js';
 import type { RolloutAction, StartWorkflow } from '../actions.js';
-import type { RolloutReads, WorkflowRun } from '../facts.js';
+import type { Beat, RolloutReads, WorkflowRun } from '../facts.js';
 import { readFailure } from './failure.js';
 
 export function rolloutBackend({ temporal, readInput }: Clients): BackendPart<RolloutReads, RolloutAction> {
@@ -25,6 +26,7 @@ export function rolloutBackend({ temporal, readInput }: Clients): BackendPart<Ro
   return {
     reads: {
       failure: (read) => readFailure(temporal, read),
+      'last-beats': async (read) => (await heartbeatsOf(temporal, read)).map(beatOf),
       workflow(read) {
         const request = { namespace: read.namespace, execution: { workflowId: read.workflowId } };
         return temporal.call(read, (to) => to.workflowService.describeWorkflowExecution(request)).then(runOf);
@@ -44,6 +46,11 @@ export function rolloutBackend({ temporal, readInput }: Clients): BackendPart<Ro
       },
     },
   };
+}
+
+function beatOf(beat: temporal.api.worker.v1.IWorkerHeartbeat): Beat {
+  const isBusy = [beat.activityTaskSlotsInfo, beat.nexusTaskSlotsInfo].some((slots) => slots?.currentUsedSlots);
+  return { queue: beat.taskQueue ?? '', lastSeenAt: millis(beat.heartbeatTime) ?? 0, isBusy };
 }
 
 async function inputIn(ref: InputRef, readInput: Clients['readInput']): Promise<unknown> {

@@ -1,5 +1,6 @@
 // What a step's check is. docs/architecture.md shows how to add one.
 import type { WorkerState } from '../../deployment/state.js';
+import type { WorkerEntry } from '../../entry.js';
 import type { Item } from '../../types.js';
 import type { Rollout, Step } from '../policy.js';
 import type { RolloutSummary, Transition } from '../summary.js';
@@ -13,6 +14,7 @@ export interface Position {
   readonly target: string;
   readonly transition: Transition;
   readonly rollout: Rollout;
+  readonly isRamping: boolean;
   /** The target's share of new work. */
   readonly percentage: number;
   /** The highest step that the ramp has reached, and its index. Before the first, undefined and -1. */
@@ -43,7 +45,9 @@ export type Verdict = (
   | { readonly is: 'wait'; readonly item: Item }
   /** As in "v2 is rejected: …". */
   | { readonly is: 'reject'; readonly why: string }
-) & { readonly summary?: RolloutSummary };
+  /** The ramp is cleared, and starts again once the build can serve. `cause` follows "because". */
+  | { readonly is: 'setback'; readonly cause: string }
+) & { readonly summary?: RolloutSummary; readonly silent?: WorkerEntry['silent'] };
 
 export interface Check {
   /** It is asked before the first step too, and in a rollback. A fact that it requires and lacks holds the rollout. */

@@ -1,4 +1,5 @@
 import { conclusive, notWorse } from '../../analysis/checks.js';
+import { alive, keepsUp } from './alive.js';
 import { approved } from './approval.js';
 import type { Check } from './check.js';
 import { pauseOver } from './pause-duration.js';
@@ -10,10 +11,12 @@ import { withinLimit } from './ramp-limit.js';
 export const CHECKS: readonly Check[] = [
   noProbeFailed,
   withinLimit,
+  alive,
   notWorse,
   notPaused,
   earlierProbesPassed,
   pauseOver,
+  keepsUp,
   conclusive,
   approved,
   stepProbePassed,

@@ -1,0 +1,43 @@
+import { rampEpochOf } from '../../deployment/notes.js';
+import { servingBuild } from '../../deployment/state.js';
+import type { Item } from '../../types.js';
+import { LOOK_EVERY, pulseOf, whyBehind, whyCrashing } from '../dead.js';
+import { readinessOf } from '../readiness.js';
+import { awaitRecovery, MOST_SETBACKS, setbacksOf } from '../setbacks.js';
+import { type Check, PASS, type Position, takes, waitFor } from './check.js';
+
+/** A build whose workers die loses its ramp, whatever else the step waits for. */
+export const alive: Check = {
+  judge(position) {
+    const { state, target, transition, isRamping } = position;
+    if (!isRamping) return waitFor(awaitRecovery(position) ?? awaitSteadyPods(position));
+    const setbacks = setbacksOf(position);
+    // A pass was cut short between the note and the write.
+    const noted = setbacks.find(({ epoch }) => epoch === rampEpochOf(state.deployment));
+    if (noted) return { is: 'setback', cause: noted.cause };
+    const { cause, wait, silent } = pulseOf(state, target, servingBuild(state));
+    if (wait) return { is: 'wait', item: wait, silent };
+    if (cause === undefined) return { is: 'pass', recheckAfter: LOOK_EVERY };
+    return transition.kind === 'rollout' && setbacks.length + 1 >= MOST_SETBACKS
+      ? { is: 'reject', why: `it went down in ${MOST_SETBACKS} ramps, the last time because ${cause}` }
+      : { is: 'setback', cause, silent };
+  },
+};
+
+/** Pods that crash at every start are Ready for a moment, and poll too. */
+function awaitSteadyPods({ state, target, transition }: Position): Item | undefined {
+  const cause = transition.kind === 'rollout' ? whyCrashing(state, target) : undefined;
+  if (cause === undefined) return undefined;
+  const { blocker } = readinessOf(state, target, { goingBack: false, fullSize: false });
+  return blocker ?? { reason: 'awaiting-target', message: `Traffic waits for ${target}: ${cause}.` };
+}
+
+/** A killed worker looks alive for a while. It must not get more traffic meanwhile, and nobody must be told to promote it. */
+export const keepsUp: Check = {
+  judge(position) {
+    const { state, target, transition, isRamping, isPromoted } = position;
+    const why = isRamping && !isPromoted && transition.kind === 'rollout' ? whyBehind(state, target) : undefined;
+    if (why === undefined) return PASS;
+    return waitFor({ reason: 'target-behind', message: `${takes(position)}, and gets no more while ${why}.` });
+  },
+};

@@ -1,0 +1,148 @@
+// Whether a build's workers are dead. Pollers alone cannot tell: a saturated worker ages like a dead one, a worker that
+// crashes at each start polls for a moment, and a Temporal that has just restarted lists none.
+import { MINUTE, SECOND } from '../../../core/duration.js';
+import { itemsIn } from '../../../core/facts.js';
+import { catchMissingFact } from '../../../core/require-fact.js';
+import { count } from '../../../core/words.js';
+import { anyRecent, serverNow } from '../deployment/clock.js';
+import type { Poller, VersionQueue } from '../deployment/facts.js';
+import { rampEpochOf } from '../deployment/notes.js';
+import {
+  describeQueues,
+  isRetiredQueue,
+  type LiveQueue,
+  nameQueues,
+  pollersOf,
+  queuesOfListed,
+  routesElsewhere,
+  totalBacklog,
+} from '../deployment/queues.js';
+import type { WorkerState } from '../deployment/state.js';
+import type { WorkerEntry } from '../entry.js';
+import { copiesOf } from '../pods/plan.js';
+import type { Item } from '../types.js';
+
+/** How often a build that has traffic on trial is looked at. */
+export const LOOK_EVERY = 10 * SECOND;
+/** Time enough to replace an evicted pod. */
+const LONG_WAIT = MINUTE;
+/** A worker with a free slot takes a task at once. */
+const SHORT_WAIT = 15 * SECOND;
+/** A pod that has run for this long since its last crash has recovered. */
+const RECOVERED = MINUTE;
+/** After an outage, the kubelet may wait five minutes before it starts a container again. */
+const LONGEST_BACKOFF = 6 * MINUTE;
+/** After an outage, one build's workers may come back this much later than another's. */
+const CONFIRM_AFTER = 30 * SECOND;
+
+/** Why a build's workers look dead, as a clause, if they do. */
+export function whyDead(state: WorkerState, buildId: string): string | undefined {
+  const unserved = () =>
+    waitingQueues(state, buildId, LONG_WAIT).filter(
+      (queue) => !anyRecent(state, pollersOf(state, queue, buildId)) && !isSaturated(state, buildId, queue),
+    );
+  return whyCrashing(state, buildId) ?? describeWaiting(unserved(), 'none of its workers polls');
+}
+
+/** Why a build does not keep up with its work, if it does not. It may only be saturated, or have died a moment ago. */
+export function whyBehind(state: WorkerState, buildId: string): string | undefined {
+  const isFresh = ({ lastSeenAt }: Poller) => serverNow(state.context, state.ref) - lastSeenAt < SHORT_WAIT;
+  const stalled = waitingQueues(state, buildId, SHORT_WAIT).filter(
+    (queue) => !pollersOf(state, queue, buildId).some(isFresh),
+  );
+  return describeWaiting(stalled, 'its workers take nothing from');
+}
+
+/** One bad node is not the build's fault, so half of a Deployment's pods must crash. Pods that cannot be read show nothing. */
+export function whyCrashing(state: WorkerState, buildId: string, within = RECOVERED): string | undefined {
+  const { context, worker } = state;
+  const ofController = `temporal.io/deployment-name=${worker.resource?.name},temporal.io/build-id=${buildId}`;
+  const sets = state.resource
+    ? [{ selector: ofController }]
+    : copiesOf(state, buildId, 'pods').flatMap(({ name, replicas }) => (replicas > 0 ? { name } : []));
+  return sets.flatMap((set) => {
+    const fact = context.look({ type: 'crashes', ...set });
+    const { pods = 0, loops = [] } = fact.state === 'known' ? fact.value : {};
+    const crashing = loops.filter(({ at = context.now }) => context.now - at < within);
+    return crashing[0] && 2 * crashing.length >= pods ? `its pods keep crashing: ${crashing[0].cause}` : [];
+  })[0];
+}
+
+function waitingQueues(state: WorkerState, buildId: string, age: number): LiveQueue[] {
+  const waiting = queuesOfListed(state, buildId).filter(
+    (queue) => queue.backlog > 0 && queue.backlogAge >= age && !isRetiredQueue(state, queue),
+  );
+  return describeQueues(state, waiting).filter((queue) => !routesElsewhere(state, queue));
+}
+
+function describeWaiting(queues: readonly VersionQueue[], lead: string): string | undefined {
+  if (queues.length === 0) return undefined;
+  return `${lead} ${nameQueues(queues)}, where the backlog is ${count(totalBacklog(queues), 'task')}`;
+}
+
+/** Whether the workers that have stopped polling a queue show some other sign of life. */
+function isSaturated(state: WorkerState, buildId: string, silent: LiveQueue): boolean {
+  const last = pollersOf(state, silent, buildId);
+  const takesLong = silent.queueType !== 'workflow';
+  const elsewhere = describeQueues(state, queuesOfListed(state, buildId)).flatMap((queue) =>
+    pollersOf(state, queue, buildId).filter(({ identity }) =>
+      // Temporal forgets a poller after five minutes, and an activity may take longer.
+      last.length > 0 ? last.some((one) => one.identity === identity) : takesLong && queue.queue === silent.queue,
+    ),
+  );
+  if (anyRecent(state, elsewhere)) return true;
+  if (!takesLong) return false;
+  const beats = itemsIn(state.context.look({ type: 'last-beats', ...state.ref, buildId }));
+  const busy = beats.filter(({ queue, isBusy }) => isBusy && queue === silent.queue);
+  if (beats.length > 0) return anyRecent(state, busy);
+  // With no heartbeats, only its pods can speak for a worker that has a single queue.
+  const pods = copiesOf(state, buildId, 'pods');
+  return pods.length > 0 && pods.every(({ readyReplicas }) => readyReplicas > 0);
+}
+
+/** What a look at a build's workers comes to. With neither `cause` nor `wait`, they are alive. */
+export interface Pulse {
+  /** They are dead, and that is the build's own fault. */
+  readonly cause?: string | undefined;
+  /** They look dead, but it does not count against the build, or not yet. */
+  readonly wait?: Item | undefined;
+  /** For the ledger. */
+  readonly silent?: WorkerEntry['silent'];
+}
+
+/**
+ * A build is dead only if it stays so while the workers of `other` live on, which rules out an outage. With no `other`
+ * those are the unversioned ones. What cannot be read counts against nobody.
+ */
+export function pulseOf(state: WorkerState, buildId: string, other: string | undefined): Pulse {
+  return catchMissingFact(
+    (): Pulse => {
+      const cause = whyDead(state, buildId);
+      if (cause === undefined) return {};
+      const wait = (rest: string): Item => ({
+        reason: 'target-silent',
+        message: `${buildId} may be down: ${cause}. ${rest}`,
+        recheckAfter: LOOK_EVERY,
+      });
+      const polls = describeQueues(state, queuesOfListed(state, other ?? buildId)).flatMap((queue) =>
+        pollersOf(state, queue, other),
+      );
+      const isAlike = other !== undefined && (whyCrashing(state, other, LONGEST_BACKOFF) ?? whyDead(state, other));
+      if (isAlike || !anyRecent(state, polls)) {
+        const item = wait(
+          `That does not count against it, because ${other ?? 'the unversioned worker'} is in trouble too.`,
+        );
+        return { wait: { ...item, health: 'Degraded' } };
+      }
+      const [now, epoch, seen] = [
+        serverNow(state.context, state.ref),
+        rampEpochOf(state.deployment),
+        state.entry?.silent,
+      ];
+      const silent = seen?.buildId === buildId && seen.epoch === epoch ? seen : { buildId, epoch, since: now };
+      const isSure = now - silent.since >= CONFIRM_AFTER && polls.some(({ lastSeenAt }) => lastSeenAt > silent.since);
+      return isSure ? { cause, silent } : { wait: wait('If that lasts, it loses its traffic.'), silent };
+    },
+    () => ({}),
+  );
+}
