@@ -1,6 +1,6 @@
 import { SECOND } from '../../src/core/duration.js';
 import type { Report } from '../../src/kinds/index.js';
-import type { Samples } from '../../src/kinds/worker/analysis/cohorts.js';
+import { NO_SAMPLES, type Samples } from '../../src/kinds/worker/analysis/cohorts.js';
 import type { Step } from '../../src/kinds/worker/rollout/policy.js';
 import type { WorkerAction } from '../../src/kinds/worker/types.js';
 import { type Commit, MIN_SAMPLES } from './git.js';
@@ -58,12 +58,11 @@ export class Rollouts {
     const figures = (amount: number, buildId?: string) => {
       const rate = (this.traffic === 'outage' ? 0.3 : 0) + (this.failsWork(read.deployment, buildId) ? 0.6 : 0);
       const runs = Math.floor(amount);
-      return { runs, failedWorkflows: Math.floor(runs * rate), failingTasks: 0, failingActivities: 0, sampled: 1 };
+      return { ...NO_SAMPLES.started.current, runs, failedWorkflows: Math.floor(runs * rate) };
     };
     return {
+      ...NO_SAMPLES,
       started: { candidate: figures(total * share, read.buildId), current: figures(total * (1 - share), read.current) },
-      older: { candidate: figures(0), current: figures(0) },
-      workflowIds: [],
       unseen: this.traffic === 'unseen' ? ['failing activities'] : [],
     };
   }

@@ -1,8 +1,9 @@
 import { factOf } from '../../clients/temporal/errors.js';
 import { ServerClock } from '../../clients/temporal/server-clock.js';
+import type { Scope } from '../../core/facts.js';
 import type { Backend } from '../../core/ports.js';
 import type { Clients } from '../kind.js';
-import { analysisReaders } from './analysis/backend.js';
+import { analysisReaders } from './analysis/backend/index.js';
 import { versionDescriber } from './deployment/backend/describe-version.js';
 import { deploymentBackend, readClock } from './deployment/backend/index.js';
 import type { BackendPart } from './deployment/backend/part.js';
@@ -21,6 +22,10 @@ export function workerBackend({ temporal, now, readInput }: Clients): Backend<Re
   const moves = movesBackend(temporal, now, describeVersion);
   const versions = versionsBackend(temporal, describeVersion);
   const retirement = retirementBackend(temporal);
+  async function timeAt(scope: Scope): Promise<number> {
+    const lead = await readClock(temporal, clock, scope);
+    return now() + (lead.state === 'known' ? lead.value : 0);
+  }
   const {
     reads,
     writes,
@@ -31,7 +36,7 @@ export function workerBackend({ temporal, now, readInput }: Clients): Backend<Re
       ...rollout.reads,
       ...moves.reads,
       ...retirement.reads,
-      ...analysisReaders(temporal),
+      ...analysisReaders(temporal, timeAt),
     },
     writes: { ...deployment.writes, ...versions.writes, ...rollout.writes, ...moves.writes, ...retirement.writes },
   };

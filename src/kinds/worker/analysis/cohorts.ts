@@ -1,4 +1,5 @@
 // How the runs of a step have fared, as the source `samples` tallies them.
+import type { Timings } from './progress.js';
 import { bySide, type Side } from './signal.js';
 
 /** The ways in which a run can fail. It is counted under at most one. */
@@ -23,23 +24,41 @@ export function byFailure<T>(make: (failure: Failure) => T): Record<Failure, T> 
   return Object.fromEntries(FAILURE_KINDS.map((failure) => [failure, make(failure)])) as Record<Failure, T>;
 }
 
-export type Totals = Record<Failure | 'runs', number>;
+/** `behind` are the open runs that do not fail, but have not got as far as Current's do. */
+export type Totals = Record<Failure | 'runs' | 'behind', number>;
 
-/** Runs that the ramp shared out. `sampled` is the share of the open ones that was looked at. Below 1, the rest are estimates. */
+/** Runs that the ramp shared out. `sampled` is the share of them that was looked at. Below 1, the rest are estimates. */
 export type Cohort = Record<Side, Totals & { sampled: number }>;
 
 export interface Samples {
-  /** The runs that started during the step. */
+  /** When they were looked at, on Temporal's clock. */
+  readonly now: number;
+  /** The runs that started in each build's window. */
   readonly started: Cohort;
   /** Earlier runs that are not pinned. Current's include those that have been idle all through the step. */
   readonly older: Cohort;
   /** The same runs, with only the task failures that Temporal reports. Set if they are too many to look at. */
   readonly reported?: Cohort | undefined;
+  readonly timings: readonly Timings[];
+  /** The workflow types whose runs on the candidate are all behind. */
+  readonly stuckTypes: readonly string[];
   /** A few of the candidate's runs that failed or are failing. */
   readonly workflowIds: readonly string[];
   /** What the server does not show. */
   readonly unseen: readonly string[];
 }
+
+const NO_RUNS = bySide(() => ({ runs: 0, behind: 0, ...byFailure(() => 0), sampled: 1 }));
+
+export const NO_SAMPLES: Samples = {
+  now: 0,
+  started: NO_RUNS,
+  older: NO_RUNS,
+  timings: [],
+  stuckTypes: [],
+  workflowIds: [],
+  unseen: [],
+};
 
 export function failuresOf(totals: Totals): number {
   return FAILURE_KINDS.reduce((sum, failure) => sum + totals[failure], 0);
@@ -51,7 +70,15 @@ export function failuresOf(totals: Totals): number {
  */
 function withoutIdleRuns({ candidate, current }: Cohort, percentage: number): Cohort {
   const active = Math.min(current.runs, (candidate.runs * (100 - percentage)) / percentage);
-  return { candidate, current: { ...current, runs: Math.max(failuresOf(current), active) } };
+  return { candidate, current: { ...current, runs: Math.max(failuresOf(current), active), behind: 0 } };
+}
+
+/**
+ * At 100%, every earlier run that was already retrying moves to the candidate, and none that Current has is active. So
+ * only those that end in failure are held against it, beside the runs that Current started before.
+ */
+function withNoShare({ candidate }: Cohort, { current }: Cohort): Cohort {
+  return { candidate: { ...candidate, failingTasks: 0, failingActivities: 0 }, current };
 }
 
 /** The cohorts that can be compared at this percentage, and each build's totals. */
@@ -61,7 +88,7 @@ export function comparable({ started, ...samples }: Samples, percentage: number)
   const totals = bySide((side): Totals => {
     const total = (field: keyof Totals) =>
       Math.round(started[side][field] + Math.max(older[side][field], reported[side][field]));
-    return { runs: total('runs'), ...byFailure(total) };
+    return { runs: total('runs'), behind: total('behind'), ...byFailure(total) };
   });
-  return { cohorts: [started, older, reported], totals };
+  return { cohorts: percentage < 100 ? [started, older, reported] : [started, withNoShare(older, started)], totals };
 }

@@ -15,6 +15,7 @@ export function analysisGauges(perWorker: (name: string, help: string, ...labels
       verdicts.set({ ...labels, verdict }, Number(verdict === analysis.verdict));
     for (const { values, series } of ofSignals)
       for (const build of SIDES)
-        for (const [value, more] of series(analysis[build])) values.set({ ...labels, build, ...more }, value);
+        for (const [value, more] of series(analysis[build]))
+          if (value !== undefined) values.set({ ...labels, build, ...more }, value);
   };
 }

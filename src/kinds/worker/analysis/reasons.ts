@@ -7,4 +7,10 @@ export const ANALYSIS_REASONS = about('deploy', {
     'Wait for more traffic, or run `promote`. For a worker with little traffic, set `inconclusive: proceed`.',
     { level: 'warning', awaits: 'pause' },
   ],
+  'analysis-unfavourable': [
+    'wait',
+    'The step’s pause is over, and something counts against the build, though not yet enough to reject it.',
+    'Look at the workflows that the message names, and wait for more evidence or run `abort`.',
+    { level: 'warning', awaits: 'pause' },
+  ],
 });

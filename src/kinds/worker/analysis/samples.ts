@@ -1,102 +1,100 @@
-// Completed runs are counted, and failed ones are listed. A failing task or activity shows only in a run's own
-// description, so the open runs are described, or an even sample of them.
-import { byFailure, type Cohort, FAILURE_KINDS, FAILURES, type Samples } from './cohorts.js';
-import { bySide, SIDES, type Side, type Source, type StepRun, type StepRuns, type Weighted } from './signal.js';
+// A list tells how each closed run ended, and when. What an open run is doing shows only in its own description.
+import { byFailure, type Cohort, FAILURE_KINDS, FAILURES, NO_SAMPLES, type Samples } from './cohorts.js';
+import { lagOf, timingsOf, withUnclaimed } from './progress.js';
+import { DESCRIBED, described, type Sampled, startedRuns, weighed } from './sampling.js';
+import { bySide, type Side, type Source, type StepRef, type StepRuns, windowOf } from './signal.js';
 
-/** The most runs of one build that are described, from one list. */
-const SAMPLE = 200;
-/** How many runs of one build are described at a time. */
-const AT_ONCE = 10;
-const EXAMPLES = 3;
+export const EXAMPLES = 3;
 
 export const samples: Source<'samples', Samples> = {
   type: 'samples',
-  async gather(runs, { buildId, queues }) {
-    if (queues.length === 0) {
-      const unseen = [`any workflow, since ${buildId} polls no workflow queue`];
-      return { started: tally([]), older: tally([]), workflowIds: [], unseen };
-    }
-    const [started, older] = await Promise.all([cohort(runs, runs.where.started), cohort(runs, runs.where.older)]);
-    const reported = older.isSampled ? await reportedAmong(runs, older.tallies) : undefined;
-    const isUnseen = older.isSampled && !reported;
-    const failing = [started, older, reported]
-      .flatMap((one) => one?.groups.flatMap((group) => group.runs) ?? [])
-      .flatMap(({ side, failure, workflowId }) => (failure && side === 'candidate' ? workflowId : []));
+  async gather(runs, step) {
+    if (step.queues.length === 0)
+      return { ...NO_SAMPLES, unseen: [`any workflow, since ${step.buildId} polls no workflow queue`] };
+    const clock = await runs.now();
+    const [listed, earlier] = await Promise.all([startedRuns(runs, step, clock), olderRuns(runs)]);
+    // The server's clock is known only to within a minute, but no run starts or closes in its future.
+    const now = Math.max(clock, ...[...listed, ...earlier.runs].map((run) => run.closedAt ?? run.startedAt));
+    const [fresh, older] = await Promise.all([examine(runs, listed, now), examine(runs, earlier.runs, now)]);
+    const started = withUnclaimed(fresh, step).filter((run) => isInWindow(run, step));
+    const [ofStarted, ofOlder] = [lagOf(started, now), lagOf(older, now)];
+    const olderTally = tally(older, ofOlder.behind);
+    const isSampled = earlier.isPart || older.some(({ guessed }) => guessed);
+    const reported = isSampled ? await reportedRuns(runs) : undefined;
+    const failing = [...started, ...older, ...(reported ?? [])].flatMap(({ side, failure, guessed, workflowId }) =>
+      failure && !guessed && side === 'candidate' ? workflowId : [],
+    );
+    const blind = `replay errors among more than ${DESCRIBED} earlier runs, since the server does not set TemporalReportedProblems`;
     return {
-      started: started.tallies,
-      older: older.tallies,
-      reported: reported?.tallies,
+      now,
+      started: tally(started, ofStarted.behind),
+      older: olderTally,
+      reported: reported && tally(reported, new Set(), (side) => olderTally[side].runs - olderTally[side].failingTasks),
+      timings: await timingsOf(runs, step, { started, older }, now),
+      stuckTypes: [...new Set([...ofStarted.stuckTypes, ...ofOlder.stuckTypes])],
       workflowIds: [...new Set(failing)].slice(0, EXAMPLES),
-      unseen: isUnseen
-        ? [
-            `replay errors among more than ${SAMPLE} earlier runs, since the server does not set TemporalReportedProblems`,
-          ]
-        : [],
+      unseen: isSampled && !reported ? [blind] : [],
     };
   },
 };
 
-/** Counts each run for the build that has its next task, on top of some that did not fail. */
-function tally(groups: readonly Weighted[], sound: (side: Side) => number = () => 0): Cohort {
-  const tallies = bySide((side) => ({ runs: sound(side), ...byFailure(() => 0), sampled: 1 }));
-  for (const { runs, weight } of groups) {
-    for (const { side, failure } of runs) {
-      if (!side) continue;
-      const figures = tallies[side];
-      figures.runs += weight;
-      figures.sampled = Math.min(figures.sampled, 1 / weight);
-      for (const kind of FAILURE_KINDS) if (FAILURES[kind].of === failure) figures[kind] += weight;
-    }
-  }
-  return tallies;
+function isInWindow({ side, startedAt }: Sampled, step: StepRef): boolean {
+  const window = side && windowOf(step, side);
+  return window !== undefined && startedAt >= window.since && startedAt < (window.until ?? Number.POSITIVE_INFINITY);
 }
 
-/** The runs that match `which`, and are open or closed during the step. */
-async function cohort(runs: StepRuns, which: string) {
-  const { anyBuild, closed, open: isOpen } = runs.where;
-  // A workflow that continues as new counts once, by its last run. A canceled or terminated one says nothing.
-  const completed = (side: Side) => runs.count(runs.where[side], which, closed, "ExecutionStatus = 'Completed'");
-  const [candidate, current, failed, open] = await Promise.all([
-    completed('candidate'),
-    completed('current'),
-    runs.list(anyBuild, which, closed, "ExecutionStatus IN ('Failed', 'TimedOut')").then((all) => failures(runs, all)),
-    runs.list(anyBuild, which, isOpen).then((all) => describe(runs, all)),
-  ]);
-  const groups = [...failed, ...open];
-  const tallies = tally(groups, (side) => ({ candidate, current })[side]);
-  return { groups, tallies, isSampled: open.some(({ weight }) => weight > 1) };
+/** The earlier runs that are not pinned, and are open or closed during the step. */
+async function olderRuns(runs: StepRuns) {
+  const { anyBuild, older, live, closed } = runs.where;
+  const page = await runs.list(anyBuild, older, live);
+  if (!page.isPart) return { runs: weighed(page.runs, 1), isPart: false };
+  // The open ones come first, and may fill the page.
+  const { runs: ended } = await runs.list(anyBuild, older, closed);
+  return { runs: weighed([...page.runs.filter(({ outcome }) => outcome === 'open'), ...ended], 1), isPart: true };
 }
 
 /** Finds failing tasks among very many runs, by what Temporal reports of them. */
-async function reportedAmong(runs: StepRuns, older: Cohort) {
+async function reportedRuns(runs: StepRuns): Promise<Sampled[] | undefined> {
   const listed = await runs.listReported(runs.where.anyBuild, runs.where.older, runs.where.open);
-  if (!listed) return undefined;
-  const described = await describe(runs, listed);
-  const groups = described.map((group) => ({ ...group, runs: group.runs.filter((run) => run.failure === 'task') }));
-  return { groups, tallies: tally(groups, (side) => older[side].runs - older[side].failingTasks) };
+  return listed && (await described(runs, weighed(listed.runs, 1))).filter(({ failure }) => failure === 'task');
 }
 
-/** A workflow that fails again and again, by a retry policy or a cron schedule, keeps its build, so it counts once. */
-async function failures(runs: StepRuns, { runs: listed, weight }: Weighted): Promise<Weighted[]> {
-  const distinct = [...new Map(listed.map((run) => [run.workflowId, run])).values()];
-  // A run may have timed out because its task kept failing, on another build than the one that it is listed under.
-  const timedOut = await describe(runs, { runs: distinct.filter((run) => run.timedOut), weight });
-  const failed = distinct.filter((run) => !run.timedOut);
-  return [{ runs: failed.map((run) => ({ ...run, failure: 'workflow' })), weight }, ...timedOut];
+/** The runs that say something about a build, with what each is doing. One that was stopped, or is still to begin, does not. */
+async function examine(runs: StepRuns, listed: readonly Sampled[], now: number): Promise<Sampled[]> {
+  const due = listed.map((run) => ({ ...run, startedAt: run.dueAt })).filter(({ startedAt }) => startedAt <= now);
+  const those = (...outcomes: Sampled['outcome'][]) => due.filter(({ outcome }) => outcomes.includes(outcome));
+  // A workflow that fails or continues again and again keeps its build, so it counts once.
+  const once = (all: Sampled[]) => [...new Map(all.map((run) => [run.workflowId, run])).values()];
+  const failed = once(those('failed', 'timed-out'));
+  const [open, timedOut] = await Promise.all([
+    described(runs, those('open')),
+    // A run may have timed out because its task kept failing, on another build than the one that it is listed under.
+    described(
+      runs,
+      failed.filter(({ outcome }) => outcome === 'timed-out'),
+    ),
+  ]);
+  return [
+    ...those('completed'),
+    ...once(those('continued')),
+    ...failed.flatMap((run) => (run.outcome === 'failed' ? { ...run, failure: 'workflow' as const } : [])),
+    ...timedOut,
+    ...open.filter(({ outcome }) => outcome !== 'stopped'),
+  ];
 }
 
-/** Samples each build's runs apart, at even distances, so that a small ramp is not lost among Current's runs. */
-function describe(runs: StepRuns, listed: Weighted): Promise<Weighted[]> {
-  const groups = [...SIDES, undefined].map(async (side) => {
-    const group = listed.runs.filter((run) => run.side === side);
-    const share = Math.min(1, SAMPLE / group.length);
-    const sample = group.filter((_, index) => Math.floor((index + 1) * share) > Math.floor(index * share));
-    const described: StepRun[] = [];
-    for (let start = 0; start < sample.length; start += AT_ONCE) {
-      const answers = await Promise.all(sample.slice(start, start + AT_ONCE).map(runs.describe));
-      described.push(...answers.filter((run) => run !== undefined));
-    }
-    return { runs: described, weight: sample.length > 0 ? (listed.weight * group.length) / sample.length : 1 };
-  });
-  return Promise.all(groups);
+/** Counts each run for the build that has its next task, on top of some that did not fail. */
+function tally(runs: readonly Sampled[], behind: ReadonlySet<Sampled>, sound = (_: Side) => 0): Cohort {
+  const tallies = bySide((side) => ({ runs: sound(side), behind: 0, ...byFailure(() => 0), sampled: 1 }));
+  for (const run of runs) {
+    const { side, failure, weight, guessed = 1 } = run;
+    // A workflow that continues as new is counted by its last run.
+    if (!side || run.outcome === 'continued') continue;
+    const figures = tallies[side];
+    figures.runs += weight;
+    figures.sampled = Math.min(figures.sampled, guessed / weight);
+    if (behind.has(run)) figures.behind += weight;
+    for (const kind of FAILURE_KINDS) if (FAILURES[kind].of === failure) figures[kind] += weight;
+  }
+  return tallies;
 }

@@ -34,11 +34,14 @@ export const analysisSchema = z.object({
   ignoreWorkflowTypes: z.array(z.string()),
 });
 
+/** A source that could not be read gives none of its figures, and an earlier release's report has only some. */
+const figures = z.object(ofSignals('figures')).partial();
+
 export const analysisSummary = z.object({
   verdict: z.enum(['passing', 'inconclusive', 'rejected']).describe('What the figures amount to so far.'),
-  candidate: z.object(ofSignals('figures')).describe('The new build’s figures.'),
-  current: z.object(ofSignals('figures')).describe('Current’s figures.'),
-  workflowIds: listField(z.string(), 'A few of the new build’s runs that failed or are failing.'),
+  candidate: figures.describe('The new build’s figures.'),
+  current: figures.describe('Current’s figures.'),
+  workflowIds: listField(z.string(), 'A few of the new build’s runs that failed, are failing or are late.'),
   unseen: listField(z.string(), 'The signals that the server does not give.'),
 });
 
@@ -48,8 +51,9 @@ export type AnalysisReads = {
   [One in Listed['source'] as One['type']]: { ask: StepRef<Analysis>; gives: Awaited<ReturnType<One['gather']>> };
 };
 
-/** Taking traffic off a build does not wait for a second look. */
+/** Taking traffic off a build does not wait for a second look. The members of a group share each other's looks. */
 const BEFORE_MORE_TRAFFIC = {
+  shared: true as const,
   isRepeated: (next?: { action: { type: string } }) =>
     next?.action.type === 'set-ramp' || next?.action.type === 'set-current',
 };
@@ -64,7 +68,7 @@ export const ANALYSIS_READS = bySource(() => BEFORE_MORE_TRAFFIC);
 export function weakenedAnalysis(before: Analysis | undefined, after: Analysis | undefined): Weakening[] {
   if (!before) return [];
   if (!after) {
-    const risk = 'A build that fails more often than Current is no longer rejected.';
+    const risk = 'A build that fails more often than Current, hangs or is far slower is no longer rejected.';
     return [{ field: 'rollout.analysis', before: 'on', after: 'off', risk }];
   }
   return [
@@ -78,7 +82,7 @@ export function weakenedAnalysis(before: Analysis | undefined, after: Analysis |
     ...widened(
       'rollout.analysis.ignoreWorkflowTypes',
       [before.ignoreWorkflowTypes, after.ignoreWorkflowTypes],
-      'Failures of those workflow types no longer count against a build.',
+      'Failures and delays of those workflow types no longer count against a build.',
     ),
   ];
 }

@@ -2,7 +2,7 @@
 import type * as z from 'zod';
 import type { Weakening } from '../../../core/guard.js';
 import type { Parsed } from '../../../core/schema-fields.js';
-import type { VersionRef } from '../deployment/facts.js';
+import type { ListedRun, VersionRef } from '../deployment/facts.js';
 
 export const SIDES = ['candidate', 'current'] as const;
 export type Side = (typeof SIDES)[number];
@@ -11,44 +11,62 @@ export function bySide<T>(make: (side: Side) => T): Record<Side, T> {
   return { candidate: make('candidate'), current: make('current') };
 }
 
+/** A stretch of time on Temporal's clock. With no `until`, it goes on. */
+export interface Window {
+  readonly since: number;
+  readonly until?: number | undefined;
+}
+
 /** What a source is asked about. `buildId` is the candidate, and with no `current` it ramps beside unversioned workers. */
 export interface StepRef<Settings = unknown> extends VersionRef {
   readonly current?: string | undefined;
   readonly since: number;
+  /** Where the candidate has all the work, the time in which Current last had some. */
+  readonly before?: Window | undefined;
   /** The candidate's workflow queues. */
   readonly queues: readonly string[];
   readonly ignoredTypes: readonly string[];
   readonly settings: Settings;
 }
 
-/** A run, with the build that it counts for. It holds none of its payloads. */
-export interface StepRun {
-  readonly workflowId: string;
-  readonly runId: string;
-  readonly side: Side | undefined;
-  /** Known only of a run that was listed. */
-  readonly timedOut?: boolean;
-  /** Known only of a run that was described. */
-  readonly failure?: 'workflow' | 'task' | 'activity' | undefined;
+/** The time in which a build is judged. */
+export function windowOf({ since, before }: Pick<StepRef, 'since' | 'before'>, side: Side): Window {
+  return side === 'current' && before ? before : { since };
 }
 
-/** Runs of which each stands for `weight` runs. */
-export interface Weighted {
+/** A run, with the build that it counts for. It holds none of its payloads. The optional fields come from its description. */
+export interface StepRun extends ListedRun {
+  readonly side: Side | undefined;
+  readonly failure?: 'workflow' | 'task' | 'activity' | undefined;
+  /** Whether a worker has a task of it, or its tasks wait for one, or its very first does, or it has none. */
+  readonly work?: 'running' | 'queued' | 'unclaimed' | 'idle' | undefined;
+  /** When each of its pending activities was last scheduled. */
+  readonly pendingSince?: readonly number[];
+}
+
+/** One page of runs. The open ones come first, and then the latest to close. */
+export interface Listed {
   readonly runs: readonly StepRun[];
-  readonly weight: number;
+  /** More runs match. */
+  readonly isPart: boolean;
 }
 
 /** What a source may ask Temporal. The calls are paced, and leave out our own gates and checks, and the ignored types. */
 export interface StepRuns {
-  /** Clauses of a visibility query. `started` and `closed` mean during the step, and `older` is not pinned. */
-  readonly where: Record<Side | 'anyBuild' | 'started' | 'older' | 'closed' | 'open', string>;
+  /** Clauses of a visibility query. `started` and `closed` mean during the step, `live` is open or closed, and `older` is not pinned. */
+  readonly where: Record<Side | 'notCandidate' | 'anyBuild' | 'started' | 'older' | 'closed' | 'open' | 'live', string>;
+  startedIn(windows: readonly Window[]): string;
+  typeNotIn(types: readonly string[]): string;
+  /** The least that the server's clock reads. */
+  now(): Promise<number>;
   count(...clauses: string[]): Promise<number>;
-  /** The runs that match or, if they are too many, a part. */
-  list(...clauses: string[]): Promise<Weighted>;
+  list(...clauses: string[]): Promise<Listed>;
   /** The same, of the runs whose workflow task has failed five times in a row. Undefined if the server does not tell. */
-  listReported(...clauses: string[]): Promise<Weighted | undefined>;
+  listReported(...clauses: string[]): Promise<Listed | undefined>;
   /** Undefined for a run that has been deleted since it was listed. */
   describe(run: StepRun): Promise<StepRun | undefined>;
+  /** When each of a run's latest activities was scheduled, and when it ended. */
+  endedActivities(run: StepRun): Promise<{ readonly from: number; readonly to: number }[]>;
 }
 
 /** A read. Signals that have the same source share its answer. */
@@ -60,6 +78,7 @@ export interface Source<Type extends string, Evidence, Settings = unknown> {
 /** The step that is judged. */
 export interface Trial<Settings = unknown> {
   readonly names: Record<Side, string>;
+  /** At 100, Current's figures are from the time before. */
   readonly percentage: number;
   /** In a later step, an older run may have met the candidate before it. */
   readonly isFirst: boolean;
@@ -69,7 +88,9 @@ export interface Trial<Settings = unknown> {
 export interface Finding<Figures = object> {
   /** Why the build is rejected, as in "at 10% …". */
   readonly rejection?: string | undefined;
-  /** Why it cannot pass yet, as in "inconclusive, because …". */
+  /** What counts against it, though too little to reject it. That holds the step even with `inconclusive: proceed`. */
+  readonly against?: string | undefined;
+  /** What evidence is still lacking. Both are as in "inconclusive, because …". */
   readonly doubt?: string | undefined;
   readonly figures: Record<Side, Figures>;
   /** Each build's figures, as part of a sentence. */
@@ -98,12 +119,12 @@ export interface Signal<
   readonly figures: Figures;
   readonly source: Source<Type, Evidence, Values<Stored>>;
   judge(evidence: Evidence, trial: Trial<Values<Stored>>): Finding<Values<Figures>>;
-  /** A metric of each build's figures. `labels` are those that its series add. */
+  /** A metric of each build's figures. `labels` are those that its series add, and one with no value is left out. */
   readonly gauge?: {
     readonly name: string;
     readonly help: string;
     readonly labels?: readonly string[];
-    series(figures: Values<Figures>): [value: number, labels?: Record<string, string>][];
+    series(figures: Values<Figures>): [value: number | undefined, labels?: Record<string, string>][];
   };
   weakened?(before: Values<Stored>, after: Values<Stored>): Weakening[];
 }

@@ -1,3 +1,5 @@
+import type { Fact } from '../../../core/facts.js';
+import { requirePresent } from '../../../core/require-fact.js';
 import type { Analysis, AnalysisReads, AnalysisSummary } from './schema.js';
 import { bySide, type Signal, type Trial } from './signal.js';
 import { SIGNALS } from './signals/index.js';
@@ -6,16 +8,22 @@ export interface Analysed {
   readonly summary: AnalysisSummary;
   /** Both builds' figures, and a few workflow IDs. */
   readonly words: string;
-  /** Why it is rejected, or else why it is inconclusive. */
   readonly rejection?: string | undefined;
+  /** What counts against a build that is not rejected. */
+  readonly against?: string | undefined;
+  /** Why it is inconclusive: what counts against it, or else what evidence is lacking. */
   readonly doubt?: string | undefined;
 }
 
-/** What all the signals together make of a step. */
-export function judgeStep(evidenceOf: (type: keyof AnalysisReads) => unknown, trial: Trial<Analysis>): Analysed {
-  const findings = SIGNALS.map((signal) => (signal as Signal).judge(evidenceOf(signal.source.type), trial));
-  const rejection = findings.find((one) => one.rejection)?.rejection;
-  const doubt = rejection ? undefined : findings.find((one) => one.doubt)?.doubt;
+/** What all the signals together make of a step. A source that cannot be read abandons the decision, unless another rejects. */
+export function judgeStep(factOf: (type: keyof AnalysisReads) => Fact<unknown>, trial: Trial<Analysis>): Analysed {
+  const read = SIGNALS.map((signal) => [signal as Signal, factOf(signal.source.type)] as const);
+  const findings = read.flatMap(([{ judge }, fact]) => (fact.state === 'known' ? judge(fact.value, trial) : []));
+  const first = (kind: 'rejection' | 'against' | 'doubt') => findings.find((one) => one[kind])?.[kind];
+  const rejection = first('rejection');
+  if (!rejection) for (const [, fact] of read) requirePresent(fact, `the runs of ${trial.names.candidate}`);
+  const against = rejection ? undefined : first('against');
+  const doubt = rejection ? undefined : (against ?? first('doubt'));
   const workflowIds = [...new Set(findings.flatMap((one) => one.workflowIds ?? []))];
   const summary: AnalysisSummary = {
     ...bySide((side) => Object.assign({}, ...findings.map((one) => one.figures[side]))),
@@ -25,5 +33,5 @@ export function judgeStep(evidenceOf: (type: keyof AnalysisReads) => unknown, tr
   };
   const { candidate, current } = bySide((side) => findings.flatMap((one) => one.words?.[side] ?? []).join(', '));
   const examples = workflowIds.length > 0 ? ` (such as ${workflowIds.join(', ')})` : '';
-  return { summary, words: `${candidate}${examples}; ${current}`, rejection, doubt };
+  return { summary, words: `${candidate}${examples}; ${current}`, rejection, against, doubt };
 }

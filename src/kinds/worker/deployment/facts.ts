@@ -96,6 +96,19 @@ export interface RunRef {
   readonly runId: string;
 }
 
+/** A run as a visibility query gives it. */
+export interface ListedRun extends RunRef {
+  readonly type: string;
+  readonly startedAt: number;
+  /** When its first task is due, which a delay, a cron schedule or a retry's backoff puts after its start. */
+  readonly dueAt: number;
+  readonly closedAt?: number | undefined;
+  /** `stopped` is canceled or terminated. */
+  readonly outcome: 'open' | 'completed' | 'continued' | 'failed' | 'timed-out' | 'stopped';
+  /** The last version that completed a task of it. */
+  readonly build?: Build | undefined;
+}
+
 export interface DeploymentRef extends Scope {
   readonly deployment: string;
 }

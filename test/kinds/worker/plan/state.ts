@@ -1,6 +1,7 @@
 import { DAY, HOUR } from '../../../../src/core/duration.js';
 import { listRows, planRow } from '../../../../src/engine/plan/by-row.js';
 import { plan } from '../../../../src/engine/plan/index.js';
+import { NO_SAMPLES } from '../../../../src/kinds/worker/analysis/cohorts.js';
 import { applyEdits, EMPTY_LEDGER } from '../../../../src/stored/ledger.js';
 
 export const NOW = Date.UTC(2026, 0, 15);
@@ -48,12 +49,11 @@ export function inactive(age: number, more = {}) {
 }
 
 export function figures(runs: number, failedWorkflows = 0, more = {}) {
-  return { runs, failedWorkflows, failingTasks: 0, failingActivities: 0, sampled: 1, ...more };
+  return { runs, behind: 0, failedWorkflows, failingTasks: 0, failingActivities: 0, sampled: 1, ...more };
 }
 
 export function samples(given = {}) {
-  const none = { candidate: figures(0), current: figures(0) };
-  return { started: none, older: none, workflowIds: [], unseen: [], ...given };
+  return { ...NO_SAMPLES, ...given };
 }
 
 function intentOf(worker: object | null, more = {}) {

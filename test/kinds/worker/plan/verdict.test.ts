@@ -13,7 +13,12 @@ const DOUBTS = {
 };
 
 function judge(given, percentage = 10, isFirst = true) {
-  const { summary, doubt } = judgeStep(() => samples(given), { names, percentage, isFirst, settings: DEFAULTS });
+  const { summary, doubt } = judgeStep(() => ({ state: 'known', value: samples(given) }), {
+    names,
+    percentage,
+    isFirst,
+    settings: DEFAULTS,
+  });
   return { verdict: summary.verdict, why: Object.keys(DOUBTS).find((why) => doubt?.includes(DOUBTS[why])) };
 }
 
@@ -27,7 +32,7 @@ test.each([
   ['20 good runs and no Current to compare with', { started: cohort(figures(20), figures(0)) }, 'passing'],
   ['20 failed runs and no Current to compare with', { started: cohort(figures(20, 20), figures(0)) }, 'looks-worse'],
   ['6 runs that all failed', { started: cohort(figures(6, 6), figures(54)) }, 'rejected'],
-  ['1 run that failed', { started: cohort(figures(1, 1), figures(1000)) }, 'few-runs'],
+  ['1 run that failed', { started: cohort(figures(1, 1), figures(1000)) }, 'looks-worse'],
   ['an outage that hits both builds', { started: cohort(figures(100, 90), figures(900, 820)) }, 'passing'],
   ['a difference that may be chance', { started: cohort(figures(20, 3), figures(200, 10)) }, 'looks-worse'],
   ['a sure difference within the margin', { started: cohort(figures(1e5, 4000), figures(1e6)) }, 'passing'],

@@ -1,6 +1,6 @@
 import { afterAll, expect, test, vi } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../../src/core/duration.js';
-import { analysisReaders } from '../../../../src/kinds/worker/analysis/backend.js';
+import { analysisReaders } from '../../../../src/kinds/worker/analysis/backend/index.js';
 import { analysisSchema } from '../../../../src/kinds/worker/analysis/schema.js';
 import { summarySchema } from '../../../../src/kinds/worker/summary.js';
 import { measure } from '../../../../src/report/metrics.js';

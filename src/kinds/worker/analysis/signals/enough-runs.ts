@@ -6,14 +6,14 @@ import { comparable } from '../cohorts.js';
 import { samples } from '../samples.js';
 import { bySide, signal } from '../signal.js';
 
-/** A build does not pass before enough of its runs have been seen. */
+/** A build does not pass before enough of its runs have failed, or have got as far as Current's do. */
 export const enoughRuns = signal({
   written: {
     minSamples: z
       .int()
       .min(1)
       .default(20)
-      .describe('How many workflow runs the new build needs in each step before it can pass that step.'),
+      .describe('How many workflow runs the new build must finish in each step before it can pass that step.'),
   },
   stored: { minSamples: z.number().min(0) },
   figures: { runs: countField('The runs that met the build during the step.') },
@@ -21,8 +21,9 @@ export const enoughRuns = signal({
   judge(evidence, { names, percentage, isFirst, settings: { minSamples } }) {
     const { unseen, started } = evidence;
     const { totals } = comparable(evidence, percentage);
-    const seen = isFirst ? totals.candidate.runs : Math.round(started.candidate.runs);
-    const tooFew = `${names.candidate} has had ${seen} of the ${count(minSamples, 'run')} that a step needs`;
+    const { runs, behind } = isFirst ? totals.candidate : started.candidate;
+    const seen = Math.round(runs - behind);
+    const tooFew = `${names.candidate} has finished ${seen} of the ${count(minSamples, 'run')} that a step needs`;
     return {
       doubt: unseen.length > 0 ? `it cannot see ${unseen.join(', or ')}` : seen < minSamples ? tooFew : undefined,
       figures: bySide((side) => ({ runs: totals[side].runs })),

@@ -1,6 +1,8 @@
 import { enoughRuns } from './enough-runs.js';
 import { failureRate } from './failure-rate.js';
+import { hangs } from './hangs.js';
 import { replayErrors } from './replay-errors.js';
+import { slowdown } from './slowdown.js';
 
 /** Any one of them can reject a build. Their words and fields come in this order, and the first doubt is the one shown. */
-export const SIGNALS = [enoughRuns, replayErrors, failureRate];
+export const SIGNALS = [enoughRuns, replayErrors, failureRate, slowdown, hangs];

@@ -9,7 +9,7 @@ export const replayErrors = signal({
   source: samples,
   judge({ older, reported = older }, { names }) {
     const fails = (side: Side) => older[side].failingTasks + reported[side].failingTasks > 0;
-    const doubt = `workflows that started before this step have failing tasks only on ${names.candidate}, which suggests replay errors`;
-    return { doubt: fails('candidate') && !fails('current') ? doubt : undefined, figures: bySide(() => ({})) };
+    const against = `workflows that started before this step have failing tasks only on ${names.candidate}, which suggests replay errors`;
+    return { against: fails('candidate') && !fails('current') ? against : undefined, figures: bySide(() => ({})) };
   },
 });

@@ -4,7 +4,7 @@ import { pagesOf } from '../../../../clients/temporal/pages.js';
 import { textIn } from '../../../../clients/temporal/payloads.js';
 import { millis } from '../../../../clients/temporal/time.js';
 import type { Scope } from '../../../../core/facts.js';
-import type { Build, RunRef } from '../facts.js';
+import type { ListedRun } from '../facts.js';
 import { VERSION } from './counts.js';
 
 const { WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;
@@ -12,13 +12,17 @@ const { WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;
 /** The largest page that Temporal gives. */
 export const FULL_PAGE = 1000;
 
-/** A run as a visibility query gives it. */
-export interface ListedRun extends RunRef {
-  readonly type: string;
-  readonly startedAt: number;
-  /** The last version that completed a task of it. */
-  readonly build?: Build | undefined;
-  readonly timedOut: boolean;
+const OUTCOMES = new Map<unknown, ListedRun['outcome']>([
+  [Status.WORKFLOW_EXECUTION_STATUS_COMPLETED, 'completed'],
+  [Status.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, 'continued'],
+  [Status.WORKFLOW_EXECUTION_STATUS_FAILED, 'failed'],
+  [Status.WORKFLOW_EXECUTION_STATUS_TIMED_OUT, 'timed-out'],
+  [Status.WORKFLOW_EXECUTION_STATUS_CANCELED, 'stopped'],
+  [Status.WORKFLOW_EXECUTION_STATUS_TERMINATED, 'stopped'],
+]);
+
+export function outcomeOf(status: temporal.api.workflow.v1.IWorkflowExecutionInfo['status']): ListedRun['outcome'] {
+  return OUTCOMES.get(status) ?? 'open';
 }
 
 export function timeLiteral(time: number): string {
@@ -35,7 +39,9 @@ function listedRunOf(info: temporal.api.workflow.v1.IWorkflowExecutionInfo): Lis
     type: info.type?.name ?? '',
     startedAt: millis(info.startTime) ?? 0,
     build: deployment && buildId ? { deployment, buildId } : undefined,
-    timedOut: info.status === Status.WORKFLOW_EXECUTION_STATUS_TIMED_OUT,
+    dueAt: millis(info.executionTime) ?? millis(info.startTime) ?? 0,
+    closedAt: millis(info.closeTime),
+    outcome: outcomeOf(info.status),
   };
 }
 

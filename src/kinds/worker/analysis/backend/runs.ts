@@ -1,0 +1,135 @@
+// The calls with which a source looks at a step's runs.
+import proto, { type temporal } from '@temporalio/proto';
+import type { Connections } from '../../../../clients/temporal/connections.js';
+import { countMatching, literal, OPEN } from '../../../../clients/temporal/counts.js';
+import { unlessGone } from '../../../../clients/temporal/errors.js';
+import type { Pace } from '../../../../clients/temporal/pace.js';
+import { millis } from '../../../../clients/temporal/time.js';
+import { NOT_PINNED, VERSION } from '../../deployment/backend/counts.js';
+import { FULL_PAGE, outcomeOf, pageOfRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
+import { describeRun, failingPartOf, NO_PROBES, nextBuildOf, PROBLEMS } from '../../deployment/backend/runs.js';
+import type { Build } from '../../deployment/facts.js';
+import type { Listed, Side, StepRef, StepRun, StepRuns, Window } from '../signal.js';
+
+const { PendingActivityState, PendingWorkflowTaskState } = proto.temporal.api.enums.v1;
+
+type Described = temporal.api.workflowservice.v1.IDescribeWorkflowExecutionResponse;
+
+/** How many of a run's latest events are searched for activities. */
+const EVENTS = 50;
+
+function clausesOf({ deployment, buildId, current, queues, since }: StepRef): StepRuns['where'] {
+  const unversioned = `(${VERSION} IS NULL AND TaskQueue IN (${queues.map(literal).join(', ')}))`;
+  const version = (build: string) => literal(`${deployment}:${build}`);
+  const closed = `CloseTime >= ${timeLiteral(since)}`;
+  return {
+    candidate: `${VERSION} = ${version(buildId)}`,
+    current: current === undefined ? unversioned : `${VERSION} = ${version(current)}`,
+    notCandidate: `(${VERSION} IS NULL OR ${VERSION} != ${version(buildId)})`,
+    // A run is listed under the build that last completed a task of it. So one whose task fails on the candidate may be
+    // listed under no build, under Current, or under a build from long ago.
+    anyBuild: `(TemporalWorkerDeployment = ${literal(deployment)} OR ${unversioned})`,
+    started: startedIn([{ since }]),
+    older: `StartTime < ${timeLiteral(since)} AND ${NOT_PINNED}`,
+    closed,
+    open: OPEN,
+    live: `(${OPEN} OR ${closed})`,
+  };
+}
+
+function startedIn(windows: readonly Window[]): string {
+  const clauseOf = ({ since, until }: Window) =>
+    until === undefined
+      ? `StartTime >= ${timeLiteral(since)}`
+      : `StartTime BETWEEN ${timeLiteral(since)} AND ${timeLiteral(until)}`;
+  return `(${windows.map(clauseOf).join(' OR ')})`;
+}
+
+const typeNotIn = (types: readonly string[]) => `WorkflowType NOT IN (${types.map(literal).join(', ')})`;
+
+export function runsOf(connections: Connections, pace: Pace, step: StepRef): Omit<StepRuns, 'now'> {
+  const { namespace, ignoredTypes } = step;
+
+  function sideOf(build: Build | undefined): Side | undefined {
+    if (build && build.deployment !== step.deployment) return undefined;
+    return build?.buildId === step.buildId ? 'candidate' : build?.buildId === step.current ? 'current' : undefined;
+  }
+
+  async function queryInTurn(clauses: readonly string[]): Promise<string> {
+    await pace.turn(new AbortController().signal);
+    return [...clauses, NO_PROBES, ...(ignoredTypes.length > 0 ? [typeNotIn(ignoredTypes)] : [])].join(' AND ');
+  }
+
+  async function list(...clauses: string[]): Promise<Listed> {
+    const request = { query: await queryInTurn(clauses), pageSize: FULL_PAGE, nextPageToken: null };
+    const { runs, nextPageToken } = await pageOfRuns(connections, step, request);
+    return { runs: runs.map((run) => ({ ...run, side: sideOf(run.build) })), isPart: nextPageToken.length > 0 };
+  }
+
+  return {
+    where: clausesOf(step),
+    startedIn,
+    typeNotIn,
+    async count(...clauses) {
+      const query = await queryInTurn(clauses);
+      return countMatching(connections, step, () => query);
+    },
+    list,
+    async listReported(...clauses) {
+      const answer = await connections.call(step, (to) => to.workflowService.describeNamespace({ namespace }));
+      const isReported = answer.namespaceInfo?.capabilities?.reportedProblemsSearchAttribute;
+      return isReported ? list(...clauses, `${PROBLEMS} IS NOT NULL`) : undefined;
+    },
+    async describe(run) {
+      const answer = await describeRun(connections, step, run);
+      if (!answer) return undefined;
+      const { status, closeTime } = answer.workflowExecutionInfo ?? {};
+      const work = workOf(answer);
+      const side = work === 'unclaimed' ? undefined : sideOf(nextBuildOf(answer));
+      const pendingSince = answer.pendingActivities.flatMap(({ scheduledTime }) => millis(scheduledTime) ?? []);
+      const state = { outcome: outcomeOf(status), closedAt: millis(closeTime), failure: failureOf(answer) };
+      return { ...run, ...state, side, work, pendingSince };
+    },
+    async endedActivities({ workflowId, runId }) {
+      const request = { namespace, execution: { workflowId, runId }, maximumPageSize: EVENTS };
+      const answer = await connections
+        .call(step, (to) => to.workflowService.getWorkflowExecutionHistoryReverse(request))
+        .catch(unlessGone);
+      return endedActivitiesIn(answer?.history?.events ?? []);
+    },
+  };
+}
+
+/** A worker that is evicted fails its activities once. So a first failure counts only during its backoff, and never as a timeout. */
+function failureOf(answer: Described): StepRun['failure'] {
+  const pendingActivities = (answer.pendingActivities ?? []).filter(
+    ({ attempt, lastFailure, nextAttemptScheduleTime }) =>
+      (attempt ?? 0) > 2 || (millis(nextAttemptScheduleTime) !== undefined && !lastFailure?.timeoutFailureInfo),
+  );
+  return failingPartOf({ ...answer, pendingActivities });
+}
+
+function workOf(answer: Described): StepRun['work'] {
+  const { workflowExecutionInfo: info, pendingWorkflowTask: task } = answer;
+  const activities = answer.pendingActivities ?? [];
+  if (!task && activities.length === 0) return 'idle';
+  const isRunning =
+    task?.state === PendingWorkflowTaskState.PENDING_WORKFLOW_TASK_STATE_STARTED ||
+    activities.some(({ state }) => state !== PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED);
+  if (isRunning) return 'running';
+  // An unversioned worker leaves no build on a run, but it does leave a reset point.
+  const wasTaken = nextBuildOf(answer) || info?.autoResetPoints?.points?.length || (task?.attempt ?? 0) > 1;
+  return wasTaken || activities.length > 0 ? 'queued' : 'unclaimed';
+}
+
+function endedActivitiesIn(events: readonly temporal.api.history.v1.IHistoryEvent[]) {
+  const times = new Map(events.map(({ eventId, eventTime }) => [String(eventId), millis(eventTime)]));
+  return events.flatMap((event) => {
+    const ended =
+      event.activityTaskCompletedEventAttributes ??
+      event.activityTaskFailedEventAttributes ??
+      event.activityTaskTimedOutEventAttributes;
+    const [from, to] = [times.get(String(ended?.scheduledEventId)), millis(event.eventTime)];
+    return from === undefined || to === undefined ? [] : { from, to };
+  });
+}

@@ -1,0 +1,115 @@
+// How far each run has got, and how long it took to get there.
+
+import { SECOND } from '../../../core/duration.js';
+import { groupBy } from '../../../core/groups.js';
+import type { Span } from './durations.js';
+import { inBatches, type Sampled } from './sampling.js';
+import { bySide, type Side, type StepRef, type StepRuns, windowOf } from './signal.js';
+
+/** The runs of one workflow type. */
+export interface Timings {
+  readonly type: string;
+  /** Each run that started in its build's window, from its start to its end. */
+  readonly runs: Record<Side, readonly Span[]>;
+  /** The longest activity of each open run, which is all that can be timed of a workflow that never ends. */
+  readonly activities: Record<Side, readonly Span[]>;
+}
+
+// The stages of a run, in order.
+const [UNCLAIMED, BUSY, IDLE, ENDED] = [0, 1, 2, 3];
+/** A type is stuck if none of its runs has kept up, and this many are behind, or one is after this long. */
+const STUCK = { runs: 3, after: 30 * SECOND };
+
+function stageOf({ outcome, work }: Sampled): number {
+  return outcome !== 'open' ? ENDED : work === 'idle' ? IDLE : work === 'unclaimed' ? UNCLAIMED : BUSY;
+}
+
+function byType(runs: readonly Sampled[]) {
+  return [...groupBy(runs, ({ type }) => type)].map(([type, all]) => ({
+    type,
+    ...bySide((side) => all.filter((run) => run.side === side)),
+  }));
+}
+
+/**
+ * Temporal does not say which build a run waits for until a worker takes its first task. But each build takes its tasks
+ * in order, so the run is that build's which has not got to it yet, if the other has gone past it.
+ */
+export function withUnclaimed(runs: readonly Sampled[], { before }: StepRef): Sampled[] {
+  const latest = new Map(
+    byType(runs).map((of) => [of.type, bySide((side) => Math.max(0, ...of[side].map((run) => run.startedAt)))]),
+  );
+  return runs.map((run) => {
+    if (run.work !== 'unclaimed') return run;
+    const isPast = (side: Side) => (latest.get(run.type)?.[side] ?? 0) > run.startedAt + SECOND;
+    const [byCandidate, byCurrent] = [isPast('candidate'), before !== undefined || isPast('current')];
+    return byCandidate === byCurrent ? run : { ...run, side: byCurrent ? 'candidate' : 'current' };
+  });
+}
+
+/** The runs that have not got as far as most of Current's older half has, and the types that have only such runs on the candidate. */
+export function lagOf(runs: readonly Sampled[], now: number) {
+  const types = byType(runs.filter(({ failure }) => !failure)).map(({ type, candidate, current }) => {
+    const older = current.toSorted((a, b) => a.startedAt - b.startedAt).slice(0, Math.ceil(current.length / 2));
+    const stages = older.map(stageOf).sort();
+    const usual = Math.max(BUSY, stages[Math.floor(stages.length / 2)] ?? IDLE);
+    const isBehind = (run: Sampled) => stageOf(run) < usual;
+    const isLasting = candidate.length >= STUCK.runs || candidate.some((run) => now - run.startedAt > STUCK.after);
+    return {
+      type,
+      behind: [...candidate, ...current].filter(isBehind),
+      isStuck: isLasting && candidate.every(isBehind),
+    };
+  });
+  return {
+    behind: new Set(types.flatMap(({ behind }) => behind)),
+    stuckTypes: types.flatMap(({ type, isStuck }) => (isStuck ? type : [])),
+  };
+}
+
+/** `started` are timed from their start. Of `older` runs, only the activities since the window began say anything. */
+export async function timingsOf(
+  runs: StepRuns,
+  step: StepRef,
+  { started, older }: Record<'started' | 'older', readonly Sampled[]>,
+  now: number,
+): Promise<Timings[]> {
+  const met = new Set([...started, ...older].flatMap(({ side, type }) => (side === 'candidate' ? type : [])));
+  // Current's earlier runs are mostly idle, and are worth a call each only once the candidate has such runs.
+  const earlier = older.some(({ side }) => side === 'candidate') ? older : [];
+  const open = [...started, ...earlier].filter((run) => run.outcome === 'open' && !run.guessed && met.has(run.type));
+  const longest = new Map(
+    await inBatches(open, async (run) => [[run, await longestActivity(runs, step, run, now)] as const]),
+  );
+  const timed = new Set(started.filter(({ failure }) => failure !== 'workflow'));
+  return byType([...started, ...earlier])
+    .filter(({ type }) => met.has(type))
+    .map((of) => ({
+      type: of.type,
+      runs: bySide((side) =>
+        of[side].flatMap((run) => (timed.has(run) ? spanOf(run, run.startedAt, run.closedAt) : [])),
+      ),
+      activities: bySide((side) => of[side].flatMap((run) => longest.get(run) ?? [])),
+    }));
+}
+
+function spanOf({ workflowId, work }: Sampled, from: number, to: number | undefined): Span {
+  return {
+    workflowId,
+    from,
+    to,
+    waits: to === undefined && (work === 'queued' || work === 'unclaimed') ? work : undefined,
+  };
+}
+
+async function longestActivity(runs: StepRuns, step: StepRef, run: Sampled, now: number): Promise<Span | undefined> {
+  if (!run.side) return undefined;
+  if (run.work === 'unclaimed') return spanOf(run, run.startedAt, undefined);
+  const { since } = windowOf(step, run.side);
+  const ended = (await runs.endedActivities(run)).filter(({ from }) => from >= since);
+  const pending = (run.pendingSince ?? []).filter((from) => from >= since);
+  const [longest] = ended.toSorted((a, b) => b.to - b.from - (a.to - a.from));
+  const from = Math.min(...pending);
+  const isLonger = pending.length > 0 && (!longest || now - from > longest.to - longest.from);
+  return isLonger ? spanOf(run, from, undefined) : longest && spanOf(run, longest.from, longest.to);
+}
