@@ -1,5 +1,6 @@
 import { InputError } from '../core/problem.js';
 import type { WorkerCommand } from '../kinds/worker/types.js';
+import { printReport } from '../report/print.js';
 import { decodeIntent } from '../stored/intent.js';
 import type { ByHandOptions } from './by-hand.js';
 import { openByHand } from './by-hand.js';
@@ -8,6 +9,7 @@ import type { Session } from './session.js';
 interface EmergencyOptions extends ByHandOptions {
   readonly to?: string;
   readonly force?: boolean;
+  readonly dryRun?: boolean;
 }
 
 export async function runEmergency(
@@ -16,15 +18,17 @@ export async function runEmergency(
   path: string | undefined,
   options: EmergencyOptions,
 ): Promise<void> {
-  const { session, named, by, now, record, run } = await openByHand(type, glob, path, options);
+  const { session, named, by, now, record, look, run } = await openByHand(type, glob, path, options);
   const [worker, another] = named;
   if (!worker || another) {
     const message = `${type} takes one worker, and "${glob}" matches ${named.length}.`;
     throw new InputError({ file: path, message, mend: `Name one of ${named.map(({ key }) => key).join(', ')}.` });
   }
-  const { to, force } = options;
+  const { to, force, dryRun } = options;
   const time = now();
-  const emergency = type === 'rollback' ? { type, to, by, since: time } : releaseOf(session, worker.key, options);
+  const emergency =
+    type === 'rollback' ? { type, to, by, since: time, dryRun } : releaseOf(session, worker.key, options);
+  if (dryRun) return printReport({ ...(await look(named, emergency)), phase: type, dryRun }, options);
   record(worker, {
     time,
     message: `${by} ran ${type}${to === undefined ? '' : ` --to ${to}`}${force ? ' --force' : ''}.`,

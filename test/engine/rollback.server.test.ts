@@ -96,11 +96,14 @@ describe.concurrent('rolling back', () => {
     expect(await ns.routing(ORDERS)).toMatchObject({ current: 'v1', ramping: undefined });
   });
 
-  test('the emergency rollback walks back to a version that can serve, and holds until release', async (context) => {
+  test('the emergency rollback goes past the previous build only if told to, and holds until release', async (context) => {
     const { ns, repo, workers } = await fleet(temporal, context, 'v1', 'v2', 'v3');
     await workers.get('v2').stop();
     await ns.waitUnpolled(ORDERS, 'v2');
-    expect(await repo.run(['rollback', 'orders'])).toMatchObject({
+    const refused = await repo.run(['rollback', 'orders']);
+    expect([refused.code, refused.actions]).toEqual([1, []]);
+    expect(refused.item('no-fallback').message).toMatch(/^v2 is the build to go back to, but .* latest first: v1\.$/);
+    expect(await repo.run(['rollback', 'orders'], ['--to', 'v1'])).toMatchObject({
       code: 0,
       actions: ['set-manager v1', 'set-current v1'],
     });
@@ -109,7 +112,8 @@ describe.concurrent('rolling back', () => {
     const held = await repo.commit({ orders: { buildId: 'v3', takeOverFrom: ['*'] } }).sweep();
     expect(held).toMatchObject({ code: 1, actions: [] });
     expect(held.item('rollout-held').message).toContain('temporal-gitops release orders');
-    await repo.run(['release', 'orders']);
+    const released = await repo.run(['release', 'orders']);
+    expect(released.item('not-held').message).toBe('Routing follows Git, and no emergency rollback holds it.');
     expect(await ns.routing(ORDERS)).toMatchObject({ current: 'v1', manager: 'temporal-gitops/shop/shop' });
     expect((await repo.sync()).actions).toContain('set-current v3');
   });

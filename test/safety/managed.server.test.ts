@@ -110,11 +110,26 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('managed workers', { 
     const laptop = await cli(['rollback', 'orders', checkout, '--namespace', shop.kube.name]);
     expect([laptop.code, laptop.stdout.replace(/\s+/g, ' ')]).toEqual([
       1,
-      expect.stringMatching(/--to v1-\w+, .* starts its pods/),
+      expect.stringMatching(/v1-\w+ is the build to go back to, .* --intent, and the command starts its pods/),
     ]);
-    const { code, stdout } = await cli(['rollback', 'orders', '--intent', `${shop.kube.name}/shop`], {
-      env: { KUBECONFIG: shop.kube.kubeconfig },
-    });
+    const rollback = (...flags: string[]) =>
+      cli(['rollback', 'orders', '--intent', `${shop.kube.name}/shop`, ...flags], {
+        env: { KUBECONFIG: shop.kube.kubeconfig },
+      });
+    const records = async () => [
+      await shop.ns.routing(shop.deployment),
+      await shop.isAtZero('v1'),
+      ...(await Promise.all(['ConfigMap', 'Lease'].map((kind) => shop.kube.list(kind)))),
+    ];
+    const before = await records();
+    const dry = await rollback('--dry-run');
+    expect([dry.code, dry.stdout.replace(/\s+/g, ' ')]).toEqual([
+      0,
+      expect.stringMatching(/^Rollback \(dry run\).*emergency-hold.*Starts one pod of v1.*v1-\w+ becomes Current/),
+    ]);
+    expect(await records()).toEqual(before);
+
+    const { code, stdout } = await rollback();
     expect([code, (await shop.versions()).v1], stdout).toEqual([0, 'Current']);
   });
 

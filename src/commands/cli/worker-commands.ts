@@ -16,7 +16,9 @@ export function registerWorkerCommands(program: Command): void {
   const steering = (type: Steering['type'], description: string, ...lines: readonly string[]) =>
     add(type, description, ...lines).action(async (worker, path, options) => runSteering(type, worker, path, options));
   const emergency = (type: 'rollback' | 'release', description: string, line: string) =>
-    add(type, description, line).action(async (worker, path, options) => runEmergency(type, worker, path, options));
+    add(type, description, line)
+      .option('--dry-run', 'say what it would do, and change nothing')
+      .action(async (worker, path, options) => runEmergency(type, worker, path, options));
 
   steering(
     'promote',
@@ -28,9 +30,9 @@ export function registerWorkerCommands(program: Command): void {
   steering('abort', 'reject the build that is rolling out, and take its traffic away');
   emergency(
     'rollback',
-    'in an emergency, route to the newest earlier version that can serve, and ignore Git until release',
+    'in an emergency, route to the previous good Current version, and ignore Git until release',
     'rollback orders deploy/ --cluster --to v6',
-  ).option('--to <build>', 'roll back to this build, and wait for its workers');
+  ).option('--to <build>', 'roll back to this build instead, and wait for its workers');
   emergency('release', 'end an emergency rollback, so that routing follows Git again', 'release orders deploy/').option(
     '--force',
     'release although the cluster still names the build that was rolled back from',

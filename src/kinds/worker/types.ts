@@ -152,6 +152,7 @@ export interface EmergencyRollback extends Pick<Hold, 'by' | 'since'>, ForWorker
   readonly type: 'rollback';
   /** The version to roll back to. */
   readonly to?: string | undefined;
+  readonly dryRun?: boolean | undefined;
 }
 
 export interface EmergencyRelease extends ForWorker {

@@ -31,7 +31,7 @@ export function planInGit(context: Context, subject: Subject): Outcome {
     return { items: [unknownNamespaceOf(state), ...(command ? [] : migrationOf(state))] };
   }
   if (command?.type === 'rollback' || command?.type === 'release')
-    return { items: [planEmergency(state, command)], summary: summaryOf(state) };
+    return { items: planEmergency(state, command), summary: summaryOf(state) };
   if (command) return planRoutingAlone(state);
 
   const moves = planMoves(state);

@@ -2,15 +2,19 @@ import { goodBuilds } from '../deployment/history.js';
 import { holdIdentity } from '../deployment/manager.js';
 import { commandFor, routingWrite, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { routes } from '../deployment/subjects.js';
-import { copiesOf } from '../pods/plan.js';
 import type { EmergencyRelease, EmergencyRollback, Item, Worker } from '../types.js';
-import { isSuspended } from '../versions/suspension.js';
 import { clearRamp } from './clear-ramp.js';
+import { fallbackOf } from './fallback.js';
 import { readinessOf } from './readiness.js';
-import { earlierVersions, leftBehind } from './rollback.js';
+import { leftBehind } from './rollback.js';
 
-export function planEmergency(state: WorkerState, emergency: EmergencyRollback | EmergencyRelease): Item {
-  return emergency.type === 'release' ? release(state, emergency) : rollBack(state, emergency);
+/** The next step, since each depends on the one before. A dry run makes none of them, so it shows them all. */
+export function planEmergency(state: WorkerState, emergency: EmergencyRollback | EmergencyRelease): Item[] {
+  if (emergency.type === 'release') return [release(state, emergency)];
+  const steps = rollBack(state, emergency);
+  if (emergency.dryRun || state.context.intent.dryRun) return [...steps];
+  const [next] = steps;
+  return next ? [next] : [];
 }
 
 function release(state: WorkerState, { force, applied, live }: EmergencyRelease): Item {
@@ -19,11 +23,8 @@ function release(state: WorkerState, { force, applied, live }: EmergencyRelease)
     const { current, ramp } = state.deployment;
     const isUnknown = state.target === undefined && state.worker.routing !== undefined;
     const health = current === state.target && !ramp && !isUnknown ? undefined : 'Progressing';
-    return {
-      reason: 'not-held',
-      message: 'There is no emergency rollback to release. Routing already follows Git.',
-      health,
-    };
+    // This is also how a release that has just succeeded ends.
+    return { reason: 'not-held', message: 'Routing follows Git, and no emergency rollback holds it.', health };
   }
   const next = buildThatWouldServe(state, applied ?? state.worker);
   const moves = next !== undefined && next !== hold.buildId;
@@ -48,20 +49,10 @@ function wasLeft(state: WorkerState, buildId: string): boolean {
 }
 
 /** The hold comes first and names its version, so no pass can interfere, and running the command again finishes the same rollback. */
-function rollBack(state: WorkerState, { to, by, since }: EmergencyRollback): Item {
+function* rollBack(state: WorkerState, { to, by, since }: EmergencyRollback): Generator<Item> {
   const { authority, deployment } = state;
-  if (state.worker.follower)
-    return {
-      reason: 'no-fallback',
-      message: 'This worker has follower: true, so another installation routes its traffic. Run rollback there.',
-    };
-  if (to !== undefined && !versionOf(state, to))
-    return {
-      reason: 'no-fallback',
-      message: `Temporal has no version ${to} of this worker. Check the build ID after --to.`,
-    };
-  const buildId = to ?? authority.emergency?.buildId ?? fallback(state);
-  if (typeof buildId !== 'string') return buildId;
+  const buildId = destinationOf(state, to);
+  if (typeof buildId !== 'string') return yield buildId;
 
   if (authority.emergency?.buildId !== buildId) {
     const manager = holdIdentity({
@@ -71,45 +62,29 @@ function rollBack(state: WorkerState, { to, by, since }: EmergencyRollback): Ite
       manager: authority.emergency?.manager ?? deployment.manager ?? '',
     });
     const action = { type: 'set-manager', ...routingWrite(state), manager } as const;
-    return {
-      reason: 'emergency-hold',
-      message: `Starts an emergency rollback to ${buildId}. Git cannot change the routing until someone runs release.`,
-      buildId,
-      action,
-    };
+    const message = `Starts an emergency rollback to ${buildId}. Git cannot change the routing until someone runs release.`;
+    yield { reason: 'emergency-hold', message, buildId, action };
   }
   const held = { ...state, authority: { ...authority, identity: authority.heldBy ?? authority.identity } };
-  if (deployment.ramp) return clearRamp(held, 'this is an emergency rollback');
+  // Making the ramp's own build Current ends the ramp.
+  if (deployment.ramp && deployment.ramp.buildId !== buildId) yield clearRamp(held, 'this is an emergency rollback');
   if (deployment.current === buildId) {
-    return {
-      reason: 'current',
-      message: `${buildId} is Current, and stays so until someone runs ${commandFor(state, 'release')}.`,
-      buildId,
-      health: 'Suspended',
-    };
+    const message = `${buildId} is Current, and stays so until someone runs ${commandFor(state, 'release')}.`;
+    return yield { reason: 'current', message, buildId, health: 'Suspended' };
   }
-  const message = `Rolls back: ${buildId} becomes Current.${leftBehind(state, servingBuild(state))}`;
+  const behind = leftBehind(state, servingBuild(state));
   const { blocker, excused } = readinessOf(state, buildId, { goingBack: true, fullSize: true });
+  if (blocker) yield { ...blocker, buildId };
+  const message = `Rolls back: ${buildId} becomes Current${blocker ? ', once its workers are ready' : ''}.${behind}`;
   const action = { type: 'set-current', ...routingWrite(held), buildId, ignoreMissingQueues: excused } as const;
-  return { ...(blocker ?? { reason: 'rollback', message, action }), buildId };
+  yield { reason: 'rollback', message, buildId, action };
 }
 
-/** The newest earlier version that can serve or, failing that, whose pods we can start. In mid-ramp, Current itself comes first. */
-function fallback(state: WorkerState): string | Item {
-  const serving = servingBuild(state);
-  const builds = [
-    ...(state.deployment.ramp && serving !== undefined ? [serving] : []),
-    ...earlierVersions(state).flatMap(({ buildId }) => (isSuspended(state, buildId) ? [] : buildId)),
-  ];
-  const found =
-    builds.find((buildId) => !readinessOf(state, buildId, { goingBack: true, fullSize: false }).blocker) ??
-    builds.find((buildId) =>
-      copiesOf(state, buildId, 'pods').some(({ replicas, terminating }) => replicas === 0 && !terminating),
-    );
-  if (found !== undefined) return found;
-  const message =
-    builds.length > 0
-      ? `No earlier version has workers that can serve (tried ${builds.join(', ')}). Run it again with --to ${builds[0]}, which waits for that build's workers and, with --cluster or --intent, starts its pods. Or revert in Git.`
-      : 'There is no version to go back to: every earlier Current version was deleted, rejected or rolled back from, if there was one. Name a build with --to, or revert in Git.';
-  return { reason: 'no-fallback', message };
+function destinationOf(state: WorkerState, to: string | undefined): string | Item {
+  const refusal = (message: string): Item => ({ reason: 'no-fallback', message });
+  if (state.worker.follower)
+    return refusal('This worker has follower: true, so another installation routes its traffic. Run rollback there.');
+  if (to !== undefined && !versionOf(state, to))
+    return refusal(`Temporal has no version ${to} of this worker. Check the build ID after --to.`);
+  return to ?? state.authority.emergency?.buildId ?? fallbackOf(state);
 }

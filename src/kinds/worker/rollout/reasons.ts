@@ -129,8 +129,8 @@ export const ROLLOUT_REASONS = about('deploy', {
   'emergency-hold': ['change', '`rollback` takes the routing away from Git, or `release` gives it back.'],
   'no-fallback': [
     'fail',
-    '`rollback` found no earlier version that can take the traffic.',
-    'Start workers of an earlier build, name a build with `--to`, or revert in Git.',
+    '`rollback` changed nothing, because the previous good Current is gone or cannot be started, or the bad build has been backed out already.',
+    'Do as the message says, give `--to` with one of the builds that it names, or revert in Git.',
   ],
-  'not-held': ['keep', '`release` found no emergency rollback to end.'],
+  'not-held': ['keep', '`release` has ended the emergency rollback, or found none.'],
 });
