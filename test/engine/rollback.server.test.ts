@@ -91,7 +91,7 @@ describe.concurrent('rolling back', () => {
     });
     expect(await repo.commit({ orders: { buildId: 'v1', rollout: slow } }).sync()).toMatchObject({
       code: 0,
-      reasons: { v2: 'pinned-work' },
+      actions: ['end-probe v2'],
     });
     expect(await ns.routing(ORDERS)).toMatchObject({ current: 'v1', ramping: undefined });
   });

@@ -165,6 +165,10 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
       return read.buildId.includes('\n')
         ? 0
         : runs.filter((run) => run.counted && isSame(run.shownOn ?? run.pinned, read)).length;
+    case 'probes':
+      return [...namespace.probes]
+        .filter(([, { status, run }]) => status === 'running' && run.pinned?.deployment === read.deployment)
+        .map(([workflowId, { run }]) => ({ workflowId, buildId: run.pinned?.buildId }));
     case 'unpinned':
       return runs.filter((run) => run.queue === read.queue && isVisible(run) && !run.counted).length;
     case 'running':

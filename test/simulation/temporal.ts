@@ -203,7 +203,9 @@ export class Namespace {
     }
     if ('conflictToken' in action && action.conflictToken !== String(deployment.token))
       throw new ConflictError('conflict token mismatch');
-    const managed = !['set-manager', 'start-workflow', 'delete-deployment', 'write-notes'].includes(action.type);
+    const managed = !['set-manager', 'start-workflow', 'end-probe', 'delete-deployment', 'write-notes'].includes(
+      action.type,
+    );
     if (managed && deployment.manager && deployment.manager !== action.identity) throw new Error('not the manager');
     if (action.type === 'delete-deployment' && deployment.versions.length > 0) throw new Error('it has versions');
     for (const { buildId } of action.type === 'write-notes' ? action.notes : []) {
@@ -256,6 +258,13 @@ export class Namespace {
         for (const { buildId, note } of action.notes)
           versionIn(deployment, buildId)?.notes.set(noteKey(note), JSON.parse(JSON.stringify(note)));
         return;
+      case 'end-probe': {
+        const probe = this.probes.get(action.workflowId);
+        if (probe?.status !== 'running') return;
+        this.probes.delete(action.workflowId);
+        this.end((run) => run === probe.run);
+        return;
+      }
       case 'start-workflow': {
         if (this.probes.get(action.workflowId)?.status === 'running') return;
         const pinned = { deployment: action.deployment, buildId: action.buildId };

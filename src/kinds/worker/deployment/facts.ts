@@ -12,6 +12,8 @@ export interface Version {
   readonly lastCurrentAt?: number | undefined;
   /** When it stopped serving. The server clears it once the version ramps again. */
   readonly deactivatedAt?: number | undefined;
+  /** It has never been Current or Ramping. From Temporal 1.32 a run that is pinned to it makes it Draining all the same. */
+  readonly isUnrouted?: boolean | undefined;
 }
 
 export interface Deployment {

@@ -23,8 +23,8 @@ export interface Beat {
 
 export interface RolloutReads {
   'last-beats': { ask: VersionRef; gives: readonly Beat[] };
-  /** The latest run of a workflow ID. */
-  workflow: { ask: Scope & { readonly workflowId: string }; gives: WorkflowRun };
+  /** The latest run of a workflow ID. One that we ended, because Git had left its build, counts as none. */
+  workflow: { ask: Scope & { readonly workflowId: string }; gives: WorkflowRun | undefined };
   /** Why that run failed. */
   failure: { ask: Scope & { readonly workflowId: string }; gives: RunFailure };
 }

@@ -5,6 +5,7 @@ import type { Version } from '../deployment/facts.js';
 import { goodBuilds } from '../deployment/history.js';
 import { servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { moveHint } from '../moves/plan/needed-versions.js';
+import { pinnedWork } from '../versions/probe-runs.js';
 import type { Rollback } from './policy.js';
 
 /** With `maxVersionAge` unset, how long a version before the previous Current still counts. */
@@ -42,7 +43,7 @@ export function isRollback(state: WorkerState, target: string, { maxVersionAge }
 /** A sentence on what stays behind. A count that fails never holds a rollback up. */
 export function leftBehind(state: WorkerState, buildId: string | undefined): string {
   if (buildId === undefined) return '';
-  const pinned = state.context.look({ type: 'pinned', ...state.ref, buildId });
+  const pinned = pinnedWork(state, buildId);
   if (pinned.state !== 'known')
     return ` Any workflows that are pinned to ${buildId} stay there. They could not be counted.`;
   return ` ${count(pinned.value, 'workflow')} ${pinned.value === 1 ? 'stays' : 'stay'} pinned to ${buildId}.${pinned.value > 0 ? moveHint(state, buildId) : ''}`;

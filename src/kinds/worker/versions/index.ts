@@ -4,8 +4,10 @@ import { goodBuilds } from '../deployment/history.js';
 import { type Decision, PARKED, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { copiesOf } from '../pods/plan.js';
 import { type Item, type Proof, showsIdle } from '../types.js';
+import { endProbes } from './probe-runs.js';
+import { isServing } from './suspension.js';
 import { capItems, excessOf, makeRoom, type Slot } from './version-cap.js';
-import { judgeUnregistered, judgeVersion, type Urgency } from './version-policy.js';
+import { judgeUnregistered, judgeVersion, type Urgency, whyWanted } from './version-policy.js';
 
 /** A listed version, with the drainage that its own record gives. */
 interface Listed {
@@ -52,12 +54,22 @@ export function planVersions(state: WorkerState): VersionsPlan {
   const { condemned: stored, unregistered, builds } = state.entry ?? {};
   const proofs = rows.filter(({ version }) => version.buildId !== PARKED).map(({ deletable }) => deletable);
   return {
-    items: [...[...rows, ...unlisted].map(({ item }) => item), ...capItems(state, rows, excess)],
+    items: [
+      ...rows.filter((row) => mayBeHeldByProbe(state, row)).flatMap(({ version }) => endProbes(state, version.buildId)),
+      ...[...rows, ...unlisted].map(({ item }) => item),
+      ...capItems(state, rows, excess),
+    ],
     // With no cluster to look at, what an earlier pass saw there stands.
     memory: state.context.cluster || !state.entry?.copies ? seen : { condemned: stored, unregistered, builds },
     needsRoom: excess > 0,
     allDeletable: unlisted.length === 0 && proofs.every((proof) => proof !== undefined) ? proofs.flat() : undefined,
   };
+}
+
+/** Nothing asks for the version, and its pinned runs have been counted anyway. */
+function mayBeHeldByProbe(state: WorkerState, { version: { buildId, status }, item }: Ranked): boolean {
+  if (isServing(state, buildId) || whyWanted(state, buildId)) return false;
+  return status === 'Draining' || copiesOf(state, buildId).length > 0 || item.pinnedWorkflows !== undefined;
 }
 
 /**

@@ -8,6 +8,7 @@ import type { WorkerState } from '../deployment/state.js';
 import { moveHint } from '../moves/plan/needed-versions.js';
 import type { AboutVersion } from '../report-fields.js';
 import type { WorkerTypes } from '../types.js';
+import { pinnedWork } from './probe-runs.js';
 
 export const WARN_DRAINING_AFTER = 14 * DAY;
 
@@ -27,7 +28,7 @@ function describeAge(age: number): string {
 export function drainingItem(state: WorkerState, version: Version, isWanted: boolean): Need | undefined {
   const { context, ref, worker, history } = state;
   const { buildId, createdAt = 0, deactivatedAt } = version;
-  const counted = context.look({ type: 'pinned', ...ref, buildId });
+  const counted = pinnedWork(state, buildId);
   if (counted.state !== 'known' || counted.value === 0) {
     if (isWanted) return undefined;
     const pinnedWorkflows = counted.state === 'known' ? 0 : undefined;

@@ -17,6 +17,10 @@ export const VERSION_REASONS = {
       'Run `workflows` to see which workflows are pinned to it. Let them end, or move them to another build with `moves`.',
       { level: 'warning' },
     ],
+    'end-probe': [
+      'change',
+      'A gate or a check that still runs on a build that Git has left is terminated, so that it keeps no pods. It starts anew if Git returns to that build.',
+    ],
     'activities-running': [
       'keep',
       'The version’s pods keep running, because a worker’s last heartbeat, or a workflow that was moved off the version, shows an activity in progress there.',

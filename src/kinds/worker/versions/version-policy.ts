@@ -30,6 +30,12 @@ export type Urgency = 'normal' | 'kept' | 'early';
 
 const OVERDUE = HOUR;
 
+const AWAITS_DRAINAGE: Item = {
+  reason: 'draining',
+  message:
+    'It never took traffic, but Temporal has seen a run on it. It can be deleted once Temporal calls it drained.',
+};
+
 export interface Judgement {
   readonly item: Item;
   /** Set if only time or `keep` holds it, so that the cap may judge it again. */
@@ -73,6 +79,7 @@ export function judgeVersion(state: WorkerState, version: Version, urgency: Urge
   }
   if (stop) return { item: { ...stop, proof } };
   if (!deleting) return waiting;
+  if (version.status === 'Draining') return { item: AWAITS_DRAINAGE };
   proof.push(...noMovedRuns(state, buildId));
   const moved = doubtAbout(state.context, proof);
   return moved ? { item: moved.item } : { item: deleteRecord(state, buildId, proof, times, urgency), deletable: proof };
@@ -142,7 +149,8 @@ function whyNeeded(state: WorkerState, buildId: string, version?: Version): Need
       message: `${wanted} Temporal does not list it yet, which it does once one of its workers polls.`,
     };
   if (wanted) {
-    const draining = version?.status === 'Draining' ? drainingItem(state, version, true) : undefined;
+    const draining =
+      version?.status === 'Draining' && !version.isUnrouted ? drainingItem(state, version, true) : undefined;
     return { ...draining, reason: 'target', message: draining ? `${wanted} ${draining.message}` : wanted };
   }
   if (!isCountable(`${state.ref.deployment}:${buildId}`)) {
@@ -152,7 +160,7 @@ function whyNeeded(state: WorkerState, buildId: string, version?: Version): Need
   }
   switch (version?.status) {
     case 'Draining':
-      return drainingItem(state, version, false);
+      return version.isUnrouted ? undefined : drainingItem(state, version, false);
     case 'Current':
     case 'Ramping':
       return unknown(`Temporal reports it as ${version.status} but routes no traffic to it`);
@@ -163,7 +171,7 @@ function whyNeeded(state: WorkerState, buildId: string, version?: Version): Need
   }
 }
 
-function whyWanted(state: WorkerState, buildId: string): string | undefined {
+export function whyWanted(state: WorkerState, buildId: string): string | undefined {
   const { worker, target, resource, authority, origin, recalled } = state;
   if (buildId === recalled) return 'New work waits for it.';
   if (buildId === target) return 'It is the build in Git.';
@@ -182,8 +190,8 @@ function whyWanted(state: WorkerState, buildId: string): string | undefined {
 
 function sunsetTimesOf({ worker }: WorkerState, version: Version): SunsetTimes | undefined {
   const { scaledownDelay, deleteDelay, inactiveDelay } = worker.sunset;
-  const { status, drainedAt, createdAt, firstActivatedAt, lastCurrentAt } = version;
-  if (status === 'Drained' && drainedAt !== undefined) {
+  const { status, drainedAt, createdAt, firstActivatedAt, lastCurrentAt, isUnrouted } = version;
+  if (status === 'Drained' && drainedAt !== undefined && !isUnrouted) {
     const description = `has been drained since ${formatTime(drainedAt)}`;
     if (version.buildId === PARKED) return { scaleAt: 0, deleteAt: 0, description, hasServed: true };
     return {
@@ -194,7 +202,7 @@ function sunsetTimesOf({ worker }: WorkerState, version: Version): SunsetTimes |
     };
   }
   const neverServed =
-    (status === 'Inactive' || status === 'Created') && (firstActivatedAt ?? lastCurrentAt) === undefined;
+    (status === 'Inactive' || status === 'Created' || isUnrouted) && (firstActivatedAt ?? lastCurrentAt) === undefined;
   if (!neverServed || createdAt === undefined) return undefined;
   const description = `has taken no traffic since it appeared at ${formatTime(createdAt)}`;
   return { scaleAt: 0, deleteAt: createdAt + inactiveDelay, description, hasServed: false };

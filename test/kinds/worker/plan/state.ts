@@ -122,6 +122,7 @@ function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }
       versions[read.buildId]?.status && [{ queue: 'orders', queueType: 'workflow', backlog, backlogAge, addRate: 0 }],
     pinned: () => versions[read.buildId]?.pinned ?? 0,
     unpinned: () => 0,
+    probes: () => [],
     'busy-slots': () => versions[read.buildId]?.busy ?? 0,
     running: () => builds.reduce((sum, { pinned = 0 }) => sum + pinned, 0),
     'last-closed': () => 0,

@@ -48,6 +48,7 @@ function versionOf(summary: temporal.api.deployment.v1.WorkerDeploymentInfo.IWor
     firstActivatedAt: millis(summary.firstActivationTime),
     lastCurrentAt: millis(summary.lastCurrentTime) ?? millis(summary.currentSinceTime),
     deactivatedAt: millis(summary.lastDeactivationTime),
+    isUnrouted: !summary.routingUpdateTime && !summary.firstActivationTime && !summary.lastDeactivationTime,
   };
 }
 

@@ -5,11 +5,12 @@ import type { Scope } from '../../../../core/facts.js';
 import type { Build, DeploymentRef, RunRef } from '../facts.js';
 import { buildOf } from './decode.js';
 
-const { WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;
+const { HistoryEventFilterType, WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;
 const { PinnedOverrideBehavior } = proto.temporal.api.workflow.v1.VersioningOverride;
 
 /** The search attribute that says that a run's workflow task keeps failing. */
 export const PROBLEMS = 'TemporalReportedProblems';
+export const PROBES = "WorkflowId STARTS_WITH 'temporal-gitops:'";
 /** Leaves our own gates and checks out of a query. */
 export const NO_PROBES = "WorkflowId NOT STARTS_WITH 'temporal-gitops:'";
 
@@ -36,6 +37,17 @@ export async function describeRun(connections: Connections, scope: Scope, { work
   return connections
     .call(scope, ({ workflowService }) => workflowService.describeWorkflowExecution(request))
     .catch(unlessGone);
+}
+
+/** The event that ended the latest run of a workflow ID. */
+export async function closeEventOf(connections: Connections, run: Scope & { readonly workflowId: string }) {
+  const request = {
+    namespace: run.namespace,
+    execution: { workflowId: run.workflowId },
+    historyEventFilterType: HistoryEventFilterType.HISTORY_EVENT_FILTER_TYPE_CLOSE_EVENT,
+  };
+  const { history } = await connections.call(run, (to) => to.workflowService.getWorkflowExecutionHistory(request));
+  return history?.events?.[0];
 }
 
 /** The versioning override that pins a run to a build. */

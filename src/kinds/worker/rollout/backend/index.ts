@@ -11,6 +11,7 @@ import { routingRequest, setCurrent } from '../../deployment/backend/routing.js'
 import { pinnedTo } from '../../deployment/backend/runs.js';
 import type { RoutingWrite } from '../../deployment/facts.js';
 import { heartbeatsOf } from '../../versions/backend/heartbeats.js';
+import { wasWithdrawn } from '../../versions/backend/probe-runs.js';
 import type { RolloutAction, StartWorkflow } from '../actions.js';
 import type { Beat, RolloutReads, WorkflowRun } from '../facts.js';
 import { readFailure } from './failure.js';
@@ -27,9 +28,10 @@ export function rolloutBackend({ temporal, readInput }: Clients): BackendPart<Ro
     reads: {
       failure: (read) => readFailure(temporal, read),
       'last-beats': async (read) => (await heartbeatsOf(temporal, read)).map(beatOf),
-      workflow(read) {
+      async workflow(read) {
         const request = { namespace: read.namespace, execution: { workflowId: read.workflowId } };
-        return temporal.call(read, (to) => to.workflowService.describeWorkflowExecution(request)).then(runOf);
+        const run = runOf(await temporal.call(read, (to) => to.workflowService.describeWorkflowExecution(request)));
+        return run.ending === 'terminated' && (await wasWithdrawn(temporal, read)) ? undefined : run;
       },
     },
     writes: {

@@ -5,11 +5,12 @@ import { rampEpochOf } from '../../deployment/notes.js';
 import { queuesOf } from '../../deployment/queues.js';
 import { versionOf } from '../../deployment/state.js';
 import type { Item } from '../../types.js';
+import { probePrefix } from '../../versions/probe-runs.js';
 import type { Probe } from '../policy.js';
 import { readinessOf } from '../readiness.js';
 import { type Check, PASS, type Position, type Verdict, waitFor } from './check.js';
 
-/** A run that hangs pins its build. This lets that end, even after Git has moved on. */
+/** A run that hangs pins its build. This lets that end, even if no Job is left to end it. */
 const PROBE_TIMEOUT = DAY;
 
 /** The gate, or the check that ends one step. */
@@ -73,13 +74,13 @@ function runsOf({ state, target, rollout }: Position, stages: readonly Stage[]) 
   if (stages.length === 0 || !versionOf(state, target)) return [];
   const [queues = []] = queuesOf(state, [target]);
   const polled = queues.flatMap(({ queue, queueType }) => (queueType === 'workflow' ? queue : [])).sort();
-  const { connection, namespace, deployment } = state.ref;
+  const { connection, namespace } = state.ref;
   return stages
     .flatMap((stage) =>
       polled.filter((queue) => (stage.probe.taskQueue ?? queue) === queue).map((queue) => ({ stage, queue })),
     )
     .map(({ stage, queue }) => {
-      const id = ['temporal-gitops', deployment, target, stage.id, `attempt-${rollout.attempt}`, queue].join(':');
+      const id = `${probePrefix(state, target)}${stage.id}:attempt-${rollout.attempt}:${queue}`;
       const fact = state.context.look({ type: 'workflow', connection, namespace, workflowId: id });
       return { stage, queue, workflowId: id, fact };
     })

@@ -6,6 +6,7 @@ import type { BackendPart } from '../../deployment/backend/part.js';
 import type { VersionAction, VersionReads } from '../facts.js';
 import { busySlots } from './heartbeats.js';
 import { oldestStart } from './oldest.js';
+import { endProbe, listProbes } from './probe-runs.js';
 
 export function versionsBackend(
   temporal: Connections,
@@ -18,8 +19,10 @@ export function versionsBackend(
       }),
       oldest: (read) => oldestStart(temporal, read),
       'busy-slots': (read) => busySlots(temporal, read),
+      probes: (read) => listProbes(temporal, read),
     },
     writes: {
+      'end-probe': (action) => endProbe(temporal, action),
       'delete-version'(action) {
         const { namespace, identity, deployment: deploymentName, buildId } = action;
         const request = { namespace, identity, deploymentVersion: { deploymentName, buildId } };
