@@ -13,6 +13,8 @@ export interface Finding<Code extends string> {
   readonly until?: number | undefined;
   /** A pass that waits for it looks again after this long, since more than time can change the decision. */
   readonly recheckAfter?: number | undefined;
+  /** Its write starts something that must be watched, so it waits until the watcher is up. */
+  readonly needsWatcher?: true | undefined;
   /** Replaces the reason's own. A failed write keeps the concern of what it was meant to do. */
   readonly concern?: Concern | undefined;
   /** Replaces the reason's own. */

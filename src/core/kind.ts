@@ -62,6 +62,13 @@ interface PassRules<T extends KindTypes> {
   readonly rowsAtOnce?: number;
   /** Its rows write one at a time, and not side by side. */
   readonly writesInTurn?: true;
+  /** For a kind whose rows cannot always wait for the next sweep. */
+  readonly watch?: {
+    /** Whether that can happen under this intent. If it cannot for any kind, the package has no watcher. */
+    isPossible(intent: IntentOf<T>): boolean;
+    /** Whether the row needs watching now. Its plan keeps that in the ledger, which is how the watcher finds it. */
+    isDue(entry: T['entry']): boolean;
+  };
   /** What a plan cannot show of it without the cluster, if anything. */
   withoutCluster?(intent: IntentOf<T>): string | undefined;
 }

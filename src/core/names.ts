@@ -10,7 +10,18 @@ export function fitName(stem: string, suffix: string, limit: number): string {
 }
 
 export type Part =
-  'intent' | 'ledger' | 'status' | 'history' | 'lease' | 'jobs' | 'prepare' | 'sync' | 'sweep' | 'teardown' | 'guard';
+  | 'intent'
+  | 'ledger'
+  | 'status'
+  | 'history'
+  | 'lease'
+  | 'jobs'
+  | 'prepare'
+  | 'sync'
+  | 'sweep'
+  | 'watcher'
+  | 'teardown'
+  | 'guard';
 
 /** The name of an object that belongs to a `TemporalSync`. 52 is the limit for a CronJob, and leaves a Job room for a hash. */
 export function partName(sync: string, part: Part): string {

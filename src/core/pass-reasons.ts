@@ -32,6 +32,25 @@ export const PASS_REASONS = {
     meaning: 'A hook reached `hookTimeout` with a write still to make.',
     todo: 'Sync again, which carries on from there, or raise `hookTimeout`.',
   },
+  'awaiting-watcher': {
+    verdict: 'wait',
+    concern: 'deploy',
+    meaning: 'A write waits for the watcher to start, so that its effect is judged from the first second.',
+  },
+  'awaiting-sweep': {
+    verdict: 'wait',
+    concern: 'deploy',
+    meaning:
+      'The watcher cannot start, so the sync hook leaves a write to the next sweep, which stays to judge its effect.',
+    todo: 'See `no-watcher`. To go on at once, run a sweep or `apply --wait`.',
+  },
+  'no-watcher': {
+    verdict: 'keep',
+    level: 'warning',
+    concern: 'deploy',
+    meaning: 'The watcher could not be started, so the sweeps do its work, and nothing is watched until one runs.',
+    todo: 'Fix the cause that the message gives. Every sync and sweep tries again.',
+  },
   'clock-skew': {
     verdict: 'keep',
     level: 'warning',

@@ -50,6 +50,18 @@ export interface Lock {
 export interface LockOptions {
   /** Takes it from any holder but another urgent one. */
   readonly urgent?: boolean;
+  /** Takes it in the same way once it has waited this long, but can lose it to an urgent one. */
+  readonly takesAfter?: number | undefined;
   /** Called once, if it has to wait. */
   onWait?(holder: string): void;
+}
+
+/** The switch of the process that looks at some rows every few seconds, and is off while none needs that. */
+export interface Watcher {
+  readonly name: string;
+  /** It is `on` from when it is switched on until it is seen to run. Throws if there is no such thing. */
+  state(): Promise<'off' | 'on' | 'up'>;
+  switchTo(state: 'off' | 'on'): Promise<void>;
+  /** Why it is on and not up, as a clause, if that can be told. Never throws. */
+  trouble(): Promise<string | undefined>;
 }

@@ -3,8 +3,8 @@ import type { Ledger } from '../kinds/index.js';
 import { isStoredAlike } from '../stored/ledger.js';
 import { checkOwner, isSameLedger, signed } from './ledger-owner.js';
 import type { PassOptions } from './options.js';
-import type { Tools } from './reconcile-loop.js';
 import { calledOff, HeldByTeardown } from './teardown.js';
+import type { Tools } from './tools.js';
 
 /**
  * Loads the ledger, makes sure that it is this package's, and records in it a teardown that begins or is called off.

@@ -1,4 +1,4 @@
-import type { Lock } from '../core/ports.js';
+import type { Lock, Watcher } from '../core/ports.js';
 import type { Dialled } from '../core/report.js';
 import type { ActionRecord, Circumstances, Item, LedgerStore, Report, World } from '../kinds/index.js';
 import type { PhaseSettings } from './plan/phases.js';
@@ -28,6 +28,11 @@ export interface PassOptions extends PhaseSettings {
   /** Without one, nothing is remembered past the pass. */
   readonly ledger?: LedgerStore | undefined;
   readonly lock?: Lock | undefined;
+  readonly watcher?: Watcher | undefined;
+  /** While the watcher is up, the pass does not stay for what that looks after, even with `wait`. */
+  readonly leavesToWatcher?: boolean | undefined;
+  /** This is the watcher. */
+  readonly watching?: boolean | undefined;
   /** The UID of the intent's ConfigMap. */
   readonly intentUid?: string | undefined;
   /** What applied the intent's ConfigMap, where that can be told. */

@@ -1,7 +1,6 @@
 import pLimit from 'p-limit';
 import { MINUTE } from '../core/duration.js';
-import type { Observed } from '../core/facts.js';
-import { installationOf, standingTeardown } from '../core/ledger.js';
+import { standingTeardown } from '../core/ledger.js';
 import { withoutProofs } from '../core/plan.js';
 import { IN_FLIGHT } from '../core/ports.js';
 import { InputError, messageOf } from '../core/problem.js';
@@ -9,23 +8,23 @@ import type { ActionRecord, Item, Ledger, Report, SubjectPlan } from '../kinds/i
 import { REASONS } from '../kinds/reasons.js';
 import { isStoredAlike } from '../stored/ledger.js';
 import { Attempts } from './attempts.js';
-import { LedgerCache } from './ledger-cache.js';
+import { dismissWatcher, Handover } from './handover.js';
 import { searchForLeftovers } from './leftovers.js';
-import { type Moment, moment, Observer } from './observer.js';
+import { type Moment, moment } from './observer.js';
 import { openLedger } from './open-ledger.js';
 import type { PassOptions } from './options.js';
 import { listRows, planRow } from './plan/by-row.js';
-import type { Inputs, PlanOptions } from './plan/inputs.js';
 import { leftoverNotes } from './plan/leftovers.js';
 import { clusterSkew, missingInputNotes } from './plan/notes.js';
 import { toReport } from './plan/outcome.js';
 import { isSettled, nextStep, unfinishedTeardown } from './plan/phases.js';
-import type { KindRow } from './plan/rows.js';
+import { idOf, type KindRow } from './plan/rows.js';
 import type { Stage } from './plan/stages.js';
-import { reconcile, type Tools } from './reconcile-loop.js';
+import { reconcile } from './reconcile-loop.js';
 import { finished, HeldByTeardown, TEARING_DOWN, TORN_DOWN, teardownNote } from './teardown.js';
+import { inputsOf, openTools, type Tools } from './tools.js';
 import { SLOWEST_POLL, Waiting } from './waiting.js';
-import { Superseded, WriteLock } from './write-lock.js';
+import { Superseded } from './write-lock.js';
 
 /** A sweep that stays to wait for something keeps the next ones from starting, so it does their work at least this often. */
 const FULL_ROUND = 5 * MINUTE;
@@ -39,6 +38,7 @@ class Pass {
   private readonly stop = new AbortController();
   private readonly options: PassOptions;
   private readonly waiting: Waiting;
+  private readonly handover: Handover;
   private tools: Tools;
   private readonly actions: ActionRecord[] = [];
   /** The latest plan of each row, in the report's order, and when to plan a row again. Both go by `idOf`. */
@@ -48,21 +48,10 @@ class Pass {
 
   constructor(given: PassOptions) {
     const options = { ...given, signal: AbortSignal.any([given.signal, this.stop.signal]) };
-    const ledgerCache = new LedgerCache(options.ledger);
-    const record = (action: ActionRecord) => {
-      this.actions.push(action);
-      options.onAction?.(action);
-    };
     this.options = options;
     this.waiting = new Waiting(options);
-    this.tools = {
-      options,
-      ledgerCache,
-      record,
-      observer: new Observer(options.world),
-      writeLock: new WriteLock(options, ledgerCache),
-      attempts: new Attempts(),
-    };
+    this.tools = openTools(options, (action) => this.actions.push(action));
+    this.handover = new Handover(this.tools);
   }
 
   async run(): Promise<Report> {
@@ -74,6 +63,7 @@ class Pass {
   private async toTheEnd(): Promise<void> {
     await this.rounds();
     await this.lookForLeftovers();
+    await this.settleWithWatcher();
     if (this.isTeardown() && unfinishedTeardown(this.concluded(), false).length === 0)
       await this.tools.writeLock.updateLedger(finished);
   }
@@ -87,6 +77,14 @@ class Pass {
     const search = await searchForLeftovers(this.options, before, ({ kind, key }) => this.shown.has(`${kind} ${key}`));
     if (signal.aborted || isStoredAlike(search, before.search)) return;
     await this.tools.writeLock.updateLedger((stored) => ({ ...stored, search }));
+  }
+
+  private async settleWithWatcher(): Promise<void> {
+    if (!this.options.watcher) return;
+    await this.tools.ledgerCache.reload();
+    const due = new Set(this.handover.finished());
+    if (due.size > 0) await this.round(due);
+    await dismissWatcher(this.tools);
   }
 
   private isTeardown(): boolean {
@@ -118,6 +116,7 @@ class Pass {
     const notes = [
       ...this.notes,
       ...leftoverNotes(intent, this.tools.ledgerCache.ledger),
+      ...this.handover.notes(),
       ...clusterSkew(clock.lead),
       ...(command
         ? []
@@ -148,7 +147,8 @@ class Pass {
       while (!full && due.size === 0) {
         const now = await this.nap();
         full = isReapplied?.() || now - fullAt >= period || ledgerCache.ledger.commandAt !== commandAt;
-        due = new Set([...this.wakes].filter(([, wake]) => wake <= now).map(([id]) => id));
+        const woken = [...this.wakes].filter(([, wake]) => wake <= now).map(([id]) => id);
+        due = new Set([...woken, ...this.handover.finished()]);
         if (full) [fullAt, this.tools] = [now, { ...this.tools, attempts: new Attempts() }];
       }
       commandAt = ledgerCache.ledger.commandAt;
@@ -178,7 +178,7 @@ class Pass {
   private async round(due?: ReadonlySet<string>): Promise<void> {
     let since = moment();
     const { rows, stages, notes } = await this.tools.observer.settle(
-      (observed) => listRows(this.inputs(observed)),
+      (observed) => listRows(inputsOf(this.tools, observed)),
       () => () => (due ? 0 : since),
     );
     this.notes = notes;
@@ -209,7 +209,10 @@ class Pass {
       await reconcile(this.tools, {
         kind: row.kind,
         since,
-        plan: (observed, writing) => planRow(this.inputs(observed, writing), row),
+        plan: (observed, writing) => {
+          const { subject, reads } = planRow(inputsOf(this.tools, observed, writing), row);
+          return { subject: subject && this.handover.review(subject), reads };
+        },
         nextStep: (subject) => (this.waiting.isOver() ? undefined : nextStep(this.options, stage, subject)),
         inTurn: (write) => (row.kind.pass?.writesInTurn ? oneAtATime(write) : write()),
         show: (subject) => this.show(id, subject),
@@ -217,12 +220,18 @@ class Pass {
       const subject = this.shown.get(id);
       // A copy of many items is smaller, because its messages no longer hold the pieces that they were joined from.
       if (subject && subject.items.length > 1) this.shown.set(id, structuredClone(subject));
-      const wake = subject && this.waiting.wakeOf(subject);
+      const wake = subject && !signal.aborted ? await this.wakeOf(row, subject) : undefined;
       if (wake === undefined) this.wakes.delete(id);
       else this.wakes.set(id, wake);
     });
     signal.throwIfAborted();
     return this.actions.length > before;
+  }
+
+  private async wakeOf(row: KindRow, subject: SubjectPlan): Promise<number | undefined> {
+    const { ours, wake } = await this.handover.after(row, subject);
+    const own = this.waiting.wakeOf(ours);
+    return wake === undefined || this.waiting.isOver() ? own : Math.min(wake, own ?? wake);
   }
 
   /** Keeps the final result of a row that is no longer planned, unless it was still waiting. */
@@ -231,27 +240,6 @@ class Pass {
     if (subject) this.shown.set(id, withoutProofs(subject));
     else if (!this.shown.get(id)?.items.every(isSettled)) this.shown.set(id, undefined);
   }
-
-  private inputs(observed: Observed, writing = false): Inputs {
-    const { intent, clock, phase, world, removals = true, commit, command } = this.options;
-    const { ledger } = this.tools.ledgerCache;
-    const options: PlanOptions = {
-      installation: this.options.ledger && installationOf(ledger),
-      cluster: world.cluster !== undefined,
-      // `prepare` runs before the commit's resources are applied, so the sync may yet fail half-way.
-      removals: removals && phase !== 'prepare',
-      teardown: phase === 'teardown' && !command,
-      commit,
-      applying: true,
-      hasFailed: (action) => this.tools.attempts.hasFailed(action),
-      command,
-    };
-    return { intent, observed, ledger, now: clock.now(), options, writing };
-  }
-}
-
-function idOf({ kind, key }: KindRow): string {
-  return `${kind.name} ${key}`;
 }
 
 function endingOf(error: unknown): Item {

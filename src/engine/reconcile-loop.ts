@@ -2,30 +2,17 @@ import { formatTime, SECOND } from '../core/duration.js';
 import { type Observed, readKey } from '../core/facts.js';
 import { messageOf } from '../core/problem.js';
 import { checkProof, type Doubt } from '../core/proof.js';
-import type { ActionRecord, Kind, NextStep, Proof, SubjectPlan } from '../kinds/index.js';
+import type { Kind, NextStep, Proof, SubjectPlan } from '../kinds/index.js';
 import { REASONS } from '../kinds/reasons.js';
-import type { Attempts } from './attempts.js';
-import type { LedgerCache } from './ledger-cache.js';
-import { type Moment, moment, type Observer } from './observer.js';
-import type { PassOptions } from './options.js';
+import { type Moment, moment } from './observer.js';
 import type { planRow } from './plan/by-row.js';
+import type { Tools } from './tools.js';
 import { rulesOf, writeTo } from './world.js';
-import type { WriteLock } from './write-lock.js';
 
 /** How old the facts behind a loop's first write may be. Later ones are all read after the write before. */
 const FRESH = SECOND;
 /** The planner's ledger entries settle at once. This only bounds the damage if one did not. */
 const MOST_IDLE_EDITS = 4;
-
-/** What the loops of a pass share. */
-export interface Tools {
-  readonly options: PassOptions;
-  readonly observer: Observer;
-  readonly ledgerCache: LedgerCache;
-  readonly writeLock: WriteLock;
-  readonly attempts: Attempts;
-  record(action: ActionRecord): void;
-}
 
 /** The work on one row. */
 export interface ReconcileLoop {

@@ -1,9 +1,12 @@
-import { formatDuration } from '../core/duration.js';
+import { formatDuration, SECOND } from '../core/duration.js';
 import type { Lock } from '../core/ports.js';
 import type { Ledger } from '../kinds/index.js';
 import type { LedgerCache } from './ledger-cache.js';
 import { type Moment, moment } from './observer.js';
 import type { PassOptions } from './options.js';
+
+/** A large cleanup holds the lock for minutes, and what the watcher has found cannot wait for that. */
+const WATCHER_PATIENCE = 3 * SECOND;
 
 /** The live intent is no longer the one that this pass began with. */
 export class Superseded extends Error {}
@@ -65,12 +68,13 @@ export class WriteLock {
   }
 
   private async take(): Promise<Moment> {
-    const { lock, signal, intent, command, onWait } = this.options;
+    const { lock, signal, intent, command, watching, onWait } = this.options;
     if (!lock) return 0;
     await this.released;
     const patience = AbortSignal.timeout(Math.min(intent.hookTimeout, 2 ** 31 - 1));
     const waiting = {
       urgent: command !== undefined,
+      takesAfter: watching ? WATCHER_PATIENCE : undefined,
       onWait: (holder: string) => onWait?.(intent.name, { reason: 'lease', message: `${holder} holds the Lease.` }),
     };
     await lock.acquire(AbortSignal.any([signal, patience]), waiting).catch((error: unknown) => {

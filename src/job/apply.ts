@@ -40,7 +40,10 @@ async function runPhase(session: Session, path: string | undefined, options: App
   // `kubectl apply` never removes an earlier commit's Jobs, and a revert would find its own already finished.
   if (digest !== undefined && removals && phase !== 'prepare' && !session.intent.dryRun)
     await cluster?.deleteStaleJobs(digest).catch(warnOf('Earlier commits’ Jobs were not deleted'));
-  const report = await runSession(session, { phase, wait, timeout, profile, removals, callsOffTeardown, signal });
+  // A person's `--wait` lasts until the rollout has ended, but a Job's is needed only where the watcher is not up.
+  const leavesToWatcher = digest !== undefined;
+  const request = { phase, wait, timeout, profile, removals, callsOffTeardown, leavesToWatcher, signal };
+  const report = await runSession(session, request);
   printReport(report, options);
   const isFailed = hasFailed({ intent: session.intent, phase }, report);
   if (report.outcome === 'failed' && !isFailed) process.exitCode = 0;

@@ -7,15 +7,17 @@ import type { PassOptions } from '../engine/options.js';
 import { runPass } from '../engine/pass.js';
 import type { Report } from '../kinds/index.js';
 import { REASONS } from '../kinds/reasons.js';
+import { hasWatcher } from '../kinds/registry.js';
 import { logLine } from '../report/format.js';
 import { styleOf } from '../report/terminal.js';
 import { progressLine } from '../report/text.js';
+import { digestOf } from '../stored/intent.js';
 import { Publisher } from './publisher.js';
 import type { ProfileOptions, Session } from './session.js';
 
 type Request = Pick<
   PassOptions,
-  'phase' | 'wait' | 'timeout' | 'removals' | 'callsOffTeardown' | 'command' | 'signal'
+  'phase' | 'wait' | 'timeout' | 'removals' | 'callsOffTeardown' | 'leavesToWatcher' | 'command' | 'signal'
 > &
   ProfileOptions;
 
@@ -29,14 +31,45 @@ export function untilStopped(): AbortSignal {
   return stop.signal;
 }
 
-/** Runs a pass against the real servers. Standard error gets a line for each write: for people on a terminal, else JSON. */
-export async function runSession(
-  session: Session,
-  request: Request,
-  publisher = new Publisher(session),
-): Promise<Report> {
-  const { intent, cluster, ledger, intentUid, live } = session;
-  const { command, phase, signal, profile } = request;
+/** Runs a pass against the real servers. */
+export function runSession(session: Session, request: Request, publisher = new Publisher(session)): Promise<Report> {
+  const { cluster, live } = session;
+  const { command, phase } = request;
+  const isWhole = !command && phase !== 'prepare';
+  return withServers(session, request, publisher, async (servers) => {
+    if (!command) await publisher.tell((sink) => sink.onBegin?.());
+    const report = await runPass({
+      ...request,
+      ...servers,
+      // A sync that starts in mid-emergency must not cut the rollback short.
+      isLive: command?.type === 'rollback' || command?.type === 'release' ? undefined : servers.isLive,
+      isReapplied: command ? undefined : live?.isReapplied,
+      watcher: phase === 'prepare' ? undefined : watcherFor(session),
+      commit: (request.removals && process.env[COMMIT_VARIABLE]) || undefined,
+      onProgress:
+        isWhole && cluster ? (report) => publisher.tell((sink) => sink.onReport?.(report, 'waiting')) : undefined,
+    });
+    // What `prepare` or a superseded pass saw is only part of the picture, unless it failed.
+    const partial = !isWhole || report.notes.some(({ reason }) => REASONS[reason].partial);
+    const stage = command || (partial && report.outcome !== 'failed') ? 'partial' : 'ended';
+    await publisher.finish(report, stage);
+    return report;
+  });
+}
+
+/** The watcher goes by the intent and the ledger in the cluster, so it is of no use to a pass that has others. */
+function watcherFor({ intent, digest, applied, cluster, ledger }: Session) {
+  const isShared = applied !== undefined && digestOf(applied) === digest && ledger?.file === undefined;
+  return isShared && hasWatcher(intent) ? cluster?.watcher : undefined;
+}
+
+/** Connects the engine to the real servers. Standard error gets a line for each write: for people on a terminal, else JSON. */
+export async function withServers<T>(
+  { intent, cluster, ledger, intentUid, live }: Session,
+  { signal, profile }: Pick<Request, 'signal' | 'profile'>,
+  publisher: Publisher,
+  work: (servers: Omit<PassOptions, 'phase'>) => Promise<T>,
+): Promise<T> {
   // By default V8 lets the heap grow to several times what is in use, which a Job's memory limit has no room for.
   if (live) setFlagsFromString('--heap-growing-percent=10 --semi-space-growth-factor=1');
   const clock = systemClock(cluster?.clockLead());
@@ -46,40 +79,25 @@ export async function runSession(
   const temporal = openTemporal(intent, { env: process.env, signal, profile, now: clock.now, readInput });
   const human = process.stderr.isTTY;
   const log = (line: string) => process.stderr.write(`${line}\n`);
-  const isWhole = !command && phase !== 'prepare';
-  try {
-    if (!command) await publisher.tell((sink) => sink.onBegin?.());
-    const report = await runPass({
-      ...request,
-      intent,
-      ledger,
-      intentUid,
-      lock: cluster?.lock,
-      // A sync that starts in mid-emergency must not cut the rollback short.
-      isLive: command?.type === 'rollback' || command?.type === 'release' ? undefined : live?.isLive,
-      isReapplied: command ? undefined : live?.isReapplied,
-      application: live?.application,
-      commit: (request.removals && process.env[COMMIT_VARIABLE]) || undefined,
-      clock,
-      world: { ...temporal, cluster: cluster?.backend },
-      dialled: temporal.dialled,
-      onProgress:
-        isWhole && cluster ? (report) => publisher.tell((sink) => sink.onReport?.(report, 'waiting')) : undefined,
-      onAction(record) {
-        log(human ? progressLine(record, styleOf(process.stderr)) : logLine(record));
-        const { verdict: _, ...entry } = record;
-        void publisher.tell((sink) => sink.onEntry?.({ type: 'write', ...entry }));
-      },
-      onWait(subject, { reason, message }) {
-        if (human) log(printable(`waiting  ${subject}: ${message}`));
-        else log(toJson({ level: 'info', waiting: subject, reason, message }));
-      },
-    });
-    // What `prepare` or a superseded pass saw is only part of the picture, unless it failed.
-    const partial = !isWhole || report.notes.some(({ reason }) => REASONS[reason].partial);
-    await publisher.finish(report, command || (partial && report.outcome !== 'failed') ? 'partial' : 'ended');
-    return report;
-  } finally {
-    await temporal.close();
-  }
+  return work({
+    intent,
+    ledger,
+    intentUid,
+    signal,
+    lock: cluster?.lock,
+    isLive: live?.isLive,
+    application: live?.application,
+    clock,
+    world: { ...temporal, cluster: cluster?.backend },
+    dialled: temporal.dialled,
+    onAction(record) {
+      log(human ? progressLine(record, styleOf(process.stderr)) : logLine(record));
+      const { verdict: _, ...entry } = record;
+      void publisher.tell((sink) => sink.onEntry?.({ type: 'write', ...entry }));
+    },
+    onWait(subject, { reason, message }) {
+      if (human) log(printable(`waiting  ${subject}: ${message}`));
+      else log(toJson({ level: 'info', waiting: subject, reason, message }));
+    },
+  }).finally(temporal.close);
 }

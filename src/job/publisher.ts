@@ -25,7 +25,12 @@ export class Publisher {
   }
 
   async finish(report: Report, stage: 'ended' | 'partial'): Promise<void> {
+    await Promise.all([this.flush(), this.tell((sink) => sink.onReport?.(report, stage))]);
+  }
+
+  /** Has the sinks send whatever they held back, and waits for all that is under way. */
+  async flush(): Promise<void> {
     this.ending.abort();
-    await Promise.all([...this.underWay, this.tell((sink) => sink.onReport?.(report, stage))]);
+    await Promise.all([...this.underWay]);
   }
 }

@@ -1,5 +1,5 @@
 import type { LedgerOf } from '../core/ledger.js';
-import type { AllTypes, Kind, KindName, Report, Reported, SubjectPlan } from './index.js';
+import type { AllTypes, Intent, Kind, KindName, Report, Reported, SubjectPlan } from './index.js';
 import * as listed from './index.js';
 
 const ALL = Object.values(listed) as unknown as readonly Kind[];
@@ -38,6 +38,10 @@ export function reportedRows(report: Partial<Pick<Report, KindName>>): { kind: K
 
 export function tableOf(ledger: LedgerOf<AllTypes>, name: KindName): Readonly<Record<string, AllTypes['entry']>> {
   return ledger[name];
+}
+
+export function hasWatcher(intent: Intent): boolean {
+  return !intent.dryRun && KINDS.some(({ pass }) => pass?.watch?.isPossible(intent));
 }
 
 export const IN_CLUSTER = KINDS.find(({ inCluster }) => inCluster)?.inCluster as NonNullable<Kind['inCluster']>;

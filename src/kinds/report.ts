@@ -39,7 +39,7 @@ export const commonReportSchema = z.object({
   format: z.literal(1).describe('Within a format, fields are only ever added.'),
   name: textField('The `TemporalSync`’s name.'),
   namespace: textField('Its Kubernetes namespace.'),
-  phase: z.enum(['plan', 'prepare', 'sync', 'sweep', 'teardown', ...WORKER_COMMANDS]).describe('What ran.'),
+  phase: z.enum(['plan', 'prepare', 'sync', 'sweep', 'watch', 'teardown', ...WORKER_COMMANDS]).describe('What ran.'),
   dryRun: z.boolean().describe('Whether writes were held back.'),
   time: textField('When it ran, in RFC 3339.'),
   outcome: z

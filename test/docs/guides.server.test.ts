@@ -62,7 +62,7 @@ async function walkThrough(platform: Platform) {
   expect([await routing(platform), await served(platform), await health()]).toEqual(['v1', 'v1', 'Healthy']);
 
   await step('Choose how builds roll out');
-  expect(await kube.names('Deployment')).toEqual([expect.stringMatching(/^orders-v1-/)]);
+  expect(await kube.names('Deployment')).toEqual([expect.stringMatching(/^orders-v1-/), 'shop-temporal-watcher']);
 
   const [deploy, sample, promote] = section(WALKTHROUGH, 'Roll out a new build');
   await reader.follow([deploy, sample]);

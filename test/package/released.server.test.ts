@@ -40,7 +40,7 @@ describe.concurrent('after the released binary', () => {
         expect(code, stderr).toBe(0);
         return parseAllDocuments(stdout)
           .map((document) => document.toJS())
-          .filter(({ kind }) => kind.endsWith('Deployment'))
+          .filter(({ kind, metadata }) => kind.endsWith('Deployment') && !metadata.name.endsWith('-temporal-watcher'))
           .map(({ metadata, spec }) => [metadata.name, spec]);
       };
       expect(await workloads()).toEqual(await workloads(released));

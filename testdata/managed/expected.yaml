@@ -547,6 +547,80 @@ spec:
         secret:
           secretName: temporal-client
 ---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: shop-temporal-watcher
+  namespace: shop
+  labels:
+    temporal-gitops.dev/sync: shop
+  annotations:
+    temporal-gitops.dev/emitted: watcher
+    argocd.argoproj.io/sync-wave: "4"
+    argocd.argoproj.io/ignore-healthcheck: "true"
+spec:
+  minReadySeconds: 3
+  revisionHistoryLimit: 0
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: temporal-gitops
+      app.kubernetes.io/component: watcher
+      temporal-gitops.dev/sync: shop
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: temporal-gitops
+        app.kubernetes.io/component: watcher
+        temporal-gitops.dev/sync: shop
+    spec:
+      serviceAccountName: shop-temporal-jobs
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+      - name: temporal-gitops
+        image: registry.example.com/temporal-gitops:0.2.0
+        args:
+        - apply
+        - "--intent"
+        - shop/shop
+        - "--watch"
+        env:
+        - name: TEMPORAL_GITOPS_CREDENTIALS
+          value: /var/run/temporal-gitops
+        volumeMounts:
+        - name: secret-b73328ee36
+          mountPath: /var/run/temporal-gitops/temporal-client
+          readOnly: true
+        resources:
+          requests:
+            cpu: "50m"
+            memory: "128Mi"
+          limits:
+            memory: "512Mi"
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop:
+            - ALL
+        terminationMessagePolicy: FallbackToLogsOnError
+      volumes:
+      - name: secret-b73328ee36
+        secret:
+          secretName: temporal-client
+      tolerations:
+      - key: node.kubernetes.io/not-ready
+        operator: Exists
+        effect: NoExecute
+        tolerationSeconds: 0
+      - key: node.kubernetes.io/unreachable
+        operator: Exists
+        effect: NoExecute
+        tolerationSeconds: 0
+---
 apiVersion: batch/v1
 kind: Job
 metadata:

@@ -22,6 +22,7 @@ import { appliedOf, listPackages, readStatus, reviseStatus, type Status } from '
 import { removeStranded } from './stranded.js';
 import { teardownGuard } from './teardown-guard.js';
 import { applicationOf, isAppliedByArgo } from './tracking.js';
+import { watcherDeployment } from './watcher.js';
 
 /** How long a pass that was stopped may go on finishing its writes and recording what it did. */
 const GRACE = 3 * SECOND;
@@ -65,6 +66,7 @@ export async function openCluster(
     lock: leaseLock(api, sync),
     ledger: configMapLedger(records, sync),
     teardownGuard: teardownGuard(records, sync),
+    watcher: watcherDeployment(api, sync),
     async readIntent() {
       const live = await liveIntent(api);
       if (!live) return undefined;

@@ -95,7 +95,8 @@ export function leaseLock(server: Api, sync: SyncRef): Lock {
     trustedUntil = sentAt + TRUSTED;
   }
 
-  async function waitAndTake(signal: AbortSignal, { urgent, onWait }: LockOptions): Promise<void> {
+  async function waitAndTake(signal: AbortSignal, { urgent, takesAfter, onWait }: LockOptions): Promise<void> {
+    const takesAt = urgent ? 0 : performance.now() + (takesAfter ?? Number.POSITIVE_INFINITY);
     const api = server.until(signal);
     let seen = { version: '', at: 0 };
     let announced = false;
@@ -104,7 +105,7 @@ export function leaseLock(server: Api, sync: SyncRef): Lock {
       const version = live?.metadata.resourceVersion ?? '';
       if (version !== seen.version) seen = { version, at: performance.now() };
       const other = live?.spec?.holderIdentity;
-      const isFree = !other || other === holder || (urgent && !other.endsWith(URGENT));
+      const isFree = !other || other === holder || (performance.now() >= takesAt && !other.endsWith(URGENT));
       if (isFree || hasExpired(live, performance.now() - seen.at, serverTime)) {
         await take(api, live).catch(ignoreStatus(409));
         if (isTrusted()) return;

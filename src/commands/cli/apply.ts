@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { runApply } from '../../job/apply.js';
+import { runWatcher } from '../../job/watcher.js';
 import { addSessionOptions, durationArgument, examples, exitCodeOption } from './options.js';
 
 export function registerApply(program: Command): void {
@@ -21,6 +22,12 @@ export function registerApply(program: Command): void {
     )
     .option('--wait', 'keep running until gates and ramps have ended')
     .option('--timeout <duration>', 'after this long, stop waiting and start no more writes', durationArgument)
+    .addOption(
+      new Option(
+        '--watch',
+        'with --intent: act as the watcher, which looks only at rollouts, every 10 seconds, until it is stopped',
+      ).conflicts(['phase', 'digest', 'wait', 'timeout']),
+    )
     .addOption(exitCodeOption())
     .addHelpText(
       'after',
@@ -30,5 +37,5 @@ export function registerApply(program: Command): void {
         'apply --intent shop/shop --profile prod',
       ),
     )
-    .action(runApply);
+    .action((path, options) => (options.watch ? runWatcher : runApply)(path, options));
 }

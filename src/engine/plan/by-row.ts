@@ -44,6 +44,7 @@ export function openContext({ intent, observed, ledger, now, options, writing = 
     installation: options.installation,
     commit: options.commit,
     command: options.command,
+    watching: options.watching,
     removals: removals || teardown,
     look: look as Context['look'],
     leavers: () => KINDS.filter((kind) => kind.neighbours?.asLeaver).flatMap(leavers),

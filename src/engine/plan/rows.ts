@@ -43,3 +43,12 @@ export function findRow(context: Context, kind: Kind, key: string): KindRow | un
 export function isLeaving({ teardown }: Context, { spec }: Row<AllTypes>): boolean {
   return teardown || spec === undefined;
 }
+
+/** Without their ledger entries. */
+export function rowsInGit(intent: Intent, kind: Kind): KindRow[] {
+  return [...specsIn(intent)[kind.name]].map(([key, spec]) => ({ kind, key, spec }));
+}
+
+export function idOf({ kind, key }: KindRow): string {
+  return `${kind.name} ${key}`;
+}

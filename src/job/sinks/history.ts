@@ -44,8 +44,9 @@ export function historySink({ cluster, digest, ending }: SinkContext): Sink {
     onBegin: () => commit && meanwhile(record()),
     onEntry: record,
     onReport(report, stage) {
+      const goesOn = stage === 'waiting' || stage === 'watching';
       const rejections = rejectionsIn(report);
-      const isRepeat = stage === 'waiting' && JSON.stringify(rejections) === lastRejections;
+      const isRepeat = goesOn && JSON.stringify(rejections) === lastRejections;
       lastRejections = JSON.stringify(rejections);
       if (rejections.length > 0 && !isRepeat)
         meanwhile(record(...rejections.map((one) => ({ time: report.time, ...one }))));

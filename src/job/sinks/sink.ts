@@ -7,15 +7,16 @@ import type { Session } from '../session.js';
 /**
  * How far the pass of a report has come. `waiting`: it goes on. `ended`: the report is about the whole package.
  * `partial`: it has ended, but saw only a part, as `prepare` and a person's command do.
+ * `watching`: the watcher goes on. The report has only the rows that it has looked at since its last, and their writes.
  */
-export type Stage = 'waiting' | 'ended' | 'partial';
+export type Stage = 'waiting' | 'ended' | 'partial' | 'watching';
 
 /** The report that now stands for the package. */
 export interface StatusChange {
   readonly report: Report;
   /** The one that it replaced. It is read only on demand, because it can be large. */
   previous(): StoredReport | undefined;
-  /** A person's command changed some rows of the previous one. */
+  /** The watcher or a person's command changed some rows of the previous one. */
   readonly isAmendment: boolean;
 }
 

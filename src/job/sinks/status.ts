@@ -4,6 +4,8 @@ import type { StoredReport } from '../../clients/kubernetes/status.js';
 import { shortHash } from '../../core/hash.js';
 import { withLastingTimeouts, withNewerRows } from '../../engine/plan/merge-reports.js';
 import type { Report } from '../../kinds/index.js';
+import { reportedRows } from '../../kinds/registry.js';
+import { isStoredAlike } from '../../stored/ledger.js';
 import type { Sink, SinkContext, StatusChange } from './sink.js';
 
 /** Keeps the last report, and the health, in the status ConfigMap. */
@@ -41,12 +43,23 @@ export function statusSink({ cluster, digest, reportsOn, announce }: SinkContext
     if (isStored) shown = now;
   }
 
+  /** Undefined if it would change nothing, or no Job has reported on this intent yet. */
+  function withWatchedRows(last: StoredReport | undefined, report: Report): StoredReport | undefined {
+    if (last?.digest !== digest) return undefined;
+    const { phase, time, actions } = report;
+    const merged = withNewerRows(last, withLastingTimeouts(report, last));
+    const before = reportedRows(last);
+    const isSame = reportedRows(merged).every(({ row }, index) => isStoredAlike(row, before[index]?.row));
+    return isSame && actions.length === 0 ? undefined : { ...merged, phase, time, actions };
+  }
+
   return {
     failure: 'The status was not stored',
     // It shows at once if a new intent is on its way.
     onBegin: () => store(() => undefined),
     async onReport(report, stage) {
       if (stage === 'waiting') await storeProgress(report);
+      if (stage === 'watching') await store((previous) => withWatchedRows(previous(), report), true);
       if (stage === 'ended') await store(() => ({ ...report, digest, applied: reportsOn() }));
     },
     async onCommand({ phase, time, connections, actions }, replan) {

@@ -5,7 +5,7 @@ import { LABEL, type Strings } from '../../core/labels.js';
 import { type Part, partName } from '../../core/names.js';
 import type { Phase } from '../../core/plan.js';
 import type { Package } from '../../kinds/index.js';
-import { KINDS } from '../../kinds/registry.js';
+import { hasWatcher, KINDS } from '../../kinds/registry.js';
 import { type Changes, neverPrune, waveOf } from '../edits/marks.js';
 import { mergeOutput } from '../edits/merge.js';
 import { needsFinder } from '../edits/needs.js';
@@ -24,6 +24,7 @@ import { HOOK, isCopy, isEmitted, MARK, PREPARE_WAVE, WAVE } from '../labels.js'
 import { CONTROLLER_GROUP } from '../sync/connections.js';
 import { podTemplate } from './job-pod.js';
 import { rbacOf } from './rbac.js';
+import { watcherOf } from './watcher.js';
 
 const WORKER_REFS = ['workerDeploymentRef', 'temporalWorkerDeploymentRef'];
 const SETUP_WAVE = -2;
@@ -32,7 +33,7 @@ const SWEEP_TIMEOUT = HOUR;
 const MARGIN = 2 * MINUTE;
 const TEARDOWN_TRIES = 6;
 
-/** The status ConfigMap gives the Application its health. A CronJob's would hide that, and flaps while a sweep runs. */
+/** The status ConfigMap gives the Application its health. That of the sweep or the watcher would hide it, and flaps. */
 const IGNORE_HEALTH = { 'argocd.argoproj.io/ignore-healthcheck': 'true' };
 
 /** Adds the edits that the Jobs need to `changes`, and gives what turns the edited resources into the output. */
@@ -70,6 +71,8 @@ export function emitHooks(pkg: Package, changes: Changes): (resources: readonly 
       data: { [INTENT_KEY]: stored.text },
     },
     job('prepare', { ...hook('Sync', 'BeforeHookCreation'), ...wave(PREPARE_WAVE) }),
+    // Argo CD applies it just before the hook, which switches it off again if it cannot start. So it holds up no wave.
+    ...(hasWatcher(intent) ? [watcherOf(pkg, metadata('watcher', { ...wave(syncWave), ...IGNORE_HEALTH }))] : []),
     job('sync', { ...hook('Sync', 'BeforeHookCreation'), ...wave(syncWave) }),
     {
       apiVersion: 'batch/v1',

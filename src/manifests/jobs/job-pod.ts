@@ -1,7 +1,8 @@
 import jsonPatch, { type Operation } from 'fast-json-patch';
 import { shortHash } from '../../core/hash.js';
 import { COMMIT_VARIABLE, CREDENTIALS_VARIABLE, REPORT_ONLY_VARIABLE } from '../../core/job-contract.js';
-import { LABEL } from '../../core/labels.js';
+import { LABEL, type Strings } from '../../core/labels.js';
+import type { Part } from '../../core/names.js';
 import type { Phase } from '../../core/plan.js';
 import { InputError } from '../../core/problem.js';
 import type { Intent, Package } from '../../kinds/index.js';
@@ -12,9 +13,28 @@ import { jobOptions } from './options.js';
 
 const CREDENTIALS = '/var/run/temporal-gitops';
 
-/** The pod template of one phase's Job, within the restricted pod security standard. */
+/** The pod template of one phase's Job. */
 export function podTemplate(pkg: Package, phase: Phase, moreArgs: readonly string[] = []): Mapping {
-  const { intent, stored, jobs, sync } = pkg;
+  const { stored, jobs } = pkg;
+  const template = applyPod(pkg, phase, ['--phase', phase, '--digest', stored.digest, ...moreArgs]);
+  if (jobs.engine !== 'argocd') return template;
+  // After a failed Job the CronJob is Degraded, which fails any sync that waits for it: the revert too.
+  if (phase === 'sweep') return withVariable(template, REPORT_ONLY_VARIABLE, 'true');
+  // Only hooks name the commit, so that a commit which changes nothing of ours changes no ordinary resource.
+  return jobs.commit ? withVariable(template, COMMIT_VARIABLE, jobs.commit) : template;
+}
+
+export function podLabels({ intent }: Package, part: Part): Strings {
+  return {
+    'app.kubernetes.io/name': 'temporal-gitops',
+    'app.kubernetes.io/component': part,
+    [LABEL.sync]: intent.name,
+  };
+}
+
+/** The template of a pod that runs `apply`, within the restricted pod security standard. */
+export function applyPod(pkg: Package, part: Part, args: readonly string[]): Mapping {
+  const { intent, jobs, sync } = pkg;
   if (jobs.image === undefined) {
     const mend =
       'Set it to the temporal-gitops image in your registry. Only the Argo CD plugin has a default, which its sidecar takes from TEMPORAL_GITOPS_IMAGE.';
@@ -25,16 +45,7 @@ export function podTemplate(pkg: Package, phase: Phase, moreArgs: readonly strin
   const container = {
     name: 'temporal-gitops',
     image: jobs.image,
-    args: [
-      'apply',
-      '--intent',
-      `${intent.namespace}/${intent.name}`,
-      '--phase',
-      phase,
-      '--digest',
-      stored.digest,
-      ...moreArgs,
-    ],
+    args: ['apply', '--intent', `${intent.namespace}/${intent.name}`, ...args],
     env: [{ name: CREDENTIALS_VARIABLE, value: CREDENTIALS }],
     volumeMounts: unlessEmpty(
       secrets.map(({ name, volume }) => ({ name: volume, mountPath: `${CREDENTIALS}/${name}`, readOnly: true })),
@@ -45,16 +56,8 @@ export function podTemplate(pkg: Package, phase: Phase, moreArgs: readonly strin
   };
   const { account, serviceAccountName, imagePullSecrets, mesh } = jobOptions(pkg);
   const marks = mesh && MESH_MARKS[mesh];
-  const template = patched(pkg, {
-    metadata: {
-      labels: {
-        'app.kubernetes.io/name': 'temporal-gitops',
-        'app.kubernetes.io/component': phase,
-        [LABEL.sync]: intent.name,
-        ...marks?.labels,
-      },
-      annotations: marks?.annotations,
-    },
+  return patched(pkg, {
+    metadata: { labels: { ...podLabels(pkg, part), ...marks?.labels }, annotations: marks?.annotations },
     spec: {
       serviceAccountName: account,
       // A given account may turn its token off, and the Jobs cannot work without one.
@@ -70,11 +73,6 @@ export function podTemplate(pkg: Package, phase: Phase, moreArgs: readonly strin
       ),
     },
   });
-  if (jobs.engine !== 'argocd') return template;
-  // After a failed Job the CronJob is Degraded, which fails any sync that waits for it: the revert too.
-  if (phase === 'sweep') return withVariable(template, REPORT_ONLY_VARIABLE, 'true');
-  // Only hooks name the commit, so that a commit which changes nothing of ours changes no ordinary resource.
-  return jobs.commit ? withVariable(template, COMMIT_VARIABLE, jobs.commit) : template;
 }
 
 /** Added after the user's patches, whose paths count the variables. */

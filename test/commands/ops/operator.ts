@@ -44,12 +44,14 @@ export function useOperators() {
     return {
       ...{ kube, ns, gateway, name, deployment, env, run, json, spawn, poll, checkout, annotations },
       intent: ['--intent', name],
-      /** Applies all that a checkout renders but its Jobs, so that the test runs each pass itself. Gives its path. */
+      /** Applies all that a checkout renders but its Jobs and the watcher, so that the test runs each pass itself. Gives its path. */
       async commit(workers: Record<string, object>, ...others: object[]) {
         const path = checkout(workers, ...others);
         const { code, stdout, stderr } = await run('render', path);
         if (code !== 0) throw new Error(stderr);
-        const documents = stdout.split(/^---\n/m).filter((document) => !/^kind: (Cron)?Job$/m.test(document));
+        const documents = stdout
+          .split(/^---\n/m)
+          .filter((document) => !/^kind: (Cron)?Job$|emitted: watcher$/m.test(document));
         await kube.apply(documents.join('---\n'));
         return path;
       },

@@ -22,6 +22,7 @@ import { planRouting } from '../rollout/index.js';
 import { rescueStops } from '../rollout/stops.js';
 import type { Context } from '../types.js';
 import { planVersions } from '../versions/index.js';
+import { withWatching } from './watching.js';
 
 export function planInGit(context: Context, subject: Subject): Outcome {
   const { command } = context;
@@ -35,7 +36,7 @@ export function planInGit(context: Context, subject: Subject): Outcome {
   if (command) return planRoutingAlone(state);
 
   const moves = planMoves(state);
-  const routing = planRouting(state);
+  const routing = withWatching(state, planRouting(state));
   const late = planLateWorkInGit(state, routing.items);
   const routingItems = [...routing.items, ...(late ? [late] : [])];
   const versions = planVersions({ ...state, moving: moves, recalled: late?.buildId });
@@ -81,7 +82,7 @@ export function planInGit(context: Context, subject: Subject): Outcome {
 
 /** For a person who steers a rollout, and should not wait for cleanup. */
 function planRoutingAlone(state: WorkerState): Outcome {
-  const { items, memory = {}, summary } = planRouting(state);
+  const { items, memory = {}, summary } = withWatching(state, planRouting(state));
   const isStored = state.entry !== undefined && state.found === 'deployment';
   const kept = { ...planFormerResource(state).memory, unrouted: unroutedAfter(state, items) };
   return {

@@ -27,6 +27,7 @@ import { marks } from './marked.js';
 import { unreadyWorker } from './obstacle.js';
 import { noOtherWorkers } from './other-workers.js';
 import { planOutOfGit } from './out-of-git.js';
+import { canNeedWatching } from './watching.js';
 
 export const planner: KindPlanner<WorkerTypes> = {
   name: 'workers',
@@ -51,6 +52,7 @@ export const planner: KindPlanner<WorkerTypes> = {
       rows
         .filter(({ spec }) => !command || command.workers?.includes(spec?.key ?? ''))
         .toSorted((a, b) => Number(!a.spec?.routing) - Number(!b.spec?.routing)),
+    watch: { isPossible: ({ workers }) => workers.some(canNeedWatching), isDue: ({ watched }) => watched === true },
     // A worker with 100 versions holds about 2 MB of reads.
     rowsAtOnce: 24,
     withoutCluster: ({ workers }) =>

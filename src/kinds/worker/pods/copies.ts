@@ -17,17 +17,22 @@ function inWholeList({ look }: Context, deploymentName: string): readonly OwnedO
   return byDeployment(requireFact(look({ type: 'copies' }), WHAT) ?? []).get(deploymentName) ?? [];
 }
 
-/** The package's copies are listed once for all workers. A worker that writes asks again for its own alone. */
-export function copiesRead(context: Context, deploymentName: string): Read<'copies'> {
-  if (!context.writing) return { type: 'copies' };
-  const isLabelled = !inWholeList(context, deploymentName).some(({ relabelled }) => relabelled);
-  const label = isLabelled ? deploymentLabel(context.intent.namespace, deploymentName) : undefined;
+type Owner = Pick<Subject, 'worker' | 'entry'>;
+
+/** The package's copies are listed once for all workers. A worker that writes, or is watched, asks for its own alone. */
+export function copiesRead(context: Context, { worker: { deploymentName }, entry }: Owner): Read<'copies'> {
+  if (!context.writing && !context.watching) return { type: 'copies' };
+  const isRelabelled = context.watching
+    ? entry?.relabelled
+    : inWholeList(context, deploymentName).some(({ relabelled }) => relabelled);
+  const label = isRelabelled ? undefined : deploymentLabel(context.intent.namespace, deploymentName);
   return { type: 'copies', deploymentName, label };
 }
 
-function copiesOfDeployment(context: Context, deploymentName: string): readonly OwnedObject[] {
-  if (!context.writing) return inWholeList(context, deploymentName);
-  return requireFact(context.look<'copies'>(copiesRead(context, deploymentName)), WHAT) ?? [];
+function copiesOfDeployment(context: Context, owner: Owner): readonly OwnedObject[] {
+  const read = copiesRead(context, owner);
+  if (read.deploymentName === undefined) return inWholeList(context, owner.worker.deploymentName);
+  return requireFact(context.look<'copies'>(read), WHAT) ?? [];
 }
 
 /** The value of `DEPLOYMENT_LABEL` on a deployment's copies. It is part of their selectors, so it never changes. */
@@ -42,16 +47,17 @@ export function copiesMemory({
   worker,
   entry,
   copies,
-}: WorkerState): Pick<WorkerEntry, 'copies' | 'formerSyncs'> {
+}: WorkerState): Pick<WorkerEntry, 'copies' | 'formerSyncs' | 'relabelled'> {
   if (!context.cluster) return { copies: worker.pods ? true : entry?.copies };
   const formerSyncs = [...new Set(copies.flatMap((copy) => copy.formerSync ?? []))];
-  return { copies: worker.pods || copies.length > 0 ? true : undefined, formerSyncs };
+  const relabelled = copies.some((copy) => copy.relabelled) || undefined;
+  return { copies: worker.pods || copies.length > 0 ? true : undefined, formerSyncs, relabelled };
 }
 
 export function copiesFor(context: Context, { worker, entry, origin, server }: Subject): OwnedObject[] {
   if (!context.cluster || !(worker.pods || entry?.copies || origin === 'orphan')) return [];
   const servers = [server, ...(entry?.formerServers ?? [])];
-  const all = copiesOfDeployment(context, worker.deploymentName);
+  const all = copiesOfDeployment(context, { worker, entry });
   // Those of the present address first: a build can have a copy for each, and the newest is the one that must be Ready.
   return [...new Set(servers)].flatMap((one) => all.filter((copy) => copy.server === one && isSamePlace(copy, worker)));
 }

@@ -6,6 +6,8 @@ const kindRef = { apiVersion: z.string(), kind: z.string(), name: z.string() };
 export const podFields = {
   /** It has, or may have, copies in the cluster. */
   copies: z.literal(true).optional(),
+  /** Something changed the label by which some of them would be listed alone. */
+  relabelled: z.literal(true).optional(),
   /** `TemporalSync`s that are gone from the cluster, and whose copies of this worker we took over. */
   formerSyncs: z.array(z.string()).readonly().optional(),
   resource: z.object({ ...kindRef, connection: z.object(kindRef) }).optional(),

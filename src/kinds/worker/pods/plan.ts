@@ -76,9 +76,7 @@ export function staleAttachments(state: WorkerState): Item[] {
   const attached = state.worker.pods?.attached;
   if (!attached || !state.context.removals || state.copies.length === 0) return [];
   // Git alone decides this. The list only has to show which object is meant.
-  const proof = [
-    showsIdle<'copies'>(copiesRead(state.context, state.ref.deployment), 'the package’s per-version objects'),
-  ];
+  const proof = [showsIdle<'copies'>(copiesRead(state.context, state), 'the package’s per-version objects')];
   return copiesOf(state, state.target)
     .filter(({ role, kind }) => role === 'scaler' || kind === 'PodDisruptionBudget')
     .filter(({ kind, source }) => !attached.includes(`${kind}/${source}`))

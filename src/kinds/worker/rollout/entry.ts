@@ -7,6 +7,8 @@ const ofRamp = { buildId: z.string(), attempt: z.number(), epoch: time.optional(
 
 /** The fields of a worker’s ledger entry about its rollout. */
 export const rolloutFields = {
+  /** Its rollout needs the watcher. */
+  watched: z.literal(true).optional(),
   retiredQueues: z.array(z.string()).readonly().optional(),
   /** The build that traffic is being rolled back to. */
   rollback: z.string().optional(),

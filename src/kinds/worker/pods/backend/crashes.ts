@@ -1,10 +1,16 @@
 import type { Api } from '../../../../clients/kubernetes/api.js';
 import { pathOf } from '../../../../clients/kubernetes/kinds.js';
 import { listKind } from '../../../../clients/kubernetes/objects.js';
+import {
+  type ContainerStatus,
+  type Deployment,
+  explained,
+  type Pod,
+  selectorOf,
+} from '../../../../clients/kubernetes/pod-trouble.js';
 import { MINUTE } from '../../../../core/duration.js';
 import type { Read } from '../../types.js';
 import type { Crashes } from '../facts.js';
-import { type ContainerStatus, type Deployment, explained, type Pod, selectorOf } from './pod-trouble.js';
 
 /** The kubelet too forgives a container's crashes once it has run for this long. */
 const LONG_RUN = 10 * MINUTE;

@@ -1,6 +1,7 @@
 import type { Api } from '../../../../clients/kubernetes/api.js';
 import { isOurs, type KubeObject, kindOf, pathOf, type SyncRef } from '../../../../clients/kubernetes/kinds.js';
 import { changeOwned, deleteOwned, listKind } from '../../../../clients/kubernetes/objects.js';
+import { podTrouble } from '../../../../clients/kubernetes/pod-trouble.js';
 import { type Fact, known } from '../../../../core/facts.js';
 import type { Backend } from '../../../../core/ports.js';
 import { messageOf } from '../../../../core/problem.js';
@@ -9,7 +10,6 @@ import type { Read } from '../../types.js';
 import type { Claim, ClusterAction, ClusterReads, LiveResource } from '../facts.js';
 import { copyMarks, type Deployment, readCopies } from './copies.js';
 import { readCrashes } from './crashes.js';
-import { podTrouble } from './pod-trouble.js';
 
 interface ControllerObject extends KubeObject {
   readonly spec?: {

@@ -1,7 +1,7 @@
-import type { Api } from '../../../../clients/kubernetes/api.js';
-import { type KubeObject, pathOf } from '../../../../clients/kubernetes/kinds.js';
-import { listKind } from '../../../../clients/kubernetes/objects.js';
-import { clip } from '../../../../core/words.js';
+import { clip } from '../../core/words.js';
+import type { Api } from './api.js';
+import { type KubeObject, pathOf } from './kinds.js';
+import { listKind } from './objects.js';
 
 interface Condition {
   readonly type: string;

@@ -1,0 +1,175 @@
+import pLimit from 'p-limit';
+import { SECOND } from '../core/duration.js';
+import { standingTeardown } from '../core/ledger.js';
+import { withoutProofs } from '../core/plan.js';
+import { IN_FLIGHT } from '../core/ports.js';
+import type { ActionRecord, SubjectPlan } from '../kinds/index.js';
+import { concernOf, REASONS } from '../kinds/reasons.js';
+import { KINDS } from '../kinds/registry.js';
+import { Attempts } from './attempts.js';
+import { dismissWatcher } from './handover.js';
+import { moment } from './observer.js';
+import { openLedger } from './open-ledger.js';
+import type { PassOptions } from './options.js';
+import { planRow } from './plan/by-row.js';
+import { toReport } from './plan/outcome.js';
+import { idOf, type KindRow, rowsInGit } from './plan/rows.js';
+import { isWatched, watchedRows } from './plan/watched.js';
+import { reconcile } from './reconcile-loop.js';
+import { inputsOf, openTools, type Tools } from './tools.js';
+import { Waiting } from './waiting.js';
+
+/** From the start of one look at a row to the start of the next. */
+const PERIOD = 10 * SECOND;
+/** How often the intent and the ledger are checked. Rows that are due in one tick start together, and so share calls. */
+const TICK = 2 * SECOND;
+const BETWEEN_REPORTS = 5 * SECOND;
+
+/**
+ * Watches until the signal aborts. If anything else ends it, such as a new intent, it calls `stop` with the error, which
+ * must abort the signal. `onProgress` is given only the rows that were planned since it was last called.
+ * It gives the rows that it had not finished with. As the next call's `earlier`, they outlast the loss of the ledger.
+ */
+export function watch(
+  options: Omit<PassOptions, 'phase'>,
+  stop: (error: unknown) => void,
+  earlier: ReadonlySet<string> = new Set(),
+): Promise<ReadonlySet<string>> {
+  // It has no digest to tell it whether the intent's sync has run, so it leaves removals to the Jobs.
+  return new Watch({ ...options, phase: 'sweep', wait: true, removals: false, watching: true }, stop).run(earlier);
+}
+
+/** Unlike a pass it has no rounds: each row keeps its own time, so a slow one holds up no other. */
+class Watch {
+  private readonly tools: Tools;
+  private readonly waiting: Waiting;
+  /** These three go by `idOf`. A row is never in both of the first two, unless it is wanted again at once. */
+  private readonly wakes = new Map<string, { readonly row: KindRow; readonly at: number }>();
+  private readonly underWay = new Map<string, Promise<void>>();
+  private readonly unreported = new Map<string, SubjectPlan>();
+  private actions: ActionRecord[] = [];
+  private readonly queues = { watched: pLimit(IN_FLIGHT), others: pLimit(8) };
+  private isOpen = false;
+  private commandAt: number | undefined;
+  private reporting: Promise<void> | undefined;
+  private reportedAt = 0;
+
+  constructor(
+    private readonly options: PassOptions,
+    private readonly stop: (error: unknown) => void,
+  ) {
+    this.tools = openTools(options, (action) => this.actions.push(action));
+    this.waiting = new Waiting(options);
+  }
+
+  async run(earlier: ReadonlySet<string>): Promise<ReadonlySet<string>> {
+    const { intent, clock, signal } = this.options;
+    for (const row of KINDS.flatMap((kind) => rowsInGit(intent, kind))) if (earlier.has(idOf(row))) this.wake(row, 0);
+    while (!signal.aborted) {
+      await this.tick().catch(this.stop);
+      await clock.sleep(TICK, signal);
+    }
+    const cutShort = [...this.underWay.keys()];
+    await Promise.all([...this.underWay.values(), this.reporting]);
+    await this.report();
+    return new Set([...cutShort, ...this.wakes.keys()]);
+  }
+
+  private async tick(): Promise<void> {
+    const { ledgerCache, writeLock } = this.tools;
+    await Promise.all([writeLock.checkIntent(), ledgerCache.reload()]);
+    const watched = watchedRows(this.options, ledgerCache.ledger);
+    if (standingTeardown(ledgerCache.ledger, this.options.intentUid)) this.wakes.clear();
+    if (watched.length + this.wakes.size > 0 && !this.isOpen) {
+      await openLedger(this.tools);
+      this.isOpen = true;
+    }
+    const isAfterCommand = ledgerCache.ledger.commandAt !== this.commandAt;
+    this.commandAt = ledgerCache.ledger.commandAt;
+    // The command has reported something newer.
+    if (isAfterCommand) this.unreported.clear();
+    const isNew = (row: KindRow) => !this.wakes.has(idOf(row)) && !this.underWay.has(idOf(row));
+    for (const row of watched) if (isAfterCommand || isNew(row)) this.wake(row, 0);
+
+    const now = this.options.clock.now();
+    for (const [id, { row, at }] of this.wakes) if (at < now + TICK / 2 && !this.underWay.has(id)) this.start(row);
+    if (this.wakes.size === 0 && this.underWay.size === 0) {
+      await this.reporting;
+      await this.report();
+      await dismissWatcher(this.tools);
+    } else if (now - this.reportedAt >= BETWEEN_REPORTS) {
+      this.reporting ??= this.report().finally(() => {
+        this.reporting = undefined;
+      });
+    }
+  }
+
+  private wake(row: KindRow, at: number): void {
+    this.wakes.set(idOf(row), { row, at: Math.min(at, this.wakes.get(idOf(row))?.at ?? at) });
+  }
+
+  private wakeLinked(writer: KindRow): void {
+    const isLinked = ({ kind, spec }: KindRow) => kind === writer.kind && spec && kind.pass?.isLinked?.(spec);
+    if (!isLinked(writer)) return;
+    for (const row of watchedRows(this.options, this.tools.ledgerCache.ledger).filter(isLinked)) this.wake(row, 0);
+  }
+
+  private start(row: KindRow): void {
+    const id = idOf(row);
+    const queue = row.kind.pass?.watch ? this.queues.watched : this.queues.others;
+    const looked = queue(() => this.look(row)).catch(this.stop);
+    this.wakes.delete(id);
+    this.underWay.set(
+      id,
+      looked.finally(() => this.underWay.delete(id)),
+    );
+  }
+
+  private async look(row: KindRow): Promise<void> {
+    const { clock, intent, signal } = this.options;
+    signal.throwIfAborted();
+    const began = clock.now();
+    const record = (action: ActionRecord) => {
+      this.tools.record(action);
+      if (action.error === undefined) this.wakeLinked(row);
+    };
+    // A write that failed is tried again at the next look.
+    const tools = { ...this.tools, attempts: new Attempts(), record };
+    let last: SubjectPlan | undefined;
+    await reconcile(tools, {
+      kind: row.kind,
+      since: moment(),
+      plan: (observed, writing) => planRow(inputsOf(tools, observed, writing), row),
+      nextStep(subject) {
+        // Cleanup can take minutes, so it is left to the sweeps.
+        const item = subject.items.find((one) => one.action && concernOf(one) !== 'cleanup' && !intent.dryRun);
+        return item?.action && { subject, item, action: item.action };
+      },
+      inTurn: (write) => write(),
+      show: (subject) => {
+        last = subject;
+        if (subject) this.unreported.set(idOf(row), withoutProofs(subject));
+      },
+    });
+
+    const goesOn = isWatched(this.options, tools.ledgerCache.ledger, row);
+    const awaited = last?.items.filter(({ reason }) => goesOn || REASONS[reason].awaits === 'settling') ?? [];
+    const wake = last && this.waiting.wakeOf({ ...last, items: awaited });
+    if (goesOn) this.wake(row, began + PERIOD);
+    if (wake !== undefined) this.wake(row, wake);
+    if (goesOn || wake !== undefined || !row.kind.pass?.watch) return;
+    // What depends on the row may have been waiting for this.
+    const dependents = KINDS.filter(({ dependsOn }) => dependsOn.includes(row.kind.name));
+    for (const other of dependents.flatMap((kind) => rowsInGit(intent, kind))) this.wake(other, 0);
+  }
+
+  private async report(): Promise<void> {
+    const { intent, clock, dialled, onProgress } = this.options;
+    if (this.unreported.size === 0) return;
+    const [subjects, actions] = [[...this.unreported.values()], this.actions];
+    this.unreported.clear();
+    [this.actions, this.reportedAt] = [[], clock.now()];
+    const run = { phase: 'watch', now: clock.now(), connections: dialled(), actions } as const;
+    await onProgress?.(toReport(intent, { subjects, notes: [] }, run));
+  }
+}

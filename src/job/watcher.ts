@@ -1,0 +1,57 @@
+import { MINUTE, SECOND } from '../core/duration.js';
+import { InputError } from '../core/problem.js';
+import { systemClock } from '../engine/clock.js';
+import { watch } from '../engine/watch.js';
+import { Superseded } from '../engine/write-lock.js';
+import { warnOf } from '../report/print.js';
+import type { ApplyOptions } from './failure.js';
+import { untilStopped, withServers } from './pass.js';
+import { Publisher } from './publisher.js';
+import { openSession } from './session.js';
+
+/** A rollout can wait for days. Starting afresh this often picks up rotated certificates, and frees all that was cached. */
+const TURN = 10 * MINUTE;
+const AFTER_FAILURE = 2 * SECOND;
+
+/**
+ * It ends only when it is stopped, or for bad input, because Kubernetes waits longer and longer to restart a container.
+ * Nor does it end once it has scaled itself to zero, since a sync may scale it up again before its pod is deleted.
+ */
+export async function runWatcher(path: string | undefined, options: ApplyOptions): Promise<void> {
+  if (path !== undefined || !options.intent)
+    throw new InputError({ field: '--watch', message: 'goes with --intent, and not with a PATH.' });
+  const stopped = untilStopped();
+  let rows: ReadonlySet<string> = new Set();
+  while (!stopped.aborted) {
+    const turn = new AbortController();
+    const end = () => turn.abort(new Superseded());
+    const timer = setTimeout(end, TURN);
+    stopped.addEventListener('abort', end);
+    rows = (await watchForATurn(options, turn, rows).catch((error: unknown) => turn.abort(error))) ?? rows;
+    clearTimeout(timer);
+    stopped.removeEventListener('abort', end);
+    const { reason } = turn.signal;
+    if (reason instanceof InputError) throw reason;
+    if (reason instanceof Superseded) continue;
+    warnOf('The watcher starts again')(reason);
+    await systemClock().sleep(AFTER_FAILURE, stopped);
+  }
+}
+
+async function watchForATurn(options: ApplyOptions, turn: AbortController, earlier: ReadonlySet<string>) {
+  const { signal } = turn;
+  const session = await openSession('apply', undefined, options, signal);
+  const publisher = new Publisher(session);
+  return withServers(session, { profile: options.profile, signal }, publisher, (servers) =>
+    watch(
+      {
+        ...servers,
+        // Also under an intent that has no use for it, where only `kubectl apply` leaves it.
+        watcher: session.cluster?.watcher,
+        onProgress: (report) => publisher.tell((sink) => sink.onReport?.(report, 'watching')),
+      },
+      (error) => turn.abort(error),
+      earlier,
+    ),
+  ).finally(() => publisher.flush());
+}
