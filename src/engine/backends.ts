@@ -23,7 +23,7 @@ export interface TemporalOptions extends ConnectionOptions, Partial<Omit<Clients
  */
 export function openTemporal(
   intent: Servers,
-  { signal, now = Date.now, readInput, ...options }: TemporalOptions,
+  { signal, now = Date.now, readInput, onlyTemporal, ...options }: TemporalOptions,
 ): Temporal {
   const connections = openConnections(intent, options);
   const writes = new Set<Promise<void>>();
@@ -41,7 +41,7 @@ export function openTemporal(
   if (signal?.aborted) void connections.close();
 
   const backends = perKind((kind): Backend<Read, Action> => {
-    const opened = kind.backend({ temporal: connections, now, readInput });
+    const opened = kind.backend({ temporal: connections, now, readInput, onlyTemporal });
     return {
       read: async (read) => (await opened).read(read),
       write: (action) => track(opened.then((backend) => backend.write(action))),

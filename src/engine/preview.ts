@@ -32,7 +32,8 @@ export async function preview(intent: Intent, options: PreviewOptions): Promise<
   const now = () => Date.now() + (options.clockLead ?? 0);
   // Loaded on demand, so that an offline command never pays for gRPC.
   const { openTemporal } = await import('./backends.js');
-  const temporal = openTemporal(intent, { ...options, now });
+  // A preview runs in CI and in Argo CD's sidecar, on manifests that nobody has approved.
+  const temporal = openTemporal(intent, { ...options, now, onlyTemporal: true });
   try {
     const known = options.ledger ?? (options.base && ledgerFromBase(options.base));
     const { teardown = false } = options;

@@ -66,7 +66,7 @@ function watcherFor({ intent, digest, applied, cluster, ledger }: Session) {
 /** Connects the engine to the real servers. Standard error gets a line for each write: for people on a terminal, else JSON. */
 export async function withServers<T>(
   { intent, cluster, ledger, intentUid, live }: Session,
-  { signal, profile }: Pick<Request, 'signal' | 'profile'>,
+  { signal, profile, command }: Pick<Request, 'signal' | 'profile' | 'command'>,
   publisher: Publisher,
   work: (servers: Omit<PassOptions, 'phase'>) => Promise<T>,
 ): Promise<T> {
@@ -76,7 +76,9 @@ export async function withServers<T>(
   const readInput = cluster?.backend.readInput;
   // Loaded on demand, so that an offline command never pays for gRPC.
   const { openTemporal } = await import('../engine/backends.js');
-  const temporal = openTemporal(intent, { env: process.env, signal, profile, now: clock.now, readInput });
+  // A person's command may run outside the cluster, and must not wait for an address within it.
+  const onlyTemporal = command !== undefined;
+  const temporal = openTemporal(intent, { env: process.env, signal, profile, now: clock.now, readInput, onlyTemporal });
   const human = process.stderr.isTTY;
   const log = (line: string) => process.stderr.write(`${line}\n`);
   return work({

@@ -50,6 +50,8 @@ export interface Clients {
   now(): number;
   /** The text of one key of a ConfigMap or Secret. Unset if there is no cluster. */
   readonly readInput?: ((ref: InputRef) => Promise<string>) | undefined;
+  /** No other address that a manifest names may be called. */
+  readonly onlyTemporal?: boolean | undefined;
 }
 
 /** `Fields` are those that the kind adds to the `TemporalSync`'s spec. */

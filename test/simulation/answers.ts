@@ -200,6 +200,10 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
       return read.namespace === HOME ? world.server.owned.endpoints() : [];
     case 'samples':
       return world.rollouts.samples(read);
+    case 'idle-runs':
+      return [];
+    case 'traffic':
+      return 'seen';
     case 'movable':
     case 'moved':
     case 'pin-leads':

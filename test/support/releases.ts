@@ -60,6 +60,16 @@ export const sources = {
   },
   // Neither conda-forge nor Debian has it.
   kpt: { release: github('kptdev/kpt', 'v1.0.0-beta.56', `kpt_${os}_${arch}`, 'checksums.txt') },
+  prometheus: {
+    conda: 'prometheus',
+    release: github(
+      'prometheus/prometheus',
+      'v2.34.0',
+      `${prometheus}.tar.gz`,
+      'sha256sums.txt',
+      `${prometheus}/prometheus`,
+    ),
+  },
   promtool: {
     // conda-forge's prometheus leaves it out.
     debian: 'prometheus',

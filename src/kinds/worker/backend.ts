@@ -14,7 +14,8 @@ import { rolloutBackend } from './rollout/backend/index.js';
 import type { Read, WorkerAction, WorkerReads } from './types.js';
 import { versionsBackend } from './versions/backend/index.js';
 /** The features' parts of the backend, as one. */
-export function workerBackend({ temporal, now, readInput }: Clients): Backend<Read<keyof WorkerReads>, WorkerAction> {
+export function workerBackend(clients: Clients): Backend<Read<keyof WorkerReads>, WorkerAction> {
+  const { temporal, now, readInput } = clients;
   const clock = new ServerClock(now);
   const describeVersion = versionDescriber(temporal);
   const deployment = deploymentBackend(temporal, clock, describeVersion);
@@ -36,7 +37,7 @@ export function workerBackend({ temporal, now, readInput }: Clients): Backend<Re
       ...rollout.reads,
       ...moves.reads,
       ...retirement.reads,
-      ...analysisReaders(temporal, timeAt),
+      ...analysisReaders(clients, describeVersion, timeAt),
     },
     writes: { ...deployment.writes, ...versions.writes, ...rollout.writes, ...moves.writes, ...retirement.writes },
   };

@@ -38,6 +38,12 @@ export const hostPort = z
   )
   .toLowerCase();
 
+export function isPlainUrl(address: string): boolean {
+  if (!URL.canParse(address)) return false;
+  const { protocol, username, password } = new URL(address);
+  return /^https?:$/.test(protocol) && username + password === '';
+}
+
 export const nameRef = { name: objectName.describe('The name of the object, in the namespace of the Jobs.') };
 
 export const keyRef = {

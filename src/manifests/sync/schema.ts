@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { CLOUD_ADDRESS } from '../../core/cloud.js';
 import { API_VERSION } from '../labels.js';
-import { dnsLabel, entryKey, hostPort, keyRef, nameRef, schedule, text } from './fields.js';
+import { dnsLabel, entryKey, hostPort, isPlainUrl, keyRef, nameRef, schedule, text } from './fields.js';
 import { jobsSchema } from './jobs-schema.js';
 import { duration, says } from './validate.js';
 
@@ -40,12 +40,6 @@ const patchSchema = z.strictObject({
   from: pointer.optional().describe('The source, for `move` and `copy`.'),
   value: z.unknown().optional().describe('The value, for `add`, `replace` and `test`.'),
 });
-
-function isPlainUrl(address: string): boolean {
-  if (!URL.canParse(address)) return false;
-  const { protocol, username, password } = new URL(address);
-  return /^https?:$/.test(protocol) && username + password === '';
-}
 
 export const specSchema = z.strictObject({
   image: z

@@ -1,15 +1,19 @@
 import { MINUTE } from '../../../core/duration.js';
+import { ofKind, requireNotes } from '../deployment/notes.js';
 import { queuesOfListed } from '../deployment/queues.js';
 import type { WorkerState } from '../deployment/state.js';
 import type { Analysis } from './schema.js';
 import type { Window } from './signal.js';
 import { type Analysed, judgeStep } from './verdict.js';
 
-/** Two builds, and the time in which each is judged. */
-export interface Comparison {
+export interface Builds {
   readonly candidate: string;
   /** Unset for unversioned workers. */
   readonly current: string | undefined;
+}
+
+/** Two builds, and the time in which each is judged. */
+export interface Comparison extends Builds {
   /** The candidate's runs count from this time on. So do Current's, unless `before` is set. */
   readonly since: number;
   /** Where the candidate has all the work, the time in which Current last had some. */
@@ -25,12 +29,26 @@ export function timeBefore(moment: number, steps: readonly { readonly pauseDurat
 
 /** Compares two builds by every signal. A source that cannot be read abandons the decision, unless another signal rejects. */
 export function analyse(state: WorkerState, comparison: Comparison, settings: Analysis): Analysed {
-  const { candidate: buildId, current, since, before, percentage, isFirst } = comparison;
-  const queues = queuesOfListed(state, buildId)
-    .flatMap(({ queue, queueType }) => (queueType === 'workflow' ? queue : []))
-    .sort();
+  const { candidate, current, since, before, percentage, isFirst } = comparison;
+  const step = { ...stepOf(state, comparison, settings, since), before };
+  const names = { candidate, current: current ?? 'unversioned workers' };
+  const note = replaysOf(state, comparison);
+  const replays = note && { runs: note.runs, isAsked: note.asked?.since === since, isLate: note.isLate === true };
+  const trial = { names, percentage, isFirst, current, replays, settings };
+  return judgeStep((type) => state.context.look({ type, ...step }), trial);
+}
+
+export function stepOf(state: WorkerState, { candidate, current }: Builds, settings: Analysis, since: number) {
+  const queuesOfType = (type: string) =>
+    queuesOfListed(state, candidate)
+      .flatMap(({ queue, queueType }) => (queueType === type ? queue : []))
+      .sort();
+  const [queues, activityQueues] = [queuesOfType('workflow'), queuesOfType('activity')];
   const ignoredTypes = settings.ignoreWorkflowTypes;
-  const step = { ...state.ref, buildId, current, queues, since, before, ignoredTypes, settings };
-  const names = { candidate: buildId, current: current ?? 'unversioned workers' };
-  return judgeStep((type) => state.context.look({ type, ...step }), { names, percentage, isFirst, settings });
+  return { ...state.ref, buildId: candidate, current, queues, activityQueues, since, ignoredTypes, settings };
+}
+
+/** What idle runs have answered, unless they were first asked under another Current. */
+export function replaysOf(state: WorkerState, { candidate, current }: Builds) {
+  return ofKind(requireNotes(state, [candidate]), 'replays').find((note) => note.current === current);
 }

@@ -27,10 +27,14 @@ export const conclusive: Check = {
   needsRecord: (transition) => transition.analysis === true,
   judge(position) {
     const { state, rollout, isPromoted } = position;
-    const { against, doubt } = (!isPromoted && analysisOf(position)) || {};
+    const { against, doubt, isUnread } = (!isPromoted && analysisOf(position)) || {};
     if (against) {
       const message = `${takes(position)}, and goes no further while ${against}. The rollout waits for more evidence. To back the build out now, run ${commandFor(state, 'abort')}.`;
       return waitFor({ reason: 'analysis-unfavourable', message });
+    }
+    if (isUnread) {
+      const message = `${takes(position)}. Only \`apply\` reads the analysis’s metrics, so the Jobs decide whether it goes on. \`status\` shows what they saw.`;
+      return waitFor({ reason: 'analysis-unread', message });
     }
     if (doubt === undefined || rollout.analysis?.inconclusive === 'proceed') return PASS;
     const message = `${takes(position)}, and the analysis is inconclusive, because ${doubt}. The rollout waits for more evidence. To continue without it, run ${commandFor(state, 'promote')}.`;

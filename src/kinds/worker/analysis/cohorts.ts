@@ -1,4 +1,6 @@
 // How the runs of a step have fared, as the source `samples` tallies them.
+import type { Activities } from './activities.js';
+import type { Unreplayable } from './nondeterminism.js';
 import type { Timings } from './progress.js';
 import { bySide, type Side } from './signal.js';
 
@@ -39,6 +41,10 @@ export interface Samples {
   readonly older: Cohort;
   /** The same runs, with only the task failures that Temporal reports. Set if they are too many to look at. */
   readonly reported?: Cohort | undefined;
+  /** Some of the earlier runs that fail with a nondeterminism error. */
+  readonly nondeterministic?: readonly Unreplayable[];
+  /** Set, in place of any runs, for a build that runs only activities. */
+  readonly activities?: Activities;
   readonly timings: readonly Timings[];
   /** The workflow types whose runs on the candidate are all behind. */
   readonly stuckTypes: readonly string[];

@@ -1,5 +1,7 @@
 // A list tells how each closed run ended, and when. What an open run is doing shows only in its own description.
+import { gatherActivities } from './activities.js';
 import { byFailure, type Cohort, FAILURE_KINDS, FAILURES, NO_SAMPLES, type Samples } from './cohorts.js';
+import { unreplayableAmong } from './nondeterminism.js';
 import { lagOf, timingsOf, withUnclaimed } from './progress.js';
 import { DESCRIBED, described, type Sampled, startedRuns, weighed } from './sampling.js';
 import { bySide, type Side, type Source, type StepRef, type StepRuns, windowOf } from './signal.js';
@@ -9,10 +11,15 @@ export const EXAMPLES = 3;
 export const samples: Source<'samples', Samples> = {
   type: 'samples',
   async gather(runs, step) {
-    if (step.queues.length === 0)
-      return { ...NO_SAMPLES, unseen: [`any workflow, since ${step.buildId} polls no workflow queue`] };
+    if (step.queues.length === 0) {
+      const activities = await gatherActivities(runs, step);
+      const unseen = [`any work, since ${step.buildId} polls no workflow or activity queue`];
+      return { ...NO_SAMPLES, ...(activities ? { activities } : { unseen }) };
+    }
     const clock = await runs.now();
     const [listed, earlier] = await Promise.all([startedRuns(runs, step, clock), olderRuns(runs)]);
+    const activities = listed.length + earlier.runs.length === 0 ? await gatherActivities(runs, step) : undefined;
+    if (activities) return { ...NO_SAMPLES, activities };
     // The server's clock is known only to within a minute, but no run starts or closes in its future.
     const now = Math.max(clock, ...[...listed, ...earlier.runs].map((run) => run.closedAt ?? run.startedAt));
     const [fresh, older] = await Promise.all([examine(runs, listed, now), examine(runs, earlier.runs, now)]);
@@ -30,6 +37,7 @@ export const samples: Source<'samples', Samples> = {
       started: tally(started, ofStarted.behind),
       older: olderTally,
       reported: reported && tally(reported, new Set(), (side) => olderTally[side].runs - olderTally[side].failingTasks),
+      nondeterministic: await unreplayableAmong(runs, step, [...older, ...(reported ?? [])]),
       timings: await timingsOf(runs, step, { started, older }, now),
       stuckTypes: [...new Set([...ofStarted.stuckTypes, ...ofOlder.stuckTypes])],
       workflowIds: [...new Set(failing)].slice(0, EXAMPLES),

@@ -3,8 +3,13 @@ import * as z from 'zod';
 import { became, type Weakening, widened } from '../../../core/guard.js';
 import { listField, type Parsed } from '../../../core/schema-fields.js';
 import { workflowType } from '../../../manifests/sync/fields.js';
+import { idleRuns } from './idle-runs.js';
 import type { Signal, StepRef } from './signal.js';
 import { SIGNALS } from './signals/index.js';
+import { traffic } from './traffic.js';
+
+/** The signals' sources, and those that are asked before a step is judged. */
+const SOURCES = [...SIGNALS.map(({ source }) => source), idleRuns, traffic];
 
 type Listed = (typeof SIGNALS)[number];
 /** The intersection of a union's members. */
@@ -48,7 +53,10 @@ export const analysisSummary = z.object({
 export type Analysis = Parsed<typeof analysisSchema>;
 export type AnalysisSummary = Parsed<typeof analysisSummary>;
 export type AnalysisReads = {
-  [One in Listed['source'] as One['type']]: { ask: StepRef<Analysis>; gives: Awaited<ReturnType<One['gather']>> };
+  [One in (typeof SOURCES)[number] as One['type']]: {
+    ask: StepRef<Analysis>;
+    gives: Awaited<ReturnType<One['gather']>>;
+  };
 };
 
 /** Taking traffic off a build does not wait for a second look. The members of a group share each other's looks. */
@@ -59,7 +67,7 @@ const BEFORE_MORE_TRAFFIC = {
 };
 
 export function bySource<T>(make: (source: Signal['source']) => T): Record<keyof AnalysisReads, T> {
-  const entries = SIGNALS.map(({ source }) => [source.type, make(source)]);
+  const entries = SOURCES.map((source) => [source.type, make(source)]);
   return Object.fromEntries(entries) as Record<keyof AnalysisReads, T>;
 }
 

@@ -3,9 +3,10 @@ import type * as z from 'zod';
 import type { Weakening } from '../../../core/guard.js';
 import type { Parsed } from '../../../core/schema-fields.js';
 import type { ListedRun, VersionRef } from '../deployment/facts.js';
+import type { IdleRun } from '../deployment/note-schema.js';
+import { type ActivityCalls, type MetricCalls, type ReplayCalls, SIDES, type Side } from './facts.js';
 
-export const SIDES = ['candidate', 'current'] as const;
-export type Side = (typeof SIDES)[number];
+export { SIDES, type Side };
 
 export function bySide<T>(make: (side: Side) => T): Record<Side, T> {
   return { candidate: make('candidate'), current: make('current') };
@@ -25,6 +26,9 @@ export interface StepRef<Settings = unknown> extends VersionRef {
   readonly before?: Window | undefined;
   /** The candidate's workflow queues. */
   readonly queues: readonly string[];
+  readonly activityQueues: readonly string[];
+  /** For the source `idle-runs`: those that it is to ask again. */
+  readonly idleRuns?: readonly IdleRun[] | undefined;
   readonly ignoredTypes: readonly string[];
   readonly settings: Settings;
 }
@@ -52,10 +56,14 @@ export interface Listed {
 }
 
 /** What a source may ask Temporal. The calls are paced, and leave out our own gates and checks, and the ignored types. */
-export interface StepRuns {
+export interface StepRuns extends ActivityCalls, ReplayCalls, MetricCalls {
   /** Clauses of a visibility query. `started` and `closed` mean during the step, `live` is open or closed, and `older` is not pinned. */
-  readonly where: Record<Side | 'notCandidate' | 'anyBuild' | 'started' | 'older' | 'closed' | 'open' | 'live', string>;
+  readonly where: Record<
+    Side | 'notCandidate' | 'notCurrent' | 'unpinned' | 'anyBuild' | 'started' | 'older' | 'closed' | 'open' | 'live',
+    string
+  >;
   startedIn(windows: readonly Window[]): string;
+  closedIn(window: Window): string;
   typeNotIn(types: readonly string[]): string;
   /** The least that the server's clock reads. */
   now(): Promise<number>;
@@ -82,6 +90,12 @@ export interface Trial<Settings = unknown> {
   readonly percentage: number;
   /** In a later step, an older run may have met the candidate before it. */
   readonly isFirst: boolean;
+  /** Current's build ID. */
+  readonly current?: string | undefined;
+  /** What idle runs have answered. `isAsked`: during this step. `isLate`: the ramp was on at their first answers too. */
+  readonly replays?:
+    | { readonly runs: readonly IdleRun[]; readonly isAsked: boolean; readonly isLate: boolean }
+    | undefined;
   readonly settings: Settings;
 }
 
@@ -92,6 +106,8 @@ export interface Finding<Figures = object> {
   readonly against?: string | undefined;
   /** What evidence is still lacking. Both are as in "inconclusive, because …". */
   readonly doubt?: string | undefined;
+  /** Only a Job reads its source, and this is a plan or a person's command. That holds the step too. */
+  readonly isUnread?: boolean;
   readonly figures: Record<Side, Figures>;
   /** Each build's figures, as part of a sentence. */
   readonly words?: Record<Side, string>;
@@ -117,8 +133,10 @@ export interface Signal<
   readonly stored: Stored;
   /** Its fields in each build's figures, in the report. */
   readonly figures: Figures;
+  /** A signal that is off reads nothing. */
+  isOn?(settings: Values<Stored>): boolean;
   readonly source: Source<Type, Evidence, Values<Stored>>;
-  judge(evidence: Evidence, trial: Trial<Values<Stored>>): Finding<Values<Figures>>;
+  judge(evidence: Evidence, trial: Trial<Values<Stored>>): Finding<Partial<Values<Figures>>>;
   /** A metric of each build's figures. `labels` are those that its series add, and one with no value is left out. */
   readonly gauge?: {
     readonly name: string;

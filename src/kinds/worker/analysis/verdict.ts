@@ -13,15 +13,21 @@ export interface Analysed {
   readonly against?: string | undefined;
   /** Why it is inconclusive: what counts against it, or else what evidence is lacking. */
   readonly doubt?: string | undefined;
+  /** A source that only the Jobs read was left out. */
+  readonly isUnread: boolean;
 }
 
 /** What all the signals together make of a step. A source that cannot be read abandons the decision, unless another rejects. */
 export function judgeStep(factOf: (type: keyof AnalysisReads) => Fact<unknown>, trial: Trial<Analysis>): Analysed {
-  const read = SIGNALS.map((signal) => [signal as Signal, factOf(signal.source.type)] as const);
+  const read = SIGNALS.filter(({ isOn }: Signal) => isOn?.(trial.settings) ?? true).map(
+    (signal) => [signal as Signal, factOf(signal.source.type)] as const,
+  );
   const findings = read.flatMap(([{ judge }, fact]) => (fact.state === 'known' ? judge(fact.value, trial) : []));
   const first = (kind: 'rejection' | 'against' | 'doubt') => findings.find((one) => one[kind])?.[kind];
   const rejection = first('rejection');
-  if (!rejection) for (const [, fact] of read) requirePresent(fact, `the runs of ${trial.names.candidate}`);
+  if (!rejection)
+    for (const [{ source }, fact] of read)
+      requirePresent(fact, `the ${source.type === 'metrics' ? 'metrics' : 'runs'} of ${trial.names.candidate}`);
   const against = rejection ? undefined : first('against');
   const doubt = rejection ? undefined : (against ?? first('doubt'));
   const workflowIds = [...new Set(findings.flatMap((one) => one.workflowIds ?? []))];
@@ -33,5 +39,12 @@ export function judgeStep(factOf: (type: keyof AnalysisReads) => Fact<unknown>, 
   };
   const { candidate, current } = bySide((side) => findings.flatMap((one) => one.words?.[side] ?? []).join(', '));
   const examples = workflowIds.length > 0 ? ` (such as ${workflowIds.join(', ')})` : '';
-  return { summary, words: `${candidate}${examples}; ${current}`, rejection, against, doubt };
+  return {
+    summary,
+    words: `${candidate}${examples}; ${current}`,
+    rejection,
+    against,
+    doubt,
+    isUnread: findings.some((one) => one.isUnread),
+  };
 }

@@ -30,10 +30,36 @@ const holdingSchema = z.object({
   moves: z.literal(true).optional(),
 });
 
+/** What came of a query. `failed`: the worker gave an error that is not about determinism. */
+const replayAnswer = z.enum(['replayed', 'nondeterministic', 'failed', 'unanswered', 'closed']);
+
+/** An open auto-upgrade run, and what it answered without the ramp and with it. `build` is the last that ran a task of it. */
+const idleRunSchema = z.object({
+  workflowId: z.string(),
+  runId: z.string(),
+  type: z.string(),
+  build: z.string().optional(),
+  before: replayAnswer,
+  after: replayAnswer.optional(),
+});
+
+const replaysSchema = z.object({
+  kind: z.literal('replays'),
+  /** Current, and when it or the ramp's build had last changed, at the first asking. */
+  current: z.string().optional(),
+  epoch: z.number(),
+  /** The build had a share of the work even then. */
+  isLate: z.literal(true).optional(),
+  /** When they were last asked again, and the start of that step. */
+  asked: z.object({ at: z.number(), since: z.number() }).optional(),
+  runs: z.array(idleRunSchema).readonly(),
+});
+
 export const noteSchema = z.discriminatedUnion('kind', [
   rejectionSchema.extend({ kind: z.literal('rejection') }),
   pauseSchema.extend({ kind: z.literal('pause') }),
   holdingSchema,
+  replaysSchema,
   /** The ramp that began at `epoch` was cleared, because the build's workers were dead. */
   z.object({ kind: z.literal('setback'), attempt: z.number(), epoch: z.number(), cause: z.string() }),
   /** It was rolled back from, or rejected, after it last became Current at that time. */
@@ -47,6 +73,8 @@ export const noteSchema = z.discriminatedUnion('kind', [
 
 export type Note = z.infer<typeof noteSchema>;
 export type NoteOf<K extends Note['kind']> = Extract<Note, { kind: K }>;
+export type IdleRun = z.infer<typeof idleRunSchema>;
+export type ReplayAnswer = z.infer<typeof replayAnswer>;
 export type Rejection = z.infer<typeof rejectionSchema>;
 export type Pause = z.infer<typeof pauseSchema>;
 
@@ -68,6 +96,7 @@ export function noteKey(note: Note): string {
     case 'holding':
       return `${NOTE_PREFIX}holding/${note.identity}`;
     case 'abandoned':
+    case 'replays':
     case 'source':
       return NOTE_PREFIX + note.kind;
   }

@@ -39,10 +39,14 @@ export const manifest: KindManifest<WorkerTypes> = {
   },
   credentials: ({ workers, orphans }) => ({
     connections: [...workers, ...orphans].map(({ connection }) => connection),
-    // Only a gate or check needs its input, so that must not hold up every pass.
+    // Only a gate or check needs its input, and a metric its token, so those must not hold up every pass.
     secrets: workers
-      .flatMap(({ routing }) => [routing?.rollout.gate?.inputFrom, routing?.rollout.check?.inputFrom])
-      .flatMap((input) => (input?.kind === 'Secret' ? { name: input.name, required: false } : [])),
+      .flatMap(({ routing }) => routing?.rollout ?? [])
+      .flatMap(({ gate, check, analysis }) => [
+        ...[gate?.inputFrom, check?.inputFrom].filter((input) => input?.kind === 'Secret'),
+        ...(analysis?.metrics ?? []).map(({ tokenSecretRef }) => tokenSecretRef),
+      ])
+      .flatMap((secret) => (secret ? { name: secret.name, required: false } : [])),
   }),
 };
 

@@ -52,7 +52,7 @@ export function expectedWay(
 ): { readonly way: string; readonly caveat: string } {
   const isApproved = worker?.buildId !== undefined && worker.routing?.rollout.approved === worker.buildId;
   const steps = isApproved ? withoutApprovals(transition.steps) : transition.steps;
-  const inSteps = { way: describeSteps({ ...transition, steps }), caveat: '' };
+  const inSteps = { way: describeSteps({ ...transition, steps }, row?.isAnalysisBlind), caveat: '' };
   if (!row || steps.length === 0 || unlessParked(row.current) !== undefined || row.ramp) return inSteps;
   const isDue = (type: string) => row.items.some(({ action }) => action === type);
   if (isDue('set-ramp') || (worker?.pods?.migrate && !isDue('set-current'))) return inSteps;

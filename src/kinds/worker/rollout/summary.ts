@@ -43,6 +43,10 @@ export const rolloutSummary = {
     .literal(true)
     .optional()
     .describe('Set while its rollout needs watching: in a ramp or a bake, or while it waits to go on by itself.'),
+  isAnalysisBlind: z
+    .literal(true)
+    .optional()
+    .describe('Set in a plan before the first step, if the analysis will probably see nothing in Temporal.'),
   analysis: analysisSummary.optional().describe('The analysis of the present step.'),
 };
 

@@ -59,7 +59,7 @@ test('the backend answers the read that the plan lists', async () => {
   const workflowService = {
     countWorkflowExecutions: async ({ query }) => ({ count: /:v2'.*ExecutionDuration/.test(query) ? 7 : 0 }),
   };
-  const readers = analysisReaders({ call: (_, send) => send({ workflowService }) } as never);
+  const readers = analysisReaders({ temporal: { call: (_, send) => send({ workflowService }) } } as never);
   expect(await readers['slow-runs'](read)).toEqual({ candidate: 7, current: 0 });
 });
 

@@ -2,14 +2,22 @@
 import proto, { type temporal } from '@temporalio/proto';
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { countMatching, literal, OPEN } from '../../../../clients/temporal/counts.js';
-import { unlessGone } from '../../../../clients/temporal/errors.js';
 import type { Pace } from '../../../../clients/temporal/pace.js';
 import { millis } from '../../../../clients/temporal/time.js';
 import { NOT_PINNED, VERSION } from '../../deployment/backend/counts.js';
 import { FULL_PAGE, outcomeOf, pageOfRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
-import { describeRun, failingPartOf, NO_PROBES, nextBuildOf, PROBLEMS } from '../../deployment/backend/runs.js';
+import {
+  describeRun,
+  failingPartOf,
+  lastEventsOf,
+  NO_PROBES,
+  nextBuildOf,
+  PROBLEMS,
+} from '../../deployment/backend/runs.js';
 import type { Build } from '../../deployment/facts.js';
+import type { ActivityCalls, ReplayCalls } from '../facts.js';
 import type { Listed, Side, StepRef, StepRun, StepRuns, Window } from '../signal.js';
+import { endedActivitiesIn } from './history.js';
 
 const { PendingActivityState, PendingWorkflowTaskState } = proto.temporal.api.enums.v1;
 
@@ -21,11 +29,14 @@ const EVENTS = 50;
 function clausesOf({ deployment, buildId, current, queues, since }: StepRef): StepRuns['where'] {
   const unversioned = `(${VERSION} IS NULL AND TaskQueue IN (${queues.map(literal).join(', ')}))`;
   const version = (build: string) => literal(`${deployment}:${build}`);
-  const closed = `CloseTime >= ${timeLiteral(since)}`;
+  const closed = closedIn({ since });
   return {
     candidate: `${VERSION} = ${version(buildId)}`,
     current: current === undefined ? unversioned : `${VERSION} = ${version(current)}`,
     notCandidate: `(${VERSION} IS NULL OR ${VERSION} != ${version(buildId)})`,
+    notCurrent:
+      current === undefined ? `${VERSION} IS NOT NULL` : `(${VERSION} IS NULL OR ${VERSION} != ${version(current)})`,
+    unpinned: NOT_PINNED,
     // A run is listed under the build that last completed a task of it. So one whose task fails on the candidate may be
     // listed under no build, under Current, or under a build from long ago.
     anyBuild: `(TemporalWorkerDeployment = ${literal(deployment)} OR ${unversioned})`,
@@ -47,13 +58,26 @@ function startedIn(windows: readonly Window[]): string {
 
 const typeNotIn = (types: readonly string[]) => `WorkflowType NOT IN (${types.map(literal).join(', ')})`;
 
-export function runsOf(connections: Connections, pace: Pace, step: StepRef): Omit<StepRuns, 'now'> {
-  const { namespace, ignoredTypes } = step;
+function closedIn({ since, until }: Window): string {
+  return until === undefined
+    ? `CloseTime >= ${timeLiteral(since)}`
+    : `CloseTime BETWEEN ${timeLiteral(since)} AND ${timeLiteral(until)}`;
+}
 
-  function sideOf(build: Build | undefined): Side | undefined {
+export function sideIn(step: StepRef) {
+  return (build: Build | undefined): Side | undefined => {
     if (build && build.deployment !== step.deployment) return undefined;
     return build?.buildId === step.buildId ? 'candidate' : build?.buildId === step.current ? 'current' : undefined;
-  }
+  };
+}
+
+export function runsOf(
+  connections: Connections,
+  pace: Pace,
+  step: StepRef,
+): Omit<StepRuns, 'now' | keyof (ActivityCalls & ReplayCalls)> {
+  const { namespace, ignoredTypes } = step;
+  const sideOf = sideIn(step);
 
   async function queryInTurn(clauses: readonly string[]): Promise<string> {
     await pace.turn(new AbortController().signal);
@@ -69,6 +93,7 @@ export function runsOf(connections: Connections, pace: Pace, step: StepRef): Omi
   return {
     where: clausesOf(step),
     startedIn,
+    closedIn,
     typeNotIn,
     async count(...clauses) {
       const query = await queryInTurn(clauses);
@@ -90,13 +115,7 @@ export function runsOf(connections: Connections, pace: Pace, step: StepRef): Omi
       const state = { outcome: outcomeOf(status), closedAt: millis(closeTime), failure: failureOf(answer) };
       return { ...run, ...state, side, work, pendingSince };
     },
-    async endedActivities({ workflowId, runId }) {
-      const request = { namespace, execution: { workflowId, runId }, maximumPageSize: EVENTS };
-      const answer = await connections
-        .call(step, (to) => to.workflowService.getWorkflowExecutionHistoryReverse(request))
-        .catch(unlessGone);
-      return endedActivitiesIn(answer?.history?.events ?? []);
-    },
+    endedActivities: async (run) => endedActivitiesIn(await lastEventsOf(connections, step, run, EVENTS)),
   };
 }
 
@@ -120,16 +139,4 @@ function workOf(answer: Described): StepRun['work'] {
   // An unversioned worker leaves no build on a run, but it does leave a reset point.
   const wasTaken = nextBuildOf(answer) || info?.autoResetPoints?.points?.length || (task?.attempt ?? 0) > 1;
   return wasTaken || activities.length > 0 ? 'queued' : 'unclaimed';
-}
-
-function endedActivitiesIn(events: readonly temporal.api.history.v1.IHistoryEvent[]) {
-  const times = new Map(events.map(({ eventId, eventTime }) => [String(eventId), millis(eventTime)]));
-  return events.flatMap((event) => {
-    const ended =
-      event.activityTaskCompletedEventAttributes ??
-      event.activityTaskFailedEventAttributes ??
-      event.activityTaskTimedOutEventAttributes;
-    const [from, to] = [times.get(String(ended?.scheduledEventId)), millis(event.eventTime)];
-    return from === undefined || to === undefined ? [] : { from, to };
-  });
 }

@@ -19,6 +19,7 @@ export const enoughRuns = signal({
   figures: { runs: countField('The runs that met the build during the step.') },
   source: samples,
   judge(evidence, { names, percentage, isFirst, settings: { minSamples } }) {
+    if (evidence.activities) return { figures: bySide(() => ({})) };
     const { unseen, started } = evidence;
     const { totals } = comparable(evidence, percentage);
     const { runs, behind } = isFirst ? totals.candidate : started.candidate;

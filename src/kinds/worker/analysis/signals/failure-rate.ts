@@ -20,6 +20,7 @@ export const failureRate = signal({
   figures: byFailure((failure) => countField(FAILURES[failure].meaning)),
   source: samples,
   judge(evidence, { names, percentage, settings: { maxFailureIncrease } }) {
+    if (evidence.activities) return { figures: bySide(() => ({})) };
     const margin = maxFailureIncrease / 100;
     const { cohorts, totals } = comparable(evidence, percentage);
     const rejection = `it failed more often than Current, by over ${maxFailureIncrease} percentage points`;

@@ -1,11 +1,13 @@
+import { status as code } from '@grpc/grpc-js';
+import { isGrpcDeadlineError } from '@temporalio/client';
 import proto, { type temporal } from '@temporalio/proto';
 import type { Connections } from '../../../../clients/temporal/connections.js';
-import { unlessGone } from '../../../../clients/temporal/errors.js';
+import { hasCode, isThrottled, unlessGone } from '../../../../clients/temporal/errors.js';
 import type { Scope } from '../../../../core/facts.js';
 import type { Build, DeploymentRef, RunRef } from '../facts.js';
 import { buildOf } from './decode.js';
 
-const { HistoryEventFilterType, WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;
+const { HistoryEventFilterType, QueryRejectCondition, WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;
 const { PinnedOverrideBehavior } = proto.temporal.api.workflow.v1.VersioningOverride;
 
 /** The search attribute that says that a run's workflow task keeps failing. */
@@ -48,6 +50,41 @@ export async function closeEventOf(connections: Connections, run: Scope & { read
   };
   const { history } = await connections.call(run, (to) => to.workflowService.getWorkflowExecutionHistory(request));
   return history?.events?.[0];
+}
+
+/** A run's latest events, newest first. There are none if it has been deleted, or if its payloads are too large for one answer. */
+export async function lastEventsOf(
+  connections: Connections,
+  scope: Scope,
+  { workflowId, runId }: RunRef,
+  most: number,
+) {
+  const request = { namespace: scope.namespace, execution: { workflowId, runId }, maximumPageSize: most };
+  const answer = await connections
+    .call(scope, (to) => to.workflowService.getWorkflowExecutionHistoryReverse(request))
+    .catch((error: unknown) =>
+      hasCode(error, code.RESOURCE_EXHAUSTED) && !isThrottled(error) ? undefined : unlessGone(error),
+    );
+  return answer?.history?.events ?? [];
+}
+
+/**
+ * Sends a query that every current SDK answers, and for which a worker must replay the run. Undefined if it timed out,
+ * since the usual retries would take a minute. An error may hold the worker's own words, and so the user's data.
+ */
+export function queryForReplay(
+  connections: Connections,
+  scope: Scope,
+  { workflowId, runId }: RunRef,
+  queryRejectCondition = QueryRejectCondition.QUERY_REJECT_CONDITION_UNSPECIFIED,
+) {
+  const query = { queryType: '__temporal_workflow_metadata' };
+  const request = { namespace: scope.namespace, execution: { workflowId, runId }, query, queryRejectCondition };
+  return connections.call(scope, ({ workflowService }) =>
+    workflowService.queryWorkflow(request).catch((error: unknown) => {
+      if (!isGrpcDeadlineError(error)) throw error;
+    }),
+  );
 }
 
 /** The versioning override that pins a run to a build. */

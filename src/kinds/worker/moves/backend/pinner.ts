@@ -1,13 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { status } from '@grpc/grpc-js';
-import { isGrpcDeadlineError } from '@temporalio/client';
 import { hasCode, isRecordMissing, unlessGone } from '../../../../clients/temporal/errors.js';
 import { SECOND } from '../../../../core/duration.js';
+import { queryForReplay } from '../../deployment/backend/runs.js';
 import { originOf, type Pin, pinIdentity, UNPIN } from './pins.js';
 import type { Run, Whereabouts } from './run.js';
 
-/** Every current SDK answers this query, and a worker must replay the run to do so. */
-const REPLAY_QUERY = '__temporal_workflow_metadata';
 /** A little longer than the default timeout of a workflow task. */
 const TRIAL_TIMEOUT = 15 * SECOND;
 export const POLL = SECOND / 4;
@@ -135,14 +133,8 @@ export class Pinner {
 
 /** Undefined if the query timed out, or if a task of the run is in its way. */
 async function replayRun({ connections, ref, id }: Run): Promise<Trial | undefined> {
-  const request = { namespace: ref.namespace, execution: id, query: { queryType: REPLAY_QUERY } };
   try {
-    // The usual retries of a timeout would keep an untried pin on the run for a minute.
-    const answer = await connections.call(ref, ({ workflowService }) =>
-      workflowService.queryWorkflow(request).catch((error: unknown) => {
-        if (!isGrpcDeadlineError(error)) throw error;
-      }),
-    );
+    const answer = await queryForReplay(connections, ref, id);
     // Temporal rejects the query of a paused run, which no worker has then seen.
     return answer ? (answer.queryRejected ? 'unanswered' : 'moved') : undefined;
   } catch (error) {

@@ -1,3 +1,5 @@
+import { idleRunsAsked } from '../../analysis/ask-idle-runs.js';
+import { willSee } from '../../analysis/blind.js';
 import { conclusive, notWorse } from '../../analysis/checks.js';
 import { alive, keepsUp } from './alive.js';
 import { approved } from './approval.js';
@@ -13,8 +15,10 @@ export const CHECKS: readonly Check[] = [
   withinLimit,
   alive,
   notWorse,
+  willSee,
   notPaused,
   earlierProbesPassed,
+  idleRunsAsked,
   pauseOver,
   keepsUp,
   conclusive,

@@ -1,0 +1,96 @@
+// A build that runs only activities, by what its callers show. The rules are those for runs.
+import { groupBy } from '../../../../core/groups.js';
+import { countField } from '../../../../core/schema-fields.js';
+import { type Activities, endedOn } from '../activities.js';
+import { slownessOf } from '../durations.js';
+import type { Call } from '../facts.js';
+import { EXAMPLES, samples } from '../samples.js';
+import { bySide, type Side, signal } from '../signal.js';
+import { isWorse, rateOf } from '../statistics.js';
+import { enoughRuns } from './enough-runs.js';
+import { slowdown } from './slowdown.js';
+
+export const activityCalls = signal({
+  written: {},
+  stored: { ...enoughRuns.stored, ...slowdown.stored },
+  figures: {
+    activities: countField('If it runs only activities: those that were seen to end during the step.'),
+    failedActivities: countField('Those that failed or are being retried, among the callers that were looked at.'),
+    runningActivities: countField('Those that are still running, among the same callers.'),
+  },
+  source: samples,
+  judge({ activities }, { names, settings: { minSamples, maxFailureIncrease, maxSlowdown } }) {
+    if (!activities) return { figures: bySide(() => ({})) };
+    const margin = maxFailureIncrease / 100;
+    const those = (side: Side, state: string) => activities.calls[side].filter((call) => call.state === state);
+    const figures = bySide((side) => ({
+      activities: endedOn(activities, side),
+      failedActivities: those(side, 'failed').length,
+      runningActivities: those(side, 'running').length,
+    }));
+
+    // The ramp shares out workflows and not activities, so each caller is one sample.
+    const callers = (calls: readonly { readonly workflowId: string }[]) => [
+      ...new Set(calls.map((call) => call.workflowId)),
+    ];
+    const { candidate, current } = bySide((side) => ({
+      runs: callers(activities.calls[side]).length,
+      bad: callers(those(side, 'failed')).length,
+    }));
+    const types = new Set(activities.calls.candidate.map(({ type }) => type));
+    const slow = [...types].flatMap((type) => {
+      const spans = bySide((side) => spansOf(activities, side, type));
+      const slowness = slownessOf(spans, activities.now, { maxSlowdown, margin });
+      return slowness ? { ...slowness, type } : [];
+    });
+    const slowest = slow.find(({ isSure }) => isSure) ?? slow[0];
+    const slower = `over ${maxSlowdown} times slower than Current’s: ${slowest?.words}`;
+    const seen = figures.candidate.activities;
+
+    return {
+      rejection: isWorse(candidate, current, margin)
+        ? `its activities failed more often than Current’s, by over ${maxFailureIncrease} percentage points`
+        : slowest?.isSure
+          ? `its activities of ${slowest.type} hang, or are ${slower}`
+          : undefined,
+      against:
+        rateOf(candidate) - rateOf(current) > margin
+          ? `the activities of ${names.candidate} fail more often than maxFailureIncrease allows, though that may still be chance`
+          : slowest && `its activities of ${slowest.type} may hang, or be ${slower}`,
+      doubt:
+        seen < minSamples
+          ? `${names.candidate} has been seen to finish ${seen} of the ${activitiesOf(minSamples)} that a step needs`
+          : undefined,
+      figures,
+      words: bySide((side) => {
+        const { activities: ended, failedActivities: failed, runningActivities: running } = figures[side];
+        return `${activitiesOf(ended)} on ${names[side]}, ${failed || 'none'} failing${running > 0 ? `, ${running} more running` : ''}`;
+      }),
+      workflowIds: callers([...those('candidate', 'failed'), ...(slowest?.late ?? [])]).slice(0, EXAMPLES),
+    };
+  },
+  gauge: {
+    name: 'analysis_activities',
+    help: 'The activities of a build that runs only those, by build and by state: ended, failing or running.',
+    labels: ['state'],
+    series: ({ activities, failedActivities, runningActivities }) => [
+      [activities, { state: 'ended' }],
+      [failedActivities, { state: 'failing' }],
+      [runningActivities, { state: 'running' }],
+    ],
+  },
+});
+
+function activitiesOf(amount: number): string {
+  return `${amount} ${amount === 1 ? 'activity' : 'activities'}`;
+}
+
+/** Each caller's longest call of a type. One that failed says nothing of how long the work takes. */
+function spansOf({ calls, now }: Activities, side: Side, type: string) {
+  const ofType = calls[side].filter((call) => call.type === type && call.state !== 'failed');
+  const lengthOf = ({ startedAt, endedAt = now }: Call) => endedAt - startedAt;
+  return [...groupBy(ofType, ({ workflowId }) => workflowId)].map(([workflowId, group]) => {
+    const { startedAt, endedAt } = group.reduce((a, b) => (lengthOf(b) > lengthOf(a) ? b : a));
+    return { workflowId, from: startedAt, to: endedAt };
+  });
+}
