@@ -106,6 +106,7 @@ async function perform(tools: Tools, kind: Kind, { subject, item, action }: Next
     verdict: REASONS[item.reason].verdict,
     ...kind.report.placeOf(subject.summary, item),
     message: item.message,
+    ...kind.report.evidenceOf?.(subject.summary, action.type),
     error: failure === undefined ? undefined : messageOf(failure),
   });
 }

@@ -16,7 +16,7 @@ import type { Path, Resource } from '../manifests/krm/index.js';
 import type { PackageConnections } from '../manifests/sync/connections.js';
 import type { Context } from '../manifests/sync/context.js';
 import type { PackageOf } from '../manifests/sync/package.js';
-import type { Details, WritePlace } from './report.js';
+import type { Details, Evidence, WritePlace } from './report.js';
 
 /** Everything that the rest of the product knows of one kind of thing in Temporal. */
 export interface KindOf<T extends KindTypes> extends KindPlanner<T> {
@@ -177,6 +177,8 @@ export interface KindReport<T extends KindTypes> {
   nameOf(summary: T['summary']): string;
   /** How the record of a write names the row, and the part of it that the item is about. */
   placeOf(summary: T['summary'], item?: Details): WritePlace;
+  /** The figures that a row is judged by or, with `action`, those that a write of that type rests on. */
+  evidenceOf?(summary: T['summary'], action?: string): Evidence;
   describe(row: ReportedOf<T>): Description;
   /** Adds its gauges to the metrics. It names them even if it has no rows, for the reference page. */
   measure?(rows: readonly ReportedOf<T>[], gauge: NewGauge): void;

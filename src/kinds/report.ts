@@ -6,10 +6,14 @@ import { listField, type Parsed, textField } from '../core/schema-fields.js';
 import {
   type AboutVersion,
   aboutVersion,
+  evidenceSchema,
+  seriesSchema,
   versionSchema,
   WORKER_COMMANDS,
   writeFields,
 } from './worker/report-fields.js';
+
+export { type Evidence, evidenceSchema, type Series, seriesSchema } from './worker/report-fields.js';
 
 /** An item, as far as the kinds add fields to it. */
 export type Details = AboutVersion & { readonly message: string };
@@ -31,6 +35,7 @@ const actionSchema = z.object({
   verdict: itemSchema.shape.verdict,
   ...placeSchema.shape,
   message: textField('Why it was made.'),
+  ...evidenceSchema.shape,
   error: textField('Set if it failed. A later record may show that it was made after all.').optional(),
 });
 
@@ -51,6 +56,10 @@ export const commonReportSchema = z.object({
   connections: listField(dialledSchema, 'What was dialled.'),
   notes: listField(itemSchema, 'Decisions about the package as a whole.'),
   actions: listField(actionSchema, 'The writes that were made, in order. The items are the state that they left.'),
+  series: listField(
+    seriesSchema,
+    'The figures through each worker’s latest analysed rollout. Only `status` has them.',
+  ).optional(),
 });
 
 export type CommonReport = Parsed<typeof commonReportSchema>;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Parsed } from '../core/schema-fields.js';
 import { listField, textField } from '../core/schema-fields.js';
+import { evidenceSchema } from '../kinds/report.js';
 
 /** Public: what `history -o json` prints. It is stored in this form too. */
 export const historySchema = z.object({
@@ -16,6 +17,7 @@ export const historySchema = z.object({
       temporalNamespace: textField('The Temporal namespace.').optional(),
       buildId: textField('The version.').optional(),
       message: textField('What happened, and why.'),
+      ...evidenceSchema.shape,
       error: textField('Set if the write or the command failed.').optional(),
       by: textField('Who ran the command, as user@host.').optional(),
       commit: textField('The commit that was last synced, where the engine tells it.').optional(),

@@ -4,12 +4,13 @@ import { GROUP, HEALTH_ANNOTATION, LABEL } from '../../core/labels.js';
 import { partName } from '../../core/names.js';
 import type { KindName, Report, Reported, ReportItem } from '../../kinds/index.js';
 import { perKind } from '../../kinds/registry.js';
-import type { Health } from '../../kinds/report.js';
+import type { Health, Series } from '../../kinds/report.js';
 import { digestOf, sweepIntervalIn } from '../../stored/intent.js';
 import type { Api } from './api.js';
 import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';
 import { METADATA_ONLY } from './objects.js';
 import { pack, ROOM, readPart, revisePart, unpack } from './records.js';
+import { seriesData, seriesIn } from './series.js';
 import { argoTracking } from './tracking.js';
 
 const KEY = 'report.json.gz';
@@ -133,7 +134,7 @@ export async function reviseStatus(
     return {
       ...tracking,
       annotations: { ...tracking?.annotations, ...health },
-      binaryData: report && { [KEY]: await fitted(report) },
+      binaryData: report && { [KEY]: await fitted(report), ...(await seriesData(sync, live, report)) },
     };
   });
   return isStored;
@@ -143,11 +144,13 @@ export interface Status {
   readonly health: Health;
   /** Unset until a pass has reported. */
   readonly report?: StoredReport | undefined;
+  readonly series?: readonly Series[] | undefined;
 }
 
 /** Undefined if the cluster has neither the package's intent nor a report. */
 export async function readStatus(api: Api, sync: SyncRef): Promise<Status | undefined> {
-  const report = reportIn(sync, await readPart(api, sync, 'status'));
+  const live = await readPart(api, sync, 'status');
+  const report = reportIn(sync, live);
   const intent = await readPart(api, sync, 'intent');
   if (!report && !intent) return undefined;
   const reported = healthFor(report, intent);
@@ -156,6 +159,7 @@ export async function readStatus(api: Api, sync: SyncRef): Promise<Status | unde
   const health: Health = isOverdue ? { status: 'Progressing', message: expiry.message } : reported;
   return {
     health,
+    series: seriesIn(sync, live),
     report: report && ({ ...report, ...perKind(({ name }) => report[name] ?? []), health } as StoredReport),
   };
 }

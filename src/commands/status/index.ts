@@ -36,7 +36,7 @@ export async function showStatus(sync: SyncRef | undefined, options: StatusOptio
   const cluster = await openCluster(sync, { env: process.env });
   const status = await (watch || wait ? readToFollow(cluster) : cluster.readStatus());
   if (status && (watch || wait)) return follow(cluster, status, options);
-  if (status?.report) return printReport(status.report, options);
+  if (status?.report) return printReport({ ...status.report, series: status.series }, options);
   throw new InputError({
     message: `This cluster has no report from a Job of ${sync.namespace}/${sync.name}.`,
     mend: status ? 'Give --wait to wait for one.' : 'Check the name and the kubeconfig’s context, or sync the package.',
@@ -59,8 +59,8 @@ function healthLines(health: Health, stream: NodeJS.WriteStream): string {
 /** `--watch` shows each new report. `--wait` alone shows each new health on standard error, and the last report. */
 async function follow(cluster: Cluster, first: Status, { watch, wait, timeout, output }: StatusOptions): Promise<void> {
   const deadline = Date.now() + (timeout ?? Number.POSITIVE_INFINITY);
-  const formatted = ({ report, health }: Status) => {
-    if (report) return formatReport(report, output, styleOf(process.stdout));
+  const formatted = ({ report, health, series }: Status) => {
+    if (report) return formatReport({ ...report, series }, output, styleOf(process.stdout));
     if (output === 'json') return '';
     return output === 'text' ? healthLines(health, process.stdout) : `${prose(describeHealth(health))}\n`;
   };

@@ -59,12 +59,14 @@ function rejectionsIn(report: Report): Omit<HistoryEntry, 'time'>[] {
   return reportedRows(report).flatMap(({ kind, row }) =>
     row.items
       .filter(({ reason }) => REASONS[reason].rejection)
-      .map(({ reason, buildId, message }) => ({
-        type: 'rejection',
-        reason,
-        ...kind.report.placeOf(row),
-        buildId,
-        message,
-      })),
+      .map(({ reason, buildId, message }) => {
+        const place = kind.report.placeOf(row);
+        // Once the build is backed out its row shows no analysis, but the write that did so has it.
+        const { analysis } =
+          [...report.actions.filter(({ worker }) => worker === place.worker), kind.report.evidenceOf?.(row)].findLast(
+            (one) => one?.analysis?.buildId === buildId && one?.analysis?.verdict === 'rejected',
+          ) ?? {};
+        return { type: 'rejection', reason, ...place, buildId, message, analysis };
+      }),
   );
 }

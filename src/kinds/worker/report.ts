@@ -2,6 +2,7 @@ import { summaryEffect } from '../../core/effect.js';
 import { ledgerKey } from '../../core/ledger.js';
 import { count } from '../../core/words.js';
 import type { Comparison, Declaration, Description, KindDiff, KindReport } from '../kind.js';
+import { evidenceOf } from './analysis/evidence.js';
 import { measure } from './gauges.js';
 import { workerReason } from './reasons.js';
 import { weakenedOrphans } from './retirement/weakened.js';
@@ -65,6 +66,7 @@ export const report: KindReport<WorkerTypes> = {
   keyOf: ({ server, temporalNamespace, deploymentName }) => ledgerKey(server, temporalNamespace, deploymentName),
   nameOf: ({ key }) => key,
   placeOf: ({ key, temporalNamespace }, item) => ({ worker: key, temporalNamespace, buildId: item?.buildId }),
+  evidenceOf,
   describe: (worker) => ({
     title: workerTitle(worker),
     temporalName: worker.deploymentName,

@@ -131,19 +131,12 @@ export interface Signal<
   readonly written: Written;
   /** The same fields in a stored intent. Give a new one a default, so that older intents can still be read. */
   readonly stored: Stored;
-  /** Its fields in each build's figures, in the report. */
+  /** Its fields in each build's figures. Each is a number, or numbers by name, and is in the report, the metrics and the history. */
   readonly figures: Figures;
   /** A signal that is off reads nothing. */
   isOn?(settings: Values<Stored>): boolean;
   readonly source: Source<Type, Evidence, Values<Stored>>;
   judge(evidence: Evidence, trial: Trial<Values<Stored>>): Finding<Partial<Values<Figures>>>;
-  /** A metric of each build's figures. `labels` are those that its series add, and one with no value is left out. */
-  readonly gauge?: {
-    readonly name: string;
-    readonly help: string;
-    readonly labels?: readonly string[];
-    series(figures: Values<Figures>): [value: number | undefined, labels?: Record<string, string>][];
-  };
   weakened?(before: Values<Stored>, after: Values<Stored>): Weakening[];
 }
 

@@ -23,7 +23,6 @@ export const slowRuns = signal({
     figures: bySide((side) => ({ slowRuns: slow[side] })),
     words: bySide((side) => `${slow[side]} slow`),
   }),
-  gauge: { name: 'analysis_slow_runs', help: 'Runs that took over a minute.', series: (of) => [[of.slowRuns]] },
   weakened: (before, after) =>
     raised('rollout.analysis.maxSlowRuns', [before.maxSlowRuns, after.maxSlowRuns], 'A build may be slow more often.'),
 });

@@ -69,16 +69,6 @@ export const activityCalls = signal({
       workflowIds: callers([...those('candidate', 'failed'), ...(slowest?.late ?? [])]).slice(0, EXAMPLES),
     };
   },
-  gauge: {
-    name: 'analysis_activities',
-    help: 'The activities of a build that runs only those, by build and by state: ended, failing or running.',
-    labels: ['state'],
-    series: ({ activities, failedActivities, runningActivities }) => [
-      [activities, { state: 'ended' }],
-      [failedActivities, { state: 'failing' }],
-      [runningActivities, { state: 'running' }],
-    ],
-  },
 });
 
 function activitiesOf(amount: number): string {

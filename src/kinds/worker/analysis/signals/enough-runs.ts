@@ -32,11 +32,6 @@ export const enoughRuns = signal({
       unseen,
     };
   },
-  gauge: {
-    name: 'analysis_runs',
-    help: 'Runs in the present step, by build: candidate or current.',
-    series: ({ runs }) => [[runs]],
-  },
   weakened: (before, after) =>
     lowered(
       'rollout.analysis.minSamples',

@@ -33,12 +33,6 @@ export const failureRate = signal({
       workflowIds: evidence.workflowIds,
     };
   },
-  gauge: {
-    name: 'analysis_failures',
-    help: 'Those of them that fail, by build and by signal: workflow, task or activity.',
-    labels: ['signal'],
-    series: (figures) => FAILURE_KINDS.map((failure) => [figures[failure], { signal: FAILURES[failure].of }]),
-  },
   weakened: (before, after) =>
     raised(
       'rollout.analysis.maxFailureIncrease',

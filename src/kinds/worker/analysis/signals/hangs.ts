@@ -23,9 +23,4 @@ export const hangs = signal({
       ...(totals.candidate.behind > 0 && { words: bySide((side) => `${finished[side]} finished`) }),
     };
   },
-  gauge: {
-    name: 'analysis_finished_runs',
-    help: 'Those of them that completed, or have got as far as Current’s do.',
-    series: ({ finishedRuns }) => [[finishedRuns]],
-  },
 });

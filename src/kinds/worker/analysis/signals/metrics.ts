@@ -126,12 +126,6 @@ export const metrics = signal({
       words: bySide((side) => values[side].map(([name, value]) => `${name} ${show(value)}`).join(', ')),
     };
   },
-  gauge: {
-    name: 'analysis_metric',
-    help: 'The last value of each of the analysis’s Prometheus metrics, by build.',
-    labels: ['metric'],
-    series: ({ metrics = {} }) => Object.entries(metrics).map(([metric, value]) => [value, { metric }]),
-  },
   weakened: ({ metrics: before = [] }, { metrics: after = [] }) =>
     before.flatMap((metric) =>
       weakenedMetric(

@@ -74,9 +74,4 @@ export const replayErrors = signal({
       workflowIds: [...new Set([...proven, ...suspects, ...silent])].slice(0, EXAMPLES),
     };
   },
-  gauge: {
-    name: 'analysis_replay_errors',
-    help: 'Earlier runs with a nondeterminism error, by build.',
-    series: ({ replayErrors }) => [[replayErrors]],
-  },
 });

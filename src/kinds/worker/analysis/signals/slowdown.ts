@@ -49,11 +49,6 @@ export const slowdown = signal({
       workflowIds: late.slice(0, EXAMPLES).map(({ workflowId }) => workflowId),
     };
   },
-  gauge: {
-    name: 'analysis_median_seconds',
-    help: 'The median duration of the runs that ended or, for a type that has none, of its runs’ longest activities.',
-    series: ({ medianSeconds }) => [[medianSeconds]],
-  },
   weakened: (before, after) =>
     raised(
       'rollout.analysis.maxSlowdown',
