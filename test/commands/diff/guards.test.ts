@@ -39,6 +39,15 @@ function controlled(rollout) {
 const guardsOf = ({ effects }) =>
   effects.flatMap(({ guard }) => (guard ? `${guard.field}: ${guard.before} > ${guard.after}` : []));
 
+test('leaving a group weakens a guard, and joining one does not', async () => {
+  const grouped = (group) => {
+    const member = { external: true, temporalNamespace: 'shop', buildId: 'v1', rollout: { group } };
+    return [sync({ workers: { orders: member, mail: member } })];
+  };
+  expect(guardsOf(await offline(grouped('checkout'), grouped(null)))).toContain('rollout.group: checkout > unset');
+  expect(guardsOf(await offline(grouped(null), grouped('checkout')))).toEqual([]);
+});
+
 /** Each row is what is weakened, then BASE and HEAD. The way back must not report the same field. */
 function weakens(make, rows) {
   test.each(rows)('%s', async (expected, base, head, { bothWays = false } = {}) => {
@@ -85,6 +94,7 @@ describe('a worker', () => {
     ],
     ['rollout.check: Slo > none', canary({ check: probe('Slo') }), canary()],
     ['rollout.analysis: on > off', ...analysis(null)],
+    ['rollout.analysis.bake: 10m > 0s', canary({ analysis: { bake: '10m' } }), canary({ analysis: {} })],
     ['rollout.analysis.minSamples: 20 > 1', ...analysis({ minSamples: 1 })],
     ['rollout.analysis.maxFailureIncrease: 5 > 50', ...analysis({ maxFailureIncrease: 50 })],
     ['rollout.analysis.inconclusive: wait > proceed', ...analysis({ inconclusive: 'proceed' })],

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { describeProblem } from '../../../src/core/problem.js';
 import {
   configMap,
@@ -208,4 +208,52 @@ test.each([
   ['a move from a suspended build', [entry({ suspend: ['v0'], moves: [{ from: 'v0' }] }), deployment()]],
 ])('no warning for %s', (_, manifests) => {
   expect(warningsOf(manifests)).toEqual([]);
+});
+
+describe('a group', () => {
+  const member = (rollout, more = {}) => ({
+    external: true,
+    temporalNamespace: 'shop',
+    buildId: 'v1',
+    rollout: { group: 'checkout', ...rollout },
+    ...more,
+  });
+  const stepped = member(progressive(step(10)));
+  test.each([
+    [
+      /workers.c.rollout.group: is "chekout", but no other worker .* Did you mean "checkout"/,
+      { a: member(), b: member(), c: member({ group: 'chekout' }) },
+    ],
+    [
+      /workers.b.rollout.strategy: must match in the workers "b" and "a".* Set it to Progressive/,
+      { a: stepped, b: member({ strategy: 'Manual' }) },
+    ],
+    [
+      /workers.b.rollout.steps: must match .* Use the percentages 10\./,
+      { a: stepped, b: member(progressive(step(20))) },
+    ],
+    [
+      /workers.b.rollout.group: cannot include worker "b", which is a follower/,
+      { a: member(), b: member({}, { follower: true }) },
+    ],
+    [/cannot include worker "b", which has no buildId/, { a: member(), b: member({}, { buildId: undefined }) }],
+  ])('is refused: %s', (pattern, workers) => {
+    expect(errorsOf(() => read([sync({ workers })]))).toEqual([expect.stringMatching(pattern)]);
+  });
+
+  test.each([
+    [
+      'other pauses, in another namespace',
+      { a: stepped, b: member(progressive(step(10, '1h')), { temporalNamespace: 'mail' }) },
+    ],
+    ['only followers', { a: member({}, { follower: true }), b: member({}, { follower: true }) }],
+  ])('may have %s', (_, workers) => {
+    expect(warningsOf([sync({ workers })])).toEqual([]);
+  });
+});
+
+test('a bake needs no steps', () => {
+  const manifests = [external({ rollout: { analysis: { bake: '10m' } } })];
+  expect(warningsOf(manifests)).toEqual([]);
+  expect(read(manifests).intent.workers[0].routing.rollout.analysis.bake).toBe(600_000);
 });

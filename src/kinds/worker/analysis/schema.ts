@@ -1,8 +1,10 @@
 // An analysis in Git, in the intent and in the report. Each has the fields of every signal.
 import * as z from 'zod';
-import { became, type Weakening, widened } from '../../../core/guard.js';
+import { formatDuration } from '../../../core/duration.js';
+import { became, lowered, type Weakening, widened } from '../../../core/guard.js';
 import { listField, type Parsed } from '../../../core/schema-fields.js';
 import { workflowType } from '../../../manifests/sync/fields.js';
+import { duration } from '../../../manifests/sync/validate.js';
 import { idleRuns } from './idle-runs.js';
 import type { Signal, StepRef } from './signal.js';
 import { SIGNALS } from './signals/index.js';
@@ -23,6 +25,11 @@ function ofSignals<Part extends 'written' | 'stored' | 'figures'>(part: Part): M
 
 export const analysisManifestSchema = z.strictObject({
   ...ofSignals('written'),
+  bake: duration
+    .optional()
+    .describe(
+      'How long the build is still judged after it has become Current. If it goes bad in that time, it is rolled back and rejected. Default: no bake.',
+    ),
   inconclusive: z
     .enum(['wait', 'proceed'])
     .default('wait')
@@ -35,6 +42,7 @@ export const analysisManifestSchema = z.strictObject({
 
 export const analysisSchema = z.object({
   ...ofSignals('stored'),
+  bake: z.number().min(0).optional(),
   inconclusive: z.enum(['wait', 'proceed']).catch('wait'),
   ignoreWorkflowTypes: z.array(z.string()),
 });
@@ -81,6 +89,12 @@ export function weakenedAnalysis(before: Analysis | undefined, after: Analysis |
   }
   return [
     ...SIGNALS.flatMap((signal: Signal) => signal.weakened?.(before, after) ?? []),
+    ...lowered(
+      'rollout.analysis.bake',
+      [before.bake ?? 0, after.bake ?? 0],
+      'A build that goes bad soon after its promotion may stay Current.',
+      formatDuration,
+    ),
     ...became(
       'proceed',
       'rollout.analysis.inconclusive',

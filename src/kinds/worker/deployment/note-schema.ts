@@ -55,11 +55,25 @@ const replaysSchema = z.object({
   runs: z.array(idleRunSchema).readonly(),
 });
 
+/** A build that may still have to give Current back: it bakes, or the rest of its group is not through yet. */
+const probationSchema = z.object({
+  kind: z.literal('probation'),
+  /** The Current that it replaces, and when that had become Current. The note counts for no other promotion. */
+  previous: z.string(),
+  previousSince: z.number().optional(),
+  /** When a step of 100% took the last work from `previous`, if one did. */
+  idleSince: z.number().optional(),
+  /** The builds that were released with it, by their workers' keys. */
+  mates: z.record(z.string(), z.string()).optional(),
+  stage: z.enum(['baking', 'baked', 'over']),
+});
+
 export const noteSchema = z.discriminatedUnion('kind', [
   rejectionSchema.extend({ kind: z.literal('rejection') }),
   pauseSchema.extend({ kind: z.literal('pause') }),
   holdingSchema,
   replaysSchema,
+  probationSchema,
   /** The ramp that began at `epoch` was cleared, because the build's workers were dead. */
   z.object({ kind: z.literal('setback'), attempt: z.number(), epoch: z.number(), cause: z.string() }),
   /** It was rolled back from, or rejected, after it last became Current at that time. */
@@ -97,6 +111,7 @@ export function noteKey(note: Note): string {
       return `${NOTE_PREFIX}holding/${note.identity}`;
     case 'abandoned':
     case 'replays':
+    case 'probation':
     case 'source':
       return NOTE_PREFIX + note.kind;
   }

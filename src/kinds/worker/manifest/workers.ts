@@ -11,6 +11,7 @@ import { type Attachments, findAttachments } from '../pods/manifest/attachments.
 import { isManaged, readManaged } from '../pods/manifest/managed.js';
 import { checkControllerFields, checkStatedBuildIds } from '../pods/manifest/unstable.js';
 import { CONTROLLER_IDENTITIES } from '../retirement/schema.js';
+import { checkGroups } from '../rollout/group-manifest.js';
 import { routingOf } from '../rollout/manifest.js';
 import type { ControllerWorker, ManagedWorker, Worker } from '../types.js';
 import { sunsetOf } from '../versions/manifest.js';
@@ -70,8 +71,13 @@ export function readWorkers(context: Context, connections: PackageConnections, s
   const found = [...new Set([...declared.keys(), ...entries.keys()])].sort().flatMap((key) => read(key) ?? []);
   checkDistinct(context, found);
   checkStatedBuildIds(context);
-  for (const { worker } of found)
-    checkMoves(context, entryOf(context, ['workers', worker.key], entries.get(worker.key) ?? {}), worker);
+  const withEntries = found.map(({ worker }) => ({
+    worker,
+    entry: entryOf(context, ['workers', worker.key], entries.get(worker.key) ?? {}),
+  }));
+  for (const { worker, entry } of withEntries) checkMoves(context, entry, worker);
+  // A worker that could not be read would seem to be missing from its group.
+  if (problems.length === 0) checkGroups(context, withEntries);
   return {
     workers: found.map(({ worker }) => worker),
     managed: found.flatMap(({ managed }) => managed ?? []),

@@ -19,7 +19,8 @@ import { unknownNamespace } from '../deployment/unknown-names.js';
 import { deleteResource } from '../pods/facts.js';
 import { migrationAlone } from '../pods/migration.js';
 import { WORKER_REASONS } from '../reasons.js';
-import { rolloutUnreadable } from '../rollout/index.js';
+import { isNamedBy } from '../rollout/mates.js';
+import { rolloutUnreadable } from '../rollout/route.js';
 import { activityOf } from '../scan/activity.js';
 import type { Context, Item, Leaver, SubjectPlan, WorkerTypes } from '../types.js';
 import { planInGit } from './in-git.js';
@@ -48,11 +49,12 @@ export const planner: KindPlanner<WorkerTypes> = {
   pass: {
     warningsHoldTeardown: true,
     // Those that route go first, so that a revert never waits for other workers' cleanup.
-    choose: (rows, { command }) =>
+    choose: (rows, { command, intent }) =>
       rows
-        .filter(({ spec }) => !command || command.workers?.includes(spec?.key ?? ''))
+        .filter(({ spec }) => !command || (spec && isNamedBy(command, intent, spec)))
         .toSorted((a, b) => Number(!a.spec?.routing) - Number(!b.spec?.routing)),
     watch: { isPossible: ({ workers }) => workers.some(canNeedWatching), isDue: ({ watched }) => watched === true },
+    isLinked: ({ routing }) => routing?.rollout.group !== undefined,
     // A worker with 100 versions holds about 2 MB of reads.
     rowsAtOnce: 24,
     withoutCluster: ({ workers }) =>

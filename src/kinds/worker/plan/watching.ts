@@ -1,21 +1,27 @@
 // What the watcher needs of a worker's plan.
+import { hasProbations } from '../deployment/probation.js';
 import type { Decision, WorkerState } from '../deployment/state.js';
 import type { RolloutSummary } from '../rollout/summary.js';
 import type { Item, Worker } from '../types.js';
 
-type Routed = Decision & { readonly summary?: RolloutSummary };
+type Routed = Decision & { readonly summary?: RolloutSummary | undefined };
 
 /** Whether its builds can take a share of the traffic, or be judged once they have it all. */
-export function canNeedWatching({ routing, follower }: Worker): boolean {
+export function canNeedWatching(worker: Worker): boolean {
+  const { routing, follower } = worker;
   if (!routing || follower || routing.rollout.strategy === 'Manual') return false;
-  return [routing.rollout, routing.rollback].some(({ strategy }) => strategy === 'Progressive');
+  const isRamped = [routing.rollout, routing.rollback].some(({ strategy }) => strategy === 'Progressive');
+  return isRamped || hasProbations(worker);
 }
 
 /** Records whether the worker needs watching, and marks the write that must wait for the watcher. A way back never waits. */
-export function withWatching({ target, deployment: { ramp } }: WorkerState, routed: Routed): Routed {
+export function withWatching({ target, deployment: { current, ramp } }: WorkerState, routed: Routed): Routed {
   const share = ramp?.buildId === target ? (ramp?.percentage ?? 0) : 0;
-  const addsRisk = ({ action }: Item) => action?.type === 'set-ramp' && action.percentage > share;
-  const isForward = routed.summary?.move?.kind === 'rollout';
+  const { move, probation } = routed.summary ?? {};
+  const isBaked = (buildId: string) => Boolean(move?.bake) && current !== undefined && buildId !== probation?.previous;
+  const addsRisk = ({ action }: Item) =>
+    action?.type === 'set-ramp' ? action.percentage > share : action?.type === 'set-current' && isBaked(action.buildId);
+  const isForward = move?.kind === 'rollout';
   const items = routed.items.map(
     (item): Item => (isForward && addsRisk(item) ? { ...item, needsWatcher: true } : item),
   );

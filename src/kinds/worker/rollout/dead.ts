@@ -53,8 +53,16 @@ export function whyBehind(state: WorkerState, buildId: string): string | undefin
   return describeWaiting(stalled, 'its workers take nothing from');
 }
 
+/** Pods that crash at every start are Ready for a moment, and poll too, so the build only seems able to serve. */
+export function awaitNoCrashes(state: WorkerState, buildId: string): Item | undefined {
+  const cause = whyCrashing(state, buildId);
+  return cause === undefined
+    ? undefined
+    : { reason: 'awaiting-target', message: `Traffic waits for ${buildId}: ${cause}.` };
+}
+
 /** One bad node is not the build's fault, so half of a Deployment's pods must crash. Pods that cannot be read show nothing. */
-export function whyCrashing(state: WorkerState, buildId: string, within = RECOVERED): string | undefined {
+function whyCrashing(state: WorkerState, buildId: string, within = RECOVERED): string | undefined {
   const { context, worker } = state;
   const ofController = `temporal.io/deployment-name=${worker.resource?.name},temporal.io/build-id=${buildId}`;
   const sets = state.resource

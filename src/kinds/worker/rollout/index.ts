@@ -1,53 +1,71 @@
-import { catchMissingFact, requireFact } from '../../../core/require-fact.js';
+import { catchMissingFact } from '../../../core/require-fact.js';
 import { abandonedRecords } from '../deployment/history.js';
+import type { Rejection } from '../deployment/note-schema.js';
 import { rampEpochOf } from '../deployment/notes.js';
-import { type Decision, versionOf, type WorkerState } from '../deployment/state.js';
-import { isAtZero } from '../deployment/subjects.js';
-import type { Item, Routing } from '../types.js';
-import { type Advance, advance, positionOf } from './advance.js';
-import type { Position } from './checks/check.js';
-import { pauseOf } from './checks/paused.js';
-import { clearRamp } from './clear-ramp.js';
+import type { Decision, WorkerState } from '../deployment/state.js';
+import type { Routing } from '../types.js';
+import { type Advance, standingOf } from './advance.js';
+import { inGroup } from './group.js';
+import { planProbation, withProbation } from './probation.js';
 import { recordsOf } from './records.js';
+import { manual, rolloutUnreadable, route, whileTerminating } from './route.js';
 import { setbacksOf } from './setbacks.js';
-import { mayWatch, standBy, whyRampHarms } from './standing-by.js';
-import { recordStops, type Stops, stopsOf } from './stops.js';
+import { mayWatch } from './standing-by.js';
+import { recordStops, type Stops } from './stops.js';
 import type { RolloutSummary } from './summary.js';
-import { verifyRouting } from './verify.js';
 
-export function rolloutUnreadable(message: string): Item {
-  return { reason: 'rollout-unreadable', message };
-}
+type Routed = Decision & { readonly summary?: RolloutSummary | undefined };
+type Traffic = Routed & { readonly stops?: Stops | undefined };
 
-type Routed = Decision & { readonly summary?: RolloutSummary };
-
-/** What brings routing nearer to Git: at most one change, since each depends on the one before. Then what to record. */
+/** What brings routing nearer to Git, and then what to record. A Current that is on probation comes before both. */
 export function planRouting(state: WorkerState): Routed {
-  const { stops = {}, ...plan } = planTraffic(state);
-  const recorded = recordStops(state, stops);
-  return { ...plan, items: [...plan.items, ...recorded.items], memory: { ...plan.memory, ...recorded.memory } };
+  const { routing, follower } = state.worker;
+  const isRouted = routing !== undefined && !follower;
+  const traffic = isRouted ? planTraffic(state, routing) : { items: whileTerminating(state) };
+  const probation = isRouted && traffic.summary?.move?.kind !== 'rollback' ? planProbation(state, routing) : undefined;
+  const isOfTarget = state.target === state.deployment.current;
+  const { stops: ofCurrent, ...after } = probation ?? { items: [] };
+  const rejections: Rejection[] = ofCurrent?.rejection && !isOfTarget ? [ofCurrent.rejection] : [];
+  const recorded = recordStops(state, (isOfTarget ? ofCurrent : traffic.stops) ?? {}, rejections);
+  const items = [...after.items, ...traffic.items];
+  return {
+    // Once Current has gone back, only the note keeps a new ledger from promoting the build again.
+    items: ofCurrent?.rejection ? [...recorded.items, ...items] : [...items, ...recorded.items],
+    memory: {
+      ...traffic.memory,
+      ...(isOfTarget && after.memory),
+      silent: traffic.memory?.silent ?? after.memory?.silent,
+      ...recorded.memory,
+    },
+    summary: {
+      ...after.summary,
+      ...traffic.summary,
+      watched: traffic.summary?.watched ?? after.summary?.watched,
+    },
+  };
 }
 
-function planTraffic(state: WorkerState): Routed & { readonly stops?: Stops } {
-  const { target, deployment, worker, entry } = state;
-  const { routing } = worker;
-  if (!routing || worker.follower) return { items: whileTerminating(state) };
+function planTraffic(state: WorkerState, routing: Routing): Traffic {
+  const { target, deployment, entry } = state;
   const { strategy, attempt } = routing.rollout;
-  const isAsInGit = target !== undefined && target === deployment.current;
-  if (strategy === 'Manual') return { items: isAsInGit ? whileTerminating(state) : [manual(target)] };
+  if (strategy === 'Manual')
+    return {
+      items: target !== undefined && target === deployment.current ? whileTerminating(state) : [manual(target)],
+    };
 
-  const stops = target === undefined || isAsInGit ? {} : stopsOf(state, target, attempt);
-  const position = target === undefined || isAsInGit ? undefined : positionOf(state, target, routing, stops);
-  const { items, rejected, passed, silent, summary } = catchMissingFact<Advance>(
-    () => route(state, routing, position, stops),
+  const { stops, position } = standingOf(state, routing);
+  const alone = () => route(state, routing, position, stops);
+  const { items, rejected, passed, silent, isGrouped, summary } = catchMissingFact<Advance>(
+    () => (position ? withProbation(position, inGroup(position, stops, alone)) : alone()),
     (message) => ({ items: [rolloutUnreadable(message)] }),
   );
   if (target === undefined) return { items };
   const { transition, pausedBy } = position ?? {};
   const epoch = rampEpochOf(deployment);
-  const records = position && recordsOf(entry, target, attempt, deployment.ramp?.buildId === target);
+  const records = position && recordsOf(entry, target, attempt, position.isRamping);
   const hasPassedMore = passed !== undefined && passed > (records?.passed?.percentage ?? 0);
   const isRejected = rejected !== undefined || (transition?.kind === 'rollout' && stops.rejection !== undefined);
+  const isUnderWay = position && !isRejected && (position.isRamping || isGrouped || setbacksOf(position).length > 0);
   return {
     items: items.map((item) => ({ buildId: target, ...item })),
     memory: {
@@ -59,97 +77,10 @@ function planTraffic(state: WorkerState): Routed & { readonly stops?: Stops } {
     },
     summary: position && {
       move: transition,
-      watched: (mayWatch(state) && !isRejected && (position.isRamping || setbacksOf(position).length > 0)) || undefined,
+      watched: (isUnderWay && mayWatch(state)) || undefined,
       ...summary,
       steering: { pausedBy, isRejected, revision: stops.revision, epoch },
     },
     stops: rejected === undefined ? stops : { ...stops, rejection: { buildId: target, attempt, why: rejected } },
-  };
-}
-
-/** With no `position`, the target is Current. */
-function route(state: WorkerState, routing: Routing, position: Position | undefined, stops: Stops): Advance {
-  const { target, deployment, authority } = state;
-  const { ramp } = deployment;
-  const controller = awaitController(state);
-  if (controller || target === undefined) return { items: controller ? [controller] : [] };
-  if (!position && !ramp) return { items: verifyRouting(state, target) };
-  const isRamping = position !== undefined && ramp?.buildId === target;
-  const kind = position?.transition.kind;
-  // A rejection comes first, so that `abort` always clears the ramp.
-  const earlier = kind === 'rollout' ? stops.rejection?.why : undefined;
-  const reject = (next: Advance, mayClear = true): Advance => {
-    if (next.rejected === undefined) return next;
-    const message = `${target} is rejected: ${next.rejected}. Commit another build, or raise rollout.attempt to ${routing.rollout.attempt + 1} to try it again.`;
-    const clearing = isRamping && mayClear ? [clearRamp(state, 'the build is rejected')] : [];
-    return { ...next, items: [...clearing, { reason: 'rejected', message }] };
-  };
-
-  if (authority.heldBy) {
-    // The holder may be ramping a later attempt, so an earlier rejection clears nothing. A person's abort does.
-    const rejection = authority.barred && earlier !== undefined ? { items: [], rejected: earlier } : undefined;
-    if (rejection && state.context.command?.type === 'abort') return reject(rejection);
-    const harm = whyRampHarms(state);
-    if (harm !== undefined) return { items: [clearRamp(state, harm)] };
-    const watched: Advance = isRamping && mayWatch(state) ? advance(position) : { items: [] };
-    const { rejected, isSetback, silent, summary } = watched;
-    if (isSetback) return watched;
-    if (rejected === undefined && rejection) return reject(rejection, false);
-    const paused = authority.barred && position ? pauseOf(position) : undefined;
-    return reject({ items: [paused ?? standBy(state, target)], rejected, silent, summary });
-  }
-  if (!position || (ramp && !isRamping)) return { items: [clearRamp(state, `Git asks for ${target}`)] };
-  if (kind === 'rollback' && routing.rollback.strategy === 'Manual') return { items: [manual(target)] };
-  if (earlier !== undefined) return reject({ items: [], rejected: earlier });
-  return whyStopped(state, target) ?? (stops.doubt && { items: [stops.doubt] }) ?? reject(advance(position));
-}
-
-/** Why the rollout cannot go on at all, if it cannot. */
-function whyStopped(state: WorkerState, target: string): Advance | undefined {
-  if (isAtZero(state.worker)) {
-    const message = `Git sets the replicas of ${target} to 0, so it takes no traffic.`;
-    // Work that a ramp sent to a build with no pods would only wait.
-    const clearing = state.deployment.ramp ? [clearRamp(state, 'Git sets its replicas to 0')] : [];
-    return { items: [...clearing, { reason: 'target-paused', message }] };
-  }
-  if (versionOf(state, target)?.status !== 'Unknown') return undefined;
-  return {
-    items: [
-      rolloutUnreadable(
-        `No traffic moves, because Temporal gives ${target} a status that this release of temporal-gitops does not know.`,
-      ),
-    ],
-  };
-}
-
-/** We route for a controller only once it has stopped routing itself, and has named the build. */
-function awaitController(state: WorkerState): Item | undefined {
-  const { worker, resource, target } = state;
-  if (!worker.resource || !resource) return undefined;
-  const name = `${worker.resource.kind} ${worker.resource.name}`;
-  const live = requireFact(resource, name);
-  const [terminating] = whileTerminating(state);
-  if (terminating) return { ...terminating, reason: 'awaiting-target' };
-  if (live?.manual && target !== undefined) return undefined;
-  const gap = !live
-    ? 'is not in the cluster'
-    : live.manual
-      ? 'does not show the build from Git in its status yet'
-      : 'does not have the strategy Manual yet, which the sync sets';
-  return { reason: 'awaiting-target', message: `Traffic waits for the controller: ${name} ${gap}.` };
-}
-
-/** A worker can come back to Git before its resource has gone. Whatever is Current then does not stay so. */
-function whileTerminating({ worker, resource }: WorkerState): Item[] {
-  if (!worker.resource || resource?.state !== 'known' || !resource.value.terminating) return [];
-  const message = `Kubernetes is still deleting ${worker.resource.kind} ${worker.resource.name}, and the controller will remove its pods and versions. Once it has gone, sync again to create it anew.`;
-  return [{ reason: 'terminating', message, health: 'Progressing' }];
-}
-
-function manual(target: string | undefined): Item {
-  return {
-    reason: 'manual',
-    message: `The strategy is Manual, so no traffic is moved${target ? ` to ${target}` : ''}. Move it with the temporal CLI, or choose another strategy.`,
-    buildId: target,
   };
 }

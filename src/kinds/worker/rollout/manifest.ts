@@ -15,7 +15,8 @@ export function routingOf(context: Context, entry: Entry): Routing {
     rollout: {
       strategy: rollout.strategy ?? 'AllAtOnce',
       steps,
-      analysis: (steps.length > 0 && rollout.analysis) || undefined,
+      analysis: ((steps.length > 0 || rollout.analysis?.bake) && rollout.analysis) || undefined,
+      group: rollout.group ?? undefined,
       approved: steps.some(({ approval }) => approval) ? rollout.approved : undefined,
       gate: probeOf(context, entry, 'gate'),
       check: probeOf(context, entry, 'check'),
@@ -33,8 +34,8 @@ export function routingOf(context: Context, entry: Entry): Routing {
     const mend = 'Set strategy: Progressive, or make it the gate.';
     context.warnings.push(entry.at(['rollout', 'check'], 'never runs, because the rollout has no steps.', mend));
   }
-  if (steps.length === 0 && entry.own.rollout?.analysis) {
-    const mend = 'Set strategy: Progressive, and add steps.';
+  if (!routing.rollout.analysis && entry.own.rollout?.analysis) {
+    const mend = 'Set strategy: Progressive and add steps, or give it a bake.';
     context.warnings.push(entry.at(['rollout', 'analysis'], 'never runs, because the rollout has no steps.', mend));
   }
   if (entry.own.rollout?.approved !== undefined && routing.rollout.approved === undefined) {

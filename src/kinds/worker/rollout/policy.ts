@@ -37,6 +37,7 @@ export const rolloutSchema = z.object({
   analysis: analysisSchema.optional(),
   /** The build whose approvals Git gives. */
   approved: z.string().optional(),
+  group: z.string().optional(),
   attempt: amount,
   retiredQueues: z.array(z.string()),
 });
@@ -56,8 +57,12 @@ export type Rollout = Parsed<typeof rolloutSchema>;
 
 export type Rollback = Parsed<typeof rollbackSchema>;
 
-export function transitionOf({ steps, gate, check, analysis }: Rollout): Transition {
-  return { kind: 'rollout', steps, gate: gate?.workflowType, check: check?.workflowType, analysis: analysis && true };
+export function transitionOf({ steps, gate, check, analysis, group }: Rollout): Transition {
+  const analysed = {
+    analysis: (steps.length > 0 && analysis !== undefined) || undefined,
+    bake: analysis?.bake || undefined,
+  } as const;
+  return { kind: 'rollout', steps, gate: gate?.workflowType, check: check?.workflowType, ...analysed, group };
 }
 
 export function withoutApprovals(steps: readonly Step[]): Step[] {

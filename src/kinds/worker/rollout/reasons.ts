@@ -89,6 +89,28 @@ export const ROLLOUT_REASONS = about('deploy', {
     'Run `resume` or `abort`.',
     { health: 'Suspended', awaits: 'pause' },
   ],
+  'awaiting-group': [
+    'wait',
+    'The build waits for the other workers of its group to be as far as it is. Their own items say what they wait for.',
+    undefined,
+    { awaits: 'pause' },
+  ],
+  'group-rejected': [
+    'fail',
+    'The build is backed out, because another worker of its group is rejected or under an emergency rollback. It is not rejected itself.',
+    'Mend or revert that worker. This build then goes on with no further change.',
+    { askedBy: 'abort', stopsRollout: true, health: 'Degraded' },
+  ],
+  baking: [
+    'wait',
+    'The build is Current, and is still judged. If it goes bad before its bake ends, it is rolled back and rejected.',
+    undefined,
+    { awaits: 'pause' },
+  ],
+  'record-probation': [
+    'change',
+    'The version’s metadata in Temporal is told that the build may have to give Current back, during a bake or for its group, or that this time is over.',
+  ],
   promote: ['change', 'The new build becomes the Current version.'],
   rollback: ['change', 'Traffic goes back to an earlier version.'],
   propagating: [

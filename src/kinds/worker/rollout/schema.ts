@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { buildId, isExactJson, keyRef, text } from '../../../manifests/sync/fields.js';
+import { buildId, entryKey, isExactJson, keyRef, text } from '../../../manifests/sync/fields.js';
 import { duration, says } from '../../../manifests/sync/validate.js';
 import { analysisManifestSchema } from '../analysis/schema.js';
 
@@ -66,6 +66,11 @@ export const rolloutManifestSchema = z.strictObject({
     .optional()
     .describe(
       'The steps by which a `Progressive` rollout ramps traffic up. Each percentage must be above the one before.',
+    ),
+  group: entryKey
+    .nullish()
+    .describe(
+      'The name of a group of workers that are released together. They take each step together, and one rejection backs all of them out. `null` turns off a group from `defaults`.',
     ),
   approved: buildId
     .optional()

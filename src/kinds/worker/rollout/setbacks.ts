@@ -42,6 +42,10 @@ export function awaitRecovery(position: Position): Item | undefined {
   return (blocker ?? whyDead(state, target)) ? down(position, last.cause, blocker?.message) : undefined;
 }
 
+export function isDown(position: Position): boolean {
+  return awaitRecovery(position) !== undefined;
+}
+
 function down({ target, transition }: Position, cause: string, gap?: string): Item {
   const limit = transition.kind === 'rollout' ? `, and is rejected if it goes down ${MOST_SETBACKS} times` : '';
   const message = `${target} lost its ramp, because ${cause}. It starts again at its first step once it can serve${limit}.`;

@@ -50,13 +50,14 @@ function newEntry(worker: Worker, server: string): WorkerEntry {
 /** What a command stores for a worker and how to say so, or why it does not apply. */
 function steer(
   { type, full, by }: SteeringCommand,
-  { target, move: transition, ramp, hold, steering }: WorkerSummary,
+  { target, move, ramp, hold, steering }: WorkerSummary,
   attempt: number,
   entry: WorkerEntry,
 ): { readonly entry: WorkerEntry; readonly message: string } | { readonly refusal: string; readonly isIdle?: true } {
-  if (!transition || !steering || target === undefined)
-    return { refusal: 'No rollout of it is under way.', isIdle: true };
+  if (!steering || target === undefined) return { refusal: 'No rollout of it is under way.', isIdle: true };
   const { isRejected, pausedBy, revision, epoch } = steering;
+  // With no move, the target is Current on probation.
+  const what = move ? `${move.kind} to ${target}` : `bake of ${target}`;
   const percentage = ramp?.buildId === target ? ramp.percentage : undefined;
   const ofTarget = { buildId: target, attempt };
   const withPause = (pauser: string | undefined): WorkerEntry => ({
@@ -68,7 +69,7 @@ function steer(
     ],
   });
   if (type === 'abort') {
-    if (transition.kind === 'rollback')
+    if (move?.kind === 'rollback')
       return { refusal: `Traffic is going back to ${target}. To stop that, pause it or change Git.` };
     const rejected = [...(entry.rejected ?? []), { ...ofTarget, why: `${by} aborted it` }];
     return { entry: isRejected ? entry : { ...entry, rejected }, message: `${by} aborted the rollout of ${target}.` };
@@ -78,17 +79,19 @@ function steer(
   if (type === 'pause')
     return {
       entry: withPause(by),
-      message: `${by} paused the ${transition.kind} to ${target} at ${percentage ?? 0}%.`,
+      message: `${by} paused the ${what}${move ? ` at ${percentage ?? 0}%` : ''}.`,
     };
   if (revision === undefined) return { refusal: `Temporal did not say whether ${target} is paused. Try again.` };
   const resumed = pausedBy === undefined ? { ...entry, pauses: pausesIn(entry) } : withPause(undefined);
   if (type === 'resume')
     return {
       entry: pausedBy === undefined ? entry : resumed,
-      message: `${by} resumed the ${transition.kind} to ${target}.`,
+      message: `${by} resumed the ${what}.`,
     };
 
   if (hold) return { refusal: `${describeHold(hold)} Run "release" first.` };
+  if (!move)
+    return { entry: { ...resumed, steering: { ...ofTarget, epoch, full: true } }, message: `${by} ended the ${what}.` };
   if (!full && percentage === undefined)
     return { refusal: `${target} has not reached its first step. To skip all its steps, give --full.` };
   const earlier = recordsOf(entry, target, attempt, true).steering;

@@ -62,10 +62,10 @@ export function stopsOf(state: WorkerState, target: string, attempt: number): St
   return { rejection, pause: latest(pauses), revision, doubt };
 }
 
-/** Writes each stop where it belongs. `found` is what this plan knows of the target's. */
-export function recordStops(state: WorkerState, found: Stops): Decision {
+/** Writes each stop where it belongs. `found` is what this plan knows of the target's, and `others` of other builds'. */
+export function recordStops(state: WorkerState, found: Stops, others: readonly Rejection[] = []): Decision {
   const { entry } = state;
-  const rejections = withRejections(entry?.rejected ?? [], found.rejection ? [found.rejection] : []);
+  const rejections = withRejections(entry?.rejected ?? [], [...(found.rejection ? [found.rejection] : []), ...others]);
   const pauses = withPauses(pausesIn(entry), found.pause ? [found.pause] : []).map((pause) => stamped(state, pause));
   const rejected = rejections.map((one) =>
     place(state, one, { kind: 'rejection', buildId: one.buildId, attempt: one.attempt, why: one.why }),

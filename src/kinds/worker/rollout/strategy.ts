@@ -58,7 +58,7 @@ export function expectedWay(
   if (isDue('set-ramp') || (worker?.pods?.migrate && !isDue('set-current'))) return inSteps;
   const unless = isDue('set-current') ? '' : ', unless unversioned workers poll its task queues';
   return {
-    way: describeSteps({ kind: transition.kind, gate: transition.gate, steps: [] }),
+    way: describeSteps({ kind: transition.kind, gate: transition.gate, group: transition.group, steps: [] }),
     caveat: `No build is Current, so the steps are skipped${unless}.`,
   };
 }

@@ -27,9 +27,19 @@ export const rolloutSummary = {
       gate: textField('The gate’s workflow type.').optional(),
       check: textField('The check’s workflow type.').optional(),
       analysis: z.literal(true).optional().describe('Set if each step is analysed.'),
+      bake: z.number().optional().describe('How long it is analysed after its promotion, in milliseconds.'),
+      group: textField('The group that it steps with.').optional(),
     })
     .optional()
     .describe('The way from Current to the target.'),
+  probation: z
+    .object({
+      buildId: textField('The Current build.'),
+      previous: textField('The build that it would go back to.'),
+      until: z.number().optional().describe('When its bake is due to end, in milliseconds since 1970.'),
+    })
+    .optional()
+    .describe('Set while Current may still be backed out: it bakes, or the rest of its group is not through.'),
   steering: z
     .object({
       pausedBy: textField('Who paused it.').optional(),
@@ -38,7 +48,7 @@ export const rolloutSummary = {
       epoch: z.number().describe('When Current or the ramp’s build last changed, in milliseconds since 1970.'),
     })
     .optional()
-    .describe('What has been decided about that move.'),
+    .describe('What has been decided about that move, or about the target’s probation.'),
   watched: z
     .literal(true)
     .optional()
@@ -47,7 +57,7 @@ export const rolloutSummary = {
     .literal(true)
     .optional()
     .describe('Set in a plan before the first step, if the analysis will probably see nothing in Temporal.'),
-  analysis: analysisSummary.optional().describe('The analysis of the present step.'),
+  analysis: analysisSummary.optional().describe('The analysis of the present step, or of the bake.'),
 };
 
 export type RolloutSummary = Parsed<z.ZodObject<typeof rolloutSummary>>;

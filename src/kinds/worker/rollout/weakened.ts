@@ -40,6 +40,12 @@ function weakenedRollout(before: Rollout, after: Rollout): Weakening[] {
       [before.approved, after.approved],
       'That build passes the steps that need an approval without waiting for anyone.',
     ),
+    ...weakenedIf(
+      before.group !== undefined && after.group !== before.group,
+      'rollout.group',
+      [before.group, after.group],
+      'Its build can become Current although another worker of that group is rejected.',
+    ),
     ...raised('rollout.attempt', [before.attempt, after.attempt], 'A build that was rejected is tried again.'),
     ...widened(
       'rollout.retiredQueues',

@@ -1,4 +1,5 @@
 import { doubtAbout } from '../../../core/require-fact.js';
+import { isWayBack } from '../deployment/probation.js';
 import { notRouted, sameRouting } from '../deployment/proofs.js';
 import { isRetiredQueue, queuesOfListed } from '../deployment/queues.js';
 import { versionOf, type WorkerState } from '../deployment/state.js';
@@ -6,10 +7,10 @@ import { stopPods } from '../pods/plan.js';
 import type { Item } from '../types.js';
 
 /** Whether a build takes new work, or is about to. */
-export function isServing({ deployment, target, recalled, authority }: WorkerState, buildId: string): boolean {
-  return [deployment.current, deployment.ramp?.buildId, target, recalled, authority.emergency?.buildId].includes(
-    buildId,
-  );
+export function isServing(state: WorkerState, buildId: string): boolean {
+  const { deployment, target, recalled, authority } = state;
+  const builds = [deployment.current, deployment.ramp?.buildId, target, recalled, authority.emergency?.buildId];
+  return builds.includes(buildId) || isWayBack(state, buildId);
 }
 
 export function refuseSuspension(kept: Item): Item {

@@ -6,6 +6,7 @@ import { hasPassed } from '../deployment/clock.js';
 import type { Version } from '../deployment/facts.js';
 import { explainHold } from '../deployment/manager.js';
 import { notesOn } from '../deployment/notes.js';
+import { isWayBack } from '../deployment/probation.js';
 import { noUncountedWork, unpolled, unusedVersion, versionGone } from '../deployment/proofs.js';
 import { nameQueues } from '../deployment/queues.js';
 import { PARKED, type WorkerState } from '../deployment/state.js';
@@ -176,6 +177,7 @@ export function whyWanted(state: WorkerState, buildId: string): string | undefin
   if (buildId === recalled) return 'New work waits for it.';
   if (buildId === target) return 'It is the build in Git.';
   if (buildId === authority.emergency?.buildId) return 'An emergency rollback routes traffic to it.';
+  if (isWayBack(state, buildId)) return `Traffic goes back to it if ${state.deployment.current} is backed out.`;
   const forMoves = whyMovesNeedPods(state, buildId);
   if (forMoves) return forMoves;
   if (!worker.resource || origin !== 'git') return undefined;

@@ -56,7 +56,7 @@ export function samples(given = {}) {
   return { ...NO_SAMPLES, ...given };
 }
 
-function intentOf(worker: object | null, more = {}) {
+export function intentOf(worker: object | null, more = {}) {
   const policy = { actAs: [], takeOverFrom: [], follower: false, deletionPolicy: 'delete' };
   const workers = worker
     ? [
@@ -88,7 +88,7 @@ function intentOf(worker: object | null, more = {}) {
  * Answers reads from a table of versions. Beside its record, a version may have `pinned`, `backlog`, `backlogAge`, `polled` (how long
  * ago), `replicas`, `ready` and `scaler`; with no `status` it has no record. `facts` overrides a kind of read.
  */
-function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }, read) {
+export function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }, read) {
   if (read.type in facts) return typeof facts[read.type] === 'function' ? facts[read.type](read) : facts[read.type];
   if (read.deployment && read.deployment !== place.deploymentName) return { state: 'absent' };
   const builds = Object.entries(versions).map(([buildId, version]) => ({ buildId, ...version }));

@@ -1,7 +1,7 @@
 import { rampEpochOf } from '../../deployment/notes.js';
 import { servingBuild } from '../../deployment/state.js';
 import type { Item } from '../../types.js';
-import { LOOK_EVERY, pulseOf, whyBehind, whyCrashing } from '../dead.js';
+import { awaitNoCrashes, LOOK_EVERY, pulseOf, whyBehind } from '../dead.js';
 import { readinessOf } from '../readiness.js';
 import { awaitRecovery, MOST_SETBACKS, setbacksOf } from '../setbacks.js';
 import { type Check, PASS, type Position, takes, waitFor } from './check.js';
@@ -24,12 +24,9 @@ export const alive: Check = {
   },
 };
 
-/** Pods that crash at every start are Ready for a moment, and poll too. */
 function awaitSteadyPods({ state, target, transition }: Position): Item | undefined {
-  const cause = transition.kind === 'rollout' ? whyCrashing(state, target) : undefined;
-  if (cause === undefined) return undefined;
-  const { blocker } = readinessOf(state, target, { goingBack: false, fullSize: false });
-  return blocker ?? { reason: 'awaiting-target', message: `Traffic waits for ${target}: ${cause}.` };
+  const crashing = transition.kind === 'rollout' ? awaitNoCrashes(state, target) : undefined;
+  return crashing && (readinessOf(state, target, { goingBack: false, fullSize: false }).blocker ?? crashing);
 }
 
 /** A killed worker looks alive for a while. It must not get more traffic meanwhile, and nobody must be told to promote it. */
