@@ -56,10 +56,19 @@ interface PassRules<T extends KindTypes> {
   readonly warningsHoldTeardown?: true;
   /** Chooses and orders the rows in Git that a pass runs. A kind without this takes no part in a command. */
   choose?(rows: readonly Row<T>[], context: ContextOf<T>): Row<T>[];
+  /** The row's plan goes by other rows of its kind, so it is planned again after their writes. */
+  isLinked?(spec: T['spec']): boolean;
   /** Limits how many of its rows are handled side by side, because each holds its own reads in memory. */
   readonly rowsAtOnce?: number;
   /** Its rows write one at a time, and not side by side. */
   readonly writesInTurn?: true;
+  /** For a kind whose rows cannot always wait for the next sweep. */
+  readonly watch?: {
+    /** Whether that can happen under this intent. If it cannot for any kind, the package has no watcher. */
+    isPossible(intent: IntentOf<T>): boolean;
+    /** Whether the row needs watching now. Its plan keeps that in the ledger, which is how the watcher finds it. */
+    isDue(entry: T['entry']): boolean;
+  };
   /** What a plan cannot show of it without the cluster, if anything. */
   withoutCluster?(intent: IntentOf<T>): string | undefined;
 }

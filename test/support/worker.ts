@@ -3,6 +3,7 @@ import { type Env, quickStart, type Running, start, waitForServer } from './proc
 import { sleep, waitUntil } from './wait.js';
 import { workerFiles } from './worker/build.js';
 import type { Served } from './worker/workflows.js';
+import { type Sdk, workerCommand } from './worker-sdks/index.js';
 
 export interface WorkerOptions {
   deployment?: string;
@@ -10,7 +11,7 @@ export interface WorkerOptions {
   buildId?: string;
   /** By default, the deployment's name. */
   taskQueue?: string;
-  /** GATE, CHECK, FAULT, CONFIG_VALUE, CONFIG_FILE, or any TEMPORAL_ variable. */
+  /** Any TEMPORAL_ variable, or one of the worker's own, which test/README.md lists. */
   env?: Env;
 }
 
@@ -25,13 +26,12 @@ function workerEnv(namespace: TestNamespace, { deployment, buildId, taskQueue, e
   };
 }
 
-async function registered(namespace: TestNamespace, { deployment, buildId, taskQueue = deployment }: WorkerOptions) {
+async function registered(namespace: TestNamespace, options: WorkerOptions) {
+  const { deployment, buildId, taskQueue = deployment, env } = options;
   if (!deployment || !buildId) return true;
   const queues = (await namespace.describeVersion(deployment, buildId))?.versionTaskQueues ?? [];
-  const workflowAndActivity = queues.filter(({ name }) => name === taskQueue).length === 2;
-  return (
-    workflowAndActivity && (await namespace.status(deployment, buildId)) && namespace.isPolled(deployment, buildId)
-  );
+  const hasItsQueues = queues.filter(({ name }) => name === taskQueue).length === (env?.ACTIVITIES_ONLY ? 1 : 2);
+  return hasItsQueues && (await namespace.status(deployment, buildId)) && namespace.isPolled(deployment, buildId);
 }
 
 /** Runs a real SDK worker in this process, which is the cheap way, and waits until Temporal knows it. */
@@ -45,10 +45,11 @@ export async function startWorker(
   return worker;
 }
 
-/** The same worker as a child process, for tests that kill it. */
-export async function spawnWorker(namespace: TestNamespace, options: WorkerOptions): Promise<Running> {
+/** The same worker as a child process, for tests that kill it. Or that of another SDK. */
+export async function spawnWorker(namespace: TestNamespace, options: WorkerOptions & { sdk?: Sdk }): Promise<Running> {
   const env = { ...quickStart, ...workerEnv(namespace, options) };
-  const worker = start(process.execPath, [(await workerFiles()).script], { env });
+  const [command, ...args] = await workerCommand(options.sdk);
+  const worker = start(command, args, { env });
   await waitForServer('the worker', worker, () => worker.output.stdout !== '' && registered(namespace, options));
   return worker;
 }

@@ -44,8 +44,9 @@ export function historySink({ cluster, digest, ending }: SinkContext): Sink {
     onBegin: () => commit && meanwhile(record()),
     onEntry: record,
     onReport(report, stage) {
+      const goesOn = stage === 'waiting' || stage === 'watching';
       const rejections = rejectionsIn(report);
-      const isRepeat = stage === 'waiting' && JSON.stringify(rejections) === lastRejections;
+      const isRepeat = goesOn && JSON.stringify(rejections) === lastRejections;
       lastRejections = JSON.stringify(rejections);
       if (rejections.length > 0 && !isRepeat)
         meanwhile(record(...rejections.map((one) => ({ time: report.time, ...one }))));
@@ -58,12 +59,14 @@ function rejectionsIn(report: Report): Omit<HistoryEntry, 'time'>[] {
   return reportedRows(report).flatMap(({ kind, row }) =>
     row.items
       .filter(({ reason }) => REASONS[reason].rejection)
-      .map(({ reason, buildId, message }) => ({
-        type: 'rejection',
-        reason,
-        ...kind.report.placeOf(row),
-        buildId,
-        message,
-      })),
+      .map(({ reason, buildId, message }) => {
+        const place = kind.report.placeOf(row);
+        // Once the build is backed out its row shows no analysis, but the write that did so has it.
+        const { analysis } =
+          [...report.actions.filter(({ worker }) => worker === place.worker), kind.report.evidenceOf?.(row)].findLast(
+            (one) => one?.analysis?.buildId === buildId && one?.analysis?.verdict === 'rejected',
+          ) ?? {};
+        return { type: 'rejection', reason, ...place, buildId, message, analysis };
+      }),
   );
 }

@@ -1,8 +1,9 @@
 import { factOf } from '../../clients/temporal/errors.js';
 import { ServerClock } from '../../clients/temporal/server-clock.js';
+import type { Scope } from '../../core/facts.js';
 import type { Backend } from '../../core/ports.js';
 import type { Clients } from '../kind.js';
-import { analysisReaders } from './analysis/backend.js';
+import { analysisReaders } from './analysis/backend/index.js';
 import { versionDescriber } from './deployment/backend/describe-version.js';
 import { deploymentBackend, readClock } from './deployment/backend/index.js';
 import type { BackendPart } from './deployment/backend/part.js';
@@ -13,7 +14,8 @@ import { rolloutBackend } from './rollout/backend/index.js';
 import type { Read, WorkerAction, WorkerReads } from './types.js';
 import { versionsBackend } from './versions/backend/index.js';
 /** The features' parts of the backend, as one. */
-export function workerBackend({ temporal, now, readInput }: Clients): Backend<Read<keyof WorkerReads>, WorkerAction> {
+export function workerBackend(clients: Clients): Backend<Read<keyof WorkerReads>, WorkerAction> {
+  const { temporal, now, readInput } = clients;
   const clock = new ServerClock(now);
   const describeVersion = versionDescriber(temporal);
   const deployment = deploymentBackend(temporal, clock, describeVersion);
@@ -21,6 +23,10 @@ export function workerBackend({ temporal, now, readInput }: Clients): Backend<Re
   const moves = movesBackend(temporal, now, describeVersion);
   const versions = versionsBackend(temporal, describeVersion);
   const retirement = retirementBackend(temporal);
+  async function timeAt(scope: Scope): Promise<number> {
+    const lead = await readClock(temporal, clock, scope);
+    return now() + (lead.state === 'known' ? lead.value : 0);
+  }
   const {
     reads,
     writes,
@@ -31,7 +37,7 @@ export function workerBackend({ temporal, now, readInput }: Clients): Backend<Re
       ...rollout.reads,
       ...moves.reads,
       ...retirement.reads,
-      ...analysisReaders(temporal),
+      ...analysisReaders(clients, describeVersion, timeAt),
     },
     writes: { ...deployment.writes, ...versions.writes, ...rollout.writes, ...moves.writes, ...retirement.writes },
   };

@@ -1,10 +1,17 @@
 // An analysis in Git, in the intent and in the report. Each has the fields of every signal.
 import * as z from 'zod';
-import { became, type Weakening, widened } from '../../../core/guard.js';
+import { formatDuration } from '../../../core/duration.js';
+import { became, lowered, type Weakening, widened } from '../../../core/guard.js';
 import { listField, type Parsed } from '../../../core/schema-fields.js';
 import { workflowType } from '../../../manifests/sync/fields.js';
+import { duration } from '../../../manifests/sync/validate.js';
+import { idleRuns } from './idle-runs.js';
 import type { Signal, StepRef } from './signal.js';
 import { SIGNALS } from './signals/index.js';
+import { traffic } from './traffic.js';
+
+/** The signals' sources, and those that are asked before a step is judged. */
+const SOURCES = [...SIGNALS.map(({ source }) => source), idleRuns, traffic];
 
 type Listed = (typeof SIGNALS)[number];
 /** The intersection of a union's members. */
@@ -18,6 +25,11 @@ function ofSignals<Part extends 'written' | 'stored' | 'figures'>(part: Part): M
 
 export const analysisManifestSchema = z.strictObject({
   ...ofSignals('written'),
+  bake: duration
+    .optional()
+    .describe(
+      'How long the build is still judged after it has become Current. If it goes bad in that time, it is rolled back and rejected. Default: no bake.',
+    ),
   inconclusive: z
     .enum(['wait', 'proceed'])
     .default('wait')
@@ -30,32 +42,40 @@ export const analysisManifestSchema = z.strictObject({
 
 export const analysisSchema = z.object({
   ...ofSignals('stored'),
+  bake: z.number().min(0).optional(),
   inconclusive: z.enum(['wait', 'proceed']).catch('wait'),
   ignoreWorkflowTypes: z.array(z.string()),
 });
 
+/** A source that could not be read gives none of its figures, and an earlier release's report has only some. */
+const figures = z.object(ofSignals('figures')).partial();
+
 export const analysisSummary = z.object({
   verdict: z.enum(['passing', 'inconclusive', 'rejected']).describe('What the figures amount to so far.'),
-  candidate: z.object(ofSignals('figures')).describe('The new build’s figures.'),
-  current: z.object(ofSignals('figures')).describe('Current’s figures.'),
-  workflowIds: listField(z.string(), 'A few of the new build’s runs that failed or are failing.'),
+  candidate: figures.describe('The new build’s figures.'),
+  current: figures.describe('Current’s figures.'),
+  workflowIds: listField(z.string(), 'A few of the new build’s runs that failed, are failing or are late.'),
   unseen: listField(z.string(), 'The signals that the server does not give.'),
 });
 
 export type Analysis = Parsed<typeof analysisSchema>;
 export type AnalysisSummary = Parsed<typeof analysisSummary>;
 export type AnalysisReads = {
-  [One in Listed['source'] as One['type']]: { ask: StepRef<Analysis>; gives: Awaited<ReturnType<One['gather']>> };
+  [One in (typeof SOURCES)[number] as One['type']]: {
+    ask: StepRef<Analysis>;
+    gives: Awaited<ReturnType<One['gather']>>;
+  };
 };
 
-/** Taking traffic off a build does not wait for a second look. */
+/** Taking traffic off a build does not wait for a second look. The members of a group share each other's looks. */
 const BEFORE_MORE_TRAFFIC = {
+  shared: true as const,
   isRepeated: (next?: { action: { type: string } }) =>
     next?.action.type === 'set-ramp' || next?.action.type === 'set-current',
 };
 
 export function bySource<T>(make: (source: Signal['source']) => T): Record<keyof AnalysisReads, T> {
-  const entries = SIGNALS.map(({ source }) => [source.type, make(source)]);
+  const entries = SOURCES.map((source) => [source.type, make(source)]);
   return Object.fromEntries(entries) as Record<keyof AnalysisReads, T>;
 }
 
@@ -64,11 +84,17 @@ export const ANALYSIS_READS = bySource(() => BEFORE_MORE_TRAFFIC);
 export function weakenedAnalysis(before: Analysis | undefined, after: Analysis | undefined): Weakening[] {
   if (!before) return [];
   if (!after) {
-    const risk = 'A build that fails more often than Current is no longer rejected.';
+    const risk = 'A build that fails more often than Current, hangs or is far slower is no longer rejected.';
     return [{ field: 'rollout.analysis', before: 'on', after: 'off', risk }];
   }
   return [
     ...SIGNALS.flatMap((signal: Signal) => signal.weakened?.(before, after) ?? []),
+    ...lowered(
+      'rollout.analysis.bake',
+      [before.bake ?? 0, after.bake ?? 0],
+      'A build that goes bad soon after its promotion may stay Current.',
+      formatDuration,
+    ),
     ...became(
       'proceed',
       'rollout.analysis.inconclusive',
@@ -78,7 +104,7 @@ export function weakenedAnalysis(before: Analysis | undefined, after: Analysis |
     ...widened(
       'rollout.analysis.ignoreWorkflowTypes',
       [before.ignoreWorkflowTypes, after.ignoreWorkflowTypes],
-      'Failures of those workflow types no longer count against a build.',
+      'Failures and delays of those workflow types no longer count against a build.',
     ),
   ];
 }

@@ -12,6 +12,8 @@ export interface Version {
   readonly lastCurrentAt?: number | undefined;
   /** When it stopped serving. The server clears it once the version ramps again. */
   readonly deactivatedAt?: number | undefined;
+  /** It has never been Current or Ramping. From Temporal 1.32 a run that is pinned to it makes it Draining all the same. */
+  readonly isUnrouted?: boolean | undefined;
 }
 
 export interface Deployment {
@@ -40,6 +42,8 @@ export interface QueueRef {
 /** A queue as one version sees it. */
 export interface VersionQueue extends QueueRef {
   readonly backlog: number;
+  /** How long the oldest of those tasks has waited. */
+  readonly backlogAge: number;
   /** Tasks a second, lately. */
   readonly addRate: number;
 }
@@ -49,9 +53,16 @@ export interface Build {
   readonly buildId: string;
 }
 
+export interface Poller {
+  /** Unset for an unversioned worker. */
+  readonly build?: Build | undefined;
+  /** Tells one worker process from another. */
+  readonly identity?: string | undefined;
+  readonly lastSeenAt: number;
+}
+
 export interface Queue {
-  /** A poller with no `build` is unversioned. */
-  readonly pollers: readonly { readonly build?: Build | undefined; readonly lastSeenAt: number }[];
+  readonly pollers: readonly Poller[];
   /** Where new work goes. Unset: to unversioned workers. */
   readonly current?: Build | undefined;
   /** Where a share of new work goes. */
@@ -85,6 +96,19 @@ export const BEFORE_A_WRITE = { isRepeated: (next: unknown) => next !== undefine
 export interface RunRef {
   readonly workflowId: string;
   readonly runId: string;
+}
+
+/** A run as a visibility query gives it. */
+export interface ListedRun extends RunRef {
+  readonly type: string;
+  readonly startedAt: number;
+  /** When its first task is due, which a delay, a cron schedule or a retry's backoff puts after its start. */
+  readonly dueAt: number;
+  readonly closedAt?: number | undefined;
+  /** `stopped` is canceled or terminated. */
+  readonly outcome: 'open' | 'completed' | 'continued' | 'failed' | 'timed-out' | 'stopped';
+  /** The last version that completed a task of it. */
+  readonly build?: Build | undefined;
 }
 
 export interface DeploymentRef extends Scope {

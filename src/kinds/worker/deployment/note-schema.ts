@@ -30,10 +30,52 @@ const holdingSchema = z.object({
   moves: z.literal(true).optional(),
 });
 
+/** What came of a query. `failed`: the worker gave an error that is not about determinism. */
+const replayAnswer = z.enum(['replayed', 'nondeterministic', 'failed', 'unanswered', 'closed']);
+
+/** An open auto-upgrade run, and what it answered without the ramp and with it. `build` is the last that ran a task of it. */
+const idleRunSchema = z.object({
+  workflowId: z.string(),
+  runId: z.string(),
+  type: z.string(),
+  build: z.string().optional(),
+  before: replayAnswer,
+  after: replayAnswer.optional(),
+});
+
+const replaysSchema = z.object({
+  kind: z.literal('replays'),
+  /** Current, and when it or the ramp's build had last changed, at the first asking. */
+  current: z.string().optional(),
+  epoch: z.number(),
+  /** The build had a share of the work even then. */
+  isLate: z.literal(true).optional(),
+  /** When they were last asked again, and the start of that step. */
+  asked: z.object({ at: z.number(), since: z.number() }).optional(),
+  runs: z.array(idleRunSchema).readonly(),
+});
+
+/** A build that may still have to give Current back: it bakes, or the rest of its group is not through yet. */
+const probationSchema = z.object({
+  kind: z.literal('probation'),
+  /** The Current that it replaces, and when that had become Current. The note counts for no other promotion. */
+  previous: z.string(),
+  previousSince: z.number().optional(),
+  /** When a step of 100% took the last work from `previous`, if one did. */
+  idleSince: z.number().optional(),
+  /** The builds that were released with it, by their workers' keys. */
+  mates: z.record(z.string(), z.string()).optional(),
+  stage: z.enum(['baking', 'baked', 'over']),
+});
+
 export const noteSchema = z.discriminatedUnion('kind', [
   rejectionSchema.extend({ kind: z.literal('rejection') }),
   pauseSchema.extend({ kind: z.literal('pause') }),
   holdingSchema,
+  replaysSchema,
+  probationSchema,
+  /** The ramp that began at `epoch` was cleared, because the build's workers were dead. */
+  z.object({ kind: z.literal('setback'), attempt: z.number(), epoch: z.number(), cause: z.string() }),
   /** It was rolled back from, or rejected, after it last became Current at that time. */
   z.object({ kind: z.literal('abandoned'), lastCurrentAt: z.number().optional() }),
   z.object({
@@ -45,6 +87,8 @@ export const noteSchema = z.discriminatedUnion('kind', [
 
 export type Note = z.infer<typeof noteSchema>;
 export type NoteOf<K extends Note['kind']> = Extract<Note, { kind: K }>;
+export type IdleRun = z.infer<typeof idleRunSchema>;
+export type ReplayAnswer = z.infer<typeof replayAnswer>;
 export type Rejection = z.infer<typeof rejectionSchema>;
 export type Pause = z.infer<typeof pauseSchema>;
 
@@ -61,9 +105,13 @@ export function noteKey(note: Note): string {
       return `${NOTE_PREFIX}rejection/${note.buildId}/${note.attempt}`;
     case 'pause':
       return `${NOTE_PREFIX}pause/${note.buildId}`;
+    case 'setback':
+      return `${NOTE_PREFIX}setback/${note.attempt}/${note.epoch}`;
     case 'holding':
       return `${NOTE_PREFIX}holding/${note.identity}`;
     case 'abandoned':
+    case 'replays':
+    case 'probation':
     case 'source':
       return NOTE_PREFIX + note.kind;
   }

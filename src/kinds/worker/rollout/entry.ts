@@ -7,6 +7,8 @@ const ofRamp = { buildId: z.string(), attempt: z.number(), epoch: time.optional(
 
 /** The fields of a worker’s ledger entry about its rollout. */
 export const rolloutFields = {
+  /** Its rollout needs the watcher. */
+  watched: z.literal(true).optional(),
   retiredQueues: z.array(z.string()).readonly().optional(),
   /** The build that traffic is being rolled back to. */
   rollback: z.string().optional(),
@@ -21,6 +23,8 @@ export const rolloutFields = {
     .optional(),
   /** The percentage of the highest step whose analysis and approval this attempt has behind it. */
   passed: z.object({ ...ofRamp, percentage: z.number() }).optional(),
+  /** When a build's workers were first seen to look dead, on Temporal's clock, and under which routing. */
+  silent: z.object({ buildId: z.string(), epoch: time, since: time }).optional(),
   /** What people have asked of this attempt. */
   steering: z
     .object({

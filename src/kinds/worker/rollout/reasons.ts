@@ -35,7 +35,24 @@ export const ROLLOUT_REASONS = about('deploy', {
     'The new build was not ready for traffic within `hookTimeout`.',
     'Read the new pods’ logs. If they come up later, the sweep continues the rollout.',
   ],
-  'clear-ramp': ['change', 'A ramp is cleared, because its build is rejected or Git no longer asks for it.'],
+  'target-behind': [
+    'wait',
+    'The new build gets no more traffic, because work waits for it and its workers take none. They are saturated, or have just died.',
+    'If it lasts, read the new pods’ logs, or give the build more workers.',
+    { level: 'warning', awaits: 'pause' },
+  ],
+  'target-silent': [
+    'wait',
+    'The new build’s workers look dead. It loses its traffic if that lasts for 30 seconds while the other build’s workers live on.',
+    'Read the new pods’ logs. If both builds are down, look for what they share.',
+    { level: 'warning', awaits: 'pause' },
+  ],
+  'target-down': [
+    'fail',
+    'The new build lost its ramp, because its workers were dead or its pods kept crashing. It starts again at its first step once it can serve.',
+    'Read the new pods’ logs. Mend what they lack, commit another build, or revert.',
+  ],
+  'clear-ramp': ['change', 'A ramp is cleared, because its build is rejected or down, or Git no longer asks for it.'],
   'start-probe': ['change', 'The workflow of a gate or a check is started on the new build.'],
   'probe-running': [
     'wait',
@@ -45,7 +62,7 @@ export const ROLLOUT_REASONS = about('deploy', {
   ],
   rejected: [
     'fail',
-    'The build takes no traffic, because a gate, a check or the analysis failed, or someone ran `abort`.',
+    'The build takes no traffic, because a gate, a check or the analysis failed, its workers kept dying, or someone ran `abort`.',
     'Commit another build, or revert. To try the same build again, raise `rollout.attempt`.',
     { rejection: true, askedBy: 'abort', stopsRollout: true, health: 'Degraded' },
   ],
@@ -69,8 +86,30 @@ export const ROLLOUT_REASONS = about('deploy', {
   paused: [
     'wait',
     'Someone ran `pause`, so the ramp stays where it is.',
-    'Run `resume`, `promote` or `abort`.',
+    'Run `resume` or `abort`.',
     { health: 'Suspended', awaits: 'pause' },
+  ],
+  'awaiting-group': [
+    'wait',
+    'The build waits for the other workers of its group to be as far as it is. Their own items say what they wait for.',
+    undefined,
+    { awaits: 'pause' },
+  ],
+  'group-rejected': [
+    'fail',
+    'The build is backed out, because another worker of its group is rejected or under an emergency rollback. It is not rejected itself.',
+    'Mend or revert that worker. This build then goes on with no further change.',
+    { askedBy: 'abort', stopsRollout: true, health: 'Degraded' },
+  ],
+  baking: [
+    'wait',
+    'The build is Current, and is still judged. If it goes bad before its bake ends, it is rolled back and rejected.',
+    undefined,
+    { awaits: 'pause' },
+  ],
+  'record-probation': [
+    'change',
+    'The version’s metadata in Temporal is told that the build may have to give Current back, during a bake or for its group, or that this time is over.',
   ],
   promote: ['change', 'The new build becomes the Current version.'],
   rollback: ['change', 'Traffic goes back to an earlier version.'],
@@ -97,7 +136,7 @@ export const ROLLOUT_REASONS = about('deploy', {
   ],
   'record-stop': [
     'change',
-    'A rejection, a pause or the end of a pause is written to the version’s metadata in Temporal, where it outlives the ledger. If the worker has no version yet, one is created first.',
+    'A rejection, a ramp that was lost to dead workers, a pause or the end of a pause is written to the version’s metadata in Temporal, where it outlives the ledger. If the worker has no version yet, one is created first.',
   ],
   'awaiting-takeover': [
     'wait',
@@ -112,8 +151,8 @@ export const ROLLOUT_REASONS = about('deploy', {
   'emergency-hold': ['change', '`rollback` takes the routing away from Git, or `release` gives it back.'],
   'no-fallback': [
     'fail',
-    '`rollback` found no earlier version that can take the traffic.',
-    'Start workers of an earlier build, name a build with `--to`, or revert in Git.',
+    '`rollback` changed nothing, because the previous good Current is gone or cannot be started, or the bad build has been backed out already.',
+    'Do as the message says, give `--to` with one of the builds that it names, or revert in Git.',
   ],
-  'not-held': ['keep', '`release` found no emergency rollback to end.'],
+  'not-held': ['keep', '`release` has ended the emergency rollback, or found none.'],
 });

@@ -1,6 +1,7 @@
 import { DAY, HOUR } from '../../../../src/core/duration.js';
 import { listRows, planRow } from '../../../../src/engine/plan/by-row.js';
 import { plan } from '../../../../src/engine/plan/index.js';
+import { NO_SAMPLES } from '../../../../src/kinds/worker/analysis/cohorts.js';
 import { applyEdits, EMPTY_LEDGER } from '../../../../src/stored/ledger.js';
 
 export const NOW = Date.UTC(2026, 0, 15);
@@ -48,15 +49,14 @@ export function inactive(age: number, more = {}) {
 }
 
 export function figures(runs: number, failedWorkflows = 0, more = {}) {
-  return { runs, failedWorkflows, failingTasks: 0, failingActivities: 0, sampled: 1, ...more };
+  return { runs, behind: 0, failedWorkflows, failingTasks: 0, failingActivities: 0, sampled: 1, ...more };
 }
 
 export function samples(given = {}) {
-  const none = { candidate: figures(0), current: figures(0) };
-  return { started: none, older: none, workflowIds: [], unseen: [], ...given };
+  return { ...NO_SAMPLES, ...given };
 }
 
-function intentOf(worker: object | null, more = {}) {
+export function intentOf(worker: object | null, more = {}) {
   const policy = { actAs: [], takeOverFrom: [], follower: false, deletionPolicy: 'delete' };
   const workers = worker
     ? [
@@ -85,10 +85,10 @@ function intentOf(worker: object | null, more = {}) {
 }
 
 /**
- * Answers reads from a table of versions. Beside its record, a version may have `pinned`, `backlog`, `polled` (how long
+ * Answers reads from a table of versions. Beside its record, a version may have `pinned`, `backlog`, `backlogAge`, `polled` (how long
  * ago), `replicas`, `ready` and `scaler`; with no `status` it has no record. `facts` overrides a kind of read.
  */
-function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }, read) {
+export function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }, read) {
   if (read.type in facts) return typeof facts[read.type] === 'function' ? facts[read.type](read) : facts[read.type];
   if (read.deployment && read.deployment !== place.deploymentName) return { state: 'absent' };
   const builds = Object.entries(versions).map(([buildId, version]) => ({ buildId, ...version }));
@@ -106,6 +106,7 @@ function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }
     replicas,
     readyReplicas,
   });
+  const { backlog = 0, backlogAge = 0 } = versions[read.buildId] ?? {};
   const values = {
     deployments: () => [place.deploymentName],
     deployment: () => ({
@@ -118,11 +119,10 @@ function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }
       versions: records,
     }),
     version: () =>
-      versions[read.buildId]?.status && [
-        { queue: 'orders', queueType: 'workflow', backlog: versions[read.buildId].backlog ?? 0, addRate: 0 },
-      ],
+      versions[read.buildId]?.status && [{ queue: 'orders', queueType: 'workflow', backlog, backlogAge, addRate: 0 }],
     pinned: () => versions[read.buildId]?.pinned ?? 0,
     unpinned: () => 0,
+    probes: () => [],
     'busy-slots': () => versions[read.buildId]?.busy ?? 0,
     running: () => builds.reduce((sum, { pinned = 0 }) => sum + pinned, 0),
     'last-closed': () => 0,

@@ -1,6 +1,6 @@
 import { afterAll, expect, test, vi } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../../src/core/duration.js';
-import { analysisReaders } from '../../../../src/kinds/worker/analysis/backend.js';
+import { analysisReaders } from '../../../../src/kinds/worker/analysis/backend/index.js';
 import { analysisSchema } from '../../../../src/kinds/worker/analysis/schema.js';
 import { summarySchema } from '../../../../src/kinds/worker/summary.js';
 import { measure } from '../../../../src/report/metrics.js';
@@ -59,7 +59,7 @@ test('the backend answers the read that the plan lists', async () => {
   const workflowService = {
     countWorkflowExecutions: async ({ query }) => ({ count: /:v2'.*ExecutionDuration/.test(query) ? 7 : 0 }),
   };
-  const readers = analysisReaders({ call: (_, send) => send({ workflowService }) } as never);
+  const readers = analysisReaders({ temporal: { call: (_, send) => send({ workflowService }) } } as never);
   expect(await readers['slow-runs'](read)).toEqual({ candidate: 7, current: 0 });
 });
 

@@ -1,6 +1,7 @@
 import type { Api } from '../../../../clients/kubernetes/api.js';
 import { isOurs, type KubeObject, kindOf, pathOf, type SyncRef } from '../../../../clients/kubernetes/kinds.js';
 import { changeOwned, deleteOwned, listKind } from '../../../../clients/kubernetes/objects.js';
+import { podTrouble } from '../../../../clients/kubernetes/pod-trouble.js';
 import { type Fact, known } from '../../../../core/facts.js';
 import type { Backend } from '../../../../core/ports.js';
 import { messageOf } from '../../../../core/problem.js';
@@ -8,7 +9,7 @@ import type { ClusterClient } from '../../../kind.js';
 import type { Read } from '../../types.js';
 import type { Claim, ClusterAction, ClusterReads, LiveResource } from '../facts.js';
 import { copyMarks, type Deployment, readCopies } from './copies.js';
-import { podTrouble } from './pod-trouble.js';
+import { readCrashes } from './crashes.js';
 
 interface ControllerObject extends KubeObject {
   readonly spec?: {
@@ -92,6 +93,8 @@ async function answer(api: Api, sync: SyncRef, read: Read<keyof ClusterReads>): 
       const cause = await podTrouble(api, sync.namespace, read.name);
       return cause === undefined ? { state: 'absent' } : known(cause);
     }
+    case 'crashes':
+      return known(await readCrashes(api, sync.namespace, read));
     case 'claims':
       return known(await listClaims(api, sync, read.kubernetesNamespace));
   }

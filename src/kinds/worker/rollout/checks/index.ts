@@ -1,4 +1,7 @@
+import { idleRunsAsked } from '../../analysis/ask-idle-runs.js';
+import { willSee } from '../../analysis/blind.js';
 import { conclusive, notWorse } from '../../analysis/checks.js';
+import { alive, keepsUp } from './alive.js';
 import { approved } from './approval.js';
 import type { Check } from './check.js';
 import { pauseOver } from './pause-duration.js';
@@ -10,10 +13,14 @@ import { withinLimit } from './ramp-limit.js';
 export const CHECKS: readonly Check[] = [
   noProbeFailed,
   withinLimit,
+  alive,
   notWorse,
+  willSee,
   notPaused,
   earlierProbesPassed,
+  idleRunsAsked,
   pauseOver,
+  keepsUp,
   conclusive,
   approved,
   stepProbePassed,
