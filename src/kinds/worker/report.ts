@@ -7,6 +7,7 @@ import { measure } from './gauges.js';
 import { workerReason } from './reasons.js';
 import { weakenedOrphans } from './retirement/weakened.js';
 import { declaredIn, offlineEffects, rolloutEffects } from './rollout/effects.js';
+import { keptImages } from './rollout/rejected-images.js';
 import { expectedWay } from './rollout/strategy.js';
 import { describeHold } from './rollout/words.js';
 import { summarySchema, type WorkerSummary } from './summary.js';
@@ -82,7 +83,7 @@ export const diff: KindDiff<WorkerTypes> = {
   weakened,
   withoutPermissions,
   weakenedInPackage: weakenedOrphans,
-  offlineEffects,
+  offlineEffects: (change) => [...offlineEffects(change), ...keptImages(change)],
   headroom,
 };
 
@@ -94,7 +95,10 @@ function workerEffects(comparison: Comparison<WorkerTypes>, ofItems: Effect[]): 
     const isFollower = (worker ?? declaredIn(comparison.base, row))?.follower;
     return [...(isFollower ? [] : retirement(row, earlier)), ...ofItems];
   }
-  return rolloutEffects(comparison, worker, ofItems);
+  const effects = rolloutEffects(comparison, worker, ofItems);
+  if (!ofItems.some(({ reason }) => reason === 'rejected-images')) return effects;
+  const warning = ' It has the images of a rejected build.';
+  return effects.map((effect) => (effect.headline ? { ...effect, headline: effect.headline + warning } : effect));
 }
 
 /** The planner gives a retirement's next step. A reviewer needs its end. */

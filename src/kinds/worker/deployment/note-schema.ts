@@ -4,7 +4,12 @@ import { withoutFailureText } from '../../../core/failure-text.js';
 
 const ofAttempt = { buildId: z.string(), attempt: z.number() };
 
-export const rejectionSchema = z.object({ ...ofAttempt, why: z.string().overwrite(withoutFailureText) });
+export const rejectionSchema = z.object({
+  ...ofAttempt,
+  why: z.string().overwrite(withoutFailureText),
+  /** Those of a managed worker's build, which so outlast its version. */
+  images: z.array(z.string()).readonly().optional(),
+});
 
 /** The last `pause` of a build or, with no `by`, the command that ended it. */
 export const pauseSchema = z.object({

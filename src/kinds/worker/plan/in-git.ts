@@ -19,6 +19,7 @@ import { planFormerResource } from '../retirement/former-resource.js';
 import { formerCurrentOf, planLateWorkInGit } from '../retirement/late-work.js';
 import { planEmergency } from '../rollout/emergency.js';
 import { planRouting } from '../rollout/index.js';
+import { rejectedImages } from '../rollout/rejected-images.js';
 import { rescueStops } from '../rollout/stops.js';
 import type { Context } from '../types.js';
 import { planVersions } from '../versions/index.js';
@@ -66,6 +67,7 @@ export function planInGit(context: Context, subject: Subject): Outcome {
       ...routingItems,
       // Before any version is pruned, which may be the one that has the last note.
       ...inOneWrite([...keeping, ...noted.items]),
+      ...rejectedImages(state),
       ...reportRivalry(state),
       ...serving,
       ...versions.items.map((item) => whileOthersRoute(state, item)),

@@ -66,6 +66,12 @@ export const ROLLOUT_REASONS = about('deploy', {
     'Commit another build, or revert. To try the same build again, raise `rollout.attempt`.',
     { rejection: true, askedBy: 'abort', stopsRollout: true, health: 'Degraded' },
   ],
+  'rejected-images': [
+    'keep',
+    'The new build has the images of one that was rejected. Only `plan` and `diff` say so, and the rollout goes ahead.',
+    'Commit a fixed image, unless the fault was in a setting that this build changes.',
+    { level: 'warning' },
+  ],
   ramp: ['change', 'The new build takes the share of new work that the next step gives it.'],
   pausing: [
     'wait',

@@ -67,9 +67,10 @@ export function recordStops(state: WorkerState, found: Stops, others: readonly R
   const { entry } = state;
   const rejections = withRejections(entry?.rejected ?? [], [...(found.rejection ? [found.rejection] : []), ...others]);
   const pauses = withPauses(pausesIn(entry), found.pause ? [found.pause] : []).map((pause) => stamped(state, pause));
-  const rejected = rejections.map((one) =>
-    place(state, one, { kind: 'rejection', buildId: one.buildId, attempt: one.attempt, why: one.why }),
-  );
+  const rejected = rejections.map((one) => {
+    const { buildId, attempt, why, images = buildId === state.target ? state.worker.pods?.images : undefined } = one;
+    return place(state, { ...one, images }, { kind: 'rejection', buildId, attempt, why, images });
+  });
   const paused = pauses.map((one) => {
     const { notedOn: _, ...pause } = one;
     return place(state, one, { kind: 'pause', ...pause });
@@ -99,7 +100,7 @@ export function rescueStops(
 }
 
 function withRejections(stored: readonly Stored<Rejection>[], found: readonly Rejection[]): Stored<Rejection>[] {
-  const all = [...stored, ...found.map(({ buildId, attempt, why }) => ({ buildId, attempt, why }))];
+  const all = [...stored, ...found.map(({ buildId, attempt, why, images }) => ({ buildId, attempt, why, images }))];
   return all.filter(
     (one) => one === all.find(({ buildId, attempt }) => buildId === one.buildId && attempt === one.attempt),
   );
