@@ -49,7 +49,16 @@ test('a series has each change of the figures and the look that ended each step,
 });
 
 test.each([
-  ['goes on into the bake', worker('orders', [], { target: 'v2', current: 'v2', analysis: analysis(3) }), 2],
+  [
+    'goes on into the bake',
+    worker('orders', [], {
+      target: 'v2',
+      current: 'v2',
+      probation: { buildId: 'v2', previous: 'v1' },
+      analysis: analysis(3),
+    }),
+    2,
+  ],
   ['begins anew with another build', ramping(10, 3, { target: 'v3' }), 1],
   ['begins anew with another ramp of the same build', ramping(10, 3, { epoch: START + 50_000 }), 1],
 ])('a series %s', (_, row, length) => {

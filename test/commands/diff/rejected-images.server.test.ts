@@ -28,7 +28,7 @@ test('diff and plan know a rejected build’s images with no ledger, before and 
   await cli(['apply', bad, ...ledger]);
 
   const { stdout } = await cli(['diff', bad, again]);
-  expect(stdout.replace(/\s+/g, ' ')).toMatch(/It has the images of a rejected build\..* has orders:v2, as v2-\w+ had/);
+  expect(stdout.replace(/\s+/g, ' ')).toMatch(/has orders:v2, as v2-\w+ had.* It has the images of a rejected build\./);
 
   await ns.waitUnpolled(ORDERS, v2);
   await waitUntil('the prune', async () => {
