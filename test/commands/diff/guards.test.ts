@@ -97,6 +97,7 @@ describe('a worker', () => {
     ['rollout.analysis.bake: 10m > 0s', canary({ analysis: { bake: '10m' } }), canary({ analysis: {} })],
     ['rollout.analysis.minSamples: 20 > 1', ...analysis({ minSamples: 1 })],
     ['rollout.analysis.maxFailureIncrease: 5 > 50', ...analysis({ maxFailureIncrease: 50 })],
+    ['rollout.analysis.maxSlowdown: 3 > 10', ...analysis({ maxSlowdown: 10 })],
     ['rollout.analysis.inconclusive: wait > proceed', ...analysis({ inconclusive: 'proceed' })],
     ['rollout.analysis.ignoreWorkflowTypes: [] > [Pay]', ...analysis({ ignoreWorkflowTypes: ['Pay'] })],
     ['rollout.attempt: 1 > 2', {}, { rollout: { attempt: 2 } }],

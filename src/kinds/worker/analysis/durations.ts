@@ -1,6 +1,6 @@
-// Whether the candidate takes far longer than Current over one kind of work. Work that hangs is only the slowest case.
+// Whether the candidate takes far longer over its work than Current does. Work that hangs is only the slowest case.
 import { formatDuration, MINUTE, SECOND } from '../../../core/duration.js';
-import type { Side } from './signal.js';
+import { bySide, SIDES, type Side } from './signal.js';
 import { errorOf, evidenceOf, isBeyondChance, rateOf, type Share } from './statistics.js';
 
 /** One run, or one activity. */
@@ -9,9 +9,12 @@ export interface Span {
   readonly from: number;
   /** Unset while it is not done. */
   readonly to?: number | undefined;
-  /** No worker has taken its task. It is `unclaimed` if none has ever taken a task of its run. */
-  readonly waits?: 'queued' | 'unclaimed' | undefined;
+  /** When a worker last took a task of it, if later than `from`. It is in the future while a task waits for the build's workers. */
+  readonly takenAt?: number | undefined;
 }
+
+/** Work of one kind, such as the runs of one workflow type. */
+export type Spans = Record<Side, readonly Span[]>;
 
 export interface Limits {
   readonly maxSlowdown: number;
@@ -24,83 +27,130 @@ export interface Slowness {
   readonly isSure: boolean;
   /** Such as "0 of 22 were done within 1s250ms, while 21 of Current’s 22 were within 250ms". */
   readonly words: string;
-  readonly late: readonly Span[];
+  readonly late: readonly Pick<Span, 'workflowId'>[];
+}
+
+/** A span, with the time that Current usually takes over its kind, and the time that the candidate may take. */
+interface Timed extends Pick<Span, 'workflowId' | 'from'> {
+  readonly takenAt: number;
+  readonly isDone: boolean;
+  /** So far, if it is not done. */
+  readonly took: number;
+  readonly usual: number;
+  readonly allowed: number;
 }
 
 /** The candidate is held to Current's time at each of these quantiles, so that a part that hangs shows too. */
 const QUANTILES = [0.25, 0.5, 0.75, 0.9, 1];
+/** Among several kinds, the high quantiles of those with few runs would add up to a false alarm. */
+const POOLED = { quantiles: [0.25, 0.5, 0.75], leastDone: 3 };
 const LEAST_DIFFERENCE = SECOND;
 const COLD_START = 30 * SECOND;
-/** How long one mishap may delay work, such as a pod's eviction, apart from the time that work was queued. */
-const MISHAP = 20 * SECOND;
+/** How long one mishap, such as a pod's eviction, may go on delaying new work once a worker is back. */
+const MISHAP = 10 * SECOND;
 /** How long work may wait for a worker. A ramp to dead workers is cleared before then, and is tried again. */
 const QUEUED = 4 * MINUTE;
-/** The evidence that one look in forty has by chance. */
-const SUSPECT = 3.84;
-/** How many runs must have been judged, beside a mishap, for it to be forgiven. */
-const RECOVERED = 5;
+/** The evidence that one look in two hundred has by chance. */
+const SUSPECT = 6.63;
+/** A mishap that made this many spans late is forgiven only once as many others have been judged. */
+const SEVERAL = 5;
 
 /** Undefined if nothing counts against the candidate. */
-export function slownessOf(spans: Record<Side, readonly Span[]>, now: number, limits: Limits): Slowness | undefined {
-  const times = spans.current.flatMap(({ from, to }) => (to === undefined ? [] : to - from)).sort((a, b) => a - b);
-  const usual = new Set(QUANTILES.flatMap((share) => times[Math.ceil(share * times.length) - 1] ?? []));
-  const found = [...usual].flatMap((time) => against(time, spans, now, limits) ?? []);
+export function slownessOf(spans: Spans, now: number, limits: Limits): Slowness | undefined {
+  return atQuantiles([spans], QUANTILES, now, limits);
+}
+
+/** The same for several kinds of work together, each by its own times. Each alone may have too few runs to tell. */
+export function pooledSlownessOf(kinds: readonly Spans[], now: number, limits: Limits): Slowness | undefined {
+  const known = kinds.filter(({ current }) => timesOf(current).length >= POOLED.leastDone);
+  return known.length > 1 ? atQuantiles(known, POOLED.quantiles, now, limits) : undefined;
+}
+
+/** How long those that are done took. */
+export function timesOf(spans: readonly Span[]): number[] {
+  return spans.filter(({ to }) => to !== undefined).map(({ from, to = from }) => to - from);
+}
+
+function atQuantiles(kinds: readonly Spans[], quantiles: readonly number[], now: number, limits: Limits) {
+  const sorted = kinds.map((spans) => ({ spans, times: timesOf(spans.current).sort((a, b) => a - b) }));
+  const found = quantiles.flatMap((quantile) => {
+    const timed = bySide((): Timed[] => []);
+    for (const { spans, times } of sorted) {
+      const usual = times[Math.ceil(quantile * times.length) - 1];
+      if (usual === undefined) continue;
+      const allowed = Math.max(usual * limits.maxSlowdown, usual + LEAST_DIFFERENCE);
+      for (const side of SIDES)
+        for (const { workflowId, from, to, takenAt = from } of spans[side])
+          timed[side].push({
+            workflowId,
+            from,
+            takenAt,
+            isDone: to !== undefined,
+            took: (to ?? now) - from,
+            usual,
+            allowed,
+          });
+    }
+    return compare(timed, now, limits.margin) ?? [];
+  });
   return found.find(({ isSure }) => isSure) ?? found[0];
 }
 
-/** Compares what Current gets done in the time `usual` with what the candidate gets done in `maxSlowdown` times that. */
-function against(usual: number, spans: Record<Side, readonly Span[]>, now: number, limits: Limits) {
-  const allowed = Math.max(usual * limits.maxSlowdown, usual + LEAST_DIFFERENCE);
-  const isLate = ({ from, to = now }: Span, time = allowed) => to - from > time;
-  /** Only work that is old enough to be late counts, or else the quick would be counted sooner than the slow. */
-  function lateShare(among: readonly Span[], time: number): Share {
-    let [runs, bad] = [0, 0];
-    for (const span of among) {
-      if (now - span.from <= time) continue;
-      runs++;
-      if (isLate(span, time)) bad++;
-    }
-    return { runs, bad };
-  }
+const isLate = ({ took, allowed }: Timed) => took > allowed;
 
-  const all = lateShare(spans.candidate, allowed);
-  if (rateOf(all) <= limits.margin) return undefined;
-  // `control` is of the same moments, so a dependency that slows both builds shows in it too.
-  const [expected, control] = [lateShare(spans.current, usual), lateShare(spans.current, allowed)];
-  const excess = (ours: Share) => rateOf(ours) - Math.max(rateOf(expected), limits.margin);
-  if (excess(all) <= 0 || evidenceOf(all, control) <= SUSPECT) return undefined;
+/** Only work that is old enough to be late counts, or else the quick would be counted sooner than the slow. */
+function lateShare(spans: readonly Timed[], now: number, time: 'usual' | 'allowed' = 'allowed'): Share {
+  const due = spans.filter((span) => now - span.from > span[time]);
+  return { runs: due.length, bad: due.filter((span) => span.took > span[time]).length };
+}
 
-  const late = spans.candidate.filter((span) => isLate(span));
-  const judged = lateShare(withoutMishaps(spans.candidate, late, usual, now), allowed);
-  const isSure =
-    [all, judged].every((ours) => isBeyondChance(ours, control)) && excess(judged) > errorOf(judged, expected);
-  const lateSince = Math.min(...late.map(({ from }) => from));
-  const hasRecovered = spans.candidate.some(
-    (span) => span.to !== undefined && !isLate(span) && span.from > lateSince + MISHAP,
-  );
-  if (hasRecovered && judged.runs >= RECOVERED && excess(judged) <= 0) return undefined;
-  const words = `${all.runs - all.bad} of ${all.runs} were done within ${formatDuration(allowed)}, while ${expected.runs - expected.bad} of Current’s ${expected.runs} were within ${formatDuration(usual)}`;
-  return { isSure, words, late };
+/** Compares what Current gets done in its usual time with what the candidate gets done in the time that it is allowed. */
+function compare({ candidate, current }: Record<Side, Timed[]>, now: number, margin: number): Slowness | undefined {
+  // `control` is of the same moments and the same time, so a dependency that slows both builds shows in it too.
+  const [all, control] = [lateShare(candidate, now), lateShare(current, now)];
+  const expected = lateShare(current, now, 'usual');
+  const excess = (ours: Share) => rateOf(ours) - Math.max(rateOf(expected), margin);
+  const isSuspect = (ours: Share) => excess(ours) > 0 && evidenceOf(ours, control) > SUSPECT;
+  if (!isSuspect(all)) return undefined;
+
+  const kept = new Set(withoutMishaps(candidate, now));
+  const judged = lateShare([...kept], now);
+  const isClear = excess(judged) > errorOf(judged, expected);
+  const late = candidate.filter(isLate);
+  const excused = late.filter((span) => !kept.has(span)).map(({ from }) => from);
+  const overAt = Math.max(Math.min(...excused) + MISHAP, ...excused);
+  const isOver = candidate.some((span) => span.isDone && !isLate(span) && span.from > overAt);
+  const isForgiven = excused.length < SEVERAL || (isOver && judged.runs >= SEVERAL && !isClear);
+  if (isForgiven && !isSuspect(judged)) return undefined;
+  const within = (time: 'usual' | 'allowed') =>
+    new Set(candidate.map((span) => span[time])).size > 1 ? `the ${time} time` : formatDuration(late[0]?.[time] ?? 0);
+  return {
+    isSure: isBeyondChance(all, control) && isBeyondChance(judged, control) && isClear,
+    words: `${all.runs - all.bad} of ${all.runs} were done within ${within('allowed')}, while ${expected.runs - expected.bad} of Current’s ${expected.runs} were within ${within('usual')}`,
+    late,
+  };
 }
 
 /** Leaves out the work that a cold start, and one lost worker, may have held up. */
-function withoutMishaps(spans: readonly Span[], late: readonly Span[], usual: number, now: number): Span[] {
+function withoutMishaps(spans: readonly Timed[], now: number): Timed[] {
   const warmAt = Math.min(...spans.map(({ from }) => from)) + COLD_START;
-  const hasWorked = spans.some(({ to }) => to !== undefined);
-  const isCold = ({ from, to }: Span) => from < warmAt && (to !== undefined || now < warmAt + usual);
-  const isQueued = ({ from, waits }: Span) => (waits === 'unclaimed' || (waits && hasWorked)) && now - from < QUEUED;
+  // Work that is still not done after the cold start was not held up by it, unless other work was.
+  const wasCold = spans.some((span) => span.from < warmAt && span.isDone && isLate(span));
+  const isCold = ({ from, usual }: Timed) => from < warmAt && (wasCold || now < warmAt + usual);
+  const isQueued = ({ from, isDone, takenAt, allowed }: Timed) =>
+    !isDone && takenAt - from > allowed && now - from < QUEUED;
   const rest = spans.filter((span) => !isCold(span) && !isQueued(span));
-  if (!hasWorked) return rest;
+  if (!spans.some(({ isDone }) => isDone)) return rest;
+  // What a mishap delays was all under way at about one moment. So was what it loses, which may stay stuck for long.
+  return [true, false].flatMap((isDone) => withoutWorstMoment(rest.filter((span) => span.isDone === isDone)));
+}
 
-  // What a mishap delays was all under way at about one moment. So was what it loses, which may be stuck for long.
-  const isDuring = (moment: number, { from, to = from + usual }: Span) => from <= moment + MISHAP && to >= moment;
-  const kept = new Set(rest);
-  const worstMoment = (isDone: boolean) => {
-    const group = late.filter((span) => kept.has(span) && (span.to !== undefined) === isDone);
-    const moments = group.map(({ from, to = from + usual }) => to);
-    const sizes = moments.map((moment) => group.filter((span) => isDuring(moment, span)).length);
-    return moments[sizes.indexOf(Math.max(...sizes))] ?? Number.POSITIVE_INFINITY;
-  };
-  const [delayedAt, lostAt] = [worstMoment(true), worstMoment(false)];
-  return rest.filter((span) => !isDuring(span.to === undefined ? lostAt : delayedAt, span));
+function withoutWorstMoment(spans: readonly Timed[]): Timed[] {
+  const endOf = ({ from, isDone, took, usual }: Timed) => from + (isDone ? took : usual);
+  const isDuring = (moment: number, span: Timed) => span.from <= moment + MISHAP && endOf(span) >= moment;
+  const late = spans.filter(isLate);
+  const moments = late.map(endOf);
+  const sizes = moments.map((moment) => late.filter((span) => isDuring(moment, span)).length);
+  const worst = moments[sizes.indexOf(Math.max(...sizes))];
+  return spans.filter((span) => worst === undefined || !isDuring(worst, span));
 }

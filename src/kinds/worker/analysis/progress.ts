@@ -93,12 +93,12 @@ export async function timingsOf(
     }));
 }
 
-function spanOf({ workflowId, work }: Sampled, from: number, to: number | undefined): Span {
+function spanOf({ workflowId, work, takenAt }: Sampled, from: number, to: number | undefined): Span {
   return {
     workflowId,
     from,
     to,
-    waits: to === undefined && (work === 'queued' || work === 'unclaimed') ? work : undefined,
+    takenAt: work === 'queued' || work === 'unclaimed' ? Number.MAX_SAFE_INTEGER : takenAt,
   };
 }
 

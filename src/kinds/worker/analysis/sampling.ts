@@ -84,9 +84,9 @@ export async function described(runs: StepRuns, listed: readonly Sampled[]): Pro
   return inBatches(strides, async ([first, ...others]) => {
     const answer = first && (await runs.describe(first));
     if (!answer) return [];
-    const { side, failure, work } = answer;
+    const { side, failure, work, takenAt } = answer;
     const guessed = 1 / (others.length + 1);
-    return [{ ...first, ...answer }, ...others.map((run) => ({ ...run, side, failure, work, guessed }))];
+    return [{ ...first, ...answer }, ...others.map((run) => ({ ...run, side, failure, work, takenAt, guessed }))];
   });
 }
 

@@ -42,8 +42,10 @@ export function windowOf({ since, before }: Pick<StepRef, 'since' | 'before'>, s
 export interface StepRun extends ListedRun {
   readonly side: Side | undefined;
   readonly failure?: 'workflow' | 'task' | 'activity' | undefined;
-  /** Whether a worker has a task of it, or its tasks wait for one, or its very first does, or it has none. */
-  readonly work?: 'running' | 'queued' | 'unclaimed' | 'idle' | undefined;
+  /** `queued` waits for the build's own workers, `unclaimed` does so for its very first task, and `idle` has no task. */
+  readonly work?: 'busy' | 'queued' | 'unclaimed' | 'idle' | undefined;
+  /** When a worker last took one of its pending tasks. */
+  readonly takenAt?: number | undefined;
   /** When each of its pending activities was last scheduled. */
   readonly pendingSince?: readonly number[];
 }

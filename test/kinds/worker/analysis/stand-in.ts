@@ -24,6 +24,8 @@ export interface Run {
   readonly type?: string;
   /** When a worker takes its first task. */
   readonly takenAt?: number;
+  /** When it schedules its activity, if it waits first. Until then it is Current's. */
+  readonly wokenAt?: number;
   /** When a worker takes its activity. */
   readonly runsAt?: number;
   /** What follows the activity. `retry` is an activity that fails for good, and `stay` a wait without end. */
@@ -33,11 +35,26 @@ export interface Run {
 }
 
 function stateOf(run: Run, index: number, now: number) {
-  const { side, start, takes, type = 'Order', takenAt = start, runsAt = takenAt, next = 'complete' } = run;
+  const {
+    side,
+    start,
+    takes,
+    type = 'Order',
+    wokenAt = start,
+    takenAt = wokenAt,
+    runsAt = takenAt,
+    next = 'complete',
+  } = run;
   const [isTaken, doneAt] = [takenAt <= now, runsAt + takes];
+  const isAsleep = wokenAt > now;
   const isDone = doneAt <= now;
   const isClosed = isDone && (next === 'complete' || next === 'fail');
   const isRetrying = isDone && next === 'retry';
+  function workOf() {
+    if (isAsleep) return 'idle';
+    if (!isTaken) return 'unclaimed';
+    return runsAt > now || isRetrying ? 'queued' : isDone ? 'idle' : 'busy';
+  }
   return {
     workflowId: `run-${index}`,
     runId: `${index}`,
@@ -46,10 +63,11 @@ function stateOf(run: Run, index: number, now: number) {
     dueAt: timeOf(start),
     closedAt: isClosed ? timeOf(doneAt) : undefined,
     outcome: !isClosed ? 'open' : next === 'fail' ? 'failed' : 'completed',
-    side: isTaken ? side : undefined,
+    side: isAsleep ? 'current' : isTaken ? side : undefined,
     hidden: {
       upgrades: run.upgrades,
-      work: !isTaken ? 'unclaimed' : runsAt > now || isRetrying ? 'queued' : isDone ? 'idle' : 'running',
+      work: workOf(),
+      takenAt: isDone || runsAt > now ? undefined : timeOf(runsAt),
       failure: isRetrying ? 'activity' : undefined,
       pendingSince: isRetrying ? [timeOf(now)] : isTaken && !isDone ? [timeOf(takenAt)] : [],
       ended: isDone && !isRetrying ? [{ from: timeOf(takenAt), to: timeOf(doneAt) }] : [],
@@ -91,7 +109,15 @@ export async function lookAt(runs: readonly Run[], now: number, { percentage = 5
   }
   const hiddenOf = ({ runId }: StepRun) => states[Number(runId)].hidden;
   const before = percentage >= 100 ? { since: timeOf(-600), until: SINCE } : undefined;
-  const step = { deployment: 'orders', buildId: 'v2', current: 'v1', queues: ['orders'], since: SINCE, before };
+  const step = {
+    deployment: 'orders',
+    buildId: 'v2',
+    current: 'v1',
+    queues: ['orders'],
+    activityQueues: [],
+    since: SINCE,
+    before,
+  };
   const server = {
     ...runsOf(undefined as never, undefined as never, step as never),
     now: async () => timeOf(now),
@@ -104,8 +130,8 @@ export async function lookAt(runs: readonly Run[], now: number, { percentage = 5
     listReported: async () => ({ runs: matching(['false']), isPart: false }),
     async describe(run) {
       calls.described++;
-      const { work, failure, pendingSince } = hiddenOf(run);
-      return { ...run, work, failure, pendingSince };
+      const { work, takenAt, failure, pendingSince } = hiddenOf(run);
+      return { ...run, work, takenAt, failure, pendingSince };
     },
     endedActivities: async (run) => hiddenOf(run).ended,
   };

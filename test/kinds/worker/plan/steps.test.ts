@@ -124,6 +124,31 @@ test('the record of a step is stored with the write that leaves it', () => {
   expect(decide(at(10, MINUTE, analysed, GOOD)).subjects[0].edits[0].entry.passed).toBeUndefined();
 });
 
+test.each(['wait', 'proceed'])(
+  'what counts against a build holds it with %s, and nothing advises promote',
+  (inconclusive) => {
+    const hung = { samples: { state: 'known', value: { ...GOOD.samples.value, stuckTypes: ['Refund'] } } };
+    for (const facts of [hung, seen(1, 1)]) {
+      const result = decide(at(10, HOUR, { ...approval, analysis: { ...analysis, inconclusive } }, facts));
+      expect(result.lines[0]).toBe('v2 analysis-unfavourable');
+      expect(JSON.stringify([result.items, healthOf(result)])).not.toContain('promote');
+    }
+  },
+);
+
+test.each([
+  ['a first step', [step(100)], {}],
+  ['a later step', [step(50), step(100)], passed(50)],
+])('%s at 100% is judged against the time before, also with proceed', (_, steps, entry) => {
+  const rollout = { steps, analysis: { ...analysis, inconclusive: 'proceed' } };
+  const { lines, reads } = decide(at(100, HOUR, rollout, seen(500, 500), entry));
+  expect(lines[0]).toBe('v2 clear-ramp clear-ramp');
+  expect(reads.find(({ type }) => type === 'samples')).toMatchObject({
+    since: ago(HOUR),
+    before: { since: ago(2 * HOUR), until: ago(HOUR) },
+  });
+});
+
 test('a rejection gives both builds’ figures', () => {
   expect(healthOf(decide(at(10, MINUTE, analysed, BAD))).message).toMatch(
     /50 runs on v2, 50 failed.*450 runs on v1, none failing/,

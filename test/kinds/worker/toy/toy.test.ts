@@ -26,7 +26,7 @@ const steps = [{ rampPercentage: 10, pauseDuration: MINUTE }];
 const nextDay = (weekday: number) => NOW + ((weekday - new Date(NOW).getUTCDay() + 7) % 7) * DAY;
 
 /** A build whose step is over, and whose runs did not fail. */
-function ramping({ buildId = 'v2', slow = known({ candidate: 1, current: 2 }), now = nextDay(1) }) {
+function ramping({ buildId = 'v2', slow = known({ candidate: 1, current: 2 }), failed = 0, now = nextDay(1) }) {
   const polled = NOW - now;
   return decide({
     worker: { buildId, routing: routing({ strategy: 'Progressive', steps, analysis }) },
@@ -34,7 +34,7 @@ function ramping({ buildId = 'v2', slow = known({ candidate: 1, current: 2 }), n
     ramp: { buildId, percentage: 10 },
     rampAge: HOUR,
     facts: {
-      samples: known(samples({ started: { candidate: figures(50), current: figures(450) } })),
+      samples: known(samples({ started: { candidate: figures(50, failed), current: figures(450) } })),
       'slow-runs': slow,
     },
     now,
@@ -52,6 +52,11 @@ test.each([
   const { items, lines } = ramping(given);
   expect(items.find((item) => item.reason === reason)?.message).toContain(words);
   expect(lines.includes('v2 promote set-current')).toBe(reason === 'promote' || reason === 'analysis');
+});
+
+test('a source that cannot be read does not hide the rejection that another gives', () => {
+  const { items } = ramping({ slow: { state: 'failed', error: 'down' }, failed: 50 });
+  expect(items.find(({ reason }) => reason === 'rejected')?.message).toContain('it failed more often');
 });
 
 test('the backend answers the read that the plan lists', async () => {

@@ -109,11 +109,11 @@ export function runsOf(
       const answer = await describeRun(connections, step, run);
       if (!answer) return undefined;
       const { status, closeTime } = answer.workflowExecutionInfo ?? {};
-      const work = workOf(answer);
+      const { work, takenAt } = workOf(answer, step.activityQueues);
       const side = work === 'unclaimed' ? undefined : sideOf(nextBuildOf(answer));
       const pendingSince = answer.pendingActivities.flatMap(({ scheduledTime }) => millis(scheduledTime) ?? []);
       const state = { outcome: outcomeOf(status), closedAt: millis(closeTime), failure: failureOf(answer) };
-      return { ...run, ...state, side, work, pendingSince };
+      return { ...run, ...state, side, work, takenAt, pendingSince };
     },
     endedActivities: async (run) => endedActivitiesIn(await lastEventsOf(connections, step, run, EVENTS)),
   };
@@ -128,15 +128,21 @@ function failureOf(answer: Described): StepRun['failure'] {
   return failingPartOf({ ...answer, pendingActivities });
 }
 
-function workOf(answer: Described): StepRun['work'] {
+function workOf(answer: Described, ownQueues: readonly string[]): Pick<StepRun, 'work' | 'takenAt'> {
   const { workflowExecutionInfo: info, pendingWorkflowTask: task } = answer;
   const activities = answer.pendingActivities ?? [];
-  if (!task && activities.length === 0) return 'idle';
-  const isRunning =
+  if (!task && activities.length === 0) return { work: 'idle' };
+  const starts = [task?.startedTime, ...activities.map((one) => one.lastStartedTime)].flatMap((at) => millis(at) ?? []);
+  // An activity on another queue does not wait for this build's workers, and may have none.
+  const isBusy =
     task?.state === PendingWorkflowTaskState.PENDING_WORKFLOW_TASK_STATE_STARTED ||
-    activities.some(({ state }) => state !== PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED);
-  if (isRunning) return 'running';
+    activities.some(
+      ({ state, activityOptions }) =>
+        state !== PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED ||
+        !ownQueues.includes(activityOptions?.taskQueue?.name ?? ''),
+    );
+  if (isBusy) return { work: 'busy', takenAt: starts.length > 0 ? Math.max(...starts) : undefined };
   // An unversioned worker leaves no build on a run, but it does leave a reset point.
   const wasTaken = nextBuildOf(answer) || info?.autoResetPoints?.points?.length || (task?.attempt ?? 0) > 1;
-  return wasTaken || activities.length > 0 ? 'queued' : 'unclaimed';
+  return { work: wasTaken || activities.length > 0 ? 'queued' : 'unclaimed' };
 }

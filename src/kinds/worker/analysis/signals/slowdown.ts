@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { SECOND } from '../../../../core/duration.js';
 import { raised } from '../../../../core/guard.js';
-import { slownessOf } from '../durations.js';
+import { pooledSlownessOf, slownessOf, timesOf } from '../durations.js';
 import type { Timings } from '../progress.js';
 import { EXAMPLES, samples } from '../samples.js';
 import { bySide, type Side, signal } from '../signal.js';
@@ -32,11 +32,18 @@ export const slowdown = signal({
   judge({ timings, now }, { settings: { maxSlowdown, maxFailureIncrease } }) {
     // A run that hangs does as much harm as one that fails, so the same margin holds.
     const limits = { maxSlowdown, margin: maxFailureIncrease / 100 };
-    const found = timings.flatMap((of) =>
-      (['runs', 'activities'] as const).flatMap((work) => {
-        const slowness = slownessOf(of[work], now, limits);
-        return slowness ? { ...slowness, what: `its ${work} of ${of.type}` } : [];
-      }),
+    const found = (['runs', 'activities'] as const).flatMap((work) =>
+      [
+        ...timings.map((of) => [of.type, slownessOf(of[work], now, limits)] as const),
+        [
+          'several types',
+          pooledSlownessOf(
+            timings.map((of) => of[work]),
+            now,
+            limits,
+          ),
+        ] as const,
+      ].flatMap(([type, slowness]) => (slowness ? { ...slowness, what: `its ${work} of ${type}` } : [])),
     );
     const figures = bySide((side) => ({ medianSeconds: medianOf(timings, side) }));
     const worst = found.find(({ isSure }) => isSure) ?? found[0];
@@ -60,7 +67,7 @@ export const slowdown = signal({
 function medianOf(timings: readonly Timings[], side: Side): number | undefined {
   const times = timings.flatMap(({ runs, activities }) => {
     const doEnd = [...runs.candidate, ...runs.current].some(({ to }) => to !== undefined);
-    return (doEnd ? runs : activities)[side].flatMap(({ from, to }) => (to === undefined ? [] : (to - from) / SECOND));
+    return timesOf((doEnd ? runs : activities)[side]).map((time) => time / SECOND);
   });
   return times.sort((a, b) => a - b)[Math.floor(times.length / 2)];
 }
