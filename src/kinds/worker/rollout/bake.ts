@@ -36,7 +36,7 @@ export function judgeBake({ state, rollout, buildId, probation, pausedBy, isProm
   const { previous, idleSince } = probation;
   if (!analysis?.bake) return PASS;
   const { cause, wait, silent } = pulseOf(state, buildId, previous);
-  if (cause !== undefined) return { is: 'reject', why: `it went down as Current, and ${cause}` };
+  if (cause !== undefined) return { is: 'reject', why: `it went down as Current, and ${cause}`, silent };
   if (wait && !isPromoted) return { is: 'wait', item: wait, silent };
 
   const since = epochOf(state.deployment);

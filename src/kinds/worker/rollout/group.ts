@@ -1,5 +1,4 @@
 // A group steps together. Nothing about it is stored: each member looks at the others, so a commit that mends one frees all.
-
 import { catchMissingFact } from '../../../core/require-fact.js';
 import { listed } from '../../../core/words.js';
 import { probationOf } from '../deployment/probation.js';

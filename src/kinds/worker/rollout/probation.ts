@@ -2,7 +2,7 @@
 import { catchMissingFact } from '../../../core/require-fact.js';
 import { listed } from '../../../core/words.js';
 import { rampEpochOf, writeNote } from '../deployment/notes.js';
-import { type Probation, probationOf } from '../deployment/probation.js';
+import { type Probation, probationOf, wasBackedOut } from '../deployment/probation.js';
 import { type Decision, routingWrite, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { routes } from '../deployment/subjects.js';
 import type { Item, Routing } from '../types.js';
@@ -29,19 +29,19 @@ export function withProbation(position: Position, advanced: Advance): Advance {
     return advanced;
   const mates = releasedWith(position);
   const isBaked = Boolean(rollout.analysis?.bake);
-  if (!isBaked && mates.length === 0) return advanced;
   // A Current that is rejected itself is no way back.
-  if (probationOf(state) && stopsOf(state, previous, rollout.attempt).rejection) return advanced;
+  const hasWayBack = () => !(probationOf(state) && stopsOf(state, previous, rollout.attempt).rejection);
   const note: Probation = {
     kind: 'probation',
     previous,
     previousSince: versionOf(state, previous)?.lastCurrentAt,
     idleSince: percentage === 100 ? state.deployment.rampChangedAt : undefined,
     mates: mates.length > 0 ? Object.fromEntries(mates) : undefined,
-    stage: isBaked ? 'baking' : 'baked',
+    stage: (isBaked || mates.length > 0) && hasWayBack() ? (isBaked ? 'baking' : 'baked') : 'over',
   };
-  const message = `Records in Temporal that ${target} may have to give Current back to ${previous}.`;
-  const notes = writeNote(state, target, note, { reason: 'record-probation', message });
+  // The note of an earlier promotion must go, since Temporal 1.29 could not tell it from this one's.
+  if (note.stage === 'over' && !wasBackedOut(state, target)) return advanced;
+  const notes = record(state, target, note);
   const hasFailed = notes.some(({ action }) => action && state.context.hasFailed(action));
   return { ...advanced, items: [...notes, ...(hasFailed ? [] : [first]), ...rest] };
 }
@@ -69,7 +69,7 @@ export function planProbation(state: WorkerState, routing: Routing): OnProbation
   if (typeof probation === 'string')
     return { items: [rolloutUnreadable(probation)], summary: { watched: state.entry?.watched } };
   if (!probation) return undefined;
-  if (!routes(state.worker)) return { items: goOn(state, buildId, probation, 'over') };
+  if (!routes(state.worker)) return { items: record(state, buildId, { ...probation, stage: 'over' }) };
 
   const { rollout } = routing;
   const { attempt } = rollout;
@@ -117,26 +117,28 @@ function withMates(state: WorkerState, buildId: string, probation: Probation, ve
   const [out] = released.flatMap(({ mate, theirs }) => whyMateIsOut(state, mate, theirs) ?? []);
   if (out !== undefined) return goBack(state, probation, out, groupRejected(buildId, out));
   if (verdict.is === 'wait') return [verdict.item];
-  const baked = goOn(state, buildId, probation, 'baked');
+  const baked = record(state, buildId, { ...probation, stage: 'baked' });
   if (unread !== undefined) return [...baked, rolloutUnreadable(unread)];
   const pending = released.filter(({ mate, theirs }) =>
     mate.state.deployment.current === theirs
       ? probationOf(mate.state)?.stage === 'baking'
       : mate.state.target === theirs,
   );
-  if (pending.length === 0) return goOn(state, buildId, probation, 'over');
+  if (pending.length === 0) return record(state, buildId, { ...probation, stage: 'over' });
   const message = `${buildId} is Current, and goes back to ${probation.previous} if the rest of its group fails: ${listed(pending.map(({ mate }) => mate.key))}.`;
   return [...baked, { reason: 'awaiting-group', message, recheckAfter: LOOK_EVERY }];
 }
 
-function goOn(state: WorkerState, buildId: string, probation: Probation, stage: Probation['stage']): Item[] {
-  const what = stage === 'baked' ? 'has ended its bake' : 'is no longer on probation';
-  const item = {
-    reason: 'record-probation',
-    message: `Records in Temporal that ${buildId} ${what}.`,
-    buildId,
-  } as const;
-  return state.authority.heldBy ? [] : writeNote(state, buildId, { ...probation, stage }, item);
+function record(state: WorkerState, buildId: string, note: Probation): Item[] {
+  const what = {
+    baking: `bakes, and goes back to ${note.previous} if it goes bad`,
+    baked: `goes back to ${note.previous} if the rest of its group fails`,
+    over: 'is not on probation any more',
+  }[note.stage];
+  const message = `Records in Temporal that ${buildId} ${what}.`;
+  return state.authority.heldBy
+    ? []
+    : writeNote(state, buildId, note, { reason: 'record-probation', message, buildId });
 }
 
 /** Current goes back as soon as the previous build can serve. Until then a bad build is better than none. */

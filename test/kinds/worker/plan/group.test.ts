@@ -186,6 +186,11 @@ describe('once one is Current', () => {
     expect(decide(orders, mail).lines).toEqual(lines);
   });
 
+  test('one that was backed out, and now goes alone, ends its old probation first', () => {
+    const again = at(50, HOUR, { v2: { notes: done.versions.v2.notes } });
+    expect(decide(again, { ...rejected, buildId: 'v1' }).lines[0]).toBe('record-probation over, promote v2');
+  });
+
   test('the other’s note names it too', () => {
     expect(decide(done, at(50)).subjects[1].items[0].action.notes[0].note.mates).toEqual({ orders: 'v2' });
   });
