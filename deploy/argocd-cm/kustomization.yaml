@@ -1,4 +1,4 @@
-# Adds the health check and the actions to Argo CD's settings. docs/argocd.md says how they combine with your own.
+# Adds the health checks and the actions to Argo CD's settings. docs/argocd.md says how they combine with your own.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

@@ -1,6 +1,7 @@
 import { stringify } from 'yaml';
 import { GROUP, HEALTH_ANNOTATION } from '../../src/core/labels.js';
 import { MARK } from '../../src/manifests/labels.js';
+import { AUTOSCALER_CHECKS } from './autoscalers.js';
 
 // Argo CD's Lua has no includes and no string library, and an action is not told its own name.
 // So each action is a whole script, made here from one text.
@@ -90,7 +91,7 @@ return {{operation = "create", resource = {apiVersion = "batch/v1", kind = "Job"
 `;
 }
 
-/** The patch that gives Argo CD the status ConfigMap's health check and the sweep's actions. */
+/** The patch that gives Argo CD our health checks and the sweep's actions. */
 export function argoCustomizations(): string {
   const yaml = (value: unknown) => stringify(value, { lineWidth: 0 });
   const actions = yaml({
@@ -98,7 +99,8 @@ export function argoCustomizations(): string {
     'discovery.lua': discovery(),
     definitions: ACTIONS.map((action) => ({ name: action.name, 'action.lua': script(action) })),
   });
-  const data = { 'temporal-gitops': yaml({ ConfigMap: { 'health.lua': HEALTH }, 'batch/CronJob': { actions } }) };
+  const kinds = { ConfigMap: { 'health.lua': HEALTH }, ...AUTOSCALER_CHECKS, 'batch/CronJob': { actions } };
+  const data = { 'temporal-gitops': yaml(kinds) };
   const patch = yaml({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'argocd-cm' }, data });
   return `# Written by \`npm run generate\`, from scripts/generate/argocd.ts.\n${patch}`;
 }

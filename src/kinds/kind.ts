@@ -87,6 +87,8 @@ export interface KindRender<T extends KindTypes> {
   edit(pkg: PackageOf<T>, changes: Changes): (resources: readonly Resource[]) => Resource[];
   /** The resources that must be applied before the sync hook runs. */
   workloads(pkg: PackageOf<T>): Resource[];
+  /** Whether a resource of its output is applied with the sync hook, because its health must not keep that from running. */
+  goesWithHook(resource: Resource): boolean;
 }
 
 export interface StoredIntent {

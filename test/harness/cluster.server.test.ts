@@ -117,19 +117,16 @@ describe.skipIf(noCluster())('the test cluster', () => {
         files(
           job('post', 'true', { hook: 'PostSync', 'hook-delete-policy': 'HookSucceeded' }),
           job('sync', 'echo hello', { hook: 'Sync', 'sync-wave': 1 }),
-          object('autoscaling/v2', 'HorizontalPodAutoscaler', 'web', {
-            spec: { scaleTargetRef, minReplicas: 2, maxReplicas: 3 },
-          }),
           deployment('web', { image: 'pause' }),
           configMap('settings', { a: '1' }, { 'sync-wave': -1 }),
           job('pre', 'true', { hook: 'PreSync', 'sync-wave': 9 }),
         ),
       );
-      expect(applied.join(' ')).toBe(
-        'Job/pre ConfigMap/settings Deployment/web HorizontalPodAutoscaler/web Job/sync Job/post',
-      );
+      expect(applied.join(' ')).toBe('Job/pre ConfigMap/settings Deployment/web Job/sync Job/post');
       expect(hooks.sync.logs).toBe('hello\n');
       expect(await kube.names('Job')).toEqual(['pre', 'sync']);
+      const bounds = { spec: { scaleTargetRef, minReplicas: 2, maxReplicas: 3 } };
+      await kube.apply(object('autoscaling/v2', 'HorizontalPodAutoscaler', 'web', bounds));
       await waitUntil('the autoscaler', async () => (await kube.get('Deployment', 'web')).status.readyReplicas === 2);
       expect(await app.status()).toEqual({ sync: 'Synced', outOfSync: [], health: 'Healthy' });
 

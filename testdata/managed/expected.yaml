@@ -198,6 +198,7 @@ metadata:
     temporal-gitops.dev/deployment-name: shop/orders
     temporal-gitops.dev/build-id: "1.10-751ea9fae0"
     temporal-gitops.dev/source: orders
+    argocd.argoproj.io/sync-wave: "4"
 spec:
   scaleTargetRef:
     apiVersion: apps/v1
@@ -293,6 +294,7 @@ metadata:
     temporal-gitops.dev/deployment-name: shop/orders
     temporal-gitops.dev/build-id: "1.10-751ea9fae0"
     temporal-gitops.dev/source: orders-activities
+    argocd.argoproj.io/sync-wave: "4"
 spec:
   scaleTargetRef:
     name: orders-activities-1-10-751ea9fae0-18977278

@@ -10,6 +10,7 @@ import { type Changes, neverPrune, waveOf } from '../edits/marks.js';
 import { mergeOutput } from '../edits/merge.js';
 import { needsFinder } from '../edits/needs.js';
 import {
+  annotate,
   createResource,
   eachString,
   isDeclaration,
@@ -99,7 +100,11 @@ export function emitHooks(pkg: Package, changes: Changes): (resources: readonly 
     const configMap = /^configMap/.test(String(path.at(-2))) && path.at(-1) === 'name' && pkg.find('ConfigMap', name);
     if (configMap) changes.annotate(configMap, early(configMap));
   });
-  return (resources) => mergeOutput(resources, isEmitted, emitted.map(createResource));
+  const inItsWave = (resource: Resource) =>
+    isArgo && waveOf(resource) < syncWave && KINDS.some(({ render }) => render?.goesWithHook(resource))
+      ? annotate(resource, wave(syncWave))
+      : resource;
+  return (resources) => mergeOutput(resources.map(inItsWave), isEmitted, emitted.map(createResource));
 }
 
 function jobSpec(template: Mapping, timeout: number): Mapping {

@@ -6,6 +6,7 @@ import { readGrant } from '../../../src/commands/argocd/allow.js';
 import { readParameters } from '../../../src/commands/argocd/parameters.js';
 import { renderPackage } from '../../../src/manifests/package/render.js';
 import { read, sync } from '../../manifests/package/package.js';
+import { healthOf } from '../../support/argocd/health.js';
 import { runAction, runLua, shipped } from '../../support/argocd/lua.js';
 import { run, tempDir } from '../../support/cli.js';
 import { missing } from '../../support/programs.js';
@@ -128,6 +129,42 @@ describe.skipIf(missing('lua'))('the scripts', () => {
   test('a ConfigMap that is not ours is Healthy', () => {
     expect(runLua(shipped().health, { metadata: { name: 'settings' } })).toEqual({ status: 'Healthy' });
   });
+
+  const [ready, able] = ['Ready', 'AbleToScale'].map((type) => ({ type, status: 'True' }));
+  const inactive = (reason: string) => ({ type: 'ScalingActive', status: 'False', reason });
+  const [notReady, paused] = [
+    { type: 'Ready', status: 'False' },
+    { type: 'Paused', status: 'True' },
+  ];
+  const HPA = 'HorizontalPodAutoscaler';
+
+  test.each([
+    [HPA, [], 60, 'Healthy'],
+    [HPA, [able], 60, 'Healthy'],
+    [HPA, [able, inactive('FailedGetResourceMetric')], 60, 'Healthy'],
+    [HPA, [able, inactive('FailedGetExternalMetric')], 60, 'Healthy'],
+    [HPA, [able, inactive('ScalingDisabled')], 60, 'Healthy'],
+    [HPA, [able, inactive('InvalidSelector')], 0, 'Degraded'],
+    [HPA, [{ ...able, status: 'False', reason: 'FailedGetScale' }], 0, 'Degraded'],
+    ['ScaledObject', [], 0, 'Healthy'],
+    ['ScaledObject', [notReady], 9, 'Healthy'],
+    ['ScaledObject', [notReady], 11, 'Degraded'],
+    ['ScaledObject', [ready, { type: 'Fallback', status: 'True' }], 60, 'Degraded'],
+    ['ScaledObject', [ready, paused], 60, 'Healthy'],
+    ['ScaledObject', [ready], 60, 'Healthy'],
+  ])(
+    'a version’s %s with %j, after %i minutes, is %s, and any other is as Argo CD has it',
+    (kind, conditions, age, health) => {
+      const creationTimestamp = new Date(Date.now() - age * 60_000).toISOString();
+      const scaler = (annotations) => ({ kind, metadata: { annotations, creationTimestamp }, status: { conditions } });
+      expect(healthOf(scaler({ 'temporal-gitops.dev/source': 'orders' }))).toBe(health);
+      const stock = healthOf(scaler({}), { [kind]: undefined });
+      expect(healthOf(scaler({}))).toBe(stock);
+      if (kind !== HPA) return;
+      const text = JSON.stringify(conditions.map((one) => ({ ...one, reason: one.reason ?? 'Ready' })));
+      expect(healthOf({ ...scaler({ 'autoscaling.alpha.kubernetes.io/conditions': text }), status: {} })).toBe(stock);
+    },
+  );
 
   test('every action is offered on a sweep, and none is offered or runs on another CronJob', () => {
     const { discovery, actions } = shipped();

@@ -4,15 +4,10 @@ import { noCluster } from '../../support/cluster.js';
 import { missing } from '../../support/programs.js';
 import { waitUntil } from '../../support/temporal.js';
 import { startWorker } from '../../support/worker.js';
-import { controllerWorker, SWEEP, useShops } from './shop.js';
+import { controllerWorker, postSync, SWEEP, useShops } from './shop.js';
 
 const GUARD = 'shop-temporal-guard';
 const rollout = { strategy: 'Progressive', steps: [{ rampPercentage: 25, pauseDuration: '1h' }] };
-const postSync = {
-  apiVersion: 'v1',
-  kind: 'ConfigMap',
-  metadata: { name: 'notify', annotations: { 'argocd.argoproj.io/hook': 'PostSync' } },
-};
 
 const actionsIn =
   (kube) =>

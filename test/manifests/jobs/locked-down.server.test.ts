@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { ArgoApp } from '../../support/argocd.js';
 import { makeCerts } from '../../support/certs.js';
 import { noCluster } from '../../support/cluster.js';
+import { missing } from '../../support/programs.js';
 import { waitUntil } from '../../support/wait.js';
 import { controllerWorker, secret, useShops } from './shop.js';
 
@@ -17,7 +18,7 @@ const managed = {
   spec: { replicas: 0, selector: { matchLabels: { app: 'pods' } }, template },
 };
 
-describe.skipIf(noCluster()).concurrent('in a locked-down cluster', () => {
+describe.skipIf(noCluster() || missing('lua')).concurrent('in a locked-down cluster', () => {
   const shop = useShops();
 
   /** An Application that is applied with the built-in `admin` role in its namespace, and any more rights. */

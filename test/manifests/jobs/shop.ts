@@ -8,6 +8,13 @@ import { startTemporal } from '../../support/temporal.js';
 
 export const SWEEP = 'shop-temporal-sweep';
 
+/** With it, Argo CD waits for the health of the last wave too. */
+export const postSync = {
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name: 'notify', annotations: { 'argocd.argoproj.io/hook': 'PostSync' } },
+};
+
 /** Joins the cluster and starts a Temporal server, for a file. The function that it gives sets up one Application on them. */
 export function useShops() {
   const servers = {};

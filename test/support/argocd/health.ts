@@ -1,7 +1,7 @@
 import type { V1CronJob, V1Deployment, V1Job, V2HorizontalPodAutoscaler } from '@kubernetes/client-node';
 import type { KubeObject } from '../cluster/api.js';
 import { jobCondition } from '../cluster/namespace.js';
-import { runLua } from './lua.js';
+import { runLua, shipped } from './lua.js';
 
 /** Best first. */
 export const healths = ['Healthy', 'Suspended', 'Progressing', 'Missing', 'Degraded'] as const;
@@ -27,15 +27,27 @@ function cronJob({ status: { active, lastScheduleTime, lastSuccessfulTime } = {}
   return !active?.length && failedLast ? 'Degraded' : 'Healthy';
 }
 
-// Argo CD also counts unreadable metrics as Degraded, but this cluster has no metrics server.
+/** The reasons for which Argo CD 3.5 calls an HPA Degraded, by condition. The cluster has no metrics, so every HPA comes to have one. */
+const AUTOSCALER_FAULTS: Readonly<Record<string, RegExp>> = {
+  AbleToScale: /^Failed(Get|Update)Scale$/,
+  ScalingActive: /^(FailedGet(Resource|Object|Pods|External)Metric|FailedComputeMetricsReplicas|InvalidSelector)$/,
+};
+
 function autoscaler({ status }: V2HorizontalPodAutoscaler): Health {
   const conditions = status?.conditions ?? [];
-  const broken = ['FailedGetScale', 'FailedUpdateScale', 'InvalidSelector'];
-  if (conditions.some(({ reason = '' }) => broken.includes(reason))) return 'Degraded';
+  if (conditions.some(({ type, reason = '' }) => AUTOSCALER_FAULTS[type]?.test(reason))) return 'Degraded';
   const able = conditions.some(
     (each) => ['AbleToScale', 'ScalingLimited'].includes(each.type) && each.status === 'True',
   );
   return able ? 'Healthy' : 'Progressing';
+}
+
+function scaledObject({ status }: Pick<V2HorizontalPodAutoscaler, 'status'>): Health {
+  const has = (type: string, value: string) =>
+    status?.conditions?.some((one) => one.type === type && one.status === value);
+  if (has('Ready', 'False') || has('Fallback', 'True')) return 'Degraded';
+  if (!has('Ready', 'True')) return 'Progressing';
+  return has('Paused', 'True') ? 'Suspended' : 'Healthy';
 }
 
 const checks: Record<string, (object: never) => Health> = {
@@ -43,14 +55,17 @@ const checks: Record<string, (object: never) => Health> = {
   Job: job,
   CronJob: cronJob,
   HorizontalPodAutoscaler: autoscaler,
+  ScaledObject: scaledObject,
 };
 
-/** Lua health checks by kind, as in `argocd-cm`. */
-export type HealthScripts = Readonly<Record<string, string>>;
+/** Lua health checks by kind, as in `argocd-cm`. Those that deploy/ has for autoscalers apply unless a kind is given as undefined. */
+export type HealthScripts = Readonly<Record<string, string | undefined>>;
+
+const INSTALLED = shipped().autoscalers;
 
 export function healthOf(live: KubeObject | undefined, scripts: HealthScripts = {}): Health {
   if (!live) return 'Missing';
-  const script = scripts[live.kind ?? ''];
+  const script = { ...INSTALLED, ...scripts }[live.kind ?? ''];
   if (script) return runLua<{ status: Health }>(script, live).status;
   return checks[live.kind ?? '']?.(live as never) ?? 'Healthy';
 }

@@ -34,7 +34,7 @@ export function runLua<T>(
   parameters: Record<string, string> = {},
   now = Date.now(),
 ): T {
-  const globals = `obj=${literal(object)}, actionParams=${literal(parameters)}, table=table, type=type, next=next, pairs=pairs, ipairs=ipairs, assert=assert, tonumber=tonumber, require=function(name) return ({os={time=function() return ${Math.floor(now / 1000)} end}})[name] end`;
+  const globals = `obj=${literal(object)}, actionParams=${literal(parameters)}, table=table, type=type, next=next, pairs=pairs, ipairs=ipairs, assert=assert, tonumber=tonumber, openLibs={string=string, os=os}, require=function(name) return ({os={time=function() return ${Math.floor(now / 1000)} end}})[name] end`;
   const input = `${TO_JSON}\nio.write(json(assert(load(${literal(script)}, "script", "t", {${globals}}))()))`;
   return JSON.parse(execFileSync(findProgram('lua') ?? 'lua', ['-'], { input, encoding: 'utf8', stdio: 'pipe' }));
 }
@@ -45,8 +45,16 @@ export function shipped() {
   const customizations = parse(data['temporal-gitops']);
   const actions = parse(customizations['batch/CronJob'].actions);
   const definitions: { name: string; 'action.lua': string }[] = actions.definitions;
+  const healthOf = (key: string): string => {
+    const { 'health.lua': script, 'health.lua.useOpenLibs': isOpen } = customizations[key];
+    return `${isOpen ? 'local string, os = openLibs.string, openLibs.os\n' : ''}${script}`;
+  };
   return {
-    health: customizations.ConfigMap['health.lua'] as string,
+    autoscalers: {
+      HorizontalPodAutoscaler: healthOf('autoscaling/HorizontalPodAutoscaler'),
+      ScaledObject: healthOf('keda.sh/ScaledObject'),
+    } as Record<string, string>,
+    health: healthOf('ConfigMap'),
     discovery: actions['discovery.lua'] as string,
     actions: Object.fromEntries(definitions.map((each) => [each.name, each['action.lua']])),
   };

@@ -3,7 +3,7 @@ import { problemAt, type Resource } from '../../../manifests/krm/index.js';
 import { COPY_ANNOTATION, isCopy } from '../../../manifests/labels.js';
 import type { Context } from '../../../manifests/sync/context.js';
 import type { KindManifest, KindRender } from '../../kind.js';
-import { sharedConfigMaps } from '../pods/manifest/attachments.js';
+import { isScaler, sharedConfigMaps } from '../pods/manifest/attachments.js';
 import { checkReferences } from '../pods/manifest/references.js';
 import { untrustedServer } from '../pods/manifest/server-ca.js';
 import { configMapsOf } from '../pods/render/copies.js';
@@ -55,11 +55,13 @@ export const render: KindRender<WorkerTypes> = {
   workloads: ({ controllers, managed }) => [
     ...controllers.flatMap(({ resource, connection }) => [resource, connection ?? resource]),
     ...managed.flatMap((version) => [
-      ...version.deployments.flatMap(({ deployment, scalers }) => [deployment, ...scalers]),
+      ...version.deployments.map(({ deployment }) => deployment),
       ...configMapsOf(version),
       ...version.budgets,
     ]),
   ],
+  // An autoscaler is Degraded while it has no metrics. Nor may it come later, or a failed hook would leave Current without it.
+  goesWithHook: (resource) => isCopy(resource) && isScaler(resource),
 };
 
 function readOrphans(context: Context, scopes: Scopes): OrphanRule[] {

@@ -37,7 +37,7 @@ async function forbidDeletes({ kube }) {
   return () => grant(rules, 'yes');
 }
 
-describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions', { timeout: 900_000 }, () => {
+describe.skipIf(noCluster() || missing('helm', 'lua')).concurrent('old managed versions', { timeout: 900_000 }, () => {
   const install = useInstallations();
 
   test('stop once, return for pinned work, and go record first, whatever fails', async (context) => {
@@ -147,7 +147,7 @@ describe.skipIf(noCluster() || missing('helm')).concurrent('old managed versions
       });
       // v3's image cannot be pulled, so it never registers.
       await abandon({ tag: 'v3', images: { orders: 'absent', billing: 'absent' } }, () =>
-        waitUntil('v3 to be applied', () => shop.copy('v3', 'ScaledObject'), PATIENT),
+        waitUntil('v3 to be applied', async () => (await shop.objects(['Deployment'])).v3?.length === 2, PATIENT),
       );
       expect(await shop.versions()).toEqual({ v1: 'Current', v2: 'Inactive' });
 

@@ -38,7 +38,7 @@ function streamOn({ ns }, { onTestFinished }) {
 }
 
 describe
-  .skipIf(noCluster() || missing('helm'))
+  .skipIf(noCluster() || missing('helm', 'lua'))
   .concurrent('a chart with a managed worker', { timeout: 1_500_000 }, () => {
     const install = useInstallations();
 
@@ -50,7 +50,8 @@ describe
         ns.client.workflow.start(workflowType, { workflowId: crypto.randomUUID(), taskQueue: 'orders' });
       const worker = { sunset: { scaledownDelay: '1s', deleteDelay: '2s' } };
 
-      await shop.deploy({ tag: 'v1', versioned: false });
+      // Argo CD fails this sync, because the cluster has no metrics for the HPA, which is not ours yet.
+      await shop.sync({ tag: 'v1', versioned: false });
       // As its autoscaler would under load.
       await kube.patch('Deployment', 'orders/scale', { spec: { replicas: 2 } });
       const stream = streamOn(shop, context);

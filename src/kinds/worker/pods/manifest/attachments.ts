@@ -25,7 +25,7 @@ export function findAttachments(context: Context, deployments: ReadonlySet<Resou
   const scalers = new Map<Resource, Resource[]>();
   if (deployments.size === 0) return { scalers, budgets: new Map() };
   for (const resource of context.local) {
-    if (isKind(resource, 'autoscaling', 'HorizontalPodAutoscaler') || isKind(resource, 'keda.sh', 'ScaledObject')) {
+    if (isScaler(resource)) {
       const { kind = 'Deployment', name } = (valueAt(resource.value, ['spec', 'scaleTargetRef']) ?? {}) as Mapping;
       const target = kind === 'Deployment' ? context.find('Deployment', name) : undefined;
       if (target && deployments.has(target)) append(scalers, target, resource);
@@ -124,4 +124,8 @@ export function sharedConfigMaps(context: Context, templates: readonly Template<
   }
   search(context.spec.jobPatches);
   return shared;
+}
+
+export function isScaler(resource: Resource): boolean {
+  return isKind(resource, 'autoscaling', 'HorizontalPodAutoscaler') || isKind(resource, 'keda.sh', 'ScaledObject');
 }
