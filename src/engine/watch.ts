@@ -3,7 +3,7 @@ import { SECOND } from '../core/duration.js';
 import { standingTeardown } from '../core/ledger.js';
 import { withoutProofs } from '../core/plan.js';
 import { IN_FLIGHT } from '../core/ports.js';
-import type { ActionRecord, SubjectPlan } from '../kinds/index.js';
+import type { ActionRecord, Item, SubjectPlan } from '../kinds/index.js';
 import { concernOf, REASONS } from '../kinds/reasons.js';
 import { KINDS } from '../kinds/registry.js';
 import { Attempts } from './attempts.js';
@@ -104,6 +104,10 @@ class Watch {
     }
   }
 
+  private isWatched(row: KindRow): boolean {
+    return isWatched(this.options, this.tools.ledgerCache.ledger, row);
+  }
+
   private wake(row: KindRow, at: number): void {
     this.wakes.set(idOf(row), { row, at: Math.min(at, this.wakes.get(idOf(row))?.at ?? at) });
   }
@@ -140,9 +144,10 @@ class Watch {
       kind: row.kind,
       since: moment(),
       plan: (observed, writing) => planRow(inputsOf(tools, observed, writing), row),
-      nextStep(subject) {
-        // Cleanup can take minutes, so it is left to the sweeps.
-        const item = subject.items.find((one) => one.action && concernOf(one) !== 'cleanup' && !intent.dryRun);
+      nextStep: (subject) => {
+        // Cleanup can take minutes, so it waits until the row needs no more watching.
+        const mayRun = (one: Item) => !intent.dryRun && (concernOf(one) !== 'cleanup' || !this.isWatched(row));
+        const item = subject.items.find((one) => one.action && mayRun(one));
         return item?.action && { subject, item, action: item.action };
       },
       inTurn: (write) => write(),
@@ -152,7 +157,7 @@ class Watch {
       },
     });
 
-    const goesOn = isWatched(this.options, tools.ledgerCache.ledger, row);
+    const goesOn = this.isWatched(row);
     const awaited = last?.items.filter(({ reason }) => goesOn || REASONS[reason].awaits === 'settling') ?? [];
     const wake = last && this.waiting.wakeOf({ ...last, items: awaited });
     if (goesOn) this.wake(row, began + PERIOD);

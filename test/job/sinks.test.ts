@@ -52,3 +52,39 @@ test('a sink hears of each new status with the one before, and its failure only 
   expect(heard).toEqual(['sync to sweep']);
   expect(stderr.mock.calls).toEqual([[expect.stringContaining('Nobody was told: It is down.')]]);
 });
+
+test('the watcher’s reports amend the status only where they differ, and repeat no Event', async () => {
+  const row = (key: string, ...items: object[]) => ({
+    key,
+    server: 's',
+    temporalNamespace: 'shop',
+    deploymentName: key,
+    items,
+  });
+  const doubt = (runs: number) => ({
+    reason: 'analysis-inconclusive',
+    verdict: 'wait',
+    level: 'warning',
+    message: `${runs} runs`,
+  });
+  let stored = { ...report({ phase: 'sync', workers: [row('mail'), row('orders')], actions: [] }), digest: 'one' };
+  const [statuses, events] = [[], []];
+  const cluster = {
+    async reviseStatus(revise) {
+      const next = revise(() => stored);
+      if (next) statuses.push(next);
+      stored = next ?? stored;
+      return next !== undefined;
+    },
+    recordEvent: async (event) => void events.push(event),
+  };
+  const publisher = new Publisher({ intent: {}, digest: 'one', cluster });
+  for (const runs of [1, 1, 2, 2]) {
+    const look = report({ phase: 'watch', workers: [row('orders', doubt(runs))], notes: [], actions: [] });
+    await publisher.tell((sink) => sink.onReport?.(look, 'watching'));
+  }
+  expect(statuses).toMatchObject(
+    [1, 2].map((runs) => ({ phase: 'watch', workers: [row('mail'), row('orders', doubt(runs))] })),
+  );
+  expect(events).toHaveLength(1);
+});

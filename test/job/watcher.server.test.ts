@@ -1,19 +1,21 @@
 import { describe, expect, test } from 'vitest';
-import { useShops } from '../manifests/jobs/shop.js';
+import { noHelm4, withPlugin } from '../commands/pipelines/helm.js';
+import { postSync, useShops } from '../manifests/jobs/shop.js';
+import { cli, run, tempDir, writeFiles } from '../support/cli.js';
 import { noCluster } from '../support/cluster.js';
+import { missing } from '../support/programs.js';
+import { atFullSize } from '../support/size.js';
 import { waitUntil } from '../support/wait.js';
+import { startWorker } from '../support/worker.js';
 
 const WATCHER = 'shop-temporal-watcher';
 const ITS_POD = { 'app.kubernetes.io/component': 'watcher' };
-const postSync = {
-  apiVersion: 'v1',
-  kind: 'ConfigMap',
-  metadata: { name: 'notify', annotations: { 'argocd.argoproj.io/hook': 'PostSync' } },
-};
 const ramp = (buildId: string, ...steps: object[]) => ({
   orders: { buildId, rollout: { strategy: 'Progressive', steps } },
 });
 const step = (rampPercentage: number, pauseDuration: string, more = {}) => ({ rampPercentage, pauseDuration, ...more });
+
+const isHelmMissing = await noHelm4();
 
 describe.skipIf(noCluster()).concurrent('the watcher', () => {
   const shop = useShops();
@@ -133,4 +135,69 @@ describe.skipIf(noCluster()).concurrent('the watcher', () => {
     await temporalGitops('apply', ...intent, '--phase', 'teardown', '--timeout', '1s');
     await untilOff();
   });
+
+  test('shows fresh figures, and backs a failing build out with no sweep', async (context) => {
+    const { kube, ns, app, files, status, events, deployment } = await shop(context);
+    const builds = [{ buildId: 'v1' }, { buildId: 'v2', env: { FAULT: 'workflow' } }];
+    const workers = await Promise.all(builds.map((build) => startWorker(ns, { deployment: deployment(), ...build })));
+    context.onTestFinished(() => Promise.all([kube.deleteWorkloads(), ...workers.map((worker) => worker.stop())]));
+    await ns.setCurrent(deployment(), 'v1');
+    const rollout = { ...ramp('v2', step(50, '1h')).orders.rollout, analysis: {} };
+    await app.deploy(files({ orders: { buildId: 'v2', rollout } }));
+    const start = (type: string, count: number) =>
+      Promise.all(
+        Array.from({ length: count }, () =>
+          ns.client.workflow.start(type, { taskQueue: deployment(), workflowId: crypto.randomUUID(), args: [{}] }),
+        ),
+      );
+
+    const before = (await status()).workers[0].analysis;
+    await start('pinnedOrder', 2);
+    const isFresh = async () => JSON.stringify((await status()).workers[0].analysis) !== JSON.stringify(before);
+    await waitUntil('new figures', isFresh, { interval: 3000 });
+    expect(await status()).toMatchObject({ phase: 'watch', health: { status: 'Progressing' } });
+
+    await start('pinnedOrder', 60);
+    await waitUntil('the watcher to stop', async () => (await kube.get('Deployment', WATCHER)).spec.replicas === 0);
+    expect(await ns.routing(deployment())).toMatchObject({ current: 'v1', ramping: undefined });
+    expect((await status()).health).toMatchObject({ status: 'Degraded', message: expect.stringContaining('rejected') });
+    expect((await events()).filter(({ reason }) => reason === 'Rejected')).toHaveLength(1);
+  });
+
+  for (const tool of ['kubectl', ...atFullSize('helm', 'kpt')]) {
+    const isMissing = tool === 'helm' ? isHelmMissing : missing(tool);
+    test.skipIf(isMissing)(`keeps its scale when ${tool} applies a commit in mid-ramp`, async (context) => {
+      const { kube, files, watcher, routing, untilOff, untilCurrent } = await serving(context);
+      const [out, env] = [tempDir(), { KUBECONFIG: kube.kubeconfig, ...(tool === 'helm' && (await withPlugin())) }];
+      const call = async (...args: string[]) => expect(await run(tool, args, { env })).toMatchObject({ code: 0 });
+      if (tool === 'kpt')
+        await call('pkg', 'init', out).then(() => call('live', 'init', out, '--namespace', kube.name));
+      async function apply(pauseDuration: string) {
+        const sync = JSON.parse(files(ramp('v2', step(10, pauseDuration)), { engine: 'plain' })['0.json']);
+        const stdin = JSON.stringify({ ...sync, metadata: { name: 'shop', namespace: kube.name } });
+        if (tool === 'helm') {
+          writeFiles(out, {
+            'Chart.yaml': '{apiVersion: v2, name: shop, version: 1.0.0}',
+            'templates/sync.yaml': stdin,
+          });
+          const flags = ['--post-renderer=temporal-gitops', '--wait', '--wait-for-jobs', '--namespace', kube.name];
+          return call('upgrade', '--install', 'shop', out, ...flags);
+        }
+        writeFiles(out, { 'all.yaml': (await cli(['render', '-', '--offline'], { stdin })).stdout });
+        // As Flux applies, but with no --force-conflicts to hide a conflict.
+        await call(
+          ...(tool === 'kpt' ? ['live', 'apply', out, '--install-resource-group'] : ['apply', '-f', out]),
+          '--server-side',
+        );
+      }
+      await apply('1h');
+      await waitUntil('the ramp', async () => (await routing()).ramping);
+      const { generation } = (await watcher()).metadata;
+      await apply('2h');
+      expect(await watcher()).toMatchObject({ metadata: { generation }, spec: { replicas: 1 } });
+      await apply('1s');
+      await untilCurrent();
+      await untilOff();
+    });
+  }
 });

@@ -297,6 +297,17 @@ describe.skipIf(noCluster())('the cluster back end', () => {
       expect((await kube.get('Lease', name)).spec.holderIdentity).toBe('other');
     });
 
+    test('the watcher takes the Lease from a pass after a while, but never from an emergency', async () => {
+      const { kube, create, lock } = await setUp();
+      const held = (holderIdentity) => ({ spec: { holderIdentity, leaseDurationSeconds: 600 } });
+      await create('Lease', { metadata: { name: 'shop-temporal-lease' }, ...held('other_emergency') });
+      await expect(lock.acquire(AbortSignal.timeout(1000), { takesAfter: 100 })).rejects.toThrow();
+      await kube.patch('Lease', 'shop-temporal-lease', held('sweep'));
+      await lock.acquire(never, { takesAfter: 100 });
+      expect((await kube.get('Lease', 'shop-temporal-lease')).spec.holderIdentity).not.toMatch(/^sweep$|_emergency$/);
+      await lock.release();
+    });
+
     test('takes a long-dead Lease at first sight', async () => {
       const { kube, create, lock } = await setUp();
       const name = 'shop-temporal-lease';

@@ -13,6 +13,40 @@ test('everything is emitted with no worker left, under names that fit', () => {
   for (const { kind, name } of emitted) expect(name.length).toBeLessThanOrEqual(kind === 'Job' ? 63 : 52);
 });
 
+const progressive = { strategy: 'Progressive', steps: [{ rampPercentage: 10, pauseDuration: '1m' }] };
+const watcherIn = (...manifests) => render(...manifests).find(({ kind }) => kind === 'Deployment');
+const ramped = (spec = {}, metadata = {}, buildId = 'v1') =>
+  sync({ ...spec, workers: { orders: { external: true, buildId, rollout: progressive } } }, metadata);
+
+test.each([
+  ['a Progressive rollout', true, ramped()],
+  ['a Progressive rollback', true, external({ rollback: progressive })],
+  ['an AllAtOnce rollout with a gate', false, external({ rollout: { gate: { workflowType: 'G' } } })],
+  ['a follower', false, external({ rollout: progressive, follower: true })],
+  ['dryRun', false, ramped({ dryRun: true })],
+])('%s gets a watcher: %s', (_, has, manifest) => {
+  expect(watcherIn(manifest) !== undefined).toBe(has);
+});
+
+test('the watcher states no replicas, is the same for every build, and takes patches that were written for Jobs', () => {
+  const jobPatches = [
+    { op: 'add', path: '/spec/activeDeadlineSeconds', value: 600 },
+    { op: 'replace', path: '/metadata/labels', value: { team: 'shop' } },
+    { op: 'add', path: '/spec/tolerations', value: [{ key: 'tools' }] },
+  ];
+  const at = (buildId) =>
+    watcherIn(ramped({ jobPatches, jobs: { mesh: 'no-sidecar' } }, { name: 'n'.repeat(63) }, buildId));
+  const { name, text, value } = at('v1');
+  expect([text, name.length]).toEqual([at('v2').text, 52]);
+  expect(text).not.toMatch(/replicas|activeDeadlineSeconds|restartPolicy/);
+  const { metadata, spec } = value.spec.template;
+  expect(metadata).toMatchObject({
+    labels: { team: 'shop', ...value.spec.selector.matchLabels },
+    annotations: { 'linkerd.io/inject': 'disabled' },
+  });
+  expect(spec.tolerations.map(({ key }) => key)).toEqual(['tools', ...Array(2).fill(expect.stringMatching(/^node/))]);
+});
+
 test('a plain Job is renamed by any change to it or to the intent', () => {
   const changes = [{}, { image: 'other:1' }, { dryRun: true }];
   expect(new Set(changes.map((spec) => jobs(sync({ engine: 'plain', ...spec }))[1].name)).size).toBe(3);

@@ -10,6 +10,7 @@ const SLOWEST = [
   'managed/moves.server',
   'namespace/self-hosted.server',
   'jobs/argocd.server',
+  'job/watcher.server',
   'safety/versions.server',
   'moves/moves.server',
   'engine/rollout.server',

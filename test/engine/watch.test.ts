@@ -1,0 +1,130 @@
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { DAY, HOUR, MINUTE, SECOND } from '../../src/core/duration.js';
+import { signed } from '../../src/engine/ledger-owner.js';
+import { plan } from '../../src/engine/plan/index.js';
+import { watch } from '../../src/engine/watch.js';
+import { applyEdits, EMPTY_LEDGER } from '../../src/stored/ledger.js';
+import { answer, current, inactive, intentOf, NOW, pods, routing } from '../kinds/worker/plan/state.js';
+
+// The watcher's loop on a fake clock, against servers that answer at once unless a test says otherwise.
+
+beforeEach(() => void vi.useFakeTimers({ now: NOW, toFake: ['Date', 'setTimeout'] }));
+afterEach(() => void vi.useRealTimers());
+
+const sleep = (milliseconds: number) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+const rollout = { strategy: 'Progressive', steps: [{ rampPercentage: 10, pauseDuration: HOUR }] };
+const SETTLED = { versions: { v2: current(DAY, { replicas: 1 }) } };
+const RAMPING = {
+  versions: { v1: current(DAY, { replicas: 1 }), v2: inactive(HOUR, { status: 'Ramping', polled: 0, replicas: 1 }) },
+  ramp: { buildId: 'v2', percentage: 10 },
+};
+
+/** A package whose first `ramps` workers are in a ramp, with the ledger that a sync would have left. */
+function fleet(size: number, ramps: number) {
+  const one = intentOf({ buildId: 'v2', routing: routing(rollout), pods: pods() }, { hookTimeout: MINUTE });
+  const names = Array.from({ length: size }, (_, index) => `shop/w${index}`);
+  const workers = names.map((name) => ({ ...one.workers[0], key: name.slice(5), deploymentName: name }));
+  const intent = { ...one, workers };
+  const ramping = new Set(names.slice(0, ramps));
+  const factOf = (read) =>
+    answer(ramping.has(read.deployment) ? RAMPING : SETTLED, { ...read, deployment: read.deployment && 'shop/orders' });
+  function synced() {
+    const { subjects } = plan(intent, { get: (key) => factOf(JSON.parse(key)) }, EMPTY_LEDGER, NOW, { cluster: true });
+    return signed(
+      applyEdits(
+        EMPTY_LEDGER,
+        subjects.flatMap(({ edits }) => edits),
+      ),
+      { intent },
+      true,
+    );
+  }
+
+  const made = { ramping, synced, ledger: synced(), reads: [], reports: [], scale: 'up', hooks: {} };
+  const backend = {
+    async read(read) {
+      made.reads.push({ ...read, at: Date.now() });
+      await made.hooks.onRead?.(read);
+      return factOf(read);
+    },
+    write: async () => {},
+  };
+  function start(earlier?) {
+    const turn = new AbortController();
+    const options = {
+      ...{ intent, signal: turn.signal, dialled: () => [], clock: { now: Date.now, sleep } },
+      world: { workers: backend, cluster: backend },
+      ledger: {
+        load: async () => made.ledger,
+        update: async (change) => Object.assign(made, { ledger: change(made.ledger) }).ledger,
+      },
+      lock: { acquire: async () => made.hooks.onLock?.(), isHeld: async () => true, release: async () => {} },
+      watcher: { state: async () => made.scale, switchTo: async (scale) => void Object.assign(made, { scale }) },
+      onProgress: async (report) => void made.reports.push(report),
+    };
+    return { signal: turn.signal, ended: watch(options, (error) => turn.abort(error), earlier) };
+  }
+  const looksAt = (name: string) =>
+    made.reads.filter(({ type, deployment }) => type === 'deployment' && deployment === name).map(({ at }) => at);
+  return Object.assign(made, { start, looksAt });
+}
+
+test('of 500 workers, twenty rollouts are each looked at every ten seconds, though one hangs, and no other is read', async () => {
+  const made = fleet(500, 20);
+  made.hooks.onRead = ({ deployment }) => (deployment === 'shop/w0' ? sleep(HOUR) : sleep(200));
+  const { signal } = made.start();
+  await vi.advanceTimersByTimeAsync(MINUTE);
+  expect(signal.reason).toBeUndefined();
+
+  for (const name of [...made.ramping].slice(1)) {
+    const times = [NOW, ...made.looksAt(name), NOW + MINUTE];
+    expect(Math.max(...times.slice(1).map((at, index) => at - times[index]))).toBeLessThanOrEqual(11 * SECOND);
+  }
+  expect(made.looksAt('shop/w1').length).toBeLessThanOrEqual(10);
+  expect(new Set(made.reads.flatMap((read) => read.deployment ?? read.deploymentName ?? []))).toEqual(made.ramping);
+  expect(made.reads.filter(({ type, label }) => type === 'copies' && !label)).toEqual([]);
+  expect(made.reports.length).toBeLessThanOrEqual(12);
+  expect([made.reports.at(-1).workers.length, made.scale]).toEqual([19, 'up']);
+});
+
+test('it reports the end of the last rollout and switches itself off, but serves a new one until it is stopped', async () => {
+  const made = fleet(2, 1);
+  made.start();
+  await vi.advanceTimersByTimeAsync(5 * SECOND);
+  made.ramping.clear();
+  await vi.advanceTimersByTimeAsync(10 * SECOND);
+  expect([made.scale, made.reports.at(-1).workers]).toMatchObject(['off', [{ key: 'w0', current: 'v2' }]]);
+
+  made.ramping.add('shop/w1');
+  Object.assign(made, { scale: 'up', ledger: { ...made.synced(), installation: made.ledger.installation } });
+  await vi.advanceTimersByTimeAsync(2 * SECOND);
+  expect([made.scale, made.looksAt('shop/w1').length > 0]).toEqual(['up', true]);
+});
+
+test('it stays on for a rollout that a sync records just as it is about to switch itself off', async () => {
+  const made = fleet(1, 0);
+  made.hooks.onLock = () => {
+    made.hooks = {};
+    made.ramping.add('shop/w0');
+    made.ledger = made.synced();
+  };
+  made.start();
+  await vi.advanceTimersByTimeAsync(5 * SECOND);
+  expect([made.scale, made.looksAt('shop/w0').length > 0]).toEqual(['up', true]);
+});
+
+test('it goes on watching while Temporal cannot be read, and when the ledger is lost', async () => {
+  const made = fleet(1, 1);
+  const first = made.start();
+  await vi.advanceTimersByTimeAsync(5 * SECOND);
+  RAMPING.facts = { deployment: { state: 'failed', error: 'down' } };
+  await vi.advanceTimersByTimeAsync(30 * SECOND).finally(() => delete RAMPING.facts);
+  expect([made.scale, made.reports.at(-1).health.status]).toEqual(['up', 'Degraded']);
+
+  made.ledger = EMPTY_LEDGER;
+  await vi.advanceTimersByTimeAsync(5 * SECOND);
+  expect(first.signal.reason.message).toContain('The ledger was lost');
+  made.start(await first.ended);
+  await vi.advanceTimersByTimeAsync(MINUTE);
+  expect([made.scale, Date.now() - made.looksAt('shop/w0').at(-1) <= 10 * SECOND]).toEqual(['up', true]);
+});
