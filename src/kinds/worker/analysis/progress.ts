@@ -16,12 +16,13 @@ export interface Timings {
 }
 
 // The stages of a run, in order.
-const [UNCLAIMED, BUSY, IDLE, ENDED] = [0, 1, 2, 3];
+const [UNCLAIMED, WAITING, RUNNING, IDLE, ENDED] = [0, 1, 2, 3, 4];
 /** A type is stuck if none of its runs has kept up, and this many are behind, or one is after this long. */
 const STUCK = { runs: 3, after: 30 * SECOND };
 
-function stageOf({ outcome, work }: Sampled): number {
-  return outcome !== 'open' ? ENDED : work === 'idle' ? IDLE : work === 'unclaimed' ? UNCLAIMED : BUSY;
+function stageOf({ outcome, work, takenAt }: Sampled): number {
+  if (outcome !== 'open') return ENDED;
+  return work === 'idle' ? IDLE : work === 'unclaimed' ? UNCLAIMED : takenAt === undefined ? WAITING : RUNNING;
 }
 
 function byType(runs: readonly Sampled[]) {
@@ -49,11 +50,14 @@ export function withUnclaimed(runs: readonly Sampled[], { before }: StepRef): Sa
 
 /** The runs that have not got as far as most of Current's older half has, and the types that have only such runs on the candidate. */
 export function lagOf(runs: readonly Sampled[], now: number) {
+  // A workflow that continues as new always has an open run, but has ended one on its build.
+  const nameOf = ({ side, workflowId }: Sampled) => `${side} ${workflowId}`;
+  const continued = new Set(runs.filter(({ outcome }) => outcome === 'continued').map(nameOf));
   const types = byType(runs.filter(({ failure }) => !failure)).map(({ type, candidate, current }) => {
     const older = current.toSorted((a, b) => a.startedAt - b.startedAt).slice(0, Math.ceil(current.length / 2));
     const stages = older.map(stageOf).sort();
-    const usual = Math.max(BUSY, stages[Math.floor(stages.length / 2)] ?? IDLE);
-    const isBehind = (run: Sampled) => stageOf(run) < usual;
+    const usual = Math.max(WAITING, stages[Math.floor(stages.length / 2)] ?? IDLE);
+    const isBehind = (run: Sampled) => stageOf(run) < usual && !continued.has(nameOf(run));
     const isLasting = candidate.length >= STUCK.runs || candidate.some((run) => now - run.startedAt > STUCK.after);
     return {
       type,

@@ -72,6 +72,30 @@ describe.each([false, true])('a good build passes, where its workflows never end
   });
 });
 
+test('workflows that continue as new for ever reach a verdict, and count once', async () => {
+  const firsts = runsOf(1, { ...PLAIN, seconds: 80 });
+  const runs = firsts.flatMap(({ side, start }, id) =>
+    Array.from({ length: 5 }, (_, turn) => ({
+      side,
+      start: start + 20 * turn,
+      takes: 20,
+      next: 'continue',
+      workflowId: `${id}`,
+    })),
+  );
+  const { verdict, candidate } = await lookAt(runs, 90);
+  expect([verdict, candidate.runs]).toEqual(['passing', firsts.filter(({ side }) => side === 'candidate').length]);
+});
+
+test('activities that nobody takes hold the step, although Current’s have not ended yet either', async () => {
+  const { against, verdicts } = await step(
+    { median: 3600 },
+    onCandidate(() => ({ runsAt: NEVER })),
+  );
+  expect(against).toContain('no run of Type0 on v2 has got as far');
+  expect(verdicts).not.toContain('passing');
+});
+
 test('maxSlowdown sets the limit', async () => {
   const runs = runsOf(1, { ...PLAIN, median: 1 }, slower(5));
   const verdictAt = async (maxSlowdown: number) => (await lookAt(runs, 180, { maxSlowdown })).verdict;

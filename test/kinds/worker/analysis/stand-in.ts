@@ -11,6 +11,7 @@ import { NOT_PINNED, VERSION } from '../../../../src/kinds/worker/deployment/bac
 const SINCE = Date.UTC(2026, 0, 1);
 const NAMES = { candidate: 'v2', current: 'v1' };
 const DEFAULTS = analysisSchema.parse(analysisManifestSchema.parse({}));
+const OUTCOMES = { complete: 'completed', fail: 'failed', continue: 'continued' };
 const timeOf = (seconds: number) => SINCE + Math.round(seconds * 1000);
 
 export const NEVER = Number.POSITIVE_INFINITY;
@@ -22,6 +23,7 @@ export interface Run {
   /** How long its activity takes. */
   readonly takes: number;
   readonly type?: string;
+  readonly workflowId?: string;
   /** When a worker takes its first task. */
   readonly takenAt?: number;
   /** When it schedules its activity, if it waits first. Until then it is Current's. */
@@ -29,7 +31,7 @@ export interface Run {
   /** When a worker takes its activity. */
   readonly runsAt?: number;
   /** What follows the activity. `retry` is an activity that fails for good, and `stay` a wait without end. */
-  readonly next?: 'complete' | 'fail' | 'retry' | 'stay';
+  readonly next?: 'complete' | 'fail' | 'continue' | 'retry' | 'stay';
   /** It is not pinned, so it may meet the candidate although it started before the step. */
   readonly upgrades?: boolean;
 }
@@ -48,7 +50,7 @@ function stateOf(run: Run, index: number, now: number) {
   const [isTaken, doneAt] = [takenAt <= now, runsAt + takes];
   const isAsleep = wokenAt > now;
   const isDone = doneAt <= now;
-  const isClosed = isDone && (next === 'complete' || next === 'fail');
+  const isClosed = isDone && next in OUTCOMES;
   const isRetrying = isDone && next === 'retry';
   function workOf() {
     if (isAsleep) return 'idle';
@@ -56,13 +58,13 @@ function stateOf(run: Run, index: number, now: number) {
     return runsAt > now || isRetrying ? 'queued' : isDone ? 'idle' : 'busy';
   }
   return {
-    workflowId: `run-${index}`,
+    workflowId: run.workflowId ?? `run-${index}`,
     runId: `${index}`,
     type,
     startedAt: timeOf(start),
     dueAt: timeOf(start),
     closedAt: isClosed ? timeOf(doneAt) : undefined,
-    outcome: !isClosed ? 'open' : next === 'fail' ? 'failed' : 'completed',
+    outcome: isClosed ? OUTCOMES[next] : 'open',
     side: isAsleep ? 'current' : isTaken ? side : undefined,
     hidden: {
       upgrades: run.upgrades,
