@@ -151,7 +151,7 @@ describe.concurrent('an analysis', () => {
         /cannot see replay errors .* TemporalReportedProblems/,
       );
       const described = proxy.calls.filter(({ method }) => method === 'DescribeWorkflowExecution');
-      expect(described.filter(({ request }) => request.execution.workflowId.startsWith('idle'))).toHaveLength(200);
+      expect(described.filter(({ request }) => request.execution.workflowId.startsWith('idle'))).toHaveLength(100);
       hidden.remove();
 
       // The sample misses the runs that fail, as it would among many thousands.
@@ -303,7 +303,7 @@ describe.concurrent('an analysis', () => {
     const repo = new Repo({ name: ns.name, address: proxy.address });
     const { report } = await repo.commit(Object.fromEntries(keys.map((key) => [key, worker]))).plan();
     expect(report.workers.map(({ analysis }) => analysis.verdict)).toEqual(keys.map(() => 'inconclusive'));
-    expect(times.length).toBeGreaterThan(20);
+    expect(times.length).toBeGreaterThanOrEqual(2 * keys.length);
     // Each call is measured from the start of the pass, because a busy machine can delay calls and then bunch them.
     expect(times.filter((time, index) => index >= 10 * Math.max(1, time / 1000))).toEqual([]);
   });

@@ -1,5 +1,6 @@
 import type { Fact } from '../../../core/facts.js';
 import { requirePresent } from '../../../core/require-fact.js';
+import { EXAMPLES } from './samples.js';
 import type { Analysis, AnalysisReads, AnalysisSummary } from './schema.js';
 import { bySide, type Signal, type Trial } from './signal.js';
 import { SIGNALS } from './signals/index.js';
@@ -30,7 +31,8 @@ export function judgeStep(factOf: (type: keyof AnalysisReads) => Fact<unknown>, 
       requirePresent(fact, `the ${source.type === 'metrics' ? 'metrics' : 'runs'} of ${trial.names.candidate}`);
   const against = rejection ? undefined : first('against');
   const doubt = rejection ? undefined : (against ?? first('doubt'));
-  const workflowIds = [...new Set(findings.flatMap((one) => one.workflowIds ?? []))];
+  const decisive = findings.find((one) => one.rejection) ?? findings.find((one) => one.against);
+  const workflowIds = [...new Set([decisive, ...findings].flatMap((one) => one?.workflowIds ?? []))].slice(0, EXAMPLES);
   const summary: AnalysisSummary = {
     ...bySide((side) => Object.assign({}, ...findings.map((one) => one.figures[side]))),
     workflowIds,

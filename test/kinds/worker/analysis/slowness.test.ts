@@ -30,6 +30,7 @@ describe('a bad build is rejected in time, and passes at no look before', () => 
     ['it is 16 times slower', {}, [slower(16)], 70, 'over 3 times slower than Current’s'],
     ['it is 16 times slower in workflows that never end', { stays: true }, [slower(16)], 70, 'its activities of'],
     ['it is 16 times slower at 100%', { percentage: 100 }, [slower(16)], 70, 'slower'],
+    ['it retries every activity', {}, [onCandidate(() => ({ next: 'retry' }))], 20, 'it failed more often'],
     ['it fails every run', {}, [fails], 20, 'it failed more often'],
     ['it fails every run at 100%', { percentage: 100 }, [fails], 10, 'it failed more often'],
     ['no first task is ever done', { seconds: 300 }, [onCandidate(() => ({ takenAt: NEVER }))], 270, 'hang'],
@@ -38,7 +39,7 @@ describe('a bad build is rejected in time, and passes at no look before', () => 
     expect(rejection).toContain(words);
     expect(now).toBeLessThanOrEqual(seconds);
     expect(verdicts).not.toContain('passing');
-    expect(workflowIds.length).toBeGreaterThan(0);
+    expect(workflowIds).toHaveLength(3);
   });
 
   test('a rare type hangs among many good runs', async () => {
