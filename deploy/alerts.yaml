@@ -3,8 +3,12 @@
 groups:
   - name: temporal-gitops
     rules:
+      # A build that was backed out harms no new work, so that alone pages nobody.
       - alert: TemporalGitopsDegraded
-        expr: temporal_gitops_health{status="Degraded"} == 1
+        expr: >-
+          temporal_gitops_health{status="Degraded"} == 1 unless on (namespace, name)
+          (sum by (namespace, name) (temporal_gitops_worker_failures{reason=~"rejected|target-down|group-rejected"} > 0)
+          >= on (namespace, name) temporal_gitops_failures)
         for: 10m
         labels: { severity: critical }
         annotations:
@@ -14,11 +18,17 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "Work waits for {{ $labels.worker }} in {{ $labels.namespace }}/{{ $labels.name }}, and no worker of its Current version polls."
+      - alert: TemporalGitopsCurrentRejected
+        expr: temporal_gitops_current_rejected == 1
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "The Current build of {{ $labels.worker }} in {{ $labels.namespace }}/{{ $labels.name }} is rejected, and the one before it cannot serve."
       - alert: TemporalGitopsBuildRejected
-        expr: temporal_gitops_worker_failures{reason="rejected"} > 0
+        expr: temporal_gitops_worker_failures{reason=~"rejected|target-down|group-rejected"} > 0
         labels: { severity: warning }
         annotations:
-          summary: "The build of {{ $labels.worker }} in {{ $labels.namespace }}/{{ $labels.name }} is rejected, and takes no traffic."
+          summary: "The build of {{ $labels.worker }} in {{ $labels.namespace }}/{{ $labels.name }} was backed out ({{ $labels.reason }})."
       - alert: TemporalGitopsFailing
         expr: temporal_gitops_failures > 0 unless on (namespace, name) temporal_gitops_health{status="Degraded"} == 1
         for: 30m

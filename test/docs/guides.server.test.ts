@@ -61,12 +61,12 @@ async function walkThrough(platform: Platform) {
   await step('Turn dry run off');
   expect([await routing(platform), await served(platform), await health()]).toEqual(['v1', 'v1', 'Healthy']);
 
-  await step('Choose how builds roll out');
+  await step('Remove the unversioned Deployment');
   expect(await kube.names('Deployment')).toEqual([expect.stringMatching(/^orders-v1-/), 'shop-temporal-watcher']);
 
   const [deploy, sample, promote] = section(WALKTHROUGH, 'Roll out a new build');
   await reader.follow([deploy, sample]);
-  expect([await routing(platform), await health()]).toEqual(['v1, and v2 at 10%', 'Progressing']);
+  expect([await routing(platform), await health()]).toEqual(['v1, and v2 at 25%', 'Progressing']);
   await reader.follow(promote);
   expect([await routing(platform), await served(platform)]).toEqual(['v2', 'v2']);
 
@@ -102,13 +102,13 @@ async function beOnCall(platform: Platform) {
   await sync();
   const [pause, resume, abort] = symptom('A build that is rolling out looks bad');
   await reader.follow(pause);
-  expect([await routing(platform), await health()]).toEqual(['v1, and v2 at 10%', 'Suspended']);
+  expect([await routing(platform), await health()]).toEqual(['v1, and v2 at 25%', 'Suspended']);
   await reader.follow(resume);
   expect(await health()).toBe('Progressing');
   await reader.follow(abort);
   expect([await routing(platform), await health()]).toEqual(['v1', 'Degraded']);
 
-  const [why, tryAgain] = symptom('A build is rejected');
+  const [why, tryAgain] = symptom('A build was backed out');
   await showsCode(why, 'rejected');
   await reader.follow(tryAgain);
   await commit();
@@ -124,7 +124,8 @@ async function beOnCall(platform: Platform) {
   reader.values.OLD_BUILD_ID = (await ns.routing(ORDERS)).current;
   const stuck = await start(platform, 'pinnedWait');
   await waitUntil('its first task', async () => (await stuck.describe()).historyLength > 3);
-  const [rollback, release] = symptom('The Current build is bad');
+  const [dryRun, rollback, release] = symptom('The Current build is bad');
+  expect([await reader.follow(dryRun), await routing(platform)]).toEqual([expect.stringContaining('Rolls back'), 'v2']);
   await reader.follow(rollback);
   expect([await routing(platform), await health()]).toEqual(['v1', 'Suspended']);
   expect(await reader.follow(release, [1])).toContain('release-refused');

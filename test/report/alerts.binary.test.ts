@@ -28,7 +28,19 @@ function report(status: string, reason?: string, versions = 1) {
 const CASES = [
   [report('Healthy'), []],
   [report('Progressing', 'pausing'), []],
-  [report('Degraded', 'rejected'), ['Degraded', 'BuildRejected']],
+  [report('Progressing', 'baking'), []],
+  [report('Progressing', 'analysis-inconclusive'), ['WaitingForPerson']],
+  [report('Degraded', 'rejected'), ['BuildRejected']],
+  [
+    {
+      ...report('Degraded'),
+      workers: [worker('orders', [item('rejected', 'Why.', { buildId: 'v2' })], { current: 'v2', versions: 2 })],
+    },
+    ['CurrentRejected', 'BuildRejected'],
+  ],
+  [report('Degraded', 'target-down'), ['BuildRejected']],
+  [report('Degraded', 'group-rejected'), ['BuildRejected']],
+  [{ ...report('Degraded', 'rejected'), notes: [item('interrupted', 'Why.')] }, ['Degraded', 'BuildRejected']],
   [report('Degraded', 'current-unpolled'), ['Degraded', 'CurrentNotPolled']],
   [report('Healthy', 'unreadable'), ['Failing']],
   [report('Healthy', 'pollers-overdue'), ['WaitingForPerson']],

@@ -7,7 +7,14 @@ test('gives an analysis’ figures, and a command that ends it leaves none of th
   const { url, series } = await startGateway(onTestFinished);
   const analysis = {
     verdict: 'rejected',
-    candidate: { runs: 30, failedWorkflows: 9, failingTasks: 2, failingActivities: 1, finishedRuns: 18 },
+    candidate: {
+      runs: 30,
+      failedWorkflows: 9,
+      failingTasks: 2,
+      failingActivities: 1,
+      finishedRuns: 18,
+      metrics: { declines: 0.5 },
+    },
     current: { runs: 270, failedWorkflows: 3, failingTasks: 0, failingActivities: 0, medianSeconds: 0.25 },
   };
   const rejected = worker('orders', [item('rejected', 'It failed.')], { versions: 2, analysis });
@@ -22,6 +29,7 @@ test('gives an analysis’ figures, and a command that ends it leaves none of th
       'analysis_failures{build="candidate",signal="activity"} 1',
       'analysis_finished_runs{build="candidate"} 18',
       'analysis_median_seconds{build="current"} 0.25',
+      'analysis_metrics{build="candidate",item="declines"} 0.5',
       'worker_failures{reason="rejected"} 1',
     ]),
   );

@@ -225,6 +225,8 @@ function laterSteps({ workers: all, others }: Survey, kind: Source['kind'], { jo
       `These are declared as external, so their old versions are pruned and their pods are left alone: ${listed(plain)}. Remove the entry of any that is only a client.`,
     plain.length < workers.length &&
       'dryRun holds back only the Jobs. A sync still starts the versioned pods, and moves any autoscaler from the unversioned ones to them.',
+    plain.length < workers.length &&
+      'Each new build is rolled out in steps, and is backed out if it does worse than Current. It needs about 120 workflows to pass, so a quiet worker’s rollout waits, and warns, until it has had them or you run promote. For such a worker, lower minSamples.',
     ...leftOut,
     leftOut.length > 0 && 'If something that was left out is a worker, give it an entry with external: true.',
     kind === 'helm' &&

@@ -13,6 +13,19 @@ const CHART_CONDITION = [
   '# No cluster knows this kind. To install the chart without temporal-gitops, set temporalGitops.enabled=false.',
 ];
 
+/** With `inconclusive: proceed` a quiet worker would not wait, but a bad build that had had no work would pass. */
+const ROLLOUT = [
+  '# A build that fails, hangs, crashes or is far slower than Current is backed out.',
+  'rollout:',
+  '  strategy: Progressive',
+  '  steps:',
+  '    - {rampPercentage: 25, pauseDuration: 5m}',
+  '    - {rampPercentage: 50, pauseDuration: 5m}',
+  '  # Each step also waits until the new build has finished minSamples runs, which takes about 120 workflows in all.',
+  '  # With little traffic the rollout stays Progressing, and warns with analysis-inconclusive. "promote" ends that wait.',
+  '  analysis: {minSamples: 20, bake: 10m} # bake: it goes on judging for this long after the promotion',
+];
+
 export const fileOf = (kind: Source['kind'], lines: readonly string[]) =>
   `${(kind === 'helm' ? [...CHART_CONDITION, ...lines, '{{- end }}'] : lines).join('\n')}\n`;
 
@@ -130,8 +143,7 @@ function sortLines({ annotated, onServer, kind }: FoundWorker): string[] {
   if (annotated) {
     return [
       'migrate: true # keeps the unversioned Deployment running; remove it once the first version is Current',
-      '# A new build takes all traffic at once. To ramp it instead, and back it out if it fails more than Current:',
-      '# rollout: {strategy: Progressive, steps: [{rampPercentage: 10, pauseDuration: 10m}], analysis: {}}',
+      ...ROLLOUT,
     ];
   }
   if (kind !== 'Deployment') {

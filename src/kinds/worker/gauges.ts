@@ -1,5 +1,6 @@
 import type { NewGauge } from '../kind.js';
 import { analysisGauges } from './analysis/gauges.js';
+import { workerReason } from './reasons.js';
 import type { Reported } from './types.js';
 
 const STATES = ['Current', 'Ramping', 'Draining', 'Drained', 'Inactive'];
@@ -12,6 +13,10 @@ export function measure(workers: readonly Reported[], gauge: NewGauge): void {
   const pinned = perWorker('pinned_workflows', 'Running workflows that are pinned to an old version.', 'build_id');
   const ramp = perWorker('ramp_percentage', 'The share of new work that the ramp takes, or 0 if there is no ramp.');
   const failures = perWorker('worker_failures', 'A worker’s items that fail, by reason code.', 'reason');
+  const rejected = perWorker(
+    'current_rejected',
+    '1 if Current has failed its bake, and traffic has not gone back yet.',
+  );
   const measureAnalysis = analysisGauges(perWorker);
 
   for (const worker of workers) {
@@ -29,6 +34,10 @@ export function measure(workers: readonly Reported[], gauge: NewGauge): void {
     for (const { buildId = '', pinnedWorkflows } of items)
       if (pinnedWorkflows !== undefined) pinned.set({ ...labels, build_id: buildId }, pinnedWorkflows);
     ramp.set(labels, worker.ramp?.percentage ?? 0);
+    const isRejected = items.some(
+      (item) => item.buildId !== undefined && item.buildId === worker.current && workerReason(item)?.rejection,
+    );
+    if (isRejected) rejected.set(labels, 1);
     if (analysis) measureAnalysis(labels, analysis);
   }
 }

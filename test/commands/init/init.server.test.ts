@@ -94,6 +94,9 @@ test.concurrent('says what to fill in, and nothing runs until it is', async () =
     'all.yaml': stream(deployment('orders', 'orders:v2', { worker: 'orders' })),
   });
   expect(stdout).toContain('dryRun holds back only the Jobs');
+  expect(stdout.replace(/\s+/g, ' ')).toContain('a quiet worker’s rollout waits, and warns');
+  const { rollout } = parse(read()).spec.workers.orders;
+  expect([rollout.strategy, rollout.analysis]).toEqual(['Progressive', { minSamples: 20, bake: '10m' }]);
   const lineOf = (field) =>
     read()
       .split('\n')

@@ -10,7 +10,9 @@ export function evidenceOf(
   action?: string,
 ): Evidence {
   if (!analysis) return {};
-  if (action !== undefined && !MOVES_TRAFFIC.has(action) && analysis.verdict !== 'rejected') return {};
+  // A bake ends with a note, and so does the first plan that rejects a Current.
+  const isDecided = action === undefined || MOVES_TRAFFIC.has(action) || (probation && action === 'write-notes');
+  if (!isDecided && analysis.verdict !== 'rejected') return {};
   const { verdict, candidate } = analysis;
   const rampedAt = steering && formatTime(steering.epoch);
   const compared =

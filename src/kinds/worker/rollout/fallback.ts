@@ -2,7 +2,7 @@
 import { SECOND } from '../../../core/duration.js';
 import { listed } from '../../../core/words.js';
 import type { Version } from '../deployment/facts.js';
-import { newestFirst } from '../deployment/notes.js';
+import { knownNotes, newestFirst, ofKind } from '../deployment/notes.js';
 import { PARKED, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { copiesOf } from '../pods/plan.js';
 import type { Item } from '../types.js';
@@ -56,6 +56,8 @@ function ifItCanServe(state: WorkerState, buildId: string): string | Item {
     refuse(state, `${buildId} is the build to go back to, but ${why}. ${mend}`, buildId);
   if (isSuspended(state, buildId) && buildId !== servingBuild(state))
     return cannot('it is listed under suspend', `To go to it all the same, give --to ${buildId}.`);
+  if (failedItsBake(state, buildId))
+    return cannot('it was rejected while it was Current', `To go to it all the same, give --to ${buildId}.`);
   if (copiesOf(state, buildId, 'pods').some(({ terminating }) => !terminating)) return buildId;
   if (!readinessOf(state, buildId, { goingBack: true, fullSize: false }).blocker) return buildId;
   if (worker.pods && !context.cluster)
@@ -63,6 +65,13 @@ function ifItCanServe(state: WorkerState, buildId: string): string | Item {
   if (worker.pods) return cannot('its Deployment is no longer in the cluster', 'A revert in Git brings it back.');
   if (worker.resource) return cannot('its workers are not running', 'Revert in Git, and the controller starts them.');
   return cannot('its workers are not running', `Start them, and give --to ${buildId}, which waits for them.`);
+}
+
+/** If the build before it could not serve, a newer one replaced it, and so it does not count as abandoned. */
+function failedItsBake(state: WorkerState, buildId: string): boolean {
+  const notes = buildId === servingBuild(state) ? [] : knownNotes(state, buildId);
+  const isCutShort = ofKind(notes, 'probation').some(({ stage }) => stage !== 'over');
+  return isCutShort && ofKind(notes, 'rejection').some((one) => one.buildId === buildId);
 }
 
 /** The choices are the earlier good builds or, where Temporal's times show none, any that is not known to be bad. */

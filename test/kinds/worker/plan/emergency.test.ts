@@ -89,6 +89,10 @@ test.each([
   expect(rollback(state).lines).toEqual(steps);
 });
 
+const failedBake = [
+  { kind: 'probation', previous: 'v1', stage: 'baking' },
+  { kind: 'rejection', buildId: 'v2', attempt: 1 },
+];
 const backedOut = { worker: { ...external, buildId: 'v4' } };
 
 test.each([
@@ -111,6 +115,11 @@ test.each([
     'the previous build is suspended',
     { worker: { ...managed, suspend: ['v2'] }, versions: { v1: ancient, v2: { ...v2, replicas: 0 }, v3 } },
     /listed under suspend.* first: v1\.$/,
+  ],
+  [
+    'the previous build failed its bake, and was replaced by a fix',
+    { versions: { v1: ancient, v2: { ...v2, ...running, notes: failedBake }, v3 } },
+    /rejected while it was Current.* first: v1\.$/,
   ],
   [
     'the previous build was pruned',
