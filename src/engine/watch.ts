@@ -43,12 +43,13 @@ export function watch(
 class Watch {
   private readonly tools: Tools;
   private readonly waiting: Waiting;
-  /** These three go by `idOf`. A row is never in both of the first two, unless it is wanted again at once. */
+  /** These three go by `idOf`. */
   private readonly wakes = new Map<string, { readonly row: KindRow; readonly at: number }>();
   private readonly underWay = new Map<string, Promise<void>>();
   private readonly unreported = new Map<string, SubjectPlan>();
   private actions: ActionRecord[] = [];
-  private readonly queues = { watched: pLimit(IN_FLIGHT), others: pLimit(8) };
+  /** The rows that only depend on watched ones go one by one, so that their calls do not crowd those out. */
+  private readonly queues = { watched: pLimit(IN_FLIGHT), others: pLimit(1) };
   private isOpen = false;
   private commandAt: number | undefined;
   private reporting: Promise<void> | undefined;

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { noHelm4, withPlugin } from '../commands/pipelines/helm.js';
 import { postSync, useShops } from '../manifests/jobs/shop.js';
+import { object } from '../manifests/package/package.js';
 import { cli, run, tempDir, writeFiles } from '../support/cli.js';
 import { noCluster } from '../support/cluster.js';
 import { missing } from '../support/programs.js';
@@ -41,14 +42,18 @@ describe.skipIf(noCluster()).concurrent('the watcher', () => {
   }
 
   test('runs before the ramp, takes it through its steps with no sweep, reports that, and stops', async (context) => {
-    const { kube, app, proxy, files, status, watcher, untilOff, untilCurrent, temporalGitops } = await serving(context);
+    const made = await serving(context);
+    const { kube, app, proxy, files, status, watcher, untilOff, untilCurrent, temporalGitops, deployment } = made;
     await app.deploy(files(ramp('v1', step(10, '1s'))));
     await untilOff();
 
     const readyAtEachRamp = [];
     const note = async () => void readyAtEachRamp.push((await watcher()).status.readyReplicas);
     proxy.inject({ on: 'SetWorkerDeploymentRampingVersion', times: Infinity, fault: note });
-    const commit = app.commit(files(ramp('v2', step(10, '3s'), step(50, '3s')), {}, postSync));
+    // A new Schedule waits until the new build is Current.
+    const spec = { cron: ['0 2 * * *'], paused: true, workflow: { type: 'report', taskQueue: deployment() } };
+    const schedule = object('temporal-gitops.dev/v1alpha1', 'TemporalSchedule', 'nightly', { spec });
+    const commit = app.commit(files(ramp('v2', step(10, '3s'), step(50, '3s')), {}, postSync, schedule));
     expect(await app.sync()).toMatchObject({ phase: 'Succeeded', message: '' });
     await untilCurrent();
     await untilOff();
@@ -56,6 +61,7 @@ describe.skipIf(noCluster()).concurrent('the watcher', () => {
     expect(await status()).toMatchObject({ health: { status: 'Healthy' }, workers: [{ current: 'v2' }] });
     const { entries } = JSON.parse((await temporalGitops('history', `${kube.name}/shop`, '-o', 'json')).stdout);
     expect(entries).toContainEqual(expect.objectContaining({ action: 'set-current', buildId: 'v2', commit }));
+    expect(entries).toContainEqual(expect.objectContaining({ action: 'create-schedule' }));
     expect(await app.status()).toMatchObject({ sync: 'Synced' });
     const { output, done } = kube.runs(ITS_POD).at(-1);
     expect([(await done).code, output.stderr.match(/^[^{\n].*/m)]).toEqual([0, null]);
@@ -64,7 +70,7 @@ describe.skipIf(noCluster()).concurrent('the watcher', () => {
     expect(await watcher()).toBeUndefined();
   });
 
-  test('relieves the sweep, outlives a kill, an eviction and commits, and does not hold up a revert', async (context) => {
+  test('relieves the sweep, outlives a kill, an eviction and commits, and holds up no revert or deletion', async (context) => {
     const { kube, app, files, sweep, watcher, routing, health, untilOff } = await serving(context);
     const commit = (buildId: string, first: string, spec = {}) =>
       files(ramp(buildId, step(10, first), step(50, '1h')), spec, postSync);
@@ -91,6 +97,13 @@ describe.skipIf(noCluster()).concurrent('the watcher', () => {
     await app.deploy(commit('v1', '0s'));
     expect([await routing(), await health()]).toMatchObject([{ current: 'v1', ramping: undefined }, 'Healthy']);
     await untilOff();
+
+    await app.deploy(commit('v2', '1h'));
+    expect(await app.delete()).toMatchObject({
+      phase: 'Succeeded',
+      pruned: expect.arrayContaining([`Deployment/${WATCHER}`]),
+    });
+    expect((await kube.runs(ITS_POD).at(-1).done).code).toBe(0);
   });
 
   test('is named if it cannot start, holds up no sync, and leaves the rollout to a sweep', async (context) => {
