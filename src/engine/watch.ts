@@ -5,7 +5,7 @@ import { withoutProofs } from '../core/plan.js';
 import { IN_FLIGHT } from '../core/ports.js';
 import type { ActionRecord, Item, SubjectPlan } from '../kinds/index.js';
 import { concernOf, REASONS } from '../kinds/reasons.js';
-import { KINDS } from '../kinds/registry.js';
+import { hasWatcher, KINDS } from '../kinds/registry.js';
 import { Attempts } from './attempts.js';
 import { dismissWatcher } from './handover.js';
 import { moment } from './observer.js';
@@ -29,11 +29,12 @@ const BETWEEN_REPORTS = 5 * SECOND;
  * Watches until the signal aborts. If anything else ends it, such as a new intent, it calls `stop` with the error, which
  * must abort the signal. `onProgress` is given only the rows that were planned since it was last called.
  * It gives the rows that it had not finished with. As the next call's `earlier`, they outlast the loss of the ledger.
+ * With no `earlier`, if the ledger names no row either, it searches once for any that the ledger should have named.
  */
 export function watch(
   options: Omit<PassOptions, 'phase'>,
   stop: (error: unknown) => void,
-  earlier: ReadonlySet<string> = new Set(),
+  earlier?: ReadonlySet<string>,
 ): Promise<ReadonlySet<string>> {
   // It has no digest to tell it whether the intent's sync has run, so it leaves removals to the Jobs.
   return new Watch({ ...options, phase: 'sweep', wait: true, removals: false, watching: true }, stop).run(earlier);
@@ -49,8 +50,9 @@ class Watch {
   private readonly unreported = new Map<string, SubjectPlan>();
   private actions: ActionRecord[] = [];
   /** The rows that only depend on watched ones go one by one, so that their calls do not crowd those out. */
-  private readonly queues = { watched: pLimit(IN_FLIGHT), others: pLimit(1) };
+  private readonly queues = { watched: pLimit(IN_FLIGHT), others: pLimit(1), search: pLimit(4) };
   private isOpen = false;
+  private maySearch = false;
   private commandAt: number | undefined;
   private reporting: Promise<void> | undefined;
   private reportedAt = 0;
@@ -63,9 +65,10 @@ class Watch {
     this.waiting = new Waiting(options);
   }
 
-  async run(earlier: ReadonlySet<string>): Promise<ReadonlySet<string>> {
+  async run(earlier: ReadonlySet<string> | undefined): Promise<ReadonlySet<string>> {
     const { intent, clock, signal } = this.options;
-    for (const row of KINDS.flatMap((kind) => rowsInGit(intent, kind))) if (earlier.has(idOf(row))) this.wake(row, 0);
+    for (const row of KINDS.flatMap((kind) => rowsInGit(intent, kind))) if (earlier?.has(idOf(row))) this.wake(row, 0);
+    this.maySearch = earlier === undefined;
     while (!signal.aborted) {
       await this.tick().catch(this.stop);
       await clock.sleep(TICK, signal);
@@ -81,6 +84,8 @@ class Watch {
     await Promise.all([writeLock.checkIntent(), ledgerCache.reload()]);
     const watched = watchedRows(this.options, ledgerCache.ledger);
     if (standingTeardown(ledgerCache.ledger, this.options.intentUid)) this.wakes.clear();
+    if (this.maySearch && watched.length === 0) this.search();
+    this.maySearch = false;
     if (watched.length + this.wakes.size > 0 && !this.isOpen) {
       await openLedger(this.tools);
       this.isOpen = true;
@@ -119,14 +124,35 @@ class Watch {
     for (const row of watchedRows(this.options, this.tools.ledgerCache.ledger).filter(isLinked)) this.wake(row, 0);
   }
 
+  /** It only reads. A row whose watching is yet to begin is left to the pass that begins it. */
+  private search(): void {
+    const { intent, signal } = this.options;
+    const find = async (row: KindRow) => {
+      signal.throwIfAborted();
+      const { subject } = await this.tools.observer.forRow().settle((seen) => planRow(inputsOf(this.tools, seen), row));
+      const isDue = subject?.edits.some(({ entry }) => entry && row.kind.pass?.watch?.isDue(entry));
+      if (isDue && !subject?.items.some(({ needsWatcher }) => needsWatcher)) this.wake(row, 0);
+    };
+    const rows = hasWatcher(intent) ? KINDS.flatMap((kind) => (kind.pass?.watch ? rowsInGit(intent, kind) : [])) : [];
+    for (const row of rows)
+      this.track(
+        `search ${idOf(row)}`,
+        this.queues.search(() => find(row)),
+      );
+  }
+
+  private track(id: string, work: Promise<void>): void {
+    const ended = work.catch(this.stop).finally(() => this.underWay.delete(id));
+    this.underWay.set(id, ended);
+  }
+
   private start(row: KindRow): void {
     const id = idOf(row);
     const queue = row.kind.pass?.watch ? this.queues.watched : this.queues.others;
-    const looked = queue(() => this.look(row)).catch(this.stop);
     this.wakes.delete(id);
-    this.underWay.set(
+    this.track(
       id,
-      looked.finally(() => this.underWay.delete(id)),
+      queue(() => this.look(row)),
     );
   }
 

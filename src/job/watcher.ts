@@ -21,7 +21,7 @@ export async function runWatcher(path: string | undefined, options: ApplyOptions
   if (path !== undefined || !options.intent)
     throw new InputError({ field: '--watch', message: 'goes with --intent, and not with a PATH.' });
   const stopped = untilStopped();
-  let rows: ReadonlySet<string> = new Set();
+  let rows: ReadonlySet<string> | undefined;
   while (!stopped.aborted) {
     const turn = new AbortController();
     const end = () => turn.abort(new Superseded());
@@ -38,7 +38,7 @@ export async function runWatcher(path: string | undefined, options: ApplyOptions
   }
 }
 
-async function watchForATurn(options: ApplyOptions, turn: AbortController, earlier: ReadonlySet<string>) {
+async function watchForATurn(options: ApplyOptions, turn: AbortController, earlier?: ReadonlySet<string>) {
   const { signal } = turn;
   const session = await openSession('apply', undefined, options, signal);
   const publisher = new Publisher(session);

@@ -108,7 +108,7 @@ test('it stays on for a rollout that a sync records just as it is about to switc
     made.ramping.add('shop/w0');
     made.ledger = made.synced();
   };
-  made.start();
+  made.start(new Set());
   await vi.advanceTimersByTimeAsync(5 * SECOND);
   expect([made.scale, made.looksAt('shop/w0').length > 0]).toEqual(['up', true]);
 });
@@ -127,4 +127,24 @@ test('it goes on watching while Temporal cannot be read, and when the ledger is 
   made.start(await first.ended);
   await vi.advanceTimersByTimeAsync(MINUTE);
   expect([made.scale, Date.now() - made.looksAt('shop/w0').at(-1) <= 10 * SECOND]).toEqual(['up', true]);
+});
+
+test.each([
+  ['a failed read of its notes', { notes: { state: 'failed', error: 'down' } }],
+  ['a passing NOT_FOUND', { deployment: { state: 'absent' } }],
+])('it does not take %s for the end of a rollout', async (_, facts) => {
+  const made = fleet(1, 1);
+  made.start();
+  RAMPING.facts = facts;
+  await vi.advanceTimersByTimeAsync(30 * SECOND).finally(() => delete RAMPING.facts);
+  expect(made.scale).toBe('up');
+});
+
+test('a new process finds a ramp that a lost ledger does not name', async () => {
+  const made = fleet(3, 1);
+  made.ledger = EMPTY_LEDGER;
+  made.start();
+  await vi.advanceTimersByTimeAsync(MINUTE);
+  const recent = ['shop/w0', 'shop/w1'].map((name) => Date.now() - made.looksAt(name).at(-1) <= 10 * SECOND);
+  expect([made.scale, recent]).toEqual(['up', [true, false]]);
 });

@@ -1,10 +1,15 @@
 // What the watcher needs of a worker's plan.
+import { MINUTE } from '../../../core/duration.js';
 import { hasProbations } from '../deployment/probation.js';
 import type { Decision, WorkerState } from '../deployment/state.js';
+import { workerReason } from '../reasons.js';
 import type { RolloutSummary } from '../rollout/summary.js';
 import type { Item, Worker } from '../types.js';
 
 type Routed = Decision & { readonly summary?: RolloutSummary | undefined };
+
+/** Temporal can answer NOT_FOUND for a deployment that exists. */
+const MISSING_FOR = 5 * MINUTE;
 
 /** Whether its builds can take a share of the traffic, or be judged once they have it all. */
 export function canNeedWatching(worker: Worker): boolean {
@@ -15,7 +20,9 @@ export function canNeedWatching(worker: Worker): boolean {
 }
 
 /** Records whether the worker needs watching, and marks the write that must wait for the watcher. A way back never waits. */
-export function withWatching({ target, deployment: { current, ramp } }: WorkerState, routed: Routed): Routed {
+export function withWatching(state: WorkerState, routed: Routed): Routed {
+  const { target, entry } = state;
+  const { current, ramp } = state.deployment;
   const share = ramp?.buildId === target ? (ramp?.percentage ?? 0) : 0;
   const { move, probation } = routed.summary ?? {};
   const isBaked = (buildId: string) => Boolean(move?.bake) && current !== undefined && buildId !== probation?.previous;
@@ -25,6 +32,13 @@ export function withWatching({ target, deployment: { current, ramp } }: WorkerSt
   const items = routed.items.map(
     (item): Item => (isForward && addsRisk(item) ? { ...item, needsWatcher: true } : item),
   );
-  const isWatched = routed.summary?.watched || items.some(({ needsWatcher }) => needsWatcher);
+  const isUnderWay = routed.summary?.watched || items.some(({ needsWatcher }) => needsWatcher);
+  const isWatched = isUnderWay || (entry?.watched && isUnsure(state, items));
   return { ...routed, items, memory: { ...routed.memory, watched: isWatched || undefined } };
+}
+
+/** Whether the plan lacks the facts to say that a rollout is over. */
+function isUnsure({ found, entry, context }: WorkerState, items: readonly Item[]): boolean {
+  const isNewlyMissing = found !== 'deployment' && context.now < (entry?.missingSince ?? context.now) + MISSING_FOR;
+  return isNewlyMissing || items.some((item) => workerReason(item)?.unread);
 }
