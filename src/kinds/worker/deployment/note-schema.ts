@@ -35,8 +35,8 @@ const holdingSchema = z.object({
   moves: z.literal(true).optional(),
 });
 
-/** What came of a query. `failed`: the worker gave an error that is not about determinism. */
-const replayAnswer = z.enum(['replayed', 'nondeterministic', 'failed', 'unanswered', 'closed']);
+/** What came of a query. `failed`: the worker gave some other error. `not-ready`: the run's own task is in the way. */
+const replayAnswer = z.enum(['replayed', 'nondeterministic', 'failed', 'unanswered', 'not-ready', 'closed']);
 
 /** An open auto-upgrade run, and what it answered without the ramp and with it. `build` is the last that ran a task of it. */
 const idleRunSchema = z.object({

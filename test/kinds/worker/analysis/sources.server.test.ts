@@ -127,16 +127,16 @@ describe.concurrent('a build that runs only activities', () => {
   /** Its callers are unversioned, and on another queue. */
   async function setUp(context: TestContext, FAULT?: string) {
     const { ns, start } = await fleet(temporal, context);
-    await Promise.all([
-      start(undefined, { taskQueue: 'callers' }),
-      start('v1', { env: { ACTIVITIES_ONLY: '1' } }),
+    const [v2] = await Promise.all([
       start('v2', { env: { ACTIVITIES_ONLY: '1', FAULT } }),
+      start('v1', { env: { ACTIVITIES_ONLY: '1' } }),
+      start(undefined, { taskQueue: 'callers' }),
     ]);
     await serve(ns, 'v1', 2);
     const options = { taskQueue: 'callers', args: [{ queue: ORDERS, takes: 0 }] };
     const call = (workflowIds: string[]) =>
       Promise.all(workflowIds.map((workflowId) => ns.client.workflow.start('pinnedOrder', { ...options, workflowId })));
-    return { ns, call, ...(await proxied(ns, context)) };
+    return { ns, v2, call, ...(await proxied(ns, context)) };
   }
 
   test('is rejected by its callers’ pending activities, on a server with no heartbeats', async (context) => {
@@ -158,9 +158,9 @@ describe.concurrent('a build that runs only activities', () => {
       .toMatch(/\d+ activities on v2, \d+ failing \(such as order-.*; \d+ activities on v1, none failing/);
   });
 
-  test('passes on its callers’ histories, and on its heartbeats alone', async (context) => {
+  test('passes on its callers’ histories or on its heartbeats alone, and shows its own backlog', async (context) => {
     const { expect } = context;
-    const { ns, call, repo, proxy } = await setUp(context);
+    const { ns, v2, call, repo, proxy } = await setUp(context);
     await call(['early']);
     await counted(ns, "ExecutionStatus = 'Completed'", 1);
     expect((await repo.commit(worker('v2', 50, { minSamples: 3 })).plan()).item('analysis-blind')).toBeUndefined();
@@ -187,11 +187,19 @@ describe.concurrent('a build that runs only activities', () => {
       const [pass] = await Promise.all([repo.plan(), call(numbered(`late-${index++}`, 4))]);
       return analysisOf(pass).verdict === 'passing';
     });
+
+    await v2.stop();
+    await call(numbered('order', 12));
+    const waiting = await waitUntil('its queue to show a backlog', async () => {
+      const analysis = analysisOf(await repo.plan());
+      return analysis.candidate.waitingActivities >= candidate.activities && analysis;
+    });
+    expect(waiting.current.waitingActivities).toBe(0);
   });
 });
 
 describe.skipIf(missing('prometheus'))('a real Prometheus', () => {
-  test('holds, rejects or passes a build whose ID is full of quotes’ likes', async ({ expect, onTestFinished }) => {
+  test('holds a step or rejects a build, and takes its ID as text', async ({ expect, onTestFinished }) => {
     const address = `127.0.0.1:${await freePort()}`;
     const cwd = tempDir({ 'prometheus.yml': '{}' });
     const server = start(findProgram('prometheus'), [`--web.listen-address=${address}`], { cwd });
@@ -223,6 +231,15 @@ describe.skipIf(missing('prometheus'))('a real Prometheus', () => {
     const labelled = (value: number, text: string) => `label_replace(vector(${value}), "build", ${text}, "", "")`;
     const query = `(${labelled(1, '"v1"')} and absent(none{build='$BUILD_ID'})) or (${labelled(9, '"v2`+(.*)$$&"')} and absent(none{build=\`$BUILD_ID\`}))`;
     const once = await sweep(query);
+    // Only `apply` calls an address that a manifest names.
+    const served = async () =>
+      (await (await fetch(`http://${address}/metrics`)).text()).match(
+        /^prometheus_http_requests_total.*query_range.*$/gm,
+      );
+    const before = await served();
+    for (const pass of [await repo.plan(), await repo.run(['resume', 'orders'])])
+      expect(analysisOf(pass).candidate.metrics).toBeUndefined();
+    expect(await served()).toEqual(before);
     expect(analysisOf(once)).toMatchObject({
       verdict: 'inconclusive',
       candidate: { metrics: { declines: 9 } },

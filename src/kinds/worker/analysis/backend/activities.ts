@@ -10,7 +10,7 @@ import { heartbeatsOf } from '../../versions/backend/heartbeats.js';
 import type { ActivityCalls, Beat, Call, Fleet, Side } from '../facts.js';
 import type { StepRef } from '../signal.js';
 import { endedActivitiesIn } from './history.js';
-import { sideIn } from './runs.js';
+import { isFailing, sideIn } from './runs.js';
 
 const { PendingActivityState: State } = proto.temporal.api.enums.v1;
 /** How many closed runs' activities are remembered, so that each look need not read their histories again. */
@@ -80,13 +80,8 @@ export function activityCalls(connections: Connections, describeVersion: Version
             : step.activityQueues.includes(one.activityOptions?.taskQueue?.name ?? '')
               ? sideOf(undefined)
               : undefined;
-          if (
-            !side ||
-            startedAt === undefined ||
-            (!one.lastFailure && one.state !== State.PENDING_ACTIVITY_STATE_STARTED)
-          )
-            return [];
-          const state = one.lastFailure ? 'failed' : 'running';
+          const state = isFailing(one) ? 'failed' : one.state === State.PENDING_ACTIVITY_STATE_STARTED && 'running';
+          if (!side || !state || startedAt === undefined) return [];
           return [{ type: one.activityType?.name ?? '', side, startedAt, state }];
         });
       }

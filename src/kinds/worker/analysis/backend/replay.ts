@@ -28,7 +28,8 @@ export function replayCalls(connections: Connections, scope: Scope): ReplayCalls
       } catch (error) {
         if (hasCode(error, status.INVALID_ARGUMENT, status.UNKNOWN, status.INTERNAL))
           return NONDETERMINISM.test(error.message) ? 'nondeterministic' : 'failed';
-        if (hasCode(error, status.FAILED_PRECONDITION)) return 'unanswered';
+        if (hasCode(error, status.FAILED_PRECONDITION))
+          return error.details.has('WorkflowNotReadyFailure') ? 'not-ready' : 'unanswered';
         if (isRecordMissing(error)) return 'closed';
         throw error;
       }

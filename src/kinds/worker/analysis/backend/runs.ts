@@ -120,12 +120,16 @@ export function runsOf(
 }
 
 /** A worker that is evicted fails its activities once. So a first failure counts only during its backoff, and never as a timeout. */
+export function isFailing({
+  attempt,
+  lastFailure,
+  nextAttemptScheduleTime,
+}: temporal.api.workflow.v1.IPendingActivityInfo) {
+  return (attempt ?? 0) > 2 || (millis(nextAttemptScheduleTime) !== undefined && !lastFailure?.timeoutFailureInfo);
+}
+
 function failureOf(answer: Described): StepRun['failure'] {
-  const pendingActivities = (answer.pendingActivities ?? []).filter(
-    ({ attempt, lastFailure, nextAttemptScheduleTime }) =>
-      (attempt ?? 0) > 2 || (millis(nextAttemptScheduleTime) !== undefined && !lastFailure?.timeoutFailureInfo),
-  );
-  return failingPartOf({ ...answer, pendingActivities });
+  return failingPartOf({ ...answer, pendingActivities: (answer.pendingActivities ?? []).filter(isFailing) });
 }
 
 function workOf(answer: Described, ownQueues: readonly string[]): Pick<StepRun, 'work' | 'takenAt'> {

@@ -67,7 +67,7 @@ function isBreached({ metric, since, candidate, current }: Readings): boolean {
   return candidate.some((series) =>
     series
       .filter(counts)
-      .some(({ at }, index, out) => at - (out[index - IN_A_ROW + 1]?.at ?? 0) === (IN_A_ROW - 1) * EVERY),
+      .some(({ at }, index, out) => at - (out[index - IN_A_ROW + 1]?.at ?? at) === (IN_A_ROW - 1) * EVERY),
   );
 }
 
