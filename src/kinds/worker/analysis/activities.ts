@@ -4,13 +4,16 @@ import { groupBy } from '../../../core/groups.js';
 import { isCountable } from '../../../core/names.js';
 import { type Call, type Fleet, SIDES, type Side } from './facts.js';
 import { inBatches } from './sampling.js';
-import { type StepRef, type StepRun, type StepRuns, windowOf } from './signal.js';
+import { bySide, type StepRef, type StepRun, type StepRuns, windowOf } from './signal.js';
 
 /** How many runs of a type are read, from each list, to learn whether it is a caller. */
 const TRIED = 5;
 const MOST_TYPES = 20;
-/** The most callers that are read from each list. */
-const SAMPLE = 150;
+/** Callers are read, a round at a time, until each build has this many, or `minSamples`. */
+const ENOUGH = 50;
+const ROUND = 50;
+/** The most open callers that are read. Each must be read again at every look, unlike a closed one. */
+const MOST_OPEN = 150;
 
 export interface Activities {
   readonly now: number;
@@ -33,39 +36,49 @@ export async function gatherActivities(runs: StepRuns, step: StepRef): Promise<A
     if (!isAtWork || (await runs.count(runs.where.anyBuild, runs.where.live)) > 0) return undefined;
   }
 
+  function within<T extends Call>(calls: readonly T[], side: Side): T[] {
+    const { since, until = Infinity } = windowOf(step, side);
+    return calls.filter((call) => call.side === side && call.startedAt >= since && call.startedAt < until);
+  }
+
   const read = (callers: readonly StepRun[]) =>
     inBatches(callers, async (run) =>
       (await callsOf(run)).map((call) => ({ ...call, workflowId: run.workflowId, caller: run.type })),
     );
 
   /** If the list is too long to hold a caller, it is asked for once more without the types that it had. */
-  async function callsAmong(clause: string, others: readonly string[] = []): ReturnType<typeof read> {
+  async function callsAmong(
+    clause: string,
+    sides: readonly Side[],
+    others: readonly string[] = [],
+  ): ReturnType<typeof read> {
     const { runs: listed, isPart } = await runs.list(clause, ...(others.length > 0 ? [runs.typeNotIn(others)] : []));
     // The end of a run's ID is random, so this order is no build's, and is the same at the next look.
     const shuffled = listed.toSorted((a, b) => (a.runId.slice(-8) < b.runId.slice(-8) ? -1 : 1));
     const types = [...groupBy(shuffled, ({ type }) => type)]
       .sort(([, a], [, b]) => b.length - a.length)
       .slice(0, MOST_TYPES);
-    const first = await read(types.flatMap(([, group]) => group.slice(0, TRIED)));
-    const calling = new Set(first.map(({ caller }) => caller));
+    const calls = await read(types.flatMap(([, group]) => group.slice(0, TRIED)));
+    const calling = new Set(calls.map(({ caller }) => caller));
     const tried = types.map(([type]) => type).filter(isCountable);
-    if (calling.size === 0 && isPart && others.length === 0 && tried.length > 0) return callsAmong(clause, tried);
+    if (calling.size === 0 && isPart && others.length === 0 && tried.length > 0)
+      return callsAmong(clause, sides, tried);
     const rest = new Set(types.flatMap(([type, group]) => (calling.has(type) ? group.slice(TRIED) : [])));
-    return [...first, ...(await read(shuffled.filter((run) => rest.has(run)).slice(0, SAMPLE)))];
+    const unread = shuffled.filter((run) => rest.has(run)).slice(0, clause === runs.where.open ? MOST_OPEN : undefined);
+    const lacks = (side: Side) => callersOf(within(calls, side)).length < Math.max(ENOUGH, step.minSamples);
+    while (unread.length > 0 && sides.some(lacks)) calls.push(...(await read(unread.splice(0, ROUND))));
+    return calls;
   }
 
   const clock = await runs.now();
-  const closed = new Set(SIDES.map((side) => runs.closedIn(windowOf(step, side))));
-  const all = (await Promise.all([runs.where.open, ...closed].map((clause) => callsAmong(clause)))).flat();
+  const closed = groupBy(SIDES, (side) => runs.closedIn(windowOf(step, side)));
+  const lists = [[runs.where.open, SIDES] as const, ...closed];
+  const all = (await Promise.all(lists.map(([clause, sides]) => callsAmong(clause, sides)))).flat();
   // A run that closes between two lists is in both.
   const distinct = [
     ...new Map(all.map((call) => [JSON.stringify([call.workflowId, call.type, call.startedAt]), call])).values(),
   ];
-  const of = (side: Side) => {
-    const { since, until = Infinity } = windowOf(step, side);
-    return distinct.filter((call) => call.side === side && call.startedAt >= since && call.startedAt < until);
-  };
-  const calls = { candidate: of('candidate'), current: of('current') };
+  const calls = bySide((side) => within(distinct, side));
   // The server's clock is known only to within a minute, but nothing happens in its future.
   const now = all.reduce(
     (latest, call) => Math.max(latest, call.endedAt ?? call.startedAt),
@@ -74,18 +87,16 @@ export async function gatherActivities(runs: StepRuns, step: StepRef): Promise<A
   return { now, since: step.since, isAfter: step.before !== undefined, calls, fleets };
 }
 
-/** How many activities a build's workers have finished during the step, by their heartbeats. The last interval stands for the rest. */
-export function doneByBeats({ fleets, since }: Activities, side: Side): number {
-  const done = fleets[side].beats.map(({ at, total, recent }) => {
-    if (at <= since) return 0;
-    if (at - total.span >= since) return total.done;
-    return Math.min(total.done, (recent.done * (at - since)) / Math.max(1, recent.span));
-  });
-  return Math.floor(done.reduce((sum, one) => sum + one, 0));
+/** Whether the callers' histories name the builds. They do not if both builds' workers have one identity. */
+export function haveHistories({ calls }: Activities): boolean {
+  return SIDES.some((side) => calls[side].some(({ endedAt }) => endedAt !== undefined));
 }
 
-/** How many activities of a build have ended during the step: as its callers show, or its heartbeats if those show more. */
-export function endedOn(activities: Activities, side: Side): number {
-  const seen = activities.calls[side].filter(({ state }) => state !== 'running').length;
-  return Math.max(seen, doneByBeats(activities, side));
+/** Whether enough callers are seen to judge by. They tell more than heartbeats do, and sooner. */
+export function doCallersTell(activities: Activities, minSamples: number): boolean {
+  return haveHistories(activities) && callersOf(activities.calls.candidate).length >= minSamples;
+}
+
+export function callersOf(calls: readonly { readonly workflowId: string }[]): string[] {
+  return [...new Set(calls.map(({ workflowId }) => workflowId))];
 }

@@ -44,8 +44,18 @@ export function stepOf(state: WorkerState, { candidate, current }: Builds, setti
       .flatMap(({ queue, queueType }) => (queueType === type ? queue : []))
       .sort();
   const [queues, activityQueues] = [queuesOfType('workflow'), queuesOfType('activity')];
-  const ignoredTypes = settings.ignoreWorkflowTypes;
-  return { ...state.ref, buildId: candidate, current, queues, activityQueues, since, ignoredTypes, settings };
+  const { minSamples, ignoreWorkflowTypes: ignoredTypes } = settings;
+  return {
+    ...state.ref,
+    buildId: candidate,
+    current,
+    queues,
+    activityQueues,
+    since,
+    minSamples,
+    ignoredTypes,
+    settings,
+  };
 }
 
 /** What idle runs have answered, unless they were first asked under another Current. */

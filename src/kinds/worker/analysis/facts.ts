@@ -14,6 +14,8 @@ export interface Call {
   /** Those of its latest attempt. */
   readonly startedAt: number;
   readonly endedAt?: number | undefined;
+  /** From when it was scheduled until that attempt. Known once it has ended. */
+  readonly waited?: number;
   readonly state: 'running' | 'done' | 'failed';
 }
 
@@ -26,16 +28,19 @@ export interface Attempts {
 /** One worker's last heartbeat. */
 export interface Beat {
   readonly at: number;
+  /** How many activities it was running. */
+  readonly busy: number;
+  /** It had no slot for another. */
+  readonly isFull: boolean;
   /** Since the worker started. */
   readonly total: Attempts & { readonly span: number };
   /** Since its beat before. */
   readonly recent: Attempts & { readonly span: number };
 }
 
-/** One build's workers, and the activities that wait for them. */
+/** One build's workers, and the age of the oldest activity that waits in its queues. */
 export interface Fleet {
   readonly beats: readonly Beat[];
-  readonly backlog: number;
   readonly backlogAge: number;
   /** Its queues have had tasks lately. */
   readonly hasWork: boolean;

@@ -29,6 +29,7 @@ export interface StepRef<Settings = unknown> extends VersionRef {
   readonly activityQueues: readonly string[];
   /** For the source `idle-runs`: those that it is to ask again. */
   readonly idleRuns?: readonly IdleRun[] | undefined;
+  readonly minSamples: number;
   readonly ignoredTypes: readonly string[];
   readonly settings: Settings;
 }

@@ -6,7 +6,7 @@ import { IS_FULL_SIZE } from '../../../support/size.js';
 import { judged } from './judge.js';
 
 const SINCE = 10 * DAY;
-const fleet = (more = {}) => ({ beats: [], backlog: 0, backlogAge: 0, hasWork: false, ...more });
+const fleet = (more = {}) => ({ beats: [], backlogAge: 0, hasWork: false, ...more });
 
 function verdict({ candidate = {}, current = {}, age = 5 * MINUTE, isAfter = false, calls = {} }) {
   const fleets = { candidate: fleet(candidate), current: fleet(current) };
@@ -21,9 +21,9 @@ function verdict({ candidate = {}, current = {}, age = 5 * MINUTE, isAfter = fal
 }
 
 /** One worker, whose last beat was `ago` before the look. The pairs are finished and failed attempts. */
-function beating([done, failed], earlier: number[], { ago = 0, life = 6 * MINUTE } = {}) {
+function beating([done, failed], earlier: number[], { ago = 0, life = 6 * MINUTE, busy = 0 } = {}) {
   const total = { done: done + earlier[0], failed: failed + earlier[1], span: life };
-  return { beats: [{ at: SINCE + 5 * MINUTE - ago, total, recent: { done, failed, span: MINUTE } }] };
+  return { beats: [{ at: SINCE + 5 * MINUTE - ago, busy, total, recent: { done, failed, span: MINUTE } }] };
 }
 
 describe('with no caller to be seen', () => {
@@ -43,6 +43,36 @@ describe('with no caller to be seen', () => {
       'an outage whose end only Current has reported',
       { candidate: beating([0, 90], [0, 200], { ago: 55 * SECOND }), current: beating([30, 0], [40_000, 900]) },
       'held',
+    ],
+    ['a build that hangs', { candidate: beating([0, 0], [0, 0], { busy: 60 }), current: sound }, 'rejected'],
+    [
+      'a hang that Current may not have reported yet',
+      { candidate: beating([2, 0], [120, 0], { busy: 28 }), current: sound },
+      'held',
+    ],
+    [
+      'a dependency that hangs both',
+      { candidate: beating([0, 0], [9, 0], { busy: 60 }), current: beating([1, 0], [900, 0], { busy: 50 }) },
+      'inconclusive',
+    ],
+    ['a build that is far slower', { candidate: beating([30, 0], [120, 0], { busy: 16 }), current: sound }, 'held'],
+    [
+      'one call in trouble, where both builds have one identity',
+      {
+        candidate: beating([30, 6], [120, 9]),
+        current: sound,
+        calls: { candidate: [{ workflowId: 'w', state: 'failed' }] },
+      },
+      'passing',
+    ],
+    [
+      'a busy build at 100%',
+      {
+        candidate: beating([60, 0], [240, 0], { busy: 40 }),
+        current: beating([0, 0], [40_000, 0], { life: DAY }),
+        isAfter: true,
+      },
+      'passing',
     ],
     ['a Current with no heartbeats', { candidate: broken }, 'held'],
     [
@@ -70,15 +100,40 @@ describe('with no caller to be seen', () => {
   });
 });
 
-test.each([
-  ['a few seconds', 10 * SECOND, 0, {}, 'inconclusive'],
-  ['a minute', MINUTE, 0, {}, 'held'],
-  ['six minutes', 6 * MINUTE, 0, {}, 'rejected'],
-  ['six minutes, as Current’s do', 6 * MINUTE, 5 * MINUTE, {}, 'inconclusive'],
-  ['an hour, since before the promotion', 60 * MINUTE, 0, { isAfter: true }, 'inconclusive'],
-])('activities that wait for %s', (_, ours, theirs, more, is) => {
-  const [candidate, current] = [ours, theirs].map((backlogAge) => ({ backlog: 9, backlogAge }));
-  expect(verdict({ candidate, current, age: 10 * MINUTE, ...more }).is).toBe(is);
+describe('a backlog, whose age Temporal gives to both builds', () => {
+  const AGE = 10 * MINUTE;
+  const taken = (waited: number) => [
+    { workflowId: 'w', state: 'done', startedAt: SINCE + AGE - 2, endedAt: SINCE + AGE, waited },
+  ];
+  const none = { done: 0, failed: 0, span: MINUTE };
+  const slots = (isFull: boolean) => ({ beats: [{ at: SINCE + AGE, busy: 1, isFull, total: none, recent: none }] });
+  const PROMPT = { calls: { current: taken(10) } };
+
+  test.each([
+    ['of a few seconds', 10 * SECOND, PROMPT, 'inconclusive'],
+    ['of a minute, while Current takes its calls at once', MINUTE, PROMPT, 'held'],
+    ['of six minutes, likewise', 6 * MINUTE, PROMPT, 'rejected'],
+    ['in which Current’s calls wait too', 6 * MINUTE, { calls: { current: taken(5 * MINUTE) } }, 'inconclusive'],
+    ['that the new build’s calls overtake', 6 * MINUTE, { calls: { candidate: taken(10) } }, 'inconclusive'],
+    ['of which nothing else is known', 6 * MINUTE, {}, 'inconclusive'],
+    [
+      'while only the new build’s slots are full',
+      6 * MINUTE,
+      { candidate: slots(true), current: slots(false) },
+      'rejected',
+    ],
+    [
+      'under a rate limit, with slots to spare',
+      6 * MINUTE,
+      { candidate: slots(false), current: slots(false) },
+      'inconclusive',
+    ],
+    ['that began after the promotion', 6 * MINUTE, { ...PROMPT, isAfter: true }, 'rejected'],
+    ['from before it', 60 * MINUTE, { ...PROMPT, isAfter: true }, 'inconclusive'],
+  ])('%s', (_, backlogAge, { candidate, current, ...more }, is) => {
+    const fleets = { candidate: { ...candidate, backlogAge }, current: { ...current, backlogAge } };
+    expect(verdict({ ...fleets, age: AGE, ...more }).is).toBe(is);
+  });
 });
 
 describe('seeded rollouts, of one caller a second, looked at every 10 seconds', () => {
@@ -178,7 +233,7 @@ describe('the search for callers', () => {
     };
     const found = await gatherActivities(
       runs as never,
-      { since: SINCE, queues: [], activityQueues: ['pay'], ...step } as never,
+      { since: SINCE, queues: [], activityQueues: ['pay'], minSamples: 20, ...step } as never,
     );
     return { found, read };
   }
@@ -188,8 +243,10 @@ describe('the search for callers', () => {
     expect([found.calls.candidate.length, found.calls.current.length, read.length]).toEqual([15, 15, 35]);
   });
 
-  test('reads a bounded number of callers', async () => {
-    expect((await gather(runsOf('order', 5000))).read).toHaveLength(155);
+  test('reads on until each build has enough callers, and no further', async () => {
+    const { found, read } = await gather(runsOf('order', 5000), { minSamples: 120 });
+    expect(Math.min(found.calls.candidate.length, found.calls.current.length)).toBeGreaterThanOrEqual(120);
+    expect(read.length).toBeLessThan(350);
   });
 
   test('takes Current’s calls from its own window', async () => {

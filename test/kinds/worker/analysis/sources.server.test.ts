@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { afterAll, describe, type TestContext, test } from 'vitest';
+import { workerBackend } from '../../../../src/kinds/worker/backend.js';
 import { fleet, steps } from '../../../engine/fleet.js';
 import { cli, skewed, tempDir } from '../../../support/cli.js';
 import { ORDERS, Repo, TAKE_OVER } from '../../../support/package.js';
@@ -158,7 +159,7 @@ describe.concurrent('a build that runs only activities', () => {
       .toMatch(/\d+ activities on v2, \d+ failing \(such as order-.*; \d+ activities on v1, none failing/);
   });
 
-  test('passes on its callers’ histories or on its heartbeats alone, and shows its own backlog', async (context) => {
+  test('passes on its callers’ histories or on its heartbeats alone, and shows its queue’s backlog', async (context) => {
     const { expect } = context;
     const { ns, v2, call, repo, proxy } = await setUp(context);
     await call(['early']);
@@ -190,11 +191,22 @@ describe.concurrent('a build that runs only activities', () => {
 
     await v2.stop();
     await call(numbered('order', 12));
-    const waiting = await waitUntil('its queue to show a backlog', async () => {
-      const analysis = analysisOf(await repo.plan());
-      return analysis.candidate.waitingActivities >= candidate.activities && analysis;
+    // A plan would stop at the workers that have gone, so the source is asked by itself.
+    const { read } = workerBackend({
+      temporal: { call: (_, send) => send({ workflowService: ns.service }) },
+      now: Date.now,
     });
-    expect(waiting.current.waitingActivities).toBe(0);
+    const step = { namespace: ns.name, deployment: ORDERS, buildId: 'v2', current: 'v1', since: 1, minSamples: 1 };
+    const ask = { type: 'samples', ...step, queues: [], activityQueues: [ORDERS], ignoredTypes: [] };
+    const { fleets, calls } = await waitUntil('a backlog, and Current’s calls', async () => {
+      const { activities } = (await read(ask)).value;
+      return activities.fleets.candidate.backlogAge > 0 && activities.calls.current.length > 0 && activities;
+    });
+    // The backlog is v2's alone, but Temporal shows it for both.
+    expect(fleets.current.backlogAge).toBeGreaterThan(0);
+    expect(calls.current.filter(({ state, waited }) => state === 'done' && !(waited >= 0))).toEqual([]);
+    expect(fleets.current.beats).toMatchObject([{ isFull: false, total: { failed: 0 } }]);
+    expect(fleets.current.beats[0].total.done).toBeGreaterThanOrEqual(current.activities);
   });
 });
 

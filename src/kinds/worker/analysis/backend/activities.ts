@@ -91,9 +91,18 @@ export function activityCalls(connections: Connections, describeVersion: Version
         async callsOf(run) {
           const isClosed = run.closedAt !== undefined;
           const [ended, pending] = await Promise.all([endedIn(step, run, isClosed), isClosed ? [] : pendingIn(run)]);
-          const ours = ended.flatMap(({ type, queue, identity, startedAt, to: endedAt, hasFailed }): Call[] =>
+          const ours = ended.flatMap(({ type, queue, identity, from, startedAt, to: endedAt, hasFailed }): Call[] =>
             startedAt !== undefined && step.activityQueues.includes(queue)
-              ? [{ type, side: sideAt(identity, startedAt), startedAt, endedAt, state: hasFailed ? 'failed' : 'done' }]
+              ? [
+                  {
+                    type,
+                    side: sideAt(identity, startedAt),
+                    startedAt,
+                    endedAt,
+                    waited: startedAt - from,
+                    state: hasFailed ? 'failed' : 'done',
+                  },
+                ]
               : [],
           );
           return [...ours, ...pending];
@@ -112,7 +121,6 @@ function fleetOf({
 }): Fleet {
   return {
     beats: heartbeats.map(beatOf),
-    backlog: queues.reduce((sum, { backlog }) => sum + backlog, 0),
     backlogAge: Math.max(0, ...queues.map(({ backlogAge }) => backlogAge)),
     hasWork: queues.some(({ backlog, addRate }) => backlog + addRate > 0),
   };
@@ -134,6 +142,8 @@ function beatOf({
   });
   return {
     at,
+    busy: slots?.currentUsedSlots ?? 0,
+    isFull: Boolean(slots?.currentUsedSlots) && !slots?.currentAvailableSlots,
     total: attempts(slots?.totalProcessedTasks, slots?.totalFailedTasks, life),
     recent: attempts(
       slots?.lastIntervalProcessedTasks,

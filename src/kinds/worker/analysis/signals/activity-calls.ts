@@ -1,7 +1,8 @@
 // A build that runs only activities, by what its callers show. The rules are those for runs.
 import { groupBy } from '../../../../core/groups.js';
 import { countField } from '../../../../core/schema-fields.js';
-import { type Activities, endedOn } from '../activities.js';
+import { type Activities, callersOf, haveHistories } from '../activities.js';
+import { doneByBeats } from '../beats.js';
 import { slownessOf } from '../durations.js';
 import type { Call } from '../facts.js';
 import { EXAMPLES, samples } from '../samples.js';
@@ -14,28 +15,32 @@ export const activityCalls = signal({
   written: {},
   stored: { ...enoughRuns.stored, ...slowdown.stored },
   figures: {
-    activities: countField('If it runs only activities: those that were seen to end during the step.'),
-    failedActivities: countField('Those that failed or are being retried, among the callers that were looked at.'),
-    runningActivities: countField('Those that are still running, among the same callers.'),
+    activities: countField(
+      'The activities that were seen to end during the step, for a build that runs only activities.',
+    ),
+    failedActivities: countField(
+      'The activities that failed or are being retried, among the callers that were looked at.',
+    ),
+    runningActivities: countField('The activities that are still running, among the callers that were looked at.'),
   },
   source: samples,
   judge({ activities }, { names, settings: { minSamples, maxFailureIncrease, maxSlowdown } }) {
     if (!activities) return { figures: bySide(() => ({})) };
     const margin = maxFailureIncrease / 100;
-    const those = (side: Side, state: string) => activities.calls[side].filter((call) => call.state === state);
+    const those = (side: Side, state: Call['state']) => activities.calls[side].filter((call) => call.state === state);
     const figures = bySide((side) => ({
-      activities: endedOn(activities, side),
+      activities: Math.max(
+        activities.calls[side].length - those(side, 'running').length,
+        doneByBeats(activities, side),
+      ),
       failedActivities: those(side, 'failed').length,
       runningActivities: those(side, 'running').length,
     }));
 
-    // The ramp shares out workflows and not activities, so each caller is one sample.
-    const callers = (calls: readonly { readonly workflowId: string }[]) => [
-      ...new Set(calls.map((call) => call.workflowId)),
-    ];
+    // The ramp shares out workflows and not activities, so each caller is one sample. Without histories, only calls in trouble are seen.
     const { candidate, current } = bySide((side) => ({
-      runs: callers(activities.calls[side]).length,
-      bad: callers(those(side, 'failed')).length,
+      runs: callersOf(activities.calls[side]).length + (haveHistories(activities) ? 0 : doneByBeats(activities, side)),
+      bad: callersOf(those(side, 'failed')).length,
     }));
     const types = new Set(activities.calls.candidate.map(({ type }) => type));
     const slow = [...types].flatMap((type) => {
@@ -66,7 +71,7 @@ export const activityCalls = signal({
         const { activities: ended, failedActivities: failed, runningActivities: running } = figures[side];
         return `${activitiesOf(ended)} on ${names[side]}, ${failed || 'none'} failing${running > 0 ? `, ${running} more running` : ''}`;
       }),
-      workflowIds: callers([...those('candidate', 'failed'), ...(slowest?.late ?? [])]).slice(0, EXAMPLES),
+      workflowIds: callersOf([...those('candidate', 'failed'), ...(slowest?.late ?? [])]).slice(0, EXAMPLES),
     };
   },
 });

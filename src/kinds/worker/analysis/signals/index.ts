@@ -1,6 +1,7 @@
 import { activityBacklog } from './activity-backlog.js';
 import { activityCalls } from './activity-calls.js';
 import { activityCounters } from './activity-counters.js';
+import { activitySlots } from './activity-slots.js';
 import { enoughRuns } from './enough-runs.js';
 import { failureRate } from './failure-rate.js';
 import { hangs } from './hangs.js';
@@ -17,6 +18,7 @@ export const SIGNALS = [
   hangs,
   activityCalls,
   activityCounters,
+  activitySlots,
   activityBacklog,
   metrics,
 ];
