@@ -47,7 +47,7 @@ function fleet(size: number, ramps: number) {
       await made.hooks.onRead?.(read);
       return factOf(read);
     },
-    write: async () => {},
+    write: async (action) => made.hooks.onWrite?.(action),
   };
   function start(earlier?) {
     const turn = new AbortController();
@@ -147,4 +147,18 @@ test('a new process finds a ramp that a lost ledger does not name', async () => 
   await vi.advanceTimersByTimeAsync(MINUTE);
   const recent = ['shop/w0', 'shop/w1'].map((name) => Date.now() - made.looksAt(name).at(-1) <= 10 * SECOND);
   expect([made.scale, recent]).toEqual(['up', [true, false]]);
+});
+
+test('it goes on trying to clear a ramp that Git no longer asks for', async () => {
+  const made = fleet(1, 1);
+  const writes = [];
+  made.hooks.onWrite = ({ type }) => {
+    writes.push(type);
+    throw new Error('down');
+  };
+  made.start();
+  const { ramp } = RAMPING;
+  RAMPING.ramp = { ...ramp, buildId: 'v0' };
+  await vi.advanceTimersByTimeAsync(25 * SECOND).finally(() => Object.assign(RAMPING, { ramp }));
+  expect([made.scale, writes.filter((type) => type === 'clear-ramp').length]).toEqual(['up', 3]);
 });

@@ -37,8 +37,8 @@ export function withWatching(state: WorkerState, routed: Routed): Routed {
   return { ...routed, items, memory: { ...routed.memory, watched: isWatched || undefined } };
 }
 
-/** Whether the plan lacks the facts to say that a rollout is over. */
+/** Whether it is too soon to say that a rollout is over: a fact is lacking, or the write that ends it may yet fail. */
 function isUnsure({ found, entry, context }: WorkerState, items: readonly Item[]): boolean {
   const isNewlyMissing = found !== 'deployment' && context.now < (entry?.missingSince ?? context.now) + MISSING_FOR;
-  return isNewlyMissing || items.some((item) => workerReason(item)?.unread);
+  return isNewlyMissing || items.some((item) => item.action ?? workerReason(item)?.unread);
 }
