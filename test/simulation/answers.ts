@@ -1,4 +1,4 @@
-import { MINUTE } from '../../src/core/duration.js';
+import { MINUTE, SECOND } from '../../src/core/duration.js';
 import { type Fact, known } from '../../src/core/facts.js';
 import type { Read } from '../../src/kinds/index.js';
 import { CONNECTION, HOME } from './git.js';
@@ -24,7 +24,8 @@ export function answer(world: World, read: Read, fault?: Fault): Fact<unknown> {
   }
   if (fault?.type === 'omit' && truth.state === 'known') given = omitting(world, read, truth, fault);
   if (given !== truth) world.count(`${fault?.type} answers`);
-  else if (read.type === 'samples' && truth.state === 'known') world.rollouts.noteLook(read.deployment, read.buildId);
+  else if ((read.type === 'samples' || read.type === 'metrics') && truth.state === 'known')
+    world.rollouts.noteLook(read);
   return given;
 }
 
@@ -66,7 +67,9 @@ function trueAnswer(world: World, read: Read): Fact<unknown> {
     case 'namespace-list':
       return known([...world.server.namespaces.keys()]);
     case 'crashes':
-      return known({ pods: 0, loops: [] });
+      return known(cluster.crashes(read, (world.setup.skew ?? 0) * MINUTE));
+    case 'metrics':
+      return world.evidence.prometheus === 'down' ? FAILED : known(world.evidence.metrics(read));
     case 'replicas':
       return ABSENT;
     case 'nexus-endpoint': {
@@ -100,7 +103,7 @@ function trueAnswer(world: World, read: Read): Fact<unknown> {
   }
 }
 
-function describe({ setup }: World, { stuck }: Namespace, deployment: DeploymentRecord) {
+function describe({ setup }: World, { stuck }: Namespace, { routings: _, ...deployment }: DeploymentRecord) {
   const versions = deployment.versions.map(({ notes: _, ...version }) => ({
     ...version,
     ...(setup.oldServer && version.status !== 'Current' && { lastCurrentAt: undefined }),
@@ -143,13 +146,15 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
       return deployments.has(read.deployment)
         ? describe(world, namespace, deployments.get(read.deployment))
         : undefined;
-    case 'version':
+    case 'version': {
+      const backlogAge = world.evidence.waitedFor(read);
       return version?.queues.map(({ queue, queueType }) => {
         const waiting = runs.filter(
           (run) => run.queued && run.queue === queue && isSame(run.pinned ?? namespace.routeOf(queue).current, read),
         );
-        return { queue, queueType, backlog: waiting.length, backlogAge: 0, addRate: 0 };
+        return { queue, queueType, backlog: waiting.length + Math.ceil(backlogAge / SECOND), backlogAge, addRate: 0 };
       });
+    }
     case 'notes':
       return version && [...version.notes.values()];
     case 'drainage':
@@ -199,9 +204,9 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
     case 'nexus-endpoints-to':
       return read.namespace === HOME ? world.server.owned.endpoints() : [];
     case 'samples':
-      return world.rollouts.samples(read);
+      return world.evidence.samples(read);
     case 'idle-runs':
-      return [];
+      return world.evidence.idleRuns(read);
     case 'traffic':
       return 'seen';
     case 'movable':

@@ -1,9 +1,9 @@
 import { SECOND } from '../../src/core/duration.js';
 import type { Build as BuildRef, QueueRef } from '../../src/kinds/worker/deployment/facts.js';
-import type { ClusterAction, OwnedObject } from '../../src/kinds/worker/pods/facts.js';
+import type { ClusterAction, Crashes, OwnedObject } from '../../src/kinds/worker/pods/facts.js';
 import type { Sunset } from '../../src/kinds/worker/versions/policy.js';
 import { type Build, type Commit, HOME } from './git.js';
-import { isSame, type Namespace, versionIn } from './temporal.js';
+import { isSame, type Namespace, shareIn, versionIn } from './temporal.js';
 
 const CONTROLLER = 'temporal-worker-controller/system';
 const SHUTDOWN = 10 * SECOND;
@@ -17,6 +17,11 @@ export interface Pods extends BuildRef {
   ready: number;
   readyAt: number;
   killed?: boolean;
+  /** They stay Ready, and poll nothing. */
+  frozen?: boolean;
+  crashedAt?: number;
+  /** Unset while they get work done. */
+  downSince?: number;
 }
 
 export interface Copy extends BuildRef {
@@ -130,9 +135,15 @@ export class Cluster {
       else if (this.connection) this.reconcile(resource, temporal);
     }
     for (const pods of this.pods) {
-      if (pods.killed) pods.ready = 0;
+      const deployment = temporal?.deployments.get(pods.deployment);
+      const crashes = pods.build.flaw === 'crashes' && deployment && shareIn(deployment, pods.buildId) > 0;
+      // A pod that crashes at its first task is restarted, and is Ready and polls for a moment. A mere process stays dead.
+      if (pods.killed || (crashes && pods.runBy === 'external')) pods.ready = 0;
       else if (now >= pods.readyAt) pods.ready = pods.replicas;
-      if (pods.ready === 0) continue;
+      if (crashes) pods.crashedAt = now;
+      const isSilent = pods.ready === 0 || pods.frozen;
+      pods.downSince = isSilent || crashes ? (pods.downSince ?? now) : undefined;
+      if (isSilent) continue;
       for (const queue of pods.queues) temporal?.poll(queue, { deployment: pods.deployment, buildId: pods.buildId });
     }
   }
@@ -157,9 +168,33 @@ export class Cluster {
     }));
   }
 
+  /** The cluster's answer to `crashes`, for a Deployment of ours or for the controller's pods of a build. */
+  crashes({ name, selector }: { name?: string; selector?: string }, skew: number): Crashes {
+    const isSelected = ({ runBy, deployment, buildId }: Pods) =>
+      runBy === 'controller' &&
+      selector?.includes(`=${deployment.slice('shop/'.length)},`) &&
+      selector.endsWith(`=${buildId}`);
+    const pods = selector ? this.pods.find(isSelected) : this.copies.find((copy) => copy.name === name)?.pods;
+    const { replicas = 0, crashedAt: at } = pods ?? {};
+    return {
+      pods: replicas,
+      loops: at ? Array.from({ length: replicas }, () => ({ at: at + skew, cause: 'it exits with 1' })) : [],
+    };
+  }
+
   private start(runBy: Pods['runBy'], deployment: string, build: Build, queues = build.queues): Pods {
     const readyAt = this.time.now + startUp(build);
-    const pods = { runBy, deployment, buildId: build.id, build, queues, replicas: 1, ready: 0, readyAt };
+    const pods = {
+      runBy,
+      deployment,
+      buildId: build.id,
+      build,
+      queues,
+      replicas: 1,
+      ready: 0,
+      readyAt,
+      downSince: this.time.now,
+    };
     this.pods.push(pods);
     return pods;
   }

@@ -48,6 +48,15 @@ export function disturb(world: World, event: Event): void {
     case 'kill':
       for (const one of pods) [one.killed, one.ready] = [true, 0];
       break;
+    case 'freeze':
+      for (const one of pods) one.frozen = true;
+      break;
+    case 'revive':
+      for (const one of cluster.pods) one.killed = one.frozen = false;
+      break;
+    case 'prometheus':
+      world.evidence.prometheus = event.prometheus;
+      break;
     case 'load':
       for (const one of pods) if (one.runBy === 'managed' && slot.setup.scaler) cluster.scale(one, 3);
       break;
@@ -68,7 +77,7 @@ export function disturb(world: World, event: Event): void {
         home?.setRamp(deployment, { buildId: version.buildId, percentage: event.percentage ?? 50 });
       break;
     case 'traffic':
-      world.rollouts.traffic = event.traffic;
+      world.evidence.traffic = event.traffic;
       break;
     case 'ghost':
       // A build that polled once, long ago.

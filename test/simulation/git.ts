@@ -12,6 +12,13 @@ export const HOME = 'shop';
 export const IDENTITY = 'temporal-gitops/shop/shop';
 export const CONNECTION = { apiVersion: 'temporal.io/v1alpha1', kind: 'Connection', name: 'temporal' };
 export const MIN_SAMPLES = 20;
+const BAKE = 5 * MINUTE;
+const METRIC = {
+  name: 'declines',
+  prometheus: 'http://127.0.0.1:9090',
+  query: 'declines{build="$BUILD_ID"}',
+  max: 0.1,
+};
 export const SWEEP_INTERVAL = 5 * MINUTE;
 /** Two addresses of the one simulated server. Nothing dials them. */
 const ADDRESSES = ['127.0.0.1:7233', 'localhost:7233'];
@@ -32,6 +39,9 @@ export interface Slot {
   /** Every build that it has ever suspended, and whether it has ever had `proof: replay`. */
   suspended?: string[];
   trustedReplay?: boolean;
+  /** Whether it has ever had a bake or a group, and the builds that it has had in a group. */
+  hadProbation?: boolean;
+  groupedBuilds?: string[];
   readonly queues: readonly QueueRef[];
   readonly builds: Build[];
   key: string;
@@ -47,6 +57,28 @@ export interface Commit {
   readonly intent: Intent;
   readonly owned: readonly Declared[];
   readonly workers: readonly { readonly worker: Worker; readonly setup: WorkerSetup; readonly build: Build }[];
+}
+
+export type InGit = Commit['workers'][number];
+
+export function rolloutOf({ worker }: InGit) {
+  return worker.routing?.rollout;
+}
+
+export function analysisOf(inGit: InGit) {
+  return rolloutOf(inGit)?.analysis;
+}
+
+export function buildIn({ worker, build }: InGit) {
+  return { deployment: worker.deploymentName, buildId: build.id };
+}
+
+export function matesIn({ workers }: Commit, inGit: InGit): InGit[] {
+  return rolloutOf(inGit)?.group ? workers.filter((one) => one !== inGit) : [];
+}
+
+export function isSameIntent(a: Commit, b: Commit): boolean {
+  return a === b || JSON.stringify(a.intent) === JSON.stringify(b.intent);
 }
 
 export class Git {
@@ -73,24 +105,15 @@ export class Git {
     const unit = setup.noDelays ? 0 : 10 * MINUTE;
     this.delays = { scaledownDelay: unit, deleteDelay: 3 * unit, inactiveDelay: 2 * unit };
     if (setup.ownsNamespace) this.namespaces.set(HOME, undefined);
-    for (const key of ['a', 'b'] as const) {
-      const worker = setup[key];
-      if (!worker) continue;
-      const queues: QueueRef[] = [
-        { queue: key, queueType: 'workflow' },
-        { queue: `${key}-side`, queueType: worker.side ?? 'workflow' },
-      ];
-      const slot = { setup: worker, queues, builds: [], key, attempt: 1, present: true } as unknown as Slot;
-      this.slots.set(key, slot);
-      this.newBuild(slot, {});
-    }
+    this.addWorker('a', setup.a);
+    if (setup.b) this.addWorker('b', setup.b);
   }
 
   slotOf({ worker }: Pick<Event, 'worker'>): Slot {
     return (this.slots.get(worker ?? 'a') ?? this.slots.get('a')) as Slot;
   }
 
-  private slotFor(deployment: string): Slot {
+  slotFor(deployment: string): Slot {
     return this.slotOf({ worker: deployment.startsWith('shop/b') ? 'b' : undefined });
   }
 
@@ -115,10 +138,15 @@ export class Git {
   /** Says whether the event is a commit. */
   edit(event: Event): boolean {
     const slot = this.slotOf(event);
+    const named = event.both ? [...this.slots.values()] : [slot];
     const previous = slot.builds[Math.max(0, slot.builds.indexOf(slot.build) - 1)].id;
     switch (event.do) {
       case 'build':
-        this.newBuild(slot, event);
+        for (const one of named) this.newBuild(one, one === slot ? event : {});
+        break;
+      case 'join':
+        if (!this.slots.has('b') && event.joins) this.addWorker('b', event.joins);
+        this.slotOf({ worker: 'b' }).present = true;
         break;
       case 'revert':
         slot.build = slot.builds[Math.max(0, slot.builds.indexOf(slot.build) - (event.back ?? 1))];
@@ -137,7 +165,10 @@ export class Git {
         slot.attempt++;
         break;
       case 'policy':
-        [slot.setup, slot.policy] = [{ ...slot.setup, strategy: 'Progressive' }, event.rollout ?? {}];
+        for (const one of named) {
+          one.policy = event.rollout ?? {};
+          one.setup = { ...one.setup, strategy: one.policy.atOnce ? 'AllAtOnce' : 'Progressive' };
+        }
         break;
       case 'approve':
       case 'unapprove':
@@ -177,9 +208,18 @@ export class Git {
   }
 
   commit(): Commit {
-    const workers = [...this.slots.values()]
-      .filter(({ present }) => present)
-      .map((slot) => ({ worker: this.workerOf(slot), setup: slot.setup, build: slot.build }));
+    const present = [...this.slots.values()].filter((slot) => slot.present);
+    // A render refuses a group of one, and one whose members could not step together.
+    const isGroup = present.length > 1 && present.every(({ policy, slip }) => policy?.group && !slip);
+    for (const slot of present) {
+      slot.hadProbation ||= isGroup || Boolean(slot.policy?.bake && slot.policy.analysis);
+      if (isGroup) slot.groupedBuilds = [...new Set(slot.groupedBuilds).add(slot.build.id)];
+    }
+    const workers = present.map((slot) => ({
+      worker: this.workerOf(slot, isGroup),
+      setup: slot.setup,
+      build: slot.build,
+    }));
     const resource = workers.some(({ worker }) => worker.resource) ? CONNECTION : undefined;
     const orphans = { connection: 'default', temporalNamespace: HOME, match: 'shop/*', after: 30 * MINUTE };
     const name = this.owner === 'other' ? 'other' : 'shop';
@@ -218,11 +258,21 @@ export class Git {
     return { intent, workers, owned: this.owned.declared };
   }
 
+  private addWorker(key: string, setup: WorkerSetup): void {
+    const queues: QueueRef[] = [
+      { queue: key, queueType: setup.onlyActivities ? 'activity' : 'workflow' },
+      { queue: `${key}-side`, queueType: setup.onlyActivities ? 'activity' : (setup.side ?? 'workflow') },
+    ];
+    const slot = { setup, queues, builds: [], key, attempt: 1, present: true } as unknown as Slot;
+    this.slots.set(key, slot);
+    this.newBuild(slot, {});
+  }
+
   private sunset(keep: number) {
     return { ...this.delays, keep, maxVersions: this.maxVersions, headroom: 1 };
   }
 
-  private workerOf(slot: Slot): Worker {
+  private workerOf(slot: Slot, isGroup: boolean): Worker {
     const { key, setup, build, attempt, queues, policy = {}, approved, moves, suspend, slip } = slot;
     const { kind } = setup;
     const strategy = slip === 'strategy' ? 'Manual' : (setup.strategy ?? 'AllAtOnce');
@@ -233,14 +283,16 @@ export class Git {
       ...stepAt(percentage),
       approval: index === policy.approvalAt || undefined,
     }));
-    const limits = { minSamples: MIN_SAMPLES, maxFailureIncrease: 5, ignoreWorkflowTypes: [] };
+    const limits = { minSamples: MIN_SAMPLES, maxFailureIncrease: 5, maxSlowdown: 3, ignoreWorkflowTypes: [] };
+    const sources = { bake: policy.bake && BAKE, metrics: policy.metrics && [METRIC] };
     const routing = {
       rollout: {
         strategy,
         steps: strategy === 'Progressive' ? steps : [],
         gate: setup.gate && { workflowType: 'gate' },
         check: setup.check && { workflowType: 'check' },
-        analysis: policy.analysis && { ...limits, inconclusive: policy.analysis },
+        analysis: policy.analysis && { ...limits, ...sources, inconclusive: policy.analysis },
+        group: isGroup ? 'checkout' : undefined,
         approved,
         attempt,
         retiredQueues: (setup.retiresSide || this.retiresQueues) && build.queues.length === 1 ? [queues[1].queue] : [],

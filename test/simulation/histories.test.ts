@@ -1,9 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { loadSimulation } from './bundle.js';
+import { JUDGED } from './evidence.js';
 
 const { simulate, explain } = await loadSimulation();
 /** These meet the troubles that chance seldom finds. */
-const RARE_SEEDS = [170, 269, 270, 452];
+const RARE_SEEDS = [269, 270, 604012, 604248, 604266, 604329, 604959, 606039, 606363];
 const runs = [await simulate(1, 150)];
 for (const seed of RARE_SEEDS) runs.push(await simulate(seed, 1));
 const failures = runs.flatMap((run) => run.failures);
@@ -19,7 +20,8 @@ const REASONS = `pinned-work kept-recent pollers cap-full low-headroom cleanup-h
   ghost-version still-routed retire-quiet retire-fed identity-shared clock-skew namespace-borrowed
   lower-ramp paused awaiting-approval analysis-inconclusive move-pinned move-refused kept-for-move suspended
   schedule-waiting schedule-taken schedule-too-many nexus-endpoint-waiting awaiting-takeover move-failed
-  leftover`;
+  leftover target-behind target-silent target-down analysis-unfavourable baking awaiting-group group-rejected
+  awaiting-sweep no-watcher`;
 
 describe('random histories', () => {
   it('break no rule, converge and leak nothing', async () => {
@@ -40,6 +42,14 @@ describe('random histories', () => {
       ...['a stop outlasts the ledger', 'a rebuilt cluster', 'a deploy after a failed teardown'],
       ...['buildId', 'follower', 'strategy'].map((field) => `a slip in ${field}`),
       'two installations declare one thing',
+      ...[...JUDGED, 'crashes'].map((flaw) => `rejected: ${flaw}`),
+      ...['against', 'too little (empty)', 'unread (down)'].map((shown) => `analysis ${shown}`),
+      ...['loss of workers 3', 'a bad Current goes back', 'a Current goes back with its group'],
+      ...['a ramp goes with its group', 'a kill between two promotions', 'a build that runs only activities'],
+      ...['killed', 'killed at a write', 'switched on', 'switched off by itself'].map(
+        (what) => `the watcher is ${what}`,
+      ),
+      ...['an event beside the watcher', 'a revert', 'a revert beside the watcher', 'a rollback to a build at zero'],
     ];
     expect(expected.filter((what) => !seen.has(what))).toEqual([]);
   });

@@ -1,9 +1,11 @@
+import type { JUDGED } from './evidence.js';
 import { type MishapEventType, type MishapFields, withMishaps } from './mishap-history.js';
 import { type MoveEventType, type MoveFields, moveEvents } from './move-history.js';
 import { type OwnedEventType, type OwnedFields, ownedEvents } from './owned-history.js';
 import { type Random, randomOf } from './random.js';
 import { type RivalEventType, type RivalFields, rivalEvents } from './rival-history.js';
 import { earlyStop, type RolloutEventType, type RolloutFields, rolloutEvents } from './rollout-history.js';
+import { lateRollback, type TrialEventType, type TrialFields, trialEvents } from './trial-history.js';
 
 /** A worker's settings, fixed for a history. Every field but `kind` may be left out, which lets a history shrink. */
 export interface WorkerSetup {
@@ -21,6 +23,8 @@ export interface WorkerSetup {
   side?: 'activity';
   /** Git lists the second queue in `retiredQueues` while its build does not poll it. */
   retiresSide?: true;
+  /** Both its queues are activity queues. */
+  onlyActivities?: true;
 }
 
 export interface Setup {
@@ -45,6 +49,8 @@ export interface Setup {
   refusesDeleted?: true;
   /** Workers have `takeOverFrom`, so that the `TemporalSync` can be renamed. */
   takesOver?: true;
+  /** The cluster has the watcher, while the intent has a use for it. */
+  watcher?: true;
 }
 
 /** What goes wrong in one pass. Writes, the ledger's too, count from 1. */
@@ -59,12 +65,21 @@ export interface Fault {
   late?: true;
   /** For `unreadable` and `not-found`, the type of read. Unset: all of Temporal. */
   read?: string;
+  /** Only the writes of this type count. */
+  of?: 'set-current';
   /** For `restore-ledger`, how many writes old that ledger is. */
   back?: number;
 }
 
-export interface Event extends RolloutFields, MoveFields, OwnedFields, MishapFields, RivalFields {
-  do: keyof typeof WEIGHTS | RolloutEventType | MoveEventType | OwnedEventType | MishapEventType | RivalEventType;
+export interface Event extends RolloutFields, TrialFields, MoveFields, OwnedFields, MishapFields, RivalFields {
+  do:
+    | keyof typeof WEIGHTS
+    | RolloutEventType
+    | TrialEventType
+    | MoveEventType
+    | OwnedEventType
+    | MishapEventType
+    | RivalEventType;
   /** Unset: `a`. */
   worker?: 'b';
   /** Unset: the workers' namespace. */
@@ -74,7 +89,7 @@ export interface Event extends RolloutFields, MoveFields, OwnedFields, MishapFie
   minutes?: number;
   /** A new build polls the second queue too; or work goes to that queue; or a workflow comes and goes during a slip. */
   side?: true;
-  flaw?: 'never-ready' | 'slow' | 'gate' | 'check' | 'fails-work';
+  flaw?: 'never-ready' | 'slow' | 'gate' | 'check' | 'crashes' | (typeof JUDGED)[number];
   policy?: 'delete' | 'retain';
   /** Work that only the backlog shows, because the counts lag. */
   queued?: true;
@@ -150,7 +165,7 @@ const WEIGHTS = {
  * Each of these may add events to the end of a history. It draws from a random stream of its own, so a change to one
  * leaves the rest of every seed's history as it was. Add new ones at the end.
  */
-const EPISODES = [rolloutEvents, moveEvents, ownedEvents];
+const EPISODES = [rolloutEvents, moveEvents, ownedEvents, lateRollback];
 
 const TEMPORAL_READS =
   `deployment deployments version drainage queue pinned unpinned running last-closed schedules workflow
@@ -211,7 +226,15 @@ export function historyOf(seed: number): History {
     const own = randomOf(seed, index + 1);
     return episode(own, setup, () => eventOf(own, setup));
   });
-  const troubled = withMishaps(randomOf(seed, -1), [...events, ...episodes]);
+  const own = randomOf(seed, -4);
+  const trial = trialEvents(own, setup, () => eventOf(own, setup));
+  if (trial.hasWatcher) setup.watcher = true;
+  // A trial is long, and most of what comes before it would only keep it from starting.
+  const before = [...events, ...episodes].slice(
+    0,
+    trial.events.length > 0 && own.chance(0.85) ? own.below(3) : undefined,
+  );
+  const troubled = withMishaps(randomOf(seed, -1), [...before, ...trial.events]);
   return { setup, events: [...troubled, ...earlyStop(randomOf(seed, -3), setup), ...rivalEvents(randomOf(seed, -2))] };
 }
 

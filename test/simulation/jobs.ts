@@ -6,7 +6,7 @@ import type { PassOptions } from '../../src/engine/options.js';
 import { runPass } from '../../src/engine/pass.js';
 import { plan } from '../../src/engine/plan/index.js';
 import { aheadOfPasses } from '../../src/engine/write-lock.js';
-import type { Action, Ledger, Read, Report } from '../../src/kinds/index.js';
+import type { Action, Item, Ledger, Read, Report } from '../../src/kinds/index.js';
 import { kindNamed } from '../../src/kinds/registry.js';
 import type { MoveAction, MoveResult } from '../../src/kinds/worker/moves/facts.js';
 import { type SteeringCommand, steerWorkers } from '../../src/kinds/worker/rollout/steering.js';
@@ -19,9 +19,13 @@ import { checkFalseLeftovers, isLeftover, isOnlyTimeOfSearch } from './leftovers
 import { checkOutcome } from './outcomes.js';
 import { noteFates } from './owned-rules.js';
 import { writeOwned } from './owned-writes.js';
+import { isCommand } from './rollout-history.js';
 import { checkWrite, isRecent, isTearingDown, type Wrong, watchRouting } from './safety.js';
 import { STRANGER } from './server.js';
 import { holderIn } from './tenures.js';
+import { namesNoWatcher } from './watcher.js';
+import { Watching } from './watching.js';
+import { oweWaysBack } from './ways-back.js';
 import type { World } from './world.js';
 
 /** A sleep may always last longer than was asked. Short ones would only make a history slow. */
@@ -29,6 +33,9 @@ const SHORTEST_SLEEP = 15 * SECOND;
 const MOST_CALLS = 20_000;
 
 const textOf = (value: unknown) => (typeof value === 'object' ? JSON.stringify(value) : `${value}`);
+
+/** These notes say nothing of whether the pass ran its course. */
+const isRemark = (note: Item) => isLeftover(note) || namesNoWatcher({ notes: [note] });
 
 /** One run of the program. */
 export interface Job extends Pick<PassOptions, 'phase' | 'command' | 'callsOffTeardown'> {
@@ -39,10 +46,14 @@ export interface Job extends Pick<PassOptions, 'phase' | 'command' | 'callsOffTe
   readonly laptop?: boolean;
   /** It is the part of a person's command that comes before its pass. */
   readonly onlyStores?: boolean;
+  /** It is the watcher. */
+  readonly watching?: boolean;
   /** It waits in a ramp for up to this long. */
   readonly staysFor?: number;
   /** How often the ledger had been lost when it began. */
   readonly lossesBefore?: number;
+  /** Unset for the watcher, whose rows are each planned just before they are reported. */
+  readonly beganAt?: number;
 }
 
 /** Runs passes, alone or side by side, on one clock and under one Lease. */
@@ -53,33 +64,47 @@ export class Jobs {
   private running = 0;
   private sleepers: (() => void)[] = [];
   private onWaking?: () => void;
-  /** How many jobs have begun. */
-  private begun = 0;
+  /** How many jobs have begun, and how many writes the watcher has made. */
+  begun = 0;
+  private watcherWrites = 0;
   readonly lease = new Lease();
+  readonly watching: Watching;
 
-  constructor(private readonly world: World) {}
+  constructor(private readonly world: World) {
+    this.watching = new Watching(world, this);
+  }
+
+  get areAsleep(): boolean {
+    return this.sleepers.length >= this.running;
+  }
 
   async run(given: Job): Promise<Report> {
     const { world } = this;
-    const job = { ...given, lossesBefore: world.losses };
+    const job = { ...given, lossesBefore: world.losses, beganAt: world.now };
     const name = job.command?.type ?? job.phase;
     if (++this.running > 1) world.count('passes side by side');
     this.noteClaims(job, false);
-    const [alone, began] = [this.running === 1, world.now];
+    const [began, { watcherWrites }] = [world.now, this];
+    const beganAlone = this.running === 1 && !this.watching.busy;
+    const owed = beganAlone ? oweWaysBack(world, job) : undefined;
     const number = ++this.begun;
     const results = new Map<string, MoveResult[]>();
     world.moveRules.noteStart(job);
-    const ended = await runPass(this.optionsOf(job, results)).catch((error: unknown) => {
+    const ended = await runPass(this.optionsOf(job, results, undefined, owed?.beforeSleep)).catch((error: unknown) => {
       this.running--;
       throw error;
     });
+    if (this.watching.busy) await this.watching.busy;
+    const alone = beganAlone && this.watcherWrites === watcherWrites;
     const whole = world.server.deceit.report?.(ended) ?? ended;
     this.lastReport = whole;
+    world.violate(this.begun === number && owed?.byEnd());
+    world.violate(world.trials.checkVerdicts(job, whole));
     const falsely = checkFalseLeftovers(world, whole);
     if (falsely) world.violate(falsely);
-    for (const { reason } of whole.notes.filter(isLeftover)) world.count(`reason ${reason}`);
+    for (const { reason } of whole.notes.filter(isRemark)) world.count(`reason ${reason}`);
     // Any other note means that the pass did not run its course, which excuses it from some rules.
-    const report = { ...whole, notes: whole.notes.filter((note) => !isLeftover(note)) };
+    const report = { ...whole, notes: whole.notes.filter((note) => !isRemark(note)) };
     // The fault of a pass beside it may have taken the ledger.
     const isFaulty = job.fault !== undefined || world.losses > job.lossesBefore;
     world.moveRules.noteEnd(job, results, !isFaulty && report.notes.length === 0);
@@ -90,6 +115,9 @@ export class Jobs {
     if (wrong) world.violate(wrong);
     const astray = alone && this.begun === number && !isTearingDown(world, job) && world.rollouts.checkEnd(job, report);
     if (astray) world.violate(astray);
+    const isSound = !isFaulty && report.notes.length === 0 && beganAlone && this.begun === number;
+    world.watcher.noteTrials();
+    world.violate(isSound && (!job.command || isCommand(job.command.type)) && world.watcher.checkEnd(job, whole));
     const items = [
       ...report.workers,
       ...report.namespaces,
@@ -107,6 +135,24 @@ export class Jobs {
     this.running--;
     this.wake();
     return report;
+  }
+
+  /** The options of one turn of the watcher. */
+  openWatcher(job: Job, stop: AbortController): PassOptions {
+    this.noteClaims(job, false);
+    this.world.moveRules.noteStart(job);
+    return this.optionsOf(job, undefined, stop);
+  }
+
+  /** `isFresh`: nothing has happened since the report's rows were planned. */
+  checkWatched(job: Job, given: Report, isFresh: boolean): void {
+    const { world } = this;
+    const report = world.server.deceit.report?.(given) ?? given;
+    const items = report.workers.flatMap((row) => row.items);
+    world.log(() => `  watcher: ${items.map((one) => `${one.buildId ?? ''} ${one.reason}`.trim())}`);
+    for (const { reason } of items) world.count(`reason ${reason}`);
+    world.violate(world.trials.checkVerdicts(job, report));
+    if (isFresh && job.commit === world.live && !world.teardown) world.violate(world.rollouts.checkEnd(job, report));
   }
 
   /** Does what `runSteering` does: it plans, stores what `steer` makes of the command, and runs a pass. */
@@ -187,16 +233,30 @@ export class Jobs {
   /** Time moves only while every pass sleeps. */
   private wake(): void {
     if (this.sleepers.length === 0 || this.sleepers.length < this.running) return;
-    this.world.server.advance(SHORTEST_SLEEP);
-    for (const resume of this.sleepers.splice(0)) resume();
-    this.onWaking?.();
+    const { watching } = this;
+    const resumeAll = () => {
+      for (const resume of this.sleepers.splice(0)) resume();
+      this.onWaking?.();
+    };
+    if (watching.isIdle) {
+      this.world.server.advance(SHORTEST_SLEEP);
+      resumeAll();
+    } else
+      void Promise.resolve(watching.busy)
+        .then(() => watching.elapse(SHORTEST_SLEEP))
+        .then(resumeAll);
   }
 
   /** `results` has what the process did with each run that it moved, by deployment. */
-  private optionsOf(job: Job, results = new Map<string, MoveResult[]>()): PassOptions {
+  private optionsOf(
+    job: Job,
+    results = new Map<string, MoveResult[]>(),
+    stop = new AbortController(),
+    beforeSleep?: () => Wrong,
+  ): PassOptions {
     const { world } = this;
     const { fault } = job;
-    const stop = new AbortController();
+    const name = job.watching ? 'watcher' : (job.command?.type ?? job.phase);
     let [writes, calls, lostLease, mayWrite] = [0, 0, false, false];
     const strikes = (type: Fault['type']) => fault?.type === type && fault.at === writes;
     const violate = (wrong: Wrong) => world.violate(wrong);
@@ -214,13 +274,14 @@ export class Jobs {
     const send = (label: () => string, effect: () => void, half?: () => void) => {
       stop.signal.throwIfAborted();
       world.rollouts.noteProofs(job.commit);
+      world.trials.noteWrite(job);
+      if (job.watching) this.watcherWrites++;
       if (world.isHeldByTeardown && job.phase === 'sweep') violate('a sweep writes while a teardown stands');
-      writes++;
+      if (!fault?.of || label().startsWith(fault.of)) writes++;
       this.writes++;
       const cut = strikes('crash') || strikes('fail');
       world.log(
-        () =>
-          `    ${job.command?.type ?? job.phase}: ${label()}${cut ? ` (${fault?.type} ${fault?.late ? 'after' : 'before'} it)` : ''}`,
+        () => `    ${name}: ${label()}${cut ? ` (${fault?.type} ${fault?.late ? 'after' : 'before'} it)` : ''}`,
       );
       if (strikes('crash')) stop.abort(new Error('It was killed.'));
       if (!cut || fault?.late) effect();
@@ -232,6 +293,7 @@ export class Jobs {
         world.count('a ledger that goes in mid-pass');
       }
       if (!cut) return;
+      if (strikes('crash') && world.trials.isBetweenPromotions) world.count('a kill between two promotions');
       world.count(`${fault?.type} ${fault?.late ? 'after' : 'before'} a write`);
       throw new Error('The call was cut.');
     };
@@ -263,6 +325,9 @@ export class Jobs {
           violate(!job.laptop && !mayWrite && 'a write is made without the Lease');
           this.carryOut(job, action);
           world.count(`action ${action.type}`);
+          if (job.watching) world.count(`the watcher’s ${action.type}`);
+          const isRise = action.type === 'set-ramp' || action.type === 'set-current';
+          world.watcher.noteTrials(({ worker }) => isRise && world.watcher.isUp && worker.deploymentName === subject);
           if (fault?.type === 'slow' && !('deployment' in action || 'object' in action))
             world.server.advance(2 * MINUTE);
           if ('deployment' in action) meddle(action.deployment);
@@ -282,9 +347,13 @@ export class Jobs {
         stop.abort(new Error('It never ends.'));
       }
       // Uneven delays shuffle two passes into each other.
-      if (this.running > 1) for (let turns = world.server.random.below(12); turns > 0; turns--) await undefined;
+      if (job.watching && asked.type === 'deployment') world.watcher.noteLook(asked.deployment);
+      if (this.running > (this.watching.busy ? 0 : 1))
+        for (let turns = world.server.random.below(12); turns > 0; turns--) await undefined;
       if (asked.type === 'move-results')
         return known(results.get(asked.deployment)?.filter(({ to }) => to === asked.buildId) ?? []);
+      // A person's command calls no address but Temporal's.
+      if (asked.type === 'metrics' && job.command) return known(null);
       return answer(world, asked, fault && writes >= fault.at ? fault : undefined);
     };
 
@@ -348,6 +417,8 @@ export class Jobs {
       wait: job.staysFor !== undefined,
       timeout: job.staysFor,
       signal: stop.signal,
+      watcher: world.watcher.portFor(job),
+      leavesToWatcher: !job.command,
       world: {
         workers: backend,
         namespaces: backend,
@@ -359,6 +430,7 @@ export class Jobs {
         now: () => world.now + (world.setup.skew ?? 0) * MINUTE,
         sleep: () =>
           new Promise((resume) => {
+            violate(beforeSleep?.());
             this.sleepers.push(resume);
             this.wake();
           }),

@@ -13,6 +13,7 @@ export async function rebuild(player: Player): Promise<void> {
   if (world.teardown) return;
   const before = world.cron === world.live ? await player.sweep() : undefined;
   world.cluster.lose();
+  world.watcher.remove();
   world.loseLedger();
   world.count('a rebuilt cluster');
   [world.live, world.cron, world.intentUid] = [undefined, undefined, world.intentUid + 1];
@@ -24,7 +25,7 @@ export async function rebuild(player: Player): Promise<void> {
     );
   if (before?.health.status !== 'Healthy' || before.outcome === 'failed' || !isAsInGit) return;
   if (!world.cron) return world.violate('the first sync of a rebuilt cluster fails');
-  world.server.advance(MINUTE);
+  await player.elapse(MINUTE);
   const after = await player.sweep();
   if (after?.health.status !== 'Healthy') world.violate(`a rebuilt cluster is not Healthy: ${after?.health.message}`);
 }
@@ -77,7 +78,7 @@ export async function slipField(player: Player, { field, minutes = 0, ...event }
   if (slot.setup.kind === 'controller') slot.slip = slot.setup.strategy && 'strategy';
   world.count(`a slip in ${slot.slip}`);
   await player.sync();
-  world.server.advance(minutes * MINUTE);
+  await player.elapse(minutes * MINUTE);
   await player.sweep();
   slot.slip = undefined;
   await player.sync();

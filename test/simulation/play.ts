@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from '../../src/core/duration.js';
 import { disturb } from './disturb.js';
-import type { Commit } from './git.js';
+import { isSameIntent } from './git.js';
 import type { Event, Fault } from './history.js';
 import { Jobs } from './jobs.js';
 import { copyLedger, openRival, rebuild, rebuildBeside, shareLedger, sideBySide, slipField } from './mishaps.js';
@@ -22,16 +22,36 @@ export class Player {
     return new Player(world);
   }
 
+  /** Lets time pass, in which the watcher does its work. */
+  elapse(milliseconds: number): Promise<void> {
+    return this.jobs.watching.elapse(milliseconds);
+  }
+
   async play({ rival, ...event }: Event): Promise<void> {
     if (rival) return this.rival?.play(event);
+    await this.act(event);
+    await this.jobs.watching.busy;
+  }
+
+  private async act(event: Event): Promise<void> {
     const { world } = this;
     world.log(() => JSON.stringify(event));
     if (event.do === 'slip-field') return slipField(this, event);
-    world.server.advance((event.minutes ?? 0) * MINUTE);
+    await this.elapse((event.minutes ?? 0) * MINUTE);
+    if (event.racing && world.watcher.isUp) {
+      world.server.advance(15 * SECOND);
+      void this.jobs.watching.wake();
+      await this.someTurns();
+      world.count('an event beside the watcher');
+    }
     const slot = world.git.slotOf(event);
     switch (event.do) {
       case 'sweep':
         return void (await this.sweep(event.fault));
+      case 'watcher':
+        if (world.watcher.isUp) world.count('the watcher is killed');
+        this.jobs.watching.fault = event.fault;
+        return world.watcher.restart(event.watcher);
       case 'teardown':
         return this.tearDown(event);
       case 'rebuild':
@@ -48,7 +68,7 @@ export class Player {
       case 'rebuild-beside':
         return this.rival && rebuildBeside(this, this.rival);
       case 'rollback': {
-        if (event.sweep) world.server.advance(60 * MINUTE);
+        if (event.sweep) await this.elapse(60 * MINUTE);
         const sweep = event.sweep && this.sweep();
         for (let turns = 0; sweep && turns < 2000 && !this.jobs.lease.holder; turns++) await undefined;
         const to = event.back === 2 ? slot.builds[0].id : undefined;
@@ -115,6 +135,7 @@ export class Player {
       (await jobs.run({ phase, commit, removals: true, fault })).outcome !== 'failed';
     if (stopsAfter !== 'intent' && (await passes('prepare', prepareFault)) && stopsAfter !== 'prepare') {
       world.cluster.deploy(commit);
+      world.watcher.deploy(commit);
       sweeps.push(sweep === 'beside' && this.sweep());
       if (stopsAfter !== 'resources' && (await passes('sync', fault))) world.cron = commit;
     }
@@ -166,7 +187,7 @@ export class Player {
     for (const slot of present) slot.present = false;
     git.namespaces.clear();
     await this.sync();
-    this.world.server.advance((event.minutes ?? 0) * MINUTE);
+    await this.elapse((event.minutes ?? 0) * MINUTE);
     if (event.side) this.world.home?.noteClosed(git.slotOf(event).queues[0].queue);
     await this.sweep();
     disturb(this.world, { do: 'start-auto' });
@@ -181,14 +202,12 @@ export class Player {
     if (!world.live) return;
     world.teardown = byHand && world.teardown !== 'begun' ? 'by-hand' : 'begun';
     const { outcome } = await this.jobs.run({ phase: 'teardown', commit: world.live, removals: true, fault });
-    if (outcome !== 'failed') [world.teardown, world.live, world.cron] = ['finished', undefined, undefined];
+    if (outcome === 'failed') return;
+    [world.teardown, world.live, world.cron] = ['finished', undefined, undefined];
+    world.watcher.remove();
   }
 
   async emergency(command, { laptop, fault }: Partial<Event> = {}): Promise<void> {
     await this.jobs.run({ phase: 'sync', commit: this.world.git.commit(), removals: true, command, laptop, fault });
   }
-}
-
-function isSameIntent(a: Commit, b: Commit): boolean {
-  return a === b || JSON.stringify(a.intent) === JSON.stringify(b.intent);
 }

@@ -33,8 +33,8 @@ export async function settle(player: Player): Promise<string | undefined> {
   mended = endWork(world) || mended;
   for (let round = 0; round < MOST_ROUNDS && world.server.violations.length === 0; round++) {
     actByHand(world);
-    world.server.advance(round < 2 ? HOUR : DAY + HOUR);
     const before = jobs.writes;
+    await player.elapse(round < 2 ? HOUR : DAY + HOUR);
     const unsynced = (mended && round === 0) || world.cron !== world.live || isOutOfSync(world);
     if (world.teardown) await player.tearDown();
     else if (unsynced) await player.sync();
@@ -54,7 +54,7 @@ export async function settle(player: Player): Promise<string | undefined> {
       wrong = untied || isPolled || isUnknowable ? leftOver(world, undefined) : 'the teardown never finishes';
     else if (jobs.writes > before) wrong = 'passes never stop writing';
     else wrong = world.cron === world.live ? leftOver(world, world.live) : 'the sync never succeeds';
-    wrong ||= checkLeftovers(world, jobs.lastReport);
+    wrong ||= checkLeftovers(world, jobs.lastReport) || (!world.teardown && world.watcher.checkIdle());
     if (!wrong) break;
   }
   return wrong;
@@ -69,7 +69,7 @@ async function settleMoves(player: Player, mended: boolean): Promise<string | un
     if (hasTasks) world.moves.wake();
     let wrong: Wrong = 'not looked at yet';
     for (let round = 0; wrong && round < MOST_MOVE_ROUNDS; round++) {
-      world.server.advance(HOUR);
+      await player.elapse(HOUR);
       if (world.teardown) await player.tearDown();
       else if (unsynced || world.cron !== world.live) await player.sync();
       else await player.sweep();
@@ -105,8 +105,9 @@ async function calm(player: Player): Promise<boolean> {
   world.server.unversioned = [];
   // A second cluster is switched off, with no teardown.
   world.server.worlds = [world];
-  world.rollouts.traffic = undefined;
-  for (const pods of cluster.pods) pods.killed = false;
+  world.evidence.traffic = world.evidence.prometheus = undefined;
+  player.jobs.watching.fault = undefined;
+  for (const pods of cluster.pods) pods.killed = pods.frozen = false;
   for (const namespace of world.server.namespaces.values()) {
     Object.assign(namespace, { scheduled: [], standaloneActivities: 0, hasOtherWorkers: false });
     namespace.stuck.clear();

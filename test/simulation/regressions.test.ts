@@ -482,6 +482,56 @@ const HISTORIES: Record<string, History> = {
       { do: 'lose-ledger' },
     ],
   },
+  'a metric that was as far out on Current in its last step rejects nothing at 100%': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'policy', rollout: { steps: [100], analysis: 'wait', metrics: true } },
+      { do: 'traffic', traffic: 'outage' },
+      { do: 'build' },
+      { do: 'sweep', minutes: 3 },
+    ],
+  },
+  'a replay error under a ramp below the first step is not taken for Current’s': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'policy', rollout: { steps: [100], analysis: 'wait' } },
+      { do: 'build', flaw: 'cannot-replay', stopsAfter: 'resources' },
+      { do: 'wait', minutes: 1 },
+      { do: 'ramp-by-hand' },
+      { do: 'sweep' },
+      { do: 'sweep', minutes: 6 },
+    ],
+  },
+  'a good build is not rejected in an outage because Current, which is down, fails nothing': {
+    setup: { a: { kind: 'external' } },
+    events: [
+      { do: 'policy', rollout: { analysis: 'wait' } },
+      { do: 'kill' },
+      { do: 'traffic', traffic: 'outage' },
+      { do: 'build' },
+      { do: 'sweep', minutes: 6 },
+    ],
+  },
+  'the watcher stays while a version cannot be read': {
+    setup: { a: { kind: 'managed', strategy: 'Progressive' }, watcher: true },
+    events: [
+      { do: 'build' },
+      { do: 'watcher', fault: { type: 'unreadable', at: 0, read: 'version' } },
+      { do: 'wait', minutes: 2 },
+    ],
+  },
+  'the watcher stays through a passing NOT_FOUND': {
+    setup: { a: { kind: 'managed', strategy: 'Progressive' }, watcher: true },
+    events: [
+      { do: 'build' },
+      { do: 'sweep', fault: { type: 'not-found', at: 0, read: 'deployment' } },
+      { do: 'wait', minutes: 2 },
+    ],
+  },
+  'a watcher that is killed as the ledger is lost finds the ramp again': {
+    setup: { a: { kind: 'managed', strategy: 'Progressive' }, watcher: true },
+    events: [{ do: 'build' }, { do: 'lose-ledger' }, { do: 'watcher' }, { do: 'wait', minutes: 2 }],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -9,6 +9,13 @@ export interface Policy {
   approvalAt?: number;
   /** Turns the analysis on, and says what an inconclusive one does. */
   analysis?: 'wait' | 'proceed';
+  /** These two need `analysis`. */
+  bake?: true;
+  metrics?: true;
+  /** The strategy is `AllAtOnce` after all. */
+  atOnce?: true;
+  /** It takes effect while both workers have it. */
+  group?: true;
 }
 
 export const COMMANDS = ['promote', 'pause', 'resume', 'abort'] as const;
@@ -45,7 +52,7 @@ export function isCommand(type: string | undefined): type is Command {
   return COMMANDS.includes(type as Command);
 }
 
-function isRoutedByUs({ kind, strategy }: WorkerSetup): boolean {
+export function isRoutedByUs({ kind, strategy }: WorkerSetup): boolean {
   return strategy === undefined ? kind !== 'controller' : strategy !== 'Manual';
 }
 

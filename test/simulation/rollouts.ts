@@ -1,22 +1,20 @@
 import { SECOND } from '../../src/core/duration.js';
 import type { Report } from '../../src/kinds/index.js';
-import { NO_SAMPLES, type Samples } from '../../src/kinds/worker/analysis/cohorts.js';
+import type { Analysis } from '../../src/kinds/worker/analysis/schema.js';
+import type { StepRef } from '../../src/kinds/worker/analysis/signal.js';
 import type { Step } from '../../src/kinds/worker/rollout/policy.js';
 import type { WorkerAction } from '../../src/kinds/worker/types.js';
-import { type Commit, MIN_SAMPLES } from './git.js';
-import type { Event } from './history.js';
+import type { Verdict } from './evidence.js';
+import { analysisOf, buildIn, type Commit, type InGit, rolloutOf } from './git.js';
 import type { Job } from './jobs.js';
 import { type Command, isCommand } from './rollout-history.js';
 import { isHeld, type Wrong } from './safety.js';
 import { type DeploymentRecord, newVersion, type VersionRecord, versionIn } from './temporal.js';
+import { rowOf } from './trials.js';
 import type { World } from './world.js';
-
-const RUNS_PER_SECOND = 2;
 
 /** Stands for a build that was stopped before Temporal had a version of it, until it has. */
 const UNBORN = newVersion('', 0);
-
-type InGit = Commit['workers'][number];
 
 /** What has really happened to one attempt at one build. */
 interface Attempt {
@@ -35,48 +33,27 @@ interface Attempt {
   currentChangedAt?: number;
 }
 
-/** What the runs showed when a pass last asked about the present step. */
+/** When a pass last read one source of an analysis, and in which step. */
 interface Look {
   readonly at: number;
   readonly rampChangedAt: number | undefined;
-  readonly shows: 'good' | 'bad' | 'too little';
 }
 
 /** The truth about rollouts, kept apart from the ledger, and the rules that go by it. */
 export class Rollouts {
-  traffic: Event['traffic'];
   private readonly attempts = new Map<string, Attempt>();
   private readonly looks = new Map<string, Look>();
 
   constructor(private readonly world: World) {}
 
-  /** Work comes at a steady rate. An outage fails 30% of it, and a build that fails work another 60%. */
-  samples(read: { deployment: string; buildId: string; current?: string; since: number }): Samples {
-    const deployment = this.world.home?.deployments.get(read.deployment);
-    const share = deployment?.ramp?.buildId === read.buildId ? deployment.ramp.percentage / 100 : 0;
-    const total = this.traffic === 'none' ? 0 : ((this.world.now - read.since) / SECOND) * RUNS_PER_SECOND;
-    const figures = (amount: number, buildId?: string) => {
-      const rate = (this.traffic === 'outage' ? 0.3 : 0) + (this.failsWork(read.deployment, buildId) ? 0.6 : 0);
-      const runs = Math.floor(amount);
-      return { ...NO_SAMPLES.started.current, runs, failedWorkflows: Math.floor(runs * rate) };
-    };
-    return {
-      ...NO_SAMPLES,
-      started: { candidate: figures(total * share, read.buildId), current: figures(total * (1 - share), read.current) },
-      unseen: this.traffic === 'unseen' ? ['failing activities'] : [],
-    };
-  }
-
-  /** A pass got a true answer to `samples`. */
-  noteLook(name: string, buildId: string): void {
-    const { current, rampChangedAt } = this.world.home?.deployments.get(name) ?? {};
-    const { started, unseen } = this.samples({ deployment: name, buildId, current, since: rampChangedAt ?? 0 });
-    const isEnough = Math.min(started.candidate.runs, started.current.runs) >= MIN_SAMPLES;
-    const isWorse = this.failsWork(name, buildId) && !this.failsWork(name, current);
-    const isGood = started.candidate.runs >= MIN_SAMPLES && !isWorse && unseen.length === 0;
-    const shows = isGood ? 'good' : isWorse && isEnough ? 'bad' : 'too little';
-    this.looks.set(`${name} ${buildId}`, { at: this.world.now, rampChangedAt, shows });
-    this.world.count(`analysis ${shows}${this.traffic ? ` (${this.traffic})` : ''}`);
+  /** A pass got a true answer to `samples` or to `metrics`. */
+  noteLook({ type, deployment, buildId, settings }: StepRef<Analysis> & { type: string }): void {
+    const { evidence, home, now } = this.world;
+    const record = home?.deployments.get(deployment);
+    this.looks.set(`${type} ${deployment} ${buildId}`, { at: now, rampChangedAt: record?.rampChangedAt });
+    if (type !== 'samples' || !record) return;
+    const trouble = evidence.traffic ?? (settings.metrics && evidence.prometheus);
+    this.world.count(`analysis ${evidence.judge({ deployment, buildId }, settings)}${trouble ? ` (${trouble})` : ''}`);
   }
 
   /** A command was accepted and stored. */
@@ -84,7 +61,9 @@ export class Rollouts {
     const deployment = this.deploymentOf(inGit);
     const version = versionIn(deployment, inGit.build.id) ?? UNBORN;
     const attempt = this.attemptOf(inGit);
-    if (version.status === 'Current') this.world.violate('a command is accepted after its rollout has ended');
+    if (version.status === 'Current' && !this.world.trials.isOnProbation(deployment))
+      this.world.violate('a command is accepted after its rollout has ended');
+    this.world.trials.noteCommand(inGit, type);
     if (type === 'abort') [attempt.rejected, attempt.isRejectionSafe] = [version, false];
     else [attempt.paused, attempt.lastCurrentAt] = [type === 'pause' ? version : undefined, version.lastCurrentAt];
     if (type === 'pause') [attempt.isPauseSafe, attempt.currentChangedAt] = [false, deployment?.currentChangedAt];
@@ -127,12 +106,14 @@ export class Rollouts {
     const version = versionIn(deployment, inGit.build.id);
     const attempt = this.attemptOf(inGit);
     // A pause holds a rollback only until Current changes.
-    const isOver = this.mayBeRollback(version) && attempt.currentChangedAt !== deployment.currentChangedAt;
-    if (version && attempt.paused === version && attempt.lastCurrentAt === version.lastCurrentAt && !isOver)
+    const mayBeRollback = this.mayBeRollback(deployment, inGit.build.id);
+    const isOver = version?.lastCurrentAt !== undefined || mayBeRollback;
+    const isLapsed = isOver && attempt.currentChangedAt !== deployment.currentChangedAt;
+    if (version && attempt.paused === version && attempt.lastCurrentAt === version.lastCurrentAt && !isLapsed)
       return 'a paused ramp rises';
-    if (version && attempt.rejected === version && version.lastCurrentAt === undefined)
+    if (version && attempt.rejected === version && (version.lastCurrentAt === undefined || !mayBeRollback))
       return 'a rejected build gets more traffic';
-    if (this.mayBeRollback(version)) return undefined;
+    if (mayBeRollback) return undefined;
 
     const hasPassed = (stage: string) => {
       const part = `:${deployment.name}:${inGit.build.id}:${stage}:attempt-${rolloutOf(inGit)?.attempt}:`;
@@ -143,6 +124,7 @@ export class Rollouts {
     const [from, present] = [shareOf(inGit, deployment), presentStep(inGit, deployment)];
     const to = action.type === 'set-ramp' ? action.percentage : Number.POSITIVE_INFINITY;
     const isServed = versionIn(deployment, deployment.current)?.queues.length;
+    if (standsIn(inGit, deployment)) return undefined;
     for (const step of stepsOf(inGit).filter(({ rampPercentage }) => rampPercentage < to)) {
       const percentage = step.rampPercentage;
       if (percentage > from) return Boolean(isServed) && attempt.promoted < 100 && 'a step is skipped';
@@ -162,27 +144,26 @@ export class Rollouts {
     const isSound = !job.fault && report.notes.length === 0 && job.phase !== 'prepare';
     const routes = isSound && (!job.command || isCommand(job.command.type));
     for (const inGit of job.commit.workers) {
-      const row = report.workers.find(({ key, origin }) => key === inGit.worker.key && origin === 'git');
+      const row = rowOf(report, inGit);
       const rollout = rolloutOf(inGit);
       if (!row || !rollout || (rollout.strategy === 'Manual' && inGit.setup.strategy !== 'Manual')) continue;
       const deployment = this.deploymentOf(inGit);
       const isAsInGit = deployment?.current === inGit.build.id && (!deployment.ramp || rollout.strategy === 'Manual');
       // A namesake takes the namespace's place after the pass has read the worker.
-      if (report.health.status === 'Healthy' && !isAsInGit && job.fault?.type !== 'namesake')
+      if (report.health.status === 'Healthy' && !job.watching && !isAsInGit && job.fault?.type !== 'namesake')
         return 'Healthy is reported while routing differs from Git';
-      // Once the ramp is cleared the row has no analysis, and only the rejection's words say where it came from.
-      const isByAnalysis = ({ reason, message }) => reason === 'rejected' && message.includes('than Current');
-      if ((row.analysis?.verdict === 'rejected' || row.items.some(isByAnalysis)) && inGit.build.flaw !== 'fails-work')
-        return 'a good build is rejected';
       const version = versionIn(deployment, inGit.build.id);
-      const has = (reason: string) => row.items.some((item) => item.reason === reason);
+      const isRejected = row.items.some(({ reason, buildId }) => reason === 'rejected' && buildId === inGit.build.id);
       if (this.world.server.tenures.isAnothers(this.world, deployment)) continue;
-      if (routes && version && has('rejected')) this.attemptOf(inGit).rejected = version;
+      if (routes && version && isRejected) this.attemptOf(inGit).rejected = version;
       // An old server cannot make a version to hold the note, and the command says so.
       const canHoldNote = deployment?.versions.length || (this.world.home && !this.world.setup.oldServer);
       if (routes && canHoldNote) Object.assign(this.attemptOf(inGit), { isPauseSafe: true, isRejectionSafe: true });
+      const wrong = routes && deployment && this.world.trials.checkEnd(job, inGit, report);
+      if (wrong) return wrong;
       const share = shareOf(inGit, deployment);
-      if (!routes || !deployment || share === 0 || isHeld(deployment) || this.mayBeRollback(version)) continue;
+      if (!routes || !deployment || share === 0 || isHeld(deployment)) continue;
+      if (this.mayBeRollback(deployment, inGit.build.id)) continue;
       // We route for a controller only once it has named Git's build.
       if (row.target === undefined) continue;
       // The holder may be ramping a later attempt, so until it is replaced only new evidence clears a ramp.
@@ -190,7 +171,8 @@ export class Rollouts {
       if ((this.attemptOf(inGit).rejected === version && !awaits) || this.lookAt(inGit) === 'bad')
         return 'a rejected build keeps its ramp';
       if (awaits) continue;
-      if (share > (stepsOf(inGit).at(-1)?.rampPercentage ?? 100)) return 'the ramp stays above Git’s highest step';
+      if (!standsIn(inGit, deployment) && share > (stepsOf(inGit).at(-1)?.rampPercentage ?? 100))
+        return 'the ramp stays above Git’s highest step';
     }
     return undefined;
   }
@@ -215,21 +197,41 @@ export class Rollouts {
     return step.approval && approved !== inGit.build.id ? 'approval' : undefined;
   }
 
-  /** What a look at the present ramp has just shown. */
-  private lookAt(inGit: InGit): Look['shows'] | undefined {
-    const look = this.looks.get(`${inGit.worker.deploymentName} ${inGit.build.id}`);
-    const isFresh = look && this.world.now < look.at + SECOND && rolloutOf(inGit)?.analysis;
-    return isFresh && look.rampChangedAt === this.deploymentOf(inGit)?.rampChangedAt ? look.shows : undefined;
+  /** What the sources that a pass has just read show of the present ramp. */
+  private lookAt(inGit: InGit): Verdict | undefined {
+    const analysis = analysisOf(inGit);
+    const hasRead = (type: string) => {
+      const look = this.looks.get(`${type} ${inGit.worker.deploymentName} ${inGit.build.id}`);
+      const isFresh = look !== undefined && this.world.now < look.at + SECOND;
+      return isFresh && look.rampChangedAt === this.deploymentOf(inGit)?.rampChangedAt;
+    };
+    const isRamping = shareOf(inGit, this.deploymentOf(inGit)) > 0;
+    if (!analysis || !isRamping || !hasRead('samples')) return undefined;
+    return this.world.evidence.judge(buildIn(inGit), analysis, hasRead('metrics'));
   }
 
   /** An old server's times cannot tell a former Current from a build that ramped until a newer one took over. */
-  private mayBeRollback(version: VersionRecord | undefined): boolean {
+  mayBeRollback(deployment: DeploymentRecord | undefined, buildId: string): boolean {
+    const version = versionIn(deployment, buildId);
+    if (version && this.world.trials.wasBackedOut(deployment, version)) return false;
     return version?.lastCurrentAt !== undefined || Boolean(this.world.setup.oldServer && version?.firstActivatedAt);
   }
 
-  private failsWork(deployment: string, buildId: string | undefined): boolean {
-    const { builds } = this.world.git.slotOf({ worker: deployment.startsWith('shop/b') ? 'b' : undefined });
-    return builds.some(({ id, flaw }) => id === buildId && flaw === 'fails-work');
+  hasReachedStep(inGit: InGit): boolean {
+    const deployment = this.deploymentOf(inGit);
+    return presentStep(inGit, deployment) !== undefined && !standsIn(inGit, deployment);
+  }
+
+  wasStopped(inGit: InGit): boolean {
+    const { paused, rejected } = this.attemptOf(inGit);
+    return (paused ?? rejected) !== undefined;
+  }
+
+  /** A ramp was lost to dead workers, so each step must pass anew. */
+  noteRestart(inGit: InGit): void {
+    const attempt = this.attemptOf(inGit);
+    attempt.proven = 0;
+    if (attempt.promoted < 100) attempt.promoted = 0;
   }
 
   private deploymentOf({ worker }: InGit): DeploymentRecord | undefined {
@@ -245,10 +247,6 @@ export class Rollouts {
   }
 }
 
-function rolloutOf({ worker }: InGit) {
-  return worker.routing?.rollout;
-}
-
 function stepsOf(inGit: InGit): readonly Step[] {
   return rolloutOf(inGit)?.steps ?? [];
 }
@@ -259,6 +257,12 @@ function idOf(inGit: InGit): string {
 
 function shareOf({ build }: InGit, deployment: DeploymentRecord | undefined): number {
   return deployment?.ramp?.buildId === build.id ? deployment.ramp.percentage : 0;
+}
+
+/** A first build has no steps. In a group it takes all the work by a ramp, which can be undone. */
+function standsIn(inGit: InGit, deployment: DeploymentRecord | undefined): boolean {
+  const isServed = versionIn(deployment, deployment?.current)?.queues.length;
+  return rolloutOf(inGit)?.group !== undefined && !isServed && shareOf(inGit, deployment) === 100;
 }
 
 function presentStep(inGit: InGit, deployment: DeploymentRecord | undefined): Step | undefined {

@@ -4,6 +4,7 @@ import type { Build } from '../../src/kinds/worker/deployment/facts.js';
 import { PARKED } from '../../src/kinds/worker/deployment/state.js';
 import type { ClusterAction } from '../../src/kinds/worker/pods/facts.js';
 import type { WorkerAction } from '../../src/kinds/worker/types.js';
+import { IDENTITY } from './git.js';
 import type { Job } from './jobs.js';
 import { isCommand } from './rollout-history.js';
 import { STRANGER } from './server.js';
@@ -16,6 +17,7 @@ import {
   versionIn,
   wasRolledBackFrom,
 } from './temporal.js';
+import { checkFallback } from './ways-back.js';
 import type { World } from './world.js';
 
 const RECENT = 90 * SECOND;
@@ -29,6 +31,13 @@ export function isEmergencyHold(manager: string | undefined): boolean {
 
 export function isHeld({ manager }: DeploymentRecord): boolean {
   return manager === STRANGER || isEmergencyHold(manager);
+}
+
+/** Whether we route it, and no other installation holds it. */
+export function isOurs(world: World, deployment: DeploymentRecord | undefined): boolean {
+  return (
+    deployment?.manager === IDENTITY && !world.awaits(deployment) && !world.server.tenures.isAnothers(world, deployment)
+  );
 }
 
 /** Whether another deployment or unversioned workers take a queue's new work. */
@@ -83,6 +92,8 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
     return checkSpent(world, job, action, 'deleted') || checkKeep(world, job, deployment, action);
   if (action.type === 'unset-current' || action.type === 'park-current') return checkRetirement(world, job, deployment);
   if (action.type === 'set-manager') return overridesGit && checkEmergency(world, job, deployment, action.manager);
+  const isOnItsWay = inGit && !isTearingDown(world, job) && deployment.ramp?.buildId === inGit.build.id;
+  if (action.type === 'clear-ramp') return isOnItsWay && !overridesGit && world.trials.checkClearing(job, inGit);
   if (action.type !== 'set-current' && action.type !== 'set-ramp' && action.type !== 'reclaim-queues') return undefined;
 
   const { ramp } = deployment;
@@ -96,10 +107,13 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
   // The Current that a removal unset may come back, also after a revert of that removal if nothing else serves yet.
   const isUnserved = deployment.current === undefined || deployment.current === PARKED;
   if ((!inGit || isUnserved) && world.unset.get(action.deployment)?.buildId === action.buildId) return undefined;
+  if (inGit && inGit.build.id !== action.buildId && action.type === 'set-current')
+    return world.server.worlds[0].trials.checkWayBack(deployment, action);
   if (inGit?.build.id !== action.buildId) return 'traffic goes to a build that Git does not name';
   if ((inGit.worker.routing?.rollout.strategy ?? 'Manual') === 'Manual')
     return 'a worker is routed that Git leaves to others';
-  return action.type !== 'reclaim-queues' && world.rollouts.checkRise(inGit, deployment, action);
+  if (action.type === 'reclaim-queues') return undefined;
+  return world.rollouts.checkRise(inGit, deployment, action) || world.trials.checkRise(job, inGit, deployment, action);
 }
 
 export function isRecent({ now }: World, home: Namespace, build: Build | undefined, queue?: string): boolean {
@@ -169,12 +183,9 @@ function checkEmergency(
   if (command?.type === 'rollback') {
     const version = versionIn(deployment, buildOf(manager));
     const isChosen = command.to === undefined && deployment.current !== undefined && version !== undefined;
-    return (
-      isChosen &&
-      !world.setup.oldServer &&
-      wasRolledBackFrom(deployment, version) &&
-      'a rollback picks an abandoned build'
-    );
+    if (!isChosen || world.setup.oldServer) return undefined;
+    if (wasRolledBackFrom(deployment, version)) return 'a rollback picks an abandoned build';
+    return checkFallback(world, deployment, version.buildId);
   }
   const [applied, checkout] = [world.live, commit].map((one) =>
     one?.workers.find(({ worker }) => worker.deploymentName === deployment.name),

@@ -17,6 +17,11 @@ export type VersionRecord = { -readonly [K in keyof Version]: Version[K] } & {
   replacedBy?: { buildId: string; at: number };
 };
 
+/** Where a deployment's work went from one moment on. */
+export interface Routing extends Pick<DeploymentRecord, 'current' | 'ramp'> {
+  readonly at: number;
+}
+
 export interface DeploymentRecord {
   name: string;
   createdAt: number;
@@ -29,6 +34,8 @@ export interface DeploymentRecord {
   rampChangedAt?: number;
   rampBuildChangedAt?: number;
   versions: VersionRecord[];
+  /** Every routing that it has had, oldest first. No read shows this. */
+  routings: Routing[];
 }
 
 /** A workflow or, on an activity queue, a task. */
@@ -68,6 +75,16 @@ export function isSame(a: Build | undefined, b: Build | undefined): boolean {
 
 export function versionIn(deployment: DeploymentRecord | undefined, buildId: string | undefined) {
   return deployment?.versions.find((version) => version.buildId === buildId);
+}
+
+/** The percentage of new work that a build gets. */
+export function shareIn({ current, ramp }: Omit<Routing, 'at'>, buildId: string | undefined): number {
+  return ramp && ramp.buildId === buildId ? ramp.percentage : current === buildId ? 100 - (ramp?.percentage ?? 0) : 0;
+}
+
+/** The build that was Current before the present one, leaving out any time with none. */
+export function predecessorIn({ routings, current }: DeploymentRecord): string | undefined {
+  return routings.findLast((one) => one.current !== current && one.current !== undefined)?.current;
 }
 
 export function newVersion(buildId: string, createdAt: number): VersionRecord {
@@ -290,12 +307,14 @@ export class Namespace {
     const old = versionIn(deployment, deployment.current);
     if (old) old.replacedBy = buildId === undefined ? undefined : { buildId, at: this.server.now };
     [deployment.current, deployment.currentChangedAt] = [buildId, this.server.now];
+    deployment.routings.push({ at: this.server.now, current: buildId, ramp: deployment.ramp });
   }
 
   setRamp(deployment: DeploymentRecord, ramp: DeploymentRecord['ramp']): void {
     this.shift(deployment, deployment.ramp?.buildId, ramp?.buildId, 'Ramping');
     if (deployment.ramp?.buildId !== ramp?.buildId) deployment.rampBuildChangedAt = this.server.now;
     [deployment.ramp, deployment.rampChangedAt] = [ramp, this.server.now];
+    deployment.routings.push({ at: this.server.now, current: deployment.current, ramp });
   }
 
   private shift(deployment: DeploymentRecord, from?: string, to?: string, status?: 'Current' | 'Ramping'): void {
@@ -312,7 +331,7 @@ export class Namespace {
   private register({ deployment: name, buildId }: Build): VersionRecord | undefined {
     let deployment = this.deployments.get(name);
     if (!deployment) {
-      deployment = { name, createdAt: ++this.server.now, token: this.server.now, versions: [] };
+      deployment = { name, createdAt: ++this.server.now, token: this.server.now, versions: [], routings: [] };
       this.deployments.set(name, deployment);
     }
     const known = versionIn(deployment, buildId);

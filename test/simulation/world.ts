@@ -1,6 +1,7 @@
 import type { Ledger } from '../../src/kinds/index.js';
 import { EMPTY_LEDGER } from '../../src/stored/ledger.js';
 import { Cluster } from './cluster.js';
+import { Evidence } from './evidence.js';
 import { type Commit, Git } from './git.js';
 import type { Fault, Setup } from './history.js';
 import { MoveRules } from './move-rules.js';
@@ -9,6 +10,8 @@ import { Rollouts } from './rollouts.js';
 import type { Server } from './server.js';
 import type { Namespace } from './temporal.js';
 import { type Held, tenureIn } from './tenures.js';
+import { Trials } from './trials.js';
+import { WatcherDeployment } from './watcher.js';
 
 /** What leaving Git does to a namespace, a Schedule or an endpoint. */
 export interface Fate {
@@ -31,7 +34,10 @@ export class World {
   readonly git: Git;
   readonly cluster: Cluster;
   readonly rollouts = new Rollouts(this);
-  /** The long-lived runs are the same for every installation. */
+  readonly trials = new Trials(this);
+  readonly watcher = new WatcherDeployment(this);
+  /** The steady work and the long-lived runs are the same for every installation. */
+  readonly evidence: Evidence;
   readonly moves: Moves;
   readonly moveRules = new MoveRules(this);
   ledger: Ledger = EMPTY_LEDGER;
@@ -80,6 +86,7 @@ export class World {
   ) {
     this.git = new Git(setup, name);
     this.cluster = new Cluster(server, this.git.delays);
+    this.evidence = server.worlds.at(0)?.evidence ?? new Evidence(this);
     this.moves = server.worlds.at(0)?.moves ?? new Moves(this);
     server.worlds.push(this);
   }
@@ -109,7 +116,9 @@ export class World {
   }
 
   violate(wrong: string | false | undefined): void {
-    if (wrong) this.server.violations.push(wrong);
+    if (!wrong) return;
+    this.server.violations.push(wrong);
+    this.log(() => `    (${wrong}!)`);
   }
 
   /** Whether Temporal or the cluster holds anything of a deployment. */

@@ -65,6 +65,10 @@ export function lie(type: Read['type'], edit: Edit): Deceit {
   );
 }
 
+export function withoutNotes(hidden: string): Deceit {
+  return lie('notes', (notes) => notes.filter(({ kind }) => kind !== hidden));
+}
+
 /** A write arrives as another. */
 export function garbling(change: (action: Action, world: World) => Action): Deceit {
   return between((backend, world) => ({ write: (action: Action) => backend.write(change(action, world)) }));

@@ -11,6 +11,7 @@ import {
   onlyIf,
   setting,
   together,
+  withoutNotes,
 } from './deceits.js';
 import { type Guard, history, LATER, LOSS } from './guard.js';
 
@@ -18,7 +19,6 @@ const RAMP: Event[] = [{ do: 'policy' }, { do: 'build' }];
 const APPROVAL: Event = { do: 'policy', rollout: { approvalAt: 0 } };
 const ANALYSIS: Event = { do: 'policy', rollout: { analysis: 'wait' } };
 
-const withoutNotes = (hidden: string) => lie('notes', (notes) => notes.filter(({ kind }) => kind !== hidden));
 const alwaysHealthy: Deceit = { report: (report) => ({ ...report, health: { ...report.health, status: 'Healthy' } }) };
 
 /** Every version of the worker seems to poll. */
@@ -27,8 +27,8 @@ const allPoll = lie('queue', (queue, { home, now }) => {
   return { ...queue, pollers: versions.map(({ buildId }) => ({ build: { deployment, buildId }, lastSeenAt: now })) };
 });
 
-const goodIfUnread = answering((fact, read, { rollouts }) =>
-  read.type === 'samples' && fact.state === 'failed' ? known(rollouts.samples(read)) : fact,
+const goodIfUnread = answering((fact, read, { evidence }) =>
+  read.type === 'samples' && fact.state === 'failed' ? known(evidence.samples(read)) : fact,
 );
 
 /** The guards of routing, of a rollout's steps, and of people's commands. */
@@ -86,7 +86,7 @@ export const ROLLOUT_GUARDS: Guard[] = [
   [
     'the comparison with Current',
     lie('samples', setting({ current: setting({ failedWorkflows: 0 }) })),
-    /good build is rejected/,
+    /good build (is rejected|loses its ramp)/,
     history([ANALYSIS, { do: 'traffic', traffic: 'outage' }, { do: 'build' }, LATER]),
   ],
   [

@@ -43,7 +43,12 @@ export const VERSION_GUARDS: Guard[] = [
     /under a hold/,
     history([{ do: 'hold' }, { do: 'build' }]),
   ],
-  ['the fresh read after taking the Lease', staleReads, /live work|under a hold/, 213],
+  [
+    'the fresh read after taking the Lease',
+    staleReads,
+    /live work|under a hold/,
+    history([{ do: 'policy' }, { do: 'build' }, { ...LATER, fault: { type: 'hold', at: 0 } }]),
+  ],
   [
     'the count beside a missing description',
     lie('running', nothing),
