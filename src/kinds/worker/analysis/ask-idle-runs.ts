@@ -16,10 +16,11 @@ import type { Analysis } from './schema.js';
 const AGAIN = 20 * SECOND;
 
 export const idleRunsAsked: Check = {
-  judge({ state, target, transition, rollout: { analysis }, step, reached, next, isPromoted }) {
+  judge({ state, target, transition, rollout: { analysis }, isRamping, reached, next, isPromoted }) {
     if (!transition.analysis || !analysis || isPromoted || next > reached + 1) return PASS;
     const builds = { candidate: target, current: servingBuild(state) };
-    if (step) return waitFor(askIdleRuns(state, builds, analysis, state.deployment.rampChangedAt ?? 0));
+    // Even a ramp below the first step answers some queries, which must not be taken for Current's answers.
+    if (isRamping) return waitFor(askIdleRuns(state, builds, analysis, state.deployment.rampChangedAt ?? 0));
     const { blocker, unversioned } = readinessOf(state, target, { goingBack: false, fullSize: true });
     return blocker || (builds.current === undefined && !unversioned)
       ? PASS

@@ -51,7 +51,9 @@ function shareOf({ sampled = 1, ...totals }: Totals & { sampled?: number }): Sha
 }
 
 function failsMore({ candidate, current }: Cohort, percentage: number, margin: number): boolean {
-  const [ours, theirs] = [shareOf(candidate), shareOf(current)];
+  // If Current's runs get nowhere, as when its workers are down, they have had no chance to fail.
+  const stalled = Math.max(0, current.behind - (current.runs * candidate.behind) / Math.max(1, candidate.runs));
+  const [ours, theirs] = [shareOf(candidate), shareOf({ ...current, runs: current.runs - stalled })];
   // With all the work and no runs from before to go by, a build must at least not fail most of it.
   const isAlone = percentage >= 100 && theirs.runs < 1;
   return isWorse(ours, isAlone ? { runs: ours.runs, bad: ours.runs / 2 } : theirs, margin);

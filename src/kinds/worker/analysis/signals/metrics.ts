@@ -57,13 +57,16 @@ function excess({ max, min }: Metric, value: number): number {
 /** Whether some series stayed out of bounds, for a reason that lies in the build. */
 function isBreached({ metric, since, candidate, current }: Readings): boolean {
   const ofCurrent = groupBy(current.flat(), ({ at }) => at);
+  // Where Current has no share, its readings are all from before, and its last ones stand for every moment since.
+  const isBefore = current.flat().every(({ at }) => at <= since);
+  const lastOfCurrent = isBefore ? current.flatMap((series) => series.slice(-1)) : [];
   // A rate of work starts from nothing, until the query's range lies within the step.
   const warmAt = since + longestRange(metric.query);
   const counts = ({ at, value }: Series[number]) =>
     excess(metric, value) > 0 &&
     (at >= warmAt || value > (metric.max ?? Infinity)) &&
     // A dependency that fails puts Current about as far out.
-    !ofCurrent.get(at)?.some((one) => 2 * excess(metric, one.value) >= excess(metric, value));
+    !(ofCurrent.get(at) ?? lastOfCurrent).some((one) => 2 * excess(metric, one.value) >= excess(metric, value));
   return candidate.some((series) =>
     series
       .filter(counts)
