@@ -72,6 +72,7 @@ const idle = {
 const inARow = (orders) => ({
   'failed-in-a-row': ({ buildId, workflowType }) => known((workflowType === 'order' && orders[buildId]) || 0),
 });
+const probation = { kind: 'probation', previous: 'v1', previousSince: ago(2 * DAY + HOUR), stage: 'baked' };
 const forgotten = { entry: { moves: undefined } };
 const lead = { 'pin-leads': known(['v2']) };
 const hashes = (length: number) => runs(length).map(hashOf);
@@ -80,6 +81,14 @@ test.each([
   ['the first tries', before(), 'draining, move-runs move-runs'],
   ['a glob', before({ worker: { moves: [rule({ from: 'v*' })] } }), 'draining, move-runs move-runs'],
   ['a rollout under way', before({ worker: { buildId: 'v3' } }), 'draining, move-waiting'],
+  [
+    'a Current that may still be backed out',
+    before({
+      worker: { routing: routing({ group: 'checkout' }) },
+      versions: { v2: current(2 * DAY, { replicas: 1, notes: [probation] }) },
+    }),
+    'target, move-waiting',
+  ],
   ['a new build with no pollers', before({ versions: unpolled }), 'draining, move-waiting'],
   ['a new build that does not exist', before({ worker: { moves: [rule({ to: 'v9' })] } }), 'draining, move-waiting'],
   ['a suspended Current', before({ worker: { suspend: ['v2'] } }), 'draining, move-waiting'],

@@ -1,6 +1,7 @@
 import { matchesGlob } from '../../../../core/glob.js';
 import { anyRecent } from '../../deployment/clock.js';
 import { goodBuilds } from '../../deployment/history.js';
+import { probationOf } from '../../deployment/probation.js';
 import { describeQueues, pollersOf, queuesOfListed } from '../../deployment/queues.js';
 import { servingBuild, versionOf, type WorkerState } from '../../deployment/state.js';
 import { routes } from '../../deployment/subjects.js';
@@ -69,6 +70,7 @@ export function obstacleOf(state: WorkerState, rule: MoveRule): string | undefin
     return 'the controller has not named the build in Git yet';
   const isChanging = deployment.ramp !== undefined || (routes(worker) && target !== deployment.current);
   if (rule.to === 'current' && isChanging) return `a rollout may be about to replace ${to} as Current`;
+  if (rule.to === 'current' && probationOf(state)) return `${to} may still be backed out`;
   // Rules that form a ring would pass the same runs round for ever.
   if (rulesFor(state, to).some((onward) => shareTypes(rule, onward)))
     return `another move takes the same workflow types off ${to}`;
