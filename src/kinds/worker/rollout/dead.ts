@@ -37,11 +37,13 @@ const CONFIRM_AFTER = 30 * SECOND;
 
 /** Why a build's workers look dead, as a clause, if they do. */
 export function whyDead(state: WorkerState, buildId: string): string | undefined {
-  const unserved = () =>
-    waitingQueues(state, buildId, LONG_WAIT).filter(
-      (queue) => !anyRecent(state, pollersOf(state, queue, buildId)) && !isSaturated(state, buildId, queue),
-    );
-  return whyCrashing(state, buildId) ?? describeWaiting(unserved(), 'none of its workers polls');
+  return whyCrashing(state, buildId) ?? describeWaiting(unservedQueues(state, buildId), 'none of its workers polls');
+}
+
+function unservedQueues(state: WorkerState, buildId: string): LiveQueue[] {
+  return waitingQueues(state, buildId, LONG_WAIT).filter(
+    (queue) => !anyRecent(state, pollersOf(state, queue, buildId)) && !isSaturated(state, buildId, queue),
+  );
 }
 
 /** Why a build does not keep up with its work, if it does not. It may only be saturated, or have died a moment ago. */
@@ -61,7 +63,10 @@ export function awaitNoCrashes(state: WorkerState, buildId: string): Item | unde
     : { reason: 'awaiting-target', message: `Traffic waits for ${buildId}: ${cause}.` };
 }
 
-/** One bad node is not the build's fault, so half of a Deployment's pods must crash. Pods that cannot be read show nothing. */
+/**
+ * One bad node is not the build's fault, so half of a Deployment's pods must crash, and both of two. Pods that cannot be
+ * read show nothing.
+ */
 function whyCrashing(state: WorkerState, buildId: string, within = RECOVERED): string | undefined {
   const { context, worker } = state;
   const ofController = `temporal.io/deployment-name=${worker.resource?.name},temporal.io/build-id=${buildId}`;
@@ -72,7 +77,8 @@ function whyCrashing(state: WorkerState, buildId: string, within = RECOVERED): s
     const fact = context.look({ type: 'crashes', ...set });
     const { pods = 0, loops = [] } = fact.state === 'known' ? fact.value : {};
     const crashing = loops.filter(({ at = context.now }) => context.now - at < within);
-    return crashing[0] && 2 * crashing.length >= pods ? `its pods keep crashing: ${crashing[0].cause}` : [];
+    const least = pods === 2 ? 2 : pods / 2;
+    return crashing[0] && crashing.length >= least ? `its pods keep crashing: ${crashing[0].cause}` : [];
   })[0];
 }
 
@@ -135,19 +141,21 @@ export function pulseOf(state: WorkerState, buildId: string, other: string | und
       const polls = describeQueues(state, queuesOfListed(state, other ?? buildId)).flatMap((queue) =>
         pollersOf(state, queue, other),
       );
-      const isAlike = other !== undefined && (whyCrashing(state, other, LONGEST_BACKOFF) ?? whyDead(state, other));
-      if (isAlike || !anyRecent(state, polls)) {
-        const item = wait(
-          `That does not count against it, because ${other ?? 'the unversioned worker'} is in trouble too.`,
-        );
-        return { wait: { ...item, health: 'Degraded' } };
-      }
+      const excuse: Item = {
+        ...wait(`That does not count against it, because ${other ?? 'the unversioned worker'} is in trouble too.`),
+        health: 'Degraded',
+      };
+      if (!anyRecent(state, polls) || (other !== undefined && unservedQueues(state, other).length > 0))
+        return { wait: excuse };
       const [now, epoch, seen] = [
         serverNow(state.context, state.ref),
         rampEpochOf(state.deployment),
         state.entry?.silent,
       ];
       const silent = seen?.buildId === buildId && seen.epoch === epoch ? seen : { buildId, epoch, since: now };
+      // Crashes of a build that goes on serving excuse this one only until its pods have had time to start again.
+      const within = now - silent.since < LONGEST_BACKOFF ? LONGEST_BACKOFF : RECOVERED;
+      if (other !== undefined && whyCrashing(state, other, within)) return { wait: excuse, silent };
       const isSure = now - silent.since >= CONFIRM_AFTER && polls.some(({ lastSeenAt }) => lastSeenAt > silent.since);
       return isSure ? { cause, silent } : { wait: wait('If that lasts, it loses its traffic.'), silent };
     },

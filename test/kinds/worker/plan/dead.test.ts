@@ -25,11 +25,11 @@ function ramping(v2, { v1 = {}, rollout = {}, worker = {}, entry = {}, ...more }
   };
 }
 
-/** Each build has four pods. A loop is how long ago its pod crashed, or undefined while that waits to start again. */
-function crashing(loops: Record<string, (number | undefined)[]>, v2 = {}, more = {}) {
+/** Each build has four pods, or `size`. A loop is how long ago its pod crashed, or undefined while that waits to start again. */
+function crashing(loops: Record<string, (number | undefined)[]>, v2 = {}, { size = 4, ...more } = {}) {
   const cause = 'container worker exited with code 137 (OOMKilled)';
   const crashes = ({ name }) =>
-    known({ pods: 4, loops: (loops[name.slice(-2)] ?? []).map((age) => ({ at: age && ago(age), cause })) });
+    known({ pods: size, loops: (loops[name.slice(-2)] ?? []).map((age) => ({ at: age && ago(age), cause })) });
   return ramping(
     { replicas: 4, ...v2 },
     { v1: { replicas: 4 }, worker: { pods: pods() }, facts: { crashes }, ...more },
@@ -71,6 +71,11 @@ describe('a ramping build', () => {
     ['that was promoted', ramping(KILLED, { entry: { steering: { buildId: 'v2', attempt: 1, full: true } } })],
     ['that is frozen in a Ready pod', crashing({}, KILLED)],
     ['whose pods crash, and poll at each start', crashing({ v2: [5 * SECOND, undefined] })],
+    ['whose only pod crashes', crashing({ v2: [undefined] }, {}, { size: 1 })],
+    [
+      'that stays down beside a Current that crashes now and then',
+      crashing({ v1: [2 * MINUTE, 2 * MINUTE], v2: [undefined, undefined] }, {}, { entry: seenFor(6 * MINUTE) }),
+    ],
     ['whose activity worker died beside its workflow worker', busy({ workflows: 'b' })],
     ['whose only worker died with its slots in use', busy({ beats: beat(2 * MINUTE) })],
     ['that was set back twice in another attempt', ramping({ ...KILLED, notes: [setback(1, 7), setback(2, 7)] })],
@@ -95,6 +100,7 @@ describe('a ramping build', () => {
     ['whose one pod was evicted a moment ago', ramping({ ...KILLED, backlogAge: 40 * SECOND }), 'pausing'],
     ['that polls, with a long backlog', ramping({ ...KILLED, polled: SECOND }), 'pausing'],
     ['with one pod of four on a bad node', crashing({ v2: [undefined] }), 'pausing'],
+    ['with one pod of two on a bad node', crashing({ v2: [undefined] }, {}, { size: 2 }), 'pausing'],
     ['whose pods crashed minutes ago', crashing({ v2: [2 * MINUTE, 2 * MINUTE] }), 'pausing'],
     ['whose pods cannot be listed', crashing({}, {}, { facts: { crashes: DOWN } }), 'pausing'],
     ['that is saturated, and polls for workflows', busy({ workflows: 'a' }), 'pausing'],
@@ -117,6 +123,11 @@ describe('a ramping build', () => {
     [
       'that crashes as Current does',
       crashing({ v1: [undefined, undefined], v2: [undefined, undefined] }),
+      'target-silent',
+    ],
+    [
+      'that has long crashed as Current does',
+      crashing({ v1: [undefined, undefined], v2: [undefined, undefined] }, {}, { entry: seenFor(HOUR) }),
       'target-silent',
     ],
     [
