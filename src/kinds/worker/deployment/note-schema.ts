@@ -66,6 +66,8 @@ const probationSchema = z.object({
   /** The Current that it replaces, and when that had become Current. The note counts for no other promotion. */
   previous: z.string(),
   previousSince: z.number().optional(),
+  /** The attempt at which it was promoted. */
+  attempt: z.number().optional(),
   /** When a step of 100% took the last work from `previous`, if one did. */
   idleSince: z.number().optional(),
   /** The builds that were released with it, by their workers' keys. */

@@ -32,6 +32,15 @@ export function probationOf(state: WorkerState): Probation | undefined {
   );
 }
 
+/**
+ * The attempt whose rejection stands against a build. The next commit may drop `attempt`, and that must not bring back
+ * a rejection which Current has overcome.
+ */
+export function attemptAt(state: WorkerState, buildId: string, inGit: number): number {
+  const notes = buildId === state.deployment.current ? knownNotes(state, buildId) : [];
+  return Math.max(inGit, ...ofKind(notes, 'probation').flatMap(({ attempt }) => attempt ?? []));
+}
+
 /** Whether Current may have to go back to this build, which therefore keeps its pods and its version. */
 export function isWayBack(state: WorkerState, buildId: string): boolean {
   return hasProbations(state.worker) && state.history.formerCurrents[0]?.buildId === buildId && !!probationOf(state);

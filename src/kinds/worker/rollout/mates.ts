@@ -1,6 +1,7 @@
 // The other workers of a worker's group, as that worker's plan sees them. Each has a plan of its own, which makes its writes.
 import { memoized } from '../../../core/memo.js';
 import { catchMissingFact } from '../../../core/require-fact.js';
+import { attemptAt } from '../deployment/probation.js';
 import { readStateWithFormer } from '../deployment/read-state.js';
 import type { WorkerState } from '../deployment/state.js';
 import { keyOf, subjectOf } from '../deployment/subjects.js';
@@ -62,6 +63,7 @@ export function whyMateIsOut(own: WorkerState, { key, state, routing }: Mate, bu
   // The holder may be at a later attempt, and then the build has traffic in spite of its rejection.
   if (own.authority.heldBy && hasTraffic) return undefined;
   const name = `${buildId} of worker ${key}, in the group ${routing.rollout.group},`;
-  if (stopsOf(state, buildId, routing.rollout.attempt).rejection) return `${name} is rejected`;
+  const attempt = attemptAt(state, buildId, routing.rollout.attempt);
+  if (stopsOf(state, buildId, attempt).rejection) return `${name} is rejected`;
   return state.authority.emergency && !hasTraffic ? `${name} is held back by an emergency rollback` : undefined;
 }

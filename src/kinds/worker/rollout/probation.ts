@@ -2,7 +2,7 @@
 import { catchMissingFact } from '../../../core/require-fact.js';
 import { listed } from '../../../core/words.js';
 import { rampEpochOf, writeNote } from '../deployment/notes.js';
-import { type Probation, probationOf, wasBackedOut } from '../deployment/probation.js';
+import { attemptAt, type Probation, probationOf, wasBackedOut } from '../deployment/probation.js';
 import { type Decision, routingWrite, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { routes } from '../deployment/subjects.js';
 import type { Item, Routing } from '../types.js';
@@ -30,11 +30,13 @@ export function withProbation(position: Position, advanced: Advance): Advance {
   const mates = releasedWith(position);
   const isBaked = Boolean(rollout.analysis?.bake);
   // A Current that is rejected itself is no way back.
-  const hasWayBack = () => !(probationOf(state) && stopsOf(state, previous, rollout.attempt).rejection);
+  const hasWayBack = () =>
+    !(probationOf(state) && stopsOf(state, previous, attemptAt(state, previous, rollout.attempt)).rejection);
   const note: Probation = {
     kind: 'probation',
     previous,
     previousSince: versionOf(state, previous)?.lastCurrentAt,
+    attempt: rollout.attempt,
     idleSince: percentage === 100 ? state.deployment.rampChangedAt : undefined,
     mates: mates.length > 0 ? Object.fromEntries(mates) : undefined,
     stage: (isBaked || mates.length > 0) && hasWayBack() ? (isBaked ? 'baking' : 'baked') : 'over',
@@ -72,13 +74,16 @@ export function planProbation(state: WorkerState, routing: Routing): OnProbation
   if (!routes(state.worker)) return { items: record(state, buildId, { ...probation, stage: 'over' }) };
 
   const { rollout } = routing;
-  const { attempt } = rollout;
-  const stops = stopsOf(state, buildId, attempt);
+  const { command } = state.context;
   const isInGit = buildId === state.target;
-  const { steering } = recordsOf(state.entry, buildId, attempt, false);
-  const pausedBy = isInGit && stops.pause?.attempt === attempt ? stops.pause.by : undefined;
+  const attempt = attemptAt(state, buildId, rollout.attempt);
+  // A command goes by the attempt in Git.
+  const isAborted = isInGit && command?.type === 'abort' && command.workers?.includes(state.worker.key);
+  const stops = stopsOf(state, buildId, isAborted ? rollout.attempt : attempt);
+  const { steering } = recordsOf(state.entry, buildId, rollout.attempt, false);
+  const pausedBy = isInGit && stops.pause?.attempt === rollout.attempt ? stops.pause.by : undefined;
   // The holder may be at a later attempt, so until it is replaced only new evidence counts, and a person's abort.
-  const earlier = !state.authority.heldBy || state.context.command?.type === 'abort' ? stops.rejection?.why : undefined;
+  const earlier = !state.authority.heldBy || command?.type === 'abort' ? stops.rejection?.why : undefined;
   const bake = { state, rollout, buildId, probation, pausedBy, isPromoted: steering?.full === true };
   const verdict = catchMissingFact<Verdict>(
     () => (earlier ? { is: 'reject', why: earlier } : probation.stage === 'baking' ? judgeBake(bake) : PASS),

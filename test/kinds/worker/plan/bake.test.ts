@@ -32,7 +32,14 @@ const seen = (runs: number, failed = 0) => ({
 });
 const [GOOD, BAD, NONE] = [seen(200), seen(200, 200), seen(0)];
 const DOWN = { samples: { state: 'failed', error: 'down' } };
-const note = (more = {}) => ({ kind: 'probation', previous: 'v1', previousSince: ago(DAY), stage: 'baking', ...more });
+const note = (more = {}) => ({
+  kind: 'probation',
+  previous: 'v1',
+  previousSince: ago(DAY),
+  attempt: 1,
+  stage: 'baking',
+  ...more,
+});
 const rejection = { kind: 'rejection', buildId: 'v2', attempt: 1, why: 'it was bad' };
 const NO_LEDGER = { rejected: undefined, abandoned: undefined, silent: undefined };
 
@@ -63,6 +70,7 @@ const notesOf = ({ items }) => items.flatMap(({ action }) => action?.notes?.map(
 const BACK = ['v1 rollback set-current', 'v2 rejected'];
 const OVER = ['v2 record-probation write-notes'];
 const steered = (fields) => ({ entry: { steering: { buildId: 'v2', attempt: 1, ...fields } } });
+const retried = { notes: [note({ attempt: 2 }), rejection] };
 const paused = { entry: { pauses: [{ buildId: 'v2', attempt: 1, by: 'ann' }] } };
 const killed = { polled: 2 * MINUTE, backlog: 40, backlogAge: 2 * MINUTE };
 const silent = { silent: { buildId: 'v2', epoch: ago(5 * MINUTE), since: ago(MINUTE) } };
@@ -143,6 +151,14 @@ test.each([
   [
     'a rejection that only the ledger has',
     baking(MINUTE, GOOD, { entry: { rejected: [rejection] } }),
+    BACK,
+    'Degraded',
+  ],
+  ['a second attempt, once Git drops attempt', baking(MINUTE, GOOD, { v2: retried }), ['v2 baking'], 'Progressing'],
+  ['a second attempt that is bad too', baking(MINUTE, BAD, { v2: retried }), BACK, 'Degraded'],
+  [
+    'a second attempt that is aborted',
+    baking(MINUTE, GOOD, { v2: retried, options: { command: { type: 'abort', workers: ['orders'] } } }),
     BACK,
     'Degraded',
   ],

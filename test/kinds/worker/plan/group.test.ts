@@ -19,8 +19,8 @@ function at(percentage: number, rampAge = HOUR, { v2 = {}, ...more } = {}) {
 }
 
 /** A member whose v2 became Current a minute ago, beside the v2 of `mate`. */
-function promoted(mate: string, stage: string, { notes = [], ...more } = {}) {
-  const note = { kind: 'probation', previous: 'v1', previousSince: ago(DAY), mates: { [mate]: 'v2' }, stage };
+function promoted(mate: string, stage: string, { notes = [], attempt = 1, ...more } = {}) {
+  const note = { kind: 'probation', previous: 'v1', previousSince: ago(DAY), attempt, mates: { [mate]: 'v2' }, stage };
   return {
     versions: { v1: drained(MINUTE, { polled: 0 }, DAY), v2: current(MINUTE, { notes: [note, ...notes] }) },
     ...more,
@@ -173,6 +173,12 @@ describe('once one is Current', () => {
     ['it goes back if the other is rejected first', done, rejected, [BACK, 'rejected']],
     ['it waits for the other’s bake', done, baking(), ['awaiting-group', 'baking']],
     ['it goes back with the other’s bake', done, baking({ notes: [rejection] }), [BACK, 'rollback v1, rejected']],
+    [
+      'it stays if Git drops the other’s attempt',
+      done,
+      baking({ notes: [rejection], attempt: 2 }),
+      ['awaiting-group', 'baking'],
+    ],
     ['the other loses its ramp with that bake', at(50), baking({ notes: [rejection] }), [OUT, 'rollback v1, rejected']],
     [
       'it stays once both are through',
