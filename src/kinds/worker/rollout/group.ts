@@ -59,7 +59,12 @@ function reachOf({ key, state, routing, stops, position }: Mate) {
   const { ready, items } = route(state, routing, position, stops);
   const isSuspended = items.some((item) => (item.health ?? workerReason(item)?.health) === 'Suspended');
   const next = ready?.isFirst ? routing.rollout.steps.length : position?.next;
-  return { key, isSuspended, reach: (ready ? next : position?.reached) ?? -1 };
+  return { key, isSuspended, reach: (ready ? next : position && earnedStep(position)) ?? -1 };
+}
+
+/** A ramp that was set by hand may be above a step that it has not passed. */
+function earnedStep({ transition, reached, unproven }: Position): number {
+  return unproven ? Math.min(reached, transition.steps.indexOf(unproven)) : reached;
 }
 
 /** The member's own next write if the others are as far, else a smaller one, or a wait. */

@@ -80,6 +80,7 @@ describe('a group steps together', () => {
     ['one has a gate to pass', at(0), at(0, 0, gated), ['awaiting-group', 'start-probe v2']],
     ['one is in its pause', at(10), at(10, MINUTE), ['awaiting-group', 'pausing']],
     ['a pass was killed between two steps', at(10), at(50, MINUTE), ['ramp 50', 'pausing']],
+    ['one was ramped by hand past its approval', at(10), at(50, HOUR, approval), ['awaiting-group', 'lower-ramp 10']],
     ['one is a step behind', at(50), at(10), ['awaiting-group', 'ramp 50']],
     ['one has not passed its last step', at(50), at(50, MINUTE), ['awaiting-group', 'pausing']],
     ['both have', at(50), at(50), [PROMOTE, PROMOTE]],
