@@ -147,6 +147,12 @@ describe('a ramping build', () => {
     expect(result.items[0].recheckAfter).toBeLessThanOrEqual(15 * SECOND);
   });
 
+  test('that mends a dead Current is not held by the backlog, which Temporal shares out between them', () => {
+    const shared = { backlog: 40, backlogAge: 2 * MINUTE };
+    const state = ramping({ ...shared, polled: 40 * SECOND }, { v1: KILLED, rampAge: HOUR });
+    expect(routingOf(decide(state))[0]).toBe('promote set-current');
+  });
+
   test('is timed from the first look, and anew after an outage or a recovery', () => {
     const stored = (state) => decide(state).subjects[0].edits[0].entry.silent;
     expect(stored(ramping(KILLED, { entry: { silent: undefined } }))).toEqual(seenFor(0).silent);

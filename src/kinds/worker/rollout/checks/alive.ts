@@ -1,7 +1,7 @@
 import { rampEpochOf } from '../../deployment/notes.js';
 import { servingBuild } from '../../deployment/state.js';
 import type { Item } from '../../types.js';
-import { awaitNoCrashes, LOOK_EVERY, pulseOf, whyBehind } from '../dead.js';
+import { awaitNoCrashes, LOOK_EVERY, pulseOf, whyBehind, whyDead } from '../dead.js';
 import { readinessOf } from '../readiness.js';
 import { awaitRecovery, MOST_SETBACKS, setbacksOf } from '../setbacks.js';
 import { type Check, PASS, type Position, takes, waitFor } from './check.js';
@@ -34,7 +34,9 @@ export const keepsUp: Check = {
   judge(position) {
     const { state, target, transition, isRamping, isPromoted } = position;
     const why = isRamping && !isPromoted && transition.kind === 'rollout' ? whyBehind(state, target) : undefined;
-    if (why === undefined) return PASS;
+    const serving = servingBuild(state);
+    // Temporal shares a queue's backlog out between the builds, so that of a dead Current would hold its own mend.
+    if (why === undefined || (serving !== undefined && whyDead(state, serving))) return PASS;
     return waitFor({ reason: 'target-behind', message: `${takes(position)}, and gets no more while ${why}.` });
   },
 };
