@@ -22,7 +22,10 @@ export function planRouting(state: WorkerState): Routed {
   const { routing, follower } = state.worker;
   const isRouted = routing !== undefined && !follower;
   const traffic = isRouted ? planTraffic(state, routing) : { items: whileTerminating(state) };
-  const probation = isRouted && traffic.summary?.move?.kind !== 'rollback' ? planProbation(state, routing) : undefined;
+  // No write of a revert waits for an analysis, but Current is still judged while a slow one is in a step.
+  const isInStep = state.deployment.ramp !== undefined && !traffic.items.some(({ action }) => action);
+  const isJudged = isRouted && (traffic.summary?.move?.kind !== 'rollback' || isInStep);
+  const probation = isJudged ? planProbation(state, routing) : undefined;
   const isOfTarget = state.target === state.deployment.current;
   const { stops: ofCurrent, ...after } = probation ?? { items: [] };
   const rejections: Rejection[] = ofCurrent?.rejection && !isOfTarget ? [ofCurrent.rejection] : [];

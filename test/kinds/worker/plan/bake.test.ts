@@ -71,6 +71,12 @@ const BACK = ['v1 rollback set-current', 'v2 rejected'];
 const OVER = ['v2 record-probation write-notes'];
 const steered = (fields) => ({ entry: { steering: { buildId: 'v2', attempt: 1, ...fields } } });
 const retried = { notes: [note({ attempt: 2 }), rejection] };
+/** The first step of a revert that takes an hour. */
+const slowRevert = {
+  buildId: 'v1',
+  worker: { routing: routing(rollout, { strategy: 'Progressive', steps }) },
+  ramp: { buildId: 'v1', percentage: 50 },
+};
 const paused = { entry: { pauses: [{ buildId: 'v2', attempt: 1, by: 'ann' }] } };
 const killed = { polled: 2 * MINUTE, backlog: 40, backlogAge: 2 * MINUTE };
 const silent = { silent: { buildId: 'v2', epoch: ago(5 * MINUTE), since: ago(MINUTE) } };
@@ -185,6 +191,8 @@ test.each([
     'Progressing',
   ],
   ['a revert', baking(MINUTE, DOWN, { buildId: 'v1' }), ['v1 rollback set-current'], 'Progressing'],
+  ['a slow revert', baking(MINUTE, GOOD, slowRevert), ['v2 baking', 'v1 pausing'], 'Progressing'],
+  ['a slow revert of a bad build', baking(MINUTE, BAD, slowRevert), [...BACK, 'v1 pausing'], 'Degraded'],
   [
     'a new commit',
     baking(MINUTE, GOOD, { buildId: 'v3', v3: inactive(0, { polled: 0 }) }),
