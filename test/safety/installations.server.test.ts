@@ -95,7 +95,7 @@ describe.concurrent('a rebuilt cluster', () => {
     pollers.v3.stop();
     await ns.waitUnpolled(ORDERS, 'v3');
     expect((await repo.sweep()).actions).toEqual(['clear-ramp v3']);
-    expect((await repo.run(['rollback', 'orders'])).actions).toContain('set-current v1');
+    expect((await repo.run(['rollback', 'orders'], ['--to', 'v1'])).actions).toContain('set-current v1');
     await repo.run(['release', 'orders']);
     expect((await repo.commit(orders('v2')).sweep()).reasons.v2).toBe('awaiting-takeover');
     const taken = await repo.commit(orders('v2', TAKE_OVER)).sync();
