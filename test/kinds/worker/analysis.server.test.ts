@@ -1,9 +1,10 @@
 import { afterAll, describe, type TestContext, test, vi } from 'vitest';
 import { fleet, steps } from '../../engine/fleet.js';
+import { startOrders } from '../../support/orders.js';
 import { ORDERS, Repo, TAKE_OVER } from '../../support/package.js';
 import { startProxy } from '../../support/proxy.js';
 import { atFullSize, IS_FULL_SIZE } from '../../support/size.js';
-import { sleep, startTemporal, type TestNamespace, waitUntil } from '../../support/temporal.js';
+import { startTemporal, type TestNamespace, waitUntil } from '../../support/temporal.js';
 import type { Fault } from '../../support/worker/workflows.js';
 
 const temporal = await startTemporal({
@@ -34,19 +35,8 @@ async function setUp(context: TestContext, fault?: Fault, current: string | null
   });
 
   /** Starts an order twice a second until the test ends. */
-  function stream(workflowType: string, optionsOf = (_index: number) => ({})) {
-    let isOver = false;
-    const running = (async () => {
-      for (let index = 0; !isOver; index++, await sleep(500)) {
-        const options = { workflowId: `order-${index}`, taskQueue: ORDERS, ...optionsOf(index) };
-        // A busy server may refuse a start, and the stream goes on without it.
-        await ns.client.workflow.start(workflowType, options).catch(() => {});
-      }
-    })();
-    context.onTestFinished(async () => {
-      isOver = true;
-      await running;
-    });
+  function stream(workflowType: string, options = {}) {
+    context.onTestFinished(startOrders(ns, ORDERS, { workflowType, interval: 500, options }).stop);
   }
 
   return { ns, repo, start, stream };
@@ -102,7 +92,6 @@ const analysisOf = ({ report }) => report.workers[0].analysis;
 const WORDS = {
   failedWorkflows: 'failed or timed out',
   failingTasks: 'with a failing workflow task',
-  failingActivities: 'with a failing activity',
 };
 
 /** Stays in the step until v2 is rejected for failures of the given kind. */
@@ -165,43 +154,18 @@ describe.concurrent('an analysis', () => {
   );
 
   const FAULTS = [
-    ['fails workflows', 'workflow', 'failedWorkflows'],
-    ['throws in a first task', 'first-task', 'failingTasks'],
-    ['throws in a later task', 'later-task', 'failingTasks'],
-    ['cannot replay its own runs', 'unrepeatable', 'failingTasks'],
-    ['fails an activity forever', 'activity', 'failingActivities'],
+    ['throws in a first task', 'first-task'],
+    ['throws in a later task', 'later-task'],
+    ['cannot replay its own runs', 'unrepeatable'],
   ] as const;
 
-  for (const [index, [what, fault, kind]] of FAULTS.entries()) {
+  for (const [index, [what, fault]] of FAULTS.entries()) {
     const [one, other] = index % 2 ? ['autoUpgradeOrder', 'pinnedOrder'] : ['pinnedOrder', 'autoUpgradeOrder'];
     test.for([one, ...atFullSize(other)])(`of %s rejects a build that ${what}`, async (workflowType, context) => {
       const { ns, repo, stream } = await setUp(context, fault);
       await ramp(ns, repo);
       stream(workflowType);
-      await expectRejection(context, ns, repo, kind);
-    });
-  }
-
-  for (const workflowType of ['pinnedOrder', ...atFullSize('autoUpgradeOrder')]) {
-    test(`of ${workflowType} passes a good build, while a dependency fails both builds alike`, async (context) => {
-      const { ns, repo, stream } = await setUp(context);
-      await ramp(ns, repo);
-      // Every run fails, in one way or the other, so that chance cannot make one build look worse.
-      const outages = ['workflow', 'activity'];
-      stream(workflowType, (index) => ({ args: [{ outage: outages[index % outages.length] }] }));
-      await counted(ns, `TemporalWorkerDeploymentVersion = '${ORDERS}:v2' AND ExecutionStatus = 'Failed'`, 2);
-      await waitUntil(
-        'each build to show both kinds of failure',
-        async () => {
-          const analysis = analysisOf(await repo.plan());
-          const hasBoth = (figures) => figures.failedWorkflows > 0 && figures.failingActivities > 0;
-          return hasBoth(analysis.candidate) && hasBoth(analysis.current);
-        },
-        { interval: 3000 },
-      );
-      const pass = await commit(repo, '1s', { minSamples: 10 }).sweep(...WAIT);
-      context.expect(pass.actions).toEqual(['set-current v2']);
-      context.expect(pass.report.health.status).toBe('Healthy');
+      await expectRejection(context, ns, repo, 'failingTasks');
     });
   }
 
@@ -225,7 +189,7 @@ describe.concurrent('an analysis', () => {
   test('rejects a first version beside unversioned workers, whose runs time out in their first task', async (context) => {
     const { ns, repo, stream } = await setUp(context, 'first-task', null);
     await ramp(ns, repo);
-    stream('pinnedOrder', () => ({ workflowExecutionTimeout: '8s' }));
+    stream('pinnedOrder', { workflowExecutionTimeout: '8s' });
     await counted(ns, "ExecutionStatus = 'TimedOut'", 5);
     await expectRejection(context, ns, repo, 'failedWorkflows');
   });

@@ -4,6 +4,8 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 const SLOWEST = [
   'docs/guides.server',
   'worker/analysis.server',
+  'trials/bad-builds.server',
+  'trials/watched.server',
   'managed/deploys.server',
   'managed/cleanup.server',
   'managed/cap.server',
