@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { SECOND } from '../core/duration.js';
+import { MINUTE, SECOND } from '../core/duration.js';
 import { standingTeardown } from '../core/ledger.js';
 import { withoutProofs } from '../core/plan.js';
 import { IN_FLIGHT } from '../core/ports.js';
@@ -24,18 +24,21 @@ const PERIOD = 10 * SECOND;
 /** How often the intent and the ledger are checked. Rows that are due in one tick start together, and so share calls. */
 const TICK = 2 * SECOND;
 const BETWEEN_REPORTS = 5 * SECOND;
+/** For how long a search is repeated while some row cannot be read. */
+const SEARCH_FOR = 5 * MINUTE;
 
 /**
  * Watches until the signal aborts. If anything else ends it, such as a new intent, it calls `stop` with the error, which
  * must abort the signal. `onProgress` is given only the rows that were planned since it was last called.
  * It gives the rows that it had not finished with. As the next call's `earlier`, they outlast the loss of the ledger.
- * With no `earlier`, if the ledger names no row either, it searches once for any that the ledger should have named.
+ * With no `earlier`, if the ledger names no row either, it searches for any that the ledger should have named.
+ * It gives nothing if that search is still to be repeated.
  */
 export function watch(
   options: Omit<PassOptions, 'phase'>,
   stop: (error: unknown) => void,
   earlier?: ReadonlySet<string>,
-): Promise<ReadonlySet<string>> {
+): Promise<ReadonlySet<string> | undefined> {
   // It has no digest to tell it whether the intent's sync has run, so it leaves removals to the Jobs.
   return new Watch({ ...options, phase: 'sweep', wait: true, removals: false, watching: true }, stop).run(earlier);
 }
@@ -52,7 +55,8 @@ class Watch {
   /** The rows that only depend on watched ones go one by one, so that their calls do not crowd those out. */
   private readonly queues = { watched: pLimit(IN_FLIGHT), others: pLimit(1), search: pLimit(4) };
   private isOpen = false;
-  private maySearch = false;
+  private searchAt: number | undefined;
+  private searchUntil = 0;
   private commandAt: number | undefined;
   private reporting: Promise<void> | undefined;
   private reportedAt = 0;
@@ -65,10 +69,10 @@ class Watch {
     this.waiting = new Waiting(options);
   }
 
-  async run(earlier: ReadonlySet<string> | undefined): Promise<ReadonlySet<string>> {
+  async run(earlier: ReadonlySet<string> | undefined): Promise<ReadonlySet<string> | undefined> {
     const { intent, clock, signal } = this.options;
     for (const row of KINDS.flatMap((kind) => rowsInGit(intent, kind))) if (earlier?.has(idOf(row))) this.wake(row, 0);
-    this.maySearch = earlier === undefined;
+    if (!earlier) [this.searchAt, this.searchUntil] = [0, clock.now() + SEARCH_FOR];
     while (!signal.aborted) {
       await this.tick().catch(this.stop);
       await clock.sleep(TICK, signal);
@@ -76,7 +80,8 @@ class Watch {
     const cutShort = [...this.underWay.keys()];
     await Promise.all([...this.underWay.values(), this.reporting]);
     await this.report();
-    return new Set([...cutShort, ...this.wakes.keys()]);
+    const rows = new Set([...cutShort, ...this.wakes.keys()]);
+    return rows.size === 0 && this.searchAt !== undefined ? undefined : rows;
   }
 
   private async tick(): Promise<void> {
@@ -84,8 +89,10 @@ class Watch {
     await Promise.all([writeLock.checkIntent(), ledgerCache.reload()]);
     const watched = watchedRows(this.options, ledgerCache.ledger);
     if (standingTeardown(ledgerCache.ledger, this.options.intentUid)) this.wakes.clear();
-    if (this.maySearch && watched.length === 0) this.search();
-    this.maySearch = false;
+    if (this.searchAt !== undefined && this.searchAt <= this.options.clock.now()) {
+      this.searchAt = undefined;
+      if (watched.length === 0) this.search();
+    }
     if (watched.length + this.wakes.size > 0 && !this.isOpen) {
       await openLedger(this.tools);
       this.isOpen = true;
@@ -99,7 +106,7 @@ class Watch {
 
     const now = this.options.clock.now();
     for (const [id, { row, at }] of this.wakes) if (at < now + TICK / 2 && !this.underWay.has(id)) this.start(row);
-    if (this.wakes.size === 0 && this.underWay.size === 0) {
+    if (this.wakes.size === 0 && this.underWay.size === 0 && this.searchAt === undefined) {
       await this.reporting;
       await this.report();
       await dismissWatcher(this.tools);
@@ -124,14 +131,16 @@ class Watch {
     for (const row of watchedRows(this.options, this.tools.ledgerCache.ledger).filter(isLinked)) this.wake(row, 0);
   }
 
-  /** It only reads. A row whose watching is yet to begin is left to the pass that begins it. */
+  /** It only reads, and wakes the rows that a plan would have the ledger name. */
   private search(): void {
-    const { intent, signal } = this.options;
+    const { intent, signal, clock } = this.options;
     const find = async (row: KindRow) => {
       signal.throwIfAborted();
       const { subject } = await this.tools.observer.forRow().settle((seen) => planRow(inputsOf(this.tools, seen), row));
       const isDue = subject?.edits.some(({ entry }) => entry && row.kind.pass?.watch?.isDue(entry));
-      if (isDue && !subject?.items.some(({ needsWatcher }) => needsWatcher)) this.wake(row, 0);
+      if (isDue) this.wake(row, 0);
+      const isUnread = subject?.items.some(({ reason }) => REASONS[reason].unread);
+      if (isUnread && clock.now() < this.searchUntil) this.searchAt = clock.now() + PERIOD;
     };
     const rows = hasWatcher(intent) ? KINDS.flatMap((kind) => (kind.pass?.watch ? rowsInGit(intent, kind) : [])) : [];
     for (const row of rows)
@@ -150,10 +159,12 @@ class Watch {
     const id = idOf(row);
     const queue = row.kind.pass?.watch ? this.queues.watched : this.queues.others;
     this.wakes.delete(id);
-    this.track(
-      id,
-      queue(() => this.look(row)),
-    );
+    const looked = queue(() => this.look(row)).catch((error: unknown) => {
+      // The next turn must have the row, since the loss of the ledger may be what ended this one.
+      this.wake(row, 0);
+      throw error;
+    });
+    this.track(id, looked);
   }
 
   private async look(row: KindRow): Promise<void> {

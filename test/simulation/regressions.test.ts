@@ -502,6 +502,16 @@ const HISTORIES: Record<string, History> = {
       { do: 'sweep', minutes: 6 },
     ],
   },
+  'a member’s ramp that was raised by hand does not pull its group up': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'join', joins: { kind: 'managed' } },
+      { do: 'policy', rollout: { analysis: 'proceed', group: true }, both: true },
+      { do: 'build', both: true },
+      { do: 'ramp-by-hand' },
+      { do: 'sweep', minutes: 3 },
+    ],
+  },
   'a good build is not rejected in an outage because Current, which is down, fails nothing': {
     setup: { a: { kind: 'external' } },
     events: [
@@ -531,6 +541,15 @@ const HISTORIES: Record<string, History> = {
   'a watcher that is killed as the ledger is lost finds the ramp again': {
     setup: { a: { kind: 'managed', strategy: 'Progressive' }, watcher: true },
     events: [{ do: 'build' }, { do: 'lose-ledger' }, { do: 'watcher' }, { do: 'wait', minutes: 2 }],
+  },
+  'a new watcher with an old ledger goes on searching while it cannot read a version': {
+    setup: { a: { kind: 'managed', strategy: 'Progressive' }, watcher: true },
+    events: [
+      { do: 'build' },
+      { do: 'restore-ledger', back: 4 },
+      { do: 'watcher', fault: { type: 'unreadable', at: 0, read: 'version' } },
+      { do: 'wait', minutes: 2 },
+    ],
   },
 };
 
