@@ -208,7 +208,9 @@ describe.concurrent('an analysis', () => {
     const inconclusive = (pass) => pass.item('analysis-inconclusive') && pass;
     commit(repo, '1s', { minSamples: 1 }, probes);
     const idle = await waitUntil('the pause to pass', async () => inconclusive(await repo.sync()), { interval: 1000 });
-    expect(idle.item('analysis-inconclusive').message).toContain('v2 has finished 0 of the 1 run that a step needs');
+    // A build with no runs is judged by its activities for as long as its queue shows some, such as the gate's.
+    const tooFew = 'v2 has (finished 0 of the 1 run|been seen to finish 0 of the 1 activity) that a step needs';
+    expect(idle.item('analysis-inconclusive').message).toMatch(new RegExp(tooFew));
     expect(idle.report.health.status).toBe('Progressing');
     expect(await ns.routing(ORDERS)).toMatchObject({ current: 'v1', percentage: 50 });
 
@@ -219,7 +221,7 @@ describe.concurrent('an analysis', () => {
     await counted(ns, "WorkflowType = 'check' AND ExecutionStatus = 'Completed'", 1);
     const passes = [checking, await repo.sweep(...WAIT)];
     const promotion = passes.flatMap(({ report }) => report.actions).find(({ action }) => action === 'set-current');
-    expect(promotion.message).toContain('The analysis was inconclusive, because v2 has finished 0 of the 1 run');
+    expect(promotion.message).toMatch(new RegExp(`The analysis was inconclusive, because ${tooFew}`));
     expect((await ns.routing(ORDERS)).current).toBe('v2');
   });
 

@@ -49,20 +49,21 @@ describe.concurrent('a build is backed out in its first step', () => {
     await expectBackedOut(context, trial, trial.rollOut(TWO_STEPS), /at 50% its activities failed more often/);
   });
 
-  for (const isWoken of [false, true]) {
-    const runs = isWoken ? 'that a signal wakes' : 'that stay idle';
-    test.for(variants())(`if it cannot replay a few runs ${runs}: $sdk, $workflowType`, async (variant, context) => {
-      const trial = new Trial(await temporal.namespace(), context, variant);
-      await trial.startBuilds({ FAULT: 'changed' });
-      // About half of them reach v2.
-      const idle = await trial.openIdle(10);
-      const rollout = trial.rollOut(TWO_STEPS);
-      await context.expect.poll(() => trial.ns.routing(ORDERS)).toMatchObject({ ramping: 'v2' });
-      if (isWoken) await Promise.all(idle.map((run) => run.signal('wake')));
-      trial.stream();
-      await expectBackedOut(context, trial, rollout, /at 50% it could not replay \d+ earlier run/);
-    });
-  }
+  // Only auto-upgrade runs are ever replayed by another build. The stream is pinned, so that none of its runs is.
+  const sdks = [...new Set(variants().map(({ sdk }) => sdk))];
+  test.for(sdks)('if it cannot replay a few idle runs: %s', async (sdk, context) => {
+    const trial = new Trial(await temporal.namespace(), context, { sdk, workflowType: 'pinnedOrder' });
+    await trial.startBuilds({ FAULT: 'changed' });
+    // About half of them reach v2.
+    await trial.openIdle(10);
+    trial.stream();
+    await expectBackedOut(
+      context,
+      trial,
+      trial.rollOut(TWO_STEPS),
+      /at 50% it could not replay \d+ earlier run.* idle-/,
+    );
+  });
 
   test.for(variants())('if it fails every run at 100%: $sdk, $workflowType', async (variant, context) => {
     const trial = new Trial(await temporal.namespace(), context, variant);

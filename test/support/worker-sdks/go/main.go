@@ -77,11 +77,10 @@ func runOrder(ctx workflow.Context, input order) error {
 	return workflow.Await(ctx, func() bool { return !input.Stays })
 }
 
+// The change here is a timer before an activity. For a query, this SDK would not notice an activity before a timer.
 func idle(ctx workflow.Context) error {
-	if fault == "changed" {
-		if err := runCharge(ctx, order{}); err != nil {
-			return err
-		}
+	if err := runOrder(ctx, order{}); err != nil {
+		return err
 	}
 	return workflow.Sleep(ctx, 24*time.Hour)
 }
