@@ -440,6 +440,16 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'external' } },
     events: [{ do: 'rename' }, { do: 'readdress' }, { do: 'teardown' }],
   },
+  'a Schedule that a new ledger was told to retain is not deleted as the twin of its renamed self': {
+    setup: { a: { kind: 'controller', strategy: 'Progressive' } },
+    events: [
+      { do: 'add', name: 'y', paused: true },
+      { do: 'build' },
+      { do: 'lose-ledger' },
+      { do: 'add', name: 'y', policy: 'retain' },
+      { do: 'prefix' },
+    ],
+  },
   'a passing NOT_FOUND makes no ledger forget a leftover': {
     setup: { a: { kind: 'managed' } },
     events: [

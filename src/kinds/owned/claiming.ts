@@ -45,11 +45,11 @@ export function planClaimed<T extends Shape>(
 /**
  * A rebuilt cluster may lose something from Git before its claim has run its course. The claim then goes on only if a mistake
  * could be undone: Git can put the object back, or it is paused for a day first. Gives why it is left alone, if it is, or
- * nothing if its `absent` may be carried out.
+ * nothing if its `absent` may be carried out. For one that `isToStay` it goes on too, since only its holder can record that.
  */
 export function planUnheld<T extends Shape>(
   object: Existing<T>,
-  isAbsent: boolean,
+  { isAbsent, isToStay }: Record<'isAbsent' | 'isToStay', boolean>,
 ): OwnedDecision<T> | string | undefined {
   const { kind, context, entry, marks, label, named, say } = object;
   const standing = standingOf(context, marks.tenure, { isRecorded: false, isFree: false });
@@ -59,13 +59,18 @@ export function planUnheld<T extends Shape>(
     if (what !== undefined) return `${HELD_BY_ANOTHER}, and ${what}`;
     if (proof.length > 0 && checkProof(proof, context.look, context.now)) return HELD_BY_ANOTHER;
   } else if (standing.is === 'ours') return undefined;
-  const claim = { ...say('claim', `Claims ${named}, which is to be deleted.`), concern: 'removal' } as const;
+  const fate = isToStay ? 'is to stay' : 'is to be deleted';
+  const claim = { ...say('claim', `Claims ${named}, which ${fate}.`), concern: 'removal' } as const;
   const write = standing.write && object.marking({ tenure: standing.write }, claim);
   if (standing.write && !write) return `${HELD_BY_ANOTHER}, and no claim can be written among its marks`;
   const until = standing.is === 'claimed' ? standing.until : undefined;
+  const waits = describeClaimed(label, until ?? context.now);
   const item =
     standing.is === 'theirs'
       ? say('absent-refused', `${label} is left alone, because ${HELD_BY_ANOTHER}.`)
-      : { ...say('delay', `${describeClaimed(label, until ?? context.now)} It then deletes it.`), until };
-  return { entry, mayGo: standing.is !== 'theirs', items: write ? [write, item] : [item] };
+      : isToStay
+        ? { ...say('claimed', `${waits} It then records that it stays.`), until }
+        : { ...say('delay', `${waits} It then deletes it.`), until };
+  const items = write ? [write, item] : [item];
+  return isToStay ? { entry, terms: { policy: 'retain' }, items } : { entry, mayGo: standing.is !== 'theirs', items };
 }

@@ -159,8 +159,9 @@ function judgeLive<T extends Shape>(object: Existing<T>, isAbsent: boolean): Ver
   const isToStay = !isAbsent && (policyOf(regained) === 'retain' || marks.terms?.policy === 'retain');
   const isTakenOver = isAbsent && object.takesFrom(marks.owner);
   if (!isTakenOver && !isHeldByUs(context, marks.tenure, isRecorded)) {
-    if (isToStay) return leave(HELD_BY_ANOTHER);
-    const verdict = planUnheld({ ...object, entry: regained }, isAbsent);
+    // Marks that still say `delete` would let it pass for something that a lost ledger was to remove.
+    if (isToStay && marks.terms?.policy !== 'delete') return leave(HELD_BY_ANOTHER);
+    const verdict = planUnheld({ ...object, entry: regained }, { isAbsent, isToStay });
     if (verdict !== undefined) return typeof verdict === 'string' ? leave(verdict) : verdict;
   }
   if (!isToStay) return { ...object, entry: regained };
