@@ -30,7 +30,24 @@ export function fallbackOf(state: WorkerState): string | Item {
   if (!previous) return refuse(state, 'Temporal shows no earlier Current version that is fit to go back to.');
   if (serving !== undefined && !handedOver(state, previous))
     return refuse(state, `The version that was Current before ${serving} has been deleted.`);
+  const between = passedOver(state, previous);
+  if (between !== undefined) {
+    const why = `${serving} took over from ${between}, which is newer, so ${between} may have been rolled back from. If it was not, give --to ${between}.`;
+    return refuse(state, why);
+  }
   return ifItCanServe(state, previous.buildId);
+}
+
+/**
+ * A build that took over straight from `previous`, and counts as abandoned only because Current is older than it. That
+ * happens when Current had been set aside, and was tried again later.
+ */
+function passedOver(state: WorkerState, { lastCurrentAt: start = 0, deactivatedAt: end = 0 }: Version) {
+  const since = versionOf(state, servingBuild(state))?.firstActivatedAt ?? Number.POSITIVE_INFINITY;
+  return [...state.history.abandoned].find(
+    ({ firstActivatedAt = 0, lastCurrentAt = 0 }) =>
+      firstActivatedAt > since && lastCurrentAt > start && lastCurrentAt <= end,
+  )?.buildId;
 }
 
 /** Git's build is newer than Current, and has lost its traffic to it. A person may get here seconds after an analysis. */

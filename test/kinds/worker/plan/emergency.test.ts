@@ -127,6 +127,11 @@ test.each([
     /Current before v3 has been deleted.* first: v1\.$/,
   ],
   [
+    'Current was set aside once, and has now replaced a newer build',
+    { versions: { v1: ancient, v2: { ...v2, ...running }, v3: { ...v3, firstActivatedAt: ago(10 * DAY) } } },
+    /v3 took over from v2, which is newer.* give --to v2\..* first: v1\.$/,
+  ],
+  [
     'Temporal gives no times',
     { versions: { v2: { status: 'Drained', ...running }, v3: { ...v3, firstActivatedAt: undefined } } },
     /no earlier Current version.* other versions, latest first: v2\.$/,
