@@ -120,7 +120,9 @@ export class Trials {
       if (wrong) return `a group does not step together: for the mate, ${wrong}`;
     }
     if (action.type === 'set-current' && isServed) {
-      const bake = analysisOf(inGit)?.bake;
+      // A Current that failed its own bake is no way back.
+      const replaced = { deployment: deployment.name, buildId: deployment.current as string };
+      const bake = this.mayGoBack(deployment) && this.deservesRejection(replaced) ? undefined : analysisOf(inGit)?.bake;
       const isWaiting = (mate: InGit) =>
         this.probationIn(this.deploymentOf(mate))?.mates.get(deployment.name) === inGit.build.id;
       const together = matesIn(job.commit, inGit).filter((mate) => mates.includes(mate) || isWaiting(mate));
@@ -263,10 +265,11 @@ export class Trials {
   }
 
   private isBaking(inGit: InGit): boolean {
-    const probation = this.probationIn(this.deploymentOf(inGit));
-    return (
-      probation?.buildId === inGit.build.id && probation.bakesUntil !== undefined && Boolean(analysisOf(inGit)?.bake)
-    );
+    const deployment = this.deploymentOf(inGit);
+    const probation = this.probationIn(deployment);
+    // A teardown that was called off may have deleted the build to compare with.
+    if (probation?.buildId !== inGit.build.id || !versionIn(deployment, predecessorIn(deployment))) return false;
+    return probation.bakesUntil !== undefined && Boolean(analysisOf(inGit)?.bake);
   }
 
   /** We route for a controller only once it has named Git's build. */
