@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { readHistory } from '../../src/clients/kubernetes/history.js';
 import { configMapLedger } from '../../src/clients/kubernetes/ledger.js';
+import { seriesIn } from '../../src/clients/kubernetes/series.js';
 import { readStatus } from '../../src/clients/kubernetes/status.js';
 import { standingTeardown } from '../../src/core/ledger.js';
 import { decodeTenure } from '../../src/core/tenure.js';
@@ -27,7 +28,8 @@ const intent = decodeIntent(fixture('intent.json'), 'intent.json');
 
 /** What an earlier release stored, as this one stores it. */
 function upgradedIntent(text: string) {
-  const { requires: _, ...stored } = JSON.parse(text);
+  const withDefault = (key: string, value) => (key === 'analysis' ? { maxSlowdown: 3, ...value } : value);
+  const { requires: _, ...stored } = JSON.parse(text, withDefault);
   return { ...stored, format: 3, sweepInterval: 300_000 };
 }
 /** Two fields only served to notice a second cluster, which a claim in Temporal now does. */
@@ -133,9 +135,20 @@ describe('format 3', () => {
   const ledger = decodeLedger(fixture('ledger.json', 3), 'ledger.json');
   const holder = { installation: ledger.installation, sweep: 600_000 };
 
-  test('the intent and the ledger open whole', () => {
-    expect(JSON.parse(encodeIntent(own))).toEqual(stored('intent.json'));
-    expect(JSON.parse(encodeLedger(ledger))).toEqual(stored('ledger.json'));
+  test.for(['intent.json', 'intent-rollouts.json'])('%s opens whole', (name) => {
+    expect(JSON.parse(encodeIntent(decodeIntent(fixture(name, 3), name)))).toEqual(stored(name));
+  });
+
+  test.for(['ledger.json', 'ledger-rollouts.json', 'ledger-newcomer.json'])('%s opens whole', (name) => {
+    expect(JSON.parse(encodeLedger(decodeLedger(fixture(name, 3), name)))).toEqual(stored(name));
+  });
+
+  test('the report of a bake and the series of its figures open whole', async () => {
+    const report = await openReport(fixture('report-rollouts.json', 3));
+    expect(reportSchema.parse(report)).toEqual({ ...stored('report-rollouts.json'), health: report.health });
+    const packed = gzipSync(fixture('series.json', 3)).toString('base64');
+    const series = seriesIn(own, { metadata: {}, binaryData: { 'series.json.gz': packed } });
+    expect([series.length, series]).toEqual([2, stored('series.json').series]);
   });
 
   test('a ledger whose ConfigMap has single entries beside it opens whole', async () => {
@@ -199,7 +212,8 @@ describe('format 3', () => {
     expect([keptIn(spec), endpoint.description]).toEqual([[], 'Takes payments.']);
   });
 
-  test.for(Object.entries(stored('version-metadata.json')))('the metadata of %s opens whole', ([, metadata]) => {
+  const versions = { ...stored('version-metadata.json'), ...stored('version-metadata-rollouts.json') };
+  test.for(Object.entries(versions))('the metadata of %s opens whole', ([, metadata]) => {
     const pairs = Object.entries(metadata);
     const entries = Object.fromEntries(pairs.map(([key, payload]) => [key, payloadOf(payload)]));
     const notes = notesOf({ workerDeploymentVersionInfo: { metadata: { entries } } });
