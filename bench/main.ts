@@ -13,6 +13,7 @@ import { namespaces } from './namespaces.js';
 import { kpt, scale } from './offline.js';
 import { pruneAgainstCli, pruneAgainstGrpc } from './prune.js';
 import { rollback } from './rollback.js';
+import { backOutFailing, backOutFrozen, backOutHanging, backOutKilled, visibility } from './rollouts.js';
 import { scan } from './scan.js';
 import { schedules } from './schedules.js';
 
@@ -29,6 +30,11 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   schedules,
   rollback,
   emergency,
+  'back-out-failing': backOutFailing,
+  'back-out-hanging': backOutHanging,
+  'back-out-killed': backOutKilled,
+  'back-out-frozen': backOutFrozen,
+  visibility,
   move,
   namespaces,
   'bytes-schedules': scheduleBytes,
