@@ -450,6 +450,10 @@ const HISTORIES: Record<string, History> = {
       { do: 'prefix' },
     ],
   },
+  'the teardown of a retained worker leaves no entry under its former address': {
+    setup: { a: { kind: 'controller' } },
+    events: [{ do: 'readdress' }, { do: 'retain' }, { do: 'teardown' }],
+  },
   'a passing NOT_FOUND makes no ledger forget a leftover': {
     setup: { a: { kind: 'managed' } },
     events: [

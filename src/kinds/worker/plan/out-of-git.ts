@@ -34,11 +34,15 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
   }
   if (origin === 'orphan' && !rule)
     return leave('No rule under orphans matches this Worker Deployment any more, so it is left as it is.');
-  if (entry && hasMoved(context, entry))
+  if (entry && hasMoved(context, entry)) {
+    // In a teardown, the plan of a worker that stays takes over no entry from an earlier address.
+    const stays = context.intent.workers.some((one) => isSamePlace(one, worker) && one.deletionPolicy === 'retain');
+    if (context.teardown && stays) return planRetained(context, asRetained(subject));
     return leave(
       `Nothing is removed, because this worker is still in Git. Only the address of ${server} has changed.`,
       [],
     );
+  }
   const namesake = entry && missingNamesake(context, entry);
   if (namesake) {
     const message = `Nothing is removed from ${server} yet. The new address of worker ${namesake.key} may be the same server, and Temporal does not show the worker there so far.`;
@@ -64,8 +68,7 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
   // The ledger may be from before its policy changed. In a teardown Git still states the policy.
   if (state.tenancy.isRetained && !declared) {
     if (!entry || origin === 'orphan') return { items: [RETAINED], edits: entry ? [forget(id)] : [] };
-    const retained = { deletionPolicy: 'retain' } as const;
-    return planRetained(context, { ...subject, worker: { ...worker, ...retained }, entry: { ...entry, ...retained } });
+    return planRetained(context, asRetained(subject));
   }
   const spared = rule && whyNotOrphaned(state, rule);
   if (spared) return { items: [spared.item], summary, edits: spared.startsAnew ? [forget(id)] : [] };
@@ -116,6 +119,11 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
     edits: [edit, ...merged],
     summary,
   };
+}
+
+function asRetained({ worker, entry, ...subject }: Subject): Subject {
+  const retained = { deletionPolicy: 'retain' } as const;
+  return { ...subject, worker: { ...worker, ...retained }, entry: entry && { ...entry, ...retained } };
 }
 
 function planRetained(context: Context, subject: Subject): Outcome {
