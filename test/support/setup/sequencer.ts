@@ -4,13 +4,13 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 const SLOWEST = [
   'docs/guides.server',
   'worker/analysis.server',
-  'trials/bad-builds.server',
-  'trials/watched.server',
   'managed/deploys.server',
   'managed/cleanup.server',
   'managed/cap.server',
   'managed/moves.server',
   'namespace/self-hosted.server',
+  // The trials are kept apart, because their streams together swamp two cores.
+  'trials/bad-builds.server',
   'jobs/argocd.server',
   'job/watcher.server',
   'safety/versions.server',
@@ -19,6 +19,7 @@ const SLOWEST = [
   'safety/managed.server',
   'jobs/retire.server',
   'ops/ops.server',
+  'trials/watched.server',
   'engine/faults.server',
   'jobs/sync.server',
   'safety/cluster.server',
