@@ -44,7 +44,7 @@ export function askIdleRuns(state: WorkerState, builds: Builds, settings: Analys
   const epoch = rampEpochOf(deployment);
   if (!note || (since === undefined && note.epoch !== epoch)) {
     const runs = ask();
-    const message = `Records whether ${count(runs.length, 'open auto-upgrade run')} can be replayed, to compare ${builds.candidate} with.`;
+    const message = `Records which open auto-upgrade runs can be replayed (${runs.length} asked), to compare ${builds.candidate} with.`;
     return write({ current: builds.current, epoch, isLate: since === undefined ? undefined : true, runs }, message);
   }
   // Until the queues know of the change, Current would answer for the candidate.

@@ -19,7 +19,7 @@ export const FAILURES = {
   },
 } as const;
 
-type Failure = keyof typeof FAILURES;
+export type Failure = keyof typeof FAILURES;
 export const FAILURE_KINDS = Object.keys(FAILURES) as Failure[];
 
 export function byFailure<T>(make: (failure: Failure) => T): Record<Failure, T> {

@@ -10,6 +10,7 @@ const DOUBTS = {
   'few-runs': 'that a step needs',
   'replay-errors': 'suggests replay errors',
   'looks-worse': 'may still be chance',
+  'own-failures': 'larger share of runs with a failing activity',
 };
 
 function judge(given, percentage = 10, isFirst = true) {
@@ -35,6 +36,11 @@ test.each([
   ['1 run that failed', { started: cohort(figures(1, 1), figures(1000)) }, 'looks-worse'],
   ['an outage that hits both builds', { started: cohort(figures(100, 90), figures(900, 820)) }, 'passing'],
   ['a difference that may be chance', { started: cohort(figures(20, 3), figures(200, 10)) }, 'looks-worse'],
+  [
+    'failing activities, beside a Current whose tasks fail',
+    { started: cohort(figures(34, 0, { failingActivities: 17 }), tasks(32, 28)) },
+    'own-failures',
+  ],
   ['a sure difference within the margin', { started: cohort(figures(1e5, 4000), figures(1e6)) }, 'passing'],
   ['a signal that is unseen', { started: cohort(figures(99), figures(999)), unseen: ['replay errors'] }, 'unseen'],
   [

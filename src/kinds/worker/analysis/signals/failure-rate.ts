@@ -2,7 +2,16 @@
 import * as z from 'zod';
 import { raised } from '../../../../core/guard.js';
 import { countField } from '../../../../core/schema-fields.js';
-import { byFailure, type Cohort, comparable, FAILURE_KINDS, FAILURES, failuresOf, type Totals } from '../cohorts.js';
+import {
+  byFailure,
+  type Cohort,
+  comparable,
+  FAILURE_KINDS,
+  FAILURES,
+  type Failure,
+  failuresOf,
+  type Totals,
+} from '../cohorts.js';
 import { samples } from '../samples.js';
 import { bySide, signal } from '../signal.js';
 import { isWorse, rateOf, type Share } from '../statistics.js';
@@ -25,9 +34,12 @@ export const failureRate = signal({
     const { cohorts, totals } = comparable(evidence, percentage);
     const rejection = `it failed more often than Current, by over ${maxFailureIncrease} percentage points`;
     const against = `${names.candidate} fails more often than maxFailureIncrease allows, but that may still be chance`;
+    // Current's trouble of one kind, such as tasks that time out under load, must not hide the build's own of another.
+    const kind = FAILURE_KINDS.find((one) => cohorts.some((cohort) => failsMoreBy(one, cohort, margin)));
+    const ownWay = kind && `${names.candidate} clearly has a larger share of runs ${FAILURES[kind].words} than Current`;
     return {
       rejection: cohorts.some((cohort) => failsMore(cohort, percentage, margin)) ? rejection : undefined,
-      against: rateOf(shareOf(totals.candidate)) - rateOf(shareOf(totals.current)) > margin ? against : undefined,
+      against: rateOf(shareOf(totals.candidate)) - rateOf(shareOf(totals.current)) > margin ? against : ownWay,
       figures: bySide((side) => byFailure((failure) => totals[side][failure])),
       words: bySide((side) => describeFailures(totals[side])),
       workflowIds: evidence.workflowIds,
@@ -48,6 +60,13 @@ function describeFailures(totals: Totals): string {
 
 function shareOf({ sampled = 1, ...totals }: Totals & { sampled?: number }): Share {
   return { runs: totals.runs * sampled, bad: failuresOf(totals) * sampled, of: totals.runs };
+}
+
+function failsMoreBy(kind: Failure, cohort: Cohort, margin: number): boolean {
+  const { candidate, current } = bySide((side) =>
+    shareOf({ ...cohort[side], ...byFailure(() => 0), [kind]: cohort[side][kind] }),
+  );
+  return isWorse(candidate, current, margin);
 }
 
 function failsMore({ candidate, current }: Cohort, percentage: number, margin: number): boolean {
