@@ -94,15 +94,24 @@ const WORDS = {
   failingTasks: 'with a failing workflow task',
 };
 
-/** Stays in the step until v2 is rejected for failures of the given kind. */
-async function expectRejection({ expect }: TestContext, ns: TestNamespace, repo: Repo, kind: keyof typeof WORDS) {
+const FAILS_MORE = 'it failed more often than Current';
+const CANNOT_REPLAY = 'it could not replay';
+
+/** Stays in the step until v2 is rejected, with failures of the given kind. */
+async function expectRejection(
+  { expect }: TestContext,
+  ns: TestNamespace,
+  repo: Repo,
+  kind: keyof typeof WORDS,
+  cause = FAILS_MORE,
+) {
   const { current } = await ns.routing(ORDERS);
   const pass = await repo.sweep(...WAIT);
   expect(pass.actions).toEqual(['clear-ramp v2']);
   expect(pass.code).toBe(1);
   expect(pass.report.health.status).toBe('Degraded');
   const { message } = pass.item('rejected');
-  expect(message).toContain('v2 is rejected: at 50% it failed more often than Current');
+  expect(message).toContain(`v2 is rejected: at 50% ${cause}`);
   const examples = String.raw`\(such as \S+-\d+, \S+-\d+, \S+-\d+\)`;
   const ofCurrent = String.raw`\d+ runs on ${current ?? 'unversioned workers'}`;
   expect(message).toMatch(new RegExp(String.raw`\d+ runs on v2, .*\d+ ${WORDS[kind]}.* ${examples}; ${ofCurrent}`));
@@ -119,13 +128,7 @@ describe.concurrent('an analysis', () => {
       context.onTestFinished(() => proxy.stop());
       const repo = new Repo({ name: ns.name, address: proxy.address });
       const woken = numbered('woken', 30);
-      await open(ns, [...woken, ...numbered('resting', 15)]);
-      // A delayed run is open, and costs no task.
-      const delayed = { taskQueue: ORDERS, startDelay: '1 day' } as const;
-      await inBatches(numbered('idle', 210), (workflowId) =>
-        ns.client.workflow.start('pinnedOrder', { ...delayed, workflowId }),
-      );
-      await counted(ns, "WorkflowId STARTS_WITH 'idle'", 210);
+      await open(ns, [...woken, ...numbered('idle', 105)]);
       await ramp(ns, repo);
       stream('pinnedOrder');
       await counted(ns, `TemporalWorkerDeploymentVersion = '${ORDERS}:v2' AND ExecutionStatus = 'Completed'`, 3);
@@ -136,11 +139,12 @@ describe.concurrent('an analysis', () => {
       proxy.calls.length = 0;
       const blind = await commit(repo, '1s', { minSamples: 3 }).plan();
       expect(blind.actions).toEqual([]);
-      expect(blind.item('analysis-inconclusive').message).toMatch(
-        /cannot see replay errors .* TemporalReportedProblems/,
-      );
+      expect(analysisOf(blind)).toMatchObject({
+        verdict: 'inconclusive',
+        unseen: [expect.stringMatching(/^replay errors .* TemporalReportedProblems/)],
+      });
       const described = proxy.calls.filter(({ method }) => method === 'DescribeWorkflowExecution');
-      expect(described.filter(({ request }) => request.execution.workflowId.startsWith('idle'))).toHaveLength(100);
+      expect(described.filter(({ request }) => /^(idle|woken)/.test(request.execution.workflowId))).toHaveLength(100);
       hidden.remove();
 
       // The sample misses the runs that fail, as it would among many thousands.
@@ -149,7 +153,7 @@ describe.concurrent('an analysis', () => {
         answer.executions = answer.executions.filter(({ execution }) => !woken.includes(execution.workflowId));
       });
       await wake(ns, woken);
-      await expectRejection(context, ns, commit(repo, '1h'), 'failingTasks');
+      await expectRejection(context, ns, commit(repo, '1h'), 'failingTasks', CANNOT_REPLAY);
     },
   );
 
@@ -182,7 +186,8 @@ describe.concurrent('an analysis', () => {
       await ramp(ns, repo);
       stream('autoUpgradeOrder');
       await wake(ns, earlier);
-      await expectRejection(context, ns, repo, 'failingTasks');
+      // Only of its own runs is it known at once that Current can replay them.
+      await expectRejection(context, ns, repo, 'failingTasks', first === 'v1' ? CANNOT_REPLAY : FAILS_MORE);
     },
   );
 
