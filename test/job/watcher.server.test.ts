@@ -131,8 +131,11 @@ describe.skipIf(noCluster()).concurrent('the watcher', () => {
   test('is started by a person’s command and by a sweep, and stops for a teardown', async (context) => {
     const { kube, app, files, sweep, watcher, routing, health, untilOff, temporalGitops } = await serving(context);
     const intent = ['--intent', `${kube.name}/shop`];
-    await app.deploy(files(ramp('v2', step(10, '0s', { approval: true }))), { hooks: false });
+    const approved = step(10, '0s', { approval: true });
+    // The pod that a new Deployment starts with would take up any rollout that it found.
+    await app.deploy(files(ramp('v1', approved)));
     await untilOff();
+    await app.deploy(files(ramp('v2', approved)), { hooks: false });
     expect((await temporalGitops('pause', 'orders', ...intent)).code).toBe(0);
     await temporalGitops('apply', ...intent);
     expect([(await routing()).ramping, (await watcher()).spec.replicas]).toEqual([undefined, 0]);

@@ -152,15 +152,10 @@ describe.skipIf(noCluster()).concurrent('hooks and sweeps in a cluster', () => {
     const orders = deployment();
     await Promise.all([ns.poll(orders, 'v1'), ns.poll(orders, 'v2')]);
     await ns.setCurrent(orders, 'v1');
-    const ramp = (pauseDuration: string) => ({
-      strategy: 'Progressive',
-      steps: [{ rampPercentage: 20, pauseDuration }],
-    });
-    await app.deploy(files({ orders: { buildId: 'v2', rollout: ramp('1h') } }));
-    expect(await ns.routing(orders)).toMatchObject({ ramping: 'v2' });
+    await app.deploy(files({ orders: { buildId: 'v1' } }));
 
-    // The pause is over, and the sweep is about to promote v2 when the revert lands.
-    await app.deploy(files({ orders: { buildId: 'v2', rollout: ramp('0s') } }, PATIENT_CALLS), { hooks: false });
+    // With no steps there is no watcher, so the sweep is about to promote v2 when the revert lands.
+    await app.deploy(files({ orders: { buildId: 'v2' } }, PATIENT_CALLS), { hooks: false });
     const git = new EventTarget();
     const stalled = proxy.inject({
       on: 'DescribeTaskQueue',
@@ -169,13 +164,12 @@ describe.skipIf(noCluster()).concurrent('hooks and sweeps in a cluster', () => {
     });
     const job = await kube.triggerCronJob(SWEEP);
     await waitUntil('the sweep to read the pollers', () => stalled.hits);
-    await app.deploy(files({ orders: { buildId: 'v1', rollout: ramp('0s') } }), { hooks: false });
+    await app.deploy(files({ orders: { buildId: 'v1' } }), { hooks: false });
     git.dispatchEvent(new Event('revert'));
     expect(await kube.waitForJob(job)).toMatchObject({
       code: 0,
       stdout: expect.stringContaining('The intent changed'),
     });
-    await app.sync();
     expect(await ns.routing(orders)).toMatchObject({ current: 'v1', ramping: undefined });
   });
 
