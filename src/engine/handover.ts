@@ -87,8 +87,11 @@ export class Handover {
   }
 
   private hold(): keyof typeof HOLDS | undefined {
-    const { watcher, phase, wait, command } = this.tools.options;
+    const { options, ledgerCache } = this.tools;
+    const { watcher, phase, wait, command } = options;
     if (!watcher) return undefined;
+    // With no row to watch, it may have switched itself off since it was last asked.
+    if (this.state === 'up' && watchedRows(options, ledgerCache.ledger).length === 0) this.state = 'unasked';
     if (this.state === 'unasked' || this.state === 'starting') return 'awaiting-watcher';
     // A hook cannot stay to watch, and a sweep can. A person who asks for the write gets it.
     return this.state === 'failed' && phase === 'sync' && !wait && !command ? 'awaiting-sweep' : undefined;

@@ -454,6 +454,14 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'controller' } },
     events: [{ do: 'readdress' }, { do: 'retain' }, { do: 'teardown' }],
   },
+  'a hook waits again for a watcher that has stopped since it came up': {
+    setup: { a: { kind: 'managed', gate: true }, watcher: true },
+    events: [
+      { do: 'policy', rollout: { analysis: 'proceed', bake: true, atOnce: true } },
+      { do: 'build', flaw: 'fails-at-full' },
+      { do: 'build' },
+    ],
+  },
   'a passing NOT_FOUND makes no ledger forget a leftover': {
     setup: { a: { kind: 'managed' } },
     events: [
