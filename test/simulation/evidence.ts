@@ -89,6 +89,9 @@ export class Evidence {
     const deployment = this.deploymentOf(build);
     const isInGit = !teardown && live?.workers.some(({ worker }) => worker.deploymentName === build.deployment);
     if (!deployment || !isInGit || this.traffic === 'none' || !git.slotFor(build.deployment).policy) return 0;
+    // A queue whose routing is stuck on another Worker Deployment sends this one nothing.
+    const stuckOn = versionIn(deployment, build.buildId)?.queues.map(({ queue }) => this.world.home?.stuck.get(queue));
+    if (stuckOn?.some((other) => other && other.deployment !== build.deployment)) return 0;
     const since = shareIn(deployment, build.buildId) > 0 ? this.downSince(build) : undefined;
     if (since === undefined) return 0;
     const { routings } = deployment;
