@@ -42,17 +42,21 @@ describe.concurrent('reads', () => {
       ramp: { buildId: 'v3', percentage: 0.1 },
       rampChangedAt: time,
     });
-    const served = { createdAt: time, firstActivatedAt: time };
+    const served = { createdAt: time, firstActivatedAt: time, isUnrouted: false };
     expect(versions.toSorted((a, b) => a.buildId.localeCompare(b.buildId))).toEqual([
       { buildId: 'v1', status: 'Drained', ...served, lastCurrentAt: time, deactivatedAt: time, drainedAt: time },
       { buildId: 'v2', status: 'Current', ...served, lastCurrentAt: time },
       { buildId: 'v3', status: 'Ramping', ...served },
-      { buildId: 'v4', status: 'Inactive', createdAt: time },
+      { buildId: 'v4', status: 'Inactive', createdAt: time, isUnrouted: true },
     ]);
     await waitUntil('the list', async () => (await value('deployments')).join() === 'd');
     await waitUntil('the queue', async () => {
       const queue = await value('queue', { queue: 'd', queueType: 'workflow' });
-      expect(queue.pollers).toContainEqual({ build: { ...d, buildId: 'v3' }, lastSeenAt: time });
+      expect(queue.pollers).toContainEqual({
+        build: { ...d, buildId: 'v3' },
+        identity: expect.any(String),
+        lastSeenAt: time,
+      });
       return queue.current?.buildId === 'v2';
     });
 

@@ -81,7 +81,8 @@ describe.skipIf(noCluster())('without Argo CD', () => {
     expect([Object.keys(await deployments()), await kube.names('CronJob')]).toEqual([['v1', 'v2'], []]);
   });
 
-  test.concurrent('the annotations that Flux’s health check reads tell this commit’s health from the last', async () => {
+  test.concurrent('the annotations that Flux’s health check reads tell this commit’s health from the last', async (context) => {
+    const { expect } = context;
     const { kube, ns, current } = await installation();
     const { spec } = fluxKustomization();
     const [reported, applied] = new Set(spec.healthCheckExprs[0].inProgress.match(/temporal-gitops[^']+/g));
