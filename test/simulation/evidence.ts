@@ -103,6 +103,9 @@ export class Evidence {
     const all = this.world.server.worlds.flatMap(({ cluster }) => cluster.pods.filter((pods) => isSame(pods, build)));
     const times = (versionIn(this.deploymentOf(build), build.buildId)?.queues ?? []).map(({ queue }) => {
       const own = all.filter(({ queues }) => queues.some((one) => one.queue === queue));
+      // Pods that went with their cluster worked until then.
+      if (own.length === 0)
+        return this.world.home?.pollers.find((one) => one.queue === queue && isSame(one.build, build))?.lastSeenAt ?? 0;
       return Math.max(0, ...own.map(({ downSince }) => downSince ?? Number.POSITIVE_INFINITY));
     });
     const first = Math.min(...times);
