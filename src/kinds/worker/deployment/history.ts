@@ -47,7 +47,9 @@ function guessLastCurrent(deployment: Deployment, { firstActivatedAt, deactivate
     other.firstActivatedAt <= deactivatedAt &&
     (other.deactivatedAt ?? Number.POSITIVE_INFINITY) > deactivatedAt;
   const wasUnset = deployment.current === undefined && deployment.currentChangedAt === deactivatedAt;
-  return wasUnset || deployment.versions.some(tookOver) ? deactivatedAt - 1 : undefined;
+  // A ramp may be cleared just after a promotion, and must not then look like the later Current.
+  const remembered = deployment.versions.flatMap(({ lastCurrentAt }) => lastCurrentAt ?? []);
+  return wasUnset || deployment.versions.some(tookOver) ? Math.min(deactivatedAt, ...remembered) - 1 : undefined;
 }
 
 /** The former Currents that are fit to go back to, latest first. */
