@@ -462,6 +462,17 @@ const HISTORIES: Record<string, History> = {
       { do: 'build' },
     ],
   },
+  'a member that cannot go back stays once its mate is mended': {
+    setup: { a: { kind: 'controller' }, b: { kind: 'managed' } },
+    events: [
+      { do: 'policy', rollout: { analysis: 'wait', bake: true, atOnce: true, group: true }, both: true },
+      { do: 'build', worker: 'b', flaw: 'fails-at-full', both: true },
+    ],
+  },
+  'a ramp that is cleared just after the first promotion makes that build no less a fallback': {
+    setup: { a: { kind: 'controller', keep: 1 } },
+    events: [{ do: 'build', minutes: 1, flaw: 'gate' }, { do: 'ramp-by-hand' }],
+  },
   'a passing NOT_FOUND makes no ledger forget a leftover': {
     setup: { a: { kind: 'managed' } },
     events: [

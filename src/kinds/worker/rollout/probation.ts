@@ -119,7 +119,12 @@ function withMates(state: WorkerState, buildId: string, probation: Probation, ve
     const theirs = Object.entries(probation.mates ?? {}).find(([key]) => key === mate.key)?.[1];
     return theirs === undefined ? [] : { mate, theirs };
   });
-  const [out] = released.flatMap(({ mate, theirs }) => whyMateIsOut(state, mate, theirs) ?? []);
+  // Once the mate serves the build that Git has put in its place, going back would only be undone again.
+  const [out] = released
+    .filter(
+      ({ mate: { state: other }, theirs }) => other.target === theirs || other.target !== other.deployment.current,
+    )
+    .flatMap(({ mate, theirs }) => whyMateIsOut(state, mate, theirs) ?? []);
   if (out !== undefined) return goBack(state, probation, out, groupRejected(buildId, out));
   if (verdict.is === 'wait') return [verdict.item];
   const baked = record(state, buildId, { ...probation, stage: 'baked' });
