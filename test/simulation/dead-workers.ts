@@ -35,8 +35,8 @@ export class DeadWorkers {
     const build = buildIn(inGit);
     if (deployment.ramp?.buildId !== build.buildId || evidence.downSince(build) === undefined) return false;
     const { possible } = this.of(inGit, deployment);
-    // A pass that cannot see pollers or pods cannot tell why runs have got nowhere for so long. They hang, whatever the cause.
-    const isBlind = fault?.read === 'queue' || fault?.read === 'crashes';
+    // A pass that sees no sign of death cannot tell why runs have got nowhere for so long. They hang, whatever the cause.
+    const isBlind = fault?.read === 'queue' || fault?.read === 'crashes' || !evidence.showsDeath(build);
     return (
       possible.add(deployment.rampBuildChangedAt).size >= MOST_LOSSES || (isBlind && evidence.waitedFor(build) >= HUNG)
     );
