@@ -1,4 +1,5 @@
 import { MINUTE } from '../../../core/duration.js';
+import { catchMissingFact } from '../../../core/require-fact.js';
 import { ofKind, requireNotes } from '../deployment/notes.js';
 import { queuesOfListed } from '../deployment/queues.js';
 import type { WorkerState } from '../deployment/state.js';
@@ -36,6 +37,11 @@ export function analyse(state: WorkerState, comparison: Comparison, settings: An
   const replays = note && { runs: note.runs, isAsked: note.asked?.since === since, isLate: note.isLate === true };
   const trial = { names, percentage, isFirst, current, replays, settings };
   return judgeStep((type) => state.context.look({ type, ...step }), trial);
+}
+
+/** A person may promote past an analysis that cannot be read, but not past one that has not been read yet. */
+export function unlessPromotedPast(isPromoted: boolean, run: () => Analysed): Analysed | undefined {
+  return isPromoted ? catchMissingFact(run, (_, unread) => (unread ? run() : undefined)) : run();
 }
 
 export function stepOf(state: WorkerState, { candidate, current }: Builds, settings: Analysis, since: number) {

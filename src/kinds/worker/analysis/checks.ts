@@ -1,9 +1,8 @@
 // An analysis is two of a step's checks: one rejects at any moment, and the other waits once the step's pause is over.
 import { SECOND } from '../../../core/duration.js';
-import { catchMissingFact } from '../../../core/require-fact.js';
 import { commandFor, servingBuild } from '../deployment/state.js';
 import { type Check, PASS, type Position, takes, waitFor } from '../rollout/checks/check.js';
-import { analyse, timeBefore } from './analyse.js';
+import { analyse, timeBefore, unlessPromotedPast } from './analyse.js';
 import type { Analysed } from './verdict.js';
 
 export const notWorse: Check = {
@@ -51,7 +50,5 @@ function analysisOf(position: Position): Analysed | undefined {
   const before = percentage >= 100 ? timeBefore(since, transition.steps) : undefined;
   const builds = { candidate: target, current: servingBuild(state) };
   const run = () => analyse(state, { ...builds, since, before, percentage, isFirst: reached === 0 }, analysis);
-  if (!isPromoted) return run();
-  // A person may promote past an analysis that cannot be read, but not past one that has not been read yet.
-  return catchMissingFact(run, (_, unread) => (unread ? run() : undefined));
+  return unlessPromotedPast(isPromoted, run);
 }

@@ -52,7 +52,7 @@ function noBacklog({ ref }: WorkerState, buildId: string): Evidence {
  */
 export function noUncountedWork({ ref }: WorkerState, buildId: string): Proof {
   const running = (busy: number): Item | undefined => {
-    const message = `The pods of ${buildId} keep running, because its workers have ${busy} ${busy === 1 ? 'activity' : 'activities'} in progress.`;
+    const message = `The pods of ${buildId} keep running, because its workers have ${count(busy, 'activity', 'activities')} in progress.`;
     return busy > 0 ? { reason: 'activities-running', message } : undefined;
   };
   const cameBack: Item = {

@@ -1,7 +1,6 @@
 // The analysis of a build after its promotion.
 import { formatTime, MINUTE } from '../../../core/duration.js';
-import { catchMissingFact } from '../../../core/require-fact.js';
-import { analyse, timeBefore } from '../analysis/analyse.js';
+import { analyse, timeBefore, unlessPromotedPast } from '../analysis/analyse.js';
 import { askIdleRuns } from '../analysis/ask-idle-runs.js';
 import { hasPassed } from '../deployment/clock.js';
 import { epochOf } from '../deployment/notes.js';
@@ -43,8 +42,7 @@ export function judgeBake({ state, rollout, buildId, probation, pausedBy, isProm
   const before = timeBefore(idleSince ?? since, steps);
   const builds = { candidate: buildId, current: previous };
   const run = () => analyse(state, { ...builds, since, before, percentage: 100, isFirst: false }, analysis);
-  // A person may promote past an analysis that cannot be read, but not past one that has not been read yet.
-  const analysed = isPromoted ? catchMissingFact(run, (_, unread) => (unread ? run() : undefined)) : run();
+  const analysed = unlessPromotedPast(isPromoted, run);
   if (!analysed) return PASS;
   const { words, rejection } = analysed;
   const summary = { analysis: analysed.summary };

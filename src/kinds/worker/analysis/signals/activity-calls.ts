@@ -1,6 +1,7 @@
 // A build that runs only activities, by what its callers show. The rules are those for runs.
 import { groupBy } from '../../../../core/groups.js';
 import { countField } from '../../../../core/schema-fields.js';
+import { count } from '../../../../core/words.js';
 import { type Activities, callersOf, haveHistories } from '../activities.js';
 import { doneByBeats } from '../beats.js';
 import { slownessOf } from '../durations.js';
@@ -77,7 +78,7 @@ export const activityCalls = signal({
 });
 
 function activitiesOf(amount: number): string {
-  return `${amount} ${amount === 1 ? 'activity' : 'activities'}`;
+  return count(amount, 'activity', 'activities');
 }
 
 /** Each caller's longest call of a type. One that failed says nothing of how long the work takes. */
