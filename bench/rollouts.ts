@@ -38,7 +38,7 @@ async function harm(ns: TestNamespace): Promise<string> {
 }
 
 /** Rolls out a bad build with the real watcher, and times it from the start of its ramp to the end. */
-function backOut(what: string, most: number | undefined, env: Env, atRamp?: (shop: Shop) => void): Promise<Figure[]> {
+function backOut(what: string, most: number, env: Env, atRamp?: (shop: Shop) => void): Promise<Figure[]> {
   return withServer(async (temporal) => {
     const cluster = await startCluster({ cron: true });
     try {
@@ -55,7 +55,7 @@ function backOut(what: string, most: number | undefined, env: Env, atRamp?: (sho
       await sleep(20_000);
       const [ours, result] = [`${seconds.toFixed(0)} s`, await harm(shop.ns)];
       await shop.close();
-      return [{ what, ours, baseline: '', result, ...(most && { target: `≤ ${most} s`, holds: seconds <= most }) }];
+      return [{ what, ours, baseline: '', result, target: `≤ ${most} s`, holds: seconds <= most }];
     } finally {
       await cluster.stop();
     }
@@ -74,7 +74,7 @@ export function backOutKilled(): Promise<Figure[]> {
 /** Temporal hears no more from a stopped process, while Kubernetes still calls its pod Ready. */
 export function backOutFrozen(): Promise<Figure[]> {
   const freeze = (shop: Shop) => shop.containersOf('v2')[0].child.kill('SIGSTOP');
-  return backOut('a build whose workers freeze', undefined, {}, freeze);
+  return backOut('a build whose workers freeze', 180, {}, freeze);
 }
 
 const KEYS = names('w', 20);
