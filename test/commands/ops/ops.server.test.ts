@@ -19,13 +19,13 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
     });
     const waiter = spawn('status', name, '--wait', '--watch');
     const sweep = spawn('apply', ...intent, '--wait');
-    await untilHealth('Progressing', 'v2 takes 10%');
+    await untilHealth('Progressing', 'v2 takes 10% of new work. This step');
     expect((await json('status', name)).workers[0].ramp).toEqual({ buildId: 'v2', percentage: 10 });
 
     expect(await json('pause', 'orders', ...intent)).toMatchObject({ code: 0, health: { status: 'Suspended' } });
     await untilHealth('Suspended', 'paused the rollout with v2 at 10%');
     expect((await json('resume', 'orders', path, '--cluster')).code).toBe(0);
-    await untilHealth('Progressing', 'v2 takes 10%');
+    await untilHealth('Progressing', 'v2 takes 10% of new work. This step');
 
     expect((await json('promote', 'orders', ...intent)).code).toBe(0);
     await untilHealth('Suspended', 'v2 takes 50%, and waits for an approval');

@@ -64,7 +64,7 @@ describe.skipIf(noCluster()).concurrent('a package’s records in the cluster', 
     const steps = [{ rampPercentage: 10, pauseDuration: '1h' }];
     await commit({ orders: { buildId: 'v2', rollout: { strategy: 'Progressive', steps } } });
     spawn('apply', ...intent, '--wait');
-    await untilHealth('Progressing', 'v2 takes 10%');
+    await untilHealth('Progressing', 'v2 takes 10% of new work. This step');
     await kube.patch('ConfigMap', 'shop-temporal-intent', { data: { note: 'applied again' } });
     await expect.poll(async () => (await json('status', name)).health.message).toContain('v2 takes 10%');
   });
