@@ -132,9 +132,9 @@ function leavingStanding(state: WorkerState, tenure: Tenure, isUnmarked: boolean
   const { context, origin, worker } = state;
   const isRetaining = worker.deletionPolicy === 'retain';
   if (isHeldByUs(context, tenure, isRecorded(state) || isUnmarked)) {
-    const write = isRetaining ? { ...tenure, ...ourTenure(context) } : undefined;
+    const write = isRetaining ? { ...tenure, ...ourTenure(context) } : withdrawn(context, tenure);
     if (isRetaining || !isClaimedByAnother(context, tenure)) return { is: 'ours', hasRival: false, write };
-    return { is: context.teardown ? 'theirs' : 'wanted', write: withdrawn(context, tenure) };
+    return { is: context.teardown ? 'theirs' : 'wanted', write };
   }
   // A teardown, an orphans rule, a restored ledger that had held it and a rebuilt cluster that ran its Current all outwait a holder that is gone.
   const { intent } = context;
