@@ -10,9 +10,7 @@ import { tenancyMemory } from './tenancy.js';
 
 type Memory = Partial<WorkerEntry>;
 
-function cleared(...fields: readonly string[]): Memory {
-  return Object.fromEntries(fields.map((field) => [field, undefined]));
-}
+const isFilled = (value: unknown) => value !== undefined && !(Array.isArray(value) && value.length === 0);
 
 /** The edit that stores a worker's entry. A field stays as it was unless `memory` sets it, or clears it with undefined. */
 export function remember(state: WorkerState, memory: Memory): LedgerEdit {
@@ -22,7 +20,8 @@ export function remember(state: WorkerState, memory: Memory): LedgerEdit {
     createdAt: deployment.createdAt,
     epoch: epochOf(deployment),
     abandoned: abandonedRecords(state.history),
-    ...cleared('missingSince', 'namespaceDeleted'),
+    missingSince: undefined,
+    namespaceDeleted: undefined,
   };
   const fields: Memory = {
     ...entry,
@@ -30,13 +29,12 @@ export function remember(state: WorkerState, memory: Memory): LedgerEdit {
     ...lapsedRetirement(state.origin === 'git'),
     ...copiesMemory(state),
     ...tenancyMemory(state),
-    ...cleared(...Object.keys(policy)),
     ...(state.found === 'deployment' && seen),
     ...memory,
     ...(state.found !== 'deployment' && whileMissing(state)),
   };
   const filled = Object.entries(fields).filter(
-    ([, value]) => value !== undefined && !(Array.isArray(value) && value.length === 0),
+    ([field, value]) => isFilled(value) && (field in memory || !(field in policy)),
   );
   // A teardown waives the delays for as long as it lasts, not for good.
   const delays = context.teardown && entry && { sunset: entry.sunset, keep: entry.keep };
