@@ -13,7 +13,14 @@ import { namespaces } from './namespaces.js';
 import { kpt, scale } from './offline.js';
 import { pruneAgainstCli, pruneAgainstGrpc } from './prune.js';
 import { rollback } from './rollback.js';
-import { backOutFailing, backOutFrozen, backOutHanging, backOutKilled, visibility } from './rollouts.js';
+import {
+  backOutCrashing,
+  backOutFailing,
+  backOutFrozen,
+  backOutHanging,
+  backOutKilled,
+  visibility,
+} from './rollouts.js';
 import { scan } from './scan.js';
 import { schedules } from './schedules.js';
 
@@ -32,6 +39,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   emergency,
   'back-out-failing': backOutFailing,
   'back-out-hanging': backOutHanging,
+  'back-out-crashing': backOutCrashing,
   'back-out-killed': backOutKilled,
   'back-out-frozen': backOutFrozen,
   visibility,

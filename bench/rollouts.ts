@@ -65,10 +65,20 @@ function backOut(what: string, most: number, env: Env, atRamp?: (shop: Shop) => 
 export const backOutFailing = () => backOut('a build that fails every order', 60, { FAULT: 'workflow' });
 export const backOutHanging = () => backOut('a build whose activity hangs', 60, { FAULT: 'hang' });
 
-export function backOutKilled(): Promise<Figure[]> {
+export function backOutCrashing(): Promise<Figure[]> {
   const CRASH_FILE = join(tempDir(), 'crash');
   const kill = () => writeFileSync(CRASH_FILE, '');
   return backOut('a build whose workers are killed at every start', 180, { CRASH_FILE }, kill);
+}
+
+/** The file keeps the worker from starting again, with no crash for Kubernetes to show. */
+export function backOutKilled(): Promise<Figure[]> {
+  const STALL_FILE = join(tempDir(), 'stall');
+  function kill(shop: Shop) {
+    writeFileSync(STALL_FILE, '');
+    shop.containersOf('v2')[0].child.kill('SIGKILL');
+  }
+  return backOut('a build whose workers are killed, and stay down', 180, { STALL_FILE }, kill);
 }
 
 /** Temporal hears no more from a stopped process, while Kubernetes still calls its pod Ready. */

@@ -16,11 +16,13 @@ export function serverNow({ look, now }: Pick<Context, 'look' | 'now'>, { connec
   return lead.state === 'known' ? now + lead.value : now;
 }
 
+/** With `ahead`, whether one will still be recent that much later. */
 export function anyRecent(
   { context, ref }: { context: Context; ref: Scope },
   pollers: readonly { readonly lastSeenAt: number }[],
+  ahead = 0,
 ): boolean {
-  return pollers.some(({ lastSeenAt }) => serverNow(context, ref) - lastSeenAt <= RECENT);
+  return pollers.some(({ lastSeenAt }) => serverNow(context, ref) + ahead - lastSeenAt <= RECENT);
 }
 
 /** Whether a time on Temporal's clock has come. One that the deployment's own record has reached needs no read. */

@@ -35,14 +35,15 @@ const LONGEST_BACKOFF = 6 * MINUTE;
 /** After an outage, one build's workers may come back this much later than another's. */
 const CONFIRM_AFTER = 30 * SECOND;
 
-/** Why a build's workers look dead, as a clause, if they do. */
-export function whyDead(state: WorkerState, buildId: string): string | undefined {
-  return whyCrashing(state, buildId) ?? describeWaiting(unservedQueues(state, buildId), 'none of its workers polls');
+/** Why a build's workers look dead, as a clause, if they do. With `ahead`, as they will that much later if none stirs. */
+export function whyDead(state: WorkerState, buildId: string, ahead = 0): string | undefined {
+  const unserved = () => describeWaiting(unservedQueues(state, buildId, ahead), 'none of its workers polls');
+  return whyCrashing(state, buildId) ?? unserved();
 }
 
-function unservedQueues(state: WorkerState, buildId: string): LiveQueue[] {
+function unservedQueues(state: WorkerState, buildId: string, ahead = 0): LiveQueue[] {
   return waitingQueues(state, buildId, LONG_WAIT).filter(
-    (queue) => !anyRecent(state, pollersOf(state, queue, buildId)) && !isSaturated(state, buildId, queue),
+    (queue) => !anyRecent(state, pollersOf(state, queue, buildId), ahead) && !isSaturated(state, buildId, queue, ahead),
   );
 }
 
@@ -95,7 +96,7 @@ function describeWaiting(queues: readonly VersionQueue[], lead: string): string 
 }
 
 /** Whether the workers that have stopped polling a queue show some other sign of life. */
-function isSaturated(state: WorkerState, buildId: string, silent: LiveQueue): boolean {
+function isSaturated(state: WorkerState, buildId: string, silent: LiveQueue, ahead: number): boolean {
   const last = pollersOf(state, silent, buildId);
   const takesLong = silent.queueType !== 'workflow';
   const elsewhere = describeQueues(state, queuesOfListed(state, buildId)).flatMap((queue) =>
@@ -104,11 +105,11 @@ function isSaturated(state: WorkerState, buildId: string, silent: LiveQueue): bo
       last.length > 0 ? last.some((one) => one.identity === identity) : takesLong && queue.queue === silent.queue,
     ),
   );
-  if (anyRecent(state, elsewhere)) return true;
+  if (anyRecent(state, elsewhere, ahead)) return true;
   if (!takesLong) return false;
   const beats = itemsIn(state.context.look({ type: 'last-beats', ...state.ref, buildId }));
   const busy = beats.filter(({ queue, isBusy }) => isBusy && queue === silent.queue);
-  if (beats.length > 0) return anyRecent(state, busy);
+  if (beats.length > 0) return anyRecent(state, busy, ahead);
   // With no heartbeats, only its pods can speak for a worker that has a single queue.
   const pods = copiesOf(state, buildId, 'pods');
   return pods.length > 0 && pods.every(({ readyReplicas }) => readyReplicas > 0);
@@ -131,11 +132,12 @@ export interface Pulse {
 export function pulseOf(state: WorkerState, buildId: string, other: string | undefined): Pulse {
   return catchMissingFact(
     (): Pulse => {
-      const cause = whyDead(state, buildId);
-      if (cause === undefined) return {};
+      // The time of the confirmation runs beside the end of the silence, and not after it.
+      const suspicion = whyDead(state, buildId, CONFIRM_AFTER);
+      if (suspicion === undefined) return {};
       const wait = (rest: string): Item => ({
         reason: 'target-silent',
-        message: `${buildId} may be down: ${cause}. ${rest}`,
+        message: `${buildId} may be down: ${suspicion}. ${rest}`,
         recheckAfter: LOOK_EVERY,
       });
       const polls = describeQueues(state, queuesOfListed(state, other ?? buildId)).flatMap((queue) =>
@@ -157,7 +159,8 @@ export function pulseOf(state: WorkerState, buildId: string, other: string | und
       const within = now - silent.since < LONGEST_BACKOFF ? LONGEST_BACKOFF : RECOVERED;
       if (other !== undefined && whyCrashing(state, other, within)) return { wait: excuse, silent };
       const isSure = now - silent.since >= CONFIRM_AFTER && polls.some(({ lastSeenAt }) => lastSeenAt > silent.since);
-      return isSure ? { cause, silent } : { wait: wait('If that lasts, it loses its traffic.'), silent };
+      const cause = isSure ? whyDead(state, buildId) : undefined;
+      return cause ? { cause, silent } : { wait: wait('If that lasts, it loses its traffic.'), silent };
     },
     () => ({}),
   );

@@ -161,6 +161,13 @@ describe('a ramping build', () => {
     expect(stored(ramping({}))).toBeUndefined();
   });
 
+  test('is confirmed dead during the last 30 of its 90 silent seconds, and no sooner', () => {
+    const silentFor = (seconds: number, entry) => decide(ramping({ ...KILLED, polled: seconds * SECOND }, { entry }));
+    expect(silentFor(61, { silent: undefined }).subjects[0].edits[0].entry.silent).toEqual(seenFor(0).silent);
+    expect(routingOf(silentFor(89, seenFor(MINUTE)))).toEqual(['target-silent']);
+    expect(routingOf(silentFor(91, seenFor(30 * SECOND))).slice(0, 3)).toEqual(SET_BACK);
+  });
+
   test('whose setback is noted loses its ramp without counting again, even if it has recovered', () => {
     const state = ramping({ notes: [setback(EPOCH - 1), { ...setback(EPOCH) }] });
     expect(routingOf(decide(state))).toEqual(SET_BACK.slice(1));
