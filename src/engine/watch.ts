@@ -30,15 +30,14 @@ const SEARCH_FOR = 5 * MINUTE;
 /**
  * Watches until the signal aborts. If anything else ends it, such as a new intent, it calls `stop` with the error, which
  * must abort the signal. `onProgress` is given only the rows that were planned since it was last called.
- * It gives the rows that it had not finished with. As the next call's `earlier`, they outlast the loss of the ledger.
- * With no `earlier`, if the ledger names no row either, it searches for any that the ledger should have named.
- * It gives nothing if that search is still to be repeated.
+ * It begins with a search for the rows that a lost or restored ledger should have named.
+ * It gives the rows that it had not finished with. As the next call's `earlier`, they need not wait for that search.
  */
 export function watch(
   options: Omit<PassOptions, 'phase'>,
   stop: (error: unknown) => void,
   earlier?: ReadonlySet<string>,
-): Promise<ReadonlySet<string> | undefined> {
+): Promise<ReadonlySet<string>> {
   // It has no digest to tell it whether the intent's sync has run, so it leaves removals to the Jobs.
   return new Watch({ ...options, phase: 'sweep', wait: true, removals: false, watching: true }, stop).run(earlier);
 }
@@ -55,8 +54,8 @@ class Watch {
   /** The rows that only depend on watched ones go one by one, so that their calls do not crowd those out. */
   private readonly queues = { watched: pLimit(IN_FLIGHT), others: pLimit(1), search: pLimit(4) };
   private isOpen = false;
-  private searchAt: number | undefined;
-  private searchUntil = 0;
+  private searchAt: number | undefined = 0;
+  private readonly searchUntil: number;
   private commandAt: number | undefined;
   private reporting: Promise<void> | undefined;
   private reportedAt = 0;
@@ -67,12 +66,12 @@ class Watch {
   ) {
     this.tools = openTools(options, (action) => this.actions.push(action));
     this.waiting = new Waiting(options);
+    this.searchUntil = options.clock.now() + SEARCH_FOR;
   }
 
-  async run(earlier: ReadonlySet<string> | undefined): Promise<ReadonlySet<string> | undefined> {
+  async run(earlier: ReadonlySet<string> | undefined): Promise<ReadonlySet<string>> {
     const { intent, clock, signal } = this.options;
     for (const row of KINDS.flatMap((kind) => rowsInGit(intent, kind))) if (earlier?.has(idOf(row))) this.wake(row, 0);
-    if (!earlier) [this.searchAt, this.searchUntil] = [0, clock.now() + SEARCH_FOR];
     while (!signal.aborted) {
       await this.tick().catch(this.stop);
       await clock.sleep(TICK, signal);
@@ -80,8 +79,7 @@ class Watch {
     const cutShort = [...this.underWay.keys()];
     await Promise.all([...this.underWay.values(), this.reporting]);
     await this.report();
-    const rows = new Set([...cutShort, ...this.wakes.keys()]);
-    return rows.size === 0 && this.searchAt !== undefined ? undefined : rows;
+    return new Set([...cutShort, ...this.wakes.keys()]);
   }
 
   private async tick(): Promise<void> {
@@ -91,7 +89,7 @@ class Watch {
     if (standingTeardown(ledgerCache.ledger, this.options.intentUid)) this.wakes.clear();
     if (this.searchAt !== undefined && this.searchAt <= this.options.clock.now()) {
       this.searchAt = undefined;
-      if (watched.length === 0) this.search();
+      this.search();
     }
     if (watched.length + this.wakes.size > 0 && !this.isOpen) {
       await openLedger(this.tools);
@@ -143,7 +141,7 @@ class Watch {
       if (isUnread && clock.now() < this.searchUntil) this.searchAt = clock.now() + PERIOD;
     };
     const rows = hasWatcher(intent) ? KINDS.flatMap((kind) => (kind.pass?.watch ? rowsInGit(intent, kind) : [])) : [];
-    for (const row of rows)
+    for (const row of rows.filter((one) => !this.isWatched(one)))
       this.track(
         `search ${idOf(row)}`,
         this.queues.search(() => find(row)),

@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../core/duration.js';
 import { InputError } from '../core/problem.js';
 import { systemClock } from '../engine/clock.js';
+import { watchedRows } from '../engine/plan/watched.js';
 import { watch } from '../engine/watch.js';
 import { Superseded } from '../engine/write-lock.js';
 import { warnOf } from '../report/print.js';
@@ -11,7 +13,7 @@ import { openSession } from './session.js';
 
 /** A rollout can wait for days. Starting afresh this often picks up rotated certificates, and frees all that was cached. */
 const TURN = 10 * MINUTE;
-const AFTER_FAILURE = 2 * SECOND;
+const AGAIN = 2 * SECOND;
 
 /**
  * It ends only when it is stopped, or for bad input, because Kubernetes waits longer and longer to restart a container.
@@ -20,7 +22,10 @@ const AFTER_FAILURE = 2 * SECOND;
 export async function runWatcher(path: string | undefined, options: ApplyOptions): Promise<void> {
   if (path !== undefined || !options.intent)
     throw new InputError({ field: '--watch', message: 'goes with --intent, and not with a PATH.' });
-  const stopped = untilStopped();
+  const relieved = new AbortController();
+  const leave = () => relieved.abort();
+  untilStopped().addEventListener('abort', () => void awaitRelief(options).then(leave, leave));
+  const stopped = relieved.signal;
   let rows: ReadonlySet<string> | undefined;
   while (!stopped.aborted) {
     const turn = new AbortController();
@@ -34,7 +39,21 @@ export async function runWatcher(path: string | undefined, options: ApplyOptions
     if (reason instanceof InputError) throw reason;
     if (reason instanceof Superseded) continue;
     warnOf('The watcher starts again')(reason);
-    await systemClock().sleep(AFTER_FAILURE, stopped);
+    await systemClock().sleep(AGAIN, stopped);
+  }
+}
+
+/**
+ * A pass scales the Deployment to zero when a new pod is slow to start, so that no sync waits for that. The old pod then
+ * uses its grace period to watch on, until another is up or no rollout is left. One that is evicted or replaced goes at once.
+ */
+async function awaitRelief(options: ApplyOptions): Promise<void> {
+  for (let isFirst = true; ; isFirst = false) {
+    const session = await openSession('apply', undefined, options);
+    const [state, ledger] = await Promise.all([session.cluster?.watcher.state(), session.ledger?.load()]);
+    const isAlone = isFirst ? state === 'off' : state !== 'up';
+    if (!isAlone || !ledger || watchedRows(session, ledger).length === 0) return;
+    await sleep(AGAIN);
   }
 }
 

@@ -69,7 +69,7 @@ function fleet(size: number, ramps: number) {
   return Object.assign(made, { start, looksAt });
 }
 
-test('of 500 workers, twenty rollouts are each looked at every ten seconds, though one hangs, and no other is read', async () => {
+test('of 500 workers, twenty rollouts are each looked at every ten seconds, though one hangs, and the others once', async () => {
   const made = fleet(500, 20);
   made.hooks.onRead = ({ deployment }) => (deployment === 'shop/w0' ? sleep(HOUR) : sleep(200));
   const { signal } = made.start();
@@ -81,7 +81,8 @@ test('of 500 workers, twenty rollouts are each looked at every ten seconds, thou
     expect(Math.max(...times.slice(1).map((at, index) => at - times[index]))).toBeLessThanOrEqual(11 * SECOND);
   }
   expect(made.looksAt('shop/w1').length).toBeLessThanOrEqual(10);
-  expect(new Set(made.reads.flatMap((read) => read.deployment ?? read.deploymentName ?? []))).toEqual(made.ramping);
+  const others = made.reads.filter(({ type, deployment }) => type === 'deployment' && !made.ramping.has(deployment));
+  expect(others.length).toBe(new Set(others.map(({ deployment }) => deployment)).size);
   expect(made.reads.filter(({ type, label }) => type === 'copies' && !label)).toEqual([]);
   expect(made.reports.length).toBeLessThanOrEqual(12);
   expect([made.reports.at(-1).workers.length, made.scale]).toEqual([19, 'up']);
@@ -147,6 +148,18 @@ test('a new process finds a ramp that a lost ledger does not name', async () => 
   await vi.advanceTimersByTimeAsync(MINUTE);
   const recent = ['shop/w0', 'shop/w1'].map((name) => Date.now() - made.looksAt(name).at(-1) <= 10 * SECOND);
   expect([made.scale, recent]).toEqual(['up', [true, false]]);
+});
+
+test.each([
+  ['a new process', undefined],
+  ['a new turn', new Set()],
+])('%s finds a ramp that a restored ledger does not name, beside one that it does', async (_, earlier) => {
+  const made = fleet(3, 1);
+  made.ramping.add('shop/w2');
+  made.start(earlier);
+  await vi.advanceTimersByTimeAsync(MINUTE);
+  const recent = [0, 1, 2].map((index) => Date.now() - made.looksAt(`shop/w${index}`).at(-1) <= 10 * SECOND);
+  expect(recent).toEqual([true, false, true]);
 });
 
 test('it goes on trying to clear a ramp that Git no longer asks for', async () => {

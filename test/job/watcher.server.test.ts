@@ -16,6 +16,18 @@ const ramp = (buildId: string, ...steps: object[]) => ({
 });
 const step = (rampPercentage: number, pauseDuration: string, more = {}) => ({ rampPercentage, pauseDuration, ...more });
 
+const obstacle = {
+  name: 'obstacle',
+  image: 'pause',
+  command: ['/bin/sh', '-c', 'test "$COMPONENT" != watcher'],
+  env: [
+    { name: 'COMPONENT', valueFrom: { fieldRef: { fieldPath: "metadata.labels['app.kubernetes.io/component']" } } },
+  ],
+  securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
+};
+/** With this spec the Jobs run, and the watcher does not. */
+const CANNOT_START = { jobPatches: [{ op: 'add', path: '/spec/initContainers', value: [obstacle] }] };
+
 const isHelmMissing = await noHelm4();
 
 describe.skipIf(noCluster()).concurrent('the watcher', () => {
@@ -108,16 +120,7 @@ describe.skipIf(noCluster()).concurrent('the watcher', () => {
 
   test('is named if it cannot start, holds up no sync, and leaves the rollout to a sweep', async (context) => {
     const { app, files, sweep, status, watcher, routing } = await serving(context);
-    const fieldRef = { fieldPath: "metadata.labels['app.kubernetes.io/component']" };
-    const obstacle = {
-      name: 'obstacle',
-      image: 'pause',
-      command: ['/bin/sh', '-c', 'test "$COMPONENT" != watcher'],
-      env: [{ name: 'COMPONENT', valueFrom: { fieldRef } }],
-      securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
-    };
-    const spec = { jobPatches: [{ op: 'add', path: '/spec/initContainers', value: [obstacle] }] };
-    await app.deploy(files(ramp('v2', step(10, '1s')), spec, postSync));
+    await app.deploy(files(ramp('v2', step(10, '1s')), CANNOT_START, postSync));
     expect([(await routing()).ramping, (await watcher()).spec.replicas]).toEqual([undefined, 0]);
     const { notes, workers, health } = await status();
     expect([health.status, workers[0].items[0].reason]).toEqual(['Progressing', 'awaiting-sweep']);
@@ -126,6 +129,17 @@ describe.skipIf(noCluster()).concurrent('the watcher', () => {
 
     expect((await sweep()).code).toBe(0);
     expect(await routing()).toMatchObject({ current: 'v2' });
+  });
+
+  test('watches on in its old pod when a new one does not start in mid-ramp, and holds up no sync', async (context) => {
+    const { app, files, watcher, routing, untilCurrent, untilOff } = await serving(context);
+    await app.deploy(files(ramp('v2', step(10, '1h')), {}, postSync));
+    await app.deploy(files(ramp('v2', step(10, '1h')), CANNOT_START, postSync));
+    expect([(await routing()).percentage, (await watcher()).spec.replicas]).toEqual([10, 0]);
+
+    await app.deploy(files(ramp('v2', step(10, '0s')), CANNOT_START, postSync), { hooks: false });
+    await untilCurrent();
+    await untilOff();
   });
 
   test('is started by a person’s command and by a sweep, and stops for a teardown', async (context) => {
@@ -143,9 +157,10 @@ describe.skipIf(noCluster()).concurrent('the watcher', () => {
     expect((await temporalGitops('resume', 'orders', ...intent)).code).toBe(0);
     expect([(await routing()).ramping, (await watcher()).status.availableReplicas]).toEqual(['v2', 1]);
 
+    const scaledAway = kube.runs(ITS_POD).at(-1);
     await kube.patch('Deployment', WATCHER, { spec: { replicas: 0 } });
-    await untilOff();
     expect((await sweep()).code).toBe(0);
+    expect((await scaledAway.done).code).toBe(0);
     expect([(await watcher()).status.availableReplicas, await health()]).toEqual([1, 'Suspended']);
 
     await temporalGitops('apply', ...intent, '--phase', 'teardown', '--timeout', '1s');
