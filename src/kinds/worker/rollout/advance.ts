@@ -67,6 +67,7 @@ function positionOf(state: WorkerState, target: string, routing: Routing, stops:
     next: steering?.full ? steps.length : reached + 1,
     unproven: steps.find((one) => needsRecord(transition, one) && one.rampPercentage > cleared + EPSILON),
     isPromoted: step !== undefined && step.rampPercentage <= promoted + EPSILON,
+    isFull: steering?.full === true,
     pausedBy: stops.pause?.attempt === rollout.attempt ? pauserOf(state, stops.pause, transition) : undefined,
   };
 }

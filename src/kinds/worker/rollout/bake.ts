@@ -29,6 +29,10 @@ export function bakeEnd({ deployment }: WorkerState, { analysis }: Rollout): num
   return epochOf(deployment) + (analysis?.bake ?? 0);
 }
 
+export function latestBakeEnd(state: WorkerState, rollout: Rollout): number {
+  return bakeEnd(state, rollout) + Math.max(rollout.analysis?.bake ?? 0, LEAST_OVERTIME);
+}
+
 /** It passes only on a look that is taken after its time is up. Too little traffic does not hold it. */
 export function judgeBake({ state, rollout, buildId, probation, pausedBy, isPromoted }: Bake): Verdict {
   const { analysis, steps } = rollout;
@@ -65,7 +69,7 @@ export function judgeBake({ state, rollout, buildId, probation, pausedBy, isProm
     return hold({ reason: 'baking', message: `${lead} until ${formatTime(until)}.`, until });
   if (analysed.isUnread) return hold({ reason: 'baking', message: `${lead} until a Job has read its metrics.` });
   const against = analysed.against ?? whyBehind(state, buildId);
-  const last = until + Math.max(analysis.bake, LEAST_OVERTIME);
+  const last = latestBakeEnd(state, rollout);
   if (against === undefined || hasPassed(state, last)) return { ...PASS, summary };
   return hold({ reason: 'baking', message: `${lead} until ${formatTime(last)} at the latest, because ${against}.` });
 }

@@ -17,7 +17,7 @@ import { recordsOf } from './records.js';
 import { leftBehind } from './rollback.js';
 import { rejectedItem, rolloutUnreadable } from './route.js';
 import { mayWatch } from './standing-by.js';
-import { type Stops, stopsOf } from './stops.js';
+import { hasFailedProbation, type Stops, stopsOf } from './stops.js';
 import type { RolloutSummary } from './summary.js';
 
 /** Puts the note of a probation before the promotion that needs one. There is no promotion without it. */
@@ -30,8 +30,7 @@ export function withProbation(position: Position, advanced: Advance): Advance {
   const mates = releasedWith(position);
   const isBaked = Boolean(rollout.analysis?.bake);
   // A Current that is rejected itself is no way back.
-  const hasWayBack = () =>
-    !(probationOf(state) && stopsOf(state, previous, attemptAt(state, previous, rollout.attempt)).rejection);
+  const hasWayBack = () => !hasFailedProbation(state, rollout.attempt);
   const note: Probation = {
     kind: 'probation',
     previous,

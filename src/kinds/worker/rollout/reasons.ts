@@ -113,6 +113,12 @@ export const ROLLOUT_REASONS = about('deploy', {
     undefined,
     { awaits: 'pause' },
   ],
+  'awaiting-bake': [
+    'wait',
+    'The new build takes all new work only after the Current one has ended its bake, since it is then judged against that one.',
+    undefined,
+    { awaits: 'pause' },
+  ],
   'record-probation': [
     'change',
     'The version’s metadata in Temporal is told that the build may have to give Current back, during a bake or for its group, or that this time is over.',

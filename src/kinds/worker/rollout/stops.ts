@@ -14,6 +14,7 @@ import {
   requireNotes,
   writeNote,
 } from '../deployment/notes.js';
+import { attemptAt, probationOf } from '../deployment/probation.js';
 import { type Decision, versionOf, type WorkerState } from '../deployment/state.js';
 import type { Item } from '../types.js';
 import { pausesIn } from './records.js';
@@ -60,6 +61,13 @@ export function stopsOf(state: WorkerState, target: string, attempt: number): St
   );
   const revision = doubt ? undefined : Math.max(0, ...pauses.map((one) => one.revision ?? 0));
   return { rejection, pause: latest(pauses), revision, doubt };
+}
+
+/** Whether Current has been rejected on probation, and serves only until there is another build that can. */
+export function hasFailedProbation(state: WorkerState, attemptInGit: number): boolean {
+  const { current } = state.deployment;
+  if (current === undefined || !probationOf(state)) return false;
+  return stopsOf(state, current, attemptAt(state, current, attemptInGit)).rejection !== undefined;
 }
 
 /** Writes each stop where it belongs. `found` is what this plan knows of the target's, and `others` of other builds'. */

@@ -231,6 +231,37 @@ test.each([
   expect(reportOf(result).health.status).toBe(health);
 });
 
+describe('the next build', () => {
+  const ready = { buildId: 'v3', v3: inactive(HOUR, { polled: 0 }) };
+  const allAtOnce = { ...ready, git: { strategy: 'AllAtOnce', steps: [] } };
+  const toAll = { ...ready, git: { steps: [{ rampPercentage: 100, pauseDuration: HOUR }] } };
+  const lastStep = { ...ready, ramp: { buildId: 'v3', percentage: 50 }, rampAge: HOUR };
+  const linesOf = (state) => routingOf(decide(state)).filter((line) => line.startsWith('v3'));
+
+  test.each([
+    ['all at once', baking(MINUTE, GOOD, allAtOnce)],
+    ['before a step of 100%', baking(MINUTE, GOOD, toAll)],
+    ['after its last step', baking(MINUTE, GOOD, lastStep)],
+    ['while something counts against Current', baking(15 * MINUTE, seen(5, 1), allAtOnce)],
+  ])('waits for the bake %s', (_, state) => {
+    expect(linesOf(state)[0]).toBe('v3 awaiting-bake');
+  });
+
+  const hurried = { steering: { buildId: 'v3', attempt: 1, full: true } };
+  test.each([
+    ['that is over', baking(HOUR, GOOD, { ...allAtOnce, v2: { notes: [note({ stage: 'over' })] } })],
+    ['that cannot end', baking(20 * MINUTE, DOWN, allAtOnce)],
+    ['of a dead Current', baking(5 * MINUTE, GOOD, { ...allAtOnce, v1: killed, v2: killed })],
+    [
+      'that failed, with no way back',
+      baking(MINUTE, GOOD, { ...allAtOnce, v1: { polled: undefined }, v2: { notes: [note(), rejection] } }),
+    ],
+    ['after promote --full', baking(MINUTE, GOOD, { ...allAtOnce, entry: hurried })],
+  ])('does not wait for a bake %s', (_, state) => {
+    expect(linesOf(state)).toContain('v3 promote set-current');
+  });
+});
+
 test('a rejection is in Temporal and in the ledger before Current goes back', () => {
   const result = decide(baking(MINUTE, BAD, { options: { applying: true } }));
   expect(routingOf(result)).toEqual(['v2 record-stop write-notes', ...BACK]);

@@ -26,6 +26,8 @@ export interface Position {
   readonly unproven: Step | undefined;
   /** `promote` has ended this step's waits. */
   readonly isPromoted: boolean;
+  /** `promote --full` has ended those of the steps that are left. */
+  readonly isFull: boolean;
   readonly pausedBy: string | undefined;
 }
 

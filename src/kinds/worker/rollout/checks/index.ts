@@ -3,6 +3,7 @@ import { willSee } from '../../analysis/blind.js';
 import { conclusive, notWorse } from '../../analysis/checks.js';
 import { alive, keepsUp } from './alive.js';
 import { approved } from './approval.js';
+import { bakeOver } from './bake-over.js';
 import type { Check } from './check.js';
 import { pauseOver } from './pause-duration.js';
 import { notPaused } from './paused.js';
@@ -24,4 +25,5 @@ export const CHECKS: readonly Check[] = [
   conclusive,
   approved,
   stepProbePassed,
+  bakeOver,
 ];
