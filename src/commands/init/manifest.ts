@@ -13,7 +13,10 @@ const CHART_CONDITION = [
   '# No cluster knows this kind. To install the chart without temporal-gitops, set temporalGitops.enabled=false.',
 ];
 
-/** With `inconclusive: proceed` a quiet worker would not wait, but a bad build that had had no work would pass. */
+/**
+ * With `inconclusive: proceed` a quiet worker would not wait, but a bad build that had had no work would pass. A bake or
+ * a step at 100% would leave Current no work beside the new build's, and so take a dependency's outage for a bad build.
+ */
 const ROLLOUT = [
   '# A build that fails, hangs, crashes or is far slower than Current is backed out.',
   'rollout:',
@@ -23,7 +26,7 @@ const ROLLOUT = [
   '    - {rampPercentage: 50, pauseDuration: 5m}',
   '  # Each step also waits until the new build has finished minSamples runs, which takes about 120 workflows in all.',
   '  # With little traffic the rollout stays Progressing, and warns with analysis-inconclusive. "promote" ends that wait.',
-  '  analysis: {minSamples: 20, bake: 10m} # bake: it goes on judging for this long after the promotion',
+  '  analysis: {minSamples: 20}',
 ];
 
 export const fileOf = (kind: Source['kind'], lines: readonly string[]) =>

@@ -96,7 +96,7 @@ test.concurrent('says what to fill in, and nothing runs until it is', async () =
   expect(stdout).toContain('dryRun holds back only the Jobs');
   expect(stdout.replace(/\s+/g, ' ')).toContain('a quiet worker’s rollout waits, and warns');
   const { rollout } = parse(read()).spec.workers.orders;
-  expect([rollout.strategy, rollout.analysis]).toEqual(['Progressive', { minSamples: 20, bake: '10m' }]);
+  expect([rollout.strategy, rollout.analysis]).toEqual(['Progressive', { minSamples: 20 }]);
   const lineOf = (field) =>
     read()
       .split('\n')
