@@ -65,6 +65,17 @@ describe.concurrent('a build is backed out in its first step', () => {
     );
   });
 
+  test.for(sdks.filter((sdk) => sdk === 'Go'))('if it cannot replay runs that wake: %s', async (sdk, context) => {
+    const trial = new Trial(await temporal.namespace(), context, { sdk, workflowType: 'pinnedOrder' });
+    await trial.startBuilds({ FAULT: 'renamed' });
+    const idle = await trial.openIdle(10);
+    const rollout = trial.rollOut(TWO_STEPS);
+    // With no stream of orders the step waits, although every query has been answered.
+    await context.expect.poll(() => trial.ns.routing(ORDERS)).toMatchObject({ ramping: 'v2' });
+    await Promise.all(idle.map((run) => run.signal('wake')));
+    await expectBackedOut(context, trial, rollout, /at 50% it could not replay \d+ earlier run.* idle-/);
+  });
+
   test.for(variants())('if it fails every run at 100%: $sdk, $workflowType', async (variant, context) => {
     const trial = new Trial(await temporal.namespace(), context, variant);
     await trial.startBuilds({ FAULT: 'workflow' });

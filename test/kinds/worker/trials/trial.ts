@@ -82,13 +82,14 @@ export class Trial {
   }
 
   /** Starts auto-upgrade runs that then sleep, and waits until each has completed a task. */
-  async openIdle(count: number): Promise<void> {
+  async openIdle(count: number) {
     const { workflow } = this.ns.client;
     const start = (_, index: number) =>
       workflow.start('autoUpgradeIdle', { workflowId: `idle-${index}`, taskQueue: ORDERS });
-    await Promise.all(Array.from({ length: count }, start));
+    const runs = await Promise.all(Array.from({ length: count }, start));
     const query = "WorkflowType = 'autoUpgradeIdle' AND TemporalWorkerDeployment IS NOT NULL";
     await waitUntil('the runs to sleep', async () => (await workflow.count(query)).count === count);
+    return runs;
   }
 
   /** Commits v2, and stays with its rollout to the end. */

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
@@ -59,7 +60,11 @@ func runCharge(ctx workflow.Context, input order) error {
 		StartToCloseTimeout: time.Hour,
 		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 30 * time.Second},
 	})
-	return workflow.ExecuteActivity(ctx, charge, input.Outage == "activity", cmp.Or(input.Takes, 250)).Get(ctx, nil)
+	name := "charge"
+	if fault == "renamed" {
+		name = "bill"
+	}
+	return workflow.ExecuteActivity(ctx, name, input.Outage == "activity", cmp.Or(input.Takes, 250)).Get(ctx, nil)
 }
 
 func runOrder(ctx workflow.Context, input order) error {
@@ -77,7 +82,7 @@ func runOrder(ctx workflow.Context, input order) error {
 	return workflow.Await(ctx, func() bool { return !input.Stays })
 }
 
-// The change here is a timer before an activity. For a query, this SDK would not notice an activity before a timer.
+// This SDK shows the fault `changed` to a query, and `renamed` only once the run has a task.
 func idle(ctx workflow.Context) error {
 	if err := runOrder(ctx, order{}); err != nil {
 		return err
@@ -119,6 +124,7 @@ func main() {
 		WorkerStopTimeout:     time.Second,
 	})
 	w.RegisterActivity(charge)
+	w.RegisterActivityWithOptions(charge, activity.RegisterOptions{Name: "bill"})
 	if os.Getenv("ACTIVITIES_ONLY") == "" {
 		register := func(run any, name string, behavior workflow.VersioningBehavior) {
 			w.RegisterWorkflowWithOptions(run, workflow.RegisterOptions{Name: name, VersioningBehavior: behavior})
