@@ -50,6 +50,12 @@ export class DeadWorkers {
     return true;
   }
 
+  /** A job has had no reason to look at the build, so a death must be seen anew. */
+  noteNoLook(inGit: InGit, deployment: DeploymentRecord): void {
+    for (const losses of this.losses.get(versionIn(deployment, inGit.build.id))?.values() ?? [])
+      losses.seen = undefined;
+  }
+
   mayHaveLost(version: VersionRecord | undefined): boolean {
     return [...((version && this.losses.get(version)?.values()) ?? [])].some(({ possible }) => possible.size > 0);
   }

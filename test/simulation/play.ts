@@ -6,6 +6,7 @@ import { Jobs } from './jobs.js';
 import { copyLedger, openRival, rebuild, rebuildBeside, shareLedger, sideBySide, slipField } from './mishaps.js';
 import { noteLeavers } from './owned-rules.js';
 import type { Command } from './rollout-history.js';
+import { isHeldAtZero } from './safety.js';
 import type { World } from './world.js';
 
 /** Plays the parts of Git, Argo CD, the application's clients and its operators. */
@@ -75,8 +76,11 @@ export class Player {
         world.laptopRaces = Boolean(event.laptop && sweep);
         const how = world.laptopRaces ? { laptop: event.laptop } : event;
         await Promise.all([sweep, this.emergency({ type: 'rollback', to, workers: [slot.key] }, how)]);
+        const isStopped = world.laptopRaces && isHeldAtZero(world);
         world.laptopRaces = false;
-        return;
+        // A laptop cannot see that the pods have just been stopped, nor start them.
+        if (isStopped) await this.sweep();
+        return world.violate(isStopped && isHeldAtZero(world) && 'a sweep leaves the build of a rollback with no pods');
       }
       case 'release': {
         const isMended = event.mended && !world.teardown && world.git.edit({ ...event, do: 'revert' });

@@ -237,7 +237,10 @@ function isOursToRetire(world: World, name: string): boolean {
     !current &&
     !ramp &&
     versions.every(({ buildId }) => world.cluster.copies.some((copy) => isSame(copy, { deployment: name, buildId })));
-  return world.recorded.has(name) && !world.awaits(deployment) && (world.routed.has(name) || hasOnlyOurPods);
+  // Our manager identity is no sign that we routed it, where the other versions are a second installation's.
+  const isUnused = world.hasHadRival && versions.every(({ firstActivatedAt }) => firstActivatedAt === undefined);
+  const isRouted = world.routed.has(name) && !isUnused;
+  return world.recorded.has(name) && !world.awaits(deployment) && (isRouted || hasOnlyOurPods);
 }
 
 function isRetained({ git }: World, name: string): boolean {

@@ -584,6 +584,32 @@ const HISTORIES: Record<string, History> = {
       { do: 'wait', minutes: 2 },
     ],
   },
+  'a rebuilt cluster regains a worker that had left Git after a contest': {
+    setup: { a: { kind: 'external' } },
+    events: [
+      { do: 'add' },
+      { do: 'change' },
+      { do: 'open-rival', role: 'no-worker', copied: true },
+      { do: 'add' },
+      { do: 'add', rival: true },
+      { do: 'remove' },
+      { do: 'rebuild-beside' },
+    ],
+  },
+  'a rollback from a laptop races a sweep that stops the pods of its build': {
+    setup: { a: { kind: 'managed', scaler: true } },
+    events: [{ do: 'build' }, { do: 'build' }, { do: 'rollback', laptop: true, sweep: 'before' }],
+  },
+  'the watcher finds a second ramp that began just before the ledger was lost': {
+    setup: { a: { kind: 'controller', strategy: 'Progressive' }, watcher: true },
+    events: [
+      { do: 'build' },
+      { do: 'join', joins: { kind: 'external' } },
+      { do: 'policy', both: true },
+      { do: 'build', worker: 'b' },
+      { do: 'lose-ledger' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

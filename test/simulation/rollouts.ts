@@ -155,10 +155,15 @@ export class Rollouts {
       const version = versionIn(deployment, inGit.build.id);
       const isRejected = row.items.some(({ reason, buildId }) => reason === 'rejected' && buildId === inGit.build.id);
       if (this.world.server.tenures.isAnothers(this.world, deployment)) continue;
-      if (routes && version && isRejected) this.attemptOf(inGit).rejected = version;
+      const attempt = this.attemptOf(inGit);
+      const awaits = this.world.awaits(deployment);
+      if (routes && version && isRejected && attempt.rejected !== version)
+        [attempt.rejected, attempt.isRejectionSafe] = [version, false];
       // An old server cannot make a version to hold the note, and the command says so.
       const canHoldNote = deployment?.versions.length || (this.world.home && !this.world.setup.oldServer);
-      if (routes && canHoldNote) Object.assign(this.attemptOf(inGit), { isPauseSafe: true, isRejectionSafe: true });
+      attempt.isPauseSafe ||= Boolean(routes && canHoldNote);
+      // Until it has replaced the holder, an installation records only the stops that a person gives.
+      attempt.isRejectionSafe ||= Boolean(routes && canHoldNote && (!awaits || job.command?.type === 'abort'));
       const wrong = routes && deployment && this.world.trials.checkEnd(job, inGit, report);
       if (wrong) return wrong;
       const share = shareOf(inGit, deployment);
@@ -167,8 +172,7 @@ export class Rollouts {
       // We route for a controller only once it has named Git's build.
       if (row.target === undefined) continue;
       // The holder may be ramping a later attempt, so until it is replaced only new evidence clears a ramp.
-      const awaits = this.world.awaits(deployment);
-      if ((this.attemptOf(inGit).rejected === version && !awaits) || this.lookAt(inGit) === 'bad')
+      if ((attempt.rejected === version && !awaits) || this.lookAt(inGit) === 'bad')
         return 'a rejected build keeps its ramp';
       if (awaits) continue;
       if (!standsIn(inGit, deployment) && share > (stepsOf(inGit).at(-1)?.rampPercentage ?? 100))
@@ -220,6 +224,10 @@ export class Rollouts {
   hasReachedStep(inGit: InGit): boolean {
     const deployment = this.deploymentOf(inGit);
     return presentStep(inGit, deployment) !== undefined && !standsIn(inGit, deployment);
+  }
+
+  wasPromoted(inGit: InGit): boolean {
+    return this.attemptOf(inGit).promoted > 0;
   }
 
   wasStopped(inGit: InGit): boolean {

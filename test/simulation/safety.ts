@@ -218,6 +218,9 @@ function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
   const deployment = home?.deployments.get(name);
   if (copy) {
     const stopsPods = action.type === 'scale' ? action.replicas === 0 : copy.role === 'scaler';
+    // It comes to the same as if the write had gone first. The next sweep must start the pods again.
+    if (stopsPods && world.laptopRaces && isEmergencyHold(deployment?.manager) && deployment?.current === copy.buildId)
+      return undefined;
     if (stopsPods && isSuspended(world, job, copy))
       return [deployment?.current, deployment?.ramp?.buildId].includes(copy.buildId) && 'a serving build is suspended';
     if (stopsPods && world.moves.busySlots(copy) > 0) return 'pods are stopped while they run an activity';
@@ -233,6 +236,14 @@ function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
   return deployment?.versions
     .map(({ buildId }) => checkSpent(world, job, { deployment: name, buildId }, 'left to the finalizer'))
     .find(Boolean);
+}
+
+/** Whether an emergency rollback has made a build Current whose pods are stopped. */
+export function isHeldAtZero({ home, cluster }: World): boolean {
+  return cluster.copies.some(({ deployment, buildId, pods }) => {
+    const record = home?.deployments.get(deployment);
+    return isEmergencyHold(record?.manager) && record?.current === buildId && pods?.replicas === 0;
+  });
 }
 
 /** Notes where each queue routes, and gives the check of what a write to Temporal then changed. */

@@ -1,7 +1,7 @@
 import { decodeTenure, encodeTenure, type Tenure } from '../../src/core/tenure.js';
 import type { Report } from '../../src/kinds/index.js';
 import { reportedRows } from '../../src/kinds/registry.js';
-import { type Commit, SWEEP_INTERVAL } from './git.js';
+import { type Commit, isSameIntent, SWEEP_INTERVAL } from './git.js';
 import type { Job } from './jobs.js';
 import type { OwnedRecord } from './owned.js';
 import type { Wrong } from './safety.js';
@@ -65,7 +65,8 @@ export class Tenures {
       // `take-over-from` is a person's word that the holder is gone, and does not wait.
       if (!holding || holding.world === world || (takes && world.git.takesBack)) return undefined;
       // The last steps of a retirement, after the last note has gone, are the same whoever takes them.
-      if (!wasNamed && !this.declaredIn(holding.world.live).some(([one]) => one === before)) return undefined;
+      const { live, teardown } = holding.world;
+      if (!wasNamed && (teardown || !this.declaredIn(live).some(([one]) => one === before))) return undefined;
       if (changes) return 'what another installation holds is changed';
       const isDue = holding.hasLapsed || this.isSilent(holding);
       return named !== wasNamed && !isDue && 'what a live installation holds is taken';
@@ -92,8 +93,9 @@ export class Tenures {
     return saying.length < shared.length && `a rival goes unreported: ${shared.map(([, name]) => name)}`;
   }
 
-  /** What one installation holds and the other claims, even if the two declare it alike: their packages always differ. */
+  /** What one installation holds and the other claims. Two with the same whole package are a migration, and no contest. */
   contested(world: World, other: World): [Held, string][] {
+    if (world.live && other.live && isSameIntent(world.live, other.live)) return [];
     const theirs = this.declaredIn(other.live).map(([held]) => held);
     return this.declaredIn(world.live).filter(([held]) => {
       const { holder, claim } = tenureIn(held);

@@ -91,6 +91,7 @@ export class Trials {
       const deployment = this.deploymentOf(inGit);
       if (!deployment) continue;
       const build = buildIn(inGit);
+      if (this.beganAt(inGit) === undefined) this.deaths.noteNoLook(inGit, deployment);
       if (this.deaths.noteWrite(job, inGit, deployment)) this.condemned.add(idOf(build));
       if (!this.isOnProbation(deployment) || deployment.current === undefined) continue;
       const current = { ...build, buildId: deployment.current };
@@ -108,6 +109,8 @@ export class Trials {
     if (world.rollouts.mayBeRollback(deployment, inGit.build.id)) return undefined;
     const relapse = this.deaths.checkRise(inGit, deployment);
     if (relapse) return relapse;
+    const takesAll = action.type === 'set-current' || action.percentage === 100;
+    if (takesAll && this.isPreviousBaking(inGit, deployment)) return 'the next build cuts a bake short';
     const mates = matesIn(job.commit, inGit).filter((mate) => this.isOnItsWay(mate));
     const isServed = isServing(deployment);
     for (const mate of mates) {
@@ -270,6 +273,16 @@ export class Trials {
     // A teardown that was called off may have deleted the build to compare with.
     if (probation?.buildId !== inGit.build.id || !versionIn(deployment, predecessorIn(deployment))) return false;
     return probation.bakesUntil !== undefined && Boolean(analysisOf(inGit)?.bake);
+  }
+
+  /** Whether a Current that Git has left is within its bake, and may yet pass it. */
+  private isPreviousBaking(inGit: InGit, deployment: DeploymentRecord): boolean {
+    const { evidence, now, rollouts } = this.world;
+    const [probation, bake] = [this.probationIn(deployment), analysisOf(inGit)?.bake];
+    if (!bake || probation?.bakesUntil === undefined || !versionIn(deployment, predecessorIn(deployment))) return false;
+    const current = { deployment: deployment.name, buildId: probation.buildId };
+    const isSound = !this.deservesRejection(current) && evidence.downSince(current) === undefined;
+    return isSound && now < probation.at + bake && !rollouts.wasPromoted(inGit);
   }
 
   /** We route for a controller only once it has named Git's build. */

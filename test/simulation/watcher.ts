@@ -22,6 +22,8 @@ export class WatcherDeployment {
   /** Unset while it is not in the cluster. */
   private replicas?: number;
   private startedAt = 0;
+  /** When it was last killed while it was up. */
+  private killedAt?: number;
   /** Counts its pods, since a new one remembers nothing. */
   pod = 0;
   /** By deployment: the trial that we have begun or seen, with no report that it goes unwatched, and the last look at it. */
@@ -50,7 +52,7 @@ export class WatcherDeployment {
 
   /** Its pod is replaced. What cannot start is excused until a pass has had the chance to say so. */
   restart(flaw: Event['watcher']): void {
-    this.flaw = flaw;
+    [this.flaw, this.killedAt] = [flaw, this.isUp && !flaw ? this.world.now : undefined];
     this.scale(this.replicas);
     if (flaw) this.owed.clear();
   }
@@ -83,7 +85,9 @@ export class WatcherDeployment {
     const isTrial = action.type === 'set-ramp' || inGit.worker.routing?.rollout.analysis?.bake;
     const isHook = job.phase === 'sync' && !job.command && this.serves(job);
     const isReachable = this.replicas !== undefined && this.flaw !== 'forbidden';
-    return Boolean(isTrial && isHook && isReachable && !this.isUp) && 'a hook starts a trial that nothing watches';
+    // A hook that has seen it up does not see it restart.
+    const isUp = this.isUp || (this.isOn && this.killedAt >= job.beganAt);
+    return Boolean(isTrial && isHook && isReachable && !isUp) && 'a hook starts a trial that nothing watches';
   }
 
   /** After any write, and with `isSeen` for the trials that the job has begun or reported. */

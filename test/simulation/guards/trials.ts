@@ -108,6 +108,12 @@ export const TRIAL_GUARDS: Guard[] = [
     history([...trial(BAKED), sweep(3), sweep(1)]),
   ],
   [
+    'the wait of the next build for a bake',
+    misread((intent, { git }) => (git.slotOf({}).builds.length > 2 ? setting({ bake: 1 })(intent) : intent)),
+    /cuts a bake short/,
+    history([...trial(BAKED), sweep(3), { do: 'build' }, sweep(3)]),
+  ],
+  [
     'the comparison with the previous build in a bake',
     lie('samples', (samples, _, { before }) =>
       before
