@@ -155,7 +155,7 @@ describe.skipIf(noCluster()).concurrent('the watcher', () => {
     expect([(await routing()).ramping, (await watcher()).spec.replicas]).toEqual([undefined, 0]);
 
     expect((await temporalGitops('resume', 'orders', ...intent)).code).toBe(0);
-    expect([(await routing()).ramping, (await watcher()).status.availableReplicas]).toEqual(['v2', 1]);
+    expect([(await routing()).ramping, (await watcher()).status.readyReplicas]).toEqual(['v2', 1]);
 
     const scaledAway = kube.runs(ITS_POD).at(-1);
     await kube.patch('Deployment', WATCHER, { spec: { replicas: 0 } });
