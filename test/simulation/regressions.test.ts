@@ -610,6 +610,17 @@ const HISTORIES: Record<string, History> = {
       { do: 'lose-ledger' },
     ],
   },
+  'a rename is reverted after the ledger from before it has come back': {
+    setup: { a: { kind: 'external' } },
+    events: [
+      { do: 'add' },
+      { do: 'add', name: 'z' },
+      { do: 'drop' },
+      { do: 'prefix' },
+      { do: 'restore-ledger', back: 5 },
+      { do: 'undo' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -38,8 +38,9 @@ export const planner: KindPlanner<ScheduleTypes> = {
     if (!decision) return undefined;
     const { sighting } = decision;
     const live = sighting?.state === 'live' ? sighting.live : undefined;
-    // Stored before the create, after which nothing would look for them again.
-    const twins = (inGit && !row.entry?.identity ? entriesOfTwins(context, inGit) : []).map(
+    // Stored before the create, after which nothing would look for them again. An old ledger may know an earlier namesake.
+    const isNew = !row.entry?.identity || sighting?.state === 'missing';
+    const twins = (inGit && isNew ? entriesOfTwins(context, inGit) : []).map(
       (twin) => ({ table: 'schedules', key: owned.keyOf(twin), entry: twin }) as const,
     );
     const entry = live
