@@ -72,7 +72,7 @@ class Pass {
   private async lookForLeftovers(): Promise<void> {
     const { phase, intent, command, ledger, signal } = this.options;
     if ((phase !== 'sync' && phase !== 'sweep') || intent.dryRun || command || !ledger) return;
-    if (this.subjects().some(({ items }) => items.some(({ reason }) => REASONS[reason].unread))) return;
+    if (this.hasUnread()) return;
     const before = this.tools.ledgerCache.ledger;
     const search = await searchForLeftovers(this.options, before, ({ kind, key }) => this.shown.has(`${kind} ${key}`));
     if (signal.aborted || isStoredAlike(search, before.search)) return;
@@ -84,7 +84,12 @@ class Pass {
     await this.tools.ledgerCache.reload();
     const due = new Set(this.handover.finished());
     if (due.size > 0) await this.round(due);
-    await dismissWatcher(this.tools);
+    // A lost ledger names no row, so only a pass that has read them all knows that none needs watching.
+    if (!this.options.command && !this.hasUnread()) await dismissWatcher(this.tools);
+  }
+
+  private hasUnread(): boolean {
+    return this.subjects().some(({ items }) => items.some(({ reason }) => REASONS[reason].unread));
   }
 
   private isTeardown(): boolean {

@@ -222,7 +222,7 @@ export class Jobs {
       // What leaves Git before this installation holds it is left to its holder.
       if (world.awaits(live)) continue;
       world.recorded.set(name, (world.recorded.get(name) ?? new Set<string>()).add(connections[0].hostPort));
-      const isInGit = live && [live.current, live.ramp?.buildId].includes(build.id);
+      const isInGit = live && !world.laptopRaces && [live.current, live.ramp?.buildId].includes(build.id);
       if (resource || (job.phase !== 'prepare' && buildId && (isInGit || live?.manager === IDENTITY)))
         world.routed.add(name);
       const isMarked = live && !follower && job.phase !== 'prepare' && holderIn(live) !== undefined;

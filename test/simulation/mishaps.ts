@@ -11,7 +11,9 @@ import { World } from './world.js';
 export async function rebuild(player: Player): Promise<void> {
   const { world } = player;
   if (world.teardown) return;
-  const before = world.cron === world.live ? await player.sweep() : undefined;
+  let before = world.cron === world.live ? await player.sweep() : undefined;
+  // Workers that have just died still look alive.
+  if (world.cluster.pods.some(({ killed, frozen }) => killed || frozen)) before = undefined;
   world.cluster.lose();
   world.watcher.remove();
   world.loseLedger();

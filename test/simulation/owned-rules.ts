@@ -121,7 +121,9 @@ export function checkDoubles(world: World, { commit }: Job): Wrong {
     const { wasMarked, leftAt = 0 } = world.fateOf(old);
     const isSuccessor = (one: OwnedRecord) =>
       jobOf(one) === jobOf(old) && one.target === old.target && one.madeAt >= leftAt && declaredIn(commit, one);
-    return wasMarked && !declaredIn(commit, old) && firing.some(isSuccessor);
+    // What a former installation left firing under both names is not ours to stop yet.
+    const isInherited = (one: OwnedRecord) => world.awaits(old) && world.awaits(one);
+    return wasMarked && !declaredIn(commit, old) && firing.some((one) => isSuccessor(one) && !isInherited(one));
   });
   return double && world.server.worlds.length === 1 && `a job fires twice: ${keyOf(double)}`;
 }

@@ -16,7 +16,7 @@ import {
   versionIn,
   wasRolledBackFrom,
 } from './temporal.js';
-import { holderIn } from './tenures.js';
+import { holderIn, tenureIn } from './tenures.js';
 import type { World } from './world.js';
 
 /** Sweeps an hour apart, and then a day apart. The longest way is a ramp, then a retirement's drainage, delays, pollers and finalizer. */
@@ -240,7 +240,10 @@ function isOursToRetire(world: World, name: string): boolean {
   // Our manager identity is no sign that we routed it, where the other versions are a second installation's.
   const isUnused = world.hasHadRival && versions.every(({ firstActivatedAt }) => firstActivatedAt === undefined);
   const isRouted = world.routed.has(name) && !isUnused;
-  return world.recorded.has(name) && !world.awaits(deployment) && (isRouted || hasOnlyOurPods);
+  // A teardown cannot wait to see whether another installation that has asked for it is alive.
+  const claimant = world.teardown && deployment && tenureIn(deployment).claim?.installation;
+  const isWanted = claimant && claimant !== world.ledger.installation;
+  return world.recorded.has(name) && !world.awaits(deployment) && !isWanted && (isRouted || hasOnlyOurPods);
 }
 
 function isRetained({ git }: World, name: string): boolean {

@@ -621,6 +621,16 @@ const HISTORIES: Record<string, History> = {
       { do: 'undo' },
     ],
   },
+  'a rollback of one worker after a lost ledger leaves the watcher to another': {
+    setup: { a: { kind: 'managed' }, watcher: true },
+    events: [
+      { do: 'join', joins: { kind: 'external' } },
+      { do: 'policy', both: true },
+      { do: 'build', both: true },
+      { do: 'lose-ledger' },
+      { do: 'rollback' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -99,7 +99,7 @@ export class Trials {
       const [probation, analysis] = [this.probationIn(deployment), analysisOf(inGit)];
       if (probation?.bakesUntil === undefined) continue;
       const mayPass = () => now >= probation.bakesUntil && evidence.judge(current, analysis) !== 'bad';
-      if (!analysis?.bake || mayPass()) probation.bakesUntil = undefined;
+      if (!analysis?.bake || rolloutOf(inGit)?.strategy === 'Manual' || mayPass()) probation.bakesUntil = undefined;
     }
   }
 
@@ -192,7 +192,8 @@ export class Trials {
     const isHealthy = !job.watching && !job.command && report.health.status === 'Healthy';
     const probation = this.probationIn(deployment);
     if (isHealthy && this.isBaking(inGit) && now < probation.bakesUntil) return 'Healthy is reported during a bake';
-    if (isHealthy && probation) probation.isFinal = true;
+    // Only the holder can record that it is over.
+    if (isHealthy && probation && !this.world.awaits(deployment)) probation.isFinal = true;
     const wrong = this.checkGroup(job, inGit, report);
     // A pass that stays for one row does not look at the others again.
     if (wrong || this.beganAt(inGit) === undefined || now >= job.beganAt + SECOND) return wrong;
@@ -205,11 +206,13 @@ export class Trials {
     // A person's command reads no metrics.
     const verdict = isJudged ? evidence.judge(build, analysis, !job.command) : undefined;
     if (verdict === 'bad' && mustGo) return `a bad build ${isCurrent ? 'stays Current in its bake' : 'keeps its ramp'}`;
+    // Temporal shares a queue's backlog out between the builds, so beside a dead one it shows nothing.
+    const isToldApart = evidence.showsDeath(build) || evidence.downSince(other) === undefined;
     const waited = evidence.waitedFor(build);
     const advice = rowOf(report, inGit)?.items.find(({ reason, message }) =>
       /\bpromote\b/.test(`${message} ${REASONS[reason].todo}`),
     );
-    if (advice && (verdict === 'against' || verdict === 'bad' || waited >= 30 * SECOND))
+    if (advice && isToldApart && (verdict === 'against' || verdict === 'bad' || waited >= 30 * SECOND))
       return `promote is advised while something counts against the build: ${advice.reason}`;
     if (verdict === 'against') this.world.count('something counts against a build');
     return this.deaths.checkEnd(inGit, deployment, other);
