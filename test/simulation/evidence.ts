@@ -128,7 +128,8 @@ export class Evidence {
     const [age, least] = [this.world.now - since, Math.min(ours.runs, theirs.runs)];
     const isComparable = other.buildId !== undefined && !this.isJudged(other) && theirs.behind === 0;
     const shows = (isSeen: boolean, isSure: boolean) => (isSeen ? (isSure ? 'bad' : 'against') : undefined);
-    const fails = shows(least >= 10, least >= minSamples);
+    // An outage narrows the difference, so it takes more runs to be sure.
+    const fails = shows(least >= 10, least >= minSamples && (this.traffic !== 'outage' || age >= MINUTE));
     const lags = shows(least >= 10, least >= minSamples && age >= 2 * MINUTE);
     const hasWorkflows = versionIn(deployment, build.buildId)?.queues.some(({ queueType }) => queueType === 'workflow');
     const byFlaw: Record<(typeof JUDGED)[number], Verdict | undefined> = {

@@ -631,6 +631,17 @@ const HISTORIES: Record<string, History> = {
       { do: 'rollback' },
     ],
   },
+  'a move that was interrupted does not hold the last slots under the cap for good': {
+    setup: { a: { kind: 'external' }, cap: 4 },
+    events: [
+      { do: 'long-runs', runs: [{}] },
+      { do: 'build' },
+      { do: 'move', rule: { fromAll: true } },
+      { do: 'add', withBuild: true },
+      { do: 'add', withBuild: true, fault: { type: 'crash', at: 4 } },
+      { do: 'build' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -55,7 +55,7 @@ function planRecords(state: WorkerState, begun: readonly MoveRecord[]) {
     items.push(...step.items.map((item) => ({ ...item, buildId: move.from })));
   }
 
-  for (const move of begun.filter(({ trying }) => removals || !trying)) {
+  for (const move of begun) {
     // In two steps, so that what this pass has tried is recorded even if our pins cannot be read.
     decide(move, (record) => ({ items: [], record: withResults(state, record) }));
     decide(move, (record) => settlePins(state, record, begun, failures.get(record.to)));

@@ -147,7 +147,8 @@ function afterReading(state: WorkerState, record: Begun, found: MovedRuns, all: 
   // A run that was moved on from the new build may yet come back to it, with the pin that this move gave it.
   const onward = pinsOnwardOf(record, all);
   const changedAt = Math.max(pins.changedAt, ...onward.map((other) => other.changedAt));
-  const isBeingTried = trying !== undefined && versionOf(state, from) !== undefined;
+  // A pass that may move no run cannot take an interrupted trial up again.
+  const isBeingTried = trying !== undefined && state.context.removals && versionOf(state, from) !== undefined;
   const isClear = !found.totals.some((one) => one.from === from) && !isBeingTried && found.readAt > changedAt;
   const earlier = pins.noneSince !== undefined && pins.noneSince > changedAt ? pins.noneSince : undefined;
   const noneSince = isClear ? (earlier ?? found.readAt) : undefined;
