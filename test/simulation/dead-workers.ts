@@ -2,8 +2,8 @@ import { MINUTE, SECOND } from '../../src/core/duration.js';
 import type { Build } from '../../src/kinds/worker/deployment/facts.js';
 import { buildIn, type InGit, rolloutOf } from './git.js';
 import type { Job } from './jobs.js';
-import type { Wrong } from './safety.js';
-import { type DeploymentRecord, type VersionRecord, versionIn } from './temporal.js';
+import { isRecent, type Wrong } from './safety.js';
+import { type DeploymentRecord, isSame, type VersionRecord, versionIn } from './temporal.js';
 import { canTakeOver } from './ways-back.js';
 import type { World } from './world.js';
 
@@ -31,12 +31,15 @@ export class DeadWorkers {
 
   /** A job is about to write. Says whether it may reject Git's build for its workers. */
   noteWrite({ fault }: Job, inGit: InGit, deployment: DeploymentRecord): boolean {
-    const { evidence } = this.world;
+    const { evidence, cluster, home } = this.world;
     const build = buildIn(inGit);
     if (deployment.ramp?.buildId !== build.buildId || evidence.downSince(build) === undefined) return false;
     const { possible } = this.of(inGit, deployment);
     // A pass that sees no sign of death cannot tell why runs have got nowhere for so long. They hang, whatever the cause.
-    const isBlind = fault?.read === 'queue' || fault?.read === 'crashes' || !evidence.showsDeath(build);
+    const isUnread = fault?.read === 'queue' || fault?.read === 'crashes';
+    // Pods that crashed, and went with their cluster a moment ago, leave only their last polls.
+    const isGone = !cluster.pods.some((pods) => isSame(pods, build)) && isRecent(this.world, home, build);
+    const isBlind = isUnread || isGone || !evidence.showsDeath(build);
     return (
       possible.add(deployment.rampBuildChangedAt).size >= MOST_LOSSES || (isBlind && evidence.waitedFor(build) >= HUNG)
     );

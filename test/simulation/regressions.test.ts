@@ -642,6 +642,15 @@ const HISTORIES: Record<string, History> = {
       { do: 'build' },
     ],
   },
+  'a new watcher with an old ledger backs out a build that is already seen to be bad': {
+    setup: { a: { kind: 'managed' }, watcher: true },
+    events: [
+      { do: 'policy', rollout: { steps: [50], analysis: 'wait' } },
+      { do: 'build', flaw: 'fails-work' },
+      { do: 'restore-ledger' },
+      { do: 'watcher' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -123,7 +123,9 @@ export class WatcherDeployment {
   /** After its process has had a turn, or would have had one if it ran. */
   checkLooks(): Wrong {
     this.noteTrials();
-    const { now } = this.world;
+    const { now, ledger } = this.world;
+    // An old ledger may bring a teardown back, which only the next sweep can call off.
+    if (ledger.teardown) this.owed.clear();
     const isStarting = this.isOn && now < this.startedAt + START_UP;
     const isMissed = [...this.owed.values()].some(({ lookedAt }) => now - lookedAt > LONGEST_UNWATCHED);
     return isMissed && !isStarting && 'a trial goes unwatched';

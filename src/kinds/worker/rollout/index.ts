@@ -68,7 +68,8 @@ function planTraffic(state: WorkerState, routing: Routing): Traffic {
   const records = position && recordsOf(entry, target, attempt, position.isRamping);
   const hasPassedMore = passed !== undefined && passed > (records?.passed?.percentage ?? 0);
   const isRejected = rejected !== undefined || (transition?.kind === 'rollout' && stops.rejection !== undefined);
-  const isUnderWay = position && !isRejected && (position.isRamping || isGrouped || setbacksOf(position).length > 0);
+  const isUnderWay =
+    position && (position.isRamping || (!isRejected && (isGrouped || setbacksOf(position).length > 0)));
   return {
     items: items.map((item) => ({ buildId: target, ...item })),
     memory: {
