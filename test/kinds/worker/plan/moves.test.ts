@@ -158,8 +158,13 @@ test.each([
   ['prepare at the cap, and a run that waits', after(found('waiting'), blocked), 'kept-for-move, move-pinned'],
   [
     'prepare at the cap, and a replay that was cut short',
+    after(found('waiting'), { ...blocked, entry: trying }),
+    'kept-for-move, move-pinned',
+  ],
+  [
+    'prepare at the cap, and a run that has arrived since its replay was cut short',
     after(found('arrived'), { ...blocked, entry: trying }),
-    'kept-for-move',
+    'kept-for-move, move-finish unpin-runs',
   ],
   [
     'prepare at the cap, and a second reading with no pins',
