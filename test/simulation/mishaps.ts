@@ -12,8 +12,8 @@ export async function rebuild(player: Player): Promise<void> {
   const { world } = player;
   if (world.teardown) return;
   let before = world.cron === world.live ? await player.sweep() : undefined;
-  // Workers that have just died still look alive.
-  if (world.cluster.pods.some(({ killed, frozen }) => killed || frozen)) before = undefined;
+  // Workers that have just died still look alive, and a server that has just restarted hides stuck routing.
+  if (world.cluster.pods.some(({ killed, frozen }) => killed || frozen) || world.home?.stuck.size) before = undefined;
   world.cluster.lose();
   world.watcher.remove();
   world.loseLedger();

@@ -651,6 +651,18 @@ const HISTORIES: Record<string, History> = {
       { do: 'watcher' },
     ],
   },
+  'an outage does not count against a build beside a dead Current, when its own workers die too': {
+    setup: { a: { kind: 'managed' }, watcher: true },
+    events: [
+      { do: 'kill' },
+      { do: 'traffic', traffic: 'outage' },
+      { do: 'policy', rollout: { steps: [25], analysis: 'wait' } },
+      { do: 'build' },
+      { do: 'wait', minutes: 1 },
+      { do: 'kill' },
+      { do: 'wait', minutes: 1 },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

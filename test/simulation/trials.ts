@@ -206,9 +206,10 @@ export class Trials {
     // A person's command reads no metrics.
     const verdict = isJudged ? evidence.judge(build, analysis, !job.command) : undefined;
     if (verdict === 'bad' && mustGo) return `a bad build ${isCurrent ? 'stays Current in its bake' : 'keeps its ramp'}`;
-    // Temporal shares a queue's backlog out between the builds, so beside a dead one it shows nothing.
-    const isToldApart = evidence.showsDeath(build) || evidence.downSince(other) === undefined;
+    // Temporal shares a queue's backlog out between the builds, so beside a dead one only a long silence shows anything.
     const waited = evidence.waitedFor(build);
+    const isShown = evidence.showsDeath(build) && (waited === 0 || waited >= 90 * SECOND);
+    const isToldApart = isShown || evidence.downSince(other) === undefined;
     const advice = rowOf(report, inGit)?.items.find(({ reason, message }) =>
       /\bpromote\b/.test(`${message} ${REASONS[reason].todo}`),
     );

@@ -71,8 +71,9 @@ function failsMoreBy(kind: Failure, cohort: Cohort, margin: number): boolean {
 
 function failsMore({ candidate, current }: Cohort, percentage: number, margin: number): boolean {
   // If Current's runs get nowhere, as when its workers are down, they have had no chance to fail.
-  const stalled = Math.max(0, current.behind - (current.runs * candidate.behind) / Math.max(1, candidate.runs));
-  const [ours, theirs] = [shareOf(candidate), shareOf({ ...current, runs: current.runs - stalled })];
+  const keptUp = ({ runs, behind }: Totals) => 1 - behind / Math.max(1, runs);
+  const hadChance = keptUp(current) < keptUp(candidate) ? keptUp(current) / keptUp(candidate) : 1;
+  const [ours, theirs] = [shareOf(candidate), shareOf({ ...current, runs: current.runs * hadChance })];
   // With all the work and no runs from before to go by, a build must at least not fail most of it.
   const isAlone = percentage >= 100 && theirs.runs < 1;
   return isWorse(ours, isAlone ? { runs: ours.runs, bad: ours.runs / 2 } : theirs, margin);
