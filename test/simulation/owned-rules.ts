@@ -34,6 +34,8 @@ export function noteFates(world: World, job: Job, surely: boolean): void {
     if (live.madeBy === 'package') continue;
     const fate = world.fateOf(live);
     live.isDisowned ||= job.phase === 'teardown' && policy === 'retain';
+    // A newcomer keeps the `retain` that it finds, unless its Git says otherwise.
+    live.isDisowned ||= !policy && holderIn(live) !== world.ledger.installation && /^retain/.test(live.marks.policy);
     const may = policy ? policy === 'delete' : live.madeBy === 'us';
     const must = policy ? may : may && !live.isDisowned;
     if (surely && job.phase !== 'prepare' && !world.teardown) {

@@ -663,6 +663,16 @@ const HISTORIES: Record<string, History> = {
       { do: 'wait', minutes: 1 },
     ],
   },
+  'a paused ramp stays watched when one look cannot read who holds the worker': {
+    setup: { a: { kind: 'managed' }, watcher: true },
+    events: [
+      { do: 'policy' },
+      { do: 'build' },
+      { do: 'watcher', fault: { type: 'unreadable', at: 0, read: 'version' } },
+      { do: 'pause' },
+      { do: 'sweep', minutes: 3 },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -38,7 +38,7 @@ export function withWatching(state: WorkerState, routed: Routed): Routed {
 }
 
 /** Whether it is too soon to say that a rollout is over: a fact is lacking, or the write that ends it may yet fail. */
-function isUnsure({ found, entry, context }: WorkerState, items: readonly Item[]): boolean {
+function isUnsure({ found, entry, context, tenancy }: WorkerState, items: readonly Item[]): boolean {
   const isNewlyMissing = found !== 'deployment' && context.now < (entry?.missingSince ?? context.now) + MISSING_FOR;
-  return isNewlyMissing || items.some((item) => item.action ?? workerReason(item)?.unread);
+  return isNewlyMissing || tenancy.is === 'unknown' || items.some((item) => item.action ?? workerReason(item)?.unread);
 }
