@@ -129,7 +129,7 @@ export class Evidence {
     const isComparable = other.buildId !== undefined && !this.isJudged(other) && theirs.behind === 0;
     const shows = (isSeen: boolean, isSure: boolean) => (isSeen ? (isSure ? 'bad' : 'against') : undefined);
     // An outage narrows the difference, so it takes more runs to be sure.
-    const fails = shows(least >= 10, least >= minSamples && (this.traffic !== 'outage' || age >= MINUTE));
+    const fails = shows(least >= 10, least >= minSamples && (this.traffic !== 'outage' || age >= 2 * MINUTE));
     const lags = shows(least >= 10, least >= minSamples && age >= 2 * MINUTE);
     const hasWorkflows = versionIn(deployment, build.buildId)?.queues.some(({ queueType }) => queueType === 'workflow');
     const byFlaw: Record<(typeof JUDGED)[number], Verdict | undefined> = {

@@ -48,6 +48,8 @@ function checkLateWork(world: World, { commit }: Job): Wrong {
     const build = { deployment: name, buildId };
     if (!isOwed || !entry || entry.orphanSince || world.git.readdressed) continue;
     if (commit.workers.some(({ worker }) => worker.deploymentName === name)) continue;
+    // In a namespace that someone has made anew, the version of that name has never served.
+    if (versionIn(deployment, buildId)?.firstActivatedAt === undefined) continue;
     if (!home || !deployment || isHeld(deployment) || versionIn(deployment, deployment.current)?.queues.length)
       continue;
     if (queues.some(({ queue }) => isHandedOver(world, name, queue) || !isRecent(world, home, build, queue))) continue;

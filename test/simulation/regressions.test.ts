@@ -673,6 +673,17 @@ const HISTORIES: Record<string, History> = {
       { do: 'sweep', minutes: 3 },
     ],
   },
+  'the note of a holder is found behind many builds that never became Current': {
+    setup: { a: { kind: 'managed', gate: true } },
+    events: [
+      { do: 'rename', fault: { type: 'not-found', at: 1 } },
+      { do: 'revert', fault: { at: 2, type: 'lose-ledger' } },
+      { do: 'build' },
+      { do: 'open-rival' },
+      { do: 'build' },
+      { do: 'teardown', rival: true },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

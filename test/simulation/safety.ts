@@ -256,9 +256,11 @@ export function watchRouting(world: World, home: Namespace, job: Job): () => Wro
     if (is.erratic && !was.erratic && declared(world, job, is.current?.deployment ?? ''))
       return 'a queue is left routing to unversioned workers at random';
     if (retired.includes(queue) || !home.runs.some((run) => run.queue === queue && !run.pinned)) return undefined;
+    // When our ramp is cleared, that of a worker which was retained in mid-ramp counts again.
+    const isUncovered = was.ramp && is.ramp && !declared(world, job, is.ramp.deployment);
     const fresh = [
       ...(isSame(was.current, is.current) ? [] : [is.current]),
-      ...(is.ramp && !isSame(was.ramp, is.ramp) ? [is.ramp] : []),
+      ...(is.ramp && !isUncovered && !isSame(was.ramp, is.ramp) ? [is.ramp] : []),
       ...(is.erratic && !was.erratic ? [undefined] : []),
     ];
     return fresh.some((build) => !isRecent(world, home, build, queue)) && 'unpinned work is sent where nothing polls';

@@ -72,6 +72,7 @@ export class WatcherDeployment {
       },
       switchTo: async (state) => {
         reach();
+        world.trials.noteWrite(job);
         this.scale(state === 'on' ? 1 : 0);
         world.log(() => `    ${job.watching ? 'watcher' : job.phase}: the watcher is switched ${state}`);
         world.count(`the watcher is switched ${state}${job.watching ? ' by itself' : ''}`);

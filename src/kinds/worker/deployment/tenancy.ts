@@ -123,7 +123,9 @@ export function holdingsOf(
   const newer = former.filter((buildId) => all.indexOf(buildId) < all.indexOf(former[found] ?? anchor));
   // Nobody carries the note of a worker that has left Git, so before its retirement begins every version is asked.
   const hasBegun = entry?.leftAt !== undefined && entry.epoch === epochOf(deployment);
-  const tried = found >= 0 ? [...former.slice(0, found + 1), ...newer] : origin === 'git' || hasBegun ? former : all;
+  // So it is with no Current, when each new build takes the anchor further from a note that nobody carries.
+  const isNear = deployment.current !== undefined && (origin === 'git' || hasBegun);
+  const tried = found >= 0 ? [...former.slice(0, found + 1), ...newer] : isNear ? former : all;
   const asked = [...new Set([anchor, ...tried])].sort((a, b) => all.indexOf(a) - all.indexOf(b));
   return holdingsOn(asked).sort((a, b) => b.epoch - a.epoch);
 }
