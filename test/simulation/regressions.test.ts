@@ -684,6 +684,19 @@ const HISTORIES: Record<string, History> = {
       { do: 'teardown', rival: true },
     ],
   },
+  'an orphans rule stops no pods of a retained worker that has another manager': {
+    setup: { a: { kind: 'managed', retain: true }, orphans: true },
+    events: [
+      { do: 'hold' },
+      { do: 'build' },
+      { do: 'rename' },
+      { do: 'lose-ledger' },
+      { do: 'open-rival' },
+      { do: 'add', endpoint: true },
+      { do: 'add', rival: true, endpoint: true },
+      { do: 'rebuild-beside' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -41,8 +41,10 @@ function tenancyOf(state: WorkerState): Tenancy {
   const { identity } = context.intent;
   const manager = authority.emergency?.manager ?? deployment.manager;
   const isEmergency = context.command?.type === 'rollback' || context.command?.type === 'release';
-  if (worker.follower || isEmergency || state.found !== 'deployment' || authorityOf(worker, identity, manager).heldBy)
-    return { is: 'moot' };
+  if (worker.follower || isEmergency || state.found !== 'deployment') return { is: 'moot' };
+  // Another manager does not keep us from stopping pods, so a `retain` counts there too.
+  if (authorityOf(worker, identity, manager).heldBy)
+    return { is: 'moot', isRetained: origin !== 'git' && saysRetain(holdingsOf(state), identity) };
   const blocker = listsOwnIdentity(state, worker) ? undefined : awaitAdoption(state);
   if (blocker && !wasHeldBefore(state)) return { is: 'guest', blocker };
   if (deployment.versions.length === 0 || (context.installation === undefined && origin === 'git'))
@@ -50,7 +52,7 @@ function tenancyOf(state: WorkerState): Tenancy {
 
   const notes = holdingsOf(state);
   const note = notes.find((one) => one.identity === identity);
-  const isRetained = (note?.epoch === notes[0]?.epoch ? note : notes[0])?.retain === true;
+  const isRetained = saysRetain(notes, identity);
   const tenure = decodeTenure(note?.tenure);
   // With no holder, our manager identity is all that shows that an installation of ours has it.
   const isUnmarked = !tenure.holder && (manager !== identity || origin === 'orphan');
@@ -63,6 +65,12 @@ function tenancyOf(state: WorkerState): Tenancy {
   const declared = { buildId: state.target };
   const meeting = state.entry?.meeting;
   return { ...standingOf(context, tenure, { isRecorded: isRecorded(state), isFree, declared, meeting }), note };
+}
+
+/** The latest note decides, and of several from one epoch our own. */
+function saysRetain(notes: readonly NoteOf<'holding'>[], identity: string): boolean {
+  const own = notes.find((one) => one.identity === identity);
+  return (own?.epoch === notes[0]?.epoch ? own : notes[0])?.retain === true;
 }
 
 function listsOwnIdentity({ context }: WorkerState, { takeOverFrom }: Pick<Worker, 'takeOverFrom'>): boolean {
@@ -123,8 +131,9 @@ export function holdingsOf(
   const newer = former.filter((buildId) => all.indexOf(buildId) < all.indexOf(former[found] ?? anchor));
   // Nobody carries the note of a worker that has left Git, so before its retirement begins every version is asked.
   const hasBegun = entry?.leftAt !== undefined && entry.epoch === epochOf(deployment);
-  // So it is with no Current, when each new build takes the anchor further from a note that nobody carries.
-  const isNear = deployment.current !== undefined && (origin === 'git' || hasBegun);
+  // So it is before the first Current, when each new build takes the anchor further from a note that nobody carries.
+  const hasServed = deployment.current !== undefined || deployment.versions.some(({ deactivatedAt }) => deactivatedAt);
+  const isNear = hasServed && (origin === 'git' || hasBegun);
   const tried = found >= 0 ? [...former.slice(0, found + 1), ...newer] : isNear ? former : all;
   const asked = [...new Set([anchor, ...tried])].sort((a, b) => all.indexOf(a) - all.indexOf(b));
   return holdingsOn(asked).sort((a, b) => b.epoch - a.epoch);
