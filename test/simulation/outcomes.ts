@@ -56,6 +56,10 @@ function checkLateWork(world: World, { commit }: Job): Wrong {
     if (world.cluster.pods.some((pods) => isSame(pods, build) && pods.ready === 0)) continue;
     // Another removed worker had the queue too, and is starting its pods to take the work.
     if (isBeingRescued(world, name, queues)) continue;
+    // So had a worker that is back in Git, and waits for its old resource to go.
+    const isTerminating = (key: string) => world.cluster.resources.some((one) => one.name === key && one.terminating);
+    const heirs = commit.workers.filter(({ worker }) => isTerminating(worker.key)).flatMap((one) => one.build.queues);
+    if (queues.every(({ queue }) => heirs.some((one) => one.queue === queue))) continue;
     const watched = queues.filter(({ queue }) => !entry.retiredQueues?.includes(queue));
     if (
       home.runs.some(

@@ -16,6 +16,13 @@ export function namesNoWatcher({ notes }: Pick<Report, 'notes'>): boolean {
   return notes.some(({ reason }) => reason === 'no-watcher');
 }
 
+interface Owed {
+  readonly began: number;
+  lookedAt: number;
+  /** Until the first look: the pod that was running when the trial began, and how many ledgers had been lost by then. */
+  toldIn?: { readonly pod: number; readonly ledgers: number };
+}
+
 /** The watcher's Deployment, and the rules for what it must look after. `watching.ts` runs its process. */
 export class WatcherDeployment {
   flaw: Event['watcher'];
@@ -27,7 +34,7 @@ export class WatcherDeployment {
   /** Counts its pods, since a new one remembers nothing. */
   pod = 0;
   /** By deployment: the trial that we have begun or seen, with no report that it goes unwatched, and the last look at it. */
-  private readonly owed = new Map<string, { readonly began: number; lookedAt: number }>();
+  private readonly owed = new Map<string, Owed>();
 
   constructor(private readonly world: World) {}
 
@@ -93,13 +100,18 @@ export class WatcherDeployment {
 
   /** After any write, and with `isSeen` for the trials that the job has begun or reported. */
   noteTrials(isSeen: (inGit: InGit) => boolean = () => false): void {
-    const { live, now, trials } = this.world;
+    const { live, now, trials, losses } = this.world;
     const underWay = (live?.workers ?? []).map((inGit) => [inGit, trials.beganAt(inGit)] as const);
     for (const [name, { began }] of this.owed)
       if (!underWay.some(([{ worker }, at]) => worker.deploymentName === name && at === began)) this.owed.delete(name);
     for (const [inGit, began] of underWay) {
       const name = inGit.worker.deploymentName;
-      if (began !== undefined && !this.owed.has(name) && isSeen(inGit)) this.owed.set(name, { began, lookedAt: now });
+      if (began !== undefined && !this.owed.has(name) && isSeen(inGit))
+        this.owed.set(name, {
+          began,
+          lookedAt: now,
+          toldIn: this.isUp ? { pod: this.pod, ledgers: losses } : undefined,
+        });
     }
   }
 
@@ -118,15 +130,18 @@ export class WatcherDeployment {
 
   noteLook(deployment: string): void {
     const trial = this.owed.get(deployment);
-    if (trial) trial.lookedAt = this.world.now;
+    if (trial) [trial.lookedAt, trial.toldIn] = [this.world.now, undefined];
   }
 
   /** After its process has had a turn, or would have had one if it ran. */
   checkLooks(): Wrong {
     this.noteTrials();
-    const { now, ledger } = this.world;
+    const { now, ledger, losses } = this.world;
     // An old ledger may bring a teardown back, which only the next sweep can call off.
     if (ledger.teardown) this.owed.clear();
+    // A pod that runs hears of a trial from the ledger, within two seconds. If that is restored first, the next sweep tells it.
+    for (const [name, { toldIn }] of this.owed)
+      if (toldIn?.pod === this.pod && toldIn.ledgers < losses) this.owed.delete(name);
     const isStarting = this.isOn && now < this.startedAt + START_UP;
     const isMissed = [...this.owed.values()].some(({ lookedAt }) => now - lookedAt > LONGEST_UNWATCHED);
     return isMissed && !isStarting && 'a trial goes unwatched';
