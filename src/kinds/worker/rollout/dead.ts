@@ -41,7 +41,7 @@ export function whyDead(state: WorkerState, buildId: string, ahead = 0): string 
   return whyCrashing(state, buildId) ?? unserved();
 }
 
-function unservedQueues(state: WorkerState, buildId: string, ahead = 0): LiveQueue[] {
+function unservedQueues(state: WorkerState, buildId: string, ahead: number): LiveQueue[] {
   return waitingQueues(state, buildId, LONG_WAIT).filter(
     (queue) => !anyRecent(state, pollersOf(state, queue, buildId), ahead) && !isSaturated(state, buildId, queue, ahead),
   );
@@ -147,7 +147,7 @@ export function pulseOf(state: WorkerState, buildId: string, other: string | und
         ...wait(`That does not count against it, because ${other ?? 'the unversioned worker'} is in trouble too.`),
         health: 'Degraded',
       };
-      if (!anyRecent(state, polls) || (other !== undefined && unservedQueues(state, other).length > 0))
+      if (!anyRecent(state, polls) || (other !== undefined && unservedQueues(state, other, CONFIRM_AFTER).length > 0))
         return { wait: excuse };
       const [now, epoch, seen] = [
         serverNow(state.context, state.ref),

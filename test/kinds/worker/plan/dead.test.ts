@@ -90,6 +90,13 @@ describe('a ramping build', () => {
     expect(JSON.stringify(result.items)).not.toContain('promote');
   });
 
+  test('has no time counted against it while Current has been silent for as long', () => {
+    const silent = { polled: 70 * SECOND, backlog: 40, backlogAge: 70 * SECOND };
+    const seen = (v1) =>
+      decide(ramping(silent, { v1, entry: { silent: undefined } })).subjects[0].edits[0]?.entry.silent;
+    expect([seen(silent), seen({})]).toMatchObject([undefined, { buildId: 'v2' }]);
+  });
+
   test('that is paused loses its ramp', () => {
     expect(routingOf(decide(ramping(KILLED, { entry: paused }))).slice(0, 3)).toEqual(SET_BACK);
   });
