@@ -54,7 +54,9 @@ class Watch {
   /** The rows that only depend on watched ones go one by one, so that their calls do not crowd those out. */
   private readonly queues = { watched: pLimit(IN_FLIGHT), others: pLimit(1), search: pLimit(4) };
   private isOpen = false;
-  private searchAt: number | undefined = 0;
+  /** The rows that the search has not read yet, and when it next tries them. */
+  private readonly unsearched: KindRow[];
+  private searchAt = 0;
   private readonly searchUntil: number;
   private commandAt: number | undefined;
   private reporting: Promise<void> | undefined;
@@ -67,6 +69,8 @@ class Watch {
     this.tools = openTools(options, (action) => this.actions.push(action));
     this.waiting = new Waiting(options);
     this.searchUntil = options.clock.now() + SEARCH_FOR;
+    const kinds = KINDS.filter(({ pass }) => pass?.watch && hasWatcher(options.intent));
+    this.unsearched = kinds.flatMap((kind) => rowsInGit(options.intent, kind));
   }
 
   async run(earlier: ReadonlySet<string> | undefined): Promise<ReadonlySet<string>> {
@@ -87,10 +91,7 @@ class Watch {
     await Promise.all([writeLock.checkIntent(), ledgerCache.reload()]);
     const watched = watchedRows(this.options, ledgerCache.ledger);
     if (standingTeardown(ledgerCache.ledger, this.options.intentUid)) this.wakes.clear();
-    if (this.searchAt !== undefined && this.searchAt <= this.options.clock.now()) {
-      this.searchAt = undefined;
-      this.search();
-    }
+    if (this.searchAt <= this.options.clock.now()) this.search();
     if (watched.length + this.wakes.size > 0 && !this.isOpen) {
       await openLedger(this.tools);
       this.isOpen = true;
@@ -104,7 +105,7 @@ class Watch {
 
     const now = this.options.clock.now();
     for (const [id, { row, at }] of this.wakes) if (at < now + TICK / 2 && !this.underWay.has(id)) this.start(row);
-    if (this.wakes.size === 0 && this.underWay.size === 0 && this.searchAt === undefined) {
+    if (this.wakes.size === 0 && this.underWay.size === 0 && this.unsearched.length === 0) {
       await this.reporting;
       await this.report();
       await dismissWatcher(this.tools);
@@ -131,17 +132,17 @@ class Watch {
 
   /** It only reads, and wakes the rows that a plan would have the ledger name. */
   private search(): void {
-    const { intent, signal, clock } = this.options;
+    const { signal, clock } = this.options;
     const find = async (row: KindRow) => {
       signal.throwIfAborted();
       const { subject } = await this.tools.observer.forRow().settle((seen) => planRow(inputsOf(this.tools, seen), row));
       const isDue = subject?.edits.some(({ entry }) => entry && row.kind.pass?.watch?.isDue(entry));
       if (isDue) this.wake(row, 0);
       const isUnread = subject?.items.some(({ reason }) => REASONS[reason].unread);
-      if (isUnread && clock.now() < this.searchUntil) this.searchAt = clock.now() + PERIOD;
+      if (!isUnread || clock.now() >= this.searchUntil) return;
+      if (this.unsearched.push(row) === 1) this.searchAt = clock.now() + PERIOD;
     };
-    const rows = hasWatcher(intent) ? KINDS.flatMap((kind) => (kind.pass?.watch ? rowsInGit(intent, kind) : [])) : [];
-    for (const row of rows.filter((one) => !this.isWatched(one)))
+    for (const row of this.unsearched.splice(0).filter((one) => !this.isWatched(one)))
       this.track(
         `search ${idOf(row)}`,
         this.queues.search(() => find(row)),

@@ -162,6 +162,14 @@ test.each([
   expect(recent).toEqual([true, false, true]);
 });
 
+test('its search goes back only to the worker that it could not read', async () => {
+  const made = fleet(3, 1);
+  made.hooks.onRead = ({ deployment }) => deployment === 'shop/w2' && Promise.reject(new Error('down'));
+  made.start();
+  await vi.advanceTimersByTimeAsync(MINUTE);
+  expect([made.looksAt('shop/w1').length, made.looksAt('shop/w2').length > 3]).toEqual([1, true]);
+});
+
 test('it goes on trying to clear a ramp that Git no longer asks for', async () => {
   const made = fleet(1, 1);
   const writes = [];
