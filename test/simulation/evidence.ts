@@ -116,7 +116,7 @@ export class Evidence {
   judge(build: Build, { minSamples = MIN_SAMPLES, metrics }: Analysis, readsMetrics = true): Verdict {
     const deployment = this.deploymentOf(build) as DeploymentRecord;
     const isCurrent = deployment.current === build.buildId;
-    const since = (isCurrent ? deployment.currentChangedAt : deployment.rampChangedAt) ?? 0;
+    const since = Math.max(deployment.currentChangedAt ?? 0, isCurrent ? 0 : (deployment.rampChangedAt ?? 0));
     const other = { ...build, buildId: isCurrent ? predecessorIn(deployment) : deployment.current } as Build;
     const hasAll = shareIn(deployment, build.buildId) === 100;
     // A build with all the work is held to the other's last step.

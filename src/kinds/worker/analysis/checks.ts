@@ -46,7 +46,9 @@ function analysisOf(position: Position): Analysed | undefined {
   const { state, target, transition, rollout, step, reached, percentage, isPromoted } = position;
   const { analysis } = rollout;
   if (!step || !transition.analysis || !analysis) return undefined;
-  const since = state.deployment.rampChangedAt ?? 0;
+  // If Current goes back during the step, the runs before that have nothing to be compared with.
+  const { rampChangedAt = 0, currentChangedAt = 0 } = state.deployment;
+  const since = Math.max(rampChangedAt, currentChangedAt);
   const before = percentage >= 100 ? timeBefore(since, transition.steps) : undefined;
   const builds = { candidate: target, current: servingBuild(state) };
   const run = () => analyse(state, { ...builds, since, before, percentage, isFirst: reached === 0 }, analysis);

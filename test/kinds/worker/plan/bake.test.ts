@@ -242,9 +242,21 @@ describe('the next build', () => {
     ['all at once', baking(MINUTE, GOOD, allAtOnce)],
     ['before a step of 100%', baking(MINUTE, GOOD, toAll)],
     ['after its last step', baking(MINUTE, GOOD, lastStep)],
+    [
+      'after that step is promoted',
+      baking(MINUTE, GOOD, { ...lastStep, entry: { steering: { buildId: 'v3', attempt: 1, promoted: 50 } } }),
+    ],
     ['while something counts against Current', baking(15 * MINUTE, seen(5, 1), allAtOnce)],
   ])('waits for the bake %s', (_, state) => {
     expect(linesOf(state)[0]).toBe('v3 awaiting-bake');
+  });
+
+  test('is judged anew against the build that Current goes back to', () => {
+    const v2 = drained(MINUTE, { polled: 0, notes: [note(), rejection] }, 5 * MINUTE);
+    const state = { ...baking(MINUTE, GOOD, lastStep), versions: { v1: current(MINUTE), v2, v3: ready.v3 } };
+    expect(decide(state).reads.filter(({ type }) => type === 'samples')).toMatchObject([
+      { current: 'v1', since: ago(MINUTE) },
+    ]);
   });
 
   const hurried = { steering: { buildId: 'v3', attempt: 1, full: true } };

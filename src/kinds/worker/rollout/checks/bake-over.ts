@@ -8,9 +8,9 @@ import { type Check, PASS, waitFor } from './check.js';
 
 /** A Current that still bakes has not passed. If the next build were judged against it, a fault that both have would pass. */
 export const bakeOver: Check = {
-  judge({ state, target, transition, rollout, next, isPromoted, isFull }) {
+  judge({ state, target, transition, rollout, next, isFull }) {
     const takesAll = (transition.steps[next]?.rampPercentage ?? 100) >= 100;
-    if (!rollout.analysis?.bake || transition.kind === 'rollback' || !takesAll || isPromoted || isFull) return PASS;
+    if (!rollout.analysis?.bake || transition.kind === 'rollback' || !takesAll || isFull) return PASS;
     const current = servingBuild(state);
     if (current === undefined || probationOf(state)?.stage !== 'baking') return PASS;
     // The next build may be the mend of a Current that is stuck in its bake, or has nothing to go back to.
