@@ -14,6 +14,7 @@ import { openSession } from './session.js';
 /** A rollout can wait for days. Starting afresh this often picks up rotated certificates, and frees all that was cached. */
 const TURN = 10 * MINUTE;
 const AGAIN = 2 * SECOND;
+const MOST_ERRORS = 10;
 
 /**
  * It ends only when it is stopped, or for bad input, because Kubernetes waits longer and longer to restart a container.
@@ -48,12 +49,17 @@ export async function runWatcher(path: string | undefined, options: ApplyOptions
  * uses its grace period to watch on, until another is up or no rollout is left. One that is evicted or replaced goes at once.
  */
 async function awaitRelief(options: ApplyOptions): Promise<void> {
-  for (let isFirst = true; ; isFirst = false) {
+  async function isNeeded(states: readonly unknown[]): Promise<boolean> {
     const session = await openSession('apply', undefined, options);
     const [state, ledger] = await Promise.all([session.cluster?.watcher.state(), session.ledger?.load()]);
-    const isAlone = isFirst ? state === 'off' : state !== 'up';
-    if (!isAlone || !ledger || watchedRows(session, ledger).length === 0) return;
-    await sleep(AGAIN);
+    return states.includes(state) && ledger !== undefined && watchedRows(session, ledger).length > 0;
+  }
+  if (!(await isNeeded(['off']))) return;
+  // An error is no relief, unless it lasts, as it does once the package has gone.
+  for (let errors = 0; errors < MOST_ERRORS; await sleep(AGAIN)) {
+    const needed = await isNeeded(['off', 'on']).catch(() => undefined);
+    if (needed === false) return;
+    errors = needed ? 0 : errors + 1;
   }
 }
 

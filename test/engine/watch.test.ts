@@ -163,10 +163,11 @@ test.each([
 });
 
 test('its search goes back only to the worker that it could not read', async () => {
-  const made = fleet(3, 1);
-  made.hooks.onRead = ({ deployment }) => deployment === 'shop/w2' && Promise.reject(new Error('down'));
+  const made = fleet(3, 0);
+  made.ramping.add('shop/w2');
+  RAMPING.facts = { deployment: { state: 'failed', error: 'down' } };
   made.start();
-  await vi.advanceTimersByTimeAsync(MINUTE);
+  await vi.advanceTimersByTimeAsync(MINUTE).finally(() => delete RAMPING.facts);
   expect([made.looksAt('shop/w1').length, made.looksAt('shop/w2').length > 3]).toEqual([1, true]);
 });
 

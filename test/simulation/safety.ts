@@ -123,7 +123,10 @@ export function isRecent({ now }: World, home: Namespace, build: Build | undefin
 /** A version may lose its pods or its record only if nothing needs it. */
 function checkSpent(world: World, job: Job, build: Build, fate: string): Wrong {
   const version = versionIn(world.home?.deployments.get(build.deployment), build.buildId);
-  if (world.home?.pinnedTo(build).length) return `a version with live work is ${fate}`;
+  // Nothing shows a pinned run that has had no task, once the server itself has deleted its version at the cap.
+  const isEvicted = !version && world.evicts && world.setup.cap;
+  if (world.home?.pinnedTo(build).some(({ counted }) => counted || !isEvicted))
+    return `a version with live work is ${fate}`;
   const inGit = declared(world, job, build.deployment);
   if (inGit?.build.id === build.buildId && (inGit.worker.buildId ?? inGit.worker.resource))
     return `Git's target is ${fate}`;

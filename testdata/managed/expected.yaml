@@ -622,7 +622,7 @@ spec:
         operator: Exists
         effect: NoExecute
         tolerationSeconds: 0
-      terminationGracePeriodSeconds: 360
+      terminationGracePeriodSeconds: 3600
 ---
 apiVersion: batch/v1
 kind: Job

@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from '../../core/duration.js';
+import { HOUR, SECOND } from '../../core/duration.js';
 import type { Package } from '../../kinds/index.js';
 import { type Mapping, setAt, valueAt } from '../krm/index.js';
 import { applyPod, podLabels } from './job-pod.js';
@@ -23,8 +23,8 @@ export function watcherOf(pkg: Package, metadata: Mapping) {
   for (const field of ['restartPolicy', 'activeDeadlineSeconds']) setAt(template, ['spec', field], undefined);
   const tolerations = valueAt(template, ['spec', 'tolerations']);
   setAt(template, ['spec', 'tolerations'], [...(Array.isArray(tolerations) ? tolerations : []), ...NODE_FAILURES]);
-  // A pod that is scaled away in mid-rollout watches on for this long, by when a sweep has come.
-  setAt(template, ['spec', 'terminationGracePeriodSeconds'], Math.ceil((pkg.intent.sweepInterval + MINUTE) / SECOND));
+  // A pod that is scaled away in mid-rollout watches on for up to this long. Any other ends at once.
+  setAt(template, ['spec', 'terminationGracePeriodSeconds'], HOUR / SECOND);
   // With `minReadySeconds`, a container that exits as soon as it has started never counts as up.
   const spec = { minReadySeconds: 3, revisionHistoryLimit: 0, selector: { matchLabels }, template };
   return { apiVersion: 'apps/v1', kind: 'Deployment', metadata, spec };
