@@ -107,7 +107,9 @@ export type ScheduleEntry = z.infer<typeof scheduleEntrySchema>;
 export type Field = Exclude<keyof Settings, 'workflow'> | `workflow.${keyof Settings['workflow']}`;
 
 /** The least that can be kept of what a manifest leaves out: a field, or one key of a field that is a map. */
-export type Part = `workflow.${'id' | 'input' | 'retry' | `${'timeouts' | 'memo' | 'searchAttributes'}.${string}`}`;
+export type Part =
+  | Exclude<keyof Settings, 'workflow' | 'cron' | 'intervals' | 'paused'>
+  | `workflow.${'id' | 'input' | 'retry' | `${'timeouts' | 'memo' | 'searchAttributes'}.${string}`}`;
 
 /** What we record on a Schedule, such as its `owner` and `creation`. */
 export type Marks = Readonly<Record<string, string>>;

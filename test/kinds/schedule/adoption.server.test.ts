@@ -135,6 +135,36 @@ describe.concurrent.each(schedulers)('%s', (_, temporal) => {
     expect((await start()).input?.payloads).toBeUndefined();
   });
 
+  test('keeps its time zone and policies, and is not adopted with an end that Git lacks', async (context) => {
+    const { expect } = context;
+    const { repo, proxy, create, live, handle } = await withBackend(context);
+    const endTime = { seconds: Date.parse('2095-01-01') / 1000 };
+    await create(
+      {},
+      {},
+      { cronString: ['0 2 * * * 2090'], timezoneName: 'Asia/Tokyo', jitter: { seconds: 60 }, endTime },
+    );
+    await handle.update((one) => ({ ...one, policies: { overlap: 'BUFFER_ONE', pauseOnFailure: true } }));
+    await waitUntil('the update', async () => (await live()).settings.pauseOnFailure);
+    const bare = { cron: ['0 3 * * * 2090'], workflow };
+    expect(await repo.commit({ nightly: bare }).run()).toMatchObject({ code: 1, reasons: ['taken'] });
+    expect(proxy.writes()).toEqual([]);
+
+    const ending = { ...bare, endAt: '2095-01-01T00:00:00Z' };
+    expect(await repo.commit({ nightly: ending }).run()).toMatchObject({
+      ...did('mark', 'update'),
+      reasons: ['in-sync'],
+    });
+    const kept = { timeZone: 'Asia/Tokyo', jitter: 60_000, overlap: 'BufferOne', pauseOnFailure: true };
+    expect(await live()).toMatchObject({ settings: kept, irreplaceable: expect.stringContaining('an overlap') });
+
+    const base = repo.path;
+    repo.commit({ nightly: { ...ending, timeZone: 'UTC' } });
+    expect((await diff(base, repo.path))[0]).toMatchObject({ reason: 'schedule-update', irreversible: true });
+    await repo.run();
+    expect((await live()).settings).toMatchObject({ ...kept, timeZone: 'UTC' });
+  });
+
   test('goes on working for a worker whose codec refuses plain payloads', async (context) => {
     const { expect } = context;
     const { ns, repo, proxy, create, handle } = await withBackend(context);

@@ -37,7 +37,9 @@ export function irreplaceableOf(
   const things = [
     ...(settings.paused && !isPausedByUs ? ['a pause that Git did not make'] : []),
     ...[...new Set(kept.map(fieldOf))].map((field) =>
-      opaque.includes(field) ? `an encoded ${field}` : `a ${field} that Git did not give it`,
+      opaque.includes(field)
+        ? `an encoded ${field}`
+        : `${/^[aeiou]/.test(field) ? 'an' : 'a'} ${field} that Git did not give it`,
     ),
     ...Object.entries(others).flatMap(([thing, isThere]) => (isThere ? thing : [])),
   ];

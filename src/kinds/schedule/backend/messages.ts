@@ -183,9 +183,7 @@ export function decodeSchedule(
   };
   const { marks, isFirstMark } = marksOf(spec, answer.memo, start.memo);
   const recorded = keptIn(spec) ?? (marks.owner === undefined ? undefined : []);
-  const kept = partsOf(settings.workflow, name).filter(
-    (part) => encoded.has(part) || (recorded?.includes(part) ?? true),
-  );
+  const kept = partsOf(settings, name).filter((part) => encoded.has(part) || (recorded?.includes(part) ?? true));
   const live = {
     // To the nanosecond, because one pass can create namesakes on two servers within a millisecond.
     id: `${new Date(createdAt).toISOString().slice(0, 19)}.${`${answer.info?.createTime?.nanos ?? 0}`.padStart(9, '0')}Z`,

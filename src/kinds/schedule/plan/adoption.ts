@@ -20,15 +20,19 @@ function wasNeverOurs(live: LiveSchedule, { owner, identity }: ScheduleEntry): b
 }
 
 export function whyNotAdopted(git: Schedule, live: LiveSchedule): string | undefined {
-  const objection = git.adopt ? undefined : whyAnothers(git, live);
-  return (
-    objection &&
-    `already exists and ${objection}, so it may be another team’s and is left alone. Use another name or, to overwrite it for good, annotate it ${ADOPT}: "true" for one sync.`
-  );
+  if (git.adopt) return undefined;
+  const annotate = `annotate it ${ADOPT}: "true" for one sync`;
+  const objection = whyAnothers(git, live);
+  if (objection)
+    return `already exists and ${objection}, so it may be another team’s and is left alone. Use another name or, to overwrite it for good, ${annotate}.`;
+  const hasEnd = live.remainingActions !== undefined || live.settings.endAt !== undefined;
+  return hasEnd && git.endAt === undefined
+    ? `already exists, and has an end that its manifest lacks, so it is left alone. Temporal deletes a Schedule that has ended, and one that is then made from Git would fire for ever. State its endAt or, to adopt it all the same, ${annotate}.`
+    : undefined;
 }
 
 export function keptOnAdoption(git: Schedule, live: LiveSchedule): string | undefined {
-  const staying = new Set(live.kept.filter((part) => !declares(git.workflow, part)).map(fieldOf));
+  const staying = new Set(live.kept.filter((part) => !declares(git, part)).map(fieldOf));
   return staying.size === 0 ? undefined : `It keeps what the manifest lacks of ${listed([...staying])}.`;
 }
 
@@ -36,11 +40,8 @@ export function keptOnAdoption(git: Schedule, live: LiveSchedule): string | unde
 export function overwrittenBy(git: Schedule, live: LiveSchedule, entry: ScheduleEntry): string | undefined {
   if (wasNeverOurs(live, entry) && whyAnothers(git, live)) return `a Schedule that starts ${jobOf(live.settings)}`;
   const replaced = live.kept
-    .filter((part) => declares(git.workflow, part))
-    .filter(
-      (part) =>
-        canonicalJson([valueOfPart(git.workflow, part)]) !== canonicalJson([valueOfPart(live.settings.workflow, part)]),
-    )
+    .filter((part) => declares(git, part))
+    .filter((part) => canonicalJson([valueOfPart(git, part)]) !== canonicalJson([valueOfPart(live.settings, part)]))
     .map(fieldOf);
   if (replaced.length === 0) return undefined;
   const fields = changedFields(wantedOf(git, live), live).filter((field) => replaced.includes(field));

@@ -63,10 +63,11 @@ export function wantedOf(
   git: Settings,
   { settings, isPausedByUs, kept }: Pick<LiveSchedule, 'settings' | 'isPausedByUs' | 'kept'>,
 ): Settings {
+  const wanted = withKept(git, settings, kept);
   return {
-    ...git,
+    ...wanted,
     paused: git.paused ?? (settings.paused && !isPausedByUs),
-    workflow: { ...withKept(git.workflow, settings.workflow, kept), id: git.workflow.id ?? settings.workflow.id },
+    workflow: { ...wanted.workflow, id: git.workflow.id ?? settings.workflow.id },
   };
 }
 

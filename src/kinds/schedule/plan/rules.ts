@@ -55,9 +55,7 @@ function update(schedule: Schedule, live: LiveSchedule, isHeld: boolean): (Sched
   const changed = changedFields(settings, live);
   // A pause never waits. The rest waits together, so that the Schedule is never half of one commit and half of another.
   const fields = changed.filter((field) => !isHeld || (field === 'paused' && settings.paused));
-  const kept = live.kept.filter(
-    (part) => !declares(schedule.workflow, part) || (isHeld && changed.includes(fieldOf(part))),
-  );
+  const kept = live.kept.filter((part) => !declares(schedule, part) || (isHeld && changed.includes(fieldOf(part))));
   if (fields.length === 0 && kept.length === live.kept.length) return undefined;
   const { id, conflictToken, marks } = live;
   return { type: 'update-schedule', ...refOf(schedule), id, conflictToken, settings, fields, kept, marks };
