@@ -78,7 +78,9 @@ describe.concurrent('on a self-hosted server', () => {
   test('an adopted endpoint stays when it leaves Git, as does one with the policy retain', async () => {
     const shop = shopAt();
     await makeByHand('adopted');
-    await sync(shop, [endpoint('adopted')], { writes: [UPDATE, UPDATE] });
+    await sync(shop, [endpoint('adopted')], { code: 1, reasons: ['taken'] });
+    await sync(shop, [endpoint('adopted', to('theirs'))], { writes: [UPDATE] });
+    await sync(shop, [endpoint('adopted')], { writes: [UPDATE] });
     await sync(shop, [endpoint('kept', {}, { 'deletion-policy': 'retain' })], { writes: [CREATE] });
     await sync(shop, [], { writes: [UPDATE], reasons: ['retained'] });
     expect([await queueOf('adopted'), await queueOf('kept')]).toEqual(['orders', 'orders']);

@@ -97,7 +97,7 @@ export const owned: Sender<EndpointTypes> = {
   destinationOf,
   update,
   whyNotAdopted: (endpoint, { target }) =>
-    target?.namespace === endpoint.temporalNamespace
+    target?.namespace === endpoint.temporalNamespace && target.taskQueue === endpoint.taskQueue
       ? undefined
       : `already exists and sends its calls to ${describeTarget(target)}, so it may be another team’s and is left alone. Use another name or, to adopt it, annotate it ${NAMESPACE_ANNOTATION.takeOverFrom}: "*" for one sync.`,
   whyNotWritten(context, { live: { name, trouble } }, isLeaving) {
