@@ -124,7 +124,12 @@ function sizeFor(state: WorkerState, { source, replicas, maxReplicas }: PodSet):
 function servingSize(state: WorkerState, source: string): number | undefined {
   const serving = servingBuild(state);
   if (serving === undefined) return unversionedSize(state.context, source);
-  return podsOf(state, serving).find((pods) => pods.source === source)?.replicas;
+  const all = podsOf(state, serving);
+  // A Deployment that Current lacks may be the new name of any that Git has dropped.
+  const dropped = all.filter((pods) => !state.worker.pods?.deployments.some((set) => set.source === pods.source));
+  return (
+    all.find((pods) => pods.source === source)?.replicas ?? Math.max(0, ...dropped.map(({ replicas }) => replicas))
+  );
 }
 
 export function unversionedSize(context: WorkerState['context'], source: string): number | undefined {

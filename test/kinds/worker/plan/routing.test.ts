@@ -58,6 +58,11 @@ test.each([
   ],
   ['with fewer pods than Current', forward({}, {}, { replicas: 1 }, { pods: pods() }), 'v2 scale-up scale 5'],
   [
+    'with fewer pods than Current has under the Deployment’s old name',
+    forward({}, {}, { replicas: 1, source: 'shipments' }, { pods: pods({ source: 'shipments' }) }),
+    'v2 scale-up scale 5',
+  ],
+  [
     'with a lower autoscaler maximum',
     forward({}, {}, { replicas: 1 }, { pods: pods({ maxReplicas: 3 }) }),
     'v2 scale-up scale 3',

@@ -98,7 +98,7 @@ export function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts
   const copy = (buildId, kind, role, replicas = 0, readyReplicas = 0) => ({
     ...place,
     server: SERVER,
-    source: 'orders',
+    source: versions[buildId].source ?? 'orders',
     name: `orders-${buildId}`,
     buildId,
     kind,
