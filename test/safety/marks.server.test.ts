@@ -37,6 +37,25 @@ describe.concurrent('two installations under one identity', () => {
     expect(await production.sweep()).toMatchObject({ health: 'Healthy', writes: [] });
   });
 
+  test.for([
+    ['cuts its retention', {}, '1d'],
+    ['drops its retain', { 'deletion-policy': 'delete' }, '30d'],
+  ])('staging does not take the namespace of a silent production if that %s', async ([, annotations, retention]) => {
+    const name = unique('silent');
+    const [production, staging] = twoOf(name);
+    await production.sync([selfHosted(name, { 'deletion-policy': 'retain' }, { retention: '30d' })]);
+    await staging.sync([selfHosted(name, annotations, { retention })]);
+    staging.wait(16 * MINUTES);
+    const refused = { reasons: ['namespace-taken'], writes: [], text: expect.stringContaining('take-over-from') };
+    expect(await staging.sweep()).toMatchObject(refused);
+    await staging.sync([]);
+    staging.wait(48 * HOURS);
+    expect([(await staging.sweep()).writes, await daysOf(name)]).toEqual([[], 30]);
+
+    await staging.sync([selfHosted(name, { ...annotations, 'take-over-from': '*' }, { retention })]);
+    expect([(await staging.sweep()).health, await daysOf(name)]).toEqual(['Healthy', Number.parseInt(retention, 10)]);
+  });
+
   test('an endpoint stays the first one’s and both say why, until the second is told to take over', async () => {
     const [name, { name: other }] = [unique('payments'), await temporal.namespace()];
     const [first, second] = twoOf(name);

@@ -21,6 +21,13 @@ function liveIn({ server }: World, commit: Commit | undefined) {
   return all.filter(({ live }) => live) as { live: Namespace | OwnedRecord; policy: Declared['policy'] }[];
 }
 
+/** Whether Git says `delete` of something that a former installation retained, which needs `take-over-from`. */
+export function dropsAnothersRetain(world: World): boolean {
+  return liveIn(world, world.git.commit()).some(
+    ({ live, policy }) => policy === 'delete' && world.awaits(live) && /^retain/.test(live.marks.policy),
+  );
+}
+
 /** What Git has told the program of each policy, as a pass starts; and what it has `surely` learnt, as a sound one ends. */
 export function noteFates(world: World, job: Job, surely: boolean): void {
   const declared = liveIn(world, job.commit);

@@ -2,7 +2,7 @@ import { DAY, HOUR } from '../../src/core/duration.js';
 import type { Resource } from './cluster.js';
 import { type Commit, HOME, type Slot } from './git.js';
 import { checkLeftovers } from './leftovers.js';
-import { calmOwned, ownedLeftOver } from './owned-rules.js';
+import { calmOwned, dropsAnothersRetain, ownedLeftOver } from './owned-rules.js';
 import type { Player } from './play.js';
 import { isEmergencyHold, type Wrong } from './safety.js';
 import { STRANGER } from './server.js';
@@ -147,7 +147,7 @@ async function calm(player: Player): Promise<boolean> {
   if (world.teardown && world.live) world.live = withAddresses(world.live, git.commit());
   const dropped = [...git.slots.values()].some(({ builds }) => builds.some(({ queues }) => queues.length > 1));
   if (world.setup.orphans) world.server.tenures.releaseOrphans(world);
-  git.takesBack = world.server.tenures.awaitsHeir(world);
+  git.takesBack = world.server.tenures.awaitsHeir(world) || dropsAnothersRetain(world);
   const isMended = flawed.length > 0 || steered.length > 0 || dropped || git.readdressed || cramped || crowded;
   return calmOwned(world) || isMended || git.takesBack;
 }

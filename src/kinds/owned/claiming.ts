@@ -14,6 +14,7 @@ export function planClaimed<T extends Shape>(
   object: Existing<T>,
   spec: T['owned'],
   standing: Exclude<Standing, { is: 'ours' }>,
+  loss: string | undefined,
 ): OwnedDecision<T> {
   const { kind, context, marks, label, named, say } = object;
   const differences = kind.differences(context, spec, object);
@@ -37,7 +38,8 @@ export function planClaimed<T extends Shape>(
       return say('taken', message);
     }
     const { until } = standing;
-    return { ...say('claimed', `${describeClaimed(label, until)} It then gets what Git declares: ${changes}.`), until };
+    const then = loss ? `It ${loss}` : `It then gets what Git declares: ${changes}.`;
+    return { ...say('claimed', `${describeClaimed(label, until)} ${then}`), until };
   }
   return { entry, terms, isLeftAlone: !claimed, isInPlace: isAsDeclared, items: write ? [write, item()] : [item()] };
 }

@@ -2,8 +2,9 @@
 
 import type { ContextOf } from '../../core/context.js';
 import type { ItemOf } from '../../core/item.js';
+import { NAMESPACE_ANNOTATION } from '../../core/labels.js';
 import { newToken } from '../../core/operation.js';
-import { describeRivalry, ourTenure, type Standing, standingOf } from '../../core/tenure.js';
+import { describeRivalry, isHeldByUs, ourTenure, type Standing, standingOf } from '../../core/tenure.js';
 import { planBorrowed } from './borrowing.js';
 import { planClaimed } from './claiming.js';
 import { type Existing, examine } from './existing.js';
@@ -75,7 +76,8 @@ function planLive<T extends Shape>(object: Existing<T>, spec: T['owned']): Owned
   const { kind, context, entry, live, marks, ours, isRecorded, other, takesFrom, label, say } = object;
   if (other !== undefined) return planBorrowed(object, spec);
   const isUnclaimed = marks.owner === undefined && !isRecorded && !takesFrom(undefined);
-  const objection = isUnclaimed && kind.whyNotAdopted?.(spec, live);
+  const loss = lossOf(object, spec);
+  const objection = isUnclaimed && (loss ? `has no owner mark and ${loss}` : kind.whyNotAdopted?.(spec, live));
   if (objection) {
     const items = [say('taken', `${label} ${objection}`)];
     return { entry, forget: true, isLeftAlone: true, terms: { policy: 'retain' }, items };
@@ -83,7 +85,23 @@ function planLive<T extends Shape>(object: Existing<T>, spec: T['owned']): Owned
   const isFree = marks.owner !== ours || takesFrom(marks.owner) || (isRecorded && live.isFirstMark === true);
   const declared = { ...spec, connection: undefined, takeOverFrom: undefined };
   const standing = standingOf(context, marks.tenure, { isRecorded, isFree, declared, meeting: entry.meeting });
-  return standing.is === 'ours' ? planOurs(object, spec, standing) : planClaimed(object, spec, standing);
+  if (standing.is !== 'ours') return planClaimed(object, spec, standing, loss);
+  if (!loss || isFree || isHeldByUs(context, marks.tenure, isRecorded)) return planOurs(object, spec, standing);
+  // A holder that is silent may only be down, and this may be another environment's typo.
+  const items = [say('taken', `${label} was another installation’s and ${loss}`)];
+  const waiting = { ...tied(entry, {}), meeting: standing.meeting };
+  return { entry: waiting, isLeftAlone: true, terms: { policy: 'retain' }, items };
+}
+
+/** What would be lost for good if this were another's object, and what to do about it. It goes on from the object's name. */
+function lossOf<T extends Shape>({ kind, live, marks }: Existing<T>, spec: T['owned']): string | undefined {
+  const dropsRetain = marks.terms?.policy === 'retain' && spec.policy === 'delete';
+  const loss =
+    kind.whatIsCut?.(spec, live) ?? (dropsRetain ? 'is retained, while Git would let it be deleted' : undefined);
+  return (
+    loss &&
+    `${loss}, so it is left alone. Correct its name or that setting or, if that is meant, annotate it ${NAMESPACE_ANNOTATION.takeOverFrom}: "*" for one sync.`
+  );
 }
 
 function planOurs<T extends Shape>(

@@ -156,6 +156,8 @@ export interface OwnedKind<T extends Shape> {
   differences(context: ContextOf<T>, spec: T['owned'], found: Found<T>): readonly string[];
   /** Why one that has no owner mark must not be adopted, as the rest of a sentence that starts with its name. */
   whyNotAdopted?(spec: T['owned'], live: T['live']): string | undefined;
+  /** What Git's changes would cut for good, as the rest of a sentence that starts with its name. */
+  whatIsCut?(spec: T['owned'], live: T['live']): string | undefined;
   /** What an adoption leaves as it is, as a sentence. */
   keptOnAdoption?(spec: T['owned'], live: T['live']): string | undefined;
   /** What stands in the place of any write, while the server is busy with it or has broken it. */

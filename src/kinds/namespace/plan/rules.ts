@@ -1,7 +1,6 @@
 // What is particular to a namespace. `kinds/owned` decides when each write is made.
 
 import { HOUR, SECOND } from '../../../core/duration.js';
-import { NAMESPACE_ANNOTATION } from '../../../core/labels.js';
 import { nextPoll } from '../../../core/operation.js';
 import type { Found, OwnedKind } from '../../owned/types.js';
 import type { NamespaceEntry } from '../entry.js';
@@ -56,12 +55,9 @@ export const owned: OwnedKind<NamespaceTypes> = {
   remember,
   differences: (context, namespace, found) => fieldChanges(context, namespace, found).flatMap(({ what }) => what ?? []),
   // With no mark it may still be another package's, whose key cannot write one. No revert brings back expired history.
-  whyNotAdopted(namespace, live) {
+  whatIsCut(namespace, live) {
     const cut = retentionCut(namespace, live);
-    return (
-      cut &&
-      `has no owner mark and keeps closed workflows for ${cut.from}, which Git would cut to ${cut.to}, so it is left alone. Correct its name or its retention or, to cut that for good, annotate it ${NAMESPACE_ANNOTATION.takeOverFrom}: "*" for one sync.`
-    );
+    return cut && `keeps closed workflows for ${cut.from}, which Git would cut to ${cut.to}`;
   },
   whyNotWritten(context, { entry: { name }, live }, isLeaving) {
     const { state } = live;
