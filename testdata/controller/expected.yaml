@@ -6,7 +6,7 @@ metadata:
   labels:
     temporal-gitops.dev/sync: shop
   annotations:
-    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     cli-utils.sigs.k8s.io/on-remove: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
@@ -22,7 +22,7 @@ metadata:
   labels:
     temporal-gitops.dev/sync: shop
   annotations:
-    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     cli-utils.sigs.k8s.io/on-remove: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
@@ -47,7 +47,7 @@ metadata:
   labels:
     temporal-gitops.dev/sync: shop
   annotations:
-    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     cli-utils.sigs.k8s.io/on-remove: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
@@ -63,7 +63,7 @@ metadata:
   labels:
     temporal-gitops.dev/sync: shop
   annotations:
-    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     cli-utils.sigs.k8s.io/on-remove: keep
     kustomize.toolkit.fluxcd.io/prune: disabled

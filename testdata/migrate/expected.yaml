@@ -37,7 +37,7 @@ metadata:
     temporal-gitops.dev/version: "2ec2d4ea174a73cd"
     temporal-gitops.dev/sync: shop
   annotations:
-    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     cli-utils.sigs.k8s.io/on-remove: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
@@ -85,7 +85,7 @@ metadata:
     temporal-gitops.dev/version: "2ec2d4ea174a73cd"
     temporal-gitops.dev/sync: shop
   annotations:
-    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     cli-utils.sigs.k8s.io/on-remove: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
@@ -113,7 +113,7 @@ metadata:
     temporal-gitops.dev/version: "2ec2d4ea174a73cd"
     temporal-gitops.dev/sync: shop
   annotations:
-    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     cli-utils.sigs.k8s.io/on-remove: keep
     kustomize.toolkit.fluxcd.io/prune: disabled

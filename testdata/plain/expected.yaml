@@ -8,7 +8,7 @@ metadata:
     temporal-gitops.dev/version: "2ec2d4ea174a73cd"
     temporal-gitops.dev/sync: shop
   annotations:
-    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     cli-utils.sigs.k8s.io/on-remove: keep
     kustomize.toolkit.fluxcd.io/prune: disabled

@@ -21,6 +21,18 @@ export function neverPrune(annotations: Strings): Strings {
   };
 }
 
+/**
+ * For what running workflows need. Without a teardown nothing asks Temporal before an Application is deleted, so these
+ * outlast that too, as they do under Helm and Flux. The user's own `Delete` option stands.
+ */
+export function neverRemove(annotations: Strings, isTornDown: boolean): Strings {
+  const marks = neverPrune(annotations);
+  const options = marks[SYNC_OPTIONS] ?? '';
+  return isTornDown || /(^|,)\s*Delete=/.test(options)
+    ? marks
+    : { ...marks, [SYNC_OPTIONS]: `${options},Delete=false` };
+}
+
 /** As Argo CD reads it. */
 export function waveOf({ annotations }: Resource): number {
   const written = [annotations[WAVE], annotations['helm.sh/hook-weight']].find((text) => /^[-+]?\d+$/.test(text ?? ''));

@@ -94,7 +94,7 @@ export function emitHooks(pkg: Package, changes: Changes): (resources: readonly 
   if (isArgo) for (const resource of unawaited) changes.annotate(resource, wave(sweepWave));
   const early = (resource: Resource) => (isArgo && waveOf(resource) > SETUP_WAVE ? wave(SETUP_WAVE) : {});
   for (const needed of needsFinder(pkg)(sweep.spec)) {
-    changes.annotate(needed, { ...neverPrune(needed.annotations), ...early(needed) });
+    changes.annotate(needed, { ...neverPrune(changes.apply(needed).annotations), ...early(needed) });
   }
   eachString(sweep.spec, (name, path) => {
     const configMap = /^configMap/.test(String(path.at(-2))) && path.at(-1) === 'name' && pkg.find('ConfigMap', name);

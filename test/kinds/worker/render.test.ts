@@ -144,7 +144,13 @@ test('never-prune joins the options that a resource has', () => {
     annotations: { [WORKER]: 'orders', 'argocd.argoproj.io/sync-options': 'Replace=true, Prune=confirm' },
   };
   const { annotations } = copy('Deployment', sync(), deployment({ metadata })).metadata;
-  expect(annotations['argocd.argoproj.io/sync-options']).toBe('Replace=true,Prune=false');
+  expect(annotations['argocd.argoproj.io/sync-options']).toBe('Replace=true,Prune=false,Delete=false');
+});
+
+test('a Delete option of the user’s own stands', () => {
+  const metadata = { annotations: { [WORKER]: 'orders', 'argocd.argoproj.io/sync-options': 'Delete=confirm' } };
+  const { annotations } = copy('Deployment', sync(), deployment({ metadata })).metadata;
+  expect(annotations['argocd.argoproj.io/sync-options']).toBe('Delete=confirm,Prune=false');
 });
 
 describe('in place', () => {

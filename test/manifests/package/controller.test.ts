@@ -26,7 +26,7 @@ function connectionOf(...manifests) {
 
 const neverPruned = (...manifests) =>
   renderPackage(read(manifests))
-    .filter(({ annotations }) => annotations['argocd.argoproj.io/sync-options'] === 'Prune=false')
+    .filter(({ annotations }) => annotations['argocd.argoproj.io/sync-options'] === 'Prune=false,Delete=false')
     .map(({ kind, name }) => `${kind}/${name}`);
 
 describe('connectionRef.objectRef', () => {

@@ -42,6 +42,21 @@ describe
   .concurrent('a chart with a managed worker', { timeout: 1_500_000 }, () => {
     const install = useInstallations();
 
+    test('strands no workflow when its Application is deleted by mistake, and is taken up again', async (context) => {
+      const { expect } = context;
+      const shop = await install(context);
+      await shop.deploy({ tag: 'v1' });
+      const onV1 = await shop.pin('v1');
+      await shop.deploy({ tag: 'v2' });
+      const { v1, v2 } = await shop.inventory();
+      expect((await shop.app.delete()).phase).toBe('Succeeded');
+      expect([await shop.inventory(), await shop.kube.names('CronJob')]).toEqual([{ v1, v2 }, []]);
+      expect(await finish(onV1)).toEqual({ tag: 'v1', config: 'settings of v1' });
+
+      await shop.deploy({ tag: 'v2' });
+      expect(await shop.app.status()).toEqual({ sync: 'Synced', outOfSync: [], health: 'Healthy' });
+    });
+
     test('goes from unversioned to v1, v2, a revert, v3 and back, and loses no workflow', async (context) => {
       const { expect } = context;
       const shop = await install(context);

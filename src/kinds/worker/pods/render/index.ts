@@ -1,5 +1,5 @@
 import { LABEL } from '../../../../core/labels.js';
-import { type Changes, neverPrune } from '../../../../manifests/edits/marks.js';
+import { type Changes, neverRemove } from '../../../../manifests/edits/marks.js';
 import { mergeOutput } from '../../../../manifests/edits/merge.js';
 import { needsFinder } from '../../../../manifests/edits/needs.js';
 import {
@@ -15,7 +15,7 @@ import { CLUSTER_CONNECTION } from '../../../../manifests/sync/connections.js';
 import type { Package } from '../../types.js';
 import { podTemplatesOf } from '../manifest/pod-templates.js';
 import { configMapsOf, copiesOf, expressionsOf, isUnversioned, UNVERSIONED } from './copies.js';
-import { versionOf } from './version.js';
+import { isTornDown, versionOf } from './version.js';
 
 const STRATEGY = ['spec', 'rollout', 'strategy'];
 
@@ -36,7 +36,7 @@ export function patchWorkers(pkg: Package, changes: Changes): (resources: readon
       connection?.value.spec ?? pkg.intent.connections.find(({ name }) => name === worker.connection),
   );
   for (const needed of new Set([...podSpecs, ...connections].flatMap((user) => [...needsOf(user)]))) {
-    changes.annotate(needed, neverPrune(needed.annotations));
+    changes.annotate(needed, neverRemove(needed.annotations, areTornDown(pkg)));
   }
   return (resources) => mergeOutput(resources, isCopy, copies);
 }
@@ -66,15 +66,21 @@ function withholdTemplates({ resources, managed, shared }: Package, changes: Cha
   }
 }
 
+/** For objects that workers may share. */
+function areTornDown({ intent }: Package): boolean {
+  return intent.workers.every((worker) => isTornDown(intent, worker));
+}
+
 /** The controller's finalizer deletes versions that still drain, so the engine must never prune its resources. */
-function patchControllers({ intent, controllers }: Package, changes: Changes): void {
+function patchControllers(pkg: Package, changes: Changes): void {
+  const { intent, controllers } = pkg;
   const own: Edit = { op: 'set', path: ['metadata', 'labels', LABEL.sync], value: intent.name };
   for (const resource of new Set(
     controllers.flatMap(({ resource, connection }) => [resource, connection ?? resource]),
   )) {
     // The label lets the Jobs delete an object, and a ClusterConnection may serve other packages too.
     if (resource.kind !== CLUSTER_CONNECTION) changes.add(resource, own);
-    changes.annotate(resource, neverPrune(resource.annotations));
+    changes.annotate(resource, neverRemove(resource.annotations, areTornDown(pkg)));
   }
   for (const { worker, resource } of controllers) {
     const strategy = valueAt(resource.value, STRATEGY);

@@ -1,10 +1,10 @@
 import { shortHash } from '../../../../core/hash.js';
 import { GROUP, LABEL, type Strings } from '../../../../core/labels.js';
 import { labelValue } from '../../../../core/names.js';
-import { neverPrune } from '../../../../manifests/edits/marks.js';
+import { neverRemove } from '../../../../manifests/edits/marks.js';
 import { isBookkeeping, LOCAL_CONFIG, type Mapping, type Resource } from '../../../../manifests/krm/index.js';
 import { COPY_ANNOTATION, MARK } from '../../../../manifests/labels.js';
-import type { Intent, ManagedWorker } from '../../types.js';
+import type { Intent, ManagedWorker, Worker } from '../../types.js';
 import { DEPLOYMENT_LABEL, deploymentLabel } from '../copies.js';
 
 // Names and selectors are a stored format: a change would leave two Deployments for one version.
@@ -32,6 +32,11 @@ export interface Version extends ManagedWorker<Resource> {
   metadataOf(source: Resource): Mapping & { readonly annotations: Strings };
 }
 
+/** Whether a teardown retires the worker before its package is deleted. */
+export function isTornDown({ teardown }: Intent, { deletionPolicy }: Worker): boolean {
+  return teardown && deletionPolicy !== 'retain';
+}
+
 export function versionOf(intent: Intent, managed: ManagedWorker<Resource>): Version {
   const { worker, buildId, connection } = managed;
   const { temporalNamespace, deploymentName } = worker;
@@ -57,7 +62,7 @@ export function versionOf(intent: Intent, managed: ManagedWorker<Resource>): Ver
       labels: { ...source.value.metadata.labels, ...labels, [LABEL.sync]: intent.name },
       annotations: {
         ...Object.fromEntries(kept),
-        ...neverPrune(source.annotations),
+        ...neverRemove(source.annotations, isTornDown(intent, worker)),
         [COPY_ANNOTATION.server]: connection.hostPort,
         [COPY_ANNOTATION.temporalNamespace]: temporalNamespace,
         [COPY_ANNOTATION.deploymentName]: deploymentName,
