@@ -150,7 +150,7 @@ export function calmOwned(world: World): boolean {
   if (!git.owned.isUsed) return returns;
   git.owned.declared = git.owned.declared.filter((one) => {
     const live = owned.find(one);
-    const isAnothers = live?.type === 'schedule' && !live.marks.owner && live.target !== one.target;
+    const isAnothers = live && !live.marks.owner && live.target !== one.target;
     return live?.madeBy !== 'package' && !isAnothers;
   });
   git.owned.maxDeletes = 2 * NAMES.length;
