@@ -6,7 +6,7 @@ import { cli, run, tempDir, writeFiles } from '../support/cli.js';
 import { noCluster } from '../support/cluster.js';
 import { missing } from '../support/programs.js';
 import { atFullSize } from '../support/size.js';
-import { waitUntil } from '../support/wait.js';
+import { sleep, waitUntil } from '../support/wait.js';
 import { startWorker } from '../support/worker.js';
 
 const WATCHER = 'shop-temporal-watcher';
@@ -132,10 +132,16 @@ describe.skipIf(noCluster()).concurrent('the watcher', () => {
   });
 
   test('watches on in its old pod when a new one does not start in mid-ramp, and holds up no sync', async (context) => {
-    const { app, files, watcher, routing, untilCurrent, untilOff } = await serving(context);
+    const { app, kube, files, watcher, routing, untilCurrent, untilOff } = await serving(context);
     await app.deploy(files(ramp('v2', step(10, '1h')), {}, postSync));
     await app.deploy(files(ramp('v2', step(10, '1h')), CANNOT_START, postSync));
     expect([(await routing()).percentage, (await watcher()).spec.replicas]).toEqual([10, 0]);
+
+    // It outlasts a few seconds in which it can read nothing.
+    const { subjects } = await kube.get('RoleBinding', 'shop-temporal-jobs');
+    await kube.patch('RoleBinding', 'shop-temporal-jobs', { subjects: [] });
+    await sleep(4000);
+    await kube.patch('RoleBinding', 'shop-temporal-jobs', { subjects });
 
     await app.deploy(files(ramp('v2', step(10, '0s')), CANNOT_START, postSync), { hooks: false });
     await untilCurrent();

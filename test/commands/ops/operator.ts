@@ -19,7 +19,9 @@ export function useOperators() {
     const gateway = await startGateway(onTestFinished);
     const [name, deployment] = [`${kube.name}/shop`, `${kube.name}/orders`];
     const env = { KUBECONFIG: kube.kubeconfig, USER: 'ann' };
-    const run = (...args: string[]) => cli(args, { env });
+    /** Set `binary` to have another release render and run the package. */
+    const using = { env, binary: undefined as string | undefined };
+    const run = (...args: string[]) => cli(args, using);
     const json = async (...args: string[]) => {
       const result = await run(...args, '-o', 'json');
       if (!result.stdout) throw new Error(`${args.join(' ')} printed nothing: ${result.stderr}`);
@@ -42,7 +44,7 @@ export function useOperators() {
     };
     const annotations = async () => (await kube.get('ConfigMap', 'shop-temporal-status')).metadata.annotations;
     return {
-      ...{ kube, ns, gateway, name, deployment, env, run, json, spawn, poll, checkout, annotations },
+      ...{ kube, ns, gateway, name, deployment, env, using, run, json, spawn, poll, checkout, annotations },
       intent: ['--intent', name],
       /** Applies all that a checkout renders but its Jobs and the watcher, so that the test runs each pass itself. Gives its path. */
       async commit(workers: Record<string, object>, ...others: object[]) {

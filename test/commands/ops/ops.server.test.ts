@@ -330,5 +330,8 @@ describe.skipIf(noCluster()).concurrent('an operator', () => {
     const bare = 'v1 is rejected: its gate "smoke" failed';
     expect(Object.fromEntries(causes)).toEqual({ inline: bare, encoded: bare, secret: bare });
     expect(report.stdout + report.stderr + (await json('history', intent[1])).stdout).not.toContain('hunter2');
+    const stored = JSON.stringify([await kube.list('Event'), await kube.list('ConfigMap')]);
+    expect((await kube.list('Event')).map(({ message }) => message).join()).toContain('gate "smoke" failed');
+    expect(stored).not.toContain('hunter2');
   });
 });

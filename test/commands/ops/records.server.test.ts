@@ -1,9 +1,10 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, test } from 'vitest';
+import { releasedBinary } from '../../package/origins.js';
 import { runLua, shipped } from '../../support/argocd/lua.js';
 import { noCluster } from '../../support/cluster.js';
-import { sleep } from '../../support/wait.js';
-import { useOperators } from './operator.js';
+import { sleep, waitUntil } from '../../support/wait.js';
+import { pause, progressive, useOperators } from './operator.js';
 
 const LEDGER = 'shop-temporal-ledger';
 const HEALTH = 'temporal-gitops.dev/health';
@@ -24,6 +25,9 @@ describe.skipIf(noCluster()).concurrent('a package’s records in the cluster', 
     // The API server's times are whole seconds.
     await sleep(1000);
     await commit(bad);
+    const firstRound = spawn('apply', ...intent, '--phase', 'sync');
+    await waitUntil('the bad build to serve', async () => (await routing()).current === 'v2', { interval: 20 });
+    await firstRound.kill('SIGKILL');
     await commit(good);
     expect(await run('status', name, '--wait', '--timeout', '0s')).toMatchObject({
       code: 1,
@@ -34,6 +38,26 @@ describe.skipIf(noCluster()).concurrent('a package’s records in the cluster', 
     const waiter = spawn('status', name, '--wait');
     await json('apply', ...intent, '--phase', 'sync');
     expect([(await waiter.done).code, (await routing()).current]).toEqual([0, 'v1']);
+  });
+
+  test('those that the released binary wrote in a paused ramp are taken up with no wait', async (context) => {
+    const { expect } = context;
+    const { name, intent, using, run, json, commit, serving, routing } = await operator(context);
+    const workers = { orders: progressive(pause(10), pause(50)) };
+    using.binary = await releasedBinary();
+    await serving();
+    await commit(workers);
+    await json('apply', ...intent, '--phase', 'sync');
+    expect((await run('pause', 'orders', ...intent)).code).toBe(0);
+    const { stdout: history } = await run('history', name);
+    expect(history).toContain('10%');
+
+    using.binary = undefined;
+    await commit(workers);
+    expect((await json('apply', ...intent, '--phase', 'sync')).health.status).toBe('Suspended');
+    expect((await run('promote', 'orders', ...intent)).code).toBe(0);
+    expect(await routing()).toMatchObject({ current: 'v1', ramping: 'v2', percentage: 50 });
+    expect((await run('history', name)).stdout).toContain('10%');
   });
 
   test('a Healthy report that no sweep has followed is no answer, and an old one quotes no failure', async (context) => {

@@ -4,7 +4,9 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { readStream, writeStream } from '../../../src/manifests/krm/index.js';
 import { filesIn } from '../../functions/package.js';
-import { cli, run } from '../../support/cli.js';
+import { selfHosted, temporalSync, yaml } from '../../kinds/namespace/manifests.js';
+import { outsider } from '../../kinds/namespace/server.js';
+import { cli, run, tempDir } from '../../support/cli.js';
 import { joinCluster, noCluster, type TestCluster } from '../../support/cluster.js';
 import { NO_DELAYS } from '../../support/package.js';
 import { root } from '../../support/paths.js';
@@ -79,6 +81,35 @@ describe.skipIf(noCluster())('without Argo CD', () => {
 
     expect(await helm('uninstall', 'shop')).toMatchObject({ code: 0 });
     expect([Object.keys(await deployments()), await kube.names('CronJob')]).toEqual([['v1', 'v2'], []]);
+  });
+
+  test.skipIf(isHelmMissing).concurrent('a Helm rollback to before a namespace leaves time to undo it', async () => {
+    const kube = await cluster.namespace();
+    const { name } = kube;
+    const env = { KUBECONFIG: kube.kubeconfig, ...(await withPlugin()) };
+    const helm = (...args) => run('helm', [...args, '--namespace', name, '--wait', '--wait-for-jobs'], { env });
+    const connections = { default: { hostPort: temporal.address } };
+    const sync = temporalSync(
+      'shop',
+      { engine: 'plain', image: 'example.com/temporal-gitops:test', connections },
+      name,
+    );
+    for (const declared of [[], [selfHosted(name)]]) {
+      const chart = tempDir({
+        'Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n',
+        'templates/all.yaml': yaml(sync, ...declared),
+      });
+      const upgraded = await helm('upgrade', '--install', 'shop', chart, '--post-renderer=temporal-gitops');
+      expect(upgraded, upgraded.stderr).toMatchObject({ code: 0 });
+    }
+    const { idOf } = outsider(temporal);
+    const [id, { workflow }] = [await idOf(name), temporal.existing(name).client];
+    await (await workflow.start('any', { taskQueue: 'any', workflowId: 'done' })).terminate();
+    await waitUntil('it to be listed', async () => (await workflow.count("ExecutionStatus = 'Terminated'")).count);
+
+    expect(await helm('rollback', 'shop', '1')).toMatchObject({ code: 0 });
+    const { stdout } = await kube.runCronJob('shop-temporal-sweep');
+    expect([stdout, await idOf(name)]).toEqual([expect.stringContaining('namespace-delay'), id]);
   });
 
   test.concurrent('the annotations that Flux’s health check reads tell this commit’s health from the last', async (context) => {
