@@ -101,7 +101,7 @@ export function podsBeforeTraffic(
   const sets: readonly PodSet[] = buildId === state.target ? inGit : copies.map(({ source }) => ({ source }));
   for (const set of sets.filter(({ replicas }) => replicas !== 0)) {
     const pods = copies.find(({ source }) => source === set.source);
-    const size = fullSize ? sizeFor(state, set) : 1;
+    const size = fullSize ? sizeFor(state, set, sets) : 1;
     if (!pods) gaps.push(`its version of Deployment ${set.source} is not in the cluster`);
     else if (pods.replicas < size && set.replicas === undefined) {
       return { gaps, scaleUp: scale(pods, size, 'scale-up', 'it is about to take traffic') };
@@ -116,17 +116,19 @@ export function podsBeforeTraffic(
 }
 
 /** Git's own number stands, and so does the autoscaler's maximum: the engine or the autoscaler would undo anything else. */
-function sizeFor(state: WorkerState, { source, replicas, maxReplicas }: PodSet): number {
-  return replicas ?? Math.max(1, Math.min(servingSize(state, source) ?? 1, maxReplicas ?? Number.POSITIVE_INFINITY));
+function sizeFor(state: WorkerState, { source, replicas, maxReplicas }: PodSet, sets: readonly PodSet[]): number {
+  return (
+    replicas ?? Math.max(1, Math.min(servingSize(state, source, sets) ?? 1, maxReplicas ?? Number.POSITIVE_INFINITY))
+  );
 }
 
 /** How many pods do the work now: Current's or, before a first version, the unversioned Deployment's. */
-function servingSize(state: WorkerState, source: string): number | undefined {
+function servingSize(state: WorkerState, source: string, sets: readonly PodSet[]): number | undefined {
   const serving = servingBuild(state);
   if (serving === undefined) return unversionedSize(state.context, source);
   const all = podsOf(state, serving);
-  // A Deployment that Current lacks may be the new name of any that Git has dropped.
-  const dropped = all.filter((pods) => !state.worker.pods?.deployments.some((set) => set.source === pods.source));
+  // A Deployment that Current lacks may be another name for any that this build lacks.
+  const dropped = all.filter((pods) => !sets.some((set) => set.source === pods.source));
   return (
     all.find((pods) => pods.source === source)?.replicas ?? Math.max(0, ...dropped.map(({ replicas }) => replicas))
   );

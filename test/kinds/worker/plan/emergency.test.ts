@@ -29,6 +29,11 @@ test.each([
     goesTo('v2', 'v2 scale-up scale 3'),
   ],
   [
+    'starts it at full size if its Deployment had another name',
+    { versions: { v1: ancient, v2: { ...v2, replicas: 0, source: 'old-name' }, v3 } },
+    goesTo('v2', 'v2 scale-up scale 3'),
+  ],
+  [
     'waits for the previous build if its pods are starting',
     { versions: { v1: ancient, v2: { ...v2, replicas: 3, ready: 0 }, v3 } },
     goesTo('v2', 'v2 awaiting-target'),
