@@ -159,6 +159,8 @@ describe.concurrent.each(schedulers)('%s', (_, temporal) => {
     expect(await live()).toMatchObject({ settings: kept, irreplaceable: expect.stringContaining('an overlap') });
 
     const base = repo.path;
+    const { schedules } = JSON.parse((await cli(['plan', base, '-o', 'json'])).stdout);
+    expect(schedules).toMatchObject([{ timeZone: 'Asia/Tokyo' }]);
     repo.commit({ nightly: { ...ending, timeZone: 'UTC' } });
     expect((await diff(base, repo.path))[0]).toMatchObject({ reason: 'schedule-update', irreversible: true });
     await repo.run();

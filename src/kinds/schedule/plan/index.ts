@@ -13,6 +13,7 @@ import { SCHEDULE_REASONS } from '../reasons.js';
 import type { ScheduleSummary } from '../summary.js';
 import { type Context, type Item, type LiveSchedule, type Schedule, type ScheduleTypes, USUAL } from '../types.js';
 import { overwrittenBy } from './adoption.js';
+import { wantedOf } from './changes.js';
 import { compare, destinationOf, ended, owned, usedUp } from './rules.js';
 import { canEnd, firesAfter, showNextTimes } from './times.js';
 import { troubleOf } from './trouble.js';
@@ -112,7 +113,7 @@ function summariseTimes(
   schedule: Schedule | undefined,
   live: LiveSchedule | undefined,
 ): Partial<ScheduleSummary> {
-  const settings = schedule ?? live?.settings;
+  const settings = schedule && live ? wantedOf(schedule, live) : (schedule ?? live?.settings);
   if (!settings) return {};
   const summary = {
     workflowType: settings.workflow.type,
@@ -123,7 +124,7 @@ function summariseTimes(
   const isChanging = live && (!schedule || compare(schedule, live).differences.length > 0);
   // A sweep's report is stored and read later, when the times may have passed.
   if (applying && live && !isChanging) return summary;
-  const next = schedule ? showNextTimes(schedule, now, live?.exclusions)?.slice(0, live?.remainingActions) : [];
+  const next = schedule ? showNextTimes(settings, now, live?.exclusions)?.slice(0, live?.remainingActions) : [];
   const before = isChanging
     ? showNextTimes(live.settings, now, live.exclusions)?.slice(0, live.remainingActions)
     : undefined;
