@@ -64,7 +64,7 @@ export class Jobs {
   private running = 0;
   private sleepers: (() => void)[] = [];
   private onWaking?: () => void;
-  /** How many jobs have begun, and how many writes the watcher has made. */
+  /** How many jobs and events beside the watcher have begun, and how many writes the watcher has made. */
   begun = 0;
   private watcherWrites = 0;
   readonly lease = new Lease();

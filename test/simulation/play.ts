@@ -43,6 +43,8 @@ export class Player {
       world.server.advance(15 * SECOND);
       void this.jobs.watching.wake();
       await this.someTurns();
+      // The watcher may have made its reads already, so its report need not show what happens next.
+      this.jobs.begun++;
       world.count('an event beside the watcher');
     }
     const slot = world.git.slotOf(event);

@@ -697,6 +697,10 @@ const HISTORIES: Record<string, History> = {
       { do: 'rebuild-beside' },
     ],
   },
+  'a rejected build that a person ramps just after the watcher’s last look is left to the sweep': {
+    setup: { a: { kind: 'external', strategy: 'Progressive' }, watcher: true },
+    events: [{ do: 'build' }, { do: 'abort' }, { do: 'ramp-by-hand', racing: true }, { do: 'build' }],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {
