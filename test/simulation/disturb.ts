@@ -56,6 +56,7 @@ export function disturb(world: World, event: Event): void {
       break;
     case 'prometheus':
       world.evidence.prometheus = event.prometheus;
+      world.rollouts.forgetLooks();
       break;
     case 'load':
       for (const one of pods) if (one.runBy === 'managed' && slot.setup.scaler) cluster.scale(one, 3);
@@ -78,6 +79,7 @@ export function disturb(world: World, event: Event): void {
       break;
     case 'traffic':
       world.evidence.traffic = event.traffic;
+      world.rollouts.forgetLooks();
       break;
     case 'ghost':
       // A build that polled once, long ago.

@@ -701,6 +701,17 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'external', strategy: 'Progressive' }, watcher: true },
     events: [{ do: 'build' }, { do: 'abort' }, { do: 'ramp-by-hand', racing: true }, { do: 'build' }],
   },
+  'a ramp rises to Git’s new first step before any pass has seen its traffic': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'policy', rollout: { analysis: 'wait' } },
+      { do: 'traffic', traffic: 'none' },
+      { do: 'build', flaw: 'fails-work' },
+      { do: 'sweep', minutes: 3 },
+      { do: 'traffic' },
+      { do: 'policy', rollout: { steps: [80], analysis: 'proceed' } },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -56,6 +56,11 @@ export class Rollouts {
     this.world.count(`analysis ${evidence.judge({ deployment, buildId }, settings)}${trouble ? ` (${trouble})` : ''}`);
   }
 
+  /** The evidence has changed, so no pass has seen what it now shows. */
+  forgetLooks(): void {
+    this.looks.clear();
+  }
+
   /** A command was accepted and stored. */
   noteCommand(inGit: InGit, type: Command, full: boolean | undefined): void {
     const deployment = this.deploymentOf(inGit);
