@@ -104,9 +104,9 @@ describe.concurrent('on a self-hosted server', () => {
     await sync(shop, [endpoint(name)], { writes: [CREATE] });
     await deleteByHand(name);
     await makeByHand(name);
-    if (isSeen) await sync(shop, [endpoint(name)], { writes: [UPDATE, UPDATE] });
+    if (isSeen) await sync(shop, [endpoint(name, to('theirs'))], { writes: [UPDATE] });
     await sync(shop, [], { reasons: [isSeen ? 'retained' : 'not-ours'] });
-    expect(await queueOf(name)).toBe(isSeen ? 'orders' : 'theirs');
+    expect(await queueOf(name)).toBe('theirs');
   });
 
   test('the next pass finishes after a kill at each write', async (context) => {

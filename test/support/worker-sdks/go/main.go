@@ -122,6 +122,8 @@ func main() {
 		DeploymentOptions:     worker.DeploymentOptions{UseVersioning: true, Version: version},
 		DisableWorkflowWorker: os.Getenv("ACTIVITIES_ONLY") != "",
 		WorkerStopTimeout:     time.Second,
+		// Otherwise the name "charge" would stand for "bill" on every build.
+		DisableRegistrationAliasing: true,
 	})
 	w.RegisterActivity(charge)
 	w.RegisterActivityWithOptions(charge, activity.RegisterOptions{Name: "bill"})
