@@ -712,6 +712,15 @@ const HISTORIES: Record<string, History> = {
       { do: 'policy', rollout: { steps: [80], analysis: 'proceed' } },
     ],
   },
+  'a good build passes its step after Current has gone back under it': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'policy', rollout: { analysis: 'wait', bake: true } },
+      { do: 'build', flaw: 'crawls' },
+      { do: 'promote', full: true },
+      { do: 'build' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

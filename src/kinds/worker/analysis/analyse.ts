@@ -23,6 +23,11 @@ export interface Comparison extends Builds {
   readonly isFirst: boolean;
 }
 
+/** When the present step's evidence begins. If Current goes back during it, earlier runs have nothing to be compared with. */
+export function stepBegan({ deployment: { rampChangedAt = 0, currentChangedAt = 0 } }: WorkerState): number {
+  return Math.max(rampChangedAt, currentChangedAt);
+}
+
 /** It covers the step before `moment`, and takes nothing from the ledger, which may be lost. */
 export function timeBefore(moment: number, steps: readonly { readonly pauseDuration: number }[]): Window {
   return { since: moment - Math.max(10 * MINUTE, ...steps.map((step) => step.pauseDuration)), until: moment };

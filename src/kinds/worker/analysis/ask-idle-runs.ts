@@ -9,7 +9,7 @@ import { servingBuild, type WorkerState } from '../deployment/state.js';
 import { type Check, PASS, waitFor } from '../rollout/checks/check.js';
 import { readinessOf } from '../rollout/readiness.js';
 import type { Item } from '../types.js';
-import { type Builds, replaysOf, stepOf } from './analyse.js';
+import { type Builds, replaysOf, stepBegan, stepOf } from './analyse.js';
 import type { Analysis } from './schema.js';
 
 /** Runs that gave no answer are asked again after this long, and then whenever the step has become twice as old. */
@@ -20,7 +20,7 @@ export const idleRunsAsked: Check = {
     if (!transition.analysis || !analysis || isPromoted || next > reached + 1) return PASS;
     const builds = { candidate: target, current: servingBuild(state) };
     // Even a ramp below the first step answers some queries, which must not be taken for Current's answers.
-    if (isRamping) return waitFor(askIdleRuns(state, builds, analysis, state.deployment.rampChangedAt ?? 0));
+    if (isRamping) return waitFor(askIdleRuns(state, builds, analysis, stepBegan(state)));
     const { blocker, unversioned } = readinessOf(state, target, { goingBack: false, fullSize: true });
     return blocker || (builds.current === undefined && !unversioned)
       ? PASS
@@ -28,7 +28,7 @@ export const idleRunsAsked: Check = {
   },
 };
 
-/** The write of what idle runs answer now, if they are due. `since` is when the candidate's share last changed, once it has one. */
+/** The write of what idle runs answer now, if they are due. `since` is when the step began, once the candidate has a share. */
 export function askIdleRuns(state: WorkerState, builds: Builds, settings: Analysis, since?: number): Item | undefined {
   const { context, deployment } = state;
   // Temporal Cloud bills queries, so none is sent whose answer would not be kept.

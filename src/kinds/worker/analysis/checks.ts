@@ -2,7 +2,7 @@
 import { SECOND } from '../../../core/duration.js';
 import { commandFor, servingBuild } from '../deployment/state.js';
 import { type Check, PASS, type Position, takes, waitFor } from '../rollout/checks/check.js';
-import { analyse, timeBefore, unlessPromotedPast } from './analyse.js';
+import { analyse, stepBegan, timeBefore, unlessPromotedPast } from './analyse.js';
 import type { Analysed } from './verdict.js';
 
 export const notWorse: Check = {
@@ -46,9 +46,7 @@ function analysisOf(position: Position): Analysed | undefined {
   const { state, target, transition, rollout, step, reached, percentage, isPromoted } = position;
   const { analysis } = rollout;
   if (!step || !transition.analysis || !analysis) return undefined;
-  // If Current goes back during the step, the runs before that have nothing to be compared with.
-  const { rampChangedAt = 0, currentChangedAt = 0 } = state.deployment;
-  const since = Math.max(rampChangedAt, currentChangedAt);
+  const since = stepBegan(state);
   const before = percentage >= 100 ? timeBefore(since, transition.steps) : undefined;
   const builds = { candidate: target, current: servingBuild(state) };
   const run = () => analyse(state, { ...builds, since, before, percentage, isFirst: reached === 0 }, analysis);
