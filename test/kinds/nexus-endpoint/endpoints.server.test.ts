@@ -104,9 +104,11 @@ describe.concurrent('on a self-hosted server', () => {
     await sync(shop, [endpoint(name)], { writes: [CREATE] });
     await deleteByHand(name);
     await makeByHand(name);
-    if (isSeen) await sync(shop, [endpoint(name, to('theirs'))], { writes: [UPDATE] });
+    // It is adopted only with the task queue that it has, and can then be pointed elsewhere.
+    for (const queue of isSeen ? ['theirs', 'orders'] : [])
+      await sync(shop, [endpoint(name, to(queue))], { writes: [UPDATE] });
     await sync(shop, [], { reasons: [isSeen ? 'retained' : 'not-ours'] });
-    expect(await queueOf(name)).toBe('theirs');
+    expect(await queueOf(name)).toBe(isSeen ? 'orders' : 'theirs');
   });
 
   test('the next pass finishes after a kill at each write', async (context) => {
