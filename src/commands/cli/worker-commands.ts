@@ -32,7 +32,7 @@ export function registerWorkerCommands(program: Command): void {
     'rollback',
     'in an emergency, route to the previous good Current version, and ignore Git until release',
     'rollback orders deploy/ --cluster --to v6',
-  ).option('--to <build>', 'roll back to this build instead, and wait for its workers');
+  ).option('--to <build>', 'roll back to the build with this ID or tag instead, and wait for its workers');
   emergency('release', 'end an emergency rollback, so that routing follows Git again', 'release orders deploy/').option(
     '--force',
     'release although the cluster still names the build that was rolled back from',

@@ -16,7 +16,7 @@ export function registerWorkflows(program: Command): void {
     .description('show the running workflows that are pinned to a worker’s old versions, and change nothing')
     .argument('<worker>', 'the worker’s key under spec.workers, or a glob over keys')
     .argument('[path]', PATH_HELP)
-    .option('--build <build>', 'only this version, which may be Current or Ramping');
+    .option('--build <build>', 'only the versions with this build ID or tag, which may be Current or Ramping');
   addSourceOptions(command)
     .addOption(intentOption())
     .addOption(profileOption())

@@ -130,6 +130,11 @@ test.each([
   [/labels.*has no effect here/, [sync(), retained('labels')]],
   [/labels.*has no effect here/, [sync(), deployment({ metadata: { annotations: {}, labels: { [WORKER]: 'a' } } })]],
   [/suspend.*is the build in Git/, [sync({ workers: { orders: { buildId: 'v1', suspend: ['v1'] } } }), deployment()]],
+  [
+    /suspend.*is the build in Git.*whole ID/,
+    [sync({ workers: { orders: { buildId: 'v1-0123456789', suspend: ['v1'] } } }), deployment()],
+  ],
+  [/moves.*to: is a suspended build/, [external({ suspend: ['v0'], moves: [{ from: 'a', to: 'v0-0123456789' }] })]],
   [/moves.*to: is the same as from/, [external({ moves: [{ from: 'v0', to: 'v0' }] })]],
   [/moves.*to: is a suspended build/, [external({ suspend: ['v0'], moves: [{ from: 'old-*', to: 'v0' }] })]],
 ])('one error: %s', (pattern, manifests) => {

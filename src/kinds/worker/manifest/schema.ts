@@ -52,7 +52,7 @@ export const workerSchema = z.strictObject({
   suspend: z
     .array(buildId)
     .optional()
-    .describe('The builds whose pods stay stopped, even though workflows are pinned to them.'),
+    .describe('The builds, by ID or image tag, whose pods stay stopped, even though workflows are pinned to them.'),
   actAs: z
     .array(text)
     .optional()

@@ -1,4 +1,5 @@
 import type { Context } from '../../../manifests/sync/context.js';
+import { namesBuild } from '../deployment/build-names.js';
 import type { Entry } from '../manifest/policy.js';
 import type { Worker } from '../types.js';
 
@@ -7,10 +8,14 @@ export function checkMoves({ problems, warnings }: Context, { own, at }: Entry, 
   const { moves = [], suspend = [], buildId, pods, follower } = worker;
   const refuse = (...problem: Parameters<typeof at>) => problems.push(at(...problem));
   const warn = (...problem: Parameters<typeof at>) => warnings.push(at(...problem));
-  if (buildId !== undefined && suspend.includes(buildId)) {
-    const mend = 'Deploy another build in the same commit, or take this one off the list.';
-    refuse(['suspend', suspend.indexOf(buildId)], 'is the build in Git, which must be able to serve.', mend);
-  }
+  const isInGit = (name: string) => buildId !== undefined && namesBuild(worker, name, buildId);
+  suspend.forEach((name, index) => {
+    if (!isInGit(name)) return;
+    const instead =
+      name === buildId ? 'take this one off the list' : 'give the whole ID of an older build with this tag';
+    const mend = `Deploy another build in the same commit, or ${instead}.`;
+    refuse(['suspend', index], 'is the build in Git, which must be able to serve.', mend);
+  });
   if (own.suspend?.length && !pods)
     warn(['suspend'], 'stops no pods, because this package does not run them.', 'Stop those workers where they run.');
   if (own.moves?.length && follower) {
@@ -21,7 +26,7 @@ export function checkMoves({ problems, warnings }: Context, { own, at }: Entry, 
     const path = ['moves', index, 'to'];
     const mend = 'Deploy another build in the same commit.';
     if (from === to) refuse(path, 'is the same as from, so nothing would move.', 'Name another build, or current.');
-    else if (suspend.includes(to))
+    else if (suspend.some((name) => namesBuild(worker, name, to)))
       refuse(path, 'is a suspended build, so it has no pods to run the moved workflows.', 'Name a build that may run.');
     else if (from === buildId) warn(['moves', index, 'from'], 'is the build in Git, so nothing moves.', mend);
   });

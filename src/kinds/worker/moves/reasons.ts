@@ -32,6 +32,12 @@ export const MOVE_REASONS = about('cleanup', {
     'If it lasts, start that build’s workers, correct `to`, or look at the failures that the message names.',
     warning,
   ],
+  'rule-unmatched': [
+    'keep',
+    'A name under `suspend`, or the `from` of a move, is neither the ID nor the tag of any build of the worker, so it does nothing.',
+    'Correct the name, or remove it if that build has gone.',
+    warning,
+  ],
   'move-refused': [
     'keep',
     'The new build could not replay these workflows, or their tasks failed there. They stay on their old build, and are not tried on the new one again.',

@@ -3,11 +3,13 @@ import { buildId, workflowType } from '../../../manifests/sync/fields.js';
 
 export const moveManifestSchema = z.strictObject({
   from: buildId.describe(
-    'The build ID, or a glob, that workflows are moved from. It never matches the build in Git, or the Current or Ramping version.',
+    'The build ID, image tag or glob that workflows are moved from. It never matches the build in Git, or the Current or Ramping version.',
   ),
   to: buildId
     .default('current')
-    .describe('The build ID that workflows are moved to, or `current` for the Current version.'),
+    .describe(
+      'The build that workflows are moved to, by its ID or by a tag that only it has, or `current` for the Current version.',
+    ),
   workflowTypes: z
     .array(workflowType)
     .default([])

@@ -12,6 +12,7 @@ import { isTakingOver, planHolding, reportRivalry } from '../deployment/tenancy.
 import { checkDeploymentName, unknownNamespaceOf } from '../deployment/unknown-names.js';
 import { recordVersions } from '../deployment/version-notes.js';
 import { planMoves } from '../moves/plan/index.js';
+import { unmatchedRules } from '../moves/plan/unmatched.js';
 import { migrationOf } from '../pods/migration.js';
 import { staleAttachments } from '../pods/plan.js';
 import { workerReason } from '../reasons.js';
@@ -72,6 +73,7 @@ export function planInGit(context: Context, subject: Subject): Outcome {
       ...serving,
       ...versions.items.map((item) => whileOthersRoute(state, item)),
       ...moves.items,
+      ...unmatchedRules(state),
       ...staleAttachments(state),
       ...checkDeploymentName(state),
       ...former.items,

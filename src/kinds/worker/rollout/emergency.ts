@@ -1,5 +1,7 @@
+import { buildsNamed, namesSeveral } from '../deployment/build-names.js';
 import { goodBuilds } from '../deployment/history.js';
 import { holdIdentity } from '../deployment/manager.js';
+import { newestFirst } from '../deployment/notes.js';
 import { commandFor, routingWrite, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { routes } from '../deployment/subjects.js';
 import type { EmergencyRelease, EmergencyRollback, Item, Worker } from '../types.js';
@@ -84,7 +86,8 @@ function destinationOf(state: WorkerState, to: string | undefined): string | Ite
   const refusal = (message: string): Item => ({ reason: 'no-fallback', message });
   if (state.worker.follower)
     return refusal('This worker has follower: true, so another installation routes its traffic. Run rollback there.');
-  if (to !== undefined && !versionOf(state, to))
-    return refusal(`Temporal has no version ${to} of this worker. Check the build ID after --to.`);
-  return to ?? state.authority.emergency?.buildId ?? fallbackOf(state);
+  if (to === undefined) return state.authority.emergency?.buildId ?? fallbackOf(state);
+  const named = buildsNamed(state.worker, to, newestFirst(state.deployment));
+  if (named.length > 1) return refusal(`${namesSeveral(to, named)}. Give one of those build IDs after --to.`);
+  return named[0] ?? refusal(`Temporal has no version ${to} of this worker. Check the build ID after --to.`);
 }

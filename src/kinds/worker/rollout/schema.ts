@@ -75,7 +75,7 @@ export const rolloutManifestSchema = z.strictObject({
   approved: buildId
     .optional()
     .describe(
-      'The build that is approved in Git. It passes the steps that have `approval` without waiting for `promote`.',
+      'The build that is approved in Git, by its ID or by a tag that only it has. It passes the steps that have `approval` without waiting for `promote`.',
     ),
   analysis: analysisManifestSchema
     .nullish()

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { type Resource, valueAt } from '../../../manifests/krm/index.js';
 import { MARK } from '../../../manifests/labels.js';
 import { duration } from '../../../manifests/sync/validate.js';
+import { buildsNamed } from '../deployment/build-names.js';
 import { unlessParked } from '../deployment/state.js';
 import type { Package, Reported, Worker } from '../types.js';
 import { type Rollout, withoutApprovals } from './policy.js';
@@ -41,6 +42,15 @@ export function rolloutInGit(worker: Worker, pkg: Package): Rollout | undefined 
   };
 }
 
+function approvesItsBuild(worker: Worker, row: Reported | undefined): boolean {
+  const { buildId, routing } = worker;
+  const name = routing?.rollout.approved;
+  if (buildId === undefined || name === undefined) return false;
+  const known = new Set([buildId, ...(row?.items ?? []).flatMap((item) => item.buildId ?? [])]);
+  const [only, another] = buildsNamed(worker, name, [...known]);
+  return only === buildId && another === undefined;
+}
+
 /**
  * The steps that will really be taken. With nothing serving, a ramp would only hold work back, so the steps are skipped
  * unless unversioned workers poll. That is known only once the build is ready, and until then `caveat` says so.
@@ -50,7 +60,7 @@ export function expectedWay(
   row: Reported | undefined,
   worker?: Worker,
 ): { readonly way: string; readonly caveat: string } {
-  const isApproved = worker?.buildId !== undefined && worker.routing?.rollout.approved === worker.buildId;
+  const isApproved = worker !== undefined && approvesItsBuild(worker, row);
   const steps = isApproved ? withoutApprovals(transition.steps) : transition.steps;
   const inSteps = { way: describeSteps({ ...transition, steps }, row?.isAnalysisBlind), caveat: '' };
   if (!row || steps.length === 0 || unlessParked(row.current) !== undefined || row.ramp) return inSteps;

@@ -33,7 +33,7 @@ export const heldWorkerSchema = z.object({
   temporalNamespace: textField('Its Temporal namespace.'),
   deploymentName: textField('Its Worker Deployment.'),
   error: textField('Set if the deployment could not be read, or lacks the build that was asked for.').optional(),
-  versions: listField(versionSchema, 'All but Current and Ramping, oldest first, or the one of `--build`.'),
+  versions: listField(versionSchema, 'All but Current and Ramping, oldest first, or those that `--build` names.'),
 });
 
 export type HeldVersion = Parsed<typeof versionSchema>;

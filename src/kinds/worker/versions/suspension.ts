@@ -1,4 +1,5 @@
 import { doubtAbout } from '../../../core/require-fact.js';
+import { namesBuild } from '../deployment/build-names.js';
 import { isWayBack } from '../deployment/probation.js';
 import { notRouted, sameRouting } from '../deployment/proofs.js';
 import { isRetiredQueue, queuesOfListed } from '../deployment/queues.js';
@@ -38,5 +39,5 @@ export function suspensionOf(state: WorkerState, buildId: string, kept: Item): I
 }
 
 export function isSuspended({ worker }: WorkerState, buildId: string): boolean {
-  return worker.suspend?.includes(buildId) ?? false;
+  return worker.suspend?.some((name) => namesBuild(worker, name, buildId)) ?? false;
 }

@@ -1,5 +1,5 @@
-import { matchesGlob } from '../../../../core/glob.js';
 import { count } from '../../../../core/words.js';
+import { matchesBuild, namesBuild } from '../../deployment/build-names.js';
 import { versionOf, type WorkerState } from '../../deployment/state.js';
 import { type Item, type Proof, showsIdle } from '../../types.js';
 import type { MoveRecord } from '../entry.js';
@@ -12,7 +12,10 @@ import { trustsReplay } from './rules.js';
 export function whyMovesNeedPods({ context, worker, moving, found }: WorkerState, buildId: string): string | undefined {
   // A move cannot end once its Worker Deployment has gone, and the proof of that covers any run that is left.
   const records = (found === 'deployment' && moving?.memory.moves) || [];
-  if (worker.moves?.some(({ to }) => to === buildId) || records.some(({ to, pins }) => to === buildId && pins))
+  if (
+    worker.moves?.some(({ to }) => namesBuild(worker, to, buildId)) ||
+    records.some(({ to, pins }) => to === buildId && pins)
+  )
     return 'It is kept, because workflows are being moved to it.';
   const isReturning = ({ from, pins }: MoveRecord) =>
     from === buildId && pins?.backAt !== undefined && context.now < pins.backAt + LIST_LAG;
@@ -64,7 +67,8 @@ export function noMovedRuns(state: WorkerState, buildId: string): Proof {
 
 /** The lines for Git that would move a build's runs, unless Git has them. */
 export function moveHint(state: WorkerState, buildId: string): string {
-  if (state.origin !== 'git' || state.worker.moves?.some(({ from }) => matchesGlob(from, buildId))) return '';
+  if (state.origin !== 'git' || state.worker.moves?.some(({ from }) => matchesBuild(state.worker, from, buildId)))
+    return '';
   const when = buildId === state.target ? 'commit another build, and add' : 'add';
   return ` To move them, ${when} this to worker ${state.worker.key}: moves: [{from: ${JSON.stringify(buildId)}, to: current}]`;
 }

@@ -1,4 +1,4 @@
-import { matchesGlob } from '../../../../core/glob.js';
+import { matchesBuild, namesBuild, namesSeveral, versionsNamed } from '../../deployment/build-names.js';
 import { anyRecent } from '../../deployment/clock.js';
 import { goodBuilds } from '../../deployment/history.js';
 import { probationOf } from '../../deployment/probation.js';
@@ -16,21 +16,29 @@ import type { MoveRule } from '../policy.js';
 export function rulesFor(state: WorkerState, buildId: string): MoveRule[] {
   const { worker, target, deployment } = state;
   if ([target, deployment.current, deployment.ramp?.buildId].includes(buildId)) return [];
-  return (worker.moves ?? []).filter(({ from, to }) => matchesGlob(from, buildId) && to !== buildId);
+  return (worker.moves ?? []).filter(
+    (rule) => matchesBuild(worker, rule.from, buildId) && destinationOf(state, rule) !== buildId,
+  );
 }
 
+/** A name that means no one build is given back as it is, and Temporal has no such version. */
 export function destinationOf(state: WorkerState, { to }: MoveRule): string | undefined {
-  return to === 'current' ? servingBuild(state) : to;
+  if (to === 'current') return servingBuild(state);
+  const [only = to, another] = versionsNamed(state, to);
+  return another === undefined ? only : to;
 }
 
 /**
  * The rules that still ask for a move which has begun. With none, it is withdrawn. Runs that were moved to Current stay
- * there when a later build takes over, unless that is because Current was bad.
+ * there when a later build takes over, unless that is because Current was bad. Those that were moved to a tag stay when
+ * it gets a second build.
  */
 export function rulesBehind(state: WorkerState, { from, to }: MoveRecord): MoveRule[] {
   const version = versionOf(state, to);
   const isBad = isSuspended(state, to) || (version !== undefined && state.history.abandoned.has(version));
-  return rulesFor(state, from).filter((rule) => rule.to === to || (rule.to === 'current' && !isBad));
+  return rulesFor(state, from).filter((rule) =>
+    rule.to === 'current' ? !isBad : namesBuild(state.worker, rule.to, to),
+  );
 }
 
 /** Whether runs may be left to wake on their old build while the new one is unproven. Off a bad build they go at once. */
@@ -64,6 +72,8 @@ export function obstacleOf(state: WorkerState, rule: MoveRule): string | undefin
   const { target, deployment, worker } = state;
   const to = destinationOf(state, rule);
   if (to === undefined) return 'there is no Current version';
+  const named = versionsNamed(state, to);
+  if (named.length > 1) return `${namesSeveral(to, named)}. Give one of those build IDs as to`;
   if (!versionOf(state, to)) return `Temporal has no version ${to}`;
   if (isSuspended(state, to)) return `${to} is listed under suspend`;
   if ((routes(worker) || state.resource) && target === undefined)

@@ -13,6 +13,7 @@ import { versionDescriber } from '../../deployment/backend/describe-version.js';
 import { deploymentBackend } from '../../deployment/backend/index.js';
 import { listRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
 import { describeRun, failingPartOf, PROBLEMS } from '../../deployment/backend/runs.js';
+import { namesBuild } from '../../deployment/build-names.js';
 import type { Deployment, ListedRun, Version, VersionRef } from '../../deployment/facts.js';
 import { refOf } from '../../deployment/subjects.js';
 import type { Worker } from '../../types.js';
@@ -54,7 +55,7 @@ export function heldWorkers(connections: Connections, workers: readonly Worker[]
     const { key, temporalNamespace, deploymentName } = worker;
     const identity = { key, temporalNamespace, deploymentName };
     try {
-      const chosen = chooseVersions(await reads.deployment({ type: 'deployment', ...refOf(worker) }), build);
+      const chosen = chooseVersions(worker, await reads.deployment({ type: 'deployment', ...refOf(worker) }), build);
       return { ...identity, versions: await Promise.all(chosen.map((version) => readVersion(worker, version))) };
     } catch (error) {
       return { ...identity, error: messageOf(error), versions: [] };
@@ -64,10 +65,10 @@ export function heldWorkers(connections: Connections, workers: readonly Worker[]
   return Promise.all(workers.map(readWorker));
 }
 
-function chooseVersions({ versions, current, ramp }: Deployment, build: string | undefined): Version[] {
+function chooseVersions(worker: Worker, { versions, current, ramp }: Deployment, build: string | undefined): Version[] {
   const byAge = versions.toSorted((a, b) => (a.createdAt ?? 0) - (b.createdAt ?? 0));
   if (build === undefined) return byAge.filter(({ buildId }) => buildId !== current && buildId !== ramp?.buildId);
-  const chosen = byAge.filter(({ buildId }) => buildId === build);
+  const chosen = byAge.filter(({ buildId }) => namesBuild(worker, build, buildId));
   if (chosen.length > 0) return chosen;
   const others = byAge.map(({ buildId }) => buildId).reverse();
   throw new Error(`It has no version ${build}.${others.length > 0 ? ` It has ${listed(others)}.` : ''}`);
