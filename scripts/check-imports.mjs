@@ -99,6 +99,7 @@ const ALLOWED = {
     'yaml',
     'package.json',
   ],
+  'commands/restore': [...PRODUCT, 'kinds/worker/restored', 'commands/init'],
   'commands/argocd': [...PRODUCT, 'commander'],
   'commands/cli': [...PRODUCT, 'commands', 'functions', 'commander', 'package.json'],
   functions: PRODUCT,

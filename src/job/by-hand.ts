@@ -16,7 +16,7 @@ import { openSession, previewOptions, type Session, type SessionOptions } from '
 export type ByHandOptions = SessionOptions & OutputOptions;
 
 /** The workers whose keys a glob matches. A key itself matches only that worker. */
-export function workersNamed({ intent }: Session, glob: string, path: string | undefined): Worker[] {
+export function workersNamed({ intent }: Pick<Session, 'intent'>, glob: string, path: string | undefined): Worker[] {
   const workers = intent.workers.filter(({ key }) => matchesGlob(glob, key));
   if (workers.length > 0) return workers;
   const keys = intent.workers.map(({ key }) => key);

@@ -88,7 +88,7 @@ export interface KindRender<T extends KindTypes> {
   /** The resources that must be applied before the sync hook runs. */
   workloads(pkg: PackageOf<T>): Resource[];
   /** Whether a resource of its output is applied with the sync hook, because its health must not keep that from running. */
-  goesWithHook(resource: Resource): boolean;
+  goesWithHook(resource: Resource, pkg: PackageOf<T>): boolean;
 }
 
 export interface StoredIntent {

@@ -20,6 +20,7 @@ import { formatReport } from '../../src/report/format.js';
 import { reportSchema } from '../../src/report/schema.js';
 import { encodeIntent } from '../../src/stored/intent.js';
 import { encodeLedger } from '../../src/stored/ledger.js';
+import { deployment, read, sync } from '../manifests/package/package.js';
 import { root } from '../support/paths.js';
 
 const fixture = (name: string, format = 1) => readFileSync(join(root, 'testdata', `format-${format}`, name), 'utf8');
@@ -137,6 +138,14 @@ describe('format 3', () => {
 
   test.for(['intent.json', 'intent-rollouts.json'])('%s opens whole', (name) => {
     expect(JSON.parse(encodeIntent(decodeIntent(fixture(name, 3), name)))).toEqual(stored(name));
+  });
+
+  test('restored versions open whole, and a file that restore wrote still counts as unedited', () => {
+    const text = fixture('intent-restored.json', 3);
+    expect(JSON.parse(encodeIntent(decodeIntent(text, 'intent')))).toEqual(JSON.parse(text));
+    expect(read([sync(), deployment(), fixture('worker-version.yaml', 3)]).restored).toMatchObject([
+      { isEdited: false },
+    ]);
   });
 
   test.for(['ledger.json', 'ledger-rollouts.json', 'ledger-newcomer.json'])('%s opens whole', (name) => {

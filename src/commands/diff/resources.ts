@@ -13,7 +13,9 @@ type Pair = Partial<Succession>;
 /** The rendered objects that differ: what goes first, then the user's, then ours. */
 export function compareResources(base: Side, head: Side): Pick<Diff, 'resources' | 'folded'> {
   if (!head.rendered) return { resources: [], folded: 0 };
-  const [earlier, later] = [byRole(base), byRole(head)];
+  const restored = [base, head].flatMap(({ pkg }) => pkg?.restored ?? []).flatMap(({ objects }) => objects);
+  const ownNames = new Set(restored.map(({ name }) => name));
+  const [earlier, later] = [byRole(base, ownNames), byRole(head, ownNames)];
   const differing = [...new Set([...earlier.keys(), ...later.keys()])]
     .sort()
     .map((role): Pair => ({ before: earlier.get(role), after: later.get(role) }))
@@ -52,14 +54,15 @@ function isSuccession(pair: Pair): pair is Succession {
   return before !== undefined && after !== undefined && isCopy(after) && before.name !== after.name;
 }
 
-/** Keyed so that an object meets the one that it succeeds, though a build or a hash is in its name. */
-function byRole(side: Side): Map<string, Resource> {
+/** Keyed so that an object meets the one that it succeeds, though a build or a hash is in its name. Those of `ownNames` succeed none. */
+function byRole(side: Side, ownNames: ReadonlySet<string>): Map<string, Resource> {
   const roles = new Map<string, Resource>();
   for (const resource of side.rendered ?? []) {
     const { annotations } = resource;
-    const name = isCopy(resource)
-      ? `${annotations[COPY_ANNOTATION.source]} of ${annotations[COPY_ANNOTATION.deploymentName]}`
-      : unhashedName(resource);
+    const name =
+      isCopy(resource) && !ownNames.has(resource.name)
+        ? `${annotations[COPY_ANNOTATION.source]} of ${annotations[COPY_ANNOTATION.deploymentName]}`
+        : unhashedName(resource);
     // Objects with only a `generateName`, and namesakes, meet in order.
     let role = identityOf({ ...refOf(resource), name });
     while (roles.has(role)) role += '+';

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { defaultIdentity, fitName } from '../../core/names.js';
 import { InputError, messageOf, type Problem } from '../../core/problem.js';
@@ -11,10 +11,10 @@ import { dnsLabel, hostPort, temporalNamespace, text } from '../../manifests/syn
 import { faultOf } from '../../manifests/sync/validate.js';
 import { contentsFile } from './contents.js';
 import { type FromServer, withScan } from './from-server.js';
-import { withResource } from './kustomization.js';
+import { includeIn } from './kustomization.js';
 import { FILL_IN } from './lines.js';
 import { manifestFor } from './manifest.js';
-import { kustomizationIn, renderingOf } from './rendering.js';
+import { renderingOf } from './rendering.js';
 
 const FILE = 'temporal-sync.yaml';
 const CONTENTS_FILE = 'temporal-resources.yaml';
@@ -182,21 +182,6 @@ function create(file: string, content: string): void {
       message: 'exists, so nothing was written.',
       mend: 'Add it to the package, or move it away.',
     });
-  }
-}
-
-function includeIn(directory: string, file: string): { done?: string; todo?: string } {
-  const path = kustomizationIn(directory);
-  const todo = { todo: `${path}: add ${file} to resources.` };
-  try {
-    const bytes = readFileSync(path);
-    // Anything but UTF-8 would not be written back as it was.
-    const edited = Buffer.from(bytes.toString()).equals(bytes) ? withResource(bytes.toString(), file) : undefined;
-    if (edited === undefined) return todo;
-    writeFileSync(path, edited);
-    return { done: `Added it to the resources of ${path}.` };
-  } catch {
-    return todo;
   }
 }
 

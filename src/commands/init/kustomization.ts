@@ -1,5 +1,23 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { isMap, isSeq, parseDocument } from 'yaml';
+import { kustomizationIn } from './rendering.js';
+
+/** Lists a file in the kustomization of `directory`, or says that the user must. */
+export function includeIn(directory: string, file: string): { done?: string; todo?: string } {
+  const path = kustomizationIn(directory);
+  const todo = { todo: `${path}: add ${file} to resources.` };
+  try {
+    const bytes = readFileSync(path);
+    // Anything but UTF-8 would not be written back as it was.
+    const edited = Buffer.from(bytes.toString()).equals(bytes) ? withResource(bytes.toString(), file) : undefined;
+    if (edited === undefined) return todo;
+    writeFileSync(path, edited);
+    return { done: `Added it to the resources of ${path}.` };
+  } catch {
+    return todo;
+  }
+}
 
 /** The kustomization with one more line, naming the file under `resources`. Undefined if one line cannot do it. */
 export function withResource(text: string, file: string): string | undefined {

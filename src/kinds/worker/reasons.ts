@@ -4,6 +4,7 @@ import type { WorkerReason } from './deployment/about.js';
 import { DEPLOYMENT_REASONS } from './deployment/reasons.js';
 import { MOVE_REASONS } from './moves/reasons.js';
 import { POD_REASONS } from './pods/reasons.js';
+import { RESTORED_REASONS } from './restored/reasons.js';
 import { RETIREMENT_REASONS } from './retirement/reasons.js';
 import { ROLLOUT_REASONS } from './rollout/reasons.js';
 import { VERSION_REASONS } from './versions/reasons.js';
@@ -14,6 +15,7 @@ export const WORKER_REASONS = {
   ...ROLLOUT_REASONS,
   ...ANALYSIS_REASONS,
   ...MOVE_REASONS,
+  ...RESTORED_REASONS,
   ...RETIREMENT_REASONS,
   ...POD_REASONS,
   'clock-skew': PASS_REASONS['clock-skew'],

@@ -5,6 +5,7 @@ import type { Comparison, Declaration, Description, KindDiff, KindReport } from 
 import { evidenceOf } from './analysis/evidence.js';
 import { measure } from './gauges.js';
 import { workerReason } from './reasons.js';
+import { restoredEffects } from './restored/effects.js';
 import { weakenedOrphans } from './retirement/weakened.js';
 import { declaredIn, offlineEffects, rolloutEffects } from './rollout/effects.js';
 import { keptImages } from './rollout/rejected-images.js';
@@ -83,7 +84,11 @@ export const diff: KindDiff<WorkerTypes> = {
   weakened,
   withoutPermissions,
   weakenedInPackage: weakenedOrphans,
-  offlineEffects: (change) => [...offlineEffects(change), ...keptImages(change)],
+  offlineEffects: (change) => [
+    ...offlineEffects(change),
+    ...keptImages(change),
+    ...restoredEffects(change.after.key, change.basePackage, change.headPackage),
+  ],
   headroom,
 };
 
@@ -95,10 +100,12 @@ function workerEffects(comparison: Comparison<WorkerTypes>, ofItems: Effect[]): 
     const isFollower = (worker ?? declaredIn(comparison.base, row))?.follower;
     return [...(isFollower ? [] : retirement(row, earlier)), ...ofItems];
   }
+  const restored = restoredEffects(row.key, comparison.basePackage, comparison.headPackage, row);
   const effects = rolloutEffects(comparison, worker, ofItems);
-  if (!ofItems.some(({ reason }) => reason === 'rejected-images')) return effects;
+  if (!ofItems.some(({ reason }) => reason === 'rejected-images')) return [...effects, ...restored];
   const warning = ' It has the images of a rejected build.';
-  return effects.map((effect) => (effect.headline ? { ...effect, headline: effect.headline + warning } : effect));
+  const warned = effects.map((one) => (one.headline ? { ...one, headline: one.headline + warning } : one));
+  return [...warned, ...restored];
 }
 
 /** The planner gives a retirement's next step. A reviewer needs its end. */

@@ -3,6 +3,7 @@ import { canonicalJson } from '../../core/canonical.js';
 import type { KindStorage, StoredIntent } from '../kind.js';
 import { workerEntrySchema } from './entry.js';
 import { moveRuleSchema } from './moves/policy.js';
+import { restoredSchema } from './restored/policy.js';
 import { rollbackSchema, rolloutSchema } from './rollout/policy.js';
 import type { Intent, Worker, WorkerTypes } from './types.js';
 import { sunsetSchema } from './versions/policy.js';
@@ -37,6 +38,7 @@ const worker = z.object({
     .optional(),
   attached: texts.optional(),
   images: texts.optional(),
+  restored: z.array(restoredSchema).optional(),
   resource: text.optional(),
   buildPrefix: text.optional(),
 });
@@ -90,6 +92,7 @@ function encode(intent: Intent): object {
     pods: pods?.deployments.map((set) => ({ ...set, source: unless(set.source, key) })),
     attached: pods?.attached,
     images: pods?.images,
+    restored: pods?.restored,
     resource: unless(resource?.name, key),
     buildPrefix: resource?.buildPrefix,
   }));
@@ -127,6 +130,7 @@ function decode({ parse, damaged, common }: StoredIntent): Partial<Intent> {
         migrate,
         attached,
         images,
+        restored: stored.restored,
         deployments: stored.pods.map((set) => ({ ...set, source: set.source ?? key })),
       },
       resource: resource && { ...resource, name: stored.resource ?? key, buildPrefix },

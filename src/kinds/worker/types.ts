@@ -21,6 +21,7 @@ import type { MoveRule } from './moves/policy.js';
 import type { ClusterAction, ClusterReads } from './pods/facts.js';
 import type { WORKER_REASONS } from './reasons.js';
 import type { AboutVersion } from './report-fields.js';
+import type { Restored } from './restored/policy.js';
 import type { RetirementAction, RetirementReads } from './retirement/facts.js';
 import type { RolloutAction } from './rollout/actions.js';
 import type { RolloutReads } from './rollout/facts.js';
@@ -46,6 +47,7 @@ export interface WorkerTypes extends KindTypes {
   readonly package: {
     readonly managed: readonly ManagedWorker<Resource>[];
     readonly controllers: readonly ControllerWorker<Resource>[];
+    readonly restored: readonly RestoredVersion<Resource>[];
     /** Templates that something else uses too, and that are therefore applied beside their copies. */
     readonly shared: ReadonlySet<Resource>;
   };
@@ -110,6 +112,8 @@ export interface Pods {
   /** The images of their containers, which are recorded on the version. */
   readonly images?: readonly string[] | undefined;
   readonly migrate: boolean;
+  /** The versions that Git has as `TemporalWorkerVersion`s. */
+  readonly restored?: readonly Restored[] | undefined;
 }
 
 /** One of the Deployments that make up a version. */
@@ -184,6 +188,19 @@ export interface Template<R> {
   readonly configMaps: readonly { readonly path: readonly (string | number)[]; readonly configMap: R }[];
   /** What its copy states. */
   readonly replicas?: number | undefined;
+}
+
+/** A `TemporalWorkerVersion`. */
+export interface RestoredVersion<R> {
+  /** Its worker, with the build that is in Git. */
+  readonly of: ManagedWorker<R>;
+  readonly buildId: string;
+  readonly resource: R;
+  /** What its `manifests` hold. */
+  readonly objects: readonly R[];
+  /** Its code is not known to be what `restore` found. */
+  readonly isEdited: boolean;
+  readonly stored: Restored;
 }
 
 export interface ControllerWorker<R> {

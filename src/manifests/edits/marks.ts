@@ -33,6 +33,17 @@ export function neverRemove(annotations: Strings, isTornDown: boolean): Strings 
     : { ...marks, [SYNC_OPTIONS]: `${options},Delete=false` };
 }
 
+/** The reverse of `neverRemove`. */
+export function withoutNeverRemove(annotations: Strings): Strings {
+  const marks = neverRemove({}, false);
+  const rest = Object.entries(annotations).flatMap(([key, value]) => {
+    const ours = Object.hasOwn(marks, key) ? marks[key]?.split(',') : undefined;
+    const left = ours ? value.split(',').filter((option) => !ours.includes(option.trim())) : [value];
+    return left.length > 0 ? [[key, left.join(',')]] : [];
+  });
+  return Object.fromEntries(rest);
+}
+
 /** As Argo CD reads it. */
 export function waveOf({ annotations }: Resource): number {
   const written = [annotations[WAVE], annotations['helm.sh/hook-weight']].find((text) => /^[-+]?\d+$/.test(text ?? ''));

@@ -101,7 +101,7 @@ export function emitHooks(pkg: Package, changes: Changes): (resources: readonly 
     if (configMap) changes.annotate(configMap, early(configMap));
   });
   const inItsWave = (resource: Resource) =>
-    isArgo && waveOf(resource) < syncWave && KINDS.some(({ render }) => render?.goesWithHook(resource))
+    isArgo && waveOf(resource) < syncWave && KINDS.some(({ render }) => render?.goesWithHook(resource, pkg))
       ? annotate(resource, wave(syncWave))
       : resource;
   return (resources) => mergeOutput(resources.map(inItsWave), isEmitted, emitted.map(createResource));

@@ -30,10 +30,11 @@ const ADD_ONS = [
   {
     apiGroup: 'keda.sh',
     suffix: '-keda',
-    isUsed: ({ managed }: Package) =>
-      managed
-        .flatMap(({ deployments }) => deployments)
-        .some(({ scalers }) => scalers.some(({ kind }) => kind === 'ScaledObject')),
+    isUsed: ({ managed, restored }: Package) =>
+      [
+        ...managed.flatMap(({ deployments }) => deployments).flatMap(({ scalers }) => scalers),
+        ...restored.flatMap(({ objects }) => objects),
+      ].some(({ kind }) => kind === 'ScaledObject'),
   },
   {
     apiGroup: 'temporal.io',

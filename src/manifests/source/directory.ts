@@ -17,7 +17,7 @@ const MANIFEST_NAME = /\.(ya?ml|json)$|^Kptfile$/i;
 /** Such as `a`, `a.ymal` and `a.yaml.orig`. */
 const NEAR_MANIFEST_NAME = /^[^.]+$|\.(y[aml]+|json)(\W.*)?$/i;
 const DECLARATION =
-  /^[ \t-]*(kind: *(Temporal(Namespace|Schedule|NexusEndpoint)|(Temporal)?WorkerDeployment)\b|temporal-gitops\.dev\/(worker|managed):)/m;
+  /^[ \t-]*(kind: *(Temporal(Namespace|Schedule|NexusEndpoint|WorkerVersion)|(Temporal)?WorkerDeployment)\b|temporal-gitops\.dev\/(worker|managed):)/m;
 export const NEVER_ENTERED = ['.git', 'node_modules'];
 
 /** A plain directory or a kpt package, as it is stored. */

@@ -66,6 +66,7 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
     }
 
     const resources = await render();
+    if (options.rendersOnce) return { resources, warnings: [] };
     const warnings = await conditionWarnings(syncForPlugin(resources));
     if (!resources.some(givesBuildId)) return { resources, warnings };
     // A second render shows which values the chart makes up. A timestamp shows only in another second.

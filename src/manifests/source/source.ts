@@ -23,6 +23,8 @@ export interface LoadOptions extends SourceOptions {
   readonly label?: string | undefined;
   /** Called before a path is looked at, for a source whose files are written only when they are needed. */
   readonly provide?: ((path: string) => void) | undefined;
+  /** A chart is not rendered again to find what to warn of. */
+  readonly rendersOnce?: boolean | undefined;
   /** What a chart is told about its destination. */
   readonly destination?: {
     /** Used where `releaseName` is not given. Without either, the release is named after the chart. */

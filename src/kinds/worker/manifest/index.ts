@@ -3,12 +3,16 @@ import { problemAt, type Resource } from '../../../manifests/krm/index.js';
 import { COPY_ANNOTATION, isCopy } from '../../../manifests/labels.js';
 import type { Context } from '../../../manifests/sync/context.js';
 import type { KindManifest, KindRender } from '../../kind.js';
-import { isScaler, sharedConfigMaps } from '../pods/manifest/attachments.js';
+import { configMapsOf as configMapsUsedBy, isScaler, sharedConfigMaps } from '../pods/manifest/attachments.js';
 import { checkReferences } from '../pods/manifest/references.js';
 import { untrustedServer } from '../pods/manifest/server-ca.js';
 import { configMapsOf } from '../pods/render/copies.js';
 import { patchWorkers } from '../pods/render/index.js';
-import type { OrphanRule, WorkerTypes } from '../types.js';
+import { readRestored, withRestored } from '../restored/manifest.js';
+import { ofKind } from '../restored/objects.js';
+import { isRestoredDeployment } from '../restored/render.js';
+import { documentSchema, KIND } from '../restored/schema.js';
+import type { OrphanRule, RestoredVersion, WorkerTypes } from '../types.js';
 import { sunsetOf } from '../versions/manifest.js';
 import { entryOf, type Scopes, scopeOf } from './policy.js';
 import { fieldsOf, syncFields } from './schema.js';
@@ -16,6 +20,8 @@ import { checkAnnotations, withheldControllers } from './typos.js';
 import { readWorkers } from './workers.js';
 
 export const manifest: KindManifest<WorkerTypes> = {
+  resourceKinds: [KIND],
+  schemas: { [KIND]: documentSchema },
   syncFields,
   fromGit(reading, { namespaces = [] }) {
     checkAnnotations(reading);
@@ -24,18 +30,22 @@ export const manifest: KindManifest<WorkerTypes> = {
     const only = declared.length === 1 && declared[0]?.backend === 'self-hosted' ? declared[0].name : undefined;
     const scopes = { connections: reading.connections.all, defaultNamespace: only };
     const { workers, managed, controllers } = readWorkers(reading, reading.connections, scopes);
+    const restored = readRestored(reading, managed);
     checkReferences(reading, managed);
     reading.warnings.push(...managed.flatMap((version) => untrustedServer(reading, version)));
     const orphans = readOrphans(reading, scopes);
     reading.warnings.push(
-      ...copiesWithoutSource(reading, reading.resources),
+      ...copiesWithoutSource(reading, reading.resources, restored),
       ...withheldControllers(reading.resources),
     );
     const shared = sharedConfigMaps(
       reading,
       managed.flatMap(({ deployments }) => deployments),
     );
-    return { intent: { workers, orphans }, managed, controllers, shared };
+    for (const deployment of restored.flatMap(({ objects }) => ofKind(objects, 'Deployment')))
+      for (const { configMap } of configMapsUsedBy(reading, deployment)) shared.add(configMap);
+    const intent = { workers: workers.map((worker) => withRestored(worker, restored)), orphans };
+    return { intent, managed, controllers, restored, shared };
   },
   credentials: ({ workers, orphans }) => ({
     connections: [...workers, ...orphans].map(({ connection }) => connection),
@@ -61,7 +71,7 @@ export const render: KindRender<WorkerTypes> = {
     ]),
   ],
   // An autoscaler is Degraded while it has no metrics. Nor may it come later, or a failed hook would leave Current without it.
-  goesWithHook: (resource) => isCopy(resource) && isScaler(resource),
+  goesWithHook: (resource, pkg) => isCopy(resource) && (isScaler(resource) || isRestoredDeployment(resource, pkg)),
 };
 
 function readOrphans(context: Context, scopes: Scopes): OrphanRule[] {
@@ -79,9 +89,14 @@ function readOrphans(context: Context, scopes: Scopes): OrphanRule[] {
 }
 
 /** Output that lost its templates on the way, as after `kustomize build`, reads as workers that left Git. */
-function copiesWithoutSource({ find }: Context, resources: readonly Resource[]): Problem[] {
+function copiesWithoutSource(
+  { find }: Context,
+  resources: readonly Resource[],
+  restored: readonly RestoredVersion<Resource>[],
+): Problem[] {
+  const inGit = new Set(restored.flatMap(({ objects }) => objects.map(({ name }) => name)));
   return resources
-    .filter((resource) => resource.kind === 'Deployment' && isCopy(resource))
+    .filter((resource) => resource.kind === 'Deployment' && isCopy(resource) && !inGit.has(resource.name))
     .filter((copy) => !find('Deployment', copy.annotations[COPY_ANNOTATION.source]))
     .map((copy) =>
       problemAt(

@@ -7,6 +7,7 @@ import { entryKey } from '../../../manifests/sync/fields.js';
 import { checkPlace } from '../../../manifests/sync/layout.js';
 import { didYouMean, validate } from '../../../manifests/sync/validate.js';
 import { isManaged } from '../pods/manifest/managed.js';
+import { KIND } from '../restored/schema.js';
 import { isControllerWorker } from './controller.js';
 
 const KNOWN_ANNOTATIONS: readonly string[] = [MARK, COPY_ANNOTATION, NAMESPACE_ANNOTATION].flatMap(Object.values);
@@ -18,7 +19,7 @@ export function checkAnnotations({ written, problems }: Context): void {
     if (MARK.worker in resource.annotations) {
       if (isManaged(resource) || isControllerWorker(resource)) {
         validate(entryKey, resource, ['metadata', 'annotations', MARK.worker], problems);
-      } else if (resource.kind !== 'ConfigMap' && /\bcontainers["']?:/.test(resource.text)) {
+      } else if (!['ConfigMap', KIND].includes(resource.kind) && /\bcontainers["']?:/.test(resource.text)) {
         // Common annotations put it on Services and the like too, where it does no harm.
         at(
           MARK.worker,

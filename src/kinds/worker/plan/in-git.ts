@@ -16,6 +16,7 @@ import { unmatchedRules } from '../moves/plan/unmatched.js';
 import { migrationOf } from '../pods/migration.js';
 import { staleAttachments } from '../pods/plan.js';
 import { workerReason } from '../reasons.js';
+import { planRestored } from '../restored/plan.js';
 import { planFormerResource } from '../retirement/former-resource.js';
 import { formerCurrentOf, planLateWorkInGit } from '../retirement/late-work.js';
 import { planEmergency } from '../rollout/emergency.js';
@@ -75,6 +76,7 @@ export function planInGit(context: Context, subject: Subject): Outcome {
       ...moves.items,
       ...unmatchedRules(state),
       ...staleAttachments(state),
+      ...planRestored(state, versions.items),
       ...checkDeploymentName(state),
       ...former.items,
     ],

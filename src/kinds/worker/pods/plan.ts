@@ -16,7 +16,7 @@ function podsOf(state: WorkerState, buildId: string): OwnedObject[] {
   return all.filter(({ server, source }) => server === state.server || !present.has(source));
 }
 
-function idOf({ apiVersion, kind, name, uid, formerSync }: OwnedObject): ObjectId {
+export function idOf({ apiVersion, kind, name, uid, formerSync }: OwnedObject): ObjectId {
   return { apiVersion, kind, name, uid, ...(formerSync && { formerSync }) };
 }
 

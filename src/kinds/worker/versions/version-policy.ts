@@ -12,6 +12,7 @@ import { nameQueues } from '../deployment/queues.js';
 import { PARKED, type WorkerState } from '../deployment/state.js';
 import { keptForMove, noMovedRuns, whyMovesNeedPods } from '../moves/plan/needed-versions.js';
 import { copiesOf, deleteCopies, restorePods, stopPods } from '../pods/plan.js';
+import { askForRemoval, restoredOf, stopUnusedPods } from '../restored/plan.js';
 import type { Item, Proof } from '../types.js';
 import { drainingItem, type Need } from './pinned-work.js';
 import { isServing, isSuspended, refuseSuspension, suspensionOf } from './suspension.js';
@@ -58,11 +59,12 @@ export function judgeVersion(state: WorkerState, version: Version, urgency: Urge
   const idle = hasPassed(state, times.scaleAt);
   const due = urgency === 'early' ? idle : urgency === 'normal' && hasPassed(state, times.deleteAt);
   const move = keptForMove(state, buildId);
-  const deleting = due && !state.worker.follower && !move;
+  const isRestored = restoredOf(state, buildId) !== undefined;
+  const deleting = due && !state.worker.follower && !move && !isRestored;
   const heldBy = urgency === 'kept' ? 'keep' : 'delay';
   const waiting: Judgement = move ? { item: move } : { item: waitingItem(state, buildId, times, urgency), heldBy };
   // A version with pods is checked on every pass, because work can be pinned to it at any time.
-  if (!deleting && copiesOf(state, buildId).length === 0) return waiting;
+  if (!deleting && !isRestored && copiesOf(state, buildId).length === 0) return waiting;
 
   // Its stops are rescued before it goes. Asked for together with its queues, its notes cost no call of their own.
   if (deleting && state.origin === 'git') notesOn(state, buildId);
@@ -71,7 +73,7 @@ export function judgeVersion(state: WorkerState, version: Version, urgency: Urge
   if (doubt) return { item: doubt.kind === 'busy' ? protect(state, buildId, doubt.item) : doubt.item };
   if (isSuspended(state, buildId) && stopPods(state, buildId, ''))
     return { item: protect(state, buildId, waiting.item) };
-  const stop = idle ? stopPods(state, buildId, `it ${times.description} and has no pinned work`) : undefined;
+  const stop = idle ? stopUnusedPods(state, buildId, `it ${times.description} and has no pinned work`) : undefined;
   // Under a controller, it is deleting a removed worker's resource that stops the pods.
   if (stop || (deleting && state.worker.resource && state.origin !== 'git')) {
     proof.push(...noUncountedWork(state, buildId));
@@ -108,11 +110,13 @@ export function judgeUnregistered(state: WorkerState, buildId: string, since: nu
   const doubt = doubtAbout(context, proof);
   if (doubt) return doubt.kind === 'busy' ? protect(state, buildId, doubt.item) : doubt.item;
   if (copies.length === 0) return undefined;
+  const isRestored = restoredOf(state, buildId) !== undefined;
   const atOnce = entry?.condemned?.includes(buildId) || (state.found === 'no-namespace' && state.origin !== 'git');
   const deleteAt = atOnce ? 0 : since + state.worker.sunset.inactiveDelay;
   const step =
-    stopPods(state, buildId, 'Temporal has no such version') ??
-    (context.now >= deleteAt ? deleteCopies(state, buildId) : undefined);
+    stopUnusedPods(state, buildId, 'Temporal has no such version') ??
+    (context.now >= deleteAt && !isRestored ? deleteCopies(state, buildId) : undefined);
+  if (isRestored && !step) return askForRemoval(buildId, 'Temporal has no such version');
   const message = `Temporal has no version ${buildId}, so its Kubernetes objects are deleted at ${formatTime(deleteAt)}.`;
   return step ? { ...step, proof } : { reason: 'inactive-delay', message, until: deleteAt };
 }
@@ -219,6 +223,7 @@ function waitingItem(
   const stopping = copiesOf(state, buildId, 'pods').length > 0 && !hasPassed(state, scaleAt);
   const pods = stopping ? ` Its pods stop at ${formatTime(scaleAt)}.` : '';
   const until = stopping ? scaleAt : undefined;
+  if (restoredOf(state, buildId)) return { ...askForRemoval(buildId, `It ${description}`), until };
   if (state.worker.follower)
     return {
       reason: 'follower',

@@ -21,7 +21,7 @@ export interface Deployment extends KubeObject {
   readonly status?: { readonly readyReplicas?: number };
 }
 
-const COPIED = [
+export const COPIED = [
   ['Deployment', 'pods'],
   ['HorizontalPodAutoscaler', 'scaler'],
   ['ScaledObject', 'scaler'],

@@ -19,7 +19,7 @@ const named = z.array(z.object({ name: z.string() })).nullish();
 const mapping = z.record(z.string(), z.unknown()).nullish();
 
 // Only what a render reads or changes. The API server judges the rest.
-const deploymentSpec = z.object({
+export const deploymentSpec = z.object({
   replicas: count,
   template: z.object({
     metadata: z.object({ labels: mapping, annotations: mapping }).nullish(),

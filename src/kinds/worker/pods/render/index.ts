@@ -12,6 +12,7 @@ import {
 } from '../../../../manifests/krm/index.js';
 import { isCopy, MARK } from '../../../../manifests/labels.js';
 import { CLUSTER_CONNECTION } from '../../../../manifests/sync/connections.js';
+import { withRestoredCopies } from '../../restored/render.js';
 import type { Package } from '../../types.js';
 import { podTemplatesOf } from '../manifest/pod-templates.js';
 import { configMapsOf, copiesOf, expressionsOf, isUnversioned, UNVERSIONED } from './copies.js';
@@ -21,7 +22,8 @@ const STRATEGY = ['spec', 'rollout', 'strategy'];
 
 /** Adds the edits that workers need to `changes`, and gives what turns the edited resources into the output. */
 export function patchWorkers(pkg: Package, changes: Changes): (resources: readonly Resource[]) => Resource[] {
-  const copies = pkg.managed.flatMap((managed) => copiesOf(versionOf(pkg.intent, managed)));
+  const ofGit = pkg.managed.flatMap((managed) => copiesOf(versionOf(pkg.intent, managed)));
+  const copies = withRestoredCopies(pkg, ofGit);
   withholdTemplates(pkg, changes);
   patchControllers(pkg, changes);
 

@@ -1,0 +1,60 @@
+import { count } from '../../../core/words.js';
+import { versionOf, type WorkerState } from '../deployment/state.js';
+import { atLeastOne } from '../pods/facts.js';
+import { copiesOf, idOf, staleAttachments, stopPods } from '../pods/plan.js';
+import type { Item, Unproven } from '../types.js';
+import { isServing, isSuspended } from '../versions/suspension.js';
+import type { Restored } from './policy.js';
+
+/** In a teardown nothing is in Git. */
+function allRestored({ worker, origin }: WorkerState): readonly Restored[] {
+  return (origin === 'git' && worker.pods?.restored) || [];
+}
+
+export function restoredOf(state: WorkerState, buildId: string): Restored | undefined {
+  return allRestored(state).find((one) => one.buildId === buildId);
+}
+
+/** `lead` says why nothing needs it. */
+export function askForRemoval(buildId: string, lead: string): Item {
+  const message = `${lead}, but it stays while its TemporalWorkerVersion is in Git. Remove the one for ${buildId}, and it is cleaned up as usual.`;
+  return { reason: 'restored-unused', message };
+}
+
+/** `stopPods`, but an autoscaler that Git renders stays. An HPA leaves a Deployment at zero alone, and KEDA does not. */
+export function stopUnusedPods(state: WorkerState, buildId: string, why: string): Unproven | undefined {
+  if (!restoredOf(state, buildId)?.autoscaled) return stopPods(state, buildId, why);
+  if (copiesOf(state, buildId, 'scaler').some(({ kind }) => kind === 'ScaledObject')) return undefined;
+  return stopPods({ ...state, copies: state.copies.filter(({ role }) => role !== 'scaler') }, buildId, why);
+}
+
+/** Brings the restored versions into line with their manifests, where the engine cannot. `judged` are the versions' items. */
+export function planRestored(state: WorkerState, judged: readonly Item[]): Item[] {
+  const { worker, target } = state;
+  return allRestored(state)
+    .filter(({ buildId }) => buildId !== target)
+    .flatMap((restored) => {
+      const { buildId, attached } = restored;
+      const pods = worker.pods && { ...worker.pods, attached };
+      const item = judged.findLast((one) => one.buildId === buildId);
+      const hasWork = Boolean(item?.pinnedWorkflows) || isServing(state, buildId);
+      const isSized = hasWork && versionOf(state, buildId) && !isSuspended(state, buildId) && !item?.action;
+      return [
+        ...staleAttachments({ ...state, target: buildId, worker: { ...worker, pods } }),
+        ...(isSized ? resize(state, restored) : []),
+      ];
+    });
+}
+
+/** One that serves is only grown, because it follows the worker's own `replicas` too. */
+function resize(state: WorkerState, { buildId, sizes }: Restored): Item[] {
+  if (copiesOf(state, buildId, 'scaler').length > 0 && !restoredOf(state, buildId)?.autoscaled) return [];
+  return copiesOf(state, buildId, 'pods').flatMap((pods): Item[] => {
+    const size = Object.hasOwn(sizes, pods.source) ? sizes[pods.source] : undefined;
+    if (size === undefined || pods.terminating || pods.replicas === 0 || pods.replicas === size) return [];
+    if (pods.replicas > size && isServing(state, buildId)) return [];
+    const message = `Scales ${buildId} from ${pods.replicas} to ${count(size, 'pod')} (Deployment ${pods.name}), as its TemporalWorkerVersion says.`;
+    const action = { type: 'scale', object: idOf(pods), replicas: atLeastOne(size) } as const;
+    return [{ reason: 'restored-size', buildId, message, action }];
+  });
+}

@@ -1,0 +1,86 @@
+import { GROUP, LABEL } from '../../../core/labels.js';
+import { InputError } from '../../../core/problem.js';
+import { neverRemove } from '../../../manifests/edits/marks.js';
+import {
+  createResource,
+  deepCopy,
+  identityOf,
+  LOCAL_CONFIG,
+  problemAt,
+  type Resource,
+  setAt,
+  valueAt,
+} from '../../../manifests/krm/index.js';
+import { COPY_ANNOTATION, WAVE } from '../../../manifests/labels.js';
+import { isScaler } from '../pods/manifest/attachments.js';
+import { isTornDown, versionOf } from '../pods/render/version.js';
+import { type PodSpec, versionPod } from '../pods/render/worker-pod.js';
+import type { Intent, Package, RestoredVersion } from '../types.js';
+import { codeDigest, ofKind } from './objects.js';
+
+const REPLICAS = ['spec', 'replicas'];
+const POD = ['spec', 'template', 'spec'];
+
+/** The copies of the builds in Git, with those of the restored versions. */
+export function withRestoredCopies({ intent, restored }: Package, ofGit: readonly Resource[]): Resource[] {
+  const copies = new Map(ofGit.map((copy) => [identityOf(copy), copy]));
+  for (const version of restored) {
+    // A revert to a restored build must not undo its hotfix, but the worker's own manifests size it again.
+    const isInGit = version.buildId === version.of.buildId;
+    const isWanted = (object: Resource) =>
+      isInGit ? ['Deployment', 'ConfigMap'].includes(object.kind) : version.stored.autoscaled || !isScaler(object);
+    for (const object of version.objects.filter(isWanted)) {
+      const identity = identityOf({ ...object, namespace: namespaceOf(version) });
+      const namesake = copies.get(identity);
+      if (namesake && !isInGit) {
+        const message = 'is the name of an object of the build in Git.';
+        throw new InputError(problemAt(object, ['metadata', 'name'], message, 'Keep the name that restore wrote.'));
+      }
+      copies.set(identity, copyOf(intent, version, object, valueAt(namesake?.value, REPLICAS)));
+    }
+  }
+  return [...copies.values()];
+}
+
+function namespaceOf({ of }: RestoredVersion<Resource>): string | undefined {
+  return of.deployments[0]?.deployment.namespace;
+}
+
+/** With no `replicas`, the Jobs can size it, and the engine does not undo that. */
+function copyOf(intent: Intent, version: RestoredVersion<Resource>, object: Resource, replicas: unknown): Resource {
+  const { of, buildId, objects, isEdited } = version;
+  const { annotations } = object;
+  const metadata = {
+    ...object.value.metadata,
+    namespace: namespaceOf(version),
+    labels: { ...object.value.metadata.labels, [LABEL.sync]: intent.name },
+    annotations: {
+      ...annotations,
+      ...neverRemove(annotations, isTornDown(intent, of.worker)),
+      [WAVE]: undefined,
+      [LOCAL_CONFIG]: undefined,
+    },
+  };
+  const value = deepCopy({ ...object.value, metadata }) as Resource['value'];
+  if (object.kind !== 'Deployment') return createResource(value);
+  setAt(value, REPLICAS, replicas);
+  // Whatever an edit says, its pods poll as this version and no other.
+  setAt(value, POD, versionPod(valueAt(value, POD) as PodSpec, versionOf(intent, { ...of, buildId })));
+  if (isEdited && ofKind(objects, 'ConfigMap').length > 0) {
+    // A ConfigMap keeps its name, so nothing else would restart the pods for an edit to it.
+    const path = ['spec', 'template', 'metadata'];
+    const own = valueAt(value, [...path, 'annotations']) ?? {};
+    const marked = { ...own, [`${GROUP}/hotfix`]: codeDigest(objects) };
+    setAt(value, path, { ...(valueAt(value, path) ?? {}), annotations: marked });
+  }
+  return createResource(value);
+}
+
+/** An old version whose pods cannot start must not keep the sync hook from moving traffic. */
+export function isRestoredDeployment({ kind, name, annotations }: Resource, { restored }: Package): boolean {
+  if (kind !== 'Deployment') return false;
+  const old = restored.filter(
+    ({ of, buildId }) => buildId === annotations[COPY_ANNOTATION.buildId] && buildId !== of.buildId,
+  );
+  return old.some(({ objects }) => objects.some((object) => object.name === name));
+}
