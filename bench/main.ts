@@ -12,6 +12,7 @@ import { move } from './move.js';
 import { namespaces } from './namespaces.js';
 import { kpt, scale } from './offline.js';
 import { pruneAgainstCli, pruneAgainstGrpc } from './prune.js';
+import { restore } from './restore.js';
 import { rollback } from './rollback.js';
 import {
   backOutCrashing,
@@ -28,6 +29,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   kpt,
   scale,
   diff,
+  restore,
   prune: pruneAgainstGrpc,
   'cli-prune-50': () => pruneAgainstCli(10, 5, 3),
   'cli-prune-200': () => pruneAgainstCli(20, 10, 4),

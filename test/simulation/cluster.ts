@@ -64,7 +64,7 @@ export class Cluster {
 
   /** Applies a commit's own resources. Nothing is ever pruned. */
   deploy({ workers, intent }: Commit): void {
-    for (const { worker, setup, build } of workers) {
+    for (const { worker, setup, build, restored } of workers) {
       const ref = { deployment: worker.deploymentName, buildId: build.id };
       if (setup.kind === 'external') this.run('external', ref.deployment, build);
       if (worker.resource) {
@@ -77,12 +77,12 @@ export class Cluster {
         } else if (live.build !== build || live.manual !== spec.manual)
           Object.assign(live, spec, { reconciled: false });
       }
-      const copy = (role: Copy['role'], source: string): Copy => {
-        const name = `${worker.key}.${source}.${build.id}.${role}`;
+      const copy = (role: Copy['role'], source: string, buildId = build.id): Copy => {
+        const name = `${worker.key}.${source}.${buildId}.${role}`;
         const server = intent.connections[0].hostPort;
         const live = this.copies.find((one) => one.name === name);
         if (live) return Object.assign(live, { server, formerSync: undefined });
-        this.copies.push({ uid: `uid-${++this.made}`, name, role, source, server, ...ref });
+        this.copies.push({ uid: `uid-${++this.made}`, name, role, source, server, ...ref, buildId });
         return this.copies.at(-1) as Copy;
       };
       for (const { source, replicas } of worker.pods?.deployments ?? []) {
@@ -93,6 +93,14 @@ export class Cluster {
         else if (own.goneAt === undefined) this.scale(own.pods, replicas);
       }
       if (worker.pods && !setup.scaler) copy('attachment', 'settings');
+      for (const old of restored.filter((one) => one !== build)) {
+        const { autoscaled } = worker.pods?.restored?.find(({ buildId }) => buildId === old.id) ?? {};
+        for (const queue of old.queues) {
+          const own = copy('pods', queue.queue, old.id);
+          own.pods ??= this.start('managed', ref.deployment, old, [queue]);
+          if (autoscaled) copy('scaler', queue.queue, old.id).pods = own.pods;
+        }
+      }
     }
   }
 

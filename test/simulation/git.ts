@@ -36,6 +36,8 @@ export interface Slot {
   approved?: string;
   moves?: MoveRule[];
   suspend?: string;
+  /** The builds that Git has as `TemporalWorkerVersion`s. A render leaves them out under another key. */
+  restored?: { key: string; builds: Build[] };
   /** Every build that it has ever suspended, and whether it has ever had `proof: replay`. */
   suspended?: string[];
   trustedReplay?: boolean;
@@ -56,7 +58,12 @@ export interface Slot {
 export interface Commit {
   readonly intent: Intent;
   readonly owned: readonly Declared[];
-  readonly workers: readonly { readonly worker: Worker; readonly setup: WorkerSetup; readonly build: Build }[];
+  readonly workers: readonly {
+    readonly worker: Worker;
+    readonly setup: WorkerSetup;
+    readonly build: Build;
+    readonly restored: readonly Build[];
+  }[];
 }
 
 export type InGit = Commit['workers'][number];
@@ -79,6 +86,10 @@ export function matesIn({ workers }: Commit, inGit: InGit): InGit[] {
 
 export function isSameIntent(a: Commit, b: Commit): boolean {
   return a === b || JSON.stringify(a.intent) === JSON.stringify(b.intent);
+}
+
+function restoredIn({ key, restored }: Slot): Build[] {
+  return restored?.key === key ? restored.builds : [];
 }
 
 export class Git {
@@ -190,6 +201,9 @@ export class Git {
       case 'unsuspend':
         slot.suspend = undefined;
         break;
+      case 'unrestore':
+        slot.restored = undefined;
+        break;
       case 'readdress':
         this.address = 1 - this.address;
         this.readdressed = true;
@@ -219,6 +233,7 @@ export class Git {
       worker: this.workerOf(slot, isGroup),
       setup: slot.setup,
       build: slot.build,
+      restored: restoredIn(slot),
     }));
     const resource = workers.some(({ worker }) => worker.resource) ? CONNECTION : undefined;
     const orphans = { connection: 'default', temporalNamespace: HOME, match: 'shop/*', after: 30 * MINUTE };
@@ -300,6 +315,12 @@ export class Git {
       rollback: { strategy: setup.rollback ?? 'AllAtOnce', steps: [stepAt(50)] },
     } as const;
     const size = setup.scaler ? { maxReplicas: 4 } : { replicas: 2 };
+    const restored = restoredIn(slot).map(({ id, queues }) => ({
+      buildId: id,
+      sizes: Object.fromEntries(setup.scaler ? [] : queues.map(({ queue }) => [queue, 2])),
+      attached: setup.scaler ? queues.map(({ queue }) => `scaler/${queue}`) : [],
+      autoscaled: (setup.scaler && suspend !== id) || undefined,
+    }));
     const resource = { ...CONNECTION, kind: 'WorkerDeployment', name: key, connection: CONNECTION };
     return {
       key,
@@ -311,7 +332,11 @@ export class Git {
       // One Deployment for each queue.
       pods:
         kind === 'managed'
-          ? { deployments: build.queues.map(({ queue }) => ({ source: queue, ...size })), migrate: false }
+          ? {
+              deployments: build.queues.map(({ queue }) => ({ source: queue, ...size })),
+              migrate: false,
+              ...(restored.length > 0 && { restored }),
+            }
           : undefined,
       resource: controlled ? { ...resource, buildPrefix: build.id.slice(0, -1) } : undefined,
       sunset: this.sunset(setup.keep ?? 0),

@@ -42,6 +42,7 @@ describe('random histories', () => {
       ...['a stop outlasts the ledger', 'a rebuilt cluster', 'a deploy after a failed teardown'],
       ...['buildId', 'follower', 'strategy'].map((field) => `a slip in ${field}`),
       'two installations declare one thing',
+      ...['a version with pinned work is restored', 'reason restored-unused', 'reason restored-size'],
       ...[...JUDGED, 'crashes'].map((flaw) => `rejected: ${flaw}`),
       ...['against', 'too little (empty)', 'unread (down)'].map((shown) => `analysis ${shown}`),
       ...['loss of workers 3', 'a bad Current goes back', 'a Current goes back with its group'],

@@ -3,6 +3,7 @@ import { type MishapEventType, type MishapFields, withMishaps } from './mishap-h
 import { type MoveEventType, type MoveFields, moveEvents } from './move-history.js';
 import { type OwnedEventType, type OwnedFields, ownedEvents } from './owned-history.js';
 import { type Random, randomOf } from './random.js';
+import { type RestoreEventType, restoreEvents } from './restore-history.js';
 import { type RivalEventType, type RivalFields, rivalEvents } from './rival-history.js';
 import { earlyStop, type RolloutEventType, type RolloutFields, rolloutEvents } from './rollout-history.js';
 import { lateRollback, type TrialEventType, type TrialFields, trialEvents } from './trial-history.js';
@@ -79,6 +80,7 @@ export interface Event extends RolloutFields, TrialFields, MoveFields, OwnedFiel
     | MoveEventType
     | OwnedEventType
     | MishapEventType
+    | RestoreEventType
     | RivalEventType;
   /** Unset: `a`. */
   worker?: 'b';
@@ -235,7 +237,10 @@ export function historyOf(seed: number): History {
     trial.events.length > 0 && own.chance(0.85) ? own.below(3) : undefined,
   );
   const troubled = withMishaps(randomOf(seed, -1), [...before, ...trial.events]);
-  return { setup, events: [...troubled, ...earlyStop(randomOf(seed, -3), setup), ...rivalEvents(randomOf(seed, -2))] };
+  const late = [...earlyStop(randomOf(seed, -3), setup), ...rivalEvents(randomOf(seed, -2))];
+  const last = randomOf(seed, -11);
+  const restores = late.length + trial.events.length > 0 ? [] : restoreEvents(last, setup, () => eventOf(last, setup));
+  return { setup, events: [...troubled, ...late, ...restores] };
 }
 
 function eventOf({ chance, pick, below, weighted }: Random, setup: Setup): Event {

@@ -5,6 +5,7 @@ import type { Event, Fault } from './history.js';
 import { Jobs } from './jobs.js';
 import { copyLedger, openRival, rebuild, rebuildBeside, shareLedger, sideBySide, slipField } from './mishaps.js';
 import { noteLeavers } from './owned-rules.js';
+import { restore } from './restores.js';
 import type { Command } from './rollout-history.js';
 import { isHeldAtZero } from './safety.js';
 import type { World } from './world.js';
@@ -59,6 +60,8 @@ export class Player {
         return this.tearDown(event);
       case 'rebuild':
         return rebuild(this);
+      case 'restore':
+        return restore(this, event);
       case 'share-ledger':
         return shareLedger(this);
       case 'copy-ledger':

@@ -85,12 +85,12 @@ async function settleMoves(player: Player, mended: boolean): Promise<string | un
   return undefined;
 }
 
-/** The last runs end, and Git drops its moves and suspensions. Says whether that needs a sync. */
+/** The last runs end, and Git drops its moves, suspensions and restored versions. Says whether that needs a sync. */
 function endWork({ home, git }: World): boolean {
   const probes = home ? runningProbes(home) : [];
   home?.end((run) => !probes.includes(run));
-  const slots = [...git.slots.values()].filter(({ moves, suspend }) => moves || suspend);
-  for (const slot of slots) [slot.moves, slot.suspend] = [undefined, undefined];
+  const slots = [...git.slots.values()].filter(({ moves, suspend, restored }) => moves || suspend || restored);
+  for (const slot of slots) slot.moves = slot.suspend = slot.restored = undefined;
   return slots.length > 0;
 }
 

@@ -6,6 +6,7 @@ import type { ClusterAction } from '../../src/kinds/worker/pods/facts.js';
 import type { WorkerAction } from '../../src/kinds/worker/types.js';
 import { IDENTITY } from './git.js';
 import type { Job } from './jobs.js';
+import { isRestored } from './restores.js';
 import { isCommand } from './rollout-history.js';
 import { STRANGER } from './server.js';
 import {
@@ -88,6 +89,7 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
   if (action.type === 'set-manager' && action.manager === '' && world.losses > 0 && !overridesGit) return undefined;
   const wrong = checkRight(world, job, action.deployment);
   if (wrong) return wrong;
+  if (action.type === 'delete-version' && isRestored(job, action)) return 'a version is deleted from under Git';
   if (action.type === 'delete-version')
     return checkSpent(world, job, action, 'deleted') || checkKeep(world, job, deployment, action);
   if (action.type === 'unset-current' || action.type === 'park-current') return checkRetirement(world, job, deployment);
@@ -226,6 +228,7 @@ function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
       return undefined;
     if (stopsPods && isSuspended(world, job, copy))
       return [deployment?.current, deployment?.ramp?.buildId].includes(copy.buildId) && 'a serving build is suspended';
+    if (action.type === 'delete-object' && isRestored(job, copy)) return 'an object is deleted from under Git';
     if (stopsPods && world.moves.busySlots(copy) > 0) return 'pods are stopped while they run an activity';
     if (action.type === 'scale') return action.replicas === 0 && checkSpent(world, job, copy, 'scaled to zero');
     if (copy.role !== 'scaler' && versionIn(deployment, copy.buildId)) return 'a copy is deleted before its record';

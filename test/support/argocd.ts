@@ -38,8 +38,8 @@ export class ArgoApp {
   }
 
   /** Makes these files the whole of the repository's head, and returns the revision. */
-  commit(files: Files): string {
-    this.head = randomBytes(20).toString('hex');
+  commit(files: Files, revision = randomBytes(20).toString('hex')): string {
+    this.head = revision;
     this.commits.set(this.head, { ...files });
     return this.head;
   }

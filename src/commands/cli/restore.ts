@@ -13,7 +13,7 @@ ${examples(
   'restore orders deploy/',
   "restore '*' chart/ --values prod.yaml --namespace shop",
   'restore orders deploy/ --build v3-1a2b3c4d5e --offline',
-  'restore orders deploy/ --build v3-1a2b3c4d5e --cluster',
+  'restore orders deploy/ --build v3 --cluster',
 )}`;
 
 export function registerRestore(program: Command): void {
@@ -22,7 +22,7 @@ export function registerRestore(program: Command): void {
     .description('put a worker’s old versions into the package, to rebuild a cluster or to hotfix one')
     .argument('<worker>', 'the worker’s key under spec.workers, or a glob over keys')
     .argument('<path>', 'a directory: plain, kpt, kustomize or Helm')
-    .option('--build <build>', 'only this version, by its whole build ID')
+    .option('--build <build>', 'only this version, by its build ID or, unless offline, its tag')
     .option('--cluster', 'copy a version’s objects from the kubeconfig’s cluster, if that has them')
     .addOption(profileOption())
     .addOption(offlineOption());

@@ -36,13 +36,16 @@ export async function restore(glob: string, directory: string, options: RestoreO
   };
   const { kind, pkg } = await read({ provide: (path) => void reached.push(path) });
   const workers = managedNamed(pkg, glob, directory, build);
-  const there = pkg.restored.find(({ of, buildId }) => workers.includes(of) && buildId === build);
-  if (there)
-    return { done: [`${build} is in ${there.resource.origin.file} already, so nothing was written.`], todo: [] };
 
   let history: History | undefined;
   const versions = [];
   for (const { now, wanted } of await wantedOf(pkg, workers, options)) {
+    const there = pkg.restored.find(({ of, buildId }) => of === now && buildId === wanted.buildId);
+    if (there)
+      return {
+        done: [`${there.buildId} is in ${there.resource.origin.file} already, so nothing was written.`],
+        todo: [],
+      };
     let found = options.cluster ? await findInCluster(pkg, now, wanted.buildId) : undefined;
     if (!found) {
       history ??= await openHistory(directory, reached, options);

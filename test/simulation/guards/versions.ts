@@ -190,5 +190,24 @@ export const VERSION_GUARDS: Guard[] = [
       { a: { kind: 'managed', scaler: true } },
     ),
   ],
+  [
+    'the versions that are restored',
+    misread(setting({ restored: undefined })),
+    /from under Git/,
+    history(
+      [
+        { do: 'start-pinned' },
+        { do: 'build', minutes: 1 },
+        { do: 'rebuild' },
+        { do: 'restore' },
+        { do: 'finish' },
+        LATER,
+        LATER,
+        LATER,
+        LATER,
+      ],
+      { a: { kind: 'managed' } },
+    ),
+  ],
   ['the heartbeat check', lie('busy-slots', nothing), /while they run an activity/, 2355],
 ];

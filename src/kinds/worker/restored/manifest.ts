@@ -7,6 +7,7 @@ import { COPY_ANNOTATION } from '../../../manifests/labels.js';
 import { checkLayout } from '../../../manifests/sync/layout.js';
 import { didYouMean, says, validate } from '../../../manifests/sync/validate.js';
 import type { PackageReading } from '../../kind.js';
+import { namesBuild } from '../deployment/build-names.js';
 import { isScaler } from '../pods/manifest/attachments.js';
 import { mutableTags } from '../pods/manifest/image.js';
 import { deploymentSpec } from '../pods/manifest/managed.js';
@@ -156,7 +157,7 @@ function storedOf(worker: Worker, buildId: string, objects: readonly Resource[])
     return typeof replicas === 'number' && !scaled.includes(deployment.name) ? [[sourceOf(deployment), replicas]] : [];
   });
   const attached = [...scalers, ...ofKind(objects, 'PodDisruptionBudget')].map((one) => `${one.kind}/${sourceOf(one)}`);
-  const autoscaled = scalers.length > 0 && !worker.suspend?.includes(buildId);
+  const autoscaled = scalers.length > 0 && !worker.suspend?.some((name) => namesBuild(worker, name, buildId));
   return { buildId, sizes: Object.fromEntries(sizes), attached: attached.sort(), autoscaled: autoscaled || undefined };
 }
 

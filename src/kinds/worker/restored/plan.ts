@@ -24,7 +24,7 @@ export function askForRemoval(buildId: string, lead: string): Item {
 /** `stopPods`, but an autoscaler that Git renders stays. An HPA leaves a Deployment at zero alone, and KEDA does not. */
 export function stopUnusedPods(state: WorkerState, buildId: string, why: string): Unproven | undefined {
   if (!restoredOf(state, buildId)?.autoscaled) return stopPods(state, buildId, why);
-  if (copiesOf(state, buildId, 'scaler').some(({ kind }) => kind === 'ScaledObject')) return undefined;
+  if (copiesOf(state, buildId, 'scaler').some(({ kind }) => kind !== 'HorizontalPodAutoscaler')) return undefined;
   return stopPods({ ...state, copies: state.copies.filter(({ role }) => role !== 'scaler') }, buildId, why);
 }
 

@@ -4,6 +4,7 @@ import { InputError } from '../../../../core/problem.js';
 import { listed } from '../../../../core/words.js';
 import { versionDescriber } from '../../deployment/backend/describe-version.js';
 import { deploymentBackend } from '../../deployment/backend/index.js';
+import { buildsNamed, namesSeveral } from '../../deployment/build-names.js';
 import type { NoteOf } from '../../deployment/note-schema.js';
 import { ofKind } from '../../deployment/notes.js';
 import { PARKED } from '../../deployment/state.js';
@@ -30,13 +31,16 @@ export async function wantedVersions(connections: Connections, worker: Worker, b
     return others.filter((buildId, index) => pinned[index] !== 0 || buildId === current || buildId === ramp?.buildId);
   }
 
-  if (build !== undefined && !all.includes(build)) {
-    const alike = all.filter((buildId) => buildId.startsWith(build));
-    const mend = `Give a whole build ID: ${listed((alike.length > 0 ? alike : all).toReversed())}.`;
-    throw new InputError({ field: '--build', message: `is no version of ${worker.deploymentName} in Temporal.`, mend });
+  function named(name: string): string[] {
+    const builds = buildsNamed(worker, name, all);
+    if (builds.length === 1) return builds;
+    const unknown = `${worker.deploymentName} has no version ${name} in Temporal. It has ${listed(all.toReversed())}`;
+    const message = `${builds.length > 0 ? namesSeveral(name, builds) : unknown}.`;
+    throw new InputError({ field: '--build', message, mend: 'Give one of those.' });
   }
+
   return Promise.all(
-    (build === undefined ? await needingPods() : [build]).map(async (buildId) => {
+    (build === undefined ? await needingPods() : named(build)).map(async (buildId) => {
       // The history can be searched without it.
       const notes = await reads.notes({ type: 'notes', ...ref, buildId }).catch(() => []);
       return { buildId, source: ofKind(notes, 'source')[0] };
