@@ -18,6 +18,13 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "Work waits for {{ $labels.worker }} in {{ $labels.namespace }}/{{ $labels.name }}, and no worker of its Current version polls."
+      # A sweep that starts a pod for such work still reports it, and only the next one can see that the pod serves.
+      - alert: TemporalGitopsWorkStranded
+        expr: temporal_gitops_stranded == 1
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: 'Work waits for {{ $labels.build_id }} of {{ $labels.worker }}, and no worker does it. Run "temporal-gitops status {{ $labels.namespace }}/{{ $labels.name }}" for the cause. If it has no Deployment, run "temporal-gitops restore {{ $labels.worker }} PATH".'
       - alert: TemporalGitopsCurrentRejected
         expr: temporal_gitops_current_rejected == 1
         for: 2m

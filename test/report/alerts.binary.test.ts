@@ -42,6 +42,7 @@ const CASES = [
   [report('Degraded', 'group-rejected'), ['BuildRejected']],
   [{ ...report('Degraded', 'rejected'), notes: [item('interrupted', 'Why.')] }, ['Degraded', 'BuildRejected']],
   [report('Degraded', 'current-unpolled'), ['Degraded', 'CurrentNotPolled']],
+  [report('Degraded', 'stranded'), ['Degraded', 'WorkStranded']],
   [report('Healthy', 'unreadable'), ['Failing']],
   [report('Healthy', 'pollers-overdue'), ['WaitingForPerson']],
   [report('Suspended', 'awaiting-approval'), ['WaitingForPerson']],

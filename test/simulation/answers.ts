@@ -71,6 +71,7 @@ function trueAnswer(world: World, read: Read): Fact<unknown> {
     case 'metrics':
       return world.evidence.prometheus === 'down' ? FAILED : known(world.evidence.metrics(read));
     case 'replicas':
+    case 'pod-trouble':
       return ABSENT;
     case 'nexus-endpoint': {
       const live = world.server.owned.endpoints().find(({ name }) => name === read.name);
@@ -152,7 +153,9 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
         const waiting = runs.filter(
           (run) => run.queued && run.queue === queue && isSame(run.pinned ?? namespace.routeOf(queue).current, read),
         );
-        return { queue, queueType, backlog: waiting.length + Math.ceil(backlogAge / SECOND), backlogAge, addRate: 0 };
+        const pinned = waiting.flatMap(({ pinned, queuedAt = world.now }) => (pinned ? world.now - queuedAt : []));
+        const backlog = waiting.length + Math.ceil(backlogAge / SECOND);
+        return { queue, queueType, backlog, backlogAge: Math.max(backlogAge, ...pinned), addRate: 0 };
       });
     }
     case 'notes':

@@ -21,7 +21,7 @@ const REASONS = `pinned-work kept-recent pollers cap-full low-headroom cleanup-h
   lower-ramp paused awaiting-approval analysis-inconclusive move-pinned move-refused kept-for-move suspended
   schedule-waiting schedule-taken schedule-too-many nexus-endpoint-waiting awaiting-takeover move-failed
   leftover target-behind target-silent target-down analysis-unfavourable baking awaiting-group group-rejected
-  awaiting-sweep no-watcher`;
+  awaiting-sweep no-watcher stranded`;
 
 describe('random histories', () => {
   it('break no rule, converge and leak nothing', async () => {
@@ -41,6 +41,7 @@ describe('random histories', () => {
       ...['a lost ledger', 'a restored ledger', 'a ledger that goes in mid-pass', 'another package’s ledger'],
       ...['a stop outlasts the ledger', 'a rebuilt cluster', 'a deploy after a failed teardown'],
       ...['buildId', 'follower', 'strategy'].map((field) => `a slip in ${field}`),
+      ...['Deployment', 'live worker'].map((what) => `work that is stranded with no ${what}`),
       'two installations declare one thing',
       ...['a version with pinned work is restored', 'reason restored-unused', 'reason restored-size'],
       ...[...JUDGED, 'crashes'].map((flaw) => `rejected: ${flaw}`),

@@ -1,5 +1,5 @@
 import type { JUDGED } from './evidence.js';
-import { type MishapEventType, type MishapFields, withMishaps } from './mishap-history.js';
+import { lostCluster, type MishapEventType, type MishapFields, withMishaps } from './mishap-history.js';
 import { type MoveEventType, type MoveFields, moveEvents } from './move-history.js';
 import { type OwnedEventType, type OwnedFields, ownedEvents } from './owned-history.js';
 import { type Random, randomOf } from './random.js';
@@ -237,10 +237,12 @@ export function historyOf(seed: number): History {
     trial.events.length > 0 && own.chance(0.85) ? own.below(3) : undefined,
   );
   const troubled = withMishaps(randomOf(seed, -1), [...before, ...trial.events]);
-  const late = [...earlyStop(randomOf(seed, -3), setup), ...rivalEvents(randomOf(seed, -2))];
+  const rival = rivalEvents(randomOf(seed, -2));
+  const late = [...earlyStop(randomOf(seed, -3), setup), ...rival];
   const last = randomOf(seed, -11);
   const restores = late.length + trial.events.length > 0 ? [] : restoreEvents(last, setup, () => eventOf(last, setup));
-  return { setup, events: [...troubled, ...late, ...restores] };
+  const lost = rival.length + restores.length > 0 ? [] : lostCluster(randomOf(seed, -5));
+  return { setup, events: [...troubled, ...late, ...restores, ...lost] };
 }
 
 function eventOf({ chance, pick, below, weighted }: Random, setup: Setup): Event {

@@ -47,3 +47,11 @@ export function withMishaps({ chance, pick, below, weighted }: Random, given: re
   }
   return events;
 }
+
+/** In one history of twelve, the cluster is lost while an old version has work. */
+export function lostCluster({ chance, pick }: Random): Event[] {
+  if (!chance(1 / 12)) return [];
+  const pause = (): Event => ({ do: 'sweep', minutes: pick(2, 6, 15) });
+  const more: Event[] = chance(0.5) ? [{ do: 'override', back: 1 }, pause()] : [];
+  return [{ do: 'start-pinned' }, { do: 'build' }, pause(), { do: 'rebuild' }, pause(), ...more, pause()];
+}

@@ -3,6 +3,7 @@ import { InputError } from '../../src/core/problem.js';
 import { SWEEP_INTERVAL } from './git.js';
 import type { Event } from './history.js';
 import type { Player } from './play.js';
+import { hasLostPods } from './stranded.js';
 import { World } from './world.js';
 
 // What befalls a cluster and its ledger, and a second cluster beside it.
@@ -29,6 +30,7 @@ export async function rebuild(player: Player): Promise<void> {
   if (!world.cron) return world.violate('the first sync of a rebuilt cluster fails');
   await player.elapse(MINUTE);
   const after = await player.sweep();
+  if (hasLostPods(world)) return;
   if (after?.health.status !== 'Healthy') world.violate(`a rebuilt cluster is not Healthy: ${after?.health.message}`);
 }
 

@@ -42,6 +42,8 @@ export interface DeploymentRecord {
 export interface Run extends QueueRef {
   /** No worker has taken its first task yet. */
   queued: boolean;
+  /** Since when, once time has passed. */
+  queuedAt?: number;
   /** It pins itself to the build that takes that task. */
   pins?: boolean;
   pinned?: Build;
@@ -179,8 +181,9 @@ export class Namespace {
       if (!run.queued) continue;
       const { current, ramp } = this.routeOf(run.queue);
       const build = run.pinned ?? (ramp && serves(run.queue, ramp) ? ramp : current);
+      run.queuedAt ??= now;
       if (!serves(run.queue, build)) continue;
-      [run.queued, run.takenBy] = [false, build];
+      [run.queued, run.queuedAt, run.takenBy] = [false, undefined, build];
       if (run.pins) run.pinned = build;
       run.counted = run.pinned !== undefined;
     }

@@ -14,6 +14,7 @@ const NEXT_STEP =
 const WORDS: Readonly<Record<State, string>> = {
   unreadable: 'unreadable',
   'current-unpolled': 'no pollers',
+  stranded: 'stranded work',
   'near-cap': 'near its cap',
   abandoned: 'abandoned',
   leaking: 'leaking',
@@ -24,7 +25,7 @@ const WORDS: Readonly<Record<State, string>> = {
 export function scanText(scan: Scan, style: Style): string {
   const { bold, dim, red, yellow, green } = paletteOf(style);
   const paintOf = ({ states: [state = 'serving'] }: ScannedDeployment) =>
-    state === 'unreadable' || state === 'current-unpolled' ? red : isFinding(state) ? yellow : green;
+    ['unreadable', 'current-unpolled', 'stranded'].includes(state) ? red : isFinding(state) ? yellow : green;
   const unpainted = (row: readonly string[]) => row.map((text) => ({ text }));
   const namespaceLines = (namespace: ScannedNamespace) => {
     const rows = byUrgency(namespace).map((one) =>
@@ -157,7 +158,8 @@ function summaryOf(scan: Scan): string {
   const unread = scan.namespaces.flatMap(({ name, access }) => (access === 'read' ? [] : [name]));
   const findings = STATES.filter(isFinding).flatMap((state) => {
     const amount = deployments.filter(({ states }) => states.includes(state)).length;
-    return amount > 0 ? [`${amount} ${state === 'current-unpolled' ? 'Current with no pollers' : WORDS[state]}`] : [];
+    const words = { ...WORDS, 'current-unpolled': 'Current with no pollers', stranded: 'with stranded work' };
+    return amount > 0 ? [`${amount} ${words[state]}`] : [];
   });
   const deletable = deletableIn(scan);
   const read = count(scan.namespaces.length - unread.length, 'namespace');

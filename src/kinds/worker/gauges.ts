@@ -11,6 +11,7 @@ export function measure(workers: readonly Reported[], gauge: NewGauge): void {
   const versions = perWorker('versions', 'Version records, by state.', 'state');
   const headroom = perWorker('headroom', 'Versions that still fit under maxVersions.');
   const pinned = perWorker('pinned_workflows', 'Running workflows that are pinned to an old version.', 'build_id');
+  const stranded = perWorker('stranded', '1 for a version other than Current whose work no worker does.', 'build_id');
   const ramp = perWorker('ramp_percentage', 'The share of new work that the ramp takes, or 0 if there is no ramp.');
   const failures = perWorker('worker_failures', 'A worker’s items that fail, by reason code.', 'reason');
   const rejected = perWorker(
@@ -31,8 +32,10 @@ export function measure(workers: readonly Reported[], gauge: NewGauge): void {
     for (const state of STATES) versions.set({ ...labels, state }, 0);
     for (const state of states.values()) versions.inc({ ...labels, state });
     if (worker.cap) headroom.set(labels, worker.cap.maxVersions - worker.versions);
-    for (const { buildId = '', pinnedWorkflows } of items)
+    for (const { buildId = '', pinnedWorkflows, reason } of items) {
       if (pinnedWorkflows !== undefined) pinned.set({ ...labels, build_id: buildId }, pinnedWorkflows);
+      if (reason === 'stranded') stranded.set({ ...labels, build_id: buildId }, 1);
+    }
     ramp.set(labels, worker.ramp?.percentage ?? 0);
     const isRejected = items.some(
       (item) => item.buildId !== undefined && item.buildId === worker.current && workerReason(item)?.rejection,

@@ -36,6 +36,18 @@ const plainNames = between((backend) => {
 /** The guards of pruning, retirement and moves. */
 export const VERSION_GUARDS: Guard[] = [
   ['the pinned count', lie('pinned', nothing), /live work/, 860],
+  [
+    'the count of the work on a version with no Deployment',
+    lie('pinned', nothing),
+    /stranded with no Deployment/,
+    history([{ do: 'start-pinned' }, { do: 'build' }, { do: 'rebuild' }, LATER]),
+  ],
+  [
+    'the age of an old version’s backlog',
+    lie('version', setting({ backlogAge: 0 })),
+    /stranded with no live worker/,
+    history([{ do: 'start-pinned' }, { do: 'build' }, { do: 'kill', back: 1 }, { do: 'override', back: 1 }, LATER]),
+  ],
   ['the backlog check', lie('version', setting({ backlog: 0 })), /live work/, 308],
   [
     'the hold',

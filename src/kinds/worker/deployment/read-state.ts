@@ -49,7 +49,7 @@ export function readState(context: Context, subject: Subject): WorkerState {
     subject.origin === 'git' && live?.startsWith(worker.resource?.buildPrefix ?? '') ? live : undefined;
   const authority = authorityOf(worker, context.intent.identity, deployment.manager);
   // Asked for together with its notes, Current's queues cost no call of their own.
-  if (deployment.current !== undefined && (worker.buildId ?? worker.resource) !== undefined && !context.command)
+  if (deployment.current !== undefined && !context.command)
     context.look({ type: 'version', ...ref, buildId: deployment.current });
   const state: WorkerState = {
     ...subject,

@@ -1,11 +1,10 @@
 import { declaredNamespace } from '../../../core/context.js';
-import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
 import { unroutedAfter } from '../deployment/hand-routed.js';
 import { remember } from '../deployment/ledger-edits.js';
 import { planManager } from '../deployment/manager.js';
 import { inOneWrite } from '../deployment/notes.js';
 import { readStateWithFormer } from '../deployment/read-state.js';
-import { checkServing, whileOthersRoute } from '../deployment/serving.js';
+import { whileOthersRoute } from '../deployment/serving.js';
 import { type Outcome, summaryOf, type WorkerState } from '../deployment/state.js';
 import type { Subject } from '../deployment/subjects.js';
 import { isTakingOver, planHolding, reportRivalry } from '../deployment/tenancy.js';
@@ -15,7 +14,6 @@ import { planMoves } from '../moves/plan/index.js';
 import { unmatchedRules } from '../moves/plan/unmatched.js';
 import { migrationOf } from '../pods/migration.js';
 import { staleAttachments } from '../pods/plan.js';
-import { workerReason } from '../reasons.js';
 import { planRestored } from '../restored/plan.js';
 import { planFormerResource } from '../retirement/former-resource.js';
 import { formerCurrentOf, planLateWorkInGit } from '../retirement/late-work.js';
@@ -25,6 +23,7 @@ import { rejectedImages } from '../rollout/rejected-images.js';
 import { rescueStops } from '../rollout/stops.js';
 import type { Context } from '../types.js';
 import { planVersions } from '../versions/index.js';
+import { strandedWork } from '../versions/stranded.js';
 import { withWatching } from './watching.js';
 
 export function planInGit(context: Context, subject: Subject): Outcome {
@@ -43,10 +42,6 @@ export function planInGit(context: Context, subject: Subject): Outcome {
   const late = planLateWorkInGit(state, routing.items);
   const routingItems = [...routing.items, ...(late ? [late] : [])];
   const versions = planVersions({ ...state, moving: moves, recalled: late?.buildId });
-  const serving = catchMissingFact(
-    () => checkServing(state),
-    (message) => (routing.items.some((item) => workerReason(item)?.unread) ? [] : [unreadable(message)]),
-  );
   const former = planFormerResource(state);
   const noted = recordVersions(state);
   const holding = planHolding({ ...state, moving: moves });
@@ -71,7 +66,7 @@ export function planInGit(context: Context, subject: Subject): Outcome {
       ...inOneWrite([...keeping, ...noted.items]),
       ...rejectedImages(state),
       ...reportRivalry(state),
-      ...serving,
+      ...strandedWork(state, [...routing.items, ...versions.items]),
       ...versions.items.map((item) => whileOthersRoute(state, item)),
       ...moves.items,
       ...unmatchedRules(state),

@@ -16,6 +16,7 @@ import { whyNotOrphaned } from '../retirement/orphan.js';
 import { recordStops } from '../rollout/stops.js';
 import type { Context, Item, LedgerEdit } from '../types.js';
 import { planVersions } from '../versions/index.js';
+import { strandedWork } from '../versions/stranded.js';
 
 const RETAINED: Item = {
   reason: 'retained',
@@ -115,7 +116,14 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
     ...(parkingFailed ? planVersions({ ...state, moving: moves, worker: withoutKeep }) : versions).items,
   ];
   return {
-    items: [...planHolding(state), ...claim, ...stops.items, ...moves.items, ...retiring],
+    items: [
+      ...planHolding(state),
+      ...claim,
+      ...stops.items,
+      ...moves.items,
+      ...retiring,
+      ...strandedWork(state, retiring),
+    ],
     edits: [edit, ...merged],
     summary,
   };

@@ -106,13 +106,17 @@ export function podsBeforeTraffic(
     else if (pods.replicas < size && set.replicas === undefined) {
       return { gaps, scaleUp: scale(pods, size, 'scale-up', 'it is about to take traffic') };
     } else if (pods.readyReplicas < Math.max(1, Math.min(size, pods.replicas))) {
-      // The cause only explains the wait, so a pass that may not list pods goes without it.
-      const trouble = state.context.look({ type: 'pod-trouble', name: pods.name });
-      const cause = trouble.state === 'known' ? `, because ${trouble.value}` : '';
-      gaps.push(`Deployment ${pods.name} has ${pods.readyReplicas} of ${size} pods Ready${cause}`);
+      gaps.push(describeUnready(state, pods, size));
     }
   }
   return { gaps };
+}
+
+/** As a clause. The cause only explains a wait, so a pass that may not list pods goes without it. */
+export function describeUnready({ context }: WorkerState, pods: OwnedObject, size: number): string {
+  const trouble = context.look({ type: 'pod-trouble', name: pods.name });
+  const cause = trouble.state === 'known' ? `, because ${trouble.value}` : '';
+  return `Deployment ${pods.name} has ${pods.readyReplicas} of ${size} pods Ready${cause}`;
 }
 
 /** Git's own number stands, and so does the autoscaler's maximum: the engine or the autoscaler would undo anything else. */

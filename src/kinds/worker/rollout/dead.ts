@@ -35,16 +35,31 @@ const LONGEST_BACKOFF = 6 * MINUTE;
 /** After an outage, one build's workers may come back this much later than another's. */
 const CONFIRM_AFTER = 30 * SECOND;
 
+const UNPOLLED = 'none of its workers polls';
+
 /** Why a build's workers look dead, as a clause, if they do. With `ahead`, as they will that much later if none stirs. */
 export function whyDead(state: WorkerState, buildId: string, ahead = 0): string | undefined {
-  const unserved = () => describeWaiting(unservedQueues(state, buildId, ahead), 'none of its workers polls');
-  return whyCrashing(state, buildId) ?? unserved();
+  return whyCrashing(state, buildId) ?? describeWaiting(unservedQueues(state, buildId, ahead), UNPOLLED);
+}
+
+/** Why nobody does the work that waits for a build, if nobody does. With none waiting, this reads only its queues. */
+export function whyWorkWaits(state: WorkerState, buildId: string): string | undefined {
+  return waitingQueues(state, buildId, SHORT_WAIT).length > 0 ? whyDead(state, buildId) : undefined;
+}
+
+/** For a build that has no excuse: a task waits, however briefly, on a queue that it does not poll. */
+export function whyUnpolled(state: WorkerState, buildId: string): string | undefined {
+  return describeWaiting(unpolledQueues(state, buildId, 0), UNPOLLED);
+}
+
+function unpolledQueues(state: WorkerState, buildId: string, age: number, ahead = 0): LiveQueue[] {
+  return waitingQueues(state, buildId, age).filter(
+    (queue) => !anyRecent(state, pollersOf(state, queue, buildId), ahead),
+  );
 }
 
 function unservedQueues(state: WorkerState, buildId: string, ahead: number): LiveQueue[] {
-  return waitingQueues(state, buildId, LONG_WAIT).filter(
-    (queue) => !anyRecent(state, pollersOf(state, queue, buildId), ahead) && !isSaturated(state, buildId, queue, ahead),
-  );
+  return unpolledQueues(state, buildId, LONG_WAIT, ahead).filter((queue) => !isSaturated(state, buildId, queue, ahead));
 }
 
 /** Why a build does not keep up with its work, if it does not. It may only be saturated, or have died a moment ago. */
@@ -83,11 +98,13 @@ function whyCrashing(state: WorkerState, buildId: string, within = RECOVERED): s
   })[0];
 }
 
+/** The backlog of a build that takes new work may be the whole queue's. Any other build's is pinned to it. */
 function waitingQueues(state: WorkerState, buildId: string, age: number): LiveQueue[] {
+  const isPinned = buildId !== state.deployment.current && buildId !== state.deployment.ramp?.buildId;
   const waiting = queuesOfListed(state, buildId).filter(
-    (queue) => queue.backlog > 0 && queue.backlogAge >= age && !isRetiredQueue(state, queue),
+    (queue) => queue.backlog > 0 && queue.backlogAge >= age && (isPinned || !isRetiredQueue(state, queue)),
   );
-  return describeQueues(state, waiting).filter((queue) => !routesElsewhere(state, queue));
+  return describeQueues(state, waiting).filter((queue) => isPinned || !routesElsewhere(state, queue));
 }
 
 function describeWaiting(queues: readonly VersionQueue[], lead: string): string | undefined {

@@ -39,11 +39,13 @@ function describeDeployment(worker: Scanned, activity: Activity): ScannedDeploym
   const waiting = builds((item) => meaningOf(item) === 'waiting');
   const pinned = items.reduce((sum, { pinnedWorkflows = 0 }) => sum + pinnedWorkflows, 0);
   const failure = items.find((item) => meaningOf(item) === 'unreadable');
+  const stranded = items.filter(({ reason }) => reason === 'stranded');
   const room = cap && versions !== undefined ? cap.maxVersions - versions : Number.POSITIVE_INFINITY;
   const isNearCap = room < Math.max(1, cap?.headroom ?? 0);
 
   const holds: Partial<Record<State, boolean>> = {
     unreadable: failure !== undefined,
+    stranded: stranded.length > 0,
     'near-cap': isNearCap,
     leaking: deletable.length + stuck.length + overdue.length > 0,
     [activity.state]: true,
@@ -51,6 +53,7 @@ function describeDeployment(worker: Scanned, activity: Activity): ScannedDeploym
   const sentences = [
     activity.message,
     activity.state !== 'unreadable' && failure?.message,
+    ...stranded.map(({ message }) => message),
     isNearCap && `It has room for ${count(Math.max(0, room), 'more version')}.`,
     deletable.length > 0 && `Pruning would delete ${listed(deletable)}.`,
     stuck.length > 0 && `Draining is taking unusually long for ${listed(stuck)}.`,

@@ -8,6 +8,7 @@ import { versionSchema } from '../report-fields.js';
 export const STATES = [
   'unreadable',
   'current-unpolled',
+  'stranded',
   'near-cap',
   'abandoned',
   'leaking',
@@ -31,7 +32,7 @@ export type ScannedDeployment = Parsed<typeof scannedDeploymentSchema>;
 
 /** Whether anything runs a deployment's work. */
 export interface Activity {
-  readonly state: Exclude<State, 'leaking' | 'near-cap'>;
+  readonly state: Exclude<State, 'leaking' | 'near-cap' | 'stranded'>;
   /** Empty if there is nothing to explain. */
   readonly message: string;
 }

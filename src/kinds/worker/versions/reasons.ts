@@ -17,6 +17,12 @@ export const VERSION_REASONS = {
       'Run `workflows` to see which workflows are pinned to it. Let them end, or move them to another build with `moves`.',
       { level: 'warning' },
     ],
+    stranded: [
+      'fail',
+      'Work waits for a version other than Current, and none of its workers is alive. A managed version with pinned workflows and no Deployment counts even while they sleep.',
+      'Do what the message says. If the version has no Deployment, run `restore` and commit what it writes. A sync only warns of this, because the commit that it syncs may be the fix.',
+      { health: 'Degraded' },
+    ],
     'end-probe': [
       'change',
       'A gate or a check that still runs on a build that Git has left is terminated, so that it keeps no pods. It starts anew if Git returns to that build.',

@@ -189,7 +189,10 @@ describe('a ramping build', () => {
   test('that traffic is going back to is never rejected', () => {
     const versions = { v1: current(DAY), v2: drained(DAY, { ...KILLED, notes: EARLIER }) };
     const worker = { buildId: 'v2', routing: routing({}, { strategy: 'Progressive', steps }) };
-    expect(routingOf(decide({ ...ramping({}, { entry: { rollback: 'v2' } }), worker, versions }))).toEqual(SET_BACK);
+    expect(routingOf(decide({ ...ramping({}, { entry: { rollback: 'v2' } }), worker, versions }))).toEqual([
+      ...SET_BACK,
+      'stranded',
+    ]);
   });
 });
 

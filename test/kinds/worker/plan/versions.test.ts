@@ -162,6 +162,7 @@ test('costly facts are read only for candidates', () => {
   const { reads } = decide({ versions: { v1: drained(OLD), v2: drained(HOUR), v3: current() } });
   expect(reads.map(({ type, buildId }) => [type, buildId].join(' ').trim())).toEqual([
     'deployment',
+    'version v3',
     'pin-leads v1',
     'pin-leads v2',
     'pin-leads v3',
@@ -171,6 +172,7 @@ test('costly facts are read only for candidates', () => {
     'queue',
     'moved-off v1',
     'clock',
+    'pinned v2',
     'server-version',
   ]);
 });
