@@ -34,7 +34,7 @@ describe.skipIf(noCluster() || !IS_FULL_SIZE)(
   'every pinned workflow completes on its own build',
   { timeout: 900_000 },
   () => {
-    let temporal;
+    let temporal: Awaited<ReturnType<typeof startTemporal>>;
     beforeAll(async () => {
       temporal = await startTemporal();
     });

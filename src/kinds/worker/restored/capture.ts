@@ -1,13 +1,13 @@
 // Turns a version's objects, from a render or from a cluster, into those that a `TemporalWorkerVersion` holds.
 import { LABEL, type Strings } from '../../../core/labels.js';
 import { withoutNeverRemove } from '../../../manifests/edits/marks.js';
-import { createResource, isMapping, type Resource } from '../../../manifests/krm/index.js';
+import { createResource, isMapping, type Resource, valueAt } from '../../../manifests/krm/index.js';
 import { WAVE } from '../../../manifests/labels.js';
 import { isSamePlace } from '../deployment/subjects.js';
 import { copiesOf } from '../pods/render/copies.js';
 import { versionOf } from '../pods/render/version.js';
 import type { ManagedWorker, Package } from '../types.js';
-import { placeOf } from './objects.js';
+import { isScaled, placeOf } from './objects.js';
 
 /** What an engine, a controller or a render puts on an object, and will put there again. */
 const ADDED_LATER = new RegExp(
@@ -45,9 +45,9 @@ export function capture(objects: readonly Resource[], now: ManagedWorker<Resourc
       labels: { ...own(value.metadata.labels), [LABEL.sync]: undefined },
       annotations: { ...withoutNeverRemove(own(annotations)), [WAVE]: undefined, ...placeOf(now) },
     };
-    // A version that was stopped is restored in order to run.
-    const spec =
-      isMapping(value.spec) && value.spec.replicas === 0 ? { ...value.spec, replicas: undefined } : value.spec;
+    // A version that was stopped is restored in order to run, and an autoscaler's count is only that of the moment.
+    const isUnsized = valueAt(value, ['spec', 'replicas']) === 0 || isScaled(objects, name);
+    const spec = isUnsized && isMapping(value.spec) ? { ...value.spec, replicas: undefined } : value.spec;
     return createResource({ ...value, metadata, spec, status: undefined });
   });
   // What a hotfix edits comes first.

@@ -5,18 +5,20 @@ import { InputError, type Problem } from '../../../core/problem.js';
 import { isKind, problemAt, type Resource, readStream, refOf, Totals, valueAt } from '../../../manifests/krm/index.js';
 import { COPY_ANNOTATION } from '../../../manifests/labels.js';
 import { checkLayout } from '../../../manifests/sync/layout.js';
-import { didYouMean, says, validate } from '../../../manifests/sync/validate.js';
+import { says, validate } from '../../../manifests/sync/validate.js';
 import type { PackageReading } from '../../kind.js';
 import { namesBuild } from '../deployment/build-names.js';
 import { isScaler } from '../pods/manifest/attachments.js';
 import { mutableTags } from '../pods/manifest/image.js';
 import { deploymentSpec } from '../pods/manifest/managed.js';
 import type { ManagedWorker, RestoredVersion, Worker } from '../types.js';
-import { codeDigest, ofKind, placeOf, sourceOf } from './objects.js';
+import { codeDigest, isScaled, ofKind, placeOf, sourceOf } from './objects.js';
 import type { Restored } from './policy.js';
 import { KIND, RESTORED_AS, specSchema } from './schema.js';
 
 const MANIFESTS = ['spec', 'manifests'];
+
+const ANOTHERS = 'If it is another environment’s, do nothing. Otherwise remove it.';
 
 const restoredDeployment = deploymentSpec.extend({
   replicas: z
@@ -52,13 +54,6 @@ function readVersion(
   const spec = validate(specSchema, resource, ['spec'], problems);
   if (!spec) return undefined;
   const { buildId } = spec;
-  const of = managed.find(({ worker }) => worker.key === spec.worker);
-  if (!of) {
-    const keys = managed.map(({ worker }) => worker.key);
-    const mend = didYouMean(spec.worker, keys) ?? `If the worker has left Git, remove this ${KIND} too.`;
-    problems.push(problemAt(resource, ['spec', 'worker'], 'is not a managed worker of this package.', mend));
-    return undefined;
-  }
   const objects = objectsIn(resource, spec.manifests, totals, problems);
   for (const object of objects) checkObject(object, buildId, problems, warnings);
   if (problems.length === before && ofKind(objects, 'Deployment').length === 0)
@@ -67,6 +62,15 @@ function readVersion(
     );
   if (problems.length > before) return undefined;
 
+  const of = managed.find(({ worker }) => worker.key === spec.worker);
+  if (!of) {
+    const meant = managed.find((one) => !whyElsewhere(objects, one))?.worker.key;
+    const [message, mend] = meant
+      ? ['is not a managed worker of this package.', `Did you mean "${meant}"?`]
+      : ['is not a managed worker here, so this version is not rendered.', ANOTHERS];
+    (meant ? problems : warnings).push(problemAt(resource, ['spec', 'worker'], message, mend));
+    return undefined;
+  }
   const elsewhere = whyElsewhere(objects, of);
   if (elsewhere) {
     warnings.push(elsewhere);
@@ -130,7 +134,7 @@ function whyElsewhere(objects: readonly Resource[], of: ManagedWorker<Resource>)
     const mend =
       key === COPY_ANNOTATION.server
         ? 'If that is the same server, correct this annotation on each object. If it is another environment’s, do nothing.'
-        : 'If it is another environment’s, do nothing. Otherwise remove it.';
+        : ANOTHERS;
     return problemAt(other, ['metadata', 'annotations', key], message, mend);
   }
   return undefined;
@@ -151,10 +155,11 @@ function checkDistinct(versions: readonly RestoredVersion<Resource>[], problems:
 
 function storedOf(worker: Worker, buildId: string, objects: readonly Resource[]): Restored {
   const scalers = objects.filter(isScaler);
-  const scaled = scalers.map(({ value }) => valueAt(value, ['spec', 'scaleTargetRef', 'name']));
   const sizes = ofKind(objects, 'Deployment').flatMap((deployment) => {
     const replicas = valueAt(deployment.value, ['spec', 'replicas']);
-    return typeof replicas === 'number' && !scaled.includes(deployment.name) ? [[sourceOf(deployment), replicas]] : [];
+    return typeof replicas === 'number' && !isScaled(objects, deployment.name)
+      ? [[sourceOf(deployment), replicas]]
+      : [];
   });
   const attached = [...scalers, ...ofKind(objects, 'PodDisruptionBudget')].map((one) => `${one.kind}/${sourceOf(one)}`);
   const autoscaled = scalers.length > 0 && !worker.suspend?.some((name) => namesBuild(worker, name, buildId));

@@ -13,6 +13,11 @@ export function sourceOf({ annotations }: Resource): string {
   return annotations[COPY_ANNOTATION.source] ?? '';
 }
 
+/** Whether one of the objects is an autoscaler of that Deployment. */
+export function isScaled(objects: readonly Resource[], deployment: string): boolean {
+  return objects.some(({ value }) => valueAt(value, ['spec', 'scaleTargetRef', 'name']) === deployment);
+}
+
 /** The annotations that say which Worker Deployment an object is for. */
 export function placeOf({ worker, connection }: ManagedWorker<Resource>) {
   return {

@@ -135,6 +135,12 @@ describe('a render', () => {
     expect(pkg.warnings.map(describeProblem)).toEqual([expect.stringMatching(`/${annotation}"]: .* is not rendered`)]);
   });
 
+  test('without its worker starts none of its pods, and does not stop the worker’s removal', () => {
+    const pkg = read([sync(), v1]);
+    expect(ofBuild(renderPackage(pkg))).toEqual([]);
+    expect(pkg.warnings.map(describeProblem)).toEqual([expect.stringContaining('is not a managed worker here')]);
+  });
+
   test('after a change of address keeps the old names, and connects to the new one', () => {
     const moved = commit('v2', { spec: { connections: { default: { hostPort: '127.0.0.1:7234' } } } });
     const { metadata, spec } = podsOf(render([...moved, fileOf(commit('v1'), moved)]));
