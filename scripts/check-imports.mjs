@@ -88,6 +88,7 @@ const ALLOWED = {
   'commands/status': PRODUCT,
   'commands/diff': [...PRODUCT, 'diff', 'rfc6902'],
   'commands/scan': [...PRODUCT, 'kinds/worker', 'kinds/owned', 'kinds/*/scan.ts', 'kinds/*/backend/scan.ts', 'p-limit'],
+  'commands/detach': [...PRODUCT, 'kinds/worker/scan'],
   'commands/workflows': [...PRODUCT, 'kinds/worker/versions'],
   'commands/init': [
     ...PRODUCT,

@@ -28,9 +28,11 @@ export function partName(sync: string, part: Part): string {
   return fitName(sync, `-temporal-${part}`, 52);
 }
 
+export const IDENTITY_PREFIX = 'temporal-gitops/';
+
 /** The identity of a `TemporalSync` that sets none. It is stored in owner marks, so it never changes. */
 export function defaultIdentity(kubernetesNamespace: string, sync: string): string {
-  return `temporal-gitops/${kubernetesNamespace}/${sync}`;
+  return `${IDENTITY_PREFIX}${kubernetesNamespace}/${sync}`;
 }
 
 /** The text itself if a label can hold it, else something like it that ends in its hash. */

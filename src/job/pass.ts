@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setFlagsFromString } from 'node:v8';
 import { COMMIT_VARIABLE } from '../core/job-contract.js';
+import type { Env } from '../core/ports.js';
 import { printable, toJson } from '../core/printable.js';
 import { systemClock } from '../engine/clock.js';
 import type { PassOptions } from '../engine/options.js';
@@ -8,6 +9,7 @@ import { runPass } from '../engine/pass.js';
 import type { Report } from '../kinds/index.js';
 import { REASONS } from '../kinds/reasons.js';
 import { hasWatcher } from '../kinds/registry.js';
+import { overridesGit } from '../kinds/worker/types.js';
 import { logLine } from '../report/format.js';
 import { styleOf } from '../report/terminal.js';
 import { progressLine } from '../report/text.js';
@@ -19,7 +21,7 @@ type Request = Pick<
   PassOptions,
   'phase' | 'wait' | 'timeout' | 'removals' | 'callsOffTeardown' | 'leavesToWatcher' | 'command' | 'signal'
 > &
-  ProfileOptions;
+  ProfileOptions & { readonly env?: Env };
 
 /** Aborts on the first SIGTERM or SIGINT. A second one ends the process at once, with exit code 1. */
 export function untilStopped(): AbortSignal {
@@ -42,7 +44,7 @@ export function runSession(session: Session, request: Request, publisher = new P
       ...request,
       ...servers,
       // A sync that starts in mid-emergency must not cut the rollback short.
-      isLive: command?.type === 'rollback' || command?.type === 'release' ? undefined : servers.isLive,
+      isLive: overridesGit(command) ? undefined : servers.isLive,
       isReapplied: command ? undefined : live?.isReapplied,
       watcher: phase === 'prepare' ? undefined : watcherFor(session),
       commit: (request.removals && process.env[COMMIT_VARIABLE]) || undefined,
@@ -66,7 +68,7 @@ function watcherFor({ intent, digest, applied, cluster, ledger }: Session) {
 /** Connects the engine to the real servers. Standard error gets a line for each write: for people on a terminal, else JSON. */
 export async function withServers<T>(
   { intent, cluster, ledger, intentUid, live }: Session,
-  { signal, profile, command }: Pick<Request, 'signal' | 'profile' | 'command'>,
+  { signal, profile, command, env = process.env }: Pick<Request, 'signal' | 'profile' | 'command' | 'env'>,
   publisher: Publisher,
   work: (servers: Omit<PassOptions, 'phase'>) => Promise<T>,
 ): Promise<T> {
@@ -78,7 +80,7 @@ export async function withServers<T>(
   const { openTemporal } = await import('../engine/backends.js');
   // A person's command may run outside the cluster, and must not wait for an address within it.
   const onlyTemporal = command !== undefined;
-  const temporal = openTemporal(intent, { env: process.env, signal, profile, now: clock.now, readInput, onlyTemporal });
+  const temporal = openTemporal(intent, { env, signal, profile, now: clock.now, readInput, onlyTemporal });
   const human = process.stderr.isTTY;
   const log = (line: string) => process.stderr.write(`${line}\n`);
   return work({

@@ -202,6 +202,11 @@ export interface KindDiff<T extends KindTypes> {
   offlineEffects?(change: SpecChange<T>): EffectOf<T>[];
   /** What such a diff says of one that is new in Git, as whole sentences. */
   describeNew?(spec: T['spec']): string[];
+  /** What a person must do about one when the whole `TemporalSync` leaves Git, and no teardown follows. */
+  leftBehind?(
+    spec: T['spec'],
+    intent: IntentOf<T>,
+  ): { readonly headline: string; readonly message: string } | undefined;
   /** Its room under a cap of the server's. A diff shows that if it is low, or if the change touches the row. */
   headroom?(row: ReportedOf<T>): { readonly text: string; readonly isLow: boolean } | undefined;
 }

@@ -57,6 +57,18 @@ export function offlineEffects(base: MaybePackage, head: MaybePackage): Effect[]
   });
 }
 
+/** What stays behind when the whole `TemporalSync` goes, and no Job is left to look after it. */
+export function leavingEffects(base: Package): Effect[] {
+  return CREATION_ORDER.flatMap((kind) =>
+    [...declaredIn(kind, base).values()].flatMap((declared): Effect[] => {
+      const left = kind.diff?.leftBehind?.(declared.spec, base.intent);
+      return left
+        ? [{ ...nameOf(kind, declared), ...summaryEffect('change', left.message), ...left, level: 'warning' }]
+        : [];
+    }),
+  );
+}
+
 /** Gives each thing at HEAD its earlier self: the one with its key, or else a namesake that moved. */
 function match(kind: Kind, base: MaybePackage, head: MaybePackage) {
   const [earlier, later] = [declaredIn(kind, base), declaredIn(kind, head)];

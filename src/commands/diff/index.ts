@@ -6,7 +6,7 @@ import { perKind } from '../../kinds/registry.js';
 import { type Format, formatAs } from '../../report/format.js';
 import type { Style } from '../../report/terminal.js';
 import { effectsOf } from './effects.js';
-import { guardEffects, offlineEffects } from './from-git.js';
+import { guardEffects, leavingEffects, offlineEffects } from './from-git.js';
 import { diffMarkdown } from './markdown.js';
 import { isRenamed } from './package-guards.js';
 import { compareResources } from './resources.js';
@@ -17,6 +17,7 @@ import { diffText } from './text.js';
 const UNSEEN = {
   noTeardown:
     'Without teardown: true, deleting the Application cleans up nothing in Temporal: its versions and namespaces stay, with no Job to look after them.',
+  plugin: 'If temporal-gitops still renders the package, that fails, because it has no TemporalSync.',
   renamed:
     'The TemporalSync is renamed or moved, so it forgets what it managed. Whatever the change also takes out of Git is not cleaned up.',
   offline: 'With --offline, effects are judged from Git alone. Live versions, traffic and workflows are unknown.',
@@ -32,7 +33,8 @@ export type Access = (intent: Intent) => Promise<PreviewOptions>;
 
 export async function readSides(base: string, head: string, options: SideOptions) {
   if (base === '-' && head === '-') throw new InputError({ message: 'Only one side can be standard input.' });
-  const sides = { base: await readSide(base, options), head: await readSide(head, options, base) };
+  const before = await readSide(base, options);
+  const sides = { base: before, head: await readSide(head, options, base, before) };
   if (sides.base.exists || sides.head.exists) return { names: { base, head }, ...sides };
   throw new InputError(
     options.path === undefined
@@ -76,10 +78,13 @@ async function expectedEffects(
   access: Access | undefined,
 ): Promise<Pick<Diff, 'effects' | 'unseen' | 'plan'>> {
   const pkg = head.exists ? head.pkg : base.pkg;
-  if (!pkg) return { effects: [], unseen: [] };
+  if (!pkg) {
+    const isLeft = base.pkg !== undefined && head.errors.length === 0;
+    return { effects: isLeft ? leavingEffects(base.pkg) : [], unseen: isLeft ? [UNSEEN.plugin] : [] };
+  }
   const { intent } = pkg;
   const teardown = !head.exists;
-  if (teardown && !intent.teardown) return { effects: [], unseen: [UNSEEN.noTeardown] };
+  if (teardown && !intent.teardown) return { effects: leavingEffects(pkg), unseen: [UNSEEN.noTeardown] };
   const renamed = base.pkg && isRenamed(base.pkg.intent, intent) ? [UNSEEN.renamed] : [];
   const earlier = renamed.length > 0 ? undefined : base.pkg;
   if (!access) return { effects: offlineEffects(earlier, head.pkg), unseen: [...renamed, UNSEEN.offline] };

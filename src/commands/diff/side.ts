@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { GROUP } from '../../core/labels.js';
 import { InputError, type Problem } from '../../core/problem.js';
 import type { Package } from '../../kinds/index.js';
 import { isLocalConfig, isOurNamespace, isSync, type Resource } from '../../manifests/krm/index.js';
@@ -31,14 +32,14 @@ export interface Side {
  * Reads BASE, or else HEAD as it will be when it is merged `into` BASE.
  * Faults in the package are returned, since a change may be what fixes them. A revision that does not exist throws.
  */
-export async function readSide(where: string, options: SideOptions, into?: string): Promise<Side> {
+export async function readSide(where: string, options: SideOptions, into?: string, base?: Side): Promise<Side> {
   let source: Source | undefined;
   try {
     source = await load(where, options, into);
     if (!source) return { exists: false, written: [], rendered: [], warnings: [], errors: [] };
     const { resources: written, warnings } = source;
-    // The change that adopts this tool has a BASE that was applied as it stood.
-    if (into === undefined && !written.some(isSync)) {
+    // The change that adopts this tool has a BASE that was applied as it stood, and the one that leaves it such a HEAD.
+    if (base ? base.pkg && !written.some(isOurs) : !written.some(isSync)) {
       const rendered = written.filter((resource) => !isLocalConfig(resource) && !isOurNamespace(resource));
       return { exists: true, written, rendered, warnings, errors: [] };
     }
@@ -51,6 +52,11 @@ export async function readSide(where: string, options: SideOptions, into?: strin
     if (!source && !isInPackage) throw error;
     return { exists: true, ...(source && { written: source.resources }), warnings: [], errors: error.problems };
   }
+}
+
+/** Whatever is left of ours shows that the `TemporalSync` went by mistake. */
+function isOurs({ apiVersion, annotations }: Resource): boolean {
+  return [apiVersion, ...Object.keys(annotations)].some((name) => name.startsWith(`${GROUP}/`));
 }
 
 function load(where: string, options: SideOptions, into?: string): Promise<Source | undefined> | undefined {

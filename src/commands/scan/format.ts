@@ -15,6 +15,7 @@ const WORDS: Readonly<Record<State, string>> = {
   unreadable: 'unreadable',
   'current-unpolled': 'no pollers',
   stranded: 'stranded work',
+  'unversioned-idle': 'idle unversioned workers',
   'near-cap': 'near its cap',
   abandoned: 'abandoned',
   leaking: 'leaking',

@@ -25,7 +25,7 @@ export function chooseServer(
   const chosen = address ?? ofProfile ?? (env.TEMPORAL_ADDRESS || undefined);
   if (chosen === undefined) {
     const mend = 'Give --address or --profile, or set TEMPORAL_ADDRESS.';
-    throw new InputError({ message: 'There is no server to scan.', mend });
+    throw new InputError({ message: 'No server is named.', mend });
   }
   const whole = withPort(chosen);
   const fault = faultOf(hostPort, whole);

@@ -61,4 +61,4 @@ export const seriesSchema = z.object({
 
 export type Series = Parsed<typeof seriesSchema>;
 
-export const WORKER_COMMANDS = ['rollback', 'release', 'promote', 'pause', 'resume', 'abort'] as const;
+export const WORKER_COMMANDS = ['rollback', 'release', 'promote', 'pause', 'resume', 'abort', 'detach'] as const;

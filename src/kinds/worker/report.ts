@@ -3,6 +3,7 @@ import { ledgerKey } from '../../core/ledger.js';
 import { count } from '../../core/words.js';
 import type { Comparison, Declaration, Description, KindDiff, KindReport } from '../kind.js';
 import { evidenceOf } from './analysis/evidence.js';
+import { routes } from './deployment/subjects.js';
 import { measure } from './gauges.js';
 import { workerReason } from './reasons.js';
 import { restoredEffects } from './restored/effects.js';
@@ -90,7 +91,16 @@ export const diff: KindDiff<WorkerTypes> = {
     ...restoredEffects(change.after.key, change.basePackage, change.headPackage),
   ],
   headroom,
+  leftBehind,
 };
+
+function leftBehind(worker: Worker, { identity }: Intent) {
+  if (!routes(worker) || worker.follower || worker.resource) return undefined;
+  return {
+    headline: `The worker ${worker.key} must be detached.`,
+    message: `The TemporalSync leaves Git, but Temporal goes on sending new work to the Current version of ${worker.deploymentName}, and only ${identity} may change that. After the sync, run "temporal-gitops detach" on it, with --unversioned if unversioned workers are to take over.`,
+  };
+}
 
 function workerEffects(comparison: Comparison<WorkerTypes>, ofItems: Effect[]): Effect[] {
   const { row, earlier, head } = comparison;

@@ -145,7 +145,14 @@ export interface OrphanRule {
 }
 
 /** What a person asked for in place of Git's routing. */
-export type WorkerCommand = EmergencyRollback | EmergencyRelease | Steering;
+export type WorkerCommand = EmergencyRollback | EmergencyRelease | Detach | Steering;
+
+/** Whether a command sets Git aside. One that does not only steers a rollout that Git asks for. */
+export function overridesGit<C extends Pick<WorkerCommand, 'type'>>(
+  command: C | undefined,
+): command is Extract<C, { type: 'rollback' | 'release' | 'detach' }> {
+  return command?.type === 'rollback' || command?.type === 'release' || command?.type === 'detach';
+}
 
 /** The command is in the ledger by now. The pass moves the traffic at once, and does nothing else. */
 export interface Steering extends ForWorker {
@@ -166,6 +173,13 @@ export interface EmergencyRelease extends ForWorker {
   readonly applied?: Worker | undefined;
   /** The intent that is planned is the cluster's own. */
   readonly live?: boolean | undefined;
+}
+
+export interface Detach extends ForWorker {
+  readonly type: 'detach';
+  readonly unversioned?: boolean | undefined;
+  /** The package that lets go. Unset if it has gone, and then it is whichever left its mark. */
+  readonly by?: { readonly identity: string; readonly installation: string | undefined } | undefined;
 }
 
 interface ForWorker {

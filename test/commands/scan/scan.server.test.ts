@@ -172,7 +172,7 @@ describe('scan', () => {
     const both = await cli(['scan', '--address', other.address, '--profile', 'prod'], { env: file });
     expect(both).toMatchObject({ code: 1, stderr: expect.stringContaining('do not go to --address') });
     expect(other.calls.filter(({ headers }) => headers.authorization)).toEqual([]);
-    expect(await cli(['scan'])).toMatchObject({ code: 1, stderr: expect.stringContaining('no server to scan') });
+    expect(await cli(['scan'])).toMatchObject({ code: 1, stderr: expect.stringContaining('No server is named') });
   });
 
   test('keeps names as text in a terminal and in Markdown', async () => {

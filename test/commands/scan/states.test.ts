@@ -42,6 +42,17 @@ async function scanWith(changes) {
 test.each([
   ['quiet for a month', {}, ['abandoned']],
   ['scaled to zero an hour after its last workflow', { 'last-closed': ago(HOUR) }, ['current-unpolled']],
+  ...[
+    ['a package', 'temporal-gitops/shop/shop', ['unversioned-idle']],
+    ['someone else', 'controller', ['serving']],
+  ].map(([who, manager, states]) => [
+    `that ${who} manages, beside unversioned workers`,
+    {
+      deployment: { ...deployment(), manager },
+      queue: { pollers: [...polledBy('v2').pollers, { lastSeenAt: Date.now() }] },
+    },
+    states,
+  ]),
   ['with a sleeping workflow and no workers', { running: 1 }, ['current-unpolled']],
   [
     'with no Current, whose workers poll',

@@ -1,6 +1,7 @@
 // Whose a Worker Deployment is, where its manager identity does not settle that: among the installations of one
 // package, and between us and people who route it by hand.
 import { matchesGlob } from '../../../core/glob.js';
+import { IDENTITY_PREFIX } from '../../../core/names.js';
 import { catchMissingFact } from '../../../core/require-fact.js';
 import {
   decodeTenure,
@@ -16,7 +17,7 @@ import {
 } from '../../../core/tenure.js';
 import type { WorkerEntry } from '../entry.js';
 import { whyNotOrphaned } from '../retirement/orphan.js';
-import type { Item, Worker } from '../types.js';
+import { type Item, overridesGit, type Worker } from '../types.js';
 import { awaitAdoption } from './hand-routed.js';
 import { authorityOf } from './manager.js';
 import type { NoteOf } from './note-schema.js';
@@ -40,8 +41,7 @@ function tenancyOf(state: WorkerState): Tenancy {
   const { context, worker, origin, deployment, authority } = state;
   const { identity } = context.intent;
   const manager = authority.emergency?.manager ?? deployment.manager;
-  const isEmergency = context.command?.type === 'rollback' || context.command?.type === 'release';
-  if (worker.follower || isEmergency || state.found !== 'deployment') return { is: 'moot' };
+  if (worker.follower || overridesGit(context.command) || state.found !== 'deployment') return { is: 'moot' };
   // Another manager does not keep us from stopping pods, so a `retain` counts there too.
   if (authorityOf(worker, identity, manager).heldBy)
     return { is: 'moot', isRetained: origin !== 'git' && saysRetain(holdingsOf(state), identity) };
@@ -137,6 +137,14 @@ export function holdingsOf(
   const tried = found >= 0 ? [...former.slice(0, found + 1), ...newer] : isNear ? former : all;
   const asked = [...new Set([anchor, ...tried])].sort((a, b) => all.indexOf(a) - all.indexOf(b));
   return holdingsOn(asked).sort((a, b) => b.epoch - a.epoch);
+}
+
+/** For one who has no package: the identity of the one that had it, by the form of its manager or by the notes. */
+export function packageOf(state: WorkerState): string | undefined {
+  const manager = state.authority.emergency?.manager ?? state.deployment.manager;
+  if (manager?.startsWith(IDENTITY_PREFIX)) return manager;
+  const notes = holdingsOf(state);
+  return (notes.find(({ identity }) => identity === manager) ?? notes[0])?.identity;
 }
 
 function leavingStanding(state: WorkerState, tenure: Tenure, isUnmarked: boolean): Tenancy {

@@ -15,13 +15,14 @@ import { unmatchedRules } from '../moves/plan/unmatched.js';
 import { migrationOf } from '../pods/migration.js';
 import { staleAttachments } from '../pods/plan.js';
 import { planRestored } from '../restored/plan.js';
+import { planDetach } from '../retirement/detach.js';
 import { planFormerResource } from '../retirement/former-resource.js';
 import { formerCurrentOf, planLateWorkInGit } from '../retirement/late-work.js';
 import { planEmergency } from '../rollout/emergency.js';
 import { planRouting } from '../rollout/index.js';
 import { rejectedImages } from '../rollout/rejected-images.js';
 import { rescueStops } from '../rollout/stops.js';
-import type { Context } from '../types.js';
+import { type Context, overridesGit } from '../types.js';
 import { planVersions } from '../versions/index.js';
 import { strandedWork } from '../versions/stranded.js';
 import { withWatching } from './watching.js';
@@ -33,8 +34,8 @@ export function planInGit(context: Context, subject: Subject): Outcome {
   if (state.found === 'no-namespace' && !declaredNamespace(context.intent, temporalNamespace)) {
     return { items: [unknownNamespaceOf(state), ...(command ? [] : migrationOf(state))] };
   }
-  if (command?.type === 'rollback' || command?.type === 'release')
-    return { items: planEmergency(state, command), summary: summaryOf(state) };
+  if (command?.type === 'detach') return { items: planDetach(state, command), summary: summaryOf(state) };
+  if (overridesGit(command)) return { items: planEmergency(state, command), summary: summaryOf(state) };
   if (command) return planRoutingAlone(state);
 
   const moves = planMoves(state);

@@ -2,8 +2,21 @@ import { about } from '../deployment/about.js';
 export const RETIREMENT_REASONS = about('cleanup', {
   'hand-back': [
     'change',
-    'The worker left Git, and the package never routed its Worker Deployment. So the manager identity is unset, and nothing is retired.',
+    'The manager identity is unset, and nothing is retired. Either someone ran `detach`, or the worker left Git and the package never routed it.',
   ],
+  'awaiting-unversioned': [
+    'wait',
+    '`detach --unversioned` changes nothing until an unversioned worker polls each task queue.',
+    'Start the unversioned workers.',
+    { awaits: 'startup', timesOutAs: 'detach-refused' },
+  ],
+  'to-unversioned': ['change', '`detach --unversioned` sends new work to the unversioned workers.'],
+  'detach-refused': [
+    'fail',
+    '`detach` left the Worker Deployment as it is, because it is missing or another’s, or because work would have no worker.',
+    'Do as the message says, and run it again.',
+  ],
+  detached: ['keep', '`detach` has handed the Worker Deployment back, or found nothing of ours on it.'],
   'removal-deferred': [
     'wait',
     'The worker left Git, but nothing is removed yet: the sync is still in its `prepare` phase, or this run is for another commit than the one in the cluster.',

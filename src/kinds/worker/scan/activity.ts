@@ -2,11 +2,19 @@ import { formatTime } from '../../../core/duration.js';
 import { isCountable } from '../../../core/names.js';
 import { catchMissingFact, requirePresent } from '../../../core/require-fact.js';
 import { count } from '../../../core/words.js';
-import { serverNow } from '../deployment/clock.js';
-import { describeQueues, nameQueues, pollersOf, queuesOf, totalBacklog } from '../deployment/queues.js';
+import { anyRecent, serverNow } from '../deployment/clock.js';
+import {
+  describeQueues,
+  nameQueues,
+  pollersOf,
+  queuesOf,
+  routesElsewhere,
+  totalBacklog,
+} from '../deployment/queues.js';
 import { readState } from '../deployment/read-state.js';
 import type { WorkerState } from '../deployment/state.js';
 import type { Subject } from '../deployment/subjects.js';
+import { packageOf } from '../deployment/tenancy.js';
 import type { Context } from '../types.js';
 import type { Activity } from './schema.js';
 
@@ -27,6 +35,13 @@ function judge(state: WorkerState): Activity | undefined {
     const message = `No worker of ${current} polls ${nameQueues(stranded)}, where the backlog is ${count(totalBacklog(stranded), 'task')}.`;
     return { state: 'current-unpolled', message };
   }
+  const passedOver = queues.filter(
+    (queue) => !routesElsewhere(state, queue) && anyRecent(state, pollersOf(state, queue, undefined)),
+  );
+  if (passedOver.length > 0 && isOurs(state)) {
+    const message = `Unversioned workers poll ${nameQueues(passedOver)}, but get no new work while ${current} is Current. If they are meant to, run "temporal-gitops detach --unversioned".`;
+    return { state: 'unversioned-idle', message };
+  }
   if (queues.some(({ isPolled }) => isPolled)) return { state: 'serving', message: '' };
   const since = abandonedSince(state);
   if (since !== undefined) {
@@ -36,6 +51,12 @@ function judge(state: WorkerState): Activity | undefined {
   return current === undefined
     ? { state: 'no-current', message: 'No version is Current.' }
     : { state: 'current-unpolled', message: `${current} is Current, but none of its workers polls.` };
+}
+
+/** Whether a package, or an emergency rollback, keeps other clients from changing the routing. */
+function isOurs(state: WorkerState): boolean {
+  const { manager } = state.deployment;
+  return manager !== undefined && (state.authority.emergency !== undefined || packageOf(state) === manager);
 }
 
 /** The time of its last sign of life, if that is older than the delay. The cheapest reads come first. */

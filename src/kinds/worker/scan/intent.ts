@@ -33,21 +33,18 @@ export function withKeys<P extends DeploymentName>(places: readonly P[], reserve
   });
 }
 
-/** The intent of a package that declares these deployments as external workers, and may act under any manager. */
+/** A worker with no build and no pods, which may act under any manager. */
+export function externalWorker(
+  { key, connection, temporalNamespace, deploymentName }: DeploymentName & Pick<Worker, 'key' | 'connection'>,
+  sunset: Sunset,
+): Worker {
+  const policy = { actAs: ['*'], takeOverFrom: [], follower: false, deletionPolicy: 'retain' } as const;
+  return { key, connection, temporalNamespace, deploymentName, sunset, ...policy };
+}
+
+/** The intent of a package that declares these deployments as external workers. */
 export function intentFor(connection: Connection, places: readonly DeploymentName[], sunset: Sunset) {
-  const workers = withKeys(places).map(
-    ({ key, temporalNamespace, deploymentName }): Worker => ({
-      key,
-      connection: connection.name,
-      temporalNamespace,
-      deploymentName,
-      sunset,
-      actAs: ['*'],
-      takeOverFrom: [],
-      follower: false,
-      deletionPolicy: 'retain',
-    }),
-  );
+  const workers = withKeys(places).map((place) => externalWorker({ ...place, connection: connection.name }, sunset));
   return {
     name: 'scan',
     namespace: 'scan',

@@ -9,6 +9,7 @@ export const STATES = [
   'unreadable',
   'current-unpolled',
   'stranded',
+  'unversioned-idle',
   'near-cap',
   'abandoned',
   'leaking',
