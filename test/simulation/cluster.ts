@@ -3,6 +3,7 @@ import type { Build as BuildRef, QueueRef } from '../../src/kinds/worker/deploym
 import type { ClusterAction, Crashes, OwnedObject } from '../../src/kinds/worker/pods/facts.js';
 import type { Sunset } from '../../src/kinds/worker/versions/policy.js';
 import { type Build, type Commit, HOME } from './git.js';
+import type { WorkerSetup } from './history.js';
 import { isSame, type Namespace, shareIn, versionIn } from './temporal.js';
 
 const CONTROLLER = 'temporal-worker-controller/system';
@@ -32,6 +33,9 @@ export interface Copy extends BuildRef {
   server: string;
   /** Its own pods or, for a scaler, those that it scales. */
   pods?: Pods;
+  /** For a scaler. */
+  sleeps?: WorkerSetup['sleeps'];
+  isAwake?: boolean;
   goneAt?: number;
   /** The `TemporalSync` that made it, if that has been renamed since. */
   formerSync?: string;
@@ -89,7 +93,7 @@ export class Cluster {
         const own = copy('pods', source);
         const queues = build.queues.filter(({ queue }) => queue === source);
         own.pods ??= this.start('managed', ref.deployment, build, queues);
-        if (replicas === undefined) copy('scaler', source).pods = own.pods;
+        if (replicas === undefined) Object.assign(copy('scaler', source), { pods: own.pods, sleeps: setup.sleeps });
         else if (own.goneAt === undefined) this.scale(own.pods, replicas);
       }
       if (worker.pods && !setup.scaler) copy('attachment', 'settings');
@@ -122,6 +126,8 @@ export class Cluster {
     const resource = this.resources.find((one) => one.uid === uid);
     if (action.type === 'scale') {
       if (copy?.pods) this.scale(copy.pods, action.replicas);
+    } else if (action.type === 'keep-awake') {
+      if (copy) copy.isAwake = action.isAwake;
     } else if (action.type === 'pause-controller') {
       if (resource) Object.assign(resource, { manual: true, reconciled: false });
     } else if (resource) resource.terminating ??= action.foreground ? 'foreground' : 'background';
@@ -133,7 +139,7 @@ export class Cluster {
   tick(temporal: Namespace | undefined): void {
     const { now } = this.time;
     for (const copy of this.copies) {
-      if (copy.role === 'scaler' && copy.pods?.replicas === 0) this.scale(copy.pods, 1);
+      if (copy.role === 'scaler') this.autoscale(copy, temporal);
       if (copy.goneAt === undefined || now < copy.goneAt) continue;
       this.copies = this.copies.filter((one) => one !== copy);
       this.pods = this.pods.filter((one) => one !== copy.pods);
@@ -158,22 +164,26 @@ export class Cluster {
 
   /** The cluster's answer to `copies`. */
   owned(): OwnedObject[] {
-    return this.copies.map(({ uid, name, role, source, server, deployment, buildId, pods, goneAt, formerSync }) => ({
-      apiVersion: 'v1',
-      kind: role,
-      name,
-      uid,
-      role,
-      server,
-      temporalNamespace: HOME,
-      deploymentName: deployment,
-      buildId,
-      source,
-      formerSync,
-      terminating: goneAt !== undefined,
-      replicas: role === 'pods' ? (pods as Pods).replicas : 0,
-      readyReplicas: role === 'pods' ? (pods as Pods).ready : 0,
-    }));
+    return this.copies.map(
+      ({ uid, name, role, source, server, deployment, buildId, pods, goneAt, formerSync, sleeps, isAwake }) => ({
+        apiVersion: 'v1',
+        kind: role,
+        name,
+        uid,
+        role,
+        server,
+        temporalNamespace: HOME,
+        deploymentName: deployment,
+        buildId,
+        source,
+        formerSync,
+        scales: source,
+        sleep: sleeps && (isAwake ? 'prevented' : 'allowed'),
+        terminating: goneAt !== undefined,
+        replicas: role === 'pods' ? (pods as Pods).replicas : 0,
+        readyReplicas: role === 'pods' ? (pods as Pods).ready : 0,
+      }),
+    );
   }
 
   /** The cluster's answer to `crashes`, for a Deployment of ours or for the controller's pods of a build. */
@@ -188,6 +198,13 @@ export class Cluster {
       pods: replicas,
       loops: at ? Array.from({ length: replicas }, () => ({ at: at + skew, cause: 'it exits with 1' })) : [],
     };
+  }
+
+  private autoscale(scaler: Copy, temporal: Namespace | undefined): void {
+    const pods = scaler.pods as Pods;
+    const isWanted = !scaler.sleeps || isWantedByKeda(temporal, scaler);
+    if (isWanted) this.scale(pods, Math.max(1, pods.replicas));
+    else if (isWanted === false) this.scale(pods, 0);
   }
 
   private start(runBy: Pods['runBy'], deployment: string, build: Build, queues = build.queues): Pods {
@@ -254,6 +271,16 @@ export class Cluster {
     this.pods = others;
     this.resources = this.resources.filter((one) => one !== resource);
   }
+}
+
+/** As KEDA: it starts a pod for work that it sees, stops the pods when there is none, and can do neither for an unknown version. */
+function isWantedByKeda(home: Namespace | undefined, scaler: Copy): boolean | undefined {
+  if (scaler.isAwake) return true;
+  if (!versionIn(home?.deployments.get(scaler.deployment), scaler.buildId)) return undefined;
+  const waits = home?.runs.some(({ queued, queue, pinned }) => {
+    return queued && queue === scaler.source && isSame(pinned ?? home.routeOf(queue).current, scaler);
+  });
+  return scaler.sleeps === 'until-work' && (waits ?? false);
 }
 
 function startUp({ flaw }: Build): number {

@@ -50,6 +50,8 @@ export interface Slot {
   build: Build;
   attempt: number;
   present: boolean;
+  /** Git asks for 5 replicas, and not 2. */
+  isLarge?: boolean;
   slip?: Event['field'];
   /** For a follower, the worker in the first installation's Git whose builds it takes. */
   leader?: Slot;
@@ -171,6 +173,9 @@ export class Git {
         break;
       case 'retain':
         slot.setup = { ...slot.setup, retain: true };
+        break;
+      case 'resize':
+        slot.isLarge = !slot.isLarge;
         break;
       case 'retry':
         slot.attempt++;
@@ -314,7 +319,7 @@ export class Git {
       },
       rollback: { strategy: setup.rollback ?? 'AllAtOnce', steps: [stepAt(50)] },
     } as const;
-    const size = setup.scaler ? { maxReplicas: 4 } : { replicas: 2 };
+    const size = setup.scaler ? { maxReplicas: 4 } : { replicas: slot.isLarge ? 5 : 2 };
     const restored = restoredIn(slot).map(({ id, queues }) => ({
       buildId: id,
       sizes: Object.fromEntries(setup.scaler ? [] : queues.map(({ queue }) => [queue, 2])),
@@ -339,7 +344,7 @@ export class Git {
             }
           : undefined,
       resource: controlled ? { ...resource, buildPrefix: build.id.slice(0, -1) } : undefined,
-      sunset: this.sunset(setup.keep ?? 0),
+      sunset: { ...this.sunset(setup.keep ?? 0), drainingReplicas: setup.shrinks && 1 },
       moves,
       // A package may not suspend its own build.
       suspend: suspend === undefined || suspend === build.id ? undefined : [suspend],

@@ -36,6 +36,7 @@ describe('random histories', () => {
       ...['unreadable', 'not-found', 'omit'].map((fault) => `${fault} answers`),
       ...['promote', 'promote --full', 'pause', 'resume', 'abort'].map((command) => `command ${command}`),
       ...['good', 'bad', 'good (outage)', 'too little (none)'].map((shown) => `analysis ${shown}`),
+      'action keep-awake',
       'passes side by side',
       'a command beside a sweep',
       ...['a lost ledger', 'a restored ledger', 'a ledger that goes in mid-pass', 'another package’s ledger'],

@@ -6,6 +6,7 @@ import { type Random, randomOf } from './random.js';
 import { type RestoreEventType, restoreEvents } from './restore-history.js';
 import { type RivalEventType, type RivalFields, rivalEvents } from './rival-history.js';
 import { earlyStop, type RolloutEventType, type RolloutFields, rolloutEvents } from './rollout-history.js';
+import { sizeEvents } from './sizes.js';
 import { lateRollback, type TrialEventType, type TrialFields, trialEvents } from './trial-history.js';
 
 /** A worker's settings, fixed for a history. Every field but `kind` may be left out, which lets a history shrink. */
@@ -20,6 +21,10 @@ export interface WorkerSetup {
   retain?: true;
   /** Unset: Git states `replicas`. */
   scaler?: true;
+  /** Its autoscaler goes to zero. With `through-work` its trigger sees none of the work. */
+  sleeps?: 'until-work' | 'through-work';
+  /** It has `drainingReplicas`. */
+  shrinks?: true;
   /** The type of the second queue, which only some builds poll. Unset: workflow. */
   side?: 'activity';
   /** Git lists the second queue in `retiredQueues` while its build does not poll it. */
@@ -75,6 +80,7 @@ export interface Fault {
 export interface Event extends RolloutFields, TrialFields, MoveFields, OwnedFields, MishapFields, RivalFields {
   do:
     | keyof typeof WEIGHTS
+    | 'resize'
     | RolloutEventType
     | TrialEventType
     | MoveEventType
@@ -239,10 +245,11 @@ export function historyOf(seed: number): History {
   const troubled = withMishaps(randomOf(seed, -1), [...before, ...trial.events]);
   const rival = rivalEvents(randomOf(seed, -2));
   const late = [...earlyStop(randomOf(seed, -3), setup), ...rival];
+  const sized = rival.length > 0 ? [] : sizeEvents(randomOf(seed, -6), setup);
   const last = randomOf(seed, -11);
   const restores = late.length + trial.events.length > 0 ? [] : restoreEvents(last, setup, () => eventOf(last, setup));
   const lost = rival.length + restores.length > 0 ? [] : lostCluster(randomOf(seed, -5));
-  return { setup, events: [...troubled, ...late, ...restores, ...lost] };
+  return { setup, events: [...troubled, ...late, ...sized, ...restores, ...lost] };
 }
 
 function eventOf({ chance, pick, below, weighted }: Random, setup: Setup): Event {

@@ -3,6 +3,7 @@ import type { QueueRef } from '../../src/kinds/worker/deployment/facts.js';
 import type { Job } from './jobs.js';
 import { checkDoubles } from './owned-rules.js';
 import { isHandedOver, isHeld, isRecent, isTearingDown, type Wrong } from './safety.js';
+import { checkSizes } from './sizes.js';
 import { checkStranded } from './stranded.js';
 import { isSame, polls, versionIn } from './temporal.js';
 import type { World } from './world.js';
@@ -23,6 +24,7 @@ export function checkOutcome(world: World, job: Job, report: Report, undisturbed
   return job.phase === 'prepare'
     ? report.outcome !== 'failed' && checkRoom(world, job)
     : checkStranded(world, job.commit, report) ||
+        checkSizes(world, job.commit, report) ||
         (job.removals && (checkLateWork(world, job) || checkDoubles(world, job)));
 }
 

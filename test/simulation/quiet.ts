@@ -6,6 +6,7 @@ import { calmOwned, dropsAnothersRetain, ownedLeftOver } from './owned-rules.js'
 import type { Player } from './play.js';
 import { isEmergencyHold, type Wrong } from './safety.js';
 import { STRANGER } from './server.js';
+import { maySleep } from './sizes.js';
 import {
   type DeploymentRecord,
   isIdle,
@@ -293,7 +294,8 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
     for (const copy of cluster.copies.filter((one) => one.deployment === name)) {
       const running = (copy.pods?.replicas ?? 0) > 0;
       if (isSame(copy, { deployment: name, buildId: build.id })) {
-        if (copy.role === 'pods' && !running) return `Current has no pods: ${copy.name}`;
+        if (copy.isAwake) return `Current is kept from sleeping: ${copy.name}`;
+        if (copy.role === 'pods' && !running && !maySleep(world, copy)) return `Current has no pods: ${copy.name}`;
       } else if (running || copy.role === 'scaler' || !versionIn(deployment, copy.buildId)) {
         return `a copy leaks: ${copy.name}`;
       }

@@ -9,6 +9,7 @@ import type { Job } from './jobs.js';
 import { isRestored } from './restores.js';
 import { isCommand } from './rollout-history.js';
 import { STRANGER } from './server.js';
+import { checkResize, isShrinking, maySleep } from './sizes.js';
 import {
   type DeploymentRecord,
   isIdle,
@@ -222,6 +223,8 @@ function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
   if (wrong) return wrong;
   const deployment = home?.deployments.get(name);
   if (copy) {
+    if (action.type === 'keep-awake') return undefined;
+    if (copy.role === 'scaler' && isShrinking(world, copy)) return undefined;
     const stopsPods = action.type === 'scale' ? action.replicas === 0 : copy.role === 'scaler';
     // It comes to the same as if the write had gone first. The next sweep must start the pods again.
     if (stopsPods && world.laptopRaces && isEmergencyHold(deployment?.manager) && deployment?.current === copy.buildId)
@@ -230,7 +233,10 @@ function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
       return [deployment?.current, deployment?.ramp?.buildId].includes(copy.buildId) && 'a serving build is suspended';
     if (action.type === 'delete-object' && isRestored(job, copy)) return 'an object is deleted from under Git';
     if (stopsPods && world.moves.busySlots(copy) > 0) return 'pods are stopped while they run an activity';
-    if (action.type === 'scale') return action.replicas === 0 && checkSpent(world, job, copy, 'scaled to zero');
+    if (action.type === 'scale')
+      return action.replicas === 0
+        ? checkSpent(world, job, copy, 'scaled to zero')
+        : checkResize(world, job.commit, copy, action);
     if (copy.role !== 'scaler' && versionIn(deployment, copy.buildId)) return 'a copy is deleted before its record';
     return checkSpent(world, job, copy, 'stripped of its objects');
   }
@@ -245,10 +251,16 @@ function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
 }
 
 /** Whether an emergency rollback has made a build Current whose pods are stopped. */
-export function isHeldAtZero({ home, cluster }: World): boolean {
+export function isHeldAtZero(world: World): boolean {
+  const { home, cluster } = world;
   return cluster.copies.some(({ deployment, buildId, pods }) => {
     const record = home?.deployments.get(deployment);
-    return isEmergencyHold(record?.manager) && record?.current === buildId && pods?.replicas === 0;
+    return (
+      isEmergencyHold(record?.manager) &&
+      record?.current === buildId &&
+      pods?.replicas === 0 &&
+      !maySleep(world, { pods })
+    );
   });
 }
 

@@ -27,21 +27,22 @@ const RULES = [
 
 /** The API groups that a namespace admin has no rights in, and so cannot grant, unless the cluster has added them. */
 const ADD_ONS = [
-  {
-    apiGroup: 'keda.sh',
-    suffix: '-keda',
-    isUsed: ({ managed, restored }: Package) =>
-      [
-        ...managed.flatMap(({ deployments }) => deployments).flatMap(({ scalers }) => scalers),
-        ...restored.flatMap(({ objects }) => objects),
-      ].some(({ kind }) => kind === 'ScaledObject'),
-  },
+  // `patch` keeps a version awake. A changed trigger could read the credentials of another, so only KEDA's users get it.
+  { apiGroup: 'keda.sh', suffix: '-keda', isUsed: usesKeda, more: [rule('keda.sh', ['scaledobjects'], ['patch'])] },
   {
     apiGroup: 'temporal.io',
     suffix: '-controller',
     isUsed: ({ controllers }: Package) => controllers.length > 0,
+    more: [],
   },
 ];
+
+function usesKeda({ managed, restored }: Package): boolean {
+  return [
+    ...managed.flatMap(({ deployments }) => deployments).flatMap(({ scalers }) => scalers),
+    ...restored.flatMap(({ objects }) => objects),
+  ].some(({ kind }) => kind === 'ScaledObject');
+}
 
 interface Metadata extends Mapping {
   readonly name: string;
@@ -64,16 +65,14 @@ export function rbacOf(pkg: Package, metadata: Metadata) {
   ];
   const accounts = serviceAccountName === undefined ? [{ apiVersion: 'v1', kind: 'ServiceAccount', metadata }] : [];
   if (role === 'none') return accounts;
-  if (role === 'full') return [...accounts, ...grant(metadata, RULES)];
 
-  const builtIn = RULES.filter(({ apiGroups }) => !ADD_ONS.some(({ apiGroup }) => apiGroups.includes(apiGroup)));
+  const isOwnRole = (apiGroup: string) => role === 'minimal' && ADD_ONS.some((one) => one.apiGroup === apiGroup);
+  const main = RULES.filter(({ apiGroups }) => !apiGroups.some(isOwnRole));
   // These leave the render with the last resource that needs them, which is just when the Jobs must clean that one up.
   const annotations = { ...metadata.annotations, ...neverPrune({}) };
-  const addOns = ADD_ONS.filter(({ isUsed }) => isUsed(pkg)).flatMap(({ apiGroup, suffix }) =>
-    grant(
-      { ...metadata, name: fitName(metadata.name, suffix, 63), annotations },
-      RULES.filter(({ apiGroups }) => apiGroups.includes(apiGroup)),
-    ),
-  );
-  return [...accounts, ...grant(metadata, builtIn), ...addOns];
+  const addOns = ADD_ONS.filter(({ isUsed }) => isUsed(pkg)).flatMap(({ apiGroup, suffix, more }) => {
+    const rules = [...RULES.filter((one) => !main.includes(one) && one.apiGroups.includes(apiGroup)), ...more];
+    return rules.length > 0 ? grant({ ...metadata, name: fitName(metadata.name, suffix, 63), annotations }, rules) : [];
+  });
+  return [...accounts, ...grant(metadata, main), ...addOns];
 }

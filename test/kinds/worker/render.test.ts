@@ -94,9 +94,43 @@ test.each([
   expect(read(manifests).intent.workers[0].pods.deployments[0].replicas).toBe(stated);
 });
 
-test('KEDA is paused at replicas: 0', () => {
-  const { annotations } = copy('ScaledObject', sync(), deployment({ spec: { replicas: 0 } }), keda).metadata;
+const scaled = (spec, annotations = {}) =>
+  object(keda.apiVersion, keda.kind, 'orders', {
+    metadata: { name: 'orders', annotations },
+    spec: { ...keda.spec, ...spec },
+  });
+
+test.each([
+  ['a minimum above 0', scaled({ minReplicaCount: 2 })],
+  ['a ScaledObject that Git pauses', scaled({}, { 'autoscaling.keda.sh/paused': 'true' })],
+])('replicas: 0 beside %s stops the pods', (_, scaler) => {
+  const { annotations } = copy('ScaledObject', sync(), deployment({ spec: { replicas: 0 } }), scaler).metadata;
   expect(annotations['autoscaling.keda.sh/paused-replicas']).toBe('0');
+  expect(annotations).not.toHaveProperty(['temporal-gitops.dev/scales-to-zero']);
+});
+
+test.each([{}, { minReplicaCount: 0 }, { minReplicaCount: 2, idleReplicaCount: 0 }])(
+  'a ScaledObject with %j goes to zero, and replicas: 0 beside it is no pause',
+  (bounds) => {
+    const manifests = [sync(), deployment({ spec: { replicas: 0 } }), scaled(bounds)];
+    const { metadata, spec } = copy('ScaledObject', ...manifests);
+    expect(spec).toEqual({ ...bounds, scaleTargetRef: { name: copy('Deployment', ...manifests).metadata.name } });
+    expect(Object.keys(metadata.annotations).filter((key) => /keda|zero/.test(key))).toEqual([
+      'temporal-gitops.dev/scales-to-zero',
+    ]);
+    expect(copy('Deployment', ...manifests).spec).not.toHaveProperty('replicas');
+  },
+);
+
+test('a trigger loses what KEDA refuses beside a deployment version', () => {
+  const metadata = { taskQueue: 'orders', buildIdFromEnv: 'TEMPORAL_WORKER_BUILD_ID', selectAllActive: 'true' };
+  const manifests = [entry({ buildId: 'b' }), deployment(), scaled({ triggers: [{ type: 'temporal', metadata }] })];
+  expect(Object.keys(copy('ScaledObject', ...manifests).spec.triggers[0].metadata).sort()).toEqual([
+    'namespace',
+    'taskQueue',
+    'workerDeploymentBuildId',
+    'workerDeploymentName',
+  ]);
 });
 
 test('an HPA’s external metric is aimed at the version only by labels that it has', () => {

@@ -59,6 +59,7 @@ export function entryOf(
     deletionPolicy,
     sunset: { scaledownDelay, deleteDelay, inactiveDelay },
     keep: worker.sunset.keep || undefined,
+    drainingReplicas: worker.sunset.drainingReplicas,
     suspend: worker.suspend,
     retiredQueues: retiredQueues?.length ? retiredQueues : undefined,
     resource: resource && {
@@ -155,7 +156,8 @@ function retiring(context: Context, entry: Omit<WorkerEntry, 'server' | 'connect
   const { key, temporalNamespace, deploymentName, resource, actAs, takeOverFrom, follower, deletionPolicy } = entry;
   const delays = context.teardown ? { scaledownDelay: 0, deleteDelay: 0, inactiveDelay: 0 } : entry.sunset;
   const keep = context.teardown ? 0 : (entry.keep ?? 0);
-  const sunset: Sunset = { ...delays, keep, maxVersions: Number.POSITIVE_INFINITY, headroom: 0 };
+  const drainingReplicas = context.teardown ? undefined : entry.drainingReplicas;
+  const sunset: Sunset = { ...delays, keep, drainingReplicas, maxVersions: Number.POSITIVE_INFINITY, headroom: 0 };
   return {
     key,
     connection,

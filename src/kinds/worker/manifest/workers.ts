@@ -132,7 +132,7 @@ function refuse({ problems }: Context, { own, at }: Entry, paths: readonly Path[
 
 function refuseManagedFields(context: Context, entry: Entry): void {
   const why = 'is only for a managed worker, whose annotated Deployment is in this package.';
-  refuse(context, entry, [['migrate'], ['buildIdIgnores']], why);
+  refuse(context, entry, [['migrate'], ['buildIdIgnores'], ['sunset', 'drainingReplicas']], why);
 }
 
 function warnUnrouted({ warnings }: Context, { own, fields, at }: Entry, why: string, mend: string): void {

@@ -14,6 +14,7 @@ import { planMoves } from '../moves/plan/index.js';
 import { unmatchedRules } from '../moves/plan/unmatched.js';
 import { migrationOf } from '../pods/migration.js';
 import { staleAttachments } from '../pods/plan.js';
+import { planSizes } from '../pods/sizes.js';
 import { planRestored } from '../restored/plan.js';
 import { planDetach } from '../retirement/detach.js';
 import { planFormerResource } from '../retirement/former-resource.js';
@@ -42,13 +43,16 @@ export function planInGit(context: Context, subject: Subject): Outcome {
   const routing = withWatching(state, planRouting(state));
   const late = planLateWorkInGit(state, routing.items);
   const routingItems = [...routing.items, ...(late ? [late] : [])];
-  const versions = planVersions({ ...state, moving: moves, recalled: late?.buildId });
+  const informed = { ...state, moving: moves, recalled: late?.buildId };
+  const versions = planVersions(informed);
+  const sizes = planSizes(informed, versions.items, routing.summary?.steering?.isRejected);
   const former = planFormerResource(state);
   const noted = recordVersions(state);
   const holding = planHolding({ ...state, moving: moves });
   const [taking, keeping] = isTakingOver(state) ? [holding, []] : [[], holding];
   const memory = {
     ...versions.memory,
+    ...sizes.memory,
     ...routing.memory,
     ...rescueStops(state, versions.items, routing.memory),
     ...moves.memory,
@@ -68,6 +72,7 @@ export function planInGit(context: Context, subject: Subject): Outcome {
       ...rejectedImages(state),
       ...reportRivalry(state),
       ...strandedWork(state, [...routing.items, ...versions.items]),
+      ...sizes.items,
       ...versions.items.map((item) => whileOthersRoute(state, item)),
       ...moves.items,
       ...unmatchedRules(state),

@@ -8,6 +8,7 @@ import { type Outcome, summaryOf } from '../deployment/state.js';
 import { isSamePlace, orphanRuleFor, type Subject } from '../deployment/subjects.js';
 import { planHolding, reportRivalry } from '../deployment/tenancy.js';
 import { mayHaveMoves, planMoves, planRetainedMoves } from '../moves/plan/index.js';
+import { planSizes } from '../pods/sizes.js';
 import type { Retirement } from '../retirement/current.js';
 import { letGo, planHandBack } from '../retirement/hand-back.js';
 import { planRetirement } from '../retirement/index.js';
@@ -86,7 +87,8 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
   const stops = recordStops(state, {});
   const moves = planMoves(state);
   const late = planLateWork(state);
-  const versions = planVersions({ ...state, moving: moves, recalled: late?.buildId });
+  const informed = { ...state, moving: moves, recalled: late?.buildId };
+  const versions = planVersions(informed);
   const { item, memory, finished } = catchMissingFact<Retirement>(
     () => (late ? { item: late } : planRetirement(state, versions)),
     (message) => ({ item: unreadable(message) }),
@@ -113,6 +115,7 @@ export function planOutOfGit(context: Context, subject: Subject): Outcome {
   const withoutKeep = { ...worker, sunset: { ...worker.sunset, keep: 0 } };
   const retiring = [
     item,
+    ...planSizes(informed, versions.items).items,
     ...(parkingFailed ? planVersions({ ...state, moving: moves, worker: withoutKeep }) : versions).items,
   ];
   return {

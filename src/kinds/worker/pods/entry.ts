@@ -2,6 +2,11 @@ import * as z from 'zod';
 
 const kindRef = { apiVersion: z.string(), kind: z.string(), name: z.string() };
 
+/** A Deployment of Current's that grew with Git's `replicas`: its size before that, and those that we have just given it. */
+const grownSchema = z.object({ name: z.string(), from: z.number(), sizes: z.array(z.number()).readonly() });
+
+export type Grown = z.infer<typeof grownSchema>;
+
 /** The fields of a worker’s ledger entry about its objects in the cluster. */
 export const podFields = {
   /** It has, or may have, copies in the cluster. */
@@ -10,5 +15,6 @@ export const podFields = {
   relabelled: z.literal(true).optional(),
   /** `TemporalSync`s that are gone from the cluster, and whose copies of this worker we took over. */
   formerSyncs: z.array(z.string()).readonly().optional(),
+  grown: z.array(grownSchema).readonly().optional(),
   resource: z.object({ ...kindRef, connection: z.object(kindRef) }).optional(),
 };

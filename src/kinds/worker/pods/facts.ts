@@ -1,5 +1,7 @@
 import type { Destructive, ObjectId } from '../../../core/action.js';
 import type { KindRef } from '../../../core/kind-ref.js';
+import { GROUP } from '../../../core/labels.js';
+
 /** A per-version copy that carries our ownership label and the copy annotations. */
 export interface OwnedObject extends KindRef {
   readonly uid: string;
@@ -17,7 +19,18 @@ export interface OwnedObject extends KindRef {
   /** For the role `pods`: `spec.replicas` and `status.readyReplicas`. Else 0. */
   readonly replicas: number;
   readonly readyReplicas: number;
+  /** For the role `scaler`: the `source` of the Deployment that it scales, if it says. */
+  readonly scales?: string | undefined;
+  /** Set for a ScaledObject whose minimum is 0. It is `prevented` while we keep the version awake. */
+  readonly sleep?: 'allowed' | 'prevented' | undefined;
 }
+
+/** On an autoscaler's copy. `active` is KEDA's own, which a Job sets and no render states. */
+export const SCALER_ANNOTATION = {
+  scales: `${GROUP}/scales`,
+  toZero: `${GROUP}/scales-to-zero`,
+  active: 'autoscaling.keda.sh/force-activation',
+} as const;
 
 /** A controller's worker resource, or its connection. */
 export interface LiveResource {
@@ -78,6 +91,8 @@ export type ClusterAction =
   | ({ readonly type: 'scale'; readonly object: ObjectId; readonly replicas: 0 } & Destructive)
   /** `foreground`: its pods go first, even while a finalizer holds the object itself. */
   | ({ readonly type: 'delete-object'; readonly object: ObjectId; readonly foreground?: true } & Destructive)
+  /** Keeps a ScaledObject from taking its Deployment to zero, or lets it again. */
+  | { readonly type: 'keep-awake'; readonly object: ObjectId; readonly isAwake: boolean }
   /** Sets a controller resource's rollout strategy to `Manual`. */
   | { readonly type: 'pause-controller'; readonly object: ObjectId };
 

@@ -1,5 +1,6 @@
 import type { ObjectId } from '../../../core/action.js';
 import { requireFact } from '../../../core/require-fact.js';
+import { count } from '../../../core/words.js';
 import { servingBuild, type WorkerState } from '../deployment/state.js';
 import { type Item, type PodSet, showsIdle, type Unproven } from '../types.js';
 import { copiesRead } from './copies.js';
@@ -10,10 +11,24 @@ export function copiesOf(state: WorkerState, buildId: string | undefined, role?:
 }
 
 /** The Deployments that a build is run on. One made for an earlier address is left out if the present address has one too. */
-function podsOf(state: WorkerState, buildId: string): OwnedObject[] {
+export function podsOf(state: WorkerState, buildId: string): OwnedObject[] {
   const all = copiesOf(state, buildId, 'pods');
   const present = new Set(all.filter(({ server }) => server === state.server).map(({ source }) => source));
   return all.filter(({ server, source }) => server === state.server || !present.has(source));
+}
+
+/** The autoscalers of one of a version's Deployments. One from before they named their Deployment may be any's. */
+export function scalersOf(state: WorkerState, pods: OwnedObject): OwnedObject[] {
+  return copiesOf(state, pods.buildId, 'scaler').filter(({ scales = pods.source }) => scales === pods.source);
+}
+
+/** The ScaledObjects that may take a version's Deployments to zero. */
+export function sleepersOf(state: WorkerState, buildId: string): OwnedObject[] {
+  return copiesOf(state, buildId, 'scaler').filter(({ sleep, terminating }) => sleep && !terminating);
+}
+
+export function replicasInGit({ worker }: WorkerState, pods: OwnedObject): number | undefined {
+  return worker.pods?.deployments.find(({ source }) => source === pods.source)?.replicas;
 }
 
 export function idOf({ apiVersion, kind, name, uid, formerSync }: OwnedObject): ObjectId {
@@ -21,17 +36,18 @@ export function idOf({ apiVersion, kind, name, uid, formerSync }: OwnedObject): 
 }
 
 function describeScaling({ buildId, replicas: before }: OwnedObject, replicas: number): string {
-  if (before > 0) return `Scales ${buildId} up from ${before} to ${replicas} pods`;
+  if (before > 0)
+    return `Scales ${buildId} ${replicas > before ? 'up' : 'down'} from ${before} to ${count(replicas, 'pod')}`;
   return `Starts ${replicas === 1 ? 'one pod' : `${replicas} pods`} of ${buildId}`;
 }
 
 /** Here and below, `why` is a clause that follows "because". */
-function scale(pods: OwnedObject, replicas: number, reason: Item['reason'], why: string): Item {
+export function scale(pods: OwnedObject, replicas: number, reason: Item['reason'], why: string): Item {
   const message = `${describeScaling(pods, replicas)} (Deployment ${pods.name}), because ${why}.`;
   return { reason, message, action: { type: 'scale', object: idOf(pods), replicas: atLeastOne(replicas) } };
 }
 
-function remove(copy: OwnedObject, reason: Item['reason'], why: string): Unproven {
+export function remove(copy: OwnedObject, reason: Item['reason'], why: string): Unproven {
   if (copy.terminating)
     return { reason: 'terminating', message: `Kubernetes is still deleting ${copy.kind} ${copy.name}.` };
   return {
@@ -41,11 +57,12 @@ function remove(copy: OwnedObject, reason: Item['reason'], why: string): Unprove
   };
 }
 
-/** Brings back a needed version's Deployment that is at zero, unless Git wants it there. */
+/** Brings back a needed version's Deployment that is at zero, unless Git wants it there or KEDA holds it there. */
 export function restorePods(state: WorkerState, buildId: string, why: string): Item | undefined {
   for (const pods of podsOf(state, buildId)) {
-    const inGit = state.worker.pods?.deployments.find(({ source }) => source === pods.source)?.replicas;
+    const inGit = replicasInGit(state, pods);
     if (pods.replicas > 0 || pods.terminating || inGit === 0) continue;
+    if (scalersOf(state, pods).some(({ sleep, terminating }) => sleep === 'allowed' && !terminating)) continue;
     const item = scale(pods, buildId === state.target ? (inGit ?? 1) : 1, 'restore-replica', why);
     return state.origin === 'git' ? item : { ...item, concern: 'cleanup' };
   }

@@ -4,12 +4,18 @@ export const POD_REASONS = {
     terminating: ['wait', 'Kubernetes is still deleting one of the worker’s objects.'],
     'remove-scaler': [
       'change',
-      'The version’s autoscaler is deleted, because it would restart the pods that are about to be stopped.',
+      'The version’s autoscaler is deleted, because its pods are about to be stopped, or to be set to `sunset.drainingReplicas`.',
     ],
     'remove-attachment': [
       'change',
       'An autoscaler or a PodDisruptionBudget was removed from Git while the build stayed the same, so the one that was made for that build is deleted.',
     ],
+    'scale-draining': ['change', 'A version that gets no new work is scaled to `sunset.drainingReplicas`.'],
+    'keep-awake': [
+      'change',
+      'The version’s ScaledObject is kept from scaling it to zero, because a rollout, a move or waiting work needs a pod.',
+    ],
+    'allow-sleep': ['change', 'The version’s ScaledObject may scale it to zero again.'],
     'scale-down': ['change', 'The version’s pods are stopped, because no work needs them.'],
     'delete-copy': [
       'delete',
@@ -28,6 +34,10 @@ export const POD_REASONS = {
   }),
   ...about('deploy', {
     'restore-replica': ['change', 'Pods are started for a version that is still needed and has none.'],
+    'scale-current': [
+      'change',
+      'Current is scaled with the `replicas` in Git, because the build in Git does not serve yet.',
+    ],
     'scale-up': [
       'change',
       'The new build is scaled up to as many pods as the Current version has, before it takes traffic.',

@@ -7,6 +7,7 @@ import { count } from '../../../core/words.js';
 import { anyRecent, serverNow } from '../deployment/clock.js';
 import type { Poller, VersionQueue } from '../deployment/facts.js';
 import { rampEpochOf } from '../deployment/notes.js';
+import { probationOf } from '../deployment/probation.js';
 import {
   describeQueues,
   isRetiredQueue,
@@ -19,7 +20,7 @@ import {
 } from '../deployment/queues.js';
 import type { WorkerState } from '../deployment/state.js';
 import type { WorkerEntry } from '../entry.js';
-import { copiesOf } from '../pods/plan.js';
+import { copiesOf, sleepersOf } from '../pods/plan.js';
 import type { Item } from '../types.js';
 
 /** How often a build that has traffic on trial is looked at. */
@@ -28,6 +29,8 @@ export const LOOK_EVERY = 10 * SECOND;
 const LONG_WAIT = MINUTE;
 /** A worker with a free slot takes a task at once. */
 const SHORT_WAIT = 15 * SECOND;
+/** Time enough for KEDA to see work, and for a node and a pod to start. */
+const WAKING = 5 * MINUTE;
 /** A pod that has run for this long since its last crash has recovered. */
 const RECOVERED = MINUTE;
 /** After an outage, the kubelet may wait five minutes before it starts a container again. */
@@ -59,7 +62,24 @@ function unpolledQueues(state: WorkerState, buildId: string, age: number, ahead 
 }
 
 function unservedQueues(state: WorkerState, buildId: string, ahead: number): LiveQueue[] {
-  return unpolledQueues(state, buildId, LONG_WAIT, ahead).filter((queue) => !isSaturated(state, buildId, queue, ahead));
+  const age = maySleep(state, buildId) ? WAKING : LONG_WAIT;
+  return unpolledQueues(state, buildId, age, ahead).filter((queue) => !isSaturated(state, buildId, queue, ahead));
+}
+
+/** Whether KEDA may have held a build at zero until its work arrived. One with traffic on trial was awake before it got any. */
+export function maySleep(state: WorkerState, buildId: string): boolean {
+  return sleepersOf(state, buildId).some(({ sleep }) => sleep === 'allowed' || !isOnTrial(state, buildId));
+}
+
+function isOnTrial(state: WorkerState, buildId: string): boolean {
+  const { current, ramp } = state.deployment;
+  return buildId === ramp?.buildId || (buildId === current && probationOf(state) !== undefined);
+}
+
+/** Whether work has waited for longer than KEDA takes to see it, while one of the build's Deployments is at zero. */
+export function isUnwoken(state: WorkerState, buildId: string): boolean {
+  const isAsleep = copiesOf(state, buildId, 'pods').some(({ replicas }) => replicas === 0);
+  return isAsleep && waitingQueues(state, buildId, LONG_WAIT).length > 0;
 }
 
 /** Why a build does not keep up with its work, if it does not. It may only be saturated, or have died a moment ago. */

@@ -4,6 +4,7 @@ import { holdIdentity } from '../deployment/manager.js';
 import { newestFirst } from '../deployment/notes.js';
 import { commandFor, routingWrite, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { routes } from '../deployment/subjects.js';
+import { keepAwake } from '../pods/sleep.js';
 import type { EmergencyRelease, EmergencyRollback, Item, Worker } from '../types.js';
 import { clearRamp } from './clear-ramp.js';
 import { fallbackOf } from './fallback.js';
@@ -76,6 +77,9 @@ function* rollBack(state: WorkerState, { to, by, since }: EmergencyRollback): Ge
   }
   const behind = leftBehind(state, servingBuild(state));
   const { blocker, excused } = readinessOf(state, buildId, { goingBack: true, fullSize: true });
+  // KEDA would stop the pods that it waits for. The rollback goes on if this write is refused.
+  const waking = blocker && !blocker.action ? keepAwake(state, buildId, 'this is an emergency rollback') : [];
+  yield* waking.filter(({ action }) => action && !state.context.hasFailed(action));
   if (blocker) yield { ...blocker, buildId };
   const message = `Rolls back: ${buildId} becomes Current${blocker ? ', once its workers are ready' : ''}.${behind}`;
   const action = { type: 'set-current', ...routingWrite(held), buildId, ignoreMissingQueues: excused } as const;

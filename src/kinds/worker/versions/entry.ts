@@ -5,6 +5,7 @@ const time = z.number();
 /** The fields of a worker’s ledger entry about its old versions. */
 export const versionFields = {
   sunset: z.object({ scaledownDelay: z.number(), deleteDelay: z.number(), inactiveDelay: z.number() }),
+  drainingReplicas: z.number().optional(),
   keep: z.number().optional(),
   suspend: z.array(z.string()).readonly().optional(),
   /** The builds of a removed worker that Temporal has listed, so that one which drops out of the list is noticed. */

@@ -13,6 +13,7 @@ export function fillSunset(sunset: NonNullable<WorkerManifest['sunset']>, keep: 
     keep: sunset.keep ?? keep,
     maxVersions,
     headroom: sunset.headroom ?? Math.min(5, maxVersions - 1),
+    drainingReplicas: sunset.drainingReplicas,
     warnDrainingAfter: sunset.warnDrainingAfter,
   };
 }

@@ -12,6 +12,7 @@ export const sunsetSchema = z.object({
   keep: amount,
   maxVersions: amount,
   headroom: amount,
+  drainingReplicas: amount.optional(),
   warnDrainingAfter: amount.optional(),
 });
 

@@ -32,6 +32,13 @@ export const sunsetManifestSchema = z.strictObject({
     .describe(
       'How much room to keep free under `maxVersions`. To make it, versions that are safe to delete go before their delays end. Default: `5`, or what `maxVersions` allows.',
     ),
+  drainingReplicas: z
+    .int()
+    .min(1)
+    .optional()
+    .describe(
+      'How many pods each Deployment of a managed worker’s version has once it gets no new work. The version’s autoscaler is then deleted. Default: it keeps its size and its autoscaler.',
+    ),
   warnDrainingAfter: duration
     .optional()
     .describe(

@@ -5,9 +5,9 @@ import { anyRecent } from '../deployment/clock.js';
 import type { Version } from '../deployment/facts.js';
 import { describeQueues, pollersOf, queuesOf, queuesOfListed } from '../deployment/queues.js';
 import { commandFor, PARKED, type WorkerState } from '../deployment/state.js';
-import { copiesOf, describeUnready } from '../pods/plan.js';
+import { copiesOf, describeUnready, replicasInGit } from '../pods/plan.js';
 import { workerReason } from '../reasons.js';
-import { whyUnpolled, whyWorkWaits } from '../rollout/dead.js';
+import { maySleep, whyUnpolled, whyWorkWaits } from '../rollout/dead.js';
 import type { Item } from '../types.js';
 import { pinnedWork } from './probe-runs.js';
 import { isSuspended } from './suspension.js';
@@ -61,8 +61,9 @@ function judge(state: WorkerState, buildId: string): Item[] {
   if (!queuesOf(state, [buildId])[0]) return [];
   const isCurrent = buildId === state.deployment.current;
   const isLost = hasLostItsPods(state, buildId);
+  const mustPoll = isLost || (isCurrent && isOursToServe(state) && !maySleep(state, buildId));
   const cause =
-    (isLost || (isCurrent && isOursToServe(state)) ? whyUnpolled(state, buildId) : undefined) ??
+    (mustPoll ? whyUnpolled(state, buildId) : undefined) ??
     whyWorkWaits(state, buildId) ??
     (isLost ? whyPinnedInVain(state, buildId) : undefined);
   if (cause === undefined) return [];
@@ -112,8 +113,7 @@ function howToStart(state: WorkerState, buildId: string, isCurrent: boolean): st
   }
   const run = (verb: string) => `Run "kubectl -n ${intent.namespace} ${verb} deployment/${pods.name}"`;
   if (pods.replicas === 0) {
-    const isStopped = state.worker.pods?.deployments.some((set) => set.source === pods.source && set.replicas === 0);
-    return isStopped
+    return replicasInGit(state, pods) === 0
       ? `Git sets the replicas of ${pods.source} to 0. Raise them.`
       : `Deployment ${pods.name} is at zero. ${run('describe')} if no sweep starts it.`;
   }

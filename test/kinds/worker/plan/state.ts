@@ -86,7 +86,7 @@ export function intentOf(worker: object | null, more = {}) {
 
 /**
  * Answers reads from a table of versions. Beside its record, a version may have `pinned`, `backlog`, `backlogAge`, `polled` (how long
- * ago), `replicas`, `ready` and `scaler`; with no `status` it has no record. `facts` overrides a kind of read.
+ * ago), `replicas`, `ready`, `scaler` and `sleep`; with no `status` it has no record. `facts` overrides a kind of read.
  */
 export function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts = {} }, read) {
   if (read.type in facts) return typeof facts[read.type] === 'function' ? facts[read.type](read) : facts[read.type];
@@ -103,6 +103,7 @@ export function answer({ versions = {}, manager = 'us', ramp, rampAge = 0, facts
     buildId,
     kind,
     role,
+    sleep: role === 'scaler' ? versions[buildId].sleep : undefined,
     replicas,
     readyReplicas,
   });

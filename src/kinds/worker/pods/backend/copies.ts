@@ -2,10 +2,10 @@ import { type Api, hasStatus } from '../../../../clients/kubernetes/api.js';
 import { isOurs, KINDS, type Kind, type KubeObject, type SyncRef } from '../../../../clients/kubernetes/kinds.js';
 import { listKind } from '../../../../clients/kubernetes/objects.js';
 import { readPart } from '../../../../clients/kubernetes/records.js';
-import { LABEL } from '../../../../core/labels.js';
+import { LABEL, type Strings } from '../../../../core/labels.js';
 import { COPY_ANNOTATION } from '../../../../manifests/labels.js';
 import { DEPLOYMENT_LABEL, deploymentLabel } from '../copies.js';
-import type { OwnedObject } from '../facts.js';
+import { type OwnedObject, SCALER_ANNOTATION } from '../facts.js';
 
 interface Container {
   readonly env?: readonly { readonly name: string; readonly value?: string }[];
@@ -38,6 +38,11 @@ export function copyMarks(object: KubeObject) {
   return Object.fromEntries(marks) as Record<keyof typeof COPY_ANNOTATION, string>;
 }
 
+function sleepOf(annotations: Strings): OwnedObject['sleep'] {
+  if (annotations[SCALER_ANNOTATION.toZero] !== 'true') return undefined;
+  return annotations[SCALER_ANNOTATION.active] === 'true' ? 'prevented' : 'allowed';
+}
+
 function listCopies(
   api: Api,
   sync: SyncRef,
@@ -51,7 +56,7 @@ function listCopies(
   const pick = (item: Deployment): OwnedObject[] => {
     const marks = copyMarks(item);
     if (!marks) return [];
-    const { name, uid, deletionTimestamp, labels = {} } = item.metadata;
+    const { name, uid, deletionTimestamp, labels = {}, annotations = {} } = item.metadata;
     const replicas = pods ? (item.spec?.replicas ?? 1) : 0;
     const readyReplicas = pods ? (item.status?.readyReplicas ?? 0) : 0;
     const terminating = deletionTimestamp !== undefined;
@@ -75,6 +80,8 @@ function listCopies(
         terminating,
         replicas,
         readyReplicas,
+        scales: annotations[SCALER_ANNOTATION.scales],
+        sleep: kind === 'ScaledObject' ? sleepOf(annotations) : undefined,
       },
     ];
   };

@@ -7,7 +7,7 @@ import type { Backend } from '../../../../core/ports.js';
 import { messageOf } from '../../../../core/problem.js';
 import type { ClusterClient } from '../../../kind.js';
 import type { Read } from '../../types.js';
-import type { Claim, ClusterAction, ClusterReads, LiveResource } from '../facts.js';
+import { type Claim, type ClusterAction, type ClusterReads, type LiveResource, SCALER_ANNOTATION } from '../facts.js';
 import { copyMarks, type Deployment, readCopies } from './copies.js';
 import { readCrashes } from './crashes.js';
 
@@ -101,15 +101,17 @@ async function answer(api: Api, sync: SyncRef, read: Read<keyof ClusterReads>): 
 }
 
 function write(api: Api, sync: SyncRef, action: ClusterAction): Promise<void> {
-  const patch = (subresource: string, spec: object) =>
+  const patch = (subresource: string, spec?: object, annotations?: object) =>
     changeOwned(api, sync, action.object, (path, metadata) => ({
       method: 'PATCH',
       path: path + subresource,
-      body: { metadata, spec },
+      body: { metadata: { ...metadata, annotations }, spec },
     }));
   switch (action.type) {
     case 'scale':
       return patch('/scale', { replicas: action.replicas });
+    case 'keep-awake':
+      return patch('', undefined, { [SCALER_ANNOTATION.active]: action.isAwake ? 'true' : null });
     case 'pause-controller':
       return patch('', { rollout: { strategy: 'Manual' } });
     case 'delete-object':

@@ -14,6 +14,8 @@ import { validate } from '../../../../manifests/sync/validate.js';
 import type { Template } from '../../types.js';
 import { podTemplatesOf } from './pod-templates.js';
 
+const STEERING = /^autoscaling\.keda\.sh\/(paused(-replicas|-scale-out)?|force-activation)$/;
+
 /** What belongs to the managed Deployments, and so is copied with them. */
 export interface Attachments {
   readonly scalers: ReadonlyMap<Resource, readonly Resource[]>;
@@ -128,4 +130,11 @@ export function sharedConfigMaps(context: Context, templates: readonly Template<
 
 export function isScaler(resource: Resource): boolean {
   return isKind(resource, 'autoscaling', 'HorizontalPodAutoscaler') || isKind(resource, 'keda.sh', 'ScaledObject');
+}
+
+/** Whether KEDA may take its Deployment to zero. One that Git pauses, or keeps active, is left as Git has it. */
+export function scalesToZero({ kind, value, annotations }: Resource): boolean {
+  const { minReplicaCount, idleReplicaCount } = (value.spec ?? {}) as Mapping;
+  const isSteered = Object.keys(annotations).some((key) => STEERING.test(key) && annotations[key] !== 'false');
+  return kind === 'ScaledObject' && (!minReplicaCount || idleReplicaCount === 0) && !isSteered;
 }

@@ -9,7 +9,7 @@ import { nameRef, text } from '../../../../manifests/sync/fields.js';
 import { validate } from '../../../../manifests/sync/validate.js';
 import type { Entry } from '../../manifest/policy.js';
 import { credentialVariables, WORKER_VARIABLES } from '../variables.js';
-import { type Attachments, configMapsOf } from './attachments.js';
+import { type Attachments, configMapsOf, scalesToZero } from './attachments.js';
 import { contentHash } from './content-hash.js';
 import { imageLabel, mutableTags } from './image.js';
 import { checkHashedFields, checkIgnores } from './unstable.js';
@@ -71,8 +71,9 @@ export function readManaged(
       const bounds = validate(scalerSpec, scaler, ['spec'], context.problems);
       return Math.max(1, bounds?.maxReplicas ?? bounds?.maxReplicaCount ?? KEDA_DEFAULT_MAXIMUM);
     });
-    // Stating a count beside an autoscaler would make each undo the other, but zero means "stop".
-    const replicas = scalers.length > 0 && spec.replicas !== 0 ? undefined : (spec.replicas ?? undefined);
+    // Stating a count beside an autoscaler would make each undo the other, but zero means "stop", unless KEDA starts from it.
+    const isStopped = spec.replicas === 0 && !scalers.some(scalesToZero);
+    const replicas = scalers.length > 0 && !isStopped ? undefined : (spec.replicas ?? undefined);
     return {
       image: containers[0]?.image ?? '',
       images: containers.flatMap(({ image }) => image ?? []),

@@ -1,3 +1,4 @@
+import type { Strings } from '../../../../core/labels.js';
 import { labelValue } from '../../../../core/names.js';
 import {
   createResource,
@@ -10,6 +11,8 @@ import {
 } from '../../../../manifests/krm/index.js';
 import { COPY_ANNOTATION } from '../../../../manifests/labels.js';
 import type { Template } from '../../types.js';
+import { SCALER_ANNOTATION } from '../facts.js';
+import { scalesToZero } from '../manifest/attachments.js';
 import { BUILD_LABEL, type Version } from './version.js';
 import { type PodSpec, versionPod } from './worker-pod.js';
 
@@ -73,24 +76,36 @@ function budgetSpec(version: Version, budget: Resource): Mapping {
   return { ...mappingAt(budget.value, 'spec'), selector };
 }
 
-/** Its minimum is at least 1: a version with no pod never registers, and never wakes. */
+/** Only KEDA can start a version from zero, so any other's minimum is at least 1. */
 function copyScaler(version: Version, { deployment, replicas }: Template<Resource>, scaler: Resource): Resource {
   const spec = deepCopy(mappingAt(scaler.value, 'spec')) as Record<string, unknown>;
   spec.scaleTargetRef = { ...mappingAt(spec, 'scaleTargetRef'), name: version.nameOf(deployment) };
   const atLeastOne = (field: string) => Math.max(1, Number(spec[field] ?? 1));
+  const metadata = version.metadataOf(scaler);
+  const marked = (more: Strings) => ({
+    ...metadata,
+    annotations: { ...metadata.annotations, [SCALER_ANNOTATION.scales]: deployment.name, ...more },
+  });
   if (scaler.kind === 'HorizontalPodAutoscaler') {
     for (const metric of Array.isArray(spec.metrics) ? spec.metrics : []) aimMetric(version, metric);
-    return copy(version, scaler, { spec: { ...spec, minReplicas: atLeastOne('minReplicas') } });
+    return copy(version, scaler, { metadata: marked({}), spec: { ...spec, minReplicas: atLeastOne('minReplicas') } });
   }
   // Each version's ScaledObject must make an HPA of its own.
   const named = ['advanced', 'horizontalPodAutoscalerConfig', 'name'];
   if (valueAt(spec, named) !== undefined) setAt(spec, named, undefined);
   const triggers = (spec.triggers as Mapping[] | null | undefined)?.map((trigger) => aimTrigger(version, trigger));
-  const metadata = version.metadataOf(scaler);
+  if (scalesToZero(scaler)) {
+    // The Jobs keep it awake by an annotation, which an apply would set back if it were stated.
+    const annotations = {
+      ...marked({ [SCALER_ANNOTATION.toZero]: 'true' }).annotations,
+      [SCALER_ANNOTATION.active]: undefined,
+    };
+    return copy(version, scaler, { metadata: { ...metadata, annotations }, spec: { ...spec, triggers } });
+  }
   // An HPA leaves a Deployment at zero alone, but KEDA would raise it.
-  const paused = replicas === 0 ? { 'autoscaling.keda.sh/paused-replicas': '0' } : {};
+  const paused: Strings = replicas === 0 ? { 'autoscaling.keda.sh/paused-replicas': '0' } : {};
   return copy(version, scaler, {
-    metadata: { ...metadata, annotations: { ...metadata.annotations, ...paused } },
+    metadata: marked(paused),
     spec: { ...spec, minReplicaCount: atLeastOne('minReplicaCount'), idleReplicaCount: undefined, triggers },
   });
 }
@@ -114,7 +129,12 @@ function aimTrigger({ worker, buildId }: Version, trigger: Mapping): Mapping {
   const aim = { namespace: worker.temporalNamespace, workerDeploymentName: worker.deploymentName };
   const isAnothers = Object.entries(aim).some(([key, value]) => metadata[key] && metadata[key] !== value);
   if (trigger.type !== 'temporal' || isAnothers) return trigger;
-  // These three belong to the older kind of versioning, and would count other backlogs.
-  const older = { buildId: undefined, selectAllActive: undefined, selectUnversioned: undefined };
+  // These belong to the older kind of versioning, and KEDA refuses them beside a deployment version.
+  const older = {
+    buildId: undefined,
+    buildIdFromEnv: undefined,
+    selectAllActive: undefined,
+    selectUnversioned: undefined,
+  };
   return { ...trigger, metadata: { ...metadata, ...older, ...aim, workerDeploymentBuildId: buildId } };
 }
