@@ -4,6 +4,7 @@ import { count } from '../../../core/words.js';
 import { notRouted, sameRouting } from '../deployment/proofs.js';
 import { isRetiredQueue, queuesOfListed } from '../deployment/queues.js';
 import { type Decision, servingBuild, type WorkerState } from '../deployment/state.js';
+import { restoredOf } from '../restored/plan.js';
 import type { Item, Proof, Unproven } from '../types.js';
 import { isServing, isSuspended } from '../versions/suspension.js';
 import { whyWanted } from '../versions/version-policy.js';
@@ -52,7 +53,9 @@ function growCurrent(state: WorkerState): Decision {
 
 /** The next step to `sunset.drainingReplicas`. Undefined if that is not for this version. */
 function sizeDraining(state: WorkerState, buildId: string, { status, reason, pinnedWorkflows }: Item) {
-  const size = state.worker.sunset.drainingReplicas;
+  const restored = restoredOf(state, buildId);
+  const isSizedInGit = restored && (restored.autoscaled || Object.keys(restored.sizes).length > 0);
+  const size = isSizedInGit ? undefined : state.worker.sunset.drainingReplicas;
   const isOld = (status === 'Draining' || status === 'Drained') && !isServing(state, buildId);
   if (size === undefined || !isOld || whyWanted(state, buildId) || reason === 'activities-running') return undefined;
   const why = `it gets no new work, and sunset.drainingReplicas is ${size}`;

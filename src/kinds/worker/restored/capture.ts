@@ -4,6 +4,7 @@ import { withoutNeverRemove } from '../../../manifests/edits/marks.js';
 import { createResource, isMapping, type Resource, valueAt } from '../../../manifests/krm/index.js';
 import { WAVE } from '../../../manifests/labels.js';
 import { isSamePlace } from '../deployment/subjects.js';
+import { SCALER_ANNOTATION } from '../pods/facts.js';
 import { copiesOf } from '../pods/render/copies.js';
 import { versionOf } from '../pods/render/version.js';
 import type { ManagedWorker, Package } from '../types.js';
@@ -40,10 +41,12 @@ export function capture(objects: readonly Resource[], now: ManagedWorker<Resourc
   const own = (marks: Strings = {}) =>
     Object.fromEntries(Object.entries(marks).filter(([key]) => !ADDED_LATER.test(key)));
   const captured = objects.map(({ name, annotations, value }) => {
+    // A Job may be keeping it awake just now.
+    const woken = SCALER_ANNOTATION.toZero in annotations && { [SCALER_ANNOTATION.active]: undefined };
     const metadata = {
       name,
       labels: { ...own(value.metadata.labels), [LABEL.sync]: undefined },
-      annotations: { ...withoutNeverRemove(own(annotations)), [WAVE]: undefined, ...placeOf(now) },
+      annotations: { ...withoutNeverRemove(own(annotations)), [WAVE]: undefined, ...woken, ...placeOf(now) },
     };
     // A version that was stopped is restored in order to run, and an autoscaler's count is only that of the moment.
     const isUnsized = valueAt(value, ['spec', 'replicas']) === 0 || isScaled(objects, name);

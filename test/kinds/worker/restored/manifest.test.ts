@@ -4,7 +4,7 @@ import { diff, readSides } from '../../../../src/commands/diff/index.js';
 import { documentFor } from '../../../../src/commands/restore/document.js';
 import { describeProblem } from '../../../../src/core/problem.js';
 import { capture, objectsOfBuild } from '../../../../src/kinds/worker/restored/capture.js';
-import { toYaml } from '../../../../src/manifests/krm/index.js';
+import { annotate, toYaml } from '../../../../src/manifests/krm/index.js';
 import { readIntent } from '../../../../src/manifests/package/read.js';
 import { renderPackage, transformPackage } from '../../../../src/manifests/package/render.js';
 import { decodeIntent } from '../../../../src/stored/intent.js';
@@ -46,6 +46,17 @@ const ofBuild = (rendered, tag = 'v1') =>
   rendered.filter(({ annotations }) => annotations['temporal-gitops.dev/build-id']?.startsWith(`${tag}-`));
 const podsOf = (rendered, tag = 'v1') => ofBuild(rendered, tag).find(({ kind }) => kind === 'Deployment').value;
 const WAVE = 'argocd.argoproj.io/sync-wave';
+
+test('a ScaledObject that a Job keeps awake is restored free to sleep', () => {
+  const keda = object('keda.sh/v1alpha1', 'ScaledObject', 'orders', { spec: { scaleTargetRef: { name: 'orders' } } });
+  const [then, [now]] = [read(commit('v1', { more: [keda] })), read(commit('v2')).managed];
+  const awake = { 'autoscaling.keda.sh/force-activation': 'true' };
+  const live = objectsOfBuild(then, now, then.managed[0].buildId).map((one) =>
+    one.kind === 'ScaledObject' ? annotate(one, awake) : one,
+  );
+  const { annotations } = capture(live, now).find(({ kind }) => kind === 'ScaledObject');
+  expect(Object.keys(annotations).filter((key) => /keda|zero/.test(key))).toEqual(['temporal-gitops.dev/scales-to-zero']);
+});
 
 describe('a render', () => {
   test('gives the objects that its own commit gave, but leaves their size to the Jobs', () => {

@@ -34,6 +34,15 @@ test.for([
   expect(ofV1({ worker: worker(restored), versions: { v1, v2 } })).toEqual(expected.map((line) => `v1 ${line}`));
 });
 
+test.for([
+  ['states replicas', { sizes: { orders: 3 } }, { replicas: 3 }, []],
+  ['has an autoscaler', scaled, { replicas: 3, scaler: true }, []],
+  ['gives no size', {}, { replicas: 3 }, ['v1 scale-draining scale 1']],
+])('drainingReplicas, and a file that %s', ([, restored, v1, expected]) => {
+  const given = { worker: worker(restored, { sunset: { drainingReplicas: 1 } }), versions: { v1: draining(v1), v2 } };
+  expect(ofV1(given).filter((line) => line !== 'v1 draining')).toEqual(expected);
+});
+
 test('KEDA would undo a stop, so its pods are left to it', () => {
   const versions = { v1: drained(9 * DAY, { replicas: 1, scaler: true }), v2 };
   const value = answer({ versions }, { type: 'copies' }).value.map((copy) =>
