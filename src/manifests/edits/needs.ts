@@ -1,4 +1,6 @@
-import { eachString, type Resource, valueAt } from '../krm/index.js';
+import { append } from '../../core/groups.js';
+import { GROUP } from '../../core/labels.js';
+import { eachString, type Mapping, type Resource, valueAt } from '../krm/index.js';
 import type { CommonPackage } from '../sync/package.js';
 
 /** Kinds that make a Secret, and where they name it. Unnamed, it takes the resource's own name. */
@@ -12,15 +14,33 @@ const PRODUCERS: Readonly<Record<string, readonly string[]>> = {
   OnePasswordItem: ['metadata', 'name'],
 };
 
-/** Fields by which a producer names what it cannot work without, and the kind that each means unless it says. */
-const SUPPORTS: Readonly<Record<string, string>> = {
-  secretStoreRef: 'SecretStore',
-  issuerRef: 'Issuer',
-  serviceAccountRef: 'ServiceAccount',
-};
+/** Fields that name what something cannot work without, and the kind that each means unless it says. */
+const REFERENCES = new Map([
+  ['serviceAccountName', 'ServiceAccount'],
+  ['serviceAccount', 'ServiceAccount'],
+  ['serviceAccountRef', 'ServiceAccount'],
+  ['claimName', 'PersistentVolumeClaim'],
+  ['resourceClaimName', 'ResourceClaim'],
+  ['resourceClaimTemplateName', 'ResourceClaimTemplate'],
+  ['priorityClassName', 'PriorityClass'],
+  ['runtimeClassName', 'RuntimeClass'],
+  ['secretProviderClass', 'SecretProviderClass'],
+  ['secretStoreRef', 'SecretStore'],
+  ['issuerRef', 'Issuer'],
+  ['vaultAuthRef', 'VaultAuth'],
+  ['vaultAuthGlobalRef', 'VaultAuthGlobal'],
+  ['vaultConnectionRef', 'VaultConnection'],
+  ['authenticationRef', 'TriggerAuthentication'],
+  ['configMapTargetRef', 'ConfigMap'],
+]);
 
-/** Gives, for a pod spec, the package's ServiceAccounts and Secrets that it needs, with all that produces those. */
-export function needsFinder({ resources, find }: CommonPackage): (podSpec: unknown) => Set<Resource> {
+const CLUSTER_WIDE = /^(Cluster(Issuer|SecretStore|TriggerAuthentication)|(Priority|Runtime)Class)$/;
+
+/**
+ * Gives the package's resources that a pod template, a pod spec or an autoscaler's triggers cannot work without, with all
+ * that those need. Roles and their bindings are left out, because taking a right out of Git must revoke it.
+ */
+export function needsFinder({ resources, find }: CommonPackage): (user: unknown) => Set<Resource> {
   const producers = new Map<unknown, Resource>();
   for (const resource of resources) {
     const path = Object.hasOwn(PRODUCERS, resource.kind) ? PRODUCERS[resource.kind] : undefined;
@@ -29,30 +49,50 @@ export function needsFinder({ resources, find }: CommonPackage): (podSpec: unkno
     }
   }
   const clusterWide = new Map(
-    resources.filter(({ kind }) => /^Cluster(Issuer|SecretStore)$/.test(kind)).map((r) => [`${r.kind}/${r.name}`, r]),
+    resources.filter(({ kind }) => CLUSTER_WIDE.test(kind)).map((r) => [`${r.kind}/${r.name}`, r]),
   );
+  const custom = new Map<string, Resource[]>();
+  for (const resource of resources) {
+    const isCustom = resource.apiVersion.includes('.') && !resource.apiVersion.startsWith(GROUP);
+    if (isCustom && find(resource.kind, resource.name) === resource) append(custom, resource.name, resource);
+  }
 
-  return (podSpec) => {
-    const needed = new Set<Resource>();
-    function need(resource: Resource | undefined): void {
-      if (!resource || needed.has(resource)) return;
-      needed.add(resource);
-      if (resource.kind !== 'Secret') search(resource.kind === 'ServiceAccount' ? resource.value : resource.value.spec);
+  /** An injector finds its settings by an annotation, whose key has the word ConfigMap or their API group in it. */
+  function annotated(key: string, name: string): (Resource | undefined)[] {
+    if (/config-?map/i.test(key)) return [find('ConfigMap', name)];
+    const domain = `.${key.split('/')[0]}`;
+    return (custom.get(name) ?? []).filter(({ apiVersion }) => domain.endsWith(`.${apiVersion.split('/')[0]}`));
+  }
+
+  function named(
+    name: string,
+    [field = '', holder = '']: readonly string[],
+    parent: Mapping,
+  ): (Resource | undefined)[] {
+    if (holder === 'annotations') return annotated(field, name);
+    const reference = field === 'name' ? holder : field;
+    const usual = REFERENCES.get(reference);
+    if (usual) {
+      const kind = String((field === 'name' && parent.kind) || usual);
+      return [clusterWide.get(`${kind}/${name}`) ?? find(kind, name)];
     }
+    const isSecret =
+      field === 'name' ? /secret(s|Ref|KeyRef|TargetRef)?$/i.test(holder) : /secret(Name|Ref)$/i.test(field);
+    return isSecret ? [find('Secret', name), producers.get(name)] : [];
+  }
+
+  return (user) => {
+    const needed = new Set<Resource>();
     function search(value: unknown): void {
       eachString(value, (name, path, parent) => {
-        const [field, holder = ''] = path.filter((step) => typeof step === 'string').reverse();
-        if (field === 'serviceAccountName' || field === 'serviceAccount') need(find('ServiceAccount', name));
-        else if (field === 'name' && Object.hasOwn(SUPPORTS, holder)) {
-          const kind = String(parent.kind ?? SUPPORTS[holder]);
-          need(clusterWide.get(`${kind}/${name}`) ?? find(kind, name));
-        } else if (field === 'secretName' || (field === 'name' && /secret(s|Ref|KeyRef)?$/i.test(holder))) {
-          need(find('Secret', name));
-          need(producers.get(name));
+        for (const resource of named(name, path.filter((step) => typeof step === 'string').reverse(), parent)) {
+          if (!resource || needed.has(resource)) continue;
+          needed.add(resource);
+          search(resource.kind === 'ServiceAccount' ? resource.value : resource.value.spec);
         }
       });
     }
-    search(podSpec);
+    search(user);
     return needed;
   };
 }

@@ -1,9 +1,9 @@
 import { needsFinder } from '../../../manifests/edits/needs.js';
-import { type Resource, valueAt } from '../../../manifests/krm/index.js';
+import type { Resource } from '../../../manifests/krm/index.js';
+import { usersIn } from '../pods/manifest/pod-templates.js';
 import { copiesOf } from '../pods/render/copies.js';
 import { versionOf } from '../pods/render/version.js';
 import type { ManagedWorker, Package } from '../types.js';
-import { ofKind } from './objects.js';
 
 /** What an old version's pods name, such as `Secret db`, that neither the package has nor the build in Git uses. */
 export function ownNeeds(pkg: Package, now: ManagedWorker<Resource>, objects: readonly Resource[]): string[] {
@@ -14,8 +14,7 @@ export function ownNeeds(pkg: Package, now: ManagedWorker<Resource>, objects: re
       if (!found && typeof name === 'string') lacked.add(`${kind} ${name}`);
       return found;
     };
-    for (const { value } of ofKind(version, 'Deployment'))
-      needsFinder({ ...pkg, find })(valueAt(value, ['spec', 'template', 'spec']));
+    needsFinder({ ...pkg, find })(version.flatMap(usersIn));
     return [...lacked];
   }
   const inGit = lackedBy(copiesOf(versionOf(pkg.intent, now)));

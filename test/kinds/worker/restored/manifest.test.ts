@@ -55,7 +55,9 @@ test('a ScaledObject that a Job keeps awake is restored free to sleep', () => {
     one.kind === 'ScaledObject' ? annotate(one, awake) : one,
   );
   const { annotations } = capture(live, now).find(({ kind }) => kind === 'ScaledObject');
-  expect(Object.keys(annotations).filter((key) => /keda|zero/.test(key))).toEqual(['temporal-gitops.dev/scales-to-zero']);
+  expect(Object.keys(annotations).filter((key) => /keda|zero/.test(key))).toEqual([
+    'temporal-gitops.dev/scales-to-zero',
+  ]);
 });
 
 describe('a render', () => {

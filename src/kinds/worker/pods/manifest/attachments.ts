@@ -124,6 +124,8 @@ export function sharedConfigMaps(context: Context, templates: readonly Template<
     const { text } = resource;
     if (/config-?map/i.test(text) && text.match(/[\w.-]+/g)?.some((word) => names.has(word))) search(resource.value);
   }
+  // An injector reads the ConfigMap that a pod's annotation names, and that name is not changed to the copy's.
+  for (const { value } of deployments) search(valueAt(value, ['spec', 'template', 'metadata', 'annotations']));
   search(context.spec.jobPatches);
   return shared;
 }

@@ -17,3 +17,9 @@ export function podTemplatesOf({ value }: Resource): Path[] {
   ];
   return places.filter((path) => isMapping(valueAt(value, path)));
 }
+
+/** The parts of a workload or of a ScaledObject that name what it needs. */
+export function usersIn(resource: Resource): unknown[] {
+  const paths = resource.kind === 'ScaledObject' ? [['spec', 'triggers']] : podTemplatesOf(resource);
+  return paths.map((path) => valueAt(resource.value, path));
+}

@@ -14,7 +14,7 @@ import { isCopy, MARK } from '../../../../manifests/labels.js';
 import { CLUSTER_CONNECTION } from '../../../../manifests/sync/connections.js';
 import { withRestoredCopies } from '../../restored/render.js';
 import type { Package } from '../../types.js';
-import { podTemplatesOf } from '../manifest/pod-templates.js';
+import { usersIn } from '../manifest/pod-templates.js';
 import { configMapsOf, copiesOf, expressionsOf, isUnversioned, UNVERSIONED } from './copies.js';
 import { isTornDown, versionOf } from './version.js';
 
@@ -29,15 +29,13 @@ export function patchWorkers(pkg: Package, changes: Changes): (resources: readon
 
   // Old versions still need these after Git has stopped naming them.
   const needsOf = needsFinder(pkg);
-  const podSpecs = [...copies, ...pkg.controllers.map(({ resource }) => resource)].flatMap((workload) =>
-    podTemplatesOf(workload).map((path) => valueAt(workload.value, [...path, 'spec'])),
-  );
+  const users = [...copies, ...pkg.controllers.map(({ resource }) => resource)].flatMap(usersIn);
   // The controller gives every pod the Secrets of its connection.
   const connections = pkg.controllers.map(
     ({ worker, connection }) =>
       connection?.value.spec ?? pkg.intent.connections.find(({ name }) => name === worker.connection),
   );
-  for (const needed of new Set([...podSpecs, ...connections].flatMap((user) => [...needsOf(user)]))) {
+  for (const needed of new Set([...users, ...connections].flatMap((user) => [...needsOf(user)]))) {
     changes.annotate(needed, neverRemove(needed.annotations, areTornDown(pkg)));
   }
   return (resources) => mergeOutput(resources, isCopy, copies);
