@@ -6,6 +6,9 @@ versioned: true
 queues: [orders]
 # By queue, an image to run in place of the worker.
 images: {}
+# A file that makes the workers crash once it exists.
+crashFile: ""
+# Set `replicas` to state each Deployment's size.
 # hpa, keda or none.
 autoscaler: hpa
 # A Service and a PodDisruptionBudget.

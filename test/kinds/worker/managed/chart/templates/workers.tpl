@@ -9,6 +9,9 @@ metadata:
     temporal-gitops.dev/worker: orders
   {{- end }}
 spec:
+  {{- if hasKey $.Values "replicas" }}
+  replicas: {{ $.Values.replicas }}
+  {{- end }}
   selector:
     matchLabels: {app: orders, queue: {{ $queue }}}
   template:
@@ -22,6 +25,9 @@ spec:
             - {name: TEMPORAL_ADDRESS, value: {{ quote $.Values.sync.connections.default.hostPort }}}
             - {name: TEMPORAL_NAMESPACE, value: {{ $.Values.sync.defaults.temporalNamespace }}}
             - {name: TASK_QUEUE, value: {{ $queue }}}
+            {{- with $.Values.crashFile }}
+            - {name: CRASH_FILE, value: {{ quote . }}}
+            {{- end }}
           envFrom:
             - configMapRef: {name: settings}
 {{- if eq $.Values.autoscaler "hpa" }}
