@@ -21,6 +21,8 @@ export interface Pods extends BuildRef {
   /** They stay Ready, and poll nothing. */
   frozen?: boolean;
   crashedAt?: number;
+  /** KEDA has stopped them. It does so only while no steady stream flows, so they are not down. */
+  isAsleep?: boolean;
   /** Unset while they get work done. */
   downSince?: number;
 }
@@ -116,6 +118,7 @@ export class Cluster {
 
   scale(pods: Pods, replicas: number): void {
     if (replicas > pods.replicas) pods.readyAt = this.time.now + startUp(pods.build);
+    if (replicas > 0) pods.isAsleep = false;
     pods.replicas = replicas;
     pods.ready = Math.min(pods.ready, replicas);
   }
@@ -156,7 +159,7 @@ export class Cluster {
       else if (now >= pods.readyAt) pods.ready = pods.replicas;
       if (crashes) pods.crashedAt = now;
       const isSilent = pods.ready === 0 || pods.frozen;
-      pods.downSince = isSilent || crashes ? (pods.downSince ?? now) : undefined;
+      pods.downSince = (isSilent || crashes) && !pods.isAsleep ? (pods.downSince ?? now) : undefined;
       if (isSilent) continue;
       for (const queue of pods.queues) temporal?.poll(queue, { deployment: pods.deployment, buildId: pods.buildId });
     }
@@ -203,6 +206,7 @@ export class Cluster {
   private autoscale(scaler: Copy, temporal: Namespace | undefined): void {
     const pods = scaler.pods as Pods;
     const isWanted = !scaler.sleeps || isWantedByKeda(temporal, scaler);
+    pods.isAsleep = isWanted === false;
     if (isWanted) this.scale(pods, Math.max(1, pods.replicas));
     else if (isWanted === false) this.scale(pods, 0);
   }

@@ -103,7 +103,8 @@ export class MoveRules {
       const isLost = one.overridden && one.served === home && !one.hasLeft && one.override !== home;
       if (isLost) return `a person’s override is not back: ${runId}`;
       const pods = cluster.pods.filter((each) => each.runBy === 'managed' && isSame(each, run.pinned));
-      const isStopped = one.wasPinned && pods.length > 0 && pods.every(({ replicas }) => replicas === 0);
+      const isStopped =
+        one.wasPinned && pods.length > 0 && pods.every(({ replicas, isAsleep }) => replicas === 0 && !isAsleep);
       const isExcused =
         git.wasSuspended(deployment, buildId) || git.readdressed || !this.world.recorded.has(deployment);
       return isStopped && !isExcused && `a run went back to a build with no pods: ${runId}`;

@@ -24,7 +24,9 @@ export async function restore(player: Player, event: Event): Promise<void> {
   if (world.cron !== world.live) return;
   for (const build of wanted.filter((one) => hasWork(one) && one.id !== slot.suspend)) {
     world.count('a version with pinned work is restored');
-    const isRunning = world.cluster.pods.some((pods) => isSame(pods, refOf(build)) && pods.replicas > 0);
+    const isRunning = world.cluster.pods.some(
+      (pods) => isSame(pods, refOf(build)) && (pods.replicas > 0 || pods.isAsleep),
+    );
     world.violate(!isRunning && 'a restored version has no pods for its work');
   }
 }
