@@ -78,8 +78,7 @@ function moved(world: World, read: Read<'moved'>): MovedRuns {
 }
 
 function stateOf(one: LongRun): MovedRun['state'] {
-  if (one.served === one.override) return 'arrived';
-  if (pinOf(one).inherited) return 'starting';
+  if (one.served === one.override || pinOf(one).inherited) return 'arrived';
   return one.isFailing ? 'failing' : 'waiting';
 }
 

@@ -121,18 +121,17 @@ export class MoveRules {
       !one.used.some((other) => other !== buildId && moves.exists({ deployment, buildId: other }));
     // A worker that left Git while the ledger was lost is known to no pass.
     if (isHidden || (pin.forgotten && !this.world.recorded.has(deployment))) return undefined;
-    if (one.served === buildId) return `a pin is left on a run that has arrived: ${runId}`;
+    if (one.served === buildId || pin.inherited) return `a pin is left on a run that has arrived: ${runId}`;
     // Only the ledger knows that a killed pass left a run without its replay. Its first task is then the test.
     if (breaks === 'replay' && buildId !== home && !pin.forgotten)
       return `a run is pinned to a build that cannot replay it: ${runId}`;
     if (!moves.exists(source)) return !git.trustedReplay(deployment) && `a moved run has lost its way back: ${runId}`;
-    if (!pin.inherited && moves.harmOf(run.pinned).noted.length >= 3)
-      return `a run is left on a build that has failed three: ${runId}`;
+    if (moves.harmOf(run.pinned).noted.length >= 3) return `a run is left on a build that has failed three: ${runId}`;
     const rules = teardown ? [] : rulesIn(live, deployment, pin.from);
     if (one.isFailing && rules.some(({ proof }) => proof === 'task'))
       return `a failing run is not taken back: ${runId}`;
     const hasWorkers = moves.isServed(source) || cluster.copies.some((copy) => copy.pods && isSame(copy, source));
-    return rules.length === 0 && !pin.inherited && hasWorkers && `a pin is left after its move left Git: ${runId}`;
+    return rules.length === 0 && hasWorkers && `a pin is left after its move left Git: ${runId}`;
   }
 
   private ruleFor(job: Job, deployment: string, from: string, to: string) {

@@ -199,8 +199,8 @@ export class Moves {
   private unpin(action: RunsAction, one: LongRun, call: Call, back: boolean): MoveResult['outcome'] {
     if (!hasPinOf(action, one)) return 'skipped';
     const { inherited, hadOverride, from } = pinOf(one);
-    const hasArrived = one.served === action.to;
-    if (!hasArrived && (!back || inherited)) return 'skipped';
+    const hasArrived = one.served === action.to || inherited;
+    if (!hasArrived && !back) return 'skipped';
     call(`unpin ${one.runId}`, () => {
       const restored = !hasArrived && hadOverride ? from : undefined;
       one.pins = restored ? one.pins.slice(0, -1) : [];

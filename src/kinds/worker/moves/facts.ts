@@ -8,10 +8,10 @@ export const LIST_LAG = MINUTE;
 export interface MovedRun extends RunRef {
   readonly from: string;
   /**
-   * `arrived`: it has completed a task on the new build, so the pin can go. `failing`: its task keeps failing there.
-   * `starting`: it inherited the pin, and has had no task yet.
+   * `arrived`: it has completed a task on the new build, or only inherited the pin, which can therefore go. `failing`: its
+   * task keeps failing there. `unknown`: its history does not show yet whose the pin is, so it only keeps the move open.
    */
-  readonly state: 'waiting' | 'arrived' | 'failing' | 'starting';
+  readonly state: 'waiting' | 'arrived' | 'failing' | 'unknown';
   /** Its workflow type, if it is `waiting`. */
   readonly type?: string | undefined;
   /** It has a workflow task pending. */
@@ -126,7 +126,7 @@ export interface MoveRuns extends RunsAction {
   readonly soon?: number | undefined;
 }
 
-/** Removes our pins. A run that has completed no task on `to` is left as it is, unless it is to go `back`. */
+/** Removes our pins. A moved run that has completed no task on `to` is left as it is, unless it is to go `back`. */
 export interface UnpinRuns extends RunsAction {
   readonly type: 'unpin-runs';
   readonly back: boolean;

@@ -9,7 +9,7 @@ export const MOVE_REASONS = about('cleanup', {
   ],
   'move-finish': [
     'change',
-    'Moved workflows have completed a task on their new build, so the move’s versioning override is removed from them.',
+    'Moved workflows have completed a task on their new build, or later runs have inherited their pin, so the move’s versioning override is removed from them.',
   ],
   'move-undo': [
     'change',

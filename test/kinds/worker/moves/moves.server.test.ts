@@ -236,6 +236,39 @@ describe.concurrent('a move', { timeout: 600_000 }, () => {
     expect(await Promise.all([...all, later].map(shop.finish))).toEqual(Array(6).fill('v2'));
   });
 
+  // temporalio/temporal#10763: each run of a cron workflow inherits the override of the one before.
+  test('takes its pin off a cron workflow, which then follows Current', async (context) => {
+    const { expect } = context;
+    const shop = await openShop(temporal, context);
+    const { client } = shop.ns;
+    await client.workflow.start('journey', { workflowId: 'cron', taskQueue: ORDERS, cronSchedule: '@every 20s' });
+    const cron = client.workflow.getHandle('cron');
+    const hasBegun = async () => (await cron.describe()).raw.workflowExecutionInfo.versioningInfo?.behavior;
+    /** Ends the present run once it has begun, and says which build it was on. */
+    async function endRun() {
+      await waitUntil('the run to begin', hasBegun);
+      await shop.idle(cron);
+      const { runId, raw } = await cron.describe();
+      await cron.signal('step', 'finish');
+      await waitUntil('the next run', async () => (await cron.describe()).runId !== runId);
+      return raw.workflowExecutionInfo.versioningInfo.deploymentVersion.buildId;
+    }
+    await waitUntil('the first run to begin', hasBegun);
+    await shop.commitMove(1);
+    await shop.sweepUntil('the move', async () => (await overrideOf(cron)) === 'v2');
+    await endRun();
+    expect(await overrideOf(cron)).toBe('v2');
+
+    // A short run is only ever seen open before its first task.
+    await shop.workers.v2.stop();
+    await shop.listed('v2', 1);
+    await shop.sweepUntil('the pin to go', () => hasNoOverride([cron]));
+    for (const buildId of ['v2', 'v3']) shop.workers[buildId] = await shop.start(buildId);
+    await shop.ns.setCurrent(ORDERS, 'v3');
+    await endRun();
+    expect(await endRun()).toBe('v3');
+  });
+
   for (const [what, workers] of [
     ['the move', { orders: { buildId: 'v2' } }],
     ['its worker', {}],

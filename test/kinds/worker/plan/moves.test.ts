@@ -171,7 +171,7 @@ test.each([
     after(found(), { ...blocked, entry: { moves: [record({ pins: pins({ noneSince: ago(MINUTE) }) })] } }),
     'delete-drained delete-version',
   ],
-  ['an heir of a move that left Git', after(found('starting'), withdrawn), 'kept-for-move, move-pinned'],
+  ['a pin that may be ours, of a move that left Git', after(found('unknown'), withdrawn), 'kept-for-move, move-pinned'],
   [
     'the worker leaves Git',
     after(found('waiting'), { removed: true }),

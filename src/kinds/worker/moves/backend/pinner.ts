@@ -41,8 +41,10 @@ export class Pinner {
     if (now?.override !== to) return 'skipped';
     const origin = await originOf(this.run, to);
     if (origin.by !== 'us' || origin.from !== from) return 'skipped';
-    if (now.served === to) await this.run.override(undefined, UNPIN).catch(unlessGone);
-    else if (back && !origin.inherited) await this.undo(origin);
+    // A run that inherited the pin has no history on the old build, so it needs no task first. A short cron run would
+    // never be seen open after one.
+    if (now.served === to || origin.inherited) await this.run.override(undefined, UNPIN).catch(unlessGone);
+    else if (back) await this.undo(origin);
     else return 'skipped';
     return 'unpinned';
   }

@@ -60,11 +60,10 @@ export async function movedRuns(connections: Connections, read: Read<'moved'>, r
     if (origin.by === 'unknown') {
       // It may be ours, so it keeps the move open. Nothing is done with it until its history says.
       const from = origin.former ?? at.served;
-      return from === undefined ? undefined : { from, hasTask, state: 'starting' };
+      return from === undefined ? undefined : { from, hasTask, state: 'unknown' };
     }
     const { from, inherited, trouble } = origin;
-    if (at.served === buildId) return { from, inherited, state: 'arrived' };
-    if (inherited) return { from, inherited, state: 'starting' };
+    if (at.served === buildId || inherited) return { from, inherited, state: 'arrived' };
     if (at.attempt >= FAILING_ATTEMPT && trouble) return { from, hasTask, state: 'failing' };
     return { from, hasTask, state: 'waiting', type: at.type, wakesAt: await wakes(run, at, from, read.soon) };
   }

@@ -119,7 +119,7 @@ function nextUnpin(
   }
   const arrived = having(runs, 'arrived');
   if (heldBy || arrived.length === 0) return undefined;
-  const finished = `${count(arrived.length, 'workflow')} that completed a task on ${to}`;
+  const finished = `${count(arrived.length, 'workflow')} that completed a task on ${to}, or inherited it`;
   return unpin(arrived, false, `Removes the move’s versioning override from ${finished}`);
 }
 
