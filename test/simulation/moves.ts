@@ -212,7 +212,8 @@ export class Moves {
   private override(one: LongRun, buildId: string | undefined): void {
     const { run } = one;
     run.shownOn ??= run.pinned;
-    run.pinned = { deployment: run.pinned.deployment, buildId: buildId ?? (one.served as string) };
+    // A run that has had no task yet has also inherited its parent's version.
+    run.pinned = { ...run.pinned, buildId: buildId ?? one.served ?? run.pinned.buildId };
     [one.override, one.isFailing] = [buildId, false];
   }
 
