@@ -4,7 +4,7 @@ import { JUDGED } from './evidence.js';
 
 const { simulate, explain } = await loadSimulation();
 /** These meet the troubles that chance seldom finds. */
-const RARE_SEEDS = [269, 270, 604012, 604248, 604266, 604329, 604959, 606039, 606363];
+const RARE_SEEDS = [269, 270, 13261, 604012, 604248, 604266, 604329, 604959, 606039, 606363];
 const runs = [await simulate(1, 150)];
 for (const seed of RARE_SEEDS) runs.push(await simulate(seed, 1));
 const failures = runs.flatMap((run) => run.failures);
