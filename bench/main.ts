@@ -9,6 +9,7 @@ import { fleetJob, fleetPlan } from './fleet.js';
 import { growthExternal, growthIdle, growthManaged } from './growth.js';
 import { timed } from './measure.js';
 import { move } from './move.js';
+import { moveCalls } from './move-calls.js';
 import { namespaces } from './namespaces.js';
 import { kpt, scale } from './offline.js';
 import { pruneAgainstCli, pruneAgainstGrpc } from './prune.js';
@@ -46,6 +47,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   'back-out-frozen': backOutFrozen,
   visibility,
   move,
+  'move-calls': moveCalls,
   namespaces,
   'bytes-schedules': scheduleBytes,
   'bytes-namespaces': namespaceBytes,

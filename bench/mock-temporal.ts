@@ -1,12 +1,16 @@
 import { promisify } from 'node:util';
 import { Server, ServerCredentials, status } from '@grpc/grpc-js';
 import proto from '@temporalio/proto';
+import { type MockRun, runMethods } from './mock-runs.js';
 
 export interface MockVersion {
   buildId: string;
   createdAt: number;
   /** Unset for the Current version. */
   drainedAt?: number;
+  /** Its workers poll, but it has not been Current yet. */
+  isNew?: boolean;
+  promotedAt?: number;
 }
 
 export interface MockTemporal {
@@ -15,25 +19,30 @@ export interface MockTemporal {
   deployments: Map<string, MockVersion[]>;
   /** The Temporal namespace of each deployment, which is the only one that lists it. */
   homes: Map<string, string>;
+  /** The open workflows, by their IDs. */
+  runs: Map<string, MockRun>;
+  onPromotion?(): void;
   /** How often each method was called. */
   calls: Map<string, number>;
   stop(): void;
 }
 
 const SERVICE = 'temporal.api.workflowservice.v1.WorkflowService';
-const [CURRENT, DRAINED] = [2, 5];
+const [INACTIVE, CURRENT, DRAINED] = [1, 2, 5];
 const DRAINAGE_DRAINED = 2;
 const VERSIONED = 2;
 const WORKFLOW_QUEUE = 1;
 
 const timestamp = (time?: number) => (time === undefined ? undefined : { seconds: Math.floor(time / 1000) });
-const isCurrent = ({ drainedAt }: MockVersion) => drainedAt === undefined;
+const isCurrent = ({ drainedAt, isNew }: MockVersion) => drainedAt === undefined && !isNew;
 const refusal = (code: status, message: string) => Object.assign(new Error(message), { code });
 
 function summaryOf(deploymentName: string, version: MockVersion) {
   const { buildId, createdAt, drainedAt } = version;
+  const deploymentVersion = { deploymentName, buildId };
+  if (version.isNew) return { deploymentVersion, status: INACTIVE, createTime: timestamp(createdAt) };
   return {
-    deploymentVersion: { deploymentName, buildId },
+    deploymentVersion,
     status: isCurrent(version) ? CURRENT : DRAINED,
     createTime: timestamp(createdAt),
     firstActivationTime: timestamp(createdAt),
@@ -43,8 +52,9 @@ function summaryOf(deploymentName: string, version: MockVersion) {
   };
 }
 
-/** Each deployment has one task queue, of its own name, which only Current polls. No workflow is open. */
-function methodsOver({ deployments, homes }: Pick<MockTemporal, 'deployments' | 'homes'>) {
+/** Each deployment has one task queue, of its own name, which only Current and new versions poll. */
+function methodsOver(state: Omit<MockTemporal, 'address' | 'stop'>) {
+  const { deployments, homes, runs } = state;
   const managers = new Map<string, string>();
   const metadata = new Map<string, object>();
   const keyOf = ({ deploymentName, buildId }) => `${deploymentName}:${buildId}`;
@@ -64,7 +74,7 @@ function methodsOver({ deployments, homes }: Pick<MockTemporal, 'deployments' | 
 
   return {
     GetSystemInfo: () => ({ serverVersion: '1.31.0' }),
-    CountWorkflowExecutions: () => ({ count: 0 }),
+    ...runMethods(runs),
     ListWorkerDeployments: ({ namespace }) => ({
       workerDeployments: [...deployments.keys()]
         .filter((name) => homes.get(name) === namespace)
@@ -79,7 +89,7 @@ function methodsOver({ deployments, homes }: Pick<MockTemporal, 'deployments' | 
         managerIdentity: managers.get(deploymentName),
         routingConfig: current && {
           currentDeploymentVersion: { deploymentName, buildId: current.buildId },
-          currentVersionChangedTime: timestamp(current.createdAt),
+          currentVersionChangedTime: timestamp(current.promotedAt ?? current.createdAt),
         },
         versionSummaries: versions.map((version) => summaryOf(deploymentName, version)),
       };
@@ -104,11 +114,21 @@ function methodsOver({ deployments, homes }: Pick<MockTemporal, 'deployments' | 
       // Any other queue is the server's own, whose poller tells the product the time.
       if (!current) return { pollers: [{ lastAccessTime }], stats: {} };
       const build = { deploymentName, buildId: current.buildId };
+      const polling = deployments.get(deploymentName).filter(({ drainedAt }) => drainedAt === undefined);
       return {
-        pollers: [{ lastAccessTime, deploymentOptions: { ...build, workerVersioningMode: VERSIONED } }],
+        pollers: polling.map(({ buildId }) => ({
+          lastAccessTime,
+          deploymentOptions: { deploymentName, buildId, workerVersioningMode: VERSIONED },
+        })),
         versioningInfo: { currentDeploymentVersion: build },
         stats: {},
       };
+    },
+    SetWorkerDeploymentCurrentVersion(request) {
+      state.onPromotion?.();
+      versionsOf(request.deploymentName).find(isCurrent).drainedAt = Date.now();
+      Object.assign(find(request), { isNew: false, promotedAt: Date.now() });
+      return { conflictToken };
     },
     SetWorkerDeploymentManager({ deploymentName, managerIdentity }) {
       managers.set(deploymentName, managerIdentity);
@@ -129,14 +149,13 @@ function methodsOver({ deployments, homes }: Pick<MockTemporal, 'deployments' | 
   };
 }
 
-/** A Temporal server on loopback that has only the calls of a sweep, and no rate limits. */
+/** A Temporal server on loopback that has only the calls of a sweep and a promotion, and no rate limits. */
 export async function startMockTemporal(): Promise<MockTemporal> {
-  const deployments: MockTemporal['deployments'] = new Map();
-  const homes: MockTemporal['homes'] = new Map();
-  const calls: MockTemporal['calls'] = new Map();
+  const state = { deployments: new Map(), homes: new Map(), runs: new Map(), calls: new Map() };
+  const { calls } = state;
   const server = new Server();
   const messages = proto.temporal.api.workflowservice.v1;
-  for (const [method, answer] of Object.entries(methodsOver({ deployments, homes }))) {
+  for (const [method, answer] of Object.entries(methodsOver(state))) {
     const [request, response] = [messages[`${method}Request`], messages[`${method}Response`]];
     const encode = (message: object) => Buffer.from(response.encode(message).finish());
     const decode = (bytes: Buffer) => request.decode(bytes);
@@ -151,5 +170,5 @@ export async function startMockTemporal(): Promise<MockTemporal> {
     server.register(`/${SERVICE}/${method}`, handle, encode, decode, 'unary');
   }
   const port = await promisify(server.bindAsync.bind(server))('127.0.0.1:0', ServerCredentials.createInsecure());
-  return { address: `127.0.0.1:${port}`, deployments, homes, calls, stop: () => server.forceShutdown() };
+  return Object.assign(state, { address: `127.0.0.1:${port}`, stop: () => server.forceShutdown() });
 }

@@ -5,6 +5,7 @@ import type { CommonIntent, IntentOf } from './intent.js';
 import type { KindTypes } from './kind-types.js';
 import type { LedgerOf } from './ledger.js';
 import type { Blocker, DeclaredNamespace, Destination, Home, LeaverOf, Obstacle, Resident } from './neighbours.js';
+import type { Phase } from './plan.js';
 import type { ProofOf } from './proof.js';
 
 /** What the planner knows about the pass itself. */
@@ -21,6 +22,8 @@ export interface CircumstancesOf<T extends KindTypes> {
   readonly teardown: boolean;
   /** The plan is for `apply`, whose report leaves out forecasts about what it does not change. */
   readonly applying: boolean;
+  /** The phase of that `apply`. */
+  readonly phase?: Phase | undefined;
   /** The plan is the watcher's, which looks at a few rows very often. So it asks for nothing about the whole package. */
   readonly watching?: boolean | undefined;
   /** Takes the place of what Git says, for the rows that are planned. */
@@ -35,6 +38,8 @@ export interface ContextOf<T extends KindTypes> extends CircumstancesOf<T> {
   readonly now: number;
   /** The row's loop is writing, and repeats its reads after each write. So it asks for no more than it needs. */
   readonly writing: boolean;
+  /** Whether the plan has so far looked at a fact that is unread, and so will be made again. */
+  hasUnread(): boolean;
   /** What is leaving Git, of every kind. */
   leavers(): LeaverOf<T>[];
   /** What is in Git and needs a namespace, of every kind. */

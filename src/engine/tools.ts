@@ -45,6 +45,7 @@ export function inputsOf({ options: pass, ledgerCache, attempts }: Tools, observ
     teardown: phase === 'teardown' && !command,
     commit,
     applying: true,
+    phase,
     hasFailed: (action) => attempts.hasFailed(action),
     command,
     watching,

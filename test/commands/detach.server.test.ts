@@ -32,7 +32,7 @@ async function left(onTestFinished, spec = {}) {
   }
   async function state() {
     const { current, ramping } = await ns.routing(ORDERS);
-    return { current, ramping, manager: (await ns.describe(ORDERS)).workerDeploymentInfo.managerIdentity };
+    return { current, ramping, manager: (await ns.describe(ORDERS)).managerIdentity };
   }
   async function startUnversioned() {
     const worker = await startWorker(ns, { taskQueue: ORDERS });

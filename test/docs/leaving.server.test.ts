@@ -59,7 +59,7 @@ test.skipIf(noCluster())('a reader can leave, come back, and leave for good', as
   const start = (type: string) =>
     ns.client.workflow.start(type, { workflowId: crypto.randomUUID(), taskQueue: 'orders' });
   const served = async () => (await (await start('pinnedShort')).result()).buildId;
-  const manager = async () => (await ns.describe(orders)).workerDeploymentInfo.managerIdentity;
+  const manager = async () => (await ns.describe(orders)).managerIdentity;
   const [scan, detach, cleanUp, detachPackage] = blocksOf(PAGE);
 
   await app.deploy({ 'all.yaml': managed() });

@@ -51,27 +51,32 @@ function movedOff({ moves }: World, build: Build): LongRun[] {
 }
 
 function moved(world: World, read: Read<'moved'>): MovedRuns {
-  const { skipAfter = 0, skipUntil = 0, buildId } = read;
+  const { startedBy = 0, checkedUntil = 0, buildId } = read;
   const listed = listedOn(world, read).filter(
-    ({ startedAt, used }) => startedAt <= skipAfter || startedAt > skipUntil || !used.includes(buildId),
+    ({ startedAt, used }) => startedAt <= startedBy || startedAt > checkedUntil || !used.includes(buildId),
   );
   const pinned = listed.filter((one) => one.override === buildId && hasPin(one));
-  const runs = pinned.map((one) => ({
-    workflowId: one.runId,
-    runId: one.runId,
-    from: pinOf(one).from,
-    state: stateOf(one),
-    type: WORKFLOW_TYPE,
-    hasTask: one.hasTask,
-  }));
+  // The smallest sample that the backend could take: of the idle runs that are alike, only one.
+  const idle = pinned.filter(
+    (one) => !read.all && stateOf(one) === 'waiting' && !one.hasTask && !one.used.includes(buildId),
+  );
+  const alike = (a: LongRun, b: LongRun) => a.used.join() === b.used.join() && pinOf(a).from === pinOf(b).from;
+  const left = idle.filter((one) => one.used.length > 0 && idle.find((other) => alike(one, other)) !== one);
+  const runs = pinned
+    .filter((one) => !left.includes(one))
+    .map((one) => ({
+      workflowId: one.runId,
+      runId: one.runId,
+      from: pinOf(one).from,
+      state: stateOf(one),
+      type: WORKFLOW_TYPE,
+      hasTask: one.hasTask,
+    }));
   const newest = Math.max(0, ...listed.map(({ startedAt }) => startedAt));
   const heirs = pinned.filter((one) => pinOf(one).inherited).map(({ startedAt }) => startedAt);
   return {
     readAt: world.now + (world.setup.skew ?? 0) * MINUTE,
-    totals: [...new Set(runs.map(({ from }) => from))].map((from) => ({
-      from,
-      runs: runs.filter((run) => run.from === from).length,
-    })),
+    unchecked: left.length > 0 ? left.map(({ used }) => ({ waitingFrom: used, runs: 1 })) : undefined,
     runs,
     checkedUntil: Math.min(newest, ...heirs) - MINUTE,
   };

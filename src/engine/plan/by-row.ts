@@ -23,10 +23,13 @@ export function listRows(inputs: Inputs) {
 export function openContext({ intent, observed, ledger, now, options, writing = false }: Inputs) {
   const { cluster = false, teardown = false, removals = true, applying = false, hasFailed = () => false } = options;
   const reads = new Map<string, Read>();
+  let hasUnread = false;
   const look = (read: Read): Fact<unknown> => {
     const key = readKey(read);
     reads.set(key, read);
-    return observed.get(key) ?? { state: 'unread' };
+    const fact = observed.get(key);
+    hasUnread ||= fact === undefined;
+    return fact ?? { state: 'unread' };
   };
   const leavers = (kind: Kind) =>
     pairRows(context, kind).flatMap(
@@ -45,6 +48,8 @@ export function openContext({ intent, observed, ledger, now, options, writing = 
     commit: options.commit,
     command: options.command,
     watching: options.watching,
+    phase: options.phase,
+    hasUnread: () => hasUnread,
     removals: removals || teardown,
     look: look as Context['look'],
     leavers: () => KINDS.filter((kind) => kind.neighbours?.asLeaver).flatMap(leavers),

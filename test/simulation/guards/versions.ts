@@ -170,7 +170,7 @@ export const VERSION_GUARDS: Guard[] = [
   ],
   [
     'the search for pins after a lost ledger',
-    onlyIf(({ losses }) => losses, lie('moved', setting({ runs: [], totals: [] }))),
+    onlyIf(({ losses }) => losses, lie('moved', setting({ runs: [] }))),
     /pin is left|lost its way back|not taken back/,
     history([{ do: 'long-runs', runs: [{}] }, ...MOVE, ...LOSS]),
   ],

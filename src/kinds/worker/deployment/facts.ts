@@ -109,6 +109,10 @@ export interface ListedRun extends RunRef {
   readonly outcome: 'open' | 'completed' | 'continued' | 'failed' | 'timed-out' | 'stopped';
   /** The last version that completed a task of it. */
   readonly build?: Build | undefined;
+  /** Every version that has completed one, as `deployment:buildId`. */
+  readonly used?: readonly string[];
+  /** Temporal reports that its task keeps failing. */
+  readonly hasProblems?: boolean;
 }
 
 export interface DeploymentRef extends Scope {

@@ -115,6 +115,8 @@ export interface MovesPlan extends Decision {
   readonly memory: Pick<WorkerEntry, 'pinsUnknown' | 'pinSearch'> & { readonly moves: readonly MoveRecord[] };
   /** A read that the search for pins lacks. No version is deleted without it. */
   readonly unanswered?: Read | undefined;
+  /** Traffic goes first, so nothing was read. No version loses its pods or its record meanwhile. */
+  readonly isPutOff?: boolean;
 }
 
 /** What is decided about one worker, whether or not it is in Git. */

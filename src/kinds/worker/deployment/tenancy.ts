@@ -250,7 +250,7 @@ export function writeHolding(state: WorkerState, tenure: Tenure): Item[] {
 function mayHavePins({ worker, tenancy, moving, deployment }: WorkerState): boolean {
   if (tenancy.is !== 'ours' || !moving) return tenancy.note === undefined || tenancy.note.moves === true;
   // One search can miss a pin that was set a moment ago, so the note goes on saying so until Current next changes.
-  if (tenancy.note?.moves && tenancy.note.epoch === epochOf(deployment)) return true;
+  if (tenancy.note?.moves && (moving.isPutOff || tenancy.note.epoch === epochOf(deployment))) return true;
   return Boolean(worker.moves || moving.memory.moves.length || moving.memory.pinsUnknown || moving.unanswered);
 }
 

@@ -26,6 +26,8 @@ export const moveRecordSchema = z.object({
       backAt: time.optional(),
       /** A replay proves nothing for them: the ledger did not know of them, or others have failed after theirs. */
       unproven: z.literal(true).optional(),
+      /** No moved run is due to wake before this time. It is kept only until one has done well on the new build. */
+      firstWake: time.optional(),
       /** Since when none has been found. */
       noneSince: time.optional(),
     })

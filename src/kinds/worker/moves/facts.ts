@@ -16,17 +16,16 @@ export interface MovedRun extends RunRef {
   readonly type?: string | undefined;
   /** It has a workflow task pending. */
   readonly hasTask?: boolean;
-  /** When a timer or an activity is due to wake it, if that is soon and its old build does not fail such workflows. */
+  /** When a timer or an activity is due to wake it, if its old build does not fail such workflows. */
   readonly wakesAt?: number | undefined;
 }
 
 export interface MovedRuns {
   /** When they were listed, by our clock. */
   readonly readAt: number;
-  /** For each old build, how many there are in all. */
-  readonly totals: readonly { readonly from: string; readonly runs: number }[];
-  /** Up to a thousand of each old build and state, and all that wake soon. */
   readonly runs: readonly MovedRun[];
+  /** The runs that a sample left out. `waitingFrom` has the builds that they used, if they have had no task on this one. */
+  readonly unchecked?: readonly { readonly waitingFrom: readonly string[]; readonly runs: number }[] | undefined;
   /** No run that started up to this time has an inherited pin. */
   readonly checkedUntil?: number | undefined;
 }
@@ -64,6 +63,7 @@ export interface MoveResult extends RunRef {
   readonly type?: string | undefined;
   /** It moved with no trial, because the old build still held its task, or it is about to wake. */
   readonly untested?: boolean;
+  readonly wakesAt?: number | undefined;
 }
 
 export interface MoveReads {
@@ -75,9 +75,17 @@ export interface MoveReads {
       readonly runs: readonly (RunRef & { readonly type: string; readonly startedAt: number })[];
     };
   };
-  /** Our pins on a version. The runs that started within `skipAfter` and `skipUntil` are known to have none. */
+  /**
+   * Our pins on a version. The runs that started between `startedBy` and `checkedUntil` are known to have none. Unless `all`
+   * are asked for, it samples the runs that wait for their first task there, and those that started by `startedBy`.
+   */
   moved: {
-    ask: VersionRef & { readonly soon: number; readonly skipAfter?: number; readonly skipUntil?: number };
+    ask: VersionRef & {
+      readonly soon: number;
+      readonly startedBy?: number | undefined;
+      readonly checkedUntil?: number | undefined;
+      readonly all?: true;
+    };
     gives: MovedRuns;
   };
   /** Some builds whose runs have pins of ours: this one, or one that runs were moved to from it. It needs no ledger. */

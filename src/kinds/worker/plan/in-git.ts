@@ -39,10 +39,10 @@ export function planInGit(context: Context, subject: Subject): Outcome {
   if (overridesGit(command)) return { items: planEmergency(state, command), summary: summaryOf(state) };
   if (command) return planRoutingAlone(state);
 
-  const moves = planMoves(state);
   const routing = withWatching(state, planRouting(state));
   const late = planLateWorkInGit(state, routing.items);
   const routingItems = [...routing.items, ...(late ? [late] : [])];
+  const moves = planMoves(state, routingItems);
   const informed = { ...state, moving: moves, recalled: late?.buildId };
   const versions = planVersions(informed);
   const sizes = planSizes(informed, versions.items, routing.summary?.steering?.isRejected);

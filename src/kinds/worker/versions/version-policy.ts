@@ -10,7 +10,7 @@ import { isWayBack } from '../deployment/probation.js';
 import { noUncountedWork, unpolled, unusedVersion, versionGone } from '../deployment/proofs.js';
 import { nameQueues } from '../deployment/queues.js';
 import { PARKED, type WorkerState } from '../deployment/state.js';
-import { keptForMove, noMovedRuns, whyMovesNeedPods } from '../moves/plan/needed-versions.js';
+import { keptForMove, noMovedRuns, untilChecked, whyMovesNeedPods } from '../moves/plan/needed-versions.js';
 import { copiesOf, deleteCopies, restorePods, stopPods } from '../pods/plan.js';
 import { askForRemoval, restoredOf, stopUnusedPods } from '../restored/plan.js';
 import type { Item, Proof } from '../types.js';
@@ -74,6 +74,7 @@ export function judgeVersion(state: WorkerState, version: Version, urgency: Urge
   if (isSuspended(state, buildId) && stopPods(state, buildId, ''))
     return { item: protect(state, buildId, waiting.item) };
   const stop = idle ? stopUnusedPods(state, buildId, `it ${times.description} and has no pinned work`) : undefined;
+  if ((stop || deleting) && state.moving?.isPutOff) return { item: untilChecked(buildId) };
   // Under a controller, it is deleting a removed worker's resource that stops the pods.
   if (stop || (deleting && state.worker.resource && state.origin !== 'git')) {
     proof.push(...noUncountedWork(state, buildId));
@@ -83,6 +84,10 @@ export function judgeVersion(state: WorkerState, version: Version, urgency: Urge
   if (stop) return { item: { ...stop, proof } };
   if (!deleting) return waiting;
   if (version.status === 'Draining') return { item: AWAITS_DRAINAGE };
+  // The next proof describes every moved run, which must not be repeated for as long as someone leaves old workers running.
+  const isBare = state.origin === 'git' && copiesOf(state, buildId).length === 0;
+  const early = isBare && state.tenancy.note?.moves ? deleteRecord(state, buildId, proof, times, urgency) : undefined;
+  if (early && !early.action) return { item: early };
   proof.push(...noMovedRuns(state, buildId));
   const moved = doubtAbout(state.context, proof);
   return moved ? { item: moved.item } : { item: deleteRecord(state, buildId, proof, times, urgency), deletable: proof };

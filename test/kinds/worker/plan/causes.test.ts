@@ -36,7 +36,7 @@ test.each([
     worker: { ...worker, moves, sunset: { maxVersions: 2, headroom: 0 } },
     versions: { v0: drained(DAY, { status: 'Draining', pinned: 1 }), v1: current(DAY) },
     options: { removals: false },
-    facts: { moved: known({ totals: [], runs: [] }) },
+    facts: { moved: known({ runs: [] }) },
   });
   expect(items.find(({ reason }) => reason === 'cap-full').message).toMatch(advice);
 });

@@ -16,7 +16,7 @@ const results = (...outcomes: string[]) => ({
 const found = (...states: string[]) => ({
   moved({ buildId }) {
     const runs = buildId === 'v2' ? states.map((state) => ({ ...run(state), from: 'v1', state })) : [];
-    return known({ readAt: NOW, totals: runs.length > 0 ? [{ from: 'v1', runs: runs.length }] : [], runs });
+    return known({ readAt: NOW, runs });
   },
 });
 
@@ -65,7 +65,6 @@ const typed = {
 const idle = {
   moved: known({
     readAt: NOW,
-    totals: [{ from: 'v1', runs: 1 }],
     runs: [{ ...run('idle'), from: 'v1', state: 'waiting', type: 'order' }],
   }),
 };

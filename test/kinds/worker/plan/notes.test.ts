@@ -176,7 +176,7 @@ test.each([
 ])('a moved run that fails is taken back or reported while another holds the worker', (note, line) => {
   const runs = [{ workflowId: 'one', runId: 'one', from: 'v0', state: 'failing' }];
   const facts = {
-    moved: known({ readAt: ago(0), totals: [{ from: 'v0', runs: 1 }], runs }),
+    moved: known({ readAt: ago(0), runs }),
     'move-results': known([]),
   };
   const entry = { moves: [{ from: 'v0', to: 'v1', pins: { startedBy: ago(DAY), changedAt: ago(HOUR) } }] };
@@ -230,7 +230,7 @@ test('acceptFailures of a move to Current excuses no failures on another build',
   const runs = ['a', 'b', 'c'].map((id) => ({ workflowId: id, runId: id }));
   const facts = {
     'move-failures': ({ buildId }) => known({ runs: buildId === 'v2' ? runs : [], unnoted: false }),
-    moved: known({ readAt: ago(0), totals: [], runs: [] }),
+    moved: known({ readAt: ago(0), runs: [] }),
     'move-results': known([]),
   };
   const versions = { v1: drained(2 * DAY), v2: drained(DAY), v3: current(DAY) };

@@ -13,7 +13,7 @@ function planned(worker: object, more = {}, { facts = {}, ...state } = {}) {
   return decide({
     worker: { buildId: V4, routing: routing(), pods: pods(), ...worker },
     versions: { [V3]: draining, [OTHER_V3]: draining, [RC]: draining, [V4]: current(DAY, { replicas: 1 }), ...more },
-    facts: { movable: known({ total: 1, runs: [run] }), moved: known({ readAt: NOW, totals: [], runs: [] }), ...facts },
+    facts: { movable: known({ total: 1, runs: [run] }), moved: known({ readAt: NOW, runs: [] }), ...facts },
     entry: { moves: undefined, pinsUnknown: undefined },
     ...state,
   });
@@ -49,7 +49,7 @@ test.each(['v3', 'v?'])('a move from %s takes the runs of each build with that t
 });
 
 test('a move to a tag of two builds moves no run either way, and names both', () => {
-  const moved = known({ readAt: NOW, totals: [{ from: V3, runs: 1 }], runs: [{ ...run, from: V3, state: 'waiting' }] });
+  const moved = known({ readAt: NOW, runs: [{ ...run, from: V3, state: 'waiting' }] });
   const entry = { moves: [{ from: V3, to: V4, pins: { startedBy: ago(DAY), changedAt: ago(HOUR) } }] };
   const plan = planned({ moves: [rule(V3, 'v4')] }, { [OTHER_V4]: draining }, { facts: { moved }, entry });
   expect(plan.items.filter(({ action }) => action?.runs)).toEqual([]);

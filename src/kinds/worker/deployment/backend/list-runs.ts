@@ -1,11 +1,12 @@
 import proto, { type temporal } from '@temporalio/proto';
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { pagesOf } from '../../../../clients/temporal/pages.js';
-import { textIn } from '../../../../clients/temporal/payloads.js';
+import { fromPayload, textIn } from '../../../../clients/temporal/payloads.js';
 import { millis } from '../../../../clients/temporal/time.js';
 import type { Scope } from '../../../../core/facts.js';
 import type { ListedRun } from '../facts.js';
-import { VERSION } from './counts.js';
+import { USED, VERSION } from './counts.js';
+import { PROBLEMS } from './runs.js';
 
 const { WorkflowExecutionStatus: Status } = proto.temporal.api.enums.v1;
 
@@ -30,7 +31,9 @@ export function timeLiteral(time: number): string {
 }
 
 function listedRunOf(info: temporal.api.workflow.v1.IWorkflowExecutionInfo): ListedRun {
-  const version = textIn(info.searchAttributes?.indexedFields?.[VERSION]);
+  const attributes = info.searchAttributes?.indexedFields ?? {};
+  const version = textIn(attributes[VERSION]);
+  const used = attributes[USED] && fromPayload(attributes[USED]);
   // A deployment's name holds no colon, and a build ID may.
   const [, deployment, buildId] = /^([^:]+):(.+)$/s.exec(version ?? '') ?? [];
   return {
@@ -39,6 +42,8 @@ function listedRunOf(info: temporal.api.workflow.v1.IWorkflowExecutionInfo): Lis
     type: info.type?.name ?? '',
     startedAt: millis(info.startTime) ?? 0,
     build: deployment && buildId ? { deployment, buildId } : undefined,
+    used: Array.isArray(used) ? used : [],
+    hasProblems: PROBLEMS in attributes,
     dueAt: millis(info.executionTime) ?? millis(info.startTime) ?? 0,
     closedAt: millis(info.closeTime),
     outcome: outcomeOf(info.status),

@@ -4,14 +4,16 @@ import type { BackendPart } from '../../deployment/backend/part.js';
 import type { DeploymentRef } from '../../deployment/facts.js';
 import type { MoveAction, MoveReads, MoveResult, MoveRuns } from '../facts.js';
 import { failedInARow, failureReader, noteFailures } from './failures.js';
+import { movedRuns } from './moved.js';
 import { Pinner } from './pinner.js';
 import { Run, type Whereabouts } from './run.js';
-import { movableRuns, movedRuns, pinSearch } from './search.js';
+import { movableRuns, pinSearch } from './search.js';
 import { wakeReader } from './waking.js';
 import { Watch } from './watch.js';
 
 /** One run with no answer must not hold up the others. This many in a row mean that the build does not answer. */
 const MOST_UNANSWERED = 3;
+const DEFERRED = { moved: 'deferred', wakesAt: undefined } as const;
 
 /** What this process has learnt of a build that it moves runs to. */
 class Destination {
@@ -42,10 +44,11 @@ export function movesBackend(
   async function moveOne(action: MoveRuns, run: Run, at: Whereabouts | undefined, mayRisk: boolean) {
     const { from, to, soon } = action;
     const isOnOld = at !== undefined && at.override !== to && at.pinned === from;
-    const isWaking = isOnOld && soon !== undefined && (await wakes(run, at, from, soon)) !== undefined;
-    if (isOnOld && (at.attempt > 1 || isWaking) && !mayRisk) return 'deferred';
+    const wakesAt = at && soon !== undefined ? await wakes(run, at, from, soon) : undefined;
+    const isWaking = isOnOld && wakesAt !== undefined && wakesAt <= now() + (soon ?? 0);
+    if (isOnOld && (at.attempt > 1 || isWaking) && !mayRisk) return DEFERRED;
     const moved = await new Pinner(run, action, destinationOf(action, to)).move(at);
-    return moved === 'moved' && isWaking ? 'untested' : moved;
+    return { moved: moved === 'moved' && isWaking ? 'untested' : moved, wakesAt } as const;
   }
 
   async function moveAll(action: MoveRuns): Promise<void> {
@@ -61,13 +64,13 @@ export function movesBackend(
         const risked = results.filter(({ untested }) => untested).length + watch.failed.size;
         const hasRoom = await watch.hasRoom();
         const at = hasRoom ? await run.locate() : undefined;
-        const moved = hasRoom ? await moveOne(action, run, at, risked < mayRisk) : 'deferred';
+        const { moved, wakesAt } = hasRoom ? await moveOne(action, run, at, risked < mayRisk) : DEFERRED;
         if (moved === 'unanswered') {
           if (inARow.add(id.workflowId).size >= MOST_UNANSWERED) throw noAnswer(action, [...inARow]);
           passedOver.push(id.workflowId);
         } else if (moved !== 'skipped' && moved !== 'deferred') inARow.clear();
         const outcome = moved === 'unanswered' ? 'skipped' : moved === 'untested' ? 'moved' : moved;
-        results.push({ ...id, from, to, outcome, type: at?.type, untested: moved === 'untested' });
+        results.push({ ...id, from, to, outcome, type: at?.type, untested: moved === 'untested', wakesAt });
         // Whatever came of the trial, a task may have reached the new build meanwhile.
         if (moved !== 'deferred') await watch.add(run);
       }

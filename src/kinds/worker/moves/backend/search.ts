@@ -1,6 +1,5 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
 import { countMatching, literal, OPEN } from '../../../../clients/temporal/counts.js';
-import { sortedBy } from '../../../../core/canonical.js';
 import { isCountable } from '../../../../core/names.js';
 import {
   neverOn,
@@ -12,21 +11,19 @@ import {
   VERSION,
   versionLiteral,
 } from '../../deployment/backend/counts.js';
-import { listRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
+import { listRuns } from '../../deployment/backend/list-runs.js';
 import { NO_PROBES } from '../../deployment/backend/runs.js';
 import type { VersionRef } from '../../deployment/facts.js';
 import type { Read } from '../../types.js';
-import { LIST_LAG, type MovedOff, type MovedRun, type MovedRuns } from '../facts.js';
+import type { MovedOff } from '../facts.js';
 import { originOf } from './pins.js';
 import { Run } from './run.js';
-import type { WakeReader } from './waking.js';
 
 // Finds the runs to move, and those that were moved, in Temporal's lists.
 
-/** A task that has reached this attempt keeps failing. */
-const FAILING_ATTEMPT = 3;
-const MOST_LISTED = 1000;
 const PAGE = 200;
+/** A search that ends at its first find describes this many runs at a time. */
+const FEW = 4;
 /** Each version adds four comparisons to a query. */
 const VERSIONS_IN_A_COUNT = 50;
 
@@ -45,62 +42,6 @@ export async function movableRuns(connections: Connections, read: Read<'movable'
   return { total: runs.length, runs };
 }
 
-/** Finds our pins among the runs on a version. */
-export async function movedRuns(connections: Connections, read: Read<'moved'>, readAt: number, wakes: WakeReader) {
-  const { buildId, skipAfter, skipUntil } = read;
-
-  async function pinOn(
-    run: Run,
-  ): Promise<(Omit<MovedRun, 'workflowId' | 'runId'> & { inherited?: boolean }) | undefined> {
-    const at = await run.locate();
-    if (at?.override !== buildId) return undefined;
-    const origin = await originOf(run, buildId);
-    if (origin.by === 'others') return undefined;
-    const hasTask = at.attempt > 0;
-    if (origin.by === 'unknown') {
-      // It may be ours, so it keeps the move open. Nothing is done with it until its history says.
-      const from = origin.former ?? at.served;
-      return from === undefined ? undefined : { from, hasTask, state: 'unknown' };
-    }
-    const { from, inherited, trouble } = origin;
-    if (at.served === buildId || inherited) return { from, inherited, state: 'arrived' };
-    if (at.attempt >= FAILING_ATTEMPT && trouble) return { from, hasTask, state: 'failing' };
-    return { from, hasTask, state: 'waiting', type: at.type, wakesAt: await wakes(run, at, from, read.soon) };
-  }
-
-  async function pinsAmong(query: string): Promise<MovedRuns> {
-    const totals = new Map<string, number>();
-    const groups = new Map<string, MovedRun[]>();
-    let [newest, firstInherited] = [0, Number.POSITIVE_INFINITY];
-    for await (const page of listRuns(connections, read, query, PAGE)) {
-      const look = async ({ workflowId, runId, startedAt }: (typeof page)[number]) => {
-        newest = Math.max(newest, startedAt);
-        const found = await pinOn(new Run(connections, read, { workflowId, runId }));
-        if (!found) return;
-        const { inherited, ...pin } = found;
-        if (inherited) firstInherited = Math.min(firstInherited, startedAt);
-        const group = groups.get(`${pin.state} ${pin.from}`) ?? [];
-        if (group.length < MOST_LISTED || pin.wakesAt) group.push({ workflowId, runId, ...pin });
-        groups.set(`${pin.state} ${pin.from}`, group);
-        totals.set(pin.from, (totals.get(pin.from) ?? 0) + 1);
-      };
-      await Promise.all(page.map(look));
-    }
-    return {
-      readAt,
-      totals: [...totals].map(([from, runs]) => ({ from, runs })),
-      runs: sortedBy([...groups.values()].flat(), ({ runId }) => runId),
-      checkedUntil: Math.min(newest, firstInherited) - LIST_LAG,
-    };
-  }
-
-  if (!skipAfter || !skipUntil) return pinsAmong(pinnedQuery(read));
-  // The bounds are the ledger's, which may be old. So they never hide a run that has yet to prove itself.
-  const outside = `StartTime <= ${timeLiteral(skipAfter + 1)} OR StartTime > ${timeLiteral(skipUntil)}`;
-  const query = `${pinnedQuery(read)} AND (${outside} OR ${neverOn(versionLiteral(read))})`;
-  return (await pinsAmong(query).catch(unlessTooOld)) ?? pinsAmong(pinnedQuery(read));
-}
-
 /**
  * Finds moved runs with no help from the ledger. A pinned run stays on one version unless somebody moves it, so for most
  * versions a shared count of 0 settles the matter.
@@ -111,12 +52,14 @@ export function pinSearch(connections: Connections) {
   const countStrays = pinnedCounter(connections, either, VERSIONS_IN_A_COUNT);
   const countUsers = pinnedCounter(connections, (versions) => `${USED} IN (${versions.join(', ')})`);
 
-  /** The open runs on one side of a version, a page at a time. */
-  async function* runsOn(ref: VersionRef, side: typeof movedOff) {
+  /** The open runs on one side of a version, `atOnce` at a time. */
+  async function* runsOn(ref: VersionRef, side: typeof movedOff, atOnce = PAGE) {
     const query = `${side(versionLiteral(ref))} AND ${PINNED} AND ${OPEN}`;
-    for await (const page of listRuns(connections, ref, query, 20)) {
-      const runs = await Promise.all(page.map((id) => withOrigin(new Run(connections, ref, id))));
-      yield runs.filter((run) => run !== undefined);
+    for await (const page of listRuns(connections, ref, query, PAGE)) {
+      while (page.length > 0) {
+        const runs = await Promise.all(page.splice(0, atOnce).map((id) => withOrigin(new Run(connections, ref, id))));
+        yield runs.filter((run) => run !== undefined);
+      }
     }
   }
 
@@ -128,7 +71,7 @@ export function pinSearch(connections: Connections) {
 
   async function firstPins(ref: VersionRef, side: typeof movedOff): Promise<string[]> {
     let seen = 0;
-    for await (const page of runsOn(ref, side)) {
+    for await (const page of runsOn(ref, side, FEW)) {
       const builds = page.flatMap((one) => (one.origin?.by === 'us' && one.override) || []);
       seen += page.length;
       // People move runs too, and every pass would look at all of those.

@@ -9,7 +9,7 @@ import type { Run, Whereabouts } from './run.js';
 /** A run's description does not list its timers, so this many of its last events are searched for them. */
 const MOST_EVENTS = 200;
 
-/** When an idle run is due to wake, if that is within `soon` and the old build `from` can be left to run it. */
+/** When an idle run is due to wake, if the old build `from` can be left to run it. An activity counts if it began within `soon`. */
 export type WakeReader = (run: Run, at: Whereabouts, from: string, soon: number) => Promise<number | undefined>;
 
 export function wakeReader(now: () => number): WakeReader {
@@ -18,7 +18,7 @@ export function wakeReader(now: () => number): WakeReader {
     if (attempt > 0) return undefined;
     // The end of an activity that has already lasted long is no easier to foresee than a signal.
     const wakesAt = activityAt > now() - soon ? activityAt : await nextTimer(run).catch(unlessGone);
-    if (wakesAt === undefined || wakesAt > now() + soon) return undefined;
+    if (wakesAt === undefined) return undefined;
     const key = JSON.stringify([run.ref.connection, run.ref.namespace, run.ref.deployment, from, type]);
     const failed = streaks.get(key) ?? failedInARow(run.connections, { ...run.ref, buildId: from }, type);
     streaks.set(key, failed);

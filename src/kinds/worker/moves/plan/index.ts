@@ -14,13 +14,16 @@ import { moveMore } from './move-more.js';
 import { isWorthKeeping, type MoveStep, withResults } from './records.js';
 import { destinationOf, rulesFor } from './rules.js';
 import { settlePins } from './settle-pins.js';
+import { isTrafficFirst } from './traffic-first.js';
 
-/** Finishes or undoes the moves that have begun, and then moves more runs. */
-export function planMoves(state: WorkerState): MovesPlan {
+/** Finishes or undoes the moves that have begun, and then moves more runs. `routing` is the plan that goes first. */
+export function planMoves(state: WorkerState, routing?: readonly Item[]): MovesPlan {
   const { worker, entry } = state;
   const pinsUnknown = entry ? entry.pinsUnknown : worker.moves && !worker.follower ? true : undefined;
   const memory = { moves: entry?.moves ?? [], pinsUnknown };
   if (worker.follower || state.found !== 'deployment') return { items: [], memory };
+  const isInPlay = worker.moves || memory.moves.length > 0 || pinsUnknown || state.tenancy.note?.moves;
+  if (isInPlay && routing && isTrafficFirst(state, routing)) return { items: [], memory, isPutOff: true };
   return catchMissingFact<MovesPlan>(
     () => {
       const { records, unanswered, pinSearch } = withLostPins(state, memory.moves, pinsUnknown === true);

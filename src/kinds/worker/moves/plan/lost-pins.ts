@@ -4,7 +4,7 @@ import { epochOf } from '../../deployment/notes.js';
 import type { WorkerState } from '../../deployment/state.js';
 import type { Read } from '../../types.js';
 import type { MoveRecord } from '../entry.js';
-import { pinsRead } from './records.js';
+import { pinsRead } from './readings.js';
 
 /**
  * The records, and one for each move whose pins only the server knows of, since the ledger may be lost or old.
@@ -41,7 +41,8 @@ export function withLostPins(state: WorkerState, stored: readonly MoveRecord[], 
       unanswered ??= read;
       continue;
     }
-    for (const { from } of requirePresent(fact, `the workflows that were moved to ${to}`).totals) {
+    const { runs } = requirePresent(fact, `the workflows that were moved to ${to}`);
+    for (const from of new Set(runs.map((run) => run.from))) {
       const known = records.find((record) => record.from === from && record.to === to);
       if (known?.pins && !(isFull && known.pins.checkedUntil)) continue;
       // The bounds of an old ledger may hide some of these.

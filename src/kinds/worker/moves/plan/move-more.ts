@@ -7,17 +7,8 @@ import type { MoveRecord } from '../entry.js';
 import { MOST_FAILURES, type MoveResult } from '../facts.js';
 import type { MoveRule } from '../policy.js';
 import { failuresOn, typesHeldBack } from './failures.js';
-import {
-  BATCH,
-  beforeWrite,
-  hashOf,
-  MOST_REFUSED,
-  type MoveStep,
-  nameRuns,
-  pinsOn,
-  resultsOf,
-  soonFor,
-} from './records.js';
+import { firstWakeOf, isSoon, pinsOn, soonFor, uncheckedOf } from './readings.js';
+import { BATCH, beforeWrite, hashOf, MOST_REFUSED, type MoveStep, nameRuns, resultsOf } from './records.js';
 import { mayWakeOnOld, obstacleOf, polledQueues } from './rules.js';
 
 /** A pass begins with this many runs, and stops once as many are refused and fewer have moved. */
@@ -89,17 +80,20 @@ export function moveMore(
 /** How many moved runs have their first task on the new build still before them, and how many have it pending or due. */
 function runsAtRisk(state: WorkerState, to: string, all: readonly MoveRecord[]) {
   const begun = all.find((record) => record.to === to && record.pins);
-  const found = begun ? pinsOn(state, begun).runs : [];
+  const found =
+    begun &&
+    pinsOn(state, begun, (some) => mayWakeOnOld(state, begun) && isSoon(state, firstWakeOf(state, begun, some)));
   const results = resultsOf(state, { to });
   const over = new Set(results.filter(({ outcome }) => outcome !== 'moved').map(({ runId }) => runId));
-  const listed = found.filter((run) => run.state !== 'arrived');
-  const distinct = (...runs: RunRef[]) => new Set(runs.map(({ runId }) => runId).filter((id) => !over.has(id))).size;
+  const listed = found?.runs.filter((run) => run.state !== 'arrived') ?? [];
+  const distinct = (runs: readonly RunRef[]) =>
+    new Set(runs.map(({ runId }) => runId).filter((id) => !over.has(id))).size;
   return {
-    all: distinct(...listed, ...results),
-    withTask: distinct(
-      ...listed.filter(({ hasTask, wakesAt }) => hasTask || wakesAt),
+    all: distinct([...listed, ...results]) + (found ? uncheckedOf(found) : 0),
+    withTask: distinct([
+      ...listed.filter(({ hasTask, wakesAt }) => hasTask || isSoon(state, wakesAt)),
       ...results.filter(({ untested }) => untested),
-    ),
+    ]),
   };
 }
 

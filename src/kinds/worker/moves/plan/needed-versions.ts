@@ -22,13 +22,15 @@ export function whyMovesNeedPods({ context, worker, moving, found }: WorkerState
   return records.some(isReturning) ? 'It is kept, because moved workflows have just come back to it.' : undefined;
 }
 
+export function untilChecked(buildId: string): Item {
+  const message = `${buildId} is kept until a sync or sweep has checked whether workflows that were moved off it may need to come back.`;
+  return { reason: 'kept-for-move', message };
+}
+
 /** Set if runs may have to come back to a build, which must therefore keep its record and its Deployment. */
 export function keptForMove(state: WorkerState, buildId: string): Item | undefined {
   const { context, moving } = state;
-  if (moving?.memory.pinsUnknown) {
-    const message = `${buildId} is kept until a sync or sweep has checked whether workflows that were moved off it may need to come back.`;
-    return { reason: 'kept-for-move', message };
-  }
+  if (moving?.memory.pinsUnknown) return untilChecked(buildId);
   const createdAt = (build: string) => versionOf(state, build)?.createdAt ?? Number.NaN;
   const move = moving?.memory.moves.find((record) => {
     const { from, pins, trying, refused } = record;

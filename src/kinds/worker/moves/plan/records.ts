@@ -1,12 +1,11 @@
-import { MINUTE } from '../../../../core/duration.js';
 import { shortHash } from '../../../../core/hash.js';
-import { requireFact, requirePresent } from '../../../../core/require-fact.js';
+import { requireFact } from '../../../../core/require-fact.js';
 import { listed } from '../../../../core/words.js';
 import type { RunRef } from '../../deployment/facts.js';
 import { versionOf, type WorkerState } from '../../deployment/state.js';
 import type { Item } from '../../types.js';
 import type { MoveRecord } from '../entry.js';
-import type { MovedRuns, MoveResult } from '../facts.js';
+import type { MoveResult } from '../facts.js';
 import { destinationOf, rulesFor } from './rules.js';
 
 /** The ledger names about this many refused runs for a worker at most, and its moves stop there. */
@@ -23,22 +22,6 @@ export interface MoveStep {
 /** Stands for a run in the ledger. */
 export function hashOf({ runId }: Pick<RunRef, 'runId'>): string {
   return shortHash(runId, 10);
-}
-
-/** How far a pass looks ahead for runs that wake. The next one may be late, or may fail. */
-export function soonFor({ context }: WorkerState): number {
-  return 2 * context.intent.sweepInterval + MINUTE;
-}
-
-/** The reading of our pins on a move's new build. */
-export function pinsRead(state: WorkerState, { to, pins }: Pick<MoveRecord, 'to' | 'pins'>) {
-  const { startedBy = 0, checkedUntil = 0 } = pins ?? {};
-  const skipped = checkedUntil > startedBy ? { skipAfter: startedBy, skipUntil: checkedUntil } : {};
-  return { type: 'moved', ...state.ref, buildId: to, soon: soonFor(state), ...skipped } as const;
-}
-
-export function pinsOn(state: WorkerState, record: MoveRecord): MovedRuns {
-  return requirePresent(state.context.look(pinsRead(state, record)), `the workflows that were moved to ${record.to}`);
 }
 
 /** What this process has done for a move, or with no `from` for every move to a build. */

@@ -7,7 +7,8 @@ import type { Item } from '../../types.js';
 import type { MoveRecord } from '../entry.js';
 import { LIST_LAG, type MovedRun, type MovedRuns } from '../facts.js';
 import { type Failures, typesHeldBack } from './failures.js';
-import { BATCH, beforeWrite, type MoveStep, nameRuns, pinsOn, resultsOf, withRefused } from './records.js';
+import { firstWakeOf, isSoon, pinsOn, uncheckedOf } from './readings.js';
+import { BATCH, beforeWrite, type MoveStep, nameRuns, resultsOf, withRefused } from './records.js';
 import { canServe, destinationOf, mayWakeOnOld, obstacleOf, rulesBehind, trustsReplay } from './rules.js';
 
 /** A new bound makes a new read, so it is stored only once it would save this much. */
@@ -28,10 +29,18 @@ export function settlePins(
 ): MoveStep {
   if (!stored.pins) return { items: [], record: stored };
   const isStopped = failures?.mayFail === 0;
-  const pins = isStopped ? { ...stored.pins, unproven: true as const } : stored.pins;
+  // Until the new build has done well with a moved run, only the first few to wake are left to meet it.
+  const isGuarded = failures !== undefined && !failures.isProven && mayWakeOnOld(state, stored);
+  const found = pinsOn(
+    state,
+    stored,
+    (some) =>
+      (isGuarded && isSoon(state, firstWakeOf(state, stored, some))) || isAtStake(state, stored, failures, some),
+  );
+  const firstWake = isGuarded ? firstWakeOf(state, stored, found) : undefined;
+  const pins = { ...stored.pins, ...(isStopped && { unproven: true as const }), firstWake };
   const record = { ...stored, pins };
   const { from, to } = record;
-  const found = pinsOn(state, record);
   // The list is read once in a pass, so what the pass has done since is set against it.
   const results = resultsOf(state, record);
   const handled = new Set(
@@ -43,27 +52,43 @@ export function settlePins(
   const movedSince = (found.readAt <= pins.changedAt ? results : [])
     .filter(({ runId, outcome }) => outcome === 'moved' && !seen.has(runId))
     .map(({ workflowId, runId, type }): MovedRun => ({ workflowId, runId, type, from, state: 'waiting' }));
-  // Until the new build has done well with a moved run, only the first few to wake are left to meet it.
-  const isGuarded = failures && !failures.isProven && mayWakeOnOld(state, record);
-  const waking = isGuarded ? found.runs.filter(({ wakesAt }) => wakesAt) : [];
+  const waking = isGuarded ? found.runs.filter(({ wakesAt }) => isSoon(state, wakesAt)) : [];
   const later = new Set(waking.sort((a, b) => (a.wakesAt ?? 0) - (b.wakesAt ?? 0)).slice(failures?.mayFail));
   const tooMany = runs.filter((run) => later.has(run));
   const unproven = [...having(runs, 'waiting'), ...movedSince];
-  // Pins are settled even if this cannot be read.
-  const held = catchMissingFact(
-    () => failures && typesHeldBack(state, record, failures, unproven),
-    () => undefined,
-  );
+  const held = heldTypes(state, record, failures, unproven);
   const endangered = isStopped ? unproven : unproven.filter(({ type }) => type !== undefined && held?.has(type));
   const step = nextUnpin(state, record, runs, { isStopped, endangered, waking: tooMany });
   if (step) return step;
 
-  const total = found.totals.find((one) => one.from === from)?.runs ?? 0;
-  const left = total - (listed.length - runs.length) + movedSince.length;
+  const left = runs.length + uncheckedOf(found, from) + movedSince.length;
   const next = afterReading(state, record, found, all);
   if (left > 0) return { items: pinnedItems(state, record, left, having(runs, 'failing')), record: next };
   const message = `No workflow has a versioning override from the move to ${to} any more. The move ends once two more checks, a minute apart, confirm that.`;
   return { items: next.pins && !next.trying ? [{ reason: 'move-pinned', message }] : [], record: next };
+}
+
+/** Whether a sample is too little to go by: the move may be over, or the runs that wait may have to go back. */
+function isAtStake(state: WorkerState, record: MoveRecord, failures: Failures | undefined, some: MovedRuns): boolean {
+  const { from, trying } = record;
+  const waiting = having(some.runs, 'waiting').filter((run) => run.from === from);
+  if (waiting.length === 0) return !trying && !resultsOf(state, record).some(({ outcome }) => outcome === 'moved');
+  if (!state.context.removals || !versionOf(state, from) || isLeftToHolder(state)) return false;
+  if (failures?.mayFail === 0 || heldTypes(state, record, failures, waiting)?.size) return true;
+  return !state.authority.heldBy && rulesBehind(state, record).length === 0 && canServe(state, from);
+}
+
+/** Pins are settled even if this cannot be read. */
+function heldTypes(state: WorkerState, record: MoveRecord, failures: Failures | undefined, runs: readonly MovedRun[]) {
+  return catchMissingFact(
+    () => failures && typesHeldBack(state, record, failures, runs),
+    () => undefined,
+  );
+}
+
+/** While the holder may be gone, runs that are in danger go back. Everything else is left to whoever holds the worker. */
+function isLeftToHolder({ authority: { heldBy, barred }, tenancy }: WorkerState): boolean {
+  return Boolean(heldBy) && !(barred && tenancy.is === 'claimed');
 }
 
 function having(runs: readonly MovedRun[], state: MovedRun['state']): MovedRun[] {
@@ -98,9 +123,8 @@ function nextUnpin(
   const takeBack = (some: readonly RunRef[], why: string, next = record) =>
     unpin(some, true, `Moves ${count(some.length, 'workflow')} back to ${from}, because ${why}`, next);
 
-  // While the holder may be gone, runs that are in danger go back. Everything else is left to whoever holds the worker.
-  const { heldBy, barred } = state.authority;
-  if (heldBy && !(barred && state.tenancy.is === 'claimed')) return undefined;
+  if (isLeftToHolder(state)) return undefined;
+  const { heldBy } = state.authority;
   if (state.context.removals && versionOf(state, from)) {
     const rules = rulesBehind(state, record);
     const failing = having(runs, 'failing');
@@ -149,7 +173,8 @@ function afterReading(state: WorkerState, record: Begun, found: MovedRuns, all: 
   const changedAt = Math.max(pins.changedAt, ...onward.map((other) => other.changedAt));
   // A pass that may move no run cannot take an interrupted trial up again.
   const isBeingTried = trying !== undefined && state.context.removals && versionOf(state, from) !== undefined;
-  const isClear = !found.totals.some((one) => one.from === from) && !isBeingTried && found.readAt > changedAt;
+  const hasNone = !found.unchecked && !found.runs.some((run) => run.from === from);
+  const isClear = hasNone && !isBeingTried && found.readAt > changedAt;
   const earlier = pins.noneSince !== undefined && pins.noneSince > changedAt ? pins.noneSince : undefined;
   const noneSince = isClear ? (earlier ?? found.readAt) : undefined;
   const isConfirmed = noneSince !== undefined && found.readAt >= noneSince + LIST_LAG;
