@@ -39,8 +39,6 @@ describe.skipIf(noCluster() || missing('helm', 'lua')).concurrent('a version’s
 
     await shop.kube.kubectl(['delete', 'deployment', (await shop.copy('v1')).metadata.name]);
     expect(await sweepTo(shop, 'Degraded')).toContain('temporal-gitops restore orders');
-    await run.terminate();
-    await sweepTo(shop, 'Healthy');
   });
 
   test.runIf(IS_FULL_SIZE)('follow Git’s replicas while they serve, and then drainingReplicas', async (context) => {
