@@ -22,8 +22,8 @@ export interface CircumstancesOf<T extends KindTypes> {
   readonly teardown: boolean;
   /** The plan is for `apply`, whose report leaves out forecasts about what it does not change. */
   readonly applying: boolean;
-  /** The phase of that `apply`. */
-  readonly phase?: Phase | undefined;
+  /** The phase of that `apply`, and when it began. */
+  readonly pass?: { readonly phase: Phase; readonly began: number } | undefined;
   /** The plan is the watcher's, which looks at a few rows very often. So it asks for nothing about the whole package. */
   readonly watching?: boolean | undefined;
   /** Takes the place of what Git says, for the rows that are planned. */

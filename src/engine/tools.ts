@@ -11,6 +11,7 @@ import { WriteLock } from './write-lock.js';
 /** What the loops of a pass share. */
 export interface Tools {
   readonly options: PassOptions;
+  readonly began: number;
   readonly observer: Observer;
   readonly ledgerCache: LedgerCache;
   readonly writeLock: WriteLock;
@@ -22,6 +23,7 @@ export function openTools(options: PassOptions, keep: (action: ActionRecord) => 
   const ledgerCache = new LedgerCache(options.ledger);
   return {
     options,
+    began: options.clock.now(),
     ledgerCache,
     observer: new Observer(options.world),
     writeLock: new WriteLock(options, ledgerCache),
@@ -34,7 +36,11 @@ export function openTools(options: PassOptions, keep: (action: ActionRecord) => 
 }
 
 /** What the planner goes by, as things stand now. */
-export function inputsOf({ options: pass, ledgerCache, attempts }: Tools, observed: Observed, writing = false): Inputs {
+export function inputsOf(
+  { options: pass, began, ledgerCache, attempts }: Tools,
+  observed: Observed,
+  writing = false,
+): Inputs {
   const { intent, clock, phase, world, removals = true, commit, command, watching } = pass;
   const { ledger } = ledgerCache;
   const options: PlanOptions = {
@@ -45,7 +51,7 @@ export function inputsOf({ options: pass, ledgerCache, attempts }: Tools, observ
     teardown: phase === 'teardown' && !command,
     commit,
     applying: true,
-    phase,
+    pass: { phase, began },
     hasFailed: (action) => attempts.hasFailed(action),
     command,
     watching,

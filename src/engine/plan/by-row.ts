@@ -48,7 +48,7 @@ export function openContext({ intent, observed, ledger, now, options, writing = 
     commit: options.commit,
     command: options.command,
     watching: options.watching,
-    phase: options.phase,
+    pass: options.pass,
     hasUnread: () => hasUnread,
     removals: removals || teardown,
     look: look as Context['look'],

@@ -197,6 +197,7 @@ export const VERSION_GUARDS: Guard[] = [
         ...MOVE,
         { do: 'sweep', minutes: 15 },
         { do: 'restore-ledger' },
+        { do: 'sweep' },
         { do: 'build' },
       ],
       { a: { kind: 'managed', scaler: true } },

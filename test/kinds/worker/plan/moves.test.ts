@@ -457,3 +457,14 @@ test('a rejected build shows the lines that would move its runs', () => {
     expect.stringContaining('commit another build, and add this to worker orders: moves: [{from: "v3", to: current}]'),
   );
 });
+
+test.each([
+  ['prepare', 0, false],
+  ['sync', 0, false],
+  ['sync', 2 * MINUTE, true],
+  ['sweep', 0, true],
+])('while a new build has yet to start, a %s that began %i ms ago looks at moved runs: %s', (phase, age, looks) => {
+  const options = { applying: true, pass: { phase, began: ago(age) } };
+  const { reads } = decide(after(found('waiting'), { worker: { buildId: 'v3' }, options }));
+  expect(reads.some(({ type }) => type === 'moved')).toBe(looks);
+});
