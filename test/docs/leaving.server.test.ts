@@ -86,7 +86,7 @@ test.skipIf(noCluster())('a reader can leave, come back, and leave for good', as
   await expect.poll(() => reader.follow(detach)).toContain('1 running workflow is pinned');
   await Promise.all([pinned.signal('finish'), upgrading.signal('finish')]);
   expect([(await pinned.result()).buildId, (await upgrading.result()).buildId]).toEqual([v1, 'unversioned']);
-  await expect.poll(() => reader.follow(detach)).not.toContain('pinned');
+  await expect.poll(() => reader.follow(detach)).toContain('No running workflow is pinned');
 
   // A revert that forgets migrate must not prune the only workers that serve.
   await expect(app.deploy({ 'all.yaml': managed() })).rejects.toThrow('needs-migrate');

@@ -109,9 +109,13 @@ function detached(state: WorkerState): Item {
     `New work goes to ${servingBuild(state) ?? 'unversioned workers'}.`,
     ramp &&
       `${ramp.percentage}% of it goes to ${ramp.buildId ?? 'unversioned workers'}, and nothing watches that ramp.`,
-    pinned.state === 'known' &&
-      pinned.value > 0 &&
-      `${count(pinned.value, 'running workflow')} ${isOrAre(pinned.value)} pinned to its versions, so keep their pods until they have drained.`,
+    describePinned(pinned.state === 'known' ? pinned.value : undefined),
   ];
   return { reason: 'detached', message: sentences.filter(Boolean).join(' ') };
+}
+
+function describePinned(runs: number | undefined): string {
+  if (runs === undefined) return 'Its pinned workflows could not be counted, so keep the pods of its versions.';
+  if (runs === 0) return 'No running workflow is pinned to its versions.';
+  return `${count(runs, 'running workflow')} ${isOrAre(runs)} pinned to its versions, so keep their pods until they have drained.`;
 }
