@@ -69,7 +69,8 @@ export async function restore(glob: string, directory: string, options: RestoreO
   );
   return {
     done: written.map(
-      ({ worker, buildId, from, file }) => `Restored ${buildId} of worker ${worker} from ${from} to ${file}.`,
+      ({ worker, buildId, from, file }) =>
+        `Restored ${buildId} of worker ${worker} (${pkg.intent.workers.find(({ key }) => key === worker)?.deploymentName}) from ${from} to ${file}.`,
     ),
     todo: [
       ...todo,

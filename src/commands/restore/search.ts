@@ -73,7 +73,7 @@ function whyNotFound(
   recorded: string | undefined,
 ): Pick<Problem, 'message' | 'mend'> {
   const images = source?.images?.length ? ` It ran ${listed(source.images)}.` : '';
-  const flags = `Give the --namespace, --values, --set, --image and other flags that it was deployed with, or copy its live objects with --cluster.${images}`;
+  const flags = `Give --build with the --namespace, --values, --set, --image and other flags that it was deployed with, or copy its live objects with --cluster.${images}`;
   const outcome = recorded === undefined ? undefined : seen.get(recorded);
   if (recorded !== undefined && outcome) {
     const result =

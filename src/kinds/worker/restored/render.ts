@@ -12,7 +12,8 @@ import {
   valueAt,
 } from '../../../manifests/krm/index.js';
 import { COPY_ANNOTATION, WAVE } from '../../../manifests/labels.js';
-import { isScaler } from '../pods/manifest/attachments.js';
+import { SCALER_ANNOTATION } from '../pods/facts.js';
+import { isScaler, scalesToZero } from '../pods/manifest/attachments.js';
 import { isTornDown, versionOf } from '../pods/render/version.js';
 import { type PodSpec, versionPod } from '../pods/render/worker-pod.js';
 import type { Intent, Package, RestoredVersion } from '../types.js';
@@ -57,6 +58,7 @@ function copyOf(intent: Intent, version: RestoredVersion<Resource>, object: Reso
     annotations: {
       ...annotations,
       ...neverRemove(annotations, isTornDown(intent, of.worker)),
+      [SCALER_ANNOTATION.toZero]: scalesToZero(object) ? 'true' : undefined,
       [WAVE]: undefined,
       [LOCAL_CONFIG]: undefined,
     },

@@ -72,7 +72,7 @@ function judge(state: WorkerState, buildId: string): Item[] {
     return [{ reason: 'suspended', message, buildId, health: 'Suspended' }];
   }
   const lead = isCurrent ? `${buildId} is Current` : `${buildId} has work to do`;
-  const message = `${lead}, but ${cause}. ${isLost ? howToRestore(state) : howToStart(state, buildId, isCurrent)}`;
+  const message = `${lead}, but ${cause}. ${isLost ? howToRestore(state, buildId) : howToStart(state, buildId, isCurrent)}`;
   return [{ reason: isCurrent ? 'current-unpolled' : 'stranded', message, buildId }];
 }
 
@@ -95,9 +95,13 @@ function whyPinnedInVain(state: WorkerState, buildId: string): string | undefine
     : `none of its workers polls, and ${count(pinned, 'running workflow')} ${isOrAre(pinned)} pinned to it`;
 }
 
-function howToRestore({ worker, origin }: WorkerState): string {
+function howToRestore(state: WorkerState, buildId: string): string {
+  const { worker, origin, deployment } = state;
+  // Unless it is named, `restore` finds a version only by its traffic or its pinned workflows.
+  const isFound =
+    pinnedTo(state, buildId) > 0 || buildId === deployment.current || buildId === deployment.ramp?.buildId;
   const run = origin === 'git' ? 'Run' : 'Put the worker back in Git, run';
-  return `It has no Deployment in the cluster. ${run} "temporal-gitops restore ${worker.key} PATH", and commit what it writes.`;
+  return `It has no Deployment in the cluster. ${run} "temporal-gitops restore ${worker.key} PATH${isFound ? '' : ` --build ${buildId}`}", and commit what it writes.`;
 }
 
 function howToStart(state: WorkerState, buildId: string, isCurrent: boolean): string {

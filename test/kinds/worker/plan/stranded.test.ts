@@ -31,6 +31,7 @@ describe('work that nobody does is Degraded', () => {
       { worker: managed, versions: { v1: current(DAY, { polled: undefined, pinned: 1 }) } },
       RESTORE,
     ],
+    ['with no Deployment, and only a backlog', old(draining({ ...WAITING, pinned: 0 })), /orders PATH --build v1"/],
     ['of a removed worker', old(draining(WAITING), managed, { removed: true }), /Put the worker back in Git/],
     [
       'under pods that crash, though they poll for a moment',

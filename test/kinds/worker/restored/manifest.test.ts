@@ -61,6 +61,16 @@ test('a ScaledObject that a Job keeps awake is restored free to sleep', () => {
 });
 
 describe('a render', () => {
+  test('lets a ScaledObject sleep once its file’s minimum is edited to 0', () => {
+    const spec = { scaleTargetRef: { name: 'orders' }, minReplicaCount: 1 };
+    const file = fileOf(commit('v1', { more: [object('keda.sh/v1alpha1', 'ScaledObject', 'orders', { spec })] }));
+    const sleeps = (one) =>
+      ofBuild(render([...commit('v2'), one])).some(
+        ({ annotations }) => annotations['temporal-gitops.dev/scales-to-zero'],
+      );
+    expect([sleeps(file), sleeps(file.replace('minReplicaCount: 1', 'minReplicaCount: 0'))]).toEqual([false, true]);
+  });
+
   test('gives the objects that its own commit gave, but leaves their size to the Jobs', () => {
     const [then, now] = [render(commit('v1')), render([...commit('v2'), v1])];
     const values = (rendered) => Object.fromEntries(ofBuild(rendered).map(({ kind, value }) => [kind, value]));
