@@ -1,5 +1,6 @@
 import { NAMESPACE_ANNOTATION } from '../../src/core/labels.js';
 import type { Concern } from '../../src/core/reason.js';
+import type { AnyReason } from '../../src/kinds/index.js';
 import { cloudNamespaceSpecSchema } from '../../src/kinds/namespace/manifest/schema.js';
 import { REASONS } from '../../src/kinds/reasons.js';
 import { KINDS } from '../../src/kinds/registry.js';
@@ -122,14 +123,17 @@ const CONCERNS: Readonly<Record<Concern, string>> = {
   removal: 'Namespaces, Schedules and Nexus endpoints that left Git',
 };
 
+function verdictOf({ verdict, level, harmsWork, backsOut }: AnyReason): string {
+  const marks = [level === 'warning' && '(!)', harmsWork && '(pages)', backsOut && '(may page)'];
+  return [verdict, ...marks].filter(Boolean).join(' ');
+}
+
 function reasons(): string {
   const sections = Object.entries(CONCERNS).map(([concern, title]) => {
     const rows = Object.entries(REASONS)
       .filter(([, reason]) => reason.concern === concern)
       .sort(([a], [b]) => (a < b ? -1 : 1))
-      .map(([code, { verdict, level, meaning, todo = '' }]) =>
-        tableRow([`\`${code}\``, level === 'warning' ? `${verdict} (!)` : verdict, meaning, todo]),
-      );
+      .map(([code, reason]) => tableRow([`\`${code}\``, verdictOf(reason), reason.meaning, reason.todo ?? '']));
     return `## ${title}\n\n${[tableHead(['Code', 'Verdict', 'Meaning', 'What to do']), ...rows].join('\n')}\n`;
   });
   return `# Reason codes
@@ -148,6 +152,8 @@ ${tableHead(['Verdict', 'Means'])}
 | delete | A delete is due. |
 | fail | The command exits 1. In \`prepare\` and \`sync\`, a failure to clean up old versions only warns. |
 | (!) | It is a warning: someone may have to act. |
+| (pages) | It harms work, so [a critical alert](monitoring.md#alerts) fires if it lasts. |
+| (may page) | It harms work, and a critical alert fires, only while the build still has traffic. |
 
 ${sections.join('\n')}`;
 }

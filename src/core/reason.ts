@@ -32,6 +32,8 @@ export interface Reason {
   readonly askedBy?: string;
   /** The health that it gives the package, where that does not follow from its verdict and concern. */
   readonly health?: HealthStatus;
+  /** Work that has been started, or is due, fails or does not get done. That pages someone, unless the item is still Progressing. */
+  readonly harmsWork?: true;
   /** The harm would come from the manifests that the sync applies, so it stops the sync under `dryRun` too. */
   readonly stopsDryRun?: true;
   /** One of the user's own Jobs may put it right during the sync, so a plan cannot be sure that the sync will fail. */

@@ -168,7 +168,7 @@ export type NewGauge = (
   labelNames: readonly string[],
 ) => {
   set(labels: Strings, value: number): void;
-  inc(labels: Strings): void;
+  inc(labels: Strings, by?: number): void;
 };
 
 export interface KindReport<T extends KindTypes> {

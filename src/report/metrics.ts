@@ -3,7 +3,8 @@ import { SECOND } from '../core/duration.js';
 import { messageOf } from '../core/problem.js';
 import { HEALTH } from '../core/reason.js';
 import type { KindName, Report } from '../kinds/index.js';
-import { KINDS } from '../kinds/registry.js';
+import { REASONS } from '../kinds/reasons.js';
+import { KINDS, reportedRows } from '../kinds/registry.js';
 import { itemsOf } from './rows.js';
 
 const DEADLINE = 10 * SECOND;
@@ -72,6 +73,17 @@ function measureStanding(report: Standing): Registry {
   const gauge = gaugesOf(registry);
   const healths = gauge('health', '1 for the status that the package has, and 0 for the others.', ['status']);
   for (const status of HEALTH) healths.set({ status }, Number(status === report.health?.status));
+  const harmed = gauge('work_harmed', 'Items whose reason means that work fails or does not get done.', [
+    'kind',
+    'object',
+    'reason',
+  ]);
+  for (const { kind, name, row } of reportedRows(report)) {
+    for (const { reason, health } of row.items) {
+      // A stored report may have a code from another release.
+      if (REASONS[reason]?.harmsWork && health !== 'Progressing') harmed.inc({ kind: kind.type, object: name, reason });
+    }
+  }
   for (const kind of KINDS) kind.report.measure?.(report[kind.name] ?? [], gauge);
   return registry;
 }
@@ -83,7 +95,9 @@ export function measure(
   const registry = measureStanding(report);
   const gauge = gaugesOf(registry);
   const items = itemsOf(report);
-  const deletes = report.actions.filter(({ verdict, error }) => verdict === 'delete' && error === undefined);
+  const writes = report.actions.filter(({ error }) => error === undefined);
+  const deletes = writes.filter(({ verdict }) => verdict === 'delete');
+  gauge('writes', 'Writes that the last pass made, with its deletes.').set(writes.length);
   gauge('deletes', 'Deletes that the last pass made.').set(deletes.length);
   gauge('failures', 'Items that failed in the last pass, even if they only warned.').set(
     items.filter(({ verdict }) => verdict === 'fail').length,

@@ -23,6 +23,7 @@ export const NAMESPACE_REASONS = {
       'fail',
       'The namespace exists in a state in which workers cannot use it.',
       'Look at it on the server. In Cloud, ask Temporal’s support.',
+      { harmsWork: true },
     ],
     'namespace-conflict': [
       'fail',

@@ -24,13 +24,13 @@ export const SCHEDULE_REASONS = {
       'keep',
       'No worker polls the Schedule’s task queue, and either work waits there or no worker is known to have served it. The health is Progressing for five minutes, and then Degraded.',
       'Correct `workflow.taskQueue`, or start a worker on that queue.',
-      { level: 'warning', health: 'Degraded' },
+      { level: 'warning', health: 'Degraded', harmsWork: true },
     ],
     'schedule-stuck': [
       'keep',
       'The Schedule’s overlap policy holds it behind a workflow that cannot go on, so it starts no other.',
       'Give that workflow a worker that can run it, or terminate it with the command in the message.',
-      { level: 'warning', health: 'Degraded' },
+      { level: 'warning', health: 'Degraded', harmsWork: true },
     ],
     'schedule-unchecked': [
       'keep',

@@ -5,6 +5,10 @@ import type { Reported } from './types.js';
 
 const STATES = ['Current', 'Ramping', 'Draining', 'Drained', 'Inactive'];
 
+function sharesOf({ current, ramp }: Reported) {
+  return [{ buildId: current, percentage: 100 - (ramp?.percentage ?? 0) }, ...(ramp ? [ramp] : [])];
+}
+
 export function measure(workers: readonly Reported[], gauge: NewGauge): void {
   const perWorker = (name: string, help: string, ...more: readonly string[]) =>
     gauge(name, help, ['worker', 'server', 'temporal_namespace', 'deployment', ...more]);
@@ -14,9 +18,10 @@ export function measure(workers: readonly Reported[], gauge: NewGauge): void {
   const stranded = perWorker('stranded', '1 for a version other than Current whose work no worker does.', 'build_id');
   const ramp = perWorker('ramp_percentage', 'The share of new work that the ramp takes, or 0 if there is no ramp.');
   const failures = perWorker('worker_failures', 'A worker’s items that fail, by reason code.', 'reason');
-  const rejected = perWorker(
-    'current_rejected',
-    '1 if Current has failed its bake, and traffic has not gone back yet.',
+  const traffic = perWorker('traffic_percentage', 'The share of new work that a build takes.', 'build_id');
+  const bad = perWorker(
+    'bad_build_percentage',
+    'The share of new work that still goes to a build that is rejected, is down, or goes back with its group.',
   );
   const measureAnalysis = analysisGauges(perWorker);
 
@@ -37,10 +42,14 @@ export function measure(workers: readonly Reported[], gauge: NewGauge): void {
       if (reason === 'stranded') stranded.set({ ...labels, build_id: buildId }, 1);
     }
     ramp.set(labels, worker.ramp?.percentage ?? 0);
-    const isRejected = items.some(
-      (item) => item.buildId !== undefined && item.buildId === worker.current && workerReason(item)?.rejection,
+    const backedOut = items.flatMap((item) =>
+      workerReason(item)?.backsOut ? (item.buildId ?? worker.target ?? []) : [],
     );
-    if (isRejected) rejected.set(labels, 1);
+    bad.set(labels, 0);
+    for (const { buildId, percentage } of sharesOf(worker)) {
+      traffic.set({ ...labels, build_id: buildId ?? 'unversioned' }, percentage);
+      if (buildId !== undefined && backedOut.includes(buildId)) bad.inc(labels, percentage);
+    }
     if (analysis) measureAnalysis(labels, analysis);
   }
 }

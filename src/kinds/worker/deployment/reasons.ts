@@ -35,7 +35,7 @@ export const DEPLOYMENT_REASONS = {
       'fail',
       'Tasks are waiting for the Current version, and none of its workers polls, or its pods keep crashing.',
       'Start its workers, or roll back. If it has no Deployment, run `restore`. A sync only warns of this, because the commit that it syncs may be the fix.',
-      { health: 'Degraded' },
+      { health: 'Degraded', harmsWork: true },
     ],
     'pinned-work': [
       'keep',

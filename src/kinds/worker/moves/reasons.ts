@@ -54,7 +54,7 @@ export const MOVE_REASONS = about('cleanup', {
     'fail',
     'Moved workflows closed as failed or timed out soon after they met their new build. After one, the others that have run no task there go back if their old build is good. After three, they go back in any case, and no more are moved to that build.',
     'Reset the failed workflows, and move the others to a build that can run them. If the build is not at fault, set the move’s `acceptFailures` to their number.',
-    { health: 'Degraded' },
+    { health: 'Degraded', harmsWork: true },
   ],
   'move-note-failures': [
     'change',
@@ -64,6 +64,6 @@ export const MOVE_REASONS = about('cleanup', {
     'keep',
     'The tasks of moved workflows keep failing on the new build. They are not moved back, because the move has `proof: replay`.',
     'Deploy a build that can run them, and move them to it.',
-    warning,
+    { ...warning, harmsWork: true },
   ],
 });

@@ -45,12 +45,13 @@ export const ROLLOUT_REASONS = about('deploy', {
     'wait',
     'The new build’s workers look dead. It loses its traffic if that lasts for 30 seconds while the other build’s workers live on.',
     'Read the new pods’ logs. If both builds are down, look for what they share.',
-    { level: 'warning', awaits: 'pause' },
+    { level: 'warning', awaits: 'pause', harmsWork: true },
   ],
   'target-down': [
     'fail',
     'The new build lost its ramp, because its workers were dead or its pods kept crashing. It starts again at its first step once it can serve.',
     'Read the new pods’ logs. Mend what they lack, commit another build, or revert.',
+    { backsOut: true },
   ],
   'clear-ramp': ['change', 'A ramp is cleared, because its build is rejected or down, or Git no longer asks for it.'],
   'start-probe': ['change', 'The workflow of a gate or a check is started on the new build.'],
@@ -64,7 +65,7 @@ export const ROLLOUT_REASONS = about('deploy', {
     'fail',
     'The build takes no traffic, because a gate, a check or the analysis failed, its workers kept dying, or someone ran `abort`.',
     'Commit another build, or revert. To try the same build again, raise `rollout.attempt`.',
-    { rejection: true, askedBy: 'abort', stopsRollout: true, health: 'Degraded' },
+    { rejection: true, backsOut: true, askedBy: 'abort', stopsRollout: true, health: 'Degraded' },
   ],
   'rejected-images': [
     'keep',
@@ -105,7 +106,7 @@ export const ROLLOUT_REASONS = about('deploy', {
     'fail',
     'The build is backed out, because another worker of its group is rejected or under an emergency rollback. It is not rejected itself.',
     'Mend or revert that worker. This build then goes on with no further change.',
-    { askedBy: 'abort', stopsRollout: true, health: 'Degraded' },
+    { backsOut: true, askedBy: 'abort', stopsRollout: true, health: 'Degraded' },
   ],
   baking: [
     'wait',
