@@ -9,6 +9,7 @@ import { workerSchema } from '../../src/kinds/worker/manifest/schema.js';
 import { tableHead, tableRow } from '../../src/report/gfm.js';
 import { measure } from '../../src/report/metrics.js';
 import { argoCustomizations } from './argocd.js';
+import { dashboard } from './dashboard.js';
 import { fieldTable } from './fields.js';
 import { jsonSchemaOf, KIND_SCHEMAS, SCHEMAS } from './schemas.js';
 
@@ -169,5 +170,6 @@ export function generatedFiles(): Record<string, string> {
     'docs/reference.md': reference(),
     'docs/reasons.md': reasons(),
     'deploy/argocd-cm/customizations.yaml': argoCustomizations(),
+    'deploy/dashboard.json': `${JSON.stringify(dashboard(), null, 2)}\n`,
   };
 }
