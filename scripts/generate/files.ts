@@ -73,6 +73,12 @@ What \`history\` prints with \`-o json\`.
 
 ${fieldTable(SCHEMAS['history.json'], {}, false)}
 
+## Notification
+
+What a [webhook](notifications.md) with the format \`json\` is sent.
+
+${fieldTable(SCHEMAS['notification.json'], {}, false)}
+
 ## Diff
 
 What [\`diff\`](diff.md) prints with \`-o json\`.

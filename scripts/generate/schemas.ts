@@ -6,6 +6,7 @@ import { KINDS } from '../../src/kinds/registry.js';
 import { SYNC_SCHEMA } from '../../src/manifests/package/read.js';
 import { reportSchema } from '../../src/report/schema.js';
 import { historySchema } from '../../src/stored/history.js';
+import { notificationSchema } from '../../src/stored/outbox.js';
 
 /** As a user writes it: before defaults are filled in. Unknown fields pass unless the source refuses them. */
 export function jsonSchemaOf(schema: z.ZodType, title: string): z.core.JSONSchema.JSONSchema {
@@ -23,6 +24,7 @@ export const SCHEMAS = {
   ...Object.fromEntries(KIND_SCHEMAS.map((schema) => [`${schema.title?.toLowerCase()}_v1alpha1.json`, schema])),
   'report.json': jsonSchemaOf(reportSchema, 'Report'),
   'history.json': jsonSchemaOf(historySchema, 'History'),
+  'notification.json': jsonSchemaOf(notificationSchema, 'Notification'),
   'diff.json': jsonSchemaOf(diffSchema, 'Diff'),
   'scan.json': jsonSchemaOf(scanSchema, 'Scan'),
   'workflows.json': jsonSchemaOf(workflowsSchema, 'Workflows'),

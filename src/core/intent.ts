@@ -26,6 +26,15 @@ const connectionSchema = z.object({
   resource: z.object({ apiVersion: text, kind: text, name: text }).optional(),
 });
 
+export const EVENTS = ['rejected', 'degraded', 'waiting', 'promoted', 'rolled-back', 'recovered', 'deleted'] as const;
+export const NOTIFICATION_FORMATS = ['json', 'slack'] as const;
+
+const receiverSchema = z.object({
+  urlSecretRef: keyRef,
+  format: z.enum(NOTIFICATION_FORMATS),
+  events: z.array(z.enum(EVENTS)),
+});
+
 /** The fields that belong to no kind, as they are stored. */
 export const commonIntentSchema = z.object({
   name: text,
@@ -41,11 +50,13 @@ export const commonIntentSchema = z.object({
   connections: z.array(connectionSchema),
   cloud: z.object({ hostPort: text, apiKeySecretRef: keyRef }).optional(),
   pushgateway: text.optional(),
+  notifications: z.array(receiverSchema).optional(),
 });
 
 export type CommonIntent = Parsed<typeof commonIntentSchema>;
 export type Connection = Parsed<typeof connectionSchema>;
 export type CloudConnection = NonNullable<CommonIntent['cloud']>;
+export type Receiver = Parsed<typeof receiverSchema>;
 export type KeyRef = Parsed<typeof keyRef>;
 
 export function usesTls({ tls, mutualTLSSecretRef, apiKeySecretRef }: Omit<Connection, 'name'>): boolean {

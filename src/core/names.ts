@@ -14,6 +14,7 @@ export type Part =
   | 'ledger'
   | 'status'
   | 'history'
+  | 'outbox'
   | 'lease'
   | 'jobs'
   | 'prepare'

@@ -58,6 +58,13 @@ export const PASS_REASONS = {
     meaning: 'Two clocks disagree. Each interval is measured on one clock, so none is cut short.',
     todo: 'Set the clock that is wrong.',
   },
+  'notification-failed': {
+    verdict: 'keep',
+    level: 'warning',
+    concern: 'setup',
+    meaning: 'A webhook under `notifications` failed or did not answer, or its Secret has no URL. Its events are kept.',
+    todo: 'Mend the Secret or the receiver. Every sync and sweep tries again.',
+  },
   'write-failed': {
     verdict: 'fail',
     concern: 'setup',

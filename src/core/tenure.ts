@@ -76,7 +76,16 @@ export interface Entitlement {
 
 /** Two clusters with one Git may reach the same servers in different ways. */
 const packageHashOf = memoized((intent: CommonIntent) =>
-  shortHash(canonicalJson({ ...intent, connections: undefined, cloud: undefined, pushgateway: undefined }), 8),
+  shortHash(
+    canonicalJson({
+      ...intent,
+      connections: undefined,
+      cloud: undefined,
+      pushgateway: undefined,
+      notifications: undefined,
+    }),
+    8,
+  ),
 );
 
 const keyOf = (claim: Claim | undefined) => (claim ? `${claim.installation}.${digits(claim.at)}` : '');

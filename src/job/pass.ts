@@ -38,8 +38,12 @@ export function runSession(session: Session, request: Request, publisher = new P
   const { cluster, live } = session;
   const { command, phase } = request;
   const isWhole = !command && phase !== 'prepare';
+  function onProgress(report: Report) {
+    const told = publisher.withWarnings(report);
+    return publisher.tell((sink) => sink.onReport?.(told, 'waiting'));
+  }
   return withServers(session, request, publisher, async (servers) => {
-    if (!command) await publisher.tell((sink) => sink.onBegin?.());
+    if (!command) await publisher.tell((sink) => sink.onBegin?.(phase));
     const report = await runPass({
       ...request,
       ...servers,
@@ -48,14 +52,12 @@ export function runSession(session: Session, request: Request, publisher = new P
       isReapplied: command ? undefined : live?.isReapplied,
       watcher: phase === 'prepare' ? undefined : watcherFor(session),
       commit: (request.removals && process.env[COMMIT_VARIABLE]) || undefined,
-      onProgress:
-        isWhole && cluster ? (report) => publisher.tell((sink) => sink.onReport?.(report, 'waiting')) : undefined,
+      onProgress: isWhole && cluster ? onProgress : undefined,
     });
     // What `prepare` or a superseded pass saw is only part of the picture, unless it failed.
     const partial = !isWhole || report.notes.some(({ reason }) => REASONS[reason].partial);
     const stage = command || (partial && report.outcome !== 'failed') ? 'partial' : 'ended';
-    await publisher.finish(report, stage);
-    return report;
+    return publisher.finish(report, stage);
   });
 }
 

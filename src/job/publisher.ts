@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Report } from '../kinds/index.js';
 import { warnOf } from '../report/print.js';
 import type { Session } from './session.js';
@@ -10,10 +11,10 @@ export class Publisher {
   private readonly underWay = new Set<Promise<unknown>>();
   private readonly ending = new AbortController();
 
-  constructor({ cluster, ...session }: Session) {
+  constructor({ cluster, ...session }: Session, sinks = SINKS) {
     const announce = (change: StatusChange) => this.tell((sink) => sink.onStatus?.(change));
     const context = cluster && { ...session, cluster, ending: this.ending.signal, announce };
-    this.sinks = context ? SINKS.map((open) => open(context)) : [];
+    this.sinks = context ? sinks.map((open) => open(context)) : [];
   }
 
   /** Calls all the sinks side by side. It never throws, and need not be awaited, because `finish` waits for it. */
@@ -24,8 +25,18 @@ export class Publisher {
     this.underWay.delete(told);
   }
 
-  async finish(report: Report, stage: 'ended' | 'partial'): Promise<void> {
-    await Promise.all([this.flush(), this.tell((sink) => sink.onReport?.(report, stage))]);
+  withWarnings(report: Report): Report {
+    return { ...report, notes: [...report.notes, ...this.sinks.flatMap((sink) => sink.warnings?.() ?? [])] };
+  }
+
+  /** Gives the report with the sinks' warnings. No record waits for those, so the late ones are added afterwards. */
+  async finish(report: Report, stage: 'ended' | 'partial'): Promise<Report> {
+    const told = this.withWarnings(report);
+    await Promise.all([this.flush(), this.tell((sink) => sink.onReport?.(told, stage))]);
+    const final = this.withWarnings(report);
+    if (stage === 'ended' && !isDeepStrictEqual(final.notes, told.notes))
+      await this.tell((sink) => sink.onWarnings?.(final));
+    return final;
   }
 
   /** Has the sinks send whatever they held back, and waits for all that is under way. */

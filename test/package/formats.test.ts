@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { readHistory } from '../../src/clients/kubernetes/history.js';
 import { configMapLedger } from '../../src/clients/kubernetes/ledger.js';
+import { readOutbox } from '../../src/clients/kubernetes/outbox.js';
 import { seriesIn } from '../../src/clients/kubernetes/series.js';
 import { readStatus } from '../../src/clients/kubernetes/status.js';
 import { standingTeardown } from '../../src/core/ledger.js';
@@ -136,8 +137,13 @@ describe('format 3', () => {
   const ledger = decodeLedger(fixture('ledger.json', 3), 'ledger.json');
   const holder = { installation: ledger.installation, sweep: 600_000 };
 
-  test.for(['intent.json', 'intent-rollouts.json'])('%s opens whole', (name) => {
+  test.for(['intent.json', 'intent-rollouts.json', 'intent-notifications.json'])('%s opens whole', (name) => {
     expect(JSON.parse(encodeIntent(decodeIntent(fixture(name, 3), name)))).toEqual(stored(name));
+  });
+
+  test('the outbox opens whole', async () => {
+    const binaryData = { 'outbox.json.gz': gzipSync(fixture('outbox.json', 3)).toString('base64') };
+    expect(await readOutbox({ get: async () => ({ metadata: {}, binaryData }) }, own)).toEqual(stored('outbox.json'));
   });
 
   test('restored versions open whole, and a file that restore wrote still counts as unedited', () => {

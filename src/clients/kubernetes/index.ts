@@ -8,6 +8,7 @@ import type { Env } from '../../core/ports.js';
 import { InputError, messageOf } from '../../core/problem.js';
 import { IN_CLUSTER } from '../../kinds/registry.js';
 import type { HistoryEntry } from '../../stored/history.js';
+import type { Outbox } from '../../stored/outbox.js';
 import { Api, hasStatus } from './api.js';
 import { findAccess } from './config.js';
 import { type ClusterEvent, recordEvent } from './events.js';
@@ -17,6 +18,7 @@ import { readInput } from './input.js';
 import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';
 import { leaseLock } from './lease.js';
 import { configMapLedger } from './ledger.js';
+import { readOutbox, reviseOutbox } from './outbox.js';
 import { isUnchanged } from './resource-version.js';
 import { appliedOf, listPackages, readStatus, reviseStatus, type Status } from './status.js';
 import { removeStranded } from './stranded.js';
@@ -93,6 +95,9 @@ export async function openCluster(
     appendHistory: (entries: readonly HistoryEntry[], pass: Parameters<typeof appendHistory>[3]) =>
       appendHistory(records, sync, entries, pass, () => liveIntent(records)),
     readHistory: () => readHistory(api, sync),
+    readOutbox: () => readOutbox(records, sync),
+    reviseOutbox: <T extends { readonly outbox: Outbox }>(revise: (stored: Outbox | undefined) => T) =>
+      reviseOutbox(records, sync, revise),
     readStatus: () => readStatus(api, sync),
     async recordEvent(event: ClusterEvent) {
       const intent = lastIntent ?? (await liveIntent(records));

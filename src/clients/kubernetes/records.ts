@@ -13,7 +13,7 @@ import type { ConfigMap, SyncRef } from './kinds.js';
 import { isOurs, newObject, pathOf } from './kinds.js';
 import { store } from './objects.js';
 
-// The status and the history are each gzipped JSON under one key of a ConfigMap that the Jobs make.
+// The status, the history and the outbox are each gzipped JSON under one key of a ConfigMap that the Jobs make.
 
 /** A ConfigMap holds 1 MiB. */
 export const ROOM = 900 * 1024;

@@ -30,6 +30,12 @@ export function weakenedCommonGuards(base: Intent, head: Intent): Weakening[] {
       [base.pushgateway, head.pushgateway],
       'The Jobs push no more metrics, so alerts on them miss new failures.',
     ),
+    ...became(
+      'off',
+      'notifications',
+      [base.notifications ? 'on' : 'off', head.notifications ? 'on' : 'off'],
+      'The Jobs tell nobody of a rejected build, a fault or a delete.',
+    ),
     ...head.connections.flatMap((after) => {
       const before = base.connections.find(({ name }) => name === after.name) ?? after;
       const risk = 'Calls to Temporal are no longer encrypted.';

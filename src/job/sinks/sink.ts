@@ -1,6 +1,7 @@
 import type { Cluster } from '../../clients/kubernetes/index.js';
 import type { StoredReport } from '../../clients/kubernetes/status.js';
-import type { Report } from '../../kinds/index.js';
+import type { Phase } from '../../core/plan.js';
+import type { Report, ReportItem } from '../../kinds/index.js';
 import type { HistoryEntry } from '../../stored/history.js';
 import type { Session } from '../session.js';
 
@@ -24,13 +25,17 @@ export interface StatusChange {
 export interface Sink {
   /** How the warning starts if a method fails. That never fails the pass, whose work is done. */
   readonly failure: string;
-  onBegin?(): unknown;
+  onBegin?(phase: Phase): unknown;
   /** A write, or a person's command. The pass goes on meanwhile, and waits for the result only at its end. */
   onEntry?(entry: HistoryEntry): unknown;
   onReport?(report: Report, stage: Stage): unknown;
   /** A person's command has ended with this report. `replan` shows how its rows stand now. */
   onCommand?(report: Report, replan: () => Promise<Report>): unknown;
   onStatus?(change: StatusChange): unknown;
+  /** What the pass's report should say about the sink itself, as far as that is known by now. */
+  warnings?(): readonly ReportItem[];
+  /** The sinks' warnings changed while they were told of the last report. This is that report as it now reads. */
+  onWarnings?(report: Report): unknown;
 }
 
 /** What a sink is opened with, once for each pass. Without a cluster none is. */

@@ -62,6 +62,11 @@ export function statusSink({ cluster, digest, reportsOn, announce }: SinkContext
       if (stage === 'watching') await store((previous) => withWatchedRows(previous(), report), true);
       if (stage === 'ended') await store(() => ({ ...report, digest, applied: reportsOn() }));
     },
+    onWarnings: ({ time, phase, notes }) =>
+      store((previous) => {
+        const last = previous();
+        return last?.digest === digest && last.time === time && last.phase === phase ? { ...last, notes } : undefined;
+      }, true),
     async onCommand({ phase, time, connections, actions }, replan) {
       const before = (await cluster.readStatus())?.report;
       const plan = await replan();

@@ -89,6 +89,7 @@ function secretsOf(intent: Intent) {
   const used = new Set(needs.flatMap(({ connections }) => connections));
   const secrets = [
     ...needs.flatMap((need) => need.secrets ?? []),
+    ...(intent.notifications ?? []).map(({ urlSecretRef }) => ({ name: urlSecretRef.name, required: false })),
     ...intent.connections.flatMap(({ name, tls, mutualTLSSecretRef, apiKeySecretRef }) =>
       [tls?.caSecretRef, mutualTLSSecretRef, apiKeySecretRef].flatMap((secret) =>
         secret ? { name: secret.name, required: used.has(name) } : [],

@@ -52,6 +52,7 @@ export function readIntent(resources: readonly Resource[], options: ReadOptions 
     connections: reading.connections.all,
     cloud: spec.cloud,
     pushgateway: spec.pushgateway ?? undefined,
+    notifications: spec.notifications?.length ? spec.notifications : undefined,
   };
   const text = encodeIntent(intent);
   return {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { CLOUD_ADDRESS } from '../../core/cloud.js';
+import { EVENTS, NOTIFICATION_FORMATS } from '../../core/intent.js';
 import { API_VERSION } from '../labels.js';
 import { dnsLabel, entryKey, hostPort, isPlainUrl, keyRef, nameRef, schedule, text } from './fields.js';
 import { jobsSchema } from './jobs-schema.js';
@@ -30,6 +31,19 @@ export const connectionSchema = z.strictObject({
 const cloudSchema = z.strictObject({
   hostPort: hostPort.default(CLOUD_ADDRESS).describe('The address of the Cloud Ops API.'),
   apiKeySecretRef: z.strictObject(keyRef).describe('A Secret key with a Cloud API key.'),
+});
+
+const receiverSchema = z.strictObject({
+  urlSecretRef: z.strictObject(keyRef).describe('A Secret key with the webhook’s URL.'),
+  format: z
+    .enum(NOTIFICATION_FORMATS)
+    .default('json')
+    .describe('The body that is posted: `json`, which has a schema, or `slack` for an incoming webhook of Slack.'),
+  events: z
+    .array(z.enum(EVENTS))
+    .min(1)
+    .default([...EVENTS])
+    .describe('The events that it is sent.'),
 });
 
 const pointer = z.string().regex(/^\//, says('is not a JSON pointer.', 'Write it like /spec/nodeSelector.'));
@@ -82,6 +96,10 @@ export const specSchema = z.strictObject({
     .refine(isPlainUrl, says('is not an HTTP URL without credentials.', 'Write it like http://pushgateway:9091.'))
     .nullish()
     .describe('The Prometheus Pushgateway that gets the Jobs’ metrics.'),
+  notifications: z
+    .array(receiverSchema)
+    .nullish()
+    .describe('Webhooks that the Jobs tell of rollouts, faults and deletes.'),
   jobs: jobsSchema.nullish().describe('How the Jobs fit into a cluster that restricts them.'),
   jobPatches: z.array(patchSchema).nullish().describe('RFC 6902 patches, applied last to the Jobs’ pod template.'),
 });

@@ -186,6 +186,7 @@ describe('the TemporalSync', () => {
       ['dryRun: true > false', { dryRun: true }, {}],
       ['teardown: false > true', {}, { teardown: true }],
       ['identity: ours > theirs', { identity: 'ours' }, { identity: 'theirs' }, BOTH_WAYS],
+      ['notifications: on > off', { notifications: [{ urlSecretRef: { name: 'chat', key: 'url' } }] }, {}],
       ['pushgateway: http://127.0.0.1:1 > unset', { pushgateway: 'http://127.0.0.1:1' }, {}],
       ['connections.default.tls: on > off', secured, {}],
       ['namespaces.maxDeletes: 1 > 50', {}, { namespaces: { maxDeletes: 50 } }],
