@@ -14,6 +14,10 @@ export const summarySchema = ownedSummarySchema.extend({
     z.string(),
     'Its next three times as Git declares it, without jitter, in RFC 3339 in its own zone. `apply` leaves them out for a Schedule that is as Git declares it.',
   ).optional(),
+  upcoming: listField(
+    z.string(),
+    'In a Job’s report, the next five times that Temporal gave then, in RFC 3339.',
+  ).optional(),
   nextBefore: listField(z.string(), 'The same as the server has it, where that differs.').optional(),
 });
 

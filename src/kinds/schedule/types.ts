@@ -131,6 +131,8 @@ export interface LiveSchedule extends OwnedLive {
   readonly exclusions: readonly string[];
   /** How many more times it may fire, if someone has limited that. Git has no field for this either. */
   readonly remainingActions?: number | undefined;
+  /** When Temporal means to start its next workflows. */
+  readonly upcoming?: readonly number[] | undefined;
   /** It is paused, and Git paused it. */
   readonly isPausedByUs: boolean;
   /** That pause is for a hand-over, so the job is still meant to fire. */

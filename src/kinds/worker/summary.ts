@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { countField, type Parsed, textField } from '../../core/schema-fields.js';
+import { countField, listField, type Parsed, textField } from '../../core/schema-fields.js';
 import { holdSummary, rolloutSummary } from './rollout/summary.js';
 
 /** Public: part of the JSON report. */
@@ -25,6 +25,15 @@ export const summarySchema = z.object({
     .object({ maxVersions: countField('The cap.'), headroom: countField('The slots to keep free.') })
     .optional()
     .describe('Unset for a worker that is being retired.'),
+  pods: listField(
+    z.object({
+      buildId: textField('The version.'),
+      wanted: countField('The replicas of its Deployments.'),
+      ready: countField('How many of those are Ready.'),
+    }),
+    'For each version that has pods. Unset unless the worker is a managed one, and the cluster was read.',
+  ).optional(),
+  earlier: listField(z.string(), 'Up to five builds that served well before Current, latest first.').optional(),
   ...rolloutSummary,
 });
 

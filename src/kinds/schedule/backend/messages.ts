@@ -196,6 +196,7 @@ export function decodeSchedule(
     kept,
     exclusions: expressionsOf(exclusionsOf(spec)),
     remainingActions: state?.limitedActions ? Number(state.remainingActions ?? 0) : undefined,
+    upcoming: answer.info?.futureActionTimes?.flatMap((time) => millis(time) ?? []),
     ...decodeNote(state ?? {}),
     ...runsOf(answer.info ?? {}, createdAt),
   };

@@ -1,4 +1,5 @@
 import { addressOf } from '../../../core/context.js';
+import { formatTime } from '../../../core/duration.js';
 import { itemsIn } from '../../../core/facts.js';
 import type { KindPlanner } from '../../../core/kind.js';
 import { ledgerKey } from '../../../core/ledger.js';
@@ -122,8 +123,8 @@ function summariseTimes(
     timeZone: settings.timeZone ?? USUAL.timeZone,
   };
   const isChanging = live && (!schedule || compare(schedule, live).differences.length > 0);
-  // A sweep's report is stored and read later, when the times may have passed.
-  if (applying && live && !isChanging) return summary;
+  // A sweep's report is stored and read later, when the times may have passed. So `status` does not print these.
+  if (applying && live && !isChanging) return { ...summary, upcoming: live.upcoming?.slice(0, 5).map(formatTime) };
   const next = schedule ? showNextTimes(settings, now, live?.exclusions)?.slice(0, live?.remainingActions) : [];
   const before = isChanging
     ? showNextTimes(live.settings, now, live.exclusions)?.slice(0, live.remainingActions)

@@ -13,13 +13,14 @@ import { recordVersions } from '../deployment/version-notes.js';
 import { planMoves } from '../moves/plan/index.js';
 import { unmatchedRules } from '../moves/plan/unmatched.js';
 import { migrationOf } from '../pods/migration.js';
-import { staleAttachments } from '../pods/plan.js';
+import { podCounts, staleAttachments } from '../pods/plan.js';
 import { planSizes } from '../pods/sizes.js';
 import { planRestored } from '../restored/plan.js';
 import { planDetach } from '../retirement/detach.js';
 import { planFormerResource } from '../retirement/former-resource.js';
 import { formerCurrentOf, planLateWorkInGit } from '../retirement/late-work.js';
 import { planEmergency } from '../rollout/emergency.js';
+import { waysBack } from '../rollout/fallback.js';
 import { planRouting } from '../rollout/index.js';
 import { rejectedImages } from '../rollout/rejected-images.js';
 import { rescueStops } from '../rollout/stops.js';
@@ -82,7 +83,7 @@ export function planInGit(context: Context, subject: Subject): Outcome {
       ...former.items,
     ],
     edits: state.found === 'no-namespace' && state.copies.every(({ buildId }) => buildId === state.target) ? [] : edits,
-    summary: { ...summaryOf(state), ...routing.summary },
+    summary: { ...summaryOf(state), ...routing.summary, pods: podCounts(state), earlier: waysBack(state) },
     needsRoom: versions.needsRoom,
   };
 }

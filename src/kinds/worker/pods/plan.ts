@@ -1,4 +1,5 @@
 import type { ObjectId } from '../../../core/action.js';
+import { groupBy } from '../../../core/groups.js';
 import { requireFact } from '../../../core/require-fact.js';
 import { count } from '../../../core/words.js';
 import { servingBuild, type WorkerState } from '../deployment/state.js';
@@ -15,6 +16,17 @@ export function podsOf(state: WorkerState, buildId: string): OwnedObject[] {
   const all = copiesOf(state, buildId, 'pods');
   const present = new Set(all.filter(({ server }) => server === state.server).map(({ source }) => source));
   return all.filter(({ server, source }) => server === state.server || !present.has(source));
+}
+
+/** For the report. */
+export function podCounts({ copies }: WorkerState) {
+  if (copies.length === 0) return undefined;
+  const running = copies.filter(({ replicas }) => replicas > 0);
+  return [...groupBy(running, ({ buildId }) => buildId)].map(([buildId, sets]) => ({
+    buildId,
+    wanted: sets.reduce((sum, { replicas }) => sum + replicas, 0),
+    ready: sets.reduce((sum, { readyReplicas }) => sum + readyReplicas, 0),
+  }));
 }
 
 /** The autoscalers of one of a version's Deployments. One from before they named their Deployment may be any's. */

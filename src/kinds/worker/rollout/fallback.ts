@@ -12,6 +12,13 @@ import { earlierVersions, isRollback } from './rollback.js';
 
 const MOST_CHOICES = 5;
 
+/** What a person may choose to roll back to, as far as that takes no further read. */
+export function waysBack(state: WorkerState): string[] | undefined {
+  const builds = state.worker.follower ? [] : earlierVersions(state).map(({ buildId }) => buildId);
+  const choices = builds.filter((buildId) => !isSuspended(state, buildId)).slice(0, MOST_CHOICES);
+  return choices.length > 0 ? choices : undefined;
+}
+
 /** The build to go back to, or why there is none and what a person can choose. */
 export function fallbackOf(state: WorkerState): string | Item {
   const { ramp } = state.deployment;
