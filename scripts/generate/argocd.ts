@@ -1,4 +1,5 @@
 import { stringify } from 'yaml';
+import type { ActionName } from '../../src/core/job-contract.js';
 import { GROUP, HEALTH_ANNOTATION } from '../../src/core/labels.js';
 import { MARK } from '../../src/manifests/labels.js';
 import { AUTOSCALER_CHECKS } from './autoscalers.js';
@@ -7,24 +8,29 @@ import { AUTOSCALER_CHECKS } from './autoscalers.js';
 // So each action is a whole script, made here from one text.
 
 interface Action {
-  /** It starts with `temporal-`, because every CronJob already has an action called `resume`. */
-  readonly name: string;
   readonly title: string;
   readonly icon: string;
   readonly args: readonly string[];
-  /** It takes the parameter `to` as well as `worker`. */
-  readonly takesBuild?: true;
+  /** The parameter that it takes beside `worker`, which is also the name of a flag. */
+  readonly takes?: 'build' | 'to';
 }
 
-const ACTIONS: readonly Action[] = [
-  { name: 'temporal-promote', title: 'Promote the rollout', icon: 'forward-step', args: ['promote'] },
-  { name: 'temporal-promote-full', title: 'Promote it fully', icon: 'forward-fast', args: ['promote', '--full'] },
-  { name: 'temporal-pause', title: 'Pause the rollout', icon: 'pause', args: ['pause'] },
-  { name: 'temporal-resume', title: 'Resume the rollout', icon: 'play', args: ['resume'] },
-  { name: 'temporal-abort', title: 'Abort the rollout', icon: 'stop', args: ['abort'] },
-  { name: 'temporal-rollback', title: 'Roll back and hold', icon: 'backward', args: ['rollback'], takesBuild: true },
-  { name: 'temporal-release', title: 'Release the hold', icon: 'lock-open', args: ['release'] },
-];
+/** Each name starts with `temporal-`, because every CronJob already has an action called `resume`. */
+export const ACTIONS: Readonly<Record<ActionName, Action>> = {
+  'temporal-promote': { title: 'Promote the rollout', icon: 'forward-step', args: ['promote'], takes: 'build' },
+  'temporal-promote-full': {
+    title: 'Promote it fully',
+    icon: 'forward-fast',
+    args: ['promote', '--full'],
+    takes: 'build',
+  },
+  'temporal-pause': { title: 'Pause the rollout', icon: 'pause', args: ['pause'], takes: 'build' },
+  'temporal-resume': { title: 'Resume the rollout', icon: 'play', args: ['resume'], takes: 'build' },
+  'temporal-abort': { title: 'Abort the rollout', icon: 'stop', args: ['abort'], takes: 'build' },
+  'temporal-rollback': { title: 'Roll back and hold', icon: 'backward', args: ['rollback'], takes: 'to' },
+  'temporal-release': { title: 'Release the hold', icon: 'lock-open', args: ['release'] },
+  'temporal-release-force': { title: 'Release it without a fix', icon: 'lock-open', args: ['release', '--force'] },
+};
 
 const IS_OURS = `(obj.metadata.annotations or {})["${MARK.emitted}"] == "sweep"`;
 
@@ -41,15 +47,15 @@ return {status = "Healthy"}
 `;
 
 function discovery(): string {
-  const offers = ACTIONS.map(({ name, title, icon, takesBuild }) => {
-    const params = `{{name = "worker"}${takesBuild ? ', {name = "to"}' : ''}}`;
+  const offers = Object.entries(ACTIONS).map(([name, { title, icon, takes }]) => {
+    const params = `{{name = "worker"}${takes ? `, {name = "${takes}"}` : ''}}`;
     return `  actions["${name}"] = {displayName = "${title}", iconClass = "fa fa-fw fa-${icon}", params = ${params}}`;
   });
   return `local actions = {}\nif ${IS_OURS} then\n${offers.join('\n')}\nend\nreturn actions\n`;
 }
 
-function script({ args, takesBuild }: Action): string {
-  const build = `if (actionParams.to or "") ~= "" then table.insert(args, "--to=" .. asText("to", actionParams.to)) end\n`;
+function script({ args, takes }: Action): string {
+  const flag = `if (actionParams.${takes} or "") ~= "" then table.insert(args, "--${takes}=" .. asText("${takes}", actionParams.${takes})) end\n`;
   return `assert(${IS_OURS}, "This is not a sweep of temporal-gitops.")
 -- Argo CD would turn an empty map into a list, which Kubernetes refuses.
 local function withoutEmpty(value)
@@ -76,7 +82,7 @@ local args = {${args.map((arg) => `"${arg}"`).join(', ')}}
 for index, arg in ipairs(container.args) do
   if arg == "--intent" then table.insert(args, "--intent=" .. container.args[index + 1]) end
 end
-${takesBuild ? build : ''}table.insert(args, "--")
+${takes ? flag : ''}table.insert(args, "--")
 table.insert(args, asText("worker", (actionParams.worker or "") ~= "" and actionParams.worker or "*"))
 container.args = args
 table.insert(container.env, {name = "USER", value = "argocd"})
@@ -97,7 +103,7 @@ export function argoCustomizations(): string {
   const actions = yaml({
     mergeBuiltinActions: true,
     'discovery.lua': discovery(),
-    definitions: ACTIONS.map((action) => ({ name: action.name, 'action.lua': script(action) })),
+    definitions: Object.entries(ACTIONS).map(([name, action]) => ({ name, 'action.lua': script(action) })),
   });
   const kinds = { ConfigMap: { 'health.lua': HEALTH }, ...AUTOSCALER_CHECKS, 'batch/CronJob': { actions } };
   const data = { 'temporal-gitops': yaml(kinds) };

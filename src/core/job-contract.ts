@@ -14,3 +14,7 @@ export const REPORT_ONLY_VARIABLE = 'TEMPORAL_GITOPS_REPORT_FAILURE_ONLY';
 
 /** The exit code with which the teardown hook asks Kubernetes for another try, when Argo CD will not make one. */
 export const TRY_AGAIN_CODE = 75;
+
+/** Argo CD's actions on the sweep's CronJob. Each creates a Job that runs one command. */
+export type ActionName =
+  `temporal-${'promote' | 'promote-full' | 'pause' | 'resume' | 'abort' | 'rollback' | 'release' | 'release-force'}`;

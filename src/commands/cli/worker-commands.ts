@@ -14,7 +14,9 @@ export function registerWorkerCommands(program: Command): void {
         .argument('<worker>', 'the worker’s key under spec.workers, or a glob over keys'),
     ).addHelpText('after', examples(`${name} orders --intent shop/shop --profile prod`, ...lines));
   const steering = (type: Steering['type'], description: string, ...lines: readonly string[]) =>
-    add(type, description, ...lines).action(async (worker, path, options) => runSteering(type, worker, path, options));
+    add(type, description, ...lines)
+      .option('--build <id>', 'do it only if this is the build in Git')
+      .action(async (worker, path, options) => runSteering(type, worker, path, options));
   const emergency = (type: 'rollback' | 'release', description: string, line: string) =>
     add(type, description, line)
       .option('--dry-run', 'say what it would do, and change nothing')

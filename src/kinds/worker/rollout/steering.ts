@@ -8,6 +8,8 @@ import { describeHold } from './words.js';
 export interface SteeringCommand {
   readonly type: Steering['type'];
   readonly full?: boolean | undefined;
+  /** The build that the person has in mind. Git may have moved on since they looked. */
+  readonly build?: string | undefined;
   /** Such as `ann@laptop`. */
   readonly by: string;
 }
@@ -49,12 +51,13 @@ function newEntry(worker: Worker, server: string): WorkerEntry {
 
 /** What a command stores for a worker and how to say so, or why it does not apply. */
 function steer(
-  { type, full, by }: SteeringCommand,
+  { type, full, build, by }: SteeringCommand,
   { target, move, ramp, hold, steering }: WorkerSummary,
   attempt: number,
   entry: WorkerEntry,
 ): { readonly entry: WorkerEntry; readonly message: string } | { readonly refusal: string; readonly isIdle?: true } {
   if (!steering || target === undefined) return { refusal: 'No rollout of it is under way.', isIdle: true };
+  if (build !== undefined && build !== target) return { refusal: `Git names ${target} now, and not ${build}.` };
   const { isRejected, pausedBy, revision, epoch } = steering;
   // With no move, the target is Current on probation.
   const what = move ? `${move.kind} to ${target}` : `bake of ${target}`;
