@@ -7,6 +7,7 @@ import type { History, HistoryEntry } from '../../stored/history.js';
 import type { Api } from './api.js';
 import type { ConfigMap, SyncRef } from './kinds.js';
 import { pack, ROOM, readPart, revisePart, unpack } from './records.js';
+import { argoTracking, TRACKED } from './tracking.js';
 
 const KEY = 'history.json.gz';
 /** Cleanup has a quota of its own, so that a large prune does not push the rollouts out. */
@@ -50,14 +51,17 @@ export function appendHistory(
   return revisePart(api, sync, 'history', async (live) => {
     const stored = historyIn(sync, live) ?? { format: 1, entries: [] };
     const synced = pass.commit === undefined ? stored.synced : { commit: pass.commit, digest: pass.digest };
-    const intent = synced?.digest === pass.digest ? undefined : await liveIntent();
+    const isKnown = synced?.digest === pass.digest && pass.commit === undefined && live?.metadata.labels?.[TRACKED];
+    const intent = isKnown ? undefined : await liveIntent();
+    // Argo CD shows its users only what is a part of the Application.
+    const tracking = intent && argoTracking(sync, 'history', intent);
     const commit = synced?.digest === pass.digest ? synced.commit : intent?.metadata.annotations?.[COMMIT_ANNOTATION];
     const entries = [...stored.entries];
     for (const entry of added) if (!isRepeat(entries, entry)) entries.push({ ...entry, commit });
     if (entries.length === stored.entries.length && isDeepStrictEqual(synced, stored.synced)) return undefined;
     for (let most = MOST_OF_EACH; ; most = Math.ceil(most / 2)) {
       const packed = await pack({ ...stored, synced, entries: latest(entries, most) });
-      if (packed.length <= ROOM || most === 1) return { binaryData: { [KEY]: packed.toString('base64') } };
+      if (packed.length <= ROOM || most === 1) return { ...tracking, binaryData: { [KEY]: packed.toString('base64') } };
     }
   });
 }

@@ -37,9 +37,9 @@ export function argoTracking(sync: SyncRef, part: Part, { metadata: { annotation
         [TRACKING_ID]: `${application}:/ConfigMap:${sync.namespace}/${partName(sync.name, part)}`,
       }),
       ...(installation && { [INSTALLATION_ID]: installation }),
-      // It is in no render, and must be neither diffed nor pruned for that.
+      // It is in no render, and must be neither diffed nor pruned for that. The history outlasts the Application too.
       [`${ARGO}/compare-options`]: 'IgnoreExtraneous',
-      [`${ARGO}/sync-options`]: 'Prune=false',
+      [`${ARGO}/sync-options`]: part === 'history' ? 'Prune=false,Delete=false' : 'Prune=false',
     },
   };
 }
