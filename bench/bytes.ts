@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
+import { type MockKubernetes, startMockKubernetes } from '../test/support/cluster/mock.js';
 import { temporalSync } from '../test/support/package.js';
 import type { TestTemporal } from '../test/support/temporal.js';
 import type { Figure } from './figures.js';
 import { withMockFleet } from './mock-fleet.js';
-import { type MockKubernetes, startMockKubernetes } from './mock-kubernetes.js';
 import { renderOffline, runSweep } from './mock-sweep.js';
 import { names, withServer } from './server.js';
 

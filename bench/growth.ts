@@ -1,7 +1,7 @@
+import type { Listing } from '../test/support/cluster/mock.js';
 import { type Figure, memory } from './figures.js';
 import { barePeak, countFrom } from './measure.js';
 import { type MockFleet, withMockFleet } from './mock-fleet.js';
-import type { Listing } from './mock-kubernetes.js';
 
 /** The product paces its calls for each Temporal namespace, so spreading the workers over several shortens a run. */
 const fleetSize = () => ({

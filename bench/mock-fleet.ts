@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
+import { type MockKubernetes, startMockKubernetes } from '../test/support/cluster/mock.js';
+import type { KubeObject } from '../test/support/cluster/mock-objects.js';
 import { temporalSync } from '../test/support/package.js';
 import { peakOf } from './measure.js';
-import { type MockKubernetes, startMockKubernetes } from './mock-kubernetes.js';
-import type { KubeObject } from './mock-objects.js';
 import { renderOffline, runSweep } from './mock-sweep.js';
 import { type MockTemporal, type MockVersion, startMockTemporal } from './mock-temporal.js';
 import { deploymentOf, names } from './server.js';

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { parseAllDocuments } from 'yaml';
+import type { MockKubernetes } from '../test/support/cluster/mock.js';
+import type { KubeObject } from '../test/support/cluster/mock-objects.js';
 import { canUnshare, launchMounted, launchRewritten } from '../test/support/cluster/sandbox.js';
 import { binary, tempDir } from '../test/support/paths.js';
 import { product, REPORT_PEAK, type Timed } from './measure.js';
-import type { MockKubernetes } from './mock-kubernetes.js';
-import type { KubeObject } from './mock-objects.js';
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 

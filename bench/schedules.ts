@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { IN_FLIGHT } from '../src/core/ports.js';
+import { startMockKubernetes } from '../test/support/cluster/mock.js';
 import { temporalSync } from '../test/support/package.js';
 import { root } from '../test/support/paths.js';
 import { type Figure, within } from './figures.js';
 import { medians, timed } from './measure.js';
-import { startMockKubernetes } from './mock-kubernetes.js';
 import { renderOffline, runSweep } from './mock-sweep.js';
 import { names, withServer } from './server.js';
 

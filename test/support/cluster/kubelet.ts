@@ -90,11 +90,13 @@ class PodRunner {
       const startedAt = now();
       if (lastState) restartCount++;
       set({ running: {} });
-      const { code } = await running.done;
+      const { code, stdout, stderr } = await running.done;
       this.live.delete(running);
       const again = code === 0 ? policy === 'Always' && !init : policy !== 'Never';
       if (this.ending || !again) {
-        set({ terminated: { exitCode: code, reason: code === 0 ? 'Completed' : 'Error' } });
+        const keepsLog = code !== 0 && container.terminationMessagePolicy === 'FallbackToLogsOnError';
+        const message = keepsLog ? (stdout + stderr).slice(-2048) : undefined;
+        set({ terminated: { exitCode: code, reason: code === 0 ? 'Completed' : 'Error', message } });
         return code === 0;
       }
       lastState = { terminated: { exitCode: code, reason: 'Error', startedAt, finishedAt: now() } };

@@ -3,8 +3,8 @@ import type { IncomingMessage } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { makeCerts } from '../test/support/certs.js';
-import type { Access } from '../test/support/cluster/api.js';
+import { makeCerts } from '../certs.js';
+import type { Access } from './api.js';
 import { Collection, type KubeObject, parseSelector, type Requirement } from './mock-objects.js';
 
 /** One list, however many pages it took. */
@@ -36,6 +36,11 @@ const failure = (code: number, message: string): Answer => [code, { kind: 'Statu
 /** The real server's table has about this much beside the resource version, mostly the descriptions of its columns. */
 const COLUMNS = ' '.repeat(1450);
 const tableOf = ({ metadata }) => ({ metadata: { resourceVersion: metadata.resourceVersion }, columns: COLUMNS });
+
+function scaled(live: KubeObject, replicas: number): KubeObject {
+  const status = { replicas, updatedReplicas: replicas, availableReplicas: replicas, readyReplicas: replicas };
+  return { ...live, spec: { ...(live.spec as object), replicas }, status };
+}
 
 function sizeOf({ data = {}, binaryData = {} }: KubeObject): number {
   const sizes = [
@@ -111,6 +116,8 @@ export async function startMockKubernetes(): Promise<MockKubernetes> {
       case 'GET':
         return shown([200, live]);
       case 'PATCH':
+        // A Deployment's pods are up at once.
+        if (pathname.endsWith('/scale')) return write(plural, scaled(live, body.spec.replicas));
         return shown(write(plural, { ...live, data: { ...(live.data as object), ...body.data } }));
       case 'PUT':
         return write(plural, body);
