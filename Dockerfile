@@ -1,4 +1,4 @@
-# One image for the KRM functions, the Argo CD sidecar and the Jobs. It takes the bundle from dist/:
+# One image for the KRM functions, the Argo CD sidecar and extension, and the Jobs. It takes the bundle from dist/:
 #   npm ci && docker build -t temporal-gitops .
 
 # Any image with Node 20.19 or later, a shell, tar, gzip, grep and coreutils.
@@ -24,7 +24,7 @@ RUN grep -F "${KUSTOMIZE}" checksums.txt | sha256sum -c - \
 
 FROM ${BASE_IMAGE}
 LABEL org.opencontainers.image.title=temporal-gitops org.opencontainers.image.licenses=Apache-2.0
-COPY --chmod=755 dist/*.cjs dist/NOTICES.txt dist/temporal-gitops.cdx.json LICENSE /opt/temporal-gitops/
+COPY --chmod=755 dist/*.cjs dist/extension-*.js dist/NOTICES.txt dist/temporal-gitops.cdx.json LICENSE /opt/temporal-gitops/
 COPY --from=tools /out/ /usr/local/bin/
 # Argo CD runs its sidecars as 999. A number, so that Kubernetes can check runAsNonRoot.
 USER 999:999

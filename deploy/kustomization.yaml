@@ -8,5 +8,8 @@ configMapGenerator:
 configurations: [own-image.yaml]
 patches:
   - path: repo-server-patch.yaml
+  # With a target, an installation that has no web UI is no error.
+  - path: server-patch.yaml
+    target: { kind: Deployment, name: argocd-server }
 # Remove this if your argocd-cm has the key `resource.customizations`, and see docs/argocd.md.
 components: [argocd-cm]

@@ -1,4 +1,4 @@
-// Bundles the binary and the library. The heavy libraries go into chunks of their own, so an offline render never parses them.
+// Bundles the binary, the library and the extension. The heavy libraries go into chunks of their own, so an offline render never parses them.
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -60,6 +60,15 @@ const withoutBackends = {
   setup: (bundler) => bundler.onLoad({ filter: /[\\/]backend([\\/]index)?\.ts$/ }, () => ({ contents: '' })),
 };
 
+/** Argo CD's page has React as a global, and a second copy would break its hooks. */
+const withArgosReact = {
+  name: 'with-argos-react',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^react$/ }, ({ path }) => ({ path, namespace: 'global' }));
+    bundler.onLoad({ filter: /./, namespace: 'global' }, () => ({ contents: 'export default window.React;' }));
+  },
+};
+
 function buildChunk([name, packages]) {
   const imports = packages.flatMap((id) => (usedExports[id] ? `import { ${usedExports[id]} } from '${id}';` : []));
   const loaders = packages.map(
@@ -95,6 +104,18 @@ const results = await Promise.all([
     external: ['zod'],
     alias: { yaml: './node_modules/yaml/browser/index.js' },
     plugins: [withoutBackends],
+  }),
+  build({
+    ...common,
+    entryPoints: ['src/ui/main.ts'],
+    // Argo CD serves the files whose names start like this.
+    outfile: join(dist, 'extension-temporal-gitops.js'),
+    platform: 'browser',
+    target: 'es2022',
+    format: 'iife',
+    tsconfig: 'tsconfig.ui.json',
+    loader: { '.css': 'text' },
+    plugins: [withArgosReact],
   }),
 ]);
 

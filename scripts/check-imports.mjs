@@ -104,6 +104,8 @@ const ALLOWED = {
   'commands/argocd': [...PRODUCT, 'commander'],
   'commands/cli': [...PRODUCT, 'commands', 'functions', 'commander', 'package.json'],
   functions: PRODUCT,
+  // It runs in a browser, so it takes only types from the kinds. Its bundle's test holds it to that.
+  ui: ['core', 'kinds/index.ts', 'kinds/report.ts', 'stored/history.ts', 'react'],
   'index.ts': ['core', ...KINDS, 'kinds/*/types.ts', 'engine/plan', 'stored'],
 };
 
@@ -160,7 +162,9 @@ const files = ['src', 'functions'].flatMap((root) =>
   readdirSync(root, { recursive: true }).map((name) => `${root}/${name}`),
 );
 const graph = new Map(
-  files.filter((file) => file.endsWith('.ts')).map((file) => [file.replace(/^src\//, ''), importsOf(file)]),
+  files
+    .filter((file) => /\.tsx?$/.test(file))
+    .map((file) => [file.replace(/^src\//, '').replace(/x$/, ''), importsOf(file)]),
 );
 const problems = [...[...graph].flatMap(([file, imports]) => refusals(file, imports)), ...circles(graph)];
 for (const problem of problems) console.error(problem);

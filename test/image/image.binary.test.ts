@@ -63,6 +63,12 @@ describe.skipIf(missing('buildah', 'kustomize', 'helm'))('the image', () => {
     expect(rendered).toBe((await cli(args, { stdin: sync })).stdout);
   });
 
+  test('holds the extension, where the component copies it from', async () => {
+    const patch = readFileSync(join(root, 'deploy/server-patch.yaml'), 'utf8');
+    const [, path = ''] = /command: \[cp, (\S+),/.exec(patch) ?? [];
+    expect(await inImage(['grep', '-c', 'registerAppViewExtension', path])).toBe('1\n');
+  });
+
   test('holds the SBOM beside the bundle', async () => {
     const path = '/opt/temporal-gitops/temporal-gitops.cdx.json';
     expect(await inImage(['grep', '', path])).toBe(readFileSync(join(root, 'dist/temporal-gitops.cdx.json'), 'utf8'));

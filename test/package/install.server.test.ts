@@ -14,7 +14,7 @@ afterAll(() => temporal.stop());
 
 const NEEDED = [
   /^(package\.json|LICENSE|README\.md)$/,
-  /^dist\/(NOTICES\.txt|temporal-gitops\.(cjs|cdx\.json)|\w+\.chunk\.cjs)$/,
+  /^dist\/(NOTICES\.txt|extension-temporal-gitops\.js|temporal-gitops\.(cjs|cdx\.json)|\w+\.chunk\.cjs)$/,
   /^dist\/library\/(index\.js|[\w/-]+\.d\.ts)$/,
   /^deploy\/helm-plugin\/plugin\.yaml$/,
   /^schemas\/\w+\.json$/,
@@ -75,7 +75,13 @@ describe.for(origins)('installed from %s', ([, origin]) => {
     expect(read('LICENSE')).toMatch(/Apache License\s+Version 2\.0/);
     for (const name of ['yaml', 'commander', '@temporalio/client', '@grpc/grpc-js'])
       expect(read('dist/NOTICES.txt')).toContain(`\n${name} `);
-    expect(files).toEqual(expect.arrayContaining(['dist/temporal-gitops.cdx.json', 'deploy/helm-plugin/plugin.yaml']));
+    expect(files).toEqual(
+      expect.arrayContaining([
+        'dist/temporal-gitops.cdx.json',
+        'dist/extension-temporal-gitops.js',
+        'deploy/helm-plugin/plugin.yaml',
+      ]),
+    );
   });
 
   test('a strict TypeScript program compiles against the library, and plans', async () => {

@@ -63,6 +63,35 @@ describe.skipIf(missing('kustomize'))('installing', () => {
     expect(Object.keys(configMap.data)).toEqual(['allow.yaml', 'plugin.yaml']);
   });
 
+  test('the component gives argocd-server the extension, where it looks for them', async () => {
+    const container = { name: 'argocd-server', image: 'argocd', volumeMounts: [{ name: 'tmp', mountPath: '/tmp' }] };
+    const workload = (name, containers) =>
+      JSON.stringify({
+        apiVersion: 'apps/v1',
+        kind: 'Deployment',
+        metadata: { name },
+        spec: { template: { spec: { containers } } },
+      });
+    const text = `${workload('argocd-repo-server', [])}\n---\n${workload('argocd-server', [container])}`;
+    const cwd = tempDir({ 'kustomization.yaml': install, 'install.yaml': text });
+    cpSync(deploy, `${cwd}/deploy`, { recursive: true });
+    const built = parseAllDocuments((await run('kustomize', ['build'], { cwd })).stdout).map((one) => one.toJS());
+    const { initContainers, containers, volumes } = built.find(({ metadata }) => metadata.name === 'argocd-server').spec
+      .template.spec;
+    const [
+      {
+        image,
+        command,
+        volumeMounts: [{ name, mountPath }],
+      },
+    ] = initContainers;
+    expect([image, command.at(-1)]).toEqual(['registry.example.com/platform/temporal-gitops:0.2.0', `${mountPath}/`]);
+    expect(volumes).toEqual([{ name, emptyDir: {} }]);
+    expect(containers).toMatchObject([
+      { image: 'argocd', volumeMounts: [{ name, mountPath: '/tmp/extensions/temporal-gitops' }, { name: 'tmp' }] },
+    ]);
+  });
+
   test.each([
     ['its own kustomization', 'base', 'r.example.com/tg:7'],
     ['an overlay', 'prod', `r.example.com/tg@sha256:${'a'.repeat(64)}`],
@@ -76,7 +105,7 @@ describe.skipIf(missing('kustomize'))('installing', () => {
     const top = tempDir({
       'base/kustomization.yaml': 'resources: [repo-server.json, server.json]\ncomponents: [deploy]\n',
       'base/repo-server.json': JSON.stringify(workload('argocd-repo-server')),
-      'base/server.json': JSON.stringify(workload('argocd-server')),
+      'base/server.json': JSON.stringify(workload('argocd-ui-proxy')),
       'prod/kustomization.yaml': 'resources: [../base]\n',
     });
     cpSync(deploy, `${top}/base/deploy`, { recursive: true });
@@ -89,7 +118,7 @@ describe.skipIf(missing('kustomize'))('installing', () => {
       .fieldRef;
     const [, key] = /^metadata\.annotations\['(.*)'\]$/.exec(fieldPath);
     expect([spec.containers[0].image, metadata.annotations[key]]).toEqual([image, image]);
-    expect(other).toEqual(workload('argocd-server'));
+    expect(other).toEqual(workload('argocd-ui-proxy'));
   });
 
   function installOver(data: object | undefined) {
@@ -178,7 +207,9 @@ describe.skipIf(missing('lua'))('the scripts', () => {
     ['temporal-promote-full', {}, ['promote', '--full'], []],
     ['temporal-rollback', { to: '' }, ['rollback'], []],
     ['temporal-rollback', { to: 'v1' }, ['rollback'], ['--to=$(TEMPORAL_GITOPS_ACTION_to)']],
+    ['temporal-abort', { build: 'v2' }, ['abort'], ['--build=$(TEMPORAL_GITOPS_ACTION_build)']],
     ['temporal-release', {}, ['release'], []],
+    ['temporal-release-force', {}, ['release', '--force'], []],
   ])('%s with %j runs its command', (name, parameters, command, flags) => {
     const [{ args }] = runAction(name, sweep, parameters).spec.template.spec.containers;
     expect(args).toEqual([...command, '--intent=shop/shop', ...flags, '--', '$(TEMPORAL_GITOPS_ACTION_worker)']);
