@@ -63,11 +63,9 @@ function steering(worker: Worker): Offer[] {
   return [{ label: 'Promote', look: needsPerson ? 'main' : undefined, choices }, ...offers];
 }
 
-function rollback({ earlier = [], current, target, ramp, steering }: Worker): Offer[] {
-  const isSafeAlready = steering?.isRejected && !ramp && target !== current;
-  const caution = isSafeAlready
-    ? `${target} has been backed out already, so do this only if ${current} is bad too. `
-    : '';
+function rollback({ earlier = [], current, target, steering }: Worker): Offer[] {
+  const isSafeAlready = steering?.isRejected && target !== current;
+  const caution = isSafeAlready ? `${target} is backed out by itself, so do this only if ${current} is bad too. ` : '';
   const choices = earlier.map((to): Choice => {
     const will = `${caution}${to} takes all new work in place of ${nameOf(current)}, as soon as its workers are ready. Git moves no traffic until someone releases that hold.`;
     return { label: `To ${to}`, will, action: 'temporal-rollback', parameters: { to } };
@@ -89,12 +87,12 @@ function release({ target }: Worker, held: string): Offer {
     choices: [
       {
         label: 'If Git has the fix',
-        will: `${will} ${named} then rolls out. Nothing happens if that is the build which was rolled back from.`,
+        will: `${will} ${named} then rolls out. Nothing happens if it has been rolled back from or rejected.`,
         action: 'temporal-release',
       },
       {
         label: 'Even without a fix (--force)',
-        will: `${will} ${named} then gets traffic again, even if that is the build which was rolled back from.`,
+        will: `${will} ${named} then gets traffic again, even if it was rolled back from. A rejected build stays rejected.`,
         action: 'temporal-release-force',
       },
     ],

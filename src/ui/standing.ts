@@ -85,7 +85,7 @@ export function standingOf(worker: Worker): Standing {
     .map(([reason, doing]) => ({ doing, item: items.find((item) => item.reason === reason) }))
     .find(({ item }) => item);
   const doing = hold ? 'is held back by an emergency rollback' : (told?.doing ?? (move && `is in a ${move.kind}`));
-  const isTold = (item: Item) => item.reason in WAITS || (hold !== undefined && item.reason === 'rollout-held');
+  const isTold = (item: Item) => item.reason in WAITS || (hold !== undefined && item.health === 'Suspended');
   const notices = items.filter((item) => toneOfItem(item) !== 'Healthy' && !isTold(item));
   const by = told?.item?.reason === 'paused' && steering?.pausedBy ? ` It was paused by ${steering.pausedBy}.` : '';
   return {
@@ -108,6 +108,8 @@ function headlineOf(worker: Worker, doing: string | undefined): string {
   if (target === undefined || doing === undefined)
     return ramp ? `${nameOf(ramp.buildId)} takes ${ramp.percentage}% of new work.` : serving;
   const share = rampOf(worker);
+  if (share !== undefined && worker.steering?.isRejected)
+    return `${target} ${doing}, and is losing its ${share}% of new work.`;
   if (share !== undefined) return `${target} takes ${share}% of new work, and ${doing}.`;
   return target === current ? `${target} is Current, and ${doing}.` : `${target} ${doing}.${ramp ? '' : ` ${serving}`}`;
 }
