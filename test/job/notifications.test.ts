@@ -162,6 +162,16 @@ describe('the events of a worker', () => {
         [orders({}, said('identity-shared'))],
         [orders(), 'recovered'],
       ],
+      'a fault that comes back while another stands is sent again': [
+        [orders({}, said('identity-shared')), 'degraded:identity-shared'],
+        [orders({}, said('current-unpolled'), said('identity-shared')), 'degraded:current-unpolled'],
+        [orders({}, said('identity-shared'))],
+        [orders({}, said('current-unpolled'), said('identity-shared')), 'degraded:current-unpolled'],
+      ],
+      'the Manual strategy waits once': [
+        [orders({}, said('manual', V2)), 'waiting:manual'],
+        [orders({}, said('manual', V2))],
+      ],
       'a timeout lasts while later passes wait for the same': [
         [orders({}, fault('target-timeout', V2)), 'degraded:target-timeout'],
         [orders({}, said('awaiting-target', V2))],
@@ -230,12 +240,13 @@ test('writes are sent once, but not failed ones, steps or the deletes of version
 test('a row that was read before another pass changed it undoes nothing', async (context) => {
   const { open, sweep, heard } = await shop(context);
   await sweep([orders()]);
-  const slow = open();
-  const watcher = open();
+  const [slow, superseded, watcher] = [open(), open(), open()];
+  await superseded.saw('waiting', [orders()]);
   await watcher.wrote(promotion('v2'));
   await watcher.saw('watching', [orders({}, said('promote', { action: 'set-current' }))]);
   await watcher.end([orders({ current: 'v2' })]);
   await slow.saw('waiting', [orders()]);
+  await superseded.saw('partial', [orders()]);
   await slow.end([orders()]);
   expect([heard(), await sweep([orders({ current: 'v2' })])]).toEqual([['promoted:promote'], []]);
 });
@@ -302,6 +313,16 @@ describe('delivery', () => {
     state.lead = 60_000;
     expect(await sweep(paused)).toEqual(['waiting:paused']);
     expect(hook.received[1]).toEqual(hook.received[0]);
+  });
+
+  test('an event that is refused holds up no other, and is tried again', async (context) => {
+    const { hook, sweep } = await shop(context);
+    hook.answer = 400;
+    await sweep(paused);
+    await sweep([orders({}, said('rejected', V2))]);
+    expect(hook.received.map(({ event }) => event)).toEqual(['waiting', 'waiting', 'rejected']);
+    hook.answer = 200;
+    expect(await sweep([orders({}, said('rejected', V2))])).toEqual(['waiting:paused', 'rejected:rejected']);
   });
 
   test('a pass goes on while a receiver has not answered', async (context) => {

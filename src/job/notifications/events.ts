@@ -52,14 +52,21 @@ export function eventsOf(told: Told, { writes = [], views = [], left = [] }: Obs
   }
   for (const key of left) delete rows[key];
 
-  const faults = newFaults(views, told.faults);
+  const faults = newFaults(
+    views,
+    Object.values(told.rows).flatMap((row) => row.faults),
+  );
   const isSound = Object.values(rows).every((row) => row.faults.length === 0);
   if (isSound && told.faults.length > 0)
     news.push({ event: 'recovered', message: `These faults have ended: ${told.faults.join(', ')}.`, run: 'status' });
-  return { rows, faults: isSound ? [] : [...told.faults, ...faults.keys()], news: [...news, ...faults.values()] };
+  return {
+    rows,
+    faults: isSound ? [] : [...new Set([...told.faults, ...faults.keys()])],
+    news: [...news, ...faults.values()],
+  };
 }
 
-/** One event for each reason code, so that a server that is down is one event however many rows it has. */
+/** One event for each reason code that no row had, so that a server that is down is one event however many rows it has. */
 function newFaults(views: readonly View[], told: readonly string[]): Map<string, News> {
   const all = views.flatMap(({ subject, faults }) => faults.map((item) => ({ subject, ...item })));
   const news = new Map<string, News>();

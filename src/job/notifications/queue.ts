@@ -32,6 +32,8 @@ export interface Turn {
   readonly now: number;
   /** The ID of the event that the receiver has just accepted. An event leaves the queue no sooner. */
   readonly sent?: string | undefined;
+  /** The IDs of the events that the receiver has refused to this pass. They stay in the queue, but hold up no other. */
+  readonly refused?: readonly string[] | undefined;
   /** It gives up the claim, and takes no further event. */
   readonly isLast?: boolean | undefined;
 }
@@ -39,12 +41,14 @@ export interface Turn {
 /** Claims a receiver's oldest event, unless another pass is sending to it. */
 export function takeTurn(
   stored: Outbox,
-  { receiver, by, now, sent, isLast }: Turn,
+  { receiver, by, now, sent, refused, isLast }: Turn,
 ): { outbox: Outbox; next?: Notification } {
   const outbox = retain(stored, (one, { id }) => one !== receiver || id !== sent);
   const { [receiver]: claim, ...claims } = outbox.claims;
   if (claim && claim.by !== by && claim.until > now) return { outbox };
-  const next = outbox.queue.find(({ to }) => to.includes(receiver))?.notification;
+  const next = outbox.queue.find(
+    ({ to, notification }) => to.includes(receiver) && !refused?.includes(notification.id),
+  )?.notification;
   if (!next || isLast) return { outbox: { ...outbox, claims } };
   return { outbox: { ...outbox, claims: { ...claims, [receiver]: { by, until: now + CLAIM } } }, next };
 }

@@ -81,9 +81,12 @@ export class Recorder {
         const isUntouched = (key: string) =>
           !start || written.has(key) || isSame(before.rows[key], this.known.get(key) ?? start.rows[key]);
         // Passes overlap, and a report can have a row that was read before another pass changed it. So a view counts only
-        // if it differs from this pass's last, or is its first of a row that no other has touched since.
+        // if it differs from this pass's last, or is its first of a row that no other has touched since. A pass that was
+        // cut short shows its old rows in a new form, so those must be untouched too.
         const views = all.filter((view) =>
-          this.gists.has(view.key) ? this.gists.get(view.key) !== gistOf(view) : isUntouched(view.key),
+          this.gists.has(view.key) && seen?.stage !== 'partial'
+            ? this.gists.get(view.key) !== gistOf(view)
+            : isUntouched(view.key),
         );
         const left = hasAll ? Object.keys(before.rows).filter((key) => !shown.has(key) && isUntouched(key)) : [];
         const { news, ...told } = eventsOf(before, { writes, views, left });

@@ -8,7 +8,7 @@ import { printProblems } from '../../report/print.js';
 import { EMPTY_OUTBOX } from '../../stored/outbox.js';
 import { FORMATTERS } from './formats.js';
 import { idOf, type Turn, takeTurn } from './queue.js';
-import { post, readUrl } from './webhook.js';
+import { BodyRefused, post, readUrl } from './webhook.js';
 
 /** How long a pass leaves a receiver alone after a failure. */
 const REST = MINUTE;
@@ -45,20 +45,24 @@ export class Sender {
     const { urlSecretRef, format } = this.receiver;
     const url = await readUrl(this.mounts, urlSecretRef).catch((error: unknown) => this.fail(error));
     if (url === undefined) return;
+    const refused: string[] = [];
     let { next } = await this.turn({});
     while (next) {
+      let sent: string | undefined;
       try {
         await post(url, FORMATTERS[format](next));
+        sent = next.id;
       } catch (error) {
         this.fail(error);
-        return void (await this.turn({ isLast: true }));
+        if (!(error instanceof BodyRefused)) return void (await this.turn({ isLast: true }));
+        refused.push(next.id);
       }
-      ({ next } = await this.turn({ sent: next.id }));
+      ({ next } = await this.turn({ sent, refused }));
     }
-    this.failure = undefined;
+    if (refused.length === 0) this.failure = undefined;
   }
 
-  private turn(more: Pick<Turn, 'sent' | 'isLast'>) {
+  private turn(more: Pick<Turn, 'sent' | 'refused' | 'isLast'>) {
     const turn = { receiver: idOf(this.receiver), by: this.by, isLast: Date.now() > this.until, ...more };
     return this.cluster.reviseOutbox((stored = EMPTY_OUTBOX) =>
       takeTurn(stored, { ...turn, now: Date.now() + this.cluster.clockLead() }),
@@ -67,7 +71,7 @@ export class Sender {
 
   private fail(error: unknown): undefined {
     const { name, key } = this.receiver.urlSecretRef;
-    const message = `The webhook in key ${key} of Secret ${name} gets no notifications. ${messageOf(error)} Later Jobs try again.`;
+    const message = `The webhook in key ${key} of Secret ${name} has not had every notification. ${messageOf(error)} Later Jobs try again.`;
     if (message !== this.failure?.message) printProblems([{ message }], 'warning');
     this.failure = { message, at: Date.now() };
   }

@@ -43,6 +43,7 @@ const WAITS: Partial<Record<ReasonCode, readonly [what: string, run: News['run']
   'analysis-inconclusive': ['analysis', 'promote'],
   'analysis-unfavourable': ['analysis', 'status'],
   paused: ['pause', 'resume'],
+  manual: ['manual', 'status'],
 };
 
 /** A write does not name its server, so neither does a key. A worker and its former Worker Deployment then share one. */

@@ -6,6 +6,10 @@ import type { KeyRef } from '../../core/intent.js';
 import { isPlainUrl } from '../../manifests/sync/fields.js';
 
 const DEADLINE = 5 * SECOND;
+const ABOUT_THE_BODY = [400, 413, 422];
+
+/** The receiver works, and may well take another event. */
+export class BodyRefused extends Error {}
 
 export async function readUrl(mounts: string, { name, key }: KeyRef): Promise<string> {
   const text = await readFile(join(mounts, name, key), 'utf8').catch(({ code }: NodeJS.ErrnoException) => {
@@ -30,5 +34,5 @@ export async function post(url: string, body: object): Promise<void> {
   await response.body?.cancel().catch(() => {});
   const { ok, status } = response;
   if (status >= 300 && status < 400) throw new Error('It answered with a redirect, which is not followed.');
-  if (!ok) throw new Error(`It answered HTTP ${status}.`);
+  if (!ok) throw new (ABOUT_THE_BODY.includes(status) ? BodyRefused : Error)(`It answered HTTP ${status}.`);
 }
