@@ -68,7 +68,7 @@ data:
         discovery.lua: |
           local actions = {}
           if (obj.metadata.annotations or {})["temporal-gitops.dev/emitted"] == "sweep" then
-            actions["temporal-promote"] = {displayName = "Promote the rollout", iconClass = "fa fa-fw fa-forward-step", params = {{name = "worker"}, {name = "build"}}}
+            actions["temporal-promote"] = {displayName = "Promote the rollout", iconClass = "fa fa-fw fa-forward-step", params = {{name = "worker"}, {name = "build"}, {name = "from"}}}
             actions["temporal-promote-full"] = {displayName = "Promote it fully", iconClass = "fa fa-fw fa-forward-fast", params = {{name = "worker"}, {name = "build"}}}
             actions["temporal-pause"] = {displayName = "Pause the rollout", iconClass = "fa fa-fw fa-pause", params = {{name = "worker"}, {name = "build"}}}
             actions["temporal-resume"] = {displayName = "Resume the rollout", iconClass = "fa fa-fw fa-play", params = {{name = "worker"}, {name = "build"}}}
@@ -108,6 +108,7 @@ data:
                 if arg == "--intent" then table.insert(args, "--intent=" .. container.args[index + 1]) end
               end
               if (actionParams.build or "") ~= "" then table.insert(args, "--build=" .. asText("build", actionParams.build)) end
+              if (actionParams.from or "") ~= "" then table.insert(args, "--from=" .. asText("from", actionParams.from)) end
               table.insert(args, "--")
               table.insert(args, asText("worker", (actionParams.worker or "") ~= "" and actionParams.worker or "*"))
               container.args = args

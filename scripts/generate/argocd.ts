@@ -11,23 +11,28 @@ interface Action {
   readonly title: string;
   readonly icon: string;
   readonly args: readonly string[];
-  /** The parameter that it takes beside `worker`, which is also the name of a flag. */
-  readonly takes?: 'build' | 'to';
+  /** The parameters that it takes beside `worker`. Each is also the name of a flag. */
+  readonly takes?: readonly string[];
 }
 
 /** Each name starts with `temporal-`, because every CronJob already has an action called `resume`. */
 export const ACTIONS: Readonly<Record<ActionName, Action>> = {
-  'temporal-promote': { title: 'Promote the rollout', icon: 'forward-step', args: ['promote'], takes: 'build' },
+  'temporal-promote': {
+    title: 'Promote the rollout',
+    icon: 'forward-step',
+    args: ['promote'],
+    takes: ['build', 'from'],
+  },
   'temporal-promote-full': {
     title: 'Promote it fully',
     icon: 'forward-fast',
     args: ['promote', '--full'],
-    takes: 'build',
+    takes: ['build'],
   },
-  'temporal-pause': { title: 'Pause the rollout', icon: 'pause', args: ['pause'], takes: 'build' },
-  'temporal-resume': { title: 'Resume the rollout', icon: 'play', args: ['resume'], takes: 'build' },
-  'temporal-abort': { title: 'Abort the rollout', icon: 'stop', args: ['abort'], takes: 'build' },
-  'temporal-rollback': { title: 'Roll back and hold', icon: 'backward', args: ['rollback'], takes: 'to' },
+  'temporal-pause': { title: 'Pause the rollout', icon: 'pause', args: ['pause'], takes: ['build'] },
+  'temporal-resume': { title: 'Resume the rollout', icon: 'play', args: ['resume'], takes: ['build'] },
+  'temporal-abort': { title: 'Abort the rollout', icon: 'stop', args: ['abort'], takes: ['build'] },
+  'temporal-rollback': { title: 'Roll back and hold', icon: 'backward', args: ['rollback'], takes: ['to'] },
   'temporal-release': { title: 'Release the hold', icon: 'lock-open', args: ['release'] },
   'temporal-release-force': { title: 'Release it without a fix', icon: 'lock-open', args: ['release', '--force'] },
 };
@@ -47,15 +52,18 @@ return {status = "Healthy"}
 `;
 
 function discovery(): string {
-  const offers = Object.entries(ACTIONS).map(([name, { title, icon, takes }]) => {
-    const params = `{{name = "worker"}${takes ? `, {name = "${takes}"}` : ''}}`;
+  const offers = Object.entries(ACTIONS).map(([name, { title, icon, takes = [] }]) => {
+    const params = `{${['worker', ...takes].map((one) => `{name = "${one}"}`).join(', ')}}`;
     return `  actions["${name}"] = {displayName = "${title}", iconClass = "fa fa-fw fa-${icon}", params = ${params}}`;
   });
   return `local actions = {}\nif ${IS_OURS} then\n${offers.join('\n')}\nend\nreturn actions\n`;
 }
 
-function script({ args, takes }: Action): string {
-  const flag = `if (actionParams.${takes} or "") ~= "" then table.insert(args, "--${takes}=" .. asText("${takes}", actionParams.${takes})) end\n`;
+function script({ args, takes = [] }: Action): string {
+  const flags = takes.map(
+    (name) =>
+      `if (actionParams.${name} or "") ~= "" then table.insert(args, "--${name}=" .. asText("${name}", actionParams.${name})) end\n`,
+  );
   return `assert(${IS_OURS}, "This is not a sweep of temporal-gitops.")
 -- Argo CD would turn an empty map into a list, which Kubernetes refuses.
 local function withoutEmpty(value)
@@ -82,7 +90,7 @@ local args = {${args.map((arg) => `"${arg}"`).join(', ')}}
 for index, arg in ipairs(container.args) do
   if arg == "--intent" then table.insert(args, "--intent=" .. container.args[index + 1]) end
 end
-${takes ? flag : ''}table.insert(args, "--")
+${flags.join('')}table.insert(args, "--")
 table.insert(args, asText("worker", (actionParams.worker or "") ~= "" and actionParams.worker or "*"))
 container.args = args
 table.insert(container.env, {name = "USER", value = "argocd"})

@@ -14,6 +14,7 @@ const PATIENCE = 30 * SECOND;
 interface SteerOptions extends ByHandOptions {
   readonly full?: boolean;
   readonly build?: string;
+  readonly from?: string;
 }
 
 /** Stores a command in the ledger, for each matching worker that it applies to, and runs a pass that moves the traffic and records it in Temporal. */
@@ -30,7 +31,7 @@ export async function runSteering(
   await aheadOfPasses(session.cluster?.lock, signal, async () => {
     const standing = { intent: session.intent, workers: named, rows: (await look(named, { type })).workers };
     await ledger.update((stored) => {
-      result = steerWorkers({ type, full: options.full, build: options.build, by }, standing, stored.workers);
+      result = steerWorkers({ ...options, type, by }, standing, stored.workers);
       return { ...stored, workers: result.entries };
     });
   });

@@ -39,18 +39,17 @@ function steering(worker: Worker): Offer[] {
   const isPaused = steering.pausedBy !== undefined;
   const needsPerson = !isPaused && has('awaiting-approval');
   const stays = move ? `${target} stays at ${share ?? 0}% of new work` : `The bake of ${target} does not end`;
-  const back = `${nameOf(move ? current : probation?.previous)} takes all new work again`;
-  const offers = [
-    isPaused
-      ? offer('Resume', 'temporal-resume', `${target} goes on from where it was paused.`, 'main')
-      : offer('Pause', 'temporal-pause', `${stays} until someone resumes it. It is still backed out if it goes bad.`),
-  ];
-  if (move?.kind !== 'rollback') {
-    const will = `${target} is rejected, and ${back}. Workflows that are pinned to ${target} stay on it. Only a commit tries it again.`;
-    offers.push(offer('Abort', 'temporal-abort', will, 'danger'));
-  }
-  if (!move)
-    return [offer('Promote', 'temporal-promote', `The bake ends now, and ${target} is no longer judged.`), ...offers];
+  const before = move ? current : probation?.previous;
+  const back = before === undefined ? 'gets no new work' : `${before} takes all new work again`;
+  const pause = isPaused
+    ? offer('Resume', 'temporal-resume', `${target} goes on from where it was paused.`, 'main')
+    : offer('Pause', 'temporal-pause', `${stays} until someone resumes it. It is still backed out if it goes bad.`);
+  const abort = `${target} is rejected, and ${back}. Workflows that are pinned to ${target} stay on it. Only a commit tries it again.`;
+  const aborts = move?.kind === 'rollback' ? [] : [offer('Abort', 'temporal-abort', abort, 'danger')];
+  // A Current that only waits for its group has no bake to end or to pause.
+  if (!move && probation?.until === undefined) return aborts;
+  const offers = [pause, ...aborts];
+  if (!move) return [offer('Promote', 'temporal-promote', `The bake of ${target} ends now.`), ...offers];
   if (share === undefined) return offers;
 
   const next = move.steps.find(({ rampPercentage }) => rampPercentage > share);
@@ -58,18 +57,39 @@ function steering(worker: Worker): Offer[] {
   const caveat = move.check || move.group ? ` ${tests}` : '';
   const all = `${target} becomes Current, and takes all new work.${caveat}`;
   const step = next ? `${target} goes from ${share}% to ${next.rampPercentage}% of new work.${caveat}` : all;
-  const choices: Choice[] = [{ label: 'To the next step', will: step, action: 'temporal-promote', parameters }];
+  const choices: Choice[] = [
+    {
+      label: 'To the next step',
+      will: step,
+      action: 'temporal-promote',
+      parameters: { ...parameters, from: `${share}` },
+    },
+  ];
   if (next) choices.push({ label: 'Past all its steps', will: all, action: 'temporal-promote-full', parameters });
   return [{ label: 'Promote', look: needsPerson ? 'main' : undefined, choices }, ...offers];
 }
 
-function rollback({ earlier = [], current, target, steering }: Worker): Offer[] {
-  const isSafeAlready = steering?.isRejected && target !== current;
-  const caution = isSafeAlready ? `${target} is backed out by itself, so do this only if ${current} is bad too. ` : '';
-  const choices = earlier.map((to): Choice => {
-    const will = `${caution}${to} takes all new work in place of ${nameOf(current)}, as soon as its workers are ready. Git moves no traffic until someone releases that hold.`;
-    return { label: `To ${to}`, will, action: 'temporal-rollback', parameters: { to } };
+const BACKED_OUT: readonly string[] = ['rejected', 'group-rejected', 'target-down'];
+
+/** As with the command, a ramp is the first thing to undo. */
+function rollback({ earlier = [], current, target, ramp, move, items, pods }: Worker): Offer[] {
+  const isBackedOut =
+    target !== current && items.some((item) => item.buildId === target && BACKED_OUT.includes(item.reason));
+  const undoesRamp = ramp && move?.kind !== 'rollback' && current !== undefined && earlier.length > 0;
+  const caution = isBackedOut || undoesRamp ? `Go back this far only if ${current} is bad too. ` : '';
+  const when = pods ? 'as soon as its pods are ready' : 'but only if its workers are running';
+  const choice = (to: string, what: string): Choice => ({
+    label: `To ${to}`,
+    will: `${what} Git moves no traffic until someone releases that hold.`,
+    action: 'temporal-rollback',
+    parameters: { to },
   });
+  const choices = [
+    ...(undoesRamp
+      ? [choice(current, `${nameOf(ramp.buildId)} loses its ramp, and ${current} takes all new work.`)]
+      : []),
+    ...earlier.map((to) => choice(to, `${caution}${to} takes all new work in place of ${nameOf(current)}, ${when}.`)),
+  ];
   return choices.length > 0 ? [{ label: 'Roll back', look: 'danger', choices }] : [];
 }
 

@@ -81,11 +81,14 @@ export interface Standing {
 
 export function standingOf(worker: Worker): Standing {
   const { items, target, move, hold, steering } = worker;
+  // A Current that bakes has such items too, while Git may name a newer build.
+  const isOfTarget = ({ buildId = target }: Item) => buildId === target;
   const told = Object.entries({ ...TROUBLES, ...WAITS })
-    .map(([reason, doing]) => ({ doing, item: items.find((item) => item.reason === reason) }))
+    .map(([reason, doing]) => ({ doing, item: items.find((item) => item.reason === reason && isOfTarget(item)) }))
     .find(({ item }) => item);
   const doing = hold ? 'is held back by an emergency rollback' : (told?.doing ?? (move && `is in a ${move.kind}`));
-  const isTold = (item: Item) => item.reason in WAITS || (hold !== undefined && item.health === 'Suspended');
+  const isTold = (item: Item) =>
+    (item.reason in WAITS && isOfTarget(item)) || (hold !== undefined && item.health === 'Suspended');
   const notices = items.filter((item) => toneOfItem(item) !== 'Healthy' && !isTold(item));
   const by = told?.item?.reason === 'paused' && steering?.pausedBy ? ` It was paused by ${steering.pausedBy}.` : '';
   return {
@@ -102,6 +105,8 @@ function headlineOf(worker: Worker, doing: string | undefined): string {
   if (origin !== 'git') return origin === 'removed' ? 'It has left Git.' : 'No package in Git declares it.';
   if (hold) {
     const by = hold.by ? ` by ${hold.by}` : '';
+    if (hold.buildId !== current)
+      return `A rollback to ${hold.buildId}${by} has not finished, so new work still goes to ${nameOf(current)}.`;
     return `It was rolled back to ${hold.buildId}${by}. Git moves no traffic until someone releases that hold.`;
   }
   const serving = current === undefined ? 'No build is Current yet.' : `${current} takes all new work.`;

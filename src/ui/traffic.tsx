@@ -39,7 +39,7 @@ function stopsOf(worker: Worker): Stop[] {
       { title: 'Current', note: 'all new work', state: 'done' },
       { title: 'Bake', note: 'still judged', state: 'now' },
     ];
-    return probation ? bake : [];
+    return probation?.until === undefined ? [] : bake;
   }
   const share = rampOf(worker);
   const at = share === undefined ? -1 : move.steps.findLastIndex(({ rampPercentage }) => rampPercentage <= share);

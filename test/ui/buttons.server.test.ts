@@ -19,7 +19,10 @@ describe.skipIf(missing('chromium')).concurrent('the buttons', () => {
 
   test('approve, pause, resume and promote a rollout, each only where it applies', async (context) => {
     const { expect } = context;
-    const { ns, card, panel, commit, offers, press, shows, page, dialog, web, view } = await serving(context, 'orders');
+    const { ns, site, card, panel, commit, offers, press, shows, page, dialog, web, view } = await serving(
+      context,
+      'orders',
+    );
     await shows(card(), 'v1 takes all new work.');
     await offers([]);
 
@@ -33,6 +36,10 @@ describe.skipIf(missing('chromium')).concurrent('the buttons', () => {
       result: expect.stringMatching(DONE),
     });
     await shows(card(), /v2 takes 50% of new work, .* That ends in (59|60) minutes/);
+
+    // Someone else answers the same approval a moment later.
+    await site.runAction('shop-temporal-sweep', 'temporal-promote', { worker: 'orders', build: 'v2', from: '10' });
+    expect((await ns.routing(ORDERS)).percentage).toBe(50);
 
     // By keyboard alone. Enter at once confirms nothing.
     await card().getByRole('button', { name: 'Pause' }).focus();

@@ -22,11 +22,9 @@ export function registerWorkerCommands(program: Command): void {
       .option('--dry-run', 'say what it would do, and change nothing')
       .action(async (worker, path, options) => runEmergency(type, worker, path, options));
 
-  steering(
-    'promote',
-    'approve a rollout’s present step, and end its pause',
-    'promote orders deploy/ --cluster --full',
-  ).option('--full', 'skip the remaining steps too');
+  steering('promote', 'approve a rollout’s present step, and end its pause', 'promote orders deploy/ --cluster --full')
+    .option('--full', 'skip the remaining steps too')
+    .option('--from <percentage>', 'do it only if the ramp is at this step');
   steering('pause', 'keep a rollout’s ramp where it is', "pause '*' --intent shop/shop");
   steering('resume', 'let a paused rollout go on');
   steering('abort', 'reject the build that is rolling out, and take its traffic away');

@@ -33,7 +33,10 @@ export const summarySchema = z.object({
     }),
     'For each version that has pods. Unset unless the worker is a managed one, and the cluster was read.',
   ).optional(),
-  earlier: listField(z.string(), 'Up to five builds that served well before Current, latest first.').optional(),
+  earlier: listField(
+    z.string(),
+    'Up to five builds that were Current before, and may be rolled back to, latest first.',
+  ).optional(),
   ...rolloutSummary,
 });
 

@@ -204,6 +204,7 @@ describe.skipIf(missing('lua'))('the scripts', () => {
 
   test.each([
     ['temporal-promote', {}, ['promote'], []],
+    ['temporal-promote', { from: '10' }, ['promote'], ['--from=$(TEMPORAL_GITOPS_ACTION_from)']],
     ['temporal-promote-full', {}, ['promote', '--full'], []],
     ['temporal-rollback', { to: '' }, ['rollback'], []],
     ['temporal-rollback', { to: 'v1' }, ['rollback'], ['--to=$(TEMPORAL_GITOPS_ACTION_to)']],

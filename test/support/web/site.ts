@@ -62,7 +62,7 @@ export async function openSite() {
 
     /** Makes the Job that the action's Lua would, and runs its command. */
     async runAction(sweep: string, action: string, { worker, ...parameters }: Record<string, string>) {
-      const { args, takes } = ACTIONS[action];
+      const { args, takes = [] } = ACTIONS[action];
       const name = `${sweep}-${args[0]}-${crypto.randomUUID().slice(0, 5)}`;
       const creationTimestamp = new Date().toISOString().replace(/\.\d+/, '');
       const owned = (kind: string, owner: string) => ({
@@ -80,7 +80,7 @@ export async function openSite() {
       const own = argsOf(find('cronjobs', sweep));
       const flags = [
         `--intent=${own[own.indexOf('--intent') + 1]}`,
-        ...(parameters[takes] ? [`--${takes}=${parameters[takes]}`] : []),
+        ...takes.filter((one) => parameters[one]).map((one) => `--${one}=${parameters[one]}`),
       ];
       const { code, stdout, stderr } = await run([...args, ...flags, '--', worker], { USER: 'argocd' });
       const terminated = { message: code === 0 ? undefined : (stdout + stderr).slice(-LOG_TAIL) };

@@ -15,7 +15,11 @@ const MOST_CHOICES = 5;
 /** What a person may choose to roll back to, as far as that takes no further read. */
 export function waysBack(state: WorkerState): string[] | undefined {
   const builds = state.worker.follower ? [] : earlierVersions(state).map(({ buildId }) => buildId);
-  const choices = builds.filter((buildId) => !isSuspended(state, buildId)).slice(0, MOST_CHOICES);
+  const hasNoPods = (buildId: string) => state.copies.length > 0 && copiesOf(state, buildId, 'pods').length === 0;
+  const isRejected = (buildId: string) => state.entry?.rejected?.some((one) => one.buildId === buildId);
+  const choices = builds
+    .filter((one) => !isSuspended(state, one) && !hasNoPods(one) && !isRejected(one))
+    .slice(0, MOST_CHOICES);
   return choices.length > 0 ? choices : undefined;
 }
 

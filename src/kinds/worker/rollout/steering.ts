@@ -10,6 +10,8 @@ export interface SteeringCommand {
   readonly full?: boolean | undefined;
   /** The build that the person has in mind. Git may have moved on since they looked. */
   readonly build?: string | undefined;
+  /** The share of new work at which they saw it. */
+  readonly from?: string | undefined;
   /** Such as `ann@laptop`. */
   readonly by: string;
 }
@@ -51,7 +53,7 @@ function newEntry(worker: Worker, server: string): WorkerEntry {
 
 /** What a command stores for a worker and how to say so, or why it does not apply. */
 function steer(
-  { type, full, build, by }: SteeringCommand,
+  { type, full, build, from, by }: SteeringCommand,
   { target, move, ramp, hold, steering }: WorkerSummary,
   attempt: number,
   entry: WorkerEntry,
@@ -62,6 +64,8 @@ function steer(
   // With no move, the target is Current on probation.
   const what = move ? `${move.kind} to ${target}` : `bake of ${target}`;
   const percentage = ramp?.buildId === target ? ramp.percentage : undefined;
+  if (from !== undefined && Number.parseFloat(from) !== percentage)
+    return { refusal: `${target} is no longer at ${from}%. Look at it again.` };
   const ofTarget = { buildId: target, attempt };
   const withPause = (pauser: string | undefined): WorkerEntry => ({
     ...entry,
