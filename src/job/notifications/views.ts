@@ -35,7 +35,6 @@ export interface View {
   readonly pending: readonly string[];
 }
 
-const BACKED_OUT: readonly ReasonCode[] = ['rejected', 'group-rejected', 'target-down'];
 const GONE: readonly ReasonCode[] = ['retired', 'namespace-gone', 'schedule-gone', 'nexus-endpoint-gone'];
 /** What a rollout waits for, and the command that ends the wait. An analysis can go from one doubt to the other and back. */
 const WAITS: Partial<Record<ReasonCode, readonly [what: string, run: News['run']]>> = {
@@ -110,7 +109,7 @@ function isSwitching({ items }: WorkerRow): boolean {
 /** A build that is backed out harms no work, unless it is Current and the one before cannot take the traffic back. */
 function isFault({ health, reason, buildId }: ReportItem, worker?: WorkerRow): boolean {
   if (health !== 'Degraded') return false;
-  return !BACKED_OUT.includes(reason) || (worker !== undefined && buildId === worker.current && !isSwitching(worker));
+  return !REASONS[reason].backsOut || (worker !== undefined && buildId === worker.current && !isSwitching(worker));
 }
 
 function routingOf(row: WorkerRow, attempt: number | undefined): Partial<View> {
@@ -119,7 +118,7 @@ function routingOf(row: WorkerRow, attempt: number | undefined): Partial<View> {
   const standing = items.flatMap(({ reason, buildId, message }): Standing[] => {
     const about = { reason, buildId, message };
     const key = (what: string) => JSON.stringify([what, buildId, attempt]);
-    if (BACKED_OUT.includes(reason)) {
+    if (REASONS[reason].backsOut) {
       // A rejection is for good, even while something else, such as an emergency rollback, is reported in its place.
       const scope = reason === 'rejected' && buildId === target ? inGit : undefined;
       return [{ key: key(reason), scope, news: { event: 'rejected', ...about, run: 'status' } }];
