@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { MINUTE } from '../../core/duration.js';
 import { InputError } from '../../core/problem.js';
 import { type DetachOptions, detachByName, detachPackage } from '../detach/index.js';
-import { chooseServer, type ServerOptions } from '../scan/server.js';
+import type { ServerOptions } from '../scan/server.js';
 import { durationArgument, examples, intentOption, outputOption, profileOption } from './options.js';
 
 export function registerDetach(program: Command): void {
@@ -35,13 +35,15 @@ export function registerDetach(program: Command): void {
     .action(run);
 }
 
-function run(names: readonly string[], options: DetachOptions & ServerOptions & { temporalNamespace?: string }) {
+async function run(names: readonly string[], options: DetachOptions & ServerOptions & { temporalNamespace?: string }) {
   if (options.intent) return detachPackage(names, options);
   const { temporalNamespace } = options;
   if (!temporalNamespace || names.length === 0) {
     const mend = 'Give --intent NAMESPACE/NAME or, if the package has gone, --temporal-namespace and their names.';
     throw new InputError({ message: 'No Worker Deployments are named.', mend });
   }
+  // It loads the gRPC client, which an offline render must not.
+  const { chooseServer } = await import('../scan/server.js');
   const { connection, credentials } = chooseServer(options, process.env);
   return detachByName(names, { connection, env: credentials.env, temporalNamespace }, options);
 }
