@@ -18,7 +18,9 @@ export function isSoon(state: WorkerState, time: number | undefined): boolean {
 
 export function pinsRead(state: WorkerState, { to, pins }: Pick<MoveRecord, 'to' | 'pins'>) {
   const { startedBy = 0, checkedUntil = 0 } = pins ?? {};
-  const bounds = { ...(pins && { startedBy }), ...(checkedUntil > startedBy && { checkedUntil }) };
+  // The bound of a move that has just been found follows the clock, and would make a new read of every plan.
+  const isStored = state.entry?.moves?.some((one) => one.to === to && one.pins?.startedBy === startedBy);
+  const bounds = isStored && { startedBy, ...(checkedUntil > startedBy && { checkedUntil }) };
   return { type: 'moved', ...state.ref, buildId: to, soon: soonFor(state), ...bounds } as const;
 }
 
