@@ -68,7 +68,7 @@ describe.skipIf(noCluster() || missing('lua')).concurrent('in a locked-down clus
     const made = await shop(context);
     const { kube, files, sweep, ageReading } = made;
     const app = await asAdmin(made, 'keda.sh', 'temporal.io');
-    const spec = { scaleTargetRef: { name: 'pods' } };
+    const spec = { scaleTargetRef: { name: 'pods' }, minReplicaCount: 1 };
     const scaler = { apiVersion: 'keda.sh/v1alpha1', kind: 'ScaledObject', metadata: { name: 'pods' }, spec };
     const commit = (...more) => files({ pods: MANUAL }, { jobs: { role: 'minimal' } }, managed, ...more);
     const left = async () =>
