@@ -198,6 +198,7 @@ metadata:
     temporal-gitops.dev/deployment-name: shop/orders
     temporal-gitops.dev/build-id: "1.10-751ea9fae0"
     temporal-gitops.dev/source: orders
+    temporal-gitops.dev/scales: orders
     argocd.argoproj.io/sync-wave: "4"
 spec:
   scaleTargetRef:
@@ -294,11 +295,14 @@ metadata:
     temporal-gitops.dev/deployment-name: shop/orders
     temporal-gitops.dev/build-id: "1.10-751ea9fae0"
     temporal-gitops.dev/source: orders-activities
+    temporal-gitops.dev/scales: orders-activities
+    temporal-gitops.dev/scales-to-zero: "true"
     argocd.argoproj.io/sync-wave: "4"
 spec:
   scaleTargetRef:
     name: orders-activities-1-10-751ea9fae0-18977278
-  minReplicaCount: 1
+  minReplicaCount: 0
+  idleReplicaCount: 0
   triggers:
   - type: temporal
     metadata:
@@ -466,6 +470,51 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: shop-temporal-jobs
+subjects:
+- kind: ServiceAccount
+  name: shop-temporal-jobs
+  namespace: shop
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: shop-temporal-jobs-keda
+  namespace: shop
+  labels:
+    temporal-gitops.dev/sync: shop
+  annotations:
+    temporal-gitops.dev/emitted: jobs
+    argocd.argoproj.io/sync-wave: "-2"
+    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    cli-utils.sigs.k8s.io/on-remove: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+rules:
+- apiGroups:
+  - keda.sh
+  resources:
+  - scaledobjects
+  verbs:
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: shop-temporal-jobs-keda
+  namespace: shop
+  labels:
+    temporal-gitops.dev/sync: shop
+  annotations:
+    temporal-gitops.dev/emitted: jobs
+    argocd.argoproj.io/sync-wave: "-2"
+    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    cli-utils.sigs.k8s.io/on-remove: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: shop-temporal-jobs-keda
 subjects:
 - kind: ServiceAccount
   name: shop-temporal-jobs

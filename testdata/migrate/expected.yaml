@@ -94,6 +94,7 @@ metadata:
     temporal-gitops.dev/deployment-name: shop/orders
     temporal-gitops.dev/build-id: v1-d97f615cba
     temporal-gitops.dev/source: orders
+    temporal-gitops.dev/scales: orders
     argocd.argoproj.io/sync-wave: "1"
 spec:
   scaleTargetRef:
