@@ -20,6 +20,8 @@ export function loadProfiles(env: Env): Profiles {
   try {
     return new Map(Object.entries(loadClientConfig({ overrideEnvVars: setVariables(env) }).profiles));
   } catch (error) {
+    // The library trips over a file that has no `profile` table, which to Temporal's CLI only has no profiles.
+    if (error instanceof TypeError && error.message.includes('undefined or null')) return new Map();
     // The parser's message quotes the lines around the fault, which may hold a key.
     const { line, code } = error as { line?: number; code?: string };
     throw new InputError({
