@@ -7,6 +7,7 @@ import { backoff } from '../../core/backoff.js';
 import { SECOND } from '../../core/duration.js';
 import { messageOf } from '../../core/problem.js';
 import type { Access } from './config.js';
+import { LoginError } from './exec-plugin.js';
 
 const ATTEMPTS = 6;
 const TIMEOUT = 10 * SECOND;
@@ -91,6 +92,7 @@ export class Api {
         return await this.attempt<T>(request);
       } catch (error) {
         const refused = error instanceof ApiError;
+        if (error instanceof LoginError) throw error;
         if (refused && !TRANSIENT.has(error.status)) throw error;
         const wait = Math.max(backoff(failures), refused ? error.retryAfter : 0);
         if (!this.signal?.aborted && (failures >= ATTEMPTS || performance.now() + wait > lastStart)) {
@@ -145,10 +147,11 @@ export class Api {
     });
   }
 
-  private async attempt<T>({ method, path, query, body, accept, timeout = TIMEOUT }: Request): Promise<Answer<T>> {
+  private async attempt<T>(asked: Request, mayLogInAgain = true): Promise<Answer<T>> {
+    const { method, path, query, body, accept, timeout = TIMEOUT } = asked;
     this.signal?.throwIfAborted();
     const { server } = this.access;
-    const options = await this.access.options();
+    const { forget, ...options } = await this.access.options(this.signal);
     const payload = body && JSON.stringify(body);
     const request = (server.protocol === 'http:' ? http : https).request(server, {
       ...options,
@@ -181,6 +184,10 @@ export class Api {
       // The header leaves out the fraction of a second.
       this.clockLead = serverTime + SECOND / 2 - Date.now() || 0;
       const answer = await text(response);
+      if (response.statusCode === 401 && forget && mayLogInAgain) {
+        forget();
+        return this.attempt(asked, false);
+      }
       if ((response.statusCode ?? 0) >= 300) throw refusal(response, answer);
       return { body: parse(answer), serverTime };
     } finally {

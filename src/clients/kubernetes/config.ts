@@ -4,7 +4,8 @@ import { isIPv6 } from 'node:net';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { SECOND } from '../../core/duration.js';
 import type { Env } from '../../core/ports.js';
-import { InputError } from '../../core/problem.js';
+import { InputError, messageOf } from '../../core/problem.js';
+import { type ExecConfig, ExecPlugin, LoginError } from './exec-plugin.js';
 import { proxyFor } from './proxy.js';
 
 /** Where the API server is, and how to be known to it. */
@@ -13,16 +14,36 @@ export interface Access {
   /** The host and port of the proxy that calls go through, if there is one. */
   readonly proxy?: string | undefined;
   /** Asked for each request, since tokens expire. */
-  options(): Promise<RequestOptions>;
+  options(signal: AbortSignal | undefined): Promise<Options>;
+}
+
+interface Options extends RequestOptions {
+  /** Set if a new login can replace these credentials. It is called when the server refuses them. */
+  readonly forget?: (() => void) | undefined;
 }
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 /** How long a proxy may take to open a tunnel. Without a limit, one that hangs would keep the process from ending. */
 const TUNNEL_TIMEOUT = 10 * SECOND;
 
-/** The part of a kubeconfig that the library does not read. */
-interface TokenFiles {
-  readonly users?: readonly { readonly name: string; readonly user?: { readonly tokenFile?: unknown } }[];
+type Named<T> = readonly (T & { readonly name: string })[] | null | undefined;
+
+/** The parts of a kubeconfig that the library does not read. */
+interface Written {
+  readonly users?: Named<{ readonly user?: WrittenUser | null }>;
+  readonly clusters?: Named<{ readonly cluster?: WrittenCluster }>;
+}
+
+interface WrittenUser {
+  readonly tokenFile?: unknown;
+  readonly 'as-uid'?: string;
+  readonly 'as-groups'?: string[];
+  readonly 'as-user-extra'?: Readonly<Record<string, string[]>>;
+}
+
+interface WrittenCluster {
+  readonly 'certificate-authority'?: string;
+  readonly extensions?: Named<{ readonly extension?: unknown }>;
 }
 
 /** As kubectl does, a KUBECONFIG that is set wins even in a Pod. Unlike it, there is no default server. */
@@ -83,26 +104,73 @@ async function fromKubeconfig(paths: readonly string[], env: Env): Promise<Acces
   const proxy = proxyFor(server, cluster.proxyUrl, env);
   Object.assign(cluster, { proxyUrl: proxy?.href });
 
+  /** The first entry of that name as it is written, and the file that its relative paths start from. */
+  function written<T>(name: string | undefined, list: (kubeconfig: Written) => Named<T>) {
+    return files.flatMap((file) => {
+      const entry = list(loadYaml<Written | undefined>(readFileSync(file, 'utf8')) ?? {})?.find(
+        (one) => one.name === name,
+      );
+      return entry ? [{ ...entry, file }] : [];
+    })[0];
+  }
   const user = config.getCurrentUser();
-  const userFile = files.find((_, index) => user && parts[index]?.getUser(user.name));
-  const users = userFile === undefined ? [] : loadYaml<TokenFiles>(readFileSync(userFile, 'utf8')).users;
-  const tokenFile = users?.find(({ name }) => name === user?.name)?.user?.tokenFile;
-  const token = userFile && tokenFile ? tokenReader(userFile, String(tokenFile), user?.token) : undefined;
+  const { file: userFile = '', user: fields } = written(user?.name, ({ users }) => users) ?? {};
+  const token = fields?.tokenFile ? tokenReader(userFile, String(fields.tokenFile), user?.token) : undefined;
+  const exec: ExecConfig | undefined = user?.exec;
+  // The library would run it too. As for kubectl, any other credential of the user's takes its place.
+  if (user) Object.assign(user, { exec: undefined });
+  const hasOther = token || user?.token || user?.username || user?.certData || user?.certFile;
+  const info =
+    exec?.provideClusterInfo && clusterInfo(written(cluster.name, ({ clusters }) => clusters)?.cluster, cluster.caFile);
+  const plugin =
+    exec && !hasOther ? new ExecPlugin(exec, { kubeconfig: userFile, cluster: info || {}, env }) : undefined;
 
   let agent: RequestOptions['agent'];
   let certificate: string | undefined;
-  async function options(): Promise<RequestOptions> {
+  async function options(signal: AbortSignal | undefined): Promise<Options> {
+    const login = await plugin?.credential(signal);
+    if (user && login) {
+      const encoded = (pem: string | undefined) => pem && Buffer.from(pem).toString('base64');
+      Object.assign(user, { certData: encoded(login.clientCertificateData), keyData: encoded(login.clientKeyData) });
+    }
     const fresh: RequestOptions = proxy ? { timeout: TUNNEL_TIMEOUT } : {};
-    await config.applyToHTTPSOptions(fresh);
-    if (token) fresh.headers = { ...fresh.headers, Authorization: `Bearer ${token()}` };
+    await config.applyToHTTPSOptions(fresh).catch((error) => {
+      throw new LoginError(`Cannot log in to Kubernetes with ${userFile || files[0]}: ${messageOf(error)}`);
+    });
+    const bearer = token?.() ?? login?.token;
+    const headers = {
+      ...fresh.headers,
+      ...impersonation(fields),
+      ...(bearer && { Authorization: `Bearer ${bearer}` }),
+    };
     // The library makes an agent for each request. Keeping one saves a handshake each time.
     if (String(fresh.cert) !== certificate) {
       certificate = String(fresh.cert);
       agent = fresh.agent && Object.assign(fresh.agent, { keepAlive: true });
     }
-    return { ...fresh, agent };
+    return { ...fresh, headers, agent, forget: login && (() => plugin?.forget(login)) };
   }
   return { server, proxy: proxy?.host, options };
+}
+
+/** The library sends only `as`. */
+function impersonation(user: WrittenUser | null | undefined): Record<string, string | string[]> {
+  const extras = Object.entries(user?.['as-user-extra'] ?? {});
+  return {
+    ...(user?.['as-uid'] && { 'Impersonate-Uid': user['as-uid'] }),
+    ...(user?.['as-groups'] && { 'Impersonate-Group': user['as-groups'] }),
+    ...Object.fromEntries(extras.map(([key, values]) => [`Impersonate-Extra-${encodeURIComponent(key)}`, values])),
+  };
+}
+
+/** What a plugin that sets `provideClusterInfo` is told. */
+function clusterInfo(cluster: WrittenCluster | undefined, caFile: string | undefined): object {
+  const { extensions, 'certificate-authority': _, ...fields } = cluster ?? {};
+  return {
+    ...fields,
+    ...(caFile && existsSync(caFile) && { 'certificate-authority-data': readFileSync(caFile, 'base64') }),
+    config: extensions?.find(({ name }) => name === 'client.authentication.k8s.io/exec')?.extension,
+  };
 }
 
 /** Reads a `tokenFile` anew each time, because it is rotated. While it is missing or empty, the last token is used. */

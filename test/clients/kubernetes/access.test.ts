@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { connect, createServer as createTcpServer } from 'node:net';
@@ -81,7 +81,7 @@ describe.concurrent('a call', () => {
 });
 
 describe('a kubeconfig', async () => {
-  const { ca, serverCert, serverKey } = await makeCerts();
+  const { ca, serverCert, serverKey, clientCert, clientKey } = await makeCerts();
 
   async function listen({ onTestFinished }, server): Promise<number> {
     const sockets = [];
@@ -127,6 +127,116 @@ describe('a kubeconfig', async () => {
     expect(await api.get('/x')).toBe('Bearer two');
     rmSync(join(directory, 'token'));
     expect(await api.get('/x')).toBe('Bearer two');
+  });
+
+  describe('with an exec plugin', () => {
+    const apiVersion = 'client.authentication.k8s.io/v1';
+    const printing = (status: object) => `echo '${JSON.stringify({ status }).replace('RUN', () => `'$run'`)}'`;
+
+    /** The plugin is a script beside the kubeconfig. The server refuses the token `revoked-1`, and echoes any other. */
+    async function withPlugin(
+      context,
+      script: string,
+      { exec = {}, user = {}, cluster = {}, signal = undefined } = {},
+    ) {
+      const tls = { cert: serverCert.text, key: serverKey.text, requestCert: true, rejectUnauthorized: false };
+      const echoing = createTlsServer(tls, ({ headersDistinct: headers, socket }, response) => {
+        if (headers.authorization?.[0].endsWith('revoked-1')) response.writeHead(401);
+        response.end(JSON.stringify({ ...headers, subject: socket.getPeerCertificate().subject?.CN }));
+      });
+      const server = `https://127.0.0.1:${await listen(context, echoing)}`;
+      const login = `#!/bin/sh\nlog=$(dirname $0)/log\necho "$KUBERNETES_EXEC_INFO" >>$log\nrun=$(wc -l <$log)\n${script}`;
+      const { directory, KUBECONFIG } = written(
+        { server, ...cluster },
+        { exec: { apiVersion, command: './bin/login', ...exec }, ...user },
+        { 'bin/login': login, 'bin/log': '' },
+      );
+      chmodSync(join(directory, 'bin/login'), 0o755);
+      const api = new Api(await findAccess({ KUBECONFIG, PATH: process.env.PATH }), signal);
+      const runs = () =>
+        readFileSync(join(directory, 'bin/log'), 'utf8')
+          .split('\n')
+          .slice(0, -1)
+          .map((line) => JSON.parse(line));
+      return { api, runs, server, token: async () => (await api.get('/x')).authorization[0] };
+    }
+
+    test('runs it once for all calls, with its arguments, its variables and the cluster', async (context) => {
+      const exec = { args: ['a'], env: [{ name: 'B', value: 'b' }], provideClusterInfo: true };
+      const cluster = { extensions: [{ name: 'client.authentication.k8s.io/exec', extension: { audience: 'c' } }] };
+      const { token, runs, server } = await withPlugin(context, printing({ token: "'$1$B'" }), { exec, cluster });
+      expect([...(await Promise.all([token(), token()])), await token()]).toEqual(Array(3).fill('Bearer ab'));
+      const told = {
+        server,
+        'tls-server-name': 'localhost',
+        'certificate-authority-data': btoa(ca.text),
+        config: { audience: 'c' },
+      };
+      expect(runs()).toEqual([{ kind: 'ExecCredential', apiVersion, spec: { interactive: false, cluster: told } }]);
+    });
+
+    test('runs it again once its token has expired', async (context) => {
+      const { token } = await withPlugin(
+        context,
+        printing({ token: 'RUN', expirationTimestamp: '2001-01-01T00:00:00Z' }),
+      );
+      expect([await token(), await token()]).toEqual(['Bearer 1', 'Bearer 2']);
+    });
+
+    test('logs in again, once, when the server refuses its token', async (context) => {
+      const renewed = await withPlugin(context, printing({ token: 'revoked-RUN' }));
+      expect(await Promise.all([renewed.token(), renewed.token()])).toEqual(Array(2).fill('Bearer revoked-2'));
+      const stuck = await withPlugin(context, printing({ token: 'revoked-1' }));
+      await expect(stuck.token()).rejects.toThrow('HTTP 401');
+      expect(stuck.runs()).toHaveLength(2);
+    });
+
+    test('presents its certificate', async (context) => {
+      const status = { clientCertificateData: clientCert.text, clientKeyData: clientKey.text };
+      const { api } = await withPlugin(context, `cat <<'END'\n${JSON.stringify({ status })}\nEND`);
+      expect((await api.get('/x')).subject).toBe('client');
+    });
+
+    test('does not run it beside a token, and impersonates in full', async (context) => {
+      const user = {
+        token: 't',
+        as: 'ann',
+        'as-uid': '7',
+        'as-groups': ['a', 'b'],
+        'as-user-extra': { 'x.io/y': ['z'] },
+      };
+      const { api, runs } = await withPlugin(context, 'exit 1', { user });
+      expect(await api.get('/x')).toMatchObject({
+        authorization: ['Bearer t'],
+        'impersonate-user': ['ann'],
+        'impersonate-uid': ['7'],
+        'impersonate-group': ['a', 'b'],
+        'impersonate-extra-x.io%2fy': ['z'],
+      });
+      expect(runs()).toEqual([]);
+    });
+
+    test.for([
+      ['exit 3', {}, 'ended with exit code 3. Log in as you do for kubectl.', 1],
+      ['echo hunter2', {}, 'printed no ExecCredential with a token, or with a certificate and its key.', 1],
+      ['', { command: './gone', installHint: 'Install it.\n' }, 'was not found. Install it.', 0],
+      ['', { interactiveMode: 'Always' }, 'needs a terminal, and there is none.', 0],
+    ])('reports a login that fails, and does not repeat it: %s %j', async ([script, exec, why, times], context) => {
+      const { token, runs } = await withPlugin(context, script, { exec });
+      await expect(token()).rejects.toThrow(
+        new RegExp(`^Cannot log in to Kubernetes: the exec plugin \\S+ of \\S+ ${why}$`),
+      );
+      expect(runs()).toHaveLength(times);
+    });
+
+    test('stops a login that hangs when the signal aborts', async (context) => {
+      const stop = new AbortController();
+      const { token, runs } = await withPlugin(context, 'exec sleep 600', { signal: stop.signal });
+      const call = token().catch(({ message }) => message);
+      await waitUntil('the login', () => runs().length);
+      stop.abort();
+      expect(await call).toBe('Stopped before Kubernetes answered.');
+    });
   });
 
   test.each([
