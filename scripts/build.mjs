@@ -20,6 +20,7 @@ const chunks = {
     '@temporalio/proto',
     'protobufjs/light.js',
     '@grpc/grpc-js',
+    'oauth4webapi',
   ],
   kubernetes: ['@kubernetes/client-node'],
 };

@@ -63,7 +63,7 @@ const ALLOWED = {
   engine: ['core', ...KINDS, 'stored', 'clients/temporal', 'p-limit', NODE],
   'engine/plan': ['core', ...KINDS],
   stored: [...PLAIN, ...KINDS, 'manifests/krm'],
-  'clients/temporal': ['core', ...TEMPORAL, 'protobufjs/light.js', 'p-limit', NODE],
+  'clients/temporal': ['core', ...TEMPORAL, 'protobufjs/light.js', 'oauth4webapi', 'p-limit', NODE],
   'clients/kubernetes': [
     'core',
     LABELS,

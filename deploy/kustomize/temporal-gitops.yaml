@@ -16,6 +16,9 @@ nameReference:
         path: spec/connections/default/mutualTLSSecretRef/name
       - group: temporal-gitops.dev
         kind: TemporalSync
+        path: spec/connections/default/oauth2/clientSecretRef/name
+      - group: temporal-gitops.dev
+        kind: TemporalSync
         path: spec/connections/default/tls/caSecretRef/name
       - group: temporal-gitops.dev
         kind: TemporalSync

@@ -12,16 +12,26 @@ export const USUAL_SWEEP = 5 * MINUTE;
 const text = z.string();
 const keyRef = z.object({ name: text, key: text });
 
+const oauth2Schema = z.object({
+  tokenUrl: text,
+  clientId: text,
+  clientSecretRef: keyRef,
+  scopes: z.array(text).optional(),
+  audience: text.optional(),
+});
+
 const connectionSchema = z.object({
   /** Unique in the intent. */
   name: text,
   /** Lower case. It is the "server" of ledger keys. */
   hostPort: text,
-  /** Present, even if empty, to ask for TLS. Either credential implies TLS too. */
+  /** Present, even if empty, to ask for TLS. Any credential implies TLS too. */
   tls: z.object({ serverName: text.optional(), caSecretRef: keyRef.optional() }).optional(),
   /** A Secret with `tls.crt`, `tls.key` and, if needed, `ca.crt`. */
   mutualTLSSecretRef: z.object({ name: text }).optional(),
   apiKeySecretRef: keyRef.optional(),
+  oauth2: oauth2Schema.optional(),
+  serviceAccountToken: z.object({ audience: text }).optional(),
   /** The Kubernetes resource that declares it, if one does. While that is in Git it is never deleted. */
   resource: z.object({ apiVersion: text, kind: text, name: text }).optional(),
 });
@@ -56,11 +66,15 @@ export const commonIntentSchema = z.object({
 export type CommonIntent = Parsed<typeof commonIntentSchema>;
 export type Connection = Parsed<typeof connectionSchema>;
 export type CloudConnection = NonNullable<CommonIntent['cloud']>;
+export type OAuth2 = Parsed<typeof oauth2Schema>;
 export type Receiver = Parsed<typeof receiverSchema>;
 export type KeyRef = Parsed<typeof keyRef>;
 
-export function usesTls({ tls, mutualTLSSecretRef, apiKeySecretRef }: Omit<Connection, 'name'>): boolean {
-  return (tls ?? mutualTLSSecretRef ?? apiKeySecretRef) !== undefined;
+/** The fields of a connection that each give a bearer token. It has at most one. */
+export const TOKEN_FIELDS = ['apiKeySecretRef', 'oauth2', 'serviceAccountToken'] as const;
+
+export function usesTls(connection: Omit<Connection, 'name'>): boolean {
+  return (['tls', 'mutualTLSSecretRef', ...TOKEN_FIELDS] as const).some((field) => connection[field] !== undefined);
 }
 
 export interface InputRef extends KeyRef {

@@ -1,10 +1,17 @@
 // What a rendered Job and the `apply` that runs in it agree on. The two may come from different releases.
 
+import { shortHash } from './hash.js';
+
 /** The key of the intent in its ConfigMap. */
 export const INTENT_KEY = 'intent.json';
 
 /** Where a Job's Secrets are mounted, each as `<directory>/<Secret name>/<key>`. */
 export const CREDENTIALS_VARIABLE = 'TEMPORAL_GITOPS_CREDENTIALS';
+
+/** The folder of that directory with the Job's ServiceAccount tokens. No Secret can have this name. */
+export const TOKENS_FOLDER = '_tokens';
+
+export const tokenFileOf = (audience: string) => shortHash(audience, 16);
 
 /** The commit that a hook Job was rendered from. It is set on no ordinary resource, which would change with every commit. */
 export const COMMIT_VARIABLE = 'TEMPORAL_GITOPS_COMMIT';

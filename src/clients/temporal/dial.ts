@@ -2,7 +2,7 @@ import { credentials as channelCredentials } from '@grpc/grpc-js';
 import { Connection } from '@temporalio/client';
 import { CloudOperationsConnection } from '@temporalio/cloud';
 import protobuf from 'protobufjs/light.js';
-import type { Endpoint } from './endpoint.js';
+import type { Credentials, Endpoint } from './endpoint.js';
 import { cleanError } from './errors.js';
 import { type Channel, Link, type RetryOptions } from './retry.js';
 
@@ -23,8 +23,7 @@ const channelArgs = {
   'grpc.service_config_disable_resolution': 1,
 };
 
-function settingsOf(endpoint: Endpoint, secrets: Set<string>) {
-  const { tls, apiKey, headers } = endpoint.load();
+function settingsOf(address: string, { tls, apiKey, headers }: Credentials, secrets: Set<string>) {
   const secret = (value: string) => {
     const token = value.replace(/^(Bearer|Basic) /i, '');
     if (token.length >= SHORTEST_SECRET) secrets.add(token);
@@ -32,7 +31,7 @@ function settingsOf(endpoint: Endpoint, secrets: Set<string>) {
   };
   for (const value of Object.values(headers ?? {})) secret(value);
   return {
-    address: endpoint.address,
+    address,
     tls,
     apiKey: apiKey && (() => secret(apiKey())),
     metadata: { ...headers },
@@ -48,12 +47,13 @@ function link<C extends Channel>(
   connect: (settings: ReturnType<typeof settingsOf>) => C,
 ): Link<C> {
   const secrets = new Set<string>();
-  const settings = settingsOf(endpoint, secrets);
+  const credentials = endpoint.load();
+  const settings = settingsOf(endpoint.address, credentials, secrets);
   // grpc-js sends even an IP address as the TLS server name, and has no option against it. Node then prints the
   // deprecation warning DEP0123, although the certificate is checked against that address as it should be.
   if (settings.tls) process.noDeprecation ||= true;
   try {
-    return new Link(connect(settings), { address: endpoint.address, secrets }, options);
+    return new Link(connect(settings), { address: endpoint.address, secrets, refresh: credentials.refresh }, options);
   } catch (error) {
     const { message } = cleanError(error, secrets);
     throw new Error(`Cannot dial ${endpoint.address} (credentials: ${endpoint.credentials}): ${message}`);

@@ -13,6 +13,8 @@ export interface Credentials {
   readonly tls: TLSConfig | boolean;
   /** Called for each attempt, so that a rotated key is used at once. */
   readonly apiKey?: (() => string) | undefined;
+  /** Awaited before each attempt, if `apiKey` gives a token that must be fetched. */
+  readonly refresh?: ((signal: AbortSignal) => Promise<void>) | undefined;
   readonly headers?: Readonly<Record<string, string>> | undefined;
 }
 

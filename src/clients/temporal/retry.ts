@@ -5,6 +5,7 @@ import { backoff } from '../../core/backoff.js';
 import { formatDuration, SECOND } from '../../core/duration.js';
 import { IN_FLIGHT } from '../../core/ports.js';
 import { messageOf } from '../../core/problem.js';
+import type { Credentials } from './endpoint.js';
 import { cleanError, isLost, isThrottled, RpcError } from './errors.js';
 import type { Pace } from './pace.js';
 
@@ -34,6 +35,7 @@ export interface RetryOptions {
 /** One dialled server. Every call to it gets a deadline, a turn and bounded retries here, and nowhere else. */
 export class Link<C extends Channel> {
   private readonly open = new Set<AbortController>();
+  private readonly closing = new AbortController();
   private readonly inFlight = pLimit(IN_FLIGHT);
   private heardAt = Number.NEGATIVE_INFINITY;
   private probing: Promise<void> | undefined;
@@ -41,7 +43,10 @@ export class Link<C extends Channel> {
 
   constructor(
     private readonly channel: C,
-    private readonly server: { readonly address: string; readonly secrets: ReadonlySet<string> },
+    private readonly server: { readonly address: string; readonly secrets: ReadonlySet<string> } & Pick<
+      Credentials,
+      'refresh'
+    >,
     private readonly options: RetryOptions,
   ) {}
 
@@ -76,6 +81,7 @@ export class Link<C extends Channel> {
   /** Fails every call, now and later, with `error`. */
   close(error: unknown): void {
     this.refuse(error, Number.POSITIVE_INFINITY);
+    this.closing.abort(error);
     this.channel.close();
   }
 
@@ -106,6 +112,7 @@ export class Link<C extends Channel> {
   }
 
   private async watched<T>(signal: AbortSignal, send: (channel: C) => Promise<T>): Promise<T> {
+    await this.server.refresh?.(this.closing.signal);
     const watch = setInterval(() => performance.now() - this.heardAt >= SILENCE && this.probe(), SILENCE);
     try {
       return await this.attempt(signal, this.options.timeout, send);

@@ -1,6 +1,12 @@
 import jsonPatch, { type Operation } from 'fast-json-patch';
 import { shortHash } from '../../core/hash.js';
-import { COMMIT_VARIABLE, CREDENTIALS_VARIABLE, REPORT_ONLY_VARIABLE } from '../../core/job-contract.js';
+import {
+  COMMIT_VARIABLE,
+  CREDENTIALS_VARIABLE,
+  REPORT_ONLY_VARIABLE,
+  TOKENS_FOLDER,
+  tokenFileOf,
+} from '../../core/job-contract.js';
 import { LABEL, type Strings } from '../../core/labels.js';
 import type { Part } from '../../core/names.js';
 import type { Phase } from '../../core/plan.js';
@@ -12,6 +18,8 @@ import { MESH_MARKS } from './mesh.js';
 import { jobOptions } from './options.js';
 
 const CREDENTIALS = '/var/run/temporal-gitops';
+/** Kubernetes' default. The kubelet replaces a token before it expires. */
+const TOKEN_SECONDS = 3600;
 
 /** The pod template of one phase's Job. */
 export function podTemplate(pkg: Package, phase: Phase, moreArgs: readonly string[] = []): Mapping {
@@ -40,7 +48,7 @@ export function applyPod(pkg: Package, part: Part, args: readonly string[]): Map
       'Set it to the temporal-gitops image in your registry. Only the Argo CD plugin has a default, which its sidecar takes from TEMPORAL_GITOPS_IMAGE.';
     throw new InputError(problemAt(sync, ['spec', 'image'], 'is missing, so the Jobs have nothing to run.', mend));
   }
-  const secrets = secretsOf(intent).map((secret) => ({ ...secret, volume: `secret-${shortHash(secret.name, 10)}` }));
+  const volumes = credentialVolumes(intent);
   const unlessEmpty = <T>(list: T[]) => (list.length > 0 ? list : undefined);
   const container = {
     name: 'temporal-gitops',
@@ -48,7 +56,11 @@ export function applyPod(pkg: Package, part: Part, args: readonly string[]): Map
     args: ['apply', '--intent', `${intent.namespace}/${intent.name}`, ...args],
     env: [{ name: CREDENTIALS_VARIABLE, value: CREDENTIALS }],
     volumeMounts: unlessEmpty(
-      secrets.map(({ name, volume }) => ({ name: volume, mountPath: `${CREDENTIALS}/${name}`, readOnly: true })),
+      volumes.map(({ folder, volume }) => ({
+        name: volume.name,
+        mountPath: `${CREDENTIALS}/${folder}`,
+        readOnly: true,
+      })),
     ),
     resources: { requests: { cpu: '50m', memory: '128Mi' }, limits: { memory: '512Mi' } },
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
@@ -68,9 +80,7 @@ export function applyPod(pkg: Package, part: Part, args: readonly string[]): Map
       enableServiceLinks: false,
       securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
       containers: [container],
-      volumes: unlessEmpty(
-        secrets.map(({ name, volume, optional }) => ({ name: volume, secret: { secretName: name, optional } })),
-      ),
+      volumes: unlessEmpty(volumes.map(({ volume }) => volume)),
     },
   });
 }
@@ -83,6 +93,21 @@ function withVariable(template: Mapping, name: string, value: string): Mapping {
   return template;
 }
 
+function credentialVolumes(intent: Intent) {
+  const secrets = secretsOf(intent).map(({ name, optional }) => ({
+    folder: name,
+    volume: { name: `secret-${shortHash(name, 10)}`, secret: { secretName: name, optional } },
+  }));
+  const audiences = new Set(
+    intent.connections.flatMap(({ serviceAccountToken }) => serviceAccountToken?.audience ?? []),
+  );
+  const sources = [...audiences].map((audience) => ({
+    serviceAccountToken: { audience, expirationSeconds: TOKEN_SECONDS, path: tokenFileOf(audience) },
+  }));
+  const tokens = { folder: TOKENS_FOLDER, volume: { name: 'temporal-tokens', projected: { sources } } };
+  return sources.length > 0 ? [...secrets, tokens] : secrets;
+}
+
 /** A pod waits for the Secrets that every pass needs. One that only some step needs must not hold up the rest. */
 function secretsOf(intent: Intent) {
   const needs = KINDS.map(({ manifest }) => manifest.credentials(intent));
@@ -90,8 +115,8 @@ function secretsOf(intent: Intent) {
   const secrets = [
     ...needs.flatMap((need) => need.secrets ?? []),
     ...(intent.notifications ?? []).map(({ urlSecretRef }) => ({ name: urlSecretRef.name, required: false })),
-    ...intent.connections.flatMap(({ name, tls, mutualTLSSecretRef, apiKeySecretRef }) =>
-      [tls?.caSecretRef, mutualTLSSecretRef, apiKeySecretRef].flatMap((secret) =>
+    ...intent.connections.flatMap(({ name, tls, mutualTLSSecretRef, apiKeySecretRef, oauth2 }) =>
+      [tls?.caSecretRef, mutualTLSSecretRef, apiKeySecretRef, oauth2?.clientSecretRef].flatMap((secret) =>
         secret ? { name: secret.name, required: used.has(name) } : [],
       ),
     ),

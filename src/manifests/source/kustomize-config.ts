@@ -10,7 +10,7 @@ export interface Reference {
 }
 
 const connectionReferences = (connection: string): Reference[] =>
-  ['apiKeySecretRef', 'mutualTLSSecretRef', 'tls/caSecretRef'].map((field) => ({
+  ['apiKeySecretRef', 'mutualTLSSecretRef', 'oauth2/clientSecretRef', 'tls/caSecretRef'].map((field) => ({
     kind: 'Secret',
     path: `${connection}/${field}/name`,
   }));

@@ -1,12 +1,26 @@
 import * as z from 'zod';
 import { CLOUD_ADDRESS } from '../../core/cloud.js';
-import { EVENTS, NOTIFICATION_FORMATS } from '../../core/intent.js';
+import { EVENTS, NOTIFICATION_FORMATS, TOKEN_FIELDS } from '../../core/intent.js';
 import { API_VERSION } from '../labels.js';
 import { dnsLabel, entryKey, hostPort, isPlainUrl, keyRef, nameRef, schedule, text } from './fields.js';
 import { jobsSchema } from './jobs-schema.js';
 import { duration, says } from './validate.js';
 
-export const connectionSchema = z.strictObject({
+const oauth2Schema = z.strictObject({
+  tokenUrl: z
+    .string()
+    .refine(
+      (url) => isPlainUrl(url) && new URL(url).protocol === 'https:',
+      says('is not an HTTPS URL without credentials.', 'Write it like https://login.example.com/oauth2/token.'),
+    )
+    .describe('The issuer’s token endpoint.'),
+  clientId: text.describe('The client’s ID.'),
+  clientSecretRef: z.strictObject(keyRef).describe('A Secret key with the client’s secret.'),
+  scopes: z.array(text).optional().describe('The scopes to ask for.'),
+  audience: text.optional().describe('The `audience` parameter, for an issuer that needs one.'),
+});
+
+const connectionFields = z.strictObject({
   hostPort: hostPort.describe('The address of the Temporal frontend, as the Jobs and the workers reach it.'),
   tls: z
     .strictObject({
@@ -20,13 +34,23 @@ export const connectionSchema = z.strictObject({
         ),
     })
     .optional()
-    .describe('Turns TLS on, even if empty. Either credential does so too.'),
+    .describe('Turns TLS on, even if empty. Any credential does so too.'),
   mutualTLSSecretRef: z
     .strictObject(nameRef)
     .optional()
     .describe('A Secret with `tls.crt`, `tls.key` and, if needed, `ca.crt`.'),
   apiKeySecretRef: z.strictObject(keyRef).optional().describe('A Secret key with an API key.'),
+  oauth2: oauth2Schema.optional().describe('The Jobs get short-lived tokens by OAuth 2.0’s client credentials grant.'),
+  serviceAccountToken: z
+    .strictObject({ audience: text.describe('The audience that the server expects.') })
+    .optional()
+    .describe('The Jobs send a short-lived token of their Kubernetes ServiceAccount.'),
 });
+
+export const connectionSchema = connectionFields.refine(
+  (connection) => TOKEN_FIELDS.filter((field) => connection[field]).length <= 1,
+  says('has more than one source of tokens.', `Keep one of ${TOKEN_FIELDS.join(', ')}.`),
+);
 
 const cloudSchema = z.strictObject({
   hostPort: hostPort.default(CLOUD_ADDRESS).describe('The address of the Cloud Ops API.'),

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { writeStream } from '../../../src/manifests/krm/index.js';
 import { renderPackage, transformPackage } from '../../../src/manifests/package/render.js';
-import { connection, controller, errorsOf, external, object, read, sync } from '../package/package.js';
+import { connection, controller, deployment, errorsOf, external, object, read, sync } from '../package/package.js';
 
 const render = (...manifests) => renderPackage(read(manifests));
 const jobs = (...manifests) => render(...manifests).filter(({ kind }) => kind === 'Job');
@@ -122,6 +122,43 @@ test('Jobs mount every Secret, but wait only for those that each pass needs', ()
     { secretName: 'used' },
   ]);
   expect(containers[0].volumeMounts[2].mountPath).toBe(`${containers[0].env[0].value}/used`);
+});
+
+const oauth2 = { tokenUrl: 'https://127.0.0.1:2/token', clientId: 'shop', clientSecretRef: ref('login') };
+
+test('the Jobs get what short-lived tokens need, and a worker’s pods get only TLS', () => {
+  const serviceAccountToken = { audience: 'temporal' };
+  const connections = {
+    default: { hostPort: '127.0.0.1:1', oauth2 },
+    second: { hostPort: '127.0.0.1:3', serviceAccountToken },
+    third: { hostPort: '127.0.0.1:4', serviceAccountToken },
+  };
+  const rendered = render(sync({ connections }), deployment());
+  const podOf = (kind) => rendered.find((one) => one.kind === kind).value.spec.template.spec;
+  const { volumes, containers } = podOf('Job');
+  expect(volumes.map(({ secret, projected }) => secret ?? projected.sources)).toEqual([
+    { secretName: 'login' },
+    // A Job of another release looks for this name.
+    [{ serviceAccountToken: { audience: 'temporal', expirationSeconds: 3600, path: 'e4540a7c8404b1be' } }],
+  ]);
+  expect(containers[0].volumeMounts[1].mountPath).toBe(`${containers[0].env[0].value}/_tokens`);
+  expect(podOf('Deployment').containers[0].env.at(-1)).toEqual({ name: 'TEMPORAL_TLS', value: 'true' });
+  expect(JSON.stringify(podOf('Deployment'))).not.toMatch(/login|token|API_KEY/i);
+});
+
+test.each([
+  [{ oauth2, apiKeySecretRef: ref('key') }, 'default: has more than one source of tokens. Keep one of'],
+  [{ oauth2: { ...oauth2, tokenUrl: 'http://127.0.0.1:2' } }, 'default.oauth2.tokenUrl: is not an HTTPS URL'],
+  [
+    { oauth2: { ...oauth2, tokenUrl: 'https://me:hunter2@127.0.0.1:2' } },
+    'default.oauth2.tokenUrl: is not an HTTPS URL',
+  ],
+  [{ oauth2: { ...oauth2, clientSecret: 'hunter2' } }, 'default.oauth2.clientSecret: '],
+  [{ serviceAccountToken: {} }, 'default.serviceAccountToken.audience: '],
+])('a connection with %j is refused', (fields, error) => {
+  const errors = errorsOf(() => render(sync({ connections: { default: { hostPort: '127.0.0.1:1', ...fields } } })));
+  expect(errors).toEqual([expect.stringContaining(`spec.connections.${error}`)]);
+  expect(errors[0]).not.toContain('hunter2');
 });
 
 test('what produces a connection’s Secret moves ahead of the first Job, with what that needs', () => {
