@@ -228,7 +228,8 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
     case 'clock':
       return -(world.setup.skew ?? 0) * MINUTE;
     case 'server-version':
-      return world.setup.oldServer ? '1.29.1' : '1.31.0';
+      // An old server has the gaps of 1.29 in its records, but takes moves, so that those are played on it too.
+      return world.setup.oldServer ? '1.30.6' : '1.31.0';
     case 'workflow': {
       const probe = namespace.probes.get(read.workflowId);
       return probe && { status: probe.status, startedAt: probe.startedAt };

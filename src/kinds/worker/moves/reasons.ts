@@ -28,8 +28,8 @@ export const MOVE_REASONS = about('cleanup', {
   'kept-for-move': ['wait', 'The version is kept, because workflows that were moved off it may have to come back.'],
   'move-waiting': [
     'wait',
-    'The build that a move names in `to` cannot take workflows yet, or has been seen to fail them.',
-    'If it lasts, start that build’s workers, correct `to`, or look at the failures that the message names.',
+    'The build that a move names in `to` cannot take workflows yet or has been seen to fail them, or the server is older than Temporal 1.30.',
+    'If it lasts, start that build’s workers, correct `to`, upgrade the server, or look at the failures that the message names.',
     warning,
   ],
   'rule-unmatched': [

@@ -468,3 +468,12 @@ test.each([
   const { reads } = decide(after(found('waiting'), { worker: { buildId: 'v3' }, options }));
   expect(reads.some(({ type }) => type === 'moved')).toBe(looks);
 });
+
+test('no run is moved on Temporal 1.29, and the plan names the server that a move needs', () => {
+  const on = (release: string) => before({ facts: { 'server-version': known(release) } });
+  expect(linesFor(on('1.29.1'))).toBe('draining, move-waiting');
+  expect(itemOf(on('1.29.1'), 'move-waiting').message).toBe(
+    'The move of its 30 workflows waits, because temporal.test:7233 runs Temporal 1.29.1, and moves need 1.30 or later.',
+  );
+  for (const release of ['1.30.0', '']) expect(linesFor(on(release))).toContain('move-runs');
+});

@@ -3,6 +3,7 @@ import { anyRecent } from '../../deployment/clock.js';
 import { goodBuilds } from '../../deployment/history.js';
 import { probationOf } from '../../deployment/probation.js';
 import { describeQueues, pollersOf, queuesOfListed } from '../../deployment/queues.js';
+import { releaseBefore } from '../../deployment/server-warnings.js';
 import { servingBuild, versionOf, type WorkerState } from '../../deployment/state.js';
 import { routes } from '../../deployment/subjects.js';
 import { copiesOf } from '../../pods/plan.js';
@@ -11,6 +12,9 @@ import type { MoveRecord } from '../entry.js';
 import type { MoveRule } from '../policy.js';
 
 // What Git asks for: which runs are to move where, and whether they can go there now.
+
+/** Earlier servers do not record who set an override, so our pins could not be told from a person's. */
+const OLDEST_MINOR = 30;
 
 /** The rules for a build's runs. None is for a build that serves, or is about to. */
 export function rulesFor(state: WorkerState, buildId: string): MoveRule[] {
@@ -70,6 +74,8 @@ export function canServe(state: WorkerState, buildId: string): boolean {
 /** Why the build that a rule moves runs to cannot take them now, if it cannot. */
 export function obstacleOf(state: WorkerState, rule: MoveRule): string | undefined {
   const { target, deployment, worker } = state;
+  const tooOld = releaseBefore(state.context, state, OLDEST_MINOR);
+  if (tooOld) return `${state.server} runs Temporal ${tooOld}, and moves need 1.${OLDEST_MINOR} or later`;
   const to = destinationOf(state, rule);
   if (to === undefined) return 'there is no Current version';
   const named = versionsNamed(state, to);
