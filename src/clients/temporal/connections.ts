@@ -10,6 +10,7 @@ import { dialCloud, dialServer } from './dial.js';
 import type { Endpoint } from './endpoint.js';
 import { type Limit, Pace } from './pace.js';
 import type { Channel, Link, RetryOptions } from './retry.js';
+import { explainStandby } from './standby.js';
 
 const TIMEOUT_VARIABLE = 'TEMPORAL_GITOPS_CALL_TIMEOUT';
 
@@ -83,9 +84,14 @@ export function openConnections(servers: Servers, options: ConnectionOptions): C
       const endpoint = resolver.server(connection, namespace);
       const link = linkTo(name, endpoint, dialServer);
       // The SDK sets this header for the workflow service alone, and Cloud routes every call by it.
-      const routed = (channel: Connection) =>
-        channel.withMetadata({ 'temporal-namespace': namespace }, () => send(channel));
-      return link.call(paceOf(endpoint.address, namespace, rateClass), routed);
+      const headers = { 'temporal-namespace': namespace };
+      const ask = <T>(request: (channel: Connection) => Promise<T>, paced: RateClass = 'other') =>
+        link.call(paceOf(endpoint.address, namespace, paced), (channel) =>
+          channel.withMetadata(headers, () => request(channel)),
+        );
+      return ask(send, rateClass).catch(async (error) => {
+        throw await explainStandby(error, endpoint.address, namespace, ask);
+      });
     },
     async callCloud(temporalNamespace, send) {
       if (!servers.cloud)

@@ -8,7 +8,7 @@ import { messageOf } from '../../core/problem.js';
 export class RpcError extends Error {
   constructor(
     readonly code: status,
-    words: string,
+    readonly words: string,
     /** The status's typed details, encoded, by short name, such as `NamespaceNotFoundFailure`. */
     readonly details: ReadonlyMap<string, Uint8Array>,
   ) {

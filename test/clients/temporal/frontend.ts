@@ -1,13 +1,20 @@
 import { promisify } from 'node:util';
 import { Server, ServerCredentials } from '@grpc/grpc-js';
 import proto from '@temporalio/proto';
+import { openConnections } from '../../../src/clients/temporal/connections.js';
 import { makeCerts } from '../../support/certs.js';
+import { tempDir } from '../../support/cli.js';
 
 const SERVICES = ['workflowservice.v1.WorkflowService', 'operatorservice.v1.OperatorService'];
+const certificates = makeCerts();
+
+export const refuse = (code: number, details: string) => () => {
+  throw { code, details };
+};
 
 /** A Temporal frontend over TLS that has only the given methods. One refuses by throwing `{code, details}`. */
 export async function startFrontend(methods: Record<string, (request, headers) => object | undefined>) {
-  const certs = await makeCerts();
+  const certs = await certificates;
   const server = new Server();
   for (const service of SERVICES.map((name) => `temporal.api.${name}`)) {
     for (const method of proto.lookupService(service).methodsArray.filter(({ name }) => name in methods)) {
@@ -30,4 +37,14 @@ export async function startFrontend(methods: Record<string, (request, headers) =
   const pair = { cert_chain: Buffer.from(certs.serverCert.text), private_key: Buffer.from(certs.serverKey.text) };
   const port = await promisify(server.bindAsync.bind(server))('127.0.0.1:0', ServerCredentials.createSsl(null, [pair]));
   return { address: `localhost:${port}`, certs, stop: () => server.forceShutdown() };
+}
+
+/** A Job's connection `default` to such a frontend. Both end with the test. */
+export async function connectTo({ onTestFinished }, methods) {
+  const { address, certs, stop } = await startFrontend(methods);
+  const connection = { name: 'default', hostPort: address, tls: { caSecretRef: { name: 'ca', key: 'pem' } } };
+  const env = { TEMPORAL_GITOPS_CREDENTIALS: tempDir({ 'ca/pem': certs.ca.text }) };
+  const connections = openConnections({ connections: [connection] }, { env });
+  onTestFinished(() => connections.close().then(stop));
+  return { connections, address };
 }
