@@ -34,6 +34,8 @@ export interface ConnectionOptions extends CredentialOptions {
 export interface Connections {
   call<T>(scope: Scope, send: (services: Services) => Promise<T>, rateClass?: RateClass): Promise<T>;
   callCloud<T>(temporalNamespace: string, send: (cloud: CloudService) => Promise<T>): Promise<T>;
+  /** Whether the package says how to reach Temporal Cloud's API. */
+  readonly hasCloud: boolean;
   dialled(): Dialled[];
   close(): Promise<void>;
 }
@@ -100,6 +102,7 @@ export function openConnections(servers: Servers, options: ConnectionOptions): C
       const link = linkTo('Temporal Cloud', endpoint, dialCloud);
       return link.call(paceOf(endpoint.address, '', 'other'), ({ cloudService }) => send(cloudService));
     },
+    hasCloud: servers.cloud !== undefined,
     dialled: () => [...dialled.values()].sort((a, b) => a.name.localeCompare(b.name)),
     async close() {
       closed ??= new Error('Stopped before Temporal answered.');

@@ -1,4 +1,6 @@
+import proto from '@temporalio/proto';
 import type { Scope } from '../../core/facts.js';
+import { cloudOperations } from './cloud-operations.js';
 import type { Connections } from './connections.js';
 import { pagesOf } from './pages.js';
 
@@ -19,4 +21,24 @@ export async function endpointsTo(connections: Connections, scope: Scope) {
     found.push(...endpoints.filter(({ spec }) => spec?.target?.worker?.namespace === scope.namespace));
   }
   return found;
+}
+
+/** Cloud's Nexus endpoints. It does not document whether its filters match exactly. `namespace` chooses the credentials. */
+export async function cloudEndpointsWith(
+  connections: Connections,
+  namespace: string,
+  filter: { name: string } | { targetNamespaceId: string },
+) {
+  const { call } = cloudOperations(connections);
+  const found = [];
+  let pageToken = '';
+  do {
+    const request = { ...filter, pageToken, pageSize: 1000 };
+    const page = await call(namespace, (cloud) => cloud.getNexusEndpoints(request));
+    found.push(...page.endpoints);
+    pageToken = page.nextPageToken;
+  } while (pageToken);
+  return found.filter(
+    ({ state }) => state !== proto.temporal.api.cloud.resource.v1.ResourceState.RESOURCE_STATE_DELETED,
+  );
 }

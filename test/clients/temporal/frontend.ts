@@ -39,12 +39,24 @@ export async function startFrontend(methods: Record<string, (request, headers) =
   return { address: `localhost:${port}`, certs, stop: () => server.forceShutdown() };
 }
 
-/** A Job's connection `default` to such a frontend. Both end with the test. */
-export async function connectTo({ onTestFinished }, methods) {
+/** A Job's connection `default` to such a frontend. Both end with the test. `cloud` is a stand-in for Cloud's API. */
+export async function connectTo({ onTestFinished }, methods, cloud = undefined) {
   const { address, certs, stop } = await startFrontend(methods);
   const connection = { name: 'default', hostPort: address, tls: { caSecretRef: { name: 'ca', key: 'pem' } } };
-  const env = { TEMPORAL_GITOPS_CREDENTIALS: tempDir({ 'ca/pem': certs.ca.text }) };
-  const connections = openConnections({ connections: [connection] }, { env });
+  const mounts = {
+    'ca/pem': certs.ca.text,
+    'cloud/key': cloud?.env.TEMPORAL_CLOUD_API_KEY ?? '',
+    'cloud/ca': cloud?.certs.ca.text ?? '',
+  };
+  const servers = {
+    connections: [connection],
+    cloud: cloud && {
+      hostPort: cloud.address,
+      apiKeySecretRef: { name: 'cloud', key: 'key' },
+      tls: { caSecretRef: { name: 'cloud', key: 'ca' } },
+    },
+  };
+  const connections = openConnections(servers, { env: { TEMPORAL_GITOPS_CREDENTIALS: tempDir(mounts) } });
   onTestFinished(() => connections.close().then(stop));
   return { connections, address };
 }

@@ -3,6 +3,7 @@ import proto, { type temporal } from '@temporalio/proto';
 import { cloudOperations } from '../../../clients/temporal/cloud-operations.js';
 import type { Connections } from '../../../clients/temporal/connections.js';
 import { hasCode } from '../../../clients/temporal/errors.js';
+import { cloudEndpointsWith } from '../../../clients/temporal/feeds.js';
 import { ConflictError } from '../../../core/ports.js';
 import type { EndpointAction, LiveEndpoint } from '../types.js';
 import { readDescription, withMarks } from './description.js';
@@ -52,21 +53,6 @@ function change(
 export function cloudEndpoints(connections: Connections) {
   const { call, read: operation, noteAccepted } = cloudOperations(connections);
 
-  async function list(
-    namespace: string,
-    filter: { name: string } | { targetNamespaceId: string },
-  ): Promise<LiveEndpoint[]> {
-    const found: Endpoint[] = [];
-    let pageToken = '';
-    do {
-      const request = { ...filter, pageToken, pageSize: 1000 };
-      const page = await call(namespace, (cloud) => cloud.getNexusEndpoints(request));
-      found.push(...page.endpoints);
-      pageToken = page.nextPageToken;
-    } while (pageToken);
-    return found.filter(({ state }) => state !== State.RESOURCE_STATE_DELETED).map(decode);
-  }
-
   async function send(action: EndpointAction): Promise<unknown> {
     const { namespace, name, operationId: asyncOperationId = '' } = action;
     if (action.type === 'create-nexus-endpoint') {
@@ -86,11 +72,12 @@ export function cloudEndpoints(connections: Connections) {
 
   return {
     operation,
-    // Cloud does not document whether its filters match exactly.
     named: async (namespace: string, name: string) =>
-      (await list(namespace, { name })).find((one) => one.name === name),
+      (await cloudEndpointsWith(connections, namespace, { name })).map(decode).find((one) => one.name === name),
     targeting: async (namespace: string) =>
-      (await list(namespace, { targetNamespaceId: namespace })).filter(({ target }) => target?.namespace === namespace),
+      (await cloudEndpointsWith(connections, namespace, { targetNamespaceId: namespace }))
+        .map(decode)
+        .filter(({ target }) => target?.namespace === namespace),
     async write(action: EndpointAction): Promise<void> {
       try {
         await send(action);

@@ -1,7 +1,8 @@
+import { status } from '@grpc/grpc-js';
 import type { Connections } from '../../../clients/temporal/connections.js';
 import { literal } from '../../../clients/temporal/counts.js';
-import { unlessGone } from '../../../clients/temporal/errors.js';
-import { endpointsTo, schedulePages } from '../../../clients/temporal/feeds.js';
+import { hasCode, unlessGone } from '../../../clients/temporal/errors.js';
+import { cloudEndpointsWith, endpointsTo, schedulePages } from '../../../clients/temporal/feeds.js';
 import { millis } from '../../../clients/temporal/time.js';
 import type { Scope } from '../../../core/facts.js';
 import { required } from '../deployment/backend/decode.js';
@@ -55,7 +56,21 @@ async function scheduleFeeds(connections: Connections, scope: Scope): Promise<Fe
   return feeds;
 }
 
-async function endpointFeeds(connections: Connections, scope: Scope): Promise<Feed[]> {
-  const endpoints = await endpointsTo(connections, scope);
-  return endpoints.map(({ spec }) => ({ name: spec?.name ?? '', queue: spec?.target?.worker?.taskQueue ?? '' }));
+/** A server lists its endpoints only to a system admin. Cloud lists them only through its own API. */
+async function endpointFeeds(connections: Connections, scope: Scope): Promise<Feed[] | 'denied'> {
+  const unlessDenied = (error: unknown) => {
+    if (!hasCode(error, status.PERMISSION_DENIED, status.UNIMPLEMENTED)) throw error;
+  };
+  const own = await endpointsTo(connections, scope).catch(unlessDenied);
+  if (own) return own.map(({ spec }) => ({ name: spec?.name ?? '', queue: spec?.target?.worker?.taskQueue ?? '' }));
+  const { namespace } = scope;
+  if (!connections.hasCloud || !namespace.includes('.')) return 'denied';
+  const inCloud = await cloudEndpointsWith(connections, namespace, { targetNamespaceId: namespace }).catch(
+    unlessDenied,
+  );
+  if (!inCloud) return 'denied';
+  return inCloud.flatMap(({ spec }) => {
+    const target = spec?.targetSpec?.workerTargetSpec;
+    return target?.namespaceId === namespace ? { name: spec?.name ?? '', queue: target.taskQueue ?? '' } : [];
+  });
 }

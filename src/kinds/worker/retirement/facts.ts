@@ -8,7 +8,8 @@ export interface RetirementReads {
   /** The tasks that wait on a queue, for any version or for none. */
   backlog: { ask: Scope & QueueRef; gives: number };
   schedules: { ask: Scope; gives: readonly Feed[] };
-  'nexus-endpoints': { ask: Scope; gives: readonly Feed[] };
+  /** `denied`: the credentials may not list them, as a namespace's own never may. */
+  'nexus-endpoints': { ask: Scope; gives: readonly Feed[] | 'denied' };
 }
 
 export const RETIREMENT_READS = {

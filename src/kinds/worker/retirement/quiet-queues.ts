@@ -40,10 +40,12 @@ export function noOpenWork(state: WorkerState, current: string, queues: readonly
   });
   const hasTasks = (all: readonly VersionQueue[]) => {
     // No count of workflows covers a queue that serves only other queues' workflows, so recent tasks stand for them.
-    const isCounted = (name: string) => all.some(({ queue, queueType }) => queue === name && queueType === 'workflow');
+    // Nor does one cover Nexus calls.
+    const isCounted = (one: QueueRef) =>
+      one.queueType !== 'nexus' && all.some(({ queue, queueType }) => queue === one.queue && queueType === 'workflow');
     const used = all
       .filter((one) => queues.some((queue) => isSameQueue(queue, one)))
-      .filter(({ queue, backlog, addRate }) => backlog > 0 || (addRate > 0 && !isCounted(queue)));
+      .filter((one) => one.backlog > 0 || (one.addRate > 0 && !isCounted(one)));
     return used.length > 0 ? busy(`work on ${nameQueues(used)}`) : undefined;
   };
   return [
@@ -78,7 +80,7 @@ export function awaitQuiet(state: WorkerState, current: string, idle: readonly Q
   const { connection, namespace } = state.ref;
   const waitUntil = (until: number): Item => ({
     reason: 'retire-quiet',
-    message: `This worker left Git, but ${current} stays Current until its task queues have been idle for ${formatDuration(delay)} (${formatTime(until)} at the earliest). If the removal was a mistake, revert it before then.`,
+    message: `This worker left Git, but ${current} stays Current until its task queues have been idle for ${formatDuration(delay)} (${formatTime(until)} at the earliest). If the removal was a mistake, revert it before then.${unseenEndpoints(state, queues)}`,
     until,
   });
 
@@ -98,6 +100,18 @@ export function awaitQuiet(state: WorkerState, current: string, idle: readonly Q
 
   const unfed = nothingFeeds(state, current, queues);
   return { since, wait: whyFed(state, current, unfed), proof: [...noRecentWork, ...unfed] };
+}
+
+/** Waiting for a list that will never be given would keep the worker for ever, so the person is told instead. */
+function unseenEndpoints(
+  { context, ref: { connection, namespace } }: WorkerState,
+  queues: readonly QueueRef[],
+): string {
+  const nexus = queues.filter(({ queueType }) => queueType === 'nexus');
+  const fact = nexus.length > 0 ? context.look({ type: 'nexus-endpoints', connection, namespace }) : undefined;
+  return fact?.state === 'known' && fact.value === 'denied'
+    ? ` These credentials may not list Nexus endpoints, so check that none targets ${nameQueues(nexus)}.`
+    : '';
 }
 
 function workflowQueues(queues: readonly QueueRef[]): QueueRef[] {
@@ -122,7 +136,8 @@ function nothingFeeds(
   return FEEDS.filter((kind) => queues.some(({ queueType }) => queueType === kind.queueType)).map(
     ({ type, queueType, noun, remedy }) => {
       const read: Read<typeof type> = { type, connection, namespace };
-      return showsIdle(read, `the ${noun}s of ${namespace}`, (feeds: readonly Feed[]) => {
+      return showsIdle(read, `the ${noun}s of ${namespace}`, (feeds: readonly Feed[] | 'denied') => {
+        if (feeds === 'denied') return undefined;
         const feed = feeds.find(({ queue }) => queues.some((one) => isSameQueue(one, { queue, queueType })));
         const message = `This worker left Git, but ${current} stays Current while ${noun} ${feed?.name} sends work to ${feed?.queue}. To finish the retirement, ${remedy}.`;
         return feed && { reason: 'retire-fed', message };
@@ -131,7 +146,7 @@ function nothingFeeds(
   );
 }
 
-/** Credentials that were enough for an earlier release may not be allowed these lists, so a failure only waits. */
+/** Credentials that were enough for an earlier release may not be allowed to list Schedules, so a failure only waits. */
 function whyFed({ context }: WorkerState, current: string, proof: Proof): Item | undefined {
   const doubt = proof.length > 0 ? checkProof(proof, context.look, context.now) : undefined;
   if (doubt?.kind !== 'unreadable') return doubt?.item;

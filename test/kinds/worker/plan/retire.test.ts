@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../../src/core/duration.js';
 import { ago, current, decide, drained, pods, routing, sunset } from './state.js';
 
@@ -182,4 +182,28 @@ test.each([
   ['matches no rule', { versions: old, intent: { orphans: [{ ...rule, match: 'shop/mail*' }] } }, []],
 ])('an orphan that %s', (_, state, lines) => {
   expect(decide({ worker: null, intent: { orphans: [rule] }, ...state }).lines).toEqual(lines);
+});
+
+describe('a removed worker with a Nexus queue', () => {
+  const removed = (endpoints, { addRate = 0, quietSince = ago(DAY) } = {}) => {
+    const queues = ['workflow', 'nexus'].map((queueType) => ({ queue: 'orders', queueType, backlog: 0, addRate }));
+    const facts = { version: known(queues), 'nexus-endpoints': endpoints };
+    return decide({ removed: true, worker: managed, versions: running(), entry: { quietSince }, facts }).items[0];
+  };
+
+  test.each([
+    ['retires if its credentials may not list endpoints', known('denied'), {}, 'retire-routing'],
+    ['stays while calls reach that queue', known('denied'), { addRate: 0.1 }, 'retire-busy'],
+    ['stays while an endpoint targets it', known([{ name: 'pay', queue: 'orders' }]), {}, 'retire-fed'],
+    ['stays if the list fails for another reason', { state: 'failed', error: 'down' }, {}, 'retire-fed'],
+  ])('%s', (_, endpoints, more, reason) => {
+    expect(removed(endpoints, more).reason).toBe(reason);
+  });
+
+  test('says during its wait that endpoints cannot be seen', () => {
+    const [denied, listed] = [known('denied'), known([])].map((one) => removed(one, { quietSince: ago(MINUTE) }));
+    expect(denied.message).toBe(
+      `${listed.message} These credentials may not list Nexus endpoints, so check that none targets orders (nexus).`,
+    );
+  });
 });
