@@ -137,12 +137,15 @@ describe('format 3', () => {
   const ledger = decodeLedger(fixture('ledger.json', 3), 'ledger.json');
   const holder = { installation: ledger.installation, sweep: 600_000 };
 
-  test.for(['intent.json', 'intent-rollouts.json', 'intent-notifications.json', 'intent-tokens.json'])(
-    '%s opens whole',
-    (name) => {
-      expect(JSON.parse(encodeIntent(decodeIntent(fixture(name, 3), name)))).toEqual(stored(name));
-    },
-  );
+  test.for([
+    'intent.json',
+    'intent-rollouts.json',
+    'intent-notifications.json',
+    'intent-tokens.json',
+    'intent-projects.json',
+  ])('%s opens whole', (name) => {
+    expect(JSON.parse(encodeIntent(decodeIntent(fixture(name, 3), name)))).toEqual(stored(name));
+  });
 
   test('the outbox opens whole', async () => {
     const binaryData = { 'outbox.json.gz': gzipSync(fixture('outbox.json', 3)).toString('base64') };

@@ -2,6 +2,7 @@
 
 import { status } from '@grpc/grpc-js';
 import proto, { type temporal } from '@temporalio/proto';
+import protobuf from 'protobufjs/light.js';
 import type { Fact } from '../../core/facts.js';
 import { known } from '../../core/facts.js';
 import type { OperationResult } from '../../core/operation.js';
@@ -11,6 +12,8 @@ import { hasCode } from './errors.js';
 import { millis } from './time.js';
 
 const { State } = proto.temporal.api.cloud.operation.v1.AsyncOperation;
+
+const LENGTH_DELIMITED = 2;
 
 const FAILURES: Readonly<Record<number, string>> = {
   [State.STATE_FAILED]: 'FAILED',
@@ -28,6 +31,13 @@ function decodeOperation(operation: temporal.api.cloud.operation.v1.IAsyncOperat
     startedAt: millis(operation.startedTime),
     finishedAt: millis(operation.finishedTime),
   };
+}
+
+/** A create's `project_id`, which has this field number in API v0.18.0 and later. Our protos are older. */
+export function inProject(project: string | undefined, field: number): object {
+  if (project === undefined) return {};
+  const tag = (field << 3) | LENGTH_DELIMITED;
+  return { $unknowns: [protobuf.Writer.create().uint32(tag).string(project).finish()] };
 }
 
 export function cloudOperations(connections: Connections) {

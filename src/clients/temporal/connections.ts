@@ -1,7 +1,9 @@
 import type { Connection } from '@temporalio/client';
 import type { CloudOperationsConnection } from '@temporalio/cloud';
+import { isCloudHost } from '../../core/cloud.js';
 import { HOUR, parseDuration, SECOND } from '../../core/duration.js';
 import type { Scope } from '../../core/facts.js';
+import type { Connection as Declared } from '../../core/intent.js';
 import type { Env } from '../../core/ports.js';
 import { InputError } from '../../core/problem.js';
 import type { Dialled } from '../../core/report.js';
@@ -15,13 +17,16 @@ import { explainStandby } from './standby.js';
 const TIMEOUT_VARIABLE = 'TEMPORAL_GITOPS_CALL_TIMEOUT';
 
 /** The server's default limits for one namespace, by the kind of call. */
-const RATE_CLASSES = {
+const LIMITS = {
   deployments: { rate: 50, burst: 100 },
   visibility: { rate: 10, burst: 10 },
+  /** Cloud allows 30, of which the namespace's own clients need some. */
+  cloudVisibility: { rate: 20, burst: 20 },
   other: { rate: 2400, burst: 2400 },
 } as const satisfies Record<string, Limit>;
 
-export type RateClass = keyof typeof RATE_CLASSES;
+type Bucket = keyof typeof LIMITS;
+export type RateClass = 'deployments' | 'visibility' | 'queues' | 'other';
 export type Services = Pick<Connection, 'workflowService' | 'operatorService'>;
 export type CloudService = CloudOperationsConnection['cloudService'];
 
@@ -38,6 +43,13 @@ export interface Connections {
   readonly hasCloud: boolean;
   dialled(): Dialled[];
   close(): Promise<void>;
+}
+
+/** Cloud counts the describing of a task queue as a visibility call. A private link shows only in the server's name. */
+export function bucketOf(rateClass: RateClass, { hostPort, tls }: Declared): Bucket {
+  if (rateClass !== 'queues' && rateClass !== 'visibility') return rateClass;
+  if (isCloudHost(hostPort) || isCloudHost(tls?.serverName)) return 'cloudVisibility';
+  return rateClass === 'queues' ? 'other' : rateClass;
 }
 
 function callTimeout(env: Env): number {
@@ -57,9 +69,9 @@ export function openConnections(servers: Servers, options: ConnectionOptions): C
   const links = new Map<string, Link<Channel>>();
   let closed: Error | undefined;
 
-  function paceOf(address: string, namespace: string, rateClass: RateClass): Pace {
-    const key = JSON.stringify([address, namespace, rateClass]);
-    const pace = paces.get(key) ?? new Pace(RATE_CLASSES[rateClass]);
+  function paceOf(address: string, namespace: string, bucket: Bucket): Pace {
+    const key = JSON.stringify([address, namespace, bucket]);
+    const pace = paces.get(key) ?? new Pace(LIMITS[bucket]);
     paces.set(key, pace);
     return pace;
   }
@@ -88,7 +100,7 @@ export function openConnections(servers: Servers, options: ConnectionOptions): C
       // The SDK sets this header for the workflow service alone, and Cloud routes every call by it.
       const headers = { 'temporal-namespace': namespace };
       const ask = <T>(request: (channel: Connection) => Promise<T>, paced: RateClass = 'other') =>
-        link.call(paceOf(endpoint.address, namespace, paced), (channel) =>
+        link.call(paceOf(endpoint.address, namespace, bucketOf(paced, connection)), (channel) =>
           channel.withMetadata(headers, () => request(channel)),
         );
       return ask(send, rateClass).catch(async (error) => {

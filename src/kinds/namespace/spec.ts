@@ -35,6 +35,8 @@ const cloudSpec = z
     searchAttributes,
     tags: strings,
     deleteProtection: z.boolean(),
+    /** Only a create uses it. */
+    project: text,
   })
   .partial();
 

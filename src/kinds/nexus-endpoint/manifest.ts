@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { isNamed } from '../../core/cloud.js';
+import { isCloudHost, isNamed } from '../../core/cloud.js';
 import { GROUP } from '../../core/labels.js';
 import { ledgerKey } from '../../core/ledger.js';
 import type { DeclaredNamespace } from '../../core/neighbours.js';
 import { problemAt, type Resource } from '../../manifests/krm/index.js';
 import { addressIn } from '../../manifests/sync/connections.js';
-import { temporalNamespace, text } from '../../manifests/sync/fields.js';
+import { cloudProject, temporalNamespace, text } from '../../manifests/sync/fields.js';
 import {
   checkConnection,
   chooseConnection,
@@ -22,7 +22,6 @@ import { type EndpointTypes, MAX_DELETES, type NexusEndpoint } from './types.js'
 const KIND = 'TemporalNexusEndpoint';
 const TARGET = ['spec', 'target', 'temporalNamespace'];
 const CLOUD_NAME = /^[a-z][a-z\d-]*\.[a-z\d]+$/;
-const CLOUD_HOST = /\.(tmprl\.cloud|api\.temporal\.io):\d+$/;
 const NOT_CLOUD = [
   'is not the full name of a Temporal Cloud namespace.',
   'Write it with its account, like shop.a1b2c.',
@@ -68,6 +67,7 @@ const endpointSpecSchema = z.strictObject({
     .transform((callers) => [...new Set(callers)])
     .optional()
     .describe('In Temporal Cloud, the namespaces that may call it. Unset, an existing endpoint keeps its own.'),
+  project: cloudProject.optional(),
 });
 
 function readEndpoint(
@@ -79,7 +79,7 @@ function readEndpoint(
   const ownership = readOwnership(resource, problems);
   const written = validate(endpointSpecSchema, resource, ['spec'], problems);
   if (!written) return undefined;
-  const { target, description, allowedCallers } = written;
+  const { target, description, allowedCallers, project } = written;
   const name = written.name ?? validate(endpointName, resource, ['metadata', 'name'], problems);
   const namespace = chooseNamespace(reading, namespaces, resource, TARGET);
   if (name === undefined || namespace === undefined) return undefined;
@@ -87,8 +87,7 @@ function readEndpoint(
   const wanted = chooseConnection(reading, connections.all, namespaces, { ...written, temporalNamespace: namespace });
   const connection = connections.all.find((one) => one.name === wanted);
   const declared = namespaces.find((one) => isNamed(one, namespace))?.backend;
-  const looksLikeCloud =
-    CLOUD_HOST.test(connection?.hostPort ?? '') || (spec.cloud !== undefined && CLOUD_NAME.test(namespace));
+  const looksLikeCloud = isCloudHost(connection?.hostPort) || (spec.cloud !== undefined && CLOUD_NAME.test(namespace));
   const isCloud = declared === undefined ? looksLikeCloud || allowedCallers !== undefined : declared === 'cloud';
   if (!isCloud || written.connection !== undefined)
     checkConnection(resource, ['spec', 'connection'], wanted, connections.all, problems);
@@ -109,8 +108,10 @@ function readEndpoint(
       ),
     );
   }
+  if (!isCloud && project)
+    problems.push(problemAt(resource, ['spec', 'project'], 'has no effect on a self-hosted server.', 'Remove it.'));
   const place = { connection: connection?.name, temporalNamespace: namespace, cloud: isCloud || undefined };
-  return { name, ...place, ...ownership, taskQueue: target.taskQueue, description, allowedCallers };
+  return { name, ...place, ...ownership, taskQueue: target.taskQueue, description, allowedCallers, project };
 }
 
 export const manifest: KindManifest<EndpointTypes> = {

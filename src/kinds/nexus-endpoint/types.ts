@@ -47,6 +47,8 @@ export const storedEndpointSchema = senderSpecSchema.extend({
   taskQueue: z.string(),
   description: z.string().optional(),
   allowedCallers: z.array(z.string()).optional(),
+  /** In Cloud. Only a create uses it. */
+  project: z.string().optional(),
   /** It is managed through the Cloud Ops API, and not through `connection`. */
   cloud: z.literal(true).optional(),
 });
@@ -96,7 +98,12 @@ export interface EndpointChange {
 }
 
 export type EndpointAction = Site & { readonly name: string; readonly operationId?: string } & (
-    | { readonly type: 'create-nexus-endpoint'; readonly change: EndpointChange; readonly marks: Strings }
+    | {
+        readonly type: 'create-nexus-endpoint';
+        readonly project?: string | undefined;
+        readonly change: EndpointChange;
+        readonly marks: Strings;
+      }
     | {
         readonly type: 'update-nexus-endpoint';
         readonly id: string;

@@ -70,6 +70,17 @@ function serverName(base: z.ZodString) {
     .refine((name) => Buffer.byteLength(name) <= 255, says('is too long.', 'Keep it to 255 bytes.'));
 }
 
+/** The cloud-operator has had both forms. */
+export const cloudProject = z
+  .union(
+    [text, z.strictObject({ id: text.describe('The ID, if `project` is written as a mapping.') })],
+    says('is not the ID of a Temporal Cloud project.', 'Write the ID as text, or as {id: ...}.'),
+  )
+  .transform((project) => (typeof project === 'string' ? project : project.id))
+  .describe(
+    'The ID of the Cloud project to create it in. One that exists is never moved. Default: the Default Project.',
+  );
+
 export const temporalNamespace = serverName(z.string());
 
 /** It goes into queries. */

@@ -1,5 +1,5 @@
 import { status } from '@grpc/grpc-js';
-import { cloudOperations } from '../../../clients/temporal/cloud-operations.js';
+import { cloudOperations, inProject } from '../../../clients/temporal/cloud-operations.js';
 import type { Connections } from '../../../clients/temporal/connections.js';
 import { hasCode } from '../../../clients/temporal/errors.js';
 import { type Fact, known } from '../../../core/facts.js';
@@ -7,6 +7,8 @@ import { ConflictError } from '../../../core/ports.js';
 import { messageOf } from '../../../core/problem.js';
 import type { CloudAction, Hidden, LiveCloud } from '../types.js';
 import { type CloudNamespace, decodeNamespace, overlay, stateOf } from './cloud-messages.js';
+
+const PROJECT_FIELD = 5;
 
 export function cloudNamespaces(connections: Connections) {
   const markDenied = new Set<string>();
@@ -65,6 +67,7 @@ export function cloudNamespaces(connections: Connections) {
           spec: overlay({ name: namespace }, action.spec),
           tags: { ...action.spec.tags },
           asyncOperationId,
+          ...inProject(action.spec.project, PROJECT_FIELD),
         };
         return call(namespace, (cloud) => cloud.createNamespace(request));
       }

@@ -122,6 +122,7 @@ function readCloudSpec(resource: Resource, problems: Problem[]): CloudSpec | und
       mtlsAuth: spec.mtlsAuth,
       searchAttributes: spec.searchAttributes,
       tags: spec.tags,
+      project: spec.project,
       deleteProtection: spec.lifecycle?.enableDeleteProtection,
     }
   );

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { HOUR } from '../../../core/duration.js';
 import { GROUP, NAMESPACE_ANNOTATION as KEY } from '../../../core/labels.js';
 import { API_VERSION } from '../../../manifests/labels.js';
-import { text } from '../../../manifests/sync/fields.js';
+import { cloudProject, text } from '../../../manifests/sync/fields.js';
 import { duration, says } from '../../../manifests/sync/validate.js';
 import { isMarkTag } from '../marks.js';
 import { ATTRIBUTE_TYPES } from '../spec.js';
@@ -106,7 +106,7 @@ export const cloudNamespaceSpecSchema = z.strictObject({
     })
     .optional()
     .describe('Delete protection.'),
-  project: operatorOnly,
+  project: cloudProject.optional(),
   description: operatorOnly,
   codecServer: operatorOnly,
   highAvailability: operatorOnly,

@@ -1,6 +1,6 @@
 import { status } from '@grpc/grpc-js';
 import proto, { type temporal } from '@temporalio/proto';
-import { cloudOperations } from '../../../clients/temporal/cloud-operations.js';
+import { cloudOperations, inProject } from '../../../clients/temporal/cloud-operations.js';
 import type { Connections } from '../../../clients/temporal/connections.js';
 import { hasCode } from '../../../clients/temporal/errors.js';
 import { cloudEndpointsWith } from '../../../clients/temporal/feeds.js';
@@ -10,6 +10,10 @@ import { readDescription, withMarks } from './description.js';
 
 type Endpoint = temporal.api.cloud.nexus.v1.IEndpoint;
 type Spec = temporal.api.cloud.nexus.v1.IEndpointSpec;
+
+const PROJECT_FIELD = 3;
+const ROLES =
+  'The Cloud API key needs the Developer role, and Namespace Admin on each namespace that the endpoint targets.';
 
 const { ResourceState: State } = proto.temporal.api.cloud.resource.v1;
 const TROUBLES: Readonly<Record<number, LiveEndpoint['trouble']>> = {
@@ -57,7 +61,11 @@ export function cloudEndpoints(connections: Connections) {
     const { namespace, name, operationId: asyncOperationId = '' } = action;
     if (action.type === 'create-nexus-endpoint') {
       return call(namespace, (cloud) =>
-        cloud.createNexusEndpoint({ spec: change({ name }, action), asyncOperationId }),
+        cloud.createNexusEndpoint({
+          spec: change({ name }, action),
+          asyncOperationId,
+          ...inProject(action.project, PROJECT_FIELD),
+        }),
       );
     }
     const request = { endpointId: action.id, resourceVersion: action.resourceVersion, asyncOperationId };
@@ -84,6 +92,7 @@ export function cloudEndpoints(connections: Connections) {
       } catch (error) {
         if (hasCode(error, status.ALREADY_EXISTS, status.ABORTED, status.FAILED_PRECONDITION))
           throw new ConflictError(error.message);
+        if (hasCode(error, status.PERMISSION_DENIED)) throw new Error(`${error.message}. ${ROLES}`);
         if (action.type !== 'delete-nexus-endpoint' || !hasCode(error, status.NOT_FOUND)) throw error;
       }
       noteAccepted(action.operationId ?? '');

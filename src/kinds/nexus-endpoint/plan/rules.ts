@@ -115,6 +115,7 @@ export const owned: Sender<EndpointTypes> = {
   create: (_, endpoint, marks) => ({
     type: 'create-nexus-endpoint',
     ...siteOf(endpoint),
+    project: endpoint.project,
     change: {
       target: targetOf(endpoint),
       description: endpoint.description ?? '',

@@ -21,8 +21,10 @@ export async function readQueue(connections: Connections, read: Read<'schedule-q
     taskQueueType: QUEUE_TYPES[read.queueType],
     reportStats: true,
   };
-  const { pollers, versioningInfo, stats } = await connections.call(read, (to) =>
-    to.workflowService.describeTaskQueue(request),
+  const { pollers, versioningInfo, stats } = await connections.call(
+    read,
+    (to) => to.workflowService.describeTaskQueue(request),
+    'queues',
   );
   const isPolled = pollers.length > 0;
   const hasCompleted = async () => {

@@ -59,7 +59,7 @@ export async function readClock(temporal: Connections, clock: ServerClock, scope
 export function describeQueue(temporal: Connections, read: Scope & QueueRef, reportStats = false) {
   const taskQueueType = QUEUE_TYPES.indexOf(read.queueType);
   const request = { namespace: read.namespace, taskQueue: { name: read.queue }, taskQueueType, reportStats };
-  return temporal.call(read, (to) => to.workflowService.describeTaskQueue(request));
+  return temporal.call(read, (to) => to.workflowService.describeTaskQueue(request), 'queues');
 }
 
 export async function listDeployments(connections: Connections, scope: Scope): Promise<string[]> {

@@ -1,9 +1,9 @@
+import { isCloudHost } from '../../../../core/cloud.js';
 import type { Problem } from '../../../../core/problem.js';
 import { problemAt, type Resource, valueAt } from '../../../../manifests/krm/index.js';
 import type { Context } from '../../../../manifests/sync/context.js';
 import type { ManagedWorker, Template } from '../../types.js';
 
-const TEMPORAL_CLOUD = /\.(tmprl\.cloud|api\.temporal\.io):\d+$/;
 const CA_VARIABLE = /\b(TEMPORAL_TLS_SERVER_CA_CERT_(PATH|DATA)|SSL_CERT_(FILE|DIR))\b/;
 
 /**
@@ -12,7 +12,7 @@ const CA_VARIABLE = /\b(TEMPORAL_TLS_SERVER_CA_CERT_(PATH|DATA)|SSL_CERT_(FILE|D
  */
 export function untrustedServer(context: Context, { connection, deployments }: ManagedWorker<Resource>): Problem[] {
   const { name, hostPort, tls, mutualTLSSecretRef: pair, resource } = connection;
-  if (!pair || tls?.caSecretRef || TEMPORAL_CLOUD.test(hostPort)) return [];
+  if (!pair || tls?.caSecretRef || isCloudHost(hostPort)) return [];
   if (context.spec.connections?.[name]?.tls?.publicCA || deployments.every(bringsOwnCa)) return [];
   const secret = context.find('Secret', pair.name)?.value;
   if (secret && !['data', 'stringData'].some((field) => valueAt(secret, [field, 'ca.crt']))) return [];
