@@ -69,7 +69,7 @@ describe.concurrent('a worker that left Git', () => {
     expect((await repo.commit({}).sync()).reasons.orders).toBe('retire-polled');
   });
 
-  test('serves while a Nexus endpoint feeds it', async () => {
+  test('serves while a Nexus endpoint feeds it, and goes on retiring if it may not list them', async (context) => {
     const ns = await temporal.namespace();
     const deploymentOptions = { deploymentName: ORDERS, buildId: 'v1', workerVersioningMode: 2 };
     await waitUntil('the Nexus queue to register', async () => {
@@ -86,8 +86,11 @@ describe.concurrent('a worker that left Git', () => {
     await ns.setCurrent(ORDERS, 'v1');
     const target = { worker: { namespace: ns.name, taskQueue: 'calls' } };
     await temporal.connection.operatorService.createNexusEndpoint({ spec: { name: `calls-${ns.name}`, target } });
-    const repo = new Repo(ns);
+    const proxy = await proxyFor(context, ns.address);
+    const repo = new Repo({ ...ns, address: proxy.address });
     await repo.commit({ orders: {} }).sweep();
     expect((await repo.commit({}).sync()).item('retire-fed').message).toContain(`Nexus endpoint calls-${ns.name}`);
+    proxy.inject({ on: 'ListNexusEndpoints', fault: { code: 7 }, times: Number.POSITIVE_INFINITY });
+    expect((await repo.sweep()).reasons.orders).toBe('retire-polled');
   });
 });

@@ -76,6 +76,7 @@ export const cloudProject = z
     [text, z.strictObject({ id: text.describe('The ID, if `project` is written as a mapping.') })],
     says('is not the ID of a Temporal Cloud project.', 'Write the ID as text, or as {id: ...}.'),
   )
+  .meta({ type: ['string', 'object'] })
   .transform((project) => (typeof project === 'string' ? project : project.id))
   .describe(
     'The ID of the Cloud project to create it in. One that exists is never moved. Default: the Default Project.',
