@@ -26,9 +26,11 @@ ${NOTICE}
 This page lists every field of the manifests and of the JSON output.
 ${TERMS}
 
-Durations are Go's, plus \`d\` for 24 hours: \`30s\`, \`1h30m\`, \`7d\`. An unknown field is an error.
+A duration is written like \`30s\`, \`1h30m\`, \`7d\`, \`1w\` or \`10 minutes\`. A choice may have any letter case, a percentage its \`%\`, and a number
+or a boolean quotes. A list of one word or one mapping needs no brackets. An unknown field is an error. So is a bare word that YAML would
+change in a key or in a workflow's input, such as \`NO\`, \`y\` or \`01234\`. Put it in quotes, since kustomize may change it before that check.
 
-The same is in [\`schemas/\`](../schemas) as JSON Schema, for editors and validators. A schema checks each field alone;
+The same is in [\`schemas/\`](../schemas) as JSON Schema, for editors and validators. A schema checks each field alone, in its usual spelling;
 \`temporal-gitops render --offline\` also checks how they fit together.
 
 \`\`\`yaml

@@ -3,19 +3,31 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
-const UNITS = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY } as const;
-const TERM = new RegExp(`(\\d+(?:\\.\\d*)?|\\.\\d+)(${Object.keys(UNITS).join('|')})`, 'gy');
+const UNITS = { d: DAY, h: HOUR, m: MINUTE, s: SECOND, ms: 1 } as const;
+/** A capital `M` is not among them, because it may mean months. */
+const SPELLINGS = [
+  [/^ns$/, 1e-6],
+  [/^[uµμ]s$/, 1e-3],
+  [/^ms$/, 1],
+  [/^(s|secs?|seconds?)$/i, SECOND],
+  [/^m$/, MINUTE],
+  [/^(mins?|minutes?)$/i, MINUTE],
+  [/^(h|hrs?|hours?)$/i, HOUR],
+  [/^(d|days?)$/i, DAY],
+  [/^(w|weeks?)$/i, 7 * DAY],
+] as const;
+const TERM = /(\d+(?:\.\d*)?|\.\d+) ?(\p{L}+) ?/guy;
 /** Go's own bound, which also keeps every sum of a time and a duration a valid date. */
 const LONGEST = 2 ** 63 / 1e6;
 
-/** A Go duration, with `d` for 24 hours, in whole milliseconds. Undefined if malformed, negative or too long. */
+/** A Go duration, or one with days, weeks, words or spaces, in whole milliseconds. Undefined if malformed, negative or too long. */
 export function parseDuration(text: string): number | undefined {
   const body = text.replace(/^\+/, '');
   if (body === '0') return 0;
   let total = 0;
   let length = 0;
-  for (const [term, amount, unit] of body.matchAll(TERM)) {
-    total += Number(amount) * UNITS[unit as keyof typeof UNITS];
+  for (const [term, amount, unit = ''] of body.matchAll(TERM)) {
+    total += Number(amount) * (SPELLINGS.find(([spelling]) => spelling.test(unit))?.[1] ?? Number.NaN);
     length += term.length;
   }
   return length > 0 && length === body.length && total <= LONGEST ? Math.round(total) : undefined;

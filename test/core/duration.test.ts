@@ -35,7 +35,7 @@ test('fractions and small units mean what whole milliseconds do', () => {
 });
 
 test('one stray character, anywhere, makes it no duration', () => {
-  const stray = fc.constantFrom(' ', '\n', '-', ',', 'w', 'y', 'H', 'e', '٣');
+  const stray = fc.constantFrom('\n', '-', ',', 'y', 'M', 'e', '٣');
   fc.assert(
     fc.property(terms, stray, fc.nat(), (parts, character, place) => {
       const text = written(parts);
@@ -43,6 +43,12 @@ test('one stray character, anywhere, makes it no duration', () => {
       return parseDuration(text.slice(0, at) + character + text.slice(at)) === undefined;
     }),
   );
+});
+
+test('weeks, words, capitals and spaces are read, and what may be months or two numbers is not', () => {
+  const texts = ['1w', '2 Weeks', '10 minutes', '1h 30min', '24H', '1 day 1 sec'];
+  expect(texts.map((text) => formatDuration(parseDuration(text)))).toEqual(['7d', '14d', '10m', '1h30m', '1d', '1d1s']);
+  expect(['1M', '1 month', '1y', '1 30m', '1,5h'].map(parseDuration).filter(Boolean)).toEqual([]);
 });
 
 test('a number needs a unit, unless it is zero', () => {

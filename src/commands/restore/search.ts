@@ -44,7 +44,7 @@ export async function findInHistory(
   async function render(commit: string): Promise<Package | undefined> {
     try {
       const loaded = await history.load(commit);
-      const pkg = loaded && readIntent(loaded.resources, { namespace });
+      const pkg = loaded && readIntent(loaded.resources, { namespace, isPast: true });
       seen.set(commit, pkg ? buildsIn(pkg, now) : []);
       return pkg;
     } catch (error) {

@@ -1,4 +1,5 @@
 export { annotate, clone, isBookkeeping, isLocalConfig, replace } from './annotations.js';
+export { type Bare, bareInSpec } from './bare.js';
 export { decode, readAll } from './decode.js';
 export { type Edit, edit } from './edit.js';
 export {

@@ -9,6 +9,7 @@ import { type Context, openContext } from '../sync/context.js';
 import { longestGap } from '../sync/cron.js';
 import { withKindFields } from '../sync/schema.js';
 import { findSync, readSpec } from '../sync/sync.js';
+import { misreadIn } from './misread.js';
 import { checkDerived, checkKinds } from './typos.js';
 
 export const SYNC_SCHEMA = withKindFields(KINDS.map(({ manifest }) => manifest.syncFields));
@@ -20,6 +21,8 @@ interface ReadOptions {
   readonly commit?: string | undefined;
   /** A KRM function's config, which may be the `TemporalSync`. */
   readonly functionConfig?: Resource | undefined;
+  /** It is an earlier commit, which cannot be mended any more. So it is read as the release that deployed it did. */
+  readonly isPast?: boolean | undefined;
 }
 
 /** What a package asks for, whether or not it was rendered before. Throws every problem at once. */
@@ -38,6 +41,7 @@ export function readIntent(resources: readonly Resource[], options: ReadOptions 
     Object.assign(ofIntent, intent);
     Object.assign(ofPackage, rest);
   }
+  if (!options.isPast) problems.push(...[...new Set([sync, ...resources])].flatMap(misreadIn), ...context.misread);
   if (problems.length > 0) throw new InputError(...distinct(problems));
 
   const intent: Intent = {

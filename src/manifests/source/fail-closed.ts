@@ -25,7 +25,8 @@ const WAYS = {
 /** The `TemporalSync` of a package that needs the plugin: Argo CD applies it, and it is not rendered already. */
 export function syncForPlugin(resources: readonly Resource[]): Resource | undefined {
   const sync = resources.find(isSync);
-  if (!sync || valueAt(sync.value, ['spec', 'engine']) === 'plain' || resources.some(isEmitted)) return undefined;
+  if (!sync || /^plain$/i.test(`${valueAt(sync.value, ['spec', 'engine'])}`) || resources.some(isEmitted))
+    return undefined;
   return sync;
 }
 

@@ -19,6 +19,8 @@ export interface Context extends ReadSpec {
   readonly atSync: (path: Path, message: string, mend: string) => Problem;
   readonly problems: Problem[];
   readonly warnings: Problem[];
+  /** What can be read, but hardly as its author meant. These are errors, except in a commit that has been deployed. */
+  readonly misread: Problem[];
 }
 
 export function openContext(
@@ -44,7 +46,7 @@ export function openContext(
   for (const resource of local) index.set(`${resource.kind}/${resource.name}`, resource);
   const find: Find = (kind, name) => (typeof name === 'string' ? index.get(`${kind}/${name}`) : undefined);
   const atSync: Context['atSync'] = (path, message, mend) => problemAt(sync, path, message, mend);
-  return { ...read, sync, atSync, namespace, written, local, namespaceOf, find, problems, warnings: [] };
+  return { ...read, sync, atSync, namespace, written, local, namespaceOf, find, problems, warnings: [], misread: [] };
 }
 
 function isWritten(resource: Resource): boolean {

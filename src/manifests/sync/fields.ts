@@ -5,6 +5,14 @@ import { says } from './validate.js';
 
 export const text = z.string().min(1);
 
+/** A number of percent, which may have its sign. */
+export function percent(number: z.ZodNumber) {
+  return z.preprocess((written) => {
+    const [, digits] = /^(\d+(?:\.\d+)?) ?%$/.exec(typeof written === 'string' ? written : '') ?? [];
+    return digits === undefined ? written : Number(digits);
+  }, number);
+}
+
 export const dnsLabel = z
   .string()
   .regex(

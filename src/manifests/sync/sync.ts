@@ -1,6 +1,7 @@
 import { InputError, type Problem } from '../../core/problem.js';
 import { isMapping, isSync, problemAt, type Resource, valueAt } from '../krm/index.js';
 import { namesOf } from '../labels.js';
+import { respelt } from './respell.js';
 import { connectionSchema, type Spec, type temporalSyncSchema } from './schema.js';
 import { didYouMean, validate } from './validate.js';
 
@@ -34,7 +35,8 @@ export function readSpec(syncSchema: typeof temporalSyncSchema, sync: Resource, 
   problems.push(...faults.filter(({ field }) => field !== 'apiVersion'));
   if (whole) return { spec: whole.spec, broken };
 
-  const written = (...path: string[]) => valueAt(sync.value, ['spec', ...path]);
+  const value = respelt(syncSchema, sync.value);
+  const written = (...path: string[]) => valueAt(value, ['spec', ...path]);
   const sound: Record<string, unknown> = {};
   for (const [field, schema] of Object.entries(syncSchema.shape.spec.shape)) {
     if (schema.safeParse(written(field)).success) sound[field] = written(field);

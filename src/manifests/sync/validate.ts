@@ -1,8 +1,10 @@
 import * as z from 'zod';
 import { parseDuration } from '../../core/duration.js';
+import { GROUP } from '../../core/labels.js';
 import { distance } from '../../core/nearest.js';
 import type { Problem } from '../../core/problem.js';
-import { isMapping, type Path, problemAt, type Resource, valueAt } from '../krm/index.js';
+import { groupOf, isMapping, type Path, problemAt, type Resource, valueAt } from '../krm/index.js';
+import { respelt } from './respell.js';
 
 /** Options for a zod check, so that its problem has a mend of its own. */
 export function says(message: string, mend: string): { error: string } {
@@ -36,7 +38,9 @@ export function validate<T extends z.ZodType>(
   path: Path,
   problems: Problem[],
 ): z.output<T> | undefined {
-  const value = valueAt(resource.value, path);
+  const written = valueAt(resource.value, path);
+  // Any other kind goes on to a reader of its own, which would refuse another spelling.
+  const value = groupOf(resource) === GROUP ? respelt(schema, written) : written;
   const parsed = schema.safeParse(value, { error: wordIssue, reportInput: true });
   if (parsed.success) return parsed.data;
   for (const issue of parsed.error.issues) {

@@ -30,7 +30,7 @@ test('reports every fault at once, with file, line, field and mend', () => {
 kind: TemporalSync
 metadata: {name: shop, namespace: shop}
 spec:
-  hookTimeout: 10 minutes
+  hookTimeout: 600
   connections:
     default: {hostPort: "127.0.0.1:7233"}
   workers:

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { isMapping, valueAt } from '../../../manifests/krm/index.js';
 import type { Context } from '../../../manifests/sync/context.js';
 import { buildId, deploymentName, entryKey, temporalNamespace, text } from '../../../manifests/sync/fields.js';
+import { respelt } from '../../../manifests/sync/respell.js';
 import { moveManifestSchema } from '../moves/schema.js';
 import { orphanSchema } from '../retirement/schema.js';
 import { rollbackManifestSchema, rolloutManifestSchema } from '../rollout/schema.js';
@@ -104,5 +105,5 @@ export function fieldsOf({ spec }: Context) {
 export function workerEntries({ sync }: Context): Map<string, WorkerManifest | undefined> {
   const written = valueAt(sync.value, ['spec', 'workers']);
   const entries = isMapping(written) ? Object.entries(written) : [];
-  return new Map(entries.map(([key, value]) => [key, workerSchema.safeParse(value ?? {}).data]));
+  return new Map(entries.map(([key, value]) => [key, workerSchema.safeParse(respelt(workerSchema, value ?? {})).data]));
 }

@@ -5,6 +5,7 @@ import type { Context } from '../../../manifests/sync/context.js';
 import { isExactJson } from '../../../manifests/sync/fields.js';
 import { didYouMean } from '../../../manifests/sync/validate.js';
 import type { Entry } from '../manifest/policy.js';
+import { fieldsOf } from '../manifest/schema.js';
 import type { Routing } from '../types.js';
 import type { Probe, Step } from './policy.js';
 import type { ProbeFields } from './schema.js';
@@ -38,6 +39,14 @@ export function routingOf(context: Context, entry: Entry): Routing {
     const mend = 'Set strategy: Progressive and add steps, or give it a bake.';
     context.warnings.push(entry.at(['rollout', 'analysis'], 'never runs, because the rollout has no steps.', mend));
   }
+  // kustomize writes a bare `analysis:` as null.
+  const inherited = fieldsOf(context).defaults?.rollout?.analysis;
+  if (steps.length > 0 && rollout.analysis === null && !inherited) {
+    const message = 'is null, so nothing judges the build during its steps.';
+    context.warnings.push(
+      entry.at(['rollout', 'analysis'], message, 'Write {} for the default analysis, or remove it.'),
+    );
+  }
   if (entry.own.rollout?.approved !== undefined && routing.rollout.approved === undefined) {
     const mend = 'Set approval: true on a step, or remove it.';
     context.warnings.push(entry.at(['rollout', 'approved'], 'has no effect, because no step needs an approval.', mend));
@@ -59,7 +68,11 @@ function stepsOf({ problems, warnings }: Context, { own, fields, at }: Entry, wh
   if (strategy === 'Progressive') {
     const mend = 'Add steps, such as [{rampPercentage: 10, pauseDuration: 5m}].';
     if (steps.length === 0) problems.push(at([which, 'strategy'], 'is Progressive, but there are no steps.', mend));
-    return steps.map((step) => ({ ...step, approval: ('approval' in step && step.approval === true) || undefined }));
+    return steps.map((step) => ({
+      ...step,
+      pauseDuration: step.pauseDuration ?? 0,
+      approval: ('approval' in step && step.approval === true) || undefined,
+    }));
   }
   // Inherited steps are no surprise to an entry that picks another strategy.
   const isInherited = own[which]?.steps === undefined && strategy !== undefined;

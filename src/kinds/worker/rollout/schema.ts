@@ -1,21 +1,31 @@
 import * as z from 'zod';
-import { buildId, entryKey, isExactJson, keyRef, text } from '../../../manifests/sync/fields.js';
+import { buildId, entryKey, isExactJson, keyRef, percent, text } from '../../../manifests/sync/fields.js';
 import { duration, says } from '../../../manifests/sync/validate.js';
 import { analysisManifestSchema } from '../analysis/schema.js';
 
 const stepSchema = z.strictObject({
-  rampPercentage: z.number().gt(0).max(100).describe('The share of new work that the build takes, in percent.'),
+  rampPercentage: percent(z.number().gt(0).max(100)).describe(
+    'The share of new work that the build takes, in percent.',
+  ),
   pauseDuration: duration.describe('The shortest time for which the build stays at this share.'),
 });
 
-const rolloutStepSchema = stepSchema.extend({
-  approval: z
-    .boolean()
-    .optional()
-    .describe(
-      'After its pause, the step waits until someone runs `promote` or names the build in `approved`. Default: `false`.',
-    ),
-});
+const rolloutStepSchema = stepSchema
+  .extend({
+    pauseDuration: duration
+      .optional()
+      .describe('The shortest time for which the build stays at this share. Only a step with `approval` may lack it.'),
+    approval: z
+      .boolean()
+      .optional()
+      .describe(
+        'After its pause, the step waits until someone runs `promote` or names the build in `approved`. Default: `false`.',
+      ),
+  })
+  .refine(({ pauseDuration, approval }) => pauseDuration !== undefined || approval, {
+    path: ['pauseDuration'],
+    ...says('is missing.', 'Add it, or set approval: true.'),
+  });
 
 function checkRising(list: readonly { readonly rampPercentage: number }[], context: z.RefinementCtx): void {
   list.forEach(({ rampPercentage }, index) => {

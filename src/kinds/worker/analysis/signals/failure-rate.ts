@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { raised } from '../../../../core/guard.js';
 import { countField } from '../../../../core/schema-fields.js';
+import { percent } from '../../../../manifests/sync/fields.js';
 import {
   byFailure,
   type Cohort,
@@ -18,11 +19,8 @@ import { isWorse, rateOf, type Share } from '../statistics.js';
 
 export const failureRate = signal({
   written: {
-    maxFailureIncrease: z
-      .number()
-      .min(0)
-      .lt(100)
-      .default(5)
+    maxFailureIncrease: percent(z.number().min(0).lt(100))
+      .prefault(5)
       .describe('By how many percentage points the new build’s failure rate may exceed the Current version’s.'),
   },
   stored: { maxFailureIncrease: z.number().min(0) },
