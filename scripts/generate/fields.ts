@@ -53,8 +53,8 @@ function typeOf(schema: Schema, link?: string): string {
   const choices = schema.enum ?? (schema.const === undefined ? undefined : [schema.const]);
   return (
     choices?.map((choice) => `\`${choice}\``).join(', ') ??
-    [schema.type ?? 'any']
-      .flat()
+    (schema.anyOf ?? [schema])
+      .flatMap(({ type }) => type ?? 'any')
       .filter((type) => type !== 'null')
       .join(' or ')
   );

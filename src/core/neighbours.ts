@@ -17,6 +17,7 @@ export interface DeclaredNamespace {
   readonly backend: 'self-hosted' | 'cloud';
   readonly connection?: string | undefined;
   readonly absentId?: string | undefined;
+  readonly spec?: { readonly searchAttributes?: Readonly<Record<string, string>> | undefined } | undefined;
 }
 
 /** The namespaces' list in the intent, as a kind that depends on them sees it. */
@@ -28,6 +29,8 @@ export interface Namespaces {
 export interface Resident extends Home {
   /** Such as `Schedule nightly`. */
   readonly label: string;
+  /** The task queue on which it starts workflows, with a type and an input that no rollback changes. */
+  readonly startsOn?: string | undefined;
 }
 
 /** Something that is leaving Git, and that the delete of its Temporal namespace must allow for. */

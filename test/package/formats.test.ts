@@ -15,6 +15,7 @@ import { marksInData } from '../../src/kinds/namespace/marks.js';
 import { readDescription } from '../../src/kinds/nexus-endpoint/backend/description.js';
 import { decodeMarks, encodeMarks } from '../../src/kinds/owned/marks.js';
 import { keptIn, marksOf } from '../../src/kinds/schedule/backend/marks.js';
+import { decodeSchedule } from '../../src/kinds/schedule/backend/messages.js';
 import { notesOf } from '../../src/kinds/worker/deployment/backend/describe-version.js';
 import { noteKey } from '../../src/kinds/worker/deployment/note-schema.js';
 import { formatReport } from '../../src/report/format.js';
@@ -231,6 +232,21 @@ describe('format 3', () => {
     );
     expect(all.map(decodeMarks).map(encodeMarks)).toEqual(all);
     expect([keptIn(spec), endpoint.description]).toEqual([[], 'Takes payments.']);
+  });
+
+  test('a Schedule’s excluded dates open whole, and are a person’s unless they are marked as Git’s', () => {
+    const name = 'intent-exclusions.json';
+    expect(JSON.parse(encodeIntent(decodeIntent(fixture(name, 3), name)))).toEqual(stored(name));
+    const [mark, date] = stored('schedule-exclusions.json');
+    const live = (...excludeStructuredCalendar) =>
+      decodeSchedule({ schedule: { spec: { excludeStructuredCalendar } }, info: { createTime: { seconds: 1 } } });
+    const { exclude } = stored(name).schedules[0];
+    expect(live(mark, date)).toMatchObject({ settings: { exclude }, kept: [], irreplaceable: undefined });
+    expect(live(date)).toMatchObject({
+      settings: { exclude },
+      kept: ['exclude'],
+      irreplaceable: 'it has excluded times',
+    });
   });
 
   const versions = { ...stored('version-metadata.json'), ...stored('version-metadata-rollouts.json') };

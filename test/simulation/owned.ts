@@ -121,7 +121,7 @@ export class Owned {
     const { id, marks, version, paused = false, isPausedByHand, madeAt: changedAt } = record;
     const [settings, isPausedByUs] = [{ ...settingsOf(record), paused }, paused && !isPausedByHand];
     const irreplaceable = isPausedByHand ? 'a person has paused it' : undefined;
-    const unused = { opaque: [], kept: [], exclusions: [], running: [] };
+    const unused = { opaque: [], kept: [], running: [] };
     return {
       id,
       marks,

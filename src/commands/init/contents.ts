@@ -59,9 +59,6 @@ export function declareContents({ scan, declarable }: Scanned, to: Destination):
     const tooMany = `Left out, because together they are too large for one package: ${listed(manifests.map(labelOf))}. Make several packages, each with its own --temporal-namespace.`;
     return { manifests: [], later: [...later, tooMany] };
   }
-  const skipping = manifests.filter(({ skipsTimes }) => skipsTimes).map(labelOf);
-  if (skipping.length > 0)
-    later.push(`These skip some times, which Git has no field for, so only the server has them: ${listed(skipping)}.`);
   return { manifests, later };
 }
 

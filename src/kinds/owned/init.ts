@@ -13,6 +13,4 @@ export interface Declarable<Fields = unknown> {
   readonly refusal?: string | undefined;
   /** The same, judged by what a render makes of its manifest. */
   whyNotAsRendered?(intent: Fields): string | undefined;
-  /** It skips some times, which Git has no field for. */
-  readonly skipsTimes?: boolean;
 }

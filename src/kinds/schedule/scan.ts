@@ -5,7 +5,9 @@ import { textField } from '../../core/schema-fields.js';
 import { listed } from '../../core/words.js';
 import type { Declarable } from '../owned/init.js';
 import { scannedOwnerField } from '../owned/summary.js';
+import { writeExclusion } from './manifest/exclusions.js';
 import { changedFields, wantedOf } from './plan/changes.js';
+import { shortest } from './plan/month-end.js';
 import { firesAfter } from './plan/times.js';
 import { type Context, type LiveSchedule, type ScheduleFields, USUAL } from './types.js';
 
@@ -48,7 +50,6 @@ function declarable(name: string, namespace: string, fact: Fact<LiveSchedule>): 
     owner: live.marks.owner,
     spec: scheduleSpec(name, namespace, live),
     refusal: live.opaque.length > 0 ? `a payload in ${listed(live.opaque)} is not plain JSON.` : undefined,
-    skipsTimes: live.exclusions.length > 0,
     whyNotAsRendered({ schedules: [wanted] = [] }) {
       if (!wanted) return undefined;
       const changed = changedFields(wantedOf(wanted, live), live);
@@ -71,8 +72,9 @@ function scheduleSpec(id: string, temporalNamespace: string, { settings, isPause
   return {
     scheduleId: id,
     temporalNamespace,
-    cron: ifAny(settings.cron),
+    cron: ifAny(shortest(settings.cron)),
     intervals: ifAny(settings.intervals?.map(({ every, offset }) => ({ every: span(every), offset: span(offset) }))),
+    exclude: ifAny(shortest(settings.exclude).map(writeExclusion)),
     timeZone: unless<string>(USUAL.timeZone, settings.timeZone),
     jitter: span(settings.jitter),
     startAt: time(settings.startAt),

@@ -55,6 +55,8 @@ const values = z.record(text, z.unknown()).optional();
 export const settingsSchema = z.object({
   cron: z.array(text).optional(),
   intervals: z.array(z.object({ every: z.number(), offset: number })).optional(),
+  /** Cron expressions. */
+  exclude: z.array(text).optional(),
   timeZone: text.optional(),
   jitter: number,
   startAt: number,
@@ -127,9 +129,7 @@ export interface LiveSchedule extends OwnedLive {
   readonly kept: readonly Part[];
   /** What it has that Git cannot put back, as a clause such as "it has an encoded workflow.input". */
   readonly irreplaceable?: string | undefined;
-  /** The times that it skips, as cron expressions. Git has no field for them, so they survive an update. */
-  readonly exclusions: readonly string[];
-  /** How many more times it may fire, if someone has limited that. Git has no field for this either. */
+  /** How many more times it may fire, if someone has limited that. Git has no field for this. */
   readonly remainingActions?: number | undefined;
   /** When Temporal means to start its next workflows. */
   readonly upcoming?: readonly number[] | undefined;

@@ -35,7 +35,16 @@ await Promise.all([
       retryPolicy: { maximumAttempts: 3, initialInterval: { seconds: 2 } },
     },
     {
-      spec: { cronString: ['30 2 * * 1-5'], timezoneName: 'Europe/Berlin', jitter: { seconds: 5 } },
+      spec: {
+        cronString: ['30 2 * * 1-5'],
+        calendar: [{ dayOfMonth: '1', hour: '9' }],
+        excludeCalendar: [
+          { year: '2090', month: '12', dayOfMonth: '25', hour: '*', minute: '*', second: '*' },
+          { month: '1', dayOfMonth: '1', hour: '9' },
+        ],
+        timezoneName: 'Europe/Berlin',
+        jitter: { seconds: 5 },
+      },
       policies: { overlapPolicy: 2, catchupWindow: { seconds: 600 }, pauseOnFailure: true },
       state: { paused: true },
     },
@@ -108,6 +117,7 @@ test.each([
   expect(stdout).toContain('Nexus endpoint locked in shop, because its description');
   const written = readFileSync(join(path, 'Chart.yaml' in files ? 'templates' : '', 'temporal-resources.yaml'), 'utf8');
   expect(written.match(/deletion-policy: retain/g)).toHaveLength(3);
+  for (const times of ['0 9 1 * *', '2090-12-25', '0 0 9 1 1 * *']) expect(written).toContain(times);
   expect(written.includes('local-config')).toBe('Kptfile' in files);
 
   const plan = await cli(['plan', path, '--namespace', 'shop', '-o', 'json']);

@@ -209,7 +209,7 @@ describe.concurrent.each(schedulers)('%s', (_, temporal) => {
     const after = asJson(await read());
     after.spec.excludeStructuredCalendar = after.spec.excludeStructuredCalendar.filter(({ comment }) => !comment);
     expect(after).toEqual(before);
-    expect((await live()).kept).toEqual(['workflow.timeouts.run']);
+    expect((await live()).kept).toEqual(['exclude', 'workflow.timeouts.run']);
     await waitUntil('the list', async () => (await list())[0]?.marks.rest);
     expect(await list()).toEqual([{ name: 'nightly', workflowType: 'report', paused: false, marks }]);
 

@@ -75,12 +75,9 @@ describe('a Schedule’s times', () => {
     (timeZone) => expect(scheduleFrom({ cron: ['0 2 * * *'], timeZone }).timeZone).toBe(timeZone),
   );
 
-  test.for(['Berlin', 'europe/berlin', 'Europe/BERLIN', '+02:00', 'PST', 'IST', 'Utc'])(
-    'the zone %s is refused',
-    (timeZone) => {
-      expectOneError(schedule({ cron: ['0 2 * * *'], timeZone }), 'spec.timeZone', 'not the name of a time zone');
-    },
-  );
+  test.for(['Berlin', '+02:00', 'PST', 'ist'])('the zone %s is refused', (timeZone) => {
+    expectOneError(schedule({ cron: ['0 2 * * *'], timeZone }), 'spec.timeZone', 'not the name of a time zone');
+  });
 
   test.for(['CRON_TZ', 'TZ'])('%s= is the same as timeZone', (prefix) => {
     const plain = scheduleFrom({ cron: ['0 2 * * *'], timeZone: 'Asia/Tokyo' });

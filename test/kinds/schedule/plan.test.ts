@@ -15,7 +15,7 @@ const declared = { ...place, ...settings };
 const created = { ...place, server: SERVER, owner: US, identity: { id: 'first', acquired: 'created' } };
 const known = (value: unknown) => ({ state: 'known', value });
 const live = (fields = {}) =>
-  known(withMarks({ id: 'first', owner: US, settings, opaque: [], kept: [], exclusions: [], running: [], ...fields }));
+  known(withMarks({ id: 'first', owner: US, settings, opaque: [], kept: [], running: [], ...fields }));
 const ABSENT = { state: 'absent' };
 
 function plan({ git = [], entries = [], schedule, onSummary = (_) => {}, ...options }) {

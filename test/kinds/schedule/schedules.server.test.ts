@@ -1,4 +1,5 @@
 import { describe, test } from 'vitest';
+import { areExclusionsFromGit, marksOf } from '../../../src/kinds/schedule/backend/marks.js';
 import { cli } from '../../support/cli.js';
 import { ORDERS } from '../../support/package.js';
 import { isWrite } from '../../support/proxy.js';
@@ -72,6 +73,48 @@ describe.concurrent.each(schedulers)('%s', (scheduler, temporal) => {
       action: { startWorkflow: { input: null } },
     });
     expect(await repo.commit({ nightly: everything }).run()).toMatchObject({ ...did('update'), reasons: ['in-sync'] });
+  });
+
+  test('fires on the month’s last day but not on excluded dates, which are Git’s once it states them', async (context) => {
+    const { expect } = context;
+    const { repo, read, editByHand, handle } = await setUp(temporal, context);
+    const monthly = { ...nightly, cron: '0 9 L * *' };
+    const days = async () =>
+      (await handle.describe()).info.nextActionTimes.slice(0, 2).map((time) => time.toISOString().slice(5, 10));
+    const commit = (spec) => repo.commit({ nightly: spec }).run();
+    expect(await commit({ ...monthly, exclude: ['2090-01-31'] })).toMatchObject(did('create'));
+    expect(await days()).toEqual(['02-28', '03-31']);
+    expect(await commit(monthly)).toMatchObject(did('update'));
+    expect(await days()).toEqual(['01-31', '02-28']);
+
+    await editByHand(({ spec }) => spec.excludeCalendar.push({ month: '2', hour: '9' }));
+    await waitUntil('the edit', async () => (await days())[1] === '03-31');
+    expect(await repo.run()).toMatchObject(did());
+    expect(await commit({ ...monthly, exclude: ['0 0 9 * 2 * *'] })).toMatchObject({
+      ...did('update'),
+      reasons: ['in-sync'],
+    });
+    const { spec } = await read();
+    expect([marksOf(spec, undefined).marks.creation, areExclusionsFromGit(spec)]).toEqual([expect.any(String), true]);
+  });
+
+  test('waits until the server knows a new search attribute, but not for one that does not exist', async (context) => {
+    const { expect } = context;
+    const { ns, repo, proxy } = await setUp(temporal, context);
+    await temporal.connection.operatorService.addSearchAttributes({
+      namespace: ns.name,
+      searchAttributes: { Shop: 2 },
+    });
+    const commit = (searchAttributes) =>
+      repo.commit({ nightly: { ...nightly, workflow: { ...nightly.workflow, searchAttributes } } }).run();
+    const refuse = (on: string, message: string) => proxy.inject({ on, fault: { code: 3, message } });
+    refuse('CreateSchedule', `Namespace ${ns.name} has no mapping defined for search attribute Shop`);
+    expect(await commit({ Shop: 'a' })).toMatchObject(did('create'));
+    refuse('UpdateSchedule', 'search attribute Shop is not defined');
+    expect(await commit({ Shop: 'b' })).toMatchObject(did('update'));
+    proxy.reset();
+    expect(await commit({ Shpo: 'b' })).toMatchObject({ code: 1 });
+    expect(proxy.writes().map(({ method }) => method)).toEqual(['UpdateSchedule']);
   });
 
   test('puts a hand edit back, and keeps a person’s pause and the fields that Git cannot declare', async (context) => {

@@ -20,7 +20,7 @@ function trouble({ queue = POLLED, run, git, live, obstacle }) {
   return troubleOf(
     { now: NOW, look, obstacleTo: () => obstacle },
     { name: 'nightly', connection: 'default', temporalNamespace: 'shop', ...settings, ...git },
-    { settings, kept: [], exclusions: [], changedAt: LONG_AGO, running, ...live },
+    { settings, kept: [], changedAt: LONG_AGO, running, ...live },
     { queue: 'billing' },
   );
 }

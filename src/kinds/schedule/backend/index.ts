@@ -22,6 +22,7 @@ import {
 } from '../types.js';
 import { marksOf, setMarks } from './marks.js';
 import { decodeSchedule, setFields, stamp } from './messages.js';
+import { onceAttributesAreKnown } from './new-attributes.js';
 import { NOTES, noteOfGap, withNote } from './notes.js';
 import { readQueue, readRun } from './work.js';
 
@@ -76,11 +77,11 @@ export function scheduleBackend({
       identity: marks.owner ?? IDENTITY,
       schedule: withNote(setMarks(setFields({}, { ...settings, workflow }, ALL_FIELDS), marks, []), noteOf(action)),
     };
-    await connections
-      .call(action, (to) => to.workflowService.createSchedule(request))
-      .catch((error: unknown) => {
-        throw hasCode(error, status.ALREADY_EXISTS) ? new ConflictError(error.message) : error;
-      });
+    await onceAttributesAreKnown(connections, action, () =>
+      connections.call(action, (to) => to.workflowService.createSchedule(request)),
+    ).catch((error: unknown) => {
+      throw hasCode(error, status.ALREADY_EXISTS) ? new ConflictError(error.message) : error;
+    });
   }
 
   /** The gap ends at the Schedule's last update, which is the one that started it. So this comes before any other. */
@@ -124,11 +125,11 @@ export function scheduleBackend({
         noteOf(action),
       ),
     };
-    await connections
-      .call(action, (to) => to.workflowService.updateSchedule(request))
-      .catch((error: unknown) => {
-        throw hasCode(error, status.FAILED_PRECONDITION) ? new ConflictError(error.message) : error;
-      });
+    await onceAttributesAreKnown(connections, action, () =>
+      connections.call(action, (to) => to.workflowService.updateSchedule(request)),
+    ).catch((error: unknown) => {
+      throw hasCode(error, status.FAILED_PRECONDITION) ? new ConflictError(error.message) : error;
+    });
     const after = decodeSchedule(await describe(action), name);
     const isMarked =
       !after.hasMarkInPayload &&

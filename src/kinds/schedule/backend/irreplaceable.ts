@@ -16,12 +16,12 @@ function isSet(value: unknown): boolean {
 /** What a delete and a create from Git would lose, as a clause. It names fields, and never their values. */
 export function irreplaceableOf(
   { schedule, memo, searchAttributes }: temporal.api.workflowservice.v1.IDescribeScheduleResponse,
-  { settings, isPausedByUs, kept, opaque, exclusions, remainingActions }: LiveSchedule,
+  { settings, isPausedByUs, kept, opaque, remainingActions }: LiveSchedule,
 ): string | undefined {
   const start = schedule?.action?.startWorkflow;
   const ourKeys: readonly string[] = Object.values(MEMO);
   const others = {
-    'excluded times': exclusions.length > 0,
+    'excluded times': kept.includes('exclude'),
     'a limit on its actions': remainingActions !== undefined,
     'its own time zone data': isSet(schedule?.spec?.timezoneData),
     'a policy to keep the workflow’s ID': schedule?.policies?.keepOriginalWorkflowId,
@@ -36,7 +36,7 @@ export function irreplaceableOf(
   };
   const things = [
     ...(settings.paused && !isPausedByUs ? ['a pause that Git did not make'] : []),
-    ...[...new Set(kept.map(fieldOf))].map((field) =>
+    ...[...new Set(kept.filter((part) => part !== 'exclude').map(fieldOf))].map((field) =>
       opaque.includes(field)
         ? `an encoded ${field}`
         : `${/^[aeiou]/.test(field) ? 'an' : 'a'} ${field} that Git did not give it`,

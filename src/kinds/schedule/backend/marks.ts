@@ -5,6 +5,7 @@ import type { temporal } from '@temporalio/proto';
 import { textIn } from '../../../clients/temporal/payloads.js';
 import { canonicalJson } from '../../../core/canonical.js';
 import { GROUP } from '../../../core/labels.js';
+import { FIELDS } from '../plan/cron.js';
 import type { Marks, Part } from '../types.js';
 
 type Spec = temporal.api.schedule.v1.IScheduleSpec | null | undefined;
@@ -12,7 +13,7 @@ type Memo = temporal.api.common.v1.IMemo | null | undefined;
 type Calendar = temporal.api.schedule.v1.IStructuredCalendarSpec;
 
 /** Stored on the server: these never change. The comments that start with one of them hold one JSON value, in order. */
-const PREFIX = { marks: `${GROUP}/marks `, kept: `${GROUP}/kept ` } as const;
+const PREFIX = { marks: `${GROUP}/marks `, kept: `${GROUP}/kept `, fromGit: `${GROUP}/exclusions-from-git ` } as const;
 
 /** Version 0.1 put both in the memo of a Schedule that it created, and the owner in the workflow's memo of one that it adopted. */
 export const MEMO = { owner: `${GROUP}/owner`, creation: `${GROUP}/creation` } as const;
@@ -50,7 +51,12 @@ function fromComments(spec: Spec, prefix: string): Marks | undefined {
   }
 }
 
-/** The exclusions that are not ours. */
+/** A calendar that has an empty field never matches. */
+export function canMatch(calendar: Calendar): boolean {
+  return FIELDS.every(({ name }) => name === 'year' || calendar[name]?.length);
+}
+
+/** The exclusions that hold no mark. */
 export function exclusionsOf(spec: Spec): Calendar[] {
   const isOurs = ({ comment }: Calendar) => Object.values(PREFIX).some((prefix) => comment?.startsWith(prefix));
   return (spec?.excludeStructuredCalendar ?? []).filter((calendar) => !isOurs(calendar));
@@ -74,13 +80,20 @@ export function keptIn(spec: Spec): readonly string[] | undefined {
   return parts && Object.values(parts);
 }
 
+/** Without this mark they are a person's, whenever they were added. */
+export function areExclusionsFromGit(spec: Spec): boolean {
+  return fromComments(spec, PREFIX.fromGit) !== undefined;
+}
+
 /** Replaces the marks in place. They come first, because the list shows only a Schedule's first ten exclusions. */
 export function setMarks(message: temporal.api.schedule.v1.ISchedule, marks: Marks, kept: readonly Part[]) {
   message.spec ??= {};
+  const exclusions = exclusionsOf(message.spec);
   message.spec.excludeStructuredCalendar = [
     ...toComments(PREFIX.marks, marks),
     ...toComments(PREFIX.kept, kept),
-    ...exclusionsOf(message.spec),
+    ...(exclusions.some(canMatch) && !kept.includes('exclude') ? toComments(PREFIX.fromGit, {}) : []),
+    ...exclusions,
   ];
   const start = message.action?.startWorkflow;
   if (start?.memo?.fields?.[MEMO.owner]) {

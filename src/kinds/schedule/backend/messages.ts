@@ -5,11 +5,11 @@ import { fromPayload, OPAQUE, toPayload } from '../../../clients/temporal/payloa
 import { millis } from '../../../clients/temporal/time.js';
 import { SECOND } from '../../../core/duration.js';
 import { GROUP } from '../../../core/labels.js';
-import { type Calendar, FIELDS, formatCron, inOrder, range } from '../plan/cron.js';
+import { type Calendar, calendarsOf, FIELDS, formatCron, inOrder, range, runsIn } from '../plan/cron.js';
 import { partsOf } from '../plan/kept.js';
 import { type Field, type LiveSchedule, OVERLAPS, type Part, type Settings, USUAL } from '../types.js';
 import { irreplaceableOf } from './irreplaceable.js';
-import { exclusionsOf, keptIn, MEMO, marksOf } from './marks.js';
+import { areExclusionsFromGit, canMatch, exclusionsOf, keptIn, MEMO, marksOf } from './marks.js';
 import { decodeNote, NOTES } from './notes.js';
 
 type Message = temporal.api.schedule.v1.ISchedule;
@@ -29,6 +29,11 @@ export const stamp = (time?: number) => (time ? proto.google.protobuf.Timestamp.
 
 function toPayloads(values: Readonly<Record<string, unknown>> = {}): Payloads {
   return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, toPayload(value)]));
+}
+
+function structured(calendar: Calendar): temporal.api.schedule.v1.IStructuredCalendarSpec {
+  const rangesOf = (values: readonly number[]) => runsIn(values).map(([start, end]) => ({ start, end, step: 1 }));
+  return Object.fromEntries(FIELDS.map(({ name }) => [name, rangesOf(calendar[name])]));
 }
 
 /** Sets some fields of a message in place, so that all else, and what our protos do not know, is sent back as it came. */
@@ -62,6 +67,11 @@ export function setFields(
           phase: span(offset),
         })),
       },
+    ],
+    // This drops the marks, which every write then sets.
+    exclude: () => [
+      spec,
+      { excludeCalendar: [], excludeStructuredCalendar: calendarsOf(settings.exclude).map(structured) },
     ],
     timeZone: () => [spec, { timezoneName: settings.timeZone ?? '', timezoneData: null }],
     jitter: () => [spec, { jitter: span(settings.jitter) }],
@@ -105,19 +115,17 @@ export function setFields(
   return message;
 }
 
-/** A calendar that has an empty field never matches, and is left out. */
 function expressionsOf(
   calendars: readonly temporal.api.schedule.v1.IStructuredCalendarSpec[] | null | undefined,
 ): string[] {
-  return (calendars ?? []).flatMap((calendar) => {
+  return (calendars ?? []).filter(canMatch).map((calendar) => {
     const fields = FIELDS.map(({ name }) => {
       const values = (calendar[name] ?? []).flatMap(({ start, end, step }) =>
         range(start ?? 0, Math.max(start ?? 0, end ?? 0), step || 1),
       );
       return [name, inOrder(values)] as const;
     });
-    const canMatch = fields.every(([name, values]) => name === 'year' || values.length > 0);
-    return canMatch ? formatCron(Object.fromEntries(fields) as unknown as Calendar) : [];
+    return formatCron(Object.fromEntries(fields) as unknown as Calendar);
   });
 }
 
@@ -144,12 +152,14 @@ export function decodeSchedule(
     Object.fromEntries(
       Object.entries(payloads).map(([key, payload]) => [key, valueIn(field, `${field}.${key}`)(payload)]),
     );
+  const exclude = expressionsOf(exclusionsOf(spec));
   const settings: Settings = {
     cron: expressionsOf(spec?.structuredCalendar),
     intervals: (spec?.interval ?? []).map(({ interval, phase }) => ({
       every: millis(interval) ?? SECOND,
       offset: millis(phase),
     })),
+    exclude: exclude.length > 0 ? exclude : undefined,
     timeZone: spec?.timezoneName || undefined,
     jitter: millis(spec?.jitter),
     startAt: millis(spec?.startTime),
@@ -183,7 +193,9 @@ export function decodeSchedule(
   };
   const { marks, isFirstMark } = marksOf(spec, answer.memo, start.memo);
   const recorded = keptIn(spec) ?? (marks.owner === undefined ? undefined : []);
-  const kept = partsOf(settings, name).filter((part) => encoded.has(part) || (recorded?.includes(part) ?? true));
+  const kept = partsOf(settings, name).filter((part) =>
+    part === 'exclude' ? !areExclusionsFromGit(spec) : encoded.has(part) || (recorded?.includes(part) ?? true),
+  );
   const live = {
     // To the nanosecond, because one pass can create namesakes on two servers within a millisecond.
     id: `${new Date(createdAt).toISOString().slice(0, 19)}.${`${answer.info?.createTime?.nanos ?? 0}`.padStart(9, '0')}Z`,
@@ -194,7 +206,6 @@ export function decodeSchedule(
     settings,
     opaque: [...opaque],
     kept,
-    exclusions: expressionsOf(exclusionsOf(spec)),
     remainingActions: state?.limitedActions ? Number(state.remainingActions ?? 0) : undefined,
     upcoming: answer.info?.futureActionTimes?.flatMap((time) => millis(time) ?? []),
     ...decodeNote(state ?? {}),

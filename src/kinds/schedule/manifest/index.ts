@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { isNamed } from '../../../core/cloud.js';
 import { ledgerKey } from '../../../core/ledger.js';
 import type { DeclaredNamespace } from '../../../core/neighbours.js';
 import type { Problem } from '../../../core/problem.js';
@@ -17,6 +18,7 @@ import {
 import { validate } from '../../../manifests/sync/validate.js';
 import type { KindManifest, PackageReading } from '../../kind.js';
 import { ADOPT, MAX_DELETES, type Schedule, type ScheduleTypes } from '../types.js';
+import { checkAttributes } from './attributes.js';
 import { scheduleId, scheduleSpecSchema } from './schema.js';
 import { readTiming } from './timing.js';
 
@@ -38,9 +40,9 @@ function readSchedule(
   const ownership = { ...readOwnership(resource, problems, [ADOPT]), adopt: readAdopt(resource, problems) };
   const written = validate(scheduleSpecSchema, resource, ['spec'], problems);
   if (!written) return undefined;
-  const { scheduleId: given, ...settings } = written;
+  const { scheduleId: given, calendars, startAt, endAt, ...settings } = written;
   const name = given ?? validate(scheduleId, resource, ['metadata', 'name'], problems);
-  const timing = readTiming(resource, settings, problems, warnings);
+  const timing = readTiming(reading, resource, { ...settings, calendars, startAt, endAt });
   if (settings.pauseOnFailure && settings.paused === false) {
     const message = 'is false, so the next sweep undoes any pause that pauseOnFailure makes.';
     warnings.push(problemAt(resource, ['spec', 'paused'], message, 'Remove it.'));
@@ -49,6 +51,10 @@ function readSchedule(
   if (name === undefined || temporalNamespace === undefined) return undefined;
   const connection = chooseConnection(reading, connections.all, namespaces, { ...settings, temporalNamespace });
   checkConnection(resource, ['spec', 'connection'], connection, connections.all, problems);
+  const home = namespaces.find(
+    (one) => isNamed(one, temporalNamespace) && (one.connection ?? connection) === connection,
+  );
+  reading.misread.push(...checkAttributes(resource, settings, home));
   return { ...settings, ...timing, ...ownership, name, temporalNamespace, connection };
 }
 

@@ -24,19 +24,72 @@ export function isTimeZone(name: string): boolean {
   return usual === name || usual.toLowerCase() !== name.toLowerCase();
 }
 
+/** A zone's name in the letter case that the server needs, where that is known. One that it takes stays as it is. */
+export function usualZoneName(written: string): string {
+  const name = written.replaceAll(' ', '_');
+  if (isTimeZone(name) || !zoneNamed(name)) return name;
+  const usual = new Intl.DateTimeFormat('en-US', { timeZone: name }).resolvedOptions().timeZone;
+  if (usual.toLowerCase() === name.toLowerCase()) return usual;
+  if (name.length === 3) return name.toUpperCase();
+  // JavaScript knows some zones, such as Asia/Kolkata, only by an older name.
+  const capitalised = name.toLowerCase().replace(/^us\b|utc$|(?<![a-z])[a-z]/g, (start) => start.toUpperCase());
+  return /^((Asia|Europe|US)\/[a-z_]+|Etc\/UTC)$/i.test(name) ? capitalised : name;
+}
+
 export const NOT_A_ZONE = [
   'is not the name of a time zone.',
   'Write it as the IANA database does, such as Europe/Berlin.',
 ] as const;
 
 const seconds = duration.refine((time) => time % SECOND === 0, says('is not a whole number of seconds.', 'Round it.'));
+const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d?:\d\d)(:\d\d)?(?:\.\d+)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$/;
+
+/** One that `isLocal` has no offset, so `at` is what the clocks of the Schedule's zone show. */
+function timeIn(written: string): { at: number; isLocal: boolean } | undefined {
+  const [, date, minutes = '00:00', seconds = ':00', zone] = TIME.exec(written.toUpperCase()) ?? [];
+  const offset = zone?.replace(/^(...):?(\d\d)?$/, (_, hours, rest = '00') =>
+    hours === 'UTC' ? 'Z' : `${hours}:${rest}`,
+  );
+  const whole = `${date}T${minutes.padStart(5, '0')}${seconds}${offset ?? 'Z'}`;
+  const isValid = z.iso.datetime({ offset: true }).safeParse(whole).success;
+  return isValid ? { at: Date.parse(whole), isLocal: zone === undefined } : undefined;
+}
+
 // A refinement, because strict validators refuse a JSON Schema that names a format.
-const isTime = (written: string) => z.iso.datetime({ offset: true }).safeParse(written).success;
-const time = z
+const timeFrom = (text: z.ZodString) =>
+  text
+    .refine(timeIn, says('is not a time.', 'Write it like "2030-01-31 09:30", or "2030-01-31T09:30:00Z".'))
+    .transform((written) => timeIn(written) ?? z.NEVER)
+    .refine(({ at }) => at > 0, says('is too early.', 'Use a time after 1970.'));
+const withTimeOfDay = z
   .string()
-  .refine(isTime, says('is not a time with an offset.', 'Write it like "2030-01-31T09:30:00Z".'))
-  .transform((written) => Math.floor(Date.parse(written) / SECOND) * SECOND)
-  .refine((value) => value > 0, says('is too early.', 'Use a time after 1970.'));
+  .refine(
+    (written) => !/^\d{4}-\d\d-\d\d$/.test(written),
+    says('is a date alone, which may mean its start or its end.', 'Add a time of day, such as 23:59.'),
+  );
+const calendarField = (values: string, usual: string) =>
+  z
+    .union(
+      [z.string().regex(/^[^#]+$/, says('is empty, or holds a #.', 'Write a number, a list or a range.')), z.int()],
+      says('has the wrong type.', 'Write it as one text, such as "1,15".'),
+    )
+    .optional()
+    .describe(`${values}, as in a cron expression. Default: \`${usual}\`.`);
+const calendar = z.strictObject({
+  second: calendarField('The seconds', '0'),
+  minute: calendarField('The minutes', '0'),
+  hour: calendarField('The hours', '0'),
+  dayOfMonth: calendarField('The days of the month', '*'),
+  month: calendarField('The months', '*'),
+  dayOfWeek: calendarField('The days of the week', '*'),
+  year: calendarField('The years', '*'),
+});
+/** A text in place of the list has an entry on each line. */
+const lines = (most: number) =>
+  z.preprocess(
+    (written) => (typeof written === 'string' ? written.split('\n').filter((line) => line.trim()) : written),
+    z.array(text.max(1000)).max(most),
+  );
 const json = z
   .unknown()
   .refine(isExactJson, says('holds a number that JSON cannot carry exactly.', 'Put it in quotes.'));
@@ -114,19 +167,24 @@ export const scheduleSpecSchema = z.strictObject({
   connection: text
     .optional()
     .describe('The connection to its server. Default: that of its namespace, or as for a worker.'),
-  cron: z
-    .array(text.max(1000))
+  cron: lines(100).optional().describe('Cron expressions. It fires at the times of each.'),
+  calendars: z
+    .array(calendar)
     .max(100)
     .optional()
-    .describe('Cron expressions, as Temporal reads them. It fires at the times of each.'),
+    .describe('The same with named fields. It fires when all the fields of one match.'),
   intervals: z.array(interval).max(100).optional().describe('Fixed intervals. It fires at their times too.'),
+  exclude: lines(500)
+    .optional()
+    .describe('Dates such as `2030-12-25`, or cron expressions, at which it does not fire.'),
   timeZone: text
+    .overwrite(usualZoneName)
     .refine(isTimeZone, says(...NOT_A_ZONE))
     .optional()
-    .describe('The zone in which `cron` is read. Default: `UTC`.'),
+    .describe('The zone in which all but `intervals` is read. Default: `UTC`.'),
   jitter: duration.optional().describe('Each firing is put off by a random time up to this long.'),
-  startAt: time.optional().describe('It does not fire before this time.'),
-  endAt: time.optional().describe('It does not fire after this time.'),
+  startAt: timeFrom(z.string()).optional().describe('It does not fire before this time.'),
+  endAt: timeFrom(withTimeOfDay).optional().describe('It does not fire after this time.'),
   overlap: z
     .enum(OVERLAPS)
     .optional()

@@ -4,11 +4,12 @@ import { canonicalJson } from '../../../core/canonical.js';
 import { formatDuration, formatTime } from '../../../core/duration.js';
 import { clip } from '../../../core/words.js';
 import { type Field, type LiveSchedule, type Settings, USUAL } from '../types.js';
-import { calendarsOf, formatCron } from './cron.js';
 import { withKept } from './kept.js';
+import { shortest } from './month-end.js';
 
 const NONE = 'none';
 const asSet = (texts: readonly string[]) => [...new Set(texts)].sort().join(', ') || NONE;
+const asExpressions = (texts?: readonly string[]) => asSet(shortest(texts).map((text) => `"${text}"`));
 const asTime = (time: number | undefined) => (time === undefined ? NONE : formatTime(time));
 /** To the server, 0 and an empty list are the same as unset. */
 const withoutEmpty = (record: object = {}) =>
@@ -16,13 +17,14 @@ const withoutEmpty = (record: object = {}) =>
 
 /** Each field as text that is equal for equal settings. */
 const NORMAL: Readonly<Record<Field, (settings: Settings) => string>> = {
-  cron: ({ cron }) => asSet(calendarsOf(cron).map((calendar) => `"${formatCron(calendar)}"`)),
+  cron: ({ cron }) => asExpressions(cron),
   intervals: ({ intervals = [] }) =>
     asSet(
       intervals.map(
         ({ every, offset }) => `every ${formatDuration(every)}${offset ? ` at ${formatDuration(offset)}` : ''}`,
       ),
     ),
+  exclude: ({ exclude }) => asExpressions(exclude),
   timeZone: ({ timeZone = USUAL.timeZone }) => timeZone,
   jitter: ({ jitter = 0 }) => formatDuration(jitter),
   startAt: ({ startAt }) => asTime(startAt),

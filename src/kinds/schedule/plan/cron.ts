@@ -42,7 +42,7 @@ export function parseCron(text: string): Calendar | string {
     const part = parts[index] ?? '*';
     const terms = field.name === 'year' && part === '*' ? [] : part.split(',').map((term) => valuesOf(term, field));
     if (terms.includes(undefined)) {
-      return `has a ${field.name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)} that is not a number, list, range or step within ${field.least}-${field.most}.`;
+      return `has ${field.name === 'hour' ? 'an' : 'a'} ${field.name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)} that is not a number, list, range or step within ${field.least}-${field.most}.`;
     }
     calendar[field.name] = inOrder(
       terms.flatMap((values) => values ?? []).map((value) => (field.name === 'dayOfWeek' ? value % 7 : value)),
@@ -92,9 +92,16 @@ function formatField(values: readonly number[], { name, least, most }: FieldRule
   const isStepped =
     name !== 'dayOfWeek' && values.length > 2 && step > 1 && values.join() === range(least, most, step).join();
   if (isStepped) return `*/${step}`;
+  return runsIn(values)
+    .map(([start, end]) => (start === end ? start : `${start}-${end}`))
+    .join(',');
+}
+
+/** The first and the last of each run of consecutive values. */
+export function runsIn(values: readonly number[]): [start: number, end: number][] {
   const starts = values.filter((value, index) => values[index - 1] !== value - 1);
   const ends = values.filter((value, index) => values[index + 1] !== value + 1);
-  return starts.map((start, index) => (start === ends[index] ? start : `${start}-${ends[index]}`)).join(',');
+  return starts.map((start, index) => [start, ends[index] ?? start]);
 }
 
 /** A sweep looks at each expression about ten times. */

@@ -79,7 +79,10 @@ export const planner: KindPlanner<ScheduleTypes> = {
         inUseUntil: () => undefined,
       };
     },
-    asResident: partsOf(owned).asResident,
+    asResident: (schedule) => ({
+      ...partsOf(owned).asResident(schedule),
+      startsOn: schedule.paused ? undefined : schedule.workflow.taskQueue,
+    }),
     blockersOf: (context, home) =>
       listIn(context, home).map(({ key, name }) => ({
         type: owned.type,
@@ -125,9 +128,7 @@ function summariseTimes(
   const isChanging = live && (!schedule || compare(schedule, live).differences.length > 0);
   // A sweep's report is stored and read later, when the times may have passed. So `status` does not print these.
   if (applying && live && !isChanging) return { ...summary, upcoming: live.upcoming?.slice(0, 5).map(formatTime) };
-  const next = schedule ? showNextTimes(settings, now, live?.exclusions)?.slice(0, live?.remainingActions) : [];
-  const before = isChanging
-    ? showNextTimes(live.settings, now, live.exclusions)?.slice(0, live.remainingActions)
-    : undefined;
+  const next = schedule ? showNextTimes(settings, now)?.slice(0, live?.remainingActions) : [];
+  const before = isChanging ? showNextTimes(live.settings, now)?.slice(0, live.remainingActions) : undefined;
   return { ...summary, next: schedule && next, nextBefore: before?.join() === next?.join() ? undefined : before };
 }

@@ -3,7 +3,14 @@
 import { type Field, type Part, type Settings, USUAL } from '../types.js';
 
 /** The settings that a manifest may leave out, each with the value that the server then gives it. */
-const UNSET = { ...USUAL, jitter: 0, startAt: undefined, endAt: undefined, pauseOnFailure: false } as const;
+const UNSET = {
+  ...USUAL,
+  exclude: undefined,
+  jitter: 0,
+  startAt: undefined,
+  endAt: undefined,
+  pauseOnFailure: false,
+} as const;
 const OPTIONAL = Object.keys(UNSET) as (keyof typeof UNSET)[];
 const WHOLE = ['id', 'input', 'retry'] as const;
 const MAPS = ['timeouts', 'memo', 'searchAttributes'] as const;

@@ -4,41 +4,40 @@ import { type Settings, USUAL } from '../types.js';
 import { type Calendar, calendarsOf, LAST_YEAR } from './cron.js';
 import { type Zone, zoneNamed } from './zone.js';
 
-export type Timing = Pick<Settings, 'cron' | 'intervals' | 'timeZone' | 'startAt' | 'endAt'>;
+export type Timing = Pick<Settings, 'cron' | 'intervals' | 'exclude' | 'timeZone' | 'startAt' | 'endAt'>;
 
 const END_OF_TIME = Date.UTC(LAST_YEAR + 1, 0, 1);
 /** Exclusions can hide any number of times in a row, and a plan must end. */
 const MOST_EXCLUDED = 2000;
 
-/** Up to `wanted` times after `after`, without jitter. Undefined if its zone is not known here. */
-export function nextTimes(
-  timing: Timing,
-  after: number,
-  wanted: number,
-  exclusions: readonly string[] = [],
-): number[] | undefined {
+/** Up to `wanted` times after `after`, without jitter. Undefined if its zone is not known here, or its exclusions hide too many. */
+export function nextTimes(timing: Timing, after: number, wanted: number): number[] | undefined {
   const zone = zoneNamed(timing.timeZone ?? USUAL.timeZone);
   if (!zone) return undefined;
-  const [calendars, excluded] = [calendarsOf(timing.cron), calendarsOf(exclusions)];
+  const [calendars, excluded] = [calendarsOf(timing.cron), calendarsOf(timing.exclude)];
   const last = Math.min(timing.endAt ?? END_OF_TIME, END_OF_TIME - SECOND);
   const times: number[] = [];
   let time = floorTo(SECOND, Math.max(after, (timing.startAt ?? 0) - SECOND));
-  for (let tries = 0; times.length < wanted && tries < wanted + MOST_EXCLUDED; tries++) {
+  for (let tries = 0; times.length < wanted; tries++) {
+    if (tries >= wanted + MOST_EXCLUDED) return times.length > 0 ? times : undefined;
     const from = time;
     time = Math.min(
       ...calendars.map((calendar) => nextOnCalendar(calendar, zone, from)),
       ...(timing.intervals ?? []).map(({ every, offset = 0 }) => floorTo(every, from - offset) + every + offset),
     );
     if (time > last) break;
-    if (!excluded.some((calendar) => matchesWall(calendar, zone.wallAt(time)))) times.push(time);
+    const hiding = excluded.find((calendar) => matchesWall(calendar, zone.wallAt(time)));
+    if (!hiding) times.push(time);
+    else if (hiding.minute.length === 60 && hiding.second.length === 60)
+      time += HOUR - SECOND - (zone.wallAt(time) % HOUR);
   }
   return times;
 }
 
 /** Its next three times, in its own zone. */
-export function showNextTimes(timing: Timing, now: number, exclusions?: readonly string[]): string[] | undefined {
+export function showNextTimes(timing: Timing, now: number): string[] | undefined {
   const zone = zoneNamed(timing.timeZone ?? USUAL.timeZone);
-  return zone && nextTimes(timing, now, 3, exclusions)?.map(zone.format);
+  return zone && nextTimes(timing, now, 3)?.map(zone.format);
 }
 
 /** With no end and no years, a Schedule that fires at all goes on firing. */

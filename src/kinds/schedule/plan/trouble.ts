@@ -61,8 +61,7 @@ export function troubleOf(context: Context, git: Schedule, live: LiveSchedule | 
 function holdingWorkflow(now: number, git: Schedule, live: LiveSchedule): string | undefined {
   if (!HOLDING.includes(git.overlap ?? USUAL.overlap)) return undefined;
   const isWorthACall = (startedAt: number) =>
-    startedAt < Math.max(now - PATIENCE, live.changedAt) ||
-    (nextTimes(live.settings, startedAt, 1, live.exclusions)?.[0] ?? now) < now;
+    startedAt < Math.max(now - PATIENCE, live.changedAt) || (nextTimes(live.settings, startedAt, 1)?.[0] ?? now) < now;
   return live.running.find(({ startedAt = 0 }) => isWorthACall(startedAt))?.workflowId;
 }
 
