@@ -9,7 +9,7 @@ import type { EmergencyRelease, EmergencyRollback, Item, Worker } from '../types
 import { clearRamp } from './clear-ramp.js';
 import { fallbackOf } from './fallback.js';
 import { readinessOf } from './readiness.js';
-import { leftBehind } from './rollback.js';
+import { leftBehind, stillStarted } from './rollback.js';
 
 /** The next step, since each depends on the one before. A dry run makes none of them, so it shows them all. */
 export function planEmergency(state: WorkerState, emergency: EmergencyRollback | EmergencyRelease): Item[] {
@@ -72,7 +72,7 @@ function* rollBack(state: WorkerState, { to, by, since }: EmergencyRollback): Ge
   // Making the ramp's own build Current ends the ramp.
   if (deployment.ramp && deployment.ramp.buildId !== buildId) yield clearRamp(held, 'this is an emergency rollback');
   if (deployment.current === buildId) {
-    const message = `${buildId} is Current, and stays so until someone runs ${commandFor(state, 'release')}.`;
+    const message = `${buildId} is Current, and stays so until someone runs ${commandFor(state, 'release')}.${stillStarted(state, buildId)}`;
     return yield { reason: 'current', message, buildId, health: 'Suspended' };
   }
   const behind = leftBehind(state, servingBuild(state));
@@ -81,7 +81,7 @@ function* rollBack(state: WorkerState, { to, by, since }: EmergencyRollback): Ge
   const waking = blocker && !blocker.action ? keepAwake(state, buildId, 'this is an emergency rollback') : [];
   yield* waking.filter(({ action }) => action && !state.context.hasFailed(action));
   if (blocker) yield { ...blocker, buildId };
-  const message = `Rolls back: ${buildId} becomes Current${blocker ? ', once its workers are ready' : ''}.${behind}`;
+  const message = `Rolls back: ${buildId} becomes Current${blocker ? ', once its workers are ready' : ''}.${behind}${stillStarted(state, buildId)}`;
   const action = { type: 'set-current', ...routingWrite(held), buildId, ignoreMissingQueues: excused } as const;
   yield { reason: 'rollback', message, buildId, action };
 }

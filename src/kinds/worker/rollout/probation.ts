@@ -14,7 +14,7 @@ import { groupRejected } from './group.js';
 import { matesOf, whyMateIsOut } from './mates.js';
 import { readinessOf } from './readiness.js';
 import { recordsOf } from './records.js';
-import { leftBehind } from './rollback.js';
+import { leftBehind, stillStarted } from './rollback.js';
 import { rejectedItem, rolloutUnreadable } from './route.js';
 import { mayWatch } from './standing-by.js';
 import { hasFailedProbation, type Stops, stopsOf } from './stops.js';
@@ -154,7 +154,7 @@ function record(state: WorkerState, buildId: string, note: Probation): Item[] {
 function goBack(state: WorkerState, { previous }: Probation, why: string, standing: Item): Item[] {
   const serving = servingBuild(state);
   const { blocker, excused } = readinessOf(state, previous, { goingBack: true, fullSize: true });
-  const message = `Rolls back: ${previous} becomes Current in place of ${serving}, because ${why}.${leftBehind(state, serving)}`;
+  const message = `Rolls back: ${previous} becomes Current in place of ${serving}, because ${why}.${leftBehind(state, serving)}${stillStarted(state, previous)}`;
   const action = {
     type: 'set-current',
     ...routingWrite(state),

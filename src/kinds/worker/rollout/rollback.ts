@@ -1,5 +1,5 @@
 import { HOUR } from '../../../core/duration.js';
-import { count } from '../../../core/words.js';
+import { count, listed } from '../../../core/words.js';
 import { hasPassed } from '../deployment/clock.js';
 import type { Version } from '../deployment/facts.js';
 import { goodBuilds } from '../deployment/history.js';
@@ -47,4 +47,16 @@ export function leftBehind(state: WorkerState, buildId: string | undefined): str
   if (pinned.state !== 'known')
     return ` Any workflows that are pinned to ${buildId} stay there. They could not be counted.`;
   return ` ${count(pinned.value, 'workflow')} ${pinned.value === 1 ? 'stays' : 'stay'} pinned to ${buildId}.${pinned.value > 0 ? moveHint(state, buildId) : ''}`;
+}
+
+/** A sentence on the Schedules that feed a build which has come back without a commit. Only Git has their earlier input. */
+export function stillStarted({ context, ref, target }: WorkerState, buildId: string): string {
+  const starters = context.residents().filter(({ namespace, startsOn }) => startsOn && namespace === ref.namespace);
+  if (starters.length === 0 || buildId === target) return '';
+  const queues = context.look({ type: 'version', ...ref, buildId });
+  const labels = starters
+    .filter(({ startsOn }) => queues.state !== 'known' || queues.value.some(({ queue }) => queue === startsOn))
+    .map(({ label }) => label);
+  if (labels.length === 0) return '';
+  return ` The workflow type and input of ${listed(labels)} do not go back. If ${buildId} cannot run them, pause ${labels.length === 1 ? 'it' : 'those'} in Temporal until Git is reverted.`;
 }

@@ -167,3 +167,25 @@ test('an older build is taken with --to, and a real rollback plans only the hold
   expect(rollback(state, { to: 'v1' }).lines).toEqual(goesTo('v1'));
   expect(rollback(state, { to: 'v1', dryRun: false }).lines).toEqual(['v1 emergency-hold set-manager']);
 });
+
+test('names the Schedules that go on sending Git’s input to the build that comes back', () => {
+  const schedule = (name: string, taskQueue: string, more = {}) => ({
+    name,
+    connection: 'default',
+    temporalNamespace: 'shop',
+    cron: ['0 4 * * *'],
+    workflow: { type: 'Report', taskQueue },
+    ...more,
+  });
+  const schedules = [
+    schedule('report', 'orders'),
+    schedule('mail', 'mail'),
+    schedule('idle', 'orders', { paused: true }),
+  ];
+  const said = (versions: object, to: string) =>
+    rollback({ worker: external, versions, intent: { schedules } }, { to }).subjects[0].items.at(-1).message;
+  const named = 'The workflow type and input of Schedule report do not go back. If v2 cannot run them, pause it';
+  expect(said({ v2: { ...v2, ...running }, v3 }, 'v2')).toContain(named);
+  expect(said({ v2: v3, v3: v2 }, 'v2')).toContain(named);
+  expect(said({ v2, v3 }, 'v3')).not.toContain('Schedule');
+});
