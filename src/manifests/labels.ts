@@ -28,6 +28,8 @@ export const MARK = {
 
 export const HOOK = 'argocd.argoproj.io/hook';
 
+export const HELM_HOOK = 'helm.sh/hook';
+
 export const WAVE = 'argocd.argoproj.io/sync-wave';
 
 export const PREPARE_WAVE = -1;

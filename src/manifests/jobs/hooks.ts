@@ -21,7 +21,7 @@ import {
   toYaml,
   valueAt,
 } from '../krm/index.js';
-import { HOOK, isCopy, isEmitted, MARK, PREPARE_WAVE, WAVE } from '../labels.js';
+import { HELM_HOOK, HOOK, isCopy, isEmitted, MARK, PREPARE_WAVE, WAVE } from '../labels.js';
 import { CONTROLLER_GROUP } from '../sync/connections.js';
 import { podTemplate } from './job-pod.js';
 import { rbacOf } from './rbac.js';
@@ -147,7 +147,7 @@ function wavesOf(pkg: Package) {
  */
 function lastRollouts({ controllers }: Package, applied: readonly Resource[]): Set<Resource> {
   const inSyncPhase = applied.filter(({ annotations }) => {
-    const hooks = annotations[HOOK] ?? annotations['helm.sh/hook'];
+    const hooks = annotations[HOOK] ?? annotations[HELM_HOOK];
     return hooks === undefined || hooks.split(',').some((type) => type.trim() === 'Sync');
   });
   const last = inSyncPhase.reduce((most, resource) => Math.max(most, waveOf(resource)), Number.NEGATIVE_INFINITY);

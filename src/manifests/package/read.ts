@@ -4,6 +4,7 @@ import type { Intent, Package } from '../../kinds/index.js';
 import { CREATION_ORDER, KINDS } from '../../kinds/registry.js';
 import { digestOf, encodeIntent } from '../../stored/intent.js';
 import { problemAt, type Resource } from '../krm/index.js';
+import { HELM_HOOK, HOOK } from '../labels.js';
 import { readConnections } from '../sync/connections.js';
 import { type Context, openContext } from '../sync/context.js';
 import { longestGap } from '../sync/cron.js';
@@ -26,7 +27,8 @@ interface ReadOptions {
 }
 
 /** What a package asks for, whether or not it was rendered before. Throws every problem at once. */
-export function readIntent(resources: readonly Resource[], options: ReadOptions = {}): Package {
+export function readIntent(given: readonly Resource[], options: ReadOptions = {}): Package {
+  const resources = withStandInsFirst(given);
   const { functionConfig } = options;
   const problems = checkKinds(functionConfig ? [functionConfig, ...resources] : resources);
   const sync = findSync(resources, functionConfig, problems);
@@ -75,6 +77,18 @@ export function readIntent(resources: readonly Resource[], options: ReadOptions 
     },
     find: context.find,
   };
+}
+
+/**
+ * A chart may have a hook that stands in for an ordinary resource until that is installed. Of two namesakes, a reference
+ * means the later one and Argo CD keeps the later one, so that must be the ordinary one.
+ */
+function withStandInsFirst(resources: readonly Resource[]): readonly Resource[] {
+  const isHook = ({ annotations }: Resource) => HELM_HOOK in annotations || HOOK in annotations;
+  const idOf = ({ kind, name }: Resource) => `${kind}/${name}`;
+  const ordinary = new Set(resources.filter((resource) => !isHook(resource)).map(idOf));
+  const standsIn = (resource: Resource) => isHook(resource) && ordinary.has(idOf(resource));
+  return [...resources.filter(standsIn), ...resources.filter((resource) => !standsIn(resource))];
 }
 
 function teardownWarnings({ spec, sync, namespace }: Context): Problem[] {

@@ -225,3 +225,19 @@ describe('in place', () => {
     );
   });
 });
+
+test.each([
+  { 'helm.sh/hook': 'post-install', 'helm.sh/hook-delete-policy': 'hook-succeeded' },
+  { 'argocd.argoproj.io/hook': 'PostSync', 'argocd.argoproj.io/hook-delete-policy': 'HookSucceeded' },
+])('a version depends on no hook: %j', (annotations) => {
+  const asHook = (manifest) => ({ ...manifest, metadata: { ...manifest.metadata, annotations } });
+  const account = object('v1', 'ServiceAccount', 'orders');
+  const worker = deployment();
+  Object.assign(worker.spec.template.spec, { serviceAccountName: 'orders' });
+  const rendered = render(sync(), worker, account, asHook(account), asHook(keda));
+  expect(rendered.find(({ kind }) => kind === 'ScaledObject').text).not.toContain('/hook');
+  // Argo CD keeps the later of the two.
+  const [hook, ordinary] = rendered.filter(({ kind }) => kind === 'ServiceAccount');
+  expect(hook.annotations).toEqual(annotations);
+  expect(ordinary.annotations['argocd.argoproj.io/sync-options']).toContain('Prune=false');
+});

@@ -3,7 +3,7 @@ import { GROUP, LABEL, type Strings } from '../../../../core/labels.js';
 import { labelValue } from '../../../../core/names.js';
 import { neverRemove } from '../../../../manifests/edits/marks.js';
 import { isBookkeeping, LOCAL_CONFIG, type Mapping, type Resource } from '../../../../manifests/krm/index.js';
-import { COPY_ANNOTATION, MARK } from '../../../../manifests/labels.js';
+import { COPY_ANNOTATION, HELM_HOOK, HOOK, MARK } from '../../../../manifests/labels.js';
 import type { Intent, ManagedWorker, Worker } from '../../types.js';
 import { DEPLOYMENT_LABEL, deploymentLabel } from '../copies.js';
 
@@ -23,6 +23,12 @@ const NOT_COPIED = new Set<string>([
   'internal.kpt.dev/upstream-identifier',
   'kubectl.kubernetes.io/last-applied-configuration',
 ]);
+
+function isCopied(key: string, value: string): boolean {
+  // A hook is made only at its events, and may be deleted, but a version needs its objects for as long as it runs.
+  const makesHook = key.startsWith(HELM_HOOK) || (key.startsWith(HOOK) && value !== 'Skip');
+  return !makesHook && !NOT_COPIED.has(key) && !isBookkeeping(key) && !key.startsWith('kustomize.config.k8s.io/');
+}
 
 /** How the copies of one version are named and marked. */
 export interface Version extends ManagedWorker<Resource> {
@@ -53,9 +59,7 @@ export function versionOf(intent: Intent, managed: ManagedWorker<Resource>): Ver
     return `${readable.slice(0, NAME_LIMIT - hash.length - 1).replace(/-$/, '')}-${hash}`;
   }
   function metadataOf(source: Resource) {
-    const kept = Object.entries(source.annotations).filter(
-      ([key]) => !NOT_COPIED.has(key) && !isBookkeeping(key) && !key.startsWith('kustomize.config.k8s.io/'),
-    );
+    const kept = Object.entries(source.annotations).filter(([key, value]) => isCopied(key, value));
     return {
       name: nameOf(source),
       namespace: source.namespace,
