@@ -190,6 +190,9 @@ interface ForWorker {
 export interface ManagedWorker<R> {
   readonly worker: Worker;
   readonly buildId: string;
+  /** Whether Git states the build ID, which is otherwise made from the pods' content. */
+  readonly isBuildIdStated: boolean;
+  readonly buildIdIgnores: readonly string[];
   readonly connection: Connection;
   readonly deployments: readonly Template<R>[];
   readonly budgets: readonly R[];

@@ -241,3 +241,39 @@ test.each([
   expect(hook.annotations).toEqual(annotations);
   expect(ordinary.annotations['argocd.argoproj.io/sync-options']).toContain('Prune=false');
 });
+
+describe('what names a part of the worker follows the version', () => {
+  const RELOAD = 'configmap.reloader.stakater.com/reload';
+  const metadata = { annotations: { [WORKER]: 'orders', [RELOAD]: 'settings, outside' } };
+  const configured = (fields, data) => [
+    entry(fields),
+    configMap('settings', data),
+    deployment({ container: usesConfig('settings'), metadata }),
+  ];
+
+  test('under a stated build ID, a new configuration restarts the pods, unless it is ignored', () => {
+    const fields = { buildId: 'b1', buildIdIgnores: ['configMaps.settings.nonce'] };
+    const podsOf = (level, nonce) => copy('Deployment', ...configured(fields, { level, nonce })).spec.template;
+    expect(podsOf('debug', 'a')).not.toEqual(podsOf('info', 'a'));
+    expect(podsOf('info', 'b')).toEqual(podsOf('info', 'a'));
+    expect(copy('Deployment', ...configured({}, {})).spec.template.metadata.annotations).toBeUndefined();
+  });
+
+  test('a reloader watches the version’s ConfigMap', () => {
+    const manifests = configured({ buildId: 'b1' }, {});
+    const { name } = copy('ConfigMap', ...manifests).metadata;
+    expect(copy('Deployment', ...manifests).metadata.annotations[RELOAD]).toBe(`${name}, outside`);
+  });
+
+  test('a metric describes the version’s Deployment, and one of another worker’s is named', () => {
+    const of = (kind, name) => ({
+      type: 'Object',
+      object: { describedObject: { kind, name }, metric: { name: 'busy' } },
+    });
+    const metrics = [of('Deployment', 'orders'), of('Service', 'orders'), of('Deployment', 'mail')];
+    const manifests = [sync(), deployment(), deployment({ name: 'mail' }), hpa({ metrics })];
+    const { spec } = copy('HorizontalPodAutoscaler', ...manifests);
+    expect(spec.metrics).toEqual([of('Deployment', spec.scaleTargetRef.name), ...metrics.slice(1)]);
+    expect(read(manifests).warnings).toMatchObject([{ field: 'spec.metrics[2].object.describedObject' }]);
+  });
+});

@@ -161,14 +161,14 @@ function readManagedWorker(
   const found = fromEntry(context, key, entry, scopes, true);
   const facts = readManaged(context, key, entry, attachments, deployments, found?.connection);
   if (!found || !facts) return undefined;
-  const { buildId } = facts;
-  const { migrate = false } = entry.fields;
+  const { buildId, templates: sources } = facts;
+  const { migrate = false, buildIdIgnores = [] } = entry.fields;
   if (context.spec.dryRun && !migrate && found.worker.routing) {
     const message = `is true, so no traffic moves to the versioned pods of "${key}", though they replace its Deployment.`;
     const mend = 'If that Deployment is live and unversioned, set migrate: true.';
     context.warnings.push(context.atSync(['spec', 'dryRun'], message, mend));
   }
-  const scalers = facts.templates.flatMap((template) => template.scalers);
+  const scalers = sources.flatMap((template) => template.scalers);
   for (const scaler of migrate ? scalers : []) {
     const message =
       'scales only the versioned pods, so the unversioned Deployment keeps its size while migrate is true.';
@@ -182,7 +182,9 @@ function readManagedWorker(
     buildId,
     pods: { deployments: facts.podSets, attached, images: facts.images, migrate },
   };
-  return { worker, connection, managed: { worker, buildId, connection, deployments: facts.templates, budgets } };
+  const isBuildIdStated = entry.fields.buildId !== undefined;
+  const managed = { worker, buildId, isBuildIdStated, buildIdIgnores, connection, deployments: sources, budgets };
+  return { worker, connection, managed };
 }
 
 const FROM_RESOURCE: readonly Path[] = [

@@ -11,12 +11,13 @@ export function checkReferences(context: Context, managed: readonly ManagedWorke
   const templates = managed.flatMap(({ worker, deployments }) => deployments.map((one) => ({ ...one, worker })));
   if (templates.length === 0) return;
   const workers = new Map(templates.map(({ deployment, worker }) => [deployment, worker]));
-  const copied = new Set(templates.flatMap(({ deployment, scalers }) => [deployment, ...scalers]));
+  const scaled = new Map(templates.flatMap(({ scalers, worker }) => scalers.map((scaler) => [scaler, worker])));
   for (const resource of context.local) {
-    if (copied.has(resource) || resource === context.sync || !MAY_REFER.test(resource.text)) continue;
+    if (workers.has(resource) || resource === context.sync || !MAY_REFER.test(resource.text)) continue;
     for (const { path, deployment } of deploymentsNamedBy(context, resource)) {
       const worker = workers.get(deployment);
-      if (!worker) continue;
+      // An autoscaler is copied with its worker, and then names the Deployments of its own version.
+      if (!worker || scaled.get(resource) === worker) continue;
       const named = `names Deployment ${deployment.name}, which belongs to the managed worker "${worker.key}".`;
       if (runsPods(resource)) {
         const message = `${named} This ${resource.kind} and temporal-gitops cannot both run its pods.`;

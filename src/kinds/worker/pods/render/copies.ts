@@ -1,4 +1,6 @@
-import type { Strings } from '../../../../core/labels.js';
+import { canonicalJson } from '../../../../core/canonical.js';
+import { shortHash } from '../../../../core/hash.js';
+import { GROUP, type Strings } from '../../../../core/labels.js';
 import { labelValue } from '../../../../core/names.js';
 import {
   createResource,
@@ -9,10 +11,11 @@ import {
   setAt,
   valueAt,
 } from '../../../../manifests/krm/index.js';
-import { COPY_ANNOTATION } from '../../../../manifests/labels.js';
+import { COPY_ANNOTATION, namesOf } from '../../../../manifests/labels.js';
 import type { Template } from '../../types.js';
 import { SCALER_ANNOTATION } from '../facts.js';
 import { scalesToZero } from '../manifest/attachments.js';
+import { contentWithout } from '../manifest/hashed-fields.js';
 import { BUILD_LABEL, type Version } from './version.js';
 import { type PodSpec, versionPod } from './worker-pod.js';
 
@@ -28,7 +31,10 @@ export function copiesOf(version: Version): Resource[] {
   return [
     ...configMapsOf(version).map((configMap) => copy(version, configMap, {})),
     ...version.deployments.flatMap((template) => [
-      copy(version, template.deployment, { spec: deploymentSpec(version, template) }),
+      copy(version, template.deployment, {
+        metadata: deploymentMetadata(version, template),
+        spec: deploymentSpec(version, template),
+      }),
       ...template.scalers.map((scaler) => copyScaler(version, template, scaler)),
     ]),
     ...version.budgets.map((budget) => copy(version, budget, { spec: budgetSpec(version, budget) })),
@@ -44,6 +50,17 @@ function mappingAt(value: unknown, ...path: string[]): Mapping {
   return isMapping(found) ? found : {};
 }
 
+/** A tool such as Reloader is told in an annotation which ConfigMaps to watch, and the pods use the version's own. */
+function deploymentMetadata(version: Version, { deployment, configMaps }: Template<Resource>): Mapping {
+  const metadata = version.metadataOf(deployment);
+  const names = new Map(configMaps.map(({ configMap }) => [configMap.name, version.nameOf(configMap)]));
+  const annotations = Object.entries(metadata.annotations).map(([key, value]) => [
+    key,
+    /config-?map/i.test(key) ? value.replace(/[^\s,]+/g, (name) => names.get(name) ?? name) : value,
+  ]);
+  return { ...metadata, annotations: Object.fromEntries(annotations) };
+}
+
 function deploymentSpec(version: Version, { deployment, configMaps, replicas }: Template<Resource>): Mapping {
   const spec = mappingAt(deployment.value, 'spec');
   const template = deepCopy(spec.template) as { metadata?: Mapping; spec: PodSpec };
@@ -52,11 +69,18 @@ function deploymentSpec(version: Version, { deployment, configMaps, replicas }: 
   const matchLabels = { ...version.labels, [COPY_ANNOTATION.source]: labelValue(deployment.name) };
   // The pods keep their own labels, so that Services span versions.
   const labels = { ...mappingAt(template, 'metadata', 'labels'), ...matchLabels };
+  const metadata: Record<string, unknown> = { ...template.metadata, labels };
+  if (version.isBuildIdStated && configMaps.length > 0) {
+    // The ConfigMaps keep their names while the build ID stays, so nothing else would restart the pods for a change.
+    const contents = configMaps.map(({ configMap }) => contentWithout(version.buildIdIgnores, configMap));
+    const digest = shortHash(canonicalJson(contents), 10);
+    metadata.annotations = { ...mappingAt(template, 'metadata', 'annotations'), [`${GROUP}/config`]: digest };
+  }
   return {
     ...spec,
     replicas,
     selector: { matchLabels },
-    template: { metadata: { ...template.metadata, labels }, spec: versionPod(template.spec, version) },
+    template: { metadata, spec: versionPod(template.spec, version) },
   };
 }
 
@@ -110,9 +134,22 @@ function copyScaler(version: Version, { deployment, replicas }: Template<Resourc
   });
 }
 
-/** Fills in only the labels that the metric already selects by: any other would match no series. */
-function aimMetric({ worker, buildId }: Version, metric: unknown): void {
-  const path = ['external', 'metric', 'selector', 'matchLabels'];
+/** Points a metric at the version. It fills in only the labels that it already selects by: any other would match no series. */
+function aimMetric(version: Version, metric: unknown): void {
+  const { worker, buildId, deployments } = version;
+  const described = ['object', 'describedObject'];
+  const { kind, name } = mappingAt(metric, ...described);
+  const own = deployments.find(
+    ({ deployment }) => kind === 'Deployment' && namesOf(deployment).some((one) => one === name),
+  );
+  if (own) setAt(metric, [...described, 'name'], version.nameOf(own.deployment));
+
+  const path = [
+    ['object', 'pods'].find((source) => valueAt(metric, [source])) ?? 'external',
+    'metric',
+    'selector',
+    'matchLabels',
+  ];
   const values = {
     temporal_worker_deployment_name: worker.deploymentName.replaceAll('/', '_'),
     temporal_worker_build_id: buildId,
