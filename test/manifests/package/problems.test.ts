@@ -150,7 +150,7 @@ test.each([
   [/mutable tag "latest"/, [sync(), connection(), controller({ image: 'orders:latest' })]],
   [
     /sets TEMPORAL_NAMESPACE/,
-    [sync(), deployment({ container: { env: [{ name: 'TEMPORAL_NAMESPACE', value: 'a' }] } })],
+    [sync(), deployment({ container: { env: [{ name: 'TEMPORAL_NAMESPACE', value: 'shop' }] } })],
   ],
   [
     /rollback \(2m\) slower than a rollout \(1m\)/,

@@ -88,7 +88,7 @@ export function settingsOf(container: Container, { variables, unseen }: Environm
 }
 
 /** Takes a host, with or without a scheme and a port. A user name and password are dropped. */
-function parseAddress(text: string, separatePort: string | undefined): Reading {
+export function parseAddress(text: string, separatePort?: string): Reading {
   const [, scheme, host, ownPort] = /^(?:(\w+):\/{2,3})?(?:[^@/]*@)?([^@/]+?)(?::(\d+))?\/?$/.exec(text.trim()) ?? [];
   const port = ownPort ?? separatePort;
   const value = host && hostPort.safeParse(`${host}:${port ?? (scheme === 'https' ? 443 : 7233)}`).data;

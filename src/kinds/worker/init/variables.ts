@@ -7,7 +7,7 @@ import { type Container, listAt } from './workloads.js';
 export interface Variable {
   readonly text?: string | undefined;
   readonly secret?: KeyRef | undefined;
-  /** Where the value is kept, if there is no `text`. */
+  /** Where the value is kept, if that is not in the container's own fields. */
   readonly keptIn?: string | undefined;
 }
 
@@ -35,7 +35,7 @@ export function environmentReader(resources: readonly Resource[]): (container: C
     });
     const fromConfigMap = (name: string, key: string): Variable => {
       const value = valueAt(entriesOf(`ConfigMap ${name}`), [key]);
-      return value === undefined ? { keptIn: `key ${key} of ConfigMap ${name}` } : { text: String(value) };
+      return { text: value === undefined ? undefined : String(value), keptIn: `key ${key} of ConfigMap ${name}` };
     };
     const variables = new Map<string, Variable>();
     const unseen: string[] = [];

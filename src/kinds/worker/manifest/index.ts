@@ -4,6 +4,7 @@ import { COPY_ANNOTATION, isCopy } from '../../../manifests/labels.js';
 import type { Context } from '../../../manifests/sync/context.js';
 import type { KindManifest, KindRender } from '../../kind.js';
 import { configMapsOf as configMapsUsedBy, isScaler, sharedConfigMaps } from '../pods/manifest/attachments.js';
+import { checkContradictions } from '../pods/manifest/contradictions.js';
 import { checkReferences } from '../pods/manifest/references.js';
 import { untrustedServer } from '../pods/manifest/server-ca.js';
 import { configMapsOf } from '../pods/render/copies.js';
@@ -32,6 +33,7 @@ export const manifest: KindManifest<WorkerTypes> = {
     const { workers, managed, controllers } = readWorkers(reading, reading.connections, scopes);
     const restored = readRestored(reading, managed);
     checkReferences(reading, managed);
+    checkContradictions(reading, managed);
     reading.warnings.push(...managed.flatMap((version) => untrustedServer(reading, version)));
     const orphans = readOrphans(reading, scopes);
     reading.warnings.push(
