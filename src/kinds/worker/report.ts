@@ -5,6 +5,7 @@ import type { Comparison, Declaration, Description, KindDiff, KindReport } from 
 import { evidenceOf } from './analysis/evidence.js';
 import { routes } from './deployment/subjects.js';
 import { measure } from './gauges.js';
+import { buildCause } from './pods/manifest/build-cause.js';
 import { workerReason } from './reasons.js';
 import { restoredEffects } from './restored/effects.js';
 import { weakenedOrphans } from './retirement/weakened.js';
@@ -88,6 +89,7 @@ export const diff: KindDiff<WorkerTypes> = {
   offlineEffects: (change) => [
     ...offlineEffects(change),
     ...keptImages(change),
+    ...buildCause(change.after.key, change.basePackage, change.headPackage),
     ...restoredEffects(change.after.key, change.basePackage, change.headPackage),
   ],
   headroom,
@@ -111,7 +113,8 @@ function workerEffects(comparison: Comparison<WorkerTypes>, ofItems: Effect[]): 
     return [...(isFollower ? [] : retirement(row, earlier)), ...ofItems];
   }
   const restored = restoredEffects(row.key, comparison.basePackage, comparison.headPackage, row);
-  const effects = rolloutEffects(comparison, worker, ofItems);
+  const cause = buildCause(row.key, comparison.basePackage, comparison.headPackage);
+  const effects = [...rolloutEffects(comparison, worker, ofItems), ...cause];
   if (!ofItems.some(({ reason }) => reason === 'rejected-images')) return [...effects, ...restored];
   const warning = ' It has the images of a rejected build.';
   const warned = effects.map((one) => (one.headline ? { ...one, headline: one.headline + warning } : one));

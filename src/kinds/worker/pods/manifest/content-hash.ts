@@ -19,6 +19,11 @@ export function contentHash(templates: readonly Template<Resource>[], ignores: r
 function contentOf({ deployment, configMaps }: Template<Resource>, ignores: readonly string[]): string {
   const template = deepCopy(valueAt(deployment.value, ['spec', 'template'])) as Mapping;
   for (const { path, configMap } of configMaps) setAt(template, path, contentWithout(ignores, configMap));
+  return canonicalJson(hashedPart(template, ignores));
+}
+
+/** What counts of a pod template. */
+export function hashedPart(template: unknown, ignores: readonly string[]) {
   const hashed = withoutNulls(templateWithout(ignores, template));
   const { metadata, spec } = hashed as { metadata?: Mapping; spec: { containers: Mapping[] } };
   const containers = spec.containers.map((container) => ({
@@ -26,11 +31,7 @@ function contentOf({ deployment, configMaps }: Template<Resource>, ignores: read
     env: ((container.env ?? []) as Mapping[]).filter(({ name }) => !WORKER_VARIABLES.some((ours) => ours === name)),
   }));
   const meaningful = (field: string) => ({ ...(metadata?.[field] as Mapping), 'helm.sh/chart': undefined });
-  return canonicalJson({
-    labels: meaningful('labels'),
-    annotations: meaningful('annotations'),
-    spec: { ...spec, containers },
-  });
+  return { labels: meaningful('labels'), annotations: meaningful('annotations'), spec: { ...spec, containers } };
 }
 
 function withoutNulls(value: unknown): unknown {

@@ -5,7 +5,7 @@ import { isMapping, type Mapping, type Path, type Resource, valueAt } from '../.
 // `spec.containers.worker.env.NONCE` and `configMaps.settings.nonce`. Users commit them, so they never change.
 
 /** An item of a list goes by its `name` if it has one, so that the field's name survives a change of order. */
-function stepName(step: string | number, value: unknown): string {
+export function stepName(step: string | number, value: unknown): string {
   const name = typeof step === 'number' ? valueAt(value, ['name']) : undefined;
   return typeof name === 'string' ? name : String(step);
 }
