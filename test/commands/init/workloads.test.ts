@@ -206,3 +206,46 @@ test('a chart shows its TemporalSync to us and not to plain Helm, and what it re
   expect((await helm('--set', 'temporalGitops.enabled=true')).stdout).toContain('kind: TemporalSync');
   expect((await intent()).workers).toHaveLength(1);
 });
+
+function mounting(data, container = {}, volume: object = { configMap: { name: 'settings' } }) {
+  const mounts = { volumeMounts: [{ name: 'files', mountPath: '/config' }], ...container };
+  return [
+    object('ConfigMap', 'settings', { data }),
+    workload('Deployment', pod(mounts, { volumes: [{ name: 'files', ...volume }] })),
+  ];
+}
+const IN_YAML = 'temporal:\n  address: temporal.test:7233\n  namespace: shop\n';
+
+test.each([
+  ['config.yaml', IN_YAML],
+  ['appsettings.json', '{"Temporal": {"Client": {"HostPort": "temporal.test:7233", "Namespace": "shop"}}}'],
+  [
+    'application.properties',
+    'spring.temporal.connection.target=temporal.test:7233\r\nspring.temporal.namespace = shop\r\n',
+  ],
+  ['app.toml', '[db]\naddress = "db:1"\n[temporal]\nhost = "temporal.test" # ours\nport = 7233\nnamespace = \'shop\''],
+  ['temporal.toml', '[profile.default]\naddress = "temporal.test:7233"\nnamespace = "shop"'],
+  ['.env', 'export TEMPORAL_ADDRESS=temporal.test:7233\nTEMPORAL_NAMESPACE="shop"'],
+])('settings in a mounted %s are found, as guesses', async (file, text) => {
+  const { intent, guesses } = await init(mounting({ [file]: text }));
+  expect(await intent()).toMatchObject({
+    connections: [{ hostPort: 'temporal.test:7233' }],
+    workers: [{ key: 'orders', temporalNamespace: 'shop' }],
+  });
+  expect(guesses).toContainEqual(expect.stringContaining(`in ${file} of ConfigMap settings`));
+});
+
+test('a variable outranks a file, and a key in a file is not copied', async () => {
+  const projected = { projected: { sources: [{ configMap: { name: 'settings' } }] } };
+  const files = { 'config.yaml': `${IN_YAML}  apiKey: hunter2\n` };
+  const { text, blanks } = await init(mounting(files, { env: env({ TEMPORAL_NAMESPACE: 'prod' }) }, projected));
+  expect(text).toMatch(/hostPort: temporal.test:7233.*temporalNamespace: prod\n/s);
+  expect(blanks).toContainEqual(expect.stringContaining('a Secret with the API key'));
+  expect(text).not.toContain('hunter2');
+});
+
+test('a file that is not mounted, or does not parse, makes no worker', async () => {
+  const only = { volumeMounts: [{ name: 'files', mountPath: '/config/b.yaml', subPath: 'b.yaml' }] };
+  const { done } = await init(mounting({ 'a.yaml': IN_YAML, 'b.yaml': 'temporal: [' }, only));
+  expect(done[0]).toBe('Found no workers.');
+});

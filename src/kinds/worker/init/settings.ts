@@ -43,7 +43,9 @@ export function settingsOf(container: Container, { variables, unseen }: Environm
     .flatMap(([variable, content]): [string, Setting][] => {
       const words = variable.toUpperCase().replace(/[^A-Z\d]+/g, '_');
       const [, prefix, name] = /^_?(.*?_)??TEMPORAL_(.+)/.exec(words) ?? [];
-      return name ? [[name, { ...content, variable, isUsual: prefix === undefined }]] : [];
+      return name
+        ? [[name, { ...content, variable: content.label ?? variable, isUsual: prefix === undefined && !content.label }]]
+        : [];
     })
     .sort(([, a], [, b]) => Number(b.isUsual) - Number(a.isUsual));
   if (named.length === 0) return undefined;

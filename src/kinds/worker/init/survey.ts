@@ -5,11 +5,12 @@ import { CONTROLLER_GROUP, isControllerConnection } from '../../../manifests/syn
 import { temporalNamespace } from '../../../manifests/sync/fields.js';
 import { controllerKey, isControllerWorker } from '../manifest/controller.js';
 import { isManaged } from '../pods/manifest/managed.js';
+import { fileSettings } from './config-files.js';
 import { type Settings, settingsOf } from './settings.js';
 import { environmentReader } from './variables.js';
 import { containersOf, isTemporalItself, runsToCompletion } from './workloads.js';
 
-/** A workload that is annotated as a worker, or whose environment mentions Temporal. */
+/** A workload that is annotated as a worker, or whose environment or configuration files mention Temporal. */
 export interface FoundWorker extends Settings {
   readonly key: string;
   readonly annotated: boolean;
@@ -94,8 +95,10 @@ function findWorkers(resources: readonly Resource[], sourceName: (name: string) 
     const name = sourceName(resource.name) || resource.kind.toLowerCase();
     const leaveOut = (why: string) => others.push({ label: `${resource.kind} ${name}`, why });
     const containers = containersOf(resource).map((container) => {
-      const environment = environmentOf(container);
-      return { container, unseen: environment.unseen, settings: settingsOf(container, environment) };
+      const { variables, unseen } = environmentOf(container);
+      const inFiles = [...fileSettings(resources, container)].filter(([setting]) => !variables.has(setting));
+      const settings = settingsOf(container, { variables: new Map([...variables, ...inFiles]), unseen });
+      return { container, unseen, settings };
     });
     const clients = containers.filter(({ container, settings }) => settings && !isTemporalItself(container));
     // Each container that names a Worker Deployment is a worker. If none does, the client that shows most stands for the pod.
@@ -118,7 +121,7 @@ function findWorkers(resources: readonly Resource[], sourceName: (name: string) 
     } else if (clients.length > 0) leaveOut('the pods run to completion and name no Worker Deployment');
     else if (containers.some(({ container }) => isTemporalItself(container))) leaveOut('the image is Temporal’s own');
     else if (unseen.length > 0) leaveOut(`the package does not show which variables are in ${unseen.join(' or ')}`);
-    else if (containers.length > 0) leaveOut('no variable mentions Temporal');
+    else if (containers.length > 0) leaveOut('no variable or mounted ConfigMap mentions Temporal');
     else if (!/ConfigMap|Secret/.test(resource.kind) && resource.text.includes('TEMPORAL_'))
       leaveOut('the pod template is not in the package');
   }

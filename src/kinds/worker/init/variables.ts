@@ -7,6 +7,8 @@ import { type Container, listAt } from './workloads.js';
 export interface Variable {
   readonly text?: string | undefined;
   readonly secret?: KeyRef | undefined;
+  /** What to call it, if it is a setting in a file. */
+  readonly label?: string | undefined;
   /** Where the value is kept, if that is not in the container's own fields. */
   readonly keptIn?: string | undefined;
 }
