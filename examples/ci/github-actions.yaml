@@ -14,6 +14,7 @@ concurrency:
 
 env:
   PACKAGE: deploy/shop # the directory with your TemporalSync
+  NAMESPACE: shop # the Application's destination; add its parameters to the command as flags
 
 jobs:
   diff:
@@ -43,7 +44,7 @@ jobs:
           offline=""
           if [ "$IS_FORK" = true ]; then offline=--offline; fi # a fork gets no secrets
           status=0
-          temporal-gitops diff HEAD^1 HEAD --path "$PACKAGE" $offline -o markdown > "$RUNNER_TEMP/diff.md" || status=$?
+          temporal-gitops diff HEAD^1 HEAD --path "$PACKAGE" --namespace "$NAMESPACE" $offline -o markdown > "$RUNNER_TEMP/diff.md" || status=$?
           cat "$RUNNER_TEMP/diff.md" >> "$GITHUB_STEP_SUMMARY"
           exit $status
 

@@ -11,6 +11,7 @@ temporal-diff:
   interruptible: true
   variables:
     PACKAGE: deploy/shop # the directory with your TemporalSync
+    NAMESPACE: shop # the Application's destination; add its parameters to the command as flags
     GIT_DEPTH: "0"
   before_script:
     - apt-get update -qq && apt-get install -y -qq jq
@@ -20,7 +21,7 @@ temporal-diff:
     - |
       # A merged results pipeline runs on the merge, so its base is the target's tip. Any other starts where it branched.
       base="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
-      temporal-gitops diff "$base" "$CI_COMMIT_SHA" --path "$PACKAGE" -o markdown > temporal-diff.md
+      temporal-gitops diff "$base" "$CI_COMMIT_SHA" --path "$PACKAGE" --namespace "$NAMESPACE" -o markdown > temporal-diff.md
   after_script:
     - |
       [ -s temporal-diff.md ] || echo "The Temporal diff could not run. See the job's log." > temporal-diff.md

@@ -26,7 +26,7 @@ export function registerDiff(program: Command): void {
       'after',
       examples(
         'diff origin/main HEAD --path deploy/',
-        'diff origin/main HEAD --path chart/ --values prod.yaml -o markdown',
+        'diff origin/main HEAD --path chart/ --namespace shop --values prod.yaml',
         'diff old/ new/ --offline',
       ),
     )

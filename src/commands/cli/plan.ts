@@ -16,7 +16,7 @@ export function registerPlan(program: Command): void {
         'plan deploy/',
         'plan deploy/ --cluster --profile prod',
         'plan --intent shop/shop',
-        'plan chart/ --values prod.yaml -o json',
+        'plan chart/ --namespace shop --values prod.yaml -o json',
       ),
     )
     .action(async (path: string | undefined, options: Options) => {

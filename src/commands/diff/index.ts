@@ -3,6 +3,7 @@ import { type PreviewOptions, preview } from '../../engine/preview.js';
 import type { Intent } from '../../kinds/index.js';
 import { REASONS } from '../../kinds/reasons.js';
 import { perKind } from '../../kinds/registry.js';
+import { ASSUMED_NAMESPACE } from '../../manifests/source/index.js';
 import { type Format, formatAs } from '../../report/format.js';
 import type { Style } from '../../report/terminal.js';
 import { effectsOf } from './effects.js';
@@ -35,6 +36,8 @@ export async function readSides(base: string, head: string, options: SideOptions
   if (base === '-' && head === '-') throw new InputError({ message: 'Only one side can be standard input.' });
   const before = await readSide(base, options);
   const sides = { base: before, head: await readSide(head, options, base, before) };
+  // The diff would be of another package than the one that is deployed, and call every build a first one.
+  if ([...before.warnings, ...sides.head.warnings].includes(ASSUMED_NAMESPACE)) throw new InputError(ASSUMED_NAMESPACE);
   if (sides.base.exists || sides.head.exists) return { names: { base, head }, ...sides };
   throw new InputError(
     options.path === undefined

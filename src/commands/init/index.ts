@@ -92,7 +92,9 @@ export async function initialise(directory: string, options: InitOptions): Promi
       server?.later ?? [],
       laterSteps(found, kind, options),
     ].flat(),
-    needsNamespace: kind !== 'helm' && (found.namespace ?? options.namespace) === undefined,
+    needsNamespace:
+      options.namespace === undefined &&
+      (found.namespace === undefined || (kind === 'helm' && found.namespace === 'default')),
   };
 }
 

@@ -14,6 +14,13 @@ import type { Loaded, LoadOptions } from './source.js';
 /** A chart may ask for our version, to tell that we run Helm. */
 const OUR_VERSION = `--api-versions=${API_VERSION}`;
 
+export const ASSUMED_NAMESPACE: Problem = {
+  field: '--namespace',
+  message:
+    'is not given, so the chart puts its TemporalSync in "default". Its workers’ names in Temporal may depend on that.',
+  mend: 'Give the namespace of the release, or of the Application’s destination.',
+};
+
 export function loadHelm(chart: string, options: LoadOptions, files: Files): Promise<Loaded> {
   return withTempDirectory(async (temp) => {
     const { namespace = 'default', values = [], set = [], destination = {} } = options;
@@ -68,11 +75,19 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
     const resources = await render();
     if (options.rendersOnce) return { resources, warnings: [] };
     const warnings = await conditionWarnings(syncForPlugin(resources));
+    if (options.namespace === undefined && isInDefault(resources) && mentions(chart, /\.Release\.Namespace\b/, options))
+      warnings.push(ASSUMED_NAMESPACE);
     if (!resources.some(givesBuildId)) return { resources, warnings };
     // A second render shows which values the chart makes up. A timestamp shows only in another second.
     if (mentions(chart, /\{\{[^}]{0,200}\bnow\b/, options)) await setTimeout(1010 - (Date.now() % 1000));
     return { resources: markUnstable(resources, await render()), warnings };
   });
+}
+
+function isInDefault(resources: readonly Resource[]): boolean {
+  const sync = resources.find(isSync);
+  if (!sync) return false;
+  return (sync.namespace === undefined ? resources : [sync]).some(({ namespace }) => namespace === 'default');
 }
 
 function givesBuildId(resource: Resource): boolean {

@@ -1,4 +1,5 @@
 export { loadRevision } from './git.js';
+export { ASSUMED_NAMESPACE } from './helm.js';
 export { loadSource } from './load.js';
 export { addSourceOptions, SOURCE_OPTIONS, type SourceOptions } from './options.js';
 export { mentions } from './search.js';
