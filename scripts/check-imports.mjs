@@ -77,7 +77,7 @@ const ALLOWED = {
   ],
   [LABELS]: ['core'],
   'manifests/krm': ['core', 'yaml', 'kpt-functions', '@exodus/bytes', NODE],
-  'manifests/source': [...PLAIN, LABELS, 'manifests/krm', 'commander', 'ignore', NODE],
+  'manifests/source': [...PLAIN, LABELS, 'manifests/krm', 'manifests/sync/validate.ts', 'commander', 'ignore', NODE],
   'manifests/sync': [...PLAIN, LABELS, 'manifests/krm'],
   'manifests/edits': ['core', LABELS, 'manifests/sync/package.ts', 'manifests/krm'],
   'manifests/jobs': [...READING, ...KINDS, 'fast-json-patch'],

@@ -165,8 +165,8 @@ async function clusterSession(sync: SyncRef, awaited: string | undefined, signal
 
 /** Reads the package at `PATH`, and prints its warnings. */
 export async function loadPackage(path: string, options: SourceOptions) {
-  const { resources, warnings } = await loadSource(path, options);
-  const pkg = readIntent(resources, { namespace: options.namespace });
+  const { resources, namespace, warnings } = await loadSource(path, options);
+  const pkg = readIntent(resources, { namespace });
   printProblems([...warnings, ...pkg.warnings], 'warning');
   return pkg;
 }

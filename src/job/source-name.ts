@@ -6,7 +6,10 @@ import type { SourceOptions } from '../manifests/source/options.js';
  * Where a package is in its repository, with the flags that choose an environment. That tells apart two overlays whose TemporalSyncs are
  * alike, and is the same in every checkout. Undefined outside a repository.
  */
-export function sourceName(path: string, { values = [], releaseName, nameSuffix }: SourceOptions): string | undefined {
+export function sourceName(
+  path: string,
+  { values = [], releaseName, nameSuffix, app }: SourceOptions,
+): string | undefined {
   if (path === '-') return undefined;
   const full = resolve(path);
   let top = full;
@@ -24,5 +27,6 @@ export function sourceName(path: string, { values = [], releaseName, nameSuffix 
     ...files.map((file) => `--values ${file}`),
     ...(releaseName ? [`--release-name ${releaseName}`] : []),
     ...(nameSuffix ? [`--name-suffix ${nameSuffix}`] : []),
+    ...(app ? [`--app ${app}`] : []),
   ].join(' ');
 }

@@ -1,21 +1,47 @@
 import { posix } from 'node:path';
-import { type LoadOptions, mentions } from '../../manifests/source/index.js';
-import { readParameters } from './parameters.js';
+import { InputError } from '../../core/problem.js';
+import { kindOfDirectory, type LoadOptions, mentions, SOURCE_OPTIONS } from '../../manifests/source/index.js';
+import { releaseNameOf } from '../../manifests/source/overrides.js';
+import { BUILD_VARIABLES, expandOptions, optionsOf, parametersSchema } from '../../manifests/source/parameters.js';
+
+/** Only what Argo CD's form should offer for this kind of source. */
+export function announceParameters(directory: string): object[] {
+  const kind = kindOfDirectory(directory);
+  return SOURCE_OPTIONS.filter(({ only = kind }) => only === kind).map(
+    ({ name, description, placeholder, repeats }) => ({
+      name,
+      title: description,
+      tooltip: `As --${name} <${placeholder}>`,
+      collectionType: repeats ? 'array' : 'string',
+    }),
+  );
+}
+
+function parametersOf(env: NodeJS.ProcessEnv) {
+  try {
+    return parametersSchema.nullable().parse(JSON.parse(env.ARGOCD_APP_PARAMETERS || 'null')) ?? [];
+  } catch {
+    const mend = 'Give each parameter a name, and a string, array or map.';
+    throw new InputError({ field: 'ARGOCD_APP_PARAMETERS', message: 'is not a JSON list of parameters.', mend });
+  }
+}
 
 /** How to load the Application whose directory Argo CD has started us in. */
-export function loadOptionsOf(env: NodeJS.ProcessEnv): LoadOptions {
-  const parameters = readParameters(env);
-  return {
+export function readApplication(env: NodeJS.ProcessEnv) {
+  // An older Argo CD lacks some of them.
+  const blanks = Object.fromEntries(BUILD_VARIABLES.map((name) => [name, '']));
+  const { options: parameters, warnings } = expandOptions(optionsOf(parametersOf(env)), { ...blanks, ...env });
+  const options: LoadOptions = {
     ...parameters,
     namespace: parameters.namespace ?? (env.ARGOCD_APP_NAMESPACE || undefined),
     confineTo: repositoryRoot(env),
     destination: {
-      // An Application outside Argo CD's own namespace is called <namespace>_<name>.
-      releaseName: env.ARGOCD_APP_NAME?.replace(/^.*_/, '') || undefined,
+      releaseName: releaseNameOf(env.ARGOCD_APP_NAME),
       kubeVersion: /^v?\d+\.\d+(\.\d+)?/.exec(env.KUBE_VERSION ?? '')?.[0],
       apiVersions: env.KUBE_API_VERSIONS?.split(',').filter(Boolean),
     },
   };
+  return { options, warnings };
 }
 
 /** By the text alone: if this failed on a broken package, Argo CD would quietly render it without us. */

@@ -7,8 +7,7 @@ import { readIntent } from '../../manifests/package/read.js';
 import { renderPackage, withDefaultImage } from '../../manifests/package/render.js';
 import { loadSource } from '../../manifests/source/index.js';
 import { printProblems } from '../../report/print.js';
-import { hasTemporalSync, loadOptionsOf } from './application.js';
-import { announceParameters } from './parameters.js';
+import { announceParameters, hasTemporalSync, readApplication } from './application.js';
 import { planAnnotation } from './plan-annotation.js';
 import { withSummary } from './summary.js';
 
@@ -35,11 +34,11 @@ export function registerArgocd(program: Command): void {
 
 /** Prints everything or nothing: Argo CD would prune whatever was left out. */
 async function generate(env: NodeJS.ProcessEnv): Promise<void> {
-  const options = loadOptionsOf(env);
+  const { options, warnings: ofApplication } = readApplication(env);
   const source = await loadSource('.', options);
   const read = readIntent(source.resources, { namespace: options.namespace, commit: env.ARGOCD_APP_REVISION });
   const resources = renderPackage(withDefaultImage(read, env.TEMPORAL_GITOPS_IMAGE?.trim() || undefined));
-  const warnings = [...source.warnings, ...read.warnings];
+  const warnings = [...ofApplication, ...source.warnings, ...read.warnings];
   printProblems(warnings, 'warning');
 
   const name = partName(read.intent.name, 'sync');

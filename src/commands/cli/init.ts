@@ -39,10 +39,10 @@ async function run(path: string, options: InitOptions): Promise<void> {
   const section = (title: string, lines: readonly string[]) =>
     lines.length > 0 ? [title, ...lines.flatMap((line) => paragraph(line, 2, style))] : [];
 
-  // The values of --set are left out: they often hold a password.
-  const flags = SOURCE_OPTIONS.flatMap(({ key, name }) =>
-    [options[key] ?? []].flat().map((value) => `--${name} ${key === 'set' ? '…' : quoted(value)}`),
+  const flags = SOURCE_OPTIONS.flatMap(({ key, name, isPrivate }) =>
+    [options[key] ?? []].flat().map((value) => `--${name} ${isPrivate ? '…' : quoted(value)}`),
   );
+  if (options.app !== undefined) flags.push(`--app ${quoted(options.app)}`);
   if (options.profile !== undefined) flags.push(`--profile ${quoted(options.profile)}`);
   const plan = ['temporal-gitops plan', quoted(path), ...flags, ...(needsNamespace ? ['--namespace NAME'] : [])];
   process.stdout.write(

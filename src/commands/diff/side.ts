@@ -43,7 +43,7 @@ export async function readSide(where: string, options: SideOptions, into?: strin
       const rendered = written.filter((resource) => !isLocalConfig(resource) && !isOurNamespace(resource));
       return { exists: true, written, rendered, warnings, errors: [] };
     }
-    const pkg = readIntent(written, { namespace: options.namespace, isPast: !base });
+    const pkg = readIntent(written, { namespace: source.namespace, isPast: !base });
     const rendered = renderPackage(pkg.jobs.engine === 'argocd' ? withDefaultImage(pkg, PLUGIN_IMAGE) : pkg);
     return { exists: true, written, rendered, pkg, warnings: [...warnings, ...pkg.warnings], errors: [] };
   } catch (error) {

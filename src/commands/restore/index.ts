@@ -28,10 +28,10 @@ type Managed = ManagedWorker<Resource>;
 /** Adds `TemporalWorkerVersion`s to the package in `directory`: all that are wanted, or none. Gives sentences. */
 export async function restore(glob: string, directory: string, options: RestoreOptions) {
   checkOptions(directory, options);
-  const { namespace, build } = options;
+  const { build } = options;
   const reached: string[] = [];
   const read = async (more: LoadOptions = {}) => {
-    const { kind, resources } = await loadSource(directory, { ...options, ...more, rendersOnce: true });
+    const { kind, resources, namespace } = await loadSource(directory, { ...options, ...more, rendersOnce: true });
     return { kind, pkg: readIntent(resources, { namespace }) };
   };
   const { kind, pkg } = await read({ provide: (path) => void reached.push(path) });
@@ -49,7 +49,7 @@ export async function restore(glob: string, directory: string, options: RestoreO
     let found = options.cluster ? await findInCluster(pkg, now, wanted.buildId) : undefined;
     if (!found) {
       history ??= await openHistory(directory, reached, options);
-      found = await findInHistory(history, now, wanted, namespace);
+      found = await findInHistory(history, now, wanted);
     }
     const objects = capture(found.objects, now);
     const needs = ownNeeds(pkg, now, objects);

@@ -29,7 +29,6 @@ export async function findInHistory(
   history: History,
   now: ManagedWorker<Resource>,
   { buildId, source }: Wanted,
-  namespace: string | undefined,
 ): Promise<Found> {
   const tag = buildId.replace(/-[\da-f]{10}$/, '');
   // A long one may be the start of a digest, or of a longer tag.
@@ -44,7 +43,7 @@ export async function findInHistory(
   async function render(commit: string): Promise<Package | undefined> {
     try {
       const loaded = await history.load(commit);
-      const pkg = loaded && readIntent(loaded.resources, { namespace, isPast: true });
+      const pkg = loaded && readIntent(loaded.resources, { namespace: loaded.namespace, isPast: true });
       seen.set(commit, pkg ? buildsIn(pkg, now) : []);
       return pkg;
     } catch (error) {

@@ -27,6 +27,7 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
     const name = String(valueAt(readChartFile(chart, files), ['name']))
       .toLowerCase()
       .replace(/[^a-z\d]+/g, '-');
+    writeFileSync(join(temp, 'values-object'), options.valuesObject ?? '');
     const args = [
       'template',
       '--include-crds',
@@ -39,6 +40,7 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
         writeFileSync(join(temp, `values-${index}.yaml`), files.read(path));
         return `--values=values-${index}.yaml`;
       }),
+      '--values=values-object',
       ...set.map((assignment) => `--set=${assignment}`),
       ...(destination.kubeVersion ? [`--kube-version=${destination.kubeVersion}`] : []),
       OUR_VERSION,

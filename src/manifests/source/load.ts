@@ -7,6 +7,7 @@ import { type Files, openFiles } from './files.js';
 import { loadHelm } from './helm.js';
 import { loadKustomize } from './kustomize.js';
 import { checkOptions, type SourceKind } from './options.js';
+import { withOverrides } from './overrides.js';
 import {
   EmptySource,
   KUSTOMIZATION_FILES,
@@ -17,20 +18,30 @@ import {
 } from './source.js';
 
 /** Reads a directory (plain, kpt, kustomize or Helm), a file, or `-`. Never writes there, and never gives nothing. */
-export async function loadSource(path: string, options: LoadOptions = {}): Promise<Source> {
-  const files = openFiles(options);
+export async function loadSource(path: string, asked: LoadOptions = {}): Promise<Source> {
+  const files = openFiles(asked);
   const given = resolve(files.cwd, path);
   const standsForDirectory =
     ['Chart.yaml', 'Kptfile', ...KUSTOMIZATION_FILES].includes(basename(given)) && files.find(given);
   const target = standsForDirectory ? dirname(given) : given;
   const kind = path === '-' ? 'stdin' : kindOf(target, files);
+  const directory = kind === 'stdin' || kind === 'file' ? undefined : target;
+  // Only the plugin is confined, and Argo CD has merged the overrides for it.
+  const { options, warnings: ofOptions } = files.confined
+    ? { options: asked, warnings: [] }
+    : withOverrides(directory, asked, files);
   checkOptions(options, kind);
   const { resources, warnings } = await load(kind, target, options, files);
   if (resources.length === 0) {
     const file = kind === 'stdin' ? 'stdin' : files.name(target);
     throw new EmptySource({ file, message: 'holds no resources.', mend: 'Check the path.' });
   }
-  return { kind, resources, warnings: [...warnings, ...repeats(resources)] };
+  return {
+    kind,
+    resources,
+    namespace: options.namespace,
+    warnings: [...ofOptions, ...warnings, ...repeats(resources)],
+  };
 }
 
 function kindOf(target: string, files: Files): SourceKind {

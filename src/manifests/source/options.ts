@@ -1,16 +1,21 @@
 import { type Command, Option } from 'commander';
 import { InputError, type Problem } from '../../core/problem.js';
+import { isMapping, type Mapping, readValues } from '../krm/index.js';
 
 /** What a user may say about a source, as flags or as plugin parameters. */
 export interface SourceOptions {
   readonly namespace?: string | undefined;
   readonly values?: readonly string[] | undefined;
+  /** Helm values, as YAML text. */
+  readonly valuesObject?: string | undefined;
   /** `true` or `false`. It is text, as every plugin parameter is. */
   readonly ignoreMissingValueFiles?: string | undefined;
   readonly set?: readonly string[] | undefined;
   readonly releaseName?: string | undefined;
   readonly image?: readonly string[] | undefined;
   readonly nameSuffix?: string | undefined;
+  /** The Argo CD Application that the flags stand for. It is no parameter, since the plugin is told. */
+  readonly app?: string | undefined;
 }
 
 interface SourceOption {
@@ -20,6 +25,8 @@ interface SourceOption {
   readonly placeholder: string;
   readonly description: string;
   readonly repeats?: true;
+  /** It often holds a password, so it is never printed. */
+  readonly isPrivate?: true;
   /** The one kind of source that it is for, if not all. */
   readonly only?: SourceKind;
   readonly pattern: RegExp;
@@ -46,6 +53,16 @@ export const SOURCE_OPTIONS: readonly SourceOption[] = [
     mend: 'Give the path of a file; URLs are not fetched.',
   },
   {
+    key: 'valuesObject',
+    name: 'values-object',
+    placeholder: 'yaml',
+    description: 'Helm values, as YAML or JSON',
+    isPrivate: true,
+    only: 'helm',
+    pattern: /^[^\0]*$/,
+    mend: 'Write a mapping, as in a values file.',
+  },
+  {
     key: 'ignoreMissingValueFiles',
     name: 'ignore-missing-value-files',
     placeholder: 'true|false',
@@ -59,6 +76,7 @@ export const SOURCE_OPTIONS: readonly SourceOption[] = [
     name: 'set',
     placeholder: 'key=value',
     description: 'Helm value',
+    isPrivate: true,
     repeats: true,
     only: 'helm',
     pattern: /^[^=\0]+=[^\0]*$/,
@@ -100,7 +118,25 @@ export function addSourceOptions(command: Command): Command {
     const option = new Option(`--${name} <${placeholder}>`, repeats ? `${description} (repeatable)` : description);
     command.addOption(repeats ? option.argParser((value, earlier: string[] = []) => [...earlier, value]) : option);
   }
-  return command;
+  return command.option(
+    '--app <name>',
+    'Argo CD Application whose .argocd-source file is read, and the default release name',
+  );
+}
+
+export function inlineValues(text: string): Mapping {
+  const field = '--values-object';
+  const mend = 'Give one mapping as text, as in a values file.';
+  let documents: unknown[];
+  try {
+    documents = readValues(text, field).filter((document) => document !== null && document !== undefined);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw new InputError({ field, message: `is not valid YAML at line ${error.problems[0]?.line ?? 1}.`, mend });
+  }
+  const [values = {}, ...more] = documents;
+  if (isMapping(values) && more.length === 0) return values;
+  throw new InputError({ field, message: 'is not a mapping.', mend });
 }
 
 const KIND_NAMES: Readonly<Record<SourceKind, string>> = {

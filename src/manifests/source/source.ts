@@ -12,6 +12,8 @@ export interface Loaded {
 
 export interface Source extends Loaded {
   readonly kind: SourceKind;
+  /** Where resources that name no Kubernetes namespace go, if that was said. */
+  readonly namespace?: string | undefined;
 }
 
 export interface LoadOptions extends SourceOptions {

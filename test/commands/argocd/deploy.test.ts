@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { readGrant } from '../../../src/commands/argocd/allow.js';
-import { readParameters } from '../../../src/commands/argocd/parameters.js';
+import { readApplication } from '../../../src/commands/argocd/application.js';
 import { renderPackage } from '../../../src/manifests/package/render.js';
 import { read, sync } from '../../manifests/package/package.js';
 import { healthOf } from '../../support/argocd/health.js';
@@ -28,7 +28,7 @@ test('the allow file, as shipped and as documented, grants one project its names
 
 test("the Application's parameters are ones that the plugin takes", () => {
   const { parameters } = parse(readFileSync(`${deploy}/application.yaml`, 'utf8')).spec.source.plugin;
-  expect(readParameters({ ARGOCD_APP_PARAMETERS: JSON.stringify(parameters) })).toEqual({
+  expect(readApplication({ ARGOCD_APP_PARAMETERS: JSON.stringify(parameters) }).options).toMatchObject({
     values: ['values-prod.yaml'],
   });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { loadOptionsOf } from '../../../src/commands/argocd/application.js';
+import { readApplication } from '../../../src/commands/argocd/application.js';
 import { loadSource } from '../../../src/manifests/source/index.js';
 import { chart, configMap, valueOfKind } from '../../manifests/source/support.js';
 import { tempDir } from '../../support/cli.js';
@@ -12,13 +12,16 @@ const ENV = {
   ARGOCD_APP_SOURCE_TARGET_REVISION: '{a},admin=true',
   ARGOCD_APP_TOKEN: 'hunter2',
   TEMPORAL_API_KEY: 'hunter2',
+  ARGOCD_ENV_IMAGE_TAG: '1.10',
 };
-const optionsOf = (parameters) => loadOptionsOf({ ...ENV, ARGOCD_APP_PARAMETERS: JSON.stringify(parameters) });
+const applicationOf = (parameters) => readApplication({ ...ENV, ARGOCD_APP_PARAMETERS: JSON.stringify(parameters) });
+const optionsOf = (parameters) => applicationOf(parameters).options;
 const braced = (name) => `$\{${name}}`;
 
 test.each([
   ['tag=$ARGOCD_APP_REVISION', 'tag=c0ffee1234'],
   [`tag=${braced('ARGOCD_APP_REVISION_SHORT')}_x-$ARGOCD_APP_NAME`, 'tag=c0ffee1_x-shop-eu'],
+  ['tag=$ARGOCD_ENV_IMAGE_TAG', 'tag=1.10'],
   ['project=$ARGOCD_APP_PROJECT_NAME', 'project='],
   ['text=$$ARGOCD_APP_NAME', 'text=$ARGOCD_APP_NAME'],
   ['password=pa$$w$ord', 'password=pa$$w$ord'],
@@ -33,9 +36,26 @@ test('a kustomize image takes build variables too', () => {
 
 test.each([
   ['$ARGOCD_APP_REVISON', 'Did you mean "ARGOCD_APP_REVISION"?'],
+  ['$ARGOCD_ENV_TAG', 'Set TAG in plugin.env'],
   ['$ARGOCD_APP_TOKEN', 'is not one of Argo CD’s build variables'],
 ])('%s is refused', (variable, message) => {
   expect(() => optionsOf([{ name: 'set', map: { tag: variable } }])).toThrow(message);
+});
+
+test('an entry of plugin.env that no parameter uses is named', () => {
+  expect(applicationOf([]).warnings).toMatchObject([{ message: expect.stringContaining('sets IMAGE_TAG') }]);
+  expect(applicationOf([{ name: 'image', array: ['orders:$ARGOCD_ENV_IMAGE_TAG'] }]).warnings).toEqual([]);
+});
+
+test.each([
+  [
+    { string: 'a: b\npw: *hunter2' },
+    /^--values-object: is not valid YAML at line \d\. Give one mapping as text, as in a values file\.$/,
+  ],
+  [{ string: '[a]' }, 'is not a mapping'],
+  [{ map: { a: 'b' } }, 'is not a mapping'],
+])('values-object %j is refused', (value, message) => {
+  expect(() => optionsOf([{ name: 'values-object', ...value }])).toThrow(message);
 });
 
 describe.skipIf(missing('helm')).concurrent('with Helm', () => {
@@ -55,6 +75,17 @@ describe.skipIf(missing('helm')).concurrent('with Helm', () => {
     const values = { name: 'values', array: ['base.yaml', 'absent.yaml', '/env/$ARGOCD_APP_NAME.yaml'] };
     const set = { name: 'set', map: { branch: '$ARGOCD_APP_SOURCE_TARGET_REVISION' } };
     expect(await valuesWith(values, optional, set)).toEqual({ a: 'base', b: 'eu', branch: '{a},admin=true' });
+  });
+
+  test('inline values outrank files, yield to set, and take variables as text', async () => {
+    const string = 'b: inline\nc: inline\nmore: {tag: $ARGOCD_ENV_IMAGE_TAG, list: [1, "no"]}';
+    expect(
+      await valuesWith(
+        { name: 'set', string: 'c=set' },
+        { name: 'values-object', string },
+        { name: 'values', array: ['base.yaml'] },
+      ),
+    ).toEqual({ a: 'base', b: 'inline', c: 'set', more: { tag: '1.10', list: [1, 'no'] } });
   });
 
   test('a value in a map keeps its commas, unless it is a list', async () => {

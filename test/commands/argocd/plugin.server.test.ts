@@ -232,6 +232,7 @@ test.concurrent.each([
     {
       namespace: 'string',
       values: 'array',
+      'values-object': 'string',
       'ignore-missing-value-files': 'string',
       set: 'array',
       'release-name': 'string',
