@@ -24,6 +24,11 @@ RUN grep -F "${KUSTOMIZE}" checksums.txt | sha256sum -c - \
 
 FROM ${BASE_IMAGE}
 LABEL org.opencontainers.image.title=temporal-gitops org.opencontainers.image.licenses=Apache-2.0
+# For remote bases and chart dependencies. A base image without apt must bring its own.
+USER 0
+RUN if command -v apt-get && ! command -v git; then \
+      apt-get update && apt-get install -y --no-install-recommends git ca-certificates && rm -rf /var/lib/apt/lists/*; \
+    fi
 COPY --chmod=755 dist/*.cjs dist/extension-*.js dist/NOTICES.txt dist/temporal-gitops.cdx.json LICENSE /opt/temporal-gitops/
 COPY --from=tools /out/ /usr/local/bin/
 # Argo CD runs its sidecars as 999. A number, so that Kubernetes can check runAsNonRoot.

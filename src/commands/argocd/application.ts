@@ -3,6 +3,7 @@ import { InputError } from '../../core/problem.js';
 import { kindOfDirectory, type LoadOptions, mentions, SOURCE_OPTIONS } from '../../manifests/source/index.js';
 import { releaseNameOf } from '../../manifests/source/overrides.js';
 import { BUILD_VARIABLES, expandOptions, optionsOf, parametersSchema } from '../../manifests/source/parameters.js';
+import { grantedSources } from './allow.js';
 
 /** Only what Argo CD's form should offer for this kind of source. */
 export function announceParameters(directory: string): object[] {
@@ -35,6 +36,7 @@ export function readApplication(env: NodeJS.ProcessEnv) {
     ...parameters,
     namespace: parameters.namespace ?? (env.ARGOCD_APP_NAMESPACE || undefined),
     confineTo: repositoryRoot(env),
+    sources: grantedSources(env),
     destination: {
       releaseName: releaseNameOf(env.ARGOCD_APP_NAME),
       kubeVersion: /^v?\d+\.\d+(\.\d+)?/.exec(env.KUBE_VERSION ?? '')?.[0],

@@ -9,7 +9,7 @@ const EXAMPLES = `
 It reads the worker controller's resources, and the TEMPORAL_ variables of
 every workload. It marks each blank and guess with FILL IN, and copies no
 value from a Secret. It overwrites nothing: it adds temporal-sync.yaml, and
-lists that in a kustomization's resources. It dials nothing, unless
+lists that in a kustomization's resources. It leaves Temporal alone, unless
 --from-server has it scan the server of --address, --profile or TEMPORAL_ADDRESS.
 Then --temporal-namespace chooses what is scanned, and may be a glob.
 ${examples(

@@ -1,11 +1,12 @@
-import { cpSync, mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { realpathSync, writeFileSync } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { InputError, type Problem } from '../../core/problem.js';
-import { isSync, type Resource, readValues, valueAt } from '../krm/index.js';
+import { isSync, type Resource, valueAt } from '../krm/index.js';
 import { API_VERSION, MARK } from '../labels.js';
 import { failsOpen, syncForPlugin } from './fail-closed.js';
 import { type Files, withTempDirectory } from './files.js';
+import { readChartFile, withDependencies } from './helm-dependencies.js';
 import { markUnstable, readHelmOutput } from './helm-output.js';
 import { run, scrubbedEnvironment } from './program.js';
 import { mentions } from './search.js';
@@ -27,6 +28,7 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
     const name = String(valueAt(readChartFile(chart, files), ['name']))
       .toLowerCase()
       .replace(/[^a-z\d]+/g, '-');
+    const whole = await withDependencies(chart, temp, options, files);
     writeFileSync(join(temp, 'values-object'), options.valuesObject ?? '');
     const args = [
       'template',
@@ -49,7 +51,7 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
       ...(files.confined ? ['--skip-schema-validation'] : []),
       '--',
       options.releaseName ?? destination.releaseName ?? name,
-      withLocalDependencies(chart, join(temp, 'chart'), files, []),
+      whole.path,
     ];
 
     const helm = (all: string[]) => run('helm', all, temp, files.confined ? scrubbedEnvironment(temp) : process.env);
@@ -62,7 +64,7 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
         (whole, index) => values[Number(index)] ?? whole,
       );
       const mend = said.includes('missing in charts/')
-        ? 'Dependencies are not downloaded. Run `helm dependency build` and commit charts/.'
+        ? 'Give the dependency a repository in Chart.yaml, or commit it under charts/.'
         : undefined;
       throw new InputError({ file: files.name(chart), message: `helm template failed: ${said}`, mend });
     }
@@ -76,7 +78,7 @@ export function loadHelm(chart: string, options: LoadOptions, files: Files): Pro
 
     const resources = await render();
     if (options.rendersOnce) return { resources, warnings: [] };
-    const warnings = await conditionWarnings(syncForPlugin(resources));
+    const warnings = [...whole.warnings, ...(await conditionWarnings(syncForPlugin(resources)))];
     if (options.namespace === undefined && isInDefault(resources) && mentions(chart, /\.Release\.Namespace\b/, options))
       warnings.push(ASSUMED_NAMESPACE);
     if (!resources.some(givesBuildId)) return { resources, warnings };
@@ -114,11 +116,6 @@ function withoutValues(stderr: string): string {
   return QUOTATIONS.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), stderr);
 }
 
-function readChartFile(chart: string, files: Files): unknown {
-  const path = join(chart, 'Chart.yaml');
-  return readValues(files.read(path), files.name(path))[0];
-}
-
 /** The path of a values file. Undefined if it is missing and that is allowed. */
 function findValues(file: string, chart: string, options: LoadOptions, files: Files): string | undefined {
   const { confineTo, ignoreMissingValueFiles } = options;
@@ -146,45 +143,4 @@ function besideChartOrCwd(file: string, chart: string, files: Files): string {
     throw new InputError({ field: '--values', message, mend: 'Give a path that fits only one.' });
   }
   return first ? besideChart : fromCwd;
-}
-
-/** The chart itself, or a copy at `stage` that also holds its `file://` dependencies. */
-function withLocalDependencies(chart: string, stage: string, files: Files, parents: readonly string[]): string {
-  const real = files.find(chart)?.real ?? chart;
-  if (parents.includes(real))
-    throw new InputError({ file: files.name(chart), message: 'depends on itself.', mend: 'Break the cycle.' });
-  checkLinks(chart, files, []);
-  const vendored = files.find(join(chart, 'charts')) ? readdirSync(join(chart, 'charts')) : [];
-  const dependencies = valueAt(readChartFile(chart, files), ['dependencies']);
-  const missing = new Set<string>();
-  for (const dependency of Array.isArray(dependencies) ? dependencies : []) {
-    const name = String(valueAt(dependency, ['name']));
-    const repository = String(valueAt(dependency, ['repository']));
-    const isVendored = vendored.some((entry) => entry === name || entry.replace(/-v?\d+\.\d.*\.tgz$/, '') === name);
-    if (repository.startsWith('file://') && !isVendored)
-      missing.add(resolve(chart, repository.slice('file://'.length)));
-  }
-  if (missing.size === 0 && parents.length === 0) return chart;
-  cpSync(real, stage, { recursive: true, dereference: true });
-  mkdirSync(join(stage, 'charts'), { recursive: true });
-  for (const [index, dependency] of [...missing].entries()) {
-    withLocalDependencies(dependency, join(stage, 'charts', `local-dependency-${index}`), files, [...parents, real]);
-  }
-  return stage;
-}
-
-/** Helm follows links wherever they lead, and a template can print any file of its chart. */
-function checkLinks(directory: string, files: Files, parents: readonly string[]): void {
-  const found = files.confined ? files.find(directory) : undefined;
-  if (!found?.stats.isDirectory()) return;
-  if (parents.includes(found.real)) {
-    throw new InputError({
-      file: files.name(directory),
-      message: 'links to a directory that holds it.',
-      mend: 'Remove the link.',
-    });
-  }
-  for (const entry of readdirSync(directory, { withFileTypes: true })) {
-    if (!entry.isFile()) checkLinks(join(directory, entry.name), files, [...parents, found.real]);
-  }
 }

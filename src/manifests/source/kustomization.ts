@@ -20,6 +20,15 @@ export interface Survey {
   readonly ownFunctions: readonly Resource[];
   /** The files that it and its bases list as resources. */
   readonly manifests: readonly string[];
+  /** When confined, the remote bases and resources, which kustomize must not be left to fetch. */
+  readonly remotes: readonly Remote[];
+}
+
+export interface Remote {
+  /** The kustomization that lists it. */
+  readonly path: string;
+  readonly field: string;
+  readonly entry: string;
 }
 
 export const BASE_FIELDS = ['resources', 'bases', 'components'];
@@ -46,6 +55,7 @@ export function surveyKustomization(root: string, files: Files): Survey {
   const problems: Problem[] = [];
   const ownFunctions: Resource[] = [];
   const manifests = new Set<string>();
+  const remotes: Remote[] = [];
   const visited = new Map<string, Mapping>();
 
   /** What is checked here has to be what kustomize will read. */
@@ -117,7 +127,13 @@ export function surveyKustomization(root: string, files: Files): Survey {
     for (const [field, value] of Object.entries(kustomization)) {
       const name = fold(field);
       if (BASE_FIELDS.includes(name)) {
-        const found = strings(value).map((entry) => find(field, entry));
+        const isRemote = (entry: string) => files.confined && REMOTE.test(entry);
+        remotes.push(
+          ...strings(value)
+            .filter(isRemote)
+            .map((entry) => ({ path, field, entry })),
+        );
+        const found = strings(value).map((entry) => (isRemote(entry) ? undefined : find(field, entry)));
         for (const base of found) {
           if (base?.stats.isDirectory()) visit(base.real);
           else if (base) manifests.add(base.real);
@@ -137,7 +153,7 @@ export function surveyKustomization(root: string, files: Files): Survey {
 
   const top = visit(root);
   if (problems.length > 0) throw new InputError(...problems);
-  return { top, ownFunctions, manifests: [...manifests] };
+  return { top, ownFunctions, manifests: [...manifests], remotes };
 }
 
 /** kustomize matches field names in any case, by Unicode's rules. */

@@ -5,9 +5,9 @@ import { InputError, type Problem } from '../../core/problem.js';
 import { annotate, isLocalConfig, isSync, LOCAL_CONFIG, type Resource, readStream, toYaml } from '../krm/index.js';
 import { failsOpen, syncForPlugin } from './fail-closed.js';
 import { type Files, withTempDirectory } from './files.js';
-import { surveyKustomization } from './kustomization.js';
 import { configurations, type Reference, staleReferences } from './kustomize-config.js';
 import { run, scrubbedEnvironment } from './program.js';
+import { withRemoteBases } from './remote-bases.js';
 import type { Loaded, LoadOptions } from './source.js';
 import { EmptySource } from './source.js';
 
@@ -16,10 +16,15 @@ const WAS_LOCAL = `${GROUP}/was-local-config`;
 const ORIGIN = 'config.kubernetes.io/origin';
 
 /** Builds the user's kustomization as the only base of an overlay of ours, in a temporary directory. */
-export function loadKustomize(directory: string, options: LoadOptions, files: Files): Promise<Loaded> {
-  const root = files.find(directory)?.real ?? directory;
-  const { top, ownFunctions, manifests } = surveyKustomization(root, files);
+export function loadKustomize(directory: string, options: LoadOptions, given: Files): Promise<Loaded> {
   return withTempDirectory(async (temp) => {
+    const { root, files, survey } = await withRemoteBases(
+      given.find(directory)?.real ?? directory,
+      temp,
+      options,
+      given,
+    );
+    const { top, ownFunctions, manifests } = survey;
     const overlay = join(temp, 'overlay');
     const base = relative(overlay, root);
     const pointer = (key: string) => `/metadata/annotations/${key.replace('/', '~1')}`;
@@ -46,7 +51,7 @@ export function loadKustomize(directory: string, options: LoadOptions, files: Fi
       // Without --enable-exec, this flag makes kustomize pass over our own function instead of failing on it.
       const args = ['build', ...(ownFunctions.length > 0 ? ['--enable-alpha-plugins'] : []), '.'];
       const outcome = await run('kustomize', args, overlay, files.confined ? scrubbedEnvironment(temp) : process.env);
-      const file = files.name(directory);
+      const file = given.name(directory);
       if (outcome.ok) return readStream(outcome.stdout, { file, lines: false });
       const message = `kustomize build failed: ${explain(outcome.stderr, root, file)}`;
       if (outcome.stderr.includes('kustomization.yaml is empty')) throw new EmptySource({ file, message });

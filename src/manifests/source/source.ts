@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { InputError, type Problem } from '../../core/problem.js';
 import type { Resource } from '../krm/index.js';
 import type { SourceKind, SourceOptions } from './options.js';
+import type { Sources } from './remote.js';
 
 export interface Loaded {
   /** Local-config objects are among them, still marked so. */
@@ -17,8 +18,9 @@ export interface Source extends Loaded {
 }
 
 export interface LoadOptions extends SourceOptions {
-  /** For untrusted input: nothing outside this directory is read, and nothing is fetched. */
+  /** For untrusted input: nothing outside this directory is read, and only `sources` are fetched from. */
   readonly confineTo?: string | undefined;
+  readonly sources?: Sources | undefined;
   /** What relative paths start from. */
   readonly cwd?: string | undefined;
   /** Put before file names in messages, such as `main:`. */

@@ -36,6 +36,7 @@ async function load(app, { links = {}, ...options } = {}) {
 }
 
 const OUTSIDE = 'leads outside the repository';
+const UNGRANTED = 'allow file does not grant';
 const REMOTE = 'names a remote or absolute location';
 
 test.each([{ 'b.yaml': 'other/a.yaml' }, { more: 'other' }, { '.krmignore': 'other/a.yaml' }])(
@@ -69,10 +70,10 @@ transformers: [suffix.yaml]`,
   test.each([
     ['resources: [../../other]', OUTSIDE],
     ['components: [link]', OUTSIDE],
-    ['resources: [nested]', REMOTE],
-    [`resources: ["${url}"]`, REMOTE],
-    [`Reſources: ["${url}"]`, REMOTE],
-    ['bases: ["git@127.0.0.1:a/b"]', REMOTE],
+    ['resources: [nested]', UNGRANTED],
+    [`resources: ["${url}"]`, UNGRANTED],
+    [`Reſources: ["${url}"]`, UNGRANTED],
+    ['bases: ["git@127.0.0.1:a/b"]', 'in a form that is not fetched'],
     ['resources: [/absent]', REMOTE],
     [`crds: ["${url}"]`, REMOTE],
     [`configurations: ["${url}"]`, REMOTE],
@@ -119,7 +120,7 @@ describe.skipIf(missing('helm')).concurrent('Helm', () => {
     [{}, { links: { 'templates/b.yaml': 'other/a.yaml' } }, OUTSIDE],
     [{}, { links: { files: 'repo/app' } }, 'links to a directory that holds it'],
     [needs('file://../../other'), {}, OUTSIDE],
-    [needs(url), {}, 'Dependencies are not downloaded'],
+    [needs(url), {}, UNGRANTED],
   ])('%j with %j is refused', (files, options, message) =>
     expect(load({ ...app, ...files }, options)).rejects.toThrow(message),
   );
