@@ -6,12 +6,13 @@ import { REASONS } from '../../src/kinds/reasons.js';
 import { KINDS } from '../../src/kinds/registry.js';
 import { itemSchema } from '../../src/kinds/report.js';
 import { workerSchema } from '../../src/kinds/worker/manifest/schema.js';
+import { jsonSchemaOf } from '../../src/manifests/package/json-schema.js';
 import { tableHead, tableRow } from '../../src/report/gfm.js';
 import { measure } from '../../src/report/metrics.js';
 import { argoCustomizations } from './argocd.js';
 import { dashboard } from './dashboard.js';
 import { fieldTable } from './fields.js';
-import { jsonSchemaOf, KIND_SCHEMAS, SCHEMAS } from './schemas.js';
+import { KIND_SCHEMAS, SCHEMAS } from './schemas.js';
 
 const NOTICE = '<!-- Written by `npm run generate`. Edit its sources, not this page. -->';
 
@@ -31,11 +32,7 @@ or a boolean quotes. A list of one word or one mapping needs no brackets. An unk
 change in a key or in a workflow's input, such as \`NO\`, \`y\` or \`01234\`. Put it in quotes, since kustomize may change it before that check.
 
 The same is in [\`schemas/\`](../schemas) as JSON Schema, for editors and validators. A schema checks each field alone, in its usual spelling;
-\`temporal-gitops render --offline\` also checks how they fit together.
-
-\`\`\`yaml
-# yaml-language-server: $schema=path/to/schemas/temporalsync_v1alpha1.json
-\`\`\`
+\`temporal-gitops render --offline\` also checks how they fit together. [\`init\`](init.md#in-an-editor) sets an editor up.
 
 ## TemporalSync
 

@@ -8,10 +8,11 @@ import { examples, profileOption } from './options.js';
 const EXAMPLES = `
 It reads the worker controller's resources, and the TEMPORAL_ variables of
 every workload. It marks each blank and guess with FILL IN, and copies no
-value from a Secret. It overwrites nothing: it adds temporal-sync.yaml, and
-lists that in a kustomization's resources. It leaves Temporal alone, unless
---from-server has it scan the server of --address, --profile or TEMPORAL_ADDRESS.
-Then --temporal-namespace chooses what is scanned, and may be a glob.
+value from a Secret. It overwrites nothing: it adds temporal-sync.yaml, lists
+that in a kustomization's resources, and puts its schema in .schemas for your
+editor. It leaves Temporal alone, unless --from-server has it scan the server
+of --address, --profile or TEMPORAL_ADDRESS. Then --temporal-namespace chooses
+what is scanned, and may be a glob.
 ${examples(
   'init deploy/',
   'init chart/ --values prod.yaml --namespace shop',

@@ -12,6 +12,7 @@ import { readIntent } from '../../manifests/package/read.js';
 import type { Source } from '../../manifests/source/index.js';
 import { encodeIntent } from '../../stored/intent.js';
 import type { Scanned } from '../scan/index.js';
+import { schemaLines } from './editor.js';
 import { fieldLines } from './lines.js';
 import { fileOf, isLocalIn } from './manifest.js';
 
@@ -121,6 +122,7 @@ export function contentsFile(
       .flat()
       .flatMap(({ found, key }, index) => [
         ...(index > 0 ? ['---'] : []),
+        ...schemaLines(found.kind, kind),
         ...linesOf(found, key, connection, isLocalIn(kind)),
       ]),
   ];

@@ -10,6 +10,7 @@ import { EmptySource, kindOfDirectory } from '../../manifests/source/source.js';
 import { dnsLabel, hostPort, temporalNamespace, text } from '../../manifests/sync/fields.js';
 import { faultOf } from '../../manifests/sync/validate.js';
 import { contentsFile } from './contents.js';
+import { writeSchemas } from './editor.js';
 import { type FromServer, withScan } from './from-server.js';
 import { includeIn } from './kustomization.js';
 import { FILL_IN } from './lines.js';
@@ -73,6 +74,7 @@ export async function initialise(directory: string, options: InitOptions): Promi
   }
   const include = (one: string) => (kind === 'kustomize' ? includeIn(directory, one) : {});
   const [included, alsoIncluded] = [include(FILE), second && include(CONTENTS_FILE)];
+  const schemas = writeSchemas(directory, [content, second?.content ?? '']);
 
   const { blanks, guesses } = marksIn(content, file);
   return {
@@ -82,6 +84,7 @@ export async function initialise(directory: string, options: InitOptions): Promi
       included.done ?? [],
       second ? `Wrote ${second.holds} to ${second.file}.` : [],
       alsoIncluded?.done ?? [],
+      schemas,
     ].flat(),
     blanks: [blanks, included.todo ?? [], alsoIncluded?.todo ?? []].flat(),
     guesses,

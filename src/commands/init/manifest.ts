@@ -4,6 +4,7 @@ import { LOCAL_CONFIG } from '../../manifests/krm/index.js';
 import { API_VERSION, MARK } from '../../manifests/labels.js';
 import type { Source } from '../../manifests/source/index.js';
 import { connectionsFor } from './connections.js';
+import { schemaLines } from './editor.js';
 import { blank, block, filled, fillIn, scalar } from './lines.js';
 import type { Rendering } from './rendering.js';
 
@@ -79,6 +80,7 @@ export function manifestFor(found: Survey, choices: Choices): { content: string;
       : []),
   ];
   const lines = [
+    ...schemaLines('TemporalSync', choices.kind),
     '# In Argo CD, name the plugin in the Application: spec.source.plugin.name: temporal-gitops',
     `apiVersion: ${API_VERSION}`,
     'kind: TemporalSync',
