@@ -16,7 +16,7 @@ import { KIND_SCHEMAS, SCHEMAS } from './schemas.js';
 
 const NOTICE = '<!-- Written by `npm run generate`. Edit its sources, not this page. -->';
 
-const TERMS = '[Safety rules](safety.md) defines the terms *package*, *pass*, *sweep*, *intent* and *ledger*.';
+const TERMS = '[Concepts](concepts.md) defines the terms.';
 
 function reference(): string {
   const items = { ...Object.fromEntries(KINDS.map(({ name }) => [`${name}[].items`, 'Item'])), notes: 'Item' };
