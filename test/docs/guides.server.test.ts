@@ -45,12 +45,10 @@ async function walkThrough(platform: Platform) {
   await ns.history('shop/mail', ['v9']);
   await ns.poll('shop/mail', 'v9');
   expect(await step('Scan your server')).toContain('shop/mail');
-  await step('Build and push the image');
   await step('Install the plugin');
-  await step('Give the Jobs credentials');
 
-  const [annotate, init, completed, ...plan] = section(WALKTHROUGH, 'Declare the worker');
-  await reader.follow([annotate, init]);
+  const [secret, annotate, init, completed, ...plan] = section(WALKTHROUGH, 'Declare the worker');
+  await reader.follow([secret, annotate, init]);
   const written = parse(reader.read('shop/temporal-sync.yaml'));
   await reader.follow([completed, ...plan]);
   expect(parse(reader.read('shop/temporal-sync.yaml'))).toMatchObject(written);
@@ -58,10 +56,11 @@ async function walkThrough(platform: Platform) {
   await step('Sync in dry run');
   expect([await routing(platform), await served(platform)]).toEqual(['unversioned', 'unversioned']);
 
-  await step('Turn dry run off');
+  const firstVersion = section(WALKTHROUGH, 'Turn dry run off');
+  await reader.follow(firstVersion.slice(0, -2));
   expect([await routing(platform), await served(platform), await health()]).toEqual(['v1', 'v1', 'Healthy']);
 
-  await step('Remove the unversioned Deployment');
+  await reader.follow(firstVersion.slice(-2));
   expect(await kube.names('Deployment')).toEqual([expect.stringMatching(/^orders-v1-/), 'shop-temporal-watcher']);
 
   const [deploy, sample, promote] = section(WALKTHROUGH, 'Roll out a new build');
@@ -72,8 +71,8 @@ async function walkThrough(platform: Platform) {
 
   await step('Revert');
   expect([await routing(platform), await served(platform), await health()]).toEqual(['v1', 'v1', 'Healthy']);
-  // The worker's own code is the one block that is only shown.
-  expect(reader.skipped(WALKTHROUGH).map(({ language }) => language)).toEqual(['ts']);
+  // workers.server.test.ts runs that code.
+  expect(reader.skipped(WALKTHROUGH)).toEqual(section(WALKTHROUGH, "Prepare the worker's code"));
 }
 
 /** Brings about each symptom in turn, starting from where the walk-through ends. */

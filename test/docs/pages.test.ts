@@ -40,6 +40,20 @@ describe('links', () => {
   test.each(pages)('in %s lead somewhere', (page) => expect(brokenIn(page)).toEqual([]));
 });
 
+test.each([
+  ['ts', 'typescript/worker.ts'],
+  ['python', 'python/worker.py'],
+  ['go', 'go/main.go'],
+  ['java', 'java/src/main/java/Main.java'],
+])('the walk-through’s %s is a part of %s, which workers.server.test.ts runs', (language, file) => {
+  const blocks = blocksOf('docs/walkthrough.md').filter((block) => block.language === language);
+  expect(blocks.map(({ body }) => body)).toEqual([expect.stringContaining('TEMPORAL_WORKER_BUILD_ID')]);
+  const program = read(`examples/workers/${file}`);
+  const margins = new Set(program.match(/^[ \t]*/gm));
+  const indented = [...margins].map((margin) => `\n${blocks[0].body.replace(/^(?=.)/gm, margin)}`);
+  expect(indented.some((lines) => program.includes(lines))).toBe(true);
+});
+
 test('the on-call page’s tables have only real reason codes', () => {
   const codes = [...read('docs/on-call.md').matchAll(/^\| (`[^|]+)\|/gm)].flatMap(([, cell]) =>
     [...cell.matchAll(/`(.*?)`/g)].map(([, code]) => code),

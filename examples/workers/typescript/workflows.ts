@@ -1,0 +1,3 @@
+export async function Order(item: string): Promise<string> {
+  return `Ordered ${item}`;
+}
