@@ -34,6 +34,16 @@ function dependenciesIn(document: unknown): Dependency[] {
   });
 }
 
+/** Helm goes by the name in a subchart's own Chart.yaml. An archive's is taken from the name of its file. */
+function committedCharts(chart: string, files: Files): unknown[] {
+  const charts = join(chart, 'charts');
+  return (files.find(charts) ? readdirSync(charts) : []).map((entry) =>
+    files.find(join(charts, entry))?.stats.isDirectory() && files.find(join(charts, entry, 'Chart.yaml'))
+      ? valueAt(readChartFile(join(charts, entry), files), ['name'])
+      : entry.replace(/(-v?\d+\.\d.*)?\.tgz$/, ''),
+  );
+}
+
 /** The chart itself, or a copy in `temp` that also holds the dependencies that are not committed under `charts/`. */
 export async function withDependencies(top: string, temp: string, options: LoadOptions, files: Files) {
   const warnings: Problem[] = [];
@@ -43,11 +53,9 @@ export async function withDependencies(top: string, temp: string, options: LoadO
     if (parents.includes(real))
       throw new InputError({ file: files.name(chart), message: 'depends on itself.', mend: 'Break the cycle.' });
     checkLinks(chart, files, []);
-    const vendored = files.find(join(chart, 'charts')) ? readdirSync(join(chart, 'charts')) : [];
+    const committed = committedCharts(chart, files);
     const missing = dependenciesIn(readChartFile(chart, files)).filter(
-      ({ name, repository }) =>
-        repository !== '' &&
-        !vendored.some((entry) => entry === name || entry.replace(/-v?\d+\.\d.*\.tgz$/, '') === name),
+      ({ name, repository }) => repository !== '' && !committed.includes(name),
     );
     if (missing.length === 0 && parents.length === 0) return chart;
     cpSync(real, stage, { recursive: true, dereference: true });

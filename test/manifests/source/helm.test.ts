@@ -57,6 +57,19 @@ describe.skipIf(missing('helm')).concurrent('Helm', () => {
     expect(names(await loadSource('shop', { cwd }))).toContain('ours');
   });
 
+  test('a committed dependency is used, whatever its directory is called', async () => {
+    const cwd = tempDir({
+      ...CHART,
+      'shop/Chart.yaml': chart(
+        'shop',
+        'dependencies: [{name: common, version: 1.0.0, repository: "http://127.0.0.1:1"}]',
+      ),
+      'shop/charts/our-common/Chart.yaml': chart('common'),
+      'shop/charts/our-common/templates/a.yaml': configMap('patched'),
+    });
+    expect(names(await loadSource('shop', { cwd, confineTo: cwd })).sort()).toEqual(['patched', 'shop']);
+  });
+
   test('file:// dependencies are brought in without writing to the chart', async () => {
     const needs = (name) => `dependencies: [{name: ${name}, version: 1.0.0, repository: "file://../${name}"}]`;
     const cwd = tempDir({
