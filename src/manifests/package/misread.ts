@@ -21,6 +21,8 @@ function faultOf({ path, isKey, text, value }: Bare): readonly [message: string,
     return text === `${value}` ? undefined : [`is what YAML makes of the key ${text}.`, 'Put the key in quotes.'];
   if (text === '' && ANALYSIS.test(path.join('/')))
     return ['is empty, which YAML reads as off.', 'Write {} for the default analysis, or null for none.'];
+  if (path[1] === 'calendars' && /^0\d+$/.test(text) && Number(text) !== Number(value))
+    return ['starts with 0, which YAML reads as octal.', 'Leave the 0 out.'];
   if (!ANY_JSON.test(path.join('/'))) return undefined;
   if (typeof value === 'boolean' && text.toLowerCase() !== `${value}`)
     return [`is a word that YAML reads as ${value}.`, `Put it in quotes, or write ${value}.`];

@@ -64,6 +64,10 @@ test.for([
 describe('what YAML reads otherwise than a person', () => {
   test.for([
     [/^app.yaml:\d+: .*input\[0\].country: .*reads as false. Put it in quotes/, schedule('input: [{country: NO}]')],
+    [
+      /calendars\[0\].minute: starts with 0, which YAML reads as octal/,
+      schedule('', 'calendars: [{hour: 05, minute: 030}]'),
+    ],
     [/input\[0\]: starts with 0 or \+/, schedule('input: [01234]')],
     [/memo.phone: starts with 0 or \+/, schedule('memo: {phone: +4930123}')],
     [/input\[0\].true: is what YAML makes of the key y\./, schedule('input: [{x: 1, y: 2}]')],

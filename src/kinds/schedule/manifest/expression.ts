@@ -97,5 +97,7 @@ function limitsBothDays({ dayOfMonth, dayOfWeek }: Calendar): boolean {
 
 /** The expression of a calendar in Temporal's own terms, with Temporal's defaults. */
 export function expressionOf(calendar: Partial<Record<keyof Calendar, string | number | undefined>>): string {
-  return FIELDS.map(({ name }, index) => `${calendar[name] ?? (index < 3 ? 0 : '*')}`.replace(/\s/g, '')).join(' ');
+  // A space alone between two values makes a list of them, and must not join their digits.
+  const tidy = (text: string) => text.trim().replace(/\s*([,/-])\s*|\s+/g, (_, sign = ',') => sign);
+  return FIELDS.map(({ name }, index) => tidy(`${calendar[name] ?? (index < 3 ? 0 : '*')}`)).join(' ');
 }
