@@ -40,3 +40,7 @@ test('a Secret’s value is not read, so its key is named', () => {
   expect(warnings).toMatchObject([{ message: expect.stringContaining('key TEMPORAL_NAMESPACE of Secret env') }]);
   expect(JSON.stringify(warnings)).not.toContain('hunter2');
 });
+
+test('an earlier commit that has one is still read, for a diff or a restore', () => {
+  expect(read(packageOf(fromConfig, { TEMPORAL_NAMESPACE: 'prod' }), { isPast: true }).managed).toHaveLength(1);
+});

@@ -39,7 +39,7 @@ export function checkContradictions(context: Context, managed: readonly ManagedW
         if (theirs !== undefined) {
           const message = `sets ${name} to "${theirs}"${source}, but ${given}, and its pods would use that.`;
           const mend = `Set ${field} in the TemporalSync to the one that is meant, and make the variable agree or remove it.`;
-          context.problems.push(problemAt(container.resource, path, message, mend));
+          context.misread.push(problemAt(container.resource, path, message, mend));
         } else if (variable.secret && inEnv(name) < 0) {
           const message = `sets ${name}${source}, which is overridden, because ${given}.`;
           context.warnings.push(problemAt(container.resource, path, message, 'Check that they agree, and remove it.'));
