@@ -59,7 +59,8 @@ function isOurs({ apiVersion, annotations }: Resource): boolean {
   return [apiVersion, ...Object.keys(annotations)].some((name) => name.startsWith(`${GROUP}/`));
 }
 
-function load(where: string, options: SideOptions, into?: string): Promise<Source | undefined> | undefined {
+function load(where: string, given: SideOptions, into?: string): Promise<Source | undefined> | undefined {
+  const options = { ...given, guessesApp: true };
   if (options.path !== undefined) return loadRevision(where, options.path, options, into);
   return where === '-' || existsSync(where) ? loadSource(where, options) : undefined;
 }

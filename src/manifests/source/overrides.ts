@@ -30,7 +30,7 @@ const schema = z
 /** The options that Argo CD would give the plugin. `directory` is unset for a file or a stream. */
 export function withOverrides(directory: string | undefined, options: LoadOptions, files: Files) {
   const { app } = options;
-  const overrides = directory === undefined ? [] : overridesIn(directory, app, files);
+  const overrides = directory === undefined ? [] : overridesIn(directory, options, files);
   const warnings = overrides.flatMap(({ file, helm, kustomize }): Problem[] => {
     if (!helm && !kustomize) return [];
     const mend = 'Write it as plugin.env or plugin.parameters. In Image Updater, use manifestTargets.plugin.';
@@ -81,7 +81,7 @@ export function releaseNameOf(app: string | undefined): string | undefined {
   return app?.replace(/^.*_/, '') || undefined;
 }
 
-function overridesIn(directory: string, app: string | undefined, files: Files) {
+function overridesIn(directory: string, { app, guessesApp }: LoadOptions, files: Files) {
   const present = readdirSync(directory).sort();
   const ofApps = present.filter(
     (name) => FOR_ONE.test(name) && (app ?? FOR_ONE.exec(name)?.[1]) === FOR_ONE.exec(name)?.[1],
@@ -101,7 +101,9 @@ function overridesIn(directory: string, app: string | undefined, files: Files) {
     );
   });
   const rivals = overrides.flatMap(({ name, plugin }) => (plugin && FOR_ONE.exec(name)?.[1]) ?? []);
-  if (rivals.length < 2) return overrides;
-  const message = `has .argocd-source files for several Applications: ${rivals.join(', ')}.`;
-  throw new InputError({ file: files.name(directory), message, mend: 'Name one with --app.' });
+  // Staging and production may share a directory in which only one of them has a file.
+  if (app !== undefined || rivals.length <= (guessesApp ? 1 : 0)) return overrides;
+  const message = `has an .argocd-source file for ${rivals.length > 1 ? 'several Applications' : 'one Application'}: ${rivals.join(', ')}.`;
+  const mend = 'Name one with --app. It may be one that has no file.';
+  throw new InputError({ file: files.name(directory), message, mend });
 }

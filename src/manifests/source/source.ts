@@ -29,6 +29,8 @@ export interface LoadOptions extends SourceOptions {
   readonly provide?: ((path: string) => void) | undefined;
   /** A chart is not rendered again to find what to warn of. */
   readonly rendersOnce?: boolean | undefined;
+  /** Nothing is applied, so the only Application that has an override file may be taken for the one that is meant. */
+  readonly guessesApp?: boolean | undefined;
   /** What a chart is told about its destination. */
   readonly destination?: {
     /** Used where `releaseName` is not given. Without either, the release is named after the chart. */

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { diff, readSides } from '../../../src/commands/diff/index.js';
 import { describeProblem } from '../../../src/core/problem.js';
+import { loadSource } from '../../../src/manifests/source/index.js';
 import { chart } from '../../manifests/source/support.js';
 import { tempDir } from '../../support/cli.js';
 import { missing } from '../../support/programs.js';
@@ -54,6 +55,14 @@ describe.skipIf(missing('helm')).concurrent('an .argocd-source file', () => {
     );
     expect(effects).toMatchObject([{ headline: expect.stringMatching(/from v2-\w+ to v3-/) }]);
     expect(problems).toEqual([]);
+  });
+
+  test('is never taken for what will be applied, unless its Application is named', async () => {
+    const path = chartWith({ [OWN]: tagged('v2') });
+    await expect(loadSource(path, { namespace: 'shop' })).rejects.toThrow('one Application: shop');
+    expect(JSON.stringify((await loadSource(path, { app: 'prod', namespace: 'shop' })).resources)).toContain(
+      'orders:v1',
+    );
   });
 
   const several = {
