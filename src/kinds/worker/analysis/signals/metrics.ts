@@ -1,4 +1,4 @@
-// The user's own Prometheus queries. docs/analysis.md states this rule in words.
+// The user's own Prometheus queries. docs/analysis-sources.md states this rule in words.
 import * as z from 'zod';
 import { MINUTE, SECOND } from '../../../../core/duration.js';
 import { groupBy } from '../../../../core/groups.js';
