@@ -38,6 +38,11 @@ export function Confirm({ application, pkg, question: { worker, offer }, live, o
   if (!choice) return null;
 
   const stillApplies = live && offersFor(live).some(({ choices }) => choices.some(({ will }) => will === choice.will));
+  // The dialog's own event comes a moment later, and would close one that has been opened since.
+  function leave() {
+    dialog.current?.close();
+    onClose();
+  }
   const title = `${offer.label} ${worker}`;
   return (
     // Argo CD would close the flyout too, at the same press of Escape.
@@ -83,7 +88,7 @@ export function Confirm({ application, pkg, question: { worker, offer }, live, o
             {offer.label}
           </button>
         )}
-        <button ref={close} type="button" className="tg-button" onClick={() => dialog.current?.close()}>
+        <button ref={close} type="button" className="tg-button" onClick={leave}>
           {hasBegun ? 'Close' : 'Cancel'}
         </button>
       </div>

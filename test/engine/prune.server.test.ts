@@ -154,7 +154,7 @@ describe.concurrent('pruning', () => {
     const ns = await withHistory('v1', 'v2');
     const cases = [
       [temporalSync({ ...ns, name: 'shpo' }, { orders: {}, mail: {} }), /namespace "shpo" does not exist/g],
-      [temporalSync(ns, { orders: { sunset: { deleteDelay: '1 day' } } }), /sync\.yaml:\d+.*sunset\.deleteDelay/g],
+      [temporalSync(ns, { orders: { sunset: { deleteDelay: 'a day' } } }), /sync\.yaml:\d+.*sunset\.deleteDelay/g],
       [temporalSync(ns, { orders: { sunset: { kep: 1 } } }), /Did you mean.*keep/gi],
     ] as const;
     for (const [sync, error] of cases) {

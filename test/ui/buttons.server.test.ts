@@ -43,7 +43,10 @@ describe.skipIf(missing('chromium')).concurrent('the buttons', () => {
 
     // By keyboard alone. Enter at once confirms nothing.
     await card().getByRole('button', { name: 'Pause' }).focus();
-    for (const key of ['Enter', 'Enter', 'Enter']) await page.keyboard.press(key);
+    for (const state of ['visible', 'detached', 'visible']) {
+      await page.keyboard.press('Enter');
+      await (state === 'visible' ? dialog.locator('button:focus') : dialog).waitFor({ state });
+    }
     await shows(dialog, 'v2 stays at 50% of new work');
     expect(web.actions).toEqual(['temporal-promote']);
     for (const key of ['Shift+Tab', 'Enter']) await page.keyboard.press(key);
@@ -63,28 +66,27 @@ describe.skipIf(missing('chromium')).concurrent('the buttons', () => {
 
   test('abort a build, but never another than the one that they named', async (context) => {
     const { expect } = context;
-    const { ns, card, commit, offers, press, shows, dialog, editStatus } = await serving(context, 'orders');
+    const { ns, web, view, card, commit, offers, press, shows, dialog } = await serving(context, 'orders');
     const rollout = progressive(step(10));
     await commit({ orders: { buildId: 'v2', rollout } });
-    await card().getByRole('button', { name: 'Abort' }).click();
+    await shows(card(), 'v2 takes 10% of new work');
+
+    // The page falls behind Git.
+    web.refuse = (url) => url.includes('shop-temporal-status') && 503;
+    await shows(view, 'this may be out of date');
     await ns.poll(ORDERS, 'v3');
     await commit({ orders: { buildId: 'v3', rollout } });
+    expect((await press('Abort')).result).toMatch(/failed\.\s+Cannot abort orders\. Git names v3 now, and not v2\.$/);
+    await card().getByRole('button', { name: 'Abort' }).click();
+    web.refuse = undefined;
     await shows(dialog, 'The rollout has moved on');
     expect(await dialog.getByRole('button', { name: 'Abort' }).isDisabled()).toBe(true);
     await dialog.getByRole('button', { name: 'Cancel' }).click();
 
-    const { will } = await press('Abort');
-    expect(will).toMatch(/^v3 is rejected, and v1 takes all new work again/);
+    expect((await press('Abort')).will).toMatch(/^v3 is rejected, and v1 takes all new work again/);
     await shows(card(), 'v3 was rejected. v1 takes all new work.');
     await offers([]);
     expect((await ns.routing(ORDERS)).ramping).toBeUndefined();
-
-    // A page whose report is behind Git.
-    editStatus((report) => {
-      const [orders] = report.workers;
-      return { ...report, workers: [{ ...orders, target: 'v2', steering: { isRejected: false } }] };
-    });
-    expect((await press('Abort')).result).toMatch(/failed\.\s+Cannot abort orders\. Git names v3 now, and not v2\.$/);
   });
 
   test('roll back one worker among several, and release it only by force while Git has no fix', async (context) => {
@@ -93,7 +95,7 @@ describe.skipIf(missing('chromium')).concurrent('the buttons', () => {
     await commit({ orders: { buildId: 'v2' }, mail: { buildId: 'v2' } });
     const currents = () => Promise.all([ORDERS, 'shop/mail'].map(async (name) => (await ns.routing(name)).current));
 
-    web.refuse = (path) => path.includes('actions') && 403;
+    web.refuse = (url) => url.includes('actions') && 403;
     expect((await press('Roll back')).result).toMatch(/you may not run it.*action\/batch\/CronJob\/temporal-rollback/);
     web.refuse = undefined;
     expect(await press('Roll back')).toEqual({

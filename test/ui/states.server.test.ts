@@ -88,7 +88,7 @@ describe.skipIf(missing('chromium')).concurrent('the view', () => {
       await shows(view, text);
       undo();
     }
-    web.refuse = (path) => path.endsWith('/resource') && 403;
+    web.refuse = (url) => url.includes('/resource?') && 403;
     await shows(view, /You may not read the report, so this may be out of date.*v1 takes all new work/s);
     await shows(panel, /Unknown\s+The report could not be read/);
     web.refuse = undefined;

@@ -24,7 +24,7 @@ let script: string | undefined;
 
 /**
  * Stands in for the part of Argo CD's server that the extension uses, on loopback and under a path. Each of `commits` is a
- * button on its page. While `refuse` gives a status for a path, that is the answer.
+ * button on its page. While `refuse` gives a status for a URL, that is the answer.
  */
 export async function startWeb(site: Site, commits: Record<string, () => Promise<unknown>> = {}) {
   const define = { 'process.env.NODE_ENV': '"production"' };
@@ -33,7 +33,7 @@ export async function startWeb(site: Site, commits: Record<string, () => Promise
   async function answer(request: IncomingMessage): Promise<Answer> {
     const { pathname, searchParams: query } = new URL(request.url, 'http://127.0.0.1');
     const path = pathname.replace(/^\/argo\//, '');
-    const refused = web.refuse?.(path);
+    const refused = web.refuse?.(request.url);
     if (refused) return refusal(refused, refused === 403 ? 'permission denied' : 'the cluster is unreachable');
     if (request.method === 'POST' && request.headers['content-type'] !== 'application/json')
       return refusal(415, 'Invalid content type');
@@ -85,7 +85,7 @@ export async function startWeb(site: Site, commits: Record<string, () => Promise
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/argo/`,
     /** The actions that were run. */
     actions: [] as string[],
-    refuse: undefined as ((path: string) => number | false) | undefined,
+    refuse: undefined as ((url: string) => number | false) | undefined,
     stop: () => server.close().closeAllConnections(),
   };
   return web;
