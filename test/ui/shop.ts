@@ -27,7 +27,9 @@ export function useShops() {
     page.setDefaultTimeout(90_000);
     page.on('pageerror', ({ message }) => errors.push(message));
     onTestFinished(async () => {
-      await Promise.all([page.close(), web.stop(), site.stop()]);
+      // A page that outlived its server would report that as an error.
+      await page.close();
+      await Promise.all([web.stop(), site.stop()]);
       expect(errors).toEqual([]);
     });
     const [view, panel, dialog] = ['.tg-view', '.tg-panel', 'dialog'].map((selector) => page.locator(selector));
