@@ -6,7 +6,7 @@ import { REASONS } from '../../kinds/reasons.js';
 import type { History, HistoryEntry } from '../../stored/history.js';
 import type { Api } from './api.js';
 import type { ConfigMap, SyncRef } from './kinds.js';
-import { pack, ROOM, readPart, revisePart, unpack } from './records.js';
+import { packToFit, readPart, revisePart, unpack } from './records.js';
 import { argoTracking, TRACKED } from './tracking.js';
 
 const KEY = 'history.json.gz';
@@ -59,10 +59,8 @@ export function appendHistory(
     const entries = [...stored.entries];
     for (const entry of added) if (!isRepeat(entries, entry)) entries.push({ ...entry, commit });
     if (entries.length === stored.entries.length && isDeepStrictEqual(synced, stored.synced)) return undefined;
-    for (let most = MOST_OF_EACH; ; most = Math.ceil(most / 2)) {
-      const packed = await pack({ ...stored, synced, entries: latest(entries, most) });
-      if (packed.length <= ROOM || most === 1) return { ...tracking, binaryData: { [KEY]: packed.toString('base64') } };
-    }
+    const packed = await packToFit(MOST_OF_EACH, (most) => ({ ...stored, synced, entries: latest(entries, most) }));
+    return { ...tracking, binaryData: { [KEY]: packed } };
   });
 }
 

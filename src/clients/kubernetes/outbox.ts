@@ -2,7 +2,7 @@ import { canonicalJson } from '../../core/canonical.js';
 import { type Outbox, outboxSchema } from '../../stored/outbox.js';
 import type { Api } from './api.js';
 import type { ConfigMap, SyncRef } from './kinds.js';
-import { DamagedRecord, pack, ROOM, readPart, revisePart, unpack } from './records.js';
+import { DamagedRecord, packToFit, readPart, revisePart, unpack } from './records.js';
 
 const KEY = 'outbox.json.gz';
 const LONGEST_QUEUE = 500;
@@ -33,10 +33,8 @@ export async function reviseOutbox<T extends { readonly outbox: Outbox }>(
     result = revise(stored);
     const { outbox } = result;
     if (stored && canonicalJson(outbox) === canonicalJson(stored)) return undefined;
-    for (let most = LONGEST_QUEUE; ; most = Math.ceil(most / 2)) {
-      const packed = await pack({ ...outbox, queue: outbox.queue.slice(-most) });
-      if (packed.length <= ROOM || most === 1) return { binaryData: { [KEY]: packed.toString('base64') } };
-    }
+    const packed = await packToFit(LONGEST_QUEUE, (most) => ({ ...outbox, queue: outbox.queue.slice(-most) }));
+    return { binaryData: { [KEY]: packed } };
   });
   return result as T;
 }

@@ -23,6 +23,14 @@ export function pack(record: object): Promise<Buffer> {
   return buffer(Readable.from(jsonInPieces(record)).pipe(createGzip()));
 }
 
+/** Packs a record of up to `longest` entries as base64, halving their number until it fits a ConfigMap or has only one. */
+export async function packToFit(longest: number, recordOf: (most: number) => object): Promise<string> {
+  for (let most = longest; ; most = Math.ceil(most / 2)) {
+    const packed = await pack(recordOf(most));
+    if (packed.length <= ROOM || most === 1) return packed.toString('base64');
+  }
+}
+
 /** A record's JSON, with each element of its lists as a piece of its own. */
 function* jsonInPieces(record: object): Iterable<string> {
   yield '{';
