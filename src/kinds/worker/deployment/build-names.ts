@@ -22,6 +22,11 @@ export function matchesBuild(worker: Naming, glob: string, buildId: string): boo
   return matchesGlob(glob, buildId) || matchesGlob(glob, tagOf(worker, buildId) ?? buildId);
 }
 
+/** Whether the worker's `suspend` names a build. */
+export function suspends(worker: Naming & Pick<Worker, 'suspend'>, buildId: string): boolean {
+  return worker.suspend?.some((name) => namesBuild(worker, name, buildId)) ?? false;
+}
+
 /** The builds that a name may mean where one is needed. A build's own ID always means that build. */
 export function buildsNamed(worker: Naming, name: string, buildIds: readonly string[]): string[] {
   return buildIds.includes(name) ? [name] : buildIds.filter((buildId) => namesBuild(worker, name, buildId)).sort();

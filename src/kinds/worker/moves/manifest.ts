@@ -1,5 +1,5 @@
 import type { Context } from '../../../manifests/sync/context.js';
-import { namesBuild } from '../deployment/build-names.js';
+import { namesBuild, suspends } from '../deployment/build-names.js';
 import type { Entry } from '../manifest/policy.js';
 import type { Worker } from '../types.js';
 
@@ -26,7 +26,7 @@ export function checkMoves({ problems, warnings }: Context, { own, at }: Entry, 
     const path = ['moves', index, 'to'];
     const mend = 'Deploy another build in the same commit.';
     if (from === to) refuse(path, 'is the same as from, so nothing would move.', 'Name another build, or current.');
-    else if (suspend.some((name) => namesBuild(worker, name, to)))
+    else if (suspends(worker, to))
       refuse(path, 'is a suspended build, so it has no pods to run the moved workflows.', 'Name a build that may run.');
     else if (from === buildId) warn(['moves', index, 'from'], 'is the build in Git, so nothing moves.', mend);
   });

@@ -7,7 +7,7 @@ import { COPY_ANNOTATION } from '../../../manifests/labels.js';
 import { checkLayout } from '../../../manifests/sync/layout.js';
 import { says, validate } from '../../../manifests/sync/validate.js';
 import type { PackageReading } from '../../kind.js';
-import { namesBuild } from '../deployment/build-names.js';
+import { suspends } from '../deployment/build-names.js';
 import { isScaler } from '../pods/manifest/attachments.js';
 import { mutableTags } from '../pods/manifest/image.js';
 import { deploymentSpec } from '../pods/manifest/managed.js';
@@ -162,7 +162,7 @@ function storedOf(worker: Worker, buildId: string, objects: readonly Resource[])
       : [];
   });
   const attached = [...scalers, ...ofKind(objects, 'PodDisruptionBudget')].map((one) => `${one.kind}/${sourceOf(one)}`);
-  const autoscaled = scalers.length > 0 && !worker.suspend?.some((name) => namesBuild(worker, name, buildId));
+  const autoscaled = scalers.length > 0 && !suspends(worker, buildId);
   return { buildId, sizes: Object.fromEntries(sizes), attached: attached.sort(), autoscaled: autoscaled || undefined };
 }
 

@@ -47,8 +47,8 @@ export function planRestored(state: WorkerState, judged: readonly Item[]): Item[
 }
 
 /** One that serves is only grown, because it follows the worker's own `replicas` too. */
-function resize(state: WorkerState, { buildId, sizes }: Restored): Item[] {
-  if (copiesOf(state, buildId, 'scaler').length > 0 && !restoredOf(state, buildId)?.autoscaled) return [];
+function resize(state: WorkerState, { buildId, sizes, autoscaled }: Restored): Item[] {
+  if (copiesOf(state, buildId, 'scaler').length > 0 && !autoscaled) return [];
   return copiesOf(state, buildId, 'pods').flatMap((pods): Item[] => {
     const size = Object.hasOwn(sizes, pods.source) ? sizes[pods.source] : undefined;
     if (size === undefined || pods.terminating || pods.replicas === 0 || pods.replicas === size) return [];

@@ -1,5 +1,5 @@
 import { doubtAbout } from '../../../core/require-fact.js';
-import { namesBuild } from '../deployment/build-names.js';
+import { suspends } from '../deployment/build-names.js';
 import { isWayBack } from '../deployment/probation.js';
 import { notRouted, sameRouting } from '../deployment/proofs.js';
 import { isRetiredQueue, queuesOfListed } from '../deployment/queues.js';
@@ -39,5 +39,5 @@ export function suspensionOf(state: WorkerState, buildId: string, kept: Item): I
 }
 
 export function isSuspended({ worker }: WorkerState, buildId: string): boolean {
-  return worker.suspend?.some((name) => namesBuild(worker, name, buildId)) ?? false;
+  return suspends(worker, buildId);
 }
