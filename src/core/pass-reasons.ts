@@ -86,6 +86,27 @@ export const PASS_REASONS = {
       'Another installation holds something that Git lacks, and nothing shows whether that one is gone. It becomes a `leftover` if the installation leaves a claim unanswered.',
     todo: 'If that installation is gone, treat it as a `leftover`. If it is live, give each its own `spec.identity`.',
   },
+  'delete-kept': {
+    verdict: 'delete',
+    concern: 'cleanup',
+    meaning:
+      'An object that was kept for old versions, or the record of it, is deleted: it left Git, and no pod needs it.',
+  },
+  'kept-unused': {
+    verdict: 'keep',
+    level: 'warning',
+    concern: 'cleanup',
+    meaning:
+      'No version needs a Secret, a volume claim or a cluster-wide object that was kept for old versions. No Job deletes those.',
+    todo: 'Run the command in the message. The warning ends when the Role that records the object is gone.',
+  },
+  'kept-stuck': {
+    verdict: 'keep',
+    level: 'warning',
+    concern: 'cleanup',
+    meaning: 'A read or a delete failed, so what was kept for old versions stays.',
+    todo: 'Every sync and sweep tries again. If the Jobs’ account has changed, name the new one in the RoleBindings `*-kept-*`.',
+  },
   'teardown-unfinished': {
     verdict: 'fail',
     concern: 'setup',

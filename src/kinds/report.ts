@@ -24,7 +24,10 @@ export const partOf = ({ buildId }: Details) => buildId;
 
 export const itemSchema = itemSchemaWith(versionSchema.shape);
 
-const placeSchema = z.object({ ...writeFields, temporalNamespace: textField('The Temporal namespace.') });
+const placeSchema = z.object({
+  ...writeFields,
+  temporalNamespace: textField('The Temporal namespace. It is empty for a write that concerns none.'),
+});
 
 export type WritePlace = Parsed<typeof placeSchema>;
 

@@ -15,6 +15,7 @@ import { type ClusterEvent, recordEvent } from './events.js';
 import { appendHistory, readHistory } from './history.js';
 import { deleteStaleJobs, lastDeployAt } from './hook-jobs.js';
 import { readInput } from './input.js';
+import { keptObjects } from './kept.js';
 import { type ConfigMap, pathOf, type SyncRef } from './kinds.js';
 import { leaseLock } from './lease.js';
 import { configMapLedger } from './ledger.js';
@@ -69,6 +70,7 @@ export async function openCluster(
     ledger: configMapLedger(records, sync),
     teardownGuard: teardownGuard(records, sync),
     watcher: watcherDeployment(api, sync),
+    kept: keptObjects(api, sync),
     async readIntent() {
       const live = await liveIntent(api);
       if (!live) return undefined;

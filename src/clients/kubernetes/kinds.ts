@@ -19,7 +19,12 @@ export interface Metadata {
   readonly labels?: Readonly<Record<string, string>>;
   readonly annotations?: Readonly<Record<string, string>>;
   readonly ownerReferences?: readonly { readonly kind: string; readonly name: string; readonly uid: string }[];
-  readonly managedFields?: readonly { readonly time?: string; readonly manager?: string; readonly fieldsV1?: object }[];
+  readonly managedFields?: readonly {
+    readonly time?: string;
+    readonly manager?: string;
+    readonly subresource?: string;
+    readonly fieldsV1?: { readonly 'f:spec'?: object };
+  }[];
 }
 
 export interface KubeObject {
@@ -50,6 +55,8 @@ const TABLE = {
   Deployment: { apiVersion: 'apps/v1', plural: 'deployments' },
   Lease: { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' },
   Job: { apiVersion: 'batch/v1', plural: 'jobs', listOnly: true },
+  Role: { apiVersion: 'rbac.authorization.k8s.io/v1', plural: 'roles', listOnly: true },
+  RoleBinding: { apiVersion: 'rbac.authorization.k8s.io/v1', plural: 'rolebindings' },
   HorizontalPodAutoscaler: { apiVersion: 'autoscaling/v2', plural: 'horizontalpodautoscalers', listOnly: true },
   PodDisruptionBudget: { apiVersion: 'policy/v1', plural: 'poddisruptionbudgets', listOnly: true },
   ScaledObject: { apiVersion: 'keda.sh/v1alpha1', plural: 'scaledobjects', custom: true, listOnly: true },
@@ -69,7 +76,7 @@ export function kindOf({ apiVersion, kind }: KindRef): Kind {
   return kind as Kind;
 }
 
-function segment(name: string): string {
+export function segment(name: string): string {
   // An empty name would address the whole collection.
   if (/^\.{0,2}$/.test(name)) throw new Error(`${JSON.stringify(name)} is not a Kubernetes name.`);
   return encodeURIComponent(name);

@@ -1,10 +1,18 @@
 import type { Strings } from '../../core/labels.js';
 import { type Edit, edit, type Resource, valueAt } from '../krm/index.js';
-import { WAVE } from '../labels.js';
+import { HELM_HOOK, HOOK, WAVE } from '../labels.js';
 
 const ANNOTATIONS = ['metadata', 'annotations'];
-const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
+const KEEPING = [
+  'cli-utils.sigs.k8s.io/on-remove',
+  'client.lifecycle.config.k8s.io/deletion',
+  'kustomize.toolkit.fluxcd.io/prune',
+  'helm.sh/resource-policy',
+  HOOK,
+  HELM_HOOK,
+];
 
 /** For Argo CD, kpt and Flux alike, whatever the `engine`: a wrong `engine` must not cost a draining version its pods. */
 export function neverPrune(annotations: Strings): Strings {
@@ -44,6 +52,11 @@ export function withoutNeverRemove(annotations: Strings): Strings {
   return Object.fromEntries(rest);
 }
 
+/** Whether some engine would not prune it, even without our marks. */
+export function isKeptByUser(annotations: Strings): boolean {
+  return /(^|,)\s*(Prune|Delete)=/.test(annotations[SYNC_OPTIONS] ?? '') || KEEPING.some((key) => key in annotations);
+}
+
 /** As Argo CD reads it. */
 export function waveOf({ annotations }: Resource): number {
   const written = [annotations[WAVE], annotations['helm.sh/hook-weight']].find((text) => /^[-+]?\d+$/.test(text ?? ''));
@@ -60,7 +73,8 @@ export class Changes {
 
   /** Sets annotations, and removes those given as undefined. */
   annotate(resource: Resource, annotations: Readonly<Record<string, string | undefined>>): void {
-    const changed = Object.entries(annotations).filter(([key, value]) => resource.annotations[key] !== value);
+    const before = this.apply(resource).annotations;
+    const changed = Object.entries(annotations).filter(([key, value]) => before[key] !== value);
     this.add(resource, ...changed.map(([key, value]): Edit => ({ op: 'set', path: [...ANNOTATIONS, key], value })));
   }
 

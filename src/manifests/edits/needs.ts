@@ -31,16 +31,24 @@ const REFERENCES = new Map([
   ['vaultAuthGlobalRef', 'VaultAuthGlobal'],
   ['vaultConnectionRef', 'VaultConnection'],
   ['authenticationRef', 'TriggerAuthentication'],
+  ['configMap', 'ConfigMap'],
+  ['configMapRef', 'ConfigMap'],
+  ['configMapKeyRef', 'ConfigMap'],
   ['configMapTargetRef', 'ConfigMap'],
 ]);
 
-const CLUSTER_WIDE = /^(Cluster(Issuer|SecretStore|TriggerAuthentication)|(Priority|Runtime)Class)$/;
+export function isClusterWide({ kind }: { readonly kind: string }): boolean {
+  return /^(Cluster(Issuer|SecretStore|TriggerAuthentication)|(Priority|Runtime)Class)$/.test(kind);
+}
 
 /**
  * Gives the package's resources that a pod template, a pod spec or an autoscaler's triggers cannot work without, with all
  * that those need. Roles and their bindings are left out, because taking a right out of Git must revoke it.
  */
-export function needsFinder({ resources, find }: CommonPackage): (user: unknown) => Set<Resource> {
+export function needsFinder({
+  resources,
+  find,
+}: Pick<CommonPackage, 'resources' | 'find'>): (user: unknown) => Set<Resource> {
   const producers = new Map<unknown, Resource>();
   for (const resource of resources) {
     const path = Object.hasOwn(PRODUCERS, resource.kind) ? PRODUCERS[resource.kind] : undefined;
@@ -48,9 +56,7 @@ export function needsFinder({ resources, find }: CommonPackage): (user: unknown)
       producers.set(valueAt(resource.value, path) ?? resource.name, resource);
     }
   }
-  const clusterWide = new Map(
-    resources.filter(({ kind }) => CLUSTER_WIDE.test(kind)).map((r) => [`${r.kind}/${r.name}`, r]),
-  );
+  const clusterWide = new Map(resources.filter(isClusterWide).map((r) => [`${r.kind}/${r.name}`, r]));
   const custom = new Map<string, Resource[]>();
   for (const resource of resources) {
     const isCustom = resource.apiVersion.includes('.') && !resource.apiVersion.startsWith(GROUP);

@@ -6,13 +6,13 @@ import { type Part, partName } from '../../core/names.js';
 import type { Phase } from '../../core/plan.js';
 import type { Package } from '../../kinds/index.js';
 import { hasWatcher, KINDS } from '../../kinds/registry.js';
+import { KEPT } from '../edits/kept.js';
 import { type Changes, neverPrune, waveOf } from '../edits/marks.js';
 import { mergeOutput } from '../edits/merge.js';
 import { needsFinder } from '../edits/needs.js';
 import {
   annotate,
   createResource,
-  eachString,
   isDeclaration,
   isKind,
   isLocalConfig,
@@ -24,7 +24,7 @@ import {
 import { HELM_HOOK, HOOK, isCopy, isEmitted, MARK, PREPARE_WAVE, WAVE } from '../labels.js';
 import { CONTROLLER_GROUP } from '../sync/connections.js';
 import { podTemplate } from './job-pod.js';
-import { rbacOf } from './rbac.js';
+import { keptRecordsOf, rbacOf } from './rbac.js';
 import { watcherOf } from './watcher.js';
 
 const WORKER_REFS = ['workerDeploymentRef', 'temporalWorkerDeploymentRef'];
@@ -63,12 +63,18 @@ export function emitHooks(pkg: Package, changes: Changes): (resources: readonly 
   }
 
   const sweep = podTemplate(pkg, 'sweep', ['--wait', '--timeout', formatDuration(SWEEP_TIMEOUT)]);
+  const ofJobs = metadata('jobs', wave(SETUP_WAVE));
+  const kept = pkg.resources.filter((resource) => MARK.keptFor in changes.apply(resource).annotations);
+  const records = keptRecordsOf(pkg, ofJobs, kept);
+  const ofIntent = metadata('intent', wave(SETUP_WAVE));
+  const recordNames = [...new Set(records.map(({ metadata }) => metadata.name))].join(',') || undefined;
   const emitted = [
-    ...rbacOf(pkg, metadata('jobs', wave(SETUP_WAVE))),
+    ...rbacOf(pkg, ofJobs),
+    ...records,
     {
       apiVersion: 'v1',
       kind: 'ConfigMap',
-      metadata: metadata('intent', wave(SETUP_WAVE)),
+      metadata: { ...ofIntent, annotations: { ...ofIntent.annotations, [KEPT.records]: recordNames } },
       data: { [INTENT_KEY]: stored.text },
     },
     job('prepare', { ...hook('Sync', 'BeforeHookCreation'), ...wave(PREPARE_WAVE) }),
@@ -94,12 +100,9 @@ export function emitHooks(pkg: Package, changes: Changes): (resources: readonly 
   if (isArgo) for (const resource of unawaited) changes.annotate(resource, wave(sweepWave));
   const early = (resource: Resource) => (isArgo && waveOf(resource) > SETUP_WAVE ? wave(SETUP_WAVE) : {});
   for (const needed of needsFinder(pkg)(sweep.spec)) {
-    changes.annotate(needed, { ...neverPrune(changes.apply(needed).annotations), ...early(needed) });
+    const marks = needed.kind === 'ConfigMap' ? {} : neverPrune(changes.apply(needed).annotations);
+    changes.annotate(needed, { ...marks, ...early(needed) });
   }
-  eachString(sweep.spec, (name, path) => {
-    const configMap = /^configMap/.test(String(path.at(-2))) && path.at(-1) === 'name' && pkg.find('ConfigMap', name);
-    if (configMap) changes.annotate(configMap, early(configMap));
-  });
   const inItsWave = (resource: Resource) =>
     isArgo && waveOf(resource) < syncWave && KINDS.some(({ render }) => render?.goesWithHook(resource, pkg))
       ? annotate(resource, wave(syncWave))

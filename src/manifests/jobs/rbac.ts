@@ -1,6 +1,11 @@
+import { sortedBy } from '../../core/canonical.js';
+import { groupBy } from '../../core/groups.js';
+import { shortHash } from '../../core/hash.js';
+import type { KindRef } from '../../core/kind-ref.js';
 import type { Strings } from '../../core/labels.js';
 import { fitName } from '../../core/names.js';
 import type { Package } from '../../kinds/index.js';
+import { encodeKept, KEPT, mayJobsDelete, resourceOfKind } from '../edits/kept.js';
 import { neverPrune } from '../edits/marks.js';
 import type { Mapping } from '../krm/index.js';
 import { jobOptions } from './options.js';
@@ -21,6 +26,8 @@ const RULES = [
   rule('keda.sh', ['scaledobjects'], ['list', 'delete']),
   rule('policy', ['poddisruptionbudgets'], ['list', 'delete']),
   rule('batch', ['jobs'], ['list', 'delete']),
+  rule(GROUP, ['roles'], ['list', 'delete']),
+  rule(GROUP, ['rolebindings'], ['delete']),
   rule('temporal.io', ['workerdeployments', 'temporalworkerdeployments'], ['get', 'list', 'patch', 'delete']),
   rule('temporal.io', ['connections', 'temporalconnections'], ['get', 'delete']),
 ];
@@ -50,19 +57,22 @@ interface Metadata extends Mapping {
   readonly annotations: Strings;
 }
 
-/** The Jobs' ServiceAccount, Roles and RoleBindings, as far as `spec.jobs` asks for them. */
-export function rbacOf(pkg: Package, metadata: Metadata) {
-  const { role, serviceAccountName, account } = jobOptions(pkg);
-  const grant = (own: Metadata, rules: typeof RULES) => [
-    { apiVersion: `${GROUP}/v1`, kind: 'Role', metadata: own, rules },
+function grant(pkg: Package, metadata: Metadata, rules: typeof RULES) {
+  return [
+    { apiVersion: `${GROUP}/v1`, kind: 'Role', metadata, rules: rules.length > 0 ? rules : undefined },
     {
       apiVersion: `${GROUP}/v1`,
       kind: 'RoleBinding',
-      metadata: own,
-      roleRef: { apiGroup: GROUP, kind: 'Role', name: own.name },
-      subjects: [{ kind: 'ServiceAccount', name: account, namespace: own.namespace }],
+      metadata,
+      roleRef: { apiGroup: GROUP, kind: 'Role', name: metadata.name },
+      subjects: [{ kind: 'ServiceAccount', name: jobOptions(pkg).account, namespace: metadata.namespace }],
     },
-  ];
+  ] as const;
+}
+
+/** The Jobs' ServiceAccount, Roles and RoleBindings, as far as `spec.jobs` asks for them. */
+export function rbacOf(pkg: Package, metadata: Metadata) {
+  const { role, serviceAccountName } = jobOptions(pkg);
   const accounts = serviceAccountName === undefined ? [{ apiVersion: 'v1', kind: 'ServiceAccount', metadata }] : [];
   if (role === 'none') return accounts;
 
@@ -72,7 +82,41 @@ export function rbacOf(pkg: Package, metadata: Metadata) {
   const annotations = { ...metadata.annotations, ...neverPrune({}) };
   const addOns = ADD_ONS.filter(({ isUsed }) => isUsed(pkg)).flatMap(({ apiGroup, suffix, more }) => {
     const rules = [...RULES.filter((one) => !main.includes(one) && one.apiGroups.includes(apiGroup)), ...more];
-    return rules.length > 0 ? grant({ ...metadata, name: fitName(metadata.name, suffix, 63), annotations }, rules) : [];
+    return rules.length > 0
+      ? grant(pkg, { ...metadata, name: fitName(metadata.name, suffix, 63), annotations }, rules)
+      : [];
   });
-  return [...accounts, ...grant(metadata, main), ...addOns];
+  return [...accounts, ...grant(pkg, metadata, main), ...addOns];
+}
+
+/** So that a record fits in an annotation, with the copy of itself that kubectl adds. */
+const RECORD_SIZE = 500;
+
+/**
+ * A record names kept objects, and lets the Jobs read and delete just those. Its own name comes from theirs, and it is never
+ * pruned, so it is still there when one of them has left Git.
+ */
+export function keptRecordsOf(pkg: Package, metadata: Metadata, kept: readonly KindRef[]) {
+  if (jobOptions(pkg).role === 'none') return [];
+  const sorted = sortedBy(kept, ({ kind, name }) => `${kind} ${name}`);
+  return Array.from({ length: Math.ceil(sorted.length / RECORD_SIZE) }).flatMap((_, index) => {
+    const objects = sorted.slice(index * RECORD_SIZE, (index + 1) * RECORD_SIZE);
+    const kinds = groupBy(objects.filter(mayJobsDelete), (object) => JSON.stringify(resourceOfKind(object)));
+    const rules = [...kinds].map(([kind, some]) => {
+      const { group, plural } = JSON.parse(kind);
+      return { ...rule(group, [plural], ['get', 'delete']), resourceNames: some.map(({ name }) => name) };
+    });
+    const text = encodeKept(objects);
+    const [role, binding] = grant(
+      pkg,
+      {
+        ...metadata,
+        name: fitName(metadata.name, `-kept-${shortHash(text, 8)}`, 63),
+        annotations: { ...metadata.annotations, ...neverPrune({}) },
+      },
+      rules,
+    );
+    const annotations = { ...role.metadata.annotations, [KEPT.objects]: text };
+    return [{ ...role, metadata: { ...role.metadata, annotations } }, binding];
+  });
 }

@@ -1,7 +1,19 @@
 import { expect, test } from 'vitest';
+import { decodeKept } from '../../../src/manifests/edits/kept.js';
 import { isCopy, isEmitted } from '../../../src/manifests/labels.js';
-import { renderPackage } from '../../../src/manifests/package/render.js';
-import { configMap, deployment, object, read, sync, usesConfig } from '../../manifests/package/package.js';
+import { readIntent } from '../../../src/manifests/package/read.js';
+import { renderPackage, transformPackage } from '../../../src/manifests/package/render.js';
+import {
+  configMap,
+  connection,
+  controller,
+  deployment,
+  object,
+  read,
+  resources,
+  sync,
+  usesConfig,
+} from '../../manifests/package/package.js';
 
 function worker({ annotations = {}, container = {}, ...spec }) {
   const plain = deployment({ container });
@@ -21,6 +33,7 @@ const vault = (kind, name, spec = {}) => object('secrets.hashicorp.com/v1beta1',
 const keda = (kind, name, spec = {}) => object('keda.sh/v1alpha1', kind, name, { spec });
 const scaler = (authenticationRef) =>
   keda('ScaledObject', 'orders', { scaleTargetRef: { name: 'orders' }, triggers: [{ type: 'x', authenticationRef }] });
+const KEPT_FOR = 'temporal-gitops.dev/kept-for';
 const AGENT = { 'vault.hashicorp.com/agent-configmap': 'agent' };
 
 test.each([
@@ -83,4 +96,68 @@ test.each([
   expect(keptOf([...others, ...needed, ...unrelated])).toEqual(
     needed.map(({ kind, metadata }) => `${kind} ${metadata.name}`),
   );
+});
+
+test('a controller’s old versions keep the ConfigMaps that their pods read', () => {
+  const template = { spec: { containers: [{ name: 'worker', image: 'orders:v7', ...usesConfig('settings') }] } };
+  const manifests = [sync({ workers: { orders: {} } }), connection(), controller({ spec: { template } })];
+  const rendered = renderPackage(read([...manifests, configMap('settings', {})]));
+  expect(rendered.find(({ name }) => name === 'settings').annotations).toHaveProperty([KEPT_FOR], 'shop');
+});
+
+const account = (name, annotations) => object('v1', 'ServiceAccount', name, { metadata: { name, annotations } });
+const rolesOf = (rendered) => rendered.filter(({ kind, name }) => kind === 'Role' && name.includes('-kept-'));
+
+test('the Jobs may delete just the kept objects, and no Secret, claim or class', () => {
+  const pod = {
+    serviceAccountName: 'orders',
+    priorityClassName: 'high',
+    container: { envFrom: [{ secretRef: { name: 'db' } }] },
+    volumes: [{ name: 'a', persistentVolumeClaim: { claimName: 'data' } }],
+  };
+  const needed = [
+    ...[account('orders'), object('v1', 'Secret', 'db'), object('v1', 'PersistentVolumeClaim', 'data')],
+    object('scheduling.k8s.io/v1', 'PriorityClass', 'high'),
+    vault('VaultStaticSecret', 'db'),
+  ];
+  const [role] = rolesOf(renderPackage(read([sync(), worker(pod), ...needed, account('unrelated')])));
+  const verbs = ['get', 'delete'];
+  expect(role.value.rules).toEqual([
+    { apiGroups: [''], resources: ['serviceaccounts'], verbs, resourceNames: ['orders'] },
+    { apiGroups: ['secrets.hashicorp.com'], resources: ['vaultstaticsecrets'], verbs, resourceNames: ['db'] },
+  ]);
+});
+
+test.each([
+  ['argocd.argoproj.io/sync-options', 'Prune=confirm'],
+  ['helm.sh/resource-policy', 'keep'],
+  ['kustomize.toolkit.fluxcd.io/prune', 'disabled'],
+  ['helm.sh/hook', 'pre-install'],
+])('no Job may delete what the user marked %s: %s', (key, value) => {
+  const manifests = [sync(), worker({ serviceAccountName: 'orders' }), account('orders', { [key]: value })];
+  expect(rolesOf(renderPackage(read(manifests)))).toEqual([]);
+});
+
+test('a render in place takes its marks off what no pod needs any more', () => {
+  const inPlace = (given) => transformPackage(readIntent(given), ['workers', 'hooks']);
+  const first = inPlace(resources([sync(), worker({ serviceAccountName: 'old' }), account('old')]));
+  const oldIn = (rendered) => rendered.find(({ name }) => name === 'old');
+  expect(oldIn(first).annotations).toHaveProperty([KEPT_FOR]);
+  expect(inPlace(first).map(({ text }) => text)).toEqual(first.map(({ text }) => text));
+  const second = inPlace(resources(first.map(({ text }) => text.replace('serviceAccountName: old', 'hostname: a'))));
+  expect([oldIn(second).annotations, rolesOf(second)]).toEqual([{}, []]);
+});
+
+test('a record keeps its stored form', () => {
+  const stored = '{"v1 Secret":["db"],"v1 ServiceAccount":["orders"]}';
+  const pod = { serviceAccountName: 'orders', imagePullSecrets: [{ name: 'db' }] };
+  const rendered = renderPackage(read([sync(), worker(pod), account('orders'), object('v1', 'Secret', 'db')]));
+  const [{ name, annotations }] = rolesOf(rendered);
+  expect(annotations['temporal-gitops.dev/kept-objects']).toBe(stored);
+  const intent = rendered.find((one) => one.name === 'shop-temporal-intent');
+  expect(intent.annotations['temporal-gitops.dev/kept-records']).toBe(name);
+  expect(decodeKept(stored)).toEqual([
+    { apiVersion: 'v1', kind: 'Secret', name: 'db' },
+    { apiVersion: 'v1', kind: 'ServiceAccount', name: 'orders' },
+  ]);
 });

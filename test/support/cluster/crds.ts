@@ -9,7 +9,7 @@ const kinds = {
     'TemporalWorkerDeployment',
     'TemporalConnection',
   ],
-  'keda.sh': ['ScaledObject'],
+  'keda.sh': ['ScaledObject', 'TriggerAuthentication'],
 };
 
 /** Installs a kind with a status subresource and no schema. Nothing reconciles it. */

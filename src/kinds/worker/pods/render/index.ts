@@ -1,4 +1,5 @@
 import { LABEL } from '../../../../core/labels.js';
+import { markKept } from '../../../../manifests/edits/kept.js';
 import { type Changes, neverRemove } from '../../../../manifests/edits/marks.js';
 import { mergeOutput } from '../../../../manifests/edits/merge.js';
 import { needsFinder } from '../../../../manifests/edits/needs.js';
@@ -35,9 +36,8 @@ export function patchWorkers(pkg: Package, changes: Changes): (resources: readon
     ({ worker, connection }) =>
       connection?.value.spec ?? pkg.intent.connections.find(({ name }) => name === worker.connection),
   );
-  for (const needed of new Set([...users, ...connections].flatMap((user) => [...needsOf(user)]))) {
-    changes.annotate(needed, neverRemove(needed.annotations, areTornDown(pkg)));
-  }
+  const needed = [...users, ...connections].flatMap((user) => [...needsOf(user)]).filter((one) => !isCopy(one));
+  markKept(pkg, changes, new Set(needed), areTornDown(pkg));
   return (resources) => mergeOutput(resources, isCopy, copies);
 }
 

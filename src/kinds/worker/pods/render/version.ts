@@ -10,6 +10,7 @@ import { DEPLOYMENT_LABEL, deploymentLabel } from '../copies.js';
 // Names and selectors are a stored format: a change would leave two Deployments for one version.
 
 export const BUILD_LABEL = 'temporal.io/build-id';
+export const VERSION_LABEL = `${GROUP}/version`;
 
 /** What KEDA leaves of 63 characters, after the prefix of the HPA that it makes. */
 const NAME_LIMIT = 54;
@@ -17,6 +18,7 @@ const NAME_LIMIT = 54;
 const NOT_COPIED = new Set<string>([
   LOCAL_CONFIG,
   MARK.template,
+  MARK.keptFor,
   MARK.worker,
   'argocd.argoproj.io/tracking-id',
   'deployment.kubernetes.io/revision',
@@ -43,21 +45,27 @@ export function isTornDown({ teardown }: Intent, { deletionPolicy }: Worker): bo
   return teardown && deletionPolicy !== 'retain';
 }
 
-export function versionOf(intent: Intent, managed: ManagedWorker<Resource>): Version {
-  const { worker, buildId, connection } = managed;
-  const { temporalNamespace, deploymentName } = worker;
+/** The value of a version's `VERSION_LABEL`, and the names of its copies. */
+export function namingOf({ worker, buildId, connection }: ManagedWorker<Resource>) {
   // The same build under another deployment, namespace or server is another version, with pinned work of its own.
-  const id = JSON.stringify([connection.hostPort, temporalNamespace, deploymentName, buildId]);
-  const labels = {
-    [DEPLOYMENT_LABEL]: deploymentLabel(intent.namespace, deploymentName),
-    [BUILD_LABEL]: labelValue(buildId),
-    [`${GROUP}/version`]: shortHash(id, 16),
-  };
-  function nameOf({ name }: Resource): string {
+  const id = JSON.stringify([connection.hostPort, worker.temporalNamespace, worker.deploymentName, buildId]);
+  function nameOf({ name }: Pick<Resource, 'name'>): string {
     const hash = shortHash(`${id}${name}`, 8);
     const readable = `${name}-${buildId}`.toLowerCase().replace(/[^a-z\d]+/g, '-');
     return `${readable.slice(0, NAME_LIMIT - hash.length - 1).replace(/-$/, '')}-${hash}`;
   }
+  return { label: shortHash(id, 16), nameOf };
+}
+
+export function versionOf(intent: Intent, managed: ManagedWorker<Resource>): Version {
+  const { worker, buildId, connection } = managed;
+  const { temporalNamespace, deploymentName } = worker;
+  const { label, nameOf } = namingOf(managed);
+  const labels = {
+    [DEPLOYMENT_LABEL]: deploymentLabel(intent.namespace, deploymentName),
+    [BUILD_LABEL]: labelValue(buildId),
+    [VERSION_LABEL]: label,
+  };
   function metadataOf(source: Resource) {
     const kept = Object.entries(source.annotations).filter(([key, value]) => isCopied(key, value));
     return {

@@ -1,0 +1,108 @@
+// Removes what was kept for old versions, once it has left Git and nothing in the Kubernetes namespace names it.
+// It goes by the cluster alone, so a lost ledger changes nothing.
+import { isDeepStrictEqual } from 'node:util';
+import type { KeptObjects, KeptRecord, LiveKept } from '../clients/kubernetes/kept.js';
+import { groupBy } from '../core/groups.js';
+import type { KindRef } from '../core/kind-ref.js';
+import { messageOf } from '../core/problem.js';
+import { listed } from '../core/words.js';
+import type { PassOptions } from '../engine/options.js';
+import type { Intent, Item } from '../kinds/index.js';
+import { decodeKept, isOpaque, KEPT, mayJobsDelete, resourceOfKind } from '../manifests/edits/kept.js';
+import { isClusterWide, needsFinder } from '../manifests/edits/needs.js';
+import { createResource } from '../manifests/krm/index.js';
+
+type Write = Parameters<NonNullable<PassOptions['clearKept']>>[0];
+
+interface Listing extends KeptRecord {
+  readonly objects: readonly KindRef[];
+}
+
+/** An object's `apiVersion` may change from one commit to the next. */
+const keyOf = (object: KindRef) => `${resourceOfKind(object).group}/${object.kind}/${object.name}`;
+const labelOf = ({ kind, name }: KindRef) => `${kind} ${name}`;
+
+/** Gives the notes for the report. Whatever cannot be read stops it, and is a warning. */
+export function clearKept(cluster: KeptObjects, intent: Intent, write: Write): Promise<Item[]> {
+  return clear(cluster, intent, write).catch((error: unknown) => [
+    { reason: 'kept-stuck', message: `What was kept for old versions is not cleaned up. ${messageOf(error)}` },
+  ]);
+}
+
+async function clear(cluster: KeptObjects, intent: Intent, write: Write): Promise<Item[]> {
+  const namesInGit = async () => (await cluster.intentAnnotation(KEPT.records))?.split(',') ?? [];
+  const records = (await cluster.records(KEPT.objects)).map((one) => ({ ...one, objects: decodeKept(one.text) }));
+  const names = records.length > 0 ? await namesInGit() : [];
+  const present = records.filter(({ name }) => names.includes(name));
+  const former = records.filter(({ name }) => !names.includes(name));
+  // With a record of Git's still to be applied, nothing says what Git has.
+  if (former.length === 0 || present.length < names.length) return [];
+
+  const inGit = new Set(present.flatMap(({ objects }) => objects.map(keyOf)));
+  // Each object goes by the last record that has it, so the earlier ones are spent.
+  const all = new Map(
+    [...former, ...present].flatMap((record) => record.objects.map((object) => [keyOf(object), { object, record }])),
+  );
+  const dropped = [...all].filter(([key]) => !inGit.has(key));
+  const live = new Map<string, LiveKept | undefined>();
+  for (const [key, { object, record }] of dropped.length > 0 ? all : [])
+    if (mayJobsDelete(object)) live.set(key, await cluster.read({ ...object, ...resourceOfKind(object) }, record));
+  const objects = [...all].map(([key, { object }]) => ({ ...object, value: live.get(key)?.value }));
+  const needed = dropped.length > 0 ? await neededOf(cluster, intent, objects, former, inGit) : new Set();
+
+  async function remove(message: string, send: () => Promise<void>) {
+    if (!isDeepStrictEqual(await namesInGit(), names)) throw new Error('A sync has changed what Git has.');
+    await write({ reason: 'delete-kept', message }, send);
+  }
+  const notes: Item[] = [];
+  const byRecord = groupBy(dropped, ([, { record }]) => record.name);
+  for (const record of former) {
+    const own = (byRecord.get(record.name) ?? []).map(([key, { object }]) => ({ key, object, found: live.get(key) }));
+    const left = own.filter(({ object, found }) => !mayJobsDelete(object) || found?.isOurs);
+    const unneeded = left.filter(({ key }) => !needed.has(key));
+    for (const { object, found } of unneeded)
+      if (found) await remove(`Deletes ${labelOf(object)}, because it left Git and no pod needs it.`, found.delete);
+    const byHand = unneeded.flatMap(({ object, found }) => (found ? [] : object));
+    const isSpent = unneeded.length === left.length;
+    if (byHand.length > 0) notes.push(askToDelete(intent, byHand, isSpent ? record : undefined));
+    else if (isSpent)
+      await remove(`Deletes Role ${record.name} and its binding, because it keeps nothing any more.`, record.delete);
+  }
+  return notes;
+}
+
+/** The keys of the objects that something live cannot work without. */
+async function neededOf(
+  cluster: KeptObjects,
+  intent: Intent,
+  objects: readonly (KindRef & { readonly value: object | undefined })[],
+  former: readonly Listing[],
+  inGit: ReadonlySet<string>,
+): Promise<Set<string>> {
+  const resources = objects.map(({ apiVersion, kind, name, value }) =>
+    createResource({ ...value, apiVersion, kind, metadata: { name } }),
+  );
+  const byName = new Map(resources.map((resource) => [labelOf(resource), resource]));
+  const needsOf = needsFinder({ resources, find: (kind, name) => byName.get(`${kind} ${name}`) });
+  const keysOf = (user: unknown) => [...needsOf(user)].map(keyOf);
+  const hasKeda = objects.some((object) => resourceOfKind(object).group === 'keda.sh');
+  const needed = new Set([...keysOf(intent.connections), ...(await cluster.inEachUser(keysOf, hasKeda))]);
+  // What an object outside the namespace names cannot be read, so all that was kept with it stays.
+  const isUnread = (object: KindRef) =>
+    isClusterWide(object) && !/Class$/.test(object.kind) && needed.has(keyOf(object)) && !inGit.has(keyOf(object));
+  for (const record of former.filter(({ objects }) => objects.some(isUnread)))
+    for (const object of record.objects) needed.add(keyOf(object));
+  return needed;
+}
+
+/** No Job can see whether these still exist, so the warning lasts as long as their record. */
+function askToDelete({ namespace }: Intent, objects: readonly KindRef[], record: Listing | undefined): Item {
+  const targets = objects.map((object) => `${resourceOfKind(object).plural}/${object.name}`);
+  const ending = record ? [`role/${record.name}`, `rolebinding/${record.name}`] : [];
+  const command = `kubectl -n ${namespace} delete --ignore-not-found ${[...targets, ...ending].join(' ')}`;
+  const what = objects.every(isOpaque) ? 'a Secret or a volume claim' : 'such an object';
+  return {
+    reason: 'kept-unused',
+    message: `No version needs ${listed(objects.map(labelOf), 20)} any more, and no Job deletes ${what}. Run "${command}", less whatever Git still has or something else uses.`,
+  };
+}
