@@ -11,6 +11,7 @@ import { suspends } from '../deployment/build-names.js';
 import { isScaler } from '../pods/manifest/attachments.js';
 import { mutableTags } from '../pods/manifest/image.js';
 import { deploymentSpec } from '../pods/manifest/managed.js';
+import { namingOf, VERSION_LABEL } from '../pods/render/version.js';
 import type { ManagedWorker, RestoredVersion, Worker } from '../types.js';
 import { codeDigest, isScaled, ofKind, placeOf, sourceOf } from './objects.js';
 import type { Restored } from './policy.js';
@@ -76,6 +77,7 @@ function readVersion(
     warnings.push(elsewhere);
     return undefined;
   }
+  problems.push(...objects.flatMap((object) => misnamed(object, { ...of, buildId })));
   if (buildId === of.buildId) {
     const message = `is the build in Git too. Its pods and ConfigMaps come from here, and only its size from the worker’s Deployment.`;
     const mend = 'Carry any hotfix over to that Deployment, and remove this manifest.';
@@ -117,12 +119,21 @@ function checkObject(object: Resource, buildId: string, problems: Problem[], war
     at(missing, 'is missing, so no Job would clean this object up.', 'Give it the annotations that the others have.');
   } else if (object.annotations[COPY_ANNOTATION.buildId] !== buildId) {
     at(COPY_ANNOTATION.buildId, `is not the ${KIND}’s spec.buildId, ${buildId}.`, 'A hotfix changes neither of them.');
-  } else if (!/-[\da-f]{8}$/.test(object.name)) {
-    const mend = 'Keep the name that restore wrote. End that of a new object as the others’ names end.';
-    problems.push(problemAt(object, ['metadata', 'name'], 'is not the name of a per-version object.', mend));
   }
   const spec = object.kind === 'Deployment' ? validate(restoredDeployment, object, ['spec'], problems) : undefined;
   if (spec) warnings.push(...mutableTags(object, ['spec', 'template'], spec.template.spec.containers));
+}
+
+/** Under another name an object would stand beside the live one. A version from an earlier address ends in another hash. */
+function misnamed(object: Resource, version: ManagedWorker<Resource>): Problem[] {
+  const { label, nameOf } = namingOf(version);
+  const expected = nameOf({ name: sourceOf(object) });
+  const isOfHere = (object.value.metadata.labels?.[VERSION_LABEL] ?? label) === label;
+  const compared = (name: string) => (isOfHere ? name : name.replace(/-[\da-f]{8}$/, '-'));
+  if (compared(object.name) === compared(expected)) return [];
+  const message = `is not the name of this version’s copy of ${sourceOf(object)}.`;
+  const mend = isOfHere ? `Name it ${expected}.` : 'Keep the name that restore wrote.';
+  return [problemAt(object, ['metadata', 'name'], message, mend)];
 }
 
 /** A base or a chart may serve several environments, and one's old pods must not start in another. */
