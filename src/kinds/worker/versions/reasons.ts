@@ -20,7 +20,7 @@ export const VERSION_REASONS = {
     stranded: [
       'fail',
       'Work waits for a version other than Current, and none of its workers is alive. A managed version with pinned workflows and no Deployment counts even while they sleep.',
-      'Do what the message says. If the version has no Deployment, run `restore` and commit what it writes. A sync only warns of this, because the commit that it syncs may be the fix.',
+      'Do what the message says. If the version has no Deployment, run `restore` and commit what it writes. A sync only warns of this, because the commit that it syncs may be the fix. Temporal counts the task of a terminated workflow as waiting for about ten minutes more.',
       { health: 'Degraded', harmsWork: true },
     ],
     'end-probe': [
