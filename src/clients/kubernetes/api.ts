@@ -44,7 +44,7 @@ export interface Request {
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   readonly path: string;
   readonly query?: Readonly<Record<string, string>>;
-  /** For PATCH, a JSON merge patch. */
+  /** For PATCH, a JSON merge patch. With a `fieldManager` in the query, it is applied on the server. */
   readonly body?: object;
   readonly accept?: string | undefined;
   readonly timeout?: number;
@@ -153,6 +153,7 @@ export class Api {
     const { server } = this.access;
     const { forget, ...options } = await this.access.options(this.signal);
     const payload = body && JSON.stringify(body);
+    const patchType = query?.fieldManager ? 'application/apply-patch+yaml' : 'application/merge-patch+json';
     const request = (server.protocol === 'http:' ? http : https).request(server, {
       ...options,
       method,
@@ -163,7 +164,7 @@ export class Api {
         accept: accept ?? 'application/json',
         'user-agent': 'temporal-gitops',
         ...(payload && {
-          'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json',
+          'content-type': method === 'PATCH' ? patchType : 'application/json',
           'content-length': Buffer.byteLength(payload),
         }),
       },

@@ -17,7 +17,7 @@ describe.skipIf(noCluster())('a hotfix to an old version', { timeout: 600_000 },
     const shop = await openShop(ns, kube.name);
     const { app, deploy } = shop.application(cluster);
     const succeeds = { phase: 'Succeeded' };
-    expect(await deploy(shop.files('v1'))).toMatchObject(succeeds);
+    expect(await deploy(shop.files('v1', { spec: { replicas: 2 } }))).toMatchObject(succeeds);
     const run = await shop.startOn('v1');
     expect(await deploy(shop.files('v2'))).toMatchObject(succeeds);
     const [{ v1 }, routing] = [await shop.tagged(), await ns.routing(shop.name)];
@@ -33,7 +33,11 @@ describe.skipIf(noCluster())('a hotfix to an old version', { timeout: 600_000 },
     expect(shop.read(file)).toContain('minReadySeconds: 1');
     expect(shop.read(file)).not.toMatch(/uid|resourceVersion|managedFields|tracking-id|last-applied|status:/);
     const hotfix = shop.read(file).replace('worker:v1', 'worker:v1-fix').replace('of v1', 'of the hotfix');
-    expect(await deploy({ [file]: hotfix })).toMatchObject(succeeds);
+    const hooked = await deploy({ [file]: hotfix });
+    expect(hooked).toMatchObject(succeeds);
+    // The apply left it at its size, so the sync hook had nothing to put back.
+    expect(hooked.hooks['shop-temporal-sync'].logs).not.toContain('restored-size');
+    expect((await live()).spec.replicas).toBe(2);
     const diff = await cli(['diff', 'HEAD~1', 'HEAD', '--path', 'app'], { cwd: shop.cwd });
     expect(diff.stdout).toContain(`changes the code under the 1 running workflow of ${v1.id}`);
 
@@ -43,7 +47,8 @@ describe.skipIf(noCluster())('a hotfix to an old version', { timeout: 600_000 },
     expect(await app.selfHeal()).toMatchObject({ ...succeeds, applied: [`Deployment/${name}`] });
     const running = () => kube.runs(ofV1).filter(({ child }) => child.exitCode === null && child.signalCode === null);
     const images = () => running().map(({ pod }) => imageOf(pod));
-    await waitUntil('only the hotfix to run', () => images().join() === 'example.com/worker:v1-fix', PATIENT);
+    const isFixed = () => [...new Set(images())].join() === 'example.com/worker:v1-fix';
+    await waitUntil('only the hotfix to run', isFixed, PATIENT);
     expect(await finish(run)).toBe('v1: of the hotfix');
     expect([(await live()).metadata.uid, await ns.routing(shop.name)]).toEqual([uid, routing]);
 

@@ -27,12 +27,12 @@ export async function openShop(ns, namespace: string) {
     name,
     tagged,
     /** Its workers answer with the tag as their configuration. */
-    files(tag: string, { worker = {}, path = 'app' } = {}) {
+    files(tag: string, { worker = {}, path = 'app', spec = {} } = {}) {
       const sync = { ...temporalSync(ns, {}, { workers: { orders: worker } }), metadata: { name: 'shop', namespace } };
       const container = { image: `example.com/worker:${tag}`, ...usesConfig('settings') };
       const settings = configMap('settings', { TASK_QUEUE: 'orders', CONFIG_VALUE: `of ${tag}` });
       return {
-        [`${path}/all.yaml`]: [sync, settings, deployment({ container })].map((one) => toYaml(one)).join('---\n'),
+        [`${path}/all.yaml`]: [sync, settings, deployment({ container, spec })].map((one) => toYaml(one)).join('---\n'),
       };
     },
     /** An Application for one directory. `deploy` commits the work tree, and syncs that commit. */

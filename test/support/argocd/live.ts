@@ -5,10 +5,12 @@ import { APPLY, type JobResult, type KubeNamespace } from '../cluster/namespace.
 import type { TestCluster } from '../cluster.js';
 import { waitUntil } from '../wait.js';
 import type { HealthScripts } from './health.js';
-import { isHook, keyOf, kindOf, labelOf, nameOf, PREFIX } from './objects.js';
+import { hasOption, inGroups, isHook, keyOf, kindOf, labelOf, nameOf, PREFIX } from './objects.js';
 import { applyWithoutKubectl, LAST_APPLIED } from './shortcut.js';
 
 const TRACKING = `${PREFIX}tracking-id`;
+
+const isServerSide = (object: KubeObject) => hasOption(object, 'ServerSideApply=true');
 
 function comparable({ metadata, status: _status, ...rest }: KubeObject) {
   const { [LAST_APPLIED]: _applied, ...annotations } = metadata?.annotations ?? {};
@@ -58,7 +60,8 @@ export class Live {
 
   /** Those of `objects` that applying would change. */
   async differing(objects: readonly KubeObject[]): Promise<KubeObject[]> {
-    if (objects.length === 0) return [];
+    const groups = inGroups(objects, (object) => Number(isServerSide(object)));
+    if (groups.length !== 1) return (await Promise.all(groups.map((some) => this.differing(some)))).flat();
     const { code, stdout } = await this.kubectlApply(objects, '--dry-run=server', '-o', 'json');
     if (code !== 0) {
       return objects.length === 1
@@ -79,10 +82,11 @@ export class Live {
     // The shortcut has the cluster admin's rights, so an applier with rights of its own goes through kubectl.
     const isAdmin = this.destination.isClusterAdmin;
     for (const object of objects)
-      if (!(isAdmin && (await applyWithoutKubectl(this.cluster.api, object)))) left.push(object);
-    if (left.length === 0) return;
-    const { code, stderr } = await this.kubectlApply(left);
-    if (code !== 0) throw new Error(stderr);
+      if (!isAdmin || isServerSide(object) || !(await applyWithoutKubectl(this.cluster.api, object))) left.push(object);
+    for (const some of inGroups(left, (object) => Number(isServerSide(object)))) {
+      const { code, stderr } = await this.kubectlApply(some);
+      if (code !== 0) throw new Error(stderr);
+    }
   }
 
   /** Deletes in the foreground, and waits. */
@@ -108,6 +112,9 @@ export class Live {
 
   private kubectlApply(items: readonly KubeObject[], ...flags: string[]) {
     const list = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
-    return this.destination.kubectl([...APPLY, ...flags], list);
+    const side = items.some(isServerSide)
+      ? ['--server-side', '--force-conflicts', '--field-manager=argocd-controller']
+      : [];
+    return this.destination.kubectl([...APPLY, ...side, ...flags], list);
   }
 }

@@ -19,6 +19,8 @@ export interface OwnedObject extends KindRef {
   /** For the role `pods`: `spec.replicas` and `status.readyReplicas`. Else 0. */
   readonly replicas: number;
   readonly readyReplicas: number;
+  /** For the role `pods`: only the engine owns `replicas`, so an apply without that field would set it back to 1. */
+  readonly isEngineSized?: true | undefined;
   /** For the role `scaler`: the `source` of the Deployment that it scales, if it says. */
   readonly scales?: string | undefined;
   /** Set for a ScaledObject whose minimum is 0. It is `prevented` while we keep the version awake. */
@@ -89,6 +91,8 @@ export const atLeastOne = (replicas: number) => Math.max(1, replicas) as AtLeast
 export type ClusterAction =
   | { readonly type: 'scale'; readonly object: ObjectId; readonly replicas: AtLeastOne }
   | ({ readonly type: 'scale'; readonly object: ObjectId; readonly replicas: 0 } & Destructive)
+  /** Becomes an owner of a Deployment's `replicas`, and leaves the number as it is. */
+  | { readonly type: 'hold-size'; readonly object: ObjectId; readonly replicas: AtLeastOne }
   /** `foreground`: its pods go first, even while a finalizer holds the object itself. */
   | ({ readonly type: 'delete-object'; readonly object: ObjectId; readonly foreground?: true } & Destructive)
   /** Keeps a ScaledObject from taking its Deployment to zero, or lets it again. */

@@ -1,7 +1,7 @@
 import { count } from '../../../core/words.js';
 import { versionOf, type WorkerState } from '../deployment/state.js';
 import { atLeastOne } from '../pods/facts.js';
-import { copiesOf, idOf, staleAttachments, stopPods } from '../pods/plan.js';
+import { copiesOf, idOf, scale, staleAttachments, stopPods } from '../pods/plan.js';
 import type { Item, Unproven } from '../types.js';
 import { isServing, isSuspended } from '../versions/suspension.js';
 import type { Restored } from './policy.js';
@@ -40,10 +40,24 @@ export function planRestored(state: WorkerState, judged: readonly Item[]): Item[
       const hasWork = Boolean(item?.pinnedWorkflows) || isServing(state, buildId);
       const isSized = hasWork && versionOf(state, buildId) && !isSuspended(state, buildId) && !item?.action;
       return [
+        ...holdSizes(state, buildId),
         ...staleAttachments({ ...state, target: buildId, worker: { ...worker, pods } }),
         ...(isSized ? resize(state, restored) : []),
       ];
     });
+}
+
+/** The `prepare` hook does this before the engine first applies the version's Deployments without `replicas`. */
+function holdSizes(state: WorkerState, buildId: string): Item[] {
+  return copiesOf(state, buildId, 'pods')
+    .filter(({ isEngineSized, terminating }) => isEngineSized && !terminating)
+    .map((pods) => ({
+      reason: 'restored-size',
+      concern: 'setup',
+      buildId,
+      message: `Holds ${buildId} at ${count(pods.replicas, 'pod')} (Deployment ${pods.name}), because the Jobs size it from now on.`,
+      action: { type: 'hold-size', object: idOf(pods), replicas: atLeastOne(pods.replicas) },
+    }));
 }
 
 /** One that serves is only grown, because it follows the worker's own `replicas` too. */
@@ -53,8 +67,6 @@ function resize(state: WorkerState, { buildId, sizes, autoscaled }: Restored): I
     const size = Object.hasOwn(sizes, pods.source) ? sizes[pods.source] : undefined;
     if (size === undefined || pods.terminating || pods.replicas === 0 || pods.replicas === size) return [];
     if (pods.replicas > size && isServing(state, buildId)) return [];
-    const message = `Scales ${buildId} from ${pods.replicas} to ${count(size, 'pod')} (Deployment ${pods.name}), as its TemporalWorkerVersion says.`;
-    const action = { type: 'scale', object: idOf(pods), replicas: atLeastOne(size) } as const;
-    return [{ reason: 'restored-size', buildId, message, action }];
+    return [{ ...scale(pods, size, 'restored-size', 'its TemporalWorkerVersion says so'), buildId }];
   });
 }

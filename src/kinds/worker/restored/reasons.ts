@@ -8,6 +8,9 @@ export const RESTORED_REASONS = {
       'Remove that manifest from Git. The usual cleanup then follows.',
       { level: 'warning' },
     ],
-    'restored-size': ['change', 'The version is scaled to the `replicas` in its `TemporalWorkerVersion`.'],
+    'restored-size': [
+      'change',
+      'The version is scaled to the `replicas` in its `TemporalWorkerVersion`, or held at its size while that is first applied.',
+    ],
   }),
 };

@@ -1,6 +1,6 @@
 import { GROUP, LABEL } from '../../../core/labels.js';
 import { InputError } from '../../../core/problem.js';
-import { neverRemove } from '../../../manifests/edits/marks.js';
+import { neverRemove, SYNC_OPTIONS } from '../../../manifests/edits/marks.js';
 import {
   createResource,
   deepCopy,
@@ -21,6 +21,12 @@ import { codeDigest, ofKind } from './objects.js';
 
 const REPLICAS = ['spec', 'replicas'];
 const POD = ['spec', 'template', 'spec'];
+const LIST_KEYS = new Map([
+  ['env', 'name'],
+  ['ports', 'containerPort'],
+  ['imagePullSecrets', 'name'],
+  ['hostAliases', 'ip'],
+]);
 
 /** The copies of the builds in Git, with those of the restored versions. */
 export function withRestoredCopies({ intent, restored }: Package, ofGit: readonly Resource[]): Resource[] {
@@ -51,13 +57,14 @@ function namespaceOf({ of }: RestoredVersion<Resource>): string | undefined {
 function copyOf(intent: Intent, version: RestoredVersion<Resource>, object: Resource, replicas: unknown): Resource {
   const { of, buildId, objects, isEdited } = version;
   const { annotations } = object;
+  const marks = neverRemove(annotations, isTornDown(intent, of.worker));
   const metadata = {
     ...object.value.metadata,
     namespace: namespaceOf(version),
     labels: { ...object.value.metadata.labels, [LABEL.sync]: intent.name },
     annotations: {
       ...annotations,
-      ...neverRemove(annotations, isTornDown(intent, of.worker)),
+      ...marks,
       [SCALER_ANNOTATION.toZero]: scalesToZero(object) ? 'true' : undefined,
       [WAVE]: undefined,
       [LOCAL_CONFIG]: undefined,
@@ -66,6 +73,10 @@ function copyOf(intent: Intent, version: RestoredVersion<Resource>, object: Reso
   const value = deepCopy({ ...object.value, metadata }) as Resource['value'];
   if (object.kind !== 'Deployment') return createResource(value);
   setAt(value, REPLICAS, replicas);
+  const options = marks[SYNC_OPTIONS];
+  // A client-side apply resets `replicas` if the last one stated it. The server leaves a field that a Job owns too.
+  if (replicas === undefined && !/ServerSideApply=/.test(`${options}`) && !hasRepeats(valueAt(value, POD)))
+    setAt(value, ['metadata', 'annotations', SYNC_OPTIONS], `${options},ServerSideApply=true`);
   // Whatever an edit says, its pods poll as this version and no other.
   setAt(value, POD, versionPod(valueAt(value, POD) as PodSpec, versionOf(intent, { ...of, buildId })));
   if (isEdited && ofKind(objects, 'ConfigMap').length > 0) {
@@ -76,6 +87,16 @@ function copyOf(intent: Intent, version: RestoredVersion<Resource>, object: Reso
     setAt(value, path, { ...(valueAt(value, path) ?? {}), annotations: marked });
   }
   return createResource(value);
+}
+
+/** Whether a pod spec has a key twice in a list, which only a client-side apply accepts. */
+function hasRepeats(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return Object.entries(value).some(([field, inner]) => {
+    const key = LIST_KEYS.get(field);
+    const keys = key && Array.isArray(inner) ? inner.map((entry) => valueAt(entry, [key])) : [];
+    return new Set(keys).size < keys.length || hasRepeats(inner);
+  });
 }
 
 /** An old version whose pods cannot start must not keep the sync hook from moving traffic. */

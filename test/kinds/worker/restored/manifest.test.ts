@@ -46,6 +46,7 @@ const ofBuild = (rendered, tag = 'v1') =>
   rendered.filter(({ annotations }) => annotations['temporal-gitops.dev/build-id']?.startsWith(`${tag}-`));
 const podsOf = (rendered, tag = 'v1') => ofBuild(rendered, tag).find(({ kind }) => kind === 'Deployment').value;
 const WAVE = 'argocd.argoproj.io/sync-wave';
+const OPTIONS = 'argocd.argoproj.io/sync-options';
 
 test('a ScaledObject that a Job keeps awake is restored free to sleep', () => {
   const keda = object('keda.sh/v1alpha1', 'ScaledObject', 'orders', { spec: { scaleTargetRef: { name: 'orders' } } });
@@ -78,13 +79,23 @@ describe('a render', () => {
     const hook = now.find(({ name }) => name === 'shop-temporal-sync');
     const metadata = {
       ...Deployment.metadata,
-      annotations: { ...Deployment.metadata.annotations, [WAVE]: hook.annotations[WAVE] },
+      annotations: {
+        ...Deployment.metadata.annotations,
+        [WAVE]: hook.annotations[WAVE],
+        [OPTIONS]: `${Deployment.metadata.annotations[OPTIONS]},ServerSideApply=true`,
+      },
     };
     expect(values(now)).toEqual({
       ConfigMap,
       Deployment: { ...Deployment, metadata, spec: { ...Deployment.spec, replicas: undefined } },
     });
     expect(now.filter(({ kind }) => kind.startsWith('Temporal'))).toEqual([]);
+  });
+
+  test('leaves a pod with a variable given twice to a client-side apply, since the server would refuse it', () => {
+    const twice = v1.replace(/^( +)- name: A$/m, '$1- {name: A, value: first}\n$&');
+    expect(twice).not.toBe(v1);
+    expect(podsOf(render([...commit('v2'), twice])).metadata.annotations[OPTIONS]).not.toContain('ServerSide');
   });
 
   test('leaves the target alone, and tells the Jobs of the version', () => {
@@ -196,8 +207,10 @@ test.for([
   [
     'a renamed object',
     v1.replace(/name: orders-v1-.*/, 'name: orders'),
-    /metadata.name: is not the name of a per-version/,
+    /metadata.name: is not the name of this version’s copy of orders. Name it orders-v1-/,
   ],
+  ['a typo in a name', v1.replace('name: orders-v1-', 'name: order-v1-'), /metadata.name: .* Name it orders-v1-/],
+  ['a typo in a name’s hash', v1.replace(/(name: orders-v1-.*)-\w{8}/, '$1-00000000'), /metadata.name: .* Name it /],
   ['no pods', v1.replace('replicas: 3', 'replicas: 0'), /spec.replicas: .*list the build under suspend/],
   ['no Deployment', v1.replace(/(manifests: \|\n).*? {4}---\n/s, '$1'), /spec.manifests: holds no Deployment/],
   [

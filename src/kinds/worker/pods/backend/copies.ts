@@ -43,6 +43,11 @@ function sleepOf(annotations: Strings): OwnedObject['sleep'] {
   return annotations[SCALER_ANNOTATION.active] === 'true' ? 'prevented' : 'allowed';
 }
 
+function isEngineSized({ metadata: { managedFields = [] } }: KubeObject): boolean {
+  const owners = managedFields.filter(({ fieldsV1 }) => 'f:replicas' in (fieldsV1?.['f:spec'] ?? {}));
+  return owners.length > 0 && owners.every(({ subresource }) => subresource !== 'scale');
+}
+
 function listCopies(
   api: Api,
   sync: SyncRef,
@@ -80,6 +85,7 @@ function listCopies(
         terminating,
         replicas,
         readyReplicas,
+        isEngineSized: (replicas > 1 && isEngineSized(item)) || undefined,
         scales: annotations[SCALER_ANNOTATION.scales],
         sleep: kind === 'ScaledObject' ? sleepOf(annotations) : undefined,
       },

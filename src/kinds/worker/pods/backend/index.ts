@@ -110,6 +110,18 @@ function write(api: Api, sync: SyncRef, action: ClusterAction): Promise<void> {
   switch (action.type) {
     case 'scale':
       return patch('/scale', { replicas: action.replicas });
+    case 'hold-size':
+      return changeOwned(api, sync, action.object, (path, preconditions) => ({
+        method: 'PATCH',
+        path: `${path}/scale`,
+        query: { fieldManager: 'temporal-gitops', force: 'true' },
+        body: {
+          apiVersion: 'autoscaling/v1',
+          kind: 'Scale',
+          metadata: { name: action.object.name, ...preconditions },
+          spec: { replicas: action.replicas },
+        },
+      }));
     case 'keep-awake':
       return patch('', undefined, { [SCALER_ANNOTATION.active]: action.isAwake ? 'true' : null });
     case 'pause-controller':
