@@ -2,7 +2,7 @@ import { canonicalJson } from '../../../core/canonical.js';
 import type { Fact } from '../../../core/facts.js';
 import { requireFact, requirePresent } from '../../../core/require-fact.js';
 import type { Item } from '../types.js';
-import type { Deployment } from './facts.js';
+import type { Deployment, Version } from './facts.js';
 import { type Note, type NoteOf, noteKey } from './note-schema.js';
 import type { WorkerState } from './state.js';
 
@@ -42,6 +42,10 @@ export function epochOf({ currentChangedAt = 0 }: Deployment): number {
 /** When Current, or the ramp's build, last changed. */
 export function rampEpochOf({ currentChangedAt = 0, rampBuildChangedAt = 0 }: Deployment): number {
   return Math.max(currentChangedAt, rampBuildChangedAt);
+}
+
+export function oldestFirst({ versions }: Deployment): Version[] {
+  return versions.toSorted((a, b) => (a.createdAt ?? 0) - (b.createdAt ?? 0));
 }
 
 export function newestFirst({ versions }: Deployment): string[] {

@@ -1,6 +1,7 @@
 import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
 import type { Version } from '../deployment/facts.js';
 import { goodBuilds } from '../deployment/history.js';
+import { oldestFirst } from '../deployment/notes.js';
 import { type Decision, PARKED, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { copiesOf } from '../pods/plan.js';
 import { type Item, type Proof, showsIdle } from '../types.js';
@@ -26,9 +27,7 @@ export interface VersionsPlan extends Decision {
 
 /** One item for each of a worker's builds, oldest first, then the cap's. */
 export function planVersions(state: WorkerState): VersionsPlan {
-  const byAge = state.deployment.versions
-    .toSorted((a, b) => (a.createdAt ?? 0) - (b.createdAt ?? 0))
-    .map((version) => withOwnDrainage(state, version));
+  const byAge = oldestFirst(state.deployment).map((version) => withOwnDrainage(state, version));
   const kept = keptBuilds(state, byAge);
   const normal = byAge.map((one) => judge(state, one, kept.has(one.version.buildId) ? 'kept' : 'normal'));
   const excess = excessOf(state);

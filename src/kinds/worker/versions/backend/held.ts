@@ -15,6 +15,7 @@ import { listRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
 import { describeRun, failingPartOf, PROBLEMS } from '../../deployment/backend/runs.js';
 import { namesBuild } from '../../deployment/build-names.js';
 import type { Deployment, ListedRun, Version, VersionRef } from '../../deployment/facts.js';
+import { oldestFirst } from '../../deployment/notes.js';
 import { refOf } from '../../deployment/subjects.js';
 import type { Worker } from '../../types.js';
 import type { HeldVersion, HeldWorker } from '../held-schema.js';
@@ -65,8 +66,9 @@ export function heldWorkers(connections: Connections, workers: readonly Worker[]
   return Promise.all(workers.map(readWorker));
 }
 
-function chooseVersions(worker: Worker, { versions, current, ramp }: Deployment, build: string | undefined): Version[] {
-  const byAge = versions.toSorted((a, b) => (a.createdAt ?? 0) - (b.createdAt ?? 0));
+function chooseVersions(worker: Worker, deployment: Deployment, build: string | undefined): Version[] {
+  const { current, ramp } = deployment;
+  const byAge = oldestFirst(deployment);
   if (build === undefined) return byAge.filter(({ buildId }) => buildId !== current && buildId !== ramp?.buildId);
   const chosen = byAge.filter(({ buildId }) => namesBuild(worker, build, buildId));
   if (chosen.length > 0) return chosen;
