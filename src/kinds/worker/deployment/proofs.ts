@@ -72,11 +72,17 @@ function routesTo({ ref }: WorkerState, { current, ramp }: Queue, buildId: strin
   return isIt(current) || isIt(ramp);
 }
 
-export function notRouted(state: WorkerState, buildId: string, queue: QueueRef): Evidence {
+function notRouted(state: WorkerState, buildId: string, queue: QueueRef): Evidence {
   const message = `${buildId} is kept, because task queue ${nameQueues([queue])} still sends new work to it.`;
   return showsIdle(queueRead(state, queue), `task queue ${queue.queue}`, (live) =>
     routesTo(state, live, buildId) ? { reason: 'still-routed', message } : undefined,
   );
+}
+
+/** No new work goes to a version by these queues of its own. It may still have work from before. */
+export function noNewWork(state: WorkerState, buildId: string, queues: readonly QueueRef[]): Proof {
+  const live = queues.filter((queue) => !isRetiredQueue(state, queue));
+  return [sameRouting(state), ...live.map((queue) => notRouted(state, buildId, queue))];
 }
 
 /** Nothing needs a listed version: no workflow is pinned to it, no task waits for it, and no queue routes to it. */

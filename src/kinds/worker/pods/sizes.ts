@@ -1,11 +1,11 @@
 // How many pods each version has, once it is neither about to take traffic nor about to stop.
 import { catchMissingFact, doubtAbout, unreadable } from '../../../core/require-fact.js';
 import { count } from '../../../core/words.js';
-import { notRouted, sameRouting } from '../deployment/proofs.js';
-import { isRetiredQueue, queuesOfListed } from '../deployment/queues.js';
+import { noNewWork } from '../deployment/proofs.js';
+import { queuesOfListed } from '../deployment/queues.js';
 import { type Decision, servingBuild, type WorkerState } from '../deployment/state.js';
 import { restoredOf } from '../restored/plan.js';
-import type { Item, Proof, Unproven } from '../types.js';
+import type { Item, Unproven } from '../types.js';
 import { isServing, isSuspended } from '../versions/suspension.js';
 import { whyWanted } from '../versions/version-policy.js';
 import type { Grown } from './entry.js';
@@ -70,7 +70,6 @@ function sizeDraining(state: WorkerState, buildId: string, { status, reason, pin
     ? remove(scaler, 'remove-scaler', why)
     : pods && scale(pods, size, 'scale-draining', why);
   if (!step) return [];
-  const queues = queuesOfListed(state, buildId).filter((queue) => !isRetiredQueue(state, queue));
-  const proof: Proof = [sameRouting(state), ...queues.map((queue) => notRouted(state, buildId, queue))];
+  const proof = noNewWork(state, buildId, queuesOfListed(state, buildId));
   return doubtAbout(state.context, proof) ? undefined : [{ ...step, proof } satisfies Item];
 }

@@ -1,8 +1,8 @@
 import { doubtAbout } from '../../../core/require-fact.js';
 import { suspends } from '../deployment/build-names.js';
 import { isWayBack } from '../deployment/probation.js';
-import { notRouted, sameRouting } from '../deployment/proofs.js';
-import { isRetiredQueue, queuesOfListed } from '../deployment/queues.js';
+import { noNewWork } from '../deployment/proofs.js';
+import { queuesOfListed } from '../deployment/queues.js';
 import { versionOf, type WorkerState } from '../deployment/state.js';
 import { stopPods } from '../pods/plan.js';
 import type { Item } from '../types.js';
@@ -32,9 +32,7 @@ export function suspensionOf(state: WorkerState, buildId: string, kept: Item): I
       pinnedWorkflows,
     };
   // Git has decided about its pinned work. The proof is only that no new work goes to it.
-  const known = versionOf(state, buildId) ? queuesOfListed(state, buildId) : [];
-  const queues = known.filter((queue) => !isRetiredQueue(state, queue));
-  const proof = [sameRouting(state), ...queues.map((queue) => notRouted(state, buildId, queue))];
+  const proof = noNewWork(state, buildId, versionOf(state, buildId) ? queuesOfListed(state, buildId) : []);
   return doubtAbout(state.context, proof)?.item ?? { ...stop, reason: stop.action ? 'suspend' : stop.reason, proof };
 }
 
