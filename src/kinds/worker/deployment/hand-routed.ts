@@ -5,6 +5,7 @@ import type { WorkerEntry } from '../entry.js';
 import { copiesOf } from '../pods/plan.js';
 import { readinessOf } from '../rollout/readiness.js';
 import type { Item } from '../types.js';
+import { usualManager } from './manager.js';
 import { servingBuild, versionOf, type WorkerState } from './state.js';
 import { routes } from './subjects.js';
 
@@ -33,9 +34,7 @@ export function awaitAdoption(state: WorkerState): Item | undefined {
 export function unroutedAfter(state: WorkerState, items: readonly Item[]): WorkerEntry['unrouted'] {
   const { context, worker, entry, deployment, target, tenancy } = state;
   // A ledger that was lost may have routed it.
-  const wasClaimed =
-    entry?.createdAt === undefined &&
-    (state.authority.emergency?.manager ?? deployment.manager) === context.intent.identity;
+  const wasClaimed = entry?.createdAt === undefined && usualManager(state) === context.intent.identity;
   const wasRouted = wasClaimed || (entry !== undefined && !entry.unrouted);
   const serves = target !== undefined && [deployment.current, deployment.ramp?.buildId].includes(target);
   const isAboutTo = items.some(({ action }) => action?.type === 'set-ramp' || action?.type === 'set-current');

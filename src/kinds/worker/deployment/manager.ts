@@ -26,6 +26,11 @@ export function authorityOf(worker: Worker, identity: string, manager: string | 
   return { identity, heldBy: manager };
 }
 
+/** The manager identity or, during an emergency rollback, the one that `release` restores. */
+export function usualManager({ authority, deployment }: WorkerState): string | undefined {
+  return authority.emergency?.manager ?? deployment.manager;
+}
+
 export function planManager(state: WorkerState): Item[] {
   const { claim, emergency } = state.authority;
   if (state.worker.follower || state.found !== 'deployment') return [];

@@ -19,7 +19,7 @@ import type { WorkerEntry } from '../entry.js';
 import { whyNotOrphaned } from '../retirement/orphan.js';
 import { type Item, overridesGit, type Worker } from '../types.js';
 import { awaitAdoption } from './hand-routed.js';
-import { authorityOf } from './manager.js';
+import { authorityOf, usualManager } from './manager.js';
 import type { NoteOf } from './note-schema.js';
 import { anchorOf, epochOf, formerAnchors, knownNotes, newestFirst, ofKind, requireNotes, writeNote } from './notes.js';
 import type { Tenancy, WorkerState } from './state.js';
@@ -40,7 +40,7 @@ export function withTenancy(state: WorkerState): WorkerState {
 function tenancyOf(state: WorkerState): Tenancy {
   const { context, worker, origin, deployment, authority } = state;
   const { identity } = context.intent;
-  const manager = authority.emergency?.manager ?? deployment.manager;
+  const manager = usualManager(state);
   if (worker.follower || overridesGit(context.command) || state.found !== 'deployment') return { is: 'moot' };
   // Another manager does not keep us from stopping pods, so a `retain` counts there too.
   if (authorityOf(worker, identity, manager).heldBy)
@@ -141,7 +141,7 @@ export function holdingsOf(
 
 /** For one who has no package: the identity of the one that had it, by the form of its manager or by the notes. */
 export function packageOf(state: WorkerState): string | undefined {
-  const manager = state.authority.emergency?.manager ?? state.deployment.manager;
+  const manager = usualManager(state);
   if (manager?.startsWith(IDENTITY_PREFIX)) return manager;
   const notes = holdingsOf(state);
   return (notes.find(({ identity }) => identity === manager) ?? notes[0])?.identity;

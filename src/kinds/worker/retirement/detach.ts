@@ -4,6 +4,7 @@ import { decodeTenure } from '../../../core/tenure.js';
 import { count, isOrAre } from '../../../core/words.js';
 import { anyRecent } from '../deployment/clock.js';
 import type { QueueRef } from '../deployment/facts.js';
+import { usualManager } from '../deployment/manager.js';
 import { anchorOf, epochOf, writeNote } from '../deployment/notes.js';
 import { sameRouting } from '../deployment/proofs.js';
 import { nameQueues, pollersOf, queueRead, queuesOfListed, routesElsewhere } from '../deployment/queues.js';
@@ -28,7 +29,7 @@ function* detach(given: WorkerState, { unversioned, by }: Detach): Generator<Ite
     return yield by ? { reason: 'detached', message } : refusal(`${message} Check the name with scan.`);
   }
   const state = { ...given, authority: { ...authority, identity: deployment.manager ?? authority.identity } };
-  const manager = authority.emergency?.manager ?? deployment.manager ?? '';
+  const manager = usualManager(state) ?? '';
   const identity = by?.identity ?? packageOf(state);
   const note = holdingsOf(state).find((one) => one.identity === identity);
   const isOthers = manager !== '' && manager !== identity;

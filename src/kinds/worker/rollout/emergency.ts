@@ -1,6 +1,6 @@
 import { buildsNamed, namesSeveral } from '../deployment/build-names.js';
 import { goodBuilds } from '../deployment/history.js';
-import { holdIdentity } from '../deployment/manager.js';
+import { holdIdentity, usualManager } from '../deployment/manager.js';
 import { newestFirst } from '../deployment/notes.js';
 import { commandFor, routingWrite, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { routes } from '../deployment/subjects.js';
@@ -58,12 +58,7 @@ function* rollBack(state: WorkerState, { to, by, since }: EmergencyRollback): Ge
   if (typeof buildId !== 'string') return yield buildId;
 
   if (authority.emergency?.buildId !== buildId) {
-    const manager = holdIdentity({
-      buildId,
-      by,
-      since,
-      manager: authority.emergency?.manager ?? deployment.manager ?? '',
-    });
+    const manager = holdIdentity({ buildId, by, since, manager: usualManager(state) ?? '' });
     const action = { type: 'set-manager', ...routingWrite(state), manager } as const;
     const message = `Starts an emergency rollback to ${buildId}. Git cannot change the routing until someone runs release.`;
     yield { reason: 'emergency-hold', message, buildId, action };
