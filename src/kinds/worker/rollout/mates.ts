@@ -5,7 +5,7 @@ import { attemptAt } from '../deployment/probation.js';
 import { readStateWithFormer } from '../deployment/read-state.js';
 import type { WorkerState } from '../deployment/state.js';
 import { keyOf, subjectOf } from '../deployment/subjects.js';
-import type { Context, Intent, Routing, Worker, WorkerCommand } from '../types.js';
+import { type Context, type Intent, overridesGit, type Routing, type Worker, type WorkerCommand } from '../types.js';
 import { standingOf } from './advance.js';
 import type { Position } from './checks/check.js';
 import { type Stops, stopsOf } from './stops.js';
@@ -30,8 +30,9 @@ function groupOf({ routing }: Worker): string | undefined {
 }
 
 /** A command that steers one worker may free or stop its whole group, so its pass plans them all. */
-export function isNamedBy({ type, workers = [] }: WorkerCommand, intent: Intent, worker: Worker): boolean {
-  const group = type === 'rollback' || type === 'release' ? undefined : groupOf(worker);
+export function isNamedBy(command: WorkerCommand, intent: Intent, worker: Worker): boolean {
+  const { workers = [] } = command;
+  const group = overridesGit(command) ? undefined : groupOf(worker);
   const isMate = (other: Worker) => groupOf(other) === group && workers.includes(other.key);
   return workers.includes(worker.key) || (group !== undefined && intent.workers.some(isMate));
 }
