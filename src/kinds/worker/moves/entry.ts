@@ -3,7 +3,7 @@ import * as z from 'zod';
 const time = z.number();
 
 /** A move from one build to another. It does not list the runs that moved: each one's own history has our pin. */
-export const moveRecordSchema = z.object({
+const moveRecordSchema = z.object({
   from: z.string(),
   to: z.string(),
   /** Stored before they are pinned, and kept until each one's replay has been seen. */

@@ -1,12 +1,10 @@
 // What the watcher needs of a worker's plan.
 import { MINUTE } from '../../../core/duration.js';
 import { hasProbations } from '../deployment/probation.js';
-import type { Decision, WorkerState } from '../deployment/state.js';
+import type { WorkerState } from '../deployment/state.js';
 import { workerReason } from '../reasons.js';
-import type { RolloutSummary } from '../rollout/summary.js';
+import type { Routed } from '../rollout/index.js';
 import type { Item, Worker } from '../types.js';
-
-type Routed = Decision & { readonly summary?: RolloutSummary | undefined };
 
 /** Temporal can answer NOT_FOUND for a deployment that exists. */
 const MISSING_FOR = 5 * MINUTE;

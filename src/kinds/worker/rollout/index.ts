@@ -14,7 +14,7 @@ import { mayWatch } from './standing-by.js';
 import { recordStops, type Stops } from './stops.js';
 import type { RolloutSummary } from './summary.js';
 
-type Routed = Decision & { readonly summary?: RolloutSummary | undefined };
+export type Routed = Decision & { readonly summary?: RolloutSummary | undefined };
 type Traffic = Routed & { readonly stops?: Stops | undefined };
 
 /** What brings routing nearer to Git, and then what to record. A Current that is on probation comes before both. */

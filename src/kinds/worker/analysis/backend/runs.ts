@@ -4,7 +4,7 @@ import type { Connections } from '../../../../clients/temporal/connections.js';
 import { countMatching, literal, OPEN } from '../../../../clients/temporal/counts.js';
 import type { Pace } from '../../../../clients/temporal/pace.js';
 import { millis } from '../../../../clients/temporal/time.js';
-import { NOT_PINNED, VERSION } from '../../deployment/backend/counts.js';
+import { NOT_PINNED, VERSION, versionLiteral } from '../../deployment/backend/counts.js';
 import { FULL_PAGE, outcomeOf, pageOfRuns, timeLiteral } from '../../deployment/backend/list-runs.js';
 import {
   describeRun,
@@ -28,7 +28,7 @@ const EVENTS = 50;
 
 function clausesOf({ deployment, buildId, current, queues, since }: StepRef): StepRuns['where'] {
   const unversioned = `(${VERSION} IS NULL AND TaskQueue IN (${queues.map(literal).join(', ')}))`;
-  const version = (build: string) => literal(`${deployment}:${build}`);
+  const version = (build: string) => versionLiteral({ deployment, buildId: build });
   const closed = closedIn({ since });
   return {
     candidate: `${VERSION} = ${version(buildId)}`,

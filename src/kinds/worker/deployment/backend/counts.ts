@@ -39,7 +39,7 @@ export function countRunning(
 }
 
 /** Whether a query was refused because the server does not record which versions a run has used. */
-export function lacksUsed(error: unknown): boolean {
+function lacksUsed(error: unknown): boolean {
   return (
     hasCode(error, status.INVALID_ARGUMENT) && error.message.includes(USED) && /search attribute/.test(error.message)
   );
@@ -84,7 +84,7 @@ export function pinnedCounter(
 
   return ({ connection, namespace, deployment, buildId }) =>
     new Promise((answer, fail) => {
-      const question = { literal: literal(`${deployment}:${buildId}`), answer, fail };
+      const question = { literal: versionLiteral({ deployment, buildId }), answer, fail };
       const key = JSON.stringify([connection, namespace]);
       const waiting = collecting.get(key);
       if (waiting && waiting.length < most) return void waiting.push(question);
