@@ -127,7 +127,7 @@ export interface PodSet {
 }
 
 export interface ControllerResource extends KindRef {
-  /** Its `Connection` or `TemporalConnection`. */
+  /** Its `Connection`, `ClusterConnection` or `TemporalConnection`. */
   readonly connection: KindRef;
   /** What every build ID of the image in Git starts with, such as `v7-`. Unset if that cannot be told. */
   readonly buildPrefix?: string | undefined;

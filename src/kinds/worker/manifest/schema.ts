@@ -8,7 +8,7 @@ import { orphanSchema } from '../retirement/schema.js';
 import { rollbackManifestSchema, rolloutManifestSchema } from '../rollout/schema.js';
 import { sunsetManifestSchema } from '../versions/schema.js';
 
-// Every field is optional here, because an entry is laid over `defaults`. policy.ts fills in what both leave out.
+// Every field is optional here, because an entry is laid over `defaults`. What both leave out is filled in afterwards.
 
 export const workerSchema = z.strictObject({
   external: z

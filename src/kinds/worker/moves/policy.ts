@@ -8,7 +8,7 @@ const amount = z.number().min(0);
 export const moveRuleSchema = z.object({
   /** A glob. */
   from: z.string(),
-  /** A build ID, or `current`. */
+  /** A build ID, a tag, or `current`. */
   to: z.string(),
   workflowTypes: z.array(z.string()),
   perPass: amount,

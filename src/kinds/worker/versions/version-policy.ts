@@ -146,7 +146,7 @@ function unknown(why: string): Item {
   return { reason: 'unknown-state', message: `It is kept to be safe, because ${why}.` };
 }
 
-/** The reasons to keep a version that need no further read. */
+/** The reasons to keep a version whatever its delays say. */
 function whyNeeded(state: WorkerState, buildId: string, version?: Version): Need | undefined {
   const { current, ramp } = state.deployment;
   if (buildId === current) return { reason: 'current', message: 'It is the Current version.' };
