@@ -41,7 +41,7 @@ export class Attempts {
 }
 
 /** What changes from one plan to the next, although the write is the same. A claim holds the time, for example. */
-const VOLATILE = new Set(['conflictToken', 'resourceVersion', 'operationId', 'marks', 'tenure']);
+const VOLATILE = new Set(['conflictToken', 'resourceVersion', 'operationId', 'marks']);
 
 function keyOf(action: Action): string {
   if ('attemptKey' in action) return String(action.attemptKey);

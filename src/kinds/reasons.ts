@@ -3,7 +3,7 @@ import type { Concern } from '../core/reason.js';
 import type { AnyReason, Item, ReasonCode } from './index.js';
 import { KINDS } from './registry.js';
 
-/** The codes are public: one is never renamed, or reused for something else. Decisions go by a reason's fields, never its code. */
+/** The codes are public: one is never renamed, or reused for something else. What several reasons share is a field. */
 export const REASONS: Readonly<Record<ReasonCode, AnyReason>> = Object.assign(
   {},
   PASS_REASONS,

@@ -6,9 +6,9 @@ import { MARK_KEYS } from '../owned/marks.js';
 import type { NamespaceKind } from './spec.js';
 
 const DATA_PREFIX = `${GROUP}/`;
-export const TAG_PREFIX = 'temporal-gitops.';
+const TAG_PREFIX = 'temporal-gitops.';
 const BORROWER = `${TAG_PREFIX}borrower-`;
-export const MOST_TAGS = 10;
+const MOST_TAGS = 10;
 /** The marks that Cloud gets, most needed first. A tag holds only one borrower, and the ledger proves a create. */
 const TAGGED = ['owner', 'installation', 'policy', 'left-at', 'borrowed-from'] as const;
 

@@ -52,7 +52,7 @@ const [text, number] = [z.string(), z.number().optional()];
 const values = z.record(text, z.unknown()).optional();
 
 /** The settings in a stored intent. Times and durations are milliseconds. The manifest's schema may grow stricter; this may not. */
-export const settingsSchema = z.object({
+const settingsSchema = z.object({
   cron: z.array(text).optional(),
   intervals: z.array(z.object({ every: z.number(), offset: number })).optional(),
   /** Cron expressions. */

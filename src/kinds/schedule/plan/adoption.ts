@@ -9,7 +9,7 @@ import { declares, fieldOf, valueOfPart } from './kept.js';
 const jobOf = ({ workflow }: Pick<Schedule, 'workflow'>) => `${clip(workflow.type)} on ${clip(workflow.taskQueue)}`;
 
 /** Why it looks like another job than Git's, as a clause. */
-export function whyAnothers(git: Schedule, { settings }: LiveSchedule): string | undefined {
+function whyAnothers(git: Schedule, { settings }: LiveSchedule): string | undefined {
   const isSame = git.workflow.type === settings.workflow.type && git.workflow.taskQueue === settings.workflow.taskQueue;
   return isSame ? undefined : `starts ${jobOf(settings)}, not ${jobOf(git)}`;
 }
