@@ -3,6 +3,7 @@ import { canonicalJson } from '../../core/canonical.js';
 import { formatTime } from '../../core/duration.js';
 import type { Receiver } from '../../core/intent.js';
 import type { Report } from '../../kinds/index.js';
+import { isStoredAlike } from '../../stored/ledger.js';
 import { EMPTY_OUTBOX, type Outbox } from '../../stored/outbox.js';
 import type { SinkContext, Stage } from '../sinks/sink.js';
 import { eventsOf, type Told, type Write } from './events.js';
@@ -17,8 +18,6 @@ interface Start extends Told {
   /** It is not what the outbox had, and takes the place of that. */
   readonly isFromReport?: true;
 }
-
-const isSame = (one: object = {}, other: object = {}) => canonicalJson(one) === canonicalJson(other);
 
 /** A view without its wording, which changes with every figure that it quotes. */
 function gistOf({ standing, faults, gone, ...rest }: View): string {
@@ -79,7 +78,7 @@ export class Recorder {
       const { outbox, views } = await cluster.reviseOutbox((stored) => {
         const before = this.opened(stored, start);
         const isUntouched = (key: string) =>
-          !start || written.has(key) || isSame(before.rows[key], this.known.get(key) ?? start.rows[key]);
+          !start || written.has(key) || isStoredAlike(before.rows[key], this.known.get(key) ?? start.rows[key]);
         // Passes overlap, and a report can have a row that was read before another pass changed it. So a view counts only
         // if it differs from this pass's last, or is its first of a row that no other has touched since. A pass that was
         // cut short shows its old rows in a new form, so those must be untouched too.

@@ -81,7 +81,7 @@ export function idleNamespace(context: Context, entry: NamespaceEntry, live: Liv
       work.runningWorkflows > 0 || work.schedules > idled ? has(describeWork(work)) : undefined,
     ),
     showsIdle({ type: 'namespace-activities', ...scope }, 'its standalone activities', (running) =>
-      running > 0 ? has(count(running, 'running standalone activity').replace(/ys$/, 'ies')) : undefined,
+      running > 0 ? has(count(running, 'running standalone activity', 'running standalone activities')) : undefined,
     ),
   ];
   return checkProof(noWork, context.look, context.now) ? noWork : [...noWork, ...context.noOthersIn(scope, has)];

@@ -1,5 +1,5 @@
 import { connectionAt } from '../../../core/context.js';
-import type { Fact } from '../../../core/facts.js';
+import { type Fact, whyUnread } from '../../../core/facts.js';
 import type { NamespaceEntry } from '../entry.js';
 import type { Context, Live, LiveNamespace, NamespaceWork, Read } from '../types.js';
 
@@ -10,8 +10,7 @@ export type NamespaceLookup =
   | { readonly state: 'hidden' | 'failed'; readonly error: string };
 
 export function errorOf(fact: Fact<unknown>): string {
-  if (fact.state === 'failed') return fact.error;
-  return fact.state === 'absent' ? 'the server does not know the namespace' : 'not read yet';
+  return fact.state === 'absent' ? 'the server does not know the namespace' : whyUnread(fact);
 }
 
 /** The connection that now has the entry's address: it may have been renamed. */

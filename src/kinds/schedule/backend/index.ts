@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { status } from '@grpc/grpc-js';
 import { factOf, hasCode, unlessGone } from '../../../clients/temporal/errors.js';
 import { schedulePages } from '../../../clients/temporal/feeds.js';
-import { canonicalJson } from '../../../core/canonical.js';
+import { canonicalJson, sortedBy } from '../../../core/canonical.js';
 import type { Fact, Scope } from '../../../core/facts.js';
 import { shortHash } from '../../../core/hash.js';
 import { type Backend, ConflictError } from '../../../core/ports.js';
@@ -63,7 +63,7 @@ export function scheduleBackend({
         found.set(name, { name, workflowType, paused: info?.paused ?? false, marks: marksOf(info?.spec, memo).marks });
       }
     }
-    return [...found.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+    return sortedBy(found.values(), ({ name }) => name);
   }
 
   /** Each write has a new request ID: the server takes one that it has seen for done, even after a delete. */
