@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { defaultIdentity, fitName } from '../../core/names.js';
-import { InputError, messageOf, type Problem } from '../../core/problem.js';
+import { InputError, type Problem } from '../../core/problem.js';
 import { count, listed } from '../../core/words.js';
 import { type Survey, survey } from '../../kinds/worker/init/survey.js';
 import { isSync, problemAt, type Resource } from '../../manifests/krm/index.js';
@@ -9,6 +9,7 @@ import { loadSource, type Source, type SourceOptions } from '../../manifests/sou
 import { EmptySource, kindOfDirectory } from '../../manifests/source/source.js';
 import { dnsLabel, hostPort, temporalNamespace, text } from '../../manifests/sync/fields.js';
 import { faultOf } from '../../manifests/sync/validate.js';
+import { createFile } from '../shared/new-file.js';
 import { contentsFile } from './contents.js';
 import { writeSchemas } from './editor.js';
 import { type FromServer, withScan } from './from-server.js';
@@ -19,6 +20,7 @@ import { renderingOf } from './rendering.js';
 
 const FILE = 'temporal-sync.yaml';
 const CONTENTS_FILE = 'temporal-resources.yaml';
+const TAKEN = 'exists, so nothing was written.';
 
 export interface InitOptions extends SourceOptions {
   readonly name?: string | undefined;
@@ -65,9 +67,9 @@ export async function initialise(directory: string, options: InitOptions): Promi
   const second = server?.found.needsServer
     ? { file: join(dirname(file), CONTENTS_FILE), ...contentsFile(server.contents, kind, connection, resources) }
     : undefined;
-  create(file, content);
+  createFile(file, content, TAKEN);
   try {
-    if (second) create(second.file, second.content);
+    if (second) createFile(second.file, second.content, TAKEN);
   } catch (error) {
     rmSync(file);
     throw error;
@@ -174,20 +176,6 @@ function nameFor(directory: string): string {
   const project = GENERIC.test(own) ? parents.find((parent) => !GENERIC.test(parent)) : undefined;
   const words = `${project ?? ''} ${own}`.toLowerCase().match(/[a-z\d]+/g);
   return fitName(words?.join('-') ?? 'workers', '', 63);
-}
-
-function create(file: string, content: string): void {
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, content, { flag: 'wx' });
-  } catch (error) {
-    if (!existsSync(file)) throw new InputError({ file, message: `cannot be written: ${messageOf(error)}` });
-    throw new InputError({
-      file,
-      message: 'exists, so nothing was written.',
-      mend: 'Add it to the package, or move it away.',
-    });
-  }
 }
 
 function describeFound({ controllers, workers }: Survey): string {

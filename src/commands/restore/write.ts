@@ -2,12 +2,13 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { shortHash } from '../../core/hash.js';
 import { fitName } from '../../core/names.js';
-import { InputError, messageOf } from '../../core/problem.js';
+import { InputError } from '../../core/problem.js';
 import type { Package } from '../../kinds/index.js';
 import { codeDigest } from '../../kinds/worker/restored/objects.js';
 import type { Source } from '../../manifests/source/index.js';
 import { includeIn } from '../init/kustomization.js';
 import { kustomizationIn } from '../init/rendering.js';
+import { createFile } from '../shared/new-file.js';
 import { documentFor, type Restoration } from './document.js';
 
 /**
@@ -29,7 +30,7 @@ export async function writeVersions<R extends Restoration>(
     for (const version of versions) {
       const name = nameFor(version, folder);
       const file = join(folder, `${name}.yaml`);
-      create(file, documentFor(kind, name, version));
+      createFile(file, documentFor(kind, name, version), 'exists.');
       written.push({ ...version, file });
       if (kustomization) todo.push(...[includeIn(directory, `${name}.yaml`).todo ?? []].flat());
     }
@@ -48,17 +49,6 @@ function nameFor({ worker, buildId, objects }: Restoration, folder: string): str
   const words = `${worker} ${buildId}`.toLowerCase().match(/[a-z\d]+/g) ?? [];
   const name = fitName(words.join('-'), '', 54);
   return existsSync(join(folder, `${name}.yaml`)) ? `${name}-${shortHash(objects[0]?.name ?? '', 8)}` : name;
-}
-
-function create(file: string, content: string): void {
-  const existed = existsSync(file);
-  try {
-    writeFileSync(file, content, { flag: 'wx' });
-  } catch (error) {
-    if (existed) throw new InputError({ file, message: 'exists.', mend: 'Add it to the package, or move it away.' });
-    rmSync(file, { force: true });
-    throw new InputError({ file, message: `cannot be written: ${messageOf(error)}` });
-  }
 }
 
 function checkRead({ restored }: Package, written: readonly (Restoration & { readonly file: string })[]): void {
