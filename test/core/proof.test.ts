@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { known } from '../../src/core/facts.js';
 import { checkProof, GONE_AFTER, idleEvidence, showsGone } from '../../src/core/proof.js';
 
 const read = { type: 'pinned' };
@@ -6,7 +7,6 @@ const idle = idleEvidence(read, 'the count', (count) => (count > 0 ? { reason: '
 const gone = (age: number) => showsGone(read, 'it', -age);
 const deleted = { shows: 'deleted', read };
 const [absent, failed, unread] = ['absent', 'failed', 'unread'].map((state) => ({ state }));
-const known = (value: number) => ({ state: 'known', value });
 
 test.each([
   ['nothing at all', [], known(0), 'unreadable'],

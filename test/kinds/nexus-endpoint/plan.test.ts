@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { toPayload } from '../../../src/clients/temporal/payloads.js';
 import { MINUTE } from '../../../src/core/duration.js';
+import { known } from '../../../src/core/facts.js';
 import { ledgerKey } from '../../../src/core/ledger.js';
 import { itemHealth } from '../../../src/engine/plan/health.js';
 import { plan as planAll } from '../../../src/engine/plan/index.js';
@@ -11,7 +12,6 @@ import { ABSENT, CLOUD, FAILED, intentOf, withMarks as marked, NOW, SERVER, US }
 const place = { name: 'billing', connection: 'default', temporalNamespace: 'shop' };
 const declared = { ...place, taskQueue: 'orders' };
 const created = { ...place, server: SERVER, owner: US, identity: { id: 'first', acquired: 'created' } };
-const known = (value: unknown) => ({ state: 'known', value });
 const target = { namespace: 'shop', taskQueue: 'orders' };
 const live = (fields = {}) =>
   known(

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { toPayload } from '../../../src/clients/temporal/payloads.js';
+import { known } from '../../../src/core/facts.js';
 import { ledgerKey } from '../../../src/core/ledger.js';
 import { itemHealth } from '../../../src/engine/plan/health.js';
 import { plan as planAll } from '../../../src/engine/plan/index.js';
@@ -13,7 +14,6 @@ const settings = { cron: ['0 2 * * *'], workflow: { type: 'Invoice', taskQueue: 
 const place = { name: 'nightly', connection: 'default', temporalNamespace: 'shop' };
 const declared = { ...place, ...settings };
 const created = { ...place, server: SERVER, owner: US, identity: { id: 'first', acquired: 'created' } };
-const known = (value: unknown) => ({ state: 'known', value });
 const live = (fields = {}) =>
   known(withMarks({ id: 'first', owner: US, settings, opaque: [], kept: [], running: [], ...fields }));
 const ABSENT = { state: 'absent' };

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
+import { known } from '../../../src/core/facts.js';
 import { troubleOf } from '../../../src/kinds/schedule/plan/trouble.js';
 
 const NOW = Date.UTC(2030, 0, 1, 12);
 const [JUST_NOW, LONG_AGO] = [NOW - 1000, NOW - 3_600_000];
 const settings = { cron: ['0 2 * * *'], workflow: { type: 'Invoice', taskQueue: 'billing' } };
-const known = (value: unknown) => ({ state: 'known', value });
 const POLLED = known({ isPolled: true, hasServed: true });
 const unpolled = (fields = {}) => known({ isPolled: false, hasServed: false, ...fields });
 const waitsOn = (queue: string, queueType: string, since: number) => ({ waits: [{ queue, queueType, since }] });

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { recordEvent } from '../../../src/clients/kubernetes/events.js';
 import { DAY, HOUR } from '../../../src/core/duration.js';
+import { known } from '../../../src/core/facts.js';
 import { withoutFailureText } from '../../../src/core/failure-text.js';
 import { ago, current, decide, inactive, routing } from './plan/state.js';
 
-const known = (value) => ({ state: 'known', value });
 const DOWN = { state: 'failed', error: 'down' };
 
 test.each([

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
+import { known } from '../../../../src/core/facts.js';
 import { current, decide, drained, inactive, pods, routing } from '../plan/state.js';
 
-const known = (value) => ({ state: 'known', value });
 const worker = (more = {}) => ({ buildId: 'v1', routing: routing(), pods: { ...pods({ maxReplicas: 8 }), ...more } });
 const first = { v1: inactive(1000, { polled: 0, replicas: 1 }) };
 

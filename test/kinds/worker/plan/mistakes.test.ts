@@ -1,9 +1,9 @@
 // What the planner does across several commits, one of which is a mistake or meets a wrong answer.
 import { expect, test } from 'vitest';
 import { DAY, HOUR } from '../../../../src/core/duration.js';
+import { known } from '../../../../src/core/facts.js';
 import { current, decide, drained, inactive, pods, routing } from './state.js';
 
-const known = (value) => ({ state: 'known', value });
 const rejected = [{ buildId: 'v2', attempt: 1, why: 'a person aborted it' }];
 const entryAfter = ({ subjects }) => subjects[0].edits[0].entry;
 

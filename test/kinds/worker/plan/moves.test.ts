@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../../src/core/duration.js';
+import { known } from '../../../../src/core/facts.js';
 import { hashOf } from '../../../../src/kinds/worker/moves/plan/records.js';
 import { ago, current, decide, drained, NOW, pods, routing } from './state.js';
 
-const known = (value) => ({ state: 'known', value });
 const DOWN = { state: 'failed', error: 'down' };
 const run = (id: string) => ({ workflowId: id, runId: id });
 const runs = (length: number) => Array.from({ length }, (_, index) => ({ ...run(`r${index}`), startedAt: ago(DAY) }));

@@ -1,6 +1,7 @@
 // What the notes in Temporal decide, in the cases that a real server is too slow or too well-behaved to show.
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../../src/core/duration.js';
+import { known } from '../../../../src/core/facts.js';
 import { encodeTenure } from '../../../../src/core/tenure.js';
 import { ago, current, decide, drained, figures, inactive, pods, routing, samples } from './state.js';
 
@@ -111,7 +112,6 @@ test('a worker that is handed back loses only the versions that the package ran'
   expect(lines).toEqual(['retained', 'ours delete-inactive delete-version']);
 });
 
-const known = (value) => ({ state: 'known', value });
 const aborted = { kind: 'rejection', buildId: 'v2', attempt: 1, why: 'ann aborted it' };
 const entryOf = (state) => decide({ ...mine, ...state }).subjects[0].edits[0].entry;
 const inGit = (buildId: string, more = {}) => ({ buildId, routing: routing(), ...more });

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../../src/core/duration.js';
+import { known } from '../../../../src/core/facts.js';
 import { ago, current, decide, drained, inactive, pods, routing } from './state.js';
 
-const known = (value: unknown) => ({ state: 'known', value });
 const check = { workflowId: 'temporal-gitops:shop/orders:v2:check-10:attempt-1:orders', buildId: 'v2' };
 const facts = { probes: known([check]), workflow: known({ status: 'running', startedAt: ago(MINUTE) }) };
 const worker = { buildId: 'v1', routing: routing(), pods: pods() };

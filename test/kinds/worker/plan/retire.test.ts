@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../../src/core/duration.js';
+import { known } from '../../../../src/core/facts.js';
 import { ago, current, decide, drained, pods, routing, sunset } from './state.js';
 
-const known = (value: unknown) => ({ state: 'known', value });
 const absent = { state: 'absent' };
 const managed = { pods: pods() };
 const controlled = {

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { DAY, HOUR } from '../../../../src/core/duration.js';
+import { known } from '../../../../src/core/facts.js';
 import { namesBuild } from '../../../../src/kinds/worker/deployment/build-names.js';
 import { ago, current, decide, drained, inactive, NOW, pods, routing } from './state.js';
 
 const [V3, OTHER_V3, RC, V4, OTHER_V4] = ['v3-a', 'v3-b', 'v3-rc1-c', 'v4-d', 'v4-e'].map((id) => `${id}123456789`);
-const known = (value) => ({ state: 'known', value });
 const draining = drained(DAY, { status: 'Draining', drainedAt: undefined, pinned: 1, replicas: 1 });
 const run = { workflowId: 'one', runId: 'one' };
 const rule = (from: string, to = 'current') => ({ from, to, workflowTypes: [], perPass: 100, proof: 'task' });

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../../src/core/duration.js';
+import { known } from '../../../../src/core/facts.js';
 import { ago, current, decide, drained, inactive, pods } from './state.js';
 
 const OLD = 2 * DAY;
 const managed = { pods: pods() };
-const known = (value: unknown) => ({ state: 'known', value });
 const absent = { state: 'absent' };
 const gone = { unregistered: [{ buildId: 'v1', since: ago(2 * MINUTE) }] };
 const failed = { state: 'failed', error: 'down' };

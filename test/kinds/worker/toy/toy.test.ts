@@ -1,5 +1,6 @@
 import { afterAll, expect, test, vi } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../../../src/core/duration.js';
+import { known } from '../../../../src/core/facts.js';
 import { analysisReaders } from '../../../../src/kinds/worker/analysis/backend/index.js';
 import { analysisSchema } from '../../../../src/kinds/worker/analysis/schema.js';
 import { summarySchema } from '../../../../src/kinds/worker/summary.js';
@@ -19,7 +20,6 @@ vi.mock('../../../../src/kinds/worker/analysis/signals/index.js', async (origina
   SIGNALS: [...(await original()).SIGNALS, (await import('./slow-runs.js')).slowRuns],
 }));
 
-const known = (value) => ({ state: 'known', value });
 /** As an earlier release stored it, without the toy's field. */
 const analysis = analysisSchema.parse({ minSamples: 20, maxFailureIncrease: 5, ignoreWorkflowTypes: [] });
 const steps = [{ rampPercentage: 10, pauseDuration: MINUTE }];
