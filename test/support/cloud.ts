@@ -16,8 +16,6 @@ export interface CloudFault {
   times?: number;
 }
 
-export type TestCloud = Awaited<ReturnType<typeof startCloud>>;
-
 export async function startCloud(behaviour: Partial<Behaviour> = {}) {
   const certs = await certificates;
   const account = new CloudAccount(behaviour);

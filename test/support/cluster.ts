@@ -23,17 +23,15 @@ export interface ClusterOptions {
   cron?: boolean;
   /** Install the worker controller's kinds and KEDA's ScaledObject. On by default. */
   crds?: boolean;
-  /** Mount volumes at their real paths. On by default where mount namespaces can be made. */
-  mounts?: boolean;
 }
 
 /** For `describe.skipIf(noCluster())`. In CI it throws instead. */
 export const noCluster = (): boolean => missing('etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl');
 
 /** Starts a real control plane, whose Pods run as local processes. */
-export async function startCluster({ cron = false, crds = true, mounts }: ClusterOptions = {}): Promise<TestCluster> {
+export async function startCluster({ cron = false, crds = true }: ClusterOptions = {}): Promise<TestCluster> {
   const controlPlane = await startControlPlane({ cron, crds });
-  const cluster = withKubelet(controlPlane.api, { prefix: 'test', isOurs: () => true, mounts });
+  const cluster = withKubelet(controlPlane.api, { prefix: 'test', isOurs: () => true });
   return { ...cluster, stop: () => cluster.stop().finally(controlPlane.stop) };
 }
 
@@ -52,8 +50,8 @@ export async function joinCluster(): Promise<TestCluster> {
   return { ...cluster, stop: () => stop().finally(cluster.stop) };
 }
 
-function withKubelet(api: KubeApi, { prefix, isOurs, mounts = canUnshare() }): TestCluster {
-  const kubelet = startKubelet(api, mounts ? launchMounted : launchRewritten, isOurs);
+function withKubelet(api: KubeApi, { prefix, isOurs }): TestCluster {
+  const kubelet = startKubelet(api, canUnshare() ? launchMounted : launchRewritten, isOurs);
   const existing = (name: string) => new KubeNamespace(name, api, kubelet.runs);
   let count = 0;
   return {

@@ -144,7 +144,6 @@ describe.skipIf(missing('kustomize')).concurrent('kustomize', () => {
       'kindless.yaml': SECRET.replace('kind: Secret', ''),
     });
     const error = await loadSource('.', { cwd }).catch(String);
-    if (process.env.SHOW) console.log(error);
     expect(error).toContain(message);
     expect(error).not.toMatch(/hunter2|aHVudGVyMg/);
   });

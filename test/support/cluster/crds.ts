@@ -1,6 +1,7 @@
 import { waitUntil } from '../wait.js';
 import type { KubeApi } from './api.js';
 
+const VERSION = 'v1alpha1';
 const kinds = {
   'temporal.io': [
     'WorkerDeployment',
@@ -13,7 +14,7 @@ const kinds = {
 };
 
 /** Installs a kind with a status subresource and no schema. Nothing reconciles it. */
-async function installCrd(api: KubeApi, group: string, kind: string, version = 'v1alpha1'): Promise<void> {
+async function installCrd(api: KubeApi, group: string, kind: string): Promise<void> {
   const plural = `${kind.toLowerCase()}s`;
   const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
   await api.create('CustomResourceDefinition', undefined, {
@@ -22,10 +23,10 @@ async function installCrd(api: KubeApi, group: string, kind: string, version = '
       group,
       scope: kind.startsWith('Cluster') ? 'Cluster' : 'Namespaced',
       names: { kind, plural },
-      versions: [{ name: version, served: true, storage: true, schema, subresources: { status: {} } }],
+      versions: [{ name: VERSION, served: true, storage: true, schema, subresources: { status: {} } }],
     },
   });
-  await waitUntil(`${kind} to be served`, () => api.request('GET', `/apis/${group}/${version}/${plural}`));
+  await waitUntil(`${kind} to be served`, () => api.request('GET', `/apis/${group}/${VERSION}/${plural}`));
 }
 
 export async function installCrds(api: KubeApi): Promise<void> {
