@@ -1,7 +1,7 @@
 import { afterAll, test } from 'vitest';
 import { cli, spawnCli } from '../support/cli.js';
 import { ORDERS, Repo } from '../support/package.js';
-import { startProxy } from '../support/proxy.js';
+import { proxyFor } from '../support/proxy.js';
 import { startTemporal } from '../support/temporal.js';
 import { waitUntil } from '../support/wait.js';
 import { startWorker } from '../support/worker.js';
@@ -69,8 +69,7 @@ test.concurrent('changes nothing until unversioned workers poll, and then routes
 test.concurrent('keeps the manager if the routing fails, and finishes when it is run again', async (context) => {
   const { expect, onTestFinished } = context;
   const { ns, args, detach, state, startUnversioned } = await left(onTestFinished);
-  const proxy = await startProxy(ns.address);
-  onTestFinished(() => proxy.stop());
+  const proxy = await proxyFor(context, ns.address);
   await startUnversioned();
   proxy.inject({ on: 'SetWorkerDeploymentCurrentVersion', fault: { code: 7, message: 'no' }, times: Infinity });
   expect((await cli([...args(proxy.address), ORDERS, '--unversioned'])).code).toBe(1);

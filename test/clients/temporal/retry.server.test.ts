@@ -1,7 +1,7 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { openConnections } from '../../../src/clients/temporal/connections.js';
 import { versionQueuesOf } from '../../../src/kinds/worker/deployment/backend/decode.js';
-import { isWrite, startProxy } from '../../support/proxy.js';
+import { isWrite, proxyFor } from '../../support/proxy.js';
 import { startTemporal, waitUntil } from '../../support/temporal.js';
 import { open } from './open.js';
 
@@ -12,8 +12,7 @@ afterAll(() => temporal.stop());
 
 async function setUp(context, options = {}) {
   const ns = await temporal.namespace();
-  const proxy = await startProxy(temporal.address);
-  context.onTestFinished(() => proxy.stop());
+  const proxy = await proxyFor(context, temporal.address);
   return { ns, proxy, ...open(context, proxy.address, ns.name, options) };
 }
 

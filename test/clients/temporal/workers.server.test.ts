@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { ConflictError } from '../../../src/core/ports.js';
-import { isWrite, startProxy } from '../../support/proxy.js';
+import { isWrite, proxyFor } from '../../support/proxy.js';
 import { sleep, startTemporal, waitUntil } from '../../support/temporal.js';
 import { startWorker } from '../../support/worker.js';
 import { open } from './open.js';
@@ -10,8 +10,7 @@ afterAll(() => temporal.stop());
 
 async function setUp(context) {
   const ns = await temporal.namespace();
-  const proxy = await startProxy(temporal.address);
-  context.onTestFinished(() => proxy.stop());
+  const proxy = await proxyFor(context, temporal.address);
   // Some tests act on the server while the proxy holds a call, which must not time out meanwhile.
   const env = { TEMPORAL_GITOPS_CALL_TIMEOUT: '2m' };
   return { ns, proxy, ...open(context, proxy.address, ns.name, { env }) };

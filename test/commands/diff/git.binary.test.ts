@@ -2,28 +2,8 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { cli, run, tempDir, writeFiles } from '../../support/cli.js';
+import { repository } from '../restore/repository.js';
 import { object, stream, sync, temporalNamespace } from './packages.js';
-
-/** A repository with a commit for each set of files. */
-async function repository(...commits) {
-  const cwd = tempDir({});
-  const git = async (...args) => {
-    const { code, stdout, stderr } = await run(
-      'git',
-      ['-c', 'user.name=t', '-c', 'user.email=t@example.com', ...args],
-      { cwd },
-    );
-    expect(code, stderr).toBe(0);
-    return stdout;
-  };
-  await git('init', '--quiet');
-  for (const files of commits) {
-    writeFiles(cwd, files);
-    await git('add', '--all');
-    await git('commit', '--quiet', '--message=change');
-  }
-  return { cwd, git };
-}
 
 const plain = (value) => ({
   'deploy/shop/all.yaml': stream(sync(), object('ConfigMap', 'settings', { data: { value } })),
