@@ -31,6 +31,12 @@ nameReference:
         path: spec/defaults/rollout/check/inputFrom/secretKeyRef/name
       - group: temporal-gitops.dev
         kind: TemporalSync
+        path: spec/defaults/rollout/analysis/metrics/tokenSecretRef/name
+      - group: temporal-gitops.dev
+        kind: TemporalSync
+        path: spec/notifications/urlSecretRef/name
+      - group: temporal-gitops.dev
+        kind: TemporalSync
         path: spec/jobs/imagePullSecrets/name
   - version: v1
     kind: ConfigMap

@@ -15,16 +15,19 @@ const connectionReferences = (connection: string): Reference[] =>
     path: `${connection}/${field}/name`,
   }));
 
-const workerReferences = (worker: string): Reference[] =>
-  ['gate', 'check'].flatMap((workflow) => [
+const workerReferences = (worker: string): Reference[] => [
+  ...['gate', 'check'].flatMap((workflow): Reference[] => [
     { kind: 'Secret', path: `${worker}/rollout/${workflow}/inputFrom/secretKeyRef/name` },
     { kind: 'ConfigMap', path: `${worker}/rollout/${workflow}/inputFrom/configMapKeyRef/name` },
-  ]);
+  ]),
+  { kind: 'Secret', path: `${worker}/rollout/analysis/metrics/tokenSecretRef/name` },
+];
 
 const FIXED_REFERENCES: readonly Reference[] = [
   ...connectionReferences('spec/connections/default'),
   { kind: 'Secret', path: 'spec/cloud/apiKeySecretRef/name' },
   ...workerReferences('spec/defaults'),
+  { kind: 'Secret', path: 'spec/notifications/urlSecretRef/name' },
   { kind: 'Secret', path: 'spec/jobs/imagePullSecrets/name' },
   { kind: 'ServiceAccount', path: 'spec/jobs/serviceAccountName' },
 ];

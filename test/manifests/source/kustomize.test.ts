@@ -148,3 +148,30 @@ describe.skipIf(missing('kustomize')).concurrent('kustomize', () => {
     expect(error).not.toMatch(/hunter2|aHVudGVyMg/);
   });
 });
+
+test('kustomize is told of every field of a TemporalSync that names a Secret or a ConfigMap', () => {
+  const schema = JSON.parse(
+    readFileSync(new URL('../../../schemas/temporalsync_v1alpha1.json', import.meta.url), 'utf8'),
+  );
+  function pathsIn(node, path: string): string[] {
+    if (node.$ref)
+      return pathsIn(
+        node.$ref
+          .split('/')
+          .slice(1)
+          .reduce((at, step) => at[step], schema),
+        path,
+      );
+    // The one entry of a map that the shipped file can name.
+    const values = path === '/spec/connections' ? { default: node.additionalProperties } : {};
+    const fields = Object.entries({ ...node.properties, ...values });
+    return [
+      path,
+      ...[node.items ?? [], node.anyOf ?? [], node.allOf ?? []].flat().flatMap((inner) => pathsIn(inner, path)),
+      ...fields.flatMap(([key, inner]) => pathsIn(inner, `${path}/${key}`)),
+    ];
+  }
+  const named = new Set(pathsIn(schema, '').filter((path) => /(secret|configMap)\w*\/name$/i.test(path)));
+  const told = configurations().nameReference.filter(({ kind }) => kind !== 'ServiceAccount');
+  expect(new Set(told.flatMap(({ fieldSpecs }) => fieldSpecs.map(({ path }) => `/${path}`)))).toEqual(named);
+});

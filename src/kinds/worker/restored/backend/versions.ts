@@ -6,7 +6,7 @@ import { versionDescriber } from '../../deployment/backend/describe-version.js';
 import { deploymentBackend } from '../../deployment/backend/index.js';
 import { buildsNamed, namesSeveral } from '../../deployment/build-names.js';
 import type { NoteOf } from '../../deployment/note-schema.js';
-import { ofKind } from '../../deployment/notes.js';
+import { ofKind, oldestFirst } from '../../deployment/notes.js';
 import { PARKED } from '../../deployment/state.js';
 import { refOf } from '../../deployment/subjects.js';
 import type { Worker } from '../../types.js';
@@ -21,8 +21,9 @@ export interface Wanted {
 export async function wantedVersions(connections: Connections, worker: Worker, build?: string): Promise<Wanted[]> {
   const { reads } = deploymentBackend(connections, new ServerClock(Date.now), versionDescriber(connections));
   const ref = refOf(worker);
-  const { versions, current, ramp } = await reads.deployment({ type: 'deployment', ...ref });
-  const all = versions.toSorted((a, b) => (a.createdAt ?? 0) - (b.createdAt ?? 0)).map(({ buildId }) => buildId);
+  const deployment = await reads.deployment({ type: 'deployment', ...ref });
+  const { current, ramp } = deployment;
+  const all = oldestFirst(deployment).map(({ buildId }) => buildId);
 
   async function needingPods(): Promise<string[]> {
     const inGit = [PARKED, worker.buildId, ...(worker.pods?.restored ?? []).map(({ buildId }) => buildId)];
