@@ -90,21 +90,21 @@ export const PASS_REASONS = {
     verdict: 'delete',
     concern: 'cleanup',
     meaning:
-      'An object that was kept for old versions, or the record of it, is deleted: it left Git, and no pod needs it.',
+      'A Kubernetes object that was kept from being pruned, or the record of it, is deleted: it left Git, and nothing needs it.',
   },
   'kept-unused': {
     verdict: 'keep',
     level: 'warning',
     concern: 'cleanup',
     meaning:
-      'No version needs a Secret, a volume claim or a cluster-wide object that was kept for old versions. No Job deletes those.',
+      'Nothing needs a Secret, a volume claim or a cluster-wide object that was kept from being pruned. No Job deletes those.',
     todo: 'Run the command in the message. The warning ends when the Role that records the object is gone.',
   },
   'kept-stuck': {
     verdict: 'keep',
     level: 'warning',
     concern: 'cleanup',
-    meaning: 'A read or a delete failed, so what was kept for old versions stays.',
+    meaning: 'A read or a delete failed, so the Kubernetes objects that were kept from being pruned stay.',
     todo: 'Every sync and sweep tries again. If the Jobs’ account has changed, name the new one in the RoleBindings `*-kept-*`.',
   },
   'teardown-unfinished': {

@@ -41,7 +41,7 @@ export interface PassOptions extends PhaseSettings {
   isLive?(): Promise<boolean>;
   /** True once after `intent` has been applied anew. A pass that is waiting then looks at everything again. */
   isReapplied?(): boolean;
-  /** Removes what was kept for versions that are gone, each write through `write`. Gives notes for the report. */
+  /** Removes the kept objects that nothing needs any more, each write through `write`. Gives notes for the report. */
   clearKept?(
     write: (item: Pick<Item, 'reason' | 'message'>, send: () => Promise<void>) => Promise<void>,
   ): Promise<Item[]>;

@@ -25,7 +25,7 @@ const labelOf = ({ kind, name }: KindRef) => `${kind} ${name}`;
 /** Gives the notes for the report. Whatever cannot be read stops it, and is a warning. */
 export function clearKept(cluster: KeptObjects, intent: Intent, write: Write): Promise<Item[]> {
   return clear(cluster, intent, write).catch((error: unknown) => [
-    { reason: 'kept-stuck', message: `What was kept for old versions is not cleaned up. ${messageOf(error)}` },
+    { reason: 'kept-stuck', message: `What was kept from being pruned is not cleaned up. ${messageOf(error)}` },
   ]);
 }
 
@@ -61,7 +61,7 @@ async function clear(cluster: KeptObjects, intent: Intent, write: Write): Promis
     const left = own.filter(({ object, found }) => !mayJobsDelete(object) || found?.isOurs);
     const unneeded = left.filter(({ key }) => !needed.has(key));
     for (const { object, found } of unneeded)
-      if (found) await remove(`Deletes ${labelOf(object)}, because it left Git and no pod needs it.`, found.delete);
+      if (found) await remove(`Deletes ${labelOf(object)}, because it left Git and nothing needs it.`, found.delete);
     const byHand = unneeded.flatMap(({ object, found }) => (found ? [] : object));
     const isSpent = unneeded.length === left.length;
     if (byHand.length > 0) notes.push(askToDelete(intent, byHand, isSpent ? record : undefined));
@@ -103,6 +103,6 @@ function askToDelete({ namespace }: Intent, objects: readonly KindRef[], record:
   const what = objects.every(isOpaque) ? 'a Secret or a volume claim' : 'such an object';
   return {
     reason: 'kept-unused',
-    message: `No version needs ${listed(objects.map(labelOf), 20)} any more, and no Job deletes ${what}. Run "${command}", less whatever Git still has or something else uses.`,
+    message: `Nothing needs ${listed(objects.map(labelOf), 20)} any more, and no Job deletes ${what}. Run "${command}", less whatever Git still has or something else uses.`,
   };
 }

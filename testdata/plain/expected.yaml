@@ -148,6 +148,19 @@ rules:
   - list
   - delete
 - apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - roles
+  verbs:
+  - list
+  - delete
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - rolebindings
+  verbs:
+  - delete
+- apiGroups:
   - temporal.io
   resources:
   - workerdeployments

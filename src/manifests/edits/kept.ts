@@ -1,9 +1,9 @@
-// What versions share is never pruned by the engine, so the Jobs remove it once it has left Git and nothing needs it.
+// What versions share, and what the Jobs need, is never pruned by the engine, so the Jobs remove it once it has left Git and nothing needs it.
 // This is what the render writes for that, and what the Jobs read.
 import { sortedBy } from '../../core/canonical.js';
 import { groupBy } from '../../core/groups.js';
 import type { KindRef } from '../../core/kind-ref.js';
-import { GROUP } from '../../core/labels.js';
+import { GROUP, type Strings } from '../../core/labels.js';
 import type { Resource } from '../krm/index.js';
 import { MARK } from '../labels.js';
 import type { CommonPackage } from '../sync/package.js';
@@ -18,20 +18,24 @@ export const KEPT = {
   records: `${GROUP}/kept-records`,
 } as const;
 
-/** Marks what is `needed`, and takes the marks of an earlier in-place render off the rest. */
-export function markKept(pkg: CommonPackage, changes: Changes, needed: ReadonlySet<Resource>, isTornDown: boolean) {
-  for (const resource of pkg.resources) {
-    const { annotations } = resource;
-    const wasOurs = MARK.keptFor in annotations;
-    if (needed.has(resource)) {
-      const keptFor = wasOurs || !isKeptByUser(annotations) ? pkg.intent.name : undefined;
-      changes.annotate(resource, { ...neverRemove(annotations, isTornDown), [MARK.keptFor]: keptFor });
-    } else if (wasOurs) {
-      const left = withoutNeverRemove(annotations);
-      const marks = Object.keys(neverRemove({}, false)).map((key) => [key, left[key]]);
-      changes.annotate(resource, { ...Object.fromEntries(marks), [MARK.keptFor]: undefined });
-    }
-  }
+/** Gives an object `marks` that keep it. Unless the user keeps it too, it is the Jobs' to remove later. */
+export function keep(
+  { intent }: CommonPackage,
+  changes: Changes,
+  resource: Resource,
+  marks: (own: Strings) => Strings,
+) {
+  const { annotations } = changes.apply(resource);
+  const keptFor = MARK.keptFor in annotations || !isKeptByUser(annotations) ? intent.name : undefined;
+  changes.annotate(resource, { ...marks(annotations), [MARK.keptFor]: keptFor });
+}
+
+/** Takes off what an earlier render in place has put on an object. */
+export function release(changes: Changes, resource: Resource): void {
+  if (!(MARK.keptFor in resource.annotations)) return;
+  const left = withoutNeverRemove(resource.annotations);
+  const marks = Object.keys(neverRemove({}, false)).map((key) => [key, left[key]]);
+  changes.annotate(resource, { ...Object.fromEntries(marks), [MARK.keptFor]: undefined });
 }
 
 /** The right to read or delete a Secret gives its data away, and Git cannot put back what a claim holds. */

@@ -6,7 +6,7 @@ import { type Part, partName } from '../../core/names.js';
 import type { Phase } from '../../core/plan.js';
 import type { Package } from '../../kinds/index.js';
 import { hasWatcher, KINDS } from '../../kinds/registry.js';
-import { KEPT } from '../edits/kept.js';
+import { KEPT, keep } from '../edits/kept.js';
 import { type Changes, neverPrune, waveOf } from '../edits/marks.js';
 import { mergeOutput } from '../edits/merge.js';
 import { needsFinder } from '../edits/needs.js';
@@ -63,6 +63,10 @@ export function emitHooks(pkg: Package, changes: Changes): (resources: readonly 
   }
 
   const sweep = podTemplate(pkg, 'sweep', ['--wait', '--timeout', formatDuration(SWEEP_TIMEOUT)]);
+  for (const needed of needsFinder(pkg)(sweep.spec)) {
+    if (isArgo && waveOf(needed) > SETUP_WAVE) changes.annotate(needed, wave(SETUP_WAVE));
+    if (needed.kind !== 'ConfigMap') keep(pkg, changes, needed, neverPrune);
+  }
   const ofJobs = metadata('jobs', wave(SETUP_WAVE));
   const kept = pkg.resources.filter((resource) => MARK.keptFor in changes.apply(resource).annotations);
   const records = keptRecordsOf(pkg, ofJobs, kept);
@@ -98,11 +102,6 @@ export function emitHooks(pkg: Package, changes: Changes): (resources: readonly 
   ];
 
   if (isArgo) for (const resource of unawaited) changes.annotate(resource, wave(sweepWave));
-  const early = (resource: Resource) => (isArgo && waveOf(resource) > SETUP_WAVE ? wave(SETUP_WAVE) : {});
-  for (const needed of needsFinder(pkg)(sweep.spec)) {
-    const marks = needed.kind === 'ConfigMap' ? {} : neverPrune(changes.apply(needed).annotations);
-    changes.annotate(needed, { ...marks, ...early(needed) });
-  }
   const inItsWave = (resource: Resource) =>
     isArgo && waveOf(resource) < syncWave && KINDS.some(({ render }) => render?.goesWithHook(resource, pkg))
       ? annotate(resource, wave(syncWave))

@@ -161,3 +161,11 @@ test('a record keeps its stored form', () => {
     { apiVersion: 'v1', kind: 'ServiceAccount', name: 'orders' },
   ]);
 });
+
+test('what only the Jobs need is recorded too, and a render in place keeps it as it is', () => {
+  const connections = { default: { hostPort: '127.0.0.1:7233', apiKeySecretRef: { name: 'key', key: 'a' } } };
+  const inPlace = (given) => transformPackage(readIntent(given), ['workers', 'hooks']);
+  const first = inPlace(resources([sync({ connections }), vault('VaultStaticSecret', 'key')]));
+  expect(rolesOf(first)[0].value.rules).toMatchObject([{ resources: ['vaultstaticsecrets'], resourceNames: ['key'] }]);
+  expect(inPlace(first).map(({ text }) => text)).toEqual(first.map(({ text }) => text));
+});

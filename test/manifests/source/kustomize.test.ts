@@ -163,7 +163,8 @@ test('kustomize is told of every field of a TemporalSync that names a Secret or 
         path,
       );
     // The one entry of a map that the shipped file can name.
-    const values = path === '/spec/connections' ? { default: node.additionalProperties } : {};
+    const values =
+      path === '/spec/connections' && node.additionalProperties ? { default: node.additionalProperties } : {};
     const fields = Object.entries({ ...node.properties, ...values });
     return [
       path,

@@ -67,9 +67,7 @@ describe.skipIf(noCluster()).concurrent('what old versions keep', () => {
     expect([await left('v1'), await left('v2'), Object.keys(await shop.tagged())]).toEqual([['Secret'], ALL, ['v2']]);
 
     await kube.delete('ConfigMap', 'shop-temporal-ledger');
-    const [, command] = (await sweep())
-      .replace(/\s+/g, ' ')
-      .match(/No version needs Secret v1 .*? Run "kubectl (.*?)"/);
+    const [, command] = (await sweep()).replace(/\s+/g, ' ').match(/Nothing needs Secret v1 .*? Run "kubectl (.*?)"/);
     expect(await kube.kubectl(command.split(' '))).toMatchObject({ code: 0 });
     expect(await sweep()).not.toContain('kept-');
     expect([await left('v1'), (await records(kube)).length, (await app.status()).sync]).toEqual([[], 1, 'Synced']);

@@ -1,5 +1,5 @@
 import { LABEL } from '../../../../core/labels.js';
-import { markKept } from '../../../../manifests/edits/kept.js';
+import { keep, release } from '../../../../manifests/edits/kept.js';
 import { type Changes, neverRemove } from '../../../../manifests/edits/marks.js';
 import { mergeOutput } from '../../../../manifests/edits/merge.js';
 import { needsFinder } from '../../../../manifests/edits/needs.js';
@@ -36,8 +36,12 @@ export function patchWorkers(pkg: Package, changes: Changes): (resources: readon
     ({ worker, connection }) =>
       connection?.value.spec ?? pkg.intent.connections.find(({ name }) => name === worker.connection),
   );
-  const needed = [...users, ...connections].flatMap((user) => [...needsOf(user)]).filter((one) => !isCopy(one));
-  markKept(pkg, changes, new Set(needed), areTornDown(pkg));
+  const needed = new Set([...users, ...connections].flatMap((user) => [...needsOf(user)]));
+  const tornDown = areTornDown(pkg);
+  for (const resource of pkg.resources.filter((one) => !isCopy(one))) {
+    if (needed.has(resource)) keep(pkg, changes, resource, (own) => neverRemove(own, tornDown));
+    else release(changes, resource);
+  }
   return (resources) => mergeOutput(resources, isCopy, copies);
 }
 
