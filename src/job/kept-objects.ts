@@ -30,9 +30,10 @@ export function clearKept(cluster: KeptObjects, intent: Intent, write: Write): P
 }
 
 async function clear(cluster: KeptObjects, intent: Intent, write: Write): Promise<Item[]> {
-  const namesInGit = async () => (await cluster.intentAnnotation(KEPT.records))?.split(',') ?? [];
+  const namesInGit = async () => (await cluster.intentAnnotation(KEPT.records))?.split(',').filter(Boolean);
   const records = (await cluster.records(KEPT.objects)).map((one) => ({ ...one, objects: decodeKept(one.text) }));
-  const names = records.length > 0 ? await namesInGit() : [];
+  const names = records.length > 0 ? await namesInGit() : undefined;
+  if (!names) return [];
   const present = records.filter(({ name }) => names.includes(name));
   const former = records.filter(({ name }) => !names.includes(name));
   // With a record of Git's still to be applied, nothing says what Git has.
@@ -58,7 +59,10 @@ async function clear(cluster: KeptObjects, intent: Intent, write: Write): Promis
   const byRecord = groupBy(dropped, ([, { record }]) => record.name);
   for (const record of former) {
     const own = (byRecord.get(record.name) ?? []).map(([key, { object }]) => ({ key, object, found: live.get(key) }));
-    const left = own.filter(({ object, found }) => !mayJobsDelete(object) || found?.isOurs);
+    // One that is no longer ours still shows what else is needed.
+    const left = own.filter(
+      ({ key, object, found }) => !mayJobsDelete(object) || found?.isOurs || (found && needed.has(key)),
+    );
     const unneeded = left.filter(({ key }) => !needed.has(key));
     for (const { object, found } of unneeded)
       if (found) await remove(`Deletes ${labelOf(object)}, because it left Git and nothing needs it.`, found.delete);

@@ -22,7 +22,7 @@ export const MARK = {
   template: `${GROUP}/template`,
   /** On the Jobs and all that is emitted for them. */
   emitted: `${GROUP}/emitted`,
-  /** On what versions share: the `TemporalSync` that keeps it from being pruned, and whose Jobs remove it later. */
+  /** On what versions share: the `TemporalSync` that keeps it from being pruned, and whose Jobs remove it later, or `*`. */
   keptFor: `${GROUP}/kept-for`,
   /** The rollout strategy that a controller's resource had before we made it `Manual`. */
   formerStrategy: `${GROUP}/former-strategy`,

@@ -7,18 +7,21 @@ import { GROUP, type Strings } from '../../core/labels.js';
 import type { Resource } from '../krm/index.js';
 import { MARK } from '../labels.js';
 import type { CommonPackage } from '../sync/package.js';
-import { type Changes, isKeptByUser, neverRemove, withoutNeverRemove } from './marks.js';
+import { type Changes, isKeptByUser } from './marks.js';
 import { isClusterWide } from './needs.js';
 
 /** Stored in users' clusters: these keys, and the form of their values, never change. */
 export const KEPT = {
   /** On a record, which is the Role that lets the Jobs delete some kept objects: which they are. */
   objects: `${GROUP}/kept-objects`,
-  /** On the intent's ConfigMap: the names of the records that Git has now, with commas between. */
+  /** On the intent's ConfigMap: the names of the records that Git has now, with commas between. Unset if it makes none. */
   records: `${GROUP}/kept-records`,
 } as const;
 
-/** Gives an object `marks` that keep it. Unless the user keeps it too, it is the Jobs' to remove later. */
+/** The value of `MARK.keptFor` on what the user keeps too. No Job removes that, but it may name something that a Job does. */
+export const FOR_GOOD = '*';
+
+/** Gives an object the `marks` that keep it. After a render in place only `MARK.keptFor` tells them from the user's own. */
 export function keep(
   { intent }: CommonPackage,
   changes: Changes,
@@ -26,16 +29,9 @@ export function keep(
   marks: (own: Strings) => Strings,
 ) {
   const { annotations } = changes.apply(resource);
-  const keptFor = MARK.keptFor in annotations || !isKeptByUser(annotations) ? intent.name : undefined;
-  changes.annotate(resource, { ...marks(annotations), [MARK.keptFor]: keptFor });
-}
-
-/** Takes off what an earlier render in place has put on an object. */
-export function release(changes: Changes, resource: Resource): void {
-  if (!(MARK.keptFor in resource.annotations)) return;
-  const left = withoutNeverRemove(resource.annotations);
-  const marks = Object.keys(neverRemove({}, false)).map((key) => [key, left[key]]);
-  changes.annotate(resource, { ...Object.fromEntries(marks), [MARK.keptFor]: undefined });
+  const before = annotations[MARK.keptFor];
+  const isUsers = before === undefined ? isKeptByUser(annotations) : before === FOR_GOOD;
+  changes.annotate(resource, { ...marks(annotations), [MARK.keptFor]: isUsers ? FOR_GOOD : intent.name });
 }
 
 /** The right to read or delete a Secret gives its data away, and Git cannot put back what a claim holds. */

@@ -1,6 +1,6 @@
 import { append } from '../../core/groups.js';
 import { GROUP } from '../../core/labels.js';
-import { eachString, type Mapping, type Resource, valueAt } from '../krm/index.js';
+import { eachString, groupOf, type Mapping, type Resource, valueAt } from '../krm/index.js';
 import type { CommonPackage } from '../sync/package.js';
 
 /** Kinds that make a Secret, and where they name it. Unnamed, it takes the resource's own name. */
@@ -41,6 +41,18 @@ export function isClusterWide({ kind }: { readonly kind: string }): boolean {
   return /^(Cluster(Issuer|SecretStore|TriggerAuthentication)|(Priority|Runtime)Class)$/.test(kind);
 }
 
+const NEEDED_KINDS = new Set(['Secret', ...Object.keys(PRODUCERS), ...REFERENCES.values()]);
+/** A cloud's operator has kinds of the same names, such as `ServiceAccount` and `Certificate`. */
+const THEIR_GROUPS = new Set([
+  ...['', 'resource.k8s.io', 'secrets-store.csi.x-k8s.io', 'keda.sh', 'cert-manager.io', 'external-secrets.io'],
+  ...['bitnami.com', 'secrets.hashicorp.com', 'onepassword.com'],
+]);
+
+/** Whether it is of a kind that pods need, and does nothing by itself. */
+export function isForPods(resource: Resource): boolean {
+  return NEEDED_KINDS.has(resource.kind) && THEIR_GROUPS.has(groupOf(resource));
+}
+
 /**
  * Gives the package's resources that a pod template, a pod spec or an autoscaler's triggers cannot work without, with all
  * that those need. Roles and their bindings are left out, because taking a right out of Git must revoke it.
@@ -49,11 +61,11 @@ export function needsFinder({
   resources,
   find,
 }: Pick<CommonPackage, 'resources' | 'find'>): (user: unknown) => Set<Resource> {
-  const producers = new Map<unknown, Resource>();
+  const producers = new Map<unknown, Resource[]>();
   for (const resource of resources) {
     const path = Object.hasOwn(PRODUCERS, resource.kind) ? PRODUCERS[resource.kind] : undefined;
     if (path && find(resource.kind, resource.name) === resource) {
-      producers.set(valueAt(resource.value, path) ?? resource.name, resource);
+      append(producers, valueAt(resource.value, path) ?? resource.name, resource);
     }
   }
   const clusterWide = new Map(resources.filter(isClusterWide).map((r) => [`${r.kind}/${r.name}`, r]));
@@ -84,7 +96,7 @@ export function needsFinder({
     }
     const isSecret =
       field === 'name' ? /secret(s|Ref|KeyRef|TargetRef)?$/i.test(holder) : /secret(Name|Ref)$/i.test(field);
-    return isSecret ? [find('Secret', name), producers.get(name)] : [];
+    return isSecret ? [find('Secret', name), ...(producers.get(name) ?? [])] : [];
   }
 
   return (user) => {

@@ -24,7 +24,8 @@ import {
 import { HELM_HOOK, HOOK, isCopy, isEmitted, MARK, PREPARE_WAVE, WAVE } from '../labels.js';
 import { CONTROLLER_GROUP } from '../sync/connections.js';
 import { podTemplate } from './job-pod.js';
-import { keptRecordsOf, rbacOf } from './rbac.js';
+import { keptRecordsOf } from './kept-records.js';
+import { rbacOf } from './rbac.js';
 import { watcherOf } from './watcher.js';
 
 const WORKER_REFS = ['workerDeploymentRef', 'temporalWorkerDeploymentRef'];
@@ -68,13 +69,12 @@ export function emitHooks(pkg: Package, changes: Changes): (resources: readonly 
     if (needed.kind !== 'ConfigMap') keep(pkg, changes, needed, neverPrune);
   }
   const ofJobs = metadata('jobs', wave(SETUP_WAVE));
-  const kept = pkg.resources.filter((resource) => MARK.keptFor in changes.apply(resource).annotations);
-  const records = keptRecordsOf(pkg, ofJobs, kept);
+  const records = keptRecordsOf(pkg, ofJobs, changes);
   const ofIntent = metadata('intent', wave(SETUP_WAVE));
-  const recordNames = [...new Set(records.map(({ metadata }) => metadata.name))].join(',') || undefined;
+  const recordNames = records && [...new Set(records.map(({ metadata }) => metadata.name))].join(',');
   const emitted = [
     ...rbacOf(pkg, ofJobs),
-    ...records,
+    ...(records ?? []),
     {
       apiVersion: 'v1',
       kind: 'ConfigMap',

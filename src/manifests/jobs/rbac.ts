@@ -1,18 +1,17 @@
-import { sortedBy } from '../../core/canonical.js';
-import { groupBy } from '../../core/groups.js';
-import { shortHash } from '../../core/hash.js';
-import type { KindRef } from '../../core/kind-ref.js';
 import type { Strings } from '../../core/labels.js';
 import { fitName } from '../../core/names.js';
 import type { Package } from '../../kinds/index.js';
-import { encodeKept, KEPT, mayJobsDelete, resourceOfKind } from '../edits/kept.js';
 import { neverPrune } from '../edits/marks.js';
 import type { Mapping } from '../krm/index.js';
 import { jobOptions } from './options.js';
 
 const GROUP = 'rbac.authorization.k8s.io';
 
-const rule = (apiGroup: string, resources: string[], verbs: string[]) => ({ apiGroups: [apiGroup], resources, verbs });
+export const rule = (apiGroup: string, resources: string[], verbs: string[]) => ({
+  apiGroups: [apiGroup],
+  resources,
+  verbs,
+});
 
 /** The same whatever the package holds, so that a Job keeps the rights to remove what has left it. No Secrets. */
 const RULES = [
@@ -51,13 +50,13 @@ function usesKeda({ managed, restored }: Package): boolean {
   ].some(({ kind }) => kind === 'ScaledObject');
 }
 
-interface Metadata extends Mapping {
+export interface Metadata extends Mapping {
   readonly name: string;
   readonly namespace: string;
   readonly annotations: Strings;
 }
 
-function grant(pkg: Package, metadata: Metadata, rules: typeof RULES) {
+export function grant(pkg: Package, metadata: Metadata, rules: typeof RULES) {
   return [
     { apiVersion: `${GROUP}/v1`, kind: 'Role', metadata, rules: rules.length > 0 ? rules : undefined },
     {
@@ -87,36 +86,4 @@ export function rbacOf(pkg: Package, metadata: Metadata) {
       : [];
   });
   return [...accounts, ...grant(pkg, metadata, main), ...addOns];
-}
-
-/** So that a record fits in an annotation, with the copy of itself that kubectl adds. */
-const RECORD_SIZE = 500;
-
-/**
- * A record names kept objects, and lets the Jobs read and delete just those. Its own name comes from theirs, and it is never
- * pruned, so it is still there when one of them has left Git.
- */
-export function keptRecordsOf(pkg: Package, metadata: Metadata, kept: readonly KindRef[]) {
-  if (jobOptions(pkg).role === 'none') return [];
-  const sorted = sortedBy(kept, ({ kind, name }) => `${kind} ${name}`);
-  return Array.from({ length: Math.ceil(sorted.length / RECORD_SIZE) }).flatMap((_, index) => {
-    const objects = sorted.slice(index * RECORD_SIZE, (index + 1) * RECORD_SIZE);
-    const kinds = groupBy(objects.filter(mayJobsDelete), (object) => JSON.stringify(resourceOfKind(object)));
-    const rules = [...kinds].map(([kind, some]) => {
-      const { group, plural } = JSON.parse(kind);
-      return { ...rule(group, [plural], ['get', 'delete']), resourceNames: some.map(({ name }) => name) };
-    });
-    const text = encodeKept(objects);
-    const [role, binding] = grant(
-      pkg,
-      {
-        ...metadata,
-        name: fitName(metadata.name, `-kept-${shortHash(text, 8)}`, 63),
-        annotations: { ...metadata.annotations, ...neverPrune({}) },
-      },
-      rules,
-    );
-    const annotations = { ...role.metadata.annotations, [KEPT.objects]: text };
-    return [{ ...role, metadata: { ...role.metadata, annotations } }, binding];
-  });
 }

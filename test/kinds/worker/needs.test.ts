@@ -24,7 +24,7 @@ function worker({ annotations = {}, container = {}, ...spec }) {
 
 /** The user's objects that are applied, and that a later commit cannot prune. */
 const keptOf = (manifests) =>
-  renderPackage(read([sync(), ...manifests]))
+  renderPackage(read(manifests))
     .filter((one) => !isCopy(one) && !isEmitted(one))
     .filter(({ annotations }) => annotations['argocd.argoproj.io/sync-options']?.includes('Prune=false'))
     .map(({ kind, name }) => `${kind} ${name}`);
@@ -93,7 +93,9 @@ test.each([
   ],
 ])('old versions keep %s', (_, others, needed) => {
   const unrelated = needed.map((one) => ({ ...one, spec: undefined, metadata: { name: 'unrelated' } }));
-  expect(keptOf([...others, ...needed, ...unrelated])).toEqual(
+  // With no Role of ours, nothing is kept on a mere suspicion.
+  const given = sync({ jobs: { role: 'none', serviceAccountName: 'jobs' } });
+  expect(keptOf([given, ...others, ...needed, ...unrelated])).toEqual(
     needed.map(({ kind, metadata }) => `${kind} ${metadata.name}`),
   );
 });
@@ -120,7 +122,7 @@ test('the Jobs may delete just the kept objects, and no Secret, claim or class',
     object('scheduling.k8s.io/v1', 'PriorityClass', 'high'),
     vault('VaultStaticSecret', 'db'),
   ];
-  const [role] = rolesOf(renderPackage(read([sync(), worker(pod), ...needed, account('unrelated')])));
+  const [role] = rolesOf(renderPackage(read([sync(), worker(pod), ...needed])));
   const verbs = ['get', 'delete'];
   expect(role.value.rules).toEqual([
     { apiGroups: [''], resources: ['serviceaccounts'], verbs, resourceNames: ['orders'] },
@@ -135,17 +137,19 @@ test.each([
   ['helm.sh/hook', 'pre-install'],
 ])('no Job may delete what the user marked %s: %s', (key, value) => {
   const manifests = [sync(), worker({ serviceAccountName: 'orders' }), account('orders', { [key]: value })];
-  expect(rolesOf(renderPackage(read(manifests)))).toEqual([]);
+  expect(rolesOf(renderPackage(read(manifests)))[0].value.rules).toMatchObject([{ verbs: ['get'] }]);
 });
 
-test('a render in place takes its marks off what no pod needs any more', () => {
-  const inPlace = (given) => transformPackage(readIntent(given), ['workers', 'hooks']);
-  const first = inPlace(resources([sync(), worker({ serviceAccountName: 'old' }), account('old')]));
-  const oldIn = (rendered) => rendered.find(({ name }) => name === 'old');
-  expect(oldIn(first).annotations).toHaveProperty([KEPT_FOR]);
-  expect(inPlace(first).map(({ text }) => text)).toEqual(first.map(({ text }) => text));
-  const second = inPlace(resources(first.map(({ text }) => text.replace('serviceAccountName: old', 'hostname: a'))));
-  expect([oldIn(second).annotations, rolesOf(second)]).toEqual([{}, []]);
+test('what nothing in Git uses is kept, if a Job can delete it later', () => {
+  const web = { ...worker({ serviceAccountName: 'web' }), metadata: { name: 'web' } };
+  const others = [web, account('web'), account('old'), vault('VaultAuth', 'old')];
+  const never = [
+    object('v1', 'Secret', 'old'),
+    configMap('old', {}),
+    object('iam.example.com/v1', 'ServiceAccount', 'a'),
+  ];
+  expect(keptOf([sync(), worker({}), ...others, ...never])).toEqual(['ServiceAccount old', 'VaultAuth old']);
+  expect(keptOf([sync(), ...others])).toEqual([]);
 });
 
 test('a record keeps its stored form', () => {
@@ -168,4 +172,11 @@ test('what only the Jobs need is recorded too, and a render in place keeps it as
   const first = inPlace(resources([sync({ connections }), vault('VaultStaticSecret', 'key')]));
   expect(rolesOf(first)[0].value.rules).toMatchObject([{ resources: ['vaultstaticsecrets'], resourceNames: ['key'] }]);
   expect(inPlace(first).map(({ text }) => text)).toEqual(first.map(({ text }) => text));
+});
+
+test('every producer of a needed Secret is kept', () => {
+  const pods = worker({ container: { envFrom: [{ secretRef: { name: 'db' } }] } });
+  const producers = [vault('VaultStaticSecret', 'db'), vault('VaultDynamicSecret', 'db')];
+  const given = sync({ jobs: { role: 'none', serviceAccountName: 'jobs' } });
+  expect(keptOf([given, pods, ...producers])).toEqual(['VaultStaticSecret db', 'VaultDynamicSecret db']);
 });

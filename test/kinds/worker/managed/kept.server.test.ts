@@ -12,6 +12,7 @@ import { waitUntil } from '../../../support/wait.js';
 
 const account = (name: string, annotations = {}) =>
   object('v1', 'ServiceAccount', name, { metadata: { name, annotations } });
+const OPTIONS = 'argocd.argoproj.io/sync-options';
 const secret = (name: string) => object('v1', 'Secret', name);
 const keda = (kind: string, name: string, spec) => object('keda.sh/v1alpha1', kind, name, { spec });
 const records = async (kube) => (await kube.names('Role')).filter((name) => name.includes('-kept-'));
@@ -108,24 +109,47 @@ describe.skipIf(noCluster()).concurrent('what old versions keep', () => {
   test.for([
     ['has left Git', v1(), v2, undefined, ['ServiceAccount old', 'Role']],
     ['has left with the last worker', v1(), [], undefined, ['ServiceAccount old', 'Role']],
-    ['is still in Git', v1(), [...v2, account('old')], undefined, ['Role']],
+    ['is still in Git', v1(), [...v2, account('old')], undefined, []],
     ['Git’s build needs too', v1(), [worker('v2', { serviceAccountName: 'old' }), account('old')], undefined, []],
     ['Git’s build names, but Git lacks', v1(), [worker('v2', { serviceAccountName: 'old' })], undefined, []],
     ['another Deployment uses', v1(), v2, stranger, []],
-    ['the user keeps', v1({ 'argocd.argoproj.io/sync-options': 'Prune=false' }), v2, undefined, []],
+    ['the user keeps', v1({ [OPTIONS]: 'Prune=false' }), v2, undefined, ['Role']],
     ['another package keeps now', v1(), v2, annotate({ 'temporal-gitops.dev/kept-for': 'other' }), ['Role']],
     ['someone has deleted', v1(), v2, (kube) => kube.delete('ServiceAccount', 'old'), ['Role']],
   ])('an account that %s', async ([what, before, after, meanwhile, expected], { expect }) => {
     const { kube, apply, dropVersion, clear } = await open();
     await apply(before);
     await apply(after);
-    if (what !== 'is still in Git') expect(await clear()).toEqual([]);
+    if (expected.length > 0) expect(await clear()).toEqual([]);
+    else await clear();
     await dropVersion('v1');
     await meanwhile?.(kube);
     expect([await clear(), await clear()]).toEqual([expected, []]);
     const isGone = what === 'someone has deleted' || expected.includes('ServiceAccount old');
     expect(Boolean(await kube.get('ServiceAccount', 'old'))).toBe(!isGone);
     expect((await kube.names('RoleBinding')).sort()).toEqual((await kube.names('Role')).sort());
+  });
+
+  test('an account goes with its version even if it left Git one commit after its last use', async ({ expect }) => {
+    const { kube, apply, dropVersion, clear } = await open();
+    for (const commit of [v1(), [...v2, account('old')], v2]) await apply(commit);
+    expect((await kube.get('ServiceAccount', 'old')).metadata.annotations).toHaveProperty([OPTIONS], 'Prune=false');
+    await dropVersion('v1');
+    expect((await clear()).sort()).toEqual(['Role', 'Role', 'ServiceAccount old']);
+  });
+
+  test('what an object that the user keeps names stays as long as that is needed', async ({ expect }) => {
+    const { apply, dropVersion, clear } = await open();
+    const triggers = [{ type: 'x', authenticationRef: { name: 'login' } }];
+    const login = keda('TriggerAuthentication', 'login', { vault: { serviceAccount: 'old' } });
+    await apply([
+      ...[worker('v1'), keda('ScaledObject', 'orders', { scaleTargetRef: { name: 'orders' }, triggers })],
+      ...[{ ...login, metadata: { name: 'login', annotations: { [OPTIONS]: 'Prune=false' } } }, account('old')],
+    ]);
+    await apply(v2);
+    expect([await clear(), await clear()]).toEqual([[], []]);
+    await dropVersion('v1');
+    expect(await clear()).toEqual(['ServiceAccount old', 'Role']);
   });
 
   test('an account that another Application has taken over stays', async ({ expect }) => {

@@ -1,8 +1,8 @@
 import { LABEL } from '../../../../core/labels.js';
-import { keep, release } from '../../../../manifests/edits/kept.js';
-import { type Changes, neverRemove } from '../../../../manifests/edits/marks.js';
+import { keep, mayJobsDelete } from '../../../../manifests/edits/kept.js';
+import { type Changes, neverPrune, neverRemove } from '../../../../manifests/edits/marks.js';
 import { mergeOutput } from '../../../../manifests/edits/merge.js';
-import { needsFinder } from '../../../../manifests/edits/needs.js';
+import { isForPods, needsFinder } from '../../../../manifests/edits/needs.js';
 import {
   type Edit,
   isLocalConfig,
@@ -38,11 +38,20 @@ export function patchWorkers(pkg: Package, changes: Changes): (resources: readon
   );
   const needed = new Set([...users, ...connections].flatMap((user) => [...needsOf(user)]));
   const tornDown = areTornDown(pkg);
-  for (const resource of pkg.resources.filter((one) => !isCopy(one))) {
-    if (needed.has(resource)) keep(pkg, changes, resource, (own) => neverRemove(own, tornDown));
-    else release(changes, resource);
-  }
+  for (const resource of needed) keep(pkg, changes, resource, (own) => neverRemove(own, tornDown));
+  if (users.length > 0 && valueAt(pkg.sync.value, ['spec', 'jobs', 'role']) !== 'none')
+    for (const resource of unusedIn(pkg, needsOf)) if (!needed.has(resource)) keep(pkg, changes, resource, neverPrune);
   return (resources) => mergeOutput(resources, isCopy, copies);
+}
+
+/**
+ * An old version may need what nothing in Git uses, if one commit ended the use and a later one removes the object. Only
+ * what a Job can delete in the engine's place is kept on that suspicion. A ConfigMap has too many uses that name it nowhere.
+ */
+function unusedIn({ resources, find }: Package, needsOf: ReturnType<typeof needsFinder>): Resource[] {
+  const written = resources.filter((one) => find(one.kind, one.name) === one);
+  const used = new Set(written.flatMap((one) => (isForPods(one) ? [] : [...needsOf(one.value.spec)])));
+  return written.filter((one) => isForPods(one) && one.kind !== 'ConfigMap' && mayJobsDelete(one) && !used.has(one));
 }
 
 function withholdTemplates({ resources, managed, shared }: Package, changes: Changes): void {
