@@ -44,7 +44,7 @@ export function entryOf(
   { key, connection, temporalNamespace, deploymentName, ...worker }: Worker,
   server: string,
 ): WorkerEntry {
-  const { scaledownDelay, deleteDelay, inactiveDelay } = worker.sunset;
+  const { scaledownDelay, deleteDelay, inactiveDelay, warnDrainingAfter } = worker.sunset;
   const { actAs, takeOverFrom, follower, deletionPolicy, resource } = worker;
   const retiredQueues = worker.routing?.rollout.retiredQueues;
   return {
@@ -57,7 +57,7 @@ export function entryOf(
     takeOverFrom,
     follower,
     deletionPolicy,
-    sunset: { scaledownDelay, deleteDelay, inactiveDelay },
+    sunset: { scaledownDelay, deleteDelay, inactiveDelay, warnDrainingAfter },
     keep: worker.sunset.keep || undefined,
     drainingReplicas: worker.sunset.drainingReplicas,
     suspend: worker.suspend,
@@ -154,7 +154,7 @@ function orphan(context: Context, { connection, temporalNamespace, actAs, sunset
 
 function retiring(context: Context, entry: Omit<WorkerEntry, 'server' | 'connection'>, connection: string): Worker {
   const { key, temporalNamespace, deploymentName, resource, actAs, takeOverFrom, follower, deletionPolicy } = entry;
-  const delays = context.teardown ? { scaledownDelay: 0, deleteDelay: 0, inactiveDelay: 0 } : entry.sunset;
+  const delays = { ...entry.sunset, ...(context.teardown && { scaledownDelay: 0, deleteDelay: 0, inactiveDelay: 0 }) };
   const keep = context.teardown ? 0 : (entry.keep ?? 0);
   const drainingReplicas = context.teardown ? undefined : entry.drainingReplicas;
   const sunset: Sunset = { ...delays, keep, drainingReplicas, maxVersions: Number.POSITIVE_INFINITY, headroom: 0 };

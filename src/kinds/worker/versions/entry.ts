@@ -4,7 +4,12 @@ const time = z.number();
 
 /** The fields of a worker’s ledger entry about its old versions. */
 export const versionFields = {
-  sunset: z.object({ scaledownDelay: z.number(), deleteDelay: z.number(), inactiveDelay: z.number() }),
+  sunset: z.object({
+    scaledownDelay: z.number(),
+    deleteDelay: z.number(),
+    inactiveDelay: z.number(),
+    warnDrainingAfter: z.number().optional(),
+  }),
   drainingReplicas: z.number().optional(),
   keep: z.number().optional(),
   suspend: z.array(z.string()).readonly().optional(),

@@ -421,6 +421,14 @@ test.each([
   expect(linesFor(state)).toBe(lines);
 });
 
+test.each([
+  [15 * DAY, undefined, 'draining-long'],
+  [15 * DAY, 0, 'draining'],
+  [2 * DAY, DAY, 'draining-long'],
+])('a removed worker keeps its limit on draining: %$', (age, warnDrainingAfter, lines) => {
+  expect(linesFor({ ...quiet(draining(age), { sunset: { warnDrainingAfter } }), removed: true })).toBe(lines);
+});
+
 test('a suspended Current keeps its pods', () => {
   expect(linesFor(before({ worker: { suspend: ['v2'] } }), 'v2')).toBe('suspend-refused');
 });
