@@ -28,7 +28,8 @@ async function sampleOf(runs: StepRuns): Promise<StepRun[]> {
   const page = await runs.list(anyBuild, unpinned, open);
   // A page has the newest runs, which may hide those of a rare type, and those that have slept through several builds.
   const types = [...new Set(page.runs.map(({ type }) => type))].filter(isCountable);
-  const others = page.isPart ? [runs.typeNotIn(types), runs.where.notCurrent] : [];
+  const rare = types.length > 0 ? [runs.typeNotIn(types)] : [];
+  const others = page.isPart ? [...rare, runs.where.notCurrent] : [];
   const more = await Promise.all(others.map((clause) => runs.list(anyBuild, unpinned, open, clause)));
   const all = new Map([page, ...more].flatMap((one) => one.runs).map((run) => [run.runId, run]));
   const groups = groupBy(all.values(), ({ type, build }) => JSON.stringify([type, build?.buildId]));

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { DAY, HOUR, MINUTE, SECOND } from '../../../../src/core/duration.js';
 import { known } from '../../../../src/core/facts.js';
 import { idleRuns } from '../../../../src/kinds/worker/analysis/idle-runs.js';
@@ -118,4 +118,12 @@ test('at most 40 runs are asked, among them those of a rare type and of an old b
   const asked = (await idleRuns.gather(runs as never, {} as never)).map(({ runId }) => runId);
   expect(asked).toHaveLength(40);
   expect(asked).toEqual(expect.arrayContaining(['rare', 'old']));
+});
+
+test('no query leaves out an empty list of types', async () => {
+  const typeNotIn = vi.fn();
+  const page = { runs: [{ ...run('odd', 'v1'), type: "it's" }], isPart: true };
+  const runs = { where: {}, typeNotIn, list: async () => page, replay: async () => OK };
+  expect(await idleRuns.gather(runs as never, {} as never)).toHaveLength(1);
+  expect(typeNotIn).not.toHaveBeenCalled();
 });
