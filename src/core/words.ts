@@ -23,3 +23,8 @@ export function listed(names: readonly string[], most = 8): string {
   const more = names.length - most;
   return names.slice(0, most).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }
+
+/** Only a full hash is cut. A revision such as Flux's `main@sha1:...` would lose its meaning. */
+export function shortCommit(commit: string): string {
+  return /^[\da-f]{40,}$/.test(commit) ? commit.slice(0, 7) : commit;
+}

@@ -1,4 +1,5 @@
 import React from 'react';
+import { shortCommit } from '../core/words.js';
 import type { HistoryEntry } from '../stored/history.js';
 import type { AppProps } from './argo.js';
 import type { Package } from './packages.js';
@@ -29,7 +30,7 @@ export function History({ application, pkg }: AppProps & { pkg: Package }) {
   );
 }
 
-function Entries({ entries }: { entries: readonly HistoryEntry[] }) {
+export function Entries({ entries }: { entries: readonly HistoryEntry[] }) {
   // The Jobs' notes to themselves would crowd out what happened.
   const told = entries
     .map((entry, place) => ({ ...entry, place }))
@@ -44,7 +45,7 @@ function Entries({ entries }: { entries: readonly HistoryEntry[] }) {
               <LocalTime time={time} />
             </td>
             <th scope="row">{worker ?? name ?? temporalNamespace}</th>
-            <td>{commit?.slice(0, 7) ?? '–'}</td>
+            <td>{shortCommit(commit ?? '–')}</td>
             <td>
               {(error !== undefined || type === 'rejection') && <Icon tone="Degraded" />}{' '}
               <Message text={error === undefined ? message : `${message} ${error}`} />

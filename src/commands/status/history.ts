@@ -2,6 +2,7 @@ import { openCluster } from '../../clients/kubernetes/index.js';
 import type { SyncRef } from '../../clients/kubernetes/kinds.js';
 import { toJson } from '../../core/printable.js';
 import { InputError } from '../../core/problem.js';
+import { shortCommit } from '../../core/words.js';
 import { type Format, formatTable } from '../../report/format.js';
 import type { OutputOptions } from '../../report/print.js';
 import { paletteOf, type Style, styleOf } from '../../report/terminal.js';
@@ -32,7 +33,7 @@ function formatHistory(entries: readonly HistoryEntry[], format: Format, style: 
   const { dim, red, cyan } = paletteOf(style);
   const rows = entries.map(({ time, commit = '-', type, action = type, message, error, ...target }) => [
     { text: time, paint: dim },
-    { text: /^[\da-f]{40,}$/.test(commit) ? commit.slice(0, 7) : commit, paint: dim },
+    { text: shortCommit(commit), paint: dim },
     {
       text: action,
       paint: error !== undefined || type === 'rejection' ? red : type === 'command' ? cyan : undefined,
