@@ -98,6 +98,7 @@ function staysBehind({ annotations }: Resource, base: Side, head: Side): boolean
   return (
     annotations['cli-utils.sigs.k8s.io/on-remove'] === 'keep' ||
     annotations['client.lifecycle.config.k8s.io/deletion'] === 'detach' ||
+    annotations['helm.sh/resource-policy'] === 'keep' ||
     annotations['kustomize.toolkit.fluxcd.io/prune'] === 'disabled'
   );
 }

@@ -61,6 +61,14 @@ describe.each(['argocd', 'plain'])('with engine %s', (engine) => {
   });
 });
 
+test.each([
+  ['plain', 'left'],
+  ['argocd', 'removed'],
+])('with engine %s, an object that Helm is told to keep is %s', async (engine, change) => {
+  const kept = object('Service', 'old', {}, { 'helm.sh/resource-policy': 'keep' });
+  expect(changes(await offline([sync({ engine }), kept], [sync({ engine })]))).toEqual([`${change} Service old`]);
+});
+
 test('a value that only happens to equal a build ID is shown as it is', async () => {
   const at = (buildId, env) => [
     sync({ workers: { orders: { temporalNamespace: 'shop', buildId } } }),
