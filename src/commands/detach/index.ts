@@ -7,6 +7,7 @@ import { openSession, type Session, type SessionOptions } from '../../job/sessio
 import type { Intent } from '../../kinds/index.js';
 import { perKind } from '../../kinds/registry.js';
 import { externalWorker, intentFor, sunsetFor } from '../../kinds/worker/scan/intent.js';
+import { leaversOf } from '../../kinds/worker/scan/leavers.js';
 import type { Detach } from '../../kinds/worker/types.js';
 import { type OutputOptions, printReport } from '../../report/print.js';
 
@@ -29,14 +30,7 @@ export async function detachPackage(names: readonly string[], options: DetachOpt
     throw new InputError({ file, field: 'spec.dryRun', message, mend });
   }
   const ledger = await session.ledger?.load();
-  // One that has left Git, but is not retired yet, still has our manager identity.
-  const leaving = Object.values(ledger?.workers ?? {}).filter(
-    (entry) =>
-      intent.connections.some(({ name, hostPort }) => name === entry.connection && hostPort === entry.server) &&
-      !intent.workers.some(
-        (one) => one.deploymentName === entry.deploymentName && one.temporalNamespace === entry.temporalNamespace,
-      ),
-  );
+  const leaving = leaversOf(intent, ledger?.workers ?? {});
   const all = [...intent.workers, ...leaving].filter(({ follower }) => !follower);
   const hasName = (one: (typeof all)[number], name: string) => one.key === name || one.deploymentName === name;
   const unknown = names.find((name) => !all.some((one) => hasName(one, name)));
