@@ -4,6 +4,8 @@ export interface Problem {
   /** What to change, as a sentence. */
   readonly mend?: string | undefined;
   readonly file?: string | undefined;
+  /** The object's place among the resources of its file, from 0. */
+  readonly index?: number | undefined;
   /** From 1. */
   readonly line?: number | undefined;
   readonly object?: ObjectRef | undefined;

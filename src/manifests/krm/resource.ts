@@ -72,5 +72,6 @@ export function problemAt(resource: Resource, path: Path, message: string, mend?
     if (sourceText.length > WORTH_KEEPING) sourceTrees.set(resource, tree);
     line = lineAt(sourceText, locate(tree, path).at(-1)?.offset ?? tree.root?.range[0] ?? 0, origin);
   }
-  return { file: origin.file, line, object: refOf(resource), field: formatPath(path) || undefined, message, mend };
+  const { file, index } = origin;
+  return { file, index, line, object: refOf(resource), field: formatPath(path) || undefined, message, mend };
 }

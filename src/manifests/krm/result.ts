@@ -11,12 +11,12 @@ export interface Result {
   readonly tags?: Readonly<Record<string, string>> | undefined;
 }
 
-export function resultOf({ message, mend, object, field, file }: Problem, severity: Result['severity']): Result {
+export function resultOf({ message, mend, object, field, file, index }: Problem, severity: Result['severity']): Result {
   return {
     message: mend ? `${message} ${mend}` : message,
     severity,
     resourceRef: object && refOf(object),
     field: field === undefined ? undefined : { path: field },
-    file: file === undefined ? undefined : { path: file },
+    file: file === undefined ? undefined : { path: file, index },
   };
 }

@@ -7,6 +7,7 @@ import {
   clone,
   createResource,
   edit,
+  problemAt,
   readResourceList,
   resultOf,
   writeResourceList,
@@ -63,6 +64,11 @@ test('an edit changes one line, and results are added to the earlier ones', () =
   expect(writeResourceList({ ...list, items, results })).toBe(
     `${LIST.replace('name: a', 'name: c')}- message: is odd. Mend it.\n  severity: warning\n  field:\n    path: data\n`,
   );
+});
+
+test('a result points at its own document in a file', () => {
+  const files = readResourceList(LIST).items.map((item) => resultOf(problemAt(item, [], 'is odd.'), 'error').file);
+  expect(files).toEqual([{ path: 'sub/a.yaml', index: 1 }, undefined]);
 });
 
 const item = (name) => `{apiVersion: v1, kind: A, metadata: {name: ${name}}}`;
