@@ -39,7 +39,7 @@ export const scanSchema = z.object({
   outcome: z
     .enum(['failed', 'findings', 'clean'])
     .describe(
-      'It is `failed` if a read failed or no namespace was read. Otherwise it is `findings` if a deployment is leaking, is near its cap, is abandoned or has no pollers, and `clean` if none is.',
+      'It is `failed` if a read failed or no namespace was read. Otherwise it is `findings` if a deployment is in any state other than `serving` or `no-current`, and `clean` if none is.',
     ),
   maxVersions: countField('The cap on a deployment’s versions that was assumed.'),
   warnings: listField(z.string(), 'What is wrong with the server as a whole.'),

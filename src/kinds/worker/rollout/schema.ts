@@ -90,7 +90,7 @@ export const rolloutManifestSchema = z.strictObject({
   analysis: analysisManifestSchema
     .nullish()
     .describe(
-      'Compares the new build’s failure rate with the Current version’s during each step, and rejects a worse build. `{}` takes the default settings, and `null` turns off an analysis from `defaults`.',
+      'Compares the new build with the Current version during each step, and rejects a worse build. It judges failures, hangs, slowness, replay errors and activities, and any `metrics` that you give. `{}` takes the default settings, and `null` turns off an analysis from `defaults`.',
     ),
   gate: probeSchema
     .nullish()
