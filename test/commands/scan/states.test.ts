@@ -74,6 +74,16 @@ test.each([
     ['serving'],
   ],
   [
+    'with work that waits for an old version with no workers',
+    {
+      deployment: deployment(old({ status: 'Draining', deactivatedAt: ago(DAY) })),
+      version: [{ ...QUIET.version[0], backlog: 3, backlogAge: HOUR }],
+      pinned: 3,
+      queue: polledBy('v2'),
+    },
+    ['stranded', 'serving'],
+  ],
+  [
     'whose old workers were never stopped',
     { deployment: deployment(old({ status: 'Drained', drainedAt: ago(9 * DAY) })), queue: polledBy('v1', 'v2') },
     ['leaking', 'serving'],

@@ -117,6 +117,7 @@ describe('what is refused', () => {
       /spec.codecServer: cannot be applied/,
     ],
     ['a Cloud name with its account', cloudNamespace('shop.a1b2c'), /without the account/],
+    ['a Cloud name with two dashes in a row', cloudNamespace('shop--eu'), /no two dashes in a row/],
     [
       'a forged mark in a tag',
       cloudNamespace('shop', {}, { tags: { 'temporal-gitops.borrowed-from': 'x' } }),
