@@ -192,13 +192,8 @@ function fromTemporal(world: World, namespace: Namespace, read: Read): unknown {
       ];
     case 'schedule-list':
       return [
-        ...namespace.scheduled.map((_, at) => ({
-          name: `nightly-${at}`,
-          workflowType: 'nightly',
-          paused: false,
-          marks: {},
-        })),
-        ...schedules.map(({ name, target, paused = false, marks }) => ({ name, workflowType: target, paused, marks })),
+        ...namespace.scheduled.map((_, at) => ({ name: `nightly-${at}`, workflowType: 'nightly', marks: {} })),
+        ...schedules.map(({ name, target, marks }) => ({ name, workflowType: target, marks })),
       ];
     case 'schedule-queue':
       return { isPolled: true, hasServed: true };

@@ -166,8 +166,7 @@ export class Owned {
       return;
     }
     const record = this.find(subject) ?? this.make(subject as Shape, 'us');
-    if (action.type === 'mark-schedule' && action.paused !== undefined && !record.isPausedByHand)
-      record.paused = action.paused;
+    if (action.type === 'mark-schedule' && action.paused) record.paused = true;
     Object.assign(record, writtenBy(action), { version: record.version + 1, wasMarked: true });
   }
 }

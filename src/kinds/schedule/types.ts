@@ -159,7 +159,6 @@ export interface Gap {
 export interface ListedSchedule {
   readonly name: string;
   readonly workflowType: string;
-  readonly paused: boolean;
   /** The list does not show an owner mark that is still in a payload. */
   readonly marks: Marks;
 }
@@ -221,10 +220,10 @@ export type ScheduleAction = ScheduleRef &
         readonly kept: readonly Part[];
         readonly gap?: Gap | undefined;
       })
-    /** `paused` makes or lifts Git's own pause. A person's pause stays either way, with its note. */
+    /** `paused` makes Git's own pause. A person's pause stays, with its note. */
     | (Rewrite & {
         readonly type: 'mark-schedule';
-        readonly paused?: boolean | undefined;
+        readonly paused?: true | undefined;
         readonly isHandOver?: boolean | undefined;
       })
     | ({ readonly type: 'delete-schedule' } & Destructive)

@@ -73,7 +73,7 @@ describe.concurrent.each(schedulers)('%s', (_, temporal) => {
         ...request,
       });
     };
-    async function mark(marks, paused?: boolean) {
+    async function mark(marks, paused?: true) {
       const { id, conflictToken } = await live();
       await backend.write({ type: 'mark-schedule', ...scope, name: 'nightly', id, conflictToken, marks, paused });
     }
@@ -211,24 +211,25 @@ describe.concurrent.each(schedulers)('%s', (_, temporal) => {
     expect(after).toEqual(before);
     expect((await live()).kept).toEqual(['exclude', 'workflow.timeouts.run']);
     await waitUntil('the list', async () => (await list())[0]?.marks.rest);
-    expect(await list()).toEqual([{ name: 'nightly', workflowType: 'report', paused: false, marks }]);
+    expect(await list()).toEqual([{ name: 'nightly', workflowType: 'report', marks }]);
 
     await handle.update((schedule) => schedule);
     expect((await live()).marks).toEqual(marks);
     expect((await handle.describe()).info.nextActionTimes).toEqual(times);
   });
 
-  test('pauses with its marks, lifts only its own pause, and notices a stale token', async (context) => {
+  test('pauses with its marks, keeps a person’s pause, and notices a stale token', async (context) => {
     const { expect } = context;
     const { ns, repo, read, live, mark, handle } = await withBackend(context);
     await repo.commit({ nightly: { ...nightly, workflow: { ...workflow, input: [1], retry: {} } } }).run();
     const { marks } = await live();
     await mark({ ...marks, left: 'today' }, true);
     expect(await live()).toMatchObject({ isPausedByUs: true, irreplaceable: undefined });
-    await mark(marks, false);
+    await mark(marks);
+    await handle.unpause();
     expect(await repo.run()).toMatchObject({ ...did(), reasons: ['in-sync'] });
     await handle.pause('incident');
-    for (const paused of [true, false]) await mark(marks, paused);
+    await mark(marks, true);
     expect((await read()).state).toMatchObject({ paused: true, notes: 'incident' });
     expect((await live()).irreplaceable).toBe('it has a pause that Git did not make');
 

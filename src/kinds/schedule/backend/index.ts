@@ -36,9 +36,8 @@ interface Edit {
   readonly kept: readonly Part[];
 }
 
-function pauseEdit({ settings, kept, isPausedByUs }: LiveSchedule, paused: boolean | undefined): Edit {
-  const isChange = paused ? !settings.paused : paused === false && isPausedByUs;
-  return { settings: { ...settings, paused }, fields: isChange ? ['paused'] : [], kept };
+function pauseEdit({ settings, kept }: LiveSchedule, paused: true | undefined): Edit {
+  return { settings: { ...settings, paused }, fields: paused && !settings.paused ? ['paused'] : [], kept };
 }
 
 function noteOf(action: Action<'create-schedule' | 'update-schedule' | 'mark-schedule'>): string | undefined {
@@ -60,7 +59,7 @@ export function scheduleBackend({
     for await (const { schedules } of schedulePages(connections, scope)) {
       for (const { scheduleId, info, memo } of schedules) {
         const [name, workflowType] = [scheduleId ?? '', info?.workflowType?.name ?? ''];
-        found.set(name, { name, workflowType, paused: info?.paused ?? false, marks: marksOf(info?.spec, memo).marks });
+        found.set(name, { name, workflowType, marks: marksOf(info?.spec, memo).marks });
       }
     }
     return sortedBy(found.values(), ({ name }) => name);
