@@ -26,7 +26,7 @@ export function byFailure<T>(make: (failure: Failure) => T): Record<Failure, T> 
   return Object.fromEntries(FAILURE_KINDS.map((failure) => [failure, make(failure)])) as Record<Failure, T>;
 }
 
-/** `behind` are the open runs that do not fail, but have not got as far as Current's do. */
+/** `behind` are the open runs that do not fail, but have not got as far as Current's do, or as those that fail. */
 export type Totals = Record<Failure | 'runs' | 'behind', number>;
 
 /** Runs that the ramp shared out. `sampled` is the share of them that was looked at. Below 1, the rest are estimates. */

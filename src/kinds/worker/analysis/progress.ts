@@ -4,7 +4,7 @@ import { SECOND } from '../../../core/duration.js';
 import { groupBy } from '../../../core/groups.js';
 import type { Span } from './durations.js';
 import { inBatches, type Sampled } from './sampling.js';
-import { bySide, type Side, type StepRef, type StepRuns, windowOf } from './signal.js';
+import { bySide, SIDES, type Side, type StepRef, type StepRuns, windowOf } from './signal.js';
 
 /** The runs of one workflow type. */
 export interface Timings {
@@ -48,20 +48,54 @@ export function withUnclaimed(runs: readonly Sampled[], { before }: StepRef): Sa
   });
 }
 
-/** The runs that have not got as far as most of Current's older half has, and the types that have only such runs on the candidate. */
+/** How long these runs took to fail, at a quantile. It is 0 if there are none. */
+function timeToFail(failed: readonly Sampled[], quantile: number, now: number): number {
+  const lives = failed
+    .flatMap(({ startedAt, closedAt }) => (closedAt ? closedAt - startedAt : []))
+    .sort((a, b) => a - b);
+  // When an open run began to fail is not known, but the youngest took no longer than its age.
+  const ages = failed.flatMap(({ startedAt, closedAt }) => (closedAt ? [] : now - startedAt));
+  const retrying = ages.length > 0 ? Math.min(...ages, STUCK.after) : 0;
+  return Math.max(lives[Math.ceil(quantile * lives.length) - 1] ?? 0, retrying);
+}
+
+/** Those of one build's runs that may yet fail as others have: they wait for a worker, or have had less than `failsAfter`. */
+function untried(runs: readonly Sampled[], failsAfter: number, now: number): Sampled[] {
+  const running = runs.filter((run) => stageOf(run) === RUNNING);
+  // A run's last task need not be its first, so only the shortest delay tells how long the build's queue is.
+  const delays = running.flatMap(({ guessed, startedAt, takenAt = startedAt }) => (guessed ? [] : takenAt - startedAt));
+  const queued = delays.length > 0 ? Math.min(...delays) : 0;
+  const young = running.filter(({ startedAt }) => now - startedAt - queued <= failsAfter);
+  return [...runs.filter((run) => stageOf(run) < RUNNING), ...young];
+}
+
+/**
+ * The runs that have not got as far as most of Current's older half has, or as those that fail, and the types that have
+ * only such runs on the candidate.
+ */
 export function lagOf(runs: readonly Sampled[], now: number) {
   // A workflow that continues as new always has an open run, but has ended one on its build.
   const nameOf = ({ side, workflowId }: Sampled) => `${side} ${workflowId}`;
   const continued = new Set(runs.filter(({ outcome }) => outcome === 'continued').map(nameOf));
-  const types = byType(runs.filter(({ failure }) => !failure)).map(({ type, candidate, current }) => {
+  const isFirst = (run: Sampled) => !continued.has(nameOf(run));
+  const types = byType(runs).map(({ type, ...all }) => {
+    const failed = bySide((side) => all[side].filter(({ failure }) => failure));
+    const { candidate, current } = bySide((side) => all[side].filter(({ failure }) => !failure));
     const older = current.toSorted((a, b) => a.startedAt - b.startedAt).slice(0, Math.ceil(current.length / 2));
     const stages = older.map(stageOf).sort();
     const usual = Math.max(WAITING, stages[Math.floor(stages.length / 2)] ?? IDLE);
-    const isBehind = (run: Sampled) => stageOf(run) < usual && !continued.has(nameOf(run));
-    const isLasting = candidate.length >= STUCK.runs || candidate.some((run) => now - run.startedAt > STUCK.after);
+    const isBehind = (run: Sampled) => stageOf(run) < usual && isFirst(run);
+    const failsAfter = Math.max(...SIDES.map((side) => timeToFail(failed[side], 0.5, now)));
+    const doFail = SIDES.some((side) => failed[side].length > 0);
+    const tooEarly = doFail ? [candidate, current].flatMap((of) => untried(of, failsAfter, now)).filter(isFirst) : [];
+    // In an outage, the only runs that have not failed are those still on their way.
+    const isOutage = failed.current.length > current.filter((run) => stageOf(run) >= IDLE).length;
+    const allowed = isOutage ? timeToFail(failed.candidate, 1, now) : 0;
+    const due = candidate.filter(({ startedAt }) => now - startedAt >= allowed);
+    const isLasting = due.length >= STUCK.runs || due.some((run) => now - run.startedAt > STUCK.after);
     return {
       type,
-      behind: [...candidate, ...current].filter(isBehind),
+      behind: [...[...candidate, ...current].filter(isBehind), ...tooEarly],
       isStuck: isLasting && candidate.every(isBehind),
     };
   });

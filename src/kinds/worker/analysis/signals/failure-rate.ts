@@ -14,7 +14,7 @@ import {
   type Totals,
 } from '../cohorts.js';
 import { samples } from '../samples.js';
-import { bySide, signal } from '../signal.js';
+import { bySide, type Side, signal } from '../signal.js';
 import { isWorse, rateOf, type Share } from '../statistics.js';
 
 export const failureRate = signal({
@@ -29,7 +29,9 @@ export const failureRate = signal({
   judge(evidence, { names, percentage, settings: { maxFailureIncrease } }) {
     if (evidence.activities) return { figures: bySide(() => ({})) };
     const margin = maxFailureIncrease / 100;
-    const { cohorts, totals } = comparable(evidence, percentage);
+    const { cohorts: all, totals } = comparable(evidence, percentage);
+    const cohorts = all.map(withEqualChance);
+    const { candidate, current } = withEqualChance(totals);
     const rejection = `it failed more often than Current, by over ${maxFailureIncrease} percentage points`;
     const against = `${names.candidate} fails more often than maxFailureIncrease allows, but that may still be chance`;
     // Current's trouble of one kind, such as tasks that time out under load, must not hide the build's own of another.
@@ -37,7 +39,7 @@ export const failureRate = signal({
     const ownWay = kind && `${names.candidate} clearly has a larger share of runs ${FAILURES[kind].words} than Current`;
     return {
       rejection: cohorts.some((cohort) => failsMore(cohort, percentage, margin)) ? rejection : undefined,
-      against: rateOf(shareOf(totals.candidate)) - rateOf(shareOf(totals.current)) > margin ? against : ownWay,
+      against: rateOf(shareOf(candidate)) - rateOf(shareOf(current)) > margin ? against : ownWay,
       figures: bySide((side) => byFailure((failure) => totals[side][failure])),
       words: bySide((side) => describeFailures(totals[side])),
       workflowIds: evidence.workflowIds,
@@ -60,6 +62,14 @@ function shareOf({ sampled = 1, ...totals }: Totals & { sampled?: number }): Sha
   return { runs: totals.runs * sampled, bad: failuresOf(totals) * sampled, of: totals.runs };
 }
 
+/** Current's runs that are behind, as when its workers are down or busy, have had no chance to fail. */
+function withEqualChance<T extends Totals>({ candidate, current }: Record<Side, T>): Record<Side, T> {
+  const keptUp = ({ runs, behind }: Totals) => 1 - behind / Math.max(1, runs);
+  const hadChance = keptUp(current) < keptUp(candidate) ? keptUp(current) / keptUp(candidate) : 1;
+  // Rounding must not leave fewer runs than failures.
+  return { candidate, current: { ...current, runs: Math.max(failuresOf(current), current.runs * hadChance) } };
+}
+
 function failsMoreBy(kind: Failure, cohort: Cohort, margin: number): boolean {
   const { candidate, current } = bySide((side) =>
     shareOf({ ...cohort[side], ...byFailure(() => 0), [kind]: cohort[side][kind] }),
@@ -68,10 +78,7 @@ function failsMoreBy(kind: Failure, cohort: Cohort, margin: number): boolean {
 }
 
 function failsMore({ candidate, current }: Cohort, percentage: number, margin: number): boolean {
-  // If Current's runs get nowhere, as when its workers are down, they have had no chance to fail.
-  const keptUp = ({ runs, behind }: Totals) => 1 - behind / Math.max(1, runs);
-  const hadChance = keptUp(current) < keptUp(candidate) ? keptUp(current) / keptUp(candidate) : 1;
-  const [ours, theirs] = [shareOf(candidate), shareOf({ ...current, runs: current.runs * hadChance })];
+  const [ours, theirs] = [shareOf(candidate), shareOf(current)];
   // With all the work and no runs from before to go by, a build must at least not fail most of it.
   const isAlone = percentage >= 100 && theirs.runs < 1;
   return isWorse(ours, isAlone ? { runs: ours.runs, bad: ours.runs / 2 } : theirs, margin);
