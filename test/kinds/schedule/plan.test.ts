@@ -18,7 +18,7 @@ const live = (fields = {}) =>
   known(withMarks({ id: 'first', owner: US, settings, opaque: [], kept: [], running: [], ...fields }));
 const ABSENT = { state: 'absent' };
 
-function plan({ git = [], entries = [], schedule, onSummary = (_) => {}, ...options }) {
+function plan({ git = [], entries = [], intent = {}, schedule, onSummary = (_) => {}, ...options }) {
   const schedules = Object.fromEntries(entries.map((one) => [ledgerKey(one.server, 'shop', one.name), one]));
   const ledger = { ...EMPTY_LEDGER, schedules };
   function get(key: string) {
@@ -26,7 +26,10 @@ function plan({ git = [], entries = [], schedule, onSummary = (_) => {}, ...opti
     if (read.type !== 'schedule') return known(read.type === 'schedule-list' ? [] : { isPolled: true });
     return typeof schedule === 'function' ? schedule(read) : schedule;
   }
-  const { subjects } = planAll(intentOf({ schedules: git }), { get }, ledger, NOW, { only: 'schedules', ...options });
+  const { subjects } = planAll(intentOf({ schedules: git, ...intent }), { get }, ledger, NOW, {
+    only: 'schedules',
+    ...options,
+  });
   for (const { summary } of subjects) onSummary(summary);
   const edited = applyEdits(
     ledger,
@@ -199,6 +202,21 @@ test('a renamed one goes although another’s create fails, and any other stays'
     return plan({ git, entries, schedule, applying: true }).reasons.at(-1);
   };
   expect([oldOne('0 2 * * *'), oldOne('0 9 * * *')]).toEqual(['delete', 'replacing']);
+});
+
+test('one on another server replaces it only if no create fails on its own', () => {
+  const far = { name: 'far', hostPort: 'far.test:7233' };
+  const intent = { connections: [...intentOf().connections, far] };
+  const entries = [created, { ...created, name: 'copy', connection: 'far', server: far.hostPort }];
+  const schedule = ({ name }) => (name === 'failing' ? ABSENT : live());
+  const whileOneFailsOn = (connection: string) => {
+    const git = [
+      { ...declared, name: 'copy', connection: 'far' },
+      { ...declared, name: 'failing', connection, endAt: NOW - 1000 },
+    ];
+    return plan({ git, entries, intent, schedule, applying: true }).reasons.at(-1);
+  };
+  expect([whileOneFailsOn('default'), whileOneFailsOn('far')]).toEqual(['replacing', 'delete']);
 });
 
 test('a renamed one is backfilled from the last time that fired, even if the next was due before its create', () => {

@@ -152,11 +152,18 @@ export const owned: Sender<ScheduleTypes> = {
   changes,
   isReplaced(context, { entry, live }) {
     const entries = owned.entries(context);
-    const isSame = (schedule: Schedule) =>
-      schedule.temporalNamespace === entry.temporalNamespace && isSameJobAndTimes(schedule, live);
-    for (const [key, schedule] of survey(owned, context).specs)
-      if (entries[key]?.identity && !entries[key].creation && isSame(schedule)) return true;
-    return false;
+    let [isElsewhere, isAwaitedHere] = [false, false];
+    for (const [key, schedule] of survey(owned, context).specs) {
+      if (schedule.temporalNamespace !== entry.temporalNamespace) continue;
+      const isHere = addressOf(context.intent, schedule.connection) === entry.server;
+      if (!entries[key]?.identity || entries[key].creation) isAwaitedHere ||= isHere;
+      else if (isSameJobAndTimes(schedule, live)) {
+        if (isHere) return true;
+        isElsewhere = true;
+      }
+    }
+    // Another address may be the same server. It may also have a job of its own, while the replacement here is still to come.
+    return isElsewhere && !isAwaitedHere;
   },
   contents: (_, { live }) => ({ what: live.irreplaceable }),
   isWorking: ({ settings }) => !settings.paused,
