@@ -150,7 +150,7 @@ export interface LiveSchedule extends OwnedLive {
   readonly hasCompletedRun?: boolean | undefined;
 }
 
-/** The times that a hand-over leaves unfired. It ends when the Schedule starts, or at `until` if that is later. */
+/** The times that a hand-over leaves unfired. They go up to the Schedule's start, and at least to `until`. */
 export interface Gap {
   readonly from: number;
   readonly until: number;

@@ -8,8 +8,10 @@ import { shortHash } from '../../../core/hash.js';
 import { type Backend, ConflictError } from '../../../core/ports.js';
 import type { Clients } from '../../kind.js';
 import { ALL_FIELDS, changedFields } from '../plan/changes.js';
+import { nextTimes } from '../plan/times.js';
 import {
   type Field,
+  type Gap,
   type ListedSchedule,
   type LiveSchedule,
   OVERLAPS,
@@ -43,6 +45,14 @@ function pauseEdit({ settings, kept }: LiveSchedule, paused: true | undefined): 
 function noteOf(action: Action<'create-schedule' | 'update-schedule' | 'mark-schedule'>): string | undefined {
   if (action.type === 'update-schedule') return action.gap && noteOfGap(action.gap);
   return action.isHandOver ? NOTES.handOver : undefined;
+}
+
+/** A Schedule that starts leaves out a time before then that jitter puts off until later, though never as far as the next. */
+function endOfGap({ until }: Gap, { changedAt, settings }: LiveSchedule): number {
+  const upcoming = nextTimes(settings, changedAt, 1);
+  if (!upcoming) return Math.max(until, changedAt);
+  const [next = Number.POSITIVE_INFINITY] = upcoming;
+  return Math.max(until, Math.min(changedAt + (settings.jitter ?? 0), next - 1));
 }
 
 export function scheduleBackend({
@@ -84,12 +94,13 @@ export function scheduleBackend({
   }
 
   /** The gap ends at the Schedule's last update, which is the one that started it. So this comes before any other. */
-  async function fillGap(action: ScheduleAction, { id, gap, changedAt, settings }: LiveSchedule): Promise<void> {
+  async function fillGap(action: ScheduleAction, live: LiveSchedule): Promise<void> {
+    const { id, gap, changedAt, settings } = live;
     if (!gap) return;
     const { overlap, catchupWindow = USUAL.catchupWindow } = settings;
     const backfill = {
       startTime: stamp(Math.max(gap.from, changedAt - catchupWindow)),
-      endTime: stamp(Math.max(gap.until, changedAt)),
+      endTime: stamp(endOfGap(gap, live)),
       // The times come all at once, so any other policy would drop or cut short all but one.
       overlapPolicy: OVERLAPS.indexOf(overlap === 'AllowAll' ? overlap : 'BufferAll') + 1,
     };
@@ -101,6 +112,23 @@ export function scheduleBackend({
       patch: { backfillRequest: [backfill], unpause: NOTES.tookOver },
     };
     await connections.call(action, (to) => to.workflowService.patchSchedule(request));
+  }
+
+  async function replace(
+    action: Action<'update-schedule' | 'mark-schedule'>,
+    { conflictToken, schedule }: Pick<Awaited<ReturnType<typeof describe>>, 'conflictToken' | 'schedule'>,
+  ): Promise<void> {
+    const request = {
+      ...common(action),
+      identity: action.marks.owner ?? IDENTITY,
+      conflictToken,
+      schedule: schedule ?? {},
+    };
+    await onceAttributesAreKnown(connections, action, () =>
+      connections.call(action, (to) => to.workflowService.updateSchedule(request)),
+    ).catch((error: unknown) => {
+      throw hasCode(error, status.FAILED_PRECONDITION) ? new ConflictError(error.message) : error;
+    });
   }
 
   /** An update replaces the whole Schedule, so it starts from a describe. A stale token can get OK, so it ends with one. */
@@ -115,20 +143,8 @@ export function scheduleBackend({
       described = await describe(action);
     }
     const { settings, fields, kept } = action.type === 'mark-schedule' ? pauseEdit(before, action.paused) : action;
-    const request = {
-      ...common(action),
-      identity: marks.owner ?? IDENTITY,
-      conflictToken: described.conflictToken,
-      schedule: withNote(
-        setMarks(setFields(described.schedule ?? {}, settings, fields, kept), marks, kept),
-        noteOf(action),
-      ),
-    };
-    await onceAttributesAreKnown(connections, action, () =>
-      connections.call(action, (to) => to.workflowService.updateSchedule(request)),
-    ).catch((error: unknown) => {
-      throw hasCode(error, status.FAILED_PRECONDITION) ? new ConflictError(error.message) : error;
-    });
+    const edited = setMarks(setFields(described.schedule ?? {}, settings, fields, kept), marks, kept);
+    await replace(action, { conflictToken: described.conflictToken, schedule: withNote(edited, noteOf(action)) });
     const after = decodeSchedule(await describe(action), name);
     const isMarked =
       !after.hasMarkInPayload &&
@@ -137,6 +153,9 @@ export function scheduleBackend({
       throw new ConflictError(`The server accepted the update of Schedule ${name}, but did not apply it.`);
     }
     await fillGap(action, after);
+    // The scheduler caches a backfilled time that jitter put off, and tries it again with the next one. Temporal refuses
+    // the repeat, but the overlap policy has dropped the next one for it by then. Any update empties that cache.
+    if (after.gap && after.settings.jitter) await replace(action, await describe(action));
   }
 
   async function remove(action: Action<'delete-schedule'>): Promise<void> {

@@ -74,7 +74,7 @@ function namesOf(live: LiveSchedule, predecessors: readonly Verdict<ScheduleType
 }
 
 /**
- * A Schedule that starts still fires a time since its last update that its jitter has put off until now. So one with jitter
+ * A Schedule that starts can still fire a time since its last update that its jitter has put off until now. So one with jitter
  * is updated once more if the old name has fired since then.
  */
 export function mayRepeat(live: LiveSchedule, predecessors: readonly Verdict<ScheduleTypes>[]): boolean {
