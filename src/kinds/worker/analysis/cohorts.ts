@@ -29,8 +29,17 @@ export function byFailure<T>(make: (failure: Failure) => T): Record<Failure, T> 
 /** `behind` are the open runs that do not fail, but have not got as far as Current's do, or as those that fail. */
 export type Totals = Record<Failure | 'runs' | 'behind', number>;
 
-/** Runs that the ramp shared out. `sampled` is the share of them that was looked at. Below 1, the rest are estimates. */
-export type Cohort = Record<Side, Totals & { sampled: number }>;
+interface Tally extends Totals {
+  /** The share of the runs that was looked at. Below 1, the rest are estimates. */
+  sampled: number;
+  /** Those that do not fail, and wait for a worker. */
+  queued: number;
+  /** Set where `runs` is only inferred from the ramp. */
+  isInferred?: true;
+}
+
+/** Runs that the ramp shared out. */
+export type Cohort = Record<Side, Tally>;
 
 export interface Samples {
   /** When they were looked at, on Temporal's clock. */
@@ -54,7 +63,7 @@ export interface Samples {
   readonly unseen: readonly string[];
 }
 
-const NO_RUNS = bySide(() => ({ runs: 0, behind: 0, ...byFailure(() => 0), sampled: 1 }));
+const NO_RUNS = bySide(() => ({ runs: 0, behind: 0, ...byFailure(() => 0), sampled: 1, queued: 0 }));
 
 export const NO_SAMPLES: Samples = {
   now: 0,
@@ -76,7 +85,10 @@ export function failuresOf(totals: Totals): number {
  */
 function withoutIdleRuns({ candidate, current }: Cohort, percentage: number): Cohort {
   const active = Math.min(current.runs, (candidate.runs * (100 - percentage)) / percentage);
-  return { candidate, current: { ...current, runs: Math.max(failuresOf(current), active), behind: 0 } };
+  return {
+    candidate,
+    current: { ...current, runs: Math.max(failuresOf(current), active), behind: 0, isInferred: true },
+  };
 }
 
 /**

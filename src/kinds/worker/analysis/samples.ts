@@ -93,7 +93,7 @@ async function examine(runs: StepRuns, listed: readonly Sampled[], now: number):
 
 /** Counts each run for the build that has its next task, on top of some that did not fail. */
 function tally(runs: readonly Sampled[], behind: ReadonlySet<Sampled>, sound = (_: Side) => 0): Cohort {
-  const tallies = bySide((side) => ({ runs: sound(side), behind: 0, ...byFailure(() => 0), sampled: 1 }));
+  const tallies = bySide((side) => ({ runs: sound(side), behind: 0, ...byFailure(() => 0), sampled: 1, queued: 0 }));
   for (const run of runs) {
     const { side, failure, weight, guessed = 1 } = run;
     // A workflow that continues as new is counted by its last run.
@@ -101,6 +101,7 @@ function tally(runs: readonly Sampled[], behind: ReadonlySet<Sampled>, sound = (
     const figures = tallies[side];
     figures.runs += weight;
     figures.sampled = Math.min(figures.sampled, guessed / weight);
+    if (run.work === 'queued' && !failure) figures.queued += weight;
     if (behind.has(run)) figures.behind += weight;
     for (const kind of FAILURE_KINDS) if (FAILURES[kind].of === failure) figures[kind] += weight;
   }

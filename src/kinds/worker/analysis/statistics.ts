@@ -39,6 +39,12 @@ export function isBeyondChance(ours: Share, theirs: Share): boolean {
   return evidenceOf(ours, theirs) > bound;
 }
 
+/** Whether more of some events fell to us than chance gives to one that gets this percentage of the work. */
+export function isOverItsShare(ours: number, theirs: number, percentage: number): boolean {
+  const EXACT = 1e9;
+  return isBeyondChance({ runs: ours + theirs, bad: ours }, { runs: EXACT, bad: (EXACT * percentage) / 100 });
+}
+
 /** The standard error of the difference between two rates. */
 export function errorOf(...shares: Share[]): number {
   return Math.sqrt(shares.reduce((sum, one) => sum + (rateOf(one) * (1 - rateOf(one))) / one.runs, 0));

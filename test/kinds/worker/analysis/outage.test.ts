@@ -49,3 +49,22 @@ test('a build that fails alone is rejected although Current’s activities queue
   expect(rejection).toContain('it failed more often');
   expect(now).toBeLessThanOrEqual(20);
 });
+
+describe('earlier auto-upgrade runs, which wake during the step among many idle ones', () => {
+  const IDLE: Run[] = Array(300).fill({ side: 'current', start: -900, wokenAt: NEVER, takes: 1, upgrades: true });
+  const earlier: Change = ({ start }) => ({ start: -900, wokenAt: start, upgrades: true });
+  const queued: Change = ({ side, wokenAt = 0 }) => side === 'current' && { runsAt: wokenAt + 10 };
+  const seeds = Array.from({ length: 20 }, (_, index) => index + 1);
+  const steps = (...changes: Change[]) =>
+    Promise.all(seeds.map((seed) => watch([...IDLE, ...runsOf(seed, TRAFFIC, earlier, ...changes)], TRAFFIC, 4)));
+  const rejected = async (...changes: Change[]) => (await steps(...changes)).filter((one) => one.rejection).length;
+
+  test.each(['fail', 'retry'] as const)('reject no good build in an outage where they all %s', async (next) => {
+    expect([await rejected(() => ({ next })), await rejected(() => ({ next }), queued)]).toEqual([0, 0]);
+  });
+
+  test('reject a build that fails them, although Current fails some too', async () => {
+    const fails: Change = ({ side }, random) => (side === 'candidate' || random.chance(0.1)) && { next: 'fail' };
+    expect([await rejected(fails), await rejected(fails, queued)]).toEqual([20, 20]);
+  });
+});

@@ -49,7 +49,7 @@ export function inactive(age: number, more = {}) {
 }
 
 export function figures(runs: number, failedWorkflows = 0, more = {}) {
-  return { runs, behind: 0, failedWorkflows, failingTasks: 0, failingActivities: 0, sampled: 1, ...more };
+  return { runs, behind: 0, failedWorkflows, failingTasks: 0, failingActivities: 0, sampled: 1, queued: 0, ...more };
 }
 
 export function samples(given = {}) {

@@ -15,7 +15,7 @@ import {
 } from '../cohorts.js';
 import { samples } from '../samples.js';
 import { bySide, type Side, signal } from '../signal.js';
-import { isWorse, rateOf, type Share } from '../statistics.js';
+import { isOverItsShare, isWorse, rateOf, type Share } from '../statistics.js';
 
 export const failureRate = signal({
   written: {
@@ -79,6 +79,10 @@ function failsMoreBy(kind: Failure, cohort: Cohort, margin: number): boolean {
 
 function failsMore({ candidate, current }: Cohort, percentage: number, margin: number): boolean {
   const [ours, theirs] = [shareOf(candidate), shareOf(current)];
+  // An inferred number of runs is itself a matter of chance, so the failures must also fall unevenly by the ramp's own split.
+  const onCurrent = failuresOf(current) + current.queued;
+  if (current.isInferred && onCurrent > 0 && !isOverItsShare(failuresOf(candidate), onCurrent, percentage))
+    return false;
   // With all the work and no runs from before to go by, a build must at least not fail most of it.
   const isAlone = percentage >= 100 && theirs.runs < 1;
   return isWorse(ours, isAlone ? { runs: ours.runs, bad: ours.runs / 2 } : theirs, margin);
