@@ -289,6 +289,7 @@ metadata:
   annotations:
     temporal-gitops.dev/emitted: intent
     argocd.argoproj.io/sync-wave: "-2"
+    temporal-gitops.dev/kept-records: ""
 data:
   intent.json: "{\"connections\":[{\"hostPort\":\"127.0.0.1:7233\",\"name\":\"default\"}],\"dryRun\":false,\"format\":3,\"hookTimeout\":600000,\"identity\":\"temporal-gitops/shop/shop\",\"name\":\"shop\",\"namespace\":\"shop\",\"namespaceDeletion\":{\"maxDeletes\":1},\"namespaces\":[],\"orphans\":[],\"policies\":[{\"actAs\":[],\"connection\":\"default\",\"deletionPolicy\":\"delete\",\"follower\":false,\"migrate\":true,\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"}],\"rollbacks\":[{\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"rollouts\":[{\"attempt\":1,\"retiredQueues\":[],\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"sunsets\":[{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":1,\"maxVersions\":100,\"scaledownDelay\":3600000}],\"sweepInterval\":300000,\"teardown\":false,\"workers\":[{\"attached\":[\"HorizontalPodAutoscaler/orders\",\"PodDisruptionBudget/orders\"],\"buildId\":\"v1-d97f615cba\",\"images\":[\"registry.example.com/orders:v1\"],\"key\":\"orders\",\"pods\":[{\"maxReplicas\":5}],\"policy\":0,\"rollback\":0,\"rollout\":0,\"sunset\":0}]}"
 ---
