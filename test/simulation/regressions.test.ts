@@ -723,6 +723,15 @@ const HISTORIES: Record<string, History> = {
       { do: 'build' },
     ],
   },
+  'a ramp’s workers die while its queue’s Current is that of the worker’s former name': {
+    setup: { a: { kind: 'external' }, watcher: true },
+    events: [
+      { do: 'rename' },
+      { do: 'policy', rollout: { analysis: 'wait' } },
+      { do: 'build', flaw: 'fails-work' },
+      { do: 'rename' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -124,7 +124,11 @@ function waitingQueues(state: WorkerState, buildId: string, age: number): LiveQu
   const waiting = queuesOfListed(state, buildId).filter(
     (queue) => queue.backlog > 0 && queue.backlogAge >= age && (isPinned || !isRetiredQueue(state, queue)),
   );
-  return describeQueues(state, waiting).filter((queue) => isPinned || !routesElsewhere(state, queue));
+  // A queue's ramp may be ours although its Current is another deployment's, as after a rename and its revert.
+  const rampsHere = ({ ramp }: LiveQueue) => ramp?.deployment === state.ref.deployment && ramp.buildId === buildId;
+  return describeQueues(state, waiting).filter(
+    (queue) => isPinned || rampsHere(queue) || !routesElsewhere(state, queue),
+  );
 }
 
 function describeWaiting(queues: readonly VersionQueue[], lead: string): string | undefined {
