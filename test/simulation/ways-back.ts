@@ -34,11 +34,14 @@ function previousGood(world: World, deployment: DeploymentRecord): string | unde
   const isFirstTime = routings
     .slice(routings.findIndex((one) => one.current === current))
     .every((one) => one.current === current);
+  // After a time with no Current, nothing shows that no version between the two has been deleted.
+  const isStraight = routings.findLast((one) => one.current !== current)?.current === previous;
   const isSound = previous !== undefined && !world.evidence.flawOf({ deployment: deployment.name, buildId: previous });
   const wasDoubted = world.git.slotFor(deployment.name).hadProbation;
   return current !== undefined &&
     isForward &&
     isFirstTime &&
+    isStraight &&
     isSound &&
     !wasDoubted &&
     !world.setup.oldServer &&

@@ -156,7 +156,7 @@ describe.concurrent('a build that runs only activities', () => {
     context.expect(message).toContain('at 50% its activities failed more often than Current’s');
     context
       .expect(message)
-      .toMatch(/\d+ activities on v2, \d+ failing \(such as order-.*; \d+ activities on v1, none failing/);
+      .toMatch(/\d+ activities on v2, \d+ failing.* \(such as order-.*; \d+ activities on v1, none failing/);
   });
 
   test('passes on its callers’ histories or on its heartbeats alone, and shows its queue’s backlog', async (context) => {

@@ -36,7 +36,8 @@ describe.skipIf(noCluster()).concurrent('between sweeps', () => {
   test.for(variants())('a build that fails everything is rejected: $sdk, $workflowType', async (variant, context) => {
     const { expect } = context;
     const shop = await open(context, variant, '1h');
-    await shop.deploy('v2', { FAULT: 'workflow' });
+    // On a busy machine the watcher may reject it before the sync hook has ended.
+    await shop.deploy('v2', { FAULT: 'workflow' }).catch((error) => expect(error.message).toContain('is rejected'));
     expect(await shop.rampEnded()).toBe('v1');
     expect(await health(shop, 'Degraded')).toMatch(/v2-\w+ is rejected/);
   });
