@@ -732,6 +732,10 @@ const HISTORIES: Record<string, History> = {
       { do: 'rename' },
     ],
   },
+  'a retained worker that never polled has an entry under two addresses': {
+    setup: { a: { kind: 'managed', strategy: 'Manual', retain: true }, orphans: true },
+    events: [{ do: 'readdress' }, { do: 'rename' }],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -64,9 +64,10 @@ export class Tenures {
       if (takes && named === 'new') return 'a mark names no installation';
       // `take-over-from` is a person's word that the holder is gone, and does not wait.
       if (!holding || holding.world === world || (takes && world.git.takesBack)) return undefined;
-      // The last steps of a retirement, after the last note has gone, are the same whoever takes them.
+      // The last steps of a retirement, after the holder's last note has gone, are the same whoever takes them.
       const { live, teardown } = holding.world;
-      if (!wasNamed && (teardown || !this.declaredIn(live).some(([one]) => one === before))) return undefined;
+      const isUnclaimed = !wasNamed || wasNamed === installation;
+      if (isUnclaimed && (teardown || !this.declaredIn(live).some(([one]) => one === before))) return undefined;
       if (changes) return 'what another installation holds is changed';
       const isDue = holding.hasLapsed || this.isSilent(holding);
       return named !== wasNamed && !isDue && 'what a live installation holds is taken';

@@ -162,7 +162,12 @@ function recordRetained(context: Context, subject: Subject): Item[] | undefined 
     () => {
       const state = readState(context, subject);
       if (state.tenancy.is === 'unknown') return undefined;
-      if (state.tenancy.is === 'ours' && isOthersToKeep(state)) return letGo(state);
+      if (state.tenancy.is === 'ours' && isOthersToKeep(state)) {
+        // Its entry under another address of the server may know better, and would write the note back at every pass.
+        const isTwice =
+          Object.values(context.ledger.workers).filter((one) => isSamePlace(one, state.worker)).length > 1;
+        return letGo(state).filter(({ action }) => !isTwice || action?.type !== 'write-notes');
+      }
       return [...planHolding(state), ...recordStops(state, {}).items];
     },
     () => undefined,
