@@ -55,7 +55,8 @@ export function useShops() {
     return {
       ...{ ns, site, web, page, view, panel, dialog, card, shows, packageOf, editStatus },
       open: () => page.goto(web.url),
-      commit: (workers, ...more: object[]) => site.sync([packageOf(workers), ...more], { commit: 'c0ffee1234' }),
+      commit: (workers, ...more: object[]) =>
+        site.sync([packageOf(workers), ...more], { commit: 'c0ffee12'.repeat(5) }),
       offers: (labels: string[], key?: string) =>
         expect.poll(() => card(key).locator('.tg-button').allTextContents()).toEqual(labels),
 

@@ -31,7 +31,15 @@ test.concurrent('Helm is told to keep what old versions need, and nothing else',
     cli(['post-render'], { stdin }),
     cli(['render', '-', '--offline'], { stdin }),
   ]);
-  expect(kept(post.stdout).sort()).toEqual(['ConfigMap', 'Connection', 'Deployment', 'Secret', 'WorkerDeployment']);
+  expect(kept(post.stdout).sort()).toEqual([
+    'ConfigMap',
+    'Connection',
+    'Deployment',
+    'Role',
+    'RoleBinding',
+    'Secret',
+    'WorkerDeployment',
+  ]);
   expect(kept(ordinary.stdout)).toEqual([]);
   expect(post.stdout.replace(/^ +helm.sh\/resource-policy: keep\n/gm, '')).toBe(ordinary.stdout);
 });
@@ -119,6 +127,6 @@ describe.skipIf(await noHelm4())('as Helm 4’s plugin', () => {
     const [all, ordinary] = await Promise.all([template(chart), template(chart, '--no-hooks')]);
     const hooks = readStream(all.stdout).filter(({ annotations }) => 'helm.sh/hook' in annotations);
     expect(hooks.map(({ name }) => name).sort()).toEqual(['key', 'migrate', 'settings']);
-    expect(kept(ordinary.stdout).sort()).toEqual(['ConfigMap', 'Deployment', 'Secret']);
+    expect(kept(ordinary.stdout).sort()).toEqual(['ConfigMap', 'Deployment', 'Role', 'RoleBinding', 'Secret']);
   });
 });
