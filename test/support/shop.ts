@@ -93,7 +93,10 @@ export class Shop {
       const { ramping, current } = await this.ns.routing(this.deployment);
       return ramping ? undefined : current?.split('-')[0];
     };
-    return waitUntil('the ramp to end', current, PATIENT);
+    return waitUntil('the ramp to end', current, PATIENT).catch(async (error) => {
+      const status = await this.kube.get('ConfigMap', 'shop-temporal-status');
+      throw new Error(`${error.message}. ${status?.metadata.annotations['temporal-gitops.dev/health-message']}`);
+    });
   }
 
   async close(): Promise<void> {
