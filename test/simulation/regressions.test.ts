@@ -736,6 +736,23 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'managed', strategy: 'Manual', retain: true }, orphans: true },
     events: [{ do: 'readdress' }, { do: 'rename' }],
   },
+  'another installation takes back a run that was moved twice': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'long-runs', runs: [{ breaks: 'task' }] },
+      { do: 'move', rule: { fromAll: true, replay: true } },
+      { do: 'build' },
+      { do: 'wake' },
+      { do: 'build' },
+      { do: 'sweep', minutes: 3 },
+      { do: 'sweep', minutes: 3 },
+      { do: 'wait', minutes: 3 },
+      { do: 'sweep', minutes: 3 },
+      { do: 'wait', minutes: 3 },
+      { do: 'open-rival' },
+      { do: 'add' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -244,7 +244,10 @@ function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
   if (action.type !== 'delete-object') return undefined;
   if (deployment?.current && versionIn(deployment, deployment.current)?.queues.length)
     return 'Current is left to the finalizer';
-  if (home?.runs.some(({ pinned }) => pinned?.deployment === name)) return 'live work is left to the finalizer';
+  // Nothing shows a run that has had no task, once the controller has deleted its version.
+  const isShown = ({ pinned, counted }) => counted || versionIn(deployment, pinned.buildId);
+  if (home?.runs.some((run) => run.pinned?.deployment === name && isShown(run)))
+    return 'live work is left to the finalizer';
   return deployment?.versions
     .map(({ buildId }) => checkSpent(world, job, { deployment: name, buildId }, 'left to the finalizer'))
     .find(Boolean);

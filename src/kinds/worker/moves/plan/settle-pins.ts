@@ -177,8 +177,9 @@ function afterReading(state: WorkerState, record: Begun, found: MovedRuns, all: 
   const isClear = hasNone && !isBeingTried && found.readAt > changedAt;
   const earlier = pins.noneSince !== undefined && pins.noneSince > changedAt ? pins.noneSince : undefined;
   const noneSince = isClear ? (earlier ?? found.readAt) : undefined;
-  const isConfirmed = noneSince !== undefined && found.readAt >= noneSince + LIST_LAG;
-  if (isConfirmed && onward.every((other) => other.noneSince !== undefined))
+  // Another installation may have taken such a run back, at a time that no record here has.
+  const isConfirmed = (since: number | undefined) => since !== undefined && found.readAt >= since + LIST_LAG;
+  if (isConfirmed(noneSince) && onward.every((other) => isConfirmed(other.noneSince)))
     return { ...record, pins: undefined, trying: undefined };
 
   const worthwhile = Math.max(pins.startedBy, pins.checkedUntil ?? 0) + WORTH_SKIPPING;
