@@ -120,7 +120,7 @@ export class MoveRules {
       one.used.includes(buildId) &&
       !one.used.some((other) => other !== buildId && moves.exists({ deployment, buildId: other }));
     // A worker that left Git while the ledger was lost is known to no pass.
-    if (isHidden || (pin.forgotten && !this.world.recorded.has(deployment))) return undefined;
+    if (isHidden || ((pin.forgotten || !isInGit) && !this.world.recorded.has(deployment))) return undefined;
     if (one.served === buildId || pin.inherited) return `a pin is left on a run that has arrived: ${runId}`;
     // Only the ledger knows that a killed pass left a run without its replay. Its first task is then the test.
     if (breaks === 'replay' && buildId !== home && !pin.forgotten)

@@ -54,6 +54,8 @@ function previousGood(world: World, deployment: DeploymentRecord): string | unde
 export function checkFallback(world: World, deployment: DeploymentRecord, buildId: string | undefined): Wrong {
   const previous = previousGood(world, deployment);
   if (previous === undefined || deployment.ramp || isHeld(deployment)) return undefined;
+  // The command saw a ramp to undo, which a sweep that it cannot lock out has cleared since.
+  if (world.laptopRaces && buildId === deployment.current && deployment.routings.at(-2)?.ramp) return undefined;
   return buildId !== previous && 'a rollback passes over the previous Current';
 }
 
