@@ -753,6 +753,17 @@ const HISTORIES: Record<string, History> = {
       { do: 'add' },
     ],
   },
+  'an adopted Schedule with the policy delete is renamed while the cluster is lost': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'add', policy: 'retain' },
+      { do: 'add', name: 'z' },
+      { do: 'drop' },
+      { do: 'add', policy: 'delete' },
+      { do: 'prefix' },
+      { do: 'rebuild' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

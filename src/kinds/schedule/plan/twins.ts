@@ -51,7 +51,10 @@ export function entriesOfTwins(context: Context, schedule: Schedule): ScheduleEn
     // A ledger that was restored as a new installation has the entry, but would leave the Schedule to its holder.
     if (entry?.identity) return entry.claimed ? [] : [{ ...entry, claimed: true }];
     const identity = { id: live.id, acquired: 'created' } as const;
-    return [{ name, server, connection, temporalNamespace, identity, claimed: true }];
+    // One that was adopted is retained by default, so its marks must say what Git stated.
+    const { terms } = decodeMarks(live.marks);
+    const stated = terms?.acquired === 'adopted' && { policy: terms.policy };
+    return [{ name, server, connection, temporalNamespace, identity, ...stated, claimed: true }];
   });
 }
 
