@@ -48,6 +48,8 @@ export function checkSizes(world: World, commit: Commit, report: Report): Wrong 
     const record = world.home?.deployments.get(copy.deployment);
     if (!row || !record || copy.formerSync || copy.goneAt || world.git.readdressed) continue;
     if (copy.sleeps && !copy.isAwake && record.ramp?.buildId === copy.buildId) return 'a ramping build may sleep';
+    // A laptop may have changed Current since the sweep last looked.
+    if (world.laptopRaces) continue;
     if (copy.role !== 'pods' || record.current !== copy.buildId || row.target === copy.buildId) continue;
     if ((copy.pods?.replicas ?? 0) < (replicasIn(commit, copy) ?? 0))
       return 'Current does not grow with Git’s replicas';
