@@ -33,6 +33,8 @@ export async function settle(player: Player): Promise<string | undefined> {
   if (wrong) return wrong;
   mended = endWork(world) || mended;
   for (let round = 0; round < MOST_ROUNDS && world.server.violations.length === 0; round++) {
+    // A fault of a watcher that was still running may have started more.
+    if (round === 1) endWork(world);
     actByHand(world);
     const before = jobs.writes;
     await player.elapse(round < 2 ? HOUR : DAY + HOUR);

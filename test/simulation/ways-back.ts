@@ -95,6 +95,8 @@ function restartFor(world: World, { command, laptop }: Job, { worker, build }: I
     return undefined;
   const previous = { deployment: deployment.name, buildId: previousGood(world, deployment) } as Build;
   const version = versionIn(deployment, previous.buildId);
+  // The server has evicted its record, and its pods have made a new one.
+  if (version?.status === 'Inactive') return undefined;
   const copies = world.cluster.copies.filter((copy) => copy.role === 'pods' && isSame(copy, previous));
   const isAtZero = ({ pods, goneAt }) => pods.replicas === 0 && !pods.killed && !pods.frozen && goneAt === undefined;
   const hasQueues = versionIn(deployment, build.id)?.queues.every(({ queue }) => polls(version, queue));
