@@ -764,6 +764,18 @@ const HISTORIES: Record<string, History> = {
       { do: 'rebuild' },
     ],
   },
+  'Schedules that were renamed one at a time do not count together once the cluster is lost': {
+    setup: { a: { kind: 'controller', strategy: 'AllAtOnce' } },
+    events: [
+      { do: 'add' },
+      { do: 'add', name: 'z' },
+      { do: 'prefix', name: 'x', fault: { type: 'not-found', at: 0 } },
+      { do: 'change', withBuild: true, fault: { type: 'pin', at: 0 } },
+      { do: 'prefix', name: 'z' },
+      { do: 'build' },
+      { do: 'rebuild' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -52,9 +52,9 @@ export function entriesOfTwins(context: Context, schedule: Schedule): ScheduleEn
     if (entry?.identity) return entry.claimed ? [] : [{ ...entry, claimed: true }];
     const identity = { id: live.id, acquired: 'created' } as const;
     // One that was adopted is retained by default, so its marks must say what Git stated.
-    const { terms } = decodeMarks(live.marks);
+    const { terms, leftAt } = decodeMarks(live.marks);
     const stated = terms?.acquired === 'adopted' && { policy: terms.policy };
-    return [{ name, server, connection, temporalNamespace, identity, ...stated, claimed: true }];
+    return [{ name, server, connection, temporalNamespace, identity, ...stated, leftAt, claimed: true }];
   });
 }
 
