@@ -4,7 +4,7 @@ import { sortedBy } from '../../core/canonical.js';
 import { groupBy } from '../../core/groups.js';
 import type { KindRef } from '../../core/kind-ref.js';
 import { GROUP, type Strings } from '../../core/labels.js';
-import type { Resource } from '../krm/index.js';
+import { groupOf, type Resource } from '../krm/index.js';
 import { MARK } from '../labels.js';
 import type { CommonPackage } from '../sync/package.js';
 import { type Changes, isKeptByUser } from './marks.js';
@@ -49,7 +49,7 @@ export function resourceOfKind({ apiVersion, kind }: KindRef): { group: string; 
     .toLowerCase()
     .replace(/s$/, 'se')
     .replace(/([^aeiou])y$/, '$1ie')}s`;
-  return { group: apiVersion.split('/').slice(0, -1).join(), plural };
+  return { group: groupOf({ apiVersion }), plural };
 }
 
 /** Such as `{"v1 ServiceAccount":["orders"]}`. */
