@@ -776,6 +776,30 @@ const HISTORIES: Record<string, History> = {
       { do: 'rebuild' },
     ],
   },
+  'a pause that was given under a stranger’s manager identity outlasts an old ledger': {
+    setup: { a: { kind: 'external' } },
+    events: [
+      { do: 'policy' },
+      { do: 'hold' },
+      { do: 'build' },
+      { do: 'pause' },
+      { do: 'restore-ledger', back: 10 },
+      { do: 'unhold' },
+      { do: 'sweep', minutes: 60 },
+    ],
+  },
+  'so does an abort': {
+    setup: { a: { kind: 'external' } },
+    events: [
+      { do: 'policy' },
+      { do: 'hold' },
+      { do: 'build' },
+      { do: 'abort' },
+      { do: 'restore-ledger', back: 10 },
+      { do: 'unhold' },
+      { do: 'sweep', minutes: 60 },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

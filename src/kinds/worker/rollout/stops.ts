@@ -127,11 +127,11 @@ function isJustGiven({ context, target }: WorkerState, note: NoteOf<'rejection' 
   return note.buildId === target && context.command?.type === command;
 }
 
-/** Only the holder records a stop, unless a person has just given it. */
+/** Only the holder records a stop, unless a person has just given it. Temporal takes a note under any manager. */
 function mayRecord(state: WorkerState, note: NoteOf<'rejection' | 'pause'>): boolean {
   const { context, tenancy } = state;
   if (tenancy.is === 'ours') return context.applying || context.installation !== undefined;
-  return tenancy.is !== 'moot' && isJustGiven(state, note);
+  return isJustGiven(state, note);
 }
 
 /** Until a worker's first build polls, no version could hold a stop. Only the command makes one, so that no sweep fails on a server that cannot. */
