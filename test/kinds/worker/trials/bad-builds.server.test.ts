@@ -82,7 +82,7 @@ describe.concurrent('a build is backed out in its first step', () => {
     trial.stream();
     // Current's runs from before the step are all that there is to compare with.
     await sleep(5000);
-    const rollout = trial.rollOut(analysed('30s', [100], { inconclusive: 'proceed' }));
+    const rollout = trial.rollOut(analysed('5s', [100]));
     await expectBackedOut(context, trial, rollout, /at 100% .* failed or timed out/);
   });
 });
