@@ -21,6 +21,7 @@ export type Part =
   | 'sync'
   | 'sweep'
   | 'watcher'
+  | 'cleanup'
   | 'teardown'
   | 'guard';
 

@@ -97,7 +97,7 @@ export const PASS_REASONS = {
     level: 'warning',
     concern: 'cleanup',
     meaning:
-      'Nothing needs a Secret, a volume claim or a cluster-wide object that was kept from being pruned. No Job deletes those.',
+      'Nothing needs a volume claim or a cluster-wide object that was kept from being pruned. No Job deletes those.',
     todo: 'Run the command in the message. The warning ends when the Role that records the object is gone.',
   },
   'kept-stuck': {

@@ -4,13 +4,15 @@ import { isDeepStrictEqual } from 'node:util';
 import type { KeptObjects, KeptRecord, LiveKept } from '../clients/kubernetes/kept.js';
 import { groupBy } from '../core/groups.js';
 import type { KindRef } from '../core/kind-ref.js';
+import { partName } from '../core/names.js';
 import { messageOf } from '../core/problem.js';
 import { listed } from '../core/words.js';
 import type { PassOptions } from '../engine/options.js';
 import type { Intent, Item } from '../kinds/index.js';
-import { decodeKept, isOpaque, KEPT, mayJobsDelete, resourceOfKind } from '../manifests/edits/kept.js';
-import { isClusterWide, needsFinder } from '../manifests/edits/needs.js';
+import { type Deleter, decodeKept, deleterOf, KEPT, resourceOfKind } from '../manifests/edits/kept.js';
+import { needsFinder } from '../manifests/edits/needs.js';
 import { createResource } from '../manifests/krm/index.js';
+import { MARK } from '../manifests/labels.js';
 
 type Write = Parameters<NonNullable<PassOptions['clearKept']>>[0];
 
@@ -22,34 +24,38 @@ interface Listing extends KeptRecord {
 const keyOf = (object: KindRef) => `${resourceOfKind(object).group}/${object.kind}/${object.name}`;
 const labelOf = ({ kind, name }: KindRef) => `${kind} ${name}`;
 
-/** Gives the notes for the report. Whatever cannot be read stops it, and is a warning. */
-export function clearKept(cluster: KeptObjects, intent: Intent, write: Write): Promise<Item[]> {
-  return clear(cluster, intent, write).catch((error: unknown) => [
+const isFor = (deleter: Deleter, { metadata }: Listing) => metadata.annotations?.[MARK.emitted] === deleter;
+
+/** Deletes what is the `deleter`'s to delete, and gives the notes for the report. Whatever cannot be read stops it, and is a warning. */
+export function clearKept(cluster: KeptObjects, intent: Intent, deleter: Deleter, write: Write): Promise<Item[]> {
+  return clear(cluster, intent, deleter, write).catch((error: unknown) => [
     { reason: 'kept-stuck', message: `What was kept from being pruned is not cleaned up. ${messageOf(error)}` },
   ]);
 }
 
-async function clear(cluster: KeptObjects, intent: Intent, write: Write): Promise<Item[]> {
+async function clear(cluster: KeptObjects, intent: Intent, deleter: Deleter, write: Write): Promise<Item[]> {
   const namesInGit = async () => (await cluster.intentAnnotation(KEPT.records))?.split(',').filter(Boolean);
   const records = (await cluster.records(KEPT.objects)).map((one) => ({ ...one, objects: decodeKept(one.text) }));
   const names = records.length > 0 ? await namesInGit() : undefined;
   if (!names) return [];
   const present = records.filter(({ name }) => names.includes(name));
   const former = records.filter(({ name }) => !names.includes(name));
+  const own = former.filter((record) => isFor(deleter, record));
   // With a record of Git's still to be applied, nothing says what Git has.
-  if (former.length === 0 || present.length < names.length) return [];
+  if (own.length === 0 || present.length < names.length) return [];
 
   const inGit = new Set(present.flatMap(({ objects }) => objects.map(keyOf)));
   // Each object goes by the last record that has it, so the earlier ones are spent.
   const all = new Map(
     [...former, ...present].flatMap((record) => record.objects.map((object) => [keyOf(object), { object, record }])),
   );
-  const dropped = [...all].filter(([key]) => !inGit.has(key));
+  const dropped = [...all].filter(([key, { record }]) => !inGit.has(key) && own.includes(record));
   const live = new Map<string, LiveKept | undefined>();
   for (const [key, { object, record }] of dropped.length > 0 ? all : [])
-    if (mayJobsDelete(object)) live.set(key, await cluster.read({ ...object, ...resourceOfKind(object) }, record));
+    if (deleterOf(object) === 'jobs' || deleterOf(object) === deleter)
+      live.set(key, await cluster.read({ ...object, ...resourceOfKind(object) }, record));
   const objects = [...all].map(([key, { object }]) => ({ ...object, value: live.get(key)?.value }));
-  const needed = dropped.length > 0 ? await neededOf(cluster, intent, objects, former, inGit) : new Set();
+  const needed = dropped.length > 0 ? await neededOf(cluster, intent, objects, records) : new Set();
 
   async function remove(message: string, send: () => Promise<void>) {
     if (!isDeepStrictEqual(await namesInGit(), names)) throw new Error('A sync has changed what Git has.');
@@ -57,12 +63,10 @@ async function clear(cluster: KeptObjects, intent: Intent, write: Write): Promis
   }
   const notes: Item[] = [];
   const byRecord = groupBy(dropped, ([, { record }]) => record.name);
-  for (const record of former) {
-    const own = (byRecord.get(record.name) ?? []).map(([key, { object }]) => ({ key, object, found: live.get(key) }));
+  for (const record of own) {
+    const its = (byRecord.get(record.name) ?? []).map(([key, { object }]) => ({ key, object, found: live.get(key) }));
     // One that is no longer ours still shows what else is needed.
-    const left = own.filter(
-      ({ key, object, found }) => !mayJobsDelete(object) || found?.isOurs || (found && needed.has(key)),
-    );
+    const left = its.filter(({ key, found }) => !live.has(key) || found?.isOurs || (found && needed.has(key)));
     const unneeded = left.filter(({ key }) => !needed.has(key));
     for (const { object, found } of unneeded)
       if (found) await remove(`Deletes ${labelOf(object)}, because it left Git and nothing needs it.`, found.delete);
@@ -80,8 +84,7 @@ async function neededOf(
   cluster: KeptObjects,
   intent: Intent,
   objects: readonly (KindRef & { readonly value: object | undefined })[],
-  former: readonly Listing[],
-  inGit: ReadonlySet<string>,
+  records: readonly Listing[],
 ): Promise<Set<string>> {
   const resources = objects.map(({ apiVersion, kind, name, value }) =>
     createResource({ ...value, apiVersion, kind, metadata: { name } }),
@@ -90,13 +93,9 @@ async function neededOf(
   const needsOf = needsFinder({ resources, find: (kind, name) => byName.get(`${kind} ${name}`) });
   const keysOf = (user: unknown) => [...needsOf(user)].map(keyOf);
   const hasKeda = objects.some((object) => resourceOfKind(object).group === 'keda.sh');
-  const needed = new Set([...keysOf(intent.connections), ...(await cluster.inEachUser(keysOf, hasKeda))]);
-  // What an object outside the namespace names cannot be read, so all that was kept with it stays.
-  const isUnread = (object: KindRef) =>
-    isClusterWide(object) && !/Class$/.test(object.kind) && needed.has(keyOf(object)) && !inGit.has(keyOf(object));
-  for (const record of former.filter(({ objects }) => objects.some(isUnread)))
-    for (const object of record.objects) needed.add(keyOf(object));
-  return needed;
+  const hasSecrets = records.some((record) => isFor('cleanup', record));
+  const ofCleanup = hasSecrets ? objects.filter(({ name }) => name === partName(intent.name, 'cleanup')) : [];
+  return new Set([...keysOf(intent), ...(await cluster.inEachUser(keysOf, hasKeda)), ...ofCleanup.map(keyOf)]);
 }
 
 /** No Job can see whether these still exist, so the warning lasts as long as their record. */
@@ -104,9 +103,8 @@ function askToDelete({ namespace }: Intent, objects: readonly KindRef[], record:
   const targets = objects.map((object) => `${resourceOfKind(object).plural}/${object.name}`);
   const ending = record ? [`role/${record.name}`, `rolebinding/${record.name}`] : [];
   const command = `kubectl -n ${namespace} delete --ignore-not-found ${[...targets, ...ending].join(' ')}`;
-  const what = objects.every(isOpaque) ? 'a Secret or a volume claim' : 'such an object';
   return {
     reason: 'kept-unused',
-    message: `Nothing needs ${listed(objects.map(labelOf), 20)} any more, and no Job deletes ${what}. Run "${command}", less whatever Git still has or something else uses.`,
+    message: `Nothing needs ${listed(objects.map(labelOf), 20)} any more, and no Job deletes such an object. Run "${command}", less whatever Git still has or something else uses.`,
   };
 }

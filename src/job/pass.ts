@@ -52,7 +52,7 @@ export function runSession(session: Session, request: Request, publisher = new P
       isLive: overridesGit(command) ? undefined : servers.isLive,
       isReapplied: command ? undefined : live?.isReapplied,
       watcher: phase === 'prepare' ? undefined : watcherFor(session),
-      clearKept: cluster && live && ((write) => clearKept(cluster.kept, session.intent, write)),
+      clearKept: cluster && live && ((write) => clearKept(cluster.kept, session.intent, 'jobs', write)),
       commit: (request.removals && process.env[COMMIT_VARIABLE]) || undefined,
       onProgress: isWhole && cluster ? onProgress : undefined,
     });

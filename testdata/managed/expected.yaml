@@ -538,7 +538,7 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
-  name: shop-temporal-jobs-kept-2bc9766d
+  name: shop-temporal-jobs-kept-2212b13e
   namespace: shop
   labels:
     temporal-gitops.dev/sync: shop
@@ -549,7 +549,7 @@ metadata:
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     cli-utils.sigs.k8s.io/on-remove: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
-    temporal-gitops.dev/kept-objects: "{\"cert-manager.io/v1 Certificate\":[\"temporal\"],\"v1 ServiceAccount\":[\"orders\"]}"
+    temporal-gitops.dev/kept-objects: "{\"cert-manager.io/v1 Certificate\":[\"temporal\"]}"
 rules:
 - apiGroups:
   - cert-manager.io
@@ -560,20 +560,11 @@ rules:
   - delete
   resourceNames:
   - temporal
-- apiGroups:
-  - ""
-  resources:
-  - serviceaccounts
-  verbs:
-  - get
-  - delete
-  resourceNames:
-  - orders
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: shop-temporal-jobs-kept-2bc9766d
+  name: shop-temporal-jobs-kept-2212b13e
   namespace: shop
   labels:
     temporal-gitops.dev/sync: shop
@@ -587,10 +578,63 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
-  name: shop-temporal-jobs-kept-2bc9766d
+  name: shop-temporal-jobs-kept-2212b13e
 subjects:
 - kind: ServiceAccount
   name: shop-temporal-jobs
+  namespace: shop
+- kind: ServiceAccount
+  name: shop-temporal-cleanup
+  namespace: shop
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: shop-temporal-jobs-kept-550ad553
+  namespace: shop
+  labels:
+    temporal-gitops.dev/sync: shop
+  annotations:
+    temporal-gitops.dev/emitted: jobs
+    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    cli-utils.sigs.k8s.io/on-remove: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    temporal-gitops.dev/kept-objects: "{\"v1 ServiceAccount\":[\"orders\"]}"
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - serviceaccounts
+  verbs:
+  - get
+  - delete
+  resourceNames:
+  - orders
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: shop-temporal-jobs-kept-550ad553
+  namespace: shop
+  labels:
+    temporal-gitops.dev/sync: shop
+  annotations:
+    temporal-gitops.dev/emitted: jobs
+    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    cli-utils.sigs.k8s.io/on-remove: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: shop-temporal-jobs-kept-550ad553
+subjects:
+- kind: ServiceAccount
+  name: shop-temporal-jobs
+  namespace: shop
+- kind: ServiceAccount
+  name: shop-temporal-cleanup
   namespace: shop
 ---
 apiVersion: v1
@@ -603,7 +647,7 @@ metadata:
   annotations:
     temporal-gitops.dev/emitted: intent
     argocd.argoproj.io/sync-wave: "-2"
-    temporal-gitops.dev/kept-records: shop-temporal-jobs-kept-2bc9766d
+    temporal-gitops.dev/kept-records: shop-temporal-jobs-kept-2212b13e,shop-temporal-jobs-kept-550ad553
 data:
   intent.json: "{\"connections\":[{\"hostPort\":\"127.0.0.1:7233\",\"mutualTLSSecretRef\":{\"name\":\"temporal-client\"},\"name\":\"default\"}],\"dryRun\":false,\"format\":3,\"hookTimeout\":600000,\"identity\":\"temporal-gitops/shop/shop\",\"name\":\"shop\",\"namespace\":\"shop\",\"namespaceDeletion\":{\"maxDeletes\":1},\"namespaces\":[{\"backend\":\"self-hosted\",\"connection\":\"default\",\"deleteRunningWorkflows\":false,\"manager\":\"temporal-gitops\",\"name\":\"shop\",\"spec\":{\"retention\":259200000}}],\"orphans\":[],\"policies\":[{\"actAs\":[],\"connection\":\"default\",\"deletionPolicy\":\"delete\",\"follower\":false,\"migrate\":false,\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"}],\"rollbacks\":[{\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"rollouts\":[{\"attempt\":1,\"gate\":{\"input\":{\"orders\":3},\"workflowType\":\"Smoke\"},\"retiredQueues\":[],\"steps\":[{\"pauseDuration\":300000,\"rampPercentage\":10}],\"strategy\":\"Progressive\"}],\"sunsets\":[{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":1,\"maxVersions\":100,\"scaledownDelay\":3600000}],\"sweepInterval\":300000,\"teardown\":true,\"workers\":[{\"attached\":[\"HorizontalPodAutoscaler/orders\",\"PodDisruptionBudget/orders\",\"ScaledObject/orders-activities\"],\"buildId\":\"1.10-751ea9fae0\",\"images\":[\"registry.example.com/orders:1.10\"],\"key\":\"orders\",\"pods\":[{\"maxReplicas\":5},{\"maxReplicas\":100,\"source\":\"orders-activities\"}],\"policy\":0,\"rollback\":0,\"rollout\":0,\"sunset\":0}]}"
 ---

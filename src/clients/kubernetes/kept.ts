@@ -2,6 +2,7 @@
 import { sortedBy } from '../../core/canonical.js';
 import type { KindRef } from '../../core/kind-ref.js';
 import { LABEL } from '../../core/labels.js';
+import { partName } from '../../core/names.js';
 import { MARK } from '../../manifests/labels.js';
 import { type Api, ignoreStatus } from './api.js';
 import { type KubeObject, type Metadata, pathOf, type SyncRef, segment } from './kinds.js';
@@ -30,10 +31,12 @@ interface Workload extends KubeObject {
 
 export type KeptObjects = ReturnType<typeof keptObjects>;
 
+const METADATA = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
 const APPLIERS = [applicationOf, ({ metadata }: KubeObject) => metadata.annotations?.['meta.helm.sh/release-name']];
 
 export function keptObjects(api: Api, sync: SyncRef) {
   const { namespace } = sync;
+  const cleanup = partName(sync.name, 'cleanup');
 
   async function remove(path: string, { uid, resourceVersion }: Partial<Metadata> = {}): Promise<void> {
     const body = { preconditions: { uid, resourceVersion }, propagationPolicy: 'Background' };
@@ -43,8 +46,9 @@ export function keptObjects(api: Api, sync: SyncRef) {
   async function readAt(apiVersion: string, plural: string, name: string) {
     const root = apiVersion === 'v1' ? 'api/v1' : `apis/${apiVersion.split('/').map(segment).join('/')}`;
     const path = `/${root}/namespaces/${[namespace, plural, name].map(segment).join('/')}`;
-    const value = await api.get<KubeObject>(path);
-    return value && { path, value };
+    const accept = plural === 'secrets' ? METADATA : undefined;
+    const answer = await api.send<KubeObject>({ method: 'GET', path, accept }).catch(ignoreStatus(404));
+    return answer && { path, value: answer.body };
   }
 
   /** The version that an old commit had may no longer be served. */
@@ -90,9 +94,16 @@ export function keptObjects(api: Api, sync: SyncRef) {
       return { value, isOurs, delete: () => remove(path, value.metadata) };
     },
 
-    /** What `pick` makes of each pod template, unfinished pod and, if asked, KEDA's triggers, whoever they belong to. */
+    removeCleanup: () => remove(pathOf('CronJob', namespace, cleanup)),
+
+    /**
+     * What `pick` makes of each pod template, unfinished pod and, if asked, KEDA's triggers, whoever they belong to.
+     * The cleanup's own pod needs nothing once it has started.
+     */
     async inEachUser(pick: (user: unknown) => string[], withKeda: boolean): Promise<string[]> {
-      const query = { fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed' };
+      const query = {
+        fieldSelector: `status.phase!=Succeeded,status.phase!=Failed,spec.serviceAccountName!=${cleanup}`,
+      };
       const lists = await Promise.all([
         listKind(api, { kind: 'Deployment', namespace }, ({ spec }: Workload) => pick(spec?.template)),
         listKind(api, { kind: 'Pod', namespace, query }, ({ metadata: { annotations }, spec }: Workload) =>

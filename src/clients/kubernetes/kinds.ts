@@ -55,6 +55,7 @@ const TABLE = {
   Deployment: { apiVersion: 'apps/v1', plural: 'deployments' },
   Lease: { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' },
   Job: { apiVersion: 'batch/v1', plural: 'jobs', listOnly: true },
+  CronJob: { apiVersion: 'batch/v1', plural: 'cronjobs' },
   Role: { apiVersion: 'rbac.authorization.k8s.io/v1', plural: 'roles', listOnly: true },
   RoleBinding: { apiVersion: 'rbac.authorization.k8s.io/v1', plural: 'rolebindings' },
   HorizontalPodAutoscaler: { apiVersion: 'autoscaling/v2', plural: 'horizontalpodautoscalers', listOnly: true },

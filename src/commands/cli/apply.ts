@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { runApply } from '../../job/apply.js';
+import { runCleanup } from '../../job/cleanup.js';
 import { runWatcher } from '../../job/watcher.js';
 import { addSessionOptions, durationArgument, examples, exitCodeOption } from './options.js';
 
@@ -28,6 +29,12 @@ export function registerApply(program: Command): void {
         'with --intent: act as the watcher, which looks only at rollouts, every 10 seconds, until it is stopped',
       ).conflicts(['phase', 'digest', 'wait', 'timeout']),
     )
+    .addOption(
+      new Option(
+        '--clean-up',
+        'with --intent: act as the cleanup, which only deletes the Secrets that were kept for old versions',
+      ).conflicts(['phase', 'digest', 'wait', 'timeout', 'watch']),
+    )
     .addOption(exitCodeOption())
     .addHelpText(
       'after',
@@ -37,5 +44,5 @@ export function registerApply(program: Command): void {
         'apply --intent shop/shop --profile prod',
       ),
     )
-    .action((path, options) => (options.watch ? runWatcher : runApply)(path, options));
+    .action((path, options) => (options.watch ? runWatcher : options.cleanUp ? runCleanup : runApply)(path, options));
 }

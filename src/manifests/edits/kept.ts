@@ -12,13 +12,13 @@ import { isClusterWide } from './needs.js';
 
 /** Stored in users' clusters: these keys, and the form of their values, never change. */
 export const KEPT = {
-  /** On a record, which is the Role that lets the Jobs delete some kept objects: which they are. */
+  /** On a record, which is the Role that lets an account delete some kept objects: which they are. */
   objects: `${GROUP}/kept-objects`,
   /** On the intent's ConfigMap: the names of the records that Git has now, with commas between. Unset if it makes none. */
   records: `${GROUP}/kept-records`,
 } as const;
 
-/** The value of `MARK.keptFor` on what the user keeps too. No Job removes that, but it may name something that a Job does. */
+/** The value of `MARK.keptFor` on what stays for good, as when the user keeps it too. No Job removes that, but it may name something that a Job does. */
 export const FOR_GOOD = '*';
 
 /** Gives an object the `marks` that keep it. After a render in place only `MARK.keptFor` tells them from the user's own. */
@@ -34,13 +34,17 @@ export function keep(
   changes.annotate(resource, { ...marks(annotations), [MARK.keptFor]: isUsers ? FOR_GOOD : intent.name });
 }
 
-/** The right to read or delete a Secret gives its data away, and Git cannot put back what a claim holds. */
-export function isOpaque({ apiVersion, kind }: KindRef): boolean {
-  return apiVersion === 'v1' && (kind === 'Secret' || kind === 'PersistentVolumeClaim');
-}
+/** The accounts that delete kept objects. Each has its own records, which name it in `MARK.emitted`. */
+export type Deleter = 'jobs' | 'cleanup';
 
-export function mayJobsDelete(object: KindRef): boolean {
-  return !isOpaque(object) && !isClusterWide(object);
+/**
+ * The right to delete a Secret gives its data away, so only the cleanup has it. Nobody deletes a volume claim, whose data Git
+ * cannot put back, or a cluster-wide object, whose users in other namespaces cannot be seen.
+ */
+export function deleterOf(object: KindRef): Deleter | undefined {
+  const core = object.apiVersion === 'v1' ? object.kind : undefined;
+  if (core === 'PersistentVolumeClaim' || isClusterWide(object)) return undefined;
+  return core === 'Secret' ? 'cleanup' : 'jobs';
 }
 
 /** As RBAC and a path name a kind. The plural is guessed as kubectl does it. */

@@ -1,4 +1,4 @@
-import { formatDuration, HOUR, MINUTE, SECOND } from '../../core/duration.js';
+import { formatDuration, HOUR } from '../../core/duration.js';
 import { shortHash } from '../../core/hash.js';
 import { INTENT_KEY } from '../../core/job-contract.js';
 import { LABEL, type Strings } from '../../core/labels.js';
@@ -6,7 +6,7 @@ import { type Part, partName } from '../../core/names.js';
 import type { Phase } from '../../core/plan.js';
 import type { Package } from '../../kinds/index.js';
 import { hasWatcher, KINDS } from '../../kinds/registry.js';
-import { KEPT, keep } from '../edits/kept.js';
+import { deleterOf, KEPT, keep } from '../edits/kept.js';
 import { type Changes, neverPrune, waveOf } from '../edits/marks.js';
 import { mergeOutput } from '../edits/merge.js';
 import { needsFinder } from '../edits/needs.js';
@@ -16,24 +16,23 @@ import {
   isDeclaration,
   isKind,
   isLocalConfig,
-  type Mapping,
   type Resource,
   toYaml,
   valueAt,
 } from '../krm/index.js';
 import { HELM_HOOK, HOOK, isCopy, isEmitted, MARK, PREPARE_WAVE, WAVE } from '../labels.js';
 import { CONTROLLER_GROUP } from '../sync/connections.js';
+import { cleanupOf } from './cleanup.js';
 import { podTemplate } from './job-pod.js';
-import { keptRecordsOf } from './kept-records.js';
+import { cronJobOf, jobSpec, teardownSpec } from './job-spec.js';
+import { keptIn, recordsOf } from './kept-records.js';
+import { jobOptions } from './options.js';
 import { rbacOf } from './rbac.js';
 import { watcherOf } from './watcher.js';
 
 const WORKER_REFS = ['workerDeploymentRef', 'temporalWorkerDeploymentRef'];
 const SETUP_WAVE = -2;
 const SWEEP_TIMEOUT = HOUR;
-/** For the image pull, and for a pass that timed out to say why. */
-const MARGIN = 2 * MINUTE;
-const TEARDOWN_TRIES = 6;
 
 /** The status ConfigMap gives the Application its health. That of the sweep or the watcher would hide it, and flaps. */
 const IGNORE_HEALTH = { 'argocd.argoproj.io/ignore-healthcheck': 'true' };
@@ -68,13 +67,20 @@ export function emitHooks(pkg: Package, changes: Changes): (resources: readonly 
     if (isArgo && waveOf(needed) > SETUP_WAVE) changes.annotate(needed, wave(SETUP_WAVE));
     if (needed.kind !== 'ConfigMap') keep(pkg, changes, needed, neverPrune);
   }
-  const ofJobs = metadata('jobs', wave(SETUP_WAVE));
-  const records = keptRecordsOf(pkg, ofJobs, changes);
+  const ofCronJobs = { ...wave(sweepWave), ...IGNORE_HEALTH };
+  const hasRoles = jobOptions(pkg).role !== 'none';
+  const kept = hasRoles ? keptIn(pkg, changes) : [];
+  const cleanup = kept.some((one) => deleterOf(one) === 'cleanup')
+    ? cleanupOf(pkg, metadata('cleanup', {}), metadata('cleanup', ofCronJobs))
+    : [];
+  const records = recordsOf(pkg, [...kept, ...cleanup.map(createResource)], (part, isEarly) =>
+    metadata(part, isEarly ? wave(SETUP_WAVE) : {}),
+  );
   const ofIntent = metadata('intent', wave(SETUP_WAVE));
-  const recordNames = records && [...new Set(records.map(({ metadata }) => metadata.name))].join(',');
+  const recordNames = hasRoles ? [...new Set(records.map(({ metadata }) => metadata.name))].join(',') : undefined;
   const emitted = [
-    ...rbacOf(pkg, ofJobs),
-    ...(records ?? []),
+    ...rbacOf(pkg, metadata('jobs', wave(SETUP_WAVE))),
+    ...records,
     {
       apiVersion: 'v1',
       kind: 'ConfigMap',
@@ -85,18 +91,8 @@ export function emitHooks(pkg: Package, changes: Changes): (resources: readonly 
     // Argo CD applies it just before the hook, which switches it off again if it cannot start. So it holds up no wave.
     ...(hasWatcher(intent) ? [watcherOf(pkg, metadata('watcher', { ...wave(syncWave), ...IGNORE_HEALTH }))] : []),
     job('sync', { ...hook('Sync', 'BeforeHookCreation'), ...wave(syncWave) }),
-    {
-      apiVersion: 'batch/v1',
-      kind: 'CronJob',
-      metadata: metadata('sweep', { ...wave(sweepWave), ...IGNORE_HEALTH }),
-      spec: {
-        schedule: jobs.schedule,
-        concurrencyPolicy: 'Forbid',
-        successfulJobsHistoryLimit: 1,
-        failedJobsHistoryLimit: 1,
-        jobTemplate: { metadata: { labels: { [LABEL.sync]: intent.name } }, spec: jobSpec(sweep, SWEEP_TIMEOUT) },
-      },
-    },
+    cronJobOf(metadata('sweep', ofCronJobs), jobs.schedule, sweep, SWEEP_TIMEOUT),
+    ...cleanup,
     // Argo CD would take a teardown Job that an earlier Application left for this one's result.
     ...(isArgo && intent.teardown ? [job('teardown', hook('PreDelete', 'BeforeHookCreation,HookSucceeded'))] : []),
   ];
@@ -107,19 +103,6 @@ export function emitHooks(pkg: Package, changes: Changes): (resources: readonly 
       ? annotate(resource, wave(syncWave))
       : resource;
   return (resources) => mergeOutput(resources.map(inItsWave), isEmitted, emitted.map(createResource));
-}
-
-function jobSpec(template: Mapping, timeout: number): Mapping {
-  return { backoffLimit: 0, activeDeadlineSeconds: Math.ceil((timeout + MARGIN) / SECOND), template };
-}
-
-/** An ordinary failure ends the Job, for Argo CD to show and retry. Kubernetes retries a pod that asks for it, or is killed. */
-function teardownSpec(template: Mapping, timeout: number): Mapping {
-  return {
-    ...jobSpec(template, TEARDOWN_TRIES * (timeout + MARGIN) - MARGIN),
-    backoffLimit: TEARDOWN_TRIES - 1,
-    podFailurePolicy: { rules: [{ action: 'FailJob', onExitCodes: { operator: 'In', values: [1] } }] },
-  };
 }
 
 function wave(number: number): Strings {

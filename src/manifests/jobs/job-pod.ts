@@ -13,7 +13,7 @@ import type { Phase } from '../../core/plan.js';
 import { InputError } from '../../core/problem.js';
 import type { Intent, Package } from '../../kinds/index.js';
 import { KINDS } from '../../kinds/registry.js';
-import { deepCopy, type Mapping, problemAt, valueAt } from '../krm/index.js';
+import { deepCopy, type Mapping, problemAt, setAt, valueAt } from '../krm/index.js';
 import { MESH_MARKS } from './mesh.js';
 import { jobOptions } from './options.js';
 
@@ -30,6 +30,24 @@ export function podTemplate(pkg: Package, phase: Phase, moreArgs: readonly strin
   if (phase === 'sweep') return withVariable(template, REPORT_ONLY_VARIABLE, 'true');
   // Only hooks name the commit, so that a commit which changes nothing of ours changes no ordinary resource.
   return jobs.commit ? withVariable(template, COMMIT_VARIABLE, jobs.commit) : template;
+}
+
+/** It outlasts the Secrets that the Jobs mount, and must not have them. */
+export function cleanupPod(pkg: Package, account: string): Mapping {
+  // The user's patches may count on the credentials' volumes, so those go afterwards.
+  const template = applyPod(pkg, 'cleanup', ['--clean-up']);
+  const credentials = new Set(credentialVolumes(pkg.intent).map(({ volume }) => volume.name));
+  function dropFrom(holder: Mapping, field: string): void {
+    const list = holder[field];
+    const rest = Array.isArray(list) ? list.filter(({ name }) => !credentials.has(name)) : [];
+    setAt(holder, [field], rest.length > 0 ? rest : undefined);
+  }
+  const spec = valueAt(template, ['spec']) as Mapping;
+  dropFrom(spec, 'volumes');
+  for (const container of [spec.initContainers ?? [], spec.containers].flat())
+    dropFrom(container as Mapping, 'volumeMounts');
+  setAt(spec, ['serviceAccountName'], account);
+  return pkg.jobs.engine === 'argocd' ? withVariable(template, REPORT_ONLY_VARIABLE, 'true') : template;
 }
 
 export function podLabels({ intent }: Package, part: Part): Strings {

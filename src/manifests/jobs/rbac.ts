@@ -13,6 +13,9 @@ export const rule = (apiGroup: string, resources: string[], verbs: string[]) => 
   verbs,
 });
 
+/** For an account that removes its own records. */
+export const RECORD_RULES = [rule(GROUP, ['roles'], ['list', 'delete']), rule(GROUP, ['rolebindings'], ['delete'])];
+
 /** The same whatever the package holds, so that a Job keeps the rights to remove what has left it. No Secrets. */
 const RULES = [
   rule('', ['configmaps'], ['get', 'list', 'create', 'update', 'patch', 'delete']),
@@ -25,8 +28,7 @@ const RULES = [
   rule('keda.sh', ['scaledobjects'], ['list', 'delete']),
   rule('policy', ['poddisruptionbudgets'], ['list', 'delete']),
   rule('batch', ['jobs'], ['list', 'delete']),
-  rule(GROUP, ['roles'], ['list', 'delete']),
-  rule(GROUP, ['rolebindings'], ['delete']),
+  ...RECORD_RULES,
   rule('temporal.io', ['workerdeployments', 'temporalworkerdeployments'], ['get', 'list', 'patch', 'delete']),
   rule('temporal.io', ['connections', 'temporalconnections'], ['get', 'delete']),
 ];
@@ -56,7 +58,7 @@ export interface Metadata extends Mapping {
   readonly annotations: Strings;
 }
 
-export function grant(pkg: Package, metadata: Metadata, rules: typeof RULES) {
+export function grant(accounts: readonly string[], metadata: Metadata, rules: typeof RULES) {
   return [
     { apiVersion: `${GROUP}/v1`, kind: 'Role', metadata, rules: rules.length > 0 ? rules : undefined },
     {
@@ -64,14 +66,14 @@ export function grant(pkg: Package, metadata: Metadata, rules: typeof RULES) {
       kind: 'RoleBinding',
       metadata,
       roleRef: { apiGroup: GROUP, kind: 'Role', name: metadata.name },
-      subjects: [{ kind: 'ServiceAccount', name: jobOptions(pkg).account, namespace: metadata.namespace }],
+      subjects: accounts.map((name) => ({ kind: 'ServiceAccount', name, namespace: metadata.namespace })),
     },
   ] as const;
 }
 
 /** The Jobs' ServiceAccount, Roles and RoleBindings, as far as `spec.jobs` asks for them. */
 export function rbacOf(pkg: Package, metadata: Metadata) {
-  const { role, serviceAccountName } = jobOptions(pkg);
+  const { role, serviceAccountName, account } = jobOptions(pkg);
   const accounts = serviceAccountName === undefined ? [{ apiVersion: 'v1', kind: 'ServiceAccount', metadata }] : [];
   if (role === 'none') return accounts;
 
@@ -82,8 +84,8 @@ export function rbacOf(pkg: Package, metadata: Metadata) {
   const addOns = ADD_ONS.filter(({ isUsed }) => isUsed(pkg)).flatMap(({ apiGroup, suffix, more }) => {
     const rules = [...RULES.filter((one) => !main.includes(one) && one.apiGroups.includes(apiGroup)), ...more];
     return rules.length > 0
-      ? grant(pkg, { ...metadata, name: fitName(metadata.name, suffix, 63), annotations }, rules)
+      ? grant([account], { ...metadata, name: fitName(metadata.name, suffix, 63), annotations }, rules)
       : [];
   });
-  return [...accounts, ...grant(pkg, metadata, main), ...addOns];
+  return [...accounts, ...grant([account], metadata, main), ...addOns];
 }

@@ -34,6 +34,8 @@ const keda = (kind, name, spec = {}) => object('keda.sh/v1alpha1', kind, name, {
 const scaler = (authenticationRef) =>
   keda('ScaledObject', 'orders', { scaleTargetRef: { name: 'orders' }, triggers: [{ type: 'x', authenticationRef }] });
 const KEPT_FOR = 'temporal-gitops.dev/kept-for';
+const RBAC = 'rbac.authorization.k8s.io';
+const CLEANUP = 'shop-temporal-cleanup';
 const AGENT = { 'vault.hashicorp.com/agent-configmap': 'agent' };
 
 test.each([
@@ -108,7 +110,8 @@ test('a controller’s old versions keep the ConfigMaps that their pods read', (
 });
 
 const account = (name, annotations) => object('v1', 'ServiceAccount', name, { metadata: { name, annotations } });
-const rolesOf = (rendered) => rendered.filter(({ kind, name }) => kind === 'Role' && name.includes('-kept-'));
+const secret = (name) => object('v1', 'Secret', name);
+const rolesOf = (rendered) => rendered.filter(({ kind, name }) => kind === 'Role' && name.includes('-jobs-kept-'));
 
 test('the Jobs may delete just the kept objects, and no Secret, claim or class', () => {
   const pod = {
@@ -125,7 +128,12 @@ test('the Jobs may delete just the kept objects, and no Secret, claim or class',
   const [role] = rolesOf(renderPackage(read([sync(), worker(pod), ...needed])));
   const verbs = ['get', 'delete'];
   expect(role.value.rules).toEqual([
-    { apiGroups: [''], resources: ['serviceaccounts'], verbs, resourceNames: ['orders'] },
+    ...[
+      ['batch', 'cronjobs'],
+      [RBAC, 'roles'],
+      [RBAC, 'rolebindings'],
+    ].map(([group, plural]) => ({ apiGroups: [group], resources: [plural], verbs, resourceNames: [CLEANUP] })),
+    { apiGroups: [''], resources: ['serviceaccounts'], verbs, resourceNames: ['orders', CLEANUP] },
     { apiGroups: ['secrets.hashicorp.com'], resources: ['vaultstaticsecrets'], verbs, resourceNames: ['db'] },
   ]);
 });
@@ -140,30 +148,70 @@ test.each([
   expect(rolesOf(renderPackage(read(manifests)))[0].value.rules).toMatchObject([{ verbs: ['get'] }]);
 });
 
-test('what nothing in Git uses is kept, if a Job can delete it later', () => {
+test('what nothing in Git uses is kept, since an old version may need it', () => {
   const web = { ...worker({ serviceAccountName: 'web' }), metadata: { name: 'web' } };
-  const others = [web, account('web'), account('old'), vault('VaultAuth', 'old')];
-  const never = [
-    object('v1', 'Secret', 'old'),
-    configMap('old', {}),
-    object('iam.example.com/v1', 'ServiceAccount', 'a'),
+  const unused = [
+    account('old'),
+    vault('VaultAuth', 'old'),
+    secret('old'),
+    object('v1', 'PersistentVolumeClaim', 'old'),
   ];
-  expect(keptOf([sync(), worker({}), ...others, ...never])).toEqual(['ServiceAccount old', 'VaultAuth old']);
-  expect(keptOf([sync(), ...others])).toEqual([]);
+  const others = [web, account('web'), configMap('old', {}), object('iam.example.com/v1', 'ServiceAccount', 'a')];
+  const kept = unused.map(({ kind }) => `${kind} old`);
+  expect(keptOf([sync(), worker({}), ...unused, ...others])).toEqual(kept);
+  // The last worker's versions outlive it in Git.
+  expect(keptOf([sync(), ...unused, ...others])).toEqual(kept);
+  expect(keptOf([sync({ engine: 'plain' }), ...unused, ...others])).toEqual([]);
+  const ofController = [sync({ workers: { orders: {} } }), connection(), controller(), configMap('old', {})];
+  expect(keptOf(ofController)).toContain('ConfigMap old');
 });
 
 test('a record keeps its stored form', () => {
-  const stored = '{"v1 Secret":["db"],"v1 ServiceAccount":["orders"]}';
-  const pod = { serviceAccountName: 'orders', imagePullSecrets: [{ name: 'db' }] };
-  const rendered = renderPackage(read([sync(), worker(pod), account('orders'), object('v1', 'Secret', 'db')]));
+  const stored = '{"v1 ServiceAccount":["orders"]}';
+  const rendered = renderPackage(read([sync(), worker({ serviceAccountName: 'orders' }), account('orders')]));
   const [{ name, annotations }] = rolesOf(rendered);
-  expect(annotations['temporal-gitops.dev/kept-objects']).toBe(stored);
+  expect(annotations).toMatchObject({
+    'temporal-gitops.dev/kept-objects': stored,
+    'temporal-gitops.dev/emitted': 'jobs',
+  });
   const intent = rendered.find((one) => one.name === 'shop-temporal-intent');
   expect(intent.annotations['temporal-gitops.dev/kept-records']).toBe(name);
-  expect(decodeKept(stored)).toEqual([
-    { apiVersion: 'v1', kind: 'Secret', name: 'db' },
-    { apiVersion: 'v1', kind: 'ServiceAccount', name: 'orders' },
+  expect(decodeKept(stored)).toEqual([{ apiVersion: 'v1', kind: 'ServiceAccount', name: 'orders' }]);
+  expect(rendered.map(({ name }) => name)).not.toContain(CLEANUP);
+});
+
+test('only the cleanup may touch a kept Secret, and it has none of Temporal’s credentials', () => {
+  const connections = { default: { hostPort: '127.0.0.1:7233', apiKeySecretRef: { name: 'key', key: 'a' } } };
+  const jobPatches = [
+    { op: 'add', path: '/spec/volumes/-', value: { name: 'tmp', emptyDir: {} } },
+    { op: 'replace', path: '/spec/serviceAccountName', value: 'theirs' },
+  ];
+  const manifests = [sync({ connections, jobPatches }), worker({ imagePullSecrets: [{ name: 'db' }] }), secret('db')];
+  const rendered = renderPackage(read(manifests));
+  const named = (kind, name) => rendered.find((one) => one.kind === kind && one.name === name).value;
+  const roles = rendered.filter(({ value }) => JSON.stringify(value.rules ?? []).includes('"secrets"'));
+  expect(roles.map(({ name, value }) => [value.rules, named('RoleBinding', name).subjects])).toMatchObject([
+    [[{ verbs: ['get', 'delete'], resourceNames: ['db'] }], [{ name: CLEANUP }]],
   ]);
+  const pod = named('CronJob', CLEANUP).spec.jobTemplate.spec.template.spec;
+  expect([pod.serviceAccountName, pod.volumes, pod.containers[0].volumeMounts]).toEqual([
+    CLEANUP,
+    [jobPatches[0].value],
+    undefined,
+  ]);
+});
+
+test('what a cluster-wide object names stays with it', () => {
+  const ref = { name: 'vault', kind: 'ClusterSecretStore' };
+  const rendered = renderPackage(
+    read([
+      ...[sync(), worker({ imagePullSecrets: [{ name: 'db' }] }), secret('token')],
+      object('external-secrets.io/v1', 'ExternalSecret', 'db', { spec: { secretStoreRef: ref } }),
+      object('external-secrets.io/v1', ref.kind, ref.name, { spec: { auth: { tokenSecretRef: { name: 'token' } } } }),
+    ]),
+  );
+  expect(rendered.find(({ name }) => name === 'token').annotations[KEPT_FOR]).toBe('*');
+  expect(rendered.map(({ name }) => name)).not.toContain(CLEANUP);
 });
 
 test('what only the Jobs need is recorded too, and a render in place keeps it as it is', () => {
@@ -179,4 +227,22 @@ test('every producer of a needed Secret is kept', () => {
   const producers = [vault('VaultStaticSecret', 'db'), vault('VaultDynamicSecret', 'db')];
   const given = sync({ jobs: { role: 'none', serviceAccountName: 'jobs' } });
   expect(keptOf([given, pods, ...producers])).toEqual(['VaultStaticSecret db', 'VaultDynamicSecret db']);
+});
+
+test('a record is in an early wave only with its objects, since a former one would make Argo CD prune that early', () => {
+  const connections = { default: { hostPort: '127.0.0.1:7233', apiKeySecretRef: { name: 'key', key: 'a' } } };
+  const manifests = [
+    sync({ connections }),
+    vault('VaultStaticSecret', 'key'),
+    worker({ serviceAccountName: 'a' }),
+    account('a'),
+  ];
+  const waves = rolesOf(renderPackage(read(manifests))).map(({ value, annotations }) => [
+    value.rules[0].resourceNames,
+    annotations['argocd.argoproj.io/sync-wave'],
+  ]);
+  expect(waves).toEqual([
+    [['a'], undefined],
+    [['key'], '-2'],
+  ]);
 });

@@ -12,6 +12,7 @@ import { waitUntil } from '../../../support/wait.js';
 
 const account = (name: string, annotations = {}) =>
   object('v1', 'ServiceAccount', name, { metadata: { name, annotations } });
+const CLEANUP = 'shop-temporal-cleanup';
 const OPTIONS = 'argocd.argoproj.io/sync-options';
 const secret = (name: string) => object('v1', 'Secret', name);
 const keda = (kind: string, name: string, spec) => object('keda.sh/v1alpha1', kind, name, { spec });
@@ -50,12 +51,13 @@ describe.skipIf(noCluster()).concurrent('what old versions keep', () => {
       return (await Promise.all(found)).flatMap((one) => one?.kind ?? []);
     }
     const sweep = async () => (await kube.runCronJob('shop-temporal-sweep')).logs;
+    const cleanUp = async () => (await kube.runCronJob(CLEANUP)).logs;
     const ALL = ['ServiceAccount', 'ConfigMap', 'Secret'];
 
     expect(await deploy(files('v1'))).toMatchObject({ phase: 'Succeeded' });
     const run = await shop.startOn('v1');
     expect(await deploy(files('v2'))).toMatchObject({ phase: 'Succeeded' });
-    expect(await sweep()).not.toContain('kept-');
+    expect([await sweep(), await cleanUp()].join()).not.toContain('kept-');
     expect(await left('v1')).toEqual(ALL);
 
     expect(await finish(run)).toMatch(/^v1/);
@@ -68,30 +70,40 @@ describe.skipIf(noCluster()).concurrent('what old versions keep', () => {
     expect([await left('v1'), await left('v2'), Object.keys(await shop.tagged())]).toEqual([['Secret'], ALL, ['v2']]);
 
     await kube.delete('ConfigMap', 'shop-temporal-ledger');
-    const [, command] = (await sweep()).replace(/\s+/g, ' ').match(/Nothing needs Secret v1 .*? Run "kubectl (.*?)"/);
-    expect(await kube.kubectl(command.split(' '))).toMatchObject({ code: 0 });
-    expect(await sweep()).not.toContain('kept-');
-    expect([await left('v1'), (await records(kube)).length, (await app.status()).sync]).toEqual([[], 1, 'Synced']);
+    expect(await cleanUp()).toContain('Deletes Secret v1,');
+    expect([await sweep(), await cleanUp()].join()).not.toContain('kept-');
+    expect([await left('v1'), await left('v2'), (await records(kube)).length]).toEqual([[], ALL, 2]);
+    expect((await app.status()).sync).toBe('Synced');
     const ask = ['auth', 'can-i', '--list', `--as=system:serviceaccount:${kube.name}:shop-temporal-jobs`];
     expect((await kube.kubectl(ask)).stdout).not.toContain('secrets');
+
+    // As after `helm uninstall`, which leaves what is never pruned.
+    await kube.delete('ConfigMap', 'shop-temporal-intent');
+    await kube.triggerCronJob(CLEANUP);
+    await waitUntil('the cleanup to remove itself', async () => !(await kube.get('CronJob', CLEANUP)), PATIENT);
+    expect(await left('v2')).toEqual(ALL);
   });
 
-  /** Applies commits with no hooks, and clears up as the Jobs' account. */
+  /** Applies commits with no hooks, and clears up as the Jobs' account, or as the cleanup's. */
   async function open() {
     const kube = await cluster.namespace();
     const ref = { name: 'shop', namespace: kube.name };
     async function apply(manifests, skipped = /^$/) {
-      const rendered = renderPackage(read([sync({}, ref), ...manifests])).filter(({ kind }) => !/Job$/.test(kind));
-      await kube.apply(rendered.filter(({ name }) => !skipped.test(name)).map(({ value }) => value));
+      const rendered = renderPackage(read([sync({}, ref), ...manifests])).filter(({ kind }) => kind !== 'Job');
+      await kube.apply(
+        rendered.filter(({ name }) => !skipped.test(name) && !name.endsWith('-sweep')).map(({ value }) => value),
+      );
     }
     async function dropVersion(tag: string) {
       for (const kind of ['Deployment', 'ScaledObject'])
         for (const name of await kube.names(kind)) if (name.includes(`-${tag}-`)) await kube.delete(kind, name);
     }
-    async function clear(beforeWrite = async () => {}) {
-      const { kept } = await openCluster(ref, { env: { KUBECONFIG: await kube.kubeconfigOf('shop-temporal-jobs') } });
+    async function clear(deleter = 'jobs', beforeWrite = async () => {}) {
+      const { kept } = await openCluster(ref, {
+        env: { KUBECONFIG: await kube.kubeconfigOf(`shop-temporal-${deleter}`) },
+      });
       const deleted: string[] = [];
-      const notes = await clearKept(kept, read([sync({}, ref)]).intent, async ({ message }, send) => {
+      const notes = await clearKept(kept, read([sync({}, ref)]).intent, deleter, async ({ message }, send) => {
         await beforeWrite();
         await send();
         deleted.push(message.match(/^Deletes (Role|[^,]+)/)[1]);
@@ -178,20 +190,68 @@ describe.skipIf(noCluster()).concurrent('what old versions keep', () => {
     await apply(v1());
     await apply(v2);
     await dropVersion('v1');
-    expect(await clear(() => annotate({ 'temporal-gitops.dev/kept-for': null })(kube))).toEqual(['kept-stuck']);
+    expect(await clear('jobs', () => annotate({ 'temporal-gitops.dev/kept-for': null })(kube))).toEqual(['kept-stuck']);
     expect(await clear()).toEqual(['Role']);
   });
 
-  test('a trigger’s credentials go with the ScaledObject, and their Secret is left to a person', async ({ expect }) => {
-    const { apply, dropVersion, clear } = await open();
+  test('a trigger’s credentials go with the ScaledObject, and the cleanup with its last Secret', async ({ expect }) => {
+    const { kube, apply, dropVersion, clear } = await open();
     const triggers = [{ type: 'x', authenticationRef: { name: 'login' } }];
     await apply([
       ...[worker('v1'), keda('ScaledObject', 'orders', { scaleTargetRef: { name: 'orders' }, triggers })],
       ...[keda('TriggerAuthentication', 'login', { secretTargetRef: [{ name: 'key' }] }), secret('key')],
     ]);
     await apply(v2);
+    expect([await clear(), await clear('cleanup')]).toEqual([[], []]);
+    await dropVersion('v1');
+    expect([await clear(), await clear()]).toEqual([['TriggerAuthentication login'], []]);
+    expect(await clear('cleanup')).toEqual(['Secret key', 'Role']);
+    await clear();
+    for (const kind of ['CronJob', 'ServiceAccount', 'Role', 'RoleBinding'])
+      expect((await kube.names(kind)).join(), kind).not.toContain(CLEANUP);
+    expect(await records(kube)).toHaveLength(1);
+  });
+
+  const withKey = (tag: string) => worker(tag, { imagePullSecrets: [{ name: 'key' }] });
+  const userKept = { ...secret('key'), metadata: { name: 'key', annotations: { [OPTIONS]: 'Prune=false' } } };
+  const web = { ...withKey('x'), metadata: { name: 'web' } };
+
+  test.for([
+    ['has left Git', [v2], true],
+    ['left a commit after its last use', [[...v2, secret('key')], v2], true],
+    ['left a commit after the last worker', [[secret('key')], []], true],
+    ['is still in Git', [[...v2, secret('key')]], false],
+    ['is in Git for another workload', [[...v2, secret('key'), web]], false],
+    ['came back with a revert', [v2, [withKey('v3'), secret('key')]], false],
+    ['the user has marked since', [[withKey('v1'), userKept], v2], false],
+    [
+      'only an account in Git names',
+      [[worker('v2', { serviceAccountName: 'a' }), { ...account('a'), imagePullSecrets: [{ name: 'key' }] }]],
+      false,
+    ],
+  ])('a Secret that %s', async ([, commits, goes], { expect }) => {
+    const { kube, apply, dropVersion, clear } = await open();
+    async function isThereAfterCleaning() {
+      expect([...(await clear()), ...(await clear('cleanup'))]).not.toContain('kept-stuck');
+      return Boolean(await kube.get('Secret', 'key'));
+    }
+    for (const commit of [[withKey('v1'), secret('key')], ...commits]) await apply(commit);
+    if (goes) {
+      expect((await kube.get('Secret', 'key')).metadata.annotations[OPTIONS]).toContain('Prune=false');
+      expect(await isThereAfterCleaning()).toBe(true);
+    }
+    await dropVersion('v1');
+    expect(await isThereAfterCleaning()).toBe(!goes);
+  });
+
+  test('a volume claim is left to a person, with the command', async ({ expect }) => {
+    const { kube, apply, dropVersion, clear } = await open();
+    const spec = { accessModes: ['ReadWriteMany'], resources: { requests: { storage: '1Gi' } } };
+    const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
+    await apply([worker('v1', { volumes }), object('v1', 'PersistentVolumeClaim', 'data', { spec })]);
+    await apply(v2);
     expect(await clear()).toEqual([]);
     await dropVersion('v1');
-    expect([await clear(), await clear()]).toEqual([['TriggerAuthentication login', 'kept-unused'], ['kept-unused']]);
+    expect([await clear(), await kube.names('PersistentVolumeClaim')]).toEqual([['kept-unused'], ['data']]);
   });
 });

@@ -1,5 +1,5 @@
 import { LABEL } from '../../../../core/labels.js';
-import { keep, mayJobsDelete } from '../../../../manifests/edits/kept.js';
+import { keep } from '../../../../manifests/edits/kept.js';
 import { type Changes, neverPrune, neverRemove } from '../../../../manifests/edits/marks.js';
 import { mergeOutput } from '../../../../manifests/edits/merge.js';
 import { isForPods, needsFinder } from '../../../../manifests/edits/needs.js';
@@ -39,19 +39,23 @@ export function patchWorkers(pkg: Package, changes: Changes): (resources: readon
   const needed = new Set([...users, ...connections].flatMap((user) => [...needsOf(user)]));
   const tornDown = areTornDown(pkg);
   for (const resource of needed) keep(pkg, changes, resource, (own) => neverRemove(own, tornDown));
-  if (users.length > 0 && valueAt(pkg.sync.value, ['spec', 'jobs', 'role']) !== 'none')
+  // The last worker may have left Git while its versions still run. But only Argo CD removes a kept object with its package.
+  const mayHaveVersions = users.length > 0 || pkg.jobs.engine === 'argocd';
+  if (mayHaveVersions && valueAt(pkg.sync.value, ['spec', 'jobs', 'role']) !== 'none')
     for (const resource of unusedIn(pkg, needsOf)) if (!needed.has(resource)) keep(pkg, changes, resource, neverPrune);
   return (resources) => mergeOutput(resources, isCopy, copies);
 }
 
 /**
- * An old version may need what nothing in Git uses, if one commit ended the use and a later one removes the object. Only
- * what a Job can delete in the engine's place is kept on that suspicion. A ConfigMap has too many uses that name it nowhere.
+ * An old version may need what nothing in Git uses, if one commit ended the use and a later one removes the object. A managed
+ * worker's versions have their own ConfigMaps, but a controller's do not.
  */
-function unusedIn({ resources, find }: Package, needsOf: ReturnType<typeof needsFinder>): Resource[] {
+function unusedIn({ resources, find, controllers }: Package, needsOf: ReturnType<typeof needsFinder>): Resource[] {
   const written = resources.filter((one) => find(one.kind, one.name) === one);
   const used = new Set(written.flatMap((one) => (isForPods(one) ? [] : [...needsOf(one.value.spec)])));
-  return written.filter((one) => isForPods(one) && one.kind !== 'ConfigMap' && mayJobsDelete(one) && !used.has(one));
+  return written.filter(
+    (one) => isForPods(one) && !used.has(one) && (one.kind !== 'ConfigMap' || controllers.length > 0),
+  );
 }
 
 function withholdTemplates({ resources, managed, shared }: Package, changes: Changes): void {
