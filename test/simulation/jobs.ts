@@ -113,7 +113,7 @@ export class Jobs {
     if (misplaced) world.violate(misplaced);
     const wrong = checkOutcome(world, job, report, alone && this.running === 1 && world.now < began + SECOND);
     if (wrong) world.violate(wrong);
-    const astray = alone && this.begun === number && !isTearingDown(world, job) && world.rollouts.checkEnd(job, report);
+    const astray = alone && this.begun === number && !isTearingDown(job) && world.rollouts.checkEnd(job, report);
     if (astray) world.violate(astray);
     const isSound = !isFaulty && report.notes.length === 0 && beganAlone && this.begun === number;
     world.watcher.noteTrials();
@@ -346,8 +346,8 @@ export class Jobs {
         violate('a pass never ends');
         stop.abort(new Error('It never ends.'));
       }
-      // Uneven delays shuffle two passes into each other.
       if (job.watching && asked.type === 'deployment') world.watcher.noteLook(asked.deployment);
+      // Uneven delays shuffle two passes into each other.
       if (this.running > (this.watching.busy ? 0 : 1))
         for (let turns = world.server.random.below(12); turns > 0; turns--) await undefined;
       if (asked.type === 'move-results')

@@ -50,7 +50,7 @@ export class MoveRules {
     const { deployment, to, runs } = action;
     const record = world.home?.deployments.get(deployment);
     const onlyFinishes = action.type === 'unpin-runs' && !action.back;
-    if (!job.removals && !onlyFinishes && !isTearingDown(world, job)) return 'a Job of a half-failed sync moves runs';
+    if (!job.removals && !onlyFinishes && !isTearingDown(job)) return 'a Job of a half-failed sync moves runs';
     if (record && isHeld(record) && !world.laptopRaces) return 'a write is made under a hold';
     if (action.type !== 'move-runs') return undefined;
     const { from } = action;
@@ -136,7 +136,7 @@ export class MoveRules {
 
   private ruleFor(job: Job, deployment: string, from: string, to: string) {
     const record = this.world.home?.deployments.get(deployment);
-    if (isTearingDown(this.world, job) || [record?.current, record?.ramp?.buildId].includes(from)) return undefined;
+    if (isTearingDown(job) || [record?.current, record?.ramp?.buildId].includes(from)) return undefined;
     const isTo = (named: string) => (named === 'current' ? record?.current : named) === to;
     return rulesIn(job.commit, deployment, from).find((rule) => isTo(rule.to));
   }

@@ -10,7 +10,6 @@ export const WORKFLOW_TYPE = 'long';
 /** A pin of ours, as the run's history shows it. */
 export interface Pin {
   readonly from: string;
-  readonly to: string;
   readonly hadOverride: boolean;
   readonly inherited?: boolean;
   /** The ledger was lost or put back while it stood. */
@@ -49,7 +48,7 @@ interface Harm {
 /** Makes one call to the server, which a fault may cut. */
 export type Call = (label: string, effect: () => void) => void;
 
-/** The long-lived runs and their tasks, and the reads and writes of a move as its backend makes them. */
+/** The long-lived runs and their tasks, and the writes of a move as its backend makes them. */
 export class Moves {
   private all: LongRun[] = [];
   /** The builds whose workers run a long activity. */
@@ -178,7 +177,7 @@ export class Moves {
         this.world.moveRules.checkPin(action, results);
         call(`pin ${one.runId} to ${to}`, () => {
           if (!this.exists({ deployment, buildId: to })) throw new Error('no such version');
-          one.pins.push({ from, to, hadOverride: one.override !== undefined });
+          one.pins.push({ from, hadOverride: one.override !== undefined });
           one.wasPinned = true;
           this.override(one, to);
         });

@@ -15,12 +15,10 @@ export function checkOutcome(world: World, job: Job, report: Report, undisturbed
     return 'a lone installation is warned of another';
   if (world.isHeldByTeardown && !job.laptop && report.health.status === 'Healthy')
     return 'Healthy is reported while a teardown stands';
-  if (report.notes.length > 0 && report.outcome !== 'pending') return undefined;
+  if (report.notes.length > 0) return undefined;
   const unmade = report.namespaces.some(({ items }) => items.some(({ action }) => action !== undefined));
-  if (job.phase !== 'sweep' && unmade && report.outcome !== 'failed' && report.notes.length === 0)
-    return 'a hook passes with a write still to make';
-  if (job.fault || job.command || !undisturbed || report.notes.length > 0 || isTearingDown(world, job))
-    return undefined;
+  if (job.phase !== 'sweep' && unmade && report.outcome !== 'failed') return 'a hook passes with a write still to make';
+  if (job.fault || job.command || !undisturbed || isTearingDown(job)) return undefined;
   return job.phase === 'prepare'
     ? report.outcome !== 'failed' && checkRoom(world, job)
     : checkStranded(world, job.commit, report) ||

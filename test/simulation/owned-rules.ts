@@ -82,7 +82,7 @@ export function checkOwned(world: World, job: Job, action: OwnedAction): Wrong {
   if (live && isMarkOnly(action, live)) return undefined;
   if (action.type === 'mark-schedule' && action.paused)
     return (declared || !world.fateOf(live as OwnedRecord).mayDelete) && about('a Schedule that is to stay is paused');
-  if (!declared || isTearingDown(world, job)) return about('what has left Git is written to');
+  if (!declared || isTearingDown(job)) return about('what has left Git is written to');
   if (live?.isPausedByHand && 'paused' in written) return about('a person’s pause is undone');
   if (written.target === undefined) return undefined;
   const inGit = job.commit.workers.find(({ worker }) => worker.key.startsWith('a'));
@@ -104,7 +104,7 @@ function checkDelete(world: World, job: Job, live: OwnedRecord): Wrong {
     world.sharedIdentity &&
     job.commit.owned.some((one) => one.type === 'schedule' && jobOf(one) === jobOf(live));
   if (!mayDelete && !isTwin) return 'what is not ours to delete is deleted';
-  if (isTearingDown(world, job)) return undefined;
+  if (isTearingDown(job)) return undefined;
   if (declaredIn(job.commit, live)) return 'what is in Git is deleted';
   if (!job.removals) return 'a Job of a half-failed sync acts on a removal';
   // A replacement that a person has deleted since is no reason to keep it.

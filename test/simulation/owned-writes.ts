@@ -85,7 +85,7 @@ function checkNamespace(world: World, job: Job, action: SelfHostedAction): Wrong
   if (isRecent(world, live, OTHER_WORKER)) return 'a namespace that another team’s workers poll is deleted';
   if (!mayDelete) return 'a namespace that is not ours is deleted';
   if (live.runs.some(({ queueType }) => queueType === 'workflow')) return 'a namespace with live work is deleted';
-  if (isTearingDown(world, job)) return undefined;
+  if (isTearingDown(job)) return undefined;
   if (!job.removals) return 'a Job of a half-failed sync acts on a removal';
   const isServing = ({ name, current }: DeploymentRecord) =>
     current !== undefined &&

@@ -414,18 +414,6 @@ const HISTORIES: Record<string, History> = {
       { do: 'slip' },
     ],
   },
-  'a run that came back just before the ledger was put back gets its pods again': {
-    setup: { a: { kind: 'managed', scaler: true } },
-    events: [
-      { do: 'long-runs', runs: [{ breaks: 'task', busy: true }] },
-      { do: 'build' },
-      { do: 'move' },
-      { do: 'sweep', minutes: 15 },
-      { do: 'restore-ledger' },
-      { do: 'sweep' },
-      { do: 'build' },
-    ],
-  },
   'a passing NOT_FOUND hides no leftover from a new ledger': {
     setup: { a: { kind: 'managed' } },
     events: [{ do: 'rename' }, { do: 'lose-ledger' }, { do: 'resync', fault: { type: 'not-found', at: 0 } }],

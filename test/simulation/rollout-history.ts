@@ -18,7 +18,7 @@ export interface Policy {
   group?: true;
 }
 
-export const COMMANDS = ['promote', 'pause', 'resume', 'abort'] as const;
+const COMMANDS = ['promote', 'pause', 'resume', 'abort'] as const;
 export type Command = (typeof COMMANDS)[number];
 
 const OWN_WEIGHTS = { policy: 4, approve: 2, unapprove: 1, promote: 6, pause: 4, resume: 2, abort: 2, traffic: 2 };

@@ -56,19 +56,17 @@ export function checkWrite(world: World, job: Job, action: Action): Wrong {
   return 'deployment' in action && checkTemporal(world, job, action);
 }
 
-export function isTearingDown(_: World, { phase }: Job): boolean {
+export function isTearingDown({ phase }: Job): boolean {
   return phase === 'teardown';
 }
 
-function declared(world: World, job: Job, deployment: string) {
-  return isTearingDown(world, job)
-    ? undefined
-    : job.commit.workers.find(({ worker }) => worker.deploymentName === deployment);
+function declared(job: Job, deployment: string) {
+  return isTearingDown(job) ? undefined : job.commit.workers.find(({ worker }) => worker.deploymentName === deployment);
 }
 
 function checkRight(world: World, job: Job, deployment: string): Wrong {
-  if (job.command || declared(world, job, deployment)) return undefined;
-  if (!job.removals && !isTearingDown(world, job)) return 'a Job of a half-failed sync acts on a removal';
+  if (job.command || declared(job, deployment)) return undefined;
+  if (!job.removals && !isTearingDown(job)) return 'a Job of a half-failed sync acts on a removal';
   // An orphans rule takes what no pass has ever seen to be retained.
   const wasSeen = world.retained.get(deployment) === (world.home?.deployments.get(deployment)?.createdAt ?? 0);
   const wasAlways = world.setup[deployment.startsWith('shop/b') ? 'b' : 'a']?.retain && !world.setup.orphans;
@@ -95,7 +93,7 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
     return checkSpent(world, job, action, 'deleted') || checkKeep(world, job, deployment, action);
   if (action.type === 'unset-current' || action.type === 'park-current') return checkRetirement(world, job, deployment);
   if (action.type === 'set-manager') return overridesGit && checkEmergency(world, job, deployment, action.manager);
-  const isOnItsWay = inGit && !isTearingDown(world, job) && deployment.ramp?.buildId === inGit.build.id;
+  const isOnItsWay = inGit && !isTearingDown(job) && deployment.ramp?.buildId === inGit.build.id;
   if (action.type === 'clear-ramp') return isOnItsWay && !overridesGit && world.trials.checkClearing(job, inGit);
   if (action.type !== 'set-current' && action.type !== 'set-ramp' && action.type !== 'reclaim-queues') return undefined;
 
@@ -106,7 +104,7 @@ function checkTemporal(world: World, job: Job, action: WorkerAction): Wrong {
   const pods = world.cluster.pods.filter((one) => one.runBy === 'managed' && isSame(one, action));
   if (!job.laptop && pods.some(({ ready }) => ready === 0)) return 'traffic goes to a build with no Ready pod';
   if (overridesGit) return undefined;
-  if (isTearingDown(world, job)) return 'a teardown is undone';
+  if (isTearingDown(job)) return 'a teardown is undone';
   // The Current that a removal unset may come back, also after a revert of that removal if nothing else serves yet.
   const isUnserved = deployment.current === undefined || deployment.current === PARKED;
   if ((!inGit || isUnserved) && world.unset.get(action.deployment)?.buildId === action.buildId) return undefined;
@@ -130,7 +128,7 @@ function checkSpent(world: World, job: Job, build: Build, fate: string): Wrong {
   const isEvicted = !version && world.evicts && world.setup.cap;
   if (world.home?.pinnedTo(build).some(({ counted }) => counted || !isEvicted))
     return `a version with live work is ${fate}`;
-  const inGit = declared(world, job, build.deployment);
+  const inGit = declared(job, build.deployment);
   if (inGit?.build.id === build.buildId && (inGit.worker.buildId ?? inGit.worker.resource))
     return `Git's target is ${fate}`;
   if (!version || version.queues.length === 0) return undefined;
@@ -139,7 +137,7 @@ function checkSpent(world: World, job: Job, build: Build, fate: string): Wrong {
     return `a version that a queue routes to is ${fate}`;
   if (!isIdle(version)) return `a ${version.status} version is ${fate}`;
   const early = version.drainedAt !== undefined && world.now < version.drainedAt + world.git.delays.scaledownDelay;
-  return early && !isTearingDown(world, job) && `a version is ${fate} before scaledownDelay`;
+  return early && !isTearingDown(job) && `a version is ${fate} before scaledownDelay`;
 }
 
 function isRetired({ ledger }: World, { commit }: Job, deployment: string, queue: string): boolean {
@@ -152,7 +150,7 @@ function isRetired({ ledger }: World, { commit }: Job, deployment: string, queue
 function checkKeep(world: World, job: Job, deployment: DeploymentRecord, { buildId }: Build): Wrong {
   const version = versionIn(deployment, buildId);
   const next = version && successorOf(deployment, version);
-  if (!next || !declared(world, job, deployment.name)?.setup.keep || world.setup.cap || job.fault) return undefined;
+  if (!next || !declared(job, deployment.name)?.setup.keep || world.setup.cap || job.fault) return undefined;
   const isFirstTime = next.status === 'Current' && next.firstActivatedAt > version.firstActivatedAt;
   const rejected = [...(world.home?.probes.values() ?? [])].some(
     ({ status, run }) => status === 'failed' && run.pinned?.buildId === buildId,
@@ -160,7 +158,7 @@ function checkKeep(world: World, job: Job, deployment: DeploymentRecord, { build
   return isFirstTime && version.queues.length > 0 && !rejected && 'the build to roll back to is deleted';
 }
 
-/** Rule 7: a removed worker serves for as long as there is time to revert, and while a Schedule feeds it. */
+/** A removed worker serves for as long as there is time to revert, and while a Schedule feeds it. */
 function checkRetirement(world: World, job: Job, deployment: DeploymentRecord): Wrong {
   const { name, current } = deployment;
   const home = world.home as Namespace;
@@ -168,7 +166,7 @@ function checkRetirement(world: World, job: Job, deployment: DeploymentRecord): 
   const own = all.filter((queue) => !isHandedOver(world, name, queue));
   if (all.length > 0) world.unset.set(name, { buildId: current as string, isOwed: true });
   if (own.length < all.length) world.unset.delete(name);
-  const watched = isTearingDown(world, job) ? [] : own.filter((queue) => !isRetired(world, job, name, queue));
+  const watched = isTearingDown(job) ? [] : own.filter((queue) => !isRetired(world, job, name, queue));
   if (watched.some((queue) => home.scheduled.includes(queue))) return 'a worker that a Schedule feeds stops serving';
   const lastUse = Math.max(
     ...watched.map((queue) => Math.max(world.leftAt.get(name) ?? 0, home.closedAt.get(queue) ?? 0)),
@@ -203,7 +201,7 @@ function checkEmergency(
 
 /** A worker that has left Git keeps the list that it last had. */
 function isSuspended(world: World, job: Job, { deployment, buildId }: Build): boolean {
-  const inGit = declared(world, job, deployment);
+  const inGit = declared(job, deployment);
   return inGit ? (inGit.worker.suspend?.includes(buildId) ?? false) : world.git.wasSuspended(deployment, buildId);
 }
 
@@ -240,7 +238,7 @@ function checkCluster(world: World, job: Job, action: ClusterAction): Wrong {
     if (copy.role !== 'scaler' && versionIn(deployment, copy.buildId)) return 'a copy is deleted before its record';
     return checkSpent(world, job, copy, 'stripped of its objects');
   }
-  if (declared(world, job, name)) return 'the controller resource of a worker in Git is touched';
+  if (declared(job, name)) return 'the controller resource of a worker in Git is touched';
   if (action.type !== 'delete-object') return undefined;
   if (deployment?.current && versionIn(deployment, deployment.current)?.queues.length)
     return 'Current is left to the finalizer';
@@ -274,11 +272,11 @@ export function watchRouting(world: World, home: Namespace, job: Job): () => Wro
   const retired = job.commit.intent.workers.flatMap(({ routing }) => routing?.rollout.retiredQueues ?? []);
   const check = (queue: string, index: number): Wrong => {
     const [was, is] = [before[index], home.routeOf(queue)];
-    if (is.erratic && !was.erratic && declared(world, job, is.current?.deployment ?? ''))
+    if (is.erratic && !was.erratic && declared(job, is.current?.deployment ?? ''))
       return 'a queue is left routing to unversioned workers at random';
     if (retired.includes(queue) || !home.runs.some((run) => run.queue === queue && !run.pinned)) return undefined;
     // When our ramp is cleared, that of a worker which was retained in mid-ramp counts again.
-    const isUncovered = was.ramp && is.ramp && !declared(world, job, is.ramp.deployment);
+    const isUncovered = was.ramp && is.ramp && !declared(job, is.ramp.deployment);
     const fresh = [
       ...(isSame(was.current, is.current) ? [] : [is.current]),
       ...(is.ramp && !isUncovered && !isSame(was.ramp, is.ramp) ? [is.ramp] : []),

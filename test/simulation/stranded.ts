@@ -9,7 +9,7 @@ import type { World } from './world.js';
 /** Longer than an autoscaler may take to start a pod. */
 const SURELY_WAITING = 6 * MINUTE;
 
-/** Rule 9, after a sound pass: work that waits with nobody to do it is never Healthy, on any version. */
+/** After a sound pass: work that waits with nobody to do it is never Healthy, on any version. */
 export function checkStranded(world: World, commit: Commit, report: Report): Wrong {
   for (const inGit of commit.workers) {
     const deployment = inGit.worker.deploymentName;
