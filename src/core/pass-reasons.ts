@@ -105,7 +105,7 @@ export const PASS_REASONS = {
     level: 'warning',
     concern: 'cleanup',
     meaning: 'A read or a delete failed, so the Kubernetes objects that were kept from being pruned stay.',
-    todo: 'Every sync and sweep tries again. If the Jobs’ account has changed, name the new one in the RoleBindings `*-kept-*`.',
+    todo: 'Every sweep tries again. If the Jobs’ account has changed, name the new one in the RoleBindings `*-kept-*`.',
   },
   'teardown-unfinished': {
     verdict: 'fail',

@@ -83,7 +83,7 @@ class Pass {
 
   private async clearKept(): Promise<void> {
     const { phase, intent, command, removals = true, clock, clearKept } = this.options;
-    if ((phase !== 'sync' && phase !== 'sweep') || intent.dryRun || command || !removals || !clearKept) return;
+    if (phase !== 'sweep' || intent.dryRun || command || !removals || !clearKept) return;
     this.keptNotes = await clearKept(async ({ reason, message }, send) => {
       await this.tools.writeLock.checkIntent();
       await send();

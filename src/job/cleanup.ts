@@ -1,8 +1,10 @@
 // The hourly Job that deletes kept Secrets. It never calls Temporal, and reports only in its log and in Events.
-import { openCluster } from '../clients/kubernetes/index.js';
+import type { ClusterEvent } from '../clients/kubernetes/events.js';
+import { type Cluster, openCluster } from '../clients/kubernetes/index.js';
+import type { SyncRef } from '../clients/kubernetes/kinds.js';
 import { partName } from '../core/names.js';
 import { printable } from '../core/printable.js';
-import { InputError } from '../core/problem.js';
+import { InputError, messageOf } from '../core/problem.js';
 import { printProblems, warnOf } from '../report/print.js';
 import { decodeIntent } from '../stored/intent.js';
 import { type ApplyOptions, onlyReportsFailure } from './failure.js';
@@ -14,20 +16,28 @@ export async function runCleanup(path: string | undefined, options: ApplyOptions
   if (path !== undefined || !sync)
     throw new InputError({ field: '--clean-up', message: 'goes with --intent, and not with a PATH.' });
   const cluster = await openCluster(sync, { env: process.env, signal: untilStopped() });
-  const stored = await cluster.readIntent();
-  // No engine prunes its CronJob, which would run for ever after the package has been uninstalled or renamed.
-  if (!stored) return cluster.kept.removeCleanup();
-  const intent = decodeIntent(stored.text, `ConfigMap ${sync.namespace}/${partName(sync.name, 'intent')}`);
-  if (intent.dryRun) return;
+  const troubles = await cleanUp(cluster, sync).catch((error: unknown) => [{ message: messageOf(error) }]);
+  printProblems(troubles, 'warning');
+  for (const { message } of troubles) await record(cluster, { type: 'Warning', reason: 'KeptStuck', message });
+  if (troubles.length > 0 && !onlyReportsFailure(options)) process.exitCode = 1;
+}
 
-  const notes = await clearKept(cluster.kept, intent, 'cleanup', async ({ message }, send) => {
+async function cleanUp(cluster: Cluster, sync: SyncRef): Promise<readonly { readonly message: string }[]> {
+  const stored = await cluster.readIntent();
+  if (!stored) {
+    // No engine prunes its CronJob, which would run for ever after the package has been uninstalled or renamed.
+    await cluster.kept.removeCleanup();
+    return [];
+  }
+  const intent = decodeIntent(stored.text, `ConfigMap ${sync.namespace}/${partName(sync.name, 'intent')}`);
+  if (intent.dryRun) return [];
+  return clearKept(cluster.kept, intent, 'cleanup', async ({ message }, send) => {
     await send();
     process.stdout.write(`${printable(message)}\n`);
-    await cluster
-      .recordEvent({ type: 'Normal', reason: 'DeleteKept', message })
-      .catch(warnOf('An Event was not recorded'));
+    await record(cluster, { type: 'Normal', reason: 'DeleteKept', message });
   });
-  printProblems(notes, 'warning');
-  for (const { message } of notes) await cluster.recordEvent({ type: 'Warning', reason: 'KeptStuck', message });
-  if (notes.length > 0 && !onlyReportsFailure(options)) process.exitCode = 1;
+}
+
+function record(cluster: Cluster, event: ClusterEvent): Promise<void> {
+  return cluster.recordEvent(event).catch(warnOf('An Event was not recorded'));
 }

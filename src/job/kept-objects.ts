@@ -17,7 +17,7 @@ import { MARK } from '../manifests/labels.js';
 type Write = Parameters<NonNullable<PassOptions['clearKept']>>[0];
 
 interface Listing extends KeptRecord {
-  readonly objects: readonly KindRef[];
+  readonly objects: ReturnType<typeof decodeKept>;
 }
 
 /** An object's `apiVersion` may change from one commit to the next. */
@@ -34,8 +34,11 @@ export function clearKept(cluster: KeptObjects, intent: Intent, deleter: Deleter
 }
 
 async function clear(cluster: KeptObjects, intent: Intent, deleter: Deleter, write: Write): Promise<Item[]> {
-  const namesInGit = async () => (await cluster.intentAnnotation(KEPT.records))?.split(',').filter(Boolean);
-  const records = (await cluster.records(KEPT.objects)).map((one) => ({ ...one, objects: decodeKept(one.text) }));
+  const namesInGit = async () => (await cluster.syncedAnnotation(KEPT.records))?.split(',').filter(Boolean);
+  const records = (await cluster.records(KEPT.objects)).map((one) => ({
+    ...one,
+    objects: decodeKept(one.text, one.rules),
+  }));
   const names = records.length > 0 ? await namesInGit() : undefined;
   if (!names) return [];
   const present = records.filter(({ name }) => names.includes(name));
@@ -52,10 +55,10 @@ async function clear(cluster: KeptObjects, intent: Intent, deleter: Deleter, wri
   const dropped = [...all].filter(([key, { record }]) => !inGit.has(key) && own.includes(record));
   const live = new Map<string, LiveKept | undefined>();
   for (const [key, { object, record }] of dropped.length > 0 ? all : [])
-    if (deleterOf(object) === 'jobs' || deleterOf(object) === deleter)
+    if (object.isGranted && (deleter === 'cleanup' || isFor('jobs', record)))
       live.set(key, await cluster.read({ ...object, ...resourceOfKind(object) }, record));
   const objects = [...all].map(([key, { object }]) => ({ ...object, value: live.get(key)?.value }));
-  const needed = dropped.length > 0 ? await neededOf(cluster, intent, objects, records) : new Set();
+  const needed = dropped.length > 0 ? await neededOf(cluster, intent, deleter, objects, records) : new Set();
 
   async function remove(message: string, send: () => Promise<void>) {
     if (!isDeepStrictEqual(await namesInGit(), names)) throw new Error('A sync has changed what Git has.');
@@ -83,6 +86,7 @@ async function clear(cluster: KeptObjects, intent: Intent, deleter: Deleter, wri
 async function neededOf(
   cluster: KeptObjects,
   intent: Intent,
+  deleter: Deleter,
   objects: readonly (KindRef & { readonly value: object | undefined })[],
   records: readonly Listing[],
 ): Promise<Set<string>> {
@@ -93,9 +97,14 @@ async function neededOf(
   const needsOf = needsFinder({ resources, find: (kind, name) => byName.get(`${kind} ${name}`) });
   const keysOf = (user: unknown) => [...needsOf(user)].map(keyOf);
   const hasKeda = objects.some((object) => resourceOfKind(object).group === 'keda.sh');
-  const hasSecrets = records.some((record) => isFor('cleanup', record));
-  const ofCleanup = hasSecrets ? objects.filter(({ name }) => name === partName(intent.name, 'cleanup')) : [];
-  return new Set([...keysOf(intent), ...(await cluster.inEachUser(keysOf, hasKeda)), ...ofCleanup.map(keyOf)]);
+  const needed = new Set([...keysOf(intent), ...(await cluster.inEachUser(keysOf, hasKeda))]);
+  // The cleanup stays, with all that its pod needs, while it has work to do after this run.
+  const hasWork =
+    deleter === 'jobs'
+      ? records.some((record) => isFor('cleanup', record))
+      : objects.some((object) => deleterOf(object) === 'cleanup' && needed.has(keyOf(object)));
+  const ofCleanup = hasWork ? objects.filter(({ name }) => name === partName(intent.name, 'cleanup')) : [];
+  return new Set([...needed, ...ofCleanup.flatMap((object) => [keyOf(object), ...keysOf(object.value)])]);
 }
 
 /** No Job can see whether these still exist, so the warning lasts as long as their record. */

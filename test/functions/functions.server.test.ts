@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
+import { decodeKept } from '../../src/manifests/edits/kept.js';
 import { readResourceList, toYaml } from '../../src/manifests/krm/index.js';
 import { configMap, deployment, external, object, sync, usesConfig } from '../manifests/package/package.js';
 import { cli, run, tempDir } from '../support/cli.js';
@@ -196,13 +197,15 @@ describe.skipIf(missing('kustomize'))('kustomize', () => {
     async function build(value) {
       const cwd = tempDir({
         'sync.yaml': toYaml(sync({ connections }, { namespace: undefined, annotations })),
-        'app.yaml': `${toYaml(deployment({ container: usesConfig('config') }))}---\n${toYaml(scaler)}`,
+        'app.yaml': [deployment({ container: usesConfig('config') }), scaler, object('v1', 'ServiceAccount', 'config')]
+          .map((one) => toYaml(one))
+          .join('---\n'),
         'kustomization.yaml': toYaml({
           namespace: 'pr-1',
           namePrefix: 'pre-',
           resources: ['app.yaml'],
           configMapGenerator: [{ name: 'config', literals: [`a=${value}`] }],
-          secretGenerator: [{ name: 'key', literals: ['k=v'] }],
+          secretGenerator: [{ name: 'key', literals: [`k=${value}`] }],
           transformers: ['sync.yaml'],
         }),
       });
@@ -224,5 +227,15 @@ describe.skipIf(missing('kustomize'))('kustomize', () => {
     ]);
     expect(container.env.at(-1).valueFrom.secretKeyRef.name).toBe(secret);
     expect(one('Job')[0].spec.template.spec.volumes[0].secret.secretName).toBe(secret);
+
+    const KEPT = 'temporal-gitops.dev/kept-objects';
+    const recordOf = (built, kind) => built('Role').find(({ metadata }) => metadata.annotations[KEPT]?.includes(kind));
+    const listed = ({ metadata, rules }) => decodeKept(metadata.annotations[KEPT], rules);
+    expect(listed(recordOf(one, 'Secret'))).toMatchObject([{ name: secret, isGranted: true }]);
+    expect(recordOf(two, 'Secret').metadata.name).not.toBe(recordOf(one, 'Secret').metadata.name);
+    // kustomize takes the account's name in the Role for the ConfigMap's, and no Job may then ask for the account.
+    expect(listed(recordOf(one, 'ServiceAccount'))).toContainEqual(
+      expect.objectContaining({ name: 'pre-config', isGranted: false }),
+    );
   });
 });

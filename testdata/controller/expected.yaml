@@ -178,6 +178,12 @@ rules:
   - list
   - delete
 - apiGroups:
+  - batch
+  resources:
+  - cronjobs
+  verbs:
+  - get
+- apiGroups:
   - rbac.authorization.k8s.io
   resources:
   - roles
@@ -367,6 +373,7 @@ metadata:
     temporal-gitops.dev/emitted: sweep
     argocd.argoproj.io/sync-wave: "2"
     argocd.argoproj.io/ignore-healthcheck: "true"
+    temporal-gitops.dev/kept-records: ""
 spec:
   schedule: "*/5 * * * *"
   concurrencyPolicy: Forbid

@@ -440,6 +440,12 @@ rules:
   - list
   - delete
 - apiGroups:
+  - batch
+  resources:
+  - cronjobs
+  verbs:
+  - get
+- apiGroups:
   - rbac.authorization.k8s.io
   resources:
   - roles
@@ -867,6 +873,7 @@ metadata:
     temporal-gitops.dev/emitted: sweep
     argocd.argoproj.io/sync-wave: "8"
     argocd.argoproj.io/ignore-healthcheck: "true"
+    temporal-gitops.dev/kept-records: shop-temporal-jobs-kept-2212b13e,shop-temporal-jobs-kept-550ad553
 spec:
   schedule: "*/5 * * * *"
   concurrencyPolicy: Forbid

@@ -148,6 +148,12 @@ rules:
   - list
   - delete
 - apiGroups:
+  - batch
+  resources:
+  - cronjobs
+  verbs:
+  - get
+- apiGroups:
   - rbac.authorization.k8s.io
   resources:
   - roles
@@ -349,6 +355,7 @@ metadata:
     temporal-gitops.dev/sync: shop
   annotations:
     temporal-gitops.dev/emitted: sweep
+    temporal-gitops.dev/kept-records: ""
 spec:
   schedule: "*/5 * * * *"
   concurrencyPolicy: Forbid

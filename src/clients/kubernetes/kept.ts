@@ -6,7 +6,7 @@ import { partName } from '../../core/names.js';
 import { MARK } from '../../manifests/labels.js';
 import { type Api, ignoreStatus } from './api.js';
 import { type KubeObject, type Metadata, pathOf, type SyncRef, segment } from './kinds.js';
-import { listKind, listMetadata } from './objects.js';
+import { listKind } from './objects.js';
 import { readPart } from './records.js';
 import { applicationOf } from './tracking.js';
 
@@ -14,6 +14,7 @@ export interface KeptRecord {
   readonly name: string;
   readonly text: string;
   readonly metadata: Metadata;
+  readonly rules: readonly { readonly resources: readonly string[]; readonly resourceNames?: readonly string[] }[];
   delete(): Promise<void>;
 }
 
@@ -23,6 +24,10 @@ export interface LiveKept {
   readonly isOurs: boolean;
   /** Deletes it only as it was read. */
   delete(): Promise<void>;
+}
+
+interface Role extends KubeObject {
+  readonly rules?: KeptRecord['rules'] | null;
 }
 
 interface Workload extends KubeObject {
@@ -64,19 +69,26 @@ export function keptObjects(api: Api, sync: SyncRef) {
   }
 
   return {
-    intentAnnotation: async (key: string) => (await readPart(api, sync, 'intent'))?.metadata.annotations?.[key],
+    /** A sync applies the intent first and the sweep last. So while they differ in an annotation, it is half applied. */
+    async syncedAnnotation(key: string): Promise<string | undefined> {
+      const sweep = await api.get<KubeObject>(pathOf('CronJob', namespace, partName(sync.name, 'sweep')));
+      const value = (await readPart(api, sync, 'intent'))?.metadata.annotations?.[key];
+      return value === sweep?.metadata.annotations?.[key] ? value : undefined;
+    },
 
     /** The Roles with an annotation, oldest first. An account that may not list Roles was given none of them. */
     async records(key: string): Promise<KeptRecord[]> {
       const query = { labelSelector: `${LABEL.sync}=${sync.name}` };
-      const roles = (await listMetadata(api, 'Role', namespace, query).catch(ignoreStatus(403))) ?? [];
-      return sortedBy(roles, ({ creationTimestamp }) => creationTimestamp).flatMap((metadata) => {
+      const roles = await listKind(api, { kind: 'Role', namespace, query }, (role: Role) => [role]).catch(
+        ignoreStatus(403),
+      );
+      return sortedBy(roles ?? [], ({ metadata }) => metadata.creationTimestamp).flatMap(({ metadata, rules }) => {
         const { name, annotations: { [key]: text } = {} } = metadata;
         async function deleteBoth() {
           await remove(pathOf('Role', namespace, name), metadata);
           await remove(pathOf('RoleBinding', namespace, name));
         }
-        return text === undefined ? [] : { name, text, metadata, delete: deleteBoth };
+        return text === undefined ? [] : { name, text, metadata, rules: rules ?? [], delete: deleteBoth };
       });
     },
 
@@ -98,7 +110,7 @@ export function keptObjects(api: Api, sync: SyncRef) {
 
     /**
      * What `pick` makes of each pod template, unfinished pod and, if asked, KEDA's triggers, whoever they belong to.
-     * The cleanup's own pod needs nothing once it has started.
+     * The cleanup's own pod is left out, or it could never delete its pull Secret.
      */
     async inEachUser(pick: (user: unknown) => string[], withKeda: boolean): Promise<string[]> {
       const query = {

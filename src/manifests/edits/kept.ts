@@ -14,7 +14,7 @@ import { isClusterWide } from './needs.js';
 export const KEPT = {
   /** On a record, which is the Role that lets an account delete some kept objects: which they are. */
   objects: `${GROUP}/kept-objects`,
-  /** On the intent's ConfigMap: the names of the records that Git has now, with commas between. Unset if it makes none. */
+  /** On the intent's ConfigMap and the sweep's CronJob: the names of the records that Git has now, with commas between. Unset if it makes none. */
   records: `${GROUP}/kept-records`,
 } as const;
 
@@ -63,9 +63,24 @@ export function encodeKept(objects: readonly KindRef[]): string {
   return JSON.stringify(Object.fromEntries(sortedBy(named, ([kind]) => kind)));
 }
 
-export function decodeKept(text: string): KindRef[] {
+interface Rule {
+  readonly resources: readonly string[];
+  readonly resourceNames?: readonly string[];
+}
+
+/**
+ * A record's objects, and whether its `rules` reach each. After our transformer, kustomize adds a hash to what it has
+ * generated. It changes that name in the rules, for any kind, but not in the text.
+ */
+export function decodeKept(text: string, rules: readonly Rule[]): (KindRef & { readonly isGranted: boolean })[] {
   return Object.entries<string[]>(JSON.parse(text)).flatMap(([key, names]) => {
     const [apiVersion = '', kind = ''] = key.split(' ');
-    return names.map((name) => ({ apiVersion, kind, name }));
+    const { plural } = resourceOfKind({ apiVersion, kind, name: '' });
+    const granted = rules.flatMap((rule) => (rule.resources.includes(plural) && rule.resourceNames) || []);
+    const isGenerated = kind === 'Secret' || kind === 'ConfigMap';
+    const hashed = new Map(isGenerated ? granted.map((name) => [name.replace(/-\w{10}$/, ''), name]) : []);
+    return names
+      .map((name) => (granted.includes(name) ? name : (hashed.get(name) ?? name)))
+      .map((name) => ({ apiVersion, kind, name, isGranted: granted.includes(name) }));
   });
 }

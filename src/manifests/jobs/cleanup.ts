@@ -1,4 +1,4 @@
-// The CronJob that deletes kept Secrets. It has an account of its own, so that no pod holds both that right and Temporal's credentials.
+// The CronJob that deletes kept Secrets. It has an account of its own, so that the Jobs and the watcher never hold that right.
 import { MINUTE } from '../../core/duration.js';
 import { shortHash } from '../../core/hash.js';
 import { partName } from '../../core/names.js';

@@ -27,7 +27,7 @@ import { podTemplate } from './job-pod.js';
 import { cronJobOf, jobSpec, teardownSpec } from './job-spec.js';
 import { keptIn, recordsOf } from './kept-records.js';
 import { jobOptions } from './options.js';
-import { rbacOf } from './rbac.js';
+import { type Metadata, rbacOf } from './rbac.js';
 import { watcherOf } from './watcher.js';
 
 const WORKER_REFS = ['workerDeploymentRef', 'temporalWorkerDeploymentRef'];
@@ -76,22 +76,22 @@ export function emitHooks(pkg: Package, changes: Changes): (resources: readonly 
   const records = recordsOf(pkg, [...kept, ...cleanup.map(createResource)], (part, isEarly) =>
     metadata(part, isEarly ? wave(SETUP_WAVE) : {}),
   );
-  const ofIntent = metadata('intent', wave(SETUP_WAVE));
   const recordNames = hasRoles ? [...new Set(records.map(({ metadata }) => metadata.name))].join(',') : undefined;
+  const withRecords = (own: Metadata) => ({ ...own, annotations: { ...own.annotations, [KEPT.records]: recordNames } });
   const emitted = [
     ...rbacOf(pkg, metadata('jobs', wave(SETUP_WAVE))),
     ...records,
     {
       apiVersion: 'v1',
       kind: 'ConfigMap',
-      metadata: { ...ofIntent, annotations: { ...ofIntent.annotations, [KEPT.records]: recordNames } },
+      metadata: withRecords(metadata('intent', wave(SETUP_WAVE))),
       data: { [INTENT_KEY]: stored.text },
     },
     job('prepare', { ...hook('Sync', 'BeforeHookCreation'), ...wave(PREPARE_WAVE) }),
     // Argo CD applies it just before the hook, which switches it off again if it cannot start. So it holds up no wave.
     ...(hasWatcher(intent) ? [watcherOf(pkg, metadata('watcher', { ...wave(syncWave), ...IGNORE_HEALTH }))] : []),
     job('sync', { ...hook('Sync', 'BeforeHookCreation'), ...wave(syncWave) }),
-    cronJobOf(metadata('sweep', ofCronJobs), jobs.schedule, sweep, SWEEP_TIMEOUT),
+    cronJobOf(withRecords(metadata('sweep', ofCronJobs)), jobs.schedule, sweep, SWEEP_TIMEOUT),
     ...cleanup,
     // Argo CD would take a teardown Job that an earlier Application left for this one's result.
     ...(isArgo && intent.teardown ? [job('teardown', hook('PreDelete', 'BeforeHookCreation,HookSucceeded'))] : []),

@@ -1,4 +1,4 @@
-import { sortedBy } from '../../core/canonical.js';
+import { canonicalJson, sortedBy } from '../../core/canonical.js';
 import { groupBy } from '../../core/groups.js';
 import { shortHash } from '../../core/hash.js';
 import { fitName, partName } from '../../core/names.js';
@@ -13,6 +13,8 @@ import { grant, type Metadata, rule } from './rbac.js';
 
 /** So that a record fits in an annotation, with the copy of itself that kubectl adds. */
 const RECORD_SIZE = 500;
+
+const NEEDS_HASH = 'internal.config.kubernetes.io/needsHashSuffix';
 
 const isForGood = ({ annotations }: Resource) => annotations[MARK.keptFor] === FOR_GOOD;
 
@@ -49,6 +51,7 @@ export function recordsOf(
     const [deleter, isEarly]: [Deleter, boolean] = JSON.parse(key);
     return Array.from({ length: Math.ceil(group.length / RECORD_SIZE) }).flatMap((_, index) =>
       recordOf(
+        pkg.intent.name,
         group.slice(index * RECORD_SIZE, (index + 1) * RECORD_SIZE),
         accounts[deleter],
         metadataOf(deleter, isEarly),
@@ -57,7 +60,7 @@ export function recordsOf(
   });
 }
 
-function recordOf(objects: readonly Resource[], accounts: readonly string[], metadata: Metadata) {
+function recordOf(sync: string, objects: readonly Resource[], accounts: readonly string[], metadata: Metadata) {
   const alike = groupBy(objects.filter(deleterOf), (object) =>
     JSON.stringify({ ...resourceOfKind(object), verbs: isForGood(object) ? ['get'] : ['get', 'delete'] }),
   );
@@ -69,11 +72,19 @@ function recordOf(objects: readonly Resource[], accounts: readonly string[], met
     ? [rule('keda.sh', ['scaledobjects'], ['list'])]
     : [];
   const text = encodeKept(objects);
+  // kustomize has yet to name these by their content.
+  const generated = objects
+    .filter(({ annotations }) => NEEDS_HASH in annotations)
+    .map(({ value }) => canonicalJson([value.type, value.data, value.binaryData]));
   const [role, binding] = grant(
     accounts,
     {
       ...metadata,
-      name: fitName(metadata.name, `-kept-${shortHash(text, 8)}`, 63),
+      name: fitName(
+        sync,
+        `-temporal-${metadata.annotations[MARK.emitted]}-kept-${shortHash(text + generated.join(), 8)}`,
+        63,
+      ),
       annotations: { ...metadata.annotations, ...neverPrune({}) },
     },
     [...rules, ...ofKeda],

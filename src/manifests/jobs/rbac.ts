@@ -13,8 +13,12 @@ export const rule = (apiGroup: string, resources: string[], verbs: string[]) => 
   verbs,
 });
 
-/** For an account that removes its own records. */
-export const RECORD_RULES = [rule(GROUP, ['roles'], ['list', 'delete']), rule(GROUP, ['rolebindings'], ['delete'])];
+/** For an account that finds the records of what is kept, and removes them. */
+export const RECORD_RULES = [
+  rule('batch', ['cronjobs'], ['get']),
+  rule(GROUP, ['roles'], ['list', 'delete']),
+  rule(GROUP, ['rolebindings'], ['delete']),
+];
 
 /** The same whatever the package holds, so that a Job keeps the rights to remove what has left it. No Secrets. */
 const RULES = [

@@ -169,14 +169,16 @@ test('what nothing in Git uses is kept, since an old version may need it', () =>
 test('a record keeps its stored form', () => {
   const stored = '{"v1 ServiceAccount":["orders"]}';
   const rendered = renderPackage(read([sync(), worker({ serviceAccountName: 'orders' }), account('orders')]));
-  const [{ name, annotations }] = rolesOf(rendered);
+  const [{ name, annotations, value }] = rolesOf(rendered);
   expect(annotations).toMatchObject({
     'temporal-gitops.dev/kept-objects': stored,
     'temporal-gitops.dev/emitted': 'jobs',
   });
   const intent = rendered.find((one) => one.name === 'shop-temporal-intent');
   expect(intent.annotations['temporal-gitops.dev/kept-records']).toBe(name);
-  expect(decodeKept(stored)).toEqual([{ apiVersion: 'v1', kind: 'ServiceAccount', name: 'orders' }]);
+  expect(decodeKept(stored, value.rules)).toEqual([
+    { apiVersion: 'v1', kind: 'ServiceAccount', name: 'orders', isGranted: true },
+  ]);
   expect(rendered.map(({ name }) => name)).not.toContain(CLEANUP);
 });
 
@@ -245,4 +247,15 @@ test('a record is in an early wave only with its objects, since a former one wou
     [['a'], undefined],
     [['key'], '-2'],
   ]);
+});
+
+test.each([32, 33, 36, 60])('a render in place takes its own records, with a name of %i characters', (length) => {
+  const inPlace = (given) => transformPackage(readIntent(given), ['workers', 'hooks']);
+  const manifests = [
+    sync({}, { name: 'a'.repeat(length) }),
+    worker({ imagePullSecrets: [{ name: 'db' }] }),
+    secret('db'),
+  ];
+  const first = inPlace(resources(manifests));
+  expect(inPlace(first).map(({ text }) => text)).toEqual(first.map(({ text }) => text));
 });

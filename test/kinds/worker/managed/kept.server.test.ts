@@ -88,11 +88,9 @@ describe.skipIf(noCluster()).concurrent('what old versions keep', () => {
   async function open() {
     const kube = await cluster.namespace();
     const ref = { name: 'shop', namespace: kube.name };
-    async function apply(manifests, skipped = /^$/) {
-      const rendered = renderPackage(read([sync({}, ref), ...manifests])).filter(({ kind }) => kind !== 'Job');
-      await kube.apply(
-        rendered.filter(({ name }) => !skipped.test(name) && !name.endsWith('-sweep')).map(({ value }) => value),
-      );
+    async function apply(manifests, skipped = /^$/, spec = {}) {
+      const rendered = renderPackage(read([sync(spec, ref), ...manifests])).filter(({ kind }) => kind !== 'Job');
+      await kube.apply(rendered.filter(({ name }) => !skipped.test(name)).map(({ value }) => value));
     }
     async function dropVersion(tag: string) {
       for (const kind of ['Deployment', 'ScaledObject'])
@@ -242,6 +240,24 @@ describe.skipIf(noCluster()).concurrent('what old versions keep', () => {
     }
     await dropVersion('v1');
     expect(await isThereAfterCleaning()).toBe(!goes);
+  });
+
+  test('a Secret stays while the sync that takes our mark off it has not got that far', async ({ expect }) => {
+    const { kube, apply, clear } = await open();
+    await apply([...v2, secret('key')]);
+    await apply([...v2, userKept], /^key$|-sweep$/);
+    expect([await clear('cleanup'), await kube.names('Secret')]).toEqual([[], ['key']]);
+  });
+
+  test('the cleanup deletes its own pull Secret last', async ({ expect }) => {
+    const { apply, dropVersion, clear } = await open();
+    await apply([withKey('v1'), secret('key'), secret('pull')], undefined, {
+      jobs: { imagePullSecrets: [{ name: 'pull' }] },
+    });
+    await apply(v2);
+    expect(await clear('cleanup')).toEqual([]);
+    await dropVersion('v1');
+    expect((await clear('cleanup')).sort()).toEqual(['Role', 'Role', 'Secret key', 'Secret pull']);
   });
 
   test('a volume claim is left to a person, with the command', async ({ expect }) => {
