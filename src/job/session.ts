@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { fileLedger } from '../clients/kubernetes/file-ledger.js';
+import { fileLedger } from '../clients/file-ledger.js';
 import { type Cluster, openCluster } from '../clients/kubernetes/index.js';
 import type { SyncRef } from '../clients/kubernetes/kinds.js';
 import { SECOND } from '../core/duration.js';

@@ -1,10 +1,10 @@
 import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fileLedger } from '../../../src/clients/kubernetes/file-ledger.js';
-import { EMPTY_LEDGER } from '../../../src/stored/ledger.js';
-import { tempDir } from '../../support/cli.js';
-import { withWorker } from './entries.js';
+import { fileLedger } from '../../src/clients/file-ledger.js';
+import { EMPTY_LEDGER } from '../../src/stored/ledger.js';
+import { tempDir } from '../support/cli.js';
+import { withWorker } from './kubernetes/entries.js';
 
 const keysIn = async (path: string) => Object.keys((await fileLedger(path).load()).workers).sort();
 

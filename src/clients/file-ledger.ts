@@ -2,10 +2,10 @@ import { mkdir, readFile, realpath } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import pLimit from 'p-limit';
 import writeFileAtomic from 'write-file-atomic';
-import { SECOND } from '../../core/duration.js';
-import { InputError } from '../../core/problem.js';
-import type { Ledger, LedgerStore } from '../../kinds/index.js';
-import { decodeLedger, EMPTY_LEDGER, encodeLedger } from '../../stored/ledger.js';
+import { SECOND } from '../core/duration.js';
+import { InputError } from '../core/problem.js';
+import type { Ledger, LedgerStore } from '../kinds/index.js';
+import { decodeLedger, EMPTY_LEDGER, encodeLedger } from '../stored/ledger.js';
 
 /** An update takes milliseconds, so a lock that is `stale` was left by a process that was killed. The retries outlast that. */
 const LOCKING = { realpath: false, stale: 10 * SECOND, retries: { retries: 300, minTimeout: 20, maxTimeout: 50 } };
