@@ -12,6 +12,8 @@ import { CHART, noHelm4, PLUGIN, withPlugin } from './helm.js';
 const KEEP = 'helm.sh/resource-policy';
 const plain = sync({ engine: 'plain' });
 const stream = (...manifests) => manifests.map((manifest) => toYaml(manifest)).join('---\n');
+/** The cleanup with its account and Role, and two records. */
+const FOR_CLEANING = ['CronJob', 'ServiceAccount', ...Array(3).fill(['Role', 'RoleBinding']).flat()];
 const kept = (text) => readStream(text).flatMap(({ kind, annotations }) => (annotations[KEEP] === 'keep' ? kind : []));
 
 test.concurrent('Helm is told to keep what old versions need, and nothing else', async () => {
@@ -31,15 +33,9 @@ test.concurrent('Helm is told to keep what old versions need, and nothing else',
     cli(['post-render'], { stdin }),
     cli(['render', '-', '--offline'], { stdin }),
   ]);
-  expect(kept(post.stdout).sort()).toEqual([
-    'ConfigMap',
-    'Connection',
-    'Deployment',
-    'Role',
-    'RoleBinding',
-    'Secret',
-    'WorkerDeployment',
-  ]);
+  expect(kept(post.stdout).sort()).toEqual(
+    ['ConfigMap', 'Connection', 'Deployment', 'Secret', 'WorkerDeployment', ...FOR_CLEANING].sort(),
+  );
   expect(kept(ordinary.stdout)).toEqual([]);
   expect(post.stdout.replace(/^ +helm.sh\/resource-policy: keep\n/gm, '')).toBe(ordinary.stdout);
 });
@@ -127,6 +123,6 @@ describe.skipIf(await noHelm4())('as Helm 4’s plugin', () => {
     const [all, ordinary] = await Promise.all([template(chart), template(chart, '--no-hooks')]);
     const hooks = readStream(all.stdout).filter(({ annotations }) => 'helm.sh/hook' in annotations);
     expect(hooks.map(({ name }) => name).sort()).toEqual(['key', 'migrate', 'settings']);
-    expect(kept(ordinary.stdout).sort()).toEqual(['ConfigMap', 'Deployment', 'Role', 'RoleBinding', 'Secret']);
+    expect(kept(ordinary.stdout).sort()).toEqual(['ConfigMap', 'Deployment', 'Secret', ...FOR_CLEANING].sort());
   });
 });

@@ -61,7 +61,8 @@ describe.skipIf(noCluster() || missing('lua')).concurrent('in a locked-down clus
       serviceAccountName: 'given',
       imagePullSecrets: [{ name: 'pull' }],
     });
-    expect(await kube.names('ServiceAccount')).toEqual(['default', 'given']);
+    expect(await kube.names('ServiceAccount')).toEqual(['default', 'given', 'shop-temporal-cleanup']);
+    expect((await kube.runCronJob('shop-temporal-cleanup')).logs).not.toContain('forbidden');
   });
 
   test('the rights to KEDA and the controller outlast their resources in Git, so those are cleaned up', async (context) => {
