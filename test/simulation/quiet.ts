@@ -321,9 +321,11 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
   // No pass has seen a ledger that was restored after the teardown.
   if (world.teardown === 'finished' && !world.ledger.teardown?.isFinished) return undefined;
   const stale = Object.values(world.ledger.workers).find(
-    ({ deploymentName, deletionPolicy, namespaceDeleted }) =>
+    ({ deploymentName, deletionPolicy, namespaceDeleted, orphanSince }) =>
       !inGit(deploymentName) &&
       !(namespaceDeleted && !commit) &&
+      // Every sweep fails until a person removes the orphans rule of a namespace that refuses them, and the entry goes with it.
+      !(orphanSince !== undefined && world.setup.refusesDeleted && !world.home) &&
       !isUntied(world, deploymentName) &&
       // Our pods stay for as long as a worker that is not ours to retire needs them.
       !(abandoned.has(deploymentName) && cluster.copies.some(({ deployment }) => deployment === deploymentName)) &&

@@ -788,6 +788,22 @@ const HISTORIES: Record<string, History> = {
       { do: 'sweep', minutes: 60 },
     ],
   },
+  'a failed read does not start the wait for dead workers again': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'policy' },
+      { do: 'build' },
+      { do: 'kill' },
+      { do: 'wait', minutes: 3 },
+      { do: 'sweep' },
+      { do: 'sweep', fault: { type: 'unreadable', at: 0, read: 'version' } },
+      { do: 'sweep', minutes: 6 },
+    ],
+  },
+  'a teardown stores Git’s retain in a ledger from before it': {
+    setup: { a: { kind: 'external' }, orphans: true },
+    events: [{ do: 'retain' }, { do: 'restore-ledger' }, { do: 'teardown' }],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -176,8 +176,10 @@ export class Rollouts {
       if (this.mayBeRollback(deployment, inGit.build.id)) continue;
       // We route for a controller only once it has named Git's build.
       if (row.target === undefined) continue;
+      // A command that waits for one worker reads its mates, but leaves them to the next look.
+      const isMate = job.command !== undefined && job.command.workers?.includes(inGit.worker.key) === false;
       // The holder may be ramping a later attempt, so until it is replaced only new evidence clears a ramp.
-      if ((attempt.rejected === version && !awaits) || this.lookAt(inGit) === 'bad')
+      if ((attempt.rejected === version && !awaits) || (this.lookAt(inGit) === 'bad' && !isMate))
         return 'a rejected build keeps its ramp';
       if (awaits) continue;
       if (!standsIn(inGit, deployment) && share > (stepsOf(inGit).at(-1)?.rampPercentage ?? 100))

@@ -144,7 +144,9 @@ function planRetained(context: Context, subject: Subject): Outcome {
   // the rule goes, because that may be a mistake which is then reverted.
   const isSpared = entry?.spared || intent.connections.some(({ hostPort }) => orphanRuleFor(intent, hostPort, worker));
   const spared = isSpared || undefined;
-  let edits: LedgerEdit[] = entry ? [{ table: 'workers', key: id, entry: { ...entry, spared } }] : [];
+  // In a teardown the policy is Git's, and an old ledger may have another.
+  const kept = entry && { ...entry, spared, deletionPolicy: worker.deletionPolicy };
+  let edits: LedgerEdit[] = kept ? [{ table: 'workers', key: id, entry: kept }] : [];
   if (worker.connection !== '' && mayHaveMoves(context, subject)) {
     const state = readState(context, subject);
     const { items, memory, isOver } = planRetainedMoves(state);

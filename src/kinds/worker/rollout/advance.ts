@@ -108,7 +108,7 @@ export function advance(position: Position): Advance {
   const last = verdicts.at(-1);
   const summary = Object.assign({}, ...verdicts.map((verdict) => verdict.summary));
   if (last?.is === 'reject') return { items: [], rejected: last.why, summary };
-  const silent = last?.silent;
+  const silent = verdicts.find((verdict) => verdict.silent)?.silent;
   if (last?.is === 'setback') return { items: setBack(position, last.cause), isSetback: true, silent, summary };
 
   const passes = verdicts.filter((verdict) => verdict.is === 'pass');

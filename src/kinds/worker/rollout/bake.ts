@@ -1,7 +1,9 @@
 // The analysis of a build after its promotion.
+
 import { formatTime, MINUTE } from '../../../core/duration.js';
 import { analyse, timeBefore, unlessPromotedPast } from '../analysis/analyse.js';
 import { askIdleRuns } from '../analysis/ask-idle-runs.js';
+import type { Analysis } from '../analysis/schema.js';
 import { hasPassed } from '../deployment/clock.js';
 import { epochOf } from '../deployment/notes.js';
 import type { Probation } from '../deployment/probation.js';
@@ -34,14 +36,18 @@ export function latestBakeEnd(state: WorkerState, rollout: Rollout): number {
 }
 
 /** It passes only on a look that is taken after its time is up. Too little traffic does not hold it. */
-export function judgeBake({ state, rollout, buildId, probation, pausedBy, isPromoted }: Bake): Verdict {
-  const { analysis, steps } = rollout;
-  const { previous, idleSince } = probation;
-  if (!analysis?.bake) return PASS;
-  const { cause, wait, silent } = pulseOf(state, buildId, previous);
+export function judgeBake(bake: Bake): Verdict {
+  const { state, rollout, buildId, probation, isPromoted } = bake;
+  if (!rollout.analysis?.bake) return PASS;
+  const { cause, wait, silent } = pulseOf(state, buildId, probation.previous);
   if (cause !== undefined) return { is: 'reject', why: `it went down as Current, and ${cause}`, silent };
   if (wait && !isPromoted) return { is: 'wait', item: wait, silent };
+  return { ...judgeWork(bake, rollout.analysis), silent };
+}
 
+function judgeWork({ state, rollout, buildId, probation, pausedBy, isPromoted }: Bake, analysis: Analysis): Verdict {
+  const { steps } = rollout;
+  const { previous, idleSince } = probation;
   const since = epochOf(state.deployment);
   const before = timeBefore(idleSince ?? since, steps);
   const builds = { candidate: buildId, current: previous };

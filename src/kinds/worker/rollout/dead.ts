@@ -168,7 +168,7 @@ export interface Pulse {
 
 /**
  * A build is dead only if it stays so while the workers of `other` live on, which rules out an outage. With no `other`
- * those are the unversioned ones. What cannot be read counts against nobody.
+ * those are the unversioned ones. What cannot be read counts neither against it nor for it.
  */
 export function pulseOf(state: WorkerState, buildId: string, other: string | undefined): Pulse {
   return catchMissingFact(
@@ -203,6 +203,6 @@ export function pulseOf(state: WorkerState, buildId: string, other: string | und
       const cause = isSure ? whyDead(state, buildId) : undefined;
       return cause ? { cause, silent } : { wait: wait('If that lasts, it loses its traffic.'), silent };
     },
-    () => ({}),
+    () => ({ silent: state.entry?.silent }),
   );
 }

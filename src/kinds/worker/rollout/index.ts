@@ -31,13 +31,15 @@ export function planRouting(state: WorkerState): Routed {
   const rejections: Rejection[] = ofCurrent?.rejection && !isOfTarget ? [ofCurrent.rejection] : [];
   const recorded = recordStops(state, (isOfTarget ? ofCurrent : traffic.stops) ?? {}, rejections);
   const items = [...after.items, ...traffic.items];
+  // Or reads that fail now and then would start the wait for dead workers again each time.
+  const unjudged = items.some(({ reason }) => reason === 'rollout-unreadable') ? state.entry?.silent : undefined;
   return {
     // Once Current has gone back, only the note keeps a new ledger from promoting the build again.
     items: ofCurrent?.rejection ? [...recorded.items, ...items] : [...items, ...recorded.items],
     memory: {
       ...traffic.memory,
       ...(isOfTarget && after.memory),
-      silent: traffic.memory?.silent ?? after.memory?.silent,
+      silent: traffic.memory?.silent ?? after.memory?.silent ?? unjudged,
       ...recorded.memory,
     },
     summary: {

@@ -17,7 +17,7 @@ export const alive: Check = {
     if (noted) return { is: 'setback', cause: noted.cause };
     const { cause, wait, silent } = pulseOf(state, target, servingBuild(state));
     if (wait) return { is: 'wait', item: wait, silent };
-    if (cause === undefined) return { is: 'pass', recheckAfter: LOOK_EVERY };
+    if (cause === undefined) return { is: 'pass', recheckAfter: LOOK_EVERY, silent };
     return transition.kind === 'rollout' && setbacks.length + 1 >= MOST_SETBACKS
       ? { is: 'reject', why: `it went down in ${MOST_SETBACKS} ramps, the last time because ${cause}` }
       : { is: 'setback', cause, silent };
