@@ -7,6 +7,7 @@ import { bySide, type Side, type StepRef, type Window, windowOf } from '../../sr
 import type { Readings } from '../../src/kinds/worker/analysis/signals/metrics.js';
 import type { Build } from '../../src/kinds/worker/deployment/facts.js';
 import type { IdleRun } from '../../src/kinds/worker/deployment/note-schema.js';
+import { PARKED } from '../../src/kinds/worker/deployment/state.js';
 import { MIN_SAMPLES } from './git.js';
 import type { Event } from './history.js';
 import { type DeploymentRecord, isSame, predecessorIn, shareIn, versionIn } from './temporal.js';
@@ -126,7 +127,9 @@ export class Evidence {
     const [ours, theirs] = [this.workOf(build, { since }), this.workOf(other, window)];
     const hasMetrics = metrics !== undefined && readsMetrics && !this.prometheus;
     const [age, least] = [this.world.now - since, Math.min(ours.runs, theirs.runs)];
-    const isComparable = other.buildId !== undefined && !this.isJudged(other) && theirs.behind === 0;
+    // The stream gives unversioned workers no runs, and they serve while Current is parked.
+    const isComparable =
+      other.buildId !== undefined && other.buildId !== PARKED && !this.isJudged(other) && theirs.behind === 0;
     const shows = (isSeen: boolean, isSure: boolean) => (isSeen ? (isSure ? 'bad' : 'against') : undefined);
     // An outage narrows the difference, so it takes more runs to be sure.
     const fails = shows(least >= 10, least >= minSamples && (this.traffic !== 'outage' || age >= 2 * MINUTE));
