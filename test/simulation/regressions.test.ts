@@ -804,6 +804,23 @@ const HISTORIES: Record<string, History> = {
     setup: { a: { kind: 'external' }, orphans: true },
     events: [{ do: 'retain' }, { do: 'restore-ledger' }, { do: 'teardown' }],
   },
+  'an abandoned build that ramped again does not hide that the previous Current was deleted': {
+    setup: { a: { kind: 'managed' }, noDelays: true, watcher: true },
+    events: [
+      { do: 'build' },
+      { do: 'override', back: 1 },
+      { do: 'revert' },
+      { do: 'build' },
+      { do: 'policy' },
+      { do: 'revert' },
+      { do: 'start-pinned' },
+      { do: 'build' },
+      { do: 'promote' },
+      { do: 'sweep', minutes: 6 },
+      { do: 'sweep', minutes: 15 },
+      { do: 'rollback' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

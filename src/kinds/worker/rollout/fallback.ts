@@ -69,12 +69,13 @@ function isBackedOut(state: WorkerState): boolean {
 }
 
 /** Whether Current or an abandoned build took over from a version. If neither did, a good one between them has gone. */
-function handedOver(state: WorkerState, { deactivatedAt: end }: Version): boolean {
+function handedOver(state: WorkerState, { lastCurrentAt: start = 0, deactivatedAt: end }: Version): boolean {
   if (end === undefined) return true;
   const successors = [versionOf(state, servingBuild(state)) ?? [], ...state.history.abandoned].flat();
+  // One that was Current earlier, and only ramped later, spans that moment too.
   return successors.some(
-    ({ firstActivatedAt = 0, deactivatedAt = Number.POSITIVE_INFINITY }) =>
-      firstActivatedAt <= end + SECOND && deactivatedAt > end,
+    ({ firstActivatedAt = 0, lastCurrentAt = start, deactivatedAt = Number.POSITIVE_INFINITY }) =>
+      firstActivatedAt <= end + SECOND && deactivatedAt > end && lastCurrentAt >= start,
   );
 }
 
