@@ -42,6 +42,8 @@ export async function settle(player: Player): Promise<string | undefined> {
     if (world.teardown) await player.tearDown();
     else if (unsynced) await player.sync();
     else await player.sweep();
+    // The CronJob goes on while a sync fails, and may be what makes room for it.
+    if (!world.teardown && world.cron !== world.live) await player.sweep();
     if (world.teardown === 'finished') return leftOver(world, undefined);
     const untied = world.cluster.copies.some(({ deployment }) => isUntied(world, deployment));
     // Pods that are retained, or that a lost ledger left behind, keep their namespace.
