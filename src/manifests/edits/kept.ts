@@ -14,7 +14,7 @@ import { isClusterWide } from './needs.js';
 export const KEPT = {
   /** On a record, which is the Role that lets an account delete some kept objects: which they are. */
   objects: `${GROUP}/kept-objects`,
-  /** On the intent's ConfigMap and the sweep's CronJob: the names of the records that Git has now, with commas between. Unset if it makes none. */
+  /** On the intent and the sweep: the names of the records that Git has now, with commas between. Unset if it makes none. */
   records: `${GROUP}/kept-records`,
 } as const;
 
