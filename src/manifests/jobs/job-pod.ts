@@ -25,9 +25,8 @@ const TOKEN_SECONDS = 3600;
 export function podTemplate(pkg: Package, phase: Phase, moreArgs: readonly string[] = []): Mapping {
   const { stored, jobs } = pkg;
   const template = applyPod(pkg, phase, ['--phase', phase, '--digest', stored.digest, ...moreArgs]);
+  if (phase === 'sweep') return forCronJob(pkg, template);
   if (jobs.engine !== 'argocd') return template;
-  // After a failed Job the CronJob is Degraded, which fails any sync that waits for it: the revert too.
-  if (phase === 'sweep') return withVariable(template, REPORT_ONLY_VARIABLE, 'true');
   // Only hooks name the commit, so that a commit which changes nothing of ours changes no ordinary resource.
   return jobs.commit ? withVariable(template, COMMIT_VARIABLE, jobs.commit) : template;
 }
@@ -47,7 +46,12 @@ export function cleanupPod(pkg: Package, account: string): Mapping {
   for (const container of [spec.initContainers ?? [], spec.containers].flat())
     dropFrom(container as Mapping, 'volumeMounts');
   setAt(spec, ['serviceAccountName'], account);
-  return pkg.jobs.engine === 'argocd' ? withVariable(template, REPORT_ONLY_VARIABLE, 'true') : template;
+  return forCronJob(pkg, template);
+}
+
+/** After a failed Job the CronJob is Degraded, which fails any sync of Argo CD that waits for it: the revert too. */
+function forCronJob({ jobs }: Package, template: Mapping): Mapping {
+  return jobs.engine === 'argocd' ? withVariable(template, REPORT_ONLY_VARIABLE, 'true') : template;
 }
 
 export function podLabels({ intent }: Package, part: Part): Strings {
