@@ -71,7 +71,7 @@ const ALLOWED = {
   'manifests/source': [...PLAIN, LABELS, 'manifests/krm', 'manifests/sync/validate.ts', 'commander', 'ignore', NODE],
   'manifests/sync': [...PLAIN, LABELS, 'manifests/krm'],
   'manifests/edits': ['core', LABELS, 'manifests/sync/package.ts', 'manifests/krm'],
-  'manifests/jobs': [...READING, ...KINDS, 'fast-json-patch'],
+  'manifests/jobs': [...READING, ...KINDS, 'stored/kept.ts', 'fast-json-patch'],
   'manifests/package': [...READING, ...KINDS, 'manifests/jobs', 'stored'],
   report: [...PLAIN, ...KINDS, 'manifests/krm', 'prom-client', 'picocolors', 'string-width', NODE],
   job: [...PRODUCT.filter((one) => !one.startsWith('commands')), 'kinds/worker/rollout/steering.ts', 'p-limit'],

@@ -86,27 +86,6 @@ export const PASS_REASONS = {
       'Another installation holds something that Git lacks, and nothing shows whether that one is gone. It becomes a `leftover` if the installation leaves a claim unanswered.',
     todo: 'If that installation is gone, treat it as a `leftover`. If it is live, give each its own `spec.identity`.',
   },
-  'delete-kept': {
-    verdict: 'delete',
-    concern: 'cleanup',
-    meaning:
-      'A Kubernetes object that was kept from being pruned, or the record of it, is deleted: it left Git, and nothing needs it.',
-  },
-  'kept-unused': {
-    verdict: 'keep',
-    level: 'warning',
-    concern: 'cleanup',
-    meaning:
-      'Nothing needs a volume claim or a cluster-wide object that was kept from being pruned. No Job deletes those.',
-    todo: 'Run the command in the message. The warning ends when the Role that records the object is gone.',
-  },
-  'kept-stuck': {
-    verdict: 'keep',
-    level: 'warning',
-    concern: 'cleanup',
-    meaning: 'A read or a delete failed, so the Kubernetes objects that were kept from being pruned stay.',
-    todo: 'Every sweep tries again. If the Jobs’ account has changed, name the new one in the RoleBindings `*-kept-*`.',
-  },
   'teardown-unfinished': {
     verdict: 'fail',
     concern: 'setup',

@@ -41,10 +41,6 @@ export interface PassOptions extends PhaseSettings {
   isLive?(): Promise<boolean>;
   /** True once after `intent` has been applied anew. A pass that is waiting then looks at everything again. */
   isReapplied?(): boolean;
-  /** Removes the kept objects that nothing needs any more, each write through `write`. Gives notes for the report. */
-  clearKept?(
-    write: (item: Pick<Item, 'reason' | 'message'>, send: () => Promise<void>) => Promise<void>,
-  ): Promise<Item[]>;
   dialled(): readonly Dialled[];
   /** Called with how things stand each time that the pass is about to wait. */
   readonly onProgress?: ((report: Report) => Promise<void>) | undefined;

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { formatTime, MINUTE } from '../core/duration.js';
+import { MINUTE } from '../core/duration.js';
 import { standingTeardown } from '../core/ledger.js';
 import { withoutProofs } from '../core/plan.js';
 import { IN_FLIGHT } from '../core/ports.js';
@@ -45,7 +45,6 @@ class Pass {
   private readonly shown = new Map<string, SubjectPlan | undefined>();
   private readonly wakes = new Map<string, number>();
   private notes: readonly Item[] = [];
-  private keptNotes: readonly Item[] = [];
 
   constructor(given: PassOptions) {
     const options = { ...given, signal: AbortSignal.any([given.signal, this.stop.signal]) };
@@ -64,7 +63,6 @@ class Pass {
   private async toTheEnd(): Promise<void> {
     await this.rounds();
     await this.lookForLeftovers();
-    await this.clearKept();
     await this.settleWithWatcher();
     if (this.isTeardown() && unfinishedTeardown(this.concluded(), false).length === 0)
       await this.tools.writeLock.updateLedger(finished);
@@ -79,25 +77,6 @@ class Pass {
     const search = await searchForLeftovers(this.options, before, ({ kind, key }) => this.shown.has(`${kind} ${key}`));
     if (signal.aborted || isStoredAlike(search, before.search)) return;
     await this.tools.writeLock.updateLedger((stored) => ({ ...stored, search }));
-  }
-
-  private async clearKept(): Promise<void> {
-    const { phase, intent, command, removals = true, clock, clearKept } = this.options;
-    if (phase !== 'sweep' || intent.dryRun || command || !removals || !clearKept) return;
-    this.keptNotes = await clearKept(async ({ reason, message }, send) => {
-      await this.tools.writeLock.checkIntent();
-      await send();
-      const { verdict } = REASONS[reason];
-      this.tools.record({
-        time: formatTime(clock.now()),
-        action: 'delete-object',
-        reason,
-        verdict,
-        name: intent.name,
-        temporalNamespace: '',
-        message,
-      });
-    });
   }
 
   private async settleWithWatcher(): Promise<void> {
@@ -141,7 +120,6 @@ class Pass {
     const { intent, phase, command, clock, ledger, world } = this.options;
     const notes = [
       ...this.notes,
-      ...this.keptNotes,
       ...leftoverNotes(intent, this.tools.ledgerCache.ledger),
       ...this.handover.notes(),
       ...clusterSkew(clock.lead),

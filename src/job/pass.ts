@@ -14,7 +14,6 @@ import { logLine } from '../report/format.js';
 import { styleOf } from '../report/terminal.js';
 import { progressLine } from '../report/text.js';
 import { digestOf } from '../stored/intent.js';
-import { clearKept } from './kept-objects.js';
 import { Publisher } from './publisher.js';
 import type { ProfileOptions, Session } from './session.js';
 
@@ -52,7 +51,6 @@ export function runSession(session: Session, request: Request, publisher = new P
       isLive: overridesGit(command) ? undefined : servers.isLive,
       isReapplied: command ? undefined : live?.isReapplied,
       watcher: phase === 'prepare' ? undefined : watcherFor(session),
-      clearKept: cluster && live && ((write) => clearKept(cluster.kept, session.intent, 'jobs', write)),
       commit: (request.removals && process.env[COMMIT_VARIABLE]) || undefined,
       onProgress: isWhole && cluster ? onProgress : undefined,
     });

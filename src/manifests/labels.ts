@@ -22,11 +22,17 @@ export const MARK = {
   template: `${GROUP}/template`,
   /** On the Jobs and all that is emitted for them. */
   emitted: `${GROUP}/emitted`,
-  /** On what versions share: the `TemporalSync` that keeps it from being pruned, and whose Jobs remove it later, or `*`. */
+  /** On what pods may need: the `TemporalSync` that keeps it from being pruned, and whose cleanup deletes it later, or `*`. */
   keptFor: `${GROUP}/kept-for`,
   /** The rollout strategy that a controller's resource had before we made it `Manual`. */
   formerStrategy: `${GROUP}/former-strategy`,
 } as const;
+
+/** The value of `MARK.keptFor` on what stays for good, as when the user keeps it too. It may name something that does not. */
+export const FOR_GOOD = '*';
+
+/** On the Deployments and pods of every version, whether we or the controller made them. */
+export const BUILD_LABEL = 'temporal.io/build-id';
 
 export const HOOK = 'argocd.argoproj.io/hook';
 
@@ -46,6 +52,10 @@ export function isCopy({ annotations }: Annotated): boolean {
 
 export function isEmitted({ annotations }: Annotated): boolean {
   return MARK.emitted in annotations;
+}
+
+export function isForGood({ annotations }: Annotated): boolean {
+  return annotations[MARK.keptFor] === FOR_GOOD;
 }
 
 /** Its name, and those it had before kustomize's prefixes: a transformer runs before references follow a rename. */

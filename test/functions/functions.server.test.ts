@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { decodeKept } from '../../src/manifests/edits/kept.js';
 import { readResourceList, toYaml } from '../../src/manifests/krm/index.js';
+import { decodeKept } from '../../src/stored/kept.js';
 import { configMap, deployment, external, object, sync, usesConfig } from '../manifests/package/package.js';
 import { cli, run, tempDir } from '../support/cli.js';
 import { root } from '../support/paths.js';
@@ -204,7 +204,11 @@ describe.skipIf(missing('kustomize'))('kustomize', () => {
           namespace: 'pr-1',
           namePrefix: 'pre-',
           resources: ['app.yaml'],
-          configMapGenerator: [{ name: 'config', literals: [`a=${value}`] }],
+          configMapGenerator: [
+            { name: 'config', literals: [`a=${value}`] },
+            { name: 'key', literals: ['b=<é>', 'a=a&b', 'Z=z'] },
+            { name: 'empty' },
+          ],
           secretGenerator: [{ name: 'key', literals: [`k=${value}`] }],
           transformers: ['sync.yaml'],
         }),
@@ -221,8 +225,14 @@ describe.skipIf(missing('kustomize'))('kustomize', () => {
     expect(metadata).toMatchObject({ namespace: 'pr-1', name: expect.stringMatching(/^pre-orders-v1-/) });
     expect(two('Deployment')[0].metadata.name).not.toBe(metadata.name);
     expect(one('HorizontalPodAutoscaler').map((found) => found.spec.scaleTargetRef.name)).toEqual([metadata.name]);
-    expect(one('ConfigMap').map((found) => found.metadata.name)).toEqual([
+    const generated = ({ metadata }) => /^pre-(key|empty)-/.test(metadata.name);
+    expect(
+      one('ConfigMap')
+        .filter((found) => !generated(found))
+        .map((found) => found.metadata.name),
+    ).toEqual([
       container.envFrom[0].configMapRef.name,
+      ...Array(2).fill(expect.stringMatching(/^shop-temporal-cleanup-/)),
       'shop-temporal-intent',
     ]);
     expect(container.env.at(-1).valueFrom.secretKeyRef.name).toBe(secret);
@@ -231,9 +241,17 @@ describe.skipIf(missing('kustomize'))('kustomize', () => {
     const KEPT = 'temporal-gitops.dev/kept-objects';
     const recordOf = (built, kind) => built('Role').find(({ metadata }) => metadata.annotations[KEPT]?.includes(kind));
     const listed = ({ metadata, rules }) => decodeKept(metadata.annotations[KEPT], rules);
-    expect(listed(recordOf(one, 'Secret'))).toMatchObject([{ name: secret, isGranted: true }]);
+    const recorded = one('Role')
+      .filter(({ metadata }) => metadata.annotations[KEPT])
+      .flatMap(listed);
+    expect(recorded.flatMap(({ kind, name, isGranted }) => (isGranted ? `${kind} ${name}` : [])).sort()).toEqual(
+      [...one('ConfigMap'), ...one('Secret')]
+        .filter(generated)
+        .map(({ kind, metadata }) => `${kind} ${metadata.name}`)
+        .sort(),
+    );
     expect(recordOf(two, 'Secret').metadata.name).not.toBe(recordOf(one, 'Secret').metadata.name);
-    // kustomize takes the account's name in the Role for the ConfigMap's, and no Job may then ask for the account.
+    // kustomize takes the account's name in the Role for the ConfigMap's, and the cleanup may then not ask for the account.
     expect(listed(recordOf(one, 'ServiceAccount'))).toContainEqual(
       expect.objectContaining({ name: 'pre-config', isGranted: false }),
     );

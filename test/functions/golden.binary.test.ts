@@ -21,7 +21,15 @@ const WARNINGS = {
 describe.each(packages)('%s', (name) => {
   const input = join(root, 'testdata', name, 'input');
   const golden = join(root, 'testdata', name, 'expected.yaml');
-  const expected = () => applied(readFileSync(golden, 'utf8'));
+  // A function tells the cleanup that its marks may be committed.
+  const inPlace = '    temporal-gitops.dev/in-place: "true"\n';
+  const expected = () =>
+    applied(
+      readFileSync(golden, 'utf8').replace(
+        /kind: CronJob\nmetadata:\n {2}name: .*-cleanup\n(.*\n)*? +annotations:\n/,
+        `$&${inPlace}`,
+      ),
+    );
   const files = filesIn(input);
   const warned = WARNINGS[name] ? expect.stringMatching(WARNINGS[name]) : '';
 

@@ -40,6 +40,12 @@ kind: ConfigMap
 metadata:
   name: common
   namespace: shop
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    cli-utils.sigs.k8s.io/on-remove: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    temporal-gitops.dev/kept-for: shop
 data:
   REGION: north
 ---
@@ -440,25 +446,6 @@ rules:
   - list
   - delete
 - apiGroups:
-  - batch
-  resources:
-  - cronjobs
-  verbs:
-  - get
-- apiGroups:
-  - rbac.authorization.k8s.io
-  resources:
-  - roles
-  verbs:
-  - list
-  - delete
-- apiGroups:
-  - rbac.authorization.k8s.io
-  resources:
-  - rolebindings
-  verbs:
-  - delete
-- apiGroups:
   - temporal.io
   resources:
   - workerdeployments
@@ -541,15 +528,27 @@ subjects:
   name: shop-temporal-jobs
   namespace: shop
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
+apiVersion: v1
+kind: ConfigMap
 metadata:
-  name: shop-temporal-jobs-kept-2212b13e
+  name: shop-temporal-cleanup-2212b13e
   namespace: shop
   labels:
     temporal-gitops.dev/sync: shop
   annotations:
-    temporal-gitops.dev/emitted: jobs
+    temporal-gitops.dev/emitted: cleanup
+    argocd.argoproj.io/sync-wave: "-2"
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: shop-temporal-cleanup-2212b13e
+  namespace: shop
+  labels:
+    temporal-gitops.dev/sync: shop
+  annotations:
+    temporal-gitops.dev/emitted: cleanup
     argocd.argoproj.io/sync-wave: "-2"
     argocd.argoproj.io/sync-options: Prune=false
     argocd.argoproj.io/compare-options: IgnoreExtraneous
@@ -557,6 +556,15 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
     temporal-gitops.dev/kept-objects: "{\"cert-manager.io/v1 Certificate\":[\"temporal\"]}"
 rules:
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - delete
+  resourceNames:
+  - shop-temporal-cleanup-2212b13e
 - apiGroups:
   - cert-manager.io
   resources:
@@ -570,12 +578,12 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: shop-temporal-jobs-kept-2212b13e
+  name: shop-temporal-cleanup-2212b13e
   namespace: shop
   labels:
     temporal-gitops.dev/sync: shop
   annotations:
-    temporal-gitops.dev/emitted: jobs
+    temporal-gitops.dev/emitted: cleanup
     argocd.argoproj.io/sync-wave: "-2"
     argocd.argoproj.io/sync-options: Prune=false
     argocd.argoproj.io/compare-options: IgnoreExtraneous
@@ -584,30 +592,56 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
-  name: shop-temporal-jobs-kept-2212b13e
+  name: shop-temporal-cleanup-2212b13e
 subjects:
-- kind: ServiceAccount
-  name: shop-temporal-jobs
-  namespace: shop
 - kind: ServiceAccount
   name: shop-temporal-cleanup
   namespace: shop
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
+apiVersion: v1
+kind: ConfigMap
 metadata:
-  name: shop-temporal-jobs-kept-550ad553
+  name: shop-temporal-cleanup-f3cfba8b
   namespace: shop
   labels:
     temporal-gitops.dev/sync: shop
   annotations:
-    temporal-gitops.dev/emitted: jobs
+    temporal-gitops.dev/emitted: cleanup
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: shop-temporal-cleanup-f3cfba8b
+  namespace: shop
+  labels:
+    temporal-gitops.dev/sync: shop
+  annotations:
+    temporal-gitops.dev/emitted: cleanup
     argocd.argoproj.io/sync-options: Prune=false
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     cli-utils.sigs.k8s.io/on-remove: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
-    temporal-gitops.dev/kept-objects: "{\"v1 ServiceAccount\":[\"orders\"]}"
+    temporal-gitops.dev/kept-objects: "{\"v1 ConfigMap\":[\"common\"],\"v1 ServiceAccount\":[\"orders\"]}"
 rules:
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - delete
+  resourceNames:
+  - shop-temporal-cleanup-f3cfba8b
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - delete
+  resourceNames:
+  - common
 - apiGroups:
   - ""
   resources:
@@ -621,12 +655,12 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: shop-temporal-jobs-kept-550ad553
+  name: shop-temporal-cleanup-f3cfba8b
   namespace: shop
   labels:
     temporal-gitops.dev/sync: shop
   annotations:
-    temporal-gitops.dev/emitted: jobs
+    temporal-gitops.dev/emitted: cleanup
     argocd.argoproj.io/sync-options: Prune=false
     argocd.argoproj.io/compare-options: IgnoreExtraneous
     cli-utils.sigs.k8s.io/on-remove: keep
@@ -634,11 +668,8 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
-  name: shop-temporal-jobs-kept-550ad553
+  name: shop-temporal-cleanup-f3cfba8b
 subjects:
-- kind: ServiceAccount
-  name: shop-temporal-jobs
-  namespace: shop
 - kind: ServiceAccount
   name: shop-temporal-cleanup
   namespace: shop
@@ -653,7 +684,7 @@ metadata:
   annotations:
     temporal-gitops.dev/emitted: intent
     argocd.argoproj.io/sync-wave: "-2"
-    temporal-gitops.dev/kept-records: shop-temporal-jobs-kept-2212b13e,shop-temporal-jobs-kept-550ad553
+    temporal-gitops.dev/kept-records: shop-temporal-cleanup-2212b13e,shop-temporal-cleanup-f3cfba8b
 data:
   intent.json: "{\"connections\":[{\"hostPort\":\"127.0.0.1:7233\",\"mutualTLSSecretRef\":{\"name\":\"temporal-client\"},\"name\":\"default\"}],\"dryRun\":false,\"format\":3,\"hookTimeout\":600000,\"identity\":\"temporal-gitops/shop/shop\",\"name\":\"shop\",\"namespace\":\"shop\",\"namespaceDeletion\":{\"maxDeletes\":1},\"namespaces\":[{\"backend\":\"self-hosted\",\"connection\":\"default\",\"deleteRunningWorkflows\":false,\"manager\":\"temporal-gitops\",\"name\":\"shop\",\"spec\":{\"retention\":259200000}}],\"orphans\":[],\"policies\":[{\"actAs\":[],\"connection\":\"default\",\"deletionPolicy\":\"delete\",\"follower\":false,\"migrate\":false,\"takeOverFrom\":[],\"temporalNamespace\":\"shop\"}],\"rollbacks\":[{\"steps\":[],\"strategy\":\"AllAtOnce\"}],\"rollouts\":[{\"attempt\":1,\"gate\":{\"input\":{\"orders\":3},\"workflowType\":\"Smoke\"},\"retiredQueues\":[],\"steps\":[{\"pauseDuration\":300000,\"rampPercentage\":10}],\"strategy\":\"Progressive\"}],\"sunsets\":[{\"deleteDelay\":86400000,\"headroom\":5,\"inactiveDelay\":86400000,\"keep\":1,\"maxVersions\":100,\"scaledownDelay\":3600000}],\"sweepInterval\":300000,\"teardown\":true,\"workers\":[{\"attached\":[\"HorizontalPodAutoscaler/orders\",\"PodDisruptionBudget/orders\",\"ScaledObject/orders-activities\"],\"buildId\":\"1.10-751ea9fae0\",\"images\":[\"registry.example.com/orders:1.10\"],\"key\":\"orders\",\"pods\":[{\"maxReplicas\":5},{\"maxReplicas\":100,\"source\":\"orders-activities\"}],\"policy\":0,\"rollback\":0,\"rollout\":0,\"sunset\":0}]}"
 ---
@@ -873,7 +904,6 @@ metadata:
     temporal-gitops.dev/emitted: sweep
     argocd.argoproj.io/sync-wave: "8"
     argocd.argoproj.io/ignore-healthcheck: "true"
-    temporal-gitops.dev/kept-records: shop-temporal-jobs-kept-2212b13e,shop-temporal-jobs-kept-550ad553
 spec:
   schedule: "*/5 * * * *"
   concurrencyPolicy: Forbid
@@ -940,6 +970,199 @@ spec:
           - name: secret-b73328ee36
             secret:
               secretName: temporal-client
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: shop-temporal-cleanup
+  namespace: shop
+  labels:
+    temporal-gitops.dev/sync: shop
+  annotations:
+    temporal-gitops.dev/emitted: cleanup
+    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    cli-utils.sigs.k8s.io/on-remove: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: shop-temporal-cleanup
+  namespace: shop
+  labels:
+    temporal-gitops.dev/sync: shop
+  annotations:
+    temporal-gitops.dev/emitted: cleanup
+    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    cli-utils.sigs.k8s.io/on-remove: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - get
+  resourceNames:
+  - shop-temporal-intent
+- apiGroups:
+  - batch
+  resources:
+  - cronjobs
+  verbs:
+  - get
+  resourceNames:
+  - shop-temporal-sweep
+- apiGroups:
+  - ""
+  resources:
+  - events
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - list
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - roles
+  verbs:
+  - list
+  - delete
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - rolebindings
+  verbs:
+  - delete
+- apiGroups:
+  - batch
+  resources:
+  - cronjobs
+  verbs:
+  - get
+  - delete
+  resourceNames:
+  - shop-temporal-cleanup
+- apiGroups:
+  - ""
+  resources:
+  - serviceaccounts
+  verbs:
+  - patch
+  - delete
+  resourceNames:
+  - shop-temporal-cleanup
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - roles
+  - rolebindings
+  verbs:
+  - patch
+  resourceNames:
+  - shop-temporal-cleanup
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: shop-temporal-cleanup
+  namespace: shop
+  labels:
+    temporal-gitops.dev/sync: shop
+  annotations:
+    temporal-gitops.dev/emitted: cleanup
+    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    cli-utils.sigs.k8s.io/on-remove: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: shop-temporal-cleanup
+subjects:
+- kind: ServiceAccount
+  name: shop-temporal-cleanup
+  namespace: shop
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: shop-temporal-cleanup
+  namespace: shop
+  labels:
+    temporal-gitops.dev/sync: shop
+  annotations:
+    temporal-gitops.dev/emitted: cleanup
+    argocd.argoproj.io/sync-wave: "8"
+    argocd.argoproj.io/ignore-healthcheck: "true"
+    argocd.argoproj.io/sync-options: Prune=false
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    cli-utils.sigs.k8s.io/on-remove: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+spec:
+  schedule: "*/5 * * * *"
+  concurrencyPolicy: Forbid
+  successfulJobsHistoryLimit: 1
+  failedJobsHistoryLimit: 1
+  jobTemplate:
+    metadata:
+      labels:
+        temporal-gitops.dev/sync: shop
+    spec:
+      backoffLimit: 0
+      activeDeadlineSeconds: 720
+      template:
+        metadata:
+          labels:
+            app.kubernetes.io/name: temporal-gitops
+            app.kubernetes.io/component: cleanup
+            temporal-gitops.dev/sync: shop
+        spec:
+          serviceAccountName: shop-temporal-cleanup
+          restartPolicy: Never
+          enableServiceLinks: false
+          securityContext:
+            runAsNonRoot: true
+            seccompProfile:
+              type: RuntimeDefault
+          containers:
+          - name: temporal-gitops
+            image: registry.example.com/temporal-gitops:0.2.0
+            args:
+            - apply
+            - "--intent"
+            - shop/shop
+            - "--clean-up"
+            env:
+            - name: TEMPORAL_GITOPS_CREDENTIALS
+              value: /var/run/temporal-gitops
+            - name: TEMPORAL_GITOPS_REPORT_FAILURE_ONLY
+              value: "true"
+            resources:
+              requests:
+                cpu: "50m"
+                memory: "128Mi"
+              limits:
+                memory: "512Mi"
+            securityContext:
+              allowPrivilegeEscalation: false
+              readOnlyRootFilesystem: true
+              capabilities:
+                drop:
+                - ALL
+            terminationMessagePolicy: FallbackToLogsOnError
 ---
 apiVersion: batch/v1
 kind: Job

@@ -229,25 +229,6 @@ rules:
   - list
   - delete
 - apiGroups:
-  - batch
-  resources:
-  - cronjobs
-  verbs:
-  - get
-- apiGroups:
-  - rbac.authorization.k8s.io
-  resources:
-  - roles
-  verbs:
-  - list
-  - delete
-- apiGroups:
-  - rbac.authorization.k8s.io
-  resources:
-  - rolebindings
-  verbs:
-  - delete
-- apiGroups:
   - temporal.io
   resources:
   - workerdeployments
@@ -424,7 +405,6 @@ metadata:
     temporal-gitops.dev/emitted: sweep
     argocd.argoproj.io/sync-wave: "2"
     argocd.argoproj.io/ignore-healthcheck: "true"
-    temporal-gitops.dev/kept-records: ""
 spec:
   schedule: "*/5 * * * *"
   concurrencyPolicy: Forbid

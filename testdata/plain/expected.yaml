@@ -148,25 +148,6 @@ rules:
   - list
   - delete
 - apiGroups:
-  - batch
-  resources:
-  - cronjobs
-  verbs:
-  - get
-- apiGroups:
-  - rbac.authorization.k8s.io
-  resources:
-  - roles
-  verbs:
-  - list
-  - delete
-- apiGroups:
-  - rbac.authorization.k8s.io
-  resources:
-  - rolebindings
-  verbs:
-  - delete
-- apiGroups:
   - temporal.io
   resources:
   - workerdeployments
@@ -355,7 +336,6 @@ metadata:
     temporal-gitops.dev/sync: shop
   annotations:
     temporal-gitops.dev/emitted: sweep
-    temporal-gitops.dev/kept-records: ""
 spec:
   schedule: "*/5 * * * *"
   concurrencyPolicy: Forbid

@@ -1,9 +1,10 @@
 // The objects that are kept for old versions, their records, and the workloads that may name them.
 import { sortedBy } from '../../core/canonical.js';
-import type { KindRef } from '../../core/kind-ref.js';
-import { LABEL } from '../../core/labels.js';
-import { partName } from '../../core/names.js';
+import { INTENT_KEY } from '../../core/job-contract.js';
+import { LABEL, type Strings } from '../../core/labels.js';
+import { type Part, partName } from '../../core/names.js';
 import { MARK } from '../../manifests/labels.js';
+import { decodeKept, KEPT, namesNothing, type Recorded, type Rule, resourceOfKind } from '../../stored/kept.js';
 import { type Api, ignoreStatus } from './api.js';
 import { type KubeObject, type Metadata, pathOf, type SyncRef, segment } from './kinds.js';
 import { listKind } from './objects.js';
@@ -12,118 +13,134 @@ import { applicationOf } from './tracking.js';
 
 export interface KeptRecord {
   readonly name: string;
-  readonly text: string;
   readonly metadata: Metadata;
-  readonly rules: readonly { readonly resources: readonly string[]; readonly resourceNames?: readonly string[] }[];
-  delete(): Promise<void>;
+  readonly objects: readonly Recorded[];
 }
 
 export interface LiveKept {
-  readonly value: object;
+  readonly value: KubeObject;
   /** False once Git has applied it without our mark, or something else has taken it over. */
   readonly isOurs: boolean;
+  /** Whether it says that an engine applies it. Only kpt takes that back when it lets an object go. */
+  readonly hasApplier: boolean;
   /** Deletes it only as it was read. */
   delete(): Promise<void>;
 }
 
 interface Role extends KubeObject {
-  readonly rules?: KeptRecord['rules'] | null;
+  readonly rules?: readonly Rule[] | null;
 }
 
-interface Workload extends KubeObject {
+export interface Workload extends KubeObject {
   readonly spec?: { readonly template?: object; readonly triggers?: object };
 }
 
 export type KeptObjects = ReturnType<typeof keptObjects>;
 
 const METADATA = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
+const KPT_INVENTORY = 'config.k8s.io/owning-inventory';
 const APPLIERS = [applicationOf, ({ metadata }: KubeObject) => metadata.annotations?.['meta.helm.sh/release-name']];
 
 export function keptObjects(api: Api, sync: SyncRef) {
   const { namespace } = sync;
   const cleanup = partName(sync.name, 'cleanup');
+  const cronJob = (part: Part) => api.get<Workload>(pathOf('CronJob', namespace, partName(sync.name, part)));
 
   async function remove(path: string, { uid, resourceVersion }: Partial<Metadata> = {}): Promise<void> {
     const body = { preconditions: { uid, resourceVersion }, propagationPolicy: 'Background' };
     await api.send({ method: 'DELETE', path, body }).catch(ignoreStatus(404));
   }
 
-  async function readAt(apiVersion: string, plural: string, name: string) {
+  async function readAs(apiVersion: string, object: Recorded) {
     const root = apiVersion === 'v1' ? 'api/v1' : `apis/${apiVersion.split('/').map(segment).join('/')}`;
-    const path = `/${root}/namespaces/${[namespace, plural, name].map(segment).join('/')}`;
-    const accept = plural === 'secrets' ? METADATA : undefined;
+    const path = `/${root}/namespaces/${[namespace, resourceOfKind(object).plural, object.name].map(segment).join('/')}`;
+    const accept = namesNothing(object) ? METADATA : undefined;
     const answer = await api.send<KubeObject>({ method: 'GET', path, accept }).catch(ignoreStatus(404));
     return answer && { path, value: answer.body };
   }
 
   /** The version that an old commit had may no longer be served. */
-  async function readInAnyVersion(group: string, plural: string, name: string) {
+  async function readInAnyVersion(object: Recorded) {
+    const { group } = resourceOfKind(object);
     const served = group
       ? await api.get<{ versions: { groupVersion: string }[] }>(`/apis/${segment(group)}`)
       : undefined;
     for (const { groupVersion } of served?.versions ?? []) {
-      const found = await readAt(groupVersion, plural, name);
+      const found = await readAs(groupVersion, object);
       if (found) return found;
     }
     return undefined;
   }
 
   return {
-    /** A sync applies the intent first and the sweep last. So while they differ in an annotation, it is half applied. */
-    async syncedAnnotation(key: string): Promise<string | undefined> {
-      const sweep = await api.get<KubeObject>(pathOf('CronJob', namespace, partName(sync.name, 'sweep')));
-      const value = (await readPart(api, sync, 'intent'))?.metadata.annotations?.[key];
-      return value === sweep?.metadata.annotations?.[key] ? value : undefined;
+    cronJob,
+
+    /** The records that Git has, and the intent's text. A package whose sweep has gone too has neither. Undefined if nothing says. */
+    async applied(): Promise<{ readonly records: readonly string[]; readonly intent?: string } | undefined> {
+      const found = await readPart(api, sync, 'intent');
+      if (!found) return (await cronJob('sweep')) ? undefined : { records: [] };
+      const records = found.metadata.annotations?.[KEPT.records]?.split(',').filter(Boolean);
+      return records && { records, intent: found.data?.[INTENT_KEY] ?? '' };
     },
 
-    /** The Roles with an annotation, oldest first. An account that may not list Roles was given none of them. */
-    async records(key: string): Promise<KeptRecord[]> {
+    /** Oldest first. */
+    async records(): Promise<KeptRecord[]> {
       const query = { labelSelector: `${LABEL.sync}=${sync.name}` };
-      const roles = await listKind(api, { kind: 'Role', namespace, query }, (role: Role) => [role]).catch(
-        ignoreStatus(403),
-      );
-      return sortedBy(roles ?? [], ({ metadata }) => metadata.creationTimestamp).flatMap(({ metadata, rules }) => {
-        const { name, annotations: { [key]: text } = {} } = metadata;
-        async function deleteBoth() {
-          await remove(pathOf('Role', namespace, name), metadata);
-          await remove(pathOf('RoleBinding', namespace, name));
-        }
-        return text === undefined ? [] : { name, text, metadata, rules: rules ?? [], delete: deleteBoth };
+      const records = await listKind(api, { kind: 'Role', namespace, query }, ({ metadata, rules }: Role) => {
+        const text = metadata.annotations?.[KEPT.objects];
+        return text === undefined ? [] : [{ name: metadata.name, metadata, objects: decodeKept(text, rules ?? []) }];
       });
+      return sortedBy(records, ({ metadata }) => metadata.creationTimestamp);
     },
 
-    async read(
-      { apiVersion, group, plural, name }: KindRef & { readonly group: string; readonly plural: string },
-      record: KeptRecord,
-    ): Promise<LiveKept | undefined> {
-      const found = (await readAt(apiVersion, plural, name)) ?? (await readInAnyVersion(group, plural, name));
+    hasStandIn: async ({ name }: KeptRecord) => (await api.get(pathOf('ConfigMap', namespace, name))) !== undefined,
+
+    /** The right to delete the stand-in goes with the Role. */
+    async deleteRecord({ name, metadata }: KeptRecord): Promise<void> {
+      await remove(pathOf('ConfigMap', namespace, name));
+      await remove(pathOf('Role', namespace, name), metadata);
+      await remove(pathOf('RoleBinding', namespace, name));
+    },
+
+    async read(object: Recorded, record: KeptRecord): Promise<LiveKept | undefined> {
+      const found = (await readAs(object.apiVersion, object)) ?? (await readInAnyVersion(object));
       if (!found) return undefined;
       const { path, value } = found;
       const { annotations = {}, ownerReferences, deletionTimestamp } = value.metadata;
       const isSameApplier = APPLIERS.every((applierOf) => [undefined, applierOf(value)].includes(applierOf(record)));
       const isFree = !ownerReferences?.length && deletionTimestamp === undefined;
-      const isOurs = annotations[MARK.keptFor] === sync.name && isSameApplier && isFree;
-      return { value, isOurs, delete: () => remove(path, value.metadata) };
+      return {
+        value,
+        isOurs: annotations[MARK.keptFor] === sync.name && isSameApplier && isFree,
+        hasApplier: KPT_INVENTORY in annotations || APPLIERS.some((applierOf) => applierOf(value)),
+        delete: () => remove(path, value.metadata),
+      };
     },
 
-    removeCleanup: () => remove(pathOf('CronJob', namespace, cleanup)),
+    /** An account cannot delete the last of its own rights, so Kubernetes is left to collect them after the CronJob. */
+    async deleteCleanup({ metadata: { name, uid } }: KubeObject): Promise<void> {
+      const body = { metadata: { ownerReferences: [{ apiVersion: 'batch/v1', kind: 'CronJob', name, uid }] } };
+      for (const kind of ['ServiceAccount', 'Role', 'RoleBinding'] as const)
+        await api.send({ method: 'PATCH', path: pathOf(kind, namespace, name), body });
+      await remove(pathOf('CronJob', namespace, name), { uid });
+    },
 
     /**
      * What `pick` makes of each pod template, unfinished pod and, if asked, KEDA's triggers, whoever they belong to.
      * The cleanup's own pod is left out, or it could never delete its pull Secret.
      */
-    async inEachUser(pick: (user: unknown) => string[], withKeda: boolean): Promise<string[]> {
+    async inEachUser(pick: (user: unknown, labels: Strings | undefined) => string[], withKeda: boolean) {
       const query = {
         fieldSelector: `status.phase!=Succeeded,status.phase!=Failed,spec.serviceAccountName!=${cleanup}`,
       };
+      const each = (kind: 'Deployment' | 'Pod' | 'ScaledObject', userIn: (workload: Workload) => unknown) =>
+        listKind(api, { kind, namespace, query: kind === 'Pod' ? query : undefined }, (workload: Workload) =>
+          pick(userIn(workload), workload.metadata.labels),
+        );
       const lists = await Promise.all([
-        listKind(api, { kind: 'Deployment', namespace }, ({ spec }: Workload) => pick(spec?.template)),
-        listKind(api, { kind: 'Pod', namespace, query }, ({ metadata: { annotations }, spec }: Workload) =>
-          pick({ annotations, spec }),
-        ),
-        withKeda
-          ? listKind(api, { kind: 'ScaledObject', namespace }, ({ spec }: Workload) => pick(spec?.triggers))
-          : [],
+        each('Deployment', ({ spec }) => spec?.template),
+        each('Pod', ({ metadata: { annotations }, spec }) => ({ annotations, spec })),
+        withKeda ? each('ScaledObject', ({ spec }) => spec?.triggers) : [],
       ]);
       return lists.flat();
     },

@@ -50,6 +50,7 @@ const CONTROLLER = { apiVersion: 'temporal.io/v1alpha1', custom: true } as const
 const TABLE = {
   ConfigMap: { apiVersion: 'v1', plural: 'configmaps' },
   Secret: { apiVersion: 'v1', plural: 'secrets' },
+  ServiceAccount: { apiVersion: 'v1', plural: 'serviceaccounts' },
   Event: { apiVersion: 'v1', plural: 'events' },
   Pod: { apiVersion: 'v1', plural: 'pods', listOnly: true },
   Deployment: { apiVersion: 'apps/v1', plural: 'deployments' },

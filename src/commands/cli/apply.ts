@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { runApply } from '../../job/apply.js';
-import { runCleanup } from '../../job/cleanup.js';
+import { runCleanup } from '../../job/cleanup/index.js';
 import { runWatcher } from '../../job/watcher.js';
 import { addSessionOptions, durationArgument, examples, exitCodeOption } from './options.js';
 
@@ -32,7 +32,7 @@ export function registerApply(program: Command): void {
     .addOption(
       new Option(
         '--clean-up',
-        'with --intent: act as the cleanup, which only deletes the Secrets that were kept for old versions',
+        'with --intent: act as the cleanup, which only deletes the Kubernetes objects that were kept for old versions',
       ).conflicts(['phase', 'digest', 'wait', 'timeout', 'watch']),
     )
     .addOption(exitCodeOption())

@@ -50,7 +50,8 @@ export function resourceName({ kind, namespace, name }: ResourceChange): string 
   return `${kind} ${namespace === undefined ? '' : `${namespace}/`}${name}`;
 }
 
-export function resourceFate({ change, predecessor, lines }: ResourceChange): string {
+export function resourceFate({ change, later, predecessor, lines }: ResourceChange): string {
+  if (later) return 'removed once no old version needs it';
   if (predecessor === undefined) return change === 'left' ? 'no longer rendered, and left in the cluster' : change;
   return `added beside ${predecessor}${lines.length > 0 ? '' : ', and the same but for the build'}`;
 }
@@ -59,7 +60,7 @@ export function resourceFate({ change, predecessor, lines }: ResourceChange): st
 export function foldedNote({ folded, resources }: Diff): string[] {
   const hidden = [
     resources.some(({ predecessor }) => predecessor !== undefined) && 'names and labels that only repeat the build ID',
-    folded > 0 && `${count(folded, 'Job')} of ours in which only a digest changes`,
+    folded > 0 && `${count(folded, 'object')} of ours in which only a digest changes`,
   ].filter(Boolean);
   return hidden.length > 0 ? [`Not shown: ${hidden.join(', and ')}.`] : [];
 }

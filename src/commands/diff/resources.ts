@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { INTENT_KEY } from '../../core/job-contract.js';
+import { isClusterWide } from '../../manifests/edits/needs.js';
 import { deepCopy, eachString, identityOf, type Resource, refOf, setAt } from '../../manifests/krm/index.js';
-import { COPY_ANNOTATION, isCopy, isEmitted, MARK } from '../../manifests/labels.js';
+import { COPY_ANNOTATION, isCopy, isEmitted, isForGood, MARK } from '../../manifests/labels.js';
 import { jsonPatch, unifiedLines } from './patch.js';
 import type { Diff, ResourceChange } from './schema.js';
 import { concealer } from './secrets.js';
@@ -28,8 +29,8 @@ export function compareResources(base: Side, head: Side): Pick<Diff, 'resources'
     const { before, after } = pair;
     const subject = after ?? before;
     if (!subject) return [];
-    if (!after && staysBehind(subject, base, head))
-      return [{ change: 'left', ...refOf(subject), patch: [], lines: [] }];
+    const isLeft = !after && staysBehind(subject, base, head);
+    if (isLeft && !goesLater(subject, head)) return [{ change: 'left', ...refOf(subject), patch: [], lines: [] }];
     const shown = [before && withoutDigests(before, base), after && withoutDigests(after, head)];
     if (isDeepStrictEqual(shown[0], shown[1])) return [];
     const predecessor = isSuccession(pair) ? pair.before.name : undefined;
@@ -38,6 +39,7 @@ export function compareResources(base: Side, head: Side): Pick<Diff, 'resources'
         change: !after ? 'removed' : before && !predecessor ? 'changed' : 'added',
         ...refOf(subject),
         ...(predecessor && { predecessor }),
+        ...(isLeft && { later: true }),
         patch: jsonPatch(conceal(before?.value), conceal(after?.value)),
         lines: unifiedLines(conceal(predecessor ? align(shown[0], shown[1]) : shown[0]), conceal(shown[1])),
       },
@@ -71,10 +73,9 @@ function byRole(side: Side, ownNames: ReadonlySet<string>): Map<string, Resource
   return roles;
 }
 
-/** Without the hash that `engine: plain` puts in a Job's name. */
-function unhashedName({ kind, name, annotations }: Resource): string {
-  const isHashed = kind === 'Job' && MARK.emitted in annotations && !name.endsWith(`-${annotations[MARK.emitted]}`);
-  return isHashed ? name.slice(0, name.lastIndexOf('-')) : name;
+/** Without the hash in the name of a record of what is kept, or of a Job under `engine: plain`. */
+function unhashedName(resource: Resource): string {
+  return isEmitted(resource) ? resource.name.replace(/-[\da-f]{8,}$/, '-(hash)') : resource.name;
 }
 
 /** One of our own objects for reading: the intent unpacked, and without what changes whenever that does. */
@@ -101,4 +102,10 @@ function staysBehind({ annotations }: Resource, base: Side, head: Side): boolean
     annotations['helm.sh/resource-policy'] === 'keep' ||
     annotations['kustomize.toolkit.fluxcd.io/prune'] === 'disabled'
   );
+}
+
+/** Whether the cleanup deletes what the engine leaves. It does not delete a claim once the package has gone. */
+function goesLater(resource: Resource, head: Side): boolean {
+  if (!(MARK.keptFor in resource.annotations) || isForGood(resource) || isClusterWide(resource)) return false;
+  return head.exists || resource.kind !== 'PersistentVolumeClaim';
 }

@@ -40,6 +40,7 @@ const resource = z.object({
   kind: textField('Of the object.'),
   name: textField('Of the object.'),
   namespace: textField('Of the object.').optional(),
+  later: z.boolean().optional().describe('Set if the cleanup removes it, once no old version needs it.'),
   predecessor: textField(
     'For a new per-version object, the one at BASE that it is compared with, which stays.',
   ).optional(),

@@ -1,10 +1,12 @@
 import type { Strings } from '../../core/labels.js';
 import { type Edit, edit, type Resource, valueAt } from '../krm/index.js';
-import { HELM_HOOK, HOOK, WAVE } from '../labels.js';
+import { FOR_GOOD, HELM_HOOK, HOOK, MARK, WAVE } from '../labels.js';
+import type { CommonPackage } from '../sync/package.js';
 
 const ANNOTATIONS = ['metadata', 'annotations'];
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
+export const IGNORE_EXTRANEOUS = { [COMPARE_OPTIONS]: 'IgnoreExtraneous' };
 const KEEPING = [
   'cli-utils.sigs.k8s.io/on-remove',
   'client.lifecycle.config.k8s.io/deletion',
@@ -41,6 +43,10 @@ export function neverRemove(annotations: Strings, isTornDown: boolean): Strings 
     : { ...marks, [SYNC_OPTIONS]: `${options},Delete=false` };
 }
 
+export function outlastsApplication({ annotations }: Resource): boolean {
+  return /(^|,)\s*Delete=false/.test(annotations[SYNC_OPTIONS] ?? '');
+}
+
 /** The reverse of `neverRemove`. */
 export function withoutNeverRemove(annotations: Strings): Strings {
   const marks = neverRemove({}, false);
@@ -53,8 +59,21 @@ export function withoutNeverRemove(annotations: Strings): Strings {
 }
 
 /** Whether some engine would not prune it, even without our marks. */
-export function isKeptByUser(annotations: Strings): boolean {
+function isKeptByUser(annotations: Strings): boolean {
   return /(^|,)\s*(Prune|Delete)=/.test(annotations[SYNC_OPTIONS] ?? '') || KEEPING.some((key) => key in annotations);
+}
+
+/** Gives an object the `marks` that keep it. After a render in place only `MARK.keptFor` tells them from the user's own. */
+export function keep(
+  { intent }: CommonPackage,
+  changes: Changes,
+  resource: Resource,
+  marks: (own: Strings) => Strings,
+) {
+  const { annotations } = changes.apply(resource);
+  const before = annotations[MARK.keptFor];
+  const isUsers = before === undefined ? isKeptByUser(annotations) : before === FOR_GOOD;
+  changes.annotate(resource, { ...marks(annotations), [MARK.keptFor]: isUsers ? FOR_GOOD : intent.name });
 }
 
 /** As Argo CD reads it. */

@@ -41,16 +41,24 @@ export function isClusterWide({ kind }: { readonly kind: string }): boolean {
   return /^(Cluster(Issuer|SecretStore|TriggerAuthentication)|(Priority|Runtime)Class)$/.test(kind);
 }
 
-const NEEDED_KINDS = new Set(['Secret', ...Object.keys(PRODUCERS), ...REFERENCES.values()]);
+/** OpenTelemetry's and Dapr's. */
+const INJECTORS_SETTINGS = ['Instrumentation', 'Configuration'];
+const NEEDED_KINDS = new Set(['Secret', ...Object.keys(PRODUCERS), ...REFERENCES.values(), ...INJECTORS_SETTINGS]);
 /** A cloud's operator has kinds of the same names, such as `ServiceAccount` and `Certificate`. */
 const THEIR_GROUPS = new Set([
   ...['', 'resource.k8s.io', 'secrets-store.csi.x-k8s.io', 'keda.sh', 'cert-manager.io', 'external-secrets.io'],
-  ...['bitnami.com', 'secrets.hashicorp.com', 'onepassword.com'],
+  ...['bitnami.com', 'secrets.hashicorp.com', 'onepassword.com', 'opentelemetry.io', 'dapr.io'],
 ]);
 
-/** Whether it is of a kind that pods need, and does nothing by itself. */
+/** Whether it is of a kind that pods need. */
 export function isForPods(resource: Resource): boolean {
-  return NEEDED_KINDS.has(resource.kind) && THEIR_GROUPS.has(groupOf(resource));
+  return isClusterWide(resource) || (NEEDED_KINDS.has(resource.kind) && THEIR_GROUPS.has(groupOf(resource)));
+}
+
+/** The name of the Secret that a resource produces, if it does. */
+export function secretMadeBy({ kind, name, value }: Resource): unknown {
+  const path = Object.hasOwn(PRODUCERS, kind) ? PRODUCERS[kind] : undefined;
+  return path && (valueAt(value, path) ?? name);
 }
 
 /**
@@ -63,10 +71,8 @@ export function needsFinder({
 }: Pick<CommonPackage, 'resources' | 'find'>): (user: unknown) => Set<Resource> {
   const producers = new Map<unknown, Resource[]>();
   for (const resource of resources) {
-    const path = Object.hasOwn(PRODUCERS, resource.kind) ? PRODUCERS[resource.kind] : undefined;
-    if (path && find(resource.kind, resource.name) === resource) {
-      append(producers, valueAt(resource.value, path) ?? resource.name, resource);
-    }
+    const secret = secretMadeBy(resource);
+    if (secret && find(resource.kind, resource.name) === resource) append(producers, secret, resource);
   }
   const clusterWide = new Map(resources.filter(isClusterWide).map((r) => [`${r.kind}/${r.name}`, r]));
   const custom = new Map<string, Resource[]>();

@@ -6,8 +6,8 @@ import { type Part, partName } from '../../core/names.js';
 import type { Phase } from '../../core/plan.js';
 import type { Package } from '../../kinds/index.js';
 import { hasWatcher, KINDS } from '../../kinds/registry.js';
-import { deleterOf, KEPT, keep } from '../edits/kept.js';
-import { type Changes, neverPrune, waveOf } from '../edits/marks.js';
+import { KEPT } from '../../stored/kept.js';
+import { type Changes, keep, neverPrune, neverRemove, outlastsApplication, waveOf } from '../edits/marks.js';
 import { mergeOutput } from '../edits/merge.js';
 import { needsFinder } from '../edits/needs.js';
 import {
@@ -27,7 +27,7 @@ import { podTemplate } from './job-pod.js';
 import { cronJobOf, jobSpec, teardownSpec } from './job-spec.js';
 import { keptIn, recordsOf } from './kept-records.js';
 import { jobOptions } from './options.js';
-import { type Metadata, rbacOf } from './rbac.js';
+import { annotated, rbacOf } from './rbac.js';
 import { watcherOf } from './watcher.js';
 
 const WORKER_REFS = ['workerDeploymentRef', 'temporalWorkerDeploymentRef'];
@@ -70,28 +70,26 @@ export function emitHooks(pkg: Package, changes: Changes): (resources: readonly 
   const ofCronJobs = { ...wave(sweepWave), ...IGNORE_HEALTH };
   const hasRoles = jobOptions(pkg).role !== 'none';
   const kept = hasRoles ? keptIn(pkg, changes) : [];
-  const cleanup = kept.some((one) => deleterOf(one) === 'cleanup')
-    ? cleanupOf(pkg, metadata('cleanup', {}), metadata('cleanup', ofCronJobs))
-    : [];
-  const records = recordsOf(pkg, [...kept, ...cleanup.map(createResource)], (part, isEarly) =>
-    metadata(part, isEarly ? wave(SETUP_WAVE) : {}),
-  );
-  const recordNames = hasRoles ? [...new Set(records.map(({ metadata }) => metadata.name))].join(',') : undefined;
-  const withRecords = (own: Metadata) => ({ ...own, annotations: { ...own.annotations, [KEPT.records]: recordNames } });
+  // The cleanup outlasts the package if any of its objects does.
+  const marks = neverRemove({}, !kept.some(outlastsApplication));
+  const cleanup =
+    kept.length > 0 ? cleanupOf(pkg, marks, metadata('cleanup', {}), metadata('cleanup', ofCronJobs)) : [];
+  const records = recordsOf(pkg, kept, marks, (isEarly) => metadata('cleanup', isEarly ? wave(SETUP_WAVE) : {}));
+  const recordNames = [...new Set(records.map(({ metadata }) => metadata.name))].join(',');
   const emitted = [
     ...rbacOf(pkg, metadata('jobs', wave(SETUP_WAVE))),
     ...records,
     {
       apiVersion: 'v1',
       kind: 'ConfigMap',
-      metadata: withRecords(metadata('intent', wave(SETUP_WAVE))),
+      metadata: annotated(metadata('intent', wave(SETUP_WAVE)), hasRoles ? { [KEPT.records]: recordNames } : {}),
       data: { [INTENT_KEY]: stored.text },
     },
     job('prepare', { ...hook('Sync', 'BeforeHookCreation'), ...wave(PREPARE_WAVE) }),
     // Argo CD applies it just before the hook, which switches it off again if it cannot start. So it holds up no wave.
     ...(hasWatcher(intent) ? [watcherOf(pkg, metadata('watcher', { ...wave(syncWave), ...IGNORE_HEALTH }))] : []),
     job('sync', { ...hook('Sync', 'BeforeHookCreation'), ...wave(syncWave) }),
-    cronJobOf(withRecords(metadata('sweep', ofCronJobs)), jobs.schedule, sweep, SWEEP_TIMEOUT),
+    cronJobOf(metadata('sweep', ofCronJobs), jobs.schedule, sweep, SWEEP_TIMEOUT),
     ...cleanup,
     // Argo CD would take a teardown Job that an earlier Application left for this one's result.
     ...(isArgo && intent.teardown ? [job('teardown', hook('PreDelete', 'BeforeHookCreation,HookSucceeded'))] : []),

@@ -5,20 +5,13 @@ import { neverPrune } from '../edits/marks.js';
 import type { Mapping } from '../krm/index.js';
 import { jobOptions } from './options.js';
 
-const GROUP = 'rbac.authorization.k8s.io';
+export const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
 export const rule = (apiGroup: string, resources: string[], verbs: string[]) => ({
   apiGroups: [apiGroup],
   resources,
   verbs,
 });
-
-/** For an account that finds the records of what is kept, and removes them. */
-export const RECORD_RULES = [
-  rule('batch', ['cronjobs'], ['get']),
-  rule(GROUP, ['roles'], ['list', 'delete']),
-  rule(GROUP, ['rolebindings'], ['delete']),
-];
 
 /** The same whatever the package holds, so that a Job keeps the rights to remove what has left it. No Secrets. */
 const RULES = [
@@ -32,7 +25,6 @@ const RULES = [
   rule('keda.sh', ['scaledobjects'], ['list', 'delete']),
   rule('policy', ['poddisruptionbudgets'], ['list', 'delete']),
   rule('batch', ['jobs'], ['list', 'delete']),
-  ...RECORD_RULES,
   rule('temporal.io', ['workerdeployments', 'temporalworkerdeployments'], ['get', 'list', 'patch', 'delete']),
   rule('temporal.io', ['connections', 'temporalconnections'], ['get', 'delete']),
 ];
@@ -62,15 +54,19 @@ export interface Metadata extends Mapping {
   readonly annotations: Strings;
 }
 
-export function grant(accounts: readonly string[], metadata: Metadata, rules: typeof RULES) {
+export function annotated(metadata: Metadata, more: Strings): Metadata {
+  return { ...metadata, annotations: { ...metadata.annotations, ...more } };
+}
+
+export function grant(account: string, metadata: Metadata, rules: typeof RULES) {
   return [
-    { apiVersion: `${GROUP}/v1`, kind: 'Role', metadata, rules: rules.length > 0 ? rules : undefined },
+    { apiVersion: `${RBAC_GROUP}/v1`, kind: 'Role', metadata, rules },
     {
-      apiVersion: `${GROUP}/v1`,
+      apiVersion: `${RBAC_GROUP}/v1`,
       kind: 'RoleBinding',
       metadata,
-      roleRef: { apiGroup: GROUP, kind: 'Role', name: metadata.name },
-      subjects: accounts.map((name) => ({ kind: 'ServiceAccount', name, namespace: metadata.namespace })),
+      roleRef: { apiGroup: RBAC_GROUP, kind: 'Role', name: metadata.name },
+      subjects: [{ kind: 'ServiceAccount', name: account, namespace: metadata.namespace }],
     },
   ] as const;
 }
@@ -84,12 +80,10 @@ export function rbacOf(pkg: Package, metadata: Metadata) {
   const isOwnRole = (apiGroup: string) => role === 'minimal' && ADD_ONS.some((one) => one.apiGroup === apiGroup);
   const main = RULES.filter(({ apiGroups }) => !apiGroups.some(isOwnRole));
   // These leave the render with the last resource that needs them, which is just when the Jobs must clean that one up.
-  const annotations = { ...metadata.annotations, ...neverPrune({}) };
+  const kept = annotated(metadata, neverPrune({}));
   const addOns = ADD_ONS.filter(({ isUsed }) => isUsed(pkg)).flatMap(({ apiGroup, suffix, more }) => {
     const rules = [...RULES.filter((one) => !main.includes(one) && one.apiGroups.includes(apiGroup)), ...more];
-    return rules.length > 0
-      ? grant([account], { ...metadata, name: fitName(metadata.name, suffix, 63), annotations }, rules)
-      : [];
+    return rules.length > 0 ? grant(account, { ...kept, name: fitName(metadata.name, suffix, 63) }, rules) : [];
   });
-  return [...accounts, ...grant([account], metadata, main), ...addOns];
+  return [...accounts, ...grant(account, metadata, main), ...addOns];
 }

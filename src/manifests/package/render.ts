@@ -5,7 +5,7 @@ import { KINDS } from '../../kinds/registry.js';
 import { Changes } from '../edits/marks.js';
 import { emitHooks } from '../jobs/hooks.js';
 import { isDeclaration, isKind, isLocalConfig, LOCAL_CONFIG, problemAt, type Resource } from '../krm/index.js';
-import { MARK } from '../labels.js';
+import { isForGood, MARK } from '../labels.js';
 
 const STAGES = { workers: KINDS.flatMap(({ render }) => render?.edit ?? []), hooks: [emitHooks] };
 
@@ -13,6 +13,11 @@ export type Stage = keyof typeof STAGES;
 
 /** The package as a KRM function leaves it: templates and our own kinds stay, as local-config. Idempotent. */
 export function transformPackage(pkg: Package, stages: readonly Stage[]): Resource[] {
+  return transform(pkg, stages, true);
+}
+
+function transform(given: Package, stages: readonly Stage[], mayBeInPlace: boolean): Resource[] {
+  const pkg = { ...given, jobs: { ...given.jobs, mayBeInPlace } };
   const changes = new Changes();
   withholdDeclarations(pkg, changes);
   const merges = stages.flatMap((stage) => STAGES[stage]).map((render) => render(pkg, changes));
@@ -22,7 +27,8 @@ export function transformPackage(pkg: Package, stages: readonly Stage[]): Resour
 
 /** The manifests to apply. A function of Git alone. */
 export function renderPackage(pkg: Package): Resource[] {
-  return transformPackage(pkg, ['workers', 'hooks']).filter((resource) => !isLocalConfig(resource));
+  const wasInPlace = pkg.resources.some((one) => MARK.keptFor in one.annotations && !isForGood(one));
+  return transform(pkg, ['workers', 'hooks'], wasInPlace).filter((resource) => !isLocalConfig(resource));
 }
 
 function withholdDeclarations({ resources }: Package, changes: Changes): void {

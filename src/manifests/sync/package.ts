@@ -26,5 +26,7 @@ interface JobSettings {
   readonly engine: 'argocd' | 'plain';
   readonly schedule: string;
   readonly commit?: string | undefined;
+  /** Whether the render's output may be committed among the user's own manifests. */
+  readonly mayBeInPlace?: boolean;
   readonly patches: readonly { readonly op: string; readonly path: string }[];
 }

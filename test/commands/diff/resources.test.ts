@@ -69,6 +69,16 @@ test.each([
   expect(changes(await offline([sync({ engine }), kept], [sync({ engine })]))).toEqual([`${change} Service old`]);
 });
 
+test('a claim that the cleanup will delete is not shown as left in the cluster', async () => {
+  const result = await offline([sync(), settings({}), object('PersistentVolumeClaim', 'data')], [sync(), settings({})]);
+  expect(changes(result)).toEqual([
+    'removed PersistentVolumeClaim data',
+    'changed ConfigMap shop-temporal-intent',
+    expect.stringMatching(/^changed Role shop-temporal-cleanup-/),
+  ]);
+  expect(formatDiff(result, 'text')).toContain('removed once no old version needs it');
+});
+
 test('a value that only happens to equal a build ID is shown as it is', async () => {
   const at = (buildId, env) => [
     sync({ workers: { orders: { temporalNamespace: 'shop', buildId } } }),
@@ -158,9 +168,9 @@ test('a huge change fits a comment, names every resource, and keeps its fences',
 });
 
 test('adopting the tool shows only what it adds', async () => {
-  const result = await offline([settings({})], [settings({}), sync()]);
+  const result = await offline([object('Service', 'web')], [object('Service', 'web'), sync()]);
   expect(new Set(result.resources.map(({ change }) => change))).toEqual(new Set(['added']));
-  expect(changes(result)).not.toContain('added ConfigMap settings');
+  expect(changes(result)).not.toContain('added Service web');
 });
 
 test('a broken BASE can be fixed, and a broken HEAD fails', async () => {

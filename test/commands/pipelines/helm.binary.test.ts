@@ -12,8 +12,8 @@ import { CHART, noHelm4, PLUGIN, withPlugin } from './helm.js';
 const KEEP = 'helm.sh/resource-policy';
 const plain = sync({ engine: 'plain' });
 const stream = (...manifests) => manifests.map((manifest) => toYaml(manifest)).join('---\n');
-/** The cleanup with its account and Role, and two records. */
-const FOR_CLEANING = ['CronJob', 'ServiceAccount', ...Array(3).fill(['Role', 'RoleBinding']).flat()];
+/** The cleanup with its account and Role, and a record. */
+const FOR_CLEANING = ['CronJob', 'ServiceAccount', ...Array(2).fill(['Role', 'RoleBinding']).flat()];
 const kept = (text) => readStream(text).flatMap(({ kind, annotations }) => (annotations[KEEP] === 'keep' ? kind : []));
 
 test.concurrent('Helm is told to keep what old versions need, and nothing else', async () => {

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { decodeKept } from '../../../src/manifests/edits/kept.js';
 import { isCopy, isEmitted } from '../../../src/manifests/labels.js';
 import { readIntent } from '../../../src/manifests/package/read.js';
 import { renderPackage, transformPackage } from '../../../src/manifests/package/render.js';
+import { decodeKept } from '../../../src/stored/kept.js';
 import {
   configMap,
   connection,
@@ -34,7 +34,6 @@ const keda = (kind, name, spec = {}) => object('keda.sh/v1alpha1', kind, name, {
 const scaler = (authenticationRef) =>
   keda('ScaledObject', 'orders', { scaleTargetRef: { name: 'orders' }, triggers: [{ type: 'x', authenticationRef }] });
 const KEPT_FOR = 'temporal-gitops.dev/kept-for';
-const RBAC = 'rbac.authorization.k8s.io';
 const CLEANUP = 'shop-temporal-cleanup';
 const AGENT = { 'vault.hashicorp.com/agent-configmap': 'agent' };
 
@@ -111,31 +110,29 @@ test('a controller’s old versions keep the ConfigMaps that their pods read', (
 
 const account = (name, annotations) => object('v1', 'ServiceAccount', name, { metadata: { name, annotations } });
 const secret = (name) => object('v1', 'Secret', name);
-const rolesOf = (rendered) => rendered.filter(({ kind, name }) => kind === 'Role' && name.includes('-jobs-kept-'));
+const rolesOf = (rendered) => rendered.filter(({ kind, name }) => kind === 'Role' && name.startsWith(`${CLEANUP}-`));
+/** Without the first, which is for the stand-in. */
+const rulesOf = (rendered) => rolesOf(rendered).flatMap(({ value }) => value.rules.slice(1));
+const inPlace = (given) => transformPackage(readIntent(given), ['workers', 'hooks']);
 
-test('the Jobs may delete just the kept objects, and no Secret, claim or class', () => {
-  const pod = {
-    serviceAccountName: 'orders',
-    priorityClassName: 'high',
-    container: { envFrom: [{ secretRef: { name: 'db' } }] },
-    volumes: [{ name: 'a', persistentVolumeClaim: { claimName: 'data' } }],
-  };
-  const needed = [
-    ...[account('orders'), object('v1', 'Secret', 'db'), object('v1', 'PersistentVolumeClaim', 'data')],
-    object('scheduling.k8s.io/v1', 'PriorityClass', 'high'),
-    vault('VaultStaticSecret', 'db'),
+test('the cleanup may delete just the kept objects, and nothing cluster-wide', () => {
+  const kept = [
+    ...[account('orders'), secret('db'), object('v1', 'PersistentVolumeClaim', 'data')],
+    ...[object('scheduling.k8s.io/v1', 'PriorityClass', 'high'), vault('VaultStaticSecret', 'db')],
   ];
-  const [role] = rolesOf(renderPackage(read([sync(), worker(pod), ...needed])));
-  const verbs = ['get', 'delete'];
-  expect(role.value.rules).toEqual([
-    ...[
-      ['batch', 'cronjobs'],
-      [RBAC, 'roles'],
-      [RBAC, 'rolebindings'],
-    ].map(([group, plural]) => ({ apiGroups: [group], resources: [plural], verbs, resourceNames: [CLEANUP] })),
-    { apiGroups: [''], resources: ['serviceaccounts'], verbs, resourceNames: ['orders', CLEANUP] },
-    { apiGroups: ['secrets.hashicorp.com'], resources: ['vaultstaticsecrets'], verbs, resourceNames: ['db'] },
-  ]);
+  expect(rulesOf(renderPackage(read([sync(), worker({}), ...kept])))).toEqual(
+    [
+      ['', 'persistentvolumeclaims', 'data'],
+      ['', 'secrets', 'db'],
+      ['', 'serviceaccounts', 'orders'],
+      ['secrets.hashicorp.com', 'vaultstaticsecrets', 'db'],
+    ].map(([group, plural, name]) => ({
+      apiGroups: [group],
+      resources: [plural],
+      verbs: ['get', 'delete'],
+      resourceNames: [name],
+    })),
+  );
 });
 
 test.each([
@@ -143,43 +140,84 @@ test.each([
   ['helm.sh/resource-policy', 'keep'],
   ['kustomize.toolkit.fluxcd.io/prune', 'disabled'],
   ['helm.sh/hook', 'pre-install'],
-])('no Job may delete what the user marked %s: %s', (key, value) => {
-  const manifests = [sync(), worker({ serviceAccountName: 'orders' }), account('orders', { [key]: value })];
-  expect(rolesOf(renderPackage(read(manifests)))[0].value.rules).toMatchObject([{ verbs: ['get'] }]);
+  [KEPT_FOR, '*'],
+])('the cleanup may not delete what the user marked %s: %s, nor read such a Secret', (key, value) => {
+  const marked = account('orders', { [key]: value });
+  const manifests = [sync(), worker({ serviceAccountName: 'orders' }), marked, { ...marked, kind: 'Secret' }];
+  expect(rulesOf(renderPackage(read(manifests)))).toMatchObject([{ resources: ['serviceaccounts'], verbs: ['get'] }]);
 });
 
-test('what nothing in Git uses is kept, since an old version may need it', () => {
+test.each(['argocd', 'plain'])('with engine %s, all that an earlier commit’s pods may need is kept', (engine) => {
   const web = { ...worker({ serviceAccountName: 'web' }), metadata: { name: 'web' } };
-  const unused = [
-    account('old'),
-    vault('VaultAuth', 'old'),
-    secret('old'),
-    object('v1', 'PersistentVolumeClaim', 'old'),
+  const mayBeNeeded = [
+    ...[account('web'), vault('VaultAuth', 'old'), secret('old'), configMap('old', {})],
+    ...[object('v1', 'PersistentVolumeClaim', 'old'), object('node.k8s.io/v1', 'RuntimeClass', 'old')],
+    object('opentelemetry.io/v1alpha1', 'Instrumentation', 'old'),
   ];
-  const others = [web, account('web'), configMap('old', {}), object('iam.example.com/v1', 'ServiceAccount', 'a')];
-  const kept = unused.map(({ kind }) => `${kind} old`);
-  expect(keptOf([sync(), worker({}), ...unused, ...others])).toEqual(kept);
+  const others = [
+    ...[web, object('iam.example.com/v1', 'ServiceAccount', 'a'), object('v1', 'Service', 'a')],
+    account('migration', { 'argocd.argoproj.io/hook': 'PreSync' }),
+    { ...secret('a'), metadata: { name: 'a', namespace: 'elsewhere' } },
+  ];
+  const kept = mayBeNeeded.map(({ kind, metadata }) => `${kind} ${metadata.name}`);
+  expect(keptOf([sync({ engine }), worker({}), ...mayBeNeeded, ...others])).toEqual(kept);
   // The last worker's versions outlive it in Git.
-  expect(keptOf([sync(), ...unused, ...others])).toEqual(kept);
-  expect(keptOf([sync({ engine: 'plain' }), ...unused, ...others])).toEqual([]);
-  const ofController = [sync({ workers: { orders: {} } }), connection(), controller(), configMap('old', {})];
-  expect(keptOf(ofController)).toContain('ConfigMap old');
+  expect(keptOf([sync({ engine }), ...mayBeNeeded, ...others])).toEqual(kept);
+});
+
+test('a package has no cleanup if each of its ConfigMaps is a version’s own', () => {
+  const rendered = renderPackage(read([sync(), worker({ container: usesConfig('a') }), configMap('a', {})]));
+  expect(rendered.filter(({ name }) => name.startsWith(CLEANUP))).toEqual([]);
+});
+
+test.each([
+  [false, 'Prune=false,Delete=false'],
+  [true, 'Prune=false'],
+])('with teardown %s, a kept object and all that cleans it up has %s', (teardown, options) => {
+  const rendered = renderPackage(read([sync({ teardown }), secret('db')]));
+  const marks = rendered
+    .filter(({ name }) => name === 'db' || name.startsWith(CLEANUP))
+    .map(({ kind, annotations }) => [kind, annotations['argocd.argoproj.io/sync-options']]);
+  expect(marks).toEqual(
+    ['Secret', 'ConfigMap', 'Role', 'RoleBinding', 'ServiceAccount', 'Role', 'RoleBinding', 'CronJob'].map((kind) => [
+      kind,
+      kind === 'ConfigMap' ? undefined : options,
+    ]),
+  );
+});
+
+test('the cleanup is told if our marks may be in Git', () => {
+  const isTold = (rendered) => rendered.some(({ annotations }) => annotations['temporal-gitops.dev/in-place']);
+  const source = resources([sync(), secret('db')]);
+  const renders = [renderPackage(readIntent(source)), inPlace(source), renderPackage(readIntent(inPlace(source)))];
+  expect(renders.map(isTold)).toEqual([false, true, true]);
+});
+
+test('a second render in place gives a version none of the marks of a ConfigMap that it shares', () => {
+  const web = { ...worker({ container: usesConfig('a') }), metadata: { name: 'web' } };
+  const workers = { orders: {}, mail: { deletionPolicy: 'retain' } };
+  const manifests = [worker({ container: usesConfig('a') }), deployment({ name: 'mail' }), web, configMap('a', {})];
+  const first = inPlace(resources([sync({ teardown: true, workers }), ...manifests]));
+  expect(inPlace(first).map(({ text }) => text)).toEqual(first.map(({ text }) => text));
 });
 
 test('a record keeps its stored form', () => {
-  const stored = '{"v1 ServiceAccount":["orders"]}';
-  const rendered = renderPackage(read([sync(), worker({ serviceAccountName: 'orders' }), account('orders')]));
+  const stored = '{"v1 Secret *":["precious"],"v1 ServiceAccount":["orders"]}';
+  const precious = { ...account('precious', { [KEPT_FOR]: '*' }), kind: 'Secret' };
+  const rendered = renderPackage(read([sync(), worker({}), account('orders'), precious]));
   const [{ name, annotations, value }] = rolesOf(rendered);
-  expect(annotations).toMatchObject({
-    'temporal-gitops.dev/kept-objects': stored,
-    'temporal-gitops.dev/emitted': 'jobs',
-  });
+  expect(annotations).toHaveProperty(['temporal-gitops.dev/kept-objects'], stored);
+  expect(rendered.filter((one) => one.name === name).map(({ kind }) => kind)).toEqual([
+    'ConfigMap',
+    'Role',
+    'RoleBinding',
+  ]);
   const intent = rendered.find((one) => one.name === 'shop-temporal-intent');
   expect(intent.annotations['temporal-gitops.dev/kept-records']).toBe(name);
   expect(decodeKept(stored, value.rules)).toEqual([
-    { apiVersion: 'v1', kind: 'ServiceAccount', name: 'orders', isGranted: true },
+    { apiVersion: 'v1', kind: 'Secret', name: 'precious', isForGood: true, isGranted: false },
+    { apiVersion: 'v1', kind: 'ServiceAccount', name: 'orders', isForGood: false, isGranted: true },
   ]);
-  expect(rendered.map(({ name }) => name)).not.toContain(CLEANUP);
 });
 
 test('only the cleanup may touch a kept Secret, and it has none of Temporal’s credentials', () => {
@@ -192,7 +230,7 @@ test('only the cleanup may touch a kept Secret, and it has none of Temporal’s 
   const rendered = renderPackage(read(manifests));
   const named = (kind, name) => rendered.find((one) => one.kind === kind && one.name === name).value;
   const roles = rendered.filter(({ value }) => JSON.stringify(value.rules ?? []).includes('"secrets"'));
-  expect(roles.map(({ name, value }) => [value.rules, named('RoleBinding', name).subjects])).toMatchObject([
+  expect(roles.map(({ name, value }) => [value.rules.slice(1), named('RoleBinding', name).subjects])).toMatchObject([
     [[{ verbs: ['get', 'delete'], resourceNames: ['db'] }], [{ name: CLEANUP }]],
   ]);
   const pod = named('CronJob', CLEANUP).spec.jobTemplate.spec.template.spec;
@@ -213,14 +251,13 @@ test('what a cluster-wide object names stays with it', () => {
     ]),
   );
   expect(rendered.find(({ name }) => name === 'token').annotations[KEPT_FOR]).toBe('*');
-  expect(rendered.map(({ name }) => name)).not.toContain(CLEANUP);
+  expect(JSON.stringify(rulesOf(rendered))).not.toContain('token');
 });
 
 test('what only the Jobs need is recorded too, and a render in place keeps it as it is', () => {
   const connections = { default: { hostPort: '127.0.0.1:7233', apiKeySecretRef: { name: 'key', key: 'a' } } };
-  const inPlace = (given) => transformPackage(readIntent(given), ['workers', 'hooks']);
   const first = inPlace(resources([sync({ connections }), vault('VaultStaticSecret', 'key')]));
-  expect(rolesOf(first)[0].value.rules).toMatchObject([{ resources: ['vaultstaticsecrets'], resourceNames: ['key'] }]);
+  expect(rulesOf(first)).toMatchObject([{ resources: ['vaultstaticsecrets'], resourceNames: ['key'] }]);
   expect(inPlace(first).map(({ text }) => text)).toEqual(first.map(({ text }) => text));
 });
 
@@ -240,7 +277,7 @@ test('a record is in an early wave only with its objects, since a former one wou
     account('a'),
   ];
   const waves = rolesOf(renderPackage(read(manifests))).map(({ value, annotations }) => [
-    value.rules[0].resourceNames,
+    value.rules[1].resourceNames,
     annotations['argocd.argoproj.io/sync-wave'],
   ]);
   expect(waves).toEqual([
@@ -250,7 +287,6 @@ test('a record is in an early wave only with its objects, since a former one wou
 });
 
 test.each([32, 33, 36, 60])('a render in place takes its own records, with a name of %i characters', (length) => {
-  const inPlace = (given) => transformPackage(readIntent(given), ['workers', 'hooks']);
   const manifests = [
     sync({}, { name: 'a'.repeat(length) }),
     worker({ imagePullSecrets: [{ name: 'db' }] }),

@@ -211,7 +211,7 @@ const granted = (rendered) =>
 test('a minimal Role leaves out the add-ons, and one that is used gets a Role that is never pruned', () => {
   const minimal = sync({ jobs: { role: 'minimal' } });
   const builtIn = {
-    'shop-temporal-jobs': ',coordination.k8s.io,apps,autoscaling,policy,batch,rbac.authorization.k8s.io',
+    'shop-temporal-jobs': ',coordination.k8s.io,apps,autoscaling,policy,batch',
   };
   expect(granted(render(minimal))).toEqual(builtIn);
   const rendered = render(minimal, connection(), controller());

@@ -24,8 +24,11 @@ function connectionOf(...manifests) {
   return intent.connections.find(({ name }) => name === intent.workers[0].connection);
 }
 
-const neverPruned = (...manifests) =>
-  renderPackage(read(manifests))
+/** With no Role of ours, only what this commit's workers need is kept. */
+const neverPruned = ({ spec, ...given }, ...manifests) =>
+  renderPackage(
+    read([{ ...given, spec: { ...spec, jobs: { role: 'none', serviceAccountName: 'jobs' } } }, ...manifests]),
+  )
     .filter(({ annotations }) => annotations['argocd.argoproj.io/sync-options'] === 'Prune=false,Delete=false')
     .map(({ kind, name }) => `${kind}/${name}`);
 

@@ -11,12 +11,12 @@ import {
   setAt,
   valueAt,
 } from '../../../../manifests/krm/index.js';
-import { COPY_ANNOTATION, namesOf } from '../../../../manifests/labels.js';
+import { BUILD_LABEL, COPY_ANNOTATION, namesOf } from '../../../../manifests/labels.js';
 import type { Template } from '../../types.js';
 import { SCALER_ANNOTATION } from '../facts.js';
 import { scalesToZero } from '../manifest/attachments.js';
 import { contentWithout } from '../manifest/hashed-fields.js';
-import { BUILD_LABEL, type Version } from './version.js';
+import type { Version } from './version.js';
 import { type PodSpec, versionPod } from './worker-pod.js';
 
 /** Keeps the original's budget off the versioned pods: the API server refuses to evict a pod that two budgets cover. */

@@ -1,8 +1,7 @@
 import { LABEL } from '../../../../core/labels.js';
-import { keep } from '../../../../manifests/edits/kept.js';
-import { type Changes, neverPrune, neverRemove } from '../../../../manifests/edits/marks.js';
+import { type Changes, keep, neverRemove } from '../../../../manifests/edits/marks.js';
 import { mergeOutput } from '../../../../manifests/edits/merge.js';
-import { isForPods, needsFinder } from '../../../../manifests/edits/needs.js';
+import { isClusterWide, isForPods, needsFinder } from '../../../../manifests/edits/needs.js';
 import {
   type Edit,
   isLocalConfig,
@@ -11,7 +10,7 @@ import {
   type Resource,
   valueAt,
 } from '../../../../manifests/krm/index.js';
-import { isCopy, MARK } from '../../../../manifests/labels.js';
+import { HELM_HOOK, HOOK, isCopy, MARK } from '../../../../manifests/labels.js';
 import { CLUSTER_CONNECTION } from '../../../../manifests/sync/connections.js';
 import { withRestoredCopies } from '../../restored/render.js';
 import type { Package } from '../../types.js';
@@ -36,26 +35,22 @@ export function patchWorkers(pkg: Package, changes: Changes): (resources: readon
     ({ worker, connection }) =>
       connection?.value.spec ?? pkg.intent.connections.find(({ name }) => name === worker.connection),
   );
-  const needed = new Set([...users, ...connections].flatMap((user) => [...needsOf(user)]));
+  const needed = [...users, ...connections].flatMap((user) => [...needsOf(user)]);
   const tornDown = areTornDown(pkg);
-  for (const resource of needed) keep(pkg, changes, resource, (own) => neverRemove(own, tornDown));
-  // The last worker may have left Git while its versions still run. But only Argo CD removes a kept object with its package.
-  const mayHaveVersions = users.length > 0 || pkg.jobs.engine === 'argocd';
-  if (mayHaveVersions && valueAt(pkg.sync.value, ['spec', 'jobs', 'role']) !== 'none')
-    for (const resource of unusedIn(pkg, needsOf)) if (!needed.has(resource)) keep(pkg, changes, resource, neverPrune);
+  for (const resource of new Set([...needed, ...mayBeNeeded(pkg, changes)]))
+    keep(pkg, changes, resource, (own) => neverRemove(own, tornDown));
   return (resources) => mergeOutput(resources, isCopy, copies);
 }
 
 /**
- * An old version may need what nothing in Git uses, if one commit ended the use and a later one removes the object. A managed
- * worker's versions have their own ConfigMaps, but a controller's do not.
+ * A render sees one commit, so it cannot know what the versions of earlier ones need, or whether there are any. Without
+ * our Roles no cleanup would delete these. A hook comes and goes by its own rules.
  */
-function unusedIn({ resources, find, controllers }: Package, needsOf: ReturnType<typeof needsFinder>): Resource[] {
-  const written = resources.filter((one) => find(one.kind, one.name) === one);
-  const used = new Set(written.flatMap((one) => (isForPods(one) ? [] : [...needsOf(one.value.spec)])));
-  return written.filter(
-    (one) => isForPods(one) && !used.has(one) && (one.kind !== 'ConfigMap' || controllers.length > 0),
-  );
+function mayBeNeeded({ resources, find, sync }: Package, changes: Changes): Resource[] {
+  if (valueAt(sync.value, ['spec', 'jobs', 'role']) === 'none') return [];
+  return resources
+    .filter((one) => isForPods(one) && (isClusterWide(one) || find(one.kind, one.name) === one))
+    .filter((one) => !(HOOK in one.annotations || HELM_HOOK in one.annotations || isLocalConfig(changes.apply(one))));
 }
 
 function withholdTemplates({ resources, managed, shared }: Package, changes: Changes): void {
@@ -85,7 +80,7 @@ function withholdTemplates({ resources, managed, shared }: Package, changes: Cha
 
 /** For objects that workers may share. */
 function areTornDown({ intent }: Package): boolean {
-  return intent.workers.every((worker) => isTornDown(intent, worker));
+  return intent.teardown && intent.workers.every((worker) => isTornDown(intent, worker));
 }
 
 /** The controller's finalizer deletes versions that still drain, so the engine must never prune its resources. */

@@ -1,15 +1,14 @@
 import { shortHash } from '../../../../core/hash.js';
 import { GROUP, LABEL, type Strings } from '../../../../core/labels.js';
 import { labelValue } from '../../../../core/names.js';
-import { neverRemove } from '../../../../manifests/edits/marks.js';
+import { neverRemove, withoutNeverRemove } from '../../../../manifests/edits/marks.js';
 import { isBookkeeping, LOCAL_CONFIG, type Mapping, type Resource } from '../../../../manifests/krm/index.js';
-import { COPY_ANNOTATION, HELM_HOOK, HOOK, MARK } from '../../../../manifests/labels.js';
+import { BUILD_LABEL, COPY_ANNOTATION, HELM_HOOK, HOOK, MARK } from '../../../../manifests/labels.js';
 import type { Intent, ManagedWorker, Worker } from '../../types.js';
 import { DEPLOYMENT_LABEL, deploymentLabel } from '../copies.js';
 
 // Names and selectors are a stored format: a change would leave two Deployments for one version.
 
-export const BUILD_LABEL = 'temporal.io/build-id';
 export const VERSION_LABEL = `${GROUP}/version`;
 
 /** What KEDA leaves of 63 characters, after the prefix of the HPA that it makes. */
@@ -67,14 +66,17 @@ export function versionOf(intent: Intent, managed: ManagedWorker<Resource>): Ver
     [VERSION_LABEL]: label,
   };
   function metadataOf(source: Resource) {
-    const kept = Object.entries(source.annotations).filter(([key, value]) => isCopied(key, value));
+    // A render in place has left its marks on an original that is applied too.
+    const own =
+      source.annotations[MARK.keptFor] === intent.name ? withoutNeverRemove(source.annotations) : source.annotations;
+    const kept = Object.entries(own).filter(([key, value]) => isCopied(key, value));
     return {
       name: nameOf(source),
       namespace: source.namespace,
       labels: { ...source.value.metadata.labels, ...labels, [LABEL.sync]: intent.name },
       annotations: {
         ...Object.fromEntries(kept),
-        ...neverRemove(source.annotations, isTornDown(intent, worker)),
+        ...neverRemove(own, isTornDown(intent, worker)),
         [COPY_ANNOTATION.server]: connection.hostPort,
         [COPY_ANNOTATION.temporalNamespace]: temporalNamespace,
         [COPY_ANNOTATION.deploymentName]: deploymentName,

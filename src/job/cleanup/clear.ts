@@ -1,0 +1,128 @@
+// Deletes what the engine would have pruned but for our marks, once nothing needs it.
+// It goes by the cluster alone, so a lost ledger changes nothing.
+import { isDeepStrictEqual } from 'node:util';
+import type { ClusterEvent } from '../../clients/kubernetes/events.js';
+import type { KeptObjects, KeptRecord } from '../../clients/kubernetes/kept.js';
+import type { SyncRef } from '../../clients/kubernetes/kinds.js';
+import { groupBy } from '../../core/groups.js';
+import type { KindRef } from '../../core/kind-ref.js';
+import { partName } from '../../core/names.js';
+import { listed } from '../../core/words.js';
+import { decodeIntent } from '../../stored/intent.js';
+import { KEPT, namesNothing, resourceOfKind } from '../../stored/kept.js';
+import { type Kept, keyOf, needsAmong } from './needs.js';
+
+/**
+ * What becomes of an object that has left Git. One that is `unpruned` waits for the engine to prune its record's stand-in.
+ * One that is `done` has gone, or is not ours to delete.
+ */
+type Fate = 'needed' | 'unpruned' | 'by-hand' | 'delete' | 'done';
+
+const labelOf = ({ kind, name }: KindRef) => `${kind} ${name}`;
+
+/** Whatever cannot be read stops it. */
+export async function clearKept(
+  cluster: KeptObjects,
+  sync: SyncRef,
+  tell: (event: ClusterEvent) => Promise<void>,
+): Promise<void> {
+  const applied = await cluster.applied();
+  if (!applied) return;
+  const file = `ConfigMap ${sync.namespace}/${partName(sync.name, 'intent')}`;
+  const intent = applied.intent === undefined ? undefined : decodeIntent(applied.intent, file);
+  const records = await cluster.records();
+  const present = records.filter(({ name }) => applied.records.includes(name));
+  const former = records.filter((record) => !present.includes(record));
+  // With a record of Git's still to be applied, nothing says what Git has.
+  if (intent?.dryRun || present.length < applied.records.length) return;
+  if (former.length === 0 && present.length > 0) return;
+
+  const all = await readObjects(cluster, former, present);
+  const dropped = all.filter(({ isInGit }) => !isInGit);
+  const needs = needsAmong(all);
+  const [sweep, own] = await Promise.all([cluster.cronJob('sweep'), cluster.cronJob('cleanup')]);
+  const ofWorkloads = dropped.length > 0 ? await needs.ofWorkloads(cluster) : [];
+  const needed = new Set([...ofWorkloads, ...needs.keysOf([intent, sweep?.spec])]);
+  const isInPlace = own?.metadata.annotations?.[KEPT.inPlace] !== undefined;
+
+  function fateOf(one: Kept): Fate {
+    const { live, isGranted, isForGood, unpruned } = one;
+    const isOurs = !isForGood && (!isGranted || (live?.isOurs && !needs.isRemade(one)));
+    // One that is not ours still shows what else is needed.
+    if (needed.has(keyOf(one)) && (isOurs || (live && !namesNothing(one)))) return 'needed';
+    if (!isOurs) return 'done';
+    if (unpruned) return 'unpruned';
+    // Once the package has gone, nothing proves that the object left Git with it. Git can put back all but a claim's data.
+    const isUnsure = !intent && (one.kind === 'PersistentVolumeClaim' || (isInPlace && live?.hasApplier));
+    return isGranted && !isUnsure ? 'delete' : 'by-hand';
+  }
+  // A package that has gone would never end a warning, so it gets that once.
+  const lasts = (one: Kept) => ['needed', 'unpruned', ...(intent ? ['by-hand'] : [])].includes(fateOf(one));
+  const goesOn = present.length > 0 || dropped.some(lasts);
+  if (goesOn) for (const key of needs.keysOf(own?.spec)) needed.add(key);
+
+  async function remove(message: string, send: () => Promise<void>) {
+    if (!isDeepStrictEqual((await cluster.applied())?.records, applied?.records))
+      throw new Error('A sync has changed what Git has.');
+    await send();
+    await tell({ type: 'Normal', reason: 'DeleteKept', message });
+  }
+  const warn = (message: string) => tell({ type: 'Warning', reason: 'KeptUnused', message });
+
+  const having = (fate: Fate) => dropped.filter((one) => fateOf(one) === fate);
+  const recordsOf = (some: readonly Kept[]) => new Set(some.flatMap(({ record, unpruned }) => [record, unpruned]));
+  for (const { live, ...object } of having('delete'))
+    if (live) await remove(`Deletes ${labelOf(object)}, because it left Git and nothing needs it.`, live.delete);
+  for (const [record, some] of groupBy(having('unpruned'), ({ unpruned }) => unpruned))
+    if (record) await warn(askToPrune(some, record));
+  const awaited = recordsOf([...having('needed'), ...having('unpruned')]);
+  for (const [record, some] of groupBy(having('by-hand'), (one) => one.record))
+    await warn(askToDelete(sync, some, intent && !awaited.has(record) ? record : undefined));
+  const lasting = recordsOf(dropped.filter(lasts));
+  for (const record of former.filter((one) => !lasting.has(one)))
+    await remove(`Deletes the record ${record.name}, because it keeps nothing any more.`, () =>
+      cluster.deleteRecord(record),
+    );
+  if (goesOn || !own || !isDeepStrictEqual(await cluster.applied(), applied)) return;
+  await tell({
+    type: 'Normal',
+    reason: 'DeleteKept',
+    message: 'Deletes the cleanup, because nothing is kept any more.',
+  });
+  await cluster.deleteCleanup(own);
+}
+
+/** Those in Git are read only for what they name. */
+async function readObjects(
+  cluster: KeptObjects,
+  former: readonly KeptRecord[],
+  present: readonly KeptRecord[],
+): Promise<Kept[]> {
+  const unpruned = new Map<string, KeptRecord>();
+  for (const record of former)
+    if (await cluster.hasStandIn(record)) for (const object of record.objects) unpruned.set(keyOf(object), record);
+  const listedIn = (records: readonly KeptRecord[], isInGit: boolean) =>
+    records.flatMap((record) => record.objects.map((object) => ({ ...object, record, isInGit })));
+  // Each goes by the last record that may delete it. After a revert, only the object says whether the user still keeps it.
+  const earlier = listedIn(former, false).sort((a, b) => Number(b.isForGood) - Number(a.isForGood));
+  const objects = new Map([...earlier, ...listedIn(present, true)].map((one) => [keyOf(one), one]));
+  const hasDropped = [...objects.values()].some(({ isInGit }) => !isInGit);
+  const all: Kept[] = [];
+  for (const [key, one] of objects) {
+    const isRead = hasDropped && one.isGranted && !(one.isInGit && namesNothing(one));
+    all.push({ ...one, unpruned: unpruned.get(key), live: isRead ? await cluster.read(one, one.record) : undefined });
+  }
+  return all;
+}
+
+function askToPrune(objects: readonly KindRef[], { name }: KeptRecord): string {
+  return `Nothing needs ${listed(objects.map(labelOf), 20)} any more, but your engine has not pruned ConfigMap ${name}, which stands in for what left Git. Sync with pruning, or delete that ConfigMap.`;
+}
+
+/** The cleanup cannot see whether these still exist, so the warning lasts as long as their record. */
+function askToDelete({ namespace }: SyncRef, objects: readonly KindRef[], record: KeptRecord | undefined): string {
+  const targets = objects.map((object) => `${resourceOfKind(object).plural}/${object.name}`);
+  const ending = record ? [`role/${record.name}`, `rolebinding/${record.name}`] : [];
+  const command = `kubectl -n ${namespace} delete --ignore-not-found ${[...targets, ...ending].join(' ')}`;
+  return `Nothing needs ${listed(objects.map(labelOf), 20)} any more, but deleting is left to you. Run "${command}", less whatever Git still has or something else uses.`;
+}
