@@ -16,6 +16,11 @@ export const KEPT = {
   inPlace: `${GROUP}/in-place`,
 } as const;
 
+/** Git cannot put its data back. And a person who has marked it in the cluster to be kept cannot be told from us. */
+export function holdsData({ apiVersion, kind }: KindRef): boolean {
+  return apiVersion === 'v1' && kind === 'PersistentVolumeClaim';
+}
+
 /** Such an object has no field that names another. */
 export function namesNothing({ apiVersion, kind }: KindRef): boolean {
   return apiVersion === 'v1' && kind !== 'ServiceAccount';

@@ -24,7 +24,7 @@ export interface LiveKept {
   /** Whether it says that an engine applies it. Only kpt takes that back when it lets an object go. */
   readonly hasApplier: boolean;
   /** Deletes it only as it was read. */
-  delete(): Promise<void>;
+  delete(propagationPolicy: 'Background' | 'Orphan'): Promise<void>;
 }
 
 interface Role extends KubeObject {
@@ -46,8 +46,12 @@ export function keptObjects(api: Api, sync: SyncRef) {
   const cleanup = partName(sync.name, 'cleanup');
   const cronJob = (part: Part) => api.get<Workload>(pathOf('CronJob', namespace, partName(sync.name, part)));
 
-  async function remove(path: string, { uid, resourceVersion }: Partial<Metadata> = {}): Promise<void> {
-    const body = { preconditions: { uid, resourceVersion }, propagationPolicy: 'Background' };
+  async function remove(
+    path: string,
+    { uid, resourceVersion }: Partial<Metadata> = {},
+    propagationPolicy = 'Background',
+  ): Promise<void> {
+    const body = { preconditions: { uid, resourceVersion }, propagationPolicy };
     await api.send({ method: 'DELETE', path, body }).catch(ignoreStatus(404));
   }
 
@@ -113,7 +117,7 @@ export function keptObjects(api: Api, sync: SyncRef) {
         value,
         isOurs: annotations[MARK.keptFor] === sync.name && isSameApplier && isFree,
         hasApplier: KPT_INVENTORY in annotations || APPLIERS.some((applierOf) => applierOf(value)),
-        delete: () => remove(path, value.metadata),
+        delete: (policy) => remove(path, value.metadata, policy),
       };
     },
 

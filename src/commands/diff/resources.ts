@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { INTENT_KEY } from '../../core/job-contract.js';
+import { HELM_POLICY } from '../../manifests/edits/marks.js';
 import { isClusterWide } from '../../manifests/edits/needs.js';
 import { deepCopy, eachString, identityOf, type Resource, refOf, setAt } from '../../manifests/krm/index.js';
 import { COPY_ANNOTATION, isCopy, isEmitted, isForGood, MARK } from '../../manifests/labels.js';
+import { holdsData, KEPT } from '../../stored/kept.js';
 import { jsonPatch, unifiedLines } from './patch.js';
 import type { Diff, ResourceChange } from './schema.js';
 import { concealer } from './secrets.js';
@@ -30,7 +32,7 @@ export function compareResources(base: Side, head: Side): Pick<Diff, 'resources'
     const subject = after ?? before;
     if (!subject) return [];
     const isLeft = !after && staysBehind(subject, base, head);
-    if (isLeft && !goesLater(subject, head)) return [{ change: 'left', ...refOf(subject), patch: [], lines: [] }];
+    if (isLeft && !goesLater(subject, base)) return [{ change: 'left', ...refOf(subject), patch: [], lines: [] }];
     const shown = [before && withoutDigests(before, base), after && withoutDigests(after, head)];
     if (isDeepStrictEqual(shown[0], shown[1])) return [];
     const predecessor = isSuccession(pair) ? pair.before.name : undefined;
@@ -99,13 +101,14 @@ function staysBehind({ annotations }: Resource, base: Side, head: Side): boolean
   return (
     annotations['cli-utils.sigs.k8s.io/on-remove'] === 'keep' ||
     annotations['client.lifecycle.config.k8s.io/deletion'] === 'detach' ||
-    annotations['helm.sh/resource-policy'] === 'keep' ||
+    annotations[HELM_POLICY] === 'keep' ||
     annotations['kustomize.toolkit.fluxcd.io/prune'] === 'disabled'
   );
 }
 
-/** Whether the cleanup deletes what the engine leaves. It does not delete a claim once the package has gone. */
-function goesLater(resource: Resource, head: Side): boolean {
-  if (!(MARK.keptFor in resource.annotations) || isForGood(resource) || isClusterWide(resource)) return false;
-  return head.exists || resource.kind !== 'PersistentVolumeClaim';
+/** Whether the cleanup deletes what the engine leaves. */
+function goesLater(resource: Resource, base: Side): boolean {
+  if (!(MARK.keptFor in resource.annotations) || isForGood(resource) || isClusterWide(resource) || holdsData(resource))
+    return false;
+  return base.rendered?.some(({ annotations }) => KEPT.objects in annotations) ?? false;
 }

@@ -2,14 +2,15 @@
 // It goes by the cluster alone, so a lost ledger changes nothing.
 import { isDeepStrictEqual } from 'node:util';
 import type { ClusterEvent } from '../../clients/kubernetes/events.js';
-import type { KeptObjects, KeptRecord } from '../../clients/kubernetes/kept.js';
+import type { KeptObjects, KeptRecord, LiveKept } from '../../clients/kubernetes/kept.js';
 import type { SyncRef } from '../../clients/kubernetes/kinds.js';
 import { groupBy } from '../../core/groups.js';
 import type { KindRef } from '../../core/kind-ref.js';
 import { partName } from '../../core/names.js';
 import { listed } from '../../core/words.js';
+import { HELM_POLICY, isKeptByUser } from '../../manifests/edits/marks.js';
 import { decodeIntent } from '../../stored/intent.js';
-import { KEPT, namesNothing, resourceOfKind } from '../../stored/kept.js';
+import { holdsData, KEPT, namesNothing, resourceOfKind } from '../../stored/kept.js';
 import { type Kept, keyOf, needsAmong } from './needs.js';
 
 /**
@@ -19,6 +20,11 @@ import { type Kept, keyOf, needsAmong } from './needs.js';
 type Fate = 'needed' | 'unpruned' | 'by-hand' | 'delete' | 'done';
 
 const labelOf = ({ kind, name }: KindRef) => `${kind} ${name}`;
+
+/** Under Helm, its mark is one of ours. */
+function isMarkedSince({ value: { metadata } }: LiveKept): boolean {
+  return isKeptByUser({ ...metadata.annotations, [HELM_POLICY]: '' }, metadata.labels ?? {});
+}
 
 /** Whatever cannot be read stops it. */
 export async function clearKept(
@@ -47,14 +53,13 @@ export async function clearKept(
 
   function fateOf(one: Kept): Fate {
     const { live, isGranted, isForGood, unpruned } = one;
-    const isOurs = !isForGood && (!isGranted || (live?.isOurs && !needs.isRemade(one)));
+    const isOurs = !isForGood && (!isGranted || (live?.isOurs && !isMarkedSince(live) && !needs.isRemade(one)));
     // One that is not ours still shows what else is needed.
     if (needed.has(keyOf(one)) && (isOurs || (live && !namesNothing(one)))) return 'needed';
     if (!isOurs) return 'done';
-    if (unpruned) return 'unpruned';
-    // Once the package has gone, nothing proves that the object left Git with it. Git can put back all but a claim's data.
-    const isUnsure = !intent && (one.kind === 'PersistentVolumeClaim' || (isInPlace && live?.hasApplier));
-    return isGranted && !isUnsure ? 'delete' : 'by-hand';
+    // Once the package has gone, Git may still have an object whose marks were committed.
+    if (!isGranted || holdsData(one) || (!intent && isInPlace && live?.hasApplier)) return 'by-hand';
+    return unpruned ? 'unpruned' : 'delete';
   }
   // A package that has gone would never end a warning, so it gets that once.
   const lasts = (one: Kept) => ['needed', 'unpruned', ...(intent ? ['by-hand'] : [])].includes(fateOf(one));
@@ -71,13 +76,18 @@ export async function clearKept(
 
   const having = (fate: Fate) => dropped.filter((one) => fateOf(one) === fate);
   const recordsOf = (some: readonly Kept[]) => new Set(some.flatMap(({ record, unpruned }) => [record, unpruned]));
-  for (const { live, ...object } of having('delete'))
-    if (live) await remove(`Deletes ${labelOf(object)}, because it left Git and nothing needs it.`, live.delete);
+  for (const one of having('delete'))
+    await remove(`Deletes ${labelOf(one)}, because it left Git and nothing needs it.`, async () =>
+      one.live?.delete(needs.ownsSecretInGit(one) ? 'Orphan' : 'Background'),
+    );
   for (const [record, some] of groupBy(having('unpruned'), ({ unpruned }) => unpruned))
     if (record) await warn(askToPrune(some, record));
   const awaited = recordsOf([...having('needed'), ...having('unpruned')]);
-  for (const [record, some] of groupBy(having('by-hand'), (one) => one.record))
-    await warn(askToDelete(sync, some, intent && !awaited.has(record) ? record : undefined));
+  for (const [record, some] of groupBy(having('by-hand'), (one) => one.record)) {
+    // The cleanup cannot see whether a cluster-wide object still exists, so that warning ends only with its record.
+    const mustGoToo = intent && !awaited.has(record) && some.some((one) => !one.isGranted);
+    await warn(askToDelete(sync, some, mustGoToo ? record : undefined));
+  }
   const lasting = recordsOf(dropped.filter(lasts));
   for (const record of former.filter((one) => !lasting.has(one)))
     await remove(`Deletes the record ${record.name}, because it keeps nothing any more.`, () =>
@@ -119,7 +129,6 @@ function askToPrune(objects: readonly KindRef[], { name }: KeptRecord): string {
   return `Nothing needs ${listed(objects.map(labelOf), 20)} any more, but your engine has not pruned ConfigMap ${name}, which stands in for what left Git. Sync with pruning, or delete that ConfigMap.`;
 }
 
-/** The cleanup cannot see whether these still exist, so the warning lasts as long as their record. */
 function askToDelete({ namespace }: SyncRef, objects: readonly KindRef[], record: KeptRecord | undefined): string {
   const targets = objects.map((object) => `${resourceOfKind(object).plural}/${object.name}`);
   const ending = record ? [`role/${record.name}`, `rolebinding/${record.name}`] : [];

@@ -3,7 +3,7 @@ import type { KeptObjects, KeptRecord, LiveKept } from '../../clients/kubernetes
 import { groupBy } from '../../core/groups.js';
 import type { KindRef } from '../../core/kind-ref.js';
 import { needsFinder, secretMadeBy } from '../../manifests/edits/needs.js';
-import { createResource } from '../../manifests/krm/index.js';
+import { createResource, namesakesFirst } from '../../manifests/krm/index.js';
 import { BUILD_LABEL } from '../../manifests/labels.js';
 import { type Recorded, resourceOfKind } from '../../stored/kept.js';
 
@@ -31,7 +31,7 @@ const withoutOptional = (user: unknown) =>
 
 export function needsAmong(all: readonly Kept[]) {
   const resources = all.map(resourceOf);
-  const byName = new Map(resources.map((resource) => [`${resource.kind} ${resource.name}`, resource]));
+  const byName = new Map(namesakesFirst(resources).map((resource) => [`${resource.kind} ${resource.name}`, resource]));
   const needsOf = needsFinder({ resources, find: (kind, name) => byName.get(`${kind} ${name}`) });
   const keysOf = (user: unknown) => [...needsOf(user)].map(keyOf);
 
@@ -48,6 +48,9 @@ export function needsAmong(all: readonly Kept[]) {
     /** A producer in Git may have made it again, and copied our mark onto it. */
     isRemade: (one: Kept) =>
       one.kind === 'Secret' && (sources.get(one.name) ?? []).some((source) => createdAt(source) <= createdAt(one)),
+
+    /** A Secret that Git has applied over a producer's still has that as its owner, and Kubernetes would delete both. */
+    ownsSecretInGit: (one: Kept) => (sources.get(secretOf(one)) ?? []).some(({ kind }) => kind === 'Secret'),
 
     /**
      * A version keeps all that it names. Any other workload would have lost the object to the engine. So it keeps only what it

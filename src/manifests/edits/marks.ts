@@ -1,5 +1,5 @@
 import type { Strings } from '../../core/labels.js';
-import { type Edit, edit, type Resource, valueAt } from '../krm/index.js';
+import { type Edit, edit, type Mapping, type Resource, valueAt } from '../krm/index.js';
 import { FOR_GOOD, HELM_HOOK, HOOK, MARK, WAVE } from '../labels.js';
 import type { CommonPackage } from '../sync/package.js';
 
@@ -7,14 +7,19 @@ const ANNOTATIONS = ['metadata', 'annotations'];
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 export const IGNORE_EXTRANEOUS = { [COMPARE_OPTIONS]: 'IgnoreExtraneous' };
-const KEEPING = [
-  'cli-utils.sigs.k8s.io/on-remove',
-  'client.lifecycle.config.k8s.io/deletion',
-  'kustomize.toolkit.fluxcd.io/prune',
-  'helm.sh/resource-policy',
-  HOOK,
-  HELM_HOOK,
-];
+export const HELM_POLICY = 'helm.sh/resource-policy';
+/** The marks with which some engine would not remove an object by itself. */
+const KEEPING = Object.entries({
+  [SYNC_OPTIONS]: /(^|,)\s*(Prune|Delete)=(false|confirm)/,
+  'cli-utils.sigs.k8s.io/on-remove': /keep/,
+  'client.lifecycle.config.k8s.io/deletion': /detach/,
+  'kustomize.toolkit.fluxcd.io/prune': /disabled/i,
+  'kustomize.toolkit.fluxcd.io/reconcile': /disabled/i,
+  'kustomize.toolkit.fluxcd.io/ssa': /ignore/i,
+  [HELM_POLICY]: /keep/i,
+  [HOOK]: /./,
+  [HELM_HOOK]: /./,
+});
 
 /** For Argo CD, kpt and Flux alike, whatever the `engine`: a wrong `engine` must not cost a draining version its pods. */
 export function neverPrune(annotations: Strings): Strings {
@@ -58,22 +63,25 @@ export function withoutNeverRemove(annotations: Strings): Strings {
   return Object.fromEntries(rest);
 }
 
-/** Whether some engine would not prune it, even without our marks. */
-function isKeptByUser(annotations: Strings): boolean {
-  return /(^|,)\s*(Prune|Delete)=/.test(annotations[SYNC_OPTIONS] ?? '') || KEEPING.some((key) => key in annotations);
+/** Flux reads labels too. Once an object has our marks, the user's can be seen only where they differ. */
+export function isKeptByUser(annotations: Strings, labels: Mapping): boolean {
+  const theirs = MARK.keptFor in annotations ? withoutNeverRemove(annotations) : annotations;
+  return (
+    annotations[MARK.keptFor] === FOR_GOOD ||
+    KEEPING.some(([key, keeps]) => [theirs[key], labels[key]].some((value) => keeps.test(String(value ?? ''))))
+  );
 }
 
-/** Gives an object the `marks` that keep it. After a render in place only `MARK.keptFor` tells them from the user's own. */
+/** Gives an object the `marks` that keep it. */
 export function keep(
   { intent }: CommonPackage,
   changes: Changes,
   resource: Resource,
   marks: (own: Strings) => Strings,
 ) {
-  const { annotations } = changes.apply(resource);
-  const before = annotations[MARK.keptFor];
-  const isUsers = before === undefined ? isKeptByUser(annotations) : before === FOR_GOOD;
-  changes.annotate(resource, { ...marks(annotations), [MARK.keptFor]: isUsers ? FOR_GOOD : intent.name });
+  const { annotations, value } = changes.apply(resource);
+  const keeper = isKeptByUser(annotations, value.metadata.labels ?? {}) ? FOR_GOOD : intent.name;
+  changes.annotate(resource, { ...marks(annotations), [MARK.keptFor]: keeper });
 }
 
 /** As Argo CD reads it. */

@@ -1,6 +1,6 @@
 import { append } from '../../core/groups.js';
 import { GROUP } from '../../core/labels.js';
-import { eachString, groupOf, type Mapping, type Resource, valueAt } from '../krm/index.js';
+import { eachString, isOfPodsGroup, type Mapping, type Resource, valueAt } from '../krm/index.js';
 import type { CommonPackage } from '../sync/package.js';
 
 /** Kinds that make a Secret, and where they name it. Unnamed, it takes the resource's own name. */
@@ -44,15 +44,10 @@ export function isClusterWide({ kind }: { readonly kind: string }): boolean {
 /** OpenTelemetry's and Dapr's. */
 const INJECTORS_SETTINGS = ['Instrumentation', 'Configuration'];
 const NEEDED_KINDS = new Set(['Secret', ...Object.keys(PRODUCERS), ...REFERENCES.values(), ...INJECTORS_SETTINGS]);
-/** A cloud's operator has kinds of the same names, such as `ServiceAccount` and `Certificate`. */
-const THEIR_GROUPS = new Set([
-  ...['', 'resource.k8s.io', 'secrets-store.csi.x-k8s.io', 'keda.sh', 'cert-manager.io', 'external-secrets.io'],
-  ...['bitnami.com', 'secrets.hashicorp.com', 'onepassword.com', 'opentelemetry.io', 'dapr.io'],
-]);
 
 /** Whether it is of a kind that pods need. */
 export function isForPods(resource: Resource): boolean {
-  return isClusterWide(resource) || (NEEDED_KINDS.has(resource.kind) && THEIR_GROUPS.has(groupOf(resource)));
+  return isClusterWide(resource) || (NEEDED_KINDS.has(resource.kind) && isOfPodsGroup(resource));
 }
 
 /** The name of the Secret that a resource produces, if it does. */

@@ -4,7 +4,7 @@ import { shortHash } from '../../core/hash.js';
 import type { Strings } from '../../core/labels.js';
 import { fitName, partName } from '../../core/names.js';
 import type { Package } from '../../kinds/index.js';
-import { encodeKept, KEPT, namesNothing, resourceOfKind } from '../../stored/kept.js';
+import { encodeKept, holdsData, KEPT, namesNothing, resourceOfKind } from '../../stored/kept.js';
 import { type Changes, IGNORE_EXTRANEOUS, waveOf } from '../edits/marks.js';
 import { isClusterWide, needsFinder } from '../edits/needs.js';
 import { groupOf, isLocalConfig, type Resource, refOf } from '../krm/index.js';
@@ -61,7 +61,10 @@ export function recordsOf(
 function rulesFor(standIn: string, objects: readonly Resource[]) {
   const reached = objects.filter((one) => !isClusterWide(one) && !(isForGood(one) && namesNothing(one)));
   const alike = groupBy(reached, (object) =>
-    JSON.stringify({ ...resourceOfKind(object), verbs: isForGood(object) ? ['get'] : ['get', 'delete'] }),
+    JSON.stringify({
+      ...resourceOfKind(object),
+      verbs: isForGood(object) || holdsData(object) ? ['get'] : ['get', 'delete'],
+    }),
   );
   return [
     { ...rule('', ['configmaps'], ['get', 'delete']), resourceNames: [standIn] },

@@ -8,9 +8,11 @@ export {
   isCloudNamespace,
   isDeclaration,
   isKind,
+  isOfPodsGroup,
   isOurNamespace,
   isSync,
   LOCAL_CONFIG,
+  namesakesFirst,
 } from './kinds.js';
 export { InputTooLarge, LIMITS, Totals, tooLarge } from './limits.js';
 export { deepCopy, eachString, formatPath, isMapping, type Mapping, type Path, setAt, valueAt } from './path.js';

@@ -40,3 +40,18 @@ export function isOurNamespace(resource: Header): boolean {
 export function isDeclaration(resource: Header): boolean {
   return isKind(resource, GROUP, resource.kind) || isOurNamespace(resource);
 }
+
+/** The API groups of what pods need. A cloud's operator has kinds of the same names, such as `ServiceAccount` and `Certificate`. */
+const PODS_GROUPS = new Set([
+  ...['', 'resource.k8s.io', 'secrets-store.csi.x-k8s.io', 'keda.sh', 'cert-manager.io', 'external-secrets.io'],
+  ...['bitnami.com', 'secrets.hashicorp.com', 'onepassword.com', 'opentelemetry.io', 'dapr.io', 'kubernetes-client.io'],
+]);
+
+export function isOfPodsGroup(resource: Pick<Typed, 'apiVersion'>): boolean {
+  return PODS_GROUPS.has(groupOf(resource));
+}
+
+/** For an index by kind and name in which the last wins, so that a pod's reference finds what it means. */
+export function namesakesFirst<T extends Pick<Typed, 'apiVersion'>>(resources: readonly T[]): T[] {
+  return resources.toSorted((a, b) => Number(isOfPodsGroup(a)) - Number(isOfPodsGroup(b)));
+}

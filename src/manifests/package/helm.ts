@@ -1,5 +1,5 @@
 import type { Package } from '../../kinds/index.js';
-import { neverPrune } from '../edits/marks.js';
+import { HELM_POLICY, neverPrune } from '../edits/marks.js';
 import { annotate, type Resource, readStream } from '../krm/index.js';
 import { renderPlain } from './render.js';
 
@@ -17,7 +17,7 @@ export function readPostRendererInput(input: Uint8Array): Resource[] {
 /** An ordinary render lacks Helm's mark, because Argo CD reads it too, and would leave the pods of a deleted Application. */
 export function renderForHelm(pkg: Package): Resource[] {
   return renderPlain(pkg, 'Helm').map((resource) =>
-    isNeverPruned(resource) ? annotate(resource, { 'helm.sh/resource-policy': 'keep' }) : resource,
+    isNeverPruned(resource) ? annotate(resource, { [HELM_POLICY]: 'keep' }) : resource,
   );
 }
 

@@ -1,5 +1,5 @@
 import type { Problem } from '../../core/problem.js';
-import { isLocalConfig, type Path, problemAt, type Resource } from '../krm/index.js';
+import { isLocalConfig, namesakesFirst, type Path, problemAt, type Resource } from '../krm/index.js';
 import { isCopy, isEmitted, MARK, namesOf } from '../labels.js';
 import type { Find } from './package.js';
 import type { ReadSpec } from './sync.js';
@@ -43,7 +43,7 @@ export function openContext(
   const index = new Map<string, Resource>();
   for (const resource of local) for (const name of namesOf(resource)) index.set(`${resource.kind}/${name}`, resource);
   // A present name outranks another object's former one.
-  for (const resource of local) index.set(`${resource.kind}/${resource.name}`, resource);
+  for (const resource of namesakesFirst(local)) index.set(`${resource.kind}/${resource.name}`, resource);
   const find: Find = (kind, name) => (typeof name === 'string' ? index.get(`${kind}/${name}`) : undefined);
   const atSync: Context['atSync'] = (path, message, mend) => problemAt(sync, path, message, mend);
   return { ...read, sync, atSync, namespace, written, local, namespaceOf, find, problems, warnings: [], misread: [] };

@@ -69,10 +69,12 @@ test.each([
   expect(changes(await offline([sync({ engine }), kept], [sync({ engine })]))).toEqual([`${change} Service old`]);
 });
 
-test('a claim that the cleanup will delete is not shown as left in the cluster', async () => {
-  const result = await offline([sync(), settings({}), object('PersistentVolumeClaim', 'data')], [sync(), settings({})]);
+test('what the cleanup will delete is not shown as left in the cluster', async () => {
+  const dropped = [object('PersistentVolumeClaim', 'data'), object('Secret', 'key')];
+  const result = await offline([sync(), settings({}), ...dropped], [sync(), settings({})]);
   expect(changes(result)).toEqual([
-    'removed PersistentVolumeClaim data',
+    'removed Secret key',
+    'left PersistentVolumeClaim data',
     'changed ConfigMap shop-temporal-intent',
     expect.stringMatching(/^changed Role shop-temporal-cleanup-/),
   ]);

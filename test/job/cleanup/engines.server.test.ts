@@ -100,7 +100,7 @@ describe.skipIf(noCluster()).concurrent('the cleanup, as it is shipped', () => {
     expect(await kube.names('Secret')).toEqual(['b']);
   });
 
-  test.skipIf(isHelmMissing)('it follows Helm’s upgrade and uninstall, but leaves a claim then', async ({ expect }) => {
+  test.skipIf(isHelmMissing)('it follows Helm’s upgrade and uninstall, but leaves a claim', async ({ expect }) => {
     const { kube, sync, cleanUp, cleanUpForTheLastTime } = await open({ engine: 'plain' });
     const env = { KUBECONFIG: kube.kubeconfig, ...(await withPlugin()) };
     const helm = (...args) => run('helm', [...args, '--namespace', kube.name], { env });
@@ -136,8 +136,11 @@ describe.skipIf(noCluster()).concurrent('the cleanup, as it is shipped', () => {
       const own = { ...secret(name), metadata: { name, namespace: kube.name } };
       const rendered = transformPackage(read([sync, own]), ['workers', 'hooks']);
       writeFiles(directory, { 'all.yaml': writeStream(rendered.filter(({ kind }) => kind !== 'Job').filter(only)) });
-      await kpt('live apply', '--install-resource-group', '--inventory-policy=adopt');
+      await kpt('live apply', '--inventory-policy=adopt');
     }
+    // Tests that install it at the same time can fail each other.
+    const install = () => run('kpt', ['live', 'install-resource-group'], { env: { KUBECONFIG: kube.kubeconfig } });
+    await waitUntil('kpt’s CRD', async () => (await install()).code === 0 && cluster.api.kind('ResourceGroup'));
     await kpt('pkg init');
     await kpt('live init', '--namespace', kube.name);
     for (const name of ['a', 'b']) await apply(name);

@@ -24,6 +24,8 @@ const NEEDS = [
     secret('token'),
   ],
 ];
+/** It is left to a person. */
+const CLAIM = keyOf(claim('a'));
 const ALL = NEEDS.flatMap(([, ...objects]) => objects.map(keyOf));
 
 function commitOf(seed: number) {
@@ -107,6 +109,7 @@ async function play(seed: number): Promise<number> {
 
   deploy(someCommit(random, seed));
   endVersions(1);
+  if (!unaided.has(CLAIM)) cluster.delete(CLAIM);
   await cleanUp();
   expect(ALL.filter(cluster.has), 'in the end').toEqual(ALL.filter((key) => unaided.has(key)));
   const isRecord = (key: string) => /^(roles|configmaps)\/shop-temporal-cleanup|^cronjobs/.test(key);

@@ -64,6 +64,7 @@ describe.skipIf(noCluster()).concurrent('the cleanup, with its own rights', () =
     ['Git’s build names, but Git lacks', v1(), [worker('v2', { serviceAccountName: 'old' })], undefined, []],
     ['another Deployment uses', v1(), v2, stranger, []],
     ['the user keeps', v1(KEEP), v2, undefined, ['record']],
+    ['a person has marked in the cluster', v1(), v2, annotate({ [OPTIONS]: 'Prune=confirm' }), ['record']],
     ['another package keeps now', v1(), v2, annotate({ 'temporal-gitops.dev/kept-for': 'other' }), ['record']],
     ['someone has deleted', v1(), v2, (kube) => kube.delete('ServiceAccount', 'old'), ['record']],
   ])('an account that %s', async ([what, before, after, meanwhile, expected], { expect }) => {
@@ -102,18 +103,69 @@ describe.skipIf(noCluster()).concurrent('the cleanup, with its own rights', () =
     expect(await kube.names('Secret')).toEqual(goes ? [] : ['key']);
   });
 
-  test('nothing goes until the engine prunes, and then a claim goes too', async ({ expect }) => {
+  test('nothing goes until the engine prunes', async ({ expect }) => {
     const { kube, apply, clear } = await open();
-    await apply([account('a'), secret('key'), claim('data')]);
-    await apply([account('a'), account('b'), secret('key'), claim('data')], { prune: false });
+    await apply([secret('key')]);
+    await apply([account('a'), secret('key')], { prune: false });
     expect(await clear()).toEqual(['record']);
     expect((await kube.names('ConfigMap')).filter((name) => name.startsWith(CLEANUP))).toEqual(await records(kube));
 
-    await apply(v2, { prune: false });
-    expect(await clear()).toEqual([expect.stringMatching(/Claim data, Secret key.* has not pruned ConfigMap shop-/)]);
+    await apply([account('a')], { prune: false });
+    expect(await clear()).toEqual([expect.stringMatching(/needs Secret key .* has not pruned ConfigMap shop-/)]);
+    await apply([account('a')]);
+    expect(await clear()).toEqual(['Secret key', 'record']);
+  });
+
+  test('a volume claim is left to a person, and the warning ends with it', async ({ expect }) => {
+    const { kube, apply, dropVersion, clear } = await open();
+    await apply([
+      worker('v1', { volumes: [{ name: 'a', persistentVolumeClaim: { claimName: 'data' } }] }),
+      claim('data'),
+    ]);
     await apply(v2);
-    expect(await clear()).toEqual(expect.arrayContaining(['PersistentVolumeClaim data', 'Secret key', 'record']));
-    expect(await kube.names('Secret')).toEqual([]);
+    expect(await clear()).toEqual([]);
+    await dropVersion('v1');
+    expect(await clear()).toEqual([expect.stringContaining('delete --ignore-not-found persistentvolumeclaims/data"')]);
+    await kube.kubectl(['delete', 'persistentvolumeclaims/data', '--wait=false']);
+    expect(await clear()).toEqual(['record']);
+  });
+
+  describe('a producer of a Secret', () => {
+    const producer = (name: string) =>
+      object('external-secrets.io/v1alpha1', 'ExternalSecret', name, { spec: { target: { name: 'key' } } });
+
+    test.for([
+      ['goes once Git has another', web(pulling('key')), [producer('new')], ['ExternalSecret old', 'record']],
+      ['stays if Git has no other', web(pulling('key')), [account('a')], []],
+      ['stays for a version, whose keys the other may lack', withKey('v1'), [producer('new')], []],
+    ])('%s', async ([, user, after, expected], { expect }) => {
+      const { apply, clear } = await open();
+      await apply([user, producer('old')]);
+      await apply([user, ...after]);
+      expect(await clear()).toEqual(expected);
+    });
+
+    test('does not take with it the Secret that Git has put in its place', async ({ expect }) => {
+      const { kube, apply, clear } = await open();
+      await apply([producer('old')]);
+      const { apiVersion, kind, metadata } = await kube.get('ExternalSecret', 'old');
+      await apply([secret('key')]);
+      const ownerReferences = [{ apiVersion, kind, name: 'old', uid: metadata.uid }];
+      await kube.patch('Secret', 'key', { metadata: { ownerReferences } });
+      expect(await clear()).toEqual(['ExternalSecret old', 'record']);
+      const isFree = async () => !(await kube.get('Secret', 'key'))?.metadata.ownerReferences;
+      await waitUntil('Kubernetes to collect the producer', isFree, { timeout: 120_000 });
+      expect(await kube.names('Secret')).toEqual(['key']);
+    });
+
+    test('keeps the Secret that it has made again, with a copy of our mark', async ({ expect }) => {
+      const { kube, apply, clear } = await open();
+      await apply([secret('key')]);
+      await apply([producer('new')]);
+      await kube.delete('Secret', 'key');
+      await kube.apply(secret('key', { 'temporal-gitops.dev/kept-for': 'shop' }));
+      expect(await clear()).toEqual(['record']);
+    });
   });
 
   test('an optional ConfigMap stays for a version, but not for another workload', async ({ expect }) => {

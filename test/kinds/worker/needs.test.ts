@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { annotate } from '../../../src/manifests/krm/index.js';
 import { isCopy, isEmitted } from '../../../src/manifests/labels.js';
 import { readIntent } from '../../../src/manifests/package/read.js';
 import { renderPackage, transformPackage } from '../../../src/manifests/package/render.js';
@@ -115,7 +116,7 @@ const rolesOf = (rendered) => rendered.filter(({ kind, name }) => kind === 'Role
 const rulesOf = (rendered) => rolesOf(rendered).flatMap(({ value }) => value.rules.slice(1));
 const inPlace = (given) => transformPackage(readIntent(given), ['workers', 'hooks']);
 
-test('the cleanup may delete just the kept objects, and nothing cluster-wide', () => {
+test('the cleanup may delete just the kept objects, and no claim or class', () => {
   const kept = [
     ...[account('orders'), secret('db'), object('v1', 'PersistentVolumeClaim', 'data')],
     ...[object('scheduling.k8s.io/v1', 'PriorityClass', 'high'), vault('VaultStaticSecret', 'db')],
@@ -129,7 +130,7 @@ test('the cleanup may delete just the kept objects, and nothing cluster-wide', (
     ].map(([group, plural, name]) => ({
       apiGroups: [group],
       resources: [plural],
-      verbs: ['get', 'delete'],
+      verbs: name === 'data' ? ['get'] : ['get', 'delete'],
       resourceNames: [name],
     })),
   );
@@ -139,12 +140,47 @@ test.each([
   ['argocd.argoproj.io/sync-options', 'Prune=confirm'],
   ['helm.sh/resource-policy', 'keep'],
   ['kustomize.toolkit.fluxcd.io/prune', 'disabled'],
+  ['kustomize.toolkit.fluxcd.io/reconcile', 'disabled'],
   ['helm.sh/hook', 'pre-install'],
   [KEPT_FOR, '*'],
 ])('the cleanup may not delete what the user marked %s: %s, nor read such a Secret', (key, value) => {
   const marked = account('orders', { [key]: value });
   const manifests = [sync(), worker({ serviceAccountName: 'orders' }), marked, { ...marked, kind: 'Secret' }];
   expect(rulesOf(renderPackage(read(manifests)))).toMatchObject([{ resources: ['serviceaccounts'], verbs: ['get'] }]);
+});
+
+const keeperOf = (rendered) => rendered.find(({ name }) => name === 'db').annotations[KEPT_FOR];
+
+test.each([
+  ['*', { labels: { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' } }],
+  ['shop', { annotations: { 'kustomize.toolkit.fluxcd.io/prune': 'enabled' } }],
+  ['shop', { annotations: { 'argocd.argoproj.io/sync-options': 'Prune=true' } }],
+])('a Secret is kept for %s with %j', (keeper, marks) => {
+  expect(keeperOf(renderPackage(read([sync(), { ...secret('db'), metadata: { name: 'db', ...marks } }])))).toBe(keeper);
+});
+
+test.each([
+  ['argocd.argoproj.io/sync-options', 'Prune=confirm'],
+  ['helm.sh/resource-policy', 'keep'],
+])('%s: %s still counts if it is added after a render in place', (key, value) => {
+  const edited = inPlace(resources([sync(), secret('db')])).map((one) =>
+    one.name === 'db' ? annotate(one, { [key]: value }) : one,
+  );
+  expect([keeperOf(inPlace(edited)), keeperOf(inPlace(inPlace(edited)))]).toEqual(['*', '*']);
+});
+
+test('a cloud’s object of the same kind and name does not take the place of a pod’s', () => {
+  const ofCloud = object('iam.example.com/v1', 'ServiceAccount', 'orders');
+  const rendered = renderPackage(read([sync(), worker({ serviceAccountName: 'orders' }), account('orders'), ofCloud]));
+  expect(rendered.flatMap(({ apiVersion, annotations }) => (annotations[KEPT_FOR] ? apiVersion : []))).toEqual(['v1']);
+});
+
+test('a render in place leaves alone a Secret that SOPS has encrypted, unless a worker needs it', () => {
+  const sealed = { ...secret('db'), sops: { mac: 'ENC[]' } };
+  const renders = [[], [worker({ imagePullSecrets: [{ name: 'db' }] })]].map((more) =>
+    inPlace(resources([sync(), sealed, ...more])),
+  );
+  expect(renders.map(keeperOf)).toEqual([undefined, 'shop']);
 });
 
 test.each(['argocd', 'plain'])('with engine %s, all that an earlier commit’s pods may need is kept', (engine) => {
@@ -158,6 +194,7 @@ test.each(['argocd', 'plain'])('with engine %s, all that an earlier commit’s p
     ...[web, object('iam.example.com/v1', 'ServiceAccount', 'a'), object('v1', 'Service', 'a')],
     account('migration', { 'argocd.argoproj.io/hook': 'PreSync' }),
     { ...secret('a'), metadata: { name: 'a', namespace: 'elsewhere' } },
+    { ...secret('a'), metadata: { generateName: 'a-' } },
   ];
   const kept = mayBeNeeded.map(({ kind, metadata }) => `${kind} ${metadata.name}`);
   expect(keptOf([sync({ engine }), worker({}), ...mayBeNeeded, ...others])).toEqual(kept);

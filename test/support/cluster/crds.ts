@@ -10,6 +10,7 @@ const kinds = {
     'TemporalWorkerDeployment',
     'TemporalConnection',
   ],
+  'external-secrets.io': ['ExternalSecret'],
   'keda.sh': ['ScaledObject', 'TriggerAuthentication'],
 };
 

@@ -3,6 +3,7 @@ import { cli, run, tempDir, writeFiles } from '../../../support/cli.js';
 import { noCluster } from '../../../support/cluster.js';
 import { missing } from '../../../support/programs.js';
 import { atFullSize } from '../../../support/size.js';
+import { waitUntil } from '../../../support/wait.js';
 import { startStream } from '../../../support/worker.js';
 import { finish, PATIENT, served, useInstallations } from './installation.js';
 
@@ -92,6 +93,8 @@ describe
       await shop.deploy({ tag: 'v2', worker });
       expect(shop.history('v2')).toEqual(['scale-up', 'promote']);
       expect(await shop.versions()).toEqual({ v1: 'Draining', v2: 'Current' });
+      await kube.triggerCronJob('shop-temporal-cleanup');
+      await waitUntil('the cleanup to end', async () => !(await kube.get('CronJob', 'shop-temporal-cleanup')));
       expect(await shop.inventory()).toEqual({ unversioned: SERVICE, v1: running(2), v2: running(2) });
       expect(await selectorsByPod(shop)).toEqual(Array(4).fill(['Deployment', 'PodDisruptionBudget', 'Service']));
       await served(stream, 'v2');

@@ -42,15 +42,17 @@ export function patchWorkers(pkg: Package, changes: Changes): (resources: readon
   return (resources) => mergeOutput(resources, isCopy, copies);
 }
 
-/**
- * A render sees one commit, so it cannot know what the versions of earlier ones need, or whether there are any. Without
- * our Roles no cleanup would delete these. A hook comes and goes by its own rules.
- */
-function mayBeNeeded({ resources, find, sync }: Package, changes: Changes): Resource[] {
+/** A render sees one commit, so it cannot know what the versions of earlier ones need, or whether there are any. */
+function mayBeNeeded({ resources, find, sync, jobs }: Package, changes: Changes): Resource[] {
+  // No cleanup would delete them.
   if (valueAt(sync.value, ['spec', 'jobs', 'role']) === 'none') return [];
+  // A hook comes and goes by its own rules, and no pod can name what has only a `generateName`.
+  const isPassing = ({ name, annotations }: Resource) => name === '' || HOOK in annotations || HELM_HOOK in annotations;
+  // SOPS would refuse to open its file after any edit.
+  const isSealed = ({ value }: Resource) => jobs.mayBeInPlace && 'sops' in value;
   return resources
     .filter((one) => isForPods(one) && (isClusterWide(one) || find(one.kind, one.name) === one))
-    .filter((one) => !(HOOK in one.annotations || HELM_HOOK in one.annotations || isLocalConfig(changes.apply(one))));
+    .filter((one) => !isPassing(one) && !isSealed(one) && !isLocalConfig(changes.apply(one)));
 }
 
 function withholdTemplates({ resources, managed, shared }: Package, changes: Changes): void {
