@@ -66,7 +66,7 @@ export async function findInHistory(
 
 function whyNotFound(
   history: History,
-  { source }: Wanted,
+  { buildId, source }: Wanted,
   tag: string,
   seen: ReadonlyMap<string, readonly string[] | Problem>,
   recorded: string | undefined,
@@ -99,5 +99,9 @@ function whyNotFound(
     alike.size > 0 && `Its tag gives another build ID: ${listed([...alike])}.`,
     faults[0] && `${faults.length} of them did not render, such as ${describeProblem(faults[0])}`,
   ];
-  return { message: message.filter(Boolean).join(' '), mend: flags };
+  const mend =
+    alike.size > 0 && tag === buildId
+      ? 'Give --build the whole build ID, since only Temporal can expand a tag.'
+      : flags;
+  return { message: message.filter(Boolean).join(' '), mend };
 }

@@ -170,6 +170,7 @@ describe.concurrent('the search', { timeout: 120_000 }, () => {
     }
     await refused(restore(cwd, 'v9-0123456789'), /None of the 2 commits that changed the package renders it/);
     await refused(restore(cwd, 'v1-0123456789'), new RegExp(`Its tag gives another build ID: ${buildOf('v1')}`));
+    await refused(restore(cwd, 'v1'), /another build ID: v1-.*Give --build the whole build ID/s);
     await refused(cli(['restore', 'orders', 'app', '--offline'], { cwd }), /--offline: needs --build/);
 
     const shallow = tempDir();
