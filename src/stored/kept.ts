@@ -49,7 +49,7 @@ export interface Rule {
 
 export interface Recorded extends KindRef {
   readonly isForGood: boolean;
-  /** Whether the record's rules reach it. kustomize spoils the rule for an object that has the name of one that it generates. */
+  /** Whether the record's rules reach it. kustomize spoils the rule for a Secret that has the name of a ConfigMap that it generates. */
   readonly isGranted: boolean;
 }
 
@@ -57,7 +57,9 @@ export function decodeKept(text: string, rules: readonly Rule[]): Recorded[] {
   return Object.entries<string[]>(JSON.parse(text)).flatMap(([key, names]) => {
     const [apiVersion = '', kind = '', star] = key.split(' ');
     const { plural } = resourceOfKind({ apiVersion, kind, name: '' });
-    const granted = new Set(rules.flatMap((rule) => (rule.resources.includes(plural) && rule.resourceNames) || []));
+    const ofKind = rules.filter(({ resources }) => resources.includes(plural));
+    const isWhole = ofKind.some(({ resourceNames }) => !resourceNames);
+    const granted = new Set(isWhole ? names : ofKind.flatMap(({ resourceNames = [] }) => resourceNames));
     return names.map((name) => ({
       apiVersion,
       kind,

@@ -245,15 +245,15 @@ describe.skipIf(missing('kustomize'))('kustomize', () => {
       .filter(({ metadata }) => metadata.annotations[KEPT])
       .flatMap(listed);
     expect(recorded.flatMap(({ kind, name, isGranted }) => (isGranted ? `${kind} ${name}` : [])).sort()).toEqual(
-      [...one('ConfigMap'), ...one('Secret')]
-        .filter(generated)
+      [...one('ConfigMap'), ...one('Secret'), ...one('ServiceAccount')]
+        .filter((found) => generated(found) || found.metadata.name === 'pre-config')
         .map(({ kind, metadata }) => `${kind} ${metadata.name}`)
         .sort(),
     );
     expect(recordOf(two, 'Secret').metadata.name).not.toBe(recordOf(one, 'Secret').metadata.name);
-    // kustomize takes the account's name in the Role for the ConfigMap's, and the cleanup may then not ask for the account.
+    // kustomize would take the account's name in the Role for the ConfigMap's.
     expect(listed(recordOf(one, 'ServiceAccount'))).toContainEqual(
-      expect.objectContaining({ name: 'pre-config', isGranted: false }),
+      expect.objectContaining({ name: 'pre-config', isGranted: true }),
     );
   });
 });

@@ -32,7 +32,7 @@ interface Role extends KubeObject {
 }
 
 export interface Workload extends KubeObject {
-  readonly spec?: { readonly template?: object; readonly triggers?: object };
+  readonly spec?: { readonly template?: { readonly spec?: object }; readonly triggers?: object };
 }
 
 export type KeptObjects = ReturnType<typeof keptObjects>;
@@ -142,7 +142,10 @@ export function keptObjects(api: Api, sync: SyncRef) {
           pick(userIn(workload), workload.metadata.labels),
         );
       const lists = await Promise.all([
-        each('Deployment', ({ spec }) => spec?.template),
+        each('Deployment', ({ spec }) => ({
+          ...spec?.template,
+          spec: { serviceAccountName: 'default', ...spec?.template?.spec },
+        })),
         each('Pod', ({ metadata: { annotations }, spec }) => ({ annotations, spec })),
         withKeda ? each('ScaledObject', ({ spec }) => spec?.triggers) : [],
       ]);

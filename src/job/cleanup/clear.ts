@@ -83,10 +83,10 @@ export async function clearKept(
   for (const [record, some] of groupBy(having('unpruned'), ({ unpruned }) => unpruned))
     if (record) await warn(askToPrune(some, record));
   const awaited = recordsOf([...having('needed'), ...having('unpruned')]);
-  for (const [record, some] of groupBy(having('by-hand'), (one) => one.record)) {
+  for (const one of having('by-hand')) {
     // The cleanup cannot see whether a cluster-wide object still exists, so that warning ends only with its record.
-    const mustGoToo = intent && !awaited.has(record) && some.some((one) => !one.isGranted);
-    await warn(askToDelete(sync, some, mustGoToo ? record : undefined));
+    const mustGoToo = intent && !one.isGranted && !awaited.has(one.record);
+    await warn(askToDelete(sync, one, mustGoToo ? one.record : undefined));
   }
   const lasting = recordsOf(dropped.filter(lasts));
   for (const record of former.filter((one) => !lasting.has(one)))
@@ -126,12 +126,13 @@ async function readObjects(
 }
 
 function askToPrune(objects: readonly KindRef[], { name }: KeptRecord): string {
-  return `Nothing needs ${listed(objects.map(labelOf), 20)} any more, but your engine has not pruned ConfigMap ${name}, which stands in for what left Git. Sync with pruning, or delete that ConfigMap.`;
+  return `Nothing needs ${listed(objects.map(labelOf))} any more, but your engine has not pruned ConfigMap ${name}, which stands in for what left Git. Sync with pruning, or delete that ConfigMap.`;
 }
 
-function askToDelete({ namespace }: SyncRef, objects: readonly KindRef[], record: KeptRecord | undefined): string {
-  const targets = objects.map((object) => `${resourceOfKind(object).plural}/${object.name}`);
-  const ending = record ? [`role/${record.name}`, `rolebinding/${record.name}`] : [];
-  const command = `kubectl -n ${namespace} delete --ignore-not-found ${[...targets, ...ending].join(' ')}`;
-  return `Nothing needs ${listed(objects.map(labelOf), 20)} any more, but deleting is left to you. Run "${command}", less whatever Git still has or something else uses.`;
+function askToDelete({ namespace }: SyncRef, object: KindRef, record: KeptRecord | undefined): string {
+  const command = (targets: string) => `"kubectl -n ${namespace} delete ${targets}"`;
+  const ending = record
+    ? ` Once you have dealt with each such object, ${command(`role,rolebinding ${record.name}`)} ends the warnings.`
+    : '';
+  return `No version needs ${labelOf(object)} any more, but deleting it is left to you. Unless Git still has it or something else uses it, run ${command(`${resourceOfKind(object).plural}/${object.name}`)}.${ending}`;
 }

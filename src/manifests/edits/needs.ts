@@ -26,6 +26,7 @@ const REFERENCES = new Map([
   ['runtimeClassName', 'RuntimeClass'],
   ['secretProviderClass', 'SecretProviderClass'],
   ['secretStoreRef', 'SecretStore'],
+  ['storeRef', 'SecretStore'],
   ['issuerRef', 'Issuer'],
   ['vaultAuthRef', 'VaultAuth'],
   ['vaultAuthGlobalRef', 'VaultAuthGlobal'],
@@ -36,6 +37,12 @@ const REFERENCES = new Map([
   ['configMapKeyRef', 'ConfigMap'],
   ['configMapTargetRef', 'ConfigMap'],
 ]);
+
+/** These name Secrets or ConfigMaps, though the key does not say so. */
+const OF_ISTIO = /^sidecar\.istio\.io\/(bootstrapOverride|userVolume)$/;
+
+/** Some references may be `namespace/name`. */
+const lastPart = (reference: string) => reference.slice(reference.lastIndexOf('/') + 1);
 
 export function isClusterWide({ kind }: { readonly kind: string }): boolean {
   return /^(Cluster(Issuer|SecretStore|TriggerAuthentication)|(Priority|Runtime)Class)$/.test(kind);
@@ -63,55 +70,68 @@ export function secretMadeBy({ kind, name, value }: Resource): unknown {
 export function needsFinder({
   resources,
   find,
-}: Pick<CommonPackage, 'resources' | 'find'>): (user: unknown) => Set<Resource> {
+}: Pick<CommonPackage, 'resources' | 'find'>): (user: unknown, isCustom?: boolean) => Set<Resource> {
   const producers = new Map<unknown, Resource[]>();
   for (const resource of resources) {
     const secret = secretMadeBy(resource);
     if (secret && find(resource.kind, resource.name) === resource) append(producers, secret, resource);
   }
   const clusterWide = new Map(resources.filter(isClusterWide).map((r) => [`${r.kind}/${r.name}`, r]));
+  const instrumentations = resources.filter((one) => find('Instrumentation', one.name) === one);
   const custom = new Map<string, Resource[]>();
   for (const resource of resources) {
     const isCustom = resource.apiVersion.includes('.') && !resource.apiVersion.startsWith(GROUP);
     if (isCustom && find(resource.kind, resource.name) === resource) append(custom, resource.name, resource);
   }
 
-  /** An injector finds its settings by an annotation, whose key has the word ConfigMap or their API group in it. */
-  function annotated(key: string, name: string): (Resource | undefined)[] {
-    if (/config-?map/i.test(key)) return [find('ConfigMap', name)];
+  const secretsOf = (name: string) => [find('Secret', name), ...(producers.get(name) ?? [])];
+  const dataOf = (name: string) => [find('ConfigMap', name), ...secretsOf(name)];
+
+  /** The key has the kind or the API group of what it names. OpenTelemetry's injector may be told `true`, and finds its settings. */
+  function annotated(key: string, value: string): (Resource | undefined)[] {
+    const names = () => value.match(/[\w./-]+/g) ?? [];
+    if (/config-?map/i.test(key)) return names().map((name) => find('ConfigMap', name));
+    if (/secret/i.test(key)) return names().flatMap(secretsOf);
+    if (OF_ISTIO.test(key)) return names().flatMap(dataOf);
     const domain = `.${key.split('/')[0]}`;
-    return (custom.get(name) ?? []).filter(({ apiVersion }) => domain.endsWith(`.${apiVersion.split('/')[0]}`));
+    const candidates = value === 'true' ? instrumentations : (custom.get(lastPart(value)) ?? []);
+    return candidates.filter(({ apiVersion }) => domain.endsWith(`.${apiVersion.split('/')[0]}`));
   }
 
   function named(
     name: string,
     [field = '', holder = '']: readonly string[],
     parent: Mapping,
+    isInCustom: boolean,
   ): (Resource | undefined)[] {
     if (holder === 'annotations') return annotated(field, name);
     const reference = field === 'name' ? holder : field;
     const usual = REFERENCES.get(reference);
     if (usual) {
       const kind = String((field === 'name' && parent.kind) || usual);
-      return [clusterWide.get(`${kind}/${name}`) ?? find(kind, name)];
+      return [clusterWide.get(`${kind}/${name}`) ?? find(kind, lastPart(name))];
     }
     const isSecret =
       field === 'name' ? /secret(s|Ref|KeyRef|TargetRef)?$/i.test(holder) : /secret(Name|Ref)$/i.test(field);
-    return isSecret ? [find('Secret', name), ...(producers.get(name) ?? [])] : [];
+    if (isSecret) return secretsOf(name);
+    // Each provider of a store or an issuer has fields of its own for its token and its CA.
+    return isInCustom && field === 'name' && holder !== 'target' ? dataOf(name) : [];
   }
 
-  return (user) => {
+  return (user, isCustom = false) => {
     const needed = new Set<Resource>();
-    function search(value: unknown): void {
+    function search(value: unknown, isInCustom: boolean): void {
       eachString(value, (name, path, parent) => {
-        for (const resource of named(name, path.filter((step) => typeof step === 'string').reverse(), parent)) {
+        const fields = path.filter((step) => typeof step === 'string').reverse();
+        for (const resource of named(name, fields, parent, isInCustom)) {
           if (!resource || needed.has(resource)) continue;
           needed.add(resource);
-          search(resource.kind === 'ServiceAccount' ? resource.value : resource.value.spec);
+          const isAccount = resource.kind === 'ServiceAccount';
+          search(isAccount ? resource.value : resource.value.spec, !isAccount);
         }
       });
     }
-    search(user);
+    search(user, isCustom);
     return needed;
   };
 }

@@ -9,7 +9,7 @@ import { type Changes, IGNORE_EXTRANEOUS, waveOf } from '../edits/marks.js';
 import { isClusterWide, needsFinder } from '../edits/needs.js';
 import { groupOf, isLocalConfig, type Resource, refOf } from '../krm/index.js';
 import { FOR_GOOD, isForGood, MARK } from '../labels.js';
-import { appliedName } from './applied-name.js';
+import { appliedName, rewrittenNames } from './applied-name.js';
 import { annotated, grant, type Metadata, rule } from './rbac.js';
 
 /** So that a record fits in an annotation, with the copy of itself that kubectl adds. */
@@ -21,7 +21,10 @@ export function keptIn(pkg: Package, changes: Changes): Resource[] {
   const isKept = (one: Resource) => MARK.keptFor in one.annotations && !isLocalConfig(one);
   const clusterWide = own.filter((one) => isClusterWide(one) && isKept(changes.apply(one)));
   // The cleanup neither deletes nor reads a cluster-wide object, so what that names stays with it.
-  for (const resource of needsFinder(pkg)(clusterWide.map(({ value }) => value.spec)))
+  for (const resource of needsFinder(pkg)(
+    clusterWide.map(({ value }) => value.spec),
+    true,
+  ))
     changes.annotate(resource, { [MARK.keptFor]: FOR_GOOD });
   return own.map((one) => changes.apply(one)).filter(isKept);
 }
@@ -31,11 +34,12 @@ export function keptIn(pkg: Package, changes: Changes): Resource[] {
  * `marks` that keep it, so it is still there when one of them has left Git. Its stand-in is a ConfigMap that the engine may prune.
  */
 export function recordsOf(
-  { intent }: Package,
+  { intent, resources }: Package,
   kept: readonly Resource[],
   marks: Strings,
   metadataOf: (isEarly: boolean) => Metadata,
 ) {
+  const rewritten = rewrittenNames(resources);
   const sorted = sortedBy(kept, ({ kind, name }) => `${kind} ${name}`);
   // Argo CD mirrors the waves of all that has left Git, so a former record in an early wave makes it prune the user's objects early.
   return [...groupBy(sorted, (one) => waveOf(one) < 0)].flatMap(([isEarly, group]) =>
@@ -46,7 +50,7 @@ export function recordsOf(
       );
       const name = fitName(intent.name, `-temporal-cleanup-${shortHash(text, 8)}`, 63);
       const metadata = { ...metadataOf(isEarly), name };
-      const rules = rulesFor(name, objects);
+      const rules = rulesFor(name, objects, rewritten);
       const [role, binding] = grant(partName(intent.name, 'cleanup'), annotated(metadata, marks), rules);
       return [
         // A record also leaves Git when an object is added, which must not put an Application that does not prune out of sync.
@@ -58,7 +62,7 @@ export function recordsOf(
   );
 }
 
-function rulesFor(standIn: string, objects: readonly Resource[]) {
+function rulesFor(standIn: string, objects: readonly Resource[], rewritten: ReadonlySet<string>) {
   const reached = objects.filter((one) => !isClusterWide(one) && !(isForGood(one) && namesNothing(one)));
   const alike = groupBy(reached, (object) =>
     JSON.stringify({
@@ -70,7 +74,10 @@ function rulesFor(standIn: string, objects: readonly Resource[]) {
     { ...rule('', ['configmaps'], ['get', 'delete']), resourceNames: [standIn] },
     ...[...alike].map(([shared, some]) => {
       const { group, plural, verbs } = JSON.parse(shared);
-      return { ...rule(group, [plural], verbs), resourceNames: some.map(appliedName) };
+      const names = some.map(appliedName);
+      // Where kustomize would spoil a name, the rule is for the whole kind, but never for all Secrets.
+      const isWhole = plural !== 'secrets' && names.some((name) => rewritten.has(name));
+      return { ...rule(group, [plural], verbs), ...(!isWhole && { resourceNames: names }) };
     }),
     ...(objects.some((one) => groupOf(one) === 'keda.sh') ? [rule('keda.sh', ['scaledobjects'], ['list'])] : []),
   ];

@@ -81,6 +81,19 @@ describe.skipIf(noCluster()).concurrent('the cleanup, with its own rights', () =
     expect((await kube.names('RoleBinding')).sort()).toEqual((await kube.names('Role')).sort());
   });
 
+  test('a version with no pods keeps the default account and what its injector needs', async ({ expect }) => {
+    const { apply, clear } = await open();
+    const annotations = { 'vault.hashicorp.com/tls-secret': 'ca' };
+    await apply([
+      worker('v1', { annotations }),
+      { ...account('default'), ...pulling('key') },
+      secret('key'),
+      secret('ca'),
+    ]);
+    await apply(v2);
+    expect(await clear()).toEqual([]);
+  });
+
   const withKey = (tag: string) => worker(tag, pulling('key'));
 
   test.for([
@@ -125,7 +138,7 @@ describe.skipIf(noCluster()).concurrent('the cleanup, with its own rights', () =
     await apply(v2);
     expect(await clear()).toEqual([]);
     await dropVersion('v1');
-    expect(await clear()).toEqual([expect.stringContaining('delete --ignore-not-found persistentvolumeclaims/data"')]);
+    expect(await clear()).toEqual([expect.stringContaining('delete persistentvolumeclaims/data"')]);
     await kube.kubectl(['delete', 'persistentvolumeclaims/data', '--wait=false']);
     expect(await clear()).toEqual(['record']);
   });
@@ -281,7 +294,8 @@ describe.skipIf(noCluster()).concurrent('the cleanup, with its own rights', () =
     expect(await clear()).toEqual(['record']);
     await dropVersion('v1');
     const [warning] = await clear();
-    const { stdout } = await kube.kubectl(warning.match(/"kubectl (.*)"/)[1].split(' '));
-    expect([stdout.match(/^\w+/gm), await clear()]).toEqual([['priorityclass', 'role', 'rolebinding'], []]);
+    for (const [, command] of warning.matchAll(/"kubectl (.*?)"/g))
+      expect(await kube.kubectl(command.split(' '))).toMatchObject({ code: 0 });
+    expect([await cluster.api.get('PriorityClass', undefined, kube.name), await clear()]).toEqual([undefined, []]);
   });
 });

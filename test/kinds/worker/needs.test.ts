@@ -79,6 +79,37 @@ test.each([
     [object('opentelemetry.io/v1alpha1', 'Instrumentation', 'traces')],
   ],
   [
+    'those that are named with their namespace',
+    [worker({ annotations: { 'instrumentation.opentelemetry.io/inject-java': 'shop/traces' } })],
+    [object('opentelemetry.io/v1alpha1', 'Instrumentation', 'traces')],
+  ],
+  [
+    'what an injector mounts',
+    [
+      worker({
+        annotations: {
+          'dapr.io/app-token-secret': 'token',
+          'sidecar.istio.io/userVolume': '{"a":{"configMap":{"name":"ca"}}}',
+        },
+      }),
+    ],
+    [object('v1', 'Secret', 'token'), configMap('ca', {})],
+  ],
+  [
+    'a store’s token and CA, whatever its provider calls them',
+    [worker({ imagePullSecrets: [{ name: 'db' }] })],
+    [
+      object('external-secrets.io/v1', 'ExternalSecret', 'db', {
+        spec: { data: [{ sourceRef: { storeRef: { name: 'store' } } }] },
+      }),
+      object('external-secrets.io/v1', 'SecretStore', 'store', {
+        spec: { caProvider: { name: 'ca' }, auth: { secretRef: { dopplerToken: { name: 'token' } } } },
+      }),
+      object('v1', 'Secret', 'token'),
+      configMap('ca', {}),
+    ],
+  ],
+  [
     'a volume claim and a priority class',
     [worker({ priorityClassName: 'high', volumes: [{ name: 'a', persistentVolumeClaim: { claimName: 'data' } }] })],
     [object('v1', 'PersistentVolumeClaim', 'data'), object('scheduling.k8s.io/v1', 'PriorityClass', 'high')],
@@ -100,6 +131,14 @@ test.each([
   expect(keptOf([given, ...others, ...needed, ...unrelated])).toEqual(
     needed.map(({ kind, metadata }) => `${kind} ${metadata.name}`),
   );
+});
+
+test('an injector that is told only "true" may use any of its settings', () => {
+  const given = sync({ jobs: { role: 'none', serviceAccountName: 'jobs' } });
+  const pods = worker({ annotations: { 'instrumentation.opentelemetry.io/inject-java': 'true' } });
+  expect(keptOf([given, pods, object('opentelemetry.io/v1alpha1', 'Instrumentation', 'any')])).toEqual([
+    'Instrumentation any',
+  ]);
 });
 
 test('a controller’s old versions keep the ConfigMaps that their pods read', () => {
