@@ -42,6 +42,8 @@ export async function clearKept(
   // With a record of Git's still to be applied, nothing says what Git has.
   if (intent?.dryRun || present.length < applied.records.length) return;
   if (former.length === 0 && present.length > 0) return;
+  // After a revert, the Role may be there before the sync has brought its stand-in back.
+  for (const record of present) if (!(await cluster.hasStandIn(record))) return;
 
   const all = await readObjects(cluster, former, present);
   const dropped = all.filter(({ isInGit }) => !isInGit);
@@ -88,7 +90,7 @@ export async function clearKept(
     const mustGoToo = intent && !one.isGranted && !awaited.has(one.record);
     await warn(askToDelete(sync, one, mustGoToo ? one.record : undefined));
   }
-  const lasting = recordsOf(dropped.filter(lasts));
+  const lasting = recordsOf(all.filter((one) => (one.isInGit ? one.live?.isOurs : lasts(one))));
   for (const record of former.filter((one) => !lasting.has(one)))
     await remove(`Deletes the record ${record.name}, because it keeps nothing any more.`, () =>
       cluster.deleteRecord(record),
@@ -102,7 +104,7 @@ export async function clearKept(
   await cluster.deleteCleanup(own);
 }
 
-/** Those in Git are read only for what they name. */
+/** Those that go by a record of Git's are read only for what they name. */
 async function readObjects(
   cluster: KeptObjects,
   former: readonly KeptRecord[],
@@ -111,16 +113,21 @@ async function readObjects(
   const unpruned = new Map<string, KeptRecord>();
   for (const record of former)
     if (await cluster.hasStandIn(record)) for (const object of record.objects) unpruned.set(keyOf(object), record);
-  const listedIn = (records: readonly KeptRecord[], isInGit: boolean) =>
-    records.flatMap((record) => record.objects.map((object) => ({ ...object, record, isInGit })));
-  // Each goes by the last record that may delete it. After a revert, only the object says whether the user still keeps it.
-  const earlier = listedIn(former, false).sort((a, b) => Number(b.isForGood) - Number(a.isForGood));
-  const objects = new Map([...earlier, ...listedIn(present, true)].map((one) => [keyOf(one), one]));
-  const hasDropped = [...objects.values()].some(({ isInGit }) => !isInGit);
+  const listedIn = (records: readonly KeptRecord[]) =>
+    records.flatMap((record) => record.objects.map((object) => ({ ...object, record })));
+  const inGit = new Set(listedIn(present).map(keyOf));
+  // Each goes by the last record that may delete it. Only the object says whether a sync has given it the user's mark.
+  const entries = listedIn([...former, ...present]).sort((a, b) => Number(b.isForGood) - Number(a.isForGood));
+  const objects = new Map(entries.map((one) => [keyOf(one), { ...one, isInGit: inGit.has(keyOf(one)) }]));
+  const hasDropped = objects.size > inGit.size;
   const all: Kept[] = [];
   for (const [key, one] of objects) {
-    const isRead = hasDropped && one.isGranted && !(one.isInGit && namesNothing(one));
-    all.push({ ...one, unpruned: unpruned.get(key), live: isRead ? await cluster.read(one, one.record) : undefined });
+    const isRead = one.isGranted && (former.includes(one.record) || (hasDropped && !namesNothing(one)));
+    all.push({
+      ...one,
+      unpruned: one.isInGit ? undefined : unpruned.get(key),
+      live: isRead ? await cluster.read(one, one.record) : undefined,
+    });
   }
   return all;
 }

@@ -8,6 +8,8 @@ import { account, CLEANUP, claim, OPTIONS, pulling, secret, web, worker } from '
 import { keyOf, memoryCluster } from './memory-cluster.js';
 
 const [FIRST = 1, COUNT = 199] = process.env.CLEANUP_SEEDS?.split(',').map(Number) ?? [];
+/** These meet what chance seldom finds. */
+const RARE_SEEDS = [1303117, 1306571, 1309521];
 const REF = { name: 'shop', namespace: 'shop' };
 const external = (kind, name, spec) => object('external-secrets.io/v1', kind, name, { spec });
 
@@ -44,7 +46,7 @@ function commitOf(seed: number) {
   const isUsed = ([said]) => Object.keys(said).every((field) => said[field] === pod?.[field]);
   return {
     objects,
-    needs: chosen.filter(isUsed).flatMap(([, ...some]) => some.map(keyOf)),
+    needs: chosen.filter(isUsed).map(([, ...some]) => some.map(keyOf)),
     rendered: renderPackage(read(manifests)).flatMap(({ kind, value }) => (kind === 'Job' ? [] : value)),
   };
 }
@@ -74,7 +76,7 @@ async function play(seed: number): Promise<number> {
       if (!metadata.annotations[OPTIONS] && !commit.objects.some((one) => keyOf(one) === key)) unaided.delete(key);
     for (const one of commit.objects) if (applied.includes(keyOf(one))) unaided.set(keyOf(one), one);
     for (const key of applied.filter((one) => one.startsWith('deployments/orders-')))
-      versions.set(key, commit.needs.filter(cluster.has));
+      versions.set(key, commit.needs.filter((some) => some.every(cluster.has)).flat());
   }
   function endVersions(chance: number) {
     for (const key of versions.keys())
@@ -122,7 +124,7 @@ test('a version has all that it needs, and in the end just what the engine would
 }, async () => {
   const failures: string[] = [];
   let deleted = 0;
-  for (let seed = FIRST; seed < FIRST + COUNT; seed++)
+  for (const seed of [...Array.from({ length: COUNT }, (_, index) => FIRST + index), ...RARE_SEEDS])
     deleted += await play(seed).catch((error) => failures.push(`seed ${seed}: ${error.message}`));
   expect(failures).toEqual([]);
   expect(deleted).toBeGreaterThan(COUNT);

@@ -240,11 +240,15 @@ describe.skipIf(noCluster()).concurrent('the cleanup, with its own rights', () =
     expect(await clear()).toEqual([]);
   });
 
-  test('a Secret stays while the sync that gives it the user’s mark has not got that far', async ({ expect }) => {
+  test('a Secret stays while the sync that gives it the user’s mark has not got that far, and can still go', async ({
+    expect,
+  }) => {
     const { kube, apply, clear } = await open();
     await apply([secret('key')]);
     await apply([secret('key', KEEP)], { skipped: /^key$/ });
-    expect([await clear(), await kube.names('Secret')]).toEqual([['record'], ['key']]);
+    expect([await clear(), await kube.names('Secret')]).toEqual([[], ['key']]);
+    await apply([account('a')]);
+    expect(await clear()).toEqual(['Secret key', 'record', 'record']);
   });
 
   test('nothing goes when someone has deleted all the ConfigMaps', async ({ expect }) => {
