@@ -821,6 +821,15 @@ const HISTORIES: Record<string, History> = {
       { do: 'rollback' },
     ],
   },
+  'a description that leaves out the previous build does not let the next one cut a bake short': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'policy', rollout: { steps: [100], analysis: 'proceed', bake: true } },
+      { do: 'build' },
+      { do: 'sweep', minutes: 3 },
+      { do: 'build', fault: { type: 'omit', at: 0 } },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

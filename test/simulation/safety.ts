@@ -164,7 +164,9 @@ function checkRetirement(world: World, job: Job, deployment: DeploymentRecord): 
   const home = world.home as Namespace;
   const all = (versionIn(deployment, current)?.queues ?? []).map(({ queue }) => queue);
   const own = all.filter((queue) => !isHandedOver(world, name, queue));
-  if (all.length > 0) world.unset.set(name, { buildId: current as string, isOwed: true });
+  // A ledger that goes just before this write takes with it which build was Current, as one that goes later does.
+  const isOwed = !job.fault?.type.endsWith('-ledger');
+  if (all.length > 0) world.unset.set(name, { buildId: current as string, isOwed });
   if (own.length < all.length) world.unset.delete(name);
   const watched = isTearingDown(job) ? [] : own.filter((queue) => !isRetired(world, job, name, queue));
   if (watched.some((queue) => home.scheduled.includes(queue))) return 'a worker that a Schedule feeds stops serving';

@@ -32,6 +32,12 @@ export function probationOf(state: WorkerState): Probation | undefined {
   );
 }
 
+/** A description may leave out the previous build for a while, and that does not end the bake. */
+export function mayBeBaking(state: WorkerState, current: string): boolean {
+  const lacksPrevious = ({ stage, previous }: Probation) => stage === 'baking' && !versionOf(state, previous);
+  return probationOf(state)?.stage === 'baking' || ofKind(knownNotes(state, current), 'probation').some(lacksPrevious);
+}
+
 /**
  * The attempt whose rejection stands against a build. The next commit may drop `attempt`, and that must not bring back
  * a rejection which Current has overcome.

@@ -1,5 +1,5 @@
 import { hasPassed } from '../../deployment/clock.js';
-import { probationOf } from '../../deployment/probation.js';
+import { mayBeBaking } from '../../deployment/probation.js';
 import { servingBuild } from '../../deployment/state.js';
 import { latestBakeEnd } from '../bake.js';
 import { LOOK_EVERY, whyDead } from '../dead.js';
@@ -12,7 +12,7 @@ export const bakeOver: Check = {
     const takesAll = (transition.steps[next]?.rampPercentage ?? 100) >= 100;
     if (!rollout.analysis?.bake || transition.kind === 'rollback' || !takesAll || isFull) return PASS;
     const current = servingBuild(state);
-    if (current === undefined || probationOf(state)?.stage !== 'baking') return PASS;
+    if (current === undefined || !mayBeBaking(state, current)) return PASS;
     // The next build may be the mend of a Current that is stuck in its bake, or has nothing to go back to.
     const isStuck = hasPassed(state, latestBakeEnd(state, rollout)) || hasFailedProbation(state, rollout.attempt);
     if (isStuck || whyDead(state, current)) return PASS;
