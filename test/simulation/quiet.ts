@@ -58,7 +58,8 @@ export async function settle(player: Player): Promise<string | undefined> {
     if (world.teardown)
       wrong = untied || isPolled || isUnknowable ? leftOver(world, undefined) : 'the teardown never finishes';
     else if (jobs.writes > before) wrong = 'passes never stop writing';
-    else wrong = world.cron === world.live ? leftOver(world, world.live) : 'the sync never succeeds';
+    else if (world.cron === world.live) wrong = leftOver(world, world.live);
+    else wrong = untied && isCapFull(jobs.lastReport) ? undefined : 'the sync never succeeds';
     wrong ||= checkLeftovers(world, jobs.lastReport) || (!world.teardown && world.watcher.checkIdle());
     if (!wrong) break;
   }
@@ -222,6 +223,8 @@ function makeRoomByHand({ server, home }: World, deployment: DeploymentRecord): 
   deployment.versions = versions.filter((version) => version !== spare);
 }
 
+const isCapFull = (report) => report.workers.some(({ items }) => items.some(({ reason }) => reason === 'cap-full'));
+
 /** Only the ledger ties a copy to a server whose address has changed. Without that, its pods hold their version. */
 function isUntied(world: World, name: string): boolean {
   const { git, cluster, recorded, ledger } = world;
@@ -248,7 +251,13 @@ function isOursToRetire(world: World, name: string): boolean {
   // A teardown cannot wait to see whether another installation that has asked for it is alive.
   const claimant = world.teardown && deployment && tenureIn(deployment).claim?.installation;
   const isWanted = claimant && claimant !== world.ledger.installation;
-  return world.recorded.has(name) && !world.awaits(deployment) && !isWanted && (isRouted || hasOnlyOurPods);
+  // A new cluster withdraws its claim if the worker leaves Git before the wait is over, and so never held it.
+  const isWithdrawn =
+    world.losses > 0 &&
+    versions.every(({ firstActivatedAt }) => firstActivatedAt === undefined) &&
+    versions.some(({ notes }) => [...notes.values()].some(({ kind, tenure }) => kind === 'holding' && tenure === ''));
+  const wasOurs = !world.awaits(deployment) && !isWithdrawn;
+  return world.recorded.has(name) && wasOurs && !isWanted && (isRouted || hasOnlyOurPods);
 }
 
 function isRetained({ git }: World, name: string): boolean {
