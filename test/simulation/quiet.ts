@@ -251,12 +251,13 @@ function isOursToRetire(world: World, name: string): boolean {
   // A teardown cannot wait to see whether another installation that has asked for it is alive.
   const claimant = world.teardown && deployment && tenureIn(deployment).claim?.installation;
   const isWanted = claimant && claimant !== world.ledger.installation;
-  // A new cluster withdraws its claim if the worker leaves Git before the wait is over, and so never held it.
-  const isWithdrawn =
+  // A lost cluster may leave only its manager identity. If the worker leaves Git while the new one waits, that never held it.
+  const isUnheld =
     world.losses > 0 &&
-    versions.every(({ firstActivatedAt }) => firstActivatedAt === undefined) &&
-    versions.some(({ notes }) => [...notes.values()].some(({ kind, tenure }) => kind === 'holding' && tenure === ''));
-  const wasOurs = !world.awaits(deployment) && !isWithdrawn;
+    deployment &&
+    !tenureIn(deployment).holder &&
+    versions.every(({ firstActivatedAt }) => firstActivatedAt === undefined);
+  const wasOurs = !world.awaits(deployment) && !isUnheld;
   return world.recorded.has(name) && wasOurs && !isWanted && (isRouted || hasOnlyOurPods);
 }
 
