@@ -130,6 +130,8 @@ describe.concurrent.each(schedulers)('%s', (scheduler, temporal) => {
       action.startWorkflow.priority = { priorityKey: 2 };
       Object.assign(state, { limitedActions: true, remainingActions: 2 });
     });
+    // If the scheduler gets both in one task, it applies the pause first, and the edit undoes it.
+    expect(await hour()).toBe(7);
     await handle.pause('incident');
     const next = [expect.any(String), expect.any(String)];
     const updated = await repo.run();
