@@ -161,12 +161,15 @@ describe('format 3', () => {
     ]);
   });
 
-  test.for(['ledger.json', 'ledger-rollouts.json', 'ledger-newcomer.json', 'ledger-sunset.json'])(
-    '%s opens whole',
-    (name) => {
-      expect(JSON.parse(encodeLedger(decodeLedger(fixture(name, 3), name)))).toEqual(stored(name));
-    },
-  );
+  test.for([
+    'ledger.json',
+    'ledger-rollouts.json',
+    'ledger-newcomer.json',
+    'ledger-sunset.json',
+    'ledger-deployed.json',
+  ])('%s opens whole', (name) => {
+    expect(JSON.parse(encodeLedger(decodeLedger(fixture(name, 3), name)))).toEqual(stored(name));
+  });
 
   test('the report of a bake and the series of its figures open whole', async () => {
     const report = await openReport(fixture('report-rollouts.json', 3));

@@ -3,18 +3,20 @@ import type { Report } from '../../src/kinds/index.js';
 import type { Build } from '../../src/kinds/worker/deployment/facts.js';
 import type { Commit, InGit } from './git.js';
 import { isRecent, type Wrong } from './safety.js';
-import { isSame, type Run, type VersionRecord } from './temporal.js';
+import { isSame, type Run, type VersionRecord, versionIn } from './temporal.js';
 import type { World } from './world.js';
 
 /** Longer than an autoscaler may take to start a pod. */
 const SURELY_WAITING = 6 * MINUTE;
 
-/** After a sound pass: work that waits with nobody to do it is never Healthy, on any version. */
+/** After a sound pass: work that waits with nobody to do it is never Healthy, on any version, and the cleanup knows where work is. */
 export function checkStranded(world: World, commit: Commit, report: Report): Wrong {
   for (const inGit of commit.workers) {
     const deployment = inGit.worker.deploymentName;
     for (const version of world.home?.deployments.get(deployment)?.versions ?? []) {
       const how = howStranded(world, inGit, { deployment, buildId: version.buildId }, version);
+      if (isForgotten(world, { deployment, buildId: version.buildId }))
+        return 'the ledger does not tell the cleanup of a Deployment that has work';
       if (!how) continue;
       world.count(`work that is stranded ${how}`);
       if (report.health.status === 'Healthy') return `Healthy is reported while work is stranded ${how}`;
@@ -30,6 +32,21 @@ export function hasLostPods({ home, cluster, git }: World): boolean {
       pinned?.deployment === worker.deploymentName && !cluster.pods.some((pods) => isSame(pods, pinned));
     return home?.runs.some(isLost);
   });
+}
+
+function isForgotten({ home, cluster, ledger }: World, build: Build): boolean {
+  const version = versionIn(home?.deployments.get(build.deployment), build.buildId);
+  const hasWork = version?.status === 'Draining' && !version.isUnrouted && home?.pinnedTo(build).length;
+  if (!hasWork || version.ghost) return false;
+  const entries = Object.values(ledger.workers).filter(({ deploymentName }) => deploymentName === build.deployment);
+  const named = entries.flatMap(({ deployed = [] }) => deployed).filter(({ buildId }) => buildId === build.buildId);
+  return cluster.copies.some(
+    (copy) =>
+      copy.role === 'pods' &&
+      isSame(copy, build) &&
+      !copy.formerSync &&
+      !named.some(({ source }) => source === copy.source),
+  );
 }
 
 function howStranded(world: World, { worker, build: target }: InGit, build: Build, version: VersionRecord) {

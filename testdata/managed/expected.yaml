@@ -1007,6 +1007,7 @@ rules:
   - get
   resourceNames:
   - shop-temporal-intent
+  - shop-temporal-ledger
 - apiGroups:
   - batch
   resources:

@@ -1,12 +1,13 @@
 // The objects that are kept for old versions, their records, and the workloads that may name them.
 import { sortedBy } from '../../core/canonical.js';
 import { INTENT_KEY } from '../../core/job-contract.js';
-import { LABEL, type Strings } from '../../core/labels.js';
+import { LABEL } from '../../core/labels.js';
 import { type Part, partName } from '../../core/names.js';
 import { MARK } from '../../manifests/labels.js';
 import { decodeKept, KEPT, namesNothing, type Recorded, type Rule, resourceOfKind } from '../../stored/kept.js';
 import { type Api, ignoreStatus } from './api.js';
 import { type KubeObject, type Metadata, pathOf, type SyncRef, segment } from './kinds.js';
+import { configMapLedger } from './ledger.js';
 import { listKind } from './objects.js';
 import { readPart } from './records.js';
 import { applicationOf } from './tracking.js';
@@ -79,6 +80,8 @@ export function keptObjects(api: Api, sync: SyncRef) {
   return {
     cronJob,
 
+    ledger: () => configMapLedger(api, sync).load(),
+
     /** The records that Git has, and the intent's text. A package whose sweep has gone too has neither. Undefined if nothing says. */
     async applied(): Promise<{ readonly records: readonly string[]; readonly intent?: string } | undefined> {
       const found = await readPart(api, sync, 'intent');
@@ -133,13 +136,13 @@ export function keptObjects(api: Api, sync: SyncRef) {
      * What `pick` makes of each pod template, unfinished pod and, if asked, KEDA's triggers, whoever they belong to.
      * The cleanup's own pod is left out, or it could never delete its pull Secret.
      */
-    async inEachUser(pick: (user: unknown, labels: Strings | undefined) => string[], withKeda: boolean) {
+    async inEachUser(pick: (user: unknown, metadata: Metadata, kind: string) => string[], withKeda: boolean) {
       const query = {
         fieldSelector: `status.phase!=Succeeded,status.phase!=Failed,spec.serviceAccountName!=${cleanup}`,
       };
       const each = (kind: 'Deployment' | 'Pod' | 'ScaledObject', userIn: (workload: Workload) => unknown) =>
         listKind(api, { kind, namespace, query: kind === 'Pod' ? query : undefined }, (workload: Workload) =>
-          pick(userIn(workload), workload.metadata.labels),
+          pick(userIn(workload), workload.metadata, kind),
         );
       const lists = await Promise.all([
         each('Deployment', ({ spec }) => ({

@@ -1,5 +1,5 @@
 // Deletes what the engine would have pruned but for our marks, once nothing needs it.
-// It goes by the cluster alone, so a lost ledger changes nothing.
+// The records say what that is. The ledger only holds it back, so losing that leaks nothing.
 import { isDeepStrictEqual } from 'node:util';
 import type { ClusterEvent } from '../../clients/kubernetes/events.js';
 import type { KeptObjects, KeptRecord, LiveKept } from '../../clients/kubernetes/kept.js';
@@ -12,6 +12,7 @@ import { HELM_POLICY, isKeptByUser } from '../../manifests/edits/marks.js';
 import { decodeIntent } from '../../stored/intent.js';
 import { holdsData, KEPT, namesNothing, resourceOfKind } from '../../stored/kept.js';
 import { type Kept, keyOf, needsAmong } from './needs.js';
+import { whyNeedsAreUnseen } from './unseen.js';
 
 /**
  * What becomes of an object that has left Git. One that is `unpruned` waits for the engine to prune its record's stand-in.
@@ -49,8 +50,8 @@ export async function clearKept(
   const dropped = all.filter(({ isInGit }) => !isInGit);
   const needs = needsAmong(all);
   const [sweep, own] = await Promise.all([cluster.cronJob('sweep'), cluster.cronJob('cleanup')]);
-  const ofWorkloads = dropped.length > 0 ? await needs.ofWorkloads(cluster) : [];
-  const needed = new Set([...ofWorkloads, ...needs.keysOf([intent, sweep?.spec])]);
+  const { keys = [], deployments = [] } = dropped.length > 0 ? await needs.ofWorkloads(cluster) : {};
+  const needed = new Set([...keys, ...needs.keysOf([intent, sweep?.spec])]);
   const isInPlace = own?.metadata.annotations?.[KEPT.inPlace] !== undefined;
 
   function fateOf(one: Kept): Fate {
@@ -67,6 +68,14 @@ export async function clearKept(
   const lasts = (one: Kept) => ['needed', 'unpruned', ...(intent ? ['by-hand'] : [])].includes(fateOf(one));
   const goesOn = present.length > 0 || dropped.some(lasts);
   if (goesOn) for (const key of needs.keysOf(own?.spec)) needed.add(key);
+
+  const unused = dropped.filter((one) => !['needed', 'done'].includes(fateOf(one)));
+  const doubt = intent && unused.length > 0 && whyNeedsAreUnseen(intent, await cluster.ledger(), deployments);
+  if (doubt) {
+    for (const one of dropped) needed.add(keyOf(one));
+    const message = `Keeps ${listed(unused.map(labelOf))}, which left Git, because ${doubt}`;
+    await tell({ type: 'Warning', reason: 'KeptStuck', message });
+  }
 
   async function remove(message: string, send: () => Promise<void>) {
     if (!isDeepStrictEqual((await cluster.applied())?.records, applied?.records))
@@ -95,7 +104,7 @@ export async function clearKept(
     await remove(`Deletes the record ${record.name}, because it keeps nothing any more.`, () =>
       cluster.deleteRecord(record),
     );
-  if (goesOn || !own || !isDeepStrictEqual(await cluster.applied(), applied)) return;
+  if (goesOn || doubt || !own || !isDeepStrictEqual(await cluster.applied(), applied)) return;
   await tell({
     type: 'Normal',
     reason: 'DeleteKept',

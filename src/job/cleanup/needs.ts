@@ -2,6 +2,7 @@
 import type { KeptObjects, KeptRecord, LiveKept } from '../../clients/kubernetes/kept.js';
 import { groupBy } from '../../core/groups.js';
 import type { KindRef } from '../../core/kind-ref.js';
+import type { Strings } from '../../core/labels.js';
 import { needsFinder, secretMadeBy } from '../../manifests/edits/needs.js';
 import { createResource, namesakesFirst } from '../../manifests/krm/index.js';
 import { BUILD_LABEL } from '../../manifests/labels.js';
@@ -55,12 +56,19 @@ export function needsAmong(all: readonly Kept[]) {
     /**
      * A version keeps all that it names. Any other workload would have lost the object to the engine. So it keeps only what it
      * cannot start without, and not what is in the way of Git's new source for a Secret.
+     * It also gives the annotations of the versions' Deployments that it saw.
      */
-    ofWorkloads: (cluster: KeptObjects) =>
-      cluster.inEachUser(
-        (user, labels = {}) =>
-          BUILD_LABEL in labels ? keysOf(user) : keysOf(withoutOptional(user)).filter((key) => !replaced.has(key)),
+    async ofWorkloads(cluster: KeptObjects) {
+      const deployments: Strings[] = [];
+      const keys = await cluster.inEachUser(
+        (user, { labels = {}, annotations = {} }, kind) => {
+          if (!(BUILD_LABEL in labels)) return keysOf(withoutOptional(user)).filter((key) => !replaced.has(key));
+          if (kind === 'Deployment') deployments.push(annotations);
+          return keysOf(user);
+        },
         all.some((one) => resourceOfKind(one).group === 'keda.sh'),
-      ),
+      );
+      return { keys, deployments };
+    },
   };
 }

@@ -13,7 +13,10 @@ export function cleanupOf(pkg: Package, marks: Strings, ofAccount: Metadata, ofC
   const { intent, jobs } = pkg;
   const { name } = ofAccount;
   const rules = [
-    { ...rule('', ['configmaps'], ['get']), resourceNames: [partName(intent.name, 'intent')] },
+    {
+      ...rule('', ['configmaps'], ['get']),
+      resourceNames: [partName(intent.name, 'intent'), partName(intent.name, 'ledger')],
+    },
     { ...rule('batch', ['cronjobs'], ['get']), resourceNames: [partName(intent.name, 'sweep')] },
     rule('', ['events'], ['create']),
     rule('', ['pods'], ['list']),

@@ -37,7 +37,7 @@ describe.skipIf(noCluster()).concurrent('the cleanup, as it is shipped', () => {
     };
   }
 
-  test('what a version shared with another workload stays while it runs, even after a lost ledger', async ({
+  test('what a version shared with another workload stays while it runs, even after a lost Deployment or ledger', async ({
     expect,
   }) => {
     const { kube, ns, sync, cleanUp, cleanUpForTheLastTime } = await open({ workers: { orders: {} } });
@@ -64,7 +64,20 @@ describe.skipIf(noCluster()).concurrent('the cleanup, as it is shipped', () => {
     expect(await cleanUp()).not.toContain('warning');
     expect([await left('v1'), (await app.status()).sync]).toEqual([ALL, 'Synced']);
 
+    // Someone deletes the version's Deployment. Its objects stay, both before and after a sweep has seen that.
+    const [lost] = (await kube.names('Deployment')).filter((name) => name.includes('-v1-'));
+    await kube.delete('Deployment', lost);
+    await waitUntil('v1’s pod to go', async () => !(await kube.names('Pod')).join().includes(lost), PATIENT);
+    await cleanUp();
+    await kube.runCronJob('shop-temporal-sweep');
+    const [, advice] = (await cleanUp()).match(/"temporal-gitops restore orders PATH (.*?)"/) ?? [];
+    expect(await left('v1')).toEqual(ALL);
+    const [, file] = (await shop.restore(['app', ...advice.split(' ')])).stdout.match(/ to (\S+)\.\n/);
+    expect(await deploy()).toMatchObject({ phase: 'Succeeded' });
+
     expect(await finish(pinned)).toMatch(/^v1/);
+    shop.remove(file);
+    expect(await deploy()).toMatchObject({ phase: 'Succeeded' });
     async function isPruned() {
       await ageLedger(kube);
       await kube.runCronJob('shop-temporal-sweep');
@@ -72,6 +85,7 @@ describe.skipIf(noCluster()).concurrent('the cleanup, as it is shipped', () => {
     }
     await waitUntil('v1 to be pruned', isPruned, PATIENT);
     await kube.delete('ConfigMap', 'shop-temporal-ledger');
+    await kube.runCronJob('shop-temporal-sweep');
     expect(await cleanUp()).toContain('Deletes Secret v1,');
     expect([await left('v1'), await left('v2')]).toEqual([[], ALL]);
     const ask = ['auth', 'can-i', '--list', `--as=system:serviceaccount:${kube.name}:shop-temporal-jobs`];

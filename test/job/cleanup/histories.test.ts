@@ -4,7 +4,7 @@ import { clearKept } from '../../../src/job/cleanup/clear.js';
 import { renderPackage } from '../../../src/manifests/package/render.js';
 import { configMap, object, read, sync } from '../../manifests/package/package.js';
 import { randomOf } from '../../simulation/random.js';
-import { account, CLEANUP, claim, OPTIONS, pulling, secret, web, worker } from './manifests.js';
+import { account, CLEANUP, claim, ledger, OPTIONS, pulling, secret, web, worker } from './manifests.js';
 import { keyOf, memoryCluster } from './memory-cluster.js';
 
 const [FIRST = 1, COUNT = 199] = process.env.CLEANUP_SEEDS?.split(',').map(Number) ?? [];
@@ -59,9 +59,10 @@ function someCommit(random, seed: number) {
   return made.get(index);
 }
 
-/** Commits, reverts, syncs that fail or do not prune, versions that end, and cleanups that are killed. Says how many objects were deleted. */
+/** Commits, reverts, syncs that fail or do not prune, versions that end or lose their Deployment, and cleanups that are killed. Says how many objects were deleted. */
 async function play(seed: number): Promise<number> {
   const random = randomOf(seed);
+  const byHand = randomOf(seed, 2);
   const cluster = memoryCluster();
   /** The user's objects that the engine would have left, with no marks of ours. */
   const unaided = new Map();
@@ -85,6 +86,11 @@ async function play(seed: number): Promise<number> {
         cluster.delete(key);
       }
   }
+  function sweep() {
+    const deployments = commits.flatMap(({ rendered }) => rendered.filter((one) => versions.has(keyOf(one))));
+    const stored = ledger('shop', deployments);
+    cluster.put({ ...stored, metadata: { ...stored.metadata, uid: 'ledger' } });
+  }
   async function cleanUp(calls = Number.POSITIVE_INFINITY) {
     if (!cluster.has(`cronjobs/${CLEANUP}`)) return;
     const before = ALL.filter(cluster.has);
@@ -104,13 +110,17 @@ async function play(seed: number): Promise<number> {
     const lastWave = random.chance(fails) ? random.pick(-2, -1, 0, 1) : undefined;
     // Left out: a sync prunes a stand-in but fails before its own records, and a later one does not prune.
     deploy(commits.at(-1), { prune: random.chance(prunes) && (prunes === 1 || (lastWave ?? 0) >= 0), lastWave });
+    sweep();
     endVersions(0.3);
+    if (byHand.chance(0.7)) sweep();
+    for (const key of versions.keys()) if (byHand.chance(0.05)) cluster.delete(key);
     if (random.chance(0.7)) await cleanUp(random.chance(0.3) ? random.below(30) : undefined);
     for (const [version, needs] of versions) expect(needs.filter(cluster.has), version).toEqual(needs);
   }
 
   deploy(someCommit(random, seed));
   endVersions(1);
+  sweep();
   if (!unaided.has(CLAIM)) cluster.delete(CLAIM);
   await cleanUp();
   expect(ALL.filter(cluster.has), 'in the end').toEqual(ALL.filter((key) => unaided.has(key)));

@@ -1,7 +1,11 @@
-import { deployment, object } from '../../manifests/package/package.js';
+import { entryOf } from '../../../src/kinds/worker/deployment/subjects.js';
+import { EMPTY_LEDGER, encodeLedger } from '../../../src/stored/ledger.js';
+import { deployment, object, read, sync } from '../../manifests/package/package.js';
 
 export const CLEANUP = 'shop-temporal-cleanup';
 export const OPTIONS = 'argocd.argoproj.io/sync-options';
+
+const ENTRY = entryOf(read([sync(), deployment()]).intent.workers[0], '127.0.0.1:7233');
 
 export const account = (name: string, annotations = {}) =>
   object('v1', 'ServiceAccount', name, { metadata: { name, annotations } });
@@ -23,6 +27,17 @@ export function worker(tag: string, { annotations = {}, replicas = 0, ...pod } =
 export const web = (pod = {}) => ({ ...worker('web', pod), metadata: { name: 'web' } });
 
 export const pulling = (name: string) => ({ imagePullSecrets: [{ name }] });
+
+/** A ledger which says that worker `orders` has had these Deployments. */
+export function ledger(namespace: string, deployments = []) {
+  const deployed = deployments.map(({ metadata: { annotations } }) => ({
+    buildId: annotations['temporal-gitops.dev/build-id'],
+    source: annotations['temporal-gitops.dev/source'],
+  }));
+  const entry = { ...ENTRY, deploymentName: `${namespace}/orders`, deployed };
+  const text = encodeLedger({ ...EMPTY_LEDGER, workers: { orders: entry } });
+  return object('v1', 'ConfigMap', 'shop-temporal-ledger', { data: { 'ledger.json': text } });
+}
 
 /** The names of the cleanup's objects and of the records. */
 export async function ofCleanup(kube): Promise<string[]> {

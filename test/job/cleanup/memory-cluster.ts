@@ -29,6 +29,7 @@ export function memoryCluster() {
     has: (key: string) => objects.has(key),
     keys: () => [...objects.keys()],
     delete: remove,
+    put: (one) => objects.set(keyOf(one), one),
 
     /** Gives the keys of what it applied. */
     sync(rendered, { prune, lastWave }): string[] {

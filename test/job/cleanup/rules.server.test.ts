@@ -2,10 +2,10 @@ import { afterAll, beforeAll, describe, test } from 'vitest';
 import { openCluster } from '../../../src/clients/kubernetes/index.js';
 import { clearKept } from '../../../src/job/cleanup/clear.js';
 import { renderPackage } from '../../../src/manifests/package/render.js';
-import { configMap, object, read, sync } from '../../manifests/package/package.js';
+import { configMap, deployment, object, read, sync } from '../../manifests/package/package.js';
 import { joinCluster, noCluster, type TestCluster } from '../../support/cluster.js';
 import { waitUntil } from '../../support/wait.js';
-import { account, CLEANUP, claim, OPTIONS, ofCleanup, pulling, secret, web, worker } from './manifests.js';
+import { account, CLEANUP, claim, ledger, OPTIONS, ofCleanup, pulling, secret, web, worker } from './manifests.js';
 
 const keda = (kind: string, name: string, spec) => object('keda.sh/v1alpha1', kind, name, { spec });
 const records = async (kube) => (await kube.names('Role')).filter((name) => name.startsWith(`${CLEANUP}-`));
@@ -22,6 +22,7 @@ describe.skipIf(noCluster()).concurrent('the cleanup, with its own rights', () =
     const kube = await cluster.namespace();
     const ref = { name: 'shop', namespace: kube.name };
     const applied = new Map();
+    await kube.apply(ledger(kube.name));
 
     /** Applies a commit with no hooks, and then prunes as an engine does. */
     async function apply(manifests, { skipped = /^$/, spec = {}, prune = true } = {}) {
@@ -114,6 +115,47 @@ describe.skipIf(noCluster()).concurrent('the cleanup, with its own rights', () =
     await dropVersion('v1');
     await clear();
     expect(await kube.names('Secret')).toEqual(goes ? [] : ['key']);
+  });
+
+  test.for([
+    ['is an old one', v2, /Run "temporal-gitops restore orders PATH --build v1-/, []],
+    ['has the last kept object', [worker('v2')], /Run "temporal-gitops restore/, ['cleanup']],
+    ['is of a removed worker', [], /Put the managed worker back in Git and run "/, ['cleanup']],
+    ['is Git’s build', [withKey('v1'), account('a')], /is missing\. Sync,/, []],
+  ])('someone deletes the Deployment of a version that has work, and %s', async ([, after, mend, last], { expect }) => {
+    const { kube, apply, dropVersion, clear } = await open();
+    await apply([withKey('v1'), secret('key')]);
+    await kube.apply(ledger(kube.name, await kube.list('Deployment')));
+    await apply(after);
+    expect(await clear()).toEqual([]);
+    await dropVersion('v1');
+    expect([await clear(), await kube.names('Secret')]).toEqual([[expect.stringMatching(mend)], ['key']]);
+    await kube.apply(ledger(kube.name));
+    expect(await clear()).toEqual(['Secret key', 'record', ...last]);
+  });
+
+  test('someone deletes one of a version’s two Deployments', async ({ expect }) => {
+    const { kube, apply, clear } = await open();
+    const other = deployment({ name: 'other', key: 'orders', spec: { replicas: 0 } });
+    await apply([withKey('v1'), other, secret('key'), secret('unused')]);
+    await kube.apply(ledger(kube.name, await kube.list('Deployment')));
+    const [first] = (await kube.names('Deployment')).sort();
+    await apply(v2);
+    expect(await clear()).toEqual(['Secret unused']);
+    await kube.delete('Deployment', first);
+    expect(await clear()).toEqual([
+      expect.stringMatching(/^Keeps Secret key, .* its Deployment orders, .* is missing/),
+    ]);
+  });
+
+  test('nothing goes until a lost ledger has been written again', async ({ expect }) => {
+    const { kube, apply, clear } = await open();
+    await apply([...v2, secret('key')]);
+    await apply(v2);
+    await kube.delete('ConfigMap', 'shop-temporal-ledger');
+    expect(await clear()).toEqual([expect.stringMatching(/^Keeps Secret key, .* there is no ledger/)]);
+    await kube.apply(ledger(kube.name));
+    expect(await clear()).toEqual(['Secret key', 'record']);
   });
 
   test('nothing goes until the engine prunes', async ({ expect }) => {

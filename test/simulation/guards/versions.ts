@@ -43,6 +43,12 @@ export const VERSION_GUARDS: Guard[] = [
     history([{ do: 'start-pinned' }, { do: 'build' }, { do: 'rebuild' }, LATER]),
   ],
   [
+    'the Deployments that the ledger remembers',
+    forgetting('deployed'),
+    /does not tell the cleanup/,
+    history([{ do: 'start-pinned' }, { do: 'build' }, LATER]),
+  ],
+  [
     'the age of an old version’s backlog',
     lie('version', setting({ backlogAge: 0 })),
     /stranded with no live worker/,

@@ -145,12 +145,12 @@ function planRetained(context: Context, subject: Subject): Outcome {
   const isSpared = entry?.spared || intent.connections.some(({ hostPort }) => orphanRuleFor(intent, hostPort, worker));
   const spared = isSpared || undefined;
   // In a teardown the policy is Git's, and an old ledger may have another.
-  const kept = entry && { ...entry, spared, deletionPolicy: worker.deletionPolicy };
+  const kept = entry && { ...entry, spared, deployed: undefined, deletionPolicy: worker.deletionPolicy };
   let edits: LedgerEdit[] = kept ? [{ table: 'workers', key: id, entry: kept }] : [];
   if (worker.connection !== '' && mayHaveMoves(context, subject)) {
     const state = readState(context, subject);
     const { items, memory, isOver } = planRetainedMoves(state);
-    edits = [remember(state, { spared, ...memory })];
+    edits = [remember(state, { spared, deployed: undefined, ...memory })];
     // Another installation's pins are its own to settle, and would hold a teardown up for ever.
     if (!isOver && state.tenancy.is !== 'theirs') return { items, edits, summary: summaryOf(state) };
   }

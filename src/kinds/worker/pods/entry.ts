@@ -7,6 +7,11 @@ const grownSchema = z.object({ name: z.string(), from: z.number(), sizes: z.arra
 
 export type Grown = z.infer<typeof grownSchema>;
 
+/** A Deployment that a version has had in this cluster, by the name of its original. With no `source`, any will do. */
+const deployedSchema = z.object({ buildId: z.string(), source: z.string().optional() });
+
+export type Deployed = z.infer<typeof deployedSchema>;
+
 /** The fields of a worker’s ledger entry about its objects in the cluster. */
 export const podFields = {
   /** It has, or may have, copies in the cluster. */
@@ -15,6 +20,8 @@ export const podFields = {
   relabelled: z.literal(true).optional(),
   /** `TemporalSync`s that are gone from the cluster, and whose copies of this worker we took over. */
   formerSyncs: z.array(z.string()).readonly().optional(),
+  /** For the versions that may have work. While one of these is missing, the cleanup deletes nothing. */
+  deployed: z.array(deployedSchema).readonly().optional(),
   grown: z.array(grownSchema).readonly().optional(),
   resource: z.object({ ...kindRef, connection: z.object(kindRef) }).optional(),
 };

@@ -5,6 +5,7 @@ import { oldestFirst } from '../deployment/notes.js';
 import { type Decision, PARKED, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { copiesOf } from '../pods/plan.js';
 import { type Item, type Proof, showsIdle } from '../types.js';
+import { deployedAfter } from './deployed.js';
 import { endProbes } from './probe-runs.js';
 import { isServing } from './suspension.js';
 import { capItems, excessOf, makeRoom, type Slot } from './version-cap.js';
@@ -43,7 +44,9 @@ export function planVersions(state: WorkerState): VersionsPlan {
     ...rows.filter(({ deletable }) => deletable).map(({ version }) => version.buildId),
   ];
   const known = [...rows.map(({ version }) => version.buildId), ...unlisted.map(({ buildId }) => buildId), ...routed];
+  const judged = [...rows, ...unlisted].map(({ item }) => item);
   const seen = {
+    deployed: state.context.cluster ? deployedAfter(state, judged) : [],
     condemned: condemned.filter(hasCopies),
     unregistered: unlisted
       .filter(({ buildId }) => buildId !== state.target)
@@ -55,7 +58,7 @@ export function planVersions(state: WorkerState): VersionsPlan {
   return {
     items: [
       ...rows.filter((row) => mayBeHeldByProbe(state, row)).flatMap(({ version }) => endProbes(state, version.buildId)),
-      ...[...rows, ...unlisted].map(({ item }) => item),
+      ...judged,
       ...capItems(state, rows, excess),
     ],
     // With no cluster to look at, what an earlier pass saw there stands.
@@ -124,6 +127,7 @@ function unregisteredBuilds(state: WorkerState): { buildId: string; since: numbe
   const builds = new Set([
     ...state.copies.map(({ buildId }) => buildId).sort(),
     ...(state.origin !== 'git' && state.found === 'deployment' ? (state.entry?.builds ?? []) : []),
+    ...(state.entry?.deployed ?? []).map(({ buildId }) => buildId),
     ...(state.target === undefined ? [] : [state.target]),
   ]);
   return [...builds]

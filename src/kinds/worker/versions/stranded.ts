@@ -27,7 +27,7 @@ export function strandedWork(state: WorkerState, planned: readonly Item[]): Item
     .flatMap((version) => {
       const { buildId } = version;
       return catchMissingFact(
-        () => (mayHaveWork(state, version, held.includes(buildId)) ? judge(state, buildId) : []),
+        () => (mayHaveWork(state, version, held.includes(buildId)) ? judgeWork(state, buildId) : []),
         (message): Item[] => {
           if (unread.some((item) => item.buildId === buildId || item.status === undefined)) return [];
           return [{ ...unreadable(message), ...(!(buildId === current && isOursToServe(state)) && { buildId }) }];
@@ -45,7 +45,11 @@ function isOursToServe({ worker, origin }: WorkerState): boolean {
  * The versions that may take work are described anyway. One query counts the work of all the others, so only those that
  * have some cost a call. What waits for a build that never took traffic may be a gate of ours.
  */
-function mayHaveWork(state: WorkerState, { buildId, status, isUnrouted }: Version, hasBacklog: boolean): boolean {
+export function mayHaveWork(
+  state: WorkerState,
+  { buildId, status, isUnrouted }: Version,
+  hasBacklog: boolean,
+): boolean {
   const { current, ramp } = state.deployment;
   if (buildId === current || buildId === ramp?.buildId) return true;
   return (!isUnrouted && (status === 'Draining' || hasBacklog)) || pinnedTo(state, buildId) > 0;
@@ -56,7 +60,7 @@ function pinnedTo(state: WorkerState, buildId: string): number {
   return counted.state === 'known' ? counted.value : 0;
 }
 
-function judge(state: WorkerState, buildId: string): Item[] {
+export function judgeWork(state: WorkerState, buildId: string): Item[] {
   // A version that Temporal cannot describe has a warning of its own.
   if (!queuesOf(state, [buildId])[0]) return [];
   const isCurrent = buildId === state.deployment.current;
@@ -77,7 +81,7 @@ function judge(state: WorkerState, buildId: string): Item[] {
 }
 
 /** A sync brings the Deployments of Git's own build. Nothing brings back another's. */
-function hasLostItsPods(state: WorkerState, buildId: string): boolean {
+export function hasLostItsPods(state: WorkerState, buildId: string): boolean {
   const { context, worker, entry, target } = state;
   const isManaged = worker.pods !== undefined || (state.origin === 'removed' && entry?.copies && !worker.resource);
   return Boolean(context.cluster && isManaged && buildId !== target && copiesOf(state, buildId, 'pods').length === 0);
