@@ -323,6 +323,7 @@ export class Git {
     const restored = restoredIn(slot).map(({ id, queues }) => ({
       buildId: id,
       sizes: Object.fromEntries(setup.scaler ? [] : queues.map(({ queue }) => [queue, 2])),
+      unsized: setup.scaler ? queues.map(({ queue }) => queue) : undefined,
       attached: setup.scaler ? queues.map(({ queue }) => `scaler/${queue}`) : [],
       autoscaled: (setup.scaler && suspend !== id) || undefined,
     }));

@@ -305,11 +305,6 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
       return `a version leaks: ${name} has ${kept.map(({ buildId }) => buildId)}`;
     if (!world.setup.oldServer && kept.some((version) => wasRolledBackFrom(deployment, version)))
       return `an abandoned build is kept: ${name}`;
-    const deployed = Object.values(world.ledger.workers).flatMap(
-      (one) => (one.deploymentName === name && one.deployed) || [],
-    );
-    if (deployed.some(({ buildId }) => buildId !== build.id))
-      return `a version with no work may hold up the cleanup: ${name}`;
     for (const copy of cluster.copies.filter((one) => one.deployment === name)) {
       const running = (copy.pods?.replicas ?? 0) > 0;
       if (isSame(copy, { deployment: name, buildId: build.id })) {
@@ -319,6 +314,11 @@ function leftOver(world: World, commit: Commit | undefined): string | undefined 
         return `a copy leaks: ${copy.name}`;
       }
     }
+    const deployed = Object.values(world.ledger.workers).flatMap(
+      (one) => (one.deploymentName === name && one.deployed) || [],
+    );
+    if (deployed.some(({ buildId }) => buildId !== build.id))
+      return `a version with no work may hold up the cleanup: ${name}`;
   }
 
   const declared = commit?.intent.namespaces.map(({ name }) => name) ?? [];

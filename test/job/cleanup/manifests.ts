@@ -34,8 +34,11 @@ export function ledger(namespace: string, deployments = []) {
     buildId: annotations['temporal-gitops.dev/build-id'],
     source: annotations['temporal-gitops.dev/source'],
   }));
-  const entry = { ...ENTRY, deploymentName: `${namespace}/orders`, deployed };
-  const text = encodeLedger({ ...EMPTY_LEDGER, workers: { orders: entry } });
+  return ledgerOf({ orders: { ...ENTRY, deploymentName: `${namespace}/orders`, deployed } });
+}
+
+export function ledgerOf(workers) {
+  const text = encodeLedger({ ...EMPTY_LEDGER, installation: 'aaaaaaaaaaaa', workers });
   return object('v1', 'ConfigMap', 'shop-temporal-ledger', { data: { 'ledger.json': text } });
 }
 

@@ -5,7 +5,19 @@ import { renderPackage } from '../../../src/manifests/package/render.js';
 import { configMap, deployment, object, read, sync } from '../../manifests/package/package.js';
 import { joinCluster, noCluster, type TestCluster } from '../../support/cluster.js';
 import { waitUntil } from '../../support/wait.js';
-import { account, CLEANUP, claim, ledger, OPTIONS, ofCleanup, pulling, secret, web, worker } from './manifests.js';
+import {
+  account,
+  CLEANUP,
+  claim,
+  ledger,
+  ledgerOf,
+  OPTIONS,
+  ofCleanup,
+  pulling,
+  secret,
+  web,
+  worker,
+} from './manifests.js';
 
 const keda = (kind: string, name: string, spec) => object('keda.sh/v1alpha1', kind, name, { spec });
 const records = async (kube) => (await kube.names('Role')).filter((name) => name.startsWith(`${CLEANUP}-`));
@@ -120,7 +132,7 @@ describe.skipIf(noCluster()).concurrent('the cleanup, with its own rights', () =
   test.for([
     ['is an old one', v2, /Run "temporal-gitops restore orders PATH --build v1-/, []],
     ['has the last kept object', [worker('v2')], /Run "temporal-gitops restore/, ['cleanup']],
-    ['is of a removed worker', [], /Put the managed worker back in Git and run "/, ['cleanup']],
+    ['is of a removed worker', [], /Put the managed worker back in Git as it was and run "/, ['cleanup']],
     ['is Git’s build', [withKey('v1'), account('a')], /is missing\. Sync,/, []],
   ])('someone deletes the Deployment of a version that has work, and %s', async ([, after, mend, last], { expect }) => {
     const { kube, apply, dropVersion, clear } = await open();
@@ -153,7 +165,13 @@ describe.skipIf(noCluster()).concurrent('the cleanup, with its own rights', () =
     await apply([...v2, secret('key')]);
     await apply(v2);
     await kube.delete('ConfigMap', 'shop-temporal-ledger');
-    expect(await clear()).toEqual([expect.stringMatching(/^Keeps Secret key, .* there is no ledger/)]);
+    const held = [
+      expect.stringMatching(/^Keeps Secret key, .* the ledger does not say which versions of worker orders/),
+    ];
+    expect(await clear()).toEqual(held);
+    // A sweep stores the ledger before it asks Temporal, which may not answer.
+    await kube.apply(ledgerOf({}));
+    expect(await clear()).toEqual(held);
     await kube.apply(ledger(kube.name));
     expect(await clear()).toEqual(['Secret key', 'record']);
   });

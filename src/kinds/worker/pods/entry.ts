@@ -7,8 +7,14 @@ const grownSchema = z.object({ name: z.string(), from: z.number(), sizes: z.arra
 
 export type Grown = z.infer<typeof grownSchema>;
 
-/** A Deployment that a version has had in this cluster, by the name of its original. With no `source`, any will do. */
-const deployedSchema = z.object({ buildId: z.string(), source: z.string().optional() });
+/** A Deployment that a version has had in this cluster. */
+const deployedSchema = z.object({
+  buildId: z.string(),
+  /** The name of its original. Without one, any Deployment of the version will do. */
+  source: z.string().optional(),
+  /** Until then, polls do not show that the version runs elsewhere. */
+  until: z.number().optional(),
+});
 
 export type Deployed = z.infer<typeof deployedSchema>;
 

@@ -174,7 +174,16 @@ function storedOf(worker: Worker, buildId: string, objects: readonly Resource[])
   });
   const attached = [...scalers, ...ofKind(objects, 'PodDisruptionBudget')].map((one) => `${one.kind}/${sourceOf(one)}`);
   const autoscaled = scalers.length > 0 && !suspends(worker, buildId);
-  return { buildId, sizes: Object.fromEntries(sizes), attached: attached.sort(), autoscaled: autoscaled || undefined };
+  const unsized = ofKind(objects, 'Deployment')
+    .map(sourceOf)
+    .filter((source) => !sizes.some(([one]) => one === source));
+  return {
+    buildId,
+    sizes: Object.fromEntries(sizes),
+    unsized: unsized.length > 0 ? unsized.sort() : undefined,
+    attached: attached.sort(),
+    autoscaled: autoscaled || undefined,
+  };
 }
 
 export function withRestored(worker: Worker, versions: readonly RestoredVersion<Resource>[]): Worker {

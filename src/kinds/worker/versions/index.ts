@@ -5,7 +5,7 @@ import { oldestFirst } from '../deployment/notes.js';
 import { type Decision, PARKED, servingBuild, versionOf, type WorkerState } from '../deployment/state.js';
 import { copiesOf } from '../pods/plan.js';
 import { type Item, type Proof, showsIdle } from '../types.js';
-import { deployedAfter } from './deployed.js';
+import { deployedOf } from './deployed.js';
 import { endProbes } from './probe-runs.js';
 import { isServing } from './suspension.js';
 import { capItems, excessOf, makeRoom, type Slot } from './version-cap.js';
@@ -44,9 +44,12 @@ export function planVersions(state: WorkerState): VersionsPlan {
     ...rows.filter(({ deletable }) => deletable).map(({ version }) => version.buildId),
   ];
   const known = [...rows.map(({ version }) => version.buildId), ...unlisted.map(({ buildId }) => buildId), ...routed];
-  const judged = [...rows, ...unlisted].map(({ item }) => item);
+  const deployed = () => [
+    ...rows.flatMap(({ version }) => deployedOf(state, version.buildId, version)),
+    ...unlisted.flatMap(({ buildId }) => deployedOf(state, buildId)),
+  ];
   const seen = {
-    deployed: state.context.cluster ? deployedAfter(state, judged) : [],
+    deployed: state.context.cluster ? deployed() : [],
     condemned: condemned.filter(hasCopies),
     unregistered: unlisted
       .filter(({ buildId }) => buildId !== state.target)
@@ -58,7 +61,7 @@ export function planVersions(state: WorkerState): VersionsPlan {
   return {
     items: [
       ...rows.filter((row) => mayBeHeldByProbe(state, row)).flatMap(({ version }) => endProbes(state, version.buildId)),
-      ...judged,
+      ...[...rows, ...unlisted].map(({ item }) => item),
       ...capItems(state, rows, excess),
     ],
     // With no cluster to look at, what an earlier pass saw there stands.

@@ -60,7 +60,7 @@ function pinnedTo(state: WorkerState, buildId: string): number {
   return counted.state === 'known' ? counted.value : 0;
 }
 
-export function judgeWork(state: WorkerState, buildId: string): Item[] {
+function judgeWork(state: WorkerState, buildId: string): Item[] {
   // A version that Temporal cannot describe has a warning of its own.
   if (!queuesOf(state, [buildId])[0]) return [];
   const isCurrent = buildId === state.deployment.current;
@@ -90,13 +90,13 @@ export function hasLostItsPods(state: WorkerState, buildId: string): boolean {
 /** Its workflows may all be asleep, but no worker will be there when they wake. The cluster that a follower follows may have one. */
 function whyPinnedInVain(state: WorkerState, buildId: string): string | undefined {
   const pinned = state.worker.follower ? 0 : pinnedTo(state, buildId);
-  if (pinned === 0) return undefined;
-  const pollers = describeQueues(state, queuesOfListed(state, buildId)).flatMap((queue) =>
-    pollersOf(state, queue, buildId),
-  );
-  return anyRecent(state, pollers)
-    ? undefined
-    : `none of its workers polls, and ${count(pinned, 'running workflow')} ${isOrAre(pinned)} pinned to it`;
+  if (pinned === 0 || isPolled(state, buildId)) return undefined;
+  return `none of its workers polls, and ${count(pinned, 'running workflow')} ${isOrAre(pinned)} pinned to it`;
+}
+
+export function isPolled(state: WorkerState, buildId: string): boolean {
+  const queues = describeQueues(state, queuesOfListed(state, buildId));
+  return queues.some((queue) => anyRecent(state, pollersOf(state, queue, buildId)));
 }
 
 function howToRestore(state: WorkerState, buildId: string): string {

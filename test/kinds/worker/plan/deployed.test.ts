@@ -8,6 +8,7 @@ const draining = (more = {}) => drained(DAY, { status: 'Draining', drainedAt: un
 const v2 = current(HOUR, { replicas: 1 });
 const V1 = { buildId: 'v1', source: 'orders' };
 const failed = { state: 'failed', error: 'unavailable' };
+const toV1 = { state: 'known', value: { current: { deployment: 'shop/orders', buildId: 'v1' }, pollers: [] } };
 
 const editsOf = (state) => decide({ worker: managed, ...state }).subjects[0].edits;
 const deployedOf = (buildId: string, [edit]) => (edit.entry?.deployed ?? []).filter((one) => one.buildId === buildId);
@@ -18,6 +19,9 @@ test.for([
   ['drains', { versions: { v1: draining(), v2 } }, [V1]],
   ['has drained', { versions: { v1: drained(MINUTE), v2 } }, []],
   ['has work that was pinned to it later', { versions: { v1: drained(MINUTE, { pinned: 1 }), v2 } }, [V1]],
+  ['has drained, but has a backlog', { versions: { v1: drained(MINUTE, { backlog: 5 }), v2 } }, [V1]],
+  ['still gets new work from a queue', { versions: { v1: drained(MINUTE), v2 }, facts: { queue: toV1 } }, [V1]],
+  ['cannot be counted', { versions: { v1: drained(MINUTE), v2 }, facts: { pinned: failed } }, [V1]],
   ['is left out of one list', { versions: { v2 } }, [V1]],
   ['is of a deployment that is not found once', { facts: { deployment: { state: 'absent' } } }, [V1]],
   ['is of a removed worker', { versions: { v1: draining(), v2 }, removed: true }, [V1]],
@@ -43,10 +47,39 @@ test('a Deployment that Git’s build no longer has is forgotten once it has gon
   expect(deployedOf('v2', editsOf({ versions: { v2 }, entry }))).toEqual([{ buildId: 'v2', source: 'orders' }]);
 });
 
+test('Git’s build needs no Deployment once its worker is external', () => {
+  expect(deployedOf('v2', editsOf({ worker: external, versions: { v2: current() }, edits: SEEN }))).toEqual([]);
+});
+
 test.for([
-  ['has workers elsewhere', { pinned: 2, polled: 0 }, {}, []],
-  ['has work that nobody does', { pinned: 2 }, {}, [{ buildId: 'v1' }]],
-  ['cannot be described', { pinned: 2 }, { version: failed }, [{ buildId: 'v1' }]],
-])('a version with no Deployment that the ledger knows of %s', ([, v1, facts, expected]) => {
-  expect(deployedOf('v1', editsOf({ versions: { v1: draining(v1), v2 }, facts }))).toEqual(expected);
+  ['has dropped it', { sizes: { other: 1 } }, ['other']],
+  ['has it with a size', { sizes: { orders: 1, other: 1 } }, ['orders', 'other']],
+  ['has it with no size', { sizes: { other: 1 }, unsized: ['orders'] }, ['orders', 'other']],
+])('a Deployment is missing, and the version’s file in Git %s', ([, file, sources]) => {
+  const worker = { ...managed, pods: { ...pods(), restored: [{ buildId: 'v1', attached: [], ...file }] } };
+  const edits = editsOf({ worker, versions: { v1: draining({ replicas: 1, source: 'other' }), v2 }, edits: SEEN });
+  expect(deployedOf('v1', edits).map(({ source }) => source)).toEqual(sources);
+});
+
+const ANY = { buildId: 'v1' };
+
+test.for([
+  ['has workers elsewhere', { v1: draining({ pinned: 2, polled: 0 }) }, {}, []],
+  ['has work that nobody does', { v1: draining({ pinned: 2 }) }, {}, [ANY]],
+  ['cannot be described', { v1: draining({ pinned: 2 }) }, { version: failed }, [ANY]],
+  ['cannot be counted', { v1: drained(MINUTE, { pinned: 2 }) }, { pinned: failed }, [ANY]],
+  ['is left out of one list', {}, {}, [ANY]],
+  ['has drained', { v1: drained(MINUTE) }, {}, []],
+])('a version whose Deployments the ledger never saw %s', ([, versions, facts, expected]) => {
+  const state = { versions: { ...versions, v2 }, facts, entry: { deployed: [ANY] } };
+  expect(deployedOf('v1', editsOf(state))).toEqual(expected);
+});
+
+test.for([
+  ['are too recent to count at first', MINUTE, 0, true],
+  ['have stopped', 3 * MINUTE, 0, true],
+  ['go on', 3 * MINUTE, -3 * MINUTE, false],
+])('a new ledger finds a version with work and no Deployment, whose polls %s', ([, after, polled, isHeld]) => {
+  const edits = editsOf({ versions: { v1: draining({ pinned: 2, polled }), v2 }, now: NOW + after });
+  expect(deployedOf('v1', edits)).toMatchObject(isHeld ? [ANY] : []);
 });

@@ -105,6 +105,8 @@ describe('a render', () => {
       { buildId: V1, sizes: { orders: 3 }, attached: [] },
     ]);
     expect(warnings).toEqual([]);
+    const [bare] = read([...commit('v2'), v1.replace(/^ +replicas: 3\n/m, '')]).intent.workers[0].pods.restored;
+    expect([bare.sizes, bare.unsized]).toEqual([{}, ['orders']]);
   });
 
   test('in place changes nothing the second time, even after the Deployment was renamed', () => {
