@@ -133,6 +133,7 @@ export function disturb(world: World, event: Event): void {
       break;
     case 'namesake':
       world.server.namesake(event);
+      if (world.home !== home) world.rollouts.noteNamesake();
       break;
     default:
       world.server.owned.disturb(event);

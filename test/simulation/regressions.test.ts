@@ -830,6 +830,65 @@ const HISTORIES: Record<string, History> = {
       { do: 'build', fault: { type: 'omit', at: 0 } },
     ],
   },
+  'a rejected build that crashes loses a ramp set by hand while a new ledger waits to take over': {
+    setup: { a: { kind: 'managed' }, watcher: true },
+    events: [
+      { do: 'policy' },
+      { do: 'build', flaw: 'crashes' },
+      { do: 'wait', minutes: 6 },
+      { do: 'sweep', minutes: 6 },
+      { do: 'ramp-by-hand' },
+      { do: 'lose-ledger' },
+      { do: 'resize' },
+    ],
+  },
+  'a crashing build that Git has left loses its ramp while a new ledger waits to take over': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'policy' },
+      { do: 'build', flaw: 'crashes' },
+      { do: 'sweep', minutes: 1 },
+      { do: 'sweep', minutes: 6 },
+      { do: 'sweep', minutes: 1 },
+      { do: 'lose-ledger' },
+      { do: 'sweep', minutes: 6 },
+      { do: 'build' },
+      { do: 'sweep', minutes: 1 },
+      { do: 'revert' },
+    ],
+  },
+  'idle runs are asked in time although our clock is behind and a queue is slow to follow': {
+    setup: { a: { kind: 'managed' }, skew: -5, watcher: true },
+    events: [
+      { do: 'stick-routing' },
+      { do: 'policy', rollout: { analysis: 'proceed' } },
+      { do: 'build', flaw: 'cannot-replay' },
+      { do: 'sweep', minutes: 3 },
+    ],
+  },
+  'a member that was Manual for a while no longer goes back with its group': {
+    setup: { a: { kind: 'external', check: true }, watcher: true },
+    events: [
+      { do: 'join', joins: { kind: 'managed' } },
+      { do: 'policy', rollout: { analysis: 'wait', bake: true, group: true }, both: true },
+      { do: 'build', worker: 'b', flaw: 'fails-at-full', both: true },
+      { do: 'wait', minutes: 6 },
+      { do: 'slip-field', field: 'strategy', minutes: 60 },
+    ],
+  },
+  'a pause goes if both its namespace and the ledger are lost': {
+    setup: { a: { kind: 'managed' } },
+    events: [{ do: 'hold' }, { do: 'build' }, { do: 'pause' }, { do: 'namesake' }, { do: 'restore-ledger', back: 17 }],
+  },
+  'a copy that only a lost ledger tied to its server is not named for the cleanup': {
+    setup: { a: { kind: 'managed' } },
+    events: [
+      { do: 'build', fault: { type: 'pin', at: 1 } },
+      { do: 'readdress' },
+      { do: 'lose-ledger' },
+      { do: 'sweep' },
+    ],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -97,6 +97,11 @@ export class Rollouts {
     }
   }
 
+  /** The note of a stop whose build had no version was on another version, and has gone with the namespace. */
+  noteNamesake(): void {
+    for (const attempt of this.attempts.values()) attempt.isPauseSafe = attempt.isRejectionSafe = false;
+  }
+
   /** Only a stop whose own pass was cut short goes with the ledger. */
   noteLostLedger(): void {
     for (const attempt of this.attempts.values()) {

@@ -40,9 +40,12 @@ function isForgotten({ home, cluster, ledger }: World, build: Build): boolean {
   if (!hasWork || version.ghost) return false;
   const entries = Object.values(ledger.workers).filter(({ deploymentName }) => deploymentName === build.deployment);
   const named = entries.flatMap(({ deployed = [] }) => deployed).filter(({ buildId }) => buildId === build.buildId);
+  // Only the ledger ties a copy to an earlier address of its server.
+  const servers = entries.flatMap(({ server, formerServers = [] }) => [server, ...formerServers]);
   return cluster.copies.some(
     (copy) =>
       copy.role === 'pods' &&
+      (entries.length === 0 || servers.includes(copy.server)) &&
       isSame(copy, build) &&
       !copy.formerSync &&
       !named.some(({ source }) => source === copy.source),

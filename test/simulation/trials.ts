@@ -97,6 +97,7 @@ export class Trials {
       const current = { ...build, buildId: deployment.current };
       if (evidence.downSince(current) !== undefined) this.condemned.add(idOf(current));
       const [probation, analysis] = [this.probationIn(deployment), analysisOf(inGit)];
+      if (rolloutOf(inGit)?.strategy === 'Manual') probation?.mates.clear();
       if (probation?.bakesUntil === undefined) continue;
       const mayPass = () => now >= probation.bakesUntil && evidence.judge(current, analysis) !== 'bad';
       if (!analysis?.bake || rolloutOf(inGit)?.strategy === 'Manual' || mayPass()) probation.bakesUntil = undefined;

@@ -3,6 +3,7 @@
 import { SECOND } from '../../../core/duration.js';
 import { requirePresent } from '../../../core/require-fact.js';
 import { count } from '../../../core/words.js';
+import { serverNow } from '../deployment/clock.js';
 import type { IdleRun, NoteOf } from '../deployment/note-schema.js';
 import { rampEpochOf, writeNote } from '../deployment/notes.js';
 import { servingBuild, type WorkerState } from '../deployment/state.js';
@@ -47,11 +48,13 @@ export function askIdleRuns(state: WorkerState, builds: Builds, settings: Analys
     const message = `Records which open auto-upgrade runs can be replayed (${runs.length} asked), to compare ${builds.candidate} with.`;
     return write({ current: builds.current, epoch, isLate: since === undefined ? undefined : true, runs }, message);
   }
+  if (since === undefined) return undefined;
+  const now = serverNow(context, state.ref);
   // Until the queues know of the change, Current would answer for the candidate.
-  if (since === undefined || (deployment.propagating && context.now < since + AGAIN)) return undefined;
+  if (deployment.propagating && now < since + AGAIN) return undefined;
   const { asked } = note;
   const isRetry = asked?.since === since;
-  if (isRetry && context.now - asked.at < Math.max(AGAIN, asked.at - since)) return undefined;
+  if (isRetry && now - asked.at < Math.max(AGAIN, asked.at - since)) return undefined;
   const due = note.runs.filter(({ before, after }) =>
     isRetry ? after === 'failed' || after === 'unanswered' : before === 'replayed' && after !== 'closed',
   );
@@ -59,5 +62,5 @@ export function askIdleRuns(state: WorkerState, builds: Builds, settings: Analys
   const answers = new Map(ask(due).map((run) => [run.runId, run]));
   const runs = note.runs.map((run) => answers.get(run.runId) ?? run);
   const message = `Records whether ${count(due.length, 'open auto-upgrade run')} can still be replayed, now that ${builds.candidate} takes its share.`;
-  return write({ ...note, asked: { since, at: context.now }, runs }, message);
+  return write({ ...note, asked: { since, at: now }, runs }, message);
 }

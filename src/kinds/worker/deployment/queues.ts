@@ -1,6 +1,7 @@
 import { matchesGlob } from '../../../core/glob.js';
 import { requireFact, requirePresent } from '../../../core/require-fact.js';
 import type { Read } from '../types.js';
+import { anyRecent } from './clock.js';
 import type { Queue, QueueRef, VersionQueue } from './facts.js';
 import type { WorkerState } from './state.js';
 
@@ -46,6 +47,11 @@ export function pollersOf(state: WorkerState, { pollers }: Queue, buildId: strin
   return pollers.filter(({ build }) =>
     build ? build.deployment === state.ref.deployment && build.buildId === buildId : buildId === undefined,
   );
+}
+
+export function isPolled(state: WorkerState, buildId: string): boolean {
+  const queues = describeQueues(state, queuesOfListed(state, buildId));
+  return queues.some((queue) => anyRecent(state, pollersOf(state, queue, buildId)));
 }
 
 /** Whether new work on the queue goes to another deployment's Current. */

@@ -46,7 +46,7 @@ export function route(state: WorkerState, routing: Routing, position: Position |
     const watched: Advance = isRamping && mayWatch(state) ? advance(position) : { items: [] };
     const { rejected, isSetback, silent, summary } = watched;
     if (isSetback) return watched;
-    if (rejected === undefined && rejection) return reject(rejection, false);
+    if (rejected === undefined && rejection) return reject({ ...rejection, silent }, false);
     const paused = authority.barred && position ? pauseOf(position) : undefined;
     return reject({ items: [paused ?? standBy(state, target)], rejected, silent, summary });
   }

@@ -1,10 +1,10 @@
 // What is done about a rollout while the Worker Deployment is not, or not yet, this installation's.
 
-import { anyRecent } from '../deployment/clock.js';
 import { explainHold } from '../deployment/manager.js';
-import { describeQueues, pollersOf, queuesOfListed } from '../deployment/queues.js';
+import { isPolled } from '../deployment/queues.js';
 import { servingBuild, type WorkerState } from '../deployment/state.js';
 import type { Item } from '../types.js';
+import { whyDead } from './dead.js';
 
 /** Whether we may take traffic off a bad build: the worker is ours, or its holder may be gone. */
 export function mayWatch({ authority, tenancy }: WorkerState): boolean {
@@ -15,11 +15,10 @@ export function mayWatch({ authority, tenancy }: WorkerState): boolean {
 export function whyRampHarms(state: WorkerState): string | undefined {
   const [ramping, serving] = [state.deployment.ramp?.buildId, servingBuild(state)];
   if (state.tenancy.is !== 'claimed' || state.authority.emergency || ramping === undefined) return undefined;
-  const polls = (buildId: string) =>
-    describeQueues(state, queuesOfListed(state, buildId)).some((queue) =>
-      anyRecent(state, pollersOf(state, queue, buildId)),
-    );
-  return serving !== undefined && !polls(ramping) && polls(serving) ? 'none of its workers polls' : undefined;
+  if (serving === undefined || !isPolled(state, serving)) return undefined;
+  if (!isPolled(state, ramping)) return 'none of its workers polls';
+  // Pods that keep crashing poll too. The rollout's own checks judge only the build in Git.
+  return ramping === state.target || whyDead(state, serving) ? undefined : whyDead(state, ramping);
 }
 
 /** Why traffic does not move to the target. */

@@ -3,11 +3,12 @@ import { MINUTE } from '../../../core/duration.js';
 import { catchMissingFact, doubtAbout } from '../../../core/require-fact.js';
 import type { Version } from '../deployment/facts.js';
 import { unusedVersion } from '../deployment/proofs.js';
+import { isPolled } from '../deployment/queues.js';
 import { PARKED, type WorkerState } from '../deployment/state.js';
 import type { Deployed } from '../pods/entry.js';
 import { copiesOf } from '../pods/plan.js';
 import { restoredOf } from '../restored/plan.js';
-import { hasLostItsPods, isPolled, mayHaveWork } from './stranded.js';
+import { hasLostItsPods, mayHaveWork } from './stranded.js';
 
 /** After this long, the last polls of pods that were deleted no longer count as recent. */
 const POLLS_LINGER = 2 * MINUTE;

@@ -1,9 +1,8 @@
 // Health from the work's side: work that waits with nobody to do it is never Healthy, on any version.
 import { catchMissingFact, unreadable } from '../../../core/require-fact.js';
 import { count, isOrAre } from '../../../core/words.js';
-import { anyRecent } from '../deployment/clock.js';
 import type { Version } from '../deployment/facts.js';
-import { describeQueues, pollersOf, queuesOf, queuesOfListed } from '../deployment/queues.js';
+import { isPolled, queuesOf } from '../deployment/queues.js';
 import { commandFor, PARKED, type WorkerState } from '../deployment/state.js';
 import { copiesOf, describeUnready, replicasInGit } from '../pods/plan.js';
 import { workerReason } from '../reasons.js';
@@ -92,11 +91,6 @@ function whyPinnedInVain(state: WorkerState, buildId: string): string | undefine
   const pinned = state.worker.follower ? 0 : pinnedTo(state, buildId);
   if (pinned === 0 || isPolled(state, buildId)) return undefined;
   return `none of its workers polls, and ${count(pinned, 'running workflow')} ${isOrAre(pinned)} pinned to it`;
-}
-
-export function isPolled(state: WorkerState, buildId: string): boolean {
-  const queues = describeQueues(state, queuesOfListed(state, buildId));
-  return queues.some((queue) => anyRecent(state, pollersOf(state, queue, buildId)));
 }
 
 function howToRestore(state: WorkerState, buildId: string): string {
