@@ -20,13 +20,15 @@ export function workerBackend(clients: Clients): Backend<Read<keyof WorkerReads>
   const describeVersion = versionDescriber(temporal);
   const deployment = deploymentBackend(temporal, clock, describeVersion);
   const rollout = rolloutBackend({ temporal, now, readInput });
-  const moves = movesBackend(temporal, now, describeVersion);
+  const moves = movesBackend(temporal, now, serverTime, describeVersion);
   const versions = versionsBackend(temporal, describeVersion);
   const retirement = retirementBackend(temporal);
-  async function timeAt(scope: Scope): Promise<number> {
-    const lead = await readClock(temporal, clock, scope);
+  /** The least that Temporal's clock reads, by what it has shown so far. */
+  function serverTime(scope: Scope): number {
+    const lead = clock.lead(scope);
     return now() + (lead.state === 'known' ? lead.value : 0);
   }
+  const timeAt = (scope: Scope) => readClock(temporal, clock, scope).then(() => serverTime(scope));
   const {
     reads,
     writes,

@@ -38,18 +38,22 @@ async function held(shop, context, length: number) {
 }
 
 describe.concurrent('idle runs that are about to wake', { timeout: 600_000 }, () => {
-  test('lose only three to a bad build when their activities end together', async (context) => {
-    const { expect } = context;
-    const shop = await openShop(temporal, context, { v2: 'workflow' });
-    const { runs, release } = await held(shop, context, 5);
-    await shop.commitMove(5);
-    expect((await shop.repo.sweep()).item('moving').message).toMatch(/^2 workflows are still to move.* about to wake/);
+  test.for([-55, 55])(
+    'lose only three to a bad build when their activities end, with our clock %i minutes out',
+    async (minutes, context) => {
+      const { expect } = context;
+      const shop = await openShop(temporal, context, { v2: 'workflow' });
+      const { runs, release } = await held(shop, context, 5);
+      await shop.commitMove(5);
+      const swept = await shop.repo.run(['apply'], [], skewed(minutes * 60_000));
+      expect(swept.item('moving').message).toMatch(/^2 workflows are still to move.* about to wake/);
 
-    release();
-    await Promise.all(runs.map(shop.idle));
-    const statuses = await Promise.all(runs.map(async (run) => (await run.describe()).status.name));
-    expect(statuses.sort()).toEqual(['FAILED', 'FAILED', 'FAILED', 'RUNNING', 'RUNNING']);
-  });
+      release();
+      await Promise.all(runs.map(shop.idle));
+      const statuses = await Promise.all(runs.map(async (run) => (await run.describe()).status.name));
+      expect(statuses.sort()).toEqual(['FAILED', 'FAILED', 'FAILED', 'RUNNING', 'RUNNING']);
+    },
+  );
 
   test('move while their timers are far off, go back as those near, and move once one has done well', async (context) => {
     const { expect } = context;

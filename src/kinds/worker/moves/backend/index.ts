@@ -1,4 +1,5 @@
 import type { Connections } from '../../../../clients/temporal/connections.js';
+import type { Scope } from '../../../../core/facts.js';
 import type { VersionDescriber } from '../../deployment/backend/describe-version.js';
 import type { BackendPart } from '../../deployment/backend/part.js';
 import type { DeploymentRef } from '../../deployment/facts.js';
@@ -28,9 +29,10 @@ class Destination {
 export function movesBackend(
   temporal: Connections,
   now: () => number,
+  serverTime: (scope: Scope) => number,
   describeVersion: VersionDescriber,
 ): BackendPart<MoveReads, MoveAction> {
-  const wakes = wakeReader(now);
+  const wakes = wakeReader(serverTime);
   const search = pinSearch(temporal);
   const destinations = new Map<string, Destination>();
   function destinationOf({ connection, namespace, deployment }: DeploymentRef, buildId: string): Destination {
@@ -45,7 +47,7 @@ export function movesBackend(
     const { from, to, soon } = action;
     const isOnOld = at !== undefined && at.override !== to && at.pinned === from;
     const wakesAt = at && soon !== undefined ? await wakes(run, at, from, soon) : undefined;
-    const isWaking = isOnOld && wakesAt !== undefined && wakesAt <= now() + (soon ?? 0);
+    const isWaking = isOnOld && wakesAt !== undefined && wakesAt <= Math.max(now(), serverTime(action)) + (soon ?? 0);
     if (isOnOld && (at.attempt > 1 || isWaking) && !mayRisk) return DEFERRED;
     const moved = await new Pinner(run, action, destinationOf(action, to)).move(at);
     return { moved: moved === 'moved' && isWaking ? 'untested' : moved, wakesAt } as const;

@@ -1,5 +1,6 @@
 import { unlessGone } from '../../../../clients/temporal/errors.js';
 import { millis } from '../../../../clients/temporal/time.js';
+import type { Scope } from '../../../../core/facts.js';
 import { failedInARow } from './failures.js';
 import type { Run, Whereabouts } from './run.js';
 
@@ -12,12 +13,12 @@ const MOST_EVENTS = 200;
 /** When an idle run is due to wake, if the old build `from` can be left to run it. An activity counts if it began within `soon`. */
 export type WakeReader = (run: Run, at: Whereabouts, from: string, soon: number) => Promise<number | undefined>;
 
-export function wakeReader(now: () => number): WakeReader {
+export function wakeReader(serverTime: (scope: Scope) => number): WakeReader {
   const streaks = new Map<string, Promise<number>>();
   return async (run, { type, attempt, activityAt }, from, soon) => {
     if (attempt > 0) return undefined;
     // The end of an activity that has already lasted long is no easier to foresee than a signal.
-    const wakesAt = activityAt > now() - soon ? activityAt : await nextTimer(run).catch(unlessGone);
+    const wakesAt = activityAt > serverTime(run.ref) - soon ? activityAt : await nextTimer(run).catch(unlessGone);
     if (wakesAt === undefined) return undefined;
     const key = JSON.stringify([run.ref.connection, run.ref.namespace, run.ref.deployment, from, type]);
     const failed = streaks.get(key) ?? failedInARow(run.connections, { ...run.ref, buildId: from }, type);

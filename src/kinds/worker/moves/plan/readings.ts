@@ -1,5 +1,6 @@
 import { MINUTE } from '../../../../core/duration.js';
 import { requirePresent } from '../../../../core/require-fact.js';
+import { serverNow } from '../../deployment/clock.js';
 import type { WorkerState } from '../../deployment/state.js';
 import type { MoveRecord } from '../entry.js';
 import type { MovedRuns } from '../facts.js';
@@ -12,8 +13,10 @@ export function soonFor({ context }: WorkerState): number {
   return 2 * context.intent.sweepInterval + MINUTE;
 }
 
+/** Temporal's clock fires the timer, but we know only the least that it reads. So the later clock counts. */
 export function isSoon(state: WorkerState, time: number | undefined): boolean {
-  return time !== undefined && time <= state.context.now + soonFor(state);
+  const { context, ref } = state;
+  return time !== undefined && time <= Math.max(context.now, serverNow(context, ref)) + soonFor(state);
 }
 
 export function pinsRead(state: WorkerState, { to, pins }: Pick<MoveRecord, 'to' | 'pins'>) {
