@@ -889,6 +889,10 @@ const HISTORIES: Record<string, History> = {
       { do: 'sweep' },
     ],
   },
+  'a deployment that was handed back under another manager is no leftover once that is unset': {
+    setup: { a: { kind: 'external', strategy: 'Manual' } },
+    events: [{ do: 'sweep', minutes: 1 }, { do: 'hold' }, { do: 'rollback', back: 2 }, { do: 'rename' }],
+  },
 };
 
 it.each(Object.entries(HISTORIES))('%s', async (_, history) => {

@@ -226,6 +226,17 @@ function planPolicyUnderOthers(state: WorkerState): Item[] {
   return writeNote(state, anchor, { ...note, epoch: epochOf(deployment), retain }, { reason: 'record', message });
 }
 
+/** If that manager is ever unset, a note that still named this installation would make the deployment look like a leftover. */
+export function dropHoldingUnderOthers(state: WorkerState): Item[] {
+  const { context, deployment } = state;
+  const [note, ...others] = context.installation === undefined ? [] : holdingsOf(state);
+  if (!note || decodeTenure(note.tenure).holder?.installation !== context.installation) return [];
+  if (others.some(({ identity }) => identity !== note.identity)) return [];
+  const message = 'Records in Temporal that this installation no longer holds the worker.';
+  const dropped = { ...note, tenure: encodeTenure({}), epoch: epochOf(deployment) };
+  return writeNote(state, anchorOf(state), dropped, { reason: 'record', message });
+}
+
 export function writeHolding(state: WorkerState, tenure: Tenure): Item[] {
   const { context, tenancy, worker, deployment } = state;
   const isOurs = tenancy.is === 'ours';

@@ -2,7 +2,7 @@ import { decodeTenure } from '../../../core/tenure.js';
 import { forget, remember } from '../deployment/ledger-edits.js';
 import { explainHold } from '../deployment/manager.js';
 import { type Outcome, routingWrite, summaryOf, type WorkerState } from '../deployment/state.js';
-import { planHolding, writeHolding } from '../deployment/tenancy.js';
+import { dropHoldingUnderOthers, planHolding, writeHolding } from '../deployment/tenancy.js';
 import { planMoves } from '../moves/plan/index.js';
 import { copiesOf } from '../pods/plan.js';
 import type { Item } from '../types.js';
@@ -34,7 +34,8 @@ export function planHandBack(given: WorkerState): Outcome {
 export function letGo(state: WorkerState): Item[] {
   const { context, deployment, authority, tenancy } = state;
   // There is nothing to hand back of what this installation never came to hold.
-  if (tenancy.is === 'moot' || tenancy.is === 'claimed') return [];
+  if (tenancy.is === 'claimed') return [];
+  if (tenancy.is === 'moot') return dropHoldingUnderOthers(state);
   if (authority.heldBy)
     return [{ reason: 'cleanup-held', message: `It cannot be handed back yet. ${explainHold(state)}` }];
   if (deployment.manager !== context.intent.identity)
