@@ -69,10 +69,11 @@ export async function openShop(temporal, context, faults: { v1?: string; v2?: st
       return handle;
     },
 
-    /** Sets an override as a person would. */
+    /** Sets an override as a person would. Temporal refuses it until the queue knows of a new version. */
     pin(handle, buildId: string) {
       const pinned = { behavior: 1, version: { deploymentName: ORDERS, buildId } };
-      return setOptions(handle, { versioningOverride: { pinned } }, 'versioning_override');
+      const send = () => setOptions(handle, { versioningOverride: { pinned } }, 'versioning_override');
+      return waitUntil(`a pin to ${buildId}`, send);
     },
 
     /** Makes v2 Current, and commits a move to it. v1 must hold this many runs. */
