@@ -8,7 +8,7 @@ import { COPY_ANNOTATION } from '../../manifests/labels.js';
 type Entry = Ledger['workers'][string];
 
 const placeOf = (
-  { temporalNamespace, deploymentName }: Pick<Entry, 'temporalNamespace' | 'deploymentName'>,
+  { temporalNamespace, deploymentName }: Record<'temporalNamespace' | 'deploymentName', string | undefined>,
   buildId?: string,
 ) => JSON.stringify([temporalNamespace, deploymentName, buildId]);
 
@@ -20,11 +20,11 @@ export function whyNeedsAreUnseen(intent: Intent, ledger: Ledger, deployments: r
   if (unknown)
     return `the ledger does not say which versions of worker ${unknown.key} have work. It will once a sweep has read them from Temporal.`;
 
-  const byVersion = groupBy(deployments, (marks) =>
-    JSON.stringify(
-      (['temporalNamespace', 'deploymentName', 'buildId'] as const).map((one) => marks[COPY_ANNOTATION[one]]),
-    ),
-  );
+  const byVersion = groupBy(deployments, (marks) => {
+    const temporalNamespace = marks[COPY_ANNOTATION.temporalNamespace];
+    const deploymentName = marks[COPY_ANNOTATION.deploymentName];
+    return placeOf({ temporalNamespace, deploymentName }, marks[COPY_ANNOTATION.buildId]);
+  });
   for (const entry of entries)
     for (const { buildId, source } of entry.deployed ?? []) {
       const live = byVersion.get(placeOf(entry, buildId)) ?? [];

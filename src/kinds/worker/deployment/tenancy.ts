@@ -211,17 +211,15 @@ export function planHolding(state: WorkerState): Item[] {
  * policy, or an `orphans` rule would take a retained worker once the ledger is lost.
  */
 function planPolicyUnderOthers(state: WorkerState): Item[] {
-  const { context, worker, origin, found, deployment } = state;
+  const { worker, origin, found, deployment } = state;
   const retain = worker.deletionPolicy === 'retain' || undefined;
   if (worker.follower || found !== 'deployment' || (origin !== 'git' && !retain)) return [];
   const anchor = anchorOf(state);
   if (anchor === undefined) return [];
   const onAnchor = () => ofKind(knownNotes(state, anchor), 'holding');
   const notes = retain ? catchMissingFact(() => holdingsOf(state), onAnchor) : onAnchor();
-  const [note] = notes;
-  const isOurs = decodeTenure(note?.tenure).holder?.installation === context.installation;
-  if (!note || !isOurs || note.retain === retain || notes.some(({ identity }) => identity !== context.intent.identity))
-    return [];
+  const note = ownHolding(state, notes);
+  if (!note || note.retain === retain) return [];
   const message = `Records in Temporal that the worker’s deletion policy is ${worker.deletionPolicy}.`;
   return writeNote(state, anchor, { ...note, epoch: epochOf(deployment), retain }, { reason: 'record', message });
 }
@@ -229,12 +227,18 @@ function planPolicyUnderOthers(state: WorkerState): Item[] {
 /** If that manager is ever unset, a note that still named this installation would make the deployment look like a leftover. */
 export function dropHoldingUnderOthers(state: WorkerState): Item[] {
   const { context, deployment } = state;
-  const [note, ...others] = context.installation === undefined ? [] : holdingsOf(state);
-  if (!note || decodeTenure(note.tenure).holder?.installation !== context.installation) return [];
-  if (others.some(({ identity }) => identity !== note.identity)) return [];
+  const note = context.installation === undefined ? undefined : ownHolding(state, holdingsOf(state));
+  if (!note) return [];
   const message = 'Records in Temporal that this installation no longer holds the worker.';
   const dropped = { ...note, tenure: encodeTenure({}), epoch: epochOf(deployment) };
   return writeNote(state, anchorOf(state), dropped, { reason: 'record', message });
+}
+
+/** The latest of the notes, if it names this installation as the holder and no other identity has one. */
+function ownHolding({ context }: WorkerState, notes: readonly NoteOf<'holding'>[]): NoteOf<'holding'> | undefined {
+  const [note] = notes;
+  const isOurs = decodeTenure(note?.tenure).holder?.installation === context.installation;
+  return isOurs && notes.every(({ identity }) => identity === context.intent.identity) ? note : undefined;
 }
 
 export function writeHolding(state: WorkerState, tenure: Tenure): Item[] {

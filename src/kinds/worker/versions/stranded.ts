@@ -26,7 +26,7 @@ export function strandedWork(state: WorkerState, planned: readonly Item[]): Item
     .flatMap((version) => {
       const { buildId } = version;
       return catchMissingFact(
-        () => (mayHaveWork(state, version, held.includes(buildId)) ? judgeWork(state, buildId) : []),
+        () => (mayHaveWork(state, version, held.includes(buildId)) ? judge(state, buildId) : []),
         (message): Item[] => {
           if (unread.some((item) => item.buildId === buildId || item.status === undefined)) return [];
           return [{ ...unreadable(message), ...(!(buildId === current && isOursToServe(state)) && { buildId }) }];
@@ -59,7 +59,7 @@ function pinnedTo(state: WorkerState, buildId: string): number {
   return counted.state === 'known' ? counted.value : 0;
 }
 
-function judgeWork(state: WorkerState, buildId: string): Item[] {
+function judge(state: WorkerState, buildId: string): Item[] {
   // A version that Temporal cannot describe has a warning of its own.
   if (!queuesOf(state, [buildId])[0]) return [];
   const isCurrent = buildId === state.deployment.current;

@@ -38,7 +38,7 @@ async function held(shop, context, length: number) {
 }
 
 describe.concurrent('idle runs that are about to wake', { timeout: 600_000 }, () => {
-  test.for([-55, 55])(
+  test.for([0, -55, 55])(
     'lose only three to a bad build when their activities end, with our clock %i minutes out',
     async (minutes, context) => {
       const { expect } = context;
